@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.25)
+project(recount VERSION 0.1.0 LANGUAGES CXX)
+
+option(RECOUNT_TOOL "Build the importer, the questions and the recount command" ${PROJECT_IS_TOP_LEVEL})
+option(RECOUNT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(RECOUNT_BENCH "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_CXX_STANDARD 20)
+  set(CMAKE_CXX_EXTENSIONS OFF)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  # Designated initializers leave fields at their defaults on purpose.
+  add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wno-missing-field-initializers)
+  find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
+  if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    set(CMAKE_CXX_COMPILER_LAUNCHER "")
+  endif()
+endif()
+
+find_package(PkgConfig REQUIRED)
+set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL ON)
+find_package(fmt REQUIRED)
+pkg_check_modules(xxHash REQUIRED IMPORTED_TARGET libxxhash)
+
+# Defines recount::<name>. A host sees only the folder's include/; other headers are named from the
+# root of the repository.
+function(recount_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
+  add_library(recount_${name} STATIC ${arg_SOURCES})
+  add_library(recount::${name} ALIAS recount_${name})
+  target_compile_features(recount_${name} PUBLIC cxx_std_20)
+  target_include_directories(recount_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include)
+    target_include_directories(recount_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/include)
+  endif()
+  target_link_libraries(recount_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+add_subdirectory(journal)
+add_subdirectory(engine)
+if(RECOUNT_TESTS AND RECOUNT_TOOL)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(RECOUNT_BENCH)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,99 @@
+#include "engine/core/catalog.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include <recount/codec.hpp>
+#include <recount/error.hpp>
+
+namespace recount::core {
+namespace {
+
+std::size_t position_of(const Catalog::Entry& event, const std::string& journal) {
+  const auto events = event.definition->events;
+  const auto found = std::ranges::find_if(events, [&](const detail::EventType& type) {
+    return type.child == nullptr && type.tag.name == event.name;
+  });
+  if (found == events.end()) {
+    throw VersionError(fmt::format("{}: it has the event {} of {}, which this build lacks", journal,
+                                   event.name, event.machine));
+  }
+  if (event.version < found->oldest_version || event.version > found->tag.version) {
+    throw VersionError(fmt::format(
+        "{}: it has version {} of the event {} of {}, and this build reads {} to {}", journal,
+        event.version, event.name, event.machine, found->oldest_version, found->tag.version));
+  }
+  return static_cast<std::size_t>(found - events.begin());
+}
+
+}  // namespace
+
+Catalog::Catalog(const journal::Journal& journal, const Rules& rules) {
+  for (const std::string& bytes : journal.catalog()) {
+    Entry entry;
+    try {
+      entry = decode<Entry>(bytes);
+    } catch (const DamageError& error) {
+      throw DamageError(fmt::format("{}: damaged: catalog entry {}: {}", journal.name(),
+                                    entries_.size(), error.what()));
+    }
+    if (entry.sort == Sort::machine) {
+      entry.definition = rules.find(entry.name);
+      if (entry.definition == nullptr) has_unknown_machine_ = true;
+    } else if (entry.sort == Sort::event) {
+      entry.definition = rules.find(entry.machine);
+      if (entry.definition != nullptr) entry.event = position_of(entry, journal.name());
+    }
+    add(std::move(entry));
+  }
+}
+
+const Catalog::Entry& Catalog::at(CatalogId id, Sort sort) const {
+  const auto index = static_cast<std::size_t>(id);
+  if (index >= entries_.size() || entries_[index].sort != sort) {
+    throw DamageError("it uses a name that the catalog lacks");
+  }
+  return entries_[index];
+}
+
+CatalogId Catalog::machine(const Definition& machine) {
+  return find_or_add({Sort::machine, {}, machine.name, 0}, &machine, 0);
+}
+
+CatalogId Catalog::event(const Definition& machine, std::size_t position) {
+  const Tag& tag = machine.events[position].tag;
+  return find_or_add({Sort::event, machine.name, tag.name, tag.version}, &machine, position);
+}
+
+CatalogId Catalog::name(Sort sort, std::string_view name) {
+  return find_or_add({sort, {}, name, 0}, nullptr, 0);
+}
+
+std::vector<std::string> Catalog::beyond(const journal::Journal& journal) const {
+  std::vector<std::string> added;
+  for (std::size_t index = journal.catalog().size(); index < entries_.size(); ++index) {
+    added.push_back(encode(entries_[index]));
+  }
+  return added;
+}
+
+CatalogId Catalog::find_or_add(const Key& key, const Definition* definition, std::size_t event) {
+  if (const auto found = ids_.find(key); found != ids_.end()) return found->second;
+  const auto& [sort, machine, name, version] = key;
+  return add({.sort = sort,
+              .machine = std::string(machine),
+              .name = std::string(name),
+              .version = version,
+              .definition = definition,
+              .event = event});
+}
+
+CatalogId Catalog::add(Entry entry) {
+  const auto id = static_cast<CatalogId>(entries_.size());
+  const Entry& added = entries_.emplace_back(std::move(entry));
+  ids_.emplace(Key{added.sort, added.machine, added.name, added.version}, id);
+  return id;
+}
+
+}  // namespace recount::core

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include <recount/journal/journal.hpp>
+#include <recount/rules.hpp>
+
+namespace recount::core {
+
+enum class CatalogId : std::uint32_t {};
+
+// The names declared in code that a journal uses, each matched with this build's code for it.
+class Catalog {
+ public:
+  enum class Sort : std::uint8_t { machine, event, state, timer };
+  friend constexpr auto names(Sort /*unused*/) {
+    return std::array{"machine", "event", "state", "timer"};
+  }
+
+  struct Entry {
+    Sort sort{};
+    std::string machine;  // the one that an event belongs to; otherwise empty
+    std::string name;
+    std::uint32_t version = 0;  // of an event
+
+    // Not stored. Set for a machine or an event, if this build has the machine.
+    const Definition* definition = nullptr;
+    std::size_t event = 0;  // its position in the definition
+
+    void serialize(auto& archive) { archive(sort, machine, name, version); }
+  };
+
+  // Throws VersionError if one of these rules' machines cannot read an event of the journal.
+  Catalog(const journal::Journal& journal, const Rules& rules);
+
+  // Throws DamageError unless there is such an entry, of that sort.
+  [[nodiscard]] const Entry& at(CatalogId id, Sort sort) const;
+
+  // Whether the journal uses a machine that the rules lack.
+  [[nodiscard]] bool has_unknown_machine() const { return has_unknown_machine_; }
+
+  // These add the entry if it is new.
+  CatalogId machine(const Definition& machine);
+  CatalogId event(const Definition& machine, std::size_t position);
+  CatalogId name(Sort sort, std::string_view name);
+
+  // The encoding of the entries that the journal does not have yet.
+  [[nodiscard]] std::vector<std::string> beyond(const journal::Journal& journal) const;
+
+ private:
+  using Key = std::tuple<Sort, std::string_view, std::string_view, std::uint32_t>;
+
+  CatalogId find_or_add(const Key& key, const Definition* definition, std::size_t event);
+  CatalogId add(Entry entry);
+
+  std::deque<Entry> entries_;  // which never moves them, so that the keys can point into them
+  std::map<Key, CatalogId> ids_;
+  bool has_unknown_machine_ = false;
+};
+
+}  // namespace recount::core

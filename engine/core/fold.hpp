@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include <recount/codec.hpp>
+#include <recount/outcome.hpp>
+
+#include "engine/core/wave.hpp"
+
+namespace recount::core {
+
+// The one place where a record changes the state. Live sends, recovery, questions about the past
+// and verification all come through here. It does no I/O.
+class Fold {
+ public:
+  // Both must outlive it.
+  Fold(const Rules& rules, const Catalog& catalog)
+      : rules_(&rules), catalog_(&catalog), wave_(world_, rules) {}
+  Fold(const Fold&) = delete;
+  Fold& operator=(const Fold&) = delete;
+  ~Fold() = default;
+
+  // Fires the timers that are due, and then does what the record says. Unless the outcome is
+  // `applied`, or if MachineError is thrown, only the timers have changed anything.
+  Outcome attempt(const Record& record);
+  // Makes the attempted record the head, and fires the timers that it made due.
+  void accept(const Record& record);
+  // After `accept`: gives the resources that have no machine here their recorded transitions.
+  void follow(std::span<const Transition> recorded);
+  // Fires the timers that are due by then, without a record. For a copy that is then thrown away.
+  void advance(Time time);
+
+  // The net transitions since the last `attempt` or `advance` began.
+  [[nodiscard]] std::span<const Transition> transitions() const { return transitions_; }
+  // Also finds the resource that the last record removed.
+  [[nodiscard]] const Resource* find(Incarnation incarnation) const;
+  [[nodiscard]] const World& world() const { return world_; }
+  [[nodiscard]] World& world() { return world_; }
+
+ private:
+  Outcome act(const Record& record);
+  Outcome create(const Record& record);
+  Outcome send(Resource& resource, const Record& record);
+  Outcome link(Resource& resource, const Record& record);
+  void report(Resource& resource, const Record& record);
+  void cover(Resource* resource, const Record& record);
+  bool step(Resource& resource, CatalogId declared, std::string_view payload);
+  void finish_wave();
+  [[noreturn]] void undo_and_rethrow();
+
+  void fire_due(Stamp limit);
+  void fire_all_at(Stamp now, std::size_t first_transition);
+  void fire(Resource& resource, std::size_t timer, Stamp now);
+  void drop(Resource& resource, std::size_t timer, Stamp now, std::string_view cause);
+
+  const Rules* rules_;
+  const Catalog* catalog_;
+  World world_;
+  Wave wave_;
+  Decoder decoder_;
+  std::vector<Transition> transitions_;
+  std::size_t own_transitions_ = 0;  // where the record's begin, after those of earlier timers
+  std::unique_ptr<Resource> removed_;
+};
+
+}  // namespace recount::core

@@ -1,0 +1,123 @@
+#pragma once
+
+// The Cereal archives for events and data: varints, bounded sizes, and no streams.
+
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include <cereal/cereal.hpp>
+#include <cereal/types/array.hpp>
+#include <cereal/types/chrono.hpp>
+#include <cereal/types/map.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/utility.hpp>
+#include <cereal/types/vector.hpp>
+
+#include <recount/fields.hpp>
+#include <recount/journal/bytes.hpp>
+
+namespace recount {
+
+class Encoder : public cereal::OutputArchive<Encoder, cereal::AllowEmptyClassElision> {
+ public:
+  Encoder() : OutputArchive(this) {}
+
+  std::string bytes;
+};
+
+// Throws DamageError for bytes that an Encoder cannot have written.
+class Decoder : public cereal::InputArchive<Decoder, cereal::AllowEmptyClassElision> {
+ public:
+  explicit Decoder(std::string_view bytes = {}) : InputArchive(this), reader(bytes) {}
+
+  // Reads a value that takes up all of `bytes`.
+  template <class Value>
+  [[nodiscard]] Value whole(std::string_view bytes) {
+    reader = journal::ByteReader(bytes);
+    Value value{};
+    (*this)(value);
+    reader.expect_end();
+    return value;
+  }
+
+  journal::ByteReader reader;
+};
+
+template <class Value>
+[[nodiscard]] std::string encode(const Value& value) {
+  Encoder encoder;
+  encoder(value);
+  return std::move(encoder.bytes);
+}
+
+template <class Value>
+[[nodiscard]] Value decode(std::string_view bytes) {
+  return Decoder().whole<Value>(bytes);
+}
+
+template <class Number>
+  requires std::is_arithmetic_v<Number>
+void save(Encoder& encoder, const Number& number) {
+  static_assert(std::integral<Number>,
+                "recount: floating point does not replay the same everywhere; store an integer");
+  static_assert(!std::same_as<Number, char>,
+                "recount: the sign of char depends on the platform; use std::uint8_t");
+  if constexpr (std::is_signed_v<Number>) {
+    journal::put_signed(encoder.bytes, number);
+  } else {
+    journal::put_varint(encoder.bytes, number);
+  }
+}
+
+template <std::integral Number>
+void load(Decoder& decoder, Number& number) {
+  if constexpr (std::is_signed_v<Number>) {
+    const std::int64_t wide = decoder.reader.signed_varint();
+    number = static_cast<Number>(wide);
+    if (number != wide) journal::ByteReader::fail("a number is out of range");
+  } else {
+    number = static_cast<Number>(decoder.reader.varint_up_to(std::numeric_limits<Number>::max()));
+  }
+}
+
+// Cereal reads an enum as its number, and calls this afterwards.
+template <NamedEnum Enum>
+void epilogue(Decoder& /*decoder*/, const Enum& value) {
+  if (static_cast<std::size_t>(value) >= names(value).size()) {
+    journal::ByteReader::fail("an enum is out of range");
+  }
+}
+
+inline void save(Encoder& encoder, const std::string& text) {
+  journal::put_bytes(encoder.bytes, text);
+}
+
+inline void load(Decoder& decoder, std::string& text) { text = decoder.reader.bytes(); }
+
+template <class Size>
+void save(Encoder& encoder, const cereal::SizeTag<Size>& tag) {
+  journal::put_varint(encoder.bytes, tag.size);
+}
+
+template <class Size>
+void load(Decoder& decoder, cereal::SizeTag<Size>& tag) {
+  tag.size = decoder.reader.size();
+}
+
+template <class Value>
+void save(Encoder& encoder, const cereal::NameValuePair<Value>& pair) {
+  encoder(pair.value);
+}
+
+template <class Value>
+void load(Decoder& decoder, cereal::NameValuePair<Value>& pair) {
+  decoder(pair.value);
+}
+
+}  // namespace recount
+
+CEREAL_SETUP_ARCHIVE_TRAITS(recount::Decoder, recount::Encoder)

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include <recount/detail/instance.hpp>
+#include <recount/rules.hpp>
+
+namespace recount {
+
+// All that an action or a guard may know besides its data and its event.
+class Context {
+ public:
+  Context(const detail::Node& self, Stamp stamp, const Rules& rules,
+          std::vector<std::string_view>& refusing_guards)
+      : self_(&self), stamp_(stamp), rules_(&rules), refusing_guards_(&refusing_guards) {}
+
+  // The time of the event or, for a timer, its deadline.
+  [[nodiscard]] Time now() const { return stamp_.time; }
+  [[nodiscard]] Stamp stamp() const { return stamp_; }
+  [[nodiscard]] const Name& name() const { return self_->name; }
+  [[nodiscard]] Origin origin() const { return self_->origin; }
+  [[nodiscard]] bool under(std::string_view profile) const { return rules_->has_chosen(profile); }
+
+  // Calls `visit(name, summary)` for each child of that kind, in order of creation. The summaries
+  // are those that this resource has been told of, the news in hand included.
+  template <class Kind>
+  void each_child(auto visit) const {
+    for (const auto& [incarnation, child] : self_->children) {
+      if (child->machine != &Kind::definition) continue;
+      visit(child->name, *static_cast<const typename Kind::Summary*>(child->instance->summary()));
+    }
+  }
+
+  // For the table's use.
+  void note_refusal(std::string_view guard) const { refusing_guards_->push_back(guard); }
+
+ private:
+  const detail::Node* self_;
+  Stamp stamp_;
+  const Rules* rules_;
+  std::vector<std::string_view>* refusing_guards_;
+};
+
+}  // namespace recount

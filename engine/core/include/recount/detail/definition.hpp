@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace recount {
+
+// An event's lasting name. Any change of its fields needs a new version.
+struct Tag {
+  std::string_view name;
+  std::uint32_t version = 1;
+};
+
+// Which changes of a condition move its lastTransitionTime.
+enum class Stamping : std::uint8_t {
+  on_status,      // Kubernetes' rule
+  on_any_change,  // Crossplane's: a new reason or message too
+  as_supplied,    // none: the machine passes on the times that it was given
+};
+
+struct Definition;
+
+namespace detail {
+
+class Instance;
+
+struct Field {
+  std::string name;
+  std::string text;
+};
+
+struct EventType {
+  Tag tag;
+  bool changes_spec = false;
+  const Definition* child = nullptr;  // set for Child<K>, which has none of what follows
+  std::uint32_t oldest_version = 1;
+  std::string (*encode)(const void* event) = nullptr;
+  std::vector<Field> (*fields)(std::uint32_t version, std::string_view bytes) = nullptr;
+};
+
+struct StateType {
+  std::string_view name;
+  std::size_t region = 0;
+};
+
+struct RowType {
+  std::string_view from;
+  std::string_view event;
+  std::string_view to;  // empty for Stay
+};
+
+}  // namespace detail
+
+// A machine with its types erased, as `define` makes it. Its fields are the engine's business.
+struct Definition {
+  std::string_view name;
+  std::uint32_t revision = 1;
+  Stamping stamping = Stamping::on_status;
+  std::size_t regions = 0;
+  std::span<const detail::StateType> states;
+  std::span<const detail::EventType> events;
+  std::span<const std::string_view> timers;
+  std::span<const detail::RowType> rows;
+  std::span<const std::string_view> profiles;
+  std::unique_ptr<detail::Instance> (*make)() = nullptr;
+};
+
+}  // namespace recount

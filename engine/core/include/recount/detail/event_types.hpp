@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include <recount/codec.hpp>
+#include <recount/detail/field_printer.hpp>
+#include <recount/detail/layout.hpp>
+
+namespace recount::detail {
+
+template <class Event>
+concept HasPrevious = requires { typename Event::Previous; };
+
+// Reads an event of any of its versions, as the newest.
+template <class Event>
+Event read_event(std::uint32_t version, std::string_view bytes, Decoder& decoder) {
+  if constexpr (HasPrevious<Event>) {
+    using Previous = typename Event::Previous;
+    static_assert(
+        Previous::tag.name == Event::tag.name && Previous::tag.version + 1 == Event::tag.version,
+        "recount: Previous must have the same name, and the version before");
+    if (version < Event::tag.version) {
+      return Event::upgrade(read_event<Previous>(version, bytes, decoder));
+    }
+  }
+  return decoder.whole<Event>(bytes);
+}
+
+template <class Event>
+constexpr std::uint32_t oldest_version() {
+  if constexpr (HasPrevious<Event>) {
+    return oldest_version<typename Event::Previous>();
+  } else {
+    return Event::tag.version;
+  }
+}
+
+template <class Event>
+constexpr EventType event_type() {
+  if constexpr (ChildKind<Event>::value) {
+    return {.tag = {.name = label<Event>()}, .child = &ChildKind<Event>::type::definition};
+  } else {
+    return {.tag = Event::tag, .changes_spec = requires {requires Event::changes_spec;
+  }
+  , .oldest_version = oldest_version<Event>(),
+      .encode = [](const void* event) { return encode(*static_cast<const Event*>(event)); },
+      .fields = [](std::uint32_t version, std::string_view bytes) {
+        Decoder decoder;
+        return FieldPrinter::fields_of(read_event<Event>(version, bytes, decoder));
+      }
+};
+}  // namespace recount::detail
+}
+
+template <class List>
+inline constexpr std::array<EventType, 0> event_types{};
+template <class... Event>
+inline constexpr std::array<EventType, sizeof...(Event)> event_types<Events<Event...>>{
+    event_type<Event>()...};
+
+}  // namespace recount::detail

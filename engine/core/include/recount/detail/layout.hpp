@@ -1,0 +1,161 @@
+#pragma once
+
+// What can be worked out from a machine's table at compile time.
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+#include <type_traits>
+
+#include <boost/mp11/algorithm.hpp>
+
+#include <recount/detail/instance.hpp>
+#include <recount/kind.hpp>
+#include <recount/table.hpp>
+
+namespace recount::detail {
+
+namespace mp = boost::mp11;
+
+// A row with one source.
+template <class Source, class Event, class Target, auto action_function, auto guard_function>
+struct FlatRow {
+  using From = Source;
+  using On = Event;
+  using To = Target;
+  static constexpr auto action = action_function;
+  static constexpr auto guard = guard_function;
+};
+
+template <class Source, class Event, class Target, auto action, auto guard>
+auto flatten(Row<Source, Event, Target, action, guard>)
+    -> mp::mp_list<FlatRow<Source, Event, Target, action, guard>>;
+template <class... Source, class Event, class Target, auto action, auto guard>
+auto flatten(Row<AnyOf<Source...>, Event, Target, action, guard>)
+    -> mp::mp_list<FlatRow<Source, Event, Target, action, guard>...>;
+template <class... Rows>
+auto flatten(Table<Rows...>) -> mp::mp_append<mp::mp_list<>, decltype(flatten(Rows{}))...>;
+
+template <class Row>
+using FromOf = typename Row::From;
+template <class Row>
+using OnOf = typename Row::On;
+template <class Row>
+using ToOf = typename Row::To;
+
+template <class Event>
+concept Countdown = requires { Event::delay_of; };
+template <class Event>
+concept Deadline = requires { Event::deadline_of; };
+template <class Event>
+using IsTimer = mp::mp_bool<Countdown<Event> || Deadline<Event>>;
+
+template <class Event>
+struct ChildKind : std::false_type {};
+template <class Kind>
+struct ChildKind<Child<Kind>> : std::true_type {
+  using type = Kind;
+};
+
+template <class Part>
+constexpr std::string_view label() {
+  if constexpr (ChildKind<Part>::value) {
+    return ChildKind<Part>::type::kind;
+  } else if constexpr (requires { Part::tag; }) {
+    return Part::tag.name;
+  } else if constexpr (std::is_same_v<Part, Stay>) {
+    return {};
+  } else {
+    return Part::name;
+  }
+}
+
+template <class... Part>
+constexpr auto labels(mp::mp_list<Part...> /*parts*/) {
+  return std::array<std::string_view, sizeof...(Part)>{label<Part>()...};
+}
+
+template <std::size_t size>
+constexpr bool all_differ(std::array<std::string_view, size> words) {
+  std::ranges::sort(words);
+  return std::ranges::adjacent_find(words) == words.end();
+}
+
+template <class Front>
+struct Layout {
+  using Rows = decltype(flatten(typename Front::transition_table{}));
+  using Initial = typename Front::initial_state;
+  using StateList =
+      mp::mp_remove<mp::mp_unique<mp::mp_append<Initial, mp::mp_transform<FromOf, Rows>,
+                                                mp::mp_transform<ToOf, Rows>>>,
+                    Stay>;
+  using Triggers = mp::mp_unique<mp::mp_transform<OnOf, Rows>>;
+  using Timers = mp::mp_copy_if<Triggers, IsTimer>;
+  using Declared = mp::mp_rename<typename Front::Kind::Events, mp::mp_list>;
+
+  static constexpr std::size_t state_count = mp::mp_size<StateList>::value;
+  static constexpr std::size_t region_count = mp::mp_size<Initial>::value;
+  static_assert(state_count <= 64, "recount: a machine has at most 64 states");
+
+  // Empty for Stay.
+  template <class State>
+  static constexpr StateSet bit =
+      std::is_same_v<State, Stay> ? 0 : StateSet{1} << (mp::mp_find<StateList, State>::value % 64);
+
+  // The states that have a row for the event.
+  template <class Event>
+  static constexpr StateSet scope = []<class... Row>(mp::mp_list<Row...>) {
+    return ((std::is_same_v<OnOf<Row>, Event> ? bit<FromOf<Row>> : 0) | ... | StateSet{0});
+  }(Rows{});
+
+  // The states that each initial state leads to.
+  static constexpr auto regions = []<class... First, class... Row>(mp::mp_list<First...>,
+                                                                   mp::mp_list<Row...>) {
+    std::array<StateSet, region_count> reached{bit<First>...};
+    for (StateSet& region : reached) {
+      for (std::size_t pass = 0; pass < state_count; ++pass) {
+        ((region |= (region & bit<FromOf<Row>>) != 0 ? bit<ToOf<Row>> : 0), ...);
+      }
+    }
+    return reached;
+  }(Initial{}, Rows{});
+
+  static constexpr std::size_t regions_with(StateSet state) {
+    return static_cast<std::size_t>(
+        std::ranges::count_if(regions, [state](StateSet region) { return (region & state) != 0; }));
+  }
+
+  static constexpr auto states = []<class... State>(mp::mp_list<State...>) {
+    const auto region_of = [](StateSet state) {
+      std::size_t region = 0;
+      while (region + 1 < region_count && (regions.at(region) & state) == 0) ++region;
+      return region;
+    };
+    return std::array{StateType{.name = State::name, .region = region_of(bit<State>)}...};
+  }(StateList{});
+
+  static constexpr auto timers = labels(Timers{});
+
+  static constexpr auto rows = []<class... Row>(mp::mp_list<Row...>) {
+    return std::array<RowType, sizeof...(Row)>{RowType{
+        .from = label<FromOf<Row>>(), .event = label<OnOf<Row>>(), .to = label<ToOf<Row>>()}...};
+  }(Rows{});
+
+  // Each of these mistakes would otherwise compile in silence, or fail deep inside Boost.MSM.
+  static constexpr bool sound = []<class... State>(mp::mp_list<State...>) {
+    using Sent = mp::mp_remove<mp::mp_remove_if<Triggers, IsTimer>, Then>;
+    constexpr bool all_declared = mp::mp_empty<mp::mp_set_difference<Sent, Declared>>::value;
+    constexpr bool all_handled = mp::mp_empty<mp::mp_set_difference<Declared, Sent>>::value;
+    constexpr bool all_reached = ((regions_with(bit<State>) >= 1) && ...);
+    constexpr bool all_apart = ((regions_with(bit<State>) <= 1) && ...);
+    constexpr bool all_named = all_differ(labels(Triggers{}));
+    static_assert(all_declared, "recount: a row's event is missing from the kind's Events");
+    static_assert(all_handled, "recount: one of the kind's Events has no row");
+    static_assert(all_reached, "recount: no row leads to one of the table's states");
+    static_assert(all_apart, "recount: two regions share a state, or the name of one");
+    static_assert(all_named, "recount: two events or timers have the same name");
+    return all_declared && all_handled && all_reached && all_apart && all_named;
+  }(StateList{});
+};
+
+}  // namespace recount::detail

@@ -1,0 +1,157 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <stdexcept>
+#include <variant>
+
+#include <recount/detail/event_types.hpp>
+#include <recount/detail/stepper.hpp>
+#include <recount/report.hpp>
+
+namespace recount::detail {
+
+template <class Kind>
+struct SummaryOf : std::type_identity<std::monostate> {};
+template <class Kind>
+  requires requires { typename Kind::Summary; }
+struct SummaryOf<Kind> : std::type_identity<typename Kind::Summary> {};
+
+template <class Front>
+class TypedInstance final : public Instance {
+  using Shape = Layout<Front>;
+  using Data = typename Front::Kind::Data;
+  using Summary = typename SummaryOf<typename Front::Kind>::type;
+
+ public:
+  [[nodiscard]] std::unique_ptr<Instance> clone() const override {
+    return std::make_unique<TypedInstance>(*this);
+  }
+
+  [[nodiscard]] bool same_as(const Instance& other) const override {
+    const auto& typed = static_cast<const TypedInstance&>(other);
+    return states == typed.states && timers_ == typed.timers_ && data_ == typed.data_;
+  }
+
+  void start(const Context& context) override {
+    mp::mp_for_each<typename Shape::Initial>(
+        [this]<class State>(State) { states |= Shape::template bit<State>; });
+    restart_countdowns(states, context);
+  }
+
+  bool send(std::size_t event, std::uint32_t version, std::string_view bytes, Decoder& decoder,
+            const Context& context) override {
+    return with<typename Shape::Declared>(event, [&]<class Event>(std::type_identity<Event>) {
+      if constexpr (ChildKind<Event>::value) {
+        return false;
+      } else {
+        return step(read_event<Event>(version, bytes, decoder), context);
+      }
+    });
+  }
+
+  bool tell(std::size_t event, const News& news, const Context& context) override {
+    return with<typename Shape::Declared>(event, [&]<class Event>(std::type_identity<Event>) {
+      if constexpr (ChildKind<Event>::value) {
+        const auto summary_of = [](const Instance* child) {
+          return child ? static_cast<const typename Event::Summary*>(child->summary()) : nullptr;
+        };
+        return step(Event{news.name, summary_of(news.before), summary_of(news.after), news.created},
+                    context);
+      } else {
+        return false;
+      }
+    });
+  }
+
+  bool fire(std::size_t timer, const Context& context) override {
+    return with<typename Shape::Timers>(
+        timer, [&]<class Event>(std::type_identity<Event>) { return step(Event{}, context); });
+  }
+
+  void settle(const Context& context) override {
+    if constexpr (Shape::template scope<Then> != 0) {
+      constexpr int most_steps = 64;
+      for (int steps = 0; step(Then{}, context); ++steps) {
+        if (steps == most_steps) throw std::logic_error("its Then rows never settle");
+      }
+    }
+    each_timer([this]<class Event>(Event, Timer& timer) {
+      if constexpr (Deadline<Event>) {
+        const bool wanted = (states & Shape::template scope<Event>) != 0;
+        const std::optional<Time> deadline = wanted ? Event::deadline_of(data_) : std::nullopt;
+        if (deadline != timer.deadline) timer = {.deadline = deadline};
+      }
+    });
+  }
+
+  bool publish() override {
+    if constexpr (std::is_same_v<Summary, std::monostate>) {
+      return false;
+    } else {
+      Summary next = summarise();
+      if (next == summary_) return false;
+      summary_ = std::move(next);
+      return true;
+    }
+  }
+
+  void report(Report& report) const override { Front::report(data_, report); }
+  [[nodiscard]] const void* data() const override { return &data_; }
+  [[nodiscard]] const void* summary() const override { return &summary_; }
+  void save_data(Encoder& encoder) const override { encoder(data_); }
+  void load_data(Decoder& decoder) override { decoder(data_); }
+  [[nodiscard]] std::span<Timer> timers() override { return timers_; }
+
+ private:
+  template <class List>
+  static bool with(std::size_t position, auto visit) {
+    if constexpr (mp::mp_empty<List>::value) {
+      return false;
+    } else {
+      return mp::mp_with_index<mp::mp_size<List>>(position, [&](auto index) {
+        return visit(std::type_identity<mp::mp_at<List, decltype(index)>>{});
+      });
+    }
+  }
+
+  void each_timer(auto visit) {
+    mp::mp_for_each<typename Shape::Timers>([&]<class Event>(Event event) {
+      visit(event, std::get<mp::mp_find<typename Shape::Timers, Event>::value>(timers_));
+    });
+  }
+
+  template <class Event>
+  bool step(const Event& event, const Context& context) {
+    const auto [taken, entered] = Stepper<Front>::step(states, data_, event, context);
+    if (entered != 0) restart_countdowns(entered, context);
+    return taken;
+  }
+
+  void restart_countdowns(StateSet entered, const Context& context) {
+    each_timer([&]<class Event>(Event, Timer& timer) {
+      if constexpr (Countdown<Event>) {
+        const StateSet scope = states & Shape::template scope<Event>;
+        if (scope == 0) {
+          timer = {};
+        } else if ((scope & entered) != 0) {
+          timer = {.deadline = later_by(context.now(), Event::delay_of(data_))};
+        }
+      }
+    });
+  }
+
+  [[nodiscard]] Summary summarise() const {
+    if constexpr (requires { Front::summary(data_); }) {
+      return Front::summary(data_);
+    } else {
+      return Front::summary(data_, States(Shape::states, states));
+    }
+  }
+
+  Data data_{};
+  [[no_unique_address]] Summary summary_{};
+  std::array<Timer, Shape::timers.size()> timers_{};
+};
+
+}  // namespace recount::detail

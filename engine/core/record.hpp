@@ -1,0 +1,85 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <recount/fields.hpp>
+#include <recount/name.hpp>
+#include <recount/time.hpp>
+
+#include "engine/core/catalog.hpp"
+
+namespace recount::core {
+
+// Each comment gives the payload.
+enum class RecordType : std::uint8_t {
+  create,    // Creation
+  event,     // the event's fields
+  link,      // std::vector<Link>: all that the resource now has
+  remove,    // none
+  tick,      // none
+  reported,  // std::optional<Status>
+  coverage,  // Coverage
+  ruleset,   // Ruleset
+};
+constexpr auto names(RecordType /*unused*/) {
+  return std::array{"create", "event", "link", "remove", "tick", "reported", "coverage", "ruleset"};
+}
+
+struct Record {
+  Sequence sequence{};
+  Stamp stamp;
+  RecordType type = RecordType::tick;
+  Incarnation resource{};  // that it is addressed to, if any. For a create, none.
+  CatalogId declared{};    // a create's machine, or an event's name and version
+  std::string_view payload;
+};
+
+// Names a parent: by incarnation, or else by name.
+struct Link {
+  Incarnation parent{};
+  Name name;
+  std::string uid;  // if both it and the parent have one, they must be the same
+
+  void serialize(auto& archive) { archive(parent, name, uid); }
+  bool operator==(const Link&) const = default;
+};
+
+struct Creation {
+  struct Event {
+    CatalogId declared{};
+    std::string payload;
+
+    void serialize(auto& archive) { archive(declared, payload); }
+  };
+
+  Name name;
+  std::string uid;
+  Origin origin{};
+  std::optional<Event> first;  // so that no parent hears of a resource that has no facts yet
+  std::vector<Link> links;
+
+  void serialize(auto& archive) { archive(name, uid, origin, first, links); }
+};
+
+// What a capture could not see.
+struct Coverage {
+  enum class Change : std::uint8_t {
+    gap,     // a watch of the kind lost its place
+    listed,  // a complete list of the kind ends the gap
+    unseen,  // the addressed resource was changed, but the capture does not say how
+  };
+  friend constexpr auto names(Change /*unused*/) { return std::array{"gap", "listed", "unseen"}; }
+
+  Change change{};
+  std::string group;
+  std::string kind;
+
+  RECOUNT_FIELDS(change, group, kind)
+};
+
+}  // namespace recount::core

@@ -1,0 +1,122 @@
+#include "engine/core/replay.hpp"
+
+#include <vector>
+
+#include <fmt/core.h>
+
+#include <recount/error.hpp>
+
+#include "engine/core/frame.hpp"
+#include "engine/core/snapshot.hpp"
+
+namespace recount::core {
+namespace {
+
+[[noreturn]] void damaged(const journal::Journal& journal, Sequence at, const DamageError& error) {
+  throw DamageError(
+      fmt::format("{}: damaged: record {}: {}", journal.name(), number(at), error.what()));
+}
+
+Outcome attempt_or_refuse(Fold& fold, const Record& record) {
+  try {
+    return fold.attempt(record);
+  } catch (const MachineError& error) {
+    return {.kind = Outcome::refused, .why = error.what()};
+  }
+}
+
+}  // namespace
+
+Replay::Replay(const journal::Journal& journal, Rules rules)
+    : journal_(&journal),
+      rules_(std::move(rules)),
+      catalog_(journal, rules_),
+      fold_(rules_, catalog_) {}
+
+void Replay::seek(Sequence until) {
+  restore(until);
+  run(until, nullptr);
+}
+
+void Replay::walk(Sequence until, const Observer& observe) { run(until, &observe); }
+
+// Only the newest sound snapshot is tried: if its rules are other, so are the older ones' likely.
+void Replay::restore(Sequence latest) {
+  const std::optional<journal::Snapshot> snapshot = journal_->snapshot(latest);
+  if (!snapshot || snapshot->sequence <= world().head) return;
+  std::optional<World> loaded = load_snapshot(snapshot->bytes, rules_);
+  if (!loaded || loaded->head != snapshot->sequence) return;
+  fold_.world() = std::move(*loaded);
+  restored_ = snapshot->sequence;
+}
+
+void Replay::run(Sequence until, const Observer* observe) {
+  if (world().head >= until) return;
+  const bool needs_recorded = observe != nullptr || catalog_.has_unknown_machine();
+  std::vector<Record> records;
+  std::vector<Transition> recorded;
+  journal_->read(world().head + 1, [&](const journal::Frame& frame) {
+    Sequence at = frame.first;
+    try {
+      read_records(frame, records);
+      TransitionReader transitions(frame, catalog_);
+      for (std::span rest(records); !rest.empty() && at <= until; rest = rest.subspan(1)) {
+        const Record& record = rest.front();
+        if (needs_recorded) transitions.read(record, recorded);
+        if (record.sequence > world().head) {
+          prefetch(rest);
+          const Outcome outcome =
+              observe != nullptr ? attempt_or_refuse(fold_, record) : fold_.attempt(record);
+          fold_.accept(record);
+          if (catalog_.has_unknown_machine()) fold_.follow(recorded);
+          if (observe != nullptr) (*observe)({record, outcome, fold_.transitions(), recorded});
+        }
+        at = at + 1;
+      }
+    } catch (const DamageError& error) {
+      damaged(*journal_, at, error);
+    }
+    return at <= until;
+  });
+}
+
+// Records come in no useful order of resource, so each would otherwise wait for memory twice.
+void Replay::prefetch(std::span<const Record> coming) const {
+  constexpr std::size_t ahead = 4;
+  constexpr std::ptrdiff_t line = 64;
+  const auto fetch = [](const void* start) {
+    for (std::ptrdiff_t offset = 0; offset < 4 * line; offset += line) {
+      __builtin_prefetch(static_cast<const char*>(start) + offset);
+    }
+  };
+  if (coming.size() <= 2 * ahead) return;
+  if (const Resource* far = world().find(coming[2 * ahead].resource)) fetch(far);
+  const Resource* near = world().find(coming[ahead].resource);
+  if (near != nullptr && near->instance) fetch(near->instance.get());
+}
+
+Stamp stamp_of(const journal::Journal& journal, Sequence sequence) {
+  Stamp stamp;
+  journal.read(sequence, [&](const journal::Frame& frame) {
+    std::vector<Record> records;
+    try {
+      read_records(frame, records);
+    } catch (const DamageError& error) {
+      damaged(journal, frame.first, error);
+    }
+    stamp = records.at(sequence - frame.first).stamp;
+    return false;
+  });
+  return stamp;
+}
+
+Sequence last_record_by(const journal::Journal& journal, Time time) {
+  Sequence reached = Sequence::none;
+  for (Sequence beyond = journal.head() + 1; beyond - reached > 1;) {
+    const Sequence middle = reached + (beyond - reached) / 2;
+    (stamp_of(journal, middle).time <= time ? reached : beyond) = middle;
+  }
+  return reached;
+}
+
+}  // namespace recount::core

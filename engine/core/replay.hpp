@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include <recount/journal/journal.hpp>
+
+#include "engine/core/fold.hpp"
+
+namespace recount::core {
+
+// Feeds a journal's records to the fold, under some rules. It changes nothing in the journal.
+class Replay {
+ public:
+  // One record, just after it was folded.
+  struct Step {
+    const Record& record;
+    const Outcome& outcome;  // a machine that threw has refused
+    std::span<const Transition> replayed;
+    std::span<const Transition> recorded;
+  };
+  using Observer = std::function<void(const Step&)>;
+
+  // The journal must outlive it. Throws VersionError for an event that the rules cannot read.
+  Replay(const journal::Journal& journal, Rules rules);
+
+  // Goes on to the record `until`, or to the head, and skips what it can by a snapshot.
+  // Throws DamageError, and MachineError if a machine throws.
+  void seek(Sequence until = Sequence::last);
+  // Likewise, but shows every record on the way.
+  void walk(Sequence until, const Observer& observe);
+
+  [[nodiscard]] const journal::Journal& journal() const { return *journal_; }
+  [[nodiscard]] const Rules& rules() const { return rules_; }
+  [[nodiscard]] const World& world() const { return fold_.world(); }
+  [[nodiscard]] const Fold& fold() const { return fold_; }
+  [[nodiscard]] Fold& fold() { return fold_; }
+  [[nodiscard]] const Catalog& catalog() const { return catalog_; }
+  [[nodiscard]] Catalog& catalog() { return catalog_; }
+  // The record that `seek` took up from, by a snapshot.
+  [[nodiscard]] Sequence restored() const { return restored_; }
+
+ private:
+  void restore(Sequence latest);
+  void run(Sequence until, const Observer* observe);
+  void prefetch(std::span<const Record> coming) const;
+
+  const journal::Journal* journal_;
+  Rules rules_;
+  Catalog catalog_;
+  Fold fold_;
+  Sequence restored_{};
+};
+
+// The stamp of a record, which must exist.
+[[nodiscard]] Stamp stamp_of(const journal::Journal& journal, Sequence sequence);
+// The last record that is no later than `time`. One of unknown time goes with the one before it.
+[[nodiscard]] Sequence last_record_by(const journal::Journal& journal, Time time);
+
+}  // namespace recount::core

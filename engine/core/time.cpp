@@ -1,0 +1,86 @@
+#include <recount/time.hpp>
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+namespace recount {
+namespace {
+
+namespace chrono = std::chrono;
+
+bool is_digit(char character) { return character >= '0' && character <= '9'; }
+
+// Whether the text starts in that shape, where 0 stands for any digit.
+bool starts_like(std::string_view text, std::string_view shape) {
+  return std::ranges::equal(text.substr(0, shape.size()), shape, [](char actual, char wanted) {
+    return wanted == '0' ? is_digit(actual) : actual == wanted;
+  });
+}
+
+int digits(std::string_view text, std::size_t offset, std::size_t count) {
+  int value = 0;
+  for (const char digit : text.substr(offset, count)) value = value * 10 + (digit - '0');
+  return value;
+}
+
+Duration take_fraction(std::string_view& text) {
+  Duration fraction{};
+  if (!starts_like(text, ".0")) return fraction;
+  text.remove_prefix(1);
+  for (Duration unit = chrono::milliseconds(100); starts_like(text, "0"); unit /= 10) {
+    fraction += unit * (text.front() - '0');
+    text.remove_prefix(1);
+  }
+  return fraction;
+}
+
+std::optional<chrono::minutes> zone_offset(std::string_view zone) {
+  if (zone.empty() || zone == "Z" || zone == "z") return chrono::minutes(0);
+  const bool west = starts_like(zone, "-00:00");
+  if (zone.size() != 6 || !(west || starts_like(zone, "+00:00"))) return std::nullopt;
+  if (digits(zone, 1, 2) > 23 || digits(zone, 4, 2) > 59) return std::nullopt;
+  const chrono::minutes offset(digits(zone, 1, 2) * 60 + digits(zone, 4, 2));
+  return west ? -offset : offset;
+}
+
+}  // namespace
+
+std::string format_time(Time time) {
+  // In seconds first: midnight before the earliest Time is not a Time.
+  const auto second = chrono::floor<chrono::seconds>(time);
+  const auto day = chrono::floor<chrono::days>(second);
+  const chrono::year_month_day date(day);
+  const chrono::hh_mm_ss clock(second - day);
+  constexpr std::int64_t billion = 1'000'000'000;
+  std::string fraction =
+      fmt::format(".{:09}", (time.time_since_epoch().count() % billion + billion) % billion);
+  while (fraction.ends_with("000")) fraction.resize(fraction.size() - 3);
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}{}Z", int{date.year()},
+                     unsigned{date.month()}, unsigned{date.day()}, clock.hours().count(),
+                     clock.minutes().count(), clock.seconds().count(),
+                     fraction == "." ? "" : fraction);
+}
+
+std::optional<Time> parse_time(std::string_view text) {
+  if (!starts_like(text, "0000-00-00T00:00:00") && !starts_like(text, "0000-00-00t00:00:00") &&
+      !starts_like(text, "0000-00-00 00:00:00")) {
+    return std::nullopt;
+  }
+  const int year = digits(text, 0, 4);
+  const chrono::year_month_day date = chrono::year(year) / digits(text, 5, 2) / digits(text, 8, 2);
+  const int hour = digits(text, 11, 2);
+  const int minute = digits(text, 14, 2);
+  const int second = digits(text, 17, 2);
+  text.remove_prefix(19);
+  const Duration fraction = take_fraction(text);
+  const std::optional<chrono::minutes> offset = zone_offset(text);
+  if (year < 1971 || year > 2199 || !date.ok() || hour > 23 || minute > 59 || second > 60 ||
+      !offset) {
+    return std::nullopt;
+  }
+  return chrono::sys_days(date) + chrono::seconds((hour * 60 + minute) * 60 + second) + fraction -
+         *offset;
+}
+
+}  // namespace recount

@@ -1,0 +1,121 @@
+#include "engine/core/writer.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/core.h>
+
+#include <recount/error.hpp>
+
+#include "engine/core/snapshot.hpp"
+
+namespace recount::core {
+
+Writer::Writer(journal::Journal& journal, Rules rules, std::uint64_t snapshot_interval)
+    : journal_(&journal),
+      rules_(std::move(rules)),
+      ruleset_(Ruleset::of(rules_)),
+      snapshot_interval_(snapshot_interval) {
+  recover();
+  check_rules();
+}
+
+void Writer::recover() {
+  auto recovered = std::make_unique<Replay>(*journal_, rules_);
+  recovered->seek();
+  replay_ = std::move(recovered);
+  frame_ = {};
+  last_snapshot_ = replay_->restored();
+  adopted_ = world().head != Sequence::none && world().ruleset == ruleset_;
+}
+
+void Writer::check_rules() const {
+  if (const auto changed = ruleset_.unraised_revisions(world().ruleset); !changed.empty()) {
+    throw VersionError(fmt::format("{}: the table of {} has changed, so raise its revision",
+                                   journal_->name(), changed.front()));
+  }
+  for (const Resource* resource : world().by_name() | std::views::values) {
+    if (resource->machine != nullptr) continue;
+    throw VersionError(
+        fmt::format("{}: writing needs the machine {}, for {}, and the rules lack it",
+                    journal_->name(), resource->machine_name, to_string(resource->name)));
+  }
+}
+
+// At the head's time, so that no timer comes between the old conclusions and the new.
+void Writer::adopt_rules(Stamp stamp) {
+  if (adopted_) return;
+  if (world().head != Sequence::none) stamp = stamp_of(*journal_, world().head);
+  const std::string payload = encode(ruleset_);
+  const Record record = next({.stamp = stamp, .type = RecordType::ruleset, .payload = payload});
+  const std::vector<Transition> differences = differences_from_recorded(stamp);
+  static_cast<void>(replay_->fold().attempt(record));
+  replay_->fold().accept(record);
+  frame_.add(record, differences, catalog());
+  adopted_ = true;
+}
+
+std::vector<Transition> Writer::differences_from_recorded(Stamp stamp) const {
+  Replay recorded(*journal_, Rules());
+  recorded.seek();
+  std::vector<Transition> differences;
+  for (const Resource* resource : world().by_name() | std::views::values) {
+    diff(*recorded.world().find(resource->incarnation)->recorded, status_of(*resource, rules_),
+         {.resource = resource->incarnation, .stamp = stamp}, differences);
+  }
+  return differences;
+}
+
+void Writer::advance(Stamp stamp) {
+  adopt_rules(stamp);
+  if (stamp.timing == Timing::unknown) return;
+  const Time limit = std::max(stamp.time, world().time);
+  for (auto due = world().next_deadline(); due && due->time <= limit;
+       due = world().next_deadline()) {
+    static_cast<void>(fold(next({.stamp = {.time = due->time, .timing = stamp.timing}})));
+  }
+}
+
+Outcome Writer::write(Record record) {
+  advance(record.stamp);
+  return fold(next(record));
+}
+
+Record Writer::next(Record record) const {
+  record.sequence = world().head + 1;
+  if (record.stamp.timing == Timing::unknown || record.stamp.time < world().time) {
+    record.stamp.time = world().time;
+  }
+  return record;
+}
+
+Outcome Writer::fold(const Record& record) {
+  Fold& fold = replay_->fold();
+  Outcome outcome = fold.attempt(record);
+  if (outcome == Outcome::applied) {
+    fold.accept(record);
+    frame_.add(record, fold.transitions(), catalog());
+  }
+  return outcome;
+}
+
+void Writer::commit() {
+  if (frame_.records() == 0) return;
+  journal::Commit commit = frame_.take();
+  commit.catalog = catalog().beyond(*journal_);
+  journal_->append(commit);
+  // Spaced so that snapshots take a bounded share of the work and of the disk.
+  constexpr std::uint64_t records_per_resource = 20;
+  if (world().head - last_snapshot_ >=
+      std::max(snapshot_interval_, records_per_resource * world().size())) {
+    snapshot();
+  }
+}
+
+void Writer::snapshot() {
+  if (last_snapshot_ == world().head) return;
+  journal_->put_snapshot(save_snapshot(world(), rules_));
+  last_snapshot_ = world().head;
+}
+
+}  // namespace recount::core

@@ -1,0 +1,49 @@
+#include <recount/journal/bytes.hpp>
+
+#include <recount/error.hpp>
+
+#include <xxhash.h>
+
+namespace recount::journal {
+namespace {
+
+constexpr std::size_t checksum_size = 8;
+
+std::string checksum(std::string_view bytes) {
+  std::string little_endian;
+  for (std::uint64_t sum = hash(bytes); little_endian.size() < checksum_size; sum >>= 8U) {
+    little_endian.push_back(static_cast<char>(sum));
+  }
+  return little_endian;
+}
+
+}  // namespace
+
+std::uint64_t hash(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+
+void seal(std::string& bytes) { bytes += checksum(bytes); }
+
+std::string_view unseal(std::string_view sealed) {
+  if (sealed.size() < checksum_size) ByteReader::fail("it ends early");
+  const std::string_view body = sealed.substr(0, sealed.size() - checksum_size);
+  if (!sealed.ends_with(checksum(body))) ByteReader::fail("its checksum does not match");
+  return body;
+}
+
+void ByteReader::fail(const char* cause) { throw DamageError(cause); }
+
+std::uint64_t ByteReader::long_varint() {
+  std::uint64_t value = 0;
+  for (std::size_t index = 0; index < rest_.size(); ++index) {
+    const std::uint64_t byte = static_cast<unsigned char>(rest_[index]);
+    if (index == 9 && byte > 1) fail("a number is too long");
+    value |= (byte & 0x7FU) << (7 * index);
+    if (byte < 0x80) {
+      rest_.remove_prefix(index + 1);
+      return value;
+    }
+  }
+  fail("it ends early");
+}
+
+}  // namespace recount::journal

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <recount/journal/store.hpp>
+#include <recount/sequence.hpp>
+
+namespace recount::journal {
+
+inline constexpr std::uint64_t format_version = 1;
+
+// Bulk that belongs to one record and that replay never reads.
+struct Attachment {
+  Sequence sequence{};
+  std::string bytes;
+};
+
+// Records to be stored together, as one frame.
+struct Commit {
+  std::uint64_t records = 0;
+  std::string events;
+  std::string transitions;
+  std::vector<std::string> catalog;     // the entries that this frame is the first to use
+  std::vector<Attachment> attachments;  // in order of sequence
+};
+
+// A stored commit. The views are valid while it is being visited.
+struct Frame {
+  Sequence first{};
+  std::uint64_t records = 0;
+  std::string_view events;
+  std::string_view transitions;
+
+  [[nodiscard]] Sequence last() const { return first + (records - 1); }
+};
+
+// The state after the record `sequence`.
+struct Snapshot {
+  Sequence sequence{};
+  std::string bytes;
+};
+
+enum class Access : std::uint8_t { read, write };
+
+// An ordered, durable log of bytes. One thread at a time may use it, except that any number may be
+// in `sync`, where they share the cost.
+class Journal {
+ public:
+  // Checks the folder and changes nothing in it. A reader sees what was durable at this moment,
+  // and may run beside a writer. A writer holds the folder until it is destroyed, and is also
+  // given a missing or empty one, which `start_writing` makes into a journal.
+  // Throws NotAJournal, JournalInUse, VersionError, DamageError or IoError.
+  [[nodiscard]] static std::unique_ptr<Journal> open(const std::filesystem::path& folder,
+                                                     Access access);
+  // Whether the folder claims to be a journal, of whatever format and soundness.
+  [[nodiscard]] static bool is_at(const std::filesystem::path& folder);
+
+  // `name` stands for the journal in messages.
+  Journal(std::unique_ptr<Store> store, std::string name);
+  // Closes, and ignores a failure to do so: what `sync` acknowledged is safe either way.
+  ~Journal();
+  Journal(const Journal&) = delete;
+  Journal& operator=(const Journal&) = delete;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] Sequence head() const { return head_; }
+  [[nodiscard]] const std::vector<std::string>& catalog() const { return catalog_; }
+
+  // Visits frames from the one that holds `from`, until `visit` returns false or the head.
+  void read(Sequence from, const std::function<bool(const Frame&)>& visit) const;
+  // Visits the attachments of the records from `from` on, likewise.
+  void read_attachments(Sequence from,
+                        const std::function<bool(Sequence, std::string_view)>& visit) const;
+  // The newest sound snapshot that is no later than `latest`. Damaged ones are passed over.
+  [[nodiscard]] std::optional<Snapshot> snapshot(Sequence latest) const;
+
+  // The first change to the folder. `append` calls it if nobody has.
+  void start_writing();
+  // Stores a frame and returns the new head. It is not durable before `sync`.
+  Sequence append(const Commit& commit);
+  // Returns once the records up to `through` are durable.
+  void sync(Sequence through);
+  // Stores the state as of the head.
+  void put_snapshot(std::string_view bytes);
+  // Syncs, and leaves the folder quick to open. Nothing can be written afterwards.
+  void close();
+  // Throws OutcomeUnknown if a write or a sync has ever failed.
+  void check_sound() const;
+
+ private:
+  enum class Phase : std::uint8_t { reading, writing, closed, failed };
+
+  [[nodiscard]] Frame parse_frame(std::uint64_t key, std::string_view value) const;
+  [[noreturn]] void damaged(std::string_view part, std::uint64_t key, std::string_view cause) const;
+  void or_fail_for_good(const std::function<void()>& write);
+
+  std::unique_ptr<Store> store_;
+  std::string name_;
+  std::vector<std::string> catalog_;
+  std::atomic<Sequence> head_{};
+  std::atomic<Phase> phase_ = Phase::reading;
+  std::mutex sync_mutex_;
+  Sequence durable_{};  // guarded by sync_mutex_
+};
+
+}  // namespace recount::journal

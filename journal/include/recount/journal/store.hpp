@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <recount/sequence.hpp>
+
+namespace recount::journal {
+
+enum class Table : std::uint8_t { frames, catalog, attachments, snapshots };
+
+// What a journal needs of storage: four tables of bytes, ordered by number. Failures are thrown as
+// IoError or DamageError. `sync` may run beside any other call.
+class Store {
+ public:
+  struct Entry {
+    std::uint64_t key = 0;
+    std::string value;
+  };
+  struct Put {
+    Table table{};
+    Entry entry;
+  };
+  // Returns whether to go on. The value is valid during the call.
+  using Visitor = std::function<bool(std::uint64_t key, std::string_view value)>;
+
+  virtual ~Store() = default;
+
+  // The entry with the highest key that is at most `key`.
+  [[nodiscard]] virtual std::optional<Entry> floor(Table table, std::uint64_t key) const = 0;
+  // Visits in order, from `floor(table, key)` or else from the first entry.
+  virtual void scan(Table table, std::uint64_t key, const Visitor& visit) const = 0;
+  // Where readers must stop, when another process is still writing what lies beyond.
+  [[nodiscard]] virtual Sequence readable() const { return Sequence::last; }
+
+  // Called once, before the first write. Until then a store changes nothing that it holds.
+  virtual void start_writing() {}
+  // All or nothing, and in order: a crash may lose only the latest writes that were not synced.
+  virtual void write(std::span<const Put> puts) = 0;
+  // Makes all earlier writes durable. They reach at least to the record `head`.
+  virtual void sync(Sequence head) = 0;
+  // Called last, if writing started and nothing failed, after a sync.
+  virtual void finish_writing() {}
+};
+
+// A store that lasts as long as the object. It overflows from memory into a file with no name.
+[[nodiscard]] std::unique_ptr<Store> scratch_store();
+
+}  // namespace recount::journal

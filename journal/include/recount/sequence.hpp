@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+namespace recount {
+
+// A record's place in a journal: gapless, from 1. Zero is the head of an empty journal.
+enum class Sequence : std::uint64_t { none = 0, last = std::numeric_limits<std::uint64_t>::max() };
+
+constexpr std::uint64_t number(Sequence sequence) { return static_cast<std::uint64_t>(sequence); }
+
+constexpr Sequence operator+(Sequence sequence, std::uint64_t records) {
+  return Sequence{number(sequence) + records};
+}
+
+constexpr Sequence operator-(Sequence sequence, std::uint64_t records) {
+  return Sequence{number(sequence) - records};
+}
+
+constexpr std::uint64_t operator-(Sequence later, Sequence earlier) {
+  return number(later) - number(earlier);
+}
+
+}  // namespace recount

@@ -1,0 +1,229 @@
+#include <recount/journal/journal.hpp>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <recount/error.hpp>
+#include <recount/journal/bytes.hpp>
+
+#include "journal/compression.hpp"
+#include "journal/folder.hpp"
+
+namespace recount::journal {
+namespace {
+
+// The key is sealed in with the value, so that a sound value under another key is noticed.
+std::string start_value(std::uint64_t key) {
+  std::string value;
+  put_varint(value, key);
+  return value;
+}
+
+Store::Put sealed_put(Table table, std::uint64_t key, std::string_view body) {
+  std::string value = start_value(key);
+  value += body;
+  seal(value);
+  return {.table = table, .entry = {.key = key, .value = std::move(value)}};
+}
+
+std::string_view body_of(std::uint64_t key, std::string_view value) {
+  ByteReader reader(unseal(value));
+  if (reader.varint() != key) ByteReader::fail("it belongs under another key");
+  return reader.rest();
+}
+
+std::string frame_body(const Commit& commit) {
+  std::string body;
+  put_varint(body, commit.records);
+  put_bytes(body, commit.events);
+  return body += commit.transitions;
+}
+
+std::string attachments_body(Sequence first, const std::vector<Attachment>& attachments) {
+  std::string body;
+  for (const Attachment& attachment : attachments) {
+    put_varint(body, attachment.sequence - first);
+    put_bytes(body, attachment.bytes);
+  }
+  return compress(body);
+}
+
+}  // namespace
+
+std::unique_ptr<Journal> Journal::open(const std::filesystem::path& folder, Access access) {
+  auto store = std::make_unique<Folder>(folder, access);
+  const Sequence acknowledged = store->acknowledged();
+  auto journal = std::make_unique<Journal>(std::move(store), folder.string());
+  if (journal->head() < acknowledged) {
+    throw DamageError(fmt::format("{}: damaged: it ends at record {}, but {} were acknowledged",
+                                  journal->name(), number(journal->head()), number(acknowledged)));
+  }
+  return journal;
+}
+
+bool Journal::is_at(const std::filesystem::path& folder) { return Folder::has_format(folder); }
+
+Journal::Journal(std::unique_ptr<Store> store, std::string name)
+    : store_(std::move(store)), name_(std::move(name)) {
+  if (const auto last = store_->floor(Table::frames, number(store_->readable()))) {
+    head_ = parse_frame(last->key, last->value).last();
+  }
+  store_->scan(Table::catalog, 0, [this](std::uint64_t key, std::string_view value) {
+    try {
+      if (key != catalog_.size()) ByteReader::fail("it is missing");
+      catalog_.emplace_back(body_of(key, value));
+    } catch (const DamageError& error) {
+      damaged("catalog entry", catalog_.size(), error.what());
+    }
+    return true;
+  });
+}
+
+Journal::~Journal() {
+  try {
+    close();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): a caller that wants to know calls close itself
+  }
+}
+
+void Journal::damaged(std::string_view part, std::uint64_t key, std::string_view cause) const {
+  throw DamageError(fmt::format("{}: damaged: {} {}: {}", name_, part, key, cause));
+}
+
+Frame Journal::parse_frame(std::uint64_t key, std::string_view value) const {
+  try {
+    ByteReader reader(body_of(key, value));
+    Frame frame{.first = Sequence{key}, .records = reader.size(), .events = reader.bytes()};
+    if (frame.records == 0) ByteReader::fail("it is empty");
+    frame.transitions = reader.rest();
+    return frame;
+  } catch (const DamageError& error) {
+    damaged("the frame at record", key, error.what());
+  }
+}
+
+void Journal::read(Sequence from, const std::function<bool(const Frame&)>& visit) const {
+  check_sound();
+  const Sequence head = head_;
+  Sequence wanted = std::max(from, Sequence{1});
+  if (wanted > head) return;
+  bool stopped = false;
+  store_->scan(Table::frames, number(wanted), [&](std::uint64_t key, std::string_view value) {
+    const Frame frame = parse_frame(key, value);
+    if (frame.first > wanted || frame.last() < wanted) return false;
+    wanted = frame.last() + 1;
+    stopped = !visit(frame);
+    return !stopped && wanted <= head;
+  });
+  if (!stopped && wanted <= head) damaged("record", number(wanted), "it is missing");
+}
+
+void Journal::read_attachments(Sequence from,
+                               const std::function<bool(Sequence, std::string_view)>& visit) const {
+  check_sound();
+  store_->scan(Table::attachments, number(from), [&](std::uint64_t key, std::string_view value) {
+    std::string body;
+    std::vector<std::pair<Sequence, std::string_view>> attachments;
+    try {
+      body = decompress(body_of(key, value));
+      for (ByteReader reader(body); !reader.rest().empty();) {
+        const Sequence sequence = Sequence{key} + reader.varint();
+        attachments.emplace_back(sequence, reader.bytes());
+      }
+    } catch (const DamageError& error) {
+      damaged("the attachments at record", key, error.what());
+    }
+    return std::ranges::all_of(attachments, [&](const auto& attachment) {
+      const auto& [sequence, bytes] = attachment;
+      return sequence < from || (sequence <= head_ && visit(sequence, bytes));
+    });
+  });
+}
+
+std::optional<Snapshot> Journal::snapshot(Sequence latest) const {
+  check_sound();
+  for (std::uint64_t key = number(std::min(latest, head())); key > 0; --key) {
+    std::optional<Store::Entry> entry;
+    try {
+      entry = store_->floor(Table::snapshots, key);
+      if (!entry || entry->key == 0) break;
+      key = entry->key;
+      return Snapshot{.sequence = Sequence{key}, .bytes = decompress(body_of(key, entry->value))};
+    } catch (const DamageError&) {
+      if (!entry) break;  // the table itself is damaged, so there is no telling where to look next
+    }
+  }
+  return std::nullopt;
+}
+
+void Journal::start_writing() {
+  check_sound();
+  if (phase_ == Phase::closed) throw UsageError(name_ + ": the journal is closed");
+  if (phase_ == Phase::writing) return;
+  store_->start_writing();
+  phase_ = Phase::writing;
+}
+
+Sequence Journal::append(const Commit& commit) {
+  if (commit.records == 0) return head_;
+  start_writing();
+  const Sequence first = head() + 1;
+  std::vector<Store::Put> puts;
+  puts.push_back(sealed_put(Table::frames, number(first), frame_body(commit)));
+  for (std::size_t id = catalog_.size(); const std::string& entry : commit.catalog) {
+    puts.push_back(sealed_put(Table::catalog, id++, entry));
+  }
+  if (!commit.attachments.empty()) {
+    puts.push_back(
+        sealed_put(Table::attachments, number(first), attachments_body(first, commit.attachments)));
+  }
+  or_fail_for_good([&] { store_->write(puts); });
+  catalog_.insert(catalog_.end(), commit.catalog.begin(), commit.catalog.end());
+  return head_ = head() + commit.records;
+}
+
+void Journal::sync(Sequence through) {
+  const std::scoped_lock lock(sync_mutex_);
+  check_sound();
+  if (through <= durable_ || phase_ != Phase::writing) return;
+  // Those who waited for the lock meanwhile find their records covered too.
+  const Sequence head = head_;
+  or_fail_for_good([&] { store_->sync(head); });
+  durable_ = head;
+}
+
+void Journal::put_snapshot(std::string_view bytes) {
+  start_writing();
+  const std::array puts{sealed_put(Table::snapshots, number(head()), compress(bytes))};
+  or_fail_for_good([&] { store_->write(puts); });
+}
+
+void Journal::close() {
+  if (phase_ != Phase::writing) return;
+  sync(head_);
+  or_fail_for_good([this] { store_->finish_writing(); });
+  phase_ = Phase::closed;
+}
+
+void Journal::check_sound() const {
+  if (phase_ == Phase::failed) {
+    throw OutcomeUnknown(name_ + ": an earlier write failed; open the journal again");
+  }
+}
+
+// RocksDB resumes by itself after some failures, such as a full disk, although the failed frame may
+// or may not be stored. Only reopening tells which, so no later frame may be built on a guess.
+void Journal::or_fail_for_good(const std::function<void()>& write) {
+  try {
+    write();
+  } catch (const std::exception& error) {
+    phase_ = Phase::failed;
+    throw OutcomeUnknown(
+        fmt::format("{}; open the journal again to see whether the write was kept", error.what()));
+  }
+}
+
+}  // namespace recount::journal
