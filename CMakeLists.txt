@@ -11,6 +11,10 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   # Designated initializers leave fields at their defaults on purpose.
   add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wno-missing-field-initializers)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # These misfire inside std::string and std::optional.
+    add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  endif()
   find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
   if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
     set(CMAKE_CXX_COMPILER_LAUNCHER "")

@@ -1,1 +1,7 @@
 add_subdirectory(core)
+add_subdirectory(kinds)
+if(RECOUNT_TOOL)
+  add_subdirectory(capture)
+  add_subdirectory(incident)
+  add_subdirectory(cli)
+endif()

@@ -9,6 +9,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include <recount/error.hpp>
 #include <recount/journal/bytes.hpp>
 #include <recount/journal/journal.hpp>
 
@@ -42,6 +43,10 @@ class FrameBuilder {
 
 // Replaces `records` with the frame's. Their payloads point into it. Throws DamageError.
 void read_records(const journal::Frame& frame, std::vector<Record>& records);
+
+// Adds the journal and the record to what the two readers here, or a decoder, threw.
+[[noreturn]] void throw_damaged(const journal::Journal& journal, Sequence at,
+                                const DamageError& error);
 
 // Reads a frame's transitions, a record at a time and from its first. Throws DamageError.
 class TransitionReader {

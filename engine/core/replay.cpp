@@ -2,8 +2,6 @@
 
 #include <vector>
 
-#include <fmt/core.h>
-
 #include <recount/error.hpp>
 
 #include "engine/core/frame.hpp"
@@ -11,11 +9,6 @@
 
 namespace recount::core {
 namespace {
-
-[[noreturn]] void damaged(const journal::Journal& journal, Sequence at, const DamageError& error) {
-  throw DamageError(
-      fmt::format("{}: damaged: record {}: {}", journal.name(), number(at), error.what()));
-}
 
 Outcome attempt_or_refuse(Fold& fold, const Record& record) {
   try {
@@ -74,7 +67,7 @@ void Replay::run(Sequence until, const Observer* observe) {
         at = at + 1;
       }
     } catch (const DamageError& error) {
-      damaged(*journal_, at, error);
+      throw_damaged(*journal_, at, error);
     }
     return at <= until;
   });
@@ -102,7 +95,7 @@ Stamp stamp_of(const journal::Journal& journal, Sequence sequence) {
     try {
       read_records(frame, records);
     } catch (const DamageError& error) {
-      damaged(journal, frame.first, error);
+      throw_damaged(journal, frame.first, error);
     }
     stamp = records.at(sequence - frame.first).stamp;
     return false;

@@ -1,6 +1,7 @@
 #include "engine/core/world.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace recount::core {
 

@@ -1,0 +1,157 @@
+#include "engine/capture/chronology.hpp"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <tuple>
+#include <utility>
+
+#include "engine/capture/history.hpp"
+
+namespace recount::capture {
+namespace {
+
+// Entries with no version keep the order of their files, and stay apart from the others.
+bool by_version(const Entry& one, const Entry& other) {
+  const auto key = [](const Entry& entry) {
+    return std::tuple(entry.is_numbered, entry.is_numbered ? entry.version : 0, entry.arrival());
+  };
+  return key(one) < key(other);
+}
+
+bool by_falling_version(const Entry& one, const Entry& other) { return by_version(other, one); }
+
+bool by_object_and_position(const Entry& one, const Entry& other) {
+  return std::pair(one.name, one.position) < std::pair(other.name, other.position);
+}
+
+bool by_time(const Entry& one, const Entry& other) {
+  const auto key = [](const Entry& entry) {
+    return std::tuple(entry.stamp.timing == Timing::unknown, entry.stamp.time, entry.rank,
+                      entry.name, entry.position);
+  };
+  return key(one) < key(other);
+}
+
+// Whether its time is still to be worked out.
+bool is_open(const Entry& entry) { return !entry.is_measured() && !entry.is_journaled; }
+
+Stamp estimate(std::optional<Time> time) {
+  return time ? Stamp{.time = *time, .timing = Timing::estimated} : Stamp();
+}
+
+}  // namespace
+
+Chronology::Chronology(Spool& spool, Tally& tally, std::optional<Time> captured_at)
+    : run_length_(spool.run_length()), captured_at_(captured_at), by_time_(by_time, run_length_) {
+  Sorter versions(by_falling_version, run_length_);
+  spool.drain([&](const std::vector<Entry>& entries) {
+    files_.resize(spool.files());
+    survey_files(entries);
+    for (std::uint32_t position = 0; Entry & entry : history_of(entries, spool, tally)) {
+      entry.position = position++;
+      versions.add(entry);
+    }
+  });
+  for (const File& file : files_) {
+    if (!file.is_stream) newest_in_dumps_ = std::max(newest_in_dumps_, file.newest);
+  }
+  depths_ = spool.depths();
+  Sorter objects(by_object_and_position, run_length_);
+  estimate_streams(versions, objects);
+  drain_by_object(objects, [this](std::vector<Entry>& history) { keep_own_order(history); });
+}
+
+void Chronology::survey_files(const std::vector<Entry>& entries) {
+  std::map<std::uint32_t, const Entry*> firsts;
+  const auto differ = [](const Entry& one, const Entry& other) {
+    return one.uid != other.uid || one.version != other.version ||
+           (one.version == 0 && one.content != other.content);
+  };
+  for (const Entry& entry : entries) {
+    if (entry.source != Source::dump) continue;
+    File& file = files_[entry.file];
+    if (!entry.is_journaled) file.newest = std::max(file.newest, entry.stamp.known());
+    if (differ(*firsts.try_emplace(entry.file, &entry).first->second, entry)) file.is_stream = true;
+  }
+  for (const Entry* first : firsts | std::views::values) {
+    if (!first->is_journaled && std::ranges::any_of(firsts, [&](const auto& other) {
+          return !other.second->is_journaled && differ(*first, *other.second);
+        })) {
+      dumps_overlap_ = true;
+    }
+  }
+}
+
+// Dumps that show no object in two versions are taken as the parts of one.
+void Chronology::date_dump(Entry& entry) const {
+  entry.stamp = captured_at_
+                    ? Stamp{.time = *captured_at_, .timing = Timing::measured}
+                    : estimate(dumps_overlap_ ? files_[entry.file].newest : newest_in_dumps_);
+}
+
+// A watched change is no earlier than any lower version, of whatever object, and no later than any
+// higher one whose time was measured.
+void Chronology::estimate_streams(Sorter& by_falling_version, Sorter& by_object) const {
+  Sorter rising(by_version, run_length_);
+  Time ceiling = Time::max();
+  by_falling_version.drain([&](Entry entry) {
+    if (entry.source == Source::dump && files_[entry.file].is_stream) entry.source = Source::watch;
+    if (entry.source == Source::dump) {
+      if (is_open(entry)) date_dump(entry);
+      return by_object.add(entry);
+    }
+    if (entry.is_numbered) {
+      if (entry.is_measured()) ceiling = std::min(ceiling, entry.stamp.time);
+      entry.ceiling = ceiling;
+    }
+    rising.add(entry);
+  });
+  std::optional<Time> floor;
+  std::optional<std::uint32_t> unnumbered_file;
+  rising.drain([&](Entry entry) {
+    const auto stream = entry.is_numbered ? std::nullopt : std::optional(entry.file);
+    if (std::exchange(unnumbered_file, stream) != stream) floor.reset();
+    floor = std::max(floor, entry.stamp.known());
+    if (floor) floor = std::min(*floor, entry.ceiling);
+    if (is_open(entry)) entry.stamp = estimate(floor);
+    by_object.add(entry);
+  });
+}
+
+void Chronology::keep_own_order(std::vector<Entry>& history) {
+  // An estimate gives way to a later measured time, and an unknown time to any later one.
+  std::optional<Time> measured;
+  std::optional<Time> known;
+  for (Entry& entry : history | std::views::reverse) {
+    if (is_open(entry) && entry.stamp.timing == Timing::unknown) entry.stamp = estimate(known);
+    if (is_open(entry) && measured && entry.stamp.time > *measured)
+      entry.stamp = estimate(measured);
+    if (entry.is_measured()) measured = entry.stamp.time;
+    if (entry.stamp.known()) known = entry.stamp.time;
+  }
+  const Entry* previous = nullptr;
+  const Entry* first_new = nullptr;
+  for (Entry& entry : history) {
+    const bool timeless = entry.stamp.timing == Timing::unknown;
+    const bool in_dump = entry.source == Source::dump && !timeless;
+    entry.rank = {.tier = in_dump ? 100 - depths_[entry.kind] : 0,
+                  .version = entry.is_numbered && !timeless ? entry.version : 0,
+                  .arrival = entry.arrival()};
+    if (previous != nullptr && entry.stamp.time <= previous->stamp.time) {
+      if (timeless) entry.stamp = estimate(previous->stamp.known());
+      entry.stamp.time = previous->stamp.time;
+      entry.rank = std::max(entry.rank, previous->rank);
+    }
+    previous = &entry;
+    if (entry.is_journaled) {
+      if (first_new != nullptr && !overtaken_) overtaken_ = *first_new;
+      continue;
+    }
+    if (first_new == nullptr) first_new = &entry;
+    by_time_.add(entry);
+    ++size_;
+  }
+}
+
+}  // namespace recount::capture

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "engine/capture/reading.hpp"
+#include "engine/capture/spool.hpp"
+
+namespace recount::capture {
+
+// Tells what a file holds by its content, and adds its observations to the spool. If it is no
+// capture at all, nothing is added or counted, and the result says why. Throws IoError.
+[[nodiscard]] std::optional<std::string> read_file(
+    const std::string& path, const Readings& readings, Spool& spool, Tally& tally,
+    const std::function<void(std::uint64_t bytes)>& progress);
+
+}  // namespace recount::capture

@@ -1,0 +1,117 @@
+#include "engine/capture/import.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include <recount/codec.hpp>
+
+#include "engine/capture/chronology.hpp"
+#include "engine/capture/file_reader.hpp"
+#include "engine/capture/scribe.hpp"
+#include "engine/capture/sources.hpp"
+
+namespace recount::capture {
+namespace {
+
+// Returns how many there were.
+std::uint64_t read_observations(const journal::Journal& journal, bool is_target, Spool& spool) {
+  std::uint64_t count = 0;
+  journal.read_attachments(Sequence::none, [&](Sequence sequence, std::string_view bytes) {
+    try {
+      spool.add_stored(decode<Observation>(bytes), is_target);
+    } catch (const DamageError& error) {
+      throw DamageError(fmt::format("{}: damaged: the attachment of record {}: {}", journal.name(),
+                                    number(sequence), error.what()));
+    }
+    ++count;
+    return true;
+  });
+  return count;
+}
+
+void read_journal(const std::string& path, Spool& spool) {
+  const auto source = journal::Journal::open(path, journal::Access::read);
+  if (read_observations(*source, false, spool) == 0 && source->head() != Sequence::none) {
+    throw UsageError(path + ": a host wrote this journal, so it cannot be merged; ask it alone");
+  }
+}
+
+void read_sources(const ImportOptions& options, const Readings& readings, Spool& spool,
+                  Tally& tally) {
+  const std::vector<SourceFile> sources = find_sources(options.sources);
+  std::uint64_t total = 0;
+  for (const SourceFile& source : sources) total += source.size;
+  std::uint64_t done = 0;
+  std::set<std::string> fruitful;
+  for (const SourceFile& source : sources) {
+    std::optional<std::string> no_capture;
+    if (source.is_journal) {
+      read_journal(source.path, spool);
+    } else {
+      no_capture = read_file(source.path, readings, spool, tally, [&](std::uint64_t bytes) {
+        options.progress("reading", done + bytes, total);
+      });
+    }
+    done += source.size;
+    if (no_capture && source.path == source.named_as) {
+      throw UsageError(fmt::format("{}: not a capture: {}", source.path, *no_capture));
+    }
+    if (no_capture) tally.skip("a file that is no capture");
+    if (!no_capture && (source.size > 0 || source.is_journal || source.path == source.named_as)) {
+      fruitful.insert(source.named_as);
+    }
+  }
+  for (const std::string& path : options.sources) {
+    if (!fruitful.contains(path))
+      throw NotAJournal(path + ": not a journal, and it holds no capture");
+  }
+}
+
+[[noreturn]] void refuse_older(const Observation& fact, const journal::Journal& journal) {
+  throw OlderThanJournal(fmt::format("{}: this news of {} is older than the end of {}",
+                                     fact.where(), to_string(fact.name), journal.name()));
+}
+
+}  // namespace
+
+Tally import(const ImportOptions& options, const Readings& readings, const Rules& rules,
+             journal::Journal& journal) {
+  constexpr std::uint64_t snapshot_interval = 100'000;
+  constexpr std::uint64_t frame_records = 4096;
+  constexpr std::size_t frame_bytes = 2U << 20U;
+
+  core::Writer writer(journal, rules, snapshot_interval);
+  Tally tally;
+  Spool spool(tally, options.sorted_in_memory);
+  read_observations(journal, true, spool);
+  read_sources(options, readings, spool, tally);
+
+  options.progress("sorting", 0, 0);
+  Chronology chronology(spool, tally, options.captured_at);
+  if (const auto& overtaken = chronology.overtaken()) refuse_older(spool.load(*overtaken), journal);
+
+  Scribe scribe(writer, readings, spool.inventory(), tally);
+  const Time head = writer.world().time;
+  chronology.drain([&](const Entry& entry) {
+    Observation observation = spool.load(entry);
+    observation.stamp = entry.stamp;
+    observation.source = entry.source;
+    observation.creation = entry.is_creation;
+    // They come in order of time, so if any is too old, the first is.
+    if (entry.stamp.known() && entry.stamp.time < head) refuse_older(observation, journal);
+    scribe.write(observation);
+    if (writer.frame().records() >= frame_records ||
+        writer.frame().size_in_bytes() >= frame_bytes) {
+      writer.commit();
+      options.progress("writing", tally.kept, chronology.size());
+    }
+  });
+  journal.start_writing();
+  writer.commit();
+  journal.sync(journal.head());
+  return tally;
+}
+
+}  // namespace recount::capture

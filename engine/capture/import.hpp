@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <recount/error.hpp>
+#include <recount/journal/journal.hpp>
+
+#include "engine/capture/reading.hpp"
+#include "engine/capture/tally.hpp"
+
+namespace recount::capture {
+
+// The captures hold a fact that the journal lacks, and that is older than its head.
+class OlderThanJournal : public UsageError {
+ public:
+  using UsageError::UsageError;
+};
+
+struct ImportOptions {
+  // Files, folders, journals that were imported before, or "-" for standard input.
+  std::vector<std::string> sources;
+  std::optional<Time> captured_at;  // of the dumps
+  // `total` is 0 if it is unknown.
+  std::function<void(std::string_view phase, std::uint64_t done, std::uint64_t total)> progress =
+      [](auto... /*unused*/) {};
+  std::size_t sorted_in_memory = 200'000;  // observations
+};
+
+// Adds what the sources show, and the journal lacks, to the journal, and syncs it. Nothing is
+// written until all has been read: IoError, UsageError and VersionError up to then touch nothing.
+Tally import(const ImportOptions& options, const Readings& readings, const Rules& rules,
+             journal::Journal& journal);
+
+}  // namespace recount::capture

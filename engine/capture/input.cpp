@@ -1,0 +1,127 @@
+#include "engine/capture/input.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include <archive.h>
+#include <fmt/core.h>
+
+#include <recount/error.hpp>
+
+namespace recount::capture {
+namespace {
+
+constexpr std::size_t block_size = 64U << 10U;
+
+std::string error_of(archive* archive) {
+  const char* text = archive_error_string(archive);
+  return text != nullptr ? text : "it cannot be unpacked";
+}
+
+}  // namespace
+
+Input::Input(const std::string& path, std::function<void(std::uint64_t)> progress)
+    : archive_(archive_read_new(), archive_read_free), progress_(std::move(progress)) {
+  // Named one by one: "all" would run outside programs for some formats.
+  for (const auto support : {archive_read_support_filter_gzip, archive_read_support_filter_xz,
+                             archive_read_support_filter_zstd, archive_read_support_filter_bzip2,
+                             archive_read_support_format_raw, archive_read_support_format_empty,
+                             archive_read_support_format_tar, archive_read_support_format_zip}) {
+    support(archive_.get());
+  }
+  const char* name = path == "-" ? nullptr : path.c_str();
+  if (archive_read_open_filename(archive_.get(), name, block_size) != ARCHIVE_OK) {
+    const int number = archive_errno(archive_.get());
+    const bool of_system = number > 0 && number != EILSEQ;
+    throw IoError(fmt::format(
+        "{}: {}", path,
+        of_system ? std::generic_category().message(number) : error_of(archive_.get())));
+  }
+  archive_entry* entry = nullptr;
+  const int header = archive_read_next_header(archive_.get(), &entry);
+  if (header < ARCHIVE_WARN) throw IoError(fmt::format("{}: {}", path, error_of(archive_.get())));
+  is_archive_ = header != ARCHIVE_EOF && archive_format(archive_.get()) != ARCHIVE_FORMAT_RAW;
+  ended_ = header == ARCHIVE_EOF || is_archive_;
+
+  // Windows PowerShell writes UTF-16 when it redirects.
+  ensure(3);
+  if (text_.starts_with("\xFF\xFE") || text_.starts_with("\xFE\xFF")) {
+    from_utf16_.reset(iconv_open("UTF-8", "UTF-16"));
+    unconverted_ = std::exchange(text_, {});
+    convert();
+  }
+  if (text_.starts_with("\xEF\xBB\xBF")) start_ = 3;
+}
+
+bool Input::read_block(std::string& into) {
+  if (ended_) return false;
+  const void* block = nullptr;
+  std::size_t size = 0;
+  la_int64_t offset = 0;
+  const int result = archive_read_data_block(archive_.get(), &block, &size, &offset);
+  ended_ = result != ARCHIVE_OK;
+  if (result < ARCHIVE_OK) fault_ = error_of(archive_.get());
+  if (!ended_) into.append(static_cast<const char*>(block), size);
+  progress_(static_cast<std::uint64_t>(archive_filter_bytes(archive_.get(), -1)));
+  return !ended_;
+}
+
+void Input::convert() {
+  std::string converted(2 * unconverted_.size(), '\0');
+  char* from = unconverted_.data();
+  char* to = converted.data();
+  std::size_t from_left = unconverted_.size();
+  std::size_t to_left = converted.size();
+  if (iconv(from_utf16_.get(), &from, &from_left, &to, &to_left) == std::size_t(-1) &&
+      errno == EILSEQ) {
+    fault_ = "it is not valid UTF-16";
+    ended_ = true;
+  }
+  text_.append(converted.data(), to);
+  unconverted_.erase(0, unconverted_.size() - from_left);
+}
+
+bool Input::extend() {
+  text_.erase(0, std::exchange(start_, 0));
+  if (!from_utf16_) return read_block(text_);
+  if (!read_block(unconverted_)) return false;
+  convert();
+  return true;
+}
+
+bool Input::ensure(std::size_t size) {
+  while (window().size() < size) {
+    if (!extend()) return false;
+  }
+  return true;
+}
+
+std::string_view Input::peek_line(std::size_t most) {
+  for (std::size_t searched = 0;;) {
+    const std::size_t end = window().find('\n', searched);
+    if (end != std::string_view::npos) return window().substr(0, end + 1);
+    searched = window().size();
+    if (searched >= most || !extend()) return window();
+  }
+}
+
+void Input::consume(std::size_t size) {
+  const std::string_view passed = window().substr(0, size);
+  column_ += passed.size();
+  for (std::size_t end = passed.find('\n'); end != std::string_view::npos;
+       end = passed.find('\n', end + 1)) {
+    ++line_;
+    column_ = passed.size() - end - 1;
+  }
+  start_ += passed.size();
+}
+
+void Input::skip_line() {
+  for (const LineNumber skipped = line_; line_ == skipped && ensure(1);) {
+    consume(peek_line(block_size).size());
+  }
+}
+
+}  // namespace recount::capture

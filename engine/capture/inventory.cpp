@@ -1,0 +1,50 @@
+#include "engine/capture/inventory.hpp"
+
+#include "engine/capture/object.hpp"
+
+namespace recount::capture {
+
+void Inventory::add(const Name& name) {
+  const auto [entry, is_new] = spaces_.try_emplace({name.group, name.kind});
+  entry->second.insert(name.space);
+  if (is_new) kinds_by_plural_.try_emplace({name.group, plural_of(name.kind)}, name.kind);
+}
+
+void Inventory::add_plural(const Name& name, const std::string& plural) {
+  kinds_by_plural_[{name.group, plural}] = name.kind;
+}
+
+void Inventory::add_owner(const Name& child, const std::string& group, const std::string& kind) {
+  owners_[{child.group, child.kind}].emplace(group, kind);
+}
+
+bool Inventory::holds(const std::string& group, const std::string& kind) const {
+  return spaces_.contains({group, kind});
+}
+
+bool Inventory::holds(const std::string& group, const std::string& kind,
+                      const std::string& space) const {
+  const auto found = spaces_.find({group, kind});
+  return found != spaces_.end() && found->second.contains(space);
+}
+
+std::string Inventory::kind_of(const std::string& group, const std::string& plural) const {
+  const auto found = kinds_by_plural_.find({group, plural});
+  return found != kinds_by_plural_.end() ? found->second : "";
+}
+
+int Inventory::depth_of(const std::string& group, const std::string& kind) const {
+  constexpr int deepest = 16;  // kinds can own each other
+  int depth = -1;
+  for (std::set<GroupKind> level{{group, kind}}; !level.empty() && depth < deepest; ++depth) {
+    std::set<GroupKind> above;
+    for (const GroupKind& child : level) {
+      const auto found = owners_.find(child);
+      if (found != owners_.end()) above.insert(found->second.begin(), found->second.end());
+    }
+    level = std::move(above);
+  }
+  return depth;
+}
+
+}  // namespace recount::capture

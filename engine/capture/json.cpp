@@ -1,0 +1,97 @@
+#include "engine/capture/json.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+namespace recount::capture {
+
+Json::Json(simdjson::dom::element element) {
+  if (!element.is_null()) element_ = element;
+}
+
+Json Json::operator[](std::string_view key) const {
+  simdjson::dom::element member;
+  return element_ && element_->at_key(key).get(member) == simdjson::SUCCESS ? Json(member) : Json();
+}
+
+bool Json::is_true() const {
+  bool value = false;
+  return element_ && element_->get(value) == simdjson::SUCCESS && value;
+}
+
+std::string_view Json::text() const {
+  std::string_view value;
+  return element_ && element_->get(value) == simdjson::SUCCESS ? value : "";
+}
+
+std::string Json::scalar() const {
+  if (!element_ || is_object() || is_array()) return "";
+  return is_text() ? std::string(text()) : simdjson::minify(*element_);
+}
+
+std::optional<std::int64_t> Json::integer() const {
+  std::int64_t value = 0;
+  if (element_ && element_->get(value) == simdjson::SUCCESS) return value;
+  // Tools that hold every number as a double write 3.0.
+  constexpr double exact = 1e15;
+  double real = 0;
+  if (!element_ || element_->get(real) != simdjson::SUCCESS || real > exact || real < -exact) {
+    return std::nullopt;
+  }
+  value = static_cast<std::int64_t>(real);
+  return static_cast<double>(value) == real ? std::optional(value) : std::nullopt;
+}
+
+std::vector<Json> Json::items() const {
+  std::vector<Json> items;
+  simdjson::dom::array array;
+  if (!element_ || element_->get(array) != simdjson::SUCCESS) return items;
+  items.reserve(array.size());
+  for (const simdjson::dom::element item : array) items.emplace_back(item);
+  return items;
+}
+
+std::vector<std::pair<std::string_view, Json>> Json::members() const {
+  std::vector<std::pair<std::string_view, Json>> members;
+  simdjson::dom::object object;
+  if (!element_ || element_->get(object) != simdjson::SUCCESS) return members;
+  members.reserve(object.size());
+  for (const auto [key, value] : object) members.emplace_back(key, Json(value));
+  return members;
+}
+
+Json JsonParser::parse(std::string_view text) {
+  simdjson::dom::element root;
+  error_ = parser_.parse(text.data(), text.size()).get(root);
+  return error_ == simdjson::SUCCESS ? Json(root) : Json();
+}
+
+std::string_view JsonParser::error() const {
+  switch (error_) {
+    case simdjson::SUCCESS: return "it is null";
+    case simdjson::UTF8_ERROR: return "it is not UTF-8";
+    case simdjson::DEPTH_ERROR: return "it is nested too deeply";
+    case simdjson::NUMBER_ERROR: return "it has a malformed or oversized number";
+    default: return "it is malformed JSON";
+  }
+}
+
+void quote(std::string& json, std::string_view text) {
+  const auto is_special = [](unsigned char byte) {
+    return byte < ' ' || byte == '"' || byte == '\\';
+  };
+  json += '"';
+  while (!text.empty()) {
+    const auto plain =
+        static_cast<std::size_t>(std::ranges::find_if(text, is_special) - text.begin());
+    json += text.substr(0, plain);
+    if (plain == text.size()) break;
+    const char special = text[plain];
+    json += special >= ' ' ? fmt::format("\\{}", special) : fmt::format("\\u{:04x}", int{special});
+    text.remove_prefix(plain + 1);
+  }
+  json += '"';
+}
+
+}  // namespace recount::capture

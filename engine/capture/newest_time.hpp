@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/capture/json.hpp"
+
+namespace recount::capture {
+
+// The latest time at which the object says that something had happened to it. It was captured no
+// earlier. Deadlines, expiries and other times that may lie ahead do not count.
+[[nodiscard]] std::optional<Time> newest_time(Json object);
+
+}  // namespace recount::capture

@@ -1,0 +1,33 @@
+#pragma once
+
+// What all Kubernetes objects have in common.
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <recount/name.hpp>
+#include <recount/status.hpp>
+
+#include "engine/capture/json.hpp"
+
+namespace recount::capture {
+
+// "apps" for "apps/v1", and "" for "v1".
+[[nodiscard]] std::string group_of(std::string_view api_version);
+// "deployments" for "Deployment". It is a guess, by the rules that kubectl guesses by.
+[[nodiscard]] std::string plural_of(std::string_view kind);
+[[nodiscard]] std::string lower_case(std::string_view text);
+
+[[nodiscard]] bool is_deleting(Json object);
+// Its owner reference with `controller: true`, if any.
+[[nodiscard]] Json controller_of(Json object);
+
+// The entries of `status.conditions`, a list or a map, each with its type. Of those that share a
+// type, the first.
+[[nodiscard]] std::vector<std::pair<std::string, Json>> condition_entries(Json object);
+[[nodiscard]] Condition read_condition(std::string type, Json entry);
+[[nodiscard]] std::vector<Condition> read_conditions(Json object);
+
+}  // namespace recount::capture

@@ -1,0 +1,78 @@
+#pragma once
+
+// How a kind turns what a capture shows into events for its machine.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <recount/kind.hpp>
+#include <recount/rules.hpp>
+
+#include "engine/capture/inventory.hpp"
+#include "engine/capture/json.hpp"
+#include "engine/capture/observation.hpp"
+
+namespace recount::capture {
+
+struct EncodedEvent {
+  std::size_t position = 0;
+  std::string payload;
+};
+
+template <class Kind, class Event>
+[[nodiscard]] EncodedEvent event_for(const Event& event) {
+  static_assert(Kind::Events::template has<Event>);
+  constexpr std::size_t position = Kind::Events::template position<Event>;
+  return {.position = position, .payload = Kind::definition.events[position].encode(&event)};
+}
+
+// One whole object.
+struct Sighting {
+  Json object;
+  const Name& name;
+  TemplateHash template_hash{};
+  Origin origin{};
+  bool is_first = false;
+  const Inventory& inventory;
+};
+
+struct Reading {
+  std::string_view group;
+  std::string_view kind;
+  const Definition* machine = nullptr;
+  EncodedEvent (*observed)(const Sighting& sighting) = nullptr;
+  std::optional<Status> (*reported)(Json object) = nullptr;
+  EncodedEvent (*deletion_started)() = nullptr;
+
+  // The rest may be null.
+  EncodedEvent (*scaled)(std::int64_t replicas) = nullptr;
+  // The API server would not create, or would not delete, a child.
+  EncodedEvent (*create_refused)(std::string error) = nullptr;
+  EncodedEvent (*delete_refused)(std::string error) = nullptr;
+  // Whether a request to delete the object leaves it there for a grace period.
+  bool (*lingers)(Json object) = nullptr;
+};
+
+class Readings {
+ public:
+  Readings(std::vector<Reading> particular, Reading fallback)
+      : particular_(std::move(particular)), fallback_(fallback) {}
+
+  [[nodiscard]] const Reading& of(const Name& name) const;
+  // The reading that made a resource, which an older release may have given the fallback.
+  [[nodiscard]] const Reading* of(const Name& name, const Definition* machine) const;
+  // For an object with no apiVersion.
+  [[nodiscard]] std::string usual_group(std::string_view kind) const;
+  // With all of their machines.
+  [[nodiscard]] Rules rules() const;
+
+ private:
+  std::vector<Reading> particular_;
+  Reading fallback_;
+};
+
+}  // namespace recount::capture

@@ -1,0 +1,181 @@
+#include "engine/capture/scribe.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <recount/codec.hpp>
+#include <recount/error.hpp>
+
+#include "engine/capture/object.hpp"
+
+namespace recount::capture {
+
+using core::Coverage;
+using core::RecordType;
+using core::Resource;
+
+void Scribe::write(const Observation& observation) {
+  observation_ = &observation;
+  attached_ = false;
+  const Json body = parser_.parse(observation.json);
+  const Resource* resource = writer_->world().find(observation.name);
+  if (observation.form == Form::object) {
+    write_object(resource, body);
+  } else if (observation.form == Form::gap) {
+    cover(Coverage::Change::gap);
+  } else if (observation.form == Form::listed) {
+    cover(Coverage::Change::listed);
+  } else if (resource != nullptr) {
+    write_part(*resource, body);
+  }
+  // Even one that changed nothing is kept, so that importing it again is seen to be a repeat.
+  if (!attached_) put(RecordType::tick, {});
+  ++tally_->kept;
+}
+
+void Scribe::write_object(const Resource* resource, Json object) {
+  const Observation& seen = *observation_;
+  // A new uid under an old name ends the old object, whether or not its removal was captured.
+  if (resource != nullptr && !resource->uid.empty() && !seen.uid.empty() &&
+      resource->uid != seen.uid) {
+    attached_ = true;
+    remove(*std::exchange(resource, nullptr));
+    attached_ = false;
+  }
+  if (resource == nullptr) {
+    resource = &create(object);
+  } else {
+    send(*resource, reading_of(*resource).observed({.object = object,
+                                                    .name = seen.name,
+                                                    .template_hash = seen.template_hash,
+                                                    .origin = resource->origin,
+                                                    .inventory = *inventory_}));
+    relink(*resource, object);
+  }
+  const std::optional<Status> reported = reading_of(*resource).reported(object);
+  if (resource->reported ? reported != *resource->reported : reported.has_value()) {
+    put(RecordType::reported, resource->incarnation, encode(reported));
+  }
+}
+
+const Resource& Scribe::create(Json object) {
+  const Observation& seen = *observation_;
+  const Reading& reading = readings_->of(seen.name);
+  const Origin origin = seen.creation ? Origin::born : Origin::found;
+  EncodedEvent first = reading.observed({.object = object,
+                                         .name = seen.name,
+                                         .template_hash = seen.template_hash,
+                                         .origin = origin,
+                                         .is_first = true,
+                                         .inventory = *inventory_});
+  core::Catalog& catalog = writer_->catalog();
+  const core::CatalogId machine = catalog.machine(*reading.machine);
+  const core::Creation creation{
+      .name = seen.name,
+      .uid = seen.uid,
+      .origin = origin,
+      .first = {{catalog.event(*reading.machine, first.position), std::move(first.payload)}},
+      .links = links_of(object)};
+  put(RecordType::create, {}, encode(creation), machine);
+
+  const Resource& created = *writer_->world().find(seen.name);
+  if (seen.uid.empty()) return created;
+  const auto [holder, is_unique] = by_uid_.try_emplace(seen.uid, created.incarnation);
+  if (!is_unique) {
+    tally_->warn(fmt::format("{}: {} has the same uid as {}; they are kept apart", seen.where(),
+                             to_string(seen.name),
+                             to_string(writer_->world().find(holder->second)->name)));
+  }
+  return created;
+}
+
+void Scribe::write_part(const Resource& resource, Json body) {
+  const Reading& reading = reading_of(resource);
+  switch (observation_->form) {
+    case Form::removal: return remove(resource);
+    case Form::deleting: return send(resource, reading.deletion_started());
+    case Form::metadata:
+      if (is_deleting(body)) send(resource, reading.deletion_started());
+      return relink(resource, body);
+    case Form::scale:
+      if (reading.scaled == nullptr) break;
+      return send(resource, reading.scaled(body["spec"]["replicas"].integer().value_or(0)));
+    case Form::refused_create: return refuse_child(resource, true, body);
+    case Form::refused_delete:
+      for (const Resource* parent : resource.parents) refuse_child(*parent, false, body);
+      return;
+    default: break;
+  }
+  cover(Coverage::Change::unseen, resource.incarnation);
+}
+
+void Scribe::refuse_child(const Resource& parent, bool of_create, Json status) {
+  const Reading& reading = reading_of(parent);
+  if (const auto refused = of_create ? reading.create_refused : reading.delete_refused) {
+    send(parent, refused(status["message"].scalar()));
+  }
+}
+
+void Scribe::remove(const Resource& resource) {
+  const auto holder = by_uid_.find(resource.uid);
+  if (holder != by_uid_.end() && holder->second == resource.incarnation) by_uid_.erase(holder);
+  put(RecordType::remove, resource.incarnation);
+}
+
+void Scribe::cover(Coverage::Change change, Incarnation resource) {
+  const Name& name = observation_->name;
+  put(RecordType::coverage, resource, encode(Coverage{change, name.group, name.kind}));
+}
+
+void Scribe::relink(const Resource& resource, Json object) {
+  const std::vector<core::Link> links = links_of(object);
+  if (links != resource.links) put(RecordType::link, resource.incarnation, encode(links));
+}
+
+void Scribe::send(const Resource& resource, const EncodedEvent& event) {
+  put(RecordType::event, resource.incarnation, event.payload,
+      writer_->catalog().event(*resource.machine, event.position));
+}
+
+void Scribe::put(RecordType type, Incarnation resource, std::string_view payload,
+                 core::CatalogId declared) {
+  // The order is settled and observed events are never refused, so each of these applies.
+  static_cast<void>(writer_->write({.stamp = observation_->stamp,
+                                    .type = type,
+                                    .resource = resource,
+                                    .declared = declared,
+                                    .payload = payload}));
+  if (!std::exchange(attached_, true)) writer_->attach(encode(*observation_));
+  if (type != RecordType::create && type != RecordType::link) return;
+  const Resource& child = *writer_->world().find(observation_->name);
+  if (child.parents.empty() && !child.links.empty() &&
+      writer_->world().resolve(child.links.front())) {
+    tally_->warn(fmt::format("{}: {} and its owner own each other, so that link is dropped",
+                             observation_->where(), to_string(child.name)));
+  }
+}
+
+const Reading& Scribe::reading_of(const Resource& resource) const {
+  const Reading* reading = readings_->of(resource.name, resource.machine);
+  if (reading != nullptr && resource.origin != Origin::driven) return *reading;
+  throw UsageError(
+      fmt::format("{}: the journal's {} is driven by a host; import into a new journal",
+                  observation_->where(), to_string(resource.name)));
+}
+
+std::vector<core::Link> Scribe::links_of(Json object) const {
+  const Json owner = controller_of(object);
+  if (!owner) return {};
+  Name name{.group = owner["apiVersion"] ? group_of(owner["apiVersion"].text())
+                                         : readings_->usual_group(owner["kind"].text()),
+            .kind = owner["kind"].scalar(),
+            .name = owner["name"].scalar()};
+  const std::string& space = observation_->name.space;
+  const bool cluster_wide = inventory_->holds(name.group, name.kind, "") &&
+                            !inventory_->holds(name.group, name.kind, space);
+  if (!cluster_wide) name.space = space;
+  return {{.name = std::move(name), .uid = owner["uid"].scalar()}};
+}
+
+}  // namespace recount::capture

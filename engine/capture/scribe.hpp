@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "engine/capture/reading.hpp"
+#include "engine/capture/tally.hpp"
+#include "engine/core/writer.hpp"
+
+namespace recount::capture {
+
+// Writes observations, which must come in order, as the records that they amount to.
+class Scribe {
+ public:
+  Scribe(core::Writer& writer, const Readings& readings, const Inventory& inventory, Tally& tally)
+      : writer_(&writer), readings_(&readings), inventory_(&inventory), tally_(&tally) {}
+
+  void write(const Observation& observation);
+
+ private:
+  void write_object(const core::Resource* resource, Json object);
+  const core::Resource& create(Json object);
+  void write_part(const core::Resource& resource, Json body);
+  void refuse_child(const core::Resource& parent, bool of_create, Json status);
+  void remove(const core::Resource& resource);
+  void cover(core::Coverage::Change change, Incarnation resource = {});
+  void relink(const core::Resource& resource, Json object);
+  void send(const core::Resource& resource, const EncodedEvent& event);
+  void put(core::RecordType type, Incarnation resource, std::string_view payload = {},
+           core::CatalogId declared = {});
+
+  [[nodiscard]] const Reading& reading_of(const core::Resource& resource) const;
+  [[nodiscard]] std::vector<core::Link> links_of(Json object) const;
+
+  core::Writer* writer_;
+  const Readings* readings_;
+  const Inventory* inventory_;
+  Tally* tally_;
+  JsonParser parser_;
+  const Observation* observation_ = nullptr;
+  bool attached_ = false;
+  std::map<std::string, Incarnation> by_uid_;
+};
+
+}  // namespace recount::capture

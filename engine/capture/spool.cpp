@@ -1,0 +1,129 @@
+#include "engine/capture/spool.hpp"
+
+#include <charconv>
+#include <tuple>
+
+#include <recount/codec.hpp>
+
+#include "engine/capture/fingerprint.hpp"
+#include "engine/capture/newest_time.hpp"
+#include "engine/capture/object.hpp"
+#include "engine/capture/redact.hpp"
+
+namespace recount::capture {
+namespace {
+
+bool by_object_and_arrival(const Entry& one, const Entry& other) {
+  return std::pair(one.name, one.arrival()) < std::pair(other.name, other.arrival());
+}
+
+std::uint64_t hash_text(std::string_view text) { return text.empty() ? 0 : journal::hash(text); }
+
+template <class Key>
+std::uint32_t number_of(std::map<Key, std::uint32_t>& numbers, const Key& key) {
+  return numbers.try_emplace(key, static_cast<std::uint32_t>(numbers.size())).first->second;
+}
+
+void set_version(Entry& entry, std::string_view version) {
+  const auto [end, error] = std::from_chars(version.begin(), version.end(), entry.version);
+  entry.is_numbered = error == std::errc() && end == version.end() && entry.version != 0;
+  if (!entry.is_numbered) entry.version = version == "0" ? 0 : hash_text(version);
+}
+
+}  // namespace
+
+Spool::Spool(Tally& tally, std::size_t run_length)
+    : tally_(&tally),
+      run_length_(run_length),
+      by_object_(by_object_and_arrival, run_length),
+      without_kind_(by_object_and_arrival, run_length) {}
+
+void Spool::add(Observation observation, Json body) {
+  if (body) {
+    observation.json = redact(body, observation.name.kind);
+    observation.template_hash = template_hash(body);
+    if (observation.stamp.timing == Timing::unknown) {
+      if (const auto time = newest_time(body)) observation.stamp = {*time, Timing::estimated};
+    }
+  }
+  if (observation.name.kind.empty()) {
+    without_kind_.add({.spooled = observations_.append(encode(observation))});
+  } else {
+    enter(observation, false);
+  }
+}
+
+void Spool::add_stored(const Observation& observation, bool is_journaled) {
+  enter(observation, is_journaled);
+}
+
+void Spool::enter(const Observation& observation, bool is_journaled) {
+  const Name& name = observation.name;
+  const Json body = parser_.parse(observation.json);
+  Entry entry{.spooled = observations_.append(encode(observation)),
+              .name = journal::hash(encode(name)),
+              .uid = hash_text(observation.uid),
+              .stamp = observation.stamp,
+              .requested = observation.requested.value_or(observation.stamp.time),
+              .file = number_of(files_, observation.file),
+              .kind = number_of(kinds_, {name.group, name.kind}),
+              .form = observation.form,
+              .source = observation.source,
+              .is_creation = observation.creation,
+              .is_deleting = is_deleting(body),
+              .is_journaled = is_journaled};
+  set_version(entry, observation.version);
+  entry.content = content_hash(body);
+  // With no version to tell them apart, two records are the same only if they are the same record.
+  if (entry.version == 0) {
+    entry.content +=
+        observation.audit_id.empty() ? observation.line : hash_text(observation.audit_id);
+  }
+  by_object_.add(entry);
+
+  if (observation.form != Form::object) return;
+  inventory_.add(name);
+  if (!observation.plural.empty()) inventory_.add_plural(name, observation.plural);
+  if (const Json owner = controller_of(body)) {
+    inventory_.add_owner(name, group_of(owner["apiVersion"].text()), owner["kind"].scalar());
+  }
+}
+
+void Spool::drain(const std::function<void(std::vector<Entry>&)>& visit) {
+  without_kind_.drain([this](const Entry& entry) {
+    Observation observation = load(entry);
+    observation.name.kind = inventory_.kind_of(observation.name.group, observation.plural);
+    if (observation.name.kind.empty()) {
+      tally_->skip(observation.form == Form::unseen ? content_unknown : never_shown);
+    } else {
+      enter(observation, false);
+    }
+  });
+  drain_by_object(by_object_, visit);
+}
+
+Observation Spool::load(const Entry& entry) const {
+  return decode<Observation>(observations_.read(entry.spooled));
+}
+
+std::vector<int> Spool::depths() const {
+  std::vector<int> depths(kinds_.size());
+  for (const auto& [kind, number] : kinds_) {
+    depths[number] = inventory_.depth_of(kind.first, kind.second);
+  }
+  return depths;
+}
+
+void drain_by_object(Sorter& sorter, const std::function<void(std::vector<Entry>&)>& visit) {
+  std::vector<Entry> entries;
+  sorter.drain([&](const Entry& entry) {
+    if (!entries.empty() && entries.front().name != entry.name) {
+      visit(entries);
+      entries.clear();
+    }
+    entries.push_back(entry);
+  });
+  if (!entries.empty()) visit(entries);
+}
+
+}  // namespace recount::capture

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace recount::capture {
+
+// Reasons for skipping a record that more than one part of an import needs.
+inline constexpr std::string_view a_duplicate = "a duplicate";
+inline constexpr std::string_view a_bad_record = "a bad record";
+inline constexpr std::string_view an_event = "an Event, which is not state";
+inline constexpr std::string_view never_shown = "about an object that the capture does not show";
+inline constexpr std::string_view content_unknown = "a change whose content was not logged";
+
+// What became of the records of an import: each one that is read is either kept or skipped.
+struct Tally {
+  static constexpr std::size_t most_warnings = 1000;
+
+  std::uint64_t kept = 0;
+  std::map<std::string, std::uint64_t, std::less<>> skipped;  // by reason
+  std::vector<std::string> warnings;
+  std::uint64_t more_warnings = 0;
+
+  void skip(std::string_view reason) { ++skipped[std::string(reason)]; }
+
+  void warn(std::string warning) {
+    if (warnings.size() < most_warnings) {
+      warnings.push_back(std::move(warning));
+    } else {
+      ++more_warnings;
+    }
+  }
+
+  [[nodiscard]] std::uint64_t read() const {
+    std::uint64_t records = kept;
+    for (const auto& [reason, count] : skipped) records += count;
+    return records;
+  }
+};
+
+}  // namespace recount::capture

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include <recount/rules.hpp>
+
+namespace recount::cli {
+
+struct Console {
+  std::ostream& out;
+  std::ostream& err;
+  bool colour = false;    // on `out`
+  bool progress = false;  // on `err`
+  // Waits that long, for --follow. Returns false once the user has asked to stop.
+  std::function<bool(std::chrono::milliseconds)> wait = [](auto /*unused*/) { return false; };
+};
+
+// Runs one command, whose name is the first argument, and returns the exit status: 0 if it
+// answered, 1 if a replay was not deterministic, and 2 if it could not answer.
+// `host_rules` are machines besides the built-in ones.
+int run(std::vector<std::string> arguments, const Console& console, const Rules& host_rules = {});
+
+}  // namespace recount::cli

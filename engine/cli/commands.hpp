@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/cli/cli.hpp"
+
+namespace recount::cli {
+
+// The command line, parsed. Each command reads the fields that it has flags for.
+struct Request {
+  const Console& console;
+  const Rules& host_rules;
+  std::vector<std::string> sources;
+  std::string into;
+  std::string target;
+  std::optional<std::string> space;
+  std::optional<std::string> at;
+  std::optional<std::string> since;
+  std::optional<std::string> until;
+  std::optional<std::string> captured_at;
+  std::vector<std::string> profiles;
+  bool json = false;
+  bool recorded = false;
+  bool events = false;
+  bool follow = false;
+};
+
+enum class Exit : std::uint8_t { answered = 0, found_fault = 1, failed = 2 };
+
+// They throw Error if they cannot answer.
+Exit run_import(const Request& request);
+Exit run_status(const Request& request);
+Exit run_timeline(const Request& request);
+Exit run_replay(const Request& request);
+
+}  // namespace recount::cli

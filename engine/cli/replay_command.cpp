@@ -1,0 +1,93 @@
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/core.h>
+
+#include "engine/cli/json_output.hpp"
+#include "engine/cli/source.hpp"
+#include "engine/cli/table.hpp"
+#include "engine/cli/text.hpp"
+#include "engine/core/verify.hpp"
+
+namespace recount::cli {
+namespace {
+
+using core::Difference;
+using core::Verification;
+
+void print_as_json(const Console& console, const Verification& result) {
+  JsonStream json(console);
+  json.member("records", number(result.records));
+  json.member("resources", result.resources);
+  json.member("digest", result.digest);
+  json.member("deterministic", result.is_deterministic());
+  json.member("unverified", result.unverified);
+  json.begin_list("differences");
+  for (const Difference& difference : result.differences) {
+    JsonValue entry{{"sequence", number(difference.sequence)}};
+    add_identity(entry, difference.name, difference.uid);
+    entry["field"] = difference.field;
+    entry["recorded"] = json_of(difference.recorded);
+    entry["replayed"] = json_of(difference.replayed);
+    entry["sameRules"] = difference.nondeterminism;
+    json.element(entry);
+  }
+  json.end_list();
+  json.end();
+}
+
+void print_differences(const Console& console, const Verification& result, bool nondeterminism,
+                       std::string_view meaning) {
+  constexpr std::size_t shown = 50;
+  auto differences = result.differences | std::views::filter([=](const Difference& difference) {
+                       return difference.nondeterminism == nondeterminism;
+                     });
+  const auto count = static_cast<std::size_t>(std::ranges::distance(differences));
+  if (count == 0) return;
+  console.out << '\n'
+              << styled(console, fmt::format("{}: {}.", counted(count, "difference"), meaning),
+                        nondeterminism ? Style::bad : Style::plain)
+              << '\n';
+  Table table(console, {"RECORD", "RESOURCE", "FIELD", "RECORDED", "REPLAYED"});
+  for (const Difference& difference : differences | std::views::take(shown)) {
+    table.add({fmt::format("@{}", number(difference.sequence)), to_string(difference.name),
+               difference.field, to_text(difference.recorded), to_text(difference.replayed)});
+  }
+  table.flush();
+  if (count > shown) console.out << "These are the first; -o json lists them all.\n";
+}
+
+void print_as_text(const Console& console, const Verification& result) {
+  console.out << fmt::format("Replayed {}, which leave {}.\nDigest: {}\n",
+                             counted(number(result.records), "record"),
+                             counted(result.resources, "resource"), result.digest);
+  if (result.differences.empty()) {
+    console.out << styled(console,
+                          result.unverified.empty()
+                              ? "Every transition is as it was recorded."
+                              : "Every transition that could be checked is as it was recorded.",
+                          Style::good)
+                << '\n';
+  }
+  print_differences(console, result, true,
+                    "under the same rules, so a machine is not deterministic");
+  print_differences(console, result, false, "the journal was written under other rules");
+}
+
+}  // namespace
+
+Exit run_replay(const Request& request) {
+  const Rules rules = rules_for(request);
+  const auto journal = open_source(request);
+  const Sequence until = moment_for(request, *journal, request.until).through;
+  const Verification result = core::verify(*journal, rules, until);
+  for (const std::string& machine : result.unverified) {
+    warn(request.console,
+         fmt::format("this build lacks the machine {}, so what it recorded is taken on trust",
+                     machine));
+  }
+  (request.json ? print_as_json : print_as_text)(request.console, result);
+  return result.is_deterministic() ? Exit::answered : Exit::found_fault;
+}
+
+}  // namespace recount::cli

@@ -1,0 +1,88 @@
+#include "engine/cli/source.hpp"
+
+#include <ranges>
+
+#include <fmt/core.h>
+
+#include "engine/capture/import.hpp"
+#include "engine/cli/progress_bar.hpp"
+#include "engine/cli/text.hpp"
+#include "engine/kinds/built_in.hpp"
+
+namespace recount::cli {
+namespace {
+
+Rules default_rules(const Request& request) {
+  Rules rules = kinds::built_in_readings().rules();
+  for (const Definition* machine : request.host_rules.machines()) rules.add(*machine);
+  return rules;
+}
+
+std::optional<Time> capture_time(const Request& request) {
+  if (!request.captured_at) return std::nullopt;
+  if (const std::optional<Time> time = parse_time(*request.captured_at)) return time;
+  throw UsageError(fmt::format("--captured-at: \"{}\" is not a time such as 2026-01-31T10:00:05Z",
+                               *request.captured_at));
+}
+
+}  // namespace
+
+Rules rules_for(const Request& request) {
+  if (request.recorded) return {};
+  Rules rules = default_rules(request);
+  for (const std::string& profile : request.profiles) rules.choose(profile);
+  return rules;
+}
+
+incident::Selection selection_for(const Request& request) {
+  return {request.target, request.space, kinds::short_names()};
+}
+
+capture::Tally import_sources(const Request& request, const Rules& rules,
+                              journal::Journal& journal) {
+  capture::Tally tally;
+  {
+    ProgressBar bar(request.console);
+    tally = capture::import({.sources = request.sources,
+                             .captured_at = capture_time(request),
+                             .progress = std::bind_front(&ProgressBar::show, &bar)},
+                            kinds::built_in_readings(), rules, journal);
+  }
+  constexpr std::size_t shown = 20;
+  for (const std::string& warning : tally.warnings | std::views::take(shown))
+    warn(request.console, warning);
+  if (tally.warnings.size() > shown) {
+    warn(request.console, fmt::format("and {} more; `recount import -o json` lists up to {}",
+                                      grouped(tally.warnings.size() - shown + tally.more_warnings),
+                                      grouped(capture::Tally::most_warnings)));
+  }
+  return tally;
+}
+
+bool is_one_journal(const Request& request) {
+  return request.sources.size() == 1 && journal::Journal::is_at(request.sources.front());
+}
+
+// Under the default rules, so that it answers just as a journal that was imported earlier would.
+std::unique_ptr<journal::Journal> open_source(const Request& request) {
+  if (is_one_journal(request))
+    return journal::Journal::open(request.sources.front(), journal::Access::read);
+  auto journal = std::make_unique<journal::Journal>(journal::scratch_store(), "the captures");
+  import_sources(request, default_rules(request), *journal);
+  return journal;
+}
+
+incident::Moment moment_for(const Request& request, const journal::Journal& journal,
+                            const std::optional<std::string>& text) {
+  const incident::Moment end = incident::end_of(journal);
+  if (!text) return end;
+  const incident::Moment moment = incident::find_moment(journal, *text);
+  if (moment.is_beyond_end && end.time) {
+    warn(request.console,
+         fmt::format("the source ends at {}; this assumes that nothing but time has passed since",
+                     format_time(*end.time)));
+  }
+  return moment;
+}
+
+}  // namespace recount::cli

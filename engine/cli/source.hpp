@@ -1,0 +1,33 @@
+#pragma once
+
+// What every command does first: choose its rules, and open what it was given.
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include <recount/journal/journal.hpp>
+
+#include "engine/capture/tally.hpp"
+#include "engine/cli/commands.hpp"
+#include "engine/incident/moment.hpp"
+#include "engine/incident/selection.hpp"
+
+namespace recount::cli {
+
+[[nodiscard]] Rules rules_for(const Request& request);
+[[nodiscard]] incident::Selection selection_for(const Request& request);
+
+// Imports the sources with a progress bar, and prints the first of the warnings.
+capture::Tally import_sources(const Request& request, const Rules& rules,
+                              journal::Journal& journal);
+
+[[nodiscard]] bool is_one_journal(const Request& request);
+// That journal, or else a temporary one with the sources imported into it.
+[[nodiscard]] std::unique_ptr<journal::Journal> open_source(const Request& request);
+
+// The end, if there is no text. Warns of a time that lies beyond it.
+[[nodiscard]] incident::Moment moment_for(const Request& request, const journal::Journal& journal,
+                                          const std::optional<std::string>& text);
+
+}  // namespace recount::cli

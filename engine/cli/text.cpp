@@ -1,0 +1,70 @@
+#include "engine/cli/text.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include <fmt/core.h>
+#include <simdjson.h>
+
+namespace recount::cli {
+namespace {
+
+// C0 and C1 controls, and the marks that reorder text or break a line.
+bool is_control(std::string_view character) {
+  const auto between = [&](std::string_view low, std::string_view high) {
+    return character >= low && character <= high;
+  };
+  return character < " " || between("\x7F", "\xC2\x9F") ||
+         between("\xE2\x80\xA8", "\xE2\x80\xAE") || between("\xE2\x81\xA6", "\xE2\x81\xA9");
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    const auto lead = static_cast<unsigned char>(text.front());
+    std::string_view character =
+        text.substr(0, static_cast<std::size_t>(std::max(1, std::countl_one(lead))));
+    if (!is_control(character) && (lead < 0x80 || simdjson::validate_utf8(character))) {
+      shown += character;
+    } else {
+      character = text.substr(0, 1);
+      shown += lead == '\n' ? "\\n" : fmt::format("\\x{:02x}", lead);
+    }
+    text.remove_prefix(character.size());
+  }
+  return shown;
+}
+
+std::string grouped(std::uint64_t number) {
+  std::string digits = std::to_string(number);
+  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  return digits;
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
+}
+
+std::string to_text(const core::Value& value) {
+  if (const auto* number = std::get_if<std::int64_t>(&value)) return std::to_string(*number);
+  const auto* text = std::get_if<std::string>(&value);
+  return text != nullptr ? *text : "-";
+}
+
+std::string shell_word(std::string_view text) {
+  constexpr std::string_view safe =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:=@_";
+  if (!text.empty() && text.find_first_not_of(safe) == std::string_view::npos)
+    return std::string(text);
+  std::string word = "'";
+  for (const char character : text) word += character == '\'' ? "'\\''" : std::string(1, character);
+  return word + '\'';
+}
+
+void warn(const Console& console, std::string_view warning) {
+  console.err << "warning: " << printable(warning) << '\n';
+}
+
+}  // namespace recount::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "engine/cli/cli.hpp"
+#include "engine/core/transition.hpp"
+
+namespace recount::cli {
+
+// The text with whatever a terminal would act on, and whatever is not UTF-8, as escapes.
+[[nodiscard]] std::string printable(std::string_view text);
+
+// "1 record", "12,345 records".
+[[nodiscard]] std::string counted(std::uint64_t count, std::string_view noun);
+[[nodiscard]] std::string grouped(std::uint64_t number);
+
+// "-" for nothing.
+[[nodiscard]] std::string to_text(const core::Value& value);
+
+// One word for a shell.
+[[nodiscard]] std::string shell_word(std::string_view text);
+
+void warn(const Console& console, std::string_view warning);
+
+}  // namespace recount::cli

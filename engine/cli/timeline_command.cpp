@@ -1,0 +1,140 @@
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include <recount/error.hpp>
+
+#include "engine/cli/json_output.hpp"
+#include "engine/cli/source.hpp"
+#include "engine/cli/timeline_view.hpp"
+
+namespace recount::cli {
+namespace {
+
+using incident::TimelineEntry;
+
+JsonValue placed(Sequence sequence, Stamp stamp) {
+  return {{"sequence", number(sequence)},
+          {"time", json_of(stamp.known())},
+          {"estimated", stamp.timing == Timing::estimated}};
+}
+
+void print_transitions(JsonStream& json, const TimelineEntry& entry) {
+  for (const incident::Change& change : entry.changes) {
+    JsonValue transition = placed(entry.sequence, change.stamp);
+    add_identity(transition, change.name, change.uid);
+    transition["view"] = name_of(change.view);
+    transition["field"] = change.field;
+    transition["from"] = json_of(change.from);
+    transition["to"] = json_of(change.to);
+    transition["cause"] = {{"type", name_of(change.cause)}, {"name", change.cause_name}};
+    json.element(transition);
+  }
+}
+
+void print_record(JsonStream& json, const TimelineEntry& entry) {
+  JsonValue record = placed(entry.sequence, entry.stamp);
+  if (entry.name) add_identity(record, *entry.name, entry.uid);
+  record["type"] = name_of(entry.type);
+  if (entry.type == core::RecordType::event) record["event"] = entry.event;
+  record["fields"] = JsonValue::object();
+  for (const auto& [name, text] : entry.fields) record["fields"][name] = text;
+  if (!entry.file.empty())
+    record["evidence"] = {{"file", entry.file}, {"line", entry.line}, {"user", entry.user}};
+  json.element(record);
+}
+
+class TimelineCommand {
+ public:
+  explicit TimelineCommand(const Request& request)
+      : request_(&request),
+        rules_(rules_for(request)),
+        selection_(selection_for(request)),
+        journal_(open_source(request)),
+        question_{.until = moment_for(request, *journal_, request.until),
+                  .every_record = request.events},
+        names_(incident::census(*journal_)) {
+    if (request.since) question_.since = incident::find_moment(*journal_, *request.since);
+    if (request.until && question_.since && question_.since->time > question_.until.time) {
+      throw UsageError("--since is later than --until");
+    }
+    selection_.check_unambiguous(names_);
+    if (!request.follow) selection_.check_known(names_);  // what is followed may be yet to come
+    std::erase_if(names_, [this](const Name& name) { return !selection_.includes(name); });
+  }
+
+  void print_as_json() {
+    JsonStream json(request_->console);
+    const std::optional<incident::Moment> since = question_.since;
+    // Not before it must, so that a journal which these rules cannot read prints only the error.
+    bool begun = false;
+    const auto begin = [&] {
+      if (!std::exchange(begun, true)) json.begin_list("transitions");
+    };
+    walk([&](const TimelineEntry& entry) {
+      begin();
+      print_transitions(json, entry);
+    });
+    begin();
+    json.end_list();
+    if (request_->events) {
+      json.begin_list("records");
+      question_.since = since;
+      question_.until.is_record = true;  // timers beyond the end have no records
+      incident::walk_timeline(*journal_, rules_, selection_, question_,
+                              std::bind_front(print_record, std::ref(json)));
+      json.end_list();
+    }
+    json.end();
+  }
+
+  void print_as_table() {
+    std::set<std::string> spaces;
+    for (const Name& name : names_) spaces.insert(name.space);
+    TimelineView view(request_->console, names_.size() != 1 || !selection_.has_name(),
+                      spaces.size() > 1, request_->events);
+    walk([&](const TimelineEntry& entry) { view.add(entry); }, [&] { view.flush(); });
+    view.finish();
+  }
+
+ private:
+  void walk(
+      const std::function<void(const TimelineEntry&)>& visit,
+      const std::function<void()>& flush = [] {}) {
+    constexpr std::chrono::milliseconds poll_interval(250);
+    incident::walk_timeline(*journal_, rules_, selection_, question_, visit);
+    while (request_->follow) {
+      flush();
+      if (!request_->console.out.flush() || !request_->console.wait(poll_interval)) return;
+      const Sequence shown = journal_->head();
+      journal_ = open_source(*request_);
+      if (journal_->head() <= shown) continue;
+      question_.since = {.through = shown + 1};
+      question_.until = incident::end_of(*journal_);
+      incident::walk_timeline(*journal_, rules_, selection_, question_, visit);
+    }
+  }
+
+  const Request* request_;
+  Rules rules_;
+  incident::Selection selection_;
+  std::unique_ptr<journal::Journal> journal_;
+  incident::TimelineQuestion question_;
+  std::set<Name> names_;
+};
+
+}  // namespace
+
+Exit run_timeline(const Request& request) {
+  if (request.follow && !is_one_journal(request))
+    throw UsageError("--follow needs one journal as its source");
+  TimelineCommand command(request);
+  if (request.json) {
+    command.print_as_json();
+  } else {
+    command.print_as_table();
+  }
+  return Exit::answered;
+}
+
+}  // namespace recount::cli

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include <recount/journal/journal.hpp>
+#include <recount/time.hpp>
+
+namespace recount::incident {
+
+// A place in a journal's history.
+struct Moment {
+  Sequence through{};        // the last record that counts
+  std::optional<Time> time;  // no earlier than that record's; nothing if no time is known
+  bool is_record = true;     // it was given as a record, not as a time
+  bool is_beyond_end = false;
+};
+
+[[nodiscard]] Moment end_of(const journal::Journal& journal);
+
+// Reads RFC 3339 or the like, a time of day, "@123" for a record, or "10m" for that long before the
+// end. Throws UsageError.
+[[nodiscard]] Moment find_moment(const journal::Journal& journal, std::string_view text);
+
+// "500ms", "10s", "1h30m" or "2d".
+[[nodiscard]] std::optional<Duration> parse_duration(std::string_view text);
+
+}  // namespace recount::incident

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/core/replay.hpp"
+
+namespace recount::incident {
+
+// What a record holds, in words. An event's fields can be read only with its machine.
+[[nodiscard]] std::vector<detail::Field> fields_of(const core::Record& record,
+                                                   const core::Replay& replay);
+
+}  // namespace recount::incident

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <recount/journal/journal.hpp>
+#include <recount/name.hpp>
+
+namespace recount::incident {
+
+// kubectl's abbreviation of a kind.
+struct ShortName {
+  std::string_view name;
+  std::string_view group;
+  std::string_view kind;
+};
+
+// The resources that a question is about.
+class Selection {
+ public:
+  // `target` is empty, "KIND" or "KIND/NAME". KIND is singular, plural or short, in any letter
+  // case, and may end in ".group", or in ".core" for none.
+  Selection(std::string_view target, std::optional<std::string> space,
+            std::span<const ShortName> short_names);
+
+  [[nodiscard]] bool includes(const Name& name) const;
+  [[nodiscard]] bool is_everything() const { return kind_.empty() && !space_; }
+  [[nodiscard]] bool has_name() const { return !name_.empty(); }
+
+  // Throws UsageError, with the candidates, if it includes several kinds among those names.
+  void check_unambiguous(const std::set<Name>& names) const;
+  // Throws UsageError, with the nearest, if the kind or the name is not among them. A kind that has
+  // a short name is always known.
+  void check_known(const std::set<Name>& names) const;
+
+ private:
+  [[nodiscard]] bool includes_kind(std::string_view group, std::string_view kind) const;
+
+  std::string kind_;  // in lower case
+  std::optional<std::string> group_;
+  std::string name_;
+  std::optional<std::string> space_;
+  std::span<const ShortName> short_names_;
+};
+
+// The name of every resource that the journal has ever had.
+[[nodiscard]] std::set<Name> census(const journal::Journal& journal);
+
+}  // namespace recount::incident

@@ -1,0 +1,91 @@
+#include "engine/incident/status.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/core.h>
+
+#include "engine/core/replay.hpp"
+
+namespace recount::incident {
+namespace {
+
+using core::Resource;
+
+ResourceStatus describe(const Resource& resource, const Rules& rules, std::size_t depth) {
+  ResourceStatus status{.name = resource.name,
+                        .uid = resource.uid,
+                        .machine = resource.machine_name,
+                        .depth = depth,
+                        .derived = core::status_of(resource, rules)};
+  if (resource.reported) {
+    status.reported = *resource.reported;
+    std::ranges::sort(status.reported->conditions, {}, &Condition::type);
+  }
+  return status;
+}
+
+std::size_t depth_of(const Resource* resource) {
+  constexpr std::size_t deep_enough = 16;
+  std::size_t depth = 0;
+  for (; !resource->parents.empty() && depth < deep_enough; ++depth)
+    resource = resource->parents.front();
+  return depth;
+}
+
+std::vector<ResourceStatus> descendants_of(const Resource& ancestor, const core::Replay& replay) {
+  std::vector<ResourceStatus> descendants;
+  std::set<Incarnation> seen;
+  for (std::vector<std::pair<const Resource*, std::size_t>> stack{{&ancestor, 0}};
+       !stack.empty();) {
+    const auto [resource, depth] = stack.back();
+    stack.pop_back();
+    if (!seen.insert(resource->incarnation).second) continue;
+    if (depth > 0) descendants.push_back(describe(*resource, replay.rules(), depth));
+    for (const Incarnation child : resource->children | std::views::keys | std::views::reverse) {
+      stack.emplace_back(replay.world().find(child), depth + 1);
+    }
+  }
+  return descendants;
+}
+
+std::vector<std::string> gap_warnings(const core::World& world) {
+  const auto when = [](Stamp stamp) {
+    return stamp.known() ? format_time(stamp.time) : "an unknown time";
+  };
+  std::vector<std::string> warnings;
+  warnings.reserve(world.gaps.size());
+  for (const auto& [kind, gap] : world.gaps) {
+    warnings.push_back(
+        fmt::format("the capture has a gap: it misses changes to {} objects from {} {}",
+                    kind.second, when(gap.since), gap.until ? "to " + when(*gap.until) : "on"));
+  }
+  return warnings;
+}
+
+}  // namespace
+
+StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
+                       const Selection& selection, const Moment& moment) {
+  core::Replay replay(journal, rules);
+  replay.seek(moment.through);
+  if (!moment.is_record && moment.time) replay.fold().advance(*moment.time);
+
+  StatusAnswer answer{.moment = moment, .warnings = gap_warnings(replay.world())};
+  answer.is_estimated = moment.through != Sequence::none &&
+                        core::stamp_of(journal, moment.through).timing == Timing::estimated;
+  std::set<Name> selected;
+  for (const auto& [name, resource] : replay.world().by_name()) {
+    if (!selection.includes(name)) continue;
+    selected.insert(name);
+    answer.resources.push_back(describe(*resource, rules, depth_of(resource)));
+  }
+  selection.check_unambiguous(selected);
+  if (selected.empty() && !selection.is_everything()) selection.check_known(census(journal));
+  if (selected.size() == 1 && selection.has_name()) {
+    answer.descendants = descendants_of(*replay.world().find(*selected.begin()), replay);
+  }
+  return answer;
+}
+
+}  // namespace recount::incident

@@ -1,0 +1,135 @@
+#include "engine/incident/timeline.hpp"
+
+#include <deque>
+
+#include "engine/capture/observation.hpp"
+#include "engine/core/replay.hpp"
+#include "engine/incident/record_fields.hpp"
+
+namespace recount::incident {
+namespace {
+
+using core::Aspect;
+using core::Record;
+using core::RecordType;
+using core::Resource;
+
+// Finds where in a capture each record came from. It must be asked in order of sequence.
+class Provenance {
+ public:
+  explicit Provenance(const journal::Journal& journal) : journal_(&journal) {}
+
+  void fill(TimelineEntry& entry) {
+    while (!ahead_.empty() && ahead_.front().sequence < entry.sequence) ahead_.pop_front();
+    if (ahead_.empty() && !exhausted_) read_ahead(entry.sequence);
+    if (ahead_.empty() || ahead_.front().sequence != entry.sequence) return;
+    auto observation = decode<capture::Observation>(ahead_.front().bytes);
+    entry.file = std::move(observation.file);
+    entry.line = observation.line;
+    entry.user = std::move(observation.user);
+  }
+
+ private:
+  void read_ahead(Sequence from) {
+    constexpr std::size_t at_once = 2000;
+    journal_->read_attachments(from, [this](Sequence sequence, std::string_view bytes) {
+      ahead_.push_back({sequence, std::string(bytes)});
+      return ahead_.size() < at_once;
+    });
+    exhausted_ = ahead_.size() < at_once;
+  }
+
+  const journal::Journal* journal_;
+  std::deque<journal::Attachment> ahead_;
+  bool exhausted_ = false;
+};
+
+Sequence last_before(const journal::Journal& journal, const std::optional<Moment>& since) {
+  if (!since) return Sequence::none;
+  if (!since->is_record && since->time)
+    return core::last_record_by(journal, *since->time - Duration(1));
+  return since->through == Sequence::none ? Sequence::none : since->through - 1;
+}
+
+void add_changes(const core::Fold& fold, const Selection& selection, TimelineEntry& entry) {
+  for (const auto& [subject, aspect, name, from, to] : fold.transitions()) {
+    const Resource* resource = fold.find(subject.resource);
+    if (aspect == Aspect::condition_generation || aspect == Aspect::condition_time ||
+        resource == nullptr || !selection.includes(resource->name)) {
+      continue;
+    }
+    Change change{.stamp = subject.stamp,
+                  .name = resource->name,
+                  .uid = resource->uid,
+                  .view = subject.view,
+                  .aspect = aspect,
+                  .field = core::field_name(aspect, name),
+                  .from = core::readable(aspect, name, from),
+                  .to = core::readable(aspect, name, to),
+                  .cause_name = entry.event};
+    if (subject.view == core::View::reported && aspect == Aspect::generation) {
+      change.field = "observedGeneration";
+    }
+    if (!subject.cause.timer.empty()) {
+      change.cause = Change::Cause::timer;
+      change.cause_name = subject.cause.timer;
+    } else if (const Resource* child = fold.find(subject.cause.child)) {
+      change.cause = Change::Cause::child;
+      change.cause_name = child->name.kind + '/' + child->name.name;
+    }
+    entry.changes.push_back(std::move(change));
+  }
+}
+
+TimelineEntry entry_for(const Record& record, const core::Replay& replay) {
+  TimelineEntry entry{
+      .sequence = record.sequence,
+      .stamp = record.stamp,
+      .type = record.type,
+      .event = record.type == RecordType::event
+                   ? replay.catalog().at(record.declared, core::Catalog::Sort::event).name
+                   : std::string(name_of(record.type))};
+  const Incarnation addressed =
+      record.type == RecordType::create ? record.sequence : record.resource;
+  if (const Resource* resource = replay.fold().find(addressed)) {
+    entry.name = resource->name;
+    entry.uid = resource->uid;
+  }
+  return entry;
+}
+
+}  // namespace
+
+void walk_timeline(const journal::Journal& journal, const Rules& rules, const Selection& selection,
+                   const TimelineQuestion& question,
+                   const std::function<void(const TimelineEntry&)>& visit) {
+  core::Replay replay(journal, rules);
+  Provenance provenance(journal);
+  replay.seek(std::min(last_before(journal, question.since), question.until.through));
+  replay.walk(question.until.through, [&](const core::Replay::Step& step) {
+    TimelineEntry entry = entry_for(step.record, replay);
+    add_changes(replay.fold(), selection, entry);
+    const bool addressed = entry.name ? selection.includes(*entry.name) : selection.is_everything();
+    if (entry.changes.empty() && !(question.every_record && addressed)) return;
+    if (question.every_record) {
+      entry.fields = fields_of(step.record, replay);
+      provenance.fill(entry);
+    }
+    visit(entry);
+  });
+  if (question.until.is_record || !question.until.time) return;
+
+  // The timers that no record shows.
+  replay.fold().advance(*question.until.time);
+  TimelineEntry entry{
+      .sequence = question.until.through, .type = RecordType::tick, .event = "tick"};
+  add_changes(replay.fold(), selection, entry);
+  std::erase_if(entry.changes, [&](const Change& change) {
+    return question.since && change.stamp.time < question.since->time;
+  });
+  if (entry.changes.empty()) return;
+  entry.stamp = entry.changes.front().stamp;
+  visit(entry);
+}
+
+}  // namespace recount::incident

@@ -1,0 +1,10 @@
+# A family's machines are a target of their own, which needs only the core.
+add_subdirectory(generic)
+add_subdirectory(workload)
+
+if(RECOUNT_TOOL)
+  recount_library(kinds
+    SOURCES built_in.cpp generic/reading.cpp workload/readings.cpp
+    PUBLIC recount::incident
+    PRIVATE recount::generic recount::workload)
+endif()

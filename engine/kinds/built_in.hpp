@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "engine/capture/reading.hpp"
+#include "engine/incident/selection.hpp"
+
+namespace recount::kinds {
+
+// Every family that the tool knows.
+[[nodiscard]] capture::Readings built_in_readings();
+
+[[nodiscard]] std::span<const incident::ShortName> short_names();
+
+// Whether the machine derives conditions and counts, rather than only judge a report.
+[[nodiscard]] bool derives_status(std::string_view machine);
+
+}  // namespace recount::kinds

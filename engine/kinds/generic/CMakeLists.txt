@@ -1,0 +1,4 @@
+recount_library(generic
+  SOURCES generic.cpp verdict.cpp
+  PUBLIC recount::engine
+  PRIVATE fmt::fmt)

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <recount/kind.hpp>
+
+namespace recount::generic {
+
+// Any object that has no machine of its own. It derives no conditions or counts, only a verdict on
+// its health from what it reports, as kstatus does.
+struct Object {
+  static constexpr std::string_view kind = "recount/Object";
+
+  struct Claim {
+    std::string type;
+    Truth status{};
+    std::string reason;
+    std::string message;
+    std::string severity;  // Cluster API's
+
+    RECOUNT_FIELDS(type, status, reason, message, severity)
+  };
+
+  // A DaemonSet's Pods.
+  struct Daemons {
+    std::int64_t wanted = 0;
+    std::int64_t updated = 0;
+    std::int64_t available = 0;
+
+    RECOUNT_FIELDS(wanted, updated, available)
+  };
+
+  struct Observed {
+    static constexpr Tag tag{"Observed"};
+
+    std::optional<Generation> generation;
+    std::optional<Generation> observed_generation;
+    bool deleting = false;
+    bool paused = false;
+    std::string phase;
+    std::vector<Claim> conditions;
+    std::optional<Daemons> daemons;
+    // The path of a field that has the wrong type: among the generations, and among the conditions.
+    std::string bad_generation;
+    std::string bad_condition;
+
+    RECOUNT_FIELDS(generation, observed_generation, deleting, paused, phase, conditions, daemons,
+                   bad_generation, bad_condition)
+  };
+
+  struct DeletionStarted {
+    static constexpr Tag tag{"DeletionStarted"};
+  };
+
+  using Events = recount::Events<Observed, DeletionStarted>;
+
+  struct Verdict {
+    Health health{};
+    std::string reason;
+    std::string message;
+
+    RECOUNT_FIELDS(health, reason, message)
+    bool operator==(const Verdict&) const = default;
+  };
+
+  struct Data {
+    Verdict verdict;
+    std::optional<Generation> generation;
+    bool paused = false;
+
+    RECOUNT_FIELDS(verdict, generation, paused)
+    bool operator==(const Data&) const = default;
+  };
+
+  static const Definition definition;
+};
+
+}  // namespace recount::generic

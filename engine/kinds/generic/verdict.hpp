@@ -1,0 +1,9 @@
+#pragma once
+
+#include <recount/kinds/generic.hpp>
+
+namespace recount::generic {
+
+[[nodiscard]] Object::Verdict verdict_on(const Name& name, const Object::Observed& object);
+
+}  // namespace recount::generic

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <recount/kinds/pod.hpp>
+
+namespace recount::workload {
+
+struct ReplicaSet {
+  static constexpr std::string_view kind = "apps/ReplicaSet";
+
+  struct Spec {
+    Replicas replicas = 1;
+    std::chrono::seconds min_ready{};
+    Selector selector;
+    Labels template_labels;
+    TemplateId pod_template{};
+
+    RECOUNT_FIELDS(replicas, min_ready, selector, template_labels, pod_template)
+    bool operator==(const Spec&) const = default;
+  };
+
+  struct Observed {
+    static constexpr Tag tag{"Observed"};
+    static constexpr bool changes_spec = true;
+
+    Spec spec;
+    std::optional<Generation> generation;
+    std::optional<Time> created;
+    Labels labels;
+    bool deleting = false;
+    Sight sight{};
+    // From the report: at first sight of a ReplicaSet that is older than the capture, and whenever
+    // its Pods cannot be seen.
+    std::optional<Failure> reported_failure;
+    std::optional<ReportedCounts> reported_counts;
+
+    RECOUNT_FIELDS(spec, generation, created, labels, deleting, sight, reported_failure,
+                   reported_counts)
+  };
+
+  using Events =
+      recount::Events<Observed, Scaled, DeletionStarted, CreateFailed, DeleteFailed, Child<Pod>>;
+
+  struct Data {
+    Spec spec;
+    std::optional<Generation> generation;
+    std::optional<Time> created;
+    Labels labels;
+    bool deleting = false;
+    Sight sight{};
+    std::optional<ReportedCounts> reported_counts;
+    std::optional<Failure> failure;
+    Replicas replicas = 0;
+    Replicas fully_labeled = 0;
+    Replicas terminating = 0;
+    Replicas found_pods = 0;  // how many that are older than the capture have come to light
+    Readiness readiness;
+
+    RECOUNT_FIELDS(spec, generation, created, labels, deleting, sight, reported_counts, failure,
+                   replicas, fully_labeled, terminating, found_pods, readiness)
+    bool operator==(const Data&) const = default;
+  };
+
+  struct Summary {
+    Replicas size = 0;  // what its spec asks for
+    Replicas replicas = 0;
+    Replicas ready = 0;
+    Replicas available = 0;
+    Replicas terminating = 0;
+    Replicas found_pods = 0;
+    TemplateId pod_template{};
+    std::optional<Time> created;
+    std::optional<Failure> failure;
+    Labels labels;
+
+    bool operator==(const Summary&) const = default;
+  };
+
+  static const Definition definition;
+};
+
+}  // namespace recount::workload

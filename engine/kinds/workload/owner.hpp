@@ -1,0 +1,85 @@
+#pragma once
+
+// The actions and guards that ReplicaSets, Deployments and StatefulSets share.
+
+#include <recount/context.hpp>
+#include <recount/kinds/pod.hpp>
+#include <recount/report.hpp>
+
+namespace recount::workload {
+
+// Takes the fields that their Observed events share, other than the spec.
+template <class Data, class Observed>
+void take_metadata(Data& data, const Observed& seen) {
+  data.generation = seen.generation;
+  data.deleting = data.deleting || seen.deleting;
+  data.sight = seen.sight;
+  data.reported_counts = seen.reported_counts;
+}
+
+template <class Data>
+void scale(Data& data, const Scaled& scaled) {
+  if (data.spec.replicas == scaled.replicas) return;
+  data.spec.replicas = scaled.replicas;
+  // As the API server does, although a Scale does not show it.
+  if (data.generation) ++*data.generation;
+  if (data.reported_counts) data.reported_counts->up_to_date = false;
+}
+
+template <class Data>
+void start_deletion(Data& data) {
+  data.deleting = true;
+}
+
+template <class Data>
+bool is_deleting(const Data& data) {
+  return data.deleting;
+}
+
+template <class Data>
+std::optional<Time> next_maturity(const Data& data) {
+  return data.readiness.next_maturity(data.spec.min_ready);
+}
+
+template <class Data>
+void mature(Data& data, const Context& context) {
+  data.readiness.mature(data.spec.min_ready, context.now());
+}
+
+// Adds a ready Pod to the counts, or with a sign of -1 takes it out.
+template <class Data>
+void count_ready(Data& data, const Pod::Summary& pod, int sign, Time now) {
+  if (sign > 0) {
+    data.readiness.add(pod.ready_since, data.spec.min_ready, now);
+  } else {
+    data.readiness.remove(pod.ready_since, data.spec.min_ready);
+  }
+}
+
+// Returns whether the counts are known.
+template <class Data>
+bool report_spec(const Data& data, Report& report) {
+  if (data.generation) report.generation(data.generation);
+  report.desired(data.spec.replicas);
+  if (data.sight == Sight::assumed)
+    report.note("the counts assume that the capture holds all of its Pods");
+  if (data.sight == Sight::none) {
+    report.note(
+        "its Pods cannot be traced in the capture, so the counts are unknown, and the state and "
+        "health come from the report");
+  }
+  return data.sight != Sight::none;
+}
+
+inline void report_failure(const std::optional<Failure>& failure,
+                           std::optional<Generation> generation, Report& report) {
+  if (!failure) return;
+  Condition& condition =
+      report.condition("ReplicaFailure", true, failure->reason, failure->message);
+  condition.observed_generation = generation;
+  if (!failure->inherited) return;
+  condition.last_transition = failure->since;
+  report.note("ReplicaFailure is taken from a report, since the capture does not show its cause");
+}
+
+}  // namespace recount::workload
