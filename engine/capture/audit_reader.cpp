@@ -160,7 +160,7 @@ class AuditRecord {
     const Json owner = controller_of(request_);
     if (reportable && verb_ == "create" && owner) {
       take_kind(request_["kind"].text(), request_["apiVersion"]);
-      if (!base_.name.kind.empty()) spool_->add_kind(base_.name);
+      base_.child = base_.name;
       base_.name = {.group = group_of(owner["apiVersion"].text()),
                     .kind = owner["kind"].scalar(),
                     .space = base_.name.space,

@@ -113,7 +113,10 @@ void Chronology::estimate_streams(Sorter& by_falling_version, Sorter& by_object)
     const auto stream = entry.is_numbered ? std::nullopt : std::optional(entry.file);
     if (std::exchange(unnumbered_file, stream) != stream) floor.reset();
     floor = std::max(floor, entry.stamp.known());
-    if (floor) floor = std::min(*floor, entry.ceiling);
+    // An object's times are cut to the second. A measured write that follows within that error is
+    // most likely the cause of this change or the answer to it, and so dates it better.
+    constexpr std::chrono::milliseconds close_by(1500);
+    if (floor && later_by(*floor, close_by) > entry.ceiling) floor = entry.ceiling;
     if (is_open(entry)) entry.stamp = estimate(floor);
     by_object.add(entry);
   });

@@ -30,6 +30,13 @@ Type item_type(Json list) {
           .api_version = kind.empty() ? "" : list["apiVersion"].scalar()};
 }
 
+bool is_archive(Input& input) {
+  constexpr std::size_t tar_magic = 257;
+  const bool is_tar =
+      input.ensure(2 * tar_magic) && input.window().substr(tar_magic).starts_with("ustar");
+  return is_tar || input.window().starts_with("PK\x03\x04");
+}
+
 // Tells audit records, watch events, lists and objects apart.
 class Recogniser final : public Pieces {
  public:
@@ -175,7 +182,7 @@ std::optional<std::string> read_file(const std::string& path, const Readings& re
                                      Spool& spool, Tally& tally,
                                      const std::function<void(std::uint64_t)>& progress) {
   Input input(path, progress);
-  if (input.is_archive()) return "it is an archive; unpack it and name the folder";
+  if (is_archive(input)) return "it is an archive; unpack it and name the folder";
   const std::string file = path == "-" ? "standard input" : path;
   Recogniser recogniser(file, readings, spool, tally);
   if (looks_like_json(input)) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <optional>
 #include <tuple>
 #include <utility>
 
@@ -100,33 +99,34 @@ class Historian {
   // that it set off, so what counts is when it was requested.
   void slot_in(std::vector<Entry> asides) {
     std::ranges::stable_sort(asides, {}, &Entry::requested);
+    std::erase_if(asides, [this](const Entry& aside) { return dates_a_watched_deletion(aside); });
     const std::vector<Entry> versions = std::exchange(history_, {});
     auto next = versions.begin();
     for (const Entry& aside : asides) {
       for (; next != versions.end() && next->stamp.time <= aside.requested; ++next) {
         history_.push_back(*next);
       }
-      std::optional<Entry> upcoming = next != versions.end() ? std::optional(*next) : std::nullopt;
-      if (aside.form == Form::deleting && upcoming && upcoming->is_deleting &&
-          (!upcoming->is_measured() || upcoming->stamp == aside.stamp)) {
-        history_.push_back(*next++);
-      }
-      if (aside.form != Form::deleting || !dates_a_deletion(aside)) history_.push_back(aside);
+      history_.push_back(aside);
     }
     history_.insert(history_.end(), next, versions.end());
   }
 
-  // A watch shows what an eviction did, and only the audit log shows when.
-  bool dates_a_deletion(const Entry& request) {
-    Entry* first = nullptr;
-    for (auto entry = history_.rbegin(); entry != history_.rend() && entry->is_deleting; ++entry) {
-      first = &*entry;
+  // A watch shows what an eviction did, and only the audit log shows exactly when.
+  bool dates_a_watched_deletion(const Entry& request) {
+    constexpr std::chrono::seconds close_by(2);
+    if (request.form != Form::deleting || request.is_journaled) return false;
+    for (const Entry* previous = nullptr; Entry & entry : history_) {
+      const Entry* before = std::exchange(previous, &entry);
+      const bool starts = entry.is_deleting && (before == nullptr || !before->is_deleting);
+      if (!starts || entry.source == Source::audit || !entry.stamp.known() ||
+          std::chrono::abs(entry.stamp.time - request.stamp.time) > close_by) {
+        continue;
+      }
+      if (!entry.is_journaled && !entry.is_measured()) entry.stamp = request.stamp;
+      tally_->skip(a_duplicate);
+      return true;
     }
-    if (request.is_journaled || first == nullptr) return false;
-    if (first->is_measured() && first->stamp != request.stamp) return false;
-    if (!first->is_journaled) first->stamp = request.stamp;
-    tally_->skip(a_duplicate);
-    return true;
+    return false;
   }
 
   void end_incarnation(const Entry& removal) {

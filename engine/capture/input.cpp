@@ -27,8 +27,7 @@ Input::Input(const std::string& path, std::function<void(std::uint64_t)> progres
   // Named one by one: "all" would run outside programs for some formats.
   for (const auto support : {archive_read_support_filter_gzip, archive_read_support_filter_xz,
                              archive_read_support_filter_zstd, archive_read_support_filter_bzip2,
-                             archive_read_support_format_raw, archive_read_support_format_empty,
-                             archive_read_support_format_tar, archive_read_support_format_zip}) {
+                             archive_read_support_format_raw, archive_read_support_format_empty}) {
     support(archive_.get());
   }
   const char* name = path == "-" ? nullptr : path.c_str();
@@ -42,8 +41,7 @@ Input::Input(const std::string& path, std::function<void(std::uint64_t)> progres
   archive_entry* entry = nullptr;
   const int header = archive_read_next_header(archive_.get(), &entry);
   if (header < ARCHIVE_WARN) throw IoError(fmt::format("{}: {}", path, error_of(archive_.get())));
-  is_archive_ = header != ARCHIVE_EOF && archive_format(archive_.get()) != ARCHIVE_FORMAT_RAW;
-  ended_ = header == ARCHIVE_EOF || is_archive_;
+  ended_ = header == ARCHIVE_EOF;
 
   // Windows PowerShell writes UTF-16 when it redirects.
   ensure(3);

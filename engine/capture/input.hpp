@@ -20,9 +20,6 @@ class Input {
   // `progress` is told how much of the file itself has been read. Throws IoError.
   Input(const std::string& path, std::function<void(std::uint64_t bytes)> progress);
 
-  // Whether it is a tar or zip archive, whose members are not read.
-  [[nodiscard]] bool is_archive() const { return is_archive_; }
-
   // What has been read and not yet consumed. It is valid until the next `extend`.
   [[nodiscard]] std::string_view window() const { return std::string_view(text_).substr(start_); }
   // Widens the window. Returns false at the end.
@@ -53,7 +50,6 @@ class Input {
   LineNumber line_ = 1;
   std::size_t column_ = 0;
   bool ended_ = false;
-  bool is_archive_ = false;
   std::string fault_;
 };
 

@@ -56,12 +56,13 @@ struct Observation {
   std::string user;
   std::string user_agent;
   std::string plural;  // the API's name for the kind, which is all that some records give
+  Name child;          // that could not be created
 
   [[nodiscard]] std::string where() const { return file + ':' + std::to_string(line); }
 
   void serialize(auto& archive) {
     archive(form, source, name, uid, version, stamp, creation, json, template_hash, file, line,
-            requested, audit_id, user, user_agent, plural);
+            requested, audit_id, user, user_agent, plural, child);
   }
 };
 

@@ -81,6 +81,8 @@ void Spool::enter(const Observation& observation, bool is_journaled) {
   }
   by_object_.add(entry);
 
+  // A log that shows a refusal would also have shown the object.
+  if (!observation.child.kind.empty()) inventory_.add(observation.child);
   if (observation.form != Form::object) return;
   inventory_.add(name);
   if (!observation.plural.empty()) inventory_.add_plural(name, observation.plural);

@@ -22,8 +22,6 @@ class Spool {
   void add(Observation observation, Json body = {});
   // For one that was read back from a journal.
   void add_stored(const Observation& observation, bool is_journaled);
-  // Notes that the capture would show this kind, although it has no object of it.
-  void add_kind(const Name& name) { inventory_.add(name); }
 
   // Ends the adding, and visits the entries of one object at a time, in order of arrival.
   void drain(const std::function<void(std::vector<Entry>&)>& visit);

@@ -50,7 +50,7 @@ std::string counted(std::uint64_t count, std::string_view noun) {
 std::string to_text(const core::Value& value) {
   if (const auto* number = std::get_if<std::int64_t>(&value)) return std::to_string(*number);
   const auto* text = std::get_if<std::string>(&value);
-  return text != nullptr ? *text : "-";
+  return text != nullptr ? *text : "(none)";
 }
 
 std::string shell_word(std::string_view text) {

@@ -16,7 +16,7 @@ namespace recount::cli {
 [[nodiscard]] std::string counted(std::uint64_t count, std::string_view noun);
 [[nodiscard]] std::string grouped(std::uint64_t number);
 
-// "-" for nothing.
+// "(none)" for nothing.
 [[nodiscard]] std::string to_text(const core::Value& value);
 
 // One word for a shell.

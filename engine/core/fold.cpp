@@ -75,14 +75,16 @@ const Resource* Fold::find(Incarnation incarnation) const {
 }
 
 void Fold::follow(std::span<const Transition> recorded) {
+  const std::size_t first = transitions_.size();
   for (const Transition& transition : recorded) {
     const Resource* resource = find(transition.subject.resource);
-    if (resource == nullptr || !resource->recorded || transition.subject.view != View::derived) {
-      continue;
+    if (resource != nullptr && resource->recorded && transition.subject.view == View::derived) {
+      transitions_.emplace_back(transition).from =
+          value_of(*resource->recorded, transition.aspect, transition.name);
     }
-    transitions_.emplace_back(transition).from =
-        value_of(*resource->recorded, transition.aspect, transition.name);
-    patch(*resource->recorded, transition);
+  }
+  for (const Transition& transition : std::span(transitions_).subspan(first)) {
+    patch(*find(transition.subject.resource)->recorded, transition);
   }
 }
 

@@ -11,6 +11,8 @@
 #include <boost/msm/front/functor_row.hpp>
 #include <boost/msm/front/state_machine_def.hpp>
 
+#include <recount/kind.hpp>
+
 namespace recount {
 
 // A string as a template argument.

@@ -1,0 +1,144 @@
+#include "engine/capture/import.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include <gmock/gmock.h>
+
+#include "engine/core/verify.hpp"
+#include "engine/kinds/built_in.hpp"
+#include "tests/support/scratch.hpp"
+#include "tests/support/tool.hpp"
+
+namespace recount::test {
+namespace {
+
+using nlohmann::json;
+using testing::HasSubstr;
+using testing::Not;
+
+struct Import : testing::Test {
+  static std::string digest(const std::vector<std::string>& sources) {
+    return ask(with_sources({"replay"}, sources))["digest"];
+  }
+
+  json import(const std::vector<std::string>& sources) const {
+    return ask(with_sources({"import", "--into", journal}, sources));
+  }
+
+  Scratch scratch;
+  std::string journal = scratch / "journal";
+  std::string audit = demo + "/audit.jsonl.gz";
+  std::string dump = demo + "/final.yaml.gz";
+  std::string pods = demo + "/watch-pods.jsonl.gz";
+  std::string sets = demo + "/watch-replicasets.jsonl.gz";
+};
+
+TEST_F(Import, TheOrderOfTheArgumentsDecidesNothing) {
+  std::vector<std::string> sources{audit, dump, pods, sets};
+  const std::string first = digest(sources);
+  while (std::ranges::next_permutation(sources).found) ASSERT_EQ(digest(sources), first);
+}
+
+TEST_F(Import, SortingOnDiskGivesTheSameJournal) {
+  const capture::Readings readings = kinds::built_in_readings();
+  journal::Journal sorted(journal::scratch_store(), "scratch");
+  capture::import({.sources = {demo}, .sorted_in_memory = 7}, readings, readings.rules(), sorted);
+  EXPECT_EQ(core::verify(sorted, readings.rules()).digest, digest({demo}));
+}
+
+TEST_F(Import, TwiceChangesNothing) {
+  for (const std::string& recording : {demo, std::string("tests/recordings/sts-forms"),
+                                       std::string("tests/recordings/quota-forms")}) {
+    std::filesystem::remove_all(journal);
+    const json first = import({recording});
+    const json second = import({recording});
+    EXPECT_EQ(second["kept"], 0);
+    EXPECT_EQ(second["read"], first["read"]);
+    EXPECT_EQ(second["sequence"], first["sequence"]);
+  }
+}
+
+TEST_F(Import, ALogThatHasGrownAddsOnlyItsNewEnd) {
+  const std::string log = unpack(audit);
+  const std::size_t quiet_spell = log.rfind('\n', log.find("web:v3"));
+  import({scratch.write("so-far.log", log.substr(0, quiet_spell))});
+  EXPECT_GT(import({audit})["kept"], 0);
+  EXPECT_EQ(digest({journal}), digest({audit}));
+}
+
+TEST_F(Import, OlderFactsAreRefusedAndTheAdviceWorks) {
+  import({dump});
+  const auto before = scratch.contents();
+  const Printed refused = tool({"import", "-f", audit, "--into", journal});
+  EXPECT_EQ(refused.exit, 2);
+  EXPECT_THAT(refused.err,
+              HasSubstr("recount import -f " + journal + " -f " + audit + " --into NEW-JOURNAL"));
+  EXPECT_EQ(scratch.contents(), before);
+  EXPECT_EQ(digest({journal, audit}), digest({dump, audit}));
+}
+
+TEST_F(Import, SecretsNeverReachTheJournal) {
+  const std::string file = scratch.write("secrets.yaml", R"(
+- {apiVersion: v1, kind: Secret, metadata: {name: s}, data: {key: hunter1}, stringData: {key: hunter2}}
+- {apiVersion: machineconfiguration.openshift.io/v1, kind: MachineConfig, metadata: {name: m}, spec: {config: {files: [hunter3]}}}
+- apiVersion: v1
+  kind: Pod
+  metadata: {name: p, annotations: {kubectl.kubernetes.io/last-applied-configuration: hunter4}}
+  spec: {containers: [{env: [{name: PASSWORD, value: hunter5}]}]}
+)");
+  ASSERT_EQ(import({file})["kept"], 3);
+  std::string stored;
+  const auto opened = journal::Journal::open(journal, journal::Access::read);
+  opened->read_attachments(
+      Sequence::none, [&](Sequence, std::string_view bytes) { return !(stored += bytes).empty(); });
+  opened->read(Sequence::none,
+               [&](const journal::Frame& frame) { return !(stored += frame.events).empty(); });
+  EXPECT_THAT(stored, HasSubstr(R"({"name":"PASSWORD","value":"<hidden>"})"));
+  EXPECT_THAT(stored, Not(HasSubstr("hunter")));
+}
+
+// Other projects' files, with the conclusions that the corpus gives for them.
+struct PublicCorpus : Import {
+  void SetUp() override {
+    const char* corpus = std::getenv("RECOUNT_CORPUS");
+    if (corpus == nullptr || *corpus == '\0') GTEST_SKIP() << "RECOUNT_CORPUS is not set";
+    root = std::string(corpus) + "/public/";
+  }
+
+  std::string root;
+};
+
+TEST_F(PublicCorpus, EveryFolderReplaysAsItWasRecorded) {
+  for (const char* folder :
+       {"antrea-audit", "argocd-health", "capi-eks-anywhere", "crossplane-giantswarm",
+        "gitops-reverser", "insights-archive", "khi-audit", "kubeclient", "kubectl-status",
+        "oc-upgrade-status", "pulumi-recordings", "sbctl", "troubleshoot-pods"}) {
+    const json replay = ask({"replay", "-f", root + folder});
+    EXPECT_GT(replay["records"], 1) << folder;
+    EXPECT_EQ(replay["differences"], json::array()) << folder;
+  }
+}
+
+TEST_F(PublicCorpus, ASecondPodOfTheSameNameEndsTheFirst) {
+  const json status =
+      ask({"status", "-f", root + "pulumi-recordings/pod/imagePullErrorResolved.json"});
+  ASSERT_EQ(status["resources"].size(), 1);
+  EXPECT_THAT(status["resources"][0]["uid"], testing::StartsWith("bf876747"));
+  EXPECT_EQ(status["resources"][0]["health"], "Current");
+}
+
+TEST_F(PublicCorpus, HeartbeatsDateADump) {
+  const std::string stem = root + "oc-upgrade-status/ocpbugs-60768";
+  EXPECT_THAT(ask({"status", "-f", stem + "-cv.yaml", "-f", stem + "-node.yaml"})["at"],
+              HasSubstr("T22:17:"));
+}
+
+TEST_F(PublicCorpus, TwoKindsOfNodeStayApart) {
+  EXPECT_THAT(tool({"status", "node", "-f", root + "sbctl"}).err,
+              HasSubstr("write node.core or node.longhorn.io"));
+  EXPECT_EQ(ask({"status", "nodes.longhorn.io", "-f", root + "sbctl"})["resources"].size(), 3);
+}
+
+}  // namespace
+}  // namespace recount::test

@@ -1,0 +1,157 @@
+#include "engine/cli/cli.hpp"
+
+#include <algorithm>
+#include <sstream>
+#include <thread>
+
+#include <gmock/gmock.h>
+
+#include "engine/cli/progress_bar.hpp"
+#include "engine/cli/text.hpp"
+#include "tests/support/host.hpp"
+#include "tests/support/storage.hpp"
+#include "tests/support/tool.hpp"
+
+namespace recount::test {
+namespace {
+
+using namespace std::chrono_literals;
+using nlohmann::json;
+using testing::HasSubstr;
+using testing::Not;
+
+struct Tool : testing::Test {
+  Tool() {
+    const Handle<Volume> volume = host->create<Volume>("team", "data");
+    EXPECT_EQ(volume.link(host->create<Pool>("team", "fast")), Outcome::applied);
+    EXPECT_EQ(volume.send(Requested{"n1"}), Outcome::applied);
+  }
+
+  void expect_refusal(const Arguments& arguments, const std::string& line) const {
+    const auto before = host.scratch.contents();
+    const Printed printed = tool(arguments);
+    EXPECT_EQ(printed.exit, 2);
+    EXPECT_EQ(printed.out, "");
+    EXPECT_EQ(printed.err, "error: " + line + '\n');
+    EXPECT_EQ(host.scratch.contents(), before);
+  }
+
+  Host host{Rules::of<Pool>()};
+  std::string audit = demo + "/audit.jsonl.gz";
+};
+
+TEST_F(Tool, RefusesAMissingFile) {
+  const std::string missing = host.scratch / "missing.log";
+  const std::string line = missing + ": there is no such file or folder";
+  expect_refusal({"status", "-f", missing}, line);
+  expect_refusal({"import", "-f", audit, "-f", missing, "--into", host.scratch / "new"}, line);
+}
+
+TEST_F(Tool, RefusesAFolderThatIsNoJournal) {
+  const std::string folder = host.scratch / "letters";
+  std::filesystem::create_directory(folder);
+  expect_refusal({"replay", "-f", folder}, folder + ": not a journal, and it holds no capture");
+  write_file(folder + "/note.txt", "Dear diary");
+  expect_refusal({"status", "-f", folder}, folder + ": not a journal, and it holds no capture");
+  expect_refusal({"import", "-f", audit, "--into", folder},
+                 folder + ": not a journal: the folder holds other files; name a new or empty one");
+}
+
+TEST_F(Tool, RefusesToWriteToAJournalInUse) {
+  expect_refusal({"import", "-f", audit, "--into", host.folder()},
+                 host.folder() + ": the journal is in use by another writer");
+}
+
+TEST_F(Tool, RefusesANewerFormat) {
+  host.close();
+  write_file(host.folder() + "/FORMAT", "recount journal 2\n");
+  const std::string line =
+      host.folder() +
+      ": the journal has format 2, and this build reads up to format 1; use a newer recount";
+  expect_refusal({"status", "-f", host.folder()}, line);
+  expect_refusal({"import", "-f", audit, "--into", host.folder()}, line);
+}
+
+TEST_F(Tool, QuestionsChangeNothingEvenBesideAWriter) {
+  for (const bool beside_writer : {true, false}) {
+    if (!beside_writer) host.close();
+    const auto before = host.scratch.contents();
+    for (const char* command : {"status", "timeline", "replay"})
+      EXPECT_EQ(tool({command, "-f", host.folder()}).exit, 0);
+    EXPECT_EQ(host.scratch.contents(), before);
+  }
+}
+
+TEST_F(Tool, ShowsAHostsJournalWithoutItsCode) {
+  host.pass(40s);
+  for (const char* command : {"status", "timeline"}) {
+    EXPECT_EQ(ask({command, "-f", host.folder()}),
+              ask({command, "-f", host.folder()}, Rules::of<Pool>()));
+  }
+  const json last = ask({"timeline", "volume", "-f", host.folder()})["transitions"].back();
+  EXPECT_EQ(last["time"], "2026-01-01T00:00:30Z");
+  EXPECT_EQ(last["to"], "AttachTimeout");
+  EXPECT_EQ(last["cause"], (json{{"type", "timer"}, {"name", "AttachTimeout"}}));
+}
+
+TEST_F(Tool, FollowsAJournalAsItGrows) {
+  std::ostringstream out;
+  int waits = 0;
+  const auto wait = [&](std::chrono::milliseconds /*interval*/) {
+    if (++waits == 2) host.pass(40s);
+    return waits < 4;
+  };
+  ASSERT_EQ(cli::run({"timeline", "--follow", "-o", "json", "-f", host.folder()},
+                     {.out = out, .err = out, .wait = wait}),
+            0);
+  EXPECT_THAT(out.str(), HasSubstr("AttachTimeout"));
+  EXPECT_EQ(json::parse(out.str()), ask({"timeline", "-f", host.folder()}));
+}
+
+TEST_F(Tool, ColoursOnlyWhenToldTo) {
+  std::ostringstream out;
+  ASSERT_EQ(cli::run({"status", "-f", audit}, {.out = out, .err = out, .colour = true}), 0);
+  EXPECT_THAT(out.str(), HasSubstr("\x1B[32mCurrent\x1B[0m"));
+  EXPECT_THAT(tool({"status", "-f", audit}).out, Not(HasSubstr("\x1B")));
+}
+
+TEST(Text, ShowsWhatATerminalWouldActOn) {
+  EXPECT_EQ(cli::printable("a\x1B[2J\n\xC2\x9B\xFF"), R"(a\x1b[2J\n\xc2\x9b\xff)");
+  EXPECT_EQ(cli::printable("größe 日本"), "größe 日本");
+  EXPECT_EQ(cli::shell_word("it's $HOME"), R"('it'\''s $HOME')");
+}
+
+TEST(ProgressBar, AppearsOnlyOnATerminalAndIsErased) {
+  for (const bool terminal : {true, false}) {
+    std::ostringstream err;
+    const cli::Console console{.out = err, .err = err, .progress = terminal};
+    {
+      cli::ProgressBar bar(console);
+      std::this_thread::sleep_for(600ms);
+      bar.show("reading", 1, 3);
+    }
+    EXPECT_EQ(err.str(),
+              terminal ? "\r\x1B[Kreading [##########                    ]  33%\r\x1B[K" : "");
+  }
+}
+
+// Each command in a console block of these pages is run, and must print what follows it.
+TEST(Docs, ShowWhatTheToolPrints) {
+  std::size_t commands = 0;
+  for (const char* page : {"README.md", "docs/commands.md"}) {
+    const std::string text = read_file(page);
+    for (std::size_t at = text.find("\n$ recount "); at != std::string::npos; ++commands) {
+      const std::size_t output = text.find('\n', at + 1);
+      std::istringstream line(text.substr(at, output - at));
+      const Arguments words{std::istream_iterator<std::string>(line), {}};
+      const std::size_t end = std::min(text.find("\n$ ", output), text.find("\n```", output));
+      EXPECT_EQ(text.substr(output + 1, end - output), tool({words.begin() + 2, words.end()}).out)
+          << page;
+      at = text.find("\n$ recount ", end);
+    }
+  }
+  EXPECT_GE(commands, 2);
+}
+
+}  // namespace
+}  // namespace recount::test

@@ -1,0 +1,161 @@
+// One machine, as successive releases of a host might have it.
+#include <gmock/gmock.h>
+
+#include <recount/journal/journal.hpp>
+#include <recount/machine.hpp>
+
+#include "tests/support/host.hpp"
+#include "tests/support/ledger.hpp"
+#include "tests/support/tool.hpp"
+
+namespace recount::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+struct HeatedV1 {
+  static constexpr Tag tag{"Heated", 1};
+  int degrees = 0;
+  RECOUNT_FIELDS(degrees)
+};
+
+struct Heated {
+  static constexpr Tag tag{"Heated", 2};
+  int degrees = 0;
+  std::string by;
+  RECOUNT_FIELDS(degrees, by)
+
+  using Previous = HeatedV1;
+  static Heated upgrade(const HeatedV1& old) { return {old.degrees, "someone"}; }
+};
+
+template <class Event, std::uint32_t its_revision, int boiling_point, Literal hot = "Boiling">
+struct Kettle {
+  static constexpr std::string_view kind = "test.example/Kettle";
+  using Events = recount::Events<Event>;
+  struct Data {
+    int degrees = 0;
+    RECOUNT_FIELDS(degrees)
+    bool operator==(const Data&) const = default;
+  };
+
+  static void heat(Data& data, const Event& event) { data.degrees += event.degrees; }
+  static bool boils(const Data& data) { return data.degrees >= boiling_point; }
+
+  struct Front : Machine<Kettle> {
+    static constexpr std::uint32_t revision = its_revision;
+    using initial_state = Regions<State<"Cool">>;
+    using transition_table = Table<Row<State<"Cool">, Event, Stay, heat>,
+                                   Row<State<"Cool">, Then, State<hot>, none, boils>>;
+  };
+  static const Definition definition;
+};
+
+template <class Event, std::uint32_t its_revision, int boiling_point, Literal hot>
+constinit const Definition Kettle<Event, its_revision, boiling_point, hot>::definition =
+    define<Front>();
+
+using First = Kettle<HeatedV1, 1, 100>;
+using AtAltitude = Kettle<Heated, 2, 90>;
+using Unraised = Kettle<HeatedV1, 1, 100, "Whistling">;
+
+struct Evolution : testing::Test {
+  Evolution() {
+    const Handle<First> kettle = host->create<First>("", "k");
+    EXPECT_EQ(kettle.send(HeatedV1{95}), Outcome::applied);
+    EXPECT_EQ(kettle.send(HeatedV1{1}), Outcome::applied);
+    host->snapshot();
+    host.close();
+  }
+
+  std::string state(const Rules& rules, const Arguments& more = {}) const {
+    Arguments arguments{"status", "-f", host.folder()};
+    arguments.insert(arguments.end(), more.begin(), more.end());
+    return ask(arguments, rules)["resources"][0]["state"][0];
+  }
+
+  // Returns the message.
+  std::string refusal(const Rules& rules) {
+    const auto before = host.scratch.contents();
+    try {
+      host.reopen(rules);
+    } catch (const VersionError& error) {
+      EXPECT_EQ(host.scratch.contents(), before);
+      return error.what();
+    }
+    return "it opened";
+  }
+
+  Host host{Rules::of<First>()};
+};
+
+TEST_F(Evolution, OtherRulesSayWhatTheyWouldHaveSaid) {
+  const Rules rules = Rules::of<AtAltitude>();
+  EXPECT_EQ(state(rules), "Boiling");
+  EXPECT_EQ(state(rules, {"--recorded"}), "Cool");
+  const Printed printed = tool({"replay", "-f", host.folder()}, rules);
+  EXPECT_EQ(printed.exit, 0);
+  EXPECT_THAT(printed.out, testing::ContainsRegex("@3 +Kettle/k +state +Cool +Boiling"));
+  EXPECT_THAT(printed.out,
+              testing::ContainsRegex(
+                  "@4 +Kettle/k +outcome +applied +refused: no row for Heated in Boiling"));
+}
+
+TEST_F(Evolution, AWriterUnderNewRulesRecordsTheDifference) {
+  host.reopen(Rules::of<AtAltitude>());
+  EXPECT_EQ(host->head(), Sequence{5});
+  host.reopen(Rules::of<AtAltitude>());
+  EXPECT_EQ(host->head(), Sequence{5});
+  host.close();
+  EXPECT_EQ(state({}), "Boiling");
+  EXPECT_EQ(state({}, {"--at", "@4"}), "Cool");
+  EXPECT_EQ(ask({"replay", "-f", host.folder()}, Rules::of<AtAltitude>())["deterministic"], true);
+}
+
+TEST_F(Evolution, AnOlderEventIsUpgraded) {
+  const auto records =
+      ask({"timeline", "--events", "-f", host.folder()}, Rules::of<AtAltitude>())["records"];
+  EXPECT_EQ(records[2]["fields"], (nlohmann::json{{"degrees", "95"}, {"by", "someone"}}));
+}
+
+TEST_F(Evolution, ANewerEventIsRefusedByName) {
+  host.reopen(Rules::of<AtAltitude>());
+  ASSERT_EQ(host->create<AtAltitude>("", "new").send(Heated{1, "me"}), Outcome::applied);
+  host.close();
+  EXPECT_THAT(refusal(Rules::of<First>()),
+              HasSubstr("version 2 of the event Heated of test.example/Kettle"));
+}
+
+TEST_F(Evolution, AChangedTableNeedsANewRevision) {
+  EXPECT_THAT(refusal(Rules::of<Unraised>()),
+              HasSubstr("the table of test.example/Kettle has changed"));
+  const Printed printed = tool({"replay", "-f", host.folder()}, Rules::of<Unraised>());
+  EXPECT_EQ(printed.exit, 1);
+  EXPECT_THAT(printed.out, HasSubstr("changed, at the same revision"));
+}
+
+TEST_F(Evolution, OnlyAWriterNeedsTheMachine) {
+  EXPECT_THAT(refusal(Rules::of<Ledger>()),
+              HasSubstr("writing needs the machine test.example/Kettle"));
+  EXPECT_EQ(state({}), "Cool");
+  EXPECT_THAT(tool({"replay", "-f", host.folder()}).err,
+              HasSubstr("lacks the machine test.example/Kettle"));
+}
+
+TEST_F(Evolution, AnUnreadableSnapshotCostsOnlyALongerReplay) {
+  host.reopen(Rules::of<First>());
+  const std::string digest = host->digest();
+  host.close();
+  journal::Journal::open(host.folder(), journal::Access::write)->put_snapshot("nonsense");
+  host.reopen(Rules::of<First>());
+  EXPECT_EQ(host->digest(), digest);
+}
+
+TEST(Rules, TwoMachinesCannotShareAName) {
+  EXPECT_THAT(([] { std::ignore = Rules::of<First, AtAltitude>(); }),
+              ThrowsMessage<UsageError>(HasSubstr("Kettle")));
+}
+
+}  // namespace
+}  // namespace recount::test

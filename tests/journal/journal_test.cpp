@@ -1,0 +1,172 @@
+#include <recount/journal/journal.hpp>
+
+#include <functional>
+
+#include <gmock/gmock.h>
+
+#include <recount/error.hpp>
+
+#include "tests/support/scratch.hpp"
+
+namespace recount::journal {
+namespace {
+
+namespace fs = std::filesystem;
+using test::Scratch;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+Commit commit_of(const std::string& events) { return {.records = events.size(), .events = events}; }
+
+std::vector<std::string> frames_from(const Journal& journal, std::uint64_t from) {
+  std::vector<std::string> frames;
+  journal.read(Sequence{from}, [&](const Frame& frame) {
+    frames.push_back(std::to_string(number(frame.first)) + ':' + std::string(frame.events));
+    return true;
+  });
+  return frames;
+}
+
+// A store that a test can make fail, or change behind the journal's back.
+class FaultyStore final : public Store {
+ public:
+  [[nodiscard]] std::optional<Entry> floor(Table table, std::uint64_t key) const override {
+    return inner_->floor(table, key);
+  }
+  void scan(Table table, std::uint64_t key, const Visitor& visit) const override {
+    inner_->scan(table, key, visit);
+  }
+  void write(std::span<const Put> puts) override { inner_->write(puts); }
+  void sync(Sequence /*head*/) override {
+    ++syncs;
+    if (failing) throw IoError("the disk is full");
+  }
+
+  void garble(Table table, std::uint64_t key) {
+    Entry entry = inner_->floor(table, key).value_or(Entry());
+    entry.value.at(2) ^= 1;
+    inner_->write(std::array{Put{table, entry}});
+  }
+
+  bool failing = false;
+  int syncs = 0;
+
+ private:
+  std::unique_ptr<Store> inner_ = scratch_store();
+};
+
+struct OnFaultyStore : testing::Test {
+  FaultyStore* store = new FaultyStore;
+  Journal journal{std::unique_ptr<Store>(store), "j"};
+};
+
+TEST(Journal, KeepsFramesCatalogAttachmentsAndSnapshots) {
+  const Scratch scratch;
+  {
+    const auto journal = Journal::open(scratch / "j", Access::write);
+    journal->append({.records = 2,
+                     .events = "ab",
+                     .catalog = {"x", "y"},
+                     .attachments = {{Sequence{2}, "bulk"}}});
+    journal->put_snapshot("two");
+    EXPECT_EQ(journal->append(commit_of("cde")), Sequence{5});
+  }
+  const auto journal = Journal::open(scratch / "j", Access::read);
+  EXPECT_THAT(frames_from(*journal, 1), ElementsAre("1:ab", "3:cde"));
+  EXPECT_THAT(frames_from(*journal, 4), ElementsAre("3:cde"));
+  EXPECT_THAT(journal->catalog(), ElementsAre("x", "y"));
+  EXPECT_EQ(journal->snapshot(Sequence::last).value_or(Snapshot()).bytes, "two");
+  EXPECT_FALSE(journal->snapshot(Sequence{1}));
+  std::string attached;
+  journal->read_attachments(Sequence{1}, [&](Sequence sequence, std::string_view bytes) {
+    attached += std::to_string(number(sequence)) + std::string(bytes);
+    return true;
+  });
+  EXPECT_EQ(attached, "2bulk");
+  EXPECT_THROW(journal->append(commit_of("f")), UsageError);
+}
+
+TEST(Journal, AdmitsOneWriterAndAnyReaders) {
+  const Scratch scratch;
+  const auto writer = Journal::open(scratch / "j", Access::write);
+  writer->sync(writer->append(commit_of("ab")));
+  writer->append(commit_of("unsynced"));
+  EXPECT_THROW(std::ignore = Journal::open(scratch / "j", Access::write), JournalInUse);
+  EXPECT_THAT(frames_from(*Journal::open(scratch / "j", Access::read), 1), ElementsAre("1:ab"));
+}
+
+// RocksDB itself opens each of these without complaint, and with less in it.
+TEST(Journal, RefusesToOpenShorterThanWhatWasAcknowledged) {
+  const std::vector<std::function<void(const fs::path&)>> injuries{
+      [](const fs::path& log) { fs::remove(log); },
+      [](const fs::path& log) { fs::resize_file(log, fs::file_size(log) / 2); },
+      [](const fs::path& log) {
+        std::string bytes = test::read_file(log);
+        bytes.at(bytes.size() / 10) ^= 1;
+        test::write_file(log, bytes);
+      }};
+  for (const auto& injure : injuries) {
+    const Scratch live;
+    const Scratch crashed;
+    const auto writer = Journal::open(live / "j", Access::write);
+    for (int frame = 0; frame < 20; ++frame) writer->sync(writer->append(commit_of("ab")));
+    fs::copy(live / "j", crashed / "j", fs::copy_options::recursive);
+    ASSERT_EQ(Journal::open(crashed / "j", Access::read)->head(), Sequence{40});
+
+    for (const auto& file : fs::directory_iterator(crashed / "j/rocksdb")) {
+      if (file.path().extension() == ".log" && file.file_size() > 0) injure(file.path());
+    }
+    const auto before = crashed.contents();
+    EXPECT_THAT([&] { std::ignore = Journal::open(crashed / "j", Access::write); },
+                ThrowsMessage<DamageError>(HasSubstr("but 40 were acknowledged")));
+    EXPECT_EQ(crashed.contents(), before);
+  }
+}
+
+TEST(Journal, NeedsTheDurableHeadMarkButNotTheQuickOne) {
+  const Scratch scratch;
+  Journal::open(scratch / "j", Access::write)->append(commit_of("ab"));
+  test::write_file(scratch / "j/HEAD", "garbled by a power loss");
+  EXPECT_EQ(Journal::open(scratch / "j", Access::read)->head(), Sequence{2});
+  fs::remove(scratch / "j/HEAD.synced");
+  EXPECT_THROW(std::ignore = Journal::open(scratch / "j", Access::read), DamageError);
+}
+
+TEST_F(OnFaultyStore, AFailedSyncHasAnUnknownOutcomeAndEndsAllService) {
+  journal.append(commit_of("a"));
+  store->failing = true;
+  EXPECT_THAT([&] { journal.sync(Sequence{1}); },
+              ThrowsMessage<OutcomeUnknown>(HasSubstr("the disk is full")));
+  store->failing = false;
+  EXPECT_THROW(journal.append(commit_of("b")), OutcomeUnknown);
+  EXPECT_THROW(frames_from(journal, 1), OutcomeUnknown);
+}
+
+TEST_F(OnFaultyStore, OneSyncCoversAllEarlierFrames) {
+  const Sequence first = journal.append(commit_of("a"));
+  const Sequence second = journal.append(commit_of("b"));
+  journal.sync(first);
+  journal.sync(second);
+  EXPECT_EQ(store->syncs, 1);
+}
+
+TEST_F(OnFaultyStore, ADamagedFrameIsNamed) {
+  for (const char* events : {"ab", "cd", "ef"}) journal.append(commit_of(events));
+  store->garble(Table::frames, 3);
+  EXPECT_THAT(
+      [&] { frames_from(journal, 1); },
+      ThrowsMessage<DamageError>(HasSubstr("j: damaged: the frame at record 3: its checksum")));
+}
+
+TEST_F(OnFaultyStore, ADamagedSnapshotGivesWayToAnOlderOne) {
+  for (const char* state : {"old", "new"}) {
+    journal.append(commit_of("a"));
+    journal.put_snapshot(state);
+  }
+  store->garble(Table::snapshots, 2);
+  EXPECT_EQ(journal.snapshot(Sequence::last).value_or(Snapshot()).bytes, "old");
+}
+
+}  // namespace
+}  // namespace recount::journal

@@ -1,0 +1,120 @@
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <random>
+#include <sstream>
+#include <thread>
+
+#include <gtest/gtest.h>
+
+#include "engine/core/verify.hpp"
+#include "tests/support/ledger.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace recount::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+class DoomedWriter {
+ public:
+  DoomedWriter(std::string folder, std::string log) : log_(std::move(log)) {
+    std::string program =
+        std::filesystem::read_symlink("/proc/self/exe").parent_path() / "doomed_writer";
+    write_file(log_, "");
+    posix_spawn_file_actions_t actions{};
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log_.c_str(), O_WRONLY, 0);
+    const std::array<char*, 3> arguments{program.data(), folder.data(), nullptr};
+    const int error =
+        posix_spawn(&process_, program.c_str(), &actions, nullptr, arguments.data(), environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error != 0) throw std::system_error(error, std::generic_category());
+  }
+
+  void await_first_write() const {
+    const auto deadline = std::chrono::steady_clock::now() + 60s;
+    while (acknowledged() == 0 && std::chrono::steady_clock::now() < deadline)
+      std::this_thread::sleep_for(1ms);
+  }
+
+  // Returns whether it was still running.
+  [[nodiscard]] bool kill() const {
+    int status = 0;
+    ::kill(process_, SIGKILL);
+    return waitpid(process_, &status, 0) == process_ && WIFSIGNALED(status) &&
+           WTERMSIG(status) == SIGKILL;
+  }
+
+  [[nodiscard]] std::int64_t acknowledged() const {
+    std::istringstream lines(read_file(log_));
+    std::int64_t highest = 0;
+    for (std::int64_t number = 0; lines >> number;) highest = std::max(highest, number);
+    return highest;
+  }
+
+ private:
+  std::string log_;
+  pid_t process_ = 0;
+};
+
+// The ledger refuses a number out of turn, so a clean replay also shows each once and in order.
+std::int64_t entries_in(const std::string& folder) {
+  if (!journal::Journal::is_at(folder)) return 0;
+  const auto journal = journal::Journal::open(folder, journal::Access::read);
+  EXPECT_TRUE(core::verify(*journal, Rules::of<Ledger>()).differences.empty());
+  core::Replay replay(*journal, Rules::of<Ledger>());
+  replay.seek();
+  const core::Resource* ledger = replay.world().find(Name{"test.example", "Ledger", "", "books"});
+  return ledger != nullptr ? static_cast<const Ledger::Data*>(ledger->instance->data())->entries
+                           : 0;
+}
+
+TEST(Kill, AHundredKillsLoseNoAcknowledgedEvent) {
+  const unsigned seed = std::random_device()();
+  SCOPED_TRACE("seed " + std::to_string(seed));
+  std::mt19937 random(seed);
+  const Scratch scratch;
+  std::int64_t kept = 0;
+  std::chrono::steady_clock::duration start_up = 50ms;
+  for (int round = 0; round < 100; ++round) {
+    // A new journal now and then, so that some kills land while one is being made.
+    const std::string folder = scratch / std::to_string(round / 10);
+    if (round % 10 == 0) kept = 0;
+    const auto began = std::chrono::steady_clock::now();
+    const DoomedWriter writer(folder, scratch / "acknowledged");
+    const bool while_starting = round % 5 == 0;
+    if (!while_starting) {
+      writer.await_first_write();
+      start_up = std::chrono::steady_clock::now() - began;
+    }
+    const double share = std::uniform_real_distribution()(random);
+    std::this_thread::sleep_for(share * (while_starting ? start_up : 30ms));
+    ASSERT_TRUE(writer.kill()) << "the writer stopped by itself in round " << round;
+
+    ASSERT_TRUE(while_starting || writer.acknowledged() > kept);
+    const std::int64_t acknowledged = std::max(kept, writer.acknowledged());
+    kept = entries_in(folder);
+    ASSERT_GE(kept, acknowledged) << "round " << round;
+    ASSERT_LE(kept, acknowledged + 5) << "round " << round;
+    ASSERT_TRUE(kept % 10 == 0 || kept % 10 >= 5) << "part of a batch was kept: " << kept;
+  }
+}
+
+TEST(Kill, AReaderBesideAWriterSeesAllThatWasAcknowledged) {
+  const Scratch scratch;
+  const DoomedWriter writer(scratch / "journal", scratch / "acknowledged");
+  writer.await_first_write();
+  for (int reading = 0; reading < 5; ++reading) {
+    const std::int64_t acknowledged = writer.acknowledged();
+    EXPECT_NO_THROW(EXPECT_GE(entries_in(scratch / "journal"), acknowledged));
+  }
+  EXPECT_TRUE(writer.kill());
+}
+
+}  // namespace
+}  // namespace recount::test

@@ -1,0 +1,164 @@
+// Recordings of a real control plane, each with what its controllers reported at its checkpoints.
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+#include <sstream>
+
+#include <gtest/gtest.h>
+
+#include "tests/support/scratch.hpp"
+#include "tests/support/tool.hpp"
+
+namespace recount::test {
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+
+// Which of the two reasons for a rollout's first steps the controller ends on is a race.
+std::set<std::string> conditions_of(const json& side) {
+  std::set<std::string> conditions;
+  for (const json& condition : side.at("conditions")) {
+    const std::string reason = condition.at("reason");
+    conditions.insert(condition.at("type").get<std::string>() + '=' +
+                      condition.at("status").get<std::string>() + ' ' +
+                      (reason == "NewReplicaSetCreated" ? "ReplicaSetUpdated" : reason));
+  }
+  return conditions;
+}
+
+// Leaves a workload's status only what no count or condition can be copied from.
+void erase_report(json& object) {
+  const std::string kind = object.is_object() ? object.value("kind", "") : "";
+  if (kind != "Deployment" && kind != "ReplicaSet" && kind != "StatefulSet" && kind != "Scale")
+    return;
+  json kept = json::object();
+  for (const char* field : {"currentRevision", "updateRevision"}) {
+    if (object["status"].contains(field)) kept[field] = object["status"][field];
+  }
+  object["status"] = kept;
+}
+
+class Recording : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    folder_ = GetParam();
+    if (GetParam().starts_with("cluster/")) {
+      const char* corpus = std::getenv("RECOUNT_CORPUS");
+      if (corpus == nullptr || *corpus == '\0') GTEST_SKIP() << "RECOUNT_CORPUS is not set";
+      folder_ = corpus / folder_;
+    }
+    checkpoints_ = json::parse(read_file(folder_ / "expected.json"));
+    ASSERT_FALSE(checkpoints_.empty());
+  }
+
+  [[nodiscard]] std::vector<std::string> files(std::string_view prefix) const {
+    std::vector<std::string> paths;
+    for (const auto& file : fs::directory_iterator(folder_)) {
+      if (file.path().extension() == ".gz" && file.path().filename().string().starts_with(prefix)) {
+        paths.push_back(file.path());
+      }
+    }
+    return paths;
+  }
+
+  void import(const std::vector<std::string>& sources) const {
+    EXPECT_EQ(ask(with_sources({"import", "--into", journal()}, sources))["warnings"],
+              json::array());
+    EXPECT_EQ(ask({"replay", "-f", journal()})["differences"], json::array());
+  }
+
+  void check(const json& checkpoint) const {
+    SCOPED_TRACE(checkpoint["step"].dump() + " at " + checkpoint["time"].dump());
+    std::map<std::string, json> workloads;
+    const json status = ask({"status", "-f", journal(), "--at", checkpoint["time"]});
+    for (const json& resource : status["resources"]) {
+      if (resource["kind"] != "Pod") workloads[resource["uid"]] = resource["derived"];
+    }
+    ASSERT_EQ(workloads.size(), checkpoint["objects"].size());
+    for (const json& object : checkpoint["objects"]) {
+      const json& derived = workloads.at(object["uid"]);
+      json counts = object["counts"];
+      counts.update(object.value("corrected", json::object()));
+      EXPECT_EQ(derived["counts"], counts) << object["kind"] << object["name"];
+      EXPECT_EQ(conditions_of(derived), conditions_of(object)) << object["kind"] << object["name"];
+    }
+  }
+
+  void check_all() const {
+    for (const json& checkpoint : checkpoints_) check(checkpoint);
+  }
+  void check_last() const { check(checkpoints_.back()); }
+
+  [[nodiscard]] std::string journal() const { return scratch_ / "journal"; }
+  [[nodiscard]] const Scratch& scratch() const { return scratch_; }
+
+ private:
+  fs::path folder_;
+  json checkpoints_;
+  Scratch scratch_;
+};
+
+TEST_P(Recording, FromTheAuditLog) {
+  import(files("audit"));
+  check_all();
+}
+
+TEST_P(Recording, FromAllItsCaptures) {
+  import(files(""));
+  check_all();
+}
+
+TEST_P(Recording, WithTheReportsErased) {
+  std::istringstream lines(unpack(files("audit").at(0)));
+  std::string erased;
+  for (std::string line; std::getline(lines, line);) {
+    json record = json::parse(line);
+    for (const char* body : {"requestObject", "responseObject"}) {
+      if (record.contains(body)) erase_report(record[body]);
+    }
+    erased += record.dump() + '\n';
+  }
+  import({scratch().write("erased.log", erased)});
+  check_all();
+  const json status = ask({"status", "-f", journal()});
+  for (const json& resource : status["resources"]) {
+    EXPECT_TRUE(resource["kind"] == "Pod" || resource["reported"].is_null()) << resource;
+  }
+}
+
+TEST_P(Recording, FromTheWatchStreams) {
+  import(files("watch"));
+  check_last();
+}
+
+TEST_P(Recording, FromTheFinalDump) {
+  import(files("final"));
+  check_last();
+}
+
+std::string name_of(const testing::TestParamInfo<std::string>& recording) {
+  std::string name = fs::path(recording.param).filename();
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
+INSTANTIATE_TEST_SUITE_P(Shipped, Recording,
+                         testing::Values(demo, "tests/recordings/adoption",
+                                         "tests/recordings/odd-specs",
+                                         "tests/recordings/pause-resume",
+                                         "tests/recordings/quota-forms",
+                                         "tests/recordings/sts-forms"),
+                         name_of);
+
+INSTANTIATE_TEST_SUITE_P(Corpus, Recording,
+                         testing::Values("cluster/bad-image-rollback", "cluster/churn",
+                                         "cluster/min-ready-seconds", "cluster/quota",
+                                         "cluster/recreate", "cluster/request-forms",
+                                         "cluster/rolling-update", "cluster/same-name",
+                                         "cluster/slow-scale-down",
+                                         "cluster/statefulset-partition"),
+                         name_of);
+
+}  // namespace
+}  // namespace recount::test

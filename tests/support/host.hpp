@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+
+#include <recount/engine.hpp>
+
+#include "tests/support/scratch.hpp"
+
+namespace recount::test {
+
+inline constexpr Time start = std::chrono::sys_days(std::chrono::year(2026) / 1 / 1);
+
+// An engine on a manual clock, in a journal of its own.
+class Host {
+ public:
+  explicit Host(Rules rules) { reopen(std::move(rules)); }
+
+  void reopen(Rules rules, std::uint64_t snapshot_interval = 100'000) {
+    close();
+    engine_ =
+        std::make_unique<Engine>(folder(), Engine::Options{.rules = std::move(rules),
+                                                           .clock = [this] { return now; },
+                                                           .snapshot_interval = snapshot_interval});
+  }
+  void close() { engine_.reset(); }
+
+  // Moves the clock, and fires the timers.
+  void pass(Duration duration) {
+    now += duration;
+    engine_->tick();
+  }
+
+  Engine* operator->() const { return engine_.get(); }
+  [[nodiscard]] std::string folder() const { return scratch / "journal"; }
+
+  Time now = start;
+  Scratch scratch;
+
+ private:
+  std::unique_ptr<Engine> engine_;
+};
+
+}  // namespace recount::test

@@ -1,0 +1,91 @@
+#include "tests/support/storage.hpp"
+
+#include <stdexcept>
+
+#include <recount/machine.hpp>
+
+namespace recount::test {
+namespace {
+
+using Detached = State<"Detached">;
+using Attaching = State<"Attaching">;
+using Online = State<"Online">;
+using Stuck = State<"Stuck">;
+using InSync = State<"InSync">;
+using Failing = State<"Failing">;
+
+std::chrono::seconds patience(const Volume::Data& /*data*/) { return std::chrono::seconds(30); }
+using TimedOut = After<"AttachTimeout", patience>;
+
+bool our_node(const Volume::Data& data, const Attached& event) { return event.node == data.node; }
+void aim(Volume::Data& data, const Requested& event) { data.node = event.node; }
+void map_lun(Volume::Data& data, const Attached& event) { data.lun = event.lun; }
+void blame(Volume::Data& data, const PassFailed& event) { data.error = event.error; }
+
+struct VolumeMachine : Machine<Volume> {
+  using initial_state = Regions<Detached, InSync>;
+  // clang-format off
+  using transition_table = Table<  // from, event, to, action, guard
+      Row<AnyOf<Detached, Stuck>,  Requested,  Attaching, aim>,
+      Row<Attaching,               Requested,  Stay,      aim>,
+      Row<AnyOf<Attaching, Stuck>, Attached,   Online,    map_lun, our_node>,
+      Row<Attaching,               TimedOut,   Stuck>,
+      Row<Online,                  Attached,   Stay,      map_lun, our_node>,
+      Row<Online,                  PathLost,   Attaching, [](Volume::Data& data) { data.lun = 0; }>,
+      Row<Attaching,               PathLost,   Attaching>,
+      Row<AnyOf<InSync, Failing>,  PassFailed, Failing,   blame>,
+      Row<Failing,                 Attached,   InSync,    none,    our_node>>;
+  // clang-format on
+
+  static void report(const Data& data, Report& report) {
+    const char* waiting = report.in<Stuck>() ? "AttachTimeout" : "Pending";
+    report.condition("Ready", report.in<Online>(), report.in<Online>() ? "Available" : waiting);
+    if (report.in<Failing>()) report.condition("Synced", false, "ReconcileError", data.error);
+  }
+
+  static Volume::Summary summary(const Data& /*data*/, States states) {
+    return {states.in<Online>()};
+  }
+};
+
+using Degraded = State<"Degraded">;
+using Healthy = State<"Healthy">;
+using Either = AnyOf<Degraded, Healthy>;
+
+void resize(Pool::Data& data, const Resized& event) { data.wanted = event.wanted; }
+
+template <class Kind>
+void tally(Pool::Data& data, const Child<Kind>& child) {
+  data.members += child.joined();
+  data.ready += child.delta(&Kind::Summary::ready);
+  if (data.ready == 13) throw std::runtime_error("unlucky");
+}
+
+bool enough(const Pool::Data& data) { return data.ready >= data.wanted; }
+bool too_few(const Pool::Data& data) { return !enough(data); }
+
+struct PoolMachine : Machine<Pool> {
+  using initial_state = Regions<Degraded>;
+  // clang-format off
+  using transition_table = Table<
+      Row<Either,   Resized,       Stay,     resize>,
+      Row<Either,   Child<Volume>, Stay,     tally<Volume>>,
+      Row<Either,   Child<Pool>,   Stay,     tally<Pool>>,
+      Row<Degraded, Then,          Healthy,  none, enough>,
+      Row<Healthy,  Then,          Degraded, none, too_few>>;
+  // clang-format on
+
+  static void report(const Data& data, Report& report) {
+    report.count("replicas", data.members);
+    report.count("readyReplicas", data.ready);
+  }
+
+  static Pool::Summary summary(const Data& data) { return {data.ready}; }
+};
+
+}  // namespace
+
+constinit const Definition Volume::definition = define<VolumeMachine>();
+constinit const Definition Pool::definition = define<PoolMachine>();
+
+}  // namespace recount::test

@@ -1,0 +1,78 @@
+#pragma once
+
+// Two kinds as a host would write them: volumes, and the pools that count them.
+
+#include <cstdint>
+#include <string>
+
+#include <recount/kind.hpp>
+
+namespace recount::test {
+
+struct Requested {
+  static constexpr Tag tag{"Requested"};
+  static constexpr bool changes_spec = true;
+  std::string node;
+  RECOUNT_FIELDS(node)
+};
+
+struct Attached {
+  static constexpr Tag tag{"Attached"};
+  std::string node;
+  std::uint16_t lun = 0;
+  RECOUNT_FIELDS(node, lun)
+};
+
+struct PathLost {
+  static constexpr Tag tag{"PathLost"};
+};
+
+struct PassFailed {
+  static constexpr Tag tag{"PassFailed"};
+  std::string error;
+  RECOUNT_FIELDS(error)
+};
+
+struct Volume {
+  static constexpr std::string_view kind = "storage.example/Volume";
+  using Events = recount::Events<Requested, Attached, PathLost, PassFailed>;
+  struct Data {
+    std::string node;
+    std::string error;
+    std::uint16_t lun = 0;
+    RECOUNT_FIELDS(node, error, lun)
+    bool operator==(const Data&) const = default;
+  };
+  struct Summary {
+    bool ready = false;
+    bool operator==(const Summary&) const = default;
+  };
+  static const Definition definition;
+};
+
+struct Resized {
+  static constexpr Tag tag{"Resized"};
+  static constexpr bool changes_spec = true;
+  std::int64_t wanted = 0;
+  RECOUNT_FIELDS(wanted)
+};
+
+// It counts the ready volumes in it, and in the pools in it. It throws if there are 13.
+struct Pool {
+  static constexpr std::string_view kind = "storage.example/Pool";
+  using Events = recount::Events<Resized, Child<Volume>, Child<Pool>>;
+  struct Data {
+    std::int64_t wanted = 1;
+    std::int64_t members = 0;
+    std::int64_t ready = 0;
+    RECOUNT_FIELDS(wanted, members, ready)
+    bool operator==(const Data&) const = default;
+  };
+  struct Summary {
+    std::int64_t ready = 0;
+    bool operator==(const Summary&) const = default;
+  };
+  static const Definition definition;
+};
+
+}  // namespace recount::test

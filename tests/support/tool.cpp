@@ -1,0 +1,36 @@
+#include "tests/support/tool.hpp"
+
+#include <sstream>
+#include <stdexcept>
+
+#include "engine/capture/input.hpp"
+#include "engine/cli/cli.hpp"
+
+namespace recount::test {
+
+Printed tool(const Arguments& arguments, const Rules& host_rules) {
+  std::ostringstream out;
+  std::ostringstream err;
+  const int exit = cli::run(arguments, {.out = out, .err = err}, host_rules);
+  return {.exit = exit, .out = out.str(), .err = err.str()};
+}
+
+nlohmann::json ask(Arguments arguments, const Rules& host_rules) {
+  arguments.insert(arguments.end(), {"-o", "json"});
+  const Printed printed = tool(arguments, host_rules);
+  if (printed.exit == 2) throw std::runtime_error(printed.err);
+  return nlohmann::json::parse(printed.out);
+}
+
+Arguments with_sources(Arguments command, const std::vector<std::string>& sources) {
+  for (const std::string& source : sources) command.insert(command.end(), {"-f", source});
+  return command;
+}
+
+std::string unpack(const std::string& path) {
+  capture::Input input(path, [](std::uint64_t /*bytes*/) {});
+  input.ensure(std::string::npos);
+  return std::string(input.window());
+}
+
+}  // namespace recount::test
