@@ -211,7 +211,7 @@ void Fold::cover(Resource* resource, const Record& record) {
 
 void Fold::finish_wave() {
   wave_.cascade();
-  wave_.conclude(transitions_);
+  wave_.conclude(tracking_ ? &transitions_ : nullptr);
   if (auto removed = wave_.keep()) removed_ = std::move(removed);
 }
 

@@ -32,6 +32,8 @@ class Fold {
   // Fires the timers that are due by then, without a record. For a copy that is then thrown away.
   void advance(Time time);
 
+  // Recovery has no use for the transitions, and is quicker without them.
+  void track_transitions(bool wanted) { tracking_ = wanted; }
   // The net transitions since the last `attempt` or `advance` began.
   [[nodiscard]] std::span<const Transition> transitions() const { return transitions_; }
   // Also finds the resource that the last record removed.
@@ -63,6 +65,7 @@ class Fold {
   std::vector<Transition> transitions_;
   std::size_t own_transitions_ = 0;  // where the record's begin, after those of earlier timers
   std::unique_ptr<Resource> removed_;
+  bool tracking_ = true;
 };
 
 }  // namespace recount::core

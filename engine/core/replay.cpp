@@ -1,5 +1,7 @@
 #include "engine/core/replay.hpp"
 
+#include <algorithm>
+#include <array>
 #include <vector>
 
 #include <recount/error.hpp>
@@ -9,6 +11,14 @@
 
 namespace recount::core {
 namespace {
+
+void fetch(const void* start, std::ptrdiff_t lines) {
+  constexpr std::ptrdiff_t line = 64;
+  for (std::ptrdiff_t offset = 0; start != nullptr && offset < lines * line; offset += line) {
+    __builtin_prefetch(static_cast<const char*>(start) + offset);
+  }
+  asm volatile("");  // or else g++ takes this for a function with no effect, and drops its calls
+}
 
 Outcome attempt_or_refuse(Fold& fold, const Record& record) {
   try {
@@ -29,6 +39,7 @@ Replay::Replay(const journal::Journal& journal, Rules rules)
 void Replay::seek(Sequence until) {
   restore(until);
   run(until, nullptr);
+  fold_.track_transitions(true);
 }
 
 void Replay::walk(Sequence until, const Observer& observe) { run(until, &observe); }
@@ -46,6 +57,7 @@ void Replay::restore(Sequence latest) {
 void Replay::run(Sequence until, const Observer* observe) {
   if (world().head >= until) return;
   const bool needs_recorded = observe != nullptr || catalog_.has_unknown_machine();
+  fold_.track_transitions(observe != nullptr);
   std::vector<Record> records;
   std::vector<Transition> recorded;
   journal_->read(world().head + 1, [&](const journal::Frame& frame) {
@@ -73,19 +85,20 @@ void Replay::run(Sequence until, const Observer* observe) {
   });
 }
 
-// Records come in no useful order of resource, so each would otherwise wait for memory twice.
+// Records come in no useful order of resource, so each would wait for memory three times: for the
+// index, the resource and the instance. In a tight loop for each, those waits overlap.
 void Replay::prefetch(std::span<const Record> coming) const {
-  constexpr std::size_t ahead = 4;
-  constexpr std::ptrdiff_t line = 64;
-  const auto fetch = [](const void* start) {
-    for (std::ptrdiff_t offset = 0; offset < 4 * line; offset += line) {
-      __builtin_prefetch(static_cast<const char*>(start) + offset);
-    }
-  };
-  if (coming.size() <= 2 * ahead) return;
-  if (const Resource* far = world().find(coming[2 * ahead].resource)) fetch(far);
-  const Resource* near = world().find(coming[ahead].resource);
-  if (near != nullptr && near->instance) fetch(near->instance.get());
+  constexpr std::size_t at_once = 64;
+  if (number(coming.front().sequence) % at_once != 0) return;
+  std::array<const Resource*, at_once> found{};
+  const auto resources = std::span(found).first(std::min(at_once, coming.size()));
+  for (std::size_t index = 0; index < resources.size(); ++index) {
+    resources[index] = world().find(coming[index].resource);
+  }
+  for (const Resource* resource : resources) fetch(resource, 2);
+  for (const Resource* resource : resources) {
+    if (resource != nullptr) fetch(resource->instance.get(), 4);
+  }
 }
 
 Stamp stamp_of(const journal::Journal& journal, Sequence sequence) {

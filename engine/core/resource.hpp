@@ -13,13 +13,18 @@
 
 namespace recount::core {
 
-struct Resource : detail::Node {
+struct Resource;
+
+// What every step reads. It comes first, to share two cache lines with the start of the Node.
+struct Bookkeeping {
   Incarnation incarnation{};
   Sequence version{};              // the last record addressed to it
   std::vector<Resource*> parents;  // in order of incarnation
   std::optional<Time> queued;      // its earliest deadline, as the world has it
   std::uint32_t touched = 0;       // its position in the wave under way, from 1
+};
 
+struct Resource : Bookkeeping, detail::Node {
   std::string machine_name;
   std::string uid;
   Stamp created;

@@ -141,12 +141,12 @@ bool Wave::changed_nothing() const {
   return touches_.front().resource->instance->same_as(*touches_.front().before);
 }
 
-void Wave::conclude(std::vector<Transition>& transitions) {
-  if (removed_ && removed_->machine != nullptr) {
+void Wave::conclude(std::vector<Transition>* transitions) {
+  if (transitions != nullptr && removed_ && removed_->machine != nullptr) {
     // Its states go; what else it had is of no more use.
     const Status last{.states = status_of(*removed_, *rules_).states};
     const Status gone{.states = std::vector<std::string>(last.states.size())};
-    diff(last, gone, {.resource = removed_->incarnation, .stamp = stamp_}, transitions);
+    diff(last, gone, {.resource = removed_->incarnation, .stamp = stamp_}, *transitions);
   }
   for (const auto& [resource, before, cause, settled] : touches_) {
     running_ = resource;
@@ -159,8 +159,9 @@ void Wave::conclude(std::vector<Transition>& transitions) {
     const bool old_news = !before && resource->origin == Origin::found;
     restamp(*resource->machine, *resource->instance, *rules_, before_,
             old_news ? std::nullopt : stamp_.known(), after_);
+    if (transitions == nullptr) continue;
     diff(before_, after_, {.resource = resource->incarnation, .cause = cause, .stamp = stamp_},
-         transitions);
+         *transitions);
   }
 }
 

@@ -40,8 +40,9 @@ class Wave {
   // Whether the first resource that was touched is as it was.
   [[nodiscard]] bool changed_nothing() const;
 
-  // Stamps the conditions and appends the transitions. The wave can still be undone.
-  void conclude(std::vector<Transition>& transitions);
+  // Stamps the conditions and appends the transitions if they are wanted. The wave can still be
+  // undone.
+  void conclude(std::vector<Transition>* transitions);
   // Returns the resource that was removed, if any.
   std::unique_ptr<Resource> keep();
   void undo();
