@@ -49,3 +49,12 @@ add_mistake(EVENT_WITHOUT_ROW "one of the kind's Events has no row")
 add_mistake(GUARD_AS_ACTION "an action returns void")
 add_mistake(ROW_ACROSS_REGIONS "two regions share a state")
 add_mistake(FLOATING_POINT "floating point")
+
+# The example is run twice: the second time it finds its volume in the journal.
+add_executable(volume_example ${PROJECT_SOURCE_DIR}/docs/examples/volume.cpp)
+target_link_libraries(volume_example PRIVATE recount::engine)
+add_test(NAME Example.Volume
+  COMMAND sh -c [[rm -rf example.journal && "$0" example.journal && "$0" example.journal]]
+          $<TARGET_FILE:volume_example>)
+set_tests_properties(Example.Volume PROPERTIES
+  PASS_REGULAR_EXPRESSION "^applied, applied\nrefused, unchanged\n$")
