@@ -14,6 +14,9 @@ if(PROJECT_IS_TOP_LEVEL)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # These misfire inside std::string and std::optional.
     add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  else()
+    # And this inside libstdc++ 12's stable_sort.
+    add_compile_options(-Wno-deprecated-declarations)
   endif()
   find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
   if(NOT CMAKE_CXX_COMPILER_LAUNCHER)

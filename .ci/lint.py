@@ -13,7 +13,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build/release"
 PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "recount/tidy"
-TIDY = ["clang-tidy-19", "-p", str(BUILD), "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
+# The flags are g++'s, and to clang libstdc++ 12's stable_sort uses a deprecated function.
+QUIET = ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-deprecated-declarations"]
+TIDY = ["clang-tidy-19", "-p", str(BUILD), "--quiet", *QUIET]
 
 
 def output_of(command: list[str], folder: Path = ROOT) -> str:
@@ -28,7 +30,7 @@ def fingerprint(unit: dict[str, str], tidy_version: str) -> str:
     inputs = [Path(name) for name in shlex.split(rule.replace("\\\n", " "))[1:]]
     settings = " ".join([tidy_version, *TIDY, *command]).replace(str(ROOT), "")
     digest = hashlib.sha256(settings.encode())
-    for path in [*sorted(ROOT.glob("*/.clang-tidy")), ROOT / ".clang-tidy", *inputs]:
+    for path in [ROOT / ".clang-tidy", *inputs]:
         digest.update((BUILD / path).read_bytes())
     return digest.hexdigest()
 

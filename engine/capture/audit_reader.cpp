@@ -84,6 +84,9 @@ class AuditRecord {
     const std::optional<Time> completed = record_["stageTimestamp"].time();
     if (const std::optional<Time> time = completed ? completed : base_.requested) {
       base_.stamp = {.time = *time, .timing = Timing::measured};
+    } else if (record_["stageTimestamp"]) {
+      tally_->warn(base_.where() + ": the stageTimestamp \"" + record_["stageTimestamp"].scalar() +
+                   "\" is not in RFC 3339, so it is not used");
     }
     base_.audit_id = record_["auditID"].scalar();
     base_.user = record_["user"]["username"].text();

@@ -11,6 +11,8 @@
 namespace recount::capture {
 namespace {
 
+constexpr int last_tier = 100;
+
 // Entries with no version keep the order of their files, and stay apart from the others.
 bool by_version(const Entry& one, const Entry& other) {
   const auto key = [](const Entry& entry) {
@@ -19,7 +21,7 @@ bool by_version(const Entry& one, const Entry& other) {
   return key(one) < key(other);
 }
 
-bool by_falling_version(const Entry& one, const Entry& other) { return by_version(other, one); }
+bool by_falling_version(const Entry& high, const Entry& low) { return by_version(low, high); }
 
 bool by_object_and_position(const Entry& one, const Entry& other) {
   return std::pair(one.name, one.position) < std::pair(other.name, other.position);
@@ -40,6 +42,19 @@ Stamp estimate(std::optional<Time> time) {
   return time ? Stamp{.time = *time, .timing = Timing::estimated} : Stamp();
 }
 
+// An estimate gives way to a later measured time, and an unknown time to any later one.
+void bound_by_later(std::vector<Entry>& history) {
+  std::optional<Time> measured;
+  std::optional<Time> known;
+  for (Entry& entry : history | std::views::reverse) {
+    if (is_open(entry) && entry.stamp.timing == Timing::unknown) entry.stamp = estimate(known);
+    if (is_open(entry) && measured && entry.stamp.time > *measured)
+      entry.stamp = estimate(measured);
+    if (entry.is_measured()) measured = entry.stamp.time;
+    if (entry.stamp.known()) known = entry.stamp.time;
+  }
+}
+
 }  // namespace
 
 Chronology::Chronology(Spool& spool, Tally& tally, std::optional<Time> captured_at)
@@ -47,14 +62,19 @@ Chronology::Chronology(Spool& spool, Tally& tally, std::optional<Time> captured_
   Sorter versions(by_falling_version, run_length_);
   spool.drain([&](const std::vector<Entry>& entries) {
     files_.resize(spool.files());
-    survey_files(entries);
+    const std::optional<std::uint32_t> last_dump = survey_files(entries);
     for (std::uint32_t position = 0; Entry & entry : history_of(entries, spool, tally)) {
       entry.position = position++;
+      entry.last_dump = last_dump;
       versions.add(entry);
     }
   });
   for (const File& file : files_) {
     if (!file.is_stream) newest_in_dumps_ = std::max(newest_in_dumps_, file.newest);
+  }
+  if (captured_at_ && captured_at_ < newest_in_dumps_) {
+    tally.warn("the dumps hold the time " + format_time(*newest_in_dumps_) +
+               ", which is later than they are said to have been captured");
   }
   depths_ = spool.depths();
   Sorter objects(by_object_and_position, run_length_);
@@ -62,7 +82,7 @@ Chronology::Chronology(Spool& spool, Tally& tally, std::optional<Time> captured_
   drain_by_object(objects, [this](std::vector<Entry>& history) { keep_own_order(history); });
 }
 
-void Chronology::survey_files(const std::vector<Entry>& entries) {
+std::optional<std::uint32_t> Chronology::survey_files(const std::vector<Entry>& entries) {
   std::map<std::uint32_t, const Entry*> firsts;
   const auto differ = [](const Entry& one, const Entry& other) {
     return one.uid != other.uid || one.version != other.version ||
@@ -71,7 +91,10 @@ void Chronology::survey_files(const std::vector<Entry>& entries) {
   for (const Entry& entry : entries) {
     if (entry.source != Source::dump) continue;
     File& file = files_[entry.file];
-    if (!entry.is_journaled) file.newest = std::max(file.newest, entry.stamp.known());
+    if (!entry.is_journaled) {
+      file.newest = std::max(file.newest, entry.stamp.known());
+      dumps_by_scope_[entry.scope].insert(entry.file);
+    }
     if (differ(*firsts.try_emplace(entry.file, &entry).first->second, entry)) file.is_stream = true;
   }
   for (const Entry* first : firsts | std::views::values) {
@@ -81,13 +104,15 @@ void Chronology::survey_files(const std::vector<Entry>& entries) {
       dumps_overlap_ = true;
     }
   }
+  if (firsts.empty()) return std::nullopt;
+  return std::ranges::max(firsts | std::views::keys, {},
+                          [this](std::uint32_t file) { return files_[file].newest; });
 }
 
 // Dumps that show no object in two versions are taken as the parts of one.
-void Chronology::date_dump(Entry& entry) const {
-  entry.stamp = captured_at_
-                    ? Stamp{.time = *captured_at_, .timing = Timing::measured}
-                    : estimate(dumps_overlap_ ? files_[entry.file].newest : newest_in_dumps_);
+Stamp Chronology::date_of_dump(std::uint32_t file) const {
+  return captured_at_ ? Stamp{.time = *captured_at_, .timing = Timing::measured}
+                      : estimate(dumps_overlap_ ? files_[file].newest : newest_in_dumps_);
 }
 
 // A watched change is no earlier than any lower version, of whatever object, and no later than any
@@ -98,7 +123,7 @@ void Chronology::estimate_streams(Sorter& by_falling_version, Sorter& by_object)
   by_falling_version.drain([&](Entry entry) {
     if (entry.source == Source::dump && files_[entry.file].is_stream) entry.source = Source::watch;
     if (entry.source == Source::dump) {
-      if (is_open(entry)) date_dump(entry);
+      if (is_open(entry)) entry.stamp = date_of_dump(entry.file);
       return by_object.add(entry);
     }
     if (entry.is_numbered) {
@@ -123,22 +148,13 @@ void Chronology::estimate_streams(Sorter& by_falling_version, Sorter& by_object)
 }
 
 void Chronology::keep_own_order(std::vector<Entry>& history) {
-  // An estimate gives way to a later measured time, and an unknown time to any later one.
-  std::optional<Time> measured;
-  std::optional<Time> known;
-  for (Entry& entry : history | std::views::reverse) {
-    if (is_open(entry) && entry.stamp.timing == Timing::unknown) entry.stamp = estimate(known);
-    if (is_open(entry) && measured && entry.stamp.time > *measured)
-      entry.stamp = estimate(measured);
-    if (entry.is_measured()) measured = entry.stamp.time;
-    if (entry.stamp.known()) known = entry.stamp.time;
-  }
+  bound_by_later(history);
   const Entry* previous = nullptr;
   const Entry* first_new = nullptr;
   for (Entry& entry : history) {
     const bool timeless = entry.stamp.timing == Timing::unknown;
     const bool in_dump = entry.source == Source::dump && !timeless;
-    entry.rank = {.tier = in_dump ? 100 - depths_[entry.kind] : 0,
+    entry.rank = {.tier = in_dump ? last_tier - 1 - depths_[entry.kind] : 0,
                   .version = entry.is_numbered && !timeless ? entry.version : 0,
                   .arrival = entry.arrival()};
     if (previous != nullptr && entry.stamp.time <= previous->stamp.time) {
@@ -155,6 +171,26 @@ void Chronology::keep_own_order(std::vector<Entry>& history) {
     by_time_.add(entry);
     ++size_;
   }
+  note_if_missed(history.back());
+}
+
+// A dump does not say whether it lists everything, so what it lacks is only put in doubt.
+void Chronology::note_if_missed(const Entry& last) {
+  const auto dumps = dumps_by_scope_.find(last.scope);
+  if (dumps == dumps_by_scope_.end() || last.form == Form::removal || last.form >= Form::gap)
+    return;
+  const Time seen =
+      std::max(last.stamp.time, last.last_dump ? date_of_dump(*last.last_dump).time : Time::min());
+  Entry missed = last;
+  missed.stamp.time = seen;
+  for (const std::uint32_t file : dumps->second) {
+    const Stamp date = date_of_dump(file);
+    if (!files_[file].is_stream && date.time > missed.stamp.time) missed.stamp = date;
+  }
+  if (missed.stamp.time == seen || !last.stamp.known()) return;
+  missed.form = Form::missed;
+  missed.rank = {.tier = last_tier, .arrival = last.arrival()};
+  by_time_.add(missed);
 }
 
 }  // namespace recount::capture

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "engine/capture/spool.hpp"
@@ -28,14 +30,17 @@ class Chronology {
     bool is_stream = false;      // it shows an object more than once
   };
 
-  void survey_files(const std::vector<Entry>& entries);
-  void date_dump(Entry& entry) const;
+  // Returns the newest dump among them.
+  std::optional<std::uint32_t> survey_files(const std::vector<Entry>& entries);
+  [[nodiscard]] Stamp date_of_dump(std::uint32_t file) const;
   void estimate_streams(Sorter& by_falling_version, Sorter& by_object) const;
   void keep_own_order(std::vector<Entry>& history);
+  void note_if_missed(const Entry& last);
 
   std::size_t run_length_;
   std::optional<Time> captured_at_;
   std::vector<File> files_;
+  std::map<std::uint64_t, std::set<std::uint32_t>> dumps_by_scope_;
   std::optional<Time> newest_in_dumps_;
   bool dumps_overlap_ = false;
   std::vector<int> depths_;

@@ -23,6 +23,7 @@ struct Entry {
 
   journal::ScratchFile::Extent spooled;  // its offset also gives the order of arrival
   std::uint64_t name = 0;
+  std::uint64_t scope = 0;  // its kind and namespace
   std::uint64_t uid = 0;
   std::uint64_t version = 0;  // the number itself, if `is_numbered`
   std::uint64_t content = 0;
@@ -33,6 +34,8 @@ struct Entry {
   std::uint32_t position = 0;  // in its object's history
   std::uint32_t file = 0;
   std::uint32_t kind = 0;
+  std::optional<std::uint32_t>
+      last_dump;  // on the last of a history: the newest file that lists it
   Form form{};
   Source source{};
   bool is_numbered = false;

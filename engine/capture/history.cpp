@@ -33,7 +33,7 @@ class Historian {
     for (const Entry& entry : without_duplicates(entries)) {
       if (entry.form == Form::removal && entry.uid != 0) {
         removals.push_back(entry);
-      } else if (entry.is_state() || !entry.is_measured()) {
+      } else if (entry.is_state() || (!entry.is_measured() && entry.form != Form::missed)) {
         history_.push_back(entry);
       } else {
         asides.push_back(entry);

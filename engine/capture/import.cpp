@@ -1,6 +1,7 @@
 #include "engine/capture/import.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include <fmt/core.h>
@@ -38,6 +39,18 @@ void read_journal(const std::string& path, Spool& spool) {
   }
 }
 
+// Returns why it is no capture, if it is not.
+std::optional<std::string> read_source(const SourceFile& source, const Readings& readings,
+                                       Spool& spool, Tally& tally,
+                                       const std::function<void(std::uint64_t)>& progress) {
+  if (source.is_link) return "it is a symbolic link; name it with its own -f";
+  if (source.is_journal) {
+    read_journal(source.path, spool);
+    return std::nullopt;
+  }
+  return read_file(source.path, readings, spool, tally, progress);
+}
+
 void read_sources(const ImportOptions& options, const Readings& readings, Spool& spool,
                   Tally& tally) {
   const std::vector<SourceFile> sources = find_sources(options.sources);
@@ -45,27 +58,43 @@ void read_sources(const ImportOptions& options, const Readings& readings, Spool&
   for (const SourceFile& source : sources) total += source.size;
   std::uint64_t done = 0;
   std::set<std::string> fruitful;
+  std::vector<std::string> passed_over;
   for (const SourceFile& source : sources) {
-    std::optional<std::string> no_capture;
-    if (source.is_journal) {
-      read_journal(source.path, spool);
-    } else {
-      no_capture = read_file(source.path, readings, spool, tally, [&](std::uint64_t bytes) {
-        options.progress("reading", done + bytes, total);
-      });
-    }
+    const std::optional<std::string> no_capture =
+        read_source(source, readings, spool, tally,
+                    [&](std::uint64_t bytes) { options.progress("reading", done + bytes, total); });
     done += source.size;
-    if (no_capture && source.path == source.named_as) {
+    const bool in_folder = source.path != source.named_as;
+    if (no_capture && !in_folder) {
       throw UsageError(fmt::format("{}: not a capture: {}", source.path, *no_capture));
     }
-    if (no_capture) tally.skip("a file that is no capture");
-    if (!no_capture && (source.size > 0 || source.is_journal || source.path == source.named_as)) {
+    if (no_capture) {
+      tally.skip("a file that is no capture");
+      passed_over.push_back(fmt::format("{}: not a capture: {}", source.path, *no_capture));
+    } else if (source.size > 0 || source.is_journal || !in_folder) {
       fruitful.insert(source.named_as);
     }
   }
   for (const std::string& path : options.sources) {
     if (!fruitful.contains(path))
       throw NotAJournal(path + ": not a journal, and it holds no capture");
+  }
+  // A bundle has thousands.
+  constexpr std::size_t named = 3;
+  for (const std::string& warning : passed_over | std::views::take(named)) tally.warn(warning);
+  if (passed_over.size() > named) {
+    tally.warn(fmt::format("{} more files are not captures", passed_over.size() - named));
+  }
+}
+
+void warn_of_blind_spots(Tally& tally, const journal::Journal& journal) {
+  if (const auto unknown = tally.skipped.find(content_unknown); unknown != tally.skipped.end()) {
+    tally.warn(
+        fmt::format("writes that were logged without their object are left out ({}); the audit "
+                    "level must be RequestResponse",
+                    unknown->second));
+  } else if (journal.head() == Sequence::none) {
+    tally.warn("the sources show no object");
   }
 }
 
@@ -96,6 +125,9 @@ Tally import(const ImportOptions& options, const Readings& readings, const Rules
   const Time head = writer.world().time;
   chronology.drain([&](const Entry& entry) {
     Observation observation = spool.load(entry);
+    if (entry.form == Form::missed) {
+      observation = {.form = entry.form, .name = observation.name, .uid = observation.uid};
+    }
     observation.stamp = entry.stamp;
     observation.source = entry.source;
     observation.creation = entry.is_creation;
@@ -111,6 +143,7 @@ Tally import(const ImportOptions& options, const Readings& readings, const Rules
   journal.start_writing();
   writer.commit();
   journal.sync(journal.head());
+  warn_of_blind_spots(tally, journal);
   return tally;
 }
 

@@ -25,9 +25,9 @@ std::string error_of(archive* archive) {
 Input::Input(const std::string& path, std::function<void(std::uint64_t)> progress)
     : archive_(archive_read_new(), archive_read_free), progress_(std::move(progress)) {
   // Named one by one: "all" would run outside programs for some formats.
-  for (const auto support : {archive_read_support_filter_gzip, archive_read_support_filter_xz,
-                             archive_read_support_filter_zstd, archive_read_support_filter_bzip2,
-                             archive_read_support_format_raw, archive_read_support_format_empty}) {
+  for (const auto support : {archive_read_support_filter_xz, archive_read_support_filter_zstd,
+                             archive_read_support_filter_bzip2, archive_read_support_format_raw,
+                             archive_read_support_format_empty}) {
     support(archive_.get());
   }
   const char* name = path == "-" ? nullptr : path.c_str();
@@ -43,6 +43,11 @@ Input::Input(const std::string& path, std::function<void(std::uint64_t)> progres
   if (header < ARCHIVE_WARN) throw IoError(fmt::format("{}: {}", path, error_of(archive_.get())));
   ended_ = header == ARCHIVE_EOF;
 
+  ensure(2);
+  if (text_.starts_with("\x1F\x8B")) {
+    gunzip_.emplace();
+    unpack(std::exchange(text_, {}), text_);
+  }
   // Windows PowerShell writes UTF-16 when it redirects.
   ensure(3);
   if (text_.starts_with("\xFF\xFE") || text_.starts_with("\xFE\xFF")) {
@@ -61,9 +66,23 @@ bool Input::read_block(std::string& into) {
   const int result = archive_read_data_block(archive_.get(), &block, &size, &offset);
   ended_ = result != ARCHIVE_OK;
   if (result < ARCHIVE_OK) fault_ = error_of(archive_.get());
-  if (!ended_) into.append(static_cast<const char*>(block), size);
+  if (ended_) {
+    if (gunzip_ && !gunzip_->is_whole()) fault_ = "the gzip data is cut short";
+    return false;
+  }
+  unpack({static_cast<const char*>(block), size}, into);
   progress_(static_cast<std::uint64_t>(archive_filter_bytes(archive_.get(), -1)));
-  return !ended_;
+  return true;
+}
+
+void Input::unpack(std::string_view block, std::string& into) {
+  if (!gunzip_) {
+    into += block;
+  } else if (const std::string_view fault = gunzip_->unpack(block, into); !fault.empty()) {
+    fault_ =
+        fmt::format("the gzip data is damaged ({}), so what came before may be wrong too", fault);
+    ended_ = true;
+  }
 }
 
 void Input::convert() {

@@ -3,10 +3,13 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include <iconv.h>
+
+#include "engine/capture/gunzip.hpp"
 
 struct archive;
 
@@ -39,11 +42,13 @@ class Input {
 
  private:
   bool read_block(std::string& into);
+  void unpack(std::string_view block, std::string& into);
   void convert();
 
   std::unique_ptr<archive, int (*)(archive*)> archive_;
   std::unique_ptr<void, int (*)(iconv_t)> from_utf16_{nullptr, iconv_close};
   std::function<void(std::uint64_t)> progress_;
+  std::optional<Gunzip> gunzip_;
   std::string unconverted_;
   std::string text_;
   std::size_t start_ = 0;

@@ -4,7 +4,8 @@
 
 namespace recount::capture {
 
-void Inventory::add(const Name& name) {
+void Inventory::add(const Name& name, bool in_stream) {
+  if (in_stream) followed_.emplace(name.group, name.kind);
   const auto [entry, is_new] = spaces_.try_emplace({name.group, name.kind});
   entry->second.insert(name.space);
   if (is_new) kinds_by_plural_.try_emplace({name.group, plural_of(name.kind)}, name.kind);
@@ -18,8 +19,8 @@ void Inventory::add_owner(const Name& child, const std::string& group, const std
   owners_[{child.group, child.kind}].emplace(group, kind);
 }
 
-bool Inventory::holds(const std::string& group, const std::string& kind) const {
-  return spaces_.contains({group, kind});
+bool Inventory::follows(const std::string& group, const std::string& kind) const {
+  return followed_.contains({group, kind});
 }
 
 bool Inventory::holds(const std::string& group, const std::string& kind,

@@ -1,6 +1,7 @@
 #include "engine/capture/json.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include <fmt/core.h>
 
@@ -17,7 +18,8 @@ Json Json::operator[](std::string_view key) const {
 
 bool Json::is_true() const {
   bool value = false;
-  return element_ && element_->get(value) == simdjson::SUCCESS && value;
+  return (element_ && element_->get(value) == simdjson::SUCCESS && value) || text() == "true" ||
+         text() == "True" || text() == "TRUE";
 }
 
 std::string_view Json::text() const {
@@ -33,6 +35,10 @@ std::string Json::scalar() const {
 std::optional<std::int64_t> Json::integer() const {
   std::int64_t value = 0;
   if (element_ && element_->get(value) == simdjson::SUCCESS) return value;
+  if (const std::string_view digits = text(); !digits.empty()) {
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
+    return error == std::errc() && end == digits.end() ? std::optional(value) : std::nullopt;
+  }
   // Tools that hold every number as a double write 3.0.
   constexpr double exact = 1e15;
   double real = 0;

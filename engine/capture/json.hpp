@@ -31,6 +31,7 @@ class Json {
   [[nodiscard]] std::string_view text() const;
   // Also of a number or a boolean, which is what YAML makes of text that lacks its quotes.
   [[nodiscard]] std::string scalar() const;
+  // Also of digits in quotes.
   [[nodiscard]] std::optional<std::int64_t> integer() const;
   [[nodiscard]] std::optional<Time> time() const { return parse_time(text()); }
   [[nodiscard]] std::vector<Json> items() const;

@@ -24,10 +24,11 @@ enum class Form : std::uint8_t {
   unseen,          // none: it was changed, and the content is unknown
   gap,             // none: a watch of the kind missed changes. It names no object.
   listed,          // none: the kind was listed in full. Likewise.
+  missed,          // none: a later dump of its kind and namespace lacks it
 };
 constexpr auto names(Form /*unused*/) {
-  return std::array{"object",         "metadata",       "scale",  "deleting", "removal",
-                    "refused_create", "refused_delete", "unseen", "gap",      "listed"};
+  return std::array{"object",         "metadata", "scale", "deleting", "removal", "refused_create",
+                    "refused_delete", "unseen",   "gap",   "listed",   "missed"};
 }
 
 enum class Source : std::uint8_t { audit, watch, dump };

@@ -31,7 +31,7 @@ void Scribe::write(const Observation& observation) {
   }
   // Even one that changed nothing is kept, so that importing it again is seen to be a repeat.
   if (!attached_) put(RecordType::tick, {});
-  ++tally_->kept;
+  if (observation.form != Form::missed) ++tally_->kept;
 }
 
 void Scribe::write_object(const Resource* resource, Json object) {
@@ -101,6 +101,7 @@ void Scribe::write_part(const Resource& resource, Json body) {
     case Form::scale:
       if (reading.scaled == nullptr) break;
       return send(resource, reading.scaled(body["spec"]["replicas"].integer().value_or(0)));
+    case Form::missed: return cover(Coverage::Change::missed, resource.incarnation);
     case Form::refused_create: return refuse_child(resource, true, body);
     case Form::refused_delete:
       for (const Resource* parent : resource.parents) refuse_child(*parent, false, body);

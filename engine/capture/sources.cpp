@@ -13,11 +13,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Links are not followed out of the folder.
 void add_folder(const std::string& folder, std::vector<SourceFile>& sources) {
   for (fs::recursive_directory_iterator entry(folder); entry != fs::end(entry); ++entry) {
-    if (entry->is_symlink()) continue;
-    if (entry->is_regular_file()) {
+    if (entry->is_symlink()) {
+      sources.push_back({.path = entry->path(), .named_as = folder, .is_link = true});
+    } else if (entry->is_regular_file()) {
       sources.push_back({.path = entry->path(), .named_as = folder, .size = entry->file_size()});
     } else if (journal::Journal::is_at(entry->path())) {
       sources.push_back({.path = entry->path(), .named_as = folder, .is_journal = true});

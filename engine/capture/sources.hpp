@@ -11,6 +11,7 @@ struct SourceFile {
   std::string path;
   std::string named_as;  // the path that the user gave: its own, or a folder above it
   bool is_journal = false;
+  bool is_link = false;    // inside a folder, from where it could lead anywhere
   std::uint64_t size = 0;  // 0 if it is unknown
 };
 

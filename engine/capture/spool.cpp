@@ -54,7 +54,8 @@ void Spool::add(Observation observation, Json body) {
 }
 
 void Spool::add_stored(const Observation& observation, bool is_journaled) {
-  enter(observation, is_journaled);
+  // That a dump lacks an object is worked out afresh from all that is now known.
+  if (is_journaled || observation.form != Form::missed) enter(observation, is_journaled);
 }
 
 void Spool::enter(const Observation& observation, bool is_journaled) {
@@ -62,6 +63,7 @@ void Spool::enter(const Observation& observation, bool is_journaled) {
   const Json body = parser_.parse(observation.json);
   Entry entry{.spooled = observations_.append(encode(observation)),
               .name = journal::hash(encode(name)),
+              .scope = journal::hash(encode(Name{name.group, name.kind, name.space})),
               .uid = hash_text(observation.uid),
               .stamp = observation.stamp,
               .requested = observation.requested.value_or(observation.stamp.time),
@@ -82,9 +84,9 @@ void Spool::enter(const Observation& observation, bool is_journaled) {
   by_object_.add(entry);
 
   // A log that shows a refusal would also have shown the object.
-  if (!observation.child.kind.empty()) inventory_.add(observation.child);
+  if (!observation.child.kind.empty()) inventory_.add(observation.child, true);
   if (observation.form != Form::object) return;
-  inventory_.add(name);
+  inventory_.add(name, observation.source != Source::dump);
   if (!observation.plural.empty()) inventory_.add_plural(name, observation.plural);
   if (const Json owner = controller_of(body)) {
     inventory_.add_owner(name, group_of(owner["apiVersion"].text()), owner["kind"].scalar());

@@ -1,13 +1,15 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "engine/capture/spool.hpp"
 
 namespace recount::capture {
 
-// Follows the events of one watch stream.
+// Follows the events of one watch stream, and notices where it lost its place and listed again.
 class WatchReader {
  public:
   WatchReader(Spool& spool, Tally& tally) : spool_(&spool), tally_(&tally) {}
@@ -18,21 +20,31 @@ class WatchReader {
   void change(std::string_view type, Observation seen, Json object);
   // `place` has the file and line.
   void bookmark(Observation place, Json object);
-  void error(Observation place, Json status);
+  void error(const Observation& place, Json status);
 
  private:
   struct Watched {
     std::string uid;
-    bool in_doubt = false;  // it has not been seen since a gap
+    std::string version;
+    LineNumber line = 0;  // where it was last seen
+  };
+  struct Gap {
+    LineNumber line = 0;  // what has not been seen from here on is in doubt
+    std::string version;
+    bool listing = false;
   };
 
-  void add_for_kind(Form form, Observation place);
+  void open_gap(const Observation& place, LineNumber line);
+  void end_list(const Observation& place);
+  void add(Form form, const Observation& place, const Name& name, const std::string& uid = {});
 
   Spool* spool_;
   Tally* tally_;
-  std::map<Name, Watched> watched_;
   Name kind_;
+  std::map<Name, Watched> watched_;
   std::string newest_version_;
+  LineNumber last_change_ = 0;  // the last line that cannot be part of a list
+  std::optional<Gap> gap_;
 };
 
 }  // namespace recount::capture

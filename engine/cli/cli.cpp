@@ -61,10 +61,14 @@ class Parser {
     try {
       app_.parse(arguments);
       if (app_.get_subcommands().empty()) throw CLI::CallForHelp();
+    } catch (const CLI::RequiredError& error) {
+      if (!request_->sources.empty()) throw;
+      throw CLI::RequiredError("name a capture or a journal with -f", error.get_exit_code());
     } catch (const CLI::Success& help) {
       app_.exit(help, request_->console.out, request_->console.err);
       return Exit::answered;
     }
+    if (!name_.empty()) request_->target += '/' + name_;
     request_->json = output_ == "json";
     return runners_.at(app_.get_subcommands().front()->get_name())(*request_);
   }
@@ -95,6 +99,7 @@ class Parser {
     CLI::App* app = command(name, summary, runner);
     app->add_option("resource", request_->target, "Only these, such as pods or deploy/web")
         ->type_name("KIND[/NAME]");
+    app->add_option("name", name_, "The name, if it is given apart")->type_name("NAME");
     app->add_option("-n,--namespace", request_->space, "Only this namespace")->type_name("NAME");
     app->add_flag("-A,--all-namespaces")
         ->description("All namespaces, which is the default")
@@ -116,6 +121,7 @@ class Parser {
   CLI::App app_{"Rebuilds the conditions and replica counts of resources from their events.",
                 "recount"};
   std::string output_;
+  std::string name_;
   std::map<std::string, Runner> runners_;
 };
 

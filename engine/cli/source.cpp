@@ -82,6 +82,11 @@ incident::Moment moment_for(const Request& request, const journal::Journal& jour
          fmt::format("the source ends at {}; this assumes that nothing but time has passed since",
                      format_time(*end.time)));
   }
+  if (!moment.is_record && moment.through == Sequence::none && end.time) {
+    warn(request.console,
+         fmt::format("the source starts at {}, and says nothing of earlier times",
+                     format_time(incident::find_moment(journal, "@1").time.value_or(*end.time))));
+  }
   return moment;
 }
 

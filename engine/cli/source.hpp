@@ -26,7 +26,7 @@ capture::Tally import_sources(const Request& request, const Rules& rules,
 // That journal, or else a temporary one with the sources imported into it.
 [[nodiscard]] std::unique_ptr<journal::Journal> open_source(const Request& request);
 
-// The end, if there is no text. Warns of a time that lies beyond it.
+// The end, if there is no text. Warns of a time that lies outside the source.
 [[nodiscard]] incident::Moment moment_for(const Request& request, const journal::Journal& journal,
                                           const std::optional<std::string>& text);
 

@@ -6,6 +6,7 @@
 
 #include "engine/cli/json_output.hpp"
 #include "engine/cli/source.hpp"
+#include "engine/cli/text.hpp"
 #include "engine/cli/timeline_view.hpp"
 
 namespace recount::cli {
@@ -102,7 +103,10 @@ class TimelineCommand {
       const std::function<void(const TimelineEntry&)>& visit,
       const std::function<void()>& flush = [] {}) {
     constexpr std::chrono::milliseconds poll_interval(250);
-    incident::walk_timeline(*journal_, rules_, selection_, question_, visit);
+    for (const std::string& warning :
+         incident::walk_timeline(*journal_, rules_, selection_, question_, visit)) {
+      warn(request_->console, warning);
+    }
     while (request_->follow) {
       flush();
       if (!request_->console.out.flush() || !request_->console.wait(poll_interval)) return;

@@ -203,9 +203,12 @@ void Fold::cover(Resource* resource, const Record& record) {
     world_.gaps[{group, kind}] = {.since = record.stamp};
   } else if (change == Coverage::Change::listed && in_gap) {
     gap->second.until = record.stamp;
-  } else if (change == Coverage::Change::unseen && resource != nullptr && resource->instance) {
+  } else if (resource != nullptr && resource->instance) {
     wave_.touch(*resource).add_caveat(
-        "it may be out of date: the capture shows that it was changed, but not how");
+        fmt::format("{}: {}", out_of_date,
+                    change == Coverage::Change::unseen
+                        ? "the capture shows that it was changed, but not how"
+                        : "a later dump of its kind lacks it, so it is probably gone"));
   }
 }
 

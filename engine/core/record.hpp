@@ -49,22 +49,25 @@ struct Link {
   bool operator==(const Link&) const = default;
 };
 
+struct FirstEvent {
+  CatalogId declared{};
+  std::string payload;
+
+  void serialize(auto& archive) { archive(declared, payload); }
+};
+
 struct Creation {
-  struct Event {
-    CatalogId declared{};
-    std::string payload;
-
-    void serialize(auto& archive) { archive(declared, payload); }
-  };
-
   Name name;
   std::string uid;
   Origin origin{};
-  std::optional<Event> first;  // so that no parent hears of a resource that has no facts yet
+  std::optional<FirstEvent> first;  // so that no parent hears of a resource that has no facts yet
   std::vector<Link> links;
 
   void serialize(auto& archive) { archive(name, uid, origin, first, links); }
 };
+
+// Starts the note on a resource that a capture may have lost track of.
+inline constexpr std::string_view out_of_date = "it may be out of date";
 
 // What a capture could not see.
 struct Coverage {
@@ -72,8 +75,11 @@ struct Coverage {
     gap,     // a watch of the kind lost its place
     listed,  // a complete list of the kind ends the gap
     unseen,  // the addressed resource was changed, but the capture does not say how
+    missed,  // a later dump of its kind lacks it
   };
-  friend constexpr auto names(Change /*unused*/) { return std::array{"gap", "listed", "unseen"}; }
+  friend constexpr auto names(Change /*unused*/) {
+    return std::array{"gap", "listed", "unseen", "missed"};
+  }
 
   Change change{};
   std::string group;

@@ -37,11 +37,15 @@ Duration take_fraction(std::string_view& text) {
 
 std::optional<chrono::minutes> zone_offset(std::string_view zone) {
   if (zone.empty() || zone == "Z" || zone == "z") return chrono::minutes(0);
-  const bool west = starts_like(zone, "-00:00");
-  if (zone.size() != 6 || !(west || starts_like(zone, "+00:00"))) return std::nullopt;
-  if (digits(zone, 1, 2) > 23 || digits(zone, 4, 2) > 59) return std::nullopt;
-  const chrono::minutes offset(digits(zone, 1, 2) * 60 + digits(zone, 4, 2));
-  return west ? -offset : offset;
+  const std::string_view shape = zone.size() == 5 ? "0000" : "00:00";
+  if (zone.size() != shape.size() + 1 || (zone[0] != '+' && zone[0] != '-') ||
+      !starts_like(zone.substr(1), shape)) {
+    return std::nullopt;
+  }
+  const int hours = digits(zone, 1, 2);
+  const int minutes = digits(zone, zone.size() - 2, 2);
+  if (hours > 23 || minutes > 59) return std::nullopt;
+  return chrono::minutes(hours * 60 + minutes) * (zone[0] == '-' ? -1 : 1);
 }
 
 }  // namespace

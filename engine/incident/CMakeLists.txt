@@ -1,4 +1,4 @@
 recount_library(incident
-  SOURCES moment.cpp record_fields.cpp selection.cpp status.cpp timeline.cpp
+  SOURCES caveats.cpp moment.cpp record_fields.cpp selection.cpp status.cpp timeline.cpp
   PUBLIC recount::capture
   PRIVATE fmt::fmt)

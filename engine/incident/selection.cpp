@@ -47,11 +47,16 @@ std::string qualified(const Name& name) {
 Selection::Selection(std::string_view target, std::optional<std::string> space,
                      std::span<const ShortName> short_names)
     : space_(std::move(space)), short_names_(short_names) {
+  if (target == "all") return;
   const std::size_t slash = target.find('/');
   const std::string type = lower_case(target.substr(0, slash));
   const std::size_t dot = type.find('.');
   kind_ = type.substr(0, dot);
   if (dot != std::string::npos) group_ = type.substr(dot + 1);
+  // kubectl also takes a version before the group, which is no part of a name.
+  if (group_ && group_->starts_with('v') && group_->find_first_of("123456789") == 1) {
+    group_->erase(0, std::min(group_->find('.'), group_->size() - 1) + 1);
+  }
   if (group_ == "core") group_ = "";
   if (slash != std::string_view::npos) name_ = target.substr(slash + 1);
   if (kind_.empty() != target.empty() || (slash != std::string_view::npos && name_.empty())) {
@@ -108,6 +113,16 @@ void Selection::check_known(const std::set<Name>& names) const {
     throw UsageError(fmt::format("the source has no {} named \"{}\"{}", kind_, name_,
                                  suggest(name_, namesakes)));
   }
+}
+
+std::optional<std::string> Selection::why_empty(const std::set<Name>& names) const {
+  std::set<std::string> spaces;
+  for (const Name& name : names) {
+    if (includes(name)) return "it exists only at other times; `recount timeline` shows when";
+    if (!name.space.empty()) spaces.insert(name.space);
+  }
+  if (!space_ || spaces.contains(*space_)) return std::nullopt;
+  return fmt::format("the source has no namespace \"{}\"{}", *space_, suggest(*space_, spaces));
 }
 
 std::set<Name> census(const journal::Journal& journal) {

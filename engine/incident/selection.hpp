@@ -21,8 +21,8 @@ struct ShortName {
 // The resources that a question is about.
 class Selection {
  public:
-  // `target` is empty, "KIND" or "KIND/NAME". KIND is singular, plural or short, in any letter
-  // case, and may end in ".group", or in ".core" for none.
+  // `target` is empty, "all", "KIND" or "KIND/NAME". KIND is singular, plural or short, in any
+  // letter case, and may end in ".group", or in ".core" for none.
   Selection(std::string_view target, std::optional<std::string> space,
             std::span<const ShortName> short_names);
 
@@ -35,6 +35,8 @@ class Selection {
   // Throws UsageError, with the nearest, if the kind or the name is not among them. A kind that has
   // a short name is always known.
   void check_known(const std::set<Name>& names) const;
+  // A hint, for a selection that is known but matches nothing at some moment.
+  [[nodiscard]] std::optional<std::string> why_empty(const std::set<Name>& names) const;
 
  private:
   [[nodiscard]] bool includes_kind(std::string_view group, std::string_view kind) const;

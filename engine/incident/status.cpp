@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "engine/core/replay.hpp"
+#include "engine/incident/caveats.hpp"
 
 namespace recount::incident {
 namespace {
@@ -49,20 +50,6 @@ std::vector<ResourceStatus> descendants_of(const Resource& ancestor, const core:
   return descendants;
 }
 
-std::vector<std::string> gap_warnings(const core::World& world) {
-  const auto when = [](Stamp stamp) {
-    return stamp.known() ? format_time(stamp.time) : "an unknown time";
-  };
-  std::vector<std::string> warnings;
-  warnings.reserve(world.gaps.size());
-  for (const auto& [kind, gap] : world.gaps) {
-    warnings.push_back(
-        fmt::format("the capture has a gap: it misses changes to {} objects from {} {}",
-                    kind.second, when(gap.since), gap.until ? "to " + when(*gap.until) : "on"));
-  }
-  return warnings;
-}
-
 }  // namespace
 
 StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
@@ -74,14 +61,23 @@ StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
   StatusAnswer answer{.moment = moment, .warnings = gap_warnings(replay.world())};
   answer.is_estimated = moment.through != Sequence::none &&
                         core::stamp_of(journal, moment.through).timing == Timing::estimated;
+  const std::map<Incarnation, std::size_t> doubts = doubtful_descendants(replay.world());
   std::set<Name> selected;
   for (const auto& [name, resource] : replay.world().by_name()) {
     if (!selection.includes(name)) continue;
     selected.insert(name);
     answer.resources.push_back(describe(*resource, rules, depth_of(resource)));
+    if (const auto doubt = doubts.find(resource->incarnation); doubt != doubts.end()) {
+      answer.resources.back().derived.notes.push_back(fmt::format(
+          "{} of what it owns may be out of date, and so may its counts", doubt->second));
+    }
   }
   selection.check_unambiguous(selected);
-  if (selected.empty() && !selection.is_everything()) selection.check_known(census(journal));
+  if (selected.empty() && !selection.is_everything()) {
+    const std::set<Name> names = census(journal);
+    selection.check_known(names);
+    if (auto hint = selection.why_empty(names)) answer.warnings.push_back(std::move(*hint));
+  }
   if (selected.size() == 1 && selection.has_name()) {
     answer.descendants = descendants_of(*replay.world().find(*selected.begin()), replay);
   }

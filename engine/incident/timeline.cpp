@@ -4,6 +4,7 @@
 
 #include "engine/capture/observation.hpp"
 #include "engine/core/replay.hpp"
+#include "engine/incident/caveats.hpp"
 #include "engine/incident/record_fields.hpp"
 
 namespace recount::incident {
@@ -94,15 +95,17 @@ TimelineEntry entry_for(const Record& record, const core::Replay& replay) {
   if (const Resource* resource = replay.fold().find(addressed)) {
     entry.name = resource->name;
     entry.uid = resource->uid;
+    if (record.type == RecordType::create && resource->origin == Origin::found)
+      entry.event = "first seen";
   }
   return entry;
 }
 
 }  // namespace
 
-void walk_timeline(const journal::Journal& journal, const Rules& rules, const Selection& selection,
-                   const TimelineQuestion& question,
-                   const std::function<void(const TimelineEntry&)>& visit) {
+std::vector<std::string> walk_timeline(const journal::Journal& journal, const Rules& rules,
+                                       const Selection& selection, const TimelineQuestion& question,
+                                       const std::function<void(const TimelineEntry&)>& visit) {
   core::Replay replay(journal, rules);
   Provenance provenance(journal);
   replay.seek(std::min(last_before(journal, question.since), question.until.through));
@@ -117,7 +120,7 @@ void walk_timeline(const journal::Journal& journal, const Rules& rules, const Se
     }
     visit(entry);
   });
-  if (question.until.is_record || !question.until.time) return;
+  if (question.until.is_record || !question.until.time) return gap_warnings(replay.world());
 
   // The timers that no record shows.
   replay.fold().advance(*question.until.time);
@@ -127,9 +130,11 @@ void walk_timeline(const journal::Journal& journal, const Rules& rules, const Se
   std::erase_if(entry.changes, [&](const Change& change) {
     return question.since && change.stamp.time < question.since->time;
   });
-  if (entry.changes.empty()) return;
-  entry.stamp = entry.changes.front().stamp;
-  visit(entry);
+  if (!entry.changes.empty()) {
+    entry.stamp = entry.changes.front().stamp;
+    visit(entry);
+  }
+  return gap_warnings(replay.world());
 }
 
 }  // namespace recount::incident

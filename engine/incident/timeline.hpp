@@ -56,9 +56,10 @@ struct TimelineQuestion {
   bool every_record = false;  // also those addressed to the selection that changed nothing
 };
 
-// Visits the entries in order. The engine's own stamps on a condition are left out of the changes.
-void walk_timeline(const journal::Journal& journal, const Rules& rules, const Selection& selection,
-                   const TimelineQuestion& question,
-                   const std::function<void(const TimelineEntry&)>& visit);
+// Visits the entries in order, and returns warnings. The engine's own stamps on a condition are
+// left out of the changes.
+std::vector<std::string> walk_timeline(const journal::Journal& journal, const Rules& rules,
+                                       const Selection& selection, const TimelineQuestion& question,
+                                       const std::function<void(const TimelineEntry&)>& visit);
 
 }  // namespace recount::incident

@@ -81,6 +81,8 @@ TEST_F(Syntax, ADumpInAnyLayout) {
   EXPECT_EQ(digest("# saved on call\n---\n" + dump + "...\n"), clean);
   EXPECT_EQ(digest("$ kubectl get all -o yaml\nWarning: v1 is old: really\n" + dump), clean);
   EXPECT_EQ(digest(dump + dump), clean);
+  EXPECT_EQ(digest(replaced(replaced(dump, ": true", ": True"), "eplicas: 3", "eplicas: '3'")),
+            clean);
   EXPECT_EQ(digest(items), clean);
   EXPECT_EQ(digest("kind: List\nitems:" + replaced('\n' + items, "\n", "\n  ")), clean);
   EXPECT_EQ(digest(replaced('\n' + dump, "\n", "\n    ")), clean);
@@ -120,6 +122,13 @@ TEST_F(Syntax, ACutFileKeepsWhatCameBefore) {
   const json cut_gzip = import(gzip.substr(0, gzip.size() - 100));
   EXPECT_GT(cut_gzip["read"], records.size() * 3 / 4);
   EXPECT_THAT(cut_gzip["warnings"].back(), HasSubstr("the rest of the file cannot be read"));
+}
+
+TEST_F(Syntax, GzipIsCheckedAndMayBeJoined) {
+  std::string gzip = read_file(demo + "/audit.jsonl.gz");
+  EXPECT_EQ(import(gzip + gzip)["read"], 2 * records.size());
+  gzip.at(gzip.size() - 8) ^= 1;  // in its checksum
+  EXPECT_THAT(import(gzip)["warnings"].back(), HasSubstr("the gzip data is damaged"));
 }
 
 TEST_F(Syntax, AliasesWorkAcrossItemsButCannotExplode) {

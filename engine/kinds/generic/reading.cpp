@@ -15,11 +15,13 @@ bool is_paused(Json object) {
          annotations["crossplane.io/paused"].scalar() == "true";
 }
 
+bool is_no_number(Json value) { return value && (value.is_text() || !value.integer()); }
+
 std::string bad_generation(Json object) {
   const Json generation = object["metadata"]["generation"];
   const Json observed = object["status"]["observedGeneration"];
-  if (generation && !generation.integer()) return "metadata.generation";
-  return generation && observed && !observed.integer() ? "status.observedGeneration" : "";
+  if (is_no_number(generation)) return "metadata.generation";
+  return generation && is_no_number(observed) ? "status.observedGeneration" : "";
 }
 
 std::string bad_condition(Json object) {

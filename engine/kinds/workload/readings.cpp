@@ -56,7 +56,7 @@ Json condition_entry(Json object, std::string_view wanted) {
 }
 
 Sight sight_of(const Sighting& seen, const std::string& group, const std::string& kind) {
-  if (seen.origin == Origin::born && seen.inventory.holds(group, kind)) return Sight::complete;
+  if (seen.origin == Origin::born && seen.inventory.follows(group, kind)) return Sight::complete;
   return seen.inventory.holds(group, kind, seen.name.space) ? Sight::assumed : Sight::none;
 }
 

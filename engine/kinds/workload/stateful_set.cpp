@@ -38,7 +38,9 @@ void count(Data& data, const Name& name, const Pod::Summary& pod, int sign,
   if (pod.ready && pod.phase == Pod::Phase::running) count_ready(data, pod, sign, context.now());
   const auto revision = pod.labels.find("controller-revision-hash");
   if (pod.deleting || revision == pod.labels.end()) return;
-  if ((data.by_revision[revision->second] += sign) == 0) data.by_revision.erase(revision->second);
+  Replicas& pods = data.by_revision[revision->second];
+  pods += sign;
+  if (pods == 0) data.by_revision.erase(revision->second);
 }
 
 void tally(Data& data, const Child<Pod>& pod, const Context& context) {

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -13,7 +14,6 @@
 #include <cereal/types/array.hpp>
 #include <cereal/types/chrono.hpp>
 #include <cereal/types/map.hpp>
-#include <cereal/types/optional.hpp>
 #include <cereal/types/utility.hpp>
 #include <cereal/types/vector.hpp>
 
@@ -97,6 +97,19 @@ inline void save(Encoder& encoder, const std::string& text) {
 }
 
 inline void load(Decoder& decoder, std::string& text) { text = decoder.reader.bytes(); }
+
+// As Cereal's own, whose emplace() clang rejects for a struct that is nested in another.
+template <class Value>
+void save(Encoder& encoder, const std::optional<Value>& optional) {
+  encoder(!optional);
+  if (optional) encoder(*optional);
+}
+
+template <class Value>
+void load(Decoder& decoder, std::optional<Value>& optional) {
+  optional.reset();
+  if (decoder.reader.varint_up_to(1) == 0) decoder(optional.emplace(Value{}));
+}
 
 template <class Size>
 void save(Encoder& encoder, const cereal::SizeTag<Size>& tag) {

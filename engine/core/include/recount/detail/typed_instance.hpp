@@ -35,7 +35,7 @@ class TypedInstance final : public Instance {
 
   void start(const Context& context) override {
     mp::mp_for_each<typename Shape::Initial>(
-        [this]<class State>(State) { states |= Shape::template bit<State>; });
+        [this]<class State>(const State&) { states |= Shape::template bit<State>; });
     restart_countdowns(states, context);
   }
 
