@@ -60,10 +60,10 @@ void bound_by_later(std::vector<Entry>& history) {
 Chronology::Chronology(Spool& spool, Tally& tally, std::optional<Time> captured_at)
     : run_length_(spool.run_length()), captured_at_(captured_at), by_time_(by_time, run_length_) {
   Sorter versions(by_falling_version, run_length_);
-  spool.drain([&](const std::vector<Entry>& entries) {
+  spool.drain([&](std::vector<Entry>& entries) {
     files_.resize(spool.files());
     const std::optional<std::uint32_t> last_dump = survey_files(entries);
-    for (std::uint32_t position = 0; Entry & entry : history_of(entries, spool, tally)) {
+    for (std::uint32_t position = 0; Entry & entry : history_of(std::move(entries), spool, tally)) {
       entry.position = position++;
       entry.last_dump = last_dump;
       versions.add(entry);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <tuple>
 #include <utility>
 
@@ -27,42 +28,49 @@ class Historian {
  public:
   Historian(const Spool& spool, Tally& tally) : spool_(&spool), tally_(&tally) {}
 
-  std::vector<Entry> run(const std::vector<Entry>& entries) {
+  // One object may have millions of versions, so this keeps few copies, and never searches.
+  std::vector<Entry> run(std::vector<Entry> entries) {
+    history_ = std::move(entries);
+    drop_duplicates();
+    std::map<std::uint64_t, Entry> removals;  // by uid
     std::vector<Entry> asides;
-    std::vector<Entry> removals;
-    for (const Entry& entry : without_duplicates(entries)) {
-      if (entry.form == Form::removal && entry.uid != 0) {
-        removals.push_back(entry);
-      } else if (entry.is_state() || (!entry.is_measured() && entry.form != Form::missed)) {
-        history_.push_back(entry);
-      } else {
-        asides.push_back(entry);
-      }
-    }
+    std::erase_if(history_, [&](const Entry& entry) {
+      if (entry.form == Form::removal && entry.uid != 0)
+        return removals.emplace(entry.uid, entry).second;
+      if (entry.is_state() || (!entry.is_measured() && entry.form != Form::missed)) return false;
+      asides.push_back(entry);
+      return true;
+    });
     sort_versions();
+    date_watched_deletions(asides);
     slot_in(std::move(asides));
-    for (const Entry& removal : removals) end_incarnation(removal);
-    return about_what_exists();
+    end_incarnations(std::move(removals));
+    keep_about_what_exists();
+    return std::move(history_);
   }
 
  private:
-  std::vector<Entry> without_duplicates(const std::vector<Entry>& entries) {
-    std::vector<Entry> distinct;
-    std::map<decltype(identity_of(Entry())), std::size_t> positions;
-    for (const Entry& entry : entries) {
-      const auto [known, is_new] = positions.try_emplace(identity_of(entry), distinct.size());
-      if (is_new) {
-        distinct.push_back(entry);
+  // A fact stays where it first arrived.
+  void drop_duplicates() {
+    std::ranges::sort(history_, {}, [](const Entry& entry) {
+      return std::pair(identity_of(entry), entry.arrival());
+    });
+    std::size_t distinct = 0;
+    for (const Entry& entry : history_) {
+      if (distinct > 0 && identity_of(history_[distinct - 1]) == identity_of(entry)) {
+        merge(history_[distinct - 1], entry);
       } else {
-        merge(distinct[known->second], entry);
+        history_[distinct++] = entry;
       }
     }
-    return distinct;
+    history_.resize(distinct);
+    std::ranges::sort(history_, {}, [](const Entry& entry) { return entry.rank.arrival; });
   }
 
   // The fuller record is kept, and takes the first measured time of either.
   void merge(Entry& kept, Entry other) {
     if (preference_of(other) < preference_of(kept)) std::swap(kept, other);
+    kept.rank.arrival = std::min(kept.rank.arrival, other.rank.arrival);
     if (!other.is_journaled) tally_->skip(a_duplicate);
     if (kept.form == Form::object && other.form == Form::object && kept.content != other.content) {
       const Observation first = spool_->load(kept);
@@ -95,55 +103,69 @@ class Historian {
     }
   }
 
+  // A watch shows what an eviction did, and only the audit log shows exactly when.
+  void date_watched_deletions(std::vector<Entry>& asides) {
+    constexpr std::chrono::seconds close_by(2);
+    std::multimap<Time, Entry*> starts;
+    for (bool was_deleting = false; Entry & entry : history_) {
+      if (!std::exchange(was_deleting, entry.is_deleting) && entry.is_deleting &&
+          entry.source != Source::audit) {
+        starts.emplace(entry.stamp.time, &entry);
+      }
+    }
+    std::erase_if(asides, [&](const Entry& request) {
+      if (request.form != Form::deleting || request.is_journaled) return false;
+      const auto start = starts.lower_bound(request.stamp.time - close_by);
+      if (start == starts.end() || start->first > request.stamp.time + close_by) return false;
+      Entry& watched = *start->second;
+      if (!watched.is_journaled && !watched.is_measured()) watched.stamp = request.stamp;
+      tally_->skip(a_duplicate);
+      return true;
+    });
+  }
+
   // Audit records with no version go in by their time. A response can be logged after the writes
   // that it set off, so what counts is when it was requested.
   void slot_in(std::vector<Entry> asides) {
+    if (asides.empty()) return;
     std::ranges::stable_sort(asides, {}, &Entry::requested);
-    std::erase_if(asides, [this](const Entry& aside) { return dates_a_watched_deletion(aside); });
     const std::vector<Entry> versions = std::exchange(history_, {});
     auto next = versions.begin();
     for (const Entry& aside : asides) {
-      for (; next != versions.end() && next->stamp.time <= aside.requested; ++next) {
+      for (; next != versions.end() && next->stamp.time <= aside.requested; ++next)
         history_.push_back(*next);
-      }
       history_.push_back(aside);
     }
     history_.insert(history_.end(), next, versions.end());
   }
 
-  // A watch shows what an eviction did, and only the audit log shows exactly when.
-  bool dates_a_watched_deletion(const Entry& request) {
-    constexpr std::chrono::seconds close_by(2);
-    if (request.form != Form::deleting || request.is_journaled) return false;
-    for (const Entry* previous = nullptr; Entry & entry : history_) {
-      const Entry* before = std::exchange(previous, &entry);
-      const bool starts = entry.is_deleting && (before == nullptr || !before->is_deleting);
-      if (!starts || entry.source == Source::audit || !entry.stamp.known() ||
-          std::chrono::abs(entry.stamp.time - request.stamp.time) > close_by) {
-        continue;
-      }
-      if (!entry.is_journaled && !entry.is_measured()) entry.stamp = request.stamp;
-      tally_->skip(a_duplicate);
-      return true;
+  // A removal follows the last version of its uid, and whatever else was asked of that before it.
+  void end_incarnations(std::map<std::uint64_t, Entry> removals) {
+    if (removals.empty()) return;
+    const std::vector<Entry> entries = std::exchange(history_, {});
+    std::map<const Entry*, Entry> by_last_version;
+    for (const Entry& entry : entries | std::views::reverse) {
+      if (!entry.is_state()) continue;
+      if (const auto removal = removals.extract(entry.uid))
+        by_last_version.emplace(&entry, removal.mapped());
     }
-    return false;
+    for (std::size_t left = removals.size(); left > 0; --left) tally_->skip(never_shown);
+    const Entry* due = nullptr;
+    for (const Entry& entry : entries) {
+      if (due != nullptr && (entry.is_state() || entry.requested > due->stamp.time)) {
+        history_.push_back(*std::exchange(due, nullptr));
+      }
+      history_.push_back(entry);
+      if (const auto removal = by_last_version.find(&entry); removal != by_last_version.end())
+        due = &removal->second;
+    }
+    if (due != nullptr) history_.push_back(*due);
   }
 
-  void end_incarnation(const Entry& removal) {
-    const auto last = std::find_if(history_.rbegin(), history_.rend(), [&](const Entry& entry) {
-      return entry.uid == removal.uid && entry.is_state();
-    });
-    if (last == history_.rend()) return tally_->skip(never_shown);
-    const auto place = std::find_if(last.base(), history_.end(), [&](const Entry& entry) {
-      return entry.is_state() || entry.requested > removal.stamp.time;
-    });
-    history_.insert(place, removal);
-  }
-
-  std::vector<Entry> about_what_exists() {
-    std::vector<Entry> kept;
+  void keep_about_what_exists() {
     bool exists = false;
     std::uint64_t uid = 0;
+    std::size_t kept = 0;
     for (const Entry& entry : history_) {
       if (entry.form == Form::object) {
         exists = true;
@@ -154,9 +176,9 @@ class Historian {
         continue;
       }
       if (entry.form == Form::removal) exists = false;
-      kept.push_back(entry);
+      history_[kept++] = entry;
     }
-    return kept;
+    history_.resize(kept);
   }
 
   const Spool* spool_;
@@ -166,8 +188,8 @@ class Historian {
 
 }  // namespace
 
-std::vector<Entry> history_of(const std::vector<Entry>& entries, const Spool& spool, Tally& tally) {
-  return Historian(spool, tally).run(entries);
+std::vector<Entry> history_of(std::vector<Entry> entries, const Spool& spool, Tally& tally) {
+  return Historian(spool, tally).run(std::move(entries));
 }
 
 }  // namespace recount::capture

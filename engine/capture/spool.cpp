@@ -74,6 +74,7 @@ void Spool::enter(const Observation& observation, bool is_journaled) {
               .is_creation = observation.creation,
               .is_deleting = is_deleting(body),
               .is_journaled = is_journaled};
+  entry.rank.arrival = entry.arrival();
   set_version(entry, observation.version);
   entry.content = content_hash(body);
   // With no version to tell them apart, two records are the same only if they are the same record.

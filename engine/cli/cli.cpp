@@ -84,9 +84,9 @@ class Parser {
         ->required()
         ->allow_extra_args(false)
         ->type_name("SOURCE");
-    app->add_option("-o,--output", output_, "The format")
-        ->check(CLI::IsMember({"table", "json"}))
-        ->type_name("");
+    app->add_option("-o,--output", output_, "table or json")
+        ->check(CLI::IsMember({"table", "json"}).description(""))
+        ->type_name("FORMAT");
     app->add_option("--rules", request_->profiles, "Use this profile of the rules; can be repeated")
         ->allow_extra_args(false)
         ->type_name("NAME");

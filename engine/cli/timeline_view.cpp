@@ -17,10 +17,10 @@ using incident::TimelineEntry;
 
 // Messages would swamp a table, and that a new resource has no Pods yet goes without saying.
 bool is_shown(const Change& change) {
+  if (change.aspect == Aspect::count)
+    return change.from != core::Value() || change.to != core::Value(0);
   return change.aspect != Aspect::condition_message && change.aspect != Aspect::health_message &&
-         change.aspect != Aspect::note &&
-         !(change.from == core::Value() && change.to == core::Value(0) &&
-           change.aspect == Aspect::count);
+         change.aspect != Aspect::note;
 }
 
 Style style_of(const Change& change) {

@@ -60,17 +60,18 @@ class Engine::Parts {
 
   Outcome write(core::Record record) {
     record.stamp = now();
+    Outcome outcome;
     try {
-      Outcome outcome = writer().write(record);
-      commit();
-      return outcome;
-    } catch (const MachineError&) {
-      commit();  // the timers that fired before it
+      outcome = writer().write(record);
+    } catch (const Error&) {
+      commit();  // the fold has undone the record, but not the timers that fired before it
       throw;
     } catch (...) {
       lost_ = true;
       throw;
     }
+    commit();
+    return outcome;
   }
 
   Outcome relink(Incarnation child, const std::function<void(std::vector<Link>&)>& change) {

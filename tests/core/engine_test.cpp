@@ -15,7 +15,7 @@ using testing::ThrowsMessage;
 struct Embedded : testing::Test {
   static Rules rules() { return Rules::of<Pool, Ledger>(); }
 
-  Handle<Volume> online(const std::string& name) {
+  Handle<Volume> online(const std::string& name) const {
     const Handle<Volume> created = host->create<Volume>("team", name);
     EXPECT_EQ(created.send(Requested{"n1"}), Outcome::applied);
     EXPECT_EQ(created.send(Attached{"n1", 7}), Outcome::applied);
@@ -209,6 +209,7 @@ TEST_F(Embedded, AMachineThatThrowsOrNeverSettlesChangesNothing) {
 
 TEST_F(Embedded, AParentThatThrowsUndoesTheWholeCascade) {
   std::vector<Handle<Volume>> members;
+  members.reserve(13);
   for (int member = 0; member < 13; ++member) members.push_back(online(std::to_string(member)));
   for (const Handle<Volume>& member : members)
     ASSERT_EQ(member.link<Pool>("team", "unborn"), Outcome::applied);

@@ -8,7 +8,7 @@
 // the names that `recount timeline --events` prints; a `serialize` of your own works too.
 #define RECOUNT_FIELDS(...)                               \
   void serialize(auto& archive) { archive(__VA_ARGS__); } \
-  static constexpr std::string_view field_names = #__VA_ARGS__;
+  [[maybe_unused]] static constexpr std::string_view field_names = #__VA_ARGS__;
 
 namespace recount {
 
