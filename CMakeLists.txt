@@ -45,7 +45,7 @@ endfunction()
 
 add_subdirectory(journal)
 add_subdirectory(engine)
-if(RECOUNT_TESTS AND RECOUNT_TOOL)
+if(RECOUNT_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()

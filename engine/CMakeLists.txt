@@ -1,4 +1,5 @@
 add_subdirectory(core)
+add_subdirectory(runtime)
 add_subdirectory(kinds)
 if(RECOUNT_TOOL)
   add_subdirectory(capture)

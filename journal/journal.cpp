@@ -11,6 +11,7 @@
 
 #include "journal/compression.hpp"
 #include "journal/folder.hpp"
+#include "journal/head_mark.hpp"
 
 namespace recount::journal {
 namespace {
@@ -66,7 +67,11 @@ std::unique_ptr<Journal> Journal::open(const std::filesystem::path& folder, Acce
 
 bool Journal::is_at(const std::filesystem::path& folder) { return Folder::has_format(folder); }
 
-Journal::Journal(std::unique_ptr<Store> store, std::string name)
+Sequence Journal::acknowledged_at(const std::filesystem::path& folder) {
+  return HeadMark::read(folder);
+}
+
+Journal::Journal(std::shared_ptr<Store> store, std::string name)
     : store_(std::move(store)), name_(std::move(name)) {
   if (const auto last = store_->floor(Table::frames, number(store_->readable()))) {
     head_ = parse_frame(last->key, last->value).last();
@@ -87,6 +92,28 @@ Journal::~Journal() {
     close();
   } catch (...) {  // NOLINT(bugprone-empty-catch): a caller that wants to know calls close itself
   }
+}
+
+std::vector<std::string> Journal::catalog(std::size_t first) const {
+  const std::scoped_lock lock(catalog_mutex_);
+  return {catalog_.begin() + static_cast<std::ptrdiff_t>(std::min(first, catalog_.size())),
+          catalog_.end()};
+}
+
+Cursors Journal::cursors() const {
+  check_sound();
+  Cursors cursors;
+  const std::optional<Store::Entry> entry = store_->floor(Table::cursors, 0);
+  if (!entry) return cursors;
+  try {
+    for (ByteReader reader(body_of(0, entry->value)); !reader.rest().empty();) {
+      const std::string_view name = reader.bytes();
+      cursors.emplace(name, Sequence{reader.varint()});
+    }
+  } catch (const DamageError& error) {
+    damaged("the cursors at key", 0, error.what());
+  }
+  return cursors;
 }
 
 void Journal::damaged(std::string_view part, std::uint64_t key, std::string_view cause) const {
@@ -181,6 +208,7 @@ Sequence Journal::append(const Commit& commit) {
         sealed_put(Table::attachments, number(first), attachments_body(first, commit.attachments)));
   }
   or_fail_for_good([&] { store_->write(puts); });
+  const std::scoped_lock lock(catalog_mutex_);
   catalog_.insert(catalog_.end(), commit.catalog.begin(), commit.catalog.end());
   return head_ = head() + commit.records;
 }
@@ -201,9 +229,28 @@ void Journal::put_snapshot(std::string_view bytes) {
   or_fail_for_good([&] { store_->write(puts); });
 }
 
+void Journal::put_cursor(std::string_view name, std::optional<Sequence> position) {
+  const std::scoped_lock lock(sync_mutex_);
+  start_writing();
+  Cursors all = cursors();
+  all.erase(std::string(name));
+  if (position) all.emplace(name, *position);
+  std::string body;
+  for (const auto& [reader, reached] : all) {
+    put_bytes(body, reader);
+    put_varint(body, number(reached));
+  }
+  const std::array puts{sealed_put(Table::cursors, 0, body)};
+  or_fail_for_good([&] {
+    store_->write(puts);
+    store_->sync(head_);
+  });
+}
+
 void Journal::close() {
   if (phase_ != Phase::writing) return;
   sync(head_);
+  const std::scoped_lock lock(sync_mutex_);
   or_fail_for_good([this] { store_->finish_writing(); });
   phase_ = Phase::closed;
 }

@@ -17,7 +17,7 @@ namespace recount::journal {
 namespace {
 
 // In the order of Table.
-constexpr std::array column_families{"default", "catalog", "attachments", "snapshots"};
+constexpr std::array column_families{"default", "catalog", "attachments", "snapshots", "cursors"};
 constexpr std::size_t key_size = 8;
 
 // RocksDB's own logger would write to the folder even for a reader.

@@ -1,6 +1,7 @@
 #include <array>
 #include <iterator>
 #include <map>
+#include <mutex>
 
 #include <recount/journal/store.hpp>
 
@@ -12,18 +13,26 @@ namespace {
 class ScratchStore final : public Store {
  public:
   [[nodiscard]] std::optional<Entry> floor(Table table, std::uint64_t key) const override {
+    const std::scoped_lock lock(mutex_);
     const auto above = index(table).upper_bound(key);
     if (above == index(table).begin()) return std::nullopt;
     return Entry{.key = std::prev(above)->first, .value = values_.read(std::prev(above)->second)};
   }
 
   void scan(Table table, std::uint64_t key, const Visitor& visit) const override {
+    std::unique_lock lock(mutex_);
     auto entry = index(table).upper_bound(key);
     if (entry != index(table).begin()) --entry;
-    while (entry != index(table).end() && visit(entry->first, values_.read(entry->second))) ++entry;
+    for (; entry != index(table).end(); ++entry) {
+      const std::string value = values_.read(entry->second);
+      lock.unlock();
+      if (!visit(entry->first, value)) return;
+      lock.lock();
+    }
   }
 
   void write(std::span<const Put> puts) override {
+    const std::scoped_lock lock(mutex_);
     for (const auto& [table, entry] : puts) {
       indexes_.at(static_cast<std::size_t>(table))[entry.key] = values_.append(entry.value);
     }
@@ -38,7 +47,8 @@ class ScratchStore final : public Store {
     return indexes_.at(static_cast<std::size_t>(table));
   }
 
-  std::array<Index, 4> indexes_;
+  mutable std::mutex mutex_;
+  std::array<Index, static_cast<std::size_t>(Table::cursors) + 1> indexes_;
   ScratchFile values_;
 };
 

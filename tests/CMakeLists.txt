@@ -1,18 +1,33 @@
 find_package(GTest REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
-add_library(test_support STATIC support/ledger.cpp support/storage.cpp support/tool.cpp)
-target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(test_support
-  PUBLIC recount::cli recount::kinds recount::workload fmt::fmt nlohmann_json::nlohmann_json
-         GTest::gmock)
+function(recount_tests name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE test_kinds GTest::gmock_main)
+  gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
+                       NO_PRETTY_VALUES)
+endfunction()
 
+add_library(test_kinds STATIC support/ledger.cpp support/storage.cpp)
+target_include_directories(test_kinds PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(test_kinds PUBLIC recount::runtime)
+
+# Apart, so that ThreadSanitizer need not build the rest.
+recount_tests(thread_tests core/threads_test.cpp)
+if(NOT RECOUNT_TOOL)
+  return()
+endif()
+
+find_package(nlohmann_json REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+add_subdirectory(${PROJECT_SOURCE_DIR}/docs/examples examples)
 add_executable(doomed_writer journal/doomed_writer.cpp)
-target_link_libraries(doomed_writer PRIVATE test_support)
+target_link_libraries(doomed_writer PRIVATE test_kinds)
+add_executable(host_tool examples/host_tool.cpp)
+target_link_libraries(host_tool PRIVATE test_kinds recount::cli)
 
-add_executable(recount_tests
+recount_tests(recount_tests
   capture/import_test.cpp
   capture/syntax_test.cpp
   cli/cli_test.cpp
@@ -21,40 +36,54 @@ add_executable(recount_tests
   core/engine_test.cpp
   core/evolution_test.cpp
   core/format_test.cpp
+  core/host_api_test.cpp
+  core/schema_test.cpp
+  examples/examples_test.cpp
   journal/journal_test.cpp
   journal/kill_test.cpp
+  kinds/composite_test.cpp
+  kinds/managed_test.cpp
+  kinds/rollout_test.cpp
   kinds/workload_test.cpp
   recordings/recordings_test.cpp
+  runtime/runtime_test.cpp
   scenarios/cluster.cpp
-  scenarios/scenarios_test.cpp)
-target_link_libraries(recount_tests PRIVATE test_support rapidcheck GTest::gmock_main)
-add_dependencies(recount_tests doomed_writer)
-gtest_discover_tests(recount_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
-                     NO_PRETTY_VALUES)
+  scenarios/scenarios_test.cpp
+  support/tool.cpp)
+target_link_libraries(recount_tests PRIVATE recount::cli recount::crossplane recount::kinds
+                      recount::workload fmt::fmt nlohmann_json::nlohmann_json rapidcheck)
+add_dependencies(recount_tests doomed_writer files first_machine host_tool recount supervisor)
 
-# Each of these mistakes must fail to compile, with recount's own message.
+# Each of these mistakes must fail to compile, and the first error must say what to do.
 add_library(mistakes OBJECT core/mistakes.cpp)
 target_link_libraries(mistakes PRIVATE recount::engine)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  set(first_error_only -fmax-errors=1)
+else()
+  set(first_error_only -ferror-limit=1)
+endif()
 function(add_mistake name message)
   add_test(NAME Mistake.${name}
-    COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -D${name}
+    COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only ${first_error_only} -D${name}
             "-I$<JOIN:$<TARGET_PROPERTY:mistakes,INCLUDE_DIRECTORIES>,;-I>"
             ${CMAKE_CURRENT_SOURCE_DIR}/core/mistakes.cpp
     COMMAND_EXPAND_LISTS)
   set_tests_properties(Mistake.${name} PROPERTIES
-    PASS_REGULAR_EXPRESSION "static.assert[^\n]*recount: ${message}" LABELS compiler)
+    PASS_REGULAR_EXPRESSION "error: static.assert[^\n]*recount: ${message}" LABELS compiler)
 endfunction()
-add_mistake(SEND_WITHOUT_ROW "this kind has no row for this event")
-add_mistake(EVENT_WITHOUT_ROW "one of the kind's Events has no row")
-add_mistake(GUARD_AS_ACTION "an action returns void")
-add_mistake(ROW_ACROSS_REGIONS "two regions share a state")
-add_mistake(FLOATING_POINT "floating point")
-
-# The example is run twice: the second time it finds its volume in the journal.
-add_executable(volume_example ${PROJECT_SOURCE_DIR}/docs/examples/volume.cpp)
-target_link_libraries(volume_example PRIVATE recount::engine)
-add_test(NAME Example.Volume
-  COMMAND sh -c [[rm -rf example.journal && "$0" example.journal && "$0" example.journal]]
-          $<TARGET_FILE:volume_example>)
-set_tests_properties(Example.Volume PROPERTIES
-  PASS_REGULAR_EXPRESSION "^applied, applied\nrefused, unchanged\n$")
+add_mistake(ACTION_AS_GUARD "a guard returns bool.*if this is an action, put it before the guard")
+add_mistake(ACTION_OF_ANOTHER_EVENT "an action takes .Data&., then its row's event")
+add_mistake(COLUMNS_SWAPPED "write a row as Row<from, event, to, action, guard>")
+add_mistake(DATA_WITHOUT_EQUALITY "add `bool operator==")
+add_mistake(EVENT_WITHOUT_FIELDS "list the fields of this event in RECOUNT_FIELDS")
+add_mistake(EVENT_WITHOUT_ROW "this event has no row. give it one")
+add_mistake(EVENT_WITHOUT_TAG "add `static constexpr Tag tag")
+add_mistake(FIELD_LEFT_OUT "a field of this struct would be lost. add it to its RECOUNT_FIELDS")
+add_mistake(FLOATING_POINT "floating point does not replay the same everywhere. store an integer")
+add_mistake(GUARD_AS_ACTION "an action returns void. if this is a guard, write `none` before it")
+add_mistake(LINK_WITHOUT_ROW "add Child<> of this kind to the parent's Events")
+add_mistake(ROW_ACROSS_REGIONS "a row leads into another region.*keep each region's rows")
+add_mistake(ROW_WITHOUT_EVENT "add this row's event to the kind's Events")
+add_mistake(SEND_WITHOUT_ROW "this kind has no row for this event. add it to the kind's Events")
+add_mistake(STATE_NEVER_REACHED "no row leads to this state. add one")
+add_mistake(SUMMARY_NOT_GIVEN "add `static Summary summary")

@@ -113,7 +113,7 @@ Tally import(const ImportOptions& options, const Readings& readings, const Rules
 
   core::Writer writer(journal, rules, snapshot_interval);
   Tally tally;
-  Spool spool(tally, options.sorted_in_memory);
+  Spool spool(readings, tally, options.sorted_in_memory);
   read_observations(journal, true, spool);
   read_sources(options, readings, spool, tally);
 

@@ -19,6 +19,24 @@ void Inventory::add_owner(const Name& child, const std::string& group, const std
   owners_[{child.group, child.kind}].emplace(group, kind);
 }
 
+void Inventory::add_reference(const Name& parent, const Name& child) {
+  referrers_[child].insert(parent);
+  add_owner(child, parent.group, parent.kind);
+}
+
+void Inventory::add_category(const Name& name, const std::string& category, Ground ground) {
+  categories_.insert({name.group, name.kind, category, ground});
+}
+
+bool Inventory::has_category(const Name& name, const std::string& category, Ground ground) const {
+  return categories_.contains({name.group, name.kind, category, ground});
+}
+
+std::set<Name> Inventory::referrers(const Name& child) const {
+  const auto found = referrers_.find(child);
+  return found != referrers_.end() ? found->second : std::set<Name>();
+}
+
 bool Inventory::follows(const std::string& group, const std::string& kind) const {
   return followed_.contains({group, kind});
 }

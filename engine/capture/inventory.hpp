@@ -1,22 +1,33 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <set>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include <recount/name.hpp>
 
 namespace recount::capture {
 
-// Which kinds a capture holds, and where.
+// Which kinds a capture holds, where, and how they are related.
 class Inventory {
  public:
+  // How a kind is known to be of a category.
+  enum class Ground : std::uint8_t { definition, shape };
+
   void add(const Name& name, bool in_stream);
   void add_plural(const Name& name, const std::string& plural);
   void add_owner(const Name& child, const std::string& group, const std::string& kind);
+  void add_reference(const Name& parent, const Name& child);
+  void add_category(const Name& name, const std::string& category, Ground ground);
 
+  [[nodiscard]] bool has_category(const Name& name, const std::string& category,
+                                  Ground ground) const;
+  // Those that name it as a child, at any time.
+  [[nodiscard]] std::set<Name> referrers(const Name& child) const;
   // Whether an audit log or a watch has the kind, in any namespace.
   [[nodiscard]] bool follows(const std::string& group, const std::string& kind) const;
   [[nodiscard]] bool holds(const std::string& group, const std::string& kind,
@@ -32,6 +43,8 @@ class Inventory {
   std::map<GroupKind, std::set<std::string>> spaces_;
   std::set<GroupKind> followed_;
   std::map<GroupKind, std::set<GroupKind>> owners_;
+  std::map<Name, std::set<Name>> referrers_;
+  std::set<std::tuple<std::string, std::string, std::string, Ground>> categories_;
   std::map<GroupKind, std::string> kinds_by_plural_;
 };
 

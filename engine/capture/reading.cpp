@@ -1,8 +1,44 @@
 #include "engine/capture/reading.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace recount::capture {
+
+Readings::Readings(const std::vector<std::vector<Reading>>& families, Reading fallback)
+    : fallback_(fallback) {
+  for (const Reading& reading : families | std::views::join) {
+    (reading.category.empty() ? particular_ : shaped_).push_back(reading);
+  }
+}
+
+void Readings::survey(const Name& name, Json object, Inventory& inventory) const {
+  if (&of(name) != &fallback_) return;
+  if (name.kind == "CustomResourceDefinition") {
+    const Json names = object["spec"]["names"];
+    const Name defined{.group = object["spec"]["group"].scalar(), .kind = names["kind"].scalar()};
+    for (const Json category : names["categories"].items()) {
+      inventory.add_category(defined, category.scalar(), Inventory::Ground::definition);
+    }
+  }
+  // Which reading the kind gets is not known until all of its objects have been seen.
+  for (const Reading& reading : shaped_) {
+    if (reading.has_shape(name, object))
+      inventory.add_category(name, std::string(reading.category), Inventory::Ground::shape);
+    if (reading.children == nullptr) continue;
+    for (const Name& child : reading.children(name, object)) inventory.add_reference(name, child);
+  }
+}
+
+const Reading& Readings::of(const Name& name, const Inventory& inventory) const {
+  if (const Reading& named = of(name); &named != &fallback_) return named;
+  for (const auto ground : {Inventory::Ground::definition, Inventory::Ground::shape}) {
+    for (const Reading& reading : shaped_) {
+      if (inventory.has_category(name, std::string(reading.category), ground)) return reading;
+    }
+  }
+  return fallback_;
+}
 
 const Reading& Readings::of(const Name& name) const {
   const auto found = std::ranges::find_if(particular_, [&](const Reading& reading) {
@@ -13,6 +49,8 @@ const Reading& Readings::of(const Name& name) const {
 
 const Reading* Readings::of(const Name& name, const Definition* machine) const {
   if (const Reading& reading = of(name); reading.machine == machine) return &reading;
+  const auto shaped = std::ranges::find(shaped_, machine, &Reading::machine);
+  if (shaped != shaped_.end()) return &*shaped;
   return machine == fallback_.machine ? &fallback_ : nullptr;
 }
 
@@ -24,6 +62,7 @@ std::string Readings::usual_group(std::string_view kind) const {
 Rules Readings::rules() const {
   Rules rules;
   for (const Reading& reading : particular_) rules.add(*reading.machine);
+  for (const Reading& reading : shaped_) rules.add(*reading.machine);
   return rules.add(*fallback_.machine);
 }
 

@@ -30,6 +30,8 @@ template <class Kind, class Event>
   return {.position = position, .payload = Kind::definition.events[position].encode(&event)};
 }
 
+class Readings;
+
 // One whole object.
 struct Sighting {
   Json object;
@@ -38,9 +40,11 @@ struct Sighting {
   Origin origin{};
   bool is_first = false;
   const Inventory& inventory;
+  const Readings& readings;
 };
 
 struct Reading {
+  // Both are empty for the fallback, and for one that goes by `category`.
   std::string_view group;
   std::string_view kind;
   const Definition* machine = nullptr;
@@ -55,14 +59,26 @@ struct Reading {
   EncodedEvent (*delete_refused)(std::string error) = nullptr;
   // Whether a request to delete the object leaves it there for a grace period.
   bool (*lingers)(Json object) = nullptr;
+
+  // For kinds that users define. A kind is of the category if its CustomResourceDefinition says so,
+  // or else if any of its objects has the shape, which a new one may not have yet.
+  std::string_view category;
+  bool (*has_shape)(const Name& name, Json object) = nullptr;
+  // Relatives that it names other than by an owner reference.
+  std::vector<Name> (*children)(const Name& name, Json object) = nullptr;
+  std::optional<Name> (*parent)(Json object) = nullptr;
 };
 
 class Readings {
  public:
-  Readings(std::vector<Reading> particular, Reading fallback)
-      : particular_(std::move(particular)), fallback_(fallback) {}
+  Readings(const std::vector<std::vector<Reading>>& families, Reading fallback);
 
+  // Adds what one object tells of its kind and its relatives, or of the kind that it defines.
+  void survey(const Name& name, Json object, Inventory& inventory) const;
+
+  // By the name alone, and with what a survey has found.
   [[nodiscard]] const Reading& of(const Name& name) const;
+  [[nodiscard]] const Reading& of(const Name& name, const Inventory& inventory) const;
   // The reading that made a resource, which an older release may have given the fallback.
   [[nodiscard]] const Reading* of(const Name& name, const Definition* machine) const;
   // For an object with no apiVersion.
@@ -72,6 +88,7 @@ class Readings {
 
  private:
   std::vector<Reading> particular_;
+  std::vector<Reading> shaped_;
   Reading fallback_;
 };
 

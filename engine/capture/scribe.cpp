@@ -12,7 +12,6 @@
 namespace recount::capture {
 
 using core::Coverage;
-using core::RecordType;
 using core::Resource;
 
 void Scribe::write(const Observation& observation) {
@@ -50,9 +49,11 @@ void Scribe::write_object(const Resource* resource, Json object) {
                                                     .name = seen.name,
                                                     .template_hash = seen.template_hash,
                                                     .origin = resource->origin,
-                                                    .inventory = *inventory_}));
+                                                    .inventory = *inventory_,
+                                                    .readings = *readings_}));
     relink(*resource, object);
   }
+  adopt(*resource, object);
   const std::optional<Status> reported = reading_of(*resource).reported(object);
   if (resource->reported ? reported != *resource->reported : reported.has_value()) {
     put(RecordType::reported, resource->incarnation, encode(reported));
@@ -61,14 +62,15 @@ void Scribe::write_object(const Resource* resource, Json object) {
 
 const Resource& Scribe::create(Json object) {
   const Observation& seen = *observation_;
-  const Reading& reading = readings_->of(seen.name);
+  const Reading& reading = readings_->of(seen.name, *inventory_);
   const Origin origin = seen.creation ? Origin::born : Origin::found;
   EncodedEvent first = reading.observed({.object = object,
                                          .name = seen.name,
                                          .template_hash = seen.template_hash,
                                          .origin = origin,
                                          .is_first = true,
-                                         .inventory = *inventory_});
+                                         .inventory = *inventory_,
+                                         .readings = *readings_});
   core::Catalog& catalog = writer_->catalog();
   const core::CatalogId machine = catalog.machine(*reading.machine);
   const core::Creation creation{
@@ -76,7 +78,7 @@ const Resource& Scribe::create(Json object) {
       .uid = seen.uid,
       .origin = origin,
       .first = {{catalog.event(*reading.machine, first.position), std::move(first.payload)}},
-      .links = links_of(object)};
+      .links = links_of(reading, object)};
   put(RecordType::create, {}, encode(creation), machine);
 
   const Resource& created = *writer_->world().find(seen.name);
@@ -97,7 +99,9 @@ void Scribe::write_part(const Resource& resource, Json body) {
     case Form::deleting: return send(resource, reading.deletion_started());
     case Form::metadata:
       if (is_deleting(body)) send(resource, reading.deletion_started());
-      return relink(resource, body);
+      // Metadata alone cannot tell of a parent that the spec names.
+      if (reading.parent == nullptr || controller_of(body)) relink(resource, body);
+      return;
     case Form::scale:
       if (reading.scaled == nullptr) break;
       return send(resource, reading.scaled(body["spec"]["replicas"].integer().value_or(0)));
@@ -130,8 +134,20 @@ void Scribe::cover(Coverage::Change change, Incarnation resource) {
 }
 
 void Scribe::relink(const Resource& resource, Json object) {
-  const std::vector<core::Link> links = links_of(object);
+  const std::vector<core::Link> links = links_of(reading_of(resource), object);
   if (links != resource.links) put(RecordType::link, resource.incarnation, encode(links));
+}
+
+// Children that an earlier import brought, before anything was known to name them.
+void Scribe::adopt(const Resource& parent, Json object) {
+  const auto children = reading_of(parent).children;
+  if (children == nullptr) return;
+  for (const Name& name : children(parent.name, object)) {
+    const Resource* child = writer_->world().find(name);
+    if (child == nullptr || !child->links.empty() || child->origin == Origin::driven) continue;
+    put(RecordType::link, child->incarnation,
+        encode(std::vector<core::Link>{{.name = parent.name}}));
+  }
 }
 
 void Scribe::send(const Resource& resource, const EncodedEvent& event) {
@@ -149,7 +165,8 @@ void Scribe::put(RecordType type, Incarnation resource, std::string_view payload
                                     .payload = payload}));
   if (!std::exchange(attached_, true)) writer_->attach(encode(*observation_));
   if (type != RecordType::create && type != RecordType::link) return;
-  const Resource& child = *writer_->world().find(observation_->name);
+  const Resource& child =
+      *writer_->world().find(type == RecordType::link ? resource : writer_->world().head);
   if (child.parents.empty() && !child.links.empty() &&
       writer_->world().resolve(child.links.front())) {
     tally_->warn(fmt::format("{}: {} and its owner own each other, so that link is dropped",
@@ -165,9 +182,21 @@ const Reading& Scribe::reading_of(const Resource& resource) const {
                   observation_->where(), to_string(resource.name)));
 }
 
-std::vector<core::Link> Scribe::links_of(Json object) const {
-  const Json owner = controller_of(object);
-  if (!owner) return {};
+// An object that names a parent itself is nobody else's child, whoever else names it.
+std::vector<core::Link> Scribe::links_of(const Reading& reading, Json object) const {
+  std::vector<core::Link> links;
+  if (const Json owner = controller_of(object)) links.push_back(link_to_owner(owner));
+  if (auto parent = reading.parent != nullptr ? reading.parent(object) : std::nullopt)
+    links.push_back({.name = std::move(*parent)});
+  if (!links.empty()) return links;
+  for (const Name& referrer : inventory_->referrers(observation_->name)) {
+    if (readings_->of(referrer, *inventory_).children != nullptr)
+      links.push_back({.name = referrer});
+  }
+  return links;
+}
+
+core::Link Scribe::link_to_owner(Json owner) const {
   Name name{.group = owner["apiVersion"] ? group_of(owner["apiVersion"].text())
                                          : readings_->usual_group(owner["kind"].text()),
             .kind = owner["kind"].scalar(),
@@ -176,7 +205,7 @@ std::vector<core::Link> Scribe::links_of(Json object) const {
   const bool cluster_wide = inventory_->holds(name.group, name.kind, "") &&
                             !inventory_->holds(name.group, name.kind, space);
   if (!cluster_wide) name.space = space;
-  return {{.name = std::move(name), .uid = owner["uid"].scalar()}};
+  return {.name = std::move(name), .uid = owner["uid"].scalar()};
 }
 
 }  // namespace recount::capture

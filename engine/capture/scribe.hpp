@@ -25,12 +25,14 @@ class Scribe {
   void remove(const core::Resource& resource);
   void cover(core::Coverage::Change change, Incarnation resource = {});
   void relink(const core::Resource& resource, Json object);
+  void adopt(const core::Resource& parent, Json object);
   void send(const core::Resource& resource, const EncodedEvent& event);
-  void put(core::RecordType type, Incarnation resource, std::string_view payload = {},
+  void put(RecordType type, Incarnation resource, std::string_view payload = {},
            core::CatalogId declared = {});
 
   [[nodiscard]] const Reading& reading_of(const core::Resource& resource) const;
-  [[nodiscard]] std::vector<core::Link> links_of(Json object) const;
+  [[nodiscard]] std::vector<core::Link> links_of(const Reading& reading, Json object) const;
+  [[nodiscard]] core::Link link_to_owner(Json owner) const;
 
   core::Writer* writer_;
   const Readings* readings_;

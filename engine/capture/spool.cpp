@@ -32,8 +32,9 @@ void set_version(Entry& entry, std::string_view version) {
 
 }  // namespace
 
-Spool::Spool(Tally& tally, std::size_t run_length)
-    : tally_(&tally),
+Spool::Spool(const Readings& readings, Tally& tally, std::size_t run_length)
+    : readings_(&readings),
+      tally_(&tally),
       run_length_(run_length),
       by_object_(by_object_and_arrival, run_length),
       without_kind_(by_object_and_arrival, run_length) {}
@@ -89,6 +90,7 @@ void Spool::enter(const Observation& observation, bool is_journaled) {
   if (observation.form != Form::object) return;
   inventory_.add(name, observation.source != Source::dump);
   if (!observation.plural.empty()) inventory_.add_plural(name, observation.plural);
+  readings_->survey(name, body, inventory_);
   if (const Json owner = controller_of(body)) {
     inventory_.add_owner(name, group_of(owner["apiVersion"].text()), owner["kind"].scalar());
   }

@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "engine/capture/entry.hpp"
-#include "engine/capture/inventory.hpp"
-#include "engine/capture/json.hpp"
+#include "engine/capture/reading.hpp"
 #include "engine/capture/tally.hpp"
 
 namespace recount::capture {
@@ -16,7 +15,7 @@ namespace recount::capture {
 class Spool {
  public:
   // `run_length` is how many entries are sorted in memory at once.
-  Spool(Tally& tally, std::size_t run_length);
+  Spool(const Readings& readings, Tally& tally, std::size_t run_length);
 
   // Takes the observation's `json`, template hash and estimated time from `body`, if it has one.
   void add(Observation observation, Json body = {});
@@ -36,6 +35,7 @@ class Spool {
  private:
   void enter(const Observation& observation, bool is_journaled);
 
+  const Readings* readings_;
   Tally* tally_;
   std::size_t run_length_;
   journal::ScratchFile observations_;

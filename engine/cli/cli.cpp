@@ -1,4 +1,4 @@
-#include "engine/cli/cli.hpp"
+#include <recount/cli.hpp>
 
 #include <algorithm>
 #include <map>

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/cli/cli.hpp"
+#include <recount/cli.hpp>
 
 namespace recount::cli {
 

@@ -8,7 +8,7 @@
 
 #include <recount/name.hpp>
 
-#include "engine/cli/cli.hpp"
+#include <recount/cli.hpp>
 #include "engine/core/transition.hpp"
 
 namespace recount::cli {

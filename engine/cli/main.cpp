@@ -1,33 +1,3 @@
-#include <unistd.h>
+#include <recount/cli.hpp>
 
-#include <csignal>
-#include <cstdlib>
-#include <iostream>
-#include <thread>
-
-#include "engine/cli/cli.hpp"
-
-namespace {
-
-volatile std::sig_atomic_t interrupted = 0;
-
-// Only a command that waits gets to finish its output when it is interrupted.
-bool wait_unless_interrupted(std::chrono::milliseconds duration) {
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = 1; });
-  std::this_thread::sleep_for(duration);
-  return interrupted == 0;
-}
-
-}  // namespace
-
-int main(int argc, char** argv) {
-  std::ios::sync_with_stdio(false);
-  const char* no_colour = std::getenv("NO_COLOR");
-  return recount::cli::run(
-      {argv + 1, argv + argc},
-      {.out = std::cout,
-       .err = std::cerr,
-       .colour = isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0'),
-       .progress = isatty(STDERR_FILENO) != 0,
-       .wait = wait_unless_interrupted});
-}
+int main(int argc, char** argv) { return recount::cli::main(argc, argv); }

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "engine/cli/cli.hpp"
+#include <recount/cli.hpp>
 
 namespace recount::cli {
 

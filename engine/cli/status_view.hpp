@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/cli/cli.hpp"
+#include <recount/cli.hpp>
 #include "engine/incident/status.hpp"
 
 namespace recount::cli {

@@ -7,7 +7,7 @@
 
 #include <recount/status.hpp>
 
-#include "engine/cli/cli.hpp"
+#include <recount/cli.hpp>
 
 namespace recount::cli {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/cli/cli.hpp"
+#include <recount/cli.hpp>
 #include "engine/core/transition.hpp"
 
 namespace recount::cli {

@@ -37,7 +37,7 @@ void print_record(JsonStream& json, const TimelineEntry& entry) {
   JsonValue record = placed(entry.sequence, entry.stamp);
   if (entry.name) add_identity(record, *entry.name, entry.uid);
   record["type"] = name_of(entry.type);
-  if (entry.type == core::RecordType::event) record["event"] = entry.event;
+  if (entry.type == RecordType::event) record["event"] = entry.event;
   record["fields"] = JsonValue::object();
   for (const auto& [name, text] : entry.fields) record["fields"][name] = text;
   if (!entry.file.empty())
@@ -66,7 +66,6 @@ class TimelineCommand {
 
   void print_as_json() {
     JsonStream json(request_->console);
-    const std::optional<incident::Moment> since = question_.since;
     // Not before it must, so that a journal which these rules cannot read prints only the error.
     bool begun = false;
     const auto begin = [&] {
@@ -80,9 +79,9 @@ class TimelineCommand {
     json.end_list();
     if (request_->events) {
       json.begin_list("records");
-      question_.since = since;
       question_.until.is_record = true;  // timers beyond the end have no records
-      incident::walk_timeline(*journal_, rules_, selection_, question_,
+      core::Replay again(*journal_, rules_);
+      incident::walk_timeline(again, selection_, question_,
                               std::bind_front(print_record, std::ref(json)));
       json.end_list();
     }
@@ -102,20 +101,21 @@ class TimelineCommand {
   void walk(
       const std::function<void(const TimelineEntry&)>& visit,
       const std::function<void()>& flush = [] {}) {
-    constexpr std::chrono::milliseconds poll_interval(250);
+    constexpr std::chrono::milliseconds poll_interval(100);
+    core::Replay replay(*journal_, rules_);
     for (const std::string& warning :
-         incident::walk_timeline(*journal_, rules_, selection_, question_, visit)) {
+         incident::walk_timeline(replay, selection_, question_, visit)) {
       warn(request_->console, warning);
     }
     while (request_->follow) {
       flush();
       if (!request_->console.out.flush() || !request_->console.wait(poll_interval)) return;
-      const Sequence shown = journal_->head();
+      if (journal::Journal::acknowledged_at(request_->sources.front()) <= journal_->head())
+        continue;
       journal_ = open_source(*request_);
-      if (journal_->head() <= shown) continue;
-      question_.since = {.through = shown + 1};
+      replay.switch_to(*journal_);
       question_.until = incident::end_of(*journal_);
-      incident::walk_timeline(*journal_, rules_, selection_, question_, visit);
+      incident::walk_timeline(replay, selection_, question_, visit);
     }
   }
 

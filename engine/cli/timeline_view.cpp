@@ -4,8 +4,6 @@
 
 #include <fmt/core.h>
 
-#include <recount/detail/field_printer.hpp>
-
 #include "engine/cli/text.hpp"
 
 namespace recount::cli {
@@ -39,7 +37,7 @@ std::string cause_of(const Change& change, const TimelineEntry& entry) {
 }
 
 std::string details_of(const TimelineEntry& entry) {
-  std::string details = detail::FieldPrinter::join(entry.fields);
+  std::string details = core::join(entry.fields);
   if (entry.file.empty()) return details;
   return fmt::format("{}:{}{}{}{}", entry.file, entry.line,
                      entry.user.empty() ? "" : " by " + entry.user, details.empty() ? "" : ": ",

@@ -1,9 +1,11 @@
 find_package(Boost 1.81 REQUIRED)
 find_package(cereal REQUIRED)
+find_package(Threads REQUIRED)
 
 recount_library(engine
-  SOURCES catalog.cpp engine.cpp field_printer.cpp fold.cpp frame.cpp replay.cpp report.cpp
-          resource.cpp rules.cpp ruleset.cpp snapshot.cpp status.cpp time.cpp transition.cpp
-          verify.cpp wave.cpp world.cpp writer.cpp
-  PUBLIC recount::journal Boost::headers cereal::cereal
+  SOURCES catalog.cpp committer.cpp engine.cpp entry_reader.cpp fold.cpp frame.cpp handle.cpp
+          listing.cpp live.cpp outcome.cpp receipts.cpp replay.cpp report.cpp resource.cpp rules.cpp
+          ruleset.cpp schema.cpp sending.cpp snapshot.cpp status.cpp subscription.cpp time.cpp
+          transition.cpp verify.cpp wave.cpp world.cpp writer.cpp
+  PUBLIC recount::journal Boost::headers cereal::cereal Threads::Threads
   PRIVATE fmt::fmt PkgConfig::xxHash)

@@ -7,6 +7,8 @@
 #include <recount/codec.hpp>
 #include <recount/error.hpp>
 
+#include "engine/core/schema.hpp"
+
 namespace recount::core {
 namespace {
 
@@ -24,16 +26,23 @@ std::size_t position_of(const Catalog::Entry& event, const std::string& journal)
         "{}: it has version {} of the event {} of {}, and this build reads {} to {}", journal,
         event.version, event.name, event.machine, found->oldest_version, found->tag.version));
   }
+  if (!can_read(found->schema(event.version), event.schema)) {
+    throw VersionError(fmt::format(
+        "{}: version {} of the event {} of {} was written with other fields ({}); raise its "
+        "version, and keep the old struct as Previous",
+        journal, event.version, event.name, event.machine, field_list(event.schema)));
+  }
   return static_cast<std::size_t>(found - events.begin());
 }
 
 }  // namespace
 
-Catalog::Catalog(const journal::Journal& journal, const Rules& rules) {
-  for (const std::string& bytes : journal.catalog()) {
+void Catalog::catch_up(const journal::Journal& journal, const Rules& rules) {
+  for (const std::string& bytes : journal.catalog(entries_.size())) {
     Entry entry;
     try {
       entry = decode<Entry>(bytes);
+      check_shape(entry.schema);
     } catch (const DamageError& error) {
       throw DamageError(fmt::format("{}: damaged: catalog entry {}: {}", journal.name(),
                                     entries_.size(), error.what()));
@@ -47,6 +56,7 @@ Catalog::Catalog(const journal::Journal& journal, const Rules& rules) {
     }
     add(std::move(entry));
   }
+  stored_ = entries_.size();
 }
 
 const Catalog::Entry& Catalog::at(CatalogId id, Sort sort) const {
@@ -70,23 +80,23 @@ CatalogId Catalog::name(Sort sort, std::string_view name) {
   return find_or_add({sort, {}, name, 0}, nullptr, 0);
 }
 
-std::vector<std::string> Catalog::beyond(const journal::Journal& journal) const {
+std::vector<std::string> Catalog::take_new() {
   std::vector<std::string> added;
-  for (std::size_t index = journal.catalog().size(); index < entries_.size(); ++index) {
-    added.push_back(encode(entries_[index]));
-  }
+  for (; stored_ < entries_.size(); ++stored_) added.push_back(encode(entries_[stored_]));
   return added;
 }
 
 CatalogId Catalog::find_or_add(const Key& key, const Definition* definition, std::size_t event) {
   if (const auto found = ids_.find(key); found != ids_.end()) return found->second;
   const auto& [sort, machine, name, version] = key;
-  return add({.sort = sort,
-              .machine = std::string(machine),
-              .name = std::string(name),
-              .version = version,
-              .definition = definition,
-              .event = event});
+  return add(
+      {.sort = sort,
+       .machine = std::string(machine),
+       .name = std::string(name),
+       .version = version,
+       .schema = sort == Sort::event ? definition->events[event].schema(version) : detail::Schema(),
+       .definition = definition,
+       .event = event});
 }
 
 CatalogId Catalog::add(Entry entry) {

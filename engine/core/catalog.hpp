@@ -29,16 +29,19 @@ class Catalog {
     std::string machine;  // the one that an event belongs to; otherwise empty
     std::string name;
     std::uint32_t version = 0;  // of an event
+    detail::Schema schema;      // likewise
 
     // Not stored. Set for a machine or an event, if this build has the machine.
     const Definition* definition = nullptr;
     std::size_t event = 0;  // its position in the definition
 
-    void serialize(auto& archive) { archive(sort, machine, name, version); }
+    void serialize(auto& archive) { archive(sort, machine, name, version, schema); }
   };
 
   // Throws VersionError if one of these rules' machines cannot read an event of the journal.
-  Catalog(const journal::Journal& journal, const Rules& rules);
+  Catalog(const journal::Journal& journal, const Rules& rules) { catch_up(journal, rules); }
+  // Reads the entries that the journal has gained since. Throws likewise.
+  void catch_up(const journal::Journal& journal, const Rules& rules);
 
   // Throws DamageError unless there is such an entry, of that sort.
   [[nodiscard]] const Entry& at(CatalogId id, Sort sort) const;
@@ -51,8 +54,8 @@ class Catalog {
   CatalogId event(const Definition& machine, std::size_t position);
   CatalogId name(Sort sort, std::string_view name);
 
-  // The encoding of the entries that the journal does not have yet.
-  [[nodiscard]] std::vector<std::string> beyond(const journal::Journal& journal) const;
+  // The encoding of the entries that were added since the last call, which the journal is to get.
+  [[nodiscard]] std::vector<std::string> take_new();
 
  private:
   using Key = std::tuple<Sort, std::string_view, std::string_view, std::uint32_t>;
@@ -62,6 +65,7 @@ class Catalog {
 
   std::deque<Entry> entries_;  // which never moves them, so that the keys can point into them
   std::map<Key, CatalogId> ids_;
+  std::size_t stored_ = 0;
   bool has_unknown_machine_ = false;
 };
 

@@ -38,7 +38,8 @@ std::size_t earliest_timer(Resource& resource) {
 
 Outcome Fold::attempt(const Record& record) {
   transitions_.clear();
-  removed_.reset();
+  changed_.clear();
+  wave_.forget_removed();
   fire_due(record.stamp);
   own_transitions_ = transitions_.size();
   wave_.begin(record.stamp);
@@ -58,9 +59,13 @@ Outcome Fold::attempt(const Record& record) {
 
 void Fold::accept(const Record& record) {
   world_.head = record.sequence;
-  if (Resource* addressed = world_.find(record.resource)) addressed->version = record.sequence;
+  if (Resource* addressed = world_.find(record.resource)) {
+    wave_.on_roll_back([addressed, old = addressed->version] { addressed->version = old; });
+    addressed->version = record.sequence;
+  }
   if (record.stamp.timing == Timing::unknown) return;
   world_.time = record.stamp.time;
+  world_.receipts.expire(world_.time);
   fire_all_at(record.stamp, own_transitions_);
 }
 
@@ -69,9 +74,19 @@ void Fold::advance(Time time) {
   fire_due({.time = time, .timing = Timing::measured});
 }
 
+Wave::Savepoint Fold::save() {
+  const Wave::Savepoint savepoint = wave_.save();
+  wave_.on_roll_back([this, head = world_.head, time = world_.time] {
+    world_.head = head;
+    world_.time = time;
+  });
+  return savepoint;
+}
+
 const Resource* Fold::find(Incarnation incarnation) const {
-  return removed_ && removed_->incarnation == incarnation ? removed_.get()
-                                                          : world_.find(incarnation);
+  const Resource* removed = wave_.removed();
+  return removed != nullptr && removed->incarnation == incarnation ? removed
+                                                                   : world_.find(incarnation);
 }
 
 void Fold::follow(std::span<const Transition> recorded) {
@@ -94,6 +109,7 @@ Outcome Fold::act(const Record& record) {
     case RecordType::create: return create(record);
     case RecordType::tick: return {};
     case RecordType::ruleset: world_.ruleset = decoder_.whole<Ruleset>(record.payload); return {};
+    case RecordType::key: remember_key(record); return {};
     case RecordType::coverage: cover(resource, record); return {};
     default: break;
   }
@@ -163,9 +179,8 @@ Outcome Fold::send(Resource& resource, const Record& record) {
   // The same fact is news once after a change of spec: it says that the new spec has been seen.
   const bool catches_up = !changes_spec && instance.observed_generation != instance.generation;
   if (!catches_up && wave_.changed_nothing()) return {.kind = Outcome::unchanged};
-  if (changes_spec) {
-    ++instance.generation;
-  } else {
+  if (changes_spec) ++instance.generation;
+  if (!changes_spec || resource.machine->follows_spec) {
     instance.observed_generation = instance.generation;
   }
   return {};
@@ -212,10 +227,15 @@ void Fold::cover(Resource* resource, const Record& record) {
   }
 }
 
+void Fold::remember_key(const Record& record) {
+  world_.receipts.add(decoder_.whole<Receipt>(record.payload), record.stamp.time);
+  wave_.on_roll_back([this] { world_.receipts.drop_newest(); });
+}
+
 void Fold::finish_wave() {
   wave_.cascade();
   wave_.conclude(tracking_ ? &transitions_ : nullptr);
-  if (auto removed = wave_.keep()) removed_ = std::move(removed);
+  wave_.keep(tracking_ ? &changed_ : nullptr);
 }
 
 // Only what a machine threw becomes a MachineError.
@@ -281,9 +301,11 @@ void Fold::fire(Resource& resource, std::size_t timer, Stamp now) {
 void Fold::drop(Resource& resource, std::size_t timer, Stamp now, std::string_view cause) {
   const std::string_view name = resource.machine->timers[timer];
   const Status before = status_of(resource, *rules_);
-  resource.instance->timers()[timer].spent = true;
-  resource.instance->add_caveat(fmt::format("fault: the timer {} was dropped: {}", name, cause));
-  world_.requeue(resource);
+  wave_.begin(now);
+  detail::Instance& instance = wave_.touch(resource, {.timer = name});
+  instance.timers()[timer].spent = true;
+  instance.add_caveat(fmt::format("fault: the timer {} was dropped: {}", name, cause));
+  wave_.keep(tracking_ ? &changed_ : nullptr);
   diff(before, status_of(resource, *rules_),
        {.resource = resource.incarnation, .cause = {.timer = name}, .stamp = now}, transitions_);
 }

@@ -32,10 +32,17 @@ class Fold {
   // Fires the timers that are due by then, without a record. For a copy that is then thrown away.
   void advance(Time time);
 
+  // All that is folded after `save` can be undone, until the matching `release`.
+  [[nodiscard]] Wave::Savepoint save();
+  void release() { wave_.release(); }
+  void roll_back(Wave::Savepoint savepoint) { wave_.roll_back(savepoint); }
+
   // Recovery has no use for the transitions, and is quicker without them.
   void track_transitions(bool wanted) { tracking_ = wanted; }
   // The net transitions since the last `attempt` or `advance` began.
   [[nodiscard]] std::span<const Transition> transitions() const { return transitions_; }
+  // The resources whose machines ran meanwhile, with what reached each first.
+  [[nodiscard]] std::span<const Wave::Changed> changed() const { return changed_; }
   // Also finds the resource that the last record removed.
   [[nodiscard]] const Resource* find(Incarnation incarnation) const;
   [[nodiscard]] const World& world() const { return world_; }
@@ -48,6 +55,7 @@ class Fold {
   Outcome link(Resource& resource, const Record& record);
   void report(Resource& resource, const Record& record);
   void cover(Resource* resource, const Record& record);
+  void remember_key(const Record& record);
   bool step(Resource& resource, CatalogId declared, std::string_view payload);
   void finish_wave();
   [[noreturn]] void undo_and_rethrow();
@@ -64,7 +72,7 @@ class Fold {
   Decoder decoder_;
   std::vector<Transition> transitions_;
   std::size_t own_transitions_ = 0;  // where the record's begin, after those of earlier timers
-  std::unique_ptr<Resource> removed_;
+  std::vector<Wave::Changed> changed_;
   bool tracking_ = true;
 };
 

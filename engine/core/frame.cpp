@@ -102,6 +102,22 @@ void FrameBuilder::attach(Sequence sequence, std::string bytes) {
   commit_.attachments.push_back({.sequence = sequence, .bytes = std::move(bytes)});
 }
 
+FrameBuilder::Mark FrameBuilder::mark() const {
+  return {.records = commit_.records,
+          .events = commit_.events.size(),
+          .transitions = commit_.transitions.size(),
+          .texts = texts_.size(),
+          .time = time_};
+}
+
+void FrameBuilder::cut_at(const Mark& mark) {
+  commit_.records = mark.records;
+  commit_.events.resize(mark.events);
+  commit_.transitions.resize(mark.transitions);
+  erase_if(texts_, [&](const auto& text) { return text.second > mark.texts; });
+  time_ = mark.time;
+}
+
 journal::Commit FrameBuilder::take() {
   time_ = {};
   attached_ = 0;

@@ -20,6 +20,14 @@ namespace recount::core {
 
 class FrameBuilder {
  public:
+  struct Mark {
+    std::uint64_t records = 0;
+    std::size_t events = 0;
+    std::size_t transitions = 0;
+    std::size_t texts = 0;
+    Time time{};
+  };
+
   void add(const Record& record, std::span<const Transition> transitions, Catalog& catalog);
   // To the record that was added last.
   void attach(Sequence sequence, std::string bytes);
@@ -28,6 +36,9 @@ class FrameBuilder {
   [[nodiscard]] std::size_t size_in_bytes() const {
     return commit_.events.size() + commit_.transitions.size() + attached_;
   }
+  [[nodiscard]] Mark mark() const;
+  // Drops the records that were added since, which must have no attachments.
+  void cut_at(const Mark& mark);
   // Leaves the builder empty.
   [[nodiscard]] journal::Commit take();
 

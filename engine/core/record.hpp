@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <recount/fields.hpp>
+#include <recount/journal_entry.hpp>
 #include <recount/name.hpp>
 #include <recount/time.hpp>
 
@@ -15,27 +16,14 @@
 
 namespace recount::core {
 
-// Each comment gives the payload.
-enum class RecordType : std::uint8_t {
-  create,    // Creation
-  event,     // the event's fields
-  link,      // std::vector<Link>: all that the resource now has
-  remove,    // none
-  tick,      // none
-  reported,  // std::optional<Status>
-  coverage,  // Coverage
-  ruleset,   // Ruleset
-};
-constexpr auto names(RecordType /*unused*/) {
-  return std::array{"create", "event", "link", "remove", "tick", "reported", "coverage", "ruleset"};
-}
-
 struct Record {
   Sequence sequence{};
   Stamp stamp;
   RecordType type = RecordType::tick;
   Incarnation resource{};  // that it is addressed to, if any. For a create, none.
   CatalogId declared{};    // a create's machine, or an event's name and version
+  // By type: a Creation, the event's fields, all the Links that the resource now has, an
+  // optional<Status>, a Coverage, a Ruleset or a Receipt. A remove and a tick have none.
   std::string_view payload;
 };
 

@@ -44,6 +44,11 @@ void Replay::seek(Sequence until) {
 
 void Replay::walk(Sequence until, const Observer& observe) { run(until, &observe); }
 
+void Replay::switch_to(const journal::Journal& journal) {
+  catalog_.catch_up(journal, rules_);
+  journal_ = &journal;
+}
+
 // Only the newest sound snapshot is tried: if its rules are other, so are the older ones' likely.
 void Replay::restore(Sequence latest) {
   const std::optional<journal::Snapshot> snapshot = journal_->snapshot(latest);

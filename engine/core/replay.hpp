@@ -30,6 +30,9 @@ class Replay {
   // Likewise, but shows every record on the way.
   void walk(Sequence until, const Observer& observe);
 
+  // Goes on in a later opening of the same journal. Throws as the constructor does.
+  void switch_to(const journal::Journal& journal);
+
   [[nodiscard]] const journal::Journal& journal() const { return *journal_; }
   [[nodiscard]] const Rules& rules() const { return rules_; }
   [[nodiscard]] const World& world() const { return fold_.world(); }

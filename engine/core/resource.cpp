@@ -14,8 +14,8 @@ void overlay_stamps(const detail::Instance& instance, Status& status) {
     Condition& condition = status.conditions[index];
     const auto& [since, generation] = instance.stamps[index];
     condition.last_transition = since;
-    if (!condition.observed_generation && generation != 0)
-      condition.observed_generation = generation;
+    if (!condition.observed_generation) condition.observed_generation = generation;
+    if (condition.observed_generation == 0) condition.observed_generation.reset();
   }
 }
 
@@ -37,17 +37,19 @@ void restamp(const Definition& machine, detail::Instance& instance, const Rules&
     const bool changed =
         flipped || old->reason != condition.reason || old->message != condition.message;
     auto& [since, generation] = instance.stamps[index++];
-    if (machine.stamping == Stamping::as_supplied) {
-      since = condition.last_transition;
-    } else if (flipped || (changed && machine.stamping == Stamping::on_any_change)) {
-      since = condition.last_transition ? condition.last_transition : now;
-    } else {
-      since = old->last_transition;
-    }
     // A condition that a change of spec left alone still describes the older spec.
     generation = changed || instance.generation == 0
                      ? instance.generation
                      : std::max(old->observed_generation.value_or(0), instance.observed_generation);
+    const bool restated = changed || old->observed_generation.value_or(0) !=
+                                         condition.observed_generation.value_or(generation);
+    if (machine.stamping == Stamping::as_supplied) {
+      since = condition.last_transition;
+    } else if (flipped || (restated && machine.stamping == Stamping::on_any_change)) {
+      since = condition.last_transition ? condition.last_transition : now;
+    } else {
+      since = old->last_transition;
+    }
   }
   overlay_stamps(instance, after);
 }

@@ -19,9 +19,11 @@ struct Resource;
 struct Bookkeeping {
   Incarnation incarnation{};
   Sequence version{};              // the last record addressed to it
+  Sequence changed{};              // a live engine's last record that changed it in any way
   std::vector<Resource*> parents;  // in order of incarnation
   std::optional<Time> queued;      // its earliest deadline, as the world has it
   std::uint32_t touched = 0;       // its position in the wave under way, from 1
+  std::uint32_t lineage = 0;       // see detail::Ref
 };
 
 struct Resource : Bookkeeping, detail::Node {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <recount/journal/bytes.hpp>
+#include <recount/codec.hpp>
 
 namespace recount::core {
 namespace {
@@ -16,7 +16,7 @@ std::uint64_t hash_table(const Definition& machine) {
   for (const auto& [from, event, to] : machine.rows) {
     for (const std::string_view name : {from, event, to}) journal::put_bytes(bytes, name);
   }
-  return journal::hash(bytes);
+  return journal::hash(bytes + encode(machine.data_schema()));
 }
 
 const Ruleset::Machine* namesake(const Ruleset& ruleset, const Ruleset::Machine& machine) {

@@ -15,7 +15,7 @@ struct Ruleset {
     std::string name;
     std::uint32_t revision = 0;
     std::vector<std::string> profiles;
-    std::uint64_t table = 0;  // a hash of its rows
+    std::uint64_t table = 0;  // a hash of its rows, and of the fields of its data
 
     RECOUNT_FIELDS(name, revision, profiles, table)
     bool operator==(const Machine&) const = default;

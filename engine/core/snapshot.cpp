@@ -118,7 +118,7 @@ void save_resources(Encoder& encoder, const World& world) {
 
 std::string save_snapshot(const World& world, const Rules& rules) {
   Encoder encoder;
-  encoder(Ruleset::of(rules), world.head, world.time, world.ruleset, world.gaps);
+  encoder(Ruleset::of(rules), world.head, world.time, world.ruleset, world.gaps, world.receipts);
   save_resources(encoder, world);
   return std::move(encoder.bytes);
 }
@@ -129,7 +129,7 @@ std::optional<World> load_snapshot(std::string_view bytes, const Rules& rules) t
   decoder(taken_under);
   if (taken_under != Ruleset::of(rules)) return std::nullopt;
   World world;
-  decoder(world.head, world.time, world.ruleset, world.gaps);
+  decoder(world.head, world.time, world.ruleset, world.gaps, world.receipts);
   std::vector<std::pair<Resource*, std::vector<Incarnation>>> edges(decoder.reader.size());
   for (auto& entry : edges) entry = load_resource(decoder, rules, world);
   decoder.reader.expect_end();

@@ -8,7 +8,8 @@ namespace recount::core {
 
 void Wave::begin(Stamp stamp) {
   stamp_ = stamp;
-  inserted_ = running_ = nullptr;
+  first_step_ = undo_steps_.size();
+  inserted_ = leaving_ = running_ = nullptr;
   refusing_.clear();
 }
 
@@ -71,8 +72,11 @@ void Wave::remove(Resource& resource) {
     World::detach(child, resource);
     undo_steps_.emplace_back([&child, &resource] { World::attach(child, resource); });
   }
-  removed_ = world_->extract(resource);
-  undo_steps_.emplace_back([this] { world_->insert(std::move(removed_)); });
+  leaving_ = removed_.emplace_back(world_->extract(resource)).get();
+  undo_steps_.emplace_back([this] {
+    world_->insert(std::move(removed_.back()));
+    removed_.pop_back();
+  });
 }
 
 void Wave::join(Resource& child, Resource& parent) {
@@ -142,11 +146,11 @@ bool Wave::changed_nothing() const {
 }
 
 void Wave::conclude(std::vector<Transition>* transitions) {
-  if (transitions != nullptr && removed_ && removed_->machine != nullptr) {
+  if (transitions != nullptr && leaving_ != nullptr && leaving_->machine != nullptr) {
     // Its states go; what else it had is of no more use.
-    const Status last{.states = status_of(*removed_, *rules_).states};
+    const Status last{.states = status_of(*leaving_, *rules_).states};
     const Status gone{.states = std::vector<std::string>(last.states.size())};
-    diff(last, gone, {.resource = removed_->incarnation, .stamp = stamp_}, *transitions);
+    diff(last, gone, {.resource = leaving_->incarnation, .stamp = stamp_}, *transitions);
   }
   for (const auto& [resource, before, cause, settled] : touches_) {
     running_ = resource;
@@ -165,14 +169,15 @@ void Wave::conclude(std::vector<Transition>* transitions) {
   }
 }
 
-std::unique_ptr<Resource> Wave::keep() {
-  for (const Touch& touch : touches_) {
+void Wave::keep(std::vector<Changed>* changed) {
+  for (Touch& touch : touches_) {
     touch.resource->touched = 0;
     world_->requeue(*touch.resource);
+    if (changed != nullptr) changed->emplace_back(touch.resource, touch.cause);
+    if (savepoints_ > 0 && touch.before) kept_.push_back(std::move(touch));
   }
   touches_.clear();
-  undo_steps_.clear();
-  return std::move(removed_);
+  if (savepoints_ == 0) undo_steps_.clear();
 }
 
 void Wave::undo() {
@@ -181,7 +186,33 @@ void Wave::undo() {
     if (touch.before) touch.resource->instance = std::move(touch.before);
   }
   touches_.clear();
-  for (; !undo_steps_.empty(); undo_steps_.pop_back()) undo_steps_.back()();
+  undo_steps_from(first_step_);
+}
+
+Wave::Savepoint Wave::save() {
+  ++savepoints_;
+  return {.instances = kept_.size(), .steps = undo_steps_.size()};
+}
+
+void Wave::release() {
+  if (--savepoints_ > 0) return;
+  kept_.clear();
+  undo_steps_.clear();
+}
+
+// The instances go first, while every resource that had one still exists.
+void Wave::roll_back(Savepoint savepoint) {
+  for (; kept_.size() > savepoint.instances; kept_.pop_back()) {
+    Resource& resource = *kept_.back().resource;
+    resource.instance = std::move(kept_.back().before);
+    if (world_->find(resource.incarnation) != nullptr) world_->requeue(resource);
+  }
+  undo_steps_from(savepoint.steps);
+  release();
+}
+
+void Wave::undo_steps_from(std::size_t first) {
+  for (; undo_steps_.size() > first; undo_steps_.pop_back()) undo_steps_.back()();
 }
 
 }  // namespace recount::core

@@ -12,9 +12,19 @@
 
 namespace recount::core {
 
-// One change and its cascade up through the parents, which is kept whole or undone whole.
+// One change and its cascade up through the parents, which is kept whole or undone whole. Waves
+// that were kept under a savepoint can still be undone, back to it.
 class Wave {
  public:
+  struct Savepoint {
+    std::size_t instances = 0;
+    std::size_t steps = 0;
+  };
+  struct Changed {
+    Resource* resource = nullptr;
+    Cause cause;
+  };
+
   Wave(World& world, const Rules& rules) : world_(&world), rules_(&rules) {}
 
   void begin(Stamp stamp);
@@ -43,9 +53,26 @@ class Wave {
   // Stamps the conditions and appends the transitions if they are wanted. The wave can still be
   // undone.
   void conclude(std::vector<Transition>* transitions);
-  // Returns the resource that was removed, if any.
-  std::unique_ptr<Resource> keep();
+  // Appends the resources that it touched, if they are wanted.
+  void keep(std::vector<Changed>* changed);
   void undo();
+
+  // Savepoints nest, and each ends in one of the two calls after this.
+  [[nodiscard]] Savepoint save();
+  void release();
+  void roll_back(Savepoint savepoint);
+  // For a change that is made between waves.
+  void on_roll_back(auto step) {
+    if (savepoints_ > 0) undo_steps_.emplace_back(std::move(step));
+  }
+
+  // The resource that was removed last, if it has not been forgotten.
+  [[nodiscard]] const Resource* removed() const {
+    return removed_.empty() ? nullptr : removed_.back().get();
+  }
+  void forget_removed() {
+    if (savepoints_ == 0) removed_.clear();
+  }
 
  private:
   struct Touch {
@@ -55,6 +82,7 @@ class Wave {
     bool settled = false;
   };
 
+  void undo_steps_from(std::size_t first);
   void join(Resource& child, Resource& parent);
   void part(Resource& child, Resource& parent);
   void tell(Resource& parent, const Resource& child, const detail::News& news);
@@ -66,8 +94,12 @@ class Wave {
   Stamp stamp_;
   std::vector<Touch> touches_;
   std::vector<std::function<void()>> undo_steps_;  // for all but the instances
+  std::size_t first_step_ = 0;                     // of this wave
+  std::vector<Touch> kept_;                        // under a savepoint
+  std::size_t savepoints_ = 0;
   const Resource* inserted_ = nullptr;
-  std::unique_ptr<Resource> removed_;
+  const Resource* leaving_ = nullptr;
+  std::vector<std::unique_ptr<Resource>> removed_;
   const Resource* running_ = nullptr;
   std::vector<std::string_view> refusing_;
   Status before_;

@@ -10,10 +10,17 @@ Resource* World::find(const Name& name) const {
   return found == named_.end() ? nullptr : found->second;
 }
 
+std::vector<std::pair<std::string, std::string>> World::kinds_of(const Definition& machine) const {
+  const auto found = kinds_.find(&machine);
+  if (found == kinds_.end()) return {};
+  return {found->second.begin(), found->second.end()};
+}
+
 Resource& World::insert(std::unique_ptr<Resource> resource) {
   Resource& inserted = *resource;
   resources_.emplace(inserted.incarnation, std::move(resource));
   named_.emplace(inserted.name, &inserted);
+  kinds_[inserted.machine].insert({inserted.name.group, inserted.name.kind});
   requeue(inserted);
   return inserted;
 }

@@ -10,6 +10,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "engine/core/receipts.hpp"
 #include "engine/core/resource.hpp"
 #include "engine/core/ruleset.hpp"
 
@@ -40,6 +41,9 @@ class World {
   [[nodiscard]] Resource* find(const Name& name) const;
   [[nodiscard]] std::size_t size() const { return resources_.size(); }
   [[nodiscard]] const std::map<Name, Resource*>& by_name() const { return named_; }
+  // The groups and kinds that a machine has served.
+  [[nodiscard]] std::vector<std::pair<std::string, std::string>> kinds_of(
+      const Definition& machine) const;
 
   // A resource goes in and comes out with no links and no edges.
   Resource& insert(std::unique_ptr<Resource> resource);
@@ -65,6 +69,7 @@ class World {
   Time time = Time::min();  // of the last record that had one
   Ruleset ruleset;          // that the last record was written under
   std::map<std::pair<std::string, std::string>, Gap> gaps;  // by group and kind
+  Receipts receipts;
 
  private:
   void queue(Resource& resource, std::optional<Time> deadline);
@@ -72,6 +77,7 @@ class World {
   boost::unordered_flat_map<Incarnation, std::unique_ptr<Resource>, std::hash<Incarnation>>
       resources_;
   std::map<Name, Resource*> named_;
+  std::map<const Definition*, std::set<std::pair<std::string, std::string>>> kinds_;
   std::map<Name, std::set<Incarnation>> linked_by_name_;
   std::set<Deadline> deadlines_;
 };

@@ -11,28 +11,27 @@
 
 namespace recount::core {
 
-Writer::Writer(journal::Journal& journal, Rules rules, std::uint64_t snapshot_interval)
-    : journal_(&journal),
-      rules_(std::move(rules)),
-      ruleset_(Ruleset::of(rules_)),
-      snapshot_interval_(snapshot_interval) {
-  recover();
-  check_rules();
+void Parcel::store_in(journal::Journal& journal) const {
+  journal.append(commit);
+  if (snapshot) journal.put_snapshot(*snapshot);
 }
 
-void Writer::recover() {
-  auto recovered = std::make_unique<Replay>(*journal_, rules_);
-  recovered->seek();
-  replay_ = std::move(recovered);
-  frame_ = {};
-  last_snapshot_ = replay_->restored();
+Writer::Writer(journal::Journal& journal, Rules rules, std::uint64_t snapshot_interval)
+    : journal_(&journal),
+      ruleset_(Ruleset::of(rules)),
+      snapshot_interval_(snapshot_interval),
+      replay_(journal, std::move(rules)) {
+  replay_.seek();
+  check_rules();
+  last_snapshot_ = replay_.restored();
   adopted_ = world().head != Sequence::none && world().ruleset == ruleset_;
 }
 
 void Writer::check_rules() const {
   if (const auto changed = ruleset_.unraised_revisions(world().ruleset); !changed.empty()) {
-    throw VersionError(fmt::format("{}: the table of {} has changed, so raise its revision",
-                                   journal_->name(), changed.front()));
+    throw VersionError(
+        fmt::format("{}: the table or the data of {} has changed, so raise its revision",
+                    journal_->name(), changed.front()));
   }
   for (const Resource* resource : world().by_name() | std::views::values) {
     if (resource->machine != nullptr) continue;
@@ -49,8 +48,8 @@ void Writer::adopt_rules(Stamp stamp) {
   const std::string payload = encode(ruleset_);
   const Record record = next({.stamp = stamp, .type = RecordType::ruleset, .payload = payload});
   const std::vector<Transition> differences = differences_from_recorded(stamp);
-  static_cast<void>(replay_->fold().attempt(record));
-  replay_->fold().accept(record);
+  static_cast<void>(replay_.fold().attempt(record));
+  replay_.fold().accept(record);
   frame_.add(record, differences, catalog());
   adopted_ = true;
 }
@@ -60,7 +59,7 @@ std::vector<Transition> Writer::differences_from_recorded(Stamp stamp) const {
   recorded.seek();
   std::vector<Transition> differences;
   for (const Resource* resource : world().by_name() | std::views::values) {
-    diff(*recorded.world().find(resource->incarnation)->recorded, status_of(*resource, rules_),
+    diff(*recorded.world().find(resource->incarnation)->recorded, status_of(*resource, rules()),
          {.resource = resource->incarnation, .stamp = stamp}, differences);
   }
   return differences;
@@ -90,32 +89,34 @@ Record Writer::next(Record record) const {
 }
 
 Outcome Writer::fold(const Record& record) {
-  Fold& fold = replay_->fold();
+  Fold& fold = replay_.fold();
   Outcome outcome = fold.attempt(record);
   if (outcome == Outcome::applied) {
     fold.accept(record);
     frame_.add(record, fold.transitions(), catalog());
+    outcome.sequence = record.sequence;
+    if (observer_) observer_(record, fold);
   }
   return outcome;
 }
 
-void Writer::commit() {
-  if (frame_.records() == 0) return;
-  journal::Commit commit = frame_.take();
-  commit.catalog = catalog().beyond(*journal_);
-  journal_->append(commit);
-  // Spaced so that snapshots take a bounded share of the work and of the disk.
-  constexpr std::uint64_t records_per_resource = 20;
-  if (world().head - last_snapshot_ >=
-      std::max(snapshot_interval_, records_per_resource * world().size())) {
-    snapshot();
-  }
+void Writer::roll_back(const Savepoint& savepoint) {
+  replay_.fold().roll_back(savepoint.state);
+  frame_.cut_at(savepoint.frame);
 }
 
-void Writer::snapshot() {
-  if (last_snapshot_ == world().head) return;
-  journal_->put_snapshot(save_snapshot(world(), rules_));
-  last_snapshot_ = world().head;
+Parcel Writer::take(bool with_snapshot) {
+  Parcel parcel{.commit = frame_.take()};
+  if (parcel.commit.records > 0) parcel.commit.catalog = catalog().take_new();
+  // Spaced so that snapshots take a bounded share of the work and of the disk.
+  constexpr std::uint64_t records_per_resource = 20;
+  const std::uint64_t due =
+      with_snapshot ? 1 : std::max(snapshot_interval_, records_per_resource * world().size());
+  if (world().head - last_snapshot_ >= std::max<std::uint64_t>(due, 1)) {
+    parcel.snapshot = save_snapshot(world(), rules());
+    last_snapshot_ = world().head;
+  }
+  return parcel;
 }
 
 }  // namespace recount::core

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <functional>
+#include <optional>
 #include <string>
 
 #include "engine/core/frame.hpp"
@@ -9,17 +10,31 @@
 
 namespace recount::core {
 
+// What is on its way from a writer to the journal.
+struct Parcel {
+  journal::Commit commit;
+  std::optional<std::string> snapshot;  // of the state after it
+
+  void store_in(journal::Journal& journal) const;
+};
+
 // Folds new records and gathers those that apply into frames. Its state runs ahead of the journal
 // until `commit`, and ahead of the disk until `sync`.
 class Writer {
  public:
+  struct Savepoint {
+    Wave::Savepoint state;
+    FrameBuilder::Mark frame;
+  };
+  using Observer = std::function<void(const Record&, const Fold&)>;
+
   // Recovers the state, and touches nothing yet. Throws VersionError if the rules lack the machine
   // of a resource, or if a table has changed and its revision has not.
   Writer(journal::Journal& journal, Rules rules, std::uint64_t snapshot_interval);
 
-  [[nodiscard]] const World& world() const { return replay_->world(); }
-  [[nodiscard]] const Rules& rules() const { return rules_; }
-  [[nodiscard]] Catalog& catalog() { return replay_->catalog(); }
+  [[nodiscard]] const World& world() const { return replay_.world(); }
+  [[nodiscard]] const Rules& rules() const { return replay_.rules(); }
+  [[nodiscard]] Catalog& catalog() { return replay_.catalog(); }
   [[nodiscard]] const FrameBuilder& frame() const { return frame_; }
 
   // If the journal was last written under other rules, adds a record of what these conclude
@@ -32,25 +47,29 @@ class Writer {
   // To the record that was written last, in the same frame.
   void attach(std::string bytes) { frame_.attach(world().head, std::move(bytes)); }
 
-  // Appends what was written as one frame, and now and then a snapshot.
-  void commit();
-  // All that was written must have been committed.
-  void snapshot();
-  // Goes back to the last commit.
-  void discard() { recover(); }
+  // It is shown each record that applies.
+  void observe(Observer observer) { observer_ = std::move(observer); }
+
+  // Savepoints nest, and no parcel may be taken while there is one.
+  [[nodiscard]] Savepoint save() { return {replay_.fold().save(), frame_.mark()}; }
+  void release() { replay_.fold().release(); }
+  void roll_back(const Savepoint& savepoint);
+
+  // All that was written since the last one, as one frame, and now and then a snapshot.
+  [[nodiscard]] Parcel take(bool with_snapshot = false);
+  void commit() { take().store_in(*journal_); }
 
  private:
-  void recover();
   void check_rules() const;
   [[nodiscard]] std::vector<Transition> differences_from_recorded(Stamp stamp) const;
   [[nodiscard]] Record next(Record record) const;
   Outcome fold(const Record& record);
 
   journal::Journal* journal_;
-  Rules rules_;
   Ruleset ruleset_;
   std::uint64_t snapshot_interval_;
-  std::unique_ptr<Replay> replay_;
+  Replay replay_;
+  Observer observer_;
   FrameBuilder frame_;
   Sequence last_snapshot_{};
   bool adopted_ = false;

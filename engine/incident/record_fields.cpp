@@ -2,20 +2,17 @@
 
 #include <fmt/core.h>
 
-#include <recount/detail/field_printer.hpp>
+#include <recount/detail/schema_writer.hpp>
 
 namespace recount::incident {
 namespace {
 
-using core::RecordType;
-using detail::Field;
-using detail::FieldPrinter;
+using core::Field;
 
 std::vector<Field> event_fields(core::CatalogId declared, std::string_view payload,
                                 const core::Replay& replay) {
   const core::Catalog::Entry& event = replay.catalog().at(declared, core::Catalog::Sort::event);
-  if (event.definition == nullptr) return {{"bytes", std::to_string(payload.size())}};
-  return event.definition->events[event.event].fields(event.version, payload);
+  return core::fields_in(payload, event.schema);
 }
 
 Field parents(const std::vector<core::Link>& links, const core::Replay& replay) {
@@ -75,8 +72,12 @@ std::vector<Field> fields_of(const core::Record& record, const core::Replay& rep
     case RecordType::reported:
       return reported_fields(decode<std::optional<Status>>(record.payload));
     case RecordType::coverage:
-      return FieldPrinter::fields_of(decode<core::Coverage>(record.payload));
+      return core::fields_in(record.payload, detail::schema_of<core::Coverage>());
     case RecordType::ruleset: return ruleset_fields(decode<core::Ruleset>(record.payload));
+    case RecordType::key: {
+      const auto receipt = decode<core::Receipt>(record.payload);
+      return {{"key", receipt.key}, {"outcome", std::string(name_of(receipt.outcome))}};
+    }
     default: return {};
   }
 }

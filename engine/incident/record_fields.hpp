@@ -3,11 +3,12 @@
 #include <vector>
 
 #include "engine/core/replay.hpp"
+#include "engine/core/schema.hpp"
 
 namespace recount::incident {
 
 // What a record holds, in words. An event's fields can be read only with its machine.
-[[nodiscard]] std::vector<detail::Field> fields_of(const core::Record& record,
-                                                   const core::Replay& replay);
+[[nodiscard]] std::vector<core::Field> fields_of(const core::Record& record,
+                                                 const core::Replay& replay);
 
 }  // namespace recount::incident

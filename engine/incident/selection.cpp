@@ -132,7 +132,7 @@ std::set<Name> census(const journal::Journal& journal) {
     try {
       core::read_records(frame, records);
       for (const core::Record& record : records) {
-        if (record.type != core::RecordType::create) continue;
+        if (record.type != RecordType::create) continue;
         names.insert(decode<core::Creation>(record.payload).name);
       }
     } catch (const DamageError& error) {

@@ -3,7 +3,6 @@
 #include <deque>
 
 #include "engine/capture/observation.hpp"
-#include "engine/core/replay.hpp"
 #include "engine/incident/caveats.hpp"
 #include "engine/incident/record_fields.hpp"
 
@@ -12,7 +11,6 @@ namespace {
 
 using core::Aspect;
 using core::Record;
-using core::RecordType;
 using core::Resource;
 
 // Finds where in a capture each record came from. It must be asked in order of sequence.
@@ -103,10 +101,10 @@ TimelineEntry entry_for(const Record& record, const core::Replay& replay) {
 
 }  // namespace
 
-std::vector<std::string> walk_timeline(const journal::Journal& journal, const Rules& rules,
-                                       const Selection& selection, const TimelineQuestion& question,
+std::vector<std::string> walk_timeline(core::Replay& replay, const Selection& selection,
+                                       const TimelineQuestion& question,
                                        const std::function<void(const TimelineEntry&)>& visit) {
-  core::Replay replay(journal, rules);
+  const journal::Journal& journal = replay.journal();
   Provenance provenance(journal);
   replay.seek(std::min(last_before(journal, question.since), question.until.through));
   replay.walk(question.until.through, [&](const core::Replay::Step& step) {

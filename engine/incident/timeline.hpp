@@ -9,7 +9,8 @@
 
 #include <recount/rules.hpp>
 
-#include "engine/core/record.hpp"
+#include "engine/core/replay.hpp"
+#include "engine/core/schema.hpp"
 #include "engine/core/transition.hpp"
 #include "engine/incident/moment.hpp"
 #include "engine/incident/selection.hpp"
@@ -37,14 +38,14 @@ struct Change {
 struct TimelineEntry {
   Sequence sequence{};
   Stamp stamp;
-  core::RecordType type{};
+  RecordType type{};
   std::string event;         // its name, or for other records their type
   std::optional<Name> name;  // of the resource that it is addressed to
   std::string uid;
   std::vector<Change> changes;
 
   // These are filled in only for `every_record`.
-  std::vector<detail::Field> fields;
+  std::vector<core::Field> fields;
   std::string file;  // empty unless it was imported
   std::uint64_t line = 0;
   std::string user;
@@ -57,9 +58,9 @@ struct TimelineQuestion {
 };
 
 // Visits the entries in order, and returns warnings. The engine's own stamps on a condition are
-// left out of the changes.
-std::vector<std::string> walk_timeline(const journal::Journal& journal, const Rules& rules,
-                                       const Selection& selection, const TimelineQuestion& question,
+// left out of the changes. It goes on from where the replay is, so a journal can be followed.
+std::vector<std::string> walk_timeline(core::Replay& replay, const Selection& selection,
+                                       const TimelineQuestion& question,
                                        const std::function<void(const TimelineEntry&)>& visit);
 
 }  // namespace recount::incident

@@ -4,12 +4,15 @@
 
 #include <recount/kinds/generic.hpp>
 
+#include "engine/kinds/crossplane/readings.hpp"
 #include "engine/kinds/generic/reading.hpp"
 #include "engine/kinds/workload/readings.hpp"
 
 namespace recount::kinds {
 
-capture::Readings built_in_readings() { return {workload::readings(), generic::reading()}; }
+capture::Readings built_in_readings() {
+  return {{workload::readings(), crossplane::readings()}, generic::reading()};
+}
 
 std::span<const incident::ShortName> short_names() {
   static constexpr auto names = std::to_array<incident::ShortName>({

@@ -13,14 +13,13 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// What to do, to which volume and pool, and how many seconds later.
+// What to do, to which volume and pool, and how late.
 using Step = std::tuple<int, int, int, int>;
 constexpr int kinds_of_step = 14;
 
 template <class Kind>
 Handle<Kind> obtain(Host& host, int name) {
-  const auto found = host->find<Kind>("", std::to_string(name));
-  return found ? *found : host->create<Kind>("", std::to_string(name));
+  return host->ensure<Kind>("", std::to_string(name));
 }
 
 Outcome change(Host& host, int action, int one, int other) {
@@ -48,9 +47,15 @@ Outcome change(Host& host, int action, int one, int other) {
   }
 }
 
-void take(Host& host, std::span<const Step> steps) {
-  for (const auto& [action, one, other, seconds] : steps) {
-    host.now += std::chrono::seconds(seconds);
+// Half of the steps come at once, and so can share a batch with the one before.
+std::chrono::seconds delay_of(const Step& step) {
+  return std::chrono::seconds(std::max(0, std::get<3>(step) - 20));
+}
+
+void take(Host& host, std::span<const Step> steps, bool in_batch = false) {
+  for (const Step& step : steps) {
+    const auto& [action, one, other, lateness] = step;
+    if (!in_batch) host.now += delay_of(step);
     try {
       std::ignore = change(host, action, one, other);
     } catch (const MachineError&) {  // NOLINT(bugprone-empty-catch): that is among the steps
@@ -68,7 +73,7 @@ TEST(Determinism, OneDigestHoweverTheStateWasReached) {
   EXPECT_TRUE(rc::check([] {
     const Rules rules = Rules::of<Pool, Ledger>();
     const auto steps = *rc::gen::container<std::vector<Step>>(
-        rc::gen::tuple(below(kinds_of_step), below(3), below(3), below(20)));
+        rc::gen::tuple(below(kinds_of_step), below(3), below(3), below(40)));
 
     Host plain(rules);
     take(plain, steps);
@@ -78,8 +83,10 @@ TEST(Determinism, OneDigestHoweverTheStateWasReached) {
 
     Host batched(rules);
     for (std::span rest(steps); !rest.empty();) {
-      const std::size_t size = 1 + *below(std::min<std::size_t>(rest.size(), 30));
-      batched->batch([&] { take(batched, rest.first(size)); });
+      std::size_t size = 1;
+      while (size < rest.size() && delay_of(rest[size]) == 0s) ++size;
+      batched.now += delay_of(rest.front());
+      batched->batch([&] { take(batched, rest.first(size), true); });
       rest = rest.subspan(size);
       if (*below(3) == 0) batched->snapshot();
       if (*below(3) == 0) batched.reopen(rules);

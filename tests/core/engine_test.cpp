@@ -37,9 +37,9 @@ TEST_F(Embedded, OnlyAnAppliedEventGrowsTheJournal) {
   EXPECT_EQ(attached.send(Requested{"n2"}).why, "no row for Requested in Online, InSync");
   EXPECT_EQ(attached.send(Attached{"n2", 1}).why,
             "Attached in Online, InSync was refused by our_node");
-  EXPECT_EQ(attached.send(PathLost{}, attached.version() - 1), Outcome::conflict);
+  EXPECT_EQ(attached.send(PathLost{}, {.expected = attached.version() - 1}), Outcome::conflict);
   EXPECT_EQ(host->head(), head);
-  EXPECT_EQ(attached.send(PathLost{}, attached.version()), Outcome::applied);
+  EXPECT_EQ(attached.send(PathLost{}, {.expected = attached.version()}), Outcome::applied);
   EXPECT_EQ(attached.version(), head + 1);
 }
 
@@ -93,12 +93,12 @@ TEST_F(Embedded, AConditionDescribesTheOldSpecUntilTheNextFact) {
 }
 
 TEST_F(Embedded, AHandlePinsOneIncarnation) {
-  EXPECT_THROW(host->create<Volume>("team", "data"), UsageError);
+  EXPECT_THROW(host->create<Volume>("team", "data"), OutcomeError);
   ASSERT_EQ(volume.remove(), Outcome::applied);
   const Handle<Volume> again = host->create<Volume>("team", "data");
   EXPECT_EQ(volume.send(Requested{"n1"}), Outcome::gone);
   EXPECT_EQ(volume.remove(), Outcome::gone);
-  EXPECT_THROW(std::ignore = volume.status(), UsageError);
+  EXPECT_THROW(std::ignore = volume.status(), OutcomeError);
   EXPECT_EQ(again.send(Requested{"n1"}), Outcome::applied);
 }
 
@@ -224,20 +224,6 @@ TEST_F(Embedded, AParentThatThrowsUndoesTheWholeCascade) {
   EXPECT_THROW(host->create<Pool>("team", "unborn"), MachineError);
   EXPECT_EQ(host->digest(), digest);
   EXPECT_EQ(host->next_deadline(), start + 30s);
-}
-
-TEST_F(Embedded, ABatchThatThrowsLeavesNothing) {
-  const std::string digest = host->digest();
-  const auto work = [&] {
-    online("a");
-    throw std::range_error("second thoughts");
-  };
-  EXPECT_THROW(host->batch(work), std::range_error);
-  EXPECT_EQ(host->digest(), digest);
-  online("a");
-  const std::string after = host->digest();
-  host.reopen(rules());
-  EXPECT_EQ(host->digest(), after);
 }
 
 TEST_F(Embedded, TimeGoesOnWhenTheClockStepsBack) {

@@ -30,35 +30,60 @@ struct Heated {
   static Heated upgrade(const HeatedV1& old) { return {old.degrees, "someone"}; }
 };
 
-template <class Event, std::uint32_t its_revision, int boiling_point, Literal hot = "Boiling">
+// The same without a new version.
+struct CarelesslyHeated {
+  static constexpr Tag tag{"Heated", 1};
+  int degrees = 0;
+  std::string by;
+  RECOUNT_FIELDS(degrees, by)
+};
+
+struct Water {
+  int degrees = 0;
+  RECOUNT_FIELDS(degrees)
+  bool operator==(const Water&) const = default;
+};
+
+struct CountedWater {
+  int heatings = 0;
+  int degrees = 0;
+  RECOUNT_FIELDS(heatings, degrees)
+  bool operator==(const CountedWater&) const = default;
+};
+
+template <class Event, std::uint32_t its_revision, int boiling_point, Literal cool = "Cool",
+          class ItsData = Water>
 struct Kettle {
   static constexpr std::string_view kind = "test.example/Kettle";
   using Events = recount::Events<Event>;
-  struct Data {
-    int degrees = 0;
-    RECOUNT_FIELDS(degrees)
-    bool operator==(const Data&) const = default;
-  };
+  using Data = ItsData;
 
-  static void heat(Data& data, const Event& event) { data.degrees += event.degrees; }
+  static void heat(Data& data, const Event& event) {
+    data.degrees += event.degrees;
+    if constexpr (requires { data.heatings; }) ++data.heatings;
+  }
   static bool boils(const Data& data) { return data.degrees >= boiling_point; }
 
   struct Front : Machine<Kettle> {
     static constexpr std::uint32_t revision = its_revision;
-    using initial_state = Regions<State<"Cool">>;
-    using transition_table = Table<Row<State<"Cool">, Event, Stay, heat>,
-                                   Row<State<"Cool">, Then, State<hot>, none, boils>>;
+    using initial_state = Regions<State<cool>>;
+    using transition_table = Table<Row<State<cool>, Event, Stay, heat>,
+                                   Row<State<cool>, Then, State<"Boiling">, none, boils>>;
   };
   static const Definition definition;
 };
 
-template <class Event, std::uint32_t its_revision, int boiling_point, Literal hot>
-constinit const Definition Kettle<Event, its_revision, boiling_point, hot>::definition =
+template <class Event, std::uint32_t its_revision, int boiling_point, Literal cool, class ItsData>
+constinit const Definition Kettle<Event, its_revision, boiling_point, cool, ItsData>::definition =
     define<Front>();
 
 using First = Kettle<HeatedV1, 1, 100>;
 using AtAltitude = Kettle<Heated, 2, 90>;
-using Unraised = Kettle<HeatedV1, 1, 100, "Whistling">;
+using Unraised = Kettle<HeatedV1, 1, 100, "Tepid">;
+using Renamed = Kettle<HeatedV1, 2, 100, "Tepid">;
+using Counting = Kettle<HeatedV1, 2, 100, "Cool", CountedWater>;
+using UnraisedCounting = Kettle<HeatedV1, 1, 100, "Cool", CountedWater>;
+using Careless = Kettle<CarelesslyHeated, 2, 100>;
 
 struct Evolution : testing::Test {
   Evolution() {
@@ -114,9 +139,40 @@ TEST_F(Evolution, AWriterUnderNewRulesRecordsTheDifference) {
 }
 
 TEST_F(Evolution, AnOlderEventIsUpgraded) {
-  const auto records =
-      ask({"timeline", "--events", "-f", host.folder()}, Rules::of<AtAltitude>())["records"];
-  EXPECT_EQ(records[2]["fields"], (nlohmann::json{{"degrees", "95"}, {"by", "someone"}}));
+  host.reopen(Rules::of<AtAltitude>());
+  const Handle<AtAltitude> kettle = host->find<AtAltitude>("", "k").value();
+  EXPECT_EQ(kettle.data().degrees, 95);
+  EXPECT_EQ(kettle.history().at(1).as<Heated>().value().by, "someone");
+}
+
+TEST_F(Evolution, ARetryMayComeFromTheNextRelease) {
+  host.reopen(Rules::of<First>());
+  const Outcome first = host->find<First>("", "k")->send(HeatedV1{1}, {.key = "k"});
+  host.reopen(Rules::of<AtAltitude>());
+  EXPECT_EQ(host->find<AtAltitude>("", "k")->send(Heated{1, "me"}, {.key = "k"}).sequence,
+            first.sequence);
+}
+
+TEST_F(Evolution, AnEventsNewFieldNeedsANewVersion) {
+  EXPECT_THAT(refusal(Rules::of<Careless>()),
+              HasSubstr("version 1 of the event Heated of test.example/Kettle was written with "
+                        "other fields (degrees: int); raise its version"));
+}
+
+TEST_F(Evolution, ANewFieldOfTheDataIsFilledFromTheEvents) {
+  EXPECT_THAT(refusal(Rules::of<UnraisedCounting>()), HasSubstr("so raise its revision"));
+  host.reopen(Rules::of<Counting>());
+  EXPECT_EQ(host->find<Counting>("", "k")->data(), (CountedWater{.heatings = 2, .degrees = 96}));
+}
+
+TEST_F(Evolution, ARenamedStateKeepsItsOldNameInWhatWasRecorded) {
+  host.reopen(Rules::of<Renamed>());
+  const Handle<Renamed> kettle = host->find<Renamed>("", "k").value();
+  EXPECT_TRUE(kettle.status().is_in("Tepid"));
+  const std::vector<HistoryEntry> history = kettle.history();
+  EXPECT_TRUE(history.front().status.is_in("Cool"));
+  EXPECT_EQ(history.back().type, RecordType::ruleset);
+  EXPECT_EQ(history.back().status, kettle.status());
 }
 
 TEST_F(Evolution, ANewerEventIsRefusedByName) {
@@ -129,7 +185,7 @@ TEST_F(Evolution, ANewerEventIsRefusedByName) {
 
 TEST_F(Evolution, AChangedTableNeedsANewRevision) {
   EXPECT_THAT(refusal(Rules::of<Unraised>()),
-              HasSubstr("the table of test.example/Kettle has changed"));
+              HasSubstr("the table or the data of test.example/Kettle has changed"));
   const Printed printed = tool({"replay", "-f", host.folder()}, Rules::of<Unraised>());
   EXPECT_EQ(printed.exit, 1);
   EXPECT_THAT(printed.out, HasSubstr("changed, at the same revision"));

@@ -5,7 +5,16 @@
 namespace recount::test {
 
 struct Opened {
+#ifndef EVENT_WITHOUT_TAG
   static constexpr Tag tag{"Opened"};
+#endif
+  std::optional<std::string> by;
+  std::vector<int> keys;
+#ifdef FIELD_LEFT_OUT
+  RECOUNT_FIELDS(keys)
+#elif !defined(EVENT_WITHOUT_FIELDS)
+  RECOUNT_FIELDS(by, keys)
+#endif
 };
 struct Painted {
   static constexpr Tag tag{"Painted"};
@@ -15,6 +24,8 @@ struct Door {
   static constexpr std::string_view kind = "test/Door";
 #ifdef EVENT_WITHOUT_ROW
   using Events = recount::Events<Opened, Painted>;
+#elif defined(ROW_WITHOUT_EVENT)
+  using Events = recount::Events<>;
 #else
   using Events = recount::Events<Opened>;
 #endif
@@ -25,26 +36,42 @@ struct Door {
     int angle = 0;
 #endif
     RECOUNT_FIELDS(angle)
+#ifndef DATA_WITHOUT_EQUALITY
     bool operator==(const Data&) const = default;
+#endif
   };
+#ifdef SUMMARY_NOT_GIVEN
+  using Summary = int;
+#endif
   static const Definition definition;
 };
 
-#ifdef GUARD_AS_ACTION
-constexpr auto swing = [](const Door::Data& data) { return data.angle == 0; };
+#ifdef ACTION_OF_ANOTHER_EVENT
+constexpr auto swing = [](Door::Data& data, const Painted&) { data.angle = 90; };
 #else
 constexpr auto swing = [](Door::Data& data) { data.angle = 90; };
 #endif
+constexpr auto is_shut = [](const Door::Data& data) { return data.angle == 0; };
 
-#ifdef ROW_ACROSS_REGIONS
-using Open = State<"Unlocked">;
-#else
+using Shut = State<"Shut">;
 using Open = State<"Open">;
-#endif
+using Unlocked = State<"Unlocked">;
 
 struct DoorMachine : Machine<Door> {
-  using initial_state = Regions<State<"Shut">, State<"Unlocked">>;
-  using transition_table = Table<Row<State<"Shut">, Opened, Open, swing>>;
+  using initial_state = Regions<Shut, Unlocked>;
+#ifdef GUARD_AS_ACTION
+  using transition_table = Table<Row<Shut, Opened, Open, is_shut>>;
+#elif defined(ACTION_AS_GUARD)
+  using transition_table = Table<Row<Shut, Opened, Open, none, swing>>;
+#elif defined(COLUMNS_SWAPPED)
+  using transition_table = Table<Row<Shut, Open, Opened>>;
+#elif defined(ROW_ACROSS_REGIONS)
+  using transition_table = Table<Row<Shut, Opened, Unlocked>>;
+#elif defined(STATE_NEVER_REACHED)
+  using transition_table = Table<Row<Open, Opened, Shut>>;
+#else
+  using transition_table = Table<Row<Shut, Opened, Open, swing, is_shut>>;
+#endif
 };
 
 constinit const Definition Door::definition = define<DoorMachine>();
@@ -52,6 +79,8 @@ constinit const Definition Door::definition = define<DoorMachine>();
 [[maybe_unused]] static Outcome use(const Handle<Door>& door) {
 #ifdef SEND_WITHOUT_ROW
   return door.send(Painted{});
+#elif defined(LINK_WITHOUT_ROW)
+  return door.link(door);
 #else
   return door.send(Opened{});
 #endif

@@ -1,10 +1,3 @@
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <array>
-#include <csignal>
 #include <random>
 #include <sstream>
 #include <thread>
@@ -13,7 +6,7 @@
 
 #include "engine/core/verify.hpp"
 #include "tests/support/ledger.hpp"
-#include "tests/support/scratch.hpp"
+#include "tests/support/program.hpp"
 
 namespace recount::test {
 namespace {
@@ -22,44 +15,24 @@ using namespace std::chrono_literals;
 
 class DoomedWriter {
  public:
-  DoomedWriter(std::string folder, std::string log) : log_(std::move(log)) {
-    std::string program =
-        std::filesystem::read_symlink("/proc/self/exe").parent_path() / "doomed_writer";
-    write_file(log_, "");
-    posix_spawn_file_actions_t actions{};
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log_.c_str(), O_WRONLY, 0);
-    const std::array<char*, 3> arguments{program.data(), folder.data(), nullptr};
-    const int error =
-        posix_spawn(&process_, program.c_str(), &actions, nullptr, arguments.data(), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (error != 0) throw std::system_error(error, std::generic_category());
-  }
+  explicit DoomedWriter(const std::string& folder) : program_({"doomed_writer", folder}) {}
 
   void await_first_write() const {
-    const auto deadline = std::chrono::steady_clock::now() + 60s;
-    while (acknowledged() == 0 && std::chrono::steady_clock::now() < deadline)
-      std::this_thread::sleep_for(1ms);
+    eventually([this] { return acknowledged() != 0; });
   }
 
   // Returns whether it was still running.
-  [[nodiscard]] bool kill() const {
-    int status = 0;
-    ::kill(process_, SIGKILL);
-    return waitpid(process_, &status, 0) == process_ && WIFSIGNALED(status) &&
-           WTERMSIG(status) == SIGKILL;
-  }
+  [[nodiscard]] bool kill() { return program_.end(SIGKILL) == -SIGKILL; }
 
   [[nodiscard]] std::int64_t acknowledged() const {
-    std::istringstream lines(read_file(log_));
+    std::istringstream lines(program_.output());
     std::int64_t highest = 0;
     for (std::int64_t number = 0; lines >> number;) highest = std::max(highest, number);
     return highest;
   }
 
  private:
-  std::string log_;
-  pid_t process_ = 0;
+  Program program_;
 };
 
 // The ledger refuses a number out of turn, so a clean replay also shows each once and in order.
@@ -86,7 +59,7 @@ TEST(Kill, AHundredKillsLoseNoAcknowledgedEvent) {
     const std::string folder = scratch / std::to_string(round / 10);
     if (round % 10 == 0) kept = 0;
     const auto began = std::chrono::steady_clock::now();
-    const DoomedWriter writer(folder, scratch / "acknowledged");
+    DoomedWriter writer(folder);
     const bool while_starting = round % 5 == 0;
     if (!while_starting) {
       writer.await_first_write();
@@ -107,7 +80,7 @@ TEST(Kill, AHundredKillsLoseNoAcknowledgedEvent) {
 
 TEST(Kill, AReaderBesideAWriterSeesAllThatWasAcknowledged) {
   const Scratch scratch;
-  const DoomedWriter writer(scratch / "journal", scratch / "acknowledged");
+  DoomedWriter writer(scratch / "journal");
   writer.await_first_write();
   for (int reading = 0; reading < 5; ++reading) {
     const std::int64_t acknowledged = writer.acknowledged();

@@ -76,6 +76,7 @@ struct PoolMachine : Machine<Pool> {
   // clang-format on
 
   static void report(const Data& data, Report& report) {
+    report.condition("Ready", report.in<Healthy>());
     report.count("replicas", data.members);
     report.count("readyReplicas", data.ready);
   }

@@ -3,8 +3,8 @@
 #include <sstream>
 #include <stdexcept>
 
+#include <recount/cli.hpp>
 #include "engine/capture/input.hpp"
-#include "engine/cli/cli.hpp"
 
 namespace recount::test {
 

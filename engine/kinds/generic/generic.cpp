@@ -19,7 +19,11 @@ using Live = AnyOf<Unknown, InProgress, Current, Failed>;
 void judge(Data& data, const Object::Observed& seen, const Context& context) {
   data = {.verdict = verdict_on(context.name(), seen),
           .generation = seen.generation,
-          .paused = seen.paused};
+          .paused = seen.paused,
+          .summary = {.role = seen.role}};
+  for (const Object::Claim& claim : seen.conditions) {
+    if (claim.type == "Ready") data.summary.ready = claim.status;
+  }
 }
 void start_deletion(Data& data) { data.verdict = {Health::terminating}; }
 
@@ -49,6 +53,8 @@ struct ObjectMachine : Machine<Object> {
     if (data.generation) report.generation(data.generation);
     if (data.paused) report.note("it is paused");
   }
+
+  static Object::Summary summary(const Data& data) { return data.summary; }
 };
 
 }  // namespace

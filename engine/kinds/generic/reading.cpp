@@ -38,13 +38,16 @@ std::string bad_condition(Json object) {
 
 capture::EncodedEvent observe(const capture::Sighting& seen) {
   const Json status = seen.object["status"];
-  Object::Observed observed{.generation = seen.object["metadata"]["generation"].integer(),
-                            .observed_generation = status["observedGeneration"].integer(),
-                            .deleting = capture::is_deleting(seen.object),
-                            .paused = is_paused(seen.object),
-                            .phase = status["phase"].scalar(),
-                            .bad_generation = bad_generation(seen.object),
-                            .bad_condition = bad_condition(seen.object)};
+  Object::Observed observed{
+      .generation = seen.object["metadata"]["generation"].integer(),
+      .observed_generation = status["observedGeneration"].integer(),
+      .deleting = capture::is_deleting(seen.object),
+      .paused = is_paused(seen.object),
+      .phase = status["phase"].scalar(),
+      .bad_generation = bad_generation(seen.object),
+      .bad_condition = bad_condition(seen.object),
+      .role = seen.object["metadata"]["annotations"]["crossplane.io/composition-resource-name"]
+                  .scalar()};
   for (const auto& [type, entry] : capture::condition_entries(seen.object)) {
     const Condition condition = capture::read_condition(type, entry);
     observed.conditions.emplace_back(type, condition.status, condition.reason, condition.message,

@@ -259,6 +259,7 @@ void report_health(const Data& data, Report& report) {
 }
 
 struct DeploymentMachine : Machine<Deployment> {
+  static constexpr bool follows_spec = true;
   static constexpr std::array profiles{terminating_replicas};
 
   using initial_state = Regions<Progressing>;

@@ -102,6 +102,7 @@ void report_health(const Data& data, Report& report) {
 }
 
 struct ReplicaSetMachine : Machine<ReplicaSet> {
+  static constexpr bool follows_spec = true;
   static constexpr std::array profiles{terminating_replicas};
 
   using initial_state = Regions<Scaling, InSync>;

@@ -1,5 +1,6 @@
 #include <recount/kinds/stateful_set.hpp>
 
+#include <charconv>
 #include <utility>
 
 #include <recount/machine.hpp>
@@ -21,22 +22,16 @@ using Any = AnyOf<Scaling, Updating, Waiting, Steady, Deleting>;
 
 using MinReadyElapsed = At<"MinReadyElapsed", next_maturity<Data>>;
 
-// "<set>-<ordinal>"
-bool is_member(std::string_view pod, std::string_view set) {
-  const std::size_t dash = pod.find_last_not_of("0123456789");
-  return dash == set.size() && dash + 1 < pod.size() && pod[dash] == '-' && pod.starts_with(set);
-}
-
 // Unlike a ReplicaSet, it counts the Pods that are being deleted or have finished.
 void count(Data& data, const Name& name, const Pod::Summary& pod, int sign,
            const Context& context) {
-  if (pod.phase == Pod::Phase::none || !is_member(name.name, context.name().name) ||
+  if (pod.phase == Pod::Phase::none || !StatefulSet::ordinal_of(name.name, context.name().name) ||
       !data.spec.selector.matches(pod.labels)) {
     return;
   }
   data.replicas += sign;
   if (pod.ready && pod.phase == Pod::Phase::running) count_ready(data, pod, sign, context.now());
-  const auto revision = pod.labels.find("controller-revision-hash");
+  const auto revision = pod.labels.find(StatefulSet::revision_label);
   if (pod.deleting || revision == pod.labels.end()) return;
   Replicas& pods = data.by_revision[revision->second];
   pods += sign;
@@ -106,6 +101,8 @@ bool is_waiting(const Data& data) {
 }
 
 struct StatefulSetMachine : Machine<StatefulSet> {
+  static constexpr bool follows_spec = true;
+
   using initial_state = Regions<Scaling>;
   // clang-format off
   using transition_table = Table<
@@ -139,6 +136,15 @@ struct StatefulSetMachine : Machine<StatefulSet> {
 };
 
 }  // namespace
+
+std::optional<Replicas> StatefulSet::ordinal_of(std::string_view pod, std::string_view set) {
+  const std::size_t dash = pod.find_last_not_of("0123456789");
+  if (dash != set.size() || pod[dash] != '-' || !pod.starts_with(set)) return std::nullopt;
+  Replicas ordinal = 0;
+  const std::string_view digits = pod.substr(dash + 1);
+  const bool read = std::from_chars(digits.begin(), digits.end(), ordinal).ec == std::errc();
+  return read ? std::optional(ordinal) : std::nullopt;
+}
 
 constinit const Definition StatefulSet::definition = define<StatefulSetMachine>();
 

@@ -21,6 +21,17 @@
 #include <recount/journal/bytes.hpp>
 
 namespace recount {
+namespace detail {
+
+template <class Number>
+constexpr auto check_number() {
+  static_assert(std::integral<Number>,
+                "recount: floating point does not replay the same everywhere; store an integer");
+  static_assert(!std::same_as<Number, char>,
+                "recount: the sign of char depends on the platform; use std::uint8_t");
+}
+
+}  // namespace detail
 
 class Encoder : public cereal::OutputArchive<Encoder, cereal::AllowEmptyClassElision> {
  public:
@@ -62,10 +73,7 @@ template <class Value>
 template <class Number>
   requires std::is_arithmetic_v<Number>
 void save(Encoder& encoder, const Number& number) {
-  static_assert(std::integral<Number>,
-                "recount: floating point does not replay the same everywhere; store an integer");
-  static_assert(!std::same_as<Number, char>,
-                "recount: the sign of char depends on the platform; use std::uint8_t");
+  detail::check_number<Number>();
   if constexpr (std::is_signed_v<Number>) {
     journal::put_signed(encoder.bytes, number);
   } else {
@@ -73,8 +81,10 @@ void save(Encoder& encoder, const Number& number) {
   }
 }
 
-template <std::integral Number>
+template <class Number>
+  requires std::is_arithmetic_v<Number>
 void load(Decoder& decoder, Number& number) {
+  detail::check_number<Number>();
   if constexpr (std::is_signed_v<Number>) {
     const std::int64_t wide = decoder.reader.signed_varint();
     number = static_cast<Number>(wide);

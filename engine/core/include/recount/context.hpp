@@ -20,6 +20,8 @@ class Context {
   [[nodiscard]] Stamp stamp() const { return stamp_; }
   [[nodiscard]] const Name& name() const { return self_->name; }
   [[nodiscard]] Origin origin() const { return self_->origin; }
+  // Of a driven resource. A change of spec raises it only after its rows have run.
+  [[nodiscard]] Generation generation() const { return self_->instance->generation; }
   [[nodiscard]] bool under(std::string_view profile) const { return rules_->has_chosen(profile); }
 
   // Calls `visit(name, summary)` for each child of that kind, in order of creation. The summaries

@@ -4,23 +4,89 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <recount/error.hpp>
-#include <recount/kind.hpp>
-#include <recount/outcome.hpp>
+#include <recount/handle.hpp>
 #include <recount/rules.hpp>
+#include <recount/subscription.hpp>
 
 namespace recount {
 
-template <class Kind>
-class Handle;
+namespace core {
+class Replay;
+}
+namespace journal {
+class Store;
+}
 
-// A journal, open to write, with the present state of its resources. One thread at a time may use
-// it. A call that changes anything returns once the change is durable.
+// Narrows a list. What is left out matches all.
+struct Filter {
+  std::string kind;  // "group/Kind", where one machine serves several
+  std::optional<std::string> space;
+  std::string name;
+  std::string state;      // of any region. Throws UsageError if the machine has no such state.
+  std::string condition;  // which must have `status`; an absent one counts as Unknown
+  Truth status = Truth::yes;
+};
+
+// Totals since the engine was opened, except where it says otherwise.
+struct Counters {
+  std::uint64_t records = 0;  // that have become durable
+  std::uint64_t bytes = 0;    // of those records
+  std::uint64_t syncs = 0;
+  Duration sync_time{};  // spent in writing and syncing; over `syncs`, the mean latency
+  Duration slowest_sync{};
+  std::uint64_t unchanged = 0;
+  std::uint64_t refusals = 0;
+  std::uint64_t conflicts = 0;
+  std::uint64_t repeats = 0;           // sends that were answered from their key
+  std::uint64_t stalls = 0;            // how often a sender waited because too much was unsynced
+  std::uint64_t unsynced_records = 0;  // now
+  std::uint64_t resources = 0;         // now
+};
+
+// Every resource as of an earlier record or time, under the engine's rules. It must not outlive the
+// engine. The handles in its views lead to the present.
+class Past {
+ public:
+  [[nodiscard]] Sequence head() const;
+
+  template <class Kind>
+  [[nodiscard]] std::optional<View<Kind>> find(std::string_view space,
+                                               std::string_view name) const {
+    std::vector<View<Kind>> found =
+        list<Kind>({.space = std::string(space), .name = std::string(name)});
+    return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+  }
+
+  template <class Kind>
+  [[nodiscard]] std::vector<View<Kind>> list(const Filter& filter = {}) const {
+    std::vector<View<Kind>> views;
+    list_erased(Kind::definition, filter, detail::collect_into(views));
+    return views;
+  }
+
+ private:
+  friend class Engine;
+  Past(Engine& engine, std::shared_ptr<const core::Replay> replay)
+      : engine_(&engine), replay_(std::move(replay)) {}
+  void list_erased(const Definition& machine, const Filter& filter,
+                   const detail::Collect& collect) const;
+
+  Engine* engine_;
+  std::shared_ptr<const core::Replay> replay_;
+};
+
+// A journal, open to write, with the present state of its resources.
+//
+// Any number of threads may use it and its handles, and changes that wait at the same time share a
+// sync. No call shows what is not yet durable: a read that meets such a change waits for it.
 //
 // Any call may throw IoError or DamageError. After an OutcomeUnknown, all throw until the journal
 // is opened again. A MachineError leaves the state as it was.
@@ -28,8 +94,10 @@ class Engine {
  public:
   struct Options {
     Rules rules;
-    // If this is behind the journal, time goes on from the journal's head instead: see `skew`.
-    std::function<Time()> clock = [] { return Time(std::chrono::system_clock::now()); };
+    // In place of the system's clock. Timers then fire only before a change, and on `tick`.
+    std::function<Time()> clock;
+    // Senders wait while this many bytes are queued behind the sync under way.
+    std::size_t most_queued_bytes = std::size_t{1} << 20U;
     // The fewest records between snapshots. A large state spaces them further apart.
     std::uint64_t snapshot_interval = 100'000;
   };
@@ -37,124 +105,115 @@ class Engine {
   // Opens a journal, or makes one in a missing or empty folder. A refusal touches nothing: it is
   // NotAJournal, JournalInUse, VersionError or DamageError.
   Engine(const std::filesystem::path& folder, Options options);
+  // On other storage, such as journal::scratch_store().
+  Engine(std::shared_ptr<journal::Store> store, Options options);
+  // Closes, and ignores a failure to do so. No other thread may be using it.
   ~Engine();
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 
-  // Throws UsageError if the name is taken, or if the rules lack the kind.
-  template <class Kind>
-  Handle<Kind> create(std::string_view space, std::string_view name) {
-    return {*this, create(Kind::definition, space, name)};
+  // Makes all that was posted durable. Every later call, and every wait that is under way, throws
+  // UsageError. The folder stays locked until the engine is destroyed.
+  void close();
+
+  // Each of these also takes a whole Name, which gives the resource a group and kind of its own.
+
+  // Creates the resource and sends it the events, all or nothing. Throws OutcomeError if the name
+  // is taken or an event is refused, and UsageError if the rules lack the kind.
+  template <class Kind, class... Event>
+  Handle<Kind> create(const Name& name, const Event&... events) {
+    return make<Kind>(name, false, events...);
+  }
+  template <class Kind, class... Event>
+  Handle<Kind> create(std::string_view space, std::string_view name, const Event&... events) {
+    return create<Kind>(make_name(Kind::kind, space, name), events...);
   }
 
+  // Finds the resource, or else does as `create`.
+  template <class Kind, class... Event>
+  Handle<Kind> ensure(const Name& name, const Event&... events) {
+    return make<Kind>(name, true, events...);
+  }
+  template <class Kind, class... Event>
+  Handle<Kind> ensure(std::string_view space, std::string_view name, const Event&... events) {
+    return ensure<Kind>(make_name(Kind::kind, space, name), events...);
+  }
+
+  template <class Kind>
+  [[nodiscard]] std::optional<Handle<Kind>> find(const Name& name) {
+    const std::optional<detail::Ref> found = find_erased(Kind::definition, name);
+    return found ? std::optional(Handle<Kind>(*found)) : std::nullopt;
+  }
   template <class Kind>
   [[nodiscard]] std::optional<Handle<Kind>> find(std::string_view space, std::string_view name) {
-    const Incarnation found = find(Kind::definition, space, name);
-    if (found == Incarnation::none) return std::nullopt;
-    return Handle<Kind>(*this, found);
+    return find<Kind>(make_name(Kind::kind, space, name));
   }
 
-  // Commits all that `work` does as one frame, with one sync, or none of it if `work` throws.
-  // What `work` reads, outcomes included, is not durable until this returns, and after a throw
-  // the handles that it created are void. Undoing costs as much as opening the journal.
+  // From memory, in order of name and all of one moment. Writers wait while they are copied.
+  template <class Kind>
+  [[nodiscard]] std::vector<View<Kind>> list(const Filter& filter = {}) {
+    std::vector<View<Kind>> views;
+    list_erased(Kind::definition, filter, detail::collect_into(views));
+    return views;
+  }
+
+  // Commits all that `work` does together, at one time, or none of it if `work` throws. To undo it
+  // on a refusal, `check` the outcome. Batches nest. Other threads wait for `work`, so it should be
+  // quick, and it cannot post, wait, or read the journal. What it sees is not durable until this
+  // returns, and a resource that an undone batch created is gone.
   void batch(const std::function<void()>& work);
 
-  // Fires the timers that are due. Every change does so first; reads do not.
-  void tick();
-  // When to call `tick` next.
-  [[nodiscard]] std::optional<Time> next_deadline() const;
-  // How far the clock was behind the journal's time, at the last change.
+  // Returns once all that was posted is durable.
+  void flush();
+
+  // Replays up to then, from the last snapshot before it. Timers fire up to a time, even one that
+  // is still to come. Throws UsageError for a record beyond the head.
+  [[nodiscard]] Past at(Sequence sequence);
+  [[nodiscard]] Past at(Time time);
+
+  // From the record after that one. Throws UsageError if it is beyond the head.
+  [[nodiscard]] Subscription subscribe(Sequence after);
+  // From where the cursor of that name was last acknowledged, or else from `after`.
+  [[nodiscard]] Subscription subscribe(std::string_view cursor, Sequence after = Sequence::none);
+  [[nodiscard]] std::map<std::string, Sequence, std::less<>> cursors() const;
+  void drop_cursor(std::string_view cursor);
+
+  // The time that a change would get. While the clock is behind the journal, this goes on from the
+  // journal's time at the pace of the monotonic clock, and `skew` is how far it was ahead.
+  [[nodiscard]] Time now() const;
   [[nodiscard]] Duration skew() const;
+  // For a host with a clock of its own: fires the timers that are due, and says when to next.
+  void tick();
+  [[nodiscard]] std::optional<Time> next_deadline() const;
 
   // Saves the state, so that the next open need not replay what led to it.
   void snapshot();
+
   [[nodiscard]] Sequence head() const;
   // A hash of the state of every resource, in hexadecimal.
   [[nodiscard]] std::string digest() const;
+  [[nodiscard]] Counters counters() const;
 
  private:
-  template <class Kind>
-  friend class Handle;
-  class Parts;
+  friend class core::Live;
 
-  Incarnation create(const Definition& machine, std::string_view space, std::string_view name);
-  [[nodiscard]] Incarnation find(const Definition& machine, std::string_view space,
-                                 std::string_view name) const;
-  Outcome send(Incarnation resource, const Definition& machine, std::size_t position,
-               const void* event, std::optional<Sequence> expected);
-  Outcome link(Incarnation child, Incarnation parent);
-  Outcome link(Incarnation child, const Definition& machine, std::string_view space,
-               std::string_view name);
-  Outcome unlink(Incarnation child, const Definition& machine);
-  Outcome remove(Incarnation resource);
-  [[nodiscard]] bool exists(Incarnation resource) const;
-  [[nodiscard]] Status status(Incarnation resource) const;
-  [[nodiscard]] const void* data(Incarnation resource, const Definition& machine) const;
-  [[nodiscard]] Sequence version(Incarnation resource) const;
-
-  std::unique_ptr<Parts> parts_;
-};
-
-// One incarnation of a resource. It must not outlive its engine. Once the resource is removed,
-// changes give `gone` and reads throw UsageError, even if the name is used again.
-template <class Kind>
-class Handle {
- public:
-  // With `expected`, it is a conflict unless that is still the resource's version.
-  template <class Event>
-  Outcome send(const Event& event, std::optional<Sequence> expected = {}) const {
-    static_assert(
-        Kind::Events::template has<Event> && requires { Event::tag; },
-        "recount: this kind has no row for this event");
-    return engine_->send(incarnation_, Kind::definition, Kind::Events::template position<Event>,
-                         &event, expected);
+  template <class Kind, class... Event>
+  Handle<Kind> make(const Name& name, bool may_exist, const Event&... events) {
+    std::optional<detail::Ref> made;
+    batch([&] {
+      if (may_exist) made = find_erased(Kind::definition, name);
+      if (made) return;
+      made = create_erased(Kind::definition, name);
+      (Handle<Kind>(*made).send(events).check(), ...);
+    });
+    return Handle<Kind>(*made);
   }
 
-  // Adds a parent.
-  template <class Parent>
-  Outcome link(const Handle<Parent>& parent) const {
-    check_parent<Parent>();
-    return engine_->link(incarnation_, parent.incarnation());
-  }
+  detail::Ref create_erased(const Definition& machine, const Name& name);
+  [[nodiscard]] std::optional<detail::Ref> find_erased(const Definition& machine, const Name& name);
+  void list_erased(const Definition& machine, const Filter& filter, const detail::Collect& collect);
 
-  // Adds as a parent whichever resource has that name, now or later.
-  template <class Parent>
-  Outcome link(std::string_view space, std::string_view name) const {
-    check_parent<Parent>();
-    return engine_->link(incarnation_, Parent::definition, space, name);
-  }
-
-  // Drops its links to parents of that kind.
-  template <class Parent>
-  Outcome unlink() const {
-    return engine_->unlink(incarnation_, Parent::definition);
-  }
-
-  // Cancels its timers and tells its parents. Its children stay.
-  Outcome remove() const { return engine_->remove(incarnation_); }
-
-  [[nodiscard]] bool exists() const { return engine_->exists(incarnation_); }
-  [[nodiscard]] Status status() const { return engine_->status(incarnation_); }
-  [[nodiscard]] typename Kind::Data data() const {
-    return *static_cast<const typename Kind::Data*>(engine_->data(incarnation_, Kind::definition));
-  }
-  // The last record addressed to it. News from children and timers do not count.
-  [[nodiscard]] Sequence version() const { return engine_->version(incarnation_); }
-  [[nodiscard]] Incarnation incarnation() const { return incarnation_; }
-
- private:
-  friend class Engine;
-
-  Handle(Engine& engine, Incarnation incarnation) : engine_(&engine), incarnation_(incarnation) {}
-
-  template <class Parent>
-  static constexpr void check_parent() {
-    static_assert(Parent::Events::template has<Child<Kind>>,
-                  "recount: that parent has no Child<> of this kind among its Events");
-  }
-
-  Engine* engine_;
-  Incarnation incarnation_;
+  std::unique_ptr<core::Live> live_;
 };
 
 }  // namespace recount

@@ -18,6 +18,7 @@
 #include <optional>
 #include <string_view>
 #include <type_traits>
+#include <variant>
 
 #include <recount/detail/definition.hpp>
 #include <recount/fields.hpp>
@@ -61,4 +62,15 @@ struct Child {
   }
 };
 
+namespace detail {
+
+template <class Kind>
+struct SummaryOrNothing : std::type_identity<std::monostate> {};
+template <class Kind>
+  requires requires { typename Kind::Summary; }
+struct SummaryOrNothing<Kind> : std::type_identity<typename Kind::Summary> {};
+template <class Kind>
+using SummaryOf = typename SummaryOrNothing<Kind>::type;
+
+}  // namespace detail
 }  // namespace recount

@@ -21,6 +21,7 @@
 #include <string_view>
 
 #include <recount/context.hpp>
+#include <recount/detail/soundness.hpp>
 #include <recount/detail/typed_instance.hpp>
 #include <recount/kind.hpp>
 #include <recount/report.hpp>
@@ -38,6 +39,10 @@ struct Machine {
   // the fields of the data. The next writer then rebuilds every resource from its events.
   static constexpr std::uint32_t revision = 1;
   static constexpr Stamping stamping = Stamping::on_status;
+  // After a change of spec, a condition that stayed as it was describes the older generation until
+  // the next event of another sort. Set this if the spec and the children alone decide them all. It
+  // goes without saying if every event changes the spec.
+  static constexpr bool follows_spec = false;
   // The names that its functions may ask `under` about.
   static constexpr std::array<std::string_view, 0> profiles{};
 
@@ -46,17 +51,23 @@ struct Machine {
 
 template <class Front>
 constexpr Definition define() {
-  using Shape = detail::Layout<Front>;
-  if constexpr (Shape::sound) {
+  if constexpr (detail::is_sound<Front>()) {
+    using Shape = detail::Layout<Front>;
+    constexpr auto& events = detail::event_types<typename Front::Kind::Events>;
+    constexpr bool takes_only_specs = std::ranges::all_of(
+        events,
+        [](const detail::EventType& event) { return event.is_child || event.changes_spec; });
     return {.name = Front::Kind::kind,
             .revision = Front::revision,
             .stamping = Front::stamping,
+            .follows_spec = Front::follows_spec || takes_only_specs,
             .regions = Shape::region_count,
             .states = Shape::states,
-            .events = detail::event_types<typename Front::Kind::Events>,
+            .events = events,
             .timers = Shape::timers,
             .rows = Shape::rows,
             .profiles = Front::profiles,
+            .data_schema = detail::schema_of<typename Front::Kind::Data>,
             .make = []() -> std::unique_ptr<detail::Instance> {
               return std::make_unique<detail::TypedInstance<Front>>();
             }};

@@ -3,7 +3,9 @@
 #include <array>
 #include <compare>
 #include <cstdint>
+#include <iosfwd>
 #include <string>
+#include <string_view>
 
 #include <recount/sequence.hpp>
 
@@ -20,10 +22,22 @@ struct Name {
   auto operator<=>(const Name&) const = default;
 };
 
+// `kind` is "group/Kind", or "Kind" alone.
+[[nodiscard]] inline Name make_name(std::string_view kind, std::string_view space,
+                                    std::string_view name) {
+  const std::size_t slash = kind.rfind('/');
+  return {.group = std::string(slash == std::string_view::npos ? "" : kind.substr(0, slash)),
+          .kind = std::string(kind.substr(slash + 1)),
+          .space = std::string(space),
+          .name = std::string(name)};
+}
+
 // "Kind/name", or "Kind/namespace/name".
 [[nodiscard]] inline std::string to_string(const Name& name) {
   return name.kind + '/' + (name.space.empty() ? "" : name.space + '/') + name.name;
 }
+
+std::ostream& operator<<(std::ostream& out, const Name& name);
 
 // The record that created a resource. A name that is used again has a new incarnation.
 using Incarnation = Sequence;

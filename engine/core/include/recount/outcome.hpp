@@ -2,11 +2,15 @@
 
 #include <array>
 #include <cstdint>
+#include <iosfwd>
 #include <string>
+
+#include <recount/error.hpp>
+#include <recount/sequence.hpp>
 
 namespace recount {
 
-// What became of a send. Only `applied` adds to the journal.
+// What became of a send. Only `applied` adds to the journal, unless the send has a key.
 struct [[nodiscard]] Outcome {
   enum class Kind : std::uint8_t {
     applied,
@@ -15,16 +19,41 @@ struct [[nodiscard]] Outcome {
     conflict,   // the resource is not at the version that the sender expected
     gone,       // the resource has been removed
   };
-  using enum Kind;
+  // Not `using enum`, on which g++ 12 crashes inside a template.
+  static constexpr Kind applied = Kind::applied;
+  static constexpr Kind unchanged = Kind::unchanged;
+  static constexpr Kind refused = Kind::refused;
+  static constexpr Kind conflict = Kind::conflict;
+  static constexpr Kind gone = Kind::gone;
 
   Kind kind = applied;
-  std::string why;  // of a refusal: the states that have no row for it, or the guards that said no
+  // Of a refusal, the states that have no row for it or the guards that said no. Of a conflict, the
+  // two versions.
+  std::string why;
+  Sequence sequence{};  // of its record if it applied, which is then the resource's version
+
+  // Whether it applied, or had no need to.
+  [[nodiscard]] bool accepted() const { return kind == applied || kind == unchanged; }
+  // Throws OutcomeError unless it was accepted.
+  void check() const;
 
   bool operator==(Kind other) const { return kind == other; }
 };
-
 constexpr auto names(Outcome::Kind /*unused*/) {
   return std::array{"applied", "unchanged", "refused", "conflict", "gone"};
 }
+
+std::ostream& operator<<(std::ostream& out, Outcome::Kind kind);
+std::ostream& operator<<(std::ostream& out, const Outcome& outcome);
+
+class OutcomeError : public Error {
+ public:
+  explicit OutcomeError(const Outcome& outcome);
+
+  [[nodiscard]] Outcome::Kind kind() const { return kind_; }
+
+ private:
+  Outcome::Kind kind_;
+};
 
 }  // namespace recount

@@ -38,7 +38,8 @@ class Report : public States {
 
   // The engine stamps observed_generation and last_transition. To supply them, set them through the
   // result, which is valid until the next call; the machine's Stamping still decides when a
-  // supplied time is taken. A type that is given twice keeps the later values.
+  // supplied time is taken, and a generation of 0 means that it has none. A type that is given
+  // twice keeps the later values.
   Condition& condition(std::string_view type, Truth status, std::string_view reason = {},
                        std::string_view message = {});
   Condition& condition(std::string_view type, bool status, std::string_view reason = {},

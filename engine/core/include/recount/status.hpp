@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <iosfwd>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -64,12 +65,20 @@ struct Status {
   [[nodiscard]] const Condition* condition(std::string_view type) const {
     return find_condition(conditions, type);
   }
+  // In any of its regions.
+  [[nodiscard]] bool is_in(std::string_view state) const;
   [[nodiscard]] bool is_true(std::string_view type) const;
+  // Whether the condition is there and describes the present generation. One that names no
+  // generation goes by the others.
+  [[nodiscard]] bool is_up_to_date(std::string_view type) const;
   // Nothing if the count is unknown, which differs from 0.
   [[nodiscard]] std::optional<std::int64_t> count(std::string_view name) const;
 
   RECOUNT_FIELDS(states, health, reason, message, generation, desired, conditions, counts, notes)
   bool operator==(const Status&) const = default;
 };
+
+// One line, for a log or a failed test.
+std::ostream& operator<<(std::ostream& out, const Status& status);
 
 }  // namespace recount

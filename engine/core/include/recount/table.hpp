@@ -71,7 +71,7 @@ inline constexpr std::nullptr_t none = nullptr;
 template <class Source, class Event, class Target, auto action = none, auto guard = none>
 struct Row {};
 
-// The first row that matches is taken.
+// The first row that matches is taken. Another table may stand for its rows.
 template <class... Rows>
 struct Table {};
 

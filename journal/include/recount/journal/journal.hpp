@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -51,8 +52,11 @@ struct Snapshot {
 
 enum class Access : std::uint8_t { read, write };
 
-// An ordered, durable log of bytes. One thread at a time may use it, except that any number may be
-// in `sync`, where they share the cost.
+// The last record that each named reader has dealt with.
+using Cursors = std::map<std::string, Sequence, std::less<>>;
+
+// An ordered, durable log of bytes. One thread at a time may append, put a snapshot or close. Once
+// writing has started, any number may do the rest beside it.
 class Journal {
  public:
   // Checks the folder and changes nothing in it. A reader sees what was durable at this moment,
@@ -63,9 +67,11 @@ class Journal {
                                                      Access access);
   // Whether the folder claims to be a journal, of whatever format and soundness.
   [[nodiscard]] static bool is_at(const std::filesystem::path& folder);
+  // The last record that a writer of the folder has made durable. It is far cheaper than `open`.
+  [[nodiscard]] static Sequence acknowledged_at(const std::filesystem::path& folder);
 
   // `name` stands for the journal in messages.
-  Journal(std::unique_ptr<Store> store, std::string name);
+  Journal(std::shared_ptr<Store> store, std::string name);
   // Closes, and ignores a failure to do so: what `sync` acknowledged is safe either way.
   ~Journal();
   Journal(const Journal&) = delete;
@@ -73,7 +79,8 @@ class Journal {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] Sequence head() const { return head_; }
-  [[nodiscard]] const std::vector<std::string>& catalog() const { return catalog_; }
+  [[nodiscard]] std::vector<std::string> catalog(std::size_t first = 0) const;
+  [[nodiscard]] Cursors cursors() const;
 
   // Visits frames from the one that holds `from`, until `visit` returns false or the head.
   void read(Sequence from, const std::function<bool(const Frame&)>& visit) const;
@@ -91,6 +98,8 @@ class Journal {
   void sync(Sequence through);
   // Stores the state as of the head.
   void put_snapshot(std::string_view bytes);
+  // Sets a cursor, or with nothing deletes it, and returns once that is durable.
+  void put_cursor(std::string_view name, std::optional<Sequence> position);
   // Syncs, and leaves the folder quick to open. Nothing can be written afterwards.
   void close();
   // Throws OutcomeUnknown if a write or a sync has ever failed.
@@ -103,8 +112,9 @@ class Journal {
   [[noreturn]] void damaged(std::string_view part, std::uint64_t key, std::string_view cause) const;
   void or_fail_for_good(const std::function<void()>& write);
 
-  std::unique_ptr<Store> store_;
+  std::shared_ptr<Store> store_;
   std::string name_;
+  mutable std::mutex catalog_mutex_;
   std::vector<std::string> catalog_;
   std::atomic<Sequence> head_{};
   std::atomic<Phase> phase_ = Phase::reading;

@@ -12,10 +12,10 @@
 
 namespace recount::journal {
 
-enum class Table : std::uint8_t { frames, catalog, attachments, snapshots };
+enum class Table : std::uint8_t { frames, catalog, attachments, snapshots, cursors };
 
-// What a journal needs of storage: four tables of bytes, ordered by number. Failures are thrown as
-// IoError or DamageError. `sync` may run beside any other call.
+// What a journal needs of storage: tables of bytes, ordered by number. Failures are thrown as
+// IoError or DamageError. Between `start_writing` and `finish_writing`, calls come from any thread.
 class Store {
  public:
   struct Entry {

@@ -6,7 +6,8 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include <recount/detail/schema.hpp>
 
 namespace recount {
 
@@ -19,7 +20,7 @@ struct Tag {
 // Which changes of a condition move its lastTransitionTime.
 enum class Stamping : std::uint8_t {
   on_status,      // Kubernetes' rule
-  on_any_change,  // Crossplane's: a new reason or message too
+  on_any_change,  // Crossplane's: a new reason, message or observedGeneration too
   as_supplied,    // none: the machine passes on the times that it was given
 };
 
@@ -29,18 +30,16 @@ namespace detail {
 
 class Instance;
 
-struct Field {
-  std::string name;
-  std::string text;
-};
-
 struct EventType {
   Tag tag;
   bool changes_spec = false;
-  const Definition* child = nullptr;  // set for Child<K>, which has none of what follows
+  bool is_child = false;
+  const Definition* child = nullptr;  // the K of a Child<K>, which has none of what follows
   std::uint32_t oldest_version = 1;
   std::string (*encode)(const void* event) = nullptr;
-  std::vector<Field> (*fields)(std::uint32_t version, std::string_view bytes) = nullptr;
+  void (*decode)(std::uint32_t version, std::string_view bytes, void* event) = nullptr;
+  Schema (*schema)(std::uint32_t version) = nullptr;
+  const Tag* identity = nullptr;  // the address of the struct's own tag
 };
 
 struct StateType {
@@ -61,12 +60,14 @@ struct Definition {
   std::string_view name;
   std::uint32_t revision = 1;
   Stamping stamping = Stamping::on_status;
+  bool follows_spec = false;
   std::size_t regions = 0;
   std::span<const detail::StateType> states;
   std::span<const detail::EventType> events;
   std::span<const std::string_view> timers;
   std::span<const detail::RowType> rows;
   std::span<const std::string_view> profiles;
+  detail::Schema (*data_schema)() = nullptr;
   std::unique_ptr<detail::Instance> (*make)() = nullptr;
 };
 

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include <recount/codec.hpp>
-#include <recount/detail/field_printer.hpp>
 #include <recount/detail/layout.hpp>
+#include <recount/detail/schema_writer.hpp>
 
 namespace recount::detail {
 
@@ -38,20 +38,42 @@ constexpr std::uint32_t oldest_version() {
 }
 
 template <class Event>
+Schema event_schema(std::uint32_t version) {
+  if constexpr (HasPrevious<Event>) {
+    if (version < Event::tag.version) return event_schema<typename Event::Previous>(version);
+  }
+  return schema_of<Event>();
+}
+
+template <class Event>
+concept ChangesSpec = Event::changes_spec;
+
+template <class Event>
+std::string encode_erased(const void* event) {
+  return encode(*static_cast<const Event*>(event));
+}
+
+template <class Event>
+void decode_erased(std::uint32_t version, std::string_view bytes, void* event) {
+  Decoder decoder;
+  *static_cast<Event*>(event) = read_event<Event>(version, bytes, decoder);
+}
+
+template <class Event>
 constexpr EventType event_type() {
   if constexpr (ChildKind<Event>::value) {
-    return {.tag = {.name = label<Event>()}, .child = &ChildKind<Event>::type::definition};
+    return {.tag = {.name = label<Event>()},
+            .is_child = true,
+            .child = &ChildKind<Event>::type::definition};
   } else {
-    return {.tag = Event::tag, .changes_spec = requires {requires Event::changes_spec;
+    return {.tag = Event::tag,
+            .changes_spec = ChangesSpec<Event>,
+            .oldest_version = oldest_version<Event>(),
+            .encode = encode_erased<Event>,
+            .decode = decode_erased<Event>,
+            .schema = event_schema<Event>,
+            .identity = &Event::tag};
   }
-  , .oldest_version = oldest_version<Event>(),
-      .encode = [](const void* event) { return encode(*static_cast<const Event*>(event)); },
-      .fields = [](std::uint32_t version, std::string_view bytes) {
-        Decoder decoder;
-        return FieldPrinter::fields_of(read_event<Event>(version, bytes, decoder));
-      }
-};
-}  // namespace recount::detail
 }
 
 template <class List>

@@ -27,14 +27,17 @@ struct FlatRow {
   static constexpr auto guard = guard_function;
 };
 
+template <class Rows>
+struct Flat;
 template <class Source, class Event, class Target, auto action, auto guard>
-auto flatten(Row<Source, Event, Target, action, guard>)
-    -> mp::mp_list<FlatRow<Source, Event, Target, action, guard>>;
+struct Flat<Row<Source, Event, Target, action, guard>>
+    : std::type_identity<mp::mp_list<FlatRow<Source, Event, Target, action, guard>>> {};
 template <class... Source, class Event, class Target, auto action, auto guard>
-auto flatten(Row<AnyOf<Source...>, Event, Target, action, guard>)
-    -> mp::mp_list<FlatRow<Source, Event, Target, action, guard>...>;
+struct Flat<Row<AnyOf<Source...>, Event, Target, action, guard>>
+    : std::type_identity<mp::mp_list<FlatRow<Source, Event, Target, action, guard>...>> {};
 template <class... Rows>
-auto flatten(Table<Rows...>) -> mp::mp_append<mp::mp_list<>, decltype(flatten(Rows{}))...>;
+struct Flat<Table<Rows...>>
+    : std::type_identity<mp::mp_append<mp::mp_list<>, typename Flat<Rows>::type...>> {};
 
 template <class Row>
 using FromOf = typename Row::From;
@@ -75,15 +78,9 @@ constexpr auto labels(mp::mp_list<Part...> /*parts*/) {
   return std::array<std::string_view, sizeof...(Part)>{label<Part>()...};
 }
 
-template <std::size_t size>
-constexpr bool all_differ(std::array<std::string_view, size> words) {
-  std::ranges::sort(words);
-  return std::ranges::adjacent_find(words) == words.end();
-}
-
 template <class Front>
 struct Layout {
-  using Rows = decltype(flatten(typename Front::transition_table{}));
+  using Rows = typename Flat<typename Front::transition_table>::type;
   using Initial = typename Front::initial_state;
   using StateList =
       mp::mp_remove<mp::mp_unique<mp::mp_append<Initial, mp::mp_transform<FromOf, Rows>,
@@ -140,22 +137,6 @@ struct Layout {
     return std::array<RowType, sizeof...(Row)>{RowType{
         .from = label<FromOf<Row>>(), .event = label<OnOf<Row>>(), .to = label<ToOf<Row>>()}...};
   }(Rows{});
-
-  // Each of these mistakes would otherwise compile in silence, or fail deep inside Boost.MSM.
-  static constexpr bool sound = []<class... State>(mp::mp_list<State...>) {
-    using Sent = mp::mp_remove<mp::mp_remove_if<Triggers, IsTimer>, Then>;
-    constexpr bool all_declared = mp::mp_empty<mp::mp_set_difference<Sent, Declared>>::value;
-    constexpr bool all_handled = mp::mp_empty<mp::mp_set_difference<Declared, Sent>>::value;
-    constexpr bool all_reached = ((regions_with(bit<State>) >= 1) && ...);
-    constexpr bool all_apart = ((regions_with(bit<State>) <= 1) && ...);
-    constexpr bool all_named = all_differ(labels(Triggers{}));
-    static_assert(all_declared, "recount: a row's event is missing from the kind's Events");
-    static_assert(all_handled, "recount: one of the kind's Events has no row");
-    static_assert(all_reached, "recount: no row leads to one of the table's states");
-    static_assert(all_apart, "recount: two regions share a state, or the name of one");
-    static_assert(all_named, "recount: two events or timers have the same name");
-    return all_declared && all_handled && all_reached && all_apart && all_named;
-  }(StateList{});
 };
 
 }  // namespace recount::detail

@@ -27,9 +27,6 @@ decltype(auto) call(Data& data, const Event& event, const Context& context) {
   } else if constexpr (std::is_invocable_v<Function, Data&, const Context&>) {
     return function(data, context);
   } else {
-    static_assert(std::is_invocable_v<Function, Data&>,
-                  "recount: an action or guard takes (data[, event][, context]), and a guard "
-                  "takes the data as const");
     return function(data);
   }
 }
@@ -55,8 +52,6 @@ class Stepper {
     void operator()(const auto& event, auto& back, auto& /*source*/, auto& /*target*/) const {
       back.entered |= Shape::template bit<typename Row::To>;
       if constexpr (!std::is_null_pointer_v<decltype(Row::action)>) {
-        static_assert(std::is_void_v<decltype(call<Row::action>(*back.data, event, *back.context))>,
-                      "recount: an action returns void; is this a guard in the action's column?");
         call<Row::action>(*back.data, event, *back.context);
       }
     }

@@ -11,17 +11,11 @@
 
 namespace recount::detail {
 
-template <class Kind>
-struct SummaryOf : std::type_identity<std::monostate> {};
-template <class Kind>
-  requires requires { typename Kind::Summary; }
-struct SummaryOf<Kind> : std::type_identity<typename Kind::Summary> {};
-
 template <class Front>
 class TypedInstance final : public Instance {
   using Shape = Layout<Front>;
   using Data = typename Front::Kind::Data;
-  using Summary = typename SummaryOf<typename Front::Kind>::type;
+  using Summary = SummaryOf<typename Front::Kind>;
 
  public:
   [[nodiscard]] std::unique_ptr<Instance> clone() const override {

@@ -47,9 +47,10 @@ struct Object {
     // The path of a field that has the wrong type: among the generations, and among the conditions.
     std::string bad_generation;
     std::string bad_condition;
+    std::string role;  // its name in the Crossplane composition that made it
 
     RECOUNT_FIELDS(generation, observed_generation, deleting, paused, phase, conditions, daemons,
-                   bad_generation, bad_condition)
+                   bad_generation, bad_condition, role)
   };
 
   struct DeletionStarted {
@@ -67,12 +68,21 @@ struct Object {
     bool operator==(const Verdict&) const = default;
   };
 
+  struct Summary {
+    std::optional<Truth> ready;  // nothing if it has no such condition
+    std::string role;
+
+    RECOUNT_FIELDS(ready, role)
+    bool operator==(const Summary&) const = default;
+  };
+
   struct Data {
     Verdict verdict;
     std::optional<Generation> generation;
     bool paused = false;
+    Summary summary;
 
-    RECOUNT_FIELDS(verdict, generation, paused)
+    RECOUNT_FIELDS(verdict, generation, paused, summary)
     bool operator==(const Data&) const = default;
   };
 

@@ -6,6 +6,12 @@ namespace recount::workload {
 
 struct StatefulSet {
   static constexpr std::string_view kind = "apps/StatefulSet";
+  // The label of a Pod that names its revision.
+  static constexpr const char* revision_label = "controller-revision-hash";
+
+  // Nothing unless the Pod is named "<set>-<ordinal>".
+  [[nodiscard]] static std::optional<Replicas> ordinal_of(std::string_view pod,
+                                                          std::string_view set);
 
   struct Spec {
     Replicas replicas = 1;
@@ -13,8 +19,10 @@ struct StatefulSet {
     Selector selector;
     bool on_delete = false;  // the update strategy; otherwise it is RollingUpdate
     Replicas partition = 0;
+    Replicas first_ordinal = 0;
+    bool parallel = false;  // the Pod management policy; otherwise it is OrderedReady
 
-    RECOUNT_FIELDS(replicas, min_ready, selector, on_delete, partition)
+    RECOUNT_FIELDS(replicas, min_ready, selector, on_delete, partition, first_ordinal, parallel)
     bool operator==(const Spec&) const = default;
   };
 

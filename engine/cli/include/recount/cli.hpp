@@ -24,4 +24,9 @@ struct Console {
 // `host_rules` are machines besides the built-in ones.
 int run(std::vector<std::string> arguments, const Console& console, const Rules& host_rules = {});
 
+// The same on this process's arguments and terminal. It makes a host's own `recount`:
+//
+//   int main(int argc, char** argv) { return cli::main(argc, argv, Rules::of<Volume>()); }
+int main(int argc, char** argv, const Rules& host_rules = {});
+
 }  // namespace recount::cli

@@ -1,0 +1,8 @@
+add_executable(first_machine first_machine.cpp)
+target_link_libraries(first_machine PRIVATE recount::engine)
+
+add_executable(files files.cpp)
+target_link_libraries(files PRIVATE recount::crossplane)
+
+add_executable(supervisor supervisor.cpp)
+target_link_libraries(supervisor PRIVATE recount::runtime recount::workload)

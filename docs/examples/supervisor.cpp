@@ -1,0 +1,119 @@
+// Keeps N processes running, on the machines for Deployments, ReplicaSets and Pods:
+//
+//   supervisor FOLDER 3 'sleep 1000'
+//
+// Stop it in any way, at any moment, and the processes go on. Start it with another command, and it
+// rolls them over to that; with 0, it ends them. `recount timeline -f FOLDER/journal --follow`
+// shows it at work.
+#include <csignal>
+#include <iostream>
+#include <thread>
+
+#include <recount/kinds/rollout.hpp>
+#include <recount/runtime.hpp>
+
+#include "process.hpp"
+
+using namespace recount;
+using namespace recount::workload;
+
+namespace {
+
+constexpr std::chrono::milliseconds probe_interval(50);
+
+Next roll(Pass<Deployment>& pass, const std::string& command) {
+  Engine& engine = pass.engine;
+  const RolloutStep step = next_step(pass.data, members(pass.handle.children<ReplicaSet>()));
+  if (step.create) {
+    const ReplicaSet::Observed set{.spec = {.replicas = *step.create,
+                                            .template_labels = {{"command", command}},
+                                            .pod_template = pass.data.spec.pod_template}};
+    const std::string name =
+        "set-" + std::to_string(static_cast<std::uint32_t>(set.spec.pod_template));
+    // Together, so that no crash leaves a child without its parent.
+    engine.batch([&] { engine.create<ReplicaSet>("", name, set).link(pass.handle).check(); });
+  }
+  for (const auto& [set, replicas] : step.resizes) {
+    engine.find<ReplicaSet>("", set).value().send(Scaled{replicas}).check();
+  }
+  return Next::done();  // its children's changes wake it for the next step
+}
+
+Next scale(Pass<ReplicaSet>& pass) {
+  Engine& engine = pass.engine;
+  const ScalingStep step = next_step(pass.data, members(pass.handle.children<Pod>()));
+  engine.batch([&] {
+    for (Replicas made = 0; made < step.create; ++made) {
+      const Pod::Observed pod{.phase = Pod::Phase::pending,
+                              .labels = pass.data.spec.template_labels};
+      engine.create<Pod>("", "pod-" + std::to_string(number(engine.head())), pod)
+          .link(pass.handle)
+          .check();
+    }
+    for (const std::string& pod : step.remove)
+      engine.find<Pod>("", pod).value().send(DeletionStarted{}).check();
+  });
+  return Next::done();
+}
+
+// A Pod is durable before its process starts, and is removed only once that has ended.
+Next run(Pass<Pod>& pass, const std::filesystem::path& folder) {
+  const Process process(folder / pass.name.name);
+  if (!pass.data.deleting) {
+    if (!process.was_running()) process.start(pass.data.labels.at("command"));
+    pass.send(
+        Pod::Observed{.phase = Pod::Phase::running,
+                      .ready = Condition{.type = "Ready", .status = truth(process.was_running())},
+                      .labels = pass.data.labels});
+  } else if (process.was_running()) {
+    process.kill();
+  } else {
+    process.forget();
+    pass.handle.remove().check();
+  }
+  return Next::after(probe_interval);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  if (argc != 4) throw UsageError("usage: supervisor FOLDER N COMMAND");
+  const std::filesystem::path folder = argv[1];
+  const Replicas replicas = std::stoi(argv[2]);
+  const std::string command = argv[3];
+  if (replicas < 0) throw UsageError("N cannot be negative");
+
+  // Before there are other threads, which inherit the mask.
+  sigset_t endings;
+  sigemptyset(&endings);
+  for (const int signal : {SIGINT, SIGTERM}) sigaddset(&endings, signal);
+  pthread_sigmask(SIG_BLOCK, &endings, nullptr);
+  std::signal(SIGCHLD, SIG_IGN);
+
+  Engine engine(folder / "journal", {.rules = Rules::of<Deployment>()});
+  const Handle<Deployment> deployment = engine.ensure<Deployment>("", "main");
+  const auto pod_template = static_cast<TemplateId>(std::hash<std::string>()(command));
+  deployment
+      .send(Deployment::Observed{.spec = {.replicas = replicas, .pod_template = pod_template}})
+      .check();
+
+  Runtime runtime(engine, {.on_failure = [](const Runtime::Failure& failure) {
+                    std::cerr << failure.name << ": " << failure.what << '\n';
+                  }});
+  runtime.reconcile<Deployment>([&](Pass<Deployment>& pass) { return roll(pass, command); });
+  runtime.reconcile<ReplicaSet>(scale);
+  runtime.reconcile<Pod>([&](Pass<Pod>& pass) { return run(pass, folder); });
+  runtime.start();
+  std::cout << "started" << std::endl;
+
+  const std::jthread herald([&](const std::stop_token& stop) {
+    const auto is_complete = [](const Status& status) { return status.is_in("Complete"); };
+    if (deployment.wait_until(is_complete, Duration::max(), stop) == Waited::met)
+      std::cout << "rolled out" << std::endl;
+  });
+  int signal = 0;
+  sigwait(&endings, &signal);
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,36 @@
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <iostream>
+#include <thread>
+
+#include <recount/cli.hpp>
+
+namespace recount::cli {
+namespace {
+
+volatile std::sig_atomic_t interrupted = 0;
+
+// Only a command that waits gets to finish its output when it is interrupted.
+bool wait_unless_interrupted(std::chrono::milliseconds duration) {
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = 1; });
+  std::this_thread::sleep_for(duration);
+  return interrupted == 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv, const Rules& host_rules) {
+  std::ios::sync_with_stdio(false);
+  const char* no_colour = std::getenv("NO_COLOR");
+  return run({argv + 1, argv + argc},
+             {.out = std::cout,
+              .err = std::cerr,
+              .colour = isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0'),
+              .progress = isatty(STDERR_FILENO) != 0,
+              .wait = wait_unless_interrupted},
+             host_rules);
+}
+
+}  // namespace recount::cli

@@ -1,0 +1,175 @@
+#pragma once
+
+// Mistakes in a machine that would otherwise compile in silence, or fail deep inside Boost.MSM or
+// Cereal. Each check takes the one part that it is about, so that the compiler names it.
+
+#include <algorithm>
+#include <concepts>
+#include <type_traits>
+
+#include <recount/codec.hpp>
+#include <recount/context.hpp>
+#include <recount/detail/layout.hpp>
+#include <recount/report.hpp>
+
+namespace recount::detail {
+
+template <class Part>
+concept IsState = std::derived_from<Part, boost::msm::front::state<>>;
+
+template <class Struct>
+concept Storable = std::is_empty_v<Struct> ||
+                   requires(Struct value, Encoder& encoder) { value.serialize(encoder); };
+
+struct Uncallable {};
+
+template <class Function, class Data, class Event>
+constexpr auto result_of() {
+  if constexpr (std::is_invocable_v<Function, Data&, const Event&, const Context&>) {
+    return std::invoke_result<Function, Data&, const Event&, const Context&>{};
+  } else if constexpr (std::is_invocable_v<Function, Data&, const Event&>) {
+    return std::invoke_result<Function, Data&, const Event&>{};
+  } else if constexpr (std::is_invocable_v<Function, Data&, const Context&>) {
+    return std::invoke_result<Function, Data&, const Context&>{};
+  } else if constexpr (std::is_invocable_v<Function, Data&>) {
+    return std::invoke_result<Function, Data&>{};
+  } else {
+    return std::type_identity<Uncallable>{};
+  }
+}
+
+template <auto function, class Data, class Event>
+using ResultOf = typename decltype(result_of<decltype(function), Data, Event>())::type;
+
+template <class Data>
+constexpr bool check_data() {
+  static_assert(Storable<Data>,
+                "recount: list the fields of the kind's Data in RECOUNT_FIELDS(...)");
+  static_assert(std::equality_comparable<Data>,
+                "recount: add `bool operator==(const Data&) const = default;` to the kind's Data, "
+                "and the like to each struct in it");
+  return Storable<Data> && std::equality_comparable<Data>;
+}
+
+template <class Front>
+constexpr bool check_summary() {
+  using Kind = typename Front::Kind;
+  if constexpr (requires { typename Kind::Summary; }) {
+    constexpr bool comparable = std::equality_comparable<typename Kind::Summary>;
+    constexpr bool given = requires(const typename Kind::Data& data) {
+      Front::summary(data);
+    } || requires(const typename Kind::Data& data, States states) { Front::summary(data, states); };
+    static_assert(
+        comparable,
+        "recount: add `bool operator==(const Summary&) const = default;` to the kind's Summary");
+    static_assert(given,
+                  "recount: add `static Summary summary(const Data&, States)` to the machine, "
+                  "since its kind has a Summary");
+    return comparable && given;
+  }
+  return true;
+}
+
+template <class Event>
+constexpr bool check_event() {
+  if constexpr (!ChildKind<Event>::value) {
+    constexpr bool tagged = requires { Event::tag.version; };
+    static_assert(tagged, "recount: add `static constexpr Tag tag{\"ItsName\"};` to this event");
+    static_assert(Storable<Event>, "recount: list the fields of this event in RECOUNT_FIELDS(...)");
+    return tagged && Storable<Event>;
+  }
+  return true;
+}
+
+template <class Kind, class From, class On, class To>
+constexpr bool check_columns() {
+  constexpr bool ordered =
+      IsState<From> && !IsState<On> && (IsState<To> || std::is_same_v<To, Stay>);
+  constexpr bool declared =
+      Kind::Events::template has<On> || IsTimer<On>::value || std::is_same_v<On, Then>;
+  static_assert(ordered,
+                "recount: write a row as Row<from, event, to, action, guard>, where from and to "
+                "are State<\"Name\">");
+  static_assert(declared || !ordered, "recount: add this row's event to the kind's Events");
+  return ordered && declared;
+}
+
+template <auto action, class Data, class Event>
+constexpr bool check_action() {
+  using Result = ResultOf<action, Data, Event>;
+  constexpr bool callable =
+      std::is_null_pointer_v<decltype(action)> || !std::is_same_v<Result, Uncallable>;
+  constexpr bool is_action = std::is_void_v<Result> || std::is_same_v<Result, Uncallable>;
+  static_assert(callable,
+                "recount: an action takes (Data&), then its row's event if it wants it, then "
+                "(const Context&) if it wants one");
+  static_assert(is_action,
+                "recount: an action returns void; if this is a guard, write `none` before it");
+  return callable && is_action;
+}
+
+template <auto guard, class Data, class Event>
+constexpr bool check_guard() {
+  constexpr bool is_guard = std::is_null_pointer_v<decltype(guard)> ||
+                            std::is_same_v<ResultOf<guard, const Data, Event>, bool>;
+  static_assert(is_guard,
+                "recount: a guard returns bool, and takes (const Data&), then its row's event if "
+                "it wants it; if this is an action, put it before the guard");
+  return is_guard;
+}
+
+template <class Kind, class Row>
+constexpr bool check_row() {
+  if constexpr (check_columns<Kind, FromOf<Row>, OnOf<Row>, ToOf<Row>>()) {
+    return check_action<Row::action, typename Kind::Data, OnOf<Row>>() &&
+           check_guard<Row::guard, typename Kind::Data, OnOf<Row>>();
+  }
+  return false;
+}
+
+template <class Event, bool has_row>
+constexpr bool check_handled() {
+  static_assert(has_row,
+                "recount: this event has no row; give it one, or take it out of the kind's Events");
+  return has_row;
+}
+
+template <class State, std::size_t regions>
+constexpr bool check_state() {
+  static_assert(regions >= 1,
+                "recount: no row leads to this state; add one, or list it in initial_state as a "
+                "region of its own");
+  static_assert(regions <= 1,
+                "recount: a row leads into another region, or two states have one name; keep each "
+                "region's rows to states of its own");
+  return regions == 1;
+}
+
+template <class Shape>
+constexpr bool check_table() {
+  constexpr bool all_named = [] {
+    auto words = labels(typename Shape::Triggers{});
+    std::ranges::sort(words);
+    return std::ranges::adjacent_find(words) == words.end();
+  }();
+  static_assert(all_named, "recount: two events or timers have one name; give each its own");
+  return all_named &&
+         []<class... Event, class... State>(mp::mp_list<Event...>, mp::mp_list<State...>) {
+           return (check_handled<Event, Shape::template scope<Event> != 0>() && ...) &&
+                  (check_state<State, Shape::regions_with(Shape::template bit<State>)>() && ...);
+         }(typename Shape::Declared{}, typename Shape::StateList{});
+}
+
+// The table as a whole is looked at only once its parts are sound.
+template <class Front>
+constexpr bool is_sound() {
+  using Kind = typename Front::Kind;
+  constexpr bool parts = []<class... Event, class... Row>(Events<Event...>, mp::mp_list<Row...>) {
+    return check_data<typename Kind::Data>() && check_summary<Front>() &&
+           (check_event<Event>() && ...) && (check_row<Kind, Row>() && ...);
+  }(typename Kind::Events{}, typename Flat<typename Front::transition_table>::type{});
+  if constexpr (parts) return check_table<Layout<Front>>();
+  return false;
+}
+
+}  // namespace recount::detail

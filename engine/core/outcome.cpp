@@ -1,0 +1,29 @@
+#include <recount/outcome.hpp>
+
+#include <ostream>
+
+#include <recount/fields.hpp>
+
+namespace recount {
+namespace {
+
+std::string in_words(const Outcome& outcome) {
+  return std::string(name_of(outcome.kind)) + (outcome.why.empty() ? "" : ": " + outcome.why);
+}
+
+}  // namespace
+
+void Outcome::check() const {
+  if (!accepted()) throw OutcomeError(*this);
+}
+
+OutcomeError::OutcomeError(const Outcome& outcome)
+    : Error(in_words(outcome)), kind_(outcome.kind) {}
+
+std::ostream& operator<<(std::ostream& out, Outcome::Kind kind) { return out << name_of(kind); }
+
+std::ostream& operator<<(std::ostream& out, const Outcome& outcome) {
+  return out << in_words(outcome);
+}
+
+}  // namespace recount

@@ -1,0 +1,5 @@
+recount_library(crossplane
+  SOURCES assessment.cpp claim.cpp composite.cpp conditions.cpp course.cpp managed.cpp provider.cpp
+          readiness_check.cpp
+  PUBLIC recount::runtime recount::generic
+  PRIVATE fmt::fmt)

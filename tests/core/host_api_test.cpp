@@ -1,0 +1,317 @@
+#include <random>
+
+#include <recount/matchers.hpp>
+#include <recount/test_kit.hpp>
+
+#include "tests/support/ledger.hpp"
+#include "tests/support/storage.hpp"
+
+namespace recount::test {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::ThrowsMessage;
+
+struct HostApi : testing::Test {
+  template <class Kind>
+  static std::vector<std::string> names_in(const std::vector<View<Kind>>& views) {
+    std::vector<std::string> names;
+    names.reserve(views.size());
+    for (const View<Kind>& view : views) names.push_back(view.name.space + '/' + view.name.name);
+    return names;
+  }
+
+  Handle<Volume> online(std::string_view space, std::string_view name) {
+    return kit->create<Volume>(space, name, Requested{"n1"}, Attached{"n1", 7});
+  }
+
+  void undone(const std::function<void()>& work) {
+    const auto doomed = [&] {
+      work();
+      throw std::range_error("second thoughts");
+    };
+    EXPECT_THROW(kit->batch(doomed), std::range_error);
+  }
+
+  void TearDown() override { EXPECT_THAT(kit.replay_differences(), IsEmpty()); }
+
+  TestKit kit{Rules::of<Pool, Ledger>()};
+  Handle<Pool> pool = kit->create<Pool>("team", "fast");
+  Handle<Volume> volume = kit->create<Volume>("team", "data");
+  Handle<Ledger> ledger = kit->create<Ledger>("", "books");
+};
+
+TEST_F(HostApi, ACreationWithEventsIsAllOrNothing) {
+  EXPECT_THAT([&] { kit->create<Volume>("team", "a", Requested{"n1"}, Attached{"n2", 1}); },
+              ThrowsMessage<OutcomeError>(HasSubstr("refused by our_node")));
+  EXPECT_FALSE(kit->find<Volume>("team", "a"));
+  EXPECT_THAT(kit->ensure<Volume>("team", "a", Requested{"n1"}), IsIn("Attaching"));
+  EXPECT_EQ(kit->ensure<Volume>("team", "a", Requested{"n2"}).data().node, "n1");
+  EXPECT_THROW(kit->ensure<Pool>(make_name(Volume::kind, "team", "a")), OutcomeError);
+}
+
+TEST_F(HostApi, AKeyReturnsTheFirstOutcomeWhateverItWas) {
+  const Outcome first = ledger.send(Entered{1}, {.key = "a"});
+  EXPECT_EQ(ledger.send(Entered{3}, {.key = "b"}), Outcome::refused);
+  ledger.send(Entered{2}).check();
+  kit.restart();
+  const Sequence head = kit->head();
+  EXPECT_EQ(ledger.send(Entered{1}, {.key = "a"}).sequence, first.sequence);
+  EXPECT_THAT(ledger.send(Entered{3}, {.key = "b"}).why, HasSubstr("is_next"));
+  EXPECT_EQ(kit->head(), head);
+  EXPECT_EQ(kit->counters().repeats, 2);
+  EXPECT_EQ(ledger.version(), head);
+}
+
+TEST_F(HostApi, AKeyIsForOneSend) {
+  volume.send(Requested{"n1"}, {.key = "a"}).check();
+  const auto reuse =
+      ThrowsMessage<UsageError>(HasSubstr("the key \"a\" was used for another send"));
+  EXPECT_THAT([&] { volume.send(Requested{"n2"}, {.key = "a"}).check(); }, reuse);
+  EXPECT_THAT([&] { volume.send(PassFailed{"n1"}, {.key = "a"}).check(); }, reuse);
+  EXPECT_THAT([&] { kit->create<Volume>("", "b").send(Requested{"n1"}, {.key = "a"}).check(); },
+              reuse);
+}
+
+TEST_F(HostApi, ARetryMayExpectANewerVersionUnlessTheFirstWasAConflict) {
+  pool.send(Resized{2}, {.expected = pool.version(), .key = "a"}).check();
+  EXPECT_EQ(pool.send(Resized{2}, {.expected = pool.version(), .key = "a"}), Outcome::applied);
+  EXPECT_EQ(pool.send(Resized{3}, {.expected = Sequence{1}, .key = "b"}), Outcome::conflict);
+  EXPECT_EQ(pool.send(Resized{3}, {.expected = Sequence{1}, .key = "b"}), Outcome::conflict);
+  EXPECT_THROW(pool.send(Resized{3}, {.expected = pool.version(), .key = "b"}).check(), UsageError);
+}
+
+TEST_F(HostApi, AKeyLastsADayThroughSnapshots) {
+  ledger.send(Entered{1}, {.key = "a"}).check();
+  kit->snapshot();
+  kit.restart(24h);
+  EXPECT_EQ(ledger.send(Entered{1}, {.key = "a"}), Outcome::applied);
+  kit.advance(1s);
+  EXPECT_EQ(ledger.send(Entered{2}, {.key = "a"}), Outcome::applied);
+  kit.restart();
+  EXPECT_EQ(ledger.send(Entered{2}, {.key = "a"}), Outcome::applied);
+  EXPECT_EQ(ledger.data().entries, 2);
+}
+
+TEST_F(HostApi, AnUndoneBatchTakesBackItsKeysVersionsAndResources) {
+  const Sequence version = volume.version();
+  std::optional<Handle<Volume>> doomed;
+  undone([&] {
+    doomed = online("team", "doomed");
+    volume.send(Requested{"n1"}, {.key = "a"}).check();
+    pool.remove().check();
+  });
+  const Handle<Volume> successor = kit->create<Volume>("team", "successor");
+  ASSERT_EQ(successor.incarnation(), doomed->incarnation());
+  EXPECT_EQ(doomed->send(Requested{"n1"}), Outcome::gone);
+  EXPECT_EQ(volume.version(), version);
+  EXPECT_EQ(kit->next_deadline(), std::nullopt);
+  EXPECT_TRUE(pool.exists());
+  EXPECT_EQ(volume.send(Requested{"n2"}, {.key = "a"}), Outcome::applied);
+}
+
+TEST_F(HostApi, AnInnerBatchIsUndoneAlone) {
+  kit->batch([&] {
+    ledger.send(Entered{1}).check();
+    undone([&] { ledger.send(Entered{2}).check(); });
+    volume.send(Requested{"n1"}).check();
+  });
+  kit.restart();
+  EXPECT_EQ(ledger.data().entries, 1);
+  EXPECT_THAT(volume, IsIn("Attaching"));
+}
+
+TEST_F(HostApi, AnyBatchCanBeUndone) {
+  std::mt19937 random(1);
+  const auto act = [&] {
+    const std::string name(1, static_cast<char>('a' + random() % 4));
+    const Handle<Volume> some = kit->ensure<Volume>("", name);
+    const Handle<Pool> parent = kit->ensure<Pool>("", std::to_string(random() % 3));
+    switch (random() % 9) {
+      case 0: return some.send(Requested{"n1"});
+      case 1: return some.send(Attached{"n1", 1});
+      case 2: return some.send(PassFailed{std::to_string(random() % 5)});
+      case 3: return some.link<Pool>(parent.name());
+      case 4: return parent.link(pool);
+      case 5: return some.unlink(parent);
+      case 6: return some.remove();
+      case 7: return parent.remove();
+      default:
+        return ledger.send(
+            Scheduled{kit.now() - 1ns * (random() % 9), random() % 2 == 0 ? "throw" : ""});
+    }
+  };
+  for (int round = 0; round < 300; ++round) {
+    const std::tuple before{kit->digest(), kit->head(), kit->next_deadline()};
+    undone([&] {
+      for (auto steps = random() % 12; steps > 0; --steps) std::ignore = act();
+    });
+    ASSERT_EQ(std::tuple(kit->digest(), kit->head(), kit->next_deadline()), before) << round;
+    kit->batch([&] { std::ignore = std::pair(act(), act()); });
+    kit.advance(7s);
+  }
+}
+
+TEST_F(HostApi, ABatchRefusesWhatWouldWaitForItself) {
+  const auto inside = [&](const std::function<void()>& work) {
+    return [&, work] { kit->batch(work); };
+  };
+  const auto refusal = ThrowsMessage<UsageError>(HasSubstr("cannot be called inside a batch"));
+  EXPECT_THAT(inside([&] { volume.post(PathLost{}); }), refusal);
+  EXPECT_THAT(inside([&] { std::ignore = volume.wait_for("Ready", 1h); }), refusal);
+  EXPECT_THAT(inside([&] { std::ignore = volume.history(); }), refusal);
+  EXPECT_THAT(inside([&] { kit->flush(); }), refusal);
+}
+
+TEST_F(HostApi, ListsByKindNamespaceStateAndCondition) {
+  online("team", "a");
+  online("other", "a");
+  kit->create<Volume>(make_name("disks.example/Disk", "team", "d"), PassFailed{"no"});
+  EXPECT_THAT(names_in(kit->list<Volume>()),
+              ElementsAre("team/d", "other/a", "team/a", "team/data"));
+  EXPECT_THAT(names_in(kit->list<Volume>({.kind = "disks.example/Disk"})), ElementsAre("team/d"));
+  EXPECT_THAT(names_in(kit->list<Volume>({.name = "a"})), ElementsAre("other/a", "team/a"));
+  EXPECT_THAT(names_in(kit->list<Volume>({.space = "team", .state = "Online"})),
+              ElementsAre("team/a"));
+  EXPECT_THAT(names_in(kit->list<Volume>({.state = "Failing"})), ElementsAre("team/d"));
+  EXPECT_THAT(names_in(kit->list<Volume>({.condition = "Ready", .status = Truth::no})),
+              ElementsAre("team/d", "team/data"));
+  EXPECT_EQ(kit->list<Volume>({.condition = "Synced", .status = Truth::unknown}).size(), 3);
+  EXPECT_THAT([&] { std::ignore = kit->list<Volume>({.state = "Onlin"}); },
+              ThrowsMessage<UsageError>(HasSubstr("it has: Detached, InSync")));
+}
+
+TEST_F(HostApi, RelativesAreTyped) {
+  const Handle<Pool> other = kit->create<Pool>("team", "other");
+  online("team", "a").link(pool).check();
+  volume.link(pool).check();
+  volume.link<Pool>("team", "other").check();
+  other.link(pool).check();
+  EXPECT_THAT(names_in(pool.children<Volume>()), ElementsAre("team/data", "team/a"));
+  EXPECT_TRUE(pool.children<Volume>().back().summary.ready);
+  EXPECT_THAT(names_in(volume.parents<Pool>()), ElementsAre("team/fast", "team/other"));
+  volume.unlink(other).check();
+  EXPECT_THAT(names_in(volume.parents<Pool>()), ElementsAre("team/fast"));
+}
+
+TEST_F(HostApi, WaitsOnlyForThePresentGeneration) {
+  volume.send(PassFailed{"a"}).check();
+  EXPECT_EQ(volume.wait_for("Synced", 0s, Truth::no), Waited::met);
+  EXPECT_EQ(volume.wait_for("Synced", 1ms), Waited::timed_out);
+  volume.send(Requested{"n1"}).check();
+  EXPECT_EQ(volume.wait_for("Synced", 1ms, Truth::no), Waited::timed_out);
+  volume.send(PassFailed{"a"}).check();
+  EXPECT_EQ(volume.wait_for("Synced", 0s, Truth::no), Waited::met);
+  volume.remove().check();
+  EXPECT_EQ(volume.wait_for("Synced", 1h), Waited::gone);
+}
+
+TEST_F(HostApi, AKindThatHearsOnlyFromChildrenIsAlwaysUpToDate) {
+  online("team", "a").link(pool).check();
+  online("team", "b").link(pool).check();
+  pool.send(Resized{2}).check();
+  EXPECT_EQ(pool.status().generation, 2);
+  EXPECT_EQ(pool.wait_for("Ready", 0s), Waited::met);
+}
+
+TEST_F(HostApi, ThePastIsAsOfARecordOrATime) {
+  const Sequence requested = volume.send(Requested{"n1"}).sequence;
+  EXPECT_THAT(kit->at(kit.now() + 1h).find<Volume>("team", "data"), IsIn("Stuck"));
+  kit.advance(1min);
+  kit->snapshot();
+  volume.remove().check();
+  EXPECT_THAT(kit->at(requested - 1).find<Volume>("team", "data"), IsIn("Detached"));
+  EXPECT_EQ(kit->at(requested).find<Volume>("team", "data")->data.node, "n1");
+  EXPECT_THAT(kit->at(TestKit::start + 29s).find<Volume>("team", "data"), IsIn("Attaching"));
+  EXPECT_THAT(kit->at(TestKit::start + 30s).list<Volume>(), ElementsAre(IsIn("Stuck")));
+  EXPECT_THAT(kit->at(kit.now()).list<Volume>(), IsEmpty());
+  EXPECT_THAT(kit->at(TestKit::start - 1s).list<Pool>(), IsEmpty());
+  EXPECT_THROW(std::ignore = kit->at(kit->head() + 1), UsageError);
+}
+
+TEST_F(HostApi, AHistoryHasEachStatusThatTheResourceHad) {
+  volume.link(pool).check();
+  volume.send(Requested{"n1"}).check();
+  kit.advance(1min);
+  ledger.send(Entered{1}).check();
+  volume.send(Attached{"n1", 7}).check();
+  const Status last = volume.status();
+  volume.remove().check();
+  kit->create<Volume>("team", "data");
+
+  const std::vector<HistoryEntry> history = volume.history();
+  ASSERT_EQ(history.size(), 6);
+  EXPECT_EQ(history[1].type, RecordType::link);
+  EXPECT_EQ(history[2].as<Requested>()->node, "n1");
+  EXPECT_FALSE(history[2].as<Attached>());
+  EXPECT_EQ(history[3].time, TestKit::start + 30s);
+  EXPECT_EQ(history[3].changes.at(0).timer, "AttachTimeout");
+  EXPECT_THAT(history[3], IsIn("Stuck"));
+  EXPECT_EQ(history[4].status, last);
+  EXPECT_THAT(history[5].status.states, IsEmpty());
+  EXPECT_EQ(pool.history().at(2).changes.at(0).child, volume.incarnation());
+  EXPECT_EQ(pool.history().back().status, pool.status());
+}
+
+TEST_F(HostApi, ASubscriptionStartsAnywhereAndNamesWhatIsGone) {
+  const Sequence before = kit->head();
+  kit->batch([&] {
+    volume.link(pool).check();
+    volume.send(Requested{"n1"}).check();
+    volume.send(Attached{"n1", 7}).check();
+  });
+  volume.remove().check();
+  Subscription news = kit->subscribe(before + 2);
+  const JournalEntry attached = news.next().value();
+  EXPECT_EQ(attached.sequence, before + 3);
+  EXPECT_EQ(to_string(attached.name), "Volume/team/data");
+  EXPECT_EQ(attached.event, "Attached");
+  const auto ready =
+      std::ranges::find(attached.changes, "readyReplicas", &JournalEntry::Change::field);
+  ASSERT_NE(ready, attached.changes.end());
+  EXPECT_EQ(ready->name.name, "fast");
+  EXPECT_EQ(std::get<std::int64_t>(ready->value), 1);
+  EXPECT_EQ(news.next()->type, RecordType::remove);
+  EXPECT_FALSE(news.next(1ms));
+  ledger.send(Entered{1}).check();
+  EXPECT_EQ(news.next()->as<Entered>()->number, 1);
+  EXPECT_THROW(news.acknowledge(), UsageError);
+  EXPECT_THROW(std::ignore = kit->subscribe(kit->head() + 1), UsageError);
+}
+
+TEST_F(HostApi, ACursorResumesAfterWhatWasAcknowledged) {
+  const Sequence head = kit->head();
+  {
+    Subscription audit = kit->subscribe("audit");
+    EXPECT_EQ(audit.next()->type, RecordType::ruleset);
+    audit.acknowledge();
+    EXPECT_EQ(audit.next()->sequence, Sequence{2});
+    kit->subscribe("billing", head).acknowledge();
+  }
+  kit.restart();
+  EXPECT_EQ(kit->head(), head);
+  EXPECT_EQ(kit->subscribe("audit", head).next()->sequence, Sequence{2});
+  kit->drop_cursor("audit");
+  EXPECT_THAT(kit->cursors(), ElementsAre(testing::Pair("billing", head)));
+}
+
+TEST_F(HostApi, CountsWhatBecameOfSends) {
+  kit.restart();
+  pool.send(Resized{2}).check();
+  pool.send(Resized{2}).check();
+  EXPECT_EQ(pool.send(Resized{3}, {.expected = Sequence{1}}), Outcome::conflict);
+  EXPECT_EQ(volume.send(PathLost{}), Outcome::refused);
+  online("team", "a");
+  const Counters counters = kit->counters();
+  EXPECT_EQ(std::tuple(counters.records, counters.syncs, counters.resources), std::tuple(4, 2, 4));
+  EXPECT_EQ(std::tuple(counters.unchanged, counters.conflicts, counters.refusals),
+            std::tuple(1, 1, 1));
+  EXPECT_GT(counters.bytes, counters.records);
+  EXPECT_GT(counters.sync_time, counters.slowest_sync);
+}
+
+}  // namespace
+}  // namespace recount::test

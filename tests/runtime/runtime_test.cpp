@@ -1,0 +1,193 @@
+#include <thread>
+
+#include <recount/matchers.hpp>
+#include <recount/test_kit.hpp>
+
+#include <utility>
+
+#include "tests/support/ledger.hpp"
+#include "tests/support/storage.hpp"
+
+namespace recount::test {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::ThrowsMessage;
+
+struct Reconciling : testing::Test {
+  Reconciling() { passes(); }
+
+  void add_reconcilers(Runtime& runtime) {
+    runtime.reconcile<Volume>({.backoff = {.first = 1s, .longest = 5s}},
+                              [this](Pass<Volume>& pass) {
+                                log.push_back(pass.name.name);
+                                times.push_back(pass.engine.now() - TestKit::start);
+                                return on_volume(pass);
+                              });
+    runtime.reconcile<Pool>([this](Pass<Pool>& pass) {
+      log.push_back(pass.name.name);
+      return Next::done();
+    });
+  }
+
+  // Runs until idle, and returns who has had a pass since the last call.
+  std::vector<std::string> passes() {
+    kit.run_until_idle();
+    times.clear();
+    return std::exchange(log, {});
+  }
+
+  std::vector<std::string> log;
+  std::vector<Duration> times;
+  std::function<Next(Pass<Volume>&)> on_volume = [](Pass<Volume>&) { return Next::done(); };
+  TestKit kit{Rules::of<Pool>(), [this](Runtime& runtime) { add_reconcilers(runtime); }};
+  Handle<Pool> pool = kit->create<Pool>("", "pool");
+  Handle<Volume> volume = kit->create<Volume>("", "v");
+};
+
+TEST_F(Reconciling, WakesCollapseAndKeepTheirOrder) {
+  volume.send(Requested{"n1"}).check();
+  kit->create<Volume>("", "w");
+  volume.send(Requested{"n2"}).check();
+  kit.runtime().wake(volume);
+  EXPECT_EQ(kit.runtime().counters().queued, 2);
+  EXPECT_THAT(passes(), ElementsAre("v", "w"));
+  volume.send(Requested{"n2"}).check();
+  EXPECT_THAT(passes(), IsEmpty());
+}
+
+TEST_F(Reconciling, ItsOwnSendsDoNotWakeItButAWakeInMidPassDoes) {
+  on_volume = [&](Pass<Volume>& pass) {
+    pass.send(PassFailed{"a" + std::to_string(log.size())});
+    pass.send(PassFailed{"b"});
+    pass.handle.send(PassFailed{"c"}).check();
+    if (log.size() == 1) kit.runtime().wake(volume);
+    return Next::done();
+  };
+  kit.runtime().wake(volume);
+  EXPECT_THAT(passes(), ElementsAre("v", "v"));
+}
+
+TEST_F(Reconciling, AConflictEndsThePassAndIsNoFailure) {
+  on_volume = [&](Pass<Volume>& pass) {
+    if (pass.data.node == "n1") std::jthread([&] { volume.send(Requested{"n2"}).check(); }).join();
+    pass.send(Attached{pass.data.node, 7});
+    log.emplace_back("attached " + pass.data.node);
+    return Next::done();
+  };
+  volume.send(Requested{"n1"}).check();
+  EXPECT_THAT(passes(), ElementsAre("v", "v", "attached n2"));
+  EXPECT_THAT(kit.failures(), IsEmpty());
+}
+
+TEST_F(Reconciling, AnyChangeOfAChildWakesItsParent) {
+  volume.link(pool).check();
+  EXPECT_THAT(passes(), ElementsAre("v", "pool"));
+  volume.send(PassFailed{"which leaves its summary as it was"}).check();
+  EXPECT_THAT(passes(), ElementsAre("v", "pool"));
+  volume.remove().check();
+  EXPECT_THAT(passes(), ElementsAre("pool"));
+}
+
+TEST_F(Reconciling, BackoffDoublesForEachKeyUpToItsLimitAndIsThenForgotten) {
+  on_volume = [&](Pass<Volume>&) {
+    return times.size() == 6 ? Next::after(1min) : Next::backoff();
+  };
+  kit.runtime().wake(volume);
+  kit.advance(80s);
+  EXPECT_THAT(times, ElementsAre(0s, 1s, 3s, 7s, 12s, 17s, 77s, 78s, 80s));
+  passes();
+  kit->create<Volume>("", "w");
+  kit.advance(3s);
+  EXPECT_THAT(log, ElementsAre("w", "w", "w"));
+}
+
+TEST_F(Reconciling, AChangeCutsADelayShort) {
+  on_volume = [](Pass<Volume>& pass) {
+    return pass.data.error.empty() ? Next::after(1h) : Next::done();
+  };
+  kit.runtime().wake(volume);
+  kit.advance(90min);
+  volume.send(PassFailed{"x"}).check();
+  kit.advance(5h);
+  EXPECT_THAT(times, ElementsAre(0h, 1h, 90min));
+}
+
+TEST_F(Reconciling, AfterARestartAllIsReconciledOnceAndTimersResume) {
+  volume.send(Requested{"n1"}).check();
+  kit->create<Volume>("", "w");
+  passes();
+  kit.restart(10s);
+  EXPECT_THAT(passes(), ElementsAre("v", "pool", "w"));
+  kit.advance(1min);
+  EXPECT_THAT(times, ElementsAre(30s));
+  EXPECT_THAT(volume, IsIn("Stuck"));
+}
+
+TEST_F(Reconciling, AThrowIsReportedAndRetried) {
+  on_volume = [&](Pass<Volume>& pass) {
+    if (log.size() == 1) throw std::runtime_error("no route");
+    if (log.size() == 2) pass.send(PathLost{});
+    return Next::done();
+  };
+  kit.runtime().wake(volume);
+  kit.advance(1min);
+  EXPECT_THAT(times, ElementsAre(0s, 1s, 3s));
+  ASSERT_EQ(kit.failures().size(), 2);
+  EXPECT_EQ(to_string(kit.failures()[0].name), "Volume/v");
+  EXPECT_THROW(std::rethrow_exception(kit.failures()[0].exception), std::runtime_error);
+  EXPECT_EQ(kit.failures()[1].what, "refused: no row for PathLost in Detached, InSync");
+  EXPECT_EQ(kit.failures()[1].in_a_row, 2);
+}
+
+TEST_F(Reconciling, ALoopThatNeverRestsIsNamed) {
+  on_volume = [](Pass<Volume>&) { return Next::again(); };
+  kit.runtime().wake(volume);
+  EXPECT_THAT([&] { kit.run_until_idle(); },
+              ThrowsMessage<UsageError>(HasSubstr("Volume/v has had")));
+}
+
+TEST_F(Reconciling, AKindHasOneReconciler) {
+  const auto idle = [](auto&) { return Next::done(); };
+  EXPECT_THAT([&] { kit.runtime().reconcile<Volume>(idle); },
+              ThrowsMessage<UsageError>(HasSubstr("has a reconciler already")));
+  EXPECT_THAT([&] { kit.runtime().reconcile<Ledger>(idle); },
+              ThrowsMessage<UsageError>(HasSubstr("not among the engine's rules")));
+}
+
+TEST(TestKit, FindsAnImpureMachine) {
+  TestKit kit(Rules::of<Ledger>());
+  outside_world = 1;
+  kit->create<Ledger>("", "books", Peeked{});
+  EXPECT_THAT(kit.replay_differences(), IsEmpty());
+  outside_world = 2;
+  EXPECT_THAT(kit.replay_differences(),
+              ElementsAre("record 3: balance of Ledger/books was 1, and replays as 2"));
+}
+
+TEST(TestKit, AMatcherThatFailsShowsTheStatus) {
+  TestKit kit(Rules::of<Volume>());
+  const Handle<Volume> volume =
+      kit->create<Volume>("", "v", PassFailed{"no route"}, Requested{"n1"});
+  const auto explain = [&](const testing::Matcher<Handle<Volume>>& matcher) {
+    testing::StringMatchResultListener listener;
+    EXPECT_FALSE(matcher.MatchAndExplain(volume, &listener));
+    return testing::DescribeMatcher<Handle<Volume>>(matcher) + " | " + listener.str();
+  };
+  EXPECT_EQ(explain(HasCondition("Synced", false, "Paused")),
+            "has Synced=False, whose reason is equal to \"Paused\" | which is in Attaching, "
+            "Failing; health InProgress; generation 2; "
+            "Ready=False (Pending) of an older generation; Synced=False (ReconcileError: \"no "
+            "route\") of an older generation");
+  EXPECT_THAT(explain(IsIn("Online")), HasSubstr("is in Online | which is in Attaching"));
+  EXPECT_THAT(explain(HasCount("replicas", 0)), HasSubstr("has the count replicas"));
+  EXPECT_THAT(explain(LacksCondition("Ready")), HasSubstr("has no Ready"));
+  volume.remove().check();
+  EXPECT_THAT(explain(IsIn("Attaching")), HasSubstr("which does not exist"));
+}
+
+}  // namespace
+}  // namespace recount::test

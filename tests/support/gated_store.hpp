@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include <recount/error.hpp>
+#include <recount/journal/store.hpp>
+
+#include "tests/support/program.hpp"
+
+namespace recount::test {
+
+// A store in memory whose syncs can be held up, or made to fail.
+class GatedStore final : public journal::Store {
+ public:
+  [[nodiscard]] std::optional<Entry> floor(journal::Table table, std::uint64_t key) const override {
+    return inner_->floor(table, key);
+  }
+  void scan(journal::Table table, std::uint64_t key, const Visitor& visit) const override {
+    inner_->scan(table, key, visit);
+  }
+  void write(std::span<const Put> puts) override { inner_->write(puts); }
+
+  void sync(Sequence head) override {
+    holding = true;
+    eventually([this] { return open.load(); });
+    holding = false;
+    if (broken) throw IoError("the disk is on fire");
+    synced = head;
+  }
+
+  [[nodiscard]] bool comes_to_hold() const {
+    return eventually([this] { return holding.load(); });
+  }
+
+  std::atomic<bool> open = true;
+  std::atomic<bool> broken = false;
+  std::atomic<bool> holding = false;
+  std::atomic<Sequence> synced{};
+
+ private:
+  std::unique_ptr<Store> inner_ = journal::scratch_store();
+};
+
+}  // namespace recount::test

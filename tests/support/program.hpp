@@ -1,0 +1,76 @@
+#pragma once
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <functional>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "tests/support/scratch.hpp"
+
+namespace recount::test {
+
+// Whether it comes to hold. The limit only keeps a broken test from hanging.
+inline bool eventually(const std::function<bool()>& holds) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
+  while (!holds()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return true;
+}
+
+// Runs one of the programs that are built beside the tests. It is killed at the end.
+class Program {
+ public:
+  explicit Program(std::vector<std::string> words) {
+    words.at(0) = std::filesystem::read_symlink("/proc/self/exe").parent_path() / words.at(0);
+    std::vector<char*> arguments(words.size() + 1);
+    for (std::size_t index = 0; index < words.size(); ++index)
+      arguments[index] = words[index].data();
+    const std::string log = scratch_.write("log", "");
+    posix_spawn_file_actions_t actions{};
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+    const int error =
+        posix_spawn(&process_, arguments[0], &actions, nullptr, arguments.data(), environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error != 0) throw std::system_error(error, std::generic_category(), words[0]);
+  }
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+  ~Program() { end(SIGKILL); }
+
+  // Both of its streams.
+  [[nodiscard]] std::string output() const { return read_file(scratch_ / "log"); }
+  [[nodiscard]] bool comes_to_say(const std::string& text) const {
+    return eventually([&] { return output().find(text) != std::string::npos; });
+  }
+
+  // Sends the signal, if any, and waits. Returns its exit status, or minus the signal that ended
+  // it.
+  int end(int signal = 0) {
+    if (!ending_) {
+      int status = 0;
+      ::kill(process_, signal);
+      waitpid(process_, &status, 0);
+      ending_ = WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
+    }
+    return *ending_;
+  }
+
+ private:
+  Scratch scratch_;
+  pid_t process_ = 0;
+  std::optional<int> ending_;
+};
+
+}  // namespace recount::test
