@@ -207,7 +207,7 @@ Sequence Journal::append(const Commit& commit) {
     puts.push_back(
         sealed_put(Table::attachments, number(first), attachments_body(first, commit.attachments)));
   }
-  or_fail_for_good([&] { store_->write(puts); });
+  write(puts);
   const std::scoped_lock lock(catalog_mutex_);
   catalog_.insert(catalog_.end(), commit.catalog.begin(), commit.catalog.end());
   return head_ = head() + commit.records;
@@ -226,7 +226,7 @@ void Journal::sync(Sequence through) {
 void Journal::put_snapshot(std::string_view bytes) {
   start_writing();
   const std::array puts{sealed_put(Table::snapshots, number(head()), compress(bytes))};
-  or_fail_for_good([&] { store_->write(puts); });
+  write(puts);
 }
 
 void Journal::put_cursor(std::string_view name, std::optional<Sequence> position) {
@@ -241,10 +241,8 @@ void Journal::put_cursor(std::string_view name, std::optional<Sequence> position
     put_varint(body, number(reached));
   }
   const std::array puts{sealed_put(Table::cursors, 0, body)};
-  or_fail_for_good([&] {
-    store_->write(puts);
-    store_->sync(head_);
-  });
+  write(puts);
+  or_fail_for_good([this] { store_->sync(head_); });
 }
 
 void Journal::close() {
@@ -261,11 +259,16 @@ void Journal::check_sound() const {
   }
 }
 
+void Journal::write(std::span<const Store::Put> puts) {
+  const std::scoped_lock lock(write_mutex_);
+  or_fail_for_good([&] { store_->write(puts); });
+}
+
 // RocksDB resumes by itself after some failures, such as a full disk, although the failed frame may
 // or may not be stored. Only reopening tells which, so no later frame may be built on a guess.
-void Journal::or_fail_for_good(const std::function<void()>& write) {
+void Journal::or_fail_for_good(const std::function<void()>& work) {
   try {
-    write();
+    work();
   } catch (const std::exception& error) {
     phase_ = Phase::failed;
     throw OutcomeUnknown(

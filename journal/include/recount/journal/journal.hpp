@@ -110,7 +110,8 @@ class Journal {
 
   [[nodiscard]] Frame parse_frame(std::uint64_t key, std::string_view value) const;
   [[noreturn]] void damaged(std::string_view part, std::uint64_t key, std::string_view cause) const;
-  void or_fail_for_good(const std::function<void()>& write);
+  void write(std::span<const Store::Put> puts);
+  void or_fail_for_good(const std::function<void()>& work);
 
   std::shared_ptr<Store> store_;
   std::string name_;
@@ -118,6 +119,7 @@ class Journal {
   std::vector<std::string> catalog_;
   std::atomic<Sequence> head_{};
   std::atomic<Phase> phase_ = Phase::reading;
+  std::mutex write_mutex_;
   std::mutex sync_mutex_;
   Sequence durable_{};  // guarded by sync_mutex_
 };

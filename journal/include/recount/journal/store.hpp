@@ -15,7 +15,8 @@ namespace recount::journal {
 enum class Table : std::uint8_t { frames, catalog, attachments, snapshots, cursors };
 
 // What a journal needs of storage: tables of bytes, ordered by number. Failures are thrown as
-// IoError or DamageError. Between `start_writing` and `finish_writing`, calls come from any thread.
+// IoError or DamageError. Between `start_writing` and `finish_writing`, calls come from any
+// thread, but only one `write` and one `sync` at a time.
 class Store {
  public:
   struct Entry {
