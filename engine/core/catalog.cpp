@@ -23,8 +23,11 @@ std::size_t position_of(const Catalog::Entry& event, const std::string& journal)
   }
   if (event.version < found->oldest_version || event.version > found->tag.version) {
     throw VersionError(fmt::format(
-        "{}: it has version {} of the event {} of {}, and this build reads {} to {}", journal,
-        event.version, event.name, event.machine, found->oldest_version, found->tag.version));
+        "{}: it has version {} of the event {} of {}, and this build reads {} to {}{}", journal,
+        event.version, event.name, event.machine, found->oldest_version, found->tag.version,
+        event.version < found->oldest_version
+            ? "; keep the old struct as Previous, and write upgrade"
+            : ""));
   }
   if (!can_read(found->schema(event.version), event.schema)) {
     throw VersionError(fmt::format(

@@ -107,6 +107,8 @@ JournalEntry EntryReader::entry_for(const Record& record) {
                              .timer = std::string(subject.cause.timer),
                              .child = subject.cause.child});
   }
+  if (record.type == RecordType::tick && !entry.changes.empty())
+    entry.event = entry.changes.front().timer;
   return entry;
 }
 

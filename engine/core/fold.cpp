@@ -175,12 +175,12 @@ Outcome Fold::send(Resource& resource, const Record& record) {
                                                 fmt::join(guards, ", "))};
   }
   wave_.cascade();
-  const bool changes_spec = resource.machine->events[event.event].changes_spec;
+  const detail::EventType& type = resource.machine->events[event.event];
   // The same fact is news once after a change of spec: it says that the new spec has been seen.
-  const bool catches_up = !changes_spec && instance.observed_generation != instance.generation;
+  const bool catches_up = type.observes_spec && instance.observed_generation != instance.generation;
   if (!catches_up && wave_.changed_nothing()) return {.kind = Outcome::unchanged};
-  if (changes_spec) ++instance.generation;
-  if (!changes_spec || resource.machine->follows_spec) {
+  if (type.changes_spec) ++instance.generation;
+  if (type.observes_spec || resource.machine->follows_spec) {
     instance.observed_generation = instance.generation;
   }
   return {};

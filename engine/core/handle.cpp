@@ -204,7 +204,6 @@ Waited AnyHandle::wait_until(const std::function<bool(const Status&)>& holds, Du
 }
 
 std::ostream& operator<<(std::ostream& out, const Name& name) { return out << to_string(name); }
-std::ostream& operator<<(std::ostream& out, Waited waited) { return out << name_of(waited); }
 
 std::ostream& operator<<(std::ostream& out, const AnyHandle& handle) try {
   return out << handle.name();

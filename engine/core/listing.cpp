@@ -47,9 +47,8 @@ void Listing::show(const Resource& resource, Status status) const {
 
 void Listing::show_all(const World& world, const Definition& machine, const Filter& filter) const {
   const detail::StateSet states = states_named(machine, filter.state);
-  const Name wanted = make_name(filter.kind, {}, {});
   for (const auto& [group, kind] : world.kinds_of(machine)) {
-    if (!filter.kind.empty() && (group != wanted.group || kind != wanted.kind)) continue;
+    if (!is_of_kind({group, kind}, filter.kind)) continue;
     const Name first{group, kind, filter.space.value_or(""), filter.space ? filter.name : ""};
     for (const auto& [name, resource] :
          std::ranges::subrange(world.by_name().lower_bound(first), world.by_name().end())) {

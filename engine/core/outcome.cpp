@@ -2,8 +2,6 @@
 
 #include <ostream>
 
-#include <recount/fields.hpp>
-
 namespace recount {
 namespace {
 
@@ -19,8 +17,6 @@ void Outcome::check() const {
 
 OutcomeError::OutcomeError(const Outcome& outcome)
     : Error(in_words(outcome)), kind_(outcome.kind) {}
-
-std::ostream& operator<<(std::ostream& out, Outcome::Kind kind) { return out << name_of(kind); }
 
 std::ostream& operator<<(std::ostream& out, const Outcome& outcome) {
   return out << in_words(outcome);

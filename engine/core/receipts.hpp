@@ -21,8 +21,8 @@ struct Receipt {
   std::string key;
   Incarnation resource{};
   CatalogId event{};
-  std::uint64_t content = 0;  // a hash of the event's fields
-  Sequence expected{};        // only if that is why it failed
+  std::uint64_t content = 0;   // a hash of the event's fields
+  std::uint64_t expected = 0;  // and of what it expected
   Outcome::Kind outcome{};
   std::string why;
   Sequence sequence{};

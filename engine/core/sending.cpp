@@ -9,6 +9,12 @@ Outcome deliver(Live& live, const Sending& sending) {
   const Resource* resource = live.find(sending.to);
   if (resource != nullptr && resource->machine != sending.machine) resource = nullptr;
   if (auto outcome = obstacle(resource, sending.options.expected)) return std::move(*outcome);
+  const std::optional<Generation> expected = sending.options.expected_generation;
+  if (expected && expected != resource->instance->generation) {
+    return {.kind = Outcome::conflict,
+            .why = fmt::format("{} is at generation {}, not {}", to_string(resource->name),
+                               resource->instance->generation, *expected)};
+  }
   return live.write({.type = RecordType::event,
                      .resource = sending.to.incarnation,
                      .declared = live.catalog().event(*sending.machine, sending.position),
@@ -37,15 +43,18 @@ std::optional<Outcome> obstacle(const Resource* resource, std::optional<Sequence
 
 Outcome Sending::operator()(Live& live) const {
   if (options.key.empty()) return deliver(live, *this);
-  Receipt receipt{.key = std::string(options.key),
-                  .resource = to.incarnation,
-                  .event = live.catalog().event(*machine, position),
-                  .content = journal::hash(payload),
-                  .expected = options.expected.value_or(Sequence::none)};
+  Receipt receipt{
+      .key = std::string(options.key),
+      .resource = to.incarnation,
+      .event = live.catalog().event(*machine, position),
+      .content = journal::hash(payload),
+      .expected = journal::hash(encode(std::pair(options.expected, options.expected_generation)))};
   if (const Receipt* first = live.world().receipts.find(options.key, live.now())) {
     if (!is_retry(*first, receipt, live.catalog())) {
-      throw UsageError(fmt::format("the key {:?} was used for another send; give this one its own",
-                                   options.key));
+      throw UsageError(fmt::format(
+          "the key {:?} was used for another send{}; give this one its own", options.key,
+          first->outcome == Outcome::conflict ? ", which expected something else and was a conflict"
+                                              : ""));
     }
     live.count_repeat();
     return {.kind = first->outcome, .why = first->why, .sequence = first->sequence};

@@ -39,7 +39,9 @@ std::optional<std::int64_t> Status::count(std::string_view name) const {
 
 std::ostream& operator<<(std::ostream& out, const Status& status) {
   const auto why = [](const std::string& reason, const std::string& message) {
-    const std::string both = message.empty() ? reason : fmt::format("{}: {:?}", reason, message);
+    const std::string both =
+        message.empty() ? reason
+                        : fmt::format("{}{}{:?}", reason, reason.empty() ? "" : ": ", message);
     return both.empty() ? "" : " (" + both + ')';
   };
   out << fmt::format("in {}; health {}{}", fmt::join(status.states, ", "), name_of(status.health),

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/core/replay.hpp"
 #include "engine/incident/caveats.hpp"
@@ -63,14 +63,21 @@ StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
                         core::stamp_of(journal, moment.through).timing == Timing::estimated;
   const std::map<Incarnation, std::size_t> doubts = doubtful_descendants(replay.world());
   std::set<Name> selected;
+  std::set<std::string> lacking;
   for (const auto& [name, resource] : replay.world().by_name()) {
     if (!selection.includes(name)) continue;
     selected.insert(name);
+    if (resource->machine == nullptr) lacking.insert(resource->machine_name);
     answer.resources.push_back(describe(*resource, rules, depth_of(resource)));
     if (const auto doubt = doubts.find(resource->incarnation); doubt != doubts.end()) {
       answer.resources.back().derived.notes.push_back(fmt::format(
           "{} of what it owns may be out of date, and so may its counts", doubt->second));
     }
+  }
+  if (moment.is_beyond_end && !lacking.empty()) {
+    answer.warnings.push_back(fmt::format(
+        "no timer was fired for {}: that needs the machine, and not only what it recorded",
+        fmt::join(lacking, ", ")));
   }
   selection.check_unambiguous(selected);
   if (selected.empty() && !selection.is_everything()) {

@@ -137,14 +137,12 @@ class Runtime::Parts {
     Controller(const Definition& its_machine, const Tuning& its_tuning, Reconciler its_reconciler)
         : machine(&its_machine),
           tuning(its_tuning),
-          only(make_name(tuning.kind, {}, {})),
+
           reconciler(std::move(its_reconciler)),
           queue(tuning.backoff) {}
 
     [[nodiscard]] bool takes(const core::Resource& resource) const {
-      return resource.machine == machine &&
-             (only.kind.empty() ||
-              (resource.name.kind == only.kind && resource.name.group == only.group));
+      return resource.machine == machine && is_of_kind(resource.name, tuning.kind);
     }
 
     void wake(Incarnation resource) {
@@ -154,7 +152,6 @@ class Runtime::Parts {
 
     const Definition* machine;
     Tuning tuning;
-    Name only;
     Reconciler reconciler;
     WorkQueue queue;
     std::condition_variable_any changed;
@@ -170,8 +167,8 @@ class Runtime::Parts {
     }
     for (const Controller& other : controllers_) {
       const std::string& kind = other.tuning.kind;
-      if (other.machine == &machine &&
-          (kind.empty() || tuning.kind.empty() || kind == tuning.kind)) {
+      if (other.machine == &machine && (is_of_kind(make_name(kind, {}, {}), tuning.kind) ||
+                                        is_of_kind(make_name(tuning.kind, {}, {}), kind))) {
         throw UsageError(
             fmt::format("{} has a reconciler already", kind.empty() ? machine.name : kind));
       }
@@ -201,17 +198,20 @@ class Runtime::Parts {
     lock.unlock();
     Failure failure;
     Next next = Next::backoff();
+    bool overtaken = false;
     running = {.queue = &controller.queue, .resource = key};
     try {
       next = controller.reconciler({.engine = engine_, .incarnation = key}, stop, failure.name);
     } catch (...) {
       describe_exception(failure);
+      overtaken = !failure.exception;
     }
     running = {};
     lock.lock();
     failure.in_a_row = controller.queue.finish(key, next, options_.clock());
     controller.changed.notify_one();
     ++counters_.passes;
+    if (overtaken) ++counters_.conflicts;
     if (failure.exception) {
       ++counters_.failures;
       lock.unlock();

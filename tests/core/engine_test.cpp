@@ -55,6 +55,11 @@ TEST_F(Embedded, OneEventStepsEveryRegion) {
   EXPECT_EQ(volume.data().lun, 7);
 }
 
+TEST_F(Embedded, AGuardSeesTheOtherRegion) {
+  ASSERT_EQ(volume.send(PassFailed{"no route"}), Outcome::applied);
+  EXPECT_EQ(volume.send(Attached{}).why, "Attached in Detached, Failing was refused by cures");
+}
+
 TEST_F(Embedded, KubernetesStampsOnlyAChangeOfStatus) {
   ASSERT_EQ(volume.send(Requested{"n1"}), Outcome::applied);
   host.pass(40s);

@@ -172,7 +172,7 @@ TEST_F(HostApi, ListsByKindNamespaceStateAndCondition) {
   kit->create<Volume>(make_name("disks.example/Disk", "team", "d"), PassFailed{"no"});
   EXPECT_THAT(names_in(kit->list<Volume>()),
               ElementsAre("team/d", "other/a", "team/a", "team/data"));
-  EXPECT_THAT(names_in(kit->list<Volume>({.kind = "disks.example/Disk"})), ElementsAre("team/d"));
+  EXPECT_THAT(names_in(kit->list<Volume>({.kind = "Disk"})), ElementsAre("team/d"));
   EXPECT_THAT(names_in(kit->list<Volume>({.name = "a"})), ElementsAre("other/a", "team/a"));
   EXPECT_THAT(names_in(kit->list<Volume>({.space = "team", .state = "Online"})),
               ElementsAre("team/a"));
@@ -202,6 +202,8 @@ TEST_F(HostApi, WaitsOnlyForThePresentGeneration) {
   EXPECT_EQ(volume.wait_for("Synced", 0s, Truth::no), Waited::met);
   EXPECT_EQ(volume.wait_for("Synced", 1ms), Waited::timed_out);
   volume.send(Requested{"n1"}).check();
+  kit.advance(1s);
+  volume.send(PathLost{}).check();  // whose sender need not have seen the spec
   EXPECT_EQ(volume.wait_for("Synced", 1ms, Truth::no), Waited::timed_out);
   volume.send(PassFailed{"a"}).check();
   EXPECT_EQ(volume.wait_for("Synced", 0s, Truth::no), Waited::met);
@@ -248,7 +250,7 @@ TEST_F(HostApi, AHistoryHasEachStatusThatTheResourceHad) {
   EXPECT_EQ(history[2].as<Requested>()->node, "n1");
   EXPECT_FALSE(history[2].as<Attached>());
   EXPECT_EQ(history[3].time, TestKit::start + 30s);
-  EXPECT_EQ(history[3].changes.at(0).timer, "AttachTimeout");
+  EXPECT_EQ(history[3].event, "AttachTimeout");
   EXPECT_THAT(history[3], IsIn("Stuck"));
   EXPECT_EQ(history[4].status, last);
   EXPECT_THAT(history[5].status.states, IsEmpty());

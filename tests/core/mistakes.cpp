@@ -8,6 +8,9 @@ struct Opened {
 #ifndef EVENT_WITHOUT_TAG
   static constexpr Tag tag{"Opened"};
 #endif
+#ifdef SPEC_NEVER_OBSERVED
+  static constexpr bool changes_spec = true;
+#endif
   std::optional<std::string> by;
   std::vector<int> keys;
 #ifdef FIELD_LEFT_OUT
@@ -22,8 +25,10 @@ struct Painted {
 
 struct Door {
   static constexpr std::string_view kind = "test/Door";
-#ifdef EVENT_WITHOUT_ROW
+#if defined(EVENT_WITHOUT_ROW) || defined(SPEC_NEVER_OBSERVED)
   using Events = recount::Events<Opened, Painted>;
+#elif defined(CHILD_UNHEARD)
+  using Events = recount::Events<Opened, Child<Door>>;
 #elif defined(ROW_WITHOUT_EVENT)
   using Events = recount::Events<>;
 #else
@@ -40,7 +45,7 @@ struct Door {
     bool operator==(const Data&) const = default;
 #endif
   };
-#ifdef SUMMARY_NOT_GIVEN
+#if defined(SUMMARY_NOT_GIVEN) || defined(CHILD_UNHEARD)
   using Summary = int;
 #endif
   static const Definition definition;
@@ -48,6 +53,8 @@ struct Door {
 
 #ifdef ACTION_OF_ANOTHER_EVENT
 constexpr auto swing = [](Door::Data& data, const Painted&) { data.angle = 90; };
+#elif defined(ACTION_ON_A_COPY)
+constexpr auto swing = [](Door::Data data) { data.angle = 90; };
 #else
 constexpr auto swing = [](Door::Data& data) { data.angle = 90; };
 #endif
@@ -67,6 +74,12 @@ struct DoorMachine : Machine<Door> {
   using transition_table = Table<Row<Shut, Open, Opened>>;
 #elif defined(ROW_ACROSS_REGIONS)
   using transition_table = Table<Row<Shut, Opened, Unlocked>>;
+#elif defined(CHILD_UNHEARD)
+  using transition_table = Table<Row<Shut, Opened, Open>, Row<Shut, Child<Door>, Stay>>;
+  static int summary(const Data& data) { return data.angle; }
+#elif defined(TIMER_OF_THE_WRONG_SORT)
+  using Late = At<"Late", [](const Data&) { return Duration(1); }>;
+  using transition_table = Table<Row<Shut, Opened, Open>, Row<Open, Late, Shut>>;
 #elif defined(STATE_NEVER_REACHED)
   using transition_table = Table<Row<Open, Opened, Shut>>;
 #else

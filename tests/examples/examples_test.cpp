@@ -182,7 +182,9 @@ TEST(HostTool, HasTheHostsMachines) {
     return output_of(words);
   };
   EXPECT_THAT(status_by("host_tool"), HasSubstr("Stuck"));
-  EXPECT_THAT(status_by("recount"), HasSubstr("Attaching"));
+  EXPECT_THAT(status_by("recount"),
+              testing::AllOf(HasSubstr("Attaching"),
+                             HasSubstr("no timer was fired for storage.example/Volume")));
 }
 
 TEST(StockTool, FollowsALiveHostFromAnotherProcess) {

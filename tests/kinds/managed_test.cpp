@@ -136,6 +136,14 @@ TEST_F(ManagedResource, HaltsAfterACrashInCreateUntilTheMarkIsCleared) {
   EXPECT_THAT(bucket, AllOf(synced(), ready(), IsIn("Present")));
 }
 
+TEST_F(ManagedResource, HaltsIfTheProviderCannotTellWhetherItCreated) {
+  provider.during_create = [] { throw CreationInDoubt("timeout"); };
+  pass(0s, absent);
+  EXPECT_THAT(bucket, failing("cannot tell how the creation ended: timeout"));
+  EXPECT_THAT(pass(1s, absent), IsEmpty());
+  EXPECT_THAT(bucket, IsIn("Halted"));
+}
+
 TEST_F(ManagedResource, GoesOnAfterACrashIfNamesAreDeterministic) {
   bucket.send(Managed::CreateMarks{.pending = kit.now()}).check();
   pass(1s, absent);

@@ -83,6 +83,21 @@ TEST_F(Reconciling, AConflictEndsThePassAndIsNoFailure) {
   EXPECT_THAT(kit.failures(), IsEmpty());
 }
 
+TEST_F(Reconciling, AResultSurvivesAnyRivalButANewSpec) {
+  on_volume = [&](Pass<Volume>& pass) {
+    std::jthread([&] {
+      if (log.size() == 1) volume.send(Requested{"n2"}).check();
+      if (log.size() == 2) volume.send(PassFailed{"a heartbeat"}).check();
+    }).join();
+    if (pass.status.is_in("Attaching")) pass.send_result(Attached{pass.data.node, 7});
+    return Next::done();
+  };
+  volume.send(Requested{"n1"}).check();
+  EXPECT_THAT(passes(), ElementsAre("v", "v", "v"));
+  EXPECT_THAT(volume, IsIn("Online"));
+  EXPECT_EQ(kit.runtime().counters().conflicts, 1);
+}
+
 TEST_F(Reconciling, AnyChangeOfAChildWakesItsParent) {
   volume.link(pool).check();
   EXPECT_THAT(passes(), ElementsAre("v", "pool"));

@@ -20,6 +20,9 @@ using TimedOut = After<"AttachTimeout", patience>;
 bool our_node(const Volume::Data& data, const Attached& event) { return event.node == data.node; }
 void aim(Volume::Data& data, const Requested& event) { data.node = event.node; }
 void map_lun(Volume::Data& data, const Attached& event) { data.lun = event.lun; }
+bool cures(const Volume::Data& data, const Attached& event, const Context& context) {
+  return our_node(data, event) && !context.in<Detached>();
+}
 void blame(Volume::Data& data, const PassFailed& event) { data.error = event.error; }
 
 struct VolumeMachine : Machine<Volume> {
@@ -34,7 +37,7 @@ struct VolumeMachine : Machine<Volume> {
       Row<Online,                  PathLost,   Attaching, [](Volume::Data& data) { data.lun = 0; }>,
       Row<Attaching,               PathLost,   Attaching>,
       Row<AnyOf<InSync, Failing>,  PassFailed, Failing,   blame>,
-      Row<Failing,                 Attached,   InSync,    none,    our_node>>;
+      Row<Failing,                 Attached,   InSync,    none,    cures>>;
   // clang-format on
 
   static void report(const Data& data, Report& report) {

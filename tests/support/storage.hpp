@@ -18,6 +18,7 @@ struct Requested {
 
 struct Attached {
   static constexpr Tag tag{"Attached"};
+  static constexpr bool observes_spec = true;
   std::string node;
   std::uint16_t lun = 0;
   RECOUNT_FIELDS(node, lun)
@@ -29,6 +30,7 @@ struct PathLost {
 
 struct PassFailed {
   static constexpr Tag tag{"PassFailed"};
+  static constexpr bool observes_spec = true;
   std::string error;
   RECOUNT_FIELDS(error)
 };

@@ -35,6 +35,9 @@ class Attempt {
   bool call(Step step, const std::function<void()>& work) {
     try {
       work();
+    } catch (const CreationInDoubt& error) {
+      done_.failure = {.step = step == Step::create ? Step::mark_creation : step,
+                       .error = error.what()};
     } catch (const std::exception& error) {
       done_.failure = {.step = step, .error = error.what()};
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <iosfwd>
 #include <limits>
 
 namespace recount {
@@ -21,5 +22,7 @@ constexpr Sequence operator-(Sequence sequence, std::uint64_t records) {
 constexpr std::uint64_t operator-(Sequence later, Sequence earlier) {
   return number(later) - number(earlier);
 }
+
+std::ostream& operator<<(std::ostream& out, Sequence sequence);
 
 }  // namespace recount

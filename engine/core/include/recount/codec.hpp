@@ -14,6 +14,7 @@
 #include <cereal/types/array.hpp>
 #include <cereal/types/chrono.hpp>
 #include <cereal/types/map.hpp>
+#include <cereal/types/set.hpp>
 #include <cereal/types/utility.hpp>
 #include <cereal/types/vector.hpp>
 

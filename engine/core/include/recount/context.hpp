@@ -3,8 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include <recount/detail/instance.hpp>
-#include <recount/rules.hpp>
+#include <recount/report.hpp>
 
 namespace recount {
 
@@ -20,6 +19,11 @@ class Context {
   [[nodiscard]] Stamp stamp() const { return stamp_; }
   [[nodiscard]] const Name& name() const { return self_->name; }
   [[nodiscard]] Origin origin() const { return self_->origin; }
+  // Whether it was in any of these, in any region, when the event came.
+  template <class... State>
+  [[nodiscard]] bool in() const {
+    return States(self_->machine->states, self_->instance->states).in<State...>();
+  }
   // Of a driven resource. A change of spec raises it only after its rows have run.
   [[nodiscard]] Generation generation() const { return self_->instance->generation; }
   [[nodiscard]] bool under(std::string_view profile) const { return rules_->has_chosen(profile); }

@@ -27,7 +27,7 @@ class Store;
 
 // Narrows a list. What is left out matches all.
 struct Filter {
-  std::string kind;  // "group/Kind", where one machine serves several
+  std::string kind;  // "group/Kind" or "Kind", where one machine serves several
   std::optional<std::string> space;
   std::string name;
   std::string state;      // of any region. Throws UsageError if the machine has no such state.
@@ -116,7 +116,8 @@ class Engine {
   // UsageError. The folder stays locked until the engine is destroyed.
   void close();
 
-  // Each of these also takes a whole Name, which gives the resource a group and kind of its own.
+  // Each of these also takes a whole Name, which gives the resource a group and kind of its own. It
+  // is then found only by that Name.
 
   // Creates the resource and sends it the events, all or nothing. Throws OutcomeError if the name
   // is taken or an event is refused, and UsageError if the rules lack the kind.

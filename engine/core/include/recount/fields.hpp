@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <iosfwd>
 #include <optional>
 #include <string_view>
 #include <type_traits>
@@ -41,6 +42,11 @@ concept NamedEnum = requires(Enum value) { names(value).size(); };
 template <NamedEnum Enum>
 constexpr std::string_view name_of(Enum value) {
   return names(value).at(static_cast<std::size_t>(value));
+}
+
+template <NamedEnum Enum>
+std::ostream& operator<<(std::ostream& out, Enum value) {
+  return out << name_of(value);
 }
 
 template <NamedEnum Enum>

@@ -24,8 +24,11 @@ struct View;
 struct SendOptions {
   // It is a conflict unless this is still the resource's version.
   std::optional<Sequence> expected;
+  // Likewise for its generation, which only a change of spec moves.
+  std::optional<Generation> expected_generation;
   // For 24 hours of the journal's time, a send with the same key does nothing and returns the first
-  // one's outcome, whatever that was. Throws UsageError if it has another resource or event.
+  // one's outcome, whatever that was. Throws UsageError if it has another resource or event, or
+  // if the first was a conflict and this one expects something else: that is a new request.
   std::string_view key;
 };
 
@@ -131,7 +134,6 @@ class AnyHandle {
 
 // Its name, for a log or a failed test.
 std::ostream& operator<<(std::ostream& out, const AnyHandle& handle);
-std::ostream& operator<<(std::ostream& out, Waited waited);
 
 template <class Kind>
 class Handle : public AnyHandle {

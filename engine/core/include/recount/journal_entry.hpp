@@ -62,7 +62,7 @@ class JournalEntry {
   RecordType type{};
   Name name;  // of the resource that it is addressed to; empty if there is none
   Incarnation incarnation{};
-  std::string event;            // its name; empty for other types
+  std::string event;  // its name, or for a tick that of the first timer to change a status
   std::vector<Change> changes;  // on every resource, as concluded when it was written
 
  private:

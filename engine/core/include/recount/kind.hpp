@@ -11,6 +11,7 @@
 //
 // An event is a struct with `static constexpr Tag tag`, `serialize` if it has fields, and maybe:
 //   static constexpr bool changes_spec = true;          it raises the generation
+//   static constexpr bool observes_spec = true;         its sender has seen the present spec
 //   using Previous; static Event upgrade(const Previous&);  the version before, for older records
 
 #include <cstddef>
@@ -56,8 +57,8 @@ struct Child {
   [[nodiscard]] int joined() const { return int{after != nullptr} - int{before != nullptr}; }
 
   // How much a field of the summary grew. An absent child counts as 0.
-  template <class Field>
-  [[nodiscard]] std::int64_t delta(Field Summary::* field) const {
+  template <class Field, class Whole>
+  [[nodiscard]] std::int64_t delta(Field Whole::* field) const {
     return (after ? std::int64_t{after->*field} : 0) - (before ? std::int64_t{before->*field} : 0);
   }
 };

@@ -40,8 +40,8 @@ struct Machine {
   static constexpr std::uint32_t revision = 1;
   static constexpr Stamping stamping = Stamping::on_status;
   // After a change of spec, a condition that stayed as it was describes the older generation until
-  // the next event of another sort. Set this if the spec and the children alone decide them all. It
-  // goes without saying if every event changes the spec.
+  // an event that observes the spec. Set this if the spec and the children alone decide them all.
+  // It goes without saying if every event changes the spec.
   static constexpr bool follows_spec = false;
   // The names that its functions may ask `under` about.
   static constexpr std::array<std::string_view, 0> profiles{};

@@ -32,6 +32,13 @@ struct Name {
           .name = std::string(name)};
 }
 
+// Whether it is of that "group/Kind", or of that "Kind" in any group. An empty one matches all.
+[[nodiscard]] inline bool is_of_kind(const Name& name, std::string_view kind) {
+  const std::size_t slash = kind.rfind('/');
+  return kind.empty() || (name.kind == kind.substr(slash + 1) &&
+                          (slash == std::string_view::npos || name.group == kind.substr(0, slash)));
+}
+
 // "Kind/name", or "Kind/namespace/name".
 [[nodiscard]] inline std::string to_string(const Name& name) {
   return name.kind + '/' + (name.space.empty() ? "" : name.space + '/') + name.name;

@@ -6,6 +6,7 @@
 #include <string>
 
 #include <recount/error.hpp>
+#include <recount/fields.hpp>
 #include <recount/sequence.hpp>
 
 namespace recount {
@@ -43,7 +44,6 @@ constexpr auto names(Outcome::Kind /*unused*/) {
   return std::array{"applied", "unchanged", "refused", "conflict", "gone"};
 }
 
-std::ostream& operator<<(std::ostream& out, Outcome::Kind kind);
 std::ostream& operator<<(std::ostream& out, const Outcome& outcome);
 
 class OutcomeError : public Error {

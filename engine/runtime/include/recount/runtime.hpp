@@ -42,13 +42,22 @@ class Pass : public View<Kind> {
       : View<Kind>(std::move(view)), engine(its_engine), stop(std::move(its_stop)) {}
 
   // Sends to the resource, if nobody else has since the pass began. Otherwise, or if the event is
-  // refused, it throws OutcomeError, which ends the pass. A fact that must be kept whatever else
-  // has happened goes through `handle` instead.
+  // refused, it throws OutcomeError, which ends the pass.
   template <class Event>
   void send(const Event& event) {
     const Outcome outcome = this->handle.send(event, {.expected = this->version});
     outcome.check();
     if (outcome == Outcome::applied) this->version = outcome.sequence;
+  }
+
+  // For the result of work that has been done: only a change of spec is a conflict. A fact that
+  // must be kept even then goes through `handle`.
+  template <class Event>
+  void send_result(const Event& event) {
+    const Outcome outcome = this->handle.send(event, {.expected = this->version});
+    if (outcome == Outcome::applied) this->version = outcome.sequence;
+    if (outcome != Outcome::conflict) return outcome.check();
+    this->handle.send(event, {.expected_generation = this->status.generation}).check();
   }
 
   Engine& engine;
@@ -82,13 +91,14 @@ class Runtime {
   struct Tuning {
     std::size_t workers = 1;
     Backoff backoff;
-    std::string kind;  // "group/Kind", to take only those of the machine's resources
+    std::string kind;  // "group/Kind" or "Kind", to take only those of the machine's resources
   };
 
   // Totals since it was made, and then how many resources are waiting now.
   struct Counters {
     std::uint64_t passes = 0;
     std::uint64_t failures = 0;
+    std::uint64_t conflicts = 0;  // passes that ended in one, or in a resource that was gone
     std::uint64_t queued = 0;
     std::uint64_t delayed = 0;
   };

@@ -33,6 +33,7 @@ class Instance;
 struct EventType {
   Tag tag;
   bool changes_spec = false;
+  bool observes_spec = false;
   bool is_child = false;
   const Definition* child = nullptr;  // the K of a Child<K>, which has none of what follows
   std::uint32_t oldest_version = 1;

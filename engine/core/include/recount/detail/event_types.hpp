@@ -47,6 +47,8 @@ Schema event_schema(std::uint32_t version) {
 
 template <class Event>
 concept ChangesSpec = Event::changes_spec;
+template <class Event>
+concept ObservesSpec = Event::observes_spec;
 
 template <class Event>
 std::string encode_erased(const void* event) {
@@ -68,6 +70,7 @@ constexpr EventType event_type() {
   } else {
     return {.tag = Event::tag,
             .changes_spec = ChangesSpec<Event>,
+            .observes_spec = ObservesSpec<Event>,
             .oldest_version = oldest_version<Event>(),
             .encode = encode_erased<Event>,
             .decode = decode_erased<Event>,

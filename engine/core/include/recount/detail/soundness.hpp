@@ -9,7 +9,7 @@
 
 #include <recount/codec.hpp>
 #include <recount/context.hpp>
-#include <recount/detail/layout.hpp>
+#include <recount/detail/event_types.hpp>
 #include <recount/report.hpp>
 
 namespace recount::detail {
@@ -40,6 +40,12 @@ constexpr auto result_of() {
 
 template <auto function, class Data, class Event>
 using ResultOf = typename decltype(result_of<decltype(function), Data, Event>())::type;
+
+template <class Function, class Data, class Event>
+constexpr bool takes_temporary =
+    std::is_invocable_v<Function, Data, const Event&, const Context&> ||
+    std::is_invocable_v<Function, Data, const Event&> ||
+    std::is_invocable_v<Function, Data, const Context&> || std::is_invocable_v<Function, Data>;
 
 template <class Data>
 constexpr bool check_data() {
@@ -105,7 +111,10 @@ constexpr bool check_action() {
                 "(const Context&) if it wants one");
   static_assert(is_action,
                 "recount: an action returns void; if this is a guard, write `none` before it");
-  return callable && is_action;
+  // A temporary cannot be passed as Data&.
+  constexpr bool can_change = !is_action || !takes_temporary<decltype(action), Data, Event>;
+  static_assert(can_change, "recount: this action cannot change the data; take it as Data&");
+  return callable && is_action && can_change;
 }
 
 template <auto guard, class Data, class Event>
@@ -118,10 +127,30 @@ constexpr bool check_guard() {
   return is_guard;
 }
 
+template <class Timer, class Data>
+constexpr bool check_timer() {
+  if constexpr (Countdown<Timer>) {
+    constexpr bool lasts = std::is_invocable_r_v<Duration, decltype(Timer::delay_of), const Data&>;
+    static_assert(
+        lasts,
+        "recount: After takes a function from (const Data&) to a duration; for a time, use At");
+    return lasts;
+  } else if constexpr (Deadline<Timer>) {
+    constexpr bool is_due =
+        std::is_invocable_r_v<std::optional<Time>, decltype(Timer::deadline_of), const Data&>;
+    static_assert(is_due,
+                  "recount: At takes a function from (const Data&) to std::optional<Time>; for a "
+                  "duration, use After");
+    return is_due;
+  }
+  return true;
+}
+
 template <class Kind, class Row>
 constexpr bool check_row() {
   if constexpr (check_columns<Kind, FromOf<Row>, OnOf<Row>, ToOf<Row>>()) {
-    return check_action<Row::action, typename Kind::Data, OnOf<Row>>() &&
+    return check_timer<OnOf<Row>, typename Kind::Data>() &&
+           check_action<Row::action, typename Kind::Data, OnOf<Row>>() &&
            check_guard<Row::guard, typename Kind::Data, OnOf<Row>>();
   }
   return false;
@@ -132,6 +161,30 @@ constexpr bool check_handled() {
   static_assert(has_row,
                 "recount: this event has no row; give it one, or take it out of the kind's Events");
   return has_row;
+}
+
+template <class Event, class Shape>
+constexpr bool check_heard() {
+  constexpr bool always =
+      !ChildKind<Event>::value || std::ranges::any_of(Shape::regions, [](StateSet region) {
+        return (region & ~Shape::template scope<Event>) == 0;
+      });
+  static_assert(always,
+                "recount: a child's news would be lost; give this Child<> a row in every state of "
+                "one region, with no action where it does not matter");
+  return always;
+}
+
+template <class Front, class... Event>
+constexpr bool check_generations() {
+  constexpr bool settled = Front::follows_spec || !(ChangesSpec<Event> || ...) ||
+                           (ObservesSpec<Event> || ...) ||
+                           ((ChangesSpec<Event> || ChildKind<Event>::value) && ...);
+  static_assert(
+      settled,
+      "recount: say when a new spec has been seen: add `static constexpr bool observes_spec = "
+      "true;` to the events that show it, or `follows_spec` likewise to the machine");
+  return settled;
 }
 
 template <class State, std::size_t regions>
@@ -156,6 +209,7 @@ constexpr bool check_table() {
   return all_named &&
          []<class... Event, class... State>(mp::mp_list<Event...>, mp::mp_list<State...>) {
            return (check_handled<Event, Shape::template scope<Event> != 0>() && ...) &&
+                  (check_heard<Event, Shape>() && ...) &&
                   (check_state<State, Shape::regions_with(Shape::template bit<State>)>() && ...);
          }(typename Shape::Declared{}, typename Shape::StateList{});
 }
@@ -166,7 +220,8 @@ constexpr bool is_sound() {
   using Kind = typename Front::Kind;
   constexpr bool parts = []<class... Event, class... Row>(Events<Event...>, mp::mp_list<Row...>) {
     return check_data<typename Kind::Data>() && check_summary<Front>() &&
-           (check_event<Event>() && ...) && (check_row<Kind, Row>() && ...);
+           (check_event<Event>() && ...) && (check_row<Kind, Row>() && ...) &&
+           check_generations<Front, Event...>();
   }(typename Kind::Events{}, typename Flat<typename Front::transition_table>::type{});
   if constexpr (parts) return check_table<Layout<Front>>();
   return false;

@@ -73,7 +73,8 @@ class TypedInstance final : public Instance {
     each_timer([this]<class Event>(Event, Timer& timer) {
       if constexpr (Deadline<Event>) {
         const bool wanted = (states & Shape::template scope<Event>) != 0;
-        const std::optional<Time> deadline = wanted ? Event::deadline_of(data_) : std::nullopt;
+        std::optional<Time> deadline;
+        if (wanted) deadline = Event::deadline_of(data_);
         if (deadline != timer.deadline) timer = {.deadline = deadline};
       }
     });

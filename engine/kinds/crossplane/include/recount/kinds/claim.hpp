@@ -22,6 +22,7 @@ struct Claim {
 
   struct Reconciled {
     static constexpr Tag tag{"Reconciled"};
+    static constexpr bool observes_spec = true;
 
     bool deleted_composite = false;  // it was this pass that asked for that
     std::optional<Failure> failure;

@@ -41,6 +41,7 @@ struct Composite {
 
   struct Reconciled {
     static constexpr Tag tag{"Reconciled"};
+    static constexpr bool observes_spec = true;
 
     std::optional<std::vector<Desired>> children;  // if not given, all that are linked
     std::optional<bool> ready;                     // overrides them

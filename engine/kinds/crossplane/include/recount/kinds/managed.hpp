@@ -99,6 +99,7 @@ struct Managed {
 
   struct Reconciled {
     static constexpr Tag tag{"Reconciled"};
+    static constexpr bool observes_spec = true;
 
     Course course{};
     std::optional<Observation> observation;

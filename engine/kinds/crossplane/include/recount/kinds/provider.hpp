@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stdexcept>
 #include <stop_token>
 #include <string>
 
@@ -17,6 +18,12 @@ struct External {
   std::stop_token stop;
 };
 
+// For `create` to throw if it cannot tell whether it made the resource, as after a timeout.
+class CreationInDoubt : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 // A host's way to one kind of external resource. What a call throws becomes Synced=False, and is
 // retried with backoff. With several workers, calls about different resources may overlap.
 class Provider {
@@ -26,8 +33,9 @@ class Provider {
   // Called in each pass, before the others.
   virtual void connect(const External& /*resource*/) {}
   [[nodiscard]] virtual Managed::Observation observe(const External& resource) = 0;
-  // Returns the external name if it chose one. After a crash in it, it is not called again until
-  // someone has cleared the marks, unless names are deterministic.
+  // Returns the external name if it chose one. After a crash in it or a CreationInDoubt, it is not
+  // called again until someone has cleared the marks, unless names are deterministic. Any other
+  // exception says that nothing was made.
   virtual std::string create(const External& resource) = 0;
   virtual void update(const External& resource) = 0;
   // Called in each pass until `observe` finds it gone.
