@@ -3,9 +3,6 @@
 // The benchmark's kind: a network link, with two regions and twelve rows.
 
 #include <cstdint>
-#include <span>
-#include <variant>
-#include <vector>
 
 #include <recount/kind.hpp>
 
@@ -45,15 +42,6 @@ struct Link {
   };
   static const Definition definition;
 };
-
-struct Addressed {
-  std::uint32_t link = 0;
-  std::variant<Dialled, Answered, Dropped, Probed> event;
-};
-
-// Steps the same table on Boost.MSM alone, and returns each link's data.
-[[nodiscard]] std::vector<Link::Data> run_bare(std::size_t links,
-                                               std::span<const Addressed> events);
 
 inline void dial(Link::Data& data, const Dialled& event) { data.peer = event.peer; }
 inline void connect(Link::Data& data, const Answered& event) { data.lanes = event.lanes; }

@@ -32,16 +32,13 @@ std::string_view unseal(std::string_view sealed) {
 
 void ByteReader::fail(const char* cause) { throw DamageError(cause); }
 
-std::uint64_t ByteReader::long_varint() {
+std::pair<std::uint64_t, const char*> ByteReader::parse_varint(const char* next, const char* end) {
   std::uint64_t value = 0;
-  for (std::size_t index = 0; index < rest_.size(); ++index) {
-    const std::uint64_t byte = static_cast<unsigned char>(rest_[index]);
-    if (index == 9 && byte > 1) fail("a number is too long");
-    value |= (byte & 0x7FU) << (7 * index);
-    if (byte < 0x80) {
-      rest_.remove_prefix(index + 1);
-      return value;
-    }
+  for (unsigned shift = 0; next != end; shift += 7) {
+    const std::uint64_t byte = static_cast<unsigned char>(*next++);
+    if (shift == 63 && byte > 1) fail("a number is too long");
+    value |= (byte & 0x7FU) << shift;
+    if (byte < 0x80) return {value, next};
   }
   fail("it ends early");
 }

@@ -149,7 +149,7 @@ void Folder::scan(Table table, std::uint64_t key, const Visitor& visit) const {
 
 Sequence Folder::readable() const { return beside_writer_ ? acknowledged_ : Sequence::last; }
 
-void Folder::write(std::span<const Put> puts) { database_->write(puts); }
+void Folder::write(const Write& changes) { database_->write(changes); }
 
 void Folder::sync(Sequence head) {
   database_->sync(head);

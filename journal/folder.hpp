@@ -29,7 +29,7 @@ class Folder final : public Store {
   void scan(Table table, std::uint64_t key, const Visitor& visit) const override;
   [[nodiscard]] Sequence readable() const override;
   void start_writing() override;
-  void write(std::span<const Put> puts) override;
+  void write(const Write& changes) override;
   void sync(Sequence head) override;
   void finish_writing() override;
 

@@ -1,7 +1,6 @@
 #include <recount/journal/journal.hpp>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include <fmt/core.h>
@@ -36,11 +35,14 @@ std::string_view body_of(std::uint64_t key, std::string_view value) {
   return reader.rest();
 }
 
-std::string frame_body(const Commit& commit) {
-  std::string body;
-  put_varint(body, commit.records);
-  put_bytes(body, commit.events);
-  return body += commit.transitions;
+Store::Put frame_put(Table table, Sequence first, const auto& frame) {
+  std::string value = start_value(number(first));
+  constexpr std::size_t ample_overhead = 48;
+  value.reserve(frame.events.size() + frame.transitions.size() + ample_overhead);
+  put_varint(value, frame.records);
+  put_bytes(value, frame.events);
+  seal(value += frame.transitions);
+  return {.table = table, .entry = {.key = number(first), .value = std::move(value)}};
 }
 
 std::string attachments_body(Sequence first, const std::vector<Attachment>& attachments) {
@@ -73,8 +75,11 @@ Sequence Journal::acknowledged_at(const std::filesystem::path& folder) {
 
 Journal::Journal(std::shared_ptr<Store> store, std::string name)
     : store_(std::move(store)), name_(std::move(name)) {
-  if (const auto last = store_->floor(Table::frames, number(store_->readable()))) {
-    head_ = parse_frame(last->key, last->value).last();
+  if (const auto last = store_->floor(Table::packed, number(Sequence::last))) {
+    head_ = packed_ = parse_frame(last->key, last->value).last();
+  }
+  if (const auto last = store_->floor(Table::commits, number(store_->readable()))) {
+    head_ = std::max(head(), parse_frame(last->key, last->value).last());
   }
   store_->scan(Table::catalog, 0, [this](std::uint64_t key, std::string_view value) {
     try {
@@ -138,14 +143,36 @@ void Journal::read(Sequence from, const std::function<bool(const Frame&)>& visit
   Sequence wanted = std::max(from, Sequence{1});
   if (wanted > head) return;
   bool stopped = false;
-  store_->scan(Table::frames, number(wanted), [&](std::uint64_t key, std::string_view value) {
-    const Frame frame = parse_frame(key, value);
-    if (frame.first > wanted || frame.last() < wanted) return false;
-    wanted = frame.last() + 1;
-    stopped = !visit(frame);
-    return !stopped && wanted <= head;
+  const auto scan = [&](Table table) {
+    store_->scan(table, number(wanted), [&](std::uint64_t key, std::string_view value) {
+      const Frame frame = parse_frame(key, value);
+      if (frame.first > wanted || frame.last() < wanted) return false;
+      wanted = frame.last() + 1;
+      stopped = !visit(frame);
+      return !stopped && wanted <= head;
+    });
+  };
+  while (!stopped && wanted <= head) {
+    const Sequence before = wanted;
+    if (wanted > packed_) scan(Table::commits);
+    // Also where the commits were packed just now.
+    if (wanted == before) scan(Table::packed);
+    if (wanted == before) damaged("record", number(wanted), "it is missing");
+  }
+}
+
+void Journal::read_index(Sequence from,
+                         const std::function<bool(Sequence, std::string_view)>& visit) const {
+  check_sound();
+  store_->scan(Table::index, number(from), [&](std::uint64_t key, std::string_view value) {
+    std::string_view body;
+    try {
+      body = body_of(key, value);
+    } catch (const DamageError& error) {
+      damaged("the index at record", key, error.what());
+    }
+    return visit(Sequence{key}, body);
   });
-  if (!stopped && wanted <= head) damaged("record", number(wanted), "it is missing");
 }
 
 void Journal::read_attachments(Sequence from,
@@ -170,13 +197,13 @@ void Journal::read_attachments(Sequence from,
   });
 }
 
-std::optional<Snapshot> Journal::snapshot(Sequence latest) const {
+std::optional<Snapshot> Journal::snapshot(Sequence latest, Sequence after) const {
   check_sound();
-  for (std::uint64_t key = number(std::min(latest, head())); key > 0; --key) {
+  for (std::uint64_t key = number(std::min(latest, head())); key > number(after); --key) {
     std::optional<Store::Entry> entry;
     try {
       entry = store_->floor(Table::snapshots, key);
-      if (!entry || entry->key == 0) break;
+      if (!entry || entry->key <= number(after)) break;
       key = entry->key;
       return Snapshot{.sequence = Sequence{key}, .bytes = decompress(body_of(key, entry->value))};
     } catch (const DamageError&) {
@@ -199,7 +226,7 @@ Sequence Journal::append(const Commit& commit) {
   start_writing();
   const Sequence first = head() + 1;
   std::vector<Store::Put> puts;
-  puts.push_back(sealed_put(Table::frames, number(first), frame_body(commit)));
+  puts.push_back(frame_put(Table::commits, first, commit));
   for (std::size_t id = catalog_.size(); const std::string& entry : commit.catalog) {
     puts.push_back(sealed_put(Table::catalog, id++, entry));
   }
@@ -207,7 +234,7 @@ Sequence Journal::append(const Commit& commit) {
     puts.push_back(
         sealed_put(Table::attachments, number(first), attachments_body(first, commit.attachments)));
   }
-  write(puts);
+  write({.puts = std::move(puts)});
   const std::scoped_lock lock(catalog_mutex_);
   catalog_.insert(catalog_.end(), commit.catalog.begin(), commit.catalog.end());
   return head_ = head() + commit.records;
@@ -223,10 +250,24 @@ void Journal::sync(Sequence through) {
   durable_ = head;
 }
 
-void Journal::put_snapshot(std::string_view bytes) {
+void Journal::pack(std::span<const PackedFrame> frames) {
   start_writing();
-  const std::array puts{sealed_put(Table::snapshots, number(head()), compress(bytes))};
-  write(puts);
+  Store::Write changes;
+  Sequence next = packed() + 1;
+  for (const PackedFrame& frame : frames) {
+    changes.puts.push_back(frame_put(Table::packed, next, frame));
+    changes.puts.push_back(sealed_put(Table::index, number(next), frame.index));
+    next = next + frame.records;
+  }
+  changes.erased_commits = {number(packed() + 1), number(next)};
+  write(changes);
+  packed_ = next - 1;
+}
+
+void Journal::put_snapshot(const Snapshot& snapshot) {
+  start_writing();
+  write({.puts = {
+             sealed_put(Table::snapshots, number(snapshot.sequence), compress(snapshot.bytes))}});
 }
 
 void Journal::put_cursor(std::string_view name, std::optional<Sequence> position) {
@@ -240,8 +281,7 @@ void Journal::put_cursor(std::string_view name, std::optional<Sequence> position
     put_bytes(body, reader);
     put_varint(body, number(reached));
   }
-  const std::array puts{sealed_put(Table::cursors, 0, body)};
-  write(puts);
+  write({.puts = {sealed_put(Table::cursors, 0, body)}});
   or_fail_for_good([this] { store_->sync(head_); });
 }
 
@@ -259,9 +299,9 @@ void Journal::check_sound() const {
   }
 }
 
-void Journal::write(std::span<const Store::Put> puts) {
+void Journal::write(const Store::Write& changes) {
   const std::scoped_lock lock(write_mutex_);
-  or_fail_for_good([&] { store_->write(puts); });
+  or_fail_for_good([&] { store_->write(changes); });
 }
 
 // RocksDB resumes by itself after some failures, such as a full disk, although the failed frame may

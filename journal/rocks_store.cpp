@@ -17,7 +17,8 @@ namespace recount::journal {
 namespace {
 
 // In the order of Table.
-constexpr std::array column_families{"default", "catalog", "attachments", "snapshots", "cursors"};
+constexpr std::array column_families{"default", "catalog", "attachments", "snapshots",
+                                     "cursors", "index",   "commits"};
 constexpr std::size_t key_size = 8;
 
 // RocksDB's own logger would write to the folder even for a reader.
@@ -99,10 +100,13 @@ class RocksStore final : public Store {
     check(cursor->status());
   }
 
-  void write(std::span<const Put> puts) override {
+  void write(const Write& changes) override {
     rocksdb::WriteBatch batch;
-    for (const auto& [table, entry] : puts) {
+    for (const auto& [table, entry] : changes.puts) {
       check(batch.Put(handle(table), big_endian(entry.key), entry.value));
+    }
+    if (const auto [first, end] = changes.erased_commits; first < end) {
+      check(batch.DeleteRange(handle(Table::commits), big_endian(first), big_endian(end)));
     }
     check(db_->Write({}, &batch));
   }

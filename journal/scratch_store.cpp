@@ -23,19 +23,23 @@ class ScratchStore final : public Store {
     std::unique_lock lock(mutex_);
     auto entry = index(table).upper_bound(key);
     if (entry != index(table).begin()) --entry;
-    for (; entry != index(table).end(); ++entry) {
+    for (; entry != index(table).end(); entry = index(table).upper_bound(key)) {
+      key = entry->first;
       const std::string value = values_.read(entry->second);
       lock.unlock();
-      if (!visit(entry->first, value)) return;
+      if (!visit(key, value)) return;
       lock.lock();
     }
   }
 
-  void write(std::span<const Put> puts) override {
+  void write(const Write& changes) override {
     const std::scoped_lock lock(mutex_);
-    for (const auto& [table, entry] : puts) {
+    for (const auto& [table, entry] : changes.puts) {
       indexes_.at(static_cast<std::size_t>(table))[entry.key] = values_.append(entry.value);
     }
+    Index& commits = indexes_.at(static_cast<std::size_t>(Table::commits));
+    commits.erase(commits.lower_bound(changes.erased_commits.first),
+                  commits.lower_bound(changes.erased_commits.second));
   }
 
   void sync(Sequence /*head*/) override {}
@@ -48,7 +52,7 @@ class ScratchStore final : public Store {
   }
 
   mutable std::mutex mutex_;
-  std::array<Index, static_cast<std::size_t>(Table::cursors) + 1> indexes_;
+  std::array<Index, static_cast<std::size_t>(Table::commits) + 1> indexes_;
   ScratchFile values_;
 };
 

@@ -37,11 +37,14 @@ recount_tests(recount_tests
   core/evolution_test.cpp
   core/format_test.cpp
   core/host_api_test.cpp
+  core/packing_test.cpp
+  core/report_test.cpp
   core/schema_test.cpp
   examples/examples_test.cpp
   journal/journal_test.cpp
   journal/kill_test.cpp
   kinds/composite_test.cpp
+  kinds/containers_test.cpp
   kinds/managed_test.cpp
   kinds/rollout_test.cpp
   kinds/workload_test.cpp
@@ -53,6 +56,11 @@ recount_tests(recount_tests
 target_link_libraries(recount_tests PRIVATE recount::cli recount::crossplane recount::kinds
                       recount::workload fmt::fmt nlohmann_json::nlohmann_json rapidcheck)
 add_dependencies(recount_tests doomed_writer files first_machine host_tool recount supervisor)
+if(RECOUNT_BENCH)
+  target_sources(recount_tests PRIVATE bench/bench_test.cpp)
+  target_link_libraries(recount_tests PRIVATE recount::contest)
+  add_dependencies(recount_tests recount_bench)
+endif()
 
 # Each of these mistakes must fail to compile, and the first error must say what to do.
 add_library(mistakes OBJECT core/mistakes.cpp)

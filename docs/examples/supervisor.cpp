@@ -60,7 +60,7 @@ Next scale(Pass<ReplicaSet>& pass) {
 Next run(Pass<Pod>& pass, const std::filesystem::path& folder) {
   const Process process(folder / pass.name.name);
   if (!pass.data.deleting) {
-    if (!process.was_running()) process.start(pass.data.labels.at("command"));
+    if (!process.was_running()) process.start(pass.data.labels.to_map().at("command"));
     pass.send(
         Pod::Observed{.phase = Pod::Phase::running,
                       .ready = Condition{.type = "Ready", .status = truth(process.was_running())},

@@ -26,8 +26,8 @@ struct Entry {
   std::uint64_t scope = 0;  // its kind and namespace
   std::uint64_t uid = 0;
   std::uint64_t version = 0;  // the number itself, if `is_numbered`
-  std::uint64_t content = 0;
-  Stamp stamp;  // an estimate starts as the newest time in the object
+  std::uint64_t content = 0;  // a hash; see Spool::hash_content
+  Stamp stamp;                // an estimate starts as the newest time in the object
   Time requested = Time::min();
   Time ceiling = Time::max();  // the earliest measured time of a later version, of any object
   Rank rank;

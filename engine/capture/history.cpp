@@ -69,6 +69,8 @@ class Historian {
 
   // The fuller record is kept, and takes the first measured time of either.
   void merge(Entry& kept, Entry other) {
+    spool_->hash_content(kept);
+    spool_->hash_content(other);
     if (preference_of(other) < preference_of(kept)) std::swap(kept, other);
     kept.rank.arrival = std::min(kept.rank.arrival, other.rank.arrival);
     if (!other.is_journaled) tally_->skip(a_duplicate);

@@ -12,6 +12,7 @@
 #include "engine/capture/file_reader.hpp"
 #include "engine/capture/scribe.hpp"
 #include "engine/capture/sources.hpp"
+#include "engine/core/packer.hpp"
 
 namespace recount::capture {
 namespace {
@@ -108,7 +109,6 @@ void warn_of_blind_spots(Tally& tally, const journal::Journal& journal) {
 Tally import(const ImportOptions& options, const Readings& readings, const Rules& rules,
              journal::Journal& journal) {
   constexpr std::uint64_t snapshot_interval = 100'000;
-  constexpr std::uint64_t frame_records = 4096;
   constexpr std::size_t frame_bytes = 2U << 20U;
 
   core::Writer writer(journal, rules, snapshot_interval);
@@ -134,15 +134,14 @@ Tally import(const ImportOptions& options, const Readings& readings, const Rules
     // They come in order of time, so if any is too old, the first is.
     if (entry.stamp.known() && entry.stamp.time < head) refuse_older(observation, journal);
     scribe.write(observation);
-    if (writer.frame().records() >= frame_records ||
+    if (writer.frame().records() >= core::packed_records ||
         writer.frame().size_in_bytes() >= frame_bytes) {
       writer.commit();
       options.progress("writing", tally.kept, chronology.size());
     }
   });
   journal.start_writing();
-  writer.commit();
-  journal.sync(journal.head());
+  writer.commit(core::Snapshotting::on_closing);
   warn_of_blind_spots(tally, journal);
   return tally;
 }

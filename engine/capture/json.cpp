@@ -7,10 +7,6 @@
 
 namespace recount::capture {
 
-Json::Json(simdjson::dom::element element) {
-  if (!element.is_null()) element_ = element;
-}
-
 Json Json::operator[](std::string_view key) const {
   simdjson::dom::element member;
   return element_ && element_->at_key(key).get(member) == simdjson::SUCCESS ? Json(member) : Json();
@@ -22,13 +18,9 @@ bool Json::is_true() const {
          text() == "True" || text() == "TRUE";
 }
 
-std::string_view Json::text() const {
-  std::string_view value;
-  return element_ && element_->get(value) == simdjson::SUCCESS ? value : "";
-}
-
 std::string Json::scalar() const {
   if (!element_ || is_object() || is_array()) return "";
+  if (element_->is_int64()) return std::to_string(element_->get_int64().value_unsafe());
   return is_text() ? std::string(text()) : simdjson::minify(*element_);
 }
 
@@ -51,19 +43,13 @@ std::optional<std::int64_t> Json::integer() const {
 
 std::vector<Json> Json::items() const {
   std::vector<Json> items;
-  simdjson::dom::array array;
-  if (!element_ || element_->get(array) != simdjson::SUCCESS) return items;
-  items.reserve(array.size());
-  for (const simdjson::dom::element item : array) items.emplace_back(item);
+  each_item([&](Json item) { items.push_back(item); });
   return items;
 }
 
 std::vector<std::pair<std::string_view, Json>> Json::members() const {
   std::vector<std::pair<std::string_view, Json>> members;
-  simdjson::dom::object object;
-  if (!element_ || element_->get(object) != simdjson::SUCCESS) return members;
-  members.reserve(object.size());
-  for (const auto [key, value] : object) members.emplace_back(key, Json(value));
+  each_member([&](std::string_view key, Json value) { members.emplace_back(key, value); });
   return members;
 }
 

@@ -18,7 +18,9 @@ namespace recount::capture {
 class Json {
  public:
   Json() = default;
-  explicit Json(simdjson::dom::element element);
+  explicit Json(simdjson::dom::element element) {
+    if (!element.is_null()) element_ = element;
+  }
 
   [[nodiscard]] Json operator[](std::string_view key) const;
   explicit operator bool() const { return element_.has_value(); }
@@ -28,7 +30,10 @@ class Json {
   [[nodiscard]] bool is_text() const { return element_ && element_->is_string(); }
   [[nodiscard]] bool is_true() const;
 
-  [[nodiscard]] std::string_view text() const;
+  [[nodiscard]] std::string_view text() const {
+    std::string_view value;
+    return element_ && element_->get(value) == simdjson::SUCCESS ? value : "";
+  }
   // Also of a number or a boolean, which is what YAML makes of text that lacks its quotes.
   [[nodiscard]] std::string scalar() const;
   // Also of digits in quotes.
@@ -36,6 +41,17 @@ class Json {
   [[nodiscard]] std::optional<Time> time() const { return parse_time(text()); }
   [[nodiscard]] std::vector<Json> items() const;
   [[nodiscard]] std::vector<std::pair<std::string_view, Json>> members() const;
+  // The same without a list, for walking whole objects.
+  void each_item(auto visit) const {
+    simdjson::dom::array array;
+    if (!element_ || element_->get(array) != simdjson::SUCCESS) return;
+    for (const simdjson::dom::element item : array) visit(Json(item));
+  }
+  void each_member(auto visit) const {
+    simdjson::dom::object object;
+    if (!element_ || element_->get(object) != simdjson::SUCCESS) return;
+    for (const auto [key, value] : object) visit(key, Json(value));
+  }
 
  private:
   std::optional<simdjson::dom::element> element_;

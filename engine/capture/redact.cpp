@@ -1,6 +1,9 @@
 #include "engine/capture/redact.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
+#include <utility>
 
 namespace recount::capture {
 namespace {
@@ -29,38 +32,85 @@ Place place_of(Place parent, std::string_view key, Json value) {
   return Place::plain;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): the parser caps the depth
-void write(Json value, Place place, std::string& json) {
+// Writing is most of an import's work, and std::string's own appends are calls.
+class Output {
+ public:
+  void put(char character) { *room_for(1) = character; }
+  void put(std::string_view text) { std::ranges::copy(text, room_for(text.size())); }
+
+  void put_quoted(std::string_view text) {
+    char* next = room_for(text.size() + 2);
+    bool is_plain = true;
+    *next++ = '"';
+    for (const char character : text)
+      is_plain &= !needs_escape[static_cast<std::uint8_t>(*next++ = character)];
+    *next = '"';
+    if (is_plain) return;
+    size_ -= text.size() + 2;
+    std::string escaped;
+    quote(escaped, text);
+    put(escaped);
+  }
+
+  // In place of the comma after the last element.
+  void close(char bracket) {
+    if (buffer_[size_ - 1] == ',') --size_;
+    put(bracket);
+  }
+
+  [[nodiscard]] std::string take() {
+    buffer_.resize(size_);
+    return std::move(buffer_);
+  }
+
+ private:
+  static constexpr std::size_t typical_size = 4096;
+  static constexpr std::array<bool, 256> needs_escape = [] {
+    std::array<bool, 256> all{};
+    std::fill_n(all.begin(), ' ', true);
+    all['"'] = all['\\'] = true;
+    return all;
+  }();
+
+  [[gnu::always_inline]] char* room_for(std::size_t size) {
+    if (size_ + size > buffer_.size()) buffer_.resize(std::max(typical_size, 2 * (size_ + size)));
+    return &buffer_[std::exchange(size_, size_ + size)];
+  }
+
+  std::string buffer_;
+  std::size_t size_ = 0;
+};
+
+// NOLINTBEGIN(misc-no-recursion): the parser caps the depth
+void write(Json value, Place place, Output& json) {
+  if (value.is_text()) return json.put_quoted(value.text());
   if (value.is_object()) {
     // A Secret may also be a part of another object, as in a Crossplane Object or a Template.
     if (value["kind"].text() == "Secret") place = Place::secret;
-    json += '{';
-    for (const auto& [key, member] : value.members()) {
-      quote(json, key);
-      json += ':';
+    json.put('{');
+    value.each_member([&](std::string_view key, Json member) {
+      json.put_quoted(key);
+      json.put(':');
       if (member && is_hidden(place, key)) {
-        quote(json, hidden_marker);
+        json.put_quoted(hidden_marker);
       } else {
         write(member, place_of(place, key, member), json);
       }
-      json += ',';
-    }
-    if (json.back() == ',') json.pop_back();
-    json += '}';
+      json.put(',');
+    });
+    json.close('}');
   } else if (value.is_array()) {
-    json += '[';
-    for (const Json item : value.items()) {
+    json.put('[');
+    value.each_item([&](Json item) {
       write(item, place, json);
-      json += ',';
-    }
-    if (json.back() == ',') json.pop_back();
-    json += ']';
-  } else if (value.is_text()) {
-    quote(json, value.text());
+      json.put(',');
+    });
+    json.close(']');
   } else {
-    json += value ? value.scalar() : "null";
+    json.put(value ? value.scalar() : "null");
   }
 }
+// NOLINTEND(misc-no-recursion)
 
 }  // namespace
 
@@ -68,9 +118,9 @@ std::string redact(Json object, std::string_view kind) {
   Place place = Place::plain;
   if (kind == "Secret") place = Place::secret;
   if (kind == "MachineConfig") place = Place::machine_config;
-  std::string json;
+  Output json;
   write(object, place, json);
-  return json;
+  return json.take();
 }
 
 }  // namespace recount::capture

@@ -36,8 +36,8 @@ void Scribe::write(const Observation& observation) {
 void Scribe::write_object(const Resource* resource, Json object) {
   const Observation& seen = *observation_;
   // A new uid under an old name ends the old object, whether or not its removal was captured.
-  if (resource != nullptr && !resource->uid.empty() && !seen.uid.empty() &&
-      resource->uid != seen.uid) {
+  if (resource != nullptr && !resource->uid().empty() && !seen.uid.empty() &&
+      resource->uid() != seen.uid) {
     attached_ = true;
     remove(*std::exchange(resource, nullptr));
     attached_ = false;
@@ -55,7 +55,7 @@ void Scribe::write_object(const Resource* resource, Json object) {
   }
   adopt(*resource, object);
   const std::optional<Status> reported = reading_of(*resource).reported(object);
-  if (resource->reported ? reported != *resource->reported : reported.has_value()) {
+  if (resource->reported() != nullptr ? reported != *resource->reported() : reported.has_value()) {
     put(RecordType::reported, resource->incarnation, encode(reported));
   }
 }
@@ -108,7 +108,7 @@ void Scribe::write_part(const Resource& resource, Json body) {
     case Form::missed: return cover(Coverage::Change::missed, resource.incarnation);
     case Form::refused_create: return refuse_child(resource, true, body);
     case Form::refused_delete:
-      for (const Resource* parent : resource.parents) refuse_child(*parent, false, body);
+      for (const Resource* parent : resource.parents()) refuse_child(*parent, false, body);
       return;
     default: break;
   }
@@ -123,7 +123,7 @@ void Scribe::refuse_child(const Resource& parent, bool of_create, Json status) {
 }
 
 void Scribe::remove(const Resource& resource) {
-  const auto holder = by_uid_.find(resource.uid);
+  const auto holder = by_uid_.find(resource.uid());
   if (holder != by_uid_.end() && holder->second == resource.incarnation) by_uid_.erase(holder);
   put(RecordType::remove, resource.incarnation);
 }
@@ -135,7 +135,7 @@ void Scribe::cover(Coverage::Change change, Incarnation resource) {
 
 void Scribe::relink(const Resource& resource, Json object) {
   const std::vector<core::Link> links = links_of(reading_of(resource), object);
-  if (links != resource.links) put(RecordType::link, resource.incarnation, encode(links));
+  if (links != resource.links()) put(RecordType::link, resource.incarnation, encode(links));
 }
 
 // Children that an earlier import brought, before anything was known to name them.
@@ -144,7 +144,7 @@ void Scribe::adopt(const Resource& parent, Json object) {
   if (children == nullptr) return;
   for (const Name& name : children(parent.name, object)) {
     const Resource* child = writer_->world().find(name);
-    if (child == nullptr || !child->links.empty() || child->origin == Origin::driven) continue;
+    if (child == nullptr || !child->links().empty() || child->origin == Origin::driven) continue;
     put(RecordType::link, child->incarnation,
         encode(std::vector<core::Link>{{.name = parent.name}}));
   }
@@ -167,8 +167,8 @@ void Scribe::put(RecordType type, Incarnation resource, std::string_view payload
   if (type != RecordType::create && type != RecordType::link) return;
   const Resource& child =
       *writer_->world().find(type == RecordType::link ? resource : writer_->world().head);
-  if (child.parents.empty() && !child.links.empty() &&
-      writer_->world().resolve(child.links.front())) {
+  if (child.parents().empty() && !child.links().empty() &&
+      writer_->world().resolve(child.links().front())) {
     tally_->warn(fmt::format("{}: {} and its owner own each other, so that link is dropped",
                              observation_->where(), to_string(child.name)));
   }

@@ -50,18 +50,18 @@ void Spool::add(Observation observation, Json body) {
   if (observation.name.kind.empty()) {
     without_kind_.add({.spooled = observations_.append(encode(observation))});
   } else {
-    enter(observation, false);
+    enter(observation, body, false);
   }
 }
 
 void Spool::add_stored(const Observation& observation, bool is_journaled) {
   // That a dump lacks an object is worked out afresh from all that is now known.
-  if (is_journaled || observation.form != Form::missed) enter(observation, is_journaled);
+  if (is_journaled || observation.form != Form::missed)
+    enter(observation, parser_.parse(observation.json), is_journaled);
 }
 
-void Spool::enter(const Observation& observation, bool is_journaled) {
+void Spool::enter(const Observation& observation, Json body, bool is_journaled) {
   const Name& name = observation.name;
-  const Json body = parser_.parse(observation.json);
   Entry entry{.spooled = observations_.append(encode(observation)),
               .name = journal::hash(encode(name)),
               .scope = journal::hash(encode(Name{name.group, name.kind, name.space})),
@@ -77,11 +77,11 @@ void Spool::enter(const Observation& observation, bool is_journaled) {
               .is_journaled = is_journaled};
   entry.rank.arrival = entry.arrival();
   set_version(entry, observation.version);
-  entry.content = content_hash(body);
   // With no version to tell them apart, two records are the same only if they are the same record.
   if (entry.version == 0) {
-    entry.content +=
-        observation.audit_id.empty() ? observation.line : hash_text(observation.audit_id);
+    entry.content =
+        content_of(observation) +
+        (observation.audit_id.empty() ? observation.line : hash_text(observation.audit_id));
   }
   by_object_.add(entry);
 
@@ -103,7 +103,7 @@ void Spool::drain(const std::function<void(std::vector<Entry>&)>& visit) {
     if (observation.name.kind.empty()) {
       tally_->skip(observation.form == Form::unseen ? content_unknown : never_shown);
     } else {
-      enter(observation, false);
+      enter(observation, parser_.parse(observation.json), false);
     }
   });
   drain_by_object(by_object_, visit);
@@ -111,6 +111,15 @@ void Spool::drain(const std::function<void(std::vector<Entry>&)>& visit) {
 
 Observation Spool::load(const Entry& entry) const {
   return decode<Observation>(observations_.read(entry.spooled));
+}
+
+// Of what is stored, which has its secrets hidden.
+std::uint64_t Spool::content_of(const Observation& observation) const {
+  return content_hash(content_parser_.parse(observation.json));
+}
+
+void Spool::hash_content(Entry& entry) const {
+  if (entry.content == 0) entry.content = content_of(load(entry));
 }
 
 std::vector<int> Spool::depths() const {

@@ -26,6 +26,8 @@ class Spool {
   void drain(const std::function<void(std::vector<Entry>&)>& visit);
 
   [[nodiscard]] Observation load(const Entry& entry) const;
+  // Gives an entry that has a version its `content`, which few of them need.
+  void hash_content(Entry& entry) const;
   [[nodiscard]] const Inventory& inventory() const { return inventory_; }
   [[nodiscard]] std::size_t run_length() const { return run_length_; }
   [[nodiscard]] std::size_t files() const { return files_.size(); }
@@ -33,7 +35,8 @@ class Spool {
   [[nodiscard]] std::vector<int> depths() const;
 
  private:
-  void enter(const Observation& observation, bool is_journaled);
+  void enter(const Observation& observation, Json body, bool is_journaled);
+  [[nodiscard]] std::uint64_t content_of(const Observation& observation) const;
 
   const Readings* readings_;
   Tally* tally_;
@@ -43,6 +46,7 @@ class Spool {
   Sorter without_kind_;
   Inventory inventory_;
   JsonParser parser_;
+  mutable JsonParser content_parser_;
   std::map<std::string, std::uint32_t> files_;
   std::map<std::pair<std::string, std::string>, std::uint32_t> kinds_;
 };

@@ -2,11 +2,11 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 recount_library(cli
-  SOURCES cli.cpp import_command.cpp json_output.cpp process.cpp progress_bar.cpp replay_command.cpp
-          source.cpp status_command.cpp status_view.cpp table.cpp text.cpp timeline_command.cpp
-          timeline_view.cpp
+  SOURCES bench_command.cpp cli.cpp import_command.cpp json_output.cpp process.cpp progress_bar.cpp
+          replay_command.cpp source.cpp status_command.cpp status_view.cpp table.cpp text.cpp
+          timeline_command.cpp timeline_view.cpp
   PUBLIC recount::engine
-  PRIVATE recount::kinds CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE recount::contest recount::kinds CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 
 add_executable(recount main.cpp)
 target_link_libraries(recount PRIVATE recount::cli)

@@ -39,17 +39,25 @@ class Parser {
     timeline->footer(std::string(time_help) +
                      "Example: recount timeline -f audit.log deploy/web --since 10m");
 
-    CLI::App* replay = command(
+    CLI::App* replay = reader(
         "replay", "Replay every event, and check that the outcome is as recorded", run_replay);
     time(replay, "--until", request.until, "Stop here");
     replay->footer(std::string(time_help) + "Example: recount replay -f incident.journal");
 
     CLI::App* import =
-        command("import", "Save captures in a journal, which is quicker to ask", run_import);
+        reader("import", "Save captures in a journal, which is quicker to ask", run_import);
     import->add_option("--into", request.into, "A journal, or a new folder for one")
         ->required()
         ->type_name("JOURNAL");
     import->footer("Example: recount import -f audit.log -f dump.yaml --into incident.journal");
+
+    CLI::App* bench =
+        command("bench", "Time recount against SQLite, RocksDB and bare Boost.MSM", run_bench);
+    bench->add_option("folder", request.folder, "On the disk to try; the default is this folder")
+        ->type_name("FOLDER");
+    bench->footer(
+        "It takes under a minute, and 200 MB that it gives back.\n"
+        "Example: recount bench /var/lib/my-controller");
   }
 
   Exit run(std::vector<std::string> arguments) {
@@ -79,14 +87,19 @@ class Parser {
   CLI::App* command(const std::string& name, const std::string& summary, Runner runner) {
     runners_[name] = runner;
     CLI::App* app = app_.add_subcommand(name, summary);
+    app->add_option("-o,--output", output_, "table or json")
+        ->check(CLI::IsMember({"table", "json"}).description(""))
+        ->type_name("FORMAT");
+    return app;
+  }
+
+  CLI::App* reader(const std::string& name, const std::string& summary, Runner runner) {
+    CLI::App* app = command(name, summary, runner);
     app->add_option("-f,--filename", request_->sources,
                     "A capture, a folder, a journal, or - for standard input; can be repeated")
         ->required()
         ->allow_extra_args(false)
         ->type_name("SOURCE");
-    app->add_option("-o,--output", output_, "table or json")
-        ->check(CLI::IsMember({"table", "json"}).description(""))
-        ->type_name("FORMAT");
     app->add_option("--rules", request_->profiles, "Use this profile of the rules; can be repeated")
         ->allow_extra_args(false)
         ->type_name("NAME");
@@ -96,7 +109,7 @@ class Parser {
   }
 
   CLI::App* question(const std::string& name, const std::string& summary, Runner runner) {
-    CLI::App* app = command(name, summary, runner);
+    CLI::App* app = reader(name, summary, runner);
     app->add_option("resource", request_->target, "Only these, such as pods or deploy/web")
         ->type_name("KIND[/NAME]");
     app->add_option("name", name_, "The name, if it is given apart")->type_name("NAME");

@@ -15,6 +15,7 @@ struct Request {
   const Rules& host_rules;
   std::vector<std::string> sources;
   std::string into;
+  std::string folder = ".";
   std::string target;
   std::optional<std::string> space;
   std::optional<std::string> at;
@@ -31,6 +32,7 @@ struct Request {
 enum class Exit : std::uint8_t { answered = 0, found_fault = 1, failed = 2 };
 
 // They throw Error if they cannot answer.
+Exit run_bench(const Request& request);
 Exit run_import(const Request& request);
 Exit run_status(const Request& request);
 Exit run_timeline(const Request& request);

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include <recount/cli.hpp>
@@ -25,7 +26,7 @@ class ProgressBar {
 
   const Console* console_;
   Clock::time_point next_ = Clock::now() + std::chrono::milliseconds(500);
-  std::string_view phase_;  // the one on the screen, if any
+  std::string phase_;  // the one on the screen, if any
 };
 
 }  // namespace recount::cli

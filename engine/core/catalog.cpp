@@ -62,21 +62,15 @@ void Catalog::catch_up(const journal::Journal& journal, const Rules& rules) {
   stored_ = entries_.size();
 }
 
-const Catalog::Entry& Catalog::at(CatalogId id, Sort sort) const {
-  const auto index = static_cast<std::size_t>(id);
-  if (index >= entries_.size() || entries_[index].sort != sort) {
-    throw DamageError("it uses a name that the catalog lacks");
-  }
-  return entries_[index];
-}
-
 CatalogId Catalog::machine(const Definition& machine) {
   return find_or_add({Sort::machine, {}, machine.name, 0}, &machine, 0);
 }
 
 CatalogId Catalog::event(const Definition& machine, std::size_t position) {
-  const Tag& tag = machine.events[position].tag;
-  return find_or_add({Sort::event, machine.name, tag.name, tag.version}, &machine, position);
+  const detail::EventType& type = machine.events[position];
+  if (const auto found = events_.find(&type); found != events_.end()) return found->second;
+  return events_[&type] = find_or_add({Sort::event, machine.name, type.tag.name, type.tag.version},
+                                      &machine, position);
 }
 
 CatalogId Catalog::name(Sort sort, std::string_view name) {
@@ -85,7 +79,7 @@ CatalogId Catalog::name(Sort sort, std::string_view name) {
 
 std::vector<std::string> Catalog::take_new() {
   std::vector<std::string> added;
-  for (; stored_ < entries_.size(); ++stored_) added.push_back(encode(entries_[stored_]));
+  for (; stored_ < entries_.size(); ++stored_) added.push_back(encode(*entries_[stored_]));
   return added;
 }
 
@@ -104,7 +98,7 @@ CatalogId Catalog::find_or_add(const Key& key, const Definition* definition, std
 
 CatalogId Catalog::add(Entry entry) {
   const auto id = static_cast<CatalogId>(entries_.size());
-  const Entry& added = entries_.emplace_back(std::move(entry));
+  const Entry& added = *entries_.emplace_back(std::make_unique<Entry>(std::move(entry)));
   ids_.emplace(Key{added.sort, added.machine, added.name, added.version}, id);
   return id;
 }

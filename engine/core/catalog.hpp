@@ -2,13 +2,16 @@
 
 #include <array>
 #include <cstdint>
-#include <deque>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <tuple>
 #include <vector>
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include <recount/journal/bytes.hpp>
 #include <recount/journal/journal.hpp>
 #include <recount/rules.hpp>
 
@@ -44,7 +47,12 @@ class Catalog {
   void catch_up(const journal::Journal& journal, const Rules& rules);
 
   // Throws DamageError unless there is such an entry, of that sort.
-  [[nodiscard]] const Entry& at(CatalogId id, Sort sort) const;
+  [[nodiscard]] const Entry& at(CatalogId id, Sort sort) const {
+    const auto index = static_cast<std::size_t>(id);
+    if (index >= entries_.size() || entries_[index]->sort != sort)
+      journal::ByteReader::fail("it uses a name that the catalog lacks");
+    return *entries_[index];
+  }
 
   // Whether the journal uses a machine that the rules lack.
   [[nodiscard]] bool has_unknown_machine() const { return has_unknown_machine_; }
@@ -63,7 +71,8 @@ class Catalog {
   CatalogId find_or_add(const Key& key, const Definition* definition, std::size_t event);
   CatalogId add(Entry entry);
 
-  std::deque<Entry> entries_;  // which never moves them, so that the keys can point into them
+  std::vector<std::unique_ptr<Entry>> entries_;  // which stay put, so that keys can point into them
+  boost::unordered_flat_map<const detail::EventType*, CatalogId> events_;  // that have been sent
   std::map<Key, CatalogId> ids_;
   std::size_t stored_ = 0;
   bool has_unknown_machine_ = false;

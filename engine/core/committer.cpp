@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 namespace recount::core {
 
-Committer::Committer(journal::Journal& journal, Source source)
+Committer::Committer(journal::Journal& journal, Source source, bool syncs)
     : journal_(&journal),
       source_(std::move(source)),
+      syncs_(syncs),
       durable_(journal.head()),
+      keeper_(journal, [this](const std::string& cause) { fail(cause); }),
       thread_([this](const std::stop_token& stop) { serve(stop); }) {}
 
 void Committer::request() {
@@ -18,23 +21,33 @@ void Committer::request() {
 }
 
 void Committer::await(Sequence through) {
-  if (durable_ >= through) return;
-  Lock lock(mutex_);
   while (durable_ < through) {
+    Lock lock(mutex_);
+    if (durable_ >= through) return;
     check();
-    if (busy_) {
-      finished_.wait(lock);
-    } else {
-      lead(lock, false);
-    }
+    busy_&& through <= taken_ ? await(lock, current_) : await_next(lock);
   }
+}
+
+void Committer::await_next(Lock& lock) {
+  if (!busy_ && !requested_) return lead(lock);
+  requested_ = true;
+  await(lock, next_);
+}
+
+void Committer::await(Lock& lock, const Finish& finish) {
+  const std::shared_future<void> waiting = finish.waiting;
+  lock.unlock();
+  waiting.wait();
 }
 
 void Committer::commit_with_snapshot() {
   Lock lock(mutex_);
-  finished_.wait(lock, [this] { return !busy_; });
   check();
-  if (!closed_) lead(lock, true);
+  if (closed_) return;
+  snapshotting_ = Snapshotting::now;
+  await_next(lock);
+  keeper_.catch_up();
   check();
 }
 
@@ -48,12 +61,16 @@ bool Committer::await_news(Sequence seen, Deadline deadline, const std::stop_tok
 }
 
 void Committer::close() {
+  const std::scoped_lock closing(close_mutex_);
   Lock lock(mutex_);
-  finished_.wait(lock, [this] { return !busy_; });
   if (closed_) return;
-  if (!failed_) lead(lock, false);
+  snapshotting_ = std::max(snapshotting_, Snapshotting::on_closing);
+  // Even after a failure, so that nothing is under way when this returns.
+  for (await_next(lock), lock.lock(); busy_ || requested_; lock.lock()) await_next(lock);
   closed_ = true;
   news_.notify_all();
+  lock.unlock();
+  keeper_.catch_up();
   check();
   journal_->close();
 }
@@ -63,7 +80,6 @@ void Committer::fail(const std::string& cause) {
   if (failed_) return;
   failure_ = cause;
   failed_ = true;
-  finished_.notify_all();
   news_.notify_all();
 }
 
@@ -81,16 +97,21 @@ void Committer::count(Counters& counters) const {
   counters.slowest_sync = counters_.slowest_sync;
 }
 
-void Committer::lead(Lock& lock, bool with_snapshot) {
+void Committer::lead(Lock& lock) {
+  const Snapshotting snapshotting = std::exchange(snapshotting_, Snapshotting::when_due);
   busy_ = true;
   requested_ = false;
+  taken_ = Sequence::last;
+  current_ = std::exchange(next_, {});
   lock.unlock();
   std::optional<Parcel> stored;
   const auto began = std::chrono::steady_clock::now();
   try {
-    Parcel parcel = source_(with_snapshot);
-    parcel.store_in(*journal_);
-    journal_->sync(journal_->head());
+    Parcel parcel = source_(snapshotting);
+    taken_ = journal_->head() + parcel.commit.records;
+    const Sequence head = journal_->append(parcel.commit);
+    if (syncs_) journal_->sync(head);
+    keeper_.note(head, std::move(parcel.snapshot));
     stored = std::move(parcel);
   } catch (const std::exception& error) {
     fail(error.what());
@@ -107,15 +128,17 @@ void Committer::lead(Lock& lock, bool with_snapshot) {
     counters_.slowest_sync = std::max(counters_.slowest_sync, took);
     news_.notify_all();
   }
-  finished_.notify_all();
+  std::promise<void> finished = std::move(current_.signal);
   if (requested_) wanted_.notify_one();
+  lock.unlock();
+  finished.set_value();
 }
 
 void Committer::serve(const std::stop_token& stop) {
   Lock lock(mutex_);
-  while (
-      wanted_.wait(lock, stop, [this] { return requested_ && !busy_ && !failed_ && !closed_; })) {
-    lead(lock, false);
+  while (wanted_.wait(lock, stop, [this] { return requested_ && !busy_ && !closed_; })) {
+    lead(lock);
+    lock.lock();
   }
 }
 

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <functional>
+#include <future>
 #include <mutex>
 #include <stop_token>
 #include <string>
@@ -11,21 +12,22 @@
 
 #include <recount/engine.hpp>
 
+#include "engine/core/keeper.hpp"
 #include "engine/core/writer.hpp"
 
 namespace recount::core {
 
 // Makes a writer's records durable, one commit at a time. Whoever must wait does the commit itself
 // if none is under way, which spares a lone sender two changes of thread; what is written meanwhile
-// shares the next one. A thread of its own commits what nobody waits for.
+// shares the next one. A thread of its own makes that one, and commits what nobody waits for.
 class Committer {
  public:
   using Deadline = std::chrono::steady_clock::time_point;
-  // Takes all that has been written. Its argument asks for a snapshot.
-  using Source = std::function<Parcel(bool)>;
+  // Takes all that has been written.
+  using Source = std::function<Parcel(Snapshotting)>;
 
   // All that the journal holds must be durable.
-  Committer(journal::Journal& journal, Source source);
+  Committer(journal::Journal& journal, Source source, bool syncs);
 
   [[nodiscard]] Sequence durable() const { return durable_; }
   // Has a commit made soon. Unlike the calls below, it is safe under the source's lock.
@@ -49,23 +51,38 @@ class Committer {
  private:
   using Lock = std::unique_lock<std::mutex>;
 
-  void lead(Lock& lock, bool with_snapshot);
+  // The end of one commit. Each waiter is woken once, and needs no lock to leave.
+  struct Finish {
+    std::promise<void> signal;
+    std::shared_future<void> waiting = signal.get_future();
+  };
+
+  // These three let the lock go.
+  void lead(Lock& lock);
+  void await_next(Lock& lock);
+  static void await(Lock& lock, const Finish& finish);
   void serve(const std::stop_token& stop);
 
   journal::Journal* journal_;
   Source source_;
+  bool syncs_;
   std::atomic<Sequence> durable_;
+  std::atomic<Sequence> taken_{};  // how far the commit under way may reach
   std::atomic<bool> failed_ = false;
   std::string failure_;  // written once, before `failed_`
 
+  std::mutex close_mutex_;
   mutable std::mutex mutex_;
-  std::condition_variable finished_;
+  Finish current_;  // while it is busy
+  Finish next_;
   std::condition_variable_any news_;
   std::condition_variable_any wanted_;
   bool busy_ = false;
   bool requested_ = false;
+  Snapshotting snapshotting_ = Snapshotting::when_due;  // of the next commit
   bool closed_ = false;
   Counters counters_;
+  Keeper keeper_;
   std::jthread thread_;
 };
 

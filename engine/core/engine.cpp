@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/core/index.hpp"
 #include "engine/core/listing.hpp"
 #include "engine/core/live.hpp"
 #include "engine/core/snapshot.hpp"
@@ -118,7 +119,7 @@ std::optional<detail::Ref> Engine::find_erased(const Definition& machine, const 
 void Engine::list_erased(const Definition& machine, const Filter& filter,
                          const detail::Collect& collect) {
   live_->read([&](const World& world) {
-    core::Listing(*this, live_->rules(), collect).show_all(world, machine, filter);
+    core::Listing(*this, world, collect).show_all(machine, filter);
     return world.head;
   });
 }
@@ -144,7 +145,7 @@ Sequence Past::head() const { return replay_->world().head; }
 
 void Past::list_erased(const Definition& machine, const Filter& filter,
                        const detail::Collect& collect) const {
-  core::Listing(*engine_, replay_->rules(), collect).show_all(replay_->world(), machine, filter);
+  core::Listing(*engine_, replay_->world(), collect).show_all(machine, filter);
 }
 
 Subscription Engine::subscribe(Sequence after) {

@@ -4,36 +4,45 @@
 #include <utility>
 
 namespace recount::core {
-namespace {
-
-Incarnation addressee(const Record& record) {
-  return record.type == RecordType::create ? record.sequence : record.resource;
-}
-
-}  // namespace
 
 EntryReader::EntryReader(Live& live, Sequence after)
     : live_(&live), catalog_(live.journal(), live.rules()), position_(after) {}
 
-JournalEntry EntryReader::next() { return entry_for(advance()); }
+JournalEntry EntryReader::next() {
+  constexpr std::size_t most_texts = 10'000;
+  if (next_record_ == records_.size() && texts_.size() > most_texts) texts_ = Texts();
+  return entry_for(advance());
+}
 
 std::vector<HistoryEntry> EntryReader::history_of(Incarnation resource, Sequence head) {
   std::vector<HistoryEntry> history;
-  Status status;
-  while (position_ < head && (history.empty() || !status.states.empty())) {
-    const Record& record = advance();
-    std::erase_if(transitions_, [&](const Transition& transition) {
-      return transition.subject.resource != resource;
-    });
-    if (transitions_.empty() && addressee(record) != resource) continue;
-    for (const Transition& transition : transitions_) {
-      if (transition.subject.view == View::derived) patch(status, transition);
+  Sheet sheet;
+  for (const Stretch stretch : stretches_about(live_->journal(), resource, head)) {
+    for (skip_to(stretch); position_ < stretch.last;) {
+      const Record& record = advance();
+      std::erase_if(transitions_, [&](const Transition& transition) {
+        return transition.subject.resource != resource;
+      });
+      if (transitions_.empty() && record.addressee() != resource) continue;
+      for (const Transition& transition : transitions_) {
+        if (transition.subject.view == View::derived) sheet.set(transition.field, transition.to);
+      }
+      const bool is_last = record.type == RecordType::remove && record.resource == resource;
+      if (is_last) sheet.states.clear();
+      history.push_back({entry_for(record), sheet.status(texts_)});
+      if (is_last) return history;
     }
-    std::ranges::sort(status.conditions, {}, &Condition::type);
-    if (record.type == RecordType::remove && record.resource == resource) status.states.clear();
-    history.push_back({entry_for(record), status});
   }
   return history;
+}
+
+void EntryReader::skip_to(Stretch stretch) {
+  reader_.reset();
+  frames_.clear();
+  records_.clear();
+  next_record_ = 0;
+  position_ = stretch.first - 1;
+  wanted_ = stretch.last;
 }
 
 const Record& EntryReader::advance() {
@@ -58,15 +67,14 @@ void EntryReader::open_next_frame() {
   if (frames_.empty()) fetch();
   const Copy& copy = frames_.at(0);
   const journal::Frame frame{copy.first, copy.records, copy.events, copy.transitions};
-  std::vector<Record> records;
   try {
-    read_records(frame, records);
+    read_records(frame, records_);
   } catch (const DamageError& error) {
+    next_record_ = records_.size();
     throw_damaged(live_->journal(), frame.first, error);
   }
-  records_ = std::move(records);
   next_record_ = 0;
-  reader_.emplace(frame, catalog_);
+  reader_.emplace(frame, catalog_, texts_);
 }
 
 void EntryReader::fetch() {
@@ -76,7 +84,7 @@ void EntryReader::fetch() {
     frames_.emplace_back(frame.first, frame.records, std::string(frame.events),
                          std::string(frame.transitions));
     held += sizeof(Copy) + frame.events.size() + frame.transitions.size();
-    return held < enough;
+    return held < enough && frame.last() < wanted_;
   });
   catalog_.catch_up(live_->journal(), live_->rules());
 }
@@ -93,18 +101,18 @@ JournalEntry EntryReader::entry_for(const Record& record) {
   entry.sequence = record.sequence;
   entry.time = record.stamp.time;
   entry.type = record.type;
-  entry.incarnation = addressee(record);
+  entry.incarnation = record.addressee();
   if (entry.incarnation != Incarnation::none) entry.name = name_of(entry.incarnation);
   Incarnation named = entry.incarnation;
   Name name = entry.name;
-  for (const auto& [subject, aspect, key, from, to] : transitions_) {
+  for (const auto& [subject, field, from, to] : transitions_) {
     if (subject.view != View::derived) continue;
     if (std::exchange(named, subject.resource) != subject.resource) name = name_of(named);
     entry.changes.push_back({.name = name,
                              .incarnation = subject.resource,
-                             .field = field_name(aspect, key),
-                             .value = readable(aspect, key, to),
-                             .timer = std::string(subject.cause.timer),
+                             .field = field_name(field, texts_),
+                             .value = readable(field, to, texts_),
+                             .timer = std::string(texts_[subject.cause.timer]),
                              .child = subject.cause.child});
   }
   if (record.type == RecordType::tick && !entry.changes.empty())

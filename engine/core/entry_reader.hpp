@@ -9,6 +9,7 @@
 #include <recount/journal_entry.hpp>
 
 #include "engine/core/frame.hpp"
+#include "engine/core/index.hpp"
 #include "engine/core/live.hpp"
 
 namespace recount::core {
@@ -37,14 +38,17 @@ class EntryReader {
   const Record& advance();
   void open_next_frame();
   void fetch();
+  void skip_to(Stretch stretch);
   [[nodiscard]] JournalEntry entry_for(const Record& record);
   [[nodiscard]] Name name_of(Incarnation resource);
   void remember_creations(Sequence within);
 
   Live* live_;
   Catalog catalog_;
+  Texts texts_;
   Sequence position_;
-  std::deque<Copy> frames_;  // the first is open, if there is a reader
+  Sequence wanted_ = Sequence::last;  // there is no need to fetch beyond it
+  std::deque<Copy> frames_;           // the first is open, if there is a reader
   std::optional<TransitionReader> reader_;
   std::vector<Record> records_;
   std::size_t next_record_ = 0;

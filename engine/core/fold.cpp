@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <exception>
 #include <new>
-#include <set>
 
 #include <fmt/format.h>
 
@@ -12,37 +11,40 @@
 namespace recount::core {
 namespace {
 
-std::string current_exception_text() {
+using Care = Wave::Care;
+
+// Only what a machine threw becomes a MachineError.
+[[noreturn]] void rethrow_blaming(const std::string& culprit) {
   try {
     throw;
+  } catch (const DamageError&) {
+    throw;
+  } catch (const std::bad_alloc&) {
+    throw;
   } catch (const std::exception& error) {
-    return error.what();
+    std::throw_with_nested(MachineError(culprit + ": " + error.what()));
   } catch (...) {
-    return "it threw what is no std::exception";
+    std::throw_with_nested(MachineError(culprit + ": it threw what is no std::exception"));
   }
 }
 
-// The one that is due first; among equals, the first by name.
-std::size_t earliest_timer(Resource& resource) {
-  const auto timers = resource.instance->timers();
-  const auto timer_names = resource.machine->timers;
-  std::size_t earliest = timers.size();
-  for (std::size_t timer = 0; timer < timers.size(); ++timer) {
-    if (timers[timer].spent || timers[timer].deadline != resource.queued) continue;
-    if (earliest == timers.size() || timer_names[timer] < timer_names[earliest]) earliest = timer;
-  }
-  return earliest;
+// For an event that a driven resource has taken.
+void count_generation(detail::Instance& instance, const Definition& machine,
+                      const detail::EventType& type) {
+  instance.generation += type.changes_spec ? 1 : 0;
+  instance.lags =
+      (instance.lags || type.changes_spec) && !type.observes_spec && !machine.follows_spec;
 }
 
 }  // namespace
 
-Outcome Fold::attempt(const Record& record) {
+Outcome Fold::attempt(const Record& record, Care care) {
   transitions_.clear();
   changed_.clear();
   wave_.forget_removed();
-  fire_due(record.stamp);
+  if (world_.has_due(record.stamp.time)) fire_due(record.stamp);
   own_transitions_ = transitions_.size();
-  wave_.begin(record.stamp);
+  wave_.begin(record.stamp, care);
   try {
     Outcome outcome = act(record);
     if (outcome == Outcome::applied) {
@@ -58,15 +60,66 @@ Outcome Fold::attempt(const Record& record) {
 }
 
 void Fold::accept(const Record& record) {
-  world_.head = record.sequence;
-  if (Resource* addressed = world_.find(record.resource)) {
+  if (Resource* addressed = addressed_) {
     wave_.on_roll_back([addressed, old = addressed->version] { addressed->version = old; });
     addressed->version = record.sequence;
   }
+  move_head(record);
+}
+
+inline void Fold::move_head(const Record& record) {
+  world_.head = record.sequence;
   if (record.stamp.timing == Timing::unknown) return;
-  world_.time = record.stamp.time;
-  world_.receipts.expire(world_.time);
-  fire_all_at(record.stamp, own_transitions_);
+  if (std::exchange(world_.time, record.stamp.time) != record.stamp.time)
+    world_.receipts.expire(world_.time);
+  if (world_.has_due(world_.time)) fire_all_at(record.stamp, own_transitions_);
+}
+
+inline bool Fold::step(Resource& resource, const Catalog::Entry& event, std::string_view payload,
+                       const Context& context) {
+  if (event.definition != resource.machine)
+    journal::ByteReader::fail("its event is another machine's");
+  return resource.instance->send({event.event, event.version, payload}, decoder_, context);
+}
+
+bool Fold::redo_in_wave(const Record& record) {
+  const bool applied = attempt(record, Care::trusting) == Outcome::applied;
+  accept(record);
+  return applied;
+}
+
+// The steps of `attempt` and `accept`, without a wave where there is no cascade to keep track of.
+bool Fold::redo(const Record& record, Resource* likely) {
+  if (record.type != RecordType::event || likely == nullptr || !likely->is_present ||
+      likely->incarnation != record.resource || likely->instance == nullptr ||
+      !likely->parents().empty() || world_.has_due(record.stamp.time)) {
+    return redo_in_wave(record);
+  }
+  Resource& resource = *likely;
+  detail::Instance& instance = *resource.instance;
+  const detail::StateSet before = instance.states;
+  const Catalog::Entry& event = catalog_->at(record.declared, Catalog::Sort::event);
+  const Context context(resource, record.stamp, *rules_, nullptr);
+  const bool is_driven = resource.origin == Origin::driven;
+  transitions_.clear();
+  own_transitions_ = 0;
+  bool applied = false;
+  try {
+    applied = step(resource, event, record.payload, context) || !is_driven;
+    if (applied) {
+      instance.caveats = TextId::empty;
+      instance.settle(context, nullptr);
+      if (is_driven)
+        count_generation(instance, *resource.machine, resource.machine->events[event.event]);
+      wave_.reporter().restate(resource, before, own_record, record.stamp);
+      world_.requeue(resource);
+    }
+  } catch (...) {
+    rethrow_blaming(to_string(resource.name));
+  }
+  resource.version = record.sequence;
+  move_head(record);
+  return applied;
 }
 
 void Fold::advance(Time time) {
@@ -89,22 +142,30 @@ const Resource* Fold::find(Incarnation incarnation) const {
                                                                    : world_.find(incarnation);
 }
 
+void Fold::replace_world(World world) {
+  wave_.forget_removed();
+  world_ = std::move(world);
+}
+
 void Fold::follow(std::span<const Transition> recorded) {
-  const std::size_t first = transitions_.size();
-  for (const Transition& transition : recorded) {
+  const auto sheet_of = [this](const Transition& transition) {
     const Resource* resource = find(transition.subject.resource);
-    if (resource != nullptr && resource->recorded && transition.subject.view == View::derived) {
-      transitions_.emplace_back(transition).from =
-          value_of(*resource->recorded, transition.aspect, transition.name);
-    }
+    return resource != nullptr && transition.subject.view == View::derived
+               ? resource->extras().recorded.get()
+               : nullptr;
+  };
+  for (const Transition& transition : recorded) {
+    if (const Sheet* sheet = sheet_of(transition))
+      transitions_.emplace_back(transition).from = sheet->get(transition.field);
   }
-  for (const Transition& transition : std::span(transitions_).subspan(first)) {
-    patch(*find(transition.subject.resource)->recorded, transition);
+  for (const Transition& transition : recorded) {
+    if (Sheet* sheet = sheet_of(transition)) sheet->set(transition.field, transition.to);
   }
 }
 
 Outcome Fold::act(const Record& record) {
-  Resource* resource = world_.find(record.resource);
+  Resource* resource = addressed_ =
+      record.resource != Incarnation::none ? world_.find(record.resource) : nullptr;
   switch (record.type) {
     case RecordType::create: return create(record);
     case RecordType::tick: return {};
@@ -123,72 +184,58 @@ Outcome Fold::act(const Record& record) {
 
 Outcome Fold::create(const Record& record) {
   auto creation = decoder_.whole<Creation>(record.payload);
-  if (world_.find(creation.name) != nullptr) return {.kind = Outcome::conflict};
   const Catalog::Entry& machine = catalog_->at(record.declared, Catalog::Sort::machine);
-  auto resource = std::make_unique<Resource>();
-  resource->machine = machine.definition;
-  resource->machine_name = machine.name;
-  resource->origin = creation.origin;
-  resource->name = std::move(creation.name);
-  resource->uid = std::move(creation.uid);
-  resource->incarnation = resource->version = record.sequence;
-  resource->created = record.stamp;
-  if (resource->machine == nullptr) {
-    resource->recorded = std::make_unique<Status>();
-  } else {
-    resource->instance = resource->machine->make();
-    detail::Instance& instance = *resource->instance;
-    if (creation.origin == Origin::driven) instance.generation = instance.observed_generation = 1;
-  }
-  Resource& created = wave_.insert(std::move(resource));
+  Resource& created = world_.population(machine.name, machine.definition).take_slot();
+  created.origin = creation.origin;
+  created.name = std::move(creation.name);
+  created.incarnation = created.version = record.sequence;
+  created.created = record.stamp.time;
+  if (!creation.uid.empty()) created.change_extras().uid = std::move(creation.uid);
+  if (!wave_.insert(created)) return {.kind = Outcome::conflict};
   if (created.machine != nullptr) {
+    created.instance->generation = creation.origin == Origin::driven ? 1 : 0;
     wave_.touch(created).start(wave_.context(created));
-    if (creation.first) step(created, creation.first->declared, creation.first->payload);
+    if (creation.first)
+      step(created, catalog_->at(creation.first->declared, Catalog::Sort::event),
+           creation.first->payload, wave_.context(created));
   }
   wave_.adopt_awaiting(created);
   wave_.relink(created, std::move(creation.links));
   return {};
 }
 
-bool Fold::step(Resource& resource, CatalogId declared, std::string_view payload) {
-  const Catalog::Entry& event = catalog_->at(declared, Catalog::Sort::event);
-  if (event.definition != resource.machine) throw DamageError("its event is another machine's");
-  return resource.instance->send(event.event, event.version, payload, decoder_,
-                                 wave_.context(resource));
-}
-
 Outcome Fold::send(Resource& resource, const Record& record) {
   if (resource.machine == nullptr) return {};
-  detail::Instance& instance = wave_.touch(resource);
-  instance.caveats.clear();
-  const bool taken = step(resource, record.declared, record.payload);
-  if (resource.origin != Origin::driven) return {};  // what was observed has happened regardless
-
   const Catalog::Entry& event = catalog_->at(record.declared, Catalog::Sort::event);
-  if (!taken) {
-    const auto& guards = wave_.refusing_guards();
-    const std::string states =
-        fmt::format("{}", fmt::join(status_of(resource, *rules_).states, ", "));
-    return {.kind = Outcome::refused,
-            .why = guards.empty() ? fmt::format("no row for {} in {}", event.name, states)
-                                  : fmt::format("{} in {} was refused by {}", event.name, states,
-                                                fmt::join(guards, ", "))};
-  }
+  detail::Instance& instance = wave_.touch(resource);
+  const bool taken = step(resource, event, record.payload, wave_.context(resource));
+  // What was observed has happened regardless.
+  if (!taken && resource.origin == Origin::driven) return refusal(resource, event);
+  instance.caveats = TextId::empty;
+  if (resource.origin != Origin::driven) return {};
+
   wave_.cascade();
   const detail::EventType& type = resource.machine->events[event.event];
   // The same fact is news once after a change of spec: it says that the new spec has been seen.
-  const bool catches_up = type.observes_spec && instance.observed_generation != instance.generation;
-  if (!catches_up && wave_.changed_nothing()) return {.kind = Outcome::unchanged};
-  if (type.changes_spec) ++instance.generation;
-  if (type.observes_spec || resource.machine->follows_spec) {
-    instance.observed_generation = instance.generation;
-  }
+  const bool catches_up = type.observes_spec && instance.lags;
+  if (wave_.care() == Care::undoable && !catches_up && wave_.changed_nothing())
+    return {.kind = Outcome::unchanged};
+  count_generation(instance, *resource.machine, type);
   return {};
+}
+
+Outcome Fold::refusal(const Resource& resource, const Catalog::Entry& event) const {
+  const auto& guards = wave_.refusing_guards();
+  const std::string states = fmt::format("{}", fmt::join(world_.status_of(resource).states, ", "));
+  return {.kind = Outcome::refused,
+          .why = guards.empty() ? fmt::format("no row for {} in {}", event.name, states)
+                                : fmt::format("{} in {} was refused by {}", event.name, states,
+                                              fmt::join(guards, ", "))};
 }
 
 Outcome Fold::link(Resource& resource, const Record& record) {
   auto links = decoder_.whole<std::vector<Link>>(record.payload);
-  if (links == resource.links) return {.kind = Outcome::unchanged};
+  if (links == resource.links()) return {.kind = Outcome::unchanged};
   for (const Link& link : links) {
     const Resource* parent = world_.resolve(link);
     if (resource.origin == Origin::driven && parent != nullptr &&
@@ -202,12 +249,15 @@ Outcome Fold::link(Resource& resource, const Record& record) {
 }
 
 void Fold::report(Resource& resource, const Record& record) {
-  const auto reported = decoder_.whole<std::optional<Status>>(record.payload);
-  const Status nothing;
-  diff(resource.reported ? *resource.reported : nothing, reported ? *reported : nothing,
-       {.resource = resource.incarnation, .view = View::reported, .stamp = record.stamp},
+  auto reported = decoder_.whole<std::optional<Status>>(record.payload);
+  const auto sheet_of = [this](const Status* status) {
+    return status != nullptr ? Sheet::of_report(*status, world_.texts) : Sheet();
+  };
+  diff(sheet_of(resource.reported()), sheet_of(reported ? &*reported : nullptr),
+       {.resource = resource.incarnation, .stamp = record.stamp, .view = View::reported},
        transitions_);
-  resource.reported = reported ? std::make_unique<Status>(*reported) : nullptr;
+  resource.change_extras().reported =
+      reported ? std::make_unique<Status>(std::move(*reported)) : nullptr;
 }
 
 void Fold::cover(Resource* resource, const Record& record) {
@@ -218,8 +268,9 @@ void Fold::cover(Resource* resource, const Record& record) {
     world_.gaps[{group, kind}] = {.since = record.stamp};
   } else if (change == Coverage::Change::listed && in_gap) {
     gap->second.until = record.stamp;
-  } else if (resource != nullptr && resource->instance) {
-    wave_.touch(*resource).add_caveat(
+  } else if (resource != nullptr && resource->instance != nullptr) {
+    wave_.reporter().add_caveat(
+        wave_.touch(*resource),
         fmt::format("{}: {}", out_of_date,
                     change == Coverage::Change::unseen
                         ? "the capture shows that it was changed, but not how"
@@ -234,80 +285,15 @@ void Fold::remember_key(const Record& record) {
 
 void Fold::finish_wave() {
   wave_.cascade();
-  wave_.conclude(tracking_ ? &transitions_ : nullptr);
-  wave_.keep(tracking_ ? &changed_ : nullptr);
+  wave_.conclude();
+  wave_.keep(wave_.care() == Care::undoable ? &changed_ : nullptr);
 }
 
-// Only what a machine threw becomes a MachineError.
 void Fold::undo_and_rethrow() {
-  const std::string culprit = wave_.culprit();
+  const std::string culprit =
+      wave_.running() != nullptr ? to_string(wave_.running()->name) : "a machine";
   wave_.undo();
-  try {
-    throw;
-  } catch (const DamageError&) {
-    throw;
-  } catch (const std::bad_alloc&) {
-    throw;
-  } catch (...) {
-    std::throw_with_nested(MachineError(culprit + ": " + current_exception_text()));
-  }
-}
-
-void Fold::fire_due(Stamp limit) {
-  if (limit.timing == Timing::unknown) return;
-  for (auto next = world_.next_deadline(); next && next->time <= limit.time;
-       next = world_.next_deadline()) {
-    fire_all_at({.time = std::max(next->time, world_.time), .timing = limit.timing},
-                transitions_.size());
-  }
-}
-
-void Fold::fire_all_at(Stamp now, std::size_t first_transition) {
-  auto next = world_.next_deadline();
-  if (!next || next->time > now.time) return;
-  std::set<std::pair<Incarnation, std::size_t>> fired;
-  for (; next && next->time <= now.time; next = world_.next_deadline()) {
-    Resource& resource = *world_.find(next->resource);
-    const std::size_t timer = earliest_timer(resource);
-    if (fired.emplace(resource.incarnation, timer).second) {
-      fire(resource, timer, now);
-    } else {
-      drop(resource, timer, now, "it was set again for a time that had come");
-    }
-  }
-  keep_net(transitions_, first_transition);
-}
-
-void Fold::fire(Resource& resource, std::size_t timer, Stamp now) {
-  const std::size_t kept = transitions_.size();
-  wave_.begin(now);
-  try {
-    try {
-      detail::Instance& instance =
-          wave_.touch(resource, {.timer = resource.machine->timers[timer]});
-      instance.timers()[timer].spent = true;
-      instance.fire(timer, wave_.context(resource));
-      finish_wave();
-    } catch (...) {
-      undo_and_rethrow();
-    }
-  } catch (const MachineError& error) {
-    transitions_.resize(kept);
-    drop(resource, timer, now, error.what());
-  }
-}
-
-// No machine runs here, so that no timer can block the others.
-void Fold::drop(Resource& resource, std::size_t timer, Stamp now, std::string_view cause) {
-  const std::string_view name = resource.machine->timers[timer];
-  const Status before = status_of(resource, *rules_);
-  wave_.begin(now);
-  detail::Instance& instance = wave_.touch(resource, {.timer = name});
-  instance.timers()[timer].spent = true;
-  instance.add_caveat(fmt::format("fault: the timer {} was dropped: {}", name, cause));
-  wave_.keep(tracking_ ? &changed_ : nullptr);
-  diff(before, status_of(resource, *rules_),
-       {.resource = resource.incarnation, .cause = {.timer = name}, .stamp = now}, transitions_);
+  rethrow_blaming(culprit);
 }
 
 }  // namespace recount::core

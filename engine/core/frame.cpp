@@ -10,91 +10,141 @@ namespace {
 
 using journal::ByteReader;
 using journal::put_varint;
+using Form = Pattern::Form;
 
-// The fields of a record's first byte, and of a transition's.
-constexpr std::uint64_t low_values = 16;
-constexpr std::uint64_t value_forms = 4;
-constexpr std::uint64_t new_subject = low_values * value_forms;
+// A record's head is its code times `stamp_forms`, plus 0 if its stamp is that of the record before
+// it, and otherwise 1 more than its timing. An event's code holds its catalog id.
+constexpr std::uint64_t stamp_forms = 4;
+constexpr std::uint64_t first_event_code = 10;
+constexpr Stamp before_the_first{.time = Time(), .timing = Timing::measured};
+constexpr std::uint64_t aspects = 16;
 
-enum class ValueForm : std::uint8_t { nothing, number, text, state };
-enum class SubjectForm : std::uint8_t { addressed, reported, timer, child };
+enum class SubjectForm : std::uint8_t { direct, reported, timer, child };
+constexpr std::uint64_t subject_forms = 4;
 
 // Times are subtracted and added modulo 2^64, since one may be the earliest that there is.
 std::uint64_t bits(Time time) {
   return static_cast<std::uint64_t>(time.time_since_epoch().count());
 }
 
-CatalogId read_id(ByteReader& reader) {
-  return static_cast<CatalogId>(reader.varint_up_to(std::numeric_limits<std::uint32_t>::max()));
+CatalogId id_in(std::uint64_t number) {
+  if (number > std::numeric_limits<std::uint32_t>::max()) ByteReader::fail("an id is out of range");
+  return static_cast<CatalogId>(number);
 }
 
-ValueForm form_of(const Transition& transition) {
-  if (std::holds_alternative<std::int64_t>(transition.to)) return ValueForm::number;
-  if (!std::holds_alternative<std::string>(transition.to)) return ValueForm::nothing;
-  return transition.aspect == Aspect::state ? ValueForm::state : ValueForm::text;
+// For a record that is no event.
+void take_type(Record& record, std::uint64_t code) {
+  record.type = static_cast<RecordType>(code);
+  if (code >= names(RecordType{}).size() || record.type == RecordType::event)
+    ByteReader::fail("a record is of no known type");
+  record.declared = record.type == RecordType::create
+                        ? id_in(number(std::exchange(record.resource, {})))
+                        : CatalogId{};
 }
 
-bool same_subject(const Subject& one, const Subject& other) {
-  return one.resource == other.resource && one.view == other.view && one.cause == other.cause;
+// The form in which the aspect's values are stored, unless they are absent or the record's time.
+Form form_of(Aspect aspect) {
+  if (aspect == Aspect::state) return Form::state;
+  if (is_text(aspect)) return Form::text;
+  return aspect == Aspect::health || aspect == Aspect::condition || aspect == Aspect::note
+             ? Form::fixed
+             : Form::number;
+}
+
+Pattern pattern_of(const Transition& transition, Time now) {
+  const StatusField field = transition.field;
+  if (transition.to == absent) return {.field = field};
+  if (field.aspect == Aspect::condition_time && transition.to == now.time_since_epoch().count())
+    return {.field = field, .form = Form::now};
+  const Form form = form_of(field.aspect);
+  return {.field = field, .form = form, .value = form == Form::number ? absent : transition.to};
+}
+
+std::uint64_t highest_value(Aspect aspect) {
+  if (aspect == Aspect::health) return names(Health{}).size() - 1;
+  return aspect == Aspect::condition ? names(Truth{}).size() - 1 : 1;
 }
 
 }  // namespace
 
-void FrameBuilder::add(const Record& record, std::span<const Transition> transitions,
-                       Catalog& catalog) {
-  ++commit_.records;
-  std::string& events = commit_.events;
-  put_varint(events, static_cast<std::uint64_t>(record.type) +
-                         low_values * static_cast<std::uint64_t>(record.stamp.timing));
-  put_varint(events, bits(record.stamp.time) - bits(std::exchange(time_, record.stamp.time)));
-  put_varint(events, number(record.resource));
-  put_varint(events, static_cast<std::uint64_t>(record.declared));
-  journal::put_bytes(events, record.payload);
+std::size_t FrameBuilder::PatternHash::operator()(const Pattern& pattern) const {
+  const auto [aspect, region, name] = pattern.field;
+  return (static_cast<std::size_t>(pattern.value) << 40U) ^
+         (static_cast<std::size_t>(name) << 16U) ^ (std::size_t{region} << 8U) ^
+         (static_cast<std::size_t>(pattern.form) << 4U) ^ static_cast<std::size_t>(aspect);
+}
 
-  std::string& out = commit_.transitions;
-  put_varint(out, transitions.size());
-  for (const Subject* last = nullptr; const Transition& transition : transitions) {
-    const bool is_new = last == nullptr || !same_subject(*last, transition.subject);
-    last = &transition.subject;
-    const ValueForm form = form_of(transition);
-    put_varint(out, static_cast<std::uint64_t>(transition.aspect) +
-                        low_values * static_cast<std::uint64_t>(form) + (is_new ? new_subject : 0));
-    if (is_new) put_subject(record.resource, transition.subject, catalog);
-    put_text(transition.name);
-    if (form == ValueForm::number) journal::put_signed(out, std::get<std::int64_t>(transition.to));
-    if (form == ValueForm::text) put_text(std::get<std::string>(transition.to));
-    if (form == ValueForm::state) {
-      const CatalogId id = catalog.name(Catalog::Sort::state, std::get<std::string>(transition.to));
-      put_varint(out, static_cast<std::uint64_t>(id));
-    }
+void FrameBuilder::add(const Record& record, std::span<const Transition> transitions) {
+  put_event(record);
+  put_varint(commit_.transitions, transitions.size());
+  const Subject addressed{.resource = record.addressee()};
+  for (const Subject* last = &addressed; const Transition& transition : transitions) {
+    const Subject& subject = transition.subject;
+    if (subject.resource != last->resource || subject.view != last->view ||
+        subject.cause != last->cause)
+      put_subject(*last, subject);
+    last = &subject;
+    const Pattern pattern = pattern_of(transition, record.stamp.time);
+    put_pattern(pattern);
+    if (pattern.form == Form::number) journal::put_signed(commit_.transitions, transition.to);
   }
 }
 
-void FrameBuilder::put_subject(Incarnation addressed, const Subject& subject, Catalog& catalog) {
+void FrameBuilder::put_event(const Record& record) {
+  std::string& out = commit_.events;
+  const Stamp last = commit_.records++ == 0 ? before_the_first : stamp_;
+  stamp_ = record.stamp;
+  const auto declared = static_cast<std::uint64_t>(record.declared);
+  const std::uint64_t code = record.type == RecordType::event
+                                 ? first_event_code + declared
+                                 : static_cast<std::uint64_t>(record.type);
+  put_varint(out, code * stamp_forms +
+                      (stamp_ == last ? 0 : 1 + static_cast<std::uint64_t>(stamp_.timing)));
+  if (stamp_ != last) put_varint(out, bits(stamp_.time) - bits(last.time));
+  put_varint(out, record.type == RecordType::create ? declared : number(record.resource));
+  journal::put_bytes(out, record.payload);
+}
+
+void FrameBuilder::put_subject(const Subject& last, const Subject& subject) {
   std::string& out = commit_.transitions;
-  const std::uint64_t resource = subject.resource == addressed ? 0 : number(subject.resource);
+  const auto relative = [&](Incarnation resource) {
+    return resource == last.resource ? 0 : number(resource);
+  };
   const auto put = [&](SubjectForm form) {
-    put_varint(out, resource * 4 + static_cast<std::uint64_t>(form));
+    put_varint(out, TransitionReader::new_subject);
+    put_varint(out, relative(subject.resource) * subject_forms + static_cast<std::uint64_t>(form));
   };
   if (subject.view == View::reported) {
     put(SubjectForm::reported);
-  } else if (!subject.cause.timer.empty()) {
+  } else if (subject.cause.timer != TextId::empty) {
     put(SubjectForm::timer);
-    put_varint(out,
-               static_cast<std::uint64_t>(catalog.name(Catalog::Sort::timer, subject.cause.timer)));
+    put_varint(out, static_cast<std::uint64_t>(
+                        catalog_->name(Catalog::Sort::timer, (*texts_)[subject.cause.timer])));
   } else if (subject.cause.child != Incarnation::none) {
     put(SubjectForm::child);
-    put_varint(out, number(subject.cause.child));
+    put_varint(out, relative(subject.cause.child));
   } else {
-    put(SubjectForm::addressed);
+    put(SubjectForm::direct);
   }
 }
 
-// Text is spelled out once in a frame, so that no pool of it outlives the frame.
-void FrameBuilder::put_text(const std::string& text) {
-  const auto [entry, is_new] = texts_.try_emplace(text, texts_.size() + 1);
-  put_varint(commit_.transitions, is_new ? 0 : entry->second);
-  if (is_new) journal::put_bytes(commit_.transitions, text);
+// Text is spelled out in each frame that uses it, so that no pool of it outlives the frame.
+void FrameBuilder::put_pattern(const Pattern& pattern) {
+  std::string& out = commit_.transitions;
+  const auto [entry, is_new] = patterns_.try_emplace(pattern, patterns_.size());
+  if (!is_new) return put_varint(out, TransitionReader::first_pattern + entry->second);
+  const auto [aspect, region, name] = pattern.field;
+  put_varint(out, TransitionReader::new_pattern);
+  put_varint(
+      out, static_cast<std::uint64_t>(aspect) + aspects * static_cast<std::uint64_t>(pattern.form));
+  if (aspect == Aspect::state) put_varint(out, region);
+  if (aspect >= Aspect::count) journal::put_bytes(out, (*texts_)[name]);
+  if (pattern.form == Form::fixed) put_varint(out, static_cast<std::uint64_t>(pattern.value));
+  if (pattern.form == Form::text) journal::put_bytes(out, (*texts_)[text_in(pattern.value)]);
+  if (pattern.form == Form::state) {
+    put_varint(out, static_cast<std::uint64_t>(
+                        catalog_->name(Catalog::Sort::state, (*texts_)[text_in(pattern.value)])));
+  }
 }
 
 void FrameBuilder::attach(Sequence sequence, std::string bytes) {
@@ -106,43 +156,48 @@ FrameBuilder::Mark FrameBuilder::mark() const {
   return {.records = commit_.records,
           .events = commit_.events.size(),
           .transitions = commit_.transitions.size(),
-          .texts = texts_.size(),
-          .time = time_};
+          .patterns = patterns_.size(),
+          .stamp = stamp_};
 }
 
 void FrameBuilder::cut_at(const Mark& mark) {
   commit_.records = mark.records;
   commit_.events.resize(mark.events);
   commit_.transitions.resize(mark.transitions);
-  erase_if(texts_, [&](const auto& text) { return text.second > mark.texts; });
-  time_ = mark.time;
+  erase_if(patterns_, [&](const auto& pattern) { return pattern.second >= mark.patterns; });
+  stamp_ = mark.stamp;
 }
 
 journal::Commit FrameBuilder::take() {
-  time_ = {};
   attached_ = 0;
-  texts_.clear();
+  patterns_.clear();
   return std::exchange(commit_, {});
 }
 
 void read_records(const journal::Frame& frame, std::vector<Record>& records) {
   ByteReader reader(frame.events);
   records.resize(frame.records);
-  std::uint64_t time = 0;
+  Stamp stamp = before_the_first;
   for (Sequence sequence = frame.first; Record & record : records) {
     const std::uint64_t head = reader.varint();
-    if (head % low_values >= names(RecordType{}).size() ||
-        head / low_values >= names(Timing{}).size()) {
-      ByteReader::fail("a record is of no known type");
+    if (head % stamp_forms != 0) {
+      stamp = {.time = Time(
+                   Duration(static_cast<std::int64_t>(bits(stamp.time) + reader.wide_varint()))),
+               .timing = static_cast<Timing>(head % stamp_forms - 1)};
     }
-    time += reader.varint();
-    record = {.sequence = sequence,
-              .stamp = {.time = Time(Duration(static_cast<std::int64_t>(time))),
-                        .timing = static_cast<Timing>(head / low_values)},
-              .type = static_cast<RecordType>(head % low_values),
-              .resource = Incarnation{reader.varint_up_to(number(sequence))},
-              .declared = read_id(reader),
-              .payload = reader.bytes()};
+    const std::uint64_t code = head / stamp_forms;
+    const std::uint64_t target = reader.wide_varint();
+    record.sequence = sequence;
+    record.stamp = stamp;
+    record.type = RecordType::event;
+    record.resource = Incarnation{target};
+    record.payload = reader.bytes();
+    if (code >= first_event_code) [[likely]] {
+      record.declared = id_in(code - first_event_code);
+    } else {
+      take_type(record, code);
+    }
+    if (record.resource > sequence) ByteReader::fail("a record is addressed to a later one");
     sequence = sequence + 1;
   }
   reader.expect_end();
@@ -154,48 +209,52 @@ void throw_damaged(const journal::Journal& journal, Sequence at, const DamageErr
 }
 
 void TransitionReader::read(const Record& record, std::vector<Transition>& transitions) {
-  transitions.resize(reader_.size());
-  Subject subject;
-  for (Transition& transition : transitions) {
-    const std::uint64_t head = reader_.varint_up_to(2 * new_subject - 1);
-    if (head % low_values > static_cast<std::uint64_t>(Aspect::condition_time)) {
-      ByteReader::fail("a transition is of no known aspect");
-    }
-    if (head >= new_subject) subject = read_subject(record);
-    transition.subject = subject;
-    transition.aspect = static_cast<Aspect>(head % low_values);
-    transition.name = read_text();
-    switch (static_cast<ValueForm>(head / low_values % value_forms)) {
-      case ValueForm::nothing: transition.to = {}; break;
-      case ValueForm::number: transition.to = reader_.signed_varint(); break;
-      case ValueForm::text: transition.to = std::string(read_text()); break;
-      case ValueForm::state:
-        transition.to = std::string(read_declared(Catalog::Sort::state));
-        break;
-    }
+  transitions.clear();
+  Subject subject{.resource = record.addressee(), .stamp = record.stamp};
+  for (std::size_t left = reader_.size(); left > 0; --left) {
+    const Pattern& pattern = next_pattern(subject);
+    transitions.emplace_back(subject, pattern.field, value_after(pattern, record));
   }
 }
 
-Subject TransitionReader::read_subject(const Record& record) {
-  const std::uint64_t head = reader_.varint();
-  Subject subject{.resource = head / 4 == 0 ? record.resource : Incarnation{head / 4},
-                  .stamp = record.stamp};
-  switch (static_cast<SubjectForm>(head % 4)) {
-    case SubjectForm::addressed: break;
+void TransitionReader::read_subject(Subject& subject) {
+  const Incarnation last = subject.resource;
+  const auto relative = [last](std::uint64_t number) {
+    return number == 0 ? last : Incarnation{number};
+  };
+  const std::uint64_t head = reader_.wide_varint();
+  subject = {.resource = relative(head / subject_forms), .stamp = subject.stamp};
+  switch (static_cast<SubjectForm>(head % subject_forms)) {
+    case SubjectForm::direct: break;
     case SubjectForm::reported: subject.view = View::reported; break;
     case SubjectForm::timer: subject.cause.timer = read_declared(Catalog::Sort::timer); break;
-    case SubjectForm::child: subject.cause.child = Incarnation{reader_.varint()}; break;
+    case SubjectForm::child: subject.cause.child = relative(reader_.varint()); break;
   }
-  return subject;
 }
 
-std::string_view TransitionReader::read_text() {
-  const std::uint64_t position = reader_.varint_up_to(texts_.size());
-  return position == 0 ? texts_.emplace_back(reader_.bytes()) : texts_[position - 1];
+const Pattern& TransitionReader::read_pattern(std::uint64_t token) {
+  constexpr std::uint64_t last_region = 63;
+  if (token != new_pattern) ByteReader::fail("a transition has a pattern that the frame lacks");
+  const std::uint64_t head = reader_.varint_up_to(std::numeric_limits<std::uint8_t>::max());
+  Pattern pattern{.field = {.aspect = static_cast<Aspect>(head % aspects)},
+                  .form = static_cast<Form>(head / aspects)};
+  const Aspect aspect = pattern.field.aspect;
+  const bool fits = pattern.form == Form::none || pattern.form == form_of(aspect) ||
+                    (pattern.form == Form::now && aspect == Aspect::condition_time);
+  if (aspect > Aspect::condition_time || !fits)
+    ByteReader::fail("a transition is of no known form");
+  if (aspect == Aspect::state)
+    pattern.field.region = static_cast<std::uint8_t>(reader_.varint_up_to(last_region));
+  if (aspect >= Aspect::count) pattern.field.name = texts_->id_of(reader_.bytes());
+  if (pattern.form == Form::fixed)
+    pattern.value = static_cast<std::int64_t>(reader_.varint_up_to(highest_value(aspect)));
+  if (pattern.form == Form::text) pattern.value = value_of(texts_->id_of(reader_.bytes()));
+  if (pattern.form == Form::state) pattern.value = value_of(read_declared(Catalog::Sort::state));
+  return patterns_.emplace_back(pattern);
 }
 
-std::string_view TransitionReader::read_declared(Catalog::Sort sort) {
-  return catalog_->at(read_id(reader_), sort).name;
+TextId TransitionReader::read_declared(Catalog::Sort sort) {
+  return texts_->pin(catalog_->at(id_in(reader_.varint()), sort).name);
 }
 
 }  // namespace recount::core

@@ -18,17 +18,31 @@
 
 namespace recount::core {
 
+// What many transitions of a frame have in common, and is spelled out only for the first.
+struct Pattern {
+  enum class Form : std::uint8_t { none, fixed, text, state, number, now };
+
+  StatusField field;
+  Form form{};
+  std::int64_t value = absent;  // unless it is a number that follows, or the record's time
+
+  bool operator==(const Pattern&) const = default;
+};
+
 class FrameBuilder {
  public:
   struct Mark {
     std::uint64_t records = 0;
     std::size_t events = 0;
     std::size_t transitions = 0;
-    std::size_t texts = 0;
-    Time time{};
+    std::size_t patterns = 0;
+    Stamp stamp;
   };
 
-  void add(const Record& record, std::span<const Transition> transitions, Catalog& catalog);
+  // Both must outlive it.
+  FrameBuilder(Catalog& catalog, const Texts& texts) : catalog_(&catalog), texts_(&texts) {}
+
+  void add(const Record& record, std::span<const Transition> transitions);
   // To the record that was added last.
   void attach(Sequence sequence, std::string bytes);
 
@@ -43,13 +57,20 @@ class FrameBuilder {
   [[nodiscard]] journal::Commit take();
 
  private:
-  void put_subject(Incarnation addressed, const Subject& subject, Catalog& catalog);
-  void put_text(const std::string& text);
+  struct PatternHash {
+    std::size_t operator()(const Pattern& pattern) const;
+  };
 
+  void put_event(const Record& record);
+  void put_subject(const Subject& last, const Subject& subject);
+  void put_pattern(const Pattern& pattern);
+
+  Catalog* catalog_;
+  const Texts* texts_;
   journal::Commit commit_;
-  Time time_{};
+  Stamp stamp_;
   std::size_t attached_ = 0;
-  boost::unordered_flat_map<std::string, std::uint64_t> texts_;
+  boost::unordered_flat_map<Pattern, std::uint64_t, PatternHash> patterns_;
 };
 
 // Replaces `records` with the frame's. Their payloads point into it. Throws DamageError.
@@ -62,19 +83,54 @@ void read_records(const journal::Frame& frame, std::vector<Record>& records);
 // Reads a frame's transitions, a record at a time and from its first. Throws DamageError.
 class TransitionReader {
  public:
-  TransitionReader(const journal::Frame& frame, const Catalog& catalog)
-      : reader_(frame.transitions), catalog_(&catalog) {}
+  TransitionReader(const journal::Frame& frame, const Catalog& catalog, Texts& texts)
+      : reader_(frame.transitions), catalog_(&catalog), texts_(&texts) {}
 
   void read(const Record& record, std::vector<Transition>& transitions);
 
+  // Whether the record's are these, in this order. If not, it can read no further.
+  [[nodiscard, gnu::always_inline]] bool match(const Record& record, std::span<const Transition> transitions) {
+    if (reader_.varint() != transitions.size()) return false;
+    Subject subject{.resource = record.addressee()};
+    for (const Transition& transition : transitions) {
+      const Pattern& pattern = next_pattern(subject);
+      if (pattern.field != transition.field || value_after(pattern, record) != transition.to ||
+          subject.resource != transition.subject.resource ||
+          subject.view != transition.subject.view) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  // What may stand in place of a pattern's position.
+  enum Token : std::uint8_t { new_subject, new_pattern, first_pattern };
+
  private:
-  Subject read_subject(const Record& record);
-  std::string_view read_text();
-  std::string_view read_declared(Catalog::Sort sort);
+  const Pattern& next_pattern(Subject& subject) {
+    std::uint64_t token = reader_.varint();
+    if (token == new_subject) {
+      read_subject(subject);
+      token = reader_.varint();
+    }
+    return token - first_pattern < patterns_.size() ? patterns_[token - first_pattern]
+                                                    : read_pattern(token);
+  }
+
+  std::int64_t value_after(const Pattern& pattern, const Record& record) {
+    if (pattern.form == Pattern::Form::number) return reader_.signed_varint();
+    return pattern.form == Pattern::Form::now ? record.stamp.time.time_since_epoch().count()
+                                              : pattern.value;
+  }
+
+  void read_subject(Subject& subject);
+  const Pattern& read_pattern(std::uint64_t token);
+  TextId read_declared(Catalog::Sort sort);
 
   journal::ByteReader reader_;
   const Catalog* catalog_;
-  std::vector<std::string_view> texts_;
+  Texts* texts_;
+  std::vector<Pattern> patterns_;
 };
 
 }  // namespace recount::core

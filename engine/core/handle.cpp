@@ -42,7 +42,7 @@ Outcome relink(const Ref& child, auto edit) {
   return live.change([&] {
     const Resource* resource = live.find(child);
     if (resource == nullptr) return Outcome{.kind = Outcome::gone};
-    std::vector<Link> links = resource->links;
+    std::vector<Link> links = resource->links();
     if (!edit(links)) return Outcome{.kind = Outcome::gone};
     const std::string payload = encode(links);
     return live.write(
@@ -144,8 +144,8 @@ Name AnyHandle::name() const {
 
 Status AnyHandle::status() const {
   Status status;
-  const Rules& rules = live_of(ref_).rules();
-  if (!visit(ref_, [&](const Resource& resource) { status = status_of(resource, rules); }))
+  const World& world = live_of(ref_).world();
+  if (!visit(ref_, [&](const Resource& resource) { status = world.status_of(resource); }))
     throw_gone();
   return status;
 }
@@ -158,7 +158,7 @@ Sequence AnyHandle::version() const {
 
 void AnyHandle::read(Reach reach, const Definition& machine, const detail::Collect& collect) const {
   Live& live = live_of(ref_);
-  const core::Listing listing(*ref_.engine, live.rules(), collect);
+  const core::Listing listing(*ref_.engine, live.world(), collect);
   const auto show = [&](const Resource& resource) {
     if (resource.machine == &machine) listing.show(resource);
   };
@@ -166,9 +166,9 @@ void AnyHandle::read(Reach reach, const Definition& machine, const detail::Colle
   live.read([&](const World& world) {
     const Resource* resource = live.find(ref_);
     if (resource != nullptr && reach == Reach::parents) {
-      for (const Resource* parent : resource->parents) show(*parent);
+      for (const Resource* parent : resource->parents()) show(*parent);
     } else if (resource != nullptr) {
-      for (const Incarnation child : resource->children | std::views::keys)
+      for (const Incarnation child : resource->children() | std::views::keys)
         show(*world.find(child));
     }
     return world.head;
@@ -193,7 +193,7 @@ Waited AnyHandle::wait_until(const std::function<bool(const Status&)>& holds, Du
     std::optional<Status> status;
     const bool exists = visit(ref_, [&](const Resource& resource) {
       if (std::exchange(judged, resource.changed) != resource.changed)
-        status = status_of(resource, live.rules());
+        status = live.world().status_of(resource);
     });
     if (!exists) return Waited::gone;
     if (status && holds(*status)) return Waited::met;

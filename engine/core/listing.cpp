@@ -1,7 +1,6 @@
 #include "engine/core/listing.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include <fmt/format.h>
 
@@ -19,48 +18,50 @@ detail::StateSet states_named(const Definition& machine, const std::string& name
                                fmt::join(choices, ", ")));
 }
 
-bool has_condition(const Status& status, const Filter& filter) {
+bool has_condition(const Resource& resource, const Filter& filter, const Texts& texts) {
   if (filter.condition.empty()) return true;
-  const Condition* condition = status.condition(filter.condition);
-  return (condition != nullptr ? condition->status : Truth::unknown) == filter.status;
+  for (const Cell& cell : resource.instance->cells.span()) {
+    if (cell.sort == Cell::Sort::condition && texts[cell.name] == filter.condition)
+      return cell.status == filter.status;
+  }
+  return filter.status == Truth::unknown;
 }
 
-// The names that can match are together, from `first` on.
-bool is_within(const Name& name, const Name& first, const Filter& filter) {
-  if (name.group != first.group || name.kind != first.kind) return false;
-  return !filter.space ||
-         (name.space == first.space && (filter.name.empty() || name.name == first.name));
+bool has_name(const Name& name, const Filter& filter) {
+  return (filter.name.empty() || name.name == filter.name) &&
+         (!filter.space || name.space == *filter.space) && is_of_kind(name, filter.kind);
 }
 
 }  // namespace
 
-void Listing::show(const Resource& resource, Status status) const {
+void Listing::show(const Resource& resource) const {
   detail::Seen seen{.ref = ref_to(*engine_, resource),
                     .name = resource.name,
                     .version = resource.version,
-                    .created = resource.created.time,
-                    .status = std::move(status),
+                    .created = resource.created,
+                    .status = world_->status_of(resource),
                     .data = resource.instance->data(),
                     .summary = resource.instance->summary()};
   (*collect_)(seen);
 }
 
-void Listing::show_all(const World& world, const Definition& machine, const Filter& filter) const {
+void Listing::show_all(const Definition& machine, const Filter& filter) const {
   const detail::StateSet states = states_named(machine, filter.state);
-  for (const auto& [group, kind] : world.kinds_of(machine)) {
-    if (!is_of_kind({group, kind}, filter.kind)) continue;
-    const Name first{group, kind, filter.space.value_or(""), filter.space ? filter.name : ""};
-    for (const auto& [name, resource] :
-         std::ranges::subrange(world.by_name().lower_bound(first), world.by_name().end())) {
-      if (!is_within(name, first, filter)) break;
-      if (resource->machine != &machine || (resource->instance->states & states) == 0 ||
-          (!filter.name.empty() && name.name != filter.name)) {
-        continue;
-      }
-      Status status = status_of(*resource, *rules_);
-      if (has_condition(status, filter)) show(*resource, std::move(status));
+  std::vector<const Resource*> found;
+  const auto consider = [&](const Resource& resource) {
+    if (resource.machine == &machine && (resource.instance->states & states) != 0 &&
+        has_condition(resource, filter, world_->texts) && has_name(resource.name, filter)) {
+      found.push_back(&resource);
     }
+  };
+  if (filter.kind.find('/') != std::string::npos && filter.space && !filter.name.empty()) {
+    if (const Resource* named = world_->find(make_name(filter.kind, *filter.space, filter.name)))
+      consider(*named);
+  } else if (const Population* population = world_->population_of(machine)) {
+    population->each(consider);
   }
+  std::ranges::sort(found, {}, &Resource::name);
+  for (const Resource* resource : found) show(*resource);
 }
 
 }  // namespace recount::core

@@ -9,18 +9,16 @@ namespace recount::core {
 // Shows a host the resources of one world, live or past.
 class Listing {
  public:
-  Listing(Engine& engine, const Rules& rules, const detail::Collect& collect)
-      : engine_(&engine), rules_(&rules), collect_(&collect) {}
+  Listing(Engine& engine, const World& world, const detail::Collect& collect)
+      : engine_(&engine), world_(&world), collect_(&collect) {}
 
-  void show(const Resource& resource) const { show(resource, status_of(resource, *rules_)); }
+  void show(const Resource& resource) const;
   // In order of name.
-  void show_all(const World& world, const Definition& machine, const Filter& filter) const;
+  void show_all(const Definition& machine, const Filter& filter) const;
 
  private:
-  void show(const Resource& resource, Status status) const;
-
   Engine* engine_;
-  const Rules* rules_;
+  const World* world_;
   const detail::Collect* collect_;
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <exception>
-#include <ranges>
 #include <utility>
 
 #include <fmt/core.h>
@@ -17,7 +16,6 @@ journal::Journal& started(journal::Journal& journal, Writer& writer, Time now) {
   journal.start_writing();
   writer.advance(measured(now));
   writer.commit();
-  journal.sync(journal.head());
   return journal;
 }
 
@@ -28,12 +26,15 @@ Live::Live(std::unique_ptr<journal::Journal> journal, Engine::Options options)
       most_queued_bytes_(options.most_queued_bytes),
       writer_(*journal_, std::move(options.rules), options.snapshot_interval),
       timekeeper_(std::move(options.clock)),
-      committer_(started(*journal_, writer_, now()), [this](bool with_snapshot) {
-        const Lock lock(mutex_);
-        committer_.check();
-        requested_ = false;
-        return writer_.take(with_snapshot);
-      }) {
+      committer_(
+          started(*journal_, writer_, now()),
+          [this](Snapshotting snapshotting) {
+            const Lock lock(mutex_);
+            committer_.check();
+            requested_ = false;
+            return writer_.take(snapshotting);
+          },
+          options.sync) {
   writer_.observe([this](const Record& record, const Fold& fold) { announce(record, fold); });
   if (timekeeper_.is_real()) {
     timers_ = std::jthread([this](const std::stop_token& stop) { fire_timers(stop); });
@@ -86,16 +87,9 @@ const Resource* Live::find(const detail::Ref& ref) const {
   return successor ? nullptr : found;
 }
 
-Outcome Live::write(Record record) {
-  record.stamp = measured(now());
-  Outcome outcome;
-  or_fail([&] { outcome = writer_.write(record); });
-  return outcome;
-}
-
 // The fold undoes what a machine spoils. After anything else, such as a lack of memory, the state
 // may differ from the frame.
-void Live::or_fail(const std::function<void()>& work) {
+void Live::or_fail(auto work) {
   try {
     work();
   } catch (const Error&) {
@@ -104,6 +98,13 @@ void Live::or_fail(const std::function<void()>& work) {
     committer_.fail(fmt::format("{}: {}; open the journal again", journal_->name(), error.what()));
     throw;
   }
+}
+
+Outcome Live::write(Record record) {
+  record.stamp = measured(now());
+  Outcome outcome;
+  or_fail([&] { outcome = writer_.write(record); });
+  return outcome;
 }
 
 void Live::batch(const std::function<void()>& work) {
@@ -166,12 +167,11 @@ void Live::announce(const Record& record, const Fold& fold) {
     resource.changed = record.sequence;
     for (const Listener& listener : listeners_) {
       listener(resource, addressed);
-      for (const Resource* parent : resource.parents) listener(*parent, false);
+      for (const Resource* parent : resource.parents()) listener(*parent, false);
     }
   };
-  const bool is_new = record.type == RecordType::create;
-  if (Resource* addressed = world().find(is_new ? record.sequence : record.resource)) {
-    if (is_new) addressed->lineage = lineage_;
+  if (Resource* addressed = world().find(record.addressee())) {
+    if (record.type == RecordType::create) addressed->lineage = lineage_;
     tell(*addressed, true);
   }
   for (const auto& [resource, cause] : fold.changed()) {
@@ -185,8 +185,7 @@ void Live::announce(const Record& record, const Fold& fold) {
 
 Live::Listening Live::listen(Listener listener) {
   const Lock lock = enter();
-  for (const Resource* resource : world().by_name() | std::views::values)
-    listener(*resource, false);
+  for (const Resource* resource : world().by_age()) listener(*resource, false);
   return listeners_.insert(listeners_.end(), std::move(listener));
 }
 

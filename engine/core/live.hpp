@@ -109,7 +109,7 @@ class Live {
   [[nodiscard]] Lock enter();
   [[nodiscard]] Lock enter_to_change();
   void run_undoably(const std::function<void()>& work);
-  void or_fail(const std::function<void()>& work);
+  void or_fail(auto work);
   void count(const Outcome& outcome);
   void announce(const Record& record, const Fold& fold);
   void fire_timers(const std::stop_token& stop);

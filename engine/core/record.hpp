@@ -25,6 +25,11 @@ struct Record {
   // By type: a Creation, the event's fields, all the Links that the resource now has, an
   // optional<Status>, a Coverage, a Ruleset or a Receipt. A remove and a tick have none.
   std::string_view payload;
+
+  // The resource that it is addressed to, or that it creates.
+  [[nodiscard]] Incarnation addressee() const {
+    return type == RecordType::create ? sequence : resource;
+  }
 };
 
 // Names a parent: by incarnation, or else by name.

@@ -1,23 +1,22 @@
 #include "engine/core/replay.hpp"
 
 #include <algorithm>
-#include <array>
 #include <vector>
 
 #include <recount/error.hpp>
 
-#include "engine/core/frame.hpp"
 #include "engine/core/snapshot.hpp"
 
 namespace recount::core {
 namespace {
 
-void fetch(const void* start, std::ptrdiff_t lines) {
-  constexpr std::ptrdiff_t line = 64;
-  for (std::ptrdiff_t offset = 0; start != nullptr && offset < lines * line; offset += line) {
-    __builtin_prefetch(static_cast<const char*>(start) + offset);
-  }
-  asm volatile("");  // or else g++ takes this for a function with no effect, and drops its calls
+// From its machine on, which is all that a step reads of most resources.
+inline void prefetch(const Resource* resource) {
+  constexpr std::size_t line = 64;
+  if (resource == nullptr) return;
+  const char* start = reinterpret_cast<const char*>(&resource->machine);
+  for (std::size_t offset = 0; offset <= 3 * line; offset += line)
+    __builtin_prefetch(start + offset, 1);
 }
 
 Outcome attempt_or_refuse(Fold& fold, const Record& record) {
@@ -33,101 +32,99 @@ Outcome attempt_or_refuse(Fold& fold, const Record& record) {
 Replay::Replay(const journal::Journal& journal, Rules rules)
     : journal_(&journal),
       rules_(std::move(rules)),
+      ruleset_(Ruleset::of(rules_)),
       catalog_(journal, rules_),
       fold_(rules_, catalog_) {}
-
-void Replay::seek(Sequence until) {
-  restore(until);
-  run(until, nullptr);
-  fold_.track_transitions(true);
-}
-
-void Replay::walk(Sequence until, const Observer& observe) { run(until, &observe); }
 
 void Replay::switch_to(const journal::Journal& journal) {
   catalog_.catch_up(journal, rules_);
   journal_ = &journal;
 }
 
-// Only the newest sound snapshot is tried: if its rules are other, so are the older ones' likely.
-void Replay::restore(Sequence latest) {
-  const std::optional<journal::Snapshot> snapshot = journal_->snapshot(latest);
-  if (!snapshot || snapshot->sequence <= world().head) return;
-  std::optional<World> loaded = load_snapshot(snapshot->bytes, rules_);
-  if (!loaded || loaded->head != snapshot->sequence) return;
-  fold_.world() = std::move(*loaded);
-  restored_ = snapshot->sequence;
-}
-
-void Replay::run(Sequence until, const Observer* observe) {
-  if (world().head >= until) return;
-  const bool needs_recorded = observe != nullptr || catalog_.has_unknown_machine();
-  fold_.track_transitions(observe != nullptr);
+// Records come in no useful order of resource, so each would wait for memory twice: for the index,
+// and for the resource. The first waits overlap in a loop of their own, and the second with the
+// records before.
+bool Replay::run(Sequence until, bool needs_recorded, auto step) {
+  constexpr std::size_t ahead = 8;
+  bool going = true;
+  if (world().head >= until) return true;
   std::vector<Record> records;
-  std::vector<Transition> recorded;
+  std::vector<Resource*> addressed;
   journal_->read(world().head + 1, [&](const journal::Frame& frame) {
-    Sequence at = frame.first;
     try {
+      fold_.world().tidy_texts();
       read_records(frame, records);
-      TransitionReader transitions(frame, catalog_);
-      for (std::span rest(records); !rest.empty() && at <= until; rest = rest.subspan(1)) {
-        const Record& record = rest.front();
-        if (needs_recorded) transitions.read(record, recorded);
-        if (record.sequence > world().head) {
-          prefetch(rest);
-          const Outcome outcome =
-              observe != nullptr ? attempt_or_refuse(fold_, record) : fold_.attempt(record);
-          fold_.accept(record);
-          if (catalog_.has_unknown_machine()) fold_.follow(recorded);
-          if (observe != nullptr) (*observe)({record, outcome, fold_.transitions(), recorded});
-        }
-        at = at + 1;
+      TransitionReader transitions(frame, catalog_, fold_.world().texts);
+      const std::size_t first = world().head + 1 - frame.first;
+      const std::size_t end = std::min(until, frame.last()) - frame.first + 1;
+      for (std::size_t index = 0; needs_recorded && index < first; ++index)
+        transitions.read(records[index], recorded_);
+      addressed.assign(end + ahead, nullptr);
+      for (std::size_t index = first; index < end; ++index)
+        addressed[index] = world().guess(records[index].resource);
+      for (std::size_t index = first; index < end && going; ++index) {
+        prefetch(addressed[index + ahead]);
+        going = step(records[index], addressed[index], transitions);
       }
     } catch (const DamageError& error) {
-      throw_damaged(*journal_, at, error);
+      throw_damaged(*journal_, world().head + 1, error);
     }
-    return at <= until;
+    return going && world().head < until;
+  });
+  return going;
+}
+
+void Replay::seek(Sequence until) {
+  restore(until);
+  const bool follows = catalog_.has_unknown_machine();
+  bool trusting = ruleset_.agrees_with(world().ruleset);
+  run(until, follows, [&](const Record& record, Resource* likely, TransitionReader& transitions) {
+    if (follows) transitions.read(record, recorded_);
+    if (trusting) {
+      fold_.redo(record, likely);
+    } else {
+      std::ignore = fold_.attempt(record);
+      fold_.accept(record);
+    }
+    if (follows) fold_.follow(recorded_);
+    if (record.type == RecordType::ruleset) trusting = ruleset_.agrees_with(world().ruleset);
+    return true;
   });
 }
 
-// Records come in no useful order of resource, so each would wait for memory three times: for the
-// index, the resource and the instance. In a tight loop for each, those waits overlap.
-void Replay::prefetch(std::span<const Record> coming) const {
-  constexpr std::size_t at_once = 64;
-  if (number(coming.front().sequence) % at_once != 0) return;
-  std::array<const Resource*, at_once> found{};
-  const auto resources = std::span(found).first(std::min(at_once, coming.size()));
-  for (std::size_t index = 0; index < resources.size(); ++index) {
-    resources[index] = world().find(coming[index].resource);
-  }
-  for (const Resource* resource : resources) fetch(resource, 2);
-  for (const Resource* resource : resources) {
-    if (resource != nullptr) fetch(resource->instance.get(), 4);
-  }
-}
-
-Stamp stamp_of(const journal::Journal& journal, Sequence sequence) {
-  Stamp stamp;
-  journal.read(sequence, [&](const journal::Frame& frame) {
-    std::vector<Record> records;
-    try {
-      read_records(frame, records);
-    } catch (const DamageError& error) {
-      throw_damaged(journal, frame.first, error);
-    }
-    stamp = records.at(sequence - frame.first).stamp;
-    return false;
+void Replay::walk(Sequence until, const Observer& observe) {
+  run(until, true, [&](const Record& record, Resource* /*likely*/, TransitionReader& transitions) {
+    transitions.read(record, recorded_);
+    const Outcome outcome = attempt_or_refuse(fold_, record);
+    fold_.accept(record);
+    if (catalog_.has_unknown_machine()) fold_.follow(recorded_);
+    observe({record, outcome, fold_.transitions(), recorded_});
+    return true;
   });
-  return stamp;
 }
 
-Sequence last_record_by(const journal::Journal& journal, Time time) {
-  Sequence reached = Sequence::none;
-  for (Sequence beyond = journal.head() + 1; beyond - reached > 1;) {
-    const Sequence middle = reached + (beyond - reached) / 2;
-    (stamp_of(journal, middle).time <= time ? reached : beyond) = middle;
-  }
-  return reached;
+bool Replay::confirm(Sequence until, const std::function<void()>& on_ruleset) try {
+  return !catalog_.has_unknown_machine() &&
+         run(until, true,
+             [&](const Record& record, Resource* likely, TransitionReader& transitions) {
+               if (!fold_.redo(record, likely) || !transitions.match(record, fold_.transitions()))
+                 return false;
+               if (record.type != RecordType::ruleset) return true;
+               on_ruleset();
+               return ruleset_.agrees_with(world().ruleset);
+             });
+} catch (const MachineError&) {
+  return false;
+}
+
+// Only the newest sound snapshot is tried: if its rules are other, so are the older ones' likely.
+void Replay::restore(Sequence latest) {
+  const std::optional<journal::Snapshot> snapshot = journal_->snapshot(latest, world().head);
+  if (!snapshot) return;
+  std::optional<World> loaded = load_snapshot(snapshot->bytes, rules_);
+  if (!loaded || loaded->head != snapshot->sequence) return;
+  fold_.replace_world(std::move(*loaded));
+  restored_ = snapshot->sequence;
 }
 
 }  // namespace recount::core

@@ -6,6 +6,7 @@
 #include <recount/journal/journal.hpp>
 
 #include "engine/core/fold.hpp"
+#include "engine/core/frame.hpp"
 
 namespace recount::core {
 
@@ -29,6 +30,10 @@ class Replay {
   void seek(Sequence until = Sequence::last);
   // Likewise, but shows every record on the way.
   void walk(Sequence until, const Observer& observe);
+  // From the first record, as quickly as it can. Returns true if each record did just what it
+  // recorded, under these rules. Otherwise the state is spoiled, and only a walk can say what
+  // differs.
+  [[nodiscard]] bool confirm(Sequence until, const std::function<void()>& on_ruleset);
 
   // Goes on in a later opening of the same journal. Throws as the constructor does.
   void switch_to(const journal::Journal& journal);
@@ -45,19 +50,17 @@ class Replay {
 
  private:
   void restore(Sequence latest);
-  void run(Sequence until, const Observer* observe);
-  void prefetch(std::span<const Record> coming) const;
+  // Calls `step(record, likely resource, transitions)` until that returns false, and returns the
+  // last.
+  bool run(Sequence until, bool needs_recorded, auto step);
 
   const journal::Journal* journal_;
   Rules rules_;
+  Ruleset ruleset_;
   Catalog catalog_;
   Fold fold_;
+  std::vector<Transition> recorded_;
   Sequence restored_{};
 };
-
-// The stamp of a record, which must exist.
-[[nodiscard]] Stamp stamp_of(const journal::Journal& journal, Sequence sequence);
-// The last record that is no later than `time`. One of unknown time goes with the one before it.
-[[nodiscard]] Sequence last_record_by(const journal::Journal& journal, Time time);
 
 }  // namespace recount::core

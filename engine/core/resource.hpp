@@ -2,49 +2,62 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include <recount/detail/instance.hpp>
-#include <recount/rules.hpp>
 
 #include "engine/core/record.hpp"
+#include "engine/core/sheet.hpp"
 
 namespace recount::core {
 
 struct Resource;
 
-// What every step reads. It comes first, to share two cache lines with the start of the Node.
-struct Bookkeeping {
-  Incarnation incarnation{};
-  Sequence version{};              // the last record addressed to it
-  Sequence changed{};              // a live engine's last record that changed it in any way
+// What many resources do without.
+struct Extras : detail::Family {
   std::vector<Resource*> parents;  // in order of incarnation
-  std::optional<Time> queued;      // its earliest deadline, as the world has it
-  std::uint32_t touched = 0;       // its position in the wave under way, from 1
-  std::uint32_t lineage = 0;       // see detail::Ref
-};
-
-struct Resource : Bookkeeping, detail::Node {
-  std::string machine_name;
-  std::string uid;
-  Stamp created;
   std::vector<Link> links;
+  std::string uid;
   std::unique_ptr<Status> reported;  // by the cluster's controller; null if there is none
-  std::unique_ptr<Status> recorded;  // stands in for the instance, if this build lacks the machine
+  std::unique_ptr<Sheet> recorded;   // stands in for the instance, if this build lacks the machine
 };
 
-// The instance's status, with its conditions in the order in which its machine gave them.
-void derive(const Definition& machine, const detail::Instance& instance, const Rules& rules,
-            Status& status);
+// What a replay seldom reads. It comes first, so that the rest is next to the instance.
+struct Bookkeeping {
+  Time created{};
+  Sequence changed{};         // a live engine's last record that changed it in any way
+  Time queued = Time::max();  // its earliest deadline, as the world has it
+  std::unique_ptr<Extras> owned_extras;
+};
 
-// Stamps an instance that has just changed, and derives its status. `before` is the old one,
-// which for a new resource is empty.
-void restamp(const Definition& machine, detail::Instance& instance, const Rules& rules,
-             const Status& before, std::optional<Time> now, Status& after);
+// It lives in a Population, with its instance straight after it.
+struct Resource : Bookkeeping, detail::Node {
+  bool is_present = false;  // in the world
+  std::uint16_t population = 0;
+  std::uint32_t lineage = 0;  // see detail::Ref
+  std::uint32_t touched = 0;  // its position in the wave under way, from 1
+  Incarnation incarnation{};
+  Sequence version{};  // the last record addressed to it
 
-// The derived or else the recorded status, with its conditions in order of type.
-[[nodiscard]] Status status_of(const Resource& resource, const Rules& rules);
+  [[nodiscard]] const Extras& extras() const {
+    static const Extras nothing;
+    return family != nullptr ? static_cast<const Extras&>(*family) : nothing;
+  }
+  [[nodiscard]] Extras& change_extras() {
+    if (family == nullptr) family = (owned_extras = std::make_unique<Extras>()).get();
+    return static_cast<Extras&>(*family);
+  }
+
+  [[nodiscard]] std::span<Resource* const> parents() const {
+    return family != nullptr ? static_cast<const Extras*>(family)->parents
+                             : std::span<Resource* const>();
+  }
+  [[nodiscard]] const detail::Children& children() const { return extras().children; }
+  [[nodiscard]] const std::vector<Link>& links() const { return extras().links; }
+  [[nodiscard]] const std::string& uid() const { return extras().uid; }
+  [[nodiscard]] const Status* reported() const { return extras().reported.get(); }
+};
 
 }  // namespace recount::core

@@ -10,9 +10,11 @@
 
 namespace recount::core {
 
-[[nodiscard]] std::string save_snapshot(const World& world, const Rules& rules);
+// The world must be under the rules that its last record was written under.
+[[nodiscard]] std::string save_snapshot(const World& world);
 
-// Nothing if it was taken under other rules, or cannot be read.
+// Nothing if one of these rules' machines was another when it was taken, or if it cannot be read.
+// A resource whose machine the rules lack gets its status alone.
 [[nodiscard]] std::optional<World> load_snapshot(std::string_view bytes, const Rules& rules);
 
 // XXH3, 128 bits, in hexadecimal.

@@ -36,14 +36,6 @@ class Verifier {
     if (!same || !diverged_.empty()) compare_fields(step);
   }
 
- private:
-  using Key = std::tuple<Incarnation, View, Aspect, std::string>;
-  struct Sides {
-    std::optional<Value> recorded;
-    std::optional<Value> replayed;
-    std::optional<Value> replayed_before;
-  };
-
   void change_ruleset(Sequence sequence) {
     const Ruleset& theirs = replay_->world().ruleset;
     same_rules_ = ours_.agrees_with(theirs);
@@ -64,40 +56,63 @@ class Verifier {
     }
   }
 
+ private:
+  using Key = std::tuple<Incarnation, View, Aspect, std::string>;  // and the field's own text
+  struct Sides {
+    StatusField field;
+    std::optional<Value> recorded;
+    std::optional<Value> replayed;
+    std::optional<Value> replayed_before;
+  };
+
   // A field that only one side changed has, on the other, the value that it had there before.
   void compare_fields(const Replay::Step& step) {
+    const Texts& texts = replay_->world().texts;
     std::map<Key, Sides> fields;
+    const auto sides_of = [&](const Transition& transition) -> Sides& {
+      const auto& [subject, field, from, to] = transition;
+      return fields
+          .try_emplace({subject.resource, subject.view, field.aspect,
+                        field.aspect == Aspect::state ? std::to_string(field.region)
+                                                      : std::string(texts[field.name])},
+                       field)
+          .first->second;
+    };
     for (const Transition& transition : step.recorded) {
-      fields[transition.key()].recorded = transition.to;
+      sides_of(transition).recorded = readable(transition.field, transition.to, texts);
     }
     for (const Transition& transition : step.replayed) {
-      Sides& sides = fields[transition.key()];
-      sides.replayed = transition.to;
-      if (!sides.replayed_before) sides.replayed_before = transition.from;
+      Sides& sides = sides_of(transition);
+      sides.replayed = readable(transition.field, transition.to, texts);
+      if (!sides.replayed_before)
+        sides.replayed_before = readable(transition.field, transition.from, texts);
     }
     for (const auto& [key, sides] : fields) {
       const auto& [resource, view, aspect, name] = key;
       const auto earlier = diverged_.find(key);
       const Value recorded = sides.recorded.value_or(
           earlier != diverged_.end() ? earlier->second : sides.replayed_before.value_or(Value()));
-      const Value replayed = sides.replayed ? *sides.replayed : present_value(key);
+      const Value replayed =
+          sides.replayed ? *sides.replayed : present_value(resource, view, sides.field);
       if (recorded == replayed) {
         diverged_.erase(key);
         continue;
       }
       diverged_[key] = recorded;
-      add(step.record.sequence, resource, field_name(aspect, name),
-          readable(aspect, name, recorded), readable(aspect, name, replayed));
+      add(step.record.sequence, resource, field_name(sides.field, texts), recorded, replayed);
     }
   }
 
-  [[nodiscard]] Value present_value(const Key& key) const {
-    const auto& [incarnation, view, aspect, name] = key;
+  [[nodiscard]] Value present_value(Incarnation incarnation, View view, StatusField field) const {
+    const World& world = replay_->world();
     const Resource* resource = replay_->fold().find(incarnation);
     if (resource == nullptr) return {};
     if (view == View::derived)
-      return value_of(status_of(*resource, replay_->rules()), aspect, name);
-    return resource->reported ? value_of(*resource->reported, aspect, name) : Value();
+      return readable(field, world.sheet_of(*resource).get(field), world.texts);
+    if (resource->reported() == nullptr) return {};
+    Texts texts;
+    field.name = texts.id_of(world.texts[field.name]);
+    return readable(field, Sheet::of_report(*resource->reported(), texts).get(field), texts);
   }
 
   void add(Sequence sequence, Incarnation incarnation, std::string field, Value recorded,
@@ -105,7 +120,7 @@ class Verifier {
     const Resource* resource = replay_->fold().find(incarnation);
     result_->differences.push_back({.sequence = sequence,
                                     .name = resource != nullptr ? resource->name : Name(),
-                                    .uid = resource != nullptr ? resource->uid : "",
+                                    .uid = resource != nullptr ? resource->uid() : "",
                                     .field = std::move(field),
                                     .recorded = std::move(recorded),
                                     .replayed = std::move(replayed),
@@ -126,14 +141,21 @@ bool Verification::is_deterministic() const {
 }
 
 Verification verify(const journal::Journal& journal, const Rules& rules, Sequence until) {
-  Verification result;
-  Replay replay(journal, rules);
-  Verifier verifier(replay, result);
-  replay.walk(until, [&](const Replay::Step& step) { verifier.check(step); });
-  result.records = replay.world().head;
-  result.resources = replay.world().size();
-  result.digest = digest(replay.world());
-  return result;
+  // Most journals have no difference, and it is far quicker to confirm that than to look for them.
+  for (bool in_detail = false;; in_detail = true) {
+    Verification result;
+    Replay replay(journal, rules);
+    Verifier verifier(replay, result);
+    if (in_detail) {
+      replay.walk(until, [&](const Replay::Step& step) { verifier.check(step); });
+    } else if (!replay.confirm(until, [&] { verifier.change_ruleset(replay.world().head); })) {
+      continue;
+    }
+    result.records = replay.world().head;
+    result.resources = replay.world().size();
+    result.digest = digest(replay.world());
+    return result;
+  }
 }
 
 }  // namespace recount::core

@@ -4,38 +4,55 @@
 #include <ranges>
 #include <set>
 
-namespace recount::core {
+#include <boost/container/small_vector.hpp>
 
-void Wave::begin(Stamp stamp) {
-  stamp_ = stamp;
-  first_step_ = undo_steps_.size();
-  inserted_ = leaving_ = running_ = nullptr;
-  refusing_.clear();
+namespace recount::core {
+namespace {
+
+using FewResources = boost::container::small_vector<Resource*, 4>;
+
+const void* summary_of(const Resource& resource) {
+  return resource.instance != nullptr ? resource.instance->summary() : nullptr;
 }
+
+}  // namespace
+
+class Wave::Parents final : public detail::Audience {
+ public:
+  Parents(Wave& wave, const Resource& child) : wave_(&wave), child_(&child) {}
+
+  void hear(const void* before, const void* after) const override {
+    for (Resource* parent : child_->parents())
+      wave_->tell(*parent, *child_, {.name = child_->name, .before = before, .after = after});
+  }
+
+ private:
+  Wave* wave_;
+  const Resource* child_;
+};
 
 detail::Instance& Wave::touch(Resource& resource, Cause cause) {
+  detail::Instance& instance = *resource.instance;
   if (resource.touched == 0) {
-    touches_.emplace_back(&resource, &resource == inserted_ ? nullptr : resource.instance->clone(),
-                          cause);
+    const bool saves = care_ == Care::undoable && &resource != inserted_;
+    touches_.emplace_back(&resource, saves ? instance.clone() : nullptr, instance.states, cause);
     resource.touched = static_cast<std::uint32_t>(touches_.size());
+    ++unsettled_;
   }
-  return *resource.instance;
+  return instance;
 }
 
-Context Wave::context(const Resource& resource) {
-  running_ = &resource;
-  return {resource, stamp_, *rules_, refusing_};
-}
-
-std::string Wave::culprit() const {
-  return running_ != nullptr ? to_string(running_->name) : "a machine";
-}
-
-Resource& Wave::insert(std::unique_ptr<Resource> resource) {
-  Resource& inserted = world_->insert(std::move(resource));
-  inserted_ = &inserted;
-  undo_steps_.emplace_back([this, &inserted] { world_->extract(inserted); });
-  return inserted;
+bool Wave::insert(Resource& resource) {
+  if (!world_->insert(resource)) {
+    world_->destroy(resource);
+    return false;
+  }
+  inserted_ = &resource;
+  on_undo([this, &resource] {
+    world_->extract(resource);
+    world_->destroy(resource);
+  });
+  return true;
 }
 
 void Wave::adopt_awaiting(Resource& inserted) {
@@ -44,54 +61,56 @@ void Wave::adopt_awaiting(Resource& inserted) {
 }
 
 void Wave::relink(Resource& child, std::vector<Link> links) {
-  undo_steps_.emplace_back([this, &child, old = world_->exchange_links(child, std::move(links))] {
+  if (links.empty() && child.links().empty()) return;
+  on_undo([this, &child, old = world_->exchange_links(child, std::move(links))] {
     world_->exchange_links(child, old);
   });
-  std::vector<Resource*> wanted;
-  for (const Link& link : child.links) {
+  FewResources wanted;
+  for (const Link& link : child.links()) {
     if (Resource* parent = world_->resolve(link)) wanted.push_back(parent);
   }
-  for (Resource* parent : std::vector(child.parents)) {
+  for (Resource* parent : FewResources(child.parents().begin(), child.parents().end())) {
     if (std::ranges::find(wanted, parent) == wanted.end()) part(child, *parent);
   }
   for (Resource* parent : wanted) {
-    if (parent->children.contains(child.incarnation)) continue;
+    if (std::ranges::find(child.parents(), parent) != child.parents().end()) continue;
     if (!World::would_close_cycle(child, *parent)) {
       join(child, *parent);
     } else if (child.machine != nullptr) {
-      touch(child).add_caveat("its link to " + to_string(parent->name) +
-                              " was dropped, since it would close a cycle");
+      reporter_.add_caveat(touch(child), "its link to " + to_string(parent->name) +
+                                             " was dropped, since it would close a cycle");
     }
   }
 }
 
 void Wave::remove(Resource& resource) {
   relink(resource, {});
-  while (!resource.children.empty()) {
-    Resource& child = *world_->find(resource.children.begin()->first);
+  while (!resource.children().empty()) {
+    Resource& child = *world_->find(resource.children().begin()->first);
     World::detach(child, resource);
-    undo_steps_.emplace_back([&child, &resource] { World::attach(child, resource); });
+    on_undo([&child, &resource] { World::attach(child, resource); });
   }
-  leaving_ = removed_.emplace_back(world_->extract(resource)).get();
-  undo_steps_.emplace_back([this] {
-    world_->insert(std::move(removed_.back()));
+  leaving_ = removed_.emplace_back(&resource);
+  world_->extract(resource);
+  on_undo([this] {
+    world_->insert(*removed_.back());
     removed_.pop_back();
   });
 }
 
 void Wave::join(Resource& child, Resource& parent) {
   World::attach(child, parent);
-  undo_steps_.emplace_back([&child, &parent] { World::detach(child, parent); });
+  on_undo([&child, &parent] { World::detach(child, parent); });
   tell(parent, child,
        {.name = child.name,
-        .after = child.instance.get(),
+        .after = summary_of(child),
         .created = &child == inserted_ ? std::optional(child.origin) : std::nullopt});
 }
 
 void Wave::part(Resource& child, Resource& parent) {
   World::detach(child, parent);
-  undo_steps_.emplace_back([&child, &parent] { World::attach(child, parent); });
-  tell(parent, child, {.name = child.name, .before = child.instance.get()});
+  on_undo([&child, &parent] { World::attach(child, parent); });
+  tell(parent, child, {.name = child.name, .before = summary_of(child)});
 }
 
 void Wave::tell(Resource& parent, const Resource& child, const detail::News& news) {
@@ -105,23 +124,22 @@ void Wave::tell(Resource& parent, const Resource& child, const detail::News& new
 }
 
 void Wave::cascade() {
-  for (std::size_t next = next_to_settle(); next < touches_.size(); next = next_to_settle()) {
-    settle(next);
+  while (unsettled_ > 0) {
+    // Most cascades are a chain, in which the one that is left is the one that was touched last.
+    settle(unsettled_ == 1 && !touches_.back().settled ? touches_.size() - 1 : lowest_unsettled());
   }
 }
 
 // The first unsettled resource that no other unsettled one could still send news to.
-std::size_t Wave::next_to_settle() const {
+std::size_t Wave::lowest_unsettled() const {
   auto waiting = touches_ | std::views::filter([](const Touch& touch) { return !touch.settled; });
-  if (waiting.empty()) return touches_.size();
-  if (std::next(waiting.begin()) == waiting.end()) return waiting.front().resource->touched - 1;
   std::set<const Resource*> above;
   std::vector<const Resource*> frontier;
   for (const Touch& touch : waiting) frontier.push_back(touch.resource);
   while (!frontier.empty()) {
     const Resource* below = frontier.back();
     frontier.pop_back();
-    for (const Resource* parent : below->parents) {
+    for (const Resource* parent : below->parents()) {
       if (above.insert(parent).second) frontier.push_back(parent);
     }
   }
@@ -132,40 +150,26 @@ std::size_t Wave::next_to_settle() const {
 
 void Wave::settle(std::size_t position) {
   touches_[position].settled = true;
+  --unsettled_;
   Resource& resource = *touches_[position].resource;
-  const detail::Instance* before = touches_[position].before.get();
-  resource.instance->settle(context(resource));
-  if (!resource.instance->publish()) return;
-  const detail::News news{
-      .name = resource.name, .before = before, .after = resource.instance.get()};
-  for (Resource* parent : resource.parents) tell(*parent, resource, news);
+  const Parents parents(*this, resource);
+  resource.instance->settle(context(resource), resource.parents().empty() ? nullptr : &parents);
 }
 
 bool Wave::changed_nothing() const {
   return touches_.front().resource->instance->same_as(*touches_.front().before);
 }
 
-void Wave::conclude(std::vector<Transition>* transitions) {
-  if (transitions != nullptr && leaving_ != nullptr && leaving_->machine != nullptr) {
+void Wave::conclude() {
+  if (leaving_ != nullptr && leaving_->machine != nullptr) {
     // Its states go; what else it had is of no more use.
-    const Status last{.states = status_of(*leaving_, *rules_).states};
-    const Status gone{.states = std::vector<std::string>(last.states.size())};
-    diff(last, gone, {.resource = leaving_->incarnation, .stamp = stamp_}, *transitions);
+    const Sheet last = world_->sheet_of(*leaving_);
+    diff({.states = last.states}, {}, {.resource = leaving_->incarnation, .stamp = stamp_},
+         *transitions_);
   }
-  for (const auto& [resource, before, cause, settled] : touches_) {
-    running_ = resource;
-    if (before) {
-      derive(*resource->machine, *before, *rules_, before_);
-    } else {
-      before_ = {};
-    }
-    // Nobody knows since when the conditions of an object older than its capture have held.
-    const bool old_news = !before && resource->origin == Origin::found;
-    restamp(*resource->machine, *resource->instance, *rules_, before_,
-            old_news ? std::nullopt : stamp_.known(), after_);
-    if (transitions == nullptr) continue;
-    diff(before_, after_, {.resource = resource->incarnation, .cause = cause, .stamp = stamp_},
-         *transitions);
+  for (const Touch& touch : touches_) {
+    running_ = touch.resource;
+    reporter_.restate(*touch.resource, touch.states, touch.cause, stamp_);
   }
 }
 
@@ -177,15 +181,17 @@ void Wave::keep(std::vector<Changed>* changed) {
     if (savepoints_ > 0 && touch.before) kept_.push_back(std::move(touch));
   }
   touches_.clear();
+  unsettled_ = 0;
   if (savepoints_ == 0) undo_steps_.clear();
 }
 
 void Wave::undo() {
   for (Touch& touch : touches_) {
     touch.resource->touched = 0;
-    if (touch.before) touch.resource->instance = std::move(touch.before);
+    if (touch.before) touch.resource->instance->become(std::move(*touch.before));
   }
   touches_.clear();
+  unsettled_ = 0;
   undo_steps_from(first_step_);
 }
 
@@ -204,8 +210,8 @@ void Wave::release() {
 void Wave::roll_back(Savepoint savepoint) {
   for (; kept_.size() > savepoint.instances; kept_.pop_back()) {
     Resource& resource = *kept_.back().resource;
-    resource.instance = std::move(kept_.back().before);
-    if (world_->find(resource.incarnation) != nullptr) world_->requeue(resource);
+    resource.instance->become(std::move(*kept_.back().before));
+    if (resource.is_present) world_->requeue(resource);
   }
   undo_steps_from(savepoint.steps);
   release();

@@ -1,26 +1,23 @@
 #include "engine/core/writer.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include <fmt/core.h>
 
 #include <recount/error.hpp>
 
+#include "engine/core/index.hpp"
+#include "engine/core/packer.hpp"
 #include "engine/core/snapshot.hpp"
 
 namespace recount::core {
-
-void Parcel::store_in(journal::Journal& journal) const {
-  journal.append(commit);
-  if (snapshot) journal.put_snapshot(*snapshot);
-}
 
 Writer::Writer(journal::Journal& journal, Rules rules, std::uint64_t snapshot_interval)
     : journal_(&journal),
       ruleset_(Ruleset::of(rules)),
       snapshot_interval_(snapshot_interval),
-      replay_(journal, std::move(rules)) {
+      replay_(journal, std::move(rules)),
+      frame_(catalog(), world().texts) {
   replay_.seek();
   check_rules();
   last_snapshot_ = replay_.restored();
@@ -33,11 +30,12 @@ void Writer::check_rules() const {
         fmt::format("{}: the table or the data of {} has changed, so raise its revision",
                     journal_->name(), changed.front()));
   }
-  for (const Resource* resource : world().by_name() | std::views::values) {
+  if (!replay_.catalog().has_unknown_machine()) return;
+  for (const Resource* resource : world().by_age()) {
     if (resource->machine != nullptr) continue;
-    throw VersionError(
-        fmt::format("{}: writing needs the machine {}, for {}, and the rules lack it",
-                    journal_->name(), resource->machine_name, to_string(resource->name)));
+    throw VersionError(fmt::format(
+        "{}: writing needs the machine {}, for {}, and the rules lack it", journal_->name(),
+        world().population_of(*resource).name(), to_string(resource->name)));
   }
 }
 
@@ -50,23 +48,25 @@ void Writer::adopt_rules(Stamp stamp) {
   const std::vector<Transition> differences = differences_from_recorded(stamp);
   static_cast<void>(replay_.fold().attempt(record));
   replay_.fold().accept(record);
-  frame_.add(record, differences, catalog());
+  frame_.add(record, differences);
   adopted_ = true;
 }
 
-std::vector<Transition> Writer::differences_from_recorded(Stamp stamp) const {
+std::vector<Transition> Writer::differences_from_recorded(Stamp stamp) {
   Replay recorded(*journal_, Rules());
   recorded.seek();
   std::vector<Transition> differences;
-  for (const Resource* resource : world().by_name() | std::views::values) {
-    diff(*recorded.world().find(resource->incarnation)->recorded, status_of(*resource, rules()),
-         {.resource = resource->incarnation, .stamp = stamp}, differences);
+  for (const Resource* resource : world().by_age()) {
+    const Sheet was = recorded.world().sheet_of(*recorded.world().find(resource->incarnation));
+    diff(was.translated(recorded.world().texts, replay_.fold().world().texts),
+         world().sheet_of(*resource), {.resource = resource->incarnation, .stamp = stamp},
+         differences);
   }
   return differences;
 }
 
 void Writer::advance(Stamp stamp) {
-  adopt_rules(stamp);
+  if (!adopted_) adopt_rules(stamp);
   if (stamp.timing == Timing::unknown) return;
   const Time limit = std::max(stamp.time, world().time);
   for (auto due = world().next_deadline(); due && due->time <= limit;
@@ -93,7 +93,7 @@ Outcome Writer::fold(const Record& record) {
   Outcome outcome = fold.attempt(record);
   if (outcome == Outcome::applied) {
     fold.accept(record);
-    frame_.add(record, fold.transitions(), catalog());
+    frame_.add(record, fold.transitions());
     outcome.sequence = record.sequence;
     if (observer_) observer_(record, fold);
   }
@@ -105,18 +105,33 @@ void Writer::roll_back(const Savepoint& savepoint) {
   frame_.cut_at(savepoint.frame);
 }
 
-Parcel Writer::take(bool with_snapshot) {
+// Spaced so that snapshots take a bounded share of the work and of the disk. To load one costs
+// about as much as to replay a few records for each resource.
+std::uint64_t Writer::records_between(Snapshotting snapshotting) const {
+  constexpr std::uint64_t records_per_resource = 10;
+  constexpr std::uint64_t quick_to_replay = 1000;
+  if (snapshotting == Snapshotting::now) return 1;
+  if (snapshotting == Snapshotting::on_closing) return std::max(quick_to_replay, world().size());
+  return std::max({std::uint64_t{1}, snapshot_interval_, records_per_resource * world().size()});
+}
+
+Parcel Writer::take(Snapshotting snapshotting) {
   Parcel parcel{.commit = frame_.take()};
   if (parcel.commit.records > 0) parcel.commit.catalog = catalog().take_new();
-  // Spaced so that snapshots take a bounded share of the work and of the disk.
-  constexpr std::uint64_t records_per_resource = 20;
-  const std::uint64_t due =
-      with_snapshot ? 1 : std::max(snapshot_interval_, records_per_resource * world().size());
-  if (world().head - last_snapshot_ >= std::max<std::uint64_t>(due, 1)) {
-    parcel.snapshot = save_snapshot(world(), rules());
+  if (adopted_ && world().head - last_snapshot_ >= records_between(snapshotting)) {
+    parcel.snapshot = {.sequence = world().head, .bytes = save_snapshot(world())};
     last_snapshot_ = world().head;
   }
+  replay_.fold().world().tidy_texts();
   return parcel;
+}
+
+void Writer::commit(Snapshotting snapshotting) {
+  const Parcel parcel = take(snapshotting);
+  const Sequence head = journal_->append(parcel.commit);
+  if (parcel.snapshot) journal_->put_snapshot(*parcel.snapshot);
+  journal_->sync(head);
+  while (needs_packing(*journal_, head)) pack_next(*journal_, head);
 }
 
 }  // namespace recount::core

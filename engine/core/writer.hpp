@@ -13,10 +13,10 @@ namespace recount::core {
 // What is on its way from a writer to the journal.
 struct Parcel {
   journal::Commit commit;
-  std::optional<std::string> snapshot;  // of the state after it
-
-  void store_in(journal::Journal& journal) const;
+  std::optional<journal::Snapshot> snapshot;  // of the state after it
 };
+
+enum class Snapshotting : std::uint8_t { when_due, on_closing, now };
 
 // Folds new records and gathers those that apply into frames. Its state runs ahead of the journal
 // until `commit`, and ahead of the disk until `sync`.
@@ -56,12 +56,14 @@ class Writer {
   void roll_back(const Savepoint& savepoint);
 
   // All that was written since the last one, as one frame, and now and then a snapshot.
-  [[nodiscard]] Parcel take(bool with_snapshot = false);
-  void commit() { take().store_in(*journal_); }
+  [[nodiscard]] Parcel take(Snapshotting snapshotting);
+  // For a writer on its own: appends a parcel, syncs, and packs.
+  void commit(Snapshotting snapshotting = Snapshotting::when_due);
 
  private:
   void check_rules() const;
-  [[nodiscard]] std::vector<Transition> differences_from_recorded(Stamp stamp) const;
+  [[nodiscard]] std::vector<Transition> differences_from_recorded(Stamp stamp);
+  [[nodiscard]] std::uint64_t records_between(Snapshotting snapshotting) const;
   [[nodiscard]] Record next(Record record) const;
   Outcome fold(const Record& record);
 

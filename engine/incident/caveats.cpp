@@ -1,7 +1,6 @@
 #include "engine/incident/caveats.hpp"
 
 #include <algorithm>
-#include <ranges>
 #include <set>
 
 #include <fmt/core.h>
@@ -23,19 +22,23 @@ std::vector<std::string> gap_warnings(const core::World& world) {
 }
 
 std::map<Incarnation, std::size_t> doubtful_descendants(const core::World& world) {
-  const auto is_doubt = [](const std::string& note) { return note.starts_with(core::out_of_date); };
+  const auto is_doubt = [&](const core::Cell& cell) {
+    return cell.sort == core::Cell::Sort::note &&
+           world.texts[cell.name].starts_with(core::out_of_date);
+  };
   std::map<Incarnation, std::size_t> counts;
-  for (const core::Resource* resource : world.by_name() | std::views::values) {
-    const auto& notes =
-        resource->instance ? resource->instance->caveats : resource->recorded->notes;
-    if (std::ranges::none_of(notes, is_doubt)) continue;
+  for (const core::Resource* resource : world.by_age()) {
+    if (resource->parents().empty() ||
+        std::ranges::none_of(world.sheet_of(*resource).cells, is_doubt))
+      continue;
     std::set<const core::Resource*> seen;
-    for (std::vector<core::Resource*> above = resource->parents; !above.empty();) {
+    for (std::vector above(resource->parents().begin(), resource->parents().end());
+         !above.empty();) {
       const core::Resource* ancestor = above.back();
       above.pop_back();
       if (!seen.insert(ancestor).second) continue;
       ++counts[ancestor->incarnation];
-      above.insert(above.end(), ancestor->parents.begin(), ancestor->parents.end());
+      above.insert(above.end(), ancestor->parents().begin(), ancestor->parents().end());
     }
   }
   return counts;

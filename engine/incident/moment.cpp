@@ -8,7 +8,7 @@
 
 #include <recount/error.hpp>
 
-#include "engine/core/replay.hpp"
+#include "engine/core/index.hpp"
 
 namespace recount::incident {
 namespace {

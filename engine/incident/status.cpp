@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/core/index.hpp"
 #include "engine/core/replay.hpp"
 #include "engine/incident/caveats.hpp"
 
@@ -13,14 +14,14 @@ namespace {
 
 using core::Resource;
 
-ResourceStatus describe(const Resource& resource, const Rules& rules, std::size_t depth) {
+ResourceStatus describe(const Resource& resource, const core::World& world, std::size_t depth) {
   ResourceStatus status{.name = resource.name,
-                        .uid = resource.uid,
-                        .machine = resource.machine_name,
+                        .uid = resource.uid(),
+                        .machine = world.population_of(resource).name(),
                         .depth = depth,
-                        .derived = core::status_of(resource, rules)};
-  if (resource.reported) {
-    status.reported = *resource.reported;
+                        .derived = world.status_of(resource)};
+  if (resource.reported() != nullptr) {
+    status.reported = *resource.reported();
     std::ranges::sort(status.reported->conditions, {}, &Condition::type);
   }
   return status;
@@ -29,8 +30,8 @@ ResourceStatus describe(const Resource& resource, const Rules& rules, std::size_
 std::size_t depth_of(const Resource* resource) {
   constexpr std::size_t deep_enough = 16;
   std::size_t depth = 0;
-  for (; !resource->parents.empty() && depth < deep_enough; ++depth)
-    resource = resource->parents.front();
+  for (; !resource->parents().empty() && depth < deep_enough; ++depth)
+    resource = resource->parents().front();
   return depth;
 }
 
@@ -42,8 +43,8 @@ std::vector<ResourceStatus> descendants_of(const Resource& ancestor, const core:
     const auto [resource, depth] = stack.back();
     stack.pop_back();
     if (!seen.insert(resource->incarnation).second) continue;
-    if (depth > 0) descendants.push_back(describe(*resource, replay.rules(), depth));
-    for (const Incarnation child : resource->children | std::views::keys | std::views::reverse) {
+    if (depth > 0) descendants.push_back(describe(*resource, replay.world(), depth));
+    for (const Incarnation child : resource->children() | std::views::keys | std::views::reverse) {
       stack.emplace_back(replay.world().find(child), depth + 1);
     }
   }
@@ -64,11 +65,13 @@ StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
   const std::map<Incarnation, std::size_t> doubts = doubtful_descendants(replay.world());
   std::set<Name> selected;
   std::set<std::string> lacking;
-  for (const auto& [name, resource] : replay.world().by_name()) {
+  for (const Resource* resource : replay.world().by_name()) {
+    const Name& name = resource->name;
     if (!selection.includes(name)) continue;
     selected.insert(name);
-    if (resource->machine == nullptr) lacking.insert(resource->machine_name);
-    answer.resources.push_back(describe(*resource, rules, depth_of(resource)));
+    if (resource->machine == nullptr)
+      lacking.insert(replay.world().population_of(*resource).name());
+    answer.resources.push_back(describe(*resource, replay.world(), depth_of(resource)));
     if (const auto doubt = doubts.find(resource->incarnation); doubt != doubts.end()) {
       answer.resources.back().derived.notes.push_back(fmt::format(
           "{} of what it owns may be out of date, and so may its counts", doubt->second));

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "engine/capture/observation.hpp"
+#include "engine/core/index.hpp"
 #include "engine/incident/caveats.hpp"
 #include "engine/incident/record_fields.hpp"
 
@@ -51,7 +52,9 @@ Sequence last_before(const journal::Journal& journal, const std::optional<Moment
 }
 
 void add_changes(const core::Fold& fold, const Selection& selection, TimelineEntry& entry) {
-  for (const auto& [subject, aspect, name, from, to] : fold.transitions()) {
+  const core::Texts& texts = fold.world().texts;
+  for (const auto& [subject, field, from, to] : fold.transitions()) {
+    const Aspect aspect = field.aspect;
     const Resource* resource = fold.find(subject.resource);
     if (aspect == Aspect::condition_generation || aspect == Aspect::condition_time ||
         resource == nullptr || !selection.includes(resource->name)) {
@@ -59,19 +62,19 @@ void add_changes(const core::Fold& fold, const Selection& selection, TimelineEnt
     }
     Change change{.stamp = subject.stamp,
                   .name = resource->name,
-                  .uid = resource->uid,
+                  .uid = resource->uid(),
                   .view = subject.view,
                   .aspect = aspect,
-                  .field = core::field_name(aspect, name),
-                  .from = core::readable(aspect, name, from),
-                  .to = core::readable(aspect, name, to),
+                  .field = core::field_name(field, texts),
+                  .from = core::readable(field, from, texts),
+                  .to = core::readable(field, to, texts),
                   .cause_name = entry.event};
     if (subject.view == core::View::reported && aspect == Aspect::generation) {
       change.field = "observedGeneration";
     }
-    if (!subject.cause.timer.empty()) {
+    if (subject.cause.timer != core::TextId::empty) {
       change.cause = Change::Cause::timer;
-      change.cause_name = subject.cause.timer;
+      change.cause_name = texts[subject.cause.timer];
     } else if (const Resource* child = fold.find(subject.cause.child)) {
       change.cause = Change::Cause::child;
       change.cause_name = child->name.kind + '/' + child->name.name;
@@ -88,11 +91,9 @@ TimelineEntry entry_for(const Record& record, const core::Replay& replay) {
       .event = record.type == RecordType::event
                    ? replay.catalog().at(record.declared, core::Catalog::Sort::event).name
                    : std::string(name_of(record.type))};
-  const Incarnation addressed =
-      record.type == RecordType::create ? record.sequence : record.resource;
-  if (const Resource* resource = replay.fold().find(addressed)) {
+  if (const Resource* resource = replay.fold().find(record.addressee())) {
     entry.name = resource->name;
-    entry.uid = resource->uid;
+    entry.uid = resource->uid();
     if (record.type == RecordType::create && resource->origin == Origin::found)
       entry.event = "first seen";
   }

@@ -42,6 +42,19 @@ TEST(Codec, RefusesWhatNoEncoderWrites) {
   EXPECT_THROW(std::ignore = decode<std::vector<Status>>(a_gibibyte), DamageError);
 }
 
+TEST(Codec, TheBranchlessVarintReadsEveryLength) {
+  for (unsigned bits = 0; bits < 64; ++bits) {
+    for (const std::uint64_t value : {(1ULL << bits) - 1, 1ULL << bits}) {
+      for (const std::string_view after : {""sv, "\xFF\xFF\xFF\xFF"sv, "\0\0\0"sv}) {
+        const std::string bytes = encode(value) + std::string(after);
+        journal::ByteReader reader(bytes);
+        EXPECT_EQ(reader.wide_varint(), value);
+        EXPECT_EQ(reader.rest(), after);
+      }
+    }
+  }
+}
+
 std::string normal(std::string_view text) {
   const std::optional<Time> time = parse_time(text);
   return time ? format_time(*time) : "no time";

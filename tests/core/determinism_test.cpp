@@ -105,12 +105,17 @@ TEST(Determinism, OneDigestHoweverTheStateWasReached) {
     RC_ASSERT(from_first.digest == live);
     RC_ASSERT(from_first.differences.empty());
 
-    // A reader with none of the machines sees the same, from the transitions alone.
+    // A reader with none of the machines sees the same, from the snapshot or the transitions.
     core::Replay recorded(*journal, Rules());
     recorded.seek();
-    for (const auto& [name, resource] : from_snapshot.world().by_name()) {
-      RC_ASSERT(core::status_of(*recorded.world().find(name), {}) ==
-                core::status_of(*resource, rules));
+    core::Replay from_transitions(*journal, Rules());
+    from_transitions.walk(Sequence::last, [](const core::Replay::Step& /*step*/) {});
+    RC_ASSERT(recorded.restored() == journal->head());
+    RC_ASSERT(core::digest(recorded.world()) == core::digest(from_transitions.world()));
+    for (const core::Resource* resource : from_snapshot.world().by_name()) {
+      const core::World& world = from_transitions.world();
+      RC_ASSERT(world.status_of(*world.find(resource->name)) ==
+                from_snapshot.world().status_of(*resource));
     }
   }));
 }

@@ -203,7 +203,8 @@ TEST_F(Evolution, AnUnreadableSnapshotCostsOnlyALongerReplay) {
   host.reopen(Rules::of<First>());
   const std::string digest = host->digest();
   host.close();
-  journal::Journal::open(host.folder(), journal::Access::write)->put_snapshot("nonsense");
+  journal::Journal::open(host.folder(), journal::Access::write)
+      ->put_snapshot({Sequence{4}, "nonsense"});
   host.reopen(Rules::of<First>());
   EXPECT_EQ(host->digest(), digest);
 }

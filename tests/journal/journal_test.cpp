@@ -37,7 +37,7 @@ class FaultyStore final : public Store {
   void scan(Table table, std::uint64_t key, const Visitor& visit) const override {
     inner_->scan(table, key, visit);
   }
-  void write(std::span<const Put> puts) override { inner_->write(puts); }
+  void write(const Write& changes) override { inner_->write(changes); }
   void sync(Sequence /*head*/) override {
     ++syncs;
     if (failing) throw IoError("the disk is full");
@@ -46,7 +46,7 @@ class FaultyStore final : public Store {
   void garble(Table table, std::uint64_t key) {
     Entry entry = inner_->floor(table, key).value_or(Entry());
     entry.value.at(2) ^= 1;
-    inner_->write(std::array{Put{table, entry}});
+    inner_->write({.puts = {{table, entry}}});
   }
 
   bool failing = false;
@@ -69,7 +69,7 @@ TEST(Journal, KeepsFramesCatalogAttachmentsAndSnapshots) {
                      .events = "ab",
                      .catalog = {"x", "y"},
                      .attachments = {{Sequence{2}, "bulk"}}});
-    journal->put_snapshot("two");
+    journal->put_snapshot({Sequence{2}, "two"});
     EXPECT_EQ(journal->append(commit_of("cde")), Sequence{5});
   }
   const auto journal = Journal::open(scratch / "j", Access::read);
@@ -153,7 +153,7 @@ TEST_F(OnFaultyStore, OneSyncCoversAllEarlierFrames) {
 
 TEST_F(OnFaultyStore, ADamagedFrameIsNamed) {
   for (const char* events : {"ab", "cd", "ef"}) journal.append(commit_of(events));
-  store->garble(Table::frames, 3);
+  store->garble(Table::commits, 3);
   EXPECT_THAT(
       [&] { frames_from(journal, 1); },
       ThrowsMessage<DamageError>(HasSubstr("j: damaged: the frame at record 3: its checksum")));
@@ -162,7 +162,7 @@ TEST_F(OnFaultyStore, ADamagedFrameIsNamed) {
 TEST_F(OnFaultyStore, ADamagedSnapshotGivesWayToAnOlderOne) {
   for (const char* state : {"old", "new"}) {
     journal.append(commit_of("a"));
-    journal.put_snapshot(state);
+    journal.put_snapshot({journal.head(), state});
   }
   store->garble(Table::snapshots, 2);
   EXPECT_EQ(journal.snapshot(Sequence::last).value_or(Snapshot()).bytes, "old");

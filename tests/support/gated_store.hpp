@@ -19,7 +19,7 @@ class GatedStore final : public journal::Store {
   void scan(journal::Table table, std::uint64_t key, const Visitor& visit) const override {
     inner_->scan(table, key, visit);
   }
-  void write(std::span<const Put> puts) override { inner_->write(puts); }
+  void write(const Write& changes) override { inner_->write(changes); }
 
   void sync(Sequence head) override {
     holding = true;

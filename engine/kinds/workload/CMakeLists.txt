@@ -1,5 +1,5 @@
 recount_library(workload
-  SOURCES deployment.cpp pod.cpp readiness.cpp replica_set.cpp rollout.cpp selector.cpp
-          stateful_set.cpp
+  SOURCES deployment.cpp labels.cpp pod.cpp readiness.cpp replica_set.cpp rollout.cpp
+          selector.cpp stateful_set.cpp time_bag.cpp
   PUBLIC recount::engine
   PRIVATE fmt::fmt)

@@ -230,18 +230,18 @@ void report_counts(const Data& data, Report& report) {
       .condition("Available", enough,
                  enough ? "MinimumReplicasAvailable" : "MinimumReplicasUnavailable",
                  enough ? "Enough Pods are available." : "Too few Pods are available.")
-      .observed_generation = data.generation;
+      .observed_generation(data.generation);
 }
 
 void report_progress(const Data& data, Report& report) {
   const Deployment::Progress& progress = data.progress;
   if (progress.reason == Reason::absent) return;
   const bool suspended = progress.reason == Reason::paused || progress.reason == Reason::resumed;
-  Condition& condition =
-      report.condition("Progressing", suspended ? Truth::unknown : truth(!is_stalled(data)),
-                       name_of(progress.reason), progress.message);
-  condition.observed_generation = data.generation;
-  condition.last_transition = progress.since;
+  report
+      .condition("Progressing", suspended ? Truth::unknown : truth(!is_stalled(data)),
+                 name_of(progress.reason), progress.message)
+      .observed_generation(data.generation)
+      .last_transition(progress.since);
   if (progress.inherited) {
     report.note(
         "Progressing is taken from a report, since the capture does not show how it came about");

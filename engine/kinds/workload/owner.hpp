@@ -74,11 +74,11 @@ bool report_spec(const Data& data, Report& report) {
 inline void report_failure(const std::optional<Failure>& failure,
                            std::optional<Generation> generation, Report& report) {
   if (!failure) return;
-  Condition& condition =
-      report.condition("ReplicaFailure", true, failure->reason, failure->message);
-  condition.observed_generation = generation;
+  const Report::Stamps stamps =
+      report.condition("ReplicaFailure", true, failure->reason, failure->message)
+          .observed_generation(generation);
   if (!failure->inherited) return;
-  condition.last_transition = failure->since;
+  stamps.last_transition(failure->since);
   report.note("ReplicaFailure is taken from a report, since the capture does not show its cause");
 }
 

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include <recount/kinds/workload.hpp>
 
 namespace recount::workload {
@@ -12,7 +10,7 @@ void Readiness::add(std::optional<Time> ready_since, seconds needed, Time now) {
   if (!ready_since) {
     ++undated_;
   } else if (later_by(*ready_since, needed) > now) {
-    maturing_.insert(std::ranges::upper_bound(maturing_, *ready_since), *ready_since);
+    maturing_.insert(*ready_since);
   }
 }
 
@@ -21,17 +19,20 @@ void Readiness::remove(std::optional<Time> ready_since, seconds needed) {
   if (needed <= seconds::zero()) return;
   if (!ready_since) {
     --undated_;
-  } else if (const auto same = std::ranges::equal_range(maturing_, *ready_since); !same.empty()) {
-    maturing_.erase(same.begin());
+  } else {
+    maturing_.erase(*ready_since);
   }
 }
 
 void Readiness::mature(seconds needed, Time now) {
-  std::erase_if(maturing_, [&](Time ready_since) { return later_by(ready_since, needed) <= now; });
+  for (auto since = maturing_.earliest(); since && later_by(*since, needed) <= now;
+       since = maturing_.earliest())
+    maturing_.erase(*since);
 }
 
 std::optional<Time> Readiness::next_maturity(seconds needed) const {
-  return maturing_.empty() ? std::nullopt : std::optional(later_by(maturing_.front(), needed));
+  const std::optional<Time> since = maturing_.earliest();
+  return since ? std::optional(later_by(*since, needed)) : std::nullopt;
 }
 
 }  // namespace recount::workload

@@ -31,9 +31,9 @@ std::optional<Generation> read_generation(Json object) {
 }
 
 Labels read_labels(Json labels) {
-  Labels result;
+  Labels::Map result;
   for (const auto& [key, value] : labels.members()) result.emplace(key, value.scalar());
-  return result;
+  return Labels(result);
 }
 
 Selector read_selector(Json selector) {

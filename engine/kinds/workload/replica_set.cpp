@@ -32,7 +32,7 @@ void count(Data& data, const Pod::Summary& pod, int sign, Time now) {
     return;
   }
   data.replicas += sign;
-  if (std::ranges::includes(pod.labels, data.spec.template_labels)) data.fully_labeled += sign;
+  if (pod.labels.includes(data.spec.template_labels)) data.fully_labeled += sign;
   if (pod.ready) count_ready(data, pod, sign, now);
 }
 

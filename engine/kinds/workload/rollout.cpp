@@ -163,9 +163,8 @@ class Ordinals {
       const auto found = pods_.find(ordinal);
       if (found == pods_.end()) return;
       const auto& [name, pod] = *found->second;
-      const auto revision = pod.labels.find(StatefulSet::revision_label);
       const bool is_old =
-          (revision != pod.labels.end() ? revision->second : "") != set_->update_revision;
+          pod.labels.find(StatefulSet::revision_label).value_or("") != set_->update_revision;
       if (is_old && !pod.deleting && !pod.is_terminal()) return step_.remove.push_back(name);
       if (!is_available(pod)) return;
     }

@@ -6,9 +6,9 @@ namespace recount::workload {
 
 bool Selector::matches(const Labels& candidate) const {
   const auto holds = [&](const Requirement& requirement) {
-    const auto label = candidate.find(requirement.key);
-    const bool exists = label != candidate.end();
-    const bool listed = exists && std::ranges::count(requirement.values, label->second) > 0;
+    const std::optional<std::string_view> value = candidate.find(requirement.key);
+    const bool exists = value.has_value();
+    const bool listed = exists && std::ranges::count(requirement.values, *value) > 0;
     switch (requirement.test) {
       case Operator::in: return listed;
       case Operator::not_in: return !listed;
@@ -16,7 +16,7 @@ bool Selector::matches(const Labels& candidate) const {
       default: return !exists;
     }
   };
-  return std::ranges::includes(candidate, labels) && std::ranges::all_of(requirements, holds);
+  return candidate.includes(labels) && std::ranges::all_of(requirements, holds);
 }
 
 }  // namespace recount::workload

@@ -31,11 +31,11 @@ void count(Data& data, const Name& name, const Pod::Summary& pod, int sign,
   }
   data.replicas += sign;
   if (pod.ready && pod.phase == Pod::Phase::running) count_ready(data, pod, sign, context.now());
-  const auto revision = pod.labels.find(StatefulSet::revision_label);
-  if (pod.deleting || revision == pod.labels.end()) return;
-  Replicas& pods = data.by_revision[revision->second];
+  const std::optional<std::string> revision(pod.labels.find(StatefulSet::revision_label));
+  if (pod.deleting || !revision) return;
+  Replicas& pods = data.by_revision[*revision];
   pods += sign;
-  if (pods == 0) data.by_revision.erase(revision->second);
+  if (pods == 0) data.by_revision.erase(*revision);
 }
 
 void tally(Data& data, const Child<Pod>& pod, const Context& context) {

@@ -11,8 +11,8 @@ namespace recount {
 class Context {
  public:
   Context(const detail::Node& self, Stamp stamp, const Rules& rules,
-          std::vector<std::string_view>& refusing_guards)
-      : self_(&self), stamp_(stamp), rules_(&rules), refusing_guards_(&refusing_guards) {}
+          std::vector<std::string_view>* refusing_guards)
+      : self_(&self), stamp_(stamp), rules_(&rules), refusing_guards_(refusing_guards) {}
 
   // The time of the event or, for a timer, its deadline.
   [[nodiscard]] Time now() const { return stamp_.time; }
@@ -32,14 +32,17 @@ class Context {
   // are those that this resource has been told of, the news in hand included.
   template <class Kind>
   void each_child(auto visit) const {
-    for (const auto& [incarnation, child] : self_->children) {
+    if (self_->family == nullptr) return;
+    for (const auto& [incarnation, child] : self_->family->children) {
       if (child->machine != &Kind::definition) continue;
       visit(child->name, *static_cast<const typename Kind::Summary*>(child->instance->summary()));
     }
   }
 
   // For the table's use.
-  void note_refusal(std::string_view guard) const { refusing_guards_->push_back(guard); }
+  void note_refusal(std::string_view guard) const {
+    if (refusing_guards_ != nullptr) refusing_guards_->push_back(guard);
+  }
 
  private:
   const detail::Node* self_;

@@ -58,11 +58,15 @@ class Past {
   [[nodiscard]] Sequence head() const;
 
   template <class Kind>
+  [[nodiscard]] std::optional<View<Kind>> find(const Name& name) const {
+    std::vector<View<Kind>> found =
+        list<Kind>({.kind = name.group + '/' + name.kind, .space = name.space, .name = name.name});
+    return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+  }
+  template <class Kind>
   [[nodiscard]] std::optional<View<Kind>> find(std::string_view space,
                                                std::string_view name) const {
-    std::vector<View<Kind>> found =
-        list<Kind>({.space = std::string(space), .name = std::string(name)});
-    return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+    return find<Kind>(make_name(Kind::kind, space, name));
   }
 
   template <class Kind>
@@ -98,6 +102,9 @@ class Engine {
     std::function<Time()> clock;
     // Senders wait while this many bytes are queued behind the sync under way.
     std::size_t most_queued_bytes = std::size_t{1} << 20U;
+    // Without it, "durable" means only that a change survives the death of the process. A power
+    // loss may then take the latest ones, and other processes see none until the engine closes.
+    bool sync = true;
     // The fewest records between snapshots. A large state spaces them further apart.
     std::uint64_t snapshot_interval = 100'000;
   };

@@ -17,7 +17,7 @@
 
 #include <array>
 #include <cstdint>
-#include <memory>
+#include <new>
 #include <string_view>
 
 #include <recount/context.hpp>
@@ -68,8 +68,10 @@ constexpr Definition define() {
             .rows = Shape::rows,
             .profiles = Front::profiles,
             .data_schema = detail::schema_of<typename Front::Kind::Data>,
-            .make = []() -> std::unique_ptr<detail::Instance> {
-              return std::make_unique<detail::TypedInstance<Front>>();
+            .size = sizeof(detail::TypedInstance<Front>),
+            .alignment = alignof(detail::TypedInstance<Front>),
+            .make_at = [](void* place) -> detail::Instance* {
+              return new (place) detail::TypedInstance<Front>;
             }};
   } else {
     return {};

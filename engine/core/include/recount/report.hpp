@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -10,63 +11,129 @@
 
 namespace recount {
 
+namespace core {
+class Reporter;
+}
+
 // The states that a machine is in, one for each region.
 class States {
  public:
   States(std::span<const detail::StateType> all, detail::StateSet current)
-      : all_(all), current_(current) {}
+      : all_(all.data()), current_(current) {}
 
   // Whether it is in any of these.
   template <class... State>
   [[nodiscard]] bool in() const {
-    return (has(State::name) || ...);
+    bool found = false;
+    for (detail::StateSet rest = current_; rest != 0; rest &= rest - 1) {
+      // A state's name is one object, so its address tells it.
+      const char* name = all_[std::countr_zero(rest)].name.data();
+      found |= ((name == State::name.data()) || ...);
+    }
+    return found;
   }
 
  private:
-  [[nodiscard]] bool has(std::string_view state) const;
-
-  std::span<const detail::StateType> all_;
+  const detail::StateType* all_;
   detail::StateSet current_;
 };
 
-// What a machine's `report` writes its status to. What it does not write is absent.
+// What a machine's `report` writes its status to. What it does not write is absent, and what it
+// writes twice keeps the later values.
 class Report : public States {
  public:
-  // Fills in `status` from an instance. The engine's stamps are not yet on it.
-  static void draft(const Definition& machine, const detail::Instance& instance, const Rules& rules,
-                    Status& status);
+  // The engine stamps a condition, unless the machine supplies these. It is valid until the next
+  // call on the report.
+  class Stamps {
+   public:
+    explicit Stamps(detail::Cell& cell) : cell_(&cell) {}
 
-  // The engine stamps observed_generation and last_transition. To supply them, set them through the
-  // result, which is valid until the next call; the machine's Stamping still decides when a
-  // supplied time is taken, and a generation of 0 means that it has none. A type that is given
-  // twice keeps the later values.
-  Condition& condition(std::string_view type, Truth status, std::string_view reason = {},
-                       std::string_view message = {});
-  Condition& condition(std::string_view type, bool status, std::string_view reason = {},
-                       std::string_view message = {}) {
+    // 0 means that it has none.
+    Stamps observed_generation(std::optional<Generation> generation) const {
+      cell_->number = generation.value_or(detail::absent);
+      return *this;
+    }
+    // The machine's Stamping still decides when it is taken.
+    Stamps last_transition(std::optional<Time> time) const {
+      cell_->since = time ? time->time_since_epoch().count() : detail::absent;
+      return *this;
+    }
+
+   private:
+    detail::Cell* cell_;
+  };
+
+  [[gnu::always_inline]] Stamps condition(std::string_view type, Truth status,
+                                          std::string_view reason = {},
+                                          std::string_view message = {}) {
+    open_ = &next(Sort::condition, type);
+    draft_ = {.name = open_->name,
+              .status = status,
+              .reason = texts_->id_of(reason, open_->reason),
+              .message = texts_->id_of(message, open_->message)};
+    return Stamps(draft_);
+  }
+  [[gnu::always_inline]] Stamps condition(std::string_view type, bool status,
+                                          std::string_view reason = {},
+                                          std::string_view message = {}) {
     return condition(type, truth(status), reason, message);
   }
-  void condition(const Condition& whole);
-  void count(std::string_view name, std::int64_t value);
-  void desired(std::int64_t replicas) { status_->desired = replicas; }
+  void condition(const Condition& whole) {
+    condition(whole.type, whole.status, whole.reason, whole.message)
+        .observed_generation(whole.observed_generation)
+        .last_transition(whole.last_transition);
+  }
+
+  [[gnu::always_inline]] void count(std::string_view name, std::int64_t value) {
+    set(next(Sort::count, name), value);
+  }
+  void desired(std::int64_t replicas) { set(next(Sort::desired, {}), replicas); }
   // For an observed resource, whose generation the engine does not count.
-  void generation(std::optional<Generation> generation) { status_->generation = generation; }
+  void generation(std::optional<Generation> generation) {
+    headline_.generation = generation.value_or(detail::absent);
+  }
   // Unless this is called, the health follows the Ready condition, or is Unknown without one.
-  void health(Health health, std::string_view reason = {}, std::string_view message = {});
-  void note(std::string_view text) { status_->notes.emplace_back(text); }
+  void health(Health health, std::string_view reason = {}, std::string_view message = {}) {
+    headline_.has_health = true;
+    headline_.health = health;
+    headline_.reason = texts_->id_of(reason, old_headline_->reason);
+    headline_.message = texts_->id_of(message, old_headline_->message);
+  }
+  void note(std::string_view text) { set(next(Sort::note, text), 1); }
 
   [[nodiscard]] bool under(std::string_view profile) const { return rules_->has_chosen(profile); }
 
  private:
-  Report(States states, const Rules& rules, Status& status)
-      : States(states), rules_(&rules), status_(&status) {}
+  // It does the rest of the work.
+  friend class core::Reporter;
+  using Sort = detail::Cell::Sort;
+
+  Report(const Rules& rules, detail::Texts& texts)
+      : States({}, 0), rules_(&rules), texts_(&texts) {}
+
+  // The cells are changed in place. Nearly every report has the same ones as the last, in the same
+  // order. These are inlined since a literal name is then compared in an instruction or two.
+  [[gnu::always_inline]] detail::Cell& next(Sort sort, std::string_view name) {
+    if (open_ != nullptr) close_condition();
+    if (next_ != end_ && next_->sort == sort && texts_->is(next_->name, name)) return *next_++;
+    return out_of_step(sort, name);
+  }
+  void set(detail::Cell& cell, std::int64_t number) {
+    if (cell.number != number || number == detail::absent) change(cell, number);
+  }
+
+  void close_condition();
+  detail::Cell& out_of_step(Sort sort, std::string_view name);
+  void change(detail::Cell& cell, std::int64_t number);
 
   const Rules* rules_;
-  Status* status_;
-  // The status's old entries are overwritten rather than cleared, which saves their allocations.
-  std::size_t conditions_ = 0;
-  std::size_t counts_ = 0;
-  bool has_health_ = false;
+  detail::Texts* texts_;
+  const detail::Headline* old_headline_ = nullptr;
+  detail::Cell* next_ = nullptr;
+  detail::Cell* end_ = nullptr;
+  detail::Cell* open_ = nullptr;  // the condition that `draft_` is for
+  detail::Cell draft_;
+  detail::Headline headline_;
 };
 
 }  // namespace recount

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
+#include <utility>
 
 // The primitives of the journal format: see docs/journal-format.md.
 namespace recount::journal {
@@ -35,13 +38,26 @@ void seal(std::string& bytes);
 // Reads what the put functions wrote. Throws DamageError rather than pass the end.
 class ByteReader {
  public:
-  explicit ByteReader(std::string_view bytes = {}) : rest_(bytes) {}
+  explicit ByteReader(std::string_view bytes = {})
+      : next_(bytes.data()), end_(bytes.data() + bytes.size()) {}
 
-  std::uint64_t varint() {
-    if (rest_.empty() || static_cast<unsigned char>(rest_.front()) >= 0x80) return long_varint();
-    const auto value = static_cast<unsigned char>(rest_.front());
-    rest_.remove_prefix(1);
-    return value;
+  [[gnu::always_inline]] std::uint64_t varint() {
+    if (next_ == end_ || static_cast<unsigned char>(*next_) >= 0x80) return long_varint();
+    return static_cast<unsigned char>(*next_++);
+  }
+
+  // The same, but quicker where the length is hard to predict: it has no branch on that.
+  [[gnu::always_inline]] std::uint64_t wide_varint() {
+    constexpr std::uint32_t top_bits = 0x80808080;
+    std::uint32_t word = 0;
+    if (std::endian::native != std::endian::little || left() < sizeof word) return long_varint();
+    std::memcpy(&word, next_, sizeof word);
+    const std::uint32_t ends = ~word & top_bits;
+    if (ends == 0) return long_varint();
+    next_ += std::countr_zero(ends) / 8 + 1;
+    word &= (ends ^ (ends - 1)) & ~top_bits;
+    word = (word & 0x007f007fU) | (word & 0x7f007f00U) >> 1U;
+    return (word & 0x00003fffU) | (word & 0x3fff0000U) >> 2U;
   }
 
   std::uint64_t varint_up_to(std::uint64_t most) {
@@ -56,33 +72,40 @@ class ByteReader {
   }
 
   // A number of things that take a byte or more each, so that it is safe to allocate for.
-  std::size_t size() {
+  [[gnu::always_inline]] std::size_t size() {
     const std::uint64_t value = varint();
-    if (value > rest_.size()) fail("a size runs past the end");
+    if (value > left()) fail("a size runs past the end");
     return value;
   }
 
   std::string_view take(std::size_t size) {
-    if (size > rest_.size()) fail("it ends early");
-    const std::string_view taken = rest_.substr(0, size);
-    rest_.remove_prefix(size);
-    return taken;
+    if (size > left()) fail("it ends early");
+    return {std::exchange(next_, next_ + size), size};
   }
 
-  std::string_view bytes() { return take(size()); }
+  [[gnu::always_inline]] std::string_view bytes() { return take(size()); }
 
-  [[nodiscard]] std::string_view rest() const { return rest_; }
+  [[nodiscard]] std::string_view rest() const { return {next_, left()}; }
 
   void expect_end() const {
-    if (!rest_.empty()) fail("bytes are left over");
+    if (next_ != end_) fail("bytes are left over");
   }
 
   [[noreturn]] static void fail(const char* cause);
 
  private:
-  std::uint64_t long_varint();
+  // The value, and its end. It is static so that a local reader can stay in registers.
+  static std::pair<std::uint64_t, const char*> parse_varint(const char* next, const char* end);
 
-  std::string_view rest_;
+  [[nodiscard]] std::size_t left() const { return static_cast<std::size_t>(end_ - next_); }
+  [[gnu::always_inline]] std::uint64_t long_varint() {
+    const auto [value, end] = parse_varint(next_, end_);
+    next_ = end;
+    return value;
+  }
+
+  const char* next_;
+  const char* end_;
 };
 
 }  // namespace recount::journal

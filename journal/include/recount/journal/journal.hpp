@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,7 +35,15 @@ struct Commit {
   std::vector<Attachment> attachments;  // in order of sequence
 };
 
-// A stored commit. The views are valid while it is being visited.
+// Records that take the place of those in some commits.
+struct PackedFrame {
+  std::uint64_t records = 0;
+  std::string events;
+  std::string transitions;
+  std::string index;
+};
+
+// A stored commit, or a packed frame. The views are valid while it is being visited.
 struct Frame {
   Sequence first{};
   std::uint64_t records = 0;
@@ -55,8 +64,8 @@ enum class Access : std::uint8_t { read, write };
 // The last record that each named reader has dealt with.
 using Cursors = std::map<std::string, Sequence, std::less<>>;
 
-// An ordered, durable log of bytes. One thread at a time may append, put a snapshot or close. Once
-// writing has started, any number may do the rest beside it.
+// An ordered, durable log of bytes. One thread at a time may append or close, and one may pack.
+// Once writing has started, any number may do the rest beside it.
 class Journal {
  public:
   // Checks the folder and changes nothing in it. A reader sees what was durable at this moment,
@@ -79,6 +88,8 @@ class Journal {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] Sequence head() const { return head_; }
+  // The last record that is in a packed frame. All before it are too.
+  [[nodiscard]] Sequence packed() const { return packed_; }
   [[nodiscard]] std::vector<std::string> catalog(std::size_t first = 0) const;
   [[nodiscard]] Cursors cursors() const;
 
@@ -87,8 +98,13 @@ class Journal {
   // Visits the attachments of the records from `from` on, likewise.
   void read_attachments(Sequence from,
                         const std::function<bool(Sequence, std::string_view)>& visit) const;
-  // The newest sound snapshot that is no later than `latest`. Damaged ones are passed over.
-  [[nodiscard]] std::optional<Snapshot> snapshot(Sequence latest) const;
+  // Visits the index entries of packed frames, from the last that starts at or before `from`.
+  void read_index(Sequence from,
+                  const std::function<bool(Sequence, std::string_view)>& visit) const;
+  // The newest sound snapshot that is no later than `latest`, if it is later than `after`. Damaged
+  // ones are passed over.
+  [[nodiscard]] std::optional<Snapshot> snapshot(Sequence latest,
+                                                 Sequence after = Sequence::none) const;
 
   // The first change to the folder. `append` calls it if nobody has.
   void start_writing();
@@ -96,8 +112,11 @@ class Journal {
   Sequence append(const Commit& commit);
   // Returns once the records up to `through` are durable.
   void sync(Sequence through);
-  // Stores the state as of the head.
-  void put_snapshot(std::string_view bytes);
+  // Replaces the commits after `packed`, all at once. The frames must end where a commit does, and
+  // their records must be durable.
+  void pack(std::span<const PackedFrame> frames);
+  // Its records must have been appended.
+  void put_snapshot(const Snapshot& snapshot);
   // Sets a cursor, or with nothing deletes it, and returns once that is durable.
   void put_cursor(std::string_view name, std::optional<Sequence> position);
   // Syncs, and leaves the folder quick to open. Nothing can be written afterwards.
@@ -110,7 +129,7 @@ class Journal {
 
   [[nodiscard]] Frame parse_frame(std::uint64_t key, std::string_view value) const;
   [[noreturn]] void damaged(std::string_view part, std::uint64_t key, std::string_view cause) const;
-  void write(std::span<const Store::Put> puts);
+  void write(const Store::Write& changes);
   void or_fail_for_good(const std::function<void()>& work);
 
   std::shared_ptr<Store> store_;
@@ -118,6 +137,7 @@ class Journal {
   mutable std::mutex catalog_mutex_;
   std::vector<std::string> catalog_;
   std::atomic<Sequence> head_{};
+  std::atomic<Sequence> packed_{};
   std::atomic<Phase> phase_ = Phase::reading;
   std::mutex write_mutex_;
   std::mutex sync_mutex_;

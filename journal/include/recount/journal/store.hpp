@@ -4,15 +4,24 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include <recount/sequence.hpp>
 
 namespace recount::journal {
 
-enum class Table : std::uint8_t { frames, catalog, attachments, snapshots, cursors };
+enum class Table : std::uint8_t {
+  packed,
+  catalog,
+  attachments,
+  snapshots,
+  cursors,
+  index,
+  commits
+};
 
 // What a journal needs of storage: tables of bytes, ordered by number. Failures are thrown as
 // IoError or DamageError. Between `start_writing` and `finish_writing`, calls come from any
@@ -26,6 +35,11 @@ class Store {
   struct Put {
     Table table{};
     Entry entry;
+  };
+  struct Write {
+    std::vector<Put> puts;
+    // The commits with keys from the first up to but not including the second are erased.
+    std::pair<std::uint64_t, std::uint64_t> erased_commits;
   };
   // Returns whether to go on. The value is valid during the call.
   using Visitor = std::function<bool(std::uint64_t key, std::string_view value)>;
@@ -42,7 +56,7 @@ class Store {
   // Called once, before the first write. Until then a store changes nothing that it holds.
   virtual void start_writing() {}
   // All or nothing, and in order: a crash may lose only the latest writes that were not synced.
-  virtual void write(std::span<const Put> puts) = 0;
+  virtual void write(const Write& changes) = 0;
   // Makes all earlier writes durable. They reach at least to the record `head`.
   virtual void sync(Sequence head) = 0;
   // Called last, if writing started and nothing failed, after a sync.

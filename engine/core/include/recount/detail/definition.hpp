@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -46,6 +45,7 @@ struct EventType {
 struct StateType {
   std::string_view name;
   std::size_t region = 0;
+  std::uint64_t neighbours = 0;  // all the states of that region, by position
 };
 
 struct RowType {
@@ -69,7 +69,9 @@ struct Definition {
   std::span<const detail::RowType> rows;
   std::span<const std::string_view> profiles;
   detail::Schema (*data_schema)() = nullptr;
-  std::unique_ptr<detail::Instance> (*make)() = nullptr;
+  std::size_t size = 0;  // of an instance
+  std::size_t alignment = 0;
+  detail::Instance* (*make_at)(void* place) = nullptr;
 };
 
 }  // namespace recount

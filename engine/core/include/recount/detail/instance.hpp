@@ -1,21 +1,16 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
-#include <vector>
 
-#include <boost/container/small_vector.hpp>
-
+#include <recount/detail/cells.hpp>
 #include <recount/detail/definition.hpp>
 #include <recount/name.hpp>
-#include <recount/status.hpp>
 
 namespace recount {
 
@@ -37,20 +32,27 @@ struct Timer {
   bool operator==(const Timer&) const = default;
 };
 
-// What the engine stamps on a condition.
-struct ConditionStamp {
-  std::optional<Time> since;
-  Generation generation = 0;
-
-  void serialize(auto& archive) { archive(since, generation); }
-};
-
-// A child's change, with the types erased.
+// A change of a child's summary, with the types erased.
 struct News {
   const Name& name;
-  const Instance* before = nullptr;
-  const Instance* after = nullptr;
+  const void* before = nullptr;
+  const void* after = nullptr;
   std::optional<Origin> created;
+};
+
+class Audience {
+ public:
+  virtual void hear(const void* before, const void* after) const = 0;
+
+ protected:
+  ~Audience() = default;
+};
+
+// An event as it is stored.
+struct StoredEvent {
+  std::size_t position = 0;
+  std::uint32_t version = 0;
+  std::string_view bytes;
 };
 
 // The state of one resource's machine. `define` supplies the typed half.
@@ -58,21 +60,23 @@ class Instance {
  public:
   virtual ~Instance() = default;
 
+  // These three take or give an instance of the same machine.
   [[nodiscard]] virtual std::unique_ptr<Instance> clone() const = 0;
-  // Compares data, states and timers with an instance of the same machine.
+  virtual void become(Instance&& other) = 0;
+  // Compares data, states and timers.
   [[nodiscard]] virtual bool same_as(const Instance& other) const = 0;
 
   // Enters the initial states.
   virtual void start(const Context& context) = 0;
   // These three return whether a row took the event.
-  virtual bool send(std::size_t event, std::uint32_t version, std::string_view bytes,
-                    Decoder& decoder, const Context& context) = 0;
+  virtual bool send(const StoredEvent& event, Decoder& decoder, const Context& context) = 0;
   virtual bool tell(std::size_t event, const News& news, const Context& context) = 0;
   virtual bool fire(std::size_t timer, const Context& context) = 0;
-  // Runs the eventless rows until none matches, and sets the timers that follow from the data.
-  virtual void settle(const Context& context) = 0;
-  // Brings the summary up to date, and returns whether it changed.
-  virtual bool publish() = 0;
+  // Runs the eventless rows until none matches, sets the timers that follow from the data, and then
+  // publishes.
+  virtual void settle(const Context& context, const Audience* audience) = 0;
+  // Brings the summary up to date, and tells the audience, if there is one, of any change.
+  virtual void publish(const Audience* audience) = 0;
 
   virtual void report(Report& report) const = 0;
   [[nodiscard]] virtual const void* data() const = 0;
@@ -82,30 +86,37 @@ class Instance {
   // By their position in the Definition.
   [[nodiscard]] virtual std::span<Timer> timers() = 0;
 
-  void add_caveat(std::string text) {
-    if (std::ranges::find(caveats, text) == caveats.end()) caveats.push_back(std::move(text));
-  }
-
   StateSet states = 0;
-  Generation generation = 0;           // stays 0 unless a host drives the resource
-  Generation observed_generation = 0;  // as of the last event that was not a change of spec
-  // One for each condition that `report` now gives, in its order.
-  boost::container::small_vector<ConditionStamp, 2> stamps;
-  // Notes from the engine, such as that a timer threw. They last until the next event.
-  std::vector<std::string> caveats;
+  Generation generation = 0;  // stays 0 unless a host drives the resource
+  // Its status as of the last change, stamps included.
+  [[no_unique_address]] Headline headline;
+  bool lags = false;  // no event has shown yet that the present spec was seen
+  // Notes from the engine, such as that a timer threw, with a NUL between each two. They last until
+  // the next event.
+  TextId caveats{};
+  [[no_unique_address]] Cells cells;
 
  protected:
   Instance() = default;
   Instance(const Instance&) = default;
+  Instance& operator=(Instance&&) = default;
+};
+
+struct Node;
+using Children = std::map<Incarnation, Node*>;
+
+// The start of what only some resources have.
+struct Family {
+  Children children;
 };
 
 // As much of a resource as its machine may see.
 struct Node {
-  const Definition* machine = nullptr;  // null if this build lacks it
-  std::unique_ptr<Instance> instance;   // likewise
-  Origin origin{};
   Name name;
-  std::map<Incarnation, Node*> children;
+  const Definition* machine = nullptr;  // null if this build lacks it
+  Instance* instance = nullptr;         // likewise
+  Family* family = nullptr;
+  Origin origin{};
 };
 
 }  // namespace detail

@@ -128,7 +128,9 @@ struct Layout {
       while (region + 1 < region_count && (regions.at(region) & state) == 0) ++region;
       return region;
     };
-    return std::array{StateType{.name = State::name, .region = region_of(bit<State>)}...};
+    return std::array{StateType{.name = State::name,
+                                .region = region_of(bit<State>),
+                                .neighbours = regions.at(region_of(bit<State>))}...};
   }(StateList{});
 
   static constexpr auto timers = labels(Timers{});

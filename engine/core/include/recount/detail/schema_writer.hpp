@@ -39,6 +39,8 @@ class SchemaWriter {
     };
     if (depth_ == Part::deepest) {
       add(Form::opaque);
+    } else if constexpr (requires { typename Value::StoredAs; }) {
+      describe<typename Value::StoredAs>(name);
     } else if constexpr (std::is_same_v<Value, std::string>) {
       add(Form::text);
     } else if constexpr (std::is_integral_v<Value>) {

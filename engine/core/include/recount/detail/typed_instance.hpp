@@ -3,6 +3,8 @@
 #include <array>
 #include <memory>
 #include <stdexcept>
+#include <tuple>
+#include <utility>
 #include <variant>
 
 #include <recount/detail/event_types.hpp>
@@ -16,11 +18,16 @@ class TypedInstance final : public Instance {
   using Shape = Layout<Front>;
   using Data = typename Front::Kind::Data;
   using Summary = SummaryOf<typename Front::Kind>;
+  // An empty array would still take up room.
+  using Timers = std::conditional_t<Shape::timers.empty(), std::tuple<>,
+                                    std::array<Timer, Shape::timers.size()>>;
 
  public:
   [[nodiscard]] std::unique_ptr<Instance> clone() const override {
     return std::make_unique<TypedInstance>(*this);
   }
+
+  void become(Instance&& other) override { *this = static_cast<TypedInstance&&>(other); }
 
   [[nodiscard]] bool same_as(const Instance& other) const override {
     const auto& typed = static_cast<const TypedInstance&>(other);
@@ -33,22 +40,22 @@ class TypedInstance final : public Instance {
     restart_countdowns(states, context);
   }
 
-  bool send(std::size_t event, std::uint32_t version, std::string_view bytes, Decoder& decoder,
-            const Context& context) override {
-    return with<typename Shape::Declared>(event, [&]<class Event>(std::type_identity<Event>) {
-      if constexpr (ChildKind<Event>::value) {
-        return false;
-      } else {
-        return step(read_event<Event>(version, bytes, decoder), context);
-      }
-    });
+  bool send(const StoredEvent& event, Decoder& decoder, const Context& context) override {
+    return with<typename Shape::Declared>(
+        event.position, [&]<class Event>(std::type_identity<Event>) {
+          if constexpr (ChildKind<Event>::value) {
+            return false;
+          } else {
+            return step(read_event<Event>(event.version, event.bytes, decoder), context);
+          }
+        });
   }
 
   bool tell(std::size_t event, const News& news, const Context& context) override {
     return with<typename Shape::Declared>(event, [&]<class Event>(std::type_identity<Event>) {
       if constexpr (ChildKind<Event>::value) {
-        const auto summary_of = [](const Instance* child) {
-          return child ? static_cast<const typename Event::Summary*>(child->summary()) : nullptr;
+        const auto summary_of = [](const void* summary) {
+          return static_cast<const typename Event::Summary*>(summary);
         };
         return step(Event{news.name, summary_of(news.before), summary_of(news.after), news.created},
                     context);
@@ -63,7 +70,7 @@ class TypedInstance final : public Instance {
         timer, [&]<class Event>(std::type_identity<Event>) { return step(Event{}, context); });
   }
 
-  void settle(const Context& context) override {
+  void settle(const Context& context, const Audience* audience) override {
     if constexpr (Shape::template scope<Then> != 0) {
       constexpr int most_steps = 64;
       for (int steps = 0; step(Then{}, context); ++steps) {
@@ -78,16 +85,15 @@ class TypedInstance final : public Instance {
         if (deadline != timer.deadline) timer = {.deadline = deadline};
       }
     });
+    publish(audience);
   }
 
-  bool publish() override {
-    if constexpr (std::is_same_v<Summary, std::monostate>) {
-      return false;
-    } else {
-      Summary next = summarise();
-      if (next == summary_) return false;
-      summary_ = std::move(next);
-      return true;
+  void publish(const Audience* audience) override {
+    if constexpr (!std::is_same_v<Summary, std::monostate>) {
+      Summary other = summarise();
+      if (other == summary_) return;
+      std::swap(other, summary_);
+      if (audience != nullptr) audience->hear(&other, &summary_);
     }
   }
 
@@ -96,7 +102,10 @@ class TypedInstance final : public Instance {
   [[nodiscard]] const void* summary() const override { return &summary_; }
   void save_data(Encoder& encoder) const override { encoder(data_); }
   void load_data(Decoder& decoder) override { decoder(data_); }
-  [[nodiscard]] std::span<Timer> timers() override { return timers_; }
+  [[nodiscard]] std::span<Timer> timers() override {
+    if constexpr (!Shape::timers.empty()) return timers_;
+    return {};
+  }
 
  private:
   template <class List>
@@ -146,7 +155,7 @@ class TypedInstance final : public Instance {
 
   Data data_{};
   [[no_unique_address]] Summary summary_{};
-  std::array<Timer, Shape::timers.size()> timers_{};
+  [[no_unique_address]] Timers timers_{};
 };
 
 }  // namespace recount::detail

@@ -12,13 +12,14 @@
 #include <vector>
 
 #include <recount/kind.hpp>
+#include <recount/kinds/labels.hpp>
+#include <recount/kinds/time_bag.hpp>
 
 namespace recount::workload {
 
 // The profile under which terminatingReplicas is counted, as it is from Kubernetes 1.35.
 inline constexpr std::string_view terminating_replicas = "terminating-replicas";
 
-using Labels = std::map<std::string, std::string>;
 using Replicas = std::int64_t;
 // Equal pod templates have equal identities.
 enum class TemplateId : std::uint32_t {};
@@ -118,7 +119,7 @@ class Readiness {
   void mature(std::chrono::seconds needed, Time now);
 
   [[nodiscard]] Replicas ready() const { return ready_; }
-  [[nodiscard]] Replicas available() const { return ready_ - undated_ - std::ssize(maturing_); }
+  [[nodiscard]] Replicas available() const { return ready_ - undated_ - maturing_.size(); }
   [[nodiscard]] std::optional<Time> next_maturity(std::chrono::seconds needed) const;
 
   void serialize(auto& archive) { archive(ready_, undated_, maturing_); }
@@ -126,8 +127,8 @@ class Readiness {
 
  private:
   Replicas ready_ = 0;
-  Replicas undated_ = 0;        // must wait, and do not say since when they are ready
-  std::vector<Time> maturing_;  // since when the others that must still wait are ready; sorted
+  Replicas undated_ = 0;  // must wait, and do not say since when they are ready
+  TimeBag maturing_;      // since when the others that must still wait are ready
 };
 
 }  // namespace recount::workload

@@ -1,0 +1,121 @@
+#include "bench/bare.hpp"
+
+#include <array>
+
+#include <boost/mp11/mpl.hpp>
+#include <boost/msm/back/state_machine.hpp>
+
+#include <recount/codec.hpp>
+#include <recount/error.hpp>
+
+#include "bench/link_table.hpp"
+
+namespace recount::bench {
+namespace {
+
+namespace mp = boost::mp11;
+namespace msm = boost::msm;
+
+template <auto function>
+struct Call {
+  auto operator()(const auto& event, auto& machine, auto& /*source*/, auto& /*target*/) const {
+    if constexpr (std::is_null_pointer_v<decltype(function)>) {
+      return true;
+    } else {
+      return function(machine.data, event);
+    }
+  }
+};
+
+template <class Source, class Event, class Target, auto action, auto guard>
+struct BareRow : msm::front::Row<Source, Event, Target, Call<action>, Call<guard>> {};
+
+struct Front : msm::front::state_machine_def<Front> {
+  using initial_state = mp::mp_list<Idle, Sound>;
+  using transition_table = LinkTable<mp::mp_list, BareRow>;
+  using no_exception_thrown = void;
+  using no_message_queue = void;
+
+  void no_transition(const auto& /*event*/, auto& /*machine*/, int /*state*/) {}
+
+  Link::Data data;
+};
+using Back = msm::back::state_machine<Front>;
+
+void step(Back& machine, const LinkEvent& next) {
+  std::visit([&](const auto& event) { machine.process_event(event); }, next);
+}
+
+std::array<int, 2> state_ids(const Back& machine) {
+  return {machine.current_state()[0], machine.current_state()[1]};
+}
+
+std::string state_name(int id) {
+  std::string name;
+  mp::mp_for_each<mp::mp_list<Idle, Dialling, Up, Sound, Suspect, Broken>>(
+      [&]<class State>(const State&) {
+        if (msm::back::get_state_id<Back::stt, State>::value == id) name = State::name;
+      });
+  return name;
+}
+
+}  // namespace
+
+struct BareLinks::Machines {
+  explicit Machines(std::size_t count) : all(count) {}
+
+  std::vector<Back> all;
+  Decoder decoder;
+};
+
+BareLinks::BareLinks(std::size_t count) : machines_(std::make_unique<Machines>(count)) {
+  for (Back& machine : machines_->all) machine.start();
+}
+
+BareLinks::~BareLinks() = default;
+
+void BareLinks::run(std::span<const Addressed> events) {
+  const std::span all(machines_->all);
+  for (const Addressed& next : events) step(all[next.link], next.event);
+}
+
+void BareLinks::run_prefetching(std::span<const Addressed> events) {
+  constexpr std::size_t ahead = 8;
+  const std::span all(machines_->all);
+  for (std::size_t index = 0; index < events.size(); ++index) {
+    if (index + ahead < events.size()) __builtin_prefetch(&all[events[index + ahead].link], 1);
+    step(all[events[index].link], events[index].event);
+  }
+}
+
+void BareLinks::step_stored(LinkNumber link, std::size_t type, std::string_view payload) {
+  mp::mp_with_index<std::variant_size_v<LinkEvent>>(type, [&](auto index) {
+    using Event = std::variant_alternative_t<index, LinkEvent>;
+    machines_->all.at(link).process_event(machines_->decoder.whole<Event>(payload));
+  });
+}
+
+BareLinks::Effect BareLinks::step_and_tell(const Addressed& next) {
+  Back& machine = machines_->all[next.link];
+  const Link::Data data = machine.data;
+  const auto ids = state_ids(machine);
+  step(machine, next.event);
+  if (ids != state_ids(machine)) return Effect::state;
+  return data != machine.data ? Effect::data : Effect::none;
+}
+
+std::vector<LinkState> BareLinks::states() const {
+  std::vector<LinkState> states;
+  for (const Back& machine : machines_->all) {
+    const auto [first, second] = state_ids(machine);
+    states.push_back({{state_name(first), state_name(second)}, machine.data});
+  }
+  return states;
+}
+
+void expect_same(std::string_view who, const std::vector<LinkState>& found,
+                 const std::vector<LinkState>& wanted) {
+  if (found != wanted) throw Error(std::string(who) + " ended in other states than it should");
+}
+
+}  // namespace recount::bench

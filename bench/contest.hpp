@@ -1,0 +1,81 @@
+#pragma once
+
+// Times contenders in turns, so that a machine that slows down slows them all.
+
+#include <chrono>
+#include <functional>
+#include <iosfwd>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <nlohmann/json_fwd.hpp>
+
+namespace recount::bench {
+
+using Seconds = std::chrono::duration<double>;
+using Progress = std::function<void(std::string_view)>;
+
+[[nodiscard]] Seconds time_of(const std::function<void()>& work);
+// With a unit that suits it.
+[[nodiscard]] std::string format_seconds(Seconds seconds);
+
+struct Lap {
+  Seconds took{};
+  std::size_t items = 1;
+};
+
+struct Contender {
+  std::string name;
+  std::string item;  // what a lap counts: "an event"
+  std::function<Lap()> run;
+};
+
+// How many times faster `ours` is than the fastest of `theirs`, for each item.
+struct Ratio {
+  std::string key;
+  std::string ours;
+  std::vector<std::string> theirs;
+  double target = 0;
+  bool against_whole_lap = false;  // of theirs
+};
+
+struct Contest {
+  std::vector<Contender> contenders;
+  std::vector<Ratio> ratios;
+
+  // Leaves the ratios whose key contains the text, and the contenders that they need.
+  void keep_only(std::string_view text);
+};
+
+struct Spread {
+  double median = 0;
+  double least = 0;
+  double most = 0;
+
+  [[nodiscard]] static Spread of(std::vector<double> values);
+};
+
+struct Results {
+  struct Time {
+    std::string name;
+    std::string item;
+    Spread seconds;
+  };
+  struct Score {
+    std::string key;
+    Spread ratio;  // over the rounds
+    double target = 0;
+  };
+
+  std::vector<Time> times;
+  std::vector<Score> scores;
+  std::vector<std::string> notes;
+
+  void print(std::ostream& out) const;
+  [[nodiscard]] nlohmann::ordered_json json() const;
+};
+
+[[nodiscard]] Results hold(const Contest& contest, std::size_t rounds, const Progress& progress);
+
+}  // namespace recount::bench

@@ -1,0 +1,44 @@
+#pragma once
+
+// The flat workload: events for many links, in random order.
+
+#include <filesystem>
+#include <span>
+#include <vector>
+
+#include <recount/engine.hpp>
+
+#include "bench/bare.hpp"
+
+namespace recount::bench {
+
+inline constexpr std::size_t batch_size = 256;
+
+// Each event changes something, so each becomes a record, and over half of them change a state.
+[[nodiscard]] std::vector<Addressed> draw_events(std::size_t links, std::size_t count);
+
+[[nodiscard]] std::vector<LinkState> states_after(std::size_t links,
+                                                  std::span<const Addressed> events);
+
+// A host with its links. All that it sends must apply.
+class LinkHost {
+ public:
+  enum class Syncing : std::uint8_t { off, on };
+
+  // Creates those that the journal lacks.
+  LinkHost(const std::filesystem::path& folder, std::size_t count, Syncing syncing);
+
+  void send(const Addressed& next) const;
+  void post(const Addressed& next) const;
+  void send_in_batches(std::span<const Addressed> events);
+
+  [[nodiscard]] Engine& engine() { return engine_; }
+  [[nodiscard]] const Handle<Link>& link(LinkNumber number) const { return links_[number]; }
+  [[nodiscard]] std::vector<LinkState> states() const;
+
+ private:
+  Engine engine_;
+  std::vector<Handle<Link>> links_;
+};
+
+}  // namespace recount::bench

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+#include "bench/process.hpp"
+#include "bench/workshop.hpp"
+
+namespace recount::bench {
+
+// A made-up audit log of at least that size, in which ReplicaSets replace their Pods over and over.
+[[nodiscard]] std::filesystem::path made_up_log(const Workshop& shop, std::uint64_t bytes);
+[[nodiscard]] std::filesystem::path unzipped_log(const Workshop& shop,
+                                                 const std::filesystem::path& zipped);
+
+// With the `recount` that is beside this program.
+Usage import_log(const Workshop& shop, const std::filesystem::path& log);
+
+void add_import(Contest& contest, const Workshop& shop, const std::filesystem::path& log);
+
+}  // namespace recount::bench

@@ -1,0 +1,52 @@
+#include "engine/core/keeper.hpp"
+
+#include <utility>
+
+#include "engine/core/packer.hpp"
+
+namespace recount::core {
+
+Keeper::Keeper(journal::Journal& journal, std::function<void(const std::string&)> on_failure)
+    : journal_(&journal),
+      on_failure_(std::move(on_failure)),
+      durable_(journal.head()),
+      thread_([this](const std::stop_token& stop) { serve(stop); }) {}
+
+bool Keeper::has_work() const {
+  return !failed_ && (snapshot_ || needs_packing(*journal_, durable_));
+}
+
+void Keeper::note(Sequence durable, std::optional<journal::Snapshot> snapshot) {
+  const Lock lock(mutex_);
+  durable_ = durable;
+  if (snapshot) snapshot_ = std::move(snapshot);
+  if (!busy_ && has_work()) changed_.notify_all();
+}
+
+void Keeper::catch_up() {
+  Lock lock(mutex_);
+  changed_.wait(lock, [this] { return !busy_ && !has_work(); });
+}
+
+void Keeper::serve(const std::stop_token& stop) {
+  Lock lock(mutex_);
+  while (changed_.wait(lock, stop, [this] { return has_work(); }) && !stop.stop_requested()) {
+    const std::optional<journal::Snapshot> snapshot = std::exchange(snapshot_, std::nullopt);
+    const Sequence durable = durable_;
+    bool failed = false;
+    busy_ = true;
+    lock.unlock();
+    try {
+      snapshot ? journal_->put_snapshot(*snapshot) : pack_next(*journal_, durable);
+    } catch (const std::exception& error) {
+      failed = true;
+      on_failure_(error.what());
+    }
+    lock.lock();
+    busy_ = false;
+    failed_ = failed;
+    changed_.notify_all();
+  }
+}
+
+}  // namespace recount::core

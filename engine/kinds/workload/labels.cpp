@@ -1,0 +1,56 @@
+#include <recount/kinds/labels.hpp>
+
+#include <recount/codec.hpp>
+
+namespace recount::workload {
+namespace {
+
+using journal::ByteReader;
+
+// Takes a key and its value, as they are stored.
+std::string_view take_label(ByteReader& reader) {
+  const char* start = reader.rest().data();
+  reader.bytes();
+  reader.bytes();
+  return {start, reader.rest().data()};
+}
+
+}  // namespace
+
+Labels::Labels(const Map& labels) : stored_(labels.empty() ? std::string() : encode(labels)) {}
+
+std::optional<std::string_view> Labels::find(std::string_view key) const {
+  ByteReader reader(stored());
+  for (std::size_t left = reader.size(); left > 0; --left) {
+    const std::string_view its_key = reader.bytes();
+    const std::string_view value = reader.bytes();
+    if (its_key == key) return value;
+  }
+  return std::nullopt;
+}
+
+// Both are in order of key.
+bool Labels::includes(const Labels& others) const {
+  if (*this == others) return true;
+  ByteReader own(stored());
+  ByteReader wanted(others.stored());
+  own.size();
+  for (std::size_t left = wanted.size(); left > 0; --left) {
+    const std::string_view label = take_label(wanted);
+    do {
+      if (own.rest().empty()) return false;
+    } while (take_label(own) != label);
+  }
+  return true;
+}
+
+Labels::Map Labels::to_map() const { return decode<Map>(stored()); }
+
+void Labels::read(ByteReader& reader) {
+  const char* start = reader.rest().data();
+  const std::size_t count = reader.size();
+  for (std::size_t left = count; left > 0; --left) take_label(reader);
+  stored_.assign(start, count > 0 ? reader.rest().data() : start);
+}
+
+}  // namespace recount::workload

@@ -1,0 +1,62 @@
+// Each lap throws if it ends in a wrong state, so these check results. They never check a time.
+#include <gmock/gmock.h>
+
+#include "bench/contest.hpp"
+#include "tests/support/program.hpp"
+#include "tests/support/tool.hpp"
+
+namespace recount::test {
+namespace {
+
+using bench::Lap;
+using bench::Seconds;
+using testing::HasSubstr;
+
+TEST(Bench, ARatioIsTheMedianAgainstTheFastestRival) {
+  std::vector<double> ours{4, 1, 2};
+  const auto next_of_ours = [&] {
+    const Lap lap{Seconds(ours.back()), 10};
+    ours.pop_back();
+    return lap;
+  };
+  const bench::Contest contest{
+      .contenders = {{"ours", "", next_of_ours},
+                     {"slow", "", [] { return Lap{Seconds(9), 2}; }},
+                     {"fast", "", [] { return Lap{Seconds(8), 20}; }}},
+      .ratios = {{"each", "ours", {"slow", "fast"}}, {"whole", "ours", {"fast"}, 0, true}}};
+  const nlohmann::json results = bench::hold(contest, 3, [](auto) {}).json();
+  EXPECT_DOUBLE_EQ(results["ratios"]["each"], 2);
+  EXPECT_DOUBLE_EQ(results["spreads"]["each"]["least"], 1);
+  EXPECT_DOUBLE_EQ(results["spreads"]["each"]["most"], 4);
+  EXPECT_DOUBLE_EQ(results["ratios"]["whole"], 40);
+}
+
+TEST(Bench, EveryLapRunsAtATinySize) {
+  const Scratch scratch;
+  Program run({"recount_bench", "--tiny", "--folder", scratch / "kept", "--json", scratch / "out"});
+  ASSERT_EQ(run.end(), 0) << run.output();
+  EXPECT_THAT(run.output(), HasSubstr("a made-up one"));
+  const auto ratios = nlohmann::json::parse(read_file(scratch / "out")).at("ratios");
+  EXPECT_EQ(ratios.size(), 13U);
+  const std::string page = read_file("docs/performance.md");
+  for (const auto& [key, ratio] : ratios.items()) {
+    EXPECT_TRUE(ratio.is_number()) << key;
+    EXPECT_THAT(page, HasSubstr('`' + key + '`'));
+  }
+}
+
+TEST(Bench, TheLongRunRunsAtATinySize) {
+  const Scratch scratch;
+  Program run({"recount_bench", "--tiny", "--long", "--folder", scratch / "kept"});
+  ASSERT_EQ(run.end(), 0) << run.output();
+  EXPECT_THAT(run.output(), HasSubstr("import of ten times the log"));
+}
+
+TEST(Bench, TheCommandNamesAFolderThatItCannotUse) {
+  const Printed printed = tool({"bench", "no/such/folder"});
+  EXPECT_EQ(printed.exit, 2);
+  EXPECT_THAT(printed.err, HasSubstr("no/such/folder: cannot make a folder there"));
+}
+
+}  // namespace
+}  // namespace recount::test

@@ -1,0 +1,60 @@
+#include <set>
+
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include <recount/codec.hpp>
+#include <recount/error.hpp>
+#include <recount/kinds/labels.hpp>
+#include <recount/kinds/time_bag.hpp>
+
+namespace recount::workload {
+namespace {
+
+TEST(Labels, AreStoredAndSearchedAsAMap) {
+  const Labels labels{{"tier", "web"}, {"app", "shop"}, {"empty", ""}};
+  EXPECT_EQ(encode(labels), encode(labels.to_map()));
+  EXPECT_EQ(decode<Labels>(encode(labels)), labels);
+  EXPECT_EQ(decode<Labels>(encode(Labels::Map())), Labels());
+  EXPECT_EQ(labels.find("tier"), "web");
+  EXPECT_EQ(labels.find("empty"), "");
+  EXPECT_EQ(labels.find("shop"), std::nullopt);
+  EXPECT_TRUE(labels.includes({{"app", "shop"}, {"tier", "web"}}));
+  EXPECT_TRUE(labels.includes({}));
+  EXPECT_FALSE(labels.includes({{"app", "web"}}));
+  EXPECT_FALSE(labels.includes({{"zone", ""}}));
+  EXPECT_THROW(std::ignore = decode<Labels>("\x02\x01k\x01v"), DamageError);
+}
+
+TEST(TimeBag, IsAMultisetWhoseCopiesStayAsTheyWere) {
+  EXPECT_TRUE(rc::check([] {
+    constexpr std::size_t enough_for_three_levels = 2000;
+    const auto steps = *rc::gen::container<std::vector<int>>(enough_for_three_levels,
+                                                             rc::gen::inRange(-300, 900));
+    TimeBag bag;
+    std::multiset<Time> model;
+    const auto erase = [&](Time time) {
+      bag.erase(time);
+      if (model.contains(time)) model.erase(model.find(time));
+    };
+    for (const int step : steps) {
+      const Time time(Duration(std::abs(step)));
+      if (step < 0) {
+        erase(time);
+      } else {
+        bag.insert(*model.insert(time));
+      }
+    }
+    const TimeBag copy = bag;
+    const std::vector<Time> all(model.begin(), model.end());
+    RC_ASSERT(decode<TimeBag>(encode(bag)) == bag);
+    while (!model.empty()) {
+      RC_ASSERT(bag.earliest() == *model.begin() && bag.size() == std::ssize(model));
+      erase(*model.begin());
+    }
+    RC_ASSERT(bag == TimeBag() && copy.all() == all);
+  }));
+}
+
+}  // namespace
+}  // namespace recount::workload
