@@ -1,7 +1,8 @@
 #include <recount/rules.hpp>
 
 #include <algorithm>
-#include <set>
+#include <map>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -24,15 +25,22 @@ Rules& Rules::add(const Definition& machine) {
 }
 
 Rules& Rules::choose(std::string_view profile) {
-  std::set<std::string_view> choices;
+  std::map<std::string_view, const Profile*> offered;
   for (const Definition* machine : machines_) {
-    choices.insert(machine->profiles.begin(), machine->profiles.end());
+    for (const Profile& one : machine->profiles) offered.emplace(one.name, &one);
   }
-  if (!choices.contains(profile)) {
+  const auto found = offered.find(profile);
+  if (found == offered.end()) {
     throw UsageError(fmt::format("no rules are named \"{}\"; the choices are: {}", profile,
-                                 fmt::join(choices, ", ")));
+                                 fmt::join(std::views::keys(offered), ", ")));
   }
-  profiles_.emplace_back(profile);
+  const Profile& wanted = *found->second;
+  for (const Profile* other : chosen_) {
+    if (wanted.choice.empty() || other->choice != wanted.choice || other->name == profile) continue;
+    throw UsageError(fmt::format("the rules {} and {} exclude each other, since both choose {}",
+                                 other->name, profile, wanted.choice));
+  }
+  chosen_.push_back(&wanted);
   return *this;
 }
 
@@ -42,7 +50,7 @@ const Definition* Rules::find(std::string_view machine) const {
 }
 
 bool Rules::has_chosen(std::string_view profile) const {
-  return std::ranges::find(profiles_, profile) != profiles_.end();
+  return std::ranges::find(chosen_, profile, &Profile::name) != chosen_.end();
 }
 
 }  // namespace recount

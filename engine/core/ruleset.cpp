@@ -13,8 +13,9 @@ std::uint64_t hash_table(const Definition& machine) {
   for (const detail::StateType& initial : machine.states.first(machine.regions)) {
     journal::put_bytes(bytes, initial.name);
   }
-  for (const auto& [from, event, to] : machine.rows) {
-    for (const std::string_view name : {from, event, to}) journal::put_bytes(bytes, name);
+  for (const detail::RowType& row : machine.rows) {
+    for (const std::string_view name : {row.from, row.event, row.to})
+      journal::put_bytes(bytes, name);
   }
   return journal::hash(bytes + encode(machine.data_schema()));
 }
@@ -32,8 +33,9 @@ Ruleset Ruleset::of(const Rules& rules) {
     Machine machine{.name = std::string(definition->name),
                     .revision = definition->revision,
                     .table = hash_table(*definition)};
-    for (const std::string_view profile : definition->profiles) {
-      if (rules.has_chosen(profile)) machine.profiles.emplace_back(profile);
+    for (const Profile& profile : definition->profiles) {
+      if (!profile.is_default && rules.has_chosen(profile.name))
+        machine.profiles.emplace_back(profile.name);
     }
     std::ranges::sort(machine.profiles);
     ruleset.machines.push_back(std::move(machine));

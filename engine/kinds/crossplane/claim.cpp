@@ -114,6 +114,8 @@ using Any = AnyOf<New, Waiting, Available, Deleting, Released>;
 
 struct ClaimMachine : Machine<Claim> {
   static constexpr Stamping stamping = Stamping::on_any_change;
+  static constexpr std::array conditions{ConditionType{"Ready", "its composite is Ready"},
+                                         ConditionType{"Synced", "its own last pass did its job"}};
 
   using initial_state = Regions<New, Unreconciled>;
   // clang-format off

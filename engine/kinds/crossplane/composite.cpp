@@ -162,6 +162,9 @@ using Any = AnyOf<New, Composing, Available, Deleting, Released>;
 
 struct CompositeMachine : Machine<Composite> {
   static constexpr Stamping stamping = Stamping::on_any_change;
+  static constexpr std::array conditions{
+      ConditionType{"Ready", "every resource that it composes is ready"},
+      ConditionType{"Synced", "its own last pass did its job"}};
 
   using initial_state = Regions<New, Unreconciled>;
   // clang-format off

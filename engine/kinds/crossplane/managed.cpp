@@ -130,6 +130,9 @@ using Any = AnyOf<New, Creating, Halted, Present, Deleting, Released>;
 
 struct ManagedMachine : Machine<Managed> {
   static constexpr Stamping stamping = Stamping::on_any_change;
+  static constexpr std::array conditions{
+      ConditionType{"Ready", "the external resource can be used"},
+      ConditionType{"Synced", "its own last pass did its job"}};
 
   using initial_state = Regions<New, Unreconciled>;
   // clang-format off

@@ -261,6 +261,10 @@ void report_health(const Data& data, Report& report) {
 struct DeploymentMachine : Machine<Deployment> {
   static constexpr bool follows_spec = true;
   static constexpr std::array profiles{terminating_replicas};
+  static constexpr std::array conditions{
+      ConditionType{"Available", "no more Pods are unavailable than the strategy allows"},
+      ConditionType{"Progressing", "the rollout has finished, or has moved within its deadline"},
+      ConditionType{"ReplicaFailure", "one of its ReplicaSets cannot create or delete a Pod"}};
 
   using initial_state = Regions<Progressing>;
   // clang-format off

@@ -61,6 +61,7 @@ void report_health(const Data& data, Report& report) {
 
 struct PodMachine : Machine<Pod> {
   static constexpr Stamping stamping = Stamping::as_supplied;
+  static constexpr std::array conditions{ConditionType{"Ready", "as its kubelet reports"}};
 
   using initial_state = Regions<Pending, NotReady>;
   // A capture can miss any stretch of a Pod's life, so nearly any state can follow any other.

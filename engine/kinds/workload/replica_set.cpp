@@ -104,6 +104,8 @@ void report_health(const Data& data, Report& report) {
 struct ReplicaSetMachine : Machine<ReplicaSet> {
   static constexpr bool follows_spec = true;
   static constexpr std::array profiles{terminating_replicas};
+  static constexpr std::array conditions{
+      ConditionType{"ReplicaFailure", "it cannot create or delete a Pod"}};
 
   using initial_state = Regions<Scaling, InSync>;
   // clang-format off

@@ -26,7 +26,9 @@ class Context {
   }
   // Of a driven resource. A change of spec raises it only after its rows have run.
   [[nodiscard]] Generation generation() const { return self_->instance->generation; }
-  [[nodiscard]] bool under(std::string_view profile) const { return rules_->has_chosen(profile); }
+  [[nodiscard]] bool under(const Profile& profile) const {
+    return rules_->has_chosen(profile.name);
+  }
 
   // Calls `visit(name, summary)` for each child of that kind, in order of creation. The summaries
   // are those that this resource has been told of, the news in hand included.

@@ -43,8 +43,10 @@ struct Machine {
   // an event that observes the spec. Set this if the spec and the children alone decide them all.
   // It goes without saying if every event changes the spec.
   static constexpr bool follows_spec = false;
-  // The names that its functions may ask `under` about.
-  static constexpr std::array<std::string_view, 0> profiles{};
+  // Those that its functions may ask `under` about.
+  static constexpr std::array<Profile, 0> profiles{};
+  // Only `recount describe` reads these. It finds those of a new resource by itself.
+  static constexpr std::array<ConditionType, 0> conditions{};
 
   static void report(const Data& /*data*/, Report& /*report*/) {}
 };
@@ -67,6 +69,7 @@ constexpr Definition define() {
             .timers = Shape::timers,
             .rows = Shape::rows,
             .profiles = Front::profiles,
+            .conditions = Front::conditions,
             .data_schema = detail::schema_of<typename Front::Kind::Data>,
             .size = sizeof(detail::TypedInstance<Front>),
             .alignment = alignof(detail::TypedInstance<Front>),

@@ -101,7 +101,9 @@ class Report : public States {
   }
   void note(std::string_view text) { set(next(Sort::note, text), 1); }
 
-  [[nodiscard]] bool under(std::string_view profile) const { return rules_->has_chosen(profile); }
+  [[nodiscard]] bool under(const Profile& profile) const {
+    return rules_->has_chosen(profile.name);
+  }
 
  private:
   // It does the rest of the work.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -22,7 +21,8 @@ class Rules {
 
   // Throws UsageError if another machine has the same name.
   Rules& add(const Definition& machine);
-  // Throws UsageError, which lists the choices, if no machine has that profile.
+  // Throws UsageError, which lists the choices, if no machine has that profile, or if it excludes
+  // one that was chosen before.
   Rules& choose(std::string_view profile);
 
   // In order of name.
@@ -32,7 +32,7 @@ class Rules {
 
  private:
   std::vector<const Definition*> machines_;
-  std::vector<std::string> profiles_;
+  std::vector<const Profile*> chosen_;
 };
 
 }  // namespace recount

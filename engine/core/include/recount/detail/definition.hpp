@@ -23,6 +23,20 @@ enum class Stamping : std::uint8_t {
   as_supplied,    // none: the machine passes on the times that it was given
 };
 
+// A variant of a machine's rules, which `Rules::choose` and `--rules` turn on.
+struct Profile {
+  std::string_view name;
+  std::string_view about;
+  std::string_view choice;  // profiles that name the same choice exclude each other
+  bool is_default = false;  // choosing it changes nothing, so no function should ask about it
+};
+
+// A condition that a machine may report, for `recount describe`.
+struct ConditionType {
+  std::string_view name;
+  std::string_view about;
+};
+
 struct Definition;
 
 namespace detail {
@@ -52,6 +66,9 @@ struct RowType {
   std::string_view from;
   std::string_view event;
   std::string_view to;  // empty for Stay
+  // As the compiler spells them, so never stored. Empty for none.
+  std::string_view action;
+  std::string_view guard;
 };
 
 }  // namespace detail
@@ -67,7 +84,8 @@ struct Definition {
   std::span<const detail::EventType> events;
   std::span<const std::string_view> timers;
   std::span<const detail::RowType> rows;
-  std::span<const std::string_view> profiles;
+  std::span<const Profile> profiles;
+  std::span<const ConditionType> conditions;
   detail::Schema (*data_schema)() = nullptr;
   std::size_t size = 0;  // of an instance
   std::size_t alignment = 0;

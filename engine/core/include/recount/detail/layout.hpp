@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstddef>
+#include <source_location>
 #include <string_view>
 #include <type_traits>
 
@@ -73,6 +74,16 @@ constexpr std::string_view label() {
   }
 }
 
+// With its namespaces and template arguments.
+template <auto function>
+consteval std::string_view spelling() {
+  if (std::is_null_pointer_v<decltype(function)>) return {};
+  std::string_view name = std::source_location::current().function_name();
+  name = name.substr(name.find("function = ") + std::string_view("function = ").size());
+  if (name.find("lambda") != std::string_view::npos) return "a lambda";
+  return name.substr(0, name.find_first_of(";]"));
+}
+
 template <class... Part>
 constexpr auto labels(mp::mp_list<Part...> /*parts*/) {
   return std::array<std::string_view, sizeof...(Part)>{label<Part>()...};
@@ -136,8 +147,11 @@ struct Layout {
   static constexpr auto timers = labels(Timers{});
 
   static constexpr auto rows = []<class... Row>(mp::mp_list<Row...>) {
-    return std::array<RowType, sizeof...(Row)>{RowType{
-        .from = label<FromOf<Row>>(), .event = label<OnOf<Row>>(), .to = label<ToOf<Row>>()}...};
+    return std::array<RowType, sizeof...(Row)>{RowType{.from = label<FromOf<Row>>(),
+                                                       .event = label<OnOf<Row>>(),
+                                                       .to = label<ToOf<Row>>(),
+                                                       .action = spelling<Row::action>(),
+                                                       .guard = spelling<Row::guard>()}...};
   }(Rows{});
 };
 

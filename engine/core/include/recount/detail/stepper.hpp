@@ -5,7 +5,6 @@
 #include <array>
 #include <bit>
 #include <cstddef>
-#include <source_location>
 #include <string_view>
 #include <type_traits>
 
@@ -34,10 +33,7 @@ decltype(auto) call(Data& data, const Event& event, const Context& context) {
 // The unqualified name, as the compiler spells it. It goes into messages, and is never stored.
 template <auto function>
 consteval std::string_view function_name() {
-  std::string_view name = std::source_location::current().function_name();
-  name = name.substr(name.find("function = ") + std::string_view("function = ").size());
-  name = name.substr(0, name.find_first_of(";]"));
-  if (name.find("lambda") != std::string_view::npos) return "a lambda";
+  std::string_view name = spelling<function>();
   name = name.substr(0, name.find('<'));
   return name.substr(name.find_last_of(":&") + 1);
 }

@@ -17,8 +17,8 @@
 
 namespace recount::workload {
 
-// The profile under which terminatingReplicas is counted, as it is from Kubernetes 1.35.
-inline constexpr std::string_view terminating_replicas = "terminating-replicas";
+inline constexpr Profile terminating_replicas{
+    .name = "terminating-replicas", .about = "counts terminatingReplicas, as from Kubernetes 1.35"};
 
 using Replicas = std::int64_t;
 // Equal pod templates have equal identities.
