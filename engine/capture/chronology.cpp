@@ -80,6 +80,7 @@ Chronology::Chronology(Spool& spool, Tally& tally, std::optional<Time> captured_
   Sorter objects(by_object_and_position, run_length_);
   estimate_streams(versions, objects);
   drain_by_object(objects, [this](std::vector<Entry>& history) { keep_own_order(history); });
+  add_premises();
 }
 
 std::optional<std::uint32_t> Chronology::survey_files(const std::vector<Entry>& entries) {
@@ -148,6 +149,10 @@ void Chronology::estimate_streams(Sorter& by_falling_version, Sorter& by_object)
 }
 
 void Chronology::keep_own_order(std::vector<Entry>& history) {
+  if (history.front().source == Source::user) {
+    std::ranges::remove_copy_if(history, std::back_inserter(premises_), &Entry::is_journaled);
+    return;
+  }
   bound_by_later(history);
   const Entry* previous = nullptr;
   const Entry* first_new = nullptr;
@@ -163,6 +168,10 @@ void Chronology::keep_own_order(std::vector<Entry>& history) {
       entry.rank = std::max(entry.rank, previous->rank);
     }
     previous = &entry;
+    if (const std::optional<Time> time = entry.stamp.known()) {
+      std::optional<Time>& earliest = entry.is_journaled ? earliest_journaled_ : earliest_new_;
+      earliest = std::min(*time, earliest.value_or(*time));
+    }
     if (entry.is_journaled) {
       if (first_new != nullptr && !overtaken_) overtaken_ = *first_new;
       continue;
@@ -172,6 +181,16 @@ void Chronology::keep_own_order(std::vector<Entry>& history) {
     ++size_;
   }
   note_if_missed(history.back());
+}
+
+// With nothing else that is new, they can only be meant for what the journal already has.
+void Chronology::add_premises() {
+  for (Entry& premise : premises_) {
+    premise.stamp = estimate(earliest_new_ ? earliest_new_ : earliest_journaled_);
+    premise.rank = {.tier = -1, .arrival = premise.arrival()};
+    by_time_.add(premise);
+    ++size_;
+  }
 }
 
 // A dump does not say whether it lists everything, so what it lacks is only put in doubt.

@@ -36,6 +36,7 @@ class Chronology {
   void estimate_streams(Sorter& by_falling_version, Sorter& by_object) const;
   void keep_own_order(std::vector<Entry>& history);
   void note_if_missed(const Entry& last);
+  void add_premises();
 
   std::size_t run_length_;
   std::optional<Time> captured_at_;
@@ -44,6 +45,9 @@ class Chronology {
   std::optional<Time> newest_in_dumps_;
   bool dumps_overlap_ = false;
   std::vector<int> depths_;
+  std::vector<Entry> premises_;  // what the user says, which holds from the start
+  std::optional<Time> earliest_new_;
+  std::optional<Time> earliest_journaled_;
   Sorter by_time_;
   std::uint64_t size_ = 0;
   std::optional<Entry> overtaken_;

@@ -85,6 +85,13 @@ class Recogniser final : public Pieces {
     if (first_doubt_.empty()) first_doubt_ = fmt::format("line {}: {}", line, cause);
   }
 
+  void recognise() {
+    if (std::exchange(recognised_, true)) return;
+    for (const auto& [reason, count] : doubts_.skipped) tally_->skipped[reason] += count;
+    for (std::string& warning : doubts_.warnings) tally_->warn(std::move(warning));
+    tally_->more_warnings += doubts_.more_warnings;
+  }
+
   [[nodiscard]] std::optional<std::string> why_no_capture() const {
     return recognised_ || first_doubt_.empty() ? std::nullopt : std::optional(first_doubt_);
   }
@@ -156,13 +163,6 @@ class Recogniser final : public Pieces {
     return std::nullopt;
   }
 
-  void recognise() {
-    if (std::exchange(recognised_, true)) return;
-    for (const auto& [reason, count] : doubts_.skipped) tally_->skipped[reason] += count;
-    for (std::string& warning : doubts_.warnings) tally_->warn(std::move(warning));
-    tally_->more_warnings += doubts_.more_warnings;
-  }
-
   std::string file_;
   const Readings* readings_;
   Spool* spool_;
@@ -179,13 +179,17 @@ class Recogniser final : public Pieces {
 }  // namespace
 
 std::optional<std::string> read_file(const std::string& path, const Readings& readings,
-                                     Spool& spool, Tally& tally,
+                                     Spool& spool, LogReader& logs, Tally& tally,
                                      const std::function<void(std::uint64_t)>& progress) {
   Input input(path, progress);
   if (is_archive(input)) return "it is an archive; unpack it and name the folder";
   const std::string file = path == "-" ? "standard input" : path;
   Recogniser recogniser(file, readings, spool, tally);
-  if (looks_like_json(input)) {
+  if (looks_like_log(input)) {
+    if (!logs.read(input, file))
+      return "it is a log, but has no line about a pass of the cluster-version operator";
+    recogniser.recognise();
+  } else if (looks_like_json(input)) {
     split_json(input, recogniser);
   } else if (input.window().find('\0') == std::string_view::npos) {
     split_yaml(input, recogniser);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "engine/capture/log_reader.hpp"
 #include "engine/capture/reading.hpp"
 #include "engine/capture/spool.hpp"
 
@@ -13,7 +14,7 @@ namespace recount::capture {
 // Tells what a file holds by its content, and adds its observations to the spool. If it is no
 // capture at all, nothing is added or counted, and the result says why. Throws IoError.
 [[nodiscard]] std::optional<std::string> read_file(
-    const std::string& path, const Readings& readings, Spool& spool, Tally& tally,
+    const std::string& path, const Readings& readings, Spool& spool, LogReader& logs, Tally& tally,
     const std::function<void(std::uint64_t bytes)>& progress);
 
 }  // namespace recount::capture

@@ -173,6 +173,7 @@ class Historian {
         exists = true;
         uid = entry.uid;
       } else if (entry.form != Form::gap && entry.form != Form::listed &&
+                 entry.form != Form::told &&
                  (!exists || (uid != 0 && entry.uid != 0 && entry.uid != uid))) {
         tally_->skip(entry.form == Form::unseen ? content_unknown : never_shown);
         continue;

@@ -42,14 +42,14 @@ void read_journal(const std::string& path, Spool& spool) {
 
 // Returns why it is no capture, if it is not.
 std::optional<std::string> read_source(const SourceFile& source, const Readings& readings,
-                                       Spool& spool, Tally& tally,
+                                       Spool& spool, LogReader& logs, Tally& tally,
                                        const std::function<void(std::uint64_t)>& progress) {
   if (source.is_link) return "it is a symbolic link; name it with its own -f";
   if (source.is_journal) {
     read_journal(source.path, spool);
     return std::nullopt;
   }
-  return read_file(source.path, readings, spool, tally, progress);
+  return read_file(source.path, readings, spool, logs, tally, progress);
 }
 
 void read_sources(const ImportOptions& options, const Readings& readings, Spool& spool,
@@ -58,11 +58,12 @@ void read_sources(const ImportOptions& options, const Readings& readings, Spool&
   std::uint64_t total = 0;
   for (const SourceFile& source : sources) total += source.size;
   std::uint64_t done = 0;
+  LogReader logs(readings, spool, tally);
   std::set<std::string> fruitful;
   std::vector<std::string> passed_over;
   for (const SourceFile& source : sources) {
     const std::optional<std::string> no_capture =
-        read_source(source, readings, spool, tally,
+        read_source(source, readings, spool, logs, tally,
                     [&](std::uint64_t bytes) { options.progress("reading", done + bytes, total); });
     done += source.size;
     const bool in_folder = source.path != source.named_as;
@@ -80,6 +81,7 @@ void read_sources(const ImportOptions& options, const Readings& readings, Spool&
     if (!fruitful.contains(path))
       throw NotAJournal(path + ": not a journal, and it holds no capture");
   }
+  logs.date(options.year, options.captured_at ? options.captured_at : spool.newest());
   // A bundle has thousands.
   constexpr std::size_t named = 3;
   for (const std::string& warning : passed_over | std::views::take(named)) tally.warn(warning);
@@ -116,6 +118,11 @@ Tally import(const ImportOptions& options, const Readings& readings, const Rules
   Spool spool(readings, tally, options.sorted_in_memory);
   read_observations(journal, true, spool);
   read_sources(options, readings, spool, tally);
+  for (Observation premise : options.premises) {
+    premise.form = Form::told;
+    premise.source = Source::user;
+    spool.add(std::move(premise));
+  }
 
   options.progress("sorting", 0, 0);
   Chronology chronology(spool, tally, options.captured_at);

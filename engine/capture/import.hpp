@@ -24,7 +24,10 @@ class OlderThanJournal : public UsageError {
 struct ImportOptions {
   // Files, folders, journals that were imported before, or "-" for standard input.
   std::vector<std::string> sources;
-  std::optional<Time> captured_at;  // of the dumps
+  std::optional<Time> captured_at;        // of the dumps
+  std::optional<std::chrono::year> year;  // in which the logs start
+  // What the user says besides, such as a payload: each with its `name`, `json` and `file`.
+  std::vector<Observation> premises;
   // `total` is 0 if it is unknown.
   std::function<void(std::string_view phase, std::uint64_t done, std::uint64_t total)> progress =
       [](auto... /*unused*/) {};

@@ -28,6 +28,11 @@ void Inventory::add_category(const Name& name, const std::string& category, Grou
   categories_.insert({name.group, name.kind, category, ground});
 }
 
+void Inventory::add_dependant(const Name& parent, const Name& child, bool shows_creation) {
+  dependants_[parent][child] |= shows_creation;
+  add_owner(child, parent.group, parent.kind);
+}
+
 bool Inventory::has_category(const Name& name, const std::string& category, Ground ground) const {
   return categories_.contains({name.group, name.kind, category, ground});
 }
@@ -35,6 +40,16 @@ bool Inventory::has_category(const Name& name, const std::string& category, Grou
 std::set<Name> Inventory::referrers(const Name& child) const {
   const auto found = referrers_.find(child);
   return found != referrers_.end() ? found->second : std::set<Name>();
+}
+
+std::map<Name, bool> Inventory::dependants(const Name& parent) const {
+  const auto found = dependants_.find(parent);
+  return found != dependants_.end() ? found->second : std::map<Name, bool>();
+}
+
+std::string Inventory::uid_of(const Name& name) const {
+  const auto found = uids_.find(name);
+  return found != uids_.end() ? found->second : "";
 }
 
 bool Inventory::follows(const std::string& group, const std::string& kind) const {

@@ -23,11 +23,20 @@ class Inventory {
   void add_owner(const Name& child, const std::string& group, const std::string& kind);
   void add_reference(const Name& parent, const Name& child);
   void add_category(const Name& name, const std::string& category, Ground ground);
+  void add_dependant(const Name& parent, const Name& child, bool shows_creation);
+  void add_told(const Name& name) { told_.insert(name); }
+  void add_uid(const Name& name, const std::string& uid) { uids_.try_emplace(name, uid); }
 
   [[nodiscard]] bool has_category(const Name& name, const std::string& category,
                                   Ground ground) const;
   // Those that name it as a child, at any time.
   [[nodiscard]] std::set<Name> referrers(const Name& child) const;
+  // Those that name it as their parent at any time, and whether the capture shows their creation.
+  [[nodiscard]] std::map<Name, bool> dependants(const Name& parent) const;
+  // Those that a log or the user tells of.
+  [[nodiscard]] const std::set<Name>& told() const { return told_; }
+  // Of one that can be told things. Empty if the capture does not show the object.
+  [[nodiscard]] std::string uid_of(const Name& name) const;
   // Whether an audit log or a watch has the kind, in any namespace.
   [[nodiscard]] bool follows(const std::string& group, const std::string& kind) const;
   [[nodiscard]] bool holds(const std::string& group, const std::string& kind,
@@ -44,6 +53,9 @@ class Inventory {
   std::set<GroupKind> followed_;
   std::map<GroupKind, std::set<GroupKind>> owners_;
   std::map<Name, std::set<Name>> referrers_;
+  std::map<Name, std::map<Name, bool>> dependants_;
+  std::set<Name> told_;
+  std::map<Name, std::string> uids_;
   std::set<std::tuple<std::string, std::string, std::string, Ground>> categories_;
   std::map<GroupKind, std::string> kinds_by_plural_;
 };

@@ -25,14 +25,17 @@ enum class Form : std::uint8_t {
   gap,             // none: a watch of the kind missed changes. It names no object.
   listed,          // none: the kind was listed in full. Likewise.
   missed,          // none: a later dump of its kind and namespace lacks it
+  told,            // what a log or the user says of it, in a form that its kind knows
 };
 constexpr auto names(Form /*unused*/) {
   return std::array{"object",         "metadata", "scale", "deleting", "removal", "refused_create",
-                    "refused_delete", "unseen",   "gap",   "listed",   "missed"};
+                    "refused_delete", "unseen",   "gap",   "listed",   "missed",  "told"};
 }
 
-enum class Source : std::uint8_t { audit, watch, dump };
-constexpr auto names(Source /*unused*/) { return std::array{"audit", "watch", "dump"}; }
+enum class Source : std::uint8_t { audit, watch, dump, log, user };
+constexpr auto names(Source /*unused*/) {
+  return std::array{"audit", "watch", "dump", "log", "user"};
+}
 
 // A pod template's identity.
 enum class TemplateHash : std::uint32_t {};

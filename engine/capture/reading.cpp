@@ -12,8 +12,14 @@ Readings::Readings(const std::vector<std::vector<Reading>>& families, Reading fa
   }
 }
 
-void Readings::survey(const Name& name, Json object, Inventory& inventory) const {
-  if (&of(name) != &fallback_) return;
+void Readings::survey(const Observation& seen, Json object, Inventory& inventory) const {
+  const Name& name = seen.name;
+  if (const Reading& named = of(name); &named != &fallback_) {
+    if (named.told != nullptr) inventory.add_uid(name, seen.uid);
+    if (const auto parent = named.parent != nullptr ? named.parent(object) : std::nullopt)
+      inventory.add_dependant(*parent, name, seen.creation);
+    return;
+  }
   if (name.kind == "CustomResourceDefinition") {
     const Json names = object["spec"]["names"];
     const Name defined{.group = object["spec"]["group"].scalar(), .kind = names["kind"].scalar()};
@@ -52,6 +58,14 @@ const Reading* Readings::of(const Name& name, const Definition* machine) const {
   const auto shaped = std::ranges::find(shaped_, machine, &Reading::machine);
   if (shaped != shaped_.end()) return &*shaped;
   return machine == fallback_.machine ? &fallback_ : nullptr;
+}
+
+std::vector<const Reading*> Readings::listeners() const {
+  std::vector<const Reading*> listeners;
+  for (const Reading& reading : particular_) {
+    if (reading.told != nullptr) listeners.push_back(&reading);
+  }
+  return listeners;
 }
 
 std::string Readings::usual_group(std::string_view kind) const {

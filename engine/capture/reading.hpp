@@ -50,9 +50,9 @@ struct Reading {
   const Definition* machine = nullptr;
   EncodedEvent (*observed)(const Sighting& sighting) = nullptr;
   std::optional<Status> (*reported)(Json object) = nullptr;
-  EncodedEvent (*deletion_started)() = nullptr;
 
   // The rest may be null.
+  EncodedEvent (*deletion_started)() = nullptr;
   EncodedEvent (*scaled)(std::int64_t replicas) = nullptr;
   // The API server would not create, or would not delete, a child.
   EncodedEvent (*create_refused)(std::string error) = nullptr;
@@ -67,6 +67,18 @@ struct Reading {
   // Relatives that it names other than by an owner reference.
   std::vector<Name> (*children)(const Name& name, Json object) = nullptr;
   std::optional<Name> (*parent)(Json object) = nullptr;
+
+  // For a kind of which a cluster has one, and which logs and users tell of. `observed` gets no
+  // object if they do so before the capture shows it.
+  std::string_view name_of_the_one;
+  // A log's message is {"text": ...}. No events mean that it is of no use.
+  std::vector<EncodedEvent> (*told)(Source source, Json body) = nullptr;
+  // What it needs to know of another object, once it has been told anything.
+  std::optional<EncodedEvent> (*overheard)(const Name& name, Json object) = nullptr;
+
+  [[nodiscard]] Name the_one() const {
+    return {std::string(group), std::string(kind), "", std::string(name_of_the_one)};
+  }
 };
 
 class Readings {
@@ -74,13 +86,15 @@ class Readings {
   Readings(const std::vector<std::vector<Reading>>& families, Reading fallback);
 
   // Adds what one object tells of its kind and its relatives, or of the kind that it defines.
-  void survey(const Name& name, Json object, Inventory& inventory) const;
+  void survey(const Observation& seen, Json object, Inventory& inventory) const;
 
   // By the name alone, and with what a survey has found.
   [[nodiscard]] const Reading& of(const Name& name) const;
   [[nodiscard]] const Reading& of(const Name& name, const Inventory& inventory) const;
   // The reading that made a resource, which an older release may have given the fallback.
   [[nodiscard]] const Reading* of(const Name& name, const Definition* machine) const;
+  // Those that can be told things.
+  [[nodiscard]] std::vector<const Reading*> listeners() const;
   // For an object with no apiVersion.
   [[nodiscard]] std::string usual_group(std::string_view kind) const;
   // With all of their machines.

@@ -21,6 +21,9 @@ void Scribe::write(const Observation& observation) {
   const Resource* resource = writer_->world().find(observation.name);
   if (observation.form == Form::object) {
     write_object(resource, body);
+    let_overhear(body);
+  } else if (observation.form == Form::told) {
+    write_told(body);
   } else if (observation.form == Form::gap) {
     cover(Coverage::Change::gap);
   } else if (observation.form == Form::listed) {
@@ -43,7 +46,7 @@ void Scribe::write_object(const Resource* resource, Json object) {
     attached_ = false;
   }
   if (resource == nullptr) {
-    resource = &create(object);
+    resource = &create(seen.name, seen.uid, seen.creation ? Origin::born : Origin::found, object);
   } else {
     send(*resource, reading_of(*resource).observed({.object = object,
                                                     .name = seen.name,
@@ -60,13 +63,34 @@ void Scribe::write_object(const Resource* resource, Json object) {
   }
 }
 
-const Resource& Scribe::create(Json object) {
-  const Observation& seen = *observation_;
-  const Reading& reading = readings_->of(seen.name, *inventory_);
-  const Origin origin = seen.creation ? Origin::born : Origin::found;
+void Scribe::write_told(Json body) {
+  const Resource& resource = listener(observation_->name);
+  const auto told = reading_of(resource).told;
+  if (told == nullptr) return;
+  for (const EncodedEvent& event : told(observation_->source, body)) send(resource, event);
+}
+
+void Scribe::let_overhear(Json object) {
+  for (const Name& name : inventory_->told()) {
+    const auto overheard = readings_->of(name).overheard;
+    const auto event = overheard != nullptr ? overheard(observation_->name, object) : std::nullopt;
+    if (event && std::exchange(overheard_[observation_->name], event->payload) != event->payload)
+      send(listener(name), *event);
+  }
+}
+
+const Resource& Scribe::listener(const Name& name) {
+  const Resource* resource = writer_->world().find(name);
+  return resource != nullptr ? *resource
+                             : create(name, inventory_->uid_of(name), Origin::found, {});
+}
+
+const Resource& Scribe::create(const Name& name, const std::string& uid, Origin origin,
+                               Json object) {
+  const Reading& reading = readings_->of(name, *inventory_);
   EncodedEvent first = reading.observed({.object = object,
-                                         .name = seen.name,
-                                         .template_hash = seen.template_hash,
+                                         .name = name,
+                                         .template_hash = observation_->template_hash,
                                          .origin = origin,
                                          .is_first = true,
                                          .inventory = *inventory_,
@@ -74,19 +98,19 @@ const Resource& Scribe::create(Json object) {
   core::Catalog& catalog = writer_->catalog();
   const core::CatalogId machine = catalog.machine(*reading.machine);
   const core::Creation creation{
-      .name = seen.name,
-      .uid = seen.uid,
+      .name = name,
+      .uid = uid,
       .origin = origin,
       .first = {{catalog.event(*reading.machine, first.position), std::move(first.payload)}},
-      .links = links_of(reading, object)};
+      .links = object ? links_of(reading, object) : std::vector<core::Link>()};
   put(RecordType::create, {}, encode(creation), machine);
 
-  const Resource& created = *writer_->world().find(seen.name);
-  if (seen.uid.empty()) return created;
-  const auto [holder, is_unique] = by_uid_.try_emplace(seen.uid, created.incarnation);
+  const Resource& created = *writer_->world().find(name);
+  if (uid.empty()) return created;
+  const auto [holder, is_unique] = by_uid_.try_emplace(uid, created.incarnation);
   if (!is_unique) {
-    tally_->warn(fmt::format("{}: {} has the same uid as {}; they are kept apart", seen.where(),
-                             to_string(seen.name),
+    tally_->warn(fmt::format("{}: {} has the same uid as {}; they are kept apart",
+                             observation_->where(), to_string(name),
                              to_string(writer_->world().find(holder->second)->name)));
   }
   return created;
@@ -96,9 +120,12 @@ void Scribe::write_part(const Resource& resource, Json body) {
   const Reading& reading = reading_of(resource);
   switch (observation_->form) {
     case Form::removal: return remove(resource);
-    case Form::deleting: return send(resource, reading.deletion_started());
+    case Form::deleting:
+      if (reading.deletion_started != nullptr) send(resource, reading.deletion_started());
+      return;
     case Form::metadata:
-      if (is_deleting(body)) send(resource, reading.deletion_started());
+      if (is_deleting(body) && reading.deletion_started != nullptr)
+        send(resource, reading.deletion_started());
       // Metadata alone cannot tell of a parent that the spec names.
       if (reading.parent == nullptr || controller_of(body)) relink(resource, body);
       return;
@@ -186,7 +213,8 @@ const Reading& Scribe::reading_of(const Resource& resource) const {
 std::vector<core::Link> Scribe::links_of(const Reading& reading, Json object) const {
   std::vector<core::Link> links;
   if (const Json owner = controller_of(object)) links.push_back(link_to_owner(owner));
-  if (auto parent = reading.parent != nullptr ? reading.parent(object) : std::nullopt)
+  auto parent = reading.parent != nullptr ? reading.parent(object) : std::nullopt;
+  if (parent && (links.empty() || links.front().name != *parent))
     links.push_back({.name = std::move(*parent)});
   if (!links.empty()) return links;
   for (const Name& referrer : inventory_->referrers(observation_->name)) {

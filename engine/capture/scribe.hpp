@@ -19,7 +19,11 @@ class Scribe {
 
  private:
   void write_object(const core::Resource* resource, Json object);
-  const core::Resource& create(Json object);
+  void write_told(Json body);
+  void let_overhear(Json object);
+  const core::Resource& listener(const Name& name);
+  const core::Resource& create(const Name& name, const std::string& uid, Origin origin,
+                               Json object);
   void write_part(const core::Resource& resource, Json body);
   void refuse_child(const core::Resource& parent, bool of_create, Json status);
   void remove(const core::Resource& resource);
@@ -42,6 +46,7 @@ class Scribe {
   const Observation* observation_ = nullptr;
   bool attached_ = false;
   std::map<std::string, Incarnation> by_uid_;
+  std::map<Name, std::string> overheard_;  // the last event about each
 };
 
 }  // namespace recount::capture

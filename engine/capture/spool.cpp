@@ -83,14 +83,23 @@ void Spool::enter(const Observation& observation, Json body, bool is_journaled) 
         content_of(observation) +
         (observation.audit_id.empty() ? observation.line : hash_text(observation.audit_id));
   }
+  // What is told of an object has no place among its versions, and so is a history of its own.
+  if (observation.form == Form::told) {
+    entry.name += static_cast<std::uint64_t>(observation.source);
+    entry.content = content_of(observation);
+    if (observation.source == Source::log)
+      entry.content += journal::hash(encode(observation.stamp));
+    inventory_.add_told(name);
+  }
   by_object_.add(entry);
+  newest_ = std::max(newest_, observation.stamp.known());
 
   // A log that shows a refusal would also have shown the object.
   if (!observation.child.kind.empty()) inventory_.add(observation.child, true);
   if (observation.form != Form::object) return;
   inventory_.add(name, observation.source != Source::dump);
   if (!observation.plural.empty()) inventory_.add_plural(name, observation.plural);
-  readings_->survey(name, body, inventory_);
+  readings_->survey(observation, body, inventory_);
   if (const Json owner = controller_of(body)) {
     inventory_.add_owner(name, group_of(owner["apiVersion"].text()), owner["kind"].scalar());
   }

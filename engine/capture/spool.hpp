@@ -29,6 +29,8 @@ class Spool {
   // Gives an entry that has a version its `content`, which few of them need.
   void hash_content(Entry& entry) const;
   [[nodiscard]] const Inventory& inventory() const { return inventory_; }
+  // Of all the observations so far.
+  [[nodiscard]] std::optional<Time> newest() const { return newest_; }
   [[nodiscard]] std::size_t run_length() const { return run_length_; }
   [[nodiscard]] std::size_t files() const { return files_.size(); }
   // The depth of each of the entries' kinds below its owners.
@@ -45,6 +47,7 @@ class Spool {
   Sorter by_object_;
   Sorter without_kind_;
   Inventory inventory_;
+  std::optional<Time> newest_;
   JsonParser parser_;
   mutable JsonParser content_parser_;
   std::map<std::string, std::uint32_t> files_;

@@ -2,7 +2,8 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 recount_library(cli
-  SOURCES bench_command.cpp cli.cpp import_command.cpp json_output.cpp process.cpp progress_bar.cpp
+  SOURCES bench_command.cpp cli.cpp describe_command.cpp description.cpp diagram.cpp
+          import_command.cpp json_output.cpp plan_command.cpp process.cpp progress_bar.cpp
           replay_command.cpp source.cpp status_command.cpp status_view.cpp table.cpp text.cpp
           timeline_command.cpp timeline_view.cpp
   PUBLIC recount::engine

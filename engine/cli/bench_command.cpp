@@ -55,7 +55,7 @@ Exit run_bench(const Request& request) {
   results.notes.push_back(fmt::format(
       "This was {} events over {} resources. The targets are for ten times as many of each.",
       grouped(bench::brief_scale.events), grouped(bench::brief_scale.links)));
-  if (request.json) {
+  if (request.is_json()) {
     print_json(request.console, results.json());
   } else {
     results.print(request.console.out);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
 #include "engine/cli/commands.hpp"
@@ -15,13 +16,16 @@ constexpr const char* time_help =
     "TIME is 2026-01-31T10:00:05Z, a time of day in UTC, @123 for a record, or 10m before the "
     "end.\n";
 
+constexpr int first_year = 1971;
+constexpr int last_year = 2199;
+
 class Parser {
  public:
   explicit Parser(Request& request) : request_(&request) {
     app_.require_subcommand(0, 1);
     app_.footer(
-        "A SOURCE is an audit log, a watch stream, a kubectl dump, a folder of them, or a "
-        "journal.\n"
+        "A SOURCE is an audit log, a watch stream, a kubectl dump, the cluster-version "
+        "operator's log,\na folder of them, or a journal.\n"
         "Start with: recount status -f audit.log");
 
     CLI::App* status =
@@ -51,6 +55,24 @@ class Parser {
         ->type_name("JOURNAL");
     import->footer("Example: recount import -f audit.log -f dump.yaml --into incident.journal");
 
+    CLI::App* plan = command("plan", "Show the stages and lanes of an OpenShift payload", run_plan,
+                             {"json", "dot"});
+    plan->add_option("-f,--filename,--payload", request.folder, "A folder of manifests")
+        ->required()
+        ->type_name("DIR");
+    plan->add_option("--mode", request.mode, "install, or upgrade, which is the default")
+        ->check(CLI::IsMember({"install", "upgrade"}).description(""))
+        ->type_name("MODE");
+    rules(plan);
+    plan->footer(
+        "Example: recount plan -f release-manifests --mode install --rules namespace-gate");
+
+    CLI::App* describe = command("describe", "Show a kind's states, events, guards and conditions",
+                                 run_describe, {"json", "mermaid", "dot"});
+    describe->add_option("kind", request.target, "Without one, the kinds are listed")
+        ->type_name("KIND");
+    describe->footer("Example: recount describe clusterversion -o dot | dot -Tsvg > machine.svg");
+
     CLI::App* bench =
         command("bench", "Time recount against SQLite, RocksDB and bare Boost.MSM", run_bench);
     bench->add_option("folder", request.folder, "On the disk to try; the default is this folder")
@@ -71,24 +93,36 @@ class Parser {
       if (app_.get_subcommands().empty()) throw CLI::CallForHelp();
     } catch (const CLI::RequiredError& error) {
       if (!request_->sources.empty()) throw;
+      if (first == "plan")
+        throw CLI::RequiredError("name a folder of manifests with -f", error.get_exit_code());
       throw CLI::RequiredError("name a capture or a journal with -f", error.get_exit_code());
     } catch (const CLI::Success& help) {
       app_.exit(help, request_->console.out, request_->console.err);
       return Exit::answered;
     }
     if (!name_.empty()) request_->target += '/' + name_;
-    request_->json = output_ == "json";
     return runners_.at(app_.get_subcommands().front()->get_name())(*request_);
   }
 
  private:
   using Runner = Exit (*)(const Request&);
 
-  CLI::App* command(const std::string& name, const std::string& summary, Runner runner) {
+  CLI::App* command(const std::string& name, const std::string& summary, Runner runner,
+                    const std::vector<std::string>& formats = {"json"}) {
     runners_[name] = runner;
     CLI::App* app = app_.add_subcommand(name, summary);
-    app->add_option("-o,--output", output_, "table or json")
-        ->check(CLI::IsMember({"table", "json"}).description(""))
+    const std::string choices = fmt::format("table, {}", fmt::join(formats, ", "));
+    const auto choose = [this, formats, choices](const std::string& given) {
+      const std::map<std::string, Output> outputs{
+          {"json", Output::json}, {"mermaid", Output::mermaid}, {"dot", Output::dot}};
+      const std::string format = given == "graphviz" ? "dot" : given;
+      if (format == "table" || format == "text") return;
+      if (std::ranges::count(formats, format) == 0)
+        throw CLI::ValidationError("--output",
+                                   fmt::format("\"{}\" is none of: {}", given, choices));
+      request_->output = outputs.at(format);
+    };
+    app->add_option_function<std::string>("-o,--output", choose, "One of: " + choices)
         ->type_name("FORMAT");
     return app;
   }
@@ -100,12 +134,28 @@ class Parser {
         ->required()
         ->allow_extra_args(false)
         ->type_name("SOURCE");
+    rules(app);
+    time(app, "--captured-at", request_->captured_at,
+         "When the dumps were taken; the default is the newest time in them");
+    app->add_option("--year", request_->year,
+                    "The year in which a log starts, if nothing else tells")
+        ->check(CLI::Range(first_year, last_year).description(""))
+        ->type_name("YEAR");
+    app->add_option("--payload", request_->payloads,
+                    "The manifests of an OpenShift release; can be repeated")
+        ->allow_extra_args(false)
+        ->type_name("DIR");
+    app->add_option("--level", request_->levels,
+                    "An operator's run level, where there is no payload; can be repeated")
+        ->allow_extra_args(false)
+        ->type_name("NAME=LEVEL");
+    return app;
+  }
+
+  void rules(CLI::App* app) {
     app->add_option("--rules", request_->profiles, "Use this profile of the rules; can be repeated")
         ->allow_extra_args(false)
         ->type_name("NAME");
-    time(app, "--captured-at", request_->captured_at,
-         "When the dumps were taken; the default is the newest time in them");
-    return app;
   }
 
   CLI::App* question(const std::string& name, const std::string& summary, Runner runner) {
@@ -133,7 +183,6 @@ class Parser {
   Request* request_;
   CLI::App app_{"Rebuilds the conditions and replica counts of resources from their events.",
                 "recount"};
-  std::string output_;
   std::string name_;
   std::map<std::string, Runner> runners_;
 };

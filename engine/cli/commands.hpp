@@ -9,6 +9,8 @@
 
 namespace recount::cli {
 
+enum class Output : std::uint8_t { table, json, mermaid, dot };
+
 // The command line, parsed. Each command reads the fields that it has flags for.
 struct Request {
   const Console& console;
@@ -23,16 +25,24 @@ struct Request {
   std::optional<std::string> until;
   std::optional<std::string> captured_at;
   std::vector<std::string> profiles;
-  bool json = false;
+  std::vector<std::string> payloads;
+  std::vector<std::string> levels;
+  std::optional<int> year;
+  std::string mode = "upgrade";
+  Output output = Output::table;
   bool recorded = false;
   bool events = false;
   bool follow = false;
+
+  [[nodiscard]] bool is_json() const { return output == Output::json; }
 };
 
 enum class Exit : std::uint8_t { answered = 0, found_fault = 1, failed = 2 };
 
 // They throw Error if they cannot answer.
 Exit run_bench(const Request& request);
+Exit run_describe(const Request& request);
+Exit run_plan(const Request& request);
 Exit run_import(const Request& request);
 Exit run_status(const Request& request);
 Exit run_timeline(const Request& request);

@@ -15,6 +15,10 @@ capture::Tally import_or_advise(const Request& request, const Rules& rules,
   } catch (const capture::OlderThanJournal& error) {
     std::string command = "recount import -f " + shell_word(request.into);
     for (const std::string& source : request.sources) command += " -f " + shell_word(source);
+    for (const std::string& payload : request.payloads)
+      command += " --payload " + shell_word(payload);
+    for (const std::string& level : request.levels) command += " --level " + shell_word(level);
+    if (request.year) command += fmt::format(" --year {}", *request.year);
     throw UsageError(
         fmt::format("{}; to merge them, run: {} --into NEW-JOURNAL", error.what(), command));
   }
@@ -39,7 +43,7 @@ Exit run_import(const Request& request) {
   const auto journal = journal::Journal::open(request.into, journal::Access::write);
   const capture::Tally tally = import_or_advise(request, rules, *journal);
   journal->close();
-  if (!request.json) {
+  if (!request.is_json()) {
     print_summary(request, tally, journal->head());
     return Exit::answered;
   }

@@ -86,7 +86,7 @@ Exit run_replay(const Request& request) {
          fmt::format("this build lacks the machine {}, so what it recorded is taken on trust",
                      machine));
   }
-  (request.json ? print_as_json : print_as_text)(request.console, result);
+  (request.is_json() ? print_as_json : print_as_text)(request.console, result);
   return result.is_deterministic() ? Exit::answered : Exit::found_fault;
 }
 

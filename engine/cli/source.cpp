@@ -1,5 +1,6 @@
 #include "engine/cli/source.hpp"
 
+#include <algorithm>
 #include <ranges>
 
 #include <fmt/core.h>
@@ -8,6 +9,7 @@
 #include "engine/cli/progress_bar.hpp"
 #include "engine/cli/text.hpp"
 #include "engine/kinds/built_in.hpp"
+#include "engine/kinds/release/family.hpp"
 
 namespace recount::cli {
 namespace {
@@ -23,6 +25,13 @@ std::optional<Time> capture_time(const Request& request) {
   if (const std::optional<Time> time = parse_time(*request.captured_at)) return time;
   throw UsageError(fmt::format("--captured-at: \"{}\" is not a time such as 2026-01-31T10:00:05Z",
                                *request.captured_at));
+}
+
+std::vector<capture::Observation> premises_of(const Request& request) {
+  std::vector<capture::Observation> premises;
+  std::ranges::transform(request.payloads, std::back_inserter(premises), release::payload_premise);
+  if (!request.levels.empty()) premises.push_back(release::levels_premise(request.levels));
+  return premises;
 }
 
 }  // namespace
@@ -45,6 +54,8 @@ capture::Tally import_sources(const Request& request, const Rules& rules,
     ProgressBar bar(request.console);
     tally = capture::import({.sources = request.sources,
                              .captured_at = capture_time(request),
+                             .year = std::optional<std::chrono::year>(request.year),
+                             .premises = premises_of(request),
                              .progress = std::bind_front(&ProgressBar::show, &bar)},
                             kinds::built_in_readings(), rules, journal);
   }
@@ -60,7 +71,8 @@ capture::Tally import_sources(const Request& request, const Rules& rules,
 }
 
 bool is_one_journal(const Request& request) {
-  return request.sources.size() == 1 && journal::Journal::is_at(request.sources.front());
+  return request.sources.size() == 1 && request.payloads.empty() && request.levels.empty() &&
+         journal::Journal::is_at(request.sources.front());
 }
 
 // Under the default rules, so that it answers just as a journal that was imported earlier would.

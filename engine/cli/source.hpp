@@ -22,6 +22,7 @@ namespace recount::cli {
 capture::Tally import_sources(const Request& request, const Rules& rules,
                               journal::Journal& journal);
 
+// With nothing to add to it.
 [[nodiscard]] bool is_one_journal(const Request& request);
 // That journal, or else a temporary one with the sources imported into it.
 [[nodiscard]] std::unique_ptr<journal::Journal> open_source(const Request& request);

@@ -26,6 +26,22 @@ JsonValue side_of(const Status& status) {
   return side;
 }
 
+JsonValue json_of_detail(const incident::Detail& detail) {
+  JsonValue json = JsonValue::object();
+  for (const incident::Detail::Fact& fact : detail.facts)
+    std::visit([&](const auto& value) { json[fact.key] = value; }, fact.value);
+  for (const auto& [key, columns, rows] : detail.tables) {
+    json[key] = JsonValue::array();
+    for (const incident::Detail::Words& row : rows) {
+      JsonValue& entry = json[key].emplace_back();
+      for (std::size_t column = 0; column < columns.size(); ++column)
+        entry[columns[column]] = row[column];
+    }
+  }
+  json["remarks"] = detail.remarks;
+  return json;
+}
+
 JsonValue entry_for(const incident::ResourceStatus& resource) {
   const Status& derived = resource.derived;
   JsonValue entry;
@@ -41,6 +57,7 @@ JsonValue entry_for(const incident::ResourceStatus& resource) {
   if (resource.reported)
     entry["reported"]["observedGeneration"] = number_or_null(resource.reported->generation);
   entry["notes"] = derived.notes;
+  if (resource.detail) entry["detail"] = json_of_detail(*resource.detail);
   return entry;
 }
 
@@ -61,12 +78,13 @@ Exit run_status(const Request& request) {
   const Rules rules = rules_for(request);
   const incident::Selection selection = selection_for(request);
   const auto journal = open_source(request);
-  const incident::StatusAnswer answer =
-      incident::status_at(*journal, rules, selection, moment_for(request, *journal, request.at));
+  const incident::StatusAnswer answer = incident::status_at(
+      *journal, rules, selection, moment_for(request, *journal, request.at), kinds::detailers());
   for (const std::string& warning : answer.warnings) warn(request.console, warning);
-  if (request.json) {
+  if (request.is_json()) {
     print_as_json(request.console, answer);
-  } else if (selection.has_name() && answer.resources.size() == 1) {
+  } else if (answer.resources.size() == 1 &&
+             (selection.has_name() || answer.resources.front().detail)) {
     print_detail(request.console, answer);
   } else {
     print_overview(request.console, answer);

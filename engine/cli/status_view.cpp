@@ -9,6 +9,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/capture/object.hpp"
 #include "engine/cli/table.hpp"
 #include "engine/cli/text.hpp"
 #include "engine/kinds/built_in.hpp"
@@ -200,7 +201,7 @@ void print_conditions(const Console& console, const ResourceStatus& resource) {
 void print_descendants(const Console& console, const std::vector<ResourceStatus>& descendants) {
   if (descendants.empty()) return;
   Table table(console, {"OWNS", "STATE", "HEALTH", "READY", "REASON"});
-  for (const auto& [name, uid, machine, depth, status, reported] : descendants) {
+  for (const auto& [name, uid, machine, depth, status, reported, detail] : descendants) {
     const std::optional<std::int64_t> ready = status.count("readyReplicas");
     table.add({fmt::format("{:{}}{}/{}", "", 2 * (depth - 1), name.kind, name.name),
                states_of(status), health_of(status),
@@ -209,6 +210,32 @@ void print_descendants(const Console& console, const std::vector<ResourceStatus>
   }
   console.out << '\n';
   table.flush();
+}
+
+// "Reported holders" for "reportedHolders".
+std::string label_for(std::string_view key) {
+  std::string label = capture::lower_case(heading_for(key));
+  std::ranges::replace(label, '-', ' ');
+  return heading_for(key).front() + label.substr(1);
+}
+
+std::string text_of(const incident::Detail::Fact& fact) {
+  const auto* words = std::get_if<incident::Detail::Words>(&fact.value);
+  if (words == nullptr) return std::get<std::string>(fact.value);
+  return words->empty() ? "none" : fmt::format("{}", fmt::join(*words, ", "));
+}
+
+void print_family_part(const Console& console, const incident::Detail& detail) {
+  if (!detail.remarks.empty()) console.out << '\n';
+  for (const std::string& remark : detail.remarks) console.out << printable(remark) << '\n';
+  for (auto [key, columns, rows] : detail.tables) {
+    if (rows.empty()) continue;
+    std::ranges::transform(columns, columns.begin(), heading_for);
+    Table table(console, columns);
+    for (const incident::Detail::Words& row : rows) table.add({row.begin(), row.end()});
+    console.out << '\n';
+    table.flush();
+  }
 }
 
 }  // namespace
@@ -262,11 +289,15 @@ void print_detail(const Console& console, const StatusAnswer& answer) {
                                              ? fmt::format(", but the report describes {}", *seen)
                                              : "")});
   }
+  if (resource.detail) {
+    for (const auto& fact : resource.detail->facts) facts.add({label_for(fact.key), text_of(fact)});
+  }
   for (const std::string& note : status.notes) facts.add({"Note", note});
   facts.flush();
+  if (resource.detail) print_family_part(console, *resource.detail);
   print_counts(console, resource);
   print_conditions(console, resource);
-  print_descendants(console, answer.descendants);
+  if (!resource.detail) print_descendants(console, answer.descendants);
 }
 
 }  // namespace recount::cli

@@ -131,9 +131,9 @@ class TimelineCommand {
 
 Exit run_timeline(const Request& request) {
   if (request.follow && !is_one_journal(request))
-    throw UsageError("--follow needs one journal as its source");
+    throw UsageError("--follow needs one journal as its source, with any payload already in it");
   TimelineCommand command(request);
-  if (request.json) {
+  if (request.is_json()) {
     command.print_as_json();
   } else {
     command.print_as_table();

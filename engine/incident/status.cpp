@@ -54,7 +54,8 @@ std::vector<ResourceStatus> descendants_of(const Resource& ancestor, const core:
 }  // namespace
 
 StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
-                       const Selection& selection, const Moment& moment) {
+                       const Selection& selection, const Moment& moment,
+                       std::span<const Detailer> detailers) {
   core::Replay replay(journal, rules);
   replay.seek(moment.through);
   if (!moment.is_record && moment.time) replay.fold().advance(*moment.time);
@@ -72,6 +73,10 @@ StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
     if (resource->machine == nullptr)
       lacking.insert(replay.world().population_of(*resource).name());
     answer.resources.push_back(describe(*resource, replay.world(), depth_of(resource)));
+    const auto detailer = std::ranges::find(detailers, resource->machine, &Detailer::machine);
+    if (detailer != detailers.end())
+      answer.resources.back().detail =
+          detailer->detail(resource->instance->data(), {rules, moment.time});
     if (const auto doubt = doubts.find(resource->incarnation); doubt != doubts.end()) {
       answer.resources.back().derived.notes.push_back(fmt::format(
           "{} of what it owns may be out of date, and so may its counts", doubt->second));

@@ -2,12 +2,14 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include <recount/rules.hpp>
 #include <recount/status.hpp>
 
+#include "engine/incident/detail.hpp"
 #include "engine/incident/moment.hpp"
 #include "engine/incident/selection.hpp"
 
@@ -20,6 +22,7 @@ struct ResourceStatus {
   std::size_t depth = 0;  // below its topmost parent, or in `descendants` below their ancestor
   Status derived;         // as it was recorded, if the rules lack the machine
   std::optional<Status> reported;
+  std::optional<Detail> detail;
 };
 
 struct StatusAnswer {
@@ -33,6 +36,7 @@ struct StatusAnswer {
 
 // What existed at that moment. Throws UsageError for a selection that is ambiguous or unknown.
 [[nodiscard]] StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
-                                     const Selection& selection, const Moment& moment);
+                                     const Selection& selection, const Moment& moment,
+                                     std::span<const Detailer> detailers = {});
 
 }  // namespace recount::incident

@@ -1,17 +1,39 @@
 #include "engine/kinds/built_in.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include <recount/kinds/generic.hpp>
 
 #include "engine/kinds/crossplane/readings.hpp"
 #include "engine/kinds/generic/reading.hpp"
+#include "engine/kinds/release/family.hpp"
 #include "engine/kinds/workload/readings.hpp"
 
 namespace recount::kinds {
+namespace {
+
+std::vector<Family> families() {
+  return {
+      {.readings = workload::readings()},
+      {.readings = crossplane::readings()},
+      release::family(),
+  };
+}
+
+}  // namespace
 
 capture::Readings built_in_readings() {
-  return {{workload::readings(), crossplane::readings()}, generic::reading()};
+  std::vector<std::vector<capture::Reading>> readings;
+  for (Family& family : families()) readings.push_back(std::move(family.readings));
+  return {readings, generic::reading()};
+}
+
+std::vector<incident::Detailer> detailers() {
+  std::vector<incident::Detailer> all;
+  for (const Family& family : families())
+    std::ranges::copy(family.detailers, std::back_inserter(all));
+  return all;
 }
 
 std::span<const incident::ShortName> short_names() {
@@ -20,6 +42,7 @@ std::span<const incident::ShortName> short_names() {
       {"cm", "", "ConfigMap"},
       {"co", "config.openshift.io", "ClusterOperator"},
       {"crd", "apiextensions.k8s.io", "CustomResourceDefinition"},
+      {"cv", "config.openshift.io", "ClusterVersion"},
       {"dc", "apps.openshift.io", "DeploymentConfig"},
       {"deploy", "apps", "Deployment"},
       {"ds", "apps", "DaemonSet"},

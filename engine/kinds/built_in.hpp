@@ -2,14 +2,18 @@
 
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "engine/capture/reading.hpp"
+#include "engine/incident/detail.hpp"
 #include "engine/incident/selection.hpp"
 
 namespace recount::kinds {
 
 // Every family that the tool knows.
 [[nodiscard]] capture::Readings built_in_readings();
+
+[[nodiscard]] std::vector<incident::Detailer> detailers();
 
 [[nodiscard]] std::span<const incident::ShortName> short_names();
 

@@ -1,0 +1,54 @@
+# Made up.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: openshift-kube-controller-manager
+  labels: {openshift.io/run-level: "1"}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: part-1, namespace: openshift-kube-controller-manager}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: part-2, namespace: openshift-kube-controller-manager}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: part-3, namespace: openshift-kube-controller-manager}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: part-4, namespace: openshift-kube-controller-manager}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: part-5, namespace: openshift-kube-controller-manager}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: part-6, namespace: openshift-kube-controller-manager}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: part-7, namespace: openshift-kube-controller-manager}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: part-8, namespace: openshift-kube-controller-manager}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: part-9, namespace: openshift-kube-controller-manager}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: part-10, namespace: openshift-kube-controller-manager}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: part-11, namespace: openshift-kube-controller-manager}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: operator, namespace: openshift-kube-controller-manager}

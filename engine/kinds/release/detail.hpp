@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include <recount/kinds/cluster_version.hpp>
+
+#include "engine/incident/detail.hpp"
+
+namespace recount::release {
+
+// Its levels and gates, what holds them, and how that compares with what it reports.
+[[nodiscard]] std::optional<incident::Detail> detail_of_version(const ClusterVersion::Data& data,
+                                                                const incident::Occasion& occasion);
+[[nodiscard]] incident::Detail detail_of_operator(const ClusterOperator::Data& data,
+                                                  const incident::Occasion& occasion);
+
+}  // namespace recount::release

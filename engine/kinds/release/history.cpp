@@ -1,0 +1,26 @@
+#include "engine/kinds/release/history.hpp"
+
+#include <algorithm>
+
+namespace recount::release {
+
+const HistoryEntry* last_completed(const History& history) {
+  const auto found = std::ranges::find_if(history, &HistoryEntry::is_completed);
+  return found != history.end() ? &*found : nullptr;
+}
+
+Mode mode_by(const History& history) {
+  if (last_completed(history) == nullptr) return Mode::initializing;
+  return history.front().is_completed ? Mode::reconciling : Mode::updating;
+}
+
+void begin_entry(History& history, HistoryEntry entry) {
+  constexpr std::size_t longest = 100;
+  if (!history.empty() && !history.front().ended) history.front().ended = entry.started;
+  history.insert(history.begin(), std::move(entry));
+  // The last Completed entry stays, or the cluster would look as if it had never been installed.
+  while (history.size() > longest)
+    history.erase(history.end() - (last_completed(history) == &history.back() ? 2 : 1));
+}
+
+}  // namespace recount::release

@@ -1,0 +1,106 @@
+#include <recount/kinds/payload.hpp>
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+namespace recount::release {
+namespace {
+
+constexpr std::string_view prefix = "0000_";
+
+bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+char lower(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+}
+
+bool is_component(std::string_view text) {
+  const auto belongs = [](char letter) {
+    return letter == '-' || is_digit(letter) || (lower(letter) >= 'a' && lower(letter) <= 'z');
+  };
+  return !text.empty() && std::ranges::all_of(text, belongs) && !text.starts_with('-') &&
+         !text.ends_with('-') && text.find("--") == std::string_view::npos;
+}
+
+Plan plan_of(const std::vector<Manifest>& manifests, bool waits_for_levels) {
+  Plan plan;
+  std::optional<Place> before;
+  for (std::size_t position = 0; position < manifests.size(); ++position) {
+    const std::optional<Place> place = place_of(manifests[position].file);
+    const bool same_level = place && before && place->level == before->level;
+    if (position == 0 || manifests[position].is_job() || manifests[position - 1].is_job() ||
+        (waits_for_levels && !same_level)) {
+      plan.emplace_back();
+    }
+    if (plan.back().empty() || !same_level || place != before)
+      plan.back().push_back({.first = position});
+    plan.back().back().end = position + 1;
+    before = place;
+  }
+  return plan;
+}
+
+}  // namespace
+
+Manifest gate(std::string file, std::string_view operator_name) {
+  return {.file = std::move(file),
+          .object = make_name("config.openshift.io/ClusterOperator", "", operator_name),
+          .versions = {{"operator", std::string(version_of_release)}}};
+}
+
+std::optional<Place> place_of(std::string_view file) {
+  if (!file.starts_with(prefix)) return std::nullopt;
+  file.remove_prefix(prefix.size());
+  const std::string_view level = file.substr(0, file.find('_'));
+  const std::size_t end = file.find('_', level.size() + 1);
+  if (end == std::string_view::npos) return std::nullopt;
+  const std::string_view component = file.substr(0, end).substr(level.size() + 1);
+  if (level.empty() || !std::ranges::all_of(level, is_digit) || !is_component(component))
+    return std::nullopt;
+  return Place{.level = std::string(level), .component = std::string(component)};
+}
+
+std::string name_in_payload(std::string_view operator_name, std::string_view file) {
+  return file.starts_with(prefix) ? std::string(file)
+                                  : fmt::format("{}50_{}_{}", prefix, operator_name, file);
+}
+
+Payload::Payload(std::vector<Manifest> manifests) {
+  Contents contents{.by_level = plan_of(manifests, true), .at_once = plan_of(manifests, false)};
+  if (!manifests.empty()) contents.serial = {Stage{Lane{.end = manifests.size()}}};
+  contents.manifests = std::move(manifests);
+  contents_ = std::make_shared<const Contents>(std::move(contents));
+}
+
+const Plan& Payload::plan(Mode mode, bool is_serial) const {
+  if (is_serial) return contents().serial;
+  return mode == Mode::updating ? contents().by_level : contents().at_once;
+}
+
+const Payload::Contents& Payload::contents() const {
+  static const Contents empty;
+  return contents_ != nullptr ? *contents_ : empty;
+}
+
+bool Task::is_of(const Name& object) const {
+  return name == object.name && space == object.space &&
+         std::ranges::equal(kind, object.kind, {}, lower, lower);
+}
+
+Task task_at(const Payload& payload, std::size_t position) {
+  const Name& object = payload.manifests().at(position).object;
+  Task task{.kind = object.kind,
+            .space = object.space,
+            .name = object.name,
+            .index = position + 1,
+            .total = payload.manifests().size()};
+  std::ranges::transform(task.kind, task.kind.begin(), lower);
+  return task;
+}
+
+std::string to_string(const Task& task) {
+  return fmt::format("{} \"{}{}{}\" ({} of {})", task.kind, task.space,
+                     task.space.empty() ? "" : "/", task.name, task.index, task.total);
+}
+
+}  // namespace recount::release

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace recount::release {
+
+struct SemVer {
+  std::uint64_t major = 0;
+  std::uint64_t minor = 0;
+  std::uint64_t patch = 0;
+  std::vector<std::string> prerelease;
+
+  [[nodiscard]] static std::optional<SemVer> parse(std::string_view text);
+
+  [[nodiscard]] bool same_minor(const SemVer& other) const {
+    return major == other.major && minor == other.minor;
+  }
+  bool operator<(const SemVer& other) const;
+};
+
+}  // namespace recount::release
