@@ -31,6 +31,7 @@ recount_tests(recount_tests
   capture/import_test.cpp
   capture/syntax_test.cpp
   cli/cli_test.cpp
+  cli/docs_test.cpp
   core/codec_test.cpp
   core/determinism_test.cpp
   core/engine_test.cpp
@@ -46,20 +47,29 @@ recount_tests(recount_tests
   kinds/composite_test.cpp
   kinds/containers_test.cpp
   kinds/managed_test.cpp
+  kinds/release_properties_test.cpp
+  kinds/release_test.cpp
   kinds/rollout_test.cpp
   kinds/workload_test.cpp
   recordings/recordings_test.cpp
+  recordings/upgrades_test.cpp
   runtime/runtime_test.cpp
   scenarios/cluster.cpp
   scenarios/scenarios_test.cpp
   support/tool.cpp)
-target_link_libraries(recount_tests PRIVATE recount::cli recount::crossplane recount::kinds
-                      recount::workload fmt::fmt nlohmann_json::nlohmann_json rapidcheck)
+target_link_libraries(recount_tests PRIVATE recount::cli recount::kinds fmt::fmt nlohmann_json::nlohmann_json rapidcheck)
 add_dependencies(recount_tests doomed_writer files first_machine host_tool recount supervisor)
 if(RECOUNT_BENCH)
   target_sources(recount_tests PRIVATE bench/bench_test.cpp)
   target_link_libraries(recount_tests PRIVATE recount::contest)
   add_dependencies(recount_tests recount_bench)
+endif()
+
+find_package(Python3 3.9)
+if(Python3_FOUND)
+  add_test(NAME Example.StalledInstallIsAsGenerated
+    COMMAND sh -c "rm -rf made && \"$0\" \"$1/generate.py\" made && diff -r -x generate.py \"$1\" made"
+            ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/docs/examples/stalled-install)
 endif()
 
 # Each of these mistakes must fail to compile, and the first error must say what to do.

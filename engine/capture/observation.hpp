@@ -62,7 +62,9 @@ struct Observation {
   std::string plural;  // the API's name for the kind, which is all that some records give
   Name child;          // that could not be created
 
-  [[nodiscard]] std::string where() const { return file + ':' + std::to_string(line); }
+  [[nodiscard]] std::string where() const {
+    return line == 0 ? file : file + ':' + std::to_string(line);
+  }
 
   void serialize(auto& archive) {
     archive(form, source, name, uid, version, stamp, creation, json, template_hash, file, line,

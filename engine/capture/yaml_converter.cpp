@@ -128,8 +128,12 @@ void YamlConverter::mapping(Parser& parser, std::string& json, int depth) {
   json += '{';
   std::string merged;  // goes last, since the first of two equal keys is the one that is read
   while (parser.next() != YAML_MAPPING_END_EVENT) {
-    if (parser.event().type != YAML_SCALAR_EVENT) parser.fail("a key is not text");
-    const std::string key(view(parser.event().data.scalar.value));
+    std::string key;
+    if (parser.event().type == YAML_SCALAR_EVENT) {
+      key = view(parser.event().data.scalar.value);
+    } else {
+      node(parser, key, depth);  // a payload's {{.ReleaseImage}} is a mapping with one for a key
+    }
     parser.next();
     if (key == "<<") {
       std::string members;

@@ -36,6 +36,23 @@ void print_as_json(const Console& console, const Verification& result) {
   json.end();
 }
 
+// Other rules often begin by giving another reason for the same thing.
+void print_parting(const Console& console, const Verification& result) {
+  const auto first = std::ranges::find(result.differences, false, &Difference::nondeterminism);
+  const auto weighty = std::find_if(first, result.differences.end(), [](const Difference& one) {
+    return !one.nondeterminism && one.field.find('.') == std::string::npos;
+  });
+  if (first == result.differences.end()) return;
+  console.out << fmt::format("The two rules part at @{}", number(first->sequence));
+  if (weighty == result.differences.end()) {
+    console.out << ", but only in reasons, messages and times";
+  } else if (weighty->sequence != first->sequence) {
+    console.out << fmt::format(", and in more than a reason or a message at @{}",
+                               number(weighty->sequence));
+  }
+  console.out << ".\n";
+}
+
 void print_differences(const Console& console, const Verification& result, bool nondeterminism,
                        std::string_view meaning) {
   constexpr std::size_t shown = 50;
@@ -72,6 +89,7 @@ void print_as_text(const Console& console, const Verification& result) {
   print_differences(console, result, true,
                     "under the same rules, so a machine is not deterministic");
   print_differences(console, result, false, "the journal was written under other rules");
+  print_parting(console, result);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "engine/core/verify.hpp"
 #include "engine/kinds/built_in.hpp"
+#include "tests/support/corpus.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/tool.hpp"
 
@@ -97,17 +98,6 @@ TEST_F(Import, SecretsNeverReachTheJournal) {
   EXPECT_THAT(stored, HasSubstr(R"({"name":"PASSWORD","value":"<hidden>"})"));
   EXPECT_THAT(stored, Not(HasSubstr("hunter")));
 }
-
-// Other projects' files, with the conclusions that the corpus gives for them.
-struct PublicCorpus : Import {
-  void SetUp() override {
-    const char* corpus = std::getenv("RECOUNT_CORPUS");
-    if (corpus == nullptr || *corpus == '\0') GTEST_SKIP() << "RECOUNT_CORPUS is not set";
-    root = std::string(corpus) + "/public/";
-  }
-
-  std::string root;
-};
 
 TEST_F(PublicCorpus, EveryFolderReplaysAsItWasRecorded) {
   for (const char* folder :

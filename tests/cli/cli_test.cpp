@@ -135,22 +135,11 @@ TEST(ProgressBar, AppearsOnlyOnATerminalAndIsErased) {
   }
 }
 
-// Each command in a console block of these pages is run, and must print what follows it.
-TEST(Docs, ShowWhatTheToolPrints) {
-  std::size_t commands = 0;
-  for (const char* page : {"README.md", "docs/commands.md"}) {
-    const std::string text = read_file(page);
-    for (std::size_t at = text.find("\n$ recount "); at != std::string::npos; ++commands) {
-      const std::size_t output = text.find('\n', at + 1);
-      std::istringstream line(text.substr(at, output - at));
-      const Arguments words{std::istream_iterator<std::string>(line), {}};
-      const std::size_t end = std::min(text.find("\n$ ", output), text.find("\n```", output));
-      EXPECT_EQ(text.substr(output + 1, end - output), tool({words.begin() + 2, words.end()}).out)
-          << page;
-      at = text.find("\n$ recount ", end);
-    }
-  }
-  EXPECT_GE(commands, 2);
+TEST(Describe, ShowsAHostsOwnKindAndTheConditionsThatItDoesNotDeclare) {
+  const nlohmann::json volume = ask({"describe", "volumes"}, Rules::of<Volume>());
+  EXPECT_EQ(volume["regions"][0]["states"][0], "Detached");
+  EXPECT_EQ(volume["events"][0]["fields"][0], "node");
+  EXPECT_EQ(volume["conditions"][0]["type"], "Ready");
 }
 
 }  // namespace

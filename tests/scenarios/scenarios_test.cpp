@@ -70,6 +70,7 @@ class Player {
     const std::vector<std::string> words = words_of(line);
     if (words.at(0) == "file") {
       file_ = words.at(1);
+      fs::create_directories(fs::absolute(file_).parent_path());
       write_file(file_, "");
     } else if (words.at(0) == "define") {
       cluster_.define({words.begin() + 1, words.end()});

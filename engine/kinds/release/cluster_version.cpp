@@ -340,6 +340,9 @@ struct ClusterVersionMachine : Machine<ClusterVersion> {
     if (data.hearsay) report.generation(data.hearsay->report.generation);
     if (report.in<Unknown>()) {
       if (data.hearsay) report.note("the capture does not show which release it is applying");
+      if (data.refusals.empty()) return;
+      const Fault fault = fault_of(data.refusals.front());
+      report.health(Health::failed, fault.reason, fault.message);
       return;
     }
     report_counts(data, report);

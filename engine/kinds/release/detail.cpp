@@ -8,6 +8,7 @@
 #include "engine/kinds/release/gate.hpp"
 #include "engine/kinds/release/hearsay.hpp"
 #include "engine/kinds/release/inference.hpp"
+#include "engine/kinds/release/log_texts.hpp"
 #include "engine/kinds/release/pass.hpp"
 
 namespace recount::release {
@@ -41,24 +42,43 @@ class Reviewer {
   }
 
   Detail review() && {
+    if (data_->history.empty()) {
+      std::vector<Fault> faults;
+      std::ranges::transform(data_->refusals, std::back_inserter(faults), fault_of);
+      add_failures(faults);
+      return std::move(detail_);
+    }
     add_facts();
     add_gates();
-    add_refusals();
+    add_failures(pass_->faults);
     add_history();
     if (data_->hearsay) compare_with(*data_->hearsay);
     return std::move(detail_);
   }
 
  private:
+  [[nodiscard]] Detail::Words reported_holders(const ClusterVersion::Hearsay& hearsay) const {
+    Detail::Words holders(named_.begin(), named_.end());
+    const Condition* failing = find_condition(hearsay.report.conditions, "Failing");
+    if (failing != nullptr && failing->status == Truth::no) return holders;
+    for (const auto& refusal :
+         refusals_in(failing != nullptr ? failing->message : hearsay.logged_error))
+      holders.push_back(to_string(refusal.write.task));
+    return holders;
+  }
+
   void add_facts() {
     auto& facts = detail_.facts;
     facts.push_back({"target", data_->target.version});
     const std::size_t size = data_->payload.manifests().size();
     facts.push_back(
         {"payload", data_->is_inferred ? "inferred" : fmt::format("{} manifests", size)});
-    facts.push_back({"holders", Detail::Words(holders_.begin(), holders_.end())});
-    if (data_->hearsay)
-      facts.push_back({"reportedHolders", Detail::Words(named_.begin(), named_.end())});
+    Detail::Words holders(holders_.begin(), holders_.end());
+    for (const Fault& fault : pass_->faults) {
+      if (!fault.is_of_gate()) holders.push_back(to_string(fault.task));
+    }
+    facts.push_back({"holders", holders});
+    if (data_->hearsay) facts.push_back({"reportedHolders", reported_holders(*data_->hearsay)});
     const auto is_exact = [](const auto& clock) { return clock.second.is_exact; };
     if (data_->next_limit && std::ranges::all_of(data_->clocks, is_exact))
       facts.push_back({"nextLimit", second_of(data_->next_limit)});
@@ -99,15 +119,19 @@ class Reviewer {
     return found != faults.end() ? &*found : nullptr;
   }
 
-  // A version has no time. So it is that of the clock, or else of when the operator set to work.
+  // A version has no time. So it is when its lane was reached, or when the operator set to work.
   [[nodiscard]] std::optional<Time> since_of(const Fault& fault) const {
     if (fault.since) return fault.since;
+    std::set<Time> signs;
     const auto clock = data_->clocks.find(fault.task.name);
-    if (clock != data_->clocks.end() && clock->second.is_exact) return clock->second.started;
+    if (clock != data_->clocks.end() && clock->second.is_exact && clock->second.started)
+      signs.insert(*clock->second.started);
     const auto seen = data_->operators.find(fault.task.name);
-    if (seen == data_->operators.end() || !seen->second.has("Progressing", Truth::yes))
-      return std::nullopt;
-    return seen->second.condition("Progressing")->last_transition;
+    if (seen != data_->operators.end() && seen->second.has("Progressing", Truth::yes)) {
+      const std::optional<Time> began = seen->second.condition("Progressing")->last_transition;
+      if (began > data_->history.front().started) signs.insert(*began);
+    }
+    return signs.empty() ? std::nullopt : std::optional(*signs.begin());
   }
 
   // The gate, since when, and why.
@@ -153,9 +177,9 @@ class Reviewer {
            fmt::join(assumed, ", "));
   }
 
-  void add_refusals() {
+  void add_failures(const std::vector<Fault>& faults) {
     Detail::Table table{"failures", {"manifest", "level", "reason", "since", "waiting", "why"}};
-    for (const Fault& fault : pass_->faults) {
+    for (const Fault& fault : faults) {
       if (fault.is_of_gate()) continue;
       const std::optional<std::size_t> position = position_of(data_->payload, fault.task);
       std::string waiting;
@@ -207,7 +231,7 @@ class Reviewer {
     }
     if (hearsay.claimed && pass_->mode != Mode::reconciling)
       remark("It is reported to have completed, but under these rules the pass is still held.");
-    if (!hearsay.logged_error.empty() && pass_->mode != Mode::reconciling)
+    if (!hearsay.logged_error.empty() && hearsay.report.conditions.empty())
       remark("The last pass in the log ended: {}", hearsay.logged_error);
     if (pass_->is_blind || hearsay.report.conditions.empty()) return;
     for (const std::string& name : named_) {
@@ -298,7 +322,7 @@ class Reviewer {
 }  // namespace
 
 std::optional<Detail> detail_of_version(const Data& data, const incident::Occasion& occasion) {
-  if (data.history.empty()) return std::nullopt;
+  if (data.history.empty() && data.refusals.empty()) return std::nullopt;
   return Reviewer(data, occasion).review();
 }
 

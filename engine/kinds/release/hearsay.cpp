@@ -36,7 +36,7 @@ History history_in(const Observed& seen) {
 
 void aim_at_head(Data& data) {
   const HistoryEntry& head = data.history.front();
-  if (head.version != data.target.version) {
+  if (head.version != data.target.version && !data.target.version.empty()) {
     data.clocks.clear();
     data.refusals.clear();
     data.pass = {};
@@ -56,8 +56,10 @@ void take_clocks(Data& data, const Observed& seen) {
   if (!is_slow && progressing->message.find("wait has exceeded") == std::string::npos) return;
   for (const std::string& name : operators_named(progressing->message)) {
     const Duration limit = wait_limit(is_slow ? updating : degraded, name);
-    data.clocks[name] = {.started = *failing->last_transition - limit - Duration(1),
-                         .is_exact = false};
+    const Time latest = *failing->last_transition - limit - Duration(1);
+    ClusterVersion::Clock& clock = data.clocks[name];
+    if (clock.started.value_or(Time::max()) > latest)
+      clock = {.started = latest, .is_exact = false};
   }
 }
 
@@ -77,13 +79,6 @@ void take_history(Data& data, History reported, bool is_first) {
   }
   data.history = std::move(reported);
   aim_at_head(data);
-}
-
-// Then no wait and no condition is older than the capture.
-bool has_just_begun(const History& history, std::optional<Time> now) {
-  const HistoryEntry& head = history.front();
-  return history.size() == 1 && !head.is_completed && now &&
-         later_by(head.started.value_or(*now), std::chrono::minutes(1)) >= *now;
 }
 
 // These come from outside the capture.
@@ -143,18 +138,17 @@ void take_report(Data& data, const Observed& seen, const Context& context) {
   const HistoryEntry& head = reported.front();
   if (before.empty()) {
     take_history(data, reported, true);
-    if (!has_just_begun(reported, context.stamp().known())) {
+    if (reported.size() > 1 || !has_just_begun(reported, context.stamp().known())) {
       hearsay.is_first_sight = true;
       data.conditions = seen.conditions;
-      take_clocks(data, seen);
     }
   } else if (!is_same_release(before.front(), head) ||
              (before.front().started && before.front().started != head.started)) {
     take_history(data, reported, false);
-    take_clocks(data, seen);
   } else if (data.pass.mode == Mode::reconciling && reconfigured) {
     data.next_mode = Mode::updating;
   }
+  take_clocks(data, seen);
   if (!data.history.front().started) data.history.front().started = head.started;
 
   const Condition* failing = find_condition(seen.conditions, "Failing");

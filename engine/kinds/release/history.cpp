@@ -14,6 +14,12 @@ Mode mode_by(const History& history) {
   return history.front().is_completed ? Mode::reconciling : Mode::updating;
 }
 
+bool has_just_begun(const History& history, std::optional<Time> now) {
+  const HistoryEntry& head = history.front();
+  return !head.is_completed && head.started && now &&
+         later_by(*head.started, std::chrono::minutes(1)) >= *now;
+}
+
 void begin_entry(History& history, HistoryEntry entry) {
   constexpr std::size_t longest = 100;
   if (!history.empty() && !history.front().ended) history.front().ended = entry.started;

@@ -12,6 +12,9 @@ namespace recount::release {
 // The mode that a controller starts in.
 [[nodiscard]] Mode mode_by(const History& history);
 
+// Whether the newest entry began about now, so that no wait of its can be older than a capture.
+[[nodiscard]] bool has_just_begun(const History& history, std::optional<Time> now);
+
 // Puts a Partial entry in front, and ends the one before.
 void begin_entry(History& history, HistoryEntry entry);
 

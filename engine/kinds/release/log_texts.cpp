@@ -2,8 +2,7 @@
 
 #include <charconv>
 #include <optional>
-
-#include <recount/kinds/cluster_version.hpp>
+#include <utility>
 
 namespace recount::release {
 namespace {
@@ -59,25 +58,16 @@ std::optional<Task> read_task(Rest& rest) {
   return task;
 }
 
-// A summary has one for each lane that failed.
-Told refusals_in(std::string_view message) {
+Told failed_manifests(std::string_view message) {
   Told told;
-  for (Rest rest(message); rest.until("Could not update ");) {
-    const std::optional<Task> task = read_task(rest);
-    if (!task) continue;
-    CV::ManifestFailed failed{.write = {*task}};
-    for (std::size_t error = 1; error < names(WriteError{}).size(); ++error) {
-      if (rest.skip(": " + std::string(cause_of(static_cast<WriteError>(error)))))
-        failed.error = static_cast<WriteError>(error);
-    }
+  for (const CV::ManifestFailed& failed : refusals_in(message))
     told.push_back(event_for<CV>(failed));
-  }
   return told;
 }
 
 Told failed_pass(std::string_view summary) {
   if (summary.empty()) return {};
-  Told told = refusals_in(summary);
+  Told told = failed_manifests(summary);
   told.push_back(event_for<CV>(CV::PassEnded{std::string(summary)}));
   return told;
 }
@@ -111,7 +101,7 @@ Told events_in(Rest rest) {
   if (rest.skip("apply: ")) return started_pass(rest);
   if (rest.skip("Done syncing for ")) return finished_manifest(rest, false);
   if (rest.skip("Skipping ")) return finished_manifest(rest, true);
-  if (rest.skip("Update error ")) return refusals_in(rest.text());
+  if (rest.skip("Update error ")) return failed_manifests(rest.text());
   if (rest.skip("unable to synchronize image (waiting ") && rest.until("): "))
     return failed_pass(rest.text());
   // Other operators log this too, of other objects.
@@ -125,6 +115,20 @@ Told events_in(Rest rest) {
 }
 
 }  // namespace
+
+std::vector<CV::ManifestFailed> refusals_in(std::string_view message) {
+  std::vector<CV::ManifestFailed> refusals;
+  for (Rest rest(message); rest.until("Could not update ");) {
+    const std::optional<Task> task = read_task(rest);
+    if (!task) continue;
+    refusals.push_back({.write = {*task}});
+    for (std::size_t error = 1; error < names(WriteError{}).size(); ++error) {
+      if (rest.skip(": " + std::string(cause_of(static_cast<WriteError>(error)))))
+        refusals.back().error = static_cast<WriteError>(error);
+    }
+  }
+  return refusals;
+}
 
 Told events_in_log(std::string_view text) {
   Rest rest(text);

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "engine/kinds/release/gate.hpp"
+#include "engine/kinds/release/history.hpp"
 
 namespace recount::release {
 namespace {
@@ -29,7 +30,8 @@ class Runner {
         manifests_(&data.payload.manifests()),
         ways_(&ways),
         now_(now),
-        is_first_sight_(data.hearsay && data.hearsay->is_first_sight),
+        is_first_sight_(data.hearsay && data.hearsay->is_first_sight &&
+                        !has_just_begun(data.history, now)),
         pass_{.mode = mode, .fates = std::vector(manifests_->size(), Fate::blocked)} {
     if (ways.guards_namespaces && !is_apiserver_up(data) &&
         !is_out_of_sight(data, "openshift-apiserver")) {
@@ -39,7 +41,7 @@ class Runner {
       if (const auto position = position_of(data.payload, refusal.task)) {
         refusals_[*position] = &refusal;
       } else {
-        pass_.faults.push_back(refused(refusal.task, refusal.error, refusal.since));
+        pass_.faults.push_back(fault_of(refusal));
       }
     }
   }
@@ -231,6 +233,10 @@ std::size_t waiting_behind(const Payload& payload, Mode mode, bool is_serial,
     }
   }
   return 0;
+}
+
+Fault fault_of(const ClusterVersion::Refusal& refusal) {
+  return refused(refusal.task, refusal.error, refusal.since);
 }
 
 std::optional<Objection> fault_of_workload(const Name& workload,

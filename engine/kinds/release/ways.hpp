@@ -20,11 +20,10 @@ struct Ways {
         guards_namespaces(context.under(namespace_gate)) {
     const std::optional<SemVer> version = SemVer::parse(data.target.version);
     const auto from = [&](std::uint64_t minor) {
-      return !of_2019 &&
-             (!data.hearsay || !version || version->major != 4 || version->minor >= minor);
+      return !data.hearsay || !version || version->major != 4 || version->minor >= minor;
     };
     reports_acceptance = from(11);
-    knows_slow_operators = from(18);
+    knows_slow_operators = from(18) && !of_2019;
     forbids_giant_hops = from(19);
     patches_despite_overrides = from(22);
   }

@@ -1,0 +1,78 @@
+// What the docs show of the tool's output is what it prints. RECOUNT_REWRITE=1 brings them up to
+// date.
+#include <cstdlib>
+#include <iterator>
+#include <sstream>
+
+#include <gtest/gtest.h>
+
+#include "tests/support/scratch.hpp"
+#include "tests/support/tool.hpp"
+
+namespace recount::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string output_of(const std::string& command) {
+  std::istringstream line(command);
+  const Printed printed = tool({std::istream_iterator<std::string>(line), {}});
+  return printed.err + printed.out;
+}
+
+// A command is a line "$ recount ..." in a console block, or a comment "<!-- recount ... -->"
+// before a block. Its output runs to the next command or to the end of the block.
+std::string refreshed(const std::string& page, std::size_t& commands) {
+  constexpr std::string_view prompt = "$ recount ";
+  constexpr std::string_view comment = "<!-- recount ";
+  std::istringstream lines(page);
+  std::string fresh;
+  bool in_output = false;
+  for (std::string line; std::getline(lines, line);) {
+    in_output = in_output && !line.starts_with("```") && !line.starts_with("$ ");
+    if (in_output) continue;
+    fresh += line + '\n';
+    if (line.starts_with(prompt)) {
+      fresh += output_of(line.substr(prompt.size()));
+    } else if (std::string fence; line.starts_with(comment) && std::getline(lines, fence)) {
+      fresh += fence + '\n' + output_of(line.substr(0, line.rfind("-->")).substr(comment.size()));
+    } else {
+      continue;
+    }
+    in_output = true;
+    ++commands;
+  }
+  return fresh;
+}
+
+std::vector<fs::path> pages() {
+  std::vector<fs::path> all{"README.md"};
+  for (const auto& entry : fs::recursive_directory_iterator("docs")) {
+    if (entry.path().extension() == ".md") all.push_back(entry.path());
+  }
+  return all;
+}
+
+TEST(Docs, ShowWhatTheToolPrints) {
+  std::size_t commands = 0;
+  for (const fs::path& page : pages()) {
+    const std::string text = read_file(page);
+    const std::string fresh = refreshed(text, commands);
+    if (std::getenv("RECOUNT_REWRITE") != nullptr) write_file(page, fresh);
+    EXPECT_EQ(text, fresh) << page;
+  }
+  EXPECT_GE(commands, 2);
+}
+
+TEST(Docs, DrawEveryBuiltInMachine) {
+  std::string all;
+  for (const fs::path& page : pages()) all += read_file(page);
+  const nlohmann::json kinds = ask({"describe"})["kinds"];
+  ASSERT_FALSE(kinds.empty());
+  for (const std::string kind : kinds)
+    EXPECT_NE(all.find("<!-- recount describe " + kind + " -o mermaid -->"), std::string::npos)
+        << kind;
+}
+
+}  // namespace
+}  // namespace recount::test

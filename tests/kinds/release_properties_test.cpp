@@ -1,0 +1,194 @@
+// Random payloads and random orders of events, each from a seed that a failure prints.
+#include <algorithm>
+#include <random>
+
+#include <fmt/format.h>
+
+#include <recount/matchers.hpp>
+
+#include "tests/support/release_kit.hpp"
+
+namespace recount::release {
+namespace {
+
+using test::ReleaseKit;
+using CV = ClusterVersion;
+
+constexpr std::size_t operators = 5;
+
+class Dice {
+ public:
+  explicit Dice(unsigned seed) : engine(seed) {}
+
+  std::size_t below(std::size_t limit) { return engine() % limit; }
+  bool one_in(std::size_t odds) { return below(odds) == 0; }
+  std::string operator_name() { return fmt::format("op{}", below(operators)); }
+
+  std::vector<Manifest> payload() {
+    std::vector<Manifest> manifests;
+    for (std::size_t left = 1 + below(14); left > 0; --left) {
+      std::string file =
+          fmt::format("0000_{}0_c{}{}", below(4), below(3), one_in(12) ? ".yaml" : "_x.yaml");
+      const char* kind = one_in(8) ? "batch/Job" : "apps/Deployment";
+      manifests.push_back(one_in(3) ? gate(file, operator_name())
+                                    : test::manifest(file, kind, one_in(6) ? "late" : "default",
+                                                     std::to_string(left)));
+    }
+    std::ranges::stable_sort(manifests, {}, &Manifest::file);
+    return manifests;
+  }
+
+  std::vector<std::string_view> profiles() {
+    std::vector<std::string_view> chosen;
+    for (const char* profile : {"doc2019", "serial", "namespace-gate"}) {
+      if (one_in(4)) chosen.emplace_back(profile);
+    }
+    return chosen;
+  }
+
+  std::mt19937 engine;
+};
+
+void take_a_step(ReleaseKit& kit, Dice& dice) {
+  const CV::Data data = kit.version.data();
+  const std::size_t step = dice.below(24);
+  if (step == 0) {
+    const std::string version = fmt::format("4.{}.{}", 1 + dice.below(2), dice.below(4));
+    kit.needs_writes = dice.one_in(2);
+    const bool force = dice.one_in(2);
+    kit.request(version, dice.payload(), force);
+  } else if (step == 1) {
+    kit.advance(std::chrono::minutes(dice.below(60)));
+  } else if (step == 2) {
+    kit.version.send(CV::ControllerRestarted{}).check();
+  } else if (step == 3) {
+    kit.version.send(CV::SettingsChanged{{.unmanaged = {gate("", dice.operator_name()).object}}})
+        .check();
+  } else if (step == 4) {
+    kit.version.send(CV::PassStarted{}).check();
+  } else if (step == 5) {
+    kit.report("openshift-apiserver", data.target.version);
+  } else if (step < 8) {
+    const auto types = std::to_array({"Available", "Degraded", "Progressing", "Upgradeable"});
+    const std::map<std::string, Truth> change{
+        {types.at(dice.below(4)), static_cast<Truth>(dice.below(3))}};
+    kit.report(dice.operator_name(), data.target.version, change);
+  } else if (step < 16 || data.pass.writes.empty()) {
+    kit.report(dice.operator_name(), data.target.version);
+  } else {
+    const Write& write = data.pass.writes[dice.below(data.pass.writes.size())];
+    (dice.one_in(8) ? kit.version.send(CV::ManifestFailed{write})
+                    : kit.version.send(CV::ManifestApplied{write}))
+        .check();
+  }
+}
+
+void check_history(const CV::Data& data, const History& before) {
+  const History& history = data.history;
+  EXPECT_EQ(history.front().image, data.target.image);
+  for (const HistoryEntry& entry : history)
+    EXPECT_TRUE(entry.ended || (&entry == &history.front() && !entry.is_completed));
+  for (std::size_t age = 1; age <= before.size(); ++age)
+    EXPECT_LE(before[before.size() - age].is_completed,
+              history.at(history.size() - age).is_completed);
+}
+
+// This goes by the file names, not by the plan.
+void check_order(const CV::Data& data) {
+  const std::vector<Manifest>& manifests = data.payload.manifests();
+  const auto has_run = [&](std::size_t position) {
+    return data.pass.fates[position] != Fate::blocked ||
+           std::ranges::any_of(data.pass.writes, [&](const Write& write) {
+             return write.task.index == position + 1;
+           });
+  };
+  for (std::size_t first = 0; first < manifests.size(); ++first) {
+    if (data.pass.fates[first] == Fate::done || data.pass.fates[first] == Fate::skipped) continue;
+    for (std::size_t later = first + 1; later < manifests.size(); ++later) {
+      const auto ours = place_of(manifests[first].file);
+      const auto theirs = place_of(manifests[later].file);
+      const bool is_beside = ours && theirs && ours->level == theirs->level && ours != theirs;
+      EXPECT_TRUE(is_beside || !has_run(later)) << later + 1 << " ran before " << first + 1;
+    }
+  }
+}
+
+void check_status(const Status& status, const CV::Data& data) {
+  EXPECT_EQ(status.is_true("Progressing"), !status.is_in("Reconciling"));
+  EXPECT_EQ(status.is_true("Available"),
+            std::ranges::any_of(data.history, &HistoryEntry::is_completed));
+  std::int64_t sum = 0;
+  for (const char* count : {"done", "failed", "skipped", "blocked"})
+    sum += status.count(count).value();
+  EXPECT_EQ(sum, std::ssize(data.payload.manifests()));
+}
+
+TEST(ReleaseProperties, HoldAfterEveryEvent) {
+  std::map<std::string, int> steps_in;
+  for (unsigned seed = 0; seed < 60 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(fmt::format("seed {}", seed));
+    Dice dice(seed);
+    ReleaseKit kit(dice.profiles());
+    kit.request("4.1.0", dice.payload());
+    History before;
+    for (int step = 0; step < 150 && !HasFailure(); ++step) {
+      take_a_step(kit, dice);
+      const View<CV> view = kit.version.view().value();
+      check_history(view.data, std::exchange(before, view.data.history));
+      check_status(view.status, view.data);
+      if (view.status.is_in("Updating")) check_order(view.data);
+      ++steps_in[view.status.states.front()];
+    }
+    const std::string digest = kit->digest();
+    kit->snapshot();
+    kit.restart();
+    EXPECT_EQ(kit->digest(), digest);
+    EXPECT_THAT(kit.replay_differences(), testing::IsEmpty());
+  }
+  for (const char* mode : names(Mode{})) EXPECT_GT(steps_in[mode], 500) << mode;
+}
+
+// The same writes fail and the same operators lag, and only the order differs.
+std::pair<std::string, Condition> outcome_of(unsigned seed, unsigned order) {
+  Dice dice(seed);
+  ReleaseKit kit(dice.profiles());
+  if (dice.one_in(2)) kit.request("4.1.0", {});
+  kit.needs_writes = true;
+  kit.request("4.1.1", dice.payload());
+  const std::size_t doomed = 1 + dice.below(20);
+  std::vector<std::string> to_report;
+  for (std::size_t number = 0; number < operators; ++number) {
+    if (!dice.one_in(6)) to_report.push_back(fmt::format("op{}", number));
+  }
+
+  Dice shuffler(order);
+  std::shuffle(to_report.begin(), to_report.end(), shuffler.engine);
+  for (bool has_failed = false;;) {
+    std::vector<Write> due = kit.version.data().pass.writes;
+    std::erase_if(due,
+                  [&](const Write& write) { return has_failed && write.task.index == doomed; });
+    if (due.empty() && to_report.empty()) return {kit.fates(), kit.condition("Failing")};
+    if (due.empty() || (!to_report.empty() && shuffler.one_in(3))) {
+      kit.report(to_report.back(), "4.1.1");
+      to_report.pop_back();
+    } else if (const Write& write = due[shuffler.below(due.size())]; write.task.index == doomed) {
+      has_failed = kit.version.send(CV::ManifestFailed{write}) == Outcome::applied;
+    } else {
+      kit.version.send(CV::ManifestApplied{write}).check();
+    }
+  }
+}
+
+TEST(ReleaseProperties, TheOrderOfParallelLanesDoesNotMatter) {
+  std::set<std::string> outcomes;
+  for (unsigned seed = 0; seed < 80; ++seed) {
+    const auto first = outcome_of(seed, 0);
+    outcomes.insert(first.first);
+    for (unsigned order = 1; order < 4; ++order)
+      ASSERT_EQ(outcome_of(seed, order), first) << "seed " << seed << ", order " << order;
+  }
+  EXPECT_GT(outcomes.size(), 30);
+}
+
+}  // namespace
+}  // namespace recount::release
