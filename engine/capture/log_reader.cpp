@@ -26,6 +26,22 @@ struct Line {
   std::string_view text;
 };
 
+// Without the colours of a terminal, or the no-break spaces of a web page.
+std::string plain(std::string_view line) {
+  constexpr std::string_view no_break_space = "\xC2\xA0";
+  std::string text;
+  while (!line.empty()) {
+    if (line.starts_with("\x1B[") && line.find('m') != npos) {
+      line.remove_prefix(line.find('m') + 1);
+    } else {
+      const bool is_space = line.starts_with(no_break_space);
+      text += is_space ? ' ' : line.front();
+      line.remove_prefix(is_space ? no_break_space.size() : 1);
+    }
+  }
+  return text;
+}
+
 // Takes off what kubectl, must-gather or a container runtime put in front.
 std::optional<Time> strip_prefix(std::string_view& line) {
   if (line.starts_with("[pod/") && line.find("] ") != npos) line.remove_prefix(line.find("] ") + 2);
@@ -94,6 +110,7 @@ std::optional<chrono::year> year_near(const Yearless& last, std::optional<Time> 
 
 bool looks_like_log(Input& input) {
   constexpr std::size_t head_size = 64U << 10U;
+  constexpr std::size_t longest_header = 512;
   input.ensure(head_size);
   std::size_t messages = 0;
   std::size_t objects = 0;
@@ -104,7 +121,7 @@ bool looks_like_log(Input& input) {
         line.starts_with("- apiVersion:") || line.starts_with("[{")) {
       ++objects;
       ends_in_object = true;
-    } else if (parse_line(line).when) {
+    } else if (parse_line(plain(line.substr(0, longest_header))).when) {
       ++messages;
       ends_in_object = false;
     }
@@ -125,7 +142,10 @@ bool LogReader::read(Input& input, const std::string& file) {
     if (offer(place, text, *when)) ++wanted;
   };
   for (; input.ensure(1); input.skip_line()) {
-    Line line = parse_line(input.peek_line(longest_message));
+    const std::string raw = plain(input.peek_line(longest_message));
+    if (const std::size_t end = raw.find('\r'); end != npos && parse_line(raw.substr(end + 1)).when)
+      throw UsageError(file + ": its lines end in CR alone; save it with LF or CRLF");
+    Line line = parse_line(raw);
     if (!line.when) {
       if (text.size() < longest_message) text.append("\n").append(line.text);
       continue;

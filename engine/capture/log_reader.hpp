@@ -21,7 +21,7 @@ class LogReader {
   LogReader(const Readings& readings, Spool& spool, Tally& tally)
       : readings_(&readings), spool_(&spool), tally_(&tally) {}
 
-  // Returns false, and counts nothing, if it has no such message.
+  // Returns false, and counts nothing, if it has no such message. Throws UsageError.
   bool read(Input& input, const std::string& file);
 
   // A line has no year of its own. `year` is that of each log's first line; without one, a log must

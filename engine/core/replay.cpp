@@ -10,15 +10,6 @@
 namespace recount::core {
 namespace {
 
-// From its machine on, which is all that a step reads of most resources.
-inline void prefetch(const Resource* resource) {
-  constexpr std::size_t line = 64;
-  if (resource == nullptr) return;
-  const char* start = reinterpret_cast<const char*>(&resource->machine);
-  for (std::size_t offset = 0; offset <= 3 * line; offset += line)
-    __builtin_prefetch(start + offset, 1);
-}
-
 Outcome attempt_or_refuse(Fold& fold, const Record& record) {
   try {
     return fold.attempt(record);

@@ -29,7 +29,6 @@ struct Bookkeeping {
   Time created{};
   Sequence changed{};         // a live engine's last record that changed it in any way
   Time queued = Time::max();  // its earliest deadline, as the world has it
-  std::unique_ptr<Extras> owned_extras;
 };
 
 // It lives in a Population, with its instance straight after it.
@@ -46,12 +45,12 @@ struct Resource : Bookkeeping, detail::Node {
     return family != nullptr ? static_cast<const Extras&>(*family) : nothing;
   }
   [[nodiscard]] Extras& change_extras() {
-    if (family == nullptr) family = (owned_extras = std::make_unique<Extras>()).get();
+    if (family == nullptr) family = std::make_unique<Extras>();
     return static_cast<Extras&>(*family);
   }
 
   [[nodiscard]] std::span<Resource* const> parents() const {
-    return family != nullptr ? static_cast<const Extras*>(family)->parents
+    return family != nullptr ? static_cast<const Extras&>(*family).parents
                              : std::span<Resource* const>();
   }
   [[nodiscard]] const detail::Children& children() const { return extras().children; }
@@ -59,5 +58,15 @@ struct Resource : Bookkeeping, detail::Node {
   [[nodiscard]] const std::string& uid() const { return extras().uid; }
   [[nodiscard]] const Status* reported() const { return extras().reported.get(); }
 };
+
+// From its machine on, which is all that a step reads of most resources. Its lines then come from
+// memory together, and not one after the other.
+inline void prefetch(const Resource* resource) {
+  constexpr std::size_t line = 64;
+  if (resource == nullptr) return;
+  const char* start = reinterpret_cast<const char*>(&resource->machine);
+  for (std::size_t offset = 0; offset <= 3 * line; offset += line)
+    __builtin_prefetch(start + offset, 1);
+}
 
 }  // namespace recount::core

@@ -6,6 +6,9 @@ namespace recount::core {
 namespace {
 
 Outcome deliver(Live& live, const Sending& sending) {
+  const Resource* likely = live.world().guess(sending.to.incarnation);
+  prefetch(likely);
+  __builtin_prefetch(likely, 1);  // for its bookkeeping
   const Resource* resource = live.find(sending.to);
   if (resource != nullptr && resource->machine != sending.machine) resource = nullptr;
   if (auto outcome = obstacle(resource, sending.options.expected)) return std::move(*outcome);

@@ -73,7 +73,7 @@ Sheet World::sheet_of(const Resource& resource) const {
 
 bool World::insert(Resource& resource) {
   if (resources_.contains(resource.incarnation) || !named_.insert(&resource).second) return false;
-  resources_.emplace(resource.incarnation, &resource);
+  resources_.insert(&resource);
   resource.is_present = true;
   if (size() > guesses_.size()) reserve(size());
   remember(resource);
@@ -84,7 +84,7 @@ bool World::insert(Resource& resource) {
 void World::extract(Resource& resource) {
   queue(resource, Time::max());
   named_.erase(&resource);
-  resources_.erase(resource.incarnation);
+  resources_.erase(&resource);
   resource.is_present = false;
 }
 
@@ -92,7 +92,7 @@ void World::reserve(std::size_t resources) {
   resources_.reserve(resources);
   named_.reserve(resources);
   guesses_.assign(std::bit_ceil(resources), nullptr);
-  for (const auto& [incarnation, resource] : resources_) remember(*resource);
+  for (Resource* resource : resources_) remember(*resource);
 }
 
 std::vector<Link> World::exchange_links(Resource& child, std::vector<Link> links) {
@@ -183,7 +183,7 @@ void World::tidy_texts() {
   if (texts.size() < 2 * texts_kept_ + size() + few) return;
   std::vector<bool> used = texts.pinned();
   const auto keep = [&](TextId id) { used[static_cast<std::size_t>(id)] = true; };
-  for (const auto& [incarnation, resource] : resources_) {
+  for (Resource* resource : resources_) {
     const Sheet sheet = sheet_of(*resource);
     for (const TextId id : {sheet.headline.reason, sheet.headline.message}) keep(id);
     for (const Cell& cell : sheet.cells) {

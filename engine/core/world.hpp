@@ -8,7 +8,6 @@
 #include <utility>
 #include <vector>
 
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include "engine/core/population.hpp"
@@ -36,8 +35,11 @@ class World {
   };
 
   [[nodiscard]] Resource* find(Incarnation incarnation) const {
+    Resource* likely = guess(incarnation);
+    if (likely != nullptr && likely->is_present && likely->incarnation == incarnation)
+      return likely;
     const auto found = resources_.find(incarnation);
-    return found == resources_.end() ? nullptr : found->second;
+    return found == resources_.end() ? nullptr : *found;
   }
   // Quicker still, but it may be null, another resource, or one that has gone.
   [[nodiscard]] Resource* guess(Incarnation incarnation) const {
@@ -116,6 +118,16 @@ class World {
     }
   };
 
+  struct ByIncarnation {
+    using is_transparent = void;
+
+    static Incarnation of(Incarnation incarnation) { return incarnation; }
+    static Incarnation of(const Resource* resource) { return resource->incarnation; }
+
+    std::size_t operator()(const auto& key) const { return number(of(key)); }
+    bool operator()(const auto& one, const auto& other) const { return of(one) == of(other); }
+  };
+
   void remember(Resource& resource) {
     guesses_[number(resource.incarnation) & (guesses_.size() - 1)] = &resource;
   }
@@ -123,7 +135,7 @@ class World {
   void queue(Resource& resource, Time deadline);
 
   std::vector<std::unique_ptr<Population>> populations_;
-  boost::unordered_flat_map<Incarnation, Resource*, std::hash<Incarnation>> resources_;
+  boost::unordered_flat_set<Resource*, ByIncarnation, ByIncarnation> resources_;
   std::vector<Resource*> guesses_{nullptr};  // a power of two of them
   boost::unordered_flat_set<Resource*, ByName, ByName> named_;
   std::map<Name, std::set<Incarnation>> linked_by_name_;

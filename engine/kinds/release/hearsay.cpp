@@ -43,6 +43,7 @@ void aim_at_head(Data& data) {
   }
   data.target = {.version = head.version, .image = head.image};
   data.mode_since = head.is_completed ? head.ended : head.started;
+  data.last_progress = head.started;
   data.next_mode = mode_by(data.history);
   hearsay_of(data).claimed.reset();
 }

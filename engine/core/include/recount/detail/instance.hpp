@@ -107,6 +107,8 @@ using Children = std::map<Incarnation, Node*>;
 
 // The start of what only some resources have.
 struct Family {
+  virtual ~Family() = default;
+
   Children children;
 };
 
@@ -115,7 +117,7 @@ struct Node {
   Name name;
   const Definition* machine = nullptr;  // null if this build lacks it
   Instance* instance = nullptr;         // likewise
-  Family* family = nullptr;
+  std::unique_ptr<Family> family;
   Origin origin{};
 };
 
