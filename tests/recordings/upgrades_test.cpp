@@ -67,8 +67,9 @@ TEST_F(Upgrades, HaveTheirModeCountsAndHolders) {
     SCOPED_TRACE(one.name);
     const json version = version_in({one.name});
     EXPECT_EQ(version["state"][0], one.mode);
-    EXPECT_EQ(version["derived"]["counts"],
-              json({{"operators", one.operators}, {"updatedOperators", one.updated}}));
+    EXPECT_EQ(version["derived"]["counts"]["operators"], one.operators);
+    EXPECT_EQ(version["derived"]["counts"]["updatedOperators"], one.updated);
+    EXPECT_FALSE(version["derived"]["counts"].contains("done"));
     EXPECT_EQ(version["detail"]["holders"], one.holders);
     EXPECT_EQ(version["detail"]["reportedHolders"], one.named);
     EXPECT_THAT(version["detail"]["remarks"].dump(), HasSubstr(one.remark));

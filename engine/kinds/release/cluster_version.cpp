@@ -1,6 +1,7 @@
 #include <recount/kinds/cluster_version.hpp>
 
 #include <algorithm>
+#include <charconv>
 
 #include <recount/machine.hpp>
 
@@ -136,6 +137,7 @@ void note_refusal(Data& data, const CV::ManifestFailed& failed, const Context& c
   auto refusal = std::ranges::find(data.refusals, task, &CV::Refusal::task);
   if (refusal == data.refusals.end())
     refusal = data.refusals.insert(refusal, {.task = task, .since = context.stamp().known()});
+  if (refusal->error != failed.error || !failed.detail.empty()) refusal->detail = failed.detail;
   refusal->error = failed.error;
   refusal->is_of_this_pass = true;
   data.needs_pass = true;
@@ -163,6 +165,9 @@ void note_operator(Data& data, const Child<ClusterOperator>& news, const Context
   data.needs_pass = true;
   if (!data.hearsay) return;
   data.hearsay->operators_seen.insert(news.name.name);
+  if (news.after == nullptr && context.in<Initializing, Updating>() &&
+      position_of_gate(data.payload, news.name.name))
+    data.hearsay->deleted_gates.insert(news.name.name);
   // A log need not show the try that then succeeds.
   if (context.under(namespace_gate) && !was_up && is_apiserver_up(data)) {
     std::erase_if(data.refusals, [](const CV::Refusal& refusal) {
@@ -205,8 +210,9 @@ void arrive(Data& data) {
 void choose_payload(Data& data, const CV::Hearsay& hearsay) {
   const CV::PayloadLoaded* given = loaded_for(data, data.target.version);
   data.is_inferred = given == nullptr;
-  Payload payload =
-      data.is_inferred ? infer_payload(data.operators, hearsay.levels) : given->payload;
+  auto operators = data.operators;
+  for (const std::string& name : hearsay.deleted_gates) operators[name].is_owned = true;
+  Payload payload = data.is_inferred ? infer_payload(operators, hearsay.levels) : given->payload;
   if (payload == data.payload) return;
   data.payload = std::move(payload);
   data.writing.assign(data.payload.manifests().size(), Writing::written);
@@ -218,6 +224,7 @@ void pass(Data& data, const Context& context) {
   const std::int64_t done = data.pass.count(Fate::done);
   if (data.hearsay) choose_payload(data, *data.hearsay);
   run_pass(data, mode_in(context), Ways(data, context), now);
+  if (data.hearsay) weigh_hearsay(data, Ways(data, context));
   if (data.pass.count(Fate::done) > done) data.last_progress = now;
   data.needs_pass = false;
   data.needs_conditions = true;
@@ -256,8 +263,21 @@ void set_conditions(Data& data, const Context& context) {
 
 // The status
 
+std::optional<std::int64_t> held_level(const Data& data) {
+  const auto held = std::ranges::find(data.pass.fates, Fate::failed);
+  if (data.pass.mode != Mode::updating || held == data.pass.fates.end()) return std::nullopt;
+  const auto position = static_cast<std::size_t>(held - data.pass.fates.begin());
+  const std::string level =
+      place_of(data.payload.manifests()[position].file).value_or(Place()).level;
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(level.data(), level.data() + level.size(), number);
+  return error == std::errc() ? std::optional(number) : std::nullopt;
+}
+
 void report_counts(const Data& data, Report& report) {
   const Pass& pass = data.pass;
+  if (const std::optional<std::int64_t> level = held_level(data))
+    report.count("heldAtLevel", *level);
   if (pass.is_blind) return;
   std::set<std::string_view> gated;
   for (const Manifest& manifest : data.payload.manifests()) {
@@ -279,12 +299,18 @@ void report_health(const Data& data, Report& report) {
   const Condition* failing = find_condition(data.conditions, "Failing");
   const Condition& progressing = *find_condition(data.conditions, "Progressing");
   if (failing->reason == not_in_capture && data.hearsay) {
-    report.note("the capture lacks its operators, so its state and health are as reported");
+    report.note(
+        "the capture does not show all of its operators, so its state and health are as reported");
     const Condition* reported = find_condition(data.hearsay->report.conditions, "Failing");
     if (reported != nullptr) failing = reported;
   }
   if (failing->status == Truth::yes)
     return report.health(Health::failed, failing->reason, failing->message);
+  if (data.hearsay && data.hearsay->hidden_failure) {
+    report.note("it is said to fail at a manifest that is no gate, so its health is as reported");
+    return report.health(Health::failed, data.hearsay->hidden_failure->reason,
+                         data.hearsay->hidden_failure->message);
+  }
   if (report.in<Reconciling>()) return report.health(Health::current);
   report.health(Health::in_progress, progressing.reason, progressing.message);
 }

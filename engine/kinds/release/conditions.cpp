@@ -66,8 +66,9 @@ class Judge {
     if (errors.empty()) {
       progressing.message = at_rest ? "Cluster version is " + version : working("");
       if (data.pass.is_blind) {
-        failing = condition("Failing", Truth::unknown,
-                            {std::string(not_in_capture), "The capture lacks its operators."});
+        failing =
+            condition("Failing", Truth::unknown,
+                      {std::string(not_in_capture), "The capture does not show all operators."});
       }
       return;
     }

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/kinds/release/checks.hpp"
 #include "engine/kinds/release/gate.hpp"
 #include "engine/kinds/release/hearsay.hpp"
 #include "engine/kinds/release/inference.hpp"
@@ -46,6 +47,7 @@ class Reviewer {
       std::vector<Fault> faults;
       std::ranges::transform(data_->refusals, std::back_inserter(faults), fault_of);
       add_failures(faults);
+      tell_of_log();
       return std::move(detail_);
     }
     add_facts();
@@ -67,9 +69,20 @@ class Reviewer {
     return holders;
   }
 
+  void add_request(const Target& wanted) {
+    detail_.facts.push_back({"requested", wanted.version.empty() ? wanted.image : wanted.version});
+    const Condition* accepted = find_condition(data_->conditions, "ReleaseAccepted");
+    if (pass_->mode == Mode::initializing) {
+      remark("The request waits for the install to complete.");
+    } else if (accepted != nullptr && accepted->status == Truth::no) {
+      remark("The request is turned down at {}: {}", accepted->reason, accepted->message);
+    }
+  }
+
   void add_facts() {
     auto& facts = detail_.facts;
     facts.push_back({"target", data_->target.version});
+    if (has_standing_request(*data_)) add_request(data_->requested.value_or(Target()));
     const std::size_t size = data_->payload.manifests().size();
     facts.push_back(
         {"payload", data_->is_inferred ? "inferred" : fmt::format("{} manifests", size)});
@@ -80,8 +93,12 @@ class Reviewer {
     facts.push_back({"holders", holders});
     if (data_->hearsay) facts.push_back({"reportedHolders", reported_holders(*data_->hearsay)});
     const auto is_exact = [](const auto& clock) { return clock.second.is_exact; };
-    if (data_->next_limit && std::ranges::all_of(data_->clocks, is_exact))
+    if (!data_->next_limit) return;
+    if (std::ranges::all_of(data_->clocks, is_exact)) {
       facts.push_back({"nextLimit", second_of(data_->next_limit)});
+    } else {
+      remark("The wait began before the capture, so its limit may pass sooner than is derived.");
+    }
   }
 
   // The manifest that keeps the pass from reaching that one: in its own lane, or else the first.
@@ -224,28 +241,56 @@ class Reviewer {
     detail_.tables.push_back(std::move(table));
   }
 
-  void compare_with(const ClusterVersion::Hearsay& hearsay) {
-    if (data_->is_inferred) {
-      for (const auto& [version, loaded] : data_->loaded)
+  // What was given, and does not fit the capture.
+  void check_premises(const ClusterVersion::Hearsay& hearsay) {
+    for (const auto& [version, loaded] : data_->loaded) {
+      if (data_->is_inferred)
         remark("The payload that was given is of {}, not of {}.", version, data_->target.version);
     }
+    for (const auto& [name, level] : hearsay.levels) {
+      if (data_->is_inferred && data_->operators.contains(name)) continue;
+      remark("--level {} has no effect, since {}.", name,
+             data_->is_inferred ? "there is no such operator" : "the payload gives the levels");
+    }
+    const std::size_t size = data_->payload.manifests().size();
+    if (!data_->is_inferred && !data_->refusals.empty() &&
+        data_->refusals.front().task.total != size) {
+      remark("The log counts {} manifests and the payload has {}, so their numbers differ.",
+             data_->refusals.front().task.total, size);
+    }
+  }
+
+  // Unless the rest shows the same.
+  void tell_of_log() {
+    if (!data_->hearsay || data_->hearsay->logged_error.empty()) return;
+    const std::string& error = data_->hearsay->logged_error;
+    const bool is_of_gates =
+        !operators_named(error).empty() && !pass_->is_blind && !data_->history.empty();
+    if (refusals_in(error).empty() && !is_of_gates)
+      remark("The last pass in the log ended: {}", error);
+  }
+
+  void compare_with(const ClusterVersion::Hearsay& hearsay) {
+    check_premises(hearsay);
+    tell_of_log();
+    if (hearsay.hidden_failure)
+      remark("It reports a failure that is not of a gate: {}", hearsay.hidden_failure->message);
     if (hearsay.claimed && pass_->mode != Mode::reconciling)
       remark("It is reported to have completed, but under these rules the pass is still held.");
-    if (!hearsay.logged_error.empty() && hearsay.report.conditions.empty())
-      remark("The last pass in the log ended: {}", hearsay.logged_error);
-    if (pass_->is_blind || hearsay.report.conditions.empty()) return;
+    const History& reported = hearsay.report.history;
+    if (pass_->mode == Mode::reconciling && !reported.empty() && !reported.front().is_completed)
+      remark(
+          "Every gate has passed, but it is still reported as Partial: a report can lag by a "
+          "pass.");
+    if (data_->operators.empty() || hearsay.report.conditions.empty()) return;
     for (const std::string& name : named_) {
       if (!holders_.contains(name))
         remark("ClusterVersion names {}, {}.", name, why_no_holder(name));
     }
     Names unnamed;
     std::ranges::set_difference(holders_, named_, std::inserter(unnamed, unnamed.end()));
-    if (unnamed.empty()) return;
+    if (unnamed.empty() || hearsay.hidden_failure) return;
     remark("ClusterVersion does not name {}: {}.", fmt::join(unnamed, ", "), why_unnamed(unnamed));
-  }
-
-  [[nodiscard]] std::optional<std::size_t> gate_of(const std::string& name) const {
-    return position_of(data_->payload, {.kind = "clusteroperator", .name = name});
   }
 
   // Its operands that still have the version of an earlier release.
@@ -262,7 +307,7 @@ class Reviewer {
   }
 
   [[nodiscard]] std::string why_no_holder(const std::string& name) const {
-    const std::optional<std::size_t> position = gate_of(name);
+    const std::optional<std::size_t> position = position_of_gate(data_->payload, name);
     if (!position) return data_->is_inferred ? "which is not in the capture" : "which has no gate";
     if (pass_->fates[*position] == Fate::blocked) {
       return fmt::format(
@@ -283,10 +328,11 @@ class Reviewer {
 
   [[nodiscard]] std::string why_unnamed(const Names& unnamed) const {
     for (const std::string& name : named_) {
-      const auto theirs = gate_of(name);
+      const auto theirs = position_of_gate(data_->payload, name);
       const auto is_later = [&](const std::string& ours) {
         const auto& manifests = data_->payload.manifests();
-        return level_of(manifests[*theirs]) < level_of(manifests[gate_of(ours).value_or(0)]);
+        return level_of(manifests[*theirs]) <
+               level_of(manifests[position_of_gate(data_->payload, ours).value_or(0)]);
       };
       if (theirs && pass_->mode == Mode::updating && std::ranges::all_of(unnamed, is_later))
         return "its own pass stops earlier, at " + name;
@@ -322,7 +368,9 @@ class Reviewer {
 }  // namespace
 
 std::optional<Detail> detail_of_version(const Data& data, const incident::Occasion& occasion) {
-  if (data.history.empty() && data.refusals.empty()) return std::nullopt;
+  if (data.history.empty() && data.refusals.empty() &&
+      (!data.hearsay || data.hearsay->logged_error.empty()))
+    return std::nullopt;
   return Reviewer(data, occasion).review();
 }
 

@@ -128,7 +128,14 @@ kinds::Family family() {
 }
 
 capture::Observation payload_premise(const std::string& folder) {
-  return {.name = the_version(), .json = read_payload_folder(folder).json, .file = folder};
+  const std::string json = read_payload_folder(folder).json;
+  capture::JsonParser parser;
+  const Payload payload = payload_in(parser.parse(json));
+  if (std::ranges::none_of(payload.manifests(),
+                           [](const Manifest& one) { return place_of(one.file).has_value(); }))
+    throw UsageError(folder +
+                     ": not a payload: none of its files is named 0000_<level>_<component>_");
+  return {.name = the_version(), .json = json, .file = folder};
 }
 
 capture::Observation levels_premise(const std::vector<std::string>& levels) {

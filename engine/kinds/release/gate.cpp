@@ -14,8 +14,17 @@ const Operator& operator_of(const Data& data, const Manifest& gate) {
   return found != data.operators.end() ? found->second : absent;
 }
 
+// A capture may show an operator's next release before the ClusterVersion that asked for it.
+bool is_ahead_of_report(const Data& data, const Manifest& gate, Mode mode) {
+  if (!data.hearsay || mode != Mode::reconciling) return false;
+  const auto target = SemVer::parse(data.target.version);
+  const auto actual = SemVer::parse(operator_of(data, gate).version());
+  return target && actual && *target < *actual;
+}
+
 // Empty if all are as expected.
-std::string wrong_versions(const Data& data, const Manifest& gate) {
+std::string wrong_versions(const Data& data, const Manifest& gate, Mode mode) {
+  if (is_ahead_of_report(data, gate, mode)) return "";
   std::vector<std::string> wrong;
   for (const auto& [component, expected] : gate.versions) {
     const std::string& wanted = expected == version_of_release ? data.target.version : expected;
@@ -47,14 +56,14 @@ std::optional<Fault> judge_today(const Data& data, const Manifest& gate, Mode mo
     fault.blocks = mode != Mode::initializing;
     return fault;
   }
-  std::string wrong = mode == Mode::initializing ? "" : wrong_versions(data, gate);
+  std::string wrong = mode == Mode::initializing ? "" : wrong_versions(data, gate, mode);
   if (wrong.empty()) return std::nullopt;
   return Fault{.reason = std::string(updating), .detail = std::move(wrong)};
 }
 
 std::optional<Fault> judge_as_in_2019(const Data& data, const Manifest& gate, Mode mode) {
   const Operator& seen = operator_of(data, gate);
-  if (std::string wrong = wrong_versions(data, gate); !wrong.empty())
+  if (std::string wrong = wrong_versions(data, gate, mode); !wrong.empty())
     return Fault{.reason = std::string(not_available), .detail = std::move(wrong)};
   const bool by_old_name =
       seen.condition("Degraded") == nullptr && seen.condition("Failing") != nullptr;
@@ -82,12 +91,12 @@ std::optional<Fault> fault_of_gate(const Data& data, std::size_t position, Mode 
   fault->task = task_at(data.payload, position);
   fault->message = complaint(fault->reason, {gate.object.name}).message;
   if (!data.operators.contains(gate.object.name) && fault->reason != no_versions)
-    fault->detail = "it does not exist";
+    fault->detail = data.hearsay ? "it was deleted, or the capture lacks it" : "it does not exist";
   return fault;
 }
 
 bool awaits_version(const Data& data, const Manifest& gate, Mode mode, const Ways& ways) {
-  return (ways.of_2019 || mode != Mode::initializing) && !wrong_versions(data, gate).empty();
+  return (ways.of_2019 || mode != Mode::initializing) && !wrong_versions(data, gate, mode).empty();
 }
 
 Objection complaint(std::string_view reason, const std::set<std::string>& operators) {

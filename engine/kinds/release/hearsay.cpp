@@ -46,6 +46,7 @@ void aim_at_head(Data& data) {
   data.last_progress = head.started;
   data.next_mode = mode_by(data.history);
   hearsay_of(data).claimed.reset();
+  hearsay_of(data).deleted_gates.clear();
 }
 
 // A report shows a clock only by saying that it has run out.
@@ -93,7 +94,8 @@ void take_objections(Data& data, const Observed& seen) {
   };
   data.hold = objection("Upgradeable", std::array{"AdminAckRequired", "ResourceDeletesInProgress"});
   data.load_failure = objection(
-      "ReleaseAccepted", std::array{"RetrievePayload", "LoadPayload", "VerifyPayloadVersion"});
+      "ReleaseAccepted",
+      std::array{"RetrievePayload", "LoadPayload", "VerifyPayloadVersion", "PreconditionChecks"});
 }
 
 void forget_refusals_before(Data& data, std::optional<Time> time) {
@@ -104,6 +106,8 @@ void forget_refusals_before(Data& data, std::optional<Time> time) {
 void claim(Data& data, std::optional<Time> time) {
   std::optional<HistoryEntry>& claimed = hearsay_of(data).claimed;
   if (!claimed) claimed = {.is_completed = true, .ended = time};
+  hearsay_of(data).deleted_gates.clear();
+  hearsay_of(data).logged_error.clear();
   forget_refusals_before(data, time);
 }
 
@@ -205,13 +209,36 @@ bool changes_only_image(const Data& data) {
          data.history[0].version == data.history[1].version;
 }
 
+void weigh_hearsay(Data& data, const Ways& ways) {
+  Hearsay& hearsay = hearsay_of(data);
+  for (const std::string& name : operators_named(hearsay.report.conditions)) {
+    data.pass.is_blind |= data.is_inferred && !hearsay.report.operators.contains(name) &&
+                          !hearsay.operators_seen.contains(name);
+  }
+  // A refusal that the log or the namespace rule accounts for comes and goes with them.
+  const bool knows_refusals =
+      !data.refusals.empty() || (ways.guards_namespaces && !data.is_inferred);
+  const auto is_hidden = [&](const std::string& message) {
+    if (message.find("Could not update ") != std::string::npos) return !knows_refusals;
+    return operators_named(message).empty() &&
+           std::ranges::all_of(data.pass.faults, &Fault::is_of_gate);
+  };
+  const Condition* failing = find_condition(hearsay.report.conditions, "Failing");
+  hearsay.hidden_failure.reset();
+  if (failing != nullptr && failing->status == Truth::yes &&
+      !failing->reason.starts_with("ClusterOperator") && is_hidden(failing->message)) {
+    hearsay.hidden_failure = {failing->reason, failing->message};
+  }
+}
+
 bool can_see_completion(const Data& data) {
   if (!data.hearsay) return true;
   // An inferred payload has no gate for an operator that is still to be created.
   const auto is_to_come = [&](const auto& shown) {
     return !data.hearsay->operators_seen.contains(shown.first);
   };
-  return !data.pass.is_blind && !data.hearsay->logs_passes && !changes_only_image(data) &&
+  return !data.pass.is_blind && !data.hearsay->logs_passes && !data.hearsay->hidden_failure &&
+         !changes_only_image(data) &&
          std::ranges::any_of(data.payload.manifests(), &Manifest::is_gate) &&
          !(data.is_inferred && std::ranges::any_of(data.hearsay->report.operators, is_to_come));
 }

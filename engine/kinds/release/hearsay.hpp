@@ -16,6 +16,8 @@ void take_logged_start(Data& data, const ClusterVersion::PassStarted& started,
                        const Context& context);
 void take_logged_end(Data& data, const ClusterVersion::PassEnded& ended, const Context& context);
 
+// After a pass: notes what is said to hold it that it could not see.
+void weigh_hearsay(Data& data, const Ways& ways);
 // Whether a clean pass proves that the update is over.
 [[nodiscard]] bool can_see_completion(const Data& data);
 // Whether it is said to have completed, and no gate is known to have been shut at that time.

@@ -73,11 +73,12 @@ Told failed_pass(std::string_view summary) {
 }
 
 Told started_pass(Rest rest) {
-  const auto version = rest.until(" on generation ");
+  const auto version = rest.until(" on generation ");  // at times with " (force=false)"
   const auto state = rest.until(" in state ") ? rest.until(" at attempt ") : std::nullopt;
   const auto mode = from_name<Mode>(state.value_or(""));
   if (!version || !mode) return {};
-  return {event_for<CV>(CV::PassStarted{std::string(*version), *mode})};
+  return {
+      event_for<CV>(CV::PassStarted{std::string(version->substr(0, version->find(' '))), *mode})};
 }
 
 Told finished_manifest(Rest rest, bool was_skipped) {
@@ -98,7 +99,7 @@ std::string unwrap(std::string_view quoted) {
 }
 
 Told events_in(Rest rest) {
-  if (rest.skip("apply: ")) return started_pass(rest);
+  if (rest.skip("apply: ") || rest.skip("Running sync ")) return started_pass(rest);
   if (rest.skip("Done syncing for ")) return finished_manifest(rest, false);
   if (rest.skip("Skipping ")) return finished_manifest(rest, true);
   if (rest.skip("Update error ")) return failed_manifests(rest.text());
@@ -126,6 +127,9 @@ std::vector<CV::ManifestFailed> refusals_in(std::string_view message) {
       if (rest.skip(": " + std::string(cause_of(static_cast<WriteError>(error)))))
         refusals.back().error = static_cast<WriteError>(error);
     }
+    // " (*errors.StatusError: the server's own words)"
+    if (rest.text().ends_with(')') && rest.skip(" (") && rest.until(": "))
+      refusals.back().detail = rest.text().substr(0, rest.text().size() - 1);
   }
   return refusals;
 }

@@ -96,8 +96,10 @@ class Runner {
     const Name& object = (*manifests_)[position].object;
     if (const auto refusal = refusals_.find(position); refusal != refusals_.end()) {
       offer(position, retries_);
-      return fail(refused(task_at(data_->payload, position), refusal->second->error,
-                          first_seen(position, refusal->second->since)));
+      ClusterVersion::Refusal placed = *refusal->second;
+      placed.task = task_at(data_->payload, position);
+      placed.since = first_seen(position, placed.since);
+      return fail(fault_of(placed));
     }
     if (writable_ && !object.space.empty() && !writable_->contains(object.space)) {
       return fail(refused(task_at(data_->payload, position), WriteError::forbidden,
@@ -224,6 +226,11 @@ std::optional<std::size_t> position_of(const Payload& payload, const Task& task)
   return static_cast<std::size_t>(found - manifests.begin());
 }
 
+std::optional<std::size_t> position_of_gate(const Payload& payload,
+                                            const std::string& operator_name) {
+  return position_of(payload, {.kind = "clusteroperator", .name = operator_name});
+}
+
 std::size_t waiting_behind(const Payload& payload, Mode mode, bool is_serial,
                            std::size_t position) {
   for (const Stage& stage : payload.plan(mode, is_serial)) {
@@ -236,7 +243,9 @@ std::size_t waiting_behind(const Payload& payload, Mode mode, bool is_serial,
 }
 
 Fault fault_of(const ClusterVersion::Refusal& refusal) {
-  return refused(refusal.task, refusal.error, refusal.since);
+  Fault fault = refused(refusal.task, refusal.error, refusal.since);
+  if (!refusal.detail.empty()) fault.detail = refusal.detail;
+  return fault;
 }
 
 std::optional<Objection> fault_of_workload(const Name& workload,

@@ -18,6 +18,8 @@ void run_pass(Data& data, Mode mode, const Ways& ways, std::optional<Time> now);
 [[nodiscard]] bool is_out_of_sight(const Data& data, const std::string& operator_name);
 // The position of the manifest that a task names, if the payload has it.
 [[nodiscard]] std::optional<std::size_t> position_of(const Payload& payload, const Task& task);
+[[nodiscard]] std::optional<std::size_t> position_of_gate(const Payload& payload,
+                                                          const std::string& operator_name);
 // How many manifests cannot run while that one fails.
 [[nodiscard]] std::size_t waiting_behind(const Payload& payload, Mode mode, bool is_serial,
                                          std::size_t position);

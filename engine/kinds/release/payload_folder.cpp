@@ -137,6 +137,7 @@ std::set<std::string> files_in(const fs::path& folder) {
 }  // namespace
 
 PayloadFolder read_payload_folder(const std::string& folder) try {
+  if (!fs::exists(folder)) throw IoError(folder + ": there is no such folder");
   if (!fs::is_directory(folder))
     throw UsageError(folder + ": a payload is a folder of manifests, and this is no folder");
   std::vector<fs::path> parts{fs::path(folder) / "manifests",

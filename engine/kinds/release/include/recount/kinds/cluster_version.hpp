@@ -73,7 +73,8 @@ struct ClusterVersion {
     static constexpr Tag tag{"ManifestFailed"};
     Write write;
     WriteError error{};
-    RECOUNT_FIELDS(write, error)
+    std::string detail;  // in the server's own words
+    RECOUNT_FIELDS(write, error, detail)
   };
   // A Deployment or a Job of the payload.
   struct WorkloadObserved {
@@ -141,8 +142,9 @@ struct ClusterVersion {
     Task task;
     WriteError error{};
     std::optional<Time> since;
+    std::string detail;
     bool is_of_this_pass = true;
-    RECOUNT_FIELDS(task, error, since, is_of_this_pass)
+    RECOUNT_FIELDS(task, error, since, detail, is_of_this_pass)
     bool operator==(const Refusal&) const = default;
   };
 
@@ -158,13 +160,16 @@ struct ClusterVersion {
   struct Hearsay {
     Observed report;
     std::set<std::string> operators_seen;
+    std::set<std::string> deleted_gates;  // the operator makes them again, so they still count
     std::map<std::string, std::string> levels;
     std::optional<HistoryEntry> claimed;  // the report or the log says that it completed
     std::string logged_error;
+    // It is said to fail for a cause that no pass can see.
+    std::optional<Objection> hidden_failure;
     bool logs_passes = false;
     bool is_first_sight = false;
-    RECOUNT_FIELDS(report, operators_seen, levels, claimed, logged_error, logs_passes,
-                   is_first_sight)
+    RECOUNT_FIELDS(report, operators_seen, deleted_gates, levels, claimed, logged_error,
+                   hidden_failure, logs_passes, is_first_sight)
     bool operator==(const Hearsay&) const = default;
   };
 
