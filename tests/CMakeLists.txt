@@ -46,11 +46,15 @@ recount_tests(recount_tests
   journal/kill_test.cpp
   kinds/composite_test.cpp
   kinds/containers_test.cpp
+  kinds/control_plane_test.cpp
   kinds/managed_test.cpp
+  kinds/provisioning_properties_test.cpp
+  kinds/provisioning_test.cpp
   kinds/release_properties_test.cpp
   kinds/release_test.cpp
   kinds/rollout_test.cpp
   kinds/workload_test.cpp
+  recordings/cluster_api_test.cpp
   recordings/recordings_test.cpp
   recordings/upgrades_test.cpp
   runtime/runtime_test.cpp
@@ -67,9 +71,11 @@ endif()
 
 find_package(Python3 3.9)
 if(Python3_FOUND)
-  add_test(NAME Example.StalledInstallIsAsGenerated
-    COMMAND sh -c "rm -rf made && \"$0\" \"$1/generate.py\" made && diff -r -x generate.py \"$1\" made"
-            ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/docs/examples/stalled-install)
+  foreach(incident invalid-edit rke2-rollout stalled-install)
+    add_test(NAME Example.IsAsGenerated/${incident}
+      COMMAND sh -c "rm -rf $2 && \"$0\" -B \"$1/$2/generate.py\" $2 && diff -r -x generate.py \"$1/$2\" $2"
+              ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/docs/examples ${incident})
+  endforeach()
 endif()
 
 # Each of these mistakes must fail to compile, and the first error must say what to do.

@@ -40,6 +40,23 @@ std::uint64_t content_hash(Json object) {
          mix("metadata", hash_members(object["metadata"], {"managedFields", "selfLink"}));
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): likewise
+std::uint64_t settings_hash(Json value) {
+  if (!value.is_object() && !value.is_array()) {
+    const std::string scalar = value.scalar();
+    const bool is_zero =
+        scalar.empty() || (!value.is_text() && (scalar == "false" || scalar == "0"));
+    return is_zero ? 0 : hash_value(value);
+  }
+  std::uint64_t hash = 0;
+  for (const Json item : value.items())
+    hash = mix("item", mix("after", hash) + settings_hash(item));
+  for (const auto& [key, member] : value.members()) {
+    if (const std::uint64_t part = settings_hash(member); part != 0) hash += mix(key, part);
+  }
+  return hash;
+}
+
 TemplateHash template_hash(Json object) {
   const Json pod = object["spec"]["template"];
   if (!pod) return {};

@@ -1,11 +1,14 @@
 #include "engine/capture/inventory.hpp"
 
+#include <algorithm>
+
 #include "engine/capture/object.hpp"
 
 namespace recount::capture {
 
-void Inventory::add(const Name& name, bool in_stream) {
-  if (in_stream) followed_.emplace(name.group, name.kind);
+void Inventory::add(const Name& name, Source source) {
+  if (source != Source::dump) followed_.emplace(name.group, name.kind);
+  if (source != Source::audit) listed_.emplace(name.group, name.kind);
   const auto [entry, is_new] = spaces_.try_emplace({name.group, name.kind});
   entry->second.insert(name.space);
   if (is_new) kinds_by_plural_.try_emplace({name.group, plural_of(name.kind)}, name.kind);
@@ -33,6 +36,26 @@ void Inventory::add_dependant(const Name& parent, const Name& child, bool shows_
   add_owner(child, parent.group, parent.kind);
 }
 
+void Inventory::add_alias(const Name& name, const Name& alias) {
+  by_alias_[alias].insert(name);
+  add_owner(name, alias.group, alias.kind);
+}
+
+void Inventory::add_fact(Fact fact, const std::string& version) {
+  auto& kept = facts_[{std::move(fact.subject), std::move(fact.key)}];
+  kept = std::max(kept, std::tuple(version.size(), version, std::move(fact.value)));
+}
+
+std::set<Name> Inventory::called(const Name& name) const {
+  const auto found = by_alias_.find(name);
+  return found != by_alias_.end() ? found->second : std::set{name};
+}
+
+std::optional<std::string> Inventory::fact(const Name& subject, const std::string& key) const {
+  const auto found = facts_.find({subject, key});
+  return found != facts_.end() ? std::optional(std::get<2>(found->second)) : std::nullopt;
+}
+
 bool Inventory::has_category(const Name& name, const std::string& category, Ground ground) const {
   return categories_.contains({name.group, name.kind, category, ground});
 }
@@ -54,6 +77,10 @@ std::string Inventory::uid_of(const Name& name) const {
 
 bool Inventory::follows(const std::string& group, const std::string& kind) const {
   return followed_.contains({group, kind});
+}
+
+bool Inventory::lists(const std::string& group, const std::string& kind) const {
+  return listed_.contains({group, kind});
 }
 
 bool Inventory::holds(const std::string& group, const std::string& kind,

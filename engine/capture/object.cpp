@@ -1,9 +1,27 @@
 #include "engine/capture/object.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <set>
 
 namespace recount::capture {
+namespace {
+
+constexpr std::int64_t largest = std::numeric_limits<std::int32_t>::max();
+
+std::vector<std::pair<std::string, Json>> entries_in(Json status) {
+  std::vector<std::pair<std::string, Json>> entries;
+  std::set<std::string_view> seen;
+  const auto add = [&](std::string_view key, Json entry) {
+    const std::string_view type = entry["type"].text().empty() ? key : entry["type"].text();
+    if (!type.empty() && seen.insert(type).second) entries.emplace_back(type, entry);
+  };
+  for (const Json entry : status["conditions"].items()) add("", entry);
+  for (const auto& [key, entry] : status["conditions"].members()) add(key, entry);
+  return entries;
+}
+
+}  // namespace
 
 std::string group_of(std::string_view api_version) {
   const std::size_t slash = api_version.find('/');
@@ -30,6 +48,20 @@ std::string plural_of(std::string_view kind) {
   return consonant_y ? word.substr(0, word.size() - 1) + "ies" : word + 's';
 }
 
+Json first_of(std::initializer_list<Json> places) {
+  const auto* found = std::ranges::find_if(places, [](Json place) { return bool(place); });
+  return found != places.end() ? *found : Json();
+}
+
+std::int64_t amount(Json number, std::int64_t fallback) {
+  return std::clamp<std::int64_t>(number.integer().value_or(fallback), 0, largest);
+}
+
+std::optional<Generation> generation_of(Json object) {
+  const std::optional<Generation> generation = object["metadata"]["generation"].integer();
+  return generation > 0 && generation < largest * largest ? generation : std::nullopt;
+}
+
 bool is_deleting(Json object) { return static_cast<bool>(object["metadata"]["deletionTimestamp"]); }
 
 Json controller_of(Json object) {
@@ -40,16 +72,7 @@ Json controller_of(Json object) {
 }
 
 std::vector<std::pair<std::string, Json>> condition_entries(Json object) {
-  std::vector<std::pair<std::string, Json>> entries;
-  std::set<std::string_view> seen;
-  const auto add = [&](std::string_view key, Json entry) {
-    const std::string_view type = entry["type"].text().empty() ? key : entry["type"].text();
-    if (!type.empty() && seen.insert(type).second) entries.emplace_back(type, entry);
-  };
-  const Json conditions = object["status"]["conditions"];
-  for (const Json entry : conditions.items()) add("", entry);
-  for (const auto& [key, entry] : conditions.members()) add(key, entry);
-  return entries;
+  return entries_in(object["status"]);
 }
 
 Condition read_condition(std::string type, Json entry) {
@@ -63,12 +86,20 @@ Condition read_condition(std::string type, Json entry) {
       .last_transition = entry["lastTransitionTime"].time()};
 }
 
-std::vector<Condition> read_conditions(Json object) {
+std::vector<Condition> read_conditions(Json object) { return conditions_in(object["status"]); }
+
+std::vector<Condition> conditions_in(Json status) {
   std::vector<Condition> conditions;
-  for (auto& [type, entry] : condition_entries(object)) {
+  for (auto& [type, entry] : entries_in(status)) {
     conditions.push_back(read_condition(std::move(type), entry));
   }
   return conditions;
+}
+
+std::optional<Status> report_of_conditions(Json object) {
+  const Status report{.generation = object["status"]["observedGeneration"].integer(),
+                      .conditions = read_conditions(object)};
+  return report == Status() ? std::nullopt : std::optional(report);
 }
 
 }  // namespace recount::capture

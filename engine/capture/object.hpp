@@ -2,6 +2,8 @@
 
 // What all Kubernetes objects have in common.
 
+#include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,6 +22,12 @@ namespace recount::capture {
 [[nodiscard]] std::string plural_of(std::string_view kind);
 [[nodiscard]] std::string lower_case(std::string_view text);
 
+// The first that is there, for a field that has moved between versions.
+[[nodiscard]] Json first_of(std::initializer_list<Json> places);
+// A count or a number of seconds. These have 32 bits in the API, so no product of two overflows.
+[[nodiscard]] std::int64_t amount(Json number, std::int64_t fallback = 0);
+
+[[nodiscard]] std::optional<Generation> generation_of(Json object);
 [[nodiscard]] bool is_deleting(Json object);
 // Its owner reference with `controller: true`, if any.
 [[nodiscard]] Json controller_of(Json object);
@@ -29,5 +37,9 @@ namespace recount::capture {
 [[nodiscard]] std::vector<std::pair<std::string, Json>> condition_entries(Json object);
 [[nodiscard]] Condition read_condition(std::string type, Json entry);
 [[nodiscard]] std::vector<Condition> read_conditions(Json object);
+// The same from any block that has `conditions`.
+[[nodiscard]] std::vector<Condition> conditions_in(Json status);
+// The report of a kind that has no counts.
+[[nodiscard]] std::optional<Status> report_of_conditions(Json object);
 
 }  // namespace recount::capture

@@ -4,21 +4,41 @@
 #include <ranges>
 
 namespace recount::capture {
+namespace {
+
+void survey_relatives(const Reading& reading, const Observation& seen, Json object,
+                      Inventory& inventory) {
+  const Name& name = seen.name;
+  if (reading.children != nullptr) {
+    for (const Name& child : reading.children(name, object)) inventory.add_reference(name, child);
+  }
+  if (reading.kind.empty()) return;
+  if (const auto parent = reading.parent != nullptr ? reading.parent(object) : std::nullopt)
+    inventory.add_dependant(*parent, name, seen.creation);
+  if (reading.aliases != nullptr) {
+    for (const Name& alias : reading.aliases(name, object)) inventory.add_alias(name, alias);
+  }
+}
+
+}  // namespace
 
 Readings::Readings(const std::vector<std::vector<Reading>>& families, Reading fallback)
     : fallback_(fallback) {
   for (const Reading& reading : families | std::views::join) {
     (reading.category.empty() ? particular_ : shaped_).push_back(reading);
+    if (reading.facts != nullptr && std::ranges::count(fact_finders_, reading.facts) == 0)
+      fact_finders_.push_back(reading.facts);
   }
 }
 
 void Readings::survey(const Observation& seen, Json object, Inventory& inventory) const {
   const Name& name = seen.name;
+  for (const auto facts : fact_finders_) {
+    for (Fact& fact : facts(name, object)) inventory.add_fact(std::move(fact), seen.version);
+  }
   if (const Reading& named = of(name); &named != &fallback_) {
     if (named.told != nullptr) inventory.add_uid(name, seen.uid);
-    if (const auto parent = named.parent != nullptr ? named.parent(object) : std::nullopt)
-      inventory.add_dependant(*parent, name, seen.creation);
-    return;
+    return survey_relatives(named, seen, object, inventory);
   }
   if (name.kind == "CustomResourceDefinition") {
     const Json names = object["spec"]["names"];
@@ -31,8 +51,7 @@ void Readings::survey(const Observation& seen, Json object, Inventory& inventory
   for (const Reading& reading : shaped_) {
     if (reading.has_shape(name, object))
       inventory.add_category(name, std::string(reading.category), Inventory::Ground::shape);
-    if (reading.children == nullptr) continue;
-    for (const Name& child : reading.children(name, object)) inventory.add_reference(name, child);
+    survey_relatives(reading, seen, object, inventory);
   }
 }
 
@@ -70,7 +89,7 @@ std::vector<const Reading*> Readings::listeners() const {
 
 std::string Readings::usual_group(std::string_view kind) const {
   const auto found = std::ranges::find(particular_, kind, &Reading::kind);
-  return found != particular_.end() ? std::string(found->group) : "";
+  return found != particular_.end() && !found->has_namesakes ? std::string(found->group) : "";
 }
 
 Rules Readings::rules() const {

@@ -59,6 +59,8 @@ struct Reading {
   EncodedEvent (*delete_refused)(std::string error) = nullptr;
   // Whether a request to delete the object leaves it there for a grace period.
   bool (*lingers)(Json object) = nullptr;
+  // Other groups have a kind of this name, so an object with no apiVersion is not taken for it.
+  bool has_namesakes = false;
 
   // For kinds that users define. A kind is of the category if its CustomResourceDefinition says so,
   // or else if any of its objects has the shape, which a new one may not have yet.
@@ -67,6 +69,10 @@ struct Reading {
   // Relatives that it names other than by an owner reference.
   std::vector<Name> (*children)(const Name& name, Json object) = nullptr;
   std::optional<Name> (*parent)(Json object) = nullptr;
+  // What else a parent may call it, such as "the policies in that namespace".
+  std::vector<Name> (*aliases)(const Name& name, Json object) = nullptr;
+  // It is shown every object, of any kind, before `observed` is shown the first.
+  std::vector<Fact> (*facts)(const Name& name, Json object) = nullptr;
 
   // For a kind of which a cluster has one, and which logs and users tell of. `observed` gets no
   // object if they do so before the capture shows it.
@@ -93,6 +99,8 @@ class Readings {
   [[nodiscard]] const Reading& of(const Name& name, const Inventory& inventory) const;
   // The reading that made a resource, which an older release may have given the fallback.
   [[nodiscard]] const Reading* of(const Name& name, const Definition* machine) const;
+  // Those that go by a kind's name.
+  [[nodiscard]] const std::vector<Reading>& named() const { return particular_; }
   // Those that can be told things.
   [[nodiscard]] std::vector<const Reading*> listeners() const;
   // For an object with no apiVersion.
@@ -104,6 +112,7 @@ class Readings {
   std::vector<Reading> particular_;
   std::vector<Reading> shaped_;
   Reading fallback_;
+  std::vector<decltype(Reading::facts)> fact_finders_;
 };
 
 }  // namespace recount::capture

@@ -1,5 +1,6 @@
 #include "engine/capture/scribe.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/core.h>
@@ -13,6 +14,18 @@ namespace recount::capture {
 
 using core::Coverage;
 using core::Resource;
+
+namespace {
+
+// Anyone can write a reference into a kind that users define, so that counts only for want of a
+// parent that the child names itself.
+bool may_refer(const std::vector<core::Link>& links, const Name& referrer, const Reading& reading) {
+  if (reading.children == nullptr) return false;
+  return reading.kind.empty() ? links.empty()
+                              : std::ranges::count(links, referrer, &core::Link::name) == 0;
+}
+
+}  // namespace
 
 void Scribe::write(const Observation& observation) {
   observation_ = &observation;
@@ -161,19 +174,27 @@ void Scribe::cover(Coverage::Change change, Incarnation resource) {
 }
 
 void Scribe::relink(const Resource& resource, Json object) {
+  adopted_.erase(resource.incarnation);
   const std::vector<core::Link> links = links_of(reading_of(resource), object);
   if (links != resource.links()) put(RecordType::link, resource.incarnation, encode(links));
 }
 
 // Children that an earlier import brought, before anything was known to name them.
 void Scribe::adopt(const Resource& parent, Json object) {
-  const auto children = reading_of(parent).children;
-  if (children == nullptr) return;
-  for (const Name& name : children(parent.name, object)) {
-    const Resource* child = writer_->world().find(name);
-    if (child == nullptr || !child->links().empty() || child->origin == Origin::driven) continue;
-    put(RecordType::link, child->incarnation,
-        encode(std::vector<core::Link>{{.name = parent.name}}));
+  const Reading& reading = reading_of(parent);
+  if (reading.children == nullptr) return;
+  for (const Name& reference : reading.children(parent.name, object)) {
+    for (const Name& name : inventory_->called(reference)) {
+      const Resource* child = writer_->world().find(name);
+      if (child == nullptr || child->origin == Origin::driven) continue;
+      // One that this import has seen is linked by the aliases of its present version.
+      if (child->version > earlier_head_ && !adopted_.contains(child->incarnation)) continue;
+      std::vector<core::Link> links = child->links();
+      if (!may_refer(links, parent.name, reading)) continue;
+      links.push_back({.name = parent.name});
+      adopted_.insert(child->incarnation);
+      put(RecordType::link, child->incarnation, encode(links));
+    }
   }
 }
 
@@ -209,16 +230,20 @@ const Reading& Scribe::reading_of(const Resource& resource) const {
                   observation_->where(), to_string(resource.name)));
 }
 
-// An object that names a parent itself is nobody else's child, whoever else names it.
 std::vector<core::Link> Scribe::links_of(const Reading& reading, Json object) const {
   std::vector<core::Link> links;
   if (const Json owner = controller_of(object)) links.push_back(link_to_owner(owner));
   auto parent = reading.parent != nullptr ? reading.parent(object) : std::nullopt;
   if (parent && (links.empty() || links.front().name != *parent))
     links.push_back({.name = std::move(*parent)});
-  if (!links.empty()) return links;
-  for (const Name& referrer : inventory_->referrers(observation_->name)) {
-    if (readings_->of(referrer, *inventory_).children != nullptr)
+  const std::vector<core::Link> own = links;
+  std::set<Name> referrers = inventory_->referrers(observation_->name);
+  if (reading.aliases != nullptr) {
+    for (const Name& alias : reading.aliases(observation_->name, object))
+      referrers.merge(inventory_->referrers(alias));
+  }
+  for (const Name& referrer : referrers) {
+    if (may_refer(own, referrer, readings_->of(referrer, *inventory_)))
       links.push_back({.name = referrer});
   }
   return links;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "engine/capture/reading.hpp"
@@ -13,7 +14,11 @@ namespace recount::capture {
 class Scribe {
  public:
   Scribe(core::Writer& writer, const Readings& readings, const Inventory& inventory, Tally& tally)
-      : writer_(&writer), readings_(&readings), inventory_(&inventory), tally_(&tally) {}
+      : writer_(&writer),
+        readings_(&readings),
+        inventory_(&inventory),
+        tally_(&tally),
+        earlier_head_(writer.world().head) {}
 
   void write(const Observation& observation);
 
@@ -42,10 +47,12 @@ class Scribe {
   const Readings* readings_;
   const Inventory* inventory_;
   Tally* tally_;
+  Sequence earlier_head_;
   JsonParser parser_;
   const Observation* observation_ = nullptr;
   bool attached_ = false;
   std::map<std::string, Incarnation> by_uid_;
+  std::set<Incarnation> adopted_;          // and not seen since
   std::map<Name, std::string> overheard_;  // the last event about each
 };
 

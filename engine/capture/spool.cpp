@@ -95,9 +95,9 @@ void Spool::enter(const Observation& observation, Json body, bool is_journaled) 
   newest_ = std::max(newest_, observation.stamp.known());
 
   // A log that shows a refusal would also have shown the object.
-  if (!observation.child.kind.empty()) inventory_.add(observation.child, true);
+  if (!observation.child.kind.empty()) inventory_.add(observation.child, Source::audit);
   if (observation.form != Form::object) return;
-  inventory_.add(name, observation.source != Source::dump);
+  inventory_.add(name, observation.source);
   if (!observation.plural.empty()) inventory_.add_plural(name, observation.plural);
   readings_->survey(observation, body, inventory_);
   if (const Json owner = controller_of(body)) {

@@ -38,6 +38,11 @@ class Parser {
         question("timeline", "Show what changed, when, and what caused it", run_timeline);
     time(timeline, "--since", request.since, "Start here");
     time(timeline, "--until", request.until, "Stop here");
+    timeline
+        ->add_option("--field", request.fields,
+                     "Only this count, condition or other field; can be repeated")
+        ->type_name("NAME")
+        ->allow_extra_args(false);
     timeline->add_flag("--events", request.events, "List every record, with its fields");
     timeline->add_flag("--follow", request.follow, "Go on as a journal grows")->excludes("--until");
     timeline->footer(std::string(time_help) +

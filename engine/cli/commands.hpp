@@ -31,6 +31,7 @@ struct Request {
   std::string mode = "upgrade";
   Output output = Output::table;
   bool recorded = false;
+  std::vector<std::string> fields;
   bool events = false;
   bool follow = false;
 

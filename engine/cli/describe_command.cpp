@@ -9,6 +9,7 @@
 #include "engine/cli/source.hpp"
 #include "engine/cli/table.hpp"
 #include "engine/cli/text.hpp"
+#include "engine/kinds/built_in.hpp"
 
 namespace recount::cli {
 namespace {
@@ -25,6 +26,12 @@ const Definition& machine_for(const Request& request, const Rules& rules) {
   for (const Definition* machine : rules.machines()) {
     all.emplace_back(machine->name);
     if (selection.includes(make_name(machine->name, "", ""))) matches.push_back(machine);
+  }
+  // One machine may serve kinds of other names.
+  const capture::Readings readings = kinds::built_in_readings();
+  for (const capture::Reading& reading : readings.named()) {
+    const Name name{std::string(reading.group), std::string(reading.kind)};
+    if (matches.empty() && selection.includes(name)) return *reading.machine;
   }
   if (matches.size() == 1) return *matches.front();
   throw UsageError(fmt::format("{} machine is named \"{}\"; the machines are: {}",

@@ -24,8 +24,7 @@ std::string unqualified(std::string_view spelling) {
     ++at;
   }
   // A function that several kinds share has their data as an argument, which tells nothing.
-  if (const std::size_t data = plain.find("<Data>"); data != std::string::npos) plain.erase(data);
-  return plain;
+  return plain.substr(0, std::min(plain.find("<Data>"), plain.find("<Observed>")));
 }
 
 // A child's event is named for its machine.

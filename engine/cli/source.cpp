@@ -9,7 +9,7 @@
 #include "engine/cli/progress_bar.hpp"
 #include "engine/cli/text.hpp"
 #include "engine/kinds/built_in.hpp"
-#include "engine/kinds/release/family.hpp"
+#include "engine/kinds/release/premises.hpp"
 
 namespace recount::cli {
 namespace {

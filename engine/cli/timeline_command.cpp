@@ -53,7 +53,8 @@ class TimelineCommand {
         selection_(selection_for(request)),
         journal_(open_source(request)),
         question_{.until = moment_for(request, *journal_, request.until),
-                  .every_record = request.events},
+                  .every_record = request.events,
+                  .fields = request.fields},
         names_(incident::census(*journal_)) {
     if (request.since) question_.since = incident::find_moment(*journal_, *request.since);
     if (request.until && question_.since && question_.since->time > question_.until.time) {

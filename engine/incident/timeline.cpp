@@ -1,5 +1,6 @@
 #include "engine/incident/timeline.hpp"
 
+#include <algorithm>
 #include <deque>
 
 #include "engine/capture/observation.hpp"
@@ -51,7 +52,14 @@ Sequence last_before(const journal::Journal& journal, const std::optional<Moment
   return since->through == Sequence::none ? Sequence::none : since->through - 1;
 }
 
-void add_changes(const core::Fold& fold, const Selection& selection, TimelineEntry& entry) {
+bool is_wanted(std::string_view field, const std::vector<std::string>& wanted) {
+  return wanted.empty() || std::ranges::any_of(wanted, [&](const std::string& name) {
+           return field == name || field.substr(0, field.find_last_of(".[")) == name;
+         });
+}
+
+void add_changes(const core::Fold& fold, const Selection& selection,
+                 const TimelineQuestion& question, TimelineEntry& entry) {
   const core::Texts& texts = fold.world().texts;
   for (const auto& [subject, field, from, to] : fold.transitions()) {
     const Aspect aspect = field.aspect;
@@ -72,6 +80,7 @@ void add_changes(const core::Fold& fold, const Selection& selection, TimelineEnt
     if (subject.view == core::View::reported && aspect == Aspect::generation) {
       change.field = "observedGeneration";
     }
+    if (!is_wanted(change.field, question.fields)) continue;
     if (subject.cause.timer != core::TextId::empty) {
       change.cause = Change::Cause::timer;
       change.cause_name = texts[subject.cause.timer];
@@ -110,7 +119,7 @@ std::vector<std::string> walk_timeline(core::Replay& replay, const Selection& se
   replay.seek(std::min(last_before(journal, question.since), question.until.through));
   replay.walk(question.until.through, [&](const core::Replay::Step& step) {
     TimelineEntry entry = entry_for(step.record, replay);
-    add_changes(replay.fold(), selection, entry);
+    add_changes(replay.fold(), selection, question, entry);
     const bool addressed = entry.name ? selection.includes(*entry.name) : selection.is_everything();
     if (entry.changes.empty() && !(question.every_record && addressed)) return;
     if (question.every_record) {
@@ -125,7 +134,7 @@ std::vector<std::string> walk_timeline(core::Replay& replay, const Selection& se
   replay.fold().advance(*question.until.time);
   TimelineEntry entry{
       .sequence = question.until.through, .type = RecordType::tick, .event = "tick"};
-  add_changes(replay.fold(), selection, entry);
+  add_changes(replay.fold(), selection, question, entry);
   std::erase_if(entry.changes, [&](const Change& change) {
     return question.since && change.stamp.time < question.since->time;
   });

@@ -54,7 +54,8 @@ struct TimelineEntry {
 struct TimelineQuestion {
   std::optional<Moment> since;
   Moment until;
-  bool every_record = false;  // also those addressed to the selection that changed nothing
+  bool every_record = false;        // also those addressed to the selection that changed nothing
+  std::vector<std::string> fields;  // if any, only these; a condition's name takes in its reason
 };
 
 // Visits the entries in order, and returns warnings. The engine's own stamps on a condition are

@@ -1,5 +1,16 @@
+# To add a family, add its folder here.
+set(families control_plane crossplane provisioning release workload)
+
 if(RECOUNT_TOOL)
-  recount_library(kinds SOURCES built_in.cpp PUBLIC recount::incident PRIVATE fmt::fmt)
+  foreach(family ${families})
+    string(APPEND declarations "namespace ${family} { kinds::Family family(); }\n")
+    string(APPEND calls "${family}::family(), ")
+  endforeach()
+  configure_file(families.cpp.in families.cpp @ONLY)
+  recount_library(kinds
+    SOURCES built_in.cpp ${CMAKE_CURRENT_BINARY_DIR}/families.cpp
+    PUBLIC recount::incident
+    PRIVATE fmt::fmt)
 endif()
 
 # A family's machines are a target of their own, which needs only the core and the runtime. These
@@ -11,7 +22,6 @@ function(recount_tool_sources family)
   endif()
 endfunction()
 
-add_subdirectory(crossplane)
-add_subdirectory(generic)
-add_subdirectory(release)
-add_subdirectory(workload)
+foreach(family generic ${families})
+  add_subdirectory(${family})
+endforeach()

@@ -4,13 +4,18 @@
 
 #include "engine/capture/reading.hpp"
 #include "engine/incident/detail.hpp"
+#include "engine/incident/selection.hpp"
 
 namespace recount::kinds {
 
-// All that the tool needs of a family of kinds.
+// All that the tool needs of a family of kinds. Its folder defines `recount::<folder>::family()`.
 struct Family {
   std::vector<capture::Reading> readings;
   std::vector<incident::Detailer> detailers;
+  std::vector<incident::ShortName> short_names;
 };
+
+// Those that CMakeLists.txt lists.
+[[nodiscard]] std::vector<Family> families();
 
 }  // namespace recount::kinds

@@ -6,6 +6,7 @@
 
 #include <recount/matchers.hpp>
 
+#include "tests/support/dice.hpp"
 #include "tests/support/release_kit.hpp"
 
 namespace recount::release {
@@ -16,12 +17,10 @@ using CV = ClusterVersion;
 
 constexpr std::size_t operators = 5;
 
-class Dice {
+class Dice : public test::Dice {
  public:
-  explicit Dice(unsigned seed) : engine(seed) {}
+  using test::Dice::Dice;
 
-  std::size_t below(std::size_t limit) { return engine() % limit; }
-  bool one_in(std::size_t odds) { return below(odds) == 0; }
   std::string operator_name() { return fmt::format("op{}", below(operators)); }
 
   std::vector<Manifest> payload() {
@@ -45,8 +44,6 @@ class Dice {
     }
     return chosen;
   }
-
-  std::mt19937 engine;
 };
 
 void take_a_step(ReleaseKit& kit, Dice& dice) {

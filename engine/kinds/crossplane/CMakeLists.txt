@@ -3,4 +3,4 @@ recount_library(crossplane
           readiness_check.cpp
   PUBLIC recount::runtime recount::generic
   PRIVATE fmt::fmt)
-recount_tool_sources(crossplane readings.cpp)
+recount_tool_sources(crossplane family.cpp)

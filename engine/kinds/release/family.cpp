@@ -1,5 +1,5 @@
 // Reads ClusterVersions, ClusterOperators and what is told of them.
-#include "engine/kinds/release/family.hpp"
+#include "engine/kinds/family.hpp"
 
 #include <algorithm>
 
@@ -12,6 +12,7 @@
 #include "engine/kinds/release/detail.hpp"
 #include "engine/kinds/release/log_texts.hpp"
 #include "engine/kinds/release/payload_folder.hpp"
+#include "engine/kinds/release/premises.hpp"
 
 namespace recount::release {
 namespace {
@@ -24,12 +25,6 @@ using CV = ClusterVersion;
 constexpr std::string_view group = "config.openshift.io";
 
 Name the_version() { return make_name(CV::kind, "", "version"); }
-
-std::optional<Status> read_report(Json object) {
-  const Status report{.generation = object["status"]["observedGeneration"].integer(),
-                      .conditions = capture::read_conditions(object)};
-  return report == Status() ? std::nullopt : std::optional(report);
-}
 
 EncodedEvent observe_operator(const capture::Sighting& seen) {
   return event_for<ClusterOperator>(ClusterOperator::Observed{
@@ -113,18 +108,19 @@ kinds::Family family() {
                         .kind = "ClusterOperator",
                         .machine = &ClusterOperator::definition,
                         .observed = observe_operator,
-                        .reported = read_report,
+                        .reported = capture::report_of_conditions,
                         .parent = [](Json /*object*/) { return std::optional(the_version()); }},
                        {.group = group,
                         .kind = "ClusterVersion",
                         .machine = &CV::definition,
                         .observed = observe_version,
-                        .reported = read_report,
+                        .reported = capture::report_of_conditions,
                         .name_of_the_one = "version",
                         .told = told,
                         .overheard = overheard}},
           .detailers = {incident::detailer<CV, detail_of_version>(),
-                        incident::detailer<ClusterOperator, detail_of_operator>()}};
+                        incident::detailer<ClusterOperator, detail_of_operator>()},
+          .short_names = {{"co", group, "ClusterOperator"}, {"cv", group, "ClusterVersion"}}};
 }
 
 capture::Observation payload_premise(const std::string& folder) {

@@ -3,4 +3,4 @@ recount_library(workload
           selector.cpp stateful_set.cpp time_bag.cpp
   PUBLIC recount::engine
   PRIVATE fmt::fmt)
-recount_tool_sources(workload readings.cpp)
+recount_tool_sources(workload family.cpp)

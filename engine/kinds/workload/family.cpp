@@ -1,4 +1,4 @@
-#include "engine/kinds/workload/readings.hpp"
+#include "engine/kinds/family.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -12,6 +12,7 @@
 namespace recount::workload {
 namespace {
 
+using capture::amount;
 using capture::EncodedEvent;
 using capture::event_for;
 using capture::Json;
@@ -21,14 +22,6 @@ using std::chrono::seconds;
 // These fields have 32 bits in the API, and no sum or product of them may overflow here.
 constexpr std::int64_t largest = std::numeric_limits<std::int32_t>::max();
 std::int64_t bounded(std::int64_t number) { return std::clamp<std::int64_t>(number, 0, largest); }
-std::int64_t amount(Json number, std::int64_t fallback = 0) {
-  return bounded(number.integer().value_or(fallback));
-}
-
-std::optional<Generation> read_generation(Json object) {
-  const std::optional<Generation> generation = object["metadata"]["generation"].integer();
-  return generation > 0 && generation < largest * largest ? generation : std::nullopt;
-}
 
 Labels read_labels(Json labels) {
   Labels::Map result;
@@ -74,7 +67,7 @@ std::optional<ReportedCounts> counts_if_blind(Json object, Sight sight) {
                         .updated = amount(status["updatedReplicas"]),
                         .available = amount(status["availableReplicas"],
                                             ready_will_do ? amount(status["readyReplicas"]) : 0),
-                        .up_to_date = observed >= read_generation(object)};
+                        .up_to_date = observed >= capture::generation_of(object)};
 }
 
 std::optional<Failure> read_failure(Json object) {
@@ -155,7 +148,7 @@ EncodedEvent observe_replica_set(const Sighting& seen) {
                .selector = read_selector(spec["selector"]),
                .template_labels = read_labels(spec["template"]["metadata"]["labels"]),
                .pod_template = static_cast<TemplateId>(seen.template_hash)},
-      .generation = read_generation(seen.object),
+      .generation = capture::generation_of(seen.object),
       .created = seen.object["metadata"]["creationTimestamp"].time(),
       .labels = read_labels(seen.object["metadata"]["labels"]),
       .deleting = capture::is_deleting(seen.object),
@@ -206,7 +199,7 @@ EncodedEvent observe_deployment(const Sighting& seen) {
                .progress_deadline =
                    deadline == largest ? std::nullopt : std::optional(seconds(deadline)),
                .paused = spec["paused"].is_true()},
-      .generation = read_generation(seen.object),
+      .generation = capture::generation_of(seen.object),
       .deleting = capture::is_deleting(seen.object),
       .sight = sight,
       .reported_history =
@@ -229,7 +222,7 @@ EncodedEvent observe_stateful_set(const Sighting& seen) {
                .parallel = spec["podManagementPolicy"].text() == "Parallel"},
       .current_revision = seen.object["status"]["currentRevision"].scalar(),
       .update_revision = seen.object["status"]["updateRevision"].scalar(),
-      .generation = read_generation(seen.object),
+      .generation = capture::generation_of(seen.object),
       .deleting = capture::is_deleting(seen.object),
       .sight = sight,
       .reported_counts = counts_if_blind(seen.object, sight)});
@@ -252,52 +245,58 @@ EncodedEvent create_failed(std::string error) {
 
 }  // namespace
 
-std::vector<capture::Reading> readings() {
-  return {
-      {.kind = "Pod",
-       .machine = &Pod::definition,
-       .observed = observe_pod,
-       .reported = [](Json object) { return read_report(object, {}); },
-       .deletion_started = deletion_started<Pod>,
-       .lingers = pod_lingers},
-      {.group = "apps",
-       .kind = "ReplicaSet",
-       .machine = &ReplicaSet::definition,
-       .observed = observe_replica_set,
-       .reported =
-           [](Json object) {
-             return read_report(object, {"replicas", "fullyLabeledReplicas", "readyReplicas",
-                                         "availableReplicas"});
-           },
-       .deletion_started = deletion_started<ReplicaSet>,
-       .scaled = scaled<ReplicaSet>,
-       .create_refused = create_failed<ReplicaSet>,
-       .delete_refused =
-           [](std::string error) { return event_for<ReplicaSet>(DeleteFailed{std::move(error)}); }},
-      {.group = "apps",
-       .kind = "Deployment",
-       .machine = &Deployment::definition,
-       .observed = observe_deployment,
-       .reported =
-           [](Json object) {
-             return read_report(object, {"replicas", "updatedReplicas", "readyReplicas",
-                                         "availableReplicas", "unavailableReplicas"});
-           },
-       .deletion_started = deletion_started<Deployment>,
-       .scaled = scaled<Deployment>,
-       .create_refused = create_failed<Deployment>},
-      {.group = "apps",
-       .kind = "StatefulSet",
-       .machine = &StatefulSet::definition,
-       .observed = observe_stateful_set,
-       .reported =
-           [](Json object) {
-             return read_report(object, {"replicas", "currentReplicas", "updatedReplicas",
-                                         "readyReplicas", "availableReplicas"});
-           },
-       .deletion_started = deletion_started<StatefulSet>,
-       .scaled = scaled<StatefulSet>},
-  };
+kinds::Family family() {
+  return {.readings = {{.kind = "Pod",
+                        .machine = &Pod::definition,
+                        .observed = observe_pod,
+                        .reported = [](Json object) { return read_report(object, {}); },
+                        .deletion_started = deletion_started<Pod>,
+                        .lingers = pod_lingers},
+                       {.group = "apps",
+                        .kind = "ReplicaSet",
+                        .machine = &ReplicaSet::definition,
+                        .observed = observe_replica_set,
+                        .reported =
+                            [](Json object) {
+                              return read_report(object, {"replicas", "fullyLabeledReplicas",
+                                                          "readyReplicas", "availableReplicas"});
+                            },
+                        .deletion_started = deletion_started<ReplicaSet>,
+                        .scaled = scaled<ReplicaSet>,
+                        .create_refused = create_failed<ReplicaSet>,
+                        .delete_refused =
+                            [](std::string error) {
+                              return event_for<ReplicaSet>(DeleteFailed{std::move(error)});
+                            }},
+                       {.group = "apps",
+                        .kind = "Deployment",
+                        .machine = &Deployment::definition,
+                        .observed = observe_deployment,
+                        .reported =
+                            [](Json object) {
+                              return read_report(object,
+                                                 {"replicas", "updatedReplicas", "readyReplicas",
+                                                  "availableReplicas", "unavailableReplicas"});
+                            },
+                        .deletion_started = deletion_started<Deployment>,
+                        .scaled = scaled<Deployment>,
+                        .create_refused = create_failed<Deployment>},
+                       {.group = "apps",
+                        .kind = "StatefulSet",
+                        .machine = &StatefulSet::definition,
+                        .observed = observe_stateful_set,
+                        .reported =
+                            [](Json object) {
+                              return read_report(object,
+                                                 {"replicas", "currentReplicas", "updatedReplicas",
+                                                  "readyReplicas", "availableReplicas"});
+                            },
+                        .deletion_started = deletion_started<StatefulSet>,
+                        .scaled = scaled<StatefulSet>}},
+          .short_names = {{"deploy", "apps", "Deployment"},
+                          {"po", "", "Pod"},
+                          {"rs", "apps", "ReplicaSet"},
+                          {"sts", "apps", "StatefulSet"}}};
 }
 
 }  // namespace recount::workload

@@ -1,10 +1,11 @@
 #pragma once
 
-#include "engine/kinds/family.hpp"
+#include <string>
+#include <vector>
+
+#include "engine/capture/observation.hpp"
 
 namespace recount::release {
-
-[[nodiscard]] kinds::Family family();
 
 // What the user says of a capture's ClusterVersion. Both throw Error for bad input.
 [[nodiscard]] capture::Observation payload_premise(const std::string& folder);

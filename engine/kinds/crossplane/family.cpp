@@ -1,4 +1,4 @@
-#include "engine/kinds/crossplane/readings.hpp"
+#include "engine/kinds/family.hpp"
 
 #include <algorithm>
 #include <set>
@@ -134,12 +134,6 @@ EncodedEvent observe_managed(const Sighting& seen) {
   return event_for<Managed>(observed);
 }
 
-std::optional<Status> read_report(Json object) {
-  const Status report{.generation = object["status"]["observedGeneration"].integer(),
-                      .conditions = capture::read_conditions(object)};
-  return report == Status() ? std::nullopt : std::optional(report);
-}
-
 template <class Kind>
 EncodedEvent deletion_started() {
   return event_for<Kind>(DeleteRequested{});
@@ -147,28 +141,29 @@ EncodedEvent deletion_started() {
 
 }  // namespace
 
-std::vector<capture::Reading> readings() {
-  return {{.machine = &Claim::definition,
-           .observed = observe_claim,
-           .reported = read_report,
-           .deletion_started = deletion_started<Claim>,
-           .category = "claim",
-           .has_shape = is_claim,
-           .children = claimed_by},
-          {.machine = &Composite::definition,
-           .observed = observe_composite,
-           .reported = read_report,
-           .deletion_started = deletion_started<Composite>,
-           .category = "composite",
-           .has_shape = is_composite,
-           .children = composed_by,
-           .parent = claim_of},
-          {.machine = &Managed::definition,
-           .observed = observe_managed,
-           .reported = read_report,
-           .deletion_started = deletion_started<Managed>,
-           .category = "managed",
-           .has_shape = is_managed}};
+// In the order in which their shapes are to be tried.
+kinds::Family family() {
+  return {.readings = {{.machine = &Claim::definition,
+                        .observed = observe_claim,
+                        .reported = capture::report_of_conditions,
+                        .deletion_started = deletion_started<Claim>,
+                        .category = "claim",
+                        .has_shape = is_claim,
+                        .children = claimed_by},
+                       {.machine = &Composite::definition,
+                        .observed = observe_composite,
+                        .reported = capture::report_of_conditions,
+                        .deletion_started = deletion_started<Composite>,
+                        .category = "composite",
+                        .has_shape = is_composite,
+                        .children = composed_by,
+                        .parent = claim_of},
+                       {.machine = &Managed::definition,
+                        .observed = observe_managed,
+                        .reported = capture::report_of_conditions,
+                        .deletion_started = deletion_started<Managed>,
+                        .category = "managed",
+                        .has_shape = is_managed}}};
 }
 
 }  // namespace recount::crossplane

@@ -1,0 +1,42 @@
+#pragma once
+
+// How a control plane judges one of its Machines.
+
+#include <recount/kinds/control_plane.hpp>
+
+namespace recount::control_plane {
+
+class Member {
+ public:
+  Member(const ControlPlane::Data& data, const std::string& name, const Machine::Summary& machine)
+      : data_(&data), name_(&name), machine_(&machine) {}
+
+  [[nodiscard]] const std::string& name() const { return *name_; }
+  const Machine::Summary* operator->() const { return machine_; }
+
+  // The first thing that keeps it from matching the spec, or "".
+  [[nodiscard]] std::string_view mismatch() const;
+  [[nodiscard]] bool needs_rollout() const { return !machine_->deleting && !mismatch().empty(); }
+  // Whether it is in updatedReplicas or, under v1beta2, upToDateReplicas.
+  [[nodiscard]] bool is_updated() const;
+  [[nodiscard]] bool is_ready() const;
+  [[nodiscard]] bool is_available() const;
+  // The conditions of its components that are not True.
+  [[nodiscard]] std::vector<std::string_view> ailments() const;
+  // When time alone outdates it.
+  [[nodiscard]] std::optional<Time> expiry() const;
+
+ private:
+  [[nodiscard]] bool has_version() const;
+  [[nodiscard]] bool reads_v1beta2() const;
+  [[nodiscard]] bool is_true(std::string_view type) const;
+
+  const ControlPlane::Data* data_;
+  const std::string* name_;
+  const Machine::Summary* machine_;
+};
+
+// The Machines that count, oldest first.
+[[nodiscard]] std::vector<Member> members_of(const ControlPlane::Data& data);
+
+}  // namespace recount::control_plane

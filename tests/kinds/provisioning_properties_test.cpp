@@ -1,0 +1,110 @@
+// Random orders of events, each from a seed that a failure prints.
+#include <recount/matchers.hpp>
+
+#include "tests/support/dice.hpp"
+#include "tests/support/request_kit.hpp"
+
+namespace recount::provisioning {
+namespace {
+
+using enum Stage;
+using test::RequestKit;
+
+// Two requests with the same children. One of them suffers bad edits, and only its orders are
+// carried out.
+struct Twins {
+  explicit Twins(unsigned seed)
+      : dice(seed),
+        kind(seed % 2 == 0 ? Request::kind : Request::kind_of_2024),
+        edited(kind),
+        clean(kind) {}
+
+  void both(const std::function<void(RequestKit&)>& act) {
+    act(edited);
+    act(clean);
+  }
+
+  void let_something_happen() {
+    const std::string reason =
+        dice.one_of({"InProgress", "InProgress", "Completed", "Completed", "Completed", "Failed"});
+    const bool holds = !dice.one_in(3);
+    const auto remediation =
+        dice.one_of({Policy::Remediation::inform, Policy::Remediation::enforce});
+    const char* policy = dice.one_of({"ztp-t.a", "ztp-t.b"});
+    const std::chrono::minutes delay(dice.below(40));
+    const std::size_t choice = dice.below(8);
+    if (choice == 0) edited.edit_badly(static_cast<Stage>(dice.below(4)));
+    if (choice == 1) edited.edit(), edited.failure.reset();
+    if (choice == 2 && has_hardware) both([&](RequestKit& kit) { kit.hardware(reason); });
+    if (choice == 3 && has_instance) both([&](RequestKit& kit) { kit.instance(reason); });
+    if (choice == 4) both([&](RequestKit& kit) { kit.policy(holds, remediation, policy); });
+    if (choice == 5) both([&](RequestKit& kit) { kit.cluster(holds); });
+    if (choice == 6) both([&](RequestKit& kit) { kit.advance(delay); });
+  }
+
+  void obey() {
+    if (edited.orders(Order::apply_hardware) && !std::exchange(has_hardware, true))
+      both([](RequestKit& kit) { kit.put<Hardware>({}); });
+    if (edited.orders(Order::apply_instance) && !std::exchange(has_instance, true))
+      both([](RequestKit& kit) { kit.put<ClusterInstance>({}); });
+  }
+
+  test::Dice dice;
+  std::string_view kind;
+  RequestKit edited;
+  RequestKit clean;
+  bool has_hardware = false;
+  bool has_instance = false;
+};
+
+void expect_ordered_existence(const Standing& standing) {
+  const std::vector<Stage> chain{validation, rendering,  resources,    hardware_rendering,
+                                 hardware,   processing, installation, configuration};
+  for (std::size_t index = 1; index < chain.size(); ++index) {
+    EXPECT_TRUE(standing.find(chain[index]) == nullptr ||
+                standing.find(chain[index - 1]) != nullptr)
+        << name_of(chain[index]);
+  }
+}
+
+TEST(RequestProperties, InvalidInputStopsApplyingAndNeverTracking) {
+  int tracked_while_invalid = 0;
+  for (unsigned seed = 1; seed <= 60 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Twins twins(seed);
+    RequestKit& edited = twins.edited;
+    for (int turn = 0; turn < 150; ++turn) {
+      twins.let_something_happen();
+      if (twins.dice.one_in(2)) continue;
+      const Standing before = edited.standing();
+      twins.both(&RequestKit::pass);
+      const Standing after = edited.standing();
+
+      expect_ordered_existence(after);
+      for (const auto& [stage, condition] : before.conditions)
+        ASSERT_NE(after.find(stage), nullptr);
+      if (edited.failure) {
+        ASSERT_THAT(orders(edited.request.data()), testing::IsEmpty());
+        ASSERT_THAT(edited.request, IsIn("Invalid"));
+        tracked_while_invalid += int{before.reason(installation) != after.reason(installation)};
+      }
+      if (edited.orders(Order::apply_instance)) {
+        ASSERT_TRUE(after.is_true(hardware));
+      }
+      if (twins.has_hardware) {
+        ASSERT_EQ(edited.of(hardware), twins.clean.of(hardware));
+      }
+      if (twins.has_instance) {
+        for (const Stage stage : {processing, installation, configuration})
+          ASSERT_EQ(edited.of(stage), twins.clean.of(stage)) << name_of(stage);
+        ASSERT_EQ(edited.request.status().states[1], twins.clean.request.status().states[1]);
+      }
+      twins.obey();
+    }
+    EXPECT_THAT(edited.replay_differences(), testing::IsEmpty());
+  }
+  EXPECT_GT(tracked_while_invalid, 50);
+}
+
+}  // namespace
+}  // namespace recount::provisioning
