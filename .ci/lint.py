@@ -30,7 +30,7 @@ def fingerprint(unit: dict[str, str], tidy_version: str) -> str:
     inputs = [Path(name) for name in shlex.split(rule.replace("\\\n", " "))[1:]]
     settings = " ".join([tidy_version, *TIDY, *command]).replace(str(ROOT), "")
     digest = hashlib.sha256(settings.encode())
-    for path in [ROOT / ".clang-tidy", *inputs]:
+    for path in [ROOT / ".clang-tidy", ROOT / "tests/.clang-tidy", *inputs]:
         digest.update((BUILD / path).read_bytes())
     return digest.hexdigest()
 

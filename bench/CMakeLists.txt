@@ -11,7 +11,7 @@ recount_library(contest
   PRIVATE PkgConfig::RocksDB SQLite::SQLite3)
 
 if(RECOUNT_BENCH)
-  add_executable(recount_bench importing.cpp limits.cpp main.cpp process.cpp)
+  add_executable(recount_bench importing.cpp limits.cpp main.cpp process.cpp soak.cpp)
   target_include_directories(recount_bench PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(recount_bench PRIVATE recount::cli recount::contest CLI11::CLI11)
   add_dependencies(recount_bench recount)

@@ -10,6 +10,8 @@
 
 #include <fmt/core.h>
 
+#include <recount/journal/journal.hpp>
+
 #include "bench/flat.hpp"
 #include "bench/fleet.hpp"
 #include "bench/importing.hpp"
@@ -28,13 +30,6 @@ double per(std::uint64_t amount, std::uint64_t count) {
 
 fs::path this_program() { return fs::read_symlink("/proc/self/exe"); }
 
-std::uint64_t bytes_in(const fs::path& folder) {
-  std::uint64_t bytes = 0;
-  for (const auto& file : fs::recursive_directory_iterator(folder))
-    bytes += file.is_regular_file() ? file.file_size() : 0;
-  return bytes;
-}
-
 void show_sizes(const Workshop& shop, std::ostream& out) {
   const auto heap_in_use = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
   const fs::path batched = shop.batched_journal();
@@ -43,8 +38,8 @@ void show_sizes(const Workshop& shop, std::ostream& out) {
   out << fmt::format("memory: {:.0f} bytes a resource, with the engine open to write\n",
                      per(heap_in_use() - before, shop.scale().links));
   out << fmt::format("disk: {:.1f} bytes a record, or {:.1f} if written an event a commit\n",
-                     per(bytes_in(batched), number(engine.head())),
-                     per(bytes_in(shop.single_journal()), number(engine.head())));
+                     per(journal::Journal::bytes_at(batched), number(engine.head())),
+                     per(journal::Journal::bytes_at(shop.single_journal()), number(engine.head())));
 }
 
 void print_latencies(std::string_view what, std::vector<Seconds> all, std::ostream& out) {

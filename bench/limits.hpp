@@ -1,6 +1,6 @@
 #pragma once
 
-// The long run: sizes, latencies, recovery, and how time and memory grow with the job.
+// The long run: sizes, latencies, recovery, and how time, memory and disk grow with the job.
 
 #include <filesystem>
 #include <iosfwd>
@@ -11,6 +11,9 @@ namespace recount::bench {
 
 // `log_bytes` is the size of the largest audit log to import.
 void show_limits(const Workshop& shop, std::uint64_t log_bytes, std::ostream& out);
+
+// A host under retention, whose links come and go: its disk and memory at each tenth of the run.
+void show_soak(const Workshop& shop, std::uint64_t events, std::ostream& out);
 
 // Runs as a process of its own: sends the flat workload to a new journal, and dies of SIGKILL.
 void write_and_die(const std::filesystem::path& folder, std::size_t links, std::size_t events);

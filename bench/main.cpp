@@ -26,6 +26,7 @@ struct Arguments {
   fs::path log;
   std::string only;
   bool is_long = false;
+  bool is_soak = false;
   bool is_tiny = false;
   bool reuses = false;
 };
@@ -47,6 +48,7 @@ void run(const Arguments& arguments) {
   };
   const Scale& scale = arguments.is_tiny ? tiny_scale : full_scale;
   const Workshop shop(folder_for_this_build(arguments), scale, progress);
+  if (arguments.is_soak) return show_soak(shop, 5 * scale.events, std::cout);
   if (arguments.is_long) return show_limits(shop, 200 * scale.events, std::cout);
 
   Contest contest = engine_contest(shop);
@@ -74,6 +76,7 @@ int main(int argc, char** argv) try {
   app.add_option("--log", arguments.log, "A gzipped audit log to import")->check(CLI::ExistingFile);
   app.add_option("--only", arguments.only, "Only the ratios whose key has this text");
   app.add_flag("--long", arguments.is_long, "Show sizes, latencies and growth instead");
+  app.add_flag("--soak", arguments.is_soak, "Show disk and memory under retention instead");
   app.add_flag("--tiny", arguments.is_tiny, "Just large enough to check the results");
   app.add_flag("--reuse", arguments.reuses, "Use the journals that another build kept");
   // The long run starts these two.

@@ -36,9 +36,10 @@ Lap replay_store(const Workshop& shop, std::string_view name, EventStore::Opener
 }
 
 Lap replay_journal(const std::filesystem::path& folder, const Rules& rules) {
-  core::Verification found;
-  const Seconds took = time_of(
-      [&] { found = core::verify(*journal::Journal::open(folder, journal::Access::read), rules); });
+  core::Replayed found;
+  const Seconds took = time_of([&] {
+    found = core::verify_replay(*journal::Journal::open(folder, journal::Access::read), rules);
+  });
   if (!found.differences.empty() || !found.unverified.empty())
     throw Error(folder.string() + ": its replay differs from what was recorded");
   return {took, number(found.records)};

@@ -18,6 +18,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* format_name = "FORMAT";
 constexpr const char* unfinished_name = "FORMAT.unfinished";
+constexpr const char* draft_name = "FORMAT.draft";
 constexpr const char* lock_name = "WRITER";
 constexpr const char* database_name = "rocksdb";
 constexpr std::string_view format_prefix = "recount journal ";
@@ -36,11 +37,43 @@ void check(const std::error_code& error, const fs::path& path) {
   if (error) throw IoError(fmt::format("{}: {}", path.string(), error.message()));
 }
 
+// 0 if it is garbled. Throws VersionError for a newer one.
+std::uint64_t format_of(const fs::path& folder) {
+  const std::string text = is_file(folder / format_name) ? format_text(folder) : "";
+  std::uint64_t version = 0;
+  if (text.starts_with(format_prefix)) {
+    std::from_chars(&text[format_prefix.size()], &text[text.size()], version);
+  }
+  if (version > format_version) {
+    throw VersionError(fmt::format(
+        "{}: the journal has format {}, and this build reads up to format {}; use a newer recount",
+        folder.string(), version, format_version));
+  }
+  return version;
+}
+
 }  // namespace
 
 bool Folder::has_format(const fs::path& path) {
-  return is_file(path / format_name) &&
-         (format_text(path).starts_with(format_prefix) || is_file(path / lock_name));
+  if (is_file(path / format_name))
+    return format_text(path).starts_with(format_prefix) || is_file(path / lock_name);
+  // So that one which has lost the file is called damaged.
+  return is_file(path / lock_name) && is_file(path / "HEAD.synced") &&
+         !is_file(path / unfinished_name) && !is_file(path / draft_name);
+}
+
+bool Folder::has_writer(const fs::path& path) {
+  return is_file(path / lock_name) && File(path / lock_name, O_RDONLY).is_locked();
+}
+
+fs::path Folder::database_to_salvage(const fs::path& path) {
+  std::error_code absent;
+  if (!fs::is_directory(path / database_name, absent))
+    throw NotAJournal(
+        fmt::format("{}: nothing can be saved: it has no folder {}", path.string(), database_name));
+  if (has_writer(path)) throw JournalInUse(path.string() + ": the journal is in use by a writer");
+  format_of(path);
+  return path / database_name;
 }
 
 Folder::Folder(fs::path path, Access access)
@@ -50,31 +83,18 @@ Folder::Folder(fs::path path, Access access)
     database_ = scratch_store();
     return;
   }
-  check_format();
+  if (access_ == Access::draft)
+    throw UsageError(path_.string() + ": it is a journal already; name a new or empty folder");
+  if (format_of(path_) == 0)
+    throw DamageError(
+        fmt::format("{}: damaged: {} is missing or garbled", path_.string(), format_name));
   if (access_ == Access::write) {
     lock();
   } else {
-    beside_writer_ = is_file(path_ / lock_name) && File(path_ / lock_name, O_RDONLY).is_locked();
+    beside_writer_ = has_writer(path_);
   }
   acknowledged_ = HeadMark::read(path_);
-  database_ = open_rocks_store(path_ / database_name,
-                               beside_writer_ ? RocksMode::follow : RocksMode::read_only);
-}
-
-void Folder::check_format() const {
-  const std::string text = format_text(path_);
-  std::uint64_t version = 0;
-  if (text.starts_with(format_prefix)) {
-    std::from_chars(&text[format_prefix.size()], &text[text.size()], version);
-  }
-  if (version == 0) {
-    throw DamageError(fmt::format("{}: damaged: {} is garbled", path_.string(), format_name));
-  }
-  if (version > format_version) {
-    throw VersionError(fmt::format(
-        "{}: the journal has format {}, and this build reads up to format {}; use a newer recount",
-        path_.string(), version, format_version));
-  }
+  database_ = open_rocks_store(path_ / database_name, RocksMode::read_only);
 }
 
 // Passes only where a writer may make a journal without overwriting anything of value.
@@ -90,14 +110,20 @@ void Folder::check_vacant() const {
   }
   check(error, path_);
   if (type != fs::file_type::directory) refuse("it is a file, and a journal is a folder");
+  if (access_ != Access::draft && is_file(path_ / draft_name))
+    refuse("it is a backup or a repair that did not finish");
   if (access_ == Access::read) refuse("the folder has no FORMAT file of recount's");
-  if (is_file(path_ / unfinished_name)) return;
+  if (is_file(unfinished())) return;
   for (const fs::directory_entry& entry : fs::directory_iterator(path_, error)) {
     if (entry.path().filename() != lock_name) {
       refuse("the folder holds other files; name a new or empty one");
     }
   }
   check(error, path_);
+}
+
+fs::path Folder::unfinished() const {
+  return path_ / (access_ == Access::draft ? draft_name : unfinished_name);
 }
 
 void Folder::lock() {
@@ -116,7 +142,7 @@ void Folder::create() {
   if (has_format(path_)) {
     throw JournalInUse(path_.string() + ": the journal is in use: another writer has just made it");
   }
-  const File format(path_ / unfinished_name, O_WRONLY | O_CREAT | O_TRUNC);
+  const File format(unfinished(), O_WRONLY | O_CREAT | O_TRUNC);
   format.write(0, fmt::format("{}{}\n", format_prefix, format_version));
   format.sync();
   File(path_, O_RDONLY | O_DIRECTORY).sync();
@@ -124,10 +150,12 @@ void Folder::create() {
   fs::remove_all(path_ / database_name, error);
   check(error, path_);
   database_ = open_rocks_store(path_ / database_name, RocksMode::create);
-  mark_ = std::make_unique<HeadMark>(path_, Sequence::none);
+  mark_ = std::make_unique<HeadMark>(path_, Progress());
   mark_->make_durable();
-  rename_durably(path_ / unfinished_name, path_ / format_name);
+  if (access_ != Access::draft) publish();
 }
+
+void Folder::publish() { rename_durably(unfinished(), path_ / format_name); }
 
 void Folder::start_writing() {
   if (access_ == Access::read) throw UsageError(path_.string() + ": the journal is open to read");
@@ -147,14 +175,18 @@ void Folder::scan(Table table, std::uint64_t key, const Visitor& visit) const {
   database_->scan(table, key, visit);
 }
 
-Sequence Folder::readable() const { return beside_writer_ ? acknowledged_ : Sequence::last; }
+std::uint64_t Folder::size_of(const Range& range) const { return database_->size_of(range); }
+
+Sequence Folder::readable() const { return beside_writer_ ? acknowledged_.head : Sequence::last; }
 
 void Folder::write(const Write& changes) { database_->write(changes); }
 
-void Folder::sync(Sequence head) {
-  database_->sync(head);
-  mark_->advance(head);
+void Folder::sync(Progress progress) {
+  database_->sync(progress);
+  mark_->advance(progress);
 }
+
+void Folder::reclaim(std::span<const Range> erased) { database_->reclaim(erased); }
 
 void Folder::finish_writing() {
   mark_->make_durable();

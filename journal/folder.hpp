@@ -20,22 +20,29 @@ class Folder final : public Store {
  public:
   [[nodiscard]] static bool has_format(const std::filesystem::path& path);
 
+  [[nodiscard]] static bool has_writer(const std::filesystem::path& path);
+  // Checks that it may once have been a journal of this format, and that nobody is writing it.
+  [[nodiscard]] static std::filesystem::path database_to_salvage(const std::filesystem::path& path);
+
   Folder(std::filesystem::path path, Access access);
 
   // The head mark, as it was before the database was opened.
-  [[nodiscard]] Sequence acknowledged() const { return acknowledged_; }
+  [[nodiscard]] Progress acknowledged() const { return acknowledged_; }
 
   [[nodiscard]] std::optional<Entry> floor(Table table, std::uint64_t key) const override;
   void scan(Table table, std::uint64_t key, const Visitor& visit) const override;
+  [[nodiscard]] std::uint64_t size_of(const Range& range) const override;
   [[nodiscard]] Sequence readable() const override;
   void start_writing() override;
   void write(const Write& changes) override;
-  void sync(Sequence head) override;
+  void sync(Progress progress) override;
+  void reclaim(std::span<const Range> erased) override;
   void finish_writing() override;
+  void publish() override;
 
  private:
-  void check_format() const;
   void check_vacant() const;
+  [[nodiscard]] std::filesystem::path unfinished() const;
   void lock();
   void create();
 
@@ -43,7 +50,7 @@ class Folder final : public Store {
   Access access_;
   bool exists_;
   bool beside_writer_ = false;
-  Sequence acknowledged_{};
+  Progress acknowledged_;
   std::optional<File> lock_;
   std::unique_ptr<HeadMark> mark_;
   std::unique_ptr<Store> database_;

@@ -1,14 +1,15 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
-#include <recount/sequence.hpp>
+#include <recount/journal/store.hpp>
 
 #include "journal/file.hpp"
 
 namespace recount::journal {
 
-// The last acknowledged record, kept outside RocksDB, which opens without complaint when its
+// What has been acknowledged, kept outside RocksDB, which opens without complaint when its
 // write-ahead log has been cut short or deleted.
 //
 // There are two copies. One is overwritten after every sync and is never synced itself, so it costs
@@ -16,18 +17,20 @@ namespace recount::journal {
 class HeadMark {
  public:
   // The higher of the sound copies. Throws DamageError if the durable one is not sound.
-  [[nodiscard]] static Sequence read(const std::filesystem::path& folder);
+  [[nodiscard]] static Progress read(const std::filesystem::path& folder);
+  // Likewise, but either will do.
+  [[nodiscard]] static std::optional<Progress> read_any(const std::filesystem::path& folder);
 
-  HeadMark(const std::filesystem::path& folder, Sequence head);
+  HeadMark(const std::filesystem::path& folder, Progress progress);
 
-  // The records up to `head` must be durable already.
-  void advance(Sequence head);
+  // All of that must be durable already.
+  void advance(Progress progress);
   void make_durable();
 
  private:
   std::filesystem::path folder_;
   File quick_;
-  Sequence head_;
+  Progress progress_;
   unsigned advances_ = 0;
 };
 

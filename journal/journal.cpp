@@ -11,29 +11,10 @@
 #include "journal/compression.hpp"
 #include "journal/folder.hpp"
 #include "journal/head_mark.hpp"
+#include "journal/values.hpp"
 
 namespace recount::journal {
 namespace {
-
-// The key is sealed in with the value, so that a sound value under another key is noticed.
-std::string start_value(std::uint64_t key) {
-  std::string value;
-  put_varint(value, key);
-  return value;
-}
-
-Store::Put sealed_put(Table table, std::uint64_t key, std::string_view body) {
-  std::string value = start_value(key);
-  value += body;
-  seal(value);
-  return {.table = table, .entry = {.key = key, .value = std::move(value)}};
-}
-
-std::string_view body_of(std::uint64_t key, std::string_view value) {
-  ByteReader reader(unseal(value));
-  if (reader.varint() != key) ByteReader::fail("it belongs under another key");
-  return reader.rest();
-}
 
 Store::Put frame_put(Table table, Sequence first, const auto& frame) {
   std::string value = start_value(number(first));
@@ -57,30 +38,62 @@ std::string attachments_body(Sequence first, const std::vector<Attachment>& atta
 }  // namespace
 
 std::unique_ptr<Journal> Journal::open(const std::filesystem::path& folder, Access access) {
-  auto store = std::make_unique<Folder>(folder, access);
-  const Sequence acknowledged = store->acknowledged();
-  auto journal = std::make_unique<Journal>(std::move(store), folder.string());
-  if (journal->head() < acknowledged) {
-    throw DamageError(fmt::format("{}: damaged: it ends at record {}, but {} were acknowledged",
-                                  journal->name(), number(journal->head()), number(acknowledged)));
+  // A writer may replace a file between a reader's learning of it and opening it.
+  for (int tries_left = 20;; --tries_left) {
+    const bool is_shared = access == Access::read && has_writer(folder);
+    try {
+      auto store = std::make_unique<Folder>(folder, access);
+      const Progress acknowledged = store->acknowledged();
+      auto journal = std::make_unique<Journal>(std::move(store), folder.string());
+      journal->check_whole(acknowledged);
+      return journal;
+    } catch (const Error&) {
+      if (tries_left == 0 || !(is_shared || (access == Access::read && has_writer(folder)))) throw;
+    }
   }
-  return journal;
 }
+
+void Journal::check_whole(Progress acknowledged) const {
+  if (head() < acknowledged.head) {
+    throw DamageError(fmt::format("{}: damaged: it ends at record {}, but {} were acknowledged",
+                                  name_, number(head()), number(acknowledged.head)));
+  }
+  if (stored_cursors().first < acknowledged.cursor_changes)
+    throw DamageError(name_ + ": damaged: a cursor has lost a position that was acknowledged");
+  for (const Sequence first : {base() + 1, packed() + 1})
+    read(first, [](const Frame& /*frame*/) { return false; });
+}
+
+bool Journal::has_writer(const std::filesystem::path& folder) { return Folder::has_writer(folder); }
 
 bool Journal::is_at(const std::filesystem::path& folder) { return Folder::has_format(folder); }
 
 Sequence Journal::acknowledged_at(const std::filesystem::path& folder) {
-  return HeadMark::read(folder);
+  return HeadMark::read(folder).head;
 }
 
 Journal::Journal(std::shared_ptr<Store> store, std::string name)
     : store_(std::move(store)), name_(std::move(name)) {
+  load();
+}
+
+void Journal::load() {
+  if (const auto base = store_->floor(Table::base, 0)) {
+    try {
+      ByteReader reader(body_of(0, base->value));
+      head_ = packed_ = base_ = Sequence{reader.varint()};
+      base_label_ = reader.rest();
+    } catch (const DamageError& error) {
+      damaged("the base at key", 0, error.what());
+    }
+  }
   if (const auto last = store_->floor(Table::packed, number(Sequence::last))) {
-    head_ = packed_ = parse_frame(last->key, last->value).last();
+    head_ = packed_ = std::max(base(), parse_frame(last->key, last->value).last());
   }
   if (const auto last = store_->floor(Table::commits, number(store_->readable()))) {
     head_ = std::max(head(), parse_frame(last->key, last->value).last());
   }
+  durable_.cursor_changes = stored_cursors().first;
   store_->scan(Table::catalog, 0, [this](std::uint64_t key, std::string_view value) {
     try {
       if (key != catalog_.size()) ByteReader::fail("it is missing");
@@ -105,20 +118,24 @@ std::vector<std::string> Journal::catalog(std::size_t first) const {
           catalog_.end()};
 }
 
-Cursors Journal::cursors() const {
+Cursors Journal::cursors() const { return stored_cursors().second; }
+
+// With how often they have been changed.
+std::pair<std::uint64_t, Cursors> Journal::stored_cursors() const {
   check_sound();
-  Cursors cursors;
   const std::optional<Store::Entry> entry = store_->floor(Table::cursors, 0);
-  if (!entry) return cursors;
+  if (!entry) return {};
   try {
-    for (ByteReader reader(body_of(0, entry->value)); !reader.rest().empty();) {
+    ByteReader reader(body_of(0, entry->value));
+    std::pair stored(reader.varint(), Cursors());
+    while (!reader.rest().empty()) {
       const std::string_view name = reader.bytes();
-      cursors.emplace(name, Sequence{reader.varint()});
+      stored.second.emplace(name, Sequence{reader.varint()});
     }
+    return stored;
   } catch (const DamageError& error) {
     damaged("the cursors at key", 0, error.what());
   }
-  return cursors;
 }
 
 void Journal::damaged(std::string_view part, std::uint64_t key, std::string_view cause) const {
@@ -140,7 +157,8 @@ Frame Journal::parse_frame(std::uint64_t key, std::string_view value) const {
 void Journal::read(Sequence from, const std::function<bool(const Frame&)>& visit) const {
   check_sound();
   const Sequence head = head_;
-  Sequence wanted = std::max(from, Sequence{1});
+  Sequence wanted = from == Sequence::none ? base() + 1 : from;
+  check_kept(wanted - 1);
   if (wanted > head) return;
   bool stopped = false;
   const auto scan = [&](Table table) {
@@ -154,10 +172,13 @@ void Journal::read(Sequence from, const std::function<bool(const Frame&)>& visit
   };
   while (!stopped && wanted <= head) {
     const Sequence before = wanted;
-    if (wanted > packed_) scan(Table::commits);
-    // Also where the commits were packed just now.
-    if (wanted == before) scan(Table::packed);
-    if (wanted == before) damaged("record", number(wanted), "it is missing");
+    const bool is_packed = wanted <= packed_;
+    scan(is_packed ? Table::packed : Table::commits);
+    // The commits may have been packed just now, or be all that a salvage has found.
+    if (wanted == before) scan(is_packed ? Table::commits : Table::packed);
+    if (wanted != before) continue;
+    check_kept(wanted - 1);
+    damaged("record", number(wanted), "it is missing");
   }
 }
 
@@ -192,7 +213,7 @@ void Journal::read_attachments(Sequence from,
     }
     return std::ranges::all_of(attachments, [&](const auto& attachment) {
       const auto& [sequence, bytes] = attachment;
-      return sequence < from || (sequence <= head_ && visit(sequence, bytes));
+      return sequence < from || sequence <= base_ || (sequence <= head_ && visit(sequence, bytes));
     });
   });
 }
@@ -213,6 +234,22 @@ std::optional<Snapshot> Journal::snapshot(Sequence latest, Sequence after) const
   return std::nullopt;
 }
 
+void Journal::read_snapshots(const std::function<void(const Snapshot&)>& visit,
+                             Sequence latest) const {
+  check_sound();
+  store_->scan(Table::snapshots, 0, [&](std::uint64_t key, std::string_view value) {
+    if (Sequence{key} > latest) return false;
+    Snapshot snapshot{.sequence = Sequence{key}};
+    try {
+      snapshot.bytes = decompress(body_of(key, value));
+    } catch (const DamageError& error) {
+      damaged("the snapshot at record", key, error.what());
+    }
+    visit(snapshot);
+    return true;
+  });
+}
+
 void Journal::start_writing() {
   check_sound();
   if (phase_ == Phase::closed) throw UsageError(name_ + ": the journal is closed");
@@ -222,11 +259,11 @@ void Journal::start_writing() {
 }
 
 Sequence Journal::append(const Commit& commit) {
-  if (commit.records == 0) return head_;
+  if (commit.records == 0 && commit.catalog.empty()) return head_;
   start_writing();
   const Sequence first = head() + 1;
   std::vector<Store::Put> puts;
-  puts.push_back(frame_put(Table::commits, first, commit));
+  if (commit.records > 0) puts.push_back(frame_put(Table::commits, first, commit));
   for (std::size_t id = catalog_.size(); const std::string& entry : commit.catalog) {
     puts.push_back(sealed_put(Table::catalog, id++, entry));
   }
@@ -243,11 +280,14 @@ Sequence Journal::append(const Commit& commit) {
 void Journal::sync(Sequence through) {
   const std::scoped_lock lock(sync_mutex_);
   check_sound();
-  if (through <= durable_ || phase_ != Phase::writing) return;
+  if (through <= durable_.head || phase_ != Phase::writing) return;
   // Those who waited for the lock meanwhile find their records covered too.
-  const Sequence head = head_;
-  or_fail_for_good([&] { store_->sync(head); });
-  durable_ = head;
+  sync_store(head_);
+}
+
+void Journal::sync_store(Sequence head) {
+  or_fail_for_good([&] { store_->sync({head, durable_.cursor_changes}); });
+  durable_.head = head;
 }
 
 void Journal::pack(std::span<const PackedFrame> frames) {
@@ -259,7 +299,7 @@ void Journal::pack(std::span<const PackedFrame> frames) {
     changes.puts.push_back(sealed_put(Table::index, number(next), frame.index));
     next = next + frame.records;
   }
-  changes.erased_commits = {number(packed() + 1), number(next)};
+  changes.erased = {{Table::commits, number(packed() + 1), number(next)}};
   write(changes);
   packed_ = next - 1;
 }
@@ -273,16 +313,19 @@ void Journal::put_snapshot(const Snapshot& snapshot) {
 void Journal::put_cursor(std::string_view name, std::optional<Sequence> position) {
   const std::scoped_lock lock(sync_mutex_);
   start_writing();
+  if (position) check_kept(*position);
   Cursors all = cursors();
   all.erase(std::string(name));
   if (position) all.emplace(name, *position);
   std::string body;
+  put_varint(body, durable_.cursor_changes + 1);
   for (const auto& [reader, reached] : all) {
     put_bytes(body, reader);
     put_varint(body, number(reached));
   }
   write({.puts = {sealed_put(Table::cursors, 0, body)}});
-  or_fail_for_good([this] { store_->sync(head_); });
+  ++durable_.cursor_changes;
+  sync_store(head_);
 }
 
 void Journal::close() {

@@ -1,8 +1,7 @@
-// The only file that includes RocksDB.
 #include "journal/rocks_store.hpp"
 
-#include <array>
 #include <cstdarg>
+#include <fstream>
 #include <utility>
 #include <vector>
 
@@ -13,13 +12,10 @@
 
 #include <recount/error.hpp>
 
+#include "journal/rocks_layout.hpp"
+
 namespace recount::journal {
 namespace {
-
-// In the order of Table.
-constexpr std::array column_families{"default", "catalog", "attachments", "snapshots",
-                                     "cursors", "index",   "commits"};
-constexpr std::size_t key_size = 8;
 
 // RocksDB's own logger would write to the folder even for a reader.
 class SilentLogger final : public rocksdb::Logger {
@@ -38,7 +34,11 @@ rocksdb::Options options_for(RocksMode mode) {
   // real losses that this one lets through.
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
   // A reader holds every file open, so that a writer cannot compact one away from under it.
-  options.max_open_files = mode == RocksMode::read_only || mode == RocksMode::follow ? -1 : 256;
+  options.max_open_files = mode == RocksMode::read_only ? -1 : 256;
+  // Whatever a manifest is cut back to, all the tables then show one moment.
+  options.atomic_flush = true;
+  // Each change gets a new manifest, since one whose tail a power loss has garbled is refused.
+  options.max_manifest_file_size = 1;
   options.max_file_opening_threads = 1;
   options.write_buffer_size = 16U << 20U;
   options.max_total_wal_size = 64U << 20U;
@@ -51,10 +51,12 @@ rocksdb::Options options_for(RocksMode mode) {
   return options;
 }
 
-std::string big_endian(std::uint64_t key) {
-  std::string bytes(key_size, '\0');
-  for (std::size_t index = key_size; index-- > 0; key >>= 8U) bytes[index] = static_cast<char>(key);
-  return bytes;
+// Its name and its size, as far as they can be read.
+std::pair<std::string, std::uintmax_t> manifest_in(const std::filesystem::path& folder) {
+  std::string name;
+  std::ifstream(folder / "CURRENT") >> name;
+  std::error_code unreadable;
+  return {name, std::filesystem::file_size(folder / name, unreadable)};
 }
 
 class RocksStore final : public Store {
@@ -71,18 +73,18 @@ class RocksStore final : public Store {
     rocksdb::DB* opened = nullptr;
 #endif
     using rocksdb::DB;
+    const auto manifest = manifest_in(folder);
     if (mode == RocksMode::read_only) {
       check(DB::OpenForReadOnly(options, folder_, families, &handles, &opened));
-    } else if (mode == RocksMode::follow) {
-      // The second folder is only where a logger would write.
-      check(DB::OpenAsSecondary(options, folder_, folder_, families, &handles, &opened));
     } else {
       check(DB::Open(options, folder_, families, &handles, &opened));
     }
     db_ = std::unique_ptr<DB>(std::move(opened));  // NOLINT(performance-move-const-arg)
     for (rocksdb::ColumnFamilyHandle* handle : handles) handles_.emplace_back(handle);
-    // Picks up what the writer moved from its log to a table while this was opening.
-    if (mode == RocksMode::follow) check(db_->TryCatchUpWithPrimary());
+    // A writer deletes a log only after changing the manifest, so without that none was missed.
+    // RocksDB's own way of following a writer can fail an assertion when the manifest is replaced.
+    if (mode == RocksMode::read_only && manifest != manifest_in(folder))
+      throw IoError(folder_ + ": its writer changed it while it was being opened; try again");
   }
 
   [[nodiscard]] std::optional<Entry> floor(Table table, std::uint64_t key) const override {
@@ -100,25 +102,52 @@ class RocksStore final : public Store {
     check(cursor->status());
   }
 
+  [[nodiscard]] std::uint64_t size_of(const Range& range) const override {
+    const std::string first = big_endian(range.first);
+    const std::string end = big_endian(range.end);
+    const rocksdb::Range keys(first, end);
+    std::uint64_t size = 0;
+    check(db_->GetApproximateSizes({.include_memtables = true}, handle(range.table), &keys, 1,
+                                   &size));
+    return size;
+  }
+
   void write(const Write& changes) override {
     rocksdb::WriteBatch batch;
     for (const auto& [table, entry] : changes.puts) {
       check(batch.Put(handle(table), big_endian(entry.key), entry.value));
     }
-    if (const auto [first, end] = changes.erased_commits; first < end) {
-      check(batch.DeleteRange(handle(Table::commits), big_endian(first), big_endian(end)));
+    for (const auto& [table, first, end] : changes.erased) {
+      if (first < end) check(batch.DeleteRange(handle(table), big_endian(first), big_endian(end)));
     }
     check(db_->Write({}, &batch));
   }
 
-  void sync(Sequence /*head*/) override { check(db_->SyncWAL()); }
+  void sync(Progress /*progress*/) override { check(db_->SyncWAL()); }
 
   // Empties the write-ahead log, which every later open would have to read.
-  void finish_writing() override {
-    for (const auto& family : handles_) check(db_->Flush({}, family.get()));
+  void finish_writing() override { flush(); }
+
+  void reclaim(std::span<const Range> erased) override {
+    flush();
+    rocksdb::CompactRangeOptions options;
+    options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+    for (const auto& [table, first, end] : erased) {
+      if (first >= end) continue;
+      const std::string last = big_endian(end - 1);
+      const rocksdb::Slice bound(last);
+      check(db_->CompactRange(options, handle(table), nullptr, &bound));
+    }
   }
 
  private:
+  void flush() {
+    std::vector<rocksdb::ColumnFamilyHandle*> all;
+    all.reserve(handles_.size());
+    for (const auto& family : handles_) all.push_back(family.get());
+    check(db_->Flush({}, all));
+  }
+
   [[nodiscard]] rocksdb::ColumnFamilyHandle* handle(Table table) const {
     return handles_.at(static_cast<std::size_t>(table)).get();
   }
@@ -135,11 +164,7 @@ class RocksStore final : public Store {
 
   [[nodiscard]] std::uint64_t key_of(const rocksdb::Iterator& cursor) const {
     if (cursor.key().size() != key_size) check(rocksdb::Status::Corruption("a foreign key"));
-    std::uint64_t key = 0;
-    for (const char byte : cursor.key().ToStringView()) {
-      key = key << 8U | static_cast<unsigned char>(byte);
-    }
-    return key;
+    return from_big_endian(cursor.key().ToStringView());
   }
 
   void check(const rocksdb::Status& status) const {

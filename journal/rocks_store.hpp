@@ -11,8 +11,7 @@ namespace recount::journal {
 enum class RocksMode : std::uint8_t {
   create,
   write,
-  read_only,  // of a database at rest; changes no file
-  follow,     // of a database that another process is writing; changes no file
+  read_only,  // changes no file. Beside a writer it may throw IoError, and is worth trying again.
 };
 
 [[nodiscard]] std::unique_ptr<Store> open_rocks_store(const std::filesystem::path& folder,

@@ -32,17 +32,28 @@ class ScratchStore final : public Store {
     }
   }
 
+  [[nodiscard]] std::uint64_t size_of(const Range& range) const override {
+    const std::scoped_lock lock(mutex_);
+    const Index& entries = index(range.table);
+    std::uint64_t size = 0;
+    for (auto entry = entries.lower_bound(range.first); entry != entries.lower_bound(range.end);
+         ++entry)
+      size += entry->second.size;
+    return size;
+  }
+
   void write(const Write& changes) override {
     const std::scoped_lock lock(mutex_);
     for (const auto& [table, entry] : changes.puts) {
       indexes_.at(static_cast<std::size_t>(table))[entry.key] = values_.append(entry.value);
     }
-    Index& commits = indexes_.at(static_cast<std::size_t>(Table::commits));
-    commits.erase(commits.lower_bound(changes.erased_commits.first),
-                  commits.lower_bound(changes.erased_commits.second));
+    for (const auto& [table, first, end] : changes.erased) {
+      Index& entries = indexes_.at(static_cast<std::size_t>(table));
+      entries.erase(entries.lower_bound(first), entries.lower_bound(end));
+    }
   }
 
-  void sync(Sequence /*head*/) override {}
+  void sync(Progress /*progress*/) override {}
 
  private:
   using Index = std::map<std::uint64_t, ScratchFile::Extent>;
@@ -52,7 +63,7 @@ class ScratchStore final : public Store {
   }
 
   mutable std::mutex mutex_;
-  std::array<Index, static_cast<std::size_t>(Table::commits) + 1> indexes_;
+  std::array<Index, names(Table{}).size()> indexes_;
   ScratchFile values_;
 };
 

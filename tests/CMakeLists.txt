@@ -18,10 +18,16 @@ if(NOT RECOUNT_TOOL)
   return()
 endif()
 
+add_executable(simulate simulation/calls.cpp simulation/disk.cpp simulation/host.cpp simulation/main.cpp)
+target_link_libraries(simulate PRIVATE test_kinds fmt::fmt)
+add_test(NAME Simulation COMMAND simulate 1000)
+set_tests_properties(Simulation PROPERTIES LABELS unsanitized COST 60)
+
 find_package(nlohmann_json REQUIRED)
 find_package(rapidcheck REQUIRED)
 
 add_subdirectory(${PROJECT_SOURCE_DIR}/docs/examples examples)
+add_subdirectory(fuzz)
 add_executable(doomed_writer journal/doomed_writer.cpp)
 target_link_libraries(doomed_writer PRIVATE test_kinds)
 add_executable(host_tool examples/host_tool.cpp)
@@ -41,7 +47,10 @@ recount_tests(recount_tests
   core/packing_test.cpp
   core/report_test.cpp
   core/schema_test.cpp
+  core/upkeep_test.cpp
   examples/examples_test.cpp
+  fuzz/fuzz_test.cpp
+  journal/damage_test.cpp
   journal/journal_test.cpp
   journal/kill_test.cpp
   kinds/composite_test.cpp
@@ -57,11 +66,12 @@ recount_tests(recount_tests
   recordings/cluster_api_test.cpp
   recordings/recordings_test.cpp
   recordings/upgrades_test.cpp
+  runtime/explorer_test.cpp
   runtime/runtime_test.cpp
   scenarios/cluster.cpp
   scenarios/scenarios_test.cpp
   support/tool.cpp)
-target_link_libraries(recount_tests PRIVATE recount::cli recount::kinds fmt::fmt nlohmann_json::nlohmann_json rapidcheck)
+target_link_libraries(recount_tests PRIVATE recount::cli recount::kinds fuzz_targets fmt::fmt nlohmann_json::nlohmann_json rapidcheck)
 add_dependencies(recount_tests doomed_writer files first_machine host_tool recount supervisor)
 if(RECOUNT_BENCH)
   target_sources(recount_tests PRIVATE bench/bench_test.cpp)
@@ -93,7 +103,7 @@ function(add_mistake name message)
             ${CMAKE_CURRENT_SOURCE_DIR}/core/mistakes.cpp
     COMMAND_EXPAND_LISTS)
   set_tests_properties(Mistake.${name} PROPERTIES
-    PASS_REGULAR_EXPRESSION "error: static.assert[^\n]*recount: ${message}" LABELS compiler)
+    PASS_REGULAR_EXPRESSION "error: static.assert[^\n]*recount: ${message}" LABELS unsanitized)
 endfunction()
 add_mistake(ACTION_AS_GUARD "a guard returns bool.*if this is an action, put it before the guard")
 add_mistake(ACTION_OF_ANOTHER_EVENT "an action takes .Data&., then its row's event")

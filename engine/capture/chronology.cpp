@@ -148,6 +148,13 @@ void Chronology::estimate_streams(Sorter& by_falling_version, Sorter& by_object)
   });
 }
 
+void Chronology::rank(Entry& entry) const {
+  entry.rank = {.arrival = entry.arrival()};
+  if (entry.stamp.timing == Timing::unknown) return;
+  if (entry.source == Source::dump) entry.rank.tier = last_tier - 1 - depths_[entry.kind];
+  if (entry.is_numbered) entry.rank.version = entry.version;
+}
+
 void Chronology::keep_own_order(std::vector<Entry>& history) {
   if (history.front().source == Source::user) {
     std::ranges::remove_copy_if(history, std::back_inserter(premises_), &Entry::is_journaled);
@@ -158,10 +165,7 @@ void Chronology::keep_own_order(std::vector<Entry>& history) {
   const Entry* first_new = nullptr;
   for (Entry& entry : history) {
     const bool timeless = entry.stamp.timing == Timing::unknown;
-    const bool in_dump = entry.source == Source::dump && !timeless;
-    entry.rank = {.tier = in_dump ? last_tier - 1 - depths_[entry.kind] : 0,
-                  .version = entry.is_numbered && !timeless ? entry.version : 0,
-                  .arrival = entry.arrival()};
+    rank(entry);
     if (previous != nullptr && entry.stamp.time <= previous->stamp.time) {
       if (timeless) entry.stamp = estimate(previous->stamp.known());
       entry.stamp.time = previous->stamp.time;

@@ -34,6 +34,7 @@ class Chronology {
   std::optional<std::uint32_t> survey_files(const std::vector<Entry>& entries);
   [[nodiscard]] Stamp date_of_dump(std::uint32_t file) const;
   void estimate_streams(Sorter& by_falling_version, Sorter& by_object) const;
+  void rank(Entry& entry) const;
   void keep_own_order(std::vector<Entry>& history);
   void note_if_missed(const Entry& last);
   void add_premises();

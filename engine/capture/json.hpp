@@ -42,6 +42,7 @@ class Json {
   [[nodiscard]] std::vector<Json> items() const;
   [[nodiscard]] std::vector<std::pair<std::string_view, Json>> members() const;
   // The same without a list, for walking whole objects.
+  // NOLINTBEGIN(misc-no-recursion): the parser caps the depth
   void each_item(auto visit) const {
     simdjson::dom::array array;
     if (!element_ || element_->get(array) != simdjson::SUCCESS) return;
@@ -52,6 +53,7 @@ class Json {
     if (!element_ || element_->get(object) != simdjson::SUCCESS) return;
     for (const auto [key, value] : object) visit(key, Json(value));
   }
+  // NOLINTEND(misc-no-recursion)
 
  private:
   std::optional<simdjson::dom::element> element_;

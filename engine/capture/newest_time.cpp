@@ -8,8 +8,8 @@ namespace {
 
 constexpr auto past_keys = std::to_array<std::string_view>(
     {"completionTime", "finishedAt", "lastHeartbeatTime", "lastProbeTime", "lastScheduleTime",
-     "lastSuccessfulTime", "lastTransitionTime", "lastUpdateTime", "lastUpdated", "startTime",
-     "startedAt", "startedTime"});
+     "lastSuccessfulTime", "lastTimestamp", "lastTransitionTime", "lastUpdateTime", "lastUpdated",
+     "startTime", "startedAt", "startedTime", "updateTime"});
 
 // NOLINTNEXTLINE(misc-no-recursion): the parser caps the depth
 std::optional<Time> newest_in_status(Json value) {

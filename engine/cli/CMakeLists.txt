@@ -5,7 +5,7 @@ recount_library(cli
   SOURCES bench_command.cpp cli.cpp describe_command.cpp description.cpp diagram.cpp
           import_command.cpp json_output.cpp plan_command.cpp process.cpp progress_bar.cpp
           replay_command.cpp source.cpp status_command.cpp status_view.cpp table.cpp text.cpp
-          timeline_command.cpp timeline_view.cpp
+          timeline_command.cpp timeline_view.cpp upkeep_commands.cpp
   PUBLIC recount::engine
   PRIVATE recount::contest recount::kinds CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 

@@ -16,6 +16,7 @@ constexpr const char* time_help =
     "TIME is 2026-01-31T10:00:05Z, a time of day in UTC, @123 for a record, or 10m before the "
     "end.\n";
 
+constexpr const char* upkeep_group = "Looking after a journal";
 constexpr int first_year = 1971;
 constexpr int last_year = 2199;
 
@@ -85,6 +86,8 @@ class Parser {
     bench->footer(
         "It takes under a minute, and 200 MB that it gives back.\n"
         "Example: recount bench /var/lib/my-controller");
+
+    add_upkeep();
   }
 
   Exit run(std::vector<std::string> arguments) {
@@ -97,7 +100,9 @@ class Parser {
       app_.parse(arguments);
       if (app_.get_subcommands().empty()) throw CLI::CallForHelp();
     } catch (const CLI::RequiredError& error) {
-      if (!request_->sources.empty()) throw;
+      if (!request_->sources.empty() || request_->folder != ".") throw;
+      if (app_.get_subcommand(first)->get_group() == upkeep_group)
+        throw CLI::RequiredError("name a journal with -f", error.get_exit_code());
       if (first == "plan")
         throw CLI::RequiredError("name a folder of manifests with -f", error.get_exit_code());
       throw CLI::RequiredError("name a capture or a journal with -f", error.get_exit_code());
@@ -130,6 +135,38 @@ class Parser {
     app->add_option_function<std::string>("-o,--output", choose, "One of: " + choices)
         ->type_name("FORMAT");
     return app;
+  }
+
+  void add_upkeep() {
+    const auto add = [this](const std::string& name, const std::string& summary, Runner runner,
+                            const std::string& example) {
+      CLI::App* app = command(name, summary, runner)->group(upkeep_group);
+      app->add_option("-f,--filename", request_->folder, "The journal")
+          ->required()
+          ->type_name("JOURNAL");
+      return app->footer(
+          fmt::format("Example: recount {} -f /var/lib/app/journal{}", name, example));
+    };
+    const auto into = [this](CLI::App* app) {
+      app->add_option("--into", request_->into, "A new or empty folder")
+          ->required()
+          ->type_name("FOLDER");
+      return app;
+    };
+    add("info", "Show a journal's format, span, rules, counts and sizes", run_info, "");
+    rules(add("verify", "Check every checksum, index entry, snapshot and transition", run_verify,
+              ""));
+    rules(into(add("backup", "Make a verified copy, even while it is being written", run_backup,
+                   " --into /backups/monday")));
+    into(add("repair", "Save what can be saved into a new journal, and say what is lost",
+             run_repair, " --into saved"));
+    CLI::App* prune = add("prune", "Drop old records, and keep the state that they led to",
+                          run_prune, " --before 30d --dry-run");
+    time(prune, "--before", request_->until, "Records before this may go");
+    prune->add_option("--keep-size", request_->keep_size, "Keep about this much, such as 500MB")
+        ->type_name("SIZE");
+    prune->add_flag("--dry-run", request_->is_dry_run, "Only say what would go");
+    prune->footer(time_help + prune->get_footer());
   }
 
   CLI::App* reader(const std::string& name, const std::string& summary, Runner runner) {

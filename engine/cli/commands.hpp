@@ -24,6 +24,7 @@ struct Request {
   std::optional<std::string> since;
   std::optional<std::string> until;
   std::optional<std::string> captured_at;
+  std::optional<std::string> keep_size;
   std::vector<std::string> profiles;
   std::vector<std::string> payloads;
   std::vector<std::string> levels;
@@ -34,6 +35,7 @@ struct Request {
   std::vector<std::string> fields;
   bool events = false;
   bool follow = false;
+  bool is_dry_run = false;
 
   [[nodiscard]] bool is_json() const { return output == Output::json; }
 };
@@ -48,5 +50,10 @@ Exit run_import(const Request& request);
 Exit run_status(const Request& request);
 Exit run_timeline(const Request& request);
 Exit run_replay(const Request& request);
+Exit run_info(const Request& request);
+Exit run_verify(const Request& request);
+Exit run_backup(const Request& request);
+Exit run_repair(const Request& request);
+Exit run_prune(const Request& request);
 
 }  // namespace recount::cli

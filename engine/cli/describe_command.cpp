@@ -62,10 +62,12 @@ void print_text(const Console& console, const Definition& machine, const Descrip
     print_table(console, {"FROM", "EVENT", "GUARD", "TO", "ACTION"}, rows);
   }
   std::vector<std::vector<Cell>> events;
+  events.reserve(described.events.size());
   for (const auto& [name, sort, fields] : described.events)
     events.push_back({name, sort, listed(fields)});
   print_table(console, {"EVENT", "SORT", "FIELDS"}, events);
   std::vector<std::vector<Cell>> conditions;
+  conditions.reserve(described.conditions.size());
   for (const auto& [type, about] : described.conditions) conditions.push_back({type, about});
   print_table(console, {"CONDITION", "MEANING"}, conditions);
   std::vector<std::vector<Cell>> profiles;

@@ -13,11 +13,12 @@ namespace recount::cli {
 namespace {
 
 using core::Difference;
-using core::Verification;
+using core::Replayed;
 
-void print_as_json(const Console& console, const Verification& result) {
+void print_as_json(const Console& console, const Replayed& result) {
   JsonStream json(console);
-  json.member("records", number(result.records));
+  json.member("records", result.records - result.base);
+  json.member("base", number(result.base));
   json.member("resources", result.resources);
   json.member("digest", result.digest);
   json.member("deterministic", result.is_deterministic());
@@ -37,7 +38,7 @@ void print_as_json(const Console& console, const Verification& result) {
 }
 
 // Other rules often begin by giving another reason for the same thing.
-void print_parting(const Console& console, const Verification& result) {
+void print_parting(const Console& console, const Replayed& result) {
   const auto first = std::ranges::find(result.differences, false, &Difference::nondeterminism);
   const auto weighty = std::find_if(first, result.differences.end(), [](const Difference& one) {
     return !one.nondeterminism && one.field.find('.') == std::string::npos;
@@ -53,7 +54,7 @@ void print_parting(const Console& console, const Verification& result) {
   console.out << ".\n";
 }
 
-void print_differences(const Console& console, const Verification& result, bool nondeterminism,
+void print_differences(const Console& console, const Replayed& result, bool nondeterminism,
                        std::string_view meaning) {
   constexpr std::size_t shown = 50;
   auto differences = result.differences | std::views::filter([=](const Difference& difference) {
@@ -74,9 +75,12 @@ void print_differences(const Console& console, const Verification& result, bool 
   if (count > shown) console.out << "These are the first; -o json lists them all.\n";
 }
 
-void print_as_text(const Console& console, const Verification& result) {
-  console.out << fmt::format("Replayed {}, which leave {}.\nDigest: {}\n",
-                             counted(number(result.records), "record"),
+void print_as_text(const Console& console, const Replayed& result) {
+  console.out << fmt::format("Replayed {}{}, which leave {}.\nDigest: {}\n",
+                             counted(result.records - result.base, "record"),
+                             result.base != Sequence::none
+                                 ? fmt::format(" after the base at @{}", number(result.base))
+                                 : "",
                              counted(result.resources, "resource"), result.digest);
   if (result.differences.empty()) {
     console.out << styled(console,
@@ -98,7 +102,7 @@ Exit run_replay(const Request& request) {
   const Rules rules = rules_for(request);
   const auto journal = open_source(request);
   const Sequence until = moment_for(request, *journal, request.until).through;
-  const Verification result = core::verify(*journal, rules, until);
+  const Replayed result = core::verify_replay(*journal, rules, until);
   for (const std::string& machine : result.unverified) {
     warn(request.console,
          fmt::format("this build lacks the machine {}, so what it recorded is taken on trust",

@@ -60,6 +60,9 @@ class TimelineCommand {
     if (request.until && question_.since && question_.since->time > question_.until.time) {
       throw UsageError("--since is later than --until");
     }
+    if (!request.since && journal_->base() != Sequence::none)
+      warn(request.console,
+           "records up to @" + std::to_string(number(journal_->base())) + " have been pruned");
     selection_.check_unambiguous(names_);
     if (!request.follow) selection_.check_known(names_);  // what is followed may be yet to come
     std::erase_if(names_, [this](const Name& name) { return !selection_.includes(name); });
@@ -94,7 +97,16 @@ class TimelineCommand {
     for (const Name& name : names_) spaces.insert(name.space);
     TimelineView view(request_->console, names_.size() != 1 || !selection_.has_name(),
                       spaces.size() > 1, request_->events);
-    walk([&](const TimelineEntry& entry) { view.add(entry); }, [&] { view.flush(); });
+    bool has_changes = false;
+    walk(
+        [&](const TimelineEntry& entry) {
+          view.add(entry);
+          has_changes |= !entry.changes.empty();
+        },
+        [&] { view.flush(); });
+    if (!has_changes && !request_->fields.empty())
+      warn(request_->console,
+           "no field of that name changed; leave out --field to see those that did");
     view.finish();
   }
 

@@ -6,12 +6,13 @@
 
 namespace recount::core {
 
-Committer::Committer(journal::Journal& journal, Source source, bool syncs)
+Committer::Committer(journal::Journal& journal, Source source, bool syncs,
+                     std::function<void()> retain)
     : journal_(&journal),
       source_(std::move(source)),
       syncs_(syncs),
       durable_(journal.head()),
-      keeper_(journal, [this](const std::string& cause) { fail(cause); }),
+      keeper_(journal, std::move(retain), [this](const std::string& cause) { fail(cause); }),
       thread_([this](const std::stop_token& stop) { serve(stop); }) {}
 
 void Committer::request() {

@@ -27,7 +27,7 @@ class Committer {
   using Source = std::function<Parcel(Snapshotting)>;
 
   // All that the journal holds must be durable.
-  Committer(journal::Journal& journal, Source source, bool syncs);
+  Committer(journal::Journal& journal, Source source, bool syncs, std::function<void()> retain);
 
   [[nodiscard]] Sequence durable() const { return durable_; }
   // Has a commit made soon. Unlike the calls below, it is safe under the source's lock.

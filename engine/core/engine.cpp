@@ -54,6 +54,8 @@ Sequence Engine::head() const {
   return ask(*live_, [](const World& world) { return world.head; });
 }
 
+Sequence Engine::base() const { return live_->journal().base(); }
+
 void Engine::flush() {
   live_->forbid_in_batch("flush");
   std::ignore = head();
@@ -127,6 +129,7 @@ void Engine::list_erased(const Definition& machine, const Filter& filter,
 Past Engine::at(Sequence sequence) {
   live_->forbid_in_batch("at");
   check_within(sequence, head());
+  live_->journal().check_kept(sequence);
   auto replay = std::make_shared<core::Replay>(live_->journal(), live_->rules());
   replay->seek(sequence);
   return {*this, std::move(replay)};
@@ -136,7 +139,9 @@ Past Engine::at(Time time) {
   live_->forbid_in_batch("at");
   const Sequence durable = head();
   auto replay = std::make_shared<core::Replay>(live_->journal(), live_->rules());
-  replay->seek(std::min(durable, core::last_record_by(live_->journal(), time)));
+  const Sequence last = std::min(durable, core::last_record_by(live_->journal(), time));
+  replay->seek(last);
+  live_->journal().check_kept(last);
   replay->fold().advance(time);
   return {*this, std::move(replay)};
 }
@@ -151,6 +156,7 @@ void Past::list_erased(const Definition& machine, const Filter& filter,
 Subscription Engine::subscribe(Sequence after) {
   live_->forbid_in_batch("subscribe");
   check_within(after, head());
+  live_->journal().check_kept(after);
   return {*live_, after};
 }
 
@@ -160,6 +166,7 @@ Subscription Engine::subscribe(std::string_view cursor, Sequence after) {
   const auto saved = all.find(cursor);
   Subscription subscription = subscribe(saved != all.end() ? saved->second : after);
   subscription.cursor_ = cursor;
+  if (saved == all.end()) subscription.acknowledge();
   return subscription;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/core/base.hpp"
+
 namespace recount::core {
 
 EntryReader::EntryReader(Live& live, Sequence after)
@@ -17,7 +19,14 @@ JournalEntry EntryReader::next() {
 std::vector<HistoryEntry> EntryReader::history_of(Incarnation resource, Sequence head) {
   std::vector<HistoryEntry> history;
   Sheet sheet;
-  for (const Stretch stretch : stretches_about(live_->journal(), resource, head)) {
+  Stretch life{resource, head};
+  if (resource <= live_->journal().base()) {
+    const Resource* kept = base().find(resource);
+    if (kept == nullptr) live_->journal().check_kept(resource - 1);
+    sheet = base_->sheet_of(*kept).translated(base_->texts, texts_);
+    life.first = base_->head + 1;
+  }
+  for (const Stretch stretch : stretches_about(live_->journal(), resource, life)) {
     for (skip_to(stretch); position_ < stretch.last;) {
       const Record& record = advance();
       std::erase_if(transitions_, [&](const Transition& transition) {
@@ -127,8 +136,18 @@ Name EntryReader::name_of(Incarnation resource) {
     return Sequence::none;  // a name never changes
   });
   if (name) return std::move(*name);
-  if (!removed_.contains(resource)) remember_creations(resource);
-  return removed_[resource];
+  try {
+    if (!removed_.contains(resource)) remember_creations(resource);
+    return removed_[resource];
+  } catch (const PrunedError&) {
+    if (const Resource* kept = base().find(resource)) return kept->name;
+    throw;
+  }
+}
+
+const World& EntryReader::base() {
+  if (!base_ || base_->head < live_->journal().base()) base_ = load_base(live_->journal(), Rules());
+  return *base_;
 }
 
 void EntryReader::remember_creations(Sequence within) {

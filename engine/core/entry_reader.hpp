@@ -23,7 +23,7 @@ class EntryReader {
   [[nodiscard]] Sequence position() const { return position_; }
   // There must be a durable record beyond `position`.
   [[nodiscard]] JournalEntry next();
-  // Reads on to the resource's removal, or else to `head`.
+  // Reads from its creation, or the base, to its removal or else to `head`.
   [[nodiscard]] std::vector<HistoryEntry> history_of(Incarnation resource, Sequence head);
 
  private:
@@ -42,6 +42,7 @@ class EntryReader {
   [[nodiscard]] JournalEntry entry_for(const Record& record);
   [[nodiscard]] Name name_of(Incarnation resource);
   void remember_creations(Sequence within);
+  [[nodiscard]] const World& base();
 
   Live* live_;
   Catalog catalog_;
@@ -54,6 +55,7 @@ class EntryReader {
   std::size_t next_record_ = 0;
   std::vector<Transition> transitions_;
   std::map<Incarnation, Name> removed_;  // some that were asked for lately
+  std::optional<World> base_;            // once it has been needed
 };
 
 }  // namespace recount::core

@@ -147,6 +147,20 @@ void Fold::replace_world(World world) {
   world_ = std::move(world);
 }
 
+void Fold::reconsider(Stamp stamp) {
+  for (Resource* resource : world_.by_age()) {
+    if (resource->machine == nullptr) continue;
+    transitions_.clear();
+    wave_.begin(stamp, Care::trusting);
+    try {
+      wave_.touch(*resource);
+      finish_wave();
+    } catch (...) {
+      undo_and_rethrow();
+    }
+  }
+}
+
 void Fold::follow(std::span<const Transition> recorded) {
   const auto sheet_of = [this](const Transition& transition) {
     const Resource* resource = find(transition.subject.resource);

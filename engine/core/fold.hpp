@@ -48,6 +48,10 @@ class Fold {
   [[nodiscard]] const World& world() const { return world_; }
   [[nodiscard]] World& world() { return world_; }
   void replace_world(World world);
+  // Settles and restates each resource, whose state was reached under other rules.
+  void reconsider(Stamp stamp);
+  // Of what is attempted from now on.
+  void log_rows(detail::RowLog* rows) { wave_.log_rows(rows); }
 
  private:
   Outcome attempt(const Record& record, Wave::Care care);

@@ -89,7 +89,8 @@ class TransitionReader {
   void read(const Record& record, std::vector<Transition>& transitions);
 
   // Whether the record's are these, in this order. If not, it can read no further.
-  [[nodiscard, gnu::always_inline]] bool match(const Record& record, std::span<const Transition> transitions) {
+  [[nodiscard, gnu::always_inline]] bool match(const Record& record,
+                                               std::span<const Transition> transitions) {
     if (reader_.varint() != transitions.size()) return false;
     Subject subject{.resource = record.addressee()};
     for (const Transition& transition : transitions) {

@@ -5,6 +5,8 @@
 
 #include <boost/sort/spreadsort/integer_sort.hpp>
 
+#include <recount/codec.hpp>
+
 #include "engine/core/frame.hpp"
 
 namespace recount::core {
@@ -68,13 +70,24 @@ Entry frame_around(const journal::Journal& journal, Sequence sequence) {
 
 }  // namespace
 
-std::string index_entry(std::uint64_t records, Time last, std::vector<Incarnation> resources) {
+void IndexBuilder::add(const Record& record, std::span<const Transition> transitions) {
+  ++records_;
+  last_ = record.stamp.time;
+  resources_.push_back(record.addressee());
+  for (const Transition& transition : transitions) {
+    if (transition.subject.resource != resources_.back())
+      resources_.push_back(transition.subject.resource);
+  }
+}
+
+std::string IndexBuilder::take() {
+  std::vector<Incarnation> resources = std::exchange(resources_, {});
   boost::sort::spreadsort::integer_sort(
       resources.begin(), resources.end(),
       [](Incarnation resource, unsigned shift) { return number(resource) >> shift; });
   std::string bytes;
-  journal::put_varint(bytes, records);
-  journal::put_signed(bytes, last.time_since_epoch().count());
+  journal::put_varint(bytes, std::exchange(records_, 0));
+  journal::put_signed(bytes, last_.time_since_epoch().count());
   for (Incarnation previous{}; const Incarnation resource : resources) {
     if (resource != previous)
       journal::put_varint(bytes, resource - std::exchange(previous, resource));
@@ -82,11 +95,28 @@ std::string index_entry(std::uint64_t records, Time last, std::vector<Incarnatio
   return bytes;
 }
 
+void each_record(const journal::Journal& journal, const std::function<void(const Record&)>& visit) {
+  const Sequence base = journal.base();
+  std::vector<Record> records;
+  journal.read(base + 1, [&](const journal::Frame& frame) {
+    try {
+      read_records(frame, records);
+      for (const Record& record : records) {
+        if (record.sequence > base) visit(record);
+      }
+    } catch (const DamageError& error) {
+      throw_damaged(journal, frame.first, error);
+    }
+    return true;
+  });
+}
+
 std::vector<Stretch> stretches_about(const journal::Journal& journal, Incarnation resource,
-                                     Sequence head) {
+                                     Stretch within) {
+  const Sequence head = within.last;
   std::vector<Stretch> stretches;
-  Sequence unread = resource;
-  read_entries(journal, resource, [&](const Entry& entry) {
+  Sequence unread = within.first;
+  read_entries(journal, unread, [&](const Entry& entry) {
     const auto [first, last] = entry.stretch;
     // Where an entry is missing, the records themselves must be read.
     if (first > unread) return false;
@@ -100,6 +130,8 @@ std::vector<Stretch> stretches_about(const journal::Journal& journal, Incarnatio
 }
 
 Stamp stamp_of(const journal::Journal& journal, Sequence sequence) {
+  if (const journal::Base base = journal.labelled_base(); sequence == base.sequence)
+    return decode<Stamp>(base.label);
   const std::vector<Record> records = records_around(journal, sequence);
   return records.at(sequence - records.at(0).sequence).stamp;
 }
@@ -108,7 +140,8 @@ Sequence last_record_by(const journal::Journal& journal, Time time) {
   const Sequence head = journal.head();
   // All records up to `reached` are early enough, and the frame that starts at `beyond` ends too
   // late.
-  Sequence reached = Sequence::none;
+  Sequence reached = journal.base();
+  if (reached != Sequence::none && time < stamp_of(journal, reached).time) return Sequence::none;
   Sequence beyond = head + 1;
   while (reached + 1 < beyond) {
     const Entry frame = frame_around(journal, reached + (beyond - reached) / 2);

@@ -6,14 +6,16 @@
 
 namespace recount::core {
 
-Keeper::Keeper(journal::Journal& journal, std::function<void(const std::string&)> on_failure)
+Keeper::Keeper(journal::Journal& journal, std::function<void()> retain,
+               std::function<void(const std::string&)> on_failure)
     : journal_(&journal),
+      retain_(std::move(retain)),
       on_failure_(std::move(on_failure)),
       durable_(journal.head()),
       thread_([this](const std::stop_token& stop) { serve(stop); }) {}
 
 bool Keeper::has_work() const {
-  return !failed_ && (snapshot_ || needs_packing(*journal_, durable_));
+  return !failed_ && (snapshot_ || may_prune_ || needs_packing(*journal_, durable_));
 }
 
 void Keeper::note(Sequence durable, std::optional<journal::Snapshot> snapshot) {
@@ -33,11 +35,15 @@ void Keeper::serve(const std::stop_token& stop) {
   while (changed_.wait(lock, stop, [this] { return has_work(); }) && !stop.stop_requested()) {
     const std::optional<journal::Snapshot> snapshot = std::exchange(snapshot_, std::nullopt);
     const Sequence durable = durable_;
+    const bool packs = !snapshot && needs_packing(*journal_, durable);
+    if (!packs) may_prune_ = snapshot.has_value();
     bool failed = false;
     busy_ = true;
     lock.unlock();
     try {
-      snapshot ? journal_->put_snapshot(*snapshot) : pack_next(*journal_, durable);
+      if (snapshot) journal_->put_snapshot(*snapshot);
+      if (packs) pack_next(*journal_, durable);
+      if (!snapshot && !packs) retain_();
     } catch (const std::exception& error) {
       failed = true;
       on_failure_(error.what());

@@ -11,11 +11,13 @@
 
 namespace recount::core {
 
-// Packs frames and stores snapshots on a thread of its own, so that no sender waits for either.
+// Packs frames, stores snapshots and prunes, on a thread of its own, so that no sender waits.
 class Keeper {
  public:
   // After a failure it does no more.
-  Keeper(journal::Journal& journal, std::function<void(const std::string&)> on_failure);
+  // `retain` is called after each snapshot, once all is packed.
+  Keeper(journal::Journal& journal, std::function<void()> retain,
+         std::function<void(const std::string&)> on_failure);
 
   // After a commit. A snapshot replaces one that is still waiting.
   void note(Sequence durable, std::optional<journal::Snapshot> snapshot);
@@ -29,11 +31,13 @@ class Keeper {
   void serve(const std::stop_token& stop);
 
   journal::Journal* journal_;
+  std::function<void()> retain_;
   std::function<void(const std::string&)> on_failure_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
   Sequence durable_;
   std::optional<journal::Snapshot> snapshot_;
+  bool may_prune_ = false;
   bool busy_ = false;
   bool failed_ = false;
   std::jthread thread_;

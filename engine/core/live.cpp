@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include "engine/core/base.hpp"
+
 namespace recount::core {
 namespace {
 
@@ -24,7 +26,7 @@ journal::Journal& started(journal::Journal& journal, Writer& writer, Time now) {
 Live::Live(std::unique_ptr<journal::Journal> journal, Engine::Options options)
     : journal_(std::move(journal)),
       most_queued_bytes_(options.most_queued_bytes),
-      writer_(*journal_, std::move(options.rules), options.snapshot_interval),
+      writer_(*journal_, std::move(options.rules), options.snapshot_interval, options.retention),
       timekeeper_(std::move(options.clock)),
       committer_(
           started(*journal_, writer_, now()),
@@ -34,7 +36,10 @@ Live::Live(std::unique_ptr<journal::Journal> journal, Engine::Options options)
             requested_ = false;
             return writer_.take(snapshotting);
           },
-          options.sync) {
+          options.sync,
+          [this, retention = options.retention, ruleset = Ruleset::of(writer_.rules())] {
+            if (retention.age || retention.bytes) retain(*journal_, retention, ruleset);
+          }) {
   writer_.observe([this](const Record& record, const Fold& fold) { announce(record, fold); });
   if (timekeeper_.is_real()) {
     timers_ = std::jthread([this](const std::stop_token& stop) { fire_timers(stop); });

@@ -20,12 +20,7 @@ class Packer {
     for (const Record& record : records_) {
       reader.read(record, transitions_);
       builder_.add(record, transitions_);
-      last_ = record.stamp.time;
-      resources_.push_back(record.addressee());
-      for (const Transition& transition : transitions_) {
-        if (transition.subject.resource != resources_.back())
-          resources_.push_back(transition.subject.resource);
-      }
+      index_.add(record, transitions_);
       if (builder_.records() >= packed_records &&
           commit.last() - record.sequence >= packed_records / 2)
         end_frame();
@@ -44,7 +39,7 @@ class Packer {
     frames_.push_back({.records = built.records,
                        .events = std::move(built.events),
                        .transitions = std::move(built.transitions),
-                       .index = index_entry(built.records, last_, std::exchange(resources_, {}))});
+                       .index = index_.take()});
   }
 
   Catalog catalog_;
@@ -52,8 +47,7 @@ class Packer {
   FrameBuilder builder_;
   std::vector<Record> records_;
   std::vector<Transition> transitions_;
-  std::vector<Incarnation> resources_;
-  Time last_{};
+  IndexBuilder index_;
   std::vector<journal::PackedFrame> frames_;
 };
 

@@ -5,6 +5,8 @@
 
 #include <recount/error.hpp>
 
+#include "engine/core/base.hpp"
+#include "engine/core/index.hpp"
 #include "engine/core/snapshot.hpp"
 
 namespace recount::core {
@@ -66,7 +68,29 @@ bool Replay::run(Sequence until, bool needs_recorded, auto step) {
 }
 
 void Replay::seek(Sequence until) {
-  restore(until);
+  // Retention may overtake it, and leave a later base to start from.
+  for (;;) {
+    const Sequence base = journal_->base();
+    if (until != Sequence::none) journal_->check_kept(until);
+    try {
+      restore(until);
+      if (until != Sequence::none && world().head < base) restore_base();
+      return go_on(until);
+    } catch (const PrunedError&) {
+      if (journal_->base() == base) throw;
+    }
+  }
+}
+
+void Replay::restore_base() {
+  fold_.replace_world(load_base(*journal_, rules_));
+  restored_ = world().head;
+  if (!ruleset_.agrees_with(world().ruleset)) fold_.reconsider(stamp_of(*journal_, restored_));
+}
+
+void Replay::go_on(Sequence until) {
+  if (world().head == Sequence::none && journal_->base() != Sequence::none) restore_base();
+  if (until != Sequence::none && until < world().head) journal_->check_kept(until);
   const bool follows = catalog_.has_unknown_machine();
   bool trusting = ruleset_.agrees_with(world().ruleset);
   run(until, follows, [&](const Record& record, Resource* likely, TransitionReader& transitions) {
@@ -110,7 +134,8 @@ bool Replay::confirm(Sequence until, const std::function<void()>& on_ruleset) tr
 
 // Only the newest sound snapshot is tried: if its rules are other, so are the older ones' likely.
 void Replay::restore(Sequence latest) {
-  const std::optional<journal::Snapshot> snapshot = journal_->snapshot(latest, world().head);
+  const std::optional<journal::Snapshot> snapshot =
+      journal_->snapshot(latest, std::max(world().head, journal_->base()));
   if (!snapshot) return;
   std::optional<World> loaded = load_snapshot(snapshot->bytes, rules_);
   if (!loaded || loaded->head != snapshot->sequence) return;

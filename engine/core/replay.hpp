@@ -26,11 +26,14 @@ class Replay {
   Replay(const journal::Journal& journal, Rules rules);
 
   // Goes on to the record `until`, or to the head, and skips what it can by a snapshot.
-  // Throws DamageError, and MachineError if a machine throws.
+  // Throws DamageError, PrunedError, and MachineError if a machine throws. To seek none is to go
+  // to the start, which in a pruned journal is its base.
   void seek(Sequence until = Sequence::last);
-  // Likewise, but shows every record on the way.
+  // Likewise, but by no snapshot.
+  void go_on(Sequence until);
+  // Likewise, and shows every record on the way.
   void walk(Sequence until, const Observer& observe);
-  // From the first record, as quickly as it can. Returns true if each record did just what it
+  // From the start, as quickly as it can. Returns true if each record did just what it
   // recorded, under these rules. Otherwise the state is spoiled, and only a walk can say what
   // differs.
   [[nodiscard]] bool confirm(Sequence until, const std::function<void()>& on_ruleset);
@@ -50,6 +53,7 @@ class Replay {
 
  private:
   void restore(Sequence latest);
+  void restore_base();
   // Calls `step(record, likely resource, transitions)` until that returns false, and returns the
   // last.
   bool run(Sequence until, bool needs_recorded, auto step);

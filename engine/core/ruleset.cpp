@@ -17,7 +17,7 @@ std::uint64_t hash_table(const Definition& machine) {
     for (const std::string_view name : {row.from, row.event, row.to})
       journal::put_bytes(bytes, name);
   }
-  return journal::hash(bytes + encode(machine.data_schema()));
+  return journal::hash(bytes + encode(machine.data_schema(machine.data_version)));
 }
 
 const Ruleset::Machine* namesake(const Ruleset& ruleset, const Ruleset::Machine& machine) {

@@ -20,15 +20,6 @@ using Form = Part::Form;
 // A part, with all that is below it.
 using Tree = std::span<const Part>;
 
-std::vector<Tree> branches(Tree tree) {
-  std::vector<Tree> found;
-  for (Tree rest = tree.subspan(1); !rest.empty(); rest = rest.subspan(found.back().size())) {
-    const auto is_sibling = [&](const Part& part) { return part.depth <= rest.front().depth; };
-    found.emplace_back(rest.begin(), std::ranges::find_if(rest.subspan(1), is_sibling));
-  }
-  return found;
-}
-
 void check_branches(Tree tree) {
   const std::vector<Tree> below = branches(tree);
   const Form form = tree.front().form;
@@ -119,6 +110,15 @@ std::string text_of(ByteReader& reader, Tree tree) {
 }
 
 }  // namespace
+
+std::vector<Tree> branches(Tree tree) {
+  std::vector<Tree> found;
+  for (Tree rest = tree.subspan(1); !rest.empty(); rest = rest.subspan(found.back().size())) {
+    const auto is_sibling = [&](const Part& part) { return part.depth <= rest.front().depth; };
+    found.emplace_back(rest.begin(), std::ranges::find_if(rest.subspan(1), is_sibling));
+  }
+  return found;
+}
 
 void check_shape(const detail::Schema& schema) {
   if (!schema.empty()) check_branches(schema);

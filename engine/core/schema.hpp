@@ -2,6 +2,7 @@
 
 // What the schema of an event tells a build that lacks its code, or has other code for it.
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,10 @@ struct Field {
   std::string name;
   std::string text;
 };
+
+// The parts just below the first, each with all that is below it.
+[[nodiscard]] std::vector<std::span<const detail::Part>> branches(
+    std::span<const detail::Part> tree);
 
 // Throws DamageError unless the parts nest as the functions below need them to.
 void check_shape(const detail::Schema& schema);

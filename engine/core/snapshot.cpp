@@ -9,6 +9,8 @@
 #include <recount/codec.hpp>
 #include <recount/error.hpp>
 
+#include "engine/core/schema.hpp"
+
 namespace recount::core {
 namespace {
 
@@ -27,6 +29,41 @@ std::int64_t plus(std::int64_t one, std::int64_t other) {
 
 std::optional<std::int64_t> present(std::int64_t value) {
   return value == absent ? std::nullopt : std::optional(value);
+}
+
+// How one machine's data is stored.
+struct DataLayout {
+  std::uint32_t version = 1;
+  detail::Schema schema;
+
+  void serialize(auto& archive) { archive(version, schema); }
+};
+using DataLayouts = std::map<std::string, DataLayout, std::less<>>;
+
+DataLayouts layouts_in(const World& world) {
+  DataLayouts layouts;
+  for (const auto& population : world.populations()) {
+    if (const Definition* machine = population->machine())
+      layouts[population->name()] = {machine->data_version,
+                                     machine->data_schema(machine->data_version)};
+  }
+  return layouts;
+}
+
+// Returns its version.
+std::uint32_t check_readable(const DataLayouts& layouts, const Definition& machine) {
+  const auto found = layouts.find(machine.name);
+  if (found == layouts.end()) ByteReader::fail("it does not say how a machine's data is stored");
+  const auto& [version, schema] = found->second;
+  check_shape(schema);
+  const bool is_known = machine.oldest_data_version <= version && version <= machine.data_version;
+  if (is_known && can_read(machine.data_schema(version), schema)) return version;
+  throw VersionError(fmt::format(
+      "has version {} of the data of {} ({}), which this build cannot read{}", version,
+      machine.name, field_list(schema),
+      version > machine.data_version ? ""
+                                     : "; give the data a Tag with a new version, keep the old "
+                                       "struct as Previous, and write upgrade"));
 }
 
 class Saver {
@@ -145,6 +182,7 @@ class Loader {
       : world_(&world), rules_(&rules), in_(&in) {}
 
   void load_all() {
+    (*in_)(layouts_);
     std::size_t left = in_->reader.size();
     world_->reserve(left);
     for (; left > 0; --left) {
@@ -187,6 +225,10 @@ class Loader {
     if (!load<bool>()) {
       const auto machine = load<std::string>();
       population_ = &world_->population(machine, rules_->find(machine));
+      if (const Definition* known = population_->machine();
+          known != nullptr && !versions_.contains(known))
+        versions_[known] = check_readable(layouts_, *known);
+      data_version_ = versions_[population_->machine()];
       (*in_)(name_.group, name_.kind, name_.space);
     }
     if (population_ == nullptr) ByteReader::fail("a resource has no machine");
@@ -231,29 +273,56 @@ class Loader {
     }
   }
 
+  [[nodiscard]] std::size_t position_of(TextId state, const Definition& machine) const {
+    for (std::size_t position = 0; position < machine.states.size(); ++position) {
+      if (population_->state(position) == state) return position;
+    }
+    const std::string_view name = world_->texts[state];
+    const auto renamed = std::ranges::find(machine.renamed_states, name, &RenamedState::was);
+    const auto found = std::ranges::find(
+        machine.states, renamed != machine.renamed_states.end() ? renamed->is : name,
+        &detail::StateType::name);
+    if (found != machine.states.end())
+      return static_cast<std::size_t>(found - machine.states.begin());
+    throw VersionError(
+        fmt::format("has the state {} of {}, which this build lacks; list it in renamed_states",
+                    name, machine.name));
+  }
+
+  // A region that is new starts in its initial state.
+  [[nodiscard]] detail::StateSet load_states(const Definition& machine) const {
+    detail::StateSet states = 0;
+    for (const TextId state : sheet_.states) {
+      const std::size_t position = position_of(state, machine);
+      if ((states & machine.states[position].neighbours) != 0)
+        throw VersionError(
+            fmt::format("has two states of {} that are now of one region", machine.name));
+      states |= detail::StateSet{1} << position;
+    }
+    for (std::size_t initial = 0; initial < machine.regions; ++initial) {
+      if ((states & machine.states[initial].neighbours) == 0)
+        states |= detail::StateSet{1} << initial;
+    }
+    return states;
+  }
+
   void load_instance(Resource& resource, std::string_view bytes) {
     detail::Instance& instance = *resource.instance;
     const Definition& machine = *resource.machine;
-    if (sheet_.states.size() != machine.regions) ByteReader::fail("it has other regions");
-    for (std::size_t state = 0; state < machine.states.size(); ++state) {
-      instance.states |=
-          detail::StateSet{sheet_.states[machine.states[state].region] == population_->state(state)}
-          << state;
-    }
-    if (static_cast<std::size_t>(std::popcount(instance.states)) != machine.regions)
-      ByteReader::fail("no such state");
+    instance.states = load_states(machine);
     instance.headline = sheet_.headline;
     instance.cells.assign(sheet_.cells);
     inner_.reader = ByteReader(bytes);
     inner_(instance.generation, instance.lags);
-    if (inner_.reader.varint() != machine.timers.size()) ByteReader::fail("it has other timers");
+    std::size_t timers = inner_.reader.size();
     instance.caveats = world_->texts.id_of(inner_.reader.bytes());
-    for (std::size_t index = 0; detail::Timer & timer : instance.timers()) {
-      if (inner_.reader.bytes() != machine.timers[index++]) ByteReader::fail("no such timer");
+    for (detail::Timer timer; timers > 0; --timers) {
+      const auto known = std::ranges::find(machine.timers, inner_.reader.bytes());
       inner_(timer);
+      if (known != machine.timers.end())
+        instance.timers()[static_cast<std::size_t>(known - machine.timers.begin())] = timer;
     }
-    instance.load_data(inner_);
-    inner_.reader.expect_end();
+    instance.load_data(data_version_, inner_.reader.rest(), inner_);
     instance.publish(nullptr);
   }
 
@@ -261,11 +330,14 @@ class Loader {
   const Rules* rules_;
   Decoder* in_;
   Decoder inner_;
+  DataLayouts layouts_;
+  std::map<const Definition*, std::uint32_t> versions_;  // of the data
   std::vector<TextId> texts_;
   std::vector<std::pair<Resource*, Incarnation>> edges_;  // whose parents may come later
   // Of the resource in hand.
   Incarnation incarnation_{};
   Population* population_ = nullptr;
+  std::uint32_t data_version_ = 0;
   Name name_;
   std::int64_t created_ = 0;
   Sheet sheet_;
@@ -275,24 +347,44 @@ class Loader {
 
 std::string save_snapshot(const World& world) {
   Encoder encoder;
-  encoder(world.ruleset, world.head, world.time, world.gaps, world.receipts);
+  encoder(world.ruleset, world.head, world.time, world.gaps, world.receipts, layouts_in(world));
   Saver(world, encoder).save_all();
   return std::move(encoder.bytes);
 }
 
-std::optional<World> load_snapshot(std::string_view bytes, const Rules& rules) try {
+Ruleset ruleset_in(std::string_view snapshot) {
+  Ruleset ruleset;
+  Decoder{snapshot}(ruleset);
+  return ruleset;
+}
+
+World read_snapshot(std::string_view bytes, const Rules& rules) {
   Decoder decoder(bytes);
   World world;
-  decoder(world.ruleset);
-  const Ruleset ours = Ruleset::of(rules);
-  if (!ours.agrees_with(world.ruleset) || !ours.unraised_revisions(world.ruleset).empty())
-    return std::nullopt;
-  decoder(world.head, world.time, world.gaps, world.receipts);
+  decoder(world.ruleset, world.head, world.time, world.gaps, world.receipts);
   Loader(world, rules, decoder).load_all();
   decoder.reader.expect_end();
   return world;
+}
+
+std::optional<World> load_snapshot(std::string_view bytes, const Rules& rules) try {
+  const Ruleset ours = Ruleset::of(rules);
+  const Ruleset theirs = ruleset_in(bytes);
+  if (!ours.agrees_with(theirs) || !ours.unraised_revisions(theirs).empty()) return std::nullopt;
+  return read_snapshot(bytes, rules);
 } catch (const DamageError&) {
   return std::nullopt;
+} catch (const VersionError&) {
+  return std::nullopt;
+}
+
+bool is_same_state(const World& one, const World& other) {
+  const auto rest = [](const World& world) {
+    Encoder encoder;
+    encoder(world.ruleset, world.head, world.time, world.gaps, world.receipts);
+    return std::move(encoder.bytes);
+  };
+  return rest(one) == rest(other) && digest(one) == digest(other);
 }
 
 std::string digest(const World& world) {

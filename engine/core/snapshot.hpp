@@ -17,6 +17,13 @@ namespace recount::core {
 // A resource whose machine the rules lack gets its status alone.
 [[nodiscard]] std::optional<World> load_snapshot(std::string_view bytes, const Rules& rules);
 
+// Whatever rules it was taken under. Throws DamageError, and VersionError if one of these machines
+// cannot take its states or its data.
+[[nodiscard]] World read_snapshot(std::string_view bytes, const Rules& rules);
+[[nodiscard]] Ruleset ruleset_in(std::string_view snapshot);
+
+[[nodiscard]] bool is_same_state(const World& one, const World& other);
+
 // XXH3, 128 bits, in hexadecimal.
 [[nodiscard]] std::string digest(const World& world);
 

@@ -6,7 +6,7 @@
 
 namespace recount::core {
 
-void Differ::grow() { transitions->reserve(2 * transitions->size() + 1); }
+void Differ::grow() const { transitions->reserve(2 * transitions->size() + 1); }
 
 void Differ::appear(const Cell& cell, bool is_coming) {
   const Cell nothing{.name = cell.name, .sort = cell.sort};

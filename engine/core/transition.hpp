@@ -98,7 +98,10 @@ struct Transition {
   [[gnu::always_inline]] Transition(Incarnation resource, const Cause& cause, const Stamp& stamp,
                                     View view, Aspect aspect, std::uint8_t region, TextId name,
                                     std::int64_t before, std::int64_t after)
-      : subject{resource, cause, stamp, view}, field{aspect, region, name}, from(before), to(after) {}
+      : subject{resource, cause, stamp, view},
+        field{aspect, region, name},
+        from(before),
+        to(after) {}
   Transition(const Subject& its_subject, StatusField its_field, std::int64_t after)
       : subject(its_subject), field(its_field), to(after) {}
 
@@ -179,7 +182,7 @@ class Differ {
     update({Aspect::condition_generation, 0, to.name}, condition.number, to.number);
     update({Aspect::condition_time, 0, to.name}, condition.since, to.since);
   }
-  void grow();
+  void grow() const;
 
   Incarnation resource_{};
   const Cause* cause_ = nullptr;

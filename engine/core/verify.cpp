@@ -13,7 +13,7 @@ namespace {
 
 class Verifier {
  public:
-  Verifier(const Replay& replay, Verification& result)
+  Verifier(const Replay& replay, Replayed& result)
       : replay_(&replay), ours_(Ruleset::of(replay.rules())), result_(&result) {}
 
   void check(const Replay::Step& step) {
@@ -55,6 +55,8 @@ class Verifier {
       }
     }
   }
+
+  [[nodiscard]] bool has_same_rules() const { return same_rules_; }
 
  private:
   using Key = std::tuple<Incarnation, View, Aspect, std::string>;  // and the field's own text
@@ -129,28 +131,33 @@ class Verifier {
 
   const Replay* replay_;
   Ruleset ours_;
-  Verification* result_;
+  Replayed* result_;
   bool same_rules_ = true;
   std::map<Key, Value> diverged_;  // the recorded values of the fields that differ now
 };
 
 }  // namespace
 
-bool Verification::is_deterministic() const {
+bool Replayed::is_deterministic() const {
   return std::ranges::none_of(differences, &Difference::nondeterminism);
 }
 
-Verification verify(const journal::Journal& journal, const Rules& rules, Sequence until) {
+Replayed verify_replay(const journal::Journal& journal, const Rules& rules, Sequence until) {
   // Most journals have no difference, and it is far quicker to confirm that than to look for them.
   for (bool in_detail = false;; in_detail = true) {
-    Verification result;
+    Replayed result;
     Replay replay(journal, rules);
     Verifier verifier(replay, result);
+    replay.seek(Sequence::none);
+    journal.check_kept(until);
+    if (replay.world().head != Sequence::none) verifier.change_ruleset(replay.world().head);
     if (in_detail) {
       replay.walk(until, [&](const Replay::Step& step) { verifier.check(step); });
-    } else if (!replay.confirm(until, [&] { verifier.change_ruleset(replay.world().head); })) {
+    } else if (!verifier.has_same_rules() ||
+               !replay.confirm(until, [&] { verifier.change_ruleset(replay.world().head); })) {
       continue;
     }
+    result.base = journal.base();
     result.records = replay.world().head;
     result.resources = replay.world().size();
     result.digest = digest(replay.world());

@@ -20,8 +20,9 @@ struct Difference {
   bool nondeterminism = false;
 };
 
-struct Verification {
-  Sequence records{};
+struct Replayed {
+  Sequence base{};
+  Sequence records{};  // the last that it replayed
   std::size_t resources = 0;
   std::string digest;
   std::vector<Difference> differences;
@@ -30,8 +31,9 @@ struct Verification {
   [[nodiscard]] bool is_deterministic() const;
 };
 
-// Replays from the first record, and compares the transitions with those that were recorded.
-[[nodiscard]] Verification verify(const journal::Journal& journal, const Rules& rules,
-                                  Sequence until = Sequence::last);
+// Replays from the first record that is kept, and compares the transitions with those that were
+// recorded.
+[[nodiscard]] Replayed verify_replay(const journal::Journal& journal, const Rules& rules,
+                                     Sequence until = Sequence::last);
 
 }  // namespace recount::core

@@ -48,8 +48,9 @@ class Wave {
   // For running the resource's machine. It also notes whom to blame for an exception.
   [[nodiscard]] Context context(const Resource& resource) {
     running_ = &resource;
-    return {resource, stamp_, *rules_, care_ == Care::undoable ? &refusing_ : nullptr};
+    return {resource, stamp_, *rules_, care_ == Care::undoable ? &refusing_ : nullptr, rows_};
   }
+  void log_rows(detail::RowLog* rows) { rows_ = rows; }
   // The resource whose machine ran last, if any.
   [[nodiscard]] const Resource* running() const { return running_; }
   [[nodiscard]] const std::vector<std::string_view>& refusing_guards() const { return refusing_; }
@@ -130,6 +131,7 @@ class Wave {
   std::vector<Resource*> removed_;
   const Resource* running_ = nullptr;
   std::vector<std::string_view> refusing_;
+  detail::RowLog* rows_ = nullptr;
 };
 
 }  // namespace recount::core

@@ -55,6 +55,9 @@ class World {
     return *populations_[resource.population];
   }
   [[nodiscard]] const Population* population_of(const Definition& machine) const;
+  [[nodiscard]] const std::vector<std::unique_ptr<Population>>& populations() const {
+    return populations_;
+  }
   // Adds it if it is new.
   [[nodiscard]] Population& population(std::string_view name, const Definition* machine);
 
@@ -108,6 +111,7 @@ class World {
   struct ByName {
     using is_transparent = void;
 
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is used within the expression
     static const Name& name_of(const Name& name) { return name; }
     static const Name& name_of(const Resource* resource) { return resource->name; }
     static std::size_t hash(const Name& name);

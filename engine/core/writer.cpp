@@ -12,10 +12,12 @@
 
 namespace recount::core {
 
-Writer::Writer(journal::Journal& journal, Rules rules, std::uint64_t snapshot_interval)
+Writer::Writer(journal::Journal& journal, Rules rules, std::uint64_t snapshot_interval,
+               Retention retention)
     : journal_(&journal),
       ruleset_(Ruleset::of(rules)),
       snapshot_interval_(snapshot_interval),
+      retention_(retention),
       replay_(journal, std::move(rules)),
       frame_(catalog(), world().texts) {
   replay_.seek();
@@ -105,12 +107,21 @@ void Writer::roll_back(const Savepoint& savepoint) {
   frame_.cut_at(savepoint.frame);
 }
 
+// Retention can prune only up to a snapshot, so it needs several within its limits.
+bool Writer::needs_new_base() const {
+  constexpr int several = 8;
+  return (retention_.bytes && bytes_ >= *retention_.bytes / several) ||
+         (retention_.age && first_time_ &&
+          world().time >= later_by(*first_time_, *retention_.age / several));
+}
+
 // Spaced so that snapshots take a bounded share of the work and of the disk. To load one costs
 // about as much as to replay a few records for each resource.
 std::uint64_t Writer::records_between(Snapshotting snapshotting) const {
   constexpr std::uint64_t records_per_resource = 10;
   constexpr std::uint64_t quick_to_replay = 1000;
   if (snapshotting == Snapshotting::now) return 1;
+  if (needs_new_base()) return std::max(quick_to_replay, world().size());
   if (snapshotting == Snapshotting::on_closing) return std::max(quick_to_replay, world().size());
   return std::max({std::uint64_t{1}, snapshot_interval_, records_per_resource * world().size()});
 }
@@ -118,9 +129,13 @@ std::uint64_t Writer::records_between(Snapshotting snapshotting) const {
 Parcel Writer::take(Snapshotting snapshotting) {
   Parcel parcel{.commit = frame_.take()};
   if (parcel.commit.records > 0) parcel.commit.catalog = catalog().take_new();
+  bytes_ += parcel.commit.events.size() + parcel.commit.transitions.size();
+  if (!first_time_) first_time_ = world().time;
   if (adopted_ && world().head - last_snapshot_ >= records_between(snapshotting)) {
     parcel.snapshot = {.sequence = world().head, .bytes = save_snapshot(world())};
     last_snapshot_ = world().head;
+    first_time_ = world().time;
+    bytes_ = 0;
   }
   replay_.fold().world().tidy_texts();
   return parcel;

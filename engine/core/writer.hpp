@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include <recount/retention.hpp>
+
 #include "engine/core/frame.hpp"
 #include "engine/core/replay.hpp"
 
@@ -30,7 +32,8 @@ class Writer {
 
   // Recovers the state, and touches nothing yet. Throws VersionError if the rules lack the machine
   // of a resource, or if a table has changed and its revision has not.
-  Writer(journal::Journal& journal, Rules rules, std::uint64_t snapshot_interval);
+  Writer(journal::Journal& journal, Rules rules, std::uint64_t snapshot_interval,
+         Retention retention = {});
 
   [[nodiscard]] const World& world() const { return replay_.world(); }
   [[nodiscard]] const Rules& rules() const { return replay_.rules(); }
@@ -47,6 +50,7 @@ class Writer {
   // To the record that was written last, in the same frame.
   void attach(std::string bytes) { frame_.attach(world().head, std::move(bytes)); }
 
+  void log_rows(detail::RowLog* rows) { replay_.fold().log_rows(rows); }
   // It is shown each record that applies.
   void observe(Observer observer) { observer_ = std::move(observer); }
 
@@ -64,16 +68,21 @@ class Writer {
   void check_rules() const;
   [[nodiscard]] std::vector<Transition> differences_from_recorded(Stamp stamp);
   [[nodiscard]] std::uint64_t records_between(Snapshotting snapshotting) const;
+  [[nodiscard]] bool needs_new_base() const;
   [[nodiscard]] Record next(Record record) const;
   Outcome fold(const Record& record);
 
   journal::Journal* journal_;
   Ruleset ruleset_;
   std::uint64_t snapshot_interval_;
+  Retention retention_;
   Replay replay_;
   Observer observer_;
   FrameBuilder frame_;
   Sequence last_snapshot_{};
+  // Both since that.
+  std::optional<Time> first_time_;
+  std::uint64_t bytes_ = 0;
   bool adopted_ = false;
 };
 

@@ -16,6 +16,15 @@ namespace {
 using namespace std::chrono_literals;
 using std::chrono::days;
 
+void check_kept(const journal::Journal& journal, Sequence sequence, std::string_view text) {
+  const Sequence base = journal.base();
+  if (sequence >= base) return;
+  const std::optional<Time> time = core::stamp_of(journal, base).known();
+  throw PrunedError(fmt::format("{}: {} has been pruned; it now starts at {}@{}", journal.name(),
+                                text, time ? format_time(*time) + ", which is " : "",
+                                number(base)));
+}
+
 Moment at_record(const journal::Journal& journal, Sequence sequence) {
   const Time time =
       sequence == Sequence::none ? Time::min() : core::stamp_of(journal, sequence).time;
@@ -29,6 +38,7 @@ Moment find_record(const journal::Journal& journal, std::string_view digits) {
     throw UsageError(
         fmt::format("there is no record @{}; the last is @{}", digits, number(journal.head())));
   }
+  check_kept(journal, Sequence{sequence}, fmt::format("@{}", digits));
   return at_record(journal, Sequence{sequence});
 }
 
@@ -64,8 +74,9 @@ Time find_time(const journal::Journal& journal, std::string_view text, std::opti
   }
   if (!last) throw UsageError(fmt::format("the source has no times, so \"{}\" is not in it", text));
   if (back) return *last - *back;
-  return only_time_of_day(*on_any_day, at_record(journal, Sequence{1}).time.value_or(*last), *last,
-                          text);
+  return only_time_of_day(
+      *on_any_day, at_record(journal, std::max(Sequence{1}, journal.base())).time.value_or(*last),
+      *last, text);
 }
 
 }  // namespace
@@ -76,10 +87,10 @@ Moment find_moment(const journal::Journal& journal, std::string_view text) {
   if (text.starts_with('@')) return find_record(journal, text.substr(1));
   const std::optional<Time> last = end_of(journal).time;
   const Time time = find_time(journal, text, last);
-  return {.through = core::last_record_by(journal, time),
-          .time = time,
-          .is_record = false,
-          .is_beyond_end = last && time > *last};
+  const Sequence through = core::last_record_by(journal, time);
+  check_kept(journal, through, format_time(time));
+  return {
+      .through = through, .time = time, .is_record = false, .is_beyond_end = last && time > *last};
 }
 
 std::optional<Duration> parse_duration(std::string_view text) {

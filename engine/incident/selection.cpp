@@ -11,7 +11,8 @@
 #include <recount/error.hpp>
 
 #include "engine/capture/object.hpp"
-#include "engine/core/frame.hpp"
+#include "engine/core/base.hpp"
+#include "engine/core/index.hpp"
 
 namespace recount::incident {
 namespace {
@@ -127,18 +128,13 @@ std::optional<std::string> Selection::why_empty(const std::set<Name>& names) con
 
 std::set<Name> census(const journal::Journal& journal) {
   std::set<Name> names;
-  std::vector<core::Record> records;
-  journal.read(Sequence::none, [&](const journal::Frame& frame) {
-    try {
-      core::read_records(frame, records);
-      for (const core::Record& record : records) {
-        if (record.type != RecordType::create) continue;
-        names.insert(decode<core::Creation>(record.payload).name);
-      }
-    } catch (const DamageError& error) {
-      core::throw_damaged(journal, frame.first, error);
-    }
-    return true;
+  if (journal.base() != Sequence::none) {
+    const core::World base = core::load_base(journal, Rules());
+    for (const core::Resource* resource : base.by_age()) names.insert(resource->name);
+  }
+  core::each_record(journal, [&](const core::Record& record) {
+    if (record.type == RecordType::create)
+      names.insert(decode<core::Creation>(record.payload).name);
   });
   return names;
 }

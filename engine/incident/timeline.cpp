@@ -116,7 +116,8 @@ std::vector<std::string> walk_timeline(core::Replay& replay, const Selection& se
                                        const std::function<void(const TimelineEntry&)>& visit) {
   const journal::Journal& journal = replay.journal();
   Provenance provenance(journal);
-  replay.seek(std::min(last_before(journal, question.since), question.until.through));
+  const Sequence start = std::min(last_before(journal, question.since), question.until.through);
+  replay.seek(start > journal.base() ? start : Sequence::none);
   replay.walk(question.until.through, [&](const core::Replay::Step& step) {
     TimelineEntry entry = entry_for(step.record, replay);
     add_changes(replay.fold(), selection, question, entry);

@@ -1,4 +1,4 @@
 recount_library(runtime
-  SOURCES runtime.cpp test_kit.cpp work_queue.cpp
+  SOURCES explorer.cpp inventor.cpp runtime.cpp test_kit.cpp walk.cpp work_queue.cpp
   PUBLIC recount::engine
   PRIVATE fmt::fmt)

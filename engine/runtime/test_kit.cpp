@@ -55,7 +55,7 @@ void TestKit::restart(Rules rules) {
 
 std::vector<std::string> TestKit::replay_differences() {
   const std::string digest = engine().digest();
-  const core::Verification replayed = core::verify(core::Live::of(engine()).journal(), rules_);
+  const core::Replayed replayed = core::verify_replay(core::Live::of(engine()).journal(), rules_);
   std::vector<std::string> differences;
   for (const core::Difference& difference : replayed.differences) {
     if (!difference.nondeterminism) continue;

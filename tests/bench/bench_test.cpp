@@ -52,6 +52,13 @@ TEST(Bench, TheLongRunRunsAtATinySize) {
   EXPECT_THAT(run.output(), HasSubstr("import of ten times the log"));
 }
 
+TEST(Bench, TheSoakRunsAtATinySize) {
+  const Scratch scratch;
+  Program run({"recount_bench", "--tiny", "--soak", "--folder", scratch / "kept"});
+  ASSERT_EQ(run.end(), 0) << run.output();
+  EXPECT_THAT(run.output(), HasSubstr("50000 events"));
+}
+
 TEST(Bench, TheCommandNamesAFolderThatItCannotUse) {
   const Printed printed = tool({"bench", "no/such/folder"});
   EXPECT_EQ(printed.exit, 2);

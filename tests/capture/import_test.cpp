@@ -45,7 +45,7 @@ TEST_F(Import, SortingOnDiskGivesTheSameJournal) {
   const capture::Readings readings = kinds::built_in_readings();
   journal::Journal sorted(journal::scratch_store(), "scratch");
   capture::import({.sources = {demo}, .sorted_in_memory = 7}, readings, readings.rules(), sorted);
-  EXPECT_EQ(core::verify(sorted, readings.rules()).digest, digest({demo}));
+  EXPECT_EQ(core::verify_replay(sorted, readings.rules()).digest, digest({demo}));
 }
 
 TEST_F(Import, TwiceChangesNothing) {

@@ -101,7 +101,7 @@ TEST(Determinism, OneDigestHoweverTheStateWasReached) {
     RC_ASSERT(from_snapshot.restored() == journal->head());
     RC_ASSERT(core::digest(from_snapshot.world()) == live);
 
-    const core::Verification from_first = core::verify(*journal, rules);
+    const core::Replayed from_first = core::verify_replay(*journal, rules);
     RC_ASSERT(from_first.digest == live);
     RC_ASSERT(from_first.differences.empty());
 

@@ -3,6 +3,7 @@
 
 #include <recount/journal/journal.hpp>
 #include <recount/machine.hpp>
+#include <recount/upkeep.hpp>
 
 #include "tests/support/host.hpp"
 #include "tests/support/ledger.hpp"
@@ -51,6 +52,17 @@ struct CountedWater {
   bool operator==(const CountedWater&) const = default;
 };
 
+struct UpgradedWater {
+  static constexpr Tag tag{"Water", 2};
+  int heatings = 0;
+  int degrees = 0;
+  RECOUNT_FIELDS(heatings, degrees)
+  bool operator==(const UpgradedWater&) const = default;
+
+  using Previous = Water;
+  static UpgradedWater upgrade(const Water& old) { return {.degrees = old.degrees}; }
+};
+
 template <class Event, std::uint32_t its_revision, int boiling_point, Literal cool = "Cool",
           class ItsData = Water>
 struct Kettle {
@@ -66,6 +78,7 @@ struct Kettle {
 
   struct Front : Machine<Kettle> {
     static constexpr std::uint32_t revision = its_revision;
+    static constexpr std::array renamed_states{RenamedState{"Cool", "Mild"}};
     using initial_state = Regions<State<cool>>;
     using transition_table = Table<Row<State<cool>, Event, Stay, heat>,
                                    Row<State<cool>, Then, State<"Boiling">, none, boils>>;
@@ -83,6 +96,7 @@ using Unraised = Kettle<HeatedV1, 1, 100, "Tepid">;
 using Renamed = Kettle<HeatedV1, 2, 100, "Tepid">;
 using Counting = Kettle<HeatedV1, 2, 100, "Cool", CountedWater>;
 using UnraisedCounting = Kettle<HeatedV1, 1, 100, "Cool", CountedWater>;
+using Upgraded = Kettle<HeatedV1, 2, 90, "Mild", UpgradedWater>;
 using Careless = Kettle<CarelesslyHeated, 2, 100>;
 
 struct Evolution : testing::Test {
@@ -212,6 +226,55 @@ TEST_F(Evolution, AnUnreadableSnapshotCostsOnlyALongerReplay) {
 TEST(Rules, TwoMachinesCannotShareAName) {
   EXPECT_THAT(([] { std::ignore = Rules::of<First, AtAltitude>(); }),
               ThrowsMessage<UsageError>(HasSubstr("Kettle")));
+}
+
+// The events that heated "k" are gone, and only the base has what they did.
+struct PrunedEvolution : Evolution {
+  PrunedEvolution() {
+    host.reopen(Rules::of<First>());
+    stir<First>();
+    host.close();
+    EXPECT_EQ(prune(host.folder(), {.through = Sequence{100}, .rules = Rules::of<First>()}).base,
+              Sequence{100});
+  }
+
+  template <class Kind>
+  void stir() {
+    const auto other = host->ensure<Kind>("", "other");
+    for (int round = 0; round < 5000; ++round) other.post(HeatedV1{round % 2 == 0 ? 1 : -1});
+    host->snapshot();
+  }
+};
+
+TEST_F(PrunedEvolution, ABaseThatAMachineCannotTakeIsRefused) {
+  EXPECT_THAT(refusal(Rules::of<Counting>()),
+              HasSubstr("its base has version 1 of the data of test.example/Kettle"));
+  EXPECT_THAT(refusal(Rules::of<Renamed>()), HasSubstr("list it in renamed_states"));
+}
+
+TEST_F(PrunedEvolution, ABaseIsUpgradedAndJudgedByTheNewRules) {
+  const Rules rules = Rules::of<Upgraded>();
+  host.reopen(rules);
+  EXPECT_EQ(host->ensure<Upgraded>("", "k").data().degrees, 96);
+  EXPECT_TRUE(host->ensure<Upgraded>("", "k").status().is_in("Boiling"));
+  EXPECT_TRUE(host->ensure<Upgraded>("", "other").status().is_in("Mild"));
+  EXPECT_EQ(state({}), "Boiling");
+  const std::string digest = host->digest();
+  host.close();
+  EXPECT_EQ(verify(host.folder(), rules).digest, digest);
+  EXPECT_TRUE(verify(host.folder(), rules).is_sound());
+}
+
+TEST_F(PrunedEvolution, ASnapshotOfEarlierRulesNeverBecomesTheBase) {
+  const Rules rules = Rules::of<Upgraded>();
+  host.reopen(rules);
+  stir<Upgraded>();
+  const std::string digest = host->digest();
+  host.close();
+  const Pruning pruned = prune(host.folder(), {.through = Sequence{5005}, .rules = rules});
+  EXPECT_EQ(pruned.base, pruned.old_base);
+  EXPECT_EQ(prune(host.folder(), {.through = Sequence{6000}, .rules = rules}).base, Sequence{6000});
+  EXPECT_EQ(verify(host.folder(), rules).digest, digest);
 }
 
 }  // namespace

@@ -58,7 +58,7 @@ TEST_F(Packing, SmallCommitsBecomeOneFrame) {
   engine.reset();
 
   EXPECT_THAT(frame_sizes(), testing::ElementsAre(core::packed_records, 1, 1));
-  const core::Verification replayed = core::verify(Journal(store, ""), Rules::of<Pool>());
+  const core::Replayed replayed = core::verify_replay(Journal(store, ""), Rules::of<Pool>());
   EXPECT_EQ(replayed.digest, digest);
   EXPECT_TRUE(replayed.differences.empty());
 }
@@ -124,6 +124,7 @@ TEST_F(Packing, ASubscriberMissesNothingWhileItGoesOn) {
   std::future<void> sender = std::async(std::launch::async, [&] { fail_passes(volume, count); });
   for (std::uint64_t number = 1; number <= count; ++number)
     ASSERT_EQ(news.next(60s).value().as<PassFailed>().value().error, error_of(number));
+  sender.get();
 }
 
 TEST_F(Packing, TextsThatNoStatusHasAreForgotten) {

@@ -37,8 +37,11 @@ class FaultyStore final : public Store {
   void scan(Table table, std::uint64_t key, const Visitor& visit) const override {
     inner_->scan(table, key, visit);
   }
+  [[nodiscard]] std::uint64_t size_of(const Range& range) const override {
+    return inner_->size_of(range);
+  }
   void write(const Write& changes) override { inner_->write(changes); }
-  void sync(Sequence /*head*/) override {
+  void sync(Progress /*progress*/) override {
     ++syncs;
     if (failing) throw IoError("the disk is full");
   }

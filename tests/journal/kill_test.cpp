@@ -39,7 +39,7 @@ class DoomedWriter {
 std::int64_t entries_in(const std::string& folder) {
   if (!journal::Journal::is_at(folder)) return 0;
   const auto journal = journal::Journal::open(folder, journal::Access::read);
-  EXPECT_TRUE(core::verify(*journal, Rules::of<Ledger>()).differences.empty());
+  EXPECT_TRUE(core::verify_replay(*journal, Rules::of<Ledger>()).differences.empty());
   core::Replay replay(*journal, Rules::of<Ledger>());
   replay.seek();
   const core::Resource* ledger = replay.world().find(Name{"test.example", "Ledger", "", "books"});

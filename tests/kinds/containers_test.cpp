@@ -29,8 +29,8 @@ TEST(Labels, AreStoredAndSearchedAsAMap) {
 TEST(TimeBag, IsAMultisetWhoseCopiesStayAsTheyWere) {
   EXPECT_TRUE(rc::check([] {
     constexpr std::size_t enough_for_three_levels = 2000;
-    const auto steps = *rc::gen::container<std::vector<int>>(enough_for_three_levels,
-                                                             rc::gen::inRange(-300, 900));
+    const auto steps =
+        *rc::gen::container<std::vector<int>>(enough_for_three_levels, rc::gen::inRange(-300, 900));
     TimeBag bag;
     std::multiset<Time> model;
     const auto erase = [&](Time time) {

@@ -67,6 +67,15 @@ void expect_ordered_existence(const Standing& standing) {
   }
 }
 
+void expect_same_progress(const Twins& twins) {
+  if (!twins.has_hardware) return;
+  EXPECT_EQ(twins.edited.of(hardware), twins.clean.of(hardware));
+  if (!twins.has_instance) return;
+  for (const Stage stage : {processing, installation, configuration})
+    EXPECT_EQ(twins.edited.of(stage), twins.clean.of(stage)) << name_of(stage);
+  EXPECT_EQ(twins.edited.request.status().states[1], twins.clean.request.status().states[1]);
+}
+
 TEST(RequestProperties, InvalidInputStopsApplyingAndNeverTracking) {
   int tracked_while_invalid = 0;
   for (unsigned seed = 1; seed <= 60 && !HasFailure(); ++seed) {
@@ -91,14 +100,7 @@ TEST(RequestProperties, InvalidInputStopsApplyingAndNeverTracking) {
       if (edited.orders(Order::apply_instance)) {
         ASSERT_TRUE(after.is_true(hardware));
       }
-      if (twins.has_hardware) {
-        ASSERT_EQ(edited.of(hardware), twins.clean.of(hardware));
-      }
-      if (twins.has_instance) {
-        for (const Stage stage : {processing, installation, configuration})
-          ASSERT_EQ(edited.of(stage), twins.clean.of(stage)) << name_of(stage);
-        ASSERT_EQ(edited.request.status().states[1], twins.clean.request.status().states[1]);
-      }
+      expect_same_progress(twins);
       twins.obey();
     }
     EXPECT_THAT(edited.replay_differences(), testing::IsEmpty());

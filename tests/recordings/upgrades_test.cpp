@@ -96,6 +96,24 @@ void pass_in_turn(const json& tasks, std::set<std::string>& passed, Order& order
   }
 }
 
+Order order_of(const release::Payload& payload) {
+  const auto name_at = [&](std::size_t position) {
+    return payload.manifests()[position].object.name;
+  };
+  Order order;
+  for (const release::Stage& stage : payload.plan(release::Mode::updating)) {
+    for (const release::Lane& lane : stage) {
+      for (std::size_t later = lane.first; later < lane.end; ++later) {
+        for (std::size_t first = 0; first < later; ++first) {
+          if (first < stage.front().first || first >= lane.first)
+            order.emplace(name_at(first), name_at(later));
+        }
+      }
+    }
+  }
+  return order;
+}
+
 TEST_F(Upgrades, InferredLevelsGiveTheOrderOfTheRealGraph) {
   const json graph = json::parse(read_file(root + "cvo-task-graph/task-graph.json"));
   std::map<int, std::set<std::string>> passed;
@@ -117,22 +135,7 @@ TEST_F(Upgrades, InferredLevelsGiveTheOrderOfTheRealGraph) {
   }
   ASSERT_EQ(operators.size(), 33);
 
-  const release::Payload payload = release::infer_payload(operators, {});
-  const auto name_at = [&](std::size_t position) {
-    return payload.manifests()[position].object.name;
-  };
-  Order inferred;
-  for (const release::Stage& stage : payload.plan(release::Mode::updating)) {
-    for (const release::Lane& lane : stage) {
-      for (std::size_t later = lane.first; later < lane.end; ++later) {
-        for (std::size_t first = 0; first < later; ++first) {
-          if (first < stage.front().first || first >= lane.first)
-            inferred.emplace(name_at(first), name_at(later));
-        }
-      }
-    }
-  }
-  EXPECT_EQ(inferred, real);
+  EXPECT_EQ(order_of(release::infer_payload(operators, {})), real);
 }
 
 }  // namespace

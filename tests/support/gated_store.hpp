@@ -19,14 +19,17 @@ class GatedStore final : public journal::Store {
   void scan(journal::Table table, std::uint64_t key, const Visitor& visit) const override {
     inner_->scan(table, key, visit);
   }
+  [[nodiscard]] std::uint64_t size_of(const Range& range) const override {
+    return inner_->size_of(range);
+  }
   void write(const Write& changes) override { inner_->write(changes); }
 
-  void sync(Sequence head) override {
+  void sync(journal::Progress progress) override {
     holding = true;
     eventually([this] { return open.load(); });
     holding = false;
     if (broken) throw IoError("the disk is on fire");
-    synced = head;
+    synced = progress.head;
   }
 
   [[nodiscard]] bool comes_to_hold() const {

@@ -31,6 +31,7 @@ class Host {
   }
 
   Engine* operator->() const { return engine_.get(); }
+  Engine& operator*() const { return *engine_; }
   [[nodiscard]] std::string folder() const { return scratch / "journal"; }
 
   Time now = start;

@@ -198,6 +198,13 @@ void report_health(const Data& data, const Counts& counts, Report& report) {
     return report.health(Health::in_progress, "MachinesNotReady");
   if (counts.updated < counts.replicas)
     return report.health(Health::in_progress, "MachinesNotUpToDate");
+  // Of Kubeadm's Nodes and configuration, only its report tells.
+  if (data.seen && !data.is_blind && !counts.ready && data.seen->claim.is_current) {
+    if (data.seen->claim.ready < counts.replicas)
+      return report.health(Health::in_progress, "NodesNotReady");
+    if (data.seen->claim.updated < counts.replicas)
+      return report.health(Health::in_progress, "MachinesNotUpToDate");
+  }
   report.health(Health::current);
 }
 

@@ -20,15 +20,21 @@ Detail::Words row_for(const Member& member) {
           member->failure_domain,
           yes_or_no(member.is_ready()),
           yes_or_no(member.is_updated()),
-          std::string(member.mismatch())};
+          std::string(member.mismatch()),
+          fmt::format("{}", fmt::join(member.ailments(), ", "))};
 }
 
 void explain_updated(const ControlPlane::Data& data, Detail& detail) {
   if (!data.seen || !data.seen->claim.updated || !data.seen->claim.is_current) return;
+  if (data.seen->is_v1beta2 != (data.counting == Counting::v1beta2)) {
+    detail.remarks.emplace_back(
+        "These rules are of another API version than the report, whose counts mean other things.");
+    return;
+  }
+  if (data.counting == Counting::v1beta2) return;
   const Replicas excess = *data.seen->claim.updated - counts_of(data).updated;
   const auto deleting =
       std::ranges::count_if(members_of(data), [](const Member& one) { return one->deleting; });
-  if (data.counting == Counting::v1beta2) return;
   if (data.provider == Provider::rke2 && data.counting == Counting::fixed && excess > 0 &&
       excess <= deleting) {
     detail.remarks.emplace_back(
@@ -45,11 +51,12 @@ void explain_updated(const ControlPlane::Data& data, Detail& detail) {
 
 std::optional<Detail> detail_of(const ControlPlane::Data& data,
                                 const incident::Occasion& /*occasion*/) {
+  const bool is_plain = data.provider == Provider::kubeadm && data.counting != Counting::v1beta2;
   Detail detail{.facts = {{"version", data.spec.recipe.version},
-                          {"rules", std::string(name_of(data.counting))}}};
+                          {"rules", std::string(is_plain ? "v1beta1" : name_of(data.counting))}}};
   Detail::Table& machines = detail.tables.emplace_back(
-      "machines",
-      Detail::Words{"machine", "phase", "version", "domain", "ready", "updated", "outdatedBy"});
+      "machines", Detail::Words{"machine", "phase", "version", "domain", "ready", "updated",
+                                "outdatedBy", "lacks"});
   std::ranges::transform(members_of(data), std::back_inserter(machines.rows), row_for);
   if (data.is_blind) return detail;
 

@@ -120,7 +120,8 @@ ControlPlane::Claim read_claim(Json object) {
           .updated = count(count("upToDateReplicas") ? "upToDateReplicas" : "updatedReplicas"),
           .ready = count("readyReplicas"),
           .is_current = !report.generation || report.generation >= capture::generation_of(object),
-          .is_ready = status["ready"].is_true(),
+          .is_ready = status["ready"].is_true() ||
+                      (initialized && (is_served_as_v1beta2(object) || is_converted_view(object))),
           .initialized = initialized,
           .resized = resized != nullptr ? std::optional(*resized) : std::nullopt,
           .failure = failure_of(object)};
@@ -137,7 +138,7 @@ std::vector<capture::Fact> facts(const Name& name, Json object) {
   for (const Json entry : all.items()) {
     if (entry["controlPlane"].is_true()) domains += entry["name"].scalar() + '\n';
   }
-  return {{name, "failure domains", domains}};
+  return {{name, "failure domains", domains}, {name, "paused", object["spec"]["paused"].scalar()}};
 }
 
 std::optional<std::set<std::string>> declared_domains(const Sighting& seen,
@@ -167,6 +168,10 @@ ControlPlane::Spec read_spec(const Sighting& seen) {
       .paused = bool(seen.object["metadata"]["annotations"]["cluster.x-k8s.io/paused"]),
       .rollout_after =
           first_of({spec["rollout"]["after"], spec["rolloutAfter"], spec["upgradeAfter"]}).time()};
+  // A fact is of the last version, which in a stream says nothing of earlier pauses.
+  result.paused |= !seen.inventory.follows(core_group, "Cluster") &&
+                   seen.inventory.fact({core_group, "Cluster", seen.name.space, result.cluster},
+                                       "paused") == "true";
   result.failure_domains = declared_domains(seen, result.cluster);
   const Json before = first_of({spec["rollout"]["before"], spec["rolloutBefore"]});
   if (const Json days = before["certificatesExpiryDays"])

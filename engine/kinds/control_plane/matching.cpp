@@ -55,8 +55,12 @@ std::string_view Member::mismatch() const {
   if (differ(wanted.bootstrap_config, had.bootstrap_config)) return "bootstrap config";
   if (differ(wanted.infrastructure, had.infrastructure)) return "infrastructure template";
   const std::optional<Time> expires = expiry();
-  if (!expires || expires > data_->outdated_until) return "";
-  return expires == data_->spec.rollout_after ? "rolloutAfter" : "certificates";
+  if (expires && expires <= data_->outdated_until)
+    return expires == data_->spec.rollout_after ? "rolloutAfter" : "certificates";
+  // Its controller may know of a difference that nothing else shows.
+  const Condition* said =
+      reads_v1beta2() ? find_condition(*machine_->v1beta2_conditions, "UpToDate") : nullptr;
+  return said != nullptr && said->status == Truth::no ? "UpToDate=False" : "";
 }
 
 bool Member::reads_v1beta2() const {

@@ -120,7 +120,8 @@ std::optional<Detail> detail_of(const Data& data, const incident::Occasion& /*oc
   add_phase(data, detail);
   if (const Condition* error = standing.input_error())
     detail.facts.emplace_back("failedStep", error->type);
-  if (const Condition* awaited = standing.awaited())
+  if (const Condition* awaited = standing.awaited();
+      awaited != nullptr && standing.phase != Phase::fulfilled)
     detail.facts.emplace_back("waitsFor", awaited->type);
   add_limit(data, detail);
   if (standing.is_ztp_done)

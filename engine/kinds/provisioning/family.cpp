@@ -138,6 +138,7 @@ kinds::Family family() {
   return {.readings = readings,
           .detailers = {incident::detailer<Request, detail_of>()},
           .short_names = {{"mcl", "cluster.open-cluster-management.io", "ManagedCluster"},
+                          {"nar", "clcm.openshift.io", "NodeAllocationRequest"},
                           {"oranpr", "clcm.openshift.io", "ProvisioningRequest"},
                           {"oranpr", "o2ims.provisioning.oran.org", "ProvisioningRequest"},
                           {"plc", "policy.open-cluster-management.io", "Policy"}}};

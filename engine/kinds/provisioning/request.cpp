@@ -170,6 +170,7 @@ void report_health(const Data& data, Report& report) {
 
 void report_notes(const Data& data, Report& report) {
   std::vector<std::string_view> taken;
+  taken.reserve(data.taken_from_report.size());
   for (const Stage stage : data.taken_from_report) taken.push_back(name_of(stage));
   if (!taken.empty()) {
     report.note(fmt::format("taken from the report, since the capture does not show the cause: {}",

@@ -1,5 +1,6 @@
 #include "engine/kinds/provisioning/sighting.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "engine/kinds/provisioning/pass.hpp"
@@ -36,6 +37,10 @@ void take_sighting(Data& data, const Request::Observed& seen, const Context& con
   }
   // Scaling restarts this clock.
   if (reported.installing_since) standing.installing_since = reported.installing_since;
+  // A watch's estimate of when a policy changed can only be too early.
+  if (standing.non_compliant_since)
+    standing.non_compliant_since =
+        std::max(standing.non_compliant_since, reported.non_compliant_since);
   data.seen = seen;
   data.spec = seen.spec;
   data.deleting |= seen.deleting;

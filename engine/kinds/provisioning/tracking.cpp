@@ -54,10 +54,8 @@ std::optional<Time> deadline_of(const Request::Data& data, Stage stage) {
 }
 
 bool Tracker::has_run_out(Stage stage) const {
-  // A controller knows the limit that a capture lacks.
-  if (data_->seen && !limit_on(data_->spec, stage) &&
-      data_->seen->reported.reason(stage) == "TimedOut")
-    return true;
+  // A controller knows the limit, and the time, where a capture may only guess.
+  if (data_->seen && data_->seen->reported.reason(stage) == "TimedOut") return true;
   const std::optional<Time> deadline = deadline_of(*data_, stage);
   return deadline && now_ >= deadline;
 }

@@ -118,6 +118,7 @@ class Judge {
     std::map<Duration, Names> by_limit;
     for (const std::string& name : late) by_limit[wait_limit(updating, name)].insert(name);
     std::vector<std::string> parts;
+    parts.reserve(by_limit.size());
     for (const auto& [limit, names] : by_limit)
       parts.push_back(fmt::format("{} over {} minutes", fmt::join(names, ", "), limit / 1min));
     const std::string waiting =

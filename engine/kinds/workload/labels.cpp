@@ -9,10 +9,10 @@ using journal::ByteReader;
 
 // Takes a key and its value, as they are stored.
 std::string_view take_label(ByteReader& reader) {
-  const char* start = reader.rest().data();
+  const std::string_view all = reader.rest();
   reader.bytes();
   reader.bytes();
-  return {start, reader.rest().data()};
+  return all.substr(0, all.size() - reader.rest().size());
 }
 
 }  // namespace

@@ -35,6 +35,12 @@ class DamageError : public Error {
   using Error::Error;
 };
 
+// What was asked for is from before the journal's base, and is no longer kept.
+class PrunedError : public Error {
+ public:
+  using Error::Error;
+};
+
 // The path is missing, or holds something else.
 class NotAJournal : public Error {
  public:

@@ -1,18 +1,28 @@
 #pragma once
 
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <recount/report.hpp>
 
 namespace recount {
 
+namespace detail {
+// The rows that were taken, by their position in their machine's Definition.
+using RowLog = std::vector<std::pair<const Definition*, std::size_t>>;
+}  // namespace detail
+
 // All that an action or a guard may know besides its data and its event.
 class Context {
  public:
   Context(const detail::Node& self, Stamp stamp, const Rules& rules,
-          std::vector<std::string_view>* refusing_guards)
-      : self_(&self), stamp_(stamp), rules_(&rules), refusing_guards_(refusing_guards) {}
+          std::vector<std::string_view>* refusing_guards, detail::RowLog* rows = nullptr)
+      : self_(&self),
+        stamp_(stamp),
+        rules_(&rules),
+        refusing_guards_(refusing_guards),
+        rows_(rows) {}
 
   // The time of the event or, for a timer, its deadline.
   [[nodiscard]] Time now() const { return stamp_.time; }
@@ -45,12 +55,21 @@ class Context {
   void note_refusal(std::string_view guard) const {
     if (refusing_guards_ != nullptr) refusing_guards_->push_back(guard);
   }
+  void note_row(std::size_t row) const {
+    if (rows_ != nullptr) [[unlikely]]
+      log_row(row);
+  }
 
  private:
+  [[gnu::noinline]] void log_row(std::size_t row) const {
+    rows_->emplace_back(self_->machine, row);
+  }
+
   const detail::Node* self_;
   Stamp stamp_;
   const Rules* rules_;
   std::vector<std::string_view>* refusing_guards_;
+  detail::RowLog* rows_;
 };
 
 }  // namespace recount

@@ -13,6 +13,7 @@
 
 #include <recount/error.hpp>
 #include <recount/handle.hpp>
+#include <recount/retention.hpp>
 #include <recount/rules.hpp>
 #include <recount/subscription.hpp>
 
@@ -107,6 +108,8 @@ class Engine {
     bool sync = true;
     // The fewest records between snapshots. A large state spaces them further apart.
     std::uint64_t snapshot_interval = 100'000;
+    // By default every record is kept. Old ones go in the background, a few snapshots late.
+    Retention retention;
   };
 
   // Opens a journal, or makes one in a missing or empty folder. A refusal touches nothing: it is
@@ -175,13 +178,15 @@ class Engine {
   void flush();
 
   // Replays up to then, from the last snapshot before it. Timers fire up to a time, even one that
-  // is still to come. Throws UsageError for a record beyond the head.
+  // is still to come. Throws UsageError for a record beyond the head, and PrunedError for one
+  // before the base.
   [[nodiscard]] Past at(Sequence sequence);
   [[nodiscard]] Past at(Time time);
 
-  // From the record after that one. Throws UsageError if it is beyond the head.
+  // From the record after that one. Throws as `at` does, and so does one that retention overtakes.
   [[nodiscard]] Subscription subscribe(Sequence after);
-  // From where the cursor of that name was last acknowledged, or else from `after`.
+  // From where the cursor of that name was last acknowledged, or else from `after`. No record
+  // is pruned that a cursor has not passed, until it is dropped.
   [[nodiscard]] Subscription subscribe(std::string_view cursor, Sequence after = Sequence::none);
   [[nodiscard]] std::map<std::string, Sequence, std::less<>> cursors() const;
   void drop_cursor(std::string_view cursor);
@@ -198,6 +203,8 @@ class Engine {
   void snapshot();
 
   [[nodiscard]] Sequence head() const;
+  // The last record that has been pruned, if any.
+  [[nodiscard]] Sequence base() const;
   // A hash of the state of every resource, in hexadecimal.
   [[nodiscard]] std::string digest() const;
   [[nodiscard]] Counters counters() const;

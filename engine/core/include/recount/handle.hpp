@@ -101,8 +101,8 @@ class AnyHandle {
   [[nodiscard]] Waited wait_until(const std::function<bool(const Status&)>& holds, Duration timeout,
                                   const std::stop_token& stop = {}) const;
 
-  // Each record that was addressed to it or changed its status, from its creation on. This also
-  // works once it is removed.
+  // Each record that was addressed to it or changed its status, from its creation on, or from
+  // the engine's base if that is later. This also works once it is removed.
   [[nodiscard]] std::vector<HistoryEntry> history() const;
 
   // Cancels its timers and tells its parents. Its children stay.

@@ -47,6 +47,7 @@ struct Machine {
   static constexpr std::array<Profile, 0> profiles{};
   // Only `recount describe` reads these. It finds those of a new resource by itself.
   static constexpr std::array<ConditionType, 0> conditions{};
+  static constexpr std::array<RenamedState, 0> renamed_states{};
 
   static void report(const Data& /*data*/, Report& /*report*/) {}
 };
@@ -55,6 +56,7 @@ template <class Front>
 constexpr Definition define() {
   if constexpr (detail::is_sound<Front>()) {
     using Shape = detail::Layout<Front>;
+    using Data = typename Front::Kind::Data;
     constexpr auto& events = detail::event_types<typename Front::Kind::Events>;
     constexpr bool takes_only_specs = std::ranges::all_of(
         events,
@@ -70,7 +72,10 @@ constexpr Definition define() {
             .rows = Shape::rows,
             .profiles = Front::profiles,
             .conditions = Front::conditions,
-            .data_schema = detail::schema_of<typename Front::Kind::Data>,
+            .renamed_states = Front::renamed_states,
+            .data_version = detail::version_of<Data>(),
+            .oldest_data_version = detail::oldest_version<Data>(),
+            .data_schema = detail::event_schema<Data>,
             .size = sizeof(detail::TypedInstance<Front>),
             .alignment = alignof(detail::TypedInstance<Front>),
             .make_at = [](void* place) -> detail::Instance* {

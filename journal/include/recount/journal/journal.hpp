@@ -59,7 +59,17 @@ struct Snapshot {
   std::string bytes;
 };
 
-enum class Access : std::uint8_t { read, write };
+// Where a pruned journal starts. The label is its pruner's.
+struct Base {
+  Sequence sequence{};
+  std::string label;
+};
+
+enum class Access : std::uint8_t {
+  read,
+  write,
+  draft,  // writes a new one, which nobody can open until it is published
+};
 
 // The last record that each named reader has dealt with.
 using Cursors = std::map<std::string, Sequence, std::less<>>;
@@ -78,6 +88,9 @@ class Journal {
   [[nodiscard]] static bool is_at(const std::filesystem::path& folder);
   // The last record that a writer of the folder has made durable. It is far cheaper than `open`.
   [[nodiscard]] static Sequence acknowledged_at(const std::filesystem::path& folder);
+  [[nodiscard]] static bool has_writer(const std::filesystem::path& folder);
+  // Of all its files.
+  [[nodiscard]] static std::uint64_t bytes_at(const std::filesystem::path& folder);
 
   // `name` stands for the journal in messages.
   Journal(std::shared_ptr<Store> store, std::string name);
@@ -90,10 +103,22 @@ class Journal {
   [[nodiscard]] Sequence head() const { return head_; }
   // The last record that is in a packed frame. All before it are too.
   [[nodiscard]] Sequence packed() const { return packed_; }
+  // The last record that has been pruned. The state after it is kept, as a snapshot.
+  [[nodiscard]] Sequence base() const { return base_; }
+  [[nodiscard]] Base labelled_base() const;
+  [[nodiscard]] Snapshot base_snapshot() const;
+  // Throws PrunedError if the state after that record is no longer kept.
+  void check_kept(Sequence sequence) const;
+  // The latest base that the packing and the cursors allow.
+  [[nodiscard]] Sequence prunable() const;
+  // These two are estimates.
+  [[nodiscard]] std::uint64_t bytes_before(Sequence base) const;
+  [[nodiscard]] std::uint64_t bytes_in(Table table, Sequence from = Sequence::none) const;
   [[nodiscard]] std::vector<std::string> catalog(std::size_t first = 0) const;
   [[nodiscard]] Cursors cursors() const;
 
-  // Visits frames from the one that holds `from`, until `visit` returns false or the head.
+  // Visits frames from the one that holds `from`, until `visit` returns false or the head. None
+  // stands for the first that is kept, and one before that throws PrunedError.
   void read(Sequence from, const std::function<bool(const Frame&)>& visit) const;
   // Visits the attachments of the records from `from` on, likewise.
   void read_attachments(Sequence from,
@@ -105,6 +130,9 @@ class Journal {
   // ones are passed over.
   [[nodiscard]] std::optional<Snapshot> snapshot(Sequence latest,
                                                  Sequence after = Sequence::none) const;
+
+  // Visits them up to `latest`, the oldest first. Here a damaged one throws.
+  void read_snapshots(const std::function<void(const Snapshot&)>& visit, Sequence latest) const;
 
   // The first change to the folder. `append` calls it if nobody has.
   void start_writing();
@@ -119,14 +147,27 @@ class Journal {
   void put_snapshot(const Snapshot& snapshot);
   // Sets a cursor, or with nothing deletes it, and returns once that is durable.
   void put_cursor(std::string_view name, std::optional<Sequence> position);
+  // Drops all before a snapshot, which must have been put, and gives back its room. It is the
+  // packing thread's call. An empty journal then starts there. Returns false, and drops nothing,
+  // unless that is `prunable`.
+  bool prune(Base to);
+  // Into an empty journal.
+  void copy_from(const Journal& source);
   // Syncs, and leaves the folder quick to open. Nothing can be written afterwards.
   void close();
+  // Of a draft that has been closed.
+  void publish() { store_->publish(); }
   // Throws OutcomeUnknown if a write or a sync has ever failed.
   void check_sound() const;
 
  private:
   enum class Phase : std::uint8_t { reading, writing, closed, failed };
 
+  void load();
+  void check_whole(Progress acknowledged) const;
+  [[nodiscard]] std::pair<std::uint64_t, Cursors> stored_cursors() const;
+  [[nodiscard]] std::vector<Store::Range> ranges_before(Sequence base) const;
+  void sync_store(Sequence head);
   [[nodiscard]] Frame parse_frame(std::uint64_t key, std::string_view value) const;
   [[noreturn]] void damaged(std::string_view part, std::uint64_t key, std::string_view cause) const;
   void write(const Store::Write& changes);
@@ -136,12 +177,14 @@ class Journal {
   std::string name_;
   mutable std::mutex catalog_mutex_;
   std::vector<std::string> catalog_;
+  std::string base_label_;  // guarded like the catalog
+  std::atomic<Sequence> base_{};
   std::atomic<Sequence> head_{};
   std::atomic<Sequence> packed_{};
   std::atomic<Phase> phase_ = Phase::reading;
   std::mutex write_mutex_;
   std::mutex sync_mutex_;
-  Sequence durable_{};  // guarded by sync_mutex_
+  Progress durable_;  // guarded by sync_mutex_
 };
 
 }  // namespace recount::journal

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include <recount/sequence.hpp>
@@ -20,7 +21,18 @@ enum class Table : std::uint8_t {
   snapshots,
   cursors,
   index,
-  commits
+  commits,
+  base
+};
+constexpr auto names(Table /*unused*/) {
+  return std::array{"packed",  "catalog", "attachments", "snapshots",
+                    "cursors", "index",   "commits",     "base"};
+}
+
+// How far a journal has come, in all that it acknowledges.
+struct Progress {
+  Sequence head{};
+  std::uint64_t cursor_changes = 0;
 };
 
 // What a journal needs of storage: tables of bytes, ordered by number. Failures are thrown as
@@ -36,10 +48,14 @@ class Store {
     Table table{};
     Entry entry;
   };
+  struct Range {
+    Table table{};
+    std::uint64_t first = 0;
+    std::uint64_t end = 0;  // the first key that is not in it
+  };
   struct Write {
     std::vector<Put> puts;
-    // The commits with keys from the first up to but not including the second are erased.
-    std::pair<std::uint64_t, std::uint64_t> erased_commits;
+    std::vector<Range> erased;
   };
   // Returns whether to go on. The value is valid during the call.
   using Visitor = std::function<bool(std::uint64_t key, std::string_view value)>;
@@ -50,6 +66,8 @@ class Store {
   [[nodiscard]] virtual std::optional<Entry> floor(Table table, std::uint64_t key) const = 0;
   // Visits in order, from `floor(table, key)` or else from the first entry.
   virtual void scan(Table table, std::uint64_t key, const Visitor& visit) const = 0;
+  // About how many bytes its values take.
+  [[nodiscard]] virtual std::uint64_t size_of(const Range& range) const = 0;
   // Where readers must stop, when another process is still writing what lies beyond.
   [[nodiscard]] virtual Sequence readable() const { return Sequence::last; }
 
@@ -57,10 +75,14 @@ class Store {
   virtual void start_writing() {}
   // All or nothing, and in order: a crash may lose only the latest writes that were not synced.
   virtual void write(const Write& changes) = 0;
-  // Makes all earlier writes durable. They reach at least to the record `head`.
-  virtual void sync(Sequence head) = 0;
+  // Makes all earlier writes durable. They reach at least that far.
+  virtual void sync(Progress progress) = 0;
+  // Gives back the room of what has been erased there. It may run beside a write or a sync.
+  virtual void reclaim(std::span<const Range> /*erased*/) {}
   // Called last, if writing started and nothing failed, after a sync.
   virtual void finish_writing() {}
+  // Called after that, to make a draft into a journal.
+  virtual void publish() {}
 };
 
 // A store that lasts as long as the object. It overflows from memory into a file with no name.

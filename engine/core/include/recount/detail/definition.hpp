@@ -37,6 +37,12 @@ struct ConditionType {
   std::string_view about;
 };
 
+// Lets a pruned journal's base, which has states by name, be read after one was renamed or merged.
+struct RenamedState {
+  std::string_view was;
+  std::string_view is;
+};
+
 struct Definition;
 
 namespace detail {
@@ -86,7 +92,10 @@ struct Definition {
   std::span<const detail::RowType> rows;
   std::span<const Profile> profiles;
   std::span<const ConditionType> conditions;
-  detail::Schema (*data_schema)() = nullptr;
+  std::span<const RenamedState> renamed_states;
+  std::uint32_t data_version = 1;
+  std::uint32_t oldest_data_version = 1;
+  detail::Schema (*data_schema)(std::uint32_t version) = nullptr;
   std::size_t size = 0;  // of an instance
   std::size_t alignment = 0;
   detail::Instance* (*make_at)(void* place) = nullptr;

@@ -13,14 +13,23 @@ namespace recount::detail {
 template <class Event>
 concept HasPrevious = requires { typename Event::Previous; };
 
-// Reads an event of any of its versions, as the newest.
+// A machine's data needs a tag only from its second version on.
+template <class Stored>
+constexpr std::uint32_t version_of() {
+  if constexpr (requires { Stored::tag; }) return Stored::tag.version;
+  return 1;
+}
+
+// Reads an event, or data, of any of its versions, as the newest.
 template <class Event>
 Event read_event(std::uint32_t version, std::string_view bytes, Decoder& decoder) {
   if constexpr (HasPrevious<Event>) {
     using Previous = typename Event::Previous;
-    static_assert(
-        Previous::tag.name == Event::tag.name && Previous::tag.version + 1 == Event::tag.version,
-        "recount: Previous must have the same name, and the version before");
+    static_assert(version_of<Previous>() + 1 == version_of<Event>(),
+                  "recount: give it a Tag with the version after that of its Previous");
+    if constexpr (requires { Previous::tag; })
+      static_assert(Previous::tag.name == Event::tag.name,
+                    "recount: Previous must have the same name");
     if (version < Event::tag.version) {
       return Event::upgrade(read_event<Previous>(version, bytes, decoder));
     }
@@ -33,7 +42,7 @@ constexpr std::uint32_t oldest_version() {
   if constexpr (HasPrevious<Event>) {
     return oldest_version<typename Event::Previous>();
   } else {
-    return Event::tag.version;
+    return version_of<Event>();
   }
 }
 

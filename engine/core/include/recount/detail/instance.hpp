@@ -82,7 +82,7 @@ class Instance {
   [[nodiscard]] virtual const void* data() const = 0;
   [[nodiscard]] virtual const void* summary() const = 0;
   virtual void save_data(Encoder& encoder) const = 0;
-  virtual void load_data(Decoder& decoder) = 0;
+  virtual void load_data(std::uint32_t version, std::string_view bytes, Decoder& decoder) = 0;
   // By their position in the Definition.
   [[nodiscard]] virtual std::span<Timer> timers() = 0;
 

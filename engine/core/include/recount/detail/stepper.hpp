@@ -46,6 +46,7 @@ class Stepper {
   template <class Row>
   struct Act {
     void operator()(const auto& event, auto& back, auto& /*source*/, auto& /*target*/) const {
+      back.context->note_row(mp::mp_find<typename Shape::Rows, Row>::value);
       back.entered |= Shape::template bit<typename Row::To>;
       if constexpr (!std::is_null_pointer_v<decltype(Row::action)>) {
         call<Row::action>(*back.data, event, *back.context);

@@ -101,7 +101,9 @@ class TypedInstance final : public Instance {
   [[nodiscard]] const void* data() const override { return &data_; }
   [[nodiscard]] const void* summary() const override { return &summary_; }
   void save_data(Encoder& encoder) const override { encoder(data_); }
-  void load_data(Decoder& decoder) override { decoder(data_); }
+  void load_data(std::uint32_t version, std::string_view bytes, Decoder& decoder) override {
+    data_ = read_event<Data>(version, bytes, decoder);
+  }
   [[nodiscard]] std::span<Timer> timers() override {
     if constexpr (!Shape::timers.empty()) return timers_;
     return {};

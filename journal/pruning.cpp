@@ -1,0 +1,123 @@
+// The part of the journal that drops old records, and copies the rest.
+#include <recount/journal/journal.hpp>
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/core.h>
+
+#include <recount/error.hpp>
+
+#include "journal/values.hpp"
+
+namespace recount::journal {
+
+Base Journal::labelled_base() const {
+  const std::scoped_lock lock(catalog_mutex_);
+  return {base_, base_label_};
+}
+
+Snapshot Journal::base_snapshot() const {
+  for (;;) {
+    const Sequence base = base_;
+    if (std::optional<Snapshot> found = snapshot(base, base - 1)) return std::move(*found);
+    if (base == base_) damaged("the base at record", number(base), "it is missing or garbled");
+  }
+}
+
+void Journal::check_kept(Sequence sequence) const {
+  if (const Sequence base = base_; sequence < base) {
+    throw PrunedError(fmt::format("{}: that has been pruned; nothing is kept from before record {}",
+                                  name_, number(base)));
+  }
+}
+
+Sequence Journal::prunable() const {
+  Sequence limit = packed_;
+  for (const Sequence position : cursors() | std::views::values) limit = std::min(limit, position);
+  return limit;
+}
+
+// The frame that holds the first record to be kept stays whole, and so does its commit's bulk.
+std::vector<Store::Range> Journal::ranges_before(Sequence base) const {
+  const auto start_in = [&](Table table) {
+    const std::optional<Store::Entry> holder = store_->floor(table, number(base + 1));
+    return holder ? holder->key : 0;
+  };
+  const std::uint64_t frame = base >= packed_ ? number(base + 1) : start_in(Table::packed);
+  return {{Table::packed, 0, frame},
+          {Table::index, 0, frame},
+          {Table::attachments, 0, start_in(Table::attachments)},
+          {Table::snapshots, 0, number(base)}};
+}
+
+std::uint64_t Journal::bytes_before(Sequence base) const {
+  std::uint64_t bytes = 0;
+  for (const Store::Range& range : ranges_before(base)) bytes += store_->size_of(range);
+  return bytes;
+}
+
+std::uint64_t Journal::bytes_at(const std::filesystem::path& folder) {
+  std::uint64_t bytes = 0;
+  std::error_code gone;  // a writer may remove a file meanwhile
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder, gone)) {
+    const std::uint64_t size = entry.file_size(gone);
+    if (!gone) bytes += size;
+  }
+  return bytes;
+}
+
+std::uint64_t Journal::bytes_in(Table table, Sequence from) const {
+  return store_->size_of({table, number(from), number(Sequence::last)});
+}
+
+bool Journal::prune(Base to) {
+  const Sequence base = to.sequence;
+  start_writing();
+  std::string body;
+  put_varint(body, number(base));
+  const Store::Write changes{.puts = {sealed_put(Table::base, 0, body + to.label)},
+                             .erased = ranges_before(base)};
+  // Kept apart from what is erased next, it need not be rewritten with that.
+  or_fail_for_good([this] { store_->reclaim({}); });
+  {
+    const std::scoped_lock lock(sync_mutex_);
+    if (base <= base_ || (head_ != Sequence::none && base > prunable())) return false;
+    {
+      const std::scoped_lock label_lock(catalog_mutex_);
+      base_label_ = std::move(to.label);
+      base_ = base;
+    }
+    if (head_ == Sequence::none) head_ = packed_ = base;
+    write(changes);
+    sync_store(head_);
+  }
+  or_fail_for_good([&] { store_->reclaim(changes.erased); });
+  return true;
+}
+
+void Journal::copy_from(const Journal& source) {
+  constexpr std::size_t bytes_at_once = 4U << 20U;
+  start_writing();
+  Store::Write changes;
+  std::size_t held = 0;
+  for (std::size_t index = 0; index < names(Table{}).size(); ++index) {
+    const auto table = static_cast<Table>(index);
+    source.store_->scan(table, 0, [&](std::uint64_t key, std::string_view value) {
+      // A writer may have gone on, to what is not yet durable.
+      if (table != Table::catalog && Sequence{key} > source.head()) return false;
+      changes.puts.push_back({table, {key, std::string(value)}});
+      held += value.size();
+      if (held >= bytes_at_once) write(std::exchange(changes, {}));
+      held %= bytes_at_once;
+      return true;
+    });
+  }
+  write(changes);
+  load();
+  for (const auto& [name, position] : cursors()) {
+    if (position > head_) put_cursor(name, head_);
+  }
+}
+
+}  // namespace recount::journal

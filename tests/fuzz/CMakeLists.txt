@@ -1,0 +1,12 @@
+add_library(fuzz_targets STATIC targets.cpp)
+target_include_directories(fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(fuzz_targets PUBLIC recount::kinds)
+
+# Other builds only compile it.
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  add_executable(fuzz main.cpp)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  add_library(fuzz OBJECT main.cpp)
+endif()
+target_link_libraries(fuzz PRIVATE fuzz_targets)

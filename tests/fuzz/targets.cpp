@@ -1,0 +1,221 @@
+// The decoders get their bytes with no checksum before them, which a fuzzer could never match.
+#include "tests/fuzz/targets.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <array>
+#include <memory>
+#include <sstream>
+
+#include "engine/capture/import.hpp"
+#include "engine/core/index.hpp"
+#include "engine/core/schema.hpp"
+#include "engine/core/snapshot.hpp"
+#include "engine/core/verify.hpp"
+#include "engine/incident/status.hpp"
+#include "engine/kinds/built_in.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace recount::test {
+namespace {
+
+using journal::ByteReader;
+using journal::Journal;
+using Inputs = std::vector<std::string>;
+
+const capture::Readings& readings() {
+  static const capture::Readings all = kinds::built_in_readings();
+  return all;
+}
+
+std::unique_ptr<Journal> imported(std::string_view capture) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(fdopen(memfd_create("capture", 0), "w"), fclose);
+  const std::string path = "/proc/self/fd/" + std::to_string(fileno(file.get()));
+  write_file(path, capture);
+  auto journal = std::make_unique<Journal>(journal::scratch_store(), "the journal");
+  capture::import({.sources = {path}, .year = std::chrono::year(2026)}, readings(),
+                  readings().rules(), *journal);
+  return journal;
+}
+
+void read_capture(std::string_view input) {
+  static const auto detailers = kinds::detailers();
+  const auto journal = imported(input);
+  std::ignore = incident::status_at(*journal, readings().rules(), {"", {}, {}},
+                                    incident::end_of(*journal), detailers);
+}
+
+// The files that the scenarios write.
+Inputs scenario_files(bool (*is_wanted)(std::string_view name, std::string_view text)) {
+  std::map<std::string, std::string> files;
+  for (const auto& script : std::filesystem::directory_iterator("tests/scenarios")) {
+    std::istringstream lines(read_file(script));
+    for (std::string line, name; std::getline(lines, line);) {
+      if (line.starts_with("file ")) name = script.path().string() + line;
+      if (line.starts_with("| ") && !name.empty()) files[name] += line.substr(2) + '\n';
+    }
+  }
+  Inputs wanted;
+  for (const auto& [name, text] : files) {
+    if (is_wanted(name, text)) wanted.push_back(text);
+  }
+  return wanted;
+}
+
+bool has(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string::npos;
+}
+
+Inputs audit_logs() {
+  Inputs logs = scenario_files([](auto, auto text) { return has(text, "auditID"); });
+  for (const char* example : {"invalid-edit", "rke2-rollout", "stalled-install/capture"})
+    logs.push_back(
+        read_file(std::string("docs/examples/") + example + "/audit.jsonl").substr(0, 16'000));
+  return logs;
+}
+Inputs watches() {
+  Inputs streams = scenario_files([](auto, auto text) { return has(text, "ADDED"); });
+  streams.push_back(read_file("docs/examples/rollout/watch-replicasets.jsonl.gz"));
+  return streams;
+}
+Inputs dumps() {
+  return scenario_files([](auto name, auto text) {
+    return !has(name, ".log") && !has(text, "auditID") && !has(text, "ADDED");
+  });
+}
+Inputs logs() {
+  return scenario_files(
+      [](auto name, auto text) { return has(name, ".log") && !has(text, "auditID"); });
+}
+
+// Those of the sound captures that have records.
+const std::vector<std::unique_ptr<Journal>>& journals() {
+  static const auto all = [] {
+    std::vector<std::unique_ptr<Journal>> made;
+    for (const Inputs& captures : {audit_logs(), watches(), dumps(), logs()}) {
+      for (const std::string& capture : captures) {
+        try {
+          if (auto journal = imported(capture); journal->head() != Sequence::none)
+            made.push_back(std::move(journal));
+        } catch (const Error&) {  // NOLINT(bugprone-empty-catch): some scenarios are of bad files
+        }
+      }
+    }
+    return made;
+  }();
+  return all;
+}
+
+// The catalog, and then one frame.
+void read_frame(std::string_view input) {
+  ByteReader reader(input);
+  journal::Commit commit;
+  for (std::size_t entries = reader.size(); entries > 0; --entries)
+    commit.catalog.emplace_back(reader.bytes());
+  commit.records = reader.size();
+  commit.events = reader.bytes();
+  commit.transitions = reader.rest();
+  Journal journal(journal::scratch_store(), "the journal");
+  journal.append(commit);
+  const core::Catalog catalog(journal, Rules());
+  core::each_record(journal, [&](const core::Record& record) {
+    if (record.type == RecordType::event)
+      std::ignore = core::fields_in(record.payload,
+                                    catalog.at(record.declared, core::Catalog::Sort::event).schema);
+  });
+  std::ignore = core::verify_replay(journal, Rules());
+  std::ignore = incident::status_at(journal, Rules(), {"", {}, {}}, incident::end_of(journal), {});
+}
+
+Inputs frames() {
+  Inputs all;
+  for (const auto& journal : journals()) {
+    std::string& input = all.emplace_back();
+    journal::put_varint(input, journal->catalog().size());
+    for (const std::string& entry : journal->catalog()) journal::put_bytes(input, entry);
+    journal->read(Sequence::none, [&](const journal::Frame& frame) {
+      journal::put_varint(input, frame.records);
+      journal::put_bytes(input, frame.events);
+      input += frame.transitions;
+      return false;
+    });
+  }
+  return all;
+}
+
+void read_snapshot(std::string_view input) {
+  for (const Rules& rules : {Rules(), readings().rules()}) {
+    const core::World world = core::read_snapshot(input, rules);
+    for (const core::Resource* resource : world.by_age()) std::ignore = world.status_of(*resource);
+    std::ignore = core::digest(world);
+  }
+}
+
+Inputs snapshots() {
+  Inputs all;
+  for (const auto& journal : journals()) {
+    core::Replay replay(*journal, readings().rules());
+    replay.seek();
+    all.push_back(core::save_snapshot(replay.world()));
+  }
+  return all;
+}
+
+// A machine, one of its events, and that event's fields. They go to a new resource.
+void read_event(std::string_view input) {
+  static const Rules rules = readings().rules();
+  ByteReader reader(input);
+  const Definition& machine = *rules.machines()[reader.varint_up_to(rules.machines().size() - 1)];
+  const std::size_t position = reader.varint_up_to(machine.events.size() - 1);
+  const detail::EventType& event = machine.events[position];
+  if (event.is_child) return;
+  std::ignore = core::fields_in(reader.rest(), event.schema(event.tag.version));
+  const Journal journal(journal::scratch_store(), "the journal");
+  core::Catalog catalog(journal, rules);
+  core::Fold fold(rules, catalog);
+  const std::string creation = encode(
+      core::Creation{.name = make_name(machine.name, "", "it"),
+                     .origin = Origin::found,
+                     .first = {{catalog.event(machine, position), std::string(reader.rest())}}});
+  std::ignore = fold.attempt({.sequence = Sequence{1},
+                              .stamp = {Time(std::chrono::years(56)), Timing::measured},
+                              .type = RecordType::create,
+                              .declared = catalog.machine(machine),
+                              .payload = creation});
+}
+
+Inputs events() {
+  const Rules rules = readings().rules();
+  Inputs all;
+  for (const auto& journal : journals()) {
+    const core::Catalog catalog(*journal, rules);
+    core::each_record(*journal, [&](const core::Record& record) {
+      std::optional<core::FirstEvent> event;
+      if (record.type == RecordType::event) event = {record.declared, std::string(record.payload)};
+      if (record.type == RecordType::create) event = decode<core::Creation>(record.payload).first;
+      if (!event) return;
+      const core::Catalog::Entry& entry = catalog.at(event->declared, core::Catalog::Sort::event);
+      const auto machine =
+          std::ranges::find(rules.machines(), entry.definition) - rules.machines().begin();
+      all.push_back(encode(std::pair(static_cast<std::size_t>(machine), entry.event)) +
+                    event->payload);
+    });
+  }
+  return all;
+}
+
+}  // namespace
+
+std::span<const FuzzTarget> fuzz_targets() {
+  static constexpr auto all = std::to_array<FuzzTarget>({{"frame", read_frame, frames},
+                                                         {"snapshot", read_snapshot, snapshots},
+                                                         {"event", read_event, events},
+                                                         {"audit", read_capture, audit_logs},
+                                                         {"watch", read_capture, watches},
+                                                         {"dump", read_capture, dumps},
+                                                         {"log", read_capture, logs}});
+  return all;
+}
+
+}  // namespace recount::test

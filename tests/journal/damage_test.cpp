@@ -1,0 +1,123 @@
+// Changes, cuts and deletes each file of a journal at rest.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <recount/upkeep.hpp>
+
+#include "tests/support/host.hpp"
+#include "tests/support/journals.hpp"
+
+namespace recount::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+
+struct Injury {
+  std::string what;
+  std::optional<std::string> bytes;  // nothing if the file is deleted
+};
+
+std::vector<Injury> injuries_to(const std::string& bytes) {
+  std::vector<Injury> injuries{{"deleted"}};
+  if (bytes.empty()) return injuries;
+  for (const std::size_t at :
+       std::set<std::size_t>{0, bytes.size() / 2, bytes.size() * 9 / 10, bytes.size() - 1}) {
+    injuries.push_back({fmt::format("cut at {}", at), bytes.substr(0, at)});
+    injuries.push_back({fmt::format("changed at {}", at), bytes});
+    injuries.back().bytes->at(at) ^= 0x10;
+  }
+  return injuries;
+}
+
+// It has a base, packed frames, a snapshot and commits, and its last write moves a cursor.
+class Damage : public testing::TestWithParam<bool> {
+ protected:
+  void SetUp() override {
+    enter(*host, 9000);
+    host.close();
+    prune(host.folder(), {.through = Sequence{4500}, .rules = bookkeeping()});
+    host.reopen(bookkeeping());
+    Subscription news = host->subscribe("mirror", host->base());
+    host->snapshot();
+    host->create<Volume>("", "v", Requested{"n"});
+    enter(*host, 1500);
+    std::ignore = news.next();
+    news.acknowledge();
+    digest = host->digest();
+    head = host->head();
+    cursors = host->cursors();
+    if (const bool is_killed = GetParam(); !is_killed) host.close();
+    fs::copy(host.folder(), pristine / "j", fs::copy_options::recursive);
+  }
+
+  // Returns whether it opened.
+  bool expect_whole_or_refused(const Scratch& scratch) const {
+    const auto before = scratch.contents();
+    try {
+      Engine engine(scratch / "j", {.rules = bookkeeping(), .clock = [] { return start; }});
+      EXPECT_EQ(engine.digest(), digest);
+      EXPECT_EQ(engine.head(), head);
+      EXPECT_EQ(engine.base(), Sequence{4500});
+      EXPECT_EQ(engine.cursors(), cursors);
+      return true;
+    } catch (const Error& error) {
+      EXPECT_THAT(error.what(), HasSubstr(scratch / "j"));
+      EXPECT_TRUE(scratch.contents() == before) << "the refusal changed it: " << error.what();
+      return false;
+    }
+  }
+
+  void expect_honest_repair(const Scratch& scratch) const {
+    const auto before = scratch.contents();
+    const Scratch other;
+    try {
+      const Repair saved = repair(scratch / "j", other / "j");
+      EXPECT_EQ(digest_at(other / "j"), digest_at(pristine / "j", saved.head));
+      EXPECT_EQ(saved.lost_changes.value_or(Repair::Loss{head + 1, head}).first, saved.head + 1);
+      EXPECT_EQ(saved.lost_changes.value_or(Repair::Loss{head + 1, head}).last, head);
+      EXPECT_EQ(saved.lost_history.has_value(), saved.base > Sequence{4500});
+      EXPECT_TRUE(info(other / "j").cursors == cursors || !saved.remarks.empty());
+    } catch (const DamageError& error) {
+      EXPECT_THAT(error.what(), HasSubstr("nothing can be saved"));
+    }
+    EXPECT_TRUE(scratch.contents() == before);
+  }
+
+  Host host{bookkeeping()};
+  Scratch pristine;
+  std::string digest;
+  Sequence head{};
+  journal::Cursors cursors;
+};
+
+TEST_P(Damage, IsNeverOpenedShorterAndIsRepairedHonestly) {
+  std::map<bool, int> by_opening;
+  for (const auto& file : fs::recursive_directory_iterator(pristine.path())) {
+    if (!file.is_regular_file()) continue;
+    const fs::path name = file.path().lexically_relative(pristine.path());
+    // RocksDB only writes these, for people to read.
+    const bool is_read = !name.filename().string().starts_with("OPTIONS");
+    for (const auto& [what, bytes] : injuries_to(is_read ? read_file(file) : "")) {
+      SCOPED_TRACE(name.string() + ' ' + what);
+      const Scratch scratch;
+      fs::copy(pristine.path(), scratch.path(), fs::copy_options::recursive);
+      bytes ? write_file(scratch.path() / name, *bytes) : void(fs::remove(scratch.path() / name));
+      const bool is_sound = verify(scratch / "j", bookkeeping()).is_sound();
+      if (!is_sound) expect_honest_repair(scratch);
+      const bool opens = expect_whole_or_refused(scratch);
+      EXPECT_TRUE(opens || !is_sound) << "verify passed it";
+      ++by_opening[opens];
+    }
+  }
+  std::cout << by_opening[true] << " injuries opened whole, and " << by_opening[false]
+            << " were refused\n";
+  EXPECT_GT(by_opening[true], 10);
+  EXPECT_GT(by_opening[false], 40);
+}
+
+INSTANTIATE_TEST_SUITE_P(AtRest, Damage, testing::Bool(),
+                         [](const auto& given) { return given.param ? "Killed" : "Closed"; });
+
+}  // namespace
+}  // namespace recount::test

@@ -1,0 +1,99 @@
+// Takes the place of the C library's functions that change files, for the whole program. So the
+// product needs no hooks, and RocksDB runs on its own file system code.
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cstdarg>
+
+#include "tests/simulation/disk.hpp"
+
+using recount::test::Disk;
+
+namespace {
+
+template <class... Argument>
+Disk::Call real(long number, Argument... arguments) {
+  return [=] { return ::syscall(number, arguments...); };
+}
+
+template <class Method, class... Argument>
+int through_disk(Method method, const Disk::Call& call, const Argument&... arguments) {
+  Disk* disk = Disk::current();
+  return static_cast<int>(disk != nullptr ? (disk->*method)(arguments..., call) : call());
+}
+
+ssize_t write_through_disk(long number, int file, const void* bytes, size_t size, off_t offset) {
+  const Disk::Call call = real(number, file, bytes, size, offset);
+  Disk* disk = Disk::current();
+  return disk != nullptr ? disk->write(file, call, real(number, file, bytes, size / 2, offset))
+                         : call();
+}
+
+std::filesystem::path in_folder(int folder, const char* name) {
+  if (folder == AT_FDCWD) return name;
+  return std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(folder)) / name;
+}
+
+}  // namespace
+
+// By label, so as not to clash with the headers' declarations.
+extern "C" {
+int faulty_open(const char* path, int flags, ...) __asm__("open");
+int faulty_open64(const char* path, int flags, ...) __asm__("open64")
+    __attribute__((alias("open")));
+int faulty_mkdir(const char* path, mode_t mode) __asm__("mkdir");
+int faulty_rename(const char* from, const char* to) __asm__("rename");
+int faulty_unlinkat(int folder, const char* name, int flags) __asm__("unlinkat");
+int faulty_unlink(const char* path) __asm__("unlink");
+int faulty_remove(const char* path) __asm__("remove");
+ssize_t faulty_write(int file, const void* bytes, size_t size) __asm__("write");
+ssize_t faulty_pwrite(int file, const void* bytes, size_t size, off_t offset) __asm__("pwrite");
+ssize_t faulty_pwrite64(int file, const void* bytes, size_t size, off_t offset) __asm__("pwrite64")
+    __attribute__((alias("pwrite")));
+int faulty_fsync(int file) __asm__("fsync");
+int faulty_fdatasync(int file) __asm__("fdatasync") __attribute__((alias("fsync")));
+int faulty_fallocate(int file, int mode, off_t offset, off_t size) __asm__("fallocate");
+}
+
+int faulty_open(const char* path, int flags, ...) {
+  if ((flags & O_CREAT) == 0) return static_cast<int>(::syscall(SYS_openat, AT_FDCWD, path, flags));
+  va_list rest;
+  va_start(rest, flags);
+  const Disk::Call call = real(SYS_openat, AT_FDCWD, path, flags, va_arg(rest, mode_t));
+  va_end(rest);
+  return through_disk(&Disk::create, call, path);
+}
+
+int faulty_mkdir(const char* path, mode_t mode) {
+  return through_disk(&Disk::create, real(SYS_mkdirat, AT_FDCWD, path, mode), path);
+}
+
+int faulty_rename(const char* from, const char* to) {
+  return through_disk(&Disk::rename, real(SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, 0), from,
+                      to);
+}
+
+int faulty_unlinkat(int folder, const char* name, int flags) {
+  return through_disk(&Disk::unlink, real(SYS_unlinkat, folder, name, flags),
+                      in_folder(folder, name));
+}
+
+int faulty_unlink(const char* path) { return faulty_unlinkat(AT_FDCWD, path, 0); }
+
+int faulty_remove(const char* path) {
+  return faulty_unlinkat(AT_FDCWD, path, std::filesystem::is_directory(path) ? AT_REMOVEDIR : 0);
+}
+
+ssize_t faulty_write(int file, const void* bytes, size_t size) {
+  return write_through_disk(SYS_write, file, bytes, size, 0);
+}
+
+ssize_t faulty_pwrite(int file, const void* bytes, size_t size, off_t offset) {
+  return write_through_disk(SYS_pwrite64, file, bytes, size, offset);
+}
+
+int faulty_fsync(int file) { return through_disk(&Disk::sync, real(SYS_fsync, file), file); }
+
+// It is only a hint, and a slow one.
+int faulty_fallocate(int /*file*/, int /*mode*/, off_t /*offset*/, off_t /*size*/) { return 0; }

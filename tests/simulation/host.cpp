@@ -1,0 +1,203 @@
+#include "tests/simulation/host.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include <recount/upkeep.hpp>
+
+namespace recount::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t ledgers = std::tuple_size_v<decltype(Books::entries)>;
+constexpr const char* cursor = "mirror";
+
+std::size_t hash_of(const JournalEntry& entry) {
+  std::string text = to_string(entry.name) + entry.event + format_time(entry.time);
+  for (const JournalEntry::Change& change : entry.changes) text += change.name.name + change.field;
+  return std::hash<std::string>()(text);
+}
+
+}  // namespace
+
+Handle<Ledger> SimulatedHost::ledger(std::size_t index) {
+  return engine().ensure<Ledger>("", std::to_string(index));
+}
+
+void SimulatedHost::open() {
+  engine_.emplace(folder_, Engine::Options{.rules = rules(),
+                                           .clock = [this] { return clock_; },
+                                           .snapshot_interval = 2000,
+                                           .retention = retention_});
+  model_.settle(read_books(), clock_);
+  check_history();
+  const Verification checked = verify(folder_, rules());
+  require(checked.is_sound(),
+          checked.is_sound() ? "" : "it verifies: " + checked.faults.front().cause);
+  require(checked.digest == engine().digest(), "a replay gives the same digest");
+  if (!keyed_.empty() && !keyed_.back().sequence) send_keyed(keyed_.back());
+}
+
+Books SimulatedHost::read_books() {
+  Books books;
+  for (const View<Ledger>& found : engine().list<Ledger>()) {
+    books.entries.at(std::stoul(found.name.name)) = found.data.entries;
+    books.alarms_rung += found.data.balance;
+    // It keeps the time of one that has rung, so each says how many had rung when it was set.
+    if (found.data.due && found.data.then == std::to_string(found.data.balance))
+      books.alarm = found.data.due;
+  }
+  std::int64_t online = 0;
+  for (const View<Volume>& found : engine().list<Volume>())
+    online += int{books.volumes[found.name.name] = found.status.is_in("Online")};
+  const auto pools = engine().list<Pool>();
+  const Pool::Data pool = pools.empty() ? Pool::Data() : pools.front().data;
+  require(pool.members == std::ssize(books.volumes) && pool.ready == online,
+          "the pool counts its volumes");
+  if (const auto all = engine().cursors(); !all.empty()) books.cursor = all.at(cursor);
+  require(books.cursor.value_or(Sequence::last) >= engine().base(), "a cursor's records are kept");
+  return books;
+}
+
+void SimulatedHost::check_history() {
+  const Sequence base = engine().base();
+  const Sequence head = engine().head();
+  require(seen_.empty() || seen_.rbegin()->first <= head, "what a subscriber saw is still there");
+  seen_.erase(seen_.begin(), seen_.upper_bound(base));
+  std::array<std::int64_t, ledgers> entries{};
+  for (const View<Ledger>& then : engine().at(base).list<Ledger>())
+    entries.at(std::stoul(then.name.name)) = then.data.entries;
+  Subscription records = engine().subscribe(base);
+  for (Sequence next = base + 1; next <= head; next = next + 1) {
+    const JournalEntry entry = records.next().value();
+    require(entry.sequence == next, "the records have no gap");
+    const auto seen = seen_.find(next);
+    require(seen == seen_.end() || seen->second == hash_of(entry),
+            "what a subscriber saw is unchanged");
+    if (const auto entered = entry.as<Entered>())
+      require(entered->number == ++entries.at(std::stoul(entry.name.name)),
+              "each event is there once, in order");
+  }
+  require(entries == model_.latest().entries, "each event of the state is in the journal");
+}
+
+void SimulatedHost::do_something(Dice& dice) {
+  using Self = SimulatedHost;
+  const auto deed =
+      dice.one_of({&Self::enter, &Self::enter, &Self::post, &Self::post, &Self::enter_in_bulk,
+                   &Self::use_key, &Self::change_volume, &Self::change_volume, &Self::set_alarm,
+                   &Self::move_clock, &Self::subscribe});
+  (this->*deed)(dice);
+}
+
+void SimulatedHost::enter(Dice& dice) {
+  const std::size_t index = dice.below(ledgers);
+  ledger(index).send(Entered{++model_.begin_change().entries.at(index)}).check();
+  model_.acknowledge();
+}
+
+// What a read has shown is as good as acknowledged.
+void SimulatedHost::post(Dice& dice) {
+  const std::size_t index = dice.below(ledgers);
+  const Handle<Ledger> handle = ledger(index);
+  for (std::size_t left = 1 + dice.below(50); left > 0; --left)
+    handle.post(Entered{++model_.begin_change().entries.at(index)});
+  if (dice.one_in(2)) return;
+  require(handle.data().entries == model_.latest().entries.at(index),
+          "a read shows what was posted");
+  model_.acknowledge();
+}
+
+void SimulatedHost::enter_in_bulk(Dice& dice) {
+  const std::array handles{ledger(0), ledger(1), ledger(2)};
+  const std::size_t count = dice.one_of({3U, 30U, 300U, 1500U});
+  auto entries = model_.latest().entries;
+  for (Books& books = model_.begin_change(); std::int64_t& total : books.entries)
+    total += static_cast<std::int64_t>(count / ledgers);
+  engine().batch([&] {
+    for (std::size_t done = 0; done < count; ++done)
+      handles.at(done % ledgers).send(Entered{++entries.at(done % ledgers)}).check();
+  });
+  model_.acknowledge();
+}
+
+// Without its key, a repeat would be refused.
+void SimulatedHost::send_keyed(KeyedSend& send) {
+  std::int64_t& entries = model_.begin_change().entries.at(send.ledger);
+  entries = std::max(entries, send.number);
+  const Outcome outcome = ledger(send.ledger).send(Entered{send.number}, {.key = send.key});
+  require(
+      outcome == Outcome::applied && outcome.sequence == send.sequence.value_or(outcome.sequence),
+      "a key gives its first outcome");
+  send.sequence = outcome.sequence;
+  model_.acknowledge();
+}
+
+void SimulatedHost::use_key(Dice& dice) {
+  engine().flush();
+  model_.acknowledge();
+  std::erase_if(keyed_, [this](const KeyedSend& send) { return send.time + 23h < latest_time_; });
+  const std::size_t chosen = dice.below(1000);
+  if (dice.one_in(2) && !keyed_.empty()) return send_keyed(keyed_[chosen % keyed_.size()]);
+  const std::size_t index = chosen % ledgers;
+  const std::int64_t number = model_.latest().entries.at(index) + 1;
+  send_keyed(keyed_.emplace_back(fmt::format("{}/{}", index, number), index, number, clock_));
+}
+
+void SimulatedHost::change_volume(Dice& dice) {
+  const std::string name = fmt::format("v{}", dice.below(6));
+  const bool removes = dice.one_in(3);
+  const auto pool = engine().ensure<Pool>("", "pool");
+  const auto volume = engine().find<Volume>("", name);
+  std::map<std::string, bool>& volumes = model_.begin_change().volumes;
+  if (!volume) {
+    volumes[name] = false;
+    engine().batch([&] { engine().create<Volume>("", name, Requested{"n"}).link(pool).check(); });
+  } else if (removes) {
+    volumes.erase(name);
+    volume->remove().check();
+  } else {
+    volumes[name] = !volumes[name];
+    (volumes[name] ? volume->send(Attached{"n"}) : volume->send(PathLost{})).check();
+  }
+  model_.acknowledge();
+}
+
+// On the half minute, since the engine's time creeps on while the clock is behind.
+void SimulatedHost::set_alarm(Dice& dice) {
+  Books& books = model_.begin_change();
+  books.alarm = latest_time_ + std::chrono::minutes(dice.below(20)) + 30s;
+  ledger(0).send(Scheduled{*books.alarm, std::to_string(books.alarms_rung)}).check();
+  model_.acknowledge();
+}
+
+void SimulatedHost::move_clock(Dice& dice) {
+  if (dice.one_in(3)) return step_clock_back(dice);
+  clock_ = latest_time_ += std::chrono::minutes(dice.below(15));
+  model_.begin_change().pass_to(clock_);
+  engine().tick();
+  model_.acknowledge();
+}
+
+void SimulatedHost::subscribe(Dice& dice) {
+  const bool acknowledges = !dice.one_in(4);
+  if (!model_.latest().cursor) {
+    const Sequence head = engine().head();
+    model_.begin_change().cursor = head;
+    std::ignore = engine().subscribe(cursor, head);
+    model_.acknowledge();
+  }
+  Subscription records = engine().subscribe(cursor);
+  require(records.position() == model_.latest().cursor, "a cursor is where it was left");
+  while (const std::optional<JournalEntry> entry = records.next())
+    seen_[entry->sequence] = hash_of(*entry);
+  if (!acknowledges) return;
+  engine().flush();
+  model_.begin_change().cursor = records.position();
+  records.acknowledge();
+  model_.acknowledge();
+}
+
+}  // namespace recount::test

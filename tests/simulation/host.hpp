@@ -1,0 +1,62 @@
+#pragma once
+
+#include <filesystem>
+
+#include <recount/engine.hpp>
+
+#include "tests/simulation/model.hpp"
+#include "tests/support/dice.hpp"
+#include "tests/support/ledger.hpp"
+#include "tests/support/storage.hpp"
+
+namespace recount::test {
+
+// A host that does all sorts of things, and keeps a model of them that outlives its crashes. Its
+// calls throw IoError if the disk fails, and Broken if the journal does.
+class SimulatedHost {
+ public:
+  SimulatedHost(std::filesystem::path folder, Retention retention)
+      : folder_(std::move(folder)), retention_(retention) {}
+
+  [[nodiscard]] static Rules rules() { return Rules::of<Ledger, Pool>(); }
+
+  // Checks all that it finds.
+  void open();
+  void do_something(Dice& dice);
+  void step_clock_back(Dice& dice) { clock_ = latest_time_ - std::chrono::minutes(dice.below(60)); }
+  [[nodiscard]] Engine& engine() { return engine_.value(); }
+  void stop() { engine_.reset(); }
+
+ private:
+  struct KeyedSend {
+    std::string key;
+    std::size_t ledger = 0;
+    std::int64_t number = 0;
+    Time time;
+    std::optional<Sequence> sequence;  // once it has been acknowledged
+  };
+
+  [[nodiscard]] Handle<Ledger> ledger(std::size_t index);
+  [[nodiscard]] Books read_books();
+  void check_history();
+  void enter(Dice& dice);
+  void post(Dice& dice);
+  void enter_in_bulk(Dice& dice);
+  void send_keyed(KeyedSend& send);
+  void use_key(Dice& dice);
+  void change_volume(Dice& dice);
+  void set_alarm(Dice& dice);
+  void move_clock(Dice& dice);
+  void subscribe(Dice& dice);
+
+  std::filesystem::path folder_;
+  Retention retention_;
+  std::optional<Engine> engine_;
+  Model model_;
+  Time clock_ = std::chrono::sys_days(std::chrono::year(2026) / 1 / 1);
+  Time latest_time_ = clock_;
+  std::vector<KeyedSend> keyed_;
+  std::map<Sequence, std::size_t> seen_;  // by the subscriber: a hash of each record
+};
+
+}  // namespace recount::test

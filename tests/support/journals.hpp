@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include <recount/engine.hpp>
+#include <recount/journal/journal.hpp>
+
+#include "engine/core/replay.hpp"
+#include "engine/core/snapshot.hpp"
+#include "tests/support/ledger.hpp"
+#include "tests/support/storage.hpp"
+
+namespace recount::test {
+
+inline Rules bookkeeping() { return Rules::of<Ledger, Pool>(); }
+
+// Adds that many records, in commits of 100.
+inline void enter(Engine& engine, std::int64_t count) {
+  const auto ledger = engine.ensure<Ledger>("", "l");
+  for (std::int64_t next = ledger.data().entries + 1, end = next + count; next < end;) {
+    engine.batch([&] {
+      for (int left = 100; left > 0 && next < end; --left) ledger.send(Entered{next++}).check();
+    });
+  }
+}
+
+inline std::string digest_at(const std::filesystem::path& folder,
+                             Sequence sequence = Sequence::last) {
+  const auto journal = journal::Journal::open(folder, journal::Access::read);
+  core::Replay replay(*journal, bookkeeping());
+  replay.seek(sequence);
+  return core::digest(replay.world());
+}
+
+}  // namespace recount::test
