@@ -3,9 +3,11 @@
 #include <fstream>
 #include <ostream>
 #include <random>
+#include <utility>
 
 #include <fmt/core.h>
 
+#include <recount/engine.hpp>
 #include <recount/journal/journal.hpp>
 #include <recount/upkeep.hpp>
 

@@ -94,7 +94,7 @@ TEST_F(Packing, TheIndexLeadsOnlyToFramesAboutAResource) {
   EXPECT_EQ(history.back().sequence, by_child);
   EXPECT_EQ(history.back().status, pool.status());
   const auto stretches =
-      core::stretches_about(Journal(store, ""), pool.incarnation(), engine->head());
+      core::stretches_about(Journal(store, ""), pool.incarnation(), {Sequence{1}, engine->head()});
   ASSERT_EQ(stretches.size(), 2U);
   EXPECT_EQ(stretches[1].first, by_child);
 }

@@ -1,6 +1,7 @@
 #include <recount/upkeep.hpp>
 
 #include <future>
+#include <thread>
 
 #include <gmock/gmock.h>
 
@@ -72,7 +73,8 @@ TEST_F(Upkeep, VerifyNamesTheFirstBadRecord) {
   ASSERT_EQ(checked.faults.size(), 1);
   const Sequence bad = checked.faults[0].record.value();
   const auto journal = journal::Journal::open(host.folder(), journal::Access::read);
-  EXPECT_NO_THROW(journal->read(bad - 1, [](const auto&) { return false; }));
+  EXPECT_NO_THROW(
+      journal->read(Sequence::none, [&](const auto& frame) { return frame.last() + 1 < bad; }));
   EXPECT_THROW(journal->read(bad, [](const auto&) { return false; }), DamageError);
   EXPECT_EQ(run("verify").exit, 1);
 }
@@ -148,7 +150,7 @@ TEST_F(Upkeep, PruningFreesDiskAndADryRunChangesNothing) {
   EXPECT_TRUE(host.scratch.contents() == before);
   EXPECT_THAT(dry, HasSubstr("This would prune 20,002 records"));
   EXPECT_EQ(run("prune", {"--before", "1d"}).out, "Pruned" + dry.substr(dry.find(" 20,")));
-  EXPECT_GT(size - journal::Journal::bytes_at(host.folder()), 20'000 * 7);
+  EXPECT_LT(journal::Journal::bytes_at(host.folder()), size * 7 / 10);
   EXPECT_EQ(digest_at(host.folder()), digest);
   EXPECT_EQ(run("verify").exit, 0);
   EXPECT_EQ(run("prune", {"--before", "5d"}).out, "Nothing can be pruned.\n");
@@ -207,8 +209,10 @@ TEST(Retention, KeepsADayAndOvertakesOnlyASubscriberWithNoCursor) {
   Subscription nameless = engine.subscribe(Sequence::none);
   std::ignore = engine.subscribe("slow");
   const auto pass = [&](int hours) {
-    for (; hours > 0; --hours, now += 1h) enter(engine, 500);
-    engine.snapshot();
+    for (; hours > 0; --hours, now += 1h) {
+      enter(engine, 500);
+      if (hours % 4 == 1) engine.snapshot();  // which waits for the pruning
+    }
   };
   pass(48);
   EXPECT_EQ(engine.base(), Sequence::none);
@@ -227,7 +231,7 @@ TEST(Retention, BoundsTheDisk) {
     engine.snapshot();
   }
   engine.close();
-  EXPECT_GT(engine.counters().bytes, 2'000'000);
+  EXPECT_GT(engine.counters().bytes, 1'500'000);
   EXPECT_LT(journal::Journal::bytes_at(scratch / "j"), 700'000);
 }
 

@@ -1,4 +1,6 @@
 // Runs each fuzz target on its seeds, and on every input that once broke it.
+#include <algorithm>
+
 #include <gtest/gtest.h>
 
 #include <recount/error.hpp>

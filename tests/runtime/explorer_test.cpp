@@ -68,8 +68,15 @@ void add_examples(Explorer& explorer) {
   explorer.example<control_plane::Machine>(
       control_plane::Machine::Observed::healthy({.version = "a"}));
   const std::vector<Condition> done{{.type = "Provisioned", .status = Truth::yes}};
-  explorer.example<provisioning::Hardware>(provisioning::Hardware::Observed{done})
-      .example<provisioning::ClusterInstance>(provisioning::ClusterInstance::Observed{done});
+  const std::vector<Condition> failed{{"Provisioned", Truth::no, "Failed"}};
+  for (const std::vector<Condition>& conditions : {done, failed}) {
+    explorer.example<provisioning::Hardware>(provisioning::Hardware::Observed{conditions})
+        .example<provisioning::ClusterInstance>(
+            provisioning::ClusterInstance::Observed{conditions});
+  }
+  for (const char* trouble : {"Degraded", "Progressing"})
+    explorer.example<ClusterOperator>(
+        ClusterOperator::Observed{{{"Available", Truth::yes}, {trouble, Truth::yes}}});
 }
 
 bool has_sane_counts(const void* /*data*/, const Status& status) {

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstdarg>
+#include <thread>
 
 #include "tests/simulation/disk.hpp"
 
@@ -54,6 +55,7 @@ ssize_t faulty_pwrite64(int file, const void* bytes, size_t size, off_t offset) 
 int faulty_fsync(int file) __asm__("fsync");
 int faulty_fdatasync(int file) __asm__("fdatasync") __attribute__((alias("fsync")));
 int faulty_fallocate(int file, int mode, off_t offset, off_t size) __asm__("fallocate");
+int brief_usleep(useconds_t microseconds) __asm__("usleep");
 }
 
 int faulty_open(const char* path, int flags, ...) {
@@ -97,3 +99,9 @@ int faulty_fsync(int file) { return through_disk(&Disk::sync, real(SYS_fsync, fi
 
 // It is only a hint, and a slow one.
 int faulty_fallocate(int /*file*/, int /*mode*/, off_t /*offset*/, off_t /*size*/) { return 0; }
+
+// RocksDB waits a second after each failed flush.
+int brief_usleep(useconds_t microseconds) {
+  std::this_thread::sleep_for(std::chrono::microseconds(microseconds / 100));
+  return 0;
+}

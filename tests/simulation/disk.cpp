@@ -68,7 +68,7 @@ class Disk::Inside {
   std::scoped_lock<std::mutex> lock_;
 };
 
-Disk::Disk(fs::path root, unsigned seed) : root_(std::move(root)), dice_(seed) {
+Disk::Disk(fs::path root) : root_(std::move(root)) {
   top_ = adopt(root_);
   the_disk = this;
 }
@@ -76,6 +76,11 @@ Disk::Disk(fs::path root, unsigned seed) : root_(std::move(root)), dice_(seed) {
 Disk::~Disk() { the_disk = nullptr; }
 
 Disk* Disk::current() { return is_inside ? nullptr : the_disk.load(); }
+
+void Disk::seed(unsigned seed) {
+  const Inside inside(*this);
+  dice_ = Dice(seed);
+}
 
 void Disk::arm(Fault fault, std::size_t calls) {
   const Inside inside(*this);

@@ -26,11 +26,13 @@ class Disk {
   };
   using Call = std::function<long()>;
 
-  Disk(std::filesystem::path root, unsigned seed);
+  explicit Disk(std::filesystem::path root);
   Disk(const Disk&) = delete;
   Disk& operator=(const Disk&) = delete;
   ~Disk();
 
+  // For how its faults fall from now on.
+  void seed(unsigned seed);
   // It strikes at that many changes from now.
   void arm(Fault fault, std::size_t calls);
   [[nodiscard]] bool has_struck() const;
@@ -62,7 +64,7 @@ class Disk {
 
   std::filesystem::path root_;
   mutable std::mutex mutex_;
-  Dice dice_;
+  Dice dice_{0};
   std::shared_ptr<Node> top_;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::weak_ptr<Node>> by_inode_;
   std::optional<Fault> fault_;

@@ -34,7 +34,7 @@ class Simulation {
   Simulation(unsigned seed, Tally& tally)
       : seed_(seed),
         tally_(&tally),
-        disk_(scratch_.path(), seed),
+        disk_(scratch_.path()),
         host_(scratch_ / "journal",
               seed % 2 == 0 ? Retention{.age = 20min} : Retention{.bytes = 30'000}) {}
 
@@ -42,6 +42,7 @@ class Simulation {
     for (unsigned life = 0; life < lives_of_a_journal; ++life) {
       // Its own dice, so that where the last life ended does not change what this one does.
       Dice dice(seed_ * lives_of_a_journal + life);
+      disk_.seed(static_cast<unsigned>(dice.below(1'000'000)));
       const auto fault =
           dice.one_of({Disk::Fault::cut, Disk::Fault::cut, Disk::Fault::glitch, Disk::Fault::full});
       const bool loses_power = !dice.one_in(3);
@@ -81,7 +82,7 @@ class Simulation {
     const std::string doomed =
         dice.one_of({"recovery", "work", "work", "work", "a snapshot, packing or retention",
                      "backup", "closing", "pruning"});
-    const std::size_t calls = dice.below(dice.one_of({5U, 25U, 60U, 120U}));
+    const std::size_t calls = dice.below(dice.one_of({5U, 25U, 60U, 120U, 300U}));
     const auto begin = [&](const char* stage) {
       if (!disk_.has_struck()) stage_ = stage;
       if (stage == doomed) disk_.arm(fault, calls);

@@ -195,8 +195,10 @@ struct CompositeMachine : Machine<Composite> {
 
   static Standing summary(const Data& data) {
     Standing standing = standing_of(data.common);
-    for (const std::string& type : data.claim_condition_types)
-      standing.for_claim.push_back(*data.common.conditions.find(type));
+    for (const std::string& type : data.claim_condition_types) {
+      if (const Condition* condition = data.common.conditions.find(type))
+        standing.for_claim.push_back(*condition);
+    }
     return standing;
   }
 };
