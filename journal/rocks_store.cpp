@@ -1,7 +1,5 @@
 #include "journal/rocks_store.hpp"
 
-#include <fcntl.h>
-
 #include <cstdarg>
 #include <fstream>
 #include <utility>
@@ -9,13 +7,12 @@
 
 #include <fmt/core.h>
 #include <rocksdb/db.h>
-#include <rocksdb/file_system.h>
 #include <rocksdb/table.h>
 #include <rocksdb/version.h>
 
 #include <recount/error.hpp>
 
-#include "journal/file.hpp"
+#include "journal/rocks_files.hpp"
 #include "journal/rocks_layout.hpp"
 
 namespace recount::journal {
@@ -26,24 +23,6 @@ class SilentLogger final : public rocksdb::Logger {
  public:
   using rocksdb::Logger::Logv;
   void Logv(const char* /*format*/, va_list /*arguments*/) override {}
-};
-
-// RocksDB renames CURRENT to name a new manifest before that one's own name is durable.
-class OrderedRenames final : public rocksdb::FileSystemWrapper {
- public:
-  OrderedRenames() : FileSystemWrapper(rocksdb::FileSystem::Default()) {}
-
-  [[nodiscard]] const char* Name() const override { return "OrderedRenames"; }
-  rocksdb::IOStatus RenameFile(const std::string& from, const std::string& to,
-                               const rocksdb::IOOptions& options,
-                               rocksdb::IODebugContext* debug) override {
-    try {
-      File(std::filesystem::path(to).parent_path(), O_RDONLY | O_DIRECTORY).sync();
-    } catch (const IoError& error) {
-      return rocksdb::IOStatus::IOError(error.what());
-    }
-    return target()->RenameFile(from, to, options, debug);
-  }
 };
 
 // Every option that decides what is on disk is spelled out, since the defaults move by release.
@@ -199,7 +178,7 @@ class RocksStore final : public Store {
   }
 
   std::string folder_;
-  std::unique_ptr<rocksdb::Env> env_ = rocksdb::NewCompositeEnv(std::make_shared<OrderedRenames>());
+  std::unique_ptr<rocksdb::Env> env_ = guarded_environment();
   std::unique_ptr<rocksdb::DB> db_;
   std::vector<std::unique_ptr<rocksdb::ColumnFamilyHandle>> handles_;  // must go before db_ does
 };

@@ -196,6 +196,7 @@ void Wave::undo() {
 }
 
 Wave::Savepoint Wave::save() {
+  forget_removed();  // a host that only ever batches has no other moment for it
   ++savepoints_;
   return {.instances = kept_.size(), .steps = undo_steps_.size()};
 }

@@ -1,10 +1,12 @@
 #include <recount/upkeep.hpp>
 
 #include <future>
+#include <set>
 #include <thread>
 
 #include <gmock/gmock.h>
 
+#include "engine/core/writer.hpp"
 #include "tests/support/host.hpp"
 #include "tests/support/journals.hpp"
 #include "tests/support/tool.hpp"
@@ -221,6 +223,27 @@ TEST(Retention, KeepsADayAndOvertakesOnlyASubscriberWithNoCursor) {
   EXPECT_NO_THROW(std::ignore = engine.at(now - 25h));
   EXPECT_THROW(std::ignore = engine.at(now - 36h), PrunedError);
   EXPECT_THROW(std::ignore = nameless.next(), PrunedError);
+}
+
+TEST(Retention, ReusesTheMemoryOfWhatBatchesRemove) {
+  journal::Journal journal(journal::scratch_store(), "");
+  core::Writer writer(journal, bookkeeping(), 1);
+  const Name name = make_name(Ledger::kind, "", "l");
+  const std::string creation = encode(core::Creation{.name = name});
+  std::set<const core::Resource*> slots;
+  for (int batch = 0; batch < 10; ++batch) {
+    std::ignore = writer.save();
+    writer
+        .write({.type = RecordType::create,
+                .declared = writer.catalog().machine(Ledger::definition),
+                .payload = creation})
+        .check();
+    const core::Resource* created = writer.world().find(name);
+    slots.insert(created);
+    writer.write({.type = RecordType::remove, .resource = created->incarnation}).check();
+    writer.release();
+  }
+  EXPECT_EQ(slots.size(), 1);
 }
 
 TEST(Retention, BoundsTheDisk) {
