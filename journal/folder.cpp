@@ -68,6 +68,8 @@ bool Folder::has_writer(const fs::path& path) {
 
 fs::path Folder::database_to_salvage(const fs::path& path) {
   std::error_code absent;
+  if (!fs::exists(path, absent))
+    throw NotAJournal(path.string() + ": not a journal: there is no such folder");
   if (!fs::is_directory(path / database_name, absent))
     throw NotAJournal(
         fmt::format("{}: nothing can be saved: it has no folder {}", path.string(), database_name));
@@ -115,9 +117,10 @@ void Folder::check_vacant() const {
   if (access_ == Access::read) refuse("the folder has no FORMAT file of recount's");
   if (is_file(unfinished())) return;
   for (const fs::directory_entry& entry : fs::directory_iterator(path_, error)) {
-    if (entry.path().filename() != lock_name) {
-      refuse("the folder holds other files; name a new or empty one");
-    }
+    // The root of a new volume has lost+found.
+    if (const std::string name = entry.path().filename(); name != lock_name && name != "lost+found")
+      refuse(
+          fmt::format("the folder holds other files, such as {}; name a new or empty one", name));
   }
   check(error, path_);
 }

@@ -50,8 +50,13 @@ Progress HeadMark::read(const std::filesystem::path& folder) {
   return further(*durable, read_copy(folder / quick_name).value_or(Progress()));
 }
 
-std::optional<Progress> HeadMark::read_any(const std::filesystem::path& folder) {
-  return read_copy(folder / durable_name) ? read(folder) : read_copy(folder / quick_name);
+Progress HeadMark::read_any(const std::filesystem::path& folder) {
+  return further(read_copy(folder / durable_name).value_or(Progress()),
+                 read_copy(folder / quick_name).value_or(Progress()));
+}
+
+bool HeadMark::has_quick_copy(const std::filesystem::path& folder) {
+  return read_copy(folder / quick_name).has_value();
 }
 
 HeadMark::HeadMark(const std::filesystem::path& folder, Progress progress)

@@ -18,8 +18,9 @@ class HeadMark {
  public:
   // The higher of the sound copies. Throws DamageError if the durable one is not sound.
   [[nodiscard]] static Progress read(const std::filesystem::path& folder);
-  // Likewise, but either will do.
-  [[nodiscard]] static std::optional<Progress> read_any(const std::filesystem::path& folder);
+  // Likewise, but neither is needed.
+  [[nodiscard]] static Progress read_any(const std::filesystem::path& folder);
+  [[nodiscard]] static bool has_quick_copy(const std::filesystem::path& folder);
 
   HeadMark(const std::filesystem::path& folder, Progress progress);
 

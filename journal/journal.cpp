@@ -1,6 +1,8 @@
 #include <recount/journal/journal.hpp>
 
 #include <algorithm>
+#include <exception>
+#include <thread>
 #include <utility>
 
 #include <fmt/core.h>
@@ -39,7 +41,8 @@ std::string attachments_body(Sequence first, const std::vector<Attachment>& atta
 
 std::unique_ptr<Journal> Journal::open(const std::filesystem::path& folder, Access access) {
   // A writer may replace a file between a reader's learning of it and opening it.
-  for (int tries_left = 20;; --tries_left) {
+  constexpr int most_tries = 50;
+  for (int tries = 1;; ++tries) {
     const bool is_shared = access == Access::read && has_writer(folder);
     try {
       auto store = std::make_unique<Folder>(folder, access);
@@ -48,8 +51,10 @@ std::unique_ptr<Journal> Journal::open(const std::filesystem::path& folder, Acce
       journal->check_whole(acknowledged);
       return journal;
     } catch (const Error&) {
-      if (tries_left == 0 || !(is_shared || (access == Access::read && has_writer(folder)))) throw;
+      if (tries == most_tries || !(is_shared || (access == Access::read && has_writer(folder))))
+        throw;
     }
+    std::this_thread::sleep_for(std::chrono::milliseconds(tries));
   }
 }
 
@@ -65,6 +70,10 @@ void Journal::check_whole(Progress acknowledged) const {
 }
 
 bool Journal::has_writer(const std::filesystem::path& folder) { return Folder::has_writer(folder); }
+
+bool Journal::is_end_marked(const std::filesystem::path& folder) {
+  return has_writer(folder) || HeadMark::has_quick_copy(folder);
+}
 
 bool Journal::is_at(const std::filesystem::path& folder) { return Folder::has_format(folder); }
 
@@ -354,8 +363,8 @@ void Journal::or_fail_for_good(const std::function<void()>& work) {
     work();
   } catch (const std::exception& error) {
     phase_ = Phase::failed;
-    throw OutcomeUnknown(
-        fmt::format("{}; open the journal again to see whether the write was kept", error.what()));
+    std::throw_with_nested(OutcomeUnknown(
+        fmt::format("{}; open the journal again to see whether the write was kept", error.what())));
   }
 }
 

@@ -67,8 +67,8 @@ std::uint64_t Journal::bytes_at(const std::filesystem::path& folder) {
   return bytes;
 }
 
-std::uint64_t Journal::bytes_in(Table table, Sequence from) const {
-  return store_->size_of({table, number(from), number(Sequence::last)});
+std::uint64_t Journal::bytes_in(Table table) const {
+  return store_->size_of({table, 0, number(Sequence::last)});
 }
 
 bool Journal::prune(Base to) {

@@ -35,13 +35,13 @@ class FirstFailure {
   IOStatus status_;
 };
 
-// A compaction that has left nothing still writes a table, and if that fails RocksDB 7.8 fails an
-// assertion, which Debian's build has on. So a table's failure is held back until the next step:
-// reading the table, or listing it in a manifest. From then on nothing is written.
 class GuardedFile final : public rocksdb::FSWritableFileOwnerWrapper {
  public:
-  GuardedFile(std::unique_ptr<rocksdb::FSWritableFile> file, bool is_table, FirstFailure& failure)
-      : FSWritableFileOwnerWrapper(std::move(file)), is_table_(is_table), failure_(&failure) {}
+  GuardedFile(std::unique_ptr<rocksdb::FSWritableFile> file, bool hides_errors,
+              FirstFailure& failure)
+      : FSWritableFileOwnerWrapper(std::move(file)),
+        hides_errors_(hides_errors),
+        failure_(&failure) {}
 
   IOStatus Append(const rocksdb::Slice& data, const IOOptions& options, Debug* debug) override {
     const IOStatus earlier = failure_->status();
@@ -61,27 +61,42 @@ class GuardedFile final : public rocksdb::FSWritableFileOwnerWrapper {
  private:
   IOStatus reported(const IOStatus& status) {
     failure_->note(status);
-    return is_table_ ? IOStatus::OK() : status;
+    return hides_errors_ ? IOStatus::OK() : status;
   }
 
-  bool is_table_;
+  bool hides_errors_;
   FirstFailure* failure_;
 };
 
-class GuardedFileSystem final : public rocksdb::FileSystemWrapper {
+IOStatus sync(const std::filesystem::path& path) try {
+  File(path, O_RDONLY).sync();
+  return IOStatus::OK();
+} catch (const IoError& error) {
+  return IOStatus::IOError(error.what());
+}
+
+}  // namespace
+
+class RocksFiles::Guard final : public rocksdb::FileSystemWrapper {
  public:
-  GuardedFileSystem() : FileSystemWrapper(rocksdb::FileSystem::Default()) {}
+  Guard() : FileSystemWrapper(rocksdb::FileSystem::Default()) {}
 
   [[nodiscard]] const char* Name() const override { return "recount"; }
+  [[nodiscard]] IOStatus first_failure() const { return failure_.status(); }
 
   IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
                            std::unique_ptr<rocksdb::FSWritableFile>* file, Debug* debug) override {
+    const bool is_log = path.ends_with(".log");
+    if (is_log) end_log(std::exchange(log_, path));
     IOStatus status = target()->NewWritableFile(path, options, file, debug);
+    failure_.note(status);
     if (status.ok())
-      *file = std::make_unique<GuardedFile>(std::move(*file), path.ends_with(".sst"), failure_);
+      *file = std::make_unique<GuardedFile>(std::move(*file), is_log || path.ends_with(".sst"),
+                                            failure_);
     return status;
   }
 
+  // Otherwise a table that was never written would be called damaged.
   IOStatus NewRandomAccessFile(const std::string& path, const rocksdb::FileOptions& options,
                                std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
                                Debug* debug) override {
@@ -92,22 +107,32 @@ class GuardedFileSystem final : public rocksdb::FileSystemWrapper {
   // RocksDB renames CURRENT to name a new manifest before that one's own name is durable.
   IOStatus RenameFile(const std::string& from, const std::string& to, const IOOptions& options,
                       Debug* debug) override {
-    try {
-      File(std::filesystem::path(to).parent_path(), O_RDONLY | O_DIRECTORY).sync();
-    } catch (const IoError& error) {
-      return IOStatus::IOError(error.what());
-    }
-    return target()->RenameFile(from, to, options, debug);
+    const IOStatus synced = sync(std::filesystem::path(to).parent_path());
+    return synced.ok() ? target()->RenameFile(from, to, options, debug) : synced;
+  }
+
+  // After failing to start a new manifest, some releases take the one in use for obsolete.
+  IOStatus DeleteFile(const std::string& path, const IOOptions& options, Debug* debug) override {
+    const bool is_manifest =
+        std::filesystem::path(path).filename().native().starts_with("MANIFEST");
+    const IOStatus earlier = is_manifest ? failure_.status() : IOStatus::OK();
+    return earlier.ok() ? target()->DeleteFile(path, options, debug) : earlier;
   }
 
  private:
+  // Recovery would not notice if a power loss took the tail of one log, and spared the next.
+  void end_log(const std::string& path) {
+    std::error_code absent;
+    if (std::filesystem::exists(path, absent)) failure_.note(sync(path));
+  }
+
   FirstFailure failure_;
+  std::string log_;  // RocksDB starts one at a time
 };
 
-}  // namespace
+RocksFiles::RocksFiles()
+    : guard_(std::make_shared<Guard>()), environment_(rocksdb::NewCompositeEnv(guard_)) {}
 
-std::unique_ptr<rocksdb::Env> guarded_environment() {
-  return rocksdb::NewCompositeEnv(std::make_shared<GuardedFileSystem>());
-}
+rocksdb::Status RocksFiles::first_failure() const { return guard_->first_failure(); }
 
 }  // namespace recount::journal

@@ -64,7 +64,7 @@ class RocksStore final : public Store {
  public:
   RocksStore(const std::filesystem::path& folder, RocksMode mode) : folder_(folder.string()) {
     rocksdb::Options options = options_for(mode);
-    options.env = env_.get();
+    options.env = files_.environment();
     std::vector<rocksdb::ColumnFamilyDescriptor> families;
     families.reserve(column_families.size());
     for (const char* name : column_families) families.emplace_back(name, options);
@@ -83,6 +83,7 @@ class RocksStore final : public Store {
     }
     db_ = std::unique_ptr<DB>(std::move(opened));  // NOLINT(performance-move-const-arg)
     for (rocksdb::ColumnFamilyHandle* handle : handles) handles_.emplace_back(handle);
+    check(files_.first_failure());
     // A writer deletes a log only after changing the manifest, so without that none was missed.
     // RocksDB's own way of following a writer can fail an assertion when the manifest is replaced.
     if (mode == RocksMode::read_only && manifest != manifest_in(folder))
@@ -122,10 +123,10 @@ class RocksStore final : public Store {
     for (const auto& [table, first, end] : changes.erased) {
       if (first < end) check(batch.DeleteRange(handle(table), big_endian(first), big_endian(end)));
     }
-    check(db_->Write({}, &batch));
+    check_written(db_->Write({}, &batch));
   }
 
-  void sync(Progress /*progress*/) override { check(db_->SyncWAL()); }
+  void sync(Progress /*progress*/) override { check_written(db_->SyncWAL()); }
 
   // Empties the write-ahead log, which every later open would have to read.
   void finish_writing() override { flush(); }
@@ -138,7 +139,7 @@ class RocksStore final : public Store {
       if (first >= end) continue;
       const std::string last = big_endian(end - 1);
       const rocksdb::Slice bound(last);
-      check(db_->CompactRange(options, handle(table), nullptr, &bound));
+      check_written(db_->CompactRange(options, handle(table), nullptr, &bound));
     }
   }
 
@@ -147,7 +148,7 @@ class RocksStore final : public Store {
     std::vector<rocksdb::ColumnFamilyHandle*> all;
     all.reserve(handles_.size());
     for (const auto& family : handles_) all.push_back(family.get());
-    check(db_->Flush({}, all));
+    check_written(db_->Flush({}, all));
   }
 
   [[nodiscard]] rocksdb::ColumnFamilyHandle* handle(Table table) const {
@@ -169,6 +170,11 @@ class RocksStore final : public Store {
     return from_big_endian(cursor.key().ToStringView());
   }
 
+  void check_written(const rocksdb::Status& status) const {
+    check(files_.first_failure());
+    check(status);
+  }
+
   void check(const rocksdb::Status& status) const {
     if (status.ok()) return;
     if (status.IsCorruption() || status.IsPathNotFound() || status.IsInvalidArgument()) {
@@ -178,7 +184,7 @@ class RocksStore final : public Store {
   }
 
   std::string folder_;
-  std::unique_ptr<rocksdb::Env> env_ = guarded_environment();
+  RocksFiles files_;
   std::unique_ptr<rocksdb::DB> db_;
   std::vector<std::unique_ptr<rocksdb::ColumnFamilyHandle>> handles_;  // must go before db_ does
 };

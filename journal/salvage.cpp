@@ -55,10 +55,9 @@ Salvage salvage(const std::filesystem::path& folder) {
                                        names(table).at(static_cast<std::size_t>(table))));
   found.base = sieve.base;
   found.journal = std::make_unique<Journal>(sieve.store, folder.string());
-  if (const std::optional<Progress> mark = HeadMark::read_any(folder)) {
-    found.acknowledged = mark->head;
-    found.has_latest_cursors = sieve.cursor_changes >= mark->cursor_changes;
-  }
+  const Progress mark = HeadMark::read_any(folder);
+  found.acknowledged = mark.head;
+  found.has_latest_cursors = sieve.cursor_changes >= mark.cursor_changes;
   return found;
 }
 

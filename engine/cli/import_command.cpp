@@ -13,6 +13,12 @@ capture::Tally import_or_advise(const Request& request, const Rules& rules,
   try {
     return import_sources(request, rules, journal);
   } catch (const capture::OlderThanJournal& error) {
+    if (journal.base() != Sequence::none) {
+      throw UsageError(
+          fmt::format("{}, which has been pruned and so cannot be merged; import only what is "
+                      "later, or into a new journal",
+                      error.what()));
+    }
     std::string command = "recount import -f " + shell_word(request.into);
     for (const std::string& source : request.sources) command += " -f " + shell_word(source);
     for (const std::string& payload : request.payloads)

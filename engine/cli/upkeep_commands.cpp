@@ -106,6 +106,7 @@ JsonValue json_of(const Verification& checked) {
           {"snapshots", checked.snapshots},
           {"digest", checked.digest},
           {"unverified", checked.unverified},
+          {"endUnknown", checked.is_end_unknown},
           {"faults", faults}};
 }
 
@@ -114,6 +115,10 @@ void print_sound(const Console& console, const std::string& folder, const Verifi
     warn(console,
          fmt::format("this build lacks the machine {}, so its records are checked but not replayed",
                      machine));
+  if (checked.is_end_unknown)
+    warn(console,
+         "HEAD is missing or garbled, as a power loss can leave it, so a loss of the latest "
+         "records would not show");
   console.out << fmt::format("{} is sound: {} up to @{}, and {}.\nDigest: {}\n", printable(folder),
                              counted(checked.head - checked.base, "record"), number(checked.head),
                              counted(checked.snapshots, "snapshot"), checked.digest);
@@ -137,7 +142,10 @@ std::uint64_t parse_size(std::string_view text) {
     scale *= 1000;
     binary *= 1024;
   }
-  throw UsageError(fmt::format("--keep-size: \"{}\" is not a size such as 500MB or 2Gi", text));
+  throw UsageError(
+      fmt::format("--keep-size: \"{}\" is not a size; write a whole number and a unit, as in "
+                  "800kB, 1500MB or 2Gi",
+                  text));
 }
 
 // The last record that is wholly before it.
@@ -171,11 +179,10 @@ Exit run_verify(const Request& request) {
       console.out << styled(console, cause, Style::bad) << '\n';
       if (record) console.out << "The first bad record is @" << number(*record) << ".\n";
     }
-    if (std::ranges::all_of(checked.faults, &Verification::Fault::is_cached))
-      console.out << "No record is lost.\n";
-    console.out << printable("Restore a backup, or run: recount repair -f " +
-                             shell_word(request.folder) + " --into NEW-JOURNAL")
-                << '\n';
+    const bool has_records = std::ranges::all_of(checked.faults, &Verification::Fault::is_cached);
+    console.out << (has_records ? "No record is lost. To mend it, run" : "Restore a backup, or run")
+                << ": recount repair -f " << printable(shell_word(request.folder))
+                << " --into NEW-JOURNAL\n";
   }
   return checked.is_sound() ? Exit::answered : Exit::found_fault;
 }
@@ -196,6 +203,8 @@ Exit run_repair(const Request& request) {
                                  {"lastTime", cli::json_of(saved.last_time)},
                                  {"lostHistory", json_of(saved.lost_history)},
                                  {"lostChanges", json_of(saved.lost_changes)},
+                                 {"lostCursors", saved.lost_cursors},
+                                 {"endUnknown", saved.is_end_unknown},
                                  {"remarks", saved.remarks}});
     return exit;
   }
@@ -209,6 +218,10 @@ Exit run_repair(const Request& request) {
   if (const auto& loss = saved.lost_history)
     out << fmt::format("Lost from its history: @{} to @{}. What they did is in the state.\n",
                        number(loss->first), number(loss->last));
+  if (saved.lost_cursors)
+    out << "Lost: changes to cursors. One may be too early, or gone: subscribe under each name "
+           "before anything prunes.\n";
+  if (saved.is_end_unknown) out << "Its head mark is lost, so there may have been later records.\n";
   if (saved.is_whole()) out << "No record is lost.\n";
   return exit;
 }
@@ -231,7 +244,8 @@ Exit run_prune(const Request& request) {
   }
   std::ostream& out = request.console.out;
   if (pruned.base == pruned.old_base) {
-    out << "Nothing can be pruned.\n";
+    out << (pruned.held_by.empty() ? "Nothing is pruned: it is within that limit.\n"
+                                   : "Nothing can be pruned.\n");
   } else {
     out << fmt::format("{} {}, about {}, up to {}.\n",
                        request.is_dry_run ? "This would prune" : "Pruned",

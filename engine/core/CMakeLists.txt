@@ -3,7 +3,7 @@ find_package(cereal REQUIRED)
 find_package(Threads REQUIRED)
 
 recount_library(engine
-  SOURCES base.cpp catalog.cpp committer.cpp engine.cpp entry_reader.cpp fold.cpp fold_timers.cpp frame.cpp
+  SOURCES base.cpp catalog.cpp committer.cpp draft.cpp engine.cpp entry_reader.cpp fold.cpp fold_timers.cpp frame.cpp
           handle.cpp index.cpp info.cpp keeper.cpp listing.cpp live.cpp outcome.cpp packer.cpp population.cpp
           prune.cpp receipts.cpp repair.cpp replay.cpp reporter.cpp rules.cpp ruleset.cpp schema.cpp
           scrub.cpp sending.cpp

@@ -16,11 +16,11 @@ namespace {
 
 using journal::Table;
 
-std::uint64_t bytes_from(const journal::Journal& journal, Sequence first) {
+std::uint64_t bytes_of_history(const journal::Journal& journal) {
   std::uint64_t bytes = 0;
   for (const Table table :
        {Table::packed, Table::index, Table::attachments, Table::snapshots, Table::commits})
-    bytes += journal.bytes_in(table, first);
+    bytes += journal.bytes_in(table);
   return bytes;
 }
 
@@ -48,14 +48,12 @@ Sequence last_unwanted(const journal::Journal& journal, const Retention& retenti
   if (retention.age && end > later_by(Time::min(), *retention.age))
     last = std::max(last, last_record_by(journal, end - std::max(*retention.age, Duration())));
   if (retention.bytes) {
-    const auto kept = std::views::iota(number(last), number(journal.head()));
-    last = last + static_cast<std::uint64_t>(
-                      std::ranges::partition_point(kept,
-                                                   [&](std::uint64_t base) {
-                                                     return bytes_from(journal, Sequence{base}) >
-                                                            *retention.bytes;
-                                                   }) -
-                      kept.begin());
+    const auto keeps_too_much = [&, all = bytes_of_history(journal)](std::uint64_t base) {
+      return all - std::min(all, journal.bytes_before(Sequence{base})) > *retention.bytes;
+    };
+    const auto bases = std::views::iota(number(last), number(journal.head()));
+    last = last + static_cast<std::uint64_t>(std::ranges::partition_point(bases, keeps_too_much) -
+                                             bases.begin());
   }
   return last;
 }

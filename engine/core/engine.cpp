@@ -164,6 +164,12 @@ Subscription Engine::subscribe(std::string_view cursor, Sequence after) {
   if (cursor.empty()) throw UsageError("a cursor needs a name");
   const journal::Cursors all = cursors();
   const auto saved = all.find(cursor);
+  if (saved == all.end() && after < base()) {
+    throw PrunedError(
+        fmt::format("{}: the new cursor \"{}\" would start at records that have been pruned; start "
+                    "it at base(), which is {}, or later",
+                    live_->journal().name(), cursor, number(base())));
+  }
   Subscription subscription = subscribe(saved != all.end() ? saved->second : after);
   subscription.cursor_ = cursor;
   if (saved == all.end()) subscription.acknowledge();

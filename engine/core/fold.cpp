@@ -153,7 +153,7 @@ void Fold::reconsider(Stamp stamp) {
     transitions_.clear();
     wave_.begin(stamp, Care::trusting);
     try {
-      wave_.touch(*resource);
+      wave_.touch(*resource).adopt_countdowns(wave_.context(*resource));
       finish_wave();
     } catch (...) {
       undo_and_rethrow();

@@ -46,7 +46,8 @@ std::string obstacle(const Journal& journal, Sequence reached) {
     if (position == reached)
       return fmt::format("the cursor \"{}\" is at record {}", name, number(position));
   }
-  return fmt::format("the latest records, up to about {}, always stay", core::packed_records);
+  return fmt::format("the latest records are not packed yet; that takes {} of them",
+                     core::packed_records);
 }
 
 }  // namespace
@@ -72,7 +73,8 @@ Pruning prune(const std::filesystem::path& folder, const PruneOptions& options) 
       made ? allowed : core::find_base(*journal, allowed, present).value_or(pruning.base);
   if (pruning.base < allowed)
     pruning.held_by =
-        "a base needs a snapshot under the journal's present rules, or their machines to make one";
+        "it has no later snapshot under its present rules; prune with the host's own machines, or "
+        "give the host a retention";
   if (pruning.base == pruning.old_base) return pruning;
 
   pruning.base_time = core::stamp_of(*journal, pruning.base).known();

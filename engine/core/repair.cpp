@@ -7,6 +7,7 @@
 #include <recount/journal/salvage.hpp>
 #include <recount/upkeep.hpp>
 
+#include "engine/core/draft.hpp"
 #include "engine/core/frame.hpp"
 #include "engine/core/index.hpp"
 #include "engine/core/packer.hpp"
@@ -118,16 +119,15 @@ void copy_run(Run run, const Journal& source, Rescuer& rescuer, Journal& target)
   if (const auto latest = source.snapshot(run.head, run.base)) target.put_snapshot(*latest);
 }
 
-void copy_cursors(const journal::Salvage& found, Journal& target, Repair& result) {
-  if (!found.has_latest_cursors)
-    result.remarks.emplace_back(
-        "the latest change to a cursor is lost, so a subscriber may read some records again");
-  for (const auto& [name, position] : found.journal->cursors()) {
+void copy_cursors(const Journal& source, Journal& target, Repair& result) {
+  for (const auto& [name, position] : source.cursors()) {
     const Sequence kept = std::clamp(position, result.base, result.head);
     target.put_cursor(name, kept);
     if (kept == position) continue;
-    result.remarks.push_back(fmt::format("the cursor \"{}\" was at record {}, and is now at {}",
-                                         name, number(position), number(kept)));
+    result.remarks.push_back(fmt::format(
+        "the cursor \"{}\" was at record {}, and is now at {}, so its subscriber {} those between",
+        name, number(position), number(kept),
+        kept > position ? "will never see" : "has seen, and the journal has lost,"));
   }
 }
 
@@ -144,19 +144,19 @@ Repair repair(const std::filesystem::path& folder, const std::filesystem::path& 
   }
   Repair result{.base = run.base, .head = run.head, .remarks = found.faults};
   if (run.base > found.base) result.lost_history = {found.base + 1, run.base};
-  const Sequence end = std::max(found.journal->head(), found.acknowledged.value_or(Sequence::none));
+  const Sequence end = std::max(found.journal->head(), found.acknowledged);
   if (end > run.head) result.lost_changes = {run.head + 1, end};
-  if (!found.acknowledged)
-    result.remarks.emplace_back("its head marks are lost, so later records may have been too");
+  result.lost_cursors = !found.has_latest_cursors;
+  result.is_end_unknown = !Journal::is_end_marked(folder);
 
-  const auto target = Journal::open(into, journal::Access::draft);
-  copy_run(run, *found.journal, rescuer, *target);
-  copy_cursors(found, *target, result);
-  target->close();
-  const Verification checked = core::scrub(*target, Rules());
-  if (!checked.is_sound()) throw DamageError(checked.faults.front().cause);
-  result.last_time = core::stamp_of(*target, run.head).known();
-  target->publish();
+  core::write_draft(folder, into, [&](Journal& target) {
+    copy_run(run, *found.journal, rescuer, target);
+    copy_cursors(*found.journal, target, result);
+    target.close();
+    const Verification checked = core::scrub(target, Rules());
+    if (!checked.is_sound()) throw DamageError(checked.faults.front().cause);
+    result.last_time = core::stamp_of(target, run.head).known();
+  });
   return result;
 }
 

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/core/base.hpp"
+#include "engine/core/draft.hpp"
 #include "engine/core/index.hpp"
 #include "engine/core/snapshot.hpp"
 #include "engine/core/verify.hpp"
@@ -132,7 +133,9 @@ recount::Verification scrub(const journal::Journal& journal, const Rules& rules)
 namespace recount {
 
 Verification verify(const std::filesystem::path& folder, const Rules& rules) try {
-  return core::scrub(*journal::Journal::open(folder, journal::Access::read), rules);
+  Verification checked = core::scrub(*journal::Journal::open(folder, journal::Access::read), rules);
+  checked.is_end_unknown = !journal::Journal::is_end_marked(folder);
+  return checked;
 } catch (const DamageError& error) {
   return {.faults = {{.cause = error.what()}}};
 }
@@ -140,16 +143,16 @@ Verification verify(const std::filesystem::path& folder, const Rules& rules) try
 Verification backup(const std::filesystem::path& folder, const std::filesystem::path& into,
                     const Rules& rules) {
   const auto source = journal::Journal::open(folder, journal::Access::read);
-  const auto copy = journal::Journal::open(into, journal::Access::draft);
-  copy->copy_from(*source);
-  copy->close();
-  Verification checked = core::scrub(*copy, rules);
-  if (checked.head < source->head()) checked.faults.push_back({.cause = "the copy is too short"});
-  if (!checked.is_sound()) {
+  Verification checked;
+  core::write_draft(folder, into, [&](journal::Journal& copy) {
+    copy.copy_from(*source);
+    copy.close();
+    checked = core::scrub(copy, rules);
+    if (checked.head < source->head()) checked.faults.push_back({.cause = "the copy is too short"});
+    if (checked.is_sound()) return;
     throw DamageError(fmt::format("{}: its copy is not sound, so verify it: {}", source->name(),
                                   checked.faults.front().cause));
-  }
-  copy->publish();
+  });
   return checked;
 }
 

@@ -49,12 +49,15 @@ std::optional<Time> parse_loosely(std::string_view text) {
   return parse_time(std::string(text).insert(up_to_minutes, ":00"));
 }
 
-Time only_time_of_day(Time on_any_day, Time first, Time last, std::string_view text) {
+Time only_time_of_day(const journal::Journal& journal, Time on_any_day, Time last,
+                      std::string_view text) {
+  const Time first = at_record(journal, std::max(Sequence{1}, journal.base())).time.value_or(last);
   Time time = std::chrono::floor<days>(first) + (on_any_day - std::chrono::floor<days>(on_any_day));
   // Whoever copies the first record's time leaves out its fraction.
   if (time < std::chrono::floor<std::chrono::seconds>(first)) time += days(1);
   if (time <= last && time + days(1) > last) return time;
-  throw UsageError(fmt::format("the source runs from {} to {}, and {}; give the date too",
+  throw UsageError(fmt::format("the source {}runs from {} to {}, and {}; give the date too",
+                               journal.base() != Sequence::none ? "has been pruned; it now " : "",
                                format_time(first), format_time(last),
                                time > last ? fmt::format("does not hold {} UTC", text)
                                            : fmt::format("holds {} UTC more than once", text)));
@@ -74,9 +77,7 @@ Time find_time(const journal::Journal& journal, std::string_view text, std::opti
   }
   if (!last) throw UsageError(fmt::format("the source has no times, so \"{}\" is not in it", text));
   if (back) return *last - *back;
-  return only_time_of_day(
-      *on_any_day, at_record(journal, std::max(Sequence{1}, journal.base())).time.value_or(*last),
-      *last, text);
+  return only_time_of_day(journal, *on_any_day, *last, text);
 }
 
 }  // namespace

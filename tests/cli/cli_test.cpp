@@ -54,7 +54,9 @@ TEST_F(Tool, RefusesAFolderThatIsNoJournal) {
   write_file(folder + "/note.txt", "Dear diary");
   expect_refusal({"status", "-f", folder}, folder + ": not a journal, and it holds no capture");
   expect_refusal({"import", "-f", audit, "--into", folder},
-                 folder + ": not a journal: the folder holds other files; name a new or empty one");
+                 folder +
+                     ": not a journal: the folder holds other files, such as note.txt; name a new "
+                     "or empty one");
 }
 
 TEST_F(Tool, RefusesToWriteToAJournalInUse) {

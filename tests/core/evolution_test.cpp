@@ -99,6 +99,22 @@ using UnraisedCounting = Kettle<HeatedV1, 1, 100, "Cool", CountedWater>;
 using Upgraded = Kettle<HeatedV1, 2, 90, "Mild", UpgradedWater>;
 using Careless = Kettle<CarelesslyHeated, 2, 100>;
 
+struct Cooling {
+  static constexpr std::string_view kind = First::kind;
+  using Events = First::Events;
+  using Data = Water;
+  using Stood = After<"Stood", [](const Water&) { return std::chrono::hours(1); }>;
+
+  struct Front : Machine<Cooling> {
+    static constexpr std::uint32_t revision = 2;
+    using initial_state = Regions<State<"Cool">>;
+    using transition_table = Table<Row<State<"Cool">, HeatedV1, Stay, First::heat>,
+                                   Row<State<"Cool">, Stood, State<"Cold">>>;
+  };
+  static const Definition definition;
+};
+constinit const Definition Cooling::definition = define<Front>();
+
 struct Evolution : testing::Test {
   Evolution() {
     const Handle<First> kettle = host->create<First>("", "k");
@@ -263,6 +279,14 @@ TEST_F(PrunedEvolution, ABaseIsUpgradedAndJudgedByTheNewRules) {
   host.close();
   EXPECT_EQ(verify(host.folder(), rules).digest, digest);
   EXPECT_TRUE(verify(host.folder(), rules).is_sound());
+}
+
+TEST_F(PrunedEvolution, ANewCountdownStartsAtTheBase) {
+  host.reopen(Rules::of<Cooling>());
+  host.pass(std::chrono::minutes(59));
+  EXPECT_TRUE(host->ensure<Cooling>("", "k").status().is_in("Cool"));
+  host.pass(std::chrono::minutes(1));
+  EXPECT_TRUE(host->ensure<Cooling>("", "k").status().is_in("Cold"));
 }
 
 TEST_F(PrunedEvolution, ASnapshotOfEarlierRulesNeverBecomesTheBase) {

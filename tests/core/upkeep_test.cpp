@@ -115,7 +115,14 @@ TEST(Backup, IsWholeWhileAHostWritesAndPrunes) {
 }
 
 TEST_F(Upkeep, ABackupOverwritesNothingAndABadOneDoesNotOpen) {
-  EXPECT_THAT(run("backup", {"--into", host.folder()}).err, HasSubstr("is a journal already"));
+  fs::create_directory_symlink(host.folder(), host.scratch / "link");
+  for (const std::string& inside :
+       {host.folder(), host.folder() + "/a/b", host.scratch / "link/c/"})
+    EXPECT_THAT(run("backup", {"--into", inside}).err, HasSubstr("folder outside"));
+  const std::string volume = host.folder() + "2";
+  fs::create_directories(volume + "/lost+found");
+  EXPECT_EQ(run("backup", {"--into", volume}).exit, 0);
+  EXPECT_THAT(run("backup", {"--into", volume}).err, HasSubstr("is a journal already"));
   garble_history();
   EXPECT_EQ(run("backup", {"--into", other}).exit, 2);
   EXPECT_THAT([&] { Engine(other, {.rules = bookkeeping()}); },
@@ -143,6 +150,24 @@ TEST_F(Upkeep, RepairNeedsNoManifest) {
   EXPECT_EQ(digest_at(other), digest);
 }
 
+TEST_F(Upkeep, ALostHeadMarkIsNoSoundEnd) {
+  host.close();
+  fs::remove(host.folder() + "/HEAD");
+  EXPECT_THAT(run("verify").err, HasSubstr("would not show"));
+  const Printed printed = run("repair", {"--into", other});
+  EXPECT_THAT(printed.out, HasSubstr("there may have been later records"));
+  EXPECT_EQ(printed.exit, 1);
+}
+
+TEST_F(Upkeep, PruningToASizeGetsThere) {
+  host.close();
+  const auto history = [&] { return info(host.folder()).bytes_by_part.at("records"); };
+  ASSERT_GT(history(), 200'000);
+  EXPECT_EQ(prune(host.folder(), {.retention = {.bytes = 150'000}, .rules = bookkeeping()}).held_by,
+            "");
+  EXPECT_THAT(history(), testing::AllOf(testing::Gt(75'000), testing::Le(150'000)));
+}
+
 TEST_F(Upkeep, PruningFreesDiskAndADryRunChangesNothing) {
   EXPECT_THAT(run("prune", {"--before", "1d"}).err, HasSubstr("in use"));
   host.close();
@@ -155,7 +180,7 @@ TEST_F(Upkeep, PruningFreesDiskAndADryRunChangesNothing) {
   EXPECT_LT(journal::Journal::bytes_at(host.folder()), size * 7 / 10);
   EXPECT_EQ(digest_at(host.folder()), digest);
   EXPECT_EQ(run("verify").exit, 0);
-  EXPECT_EQ(run("prune", {"--before", "5d"}).out, "Nothing can be pruned.\n");
+  EXPECT_EQ(run("prune", {"--before", "5d"}).out, "Nothing is pruned: it is within that limit.\n");
   EXPECT_THAT(run("prune", {"--keep-size", "lots"}).err, HasSubstr("is not a size"));
   EXPECT_THAT(run("prune", {"--keep-size", "1kB"}).out, HasSubstr("the latest records"));
 }

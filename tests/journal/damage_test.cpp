@@ -77,7 +77,8 @@ class Damage : public testing::TestWithParam<bool> {
       EXPECT_EQ(saved.lost_changes.value_or(Repair::Loss{head + 1, head}).first, saved.head + 1);
       EXPECT_EQ(saved.lost_changes.value_or(Repair::Loss{head + 1, head}).last, head);
       EXPECT_EQ(saved.lost_history ? saved.lost_history->last : Sequence{4500}, saved.base);
-      EXPECT_TRUE(info(other / "j").cursors == cursors || !saved.remarks.empty());
+      EXPECT_TRUE(info(other / "j").cursors == cursors || saved.lost_cursors ||
+                  !saved.remarks.empty());
     } catch (const DamageError& error) {
       EXPECT_THAT(error.what(), HasSubstr("nothing can be saved"));
     }

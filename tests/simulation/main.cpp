@@ -82,7 +82,8 @@ class Simulation {
     const std::string doomed =
         dice.one_of({"recovery", "work", "work", "work", "a snapshot, packing or retention",
                      "backup", "closing", "pruning"});
-    const std::size_t calls = dice.below(dice.one_of({5U, 25U, 60U, 120U, 300U}));
+    const std::size_t calls =
+        dice.below(dice.one_of({5U, 25U, 60U, 120U, 300U})) * (doomed == "backup" ? 4 : 1);
     const auto begin = [&](const char* stage) {
       if (!disk_.has_struck()) stage_ = stage;
       if (stage == doomed) disk_.arm(fault, calls);

@@ -57,6 +57,8 @@ struct Verification {
   std::uint64_t snapshots = 0;
   std::string digest;                   // empty if the replay did not end
   std::vector<std::string> unverified;  // machines that the rules lack
+  // The quick head mark is lost, as a power loss can leave it, so missing records might not show.
+  bool is_end_unknown = false;
 
   [[nodiscard]] bool is_sound() const { return faults.empty(); }
 };
@@ -82,9 +84,13 @@ struct Repair {
   std::optional<Time> last_time;
   std::optional<Loss> lost_history;  // what these did is still in the state
   std::optional<Loss> lost_changes;  // these are gone, with all that they did
-  std::vector<std::string> remarks;  // on the damage, on cursors, and on what cannot be known
+  bool lost_cursors = false;         // one may be too early, or gone
+  bool is_end_unknown = false;       // there may have been later records
+  std::vector<std::string> remarks;  // on the damage, and on cursors that had to move
 
-  [[nodiscard]] bool is_whole() const { return !lost_history && !lost_changes; }
+  [[nodiscard]] bool is_whole() const {
+    return !lost_history && !lost_changes && !lost_cursors && !is_end_unknown;
+  }
 };
 
 // Writes the latest state that can be rebuilt, with as much of its history as is unbroken, into a

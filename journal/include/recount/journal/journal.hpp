@@ -89,6 +89,8 @@ class Journal {
   // The last record that a writer of the folder has made durable. It is far cheaper than `open`.
   [[nodiscard]] static Sequence acknowledged_at(const std::filesystem::path& folder);
   [[nodiscard]] static bool has_writer(const std::filesystem::path& folder);
+  // Whether the head mark that follows every sync is sound.
+  [[nodiscard]] static bool is_end_marked(const std::filesystem::path& folder);
   // Of all its files.
   [[nodiscard]] static std::uint64_t bytes_at(const std::filesystem::path& folder);
 
@@ -113,7 +115,7 @@ class Journal {
   [[nodiscard]] Sequence prunable() const;
   // These two are estimates.
   [[nodiscard]] std::uint64_t bytes_before(Sequence base) const;
-  [[nodiscard]] std::uint64_t bytes_in(Table table, Sequence from = Sequence::none) const;
+  [[nodiscard]] std::uint64_t bytes_in(Table table) const;
   [[nodiscard]] std::vector<std::string> catalog(std::size_t first = 0) const;
   [[nodiscard]] Cursors cursors() const;
 

@@ -16,7 +16,7 @@ struct Salvage {
   // been pruned.
   std::unique_ptr<Journal> journal;
   Sequence base{};
-  std::optional<Sequence> acknowledged;  // nothing if the head marks are lost
+  Sequence acknowledged{};  // by what is left of the head marks
   bool has_latest_cursors = true;
   std::vector<std::string> faults;
 };

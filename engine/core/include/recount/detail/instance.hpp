@@ -68,6 +68,8 @@ class Instance {
 
   // Enters the initial states.
   virtual void start(const Context& context) = 0;
+  // Under new rules: starts the countdowns that its states have gained, and stops those they lost.
+  virtual void adopt_countdowns(const Context& context) = 0;
   // These three return whether a row took the event.
   virtual bool send(const StoredEvent& event, Decoder& decoder, const Context& context) = 0;
   virtual bool tell(std::size_t event, const News& news, const Context& context) = 0;

@@ -40,6 +40,8 @@ class TypedInstance final : public Instance {
     restart_countdowns(states, context);
   }
 
+  void adopt_countdowns(const Context& context) override { restart_countdowns(0, context); }
+
   bool send(const StoredEvent& event, Decoder& decoder, const Context& context) override {
     return with<typename Shape::Declared>(
         event.position, [&]<class Event>(std::type_identity<Event>) {
@@ -140,7 +142,7 @@ class TypedInstance final : public Instance {
         const StateSet scope = states & Shape::template scope<Event>;
         if (scope == 0) {
           timer = {};
-        } else if ((scope & entered) != 0) {
+        } else if ((scope & entered) != 0 || !timer.deadline) {
           timer = {.deadline = later_by(context.now(), Event::delay_of(data_))};
         }
       }
