@@ -36,9 +36,11 @@ std::uint64_t read_observations(const journal::Journal& journal, bool is_target,
 void read_journal(const std::string& path, Spool& spool) {
   const auto source = journal::Journal::open(path, journal::Access::read);
   if (source->base() != Sequence::none)
-    throw UsageError(path + ": it has been pruned, so it cannot be merged; ask it alone");
+    throw UsageError(path +
+                     ": it has been pruned, so it cannot be merged; give its path as the only -f");
   if (read_observations(*source, false, spool) == 0 && source->head() != Sequence::none) {
-    throw UsageError(path + ": a host wrote this journal, so it cannot be merged; ask it alone");
+    throw UsageError(
+        path + ": a host wrote this journal, so it cannot be merged; give its path as the only -f");
   }
 }
 

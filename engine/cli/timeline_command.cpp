@@ -64,7 +64,8 @@ class TimelineCommand {
       warn(request.console,
            "records up to @" + std::to_string(number(journal_->base())) + " have been pruned");
     selection_.check_unambiguous(names_);
-    if (!request.follow) selection_.check_known(names_);  // what is followed may be yet to come
+    // What is followed may be yet to come.
+    if (!request.follow) selection_.check_known(names_, journal_->base());
     std::erase_if(names_, [this](const Name& name) { return !selection_.includes(name); });
   }
 

@@ -42,9 +42,10 @@ Moment find_record(const journal::Journal& journal, std::string_view digits) {
   return at_record(journal, Sequence{sequence});
 }
 
-// The seconds may be left out.
+// The seconds may be left out, or the whole time of day.
 std::optional<Time> parse_loosely(std::string_view text) {
   constexpr std::size_t up_to_minutes = std::string_view("2026-01-01T00:00").size();
+  if (const auto midnight = parse_time(std::string(text) + "T00:00:00")) return midnight;
   if (const auto time = parse_time(text); time || text.size() < up_to_minutes) return time;
   return parse_time(std::string(text).insert(up_to_minutes, ":00"));
 }

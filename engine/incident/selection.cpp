@@ -89,7 +89,11 @@ void Selection::check_unambiguous(const std::set<Name>& names) const {
   }
 }
 
-void Selection::check_known(const std::set<Name>& names) const {
+void Selection::check_known(const std::set<Name>& names, Sequence base) const {
+  const std::string pruned =
+      base == Sequence::none
+          ? ""
+          : fmt::format(" since @{}, up to which it has been pruned", number(base));
   std::set<std::string> kinds;
   std::set<std::string> namesakes;
   std::set<std::string> spaces;
@@ -104,14 +108,15 @@ void Selection::check_known(const std::set<Name>& names) const {
       short_names_, [&](const ShortName& known) { return includes_kind(known.group, known.kind); });
   if (namesakes.empty() && !usual && !kind_.empty()) {
     const std::string type = group_ ? kind_ + '.' + *group_ : kind_;
-    throw UsageError(fmt::format("the source has no kind \"{}\"{}", type, suggest(type, kinds)));
+    throw UsageError(
+        fmt::format("the source has no kind \"{}\"{}{}", type, pruned, suggest(type, kinds)));
   }
   if (!spaces.empty()) {
     throw UsageError(fmt::format("{}/{} is not in the namespace \"{}\", but in {}", kind_, name_,
                                  space_.value_or(""), fmt::join(spaces, " and ")));
   }
   if (has_name()) {
-    throw UsageError(fmt::format("the source has no {} named \"{}\"{}", kind_, name_,
+    throw UsageError(fmt::format("the source has no {} named \"{}\"{}{}", kind_, name_, pruned,
                                  suggest(name_, namesakes)));
   }
 }

@@ -33,8 +33,8 @@ class Selection {
   // Throws UsageError, with the candidates, if it includes several kinds among those names.
   void check_unambiguous(const std::set<Name>& names) const;
   // Throws UsageError, with the nearest, if the kind or the name is not among them. A kind that has
-  // a short name is always known.
-  void check_known(const std::set<Name>& names) const;
+  // a short name is always known. `base` is the journal's.
+  void check_known(const std::set<Name>& names, Sequence base) const;
   // A hint, for a selection that is known but matches nothing at some moment.
   [[nodiscard]] std::optional<std::string> why_empty(const std::set<Name>& names) const;
 
@@ -48,7 +48,7 @@ class Selection {
   std::span<const ShortName> short_names_;
 };
 
-// The name of every resource that the journal has ever had.
+// The name of every resource that the journal has had since its base.
 [[nodiscard]] std::set<Name> census(const journal::Journal& journal);
 
 }  // namespace recount::incident

@@ -90,7 +90,7 @@ StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
   selection.check_unambiguous(selected);
   if (selected.empty() && !selection.is_everything()) {
     const std::set<Name> names = census(journal);
-    selection.check_known(names);
+    selection.check_known(names, journal.base());
     if (auto hint = selection.why_empty(names)) answer.warnings.push_back(std::move(*hint));
   }
   if (selected.size() == 1 && selection.has_name()) {

@@ -189,11 +189,13 @@ TEST_F(Upkeep, AQuestionAboutAPrunedTimeSaysSo) {
   host.close();
   // With no machines, the base is a snapshot that the host took.
   EXPECT_EQ(prune(host.folder(), {.through = Sequence{12'000}}).base, Sequence{10'002});
-  for (const char* at : {"@10001", "2026-01-02T12:00:00Z"})
+  for (const char* at : {"@10001", "2026-01-02T12:00:00Z", "2026-01-02"})
     EXPECT_THAT(run("status", {"--at", at}).err,
                 HasSubstr("has been pruned; it now starts at 2026-01-03T00:00:00Z"));
   EXPECT_THAT(tool({"status", "-f", host.folder(), "ledger/l", "--at", "@10002"}).out,
               HasSubstr("Even"));
+  EXPECT_THAT(run("status", {"ledger/gone"}).err,
+              HasSubstr(R"(no ledger named "gone" since @10002, up to which it has been pruned)"));
   const Printed timeline = tool({"timeline", "-f", host.folder(), "ledger/l", "--until", "@10003"});
   EXPECT_THAT(timeline.err, HasSubstr("up to @10002 have been pruned"));
   EXPECT_THAT(timeline.out, HasSubstr("Even -> Odd"));
