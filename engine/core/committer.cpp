@@ -26,7 +26,11 @@ void Committer::await(Sequence through) {
     Lock lock(mutex_);
     if (durable_ >= through) return;
     check();
-    busy_&& through <= taken_ ? await(lock, current_) : await_next(lock);
+    if (busy_ && through <= taken_) {
+      await(lock, current_);
+    } else {
+      await_next(lock);
+    }
   }
 }
 
