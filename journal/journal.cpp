@@ -51,8 +51,8 @@ std::unique_ptr<Journal> Journal::open(const std::filesystem::path& folder, Acce
       journal->check_whole(acknowledged);
       return journal;
     } catch (const Error&) {
-      if (tries == most_tries || !(is_shared || (access == Access::read && has_writer(folder))))
-        throw;
+      const bool may_have_moved = is_shared || (access == Access::read && has_writer(folder));
+      if (tries == most_tries || !may_have_moved) throw;
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(tries));
   }
