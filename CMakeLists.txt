@@ -30,10 +30,12 @@ find_package(fmt REQUIRED)
 pkg_check_modules(xxHash REQUIRED IMPORTED_TARGET libxxhash)
 
 # Defines recount::<name>. A host sees only the folder's include/; other headers are named from the
-# root of the repository.
+# root of the repository. MACHINES are the sources that compile Boost.MSM.
 function(recount_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
-  add_library(recount_${name} STATIC ${arg_SOURCES})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "MACHINES;SOURCES;PUBLIC;PRIVATE")
+  add_library(recount_${name} STATIC ${arg_MACHINES} ${arg_SOURCES})
+  # The names of MSM's templates would make up to 900 MB of debug information a file.
+  set_property(SOURCE ${arg_MACHINES} PROPERTY COMPILE_OPTIONS -g0)
   add_library(recount::${name} ALIAS recount_${name})
   target_compile_features(recount_${name} PUBLIC cxx_std_20)
   target_include_directories(recount_${name} PRIVATE ${PROJECT_SOURCE_DIR})

@@ -1,5 +1,6 @@
 recount_library(generic
-  SOURCES generic.cpp verdict.cpp
+  MACHINES generic.cpp
+  SOURCES verdict.cpp
   PUBLIC recount::engine
   PRIVATE fmt::fmt)
 recount_tool_sources(generic reading.cpp)

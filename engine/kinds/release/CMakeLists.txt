@@ -1,6 +1,7 @@
 recount_library(release
-  SOURCES checks.cpp cluster_operator.cpp cluster_version.cpp conditions.cpp gate.cpp hearsay.cpp
-          history.cpp inference.cpp pass.cpp payload.cpp semver.cpp
+  MACHINES cluster_operator.cpp cluster_version.cpp
+  SOURCES checks.cpp conditions.cpp gate.cpp hearsay.cpp history.cpp inference.cpp pass.cpp
+          payload.cpp semver.cpp
   PUBLIC recount::engine
   PRIVATE fmt::fmt)
 recount_tool_sources(release detail.cpp family.cpp log_texts.cpp payload_folder.cpp)

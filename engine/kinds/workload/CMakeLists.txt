@@ -1,6 +1,6 @@
 recount_library(workload
-  SOURCES deployment.cpp labels.cpp pod.cpp readiness.cpp replica_set.cpp rollout.cpp
-          selector.cpp stateful_set.cpp time_bag.cpp
+  MACHINES deployment.cpp pod.cpp replica_set.cpp stateful_set.cpp
+  SOURCES labels.cpp readiness.cpp rollout.cpp selector.cpp time_bag.cpp
   PUBLIC recount::engine
   PRIVATE fmt::fmt)
 recount_tool_sources(workload family.cpp)
