@@ -27,9 +27,9 @@ struct Disk::Node {
     std::string come;
     std::shared_ptr<Node> node;
 
-    void apply(Entries& entries) const {
-      entries.erase(gone);
-      if (node) entries[come] = node;
+    void apply(Entries& listing) const {
+      listing.erase(gone);
+      if (node) listing[come] = node;
     }
   };
 
