@@ -29,12 +29,13 @@ bool has_finalizers(Json object) { return !object["metadata"]["finalizers"].item
 
 class AuditRecord {
  public:
-  AuditRecord(Json record, Observation place, const Readings& readings, Spool& spool, Tally& tally)
-      : record_(record),
-        verb_(record["verb"].text()),
-        subresource_(record["objectRef"]["subresource"].text()),
-        request_(record["requestObject"]),
-        response_(record["responseObject"]),
+  AuditRecord(const ApiCall& call, Observation place, const Readings& readings, Spool& spool,
+              Tally& tally)
+      : call_(&call),
+        verb_(call.verb),
+        subresource_(call.subresource),
+        request_(call.request),
+        response_(call.response),
         base_(std::move(place)),
         readings_(&readings),
         spool_(&spool),
@@ -44,15 +45,13 @@ class AuditRecord {
     if (!is_one_of(verb_, {"create", "update", "patch", "delete", "deletecollection"})) {
       return tally_->skip("a read, not a write");
     }
-    if (record_["stage"].text() != "ResponseComplete") {
-      return tally_->skip("an earlier stage of a request");
-    }
+    if (!call_->is_complete) return tally_->skip("an earlier stage of a request");
     if (is_dry_run()) return tally_->skip("a dry run");
     describe_request();
-    const std::int64_t code = record_["responseStatus"]["code"].integer().value_or(
+    const std::int64_t code = call_->code.value_or(
         response_["status"].text() == "Failure" ? response_["code"].integer().value_or(500) : 200);
     if (code >= 300) return read_failure(code);
-    if (base_.plural == "events") return tally_->skip(an_event);
+    if (base_.plural == "events") return read_event();
     if (code < 200 || base_.plural.ends_with("reviews") ||
         is_one_of(subresource_, {"binding", "token", "exec", "attach", "portforward", "proxy"})) {
       return tally_->skip(changes_no_object);
@@ -68,34 +67,42 @@ class AuditRecord {
   }
 
   [[nodiscard]] bool is_dry_run() const {
-    return !parameter(record_["requestURI"].text(), "dryRun").value_or("").empty() ||
+    return !parameter(call_->uri, "dryRun").value_or("").empty() ||
            !delete_options()["dryRun"].items().empty();
   }
 
   [[nodiscard]] bool is_forced() const {
     return delete_options()["gracePeriodSeconds"].integer() == 0 ||
-           parameter(record_["requestURI"].text(), "gracePeriodSeconds") == "0";
+           parameter(call_->uri, "gracePeriodSeconds") == "0";
   }
 
   void describe_request() {
-    const Json target = record_["objectRef"];
     base_.source = Source::audit;
-    base_.requested = record_["requestReceivedTimestamp"].time();
-    const std::optional<Time> completed = record_["stageTimestamp"].time();
+    base_.requested = call_->received.time();
+    const std::optional<Time> completed = call_->completed.time();
     if (const std::optional<Time> time = completed ? completed : base_.requested) {
       base_.stamp = {.time = *time, .timing = Timing::measured};
-    } else if (record_["stageTimestamp"]) {
-      tally_->warn(base_.where() + ": the stageTimestamp \"" + record_["stageTimestamp"].scalar() +
+    } else if (call_->completed) {
+      tally_->warn(base_.where() + ": the time \"" + call_->completed.scalar() +
                    "\" is not in RFC 3339, so it is not used");
     }
-    base_.audit_id = record_["auditID"].scalar();
-    base_.user = record_["user"]["username"].text();
-    base_.user_agent = record_["userAgent"].text();
-    base_.plural = target["resource"].text();
-    base_.name = {.group = target["apiGroup"].scalar(),
+    base_.audit_id = call_->id.scalar();
+    base_.user = call_->user;
+    base_.user_agent = call_->user_agent;
+    base_.plural = call_->plural;
+    base_.name = {.group = std::string(call_->group),
                   // A Namespace is logged as if it were inside itself.
-                  .space = base_.plural == "namespaces" ? "" : target["namespace"].scalar(),
-                  .name = target["name"].scalar()};
+                  .space = base_.plural == "namespaces" ? "" : call_->space,
+                  .name = call_->name};
+  }
+
+  void read_event() {
+    if (response_["kind"].text() != "Event" || verb_ == "delete")
+      return tally_->skip(changes_no_object);
+    base_.name = {.kind = "Event"};
+    identify(response_);
+    base_.version = response_["metadata"]["resourceVersion"].scalar();
+    add(Form::event, response_);
   }
 
   void read_success() {
@@ -151,7 +158,7 @@ class AuditRecord {
   // Controllers retry a conflict or a missing object in silence, and give up on a namespace that is
   // being deleted. Anything else they report.
   void read_failure(std::int64_t code) {
-    const Json status = response_["message"] ? response_ : record_["responseStatus"];
+    const Json status = response_["message"] ? response_ : call_->status;
     const bool reportable =
         subresource_.empty() && code != 404 && code != 409 &&
         std::ranges::none_of(status["details"]["causes"].items(), [](Json cause) {
@@ -192,7 +199,7 @@ class AuditRecord {
     spool_->add(base_, body);
   }
 
-  Json record_;
+  const ApiCall* call_;
   std::string_view verb_;
   std::string_view subresource_;
   Json request_;
@@ -205,11 +212,10 @@ class AuditRecord {
 
 }  // namespace
 
-bool is_audit_record(Json record) { return record["auditID"] && record["stage"] && record["verb"]; }
-
 void read_audit_record(Json record, Observation place, const Readings& readings, Spool& spool,
                        Tally& tally) {
-  AuditRecord(record, std::move(place), readings, spool, tally).read();
+  const ApiCall call = call_in(record);
+  AuditRecord(call, std::move(place), readings, spool, tally).read();
 }
 
 }  // namespace recount::capture

@@ -1,11 +1,10 @@
 #pragma once
 
+#include "engine/capture/api_call.hpp"
 #include "engine/capture/reading.hpp"
 #include "engine/capture/spool.hpp"
 
 namespace recount::capture {
-
-[[nodiscard]] bool is_audit_record(Json record);
 
 // Adds what the record changed to the spool, or counts it as skipped. `place` has its file and
 // line.

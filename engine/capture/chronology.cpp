@@ -69,7 +69,8 @@ Chronology::Chronology(Spool& spool, Tally& tally, std::optional<Time> captured_
       versions.add(entry);
     }
   });
-  for (const File& file : files_) {
+  for (std::uint32_t number = 0; File & file : files_) {
+    file.newest = std::max(file.newest, spool.origins().date_of_bundle(number++));
     if (!file.is_stream) newest_in_dumps_ = std::max(newest_in_dumps_, file.newest);
   }
   if (captured_at_ && captured_at_ < newest_in_dumps_) {

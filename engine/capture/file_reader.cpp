@@ -5,18 +5,13 @@
 #include <fmt/core.h>
 
 #include "engine/capture/audit_reader.hpp"
+#include "engine/capture/bundle.hpp"
 #include "engine/capture/object.hpp"
 #include "engine/capture/splitter.hpp"
 #include "engine/capture/watch_reader.hpp"
 
 namespace recount::capture {
 namespace {
-
-// What the items of a typed list inherit.
-struct Type {
-  std::string kind;
-  std::string api_version;
-};
 
 bool is_list(Json value) {
   return value["kind"].text().ends_with("List") ? value["items"] || !value["metadata"]["name"]
@@ -30,12 +25,8 @@ Type item_type(Json list) {
           .api_version = kind.empty() ? "" : list["apiVersion"].scalar()};
 }
 
-bool is_archive(Input& input) {
-  constexpr std::size_t tar_magic = 257;
-  const bool is_tar =
-      input.ensure(2 * tar_magic) && input.window().substr(tar_magic).starts_with("ustar");
-  return is_tar || input.window().starts_with("PK\x03\x04");
-}
+// A node of `crossplane beta trace -o json`.
+bool is_tree(Json value) { return value["object"]["metadata"].is_object() && !value["metadata"]; }
 
 // Tells audit records, watch events, lists and objects apart.
 class Recogniser final : public Pieces {
@@ -105,6 +96,8 @@ class Recogniser final : public Pieces {
       read_audit_record(value, place, *readings_, *spool_, *tally_);
     } else if (WatchReader::is_event(value)) {
       read_watch_event(value["type"].text(), value["object"], place);
+    } else if (is_tree(value)) {
+      read_tree(value, place);
     } else if (is_list(value) || value.is_array()) {
       if (value["kind"]) recognise();
       for (const Json item : (value.is_array() ? value : value["items"]).items()) {
@@ -114,6 +107,20 @@ class Recogniser final : public Pieces {
       seen->source = Source::dump;
       spool_->add(std::move(*seen), value);
     }
+  }
+
+  // NOLINTNEXTLINE(misc-no-recursion): likewise
+  void read_tree(Json node, Observation place) {
+    std::optional<Observation> seen = identify(node["object"], {}, place);
+    if (!seen) return;
+    place.above = seen->name;
+    if (node["error"]) {
+      tally_->skip("an object that the trace could not get");
+    } else {
+      seen->source = Source::dump;
+      spool_->add(std::move(*seen), node["object"]);
+    }
+    for (const Json child : node["children"].items()) read_tree(child, place);
   }
 
   void read_watch_event(std::string_view type, Json object, const Observation& place) {
@@ -131,7 +138,8 @@ class Recogniser final : public Pieces {
   }
 
   // Counts the record as skipped if it is not a whole object.
-  std::optional<Observation> identify(Json object, const Type& type, Observation seen) {
+  std::optional<Observation> identify(Json object, const Type& of_list, Observation seen) {
+    const Type type = object["kind"] || !of_list.kind.empty() ? of_list : type_by_path(file_);
     const Json metadata = object["metadata"];
     const std::string kind = object["kind"].is_text() ? object["kind"].scalar() : type.kind;
     if (kind.empty() || !metadata.is_object()) {
@@ -153,11 +161,13 @@ class Recogniser final : public Pieces {
     if (group == "meta.k8s.io" || (group.empty() && (kind == "Status" || kind == "Table")) ||
         (group == "autoscaling" && kind == "Scale")) {
       tally_->skip(fmt::format("a {}, not the object itself", kind));
-    } else if (kind == "Event" && (group.empty() || group == "events.k8s.io")) {
-      tally_->skip(an_event);
     } else if (seen.name.name.empty()) {
       bad(seen.line, fmt::format("the {} has no name", kind));
     } else {
+      if (kind == "Event" && (group.empty() || group == "events.k8s.io")) {
+        seen.form = Form::event;
+        seen.name.group.clear();
+      }
       return seen;
     }
     return std::nullopt;
@@ -178,12 +188,9 @@ class Recogniser final : public Pieces {
 
 }  // namespace
 
-std::optional<std::string> read_file(const std::string& path, const Readings& readings,
-                                     Spool& spool, LogReader& logs, Tally& tally,
-                                     const std::function<void(std::uint64_t)>& progress) {
-  Input input(path, progress);
-  if (is_archive(input)) return "it is an archive; unpack it and name the folder";
-  const std::string file = path == "-" ? "standard input" : path;
+std::optional<std::string> read_file(Input& input, const std::string& file,
+                                     const Readings& readings, Spool& spool, LogReader& logs,
+                                     Tally& tally) {
   Recogniser recogniser(file, readings, spool, tally);
   if (looks_like_log(input)) {
     if (!logs.read(input, file))

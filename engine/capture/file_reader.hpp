@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 
@@ -12,9 +10,9 @@
 namespace recount::capture {
 
 // Tells what a file holds by its content, and adds its observations to the spool. If it is no
-// capture at all, nothing is added or counted, and the result says why. Throws IoError.
-[[nodiscard]] std::optional<std::string> read_file(
-    const std::string& path, const Readings& readings, Spool& spool, LogReader& logs, Tally& tally,
-    const std::function<void(std::uint64_t bytes)>& progress);
+// capture at all, nothing is added or counted, and the result says why.
+[[nodiscard]] std::optional<std::string> read_file(Input& input, const std::string& file,
+                                                   const Readings& readings, Spool& spool,
+                                                   LogReader& logs, Tally& tally);
 
 }  // namespace recount::capture

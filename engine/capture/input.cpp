@@ -15,32 +15,51 @@ namespace {
 
 constexpr std::size_t block_size = 64U << 10U;
 
-std::string error_of(archive* archive) {
-  const char* text = archive_error_string(archive);
-  return text != nullptr ? text : "it cannot be unpacked";
+// Named one by one: "all" would run outside programs for some formats.
+ArchiveReader new_reader() {
+  ArchiveReader reader(archive_read_new(), archive_read_free);
+  for (const auto support : {archive_read_support_filter_xz, archive_read_support_filter_zstd,
+                             archive_read_support_filter_bzip2, archive_read_support_format_raw,
+                             archive_read_support_format_empty}) {
+    support(reader.get());
+  }
+  return reader;
 }
 
 }  // namespace
 
 Input::Input(const std::string& path, std::function<void(std::uint64_t)> progress)
-    : archive_(archive_read_new(), archive_read_free), progress_(std::move(progress)) {
-  // Named one by one: "all" would run outside programs for some formats.
-  for (const auto support : {archive_read_support_filter_xz, archive_read_support_filter_zstd,
-                             archive_read_support_filter_bzip2, archive_read_support_format_raw,
-                             archive_read_support_format_empty}) {
-    support(archive_.get());
-  }
+    : meter_(std::make_shared<Meter>(Meter{.progress = std::move(progress)})),
+      reader_(new_reader()) {
   const char* name = path == "-" ? nullptr : path.c_str();
-  if (archive_read_open_filename(archive_.get(), name, block_size) != ARCHIVE_OK) {
-    const int number = archive_errno(archive_.get());
+  if (archive_read_open_filename(reader_.get(), name, block_size) != ARCHIVE_OK) {
+    const int number = archive_errno(reader_.get());
     const bool of_system = number > 0 && number != EILSEQ;
-    throw IoError(fmt::format(
-        "{}: {}", path,
-        of_system ? std::generic_category().message(number) : error_of(archive_.get())));
+    throw IoError(
+        fmt::format("{}: {}", path,
+                    of_system ? std::generic_category().message(number) : error_of(reader_.get())));
   }
+  start(path + ": ");
+}
+
+Input::Input(const Input& container, Blocks blocks)
+    : meter_(container.meter_),
+      depth_(container.depth_ + 1),
+      blocks_([this, next = std::move(blocks), ended = false](std::string& /*fault*/) mutable {
+        const std::string_view block = ended ? std::string_view() : next(fault_);
+        ended = block.empty();
+        return block;
+      }),
+      reader_(new_reader()) {
+  if (!open_reader(reader_.get(), blocks_)) throw IoError(error_of(reader_.get()));
+  start("");
+}
+
+void Input::start(const std::string& error_prefix) {
+  meter_->unpacked.resize(std::max(meter_->unpacked.size(), depth_ + 1));
   archive_entry* entry = nullptr;
-  const int header = archive_read_next_header(archive_.get(), &entry);
-  if (header < ARCHIVE_WARN) throw IoError(fmt::format("{}: {}", path, error_of(archive_.get())));
+  const int header = archive_read_next_header(reader_.get(), &entry);
+  if (header < ARCHIVE_WARN) throw IoError(error_prefix + error_of(reader_.get()));
   ended_ = header == ARCHIVE_EOF;
 
   ensure(2);
@@ -59,23 +78,29 @@ Input::Input(const std::string& path, std::function<void(std::uint64_t)> progres
 }
 
 bool Input::read_block(std::string& into) {
-  if (ended_) return false;
-  const void* block = nullptr;
-  std::size_t size = 0;
-  la_int64_t offset = 0;
-  const int result = archive_read_data_block(archive_.get(), &block, &size, &offset);
-  ended_ = result != ARCHIVE_OK;
-  if (result < ARCHIVE_OK) fault_ = error_of(archive_.get());
-  if (ended_) {
+  if (ended_ || is_past_limit()) return false;
+  const std::string_view block = next_block(reader_.get(), fault_);
+  if (block.empty()) {
+    ended_ = true;
     if (gunzip_ && !gunzip_->is_whole()) fault_ = "the gzip data is cut short";
     return false;
   }
-  unpack({static_cast<const char*>(block), size}, into);
-  progress_(static_cast<std::uint64_t>(archive_filter_bytes(archive_.get(), -1)));
+  if (depth_ == 0) {
+    meter_->read = static_cast<std::uint64_t>(archive_filter_bytes(reader_.get(), -1));
+    meter_->progress(meter_->read);
+  }
+  unpack(block, into);
   return true;
 }
 
+void Input::measure(std::size_t unpacked) {
+  const std::uint64_t total = meter_->unpacked[depth_] += unpacked;
+  if (total > always_unpacked && total / greatest_ratio > meter_->read)
+    meter_->is_past_limit = true;
+}
+
 void Input::unpack(std::string_view block, std::string& into) {
+  const std::size_t before = into.size();
   if (!gunzip_) {
     into += block;
   } else if (const std::string_view fault = gunzip_->unpack(block, into); !fault.empty()) {
@@ -83,6 +108,7 @@ void Input::unpack(std::string_view block, std::string& into) {
         fmt::format("the gzip data is damaged ({}), so what came before may be wrong too", fault);
     ended_ = true;
   }
+  measure(into.size() - before);
 }
 
 void Input::convert() {
@@ -139,6 +165,16 @@ void Input::skip_line() {
   for (const LineNumber skipped = line_; line_ == skipped && ensure(1);) {
     consume(peek_line(block_size).size());
   }
+}
+
+void Input::skip_rest() {
+  while (!take_block().empty()) {
+  }
+}
+
+std::string_view Input::take_block() {
+  ensure(1);
+  return std::string_view(text_).substr(std::exchange(start_, text_.size()));
 }
 
 }  // namespace recount::capture

@@ -6,12 +6,12 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <iconv.h>
 
+#include "engine/capture/blocks.hpp"
 #include "engine/capture/gunzip.hpp"
-
-struct archive;
 
 namespace recount::capture {
 
@@ -22,6 +22,11 @@ class Input {
  public:
   // `progress` is told how much of the file itself has been read. Throws IoError.
   Input(const std::string& path, std::function<void(std::uint64_t bytes)> progress);
+  // Of a file within `container`, which must outlive it. Throws IoError.
+  Input(const Input& container, Blocks blocks);
+  Input(const Input&) = delete;
+  Input& operator=(const Input&) = delete;
+  ~Input() = default;
 
   // What has been read and not yet consumed. It is valid until the next `extend`.
   [[nodiscard]] std::string_view window() const { return std::string_view(text_).substr(start_); }
@@ -33,6 +38,9 @@ class Input {
   [[nodiscard]] std::string_view peek_line(std::size_t most);
   void consume(std::size_t size);
   void skip_line();
+  void skip_rest();
+  // Consumes the next bytes, and counts no lines. They are valid until the next `extend`.
+  [[nodiscard]] std::string_view take_block();
 
   // Of the start of the window.
   [[nodiscard]] LineNumber line() const { return line_; }
@@ -40,14 +48,34 @@ class Input {
   // Why the text ended before the file did, if so.
   [[nodiscard]] const std::string& fault() const { return fault_; }
 
+  // How many containers it is in.
+  [[nodiscard]] std::size_t depth() const { return depth_; }
+  // Whether reading was stopped, since the outermost file unpacks to more than a real one would.
+  [[nodiscard]] bool is_past_limit() const { return meter_->is_past_limit; }
+
+  static constexpr std::uint64_t always_unpacked = 256U << 20U;
+  static constexpr std::uint64_t greatest_ratio = 500;
+
  private:
+  // One for a file and all that is in it.
+  struct Meter {
+    std::function<void(std::uint64_t)> progress;
+    std::uint64_t read = 0;
+    std::vector<std::uint64_t> unpacked;  // at each depth
+    bool is_past_limit = false;
+  };
+
+  void start(const std::string& error_prefix);
   bool read_block(std::string& into);
+  void measure(std::size_t unpacked);
   void unpack(std::string_view block, std::string& into);
   void convert();
 
-  std::unique_ptr<archive, int (*)(archive*)> archive_;
+  std::shared_ptr<Meter> meter_;
+  std::size_t depth_ = 0;
+  Blocks blocks_;
+  ArchiveReader reader_;
   std::unique_ptr<void, int (*)(iconv_t)> from_utf16_{nullptr, iconv_close};
-  std::function<void(std::uint64_t)> progress_;
   std::optional<Gunzip> gunzip_;
   std::string unconverted_;
   std::string text_;

@@ -21,6 +21,14 @@ bool opens_array(std::string_view text) {
   return text.starts_with('[') && next != npos && (text[next] == '{' || text[next] == ']');
 }
 
+// As `kubectl -o kyaml` writes it: a brace on a line of its own, and then a key with no quotes.
+bool opens_flow_yaml(std::string_view text) {
+  const std::size_t brace = text.find('{');
+  const std::size_t key = text.find_first_not_of(blanks, brace + 1);
+  return brace != npos && key != npos && (brace == 0 || text[brace - 1] == '\n') &&
+         (text.substr(key).starts_with("apiVersion:") || text.substr(key).starts_with("kind:"));
+}
+
 // Finds where an object ends, without parsing it.
 class Scanner {
  public:
@@ -192,11 +200,13 @@ class JsonSplitter {
 
 bool looks_like_json(Input& input) {
   constexpr std::size_t head_size = 64U << 10U;
-  while (input.ensure(1) && input.window().front() == '\0') input.consume(1);
+  while (input.ensure(1) && input.window().front() == '\0')
+    input.consume(input.window().find_first_not_of('\0'));
   // The first line may be the long end of a record, in a log that was cut from the front.
   input.ensure(input.peek_line(long_line).size() + head_size);
   const std::string_view head = input.window();
   const std::string_view start = head.substr(std::min(head.find_first_not_of(blanks), head.size()));
+  if (opens_flow_yaml(head)) return false;
   const std::size_t bracket = head.find("\n[");
   return start.starts_with('{') || opens_array(start) || head.find("\n{") != npos ||
          (bracket != npos && opens_array(head.substr(bracket + 1)));

@@ -25,6 +25,8 @@ std::optional<Time> newest_in_status(Json value) {
   return newest;
 }
 
+}  // namespace
+
 // A deletionTimestamp lies ahead by the grace period, so the two together date the request.
 std::optional<Time> deletion_requested(Json metadata) {
   constexpr std::int64_t longest_grace = 1'000'000'000;
@@ -34,13 +36,20 @@ std::optional<Time> deletion_requested(Json metadata) {
   return *deadline - std::chrono::seconds(grace);
 }
 
-}  // namespace
+std::optional<Time> time_of_event(Json event) {
+  for (const Json time : {event["lastTimestamp"], event["series"]["lastObservedTime"],
+                          event["deprecatedLastTimestamp"], event["eventTime"]}) {
+    if (time.time()) return time.time();
+  }
+  return std::nullopt;
+}
 
 std::optional<Time> newest_time(Json object) {
   const Json metadata = object["metadata"];
   std::optional<Time> newest =
       std::max({metadata["creationTimestamp"].time(), deletion_requested(metadata),
-                object["spec"]["renewTime"].time(), newest_in_status(object["status"])});
+                object["spec"]["renewTime"].time(), newest_in_status(object["status"]),
+                time_of_event(object)});
   for (const Json entry : metadata["managedFields"].items()) {
     newest = std::max(newest, entry["time"].time());
   }

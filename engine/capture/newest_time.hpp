@@ -10,4 +10,8 @@ namespace recount::capture {
 // earlier. Deadlines, expiries and other times that may lie ahead do not count.
 [[nodiscard]] std::optional<Time> newest_time(Json object);
 
+[[nodiscard]] std::optional<Time> deletion_requested(Json metadata);
+// When a core Event last happened.
+[[nodiscard]] std::optional<Time> time_of_event(Json event);
+
 }  // namespace recount::capture

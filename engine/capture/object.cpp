@@ -75,6 +75,13 @@ std::vector<std::pair<std::string, Json>> condition_entries(Json object) {
   return entries_in(object["status"]);
 }
 
+Json condition_entry(Json object, std::string_view type) {
+  for (const auto& [its_type, entry] : condition_entries(object)) {
+    if (its_type == type) return entry;
+  }
+  return {};
+}
+
 Condition read_condition(std::string type, Json entry) {
   const std::string status = lower_case(entry["status"].scalar());
   return {

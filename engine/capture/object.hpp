@@ -32,6 +32,8 @@ namespace recount::capture {
 // Its owner reference with `controller: true`, if any.
 [[nodiscard]] Json controller_of(Json object);
 
+// The entry of `status.conditions` that has that type, if any.
+[[nodiscard]] Json condition_entry(Json object, std::string_view type);
 // The entries of `status.conditions`, a list or a map, each with its type. Of those that share a
 // type, the first.
 [[nodiscard]] std::vector<std::pair<std::string, Json>> condition_entries(Json object);

@@ -26,10 +26,12 @@ enum class Form : std::uint8_t {
   listed,          // none: the kind was listed in full. Likewise.
   missed,          // none: a later dump of its kind and namespace lacks it
   told,            // what a log or the user says of it, in a form that its kind knows
+  event,           // a core Event, which is evidence and not state. The name is the Event's own.
 };
 constexpr auto names(Form /*unused*/) {
-  return std::array{"object",         "metadata", "scale", "deleting", "removal", "refused_create",
-                    "refused_delete", "unseen",   "gap",   "listed",   "missed",  "told"};
+  return std::array{"object",         "metadata",       "scale",  "deleting", "removal",
+                    "refused_create", "refused_delete", "unseen", "gap",      "listed",
+                    "missed",         "told",           "event"};
 }
 
 enum class Source : std::uint8_t { audit, watch, dump, log, user };
@@ -54,6 +56,7 @@ struct Observation {
 
   std::string file;
   LineNumber line = 0;
+  Name above;  // the object that it stands under, in a tree of them
   // These are from audit records.
   std::optional<Time> requested;
   std::string audit_id;
@@ -68,7 +71,7 @@ struct Observation {
 
   void serialize(auto& archive) {
     archive(form, source, name, uid, version, stamp, creation, json, template_hash, file, line,
-            requested, audit_id, user, user_agent, plural, child);
+            above, requested, audit_id, user, user_agent, plural, child);
   }
 };
 

@@ -55,6 +55,14 @@ void Readings::survey(const Observation& seen, Json object, Inventory& inventory
   }
 }
 
+std::optional<Birthmark> Readings::birthmark(const Name& name, Json object) const {
+  for (const Reading& reading : particular_) {
+    if (reading.birthmark == nullptr) continue;
+    if (auto mark = reading.birthmark(name, object)) return mark;
+  }
+  return std::nullopt;
+}
+
 const Reading& Readings::of(const Name& name, const Inventory& inventory) const {
   if (const Reading& named = of(name); &named != &fallback_) return named;
   for (const auto ground : {Inventory::Ground::definition, Inventory::Ground::shape}) {

@@ -15,6 +15,7 @@
 #include "engine/capture/inventory.hpp"
 #include "engine/capture/json.hpp"
 #include "engine/capture/observation.hpp"
+#include "engine/capture/origins.hpp"
 
 namespace recount::capture {
 
@@ -73,6 +74,8 @@ struct Reading {
   std::vector<Name> (*aliases)(const Name& name, Json object) = nullptr;
   // It is shown every object, of any kind, before `observed` is shown the first.
   std::vector<Fact> (*facts)(const Name& name, Json object) = nullptr;
+  // Likewise: what the object shows of the cluster that it is from.
+  std::optional<Birthmark> (*birthmark)(const Name& name, Json object) = nullptr;
 
   // For a kind of which a cluster has one, and which logs and users tell of. `observed` gets no
   // object if they do so before the capture shows it.
@@ -93,6 +96,7 @@ class Readings {
 
   // Adds what one object tells of its kind and its relatives, or of the kind that it defines.
   void survey(const Observation& seen, Json object, Inventory& inventory) const;
+  [[nodiscard]] std::optional<Birthmark> birthmark(const Name& name, Json object) const;
 
   // By the name alone, and with what a survey has found.
   [[nodiscard]] const Reading& of(const Name& name) const;

@@ -12,24 +12,36 @@ namespace {
 enum class Place : std::uint8_t {
   plain,
   secret,
+  secret_metadata,
+  secret_annotations,  // controllers keep copies of its values in these
   secret_values,
   machine_config,
   its_spec,
-  variable
+  variable,
+  tls,  // a Route's
 };
 
 bool is_hidden(Place place, std::string_view key) {
   return place == Place::secret_values || (place == Place::its_spec && key == "config") ||
-         (place == Place::variable && key == "value") ||
-         key == "kubectl.kubernetes.io/last-applied-configuration";
+         (place == Place::variable && key == "value") || (place == Place::tls && key == "key") ||
+         (place == Place::secret_annotations && !key.starts_with("crossplane.io/")) ||
+         key == "kubectl.kubernetes.io/last-applied-configuration" ||
+         key == "kapp.k14s.io/original" || key == "objectset.rio.cattle.io/applied";
 }
 
 Place place_of(Place parent, std::string_view key, Json value) {
   if (parent == Place::secret && (key == "data" || key == "stringData"))
     return Place::secret_values;
+  if (parent == Place::secret && key == "metadata") return Place::secret_metadata;
+  if (parent == Place::secret_metadata && key == "annotations") return Place::secret_annotations;
   if (parent == Place::machine_config && key == "spec") return Place::its_spec;
   if (key == "env") return value.is_array() ? Place::variable : Place::secret_values;
-  return Place::plain;
+  return key == "tls" && value.is_object() ? Place::tls : Place::plain;
+}
+
+Place place_of_kind(std::string_view kind, Place otherwise) {
+  if (kind == "Secret") return Place::secret;
+  return kind == "MachineConfig" ? Place::machine_config : otherwise;
 }
 
 // Writing is most of an import's work, and std::string's own appends are calls.
@@ -86,9 +98,10 @@ void write(Json value, Place place, Output& json) {
   if (value.is_text()) return json.put_quoted(value.text());
   if (value.is_object()) {
     // A Secret may also be a part of another object, as in a Crossplane Object or a Template.
-    if (value["kind"].text() == "Secret") place = Place::secret;
+    place = place_of_kind(value["kind"].text(), place);
     json.put('{');
     value.each_member([&](std::string_view key, Json member) {
+      if (key == "@type") return;  // Google's logs add it
       json.put_quoted(key);
       json.put(':');
       if (member && is_hidden(place, key)) {
@@ -115,11 +128,8 @@ void write(Json value, Place place, Output& json) {
 }  // namespace
 
 std::string redact(Json object, std::string_view kind) {
-  Place place = Place::plain;
-  if (kind == "Secret") place = Place::secret;
-  if (kind == "MachineConfig") place = Place::machine_config;
   Output json;
-  write(object, place, json);
+  write(object, place_of_kind(kind, Place::plain), json);
   return json.take();
 }
 

@@ -9,8 +9,9 @@ namespace recount::capture {
 
 inline constexpr std::string_view hidden_marker = "<hidden>";
 
-// The object as JSON, with the marker in place of a Secret's values, a MachineConfig's
-// configuration, environment values and the last-applied annotation.
+// The object as JSON, with the marker in place of a Secret's values and annotations, a
+// MachineConfig's configuration, a Route's key, environment values, and the annotations in which
+// tools keep a copy of an object.
 [[nodiscard]] std::string redact(Json object, std::string_view kind);
 
 }  // namespace recount::capture

@@ -41,7 +41,7 @@ void Scribe::write(const Observation& observation) {
     cover(Coverage::Change::gap);
   } else if (observation.form == Form::listed) {
     cover(Coverage::Change::listed);
-  } else if (resource != nullptr) {
+  } else if (resource != nullptr && observation.form != Form::event) {
     write_part(*resource, body);
   }
   // Even one that changed nothing is kept, so that importing it again is seen to be a repeat.
@@ -236,6 +236,8 @@ std::vector<core::Link> Scribe::links_of(const Reading& reading, Json object) co
   auto parent = reading.parent != nullptr ? reading.parent(object) : std::nullopt;
   if (parent && (links.empty() || links.front().name != *parent))
     links.push_back({.name = std::move(*parent)});
+  const Name& above = observation_->above;
+  if (links.empty() && !above.name.empty()) links.push_back({.name = above});
   const std::vector<core::Link> own = links;
   std::set<Name> referrers = inventory_->referrers(observation_->name);
   if (reading.aliases != nullptr) {

@@ -89,11 +89,17 @@ void Spool::enter(const Observation& observation, Json body, bool is_journaled) 
     entry.content = content_of(observation);
     if (observation.source == Source::log)
       entry.content += journal::hash(encode(observation.stamp));
-    inventory_.add_told(name);
   }
   by_object_.add(entry);
   newest_ = std::max(newest_, observation.stamp.known());
+  if (observation.source == Source::dump && !is_journaled && body)
+    origins_.add(entry.file, observation, body, readings_->birthmark(name, body));
+  survey(observation, body);
+}
 
+void Spool::survey(const Observation& observation, Json body) {
+  const Name& name = observation.name;
+  if (observation.form == Form::told) inventory_.add_told(name);
   // A log that shows a refusal would also have shown the object.
   if (!observation.child.kind.empty()) inventory_.add(observation.child, Source::audit);
   if (observation.form != Form::object) return;
@@ -105,7 +111,22 @@ void Spool::enter(const Observation& observation, Json body, bool is_journaled) 
   }
 }
 
+// What the capture holds is surveyed again, without them.
+void Spool::drop_foreign_files() {
+  inventory_ = {};
+  Sorter all(by_object_and_arrival, run_length_);
+  by_object_.drain([&](const Entry& entry) { all.add(entry); });
+  all.drain([this](const Entry& entry) {
+    if (!entry.is_journaled && origins_.is_foreign(entry.file))
+      return tally_->skip("from another cluster");
+    const Observation observation = load(entry);
+    survey(observation, parser_.parse(observation.json));
+    by_object_.add(entry);
+  });
+}
+
 void Spool::drain(const std::function<void(std::vector<Entry>&)>& visit) {
+  if (origins_.settle(*tally_)) drop_foreign_files();
   without_kind_.drain([this](const Entry& entry) {
     Observation observation = load(entry);
     observation.name.kind = inventory_.kind_of(observation.name.group, observation.plural);

@@ -22,7 +22,10 @@ class Spool {
   // For one that was read back from a journal.
   void add_stored(const Observation& observation, bool is_journaled);
 
-  // Ends the adding, and visits the entries of one object at a time, in order of arrival.
+  [[nodiscard]] Origins& origins() { return origins_; }
+
+  // Ends the adding, leaves out what is from another cluster, and visits the entries of one object
+  // at a time, in order of arrival.
   void drain(const std::function<void(std::vector<Entry>&)>& visit);
 
   [[nodiscard]] Observation load(const Entry& entry) const;
@@ -38,6 +41,8 @@ class Spool {
 
  private:
   void enter(const Observation& observation, Json body, bool is_journaled);
+  void survey(const Observation& observation, Json body);
+  void drop_foreign_files();
   [[nodiscard]] std::uint64_t content_of(const Observation& observation) const;
 
   const Readings* readings_;
@@ -47,6 +52,7 @@ class Spool {
   Sorter by_object_;
   Sorter without_kind_;
   Inventory inventory_;
+  Origins origins_;
   std::optional<Time> newest_;
   JsonParser parser_;
   mutable JsonParser content_parser_;

@@ -11,7 +11,6 @@ namespace recount::capture {
 // Reasons for skipping a record that more than one part of an import needs.
 inline constexpr std::string_view a_duplicate = "a duplicate";
 inline constexpr std::string_view a_bad_record = "a bad record";
-inline constexpr std::string_view an_event = "an Event, which is not state";
 inline constexpr std::string_view never_shown = "about an object that the capture does not show";
 inline constexpr std::string_view content_unknown = "a change whose content was not logged";
 

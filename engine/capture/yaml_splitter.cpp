@@ -53,6 +53,7 @@ class YamlSplitter {
     std::set<std::string, std::less<>> keys;
     bool has_items = false;
     bool in_items = false;
+    bool is_flow = false;  // in braces, and so parsed as one piece
     std::size_t dash_column = npos;
     YamlConverter converter;
   };
@@ -67,6 +68,13 @@ class YamlSplitter {
     if (is_blank(line) || line.starts_with('%')) {
       Text& text = document_.in_items ? document_.item : document_.rest;
       if (!text.yaml.empty()) append(text, line);
+      return;
+    }
+    if (document_.rest.yaml.empty() && !document_.has_items && line.starts_with('{'))
+      document_.is_flow = true;
+    if (document_.is_flow) {
+      append(document_.rest, line);
+      if (line.starts_with('}')) end_document();
       return;
     }
     const std::size_t column = line.find_first_not_of(' ');

@@ -2,10 +2,11 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 recount_library(cli
-  SOURCES bench_command.cpp cli.cpp describe_command.cpp description.cpp diagram.cpp
-          import_command.cpp json_output.cpp plan_command.cpp process.cpp progress_bar.cpp
-          replay_command.cpp source.cpp status_command.cpp status_view.cpp table.cpp text.cpp
-          timeline_command.cpp timeline_view.cpp upkeep_commands.cpp
+  SOURCES audit_command.cpp bench_command.cpp citations.cpp cli.cpp describe_command.cpp
+          description.cpp diagram.cpp diff_command.cpp get_command.cpp import_command.cpp
+          json_output.cpp plan_command.cpp process.cpp progress_bar.cpp replay_command.cpp
+          source.cpp status_command.cpp status_view.cpp table.cpp text.cpp timeline_command.cpp
+          timeline_view.cpp upkeep_commands.cpp why_command.cpp
   PUBLIC recount::engine
   PRIVATE recount::contest recount::kinds CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 

@@ -26,17 +26,23 @@ class Parser {
     app_.require_subcommand(0, 1);
     app_.footer(
         "A SOURCE is an audit log, a watch stream, a kubectl dump, the cluster-version "
-        "operator's log,\na folder of them, or a journal.\n"
-        "Start with: recount status -f audit.log");
+        "operator's log,\na folder or archive of them, such as a must-gather, or a journal.\n"
+        "Start with: recount why -f audit.log");
+
+    CLI::App* why = question("why", "Find what is stuck, and its root causes", run_why);
+    time(why, "--at", request.at, "The moment; the default is the end");
+    why->footer(std::string(time_help) + "Example: recount why -f must-gather.tar.gz");
 
     CLI::App* status =
         question("status", "Show states, conditions and replica counts at one moment", run_status);
+    recorded(status);
     time(status, "--at", request.at, "The moment; the default is the end");
     status->footer(std::string(time_help) +
                    "Example: recount status -f audit.log deploy/web --at 10:00:05");
 
     CLI::App* timeline =
         question("timeline", "Show what changed, when, and what caused it", run_timeline);
+    recorded(timeline);
     time(timeline, "--since", request.since, "Start here");
     time(timeline, "--until", request.until, "Stop here");
     timeline
@@ -48,6 +54,8 @@ class Parser {
     timeline->add_flag("--follow", request.follow, "Go on as a journal grows")->excludes("--until");
     timeline->footer(std::string(time_help) +
                      "Example: recount timeline -f audit.log deploy/web --since 10m");
+
+    add_investigations();
 
     CLI::App* replay = reader(
         "replay", "Replay every event, and check that the outcome is as recorded", run_replay);
@@ -121,10 +129,13 @@ class Parser {
                     const std::vector<std::string>& formats = {"json"}) {
     runners_[name] = runner;
     CLI::App* app = app_.add_subcommand(name, summary);
-    const std::string choices = fmt::format("table, {}", fmt::join(formats, ", "));
+    const std::string choices =
+        fmt::format("{}{}", formats.front() == "yaml" ? "" : "table, ", fmt::join(formats, ", "));
     const auto choose = [this, formats, choices](const std::string& given) {
-      const std::map<std::string, Output> outputs{
-          {"json", Output::json}, {"mermaid", Output::mermaid}, {"dot", Output::dot}};
+      const std::map<std::string, Output> outputs{{"json", Output::json},
+                                                  {"yaml", Output::table},
+                                                  {"mermaid", Output::mermaid},
+                                                  {"dot", Output::dot}};
       const std::string format = given == "graphviz" ? "dot" : given;
       if (format == "table" || format == "text") return;
       if (std::ranges::count(formats, format) == 0)
@@ -135,6 +146,30 @@ class Parser {
     app->add_option_function<std::string>("-o,--output", choose, "One of: " + choices)
         ->type_name("FORMAT");
     return app;
+  }
+
+  void add_investigations() {
+    CLI::App* audit = question("audit", "Check each reported status against the facts", run_audit);
+    time(audit, "--settle", request_->settle,
+         "How long a report may lag, such as 10s; the default is each kind's own")
+        ->type_name("DURATION");
+    audit->add_flag("--complete", request_->is_complete,
+                    "The capture has every object of the kinds and namespaces that it has");
+    audit->footer(
+        "It exits with 1 if it finds a contradiction.\n"
+        "Example: recount audit -f audit.log --settle 10s");
+
+    CLI::App* get =
+        question("get", "Print an object as it was at one moment", run_get, {"yaml", "json"});
+    time(get, "--at", request_->at, "The moment; the default is the end");
+    get->footer(std::string(time_help) +
+                "Example: recount get -f audit.log deploy/web --at 10:00:05");
+
+    CLI::App* diff = question("diff", "Show which fields changed, and who changed them", run_diff);
+    time(diff, "--since", request_->since, "Compare this moment; the default is the start");
+    time(diff, "--until", request_->until, "With this one; the default is the end");
+    diff->footer(std::string(time_help) +
+                 "Example: recount diff -f audit.log deploy/web --since 10m");
   }
 
   void add_upkeep() {
@@ -169,10 +204,12 @@ class Parser {
     prune->footer(time_help + prune->get_footer());
   }
 
-  CLI::App* reader(const std::string& name, const std::string& summary, Runner runner) {
-    CLI::App* app = command(name, summary, runner);
-    app->add_option("-f,--filename", request_->sources,
-                    "A capture, a folder, a journal, or - for standard input; can be repeated")
+  CLI::App* reader(const std::string& name, const std::string& summary, Runner runner,
+                   const std::vector<std::string>& formats = {"json"}) {
+    CLI::App* app = command(name, summary, runner, formats);
+    app->add_option(
+           "-f,--filename", request_->sources,
+           "A capture, folder, archive or journal, or - for standard input; can be repeated")
         ->required()
         ->allow_extra_args(false)
         ->type_name("SOURCE");
@@ -200,8 +237,9 @@ class Parser {
         ->type_name("NAME");
   }
 
-  CLI::App* question(const std::string& name, const std::string& summary, Runner runner) {
-    CLI::App* app = reader(name, summary, runner);
+  CLI::App* question(const std::string& name, const std::string& summary, Runner runner,
+                     const std::vector<std::string>& formats = {"json"}) {
+    CLI::App* app = reader(name, summary, runner, formats);
     app->add_option("resource", request_->target, "Only these, such as pods or deploy/web")
         ->type_name("KIND[/NAME]");
     app->add_option("name", name_, "The name, if it is given apart")->type_name("NAME");
@@ -209,16 +247,20 @@ class Parser {
     app->add_flag("-A,--all-namespaces")
         ->description("All namespaces, which is the default")
         ->excludes("--namespace");
-    app->add_flag("--recorded", request_->recorded,
-                  "Show what the journal's writer concluded at the time")
-        ->excludes("--rules");
     return app;
   }
 
-  static void time(CLI::App* app, const std::string& flag, std::optional<std::string>& text,
-                   const std::string& help) {
-    app->add_option_function<std::string>(
-           flag, [&text](const std::string& given) { text = given; }, help)
+  void recorded(CLI::App* app) {
+    app->add_flag("--recorded", request_->recorded,
+                  "Show what the journal's writer concluded at the time")
+        ->excludes("--rules");
+  }
+
+  static CLI::Option* time(CLI::App* app, const std::string& flag, std::optional<std::string>& text,
+                           const std::string& help) {
+    return app
+        ->add_option_function<std::string>(
+            flag, [&text](const std::string& given) { text = given; }, help)
         ->type_name("TIME");
   }
 

@@ -25,6 +25,7 @@ struct Request {
   std::optional<std::string> until;
   std::optional<std::string> captured_at;
   std::optional<std::string> keep_size;
+  std::optional<std::string> settle;
   std::vector<std::string> profiles;
   std::vector<std::string> payloads;
   std::vector<std::string> levels;
@@ -36,6 +37,7 @@ struct Request {
   bool events = false;
   bool follow = false;
   bool is_dry_run = false;
+  bool is_complete = false;
 
   [[nodiscard]] bool is_json() const { return output == Output::json; }
 };
@@ -47,6 +49,10 @@ Exit run_bench(const Request& request);
 Exit run_describe(const Request& request);
 Exit run_plan(const Request& request);
 Exit run_import(const Request& request);
+Exit run_why(const Request& request);
+Exit run_audit(const Request& request);
+Exit run_get(const Request& request);
+Exit run_diff(const Request& request);
 Exit run_status(const Request& request);
 Exit run_timeline(const Request& request);
 Exit run_replay(const Request& request);

@@ -96,7 +96,8 @@ incident::Moment moment_for(const Request& request, const journal::Journal& jour
   }
   if (!moment.is_record && moment.through == Sequence::none && end.time) {
     warn(request.console,
-         fmt::format("the source starts at {}, and says nothing of earlier times",
+         fmt::format("the source starts at {}, and shows no state before that; `recount timeline` "
+                     "lists what it tells of earlier times",
                      format_time(incident::find_moment(journal, "@1").time.value_or(*end.time))));
   }
   return moment;

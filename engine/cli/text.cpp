@@ -37,6 +37,29 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
+std::string abridged(std::string_view message, std::size_t width) {
+  std::string line;
+  for (const char character : message) {
+    const bool is_blank = character == ' ' || character == '\n' || character == '\t';
+    if (!is_blank || (!line.empty() && line.back() != ' ')) line += is_blank ? ' ' : character;
+  }
+  if (line.ends_with(' ')) line.pop_back();
+  if (line.size() <= width) return line;
+  // Between words if there is a gap close by, and never within a character.
+  const auto boundary = [&](std::size_t at) {
+    constexpr std::size_t close_by = 20;
+    if (const std::size_t gap = line.find(' ', at); gap < at + close_by) return gap;
+    while (at > 0 && std::countl_one(static_cast<unsigned char>(line[at])) == 1) --at;
+    return at;
+  };
+  const std::size_t head = boundary(width / 5);
+  return line.substr(0, head) + " [...]" + line.substr(boundary(line.size() - width + head));
+}
+
+std::string second_of(Time time) {
+  return format_time(std::chrono::floor<std::chrono::seconds>(time));
+}
+
 std::string grouped(std::uint64_t number) {
   std::string digits = std::to_string(number);
   for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");

@@ -12,6 +12,12 @@ namespace recount::cli {
 // The text with whatever a terminal would act on, and whatever is not UTF-8, as escapes.
 [[nodiscard]] std::string printable(std::string_view text);
 
+// On one line, and if it is longer than `width`, its start and its end, where errors put the cause.
+[[nodiscard]] std::string abridged(std::string_view message, std::size_t width = 360);
+
+// RFC 3339, to the second.
+[[nodiscard]] std::string second_of(Time time);
+
 // "1 record", "12,345 records".
 [[nodiscard]] std::string counted(std::uint64_t count, std::string_view noun);
 [[nodiscard]] std::string grouped(std::uint64_t number);

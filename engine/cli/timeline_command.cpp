@@ -65,7 +65,10 @@ class TimelineCommand {
            "records up to @" + std::to_string(number(journal_->base())) + " have been pruned");
     selection_.check_unambiguous(names_);
     // What is followed may be yet to come.
-    if (!request.follow) selection_.check_known(names_, journal_->base());
+    // And of what is long gone, only Events may tell.
+    const auto is_selected = [this](const Name& name) { return selection_.includes(name); };
+    if (!request.follow && std::ranges::none_of(names_, is_selected) && clues().empty())
+      selection_.check_known(names_, journal_->base());
     std::erase_if(names_, [this](const Name& name) { return !selection_.includes(name); });
   }
 
@@ -81,6 +84,15 @@ class TimelineCommand {
       print_transitions(json, entry);
     });
     begin();
+    json.end_list();
+    json.begin_list("clues");
+    for (const incident::Clue& clue : clues()) {
+      JsonValue entry{{"time", format_time(clue.time)}};
+      add_identity(entry, clue.name, clue.uid);
+      entry["what"] = clue.what;
+      entry["evidence"] = {{"file", clue.evidence.file}, {"line", clue.evidence.line}};
+      json.element(entry);
+    }
     json.end_list();
     if (request_->events) {
       json.begin_list("records");
@@ -98,6 +110,7 @@ class TimelineCommand {
     for (const Name& name : names_) spaces.insert(name.space);
     TimelineView view(request_->console, names_.size() != 1 || !selection_.has_name(),
                       spaces.size() > 1, request_->events);
+    view.print_clues(clues());
     bool has_changes = false;
     walk(
         [&](const TimelineEntry& entry) {
@@ -112,6 +125,13 @@ class TimelineCommand {
   }
 
  private:
+  [[nodiscard]] std::vector<incident::Clue> clues() const {
+    if (!request_->fields.empty()) return {};
+    return incident::clues_in(*journal_, selection_,
+                              question_.since ? question_.since->time : std::nullopt,
+                              request_->until ? question_.until.time : Time::max());
+  }
+
   void walk(
       const std::function<void(const TimelineEntry&)>& visit,
       const std::function<void()>& flush = [] {}) {

@@ -55,6 +55,17 @@ TimelineView::TimelineView(const Console& console, bool with_resource, bool with
       table_(console, {"RECORD", "TIME (UTC)", "RESOURCE", "VIEW", "FIELD", "CHANGE",
                        with_records ? "CAUSE OR CONTENT" : "CAUSE"}) {}
 
+void TimelineView::print_clues(const std::vector<incident::Clue>& clues) {
+  constexpr std::size_t width = 160;
+  Table table(*console_, {"TIME (UTC)", "RESOURCE", "AS ITS OWN TIMES AND EVENTS TELL"});
+  for (const incident::Clue& clue : clues) {
+    table.add({second_of(clue.time), with_resource_ ? label_of(clue.name) : "",
+               abridged(clue.what, width)});
+  }
+  table.flush();
+  if (!clues.empty()) console_->out << '\n';
+}
+
 void TimelineView::add(const TimelineEntry& entry) {
   if (with_records_) {
     add_row(entry, entry.stamp, entry.name ? label_of(*entry.name) : "",

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "engine/cli/table.hpp"
+#include "engine/incident/clues.hpp"
 #include "engine/incident/timeline.hpp"
 
 namespace recount::cli {
@@ -13,6 +14,8 @@ class TimelineView {
   // `with_records` adds a row for each record itself.
   TimelineView(const Console& console, bool with_resource, bool with_namespace, bool with_records);
 
+  // They go first, in a table of their own.
+  void print_clues(const std::vector<incident::Clue>& clues);
   void add(const incident::TimelineEntry& entry);
   void flush() { table_.flush(); }
   // Explains the marks that were used, or that there was nothing to show.

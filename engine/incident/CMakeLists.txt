@@ -1,4 +1,6 @@
 recount_library(incident
-  SOURCES caveats.cpp moment.cpp record_fields.cpp selection.cpp status.cpp timeline.cpp
+  SOURCES audit.cpp caveats.cpp clues.cpp diagnosis.cpp docket.cpp edits.cpp evidence.cpp
+          inquiry.cpp moment.cpp objects.cpp record_fields.cpp review.cpp scene.cpp selection.cpp
+          status.cpp timeline.cpp why.cpp
   PUBLIC recount::capture
   PRIVATE fmt::fmt)

@@ -8,6 +8,16 @@
 #include "engine/kinds/generic/reading.hpp"
 
 namespace recount::kinds {
+namespace {
+
+template <class Part>
+std::vector<Part> of_all_families(std::vector<Part> Family::* parts) {
+  std::vector<Part> all;
+  for (const Family& family : families()) std::ranges::copy(family.*parts, std::back_inserter(all));
+  return all;
+}
+
+}  // namespace
 
 capture::Readings built_in_readings() {
   std::vector<std::vector<capture::Reading>> readings;
@@ -15,12 +25,9 @@ capture::Readings built_in_readings() {
   return {readings, generic::reading()};
 }
 
-std::vector<incident::Detailer> detailers() {
-  std::vector<incident::Detailer> all;
-  for (const Family& family : families())
-    std::ranges::copy(family.detailers, std::back_inserter(all));
-  return all;
-}
+std::vector<incident::Detailer> detailers() { return of_all_families(&Family::detailers); }
+std::vector<incident::Diagnoser> diagnosers() { return of_all_families(&Family::diagnosers); }
+std::vector<incident::Auditor> auditors() { return of_all_families(&Family::auditors); }
 
 std::span<const incident::ShortName> short_names() {
   static const std::vector<incident::ShortName> names = [] {
@@ -48,8 +55,7 @@ std::span<const incident::ShortName> short_names() {
         {"sc", "storage.k8s.io", "StorageClass"},
         {"svc", "", "Service"},
     };
-    for (const Family& family : families())
-      std::ranges::copy(family.short_names, std::back_inserter(all));
+    std::ranges::copy(of_all_families(&Family::short_names), std::back_inserter(all));
     return all;
   }();
   return names;

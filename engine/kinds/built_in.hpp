@@ -6,6 +6,8 @@
 
 #include "engine/capture/reading.hpp"
 #include "engine/incident/detail.hpp"
+#include "engine/incident/diagnosis.hpp"
+#include "engine/incident/review.hpp"
 #include "engine/incident/selection.hpp"
 
 namespace recount::kinds {
@@ -14,6 +16,8 @@ namespace recount::kinds {
 [[nodiscard]] capture::Readings built_in_readings();
 
 [[nodiscard]] std::vector<incident::Detailer> detailers();
+[[nodiscard]] std::vector<incident::Diagnoser> diagnosers();
+[[nodiscard]] std::vector<incident::Auditor> auditors();
 
 [[nodiscard]] std::span<const incident::ShortName> short_names();
 

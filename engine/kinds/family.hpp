@@ -4,6 +4,8 @@
 
 #include "engine/capture/reading.hpp"
 #include "engine/incident/detail.hpp"
+#include "engine/incident/diagnosis.hpp"
+#include "engine/incident/review.hpp"
 #include "engine/incident/selection.hpp"
 
 namespace recount::kinds {
@@ -12,6 +14,8 @@ namespace recount::kinds {
 struct Family {
   std::vector<capture::Reading> readings;
   std::vector<incident::Detailer> detailers;
+  std::vector<incident::Diagnoser> diagnosers;
+  std::vector<incident::Auditor> auditors;
   std::vector<incident::ShortName> short_names;
 };
 

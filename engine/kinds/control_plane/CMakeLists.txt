@@ -3,4 +3,4 @@ recount_library(control_plane
   SOURCES counts.cpp matching.cpp next_step.cpp
   PUBLIC recount::engine
   PRIVATE fmt::fmt)
-recount_tool_sources(control_plane detail.cpp family.cpp recipes.cpp)
+recount_tool_sources(control_plane audit.cpp diagnosis.cpp detail.cpp family.cpp recipes.cpp)

@@ -8,6 +8,7 @@
 
 #include "engine/capture/object.hpp"
 #include "engine/kinds/control_plane/detail.hpp"
+#include "engine/kinds/control_plane/judgement.hpp"
 #include "engine/kinds/control_plane/recipes.hpp"
 
 namespace recount::control_plane {
@@ -224,6 +225,8 @@ kinds::Family family() {
                        control_plane_reading("RKE2ControlPlane"),
                        control_plane_reading("KubeadmControlPlane")},
           .detailers = {incident::detailer<ControlPlane, detail_of>()},
+          .diagnosers = diagnosers(),
+          .auditors = auditors(),
           .short_names = {{"kcp", group, "KubeadmControlPlane"}, {"ma", core_group, "Machine"}}};
 }
 

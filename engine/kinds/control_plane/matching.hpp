@@ -14,6 +14,7 @@ class Member {
   [[nodiscard]] const std::string& name() const { return *name_; }
   const Machine::Summary* operator->() const { return machine_; }
 
+  [[nodiscard]] bool has_version() const;
   // The first thing that keeps it from matching the spec, or "".
   [[nodiscard]] std::string_view mismatch() const;
   [[nodiscard]] bool needs_rollout() const { return !machine_->deleting && !mismatch().empty(); }
@@ -27,7 +28,6 @@ class Member {
   [[nodiscard]] std::optional<Time> expiry() const;
 
  private:
-  [[nodiscard]] bool has_version() const;
   [[nodiscard]] bool reads_v1beta2() const;
   [[nodiscard]] bool is_true(std::string_view type) const;
 

@@ -3,4 +3,4 @@ recount_library(crossplane
   SOURCES assessment.cpp conditions.cpp course.cpp provider.cpp readiness_check.cpp
   PUBLIC recount::runtime recount::generic
   PRIVATE fmt::fmt)
-recount_tool_sources(crossplane family.cpp)
+recount_tool_sources(crossplane audit.cpp diagnosis.cpp family.cpp)

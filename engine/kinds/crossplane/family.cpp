@@ -6,6 +6,7 @@
 #include <recount/kinds/claim.hpp>
 
 #include "engine/capture/object.hpp"
+#include "engine/kinds/crossplane/judgement.hpp"
 
 namespace recount::crossplane {
 namespace {
@@ -163,7 +164,9 @@ kinds::Family family() {
                         .reported = capture::report_of_conditions,
                         .deletion_started = deletion_started<Managed>,
                         .category = "managed",
-                        .has_shape = is_managed}}};
+                        .has_shape = is_managed}},
+          .diagnosers = diagnosers(),
+          .auditors = auditors()};
 }
 
 }  // namespace recount::crossplane

@@ -3,4 +3,4 @@ recount_library(provisioning
   SOURCES pass.cpp policies.cpp sighting.cpp tracking.cpp
   PUBLIC recount::engine
   PRIVATE fmt::fmt)
-recount_tool_sources(provisioning detail.cpp family.cpp relatives.cpp)
+recount_tool_sources(provisioning audit.cpp diagnosis.cpp detail.cpp family.cpp relatives.cpp)

@@ -26,24 +26,6 @@ std::vector<std::string_view> left_behind(const Data& data) {
   return types;
 }
 
-// The ways in which upstream's controller stops tracking. "" if none of them applies.
-std::string_view cause_of_freeze(const Data& data) {
-  const Request::Observed& seen = *data.seen;
-  const Standing& reported = seen.reported;
-  const Condition* error = reported.input_error();
-  if (reported.phase == Phase::failed && seen.observed_generation >= seen.generation &&
-      reported.details.find("timed out") != std::string::npos)
-    return "after a timeout, the controller does nothing until the spec changes";
-  if (error == nullptr) return "";
-  if (data.edition == Edition::of_2026 && error == reported.find(hardware_rendering))
-    return "the controller tracks nothing while it cannot render the hardware object";
-  if (data.edition == Edition::of_2026 && !reported.is_true(rendering) &&
-      reported.find(rendering) != nullptr &&
-      reported.find(rendering)->message.find("Required value") != std::string::npos)
-    return "the controller tracks nothing while the ClusterInstance lacks a required value";
-  return "the controller seems to have stopped tracking when its preparation failed";
-}
-
 void explain_report(const Data& data, Detail& detail) {
   const std::vector<std::string_view> behind = left_behind(data);
   const std::string_view cause = cause_of_freeze(data);
@@ -113,6 +95,23 @@ Detail::Table policy_table(const Data& data) {
 }
 
 }  // namespace
+
+std::string_view cause_of_freeze(const Data& data) {
+  const Request::Observed& seen = *data.seen;
+  const Standing& reported = seen.reported;
+  const Condition* error = reported.input_error();
+  if (reported.phase == Phase::failed && seen.observed_generation >= seen.generation &&
+      reported.details.find("timed out") != std::string::npos)
+    return "after a timeout, the controller does nothing until the spec changes";
+  if (error == nullptr) return "";
+  if (data.edition == Edition::of_2026 && error == reported.find(hardware_rendering))
+    return "the controller tracks nothing while it cannot render the hardware object";
+  if (data.edition == Edition::of_2026 && !reported.is_true(rendering) &&
+      reported.find(rendering) != nullptr &&
+      reported.find(rendering)->message.find("Required value") != std::string::npos)
+    return "the controller tracks nothing while the ClusterInstance lacks a required value";
+  return "the controller seems to have stopped tracking when its preparation failed";
+}
 
 std::optional<Detail> detail_of(const Data& data, const incident::Occasion& /*occasion*/) {
   const Standing& standing = data.standing;

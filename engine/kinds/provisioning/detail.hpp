@@ -7,6 +7,9 @@
 namespace recount::provisioning {
 
 // Both regions, the children behind them, and why a report may have frozen.
+// Why the controller of an observed request has stopped tracking. "" if it has no cause to.
+[[nodiscard]] std::string_view cause_of_freeze(const Request::Data& data);
+
 [[nodiscard]] std::optional<incident::Detail> detail_of(const Request::Data& data,
                                                         const incident::Occasion& occasion);
 

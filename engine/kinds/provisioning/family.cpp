@@ -3,6 +3,7 @@
 
 #include "engine/capture/object.hpp"
 #include "engine/kinds/provisioning/detail.hpp"
+#include "engine/kinds/provisioning/judgement.hpp"
 #include "engine/kinds/provisioning/relatives.hpp"
 
 namespace recount::provisioning {
@@ -137,6 +138,8 @@ kinds::Family family() {
   readings.push_back(reading_of<ManagedCluster>(ManagedCluster::kind, observe_cluster));
   return {.readings = readings,
           .detailers = {incident::detailer<Request, detail_of>()},
+          .diagnosers = diagnosers(),
+          .auditors = auditors(),
           .short_names = {{"mcl", "cluster.open-cluster-management.io", "ManagedCluster"},
                           {"nar", "clcm.openshift.io", "NodeAllocationRequest"},
                           {"oranpr", "clcm.openshift.io", "ProvisioningRequest"},

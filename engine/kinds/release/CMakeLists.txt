@@ -4,4 +4,5 @@ recount_library(release
           payload.cpp semver.cpp
   PUBLIC recount::engine
   PRIVATE fmt::fmt)
-recount_tool_sources(release detail.cpp family.cpp log_texts.cpp payload_folder.cpp)
+recount_tool_sources(release audit.cpp diagnosis.cpp detail.cpp family.cpp log_texts.cpp nodes.cpp
+                     payload_folder.cpp)

@@ -209,26 +209,9 @@ class Reviewer {
       table.rows.push_back({to_string(fault.task),
                             position ? level_of(data_->payload.manifests()[*position]) : "",
                             fault.reason, second_of(fault.since), waiting, fault.detail});
-      if (fault.reason == name_of(WriteError::forbidden)) suspect_label(fault.task.space);
+      if (auto cause = probable_cause(*data_, fault)) detail_.remarks.push_back(std::move(*cause));
     }
     detail_.tables.push_back(std::move(table));
-  }
-
-  // Today the label is discouraged, so its absence alone means nothing.
-  void suspect_label(const std::string& space) {
-    const bool was_seen =
-        data_->run_level_labels.contains(space) ||
-        std::ranges::count(data_->payload.manifests(), make_name("Namespace", "", space),
-                           &Manifest::object) > 0;
-    if (!was_seen || is_apiserver_up(*data_) ||
-        early_namespaces(data_->payload, data_->run_level_labels).contains(space)) {
-      return;
-    }
-    remark(
-        "Probable cause: the namespace {} lacks the label openshift.io/run-level, and nothing "
-        "shows "
-        "openshift-apiserver to be up.",
-        space);
   }
 
   void add_history() {
@@ -366,6 +349,21 @@ class Reviewer {
 };
 
 }  // namespace
+
+// Today the label is discouraged, so its absence alone means nothing.
+std::optional<std::string> probable_cause(const Data& data, const Fault& fault) {
+  const std::string& space = fault.task.space;
+  const bool was_seen =
+      data.run_level_labels.contains(space) ||
+      std::ranges::count(data.payload.manifests(), make_name("Namespace", "", space),
+                         &Manifest::object) > 0;
+  if (fault.reason != name_of(WriteError::forbidden) || !was_seen || is_apiserver_up(data) ||
+      early_namespaces(data.payload, data.run_level_labels).contains(space)) {
+    return std::nullopt;
+  }
+  return "Probable cause: the namespace " + space +
+         " lacks the label openshift.io/run-level, and nothing shows openshift-apiserver to be up.";
+}
 
 std::optional<Detail> detail_of_version(const Data& data, const incident::Occasion& occasion) {
   if (data.history.empty() && data.refusals.empty() &&

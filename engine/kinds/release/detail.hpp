@@ -8,6 +8,10 @@
 
 namespace recount::release {
 
+// Of a write that was refused, as a sentence.
+[[nodiscard]] std::optional<std::string> probable_cause(const ClusterVersion::Data& data,
+                                                        const Fault& fault);
+
 // Its levels and gates, what holds them, and how that compares with what it reports.
 [[nodiscard]] std::optional<incident::Detail> detail_of_version(const ClusterVersion::Data& data,
                                                                 const incident::Occasion& occasion);

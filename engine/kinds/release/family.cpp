@@ -10,7 +10,9 @@
 
 #include "engine/capture/object.hpp"
 #include "engine/kinds/release/detail.hpp"
+#include "engine/kinds/release/judgement.hpp"
 #include "engine/kinds/release/log_texts.hpp"
+#include "engine/kinds/release/nodes.hpp"
 #include "engine/kinds/release/payload_folder.hpp"
 #include "engine/kinds/release/premises.hpp"
 
@@ -101,6 +103,20 @@ std::optional<EncodedEvent> overheard(const Name& name, Json object) {
   return event_for<CV>(seen);
 }
 
+std::optional<capture::Birthmark> birthmark(const Name& name, Json object) {
+  using enum capture::Birthmark::Sort;
+  const Json metadata = object["metadata"];
+  if (name == the_version()) return {{names_cluster, metadata["uid"].scalar()}};
+  if (is_of_kind(name, ClusterOperator::kind)) {
+    for (const Json owner : metadata["ownerReferences"].items()) {
+      if (owner["kind"].text() == "ClusterVersion") return {{names_cluster, owner["uid"].scalar()}};
+    }
+  }
+  if (name.kind == "MachineConfigPool" && name.name == "master") return {{as_old_as_cluster}};
+  if (is_of_kind(name, "/Node") && is_control_plane_node(object)) return {{seldom_replaced}};
+  return std::nullopt;
+}
+
 }  // namespace
 
 kinds::Family family() {
@@ -115,11 +131,14 @@ kinds::Family family() {
                         .machine = &CV::definition,
                         .observed = observe_version,
                         .reported = capture::report_of_conditions,
+                        .birthmark = birthmark,
                         .name_of_the_one = "version",
                         .told = told,
                         .overheard = overheard}},
           .detailers = {incident::detailer<CV, detail_of_version>(),
                         incident::detailer<ClusterOperator, detail_of_operator>()},
+          .diagnosers = diagnosers(),
+          .auditors = auditors(),
           .short_names = {{"co", group, "ClusterOperator"}, {"cv", group, "ClusterVersion"}}};
 }
 

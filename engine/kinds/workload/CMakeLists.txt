@@ -3,4 +3,4 @@ recount_library(workload
   SOURCES labels.cpp readiness.cpp rollout.cpp selector.cpp time_bag.cpp
   PUBLIC recount::engine
   PRIVATE fmt::fmt)
-recount_tool_sources(workload family.cpp)
+recount_tool_sources(workload audit.cpp diagnosis.cpp family.cpp)

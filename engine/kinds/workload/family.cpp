@@ -8,11 +8,13 @@
 #include <recount/kinds/stateful_set.hpp>
 
 #include "engine/capture/object.hpp"
+#include "engine/kinds/workload/judgement.hpp"
 
 namespace recount::workload {
 namespace {
 
 using capture::amount;
+using capture::condition_entry;
 using capture::EncodedEvent;
 using capture::event_for;
 using capture::Json;
@@ -39,13 +41,6 @@ Selector read_selector(Json selector) {
       requirement.values.push_back(value.scalar());
   }
   return result;
-}
-
-Json condition_entry(Json object, std::string_view wanted) {
-  for (const auto& [type, entry] : capture::condition_entries(object)) {
-    if (type == wanted) return entry;
-  }
-  return {};
 }
 
 Sight sight_of(const Sighting& seen, const std::string& group, const std::string& kind) {
@@ -293,6 +288,8 @@ kinds::Family family() {
                             },
                         .deletion_started = deletion_started<StatefulSet>,
                         .scaled = scaled<StatefulSet>}},
+          .diagnosers = diagnosers(),
+          .auditors = auditors(),
           .short_names = {{"deploy", "apps", "Deployment"},
                           {"po", "", "Pod"},
                           {"rs", "apps", "ReplicaSet"},

@@ -20,7 +20,8 @@ struct Console {
 };
 
 // Runs one command, whose name is the first argument, and returns the exit status: 0 if it
-// answered, 1 if a replay was not deterministic, and 2 if it could not answer.
+// answered, 1 if an audit found a contradiction or a replay was not deterministic, and 2 if it
+// could not answer.
 // `host_rules` are machines besides the built-in ones.
 int run(std::vector<std::string> arguments, const Console& console, const Rules& host_rules = {});
 

@@ -1,0 +1,25 @@
+#pragma once
+
+// Passes bytes into and out of libarchive, so that one reader can feed another.
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+struct archive;
+
+namespace recount::capture {
+
+using ArchiveReader = std::unique_ptr<archive, int (*)(archive*)>;
+
+// Gives the next bytes, which are valid until it is called again. At the end it gives none, and
+// sets `fault` if that is too soon.
+using Blocks = std::function<std::string_view(std::string& fault)>;
+
+// `blocks` must outlive the reader, and keep its own faults.
+[[nodiscard]] bool open_reader(archive* reader, Blocks& blocks);
+[[nodiscard]] std::string_view next_block(archive* reader, std::string& fault);
+[[nodiscard]] std::string error_of(archive* reader);
+
+}  // namespace recount::capture

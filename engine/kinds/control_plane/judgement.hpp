@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/incident/diagnosis.hpp"
+#include "engine/incident/review.hpp"
+
+namespace recount::control_plane {
+
+[[nodiscard]] std::vector<incident::Diagnoser> diagnosers();
+[[nodiscard]] std::vector<incident::Auditor> auditors();
+
+}  // namespace recount::control_plane
