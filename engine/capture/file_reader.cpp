@@ -6,6 +6,7 @@
 
 #include "engine/capture/audit_reader.hpp"
 #include "engine/capture/bundle.hpp"
+#include "engine/capture/fingerprint.hpp"
 #include "engine/capture/object.hpp"
 #include "engine/capture/splitter.hpp"
 #include "engine/capture/watch_reader.hpp"
@@ -97,6 +98,7 @@ class Recogniser final : public Pieces {
     } else if (WatchReader::is_event(value)) {
       read_watch_event(value["type"].text(), value["object"], place);
     } else if (is_tree(value)) {
+      traced_.clear();
       read_tree(value, place);
     } else if (is_list(value) || value.is_array()) {
       if (value["kind"]) recognise();
@@ -114,6 +116,11 @@ class Recogniser final : public Pieces {
     std::optional<Observation> seen = identify(node["object"], {}, place);
     if (!seen) return;
     place.above = seen->name;
+    const std::uint64_t content = content_hash(node["object"]);
+    if (traced_.try_emplace(seen->name, content).first->second != content) {
+      tally_->warn(fmt::format("{}: the trace has two different objects named {}; the last counts",
+                               place.where(), to_string(seen->name)));
+    }
     if (node["error"]) {
       tally_->skip("an object that the trace could not get");
     } else {
@@ -181,6 +188,7 @@ class Recogniser final : public Pieces {
   JsonParser parser_;
   journal::ScratchFile waiting_items_;
   std::vector<std::pair<journal::ScratchFile::Extent, LineNumber>> waiting_;
+  std::map<Name, std::uint64_t> traced_;  // with a hash of each
   bool recognised_ = false;
   Tally doubts_;
   std::string first_doubt_;

@@ -46,14 +46,14 @@ std::string abridged(std::string_view message, std::size_t width) {
   if (line.ends_with(' ')) line.pop_back();
   if (line.size() <= width) return line;
   // Between words if there is a gap close by, and never within a character.
-  const auto boundary = [&](std::size_t at) {
-    constexpr std::size_t close_by = 20;
+  const auto boundary = [&](std::size_t at, std::size_t close_by) {
     if (const std::size_t gap = line.find(' ', at); gap < at + close_by) return gap;
     while (at > 0 && std::countl_one(static_cast<unsigned char>(line[at])) == 1) --at;
     return at;
   };
-  const std::size_t head = boundary(width / 5);
-  return line.substr(0, head) + " [...]" + line.substr(boundary(line.size() - width + head));
+  const std::size_t head = boundary(width / 5, width / 10);
+  return line.substr(0, head) + " [...]" +
+         line.substr(boundary(line.size() - width + head, width / 3));
 }
 
 std::string second_of(Time time) {

@@ -44,6 +44,7 @@ JsonValue json_of_causes(const std::vector<Cause>& causes) {
     json["reason"] = cause.reason;
     json["message"] = cause.message;
     json["since"] = json_of(cause.since);
+    json["symptom"] = cause.symptom;
     json["path"] = json_of_all(cause.path);
     json["evidence"] = json_of(cause.evidence);
     json["alike"] = json_of_all(cause.alike);
@@ -76,6 +77,8 @@ std::string title_of(const Cause& cause) {
   return fmt::format("{} {}{}{}: {}", cause.alike.size() + 1, name.kind.substr(0, stem),
                      plural.substr(stem), place, cause.reason);
 }
+
+constexpr std::size_t brief = 140;
 
 class WhyView {
  public:
@@ -154,6 +157,8 @@ class WhyView {
       print_labelled(*console_, "Since",
                      second_of(*cause.since) + (age.empty() ? "" : ", for " + age));
     }
+    if (!cause.symptom.empty())
+      print_labelled(*console_, "Shows as", abridged(cause.symptom, brief));
     if (cause.path.size() > 1)
       print_labelled(*console_, "Path", listed(cause.path, " > ", cause.path.size()));
     if (!cause.alike.empty()) print_labelled(*console_, "Likewise", listed(cause.alike, ", ", 3));
@@ -171,13 +176,12 @@ class WhyView {
 
   void print_briefly(std::string_view title, const std::vector<Cause>& causes) {
     constexpr std::size_t most = 15;
-    constexpr std::size_t width = 120;
     if (!causes.empty()) heading(title);
     for (const Cause& cause : causes | std::views::take(most)) {
       const std::string age = age_of(cause.since);
       console_->out << "   " << printable(title_of(cause)) << (age.empty() ? "" : ", for " + age)
                     << (cause.message.empty() ? ""
-                                              : ". " + printable(abridged(cause.message, width)))
+                                              : ". " + printable(abridged(cause.message, brief)))
                     << '\n';
     }
     if (causes.size() > most)
@@ -199,6 +203,8 @@ Exit run_why(const Request& request) {
   for (const std::string& warning : answer.warnings) warn(request.console, warning);
   if (!request.is_json()) {
     WhyView(request.console, answer).print();
+    if (answer.causes.empty() && answer.has_history && !request.at)
+      request.console.out << "That is the end of the source; --at asks about an earlier moment.\n";
     return Exit::answered;
   }
   print_json(request.console, {{"at", json_of(answer.moment.time)},

@@ -30,6 +30,10 @@ const Examined& Inquiry::examine(const Subject& subject) {
     is_covered = true;
   }
   if (!is_covered) diagnose_by_health(subject, entry->second.diagnosis);
+  if (subject.is_in_doubt()) {
+    entry->second.diagnosis.limits.emplace_back(
+        "the capture has lost track of it, so this is as it was last seen");
+  }
   return entry->second;
 }
 

@@ -52,8 +52,10 @@ struct Group {
 // The trail that explains most, and then the one whose trouble began first.
 bool is_better(const Trail& one, const Trail& other) {
   const auto key = [](const Trail& trail) {
+    const Trouble& of_witness = trail.path.back()->diagnosis.troubles.front();
     return std::tuple(-std::ranges::count_if(trail.path, &Examined::is_troubled),
-                      trail.trouble->since.value_or(Time::max()), -std::ssize(trail.path));
+                      trail.trouble->since.value_or(Time::max()),
+                      of_witness.since.value_or(Time::max()), -std::ssize(trail.path));
   };
   return key(one) < key(other);
 }
@@ -163,9 +165,13 @@ Cause cause_of(const Group& group) {
               .remarks = trouble.remarks};
   std::ranges::remove_copy(group.members, std::back_inserter(cause.alike), cause.subject);
   for (const Examined* step : trail.path) cause.path.push_back(identity_of(step->subject));
+  const Examined* top = *std::ranges::find_if(trail.path, &Examined::is_troubled);
+  if (top != trail.path.back()) {
+    const Trouble& symptom = top->diagnosis.troubles.front();
+    cause.symptom = fmt::format("{}/{}: {}. {}", top->subject.name().kind, top->subject.name().name,
+                                symptom.reason, symptom.message);
+  }
   if (trouble.culprit) cause.path.push_back(cause.subject);
-  if (trail.path.back()->subject.is_in_doubt())
-    cause.remarks.emplace_back("The capture may have lost track of it, so this may be over.");
   add_evidence(group, cause);
   return cause;
 }
@@ -215,6 +221,7 @@ WhyAnswer why_at(const journal::Journal& journal, const Rules& rules, const Sele
 
   Inquiry inquiry(scene.now.known(), diagnosers);
   Inquiry::Result result = inquiry.follow(subjects);
+  answer.has_history = evidence.end_of_streams().has_value();
   answer.examined = inquiry.examined();
   answer.causes = causes_of(std::move(result.causes));
   for (const Group& group : grouped(std::move(result.under_way)))

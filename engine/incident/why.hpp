@@ -25,7 +25,8 @@ struct Cause {
   std::string reason;
   std::string message;
   std::optional<Time> since;
-  std::vector<Identity> path;     // from the symptom down to the subject
+  std::string symptom;         // how it shows at the top of the path, if that is another resource
+  std::vector<Identity> path;  // from the symptom down to the subject
   std::vector<Identity> victims;  // all whose trouble it explains
   bool may_be_victim = false;     // of a cause that comes before it
   std::optional<Edit> edit;       // the last change of a spec on the path before it began
@@ -36,6 +37,7 @@ struct Cause {
 struct WhyAnswer {
   Moment moment;
   bool is_estimated = false;
+  bool has_history = false;         // a stream shows earlier moments
   std::size_t examined = 0;         // resources
   std::vector<Cause> causes;        // most likely first
   std::vector<Cause> under_way;     // not yet done, and not yet late

@@ -88,9 +88,13 @@ void blame_container(Json container, Trouble& trouble) {
     if (const std::int64_t restarts = capture::amount(container["restartCount"]); restarts > 0)
       facts += fmt::format(", and has had {} restart{}", restarts, restarts == 1 ? "" : "s");
     trouble.likeness = name + ' ' + end["exitCode"].scalar();
-    if (end["message"] && end["message"].text() != trouble.message)
+    if (!end["message"]) {
+      trouble.remarks.emplace_back("Its log may say why; no object shows that.");
+    } else if (end["message"].text() != trouble.message) {
       trouble.remarks.push_back("Its last words: " + end["message"].scalar());
-    trouble.remarks.emplace_back("Its log may say why, and no object shows that.");
+    }
+  } else if (trouble.message.empty()) {
+    facts += " is in " + trouble.reason;
   }
   trouble.message = facts + (trouble.message.empty() ? "." : ": " + trouble.message);
 }
@@ -217,8 +221,8 @@ std::optional<Edit> change_of_template(const Subject& set) {
   }
   if (const Json history =
           own["metadata"]["annotations"]["deployment.kubernetes.io/revision-history"]) {
-    edit.summary = fmt::format("this template was rolled out as revisions {},{}", history.scalar(),
-                               revision_of(set));
+    edit.summary =
+        fmt::format("it got the template of revisions {},{}", history.scalar(), revision_of(set));
   }
   previous.cite(edit.evidence, "the template before");
   own.cite(edit.evidence, "the template after");
