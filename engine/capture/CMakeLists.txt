@@ -1,6 +1,6 @@
 find_package(simdjson REQUIRED)
 find_package(ZLIB REQUIRED)
-pkg_check_modules(LibArchive REQUIRED IMPORTED_TARGET libarchive)
+pkg_check_modules(LibArchive REQUIRED IMPORTED_TARGET GLOBAL libarchive)
 pkg_check_modules(LibYaml REQUIRED IMPORTED_TARGET yaml-0.1)
 
 recount_library(capture

@@ -28,10 +28,12 @@ class Auditing {
   AuditAnswer run() && {
     // Each observation is judged whole, and with the timers that fire before the next.
     std::map<Sequence, Stamp> starts;
-    core::each_record(replay_.journal(), [&](const core::Record& record) {
-      if (evidence_.starts_observation(record.sequence))
-        starts.emplace_hint(starts.end(), record.sequence, record.stamp);
-    });
+    core::each_record(
+        replay_.journal(), [&, last = Time::min()](const core::Record& record) mutable {
+          const bool is_later = std::exchange(last, record.stamp.time) != record.stamp.time;
+          if (is_later || evidence_.starts_observation(record.sequence))
+            starts.emplace_hint(starts.end(), record.sequence, record.stamp);
+        });
     replay_.seek(Sequence::none);
     replay_.walk(Sequence::last, [&](const core::Replay::Step& step) {
       note(step.record);
@@ -51,7 +53,7 @@ class Auditing {
       return std::tie(finding.verdict, finding.since, finding.name, finding.field);
     });
     answer_.warnings = gap_warnings(replay_.world());
-    if (starts.empty() && replay_.world().head != Sequence::none)
+    if (evidence_.by_name().empty() && replay_.world().head != Sequence::none)
       answer_.warnings.emplace_back("a host's journal holds no reports, so nothing is compared");
     return std::move(answer_);
   }
@@ -103,7 +105,7 @@ class Auditing {
     for (const Incarnation incarnation : std::exchange(changed_, {})) {
       const Resource* resource = replay_.world().find(incarnation);
       if (resource != nullptr && resource->origin != Origin::driven &&
-          resource->reported() != nullptr && selection_->includes(resource->name)) {
+          selection_->includes(resource->name)) {
         review(Subject(scene_, *resource));
       }
     }

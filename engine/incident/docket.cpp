@@ -10,6 +10,13 @@ namespace {
 
 std::string without_detail(const std::string& field) { return field.substr(0, field.find(" (")); }
 
+// Nothing unless both values are numbers.
+std::optional<bool> is_too_low(const Discrepancy& discrepancy) {
+  const auto* reported = std::get_if<std::int64_t>(&discrepancy.reported);
+  const auto* derived = std::get_if<std::int64_t>(&discrepancy.derived);
+  return reported && derived ? std::optional(*reported < *derived) : std::nullopt;
+}
+
 }  // namespace
 
 // Up to now, the discrepancy has been as it was last seen.
@@ -47,42 +54,80 @@ void Docket::update(Case& open, const Subject& subject, Discrepancy discrepancy)
   open.latest = std::move(discrepancy);
 }
 
+// What a dump shows, or a stream at first sight, is as old as the objects say.
+void Docket::date_by_objects(Case& open, const Subject& subject) {
+  const std::optional<Time> began = open.latest.began;
+  const std::optional<Time> seen =
+      open.is_followed ? open.reviewed : subject.exhibit()->stamp.known();
+  const bool is_dated = began && seen && began <= seen;
+  open.finding.since = is_dated ? began : seen;
+  open.finding.until = seen;
+  open.lasted = is_dated ? *seen - *began : Duration();
+}
+
+// A new report has just been wrong.
+void Docket::revive(const std::string& field, const Discrepancy& discrepancy, Case& open) {
+  const auto ended = lately_ended_.find(field);
+  if (ended == lately_ended_.end() || is_too_low(ended->second.latest) != is_too_low(discrepancy))
+    return;
+  ended->second.reviewed = open.reviewed;
+  ended->second.lasted += open.lasted;
+  open = std::move(ended->second);
+  lately_ended_.erase(ended);
+}
+
+// All of them, if there is no time.
+void Docket::lay_to_rest(std::optional<Time> now) {
+  constexpr Duration usual_lag = std::chrono::seconds(5);
+  const Duration moment = std::min(usual_lag, question_->settle.value_or(Duration::max()) / 2);
+  for (auto ended = lately_ended_.begin(); ended != lately_ended_.end();) {
+    if (now && now < later_by(ended->second.reviewed.value_or(Time::min()), moment)) {
+      ++ended;
+    } else {
+      judge(ended->second, false);
+      ended = lately_ended_.erase(ended);
+    }
+  }
+}
+
 void Docket::take(const Review& review, bool is_followed, std::optional<Time> now) {
   const Subject& subject = review.subject();
+  const auto seen = subject.scene().evidence().about(subject.name(), subject.scene().through());
+  const bool is_new_report =
+      !seen.empty() && std::exchange(report_, seen.back().sequence) != seen.back().sequence;
   obstacle = review.obstacle;
   for (const std::string& field : review.agreed) fields.insert(without_detail(field));
+  lay_to_rest(now);
   std::map<std::string, Case> earlier = std::exchange(open_, {});
   for (Case& open : earlier | std::views::values) age(open, now);
   for (const auto& [field, discrepancy] : review.discrepancies) {
-    auto known = earlier.extract(field);
-    if (!known && discrepancy.is_suspended) continue;
+    const auto known = earlier.find(field);
+    const bool goes_on =
+        known != earlier.end() && known->second.latest.if_held == discrepancy.if_held;
+    if (!goes_on && discrepancy.is_suspended) continue;
     fields.insert(without_detail(field));
     Case& open = open_[field];
-    if (known) {
-      open = std::move(known.mapped());
-    } else {
-      open.finding = {.name = subject.name(),
-                      .uid = subject.uid(),
-                      .field = without_detail(field),
-                      .since = now,
-                      .until = now};
-      open.reviewed = now;
-    }
+    open = goes_on ? std::move(earlier.extract(known).mapped())
+                   : Case{.finding = {.name = subject.name(),
+                                      .uid = subject.uid(),
+                                      .field = without_detail(field),
+                                      .since = now,
+                                      .until = now},
+                          .reviewed = now};
+    if (is_new_report) revive(field, discrepancy, open);
     open.is_followed = is_followed;
     update(open, subject, discrepancy);
-    // What a dump shows, or a stream at first sight, is as old as the objects say.
-    if (!is_followed || (!known && subject.origin() == Origin::found && !subject.exhibit(1))) {
-      const std::optional<Time> seen = is_followed ? now : subject.exhibit()->stamp.known();
-      const bool is_dated = discrepancy.began && seen && discrepancy.began <= seen;
-      open.finding.since = is_dated ? discrepancy.began : seen;
-      open.finding.until = seen;
-      open.lasted = is_dated ? *seen - *discrepancy.began : Duration();
-    }
+    if (!is_followed || (!goes_on && subject.origin() == Origin::found && seen.size() == 1))
+      date_by_objects(open, subject);
   }
-  for (Case& over : earlier | std::views::values) judge(over, false);
+  for (auto& [field, over] : earlier) {
+    const bool may_blink = over.is_followed && over.latest.tolerance && is_too_low(over.latest);
+    if (!may_blink || !lately_ended_.try_emplace(field, over).second) judge(over, false);
+  }
 }
 
 void Docket::close(std::optional<Time> now) {
+  lay_to_rest(std::nullopt);
   for (Case& open : open_ | std::views::values) {
     age(open, now);
     judge(open, false);
@@ -91,10 +136,12 @@ void Docket::close(std::optional<Time> now) {
 }
 
 void Docket::forget() {
+  lately_ended_.clear();
   std::erase_if(open_, [](const auto& entry) { return entry.second.latest.tolerance.has_value(); });
 }
 
 void Docket::end(std::optional<Time> end_of_streams) {
+  lay_to_rest(std::nullopt);
   for (Case& open : open_ | std::views::values) {
     age(open, end_of_streams);
     judge(open, !open.latest.is_suspended);

@@ -41,6 +41,9 @@ class Docket {
     Duration longest{};   // of the pair in the finding
   };
 
+  void revive(const std::string& field, const Discrepancy& discrepancy, Case& open);
+  void lay_to_rest(std::optional<Time> now);
+  static void date_by_objects(Case& open, const Subject& subject);
   static void age(Case& open, std::optional<Time> now);
   static void update(Case& open, const Subject& subject, Discrepancy discrepancy);
   void judge(Case& open, bool is_open);
@@ -48,6 +51,10 @@ class Docket {
   const AuditQuestion* question_;
   std::vector<Finding>* findings_;
   std::map<std::string, Case> open_;
+  // A count that is wrong agrees for a moment whenever the facts move through it, before the next
+  // wrong report. So one that has ended is kept for a while.
+  std::map<std::string, Case> lately_ended_;
+  Sequence report_{};  // the record that brought the last one
 };
 
 }  // namespace recount::incident

@@ -101,7 +101,11 @@ std::optional<Edit> observed_edit(const Subject& subject, Time latest) {
   for (Edit& edit : edits | std::views::reverse) {
     if (changes_spec(edit) && edit.stamp.time <= latest) return std::move(edit);
   }
-  if (entries.empty() || subject.origin() != Origin::born) return std::nullopt;
+  // What has run for long was not made broken.
+  constexpr std::chrono::minutes lately(10);
+  if (entries.empty() || subject.origin() != Origin::born ||
+      later_by(entries.front().stamp.time, lately) < latest)
+    return std::nullopt;
   const Exhibit first = evidence.open(entries.front());
   Edit creation{
       .name = subject.name(),
@@ -129,7 +133,11 @@ std::optional<Edit> edit_before(const Trail& trail, std::optional<Time> since) {
   // An object's own times are cut to the second.
   const Time latest = since ? later_by(*since, std::chrono::seconds(1)) : Time::max();
   std::vector<const Examined*> steps = trail.path;
-  std::erase_if(steps, [](const Examined* step) { return !step->is_troubled(); });
+  // What runs on a Node does not bring it down.
+  std::erase_if(steps, [&](const Examined* step) {
+    return !step->is_troubled() || (trail.trouble->weight == Weight::foundation &&
+                                    step != trail.path.back() && !step->diagnosis.is_cluster_wide);
+  });
   for (const Examined* step : steps) {
     const std::optional<Edit> seen = observed_edit(step->subject, latest);
     const std::optional<Edit>& inferred = step->diagnosis.edit;

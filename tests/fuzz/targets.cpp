@@ -8,12 +8,19 @@
 #include <memory>
 #include <sstream>
 
+#include <archive.h>
+#include <archive_entry.h>
+
 #include "engine/capture/import.hpp"
 #include "engine/core/index.hpp"
 #include "engine/core/schema.hpp"
 #include "engine/core/snapshot.hpp"
 #include "engine/core/verify.hpp"
+#include "engine/incident/audit.hpp"
+#include "engine/incident/clues.hpp"
+#include "engine/incident/objects.hpp"
 #include "engine/incident/status.hpp"
+#include "engine/incident/why.hpp"
 #include "engine/kinds/built_in.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -44,6 +51,15 @@ void read_capture(std::string_view input) {
   const auto journal = imported(input);
   std::ignore = incident::status_at(*journal, readings().rules(), {"", {}, {}},
                                     incident::end_of(*journal), detailers);
+  static const auto diagnosers = kinds::diagnosers();
+  static const auto auditors = kinds::auditors();
+  const incident::Selection all("", {}, {});
+  const incident::Moment end = incident::end_of(*journal);
+  std::ignore = incident::why_at(*journal, readings().rules(), all, end, diagnosers);
+  std::ignore = incident::audit(*journal, readings().rules(), all, {.is_complete = true}, auditors);
+  std::ignore =
+      incident::differences_between(*journal, all, {Sequence{number(end.through) / 2}}, end);
+  std::ignore = incident::clues_in(*journal, all, {}, Time::max());
 }
 
 // The files that the scenarios write.
@@ -68,7 +84,8 @@ bool has(std::string_view text, std::string_view part) {
 }
 
 Inputs audit_logs() {
-  Inputs logs = scenario_files([](auto, auto text) { return has(text, "auditID"); });
+  Inputs logs = scenario_files(
+      [](auto, auto text) { return has(text, "auditID") || has(text, "protoPayload"); });
   for (const char* example : {"invalid-edit", "rke2-rollout", "stalled-install/capture"})
     logs.push_back(
         read_file(std::string("docs/examples/") + example + "/audit.jsonl").substr(0, 16'000));
@@ -87,6 +104,34 @@ Inputs dumps() {
 Inputs logs() {
   return scenario_files(
       [](auto name, auto text) { return has(name, ".log") && !has(text, "auditID"); });
+}
+
+std::string packed(int format, const std::string& path, const std::string& content) {
+  std::string bytes(content.size() + 4096, '\0');
+  std::size_t size = 0;
+  const std::unique_ptr<archive, int (*)(archive*)> writer(archive_write_new(), archive_write_free);
+  const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(),
+                                                                       archive_entry_free);
+  archive_write_set_format(writer.get(), format);
+  archive_write_open_memory(writer.get(), bytes.data(), bytes.size(), &size);
+  archive_entry_set_pathname(entry.get(), path.c_str());
+  archive_entry_set_filetype(entry.get(), AE_IFREG);
+  archive_entry_set_size(entry.get(), std::ssize(content));
+  archive_write_header(writer.get(), entry.get());
+  archive_write_data(writer.get(), content.data(), content.size());
+  archive_write_close(writer.get());
+  return bytes.substr(0, size);
+}
+
+Inputs archives() {
+  Inputs all;
+  for (const std::string& dump : dumps()) {
+    const char* path =
+        all.size() % 4 == 0 ? "config/version.json" : "a/namespaces/b/core/pods.yaml";
+    all.push_back(packed(ARCHIVE_FORMAT_TAR_USTAR, path, dump));
+    all.push_back(packed(ARCHIVE_FORMAT_ZIP, "inner.tar", all.back()));
+  }
+  return all;
 }
 
 // Those of the sound captures that have records.
@@ -214,7 +259,8 @@ std::span<const FuzzTarget> fuzz_targets() {
                                                          {"audit", read_capture, audit_logs},
                                                          {"watch", read_capture, watches},
                                                          {"dump", read_capture, dumps},
-                                                         {"log", read_capture, logs}});
+                                                         {"log", read_capture, logs},
+                                                         {"archive", read_capture, archives}});
   return all;
 }
 

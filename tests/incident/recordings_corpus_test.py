@@ -15,29 +15,29 @@ def time_of(record):
 
 
 def with_a_lie(recording, kind):
-    """Lowers both counts in all the writes of the workload that can tell that lie for longest."""
+    """Lowers both counts in 15 s of one workload's writes, where that bends them for longest."""
     records = [json.loads(line) for line in gzip.open(recording / "audit.jsonl.gz")]
     writes = {}
     for record in records:
         body = record.get("responseObject") or {}
-        if body.get("kind") == kind and record["verb"] in ("create", "update", "patch", "delete"):
+        is_write = record["verb"] in ("create", "update", "patch")
+        if body.get("kind") == kind and is_write and "deletionTimestamp" not in body["metadata"]:
             writes.setdefault(body["metadata"]["uid"], []).append(record)
-    for uid, own in writes.items():
-        for first in own:
-            start = time_of(first)
-            end = start + timedelta(seconds=15)
-            told = [record for record in own if start <= time_of(record) <= end]
-            bodies = [record["responseObject"] for record in told]
-            can_lie = all(
-                body["status"].get("availableReplicas") and "deletionTimestamp" not in body["metadata"]
-                for body in bodies
-            )
-            if can_lie and end <= time_of(own[-1]):
-                for body in bodies:
-                    for count in COUNTS:
-                        body["status"][count] -= 1
-                return uid, "".join(json.dumps(record) + "\n" for record in records)
-    return None
+    lies = []
+    for own in writes.values():
+        for index, first in enumerate(own):
+            told = [one for one in own[index:] if time_of(one) <= time_of(first) + timedelta(seconds=15)]
+            lasts = time_of(told[-1]) - time_of(first)
+            bodies = [one["responseObject"] for one in told]
+            zeros = sum(not body["status"].get("availableReplicas") for body in bodies)
+            lies.append((lasts > timedelta(seconds=10), lasts, -zeros, bodies))
+    if not lies:
+        return None
+    outlasts, _, _, bodies = max(lies, key=lambda lie: (lie[0], lie[2] if lie[0] else 0, lie[1]))
+    for body in bodies:
+        for count in COUNTS:
+            body["status"][count] = body["status"].get(count, 0) - 1
+    return bodies[0]["metadata"]["uid"], outlasts, "".join(json.dumps(one) + "\n" for one in records)
 
 
 class Recordings(Case):
@@ -46,22 +46,28 @@ class Recordings(Case):
         for recording in RECORDINGS:
             for sources in ([recording / "audit.jsonl.gz"], sorted(recording.glob("watch-*"))):
                 with self.subTest(sources[0]):
-                    answer = ask("audit", "--settle", "10s", sources=sources)
+                    settle = "10s" if len(sources) > 1 else "5s"
+                    answer = ask("audit", "--settle", settle, sources=sources)
                     self.assertEqual(answer["findings"], [])
                     self.assertGreaterEqual(answer["compared"], 5)
 
     def test_counts_that_are_lowered_for_15_seconds_are_found(self):
         for recording in RECORDINGS:
             lies = [with_a_lie(recording, kind) for kind in ("Deployment", "ReplicaSet", "StatefulSet")]
-            with self.subTest(recording.name):
-                self.assertTrue(any(lies))
-            for uid, log in filter(None, lies):
+            lies = [lie for lie in lies if lie]
+            # No workload of this one lives for 10 s, so the lie shows only by going below 0.
+            must_outlast = recording.name != "same-name"
+            self.assertEqual(any(outlasts for _, outlasts, _ in lies), must_outlast, recording.name)
+            for uid, outlasts, log in lies:
+                if outlasts != must_outlast:
+                    continue
                 with self.subTest(recording.name, uid=uid):
                     source = self.write("audit.log", log)
                     findings = ask("audit", "--settle", "10s", sources=[source])["findings"]
+                    sign = "controller that had stopped" if outlasts else "less than 0"
                     found = {one["field"] for one in findings
                              if one["uid"] == uid and one["verdict"] == "contradiction"
-                             and one["field"] in COUNTS and one["reported"] == one["derived"] - 1}
+                             and one["field"] in COUNTS and sign in one["explanation"]}
                     self.assertEqual(found, set(COUNTS))
                     self.assertEqual(run("audit", "--settle", "10s", sources=[source]).returncode, 1)
 

@@ -104,9 +104,10 @@ class RequestAudit {
     if (derived == nullptr || derived->reason == "TimedOut" ||
         (said != nullptr && (said->reason == "TimedOut" || said->message.starts_with("Scale-"))))
       return;
-    // A condition is not written until the child has something to say.
-    const bool agrees =
-        said != nullptr ? said->status == derived->status : derived->status != Truth::yes;
+    // One that is absent is a finding only where the report stops short of a child that is done.
+    const bool stops_short = said_->conditions.upper_bound(stage) == said_->conditions.end();
+    const bool agrees = said != nullptr ? said->status == derived->status
+                                        : derived->status != Truth::yes || !stops_short;
     const Condition* typed = said != nullptr ? said : data_->standing.find(stage);
     review_->compare(typed != nullptr ? typed->type : std::string(name_of(stage)), agrees, [&] {
       const bool is_copy = own != nullptr && stage != processing;

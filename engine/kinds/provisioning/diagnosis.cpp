@@ -52,6 +52,11 @@ void diagnose_request(const Subject& request, Diagnosis& diagnosis) {
   if (awaited == nullptr) return;
   Trouble trouble = stage_trouble(*awaited);
   if (awaited->reason != "Failed" && awaited->reason != "TimedOut") trouble.weight = Weight::delay;
+  // An installation takes its time, and is called TimedOut when that is up.
+  if (awaited->reason == "InProgress" && diagnosis.troubles.empty() &&
+      awaited != data.standing.find(Stage::configuration)) {
+    trouble.patience = data.spec.installation_limit.value_or(std::chrono::minutes(90));
+  }
   const std::vector<Name> children = children_behind(request, data, *awaited);
   if (children.empty()) diagnosis.troubles.push_back(trouble);
   for (const Name& child : children) {

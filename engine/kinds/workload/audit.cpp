@@ -47,10 +47,11 @@ Discrepancy by_pods(const Subject& owner, Replicas reported, Replicas derived) {
   found.explanation =
       states.empty()
           ? "It has no Pods."
-          : fmt::format("Of its {} Pods, {} ready and staying: {}{}.", found.witnesses.size(),
-                        fmt::format("{} {}", ready.size(), ready.size() == 1 ? "is" : "are"),
-                        fmt::join(states, "; "),
-                        found.witnesses.size() > most_named ? "; and more" : "");
+          : fmt::format("Pod {}{}.", fmt::join(states, "; "),
+                        found.witnesses.size() > most_named
+                            ? fmt::format("; of all {}, {} are ready and not being deleted",
+                                          found.witnesses.size(), ready.size())
+                            : "");
   return found;
 }
 
@@ -58,6 +59,7 @@ void audit_set(Review& review) {
   const Subject& set = review.subject();
   const Status derived = set.derived();
   const Status& reported = set.reported();
+  if (reported.counts.empty()) return;
   check_own_counts(review);
   if (derived.health == Health::terminating || !review.sees_all("/Pod")) return;
   const StatefulSet::Data* stateful = set.data<StatefulSet>();
@@ -126,6 +128,7 @@ std::string reports_of(const std::vector<Subject>& sets, const std::string& new_
 
 void audit_deployment(Review& review) {
   const Subject& deployment = review.subject();
+  if (deployment.reported().counts.empty()) return;
   const Deployment::Data& data = *deployment.data<Deployment>();
   const Status derived = deployment.derived();
   const bool is_suspended = is_of_older_spec(deployment, derived);
