@@ -18,9 +18,10 @@ if(PROJECT_IS_TOP_LEVEL)
     # And this inside libstdc++ 12's stable_sort.
     add_compile_options(-Wno-deprecated-declarations)
   endif()
-  find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
-  if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
-    set(CMAKE_CXX_COMPILER_LAUNCHER "")
+  find_program(CCACHE ccache)
+  if(CCACHE)
+    # Otherwise it caches nothing that uses a precompiled header.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
   endif()
 endif()
 
@@ -28,6 +29,14 @@ find_package(PkgConfig REQUIRED)
 set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL ON)
 find_package(fmt REQUIRED)
 pkg_check_modules(xxHash REQUIRED IMPORTED_TARGET libxxhash)
+
+# For a target with many sources, half of whose time goes on other libraries' headers.
+function(recount_precompile target)
+  if(PROJECT_IS_TOP_LEVEL)
+    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map>
+                              <memory> <ranges> <set> <variant> ${ARGN})
+  endif()
+endfunction()
 
 # Defines recount::<name>. A host sees only the folder's include/; other headers are named from the
 # root of the repository. MACHINES are the sources that compile Boost.MSM.

@@ -72,6 +72,7 @@ recount_tests(recount_tests
   scenarios/scenarios_test.cpp
   support/tool.cpp)
 target_link_libraries(recount_tests PRIVATE recount::cli recount::kinds fuzz_targets fmt::fmt nlohmann_json::nlohmann_json rapidcheck)
+recount_precompile(recount_tests <gmock/gmock.h> <nlohmann/json.hpp>)
 add_dependencies(recount_tests doomed_writer files first_machine host_tool recount supervisor)
 if(RECOUNT_BENCH)
   target_sources(recount_tests PRIVATE bench/bench_test.cpp)

@@ -11,3 +11,4 @@ recount_library(capture
           watch_reader.cpp yaml_converter.cpp yaml_splitter.cpp
   PUBLIC recount::engine simdjson::simdjson ZLIB::ZLIB
   PRIVATE fmt::fmt PkgConfig::LibArchive PkgConfig::LibYaml PkgConfig::xxHash)
+recount_precompile(recount_capture <fmt/format.h> <simdjson.h>)

@@ -9,6 +9,7 @@ recount_library(cli
           timeline_view.cpp upkeep_commands.cpp why_command.cpp
   PUBLIC recount::engine
   PRIVATE recount::contest recount::kinds CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+recount_precompile(recount_cli <fmt/format.h> <nlohmann/json.hpp> <simdjson.h>)
 
 add_executable(recount main.cpp)
 target_link_libraries(recount PRIVATE recount::cli)

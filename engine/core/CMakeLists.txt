@@ -11,3 +11,4 @@ recount_library(engine
           verify.cpp wave.cpp world.cpp writer.cpp
   PUBLIC recount::journal Boost::headers cereal::cereal Threads::Threads
   PRIVATE fmt::fmt PkgConfig::xxHash)
+recount_precompile(recount_engine <boost/unordered/unordered_flat_set.hpp> <cereal/cereal.hpp> <fmt/format.h>)

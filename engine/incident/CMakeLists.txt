@@ -4,3 +4,4 @@ recount_library(incident
           status.cpp timeline.cpp why.cpp
   PUBLIC recount::capture
   PRIVATE fmt::fmt)
+recount_precompile(recount_incident <fmt/format.h> <simdjson.h>)

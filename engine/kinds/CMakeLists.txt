@@ -11,6 +11,7 @@ if(RECOUNT_TOOL)
     SOURCES built_in.cpp ${CMAKE_CURRENT_BINARY_DIR}/families.cpp
     PUBLIC recount::incident
     PRIVATE fmt::fmt)
+  recount_precompile(recount_kinds <fmt/format.h> <simdjson.h>)
 endif()
 
 # A family's machines are a target of their own, which needs only the core and the runtime. These

@@ -32,7 +32,7 @@ bool is_for_usual_cluster(Json annotations) {
   const bool names_profiles = std::ranges::any_of(
       annotations.members(), [&](const auto& one) { return one.first.starts_with(profile); });
   if (names_profiles &&
-      annotations[std::string(profile) + "self-managed-high-availability"].scalar() != "true") {
+      annotations[fmt::format("{}self-managed-high-availability", profile)].scalar() != "true") {
     return false;
   }
   const auto sets = split(annotations["release.openshift.io/feature-set"].text(), ',');
