@@ -123,6 +123,10 @@ class Recogniser final : public Pieces {
     }
     if (node["error"]) {
       tally_->skip("an object that the trace could not get");
+      tally_->warn(fmt::format(
+          "{}: the trace could not get {}: {}", place.where(), to_string(seen->name),
+          first_of({node["error"]["ErrStatus"]["message"], node["error"]["message"], node["error"]})
+              .scalar()));
     } else {
       seen->source = Source::dump;
       spool_->add(std::move(*seen), node["object"]);

@@ -21,10 +21,11 @@ enum class Place : std::uint8_t {
   tls,  // a Route's
 };
 
-bool is_hidden(Place place, std::string_view key) {
+bool is_hidden(Place place, std::string_view key, Json value) {
   return place == Place::secret_values || (place == Place::its_spec && key == "config") ||
          (place == Place::variable && key == "value") || (place == Place::tls && key == "key") ||
          (place == Place::secret_annotations && !key.starts_with("crossplane.io/")) ||
+         (value.is_text() && key.ends_with("assword")) ||
          key == "kubectl.kubernetes.io/last-applied-configuration" ||
          key == "kapp.k14s.io/original" || key == "objectset.rio.cattle.io/applied";
 }
@@ -104,7 +105,7 @@ void write(Json value, Place place, Output& json) {
       if (key == "@type") return;  // Google's logs add it
       json.put_quoted(key);
       json.put(':');
-      if (member && is_hidden(place, key)) {
+      if (member && is_hidden(place, key, member)) {
         json.put_quoted(hidden_marker);
       } else {
         write(member, place_of(place, key, member), json);

@@ -156,6 +156,8 @@ class Parser {
     audit->add_flag("--complete", request_->is_complete,
                     "The capture has every object of the kinds and namespaces that it has");
     audit->footer(
+        "It knows Deployments, ReplicaSets, StatefulSets, ClusterVersions, provisioning requests, "
+        "and the\nkinds of Crossplane and Cluster API. "
         "It exits with 1 if it finds a contradiction.\n"
         "Example: recount audit -f audit.log --settle 10s");
 

@@ -102,6 +102,7 @@ class WhyView {
     print_briefly("Also wrong; name one to see more:", others);
     print_briefly("Also unwell, perhaps only as victims:", victims);
     if (causes.empty()) print_briefly("Under way:", answer_->under_way);
+    print_briefly("Left over from earlier:", answer_->leftovers);
     if (!answer_->limits.empty()) heading("What the capture cannot show:");
     for (const std::string& limit : answer_->limits)
       console_->out << "   " << printable(limit) << '\n';
@@ -179,7 +180,12 @@ class WhyView {
     if (!causes.empty()) heading(title);
     for (const Cause& cause : causes | std::views::take(most)) {
       const std::string age = age_of(cause.since);
-      console_->out << "   " << printable(title_of(cause)) << (age.empty() ? "" : ", for " + age)
+      console_->out << "   "
+                    << printable(title_of(cause) +
+                                 (cause.alike.empty()
+                                      ? ""
+                                      : " (" + listed({cause.path.front()}, "", 1) + ')'))
+                    << (age.empty() ? "" : ", for " + age)
                     << (cause.message.empty() ? ""
                                               : ". " + printable(abridged(cause.message, brief)))
                     << '\n';
@@ -212,6 +218,7 @@ Exit run_why(const Request& request) {
                                {"examined", answer.examined},
                                {"causes", json_of_causes(answer.causes)},
                                {"underWay", json_of_causes(answer.under_way)},
+                               {"leftovers", json_of_causes(answer.leftovers)},
                                {"limits", answer.limits},
                                {"warnings", answer.warnings}});
   return Exit::answered;

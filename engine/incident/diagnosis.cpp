@@ -1,8 +1,11 @@
 #include "engine/incident/diagnosis.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "engine/capture/newest_time.hpp"
+#include "engine/capture/object.hpp"
 
 namespace recount::incident {
 namespace {
@@ -20,7 +23,64 @@ const Condition* source_of(const Status& derived, const Status& conditions) {
   return ready != nullptr && ready->status != Truth::yes ? ready : nullptr;
 }
 
+// Empty if there is none.
+Exhibit recent_warning(const Subject& subject) {
+  const std::vector<Exhibit> events = subject.warnings();
+  if (events.empty()) return {};
+  const std::optional<Time> last = capture::time_of_event(events.back().object());
+  return last && later_by(*last, 15min) < subject.scene().now.known() ? Exhibit() : events.back();
+}
+
+std::optional<Time> start_of(const Exhibit& event) {
+  return capture::first_of(
+             {event["firstTimestamp"], event["deprecatedFirstTimestamp"], event["eventTime"]})
+      .time();
+}
+
+// Ready often only sums up the conditions that say what is wrong.
+void add_complaints(const Status& said, Trouble& trouble) {
+  for (const Condition& condition : said.conditions) {
+    const auto ends_in = [&](std::initializer_list<std::string_view> endings) {
+      return std::ranges::any_of(endings, [&](auto end) { return condition.type.ends_with(end); });
+    };
+    const bool is_bad = condition.status == Truth::yes ? ends_in({"Failure", "Failed", "Remaining"})
+                                                       : ends_in({"Ready", "Healthy", "Succeeded"});
+    if (is_bad && !condition.message.empty() && condition.message != trouble.message) {
+      trouble.remarks.push_back(fmt::format("{} is {}: {}", condition.type,
+                                            name_of(condition.status), condition.message));
+    }
+  }
+}
+
+// Of a kind whose health says nothing.
+std::optional<Trouble> other_sign(const Subject& subject, const Status& said) {
+  for (const Condition* bad : {condition_that(said, "Degraded", Truth::yes),
+                               condition_that(said, "Available", Truth::no)}) {
+    if (bad != nullptr) return trouble_of(*bad);
+  }
+  const Exhibit event = recent_warning(subject);
+  const std::optional<Time> start = start_of(event);
+  if (!start || later_by(*start, 5min) > capture::time_of_event(event.object()))
+    return std::nullopt;
+  return Trouble{.reason = event["reason"].scalar(),
+                 .message = capture::first_of({event["message"], event["note"]}).scalar(),
+                 .since = start,
+                 .weight = Weight::symptom,
+                 .remarks = {"Only its Events say so."}};
+}
+
 }  // namespace
+
+void heed_warnings(const Subject& subject, Trouble& trouble) {
+  const Exhibit event = recent_warning(subject);
+  if (!event) return;
+  trouble.message += (trouble.message.empty()          ? ""
+                      : trouble.message.ends_with('.') ? " "
+                                                       : ". ") +
+                     words_of_event(event.object());
+  if (!trouble.since) trouble.since = start_of(event);
+  trouble.patience = std::min<Duration>(trouble.patience, 1min);
+}
 
 Trouble trouble_of(const Condition& condition) {
   return {.reason = condition.reason.empty()
@@ -37,13 +97,16 @@ Trouble slow_deletion(const Subject& subject, Duration patience) {
     finalizers.push_back(finalizer.text());
   const std::optional<Time> deadline = seen["metadata"]["deletionTimestamp"].time();
   const std::optional<Time> requested = capture::deletion_requested(seen["metadata"]);
-  return {.reason = "Terminating",
-          .message = finalizers.empty() ? "It is being deleted."
-                                        : fmt::format("Its deletion waits for the finalizer {}.",
-                                                      fmt::join(finalizers, " and ")),
-          .since = requested ? requested : deadline,
-          .weight = Weight::delay,
-          .patience = requested && deadline ? patience + (*deadline - *requested) : patience};
+  Trouble trouble{
+      .reason = "Terminating",
+      .message = finalizers.empty() ? "It is being deleted."
+                                    : fmt::format("Its deletion waits for the finalizer {}.",
+                                                  fmt::join(finalizers, " and ")),
+      .since = requested ? requested : deadline,
+      .weight = Weight::delay,
+      .patience = requested && deadline ? patience + (*deadline - *requested) : patience};
+  add_complaints(subject.reported(), trouble);
+  return trouble;
 }
 
 const Condition* condition_that(const Status& status, std::string_view type, Truth truth) {
@@ -58,11 +121,8 @@ void diagnose_by_health(const Subject& subject, Diagnosis& diagnosis) {
   if (derived.health == Health::terminating)
     return diagnosis.troubles.push_back(slow_deletion(subject, 5min));
   if (derived.health != Health::failed && derived.health != Health::in_progress) {
-    for (const Condition* bad : {condition_that(said, "Degraded", Truth::yes),
-                                 condition_that(said, "Available", Truth::no)}) {
-      if (bad == nullptr || derived.reason != "NoEvidence") continue;
-      return diagnosis.troubles.push_back(trouble_of(*bad));
-    }
+    if (auto trouble = derived.reason == "NoEvidence" ? other_sign(subject, said) : std::nullopt)
+      diagnosis.troubles.push_back(std::move(*trouble));
     return;
   }
   const Condition* source = source_of(derived, said);
@@ -70,10 +130,12 @@ void diagnose_by_health(const Subject& subject, Diagnosis& diagnosis) {
   if (!derived.reason.empty()) trouble.reason = derived.reason;
   if (!derived.message.empty()) trouble.message = derived.message;
   if (trouble.reason.empty()) trouble.reason = fmt::format("{}", fmt::join(derived.states, ","));
+  add_complaints(said, trouble);
   if (derived.health == Health::in_progress) {
     trouble.weight = Weight::symptom;
     // That it is not ready is a statement. Anything else may be what it does all day.
     if (source == nullptr || source->type != "Ready") trouble.patience = 10min;
+    heed_warnings(subject, trouble);
   } else if (is_of_kind(subject.name(), "batch/Job")) {
     trouble.weight = Weight::remnant;
   }

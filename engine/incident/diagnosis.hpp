@@ -63,6 +63,9 @@ void diagnose_by_health(const Subject& subject, Diagnosis& diagnosis);
 [[nodiscard]] Trouble trouble_of(const Condition& condition);
 // Of a resource that is being deleted, and should not take longer than `patience`.
 [[nodiscard]] Trouble slow_deletion(const Subject& subject, Duration patience);
+// Adds what a recent Warning Event says to a trouble that has no better words, and shortens the
+// patience with it.
+void heed_warnings(const Subject& subject, Trouble& trouble);
 // Null unless it has that status.
 [[nodiscard]] const Condition* condition_that(const Status& status, std::string_view type,
                                               Truth truth);

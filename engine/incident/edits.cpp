@@ -76,6 +76,9 @@ class Editor {
       const bool is_shown = std::any_of(
           edits.begin() + std::ptrdiff_t(first), edits.end(),
           [&](const Edit& edit) { return std::ranges::any_of(edit.fields, shows_template); });
+      if (seen->name.kind == "Secret" && edits.size() == first && last_->version != seen->version)
+        start(seen, "data").fields = {
+            {"data", "\"<hidden>\"", "\"<perhaps other hidden values>\""}};
       if (last_->template_hash != seen->template_hash && !is_shown) {
         start(seen, "spec").fields = {
             {"spec.template", "\"<hidden>\"", "\"<another hidden value>\""}};

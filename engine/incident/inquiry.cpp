@@ -23,6 +23,10 @@ void take(const std::vector<Trail>& trails, const Examined& through,
 const Examined& Inquiry::examine(const Subject& subject) {
   const auto [entry, is_new] = examined_.try_emplace(subject.incarnation(), Examined{subject});
   if (!is_new) return entry->second;
+  if (subject.is_probably_gone()) {
+    entry->second.diagnosis.limits.emplace_back("a later dump lacks it, so it is taken to be gone");
+    return entry->second;
+  }
   bool is_covered = false;
   for (const auto& [remit, diagnose] : diagnosers_) {
     if (!remit.covers(subject)) continue;

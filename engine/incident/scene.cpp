@@ -28,6 +28,11 @@ bool Subject::is_in_doubt() const {
          (seen.back().form == capture::Form::missed || seen.back().form == capture::Form::unseen);
 }
 
+bool Subject::is_probably_gone() const {
+  const auto seen = scene_->evidence().about(name(), scene_->through());
+  return !seen.empty() && seen.back().form == capture::Form::missed;
+}
+
 Exhibit Subject::exhibit(std::size_t back) const {
   Exhibit seen = scene_->evidence().version(name(), scene_->through(), back);
   return back == 0 || seen->uid == uid() ? seen : Exhibit();

@@ -43,6 +43,8 @@ class Subject {
   [[nodiscard]] const Status& reported() const;
   // Whether the capture may have lost track of it.
   [[nodiscard]] bool is_in_doubt() const;
+  // Whether that is because a later dump of its kind lacks it.
+  [[nodiscard]] bool is_probably_gone() const;
   // Its last whole version, or the one that many before it.
   [[nodiscard]] Exhibit exhibit(std::size_t back = 0) const;
   // Its core Events of the type Warning, oldest first.

@@ -190,6 +190,10 @@ std::vector<Cause> causes_of(std::vector<Trail> trails) {
   for (const Group& group : grouped(std::move(trails))) {
     Cause& cause = causes.emplace_back(cause_of(group));
     cause.edit = edit_before(group.trails.front(), group.since);
+    // What went well for a day was not broken by that change. An update can take as long, though.
+    if (cause.edit && !group.is_cluster_wide &&
+        later_by(cause.edit->stamp.time, std::chrono::days(1)) < group.since)
+      cause.edit.reset();
     const bool is_shared = !explained.insert(cause.path.front().name).second;
     cause.may_be_victim = is_shared && group.is_cluster_wide &&
                           group.trouble().weight >= Weight::symptom &&
@@ -231,9 +235,20 @@ WhyAnswer why_at(const journal::Journal& journal, const Rules& rules, const Sele
   Inquiry::Result result = inquiry.follow(subjects);
   answer.has_history = evidence.end_of_streams().has_value();
   answer.examined = inquiry.examined();
-  answer.causes = causes_of(std::move(result.causes));
+  const auto current = std::ranges::stable_partition(result.causes, [&](const Trail& trail) {
+    const Trouble& trouble = *trail.trouble;
+    return !selection.has_name() && trouble.weight == Weight::remnant && trouble.since &&
+           later_by(*trouble.since, std::chrono::hours(3)) < moment.time;
+  });
+  answer.causes = causes_of({current.begin(), current.end()});
+  answer.leftovers = causes_of({result.causes.begin(), current.begin()});
   for (const Group& group : grouped(std::move(result.under_way)))
     answer.under_way.push_back(cause_of(group));
+  if (selection.has_name() && subjects.size() == 1 &&
+      subjects[0].derived().reason == "NoEvidence") {
+    answer.limits.push_back(to_string(subjects[0].name()) +
+                            ": it has no condition that says whether it is well");
+  }
   std::ranges::move(result.limits, std::back_inserter(answer.limits));
   return answer;
 }

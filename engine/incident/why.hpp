@@ -41,6 +41,7 @@ struct WhyAnswer {
   std::size_t examined = 0;         // resources
   std::vector<Cause> causes;        // most likely first
   std::vector<Cause> under_way;     // not yet done, and not yet late
+  std::vector<Cause> leftovers;     // failures that ended hours ago, unless one was asked about
   std::vector<std::string> limits;  // what the capture cannot show
   std::vector<std::string> warnings;
 };

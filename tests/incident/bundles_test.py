@@ -175,7 +175,7 @@ class Secrets(Case):
             thing("Deployment", "d", "apps/v1", copied, spec={"template": template}),
             thing("Route", "r", "route.openshift.io/v1", stamp, spec={"tls": {"key": secret}}),
             thing("Object", "o", "kubernetes.crossplane.io/v1", stamp,
-                  spec={"forProvider": {"manifest": thing("Secret", "in", data={"key": secret})}}),
+                  spec={"forProvider": {"masterPassword": secret, "manifest": thing("Secret", "in", data={"key": secret})}}),
         ]
 
     def formats(self):

@@ -54,7 +54,6 @@ void diagnose_machine(const Subject& machine, Diagnosis& diagnosis) {
   if (data.deleting) {
     trouble = slow_deletion(machine, patience);
     trouble.weight = Weight::fault;
-    if (worst != nullptr) trouble.message += ' ' + words;
   } else if (data.failure || data.phase == Machine::Phase::failed) {
     trouble.patience = {};
     if (data.failure) trouble.message = *data.failure;

@@ -37,13 +37,31 @@ std::optional<Trouble> own_trouble(const Common& common, const Status& said) {
   return trouble;
 }
 
+// A managed resource cannot be applied until those that it refers to are ready. A reference gives
+// no kind, so they are looked for among its siblings.
+void follow_references(const Subject& managed, Trouble& trouble, Diagnosis& diagnosis) {
+  if (trouble.message.find("cannot resolve references") == std::string::npos) return;
+  trouble.weight = Weight::symptom;
+  const Exhibit seen = managed.exhibit();
+  std::set<std::string> names;
+  for (const auto& [path, value] : leaves_of(seen["spec"]["forProvider"])) {
+    if (path.ends_with(".name") && path.find("Ref") != std::string::npos) names.insert(value);
+  }
+  for (const Subject& parent : managed.parents()) {
+    for (const Subject& sibling : parent.children()) {
+      if (names.contains('"' + sibling.name().name + '"') && !sibling.reported().is_true("Ready"))
+        diagnosis.leads.push_back(sibling);
+    }
+  }
+}
+
 void diagnose(const Subject& subject, Diagnosis& diagnosis) {
   const Common& common = *common_of(subject);
   const Status derived = subject.derived();
   const Status& said = common.seen ? subject.reported() : derived;
   diagnosis.leads = subject.children();
   if (const std::optional<Trouble> own = own_trouble(common, said))
-    return diagnosis.troubles.push_back(*own);
+    return follow_references(subject, diagnosis.troubles.emplace_back(*own), diagnosis);
   if (common.deleting) return diagnosis.troubles.push_back(slow_deletion(subject, 10min));
   if (said.is_true("Ready") && condition_that(derived, "Ready", Truth::no) == nullptr) return;
 

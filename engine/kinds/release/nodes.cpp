@@ -66,6 +66,30 @@ void accuse(const Scene& scene, const Accusation& accusation, Trouble trouble,
   diagnosis.troubles.push_back(std::move(trouble));
 }
 
+// Only a budget that is in the capture, with a Pod of its own on that Node.
+void suspect_budgets(const Subject& node, Trouble& trouble) {
+  for (const Subject& budget : node.scene().all("policy/PodDisruptionBudget")) {
+    const Exhibit seen = budget.exhibit();
+    const Json selector = seen["spec"]["selector"];
+    if (seen["status"]["disruptionsAllowed"].integer() != 0 || !selector["matchLabels"] ||
+        selector["matchExpressions"])
+      continue;
+    const auto is_held = [&](const Subject& pod) {
+      const Exhibit its = pod.exhibit();
+      return its["spec"]["nodeName"].text() == node.name().name &&
+             std::ranges::all_of(selector["matchLabels"].members(), [&](const auto& label) {
+               return its["metadata"]["labels"][label.first].scalar() == label.second.scalar();
+             });
+    };
+    const std::vector<Subject> pods = node.scene().all("/Pod", budget.name().space);
+    if (const auto held = std::ranges::find_if(pods, is_held); held != pods.end()) {
+      trouble.remarks.push_back(fmt::format("{} allows no disruption, and covers its Pod {}.",
+                                            to_string(budget.name()), held->name().name));
+      seen.cite(trouble.evidence, to_string(budget.name()));
+    }
+  }
+}
+
 bool is_cluster_updating(const Scene& scene) {
   const auto version = scene.find(make_name(ClusterVersion::kind, "", "version"));
   return version && version->reported().is_true("Progressing");
@@ -157,6 +181,7 @@ void diagnose_node_update(const Subject& node, Diagnosis& diagnosis) {
                   .message = daemon_says(seen, "reason"),
                   .since = cordoned,
                   .weight = Weight::foundation};
+  if (trouble.message.find("drain") != std::string::npos) suspect_budgets(node, trouble);
   // An annotation has no time of its own.
   if (const auto pool = node.scene().find(make_name(pool_kind, "", pool_of(seen)))) {
     if (const Condition* degraded = condition_that(pool->reported(), "NodeDegraded", Truth::yes)) {

@@ -46,16 +46,15 @@ void diagnose_node(const Subject& node, Diagnosis& diagnosis) {
 }
 
 void diagnose_volume_claim(const Subject& claim, Diagnosis& diagnosis) {
-  diagnose_by_health(claim, diagnosis);
   const Exhibit seen = claim.exhibit();
   const std::string phase = seen["status"]["phase"].scalar();
-  if (phase != "Pending" && phase != "Lost") return;
+  if (phase != "Pending" && phase != "Lost") return diagnose_by_health(claim, diagnosis);
   // One that waits for its first Pod may do so for ever.
-  const bool is_failing = phase == "Lost" || !claim.warnings().empty();
-  diagnosis.troubles.push_back({.reason = phase,
-                                .message = "It is bound to no volume.",
-                                .since = is_failing ? creation_of(seen) : std::nullopt,
-                                .patience = is_failing ? 0min : usual_start});
+  Trouble& trouble =
+      diagnosis.troubles.emplace_back(Trouble{.reason = phase,
+                                              .message = "It is bound to no volume.",
+                                              .patience = phase == "Lost" ? 0min : usual_start});
+  heed_warnings(claim, trouble);
 }
 
 // Pod
@@ -89,7 +88,7 @@ void blame_container(Json container, Trouble& trouble) {
       facts += fmt::format(", and has had {} restart{}", restarts, restarts == 1 ? "" : "s");
     trouble.likeness = name + ' ' + end["exitCode"].scalar();
     if (!end["message"]) {
-      trouble.remarks.emplace_back("Its log may say why; no object shows that.");
+      trouble.remarks.emplace_back("Its log may say why.");
     } else if (end["message"].text() != trouble.message) {
       trouble.remarks.push_back("Its last words: " + end["message"].scalar());
     }
@@ -135,8 +134,18 @@ void diagnose_pod(const Subject& pod, Diagnosis& diagnosis) {
   const bool is_starting = trouble.reason.empty() || trouble.reason == "ContainerCreating" ||
                            trouble.reason == "PodInitializing";
   if (is_starting && !has_ended) {
-    trouble.patience = pod.warnings().empty() ? usual_start : 1min;
+    trouble.patience = usual_start;
     if (trouble.message.empty() && ready != nullptr) trouble.message = ready->message;
+    for (const Json container : seen["status"]["initContainerStatuses"].items()) {
+      if (container["state"]["running"] && !container["ready"].is_true())
+        trouble.message = "Init container " + container["name"].scalar() + " has not finished.";
+    }
+    trouble.likeness = trouble.reason + trouble.message;
+    heed_warnings(pod, trouble);
+    if (const Json node = seen["spec"]["nodeName"];
+        node && !pod.scene().find({.kind = "Node", .name = node.scalar()}))
+      trouble.remarks.push_back("It is on the Node " + node.scalar() +
+                                ", which is not in the capture.");
   } else if (const Json container = container_with(seen.object(), trouble.reason)) {
     blame_container(container, trouble);
   }
@@ -176,13 +185,26 @@ Trouble unfinished(const Subject& owner, const Status& derived, Diagnosis& diagn
           .patience = usual_start};
 }
 
+// Its derived counts then have Pods in them that are gone.
+bool has_outlived_its_pods(const Subject& owner, const Status& derived) {
+  const auto has_lost = [](const Subject& child) {
+    return child.is_probably_gone() ||
+           std::ranges::any_of(child.children(), &Subject::is_probably_gone);
+  };
+  const Status& said = owner.reported();
+  return said.count("replicas") == derived.desired &&
+         said.count("readyReplicas") == derived.desired &&
+         std::ranges::any_of(owner.children(), has_lost);
+}
+
 // Returns nothing if there is no more to say.
 std::optional<Status> begin_owner(const Subject& owner, Diagnosis& diagnosis) {
   Status derived = owner.derived();
   diagnosis.leads = owner.children();
   if (derived.health == Health::terminating)
     diagnosis.troubles.push_back(slow_deletion(owner, usual_start));
-  if (derived.health == Health::terminating || derived.health == Health::current)
+  if (derived.health == Health::terminating || derived.health == Health::current ||
+      has_outlived_its_pods(owner, derived))
     return std::nullopt;
   return derived;
 }
@@ -234,16 +256,10 @@ void diagnose_set(const Subject& set, Diagnosis& diagnosis) {
   if (!derived) return;
   diagnosis.edit = change_of_template(set);
   std::optional<Trouble> refusal = refusal_of(set, *derived);
-  // A StatefulSet has no such condition.
-  const std::vector<Exhibit> events = set.warnings();
-  if (!refusal && derived->is_in("Scaling") && diagnosis.leads.empty() && !events.empty() &&
-      events.back()["reason"].text() == "FailedCreate") {
-    refusal = {.reason = "FailedCreate",
-               .message = events.back()["message"].scalar(),
-               .since = events.back()["firstTimestamp"].time()};
-  }
   if (refusal) refusal->stands_alone = true;
   diagnosis.troubles.push_back(refusal ? *refusal : unfinished(set, *derived, diagnosis));
+  // A StatefulSet has no such condition, and only its Events tell of a refusal.
+  if (!refusal && derived->is_in("Scaling")) heed_warnings(set, diagnosis.troubles.back());
 }
 
 void diagnose_deployment(const Subject& deployment, Diagnosis& diagnosis) {
