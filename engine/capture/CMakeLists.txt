@@ -4,7 +4,8 @@ pkg_check_modules(LibArchive REQUIRED IMPORTED_TARGET GLOBAL libarchive)
 pkg_check_modules(LibYaml REQUIRED IMPORTED_TARGET yaml-0.1)
 
 recount_library(capture
-  SOURCES api_call.cpp archive.cpp audit_reader.cpp blocks.cpp bundle.cpp chronology.cpp
+  SOURCES api_call.cpp archive.cpp archived_journal.cpp
+          audit_reader.cpp blocks.cpp bundle.cpp chronology.cpp
           file_reader.cpp fingerprint.cpp gunzip.cpp history.cpp import.cpp input.cpp inventory.cpp
           json.cpp json_splitter.cpp log_reader.cpp newest_time.cpp object.cpp origins.cpp
           reading.cpp redact.cpp scribe.cpp source_reader.cpp sources.cpp spool.cpp

@@ -14,8 +14,7 @@ namespace recount::capture {
 // Whether a tar or zip archive lies ahead. It consumes nothing.
 [[nodiscard]] bool looks_like_archive(Input& input);
 
-// The files of an archive, read as they come. None is written anywhere, so neither a path nor a
-// link in it can reach outside.
+// The files of an archive, read as they come. It writes none, and skips links.
 class Archive {
  public:
   struct Member {
@@ -32,6 +31,8 @@ class Archive {
   [[nodiscard]] std::optional<Member> next();
   // The text of that file. Throws IoError.
   [[nodiscard]] std::unique_ptr<Input> open();
+  // Or else its next bytes, just as they are; none at its end.
+  [[nodiscard]] std::string_view read() { return next_block(reader_.get(), fault_); }
   // Why it ended before its last file, if so.
   [[nodiscard]] const std::string& fault() const { return fault_; }
 

@@ -9,6 +9,7 @@
 #include <recount/codec.hpp>
 
 #include "engine/capture/archive.hpp"
+#include "engine/capture/archived_journal.hpp"
 #include "engine/capture/file_reader.hpp"
 #include "engine/capture/sources.hpp"
 
@@ -84,10 +85,6 @@ class SourceReader {
                                   std::optional<Time> modified) {
     if (auto root = root_of_bundle(file)) bundles_.insert(std::move(*root));
     if (looks_like_archive(input)) return read_archive(input, file);
-    if (input.depth() > 0 && file.ends_with("/FORMAT") &&
-        input.window().starts_with("recount journal ")) {
-      throw UsageError(file + ": the archive holds a journal; unpack it and name the folder");
-    }
     if (auto gathering = gathering_in(file, input.window(), modified)) {
       bundles_.insert(gathering->folder);
       spool_->origins().add(std::move(*gathering));
@@ -103,8 +100,7 @@ class SourceReader {
     Archive archive(input);
     bool has_capture = false;
     while (const std::optional<Archive::Member> member = archive.next()) {
-      const std::string path = file + '/' + member->path;
-      has_capture |= read_member(archive, path, member->modified);
+      has_capture |= read_member(archive, file, *member);
     }
     if (!has_capture) return archive.fault().empty() ? "the archive holds none" : archive.fault();
     if (!archive.fault().empty()) {
@@ -115,7 +111,8 @@ class SourceReader {
   }
 
   // Returns whether it is a capture.
-  bool read_member(Archive& archive, const std::string& path, std::optional<Time> modified) {
+  bool read_member(Archive& archive, const std::string& file, const Archive::Member& member) {
+    const std::string path = file + '/' + member.path;
     std::unique_ptr<Input> input;
     try {
       input = archive.open();
@@ -124,7 +121,10 @@ class SourceReader {
       return false;
     }
     const bool is_empty = !input->ensure(1);
-    const auto no_capture = is_log_of_some_pod(path) ? a_pods_log : read(*input, path, modified);
+    if (path.ends_with("/FORMAT") && input->window().starts_with("recount journal "))
+      throw ArchivedJournal(file, member.path.substr(0, member.path.rfind('/') + 1));
+    const auto no_capture =
+        is_log_of_some_pod(path) ? a_pods_log : read(*input, path, member.modified);
     if (no_capture) pass_over(path, *no_capture);
     input->skip_rest();  // here, where it counts towards the limit
     return !no_capture && !is_empty;

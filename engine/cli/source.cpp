@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/capture/archived_journal.hpp"
 #include "engine/capture/import.hpp"
 #include "engine/cli/progress_bar.hpp"
 #include "engine/cli/text.hpp"
@@ -80,7 +81,14 @@ std::unique_ptr<journal::Journal> open_source(const Request& request) {
   if (is_one_journal(request))
     return journal::Journal::open(request.sources.front(), journal::Access::read);
   auto journal = std::make_unique<journal::Journal>(journal::scratch_store(), "the captures");
-  import_sources(request, default_rules(request), *journal);
+  try {
+    import_sources(request, default_rules(request), *journal);
+  } catch (const capture::ArchivedJournal& found) {
+    const bool is_alone = request.sources == std::vector{found.archive} &&
+                          request.payloads.empty() && request.levels.empty();
+    if (!is_alone) throw;
+    return capture::open_archived_journal(found.archive, found.folder);
+  }
   return journal;
 }
 

@@ -68,6 +68,18 @@ class Archives(Case):
                        zipped({"a/b.tgz": tar({"c.zip": zipped(files)}, "gz"), "notes.txt": b"hello"})):
             self.assertEqual(self.digest(packed), clean)
 
+    def test_a_journal_can_be_packed_too(self):
+        journal = self.scratch / "journal"
+        ask("import", "--into", journal, sources=[DEMO / "audit.jsonl.gz"])
+        files = {str(path.relative_to(self.scratch)): path.read_bytes()
+                 for path in journal.rglob("*") if path.is_file()}
+        files[f"journal/../..{self.scratch}/escaped"] = files[f"journal/{self.scratch}/escaped"] = b"x"
+        for packed in (tar(files, "gz"), zipped(files)):
+            self.assertEqual(self.digest(packed), ask("replay", sources=[journal])["digest"])
+            self.assertEqual(len(ask("why", "--at", "14:23:30", sources=[self.scratch / "capture"])["causes"]), 1)
+        self.assertFalse((self.scratch / "escaped").exists())
+        self.assertIn("it holds a journal", run("why", sources=[self.scratch / "capture", DEMO]).stderr)
+
     def test_evidence_names_the_file_within(self):
         packed = self.write("a.zip", zipped({"b.tar": tar({"log.gz": (DEMO / "audit.jsonl.gz").read_bytes()})}))
         (cause,) = ask("why", "--at", "14:23:30", sources=[packed])["causes"]

@@ -33,11 +33,12 @@ void diagnose_node(const Subject& node, Diagnosis& diagnosis) {
     const bool is_expected = seen["spec"]["unschedulable"].is_true() ||
                              (creation_of(seen) && ready->last_transition &&
                               *ready->last_transition < *creation_of(seen) + 1min);
-    return diagnosis.troubles.push_back({.reason = "NotReady",
-                                         .message = ready->reason + ": " + ready->message,
-                                         .since = ready->last_transition,
-                                         .weight = Weight::foundation,
-                                         .patience = is_expected ? 15min : 0min});
+    return diagnosis.troubles.push_back(
+        {.reason = "NotReady",
+         .message = ready->reason + (ready->reason.empty() ? "" : ": ") + ready->message,
+         .since = ready->last_transition,
+         .weight = Weight::foundation,
+         .patience = is_expected ? 15min : 0min});
   }
   for (const char* type : {"NetworkUnavailable", "DiskPressure", "MemoryPressure", "PIDPressure"}) {
     if (const Condition* bad = condition_that(said, type, Truth::yes))
