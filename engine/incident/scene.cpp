@@ -64,7 +64,8 @@ std::optional<Subject> Scene::find(const Name& name) const {
   return resource != nullptr ? std::optional(Subject(*this, *resource)) : std::nullopt;
 }
 
-std::vector<Subject> Scene::all(std::string_view kind, std::optional<std::string> space) const {
+std::vector<Subject> Scene::all(std::string_view kind,
+                                const std::optional<std::string>& space) const {
   std::vector<Subject> found;
   const Name first = make_name(kind, space.value_or(""), "");
   const auto& names = evidence_->by_name();

@@ -73,7 +73,7 @@ class Scene {
   [[nodiscard]] std::optional<Subject> find(const Name& name) const;
   // Of that "group/Kind", and in that namespace if one is given.
   [[nodiscard]] std::vector<Subject> all(std::string_view kind,
-                                         std::optional<std::string> space = {}) const;
+                                         const std::optional<std::string>& space = {}) const;
   // Whether no watch of that one's kind has lost its place so far.
   [[nodiscard]] bool has_no_gap(const Name& name) const;
 

@@ -99,6 +99,20 @@ void blame_container(Json container, Trouble& trouble) {
   trouble.message = facts + (trouble.message.empty() ? "." : ": " + trouble.message);
 }
 
+void explain_start(const Subject& pod, const Exhibit& seen, Trouble& trouble) {
+  trouble.patience = usual_start;
+  for (const Json container : seen["status"]["initContainerStatuses"].items()) {
+    if (container["state"]["running"] && !container["ready"].is_true())
+      trouble.message = "Init container " + container["name"].scalar() + " has not finished.";
+  }
+  trouble.likeness = trouble.reason + trouble.message;
+  heed_warnings(pod, trouble);
+  if (const Json node = seen["spec"]["nodeName"];
+      node && !pod.scene().find({.kind = "Node", .name = node.scalar()}))
+    trouble.remarks.push_back("It is on the Node " + node.scalar() +
+                              ", which is not in the capture.");
+}
+
 void add_leads_of_pod(const Subject& pod, const Exhibit& seen, Diagnosis& diagnosis) {
   const Scene& scene = pod.scene();
   const auto node = scene.find({.kind = "Node", .name = seen["spec"]["nodeName"].scalar()});
@@ -135,18 +149,8 @@ void diagnose_pod(const Subject& pod, Diagnosis& diagnosis) {
   const bool is_starting = trouble.reason.empty() || trouble.reason == "ContainerCreating" ||
                            trouble.reason == "PodInitializing";
   if (is_starting && !has_ended) {
-    trouble.patience = usual_start;
     if (trouble.message.empty() && ready != nullptr) trouble.message = ready->message;
-    for (const Json container : seen["status"]["initContainerStatuses"].items()) {
-      if (container["state"]["running"] && !container["ready"].is_true())
-        trouble.message = "Init container " + container["name"].scalar() + " has not finished.";
-    }
-    trouble.likeness = trouble.reason + trouble.message;
-    heed_warnings(pod, trouble);
-    if (const Json node = seen["spec"]["nodeName"];
-        node && !pod.scene().find({.kind = "Node", .name = node.scalar()}))
-      trouble.remarks.push_back("It is on the Node " + node.scalar() +
-                                ", which is not in the capture.");
+    explain_start(pod, seen, trouble);
   } else if (const Json container = container_with(seen.object(), trouble.reason)) {
     blame_container(container, trouble);
   }
