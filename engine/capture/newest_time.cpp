@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/capture/object.hpp"
+
 namespace recount::capture {
 namespace {
 
@@ -34,6 +36,11 @@ std::optional<Time> deletion_requested(Json metadata) {
   const std::int64_t grace = metadata["deletionGracePeriodSeconds"].integer().value_or(-1);
   if (!deadline || grace < 0 || grace > longest_grace) return std::nullopt;
   return *deadline - std::chrono::seconds(grace);
+}
+
+std::optional<Time> start_of_event(Json event) {
+  return first_of({event["firstTimestamp"], event["deprecatedFirstTimestamp"], event["eventTime"]})
+      .time();
 }
 
 std::optional<Time> time_of_event(Json event) {

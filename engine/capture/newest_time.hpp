@@ -11,7 +11,8 @@ namespace recount::capture {
 [[nodiscard]] std::optional<Time> newest_time(Json object);
 
 [[nodiscard]] std::optional<Time> deletion_requested(Json metadata);
-// When a core Event last happened.
+// When a core Event first happened, and last.
+[[nodiscard]] std::optional<Time> start_of_event(Json event);
 [[nodiscard]] std::optional<Time> time_of_event(Json event);
 
 }  // namespace recount::capture

@@ -57,10 +57,7 @@ void tell_of_object(Json object, const Teller& tell) {
 
 void tell_of_event(Json event, const Teller& tell) {
   const std::optional<Time> last = capture::time_of_event(event);
-  const std::optional<Time> first =
-      capture::first_of(
-          {event["firstTimestamp"], event["deprecatedFirstTimestamp"], event["eventTime"]})
-          .time();
+  const std::optional<Time> first = capture::start_of_event(event);
   if (first < last) tell(first, "first of the Event " + event["reason"].scalar());
   tell(last, "Event " + words_of_event(event));
 }

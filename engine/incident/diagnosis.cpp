@@ -31,12 +31,6 @@ Exhibit recent_warning(const Subject& subject) {
   return last && later_by(*last, 15min) < subject.scene().now.known() ? Exhibit() : events.back();
 }
 
-std::optional<Time> start_of(const Exhibit& event) {
-  return capture::first_of(
-             {event["firstTimestamp"], event["deprecatedFirstTimestamp"], event["eventTime"]})
-      .time();
-}
-
 // Ready often only sums up the conditions that say what is wrong.
 void add_complaints(const Status& said, Trouble& trouble) {
   for (const Condition& condition : said.conditions) {
@@ -59,7 +53,7 @@ std::optional<Trouble> other_sign(const Subject& subject, const Status& said) {
     if (bad != nullptr) return trouble_of(*bad);
   }
   const Exhibit event = recent_warning(subject);
-  const std::optional<Time> start = start_of(event);
+  const std::optional<Time> start = capture::start_of_event(event.object());
   if (!start || later_by(*start, 5min) > capture::time_of_event(event.object()))
     return std::nullopt;
   return Trouble{.reason = event["reason"].scalar(),
@@ -78,7 +72,7 @@ void heed_warnings(const Subject& subject, Trouble& trouble) {
                       : trouble.message.ends_with('.') ? " "
                                                        : ". ") +
                      words_of_event(event.object());
-  if (!trouble.since) trouble.since = start_of(event);
+  if (!trouble.since) trouble.since = capture::start_of_event(event.object());
   trouble.patience = std::min<Duration>(trouble.patience, 1min);
 }
 
