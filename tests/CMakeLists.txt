@@ -87,12 +87,12 @@ if(Python3_FOUND)
       COMMAND sh -c "rm -rf $2 && \"$0\" -B \"$1/$2/generate.py\" $2 && diff -r -x generate.py \"$1/$2\" $2"
               ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/docs/examples ${incident})
   endforeach()
-  foreach(suite bundles public_corpus recordings_corpus)
+  foreach(suite bundles public_corpus record record_cluster recordings_corpus report)
     add_test(NAME Incident.${suite} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
       COMMAND ${Python3_EXECUTABLE} -B tests/incident/${suite}_test.py $<TARGET_FILE:recount>)
     set_tests_properties(Incident.${suite} PROPERTIES SKIP_RETURN_CODE 77)
   endforeach()
-  set_tests_properties(Incident.recordings_corpus PROPERTIES LABELS unsanitized)
+  set_tests_properties(Incident.public_corpus Incident.recordings_corpus PROPERTIES LABELS unsanitized)
 endif()
 
 # Each of these mistakes must fail to compile, and the first error must say what to do.

@@ -10,6 +10,8 @@ recount_library(capture
           json.cpp json_splitter.cpp log_reader.cpp newest_time.cpp object.cpp origins.cpp
           reading.cpp redact.cpp scribe.cpp source_reader.cpp sources.cpp spool.cpp
           watch_reader.cpp yaml_converter.cpp yaml_splitter.cpp
+          recorder/feed.cpp recorder/kubectl.cpp recorder/recorder.cpp recorder/recording.cpp
+          recorder/subprocess.cpp
   PUBLIC recount::engine simdjson::simdjson ZLIB::ZLIB
   PRIVATE fmt::fmt PkgConfig::LibArchive PkgConfig::LibYaml PkgConfig::xxHash)
 recount_precompile(recount_capture <fmt/format.h> <simdjson.h>)

@@ -175,7 +175,7 @@ class Recogniser final : public Pieces {
     } else if (seen.name.name.empty()) {
       bad(seen.line, fmt::format("the {} has no name", kind));
     } else {
-      if (kind == "Event" && (group.empty() || group == "events.k8s.io")) {
+      if (is_core_event(seen.name)) {
         seen.form = Form::event;
         seen.name.group.clear();
       }

@@ -172,8 +172,7 @@ class Historian {
       if (entry.form == Form::object) {
         exists = true;
         uid = entry.uid;
-      } else if (entry.form != Form::gap && entry.form != Form::listed &&
-                 entry.form != Form::told && entry.form != Form::event &&
+      } else if ((entry.form < Form::gap || entry.form == Form::missed) &&
                  (!exists || (uid != 0 && entry.uid != 0 && entry.uid != uid))) {
         tally_->skip(entry.form == Form::unseen ? content_unknown : never_shown);
         continue;

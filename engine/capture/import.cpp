@@ -5,7 +5,6 @@
 #include "engine/capture/chronology.hpp"
 #include "engine/capture/scribe.hpp"
 #include "engine/capture/source_reader.hpp"
-#include "engine/core/packer.hpp"
 
 namespace recount::capture {
 namespace {
@@ -31,7 +30,6 @@ void warn_of_blind_spots(Tally& tally, const journal::Journal& journal) {
 Tally import(const ImportOptions& options, const Readings& readings, const Rules& rules,
              journal::Journal& journal) {
   constexpr std::uint64_t snapshot_interval = 100'000;
-  constexpr std::size_t frame_bytes = 2U << 20U;
 
   core::Writer writer(journal, rules, snapshot_interval);
   Tally tally;
@@ -61,8 +59,7 @@ Tally import(const ImportOptions& options, const Readings& readings, const Rules
     // They come in order of time, so if any is too old, the first is.
     if (entry.stamp.known() && entry.stamp.time < head) refuse_older(observation, journal);
     scribe.write(observation);
-    if (writer.frame().records() >= core::packed_records ||
-        writer.frame().size_in_bytes() >= frame_bytes) {
+    if (writer.is_full()) {
       writer.commit();
       options.progress("writing", tally.kept, chronology.size());
     }

@@ -6,7 +6,20 @@
 
 namespace recount::capture {
 
-void Inventory::add(const Name& name, Source source) {
+void Inventory::add(const Observation& seen, Json body) {
+  const Name& name = seen.name;
+  if (seen.form == Form::told) told_.insert(name);
+  if (seen.form == Form::listed && body) add_whole(name, body["namespace"].scalar());
+  // A log that shows a refusal would also have shown the object.
+  if (!seen.child.kind.empty()) add_kind(seen.child, Source::audit);
+  if (seen.form != Form::object) return;
+  add_kind(name, seen.source);
+  if (!seen.plural.empty()) kinds_by_plural_[{name.group, seen.plural}] = name.kind;
+  if (const Json owner = controller_of(body))
+    add_owner(name, group_of(owner["apiVersion"].text()), owner["kind"].scalar());
+}
+
+void Inventory::add_kind(const Name& name, Source source) {
   if (source != Source::dump) followed_.emplace(name.group, name.kind);
   if (source != Source::audit) listed_.emplace(name.group, name.kind);
   const auto [entry, is_new] = spaces_.try_emplace({name.group, name.kind});
@@ -14,8 +27,10 @@ void Inventory::add(const Name& name, Source source) {
   if (is_new) kinds_by_plural_.try_emplace({name.group, plural_of(name.kind)}, name.kind);
 }
 
-void Inventory::add_plural(const Name& name, const std::string& plural) {
-  kinds_by_plural_[{name.group, plural}] = name.kind;
+void Inventory::add_whole(const Name& kind, const std::string& space) {
+  followed_.emplace(kind.group, kind.kind);
+  listed_.emplace(kind.group, kind.kind);
+  whole_.insert({kind.group, kind.kind, space});
 }
 
 void Inventory::add_owner(const Name& child, const std::string& group, const std::string& kind) {
@@ -87,6 +102,11 @@ bool Inventory::holds(const std::string& group, const std::string& kind,
                       const std::string& space) const {
   const auto found = spaces_.find({group, kind});
   return found != spaces_.end() && found->second.contains(space);
+}
+
+bool Inventory::is_whole(const std::string& group, const std::string& kind,
+                         const std::string& space) const {
+  return whole_.contains({group, kind}) || whole_.contains({group, kind, space});
 }
 
 std::string Inventory::kind_of(const std::string& group, const std::string& plural) const {

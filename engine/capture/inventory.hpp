@@ -11,6 +11,7 @@
 
 #include <recount/name.hpp>
 
+#include "engine/capture/json.hpp"
 #include "engine/capture/observation.hpp"
 
 namespace recount::capture {
@@ -29,15 +30,15 @@ class Inventory {
   // How a kind is known to be of a category.
   enum class Ground : std::uint8_t { definition, shape };
 
-  void add(const Name& name, Source source);
-  void add_plural(const Name& name, const std::string& plural);
-  void add_owner(const Name& child, const std::string& group, const std::string& kind);
+  // What it shows to any kind's reading. Without its body, that leaves out its owner.
+  void add(const Observation& seen, Json body);
+  // An empty namespace stands for all.
+  void add_whole(const Name& kind, const std::string& space);
   void add_reference(const Name& parent, const Name& child);
   void add_category(const Name& name, const std::string& category, Ground ground);
   void add_dependant(const Name& parent, const Name& child, bool shows_creation);
   void add_alias(const Name& name, const Name& alias);
   void add_fact(Fact fact, const std::string& version);
-  void add_told(const Name& name) { told_.insert(name); }
   void add_uid(const Name& name, const std::string& uid) { uids_.try_emplace(name, uid); }
 
   [[nodiscard]] bool has_category(const Name& name, const std::string& category,
@@ -59,6 +60,9 @@ class Inventory {
   [[nodiscard]] bool lists(const std::string& group, const std::string& kind) const;
   [[nodiscard]] bool holds(const std::string& group, const std::string& kind,
                            const std::string& space) const;
+  // Whether a recorder has listed all that there are, even if that is none.
+  [[nodiscard]] bool is_whole(const std::string& group, const std::string& kind,
+                              const std::string& space) const;
   // Empty if the capture has no such kind.
   [[nodiscard]] std::string kind_of(const std::string& group, const std::string& plural) const;
   // How many kinds of owner stand above this kind, one over the other.
@@ -67,7 +71,11 @@ class Inventory {
  private:
   using GroupKind = std::pair<std::string, std::string>;
 
+  void add_kind(const Name& name, Source source);
+  void add_owner(const Name& child, const std::string& group, const std::string& kind);
+
   std::map<GroupKind, std::set<std::string>> spaces_;
+  std::set<Name> whole_;
   std::set<GroupKind> followed_;
   std::set<GroupKind> listed_;
   std::map<GroupKind, std::set<GroupKind>> owners_;

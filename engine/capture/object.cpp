@@ -62,6 +62,10 @@ std::optional<Generation> generation_of(Json object) {
   return generation > 0 && generation < largest * largest ? generation : std::nullopt;
 }
 
+bool is_core_event(const Name& name) {
+  return name.kind == "Event" && (name.group.empty() || name.group == "events.k8s.io");
+}
+
 bool is_deleting(Json object) { return static_cast<bool>(object["metadata"]["deletionTimestamp"]); }
 
 Json controller_of(Json object) {

@@ -28,6 +28,8 @@ namespace recount::capture {
 [[nodiscard]] std::int64_t amount(Json number, std::int64_t fallback = 0);
 
 [[nodiscard]] std::optional<Generation> generation_of(Json object);
+// In either of its groups.
+[[nodiscard]] bool is_core_event(const Name& name);
 [[nodiscard]] bool is_deleting(Json object);
 // Its owner reference with `controller: true`, if any.
 [[nodiscard]] Json controller_of(Json object);

@@ -23,15 +23,16 @@ enum class Form : std::uint8_t {
   refused_delete,  // the Status that refused to delete it
   unseen,          // none: it was changed, and the content is unknown
   gap,             // none: a watch of the kind missed changes. It names no object.
-  listed,          // none: the kind was listed in full. Likewise.
+  listed,          // a recorder's scope, or none: the kind was listed in full. Likewise.
   missed,          // none: a later dump of its kind and namespace lacks it
   told,            // what a log or the user says of it, in a form that its kind knows
   event,           // a core Event, which is evidence and not state. The name is the Event's own.
+  watching,        // its scope, {"context": ..., "namespace": ...}: a recorder was running
 };
 constexpr auto names(Form /*unused*/) {
   return std::array{"object",         "metadata",       "scale",  "deleting", "removal",
                     "refused_create", "refused_delete", "unseen", "gap",      "listed",
-                    "missed",         "told",           "event"};
+                    "missed",         "told",           "event",  "watching"};
 }
 
 enum class Source : std::uint8_t { audit, watch, dump, log, user };

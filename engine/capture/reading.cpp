@@ -33,6 +33,8 @@ Readings::Readings(const std::vector<std::vector<Reading>>& families, Reading fa
 
 void Readings::survey(const Observation& seen, Json object, Inventory& inventory) const {
   const Name& name = seen.name;
+  inventory.add(seen, object);
+  if (seen.form != Form::object) return;
   for (const auto facts : fact_finders_) {
     for (Fact& fact : facts(name, object)) inventory.add_fact(std::move(fact), seen.version);
   }

@@ -94,7 +94,7 @@ class Readings {
  public:
   Readings(const std::vector<std::vector<Reading>>& families, Reading fallback);
 
-  // Adds what one object tells of its kind and its relatives, or of the kind that it defines.
+  // Adds what one observation tells of its kind and its relatives, or of the kind that it defines.
   void survey(const Observation& seen, Json object, Inventory& inventory) const;
   [[nodiscard]] std::optional<Birthmark> birthmark(const Name& name, Json object) const;
 

@@ -94,21 +94,7 @@ void Spool::enter(const Observation& observation, Json body, bool is_journaled) 
   newest_ = std::max(newest_, observation.stamp.known());
   if (observation.source == Source::dump && !is_journaled && body)
     origins_.add(entry.file, observation, body, readings_->birthmark(name, body));
-  survey(observation, body);
-}
-
-void Spool::survey(const Observation& observation, Json body) {
-  const Name& name = observation.name;
-  if (observation.form == Form::told) inventory_.add_told(name);
-  // A log that shows a refusal would also have shown the object.
-  if (!observation.child.kind.empty()) inventory_.add(observation.child, Source::audit);
-  if (observation.form != Form::object) return;
-  inventory_.add(name, observation.source);
-  if (!observation.plural.empty()) inventory_.add_plural(name, observation.plural);
   readings_->survey(observation, body, inventory_);
-  if (const Json owner = controller_of(body)) {
-    inventory_.add_owner(name, group_of(owner["apiVersion"].text()), owner["kind"].scalar());
-  }
 }
 
 // What the capture holds is surveyed again, without them.
@@ -120,7 +106,7 @@ void Spool::drop_foreign_files() {
     if (!entry.is_journaled && origins_.is_foreign(entry.file))
       return tally_->skip("from another cluster");
     const Observation observation = load(entry);
-    survey(observation, parser_.parse(observation.json));
+    readings_->survey(observation, parser_.parse(observation.json), inventory_);
     by_object_.add(entry);
   });
 }

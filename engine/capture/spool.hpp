@@ -41,7 +41,6 @@ class Spool {
 
  private:
   void enter(const Observation& observation, Json body, bool is_journaled);
-  void survey(const Observation& observation, Json body);
   void drop_foreign_files();
   [[nodiscard]] std::uint64_t content_of(const Observation& observation) const;
 

@@ -3,8 +3,7 @@
 
 #include <fmt/format.h>
 
-#include <recount/error.hpp>
-
+#include "engine/cli/answer_json.hpp"
 #include "engine/cli/citations.hpp"
 #include "engine/cli/source.hpp"
 #include "engine/cli/table.hpp"
@@ -18,38 +17,6 @@ namespace {
 using incident::AuditAnswer;
 using incident::Finding;
 using incident::Verdict;
-
-incident::AuditQuestion question_in(const Request& request) {
-  incident::AuditQuestion question{.is_complete = request.is_complete};
-  if (!request.settle) return question;
-  question.settle = incident::parse_duration(*request.settle);
-  if (question.settle) return question;
-  throw UsageError(
-      fmt::format("--settle: \"{}\" is not a duration such as 500ms, 10s or 5m", *request.settle));
-}
-
-void print_as_json(const Console& console, const AuditAnswer& answer) {
-  JsonValue findings = JsonValue::array();
-  for (const Finding& finding : answer.findings) {
-    JsonValue& json = findings.emplace_back();
-    add_identity(json, finding.name, finding.uid);
-    json["verdict"] = name_of(finding.verdict);
-    json["field"] = finding.field;
-    json["reported"] = json_of(finding.reported);
-    json["derived"] = json_of(finding.derived);
-    json["since"] = json_of(finding.since);
-    json["until"] = json_of(finding.until);
-    json["open"] = finding.is_open;
-    json["explanation"] = finding.explanation;
-    json["evidence"] = json_of(finding.evidence);
-  }
-  JsonValue not_compared = JsonValue::object();
-  for (const auto& [reason, names] : answer.not_compared) not_compared[reason] = names.size();
-  print_json(console, {{"compared", answer.compared},
-                       {"findings", std::move(findings)},
-                       {"notCompared", std::move(not_compared)},
-                       {"warnings", answer.warnings}});
-}
 
 std::string span_of(const Finding& finding) {
   if (!finding.since || !finding.until) return "at an unknown time";
@@ -107,12 +74,16 @@ void print_as_text(const Console& console, const AuditAnswer& answer) {
 Exit run_audit(const Request& request) {
   const Rules rules = rules_for(request);
   const incident::Selection selection = selection_for(request);
-  const incident::AuditQuestion question = question_in(request);
+  const incident::AuditQuestion question = audit_question_for(request);
   const auto journal = open_source(request);
   const AuditAnswer answer =
       incident::audit(*journal, rules, selection, question, kinds::auditors());
   for (const std::string& warning : answer.warnings) warn(request.console, warning);
-  (request.is_json() ? print_as_json : print_as_text)(request.console, answer);
+  if (request.is_json()) {
+    print_json(request.console, json_of(answer));
+  } else {
+    print_as_text(request.console, answer);
+  }
   return std::ranges::count(answer.findings, Verdict::contradiction, &Finding::verdict) > 0
              ? Exit::found_fault
              : Exit::answered;

@@ -55,7 +55,9 @@ class Parser {
     timeline->footer(std::string(time_help) +
                      "Example: recount timeline -f audit.log deploy/web --since 10m");
 
+    add_report();
     add_investigations();
+    add_recorder();
 
     CLI::App* replay = reader(
         "replay", "Replay every event, and check that the outcome is as recorded", run_replay);
@@ -108,7 +110,7 @@ class Parser {
       app_.parse(arguments);
       if (app_.get_subcommands().empty()) throw CLI::CallForHelp();
     } catch (const CLI::RequiredError& error) {
-      if (!request_->sources.empty() || request_->folder != ".") throw;
+      if (!request_->sources.empty() || request_->folder != "." || first == "record") throw;
       if (app_.get_subcommand(first)->get_group() == upkeep_group)
         throw CLI::RequiredError("name a journal with -f", error.get_exit_code());
       if (first == "plan")
@@ -148,13 +150,51 @@ class Parser {
     return app;
   }
 
+  void add_report() {
+    CLI::App* report =
+        question("report", "Write one page that shows the whole incident", run_report);
+    report->add_option("--out", request_->out, "The page, or - for standard output")
+        ->required()
+        ->type_name("FILE.html");
+    time(report, "--at", request_->at,
+         "The moment to open on; the default is the end, or an earlier failure if all is well by "
+         "then");
+    time(report, "--since", request_->since, "Start here");
+    time(report, "--until", request_->until, "Stop here");
+    recorded(report);
+    audit_options(report);
+    report->footer(std::string(time_help) +
+                   "Example: recount report -f audit.log -n shop --out incident.html");
+  }
+
+  void add_recorder() {
+    CLI::App* record =
+        command("record", "Watch a cluster through kubectl, and keep what happens", run_record);
+    record->add_option("--into", request_->into, "An earlier recording, or a new folder")
+        ->required()
+        ->type_name("JOURNAL");
+    record
+        ->add_option("kinds", request_->kinds,
+                     "Kinds or categories, as for kubectl; the default is workloads, Nodes, "
+                     "Events, and the other kinds that have machines")
+        ->delimiter(',')
+        ->type_name("KIND");
+    namespace_options(record);
+    record->add_option("--context", request_->context, "The default is the current one")
+        ->type_name("NAME");
+    record->add_option("--kubeconfig", request_->kubeconfig, "As for kubectl")->type_name("FILE");
+    record->add_option("--keep-for", request_->keep_for, "Drop what is older, such as 48h")
+        ->type_name("DURATION");
+    record->add_option("--keep-size", request_->keep_size, "Keep about this much, such as 2GB")
+        ->type_name("SIZE");
+    record->footer(
+        "It only reads, and goes on until Ctrl-C. Other commands can ask the journal meanwhile.\n"
+        "Example: recount record --into flight.journal -n shop --keep-for 48h");
+  }
+
   void add_investigations() {
     CLI::App* audit = question("audit", "Check each reported status against the facts", run_audit);
-    time(audit, "--settle", request_->settle,
-         "How long a report may lag, such as 10s; the default is each kind's own")
-        ->type_name("DURATION");
-    audit->add_flag("--complete", request_->is_complete,
-                    "The capture has every object of the kinds and namespaces that it has");
+    audit_options(audit);
     audit->footer(
         "It knows Deployments, ReplicaSets, StatefulSets, ClusterVersions, provisioning requests, "
         "and the\nkinds of Crossplane and Cluster API. "
@@ -245,11 +285,23 @@ class Parser {
     app->add_option("resource", request_->target, "Only these, such as pods or deploy/web")
         ->type_name("KIND[/NAME]");
     app->add_option("name", name_, "The name, if it is given apart")->type_name("NAME");
+    namespace_options(app);
+    return app;
+  }
+
+  void namespace_options(CLI::App* app) {
     app->add_option("-n,--namespace", request_->space, "Only this namespace")->type_name("NAME");
     app->add_flag("-A,--all-namespaces")
         ->description("All namespaces, which is the default")
         ->excludes("--namespace");
-    return app;
+  }
+
+  void audit_options(CLI::App* app) {
+    time(app, "--settle", request_->settle,
+         "How long a report may lag, such as 10s; the default is each kind's own")
+        ->type_name("DURATION");
+    app->add_flag("--complete", request_->is_complete,
+                  "The capture has every object of the kinds and namespaces that it has");
   }
 
   void recorded(CLI::App* app) {

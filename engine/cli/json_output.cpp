@@ -3,14 +3,10 @@
 #include <utility>
 
 namespace recount::cli {
-namespace {
 
-// In ASCII, so that no control character reaches a terminal. A host's text need not be UTF-8.
-std::string dump(const JsonValue& value, int indent = -1) {
+std::string dump(const JsonValue& value, int indent) {
   return value.dump(indent, ' ', true, JsonValue::error_handler_t::replace);
 }
-
-}  // namespace
 
 void add_identity(JsonValue& object, const Name& name, const std::string& uid) {
   object["group"] = name.group;

@@ -15,6 +15,9 @@ namespace recount::cli {
 
 using JsonValue = nlohmann::ordered_json;
 
+// In ASCII, so that no control character reaches a terminal. A host's text need not be UTF-8.
+[[nodiscard]] std::string dump(const JsonValue& value, int indent = -1);
+
 // Adds group, kind, namespace, name and uid.
 void add_identity(JsonValue& object, const Name& name, const std::string& uid);
 [[nodiscard]] JsonValue json_of(const core::Value& value);

@@ -48,6 +48,17 @@ incident::Selection selection_for(const Request& request) {
   return {request.target, request.space, kinds::short_names()};
 }
 
+incident::AuditQuestion audit_question_for(const Request& request) {
+  return {.settle = duration_of("--settle", request.settle), .is_complete = request.is_complete};
+}
+
+std::optional<Duration> duration_of(std::string_view flag, const std::optional<std::string>& text) {
+  if (!text) return std::nullopt;
+  if (const std::optional<Duration> duration = incident::parse_duration(*text)) return duration;
+  throw UsageError(
+      fmt::format("{}: \"{}\" is not a duration such as 500ms, 10s or 5m", flag, *text));
+}
+
 capture::Tally import_sources(const Request& request, const Rules& rules,
                               journal::Journal& journal) {
   capture::Tally tally;

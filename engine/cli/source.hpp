@@ -10,6 +10,7 @@
 
 #include "engine/capture/tally.hpp"
 #include "engine/cli/commands.hpp"
+#include "engine/incident/audit.hpp"
 #include "engine/incident/moment.hpp"
 #include "engine/incident/selection.hpp"
 
@@ -17,6 +18,10 @@ namespace recount::cli {
 
 [[nodiscard]] Rules rules_for(const Request& request);
 [[nodiscard]] incident::Selection selection_for(const Request& request);
+[[nodiscard]] incident::AuditQuestion audit_question_for(const Request& request);
+// Throws UsageError, which names the flag.
+[[nodiscard]] std::optional<Duration> duration_of(std::string_view flag,
+                                                  const std::optional<std::string>& text);
 
 // Imports the sources with a progress bar, and prints the first of the warnings.
 capture::Tally import_sources(const Request& request, const Rules& rules,

@@ -1,4 +1,4 @@
-#include "engine/cli/json_output.hpp"
+#include "engine/cli/answer_json.hpp"
 #include "engine/cli/source.hpp"
 #include "engine/cli/status_view.hpp"
 #include "engine/cli/text.hpp"
@@ -26,22 +26,6 @@ JsonValue side_of(const Status& status) {
   return side;
 }
 
-JsonValue json_of_detail(const incident::Detail& detail) {
-  JsonValue json = JsonValue::object();
-  for (const incident::Detail::Fact& fact : detail.facts)
-    std::visit([&](const auto& value) { json[fact.key] = value; }, fact.value);
-  for (const auto& [key, columns, rows] : detail.tables) {
-    json[key] = JsonValue::array();
-    for (const incident::Detail::Words& row : rows) {
-      JsonValue& entry = json[key].emplace_back();
-      for (std::size_t column = 0; column < columns.size(); ++column)
-        entry[columns[column]] = row[column];
-    }
-  }
-  json["remarks"] = detail.remarks;
-  return json;
-}
-
 JsonValue entry_for(const incident::ResourceStatus& resource) {
   const Status& derived = resource.derived;
   JsonValue entry;
@@ -57,7 +41,7 @@ JsonValue entry_for(const incident::ResourceStatus& resource) {
   if (resource.reported)
     entry["reported"]["observedGeneration"] = number_or_null(resource.reported->generation);
   entry["notes"] = derived.notes;
-  if (resource.detail) entry["detail"] = json_of_detail(*resource.detail);
+  if (resource.detail) entry["detail"] = json_of(*resource.detail);
   return entry;
 }
 

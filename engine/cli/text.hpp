@@ -22,6 +22,11 @@ namespace recount::cli {
 [[nodiscard]] std::string counted(std::uint64_t count, std::string_view noun);
 [[nodiscard]] std::string grouped(std::uint64_t number);
 
+// "1.5 MB"
+[[nodiscard]] std::string in_units(std::uint64_t bytes);
+// Of --keep-size. Throws UsageError.
+[[nodiscard]] std::uint64_t parse_size(std::string_view text);
+
 // "(none)" for nothing.
 [[nodiscard]] std::string to_text(const core::Value& value);
 

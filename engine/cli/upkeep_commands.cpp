@@ -1,6 +1,5 @@
 // The commands that look after a journal's folder.
 #include <algorithm>
-#include <charconv>
 
 #include <fmt/format.h>
 
@@ -10,19 +9,9 @@
 #include "engine/cli/source.hpp"
 #include "engine/cli/table.hpp"
 #include "engine/cli/text.hpp"
-#include "engine/core/index.hpp"
 
 namespace recount::cli {
 namespace {
-
-constexpr auto units = std::to_array<std::string_view>({"B", "kB", "MB", "GB", "TB"});
-
-std::string in_units(std::uint64_t bytes) {
-  auto amount = static_cast<double>(bytes);
-  std::size_t unit = 0;
-  for (; amount >= 999.5 && unit + 1 < units.size(); ++unit) amount /= 1000;
-  return fmt::format("{:.3g} {}", amount, units.at(unit));
-}
 
 std::string record_at(Sequence sequence, std::optional<Time> time) {
   return fmt::format("@{}{}", number(sequence), time ? ", at " + format_time(*time) : "");
@@ -129,31 +118,10 @@ JsonValue json_of(const std::optional<Repair::Loss>& loss) {
               : JsonValue();
 }
 
-std::uint64_t parse_size(std::string_view text) {
-  std::uint32_t amount = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), amount);
-  const std::string_view unit(end, text.end());
-  for (std::uint64_t scale = 1, binary = 1; const std::string_view known : units) {
-    const std::string letter = known == "kB" ? "K" : std::string(known.substr(0, 1));
-    const bool is_binary = unit == letter + "i" || unit == letter + "iB";
-    const bool matches = is_binary || unit == known || unit == letter || unit == letter + "B";
-    if (error == std::errc() && matches && amount <= UINT64_MAX / binary)
-      return amount * (is_binary ? binary : scale);
-    scale *= 1000;
-    binary *= 1024;
-  }
-  throw UsageError(
-      fmt::format("--keep-size: \"{}\" is not a size; write a whole number and a unit, as in "
-                  "800kB, 1500MB or 2Gi",
-                  text));
-}
-
 // The last record that is wholly before it.
 Sequence last_before(const Request& request, const std::string& text) try {
   const auto journal = journal::Journal::open(request.folder, journal::Access::read);
-  const incident::Moment moment = incident::find_moment(*journal, text);
-  if (moment.is_record) return std::max(moment.through, Sequence{1}) - 1;
-  return core::last_record_by(*journal, *moment.time - Duration(1));
+  return incident::last_before(*journal, incident::find_moment(*journal, text));
 } catch (const PrunedError&) {
   return Sequence::none;
 }

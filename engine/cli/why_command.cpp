@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "engine/capture/object.hpp"
+#include "engine/cli/answer_json.hpp"
 #include "engine/cli/citations.hpp"
 #include "engine/cli/source.hpp"
 #include "engine/cli/table.hpp"
@@ -16,45 +17,6 @@ namespace {
 using incident::Cause;
 using incident::Identity;
 using incident::WhyAnswer;
-
-JsonValue json_of_all(const std::vector<Identity>& identities) {
-  JsonValue all = JsonValue::array();
-  for (const auto& [name, uid] : identities) add_identity(all.emplace_back(), name, uid);
-  return all;
-}
-
-JsonValue json_of_edit(const incident::Edit& edit) {
-  JsonValue json;
-  add_identity(json, edit.name, "");
-  json.erase("uid");
-  json["time"] = json_of(edit.stamp.known());
-  json["by"] = edit.author.empty() ? JsonValue() : JsonValue(edit.author);
-  json["summary"] = edit.summary;
-  json["fields"] = JsonValue::array();
-  for (const incident::FieldChange& field : edit.fields) json["fields"].push_back(json_of(field));
-  json["evidence"] = json_of(edit.evidence);
-  return json;
-}
-
-JsonValue json_of_causes(const std::vector<Cause>& causes) {
-  JsonValue all = JsonValue::array();
-  for (const Cause& cause : causes) {
-    JsonValue& json = all.emplace_back();
-    add_identity(json, cause.subject.name, cause.subject.uid);
-    json["reason"] = cause.reason;
-    json["message"] = cause.message;
-    json["since"] = json_of(cause.since);
-    json["symptom"] = cause.symptom;
-    json["path"] = json_of_all(cause.path);
-    json["evidence"] = json_of(cause.evidence);
-    json["alike"] = json_of_all(cause.alike);
-    json["victims"] = json_of_all(cause.victims);
-    json["mayBeVictim"] = cause.may_be_victim;
-    json["change"] = cause.edit ? json_of_edit(*cause.edit) : JsonValue();
-    json["remarks"] = cause.remarks;
-  }
-  return all;
-}
 
 // Without the namespace, which the title has.
 std::string listed(const std::vector<Identity>& identities, std::string_view between,
@@ -213,14 +175,7 @@ Exit run_why(const Request& request) {
       request.console.out << "That is the end of the source; --at asks about an earlier moment.\n";
     return Exit::answered;
   }
-  print_json(request.console, {{"at", json_of(answer.moment.time)},
-                               {"estimated", answer.is_estimated},
-                               {"examined", answer.examined},
-                               {"causes", json_of_causes(answer.causes)},
-                               {"underWay", json_of_causes(answer.under_way)},
-                               {"leftovers", json_of_causes(answer.leftovers)},
-                               {"limits", answer.limits},
-                               {"warnings", answer.warnings}});
+  print_json(request.console, json_of(answer));
   return Exit::answered;
 }
 

@@ -12,19 +12,15 @@
 #include "engine/core/snapshot.hpp"
 
 namespace recount::core {
-namespace {
-
-using journal::Table;
 
 std::uint64_t bytes_of_history(const journal::Journal& journal) {
+  using journal::Table;
   std::uint64_t bytes = 0;
   for (const Table table :
        {Table::packed, Table::index, Table::attachments, Table::snapshots, Table::commits})
     bytes += journal.bytes_in(table);
   return bytes;
 }
-
-}  // namespace
 
 World load_base(const journal::Journal& journal, const Rules& rules) {
   const journal::Snapshot base = journal.base_snapshot();

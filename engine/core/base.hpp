@@ -15,6 +15,8 @@ namespace recount::core {
 // VersionError if a machine cannot take it.
 [[nodiscard]] World load_base(const journal::Journal& journal, const Rules& rules);
 
+// What a retention counts.
+[[nodiscard]] std::uint64_t bytes_of_history(const journal::Journal& journal);
 // The last record that the retention has no need of.
 [[nodiscard]] Sequence last_unwanted(const journal::Journal& journal, const Retention& retention);
 

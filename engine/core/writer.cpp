@@ -26,6 +26,11 @@ Writer::Writer(journal::Journal& journal, Rules rules, std::uint64_t snapshot_in
   adopted_ = world().head != Sequence::none && world().ruleset == ruleset_;
 }
 
+bool Writer::is_full() const {
+  constexpr std::size_t frame_bytes = 2U << 20U;
+  return frame_.records() >= packed_records || frame_.size_in_bytes() >= frame_bytes;
+}
+
 void Writer::check_rules() const {
   if (const auto changed = ruleset_.unraised_revisions(world().ruleset); !changed.empty()) {
     throw VersionError(

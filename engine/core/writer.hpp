@@ -40,6 +40,9 @@ class Writer {
   [[nodiscard]] Catalog& catalog() { return replay_.catalog(); }
   [[nodiscard]] const FrameBuilder& frame() const { return frame_; }
 
+  // Whether a writer on its own should commit before it writes more.
+  [[nodiscard]] bool is_full() const;
+
   // If the journal was last written under other rules, adds a record of what these conclude
   // differently. `write` calls it.
   void adopt_rules(Stamp stamp);

@@ -35,6 +35,7 @@ class Auditing {
             starts.emplace_hint(starts.end(), record.sequence, record.stamp);
         });
     replay_.seek(Sequence::none);
+    gaps_.note(replay_.world());
     replay_.walk(Sequence::last, [&](const core::Replay::Step& step) {
       note(step.record);
       const auto next = starts.find(step.record.sequence + 1);
@@ -52,7 +53,7 @@ class Auditing {
     std::ranges::stable_sort(answer_.findings, {}, [](const Finding& finding) {
       return std::tie(finding.verdict, finding.since, finding.name, finding.field);
     });
-    answer_.warnings = gap_warnings(replay_.world());
+    answer_.warnings = gaps_.warnings();
     if (evidence_.by_name().empty() && replay_.world().head != Sequence::none)
       answer_.warnings.emplace_back("a host's journal holds no reports, so nothing is compared");
     return std::move(answer_);
@@ -65,6 +66,7 @@ class Auditing {
     for (const core::Wave::Changed& changed : replay_.fold().changed()) mark(changed.resource);
     const Resource* resource = replay_.world().find(record.addressee());
     if (record.type == RecordType::coverage) {
+      gaps_.note(replay_.world());
       for (const Incarnation audited : dockets_ | std::views::keys) changed_.insert(audited);
     }
     if (auto gone = resource == nullptr ? dockets_.extract(record.addressee())
@@ -151,6 +153,7 @@ class Auditing {
   Evidence evidence_;
   Scene scene_;
   Stamp last_;
+  Gaps gaps_;
   std::set<Incarnation> changed_;  // since they were last reviewed
   std::set<Incarnation> dumped_later_;
   std::map<Incarnation, Docket> dockets_;

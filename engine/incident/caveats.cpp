@@ -1,22 +1,52 @@
 #include "engine/incident/caveats.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace recount::incident {
 
-std::vector<std::string> gap_warnings(const core::World& world) {
+void Gaps::note(const core::World& world) {
+  for (const auto& [key, gap] : world.gaps) {
+    const Name kind{.group = key.first, .kind = key.second};
+    const auto [latest, is_first] = latest_.try_emplace(kind);
+    if (is_first || entries_[latest->second].gap.since != gap.since) {
+      latest->second = entries_.size();
+      entries_.emplace_back();
+    }
+    entries_[latest->second] = {kind, gap};
+  }
+}
+
+std::vector<std::string> Gaps::warnings() const {
+  constexpr std::size_t most = 10;
   const auto when = [](Stamp stamp) {
     return stamp.known() ? format_time(stamp.time) : "an unknown time";
   };
+  const auto end_of = [](const core::Gap& gap) {
+    return gap.until ? gap.until->time : Time::max();
+  };
+  std::vector<Entry> entries = entries_;
+  std::ranges::stable_sort(entries, {}, [](const Entry& entry) { return entry.gap.since.time; });
+  std::vector<std::pair<core::Gap, std::set<std::string>>> outages;
+  for (const auto& [kind, gap] : entries) {
+    // One that never ends must not swallow all that come later.
+    if (outages.empty() || gap.since.time > end_of(outages.back().first) ||
+        gap.until.has_value() != outages.back().first.until.has_value()) {
+      outages.emplace_back().first = gap;
+    }
+    if (end_of(gap) > end_of(outages.back().first)) outages.back().first.until = gap.until;
+    outages.back().second.insert(kind.kind);
+  }
   std::vector<std::string> warnings;
-  warnings.reserve(world.gaps.size());
-  for (const auto& [kind, gap] : world.gaps) {
-    warnings.push_back(
-        fmt::format("the capture has a gap: it misses changes to {} objects from {} {}",
-                    kind.second, when(gap.since), gap.until ? "to " + when(*gap.until) : "on"));
+  const std::size_t earlier = outages.size() - std::min(outages.size(), most);
+  if (earlier > 0) warnings.push_back(fmt::format("the capture has {} earlier gaps", earlier));
+  for (const auto& [gap, kinds] : outages | std::views::drop(earlier)) {
+    warnings.push_back(fmt::format(
+        "the capture has a gap: it misses changes to {} objects from {} {}", fmt::join(kinds, ", "),
+        when(gap.since), gap.until ? "to " + when(*gap.until) : "on"));
   }
   return warnings;
 }

@@ -11,7 +11,28 @@
 
 namespace recount::incident {
 
-[[nodiscard]] std::vector<std::string> gap_warnings(const core::World& world);
+// Gathers the gaps that a replay passes; a world knows only the latest of each kind.
+class Gaps {
+ public:
+  struct Entry {
+    Name kind;
+    core::Gap gap;
+  };
+
+  Gaps() = default;
+  explicit Gaps(const core::World& world) { note(world); }
+
+  // To be called after each record of coverage.
+  void note(const core::World& world);
+
+  [[nodiscard]] const std::vector<Entry>& all() const { return entries_; }
+  // One for each outage, however many kinds it hit.
+  [[nodiscard]] std::vector<std::string> warnings() const;
+
+ private:
+  std::vector<Entry> entries_;
+  std::map<Name, std::size_t> latest_;
+};
 
 // For each resource with descendants that may be out of date, how many they are.
 [[nodiscard]] std::map<Incarnation, std::size_t> doubtful_descendants(const core::World& world);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -27,6 +28,8 @@ struct Detail {
   std::vector<Fact> facts;
   std::vector<Table> tables;
   Words remarks;  // whole sentences
+  // The headings that its children go under, which sort in their order.
+  std::map<Name, std::string> tiers;
 };
 
 // The rules and the time of the question.

@@ -38,8 +38,7 @@ Evidence::Evidence(const journal::Journal& journal, Sequence through) {
         {sequence, seen.stamp, seen.form, seen.source, stored_.append(bytes)});
     if (seen.source == capture::Source::audit || seen.source == capture::Source::watch)
       end_of_streams_ = std::max(end_of_streams_, seen.stamp.known());
-    if (seen.form == Form::object) inventory_.add(seen.name, seen.source);
-    if (!seen.child.kind.empty()) inventory_.add(seen.child, seen.source);
+    inventory_.add(seen, seen.form == Form::listed ? parser.parse(seen.json) : Json());
     if (seen.form == Form::event) {
       const auto [subject, uid] = subject_of_event(parser.parse(seen.json));
       // A kubelet gives its Node's name in place of the uid.

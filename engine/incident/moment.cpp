@@ -95,6 +95,13 @@ Moment find_moment(const journal::Journal& journal, std::string_view text) {
       .through = through, .time = time, .is_record = false, .is_beyond_end = last && time > *last};
 }
 
+Sequence last_before(const journal::Journal& journal, const std::optional<Moment>& moment) {
+  if (!moment) return Sequence::none;
+  if (!moment->is_record && moment->time)
+    return core::last_record_by(journal, *moment->time - Duration(1));
+  return moment->through == Sequence::none ? Sequence::none : moment->through - 1;
+}
+
 std::optional<Duration> parse_duration(std::string_view text) {
   constexpr auto units = std::to_array<std::pair<std::string_view, Duration>>(
       {{"ns", 1ns}, {"us", 1us}, {"ms", 1ms}, {"s", 1s}, {"m", 1min}, {"h", 1h}, {"d", 24h}});

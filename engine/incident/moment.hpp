@@ -22,6 +22,10 @@ struct Moment {
 // end. Throws UsageError.
 [[nodiscard]] Moment find_moment(const journal::Journal& journal, std::string_view text);
 
+// The last record that is wholly before it; none if there is no moment.
+[[nodiscard]] Sequence last_before(const journal::Journal& journal,
+                                   const std::optional<Moment>& moment);
+
 // "500ms", "10s", "1h30m" or "2d".
 [[nodiscard]] std::optional<Duration> parse_duration(std::string_view text);
 

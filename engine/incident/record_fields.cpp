@@ -63,6 +63,15 @@ std::vector<Field> ruleset_fields(const core::Ruleset& ruleset) {
 
 }  // namespace
 
+std::string title_of(const core::Record& record, const core::Replay& replay) {
+  if (record.type == RecordType::event)
+    return replay.catalog().at(record.declared, core::Catalog::Sort::event).name;
+  const core::Resource* created =
+      record.type == RecordType::create ? replay.fold().find(record.sequence) : nullptr;
+  return created != nullptr && created->origin == Origin::found ? "first seen"
+                                                                : std::string(name_of(record.type));
+}
+
 std::vector<Field> fields_of(const core::Record& record, const core::Replay& replay) {
   switch (record.type) {
     case RecordType::create: return creation_fields(decode<core::Creation>(record.payload), replay);

@@ -24,12 +24,13 @@ void Review::compare(std::string field, bool agrees, const std::function<Discrep
 bool Review::sees_all(std::string_view kind) {
   const Name child = make_name(kind, subject_.name().space, "");
   const capture::Inventory& inventory = subject_.scene().evidence().inventory();
-  const bool saw_all_made =
-      subject_.origin() == Origin::born && inventory.follows(child.group, child.kind);
+  const bool saw_all =
+      (subject_.origin() == Origin::born && inventory.follows(child.group, child.kind)) ||
+      inventory.is_whole(child.group, child.kind, child.space);
   rest_on(child);
-  if (!saw_all_made && !inventory.holds(child.group, child.kind, child.space)) {
+  if (!saw_all && !inventory.holds(child.group, child.kind, child.space)) {
     obstacle = fmt::format("the capture has no {}s to count", child.kind);
-  } else if (!saw_all_made && !is_declared_complete_) {
+  } else if (!saw_all && !is_declared_complete_) {
     obstacle = fmt::format("the capture may lack some {}s; if it has them all, add --complete",
                            child.kind);
   } else if (std::ranges::any_of(subject_.children(), &Subject::is_in_doubt)) {

@@ -33,17 +33,17 @@ std::size_t edit_distance(std::string_view one, std::string_view other) {
   return row.back();
 }
 
-std::string suggest(std::string_view wanted, const std::set<std::string>& choices) {
-  const auto nearest = std::ranges::min_element(
-      choices, {}, [&](const std::string& choice) { return edit_distance(wanted, choice); });
-  return nearest == choices.end() ? "" : fmt::format("; the nearest is {}", *nearest);
-}
-
 std::string qualified(const Name& name) {
   return lower_case(name.kind) + '.' + (name.group.empty() ? "core" : name.group);
 }
 
 }  // namespace
+
+std::string suggest(std::string_view wanted, const std::set<std::string>& choices) {
+  const auto nearest = std::ranges::min_element(
+      choices, {}, [&](const std::string& choice) { return edit_distance(wanted, choice); });
+  return nearest == choices.end() ? "" : fmt::format("; the nearest is {}", *nearest);
+}
 
 Selection::Selection(std::string_view target, std::optional<std::string> space,
                      std::span<const ShortName> short_names)

@@ -48,6 +48,9 @@ class Selection {
   std::span<const ShortName> short_names_;
 };
 
+// "; the nearest is pod", or nothing if there is no choice.
+[[nodiscard]] std::string suggest(std::string_view wanted, const std::set<std::string>& choices);
+
 // The name of every resource that the journal has had since its base.
 [[nodiscard]] std::set<Name> census(const journal::Journal& journal);
 

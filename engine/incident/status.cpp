@@ -60,7 +60,7 @@ StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
   replay.seek(moment.through);
   if (!moment.is_record && moment.time) replay.fold().advance(*moment.time);
 
-  StatusAnswer answer{.moment = moment, .warnings = gap_warnings(replay.world())};
+  StatusAnswer answer{.moment = moment, .warnings = Gaps(replay.world()).warnings()};
   answer.is_estimated = moment.through != Sequence::none &&
                         core::stamp_of(journal, moment.through).timing == Timing::estimated;
   const std::map<Incarnation, std::size_t> doubts = doubtful_descendants(replay.world());

@@ -1,11 +1,9 @@
 #include "engine/incident/timeline.hpp"
 
 #include <algorithm>
-#include <deque>
 
-#include "engine/capture/observation.hpp"
-#include "engine/core/index.hpp"
 #include "engine/incident/caveats.hpp"
+#include "engine/incident/provenance.hpp"
 #include "engine/incident/record_fields.hpp"
 
 namespace recount::incident {
@@ -14,43 +12,6 @@ namespace {
 using core::Aspect;
 using core::Record;
 using core::Resource;
-
-// Finds where in a capture each record came from. It must be asked in order of sequence.
-class Provenance {
- public:
-  explicit Provenance(const journal::Journal& journal) : journal_(&journal) {}
-
-  void fill(TimelineEntry& entry) {
-    while (!ahead_.empty() && ahead_.front().sequence < entry.sequence) ahead_.pop_front();
-    if (ahead_.empty() && !exhausted_) read_ahead(entry.sequence);
-    if (ahead_.empty() || ahead_.front().sequence != entry.sequence) return;
-    auto observation = decode<capture::Observation>(ahead_.front().bytes);
-    entry.file = std::move(observation.file);
-    entry.line = observation.line;
-    entry.user = std::move(observation.user);
-  }
-
- private:
-  void read_ahead(Sequence from) {
-    constexpr std::size_t at_once = 2000;
-    journal_->read_attachments(from, [this](Sequence sequence, std::string_view bytes) {
-      ahead_.push_back({sequence, std::string(bytes)});
-      return ahead_.size() < at_once;
-    });
-    exhausted_ = ahead_.size() < at_once;
-  }
-
-  const journal::Journal* journal_;
-  std::deque<journal::Attachment> ahead_;
-  bool exhausted_ = false;
-};
-
-Sequence last_before(const journal::Journal& journal, const std::optional<Moment>& since) {
-  if (!since) return Sequence::none;
-  if (!since->is_record && since->time)
-    return core::last_record_by(journal, *since->time - Duration(1));
-  return since->through == Sequence::none ? Sequence::none : since->through - 1;
-}
 
 bool is_wanted(std::string_view field, const std::vector<std::string>& wanted) {
   return wanted.empty() || std::ranges::any_of(wanted, [&](const std::string& name) {
@@ -93,18 +54,13 @@ void add_changes(const core::Fold& fold, const Selection& selection,
 }
 
 TimelineEntry entry_for(const Record& record, const core::Replay& replay) {
-  TimelineEntry entry{
-      .sequence = record.sequence,
-      .stamp = record.stamp,
-      .type = record.type,
-      .event = record.type == RecordType::event
-                   ? replay.catalog().at(record.declared, core::Catalog::Sort::event).name
-                   : std::string(name_of(record.type))};
+  TimelineEntry entry{.sequence = record.sequence,
+                      .stamp = record.stamp,
+                      .type = record.type,
+                      .event = title_of(record, replay)};
   if (const Resource* resource = replay.fold().find(record.addressee())) {
     entry.name = resource->name;
     entry.uid = resource->uid();
-    if (record.type == RecordType::create && resource->origin == Origin::found)
-      entry.event = "first seen";
   }
   return entry;
 }
@@ -118,18 +74,25 @@ std::vector<std::string> walk_timeline(core::Replay& replay, const Selection& se
   Provenance provenance(journal);
   const Sequence start = std::min(last_before(journal, question.since), question.until.through);
   replay.seek(start > journal.base() ? start : Sequence::none);
+  Gaps gaps(replay.world());
   replay.walk(question.until.through, [&](const core::Replay::Step& step) {
+    if (step.record.type == RecordType::coverage) gaps.note(replay.world());
     TimelineEntry entry = entry_for(step.record, replay);
     add_changes(replay.fold(), selection, question, entry);
     const bool addressed = entry.name ? selection.includes(*entry.name) : selection.is_everything();
     if (entry.changes.empty() && !(question.every_record && addressed)) return;
     if (question.every_record) {
       entry.fields = fields_of(step.record, replay);
-      provenance.fill(entry);
+      if (const auto* origin = provenance.of(entry.sequence);
+          origin != nullptr && origin->first == entry.sequence) {
+        entry.file = origin->file;
+        entry.line = origin->line;
+        entry.user = origin->user;
+      }
     }
     visit(entry);
   });
-  if (question.until.is_record || !question.until.time) return gap_warnings(replay.world());
+  if (question.until.is_record || !question.until.time) return gaps.warnings();
 
   // The timers that no record shows.
   replay.fold().advance(*question.until.time);
@@ -143,7 +106,7 @@ std::vector<std::string> walk_timeline(core::Replay& replay, const Selection& se
     entry.stamp = entry.changes.front().stamp;
     visit(entry);
   }
-  return gap_warnings(replay.world());
+  return gaps.warnings();
 }
 
 }  // namespace recount::incident

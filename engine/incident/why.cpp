@@ -211,7 +211,7 @@ WhyAnswer why_at(const journal::Journal& journal, const Rules& rules, const Sele
   if (!moment.is_record && moment.time) replay.fold().advance(*moment.time);
   const Evidence evidence(journal, moment.through);
   Scene scene(replay.world(), evidence);
-  WhyAnswer answer{.moment = moment, .limits = gap_warnings(replay.world())};
+  WhyAnswer answer{.moment = moment, .limits = Gaps(replay.world()).warnings()};
   answer.is_estimated = moment.through != Sequence::none &&
                         core::stamp_of(journal, moment.through).timing == Timing::estimated;
   if (moment.time)

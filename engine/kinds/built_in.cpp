@@ -61,6 +61,15 @@ std::span<const incident::ShortName> short_names() {
   return names;
 }
 
+bool is_worth_recording(const Name& kind, const capture::Readings& readings) {
+  std::vector<std::string_view> wanted{"/Event", "apps/DaemonSet", "batch/Job"};
+  for (const incident::Diagnoser& diagnoser : diagnosers()) {
+    if (diagnoser.remit.machine == nullptr) wanted.push_back(diagnoser.remit.kind);
+  }
+  return derives_status(readings.of(kind).machine->name) ||
+         std::ranges::any_of(wanted, [&](std::string_view one) { return is_of_kind(kind, one); });
+}
+
 bool derives_status(std::string_view machine) { return machine != generic::Object::kind; }
 
 }  // namespace recount::kinds

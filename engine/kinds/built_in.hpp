@@ -21,6 +21,9 @@ namespace recount::kinds {
 
 [[nodiscard]] std::span<const incident::ShortName> short_names();
 
+// Whether a recorder takes the kind unasked: it has a machine, or `why` looks to it.
+[[nodiscard]] bool is_worth_recording(const Name& kind, const capture::Readings& readings);
+
 // Whether the machine derives conditions and counts, rather than only judge a report.
 [[nodiscard]] bool derives_status(std::string_view machine);
 

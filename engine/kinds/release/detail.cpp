@@ -181,6 +181,8 @@ class Reviewer {
           level_of(manifest), name, seen != data_->operators.end() ? seen->second.version() : ""});
       std::ranges::move(standing_of(position - 1), std::back_inserter(row));
       gated.insert(name);
+      if (const std::string level = level_of(manifest); !level.empty())
+        detail_.tiers[manifest.object] = "run level " + level;
       if (data_->is_inferred && !has_known_level(name) && !data_->hearsay->levels.contains(name))
         assumed.insert(name);
     }

@@ -141,8 +141,9 @@ void audit_deployment(Review& review) {
     return set == nullptr || !data.spec.selector.matches(set->labels) ||
            (set->spec.replicas == 0 && child.reported().count("replicas").value_or(0) == 0);
   });
-  const bool has_pods =
-      deployment.scene().evidence().inventory().holds("", "Pod", deployment.name().space);
+  const capture::Inventory& inventory = deployment.scene().evidence().inventory();
+  const std::string& space = deployment.name().space;
+  const bool has_pods = inventory.holds("", "Pod", space) || inventory.is_whole("", "Pod", space);
   for (const Count& sum : sums_of(sets, data.new_set)) {
     const Replicas claimed = deployment.reported().count(sum.name).value_or(0);
     const bool is_true_of_pods = has_pods && derived.count(sum.name) == claimed;

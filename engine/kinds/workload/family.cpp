@@ -44,7 +44,9 @@ Selector read_selector(Json selector) {
 }
 
 Sight sight_of(const Sighting& seen, const std::string& group, const std::string& kind) {
-  if (seen.origin == Origin::born && seen.inventory.follows(group, kind)) return Sight::complete;
+  if ((seen.origin == Origin::born && seen.inventory.follows(group, kind)) ||
+      seen.inventory.is_whole(group, kind, seen.name.space))
+    return Sight::complete;
   return seen.inventory.holds(group, kind, seen.name.space) ? Sight::assumed : Sight::none;
 }
 

@@ -1,0 +1,115 @@
+#include "engine/capture/recorder/kubectl.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <ranges>
+#include <system_error>
+
+#include <fmt/core.h>
+
+#include <recount/error.hpp>
+
+#include "engine/capture/object.hpp"
+
+namespace recount::capture {
+namespace {
+
+std::vector<std::string> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string> pieces;
+  for (std::size_t start = text.find_first_not_of(separators); start < text.size();) {
+    const std::size_t end = text.find_first_of(separators, start);
+    pieces.emplace_back(text.substr(start, end - start));
+    start = text.find_first_not_of(separators, end);
+  }
+  return pieces;
+}
+
+std::string percent_encoded(std::string_view text) {
+  std::string encoded;
+  for (const char letter : text) {
+    const auto byte = static_cast<unsigned char>(letter);
+    encoded += std::isalnum(byte) != 0 || letter == '-' ? std::string(1, letter)
+                                                        : fmt::format("%{:02X}", byte);
+  }
+  return encoded;
+}
+
+// A cell may be empty, so each is found by where its heading starts.
+ServedKind kind_in(std::string_view row, std::string_view headings) {
+  const auto cell = [&](std::string_view heading) -> std::string {
+    const std::size_t start = headings.find(heading);
+    return start < row.size() ? std::string(row.substr(start, row.find(' ', start) - start)) : "";
+  };
+  return {.api_version = cell("APIVERSION"),
+          .kind = cell("KIND"),
+          .plural = cell("NAME"),
+          .is_namespaced = cell("NAMESPACED") == "true",
+          .short_names = split(cell("SHORTNAMES"), ","),
+          .categories = split(cell("CATEGORIES"), ",")};
+}
+
+}  // namespace
+
+Name ServedKind::name() const { return {.group = group_of(api_version), .kind = kind}; }
+
+std::string ServedKind::title() const {
+  const std::string group = group_of(api_version);
+  return group.empty() ? plural : plural + '.' + group;
+}
+
+Kubectl::Kubectl(Options options) : options_(std::move(options)) {
+  if (options_.context) return;
+  const auto lines = split(run({"config", "current-context"})->out, "\n");
+  if (!lines.empty()) options_.context = lines.front();
+}
+
+// It fails if any one API is down, as some are in an incident, and still prints the others.
+std::vector<ServedKind> Kubectl::served_kinds() const {
+  const auto answer = run({"api-resources", "--verbs=list,watch", "--output=wide"});
+  const std::vector<std::string> rows = split(answer->out, "\n");
+  std::vector<ServedKind> kinds;
+  for (const std::string& row : rows | std::views::drop(1)) {
+    if (ServedKind kind = kind_in(row, rows.front()); !kind.api_version.empty())
+      kinds.push_back(std::move(kind));
+  }
+  if (!kinds.empty()) return kinds;
+  throw IoError("kubectl cannot tell which kinds the cluster has: " + complaint_of(*answer));
+}
+
+std::unique_ptr<Subprocess> Kubectl::get(
+    const ServedKind& kind, const std::vector<std::pair<std::string, std::string>>& query) const {
+  std::string path = (kind.name().group.empty() ? "/api/" : "/apis/") + kind.api_version;
+  if (kind.is_namespaced && !space().empty()) path += "/namespaces/" + percent_encoded(space());
+  path += '/' + kind.plural;
+  for (char joint = '?'; const auto& [key, value] : query) {
+    if (!value.empty()) path += std::exchange(joint, '&') + key + '=' + percent_encoded(value);
+  }
+  return start({"get", "--raw", path});
+}
+
+std::string Kubectl::complaint_of(const Subprocess& process) {
+  const std::vector<std::string> lines = split(process.err, "\r\n");
+  return lines.empty() ? "kubectl gave no answer" : lines.back();
+}
+
+std::unique_ptr<Subprocess> Kubectl::start(std::vector<std::string> words) const try {
+  words.insert(words.begin(), "kubectl");
+  if (options_.context) words.push_back("--context=" + *options_.context);
+  if (options_.kubeconfig) words.push_back("--kubeconfig=" + *options_.kubeconfig);
+  return std::make_unique<Subprocess>(std::move(words));
+} catch (const std::system_error& error) {
+  throw IoError(error.code() == std::errc::no_such_file_or_directory
+                    ? "kubectl is not on the PATH; a cluster is read through it, so install it"
+                    : "kubectl cannot be started: " + error.code().message());
+}
+
+std::unique_ptr<Subprocess> Kubectl::run(std::vector<std::string> words) const {
+  constexpr std::chrono::milliseconds a_while(20);
+  auto process = start(std::move(words));
+  const auto limit = std::chrono::steady_clock::now() + patience;
+  while (!process->read().has_value() && std::chrono::steady_clock::now() < limit)
+    Subprocess::await(std::array<const Subprocess*, 1>{process.get()}, a_while);
+  return process;
+}
+
+}  // namespace recount::capture

@@ -1,0 +1,243 @@
+#include "engine/capture/recorder/recording.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <ranges>
+
+#include <fmt/core.h>
+
+#include <recount/codec.hpp>
+#include <recount/error.hpp>
+
+#include "engine/capture/object.hpp"
+#include "engine/core/base.hpp"
+#include "journal/scratch_file.hpp"
+
+namespace recount::capture {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration holding_time = 100ms;
+constexpr Duration heartbeat = 5s;
+constexpr int bases_within_limit = 4;
+
+// With a retention, each snapshot is a possible base, and must be followed by every object.
+std::uint64_t snapshot_interval(const Retention& retention) {
+  constexpr std::uint64_t usual = 100'000;
+  return retention.age || retention.bytes ? std::numeric_limits<std::uint64_t>::max() : usual;
+}
+
+std::pair<std::size_t, std::string_view> place_of(const Observation& seen) {
+  return {seen.version.size(), seen.version};
+}
+
+bool has_numbered_version(const Observation& seen) {
+  return seen.version.find_first_not_of("0123456789") == std::string::npos;
+}
+
+std::string words_for(std::string_view context, std::string_view space) {
+  return fmt::format("{} of the context \"{}\"",
+                     space.empty() ? "all namespaces" : fmt::format("the namespace {}", space),
+                     context);
+}
+
+}  // namespace
+
+Recording::Recording(journal::Journal& journal, const Readings& readings, const Rules& rules,
+                     const Kubectl& kubectl, Retention retention)
+    : journal_(&journal),
+      readings_(&readings),
+      context_(kubectl.context()),
+      space_(kubectl.space()),
+      retention_(retention),
+      writer_(journal, rules, snapshot_interval(retention)),
+      scribe_(writer_, readings, inventory_, tally_) {
+  if (journal.head() != Sequence::none) check_same_scope();
+}
+
+// Otherwise the first list would delete all that the journal has.
+void Recording::check_same_scope() const {
+  JsonParser parser;
+  Json scope;
+  journal_->read_attachments(Sequence::none, [&](Sequence /*unused*/, std::string_view bytes) {
+    const auto seen = decode<Observation>(bytes);
+    if (seen.form == Form::watching) scope = parser.parse(seen.json);
+    return !scope;
+  });
+  if (!scope) {
+    throw UsageError(fmt::format(
+        "{}: it is not a recording; record into a new journal, and ask with an -f for each",
+        journal_->name()));
+  }
+  if (scope["context"].text() == context_ && scope["namespace"].text() == space_) return;
+  throw UsageError(
+      fmt::format("{}: it is a recording of {}, and this would be of {}; record into a new journal",
+                  journal_->name(), words_for(scope["context"].text(), scope["namespace"].text()),
+                  words_for(context_, space_)));
+}
+
+void Recording::begin(std::vector<List> lists) {
+  std::set<Name> missed;
+  for (const core::Resource* resource : writer_.world().by_age())
+    missed.insert({resource->name.group, resource->name.kind});
+  for (const List& list : lists) {
+    missed.insert(list.kind.name());
+    survey(list);
+  }
+  if (journal_->head() != Sequence::none) {
+    for (const Name& kind : missed) write_mark(Form::gap, kind, writer_.world().time);
+  }
+  // Children first, so that no owner is ever counted without them.
+  std::ranges::stable_sort(lists, std::greater(), [this](const List& list) {
+    return inventory_.depth_of(list.kind.name().group, list.kind.kind);
+  });
+  heard_ = based_ = now();
+  write_mark(Form::watching, {}, heard_);
+  for (List& list : lists) write_list(std::move(list), heard_);
+  writer_.commit();
+  bytes_at_base_ = core::bytes_of_history(*journal_);
+}
+
+void Recording::survey(const List& list) {
+  const Name kind = list.kind.name();
+  inventory_.add_whole(kind, space_);
+  for (const std::string& category : list.kind.categories)
+    inventory_.add_category(kind, category, Inventory::Ground::definition);
+  for (const Observation& seen : list.objects)
+    readings_->survey(seen, parser_.parse(seen.json), inventory_);
+}
+
+void Recording::list(List list) {
+  write_held(Time::max());
+  survey(list);
+  write_list(std::move(list), now());
+}
+
+void Recording::write_list(List list, Time time) {
+  const Name kind = list.kind.name();
+  const auto is_of_it = [&](const Name& name) {
+    return name.kind == kind.kind && name.group == kind.group;
+  };
+  std::set<Name> present;
+  for (Observation& seen : list.objects) {
+    present.insert(seen.name);
+    const auto latest = latest_.find(seen.name);
+    if (latest == latest_.end() || latest->second.version != seen.version)
+      write(std::move(seen), time);
+  }
+  for (const core::Resource* resource : writer_.world().by_age()) {
+    if (!is_of_it(resource->name) || present.contains(resource->name)) continue;
+    write({.form = Form::removal, .name = resource->name, .uid = resource->uid()}, time);
+  }
+  std::erase_if(latest_, [&](const auto& entry) {
+    return is_of_it(entry.first) && !present.contains(entry.first);
+  });
+  write_mark(Form::listed, kind, time);
+  followed_.insert(kind);
+}
+
+void Recording::change(Observation seen) {
+  seen.stamp.time = now();
+  readings_->survey(seen, parser_.parse(seen.json), inventory_);
+  held_.push_back(std::move(seen));
+}
+
+// Watches overtake each other by milliseconds. The versions give the order, and the arrivals the
+// times, in that order.
+void Recording::write_held(Time up_to) {
+  std::vector<Time> arrivals;
+  arrivals.reserve(held_.size());
+  for (const Observation& seen : held_) arrivals.push_back(seen.stamp.time);
+  if (std::ranges::all_of(held_, has_numbered_version))
+    std::ranges::stable_sort(held_, {}, place_of);
+  std::size_t done = 0;
+  for (; done < held_.size() && arrivals[done] <= up_to; ++done)
+    write(std::move(held_[done]), arrivals[done]);
+  for (std::size_t left = done; left < held_.size(); ++left)
+    held_[left].stamp.time = arrivals[left];
+  held_.erase(held_.begin(), held_.begin() + static_cast<std::ptrdiff_t>(done));
+}
+
+void Recording::lose(const ServedKind& kind, bool is_backdated) {
+  if (followed_.erase(kind.name()) == 0) return;
+  write_held(Time::max());
+  write_mark(Form::gap, kind.name(), is_backdated ? heard_ : now());
+}
+
+void Recording::write(Observation seen, Time time) {
+  if (seen.form == Form::removal) latest_.erase(seen.name);
+  // That an Event has expired says nothing.
+  if (seen.form == Form::removal && is_core_event(seen.name)) return;
+  seen.source = Source::watch;
+  seen.stamp = {std::max(time, writer_.world().time), Timing::measured};
+  writer_.advance(seen.stamp);
+  const Sequence sequence = writer_.world().head + 1;
+  seen.file = journal_->name();
+  seen.line = number(sequence);
+  scribe_.write(seen);
+  if (seen.form == Form::object || seen.form == Form::event)
+    latest_[seen.name] = {seen.version, sequence};
+  if (writer_.is_full()) writer_.commit();
+}
+
+void Recording::write_mark(Form form, const Name& kind, Time time) {
+  if (form == Form::watching) beaten_ = time;
+  std::string scope = R"({"context":)";
+  quote(scope, context_);
+  quote(scope += R"(,"namespace":)", space_);
+  write({.form = form, .name = kind, .json = scope + '}'}, time);
+}
+
+void Recording::commit() {
+  heard_ = now() - holding_time;
+  write_held(heard_);
+  if (heard_ - beaten_ >= heartbeat) write_mark(Form::watching, {}, heard_);
+  writer_.advance({heard_, Timing::measured});
+  if (writer_.frame().records() == 0) return;
+  writer_.commit();
+  if (needs_new_base()) lay_base(heard_);
+}
+
+bool Recording::needs_new_base() const {
+  return (retention_.age && heard_ - based_ >= *retention_.age / bases_within_limit) ||
+         (retention_.bytes && core::bytes_of_history(*journal_) >=
+                                  bytes_at_base_ + *retention_.bytes / bases_within_limit);
+}
+
+// A pruned journal must still hold the objects that have not changed since, so all are written
+// again after each snapshot.
+void Recording::lay_base(Time time) {
+  writer_.commit(core::Snapshotting::now);
+  const Sequence base = journal_->head();
+  Sequence oldest = base;
+  for (const Latest& latest : latest_ | std::views::values)
+    oldest = std::min(oldest, latest.sequence);
+  journal::ScratchFile copies;
+  std::vector<journal::ScratchFile::Extent> places;
+  journal_->read_attachments(oldest, [&](Sequence sequence, std::string_view bytes) {
+    const auto latest = latest_.find(decode<Observation>(bytes).name);
+    if (latest != latest_.end() && latest->second.sequence <= sequence)
+      places.push_back(copies.append(bytes));
+    return true;
+  });
+  write_mark(Form::watching, {}, time);
+  for (const auto& place : places) {
+    auto seen = decode<Observation>(copies.read(place));
+    seen.creation = false;
+    write(std::move(seen), time);
+  }
+  for (const Name& kind : followed_) write_mark(Form::listed, kind, time);
+  writer_.commit();
+  core::retain(*journal_, retention_, writer_.world().ruleset);
+  based_ = time;
+  bytes_at_base_ = core::bytes_of_history(*journal_);
+}
+
+void Recording::finish() {
+  write_held(Time::max());
+  write_mark(Form::watching, {}, now());
+  writer_.commit(core::Snapshotting::on_closing);
+}
+
+}  // namespace recount::capture

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <recount/retention.hpp>
+
+#include "engine/capture/recorder/kubectl.hpp"
+#include "engine/capture/scribe.hpp"
+#include "engine/core/timekeeper.hpp"
+
+namespace recount::capture {
+
+// Writes what a recorder hears into a journal.
+class Recording {
+ public:
+  struct List {
+    ServedKind kind;
+    std::vector<Observation> objects;
+  };
+
+  // Touches nothing yet. Throws UsageError unless the journal is empty, or a recording of the same
+  // context and namespace.
+  Recording(journal::Journal& journal, const Readings& readings, const Rules& rules,
+            const Kubectl& kubectl, Retention retention);
+
+  // Starts with the first lists, after a gap if the journal has an earlier recording.
+  void begin(std::vector<List> lists);
+  void list(List list);
+  // Changes are held back for a moment, so that those of several watches can be put in order.
+  void change(Observation seen);
+  // From the last time that anything was heard, if `is_backdated`.
+  void lose(const ServedKind& kind, bool is_backdated = false);
+  // Makes durable what has waited long enough, lets time pass, and prunes.
+  void commit();
+  void finish();
+
+  [[nodiscard]] Tally& tally() { return tally_; }
+
+ private:
+  // The last observation of an object that still exists.
+  struct Latest {
+    std::string version;
+    Sequence sequence{};
+  };
+
+  void check_same_scope() const;
+  [[nodiscard]] Time now() { return timekeeper_.now(writer_.world().time); }
+  void survey(const List& list);
+  void write_list(List list, Time time);
+  void write_held(Time up_to);
+  void write(Observation seen, Time time);
+  void write_mark(Form form, const Name& kind, Time time);
+  [[nodiscard]] bool needs_new_base() const;
+  void lay_base(Time time);
+
+  journal::Journal* journal_;
+  const Readings* readings_;
+  std::string context_;
+  std::string space_;
+  Retention retention_;
+  core::Writer writer_;
+  core::Timekeeper timekeeper_{nullptr};
+  Inventory inventory_;
+  Tally tally_;
+  Scribe scribe_;
+  JsonParser parser_;
+  std::vector<Observation> held_;  // in order of arrival
+  std::map<Name, Latest> latest_;
+  std::set<Name> followed_;  // the kinds that are not in a gap
+  Time heard_{};             // the last commit
+  Time beaten_{};            // the last sign that it is running
+  Time based_{};             // the last point that the journal can be pruned to
+  std::uint64_t bytes_at_base_ = 0;
+};
+
+}  // namespace recount::capture

@@ -1,0 +1,26 @@
+# Joins the page's files into one string literal, page.inc. Its modules become one script, in this
+# order, so their top-level names must all differ.
+set(page_modules dom.js clock.js model.js view.js words.js answer.js lines.js lanes.js timeline.js
+                 charts.js panel.js controls.js main.js)
+
+function(read_page_file name variable)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/${name})
+  file(READ page/${name} text)
+  set(${variable} "${text}" PARENT_SCOPE)
+endfunction()
+
+set(script "")
+foreach(module ${page_modules})
+  read_page_file(${module} text)
+  string(REGEX REPLACE "\nimport [^;]*;" "" text "\n${text}")
+  string(REPLACE "\nexport " "\n" text "${text}")
+  string(APPEND script "${text}")
+endforeach()
+read_page_file(page.css style)
+read_page_file(page.html page)
+string(REPLACE [[<link rel="stylesheet" href="page.css">]] "<style>\n${style}</style>" page "${page}")
+string(REPLACE [[ src="main.js">]] ">${script}" page "${page}")
+file(CONFIGURE OUTPUT page.inc CONTENT "R\"page(@page@)page\"\n" @ONLY)
+
+set_source_files_properties(report_command.cpp PROPERTIES
+  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR} COMPILE_OPTIONS -Wno-overlength-strings)

@@ -1,0 +1,134 @@
+// Looks up what the engine wrote into the page. Nothing here concludes anything.
+import { data, parseTime, second } from "./clock.js";
+
+export const end = parseTime(data.end) ?? 0;
+const nameOf = ({ group, kind, namespace, name }) => JSON.stringify([group, kind, namespace, name]);
+const byName = new Map();
+
+export const resources = data.resources.map((row, index) => ({
+  ...row,
+  index,
+  born: row.steps[0][0],
+  removed: row.removed ?? Number.POSITIVE_INFINITY,
+  children: [],
+  findings: [],
+}));
+
+for (const resource of resources) {
+  resource.parent = resources[resource.parent];
+  resource.parent?.children.push(resource);
+  if (!byName.has(nameOf(resource))) byName.set(nameOf(resource), []);
+  byName.get(nameOf(resource)).push(resource);
+}
+
+export const existsAt = (resource, time) => resource.born <= time && time < resource.removed;
+
+// Undefined if the page has no row for it.
+export function rowOf(identity, time) {
+  const namesakes = (byName.get(nameOf(identity)) ?? []).filter(
+    (resource) => !identity.uid || resource.uid === identity.uid,
+  );
+  return namesakes.find((resource) => existsAt(resource, time)) ?? namesakes[0];
+}
+
+const withTimes = (entry) => ({
+  ...entry,
+  since: parseTime(entry.since) ?? 0,
+  until: parseTime(entry.until) ?? end,
+});
+
+export const gaps = data.gaps.map(withTimes);
+export const findings = data.audit.findings.map(withTimes);
+export const episodes = data.episodes.map((one) => ({ ...one, at: parseTime(one.at) ?? end }));
+for (const finding of findings) rowOf(finding, finding.since)?.findings.push(finding);
+
+// A dump is one instant, so its axis reaches back to when its trouble began.
+const beginnings = [
+  ...episodes[0].causes.slice(0, 3).flatMap((cause) => [cause.since, cause.change?.time]),
+  ...data.audit.findings.map((finding) => finding.since),
+].map((text) => parseTime(text) ?? 0);
+const earliest = end > 0 ? 0 : Math.min(-60 * second, ...beginnings);
+const length = end - earliest;
+export const whole = { from: earliest - length * 0.02, to: end + length * (end > 0 ? 0.03 : 0.25) };
+
+// Its steps in words, and for each field the times at which it took each value.
+export function historyOf(resource) {
+  if (resource.history) return resource.history;
+  const tracks = new Map();
+  const steps = resource.steps.map(
+    ([time, timing, sequence, cause, file, line, user, ...pairs]) => {
+      const changes = [];
+      for (let at = 0; at < pairs.length; at += 2) {
+        const field = data.fields[pairs[at]];
+        if (!tracks.has(field)) tracks.set(field, { ...field, times: [], values: [] });
+        const track = tracks.get(field);
+        changes.push({ field, from: track.values.at(-1) ?? null, to: data.values[pairs[at + 1]] });
+        track.times.push(time);
+        track.values.push(data.values[pairs[at + 1]]);
+      }
+      const evidence = { file: data.values[file], line, about: data.values[user] };
+      return {
+        time,
+        isEstimated: timing === 1,
+        sequence,
+        cause: data.values[cause],
+        evidence,
+        changes,
+      };
+    },
+  );
+  resource.history = { steps, tracks: [...tracks.values()] };
+  return resource.history;
+}
+
+export const tracksOf = (resource, aspect, view) =>
+  historyOf(resource).tracks.filter(
+    (track) => track.aspect === aspect && (!view || track.view === view),
+  );
+
+export const trackOf = (resource, aspect, view = "derived", name = "") =>
+  tracksOf(resource, aspect, view).find((track) => track.name === name);
+
+// How many of the sorted times are no later than that one.
+export function countUpTo(times, time) {
+  let low = 0;
+  for (let high = times.length; low < high; ) {
+    const middle = (low + high) >> 1;
+    if (times[middle] <= time) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export const valueAt = (track, time) => track?.values[countUpTo(track.times, time) - 1] ?? null;
+
+export function headlineAt(resource, time) {
+  const value = (aspect) => valueAt(trackOf(resource, aspect), time);
+  return {
+    states: tracksOf(resource, "state").map((track) => valueAt(track, time)),
+    health: value("health") ?? "Unknown",
+    reason: value("healthReason"),
+    message: value("healthMessage"),
+    desired: value("desired"),
+    generation: value("generation"),
+  };
+}
+
+// `track` is that of its status.
+export function conditionAt(resource, track, time) {
+  const value = (aspect) => valueAt(trackOf(resource, aspect, track.view, track.name), time);
+  return {
+    status: valueAt(track, time),
+    reason: value("reason"),
+    message: value("message"),
+    since: parseTime(value("since")),
+  };
+}
+
+// The stretches of its life in which none of those tracks changes.
+export function stretchesOf(resource, tracks) {
+  const times = [...new Set(tracks.flatMap((track) => track?.times ?? []))].sort((a, b) => a - b);
+  return times
+    .filter((time) => time < resource.removed)
+    .map((since, at) => ({ since, until: times[at + 1] ?? resource.removed }));
+}
