@@ -122,6 +122,7 @@ class PageData {
           fmt::format("the page shows only the latest changes of {}; --until shows earlier ones",
                       counted(static_cast<std::uint64_t>(shortened), "resource")));
     }
+    std::ranges::move(answer_->gaps.warnings(), std::back_inserter(warnings));
     return warnings;
   }
 

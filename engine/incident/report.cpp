@@ -46,7 +46,8 @@ class Reporting {
     return why_at(*journal_, *rules_, *selection_, moment, explainers_->diagnosers);
   }
 
-  // Trouble is at its plainest just before it ends. Each try is a replay, so they are rationed.
+  // A failure is at its plainest halfway, before any mending; slow work only counts once it is
+  // late. Each try is a replay, so they are rationed.
   void add_earlier_episodes() {
     constexpr std::uint64_t most_tries = 12;
     constexpr std::uint64_t records_to_spend = 1'000'000;
@@ -64,8 +65,10 @@ class Reporting {
     for (const Outline::Spell& spell : outline_.spells) {
       if (tried.size() == tries) break;
       if (tried.lower_bound(spell.since) != tried.lower_bound(spell.until)) continue;
-      const Time time = std::max<Time>(
-          spell.since, std::chrono::floor<std::chrono::milliseconds>(spell.until - Duration(1)));
+      const Time best = spell.is_failure ? spell.since + (spell.until - spell.since) / 2
+                                         : spell.until - Duration(1);
+      const Time time =
+          std::max<Time>(spell.since, std::chrono::floor<std::chrono::milliseconds>(best));
       tried.insert(time);
       WhyAnswer episode = why({core::last_record_by(*journal_, time), time, false});
       if (!add_causes(episode, known)) continue;

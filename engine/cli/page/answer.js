@@ -54,7 +54,7 @@ function causeCard(cause) {
     ),
     [cause.gist, ...cause.remarks].map(message),
     facts([
-      ["Since", cause.since && [formatSecond(since), age >= 0 && `, for ${formatDuration(age)}`]],
+      ["Since", cause.since && [formatSecond(since), age > 0 && `, for ${formatDuration(age)}`]],
       ["Shows as", message(cause.symptom)],
       ["Path", path.length > 1 && joined(links, " › ")],
       ["Likewise", someOf(cause.alike, cause.alikeCount)],
@@ -122,17 +122,17 @@ function auditColumn() {
   const cards = findings.map(findingCard);
   const shown = Math.min(contradictions.length, 3);
   const omissions = Object.entries(notCompared)
-    .map(([reason, count]) => `${counted(count, "resource")}: ${reason}`)
-    .concat(warnings)
+    .map(([reason, count]) => `${counted(count, "resource")} not compared: ${reason}`)
+    .concat(warnings.filter((text) => !text.includes(" gap")))
     .map((text) => element("li", {}, text));
-  const verdict = contradictions.length > 0 ? "" : " No report contradicts the facts.";
+  const verdict = contradictions.length > 0 ? "" : ", and found no contradiction";
   return element(
     "div",
     { id: "findings", class: shown > 0 ? "weighty" : undefined },
     element("h2", {}, "Audit of the reported status"),
     element("ol", {}, cards.slice(0, shown)),
     compared > 0
-      ? `Compared ${counted(compared, "field")}.${verdict}`
+      ? `Compared ${counted(compared, "field")}${verdict}.`
       : "Nothing could be compared.",
     folded(
       shown > 0 ? "More findings" : "Unconfirmed, and notes",
@@ -140,7 +140,7 @@ function auditColumn() {
       findingsCount - shown,
       "audit",
     ),
-    folded("Not compared", omissions, omissions.length),
+    omissions.length > 0 && element("ul", { class: "faint" }, omissions),
   );
 }
 
@@ -171,11 +171,13 @@ function scope() {
 export function drawAnswer(changes) {
   if (!changes.episode) return;
   const inOrder = [...episodes].sort((one, other) => one.at - other.at);
+  const notices = data.warnings.map((text) => element("li", { class: "notice" }, `Note: ${text}.`));
   document.title = `${headline(view.episode)} · recount`;
   refill(byId("answer"), [
     element("h1", {}, headline(view.episode)),
     faint(scope().filter(Boolean).join(" · ")),
-    data.warnings.map((text) => element("p", { class: "notice" }, `Note: ${text}.`)),
+    element("ul", {}, notices.slice(0, 2)),
+    folded("More notes", notices.slice(2), notices.length - 2),
     episodes.length > 1 && element("div", { class: "episodes" }, inOrder.map(episodeButton)),
     element("div", { class: "columns" }, causesColumn(view.episode), auditColumn()),
   ]);

@@ -23,13 +23,15 @@ function chartOf(resource, name) {
   const low = values.reduce((least, value) => Math.min(least, value), 0);
   const high = values.reduce((most, value) => Math.max(most, value), 1);
   const covers = findingCovers(resource, name);
-  const readings = Object.entries(sides).map(([side, stroke], at) =>
-    element(
-      "span",
-      { class: side },
-      `${stroke} ${side} `,
-      element("b", {}, String(valueAt(tracks[at], view.at) ?? "–")),
-    ),
+  const readings = Object.entries(sides).map(
+    ([side, stroke], at) =>
+      tracks[at] &&
+      element(
+        "span",
+        { class: side },
+        `${stroke} ${side} `,
+        element("b", {}, String(valueAt(tracks[at], view.at) ?? "–")),
+      ),
   );
   return element(
     "figure",

@@ -139,7 +139,7 @@ function changeLine({ field: { view: side, aspect, name }, from, to }) {
   const isMessage = aspect === "message" || aspect === "healthMessage";
   const subject = ["count", "condition"].includes(aspect)
     ? name
-    : `${aspect === "note" ? "" : name} ${labelOf(aspect)}`;
+    : `${aspect === "note" ? "" : name} ${labelOf(aspect)}`.trim();
   const values = from === null || isMessage ? orNone(to) : `${from} → ${orNone(to)}`;
   return element(
     "div",

@@ -31,6 +31,9 @@ export function absenceOf(resource) {
 function statusCell(resource) {
   if (!existsAt(resource, view.at)) return faint(absenceOf(resource));
   const status = headlineAt(resource, view.at);
+  const cause = view.at === view.episode.at && status.health === "Current" && causeIn(resource);
+  if (cause)
+    return element("span", {}, element("span", { class: "key earlier cause" }, cause.reason));
   const ready = valueAt(trackOf(resource, "count", "derived", "readyReplicas"), view.at);
   return element(
     "span",

@@ -1,0 +1,80 @@
+"""The flight recorder, against a real control plane on loopback.
+
+RECOUNT_CLUSTER names a folder of three scripts, each of which takes a folder for its state: `up`,
+which leaves an admin.kubeconfig there, `restart-apiserver` and `down`.
+"""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import recorder
+import tool
+from recorder import eventually
+
+COUNTS = ("replicas", "updatedReplicas", "readyReplicas", "availableReplicas",
+          "unavailableReplicas", "fullyLabeledReplicas")
+
+
+class RealCluster(recorder.Case):
+    def setUp(self):
+        super().setUp()
+        self.state = self.scratch / "cluster"
+        self.addCleanup(self.script, "down")
+        self.script("up")
+        self.environment = {**os.environ, "KUBECONFIG": str(self.state / "admin.kubeconfig"),
+                            "KUBECACHEDIR": str(self.state / "cache")}
+
+    def script(self, name):
+        subprocess.run([Path(os.environ["RECOUNT_CLUSTER"]) / name, self.state], check=True)
+
+    def kubectl(self, *words):
+        return subprocess.run(["kubectl", "-n", "shop", *words], env=self.environment, check=True,
+                              stdout=subprocess.PIPE).stdout
+
+    def counts_agree(self):
+        theirs = {(one["kind"], one["metadata"]["name"]): {name: one["status"].get(name, 0) for name in COUNTS}
+                  for one in json.loads(self.kubectl("get", "deploy,rs", "-o", "json"))["items"]}
+        ours = {(one["kind"], one["name"]): {**dict.fromkeys(COUNTS, 0), **one["derived"]["counts"]}
+                for one in self.ask("status")["resources"] if one["kind"] in ("Deployment", "ReplicaSet")}
+        return ours == theirs and ours
+
+    def await_updated(self, count):
+        def has_them():
+            status = json.loads(self.kubectl("get", "deploy/web", "-o", "json"))["status"]
+            return status["observedGeneration"] == 2 and status.get("updatedReplicas", 0) >= count
+        eventually(has_them, f"{count} Pods are updated")
+
+    def test_a_rollout_is_followed_through_two_outages(self):
+        self.kubectl("create", "namespace", "shop")
+        process = self.start("-n", "shop")
+        self.kubectl("create", "deployment", "web", "--image=web:v1", "--replicas=8")
+        self.kubectl("rollout", "status", "deploy/web")
+        self.kubectl("set", "image", "deploy/web", "*=web:v2-slow-start")
+        self.await_updated(1)
+        self.script("restart-apiserver")
+        eventually(lambda: self.gaps() and not self.gaps()[-1].endswith(" on"), "all is listed again")
+        process.kill()
+        process.wait()
+        self.await_updated(5)
+        process = self.start("-n", "shop")
+        self.kubectl("rollout", "status", "deploy/web")
+        counts = eventually(self.counts_agree, "the counts are the cluster's")
+        self.stop(process)
+
+        self.assertEqual(counts["Deployment", "web"]["updatedReplicas"], 8)
+        audit = self.ask("audit", "--settle", "10s")
+        self.assertEqual((audit["findings"], audit["notCompared"]), ([], {}))
+        self.assertGreater(audit["compared"], 10)
+        self.assertEqual(len(self.gaps()), 2, self.gaps())
+        self.assertEqual([gap["kind"] for gap in self.page_data()["gaps"]].count("Pod"), 2)
+        self.assertEqual(self.ask("why")["causes"], [])
+        self.assertTrue(self.ask("verify")["sound"])
+
+
+if not os.environ.get("RECOUNT_CLUSTER"):
+    print("RECOUNT_CLUSTER is not set")
+    sys.exit(tool.SKIPPED)
+tool.main(needs_corpus=False)

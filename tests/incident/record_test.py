@@ -1,0 +1,186 @@
+"""The flight recorder, against a stand-in for kubectl."""
+
+import json
+import os
+import sys
+import time
+from pathlib import Path
+
+import recorder
+import tool
+from objects import metadata, pod, replica_set
+from recorder import eventually
+
+
+class Recording(recorder.Case):
+    def setUp(self):
+        super().setUp()
+        script = Path(__file__).with_name("fake_kubectl.py").resolve()
+        self.write("bin/kubectl", f'#!/bin/sh\nexec "{sys.executable}" -SB "{script}" "$@"\n').chmod(0o755)
+        self.environment = {**os.environ, "PATH": str(self.scratch / "bin"),
+                            "FAKE_CLUSTER": str(self.scratch / "cluster")}
+        self.write("cluster/context", "prod")
+        self.version = 0
+        self.happen("ADDED", replica_set("web", 3), *(pod(f"web-{n}", "web") for n in range(3)))
+
+    def happen(self, change, *objects):
+        with open(self.scratch / "cluster/events", "a") as events:
+            for made in objects:
+                self.version += 1
+                made["metadata"]["resourceVersion"] = str(self.version)
+                print(json.dumps({"type": change, "object": made}), file=events)
+
+    def calls(self):
+        return [json.loads(line) for line in (self.scratch / "cluster/calls").read_text().splitlines()]
+
+    def watches_of_pods(self):
+        return [words[2] for words in self.calls() if "pods?watch" in "".join(words)]
+
+    def await_watches(self, count):
+        eventually(lambda: len(self.watches_of_pods()) >= count, "it watches")
+        time.sleep(0.5)
+
+    def pods(self):
+        return [entry["name"] for entry in self.ask("status", "pods")["resources"]]
+
+    def await_pods(self, *names):
+        eventually(lambda: self.pods() == list(names), f"the Pods are {names}")
+
+    def refusal(self, *words):
+        self.assertEqual(self.start(*words).wait(), 2)
+        return self.log.read_text()
+
+    def test_questions_work_while_it_runs(self):
+        process = self.start()
+        (web,) = self.ask("status", "rs/web")["resources"]
+        self.assertEqual((web["derived"]["counts"]["readyReplicas"], web["notes"]), (3, []))
+        self.assertEqual(self.ask("get", "pod/web-0")["kind"], "Pod")
+        self.happen("MODIFIED", pod("web-1", "web", {"reason": "ImagePullBackOff"}))
+        (cause,) = eventually(lambda: self.ask("why")["causes"], "a cause is found")
+        self.assertEqual((cause["name"], cause["reason"]), ("web-1", "ImagePullBackOff"))
+        cited = self.ask("get", "pod/web-1", "--at", f"@{cause['evidence'][0]['line']}")
+        self.assertEqual(cited["status"]["phase"], "Pending")
+        self.stop(process)
+        self.assertIn("recording events, nodes, pods, replicasets.apps;", self.log.read_text())
+        self.assertEqual(self.gaps(), [])
+        self.assertTrue(self.ask("verify")["sound"])
+        changes = self.ask("timeline")["transitions"]
+        self.assertEqual({change["estimated"] for change in changes}, {False})
+
+    def test_it_only_reads_and_keeps_to_its_context(self):
+        process = self.start("po,RS", "-n", "shop", "--kubeconfig", "a file")
+        self.write("cluster/context", "staging")
+        self.await_watches(1)
+        self.stop(process)
+        first, discovery, *rest = self.calls()
+        self.assertEqual(first, ["config", "current-context", "--kubeconfig=a file"])
+        self.assertEqual(discovery[0], "api-resources")
+        for verb, raw, path, *flags in rest:
+            self.assertEqual([verb, raw, *flags], ["get", "--raw", "--context=prod", "--kubeconfig=a file"])
+            self.assertRegex(path, r"^/(api/v1/namespaces/shop/pods|apis/apps/v1/namespaces/shop/replicasets)\?")
+
+    def test_a_watch_that_ends_goes_on_from_its_place(self):
+        self.start("pods")
+        self.await_watches(1)
+        self.happen("ADDED", pod("web-3", "web"))
+        self.await_pods("web-0", "web-1", "web-2", "web-3")
+        self.write("cluster/ended", "once")
+        self.await_watches(2)
+        self.assertIn("resourceVersion=5&", self.watches_of_pods()[1])
+        self.assertEqual(self.gaps(), [])
+
+    def test_each_outage_is_a_gap_that_a_list_ends(self):
+        self.start("all")
+        self.await_watches(1)
+        self.write("cluster/down", "yes")
+        eventually(lambda: "Pod" in "".join(self.gaps()) and self.gaps()[0].endswith(" on"), "a gap opens")
+        self.happen("DELETED", pod("web-0", "web"))
+        self.happen("ADDED", pod("web-3", "web"))
+        self.write("cluster/down", "")
+        self.await_pods("web-1", "web-2", "web-3")
+        eventually(lambda: not any(gap.endswith(" on") for gap in self.gaps()), "the gap closes")
+        self.await_watches(2)
+        self.write("cluster/expired", "once")
+        self.await_watches(3)
+        self.assertEqual([gap["kind"] for gap in self.page_data()["gaps"]].count("Pod"), 2)
+        self.assertEqual(len(self.gaps()), 2)
+        self.assertIn("a gap in pods begins: too old", self.log.read_text())
+        self.assertEqual(self.ask("audit", "--settle", "1ms")["findings"], [])
+
+    def test_it_resumes_after_it_is_killed(self):
+        process = self.start("all")
+        process.kill()
+        process.wait()
+        reborn = pod("web-1", "web")
+        reborn["metadata"]["uid"] = "another"
+        self.happen("DELETED", pod("web-0", "web"), pod("web-1", "web"))
+        self.happen("ADDED", reborn)
+        self.stop(self.start("all"))
+        self.assertEqual(tool.pick(self.ask("status", "pods")["resources"], "name", "uid"),
+                         [("web-1", "another"), ("web-2", "uid-web-2")])
+        (gap,) = self.gaps()
+        self.assertRegex(gap, r"Pod, ReplicaSet objects from \S+ to \S+$")
+        merged = self.scratch / "merged"
+        tool.ask("import", "--into", merged, sources=[self.journal])
+        self.assertEqual(tool.ask("status", sources=[merged])["resources"], self.ask("status")["resources"])
+
+    def test_a_lie_in_a_quiet_cluster_is_found(self):
+        self.happen("DELETED", *(pod(f"web-{n}", "web") for n in range(3)))
+        self.start("all")
+        findings = eventually(
+            lambda: [one for one in self.ask("audit", "--settle", "2s")["findings"]
+                     if one["verdict"] == "contradiction"], "the lie has lasted")
+        self.assertIn(("replicas", 3, 0), tool.pick(findings, "field", "reported", "derived"))
+
+    def test_secrets_are_hidden(self):
+        secret = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata("key"), "data": {"a": "c2VjcmV0"}}
+        self.happen("ADDED", secret)
+        self.stop(self.start("secrets"))
+        self.assertEqual(self.ask("get", "secret/key")["data"], {"a": "<hidden>"})
+
+    def test_a_pruned_recording_keeps_what_has_not_changed(self):
+        self.happen("MODIFIED", pod("web-2", "web", {"reason": "CrashLoopBackOff"}))
+        process = self.start("all", "--keep-for", "2s")
+
+        def churn_until_pruned():
+            self.happen("MODIFIED", *(pod("web-0", "web") for _ in range(300)))
+            return self.ask("info")["base"]
+        eventually(churn_until_pruned, "it prunes")
+        self.stop(process)
+        self.assertEqual(tool.pick(self.ask("why")["causes"], "name", "reason"), [("web-2", "CrashLoopBackOff")])
+        soon_after_base = f"@{self.ask('info')['base'] + 10}"
+        self.assertEqual(self.ask("get", "pod/web-2", "--at", soon_after_base)["status"]["phase"], "Pending")
+        self.assertEqual(self.ask("audit")["notCompared"], {})
+        self.assertTrue(self.ask("verify")["sound"])
+        self.stop(self.start("all", "--keep-size", "1MB"))
+
+    def test_a_forbidden_kind_is_refused_if_it_was_named(self):
+        self.write("cluster/forbidden", "nodes")
+        self.assertIn("nodes cannot be listed: Error from server (Forbidden)", self.refusal("pods", "nodes"))
+        self.assertFalse(list(self.journal.glob("*")))
+        self.stop(self.start())
+        self.assertIn("nodes is forbidden; they are left out", self.log.read_text())
+
+    def test_what_cannot_be_recorded_is_refused(self):
+        self.assertIn("the nearest is pods", self.refusal("pdos"))
+        self.assertIn("write gadgets.a.example or gadgets.b.example", self.refusal("gadget"))
+        self.assertIn("only whole kinds", self.refusal("pod/web-0"))
+        self.assertIn('--keep-for: "soon" is not a duration', self.refusal("--keep-for", "soon"))
+        self.write("cluster/down", "yes")
+        self.assertIn("connection to the server was refused", self.refusal())
+        self.environment["PATH"] = str(self.scratch)
+        self.assertIn("kubectl is not on the PATH", self.refusal())
+        self.assertFalse(self.journal.exists())
+
+    def test_another_journal_is_left_alone(self):
+        self.stop(self.start("pods"))
+        head = self.ask("info")["sequence"]
+        self.assertIn('all namespaces of the context "prod"', self.refusal("pods", "--context", "staging"))
+        self.assertIn("this would be of the namespace shop", self.refusal("pods", "-n", "shop"))
+        self.assertEqual(self.ask("info")["sequence"], head)
+        self.journal = self.scratch / "imported"
+        tool.ask("import", "--into", self.journal, sources=[self.write("pod.json", pod("one"))])
+        self.assertIn("it is not a recording", self.refusal("pods"))
+
+
+tool.main(needs_corpus=False)
