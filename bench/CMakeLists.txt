@@ -1,14 +1,9 @@
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(SQLite3 REQUIRED)
-pkg_check_modules(RocksDB REQUIRED IMPORTED_TARGET rocksdb)
-
 # What `recount bench` runs.
 recount_library(contest
   SOURCES bare.cpp contest.cpp engine_contest.cpp flat.cpp fleet.cpp key_per_event_store.cpp
           link.cpp reading_laps.cpp sqlite_store.cpp workshop.cpp writing_laps.cpp
-  PUBLIC recount::workload fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE PkgConfig::RocksDB SQLite::SQLite3)
+  PUBLIC recount::workload fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
+  PRIVATE PkgConfig::recount_rocksdb SQLite::SQLite3)
 
 if(RECOUNT_BENCH)
   add_executable(recount_bench importing.cpp limits.cpp main.cpp process.cpp soak.cpp)

@@ -5,7 +5,7 @@
 #include <boost/mp11/mpl.hpp>
 #include <boost/msm/back/state_machine.hpp>
 
-#include <recount/codec.hpp>
+#include <recount/detail/codec.hpp>
 #include <recount/error.hpp>
 
 #include "bench/link_table.hpp"

@@ -7,7 +7,7 @@
 #include <rocksdb/version.h>
 #include <boost/endian/buffers.hpp>
 
-#include <recount/codec.hpp>
+#include <recount/detail/codec.hpp>
 #include <recount/error.hpp>
 
 #include "bench/event_store.hpp"

@@ -10,12 +10,11 @@
 
 #include <fmt/core.h>
 
-#include <recount/journal/journal.hpp>
-
 #include "bench/flat.hpp"
 #include "bench/fleet.hpp"
 #include "bench/importing.hpp"
 #include "bench/laps.hpp"
+#include "journal/journal.hpp"
 
 namespace recount::bench {
 namespace {

@@ -7,8 +7,8 @@
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
 
+#include <recount/detail/bytes.hpp>
 #include <recount/error.hpp>
-#include <recount/journal/bytes.hpp>
 
 #include "bench/fleet.hpp"
 #include "bench/importing.hpp"

@@ -8,11 +8,11 @@
 #include <fmt/core.h>
 
 #include <recount/engine.hpp>
-#include <recount/journal/journal.hpp>
 #include <recount/upkeep.hpp>
 
 #include "bench/limits.hpp"
 #include "bench/link.hpp"
+#include "journal/journal.hpp"
 
 namespace recount::bench {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include <recount/codec.hpp>
+#include <recount/detail/codec.hpp>
 #include <recount/error.hpp>
 
 #include "bench/event_store.hpp"

@@ -6,7 +6,7 @@
 #include <future>
 #include <system_error>
 
-#include <recount/codec.hpp>
+#include <recount/detail/codec.hpp>
 
 #include "bench/flat.hpp"
 #include "bench/laps.hpp"

@@ -1,4 +1,4 @@
-#include <recount/journal/bytes.hpp>
+#include <recount/detail/bytes.hpp>
 
 #include <recount/error.hpp>
 

@@ -4,11 +4,10 @@
 #include <memory>
 #include <optional>
 
-#include <recount/journal/journal.hpp>
-#include <recount/journal/store.hpp>
-
 #include "journal/file.hpp"
 #include "journal/head_mark.hpp"
+#include "journal/journal.hpp"
+#include "journal/store.hpp"
 
 namespace recount::journal {
 

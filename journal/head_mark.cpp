@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <optional>
 
+#include <recount/detail/bytes.hpp>
 #include <recount/error.hpp>
-#include <recount/journal/bytes.hpp>
 
 namespace recount::journal {
 namespace {

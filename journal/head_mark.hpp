@@ -3,9 +3,8 @@
 #include <filesystem>
 #include <optional>
 
-#include <recount/journal/store.hpp>
-
 #include "journal/file.hpp"
+#include "journal/store.hpp"
 
 namespace recount::journal {
 

@@ -1,4 +1,4 @@
-#include <recount/journal/journal.hpp>
+#include "journal/journal.hpp"
 
 #include <algorithm>
 #include <exception>
@@ -7,8 +7,8 @@
 
 #include <fmt/core.h>
 
+#include <recount/detail/bytes.hpp>
 #include <recount/error.hpp>
-#include <recount/journal/bytes.hpp>
 
 #include "journal/compression.hpp"
 #include "journal/folder.hpp"

@@ -1,5 +1,5 @@
 // The part of the journal that drops old records, and copies the rest.
-#include <recount/journal/journal.hpp>
+#include "journal/journal.hpp"
 
 #include <algorithm>
 #include <ranges>

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <recount/journal/store.hpp>
+#include "journal/store.hpp"
 
 namespace recount::journal {
 

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <memory>
 
-#include <recount/journal/store.hpp>
+#include "journal/store.hpp"
 
 namespace recount::journal {
 

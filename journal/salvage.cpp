@@ -1,4 +1,4 @@
-#include <recount/journal/salvage.hpp>
+#include "journal/salvage.hpp"
 
 #include <algorithm>
 #include <map>

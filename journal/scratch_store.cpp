@@ -3,9 +3,8 @@
 #include <map>
 #include <mutex>
 
-#include <recount/journal/store.hpp>
-
 #include "journal/scratch_file.hpp"
+#include "journal/store.hpp"
 
 namespace recount::journal {
 namespace {

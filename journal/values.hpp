@@ -6,8 +6,9 @@
 #include <string>
 #include <string_view>
 
-#include <recount/journal/bytes.hpp>
-#include <recount/journal/store.hpp>
+#include <recount/detail/bytes.hpp>
+
+#include "journal/store.hpp"
 
 namespace recount::journal {
 

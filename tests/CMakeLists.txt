@@ -23,7 +23,6 @@ target_link_libraries(simulate PRIVATE test_kinds fmt::fmt)
 add_test(NAME Simulation COMMAND simulate 1000)
 set_tests_properties(Simulation PROPERTIES LABELS unsanitized COST 60)
 
-find_package(nlohmann_json REQUIRED)
 find_package(rapidcheck REQUIRED)
 
 add_subdirectory(${PROJECT_SOURCE_DIR}/docs/examples examples)

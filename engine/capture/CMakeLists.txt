@@ -1,8 +1,3 @@
-find_package(simdjson REQUIRED)
-find_package(ZLIB REQUIRED)
-pkg_check_modules(LibArchive REQUIRED IMPORTED_TARGET GLOBAL libarchive)
-pkg_check_modules(LibYaml REQUIRED IMPORTED_TARGET yaml-0.1)
-
 recount_library(capture
   SOURCES api_call.cpp archive.cpp archived_journal.cpp
           audit_reader.cpp blocks.cpp bundle.cpp chronology.cpp
@@ -13,5 +8,5 @@ recount_library(capture
           recorder/feed.cpp recorder/kubectl.cpp recorder/recorder.cpp recorder/recording.cpp
           recorder/subprocess.cpp
   PUBLIC recount::engine simdjson::simdjson ZLIB::ZLIB
-  PRIVATE fmt::fmt PkgConfig::LibArchive PkgConfig::LibYaml PkgConfig::xxHash)
+  PRIVATE fmt::fmt PkgConfig::recount_libarchive PkgConfig::recount_libyaml PkgConfig::recount_xxhash)
 recount_precompile(recount_capture <fmt/format.h> <simdjson.h>)

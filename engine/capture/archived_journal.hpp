@@ -4,7 +4,8 @@
 #include <string>
 
 #include <recount/error.hpp>
-#include <recount/journal/journal.hpp>
+
+#include "journal/journal.hpp"
 
 namespace recount::capture {
 

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include <recount/error.hpp>
-#include <recount/journal/journal.hpp>
 
 #include "engine/capture/reading.hpp"
 #include "engine/capture/tally.hpp"
+#include "journal/journal.hpp"
 
 namespace recount::capture {
 

@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include <recount/codec.hpp>
+#include <recount/detail/codec.hpp>
 #include <recount/error.hpp>
 
 #include "engine/capture/splitter.hpp"

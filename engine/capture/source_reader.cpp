@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include <recount/codec.hpp>
+#include <recount/detail/codec.hpp>
 
 #include "engine/capture/archive.hpp"
 #include "engine/capture/archived_journal.hpp"

@@ -6,7 +6,8 @@
 #include <fmt/core.h>
 
 #include <recount/error.hpp>
-#include <recount/journal/journal.hpp>
+
+#include "journal/journal.hpp"
 
 namespace recount::capture {
 namespace {

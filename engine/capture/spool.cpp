@@ -3,7 +3,7 @@
 #include <charconv>
 #include <tuple>
 
-#include <recount/codec.hpp>
+#include <recount/detail/codec.hpp>
 
 #include "engine/capture/fingerprint.hpp"
 #include "engine/capture/newest_time.hpp"

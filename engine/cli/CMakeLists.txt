@@ -1,6 +1,3 @@
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
-
 recount_library(cli
   SOURCES answer_json.cpp audit_command.cpp bench_command.cpp citations.cpp cli.cpp
           describe_command.cpp description.cpp diagram.cpp diff_command.cpp get_command.cpp
@@ -9,9 +6,14 @@ recount_library(cli
           status_command.cpp status_view.cpp table.cpp text.cpp timeline_command.cpp
           timeline_view.cpp upkeep_commands.cpp why_command.cpp
   PUBLIC recount::engine
-  PRIVATE recount::contest recount::kinds CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE recount::contest recount::kinds fmt::fmt
+          $<BUILD_INTERFACE:CLI11::CLI11> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 recount_precompile(recount_cli <fmt/format.h> <nlohmann/json.hpp> <simdjson.h>)
+set_property(SOURCE cli.cpp PROPERTY COMPILE_DEFINITIONS RECOUNT_VERSION="${PROJECT_VERSION}")
 include(page/embed.cmake)
 
 add_executable(recount main.cpp)
 target_link_libraries(recount PRIVATE recount::cli)
+add_custom_command(TARGET recount POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E create_symlink recount $<TARGET_FILE_DIR:recount>/kubectl-recount)
+set_target_properties(recount PROPERTIES EXCLUDE_FROM_ALL $<NOT:$<BOOL:${PROJECT_IS_TOP_LEVEL}>>)

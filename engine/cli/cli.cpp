@@ -8,6 +8,7 @@
 
 #include "engine/cli/commands.hpp"
 #include "engine/cli/text.hpp"
+#include "journal/journal.hpp"
 
 namespace recount::cli {
 namespace {
@@ -24,6 +25,8 @@ class Parser {
  public:
   explicit Parser(Request& request) : request_(&request) {
     app_.require_subcommand(0, 1);
+    app_.set_version_flag("--version", fmt::format("recount {}, journal format {}", RECOUNT_VERSION, journal::format_version),
+                          "Print the release, and the format of the journals that it writes");
     app_.footer(
         "A SOURCE is an audit log, a watch stream, a kubectl dump, the cluster-version "
         "operator's log,\na folder or archive of them, such as a must-gather, or a journal.\n"

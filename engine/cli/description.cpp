@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include <recount/codec.hpp>
+#include <recount/detail/codec.hpp>
 #include <recount/error.hpp>
 
 #include "engine/core/writer.hpp"

@@ -6,13 +6,12 @@
 #include <optional>
 #include <string>
 
-#include <recount/journal/journal.hpp>
-
 #include "engine/capture/tally.hpp"
 #include "engine/cli/commands.hpp"
 #include "engine/incident/audit.hpp"
 #include "engine/incident/moment.hpp"
 #include "engine/incident/selection.hpp"
+#include "journal/journal.hpp"
 
 namespace recount::cli {
 

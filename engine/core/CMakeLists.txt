@@ -1,7 +1,3 @@
-find_package(Boost 1.81 REQUIRED)
-find_package(cereal REQUIRED)
-find_package(Threads REQUIRED)
-
 recount_library(engine
   SOURCES base.cpp catalog.cpp committer.cpp draft.cpp engine.cpp entry_reader.cpp fold.cpp fold_timers.cpp frame.cpp
           handle.cpp index.cpp info.cpp keeper.cpp listing.cpp live.cpp outcome.cpp packer.cpp population.cpp
@@ -10,5 +6,5 @@ recount_library(engine
           sheet.cpp snapshot.cpp status.cpp subscription.cpp texts.cpp time.cpp transition.cpp
           verify.cpp wave.cpp world.cpp writer.cpp
   PUBLIC recount::journal Boost::headers cereal::cereal Threads::Threads
-  PRIVATE fmt::fmt PkgConfig::xxHash)
+  PRIVATE fmt::fmt PkgConfig::recount_xxhash)
 recount_precompile(recount_engine <boost/unordered/unordered_flat_set.hpp> <cereal/cereal.hpp> <fmt/format.h>)

@@ -4,10 +4,10 @@
 
 #include <optional>
 
-#include <recount/journal/journal.hpp>
 #include <recount/retention.hpp>
 
 #include "engine/core/world.hpp"
+#include "journal/journal.hpp"
 
 namespace recount::core {
 

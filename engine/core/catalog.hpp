@@ -11,9 +11,10 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include <recount/journal/bytes.hpp>
-#include <recount/journal/journal.hpp>
+#include <recount/detail/bytes.hpp>
 #include <recount/rules.hpp>
+
+#include "journal/journal.hpp"
 
 namespace recount::core {
 

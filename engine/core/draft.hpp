@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <functional>
 
-#include <recount/journal/journal.hpp>
+#include "journal/journal.hpp"
 
 namespace recount::core {
 

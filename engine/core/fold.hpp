@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include <recount/codec.hpp>
+#include <recount/detail/codec.hpp>
 #include <recount/outcome.hpp>
 
 #include "engine/core/wave.hpp"

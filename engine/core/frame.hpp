@@ -9,12 +9,12 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include <recount/detail/bytes.hpp>
 #include <recount/error.hpp>
-#include <recount/journal/bytes.hpp>
-#include <recount/journal/journal.hpp>
 
 #include "engine/core/record.hpp"
 #include "engine/core/transition.hpp"
+#include "journal/journal.hpp"
 
 namespace recount::core {
 

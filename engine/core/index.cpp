@@ -5,7 +5,7 @@
 
 #include <boost/sort/spreadsort/integer_sort.hpp>
 
-#include <recount/codec.hpp>
+#include <recount/detail/codec.hpp>
 
 #include "engine/core/frame.hpp"
 

@@ -8,12 +8,12 @@
 #include <string>
 #include <vector>
 
-#include <recount/journal/journal.hpp>
 #include <recount/name.hpp>
 #include <recount/time.hpp>
 
 #include "engine/core/record.hpp"
 #include "engine/core/transition.hpp"
+#include "journal/journal.hpp"
 
 namespace recount::core {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <thread>
 
-#include <recount/journal/journal.hpp>
+#include "journal/journal.hpp"
 
 namespace recount::core {
 

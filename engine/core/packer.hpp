@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include <recount/journal/journal.hpp>
+#include "journal/journal.hpp"
 
 namespace recount::core {
 

@@ -3,8 +3,7 @@
 
 #include <fmt/core.h>
 
-#include <recount/codec.hpp>
-#include <recount/journal/salvage.hpp>
+#include <recount/detail/codec.hpp>
 #include <recount/upkeep.hpp>
 
 #include "engine/core/draft.hpp"
@@ -13,6 +12,7 @@
 #include "engine/core/packer.hpp"
 #include "engine/core/scrub.hpp"
 #include "engine/core/snapshot.hpp"
+#include "journal/salvage.hpp"
 
 namespace recount {
 namespace {

@@ -3,10 +3,9 @@
 #include <functional>
 #include <span>
 
-#include <recount/journal/journal.hpp>
-
 #include "engine/core/fold.hpp"
 #include "engine/core/frame.hpp"
+#include "journal/journal.hpp"
 
 namespace recount::core {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <recount/codec.hpp>
+#include <recount/detail/codec.hpp>
 
 namespace recount::core {
 namespace {

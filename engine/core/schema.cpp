@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
+#include <recount/detail/bytes.hpp>
 #include <recount/error.hpp>
 #include <recount/fields.hpp>
-#include <recount/journal/bytes.hpp>
 #include <recount/time.hpp>
 
 // NOLINTBEGIN(misc-no-recursion): check_shape bounds the depth

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <recount/journal/journal.hpp>
 #include <recount/upkeep.hpp>
+
+#include "journal/journal.hpp"
 
 namespace recount::core {
 

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include <recount/codec.hpp>
+#include <recount/detail/codec.hpp>
 
 #include "engine/capture/newest_time.hpp"
 #include "engine/capture/object.hpp"

@@ -10,11 +10,10 @@
 #include <string>
 #include <vector>
 
-#include <recount/journal/journal.hpp>
-
 #include "engine/capture/inventory.hpp"
 #include "engine/capture/json.hpp"
 #include "engine/capture/observation.hpp"
+#include "journal/journal.hpp"
 #include "journal/scratch_file.hpp"
 
 namespace recount::incident {

@@ -3,8 +3,9 @@
 #include <optional>
 #include <string_view>
 
-#include <recount/journal/journal.hpp>
 #include <recount/time.hpp>
+
+#include "journal/journal.hpp"
 
 namespace recount::incident {
 

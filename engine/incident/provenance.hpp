@@ -4,10 +4,10 @@
 #include <optional>
 #include <string>
 
-#include <recount/codec.hpp>
-#include <recount/journal/journal.hpp>
+#include <recount/detail/codec.hpp>
 
 #include "engine/capture/observation.hpp"
+#include "journal/journal.hpp"
 
 namespace recount::incident {
 

@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include <recount/codec.hpp>
+#include <recount/detail/codec.hpp>
 #include <recount/error.hpp>
 
 #include "engine/capture/object.hpp"

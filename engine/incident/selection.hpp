@@ -6,8 +6,9 @@
 #include <string>
 #include <string_view>
 
-#include <recount/journal/journal.hpp>
 #include <recount/name.hpp>
+
+#include "journal/journal.hpp"
 
 namespace recount::incident {
 

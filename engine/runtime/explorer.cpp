@@ -66,8 +66,8 @@ std::string in_words(const detail::RowType& row) {
 class Search {
  public:
   Search(const Definition& machine, const Explorer::Options& options,
-         std::span<const Explorer::Invariant> invariants,
-         std::span<const Explorer::Example> examples)
+         std::span<const detail::Invariant> invariants,
+         std::span<const detail::Example> examples)
       : options_(&options),
         invariants_(invariants),
         examples_(examples),
@@ -140,7 +140,7 @@ class Search {
 
   std::string fields_for(const Definition& machine, std::size_t event, Time now) {
     std::vector<const std::string*> given;
-    for (const Explorer::Example& example : examples_) {
+    for (const detail::Example& example : examples_) {
       if (example.machine == &machine && example.event == event) given.push_back(&example.bytes);
     }
     if (!given.empty() && inventor_.below(4) != 0) return *given[inventor_.below(given.size())];
@@ -173,8 +173,8 @@ class Search {
   }
 
   const Explorer::Options* options_;
-  std::span<const Explorer::Invariant> invariants_;
-  std::span<const Explorer::Example> examples_;
+  std::span<const detail::Invariant> invariants_;
+  std::span<const detail::Example> examples_;
   Rules rules_;
   std::vector<Role> roles_;
   runtime::Inventor inventor_;

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include <recount/journal/bytes.hpp>
+#include <recount/detail/bytes.hpp>
 
 #include "engine/core/schema.hpp"
 

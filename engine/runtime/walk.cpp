@@ -9,7 +9,7 @@
 namespace recount::runtime {
 
 Walk::Walk(const Rules& rules, std::span<const Role> roles,
-           std::span<const Explorer::Invariant> invariants)
+           std::span<const detail::Invariant> invariants)
     : roles_(roles),
       invariants_(invariants),
       journal_(journal::scratch_store(), "a walk"),

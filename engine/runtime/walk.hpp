@@ -38,7 +38,7 @@ class Walk {
   static constexpr Time start = std::chrono::sys_days(std::chrono::year(2026) / 1 / 1);
 
   Walk(const Rules& rules, std::span<const Role> roles,
-       std::span<const Explorer::Invariant> invariants);
+       std::span<const detail::Invariant> invariants);
 
   // Stops at the first invariant that is broken, and returns it.
   [[nodiscard]] std::optional<std::string> follow(const Plan& plan);
@@ -55,7 +55,7 @@ class Walk {
   [[nodiscard]] bool survives_storage() const;
 
   std::span<const Role> roles_;
-  std::span<const Explorer::Invariant> invariants_;
+  std::span<const detail::Invariant> invariants_;
   journal::Journal journal_;
   core::Writer writer_;
   Stamp now_{.time = start, .timing = Timing::measured};

@@ -1,4 +1,4 @@
-#include <recount/codec.hpp>
+#include <recount/detail/codec.hpp>
 
 #include <gtest/gtest.h>
 

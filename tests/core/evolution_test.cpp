@@ -1,10 +1,10 @@
 // One machine, as successive releases of a host might have it.
 #include <gmock/gmock.h>
 
-#include <recount/journal/journal.hpp>
 #include <recount/machine.hpp>
 #include <recount/upkeep.hpp>
 
+#include "journal/journal.hpp"
 #include "tests/support/host.hpp"
 #include "tests/support/ledger.hpp"
 #include "tests/support/tool.hpp"

@@ -2,8 +2,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include <recount/journal/journal.hpp>
-
+#include "journal/journal.hpp"
 #include "tests/support/host.hpp"
 #include "tests/support/storage.hpp"
 

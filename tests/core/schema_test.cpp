@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include <recount/codec.hpp>
+#include <recount/detail/codec.hpp>
 #include <recount/detail/schema_writer.hpp>
 #include <recount/error.hpp>
 #include <recount/status.hpp>

@@ -1,6 +1,6 @@
 add_library(fuzz_targets STATIC targets.cpp)
 target_include_directories(fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(fuzz_targets PUBLIC recount::kinds PRIVATE PkgConfig::LibArchive)
+target_link_libraries(fuzz_targets PUBLIC recount::kinds PRIVATE PkgConfig::recount_libarchive)
 
 # Other builds only compile it.
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")

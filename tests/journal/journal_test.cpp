@@ -1,4 +1,4 @@
-#include <recount/journal/journal.hpp>
+#include "journal/journal.hpp"
 
 #include <functional>
 

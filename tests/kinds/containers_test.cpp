@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
-#include <recount/codec.hpp>
+#include <recount/detail/codec.hpp>
 #include <recount/error.hpp>
 #include <recount/kinds/labels.hpp>
 #include <recount/kinds/time_bag.hpp>

@@ -4,8 +4,8 @@
 #include <memory>
 
 #include <recount/error.hpp>
-#include <recount/journal/store.hpp>
 
+#include "journal/store.hpp"
 #include "tests/support/program.hpp"
 
 namespace recount::test {

@@ -4,10 +4,10 @@
 #include <string>
 
 #include <recount/engine.hpp>
-#include <recount/journal/journal.hpp>
 
 #include "engine/core/replay.hpp"
 #include "engine/core/snapshot.hpp"
+#include "journal/journal.hpp"
 #include "tests/support/ledger.hpp"
 #include "tests/support/storage.hpp"
 

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include <recount/journal/journal.hpp>
 #include <recount/retention.hpp>
 
 #include "engine/capture/reading.hpp"
 #include "engine/capture/recorder/kubectl.hpp"
+#include "journal/journal.hpp"
 
 namespace recount::capture {
 

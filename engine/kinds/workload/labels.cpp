@@ -1,6 +1,6 @@
 #include <recount/kinds/labels.hpp>
 
-#include <recount/codec.hpp>
+#include <recount/detail/codec.hpp>
 
 namespace recount::workload {
 namespace {

@@ -11,6 +11,8 @@ namespace recount {
 namespace detail {
 // The rows that were taken, by their position in their machine's Definition.
 using RowLog = std::vector<std::pair<const Definition*, std::size_t>>;
+template <class Front>
+class Stepper;
 }  // namespace detail
 
 // All that an action or a guard may know besides its data and its event.
@@ -51,7 +53,10 @@ class Context {
     }
   }
 
-  // For the table's use.
+ private:
+  template <class Front>
+  friend class detail::Stepper;
+
   void note_refusal(std::string_view guard) const {
     if (refusing_guards_ != nullptr) refusing_guards_->push_back(guard);
   }
@@ -59,8 +64,6 @@ class Context {
     if (rows_ != nullptr) [[unlikely]]
       log_row(row);
   }
-
- private:
   [[gnu::noinline]] void log_row(std::size_t row) const {
     rows_->emplace_back(self_->machine, row);
   }

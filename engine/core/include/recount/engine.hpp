@@ -115,7 +115,7 @@ class Engine {
   // Opens a journal, or makes one in a missing or empty folder. A refusal touches nothing: it is
   // NotAJournal, JournalInUse, VersionError or DamageError.
   Engine(const std::filesystem::path& folder, Options options);
-  // On other storage, such as journal::scratch_store().
+  // Not public: it is for TestKit, and for recount's own tests.
   Engine(std::shared_ptr<journal::Store> store, Options options);
   // Closes, and ignores a failure to do so. No other thread may be using it.
   ~Engine();

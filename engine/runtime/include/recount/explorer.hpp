@@ -2,13 +2,8 @@
 
 // Walks a machine with events that it makes up from their fields:
 //
-//   const Exploration found =
-//       Explorer::of<Pool>()
-//           .invariant<Pool>("no more are ready than there are", [](const auto& data, const
-//           Status&) {
-//             return data.ready <= data.members;
-//           })
-//           .run();
+//   const auto is_sane = [](const Pool::Data& pool, const Status&) { return pool.ready >= 0; };
+//   const Exploration found = Explorer::of<Pool>().invariant<Pool>("it is sane", is_sane).run();
 //   EXPECT_TRUE(found.broken.empty()) << found;
 
 #include <cstddef>
@@ -23,6 +18,22 @@
 #include <recount/rules.hpp>
 
 namespace recount {
+
+namespace detail {
+
+  // What an explorer needs, with the types erased.
+  struct Invariant {
+    std::string name;
+    const Definition* machine = nullptr;
+    std::function<bool(const void* data, const Status& status)> holds;
+  };
+  struct Example {
+    const Definition* machine = nullptr;
+    std::size_t event = 0;
+    std::string bytes;
+  };
+
+}  // namespace detail
 
 struct Exploration {
   struct Breach {
@@ -53,18 +64,6 @@ class Explorer {
     bool observes = false;  // some walks are then of resources in a capture
   };
 
-  // What `run` needs, with the types erased.
-  struct Invariant {
-    std::string name;
-    const Definition* machine = nullptr;
-    std::function<bool(const void* data, const Status& status)> holds;
-  };
-  struct Example {
-    const Definition* machine = nullptr;
-    std::size_t event = 0;
-    std::string bytes;
-  };
-
   Explorer(const Definition& machine, Options options)
       : machine_(&machine), options_(std::move(options)) {}
   template <class Kind>
@@ -84,7 +83,7 @@ class Explorer {
            return holds(*static_cast<const typename Kind::Data*>(data), status);
          }});
   }
-  Explorer& invariant(Invariant erased) {
+  Explorer& invariant(detail::Invariant erased) {
     invariants_.push_back(std::move(erased));
     return *this;
   }
@@ -105,8 +104,8 @@ class Explorer {
  private:
   const Definition* machine_;
   Options options_;
-  std::vector<Invariant> invariants_;
-  std::vector<Example> examples_;
+  std::vector<detail::Invariant> invariants_;
+  std::vector<detail::Example> examples_;
 };
 
 }  // namespace recount

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include <recount/codec.hpp>
+#include <recount/detail/codec.hpp>
 #include <recount/detail/layout.hpp>
 #include <recount/detail/schema_writer.hpp>
 

@@ -7,8 +7,8 @@
 #include <concepts>
 #include <type_traits>
 
-#include <recount/codec.hpp>
 #include <recount/context.hpp>
+#include <recount/detail/codec.hpp>
 #include <recount/detail/event_types.hpp>
 #include <recount/report.hpp>
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include <recount/journal/bytes.hpp>
+#include <recount/detail/bytes.hpp>
 
 namespace recount::workload {
 

@@ -18,8 +18,8 @@
 #include <cereal/types/utility.hpp>
 #include <cereal/types/vector.hpp>
 
+#include <recount/detail/bytes.hpp>
 #include <recount/fields.hpp>
-#include <recount/journal/bytes.hpp>
 
 namespace recount {
 namespace detail {

@@ -13,8 +13,9 @@
 #include <string_view>
 #include <vector>
 
-#include <recount/journal/store.hpp>
 #include <recount/sequence.hpp>
+
+#include "journal/store.hpp"
 
 namespace recount::journal {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <recount/journal/journal.hpp>
+#include "journal/journal.hpp"
 
 namespace recount::journal {
 

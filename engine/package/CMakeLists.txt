@@ -1,0 +1,58 @@
+include(CMakePackageConfigHelpers)
+
+set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/recount)
+get_property(libraries GLOBAL PROPERTY recount_libraries)
+foreach(library ${libraries})
+  # In two sets, so that a host that only embeds need not have the tool's libraries.
+  set(export recount-library)
+  if(library MATCHES "^recount_(capture|incident|kinds|contest|cli)$")
+    set(export recount-tool)
+  endif()
+  install(TARGETS ${library} EXPORT ${export} COMPONENT library
+          INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  get_target_property(folder ${library} SOURCE_DIR)
+  if(EXISTS ${folder}/include)
+    install(DIRECTORY ${folder}/include/ TYPE INCLUDE COMPONENT library)
+  endif()
+endforeach()
+install(EXPORT recount-library NAMESPACE recount:: DESTINATION ${config_folder} COMPONENT library)
+write_basic_package_version_file(recount-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES needs.cmake recount-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/recount-config-version.cmake
+        DESTINATION ${config_folder} COMPONENT library)
+
+if(RECOUNT_TOOL)
+  install(EXPORT recount-tool NAMESPACE recount:: DESTINATION ${config_folder} COMPONENT library)
+  set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME tool)
+  set_target_properties(recount PROPERTIES EXCLUDE_FROM_ALL OFF INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS recount)
+  install(FILES $<TARGET_FILE_DIR:recount>/kubectl-recount TYPE BIN)
+  install(FILES completion.bash RENAME recount
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  # Debian's zsh looks in the first under /usr/local, and in the second under /usr.
+  foreach(folder site-functions vendor-completions)
+    install(FILES completion.zsh RENAME _recount DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${folder})
+  endforeach()
+  install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC PATTERN __pycache__ EXCLUDE)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_CONTACT "The recount project")
+  set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEB_COMPONENT_INSTALL ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_TOOL_PACKAGE_NAME recount)
+  set(CPACK_DEBIAN_TOOL_PACKAGE_SECTION admin)
+  set(CPACK_DEBIAN_TOOL_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_TOOL_DESCRIPTION "The command that records and replays Kubernetes incidents.")
+  set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME librecount-dev)
+  set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
+  set(CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS
+      "libboost1.81-dev | libboost-dev (>= 1.81), libcereal-dev, libfmt-dev, librocksdb-dev (>= 7.8), libxxhash-dev, libzstd-dev, pkg-config")
+  set(CPACK_DEBIAN_LIBRARY_PACKAGE_SUGGESTS
+      "libarchive-dev, libsimdjson-dev, libsqlite3-dev, libyaml-dev, zlib1g-dev")
+  set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The C++20 library of event-sourced state machines.")
+  include(CPack)
+endif()
