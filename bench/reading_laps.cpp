@@ -3,7 +3,7 @@
 
 #include "bench/flat.hpp"
 #include "bench/laps.hpp"
-#include "engine/core/verify.hpp"
+#include "engine/core/replay_check.hpp"
 
 namespace recount::bench {
 namespace {

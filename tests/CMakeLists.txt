@@ -26,6 +26,7 @@ set_tests_properties(Simulation PROPERTIES LABELS unsanitized COST 60)
 find_package(rapidcheck REQUIRED)
 
 add_subdirectory(${PROJECT_SOURCE_DIR}/docs/examples examples)
+add_subdirectory(frozen)
 add_subdirectory(fuzz)
 add_executable(doomed_writer journal/doomed_writer.cpp)
 target_link_libraries(doomed_writer PRIVATE test_kinds)
@@ -48,6 +49,7 @@ recount_tests(recount_tests
   core/schema_test.cpp
   core/upkeep_test.cpp
   examples/examples_test.cpp
+  examples/samples_test.cpp
   fuzz/fuzz_test.cpp
   journal/damage_test.cpp
   journal/journal_test.cpp
@@ -86,12 +88,25 @@ if(Python3_FOUND)
       COMMAND sh -c "rm -rf $2 && \"$0\" -B \"$1/$2/generate.py\" $2 && diff -r -x generate.py \"$1/$2\" $2"
               ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/docs/examples ${incident})
   endforeach()
-  foreach(suite bundles public_corpus record record_cluster recordings_corpus report)
-    add_test(NAME Incident.${suite} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-      COMMAND ${Python3_EXECUTABLE} -B tests/incident/${suite}_test.py $<TARGET_FILE:recount>)
-    set_tests_properties(Incident.${suite} PROPERTIES SKIP_RETURN_CODE 77)
+  # Takes the test's name, its script and that script's arguments.
+  function(add_script name script)
+    add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+             COMMAND ${Python3_EXECUTABLE} -B tests/${script}_test.py ${ARGN})
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 COST 30)
+  endfunction()
+  foreach(suite bundles manual public_corpus record record_cluster recordings_corpus report)
+    add_script(Incident.${suite} incident/${suite} $<TARGET_FILE:recount>)
   endforeach()
-  set_tests_properties(Incident.public_corpus Incident.recordings_corpus PROPERTIES LABELS unsanitized)
+  add_script(Frozen.commands frozen/commands $<TARGET_FILE:recount>)
+  add_script(Frozen.journals frozen/journals $<TARGET_FILE:recount> $<TARGET_FILE:frozen_host>)
+  add_script(Layers layers)
+  set_tests_properties(Frozen.commands Incident.public_corpus Incident.recordings_corpus
+                       PROPERTIES LABELS unsanitized)
+  foreach(route Host.test_add_subdirectory Host.test_fetch_content Host.test_find_package
+                Host.test_a_tool_and_a_shared_library_of_its_own Tool)
+    add_script(Package.${route} package/routes ${PROJECT_BINARY_DIR} ${route})
+    set_tests_properties(Package.${route} PROPERTIES LABELS "package;unsanitized")
+  endforeach()
 endif()
 
 # Each of these mistakes must fail to compile, and the first error must say what to do.

@@ -79,7 +79,7 @@ void apply(Pass<Parent>& parent, const Name& name, const Parameters& parameters)
 template <class Kind>
 void delete_children(const auto& pass) {
   for (const View<Kind>& child : pass.handle.template children<Kind>())
-    child.handle.send(DeleteRequested{}).check();
+    child.handle.send(DeletionStarted{}).check();
 }
 
 // Claims and composites differ only in the children that they want.
@@ -137,7 +137,7 @@ int main(int argc, char** argv) try {
   if (argc > 3) {
     claim.send(Claim::Specified{.parameters = {{"title", argv[3]}}}).check();
   } else {
-    claim.send(DeleteRequested{}).check();
+    claim.send(DeletionStarted{}).check();
   }
 
   Runtime runtime(engine, {.on_failure = [](const Runtime::Failure& failure) {

@@ -16,7 +16,6 @@ struct ApiCall {
   Json received;  // these two are times
   Json completed;
   std::string_view user;
-  std::string_view user_agent;
 
   std::string_view verb;
   std::string_view uri;

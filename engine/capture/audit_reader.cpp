@@ -88,7 +88,6 @@ class AuditRecord {
     }
     base_.audit_id = call_->id.scalar();
     base_.user = call_->user;
-    base_.user_agent = call_->user_agent;
     base_.plural = call_->plural;
     base_.name = {.group = std::string(call_->group),
                   // A Namespace is logged as if it were inside itself.

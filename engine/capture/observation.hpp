@@ -27,7 +27,7 @@ enum class Form : std::uint8_t {
   missed,          // none: a later dump of its kind and namespace lacks it
   told,            // what a log or the user says of it, in a form that its kind knows
   event,           // a core Event, which is evidence and not state. The name is the Event's own.
-  watching,        // its scope, {"context": ..., "namespace": ...}: a recorder was running
+  watching,        // its scope, {"server": ..., "namespace": ...}: a recorder was running
 };
 constexpr auto names(Form /*unused*/) {
   return std::array{"object",         "metadata",       "scale",  "deleting", "removal",
@@ -62,7 +62,6 @@ struct Observation {
   std::optional<Time> requested;
   std::string audit_id;
   std::string user;
-  std::string user_agent;
   std::string plural;  // the API's name for the kind, which is all that some records give
   Name child;          // that could not be created
 
@@ -72,7 +71,7 @@ struct Observation {
 
   void serialize(auto& archive) {
     archive(form, source, name, uid, version, stamp, creation, json, template_hash, file, line,
-            above, requested, audit_id, user, user_agent, plural, child);
+            above, requested, audit_id, user, plural, child);
   }
 };
 

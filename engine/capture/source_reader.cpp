@@ -12,15 +12,31 @@
 #include "engine/capture/archived_journal.hpp"
 #include "engine/capture/file_reader.hpp"
 #include "engine/capture/sources.hpp"
+#include "engine/core/base.hpp"
 
 namespace recount::capture {
 namespace {
 
 constexpr std::size_t deepest_archive = 4;
 
+// A recording does, since it writes every object again after each base.
+bool shows_its_base(const journal::Journal& journal) {
+  const core::World base = core::load_base(journal, Rules());
+  std::set<Name> unseen;
+  for (const core::Resource* resource : base.by_age()) unseen.insert(resource->name);
+  bool is_recording = false;
+  journal.read_attachments(Sequence::none, [&](Sequence /*sequence*/, std::string_view bytes) {
+    const auto seen = decode<Observation>(bytes);
+    is_recording |= seen.form == Form::watching;
+    unseen.erase(seen.name);
+    return !is_recording || !unseen.empty();
+  });
+  return is_recording && unseen.empty();
+}
+
 void read_journal(const std::string& path, Spool& spool) {
   const auto source = journal::Journal::open(path, journal::Access::read);
-  if (source->base() != Sequence::none)
+  if (source->base() != Sequence::none && !shows_its_base(*source))
     throw UsageError(path +
                      ": it has been pruned, so it cannot be merged; give its path as the only -f");
   if (read_observations(*source, false, spool) == 0 && source->head() != Sequence::none) {

@@ -28,7 +28,7 @@ JsonValue json_of_causes(const std::vector<Cause>& causes) {
     json["alike"] = json_of_all(cause.alike);
     json["victims"] = json_of_all(cause.victims);
     json["mayBeVictim"] = cause.may_be_victim;
-    json["change"] = cause.edit ? json_of(*cause.edit) : JsonValue();
+    json["edit"] = cause.edit ? json_of(*cause.edit) : JsonValue();
     json["remarks"] = cause.remarks;
   }
   return all;
@@ -56,8 +56,7 @@ JsonValue json_of(const incident::WhyAnswer& answer) {
           {"causes", json_of_causes(answer.causes)},
           {"underWay", json_of_causes(answer.under_way)},
           {"leftovers", json_of_causes(answer.leftovers)},
-          {"limits", answer.limits},
-          {"warnings", answer.warnings}};
+          {"limits", answer.limits}};
 }
 
 JsonValue json_of(const incident::AuditAnswer& answer) {
@@ -79,8 +78,7 @@ JsonValue json_of(const incident::AuditAnswer& answer) {
   for (const auto& [reason, names] : answer.not_compared) not_compared[reason] = names.size();
   return {{"compared", answer.compared},
           {"findings", std::move(findings)},
-          {"notCompared", std::move(not_compared)},
-          {"warnings", answer.warnings}};
+          {"notCompared", std::move(not_compared)}};
 }
 
 JsonValue json_of(const incident::Detail& detail) {

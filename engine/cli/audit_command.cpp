@@ -78,9 +78,9 @@ Exit run_audit(const Request& request) {
   const auto journal = open_source(request);
   const AuditAnswer answer =
       incident::audit(*journal, rules, selection, question, kinds::auditors());
-  for (const std::string& warning : answer.warnings) warn(request.console, warning);
+  for (const std::string& warning : answer.warnings) request.warn(warning);
   if (request.is_json()) {
-    print_json(request.console, json_of(answer));
+    print_answer(request, json_of(answer));
   } else {
     print_as_text(request.console, answer);
   }

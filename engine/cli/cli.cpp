@@ -25,8 +25,10 @@ class Parser {
  public:
   explicit Parser(Request& request) : request_(&request) {
     app_.require_subcommand(0, 1);
-    app_.set_version_flag("--version", fmt::format("recount {}, journal format {}", RECOUNT_VERSION, journal::format_version),
-                          "Print the release, and the format of the journals that it writes");
+    app_.set_version_flag(
+        "--version",
+        fmt::format("recount {}, journal format {}", RECOUNT_VERSION, journal::format_version),
+        "Print the release, and the format of the journals that it writes");
     app_.footer(
         "A SOURCE is an audit log, a watch stream, a kubectl dump, the cluster-version "
         "operator's log,\na folder or archive of them, such as a must-gather, or a journal.\n"
@@ -141,12 +143,11 @@ class Parser {
                                                   {"yaml", Output::table},
                                                   {"mermaid", Output::mermaid},
                                                   {"dot", Output::dot}};
-      const std::string format = given == "graphviz" ? "dot" : given;
-      if (format == "table" || format == "text") return;
-      if (std::ranges::count(formats, format) == 0)
+      if (given == "table" && formats.front() != "yaml") return;
+      if (std::ranges::count(formats, given) == 0)
         throw CLI::ValidationError("--output",
                                    fmt::format("\"{}\" is none of: {}", given, choices));
-      request_->output = outputs.at(format);
+      request_->output = outputs.at(given);
     };
     app->add_option_function<std::string>("-o,--output", choose, "One of: " + choices)
         ->type_name("FORMAT");
@@ -329,6 +330,10 @@ class Parser {
 };
 
 }  // namespace
+
+void Request::warn(const std::string& warning) const {
+  cli::warn(console, warnings.emplace_back(warning));
+}
 
 int run(std::vector<std::string> arguments, const Console& console, const Rules& host_rules) {
   try {

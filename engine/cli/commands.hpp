@@ -44,6 +44,10 @@ struct Request {
   bool is_dry_run = false;
   bool is_complete = false;
 
+  mutable std::vector<std::string> warnings;  // so far, for the answer's JSON
+
+  // Also prints it.
+  void warn(const std::string& warning) const;
   [[nodiscard]] bool is_json() const { return output == Output::json; }
 };
 

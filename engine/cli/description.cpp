@@ -19,8 +19,11 @@ std::string unqualified(std::string_view spelling) {
       if (spelling[at] != '&') plain += spelling[at];
       continue;
     }
+    for (int depth = 0; plain.ends_with('>') || depth > 0; plain.pop_back())
+      depth += int{plain.back() == '>'} - int{plain.back() == '<'};
     if (plain.ends_with(')')) plain.erase(plain.rfind('('));
-    plain.erase(plain.find_last_of("<, ") + 1);
+    if (plain.ends_with('}')) plain.erase(plain.rfind('{'));
+    plain.erase(plain.find_last_of("<, {") + 1);
     ++at;
   }
   // A function that several kinds share has their data as an argument, which tells nothing.

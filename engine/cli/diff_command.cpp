@@ -70,9 +70,9 @@ incident::Moment start_of(const journal::Journal& journal) {
 Exit run_diff(const Request& request) {
   const incident::Selection selection = selection_for(request);
   const auto journal = open_source(request);
-  const incident::Moment since =
-      request.since ? moment_for(request, *journal, request.since) : start_of(*journal);
   const incident::Moment until = moment_for(request, *journal, request.until);
+  const incident::Moment since =
+      request.since ? since_for(request, *journal, until).value() : start_of(*journal);
   const std::vector<Difference> differences =
       incident::differences_between(*journal, selection, since, until);
   if (!request.is_json()) {
@@ -82,9 +82,9 @@ Exit run_diff(const Request& request) {
   }
   JsonValue all = JsonValue::array();
   for (const Difference& difference : differences) all.push_back(json_of_difference(difference));
-  print_json(request.console, {{"since", json_of(since.time)},
-                               {"until", json_of(until.time)},
-                               {"differences", std::move(all)}});
+  print_answer(request, {{"since", json_of(since.time)},
+                         {"until", json_of(until.time)},
+                         {"differences", std::move(all)}});
   return Exit::answered;
 }
 

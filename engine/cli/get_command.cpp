@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "engine/capture/object.hpp"
 #include "engine/cli/json_output.hpp"
 #include "engine/cli/source.hpp"
@@ -21,7 +23,18 @@ std::string scalar_of(const JsonValue& value) {
     constexpr std::string_view keywords = " y n yes no on off true false null ";
     if (keywords.find(' ' + capture::lower_case(*text) + ' ') == std::string::npos) return *text;
   }
-  return value.dump(-1, ' ', true);
+  std::string json = value.dump(-1, ' ', true);
+  // YAML has no surrogate pairs.
+  for (std::size_t at = json.find('\\'); at != std::string::npos; at = json.find('\\', at + 2)) {
+    const auto unit = [&](std::size_t place) {
+      return std::stoul(json.substr(place + 2, 4), nullptr, 16);
+    };
+    if (json[at + 1] != 'u' || unit(at) >> 10U != 0xD800U >> 10U) continue;
+    json.replace(
+        at, 12,
+        fmt::format("\\U{:08x}", 0x10000 + ((unit(at) & 0x3FFU) << 10U) + (unit(at + 6) & 0x3FFU)));
+  }
+  return json;
 }
 
 // The cursor is where its first line goes.
@@ -52,7 +65,7 @@ Exit run_get(const Request& request) {
   const auto journal = open_source(request);
   const incident::ObjectAnswer answer =
       incident::object_at(*journal, selection, moment_for(request, *journal, request.at));
-  for (const std::string& warning : answer.warnings) warn(request.console, warning);
+  for (const std::string& warning : answer.warnings) request.warn(warning);
   JsonValue object = JsonValue::parse(answer.json);
   if (!object.contains("kind")) object["kind"] = answer.name.kind;
   if (request.is_json()) {

@@ -30,6 +30,11 @@ void print_json(const Console& console, const JsonValue& value) {
   console.out << dump(value, 2) << '\n';
 }
 
+void print_answer(const Request& request, JsonValue answer) {
+  answer["warnings"] = request.warnings;
+  print_json(request.console, answer);
+}
+
 void JsonStream::key(std::string_view name) {
   *out_ << (std::exchange(has_members_, true) ? ",\n  \"" : "{\n  \"") << name << "\": ";
 }

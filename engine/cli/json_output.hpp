@@ -8,7 +8,7 @@
 
 #include <recount/name.hpp>
 
-#include <recount/cli.hpp>
+#include "engine/cli/commands.hpp"
 #include "engine/core/transition.hpp"
 
 namespace recount::cli {
@@ -23,6 +23,8 @@ void add_identity(JsonValue& object, const Name& name, const std::string& uid);
 [[nodiscard]] JsonValue json_of(const core::Value& value);
 [[nodiscard]] JsonValue json_of(std::optional<Time> time);
 void print_json(const Console& console, const JsonValue& value);
+// With the request's warnings.
+void print_answer(const Request& request, JsonValue answer);
 
 // Prints one object whose lists are never in memory whole: an element to a line.
 class JsonStream {

@@ -5,8 +5,6 @@
 #include <map>
 #include <ranges>
 
-#include <fmt/core.h>
-
 #include "engine/cli/answer_json.hpp"
 #include "engine/cli/description.hpp"
 #include "engine/cli/text.hpp"
@@ -74,7 +72,8 @@ class PageData {
                    {"start", json_of(answer_->start)},
                    {"end", json_of(answer_->end)},
                    {"audit", json_of(answer_->audit)},
-                   {"warnings", warnings()}};
+                   {"warnings", request.warnings}};
+    data["gapWarnings"] = answer_->gaps.warnings();
     shorten(data["audit"], "findings", most_findings);
     data["episodes"] = each(answer_->episodes, json_of_episode);
     data["gaps"] = each(answer_->gaps.all(), [](const incident::Gaps::Entry& entry) {
@@ -105,25 +104,6 @@ class PageData {
     JsonValue all = JsonValue::array();
     for (const auto& item : items) all.push_back(JsonValue(std::invoke(convert, item)));
     return all;
-  }
-
-  [[nodiscard]] std::vector<std::string> warnings() const {
-    std::vector<std::string> warnings = answer_->episodes.front().warnings;
-    if (answer_->rows.size() < answer_->resources) {
-      warnings.push_back(fmt::format(
-          "the page shows {} of {} resources: first those that took part, and then from the top "
-          "down; narrow it with -n, KIND/NAME, --since or --until",
-          grouped(answer_->rows.size()), grouped(answer_->resources)));
-    }
-    const auto shortened = std::ranges::count_if(
-        answer_->rows, [](const ReportAnswer::Row& row) { return row.chronicle.is_shortened; });
-    if (shortened > 0) {
-      warnings.push_back(
-          fmt::format("the page shows only the latest changes of {}; --until shows earlier ones",
-                      counted(static_cast<std::uint64_t>(shortened), "resource")));
-    }
-    std::ranges::move(answer_->gaps.warnings(), std::back_inserter(warnings));
-    return warnings;
   }
 
   // In nanoseconds from the start.

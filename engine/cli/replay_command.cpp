@@ -7,7 +7,7 @@
 #include "engine/cli/source.hpp"
 #include "engine/cli/table.hpp"
 #include "engine/cli/text.hpp"
-#include "engine/core/verify.hpp"
+#include "engine/core/replay_check.hpp"
 
 namespace recount::cli {
 namespace {
@@ -15,8 +15,8 @@ namespace {
 using core::Difference;
 using core::Replayed;
 
-void print_as_json(const Console& console, const Replayed& result) {
-  JsonStream json(console);
+void print_as_json(const Request& request, const Replayed& result) {
+  JsonStream json(request.console);
   json.member("records", result.records - result.base);
   json.member("base", number(result.base));
   json.member("resources", result.resources);
@@ -34,6 +34,7 @@ void print_as_json(const Console& console, const Replayed& result) {
     json.element(entry);
   }
   json.end_list();
+  json.member("warnings", request.warnings);
   json.end();
 }
 
@@ -104,11 +105,14 @@ Exit run_replay(const Request& request) {
   const Sequence until = moment_for(request, *journal, request.until).through;
   const Replayed result = core::verify_replay(*journal, rules, until);
   for (const std::string& machine : result.unverified) {
-    warn(request.console,
-         fmt::format("this build lacks the machine {}, so what it recorded is taken on trust",
-                     machine));
+    request.warn(fmt::format(
+        "this build lacks the machine {}, so what it recorded is taken on trust", machine));
   }
-  (request.is_json() ? print_as_json : print_as_text)(request.console, result);
+  if (request.is_json()) {
+    print_as_json(request, result);
+  } else {
+    print_as_text(request.console, result);
+  }
   return result.is_deterministic() ? Exit::answered : Exit::found_fault;
 }
 

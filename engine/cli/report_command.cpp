@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <system_error>
@@ -45,15 +46,33 @@ incident::ReportQuestion question_for(const Request& request, const journal::Jou
       .stretch = {.until = moment_for(request, journal, request.until)},
       .audit = audit_question_for(request)};
   auto& [since, until] = question.stretch;
-  if (request.since) since = incident::find_moment(journal, *request.since);
+  since = since_for(request, journal, until);
   if (request.at) question.at = moment_for(request, journal, request.at);
-  if (since && since->time > until.time)
-    throw UsageError(request.until ? "--since is later than --until" : "--since is after the end");
   if (!question.at) return question;
   if (!request.until && question.at->is_beyond_end) until = *question.at;
   if (question.at->time > until.time || (since && question.at->time < since->time))
     throw UsageError("--at is not between --since and --until");
   return question;
+}
+
+std::vector<std::string> warnings_of(const incident::ReportAnswer& answer) {
+  std::vector<std::string> warnings = answer.episodes.front().warnings;
+  if (answer.rows.size() < answer.resources) {
+    warnings.push_back(fmt::format(
+        "the page shows {} of {} resources: first those that took part, and then from the top "
+        "down; narrow it with -n, KIND/NAME, --since or --until",
+        grouped(answer.rows.size()), grouped(answer.resources)));
+  }
+  const auto shortened = std::ranges::count_if(
+      answer.rows,
+      [](const incident::ReportAnswer::Row& row) { return row.chronicle.is_shortened; });
+  if (shortened > 0) {
+    warnings.push_back(
+        fmt::format("the page shows only the latest changes of {}; --until shows earlier ones",
+                    counted(static_cast<std::uint64_t>(shortened), "resource")));
+  }
+  std::ranges::move(answer.gaps.warnings(), std::back_inserter(warnings));
+  return warnings;
 }
 
 void save(const std::string& path, const std::string& page) {
@@ -67,15 +86,16 @@ void save(const std::string& path, const std::string& page) {
 
 Exit run_report(const Request& request) {
   check_is_no_source(request);
+  if (request.out == "-" && request.is_json())
+    throw UsageError("the page and -o json cannot both go to standard output");
   const Rules rules = rules_for(request);
   const incident::Selection selection = selection_for(request);
   const auto journal = open_source(request);
   const incident::ReportAnswer answer =
       incident::report(*journal, rules, selection, question_for(request, *journal),
                        {kinds::diagnosers(), kinds::auditors(), kinds::detailers()});
+  for (const std::string& warning : warnings_of(answer)) request.warn(warning);
   const JsonValue data = page_data(answer, request, rules);
-  for (const JsonValue& warning : data["warnings"])
-    warn(request.console, warning.get<std::string>());
   const std::string page = page_with(data);
   if (request.out == "-") {
     request.console.out << page;
@@ -83,11 +103,10 @@ Exit run_report(const Request& request) {
   }
   save(request.out, page);
   if (request.is_json()) {
-    print_json(request.console, {{"out", request.out},
-                                 {"bytes", page.size()},
-                                 {"resources", answer.resources},
-                                 {"shown", answer.rows.size()},
-                                 {"warnings", data["warnings"]}});
+    print_answer(request, {{"out", request.out},
+                           {"bytes", page.size()},
+                           {"resources", answer.resources},
+                           {"shown", answer.rows.size()}});
   } else {
     request.console.out << fmt::format("Wrote {}, {}, with {}.\n", printable(request.out),
                                        in_units(page.size()),

@@ -72,12 +72,11 @@ capture::Tally import_sources(const Request& request, const Rules& rules,
                             kinds::built_in_readings(), rules, journal);
   }
   constexpr std::size_t shown = 20;
-  for (const std::string& warning : tally.warnings | std::views::take(shown))
-    warn(request.console, warning);
+  for (const std::string& warning : tally.warnings | std::views::take(shown)) request.warn(warning);
   if (tally.warnings.size() > shown) {
-    warn(request.console, fmt::format("and {} more; `recount import -o json` lists up to {}",
-                                      grouped(tally.warnings.size() - shown + tally.more_warnings),
-                                      grouped(capture::Tally::most_warnings)));
+    request.warn(fmt::format("and {} more; `recount import -o json` lists up to {}",
+                             grouped(tally.warnings.size() - shown + tally.more_warnings),
+                             grouped(capture::Tally::most_warnings)));
   }
   return tally;
 }
@@ -109,17 +108,28 @@ incident::Moment moment_for(const Request& request, const journal::Journal& jour
   if (!text) return end;
   const incident::Moment moment = incident::find_moment(journal, *text);
   if (moment.is_beyond_end && end.time) {
-    warn(request.console,
-         fmt::format("the source ends at {}; this assumes that nothing but time has passed since",
-                     format_time(*end.time)));
+    request.warn(
+        fmt::format("the source ends at {}; this assumes that nothing but time has passed since",
+                    format_time(*end.time)));
   }
   if (!moment.is_record && moment.through == Sequence::none && end.time) {
-    warn(request.console,
-         fmt::format("the source starts at {}, and shows no state before that; `recount timeline` "
-                     "lists what it tells of earlier times",
-                     format_time(incident::find_moment(journal, "@1").time.value_or(*end.time))));
+    request.warn(
+        fmt::format("the source starts at {}, and shows no state before that; `recount timeline` "
+                    "lists what it tells of earlier times",
+                    format_time(incident::find_moment(journal, "@1").time.value_or(*end.time))));
   }
   return moment;
+}
+
+std::optional<incident::Moment> since_for(const Request& request, const journal::Journal& journal,
+                                          const incident::Moment& until) {
+  if (!request.since) return std::nullopt;
+  const incident::Moment since = incident::find_moment(journal, *request.since);
+  if (since.through <= until.through && since.time <= until.time) return since;
+  if (request.until) throw UsageError("--since is later than --until");
+  if (!request.follow && until.time)
+    request.warn("--since is after the source's end, which is " + format_time(*until.time));
+  return request.follow ? since : incident::Moment{until.through, until.time, false};
 }
 
 }  // namespace recount::cli

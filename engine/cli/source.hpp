@@ -34,5 +34,9 @@ capture::Tally import_sources(const Request& request, const Rules& rules,
 // The end, if there is no text. Warns of a time that lies outside the source.
 [[nodiscard]] incident::Moment moment_for(const Request& request, const journal::Journal& journal,
                                           const std::optional<std::string>& text);
+// Nothing without --since. Warns likewise, and throws UsageError if it is later than --until.
+[[nodiscard]] std::optional<incident::Moment> since_for(const Request& request,
+                                                        const journal::Journal& journal,
+                                                        const incident::Moment& until);
 
 }  // namespace recount::cli

@@ -45,15 +45,14 @@ JsonValue entry_for(const incident::ResourceStatus& resource) {
   return entry;
 }
 
-void print_as_json(const Console& console, const incident::StatusAnswer& answer) {
+void print_as_json(const Request& request, const incident::StatusAnswer& answer) {
   JsonValue resources = JsonValue::array();
   for (const incident::ResourceStatus& resource : answer.resources)
     resources.push_back(entry_for(resource));
-  print_json(console, {{"at", json_of(answer.moment.time)},
-                       {"sequence", number(answer.moment.through)},
-                       {"estimated", answer.is_estimated},
-                       {"resources", std::move(resources)},
-                       {"warnings", answer.warnings}});
+  print_answer(request, {{"at", json_of(answer.moment.time)},
+                         {"sequence", number(answer.moment.through)},
+                         {"estimated", answer.is_estimated},
+                         {"resources", std::move(resources)}});
 }
 
 }  // namespace
@@ -64,9 +63,9 @@ Exit run_status(const Request& request) {
   const auto journal = open_source(request);
   const incident::StatusAnswer answer = incident::status_at(
       *journal, rules, selection, moment_for(request, *journal, request.at), kinds::detailers());
-  for (const std::string& warning : answer.warnings) warn(request.console, warning);
+  for (const std::string& warning : answer.warnings) request.warn(warning);
   if (request.is_json()) {
-    print_as_json(request.console, answer);
+    print_as_json(request, answer);
   } else if (answer.resources.size() == 1 &&
              (selection.has_name() || answer.resources.front().detail)) {
     print_detail(request.console, answer);

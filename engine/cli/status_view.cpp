@@ -190,7 +190,7 @@ void print_conditions(const Console& console, const ResourceStatus& resource) {
                  view,
                  {std::string(name_of(condition->status)), differs ? Style::busy : Style::plain},
                  condition->reason,
-                 since ? format_time(std::chrono::floor<std::chrono::seconds>(*since)) : "-",
+                 since ? second_of(*since) : "-",
                  condition->message});
     }
   }

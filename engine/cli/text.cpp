@@ -5,7 +5,7 @@
 #include <bit>
 #include <charconv>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <simdjson.h>
 
 #include <recount/error.hpp>
@@ -66,11 +66,7 @@ std::string second_of(Time time) {
   return format_time(std::chrono::floor<std::chrono::seconds>(time));
 }
 
-std::string grouped(std::uint64_t number) {
-  std::string digits = std::to_string(number);
-  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
-  return digits;
-}
+std::string grouped(std::uint64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
 
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
@@ -89,8 +85,9 @@ std::uint64_t parse_size(std::string_view text) {
   const std::string_view unit(end, text.end());
   for (std::uint64_t scale = 1, binary = 1; const std::string_view known : units) {
     const std::string letter = known == "kB" ? "K" : std::string(known.substr(0, 1));
-    const bool is_binary = unit == letter + "i" || unit == letter + "iB";
-    const bool matches = is_binary || unit == known || unit == letter || unit == letter + "B";
+    const bool is_binary = binary > 1 && (unit == letter + "i" || unit == letter + "iB");
+    const bool matches = is_binary || unit == known || unit == known.substr(0, 1) ||
+                         unit == letter || (binary > 1 && unit == letter + "B");
     if (error == std::errc() && matches && amount <= UINT64_MAX / binary)
       return amount * (is_binary ? binary : scale);
     scale *= 1000;

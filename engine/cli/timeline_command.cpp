@@ -4,7 +4,7 @@
 
 #include <recount/error.hpp>
 
-#include "engine/cli/json_output.hpp"
+#include "engine/cli/citations.hpp"
 #include "engine/cli/source.hpp"
 #include "engine/cli/text.hpp"
 #include "engine/cli/timeline_view.hpp"
@@ -41,7 +41,8 @@ void print_record(JsonStream& json, const TimelineEntry& entry) {
   record["fields"] = JsonValue::object();
   for (const auto& [name, text] : entry.fields) record["fields"][name] = text;
   if (!entry.file.empty())
-    record["evidence"] = {{"file", entry.file}, {"line", entry.line}, {"user", entry.user}};
+    record["evidence"] = json_of(std::vector{incident::Citation{entry.file, entry.line}});
+  if (!entry.user.empty()) record["by"] = entry.user;
   json.element(record);
 }
 
@@ -56,13 +57,10 @@ class TimelineCommand {
                   .every_record = request.events,
                   .fields = request.fields},
         names_(incident::census(*journal_)) {
-    if (request.since) question_.since = incident::find_moment(*journal_, *request.since);
-    if (request.until && question_.since && question_.since->time > question_.until.time) {
-      throw UsageError("--since is later than --until");
-    }
+    question_.since = since_for(request, *journal_, question_.until);
     if (!request.since && journal_->base() != Sequence::none)
-      warn(request.console,
-           "records up to @" + std::to_string(number(journal_->base())) + " have been pruned");
+      request.warn("records up to @" + std::to_string(number(journal_->base())) +
+                   " have been pruned");
     selection_.check_unambiguous(names_);
     // What is followed may be yet to come.
     // And of what is long gone, only Events may tell.
@@ -90,7 +88,7 @@ class TimelineCommand {
       JsonValue entry{{"time", format_time(clue.time)}};
       add_identity(entry, clue.name, clue.uid);
       entry["what"] = clue.what;
-      entry["evidence"] = {{"file", clue.evidence.file}, {"line", clue.evidence.line}};
+      entry["evidence"] = json_of(std::vector{clue.evidence});
       json.element(entry);
     }
     json.end_list();
@@ -102,6 +100,7 @@ class TimelineCommand {
                               std::bind_front(print_record, std::ref(json)));
       json.end_list();
     }
+    json.member("warnings", request_->warnings);
     json.end();
   }
 
@@ -119,8 +118,7 @@ class TimelineCommand {
         },
         [&] { view.flush(); });
     if (!has_changes && !request_->fields.empty())
-      warn(request_->console,
-           "no field of that name changed; leave out --field to see those that did");
+      request_->warn("no field of that name changed; leave out --field to see those that did");
     view.finish();
   }
 
@@ -139,7 +137,7 @@ class TimelineCommand {
     core::Replay replay(*journal_, rules_);
     for (const std::string& warning :
          incident::walk_timeline(replay, selection_, question_, visit)) {
-      warn(request_->console, warning);
+      request_->warn(warning);
     }
     while (request_->follow) {
       flush();

@@ -32,7 +32,7 @@ JsonValue json_of(const JournalInfo& found) {
     JsonValue list = JsonValue::array();
     for (const auto& [name, revision, profiles] : machines)
       list.push_back({{"name", name}, {"revision", revision}, {"profiles", profiles}});
-    rulesets.push_back({{"since", number(since)}, {"machines", list}});
+    rulesets.push_back({{"sequence", number(since)}, {"machines", list}});
   }
   JsonValue cursors = JsonValue::object();
   for (const auto& [name, position] : found.cursors) cursors[name] = number(position);
@@ -42,8 +42,8 @@ JsonValue json_of(const JournalInfo& found) {
           {"sequence", number(found.head)},
           {"firstTime", cli::json_of(found.first_time)},
           {"lastTime", cli::json_of(found.last_time)},
-          {"records", found.records},
-          {"resources", found.resources},
+          {"recordsByType", found.records},
+          {"resourcesByMachine", found.resources},
           {"cursors", cursors},
           {"bytes", found.bytes},
           {"bytesByPart", found.bytes_by_part},
@@ -85,7 +85,7 @@ void print_info(const Console& console, const JournalInfo& found) {
 JsonValue json_of(const Verification& checked) {
   JsonValue faults = JsonValue::array();
   for (const auto& [cause, record, is_cached] : checked.faults) {
-    faults.push_back({{"cause", cause},
+    faults.push_back({{"message", cause},
                       {"sequence", record ? JsonValue(number(*record)) : JsonValue()},
                       {"cached", is_cached}});
   }

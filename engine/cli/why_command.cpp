@@ -168,14 +168,14 @@ Exit run_why(const Request& request) {
   const auto journal = open_source(request);
   const WhyAnswer answer = incident::why_at(
       *journal, rules, selection, moment_for(request, *journal, request.at), kinds::diagnosers());
-  for (const std::string& warning : answer.warnings) warn(request.console, warning);
+  for (const std::string& warning : answer.warnings) request.warn(warning);
   if (!request.is_json()) {
     WhyView(request.console, answer).print();
     if (answer.causes.empty() && answer.has_history && !request.at)
       request.console.out << "That is the end of the source; --at asks about an earlier moment.\n";
     return Exit::answered;
   }
-  print_json(request.console, json_of(answer));
+  print_answer(request, json_of(answer));
   return Exit::answered;
 }
 

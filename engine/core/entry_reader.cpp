@@ -117,15 +117,15 @@ JournalEntry EntryReader::entry_for(const Record& record) {
   for (const auto& [subject, field, from, to] : transitions_) {
     if (subject.view != View::derived) continue;
     if (std::exchange(named, subject.resource) != subject.resource) name = name_of(named);
-    entry.changes.push_back({.name = name,
-                             .incarnation = subject.resource,
-                             .field = field_name(field, texts_),
-                             .value = readable(field, to, texts_),
-                             .timer = std::string(texts_[subject.cause.timer]),
-                             .child = subject.cause.child});
+    entry.transitions.push_back({.name = name,
+                                 .incarnation = subject.resource,
+                                 .field = field_name(field, texts_),
+                                 .value = readable(field, to, texts_),
+                                 .timer = std::string(texts_[subject.cause.timer]),
+                                 .child = subject.cause.child});
   }
-  if (record.type == RecordType::tick && !entry.changes.empty())
-    entry.event = entry.changes.front().timer;
+  if (record.type == RecordType::tick && !entry.transitions.empty())
+    entry.event = entry.transitions.front().timer;
   return entry;
 }
 

@@ -70,8 +70,7 @@ void Fold::accept(const Record& record) {
 inline void Fold::move_head(const Record& record) {
   world_.head = record.sequence;
   if (record.stamp.timing == Timing::unknown) return;
-  if (std::exchange(world_.time, record.stamp.time) != record.stamp.time)
-    world_.receipts.expire(world_.time);
+  if (std::exchange(world_.time, record.stamp.time) != record.stamp.time) expire_keys();
   if (world_.has_due(world_.time)) fire_all_at(record.stamp, own_transitions_);
 }
 

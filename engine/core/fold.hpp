@@ -36,7 +36,10 @@ class Fold {
 
   // All that is folded after `save` can be undone, until the matching `release`.
   [[nodiscard]] Wave::Savepoint save();
-  void release() { wave_.release(); }
+  void release() {
+    wave_.release();
+    expire_keys();
+  }
   void roll_back(Wave::Savepoint savepoint) { wave_.roll_back(savepoint); }
 
   // The net transitions since the last `attempt`, `redo` or `advance` began.
@@ -57,6 +60,10 @@ class Fold {
   Outcome attempt(const Record& record, Wave::Care care);
   bool redo_in_wave(const Record& record);
   void move_head(const Record& record);
+  // Not while the time may yet be rolled back.
+  void expire_keys() {
+    if (!wave_.has_savepoint()) world_.receipts.expire(world_.time);
+  }
   Outcome act(const Record& record);
   Outcome create(const Record& record);
   Outcome send(Resource& resource, const Record& record);

@@ -82,10 +82,11 @@ PendingOutcome AnyHandle::post_erased(const Definition& machine, Sent sent,
   return {*ref_.engine, std::move(outcome), needs};
 }
 
-Outcome AnyHandle::remove(std::optional<Sequence> expected) const {
+Outcome AnyHandle::remove(std::optional<Sequence> expected_version) const {
   Live& live = live_of(ref_);
   return live.change([&] {
-    if (auto outcome = core::obstacle(live.find(ref_), expected)) return std::move(*outcome);
+    if (auto outcome = core::obstacle(live.find(ref_), expected_version))
+      return std::move(*outcome);
     return live.write({.type = RecordType::remove, .resource = incarnation()});
   });
 }

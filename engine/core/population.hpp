@@ -24,7 +24,6 @@ class Population {
   // By their position in the Definition.
   [[nodiscard]] TextId state(std::size_t position) const { return states_[position]; }
   [[nodiscard]] TextId timer(std::size_t position) const { return timers_[position]; }
-  [[nodiscard]] std::size_t slot_size() const { return slot_size_; }
 
   // With a new instance, or else an empty recorded status.
   [[nodiscard]] Resource& take_slot();

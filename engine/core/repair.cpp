@@ -10,8 +10,8 @@
 #include "engine/core/frame.hpp"
 #include "engine/core/index.hpp"
 #include "engine/core/packer.hpp"
-#include "engine/core/scrub.hpp"
 #include "engine/core/snapshot.hpp"
+#include "engine/core/verify.hpp"
 #include "journal/salvage.hpp"
 
 namespace recount {
@@ -154,7 +154,7 @@ Repair repair(const std::filesystem::path& folder, const std::filesystem::path& 
     copy_cursors(*found.journal, target, result);
     target.close();
     const Verification checked = core::scrub(target, Rules());
-    if (!checked.is_sound()) throw DamageError(checked.faults.front().cause);
+    if (!checked.is_sound()) throw DamageError(checked.faults.front().message);
     result.last_time = core::stamp_of(target, run.head).known();
   });
   return result;

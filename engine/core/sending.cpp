@@ -11,7 +11,8 @@ Outcome deliver(Live& live, const Sending& sending) {
   __builtin_prefetch(likely, 1);  // for its bookkeeping
   const Resource* resource = live.find(sending.to);
   if (resource != nullptr && resource->machine != sending.machine) resource = nullptr;
-  if (auto outcome = obstacle(resource, sending.options.expected)) return std::move(*outcome);
+  if (auto outcome = obstacle(resource, sending.options.expected_version))
+    return std::move(*outcome);
   const std::optional<Generation> expected = sending.options.expected_generation;
   if (expected && expected != resource->instance->generation) {
     return {.kind = Outcome::conflict,
@@ -46,12 +47,12 @@ std::optional<Outcome> obstacle(const Resource* resource, std::optional<Sequence
 
 Outcome Sending::operator()(Live& live) const {
   if (options.key.empty()) return deliver(live, *this);
-  Receipt receipt{
-      .key = std::string(options.key),
-      .resource = to.incarnation,
-      .event = live.catalog().event(*machine, position),
-      .content = journal::hash(payload),
-      .expected = journal::hash(encode(std::pair(options.expected, options.expected_generation)))};
+  Receipt receipt{.key = std::string(options.key),
+                  .resource = to.incarnation,
+                  .event = live.catalog().event(*machine, position),
+                  .content = journal::hash(payload),
+                  .expected = journal::hash(
+                      encode(std::pair(options.expected_version, options.expected_generation)))};
   if (const Receipt* first = live.world().receipts.find(options.key, live.now())) {
     if (!is_retry(*first, receipt, live.catalog())) {
       throw UsageError(fmt::format(

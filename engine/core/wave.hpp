@@ -79,6 +79,7 @@ class Wave {
   // Savepoints nest, and each ends in one of the two calls after this.
   [[nodiscard]] Savepoint save();
   void release();
+  [[nodiscard]] bool has_savepoint() const { return savepoints_ > 0; }
   void roll_back(Savepoint savepoint);
   // For a change that is made between waves.
   void on_roll_back(auto step) {

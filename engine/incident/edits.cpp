@@ -160,6 +160,10 @@ std::vector<Edit> edits_in(const Evidence& evidence, std::span<const Evidence::E
 }
 
 bool changes_spec(const Edit& edit) {
+  // The scheduler does that to every Pod.
+  if (edit.fields.size() == 1 && edit.fields.front().path == "spec.nodeName" &&
+      !edit.fields.front().from)
+    return false;
   return !edit.fields.empty() && section_of(edit.fields.front().path) == "spec";
 }
 

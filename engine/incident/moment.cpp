@@ -9,6 +9,7 @@
 #include <recount/error.hpp>
 
 #include "engine/core/index.hpp"
+#include "engine/core/replay.hpp"
 
 namespace recount::incident {
 namespace {
@@ -93,6 +94,16 @@ Moment find_moment(const journal::Journal& journal, std::string_view text) {
   check_kept(journal, through, format_time(time));
   return {
       .through = through, .time = time, .is_record = false, .is_beyond_end = last && time > *last};
+}
+
+void go_to(core::Replay& replay, const Moment& moment) {
+  replay.seek(moment.through);
+  if (!moment.is_record && moment.time) replay.fold().advance(*moment.time);
+}
+
+bool is_estimated(const journal::Journal& journal, const Moment& moment) {
+  return moment.through != Sequence::none &&
+         core::stamp_of(journal, moment.through).timing == Timing::estimated;
 }
 
 Sequence last_before(const journal::Journal& journal, const std::optional<Moment>& moment) {

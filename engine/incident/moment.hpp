@@ -7,6 +7,10 @@
 
 #include "journal/journal.hpp"
 
+namespace recount::core {
+class Replay;
+}
+
 namespace recount::incident {
 
 // A place in a journal's history.
@@ -22,6 +26,11 @@ struct Moment {
 // Reads RFC 3339 or the like, a time of day, "@123" for a record, or "10m" for that long before the
 // end. Throws UsageError.
 [[nodiscard]] Moment find_moment(const journal::Journal& journal, std::string_view text);
+
+// Also fires the timers that are due by then.
+void go_to(core::Replay& replay, const Moment& moment);
+// Whether the time of its last record is.
+[[nodiscard]] bool is_estimated(const journal::Journal& journal, const Moment& moment);
 
 // The last record that is wholly before it; none if there is no moment.
 [[nodiscard]] Sequence last_before(const journal::Journal& journal,

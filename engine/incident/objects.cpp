@@ -150,7 +150,7 @@ std::vector<Difference> differences_between(const journal::Journal& journal,
                                             const Selection& selection, const Moment& since,
                                             const Moment& until) {
   if (since.through > until.through || since.time > until.time)
-    throw UsageError("--since is later than --until");
+    throw UsageError("--until is before the source starts");
   const Evidence evidence(journal, Sequence::last);
   std::vector<Difference> differences;
   for (const Name& name : selected(journal, evidence, selection))

@@ -26,6 +26,8 @@ class Outliner {
       if (!outline_.start) outline_.start = transition.subject.stamp.known();
       if (Outline::Life* life = life_of(transition.subject.resource)) note(*life, transition);
     }
+    if (record != nullptr && record->type == RecordType::remove)
+      end_spell(record->resource, record->stamp.time);
     const Resource* resource =
         record != nullptr ? replay_->world().find(record->addressee()) : nullptr;
     if (resource == nullptr) return;
@@ -69,13 +71,18 @@ class Outliner {
     ++life.changes;
     if (transition.field.aspect != core::Aspect::health) return;
     const auto& [resource, cause, stamp, view] = transition.subject;
-    const Health was = life.health;
+    end_spell(resource, stamp.time);
     life.health =
         transition.to == core::absent ? Health::unknown : static_cast<Health>(transition.to);
     life.has_failed |= life.health == Health::failed;
-    if (auto began = unwell_since_.extract(resource); began && stamp.time > began.mapped())
-      outline_.spells.push_back({resource, began.mapped(), stamp.time, was == Health::failed});
     if (is_unwell(life.health) && stamp.known()) unwell_since_[resource] = stamp.time;
+  }
+
+  void end_spell(Incarnation resource, Time time) {
+    const auto began = unwell_since_.extract(resource);
+    if (!began || time <= began.mapped()) return;
+    outline_.spells.push_back(
+        {resource, began.mapped(), time, outline_.lives.at(resource).health == Health::failed});
   }
 
   // From itself upwards. Owners that have changed places over time are cut loose.

@@ -62,6 +62,9 @@ class Reporting {
     std::set<Time> tried;
     std::set<std::pair<Identity, std::string>> known;
     add_causes(episodes.front(), known);
+    const Moment& end = question_->stretch.until;
+    if (question_->at && question_->at->time != end.time)
+      add_causes(episodes.emplace_back(why(end)), known);
     for (const Outline::Spell& spell : outline_.spells) {
       if (tried.size() == tries) break;
       if (tried.lower_bound(spell.since) != tried.lower_bound(spell.until)) continue;
@@ -80,13 +83,12 @@ class Reporting {
       std::swap(episodes.front(), episodes[foremost]);
   }
 
-  // Returns whether any is new.
+  // Returns whether any is new to the resource that it shows in.
   static bool add_causes(const WhyAnswer& episode,
                          std::set<std::pair<Identity, std::string>>& known) {
     bool has_news = false;
     for (const Cause& cause : episode.causes) {
-      has_news |= known.emplace(cause.subject, cause.reason).second;
-      for (const Identity& other : cause.alike) known.emplace(other, cause.reason);
+      has_news |= known.emplace(cause.path.front(), cause.reason).second;
     }
     return has_news;
   }
@@ -146,8 +148,7 @@ class Reporting {
       const std::set<Incarnation>& wanted) const {
     const Moment& moment = answer_.episodes.front().moment;
     core::Replay replay(*journal_, *rules_);
-    replay.seek(moment.through);
-    if (!moment.is_record && moment.time) replay.fold().advance(*moment.time);
+    go_to(replay, moment);
     std::map<Incarnation, Detail> details;
     for (const Incarnation incarnation : wanted) {
       const core::Resource* resource = replay.world().find(incarnation);

@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "engine/core/index.hpp"
 #include "engine/core/replay.hpp"
 #include "engine/incident/caveats.hpp"
 
@@ -57,12 +56,10 @@ StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
                        const Selection& selection, const Moment& moment,
                        std::span<const Detailer> detailers) {
   core::Replay replay(journal, rules);
-  replay.seek(moment.through);
-  if (!moment.is_record && moment.time) replay.fold().advance(*moment.time);
+  go_to(replay, moment);
 
   StatusAnswer answer{.moment = moment, .warnings = Gaps(replay.world()).warnings()};
-  answer.is_estimated = moment.through != Sequence::none &&
-                        core::stamp_of(journal, moment.through).timing == Timing::estimated;
+  answer.is_estimated = is_estimated(journal, moment);
   const std::map<Incarnation, std::size_t> doubts = doubtful_descendants(replay.world());
   std::set<Name> selected;
   std::set<std::string> lacking;

@@ -6,7 +6,6 @@
 
 #include <fmt/core.h>
 
-#include "engine/core/index.hpp"
 #include "engine/core/replay.hpp"
 #include "engine/incident/caveats.hpp"
 #include "engine/incident/inquiry.hpp"
@@ -207,13 +206,11 @@ std::vector<Cause> causes_of(std::vector<Trail> trails) {
 WhyAnswer why_at(const journal::Journal& journal, const Rules& rules, const Selection& selection,
                  const Moment& moment, std::span<const Diagnoser> diagnosers) {
   core::Replay replay(journal, rules);
-  replay.seek(moment.through);
-  if (!moment.is_record && moment.time) replay.fold().advance(*moment.time);
+  go_to(replay, moment);
   const Evidence evidence(journal, moment.through);
   Scene scene(replay.world(), evidence);
   WhyAnswer answer{.moment = moment, .limits = Gaps(replay.world()).warnings()};
-  answer.is_estimated = moment.through != Sequence::none &&
-                        core::stamp_of(journal, moment.through).timing == Timing::estimated;
+  answer.is_estimated = is_estimated(journal, moment);
   if (moment.time)
     scene.now = {*moment.time, answer.is_estimated ? Timing::estimated : Timing::measured};
 

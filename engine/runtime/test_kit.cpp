@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/core/live.hpp"
-#include "engine/core/verify.hpp"
+#include "engine/core/replay_check.hpp"
 
 namespace recount {
 namespace {

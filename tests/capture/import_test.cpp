@@ -5,7 +5,7 @@
 
 #include <gmock/gmock.h>
 
-#include "engine/core/verify.hpp"
+#include "engine/core/replay_check.hpp"
 #include "engine/kinds/built_in.hpp"
 #include "tests/support/corpus.hpp"
 #include "tests/support/scratch.hpp"

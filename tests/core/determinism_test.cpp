@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
+#include "engine/core/replay_check.hpp"
 #include "engine/core/snapshot.hpp"
-#include "engine/core/verify.hpp"
 #include "tests/support/host.hpp"
 #include "tests/support/ledger.hpp"
 #include "tests/support/storage.hpp"

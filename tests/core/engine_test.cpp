@@ -37,9 +37,10 @@ TEST_F(Embedded, OnlyAnAppliedEventGrowsTheJournal) {
   EXPECT_EQ(attached.send(Requested{"n2"}).why, "no row for Requested in Online, InSync");
   EXPECT_EQ(attached.send(Attached{"n2", 1}).why,
             "Attached in Online, InSync was refused by our_node");
-  EXPECT_EQ(attached.send(PathLost{}, {.expected = attached.version() - 1}), Outcome::conflict);
+  EXPECT_EQ(attached.send(PathLost{}, {.expected_version = attached.version() - 1}),
+            Outcome::conflict);
   EXPECT_EQ(host->head(), head);
-  EXPECT_EQ(attached.send(PathLost{}, {.expected = attached.version()}), Outcome::applied);
+  EXPECT_EQ(attached.send(PathLost{}, {.expected_version = attached.version()}), Outcome::applied);
   EXPECT_EQ(attached.version(), head + 1);
 }
 

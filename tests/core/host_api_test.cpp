@@ -2,8 +2,10 @@
 
 #include <recount/matchers.hpp>
 #include <recount/test_kit.hpp>
+#include <recount/upkeep.hpp>
 
 #include "tests/support/ledger.hpp"
+#include "tests/support/scratch.hpp"
 #include "tests/support/storage.hpp"
 
 namespace recount::test {
@@ -77,11 +79,15 @@ TEST_F(HostApi, AKeyIsForOneSend) {
 }
 
 TEST_F(HostApi, ARetryMayExpectANewerVersionUnlessTheFirstWasAConflict) {
-  pool.send(Resized{2}, {.expected = pool.version(), .key = "a"}).check();
-  EXPECT_EQ(pool.send(Resized{2}, {.expected = pool.version(), .key = "a"}), Outcome::applied);
-  EXPECT_EQ(pool.send(Resized{3}, {.expected = Sequence{1}, .key = "b"}), Outcome::conflict);
-  EXPECT_EQ(pool.send(Resized{3}, {.expected = Sequence{1}, .key = "b"}), Outcome::conflict);
-  EXPECT_THROW(pool.send(Resized{3}, {.expected = pool.version(), .key = "b"}).check(), UsageError);
+  pool.send(Resized{2}, {.expected_version = pool.version(), .key = "a"}).check();
+  EXPECT_EQ(pool.send(Resized{2}, {.expected_version = pool.version(), .key = "a"}),
+            Outcome::applied);
+  EXPECT_EQ(pool.send(Resized{3}, {.expected_version = Sequence{1}, .key = "b"}),
+            Outcome::conflict);
+  EXPECT_EQ(pool.send(Resized{3}, {.expected_version = Sequence{1}, .key = "b"}),
+            Outcome::conflict);
+  EXPECT_THROW(pool.send(Resized{3}, {.expected_version = pool.version(), .key = "b"}).check(),
+               UsageError);
 }
 
 TEST_F(HostApi, AKeyLastsADayThroughSnapshots) {
@@ -94,6 +100,25 @@ TEST_F(HostApi, AKeyLastsADayThroughSnapshots) {
   kit.restart();
   EXPECT_EQ(ledger.send(Entered{2}, {.key = "a"}), Outcome::applied);
   EXPECT_EQ(ledger.data().entries, 2);
+}
+
+TEST_F(HostApi, AnUndoneBatchExpiresNoKey) {
+  const Scratch scratch;
+  Time now = TestKit::start;
+  Engine engine(scratch / "j", {.rules = Rules::of<Volume>(), .clock = [&] { return now; }});
+  const auto one = engine.create<Volume>("", "one");
+  one.send(PassFailed{"a"}, {.key = "a"}).check();
+  now += 25h;
+  std::optional<Handle<Volume>> undone;
+  EXPECT_THROW(engine.batch([&] {
+    undone = engine.create<Volume>("", "two");
+    throw std::runtime_error("undo");
+  }),
+               std::runtime_error);
+  engine.snapshot();
+  EXPECT_NE(engine.create<Volume>("", "two"), undone.value());
+  engine.close();
+  EXPECT_TRUE(verify(scratch / "j", Rules::of<Volume>()).is_sound());
 }
 
 TEST_F(HostApi, AnUndoneBatchTakesBackItsKeysVersionsAndResources) {
@@ -254,7 +279,7 @@ TEST_F(HostApi, AHistoryHasEachStatusThatTheResourceHad) {
   EXPECT_THAT(history[3], IsIn("Stuck"));
   EXPECT_EQ(history[4].status, last);
   EXPECT_THAT(history[5].status.states, IsEmpty());
-  EXPECT_EQ(pool.history().at(2).changes.at(0).child, volume.incarnation());
+  EXPECT_EQ(pool.history().at(2).transitions.at(0).child, volume.incarnation());
   EXPECT_EQ(pool.history().back().status, pool.status());
 }
 
@@ -272,8 +297,8 @@ TEST_F(HostApi, ASubscriptionStartsAnywhereAndNamesWhatIsGone) {
   EXPECT_EQ(to_string(attached.name), "Volume/team/data");
   EXPECT_EQ(attached.event, "Attached");
   const auto ready =
-      std::ranges::find(attached.changes, "readyReplicas", &JournalEntry::Change::field);
-  ASSERT_NE(ready, attached.changes.end());
+      std::ranges::find(attached.transitions, "readyReplicas", &JournalEntry::Transition::field);
+  ASSERT_NE(ready, attached.transitions.end());
   EXPECT_EQ(ready->name.name, "fast");
   EXPECT_EQ(std::get<std::int64_t>(ready->value), 1);
   EXPECT_EQ(news.next()->type, RecordType::remove);
@@ -304,7 +329,7 @@ TEST_F(HostApi, CountsWhatBecameOfSends) {
   kit.restart();
   pool.send(Resized{2}).check();
   pool.send(Resized{2}).check();
-  EXPECT_EQ(pool.send(Resized{3}, {.expected = Sequence{1}}), Outcome::conflict);
+  EXPECT_EQ(pool.send(Resized{3}, {.expected_version = Sequence{1}}), Outcome::conflict);
   EXPECT_EQ(volume.send(PathLost{}), Outcome::refused);
   online("team", "a");
   const Counters counters = kit->counters();

@@ -5,7 +5,7 @@
 
 #include "engine/core/index.hpp"
 #include "engine/core/packer.hpp"
-#include "engine/core/verify.hpp"
+#include "engine/core/replay_check.hpp"
 #include "tests/support/gated_store.hpp"
 #include "tests/support/host.hpp"
 #include "tests/support/storage.hpp"

@@ -58,8 +58,8 @@ class Reporting : public testing::Test {
     parrot.send(Scripted{script}).check();
     const HistoryEntry last = parrot.history().back();
     std::vector<std::string> fields;
-    fields.reserve(last.changes.size());
-    for (const auto& change : last.changes) fields.push_back(change.field);
+    fields.reserve(last.transitions.size());
+    for (const auto& change : last.transitions) fields.push_back(change.field);
     return fields;
   }
   void TearDown() override { EXPECT_THAT(kit.replay_differences(), IsEmpty()); }

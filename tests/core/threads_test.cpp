@@ -117,10 +117,10 @@ TEST(Threads, RacingSendersWithAnExpectedVersionLoseNoUpdate) {
   on_threads(32, [&](int /*thread*/) {
     for (int added = 0; added < 10;) {
       const View<Pool> seen = pool.view().value();
-      added +=
-          pool.send(Resized{seen.data.wanted + 1}, {.expected = seen.version}) == Outcome::applied
-              ? 1
-              : 0;
+      added += pool.send(Resized{seen.data.wanted + 1}, {.expected_version = seen.version}) ==
+                       Outcome::applied
+                   ? 1
+                   : 0;
     }
   });
   EXPECT_EQ(pool.data().wanted, 320);

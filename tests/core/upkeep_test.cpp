@@ -59,8 +59,8 @@ TEST_F(Upkeep, InfoWorksBesideAWriterWithNoMachines) {
   EXPECT_EQ(found["hasWriter"], true);
   EXPECT_EQ(found["sequence"], 30'002);
   EXPECT_EQ(found["lastTime"], "2026-01-07T00:00:00Z");
-  EXPECT_EQ(found["records"], (json{{"create", 1}, {"event", 30'000}, {"ruleset", 1}}));
-  EXPECT_EQ(found["resources"], (json{{"test.example/Ledger", 1}}));
+  EXPECT_EQ(found["recordsByType"], (json{{"create", 1}, {"event", 30'000}, {"ruleset", 1}}));
+  EXPECT_EQ(found["resourcesByMachine"], (json{{"test.example/Ledger", 1}}));
   EXPECT_EQ(found["cursors"]["mirror"], 7);
   EXPECT_EQ(found["rulesets"][0]["machines"].size(), 3);
   EXPECT_THAT(run("info").out, HasSubstr("mirror at @7"));
@@ -73,7 +73,7 @@ TEST_F(Upkeep, VerifyNamesTheFirstBadRecord) {
   garble_history();
   const Verification checked = verify(host.folder());
   ASSERT_EQ(checked.faults.size(), 1);
-  const Sequence bad = checked.faults[0].record.value();
+  const Sequence bad = checked.faults[0].sequence.value();
   const auto journal = journal::Journal::open(host.folder(), journal::Access::read);
   EXPECT_NO_THROW(
       journal->read(Sequence::none, [&](const auto& frame) { return frame.last() + 1 < bad; }));
@@ -85,7 +85,7 @@ TEST_F(Upkeep, VerifyFindsAnImpureMachineAndASnapshotThatLies) {
   outside_world = 5;
   const Outcome peeked = host->ensure<Ledger>("", "l").send(Peeked{});
   outside_world = 0;
-  EXPECT_EQ(verify(host.folder(), bookkeeping()).faults.at(0).record, peeked.sequence);
+  EXPECT_EQ(verify(host.folder(), bookkeeping()).faults.at(0).sequence, peeked.sequence);
 
   host.close();
   {
@@ -93,7 +93,7 @@ TEST_F(Upkeep, VerifyFindsAnImpureMachineAndASnapshotThatLies) {
     journal->put_snapshot({Sequence{20'000}, journal->snapshot(Sequence{20'000}).value().bytes});
   }
   const Verification::Fault fault = verify(host.folder()).faults.at(0);
-  EXPECT_THAT(fault.cause, HasSubstr("the snapshot at record 20000"));
+  EXPECT_THAT(fault.message, HasSubstr("the snapshot at record 20000"));
   EXPECT_TRUE(fault.is_cached);
 }
 

@@ -2,6 +2,8 @@
 
 #include "tests/support/storage.hpp"
 
+using recount::test::Pool;
+
 int main(int argc, char** argv) {
-  return recount::cli::main(argc, argv, recount::Rules::of<recount::test::Pool>());
+  return recount::cli::main(argc, argv, recount::Rules::of<Pool>());
 }

@@ -13,9 +13,9 @@
 
 #include "engine/capture/import.hpp"
 #include "engine/core/index.hpp"
+#include "engine/core/replay_check.hpp"
 #include "engine/core/schema.hpp"
 #include "engine/core/snapshot.hpp"
-#include "engine/core/verify.hpp"
 #include "engine/incident/audit.hpp"
 #include "engine/incident/clues.hpp"
 #include "engine/incident/objects.hpp"

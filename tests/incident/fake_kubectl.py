@@ -40,10 +40,11 @@ def list_page(plural, start):
 
 
 def watch(plural, after):
-    parent, ended, expired = os.getppid(), told("ended"), told("expired")
+    ended, expired = told("ended"), told("expired")
+    (STATE / f"watcher-of-{plural}").write_text(str(os.getpid()))
     with open(STATE / "events") as events:
         line = ""
-        while os.getppid() == parent and told("ended") == ended:
+        while told("ended") == ended:
             if told("down"):
                 sys.exit("error: unexpected EOF")
             if told("expired") != expired:
@@ -59,8 +60,10 @@ def watch(plural, after):
 def main(words):
     with open(STATE / "calls", "a") as calls:
         print(json.dumps(words), file=calls)
-    if words[0] == "config":
+    if words[:2] == ["config", "current-context"]:
         return print(told("context"))
+    if words[0] == "config":
+        return print(next(word for word in words if "--context" in word).split("=")[1] + ".example", end="")
     if told("down"):
         sys.exit("The connection to the server was refused")
     if words[0] == "api-resources":
@@ -68,7 +71,7 @@ def main(words):
         sys.exit("error: unable to retrieve the complete list of server APIs: metrics.k8s.io")
     address = urlsplit(words[2])
     plural, query = address.path.split("/")[-1], dict(parse_qsl(address.query))
-    if plural in told("forbidden").split():
+    if told("forbidden") in (plural, "watch" in query and f"watch {plural}"):
         sys.exit(f"Error from server (Forbidden): {plural} is forbidden")
     if "watch" in query:
         return watch(plural, int(query["resourceVersion"]))

@@ -111,7 +111,7 @@ class SupportBundle(Case):
 
     def test_an_edited_argument(self):
         (cause,) = causes(self.bundle)
-        self.assertEqual((cause["reason"], cause["change"]["by"], cause["change"]["time"]),
+        self.assertEqual((cause["reason"], cause["edit"]["by"], cause["edit"]["time"]),
                          ("CrashLoopBackOff", "kubectl-edit", "2022-04-11T23:10:53Z"))
         self.assertIn('"server" -> "server-junk"', first_screen(ROOT / self.bundle))
         self.assertEqual(findings(self.bundle, words=["--complete"]), [])

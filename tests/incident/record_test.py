@@ -68,11 +68,11 @@ class Recording(recorder.Case):
         self.assertEqual({change["estimated"] for change in changes}, {False})
 
     def test_it_only_reads_and_keeps_to_its_context(self):
-        process = self.start("po,RS", "-n", "shop", "--kubeconfig", "a file")
+        process = self.start("po,RS", "-n", "shop", "--keep-for", "48h", "--kubeconfig", "a file")
         self.write("cluster/context", "staging")
         self.await_watches(1)
         self.stop(process)
-        first, discovery, *rest = self.calls()
+        first, _, discovery, *rest = self.calls()
         self.assertEqual(first, ["config", "current-context", "--kubeconfig=a file"])
         self.assertEqual(discovery[0], "api-resources")
         for verb, raw, path, *flags in rest:
@@ -109,8 +109,11 @@ class Recording(recorder.Case):
 
     def test_it_resumes_after_it_is_killed(self):
         process = self.start("all")
+        self.await_watches(1)
         process.kill()
         process.wait()
+        watcher = Path("/proc", (self.scratch / "cluster/watcher-of-pods").read_text(), "exe")
+        eventually(lambda: not watcher.exists(), "its kubectl has died with it")
         reborn = pod("web-1", "web")
         reborn["metadata"]["uid"] = "another"
         self.happen("DELETED", pod("web-0", "web"), pod("web-1", "web"))
@@ -123,6 +126,18 @@ class Recording(recorder.Case):
         merged = self.scratch / "merged"
         tool.ask("import", "--into", merged, sources=[self.journal])
         self.assertEqual(tool.ask("status", sources=[merged])["resources"], self.ask("status")["resources"])
+
+    def test_a_list_invents_no_shortfall(self):
+        self.stop(self.start("all"))
+        self.happen("DELETED", pod("web-2", "web"))
+        self.happen("MODIFIED", replica_set("web", 2))
+        self.stop(self.start("all"))
+        fields = [change["field"] for change in self.ask("timeline", "rs/web")["transitions"]
+                  if change["view"] == "derived" and change["to"] == 2]
+        self.assertLess(fields.index("desired"), fields.index("readyReplicas"))
+        process = self.start("pods")
+        eventually(lambda: "ReplicaSet objects are no longer" in self.log.read_text(), "it warns")
+        self.stop(process)
 
     def test_a_lie_in_a_quiet_cluster_is_found(self):
         self.happen("DELETED", *(pod(f"web-{n}", "web") for n in range(3)))
@@ -152,6 +167,8 @@ class Recording(recorder.Case):
         self.assertEqual(self.ask("get", "pod/web-2", "--at", soon_after_base)["status"]["phase"], "Pending")
         self.assertEqual(self.ask("audit")["notCompared"], {})
         self.assertTrue(self.ask("verify")["sound"])
+        merged = tool.ask("why", sources=[self.journal, self.write("pod.json", pod("other"))])
+        self.assertEqual(tool.pick(merged["causes"], "name"), [("web-2",)])
         self.stop(self.start("all", "--keep-size", "1MB"))
 
     def test_a_forbidden_kind_is_refused_if_it_was_named(self):
@@ -160,6 +177,8 @@ class Recording(recorder.Case):
         self.assertFalse(list(self.journal.glob("*")))
         self.stop(self.start())
         self.assertIn("nodes is forbidden; they are left out", self.log.read_text())
+        self.write("cluster/forbidden", "watch pods")
+        self.assertIn("pods cannot be watched: Error from server (Forbidden)", self.refusal("pods"))
 
     def test_what_cannot_be_recorded_is_refused(self):
         self.assertIn("the nearest is pods", self.refusal("pdos"))
@@ -175,7 +194,7 @@ class Recording(recorder.Case):
     def test_another_journal_is_left_alone(self):
         self.stop(self.start("pods"))
         head = self.ask("info")["sequence"]
-        self.assertIn('all namespaces of the context "prod"', self.refusal("pods", "--context", "staging"))
+        self.assertIn('all namespaces of "prod.example"', self.refusal("pods", "--context", "staging"))
         self.assertIn("this would be of the namespace shop", self.refusal("pods", "-n", "shop"))
         self.assertEqual(self.ask("info")["sequence"], head)
         self.journal = self.scratch / "imported"

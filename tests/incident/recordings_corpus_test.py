@@ -84,7 +84,7 @@ class Recordings(Case):
                     self.assertIn("exceeded quota", causes[0]["message"])
                 elif "missing" in checkpoint["step"]:
                     expected = [("Pod", "ImagePullBackOff")]
-                    self.assertEqual(causes[0]["change"]["fields"][0]["to"], "web:v2-missing")
+                    self.assertEqual(causes[0]["edit"]["fields"][0]["to"], "web:v2-missing")
                 else:
                     expected = [("Pod", "CrashLoopBackOff")] if "crash" in checkpoint["step"] else []
                 self.assertEqual(pick(causes, "kind", "reason"), expected, checkpoint["time"])

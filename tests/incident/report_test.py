@@ -108,6 +108,18 @@ class Page(tool.Case):
         levels = self.browser.run("[...document.querySelectorAll('[role=treeitem]')].map(row => row.ariaLevel)")
         self.assertEqual("".join(levels), "12323332333")
 
+    def test_a_failure_that_ends_in_a_deletion_is_found(self):
+        def event(change, version, time):
+            made = pod("a", waiting={"reason": "CrashLoopBackOff"})
+            made["metadata"]["resourceVersion"] = str(version)
+            made["status"]["conditions"][0]["lastTransitionTime"] = f"2026-01-01T{time}Z"
+            return json.dumps({"type": change, "object": made}) + "\n"
+        source = self.write("watch.jsonl", event("ADDED", 1, "10:00:05") + event("DELETED", 2, "10:09:00"))
+        self.open("--at", "2026-01-02", sources=[source])
+        self.assertIn("the source ends at 2026-01-01T10:09:00Z", self.text(".notice"))
+        self.open(sources=[source])
+        self.assertEqual(self.text("h1"), "Pod/a: CrashLoopBackOff")
+
     def test_each_contradiction_is_shaded(self):
         self.open(sources=[RKE2])
         self.assertEqual(self.text("h1"), "RKE2ControlPlane/edge reported updatedReplicas as 2, and the facts give 1")
@@ -216,6 +228,7 @@ class Page(tool.Case):
 
     def test_a_name_takes_in_what_is_beneath_it(self):
         self.open("rs/web-6fc54bd8c4", sources=[ROLLOUT])
+        self.assertNotIn("nodeName", self.text("#causes"))
         self.assertEqual(self.browser.texts("#lines .name"), ["web-6fc54bd8c4", "web-6fc54bd8c4-xjlck"])
 
     def test_a_source_with_no_time_or_no_object_has_a_page(self):
@@ -242,6 +255,7 @@ class Page(tool.Case):
         self.assertRegex(self.text(".episodes"), "ImagePullBackOff.*CrashLoopBackOff.*nothing is stuck")
         self.open(sources=sorted(tool.CORPUS.glob("public/oc-upgrade-status/ocpbugs-60768-*.yaml")))
         self.assertRegex(self.text("h1"), "Node/.*master-1: MachineConfigDegraded")
+        self.assertNotIn("✓", self.text("#lines .line > span"))
 
 
 if not browser.CHROMIUM:

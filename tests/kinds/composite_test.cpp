@@ -61,7 +61,7 @@ TEST_F(Composition, NamesItsUnreadyChildren) {
 }
 
 TEST_F(Composition, AChildsSyncedIsNoneOfItsBusiness) {
-  const Handle<Managed> leaf = ready_leaf(root, Failure{Step::update, "denied"});
+  const Handle<Managed> leaf = ready_leaf(root, Failure{Stage::update, "denied"});
   compose({.children = Children{{"db", leaf.name()}}});
   EXPECT_THAT(leaf, failing("update failed: denied"));
   EXPECT_THAT(root, AllOf(synced(), ready()));
@@ -84,21 +84,21 @@ TEST_F(Composition, AnOverrideDecides) {
 TEST_F(Composition, AFatalResultDoubtsTheCustomConditionsAndFreezesReady) {
   compose(
       {.conditions = {custom("Backup"), custom("Audit"), custom("Healthy")}, .responsive = true});
-  compose({.children = Children{{"db"}}, .failure = Failure{Step::configure, "x"}});
+  compose({.children = Children{{"db"}}, .failure = Failure{Stage::configure, "x"}});
   EXPECT_THAT(root, AllOf(HasCondition("Backup", true), LacksCondition("Healthy")));
-  compose({.conditions = {custom("Audit")}, .failure = Failure{Step::compose, "fatal"}});
+  compose({.conditions = {custom("Audit")}, .failure = Failure{Stage::compose, "fatal"}});
   EXPECT_THAT(root, AllOf(failing("cannot compose resources: fatal"), ready(),
                           HasCondition("Backup", Truth::unknown, "FatalError"),
                           HasCondition("Audit", true), HasCondition("Responsive", true)));
   EXPECT_EQ(root.send(Composite::Reconciled{.responsive = false,
-                                            .failure = Failure{Step::compose, "x", true}}),
+                                            .failure = Failure{Stage::compose, "x", true}}),
             Outcome::unchanged);
 }
 
 TEST_F(Composition, APauseFreezesItsLevel) {
   compose();
   root.send(Composite::Specified{.paused = true}).check();
-  root.send(DeleteRequested{}).check();
+  root.send(DeletionStarted{}).check();
   compose({.children = Children{{"db"}}, .responsive = false});
   EXPECT_THAT(root, AllOf(ready(), HasCondition("Synced", false, "ReconcilePaused"),
                           HasCondition("Responsive", false, "WatchCircuitOpen")));
@@ -108,15 +108,15 @@ TEST_F(Composition, APauseFreezesItsLevel) {
 
 TEST_F(Composition, IsReleasedWithoutWaitingForItsChildren) {
   ready_leaf(root);
-  root.send(DeleteRequested{}).check();
-  compose({.failure = Failure{Step::remove_finalizer, "denied"}});
+  root.send(DeletionStarted{}).check();
+  compose({.failure = Failure{Stage::remove_finalizer, "denied"}});
   EXPECT_THAT(root, AllOf(IsIn("Deleting"), IsIn("Failing")));
   compose();
   EXPECT_THAT(root, AllOf(synced(), HasCondition("Ready", false, "Deleting"), IsIn("Released")));
 }
 
 TEST_F(Composition, AClaimIsSyncedOverAFailingComposite) {
-  compose({.failure = Failure{Step::select_composition, "none matches"}});
+  compose({.failure = Failure{Stage::select_composition, "none matches"}});
   EXPECT_THAT(root, AllOf(LacksCondition("Ready"), IsIn("New"), IsIn("Failing")));
   bind();
   EXPECT_THAT(claim, AllOf(synced(), waiting()));
@@ -124,9 +124,9 @@ TEST_F(Composition, AClaimIsSyncedOverAFailingComposite) {
 
 TEST_F(Composition, AClaimCopiesTheConditionsAimedAtIt) {
   compose({.conditions = {custom("Backup", true), custom("Audit")}});
-  bind({.failure = Failure{Step::apply_composite, "denied"}});
+  bind({.failure = Failure{Stage::apply_composite, "denied"}});
   EXPECT_THAT(claim.status().conditions, testing::SizeIs(1));
-  bind({.failure = Failure{Step::propagate_secret, "denied"}});
+  bind({.failure = Failure{Stage::propagate_secret, "denied"}});
   EXPECT_THAT(claim, AllOf(HasCondition("Backup", true), LacksCondition("Audit"),
                            LacksCondition("Ready"), IsIn("Failing")));
   bind();
@@ -151,8 +151,8 @@ TEST_F(Composition, ReadinessRisesOneLevelAPass) {
 }
 
 TEST_F(Composition, AClaimIsReleasedAtOnceUnlessItCannotReadItsComposite) {
-  claim.send(DeleteRequested{}).check();
-  bind({.failure = Failure{Step::read_composite, "it is bound to another claim"}});
+  claim.send(DeletionStarted{}).check();
+  bind({.failure = Failure{Stage::read_composite, "it is bound to another claim"}});
   EXPECT_THAT(claim, AllOf(IsIn("New"), IsIn("Failing")));
   bind({.deleted_composite = true});
   EXPECT_THAT(claim, AllOf(synced(), HasCondition("Ready", false, "Deleting"), IsIn("Released")));
@@ -162,7 +162,7 @@ TEST_F(Composition, AForegroundClaimWaitsForItsComposite) {
   compose();
   claim.send(Claim::Specified{.foreground = true}).check();
   bind();
-  claim.send(DeleteRequested{}).check();
+  claim.send(DeletionStarted{}).check();
   bind({.deleted_composite = true});
   EXPECT_THAT(claim, ready());
   bind();

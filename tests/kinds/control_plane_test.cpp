@@ -15,12 +15,12 @@ namespace {
 using namespace std::chrono_literals;
 using testing::ElementsAre;
 using Action = Step::Action;
-using Seen = Machine::Observed;
+using Seen = ClusterMachine::Observed;
 
 const Recipe wanted{.version = "v1.30.4+rke2r1"};
 const Seen fresh = Seen::healthy(wanted);
 const Seen old = Seen::healthy({.version = "v1.29.8+rke2r1"});
-const Seen booting{.recipe = wanted, .phase = Machine::Phase::provisioning};
+const Seen booting{.recipe = wanted, .phase = ClusterMachine::Phase::provisioning};
 
 Seen with(Seen seen, const std::function<void(Seen&)>& change) {
   change(seen);
@@ -63,7 +63,9 @@ class Plane : public TestKit {
   Handle<ControlPlane> plane;
 
  private:
-  Handle<Machine> machine(const std::string& name) { return engine().ensure<Machine>("", name); }
+  Handle<ClusterMachine> machine(const std::string& name) {
+    return engine().ensure<ClusterMachine>("", name);
+  }
 };
 
 TEST(ControlPlanes, ThreeNewMachinesAreSteady) {
@@ -92,7 +94,7 @@ TEST(ControlPlanes, ARolloutWaitsToBeInitialized) {
   TestKit kit(Rules::of<ControlPlane>());
   const auto plane = kit->create<ControlPlane>("", "cp", ControlPlane::Specified{{wanted, 3}});
   EXPECT_TRUE(next_step(plane.data()).is_due());
-  kit->create<Machine>("", "m1", old).link(plane).check();
+  kit->create<ClusterMachine>("", "m1", old).link(plane).check();
   EXPECT_EQ(next_step(plane.data()).action, Action::wait);
   EXPECT_FALSE(next_step(plane.data()).is_due());
 }
@@ -282,7 +284,7 @@ TEST(ControlPlaneProperties, CountsAreBoundedAndTheProfilesDifferByTheDeleting) 
         for (const Count& count : kit->plane.status().counts)
           ASSERT_TRUE(count.value >= 0 && count.value <= kit->count("replicas")) << count.name;
       }
-      const auto machines = now.plane.children<Machine>();
+      const auto machines = now.plane.children<ClusterMachine>();
       const auto deleting =
           std::ranges::count(machines, true, [](const auto& view) { return view.data.deleting; });
       ASSERT_EQ(now.count("replicas"), std::ssize(machines));
@@ -324,13 +326,13 @@ TEST(ControlPlaneProperties, CountsDependNeitherOnOrderNorOnRepeats) {
 // Takes the step if it is due, or else lets a Machine come up or go.
 void roll(Plane& kit, test::Dice& dice, int& made) {
   const Step step = kit.step();
-  const auto machines = kit.plane.children<Machine>();
+  const auto machines = kit.plane.children<ClusterMachine>();
   if (step.is_due() && dice.one_in(2)) {
     if (step.action == Action::remove) return kit.start_deleting(step.machine);
     return kit.put(fmt::format("n{}", ++made), {.recipe = kit.spec.recipe});
   }
   if (machines.empty()) return;
-  const View<Machine>& one = machines[dice.below(machines.size())];
+  const View<ClusterMachine>& one = machines[dice.below(machines.size())];
   one.data.deleting ? kit.remove(one.name.name)
                     : kit.put(one.name.name, Seen::healthy(one.data.recipe));
 }

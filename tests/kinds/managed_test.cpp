@@ -214,7 +214,7 @@ TEST_F(ManagedResource, APauseMakesNoCallAndBlocksDeletion) {
     EXPECT_THAT(bucket, AllOf(synced(), ready()));
   }
   specify({.paused = true});
-  bucket.send(DeleteRequested{}).check();
+  bucket.send(DeletionStarted{}).check();
   EXPECT_THAT(pass(60s, exists), IsEmpty());
   EXPECT_THAT(bucket, IsIn("Present"));
 }
@@ -246,7 +246,7 @@ TEST_F(ManagedResource, TakesDefaultsOnlyWhereItHasNoValueAndMay) {
 TEST_F(ManagedResource, IsDeletedReleasedAndRemoved) {
   make_healthy();
   bucket.send(Managed::Finalizers{{"in-use"}}).check();
-  bucket.send(DeleteRequested{}).check();
+  bucket.send(DeletionStarted{}).check();
   EXPECT_THAT(pass(90s, exists), ElementsAre("connect", "observe"));
   EXPECT_THAT(bucket, AllOf(ready(), IsIn("Present")));
   bucket.send(Managed::Finalizers{}).check();
@@ -263,22 +263,22 @@ TEST_F(ManagedResource, IsDeletedReleasedAndRemoved) {
 TEST_F(ManagedResource, AnOrphanIsReleasedWithNoCall) {
   specify({.deletion_policy = orphan});
   make_healthy();
-  bucket.send(DeleteRequested{}).check();
+  bucket.send(DeletionStarted{}).check();
   EXPECT_THAT(pass(50s, exists), IsEmpty());
   EXPECT_THAT(bucket, AllOf(synced(), ready(), IsIn("Released")));
 }
 
 TEST_F(ManagedResource, AConflictIsSilentOnlyInSomeSteps) {
   make_healthy();
-  const auto after = [&](Course course, Step step, bool conflict) {
+  const auto after = [&](Course course, Stage stage, bool conflict) {
     return bucket.send(
-        Managed::Reconciled{.course = course, .failure = Failure{step, "stale", conflict}});
+        Managed::Reconciled{.course = course, .failure = Failure{stage, "stale", conflict}});
   };
-  EXPECT_EQ(after(Course::observe, Step::add_finalizer, true), Outcome::unchanged);
-  EXPECT_EQ(after(Course::release, Step::remove_finalizer, true), Outcome::unchanged);
-  after(Course::update, Step::publish, true).check();
+  EXPECT_EQ(after(Course::observe, Stage::add_finalizer, true), Outcome::unchanged);
+  EXPECT_EQ(after(Course::release, Stage::remove_finalizer, true), Outcome::unchanged);
+  after(Course::update, Stage::publish, true).check();
   EXPECT_THAT(bucket, AllOf(failing("cannot publish: stale"), ready()));
-  after(Course::release, Step::unpublish, false).check();
+  after(Course::release, Stage::unpublish, false).check();
   EXPECT_THAT(bucket, AllOf(failing("cannot unpublish"), unready("Deleting"), IsIn("Deleting")));
 }
 

@@ -159,7 +159,7 @@ TEST_F(ClusterRequest, AChildThatIsGoneLeavesItsConditions) {
 
 TEST_F(ClusterRequest, ADeletionWaitsForNothing) {
   install();
-  request.send(DeleteRequested{}).check();
+  request.send(DeletionStarted{}).check();
   EXPECT_THAT(provisioning::orders(request.data()),
               ElementsAre(Order::delete_hardware, Order::delete_instance, Order::delete_namespace,
                           Order::release));
@@ -383,7 +383,7 @@ TEST_F(ProvisioningRequest, AnOutageCountsAgainstThePolicies) {
 TEST_F(ProvisioningRequest, ADeletionFreezesItAndWaitsForEachChild) {
   fulfil();
   const std::vector<std::string> before = all();
-  request.send(DeleteRequested{}).check();
+  request.send(DeletionStarted{}).check();
   policy(false);
   pass();
   EXPECT_EQ(all(), before);

@@ -61,8 +61,6 @@ TEST(Payload, AFileNameGivesALevelAndAComponent) {
   for (const char* file :
        {"0000_10_widget.crd.yaml", "0000_50_a--b_x.yaml", "0000_xx_a_b.yaml", "0000_", "0000_10"})
     EXPECT_EQ(place_of(file), std::nullopt) << file;
-  EXPECT_EQ(name_in_payload("mail", "deploy.yaml"), "0000_50_mail_deploy.yaml");
-  EXPECT_EQ(name_in_payload("mail", "0000_10_a_b.yaml"), "0000_10_a_b.yaml");
 }
 
 TEST(Payload, OnlyAnUpgradeWaitsForEachLevel) {

@@ -65,8 +65,8 @@ void add_examples(Explorer& explorer) {
         .example<CV>(CV::UpdateRequested{{version, version}})
         .example<ClusterOperator>(ClusterOperator::healthy_at(version));
   }
-  explorer.example<control_plane::Machine>(
-      control_plane::Machine::Observed::healthy({.version = "a"}));
+  explorer.example<control_plane::ClusterMachine>(
+      control_plane::ClusterMachine::Observed::healthy({.version = "a"}));
   const std::vector<Condition> done{{.type = "Provisioned", .status = Truth::yes}};
   const std::vector<Condition> failed{{"Provisioned", Truth::no, "Failed"}};
   for (const std::vector<Condition>& conditions : {done, failed}) {

@@ -16,7 +16,8 @@ constexpr const char* cursor = "mirror";
 
 std::size_t hash_of(const JournalEntry& entry) {
   std::string text = to_string(entry.name) + entry.event + format_time(entry.time);
-  for (const JournalEntry::Change& change : entry.changes) text += change.name.name + change.field;
+  for (const JournalEntry::Transition& change : entry.transitions)
+    text += change.name.name + change.field;
   return std::hash<std::string>()(text);
 }
 
@@ -35,7 +36,7 @@ void SimulatedHost::open() {
   check_history();
   const Verification checked = verify(folder_, rules());
   require(checked.is_sound(),
-          checked.is_sound() ? "" : "it verifies: " + checked.faults.front().cause);
+          checked.is_sound() ? "" : "it verifies: " + checked.faults.front().message);
   require(checked.digest == engine().digest(), "a replay gives the same digest");
   if (!keyed_.empty() && !keyed_.back().sequence) send_keyed(keyed_.back());
 }

@@ -35,6 +35,9 @@ Feed::News Feed::step() {
     news.failure = "the cluster does not answer";
   if (succeeded == true && !was_watching) read_page(news);
 
+  news.is_forbidden =
+      !has_watched_ && news.failure && news.failure->find("(Forbidden)") != std::string::npos;
+  has_watched_ |= was_watching && (succeeded || news.failure);
   if (news.failure) {
     start_over();
     pause_ = std::clamp<Clock::duration>(2 * pause_, shortest_pause, longest_pause);

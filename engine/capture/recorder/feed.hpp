@@ -20,6 +20,7 @@ class Feed {
     std::optional<std::vector<Observation>> list;
     std::vector<Observation> changes;
     std::optional<std::string> failure;  // from here until the next list, changes are missed
+    bool is_forbidden = false;           // by the first list, or the first watch
   };
 
   // `kubectl` must outlive it.
@@ -32,6 +33,10 @@ class Feed {
   // Never waits.
   [[nodiscard]] News step();
   void start_over();
+  // Cuts short the pause after a failure.
+  void hurry() {
+    if (!process_) started_ = {};
+  }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -49,6 +54,7 @@ class Feed {
   Clock::time_point started_;  // or when the next request is due
   Clock::duration pause_{};    // after the last failure
   std::string version_;        // that a watch goes on from
+  bool has_watched_ = false;
   std::string next_page_;
   std::vector<Observation> listed_;  // on the pages so far
 };

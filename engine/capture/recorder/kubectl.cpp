@@ -58,9 +58,12 @@ std::string ServedKind::title() const {
 }
 
 Kubectl::Kubectl(Options options) : options_(std::move(options)) {
-  if (options_.context) return;
-  const auto lines = split(run({"config", "current-context"})->out, "\n");
-  if (!lines.empty()) options_.context = lines.front();
+  if (!options_.context) {
+    const auto lines = split(run({"config", "current-context"})->out, "\n");
+    if (!lines.empty()) options_.context = lines.front();
+  }
+  server_ =
+      run({"config", "view", "--minify", "--output=jsonpath={.clusters[0].cluster.server}"})->out;
 }
 
 // It fails if any one API is down, as some are in an incident, and still prints the others.
@@ -96,7 +99,10 @@ std::unique_ptr<Subprocess> Kubectl::start(std::vector<std::string> words) const
   words.insert(words.begin(), "kubectl");
   if (options_.context) words.push_back("--context=" + *options_.context);
   if (options_.kubeconfig) words.push_back("--kubeconfig=" + *options_.kubeconfig);
-  return std::make_unique<Subprocess>(std::move(words));
+  // It would otherwise take 45 s to notice a server that hangs, and the gap would start that late.
+  return std::make_unique<Subprocess>(std::move(words),
+                                      std::vector<std::string>{"HTTP2_READ_IDLE_TIMEOUT_SECONDS=5",
+                                                               "HTTP2_PING_TIMEOUT_SECONDS=5"});
 } catch (const std::system_error& error) {
   throw IoError(error.code() == std::errc::no_such_file_or_directory
                     ? "kubectl is not on the PATH; a cluster is read through it, so install it"

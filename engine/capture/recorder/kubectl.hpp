@@ -41,8 +41,8 @@ class Kubectl {
   // Keeps to the context that is current now, whichever the user turns to later.
   explicit Kubectl(Options options);
 
-  // Empty inside a Pod, which needs none.
-  [[nodiscard]] std::string context() const { return options_.context.value_or(""); }
+  // Its address. It is empty inside a Pod, which needs no configuration.
+  [[nodiscard]] const std::string& server() const { return server_; }
   [[nodiscard]] std::string space() const { return options_.space.value_or(""); }
 
   // Throws IoError if the cluster names none.
@@ -58,6 +58,7 @@ class Kubectl {
   [[nodiscard]] std::unique_ptr<Subprocess> run(std::vector<std::string> words) const;
 
   Options options_;
+  std::string server_;
 };
 
 }  // namespace recount::capture

@@ -1,6 +1,8 @@
 #include "engine/capture/recorder/recorder.hpp"
 
 #include <list>
+#include <map>
+#include <ranges>
 #include <utility>
 
 #include <fmt/format.h>
@@ -19,93 +21,120 @@ class Recorder {
  public:
   Recorder(const Kubectl& kubectl, const RecordOptions& options, Recording& recording)
       : options_(&options), recording_(&recording) {
-    for (const ServedKind& kind : options.kinds) unlisted_.emplace_back(kubectl, kind);
+    for (const ServedKind& kind : options.kinds) feeds_.emplace_back(kubectl, kind);
   }
 
   std::set<std::string> run() {
-    std::vector<Recording::List> lists;
-    while (!unlisted_.empty()) {
-      if (!await(unlisted_)) return {};
-      for (auto feed = unlisted_.begin(); feed != unlisted_.end();) list_first(feed++, lists);
+    while (lists_.size() < feeds_.size()) {
+      if (!await()) return {};
+      step();
     }
     if (feeds_.empty())
       throw IoError("there is no kind that may be listed; try one namespace, with -n");
-    recording_->begin(std::move(lists));
-    std::set<std::string> titles;
-    for (const Feed& feed : feeds_) titles.insert(feed.kind().title());
-    options_->tell(fmt::format("recording {}; Ctrl-C stops it", fmt::join(titles, ", ")));
+    recording_->begin(take_lists());
+    has_begun_ = true;
+    options_->tell(fmt::format("recording {}; Ctrl-C stops it", fmt::join(titles(), ", ")));
     follow();
     recording_->finish();
-    return titles;
+    return titles();
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  [[nodiscard]] std::set<std::string> titles() const {
+    std::set<std::string> all;
+    for (const Feed& feed : feeds_) all.insert(feed.kind().title());
+    return all;
+  }
+
   // Ctrl-C ends each kubectl too, so the user is asked before anything is made of that.
-  [[nodiscard]] bool await(const std::list<Feed>& feeds) const {
+  [[nodiscard]] bool await() const {
     std::vector<const Subprocess*> processes;
-    for (const Feed& feed : feeds) {
+    for (const Feed& feed : feeds_) {
       if (feed.process() != nullptr) processes.push_back(feed.process());
     }
     Subprocess::await(processes, 50ms);
     return options_->goes_on();
   }
 
-  void list_first(std::list<Feed>::iterator feed, std::vector<Recording::List>& lists) {
-    Feed::News news = feed->step();
-    if (news.list) {
-      lists.push_back({feed->kind(), std::move(*news.list)});
-      feeds_.splice(feeds_.end(), unlisted_, feed);
-    } else if (news.failure) {
-      const std::string complaint =
-          fmt::format("{} cannot be listed: {}", feed->kind().title(), *news.failure);
-      if (!options_->may_skip_forbidden || news.failure->find("(Forbidden)") == std::string::npos)
-        throw IoError(complaint);
-      options_->warn(complaint + "; they are left out");
-      unlisted_.erase(feed);
-    }
-  }
-
   void follow() {
     constexpr auto commit_interval = 100ms;
+    constexpr auto wait_for_other_lists = 5s;
     // By the wall clock, since no other counts the time for which a laptop sleeps.
     constexpr auto longest_absence = 10s;
-    auto committed = std::chrono::steady_clock::now();
-    for (auto left = std::chrono::system_clock::now(); await(feeds_);
+    auto committed = Clock::now();
+    for (auto left = std::chrono::system_clock::now(); await();
          left = std::chrono::system_clock::now()) {
       if (std::chrono::system_clock::now() - left > longest_absence) start_over();
-      for (Feed& feed : feeds_) take(feed.kind(), feed.step());
-      if (std::chrono::steady_clock::now() - committed < commit_interval) continue;
+      step();
+      if (!lists_.empty() && (lost_.empty() || Clock::now() - listed_ > wait_for_other_lists)) {
+        options_->tell(fmt::format("listed again: {}", fmt::join(lists_ | std::views::keys, ", ")));
+        recording_->list(take_lists());
+      }
+      if (Clock::now() - committed < commit_interval) continue;
       recording_->commit();
-      committed = std::chrono::steady_clock::now();
+      committed = Clock::now();
       for (const std::string& warning : std::exchange(recording_->tally().warnings, {}))
         options_->warn(warning);
     }
   }
 
+  // Lists are written together, and until then their feeds do not watch.
+  void step() {
+    std::erase_if(feeds_, [this](Feed& feed) {
+      return !lists_.contains(feed.kind().title()) && !take(feed.kind(), feed.step());
+    });
+  }
+
+  std::vector<Recording::List> take_lists() {
+    std::vector<Recording::List> lists;
+    for (auto& [title, list] : std::exchange(lists_, {})) lists.push_back(std::move(list));
+    return lists;
+  }
+
   void start_over() {
     options_->warn("the recorder was asleep; that is a gap, and all is listed again");
+    lists_.clear();
     for (Feed& feed : feeds_) {
       recording_->lose(feed.kind(), true);
+      lost_.insert(feed.kind().title());
       feed.start_over();
     }
   }
 
-  void take(const ServedKind& kind, Feed::News news) {
+  // Returns whether to go on with that kind.
+  bool take(const ServedKind& kind, Feed::News news) {
+    const std::string title = kind.title();
     if (news.list) {
-      recording_->list({kind, std::move(*news.list)});
-      if (lost_.erase(kind.title()) > 0) options_->tell(kind.title() + " are listed again");
+      if (lists_.empty()) {
+        listed_ = Clock::now();
+        for (Feed& other : feeds_) other.hurry();
+      }
+      lists_[title] = {kind, std::move(*news.list)};
+      lost_.erase(title);
     }
     for (Observation& change : news.changes) recording_->change(std::move(change));
-    if (!news.failure || !options_->goes_on()) return;
+    if (!news.failure || !options_->goes_on()) return true;
     recording_->lose(kind);
-    if (lost_.insert(kind.title()).second)
-      options_->warn(fmt::format("a gap in {} begins: {}", kind.title(), *news.failure));
+    if (has_begun_ && !news.is_forbidden) {
+      if (lost_.insert(title).second)
+        options_->warn(fmt::format("a gap in {} begins: {}", title, *news.failure));
+      return true;
+    }
+    const std::string complaint =
+        fmt::format("{} cannot be {}: {}", title, has_begun_ ? "watched" : "listed", *news.failure);
+    if (!news.is_forbidden || !options_->may_skip_forbidden) throw IoError(complaint);
+    options_->warn(complaint + "; they are left out");
+    return false;
   }
 
   const RecordOptions* options_;
   Recording* recording_;
-  std::list<Feed> unlisted_;
   std::list<Feed> feeds_;
+  bool has_begun_ = false;
+  std::map<std::string, Recording::List> lists_;  // by title
+  Clock::time_point listed_;                      // when the first of them came
   std::set<std::string> lost_;
 };
 

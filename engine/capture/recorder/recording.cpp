@@ -36,10 +36,10 @@ bool has_numbered_version(const Observation& seen) {
   return seen.version.find_first_not_of("0123456789") == std::string::npos;
 }
 
-std::string words_for(std::string_view context, std::string_view space) {
-  return fmt::format("{} of the context \"{}\"",
+std::string words_for(std::string_view server, std::string_view space) {
+  return fmt::format("{} of \"{}\"",
                      space.empty() ? "all namespaces" : fmt::format("the namespace {}", space),
-                     context);
+                     server);
 }
 
 }  // namespace
@@ -48,7 +48,7 @@ Recording::Recording(journal::Journal& journal, const Readings& readings, const 
                      const Kubectl& kubectl, Retention retention)
     : journal_(&journal),
       readings_(&readings),
-      context_(kubectl.context()),
+      server_(kubectl.server()),
       space_(kubectl.space()),
       retention_(retention),
       writer_(journal, rules, snapshot_interval(retention)),
@@ -70,33 +70,31 @@ void Recording::check_same_scope() const {
         "{}: it is not a recording; record into a new journal, and ask with an -f for each",
         journal_->name()));
   }
-  if (scope["context"].text() == context_ && scope["namespace"].text() == space_) return;
+  if (scope["server"].text() == server_ && scope["namespace"].text() == space_) return;
   throw UsageError(
       fmt::format("{}: it is a recording of {}, and this would be of {}; record into a new journal",
-                  journal_->name(), words_for(scope["context"].text(), scope["namespace"].text()),
-                  words_for(context_, space_)));
+                  journal_->name(), words_for(scope["server"].text(), scope["namespace"].text()),
+                  words_for(server_, space_)));
 }
 
 void Recording::begin(std::vector<List> lists) {
   std::set<Name> missed;
   for (const core::Resource* resource : writer_.world().by_age())
     missed.insert({resource->name.group, resource->name.kind});
-  for (const List& list : lists) {
-    missed.insert(list.kind.name());
-    survey(list);
-  }
+  for (const List& list : lists) missed.insert(list.kind.name());
   if (journal_->head() != Sequence::none) {
     for (const Name& kind : missed) write_mark(Form::gap, kind, writer_.world().time);
   }
-  // Children first, so that no owner is ever counted without them.
-  std::ranges::stable_sort(lists, std::greater(), [this](const List& list) {
-    return inventory_.depth_of(list.kind.name().group, list.kind.kind);
-  });
   heard_ = based_ = now();
   write_mark(Form::watching, {}, heard_);
-  for (List& list : lists) write_list(std::move(list), heard_);
+  write_lists(std::move(lists), heard_);
   writer_.commit();
   bytes_at_base_ = core::bytes_of_history(*journal_);
+  for (const Name& kind : missed) {
+    if (!followed_.contains(kind))
+      tally_.warn(kind.kind +
+                  " objects are no longer recorded, so answers have them as they last were");
+  }
 }
 
 void Recording::survey(const List& list) {
@@ -108,33 +106,38 @@ void Recording::survey(const List& list) {
     readings_->survey(seen, parser_.parse(seen.json), inventory_);
 }
 
-void Recording::list(List list) {
+void Recording::list(std::vector<List> lists) {
   write_held(Time::max());
-  survey(list);
-  write_list(std::move(list), now());
+  write_lists(std::move(lists), now());
 }
 
-void Recording::write_list(List list, Time time) {
-  const Name kind = list.kind.name();
-  const auto is_of_it = [&](const Name& name) {
-    return name.kind == kind.kind && name.group == kind.group;
-  };
-  std::set<Name> present;
-  for (Observation& seen : list.objects) {
-    present.insert(seen.name);
-    const auto latest = latest_.find(seen.name);
-    if (latest == latest_.end() || latest->second.version != seen.version)
-      write(std::move(seen), time);
-  }
-  for (const core::Resource* resource : writer_.world().by_age()) {
-    if (!is_of_it(resource->name) || present.contains(resource->name)) continue;
-    write({.form = Form::removal, .name = resource->name, .uid = resource->uid()}, time);
-  }
-  std::erase_if(latest_, [&](const auto& entry) {
-    return is_of_it(entry.first) && !present.contains(entry.first);
+// Children come first and go last, so that no owner is ever counted short of them.
+void Recording::write_lists(std::vector<List> lists, Time time) {
+  for (const List& list : lists) survey(list);
+  std::ranges::stable_sort(lists, std::greater(), [this](const List& list) {
+    return inventory_.depth_of(list.kind.name().group, list.kind.kind);
   });
-  write_mark(Form::listed, kind, time);
-  followed_.insert(kind);
+  std::set<Name> kinds;
+  std::set<Name> present;
+  for (List& list : lists) {
+    kinds.insert(list.kind.name());
+    for (Observation& seen : list.objects) {
+      present.insert(seen.name);
+      const auto latest = latest_.find(seen.name);
+      if (latest == latest_.end() || latest->second.version != seen.version)
+        write(std::move(seen), time);
+    }
+  }
+  const auto is_gone = [&](const Name& name) {
+    return kinds.contains({name.group, name.kind}) && !present.contains(name);
+  };
+  for (const core::Resource* resource : writer_.world().by_age()) {
+    if (is_gone(resource->name))
+      write({.form = Form::removal, .name = resource->name, .uid = resource->uid()}, time);
+  }
+  std::erase_if(latest_, [&](const auto& entry) { return is_gone(entry.first); });
+  for (const Name& kind : kinds) write_mark(Form::listed, kind, time);
+  followed_.merge(kinds);
 }
 
 void Recording::change(Observation seen) {
@@ -183,8 +186,8 @@ void Recording::write(Observation seen, Time time) {
 
 void Recording::write_mark(Form form, const Name& kind, Time time) {
   if (form == Form::watching) beaten_ = time;
-  std::string scope = R"({"context":)";
-  quote(scope, context_);
+  std::string scope = R"({"server":)";
+  quote(scope, server_);
   quote(scope += R"(,"namespace":)", space_);
   write({.form = form, .name = kind, .json = scope + '}'}, time);
 }

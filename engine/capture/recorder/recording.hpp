@@ -22,13 +22,13 @@ class Recording {
   };
 
   // Touches nothing yet. Throws UsageError unless the journal is empty, or a recording of the same
-  // context and namespace.
+  // server and namespace.
   Recording(journal::Journal& journal, const Readings& readings, const Rules& rules,
             const Kubectl& kubectl, Retention retention);
 
   // Starts with the first lists, after a gap if the journal has an earlier recording.
   void begin(std::vector<List> lists);
-  void list(List list);
+  void list(std::vector<List> lists);
   // Changes are held back for a moment, so that those of several watches can be put in order.
   void change(Observation seen);
   // From the last time that anything was heard, if `is_backdated`.
@@ -49,7 +49,7 @@ class Recording {
   void check_same_scope() const;
   [[nodiscard]] Time now() { return timekeeper_.now(writer_.world().time); }
   void survey(const List& list);
-  void write_list(List list, Time time);
+  void write_lists(std::vector<List> lists, Time time);
   void write_held(Time up_to);
   void write(Observation seen, Time time);
   void write_mark(Form form, const Name& kind, Time time);
@@ -58,7 +58,7 @@ class Recording {
 
   journal::Journal* journal_;
   const Readings* readings_;
-  std::string context_;
+  std::string server_;
   std::string space_;
   Retention retention_;
   core::Writer writer_;

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,50 +21,61 @@ void drain(int& pipe, std::string& into) {
   if (size == 0) close(std::exchange(pipe, -1));
 }
 
+void append_words(std::vector<std::string>& words, std::vector<char*>& list) {
+  list.reserve(list.size() + words.size() + 1);
+  for (std::string& word : words) list.push_back(word.data());
+  list.push_back(nullptr);
+}
+
+// Not posix_spawn, which cannot have the child die with a parent that is killed.
+[[gnu::noinline]] pid_t spawn(char* const* words, char* const* variables,
+                              const std::array<int, 2>& outputs, volatile int& error) {
+  const pid_t child = vfork();
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    dup2(outputs[0], STDOUT_FILENO);
+    dup2(outputs[1], STDERR_FILENO);
+    execvpe(words[0], words, variables);
+    error = errno;
+    _exit(1);
+  }
+  if (child < 0) error = errno;
+  return child;
+}
+
 }  // namespace
 
-Subprocess::Subprocess(std::vector<std::string> command) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+Subprocess::Subprocess(std::vector<std::string> command, std::vector<std::string> defaults) {
   std::array<int, 2> theirs{-1, -1};
-  int error = 0;
+  volatile int error = 0;
   for (std::size_t stream = 0; stream < pipes_.size(); ++stream) {
     std::array<int, 2> ends{-1, -1};
     if (pipe2(ends.data(), O_CLOEXEC) != 0 || fcntl(ends[0], F_SETFL, O_NONBLOCK) != 0)
       error = errno;
     pipes_[stream] = ends[0];
     theirs[stream] = ends[1];
-    posix_spawn_file_actions_adddup2(&actions, ends[1],
-                                     stream == 0 ? STDOUT_FILENO : STDERR_FILENO);
   }
+  // Of two variables with one name, the first counts.
+  std::vector<char*> variables;
+  for (char** variable = environ; *variable != nullptr; ++variable) variables.push_back(*variable);
+  append_words(defaults, variables);
   std::vector<char*> words;
-  words.reserve(command.size() + 1);
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
-  pid_t process = 0;
-  if (error == 0)
-    error = posix_spawnp(&process, words[0], &actions, nullptr, words.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  for (const int end : theirs) close(end);
-  if (error != 0) {
-    close_pipes();
-    throw std::system_error(error, std::generic_category());
-  }
-  running_ = process;
+  append_words(command, words);
+  if (error == 0) running_ = spawn(words.data(), variables.data(), theirs, error);
+  for (const int pipe : theirs) close(pipe);
+  if (error == 0) return;
+  end();
+  throw std::system_error(error, std::generic_category());
 }
 
-Subprocess::~Subprocess() {
-  close_pipes();
-  if (!running_) return;
-  kill(*running_, SIGKILL);
-  waitpid(*running_, nullptr, 0);
-}
-
-void Subprocess::close_pipes() {
+void Subprocess::end() {
   for (const int pipe : pipes_) {
     if (pipe >= 0) close(pipe);
   }
+  if (running_ <= 0) return;
+  kill(running_, SIGKILL);
+  waitpid(running_, nullptr, 0);
 }
 
 void Subprocess::await(std::span<const Subprocess* const> processes,
@@ -79,10 +90,10 @@ void Subprocess::await(std::span<const Subprocess* const> processes,
 // Not by the end of its output, which a program that it started may hold open.
 std::optional<bool> Subprocess::read() {
   int status = -1;
-  if (running_ && waitpid(*running_, &status, WNOHANG) != 0) running_.reset();
+  if (running_ > 0 && waitpid(running_, &status, WNOHANG) != 0) running_ = 0;
   drain(pipes_[0], out);
   drain(pipes_[1], err);
-  return running_ ? std::nullopt : std::optional(status == 0);
+  return running_ > 0 ? std::nullopt : std::optional(status == 0);
 }
 
 }  // namespace recount::capture

@@ -14,11 +14,11 @@ namespace recount::capture {
 // Another program, found on the PATH and run with no shell and no input. It is killed with this.
 class Subprocess {
  public:
-  // Throws std::system_error if it cannot be started.
-  explicit Subprocess(std::vector<std::string> command);
+  // `defaults` are for its environment, as NAME=VALUE. Throws std::system_error if it cannot start.
+  Subprocess(std::vector<std::string> command, std::vector<std::string> defaults);
   Subprocess(const Subprocess&) = delete;
   Subprocess& operator=(const Subprocess&) = delete;
-  ~Subprocess();
+  ~Subprocess() { end(); }
 
   // Returns when one of them has something to read, when a signal comes, or after that long.
   static void await(std::span<const Subprocess* const> processes, std::chrono::milliseconds limit);
@@ -30,10 +30,10 @@ class Subprocess {
   std::string err;
 
  private:
-  void close_pipes();
+  void end();
 
   std::array<int, 2> pipes_{-1, -1};  // of `out` and `err`
-  std::optional<pid_t> running_;
+  pid_t running_ = 0;
 };
 
 }  // namespace recount::capture

@@ -16,6 +16,7 @@ import {
   titleOf,
 } from "./words.js";
 
+const { gapWarnings } = data;
 const contradictions = findings.filter((finding) => finding.verdict === "contradiction");
 
 function headline({ causes: [cause], underWay, examined }) {
@@ -35,7 +36,7 @@ function someOf(identities, count) {
 }
 
 function causeCard(cause) {
-  const { change, path } = cause;
+  const { edit: change, path } = cause;
   const since = parseTime(cause.since);
   const age = view.episode.at - since;
   const onPath = new Set(path.map(titleOf));
@@ -79,12 +80,12 @@ function causeCard(cause) {
 }
 
 // `count` takes in those that the page does not hold.
-function folded(title, cards, count, command) {
+function folded(title, cards, count, command, isOpen = false) {
   return (
     count > 0 &&
     element(
       "details",
-      {},
+      { open: isOpen ? "" : undefined },
       element("summary", {}, `${title} (${count.toLocaleString("en")})`),
       element("ol", {}, cards),
       count > cards.length && faint(`recount ${command} -o json lists them all.`),
@@ -104,9 +105,15 @@ function causesColumn(episode) {
       {},
       `Root causes at ${formatSecond(episode.at)}${episode.estimated ? " (estimated)" : ""}`,
     ),
-    cards.length > 0 ? element("ol", {}, cards.slice(0, shown)) : "Nothing is stuck then.",
+    cards.length > 0 ? element("ol", {}, cards.slice(0, shown)) : "Nothing is stuck at that time.",
     folded("Also wrong", cards.slice(shown), episode.causesCount - shown, "why"),
-    folded("Under way", episode.underWay.map(causeCard), episode.underWayCount, "why"),
+    folded(
+      "Under way",
+      episode.underWay.map(causeCard),
+      episode.underWayCount,
+      "why",
+      cards.length === 0,
+    ),
     folded(
       "Left over from earlier",
       episode.leftovers.map(causeCard),
@@ -118,12 +125,11 @@ function causesColumn(episode) {
 }
 
 function auditColumn() {
-  const { compared, findingsCount, notCompared, warnings } = data.audit;
+  const { compared, findingsCount, notCompared } = data.audit;
   const cards = findings.map(findingCard);
   const shown = Math.min(contradictions.length, 3);
   const omissions = Object.entries(notCompared)
     .map(([reason, count]) => `${counted(count, "resource")} not compared: ${reason}`)
-    .concat(warnings.filter((text) => !text.includes(" gap")))
     .map((text) => element("li", {}, text));
   const verdict = contradictions.length > 0 ? "" : ", and found no contradiction";
   return element(
@@ -133,7 +139,7 @@ function auditColumn() {
     element("ol", {}, cards.slice(0, shown)),
     compared > 0
       ? `Compared ${counted(compared, "field")}${verdict}.`
-      : "Nothing could be compared.",
+      : "There is no report that could be compared.",
     folded(
       shown > 0 ? "More findings" : "Unconfirmed, and notes",
       cards.slice(shown),
@@ -145,7 +151,8 @@ function auditColumn() {
 }
 
 function episodeButton(episode) {
-  const outcome = episode.causes[0]?.reason ?? "nothing is stuck";
+  const [cause] = episode.causes;
+  const outcome = cause ? `${cause.reason} in ${cause.path[0].name}` : "nothing is stuck";
   return element(
     "button",
     {
@@ -171,13 +178,15 @@ function scope() {
 export function drawAnswer(changes) {
   if (!changes.episode) return;
   const inOrder = [...episodes].sort((one, other) => one.at - other.at);
-  const notices = data.warnings.map((text) => element("li", { class: "notice" }, `Note: ${text}.`));
+  const notice = (text) => element("li", { class: "notice" }, `Note: ${text}.`);
+  const notices = data.warnings.filter((text) => !gapWarnings.includes(text)).map(notice);
   document.title = `${headline(view.episode)} · recount`;
   refill(byId("answer"), [
     element("h1", {}, headline(view.episode)),
     faint(scope().filter(Boolean).join(" · ")),
     element("ul", {}, notices.slice(0, 2)),
     folded("More notes", notices.slice(2), notices.length - 2),
+    folded("Gaps in the capture", gapWarnings.map(notice), gapWarnings.length),
     episodes.length > 1 && element("div", { class: "episodes" }, inOrder.map(episodeButton)),
     element("div", { class: "columns" }, causesColumn(view.episode), auditColumn()),
   ]);

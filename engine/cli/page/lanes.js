@@ -113,10 +113,38 @@ export function conditionSpans(resource, track, row) {
   ];
 }
 
-export const causeIn = (resource) =>
-  view.episode.causes.find(
-    (cause) => !cause.mayBeVictim && rowOf(cause, view.episode.at) === resource,
+// The cause that it has, or that it is a victim of.
+export function troubleOf(resource) {
+  const isIt = (identity) =>
+    identity.name === resource.name && rowOf(identity, view.episode.at) === resource;
+  const causes = view.episode.causes.filter((cause) => !cause.mayBeVictim);
+  const own = causes.find((cause) => isIt(cause) || cause.alike.some(isIt));
+  const cause = own ?? causes.find(({ victims }) => victims.some(isIt));
+  return (
+    cause && {
+      isCause: Boolean(own),
+      since: parseTime(cause.since),
+      text: own ? cause.reason : `hit by ${cause.reason}`,
+    }
   );
+}
+
+// Where its own health does not show it: before the capture, and for a kind that has no sign of it.
+function troubleSpan(resource) {
+  const trouble = troubleOf(resource);
+  if (!trouble) return null;
+  const { at } = view.episode;
+  const since = trouble.since ?? at;
+  const attributes = {
+    class: "span earlier cause",
+    title: `${trouble.text}, since ${formatBriefly(since)}`,
+  };
+  if (["Current", "Unknown"].includes(headlineAt(resource, at).health)) {
+    return stretch({ since, until: at === end ? view.to : at }, attributes, `! ${trouble.text}`);
+  }
+  const isOlder = trouble.isCause && resource.isOlderThanCapture && since < resource.born;
+  return isOlder && stretch({ since, until: resource.born }, attributes, trouble.text);
+}
 
 function marks(resource) {
   const instant = (text, rest) => ({
@@ -140,19 +168,10 @@ function marks(resource) {
 }
 
 export function resourceTrack(resource) {
-  const cause = causeIn(resource);
-  const began = parseTime(cause?.since);
   const strips = mainConditionsOf(resource).slice(0, 3);
   return [
-    began !== null &&
-      resource.isOlderThanCapture &&
-      began < resource.born &&
-      stretch(
-        { since: began, until: resource.born },
-        { class: "span earlier cause" },
-        `${cause.reason} since ${formatBriefly(began)}`,
-      ),
     stateSpans(resource),
+    troubleSpan(resource),
     strips.map((track, row) => conditionSpans(resource, track, row)),
     findingCovers(resource),
     gapCovers((gap) => gap.kind === resource.kind && gap.group === resource.group),

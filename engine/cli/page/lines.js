@@ -26,8 +26,8 @@ function passesFilter(resource, blamed) {
 // With a filter, what passes it is shown under its ancestors, folded or not.
 function wantedResources() {
   const wanted = new Set();
-  const path = view.episode.causes.flatMap((cause) => cause.path);
-  const blamed = new Set(path.map((step) => rowOf(step, view.episode.at)));
+  const named = view.episode.causes.flatMap((cause) => [...cause.path, ...cause.alike]);
+  const blamed = new Set(named.map((one) => rowOf(one, view.episode.at)));
   const isFiltered = view.filter.trim() !== "" || view.onlyUnwell;
   for (const resource of resources) {
     const { parent } = resource;

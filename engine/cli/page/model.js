@@ -44,7 +44,7 @@ for (const finding of findings) rowOf(finding, finding.since)?.findings.push(fin
 
 // A dump is one instant, so its axis reaches back to when its trouble began.
 const beginnings = [
-  ...episodes[0].causes.slice(0, 3).flatMap((cause) => [cause.since, cause.change?.time]),
+  ...episodes[0].causes.slice(0, 3).flatMap((cause) => [cause.since, cause.edit?.time]),
   ...data.audit.findings.map((finding) => finding.since),
 ].map((text) => parseTime(text) ?? 0);
 const earliest = end > 0 ? 0 : Math.min(-60 * second, ...beginnings);

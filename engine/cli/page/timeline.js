@@ -3,7 +3,6 @@ import { hasTimes, ticksBetween } from "./clock.js";
 import { byId, element, faint, fill } from "./dom.js";
 import {
   beforeCapture,
-  causeIn,
   conditionSpans,
   cursorLine,
   findingCovers,
@@ -11,6 +10,7 @@ import {
   resourceTrack,
   stateWords,
   tickMark,
+  troubleOf,
 } from "./lanes.js";
 import { listLines } from "./lines.js";
 import { existsAt, headlineAt, trackOf, valueAt } from "./model.js";
@@ -31,9 +31,14 @@ export function absenceOf(resource) {
 function statusCell(resource) {
   if (!existsAt(resource, view.at)) return faint(absenceOf(resource));
   const status = headlineAt(resource, view.at);
-  const cause = view.at === view.episode.at && status.health === "Current" && causeIn(resource);
-  if (cause)
-    return element("span", {}, element("span", { class: "key earlier cause" }, cause.reason));
+  const isSilent = view.at === view.episode.at && ["Current", "Unknown"].includes(status.health);
+  const trouble = isSilent && troubleOf(resource);
+  if (trouble)
+    return element(
+      "span",
+      {},
+      element("span", { class: "key earlier cause" }, `! ${trouble.text}`),
+    );
   const ready = valueAt(trackOf(resource, "count", "derived", "readyReplicas"), view.at);
   return element(
     "span",
@@ -48,11 +53,17 @@ function resourceLine({ resource, depth }) {
   const hasChildren = resource.children.length > 0;
   const name = element(
     "span",
-    { style: indent(depth), title: resource.key },
+    { class: "title", style: indent(depth), title: resource.key },
     element("span", { class: "fold", "aria-hidden": true }, hasChildren && (isFolded ? "▸" : "▾")),
-    causeIn(resource) && [element("span", { class: "key Failed" }, "cause"), " "],
+    troubleOf(resource)?.isCause && [element("span", { class: "key Failed" }, "cause"), " "],
     faint(`${resource.kind} `),
-    element("span", { class: "name" }, resource.name),
+    // Names differ at their ends, so it is the middle that gives way.
+    element(
+      "span",
+      { class: "name" },
+      element("span", {}, resource.name.slice(0, -6)),
+      element("span", {}, resource.name.slice(-6)),
+    ),
     !resource.parent && resource.namespace && faint(` in ${resource.namespace}`),
     isFolded && faint(` +${resource.children.length}`),
     resource.childrenLeftOut && faint(` (${resource.childrenLeftOut} left out)`),
@@ -83,7 +94,7 @@ function laneLine({ resource, depth, track }) {
       track.name,
       track.view === "reported" && faint(" as reported"),
     ),
-    element("span", {}, valueAt(track, view.at), claim && faint(` reported ${claim}`)),
+    element("span", {}, valueAt(track, view.at), claim && faint(`, reported ${claim}`)),
     trackCell(
       conditionSpans(resource, track),
       reported && conditionSpans(resource, reported, 0),

@@ -35,7 +35,7 @@ export function focusOf(episode) {
     };
   }
   const path = (cause?.path ?? []).map((step) => rowOf(step, episode.at));
-  const began = [cause?.since, cause?.change?.time].map((text) => parseTime(text) ?? episode.at);
+  const began = [cause?.since, cause?.edit?.time].map((text) => parseTime(text) ?? episode.at);
   return {
     at: episode.at,
     selected: path.find(Boolean) ?? resources[0],

@@ -109,7 +109,7 @@ void audit_control_plane(Review& review) {
     review.check_bounds(
         {"updatedReplicas", "upToDateReplicas", "readyReplicas", "availableReplicas"});
   }
-  if (data.deleting || data.spec.paused || !review.sees_all(Machine::kind)) return;
+  if (data.deleting || data.spec.paused || !review.sees_all(ClusterMachine::kind)) return;
   if (data.is_blind) {
     review.obstacle = "the capture lacks some of their Machines";
     return;
@@ -131,7 +131,7 @@ void audit_machine_group(Review& review) {
       {"updatedReplicas", "upToDateReplicas", "readyReplicas", "availableReplicas"});
   const Exhibit seen = group.exhibit();
   const bool is_set = group.name().kind == "MachineSet";
-  const std::string_view kind = is_set ? Machine::kind : "cluster.x-k8s.io/MachineSet";
+  const std::string_view kind = is_set ? ClusterMachine::kind : "cluster.x-k8s.io/MachineSet";
   const std::optional<Replicas> said = group.reported().count("replicas");
   if (!said || seen["metadata"]["deletionTimestamp"] || is_paused(group, seen) ||
       !review.sees_all(kind))

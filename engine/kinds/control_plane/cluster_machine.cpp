@@ -5,9 +5,9 @@
 namespace recount::control_plane {
 namespace {
 
-using Data = Machine::Data;
-using Observed = Machine::Observed;
-using Phase = Machine::Phase;
+using Data = ClusterMachine::Data;
+using Observed = ClusterMachine::Observed;
+using Phase = ClusterMachine::Phase;
 
 using Pending = State<"Pending">;
 using Provisioning = State<"Provisioning">;
@@ -44,7 +44,7 @@ Health health_of(const Data& data) {
                                                                               : Health::in_progress;
 }
 
-struct MachineMachine : recount::Machine<Machine> {
+struct MachineMachine : Machine<ClusterMachine> {
   static constexpr Stamping stamping = Stamping::as_supplied;
   static constexpr std::array conditions{ConditionType{"Ready", "as its controller reports"}};
 
@@ -79,7 +79,7 @@ struct MachineMachine : recount::Machine<Machine> {
 
 }  // namespace
 
-Machine::Observed Machine::Observed::healthy(Recipe recipe) {
+ClusterMachine::Observed ClusterMachine::Observed::healthy(Recipe recipe) {
   Observed seen{.recipe = std::move(recipe), .phase = Phase::running};
   seen.conditions.emplace();
   for (const char* type :
@@ -90,16 +90,16 @@ Machine::Observed Machine::Observed::healthy(Recipe recipe) {
   return seen;
 }
 
-const Condition* Machine::Observed::condition(std::string_view type) const {
+const Condition* ClusterMachine::Observed::condition(std::string_view type) const {
   const auto& list = conditions ? conditions : v1beta2_conditions;
   return list ? find_condition(*list, type) : nullptr;
 }
 
-bool Machine::Observed::is_true(std::string_view type) const {
+bool ClusterMachine::Observed::is_true(std::string_view type) const {
   const Condition* found = condition(type);
   return found != nullptr && found->status == Truth::yes;
 }
 
-constinit const Definition Machine::definition = define<MachineMachine>();
+constinit const Definition ClusterMachine::definition = define<MachineMachine>();
 
 }  // namespace recount::control_plane

@@ -72,7 +72,7 @@ void probe(Data& data, const ControlPlane::Probed& probed) {
 
 void start_deletion(Data& data) { data.deleting = true; }
 
-void enrol(Data& data, const Child<Machine>& machine, const Context& context) {
+void enrol(Data& data, const Child<ClusterMachine>& machine, const Context& context) {
   if (machine.name.space != context.name().space) return;
   if (machine.after == nullptr) {
     data.machines.erase(machine.name.name);
@@ -151,7 +151,7 @@ using Any = AnyOf<ScalingUp, ScalingDown, RollingOut, Steady, Deleting>;
 using NotReady = State<"NotReady">;
 using Ready = State<"Ready">;
 
-using MachineChanged = Child<Machine>;  // inside a machine, that name is of its base
+using MachineChanged = Child<ClusterMachine>;  // inside a machine, that name is of its base
 using MachineExpired = At<"MachineExpired", next_expiry>;
 
 void report_counts(const Data& data, const Counts& counts, Report& report) {
@@ -186,7 +186,7 @@ void report_health(const Data& data, const Counts& counts, Report& report) {
   if (data.is_blind && data.seen->claim.failure)
     return report.health(Health::failed, "Failed", *data.seen->claim.failure);
   for (const Member& member : members_of(data)) {
-    if (!member->deleting && (member->failure || member->phase == Machine::Phase::failed))
+    if (!member->deleting && (member->failure || member->phase == ClusterMachine::Phase::failed))
       return report.health(Health::failed, "MachineFailed", member.name() + " has failed");
   }
   if (data.is_blind && !data.seen->claim.is_current)
@@ -208,7 +208,7 @@ void report_health(const Data& data, const Counts& counts, Report& report) {
   report.health(Health::current);
 }
 
-struct ControlPlaneMachine : recount::Machine<ControlPlane> {
+struct ControlPlaneMachine : Machine<ControlPlane> {
   static constexpr bool follows_spec = true;
   static constexpr std::array profiles{fixed_counts, legacy_counts, v1beta2_counts};
   static constexpr std::array conditions{

@@ -7,7 +7,7 @@
 namespace recount::control_plane {
 namespace {
 
-Counts claimed(const ControlPlane::Claim& claim) {
+Counts claimed(const ControlPlane::Reported& claim) {
   const Replicas updated = claim.updated.value_or(claim.replicas);
   return {.replicas = claim.replicas,
           .updated = updated,

@@ -22,7 +22,7 @@ Duration patience_in(const Scene& scene) {
 }
 
 // Ready only sums up the others, so one of those is preferred.
-const Condition* worst_of(const Machine::Data& data) {
+const Condition* worst_of(const ClusterMachine::Data& data) {
   const Condition* worst = nullptr;
   for (const auto* list : {&data.conditions, &data.v1beta2_conditions}) {
     if (!*list) continue;
@@ -41,7 +41,7 @@ const Condition* worst_of(const Machine::Data& data) {
 }
 
 void diagnose_machine(const Subject& machine, Diagnosis& diagnosis) {
-  const Machine::Data& data = *machine.data<Machine>();
+  const ClusterMachine::Data& data = *machine.data<ClusterMachine>();
   const Duration patience = patience_in(machine.scene());
   const Condition* worst = worst_of(data);
   const std::string words = worst == nullptr
@@ -54,12 +54,12 @@ void diagnose_machine(const Subject& machine, Diagnosis& diagnosis) {
   if (data.deleting) {
     trouble = slow_deletion(machine, patience);
     trouble.weight = Weight::fault;
-  } else if (data.failure || data.phase == Machine::Phase::failed) {
+  } else if (data.failure || data.phase == ClusterMachine::Phase::failed) {
     trouble.patience = {};
     if (data.failure) trouble.message = *data.failure;
   } else if (worst == nullptr && machine.derived().health == Health::current) {
     return;
-  } else if (data.phase == Machine::Phase::running && data.created && trouble.since &&
+  } else if (data.phase == ClusterMachine::Phase::running && data.created && trouble.since &&
              *trouble.since > *data.created + 15min) {
     trouble.patience = {};  // it was well once
   }
@@ -106,7 +106,7 @@ void diagnose_control_plane(const Subject& plane, Diagnosis& diagnosis) {
 }  // namespace
 
 std::vector<Diagnoser> diagnosers() {
-  return {{{&Machine::definition}, diagnose_machine},
+  return {{{&ClusterMachine::definition}, diagnose_machine},
           {{&ControlPlane::definition}, diagnose_control_plane}};
 }
 

@@ -51,16 +51,17 @@ std::optional<std::vector<Condition>> conditions_if_any(Json status) {
   return status["conditions"] ? std::optional(capture::conditions_in(status)) : std::nullopt;
 }
 
-Machine::Phase phase_of(Json status) {
-  const auto known = from_name<Machine::Phase>(status["phase"].text());
-  return known.value_or(status["nodeRef"] ? Machine::Phase::running : Machine::Phase::pending);
+ClusterMachine::Phase phase_of(Json status) {
+  const auto known = from_name<ClusterMachine::Phase>(status["phase"].text());
+  return known.value_or(status["nodeRef"] ? ClusterMachine::Phase::running
+                                          : ClusterMachine::Phase::pending);
 }
 
 EncodedEvent observe_machine(const Sighting& seen) {
   const Json metadata = seen.object["metadata"];
   const Json status = seen.object["status"];
   const bool is_new = is_served_as_v1beta2(seen.object);
-  return event_for<Machine>(Machine::Observed{
+  return event_for<ClusterMachine>(ClusterMachine::Observed{
       .recipe = recipe_of_machine(seen),
       .cluster = cluster_of(seen.object),
       .failure_domain = seen.object["spec"]["failureDomain"].scalar(),
@@ -107,7 +108,7 @@ std::optional<Status> read_report(Json object) {
   return report;
 }
 
-ControlPlane::Claim read_claim(Json object) {
+ControlPlane::Reported read_claim(Json object) {
   const Json status = object["status"];
   const Status report = read_report(object).value_or(Status());
   const auto count = [&](std::string_view name) {
@@ -213,21 +214,22 @@ capture::Reading control_plane_reading(std::string_view kind) {
 }  // namespace
 
 kinds::Family family() {
-  return {.readings = {{.group = core_group,
-                        .kind = "Machine",
-                        .machine = &Machine::definition,
-                        .observed = observe_machine,
-                        .reported = capture::report_of_conditions,
-                        .deletion_started = [] { return event_for<Machine>(DeletionStarted{}); },
-                        .has_namesakes = true,
-                        .parent = control_plane_of,
-                        .facts = facts},
-                       control_plane_reading("RKE2ControlPlane"),
-                       control_plane_reading("KubeadmControlPlane")},
-          .detailers = {incident::detailer<ControlPlane, detail_of>()},
-          .diagnosers = diagnosers(),
-          .auditors = auditors(),
-          .short_names = {{"kcp", group, "KubeadmControlPlane"}, {"ma", core_group, "Machine"}}};
+  return {
+      .readings = {{.group = core_group,
+                    .kind = "Machine",
+                    .machine = &ClusterMachine::definition,
+                    .observed = observe_machine,
+                    .reported = capture::report_of_conditions,
+                    .deletion_started = [] { return event_for<ClusterMachine>(DeletionStarted{}); },
+                    .has_namesakes = true,
+                    .parent = control_plane_of,
+                    .facts = facts},
+                   control_plane_reading("RKE2ControlPlane"),
+                   control_plane_reading("KubeadmControlPlane")},
+      .detailers = {incident::detailer<ControlPlane, detail_of>()},
+      .diagnosers = diagnosers(),
+      .auditors = auditors(),
+      .short_names = {{"kcp", group, "KubeadmControlPlane"}, {"ma", core_group, "Machine"}}};
 }
 
 }  // namespace recount::control_plane

@@ -8,11 +8,12 @@ namespace recount::control_plane {
 
 class Member {
  public:
-  Member(const ControlPlane::Data& data, const std::string& name, const Machine::Summary& machine)
+  Member(const ControlPlane::Data& data, const std::string& name,
+         const ClusterMachine::Summary& machine)
       : data_(&data), name_(&name), machine_(&machine) {}
 
   [[nodiscard]] const std::string& name() const { return *name_; }
-  const Machine::Summary* operator->() const { return machine_; }
+  const ClusterMachine::Summary* operator->() const { return machine_; }
 
   [[nodiscard]] bool has_version() const;
   // The first thing that keeps it from matching the spec, or "".
@@ -33,7 +34,7 @@ class Member {
 
   const ControlPlane::Data* data_;
   const std::string* name_;
-  const Machine::Summary* machine_;
+  const ClusterMachine::Summary* machine_;
 };
 
 // The Machines that count, oldest first.

@@ -35,13 +35,13 @@ Sync judge(const Data& data, const Reconciled& pass, const Context& context) {
   return {awaits_composite(data, pass, context) ? Ending::as_it_was : Ending::success};
 }
 
-bool failed_at(const Reconciled& pass, Step step) {
-  return pass.failure && pass.failure->step == step;
+bool failed_at(const Reconciled& pass, Stage stage) {
+  return pass.failure && pass.failure->stage == stage;
 }
 
 bool stopped_short(const Data& data, const Reconciled& pass, const Context& context) {
   return data.spec.paused || ends_in_silence(pass.failure) ||
-         failed_at(pass, Step::read_composite) ||
+         failed_at(pass, Stage::read_composite) ||
          (pass.deleted_composite && awaits_composite(data, pass, context));
 }
 bool released(const Data& data, const Reconciled& pass, const Context& context) {
@@ -49,7 +49,7 @@ bool released(const Data& data, const Reconciled& pass, const Context& context) 
 }
 bool is_deleting(const Data& data) { return data.common.deleting; }
 bool kept_secret(const Data& /*data*/, const Reconciled& pass) {
-  return failed_at(pass, Step::propagate_secret);
+  return failed_at(pass, Stage::propagate_secret);
 }
 bool failed(const Data& /*data*/, const Reconciled& pass) { return pass.failure.has_value(); }
 bool composite_is_ready(const Data& /*data*/, const Context& context) {
@@ -121,7 +121,7 @@ struct ClaimMachine : Machine<Claim> {
   // clang-format off
   using transition_table = Table<
       Row<Any,  Claim::Specified, Stay, specify<Claim>>,
-      Row<Any,  DeleteRequested,  Stay, request_deletion>,
+      Row<Any,  DeletionStarted,  Stay, request_deletion>,
 
       Row<Held, Reconciled, Stay,      none,            stopped_short>,
       Row<Held, Reconciled, Released,  say_deleting,    released>,

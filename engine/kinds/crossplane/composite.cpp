@@ -88,7 +88,7 @@ void take_customs(Data& data, const Reconciled& pass) {
 // After a failure to compose, nothing vouches for the custom conditions that were not returned.
 void doubt_customs(Data& data, const Reconciled& pass, const Context& context) {
   say_responsive(data, pass, context);
-  if (!pass.failure || pass.failure->step != Step::compose) return;
+  if (!pass.failure || pass.failure->stage != Stage::compose) return;
   take_customs(data, pass);
   for (const Condition& stored : std::vector(data.common.conditions.all())) {
     const auto is_same = [&](const Composite::Custom& custom) {
@@ -170,7 +170,7 @@ struct CompositeMachine : Machine<Composite> {
   // clang-format off
   using transition_table = Table<
       Row<Any,  Composite::Specified, Stay, specify<Composite>>,
-      Row<Any,  DeleteRequested,      Stay, request_deletion>,
+      Row<Any,  DeletionStarted,      Stay, request_deletion>,
 
       Row<Held, Reconciled, Stay,      say_responsive, is_paused>,
       Row<Held, Reconciled, Stay,      none,           lost_race>,

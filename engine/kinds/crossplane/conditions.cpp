@@ -9,24 +9,24 @@ namespace {
 
 using Ending = Sync::Ending;
 
-bool yields_to_conflict(Step step) {
+bool yields_to_conflict(Stage stage) {
   constexpr std::array ordinary{
-      Step::create,          Step::late_initialize,    Step::update,
-      Step::remove,          Step::select_composition, Step::validate_pipeline,
-      Step::start_watches,   Step::read_composite,     Step::delete_composite,
-      Step::propagate_secret};
-  return std::ranges::find(ordinary, step) == ordinary.end();
+      Stage::create,          Stage::late_initialize,    Stage::update,
+      Stage::remove,          Stage::select_composition, Stage::validate_pipeline,
+      Stage::start_watches,   Stage::read_composite,     Stage::delete_composite,
+      Stage::propagate_secret};
+  return std::ranges::find(ordinary, stage) == ordinary.end();
 }
 
 std::string message_for(const Failure& failure) {
-  switch (failure.step) {
-    case Step::connect:
-    case Step::observe:
-    case Step::create:
-    case Step::update:
-    case Step::remove: return fmt::format("{} failed: {}", name_of(failure.step), failure.error);
-    case Step::compose: return "cannot compose resources: " + failure.error;
-    default: return fmt::format("cannot {}: {}", name_of(failure.step), failure.error);
+  switch (failure.stage) {
+    case Stage::connect:
+    case Stage::observe:
+    case Stage::create:
+    case Stage::update:
+    case Stage::remove: return fmt::format("{} failed: {}", name_of(failure.stage), failure.error);
+    case Stage::compose: return "cannot compose resources: " + failure.error;
+    default: return fmt::format("cannot {}: {}", name_of(failure.stage), failure.error);
   }
 }
 
@@ -66,7 +66,7 @@ void Conditions::set(Condition condition) {
 }
 
 bool ends_in_silence(const std::optional<Failure>& failure) {
-  return failure && failure->conflict && yields_to_conflict(failure->step);
+  return failure && failure->conflict && yields_to_conflict(failure->stage);
 }
 
 Sync sync_after(const Failure& failure) {

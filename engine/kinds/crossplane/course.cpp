@@ -1,7 +1,7 @@
+#include "engine/kinds/crossplane/course.hpp"
+
 #include <algorithm>
 #include <set>
-
-#include <recount/kinds/managed.hpp>
 
 namespace recount::crossplane {
 namespace {

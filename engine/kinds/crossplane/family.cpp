@@ -101,7 +101,7 @@ Json annotation(Json object, std::string_view name) {
 }
 
 Appearance appearance_of(Json object, std::string_view finalizer) {
-  return {.generation = object["metadata"]["generation"].integer(),
+  return {.generation = capture::generation_of(object),
           .paused = annotation(object, "crossplane.io/paused").scalar() == "true",
           .deleting = capture::is_deleting(object),
           .has_finalizer = has_finalizer(object, finalizer),
@@ -137,7 +137,7 @@ EncodedEvent observe_managed(const Sighting& seen) {
 
 template <class Kind>
 EncodedEvent deletion_started() {
-  return event_for<Kind>(DeleteRequested{});
+  return event_for<Kind>(DeletionStarted{});
 }
 
 }  // namespace

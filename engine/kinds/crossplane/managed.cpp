@@ -20,8 +20,8 @@ void mark(Data& data, const Managed::CreateMarks& marks) { data.marks = marks; }
 
 // What a pass did
 
-bool failed_at(const Reconciled& pass, Step step) {
-  return pass.failure && pass.failure->step == step;
+bool failed_at(const Reconciled& pass, Stage stage) {
+  return pass.failure && pass.failure->stage == stage;
 }
 
 // Once the external resource has been updated, a conflict in publishing is an error like any other.
@@ -31,7 +31,7 @@ bool lost_race(const Data& /*data*/, const Reconciled& pass) {
 
 Sync judge(const Data& data, const Reconciled& pass, const Context& /*context*/) {
   if (lost_race(data, pass)) return {};
-  if (pass.failure) return sync_after({.step = pass.failure->step, .error = pass.failure->error});
+  if (pass.failure) return sync_after({.stage = pass.failure->stage, .error = pass.failure->error});
   switch (pass.course) {
     case Course::pause: return {Ending::paused};
     case Course::reject_policies:
@@ -63,12 +63,12 @@ bool found_it(const Data& data, const Reconciled& pass) {
 }
 bool went_on(const Data& /*data*/, const Reconciled& pass) {
   return pass.course != Course::pause && pass.course != Course::reject_policies &&
-         !failed_at(pass, Step::initialize);
+         !failed_at(pass, Stage::initialize);
 }
 
 void mark_outcome(Data& data, const Reconciled& pass, const Context& context) {
-  if (pass.course != Course::create || failed_at(pass, Step::mark_creation)) return;
-  (failed_at(pass, Step::create) ? data.marks.failed : data.marks.succeeded) = context.now();
+  if (pass.course != Course::create || failed_at(pass, Stage::mark_creation)) return;
+  (failed_at(pass, Stage::create) ? data.marks.failed : data.marks.succeeded) = context.now();
   if (!pass.created_name.empty()) data.created_name = pass.created_name;
 }
 
@@ -138,7 +138,7 @@ struct ManagedMachine : Machine<Managed> {
   // clang-format off
   using transition_table = Table<
       Row<Any,    Managed::Specified,   Stay, specify<Managed>>,
-      Row<Any,    DeleteRequested,      Stay, request_deletion>,
+      Row<Any,    DeletionStarted,      Stay, request_deletion>,
       Row<Any,    Managed::Finalizers,  Stay, hold>,
       Row<Any,    Managed::CreateMarks, Stay, mark>,
 

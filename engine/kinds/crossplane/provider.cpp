@@ -2,6 +2,8 @@
 
 #include <exception>
 
+#include "engine/kinds/crossplane/course.hpp"
+
 namespace recount::crossplane {
 namespace {
 
@@ -24,30 +26,30 @@ class Attempt {
     if (done_.course == Course::create) return create();
     if (done_.course == Course::keep || done_.course == Course::update) take_defaults();
     if (done_.course == Course::update)
-      call(Step::update, [this] { provider_->update(external_); });
+      call(Stage::update, [this] { provider_->update(external_); });
     if (done_.course == Course::remove)
-      call(Step::remove, [this] { provider_->remove(external_); });
+      call(Stage::remove, [this] { provider_->remove(external_); });
     pass_->send(done_);
     return next();
   }
 
  private:
-  bool call(Step step, const std::function<void()>& work) {
+  bool call(Stage stage, const std::function<void()>& work) {
     try {
       work();
     } catch (const CreationInDoubt& error) {
-      done_.failure = {.step = step == Step::create ? Step::mark_creation : step,
+      done_.failure = {.stage = stage == Stage::create ? Stage::mark_creation : stage,
                        .error = error.what()};
     } catch (const std::exception& error) {
-      done_.failure = {.step = step, .error = error.what()};
+      done_.failure = {.stage = stage, .error = error.what()};
     }
     return !done_.failure;
   }
 
   void observe() {
     Managed::Observation observation;
-    if (call(Step::connect, [&] { provider_->connect(external_); }) &&
-        call(Step::observe, [&] { observation = provider_->observe(external_); })) {
+    if (call(Stage::connect, [&] { provider_->connect(external_); }) &&
+        call(Stage::observe, [&] { observation = provider_->observe(external_); })) {
       done_.course = course_of(pass_->data, *options_, observation, pass_->engine.now());
       done_.observation = std::move(observation);
     }
@@ -56,7 +58,7 @@ class Attempt {
   Next create() {
     // Durable before the call, and only if the resource has not been paused or changed meanwhile.
     pass_->send(Managed::CreateMarks{.pending = pass_->engine.now()});
-    call(Step::create, [this] { done_.created_name = provider_->create(external_); });
+    call(Stage::create, [this] { done_.created_name = provider_->create(external_); });
     // Whatever has been sent since: to lose this outcome would halt the resource.
     done_.generation = pass_->status.generation;
     pass_->handle.send(done_).check();

@@ -21,7 +21,7 @@ void judge(Data& data, const Object::Observed& seen, const Context& context) {
           .generation = seen.generation,
           .paused = seen.paused,
           .summary = {.role = seen.role}};
-  for (const Object::Claim& claim : seen.conditions) {
+  for (const Object::ReportedCondition& claim : seen.conditions) {
     if (claim.type == "Ready") data.summary.ready = claim.status;
   }
 }

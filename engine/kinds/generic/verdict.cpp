@@ -7,21 +7,23 @@
 namespace recount::generic {
 namespace {
 
-using Claim = Object::Claim;
+using ReportedCondition = Object::ReportedCondition;
 using Observed = Object::Observed;
 using Verdict = Object::Verdict;
 
-const Claim* find(const Observed& object, std::string_view type) {
-  const auto found = std::ranges::find(object.conditions, type, &Claim::type);
+const ReportedCondition* find(const Observed& object, std::string_view type) {
+  const auto found = std::ranges::find(object.conditions, type, &ReportedCondition::type);
   return found != object.conditions.end() ? &*found : nullptr;
 }
 
-const Claim* find(const Observed& object, std::string_view type, Truth status) {
-  const Claim* found = find(object, type);
+const ReportedCondition* find(const Observed& object, std::string_view type, Truth status) {
+  const ReportedCondition* found = find(object, type);
   return found != nullptr && found->status == status ? found : nullptr;
 }
 
-Verdict because(Health health, const Claim& claim) { return {health, claim.reason, claim.message}; }
+Verdict because(Health health, const ReportedCondition& claim) {
+  return {health, claim.reason, claim.message};
+}
 
 Verdict malformed(const std::string& field) {
   return {Health::unknown, "Malformed", field + " has the wrong type."};
@@ -38,7 +40,7 @@ std::optional<Verdict> by_convention(const Observed& object) {
                                *object.generation, *object.observed_generation)};
   }
   if (!object.bad_condition.empty()) return malformed(object.bad_condition);
-  for (const Claim& claim : object.conditions) {
+  for (const ReportedCondition& claim : object.conditions) {
     if (claim.status != Truth::yes) continue;
     if (claim.type == "Reconciling") return because(Health::in_progress, claim);
     if (claim.type == "Stalled") return because(Health::failed, claim);
@@ -47,11 +49,11 @@ std::optional<Verdict> by_convention(const Observed& object) {
 }
 
 std::optional<Verdict> by_failure(const Name& name, const Observed& object) {
-  const Claim* unready = find(object, "Ready", Truth::no);
-  const Claim* cause = find(object, "Failed", Truth::yes);
+  const ReportedCondition* unready = find(object, "Ready", Truth::no);
+  const ReportedCondition* cause = find(object, "Failed", Truth::yes);
   if (cause == nullptr && unready != nullptr && unready->severity == "Error") cause = unready;
   // Crossplane's Synced is also False while it is paused, which is no failure.
-  const Claim* unsynced = find(object, "Synced", Truth::no);
+  const ReportedCondition* unsynced = find(object, "Synced", Truth::no);
   if (cause == nullptr && unsynced != nullptr && unsynced->reason != "ReconcilePaused")
     cause = unsynced;
   if (cause == nullptr && name.group == "pkg.crossplane.io")
@@ -69,7 +71,7 @@ std::optional<Verdict> by_kind(const Name& name, const Observed& object) {
     return Verdict{Health::in_progress, phase};
   }
   if (name.group == "batch" && name.kind == "Job") {
-    const Claim* complete = find(object, "Complete", Truth::yes);
+    const ReportedCondition* complete = find(object, "Complete", Truth::yes);
     return complete != nullptr ? because(Health::current, *complete)
                                : Verdict{Health::in_progress, "NotComplete"};
   }
@@ -87,7 +89,7 @@ Verdict verdict_on(const Name& name, const Observed& object) {
   if (auto verdict = by_convention(object)) return *verdict;
   if (auto verdict = by_failure(name, object)) return *verdict;
   if (auto verdict = by_kind(name, object)) return *verdict;
-  if (const Claim* ready = find(object, "Ready")) {
+  if (const ReportedCondition* ready = find(object, "Ready")) {
     return because(ready->status == Truth::yes ? Health::current : Health::in_progress, *ready);
   }
   return {Health::current, "NoEvidence", "It has no condition that says whether it is ready."};

@@ -65,8 +65,8 @@ struct ProvisionedMachine : Machine<Kind> {
   using transition_table = Table<
       Row<Live,     Data,            Stay,     observe<Data>>,
       Row<Deleting, Data,            Stay,     observe<Data>>,
-      Row<Live,     DeleteRequested, Deleting, start_deletion<Data>>,
-      Row<Deleting, DeleteRequested, Stay>,
+      Row<Live,     DeletionStarted, Deleting, start_deletion<Data>>,
+      Row<Deleting, DeletionStarted, Stay>,
 
       Row<Live,                                      Then, Deleting,     none, is_deleting<Data>>,
       Row<AnyOf<Pending, Provisioned, Failed>,       Then, Provisioning, none, is_under_way<Data>>,
@@ -135,8 +135,8 @@ struct ManagedClusterMachine : Machine<ManagedCluster> {
   using transition_table = Table<
       Row<Live,     Data,            Stay,     observe<Data>>,
       Row<Deleting, Data,            Stay,     observe<Data>>,
-      Row<Live,     DeleteRequested, Deleting, start_deletion<Data>>,
-      Row<Deleting, DeleteRequested, Stay>,
+      Row<Live,     DeletionStarted, Deleting, start_deletion<Data>>,
+      Row<Deleting, DeletionStarted, Stay>,
 
       Row<Live,     Then, Deleting, none, is_deleting<Data>>,
       Row<NotReady, Then, Ready,    none, is_ready>,

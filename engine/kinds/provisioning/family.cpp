@@ -105,8 +105,8 @@ Reading reading_of(std::string_view kind, EncodedEvent (*observed)(const Sightin
                   .observed = observed,
                   .reported = capture::report_of_conditions,
                   .has_namesakes = true};
-  if constexpr (Kind::Events::template has<DeleteRequested>)
-    reading.deletion_started = [] { return event_for<Kind>(DeleteRequested{}); };
+  if constexpr (Kind::Events::template has<DeletionStarted>)
+    reading.deletion_started = [] { return event_for<Kind>(DeletionStarted{}); };
   return reading;
 }
 

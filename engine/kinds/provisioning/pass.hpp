@@ -9,6 +9,8 @@
 
 namespace recount::provisioning {
 
+constexpr bool prepares(Stage stage) { return stage < Stage::hardware; }
+
 // Sets the conditions of the stages that a host ran.
 void record_preparation(Request::Data& data, const Request::Prepared& prepared,
                         const Context& context);

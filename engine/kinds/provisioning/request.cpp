@@ -216,8 +216,8 @@ struct RequestMachine : Machine<Request> {
       Row<Live,     Prepared,               Stay,     track,          ran_through>,
       Row<Live,     InstallLimit,           Stay,     check_installation>,
       Row<Live,     ConfigurationLimit,     Stay,     check_policies>,
-      Row<Live,     DeleteRequested,        Deleting, start_deletion>,
-      Row<Deleting, DeleteRequested,        Stay>,
+      Row<Live,     DeletionStarted,        Deleting, start_deletion>,
+      Row<Deleting, DeletionStarted,        Stay>,
       Row<Deleting, Prepared,               Stay>,
 
       Row<Live,                                                         Then, Deleting,         start_deletion, is_deleting>,

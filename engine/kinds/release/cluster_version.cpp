@@ -275,7 +275,7 @@ std::optional<std::int64_t> held_level(const Data& data) {
 }
 
 void report_counts(const Data& data, Report& report) {
-  const Pass& pass = data.pass;
+  const PayloadPass& pass = data.pass;
   if (const std::optional<std::int64_t> level = held_level(data))
     report.count("heldAtLevel", *level);
   if (pass.is_blind) return;

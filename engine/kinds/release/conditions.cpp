@@ -22,7 +22,7 @@ struct Error {
   Names operators;
 };
 
-std::vector<Error> errors_of(const Pass& pass) {
+std::vector<Error> errors_of(const PayloadPass& pass) {
   std::vector<Error> errors;
   std::map<std::string, Names> by_reason;
   for (const Fault& fault : pass.faults) {
@@ -150,7 +150,7 @@ class Judge {
   }
 
   [[nodiscard]] std::string working(const std::string& waiting) const {
-    const Pass& pass = data_->pass;
+    const PayloadPass& pass = data_->pass;
     const std::int64_t done = data_->is_inferred || pass.is_blind ? 0 : pass.count(Fate::done);
     std::string text = "Working towards " + data_->target.version;
     if (done > 0) {

@@ -342,7 +342,7 @@ class Reviewer {
   }
 
   const Data* data_;
-  const Pass* pass_;
+  const PayloadPass* pass_;
   std::optional<Time> now_;
   bool is_serial_;
   Names holders_;

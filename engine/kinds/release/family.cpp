@@ -62,7 +62,7 @@ Settings read_settings(Json object) {
 
 EncodedEvent observe_version(const capture::Sighting& seen) {
   const Json status = seen.object["status"];
-  CV::Observed observed{.generation = seen.object["metadata"]["generation"].integer(),
+  CV::Observed observed{.generation = capture::generation_of(seen.object),
                         .settings = read_settings(seen.object),
                         .desired = read_target(status["desired"]),
                         .conditions = capture::read_conditions(seen.object)};

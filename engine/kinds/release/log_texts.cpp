@@ -4,6 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "engine/kinds/release/pass.hpp"
+
 namespace recount::release {
 namespace {
 

@@ -46,7 +46,7 @@ class Runner {
     }
   }
 
-  Pass run() && {
+  PayloadPass run() && {
     for (const Stage& stage : data_->payload.plan(pass_.mode, ways_->is_serial)) {
       bool finished = true;
       for (const Lane& lane : stage) finished = run_lane(lane) && finished;
@@ -167,7 +167,7 @@ class Runner {
   const Ways* ways_;
   std::optional<Time> now_;
   bool is_first_sight_;
-  Pass pass_;
+  PayloadPass pass_;
   std::optional<std::set<std::string>> writable_;  // nothing if all namespaces are
   std::map<std::size_t, const ClusterVersion::Refusal*> refusals_;
   std::vector<Write> retries_;
@@ -191,7 +191,7 @@ std::string_view cause_of(WriteError error) {
   return causes.at(static_cast<std::size_t>(error));
 }
 
-std::int64_t Pass::count(Fate fate) const { return std::ranges::count(fates, fate); }
+std::int64_t PayloadPass::count(Fate fate) const { return std::ranges::count(fates, fate); }
 
 void run_pass(Data& data, Mode mode, const Ways& ways, std::optional<Time> now) {
   data.pass = Runner(data, mode, ways, now).run();

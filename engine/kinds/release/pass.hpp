@@ -23,6 +23,8 @@ void run_pass(Data& data, Mode mode, const Ways& ways, std::optional<Time> now);
 // How many manifests cannot run while that one fails.
 [[nodiscard]] std::size_t waiting_behind(const Payload& payload, Mode mode, bool is_serial,
                                          std::size_t position);
+// How a message ends for it. Empty for `other`.
+[[nodiscard]] std::string_view cause_of(WriteError error);
 [[nodiscard]] Fault fault_of(const ClusterVersion::Refusal& refusal);
 // Why a Deployment or a Job with these conditions blocks its lane, if it does.
 [[nodiscard]] std::optional<Objection> fault_of_workload(const Name& workload,

@@ -60,11 +60,6 @@ std::optional<Place> place_of(std::string_view file) {
   return Place{.level = std::string(level), .component = std::string(component)};
 }
 
-std::string name_in_payload(std::string_view operator_name, std::string_view file) {
-  return file.starts_with(prefix) ? std::string(file)
-                                  : fmt::format("{}50_{}_{}", prefix, operator_name, file);
-}
-
 Payload::Payload(std::vector<Manifest> manifests) {
   Contents contents{.by_level = plan_of(manifests, true), .at_once = plan_of(manifests, false)};
   if (!manifests.empty()) contents.serial = {Stage{Lane{.end = manifests.size()}}};

@@ -23,7 +23,7 @@ struct View;
 
 struct SendOptions {
   // It is a conflict unless this is still the resource's version.
-  std::optional<Sequence> expected;
+  std::optional<Sequence> expected_version;
   // Likewise for its generation, which only a change of spec moves.
   std::optional<Generation> expected_generation;
   // For 24 hours of the journal's time, a send with the same key does nothing and returns the first
@@ -106,9 +106,13 @@ class AnyHandle {
   [[nodiscard]] std::vector<HistoryEntry> history() const;
 
   // Cancels its timers and tells its parents. Its children stay.
-  Outcome remove(std::optional<Sequence> expected = {}) const;
+  Outcome remove(std::optional<Sequence> expected_version = {}) const;
 
-  bool operator==(const AnyHandle& other) const { return incarnation() == other.incarnation(); }
+  bool operator==(const AnyHandle& other) const {
+    const auto& [engine, incarnation, lineage] = other.ref_;
+    return ref_.engine == engine && ref_.incarnation == incarnation &&
+           (ref_.lineage == lineage || ref_.lineage == 0 || lineage == 0);
+  }
 
  protected:
   enum class Reach : std::uint8_t { itself, children, parents };

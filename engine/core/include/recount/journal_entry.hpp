@@ -33,7 +33,7 @@ constexpr auto names(RecordType /*unused*/) {
 class JournalEntry {
  public:
   // One field of a status took a new value.
-  struct Change {
+  struct Transition {
     Name name;
     Incarnation incarnation{};
     // "state", "state[1]" for the second region, "health", "generation", a count's name, a
@@ -63,7 +63,8 @@ class JournalEntry {
   Name name;  // of the resource that it is addressed to; empty if there is none
   Incarnation incarnation{};
   std::string event;  // its name, or for a tick that of the first timer to change a status
-  std::vector<Change> changes;  // on every resource, as concluded when it was written
+  // Of every resource, as concluded when it was written.
+  std::vector<Transition> transitions;
 
  private:
   const detail::EventType* event_type_ = nullptr;
@@ -71,7 +72,7 @@ class JournalEntry {
   std::string bytes_;
 };
 
-// A step in the life of one resource. It has only that resource's changes.
+// A step in the life of one resource. It has only that resource's transitions.
 struct HistoryEntry : JournalEntry {
   Status status;  // after it. Once the resource is removed, it has no states.
 };

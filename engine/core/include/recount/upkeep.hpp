@@ -46,9 +46,9 @@ struct JournalInfo {
 
 struct Verification {
   struct Fault {
-    std::string cause;
-    std::optional<Sequence> record;  // the first that is bad, if it is of records
-    bool is_cached = false;          // it is of a snapshot or an index, and so nothing is lost
+    std::string message;
+    std::optional<Sequence> sequence;  // the first record that is bad, if it is of records
+    bool is_cached = false;            // it is of a snapshot or an index, and so nothing is lost
   };
 
   std::vector<Fault> faults;  // the first of each part

@@ -45,7 +45,7 @@ class Pass : public View<Kind> {
   // refused, it throws OutcomeError, which ends the pass.
   template <class Event>
   void send(const Event& event) {
-    const Outcome outcome = this->handle.send(event, {.expected = this->version});
+    const Outcome outcome = this->handle.send(event, {.expected_version = this->version});
     outcome.check();
     if (outcome == Outcome::applied) this->version = outcome.sequence;
   }
@@ -54,7 +54,7 @@ class Pass : public View<Kind> {
   // must be kept even then goes through `handle`.
   template <class Event>
   void send_result(const Event& event) {
-    const Outcome outcome = this->handle.send(event, {.expected = this->version});
+    const Outcome outcome = this->handle.send(event, {.expected_version = this->version});
     if (outcome == Outcome::applied) this->version = outcome.sequence;
     if (outcome != Outcome::conflict) return outcome.check();
     this->handle.send(event, {.expected_generation = this->status.generation}).check();

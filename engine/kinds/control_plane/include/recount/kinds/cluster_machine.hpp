@@ -32,7 +32,7 @@ struct DeletionStarted {
 };
 
 // Cluster API's Machine. Only its providers know how it fares, so its report is a fact here.
-struct Machine {
+struct ClusterMachine {
   static constexpr std::string_view kind = "cluster.x-k8s.io/Machine";
 
   enum class Phase : std::uint8_t { pending, provisioning, provisioned, running, failed };

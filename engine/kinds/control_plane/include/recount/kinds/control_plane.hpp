@@ -84,7 +84,7 @@ struct ControlPlane {
   };
 
   // What its controller wrote.
-  struct Claim {
+  struct Reported {
     Replicas replicas = 0;
     std::optional<Replicas> updated;
     std::optional<Replicas> ready;
@@ -95,7 +95,7 @@ struct ControlPlane {
     std::optional<std::string> failure;
 
     RECOUNT_FIELDS(replicas, updated, ready, is_current, is_ready, initialized, resized, failure)
-    bool operator==(const Claim&) const = default;
+    bool operator==(const Reported&) const = default;
   };
 
   // From a capture.
@@ -109,14 +109,14 @@ struct ControlPlane {
     // After how many of its Machines the capture has shown all that it will list. Nothing if it may
     // never list them, as an audit log shows only those that change.
     std::optional<Replicas> machines_listed;
-    Claim claim;
+    Reported claim;
 
     RECOUNT_FIELDS(spec, generation, deleting, is_v1beta2, machines_listed, claim)
     bool operator==(const Observed&) const = default;
   };
 
   using Events =
-      recount::Events<Specified, Scaled, Probed, DeletionStarted, Observed, Child<Machine>>;
+      recount::Events<Specified, Scaled, Probed, DeletionStarted, Observed, Child<ClusterMachine>>;
 
   struct Data {
     Provider provider{};
@@ -126,7 +126,7 @@ struct ControlPlane {
     bool initialized = false;
     bool has_kubeconfig = true;
     std::optional<Replicas> ready_nodes;
-    std::map<std::string, Machine::Summary> machines;  // by name; all that are linked to it
+    std::map<std::string, ClusterMachine::Summary> machines;  // by name; all that are linked to it
     std::optional<Time> outdated_until;  // the latest time that outdated a Machine, and has come
     std::optional<Condition> resized;
 

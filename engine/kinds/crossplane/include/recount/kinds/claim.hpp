@@ -40,7 +40,7 @@ struct Claim {
   };
 
   using Events =
-      recount::Events<Specified, DeleteRequested, Reconciled, Observed, Child<Composite>>;
+      recount::Events<Specified, DeletionStarted, Reconciled, Observed, Child<Composite>>;
 
   struct Data {
     Specified spec;

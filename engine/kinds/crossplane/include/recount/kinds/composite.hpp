@@ -61,7 +61,7 @@ struct Composite {
     RECOUNT_FIELDS(appearance, references)
   };
 
-  using Events = recount::Events<Specified, DeleteRequested, Reconciled, Observed, Child<Managed>,
+  using Events = recount::Events<Specified, DeletionStarted, Reconciled, Observed, Child<Managed>,
                                  Child<Composite>, Child<generic::Object>>;
   using Summary = Standing;
 

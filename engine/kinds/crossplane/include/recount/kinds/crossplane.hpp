@@ -18,13 +18,13 @@ namespace recount::crossplane {
 using Parameters = std::map<std::string, std::string>;
 
 // It is never undone.
-struct DeleteRequested {
-  static constexpr Tag tag{"DeleteRequested"};
+struct DeletionStarted {
+  static constexpr Tag tag{"DeletionStarted"};
   static constexpr bool changes_spec = true;
 };
 
 // The parts of a pass that can fail.
-enum class Step : std::uint8_t {
+enum class Stage : std::uint8_t {
   add_finalizer,
   remove_finalizer,
   publish,  // connection details
@@ -52,7 +52,7 @@ enum class Step : std::uint8_t {
   delete_composite,
   propagate_secret,
 };
-constexpr auto names(Step /*unused*/) {
+constexpr auto names(Stage /*unused*/) {
   return std::array{"add finalizer",
                     "remove finalizer",
                     "publish",
@@ -78,14 +78,14 @@ constexpr auto names(Step /*unused*/) {
                     "propagate secret"};
 }
 
-// The step that ended a pass. Those before it succeeded.
+// The stage that ended a pass. Those before it succeeded.
 struct Failure {
-  Step step{};
+  Stage stage{};
   std::string error;
-  // It lost a race at the API server. For most steps the pass then changes nothing.
+  // It lost a race at the API server. For most stages the pass then changes nothing.
   bool conflict = false;
 
-  RECOUNT_FIELDS(step, error, conflict)
+  RECOUNT_FIELDS(stage, error, conflict)
 };
 
 // One of each type. Once set, a type is never removed.

@@ -120,7 +120,7 @@ struct Managed {
   };
 
   using Events =
-      recount::Events<Specified, DeleteRequested, Finalizers, CreateMarks, Reconciled, Observed>;
+      recount::Events<Specified, DeletionStarted, Finalizers, CreateMarks, Reconciled, Observed>;
   using Summary = Standing;
 
   struct Data {
@@ -154,8 +154,5 @@ struct ProviderOptions {
 [[nodiscard]] Managed::Course course_of(const Managed::Data& data, const ProviderOptions& options);
 [[nodiscard]] Managed::Course course_of(const Managed::Data& data, const ProviderOptions& options,
                                         const Managed::Observation& observation, Time now);
-// Whether the policies allow an action other than "Delete".
-[[nodiscard]] bool allows(const Managed::Specified& spec, const ProviderOptions& options,
-                          const std::string& action);
 
 }  // namespace recount::crossplane

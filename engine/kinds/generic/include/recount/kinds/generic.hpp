@@ -15,7 +15,7 @@ namespace recount::generic {
 struct Object {
   static constexpr std::string_view kind = "recount/Object";
 
-  struct Claim {
+  struct ReportedCondition {
     std::string type;
     Truth status{};
     std::string reason;
@@ -42,7 +42,7 @@ struct Object {
     bool deleting = false;
     bool paused = false;
     std::string phase;
-    std::vector<Claim> conditions;
+    std::vector<ReportedCondition> conditions;
     std::optional<Daemons> daemons;
     // The path of a field that has the wrong type: among the generations, and among the conditions.
     std::string bad_generation;

@@ -13,8 +13,8 @@
 namespace recount::provisioning {
 
 // It is never undone.
-struct DeleteRequested {
-  static constexpr Tag tag{"DeleteRequested"};
+struct DeletionStarted {
+  static constexpr Tag tag{"DeletionStarted"};
 };
 
 // Under either of its names, NodePool or NodeAllocationRequest.
@@ -33,7 +33,7 @@ struct Hardware {
     bool operator==(const Observed&) const = default;
   };
 
-  using Events = recount::Events<Observed, DeleteRequested>;
+  using Events = recount::Events<Observed, DeletionStarted>;
   using Data = Observed;
   using Summary = Observed;
 
@@ -60,7 +60,7 @@ struct ClusterInstance {
     bool operator==(const Observed&) const = default;
   };
 
-  using Events = recount::Events<Observed, DeleteRequested>;
+  using Events = recount::Events<Observed, DeletionStarted>;
   using Data = Observed;
   using Summary = Observed;
 
@@ -116,7 +116,7 @@ struct ManagedCluster {
     bool operator==(const Observed&) const = default;
   };
 
-  using Events = recount::Events<Observed, DeleteRequested>;
+  using Events = recount::Events<Observed, DeletionStarted>;
   using Data = Observed;
   using Summary = Observed;
 

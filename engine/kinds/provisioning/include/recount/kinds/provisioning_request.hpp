@@ -47,7 +47,6 @@ constexpr auto names(Stage /*unused*/) {
                     "ConfigurationApplied",
                     "UpgradeCompleted"};
 }
-constexpr bool prepares(Stage stage) { return stage < Stage::hardware; }
 
 enum class Phase : std::uint8_t { none, pending, progressing, fulfilled, failed, deleting };
 constexpr auto names(Phase /*unused*/) {
@@ -143,7 +142,7 @@ struct Request {
     bool operator==(const Observed&) const = default;
   };
 
-  using Events = recount::Events<Specified, Prepared, DeleteRequested, Observed, Child<Hardware>,
+  using Events = recount::Events<Specified, Prepared, DeletionStarted, Observed, Child<Hardware>,
                                  Child<ClusterInstance>, Child<Policy>, Child<ManagedCluster>>;
 
   template <class Kind>

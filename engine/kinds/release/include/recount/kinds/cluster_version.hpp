@@ -177,7 +177,7 @@ struct ClusterVersion {
     // What a host reads.
     Target target;
     Payload payload;
-    Pass pass;
+    PayloadPass pass;
     History history;
 
     std::optional<Target> requested;

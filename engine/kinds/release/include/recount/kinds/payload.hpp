@@ -55,8 +55,6 @@ struct Place {
 };
 // Nothing if the name does not start "0000_<level>_<component>_".
 [[nodiscard]] std::optional<Place> place_of(std::string_view file);
-// What an operator's file is called once it is built into a payload.
-[[nodiscard]] std::string name_in_payload(std::string_view operator_name, std::string_view file);
 
 // Adjacent manifests that run in order, by their positions from 0.
 struct Lane {

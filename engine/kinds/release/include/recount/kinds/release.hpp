@@ -95,8 +95,6 @@ constexpr auto names(WriteError /*unused*/) {
                     "UpdatePayloadClusterUnauthorized",
                     "UpdatePayloadClusterOverloaded"};
 }
-// How a message ends for it. Empty for `other`.
-[[nodiscard]] std::string_view cause_of(WriteError error);
 
 // Counts what a ClusterVersion has set out to apply, so that news of an earlier payload is refused.
 enum class Round : std::uint32_t {};
@@ -130,7 +128,7 @@ struct Fault {
 };
 
 // One run through the payload, from its first manifest.
-struct Pass {
+struct PayloadPass {
   Mode mode{};
   std::vector<Fate> fates;  // of each manifest
   std::vector<Fault> faults;
@@ -141,7 +139,7 @@ struct Pass {
   [[nodiscard]] std::int64_t count(Fate fate) const;
 
   RECOUNT_FIELDS(mode, fates, faults, ahead, writes, is_blind)
-  bool operator==(const Pass&) const = default;
+  bool operator==(const PayloadPass&) const = default;
 };
 
 }  // namespace recount::release
