@@ -41,6 +41,7 @@ rocksdb::Options options_for(RocksMode mode) {
   // Each change gets a new manifest, since one whose tail a power loss has garbled is refused.
   options.max_manifest_file_size = 1;
   options.max_file_opening_threads = 1;
+  options.db_host_id.clear();  // journals are passed around, and need not name the machine
   options.write_buffer_size = 16U << 20U;
   options.max_total_wal_size = 64U << 20U;
   options.compression = rocksdb::kNoCompression;  // frames are dense, and bulk comes compressed
