@@ -1,10 +1,13 @@
 #include <recount/cli.hpp>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 
 #include <fmt/format.h>
 #include <CLI/CLI.hpp>
+
+#include <recount/error.hpp>
 
 #include "engine/cli/commands.hpp"
 #include "engine/cli/text.hpp"
@@ -20,6 +23,17 @@ constexpr const char* time_help =
 constexpr const char* upkeep_group = "Looking after a journal";
 constexpr int first_year = 1971;
 constexpr int last_year = 2199;
+
+// As a shell leaves them for `-f *.yaml`.
+void check_each_file_has_flag(const std::vector<std::string>& arguments) {
+  for (std::size_t at = 0; at + 2 < arguments.size(); ++at) {
+    const std::string& word = arguments[at + 2];
+    if (std::error_code missing; arguments[at] == "-f" &&
+                                 std::filesystem::path(word).has_extension() &&
+                                 std::filesystem::is_regular_file(word, missing))
+      throw UsageError(word + ": give each file an -f of its own, or give their folder");
+  }
+}
 
 class Parser {
  public:
@@ -110,6 +124,7 @@ class Parser {
     if (!first.starts_with('-') && !runners_.contains(first)) {
       throw CLI::ExtrasError("there is no command \"" + first + "\"; see recount --help", 2);
     }
+    const std::vector<std::string> arguments_given = arguments;
     std::ranges::reverse(arguments);
     try {
       app_.parse(arguments);
@@ -121,10 +136,14 @@ class Parser {
       if (first == "plan")
         throw CLI::RequiredError("name a folder of manifests with -f", error.get_exit_code());
       throw CLI::RequiredError("name a capture or a journal with -f", error.get_exit_code());
+    } catch (const CLI::ExtrasError&) {
+      check_each_file_has_flag(arguments_given);
+      throw;
     } catch (const CLI::Success& help) {
       app_.exit(help, request_->console.out, request_->console.err);
       return Exit::answered;
     }
+    if (!request_->target.empty()) check_each_file_has_flag(arguments_given);
     if (!name_.empty()) request_->target += '/' + name_;
     return runners_.at(app_.get_subcommands().front()->get_name())(*request_);
   }

@@ -41,7 +41,7 @@ bool can_read_tree(Tree ours, Tree theirs) {
     return false;
   const std::vector<Tree> new_parts = branches(ours);
   const std::vector<Tree> old_parts = branches(theirs);
-  const auto name = [](Tree tree) -> const std::string& { return tree.front().name; };
+  const auto name = [](const Tree& tree) -> const std::string& { return tree.front().name; };
   for (std::size_t index = 0; index < std::min(old_parts.size(), new_parts.size()); ++index) {
     const std::string& was = name(old_parts[index]);
     const bool moved = !was.empty() && was != name(new_parts[index]) &&

@@ -51,6 +51,19 @@ std::vector<std::string> Gaps::warnings() const {
   return warnings;
 }
 
+void warn_of_unfired_timers(const core::World& world, const Selection& selection,
+                            std::vector<std::string>& warnings) {
+  std::set<std::string> lacking;
+  for (const core::Resource* resource : world.by_age()) {
+    if (resource->machine == nullptr && selection.includes(resource->name))
+      lacking.insert(world.population_of(*resource).name());
+  }
+  if (lacking.empty()) return;
+  warnings.push_back(fmt::format(
+      "no timer was fired for {}: that needs the machine, and not only what it recorded",
+      fmt::join(lacking, ", ")));
+}
+
 std::map<Incarnation, std::size_t> doubtful_descendants(const core::World& world) {
   const auto is_doubt = [&](const core::Cell& cell) {
     return cell.sort == core::Cell::Sort::note &&

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/core/world.hpp"
+#include "engine/incident/selection.hpp"
 
 namespace recount::incident {
 
@@ -33,6 +34,10 @@ class Gaps {
   std::vector<Entry> entries_;
   std::map<Name, std::size_t> latest_;
 };
+
+// For a moment beyond the end, of the selected resources whose machines the rules lack.
+void warn_of_unfired_timers(const core::World& world, const Selection& selection,
+                            std::vector<std::string>& warnings);
 
 // For each resource with descendants that may be out of date, how many they are.
 [[nodiscard]] std::map<Incarnation, std::size_t> doubtful_descendants(const core::World& world);

@@ -62,13 +62,10 @@ StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
   answer.is_estimated = is_estimated(journal, moment);
   const std::map<Incarnation, std::size_t> doubts = doubtful_descendants(replay.world());
   std::set<Name> selected;
-  std::set<std::string> lacking;
   for (const Resource* resource : replay.world().by_name()) {
     const Name& name = resource->name;
     if (!selection.includes(name)) continue;
     selected.insert(name);
-    if (resource->machine == nullptr)
-      lacking.insert(replay.world().population_of(*resource).name());
     answer.resources.push_back(describe(*resource, replay.world(), depth_of(resource)));
     const auto detailer = std::ranges::find(detailers, resource->machine, &Detailer::machine);
     if (detailer != detailers.end())
@@ -79,11 +76,7 @@ StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
           "{} of what it owns may be out of date, and so may its counts", doubt->second));
     }
   }
-  if (moment.is_beyond_end && !lacking.empty()) {
-    answer.warnings.push_back(fmt::format(
-        "no timer was fired for {}: that needs the machine, and not only what it recorded",
-        fmt::join(lacking, ", ")));
-  }
+  if (moment.is_beyond_end) warn_of_unfired_timers(replay.world(), selection, answer.warnings);
   selection.check_unambiguous(selected);
   if (selected.empty() && !selection.is_everything()) {
     const std::set<Name> names = census(journal);

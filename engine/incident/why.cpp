@@ -221,6 +221,7 @@ WhyAnswer why_at(const journal::Journal& journal, const Rules& rules, const Sele
     subjects.emplace_back(scene, *resource);
     names.insert(resource->name);
   }
+  if (moment.is_beyond_end) warn_of_unfired_timers(replay.world(), selection, answer.warnings);
   selection.check_unambiguous(names);
   if (names.empty() && !selection.is_everything()) {
     names = census(journal);

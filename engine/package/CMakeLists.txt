@@ -26,6 +26,7 @@ if(RECOUNT_TOOL)
   set_target_properties(recount PROPERTIES EXCLUDE_FROM_ALL OFF INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS recount)
   install(FILES $<TARGET_FILE_DIR:recount>/kubectl-recount TYPE BIN)
+  install(PROGRAMS kubectl_complete-recount TYPE BIN)
   install(FILES completion.bash RENAME recount
           DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
   # Debian's zsh looks in the first under /usr/local, and in the second under /usr.

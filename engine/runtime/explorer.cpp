@@ -66,8 +66,7 @@ std::string in_words(const detail::RowType& row) {
 class Search {
  public:
   Search(const Definition& machine, const Explorer::Options& options,
-         std::span<const detail::Invariant> invariants,
-         std::span<const detail::Example> examples)
+         std::span<const detail::Invariant> invariants, std::span<const detail::Example> examples)
       : options_(&options),
         invariants_(invariants),
         examples_(examples),

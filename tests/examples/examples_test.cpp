@@ -41,7 +41,7 @@ TEST(FirstMachine, RemembersAndIsReadByTheStockTool) {
 
 struct Files : testing::Test {
   Files() { EXPECT_EQ(run("Hello"), all_well); }
-  ~Files() override { expect_clean_replay(scratch / "journal"); }
+  void TearDown() override { expect_clean_replay(scratch / "journal"); }
 
   std::string run(const std::string& title) const {
     return output_of({"files", scratch / "journal", scratch / "site", title});

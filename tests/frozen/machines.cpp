@@ -51,16 +51,20 @@ struct CrateMachine : Machine<Crate> {
 
   static void report(const Data& crate, Report& report) {
     const bool is_overfull = report.under(strict) && crate.filled > crate.order.count;
-    report.condition("Ready", report.in<Full>() && !is_overfull, report.in<Late>() ? "Late" : "OnTime",
-                     crate.order.note);
-    report.condition("Touched", Truth::unknown).observed_generation(0).last_transition(crate.filled_at);
+    report.condition("Ready", report.in<Full>() && !is_overfull,
+                     report.in<Late>() ? "Late" : "OnTime", crate.order.note);
+    report.condition("Touched", Truth::unknown)
+        .observed_generation(0)
+        .last_transition(crate.filled_at);
     report.count("filled", crate.filled);
     report.desired(crate.order.count);
     if (report.in<Spoilt>()) report.health(Health::failed, "Spoilt", "It is past its date.");
     if (crate.order.is_urgent) report.note("it is urgent");
   }
 
-  static Crate::Summary summary(const Data& /*crate*/, States states) { return {states.in<Full>()}; }
+  static Crate::Summary summary(const Data& /*crate*/, States states) {
+    return {states.in<Full>()};
+  }
 };
 
 using Open = State<"Open">;
@@ -68,7 +72,8 @@ using Open = State<"Open">;
 void tally(Depot::Data& depot, const Child<Crate>& child, const Context& context) {
   depot.crates += child.joined();
   depot.full += child.delta(&Crate::Summary::is_full);
-  if (child.before == nullptr && child.after != nullptr && !child.created) depot.last = child.name.name;
+  if (child.before == nullptr && child.after != nullptr && !child.created)
+    depot.last = child.name.name;
   std::int64_t full = 0;
   context.each_child<Crate>(
       [&](const Name& /*name*/, const Crate::Summary& crate) { full += crate.is_full ? 1 : 0; });

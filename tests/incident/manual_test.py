@@ -64,7 +64,8 @@ class Manual(tool.Case):
 
     def test_links_lead_somewhere(self):
         for page in PAGES:
-            for path, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text()):
+            prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+            for path, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", prose):
                 target = page.parent / path if path else page
                 self.assertTrue(target.exists(), f"{page}: {path}")
                 if anchor:

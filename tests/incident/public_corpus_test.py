@@ -186,7 +186,7 @@ class AuditRecordsAndWatches(Case):
     def test_a_record_as_yaml(self):
         (record,) = ask("timeline", "lease", "--events",
                         sources=[ROOT / "khi-audit/test-log.yaml"])["records"]
-        self.assertEqual((record["time"], record["evidence"]["user"]),
+        self.assertEqual((record["time"], record["by"]),
                          ("2025-04-01T13:33:59.457732Z", "system:kube-scheduler"))
 
     def test_a_delete_of_another_uid(self):

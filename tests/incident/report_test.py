@@ -213,6 +213,8 @@ class Page(tool.Case):
         self.open(sources=[journal])
         self.assertEqual(self.browser.texts("#machine .states > *"), ["Shut", "Open"])
         self.check_equals_status(journal, self.times_in(journal))
+        self.open("--at", "2199-01-01", sources=[journal])
+        self.assertIn("no timer was fired for house.example/Door", self.text(".notice"))
 
     def test_a_crowd_is_cut_short_but_not_its_cause(self):
         pods = [pod(f"web-{n}", "web") for n in range(6000)]

@@ -110,10 +110,9 @@ class Tool(Case):
         share = self.install() / "share"
         bash = f"""source {share}/bash-completion/completions/recount
                    COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
-                   _recount recount "${{@: -1}}" "${{@: -2:1}}" && printf '%s\\n' "${{COMPREPLY[@]}}" """
+                   _recount && printf '%s\\n' "${{COMPREPLY[@]}}" """
         zsh = f"""fpath=({share}/zsh/site-functions) words=("$@") CURRENT=$# PREFIX=$@[-1]
-                  compadd() {{ shift; print -l -- ${{(M)@:#$PREFIX*}} }}
-                  _describe() {{ compadd -- ${{${{(P)2}}%%:*}} }}
+                  compadd() {{ shift; print -l -- $@ }}
                   autoload _recount && _recount"""
         for shell, script in (("bash", bash), ("zsh", zsh)):
             for words, wanted in ((["rep"], "report replay repair"), (["audit", "--s"], "--settle"),

@@ -55,7 +55,10 @@ function resourceLine({ resource, depth }) {
     "span",
     { class: "title", style: indent(depth), title: resource.key },
     element("span", { class: "fold", "aria-hidden": true }, hasChildren && (isFolded ? "▸" : "▾")),
-    troubleOf(resource)?.isCause && [element("span", { class: "key Failed" }, "cause"), " "],
+    troubleOf(resource)?.isCause && [
+      element("span", { class: "key Failed" }, "cause"),
+      element("span", {}, " "),
+    ],
     faint(`${resource.kind} `),
     // Names differ at their ends, so it is the middle that gives way.
     element(

@@ -43,8 +43,8 @@ export function focusOf(episode) {
   };
 }
 
-function readAddress() {
-  const address = new URLSearchParams(location.hash.slice(1));
+function readAddress(url) {
+  const address = new URLSearchParams(new URL(url).hash.slice(1));
   const episode = episodes[Number(address.get("episode"))] ?? episodes[0];
   const focus = focusOf(episode);
   const [from, to] = [parseTime(address.get("from")), parseTime(address.get("to"))];
@@ -104,6 +104,6 @@ export const placeOf = (time) => (time - view.from) / (view.to - view.from);
 // Each listener is told what was changed.
 export function startView(...toTell) {
   listeners.push(...toTell);
-  window.addEventListener("hashchange", () => show(readAddress()));
-  show(readAddress());
+  window.addEventListener("hashchange", ({ newURL }) => show(readAddress(newURL)));
+  show(readAddress(location.href));
 }

@@ -21,17 +21,17 @@ namespace recount {
 
 namespace detail {
 
-  // What an explorer needs, with the types erased.
-  struct Invariant {
-    std::string name;
-    const Definition* machine = nullptr;
-    std::function<bool(const void* data, const Status& status)> holds;
-  };
-  struct Example {
-    const Definition* machine = nullptr;
-    std::size_t event = 0;
-    std::string bytes;
-  };
+// What an explorer needs, with the types erased.
+struct Invariant {
+  std::string name;
+  const Definition* machine = nullptr;
+  std::function<bool(const void* data, const Status& status)> holds;
+};
+struct Example {
+  const Definition* machine = nullptr;
+  std::size_t event = 0;
+  std::string bytes;
+};
 
 }  // namespace detail
 
