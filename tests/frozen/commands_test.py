@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -96,6 +97,11 @@ def prepare(folder):
     (folder / "kubectl").chmod(0o755)
 
 
+def catches(process, number):
+    caught = Path(f"/proc/{process.pid}/status").read_text().split("SigCgt:")[1].split()[0]
+    return int(caught, 16) >> (number - 1) & 1
+
+
 def run(command, folder):
     with open(folder / "captures/rollout.jsonl") as capture:
         process = subprocess.Popen([TOOL, *command.removesuffix("<").split()], cwd=folder, text=True,
@@ -107,6 +113,8 @@ def run(command, folder):
         process.send_signal(signal.SIGINT)
     elif "--follow" in command:
         start = os.read(process.stdout.fileno(), 1).decode()
+        while process.poll() is None and not catches(process, signal.SIGTERM):
+            time.sleep(0.05)
         process.send_signal(signal.SIGTERM)
     out, err = process.communicate()
     return process.returncode, start + out, err
