@@ -40,6 +40,10 @@ rocksdb::Options options_for(RocksMode mode) {
   options.atomic_flush = true;
   // Each change gets a new manifest, since one whose tail a power loss has garbled is refused.
   options.max_manifest_file_size = 1;
+  [](auto& newer) {  // later versions raise that limit by themselves
+    if constexpr (requires { newer.max_manifest_space_amp_pct; })
+      newer.max_manifest_space_amp_pct = 0;
+  }(options);
   options.max_file_opening_threads = 1;
   options.db_host_id.clear();  // journals are passed around, and need not name the machine
   options.write_buffer_size = 16U << 20U;

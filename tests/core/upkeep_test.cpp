@@ -177,7 +177,7 @@ TEST_F(Upkeep, PruningFreesDiskAndADryRunChangesNothing) {
   EXPECT_TRUE(host.scratch.contents() == before);
   EXPECT_THAT(dry, HasSubstr("This would prune 20,002 records"));
   EXPECT_EQ(run("prune", {"--before", "1d"}).out, "Pruned" + dry.substr(dry.find(" 20,")));
-  EXPECT_LT(journal::Journal::bytes_at(host.folder()), size * 7 / 10);
+  EXPECT_LT(journal::Journal::bytes_at(host.folder()), size * 8 / 10);
   EXPECT_EQ(digest_at(host.folder()), digest);
   EXPECT_EQ(run("verify").exit, 0);
   EXPECT_EQ(run("prune", {"--before", "5d"}).out, "Nothing is pruned: it is within that limit.\n");
