@@ -172,12 +172,19 @@ TEST_F(Upkeep, PruningFreesDiskAndADryRunChangesNothing) {
   EXPECT_THAT(run("prune", {"--before", "1d"}).err, HasSubstr("in use"));
   host.close();
   const auto before = host.scratch.contents();
-  const std::uintmax_t size = journal::Journal::bytes_at(host.folder());
+  // RocksDB's notes of its options are a fixed cost, which differs between its versions.
+  const auto bytes_stored = [&] {
+    std::uintmax_t bytes = journal::Journal::bytes_at(host.folder());
+    for (const auto& file : std::filesystem::recursive_directory_iterator(host.folder()))
+      bytes -= file.path().filename().string().starts_with("OPTIONS") ? file.file_size() : 0;
+    return bytes;
+  };
+  const std::uintmax_t size = bytes_stored();
   const std::string dry = run("prune", {"--before", "1d", "--dry-run"}).out;
   EXPECT_TRUE(host.scratch.contents() == before);
   EXPECT_THAT(dry, HasSubstr("This would prune 20,002 records"));
   EXPECT_EQ(run("prune", {"--before", "1d"}).out, "Pruned" + dry.substr(dry.find(" 20,")));
-  EXPECT_LT(journal::Journal::bytes_at(host.folder()), size * 8 / 10);
+  EXPECT_LT(bytes_stored(), size * 7 / 10);
   EXPECT_EQ(digest_at(host.folder()), digest);
   EXPECT_EQ(run("verify").exit, 0);
   EXPECT_EQ(run("prune", {"--before", "5d"}).out, "Nothing is pruned: it is within that limit.\n");

@@ -152,7 +152,6 @@ class Page(tool.Case):
         self.open(sources=[self.write("<u>.json", [broken, other])])
         for place in ("h1", "#causes .message", "#lines .name", "#panel h3", "#conditions"):
             self.assertIn(markup, self.text(place), place)
-        self.browser.click("#only-unwell")
         self.browser.click("[role=treeitem]:last-child .name")
         self.assertEqual(self.text("#panel h3"), "<u>/__proto__")
         self.assertEqual((self.count("img, u"), self.count("script")), (0, 2))

@@ -56,8 +56,10 @@ function readAddress(url) {
     at: parseTime(address.get("at")) ?? focus.at,
     ...(from !== null && to !== null && from < to ? { from, to } : { from: start, to: stop }),
     filter: address.get("filter") ?? "",
-    // In a dump, what is well has no history to show.
-    onlyUnwell: address.has("unwell") || (isFresh && end === 0 && episode.causes.length > 0),
+    // In a large dump, what is well has no history to show.
+    onlyUnwell:
+      address.has("unwell") ||
+      (isFresh && end === 0 && resources.length > 20 && episode.causes.length > 0),
   };
 }
 
