@@ -1,6 +1,6 @@
 recount_library(capture
   SOURCES api_call.cpp archive.cpp archived_journal.cpp
-          audit_reader.cpp blocks.cpp bundle.cpp chronology.cpp
+          audit_reader.cpp blocks.cpp bundle.cpp chronology.cpp credentials.cpp
           file_reader.cpp fingerprint.cpp gunzip.cpp history.cpp import.cpp input.cpp inventory.cpp
           json.cpp json_splitter.cpp log_reader.cpp newest_time.cpp object.cpp origins.cpp
           reading.cpp redact.cpp scribe.cpp source_reader.cpp sources.cpp spool.cpp

@@ -9,6 +9,7 @@
 #include <recount/detail/codec.hpp>
 #include <recount/error.hpp>
 
+#include "engine/capture/credentials.hpp"
 #include "engine/capture/splitter.hpp"
 
 namespace recount::capture {
@@ -165,7 +166,7 @@ bool LogReader::read(Input& input, const std::string& file) {
 
 bool LogReader::offer(Observation place, const std::string& text, const Yearless& when) {
   place.json = "{\"text\":";
-  quote(place.json, std::string_view(text).substr(0, text.find_last_not_of(" \t\n") + 1));
+  quote(place.json, without_credentials(text.substr(0, text.find_last_not_of(" \t\n") + 1)));
   place.json += '}';
   const Json body = parser_.parse(place.json);
   for (const Reading* listener : readings_->listeners()) {

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "engine/capture/credentials.hpp"
+
 namespace recount::capture {
 namespace {
 
@@ -30,6 +32,12 @@ bool is_hidden(Place place, std::string_view key, Json value) {
          key == "kapp.k14s.io/original" || key == "objectset.rio.cattle.io/applied";
 }
 
+// As in ["--password", "..."].
+bool is_value_of_credential(std::string_view word, std::string_view before) {
+  return before.starts_with('-') && !word.empty() && !word.starts_with('-') &&
+         before.find_first_of("= ") == std::string_view::npos && names_credential(before);
+}
+
 Place place_of(Place parent, std::string_view key, Json value) {
   if (parent == Place::secret && (key == "data" || key == "stringData"))
     return Place::secret_values;
@@ -51,18 +59,11 @@ class Output {
   void put(char character) { *room_for(1) = character; }
   void put(std::string_view text) { std::ranges::copy(text, room_for(text.size())); }
 
-  void put_quoted(std::string_view text) {
-    char* next = room_for(text.size() + 2);
-    bool is_plain = true;
-    *next++ = '"';
-    for (const char character : text)
-      is_plain &= !needs_escape[static_cast<std::uint8_t>(*next++ = character)];
-    *next = '"';
-    if (is_plain) return;
-    size_ -= text.size() + 2;
-    std::string escaped;
-    quote(escaped, text);
-    put(escaped);
+  void put_key(std::string_view key) {
+    if (!try_plain(key)) put_escaped(key);
+  }
+  void put_text(std::string_view text) {
+    if (!try_plain(text)) put_escaped(without_credentials(text));
   }
 
   // In place of the comma after the last element.
@@ -78,12 +79,29 @@ class Output {
 
  private:
   static constexpr std::size_t typical_size = 4096;
-  static constexpr std::array<bool, 256> needs_escape = [] {
+  static constexpr std::array<bool, 256> needs_care = [] {
     std::array<bool, 256> all{};
     std::fill_n(all.begin(), ' ', true);
-    all['"'] = all['\\'] = true;
+    all['"'] = all['\\'] = all['@'] = all['='] = true;
     return all;
   }();
+
+  bool try_plain(std::string_view text) {
+    char* next = room_for(text.size() + 2);
+    bool is_plain = true;
+    *next++ = '"';
+    for (const char character : text)
+      is_plain &= !needs_care[static_cast<std::uint8_t>(*next++ = character)];
+    *next = '"';
+    if (!is_plain) size_ -= text.size() + 2;
+    return is_plain;
+  }
+
+  void put_escaped(std::string_view text) {
+    escaped_.clear();
+    quote(escaped_, text);
+    put(escaped_);
+  }
 
   [[gnu::always_inline]] char* room_for(std::size_t size) {
     if (size_ + size > buffer_.size()) buffer_.resize(std::max(typical_size, 2 * (size_ + size)));
@@ -92,21 +110,22 @@ class Output {
 
   std::string buffer_;
   std::size_t size_ = 0;
+  std::string escaped_;
 };
 
 // NOLINTBEGIN(misc-no-recursion): the parser caps the depth
 void write(Json value, Place place, Output& json) {
-  if (value.is_text()) return json.put_quoted(value.text());
+  if (value.is_text()) return json.put_text(value.text());
   if (value.is_object()) {
     // A Secret may also be a part of another object, as in a Crossplane Object or a Template.
     place = place_of_kind(value["kind"].text(), place);
     json.put('{');
     value.each_member([&](std::string_view key, Json member) {
       if (key == "@type") return;  // Google's logs add it
-      json.put_quoted(key);
+      json.put_key(key);
       json.put(':');
       if (member && is_hidden(place, key, member)) {
-        json.put_quoted(hidden_marker);
+        json.put_text(hidden_marker);
       } else {
         write(member, place_of(place, key, member), json);
       }
@@ -115,8 +134,13 @@ void write(Json value, Place place, Output& json) {
     json.close('}');
   } else if (value.is_array()) {
     json.put('[');
+    std::string_view before;
     value.each_item([&](Json item) {
-      write(item, place, json);
+      if (is_value_of_credential(item.text(), std::exchange(before, item.text()))) {
+        json.put_text(hidden_marker);
+      } else {
+        write(item, place, json);
+      }
       json.put(',');
     });
     json.close(']');

@@ -7,11 +7,9 @@
 
 namespace recount::capture {
 
-inline constexpr std::string_view hidden_marker = "<hidden>";
-
 // The object as JSON, with the marker in place of a Secret's values and annotations, a
 // MachineConfig's configuration, a Route's key, environment values, text under a key that ends in
-// "password", and the annotations in which tools keep a copy of an object.
+// "password", the annotations in which tools keep a copy of an object, and credentials in any text.
 [[nodiscard]] std::string redact(Json object, std::string_view kind);
 
 }  // namespace recount::capture

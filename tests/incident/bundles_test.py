@@ -179,7 +179,8 @@ class Secrets(Case):
     def objects(self, secret):
         stamp = {"namespace": "demo", "resourceVersion": secret[-1], "creationTimestamp": NOON}
         copied = {**stamp, "annotations": {"kubectl.kubernetes.io/last-applied-configuration": secret}}
-        template = {"spec": {"containers": [{"name": "app", "env": [{"name": "KEY", "value": secret}]}]}}
+        template = {"spec": {"containers": [{"name": "app", "env": [{"name": "KEY", "value": secret}],
+                                             "args": [f"--db=postgres://app:{secret}@db", "--token", secret]}]}}
         return [
             thing("Secret", "s", metadata={**stamp, "annotations": {"openshift.io/token-secret.value": secret}},
                   data={"key": secret}, stringData={"key": secret}),
@@ -226,6 +227,21 @@ class Secrets(Case):
                 self.assertNotIn("hunter", everything)
                 for file in filter(Path.is_file, journal.rglob("*")):
                     self.assertNotIn(b"hunter", file.read_bytes())
+
+    def test_only_the_credential_in_a_text_is_hidden(self):
+        texts = {
+            "dial amqp://app:p@ss:w@mq:5672/a failed": "dial amqp://app:<hidden>@mq:5672/a failed",
+            "redis://:one@a,redis://:two@b": "redis://:<hidden>@a,redis://:<hidden>@b",
+            "jdbc:mysql://db/shop?Password=a=b&ssl=1": "jdbc:mysql://db/shop?Password=<hidden>&ssl=1",
+            "host=db password='two words' port=1": "host=db password='<hidden>' port=1",
+            'curl "https://api/?access_token=abc"': 'curl "https://api/?access_token=<hidden>"',
+            "--oidc-client-secret=abc": "--oidc-client-secret=<hidden>",
+        }
+        kept = ["ssh://git@host:22/repo", "docker://app:1.2@sha256:abc", "https://host:8443/a@b", "a:b@c",
+                "--token-file=/run/token", "--tls-secret=shop/cert", "password=", "--ask-password", "--verbose",
+                "--mode=token", "fast", "@", "=", "@" * 300_000]
+        source = self.write("thing.json", thing("Thing", "t", spec={"args": [*texts, *kept]}))
+        self.assertEqual(ask("get", "thing/t", sources=[source])["spec"]["args"], [*texts.values(), *kept])
 
     def test_a_change_of_a_hidden_value_is_still_seen(self):
         source = self.write("audit", self.formats()["audit"])
