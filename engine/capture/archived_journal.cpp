@@ -1,39 +1,18 @@
 #include "engine/capture/archived_journal.hpp"
 
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 
 #include "engine/capture/archive.hpp"
+#include "journal/scratch_folder.hpp"
 
 namespace recount::capture {
-namespace {
 
 namespace fs = std::filesystem;
 
-class TemporaryFolder {
- public:
-  TemporaryFolder() : path_(fs::temp_directory_path() / "recount-XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr) throw IoError(path_ + ": it cannot be made");
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] fs::path path() const { return path_; }
-
- private:
-  std::string path_;
-};
-
-}  // namespace
-
 std::unique_ptr<journal::Journal> open_archived_journal(const std::string& archive,
                                                         const std::string& folder) {
-  const TemporaryFolder copy;
+  const journal::ScratchFolder copy;
   fs::create_directory(copy.path() / "rocksdb");
   Input input(archive, [](std::uint64_t /*bytes*/) {});
   Archive members(input);

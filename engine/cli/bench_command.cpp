@@ -1,8 +1,3 @@
-#include <cerrno>
-#include <cstdlib>
-#include <filesystem>
-#include <system_error>
-
 #include <fmt/core.h>
 
 #include <recount/error.hpp>
@@ -12,33 +7,13 @@
 #include "engine/cli/json_output.hpp"
 #include "engine/cli/progress_bar.hpp"
 #include "engine/cli/text.hpp"
+#include "journal/scratch_folder.hpp"
 
 namespace recount::cli {
 namespace {
 
-class TemporaryFolder {
- public:
-  explicit TemporaryFolder(const std::filesystem::path& parent)
-      : path_(parent / "recount-bench-XXXXXX") {
-    if (mkdtemp(path_.data()) != nullptr) return;
-    throw IoError(fmt::format("{}: cannot make a folder there: {}", parent.string(),
-                              std::generic_category().message(errno)));
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
-
 bench::Results measure(const Request& request) {
-  const TemporaryFolder folder(request.folder);
+  const journal::ScratchFolder folder(request.folder);
   ProgressBar bar(request.console);
   const bench::Progress progress = [&](std::string_view step) {
     if (!request.console.wait({})) throw UsageError("interrupted");
