@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include <fmt/format.h>
+
 namespace recount::incident {
 namespace {
 
@@ -40,6 +42,24 @@ void add_leaves(Json value, const std::string& path, Leaves& leaves) {
 }
 
 std::string section_of(const std::string& path) { return path.substr(0, path.find_first_of(".[")); }
+
+// The latest of one field manager.
+struct Write {
+  Time time;
+  std::string manager;
+
+  auto operator<=>(const Write&) const = default;
+};
+
+std::set<Write> writes_to(Json object, const std::string& section) {
+  std::set<Write> writes;
+  for (const Json entry : object["metadata"]["managedFields"].items()) {
+    const std::optional<Time> time = entry["time"].time();
+    if (time && entry["fieldsV1"]["f:" + section])
+      writes.insert({*time, entry["manager"].scalar()});
+  }
+  return writes;
+}
 
 // Follows one name from observation to observation.
 class Editor {
@@ -101,16 +121,20 @@ class Editor {
   Edit& start(const Exhibit& seen, const std::string& section) {
     Edit& edit = edits.emplace_back(Edit{.name = seen->name, .stamp = seen->stamp});
     seen.cite(edit.evidence, "the change");
-    std::set<std::string> writers = unseen_writers_;
-    writers.insert(seen->user);
-    const auto [manager, time] = last_manager(seen.object(), section);
+    std::set<std::string> writers;
     if (!seen->user.empty()) {
-      for (const std::string& writer : writers)
-        edit.author += (edit.author.empty() ? "" : " or ") + writer;
-    } else if (time && std::pair(manager, time) != last_manager(last_.object(), section)) {
-      edit.author = manager;
-      if (seen->source == capture::Source::dump) edit.stamp = {*time, Timing::measured};
+      writers = unseen_writers_;
+      writers.insert(seen->user);
+    } else {
+      // Between two dumps, or in a gap, several may have written.
+      const std::set<Write> earlier = writes_to(last_.object(), section);
+      for (const Write& write : writes_to(seen.object(), section)) {
+        if (earlier.contains(write)) continue;
+        writers.insert(write.manager);
+        if (seen->source == capture::Source::dump) edit.stamp = {write.time, Timing::measured};
+      }
     }
+    edit.author = fmt::format("{}", fmt::join(writers, " or "));
     return edit;
   }
 

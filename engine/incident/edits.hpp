@@ -30,7 +30,7 @@ struct FieldChange {
 struct Edit {
   Name name;
   Stamp stamp;
-  std::string author;  // a user or else a field manager; empty if it is unknown
+  std::string author;  // the users, or else field managers, that it may be; empty if unknown
   std::vector<FieldChange> fields;
   std::string summary;  // of what the fields cannot show
   std::vector<Citation> evidence;
