@@ -169,7 +169,28 @@ class Recording(recorder.Case):
         self.assertTrue(self.ask("verify")["sound"])
         merged = tool.ask("why", sources=[self.journal, self.write("pod.json", pod("other"))])
         self.assertEqual(tool.pick(merged["causes"], "name"), [("web-2",)])
-        self.stop(self.start("all", "--keep-size", "1MB"))
+
+    def test_a_limit_of_size_prunes_and_leaves_some_history(self):
+        process = self.start("all", "--keep-size", "50kB")
+        kept_by_base = {}
+
+        def churn_until_pruned_twice():
+            self.happen("MODIFIED", *(pod("web-0", "web") for _ in range(300)))
+            about = self.ask("info")
+            if about["base"]:
+                kept_by_base.setdefault(about["base"], about["sequence"] - about["base"])
+            return len(kept_by_base) >= 2
+        eventually(churn_until_pruned_twice, "it prunes")
+        self.stop(process)
+        self.assertGreater(min(kept_by_base.values()), 20)  # a base writes 7 records of its own
+        self.assertEqual(self.pods(), ["web-0", "web-1", "web-2"])
+        self.assertTrue(self.ask("verify")["sound"])
+
+    def test_an_empty_namespace_is_remarked_on(self):
+        self.stop(self.start("secrets", "-n", "shpo"))
+        self.assertIn("the namespace shpo has none of these objects", self.log.read_text())
+        self.stop(self.start("secrets", "pods", "-n", "shpo"))
+        self.assertNotIn("has none", self.log.read_text())
 
     def test_a_forbidden_kind_is_refused_if_it_was_named(self):
         self.write("cluster/forbidden", "nodes")

@@ -1,5 +1,6 @@
 #include "engine/capture/recorder/recorder.hpp"
 
+#include <algorithm>
 #include <list>
 #include <map>
 #include <ranges>
@@ -20,7 +21,7 @@ using namespace std::chrono_literals;
 class Recorder {
  public:
   Recorder(const Kubectl& kubectl, const RecordOptions& options, Recording& recording)
-      : options_(&options), recording_(&recording) {
+      : options_(&options), recording_(&recording), space_(kubectl.space()) {
     for (const ServedKind& kind : options.kinds) feeds_.emplace_back(kubectl, kind);
   }
 
@@ -31,6 +32,11 @@ class Recorder {
     }
     if (feeds_.empty())
       throw IoError("there is no kind that may be listed; try one namespace, with -n");
+    const auto is_empty = [](const Recording::List& list) { return list.objects.empty(); };
+    if (!space_.empty() && std::ranges::all_of(lists_ | std::views::values, is_empty)) {
+      options_->warn(
+          fmt::format("the namespace {} has none of these objects; is that its name?", space_));
+    }
     recording_->begin(take_lists());
     has_begun_ = true;
     options_->tell(fmt::format("recording {}; Ctrl-C stops it", fmt::join(titles(), ", ")));
@@ -131,6 +137,7 @@ class Recorder {
 
   const RecordOptions* options_;
   Recording* recording_;
+  std::string space_;
   std::list<Feed> feeds_;
   bool has_begun_ = false;
   std::map<std::string, Recording::List> lists_;  // by title

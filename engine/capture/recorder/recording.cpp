@@ -211,6 +211,8 @@ bool Recording::needs_new_base() const {
 // A pruned journal must still hold the objects that have not changed since, so all are written
 // again after each snapshot.
 void Recording::lay_base(Time time) {
+  // First, since pruning up to the new base would leave no history at all.
+  core::retain(*journal_, retention_, writer_.world().ruleset);
   writer_.commit(core::Snapshotting::now);
   const Sequence base = journal_->head();
   Sequence oldest = base;
@@ -232,7 +234,6 @@ void Recording::lay_base(Time time) {
   }
   for (const Name& kind : followed_) write_mark(Form::listed, kind, time);
   writer_.commit();
-  core::retain(*journal_, retention_, writer_.world().ruleset);
   based_ = time;
   bytes_at_base_ = core::bytes_of_history(*journal_);
 }
