@@ -99,7 +99,7 @@ detail::Ref Engine::create_erased(const Definition& machine, const Name& name) {
                                     .declared = live_->catalog().machine(machine),
                                     .payload = payload});
     if (written != Outcome::applied)
-      return Outcome{.kind = written.kind, .why = to_string(name) + " already exists"};
+      return Outcome{.code = written.code, .why = to_string(name) + " already exists"};
     created = core::ref_to(*this, *live_->world().find(written.sequence));
     return written;
   });

@@ -187,7 +187,7 @@ Outcome Fold::act(const Record& record) {
     case RecordType::coverage: cover(resource, record); return {};
     default: break;
   }
-  if (resource == nullptr) return {.kind = Outcome::gone};
+  if (resource == nullptr) return {.code = Outcome::gone};
   if (record.type == RecordType::event) return send(*resource, record);
   if (record.type == RecordType::link) return link(*resource, record);
   if (record.type == RecordType::reported) report(*resource, record);
@@ -204,7 +204,7 @@ Outcome Fold::create(const Record& record) {
   created.incarnation = created.version = record.sequence;
   created.created = record.stamp.time;
   if (!creation.uid.empty()) created.change_extras().uid = std::move(creation.uid);
-  if (!wave_.insert(created)) return {.kind = Outcome::conflict};
+  if (!wave_.insert(created)) return {.code = Outcome::conflict};
   if (created.machine != nullptr) {
     created.instance->generation = creation.origin == Origin::driven ? 1 : 0;
     wave_.touch(created).start(wave_.context(created));
@@ -232,7 +232,7 @@ Outcome Fold::send(Resource& resource, const Record& record) {
   // The same fact is news once after a change of spec: it says that the new spec has been seen.
   const bool catches_up = type.observes_spec && instance.lags;
   if (wave_.care() == Care::undoable && !catches_up && wave_.changed_nothing())
-    return {.kind = Outcome::unchanged};
+    return {.code = Outcome::unchanged};
   count_generation(instance, *resource.machine, type);
   return {};
 }
@@ -240,7 +240,7 @@ Outcome Fold::send(Resource& resource, const Record& record) {
 Outcome Fold::refusal(const Resource& resource, const Catalog::Entry& event) const {
   const auto& guards = wave_.refusing_guards();
   const std::string states = fmt::format("{}", fmt::join(world_.status_of(resource).states, ", "));
-  return {.kind = Outcome::refused,
+  return {.code = Outcome::refused,
           .why = guards.empty() ? fmt::format("no row for {} in {}", event.name, states)
                                 : fmt::format("{} in {} was refused by {}", event.name, states,
                                               fmt::join(guards, ", "))};
@@ -248,12 +248,12 @@ Outcome Fold::refusal(const Resource& resource, const Catalog::Entry& event) con
 
 Outcome Fold::link(Resource& resource, const Record& record) {
   auto links = decoder_.whole<std::vector<Link>>(record.payload);
-  if (links == resource.links()) return {.kind = Outcome::unchanged};
+  if (links == resource.links()) return {.code = Outcome::unchanged};
   for (const Link& link : links) {
     const Resource* parent = world_.resolve(link);
     if (resource.origin == Origin::driven && parent != nullptr &&
         World::would_close_cycle(resource, *parent)) {
-      return {.kind = Outcome::refused,
+      return {.code = Outcome::refused,
               .why = "a link to " + to_string(parent->name) + " would close a cycle"};
     }
   }

@@ -36,14 +36,18 @@ bool visit(const Ref& ref, auto look) {
   return exists;
 }
 
+void check_same_engine(const Ref& child, const Ref& parent) {
+  if (parent.engine != child.engine) throw UsageError("that parent is another engine's");
+}
+
 // `edit(links)` returns false if a parent that it needs is gone.
 Outcome relink(const Ref& child, auto edit) {
   Live& live = live_of(child);
   return live.change([&] {
     const Resource* resource = live.find(child);
-    if (resource == nullptr) return Outcome{.kind = Outcome::gone};
+    if (resource == nullptr) return Outcome{.code = Outcome::gone};
     std::vector<Link> links = resource->links();
-    if (!edit(links)) return Outcome{.kind = Outcome::gone};
+    if (!edit(links)) return Outcome{.code = Outcome::gone};
     const std::string payload = encode(links);
     return live.write(
         {.type = RecordType::link, .resource = child.incarnation, .payload = payload});
@@ -92,7 +96,7 @@ Outcome AnyHandle::remove(std::optional<Sequence> expected_version) const {
 }
 
 Outcome AnyHandle::link_to(const AnyHandle& parent) const {
-  if (parent.ref_.engine != ref_.engine) throw UsageError("that parent is another engine's");
+  check_same_engine(ref_, parent.ref_);
   return relink(ref_, [&](std::vector<Link>& links) {
     add(links, {.parent = parent.incarnation()});
     return live_of(ref_).find(parent.ref_) != nullptr;
@@ -107,10 +111,12 @@ Outcome AnyHandle::link_to(const Name& parent) const {
 }
 
 Outcome AnyHandle::unlink_from(const AnyHandle& parent) const {
+  check_same_engine(ref_, parent.ref_);
   return relink(ref_, [&](std::vector<Link>& links) {
     std::erase_if(links, [&](const Link& link) {
       const Resource* target = live_of(ref_).world().resolve(link);
-      return (target != nullptr ? target->incarnation : link.parent) == parent.incarnation();
+      return target != nullptr ? target == live_of(ref_).find(parent.ref_)
+                               : link.parent == parent.incarnation();
     });
     return true;
   });
@@ -128,7 +134,7 @@ Outcome AnyHandle::unlink_from(const Definition& machine) const {
 }
 
 void AnyHandle::throw_gone() const {
-  throw OutcomeError({.kind = Outcome::gone,
+  throw OutcomeError({.code = Outcome::gone,
                       .why = fmt::format("the resource that record {} created has been removed",
                                          number(incarnation()))});
 }
@@ -213,9 +219,16 @@ std::ostream& operator<<(std::ostream& out, const AnyHandle& handle) try {
 }
 
 std::vector<HistoryEntry> AnyHandle::history() const {
-  live_of(ref_).forbid_in_batch("history");
-  return core::EntryReader(live_of(ref_), incarnation() - 1)
-      .history_of(incarnation(), ref_.engine->head());
+  Live& live = live_of(ref_);
+  live.forbid_in_batch("history");
+  Sequence head{};
+  bool was_undone = false;
+  live.read([&](const World& world) {
+    was_undone = incarnation() > world.head || world.find(incarnation()) != live.find(ref_);
+    return head = world.head;
+  });
+  if (was_undone) return {};
+  return core::EntryReader(live, incarnation() - 1).history_of(incarnation(), head);
 }
 
 }  // namespace recount

@@ -6,7 +6,7 @@ namespace recount {
 namespace {
 
 std::string in_words(const Outcome& outcome) {
-  return std::string(name_of(outcome.kind)) + (outcome.why.empty() ? "" : ": " + outcome.why);
+  return std::string(name_of(outcome.code)) + (outcome.why.empty() ? "" : ": " + outcome.why);
 }
 
 }  // namespace
@@ -16,7 +16,7 @@ void Outcome::check() const {
 }
 
 OutcomeError::OutcomeError(const Outcome& outcome)
-    : Error(in_words(outcome)), kind_(outcome.kind) {}
+    : Error(in_words(outcome)), code_(outcome.code) {}
 
 std::ostream& operator<<(std::ostream& out, const Outcome& outcome) {
   return out << in_words(outcome);

@@ -23,7 +23,7 @@ struct Receipt {
   CatalogId event{};
   std::uint64_t content = 0;   // a hash of the event's fields
   std::uint64_t expected = 0;  // and of what it expected
-  Outcome::Kind outcome{};
+  Outcome::Code outcome{};
   std::string why;
   Sequence sequence{};
 

@@ -16,7 +16,7 @@ Outcome attempt_or_refuse(Fold& fold, const Record& record) {
   try {
     return fold.attempt(record);
   } catch (const MachineError& error) {
-    return {.kind = Outcome::refused, .why = error.what()};
+    return {.code = Outcome::refused, .why = error.what()};
   }
 }
 

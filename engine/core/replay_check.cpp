@@ -24,7 +24,7 @@ class Verifier {
       if (same_rules_) return diverged_.clear();
     }
     if (step.outcome != Outcome::applied) {
-      const std::string_view outcome = name_of(step.outcome.kind);
+      const std::string_view outcome = name_of(step.outcome.code);
       add(record.sequence, record.resource, "outcome", "applied",
           step.outcome.why.empty() ? std::string(outcome)
                                    : fmt::format("{}: {}", outcome, step.outcome.why));

@@ -15,7 +15,7 @@ Outcome deliver(Live& live, const Sending& sending) {
     return std::move(*outcome);
   const std::optional<Generation> expected = sending.options.expected_generation;
   if (expected && expected != resource->instance->generation) {
-    return {.kind = Outcome::conflict,
+    return {.code = Outcome::conflict,
             .why = fmt::format("{} is at generation {}, not {}", to_string(resource->name),
                                resource->instance->generation, *expected)};
   }
@@ -38,9 +38,9 @@ bool is_retry(const Receipt& first, const Receipt& again, const Catalog& catalog
 }  // namespace
 
 std::optional<Outcome> obstacle(const Resource* resource, std::optional<Sequence> expected) {
-  if (resource == nullptr) return Outcome{.kind = Outcome::gone};
+  if (resource == nullptr) return Outcome{.code = Outcome::gone};
   if (!expected || *expected == resource->version) return std::nullopt;
-  return Outcome{.kind = Outcome::conflict,
+  return Outcome{.code = Outcome::conflict,
                  .why = fmt::format("{} is at version {}, not {}", to_string(resource->name),
                                     number(resource->version), number(*expected))};
 }
@@ -61,10 +61,10 @@ Outcome Sending::operator()(Live& live) const {
                                               : ""));
     }
     live.count_repeat();
-    return {.kind = first->outcome, .why = first->why, .sequence = first->sequence};
+    return {.code = first->outcome, .why = first->why, .sequence = first->sequence};
   }
   Outcome outcome = deliver(live, *this);
-  receipt.outcome = outcome.kind;
+  receipt.outcome = outcome.code;
   receipt.why = outcome.why;
   receipt.sequence = outcome.sequence;
   const std::string bytes = encode(receipt);

@@ -225,7 +225,7 @@ class Runtime::Parts {
     try {
       throw;
     } catch (const OutcomeError& error) {
-      if (error.kind() != Outcome::refused) return;
+      if (error.code() != Outcome::refused) return;
       failure.what = error.what();
     } catch (const std::exception& error) {
       failure.what = error.what();

@@ -129,13 +129,24 @@ TEST_F(HostApi, AnUndoneBatchTakesBackItsKeysVersionsAndResources) {
     volume.send(Requested{"n1"}, {.key = "a"}).check();
     pool.remove().check();
   });
+  EXPECT_THAT(doomed->history(), IsEmpty());
   const Handle<Volume> successor = kit->create<Volume>("team", "successor");
   ASSERT_EQ(successor.incarnation(), doomed->incarnation());
   EXPECT_EQ(doomed->send(Requested{"n1"}), Outcome::gone);
+  EXPECT_THAT(doomed->history(), IsEmpty());
   EXPECT_EQ(volume.version(), version);
   EXPECT_EQ(kit->next_deadline(), std::nullopt);
   EXPECT_TRUE(pool.exists());
   EXPECT_EQ(volume.send(Requested{"n2"}, {.key = "a"}), Outcome::applied);
+}
+
+TEST_F(HostApi, AnUndoneParentDoesNotStandForItsSuccessor) {
+  std::optional<Handle<Pool>> doomed;
+  undone([&] { doomed = kit->create<Pool>("team", "doomed"); });
+  const Handle<Pool> successor = kit->create<Pool>("team", "successor");
+  volume.link(successor).check();
+  EXPECT_EQ(volume.unlink(doomed.value()), Outcome::unchanged);
+  EXPECT_EQ(volume.unlink(successor), Outcome::applied);
 }
 
 TEST_F(HostApi, AnInnerBatchIsUndoneAlone) {

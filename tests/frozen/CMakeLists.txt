@@ -1,5 +1,5 @@
 # It sees only what a host does.
-add_executable(frozen_host built_in_kinds.cpp host.cpp journals.cpp machines.cpp)
+add_executable(frozen_host built_in_kinds.cpp host.cpp journals.cpp machines.cpp names.cpp)
 target_link_libraries(frozen_host PRIVATE recount::cli recount::runtime recount::control_plane
   recount::crossplane recount::generic recount::provisioning recount::release recount::workload GTest::gmock)
 recount_precompile(frozen_host <gmock/gmock.h>)

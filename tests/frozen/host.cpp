@@ -85,14 +85,14 @@ TEST_F(Host, Sends) {
   const Outcome first = crate.send(
       Filled{1},
       {.expected_version = crate.version(), .expected_generation = Generation{2}, .key = "k"});
-  EXPECT_TRUE(first.kind == Outcome::Kind::applied && first.accepted() &&
+  EXPECT_TRUE(first.code == Outcome::Code::applied && first.accepted() &&
               first.sequence == crate.version());
   EXPECT_EQ(crate.send(Filled{0}), Outcome::unchanged);
   EXPECT_EQ(crate.send(Filled{1}, SendOptions{.expected_version = Sequence{1}}), Outcome::conflict);
   const Outcome refusal = crate.send(Ordered{});
   EXPECT_THAT(printed(refusal), HasSubstr(refusal.why));
   EXPECT_THAT([&] { refusal.check(); }, testing::Throws<OutcomeError>(testing::Property(
-                                            &OutcomeError::kind, Outcome::refused)));
+                                            &OutcomeError::code, Outcome::refused)));
   EXPECT_THROW(crate.send(Dropped{}).check(), MachineError);
 
   const PendingOutcome pending = crate.post(Filled{1}, {});

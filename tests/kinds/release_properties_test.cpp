@@ -83,7 +83,7 @@ void take_a_step(ReleaseKit& kit, Dice& dice) {
 void check_history(const CV::Data& data, const History& before) {
   const History& history = data.history;
   EXPECT_EQ(history.front().image, data.target.image);
-  for (const HistoryEntry& entry : history)
+  for (const Update& entry : history)
     EXPECT_TRUE(entry.ended || (&entry == &history.front() && !entry.is_completed));
   for (std::size_t age = 1; age <= before.size(); ++age)
     EXPECT_LE(before[before.size() - age].is_completed,
@@ -112,8 +112,7 @@ void check_order(const CV::Data& data) {
 
 void check_status(const Status& status, const CV::Data& data) {
   EXPECT_EQ(status.is_true("Progressing"), !status.is_in("Reconciling"));
-  EXPECT_EQ(status.is_true("Available"),
-            std::ranges::any_of(data.history, &HistoryEntry::is_completed));
+  EXPECT_EQ(status.is_true("Available"), std::ranges::any_of(data.history, &Update::is_completed));
   std::int64_t sum = 0;
   for (const char* count : {"done", "failed", "skipped", "blocked"})
     sum += status.count(count).value();

@@ -252,7 +252,7 @@ TEST_F(Upgrade, CompletesAndThenHasNoGraceAtAll) {
   report_all(kit, next);
   const History history = kit.version.data().history;
   ASSERT_EQ(history.size(), 2);
-  EXPECT_EQ(history[0], (HistoryEntry{next, "image:7.2.0", true, began, began + 25min}));
+  EXPECT_EQ(history[0], (Update{next, "image:7.2.0", true, began, began + 25min}));
   EXPECT_TRUE(history[1].is_completed);
   EXPECT_THAT(kit.version, AllOf(IsIn("Reconciling"), HasCondition("Progressing", false)));
   EXPECT_EQ(kit.condition("Progressing").message, "Cluster version is 7.2.0");
@@ -290,7 +290,7 @@ TEST_F(Upgrade, ThatIsGivenUpStaysPartial) {
   kit.request("7.2.1", ten());
   const History history = kit.version.data().history;
   ASSERT_EQ(history.size(), 3);
-  EXPECT_EQ(history[1], (HistoryEntry{next, "image:7.2.0", false, began, began + 5min}));
+  EXPECT_EQ(history[1], (Update{next, "image:7.2.0", false, began, began + 5min}));
 }
 
 TEST(Upgrade2019, BearsAnUnavailableOperatorWhileItMakesProgress) {
@@ -362,7 +362,7 @@ TEST_F(Checks, HoldAMinorUpdateForAsLongAsAnOperatorObjects) {
 
 TEST_F(Checks, GiveWayToForceButNoGateDoes) {
   kit.request(next, ten(), true);
-  const HistoryEntry head = kit.version.data().history.at(0);
+  const Update head = kit.version.data().history.at(0);
   EXPECT_FALSE(head.is_completed);
   EXPECT_THAT(head.accepted_risks, HasSubstr("Forced through blocking failures: "));
   report_all(kit, next, {"base", "api", "store", "mail", "machine-config"});

@@ -33,7 +33,7 @@ std::string dated(const Condition& condition) {
       condition.last_transition ? " since " + format_time(*condition.last_transition) : "");
 }
 
-bool was_completed(const Exhibit& earlier, const HistoryEntry& entry) {
+bool was_completed(const Exhibit& earlier, const Update& entry) {
   return std::ranges::any_of(earlier["status"]["history"].items(), [&](Json then) {
     return then["state"].text() == "Completed" && then["version"].text() == entry.version &&
            then["image"].text() == entry.image && then["startedTime"].time() == entry.started;
@@ -44,7 +44,7 @@ void check_history(Review& review, const ClusterVersion::Observed& report) {
   const History& history = report.history;
   const Exhibit earlier = review.subject().exhibit(1);
   for (std::size_t index = 0; index < history.size(); ++index) {
-    const HistoryEntry& entry = history[index];
+    const Update& entry = history[index];
     const bool must_have_ended = index > 0 || entry.is_completed;
     review.compare(fmt::format("history (end of {})", index), entry.ended || !must_have_ended,
                    [&]() -> Discrepancy {

@@ -27,7 +27,7 @@ std::optional<Objection> operators_against(const Data& data) {
 
 // Going back is allowed only to the version before, and only within a minor version.
 bool is_rollback(const Data& data, const SemVer& from, const SemVer& to, const Target& wanted) {
-  const auto previous = std::ranges::find_if(data.history, [&](const HistoryEntry& entry) {
+  const auto previous = std::ranges::find_if(data.history, [&](const Update& entry) {
     return entry.version != data.target.version || entry.image != data.target.image;
   });
   return to < from && !(previous != data.history.end() && previous->version == wanted.version &&

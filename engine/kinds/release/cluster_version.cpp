@@ -242,11 +242,11 @@ void complete(Data& data, const Context& context) {
   data.mode_since = context.stamp().known();
   // A later dump tells when, and its own time does not. A claim older than the gates is just wrong.
   if (data.hearsay) {
-    const std::optional<HistoryEntry> claimed = std::exchange(data.hearsay->claimed, std::nullopt);
+    const std::optional<Update> claimed = std::exchange(data.hearsay->claimed, std::nullopt);
     const bool was_seen_to_end = is_clean(data) && context.stamp().timing == Timing::measured;
     if (claimed && claimed->ended && !was_seen_to_end) data.mode_since = claimed->ended;
   }
-  HistoryEntry& head = data.history.front();
+  Update& head = data.history.front();
   if (!std::exchange(head.is_completed, true)) head.ended = data.mode_since;
   data.needs_pass = true;
 }

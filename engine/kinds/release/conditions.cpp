@@ -167,7 +167,7 @@ class Judge {
 
 Condition availability(const Data& data) {
   if (!data.controller_error.empty()) return condition("Available", Truth::no);
-  if (const HistoryEntry* completed = last_completed(data.history))
+  if (const Update* completed = last_completed(data.history))
     return condition("Available", Truth::yes, {.message = "Done applying " + completed->version});
   if (data.pass.mode == Mode::initializing) return condition("Available", Truth::no);
   return condition("Available", Truth::unknown,

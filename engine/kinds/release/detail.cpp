@@ -219,7 +219,7 @@ class Reviewer {
   void add_history() {
     constexpr std::size_t shown = 3;
     Detail::Table table{"recentHistory", {"history", "state", "started", "ended"}};
-    for (const HistoryEntry& entry : data_->history | std::views::take(shown)) {
+    for (const Update& entry : data_->history | std::views::take(shown)) {
       table.rows.push_back({entry.version, entry.is_completed ? "Completed" : "Partial",
                             second_of(entry.started), second_of(entry.ended)});
     }
@@ -284,7 +284,7 @@ class Reviewer {
     if (!data_->operators.contains(name)) return old;
     for (const auto& [component, version] : data_->operators.at(name).versions) {
       if (version != data_->target.version &&
-          std::ranges::count(data_->history, version, &HistoryEntry::version) > 0) {
+          std::ranges::count(data_->history, version, &Update::version) > 0) {
         old.push_back(fmt::format("its operand {} is still at {}", component, version));
       }
     }

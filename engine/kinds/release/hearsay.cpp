@@ -20,7 +20,7 @@ Hearsay& hearsay_of(Data& data) {
 }
 
 // A log gives no image.
-bool is_same_release(const HistoryEntry& one, const HistoryEntry& other) {
+bool is_same_release(const Update& one, const Update& other) {
   return one.version == other.version &&
          (one.image == other.image || one.image.empty() || other.image.empty());
 }
@@ -28,14 +28,14 @@ bool is_same_release(const HistoryEntry& one, const HistoryEntry& other) {
 // With the desired release in front. It is empty until the cluster reports one.
 History history_in(const Observed& seen) {
   History history = seen.history;
-  const HistoryEntry desired{.version = seen.desired.version, .image = seen.desired.image};
+  const Update desired{.version = seen.desired.version, .image = seen.desired.image};
   if (!desired.version.empty() && (history.empty() || !is_same_release(history.front(), desired)))
     begin_entry(history, desired);
   return history;
 }
 
 void aim_at_head(Data& data) {
-  const HistoryEntry& head = data.history.front();
+  const Update& head = data.history.front();
   if (head.version != data.target.version && !data.target.version.empty()) {
     data.clocks.clear();
     data.refusals.clear();
@@ -66,8 +66,8 @@ void take_clocks(Data& data, const Observed& seen) {
 }
 
 void take_history(Data& data, History reported, bool is_first) {
-  for (HistoryEntry& entry : reported) {
-    entry.is_completed |= std::ranges::any_of(data.history, [&](const HistoryEntry& ours) {
+  for (Update& entry : reported) {
+    entry.is_completed |= std::ranges::any_of(data.history, [&](const Update& ours) {
       return !is_first && ours.is_completed && ours.started == entry.started &&
              is_same_release(ours, entry);
     });
@@ -104,7 +104,7 @@ void forget_refusals_before(Data& data, std::optional<Time> time) {
 }
 
 void claim(Data& data, std::optional<Time> time) {
-  std::optional<HistoryEntry>& claimed = hearsay_of(data).claimed;
+  std::optional<Update>& claimed = hearsay_of(data).claimed;
   if (!claimed) claimed = {.is_completed = true, .ended = time};
   hearsay_of(data).deleted_gates.clear();
   hearsay_of(data).logged_error.clear();
@@ -140,7 +140,7 @@ void take_report(Data& data, const Observed& seen, const Context& context) {
   const bool reconfigured = std::exchange(data.settings, seen.settings) != seen.settings;
   if (reported.empty()) return;
 
-  const HistoryEntry& head = reported.front();
+  const Update& head = reported.front();
   if (before.empty()) {
     take_history(data, reported, true);
     if (reported.size() > 1 || !has_just_begun(reported, context.stamp().known())) {

@@ -4,8 +4,8 @@
 
 namespace recount::release {
 
-const HistoryEntry* last_completed(const History& history) {
-  const auto found = std::ranges::find_if(history, &HistoryEntry::is_completed);
+const Update* last_completed(const History& history) {
+  const auto found = std::ranges::find_if(history, &Update::is_completed);
   return found != history.end() ? &*found : nullptr;
 }
 
@@ -15,12 +15,12 @@ Mode mode_by(const History& history) {
 }
 
 bool has_just_begun(const History& history, std::optional<Time> now) {
-  const HistoryEntry& head = history.front();
+  const Update& head = history.front();
   return !head.is_completed && head.started && now &&
          later_by(*head.started, std::chrono::minutes(1)) >= *now;
 }
 
-void begin_entry(History& history, HistoryEntry entry) {
+void begin_entry(History& history, Update entry) {
   constexpr std::size_t longest = 100;
   if (!history.empty() && !history.front().ended) history.front().ended = entry.started;
   history.insert(history.begin(), std::move(entry));

@@ -7,7 +7,7 @@
 namespace recount::release {
 
 // Null if there is none.
-[[nodiscard]] const HistoryEntry* last_completed(const History& history);
+[[nodiscard]] const Update* last_completed(const History& history);
 
 // The mode that a controller starts in.
 [[nodiscard]] Mode mode_by(const History& history);
@@ -16,6 +16,6 @@ namespace recount::release {
 [[nodiscard]] bool has_just_begun(const History& history, std::optional<Time> now);
 
 // Puts a Partial entry in front, and ends the one before.
-void begin_entry(History& history, HistoryEntry entry);
+void begin_entry(History& history, Update entry);
 
 }  // namespace recount::release

@@ -23,6 +23,7 @@ inline constexpr Profile v1beta2_counts{
 
 using Replicas = std::int64_t;
 
+// These two are not public.
 enum class Provider : std::uint8_t { rke2, kubeadm };
 constexpr auto names(Provider /*unused*/) { return std::array{"RKE2", "Kubeadm"}; }
 
@@ -98,7 +99,7 @@ struct ControlPlane {
     bool operator==(const Reported&) const = default;
   };
 
-  // From a capture.
+  // From a capture. Neither it nor Reported is public.
   struct Observed {
     static constexpr Tag tag{"Observed"};
 
@@ -118,6 +119,7 @@ struct ControlPlane {
   using Events =
       recount::Events<Specified, Scaled, Probed, DeletionStarted, Observed, Child<ClusterMachine>>;
 
+  // Only `spec` and `deleting` are public.
   struct Data {
     Provider provider{};
     Counting counting{};

@@ -65,6 +65,7 @@ struct Composite {
                                  Child<Composite>, Child<generic::Object>>;
   using Summary = Standing;
 
+  // Only `spec` and `common` are public.
   struct Data {
     Specified spec;
     Common common;

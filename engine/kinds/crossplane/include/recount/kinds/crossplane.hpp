@@ -2,7 +2,7 @@
 
 // What Crossplane's managed resources, composites and claims have in common. A host drives one by
 // sending `Specified` and what each pass did, as `Reconciled`: only that changes its conditions. A
-// capture sends `Observed`.
+// capture sends `Observed`, which is not public, and nor are its parts.
 
 #include <array>
 #include <cstdint>
@@ -140,7 +140,7 @@ struct Reference {
   bool operator==(const Reference&) const = default;
 };
 
-// What the three machines all keep.
+// What the three machines all keep. Only `deleting` is public, so neither is Conditions.
 struct Common {
   bool deleting = false;
   Conditions conditions;

@@ -123,6 +123,7 @@ struct Managed {
       recount::Events<Specified, DeletionStarted, Finalizers, CreateMarks, Reconciled, Observed>;
   using Summary = Standing;
 
+  // All but `created_name` is public.
   struct Data {
     Specified spec;
     Common common;

@@ -59,6 +59,7 @@ struct Object {
 
   using Events = recount::Events<Observed, DeletionStarted>;
 
+  // Not public.
   struct Verdict {
     Health health{};
     std::string reason;
@@ -76,6 +77,7 @@ struct Object {
     bool operator==(const Summary&) const = default;
   };
 
+  // Not public: a host reads its status or its Summary.
   struct Data {
     Verdict verdict;
     std::optional<Generation> generation;

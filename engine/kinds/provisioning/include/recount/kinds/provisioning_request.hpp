@@ -16,6 +16,7 @@ inline constexpr Profile o2ims_2024{.name = "o2ims-2024",
 inline constexpr Profile o2ims_2026{
     .name = "o2ims-2026", .about = "ProvisioningRequest's rules", .choice = o2ims_2024.choice};
 
+// Not public.
 enum class Edition : std::uint8_t { of_2026, of_2024 };
 constexpr auto names(Edition /*unused*/) { return std::array{"o2ims-2026", "o2ims-2024"}; }
 
@@ -123,7 +124,7 @@ struct Request {
     RECOUNT_FIELDS(failure, unmatched_nodes)
   };
 
-  // From a capture.
+  // From a capture, and not public.
   struct Observed {
     static constexpr Tag tag{"Observed"};
 
@@ -145,6 +146,7 @@ struct Request {
   using Events = recount::Events<Specified, Prepared, DeletionStarted, Observed, Child<Hardware>,
                                  Child<ClusterInstance>, Child<Policy>, Child<ManagedCluster>>;
 
+  // Not public.
   template <class Kind>
   struct Linked {
     Name name;  // which it keeps once it is gone
@@ -156,6 +158,7 @@ struct Request {
     bool operator==(const Linked&) const = default;
   };
 
+  // Only `spec`, `standing` and `deleting` are public.
   struct Data {
     Edition edition{};
     Spec spec;

@@ -26,6 +26,7 @@ struct ClusterOperator {
   };
   using Events = recount::Events<Observed>;
 
+  // Not public: a host reads its Summary.
   struct Data {
     Observed seen;
 

@@ -100,7 +100,7 @@ struct ClusterVersion {
     static constexpr Tag tag{"ControllerRestarted"};
   };
 
-  // The rest come from captures.
+  // These three come only from captures, and are not public.
 
   struct Observed {
     static constexpr Tag tag{"Observed"};
@@ -133,6 +133,8 @@ struct ClusterVersion {
                       NamespaceObserved, ControllerFailed, ControllerRestarted, Observed, PassEnded,
                       LevelsGiven, Child<ClusterOperator>>;
 
+  // Nor are these four.
+
   enum class Writing : std::uint8_t { awaited, written, due_again, skipped };
   friend constexpr auto names(Writing /*unused*/) {
     return std::array{"awaited", "written", "due again", "skipped"};
@@ -162,7 +164,7 @@ struct ClusterVersion {
     std::set<std::string> operators_seen;
     std::set<std::string> deleted_gates;  // the operator makes them again, so they still count
     std::map<std::string, std::string> levels;
-    std::optional<HistoryEntry> claimed;  // the report or the log says that it completed
+    std::optional<Update> claimed;  // the report or the log says that it completed
     std::string logged_error;
     // It is said to fail for a cause that no pass can see.
     std::optional<Objection> hidden_failure;
@@ -174,12 +176,12 @@ struct ClusterVersion {
   };
 
   struct Data {
-    // What a host reads.
     Target target;
     Payload payload;
     PayloadPass pass;
     History history;
 
+    // The rest is not public.
     std::optional<Target> requested;
     Settings settings;
     std::map<std::string, PayloadLoaded> loaded;

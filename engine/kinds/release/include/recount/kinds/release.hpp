@@ -41,7 +41,8 @@ struct Target {
   bool operator==(const Target&) const = default;
 };
 
-struct HistoryEntry {
+// An entry of the history: an install or an upgrade that was begun.
+struct Update {
   std::string version;
   std::string image;
   bool is_completed = false;  // or else Partial
@@ -50,9 +51,9 @@ struct HistoryEntry {
   std::string accepted_risks;
 
   RECOUNT_FIELDS(version, image, is_completed, started, ended, accepted_risks)
-  bool operator==(const HistoryEntry&) const = default;
+  bool operator==(const Update&) const = default;
 };
-using History = std::vector<HistoryEntry>;  // newest first
+using History = std::vector<Update>;  // newest first
 
 struct Settings {
   std::set<Name> unmanaged;  // objects that an override leaves alone

@@ -35,6 +35,8 @@ struct Deployment {
     bool operator==(const Spec&) const = default;
   };
 
+  // Reason, Progress, History and Counts are not public.
+
   // The reason of the Progressing condition, from which its status follows.
   enum class Reason : std::uint8_t {
     absent,
@@ -110,6 +112,7 @@ struct Deployment {
     bool operator==(const Counts&) const = default;
   };
 
+  // Only `spec` and `deleting` are public.
   struct Data {
     Spec spec;
     std::optional<Generation> generation;

@@ -40,6 +40,7 @@ struct ReplicaSet {
   using Events =
       recount::Events<Observed, Scaled, DeletionStarted, CreateFailed, DeleteFailed, Child<Pod>>;
 
+  // Only `spec` and `deleting` are public.
   struct Data {
     Spec spec;
     std::optional<Generation> generation;

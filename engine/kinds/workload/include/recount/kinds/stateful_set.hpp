@@ -46,6 +46,7 @@ struct StatefulSet {
 
   using Events = recount::Events<Observed, Scaled, DeletionStarted, Child<Pod>>;
 
+  // Only `spec` and `deleting` are public.
   struct Data {
     Spec spec;
     std::string current_revision;

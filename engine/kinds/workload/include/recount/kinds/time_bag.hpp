@@ -11,6 +11,7 @@ namespace recount::workload {
 
 // Times in order, which may repeat. The engine copies a resource's data before each event, so
 // copies of this share their memory: an event then costs little more among 100,000 than among 10.
+// It is not public.
 class TimeBag {
  public:
   using StoredAs = std::vector<Time>;

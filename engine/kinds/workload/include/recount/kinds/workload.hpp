@@ -47,7 +47,8 @@ struct Selector {
   bool operator==(const Selector&) const = default;
 };
 
-// How much of a resource's descendants can be seen.
+// How much of a resource's descendants can be seen. Only a capture gives it, so it is not public,
+// and nor are the fields of an event that start `reported_`.
 enum class Sight : std::uint8_t {
   complete,  // a host links them all, or the capture saw the resource being created
   assumed,   // the capture holds their kind, but cannot show that it holds them all
@@ -56,7 +57,7 @@ enum class Sight : std::uint8_t {
 constexpr auto names(Sight /*unused*/) { return std::array{"complete", "assumed", "none"}; }
 
 // The controller's own counts. They are given only when the Pods cannot be seen, and then decide
-// the state and the health, never a count.
+// the state and the health, never a count. It is not public.
 struct ReportedCounts {
   Replicas replicas = 0;
   Replicas updated = 0;
@@ -112,6 +113,7 @@ struct DeleteFailed {
 };
 
 // Counts the ready Pods, and those of them that have been ready for long enough to be available.
+// It is not public.
 class Readiness {
  public:
   void add(std::optional<Time> ready_since, std::chrono::seconds needed, Time now);
