@@ -106,11 +106,17 @@ class Browser:
         self.call("Input.insertText", text=text)
         self.press("Enter")
 
-    def click(self, selector, across=0.5):
+    def place_on(self, selector, across):
         box = self.run(f"document.querySelector({json.dumps(selector)}).getBoundingClientRect().toJSON()")
-        place = {"x": box["x"] + box["width"] * across, "y": box["y"] + box["height"] / 2}
+        return {"x": box["x"] + box["width"] * across, "y": box["y"] + box["height"] / 2}
+
+    def point(self, action, place, **details):
+        self.call("Input.dispatchMouseEvent", type=action, **place, **details)
+
+    def click(self, selector, across=0.5):
+        place = self.place_on(selector, across)
         for action in ("mousePressed", "mouseReleased"):
-            self.call("Input.dispatchMouseEvent", type=action, button="left", clickCount=1, **place)
+            self.point(action, place, button="left", clickCount=1)
 
     def screenshot(self, path):
         Path(path).write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))

@@ -186,6 +186,25 @@ class Page(tool.Case):
         self.assertEqual(self.text("#panel h3"), "ReplicaSet/web-78dd8f54db")
         self.assertRegex(self.browser.run("document.querySelector('#time').value"), "T14:23:25")
 
+    def test_the_pointer_drags_the_cursor_and_the_wheel_zooms_and_pans(self):
+        def after(action, across, **details):
+            self.browser.point(action, self.browser.place_on("#row-3 .track", across), **details)
+            return {key: value for key, (value,) in parse_qs(self.address()[1:]).items()}
+        control, shift = 2, 8
+        self.open(sources=[ROLLOUT])
+        self.browser.click("#zoom-all")
+        pressed = after("mousePressed", 0.3, button="left", clickCount=1)
+        dragged = after("mouseMoved", 0.6, button="left")
+        self.assertGreater(dragged["at"], pressed["at"])
+        after("mouseReleased", 0.6, button="left", clickCount=1)
+        self.assertEqual(after("mouseMoved", 0.8), dragged)
+        after("mouseWheel", 0.6, deltaX=0, deltaY=-400, modifiers=control)
+        zoomed = after("mouseMoved", 0.6)
+        self.assertTrue(pressed["at"] < zoomed["from"] < dragged["at"] < zoomed["to"], zoomed)
+        after("mouseWheel", 0.6, deltaX=0, deltaY=100, modifiers=shift)
+        panned = after("mouseMoved", 0.6)
+        self.assertTrue(panned["from"] > zoomed["from"] and panned["to"] > zoomed["to"], panned)
+
     def test_text_has_contrast_in_light_and_dark(self):
         self.open(sources=[ROLLOUT])
         least_contrast = r"""(() => {
