@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <array>
-
-#include <boost/algorithm/string/predicate.hpp>
+#include <cctype>
 
 namespace recount::capture {
 namespace {
@@ -15,47 +14,98 @@ struct Span {
   std::size_t end = 0;
 };
 
-// In "scheme://user:password@host". An image, as in "docker://app:1@sha256:...", has that shape.
-Span password_before(std::string_view text, std::size_t at) {
-  constexpr std::size_t longest = 1024;
-  const std::string_view before = text.substr(0, at).substr(at - std::min(at, longest));
-  const std::size_t user = before.find_last_of("/ \t\n\"") + 1;
-  const std::size_t colon = before.find(':', user);
-  if (colon == npos || !before.substr(0, user).ends_with("://") ||
-      text.substr(at).starts_with("@sha256:"))
-    return {};
-  return {at - before.substr(colon + 1).size(), at};
+// Not by "secret" alone, which is mostly the name of a Secret.
+bool names_credential(std::string_view name) {
+  constexpr std::array endings{"password", "passwd", "token", "apikey", "clientsecret"};
+  constexpr std::size_t longest = 15;
+  std::string tail;
+  for (const char character : name.substr(name.size() - std::min(name.size(), longest))) {
+    if (character != '-' && character != '_')
+      tail += static_cast<char>(std::tolower(static_cast<unsigned char>(character)));
+  }
+  return std::ranges::any_of(endings, [&](const char* ending) { return tail.ends_with(ending); });
 }
 
-Span value_after(std::string_view text, std::size_t equals) {
-  if (!names_credential(text.substr(0, equals))) return {};
-  const std::string_view value = text.substr(equals + 1);
-  const bool is_quoted = value.starts_with('"') || value.starts_with('\'');
-  const std::size_t start = equals + (is_quoted ? 2 : 1);
-  const std::size_t end = text.find_first_of(is_quoted ? value.substr(0, 1) : " \t\n&;\"'", start);
-  return {start, std::min(end, text.size())};
+// Whether the '@' is in a path or a query. A password may have a '/', and is no port.
+bool lacks_login(std::string_view before_at) {
+  const std::string_view host = before_at.substr(0, before_at.find_first_of("/?#"));
+  if (host == before_at) return false;
+  const std::size_t colon = host.find(':');
+  return colon == npos || host.starts_with('[') ||
+         (!host.ends_with(':') && host.find_first_not_of("0123456789", colon + 1) == npos);
+}
+
+// In "scheme://user:password@host", given where "://" is. On the web the user may be a token.
+Span login_after(std::string_view text, std::size_t mark) {
+  constexpr std::size_t longest = 1024;
+  const std::size_t start = mark + 3;
+  std::string_view url = text.substr(start, longest);
+  url = url.substr(0, std::min(url.find("://"), url.find_first_of(" \t\n\"")));
+  const std::size_t at = url.find('@');
+  if (at == npos || url.substr(at).starts_with("@sha256:") || lacks_login(url.substr(0, at)))
+    return {};
+  const std::string_view login = url.substr(0, url.rfind('@', url.find_first_of("/?", at)));
+  const std::string_view scheme = text.substr(0, mark);
+  if (scheme.ends_with("http") || scheme.ends_with("https")) return {start, start + login.size()};
+  const std::size_t colon = login.find(':');
+  return colon == npos ? Span() : Span{start + colon + 1, start + login.size()};
+}
+
+// A password may have any sign, so only the syntax that its name stands in can end it.
+std::string_view closers_of(char opener) {
+  switch (opener) {
+    case '?':
+    case '&': return " \t\n&\"'";
+    case ';': return " \t\n;\"'";
+    case '"': return " \t\n\"";
+    case '\'': return " \t\n'";
+    default: return " \t\n";
+  }
+}
+
+bool is_in_name(char character) {
+  return std::isalnum(static_cast<unsigned char>(character)) != 0 || character == '-' ||
+         character == '_' || character == '.';
+}
+
+// Given where the '=' or the ' ' is.
+Span value_after(std::string_view text, std::size_t mark) {
+  std::size_t name = mark;
+  while (name > 0 && is_in_name(text[name - 1])) --name;
+  const std::string_view rest = text.substr(mark + 1);
+  const bool is_flag = text[name] == '-';
+  if (text[mark] == ' ' && (!is_flag || rest.starts_with('-'))) return {};
+  if (!is_credential(text.substr(name, mark - name), rest.substr(0, 2))) return {};
+  for (const std::string_view quote : {"\"", "'", "\\\""}) {
+    const std::size_t start = mark + 1 + quote.size();
+    if (rest.starts_with(quote)) return {start, std::min(text.find(quote, start), text.size())};
+  }
+  const bool is_one_argument = is_flag && name == 0 && text[mark] == '=';
+  const std::string_view value = rest.substr(
+      0, is_one_argument ? npos : rest.find_first_of(closers_of(name > 0 ? text[name - 1] : ' ')));
+  if (!is_credential(text.substr(name, mark - name), value)) return {};
+  return {mark + 1, mark + 1 + value.size()};
+}
+
+Span credential_after(std::string_view text, std::size_t mark) {
+  if (text[mark] == '=' || text[mark] == ' ') return value_after(text, mark);
+  return text.substr(mark).starts_with("://") ? login_after(text, mark) : Span();
 }
 
 }  // namespace
 
-bool names_credential(std::string_view name) {
-  // Not "secret" alone, which is mostly the name of a Secret.
-  constexpr std::array endings{"password", "passwd", "token",         "api-key",
-                               "api_key",  "apikey", "client-secret", "client_secret"};
-  return std::ranges::any_of(endings, [&](std::string_view ending) {
-    return boost::iends_with(name, ending, std::locale::classic());
-  });
+bool is_credential(std::string_view name, std::string_view value) {
+  return !value.empty() && value != "true" && value != "false" && !value.starts_with("$(") &&
+         !value.starts_with("${") && names_credential(name);
 }
 
 std::string without_credentials(std::string_view text) {
   std::string hidden;
   std::size_t done = 0;
-  for (std::size_t at = text.find_first_of("@="); at != npos;
-       at = text.find_first_of("@=", std::max(at + 1, done))) {
-    const auto [start, end] = text[at] == '@' ? password_before(text, at) : value_after(text, at);
+  for (std::size_t mark = 0; mark < text.size(); mark = std::max(mark + 1, done)) {
+    const auto [start, end] = credential_after(text, mark);
     if (start == end) continue;
-    // A password may itself have an '@', which has then been taken for its end.
-    if (start >= done) hidden.append(text.substr(done, start - done)).append(hidden_marker);
+    hidden.append(text.substr(done, start - done)).append(hidden_marker);
     done = end;
   }
   return hidden.append(text.substr(done));

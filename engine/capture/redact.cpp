@@ -20,22 +20,25 @@ enum class Place : std::uint8_t {
   machine_config,
   its_spec,
   variable,
-  tls,  // a Route's
+  tls,     // a Route's
+  labels,  // they decide what a selector finds, and hold no secret
 };
 
-bool is_hidden(Place place, std::string_view key, Json value) {
+bool is_hidden(Place place, Json object, std::string_view key, Json value) {
+  if (place == Place::labels) return false;
   return place == Place::secret_values || (place == Place::its_spec && key == "config") ||
          (place == Place::variable && key == "value") || (place == Place::tls && key == "key") ||
          (place == Place::secret_annotations && !key.starts_with("crossplane.io/")) ||
-         (value.is_text() && key.ends_with("assword")) ||
+         (value.is_text() && (key.ends_with("assword") || key.ends_with("PASSWORD"))) ||
+         (key == "value" && is_credential(object["name"].text(), value.text())) ||
          key == "kubectl.kubernetes.io/last-applied-configuration" ||
          key == "kapp.k14s.io/original" || key == "objectset.rio.cattle.io/applied";
 }
 
 // As in ["--password", "..."].
 bool is_value_of_credential(std::string_view word, std::string_view before) {
-  return before.starts_with('-') && !word.empty() && !word.starts_with('-') &&
-         before.find_first_of("= ") == std::string_view::npos && names_credential(before);
+  return before.starts_with('-') && !word.starts_with('-') &&
+         before.find_first_of("= ") == std::string_view::npos && is_credential(before, word);
 }
 
 Place place_of(Place parent, std::string_view key, Json value) {
@@ -44,6 +47,8 @@ Place place_of(Place parent, std::string_view key, Json value) {
   if (parent == Place::secret && key == "metadata") return Place::secret_metadata;
   if (parent == Place::secret_metadata && key == "annotations") return Place::secret_annotations;
   if (parent == Place::machine_config && key == "spec") return Place::its_spec;
+  if (key == "labels" || key == "matchLabels" || key == "selector" || key == "nodeSelector")
+    return Place::labels;
   if (key == "env") return value.is_array() ? Place::variable : Place::secret_values;
   return key == "tls" && value.is_object() ? Place::tls : Place::plain;
 }
@@ -82,7 +87,7 @@ class Output {
   static constexpr std::array<bool, 256> needs_care = [] {
     std::array<bool, 256> all{};
     std::fill_n(all.begin(), ' ', true);
-    all['"'] = all['\\'] = all['@'] = all['='] = true;
+    all['"'] = all['\\'] = all['@'] = all['='] = all[' '] = true;
     return all;
   }();
 
@@ -124,7 +129,7 @@ void write(Json value, Place place, Output& json) {
       if (key == "@type") return;  // Google's logs add it
       json.put_key(key);
       json.put(':');
-      if (member && is_hidden(place, key, member)) {
+      if (member && is_hidden(place, value, key, member)) {
         json.put_text(hidden_marker);
       } else {
         write(member, place_of(place, key, member), json);

@@ -116,9 +116,9 @@ static_assert(are<Managed::Policies>(&Managed::Specified::policies) &&
               are<std::vector<Text>>(&Managed::Data::finalizers) &&
               are<Common>(&Managed::Data::common, &Composite::Data::common) &&
               are<Managed::Specified>(&Managed::Data::spec) &&
-              are<Claim::Specified>(&Claim::Data::spec) &&
-              std::is_same_v<Managed::Summary, Standing> &&
-              std::is_same_v<Composite::Summary, Standing>);
+              are<Claim::Specified>(&Claim::Data::spec));
+static_assert(std::is_same_v<Managed::Summary, Standing>);
+static_assert(std::is_same_v<Composite::Summary, Standing>);
 }  // namespace of_crossplane
 
 namespace of_release {

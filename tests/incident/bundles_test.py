@@ -180,7 +180,8 @@ class Secrets(Case):
         stamp = {"namespace": "demo", "resourceVersion": secret[-1], "creationTimestamp": NOON}
         copied = {**stamp, "annotations": {"kubectl.kubernetes.io/last-applied-configuration": secret}}
         template = {"spec": {"containers": [{"name": "app", "env": [{"name": "KEY", "value": secret}],
-                                             "args": [f"--db=postgres://app:{secret}@db", "--token", secret]}]}}
+                                             "args": [f"--db=postgres://app:{secret}@db", "--token", secret]}]},
+                    "parameters": [{"name": "db.apiKey", "value": secret}, {"PASSWORD": secret}]}
         return [
             thing("Secret", "s", metadata={**stamp, "annotations": {"openshift.io/token-secret.value": secret}},
                   data={"key": secret}, stringData={"key": secret}),
@@ -235,13 +236,29 @@ class Secrets(Case):
             "jdbc:mysql://db/shop?Password=a=b&ssl=1": "jdbc:mysql://db/shop?Password=<hidden>&ssl=1",
             "host=db password='two words' port=1": "host=db password='<hidden>' port=1",
             'curl "https://api/?access_token=abc"': 'curl "https://api/?access_token=<hidden>"',
-            "--oidc-client-secret=abc": "--oidc-client-secret=<hidden>",
+            "--oidc-client-secret=a&b;c d": "--oidc-client-secret=<hidden>",
+            "PGPASSWORD=a&b;c psql": "PGPASSWORD=<hidden> psql",
+            "Server=db;clientSecret=a&b;Port=1": "Server=db;clientSecret=<hidden>;Port=1",
+            '["--token=a;b","-v"]': '["--token=<hidden>","-v"]',
+            r'sh -c "app --password=\"a b\""': r'sh -c "app --password=\"<hidden>\""',
+            "hook [app --password one -v] failed": "hook [app --password <hidden> -v] failed",
+            "postgres://app:a/b+c=@db/shop?to=a@b": "postgres://app:<hidden>@db/shop?to=a@b",
+            "http://a:80,https://ghp_abc@git/a.git": "http://a:80,https://<hidden>@git/a.git",
         }
         kept = ["ssh://git@host:22/repo", "docker://app:1.2@sha256:abc", "https://host:8443/a@b", "a:b@c",
                 "--token-file=/run/token", "--tls-secret=shop/cert", "password=", "--ask-password", "--verbose",
-                "--mode=token", "fast", "@", "=", "@" * 300_000]
+                "--mode=token", "fast", "http://web:80?mail=a@b", "http://[::1]/a@b", "--password=$(KEY)",
+                "mountToken=false", "the token has expired", "app --no-password -v", "--token", "${KEY}",
+                "@", "=", " ", "://", *(sign * 100_000 for sign in ("@", "://", "token=$(", "-token "))]
         source = self.write("thing.json", thing("Thing", "t", spec={"args": [*texts, *kept]}))
         self.assertEqual(ask("get", "thing/t", sources=[source])["spec"]["args"], [*texts.values(), *kept])
+
+    def test_labels_and_selectors_are_never_hidden(self):
+        labels = {"reset-password": "yes"}
+        spec = {"selector": {"matchLabels": labels}, "service": {"selector": labels}, "nodeSelector": labels}
+        source = self.write("thing.json", thing("Thing", "t", metadata={"labels": labels}, spec=spec))
+        stored = ask("get", "thing/t", sources=[source])
+        self.assertEqual((stored["metadata"]["labels"], stored["spec"]), (labels, spec))
 
     def test_a_change_of_a_hidden_value_is_still_seen(self):
         source = self.write("audit", self.formats()["audit"])
