@@ -6,59 +6,35 @@
 
 #include <fmt/format.h>
 
+#include "engine/capture/credentials.hpp"
+
 namespace recount::incident {
 namespace {
 
 using capture::Form;
-using capture::Json;
-
-// Empty if no one field tells the items apart.
-std::string_view key_of_items(const std::vector<Json>& items) {
-  for (const std::string_view key : {"name", "type"}) {
-    std::set<std::string_view> values;
-    for (const Json item : items) values.insert(item[key].text());
-    if (values.size() == items.size() && !values.contains("")) return key;
-  }
-  return "";
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): the parser caps the depth
-void add_leaves(Json value, const std::string& path, Leaves& leaves) {
-  if (!value || path == "metadata.managedFields" || path == "metadata.resourceVersion") return;
-  if (value.is_text()) return capture::quote(leaves[path], value.text());
-  if (!value.is_object() && !value.is_array()) leaves[path] = value.scalar();
-  for (const auto& [key, member] : value.members()) {
-    const std::string name(key);
-    const bool is_plain = name.find_first_of("./") == std::string::npos;
-    add_leaves(member, is_plain ? path + (path.empty() ? "" : ".") + name : path + '[' + name + ']',
-               leaves);
-  }
-  const std::vector<Json> items = value.items();
-  const std::string_view key = key_of_items(items);
-  for (std::size_t index = 0; index < items.size(); ++index) {
-    const std::string label = key.empty() ? std::to_string(index) : items[index][key].scalar();
-    add_leaves(items[index], path + '[' + label + ']', leaves);
-  }
-}
 
 std::string section_of(const std::string& path) { return path.substr(0, path.find_first_of(".[")); }
 
-// The latest of one field manager.
-struct Write {
-  Time time;
-  std::string manager;
+bool hides_data(const Leaves& leaves) {
+  return std::ranges::any_of(leaves, [](const auto& leaf) {
+    return section_of(leaf.first) == "data" &&
+           leaf.second.find(capture::hidden_marker) != std::string::npos;
+  });
+}
 
-  auto operator<=>(const Write&) const = default;
-};
-
-std::set<Write> writes_to(Json object, const std::string& section) {
-  std::set<Write> writes;
-  for (const Json entry : object["metadata"]["managedFields"].items()) {
-    const std::optional<Time> time = entry["time"].time();
-    if (time && entry["fieldsV1"]["f:" + section])
-      writes.insert({*time, entry["manager"].scalar()});
+// Of those writes that `fits` accepts. Only a dump has no better time than theirs.
+Credit credit(const Exhibit& seen, const std::vector<ManagedWrite>& writes, auto fits) {
+  std::set<std::string> managers;
+  std::set<std::optional<Time>> times;
+  for (const ManagedWrite& write : writes) {
+    if (!fits(write)) continue;
+    managers.insert(write.manager);
+    times.insert(write.time);
   }
-  return writes;
+  const bool is_dated = seen->source == capture::Source::dump && !times.empty() && *times.begin();
+  return {
+      .stamp = is_dated ? Stamp{times.rbegin()->value_or(Time()), Timing::measured} : seen->stamp,
+      .author = fmt::format("{}", fmt::join(managers, " or "))};
 }
 
 // Follows one name from observation to observation.
@@ -96,46 +72,52 @@ class Editor {
       const bool is_shown = std::any_of(
           edits.begin() + std::ptrdiff_t(first), edits.end(),
           [&](const Edit& edit) { return std::ranges::any_of(edit.fields, shows_template); });
-      if (seen->name.kind == "Secret" && edits.size() == first && last_->version != seen->version)
-        start(seen, "data").fields = {
-            {"data", "\"<hidden>\"", "\"<perhaps other hidden values>\""}};
-      if (last_->template_hash != seen->template_hash && !is_shown) {
-        start(seen, "spec").fields = {
-            {"spec.template", "\"<hidden>\"", "\"<another hidden value>\""}};
-      }
+      if (edits.size() == first && last_->version != seen->version && hides_data(leaves_))
+        add_edit(seen, {{"data", "\"<hidden>\"", "\"<perhaps other hidden values>\""}});
+      if (last_->template_hash != seen->template_hash && !is_shown)
+        add_edit(seen, {{"spec.template", "\"<hidden>\"", "\"<another hidden value>\""}});
     }
     unseen_writers_.clear();
     last_ = std::move(seen);
   }
 
   void add(const Exhibit& seen, Leaves leaves) {
-    std::string section;
-    for (FieldChange& field : changes_between(leaves_, leaves)) {
-      if (std::exchange(section, section_of(field.path)) != section) start(seen, section);
-      if (edits.empty()) start(seen, section);
-      edits.back().fields.push_back(std::move(field));
-    }
+    std::map<std::string, std::vector<FieldChange>> sections;
+    for (FieldChange& field : changes_between(leaves_, leaves))
+      sections[section_of(field.path)].push_back(std::move(field));
+    for (auto& section : sections) add_edit(seen, std::move(section.second));
     leaves_ = std::move(leaves);
   }
 
-  Edit& start(const Exhibit& seen, const std::string& section) {
-    Edit& edit = edits.emplace_back(Edit{.name = seen->name, .stamp = seen->stamp});
+  void add_edit(const Exhibit& seen, std::vector<FieldChange> fields) {
+    Edit& edit = edits.emplace_back(
+        Edit{.name = seen->name, .stamp = seen->stamp, .fields = std::move(fields)});
     seen.cite(edit.evidence, "the change");
-    std::set<std::string> writers;
-    if (!seen->user.empty()) {
-      writers = unseen_writers_;
-      writers.insert(seen->user);
-    } else {
-      // Between two dumps, or in a gap, several may have written.
-      const std::set<Write> earlier = writes_to(last_.object(), section);
-      for (const Write& write : writes_to(seen.object(), section)) {
-        if (earlier.contains(write)) continue;
-        writers.insert(write.manager);
-        if (seen->source == capture::Source::dump) edit.stamp = {write.time, Timing::measured};
-      }
-    }
+    if (seen->user.empty()) return credit_managers(seen, edit);
+    std::set<std::string> writers = unseen_writers_;
+    writers.insert(seen->user);
     edit.author = fmt::format("{}", fmt::join(writers, " or "));
-    return edit;
+  }
+
+  // Whoever changes a field comes to own it, but none owns what was removed. A watch shows each
+  // write, so there the writer of the section did that too. Between dumps anyone may have.
+  void credit_managers(const Exhibit& seen, Edit& edit) const {
+    const std::vector<ManagedWrite> writes = writes_between(last_.object(), seen.object());
+    const auto made = [&](const ManagedWrite& write, const FieldChange& field) {
+      if (seen->source != capture::Source::dump && !field.to)
+        return write.time && write.owns(section_of(field.path));
+      return field.to && write.owns(field.path);
+    };
+    for (const FieldChange& field : edit.fields) {
+      edit.credits[field.path] =
+          credit(seen, writes, [&](const ManagedWrite& write) { return made(write, field); });
+    }
+    Credit whole = credit(seen, writes, [&](const ManagedWrite& write) {
+      return std::ranges::any_of(edit.fields,
+                                 [&](const FieldChange& field) { return made(write, field); });
+    });
+    edit.stamp = whole.stamp;
+    edit.author = std::move(whole.author);
   }
 
   Exhibit last_;
@@ -144,38 +126,6 @@ class Editor {
 };
 
 }  // namespace
-
-Leaves leaves_of(Json value, const std::string& path) {
-  Leaves leaves;
-  add_leaves(value, path, leaves);
-  return leaves;
-}
-
-std::vector<FieldChange> changes_between(const Leaves& before, const Leaves& after) {
-  std::vector<FieldChange> changes;
-  for (const auto& [path, value] : before) {
-    if (!after.contains(path)) changes.push_back({path, value, std::nullopt});
-  }
-  for (const auto& [path, value] : after) {
-    const auto old = before.find(path);
-    if (old == before.end()) {
-      changes.push_back({path, std::nullopt, value});
-    } else if (old->second != value) {
-      changes.push_back({path, old->second, value});
-    }
-  }
-  std::ranges::sort(changes, {}, &FieldChange::path);
-  return changes;
-}
-
-std::pair<std::string, std::optional<Time>> last_manager(Json object, std::string_view section) {
-  std::pair<std::string, std::optional<Time>> last;
-  for (const Json entry : object["metadata"]["managedFields"].items()) {
-    if (entry["fieldsV1"]["f:" + std::string(section)] && entry["time"].time() >= last.second)
-      last = {entry["manager"].scalar(), entry["time"].time()};
-  }
-  return last;
-}
 
 std::vector<Edit> edits_in(const Evidence& evidence, std::span<const Evidence::Entry> entries) {
   Editor editor;

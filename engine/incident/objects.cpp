@@ -56,8 +56,10 @@ std::optional<Difference> net_change(const Evidence& evidence, Entries entries, 
     for (const FieldChange& change : edit.fields) {
       const auto from =
           fields.contains(change.path) ? fields[change.path].change.from : change.from;
+      const Credit credit = edit.credits.contains(change.path) ? edit.credits.at(change.path)
+                                                               : Credit{edit.stamp, edit.author};
       fields[change.path] = {
-          {change.path, from, change.to}, edit.stamp, edit.author, edit.evidence};
+          {change.path, from, change.to}, credit.stamp, credit.author, edit.evidence};
     }
     difference.stamp = edit.stamp;
     difference.author = edit.author;
