@@ -6,7 +6,7 @@ import math
 import sys
 from pathlib import Path
 
-LEFT, DECADE, ROW, LOWEST, DECADES = 190, 110, 22, 0.01, 4.5
+LEFT, DECADE, ROW, LOWEST, DECADES = 190, 110, 22, 0.005, 4.8
 
 
 def place(ratio: float) -> float:

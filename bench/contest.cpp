@@ -99,10 +99,10 @@ void Results::print(std::ostream& out) const {
     out << fmt::format("{:<42}{:>9} {:<10}  {} to {}\n", name, time(seconds.median), item,
                        time(seconds.least), time(seconds.most));
   }
-  out << fmt::format("\n{:<26}{:>8}  {:<18}{}\n", "RATIO (higher is better)", "MEDIAN", "SPREAD",
+  out << fmt::format("\n{:<26}{:>8}  {:<20}{}\n", "RATIO (higher is better)", "MEDIAN", "SPREAD",
                      "TARGET");
   for (const auto& [key, ratio, target] : scores) {
-    out << fmt::format("{:<26}{:>8}  {:<18}{}{}\n", key, three_digits(ratio.median),
+    out << fmt::format("{:<26}{:>8}  {:<20}{}{}\n", key, three_digits(ratio.median),
                        three_digits(ratio.least) + " to " + three_digits(ratio.most), target,
                        ratio.median < target ? ", missed" : "");
   }
