@@ -75,7 +75,8 @@ Span value_after(std::string_view text, std::size_t mark) {
   const std::string_view rest = text.substr(mark + 1);
   const bool is_flag = text[name] == '-';
   if (text[mark] == ' ' && (!is_flag || rest.starts_with('-'))) return {};
-  if (!is_credential(text.substr(name, mark - name), rest.substr(0, 2))) return {};
+  // Before the value's end is sought, so that the search of a long text stays linear.
+  if (!is_credential(text.substr(name, mark - name), rest)) return {};
   for (const std::string_view quote : {"\"", "'", "\\\""}) {
     const std::size_t start = mark + 1 + quote.size();
     if (rest.starts_with(quote)) return {start, std::min(text.find(quote, start), text.size())};
