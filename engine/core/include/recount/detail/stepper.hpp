@@ -1,6 +1,9 @@
 #pragma once
 
-// Runs one event through a machine's table, on Boost.MSM.
+// Runs one event through a machine's table.
+//
+// Boost.MSM runs the rows that change state on an event. Most rows of a real table are `Then` and
+// `Stay` rows, and each row given to MSM is costly to compile, so those run from a constant array.
 
 #include <array>
 #include <bit>
@@ -16,6 +19,7 @@
 
 namespace recount::detail {
 
+// Calls an action or a guard with the arguments that it takes.
 template <auto function, class Data, class Event>
 decltype(auto) call(Data& data, const Event& event, const Context& context) {
   using Function = decltype(function);
@@ -38,45 +42,168 @@ consteval std::string_view function_name() {
   return name.substr(name.find_last_of(":&") + 1);
 }
 
+// As in MSM, a row for an event also takes any event that derives from it.
+template <class Row, class Event>
+constexpr bool takes = std::is_base_of_v<OnOf<Row>, Event>;
+
+// Whether each row of the table runs in MSM. MSM's rows are tried before the array's, so a `Stay`
+// row runs in MSM too if it must be tried before one of MSM's rows.
+template <class Shape>
+constexpr auto runs_in_msm = []<class... Row, class... Event>(mp::mp_list<Row...>,
+                                                              mp::mp_list<Event...> events) {
+  using Events = decltype(events);
+  constexpr bool events_overlap =
+      ((mp::mp_count_if_q<Events, mp::mp_bind_front<std::is_base_of, Event>>::value > 1) || ...);
+  constexpr std::size_t count = sizeof...(Row);
+  constexpr std::array<StateSet, count> source{Shape::template bit<FromOf<Row>>...};
+  constexpr std::array<std::size_t, count> event{mp::mp_find<Events, OnOf<Row>>::value...};
+  constexpr std::array<bool, count> is_then{std::is_same_v<OnOf<Row>, Then>...};
+  constexpr std::array<bool, count> is_stay{std::is_same_v<ToOf<Row>, Stay>...};
+
+  std::array<bool, count> in_msm{};
+  // For each event, the states that have an MSM row further down the table.
+  std::array<StateSet, sizeof...(Event)> later{};
+  for (std::size_t row = count; row-- > 0;) {
+    StateSet& sources = later.at(events_overlap ? 0 : event.at(row));
+    in_msm.at(row) = !is_then.at(row) && (!is_stay.at(row) || (sources & source.at(row)) != 0);
+    if (in_msm.at(row)) sources |= source.at(row);
+  }
+  return in_msm;
+}(typename Shape::Rows{}, typename Shape::Triggers{});
+
 template <class Front>
 class Stepper {
   using Shape = Layout<Front>;
   using Data = typename Front::Kind::Data;
 
+  // A row, and its position in the table.
+  template <class ItsRow, class Position>
+  struct Numbered : ItsRow {
+    static constexpr std::size_t position = Position::value;
+    static constexpr bool in_msm = runs_in_msm<Shape>[position];
+  };
   template <class Row>
-  struct Act {
-    void operator()(const auto& event, auto& back, auto& /*source*/, auto& /*target*/) const {
-      back.context->note_row(mp::mp_find<typename Shape::Rows, Row>::value);
-      back.entered |= Shape::template bit<typename Row::To>;
-      if constexpr (!std::is_null_pointer_v<decltype(Row::action)>) {
-        call<Row::action>(*back.data, event, *back.context);
-      }
-    }
+  using InMsm = mp::mp_bool<Row::in_msm>;
+  using Rows = mp::mp_transform<Numbered, typename Shape::Rows,
+                                mp::mp_iota<mp::mp_size<typename Shape::Rows>>>;
+  using MsmRows = mp::mp_copy_if<Rows, InMsm>;
+  using ArrayRows = mp::mp_remove_if<Rows, InMsm>;
+
+  // What an event did in one region.
+  struct Result {
+    bool taken = false;
+    StateSet target = 0;  // empty if the region did not enter a state
   };
 
-  template <class Row>
-  struct Guard {
-    bool operator()(const auto& event, auto& back, auto& /*source*/, auto& /*target*/) const {
-      if constexpr (!std::is_null_pointer_v<decltype(Row::guard)>) {
-        if (!call<Row::guard>(std::as_const(*back.data), event, *back.context)) {
-          if constexpr (requires { Row::On::tag; }) {
-            back.context->note_refusal(function_name<Row::guard>());
-          }
-          return false;
+  template <auto guard, class On, class Event>
+  static bool check_guard(const Data& data, const Event& event, const Context& context) {
+    if constexpr (!std::is_null_pointer_v<decltype(guard)>) {
+      if (!call<guard>(data, static_cast<const On&>(event), context)) {
+        if constexpr (requires { On::tag; }) context.note_refusal(function_name<guard>());
+        return false;
+      }
+    }
+    return true;
+  }
+
+  template <auto action, class On, class Event>
+  static void run_action(Data& data, const Event& event, const Context& context) {
+    if constexpr (!std::is_null_pointer_v<decltype(action)>) {
+      call<action>(data, static_cast<const On&>(event), context);
+    }
+  }
+
+  // One row of the array. Returns whether its guard let it run.
+  template <auto action, auto guard, class On, class Event>
+  static bool try_row(std::size_t position, Data& data, const Event& event,
+                      const Context& context) {
+    if (!check_guard<guard, On>(data, event, context)) return false;
+    context.note_row(position);
+    run_action<action, On>(data, event, context);
+    return true;
+  }
+
+  template <class Event>
+  struct ArrayRow {
+    StateSet source = 0;
+    StateSet target = 0;
+    std::size_t position = 0;
+    bool (*run)(std::size_t, Data&, const Event&, const Context&) = nullptr;
+  };
+
+  template <class Event>
+  struct Takes {
+    template <class Row>
+    using fn = mp::mp_bool<takes<Row, Event>>;
+  };
+
+  // The array's rows for one event. Those of state number `s` are `rows[first[s]]` up to
+  // `rows[first[s + 1]]`, in the order of the table.
+  template <class Event, class... Row>
+  static constexpr auto index_by_state(mp::mp_list<Row...> /*rows*/) {
+    using Array = std::array<ArrayRow<Event>, sizeof...(Row)>;
+    const Array unsorted{
+        ArrayRow<Event>{.source = Shape::template bit<FromOf<Row>>,
+                        .target = Shape::template bit<ToOf<Row>>,
+                        .position = Row::position,
+                        .run = try_row<Row::action, Row::guard, OnOf<Row>, Event>}...};
+    struct {
+      Array rows{};
+      std::array<std::size_t, Shape::state_count + 1> first{};
+    } index;
+    std::size_t count = 0;
+    for (std::size_t state = 0; state < Shape::state_count; ++state) {
+      for (const ArrayRow<Event>& row : unsorted) {
+        if (row.source == StateSet{1} << state) index.rows.at(count++) = row;
+      }
+      index.first.at(state + 1) = count;
+    }
+    return index;
+  }
+
+  template <class Event>
+  static Result step_array(std::size_t state, Data& data, const Event& event,
+                           const Context& context) {
+    using Candidates = mp::mp_copy_if_q<ArrayRows, Takes<Event>>;
+    if constexpr (!mp::mp_empty<Candidates>::value) {
+      static constexpr auto index = index_by_state<Event>(Candidates{});
+      for (std::size_t next = index.first[state]; next < index.first[state + 1]; ++next) {
+        const ArrayRow<Event>& row = index.rows[next];
+        if (row.run(row.position, data, event, context)) {
+          return {.taken = true, .target = row.target};
         }
       }
-      return true;
+    }
+    return {};
+  }
+
+  template <class Row>
+  struct MsmAction {
+    void operator()(const auto& event, auto& back, auto& /*source*/, auto& /*target*/) const {
+      back.context->note_row(Row::position);
+      back.result = {.taken = true, .target = Shape::template bit<ToOf<Row>>};
+      run_action<Row::action, OnOf<Row>>(*back.data, event, *back.context);
     }
   };
 
   template <class Row>
-  using MsmRow = boost::msm::front::Row<FromOf<Row>, OnOf<Row>, ToOf<Row>, Act<Row>, Guard<Row>>;
+  struct MsmGuard {
+    bool operator()(const auto& event, auto& back, auto& /*source*/, auto& /*target*/) const {
+      return check_guard<Row::guard, OnOf<Row>>(*back.data, event, *back.context);
+    }
+  };
 
+  template <class Row>
+  using MsmRow =
+      boost::msm::front::Row<FromOf<Row>, OnOf<Row>, ToOf<Row>, MsmAction<Row>, MsmGuard<Row>>;
+
+  // To MSM the machine has one region, and `step` gives it each real region's state in turn.
   struct MsmFront : boost::msm::front::state_machine_def<MsmFront> {
-    using initial_state = typename Shape::Initial;
+    using initial_state = mp::mp_front<typename Shape::Initial>;
     // Reversed, since MSM tries the last row first.
-    using transition_table = mp::mp_reverse<mp::mp_transform<MsmRow, typename Shape::Rows>>;
-    // Without the first MSM swallows exceptions; without the second, one exception wedges it.
+    using transition_table = mp::mp_reverse<mp::mp_transform<MsmRow, MsmRows>>;
+    // Without the first option MSM swallows exceptions. Without the second, it takes no more events
+    // after an exception.
     using no_exception_thrown = void;
     using no_message_queue = void;
 
@@ -85,46 +212,64 @@ class Stepper {
 
     Data* data = nullptr;
     const Context* context = nullptr;
-    StateSet entered = 0;
+    Result result;
   };
-  using Back = boost::msm::back::state_machine<MsmFront>;
 
-  // MSM numbers the states by the order of the rows. Those numbers never leave this class.
+  // MSM's number for each state that is the source of one of its rows. MSM numbers states by the
+  // order of the rows, so those numbers never leave this class.
+  template <class Back>
   static constexpr auto msm_ids = []<class... State>(mp::mp_list<State...>) {
-    return std::array{int{boost::msm::back::get_state_id<typename Back::stt, State>::value}...};
-  }(typename Shape::StateList{});
+    std::array<int, Shape::state_count> ids{};
+    ((ids.at(mp::mp_find<typename Shape::StateList, State>::value) =
+          boost::msm::back::get_state_id<typename Back::stt, State>::value),
+     ...);
+    return ids;
+  }(mp::mp_unique<mp::mp_transform<FromOf, MsmRows>>{});
 
-  static constexpr auto bits_by_msm_id = [] {
-    std::array<StateSet, Shape::state_count> bits{};
-    for (std::size_t state = 0; state < bits.size(); ++state) {
-      bits.at(static_cast<std::size_t>(msm_ids.at(state))) = StateSet{1} << state;
+  template <class Event>
+  static Result step_msm(std::size_t state, Data& data, const Event& event,
+                         const Context& context) {
+    constexpr StateSet sources = []<class... Row>(mp::mp_list<Row...>) {
+      return ((takes<Row, Event> ? Shape::template bit<FromOf<Row>> : 0) | ... | StateSet{0});
+    }(MsmRows{});
+    if constexpr (sources != 0) {
+      if ((sources & StateSet{1} << state) != 0) {
+        // The back end lives for one event. Its state is written directly, because `start()` would
+        // enter the initial state.
+        using Back = boost::msm::back::state_machine<MsmFront>;
+        Back back;
+        back.data = &data;
+        back.context = &context;
+        *const_cast<int*>(back.current_state()) = msm_ids<Back>[state];
+        back.process_event(event);
+        return back.result;
+      }
     }
-    return bits;
-  }();
+    return {};
+  }
 
  public:
   struct Step {
-    bool taken = false;
-    StateSet entered = 0;
+    bool taken = false;    // a row of some region took the event
+    StateSet entered = 0;  // includes a state that a row left and entered again
   };
 
-  // The back end lives for one event. Its states are written in place of `start()`, which would
-  // enter them anew.
+  // Gives the event to each region in order. `states` changes only at the end, so that every action
+  // and guard sees the states that the machine was in when the event came.
   template <class Event>
   static Step step(StateSet& states, Data& data, const Event& event, const Context& context) {
-    Back back;
-    back.data = &data;
-    back.context = &context;
-    const std::span ids(const_cast<int*>(back.current_state()), Shape::region_count);
-    for (std::size_t region = 0; region < ids.size(); ++region) {
-      ids[region] =
-          msm_ids[static_cast<std::size_t>(std::countr_zero(states & Shape::regions[region]))];
+    Step step;
+    StateSet next = states;
+    for (const StateSet region : Shape::regions) {
+      const auto state = static_cast<std::size_t>(std::countr_zero(states & region));
+      Result result = step_msm(state, data, event, context);
+      if (!result.taken) result = step_array(state, data, event, context);
+      if (result.target != 0) next = (next & ~region) | result.target;
+      step.taken |= result.taken;
+      step.entered |= result.target;
     }
-    // Regions OR their results together.
-    const bool taken = (back.process_event(event) & boost::msm::back::HANDLED_TRUE) != 0;
-    states = 0;
-    for (const int id : ids) states |= bits_by_msm_id[static_cast<std::size_t>(id)];
-    return {.taken = taken, .entered = back.entered};
+    states = next;
+    return step;
   }
 };
 
