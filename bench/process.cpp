@@ -7,7 +7,7 @@
 
 #include <recount/error.hpp>
 
-#include "engine/cli/text.hpp"
+#include "engine/cli/render/text.hpp"
 
 namespace recount::bench {
 

@@ -3,7 +3,7 @@
 
 #include "bench/flat.hpp"
 #include "bench/laps.hpp"
-#include "engine/core/replay_check.hpp"
+#include "engine/core/replay/replay_verifier.hpp"
 
 namespace recount::bench {
 namespace {

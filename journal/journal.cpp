@@ -10,10 +10,10 @@
 #include <recount/detail/bytes.hpp>
 #include <recount/error.hpp>
 
-#include "journal/compression.hpp"
-#include "journal/folder.hpp"
-#include "journal/head_mark.hpp"
-#include "journal/values.hpp"
+#include "journal/base/compression.hpp"
+#include "journal/rocksdb/directory.hpp"
+#include "journal/rocksdb/head_mark.hpp"
+#include "journal/base/values.hpp"
 
 namespace recount::journal {
 namespace {

@@ -15,7 +15,7 @@
 
 #include <recount/sequence.hpp>
 
-#include "journal/store.hpp"
+#include "journal/base/store.hpp"
 
 namespace recount::journal {
 

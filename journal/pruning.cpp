@@ -8,7 +8,7 @@
 
 #include <recount/error.hpp>
 
-#include "journal/values.hpp"
+#include "journal/base/values.hpp"
 
 namespace recount::journal {
 

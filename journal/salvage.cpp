@@ -8,9 +8,9 @@
 
 #include <recount/error.hpp>
 
-#include "journal/folder.hpp"
-#include "journal/rocks_salvage.hpp"
-#include "journal/values.hpp"
+#include "journal/rocksdb/directory.hpp"
+#include "journal/rocksdb/rocks_salvage.hpp"
+#include "journal/base/values.hpp"
 
 namespace recount::journal {
 namespace {

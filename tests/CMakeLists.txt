@@ -13,7 +13,7 @@ target_include_directories(test_kinds PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(test_kinds PUBLIC recount::runtime)
 
 # Apart, so that ThreadSanitizer need not build the rest.
-recount_tests(thread_tests core/threads_test.cpp)
+recount_tests(thread_tests core/write/threads_test.cpp)
 if(NOT RECOUNT_TOOL)
   return()
 endif()
@@ -35,39 +35,39 @@ target_link_libraries(host_tool PRIVATE test_kinds recount::cli)
 
 recount_tests(recount_tests
   capture/import_test.cpp
-  capture/syntax_test.cpp
+  capture/syntax/syntax_test.cpp
   cli/cli_test.cpp
   cli/docs_test.cpp
-  core/codec_test.cpp
-  core/determinism_test.cpp
-  core/engine_test.cpp
-  core/evolution_test.cpp
-  core/format_test.cpp
-  core/host_api_test.cpp
-  core/packing_test.cpp
-  core/report_test.cpp
-  core/schema_test.cpp
-  core/upkeep_test.cpp
+  core/model/codec_test.cpp
+  core/replay/determinism_test.cpp
+  core/api/engine_test.cpp
+  core/replay/evolution_test.cpp
+  core/storage/format_test.cpp
+  core/api/host_api_test.cpp
+  core/storage/compaction_test.cpp
+  core/state/report_test.cpp
+  core/model/schema_test.cpp
+  core/admin/upkeep_test.cpp
   examples/examples_test.cpp
   examples/samples_test.cpp
   fuzz/fuzz_test.cpp
   journal/damage_test.cpp
   journal/journal_test.cpp
   journal/kill_test.cpp
-  kinds/composite_test.cpp
-  kinds/containers_test.cpp
-  kinds/control_plane_test.cpp
-  kinds/managed_test.cpp
-  kinds/provisioning_properties_test.cpp
-  kinds/provisioning_test.cpp
-  kinds/release_properties_test.cpp
-  kinds/release_test.cpp
-  kinds/rollout_test.cpp
-  kinds/workload_test.cpp
+  kinds/crossplane/composite_test.cpp
+  kinds/workload/containers_test.cpp
+  kinds/control_plane/control_plane_test.cpp
+  kinds/crossplane/managed_test.cpp
+  kinds/provisioning/provisioning_properties_test.cpp
+  kinds/provisioning/provisioning_test.cpp
+  kinds/release/release_properties_test.cpp
+  kinds/release/release_test.cpp
+  kinds/workload/rollout_test.cpp
+  kinds/workload/workload_test.cpp
   recordings/cluster_api_test.cpp
   recordings/recordings_test.cpp
   recordings/upgrades_test.cpp
-  runtime/explorer_test.cpp
+  runtime/testing/explorer_test.cpp
   runtime/runtime_test.cpp
   scenarios/cluster.cpp
   scenarios/scenarios_test.cpp
@@ -110,7 +110,7 @@ if(Python3_FOUND)
 endif()
 
 # Each of these mistakes must fail to compile, and the first error must say what to do.
-add_library(mistakes OBJECT core/mistakes.cpp)
+add_library(mistakes OBJECT core/model/mistakes.cpp)
 target_link_libraries(mistakes PRIVATE recount::engine)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   set(first_error_only -fmax-errors=1)
@@ -121,7 +121,7 @@ function(add_mistake name message)
   add_test(NAME Mistake.${name}
     COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only ${first_error_only} -D${name}
             "-I$<JOIN:$<TARGET_PROPERTY:mistakes,INCLUDE_DIRECTORIES>,;-I>"
-            ${CMAKE_CURRENT_SOURCE_DIR}/core/mistakes.cpp
+            ${CMAKE_CURRENT_SOURCE_DIR}/core/model/mistakes.cpp
     COMMAND_EXPAND_LISTS)
   set_tests_properties(Mistake.${name} PROPERTIES
     PASS_REGULAR_EXPRESSION "error: static.assert[^\n]*recount: ${message}" LABELS unsanitized)

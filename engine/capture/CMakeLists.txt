@@ -1,11 +1,11 @@
 recount_library(capture
-  SOURCES api_call.cpp archive.cpp archived_journal.cpp
-          audit_reader.cpp blocks.cpp bundle.cpp chronology.cpp credentials.cpp
-          file_reader.cpp fingerprint.cpp gunzip.cpp history.cpp import.cpp input.cpp inventory.cpp
-          json.cpp json_splitter.cpp log_reader.cpp newest_time.cpp object.cpp origins.cpp
-          reading.cpp redact.cpp scribe.cpp source_reader.cpp sources.cpp spool.cpp
-          watch_reader.cpp yaml_converter.cpp yaml_splitter.cpp
-          recorder/feed.cpp recorder/kubectl.cpp recorder/recorder.cpp recorder/recording.cpp
+  SOURCES kube/api_call.cpp io/archive.cpp io/archived_journal.cpp
+          formats/audit_reader.cpp io/blocks.cpp kube/bundle.cpp order/time_order.cpp kube/credentials.cpp
+          formats/detect_format.cpp kube/fingerprint.cpp io/gunzip.cpp order/object_history.cpp import.cpp io/input.cpp adapter/inventory.cpp
+          syntax/json.cpp syntax/json_splitter.cpp formats/log_reader.cpp kube/newest_time.cpp kube/object.cpp order/cluster_identity.cpp
+          adapter/kind_adapter.cpp kube/redact.cpp observation_writer.cpp formats/source_reader.cpp io/find_files.cpp order/spool.cpp
+          formats/watch_reader.cpp syntax/yaml_converter.cpp syntax/yaml_splitter.cpp
+          recorder/watcher.cpp recorder/kubectl.cpp recorder/recorder.cpp recorder/recording.cpp
           recorder/subprocess.cpp
   PUBLIC recount::engine simdjson::simdjson ZLIB::ZLIB
   PRIVATE fmt::fmt PkgConfig::recount_libarchive PkgConfig::recount_libyaml PkgConfig::recount_xxhash)

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "engine/capture/chronology.hpp"
-#include "engine/capture/scribe.hpp"
-#include "engine/capture/source_reader.hpp"
+#include "engine/capture/order/time_order.hpp"
+#include "engine/capture/observation_writer.hpp"
+#include "engine/capture/formats/source_reader.hpp"
 
 namespace recount::capture {
 namespace {

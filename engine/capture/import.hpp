@@ -9,8 +9,8 @@
 
 #include <recount/error.hpp>
 
-#include "engine/capture/reading.hpp"
-#include "engine/capture/tally.hpp"
+#include "engine/capture/adapter/kind_adapter.hpp"
+#include "engine/capture/kube/import_stats.hpp"
 #include "journal/journal.hpp"
 
 namespace recount::capture {

@@ -1,10 +1,10 @@
 recount_library(cli
-  SOURCES answer_json.cpp audit_command.cpp bench_command.cpp citations.cpp cli.cpp
-          describe_command.cpp description.cpp diagram.cpp diff_command.cpp get_command.cpp
-          import_command.cpp json_output.cpp page_data.cpp plan_command.cpp process.cpp
-          progress_bar.cpp record_command.cpp replay_command.cpp report_command.cpp source.cpp
-          status_command.cpp status_view.cpp table.cpp text.cpp timeline_command.cpp
-          timeline_view.cpp upkeep_commands.cpp why_command.cpp
+  SOURCES render/answer_json.cpp commands/audit_command.cpp commands/bench_command.cpp render/citations.cpp cli.cpp
+          commands/describe_command.cpp render/description.cpp render/diagram.cpp commands/diff_command.cpp commands/get_command.cpp
+          commands/import_command.cpp render/json_output.cpp page/page_data.cpp commands/plan_command.cpp process.cpp
+          render/progress_bar.cpp commands/record_command.cpp commands/replay_command.cpp commands/report_command.cpp commands/source.cpp
+          commands/status_command.cpp render/status_view.cpp render/table.cpp render/text.cpp commands/timeline_command.cpp
+          render/timeline_view.cpp commands/upkeep_commands.cpp commands/why_command.cpp
   PUBLIC recount::engine
   PRIVATE recount::contest recount::kinds fmt::fmt
           $<BUILD_INTERFACE:CLI11::CLI11> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

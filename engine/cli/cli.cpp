@@ -9,8 +9,8 @@
 
 #include <recount/error.hpp>
 
-#include "engine/cli/commands.hpp"
-#include "engine/cli/text.hpp"
+#include "engine/cli/commands/commands.hpp"
+#include "engine/cli/render/text.hpp"
 #include "journal/journal.hpp"
 
 namespace recount::cli {

@@ -5,7 +5,7 @@
 #include <recount/kinds/generic.hpp>
 
 #include "engine/kinds/family.hpp"
-#include "engine/kinds/generic/reading.hpp"
+#include "engine/kinds/generic/adapter/reading.hpp"
 
 namespace recount::kinds {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <vector>
 
-#include "engine/capture/reading.hpp"
-#include "engine/incident/detail.hpp"
-#include "engine/incident/diagnosis.hpp"
-#include "engine/incident/review.hpp"
-#include "engine/incident/selection.hpp"
+#include "engine/capture/adapter/kind_adapter.hpp"
+#include "engine/incident/query/detail.hpp"
+#include "engine/incident/why/diagnosis.hpp"
+#include "engine/incident/audit/comparison.hpp"
+#include "engine/incident/query/selection.hpp"
 
 namespace recount::kinds {
 

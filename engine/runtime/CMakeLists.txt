@@ -1,4 +1,4 @@
 recount_library(runtime
-  SOURCES explorer.cpp inventor.cpp runtime.cpp test_kit.cpp walk.cpp work_queue.cpp
+  SOURCES testing/explorer.cpp testing/value_generator.cpp runtime.cpp testing/test_kit.cpp testing/walk.cpp work_queue.cpp
   PUBLIC recount::engine
   PRIVATE fmt::fmt)

@@ -11,7 +11,7 @@
 
 #include <fmt/core.h>
 
-#include "engine/core/live.hpp"
+#include "engine/core/write/engine_impl.hpp"
 #include "engine/runtime/work_queue.hpp"
 
 namespace recount {

@@ -5,7 +5,7 @@
 
 #include <gmock/gmock.h>
 
-#include "engine/core/replay_check.hpp"
+#include "engine/core/replay/replay_verifier.hpp"
 #include "engine/kinds/built_in.hpp"
 #include "tests/support/corpus.hpp"
 #include "tests/support/scratch.hpp"

@@ -6,8 +6,8 @@
 
 #include <gmock/gmock.h>
 
-#include "engine/cli/progress_bar.hpp"
-#include "engine/cli/text.hpp"
+#include "engine/cli/render/progress_bar.hpp"
+#include "engine/cli/render/text.hpp"
 #include "tests/support/host.hpp"
 #include "tests/support/storage.hpp"
 #include "tests/support/tool.hpp"

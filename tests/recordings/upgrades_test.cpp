@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "engine/kinds/release/inference.hpp"
+#include "engine/kinds/release/machine/inference.hpp"
 #include "tests/support/corpus.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/tool.hpp"

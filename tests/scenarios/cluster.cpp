@@ -4,7 +4,7 @@
 #include <ranges>
 #include <stdexcept>
 
-#include "engine/capture/object.hpp"
+#include "engine/capture/kube/object.hpp"
 
 namespace recount::test {
 

@@ -7,7 +7,7 @@
 
 #include <recount/upkeep.hpp>
 
-#include "journal/file.hpp"
+#include "journal/base/file.hpp"
 #include "tests/simulation/disk.hpp"
 #include "tests/simulation/host.hpp"
 #include "tests/support/scratch.hpp"

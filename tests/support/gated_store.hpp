@@ -5,7 +5,7 @@
 
 #include <recount/error.hpp>
 
-#include "journal/store.hpp"
+#include "journal/base/store.hpp"
 #include "tests/support/program.hpp"
 
 namespace recount::test {

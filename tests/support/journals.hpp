@@ -5,8 +5,8 @@
 
 #include <recount/engine.hpp>
 
-#include "engine/core/replay.hpp"
-#include "engine/core/snapshot.hpp"
+#include "engine/core/replay/replay.hpp"
+#include "engine/core/storage/snapshot.hpp"
 #include "journal/journal.hpp"
 #include "tests/support/ledger.hpp"
 #include "tests/support/storage.hpp"

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "journal/scratch_folder.hpp"
+#include "journal/base/temp_directory.hpp"
 
 namespace recount::test {
 

@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include <recount/cli.hpp>
-#include "engine/capture/input.hpp"
+#include "engine/capture/io/input.hpp"
 
 namespace recount::test {
 

@@ -9,7 +9,7 @@
 
 #include <recount/error.hpp>
 
-#include "engine/capture/object.hpp"
+#include "engine/capture/kube/object.hpp"
 
 namespace recount::capture {
 namespace {

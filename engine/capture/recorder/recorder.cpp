@@ -10,7 +10,7 @@
 
 #include <recount/error.hpp>
 
-#include "engine/capture/recorder/feed.hpp"
+#include "engine/capture/recorder/watcher.hpp"
 #include "engine/capture/recorder/recording.hpp"
 
 namespace recount::capture {

@@ -7,7 +7,7 @@
 
 #include <recount/retention.hpp>
 
-#include "engine/capture/reading.hpp"
+#include "engine/capture/adapter/kind_adapter.hpp"
 #include "engine/capture/recorder/kubectl.hpp"
 #include "journal/journal.hpp"
 

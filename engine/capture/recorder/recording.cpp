@@ -9,9 +9,9 @@
 #include <recount/detail/codec.hpp>
 #include <recount/error.hpp>
 
-#include "engine/capture/object.hpp"
-#include "engine/core/base.hpp"
-#include "journal/scratch_file.hpp"
+#include "engine/capture/kube/object.hpp"
+#include "engine/core/storage/retention.hpp"
+#include "journal/base/temp_file.hpp"
 
 namespace recount::capture {
 namespace {

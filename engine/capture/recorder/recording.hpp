@@ -8,8 +8,8 @@
 #include <recount/retention.hpp>
 
 #include "engine/capture/recorder/kubectl.hpp"
-#include "engine/capture/scribe.hpp"
-#include "engine/core/timekeeper.hpp"
+#include "engine/capture/observation_writer.hpp"
+#include "engine/core/write/clock.hpp"
 
 namespace recount::capture {
 

@@ -1,6 +1,6 @@
 recount_library(control_plane
-  MACHINES cluster_machine.cpp control_plane.cpp
-  SOURCES counts.cpp matching.cpp next_step.cpp
+  MACHINES machine/cluster_machine.cpp machine/control_plane.cpp
+  SOURCES machine/counts.cpp machine/matching.cpp machine/next_step.cpp
   PUBLIC recount::engine
   PRIVATE fmt::fmt)
-recount_tool_sources(control_plane audit.cpp diagnosis.cpp detail.cpp family.cpp recipes.cpp)
+recount_tool_sources(control_plane adapter/audit.cpp adapter/diagnosis.cpp adapter/detail.cpp adapter/family.cpp adapter/recipes.cpp)

@@ -1,6 +1,6 @@
 recount_library(generic
-  MACHINES generic.cpp
-  SOURCES verdict.cpp
+  MACHINES machine/generic.cpp
+  SOURCES machine/verdict.cpp
   PUBLIC recount::engine
   PRIVATE fmt::fmt)
-recount_tool_sources(generic reading.cpp)
+recount_tool_sources(generic adapter/reading.cpp)

@@ -1,6 +1,6 @@
 recount_library(workload
-  MACHINES deployment.cpp pod.cpp replica_set.cpp stateful_set.cpp
-  SOURCES labels.cpp readiness.cpp rollout.cpp selector.cpp time_bag.cpp
+  MACHINES machine/deployment.cpp machine/pod.cpp machine/replica_set.cpp machine/stateful_set.cpp
+  SOURCES machine/labels.cpp machine/readiness.cpp machine/rollout.cpp machine/selector.cpp machine/time_bag.cpp
   PUBLIC recount::engine
   PRIVATE fmt::fmt)
-recount_tool_sources(workload audit.cpp diagnosis.cpp family.cpp)
+recount_tool_sources(workload adapter/audit.cpp adapter/diagnosis.cpp adapter/family.cpp)

@@ -1,0 +1,131 @@
+#include "engine/capture/adapter/inventory.hpp"
+
+#include <algorithm>
+
+#include "engine/capture/kube/object.hpp"
+
+namespace recount::capture {
+
+void Inventory::add(const Observation& seen, Json body) {
+  const Name& name = seen.name;
+  if (seen.form == Form::told) told_.insert(name);
+  if (seen.form == Form::listed && body) add_whole(name, body["namespace"].scalar());
+  // A log that shows a refusal would also have shown the object.
+  if (!seen.child.kind.empty()) add_kind(seen.child, Source::audit);
+  if (seen.form != Form::object) return;
+  add_kind(name, seen.source);
+  if (!seen.plural.empty()) kinds_by_plural_[{name.group, seen.plural}] = name.kind;
+  if (const Json owner = controller_of(body))
+    add_owner(name, group_of(owner["apiVersion"].text()), owner["kind"].scalar());
+}
+
+void Inventory::add_kind(const Name& name, Source source) {
+  if (source != Source::dump) followed_.emplace(name.group, name.kind);
+  if (source != Source::audit) listed_.emplace(name.group, name.kind);
+  const auto [entry, is_new] = spaces_.try_emplace({name.group, name.kind});
+  entry->second.insert(name.space);
+  if (is_new) kinds_by_plural_.try_emplace({name.group, plural_of(name.kind)}, name.kind);
+}
+
+void Inventory::add_whole(const Name& kind, const std::string& space) {
+  followed_.emplace(kind.group, kind.kind);
+  listed_.emplace(kind.group, kind.kind);
+  whole_.insert({kind.group, kind.kind, space});
+}
+
+void Inventory::add_owner(const Name& child, const std::string& group, const std::string& kind) {
+  owners_[{child.group, child.kind}].emplace(group, kind);
+}
+
+void Inventory::add_reference(const Name& parent, const Name& child) {
+  referrers_[child].insert(parent);
+  add_owner(child, parent.group, parent.kind);
+}
+
+void Inventory::add_category(const Name& name, const std::string& category, Ground ground) {
+  categories_.insert({name.group, name.kind, category, ground});
+}
+
+void Inventory::add_dependant(const Name& parent, const Name& child, bool shows_creation) {
+  dependants_[parent][child] |= shows_creation;
+  add_owner(child, parent.group, parent.kind);
+}
+
+void Inventory::add_alias(const Name& name, const Name& alias) {
+  by_alias_[alias].insert(name);
+  add_owner(name, alias.group, alias.kind);
+}
+
+void Inventory::add_fact(Fact fact, const std::string& version) {
+  auto& kept = facts_[{std::move(fact.subject), std::move(fact.key)}];
+  kept = std::max(kept, std::tuple(version.size(), version, std::move(fact.value)));
+}
+
+std::set<Name> Inventory::called(const Name& name) const {
+  const auto found = by_alias_.find(name);
+  return found != by_alias_.end() ? found->second : std::set{name};
+}
+
+std::optional<std::string> Inventory::fact(const Name& subject, const std::string& key) const {
+  const auto found = facts_.find({subject, key});
+  return found != facts_.end() ? std::optional(std::get<2>(found->second)) : std::nullopt;
+}
+
+bool Inventory::has_category(const Name& name, const std::string& category, Ground ground) const {
+  return categories_.contains({name.group, name.kind, category, ground});
+}
+
+std::set<Name> Inventory::referrers(const Name& child) const {
+  const auto found = referrers_.find(child);
+  return found != referrers_.end() ? found->second : std::set<Name>();
+}
+
+std::map<Name, bool> Inventory::dependants(const Name& parent) const {
+  const auto found = dependants_.find(parent);
+  return found != dependants_.end() ? found->second : std::map<Name, bool>();
+}
+
+std::string Inventory::uid_of(const Name& name) const {
+  const auto found = uids_.find(name);
+  return found != uids_.end() ? found->second : "";
+}
+
+bool Inventory::follows(const std::string& group, const std::string& kind) const {
+  return followed_.contains({group, kind});
+}
+
+bool Inventory::lists(const std::string& group, const std::string& kind) const {
+  return listed_.contains({group, kind});
+}
+
+bool Inventory::holds(const std::string& group, const std::string& kind,
+                      const std::string& space) const {
+  const auto found = spaces_.find({group, kind});
+  return found != spaces_.end() && found->second.contains(space);
+}
+
+bool Inventory::is_whole(const std::string& group, const std::string& kind,
+                         const std::string& space) const {
+  return whole_.contains({group, kind}) || whole_.contains({group, kind, space});
+}
+
+std::string Inventory::kind_of(const std::string& group, const std::string& plural) const {
+  const auto found = kinds_by_plural_.find({group, plural});
+  return found != kinds_by_plural_.end() ? found->second : "";
+}
+
+int Inventory::depth_of(const std::string& group, const std::string& kind) const {
+  constexpr int deepest = 16;  // kinds can own each other
+  int depth = -1;
+  for (std::set<GroupKind> level{{group, kind}}; !level.empty() && depth < deepest; ++depth) {
+    std::set<GroupKind> above;
+    for (const GroupKind& child : level) {
+      const auto found = owners_.find(child);
+      if (found != owners_.end()) above.insert(found->second.begin(), found->second.end());
+    }
+    level = std::move(above);
+  }
+  return depth;
+}
+
+}  // namespace recount::capture

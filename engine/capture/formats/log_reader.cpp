@@ -1,0 +1,206 @@
+#include "engine/capture/formats/log_reader.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <ranges>
+
+#include <fmt/core.h>
+
+#include <recount/detail/codec.hpp>
+#include <recount/error.hpp>
+
+#include "engine/capture/kube/credentials.hpp"
+#include "engine/capture/syntax/splitter.hpp"
+
+namespace recount::capture {
+namespace {
+
+namespace chrono = std::chrono;
+using Yearless = LogReader::Yearless;
+
+constexpr auto npos = std::string_view::npos;
+constexpr std::size_t longest_message = 1U << 20U;
+
+struct Line {
+  std::optional<Time> collected;  // by whatever gathered the log
+  std::optional<Yearless> when;   // nothing if it continues the message before
+  std::string_view text;
+};
+
+// Without the colours of a terminal, or the no-break spaces of a web page.
+std::string plain(std::string_view line) {
+  constexpr std::string_view no_break_space = "\xC2\xA0";
+  std::string text;
+  while (!line.empty()) {
+    if (line.starts_with("\x1B[") && line.find('m') != npos) {
+      line.remove_prefix(line.find('m') + 1);
+    } else {
+      const bool is_space = line.starts_with(no_break_space);
+      text += is_space ? ' ' : line.front();
+      line.remove_prefix(is_space ? no_break_space.size() : 1);
+    }
+  }
+  return text;
+}
+
+// Takes off what kubectl, must-gather or a container runtime put in front.
+std::optional<Time> strip_prefix(std::string_view& line) {
+  if (line.starts_with("[pod/") && line.find("] ") != npos) line.remove_prefix(line.find("] ") + 2);
+  const std::string_view word = line.substr(0, line.find(' '));
+  const std::optional<Time> time = word.find('T') != npos ? parse_time(word) : std::nullopt;
+  if (time) line.remove_prefix(std::min(line.size(), word.size() + 1));
+  for (const std::string_view stream : {"stderr F ", "stdout F "}) {
+    if (time && line.starts_with(stream)) line.remove_prefix(stream.size());
+  }
+  return time;
+}
+
+// "I0213 18:20:37.889978       1 cvo.go:394] text"
+Line parse_line(std::string_view line) {
+  constexpr std::string_view shape = "L0000 00:00:00.000000 ";
+  line = line.substr(0, line.find_last_not_of("\r\n") + 1);
+  const std::optional<Time> collected = strip_prefix(line);
+  const auto fits = [](char letter, char wanted) {
+    if (wanted == 'L') return std::string_view("IWEF").find(letter) != npos;
+    return wanted == '0' ? letter >= '0' && letter <= '9' : letter == wanted;
+  };
+  const std::size_t end = line.find(']');
+  if (end == npos || !std::ranges::equal(line.substr(0, shape.size()), shape, fits))
+    return {.collected = collected, .text = line};
+
+  const auto number = [&](std::size_t first, std::size_t digits) {
+    unsigned value = 0;
+    std::from_chars(&line[first], &line[first + digits], value);
+    return value;
+  };
+  const Yearless when{.day = chrono::month(number(1, 2)) / chrono::day(number(3, 2)),
+                      .time_of_day = chrono::hours(number(6, 2)) + chrono::minutes(number(9, 2)) +
+                                     chrono::seconds(number(12, 2)) +
+                                     chrono::microseconds(number(15, 6))};
+  if (!when.day.ok()) return {.collected = collected, .text = line};
+  return {
+      .collected = collected, .when = when, .text = line.substr(std::min(line.size(), end + 2))};
+}
+
+// Threads can log a little out of order, at midnight too.
+chrono::years years_between(const Yearless& before, const Yearless& after) {
+  const int months = static_cast<int>(unsigned{after.day.month()}) -
+                     static_cast<int>(unsigned{before.day.month()});
+  constexpr int january_to_december = 11;
+  if (months == january_to_december) return chrono::years(-1);
+  return chrono::years(months < -1 ? 1 : 0);
+}
+
+Time time_in(chrono::year first, const Yearless& when) {
+  return chrono::sys_days((first + when.after_first) / when.day) + when.time_of_day;
+}
+
+std::optional<chrono::year> year_near(const Yearless& last, std::optional<Time> near) {
+  constexpr chrono::days close_by(60);
+  if (!near) return std::nullopt;
+  const chrono::year around =
+      chrono::year_month_day(chrono::floor<chrono::days>(*near)).year() - last.after_first;
+  for (const int offset : {-1, 0, 1}) {
+    const chrono::year year = around + chrono::years(offset);
+    if (chrono::abs(time_in(year, last) - *near) < close_by) return year;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool looks_like_log(Input& input) {
+  constexpr std::size_t head_size = 64U << 10U;
+  constexpr std::size_t longest_header = 512;
+  input.ensure(head_size);
+  std::size_t messages = 0;
+  std::size_t objects = 0;
+  bool ends_in_object = false;
+  for (const auto piece : input.window().substr(0, head_size) | std::views::split('\n')) {
+    const std::string_view line(piece.begin(), piece.end());
+    if (line.starts_with('{') || line.starts_with("kind:") || line.starts_with("apiVersion:") ||
+        line.starts_with("- apiVersion:") || line.starts_with("[{")) {
+      ++objects;
+      ends_in_object = true;
+    } else if (parse_line(plain(line.substr(0, longest_header))).when) {
+      ++messages;
+      ends_in_object = false;
+    }
+  }
+  return messages > objects && !ends_in_object;
+}
+
+bool LogReader::read(Input& input, const std::string& file) {
+  logs_.push_back({.file = file});
+  std::uint64_t messages = 0;
+  std::uint64_t wanted = 0;
+  Observation place{.form = Form::told, .source = Source::log, .file = file};
+  std::optional<Yearless> when;
+  std::string text;
+  const auto end_message = [&] {
+    if (!when) return;
+    ++messages;
+    if (offer(place, text, *when)) ++wanted;
+  };
+  for (; input.ensure(1); input.skip_line()) {
+    const std::string raw = plain(input.peek_line(longest_message));
+    if (const std::size_t end = raw.find('\r'); end != npos && parse_line(raw.substr(end + 1)).when)
+      throw UsageError(file + ": its lines end in CR alone; save it with LF or CRLF");
+    Line line = parse_line(raw);
+    if (!line.when) {
+      if (text.size() < longest_message) text.append("\n").append(line.text);
+      continue;
+    }
+    end_message();
+    if (when) line.when->after_first = when->after_first + years_between(*when, *line.when);
+    when = line.when;
+    text = line.text;
+    place.line = input.line();
+    place.stamp = line.collected ? Stamp{*line.collected, Timing::measured} : Stamp();
+  }
+  end_message();
+  if (wanted > 0 && messages > wanted)
+    tally_->skipped["a log line that tells of no pass or manifest"] += messages - wanted;
+  return wanted > 0;
+}
+
+bool LogReader::offer(Observation place, const std::string& text, const Yearless& when) {
+  place.json = "{\"text\":";
+  quote(place.json, without_credentials(text.substr(0, text.find_last_not_of(" \t\n") + 1)));
+  place.json += '}';
+  const Json body = parser_.parse(place.json);
+  for (const Reading* listener : readings_->listeners()) {
+    if (listener->told(Source::log, body).empty()) continue;
+    place.name = listener->the_one();
+    if (place.stamp.known()) {
+      spool_->add(std::move(place));
+    } else {
+      logs_.back().messages.push_back({waiting_.append(encode(place)), when});
+    }
+    return true;
+  }
+  return false;
+}
+
+void LogReader::date(std::optional<chrono::year> year, std::optional<Time> near) {
+  for (const auto& [file, messages] : std::exchange(logs_, {})) {
+    if (messages.empty()) continue;
+    const auto first = year ? year : year_near(messages.back().when, near);
+    if (!first) {
+      throw UsageError(file +
+                       ": its lines have no year, and nothing else dates them; give that of its "
+                       "first line with --year");
+    }
+    for (const auto& [extent, when] : messages) {
+      auto observation = decode<Observation>(waiting_.read(extent));
+      if (const chrono::year its = *first + when.after_first; !(its / when.day).ok()) {
+        throw UsageError(fmt::format("{}: {} has no 29 February; give the log's year with --year",
+                                     observation.where(), int{its}));
+      }
+      observation.stamp = {time_in(*first, when), Timing::measured};
+      spool_->add(std::move(observation));
+    }
+  }
+}
+
+}  // namespace recount::capture

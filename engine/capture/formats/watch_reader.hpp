@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "engine/capture/order/spool.hpp"
+
+namespace recount::capture {
+
+// Follows the events of one watch stream, and notices where it lost its place and listed again.
+class WatchReader {
+ public:
+  WatchReader(Spool& spool, Tally& tally) : spool_(&spool), tally_(&tally) {}
+
+  [[nodiscard]] static bool is_event(Json record);
+
+  // An ADDED, MODIFIED or DELETED event, whose object `seen` identifies.
+  void change(std::string_view type, Observation seen, Json object);
+  // `place` has the file and line.
+  void bookmark(Observation place, Json object);
+  void error(const Observation& place, Json status);
+
+ private:
+  struct Watched {
+    std::string uid;
+    std::string version;
+    LineNumber line = 0;  // where it was last seen
+  };
+  struct Gap {
+    LineNumber line = 0;  // what has not been seen from here on is in doubt
+    std::string version;
+    bool listing = false;
+  };
+
+  void open_gap(const Observation& place, LineNumber line);
+  void end_list(const Observation& place);
+  void add(Form form, const Observation& place, const Name& name, const std::string& uid = {});
+
+  Spool* spool_;
+  Tally* tally_;
+  Name kind_;
+  std::map<Name, Watched> watched_;
+  std::string newest_version_;
+  LineNumber last_change_ = 0;  // the last line that cannot be part of a list
+  std::optional<Gap> gap_;
+};
+
+}  // namespace recount::capture

@@ -1,0 +1,53 @@
+#include "engine/capture/io/archive.hpp"
+
+#include <archive.h>
+#include <archive_entry.h>
+
+namespace recount::capture {
+
+bool looks_like_archive(Input& input) {
+  constexpr std::size_t tar_magic = 257;
+  const bool is_tar =
+      input.ensure(2 * tar_magic) && input.window().substr(tar_magic).starts_with("ustar");
+  return is_tar || input.window().starts_with("PK\x03\x04");
+}
+
+Archive::Archive(Input& input)
+    : input_(&input),
+      blocks_([&input](std::string& /*fault*/) { return input.take_block(); }),
+      reader_(archive_read_new(), archive_read_free) {
+  archive_read_support_format_tar(reader_.get());
+  archive_read_support_format_zip_streamable(reader_.get());
+  if (!open_reader(reader_.get(), blocks_)) fault_ = error_of(reader_.get());
+}
+
+std::optional<Archive::Member> Archive::next() {
+  constexpr std::time_t latest = 7'000'000'000;
+  while (fault_.empty()) {
+    archive_entry* entry = nullptr;
+    const int result = archive_read_next_header(reader_.get(), &entry);
+    if (result == ARCHIVE_EOF) break;
+    if (result != ARCHIVE_OK && result != ARCHIVE_WARN) {
+      fault_ = error_of(reader_.get());
+    } else if (archive_entry_filetype(entry) == AE_IFREG) {
+      const char* given = archive_entry_pathname(entry);
+      std::string_view path = given != nullptr ? given : "(unreadable name)";
+      if (path.starts_with("./")) path.remove_prefix(2);
+      Member member{.path = std::string(path)};
+      if (const std::time_t seconds = archive_entry_mtime(entry); seconds > 0 && seconds < latest)
+        member.modified = Time(std::chrono::seconds(seconds));
+      return member;
+    }
+  }
+  // The checksum of a compressed archive comes after its last file.
+  input_->skip_rest();
+  if (!input_->fault().empty()) fault_ = input_->fault();
+  return std::nullopt;
+}
+
+std::unique_ptr<Input> Archive::open() {
+  return std::make_unique<Input>(
+      *input_, [this](std::string& fault) { return next_block(reader_.get(), fault); });
+}
+
+}  // namespace recount::capture

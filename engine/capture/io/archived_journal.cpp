@@ -1,0 +1,39 @@
+#include "engine/capture/io/archived_journal.hpp"
+
+#include <filesystem>
+#include <fstream>
+
+#include "engine/capture/io/archive.hpp"
+#include "journal/base/temp_directory.hpp"
+
+namespace recount::capture {
+
+namespace fs = std::filesystem;
+
+std::unique_ptr<journal::Journal> open_archived_journal(const std::string& archive,
+                                                        const std::string& folder) {
+  const journal::ScratchFolder copy;
+  fs::create_directory(copy.path() / "rocksdb");
+  Input input(archive, [](std::uint64_t /*bytes*/) {});
+  Archive members(input);
+  std::uint64_t room = std::max<std::uint64_t>(Input::always_unpacked,
+                                               fs::file_size(archive) * Input::greatest_ratio);
+  while (const std::optional<Archive::Member> member = members.next()) {
+    if (!member->path.starts_with(folder)) continue;
+    // A journal's files are in these two folders, so no path can lead anywhere else.
+    const fs::path within = member->path.substr(folder.size());
+    if (within.has_parent_path() && within.parent_path() != "rocksdb") continue;
+    std::ofstream file(copy.path() / within, std::ios::binary);
+    for (std::string_view block; !(block = members.read()).empty(); room -= block.size()) {
+      if (block.size() > room) throw UsageError(archive + ": it unpacks to more than the limit");
+      file << block;
+    }
+    if (!file.flush()) throw IoError(archive + ": " + member->path + " cannot be unpacked");
+  }
+  if (!members.fault().empty() || input.is_past_limit())
+    throw IoError(archive + ": the archive cannot be read to its end: " + members.fault());
+  // A reader keeps its files open, since a writer may delete them at any time.
+  return journal::Journal::open(copy.path(), journal::Access::read);
+}
+
+}  // namespace recount::capture

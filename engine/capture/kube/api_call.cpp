@@ -1,0 +1,93 @@
+#include "engine/capture/kube/api_call.hpp"
+
+#include <algorithm>
+
+namespace recount::capture {
+namespace {
+
+bool is_log_entry(Json record) {
+  return record["protoPayload"]["methodName"] &&
+         record["protoPayload"]["serviceName"].text() == "k8s.io";
+}
+
+std::string_view take_segment(std::string_view& path) {
+  const std::string_view segment = path.substr(0, path.find('/'));
+  path.remove_prefix(std::min(path.size(), segment.size() + 1));
+  return segment;
+}
+
+// "apps/v1/namespaces/demo/deployments/web/scale", with "core" for no group.
+void read_resource_name(std::string_view path, ApiCall& call) {
+  call.group = take_segment(path);
+  if (call.group == "core") call.group = "";
+  take_segment(path);
+  call.plural = take_segment(path);
+  call.name = take_segment(path);
+  if (call.plural == "namespaces" && !path.empty() && path != "status" && path != "finalize") {
+    call.space = call.name;
+    call.plural = take_segment(path);
+    call.name = take_segment(path);
+  }
+  call.subresource = take_segment(path);
+}
+
+// Only those that are told apart later.
+std::int64_t http_code(std::int64_t grpc_code, std::string_view verb) {
+  constexpr std::int64_t not_found = 5;
+  constexpr std::int64_t already_exists = 6;
+  constexpr std::int64_t aborted = 10;
+  switch (grpc_code) {
+    case 0: return verb == "create" ? 201 : 200;
+    case not_found: return 404;
+    case already_exists:
+    case aborted: return 409;
+    default: return 500;
+  }
+}
+
+ApiCall call_in_log_entry(Json entry) {
+  const Json payload = entry["protoPayload"];
+  const std::string_view method = payload["methodName"].text();
+  ApiCall call{.id = entry["insertId"],
+               .is_complete = !entry["operation"] || entry["operation"]["last"].is_true(),
+               .completed = entry["timestamp"],
+               .user = payload["authenticationInfo"]["principalEmail"].text(),
+               .verb = method.substr(method.rfind('.') + 1),
+               .status = payload["status"],
+               .request = payload["request"],
+               .response = payload["response"]};
+  call.code = http_code(payload["status"]["code"].integer().value_or(0), call.verb);
+  // It has no URI, and so only this tells of a dry run.
+  if (entry["labels"]["command.gke.io/dryRun"]) call.uri = "?dryRun=All";
+  read_resource_name(payload["resourceName"].text(), call);
+  return call;
+}
+
+}  // namespace
+
+bool is_audit_record(Json record) {
+  return (record["auditID"] && record["stage"] && record["verb"]) || is_log_entry(record);
+}
+
+ApiCall call_in(Json record) {
+  if (!record["auditID"]) return call_in_log_entry(record);
+  const Json target = record["objectRef"];
+  return {.id = record["auditID"],
+          .is_complete = record["stage"].text() == "ResponseComplete",
+          .received = record["requestReceivedTimestamp"],
+          .completed = record["stageTimestamp"],
+          .user = record["user"]["username"].text(),
+          .verb = record["verb"].text(),
+          .uri = record["requestURI"].text(),
+          .group = target["apiGroup"].text(),
+          .plural = target["resource"].text(),
+          .space = target["namespace"].scalar(),
+          .name = target["name"].scalar(),
+          .subresource = target["subresource"].text(),
+          .code = record["responseStatus"]["code"].integer(),
+          .status = record["responseStatus"],
+          .request = record["requestObject"],
+          .response = record["responseObject"]};
+}
+
+}  // namespace recount::capture

@@ -1,0 +1,110 @@
+#include "engine/capture/kube/bundle.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "engine/capture/kube/object.hpp"
+
+namespace recount::capture {
+namespace {
+
+constexpr auto npos = std::string::npos;
+constexpr std::string_view insights_version = "/config/version.json";
+
+struct Known {
+  std::string_view kind;
+  std::string_view api_version;
+};
+// Those that bundles save without their kind.
+constexpr auto known = std::to_array<Known>({
+    {"ClusterOperator", "config.openshift.io/v1"},
+    {"CronJob", "batch/v1"},
+    {"DaemonSet", "apps/v1"},
+    {"Deployment", "apps/v1"},
+    {"Event", "v1"},
+    {"Job", "batch/v1"},
+    {"MachineConfig", "machineconfiguration.openshift.io/v1"},
+    {"MachineConfigPool", "machineconfiguration.openshift.io/v1"},
+    {"Namespace", "v1"},
+    {"Node", "v1"},
+    {"PersistentVolume", "v1"},
+    {"PersistentVolumeClaim", "v1"},
+    {"Pod", "v1"},
+    {"ReplicaSet", "apps/v1"},
+    {"Service", "v1"},
+    {"StatefulSet", "apps/v1"},
+});
+
+bool has(const std::string& path, std::string_view part) { return path.find(part) != npos; }
+
+// As in "/namespaces/demo/core/pods.yaml".
+std::size_t find_namespace_folder(const std::string& path) {
+  constexpr std::string_view folder = "/namespaces/";
+  const std::size_t start = path.find(folder);
+  const std::size_t end = start == npos ? npos : path.find('/', start + folder.size());
+  if (end == npos) return npos;
+  const std::string_view rest = std::string_view(path).substr(end);
+  return rest.starts_with("/core/") || rest.starts_with("/apps/") || rest.starts_with("/pods/")
+             ? start
+             : npos;
+}
+
+}  // namespace
+
+Type type_by_path(const std::string& file) {
+  const std::string path = '/' + file;
+  if (path.ends_with(insights_version)) return {"ClusterVersion", "config.openshift.io/v1"};
+  for (const std::string_view parent : {"/cluster-resources/", "/config/"}) {
+    const std::size_t found = path.rfind(parent);
+    if (found == npos) continue;
+    const std::size_t start = found + parent.size();
+    std::string word = path.substr(start, path.find_first_of("/.", start) - start);
+    if (word == "pvcs") word = "persistentvolumeclaims";
+    if (word == "pvs") word = "persistentvolumes";
+    for (const auto [kind, api_version] : known) {
+      if (word == plural_of(kind) || word == lower_case(kind))
+        return {std::string(kind), std::string(api_version)};
+    }
+  }
+  return {};
+}
+
+std::optional<std::string> root_of_bundle(const std::string& file) {
+  const std::string path = '/' + file;
+  std::size_t end = find_namespace_folder(path);
+  for (const std::string_view sign : std::initializer_list<std::string_view>{
+           "/cluster-scoped-resources/", "/cluster-resources/", insights_version,
+           "/config/clusteroperator/", "/yamls/cluster/", "/yamls/namespaced/"}) {
+    end = std::min(end, path.find(sign));
+  }
+  return end == npos ? std::nullopt : std::optional(file.substr(0, end));
+}
+
+bool is_log_of_some_pod(const std::string& file) {
+  const std::string path = '/' + file;
+  const std::size_t pods = std::min(path.find("/pods/"), path.find("/config/pod/"));
+  return pods != npos && path.find("/logs/", pods) != npos && has(path, ".log") &&
+         !has(path, "cluster-version-operator");
+}
+
+std::optional<Gathering> gathering_in(const std::string& file, std::string_view text,
+                                      std::optional<Time> modified) {
+  const std::string path = '/' + file;
+  if (modified && path.ends_with(insights_version))
+    return Gathering{file.substr(0, path.size() - insights_version.size()), *modified};
+
+  // "2026-01-31 10:00:05.123456789 +0100 CET m=+0.2"
+  constexpr std::string_view timestamp = "/timestamp";
+  constexpr std::size_t up_to_seconds = 19;
+  constexpr std::size_t offset_size = 6;
+  if (!path.ends_with(timestamp)) return std::nullopt;
+  const std::size_t blank = text.find(' ', up_to_seconds);
+  if (blank == npos || text.size() < blank + offset_size) return std::nullopt;
+  const std::optional<Time> time =
+      parse_time(std::string(text.substr(0, up_to_seconds)).append(text.substr(blank + 1, 3)) +
+                 ':' + std::string(text.substr(blank + 4, 2)));
+  if (!time) return std::nullopt;
+  return Gathering{file.substr(0, path.size() - timestamp.size()), *time};
+}
+
+}  // namespace recount::capture

@@ -1,0 +1,68 @@
+#include "engine/capture/kube/fingerprint.hpp"
+
+#include <xxhash.h>
+
+namespace recount::capture {
+namespace {
+
+std::uint64_t mix(std::string_view text, std::uint64_t seed) {
+  return XXH3_64bits_withSeed(text.data(), text.size(), seed);
+}
+
+std::uint64_t hash_members(Json object, std::initializer_list<std::string_view> ignored = {});
+
+// Null, [] and {} hash to 0 and count as absent, as they do to the API server.
+// NOLINTNEXTLINE(misc-no-recursion): the parser caps the depth
+std::uint64_t hash_value(Json value) {
+  if (value.is_object()) return hash_members(value);
+  if (value.is_text()) return mix(value.text(), 0);
+  if (const auto integer = value.integer()) return mix(std::to_string(*integer), 0);
+  if (value && !value.is_array()) return mix(value.scalar(), 0);
+  std::uint64_t hash = 0;
+  for (const Json item : value.items()) hash = mix("item", mix("after", hash) + hash_value(item));
+  return hash;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): likewise
+std::uint64_t hash_members(Json object, std::initializer_list<std::string_view> ignored) {
+  std::uint64_t sum = 0;
+  for (const auto& [key, member] : object.members()) {
+    if (std::ranges::find(ignored, key) != ignored.end()) continue;
+    if (const std::uint64_t hash = hash_value(member); hash != 0) sum += mix(key, hash);
+  }
+  return sum;
+}
+
+}  // namespace
+
+std::uint64_t content_hash(Json object) {
+  return hash_members(object, {"kind", "apiVersion", "metadata"}) +
+         mix("metadata", hash_members(object["metadata"], {"managedFields", "selfLink"}));
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): likewise
+std::uint64_t settings_hash(Json value) {
+  if (!value.is_object() && !value.is_array()) {
+    const std::string scalar = value.scalar();
+    const bool is_zero =
+        scalar.empty() || (!value.is_text() && (scalar == "false" || scalar == "0"));
+    return is_zero ? 0 : hash_value(value);
+  }
+  std::uint64_t hash = 0;
+  for (const Json item : value.items())
+    hash = mix("item", mix("after", hash) + settings_hash(item));
+  for (const auto& [key, member] : value.members()) {
+    if (const std::uint64_t part = settings_hash(member); part != 0) hash += mix(key, part);
+  }
+  return hash;
+}
+
+TemplateHash template_hash(Json object) {
+  const Json pod = object["spec"]["template"];
+  if (!pod) return {};
+  return static_cast<TemplateHash>(static_cast<std::uint32_t>(
+      hash_members(pod, {"metadata"}) + mix("metadata", hash_members(pod["metadata"], {"labels"})) +
+      mix("labels", hash_members(pod["metadata"]["labels"], {"pod-template-hash"}))));
+}
+
+}  // namespace recount::capture

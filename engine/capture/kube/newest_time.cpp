@@ -1,0 +1,69 @@
+#include "engine/capture/kube/newest_time.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "engine/capture/kube/object.hpp"
+
+namespace recount::capture {
+namespace {
+
+constexpr auto past_keys = std::to_array<std::string_view>(
+    {"completionTime", "finishedAt", "lastHeartbeatTime", "lastProbeTime", "lastScheduleTime",
+     "lastSuccessfulTime", "lastTimestamp", "lastTransitionTime", "lastUpdateTime", "lastUpdated",
+     "startTime", "startedAt", "startedTime", "updateTime"});
+
+// NOLINTNEXTLINE(misc-no-recursion): the parser caps the depth
+std::optional<Time> newest_in_status(Json value) {
+  std::optional<Time> newest;
+  for (const Json item : value.items()) newest = std::max(newest, newest_in_status(item));
+  for (const auto& [key, member] : value.members()) {
+    if (!member.is_text()) {
+      newest = std::max(newest, newest_in_status(member));
+    } else if (std::ranges::find(past_keys, key) != past_keys.end()) {
+      newest = std::max(newest, member.time());
+    }
+  }
+  return newest;
+}
+
+}  // namespace
+
+// A deletionTimestamp lies ahead by the grace period, so the two together date the request.
+std::optional<Time> deletion_requested(Json metadata) {
+  constexpr std::int64_t longest_grace = 1'000'000'000;
+  const std::optional<Time> deadline = metadata["deletionTimestamp"].time();
+  const std::int64_t grace = metadata["deletionGracePeriodSeconds"].integer().value_or(-1);
+  if (!deadline || grace < 0 || grace > longest_grace) return std::nullopt;
+  return *deadline - std::chrono::seconds(grace);
+}
+
+std::optional<Time> start_of_event(Json event) {
+  return first_of({event["firstTimestamp"], event["deprecatedFirstTimestamp"], event["eventTime"]})
+      .time();
+}
+
+std::optional<Time> time_of_event(Json event) {
+  for (const Json time : {event["lastTimestamp"], event["series"]["lastObservedTime"],
+                          event["deprecatedLastTimestamp"], event["eventTime"]}) {
+    if (time.time()) return time.time();
+  }
+  return std::nullopt;
+}
+
+std::optional<Time> newest_time(Json object) {
+  const Json metadata = object["metadata"];
+  std::optional<Time> newest =
+      std::max({metadata["creationTimestamp"].time(), deletion_requested(metadata),
+                object["spec"]["renewTime"].time(), newest_in_status(object["status"]),
+                time_of_event(object)});
+  for (const Json entry : metadata["managedFields"].items()) {
+    newest = std::max(newest, entry["time"].time());
+  }
+  for (const Json taint : object["spec"]["taints"].items()) {
+    newest = std::max(newest, taint["timeAdded"].time());
+  }
+  return newest;
+}
+
+}  // namespace recount::capture

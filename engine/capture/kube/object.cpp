@@ -1,0 +1,116 @@
+#include "engine/capture/kube/object.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <set>
+
+namespace recount::capture {
+namespace {
+
+constexpr std::int64_t largest = std::numeric_limits<std::int32_t>::max();
+
+std::vector<std::pair<std::string, Json>> entries_in(Json status) {
+  std::vector<std::pair<std::string, Json>> entries;
+  std::set<std::string_view> seen;
+  const auto add = [&](std::string_view key, Json entry) {
+    const std::string_view type = entry["type"].text().empty() ? key : entry["type"].text();
+    if (!type.empty() && seen.insert(type).second) entries.emplace_back(type, entry);
+  };
+  for (const Json entry : status["conditions"].items()) add("", entry);
+  for (const auto& [key, entry] : status["conditions"].members()) add(key, entry);
+  return entries;
+}
+
+}  // namespace
+
+std::string group_of(std::string_view api_version) {
+  const std::size_t slash = api_version.find('/');
+  return slash == std::string_view::npos ? "" : std::string(api_version.substr(0, slash));
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lower;
+}
+
+std::string plural_of(std::string_view kind) {
+  const std::string word = lower_case(kind);
+  if (word == "endpoints") return "endpoints";
+  if (word.ends_with('s') || word.ends_with('x') || word.ends_with("ch") || word.ends_with("sh")) {
+    return word + "es";
+  }
+  const bool consonant_y =
+      word.size() > 1 && word.ends_with('y') &&
+      std::string_view("aeiou").find(word[word.size() - 2]) == std::string::npos;
+  return consonant_y ? word.substr(0, word.size() - 1) + "ies" : word + 's';
+}
+
+Json first_of(std::initializer_list<Json> places) {
+  const auto* found = std::ranges::find_if(places, [](Json place) { return bool(place); });
+  return found != places.end() ? *found : Json();
+}
+
+std::int64_t amount(Json number, std::int64_t fallback) {
+  return std::clamp<std::int64_t>(number.integer().value_or(fallback), 0, largest);
+}
+
+std::optional<Generation> generation_of(Json object) {
+  const std::optional<Generation> generation = object["metadata"]["generation"].integer();
+  return generation > 0 && generation < largest * largest ? generation : std::nullopt;
+}
+
+bool is_core_event(const Name& name) {
+  return name.kind == "Event" && (name.group.empty() || name.group == "events.k8s.io");
+}
+
+bool is_deleting(Json object) { return static_cast<bool>(object["metadata"]["deletionTimestamp"]); }
+
+Json controller_of(Json object) {
+  for (const Json owner : object["metadata"]["ownerReferences"].items()) {
+    if (owner["controller"].is_true()) return owner;
+  }
+  return {};
+}
+
+std::vector<std::pair<std::string, Json>> condition_entries(Json object) {
+  return entries_in(object["status"]);
+}
+
+Json condition_entry(Json object, std::string_view type) {
+  for (const auto& [its_type, entry] : condition_entries(object)) {
+    if (its_type == type) return entry;
+  }
+  return {};
+}
+
+Condition read_condition(std::string type, Json entry) {
+  const std::string status = lower_case(entry["status"].scalar());
+  return {
+      .type = std::move(type),
+      .status = status == "true" || status == "false" ? truth(status == "true") : Truth::unknown,
+      .reason = entry["reason"].scalar(),
+      .message = entry["message"].scalar(),
+      .observed_generation = entry["observedGeneration"].integer(),
+      .last_transition = entry["lastTransitionTime"].time()};
+}
+
+std::vector<Condition> read_conditions(Json object) { return conditions_in(object["status"]); }
+
+std::vector<Condition> conditions_in(Json status) {
+  std::vector<Condition> conditions;
+  for (auto& [type, entry] : entries_in(status)) {
+    conditions.push_back(read_condition(std::move(type), entry));
+  }
+  return conditions;
+}
+
+std::optional<Status> report_of_conditions(Json object) {
+  const Status report{.generation = object["status"]["observedGeneration"].integer(),
+                      .conditions = read_conditions(object)};
+  return report == Status() ? std::nullopt : std::optional(report);
+}
+
+}  // namespace recount::capture

@@ -1,0 +1,89 @@
+#include "engine/capture/syntax/json.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include <fmt/core.h>
+
+namespace recount::capture {
+
+Json Json::operator[](std::string_view key) const {
+  simdjson::dom::element member;
+  return element_ && element_->at_key(key).get(member) == simdjson::SUCCESS ? Json(member) : Json();
+}
+
+bool Json::is_true() const {
+  bool value = false;
+  return (element_ && element_->get(value) == simdjson::SUCCESS && value) || text() == "true" ||
+         text() == "True" || text() == "TRUE";
+}
+
+std::string Json::scalar() const {
+  if (!element_ || is_object() || is_array()) return "";
+  if (element_->is_int64()) return std::to_string(element_->get_int64().value_unsafe());
+  return is_text() ? std::string(text()) : simdjson::minify(*element_);
+}
+
+std::optional<std::int64_t> Json::integer() const {
+  std::int64_t value = 0;
+  if (element_ && element_->get(value) == simdjson::SUCCESS) return value;
+  if (const std::string_view digits = text(); !digits.empty()) {
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
+    return error == std::errc() && end == digits.end() ? std::optional(value) : std::nullopt;
+  }
+  // Tools that hold every number as a double write 3.0.
+  constexpr double exact = 1e15;
+  double real = 0;
+  if (!element_ || element_->get(real) != simdjson::SUCCESS || real > exact || real < -exact) {
+    return std::nullopt;
+  }
+  value = static_cast<std::int64_t>(real);
+  return static_cast<double>(value) == real ? std::optional(value) : std::nullopt;
+}
+
+std::vector<Json> Json::items() const {
+  std::vector<Json> items;
+  each_item([&](Json item) { items.push_back(item); });
+  return items;
+}
+
+std::vector<std::pair<std::string_view, Json>> Json::members() const {
+  std::vector<std::pair<std::string_view, Json>> members;
+  each_member([&](std::string_view key, Json value) { members.emplace_back(key, value); });
+  return members;
+}
+
+Json JsonParser::parse(std::string_view text) {
+  simdjson::dom::element root;
+  error_ = parser_.parse(text.data(), text.size()).get(root);
+  return error_ == simdjson::SUCCESS ? Json(root) : Json();
+}
+
+std::string_view JsonParser::error() const {
+  switch (error_) {
+    case simdjson::SUCCESS: return "it is null";
+    case simdjson::UTF8_ERROR: return "it is not UTF-8";
+    case simdjson::DEPTH_ERROR: return "it is nested too deeply";
+    case simdjson::NUMBER_ERROR: return "it has a malformed or oversized number";
+    default: return "it is malformed JSON";
+  }
+}
+
+void quote(std::string& json, std::string_view text) {
+  const auto is_special = [](unsigned char byte) {
+    return byte < ' ' || byte == '"' || byte == '\\';
+  };
+  json += '"';
+  while (!text.empty()) {
+    const auto plain =
+        static_cast<std::size_t>(std::ranges::find_if(text, is_special) - text.begin());
+    json += text.substr(0, plain);
+    if (plain == text.size()) break;
+    const char special = text[plain];
+    json += special >= ' ' ? fmt::format("\\{}", special) : fmt::format("\\u{:04x}", int{special});
+    text.remove_prefix(plain + 1);
+  }
+  json += '"';
+}
+
+}  // namespace recount::capture

@@ -1,0 +1,217 @@
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "engine/capture/syntax/splitter.hpp"
+
+namespace recount::capture {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr auto npos = std::string_view::npos;
+// A log that was truncated under its writer has a run of NULs.
+constexpr std::string_view blanks = " \t\r\n\0"sv;
+constexpr std::size_t long_line = 4U << 20U;
+
+// "[{" or "[]", as against "[warning] ...".
+bool opens_array(std::string_view text) {
+  const std::size_t next = text.find_first_not_of(blanks, 1);
+  return text.starts_with('[') && next != npos && (text[next] == '{' || text[next] == ']');
+}
+
+// As `kubectl -o kyaml` writes it: a brace on a line of its own, and then a key with no quotes.
+bool opens_flow_yaml(std::string_view text) {
+  const std::size_t brace = text.find('{');
+  const std::size_t key = text.find_first_not_of(blanks, brace + 1);
+  return brace != npos && key != npos && (brace == 0 || text[brace - 1] == '\n') &&
+         (text.substr(key).starts_with("apiVersion:") || text.substr(key).starts_with("kind:"));
+}
+
+// Finds where an object ends, without parsing it.
+class Scanner {
+ public:
+  enum class End : std::uint8_t { closed, at_items, broken };
+
+  // `depth` is 1 to go on in an object whose items have been taken out.
+  Scanner(Input& input, bool stop_at_items, int depth = 0)
+      : input_(&input), stop_at_items_(stop_at_items), depth_(depth) {}
+
+  End scan() {
+    for (; size_ < largest_record && input_->ensure(size_ + 1); ++size_) {
+      if (const std::optional<End> end = take(input_->window()[size_])) {
+        if (end != End::broken) ++size_;
+        return *end;
+      }
+    }
+    return End::broken;
+  }
+
+  [[nodiscard]] std::string_view text() const { return input_->window().substr(0, size_); }
+  [[nodiscard]] std::string_view why_broken() const {
+    return size_ >= largest_record ? "it is larger than 64 MiB" : "it is cut short";
+  }
+
+ private:
+  std::optional<End> take(char character) {
+    if (in_string_) {
+      if (character == '\n') return End::broken;
+      in_string_ = escaped_ || character != '"';
+      escaped_ = !escaped_ && character == '\\';
+      if (!in_string_) after_items_key_ = depth_ == 1 && text().ends_with("\"items");
+      return std::nullopt;
+    }
+    if (blanks.find(character) != npos) return std::nullopt;
+    const char previous = std::exchange(previous_, character);
+    if (character == '"') in_string_ = true;
+    if (character == '{' && starts_another_record(previous)) return End::broken;
+    if (character == '[' && stop_at_items_ && after_items_key_ && depth_ == 1 && previous == ':') {
+      return End::at_items;
+    }
+    if (character == '{' || character == '[') ++depth_;
+    if ((character == '}' || character == ']') && --depth_ == 0) return End::closed;
+    return std::nullopt;
+  }
+
+  // A brace in the first column does, unless this record is laid out with no indentation at all.
+  [[nodiscard]] bool starts_another_record(char previous) const {
+    if (!text().ends_with('\n')) return false;
+    const bool unindented = text().starts_with("{\n\"") || text().starts_with("{\r\n\"");
+    return !unindented || "[,:"sv.find(previous) == npos;
+  }
+
+  Input* input_;
+  bool stop_at_items_;
+  int depth_;
+  std::size_t size_ = 0;
+  char previous_ = 0;
+  bool in_string_ = false;
+  bool escaped_ = false;
+  bool after_items_key_ = false;
+};
+
+class JsonSplitter {
+ public:
+  JsonSplitter(Input& input, Pieces& pieces) : input_(&input), pieces_(&pieces) {}
+
+  void run() {
+    while (const std::optional<char> next = skip_to_value()) {
+      const LineNumber line = input_->line();
+      input_->ensure(256);
+      if (next == '{') {
+        if (!take_whole_line()) take_object();
+      } else if (opens_array(input_->window())) {
+        input_->consume(1);
+        take_items();
+        pieces_->end_of_items("", line);
+      } else {
+        if (!input_->window().starts_with("---")) pieces_->bad(line, "the line is not JSON");
+        input_->skip_line();
+      }
+    }
+  }
+
+ private:
+  std::optional<char> skip_to_value() {
+    for (; input_->ensure(1); input_->consume(1)) {
+      const char next = input_->window().front();
+      if (next != ',' && blanks.find(next) == npos) return next;
+    }
+    return std::nullopt;
+  }
+
+  // The quick way, for one value a line.
+  bool take_whole_line() {
+    if (std::exchange(tried_line_, input_->line()) == input_->line()) return false;
+    const std::string_view line = input_->peek_line(long_line);
+    const std::size_t last = line.find_last_not_of(blanks);
+    if (line[last] != '}' || !pieces_->try_document(line.substr(0, last + 1), input_->line())) {
+      return false;
+    }
+    input_->consume(line.size());
+    return true;
+  }
+
+  void take_object() {
+    const LineNumber line = input_->line();
+    Scanner scanner(*input_, true);
+    const Scanner::End end = scanner.scan();
+    if (end == Scanner::End::broken) return give_up(scanner, line, 0);
+    if (end == Scanner::End::closed) {
+      pieces_->document(scanner.text(), line);
+      return input_->consume(scanner.text().size());
+    }
+    const std::string before_items = std::string(scanner.text()) + ']';
+    input_->consume(scanner.text().size());
+    if (!take_items()) return pieces_->end_of_items(before_items + '}', line);
+    Scanner rest(*input_, false, 1);
+    if (rest.scan() == Scanner::End::closed) {
+      pieces_->end_of_items(before_items + std::string(rest.text()), line);
+      input_->consume(rest.text().size());
+    } else {
+      pieces_->end_of_items(before_items + '}', line);
+      give_up(rest, input_->line(), 0);
+    }
+  }
+
+  // Returns whether the array was closed.
+  bool take_items() {
+    while (const std::optional<char> next = skip_to_value()) {
+      if (next == ']') {
+        input_->consume(1);
+        return true;
+      }
+      const LineNumber line = input_->line();
+      if (next != '{') {
+        pieces_->bad(line, "an item is not a JSON object");
+        input_->skip_line();
+        continue;
+      }
+      Scanner scanner(*input_, false);
+      if (scanner.scan() == Scanner::End::closed) {
+        pieces_->item(scanner.text(), line);
+        input_->consume(scanner.text().size());
+      } else {
+        give_up(scanner, line, input_->column());
+        if (!input_->ensure(1)) return false;
+      }
+    }
+    pieces_->bad(input_->line(), "the list is cut short");
+    return false;
+  }
+
+  // Skips to the next line that can start a value, or end a list, at that indentation or less.
+  void give_up(const Scanner& scanner, LineNumber line, std::size_t indentation) {
+    pieces_->bad(line, scanner.why_broken());
+    for (input_->skip_line(); input_->ensure(1); input_->skip_line()) {
+      const std::string_view next = input_->peek_line(long_line);
+      const std::size_t first = next.find_first_not_of(blanks);
+      if (first <= indentation && (next[first] == '{' || next[first] == ']')) return;
+    }
+  }
+
+  Input* input_;
+  Pieces* pieces_;
+  LineNumber tried_line_ = 0;
+};
+
+}  // namespace
+
+bool looks_like_json(Input& input) {
+  constexpr std::size_t head_size = 64U << 10U;
+  while (input.ensure(1) && input.window().front() == '\0')
+    input.consume(input.window().find_first_not_of('\0'));
+  // The first line may be the long end of a record, in a log that was cut from the front.
+  input.ensure(input.peek_line(long_line).size() + head_size);
+  const std::string_view head = input.window();
+  const std::string_view start = head.substr(std::min(head.find_first_not_of(blanks), head.size()));
+  if (opens_flow_yaml(head)) return false;
+  const std::size_t bracket = head.find("\n[");
+  return start.starts_with('{') || opens_array(start) || head.find("\n{") != npos ||
+         (bracket != npos && opens_array(head.substr(bracket + 1)));
+}
+
+void split_json(Input& input, Pieces& pieces) { JsonSplitter(input, pieces).run(); }
+
+}  // namespace recount::capture

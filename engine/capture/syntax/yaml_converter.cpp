@@ -1,0 +1,166 @@
+#include "engine/capture/syntax/yaml_converter.hpp"
+
+#include <yaml.h>
+
+#include "engine/capture/syntax/json.hpp"
+#include "engine/capture/syntax/splitter.hpp"
+
+// NOLINTBEGIN(cppcoreguidelines-pro-type-union-access,misc-no-recursion): libyaml's events are
+// unions, and the depth is capped.
+namespace recount::capture {
+namespace {
+
+std::string_view view(const yaml_char_t* text) {
+  return text != nullptr ? reinterpret_cast<const char*>(text) : "";
+}
+
+bool is_number(std::string_view text) {
+  constexpr std::size_t fits_64_bits = 18;
+  if (text.starts_with('-')) text.remove_prefix(1);
+  const std::size_t point = text.find('.');
+  const std::string_view whole = text.substr(0, point);
+  const std::string_view fraction = point == std::string_view::npos ? "0" : text.substr(point + 1);
+  const auto digits = [](std::string_view part) {
+    return !part.empty() && part.find_first_not_of("0123456789") == std::string_view::npos;
+  };
+  return digits(whole) && digits(fraction) && whole.size() <= fits_64_bits &&
+         (whole == "0" || whole.front() != '0');
+}
+
+// Only JSON's own spellings are typed, so that a status of True stays text.
+void scalar(const yaml_event_t& event, std::string& json) {
+  const std::string_view text(reinterpret_cast<const char*>(event.data.scalar.value),
+                              event.data.scalar.length);
+  const bool plain = event.data.scalar.plain_implicit != 0;
+  if (plain && (text.empty() || text == "~" || text == "null")) {
+    json += "null";
+  } else if (plain && (text == "true" || text == "false" || is_number(text))) {
+    json += text;
+  } else {
+    quote(json, text);
+  }
+}
+
+std::string_view anchor_of(const yaml_event_t& event) {
+  switch (event.type) {
+    case YAML_SCALAR_EVENT: return view(event.data.scalar.anchor);
+    case YAML_MAPPING_START_EVENT: return view(event.data.mapping_start.anchor);
+    case YAML_SEQUENCE_START_EVENT: return view(event.data.sequence_start.anchor);
+    default: return "";
+  }
+}
+
+}  // namespace
+
+class YamlConverter::Parser {
+ public:
+  explicit Parser(std::string_view yaml) : yaml_(yaml) {
+    if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
+    yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(yaml.data()),
+                                 yaml.size());
+  }
+  Parser(const Parser&) = delete;
+  Parser& operator=(const Parser&) = delete;
+  ~Parser() {
+    yaml_event_delete(&event_);
+    yaml_parser_delete(&parser_);
+  }
+
+  yaml_event_type_t next() {
+    yaml_event_delete(&event_);
+    if (yaml_parser_parse(&parser_, &event_) != 0) return event_.type;
+    const auto lines = std::ranges::count(yaml_.substr(0, parser_.problem_offset), '\n');
+    throw YamlError(parser_.error == YAML_READER_ERROR ? static_cast<LineNumber>(lines)
+                                                       : parser_.problem_mark.line,
+                    parser_.problem != nullptr ? parser_.problem : "it is too large");
+  }
+
+  [[nodiscard]] const yaml_event_t& event() const { return event_; }
+  [[noreturn]] void fail(const std::string& cause) const {
+    throw YamlError(event_.start_mark.line, cause);
+  }
+
+ private:
+  std::string_view yaml_;
+  yaml_parser_t parser_{};
+  yaml_event_t event_{};
+};
+
+std::string YamlConverter::convert(std::string_view yaml) {
+  Parser parser(yaml);
+  std::string json;
+  parser.next();
+  if (parser.next() == YAML_STREAM_END_EVENT) return json;
+  parser.next();
+  node(parser, json, 0);
+  // What follows the node is an error that would otherwise pass unseen.
+  parser.next();
+  if (parser.next() != YAML_STREAM_END_EVENT) parser.fail("text follows the document");
+  return json;
+}
+
+void YamlConverter::node(Parser& parser, std::string& json, int depth) {
+  constexpr int deepest = 200;
+  if (depth > deepest) parser.fail("it is nested too deeply");
+  const std::string anchor(anchor_of(parser.event()));
+  const std::size_t start = json.size();
+  if (parser.event().type == YAML_SCALAR_EVENT) {
+    scalar(parser.event(), json);
+  } else if (parser.event().type == YAML_MAPPING_START_EVENT) {
+    mapping(parser, json, depth + 1);
+  } else if (parser.event().type == YAML_SEQUENCE_START_EVENT) {
+    sequence(parser, json, depth + 1);
+  } else {
+    const auto aliased = anchors_.find(std::string(view(parser.event().data.alias.anchor)));
+    if (aliased == anchors_.end()) parser.fail("an alias has no anchor");
+    json += aliased->second;
+    repeated_ += aliased->second.size();
+  }
+  if (!anchor.empty()) repeated_ += (anchors_[anchor] = json.substr(start)).size();
+  if (repeated_ > largest_record) {
+    repeated_ = 0;
+    anchors_.clear();
+    parser.fail("its aliases expand to more than 64 MiB");
+  }
+}
+
+void YamlConverter::mapping(Parser& parser, std::string& json, int depth) {
+  json += '{';
+  std::string merged;  // goes last, since the first of two equal keys is the one that is read
+  while (parser.next() != YAML_MAPPING_END_EVENT) {
+    std::string key;
+    if (parser.event().type == YAML_SCALAR_EVENT) {
+      key = view(parser.event().data.scalar.value);
+    } else {
+      node(parser, key, depth);  // a payload's {{.ReleaseImage}} is a mapping with one for a key
+    }
+    parser.next();
+    if (key == "<<") {
+      std::string members;
+      node(parser, members, depth);
+      if (!members.starts_with('{')) parser.fail("<< merges something other than one mapping");
+      if (members != "{}") merged += members.substr(1, members.size() - 2) + ',';
+      continue;
+    }
+    quote(json, key);
+    json += ':';
+    node(parser, json, depth);
+    json += ',';
+  }
+  json += merged;
+  if (json.back() == ',') json.pop_back();
+  json += '}';
+}
+
+void YamlConverter::sequence(Parser& parser, std::string& json, int depth) {
+  json += '[';
+  while (parser.next() != YAML_SEQUENCE_END_EVENT) {
+    node(parser, json, depth);
+    json += ',';
+  }
+  if (json.back() == ',') json.pop_back();
+  json += ']';
+}
+
+}  // namespace recount::capture
+// NOLINTEND(cppcoreguidelines-pro-type-union-access,misc-no-recursion)

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "engine/capture/io/input.hpp"
+
+namespace recount::capture {
+
+class YamlError : public std::runtime_error {
+ public:
+  YamlError(LineNumber lines_in, const std::string& cause)
+      : runtime_error(cause), lines_in_(lines_in) {}
+
+  // From the start of the text that was converted, whose first line is 0.
+  [[nodiscard]] LineNumber lines_in() const { return lines_in_; }
+
+ private:
+  LineNumber lines_in_;
+};
+
+// Turns the parts of one YAML document into JSON. A part may use the anchors of earlier ones.
+class YamlConverter {
+ public:
+  // Empty if there is no node. Throws YamlError.
+  [[nodiscard]] std::string convert(std::string_view yaml);
+
+ private:
+  class Parser;
+
+  void node(Parser& parser, std::string& json, int depth);
+  void mapping(Parser& parser, std::string& json, int depth);
+  void sequence(Parser& parser, std::string& json, int depth);
+
+  std::map<std::string, std::string> anchors_;
+  std::size_t repeated_ = 0;  // the bytes that anchors and aliases have added
+};
+
+}  // namespace recount::capture

@@ -1,0 +1,156 @@
+// A dump is one YAML document, and libyaml stops for good at its first error. So the text is cut
+// into items by its indentation, and each is parsed alone.
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "engine/capture/syntax/splitter.hpp"
+#include "engine/capture/syntax/yaml_converter.hpp"
+
+namespace recount::capture {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+constexpr std::string_view blanks = " \t\r\n";
+
+bool starts_with_word(std::string_view text, std::string_view word) {
+  return text.starts_with(word) &&
+         (text.size() == word.size() || blanks.find(text[word.size()]) != npos);
+}
+
+bool is_blank(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(blanks);
+  return first == npos || text[first] == '#';
+}
+
+// The key that the line starts with, unless it is one of kubectl's own messages.
+std::optional<std::string_view> key_of(std::string_view line) {
+  const std::size_t end = line.find_first_of(": \t\r\n");
+  if (end == npos || !starts_with_word(line.substr(end), ":")) return std::nullopt;
+  const std::string_view key = line.substr(0, end);
+  if (key == "Warning" || key == "error" || key == "Error") return std::nullopt;
+  return key;
+}
+
+class YamlSplitter {
+ public:
+  YamlSplitter(Input& input, Pieces& pieces) : input_(&input), pieces_(&pieces) {}
+
+  void run() {
+    for (; input_->ensure(1); input_->skip_line()) take(input_->peek_line(largest_record));
+    end_document();
+  }
+
+ private:
+  struct Text {
+    std::string yaml;
+    LineNumber line = 0;
+  };
+  struct Document {
+    Text rest;  // all but the items
+    Text item;
+    std::set<std::string, std::less<>> keys;
+    bool has_items = false;
+    bool in_items = false;
+    bool is_flow = false;  // in braces, and so parsed as one piece
+    std::size_t dash_column = npos;
+    YamlConverter converter;
+  };
+
+  void take(std::string_view line) {
+    if (starts_with_word(line, "---") || starts_with_word(line, "...")) {
+      end_document();
+      line.remove_prefix(3);
+      if (!is_blank(line)) append(document_.rest, line);
+      return;
+    }
+    if (is_blank(line) || line.starts_with('%')) {
+      Text& text = document_.in_items ? document_.item : document_.rest;
+      if (!text.yaml.empty()) append(text, line);
+      return;
+    }
+    if (document_.rest.yaml.empty() && !document_.has_items && line.starts_with('{'))
+      document_.is_flow = true;
+    if (document_.is_flow) {
+      append(document_.rest, line);
+      if (line.starts_with('}')) end_document();
+      return;
+    }
+    const std::size_t column = line.find_first_not_of(' ');
+    const bool dash = starts_with_word(line.substr(column), "-");
+    if (column == 0 && !dash) return take_key(line);
+    if (dash && document_.rest.yaml.empty()) document_.has_items = document_.in_items = true;
+    if (dash && document_.in_items && column <= document_.dash_column) {
+      end_item();
+      document_.dash_column = column;
+      append(document_.item, line);
+      document_.item.yaml[column] = ' ';
+    } else {
+      append(document_.in_items ? document_.item : document_.rest, line);
+    }
+  }
+
+  void take_key(std::string_view line) {
+    const std::optional<std::string_view> key = key_of(line);
+    if (!key) {
+      pieces_->bad(input_->line(), "the line is neither JSON nor part of a YAML object");
+      return;
+    }
+    // Dumps that were joined with no separator.
+    if (document_.keys.contains(*key)) end_document();
+    document_.keys.emplace(*key);
+    end_item();
+    document_.in_items = key == "items" && is_blank(line.substr(key->size() + 1));
+    document_.has_items = document_.has_items || document_.in_items;
+    append(document_.rest, line);
+  }
+
+  void append(Text& text, std::string_view line) {
+    if (text.yaml.empty()) text.line = input_->line();
+    if (text.yaml.size() <= largest_record) text.yaml += line;
+  }
+
+  std::optional<std::string> convert(const Text& text) {
+    try {
+      if (text.yaml.size() > largest_record) throw YamlError(0, "it is larger than 64 MiB");
+      return document_.converter.convert(text.yaml);
+    } catch (const YamlError& error) {
+      pieces_->bad(text.line + error.lines_in(), std::string("bad YAML: ") + error.what());
+      return std::nullopt;
+    }
+  }
+
+  void end_item() {
+    const Text item = std::exchange(document_.item, {});
+    if (item.yaml.empty()) return;
+    if (const auto json = convert(item)) pieces_->item(*json, item.line);
+  }
+
+  void end_document() {
+    // YAML that is cut at the end of a line still parses, and would give an object with no status.
+    if (document_.keys.contains("items") && !document_.keys.contains("kind") &&
+        !document_.item.yaml.empty()) {
+      pieces_->bad(std::exchange(document_.item, {}).line,
+                   "the list has no closing \"kind\", so it was probably cut short in this item");
+    }
+    end_item();
+    const std::string json = convert(document_.rest).value_or("");
+    if (document_.has_items) {
+      pieces_->end_of_items(json, document_.rest.line);
+    } else if (!json.empty()) {
+      pieces_->document(json, document_.rest.line);
+    }
+    document_ = {};
+  }
+
+  Input* input_;
+  Pieces* pieces_;
+  Document document_;
+};
+
+}  // namespace
+
+void split_yaml(Input& input, Pieces& pieces) { YamlSplitter(input, pieces).run(); }
+
+}  // namespace recount::capture

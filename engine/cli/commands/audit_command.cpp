@@ -1,0 +1,92 @@
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "engine/cli/render/answer_json.hpp"
+#include "engine/cli/render/citations.hpp"
+#include "engine/cli/commands/source.hpp"
+#include "engine/cli/render/table.hpp"
+#include "engine/cli/render/text.hpp"
+#include "engine/incident/audit/audit.hpp"
+#include "engine/kinds/built_in.hpp"
+
+namespace recount::cli {
+namespace {
+
+using incident::AuditAnswer;
+using incident::Finding;
+using incident::Verdict;
+
+std::string span_of(const Finding& finding) {
+  if (!finding.since || !finding.until) return "at an unknown time";
+  if (finding.since == finding.until) return "at " + second_of(*finding.since);
+  return fmt::format("for {}, from {} to {}{}", incident::rounded(*finding.until - *finding.since),
+                     second_of(*finding.since), second_of(*finding.until),
+                     finding.is_open ? ", when it was last seen" : "");
+}
+
+void print_finding(const Console& console, const Finding& finding) {
+  const Style style = finding.verdict == Verdict::contradiction ? Style::bad : Style::busy;
+  console.out << '\n'
+              << styled(console, name_of(finding.verdict), style) << ": "
+              << printable(fmt::format("{} reported {} as {}, and the facts give {}",
+                                       to_string(finding.name), finding.field,
+                                       to_text(finding.reported), to_text(finding.derived)))
+              << "\n   " << printable(finding.explanation) << '\n';
+  print_labelled(console, "Differed", span_of(finding));
+  print_evidence(console, finding.evidence);
+}
+
+void print_as_text(const Console& console, const AuditAnswer& answer) {
+  constexpr std::size_t most = 50;
+  const auto count = [&](Verdict verdict) {
+    return static_cast<std::uint64_t>(
+        std::ranges::count(answer.findings, verdict, &Finding::verdict));
+  };
+  if (answer.compared == 0) {
+    console.out << "Nothing could be compared.\n";
+  } else {
+    console.out << fmt::format(
+        "Compared {} of {}: {}, {} unconfirmed, {}.\n", counted(answer.compared, "field"),
+        counted(answer.resources, "resource"),
+        counted(count(Verdict::contradiction), "contradiction"),
+        grouped(count(Verdict::unconfirmed)), counted(count(Verdict::note), "note"));
+  }
+  for (const Finding& finding : answer.findings | std::views::take(most))
+    print_finding(console, finding);
+  if (answer.findings.size() > most)
+    console.out << "\nAnd " << answer.findings.size() - most << " more; -o json lists them all.\n";
+  if (!answer.not_compared.empty()) console.out << "\nNot compared with their children:\n";
+  for (const auto& [reason, names] : answer.not_compared) {
+    console.out << "   "
+                << printable(fmt::format(
+                       "{}{}: {}", to_string(names.front()),
+                       names.size() > 1 ? fmt::format(" and {} more", grouped(names.size() - 1))
+                                        : "",
+                       reason))
+                << '\n';
+  }
+}
+
+}  // namespace
+
+Exit run_audit(const Request& request) {
+  const Rules rules = rules_for(request);
+  const incident::Selection selection = selection_for(request);
+  const incident::AuditQuestion question = audit_question_for(request);
+  const auto journal = open_source(request);
+  const AuditAnswer answer =
+      incident::audit(*journal, rules, selection, question, kinds::auditors());
+  for (const std::string& warning : answer.warnings) request.warn(warning);
+  if (request.is_json()) {
+    print_answer(request, json_of(answer));
+  } else {
+    print_as_text(request.console, answer);
+  }
+  return std::ranges::count(answer.findings, Verdict::contradiction, &Finding::verdict) > 0
+             ? Exit::found_fault
+             : Exit::answered;
+}
+
+}  // namespace recount::cli

@@ -1,0 +1,103 @@
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include <recount/error.hpp>
+
+#include "engine/capture/kube/object.hpp"
+#include "engine/capture/recorder/recorder.hpp"
+#include "engine/cli/render/json_output.hpp"
+#include "engine/cli/commands/source.hpp"
+#include "engine/cli/render/text.hpp"
+#include "engine/kinds/built_in.hpp"
+
+namespace recount::cli {
+namespace {
+
+using capture::ServedKind;
+using Kinds = std::map<std::string, ServedKind>;  // by title
+
+Kinds usual_kinds(const std::vector<ServedKind>& served, const capture::Readings& readings,
+                  bool is_one_namespace) {
+  Kinds usual;
+  for (const ServedKind& kind : served) {
+    if ((kind.is_namespaced || !is_one_namespace) &&
+        kinds::is_worth_recording(kind.name(), readings)) {
+      usual.emplace(kind.title(), kind);
+    }
+  }
+  return usual;
+}
+
+// As kubectl takes it: a kind in any of its forms, or else a category.
+Kinds kinds_called(const std::string& word, const std::vector<ServedKind>& served) {
+  if (word.find('/') != std::string::npos)
+    throw UsageError(fmt::format("\"{}\": only whole kinds can be recorded", word));
+  Kinds found;
+  Kinds of_category;
+  std::set<std::string> plurals;
+  for (const ServedKind& kind : served) {
+    const Name name = kind.name();
+    std::vector<incident::ShortName> forms{{kind.plural, name.group, name.kind}};
+    for (const std::string& form : kind.short_names) forms.push_back({form, name.group, name.kind});
+    if (word != "all" && incident::Selection(word, std::nullopt, forms).includes(name)) {
+      if (name.group.empty()) return {{kind.title(), kind}};
+      found.emplace(kind.title(), kind);
+    }
+    if (std::ranges::count(kind.categories, word) > 0) of_category.emplace(kind.title(), kind);
+    plurals.insert(word.find('.') == std::string::npos ? kind.plural : kind.title());
+  }
+  if (found.size() > 1) {
+    throw UsageError(fmt::format("\"{}\" is ambiguous; write {}", word,
+                                 fmt::join(found | std::views::keys, " or ")));
+  }
+  if (found.empty() && of_category.empty()) {
+    throw UsageError(fmt::format("the cluster has no kind \"{}\" that can be watched{}", word,
+                                 incident::suggest(capture::lower_case(word), plurals)));
+  }
+  return found.empty() ? of_category : found;
+}
+
+std::vector<ServedKind> kinds_for(const Request& request, const capture::Kubectl& kubectl,
+                                  const capture::Readings& readings) {
+  const std::vector<ServedKind> served = kubectl.served_kinds();
+  Kinds chosen;
+  if (request.kinds.empty()) chosen = usual_kinds(served, readings, !kubectl.space().empty());
+  for (const std::string& word : request.kinds) chosen.merge(kinds_called(word, served));
+  const auto kinds = chosen | std::views::values;
+  return {kinds.begin(), kinds.end()};
+}
+
+}  // namespace
+
+Exit run_record(const Request& request) {
+  const Console& console = request.console;
+  Retention retention{.age = duration_of("--keep-for", request.keep_for)};
+  if (request.keep_size) retention.bytes = parse_size(*request.keep_size);
+  const capture::Readings readings = kinds::built_in_readings();
+  const capture::Kubectl kubectl({request.context, request.kubeconfig, request.space});
+  const capture::RecordOptions options{
+      .kinds = kinds_for(request, kubectl, readings),
+      .may_skip_forbidden = request.kinds.empty(),
+      .retention = retention,
+      .goes_on = [&] { return console.wait({}); },
+      .tell = [&](const std::string& news) { console.err << printable(news) << '\n'; },
+      .warn = [&](const std::string& warning) { warn(console, warning); }};
+
+  const auto journal = journal::Journal::open(request.into, journal::Access::write);
+  const std::set<std::string> titles =
+      capture::record(kubectl, options, readings, rules_for(request), *journal);
+  journal->close();
+  if (request.is_json()) {
+    print_json(console, {{"kinds", titles}, {"sequence", number(journal->head())}});
+  } else if (titles.empty()) {
+    console.out << "Stopped before anything was recorded.\n";
+  } else {
+    console.out << printable(request.into) << " now ends at @" << number(journal->head()) << ".\n";
+  }
+  return Exit::answered;
+}
+
+}  // namespace recount::cli

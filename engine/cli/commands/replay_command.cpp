@@ -1,0 +1,119 @@
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/core.h>
+
+#include "engine/cli/render/json_output.hpp"
+#include "engine/cli/commands/source.hpp"
+#include "engine/cli/render/table.hpp"
+#include "engine/cli/render/text.hpp"
+#include "engine/core/replay/replay_verifier.hpp"
+
+namespace recount::cli {
+namespace {
+
+using core::Difference;
+using core::Replayed;
+
+void print_as_json(const Request& request, const Replayed& result) {
+  JsonStream json(request.console);
+  json.member("records", result.records - result.base);
+  json.member("base", number(result.base));
+  json.member("resources", result.resources);
+  json.member("digest", result.digest);
+  json.member("deterministic", result.is_deterministic());
+  json.member("unverified", result.unverified);
+  json.begin_list("differences");
+  for (const Difference& difference : result.differences) {
+    JsonValue entry{{"sequence", number(difference.sequence)}};
+    add_identity(entry, difference.name, difference.uid);
+    entry["field"] = difference.field;
+    entry["recorded"] = json_of(difference.recorded);
+    entry["replayed"] = json_of(difference.replayed);
+    entry["sameRules"] = difference.nondeterminism;
+    json.element(entry);
+  }
+  json.end_list();
+  json.member("warnings", request.warnings);
+  json.end();
+}
+
+// Other rules often begin by giving another reason for the same thing.
+void print_parting(const Console& console, const Replayed& result) {
+  const auto first = std::ranges::find(result.differences, false, &Difference::nondeterminism);
+  const auto weighty = std::find_if(first, result.differences.end(), [](const Difference& one) {
+    return !one.nondeterminism && one.field.find('.') == std::string::npos;
+  });
+  if (first == result.differences.end()) return;
+  console.out << fmt::format("The two rules part at @{}", number(first->sequence));
+  if (weighty == result.differences.end()) {
+    console.out << ", but only in reasons, messages and times";
+  } else if (weighty->sequence != first->sequence) {
+    console.out << fmt::format(", and in more than a reason or a message at @{}",
+                               number(weighty->sequence));
+  }
+  console.out << ".\n";
+}
+
+void print_differences(const Console& console, const Replayed& result, bool nondeterminism,
+                       std::string_view meaning) {
+  constexpr std::size_t shown = 50;
+  auto differences = result.differences | std::views::filter([=](const Difference& difference) {
+                       return difference.nondeterminism == nondeterminism;
+                     });
+  const auto count = static_cast<std::size_t>(std::ranges::distance(differences));
+  if (count == 0) return;
+  console.out << '\n'
+              << styled(console, fmt::format("{}: {}.", counted(count, "difference"), meaning),
+                        nondeterminism ? Style::bad : Style::plain)
+              << '\n';
+  Table table(console, {"RECORD", "RESOURCE", "FIELD", "RECORDED", "REPLAYED"});
+  for (const Difference& difference : differences | std::views::take(shown)) {
+    table.add({fmt::format("@{}", number(difference.sequence)), to_string(difference.name),
+               difference.field, to_text(difference.recorded), to_text(difference.replayed)});
+  }
+  table.flush();
+  if (count > shown) console.out << "These are the first; -o json lists them all.\n";
+}
+
+void print_as_text(const Console& console, const Replayed& result) {
+  console.out << fmt::format("Replayed {}{}, which leave {}.\nDigest: {}\n",
+                             counted(result.records - result.base, "record"),
+                             result.base != Sequence::none
+                                 ? fmt::format(" after the base at @{}", number(result.base))
+                                 : "",
+                             counted(result.resources, "resource"), result.digest);
+  if (result.differences.empty()) {
+    console.out << styled(console,
+                          result.unverified.empty()
+                              ? "Every transition is as it was recorded."
+                              : "Every transition that could be checked is as it was recorded.",
+                          Style::good)
+                << '\n';
+  }
+  print_differences(console, result, true,
+                    "under the same rules, so a machine is not deterministic");
+  print_differences(console, result, false, "the journal was written under other rules");
+  print_parting(console, result);
+}
+
+}  // namespace
+
+Exit run_replay(const Request& request) {
+  const Rules rules = rules_for(request);
+  const auto journal = open_source(request);
+  const Sequence until = moment_for(request, *journal, request.until).through;
+  const Replayed result = core::verify_replay(*journal, rules, until);
+  for (const std::string& machine : result.unverified) {
+    request.warn(fmt::format(
+        "this build lacks the machine {}, so what it recorded is taken on trust", machine));
+  }
+  if (request.is_json()) {
+    print_as_json(request, result);
+  } else {
+    print_as_text(request.console, result);
+  }
+  return result.is_deterministic() ? Exit::answered : Exit::found_fault;
+}
+
+}  // namespace recount::cli

@@ -1,0 +1,118 @@
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <system_error>
+
+#include <fmt/core.h>
+
+#include <recount/error.hpp>
+
+#include "engine/cli/page/page_data.hpp"
+#include "engine/cli/commands/source.hpp"
+#include "engine/cli/render/text.hpp"
+#include "engine/kinds/built_in.hpp"
+
+namespace recount::cli {
+namespace {
+
+constexpr const char* page_text =
+#include "page.inc"
+    ;
+
+std::string page_with(const JsonValue& data) {
+  constexpr std::string_view placeholder = R"("the data goes here")";
+  std::string json;
+  // Nothing in a script element can then look like a tag.
+  for (const char letter : dump(data)) {
+    if (letter == '<') {
+      json += "\\u003c";
+    } else {
+      json += letter;
+    }
+  }
+  std::string page = page_text;
+  return page.replace(page.find(placeholder), placeholder.size(), json);
+}
+
+void check_is_no_source(const Request& request) {
+  for (const std::string& source : request.sources) {
+    if (std::error_code missing; std::filesystem::equivalent(source, request.out, missing))
+      throw UsageError(request.out + ": it is a source, so the page cannot go there");
+  }
+}
+
+incident::ReportQuestion question_for(const Request& request, const journal::Journal& journal) {
+  incident::ReportQuestion question{
+      .stretch = {.until = moment_for(request, journal, request.until)},
+      .audit = audit_question_for(request)};
+  auto& [since, until] = question.stretch;
+  since = since_for(request, journal, until);
+  if (request.at) question.at = moment_for(request, journal, request.at);
+  if (!question.at) return question;
+  if (!request.until && question.at->is_beyond_end) until = *question.at;
+  if (question.at->time > until.time || (since && question.at->time < since->time))
+    throw UsageError("--at is not between --since and --until");
+  return question;
+}
+
+std::vector<std::string> warnings_of(const incident::ReportAnswer& answer) {
+  std::vector<std::string> warnings = answer.episodes.front().warnings;
+  if (answer.rows.size() < answer.resources) {
+    warnings.push_back(fmt::format(
+        "the page shows {} of {} resources: first those that took part, and then from the top "
+        "down; narrow it with -n, KIND/NAME, --since or --until",
+        grouped(answer.rows.size()), grouped(answer.resources)));
+  }
+  const auto shortened = std::ranges::count_if(
+      answer.rows,
+      [](const incident::ReportAnswer::Row& row) { return row.chronicle.is_shortened; });
+  if (shortened > 0) {
+    warnings.push_back(
+        fmt::format("the page shows only the latest changes of {}; --until shows earlier ones",
+                    counted(static_cast<std::uint64_t>(shortened), "resource")));
+  }
+  std::ranges::move(answer.gaps.warnings(), std::back_inserter(warnings));
+  return warnings;
+}
+
+void save(const std::string& path, const std::string& page) {
+  if (!(std::ofstream(path, std::ios::binary) << page << std::flush)) {
+    throw IoError(
+        fmt::format("{}: it cannot be written: {}", path, std::generic_category().message(errno)));
+  }
+}
+
+}  // namespace
+
+Exit run_report(const Request& request) {
+  check_is_no_source(request);
+  if (request.out == "-" && request.is_json())
+    throw UsageError("the page and -o json cannot both go to standard output");
+  const Rules rules = rules_for(request);
+  const incident::Selection selection = selection_for(request);
+  const auto journal = open_source(request);
+  const incident::ReportAnswer answer =
+      incident::report(*journal, rules, selection, question_for(request, *journal),
+                       {kinds::diagnosers(), kinds::auditors(), kinds::detailers()});
+  for (const std::string& warning : warnings_of(answer)) request.warn(warning);
+  const JsonValue data = page_data(answer, request, rules);
+  const std::string page = page_with(data);
+  if (request.out == "-") {
+    request.console.out << page;
+    return Exit::answered;
+  }
+  save(request.out, page);
+  if (request.is_json()) {
+    print_answer(request, {{"out", request.out},
+                           {"bytes", page.size()},
+                           {"resources", answer.resources},
+                           {"shown", answer.rows.size()}});
+  } else {
+    request.console.out << fmt::format("Wrote {}, {}, with {}.\n", printable(request.out),
+                                       in_units(page.size()),
+                                       counted(answer.rows.size(), "resource"));
+  }
+  return Exit::answered;
+}
+
+}  // namespace recount::cli

@@ -1,0 +1,78 @@
+#include "engine/cli/render/answer_json.hpp"
+#include "engine/cli/commands/source.hpp"
+#include "engine/cli/render/status_view.hpp"
+#include "engine/cli/render/text.hpp"
+#include "engine/kinds/built_in.hpp"
+
+namespace recount::cli {
+namespace {
+
+JsonValue number_or_null(std::optional<std::int64_t> number) {
+  return number ? JsonValue(*number) : JsonValue();
+}
+
+JsonValue side_of(const Status& status) {
+  JsonValue side{{"conditions", JsonValue::array()}, {"counts", JsonValue::object()}};
+  for (const Condition& condition : status.conditions) {
+    side["conditions"].push_back(
+        {{"type", condition.type},
+         {"status", name_of(condition.status)},
+         {"reason", condition.reason},
+         {"message", condition.message},
+         {"observedGeneration", number_or_null(condition.observed_generation)},
+         {"lastTransitionTime", json_of(condition.last_transition)}});
+  }
+  for (const auto& [name, value] : status.counts) side["counts"][name] = value;
+  return side;
+}
+
+JsonValue entry_for(const incident::ResourceStatus& resource) {
+  const Status& derived = resource.derived;
+  JsonValue entry;
+  add_identity(entry, resource.name, resource.uid);
+  entry["state"] = derived.states;
+  entry["health"] = name_of(derived.health);
+  entry["reason"] = derived.reason;
+  entry["message"] = derived.message;
+  entry["generation"] = number_or_null(derived.generation);
+  entry["desired"] = number_or_null(derived.desired);
+  entry["derived"] = kinds::derives_status(resource.machine) ? side_of(derived) : JsonValue();
+  entry["reported"] = resource.reported ? side_of(*resource.reported) : JsonValue();
+  if (resource.reported)
+    entry["reported"]["observedGeneration"] = number_or_null(resource.reported->generation);
+  entry["notes"] = derived.notes;
+  if (resource.detail) entry["detail"] = json_of(*resource.detail);
+  return entry;
+}
+
+void print_as_json(const Request& request, const incident::StatusAnswer& answer) {
+  JsonValue resources = JsonValue::array();
+  for (const incident::ResourceStatus& resource : answer.resources)
+    resources.push_back(entry_for(resource));
+  print_answer(request, {{"at", json_of(answer.moment.time)},
+                         {"sequence", number(answer.moment.through)},
+                         {"estimated", answer.is_estimated},
+                         {"resources", std::move(resources)}});
+}
+
+}  // namespace
+
+Exit run_status(const Request& request) {
+  const Rules rules = rules_for(request);
+  const incident::Selection selection = selection_for(request);
+  const auto journal = open_source(request);
+  const incident::StatusAnswer answer = incident::status_at(
+      *journal, rules, selection, moment_for(request, *journal, request.at), kinds::detailers());
+  for (const std::string& warning : answer.warnings) request.warn(warning);
+  if (request.is_json()) {
+    print_as_json(request, answer);
+  } else if (answer.resources.size() == 1 &&
+             (selection.has_name() || answer.resources.front().detail)) {
+    print_detail(request.console, answer);
+  } else {
+    print_overview(request.console, answer);
+  }
+  return Exit::answered;
+}
+
+}  // namespace recount::cli

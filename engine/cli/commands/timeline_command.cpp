@@ -1,0 +1,176 @@
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include <recount/error.hpp>
+
+#include "engine/cli/render/citations.hpp"
+#include "engine/cli/commands/source.hpp"
+#include "engine/cli/render/text.hpp"
+#include "engine/cli/render/timeline_view.hpp"
+
+namespace recount::cli {
+namespace {
+
+using incident::TimelineEntry;
+
+JsonValue placed(Sequence sequence, Stamp stamp) {
+  return {{"sequence", number(sequence)},
+          {"time", json_of(stamp.known())},
+          {"estimated", stamp.timing == Timing::estimated}};
+}
+
+void print_transitions(JsonStream& json, const TimelineEntry& entry) {
+  for (const incident::Change& change : entry.changes) {
+    JsonValue transition = placed(entry.sequence, change.stamp);
+    add_identity(transition, change.name, change.uid);
+    transition["view"] = name_of(change.view);
+    transition["field"] = change.field;
+    transition["from"] = json_of(change.from);
+    transition["to"] = json_of(change.to);
+    transition["cause"] = {{"type", name_of(change.cause)}, {"name", change.cause_name}};
+    json.element(transition);
+  }
+}
+
+void print_record(JsonStream& json, const TimelineEntry& entry) {
+  JsonValue record = placed(entry.sequence, entry.stamp);
+  if (entry.name) add_identity(record, *entry.name, entry.uid);
+  record["type"] = name_of(entry.type);
+  if (entry.type == RecordType::event) record["event"] = entry.event;
+  record["fields"] = JsonValue::object();
+  for (const auto& [name, text] : entry.fields) record["fields"][name] = text;
+  if (!entry.file.empty())
+    record["evidence"] = json_of(std::vector{incident::Citation{entry.file, entry.line}});
+  if (!entry.user.empty()) record["by"] = entry.user;
+  json.element(record);
+}
+
+class TimelineCommand {
+ public:
+  explicit TimelineCommand(const Request& request)
+      : request_(&request),
+        rules_(rules_for(request)),
+        selection_(selection_for(request)),
+        journal_(open_source(request)),
+        question_{.until = moment_for(request, *journal_, request.until),
+                  .every_record = request.events,
+                  .fields = request.fields},
+        names_(incident::census(*journal_)) {
+    question_.since = since_for(request, *journal_, question_.until);
+    if (!request.since && journal_->base() != Sequence::none)
+      request.warn("records up to @" + std::to_string(number(journal_->base())) +
+                   " have been pruned");
+    selection_.check_unambiguous(names_);
+    // What is followed may be yet to come.
+    // And of what is long gone, only Events may tell.
+    const auto is_selected = [this](const Name& name) { return selection_.includes(name); };
+    if (!request.follow && std::ranges::none_of(names_, is_selected) && clues().empty())
+      selection_.check_known(names_, journal_->base());
+    std::erase_if(names_, [this](const Name& name) { return !selection_.includes(name); });
+  }
+
+  void print_as_json() {
+    JsonStream json(request_->console);
+    // Not before it must, so that a journal which these rules cannot read prints only the error.
+    bool begun = false;
+    const auto begin = [&] {
+      if (!std::exchange(begun, true)) json.begin_list("transitions");
+    };
+    walk([&](const TimelineEntry& entry) {
+      begin();
+      print_transitions(json, entry);
+    });
+    begin();
+    json.end_list();
+    json.begin_list("clues");
+    for (const incident::Clue& clue : clues()) {
+      JsonValue entry{{"time", format_time(clue.time)}};
+      add_identity(entry, clue.name, clue.uid);
+      entry["what"] = clue.what;
+      entry["evidence"] = json_of(std::vector{clue.evidence});
+      json.element(entry);
+    }
+    json.end_list();
+    if (request_->events) {
+      json.begin_list("records");
+      question_.until.is_record = true;  // timers beyond the end have no records
+      core::Replay again(*journal_, rules_);
+      incident::walk_timeline(again, selection_, question_,
+                              std::bind_front(print_record, std::ref(json)));
+      json.end_list();
+    }
+    json.member("warnings", request_->warnings);
+    json.end();
+  }
+
+  void print_as_table() {
+    std::set<std::string> spaces;
+    for (const Name& name : names_) spaces.insert(name.space);
+    TimelineView view(request_->console, names_.size() != 1 || !selection_.has_name(),
+                      spaces.size() > 1, request_->events);
+    view.print_clues(clues());
+    bool has_changes = false;
+    walk(
+        [&](const TimelineEntry& entry) {
+          view.add(entry);
+          has_changes |= !entry.changes.empty();
+        },
+        [&] { view.flush(); });
+    if (!has_changes && !request_->fields.empty())
+      request_->warn("no field of that name changed; leave out --field to see those that did");
+    view.finish();
+  }
+
+ private:
+  [[nodiscard]] std::vector<incident::Clue> clues() const {
+    if (!request_->fields.empty()) return {};
+    return incident::clues_in(*journal_, selection_,
+                              question_.since ? question_.since->time : std::nullopt,
+                              request_->until ? question_.until.time : Time::max());
+  }
+
+  void walk(
+      const std::function<void(const TimelineEntry&)>& visit,
+      const std::function<void()>& flush = [] {}) {
+    constexpr std::chrono::milliseconds poll_interval(100);
+    core::Replay replay(*journal_, rules_);
+    for (const std::string& warning :
+         incident::walk_timeline(replay, selection_, question_, visit)) {
+      request_->warn(warning);
+    }
+    while (request_->follow) {
+      flush();
+      if (!request_->console.out.flush() || !request_->console.wait(poll_interval)) return;
+      if (journal::Journal::acknowledged_at(request_->sources.front()) <= journal_->head())
+        continue;
+      journal_ = open_source(*request_);
+      replay.switch_to(*journal_);
+      question_.until = incident::end_of(*journal_);
+      incident::walk_timeline(replay, selection_, question_, visit);
+    }
+  }
+
+  const Request* request_;
+  Rules rules_;
+  incident::Selection selection_;
+  std::unique_ptr<journal::Journal> journal_;
+  incident::TimelineQuestion question_;
+  std::set<Name> names_;
+};
+
+}  // namespace
+
+Exit run_timeline(const Request& request) {
+  if (request.follow && !is_one_journal(request))
+    throw UsageError("--follow needs one journal as its source, with any payload already in it");
+  TimelineCommand command(request);
+  if (request.is_json()) {
+    command.print_as_json();
+  } else {
+    command.print_as_table();
+  }
+  return Exit::answered;
+}
+
+}  // namespace recount::cli

@@ -1,0 +1,228 @@
+// The commands that look after a journal's folder.
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <recount/upkeep.hpp>
+
+#include "engine/cli/render/json_output.hpp"
+#include "engine/cli/commands/source.hpp"
+#include "engine/cli/render/table.hpp"
+#include "engine/cli/render/text.hpp"
+
+namespace recount::cli {
+namespace {
+
+std::string record_at(Sequence sequence, std::optional<Time> time) {
+  return fmt::format("@{}{}", number(sequence), time ? ", at " + format_time(*time) : "");
+}
+
+std::string counts_in_words(const std::map<std::string, std::uint64_t>& counts,
+                            std::string (*spell)(std::uint64_t)) {
+  std::vector<std::string> parts;
+  for (const auto& [name, count] : counts) {
+    if (count > 0) parts.push_back(spell(count) + ' ' + name);
+  }
+  return parts.empty() ? "none" : fmt::format("{}", fmt::join(parts, ", "));
+}
+
+JsonValue json_of(const JournalInfo& found) {
+  JsonValue rulesets = JsonValue::array();
+  for (const auto& [since, machines] : found.rulesets) {
+    JsonValue list = JsonValue::array();
+    for (const auto& [name, revision, profiles] : machines)
+      list.push_back({{"name", name}, {"revision", revision}, {"profiles", profiles}});
+    rulesets.push_back({{"sequence", number(since)}, {"machines", list}});
+  }
+  JsonValue cursors = JsonValue::object();
+  for (const auto& [name, position] : found.cursors) cursors[name] = number(position);
+  return {{"format", found.format},
+          {"hasWriter", found.has_writer},
+          {"base", number(found.base)},
+          {"sequence", number(found.head)},
+          {"firstTime", cli::json_of(found.first_time)},
+          {"lastTime", cli::json_of(found.last_time)},
+          {"recordsByType", found.records},
+          {"resourcesByMachine", found.resources},
+          {"cursors", cursors},
+          {"bytes", found.bytes},
+          {"bytesByPart", found.bytes_by_part},
+          {"rulesets", rulesets}};
+}
+
+void print_info(const Console& console, const JournalInfo& found) {
+  Table facts(console, {"", ""});
+  facts.add({"Format", std::to_string(found.format)});
+  facts.add({"Writer", found.has_writer ? "running" : "none"});
+  if (found.base != Sequence::none) {
+    facts.add({"Pruned up to", record_at(found.base, found.first_time)});
+  } else if (found.head != Sequence::none) {
+    facts.add({"First record", record_at(Sequence{1}, found.first_time)});
+  }
+  facts.add({"Last record",
+             found.head != Sequence::none ? record_at(found.head, found.last_time) : "none"});
+  facts.add({"Records", counts_in_words(found.records, grouped)});
+  facts.add({"Resources", counts_in_words(found.resources, grouped)});
+  facts.add({"On disk", in_units(found.bytes)});
+  facts.add({"Of which about", counts_in_words(found.bytes_by_part, in_units)});
+  for (const auto& [name, position] : found.cursors)
+    facts.add({"Cursor", fmt::format("{} at @{}", name, number(position))});
+  facts.flush();
+
+  if (found.rulesets.empty()) return;
+  Table rules(console, {"RULES SINCE", "MACHINE", "REVISION", "PROFILES"});
+  for (const auto& [since, machines] : found.rulesets) {
+    for (std::string label = record_at(since, {});
+         const auto& [name, revision, profiles] : machines) {
+      rules.add({std::exchange(label, ""), name, std::to_string(revision),
+                 fmt::format("{}", fmt::join(profiles, ", "))});
+    }
+  }
+  console.out << '\n';
+  rules.flush();
+}
+
+JsonValue json_of(const Verification& checked) {
+  JsonValue faults = JsonValue::array();
+  for (const auto& [cause, record, is_cached] : checked.faults) {
+    faults.push_back({{"message", cause},
+                      {"sequence", record ? JsonValue(number(*record)) : JsonValue()},
+                      {"cached", is_cached}});
+  }
+  return {{"sound", checked.is_sound()},
+          {"base", number(checked.base)},
+          {"sequence", number(checked.head)},
+          {"snapshots", checked.snapshots},
+          {"digest", checked.digest},
+          {"unverified", checked.unverified},
+          {"endUnknown", checked.is_end_unknown},
+          {"faults", faults}};
+}
+
+void print_sound(const Console& console, const std::string& folder, const Verification& checked) {
+  for (const std::string& machine : checked.unverified)
+    warn(console,
+         fmt::format("this build lacks the machine {}, so its records are checked but not replayed",
+                     machine));
+  if (checked.is_end_unknown)
+    warn(console,
+         "HEAD is missing or garbled, as a power loss can leave it, so a loss of the latest "
+         "records would not show");
+  console.out << fmt::format("{} is sound: {} up to @{}, and {}.\nDigest: {}\n", printable(folder),
+                             counted(checked.head - checked.base, "record"), number(checked.head),
+                             counted(checked.snapshots, "snapshot"), checked.digest);
+}
+
+JsonValue json_of(const std::optional<Repair::Loss>& loss) {
+  return loss ? JsonValue{{"first", number(loss->first)}, {"last", number(loss->last)}}
+              : JsonValue();
+}
+
+// The last record that is wholly before it.
+Sequence last_before(const Request& request, const std::string& text) try {
+  const auto journal = journal::Journal::open(request.folder, journal::Access::read);
+  return incident::last_before(*journal, incident::find_moment(*journal, text));
+} catch (const PrunedError&) {
+  return Sequence::none;
+}
+
+}  // namespace
+
+Exit run_info(const Request& request) {
+  const JournalInfo found = info(request.folder);
+  request.is_json() ? print_json(request.console, json_of(found))
+                    : print_info(request.console, found);
+  return Exit::answered;
+}
+
+Exit run_verify(const Request& request) {
+  const Console& console = request.console;
+  const Verification checked = verify(request.folder, rules_for(request));
+  if (request.is_json()) {
+    print_json(console, json_of(checked));
+  } else if (checked.is_sound()) {
+    print_sound(console, request.folder, checked);
+  } else {
+    for (const auto& [cause, record, is_cached] : checked.faults) {
+      console.out << styled(console, cause, Style::bad) << '\n';
+      if (record) console.out << "The first bad record is @" << number(*record) << ".\n";
+    }
+    const bool has_records = std::ranges::all_of(checked.faults, &Verification::Fault::is_cached);
+    console.out << (has_records ? "No record is lost. To mend it, run" : "Restore a backup, or run")
+                << ": recount repair -f " << printable(shell_word(request.folder))
+                << " --into NEW-JOURNAL\n";
+  }
+  return checked.is_sound() ? Exit::answered : Exit::found_fault;
+}
+
+Exit run_backup(const Request& request) {
+  const Verification checked = backup(request.folder, request.into, rules_for(request));
+  request.is_json() ? print_json(request.console, json_of(checked))
+                    : print_sound(request.console, request.into, checked);
+  return Exit::answered;
+}
+
+Exit run_repair(const Request& request) {
+  const Repair saved = repair(request.folder, request.into);
+  const Exit exit = saved.is_whole() ? Exit::answered : Exit::found_fault;
+  if (request.is_json()) {
+    print_json(request.console, {{"base", number(saved.base)},
+                                 {"sequence", number(saved.head)},
+                                 {"lastTime", cli::json_of(saved.last_time)},
+                                 {"lostHistory", json_of(saved.lost_history)},
+                                 {"lostChanges", json_of(saved.lost_changes)},
+                                 {"lostCursors", saved.lost_cursors},
+                                 {"endUnknown", saved.is_end_unknown},
+                                 {"remarks", saved.remarks}});
+    return exit;
+  }
+  for (const std::string& remark : saved.remarks) warn(request.console, remark);
+  std::ostream& out = request.console.out;
+  out << printable(request.into) << " has the state as of "
+      << record_at(saved.head, saved.last_time) << ".\n";
+  if (const auto& loss = saved.lost_changes)
+    out << fmt::format("Lost: @{} to @{}, and all that they did.\n", number(loss->first),
+                       number(loss->last));
+  if (const auto& loss = saved.lost_history)
+    out << fmt::format("Lost from its history: @{} to @{}. What they did is in the state.\n",
+                       number(loss->first), number(loss->last));
+  if (saved.lost_cursors)
+    out << "Lost: changes to cursors. One may be too early, or gone: subscribe under each name "
+           "before anything prunes.\n";
+  if (saved.is_end_unknown) out << "Its head mark is lost, so there may have been later records.\n";
+  if (saved.is_whole()) out << "No record is lost.\n";
+  return exit;
+}
+
+Exit run_prune(const Request& request) {
+  if (!request.until && !request.keep_size)
+    throw UsageError("say what may go, with --before or --keep-size");
+  PruneOptions options{.is_dry_run = request.is_dry_run, .rules = rules_for(request)};
+  if (request.keep_size) options.retention.bytes = parse_size(*request.keep_size);
+  if (request.until) options.through = last_before(request, *request.until);
+  const Pruning pruned = prune(request.folder, options);
+  if (request.is_json()) {
+    print_json(request.console, {{"dryRun", request.is_dry_run},
+                                 {"records", pruned.base - pruned.old_base},
+                                 {"base", number(pruned.base)},
+                                 {"baseTime", cli::json_of(pruned.base_time)},
+                                 {"bytes", pruned.bytes},
+                                 {"heldBy", pruned.held_by}});
+    return Exit::answered;
+  }
+  std::ostream& out = request.console.out;
+  if (pruned.base == pruned.old_base) {
+    out << (pruned.held_by.empty() ? "Nothing is pruned: it is within that limit.\n"
+                                   : "Nothing can be pruned.\n");
+  } else {
+    out << fmt::format("{} {}, about {}, up to {}.\n",
+                       request.is_dry_run ? "This would prune" : "Pruned",
+                       counted(pruned.base - pruned.old_base, "record"), in_units(pruned.bytes),
+                       record_at(pruned.base, pruned.base_time));
+  }
+  if (!pruned.held_by.empty())
+    out << "It stops there, since " << printable(pruned.held_by) << ".\n";
+  return Exit::answered;
+}
+
+}  // namespace recount::cli

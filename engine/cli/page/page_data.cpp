@@ -1,0 +1,169 @@
+#include "engine/cli/page/page_data.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <ranges>
+
+#include "engine/cli/render/answer_json.hpp"
+#include "engine/cli/render/description.hpp"
+#include "engine/cli/render/text.hpp"
+#include "engine/kinds/built_in.hpp"
+
+namespace recount::cli {
+namespace {
+
+using core::Aspect;
+using incident::Chronicle;
+using incident::ReportAnswer;
+
+constexpr std::array aspect_names{"state",      "health",  "healthReason", "healthMessage",
+                                  "generation", "desired", "count",        "note",
+                                  "condition",  "reason",  "message",      "conditionGeneration",
+                                  "since"};
+
+// Gives each value a number, so that the page has it once.
+template <class Value>
+class Pool {
+ public:
+  std::size_t operator()(const Value& value) {
+    const auto [entry, is_new] = numbers_.try_emplace(value, values_.size());
+    if (is_new) values_.push_back(value);
+    return entry->second;
+  }
+  [[nodiscard]] const std::vector<Value>& values() const { return values_; }
+
+ private:
+  std::map<Value, std::size_t> numbers_;
+  std::vector<Value> values_;
+};
+
+// Leaves the first few in the list, and says beside it how many there were.
+void shorten(JsonValue& object, const std::string& list, std::size_t most) {
+  const std::size_t size = object[list].size();
+  if (size > most) object[list].get_ref<JsonValue::array_t&>().resize(most);
+  object[list + "Count"] = size;
+}
+
+JsonValue json_of_episode(const incident::WhyAnswer& episode) {
+  constexpr std::size_t most = 30;
+  JsonValue json = json_of(episode);
+  for (const char* list : {"causes", "underWay", "leftovers"}) {
+    shorten(json, list, most);
+    for (JsonValue& cause : json[list]) {
+      cause["gist"] = abridged(cause["message"].get<std::string>());
+      shorten(cause, "alike", most);
+      shorten(cause, "victims", most);
+    }
+  }
+  return json;
+}
+
+class PageData {
+ public:
+  explicit PageData(const ReportAnswer& answer) : answer_(&answer) {}
+
+  JsonValue build(const Request& request, const Rules& rules) {
+    constexpr std::size_t most_findings = 500;
+    JsonValue data{{"sources", request.sources},
+                   {"target", request.target},
+                   {"namespace", request.space.value_or("")},
+                   {"profiles", request.profiles},
+                   {"start", json_of(answer_->start)},
+                   {"end", json_of(answer_->end)},
+                   {"audit", json_of(answer_->audit)},
+                   {"warnings", request.warnings}};
+    data["gapWarnings"] = answer_->gaps.warnings();
+    shorten(data["audit"], "findings", most_findings);
+    data["episodes"] = each(answer_->episodes, json_of_episode);
+    data["gaps"] = each(answer_->gaps.all(), [](const incident::Gaps::Entry& entry) {
+      return JsonValue{{"group", entry.kind.group},
+                       {"kind", entry.kind.kind},
+                       {"since", json_of(entry.gap.since.known())},
+                       {"until", json_of(entry.gap.until.value_or(Stamp()).known())}};
+    });
+    data["resources"] = each(answer_->rows, [this](const auto& row) { return json_of_row(row); });
+    data["machines"] = each(machines_.values(), [&](const std::string& name) {
+      const Definition* machine = rules.find(name);
+      const auto regions =
+          machine != nullptr ? Description(*machine).regions : std::vector<Description::Region>();
+      return JsonValue{{"name", name}, {"regions", each(regions, &Description::Region::states)}};
+    });
+    data["fields"] = each(fields_.values(), [](const Chronicle::Field& field) {
+      return JsonValue{{"view", name_of(field.view)},
+                       {"aspect", aspect_names.at(static_cast<std::size_t>(field.aspect))},
+                       {"region", field.region},
+                       {"name", field.name}};
+    });
+    data["values"] = each(values_.values(), [](const core::Value& one) { return json_of(one); });
+    return data;
+  }
+
+ private:
+  static JsonValue each(const auto& items, const auto& convert) {
+    JsonValue all = JsonValue::array();
+    for (const auto& item : items) all.push_back(JsonValue(std::invoke(convert, item)));
+    return all;
+  }
+
+  // In nanoseconds from the start.
+  [[nodiscard]] std::int64_t offset_of(Stamp stamp) const {
+    const Time start = answer_->start.value_or(Time::max());
+    return stamp.time > start ? (stamp.time - start).count() : 0;
+  }
+
+  // Seven numbers, and then a field and its value in turn.
+  JsonValue json_of_step(const Chronicle::Step& step, bool derives) {
+    JsonValue json{offset_of(step.stamp),       static_cast<int>(step.stamp.timing),
+                   number(step.sequence),       values_(step.cause),
+                   values_(step.evidence.file), step.evidence.line,
+                   values_(step.evidence.about)};
+    for (const auto& [field, value] : step.values) {
+      if (!derives && field.view == core::View::derived && field.aspect >= Aspect::condition)
+        continue;
+      json.push_back(fields_(field));
+      json.push_back(values_(value));
+    }
+    return json;
+  }
+
+  JsonValue json_of_row(const ReportAnswer::Row& row) {
+    constexpr std::size_t most_edits = 200;
+    constexpr std::size_t most_clues = 40;
+    const Chronicle& chronicle = row.chronicle;
+    JsonValue json;
+    add_identity(json, row.identity.name, row.identity.uid);
+    json["machine"] = machines_(chronicle.machine);
+    if (row.parent) json["parent"] = *row.parent;
+    if (!row.tier.empty()) json["tier"] = row.tier;
+    if (row.children_left_out > 0) json["childrenLeftOut"] = row.children_left_out;
+    if (chronicle.is_shortened) json["isShortened"] = true;
+    if (chronicle.origin == Origin::found) json["isOlderThanCapture"] = true;
+    if (chronicle.removed) json["removed"] = offset_of(*chronicle.removed);
+    if (row.detail) json["detail"] = json_of(*row.detail);
+    const bool derives = kinds::derives_status(chronicle.machine);
+    json["steps"] = each(chronicle.steps,
+                         [&](const Chronicle::Step& step) { return json_of_step(step, derives); });
+    json["edits"] = each(chronicle.edits | std::views::reverse | std::views::take(most_edits),
+                         [](const incident::Edit& edit) { return json_of(edit); });
+    json["clues"] = each(row.clues | std::views::reverse | std::views::take(most_clues),
+                         [this](const incident::Clue& clue) {
+                           return JsonValue{format_time(clue.time), values_(clue.what),
+                                            values_(clue.evidence.file), clue.evidence.line};
+                         });
+    return json;
+  }
+
+  const ReportAnswer* answer_;
+  Pool<std::string> machines_;
+  Pool<Chronicle::Field> fields_;
+  Pool<core::Value> values_;
+};
+
+}  // namespace
+
+JsonValue page_data(const ReportAnswer& answer, const Request& request, const Rules& rules) {
+  return PageData(answer).build(request, rules);
+}
+
+}  // namespace recount::cli

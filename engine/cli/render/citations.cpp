@@ -1,0 +1,45 @@
+#include "engine/cli/render/citations.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "engine/cli/render/table.hpp"
+#include "engine/cli/render/text.hpp"
+
+namespace recount::cli {
+
+JsonValue json_of(const std::vector<incident::Citation>& evidence) {
+  JsonValue all = JsonValue::array();
+  for (const auto& [file, line, about] : evidence)
+    all.push_back({{"file", file}, {"line", line}, {"about", about}});
+  return all;
+}
+
+JsonValue json_of(const incident::FieldChange& change) {
+  const auto value = [](const std::optional<std::string>& json) {
+    return json ? JsonValue::parse(*json) : JsonValue();
+  };
+  return {{"field", change.path}, {"from", value(change.from)}, {"to", value(change.to)}};
+}
+
+std::string to_text(const incident::Citation& citation) {
+  return fmt::format("{}:{} ({})", citation.file, citation.line, abridged(citation.about));
+}
+
+std::string to_text(const incident::FieldChange& change) {
+  return fmt::format("{}: {} -> {}", change.path, abridged(change.from.value_or("(none)")),
+                     abridged(change.to.value_or("(none)")));
+}
+
+void print_labelled(const Console& console, std::string_view label, std::string_view text) {
+  console.out << "   " << styled(console, fmt::format("{:<10}", label), Style::faint)
+              << printable(text) << '\n';
+}
+
+void print_evidence(const Console& console, const std::vector<incident::Citation>& evidence) {
+  for (std::string_view label = "Evidence"; const incident::Citation& citation : evidence)
+    print_labelled(console, std::exchange(label, ""), to_text(citation));
+}
+
+}  // namespace recount::cli

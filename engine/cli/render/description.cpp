@@ -1,0 +1,110 @@
+#include "engine/cli/render/description.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include <recount/detail/codec.hpp>
+#include <recount/error.hpp>
+
+#include "engine/core/write/writer.hpp"
+
+namespace recount::cli {
+namespace {
+
+// "give<paused>" for "recount::{anonymous}::give<recount::Reason::paused>".
+std::string unqualified(std::string_view spelling) {
+  std::string plain;
+  for (std::size_t at = 0; at < spelling.size(); ++at) {
+    if (!spelling.substr(at).starts_with("::")) {
+      if (spelling[at] != '&') plain += spelling[at];
+      continue;
+    }
+    for (int depth = 0; plain.ends_with('>') || depth > 0; plain.pop_back())
+      depth += int{plain.back() == '>'} - int{plain.back() == '<'};
+    if (plain.ends_with(')')) plain.erase(plain.rfind('('));
+    if (plain.ends_with('}')) plain.erase(plain.rfind('{'));
+    plain.erase(plain.find_last_of("<, {") + 1);
+    ++at;
+  }
+  // A function that several kinds share has their data as an argument, which tells nothing.
+  return plain.substr(0, std::min(plain.find("<Data>"), plain.find("<Observed>")));
+}
+
+// A child's event is named for its machine.
+std::string event_name(const Definition& machine, std::string_view label) {
+  const bool is_child = std::ranges::any_of(machine.events, [&](const detail::EventType& event) {
+    return event.child != nullptr && event.child->name == label;
+  });
+  return is_child ? "Child<" + make_name(label, "", "").kind + '>' : std::string(label);
+}
+
+std::vector<std::string> fields_of(const detail::EventType& event) {
+  std::vector<std::string> fields;
+  for (const detail::Part& part : event.schema(event.tag.version)) {
+    if (part.depth == 1 && !part.name.empty()) fields.push_back(part.name);
+  }
+  return fields;
+}
+
+// Those that a new resource has, for a machine that does not declare them.
+std::vector<Condition> first_conditions(const Definition& machine) try {
+  journal::Journal journal(journal::scratch_store(), "a trial");
+  core::Writer writer(journal, Rules().add(machine), 1);
+  const core::Creation creation{.name = make_name(machine.name, "", "trial")};
+  const std::string payload = encode(creation);
+  std::ignore = writer.write({.stamp = {Time(), Timing::measured},
+                              .type = RecordType::create,
+                              .declared = writer.catalog().machine(machine),
+                              .payload = payload});
+  return writer.world().status_of(*writer.world().find(creation.name)).conditions;
+} catch (const MachineError&) {
+  return {};
+}
+
+}  // namespace
+
+bool Description::Region::is_from_any(const Row& row) const {
+  return states.size() > 1 && std::ranges::all_of(states, [&](const std::string& state) {
+           return (state == row.to && states.size() > 2) || std::ranges::count(row.from, state) > 0;
+         });
+}
+
+Description::Description(const Definition& machine) : name(machine.name), regions(machine.regions) {
+  for (const detail::StateType& state : machine.states)
+    regions[state.region].states.emplace_back(state.name);
+
+  for (const detail::RowType& flat : machine.rows) {
+    std::vector<Row>& rows =
+        regions[std::ranges::find(machine.states, flat.from, &detail::StateType::name)->region]
+            .rows;
+    const Row row{.event = event_name(machine, flat.event),
+                  .to = std::string(flat.to),
+                  .action = unqualified(flat.action),
+                  .guard = unqualified(flat.guard)};
+    const auto rest = [](const Row& one) {
+      return std::tie(one.event, one.to, one.action, one.guard);
+    };
+    if (rows.empty() || rest(rows.back()) != rest(row)) rows.push_back(row);
+    rows.back().from.emplace_back(flat.from);
+  }
+
+  for (const detail::EventType& event : machine.events) {
+    if (event.child != nullptr) {
+      events.push_back({event_name(machine, event.child->name), "child"});
+    } else {
+      events.push_back(
+          {std::string(event.tag.name), event.changes_spec ? "spec" : "event", fields_of(event)});
+    }
+  }
+  for (const std::string_view timer : machine.timers)
+    events.push_back({std::string(timer), "timer"});
+
+  for (const auto& [type, about] : machine.conditions)
+    conditions.push_back({std::string(type), std::string(about)});
+  for (const recount::Condition& found : first_conditions(machine)) {
+    if (std::ranges::count(conditions, found.type, &Condition::type) == 0)
+      conditions.push_back({found.type});
+  }
+}
+
+}  // namespace recount::cli

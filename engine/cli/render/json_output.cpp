@@ -1,0 +1,61 @@
+#include "engine/cli/render/json_output.hpp"
+
+#include <utility>
+
+namespace recount::cli {
+
+std::string dump(const JsonValue& value, int indent) {
+  return value.dump(indent, ' ', true, JsonValue::error_handler_t::replace);
+}
+
+void add_identity(JsonValue& object, const Name& name, const std::string& uid) {
+  object["group"] = name.group;
+  object["kind"] = name.kind;
+  object["namespace"] = name.space;
+  object["name"] = name.name;
+  object["uid"] = uid;
+}
+
+JsonValue json_of(const core::Value& value) {
+  if (const auto* number = std::get_if<std::int64_t>(&value)) return *number;
+  const auto* text = std::get_if<std::string>(&value);
+  return text != nullptr ? JsonValue(*text) : JsonValue();
+}
+
+JsonValue json_of(std::optional<Time> time) {
+  return time ? JsonValue(format_time(*time)) : JsonValue();
+}
+
+void print_json(const Console& console, const JsonValue& value) {
+  console.out << dump(value, 2) << '\n';
+}
+
+void print_answer(const Request& request, JsonValue answer) {
+  answer["warnings"] = request.warnings;
+  print_json(request.console, answer);
+}
+
+void JsonStream::key(std::string_view name) {
+  *out_ << (std::exchange(has_members_, true) ? ",\n  \"" : "{\n  \"") << name << "\": ";
+}
+
+void JsonStream::member(std::string_view name, const JsonValue& value) {
+  key(name);
+  *out_ << dump(value);
+}
+
+void JsonStream::begin_list(std::string_view name) {
+  key(name);
+  *out_ << '[';
+  has_elements_ = false;
+}
+
+void JsonStream::element(const JsonValue& value) {
+  *out_ << (std::exchange(has_elements_, true) ? ",\n    " : "\n    ") << dump(value);
+}
+
+void JsonStream::end_list() { *out_ << (has_elements_ ? "\n  ]" : "]"); }
+
+void JsonStream::end() { *out_ << "\n}\n"; }
+
+}  // namespace recount::cli

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <nlohmann/json.hpp>
+
+#include <recount/name.hpp>
+
+#include "engine/cli/commands/commands.hpp"
+#include "engine/core/model/transition.hpp"
+
+namespace recount::cli {
+
+using JsonValue = nlohmann::ordered_json;
+
+// In ASCII, so that no control character reaches a terminal. A host's text need not be UTF-8.
+[[nodiscard]] std::string dump(const JsonValue& value, int indent = -1);
+
+// Adds group, kind, namespace, name and uid.
+void add_identity(JsonValue& object, const Name& name, const std::string& uid);
+[[nodiscard]] JsonValue json_of(const core::Value& value);
+[[nodiscard]] JsonValue json_of(std::optional<Time> time);
+void print_json(const Console& console, const JsonValue& value);
+// With the request's warnings.
+void print_answer(const Request& request, JsonValue answer);
+
+// Prints one object whose lists are never in memory whole: an element to a line.
+class JsonStream {
+ public:
+  explicit JsonStream(const Console& console) : out_(&console.out) {}
+
+  void member(std::string_view name, const JsonValue& value);
+  void begin_list(std::string_view name);
+  void element(const JsonValue& value);
+  void end_list();
+  void end();
+
+ private:
+  void key(std::string_view name);
+
+  std::ostream* out_;
+  bool has_members_ = false;
+  bool has_elements_ = false;
+};
+
+}  // namespace recount::cli

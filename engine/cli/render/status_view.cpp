@@ -1,0 +1,303 @@
+#include "engine/cli/render/status_view.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <ranges>
+#include <set>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "engine/capture/kube/object.hpp"
+#include "engine/cli/render/table.hpp"
+#include "engine/cli/render/text.hpp"
+#include "engine/kinds/built_in.hpp"
+
+namespace recount::cli {
+namespace {
+
+using incident::ResourceStatus;
+using incident::StatusAnswer;
+using Resources = std::vector<const ResourceStatus*>;
+
+std::string when(const StatusAnswer& answer) {
+  const incident::Moment& moment = answer.moment;
+  return fmt::format("{} (@{}{})", moment.time ? format_time(*moment.time) : "an unknown time",
+                     number(moment.through),
+                     answer.is_estimated ? ", whose time is estimated" : "");
+}
+
+std::string number_or(std::optional<std::int64_t> number, const char* otherwise) {
+  return number ? std::to_string(*number) : otherwise;
+}
+
+std::string states_of(const Status& status) {
+  return fmt::format("{}", fmt::join(status.states, ","));
+}
+
+Cell health_of(const Status& status) {
+  return {std::string(name_of(status.health)), style_of(status.health)};
+}
+
+// "FULLY-LABELED" for "fullyLabeledReplicas".
+std::string heading_for(std::string_view name) {
+  if (name.ends_with("Replicas")) name.remove_suffix(std::string_view("Replicas").size());
+  std::string heading;
+  for (const char letter : name) {
+    const auto byte = static_cast<unsigned char>(letter);
+    if (std::isupper(byte) != 0 && !heading.empty()) heading += '-';
+    heading += static_cast<char>(std::toupper(byte));
+  }
+  return heading;
+}
+
+// Of both sides, in the order in which they first come.
+template <class Entry>
+std::vector<std::string> keys_of(const Resources& resources, std::vector<Entry> Status::* list,
+                                 std::string Entry::* key) {
+  std::vector<std::string> keys;
+  const auto add = [&](const Status& status) {
+    for (const Entry& entry : status.*list) {
+      if (std::ranges::find(keys, entry.*key) == keys.end()) keys.push_back(entry.*key);
+    }
+  };
+  for (const ResourceStatus* resource : resources) {
+    add(resource->derived);
+    if (resource->reported) add(*resource->reported);
+  }
+  return keys;
+}
+
+// Collects what the overview's cells need explained.
+class Overview {
+ public:
+  Overview(const Console& console, bool with_namespace)
+      : console_(&console), with_namespace_(with_namespace) {}
+
+  void print_kind(const Resources& resources, const std::string& title) {
+    const std::vector<std::string> counts = keys_of(resources, &Status::counts, &Count::name);
+    std::vector<std::string> headings{"NAMESPACE", title, "STATE", "HEALTH", "DESIRED"};
+    std::ranges::transform(counts, std::back_inserter(headings), heading_for);
+    headings.insert(headings.end(), {"CONDITIONS", "REASON"});
+    Table table(*console_, headings);
+    for (const ResourceStatus* resource : resources) {
+      const Status& derived = resource->derived;
+      const bool derives = kinds::derives_status(resource->machine);
+      std::vector<Cell> row{with_namespace_ ? resource->name.space : "", resource->name.name,
+                            derives ? states_of(derived) : "", health_of(derived),
+                            number_or(derived.desired, "")};
+      for (const std::string& count : counts) row.push_back(count_cell(*resource, count));
+      row.insert(row.end(), {conditions_cell(*resource), derived.reason});
+      table.add(std::move(row));
+      for (const std::string& note : derived.notes) notes_[note].push_back(resource);
+    }
+    console_->out << '\n';
+    table.flush();
+  }
+
+  void print_notes() const {
+    if (!shows_report_ && notes_.empty()) return;
+    console_->out << '\n';
+    if (shows_report_)
+      say("In brackets: what was reported, where that differs or nothing is derived.");
+    for (const auto& [note, resources] : notes_) {
+      const Name& first = resources.front()->name;
+      say(fmt::format(
+          "{}/{}{}: {}.", first.kind, first.name,
+          resources.size() > 1 ? fmt::format(" and {} more", grouped(resources.size() - 1)) : "",
+          note));
+    }
+  }
+
+ private:
+  void say(const std::string& line) const {
+    console_->out << styled(*console_, line, Style::faint) << '\n';
+  }
+
+  Cell count_cell(const ResourceStatus& resource, const std::string& name) {
+    const std::optional<std::int64_t> derived = resource.derived.count(name);
+    const std::optional<std::int64_t> reported =
+        resource.reported ? resource.reported->count(name) : std::nullopt;
+    if (!reported || reported == derived) return number_or(derived, "-");
+    shows_report_ = true;
+    if (!derived) return fmt::format("({})", *reported);
+    return {fmt::format("{} ({})", *derived, *reported), Style::busy};
+  }
+
+  Cell conditions_cell(const ResourceStatus& resource) {
+    const bool derives = kinds::derives_status(resource.machine);
+    std::vector<std::string> parts;
+    Style style = Style::plain;
+    for (const std::string& type : keys_of({&resource}, &Status::conditions, &Condition::type)) {
+      const Condition* derived = resource.derived.condition(type);
+      const Condition* reported = resource.reported ? resource.reported->condition(type) : nullptr;
+      if (derived == nullptr) {
+        // A Pod reports many steps on its way to Ready, which the detailed view has.
+        if (reported == nullptr || (derives && !resource.derived.desired)) continue;
+        parts.push_back(fmt::format("({}={})", type, name_of(reported->status)));
+        shows_report_ = true;
+      } else if (reported == nullptr || reported->status == derived->status) {
+        parts.push_back(fmt::format("{}={}", type, name_of(derived->status)));
+      } else {
+        parts.push_back(
+            fmt::format("{}={} ({})", type, name_of(derived->status), name_of(reported->status)));
+        shows_report_ = true;
+        style = Style::busy;
+      }
+    }
+    return {fmt::format("{}", fmt::join(parts, " ")), style};
+  }
+
+  const Console* console_;
+  bool with_namespace_;
+  bool shows_report_ = false;
+  std::map<std::string, Resources> notes_;
+};
+
+void print_counts(const Console& console, const ResourceStatus& resource) {
+  const std::vector<std::string> names = keys_of({&resource}, &Status::counts, &Count::name);
+  if (names.empty()) return;
+  Table table(console, {"COUNT", "DERIVED", "REPORTED"});
+  for (const std::string& name : names) {
+    const std::optional<std::int64_t> derived = resource.derived.count(name);
+    const std::optional<std::int64_t> reported =
+        resource.reported ? resource.reported->count(name) : std::nullopt;
+    const bool differs = derived && reported && derived != reported;
+    table.add({name,
+               number_or(derived, "-"),
+               {number_or(reported, resource.reported ? "-" : ""),
+                differs ? Style::busy : Style::plain}});
+  }
+  console.out << '\n';
+  table.flush();
+}
+
+void print_conditions(const Console& console, const ResourceStatus& resource) {
+  const std::vector<std::string> types =
+      keys_of({&resource}, &Status::conditions, &Condition::type);
+  if (types.empty()) return;
+  Table table(console, {"CONDITION", "VIEW", "STATUS", "REASON", "SINCE", "MESSAGE"});
+  for (std::string label : types) {
+    const Condition* derived = resource.derived.condition(label);
+    const Condition* reported = resource.reported ? resource.reported->condition(label) : nullptr;
+    for (const auto& [view, condition] :
+         {std::pair("derived", derived), std::pair("reported", reported)}) {
+      if (condition == nullptr) continue;
+      const bool differs = derived != nullptr && derived->status != condition->status;
+      const std::optional<Time> since = condition->last_transition;
+      table.add({std::exchange(label, ""),
+                 view,
+                 {std::string(name_of(condition->status)), differs ? Style::busy : Style::plain},
+                 condition->reason,
+                 since ? second_of(*since) : "-",
+                 condition->message});
+    }
+  }
+  console.out << '\n';
+  table.flush();
+}
+
+void print_descendants(const Console& console, const std::vector<ResourceStatus>& descendants) {
+  if (descendants.empty()) return;
+  Table table(console, {"OWNS", "STATE", "HEALTH", "READY", "REASON"});
+  for (const auto& [name, uid, machine, depth, status, reported, detail] : descendants) {
+    const std::optional<std::int64_t> ready = status.count("readyReplicas");
+    table.add({fmt::format("{:{}}{}/{}", "", 2 * (depth - 1), name.kind, name.name),
+               states_of(status), health_of(status),
+               ready && status.desired ? fmt::format("{}/{}", *ready, *status.desired) : "",
+               status.reason});
+  }
+  console.out << '\n';
+  table.flush();
+}
+
+// "Reported holders" for "reportedHolders".
+std::string label_for(std::string_view key) {
+  std::string label = capture::lower_case(heading_for(key));
+  std::ranges::replace(label, '-', ' ');
+  return heading_for(key).front() + label.substr(1);
+}
+
+std::string text_of(const incident::Detail::Fact& fact) {
+  const auto* words = std::get_if<incident::Detail::Words>(&fact.value);
+  if (words == nullptr) return std::get<std::string>(fact.value);
+  return words->empty() ? "none" : fmt::format("{}", fmt::join(*words, ", "));
+}
+
+void print_family_part(const Console& console, const incident::Detail& detail) {
+  if (!detail.remarks.empty()) console.out << '\n';
+  for (const std::string& remark : detail.remarks) console.out << printable(remark) << '\n';
+  for (auto [key, columns, rows] : detail.tables) {
+    if (rows.empty()) continue;
+    std::ranges::transform(columns, columns.begin(), heading_for);
+    Table table(console, columns);
+    for (const incident::Detail::Words& row : rows) table.add({row.begin(), row.end()});
+    console.out << '\n';
+    table.flush();
+  }
+}
+
+}  // namespace
+
+void print_overview(const Console& console, const StatusAnswer& answer) {
+  std::set<std::string> spaces;
+  std::map<std::pair<std::string, std::string>, Resources> kinds;
+  for (const ResourceStatus& resource : answer.resources) {
+    spaces.insert(resource.name.space);
+    kinds[{resource.name.kind, resource.name.group}].push_back(&resource);
+  }
+  const bool one_space = spaces.size() == 1 && !spaces.begin()->empty();
+  console.out << printable(fmt::format("At {}{}{}", when(answer),
+                                       one_space ? ", in namespace " + *spaces.begin() : "",
+                                       kinds.empty() ? ", there are no such resources." : ":"))
+              << '\n';
+  std::multimap<std::size_t, const Resources*> by_depth;
+  std::multiset<std::string> titles;
+  for (const auto& [kind, resources] : kinds) {
+    by_depth.emplace(std::ranges::max(resources, {}, &ResourceStatus::depth)->depth, &resources);
+    titles.insert(kind.first);
+  }
+  Overview overview(console, !one_space);
+  for (const Resources* resources : by_depth | std::views::values) {
+    const Name& name = resources->front()->name;
+    std::string title = heading_for(name.kind);
+    std::erase(title, '-');
+    overview.print_kind(*resources, titles.count(name.kind) > 1 && !name.group.empty()
+                                        ? title + '.' + name.group
+                                        : title);
+  }
+  overview.print_notes();
+}
+
+void print_detail(const Console& console, const StatusAnswer& answer) {
+  const ResourceStatus& resource = answer.resources.front();
+  const Status& status = resource.derived;
+  console.out << styled(console, to_string(resource.name), Style::heading) << " at " << when(answer)
+              << "\n\n";
+  Table facts(console, {"", ""});
+  facts.add({"State", states_of(status)});
+  facts.add({"Health", health_of(status)});
+  if (!status.reason.empty()) facts.add({"Reason", status.reason});
+  if (!status.message.empty()) facts.add({"Message", status.message});
+  if (status.desired) facts.add({"Desired", std::to_string(*status.desired)});
+  if (status.generation) {
+    const std::optional<Generation> seen =
+        resource.reported ? resource.reported->generation : std::nullopt;
+    facts.add({"Generation", fmt::format("{}{}", *status.generation,
+                                         seen && seen != status.generation
+                                             ? fmt::format(", but the report describes {}", *seen)
+                                             : "")});
+  }
+  if (resource.detail) {
+    for (const auto& fact : resource.detail->facts) facts.add({label_for(fact.key), text_of(fact)});
+  }
+  for (const std::string& note : status.notes) facts.add({"Note", note});
+  facts.flush();
+  if (resource.detail) print_family_part(console, *resource.detail);
+  print_counts(console, resource);
+  print_conditions(console, resource);
+  if (!resource.detail) print_descendants(console, answer.descendants);
+}
+
+}  // namespace recount::cli

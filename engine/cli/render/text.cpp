@@ -1,0 +1,122 @@
+#include "engine/cli/render/text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+
+#include <fmt/format.h>
+#include <simdjson.h>
+
+#include <recount/error.hpp>
+
+namespace recount::cli {
+namespace {
+
+constexpr auto units = std::to_array<std::string_view>({"B", "kB", "MB", "GB", "TB"});
+
+// C0 and C1 controls, and the marks that reorder text or break a line.
+bool is_control(std::string_view character) {
+  const auto between = [&](std::string_view low, std::string_view high) {
+    return character >= low && character <= high;
+  };
+  return character < " " || between("\x7F", "\xC2\x9F") ||
+         between("\xE2\x80\xA8", "\xE2\x80\xAE") || between("\xE2\x81\xA6", "\xE2\x81\xA9");
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    const auto lead = static_cast<unsigned char>(text.front());
+    std::string_view character =
+        text.substr(0, static_cast<std::size_t>(std::max(1, std::countl_one(lead))));
+    if (!is_control(character) && (lead < 0x80 || simdjson::validate_utf8(character))) {
+      shown += character;
+    } else {
+      character = text.substr(0, 1);
+      shown += lead == '\n' ? "\\n" : fmt::format("\\x{:02x}", lead);
+    }
+    text.remove_prefix(character.size());
+  }
+  return shown;
+}
+
+std::string abridged(std::string_view message, std::size_t width) {
+  std::string line;
+  for (const char character : message) {
+    const bool is_blank = character == ' ' || character == '\n' || character == '\t';
+    if (!is_blank || (!line.empty() && line.back() != ' ')) line += is_blank ? ' ' : character;
+  }
+  if (line.ends_with(' ')) line.pop_back();
+  if (line.size() <= width) return line;
+  // Between words if there is a gap close by, and never within a character.
+  const auto boundary = [&](std::size_t at, std::size_t close_by) {
+    if (const std::size_t gap = line.find(' ', at); gap < at + close_by) return gap;
+    while (at > 0 && std::countl_one(static_cast<unsigned char>(line[at])) == 1) --at;
+    return at;
+  };
+  const std::size_t head = boundary(width / 5, width / 10);
+  return line.substr(0, head) + " [...]" +
+         line.substr(boundary(line.size() - width + head, width / 3));
+}
+
+std::string second_of(Time time) {
+  return format_time(std::chrono::floor<std::chrono::seconds>(time));
+}
+
+std::string grouped(std::uint64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
+}
+
+std::string in_units(std::uint64_t bytes) {
+  auto amount = static_cast<double>(bytes);
+  std::size_t unit = 0;
+  for (; amount >= 999.5 && unit + 1 < units.size(); ++unit) amount /= 1000;
+  return fmt::format("{:.3g} {}", amount, units.at(unit));
+}
+
+std::uint64_t parse_size(std::string_view text) {
+  std::uint32_t amount = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), amount);
+  const std::string_view unit(end, text.end());
+  for (std::uint64_t scale = 1, binary = 1; const std::string_view known : units) {
+    const std::string letter = known == "kB" ? "K" : std::string(known.substr(0, 1));
+    const bool is_binary = binary > 1 && (unit == letter + "i" || unit == letter + "iB");
+    const bool matches = is_binary || unit == known || unit == known.substr(0, 1) ||
+                         unit == letter || (binary > 1 && unit == letter + "B");
+    if (error == std::errc() && matches && amount <= UINT64_MAX / binary)
+      return amount * (is_binary ? binary : scale);
+    scale *= 1000;
+    binary *= 1024;
+  }
+  throw UsageError(
+      fmt::format("--keep-size: \"{}\" is not a size; write a whole number and a unit, as in "
+                  "800kB, 1500MB or 2Gi",
+                  text));
+}
+
+std::string to_text(const core::Value& value) {
+  if (const auto* number = std::get_if<std::int64_t>(&value)) return std::to_string(*number);
+  const auto* text = std::get_if<std::string>(&value);
+  return text != nullptr ? *text : "(none)";
+}
+
+std::string shell_word(std::string_view text) {
+  constexpr std::string_view safe =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:=@_";
+  if (!text.empty() && text.find_first_not_of(safe) == std::string_view::npos)
+    return std::string(text);
+  std::string word = "'";
+  for (const char character : text) word += character == '\'' ? "'\\''" : std::string(1, character);
+  return word + '\'';
+}
+
+void warn(const Console& console, std::string_view warning) {
+  console.err << "warning: " << printable(warning) << '\n';
+}
+
+}  // namespace recount::cli

@@ -1,0 +1,129 @@
+#include "engine/cli/render/timeline_view.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "engine/cli/render/text.hpp"
+
+namespace recount::cli {
+namespace {
+
+using core::Aspect;
+using incident::Change;
+using incident::TimelineEntry;
+
+// Messages would swamp a table, and that a new resource has no Pods yet goes without saying.
+bool is_shown(const Change& change) {
+  if (change.aspect == Aspect::count)
+    return change.from != core::Value() || change.to != core::Value(0);
+  return change.aspect != Aspect::condition_message && change.aspect != Aspect::health_message &&
+         change.aspect != Aspect::note;
+}
+
+Style style_of(const Change& change) {
+  if (change.view == core::View::reported) return Style::faint;
+  const auto health = from_name<Health>(to_text(change.to));
+  return change.aspect == Aspect::health && health ? cli::style_of(*health) : Style::plain;
+}
+
+std::string cause_of(const Change& change, const TimelineEntry& entry) {
+  if (change.cause == Change::Cause::timer) return "timer " + change.cause_name;
+  if (change.cause == Change::Cause::event)
+    return change.view == core::View::reported ? "" : change.cause_name;
+  const std::string origin = entry.name ? entry.name->kind + '/' + entry.name->name : "";
+  if (origin.empty()) return "a timer, through " + change.cause_name;
+  return origin == change.cause_name ? origin : origin + ", through " + change.cause_name;
+}
+
+std::string details_of(const TimelineEntry& entry) {
+  std::string details = core::join(entry.fields);
+  if (entry.file.empty()) return details;
+  return fmt::format("{}:{}{}{}{}", entry.file, entry.line,
+                     entry.user.empty() ? "" : " by " + entry.user, details.empty() ? "" : ": ",
+                     details);
+}
+
+}  // namespace
+
+TimelineView::TimelineView(const Console& console, bool with_resource, bool with_namespace,
+                           bool with_records)
+    : console_(&console),
+      with_resource_(with_resource || with_records),
+      with_namespace_(with_namespace),
+      with_records_(with_records),
+      table_(console, {"RECORD", "TIME (UTC)", "RESOURCE", "VIEW", "FIELD", "CHANGE",
+                       with_records ? "CAUSE OR CONTENT" : "CAUSE"}) {}
+
+void TimelineView::print_clues(const std::vector<incident::Clue>& clues) {
+  constexpr std::size_t width = 160;
+  Table table(*console_, {"TIME (UTC)", "RESOURCE", "AS ITS OWN TIMES AND EVENTS TELL"});
+  for (const incident::Clue& clue : clues) {
+    table.add({second_of(clue.time), with_resource_ ? label_of(clue.name) : "",
+               abridged(clue.what, width)});
+  }
+  table.flush();
+  if (!clues.empty()) console_->out << '\n';
+}
+
+void TimelineView::add(const TimelineEntry& entry) {
+  if (with_records_) {
+    add_row(entry, entry.stamp, entry.name ? label_of(*entry.name) : "",
+            {{"record", Style::heading}, {entry.event, Style::heading}, "", details_of(entry)});
+  }
+  for (const Change* last = nullptr; const Change& change : entry.changes) {
+    if (!is_shown(change)) continue;
+    const bool repeats = last != nullptr && last->name == change.name &&
+                         last->view == change.view && last->cause_name == change.cause_name;
+    last = &change;
+    const Style side = change.view == core::View::reported ? Style::faint : Style::plain;
+    add_row(entry, change.stamp, label_of(change.name),
+            {{repeats ? "" : std::string(name_of(change.view)), side},
+             {change.field, side},
+             {change.from == core::Value() ? to_text(change.to)
+                                           : to_text(change.from) + " -> " + to_text(change.to),
+              style_of(change)},
+             repeats ? "" : cause_of(change, entry)});
+  }
+}
+
+void TimelineView::add_row(const TimelineEntry& entry, Stamp stamp, const std::string& resource,
+                           std::vector<Cell> rest) {
+  const std::string record = fmt::format("@{}", number(entry.sequence));
+  const std::string time = time_of(stamp);
+  const bool same_place = std::exchange(last_place_, record + time) == record + time;
+  const bool same_resource = std::exchange(last_resource_, resource) == resource && same_place;
+  rest.insert(rest.begin(), {same_place ? "" : record, same_place ? "" : time,
+                             same_resource || !with_resource_ ? "" : resource});
+  table_.add(std::move(rest));
+}
+
+// The date gets a row of its own whenever it changes.
+std::string TimelineView::time_of(Stamp stamp) {
+  if (stamp.timing == Timing::unknown) return "unknown";
+  const std::string text = format_time(stamp.time);
+  if (const std::string date = text.substr(0, 10); std::exchange(date_, date) != date) {
+    table_.add({"", {date, Style::heading}});
+  }
+  const auto millisecond = std::chrono::floor<std::chrono::milliseconds>(
+      stamp.time - std::chrono::floor<std::chrono::seconds>(stamp.time));
+  has_estimates_ = has_estimates_ || stamp.timing == Timing::estimated;
+  return fmt::format("{}.{:03}{}", text.substr(11, 8), millisecond.count(),
+                     stamp.timing == Timing::estimated ? "~" : "");
+}
+
+std::string TimelineView::label_of(const Name& name) const {
+  return with_namespace_ ? to_string(name) : name.kind + '/' + name.name;
+}
+
+void TimelineView::finish() {
+  flush();
+  if (last_place_.empty()) console_->out << "Nothing changed.\n";
+  if (!has_estimates_) return;
+  console_->out << '\n'
+                << styled(*console_, "~ The time is estimated: it was probably somewhat later.",
+                          Style::faint)
+                << '\n';
+}
+
+}  // namespace recount::cli

@@ -1,0 +1,89 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include <recount/upkeep.hpp>
+
+#include "engine/core/storage/retention.hpp"
+#include "engine/core/storage/index.hpp"
+#include "engine/core/storage/compactor.hpp"
+#include "engine/core/replay/replay.hpp"
+#include "engine/core/storage/snapshot.hpp"
+
+namespace recount {
+namespace {
+
+using journal::Journal;
+
+// The journal's last profiles, on those of the machines that it has.
+Rules as_last_written(const Rules& available, const core::Ruleset& present) {
+  Rules rules;
+  for (const core::Ruleset::Machine& machine : present.machines) {
+    const Definition* definition = available.find(machine.name);
+    if (definition == nullptr) continue;
+    rules.add(*definition);
+    for (const Profile& profile : definition->profiles) {
+      if (std::ranges::count(machine.profiles, profile.name) > 0) rules.choose(profile.name);
+    }
+  }
+  return rules;
+}
+
+// Nothing unless these are the very rules that the journal had then, and has now.
+std::optional<journal::Snapshot> make_base(const Journal& journal, const Rules& rules,
+                                           Sequence base, const core::Ruleset& present) {
+  const core::Ruleset ours = core::Ruleset::of(rules);
+  if (!ours.agrees_with(present) || !ours.unraised_revisions(present).empty()) return std::nullopt;
+  core::Replay replay(journal, rules);
+  if (replay.catalog().has_unknown_machine()) return std::nullopt;
+  replay.seek(base);
+  if (!present.agrees_with(replay.world().ruleset)) return std::nullopt;
+  return journal::Snapshot{.sequence = base, .bytes = core::save_snapshot(replay.world())};
+}
+
+std::string obstacle(const Journal& journal, Sequence reached) {
+  for (const auto& [name, position] : journal.cursors()) {
+    if (position == reached)
+      return fmt::format("the cursor \"{}\" is at record {}", name, number(position));
+  }
+  return fmt::format("the latest records are not packed yet; that takes {} of them",
+                     core::packed_records);
+}
+
+}  // namespace
+
+Pruning prune(const std::filesystem::path& folder, const PruneOptions& options) {
+  // A writer would make a journal where there is none.
+  const bool writes = !options.is_dry_run && Journal::is_at(folder);
+  const auto journal =
+      Journal::open(folder, writes ? journal::Access::write : journal::Access::read);
+  Pruning pruning{.old_base = journal->base(), .base = journal->base()};
+  const Sequence wanted = std::max(core::last_unwanted(*journal, options.retention),
+                                   options.through.value_or(Sequence::none));
+  const Sequence allowed = std::min(wanted, journal->prunable());
+  if (allowed < wanted) pruning.held_by = obstacle(*journal, allowed);
+  if (allowed <= pruning.old_base) return pruning;
+
+  core::Replay recorded(*journal, Rules());
+  recorded.seek();
+  const core::Ruleset& present = recorded.world().ruleset;
+  const std::optional<journal::Snapshot> made =
+      make_base(*journal, as_last_written(options.rules, present), allowed, present);
+  pruning.base =
+      made ? allowed : core::find_base(*journal, allowed, present).value_or(pruning.base);
+  if (pruning.base < allowed)
+    pruning.held_by =
+        "it has no later snapshot under its present rules; prune with the host's own machines, or "
+        "give the host a retention";
+  if (pruning.base == pruning.old_base) return pruning;
+
+  pruning.base_time = core::stamp_of(*journal, pruning.base).known();
+  pruning.bytes = journal->bytes_before(pruning.base);
+  if (options.is_dry_run) return pruning;
+  if (made) journal->put_snapshot(*made);
+  core::prune_to(*journal, pruning.base);
+  journal->close();
+  return pruning;
+}
+
+}  // namespace recount

@@ -1,0 +1,38 @@
+#include "engine/core/admin/staging.hpp"
+
+#include <algorithm>
+#include <exception>
+
+#include <fmt/core.h>
+
+#include <recount/error.hpp>
+
+namespace recount::core {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_within(const fs::path& path, const fs::path& folder) {
+  std::error_code unresolved;
+  const fs::path outer = fs::canonical(folder, unresolved);
+  const fs::path inner = fs::weakly_canonical(fs::absolute(path, unresolved), unresolved);
+  return !outer.empty() && std::ranges::mismatch(outer, inner).in1 == outer.end();
+}
+
+}  // namespace
+
+void write_draft(const fs::path& original, const fs::path& into,
+                 const std::function<void(journal::Journal&)>& write) try {
+  if (into.empty() || is_within(into, original)) {
+    throw UsageError(fmt::format("\"{}\" will not do; name a new or empty folder outside {}",
+                                 into.string(), original.string()));
+  }
+  const auto draft = journal::Journal::open(into, journal::Access::draft);
+  write(*draft);
+  draft->publish();
+} catch (const OutcomeUnknown& error) {
+  std::rethrow_if_nested(error);  // the outcome is known: there is no copy
+  throw;
+}
+
+}  // namespace recount::core

@@ -1,0 +1,160 @@
+#include "engine/core/admin/verify.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/core/storage/retention.hpp"
+#include "engine/core/admin/staging.hpp"
+#include "engine/core/storage/index.hpp"
+#include "engine/core/replay/replay_verifier.hpp"
+#include "engine/core/storage/snapshot.hpp"
+
+namespace recount::core {
+namespace {
+
+using journal::ByteReader;
+using Fault = recount::Verification::Fault;
+
+class Scrubber {
+ public:
+  Scrubber(const journal::Journal& journal, const Rules& rules)
+      : journal_(&journal),
+        rules_(&rules),
+        result_{.base = journal.base(), .head = journal.head()} {}
+
+  recount::Verification run() {
+    const bool has_records = check(&Scrubber::read_frames, {.sequence = result_.base + 1});
+    check(&Scrubber::read_attachments, {});
+    if (has_records && check(&Scrubber::replay, {}))
+      check(&Scrubber::rebuild_snapshots, {.is_cached = true});
+    return std::move(result_);
+  }
+
+ private:
+  bool check(void (Scrubber::*part)(), Fault fault) try {
+    fault_ = std::move(fault);
+    (this->*part)();
+    return true;
+  } catch (const DamageError& error) {
+    fault_.message = error.what();
+    result_.faults.push_back(fault_);
+    return false;
+  }
+
+  void read_frames() {
+    const Catalog catalog(*journal_, Rules());
+    std::vector<Record> records;
+    std::vector<Transition> transitions;
+    journal_->read(Sequence::none, [&](const journal::Frame& frame) {
+      Texts texts;
+      IndexBuilder index;
+      try {
+        read_records(frame, records);
+        TransitionReader reader(frame, catalog, texts);
+        for (const Record& record : records) {
+          reader.read(record, transitions);
+          index.add(record, transitions);
+        }
+      } catch (const DamageError& error) {
+        throw_damaged(*journal_, frame.first, error);
+      }
+      if (frame.last() <= journal_->packed() && has_index_)
+        compare_index(frame.first, index.take());
+      fault_.sequence = frame.last() + 1;
+      return true;
+    });
+  }
+
+  void compare_index(Sequence first, const std::string& rebuilt) try {
+    bool is_same = false;
+    journal_->read_index(first, [&](Sequence key, std::string_view entry) {
+      is_same = key == first && entry == rebuilt;
+      return false;
+    });
+    if (!is_same)
+      throw_damaged(*journal_, first, DamageError("its index entry is missing or wrong"));
+  } catch (const DamageError& error) {
+    has_index_ = false;
+    result_.faults.push_back({.message = error.what(), .is_cached = true});
+  }
+
+  void read_attachments() {
+    journal_->read_attachments(Sequence::none, [](auto... /*unused*/) { return true; });
+  }
+
+  void replay() {
+    const Replayed replayed = verify_replay(*journal_, *rules_);
+    result_.digest = replayed.digest;
+    result_.unverified = replayed.unverified;
+    const auto first = std::ranges::find(replayed.differences, true, &Difference::nondeterminism);
+    if (first == replayed.differences.end()) return;
+    fault_.sequence = first->sequence;
+    throw DamageError(fmt::format(
+        "{}: record {} does not replay as it was recorded, in the {} of {}", journal_->name(),
+        number(first->sequence), first->field, to_string(first->name)));
+  }
+
+  // One from other rules is held against what was recorded.
+  void rebuild_snapshots() {
+    Replay ours(*journal_, *rules_);
+    Replay recorded(*journal_, Rules());
+    journal_->read_snapshots(
+        [&](const journal::Snapshot& snapshot) {
+          ++result_.snapshots;
+          if (snapshot.sequence <= result_.base) return;
+          std::optional<World> loaded = load_snapshot(snapshot.bytes, *rules_);
+          Replay& replay = loaded ? ours : recorded;
+          if (!loaded) loaded = load_snapshot(snapshot.bytes, Rules());
+          replay.go_on(snapshot.sequence);
+          if (loaded && is_same_state(*loaded, replay.world())) return;
+          throw DamageError(
+              fmt::format("{}: damaged: the snapshot at record {} is not what the records give",
+                          journal_->name(), number(snapshot.sequence)));
+        },
+        result_.head);
+  }
+
+  const journal::Journal* journal_;
+  const Rules* rules_;
+  recount::Verification result_;
+  Fault fault_;  // if the part in hand fails
+  bool has_index_ = true;
+};
+
+}  // namespace
+
+recount::Verification scrub(const journal::Journal& journal, const Rules& rules) {
+  return Scrubber(journal, rules).run();
+}
+
+}  // namespace recount::core
+
+namespace recount {
+
+Verification verify(const std::filesystem::path& folder, const Rules& rules) try {
+  Verification checked = core::scrub(*journal::Journal::open(folder, journal::Access::read), rules);
+  checked.is_end_unknown = !journal::Journal::is_end_marked(folder);
+  return checked;
+} catch (const DamageError& error) {
+  return {.faults = {{.message = error.what()}}};
+}
+
+Verification backup(const std::filesystem::path& folder, const std::filesystem::path& into,
+                    const Rules& rules) {
+  const auto source = journal::Journal::open(folder, journal::Access::read);
+  Verification checked;
+  core::write_draft(folder, into, [&](journal::Journal& copy) {
+    copy.copy_from(*source);
+    copy.close();
+    checked = core::scrub(copy, rules);
+    if (checked.head < source->head())
+      checked.faults.push_back({.message = "the copy is too short"});
+    if (checked.is_sound()) return;
+    throw DamageError(fmt::format("{}: its copy is not sound, so verify it: {}", source->name(),
+                                  checked.faults.front().message));
+  });
+  return checked;
+}
+
+}  // namespace recount

@@ -1,0 +1,186 @@
+#include <recount/engine.hpp>
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/core/storage/index.hpp"
+#include "engine/core/api/listing.hpp"
+#include "engine/core/write/engine_impl.hpp"
+#include "engine/core/storage/snapshot.hpp"
+
+namespace recount {
+namespace {
+
+using core::World;
+using journal::Journal;
+
+// For what depends on the whole state.
+template <class Look>
+auto ask(core::Live& live, Look look) {
+  std::invoke_result_t<Look, const World&> answer{};
+  live.read([&](const World& world) {
+    answer = look(world);
+    return world.head;
+  });
+  return answer;
+}
+
+void check_within(Sequence sequence, Sequence head) {
+  if (sequence <= head) return;
+  throw UsageError(
+      fmt::format("there is no record {}; the last is {}", number(sequence), number(head)));
+}
+
+}  // namespace
+
+Engine::Engine(const std::filesystem::path& folder, Options options)
+    : live_(std::make_unique<core::Live>(Journal::open(folder, journal::Access::write),
+                                         std::move(options))) {}
+
+Engine::Engine(std::shared_ptr<journal::Store> store, Options options)
+    : live_(std::make_unique<core::Live>(std::make_unique<Journal>(std::move(store), "the journal"),
+                                         std::move(options))) {}
+
+Engine::~Engine() = default;
+
+void Engine::close() { live_->close(); }
+void Engine::batch(const std::function<void()>& work) { live_->batch(work); }
+void Engine::tick() { live_->tick(); }
+Counters Engine::counters() const { return live_->counters(); }
+std::string Engine::digest() const { return ask(*live_, core::digest); }
+
+Sequence Engine::head() const {
+  return ask(*live_, [](const World& world) { return world.head; });
+}
+
+Sequence Engine::base() const { return live_->journal().base(); }
+
+void Engine::flush() {
+  live_->forbid_in_batch("flush");
+  std::ignore = head();
+}
+
+void Engine::snapshot() {
+  live_->forbid_in_batch("snapshot");
+  flush();
+  live_->committer().commit_with_snapshot();
+}
+
+Time Engine::now() const {
+  Time time;
+  live_->read([&](const World& /*world*/) {
+    time = live_->now();
+    return Sequence::none;
+  });
+  return time;
+}
+
+Duration Engine::skew() const {
+  return ask(*live_, [this](const World& /*world*/) { return live_->skew(); });
+}
+
+std::optional<Time> Engine::next_deadline() const {
+  const auto next = ask(*live_, [](const World& world) { return world.next_deadline(); });
+  return next ? std::optional(next->time) : std::nullopt;
+}
+
+detail::Ref Engine::create_erased(const Definition& machine, const Name& name) {
+  if (live_->rules().find(machine.name) != &machine) {
+    throw UsageError(fmt::format("{} is not among the engine's rules; add it to Rules::of<...>()",
+                                 machine.name));
+  }
+  if (name.kind.empty() || name.name.empty())
+    throw UsageError("a resource needs a kind and a name");
+  const std::string payload = encode(core::Creation{.name = name});
+  detail::Ref created;
+  const Outcome outcome = live_->change([&] {
+    Outcome written = live_->write({.type = RecordType::create,
+                                    .declared = live_->catalog().machine(machine),
+                                    .payload = payload});
+    if (written != Outcome::applied)
+      return Outcome{.code = written.code, .why = to_string(name) + " already exists"};
+    created = core::ref_to(*this, *live_->world().find(written.sequence));
+    return written;
+  });
+  outcome.check();
+  return created;
+}
+
+std::optional<detail::Ref> Engine::find_erased(const Definition& machine, const Name& name) {
+  std::optional<detail::Ref> ref;
+  live_->read([&](const World& world) {
+    const core::Resource* found = world.find(name);
+    if (found == nullptr || found->machine != &machine) return world.head;
+    ref = core::ref_to(*this, *found);
+    return found->incarnation;
+  });
+  return ref;
+}
+
+void Engine::list_erased(const Definition& machine, const Filter& filter,
+                         const detail::Collect& collect) {
+  live_->read([&](const World& world) {
+    core::Listing(*this, world, collect).show_all(machine, filter);
+    return world.head;
+  });
+}
+
+Past Engine::at(Sequence sequence) {
+  live_->forbid_in_batch("at");
+  check_within(sequence, head());
+  live_->journal().check_kept(sequence);
+  auto replay = std::make_shared<core::Replay>(live_->journal(), live_->rules());
+  replay->seek(sequence);
+  return {*this, std::move(replay)};
+}
+
+Past Engine::at(Time time) {
+  live_->forbid_in_batch("at");
+  const Sequence durable = head();
+  auto replay = std::make_shared<core::Replay>(live_->journal(), live_->rules());
+  const Sequence last = std::min(durable, core::last_record_by(live_->journal(), time));
+  replay->seek(last);
+  live_->journal().check_kept(last);
+  replay->fold().advance(time);
+  return {*this, std::move(replay)};
+}
+
+Sequence Past::head() const { return replay_->world().head; }
+
+void Past::list_erased(const Definition& machine, const Filter& filter,
+                       const detail::Collect& collect) const {
+  core::Listing(*engine_, replay_->world(), collect).show_all(machine, filter);
+}
+
+Subscription Engine::subscribe(Sequence after) {
+  live_->forbid_in_batch("subscribe");
+  check_within(after, head());
+  live_->journal().check_kept(after);
+  return {*live_, after};
+}
+
+Subscription Engine::subscribe(std::string_view cursor, Sequence after) {
+  if (cursor.empty()) throw UsageError("a cursor needs a name");
+  const journal::Cursors all = cursors();
+  const auto saved = all.find(cursor);
+  if (saved == all.end() && after < base()) {
+    throw PrunedError(
+        fmt::format("{}: the new cursor \"{}\" would start at records that have been pruned; start "
+                    "it at base(), which is {}, or later",
+                    live_->journal().name(), cursor, number(base())));
+  }
+  Subscription subscription = subscribe(saved != all.end() ? saved->second : after);
+  subscription.cursor_ = cursor;
+  if (saved == all.end()) subscription.acknowledge();
+  return subscription;
+}
+
+journal::Cursors Engine::cursors() const { return live_->journal().cursors(); }
+
+void Engine::drop_cursor(std::string_view cursor) {
+  live_->forbid_in_batch("drop_cursor");
+  live_->journal().put_cursor(cursor, std::nullopt);
+}
+
+}  // namespace recount

@@ -1,0 +1,167 @@
+#include "engine/core/api/entry_reader.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/core/storage/retention.hpp"
+
+namespace recount::core {
+
+EntryReader::EntryReader(Live& live, Sequence after)
+    : live_(&live), catalog_(live.journal(), live.rules()), position_(after) {}
+
+JournalEntry EntryReader::next() {
+  constexpr std::size_t most_texts = 10'000;
+  if (next_record_ == records_.size() && texts_.size() > most_texts) texts_ = Texts();
+  return entry_for(advance());
+}
+
+std::vector<HistoryEntry> EntryReader::history_of(Incarnation resource, Sequence head) {
+  std::vector<HistoryEntry> history;
+  Sheet sheet;
+  Stretch life{resource, head};
+  if (resource <= live_->journal().base()) {
+    const Resource* kept = base().find(resource);
+    if (kept == nullptr) live_->journal().check_kept(resource - 1);
+    sheet = base_->sheet_of(*kept).translated(base_->texts, texts_);
+    life.first = base_->head + 1;
+  }
+  for (const Stretch stretch : stretches_about(live_->journal(), resource, life)) {
+    for (skip_to(stretch); position_ < stretch.last;) {
+      const Record& record = advance();
+      std::erase_if(transitions_, [&](const Transition& transition) {
+        return transition.subject.resource != resource;
+      });
+      if (transitions_.empty() && record.addressee() != resource) continue;
+      for (const Transition& transition : transitions_) {
+        if (transition.subject.view == View::derived) sheet.set(transition.field, transition.to);
+      }
+      const bool is_last = record.type == RecordType::remove && record.resource == resource;
+      if (is_last) sheet.states.clear();
+      history.push_back({entry_for(record), sheet.status(texts_)});
+      if (is_last) return history;
+    }
+  }
+  return history;
+}
+
+void EntryReader::skip_to(Stretch stretch) {
+  reader_.reset();
+  frames_.clear();
+  records_.clear();
+  next_record_ = 0;
+  position_ = stretch.first - 1;
+  wanted_ = stretch.last;
+}
+
+const Record& EntryReader::advance() {
+  for (;;) {
+    if (next_record_ == records_.size()) open_next_frame();
+    const Record& record = records_[next_record_];
+    try {
+      reader_->read(record, transitions_);
+    } catch (const DamageError& error) {
+      throw_damaged(live_->journal(), record.sequence, error);
+    }
+    ++next_record_;
+    if (record.sequence <= position_) continue;
+    position_ = record.sequence;
+    return record;
+  }
+}
+
+void EntryReader::open_next_frame() {
+  if (reader_) frames_.pop_front();
+  reader_.reset();
+  if (frames_.empty()) fetch();
+  const Copy& copy = frames_.at(0);
+  const journal::Frame frame{copy.first, copy.records, copy.events, copy.transitions};
+  try {
+    read_records(frame, records_);
+  } catch (const DamageError& error) {
+    next_record_ = records_.size();
+    throw_damaged(live_->journal(), frame.first, error);
+  }
+  next_record_ = 0;
+  reader_.emplace(frame, catalog_, texts_);
+}
+
+void EntryReader::fetch() {
+  constexpr std::size_t enough = 64U << 10U;
+  std::size_t held = 0;
+  live_->journal().read(position_ + 1, [&](const journal::Frame& frame) {
+    frames_.emplace_back(frame.first, frame.records, std::string(frame.events),
+                         std::string(frame.transitions));
+    held += sizeof(Copy) + frame.events.size() + frame.transitions.size();
+    return held < enough && frame.last() < wanted_;
+  });
+  catalog_.catch_up(live_->journal(), live_->rules());
+}
+
+JournalEntry EntryReader::entry_for(const Record& record) {
+  JournalEntry entry;
+  if (record.type == RecordType::event) {
+    const Catalog::Entry& event = catalog_.at(record.declared, Catalog::Sort::event);
+    if (event.definition != nullptr) {
+      entry = {&event.definition->events[event.event], event.version, std::string(record.payload)};
+    }
+    entry.event = event.name;
+  }
+  entry.sequence = record.sequence;
+  entry.time = record.stamp.time;
+  entry.type = record.type;
+  entry.incarnation = record.addressee();
+  if (entry.incarnation != Incarnation::none) entry.name = name_of(entry.incarnation);
+  Incarnation named = entry.incarnation;
+  Name name = entry.name;
+  for (const auto& [subject, field, from, to] : transitions_) {
+    if (subject.view != View::derived) continue;
+    if (std::exchange(named, subject.resource) != subject.resource) name = name_of(named);
+    entry.transitions.push_back({.name = name,
+                                 .incarnation = subject.resource,
+                                 .field = field_name(field, texts_),
+                                 .value = readable(field, to, texts_),
+                                 .timer = std::string(texts_[subject.cause.timer]),
+                                 .child = subject.cause.child});
+  }
+  if (record.type == RecordType::tick && !entry.transitions.empty())
+    entry.event = entry.transitions.front().timer;
+  return entry;
+}
+
+Name EntryReader::name_of(Incarnation resource) {
+  std::optional<Name> name;
+  live_->read([&](const World& world) {
+    if (const Resource* found = world.find(resource)) name = found->name;
+    return Sequence::none;  // a name never changes
+  });
+  if (name) return std::move(*name);
+  try {
+    if (!removed_.contains(resource)) remember_creations(resource);
+    return removed_[resource];
+  } catch (const PrunedError&) {
+    if (const Resource* kept = base().find(resource)) return kept->name;
+    throw;
+  }
+}
+
+const World& EntryReader::base() {
+  if (!base_ || base_->head < live_->journal().base()) base_ = load_base(live_->journal(), Rules());
+  return *base_;
+}
+
+void EntryReader::remember_creations(Sequence within) {
+  constexpr std::size_t most = 4096;
+  if (removed_.size() > most) removed_.clear();
+  live_->journal().read(within, [&](const journal::Frame& frame) {
+    std::vector<Record> records;
+    read_records(frame, records);
+    for (const Record& record : records) {
+      if (record.type == RecordType::create)
+        removed_[record.sequence] = decode<Creation>(record.payload).name;
+    }
+    return false;
+  });
+}
+
+}  // namespace recount::core

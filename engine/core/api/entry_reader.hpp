@@ -1,0 +1,61 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <recount/journal_entry.hpp>
+
+#include "engine/core/storage/frame.hpp"
+#include "engine/core/storage/index.hpp"
+#include "engine/core/write/engine_impl.hpp"
+
+namespace recount::core {
+
+// Turns a live journal's records into entries for a host, from what was recorded. It runs no
+// machine, and holds only a few frames.
+class EntryReader {
+ public:
+  EntryReader(Live& live, Sequence after);
+
+  [[nodiscard]] Sequence position() const { return position_; }
+  // There must be a durable record beyond `position`.
+  [[nodiscard]] JournalEntry next();
+  // Reads from its creation, or the base, to its removal or else to `head`.
+  [[nodiscard]] std::vector<HistoryEntry> history_of(Incarnation resource, Sequence head);
+
+ private:
+  struct Copy {
+    Sequence first{};
+    std::uint64_t records = 0;
+    std::string events;
+    std::string transitions;
+  };
+
+  // Leaves its transitions in `transitions_`.
+  const Record& advance();
+  void open_next_frame();
+  void fetch();
+  void skip_to(Stretch stretch);
+  [[nodiscard]] JournalEntry entry_for(const Record& record);
+  [[nodiscard]] Name name_of(Incarnation resource);
+  void remember_creations(Sequence within);
+  [[nodiscard]] const World& base();
+
+  Live* live_;
+  Catalog catalog_;
+  Texts texts_;
+  Sequence position_;
+  Sequence wanted_ = Sequence::last;  // there is no need to fetch beyond it
+  std::deque<Copy> frames_;           // the first is open, if there is a reader
+  std::optional<TransitionReader> reader_;
+  std::vector<Record> records_;
+  std::size_t next_record_ = 0;
+  std::vector<Transition> transitions_;
+  std::map<Incarnation, Name> removed_;  // some that were asked for lately
+  std::optional<World> base_;            // once it has been needed
+};
+
+}  // namespace recount::core

@@ -1,0 +1,67 @@
+#include "engine/core/api/listing.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace recount::core {
+namespace {
+
+// All of them, if none is named.
+detail::StateSet states_named(const Definition& machine, const std::string& name) {
+  if (name.empty()) return ~detail::StateSet{0};
+  const auto found = std::ranges::find(machine.states, name, &detail::StateType::name);
+  if (found != machine.states.end()) return detail::StateSet{1} << (found - machine.states.begin());
+  std::vector<std::string_view> choices;
+  for (const detail::StateType& state : machine.states) choices.push_back(state.name);
+  throw UsageError(fmt::format("{} has no state \"{}\"; it has: {}", machine.name, name,
+                               fmt::join(choices, ", ")));
+}
+
+bool has_condition(const Resource& resource, const Filter& filter, const Texts& texts) {
+  if (filter.condition.empty()) return true;
+  for (const Cell& cell : resource.instance->cells.span()) {
+    if (cell.sort == Cell::Sort::condition && texts[cell.name] == filter.condition)
+      return cell.status == filter.status;
+  }
+  return filter.status == Truth::unknown;
+}
+
+bool has_name(const Name& name, const Filter& filter) {
+  return (filter.name.empty() || name.name == filter.name) &&
+         (!filter.space || name.space == *filter.space) && is_of_kind(name, filter.kind);
+}
+
+}  // namespace
+
+void Listing::show(const Resource& resource) const {
+  detail::Seen seen{.ref = ref_to(*engine_, resource),
+                    .name = resource.name,
+                    .version = resource.version,
+                    .created = resource.created,
+                    .status = world_->status_of(resource),
+                    .data = resource.instance->data(),
+                    .summary = resource.instance->summary()};
+  (*collect_)(seen);
+}
+
+void Listing::show_all(const Definition& machine, const Filter& filter) const {
+  const detail::StateSet states = states_named(machine, filter.state);
+  std::vector<const Resource*> found;
+  const auto consider = [&](const Resource& resource) {
+    if (resource.machine == &machine && (resource.instance->states & states) != 0 &&
+        has_condition(resource, filter, world_->texts) && has_name(resource.name, filter)) {
+      found.push_back(&resource);
+    }
+  };
+  if (filter.kind.find('/') != std::string::npos && filter.space && !filter.name.empty()) {
+    if (const Resource* named = world_->find(make_name(filter.kind, *filter.space, filter.name)))
+      consider(*named);
+  } else if (const Population* population = world_->population_of(machine)) {
+    population->each(consider);
+  }
+  std::ranges::sort(found, {}, &Resource::name);
+  for (const Resource* resource : found) show(*resource);
+}
+
+}  // namespace recount::core

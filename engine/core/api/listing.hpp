@@ -1,0 +1,29 @@
+#pragma once
+
+#include <recount/engine.hpp>
+
+#include "engine/core/state/state_store.hpp"
+
+namespace recount::core {
+
+// Shows a host the resources of one world, live or past.
+class Listing {
+ public:
+  Listing(Engine& engine, const World& world, const detail::Collect& collect)
+      : engine_(&engine), world_(&world), collect_(&collect) {}
+
+  void show(const Resource& resource) const;
+  // In order of name.
+  void show_all(const Definition& machine, const Filter& filter) const;
+
+ private:
+  Engine* engine_;
+  const World* world_;
+  const detail::Collect* collect_;
+};
+
+[[nodiscard]] inline detail::Ref ref_to(Engine& engine, const Resource& resource) {
+  return {.engine = &engine, .incarnation = resource.incarnation, .lineage = resource.lineage};
+}
+
+}  // namespace recount::core

@@ -1,0 +1,106 @@
+#include "engine/core/model/catalog.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include <recount/detail/codec.hpp>
+#include <recount/error.hpp>
+
+#include "engine/core/model/schema.hpp"
+
+namespace recount::core {
+namespace {
+
+std::size_t position_of(const Catalog::Entry& event, const std::string& journal) {
+  const auto events = event.definition->events;
+  const auto found = std::ranges::find_if(events, [&](const detail::EventType& type) {
+    return type.child == nullptr && type.tag.name == event.name;
+  });
+  if (found == events.end()) {
+    throw VersionError(fmt::format("{}: it has the event {} of {}, which this build lacks", journal,
+                                   event.name, event.machine));
+  }
+  if (event.version < found->oldest_version || event.version > found->tag.version) {
+    throw VersionError(fmt::format(
+        "{}: it has version {} of the event {} of {}, and this build reads {} to {}{}", journal,
+        event.version, event.name, event.machine, found->oldest_version, found->tag.version,
+        event.version < found->oldest_version
+            ? "; keep the old struct as Previous, and write upgrade"
+            : ""));
+  }
+  if (!can_read(found->schema(event.version), event.schema)) {
+    throw VersionError(fmt::format(
+        "{}: version {} of the event {} of {} was written with other fields ({}); raise its "
+        "version, and keep the old struct as Previous",
+        journal, event.version, event.name, event.machine, field_list(event.schema)));
+  }
+  return static_cast<std::size_t>(found - events.begin());
+}
+
+}  // namespace
+
+void Catalog::catch_up(const journal::Journal& journal, const Rules& rules) {
+  for (const std::string& bytes : journal.catalog(entries_.size())) {
+    Entry entry;
+    try {
+      entry = decode<Entry>(bytes);
+      check_shape(entry.schema);
+    } catch (const DamageError& error) {
+      throw DamageError(fmt::format("{}: damaged: catalog entry {}: {}", journal.name(),
+                                    entries_.size(), error.what()));
+    }
+    if (entry.sort == Sort::machine) {
+      entry.definition = rules.find(entry.name);
+      if (entry.definition == nullptr) has_unknown_machine_ = true;
+    } else if (entry.sort == Sort::event) {
+      entry.definition = rules.find(entry.machine);
+      if (entry.definition != nullptr) entry.event = position_of(entry, journal.name());
+    }
+    add(std::move(entry));
+  }
+  stored_ = entries_.size();
+}
+
+CatalogId Catalog::machine(const Definition& machine) {
+  return find_or_add({Sort::machine, {}, machine.name, 0}, &machine, 0);
+}
+
+CatalogId Catalog::event(const Definition& machine, std::size_t position) {
+  const detail::EventType& type = machine.events[position];
+  if (const auto found = events_.find(&type); found != events_.end()) return found->second;
+  return events_[&type] = find_or_add({Sort::event, machine.name, type.tag.name, type.tag.version},
+                                      &machine, position);
+}
+
+CatalogId Catalog::name(Sort sort, std::string_view name) {
+  return find_or_add({sort, {}, name, 0}, nullptr, 0);
+}
+
+std::vector<std::string> Catalog::take_new() {
+  std::vector<std::string> added;
+  for (; stored_ < entries_.size(); ++stored_) added.push_back(encode(*entries_[stored_]));
+  return added;
+}
+
+CatalogId Catalog::find_or_add(const Key& key, const Definition* definition, std::size_t event) {
+  if (const auto found = ids_.find(key); found != ids_.end()) return found->second;
+  const auto& [sort, machine, name, version] = key;
+  return add(
+      {.sort = sort,
+       .machine = std::string(machine),
+       .name = std::string(name),
+       .version = version,
+       .schema = sort == Sort::event ? definition->events[event].schema(version) : detail::Schema(),
+       .definition = definition,
+       .event = event});
+}
+
+CatalogId Catalog::add(Entry entry) {
+  const auto id = static_cast<CatalogId>(entries_.size());
+  const Entry& added = *entries_.emplace_back(std::make_unique<Entry>(std::move(entry)));
+  ids_.emplace(Key{added.sort, added.machine, added.name, added.version}, id);
+  return id;
+}
+
+}  // namespace recount::core

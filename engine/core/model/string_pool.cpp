@@ -1,0 +1,58 @@
+#include <recount/detail/texts.hpp>
+
+#include <deque>
+#include <string>
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "engine/core/model/text_hash.hpp"
+
+namespace recount::detail {
+
+struct Texts::Store {
+  std::deque<std::string> strings{1};  // which never moves them, so that views can point into them
+  boost::unordered_flat_map<std::string_view, TextId, core::TextHash> ids;
+  std::vector<TextId> unused;
+  std::vector<bool> pinned{true};
+};
+
+Texts::Texts() : views_(1), store_(std::make_unique<Store>()) { pin("Ready"); }
+Texts::Texts(Texts&& other) noexcept = default;
+Texts& Texts::operator=(Texts&& other) noexcept = default;
+Texts::~Texts() = default;
+
+std::size_t Texts::size() const { return store_->ids.size(); }
+std::vector<bool> Texts::pinned() const { return store_->pinned; }
+
+TextId Texts::pin(TextId id) {
+  store_->pinned[static_cast<std::size_t>(id)] = true;
+  return id;
+}
+
+TextId Texts::find_or_add(std::string_view text) {
+  if (const auto found = store_->ids.find(text); found != store_->ids.end()) return found->second;
+  if (store_->unused.empty()) {
+    store_->unused.push_back(static_cast<TextId>(views_.size()));
+    views_.emplace_back();
+    store_->strings.emplace_back();
+    store_->pinned.push_back(false);
+  }
+  const TextId id = store_->unused.back();
+  const auto index = static_cast<std::size_t>(id);
+  views_[index] = store_->strings[index] = text;
+  store_->ids.emplace(views_[index], id);
+  store_->unused.pop_back();
+  return id;
+}
+
+void Texts::sweep(const std::vector<bool>& used) {
+  for (std::size_t index = 0; index < views_.size(); ++index) {
+    if (used[index] || views_[index].empty()) continue;
+    store_->ids.erase(views_[index]);
+    views_[index] = {};
+    std::string().swap(store_->strings[index]);
+    store_->unused.push_back(static_cast<TextId>(index));
+  }
+}
+
+}  // namespace recount::detail

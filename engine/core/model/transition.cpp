@@ -1,0 +1,74 @@
+#include "engine/core/model/transition.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+namespace recount::core {
+
+void Differ::grow() const { transitions->reserve(2 * transitions->size() + 1); }
+
+void Differ::appear(const Cell& cell, bool is_coming) {
+  const Cell nothing{.name = cell.name, .sort = cell.sort};
+  Cell from = is_coming ? nothing : cell;
+  const Cell& to = is_coming ? cell : nothing;
+  if (cell.sort != Cell::Sort::condition) return update(from, to.number);
+  const auto status = static_cast<std::int64_t>(cell.status);
+  add({Aspect::condition, 0, cell.name}, is_coming ? absent : status, is_coming ? status : absent);
+  update_details(from, to);
+}
+
+void set_field(Cell& cell, Aspect aspect, std::int64_t value) {
+  switch (aspect) {
+    case Aspect::condition: cell.status = static_cast<Truth>(value); break;
+    case Aspect::condition_reason: cell.reason = text_in(value); break;
+    case Aspect::condition_message: cell.message = text_in(value); break;
+    case Aspect::condition_time: cell.since = value; break;
+    default: cell.number = value;
+  }
+}
+
+void keep_net(std::vector<Transition>& transitions, std::size_t first) {
+  std::map<std::tuple<Incarnation, View, StatusField>, Transition*> earliest;
+  for (Transition& transition : std::span(transitions).subspan(first)) {
+    const auto [entry, is_first] = earliest.try_emplace(transition.key(), &transition);
+    if (!is_first) entry->second->to = std::exchange(transition.to, transition.from);
+  }
+  const auto unchanged = std::ranges::remove_if(
+      transitions.begin() + static_cast<std::ptrdiff_t>(first), transitions.end(),
+      [](const Transition& transition) { return transition.from == transition.to; });
+  transitions.erase(unchanged.begin(), unchanged.end());
+}
+
+std::string field_name(StatusField field, const Texts& texts) {
+  std::string name(texts[field.name]);
+  switch (field.aspect) {
+    case Aspect::state:
+      return field.region == 0 ? "state" : "state[" + std::to_string(field.region) + ']';
+    case Aspect::health: return "health";
+    case Aspect::health_reason: return "health.reason";
+    case Aspect::health_message: return "health.message";
+    case Aspect::generation: return "generation";
+    case Aspect::desired: return "desired";
+    case Aspect::note: return "note";
+    case Aspect::condition_reason: return name + ".reason";
+    case Aspect::condition_message: return name + ".message";
+    case Aspect::condition_generation: return name + ".observedGeneration";
+    case Aspect::condition_time: return name + ".lastTransitionTime";
+    default: return name;
+  }
+}
+
+Value readable(StatusField field, std::int64_t value, const Texts& texts) {
+  if (value == absent) return {};
+  if (is_text(field.aspect)) return std::string(texts[text_in(value)]);
+  switch (field.aspect) {
+    case Aspect::health: return std::string(name_of(static_cast<Health>(value)));
+    case Aspect::condition: return std::string(name_of(static_cast<Truth>(value)));
+    case Aspect::condition_time: return format_time(Time(Duration(value)));
+    case Aspect::note: return std::string(texts[field.name]);
+    default: return value;
+  }
+}
+
+}  // namespace recount::core

@@ -1,0 +1,146 @@
+#include "engine/core/replay/replay.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include <recount/error.hpp>
+
+#include "engine/core/storage/retention.hpp"
+#include "engine/core/storage/index.hpp"
+#include "engine/core/storage/snapshot.hpp"
+
+namespace recount::core {
+namespace {
+
+Outcome attempt_or_refuse(Fold& fold, const Record& record) {
+  try {
+    return fold.attempt(record);
+  } catch (const MachineError& error) {
+    return {.code = Outcome::refused, .why = error.what()};
+  }
+}
+
+}  // namespace
+
+Replay::Replay(const journal::Journal& journal, Rules rules)
+    : journal_(&journal),
+      rules_(std::move(rules)),
+      ruleset_(Ruleset::of(rules_)),
+      catalog_(journal, rules_),
+      fold_(rules_, catalog_) {}
+
+void Replay::switch_to(const journal::Journal& journal) {
+  catalog_.catch_up(journal, rules_);
+  journal_ = &journal;
+}
+
+// Records come in no useful order of resource, so each would wait for memory twice: for the index,
+// and for the resource. The first waits overlap in a loop of their own, and the second with the
+// records before.
+bool Replay::run(Sequence until, bool needs_recorded, auto step) {
+  constexpr std::size_t ahead = 8;
+  bool going = true;
+  if (world().head >= until) return true;
+  std::vector<Record> records;
+  std::vector<Resource*> addressed;
+  journal_->read(world().head + 1, [&](const journal::Frame& frame) {
+    try {
+      fold_.world().tidy_texts();
+      read_records(frame, records);
+      TransitionReader transitions(frame, catalog_, fold_.world().texts);
+      const std::size_t first = world().head + 1 - frame.first;
+      const std::size_t end = std::min(until, frame.last()) - frame.first + 1;
+      for (std::size_t index = 0; needs_recorded && index < first; ++index)
+        transitions.read(records[index], recorded_);
+      addressed.assign(end + ahead, nullptr);
+      for (std::size_t index = first; index < end; ++index)
+        addressed[index] = world().guess(records[index].resource);
+      for (std::size_t index = first; index < end && going; ++index) {
+        prefetch(addressed[index + ahead]);
+        going = step(records[index], addressed[index], transitions);
+      }
+    } catch (const DamageError& error) {
+      throw_damaged(*journal_, world().head + 1, error);
+    }
+    return going && world().head < until;
+  });
+  return going;
+}
+
+void Replay::seek(Sequence until) {
+  // Retention may overtake it, and leave a later base to start from.
+  for (;;) {
+    const Sequence base = journal_->base();
+    if (until != Sequence::none) journal_->check_kept(until);
+    try {
+      restore(until);
+      if (until != Sequence::none && world().head < base) restore_base();
+      return go_on(until);
+    } catch (const PrunedError&) {
+      if (journal_->base() == base) throw;
+    }
+  }
+}
+
+void Replay::restore_base() {
+  fold_.replace_world(load_base(*journal_, rules_));
+  restored_ = world().head;
+  if (!ruleset_.agrees_with(world().ruleset)) fold_.reconsider(stamp_of(*journal_, restored_));
+}
+
+void Replay::go_on(Sequence until) {
+  if (world().head == Sequence::none && journal_->base() != Sequence::none) restore_base();
+  if (until != Sequence::none && until < world().head) journal_->check_kept(until);
+  const bool follows = catalog_.has_unknown_machine();
+  bool trusting = ruleset_.agrees_with(world().ruleset);
+  run(until, follows, [&](const Record& record, Resource* likely, TransitionReader& transitions) {
+    if (follows) transitions.read(record, recorded_);
+    if (trusting) {
+      fold_.redo(record, likely);
+    } else {
+      std::ignore = fold_.attempt(record);
+      fold_.accept(record);
+    }
+    if (follows) fold_.follow(recorded_);
+    if (record.type == RecordType::ruleset) trusting = ruleset_.agrees_with(world().ruleset);
+    return true;
+  });
+}
+
+void Replay::walk(Sequence until, const Observer& observe) {
+  run(until, true, [&](const Record& record, Resource* /*likely*/, TransitionReader& transitions) {
+    transitions.read(record, recorded_);
+    const Outcome outcome = attempt_or_refuse(fold_, record);
+    fold_.accept(record);
+    if (catalog_.has_unknown_machine()) fold_.follow(recorded_);
+    observe({record, outcome, fold_.transitions(), recorded_});
+    return true;
+  });
+}
+
+bool Replay::confirm(Sequence until, const std::function<void()>& on_ruleset) try {
+  return !catalog_.has_unknown_machine() &&
+         run(until, true,
+             [&](const Record& record, Resource* likely, TransitionReader& transitions) {
+               if (!fold_.redo(record, likely) || !transitions.match(record, fold_.transitions()))
+                 return false;
+               if (record.type != RecordType::ruleset) return true;
+               on_ruleset();
+               return ruleset_.agrees_with(world().ruleset);
+             });
+} catch (const MachineError&) {
+  return false;
+}
+
+// Only the newest sound snapshot is tried: if its rules are other, so are the older ones' likely.
+void Replay::restore(Sequence latest) {
+  const std::optional<journal::Snapshot> snapshot =
+      journal_->snapshot(latest, std::max(world().head, journal_->base()));
+  if (!snapshot) return;
+  std::optional<World> loaded = load_snapshot(snapshot->bytes, rules_);
+  if (!loaded || loaded->head != snapshot->sequence) return;
+  fold_.replace_world(std::move(*loaded));
+  restored_ = snapshot->sequence;
+}
+
+}  // namespace recount::core

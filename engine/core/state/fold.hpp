@@ -1,0 +1,96 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include <recount/detail/codec.hpp>
+#include <recount/outcome.hpp>
+
+#include "engine/core/state/transaction.hpp"
+
+namespace recount::core {
+
+// The one place where a record changes the state. Live sends, recovery, questions about the past
+// and verification all come through here. It does no I/O.
+class Fold {
+ public:
+  // Both must outlive it.
+  Fold(const Rules& rules, const Catalog& catalog)
+      : rules_(&rules), catalog_(&catalog), wave_(world_, rules, transitions_) {}
+  Fold(const Fold&) = delete;
+  Fold& operator=(const Fold&) = delete;
+  ~Fold() = default;
+
+  // Fires the timers that are due, and then does what the record says. Unless the outcome is
+  // `applied`, or if MachineError is thrown, only the timers have changed anything.
+  Outcome attempt(const Record& record) { return attempt(record, Wave::Care::undoable); }
+  // Makes the attempted record the head, and fires the timers that it made due.
+  void accept(const Record& record);
+  // Both, for a record that applied when it was written, under these same rules. It returns whether
+  // it applied again. A MachineError spoils the state. `likely` may be the addressed resource.
+  bool redo(const Record& record, Resource* likely);
+  // After `accept`: gives the resources that have no machine here their recorded transitions.
+  void follow(std::span<const Transition> recorded);
+  // Fires the timers that are due by then, without a record. For a copy that is then thrown away.
+  void advance(Time time);
+
+  // All that is folded after `save` can be undone, until the matching `release`.
+  [[nodiscard]] Wave::Savepoint save();
+  void release() {
+    wave_.release();
+    expire_keys();
+  }
+  void roll_back(Wave::Savepoint savepoint) { wave_.roll_back(savepoint); }
+
+  // The net transitions since the last `attempt`, `redo` or `advance` began.
+  [[nodiscard]] std::span<const Transition> transitions() const { return transitions_; }
+  // The resources whose machines ran since the last `attempt` began, with what reached each first.
+  [[nodiscard]] std::span<const Wave::Changed> changed() const { return changed_; }
+  // Also finds the resource that the last record removed.
+  [[nodiscard]] const Resource* find(Incarnation incarnation) const;
+  [[nodiscard]] const World& world() const { return world_; }
+  [[nodiscard]] World& world() { return world_; }
+  void replace_world(World world);
+  // Settles and restates each resource, whose state was reached under other rules.
+  void reconsider(Stamp stamp);
+  // Of what is attempted from now on.
+  void log_rows(detail::RowLog* rows) { wave_.log_rows(rows); }
+
+ private:
+  Outcome attempt(const Record& record, Wave::Care care);
+  bool redo_in_wave(const Record& record);
+  void move_head(const Record& record);
+  // Not while the time may yet be rolled back.
+  void expire_keys() {
+    if (!wave_.has_savepoint()) world_.receipts.expire(world_.time);
+  }
+  Outcome act(const Record& record);
+  Outcome create(const Record& record);
+  Outcome send(Resource& resource, const Record& record);
+  [[nodiscard]] Outcome refusal(const Resource& resource, const Catalog::Entry& event) const;
+  Outcome link(Resource& resource, const Record& record);
+  void report(Resource& resource, const Record& record);
+  void cover(Resource* resource, const Record& record);
+  void remember_key(const Record& record);
+  bool step(Resource& resource, const Catalog::Entry& event, std::string_view payload,
+            const Context& context);
+  void finish_wave();
+  [[noreturn]] void undo_and_rethrow();
+
+  void fire_due(Stamp limit);
+  void fire_all_at(Stamp now, std::size_t first_transition);
+  void fire(Resource& resource, std::size_t timer, Stamp now);
+  void drop(Resource& resource, std::size_t timer, Stamp now, std::string_view cause);
+
+  const Rules* rules_;
+  const Catalog* catalog_;
+  World world_;
+  std::vector<Transition> transitions_;
+  Wave wave_;
+  Decoder decoder_;
+  std::size_t own_transitions_ = 0;  // where the record's begin, after those of earlier timers
+  Resource* addressed_ = nullptr;    // by the record that was attempted
+  std::vector<Wave::Changed> changed_;
+};
+
+}  // namespace recount::core

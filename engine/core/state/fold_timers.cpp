@@ -1,0 +1,87 @@
+// The part of the fold that fires timers.
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include <recount/error.hpp>
+
+#include "engine/core/state/fold.hpp"
+
+namespace recount::core {
+namespace {
+
+// The one that is due first; among equals, the first by name.
+std::size_t earliest_timer(Resource& resource) {
+  const auto timers = resource.instance->timers();
+  const auto timer_names = resource.machine->timers;
+  std::size_t earliest = timers.size();
+  for (std::size_t timer = 0; timer < timers.size(); ++timer) {
+    if (timers[timer].spent || timers[timer].deadline != resource.queued) continue;
+    if (earliest == timers.size() || timer_names[timer] < timer_names[earliest]) earliest = timer;
+  }
+  return earliest;
+}
+
+}  // namespace
+
+void Fold::fire_due(Stamp limit) {
+  if (limit.timing == Timing::unknown) return;
+  for (auto next = world_.next_deadline(); next && next->time <= limit.time;
+       next = world_.next_deadline()) {
+    fire_all_at({.time = std::max(next->time, world_.time), .timing = limit.timing},
+                transitions_.size());
+  }
+}
+
+void Fold::fire_all_at(Stamp now, std::size_t first_transition) {
+  const bool had_some = transitions_.size() > first_transition;
+  std::set<std::pair<Incarnation, std::size_t>> fired;
+  std::size_t waves = 0;
+  for (auto next = world_.next_deadline(); next && next->time <= now.time;
+       next = world_.next_deadline()) {
+    Resource& resource = *world_.find(next->resource);
+    const std::size_t timer = earliest_timer(resource);
+    if (fired.emplace(resource.incarnation, timer).second) {
+      fire(resource, timer, now);
+    } else {
+      drop(resource, timer, now, "it was set again for a time that had come");
+    }
+    ++waves;
+  }
+  if (had_some || waves > 1) keep_net(transitions_, first_transition);
+}
+
+// Always undoably, since that it threw may be what was recorded.
+void Fold::fire(Resource& resource, std::size_t timer, Stamp now) {
+  const std::size_t kept = transitions_.size();
+  wave_.begin(now, Wave::Care::undoable);
+  try {
+    try {
+      detail::Instance& instance =
+          wave_.touch(resource, {.timer = world_.population_of(resource).timer(timer)});
+      instance.timers()[timer].spent = true;
+      instance.fire(timer, wave_.context(resource));
+      finish_wave();
+    } catch (...) {
+      undo_and_rethrow();
+    }
+  } catch (const MachineError& error) {
+    transitions_.resize(kept);
+    drop(resource, timer, now, error.what());
+  }
+}
+
+// No row runs here, so that no timer can block the others.
+void Fold::drop(Resource& resource, std::size_t timer, Stamp now, std::string_view cause) {
+  wave_.begin(now, Wave::Care::undoable);
+  detail::Instance& instance =
+      wave_.touch(resource, {.timer = world_.population_of(resource).timer(timer)});
+  instance.timers()[timer].spent = true;
+  wave_.reporter().add_caveat(instance, fmt::format("fault: the timer {} was dropped: {}",
+                                                    resource.machine->timers[timer], cause));
+  wave_.conclude();
+  wave_.keep(&changed_);
+}
+
+}  // namespace recount::core

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <recount/detail/instance.hpp>
+
+#include "engine/core/model/record.hpp"
+#include "engine/core/model/packed_status.hpp"
+
+namespace recount::core {
+
+struct Resource;
+
+// What many resources do without.
+struct Extras : detail::Family {
+  std::vector<Resource*> parents;  // in order of incarnation
+  std::vector<Link> links;
+  std::string uid;
+  std::unique_ptr<Status> reported;  // by the cluster's controller; null if there is none
+  std::unique_ptr<Sheet> recorded;   // stands in for the instance, if this build lacks the machine
+};
+
+// What a replay seldom reads. It comes first, so that the rest is next to the instance.
+struct Bookkeeping {
+  Time created{};
+  Sequence changed{};         // a live engine's last record that changed it in any way
+  Time queued = Time::max();  // its earliest deadline, as the world has it
+};
+
+// It lives in a Population, with its instance straight after it.
+struct Resource : Bookkeeping, detail::Node {
+  bool is_present = false;  // in the world
+  std::uint16_t population = 0;
+  std::uint32_t lineage = 0;  // see detail::Ref
+  std::uint32_t touched = 0;  // its position in the wave under way, from 1
+  Incarnation incarnation{};
+  Sequence version{};  // the last record addressed to it
+
+  [[nodiscard]] const Extras& extras() const {
+    static const Extras nothing;
+    return family != nullptr ? static_cast<const Extras&>(*family) : nothing;
+  }
+  [[nodiscard]] Extras& change_extras() {
+    if (family == nullptr) family = std::make_unique<Extras>();
+    return static_cast<Extras&>(*family);
+  }
+
+  [[nodiscard]] std::span<Resource* const> parents() const {
+    return family != nullptr ? static_cast<const Extras&>(*family).parents
+                             : std::span<Resource* const>();
+  }
+  [[nodiscard]] const detail::Children& children() const { return extras().children; }
+  [[nodiscard]] const std::vector<Link>& links() const { return extras().links; }
+  [[nodiscard]] const std::string& uid() const { return extras().uid; }
+  [[nodiscard]] const Status* reported() const { return extras().reported.get(); }
+};
+
+// From its machine on, which is all that a step reads of most resources. Its lines then come from
+// memory together, and not one after the other.
+inline void prefetch(const Resource* resource) {
+  constexpr std::size_t line = 64;
+  if (resource == nullptr) return;
+  const char* start = reinterpret_cast<const char*>(&resource->machine);
+  for (std::size_t offset = 0; offset <= 3 * line; offset += line)
+    __builtin_prefetch(start + offset, 1);
+}
+
+}  // namespace recount::core

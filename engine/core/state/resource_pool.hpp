@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/core/state/resource.hpp"
+
+namespace recount::core {
+
+// The memory of one machine's resources: slots of one size, each with a resource and its instance.
+// A slot always holds a Resource, so a pointer to one that has gone can still be checked.
+class Population {
+ public:
+  // `machine` is null if this build lacks it.
+  Population(std::string name, const Definition* machine, std::uint16_t number, Texts& texts);
+  Population(const Population&) = delete;
+  Population& operator=(const Population&) = delete;
+  ~Population();
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const Definition* machine() const { return machine_; }
+  // By their position in the Definition.
+  [[nodiscard]] TextId state(std::size_t position) const { return states_[position]; }
+  [[nodiscard]] TextId timer(std::size_t position) const { return timers_[position]; }
+
+  // With a new instance, or else an empty recorded status.
+  [[nodiscard]] Resource& take_slot();
+  void give_back(Resource& resource);
+
+  // Visits those that are in the world, in no useful order.
+  void each(auto visit) const {
+    each_slot([&](Resource& resource) {
+      if (resource.is_present) visit(resource);
+    });
+  }
+
+ private:
+  struct Free {
+    void operator()(std::byte* block) const;
+  };
+  using Memory = std::unique_ptr<std::byte, Free>;
+  struct Block {
+    Memory memory;
+    std::size_t capacity = 0;
+    std::size_t used = 0;
+  };
+
+  void each_slot(auto visit) const {
+    for (const Block& block : blocks_) {
+      for (std::size_t slot = 0; slot < block.used; ++slot) {
+        visit(*std::launder(reinterpret_cast<Resource*>(block.memory.get() + slot * slot_size_)));
+      }
+    }
+  }
+  void add_block();
+
+  std::string name_;
+  const Definition* machine_;
+  std::uint16_t number_;
+  std::vector<TextId> states_;
+  std::vector<TextId> timers_;
+  std::size_t instance_offset_ = sizeof(Resource);
+  std::size_t slot_size_ = sizeof(Resource);
+  std::vector<Block> blocks_;
+  std::vector<Resource*> free_;
+};
+
+}  // namespace recount::core

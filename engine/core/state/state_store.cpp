@@ -1,0 +1,198 @@
+#include "engine/core/state/state_store.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <utility>
+
+#include <recount/error.hpp>
+
+#include "engine/core/model/text_hash.hpp"
+
+namespace recount::core {
+
+std::size_t World::ByName::hash(const Name& name) {
+  const TextHash of;
+  return of(name.name) + 3 * of(name.space) + 5 * of(name.kind);
+}
+
+Resource* World::find(const Name& name) const {
+  const auto found = named_.find(name);
+  return found == named_.end() ? nullptr : *found;
+}
+
+std::vector<Resource*> World::by_name() const {
+  std::vector<Resource*> all(named_.begin(), named_.end());
+  std::ranges::sort(all, {}, &Resource::name);
+  return all;
+}
+
+// In memory they are nearly in that order already.
+std::vector<Resource*> World::by_age() const {
+  std::vector<std::pair<Incarnation, Resource*>> aged;
+  aged.reserve(size());
+  for (const auto& population : populations_) {
+    population->each(
+        [&](Resource& resource) { aged.emplace_back(resource.incarnation, &resource); });
+  }
+  if (!std::ranges::is_sorted(aged)) std::ranges::sort(aged);
+  std::vector<Resource*> all(aged.size());
+  std::ranges::transform(aged, all.begin(), [](const auto& entry) { return entry.second; });
+  return all;
+}
+
+const Population* World::population_of(const Definition& machine) const {
+  const auto found = std::ranges::find(populations_, &machine, &Population::machine);
+  return found == populations_.end() ? nullptr : found->get();
+}
+
+Population& World::population(std::string_view name, const Definition* machine) {
+  for (const auto& population : populations_) {
+    if (machine != nullptr ? population->machine() == machine : population->name() == name)
+      return *population;
+  }
+  if (populations_.size() > std::numeric_limits<std::uint16_t>::max())
+    throw DamageError("it has too many machines");
+  const auto number = static_cast<std::uint16_t>(populations_.size());
+  return *populations_.emplace_back(
+      std::make_unique<Population>(std::string(name), machine, number, texts));
+}
+
+Sheet World::sheet_of(const Resource& resource) const {
+  if (resource.machine == nullptr) return *resource.extras().recorded;
+  const detail::Instance& instance = *resource.instance;
+  Sheet sheet{.states = std::vector<TextId>(resource.machine->regions),
+              .headline = instance.headline,
+              .cells = {instance.cells.span().begin(), instance.cells.span().end()}};
+  for (detail::StateSet rest = instance.states; rest != 0; rest &= rest - 1) {
+    const auto state = static_cast<std::size_t>(std::countr_zero(rest));
+    sheet.states[resource.machine->states[state].region] = population_of(resource).state(state);
+  }
+  return sheet;
+}
+
+bool World::insert(Resource& resource) {
+  if (resources_.contains(resource.incarnation) || !named_.insert(&resource).second) return false;
+  resources_.insert(&resource);
+  resource.is_present = true;
+  if (size() > guesses_.size()) reserve(size());
+  remember(resource);
+  requeue(resource);
+  return true;
+}
+
+void World::extract(Resource& resource) {
+  queue(resource, Time::max());
+  named_.erase(&resource);
+  resources_.erase(&resource);
+  resource.is_present = false;
+}
+
+void World::reserve(std::size_t resources) {
+  resources_.reserve(resources);
+  named_.reserve(resources);
+  guesses_.assign(std::bit_ceil(resources), nullptr);
+  for (Resource* resource : resources_) remember(*resource);
+}
+
+std::vector<Link> World::exchange_links(Resource& child, std::vector<Link> links) {
+  if (links.empty() && child.links().empty()) return {};
+  for (const Link& link : child.links()) {
+    if (link.parent != Incarnation::none) continue;
+    const auto linked = linked_by_name_.find(link.name);
+    if (linked == linked_by_name_.end()) continue;
+    linked->second.erase(child.incarnation);
+    if (linked->second.empty()) linked_by_name_.erase(linked);
+  }
+  for (const Link& link : links) {
+    if (link.parent == Incarnation::none) linked_by_name_[link.name].insert(child.incarnation);
+  }
+  return std::exchange(child.change_extras().links, std::move(links));
+}
+
+Resource* World::resolve(const Link& link) const {
+  if (link.parent != Incarnation::none) return find(link.parent);
+  Resource* named = find(link.name);
+  const bool namesake =
+      named != nullptr && !named->uid().empty() && !link.uid.empty() && named->uid() != link.uid;
+  return namesake ? nullptr : named;
+}
+
+std::vector<Resource*> World::awaiting(const Resource& parent) const {
+  std::vector<Resource*> children;
+  const auto linked = linked_by_name_.find(parent.name);
+  if (linked == linked_by_name_.end()) return children;
+  const auto leads_here = [&](const Link& link) { return resolve(link) == &parent; };
+  for (const Incarnation incarnation : linked->second) {
+    Resource* child = find(incarnation);
+    if (std::ranges::any_of(child->links(), leads_here)) children.push_back(child);
+  }
+  return children;
+}
+
+void World::attach(Resource& child, Resource& parent) {
+  detail::Children& children = parent.change_extras().children;
+  children.emplace_hint(children.end(), child.incarnation, &child);
+  std::vector<Resource*>& parents = child.change_extras().parents;
+  parents.insert(std::ranges::lower_bound(parents, parent.incarnation, {}, &Resource::incarnation),
+                 &parent);
+}
+
+void World::detach(Resource& child, Resource& parent) {
+  parent.change_extras().children.erase(child.incarnation);
+  std::erase(child.change_extras().parents, &parent);
+}
+
+bool World::would_close_cycle(const Resource& child, const Resource& parent) {
+  if (child.children().empty()) return &child == &parent;
+  std::set<const Resource*> seen;
+  for (std::vector<const Resource*> ancestors{&parent}; !ancestors.empty();) {
+    const Resource* ancestor = ancestors.back();
+    ancestors.pop_back();
+    if (ancestor == &child) return true;
+    if (!seen.insert(ancestor).second) continue;
+    ancestors.insert(ancestors.end(), ancestor->parents().begin(), ancestor->parents().end());
+  }
+  return false;
+}
+
+void World::requeue_timers(Resource& resource) {
+  Time earliest = Time::max();
+  for (const auto& [deadline, spent] : resource.instance->timers()) {
+    if (deadline && !spent) earliest = std::min(earliest, *deadline);
+  }
+  queue(resource, earliest);
+}
+
+// The last time that there is never comes.
+void World::queue(Resource& resource, Time deadline) {
+  if (deadline == resource.queued) return;
+  auto entry = resource.queued != Time::max()
+                   ? deadlines_.extract({resource.queued, resource.incarnation})
+                   : decltype(deadlines_)::node_type();
+  resource.queued = deadline;
+  if (deadline == Time::max()) return;
+  if (entry.empty()) return static_cast<void>(deadlines_.insert({deadline, resource.incarnation}));
+  entry.value().time = deadline;
+  deadlines_.insert(deadlines_.end(), std::move(entry));
+}
+
+// Seldom enough that its cost, which grows with the resources, is spread over as many new texts.
+void World::tidy_texts() {
+  constexpr std::size_t few = 1000;
+  if (texts.size() < 2 * texts_kept_ + size() + few) return;
+  std::vector<bool> used = texts.pinned();
+  const auto keep = [&](TextId id) { used[static_cast<std::size_t>(id)] = true; };
+  for (Resource* resource : resources_) {
+    const Sheet sheet = sheet_of(*resource);
+    for (const TextId id : {sheet.headline.reason, sheet.headline.message}) keep(id);
+    for (const Cell& cell : sheet.cells) {
+      for (const TextId id : {cell.name, cell.reason, cell.message}) keep(id);
+    }
+    if (resource->instance != nullptr) keep(resource->instance->caveats);
+  }
+  texts.sweep(used);
+  texts_kept_ = texts.size();
+}
+
+}  // namespace recount::core

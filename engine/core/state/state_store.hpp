@@ -1,0 +1,150 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <boost/unordered/unordered_flat_set.hpp>
+
+#include "engine/core/state/resource_pool.hpp"
+#include "engine/core/state/idempotency_keys.hpp"
+#include "engine/core/model/ruleset.hpp"
+
+namespace recount::core {
+
+// The latest stretch in which a capture missed changes to a kind.
+struct Gap {
+  Stamp since;
+  std::optional<Stamp> until;
+
+  void serialize(auto& archive) { archive(since, until); }
+};
+
+// Every resource as of one record, with the indexes that find them. It runs no machine.
+class World {
+ public:
+  struct Deadline {
+    Time time;
+    Incarnation resource{};
+
+    auto operator<=>(const Deadline&) const = default;
+  };
+
+  [[nodiscard]] Resource* find(Incarnation incarnation) const {
+    Resource* likely = guess(incarnation);
+    if (likely != nullptr && likely->is_present && likely->incarnation == incarnation)
+      return likely;
+    const auto found = resources_.find(incarnation);
+    return found == resources_.end() ? nullptr : *found;
+  }
+  // Quicker still, but it may be null, another resource, or one that has gone.
+  [[nodiscard]] Resource* guess(Incarnation incarnation) const {
+    return guesses_[number(incarnation) & (guesses_.size() - 1)];
+  }
+  [[nodiscard]] Resource* find(const Name& name) const;
+  [[nodiscard]] std::size_t size() const { return resources_.size(); }
+  // These two sort.
+  [[nodiscard]] std::vector<Resource*> by_name() const;
+  [[nodiscard]] std::vector<Resource*> by_age() const;
+
+  [[nodiscard]] const Population& population_of(const Resource& resource) const {
+    return *populations_[resource.population];
+  }
+  [[nodiscard]] const Population* population_of(const Definition& machine) const;
+  [[nodiscard]] const std::vector<std::unique_ptr<Population>>& populations() const {
+    return populations_;
+  }
+  // Adds it if it is new.
+  [[nodiscard]] Population& population(std::string_view name, const Definition* machine);
+
+  // Its derived status, or else the recorded one.
+  [[nodiscard]] Sheet sheet_of(const Resource& resource) const;
+  [[nodiscard]] Status status_of(const Resource& resource) const {
+    return sheet_of(resource).status(texts);
+  }
+
+  // A resource goes in and comes out with no links and no edges. Returns false, and does nothing,
+  // if its name or incarnation is taken.
+  bool insert(Resource& resource);
+  void extract(Resource& resource);
+  // Of one that is not in the world.
+  void destroy(Resource& resource) { populations_[resource.population]->give_back(resource); }
+  void reserve(std::size_t resources);
+
+  // Returns the links that it had. The edges are the caller's business.
+  std::vector<Link> exchange_links(Resource& child, std::vector<Link> links);
+  // The resource that the link leads to now, if any.
+  [[nodiscard]] Resource* resolve(const Link& link) const;
+  // Those with a link by name that leads to `parent`, in order of incarnation.
+  [[nodiscard]] std::vector<Resource*> awaiting(const Resource& parent) const;
+  static void attach(Resource& child, Resource& parent);
+  static void detach(Resource& child, Resource& parent);
+  [[nodiscard]] static bool would_close_cycle(const Resource& child, const Resource& parent);
+
+  // To be called whenever a resource's timers may have changed.
+  void requeue(Resource& resource) {
+    if (resource.machine != nullptr && !resource.machine->timers.empty()) requeue_timers(resource);
+  }
+  [[nodiscard]] std::optional<Deadline> next_deadline() const {
+    return deadlines_.empty() ? std::nullopt : std::optional(*deadlines_.begin());
+  }
+  [[nodiscard]] bool has_due(Time limit) const {
+    return !deadlines_.empty() && deadlines_.begin()->time <= limit;
+  }
+
+  // Now and then forgets the texts that no status has. No other TextId may be in use.
+  void tidy_texts();
+
+  Sequence head{};
+  Time time = Time::min();  // of the last record that had one
+  Ruleset ruleset;          // that the last record was written under
+  std::map<std::pair<std::string, std::string>, Gap> gaps;  // by group and kind
+  Receipts receipts;
+  Texts texts;
+
+ private:
+  // Lets a set of resources be searched by name.
+  struct ByName {
+    using is_transparent = void;
+
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is used within the expression
+    static const Name& name_of(const Name& name) { return name; }
+    static const Name& name_of(const Resource* resource) { return resource->name; }
+    static std::size_t hash(const Name& name);
+
+    std::size_t operator()(const auto& key) const { return hash(name_of(key)); }
+    bool operator()(const auto& one, const auto& other) const {
+      return name_of(one) == name_of(other);
+    }
+  };
+
+  struct ByIncarnation {
+    using is_transparent = void;
+
+    static Incarnation of(Incarnation incarnation) { return incarnation; }
+    static Incarnation of(const Resource* resource) { return resource->incarnation; }
+
+    std::size_t operator()(const auto& key) const { return number(of(key)); }
+    bool operator()(const auto& one, const auto& other) const { return of(one) == of(other); }
+  };
+
+  void remember(Resource& resource) {
+    guesses_[number(resource.incarnation) & (guesses_.size() - 1)] = &resource;
+  }
+  void requeue_timers(Resource& resource);
+  void queue(Resource& resource, Time deadline);
+
+  std::vector<std::unique_ptr<Population>> populations_;
+  boost::unordered_flat_set<Resource*, ByIncarnation, ByIncarnation> resources_;
+  std::vector<Resource*> guesses_{nullptr};  // a power of two of them
+  boost::unordered_flat_set<Resource*, ByName, ByName> named_;
+  std::map<Name, std::set<Incarnation>> linked_by_name_;
+  std::set<Deadline> deadlines_;
+  std::size_t texts_kept_ = 0;  // by the last sweep
+};
+
+}  // namespace recount::core

@@ -1,0 +1,138 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include <recount/context.hpp>
+
+#include "engine/core/state/status_updater.hpp"
+
+namespace recount::core {
+
+// One change and its cascade up through the parents, which is kept whole or undone whole. Waves
+// that were kept under a savepoint can still be undone, back to it.
+class Wave {
+ public:
+  // Being ready to undo costs a copy of each instance, which a change that is known to have
+  // succeeded before can do without. If such a wave does fail, the state is spoiled.
+  enum class Care : std::uint8_t { undoable, trusting };
+
+  struct Savepoint {
+    std::size_t instances = 0;
+    std::size_t steps = 0;
+  };
+  struct Changed {
+    Resource* resource = nullptr;
+    Cause cause;
+  };
+
+  Wave(World& world, const Rules& rules, std::vector<Transition>& transitions)
+      : world_(&world),
+        rules_(&rules),
+        transitions_(&transitions),
+        reporter_(world, rules, transitions) {}
+
+  void begin(Stamp stamp, Care care) {
+    stamp_ = stamp;
+    care_ = care;
+    first_step_ = undo_steps_.size();
+    inserted_ = leaving_ = running_ = nullptr;
+    refusing_.clear();
+  }
+  [[nodiscard]] Care care() const { return care_; }
+
+  // Returns the resource's instance, to be changed. It is settled later.
+  detail::Instance& touch(Resource& resource, Cause cause = {});
+  // For running the resource's machine. It also notes whom to blame for an exception.
+  [[nodiscard]] Context context(const Resource& resource) {
+    running_ = &resource;
+    return {resource, stamp_, *rules_, care_ == Care::undoable ? &refusing_ : nullptr, rows_};
+  }
+  void log_rows(detail::RowLog* rows) { rows_ = rows; }
+  // The resource whose machine ran last, if any.
+  [[nodiscard]] const Resource* running() const { return running_; }
+  [[nodiscard]] const std::vector<std::string_view>& refusing_guards() const { return refusing_; }
+  [[nodiscard]] Reporter& reporter() { return reporter_; }
+
+  // Destroys the resource if its name is taken, and returns whether it was not.
+  bool insert(Resource& resource);
+  // Gives the inserted resource the children that await it, and settles it, so that its own
+  // parents first hear of it as it then is.
+  void adopt_awaiting(Resource& inserted);
+  // A link that would close a cycle leads nowhere, and leaves a caveat on the child.
+  void relink(Resource& child, std::vector<Link> links);
+  void remove(Resource& resource);
+
+  // Settles all that was touched, each resource once, and children before parents.
+  void cascade();
+  // Whether the first resource that was touched is as it was. Only an undoable wave can tell.
+  [[nodiscard]] bool changed_nothing() const;
+
+  // Restates what was touched, and appends the transitions. The wave can still be undone.
+  void conclude();
+  // Appends the resources that it touched, if they are wanted.
+  void keep(std::vector<Changed>* changed);
+  void undo();
+
+  // Savepoints nest, and each ends in one of the two calls after this.
+  [[nodiscard]] Savepoint save();
+  void release();
+  [[nodiscard]] bool has_savepoint() const { return savepoints_ > 0; }
+  void roll_back(Savepoint savepoint);
+  // For a change that is made between waves.
+  void on_roll_back(auto step) {
+    if (savepoints_ > 0) undo_steps_.emplace_back(std::move(step));
+  }
+
+  // The resource that was removed last, if it has not been forgotten.
+  [[nodiscard]] const Resource* removed() const {
+    return removed_.empty() ? nullptr : removed_.back();
+  }
+  void forget_removed() {
+    for (; !removed_.empty() && savepoints_ == 0; removed_.pop_back())
+      world_->destroy(*removed_.back());
+  }
+
+ private:
+  struct Touch {
+    Resource* resource = nullptr;
+    std::unique_ptr<detail::Instance> before;  // null if it is new, or the wave is trusting
+    detail::StateSet states = 0;               // before
+    Cause cause;
+    bool settled = false;
+  };
+  class Parents;
+
+  void on_undo(auto step) {
+    if (care_ == Care::undoable) undo_steps_.emplace_back(std::move(step));
+  }
+  void undo_steps_from(std::size_t first);
+  void join(Resource& child, Resource& parent);
+  void part(Resource& child, Resource& parent);
+  void tell(Resource& parent, const Resource& child, const detail::News& news);
+  void settle(std::size_t position);
+  [[nodiscard]] std::size_t lowest_unsettled() const;
+
+  World* world_;
+  const Rules* rules_;
+  std::vector<Transition>* transitions_;
+  Reporter reporter_;
+  Stamp stamp_;
+  Care care_{};
+  std::vector<Touch> touches_;
+  std::size_t unsettled_ = 0;
+  std::vector<std::function<void()>> undo_steps_;  // for all but the instances
+  std::size_t first_step_ = 0;                     // of this wave
+  std::vector<Touch> kept_;                        // under a savepoint
+  std::size_t savepoints_ = 0;
+  const Resource* inserted_ = nullptr;
+  const Resource* leaving_ = nullptr;
+  std::vector<Resource*> removed_;
+  const Resource* running_ = nullptr;
+  std::vector<std::string_view> refusing_;
+  detail::RowLog* rows_ = nullptr;
+};
+
+}  // namespace recount::core

@@ -1,0 +1,260 @@
+#include "engine/core/storage/frame.hpp"
+
+#include <limits>
+#include <utility>
+
+#include <fmt/core.h>
+
+namespace recount::core {
+namespace {
+
+using journal::ByteReader;
+using journal::put_varint;
+using Form = Pattern::Form;
+
+// A record's head is its code times `stamp_forms`, plus 0 if its stamp is that of the record before
+// it, and otherwise 1 more than its timing. An event's code holds its catalog id.
+constexpr std::uint64_t stamp_forms = 4;
+constexpr std::uint64_t first_event_code = 10;
+constexpr Stamp before_the_first{.time = Time(), .timing = Timing::measured};
+constexpr std::uint64_t aspects = 16;
+
+enum class SubjectForm : std::uint8_t { direct, reported, timer, child };
+constexpr std::uint64_t subject_forms = 4;
+
+// Times are subtracted and added modulo 2^64, since one may be the earliest that there is.
+std::uint64_t bits(Time time) {
+  return static_cast<std::uint64_t>(time.time_since_epoch().count());
+}
+
+CatalogId id_in(std::uint64_t number) {
+  if (number > std::numeric_limits<std::uint32_t>::max()) ByteReader::fail("an id is out of range");
+  return static_cast<CatalogId>(number);
+}
+
+// For a record that is no event.
+void take_type(Record& record, std::uint64_t code) {
+  record.type = static_cast<RecordType>(code);
+  if (code >= names(RecordType{}).size() || record.type == RecordType::event)
+    ByteReader::fail("a record is of no known type");
+  record.declared = record.type == RecordType::create
+                        ? id_in(number(std::exchange(record.resource, {})))
+                        : CatalogId{};
+}
+
+// The form in which the aspect's values are stored, unless they are absent or the record's time.
+Form form_of(Aspect aspect) {
+  if (aspect == Aspect::state) return Form::state;
+  if (is_text(aspect)) return Form::text;
+  return aspect == Aspect::health || aspect == Aspect::condition || aspect == Aspect::note
+             ? Form::fixed
+             : Form::number;
+}
+
+Pattern pattern_of(const Transition& transition, Time now) {
+  const StatusField field = transition.field;
+  if (transition.to == absent) return {.field = field};
+  if (field.aspect == Aspect::condition_time && transition.to == now.time_since_epoch().count())
+    return {.field = field, .form = Form::now};
+  const Form form = form_of(field.aspect);
+  return {.field = field, .form = form, .value = form == Form::number ? absent : transition.to};
+}
+
+std::uint64_t highest_value(Aspect aspect) {
+  if (aspect == Aspect::health) return names(Health{}).size() - 1;
+  return aspect == Aspect::condition ? names(Truth{}).size() - 1 : 1;
+}
+
+}  // namespace
+
+std::size_t FrameBuilder::PatternHash::operator()(const Pattern& pattern) const {
+  const auto [aspect, region, name] = pattern.field;
+  return (static_cast<std::size_t>(pattern.value) << 40U) ^
+         (static_cast<std::size_t>(name) << 16U) ^ (std::size_t{region} << 8U) ^
+         (static_cast<std::size_t>(pattern.form) << 4U) ^ static_cast<std::size_t>(aspect);
+}
+
+void FrameBuilder::add(const Record& record, std::span<const Transition> transitions) {
+  put_event(record);
+  put_varint(commit_.transitions, transitions.size());
+  const Subject addressed{.resource = record.addressee()};
+  for (const Subject* last = &addressed; const Transition& transition : transitions) {
+    const Subject& subject = transition.subject;
+    if (subject.resource != last->resource || subject.view != last->view ||
+        subject.cause != last->cause)
+      put_subject(*last, subject);
+    last = &subject;
+    const Pattern pattern = pattern_of(transition, record.stamp.time);
+    put_pattern(pattern);
+    if (pattern.form == Form::number) journal::put_signed(commit_.transitions, transition.to);
+  }
+}
+
+void FrameBuilder::put_event(const Record& record) {
+  std::string& out = commit_.events;
+  const Stamp last = commit_.records++ == 0 ? before_the_first : stamp_;
+  stamp_ = record.stamp;
+  const auto declared = static_cast<std::uint64_t>(record.declared);
+  const std::uint64_t code = record.type == RecordType::event
+                                 ? first_event_code + declared
+                                 : static_cast<std::uint64_t>(record.type);
+  put_varint(out, code * stamp_forms +
+                      (stamp_ == last ? 0 : 1 + static_cast<std::uint64_t>(stamp_.timing)));
+  if (stamp_ != last) put_varint(out, bits(stamp_.time) - bits(last.time));
+  put_varint(out, record.type == RecordType::create ? declared : number(record.resource));
+  journal::put_bytes(out, record.payload);
+}
+
+void FrameBuilder::put_subject(const Subject& last, const Subject& subject) {
+  std::string& out = commit_.transitions;
+  const auto relative = [&](Incarnation resource) {
+    return resource == last.resource ? 0 : number(resource);
+  };
+  const auto put = [&](SubjectForm form) {
+    put_varint(out, TransitionReader::new_subject);
+    put_varint(out, relative(subject.resource) * subject_forms + static_cast<std::uint64_t>(form));
+  };
+  if (subject.view == View::reported) {
+    put(SubjectForm::reported);
+  } else if (subject.cause.timer != TextId::empty) {
+    put(SubjectForm::timer);
+    put_varint(out, static_cast<std::uint64_t>(
+                        catalog_->name(Catalog::Sort::timer, (*texts_)[subject.cause.timer])));
+  } else if (subject.cause.child != Incarnation::none) {
+    put(SubjectForm::child);
+    put_varint(out, relative(subject.cause.child));
+  } else {
+    put(SubjectForm::direct);
+  }
+}
+
+// Text is spelled out in each frame that uses it, so that no pool of it outlives the frame.
+void FrameBuilder::put_pattern(const Pattern& pattern) {
+  std::string& out = commit_.transitions;
+  const auto [entry, is_new] = patterns_.try_emplace(pattern, patterns_.size());
+  if (!is_new) return put_varint(out, TransitionReader::first_pattern + entry->second);
+  const auto [aspect, region, name] = pattern.field;
+  put_varint(out, TransitionReader::new_pattern);
+  put_varint(
+      out, static_cast<std::uint64_t>(aspect) + aspects * static_cast<std::uint64_t>(pattern.form));
+  if (aspect == Aspect::state) put_varint(out, region);
+  if (aspect >= Aspect::count) journal::put_bytes(out, (*texts_)[name]);
+  if (pattern.form == Form::fixed) put_varint(out, static_cast<std::uint64_t>(pattern.value));
+  if (pattern.form == Form::text) journal::put_bytes(out, (*texts_)[text_in(pattern.value)]);
+  if (pattern.form == Form::state) {
+    put_varint(out, static_cast<std::uint64_t>(
+                        catalog_->name(Catalog::Sort::state, (*texts_)[text_in(pattern.value)])));
+  }
+}
+
+void FrameBuilder::attach(Sequence sequence, std::string bytes) {
+  attached_ += bytes.size();
+  commit_.attachments.push_back({.sequence = sequence, .bytes = std::move(bytes)});
+}
+
+FrameBuilder::Mark FrameBuilder::mark() const {
+  return {.records = commit_.records,
+          .events = commit_.events.size(),
+          .transitions = commit_.transitions.size(),
+          .patterns = patterns_.size(),
+          .stamp = stamp_};
+}
+
+void FrameBuilder::cut_at(const Mark& mark) {
+  commit_.records = mark.records;
+  commit_.events.resize(mark.events);
+  commit_.transitions.resize(mark.transitions);
+  erase_if(patterns_, [&](const auto& pattern) { return pattern.second >= mark.patterns; });
+  stamp_ = mark.stamp;
+}
+
+journal::Commit FrameBuilder::take() {
+  attached_ = 0;
+  patterns_.clear();
+  return std::exchange(commit_, {});
+}
+
+void read_records(const journal::Frame& frame, std::vector<Record>& records) {
+  ByteReader reader(frame.events);
+  records.resize(frame.records);
+  Stamp stamp = before_the_first;
+  for (Sequence sequence = frame.first; Record & record : records) {
+    const std::uint64_t head = reader.varint();
+    if (head % stamp_forms != 0) {
+      stamp = {.time = Time(
+                   Duration(static_cast<std::int64_t>(bits(stamp.time) + reader.wide_varint()))),
+               .timing = static_cast<Timing>(head % stamp_forms - 1)};
+    }
+    const std::uint64_t code = head / stamp_forms;
+    const std::uint64_t target = reader.wide_varint();
+    record.sequence = sequence;
+    record.stamp = stamp;
+    record.type = RecordType::event;
+    record.resource = Incarnation{target};
+    record.payload = reader.bytes();
+    if (code >= first_event_code) [[likely]] {
+      record.declared = id_in(code - first_event_code);
+    } else {
+      take_type(record, code);
+    }
+    if (record.resource > sequence) ByteReader::fail("a record is addressed to a later one");
+    sequence = sequence + 1;
+  }
+  reader.expect_end();
+}
+
+void throw_damaged(const journal::Journal& journal, Sequence at, const DamageError& error) {
+  throw DamageError(
+      fmt::format("{}: damaged: record {}: {}", journal.name(), number(at), error.what()));
+}
+
+void TransitionReader::read(const Record& record, std::vector<Transition>& transitions) {
+  transitions.clear();
+  Subject subject{.resource = record.addressee(), .stamp = record.stamp};
+  for (std::size_t left = reader_.size(); left > 0; --left) {
+    const Pattern& pattern = next_pattern(subject);
+    transitions.emplace_back(subject, pattern.field, value_after(pattern, record));
+  }
+}
+
+void TransitionReader::read_subject(Subject& subject) {
+  const Incarnation last = subject.resource;
+  const auto relative = [last](std::uint64_t number) {
+    return number == 0 ? last : Incarnation{number};
+  };
+  const std::uint64_t head = reader_.wide_varint();
+  subject = {.resource = relative(head / subject_forms), .stamp = subject.stamp};
+  switch (static_cast<SubjectForm>(head % subject_forms)) {
+    case SubjectForm::direct: break;
+    case SubjectForm::reported: subject.view = View::reported; break;
+    case SubjectForm::timer: subject.cause.timer = read_declared(Catalog::Sort::timer); break;
+    case SubjectForm::child: subject.cause.child = relative(reader_.varint()); break;
+  }
+}
+
+const Pattern& TransitionReader::read_pattern(std::uint64_t token) {
+  constexpr std::uint64_t last_region = 63;
+  if (token != new_pattern) ByteReader::fail("a transition has a pattern that the frame lacks");
+  const std::uint64_t head = reader_.varint_up_to(std::numeric_limits<std::uint8_t>::max());
+  Pattern pattern{.field = {.aspect = static_cast<Aspect>(head % aspects)},
+                  .form = static_cast<Form>(head / aspects)};
+  const Aspect aspect = pattern.field.aspect;
+  const bool fits = pattern.form == Form::none || pattern.form == form_of(aspect) ||
+                    (pattern.form == Form::now && aspect == Aspect::condition_time);
+  if (aspect > Aspect::condition_time || !fits)
+    ByteReader::fail("a transition is of no known form");
+  if (aspect == Aspect::state)
+    pattern.field.region = static_cast<std::uint8_t>(reader_.varint_up_to(last_region));
+  if (aspect >= Aspect::count) pattern.field.name = texts_->id_of(reader_.bytes());
+  if (pattern.form == Form::fixed)
+    pattern.value = static_cast<std::int64_t>(reader_.varint_up_to(highest_value(aspect)));
+  if (pattern.form == Form::text) pattern.value = value_of(texts_->id_of(reader_.bytes()));
+  if (pattern.form == Form::state) pattern.value = value_of(read_declared(Catalog::Sort::state));
+  return patterns_.emplace_back(pattern);
+}
+
+TextId TransitionReader::read_declared(Catalog::Sort sort) {
+  return texts_->pin(catalog_->at(id_in(reader_.varint()), sort).name);
+}
+
+}  // namespace recount::core

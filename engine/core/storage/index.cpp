@@ -1,0 +1,161 @@
+#include "engine/core/storage/index.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <boost/sort/spreadsort/integer_sort.hpp>
+
+#include <recount/detail/codec.hpp>
+
+#include "engine/core/storage/frame.hpp"
+
+namespace recount::core {
+namespace {
+
+using journal::ByteReader;
+
+struct Entry {
+  Stretch stretch;
+  Time last{};
+  std::string_view resources;
+
+  [[nodiscard]] bool has(Incarnation resource) const {
+    ByteReader reader(resources);
+    std::uint64_t reached = 0;
+    while (reached < number(resource) && !reader.rest().empty()) reached += reader.varint();
+    return reached == number(resource);
+  }
+};
+
+// From the entry of the frame that holds `from`, or else from the last one.
+void read_entries(const journal::Journal& journal, Sequence from,
+                  const std::function<bool(const Entry&)>& visit) {
+  journal.read_index(from, [&](Sequence first, std::string_view bytes) {
+    try {
+      ByteReader reader(bytes);
+      const Stretch stretch{first, first + (reader.varint() - 1)};
+      const Time last(Duration(reader.signed_varint()));
+      return visit({stretch, last, reader.rest()});
+    } catch (const DamageError& error) {
+      throw_damaged(journal, first, error);
+    }
+  });
+}
+
+// Of the frame that holds the record. Their payloads are not valid.
+std::vector<Record> records_around(const journal::Journal& journal, Sequence sequence) {
+  std::vector<Record> records;
+  journal.read(sequence, [&](const journal::Frame& frame) {
+    try {
+      read_records(frame, records);
+    } catch (const DamageError& error) {
+      throw_damaged(journal, frame.first, error);
+    }
+    return false;
+  });
+  return records;
+}
+
+// The frame that holds the record, with the time of its last.
+Entry frame_around(const journal::Journal& journal, Sequence sequence) {
+  Entry found;
+  read_entries(journal, sequence, [&](const Entry& entry) {
+    found = {entry.stretch, entry.last};
+    return false;
+  });
+  if (found.stretch.first <= sequence && sequence <= found.stretch.last) return found;
+  const std::vector<Record> records = records_around(journal, sequence);
+  return {{records.front().sequence, records.back().sequence}, records.back().stamp.time};
+}
+
+}  // namespace
+
+void IndexBuilder::add(const Record& record, std::span<const Transition> transitions) {
+  ++records_;
+  last_ = record.stamp.time;
+  resources_.push_back(record.addressee());
+  for (const Transition& transition : transitions) {
+    if (transition.subject.resource != resources_.back())
+      resources_.push_back(transition.subject.resource);
+  }
+}
+
+std::string IndexBuilder::take() {
+  std::vector<Incarnation> resources = std::exchange(resources_, {});
+  boost::sort::spreadsort::integer_sort(
+      resources.begin(), resources.end(),
+      [](Incarnation resource, unsigned shift) { return number(resource) >> shift; });
+  std::string bytes;
+  journal::put_varint(bytes, std::exchange(records_, 0));
+  journal::put_signed(bytes, last_.time_since_epoch().count());
+  for (Incarnation previous{}; const Incarnation resource : resources) {
+    if (resource != previous)
+      journal::put_varint(bytes, resource - std::exchange(previous, resource));
+  }
+  return bytes;
+}
+
+void each_record(const journal::Journal& journal, const std::function<void(const Record&)>& visit) {
+  const Sequence base = journal.base();
+  std::vector<Record> records;
+  journal.read(base + 1, [&](const journal::Frame& frame) {
+    try {
+      read_records(frame, records);
+      for (const Record& record : records) {
+        if (record.sequence > base) visit(record);
+      }
+    } catch (const DamageError& error) {
+      throw_damaged(journal, frame.first, error);
+    }
+    return true;
+  });
+}
+
+std::vector<Stretch> stretches_about(const journal::Journal& journal, Incarnation resource,
+                                     Stretch within) {
+  const Sequence head = within.last;
+  std::vector<Stretch> stretches;
+  Sequence unread = within.first;
+  read_entries(journal, unread, [&](const Entry& entry) {
+    const auto [first, last] = entry.stretch;
+    // Where an entry is missing, the records themselves must be read.
+    if (first > unread) return false;
+    if (last >= unread && unread <= head && entry.has(resource))
+      stretches.emplace_back(unread, std::min(last, head));
+    unread = std::max(unread, last + 1);
+    return unread <= head;
+  });
+  if (unread <= head) stretches.emplace_back(unread, head);
+  return stretches;
+}
+
+Stamp stamp_of(const journal::Journal& journal, Sequence sequence) {
+  if (const journal::Base base = journal.labelled_base(); sequence == base.sequence)
+    return decode<Stamp>(base.label);
+  const std::vector<Record> records = records_around(journal, sequence);
+  return records.at(sequence - records.at(0).sequence).stamp;
+}
+
+Sequence last_record_by(const journal::Journal& journal, Time time) {
+  const Sequence head = journal.head();
+  // All records up to `reached` are early enough, and the frame that starts at `beyond` ends too
+  // late.
+  Sequence reached = journal.base();
+  if (reached != Sequence::none && time < stamp_of(journal, reached).time) return Sequence::none;
+  Sequence beyond = head + 1;
+  while (reached + 1 < beyond) {
+    const Entry frame = frame_around(journal, reached + (beyond - reached) / 2);
+    if (frame.last <= time) {
+      reached = frame.stretch.last;
+    } else {
+      beyond = frame.stretch.first;
+    }
+  }
+  if (reached >= head) return head;
+  for (const Record& record : records_around(journal, reached + 1)) {
+    if (record.stamp.time <= time) reached = std::max(reached, record.sequence);
+  }
+  return std::min(reached, head);
+}
+
+}  // namespace recount::core

@@ -1,0 +1,80 @@
+#include "engine/core/storage/retention.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/core.h>
+
+#include <recount/detail/codec.hpp>
+#include <recount/error.hpp>
+
+#include "engine/core/storage/index.hpp"
+#include "engine/core/storage/snapshot.hpp"
+
+namespace recount::core {
+
+std::uint64_t bytes_of_history(const journal::Journal& journal) {
+  using journal::Table;
+  std::uint64_t bytes = 0;
+  for (const Table table :
+       {Table::packed, Table::index, Table::attachments, Table::snapshots, Table::commits})
+    bytes += journal.bytes_in(table);
+  return bytes;
+}
+
+World load_base(const journal::Journal& journal, const Rules& rules) {
+  const journal::Snapshot base = journal.base_snapshot();
+  try {
+    World world = read_snapshot(base.bytes, rules);
+    if (world.head != base.sequence) journal::ByteReader::fail("it is of another record");
+    return world;
+  } catch (const DamageError& error) {
+    throw DamageError(fmt::format("{}: damaged: the base at record {}: {}", journal.name(),
+                                  number(base.sequence), error.what()));
+  } catch (const VersionError& error) {
+    throw VersionError(
+        fmt::format("{}: it has been pruned, and its base {}", journal.name(), error.what()));
+  }
+}
+
+Sequence last_unwanted(const journal::Journal& journal, const Retention& retention) {
+  Sequence last = journal.base();
+  if (journal.head() == Sequence::none) return last;
+  const Time end = stamp_of(journal, journal.head()).time;
+  if (retention.age && end > later_by(Time::min(), *retention.age))
+    last = std::max(last, last_record_by(journal, end - std::max(*retention.age, Duration())));
+  if (retention.bytes) {
+    const auto keeps_too_much = [&, all = bytes_of_history(journal)](std::uint64_t base) {
+      return all - std::min(all, journal.bytes_before(Sequence{base})) > *retention.bytes;
+    };
+    const auto bases = std::views::iota(number(last), number(journal.head()));
+    last = last + static_cast<std::uint64_t>(std::ranges::partition_point(bases, keeps_too_much) -
+                                             bases.begin());
+  }
+  return last;
+}
+
+std::optional<Sequence> find_base(const journal::Journal& journal, Sequence latest,
+                                  const Ruleset& present) {
+  const auto snapshot = journal.snapshot(std::min(latest, journal.prunable()), journal.base());
+  if (!snapshot || !present.agrees_with(ruleset_in(snapshot->bytes))) return std::nullopt;
+  return snapshot->sequence;
+}
+
+bool prune_to(journal::Journal& journal, Sequence base) {
+  return journal.prune({base, encode(stamp_of(journal, base))});
+}
+
+void retain(journal::Journal& journal, const Retention& retention, const Ruleset& present) {
+  constexpr std::uint64_t least_share = 8;
+  const auto is_worthwhile = [&](Sequence base) {
+    return base > journal.base() &&
+           base - journal.base() >= (journal.head() - journal.base()) / least_share;
+  };
+  const Sequence wanted = last_unwanted(journal, retention);
+  if (!is_worthwhile(wanted)) return;
+  const std::optional<Sequence> base = find_base(journal, wanted, present);
+  if (base && is_worthwhile(*base)) prune_to(journal, *base);
+}
+
+}  // namespace recount::core

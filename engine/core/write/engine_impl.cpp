@@ -1,0 +1,223 @@
+#include "engine/core/write/engine_impl.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "engine/core/storage/retention.hpp"
+
+namespace recount::core {
+namespace {
+
+Stamp measured(Time time) { return {.time = time, .timing = Timing::measured}; }
+
+// Once the writer has passed its checks. What a crash left unsynced becomes durable here.
+journal::Journal& started(journal::Journal& journal, Writer& writer, Time now) {
+  journal.start_writing();
+  writer.advance(measured(now));
+  writer.commit();
+  return journal;
+}
+
+}  // namespace
+
+Live::Live(std::unique_ptr<journal::Journal> journal, Engine::Options options)
+    : journal_(std::move(journal)),
+      most_queued_bytes_(options.most_queued_bytes),
+      writer_(*journal_, std::move(options.rules), options.snapshot_interval, options.retention),
+      timekeeper_(std::move(options.clock)),
+      committer_(
+          started(*journal_, writer_, now()),
+          [this](Snapshotting snapshotting) {
+            const Lock lock(mutex_);
+            committer_.check();
+            requested_ = false;
+            return writer_.take(snapshotting);
+          },
+          options.sync,
+          [this, retention = options.retention, ruleset = Ruleset::of(writer_.rules())] {
+            if (retention.age || retention.bytes) retain(*journal_, retention, ruleset);
+          }) {
+  writer_.observe([this](const Record& record, const Fold& fold) { announce(record, fold); });
+  if (timekeeper_.is_real()) {
+    timers_ = std::jthread([this](const std::stop_token& stop) { fire_timers(stop); });
+  }
+}
+
+Live::~Live() {
+  try {
+    close();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): a host that wants to know calls close itself
+  }
+}
+
+void Live::close() {
+  forbid_in_batch("close");
+  {
+    const Lock lock(mutex_);
+    closed_ = true;
+  }
+  committer_.close();
+}
+
+void Live::forbid_in_batch(std::string_view call) const {
+  if (is_batching()) throw UsageError(fmt::format("{} cannot be called inside a batch", call));
+}
+
+Live::Lock Live::enter() {
+  Lock lock = is_batching() ? Lock() : Lock(mutex_);
+  committer_.check();
+  if (closed_) throw UsageError(journal_->name() + ": the engine is closed");
+  return lock;
+}
+
+Live::Lock Live::enter_to_change() {
+  Lock lock = enter();
+  while (lock && writer_.frame().size_in_bytes() > most_queued_bytes_) {
+    ++counters_.stalls;
+    const Sequence queued = world().head;
+    lock.unlock();
+    committer_.await(queued);
+    lock = enter();
+  }
+  return lock;
+}
+
+const Resource* Live::find(const detail::Ref& ref) const {
+  const Resource* found = world().find(ref.incarnation);
+  const bool successor =
+      found != nullptr && ref.lineage != 0 && found->lineage != 0 && found->lineage != ref.lineage;
+  return successor ? nullptr : found;
+}
+
+// The fold undoes what a machine spoils. After anything else, such as a lack of memory, the state
+// may differ from the frame.
+void Live::or_fail(auto work) {
+  try {
+    work();
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& error) {
+    committer_.fail(fmt::format("{}: {}; open the journal again", journal_->name(), error.what()));
+    throw;
+  }
+}
+
+Outcome Live::write(Record record) {
+  record.stamp = measured(now());
+  Outcome outcome;
+  or_fail([&] { outcome = writer_.write(record); });
+  return outcome;
+}
+
+void Live::batch(const std::function<void()>& work) {
+  if (is_batching()) return run_undoably(work);
+  std::exception_ptr thrown;
+  change([&] {
+    // So that undoing it takes back no timer that was due anyway.
+    batch_time_ = now();
+    or_fail([this] { writer_.advance(measured(batch_time_)); });
+    batcher_ = std::this_thread::get_id();
+    try {
+      run_undoably(work);
+    } catch (...) {
+      thrown = std::current_exception();  // it may tell of what is not yet durable
+    }
+    batcher_ = std::thread::id();
+    return Outcome();
+  }).check();
+  if (thrown) std::rethrow_exception(thrown);
+}
+
+void Live::run_undoably(const std::function<void()>& work) {
+  const Writer::Savepoint savepoint = writer_.save();
+  try {
+    work();
+  } catch (...) {
+    ++lineage_;
+    or_fail([&] { writer_.roll_back(savepoint); });
+    alarm_ = Time::min();
+    alarm_moved_.notify_one();
+    throw;
+  }
+  writer_.release();
+}
+
+void Live::tick() {
+  change([this] {
+    or_fail([this, time = now()] { writer_.advance(measured(time)); });
+    return Outcome();
+  }).check();
+}
+
+void Live::count(const Outcome& outcome) {
+  if (outcome == Outcome::unchanged) ++counters_.unchanged;
+  if (outcome == Outcome::refused) ++counters_.refusals;
+  if (outcome == Outcome::conflict) ++counters_.conflicts;
+}
+
+Counters Live::counters() {
+  const Lock lock = is_batching() ? Lock() : Lock(mutex_);
+  Counters counters = counters_;
+  committer_.count(counters);
+  counters.unsynced_records = world().head - committer_.durable();
+  counters.resources = world().size();
+  return counters;
+}
+
+void Live::announce(const Record& record, const Fold& fold) {
+  const auto tell = [&](Resource& resource, bool addressed) {
+    resource.changed = record.sequence;
+    for (const Listener& listener : listeners_) {
+      listener(resource, addressed);
+      for (const Resource* parent : resource.parents()) listener(*parent, false);
+    }
+  };
+  if (Resource* addressed = world().find(record.addressee())) {
+    if (record.type == RecordType::create) addressed->lineage = lineage_;
+    tell(*addressed, true);
+  }
+  for (const auto& [resource, cause] : fold.changed()) {
+    if (cause != Cause()) tell(*resource, false);
+  }
+  if (const auto next = world().next_deadline(); next && next->time < alarm_) {
+    alarm_ = Time::min();
+    alarm_moved_.notify_one();
+  }
+}
+
+Live::Listening Live::listen(Listener listener) {
+  const Lock lock = enter();
+  for (const Resource* resource : world().by_age()) listener(*resource, false);
+  return listeners_.insert(listeners_.end(), std::move(listener));
+}
+
+void Live::stop_listening(Listening listening) {
+  const Lock lock = is_batching() ? Lock() : Lock(mutex_);
+  listeners_.erase(listening);
+}
+
+void Live::fire_timers(const std::stop_token& stop) try {
+  // So that a jump of the clock is noticed.
+  constexpr std::chrono::seconds longest_sleep(1);
+  Lock lock(mutex_);
+  while (!stop.stop_requested() && !closed_) {
+    committer_.check();
+    const auto next = world().next_deadline();
+    const Time time = now();
+    alarm_ = next ? next->time : Time::max();
+    if (alarm_ <= time) {
+      writer_.advance(measured(time));
+      committer_.request();
+    } else {
+      alarm_moved_.wait_for(lock, stop, std::min(alarm_, time + longest_sleep) - time,
+                            [this] { return alarm_ == Time::min(); });
+    }
+  }
+} catch (const std::exception& error) {
+  committer_.fail(error.what());
+}
+
+}  // namespace recount::core

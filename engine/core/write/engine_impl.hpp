@@ -1,0 +1,137 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <functional>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <thread>
+#include <utility>
+
+#include <recount/engine.hpp>
+
+#include "engine/core/write/group_commit.hpp"
+#include "engine/core/write/clock.hpp"
+#include "engine/core/write/writer.hpp"
+
+namespace recount::core {
+
+// Shares one writer among threads. The state runs ahead of the disk, under one lock; a call lets
+// the lock go and then waits until what it saw is durable, so that nobody waits for the disk with
+// the lock held.
+class Live {
+ public:
+  // Told, under the lock and before it is durable, of each resource that a record changed and of
+  // their parents. `addressed` is whether that was the record's own doing, and no timer's or
+  // child's.
+  using Listener = std::function<void(const Resource& resource, bool addressed)>;
+  using Listening = std::list<Listener>::const_iterator;
+
+  struct Written {
+    Outcome outcome;
+    Sequence needs{};  // to be durable before the outcome is shown
+  };
+
+  [[nodiscard]] static Live& of(const Engine& engine) { return *engine.live_; }
+
+  Live(std::unique_ptr<journal::Journal> journal, Engine::Options options);
+  ~Live();
+  Live(const Live&) = delete;
+  Live& operator=(const Live&) = delete;
+  void close();
+
+  // Runs `look(world)` under the lock. That returns the last record that what it saw depends on.
+  void read(auto look) {
+    Lock lock = enter();
+    const Sequence needs = std::min(look(world()), world().head);
+    if (!lock) return;
+    lock.unlock();
+    committer_.await(needs);
+  }
+
+  // Runs `work()` under the lock, where it may call `write`, and waits for its outcome.
+  Outcome change(auto work) {
+    Written written = begin_change(work);
+    if (!is_batching()) committer_.await(written.needs);
+    return std::move(written.outcome);
+  }
+
+  // Likewise, but leaves the commit to another thread.
+  Written post(auto work) {
+    forbid_in_batch("post");
+    return begin_change([&] {
+      if (!std::exchange(requested_, true)) committer_.request();
+      return work();
+    });
+  }
+
+  void batch(const std::function<void()>& work);
+  void tick();
+  void forbid_in_batch(std::string_view call) const;
+
+  // These need the lock.
+  Outcome write(Record record);
+  [[nodiscard]] const World& world() const { return writer_.world(); }
+  [[nodiscard]] Catalog& catalog() { return writer_.catalog(); }
+  [[nodiscard]] const Resource* find(const detail::Ref& ref) const;
+  [[nodiscard]] Time now() { return is_batching() ? batch_time_ : timekeeper_.now(world().time); }
+  [[nodiscard]] Duration skew() const { return timekeeper_.skew(); }
+  void count_repeat() { ++counters_.repeats; }
+
+  [[nodiscard]] const Rules& rules() const { return writer_.rules(); }
+  [[nodiscard]] journal::Journal& journal() { return *journal_; }
+  [[nodiscard]] Committer& committer() { return committer_; }
+  [[nodiscard]] Counters counters();
+
+  // It is first told of every resource that there is.
+  [[nodiscard]] Listening listen(Listener listener);
+  void stop_listening(Listening listening);
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+
+  Written begin_change(auto work) {
+    const Lock lock = enter_to_change();
+    try {
+      Outcome outcome = work();
+      count(outcome);
+      return {.outcome = std::move(outcome), .needs = world().head};
+    } catch (...) {
+      committer_.request();  // the record is undone, but not the timers that fired before it
+      throw;
+    }
+  }
+
+  [[nodiscard]] bool is_batching() const { return batcher_ == std::this_thread::get_id(); }
+  // The thread of a batch has the lock already, and gets an empty one.
+  [[nodiscard]] Lock enter();
+  [[nodiscard]] Lock enter_to_change();
+  void run_undoably(const std::function<void()>& work);
+  void or_fail(auto work);
+  void count(const Outcome& outcome);
+  void announce(const Record& record, const Fold& fold);
+  void fire_timers(const std::stop_token& stop);
+
+  std::unique_ptr<journal::Journal> journal_;
+  std::size_t most_queued_bytes_;
+  std::atomic<std::thread::id> batcher_;
+
+  std::mutex mutex_;
+  Writer writer_;
+  Timekeeper timekeeper_;
+  Time batch_time_{};
+  std::uint32_t lineage_ = 1;
+  bool requested_ = false;  // a commit of the open frame
+  bool closed_ = false;
+  Counters counters_;
+  std::list<Listener> listeners_;
+  Time alarm_ = Time::min();  // the deadline that the timers' thread is waiting for
+  std::condition_variable_any alarm_moved_;
+
+  Committer committer_;
+  std::jthread timers_;
+};
+
+}  // namespace recount::core

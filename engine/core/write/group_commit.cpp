@@ -1,0 +1,155 @@
+#include "engine/core/write/group_commit.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+namespace recount::core {
+
+Committer::Committer(journal::Journal& journal, Source source, bool syncs,
+                     std::function<void()> retain)
+    : journal_(&journal),
+      source_(std::move(source)),
+      syncs_(syncs),
+      durable_(journal.head()),
+      keeper_(journal, std::move(retain), [this](const std::string& cause) { fail(cause); }),
+      thread_([this](const std::stop_token& stop) { serve(stop); }) {}
+
+void Committer::request() {
+  const Lock lock(mutex_);
+  requested_ = true;
+  if (!busy_) wanted_.notify_one();
+}
+
+void Committer::await(Sequence through) {
+  while (durable_ < through) {
+    Lock lock(mutex_);
+    if (durable_ >= through) return;
+    check();
+    if (busy_ && through <= taken_) {
+      await(lock, current_);
+    } else {
+      await_next(lock);
+    }
+  }
+}
+
+void Committer::await_next(Lock& lock) {
+  if (!busy_ && !requested_) return lead(lock);
+  requested_ = true;
+  await(lock, next_);
+}
+
+void Committer::await(Lock& lock, const Finish& finish) {
+  const std::shared_future<void> waiting = finish.waiting;
+  lock.unlock();
+  waiting.wait();
+}
+
+void Committer::commit_with_snapshot() {
+  Lock lock(mutex_);
+  check();
+  if (closed_) return;
+  snapshotting_ = Snapshotting::now;
+  await_next(lock);
+  keeper_.catch_up();
+  check();
+}
+
+bool Committer::await_news(Sequence seen, Deadline deadline, const std::stop_token& stop) {
+  Lock lock(mutex_);
+  news_.wait_until(lock, stop, deadline, [&] { return durable_ > seen || failed_ || closed_; });
+  check();
+  if (durable_ > seen) return true;
+  if (closed_) throw UsageError(journal_->name() + ": the engine is closed");
+  return false;
+}
+
+void Committer::close() {
+  const std::scoped_lock closing(close_mutex_);
+  Lock lock(mutex_);
+  if (closed_) return;
+  snapshotting_ = std::max(snapshotting_, Snapshotting::on_closing);
+  // Even after a failure, so that nothing is under way when this returns.
+  for (await_next(lock), lock.lock(); busy_ || requested_; lock.lock()) await_next(lock);
+  closed_ = true;
+  news_.notify_all();
+  lock.unlock();
+  keeper_.catch_up();
+  check();
+  journal_->close();
+}
+
+void Committer::fail(const std::string& cause) {
+  const Lock lock(mutex_);
+  if (failed_) return;
+  failure_ = cause;
+  failed_ = true;
+  news_.notify_all();
+}
+
+void Committer::check() const {
+  if (failed_) throw OutcomeUnknown(failure_);
+  journal_->check_sound();
+}
+
+void Committer::count(Counters& counters) const {
+  const Lock lock(mutex_);
+  counters.records = counters_.records;
+  counters.bytes = counters_.bytes;
+  counters.syncs = counters_.syncs;
+  counters.sync_time = counters_.sync_time;
+  counters.slowest_sync = counters_.slowest_sync;
+}
+
+void Committer::lead(Lock& lock) {
+  const Snapshotting snapshotting = std::exchange(snapshotting_, Snapshotting::when_due);
+  busy_ = true;
+  requested_ = false;
+  taken_ = Sequence::last;
+  current_ = std::exchange(next_, {});
+  lock.unlock();
+  std::optional<Parcel> stored;
+  const auto began = std::chrono::steady_clock::now();
+  try {
+    Parcel parcel = source_(snapshotting);
+    taken_ = journal_->head() + parcel.commit.records;
+    const Sequence head = journal_->append(parcel.commit);
+    if (syncs_) journal_->sync(head);
+    keeper_.note(head, std::move(parcel.snapshot));
+    stored = std::move(parcel);
+  } catch (const std::exception& error) {
+    fail(error.what());
+  }
+  const Duration took = std::chrono::steady_clock::now() - began;
+  lock.lock();
+  busy_ = false;
+  if (stored && stored->commit.records > 0) {
+    durable_ = journal_->head();
+    counters_.records += stored->commit.records;
+    counters_.bytes += stored->commit.events.size() + stored->commit.transitions.size();
+    ++counters_.syncs;
+    counters_.sync_time += took;
+    counters_.slowest_sync = std::max(counters_.slowest_sync, took);
+    news_.notify_all();
+  }
+  std::promise<void> finished = std::move(current_.signal);
+  if (requested_) wanted_.notify_one();
+  lock.unlock();
+  finished.set_value();
+}
+
+void Committer::serve(const std::stop_token& stop) {
+  Lock lock(mutex_);
+  while (wanted_.wait(lock, stop, [this] { return requested_ && !busy_ && !closed_; })) {
+    lead(lock);
+    lock.lock();
+  }
+}
+
+Committer::Deadline deadline_after(Duration timeout) {
+  constexpr Duration decade = std::chrono::years(10);
+  return std::chrono::steady_clock::now() + std::clamp(timeout, Duration::zero(), decade);
+}
+
+}  // namespace recount::core

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include <recount/retention.hpp>
+
+#include "engine/core/storage/frame.hpp"
+#include "engine/core/replay/replay.hpp"
+
+namespace recount::core {
+
+// What is on its way from a writer to the journal.
+struct Parcel {
+  journal::Commit commit;
+  std::optional<journal::Snapshot> snapshot;  // of the state after it
+};
+
+enum class Snapshotting : std::uint8_t { when_due, on_closing, now };
+
+// Folds new records and gathers those that apply into frames. Its state runs ahead of the journal
+// until `commit`, and ahead of the disk until `sync`.
+class Writer {
+ public:
+  struct Savepoint {
+    Wave::Savepoint state;
+    FrameBuilder::Mark frame;
+  };
+  using Observer = std::function<void(const Record&, const Fold&)>;
+
+  // Recovers the state, and touches nothing yet. Throws VersionError if the rules lack the machine
+  // of a resource, or if a table has changed and its revision has not.
+  Writer(journal::Journal& journal, Rules rules, std::uint64_t snapshot_interval,
+         Retention retention = {});
+
+  [[nodiscard]] const World& world() const { return replay_.world(); }
+  [[nodiscard]] const Rules& rules() const { return replay_.rules(); }
+  [[nodiscard]] Catalog& catalog() { return replay_.catalog(); }
+  [[nodiscard]] const FrameBuilder& frame() const { return frame_; }
+
+  // Whether a writer on its own should commit before it writes more.
+  [[nodiscard]] bool is_full() const;
+
+  // If the journal was last written under other rules, adds a record of what these conclude
+  // differently. `write` calls it.
+  void adopt_rules(Stamp stamp);
+  // Adds a tick for each deadline up to then. `write` calls it.
+  void advance(Stamp stamp);
+  // Numbers the record, and moves its time up to the head's if that is later.
+  Outcome write(Record record);
+  // To the record that was written last, in the same frame.
+  void attach(std::string bytes) { frame_.attach(world().head, std::move(bytes)); }
+
+  void log_rows(detail::RowLog* rows) { replay_.fold().log_rows(rows); }
+  // It is shown each record that applies.
+  void observe(Observer observer) { observer_ = std::move(observer); }
+
+  // Savepoints nest, and no parcel may be taken while there is one.
+  [[nodiscard]] Savepoint save() { return {replay_.fold().save(), frame_.mark()}; }
+  void release() { replay_.fold().release(); }
+  void roll_back(const Savepoint& savepoint);
+
+  // All that was written since the last one, as one frame, and now and then a snapshot.
+  [[nodiscard]] Parcel take(Snapshotting snapshotting);
+  // For a writer on its own: appends a parcel, syncs, and packs.
+  void commit(Snapshotting snapshotting = Snapshotting::when_due);
+
+ private:
+  void check_rules() const;
+  [[nodiscard]] std::vector<Transition> differences_from_recorded(Stamp stamp);
+  [[nodiscard]] std::uint64_t records_between(Snapshotting snapshotting) const;
+  [[nodiscard]] bool needs_new_base() const;
+  [[nodiscard]] Record next(Record record) const;
+  Outcome fold(const Record& record);
+
+  journal::Journal* journal_;
+  Ruleset ruleset_;
+  std::uint64_t snapshot_interval_;
+  Retention retention_;
+  Replay replay_;
+  Observer observer_;
+  FrameBuilder frame_;
+  Sequence last_snapshot_{};
+  // Both since that.
+  std::optional<Time> first_time_;
+  std::uint64_t bytes_ = 0;
+  bool adopted_ = false;
+};
+
+}  // namespace recount::core

@@ -1,0 +1,175 @@
+#include "engine/incident/audit/audit.hpp"
+
+#include <algorithm>
+#include <ranges>
+#include <tuple>
+
+#include "engine/core/storage/index.hpp"
+#include "engine/core/replay/replay.hpp"
+#include "engine/incident/query/caveats.hpp"
+#include "engine/incident/audit/discrepancy_tracker.hpp"
+
+namespace recount::incident {
+namespace {
+
+using core::Resource;
+
+class Auditing {
+ public:
+  Auditing(const journal::Journal& journal, const Rules& rules, const Selection& selection,
+           const AuditQuestion& question, std::span<const Auditor> auditors)
+      : selection_(&selection),
+        question_(&question),
+        auditors_(auditors),
+        replay_(journal, rules),
+        evidence_(journal, Sequence::last),
+        scene_(replay_.world(), evidence_) {}
+
+  AuditAnswer run() && {
+    // Each observation is judged whole, and with the timers that fire before the next.
+    std::map<Sequence, Stamp> starts;
+    core::each_record(
+        replay_.journal(), [&, last = Time::min()](const core::Record& record) mutable {
+          const bool is_later = std::exchange(last, record.stamp.time) != record.stamp.time;
+          if (is_later || evidence_.starts_observation(record.sequence))
+            starts.emplace_hint(starts.end(), record.sequence, record.stamp);
+        });
+    replay_.seek(Sequence::none);
+    gaps_.note(replay_.world());
+    replay_.walk(Sequence::last, [&](const core::Replay::Step& step) {
+      note(step.record);
+      const auto next = starts.find(step.record.sequence + 1);
+      if (next == starts.end()) return;
+      review_changed(step.record.stamp);
+      if (next->second.known()) let_time_pass(next->second.time);
+    });
+    review_changed(last_);
+    for (auto& [incarnation, docket] : dockets_) {
+      docket.end(evidence_.end_of_streams());
+      tally(docket);
+      if (!docket.obstacle.empty())
+        answer_.not_compared[docket.obstacle].push_back(replay_.world().find(incarnation)->name);
+    }
+    std::ranges::stable_sort(answer_.findings, {}, [](const Finding& finding) {
+      return std::tie(finding.verdict, finding.since, finding.name, finding.field);
+    });
+    answer_.warnings = gaps_.warnings();
+    if (evidence_.by_name().empty() && replay_.world().head != Sequence::none)
+      answer_.warnings.emplace_back("a host's journal holds no reports, so nothing is compared");
+    return std::move(answer_);
+  }
+
+ private:
+  void note(const core::Record& record) {
+    last_ = record.stamp;
+    note_transitions();
+    for (const core::Wave::Changed& changed : replay_.fold().changed()) mark(changed.resource);
+    const Resource* resource = replay_.world().find(record.addressee());
+    if (record.type == RecordType::coverage) {
+      gaps_.note(replay_.world());
+      for (const Incarnation audited : dockets_ | std::views::keys) changed_.insert(audited);
+    }
+    if (auto gone = resource == nullptr ? dockets_.extract(record.addressee())
+                                        : decltype(dockets_)::node_type()) {
+      gone.mapped().close(record.stamp.known());
+      tally(gone.mapped());
+    }
+    if (resource == nullptr) return;
+    mark(resource);
+    for (const Resource* parent : resource->parents()) {
+      mark(parent);
+      const auto docket = dockets_.find(parent->incarnation);
+      if (record.type == RecordType::create && resource->origin == Origin::found &&
+          docket != dockets_.end()) {
+        docket->second.forget();
+      }
+    }
+  }
+
+  void note_transitions() {
+    for (const core::Transition& transition : replay_.fold().transitions())
+      changed_.insert(transition.subject.resource);
+  }
+
+  void mark(const Resource* resource) { changed_.insert(resource->incarnation); }
+
+  void let_time_pass(Time until) {
+    while (replay_.world().has_due(until)) {
+      const Time deadline = replay_.world().next_deadline().value_or(core::World::Deadline()).time;
+      replay_.fold().advance(deadline);
+      note_transitions();
+      review_changed({deadline, Timing::measured});
+    }
+  }
+
+  void review_changed(Stamp now) {
+    scene_.now = now;
+    for (const Incarnation incarnation : std::exchange(changed_, {})) {
+      const Resource* resource = replay_.world().find(incarnation);
+      if (resource != nullptr && resource->origin != Origin::driven &&
+          selection_->includes(resource->name)) {
+        review(Subject(scene_, *resource));
+      }
+    }
+  }
+
+  void review(const Subject& subject) {
+    Review review(subject, question_->is_complete);
+    for (const auto& [remit, audit] : auditors_) {
+      if (!remit.covers(subject)) continue;
+      review.rest_on(subject.name());
+      audit(review);
+    }
+    if (review.kinds.empty()) return;
+    Docket& docket =
+        dockets_.try_emplace(subject.incarnation(), *question_, answer_.findings).first->second;
+    std::optional<Time> now = scene_.now.known();
+    bool is_followed = !now || now <= evidence_.end_of_streams();
+    bool is_in_gap = subject.is_in_doubt();
+    for (const auto& kind : review.kinds) {
+      is_followed &= evidence_.inventory().follows(kind.first, kind.second);
+      const auto gap = replay_.world().gaps.find(kind);
+      is_in_gap |= gap != replay_.world().gaps.end() && !gap->second.until;
+    }
+    // Nothing shows what happened between the end of the streams and a later dump.
+    if (now > evidence_.end_of_streams() && evidence_.end_of_streams() &&
+        dumped_later_.insert(subject.incarnation()).second) {
+      docket.close(evidence_.end_of_streams());
+    }
+    if (!is_in_gap) return docket.take(review, is_followed, now);
+    docket.close(now);
+    docket.obstacle = "the capture has lost track of them";
+  }
+
+  void tally(const Docket& docket) {
+    answer_.compared += docket.fields.size();
+    answer_.resources += docket.fields.empty() ? 0U : 1U;
+  }
+
+  const Selection* selection_;
+  const AuditQuestion* question_;
+  std::span<const Auditor> auditors_;
+  core::Replay replay_;
+  Evidence evidence_;
+  Scene scene_;
+  Stamp last_;
+  Gaps gaps_;
+  std::set<Incarnation> changed_;  // since they were last reviewed
+  std::set<Incarnation> dumped_later_;
+  std::map<Incarnation, Docket> dockets_;
+  AuditAnswer answer_;
+};
+
+}  // namespace
+
+AuditAnswer audit(const journal::Journal& journal, const Rules& rules, const Selection& selection,
+                  const AuditQuestion& question, std::span<const Auditor> auditors) {
+  if (!selection.is_everything()) {
+    const std::set<Name> names = census(journal);
+    selection.check_unambiguous(names);
+    selection.check_known(names, journal.base());
+  }
+  return Auditing(journal, rules, selection, question, auditors).run();
+}
+
+}  // namespace recount::incident

@@ -1,0 +1,72 @@
+#include "engine/incident/audit/comparison.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/capture/kube/object.hpp"
+
+namespace recount::incident {
+
+Discrepancy::Value value_of(const Condition* condition) {
+  if (condition == nullptr) return {};
+  return std::string(name_of(condition->status));
+}
+
+void Review::compare(std::string field, bool agrees, const std::function<Discrepancy()>& describe) {
+  if (agrees) {
+    agreed.push_back(std::move(field));
+  } else {
+    discrepancies.emplace_back(std::move(field), describe());
+  }
+}
+
+bool Review::sees_all(std::string_view kind) {
+  const Name child = make_name(kind, subject_.name().space, "");
+  const capture::Inventory& inventory = subject_.scene().evidence().inventory();
+  const bool saw_all =
+      (subject_.origin() == Origin::born && inventory.follows(child.group, child.kind)) ||
+      inventory.is_whole(child.group, child.kind, child.space);
+  rest_on(child);
+  if (!saw_all && !inventory.holds(child.group, child.kind, child.space)) {
+    obstacle = fmt::format("the capture has no {}s to count", child.kind);
+  } else if (!saw_all && !is_declared_complete_) {
+    obstacle = fmt::format("the capture may lack some {}s; if it has them all, add --complete",
+                           child.kind);
+  } else if (std::ranges::any_of(subject_.children(), &Subject::is_in_doubt)) {
+    obstacle = fmt::format("the capture has lost track of some {}s", child.kind);
+  } else {
+    return true;
+  }
+  return false;
+}
+
+void Review::check_bounds(std::initializer_list<std::string_view> parts, std::string_view exempt) {
+  const Status& reported = subject_.reported();
+  const std::optional<std::int64_t> replicas = reported.count("replicas");
+  for (const Count& count : reported.counts) {
+    if (count.name == exempt) continue;
+    const bool is_part = replicas && std::ranges::count(parts, count.name) > 0;
+    compare(count.name + " (bounds)", count.value >= 0 && (!is_part || count.value <= replicas),
+            [&]() -> Discrepancy {
+              if (count.value < 0) return {count.value, 0, "No count can be less than 0."};
+              return {count.value, *replicas,
+                      fmt::format("It cannot be more than the {} replicas of the same report.",
+                                  *replicas)};
+            });
+  }
+}
+
+void Review::check_unique_conditions() {
+  const Exhibit seen = subject_.exhibit();
+  std::map<std::string, std::int64_t> counts;
+  for (const capture::Json entry : seen["status"]["conditions"].items())
+    ++counts[entry["type"].scalar()];
+  for (const auto& entry : counts) {
+    compare(entry.first + " (entries)", entry.second == 1, [&]() -> Discrepancy {
+      return {entry.second, 1, "The report has more than one condition of this type."};
+    });
+  }
+}
+
+}  // namespace recount::incident

@@ -1,0 +1,66 @@
+#include "engine/incident/diff/field_map.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace recount::incident {
+namespace {
+
+using capture::Json;
+
+// Empty if no one field tells the items apart.
+std::string_view key_of_items(const std::vector<Json>& items) {
+  for (const std::string_view key : {"name", "type"}) {
+    std::set<std::string_view> values;
+    for (const Json item : items) values.insert(item[key].text());
+    if (values.size() == items.size() && !values.contains("")) return key;
+  }
+  return "";
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the parser caps the depth
+void add_leaves(Json value, const std::string& path, Leaves& leaves) {
+  if (!value || path == "metadata.managedFields" || path == "metadata.resourceVersion") return;
+  if (value.is_text()) return capture::quote(leaves[path], value.text());
+  if (!value.is_object() && !value.is_array()) leaves[path] = value.scalar();
+  for (const auto& [key, member] : value.members()) add_leaves(member, path_to(path, key), leaves);
+  const std::vector<Json> items = value.items();
+  const std::string_view key = key_of_items(items);
+  for (std::size_t index = 0; index < items.size(); ++index) {
+    const std::string label = key.empty() ? std::to_string(index) : items[index][key].scalar();
+    add_leaves(items[index], path + '[' + label + ']', leaves);
+  }
+}
+
+}  // namespace
+
+std::string path_to(const std::string& path, std::string_view key) {
+  const std::string name(key);
+  const bool is_plain = name.find_first_of("./") == std::string::npos;
+  return is_plain ? path + (path.empty() ? "" : ".") + name : path + '[' + name + ']';
+}
+
+Leaves leaves_of(Json value, const std::string& path) {
+  Leaves leaves;
+  add_leaves(value, path, leaves);
+  return leaves;
+}
+
+std::vector<FieldChange> changes_between(const Leaves& before, const Leaves& after) {
+  std::vector<FieldChange> changes;
+  for (const auto& [path, value] : before) {
+    if (!after.contains(path)) changes.push_back({path, value, std::nullopt});
+  }
+  for (const auto& [path, value] : after) {
+    const auto old = before.find(path);
+    if (old == before.end()) {
+      changes.push_back({path, std::nullopt, value});
+    } else if (old->second != value) {
+      changes.push_back({path, old->second, value});
+    }
+  }
+  std::ranges::sort(changes, {}, &FieldChange::path);
+  return changes;
+}
+
+}  // namespace recount::incident

@@ -1,0 +1,90 @@
+#include "engine/incident/query/caveats.hpp"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include <fmt/format.h>
+
+namespace recount::incident {
+
+void Gaps::note(const core::World& world) {
+  for (const auto& [key, gap] : world.gaps) {
+    const Name kind{.group = key.first, .kind = key.second};
+    const auto [latest, is_first] = latest_.try_emplace(kind);
+    if (is_first || entries_[latest->second].gap.since != gap.since) {
+      latest->second = entries_.size();
+      entries_.emplace_back();
+    }
+    entries_[latest->second] = {kind, gap};
+  }
+}
+
+std::vector<std::string> Gaps::warnings() const {
+  constexpr std::size_t most = 10;
+  const auto when = [](Stamp stamp) {
+    return stamp.known() ? format_time(stamp.time) : "an unknown time";
+  };
+  const auto end_of = [](const core::Gap& gap) {
+    return gap.until ? gap.until->time : Time::max();
+  };
+  std::vector<Entry> entries = entries_;
+  std::ranges::stable_sort(entries, {}, [](const Entry& entry) { return entry.gap.since.time; });
+  std::vector<std::pair<core::Gap, std::set<std::string>>> outages;
+  for (const auto& [kind, gap] : entries) {
+    // One that never ends must not swallow all that come later.
+    if (outages.empty() || gap.since.time > end_of(outages.back().first) ||
+        gap.until.has_value() != outages.back().first.until.has_value()) {
+      outages.emplace_back().first = gap;
+    }
+    if (end_of(gap) > end_of(outages.back().first)) outages.back().first.until = gap.until;
+    outages.back().second.insert(kind.kind);
+  }
+  std::vector<std::string> warnings;
+  const std::size_t earlier = outages.size() - std::min(outages.size(), most);
+  if (earlier > 0) warnings.push_back(fmt::format("the capture has {} earlier gaps", earlier));
+  for (const auto& [gap, kinds] : outages | std::views::drop(earlier)) {
+    warnings.push_back(fmt::format(
+        "the capture has a gap: it misses changes to {} objects from {} {}", fmt::join(kinds, ", "),
+        when(gap.since), gap.until ? "to " + when(*gap.until) : "on"));
+  }
+  return warnings;
+}
+
+void warn_of_unfired_timers(const core::World& world, const Selection& selection,
+                            std::vector<std::string>& warnings) {
+  std::set<std::string> lacking;
+  for (const core::Resource* resource : world.by_age()) {
+    if (resource->machine == nullptr && selection.includes(resource->name))
+      lacking.insert(world.population_of(*resource).name());
+  }
+  if (lacking.empty()) return;
+  warnings.push_back(fmt::format(
+      "no timer was fired for {}: that needs the machine, and not only what it recorded",
+      fmt::join(lacking, ", ")));
+}
+
+std::map<Incarnation, std::size_t> doubtful_descendants(const core::World& world) {
+  const auto is_doubt = [&](const core::Cell& cell) {
+    return cell.sort == core::Cell::Sort::note &&
+           world.texts[cell.name].starts_with(core::out_of_date);
+  };
+  std::map<Incarnation, std::size_t> counts;
+  for (const core::Resource* resource : world.by_age()) {
+    if (resource->parents().empty() ||
+        std::ranges::none_of(world.sheet_of(*resource).cells, is_doubt))
+      continue;
+    std::set<const core::Resource*> seen;
+    for (std::vector above(resource->parents().begin(), resource->parents().end());
+         !above.empty();) {
+      const core::Resource* ancestor = above.back();
+      above.pop_back();
+      if (!seen.insert(ancestor).second) continue;
+      ++counts[ancestor->incarnation];
+      above.insert(above.end(), ancestor->parents().begin(), ancestor->parents().end());
+    }
+  }
+  return counts;
+}
+
+}  // namespace recount::incident

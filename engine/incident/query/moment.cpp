@@ -1,0 +1,136 @@
+#include "engine/incident/query/moment.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include <fmt/core.h>
+
+#include <recount/error.hpp>
+
+#include "engine/core/storage/index.hpp"
+#include "engine/core/replay/replay.hpp"
+
+namespace recount::incident {
+namespace {
+
+using namespace std::chrono_literals;
+using std::chrono::days;
+
+void check_kept(const journal::Journal& journal, Sequence sequence, std::string_view text) {
+  const Sequence base = journal.base();
+  if (sequence >= base) return;
+  const std::optional<Time> time = core::stamp_of(journal, base).known();
+  throw PrunedError(fmt::format("{}: {} has been pruned; it now starts at {}@{}", journal.name(),
+                                text, time ? format_time(*time) + ", which is " : "",
+                                number(base)));
+}
+
+Moment at_record(const journal::Journal& journal, Sequence sequence) {
+  const Time time =
+      sequence == Sequence::none ? Time::min() : core::stamp_of(journal, sequence).time;
+  return {.through = sequence, .time = time == Time::min() ? std::nullopt : std::optional(time)};
+}
+
+Moment find_record(const journal::Journal& journal, std::string_view digits) {
+  std::uint64_t sequence = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), sequence);
+  if (error != std::errc() || end != digits.end() || Sequence{sequence} > journal.head()) {
+    throw UsageError(
+        fmt::format("there is no record @{}; the last is @{}", digits, number(journal.head())));
+  }
+  check_kept(journal, Sequence{sequence}, fmt::format("@{}", digits));
+  return at_record(journal, Sequence{sequence});
+}
+
+// The seconds may be left out, or the whole time of day.
+std::optional<Time> parse_loosely(std::string_view text) {
+  constexpr std::size_t up_to_minutes = std::string_view("2026-01-01T00:00").size();
+  if (const auto midnight = parse_time(std::string(text) + "T00:00:00")) return midnight;
+  if (const auto time = parse_time(text); time || text.size() < up_to_minutes) return time;
+  return parse_time(std::string(text).insert(up_to_minutes, ":00"));
+}
+
+Time only_time_of_day(const journal::Journal& journal, Time on_any_day, Time last,
+                      std::string_view text) {
+  const Time first = at_record(journal, std::max(Sequence{1}, journal.base())).time.value_or(last);
+  Time time = std::chrono::floor<days>(first) + (on_any_day - std::chrono::floor<days>(on_any_day));
+  // Whoever copies the first record's time leaves out its fraction.
+  if (time < std::chrono::floor<std::chrono::seconds>(first)) time += days(1);
+  if (time <= last && time + days(1) > last) return time;
+  throw UsageError(fmt::format("the source {}runs from {} to {}, and {}; give the date too",
+                               journal.base() != Sequence::none ? "has been pruned; it now " : "",
+                               format_time(first), format_time(last),
+                               time > last ? fmt::format("does not hold {} UTC", text)
+                                           : fmt::format("holds {} UTC more than once", text)));
+}
+
+Time find_time(const journal::Journal& journal, std::string_view text, std::optional<Time> last) {
+  if (const std::optional<Time> time = parse_loosely(text)) return *time;
+  const std::optional<Duration> back = parse_duration(text);
+  const bool short_hour = text.find(':') == 1;
+  const std::optional<Time> on_any_day =
+      parse_loosely(fmt::format("2000-01-01T{}{}", short_hour ? "0" : "", text));
+  if (!back && !on_any_day) {
+    throw UsageError(
+        fmt::format("\"{}\" is not a time; write it as 2026-01-31T10:00:05Z, 10:00:05, "
+                    "@123 for a record, or 10m for that long before the end",
+                    text));
+  }
+  if (!last) throw UsageError(fmt::format("the source has no times, so \"{}\" is not in it", text));
+  if (back) return *last - *back;
+  return only_time_of_day(journal, *on_any_day, *last, text);
+}
+
+}  // namespace
+
+Moment end_of(const journal::Journal& journal) { return at_record(journal, journal.head()); }
+
+Moment find_moment(const journal::Journal& journal, std::string_view text) {
+  if (text.starts_with('@')) return find_record(journal, text.substr(1));
+  const std::optional<Time> last = end_of(journal).time;
+  const Time time = find_time(journal, text, last);
+  const Sequence through = core::last_record_by(journal, time);
+  check_kept(journal, through, format_time(time));
+  return {
+      .through = through, .time = time, .is_record = false, .is_beyond_end = last && time > *last};
+}
+
+void go_to(core::Replay& replay, const Moment& moment) {
+  replay.seek(moment.through);
+  if (!moment.is_record && moment.time) replay.fold().advance(*moment.time);
+}
+
+bool is_estimated(const journal::Journal& journal, const Moment& moment) {
+  return moment.through != Sequence::none &&
+         core::stamp_of(journal, moment.through).timing == Timing::estimated;
+}
+
+Sequence last_before(const journal::Journal& journal, const std::optional<Moment>& moment) {
+  if (!moment) return Sequence::none;
+  if (!moment->is_record && moment->time)
+    return core::last_record_by(journal, *moment->time - Duration(1));
+  return moment->through == Sequence::none ? Sequence::none : moment->through - 1;
+}
+
+std::optional<Duration> parse_duration(std::string_view text) {
+  constexpr auto units = std::to_array<std::pair<std::string_view, Duration>>(
+      {{"ns", 1ns}, {"us", 1us}, {"ms", 1ms}, {"s", 1s}, {"m", 1min}, {"h", 1h}, {"d", 24h}});
+  constexpr Duration century = days(36'500);
+  Duration total{};
+  do {
+    std::uint32_t amount = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), amount);
+    text = std::string_view(end, text.end());
+    const auto* unit = std::ranges::find_if(
+        units, [&](const auto& known) { return text.starts_with(known.first); });
+    if (error != std::errc() || unit == units.end() || amount > (century - total) / unit->second) {
+      return std::nullopt;
+    }
+    total += amount * unit->second;
+    text.remove_prefix(unit->first.size());
+  } while (!text.empty());
+  return total;
+}
+
+}  // namespace recount::incident

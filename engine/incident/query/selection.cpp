@@ -1,0 +1,147 @@
+#include "engine/incident/query/selection.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include <recount/detail/codec.hpp>
+#include <recount/error.hpp>
+
+#include "engine/capture/kube/object.hpp"
+#include "engine/core/storage/retention.hpp"
+#include "engine/core/storage/index.hpp"
+
+namespace recount::incident {
+namespace {
+
+using capture::lower_case;
+
+std::size_t edit_distance(std::string_view one, std::string_view other) {
+  std::vector<std::size_t> row(other.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : one) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t column = 1; column < row.size(); ++column) {
+      const std::size_t replaced = diagonal + (letter == other[column - 1] ? 0 : 1);
+      diagonal =
+          std::exchange(row[column], std::min({row[column] + 1, row[column - 1] + 1, replaced}));
+    }
+  }
+  return row.back();
+}
+
+std::string qualified(const Name& name) {
+  return lower_case(name.kind) + '.' + (name.group.empty() ? "core" : name.group);
+}
+
+}  // namespace
+
+std::string suggest(std::string_view wanted, const std::set<std::string>& choices) {
+  const auto nearest = std::ranges::min_element(
+      choices, {}, [&](const std::string& choice) { return edit_distance(wanted, choice); });
+  return nearest == choices.end() ? "" : fmt::format("; the nearest is {}", *nearest);
+}
+
+Selection::Selection(std::string_view target, std::optional<std::string> space,
+                     std::span<const ShortName> short_names)
+    : space_(std::move(space)), short_names_(short_names) {
+  if (target == "all") return;
+  const std::size_t slash = target.find('/');
+  const std::string type = lower_case(target.substr(0, slash));
+  const std::size_t dot = type.find('.');
+  kind_ = type.substr(0, dot);
+  if (dot != std::string::npos) group_ = type.substr(dot + 1);
+  // kubectl also takes a version before the group, which is no part of a name.
+  if (group_ && group_->starts_with('v') && group_->find_first_of("123456789") == 1) {
+    group_->erase(0, std::min(group_->find('.'), group_->size() - 1) + 1);
+  }
+  if (group_ == "core") group_ = "";
+  if (slash != std::string_view::npos) name_ = target.substr(slash + 1);
+  if (kind_.empty() != target.empty() || (slash != std::string_view::npos && name_.empty())) {
+    throw UsageError(fmt::format("\"{}\" is neither KIND nor KIND/NAME", target));
+  }
+}
+
+bool Selection::includes(const Name& name) const {
+  return (!space_ || name.space == space_) && (name_.empty() || name.name == name_) &&
+         includes_kind(name.group, name.kind);
+}
+
+bool Selection::includes_kind(std::string_view group, std::string_view kind) const {
+  if (kind_.empty()) return true;
+  if (group_ && lower_case(group) != group_) return false;
+  return kind_ == lower_case(kind) || kind_ == capture::plural_of(kind) ||
+         std::ranges::any_of(short_names_, [&](const ShortName& known) {
+           return known.name == kind_ && known.group == group && known.kind == kind;
+         });
+}
+
+void Selection::check_unambiguous(const std::set<Name>& names) const {
+  std::set<std::string> kinds;
+  for (const Name& name : names) {
+    if (!kind_.empty() && includes(name)) kinds.insert(qualified(name));
+  }
+  if (kinds.size() > 1) {
+    throw UsageError(fmt::format("\"{}\" is ambiguous; write {}", kind_, fmt::join(kinds, " or ")));
+  }
+}
+
+void Selection::check_known(const std::set<Name>& names, Sequence base) const {
+  const std::string pruned =
+      base == Sequence::none
+          ? ""
+          : fmt::format(" since @{}, up to which it has been pruned", number(base));
+  std::set<std::string> kinds;
+  std::set<std::string> namesakes;
+  std::set<std::string> spaces;
+  for (const Name& name : names) {
+    if (includes(name)) return;
+    kinds.insert(group_ ? qualified(name) : lower_case(name.kind));
+    if (!includes_kind(name.group, name.kind)) continue;
+    namesakes.insert(name.name);
+    if (name.name == name_) spaces.insert('"' + name.space + '"');
+  }
+  const bool usual = std::ranges::any_of(
+      short_names_, [&](const ShortName& known) { return includes_kind(known.group, known.kind); });
+  if (namesakes.empty() && !usual && !kind_.empty()) {
+    const std::string type = group_ ? kind_ + '.' + *group_ : kind_;
+    throw UsageError(
+        fmt::format("the source has no kind \"{}\"{}{}", type, pruned, suggest(type, kinds)));
+  }
+  if (!spaces.empty()) {
+    throw UsageError(fmt::format("{}/{} is not in the namespace \"{}\", but in {}", kind_, name_,
+                                 space_.value_or(""), fmt::join(spaces, " and ")));
+  }
+  if (has_name()) {
+    throw UsageError(fmt::format("the source has no {} named \"{}\"{}{}", kind_, name_, pruned,
+                                 suggest(name_, namesakes)));
+  }
+}
+
+std::optional<std::string> Selection::why_empty(const std::set<Name>& names) const {
+  std::set<std::string> spaces;
+  for (const Name& name : names) {
+    if (includes(name)) return "it exists only at other times; `recount timeline` shows when";
+    if (!name.space.empty()) spaces.insert(name.space);
+  }
+  if (!space_ || spaces.contains(*space_)) return std::nullopt;
+  return fmt::format("the source has no namespace \"{}\"{}", *space_, suggest(*space_, spaces));
+}
+
+std::set<Name> census(const journal::Journal& journal) {
+  std::set<Name> names;
+  if (journal.base() != Sequence::none) {
+    const core::World base = core::load_base(journal, Rules());
+    for (const core::Resource* resource : base.by_age()) names.insert(resource->name);
+  }
+  core::each_record(journal, [&](const core::Record& record) {
+    if (record.type == RecordType::create)
+      names.insert(decode<core::Creation>(record.payload).name);
+  });
+  return names;
+}
+
+}  // namespace recount::incident

@@ -1,0 +1,56 @@
+#pragma once
+
+// A first, light pass over a stretch of a journal: who lived in it, and when they were unwell.
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "engine/core/replay/replay.hpp"
+#include "engine/incident/query/caveats.hpp"
+#include "engine/incident/query/moment.hpp"
+#include "engine/incident/query/selection.hpp"
+
+namespace recount::incident {
+
+struct Stretch {
+  std::optional<Moment> since;  // nothing for the start
+  Moment until;
+};
+
+// Shows what exists at the start as transitions from nothing, and then each record's transitions,
+// and those of the timers after the last. These two have no record.
+void walk_stretch(
+    core::Replay& replay, const Stretch& stretch,
+    const std::function<void(const core::Record*, std::span<const core::Transition>)>& visit);
+
+struct Outline {
+  struct Life {
+    Name name;
+    std::string uid;
+    Incarnation parent{};  // the last that it had, if that is in the outline
+    std::size_t depth = 0;
+    std::size_t changes = 0;
+    Health health = Health::unknown;  // the last that it had
+    bool has_failed = false;
+  };
+  // A time for which a resource was neither well nor unknown, and that is over.
+  struct Spell {
+    Incarnation resource{};
+    Time since;
+    Time until;
+    bool is_failure = false;
+  };
+
+  std::optional<Time> start;
+  std::map<Incarnation, Life> lives;
+  std::vector<Spell> spells;
+  Gaps gaps;
+};
+
+// Of the selected resources, and all beneath them.
+[[nodiscard]] Outline outline_of(const journal::Journal& journal, const Rules& rules,
+                                 const Selection& selection, const Stretch& stretch);
+
+}  // namespace recount::incident

@@ -1,0 +1,139 @@
+#include "engine/incident/report/resource_history.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/incident/timeline/provenance.hpp"
+#include "engine/incident/timeline/record_fields.hpp"
+
+namespace recount::incident {
+namespace {
+
+using core::Aspect;
+using core::Record;
+using core::Transition;
+
+class Chronicler {
+ public:
+  Chronicler(const core::Replay& replay, const std::set<Incarnation>& wanted,
+             std::size_t most_changes)
+      : replay_(&replay),
+        wanted_(&wanted),
+        most_changes_(most_changes),
+        provenance_(replay.journal()) {}
+
+  void note(const Record* record, std::span<const Transition> transitions) {
+    for (const Transition& transition : transitions) {
+      const core::Resource* resource = replay_->fold().find(transition.subject.resource);
+      if (resource != nullptr && wanted_->contains(resource->incarnation))
+        add(*resource, record, transition);
+    }
+    if (record == nullptr || record->type != RecordType::remove) return;
+    if (const auto draft = drafts_.find(record->resource); draft != drafts_.end()) {
+      draft->second.chronicle.removed = record->stamp;
+      draft->second.last = record->sequence;
+    }
+  }
+
+  std::map<Incarnation, Chronicle> finish(Sequence through) && {
+    const Evidence evidence(replay_->journal(), through);
+    std::map<Incarnation, Chronicle> chronicles;
+    for (auto& [incarnation, draft] : drafts_) {
+      Chronicle& chronicle = chronicles[incarnation] = std::move(draft.chronicle);
+      auto entries = evidence.about(draft.name, draft.last);
+      entries = {std::ranges::lower_bound(entries, incarnation, {}, &Evidence::Entry::sequence),
+                 entries.end()};
+      std::ranges::copy_if(edits_in(evidence, entries), std::back_inserter(chronicle.edits),
+                           changes_spec);
+      std::erase_if(chronicle.edits, [&](const Edit& edit) {
+        return edit.stamp.time < chronicle.steps.front().stamp.time;
+      });
+    }
+    return chronicles;
+  }
+
+ private:
+  struct Draft {
+    Chronicle chronicle;
+    Name name;
+    Sequence last = Sequence::last;
+    std::size_t changes = 0;  // after the first step
+  };
+
+  void add(const core::Resource& resource, const Record* record, const Transition& transition) {
+    const auto& [subject, field, from, to] = transition;
+    const core::World& world = replay_->world();
+    const auto [entry, is_new] = drafts_.try_emplace(resource.incarnation);
+    Draft& draft = entry->second;
+    if (is_new) {
+      draft = {{.machine = world.population_of(resource).name(), .origin = resource.origin},
+               resource.name};
+    }
+    Chronicle::Step& step = step_for(draft, record, subject);
+    step.values[{subject.view, field.aspect, field.region, std::string(world.texts[field.name])}] =
+        core::readable(field, to, world.texts);
+    // A host's journal has no objects to compare.
+    if (resource.origin == Origin::driven && field.aspect == Aspect::generation &&
+        subject.view == core::View::derived && from != core::absent && to != core::absent) {
+      draft.chronicle.edits.push_back(
+          {.name = resource.name,
+           .stamp = subject.stamp,
+           .summary = fmt::format("{} gave it generation {}", step.cause, to)});
+    }
+  }
+
+  Chronicle::Step& step_for(Draft& draft, const Record* record, const core::Subject& subject) {
+    auto& steps = draft.chronicle.steps;
+    const Sequence sequence = replay_->world().head;
+    std::string cause = cause_of(record, subject.cause);
+    if (!steps.empty() && steps.back().sequence == sequence &&
+        steps.back().stamp == subject.stamp && steps.back().cause == cause) {
+      return steps.back();
+    }
+    if (steps.size() > 1) draft.changes += steps.back().values.size();
+    for (; draft.changes > most_changes_; steps.pop_front()) {
+      draft.changes -= steps[1].values.size();
+      steps[1].values.merge(steps[0].values);
+      draft.chronicle.is_shortened = true;
+    }
+    Chronicle::Step& step =
+        steps.emplace_back(Chronicle::Step{subject.stamp, sequence, std::move(cause)});
+    if (record == nullptr || record->type == RecordType::tick ||
+        subject.cause.timer != core::TextId::empty) {
+      return step;
+    }
+    if (const Provenance::Place* place = provenance_.of(sequence))
+      step.evidence = {place->file, place->line, place->user};
+    return step;
+  }
+
+  [[nodiscard]] std::string cause_of(const Record* record, const core::Cause& cause) const {
+    if (cause.timer != core::TextId::empty)
+      return "timer " + std::string(replay_->world().texts[cause.timer]);
+    if (const core::Resource* child = replay_->fold().find(cause.child))
+      return child->name.kind + '/' + child->name.name;
+    return record != nullptr ? title_of(*record, *replay_) : "";
+  }
+
+  const core::Replay* replay_;
+  const std::set<Incarnation>* wanted_;
+  std::size_t most_changes_;
+  Provenance provenance_;
+  std::map<Incarnation, Draft> drafts_;
+};
+
+}  // namespace
+
+std::map<Incarnation, Chronicle> chronicles_of(const journal::Journal& journal, const Rules& rules,
+                                               const std::set<Incarnation>& resources,
+                                               const Stretch& stretch, std::size_t most_changes) {
+  core::Replay replay(journal, rules);
+  Chronicler chronicler(replay, resources, most_changes);
+  walk_stretch(replay, stretch, [&](const Record* record, std::span<const Transition> transitions) {
+    chronicler.note(record, transitions);
+  });
+  return std::move(chronicler).finish(stretch.until.through);
+}
+
+}  // namespace recount::incident

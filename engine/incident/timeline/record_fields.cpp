@@ -1,0 +1,94 @@
+#include "engine/incident/timeline/record_fields.hpp"
+
+#include <fmt/core.h>
+
+#include <recount/detail/schema_writer.hpp>
+
+namespace recount::incident {
+namespace {
+
+using core::Field;
+
+std::vector<Field> event_fields(core::CatalogId declared, std::string_view payload,
+                                const core::Replay& replay) {
+  const core::Catalog::Entry& event = replay.catalog().at(declared, core::Catalog::Sort::event);
+  return core::fields_in(payload, event.schema);
+}
+
+Field parents(const std::vector<core::Link>& links, const core::Replay& replay) {
+  std::string text;
+  for (const core::Link& link : links) {
+    const core::Resource* parent = replay.fold().find(link.parent);
+    if (!text.empty()) text += ", ";
+    if (link.parent == Incarnation::none || parent != nullptr) {
+      text += to_string(parent != nullptr ? parent->name : link.name);
+    } else {
+      text += fmt::format("@{}", number(link.parent));
+    }
+  }
+  return {"parents", '[' + text + ']'};
+}
+
+std::vector<Field> creation_fields(const core::Creation& creation, const core::Replay& replay) {
+  std::vector<Field> fields{{"origin", std::string(name_of(creation.origin))}};
+  if (!creation.links.empty()) fields.push_back(parents(creation.links, replay));
+  if (creation.first) {
+    std::ranges::move(event_fields(creation.first->declared, creation.first->payload, replay),
+                      std::back_inserter(fields));
+  }
+  return fields;
+}
+
+std::vector<Field> reported_fields(const std::optional<Status>& reported) {
+  std::vector<Field> fields;
+  if (!reported) return fields;
+  if (reported->generation)
+    fields.emplace_back("observedGeneration", std::to_string(*reported->generation));
+  for (const auto& [name, value] : reported->counts)
+    fields.emplace_back(name, std::to_string(value));
+  for (const Condition& condition : reported->conditions) {
+    fields.emplace_back(condition.type, std::string(name_of(condition.status)));
+  }
+  return fields;
+}
+
+std::vector<Field> ruleset_fields(const core::Ruleset& ruleset) {
+  std::vector<Field> fields;
+  for (const core::Ruleset::Machine& machine : ruleset.machines) {
+    Field& field = fields.emplace_back(machine.name, std::to_string(machine.revision));
+    for (const std::string& profile : machine.profiles) field.text += '+' + profile;
+  }
+  return fields;
+}
+
+}  // namespace
+
+std::string title_of(const core::Record& record, const core::Replay& replay) {
+  if (record.type == RecordType::event)
+    return replay.catalog().at(record.declared, core::Catalog::Sort::event).name;
+  const core::Resource* created =
+      record.type == RecordType::create ? replay.fold().find(record.sequence) : nullptr;
+  return created != nullptr && created->origin == Origin::found ? "first seen"
+                                                                : std::string(name_of(record.type));
+}
+
+std::vector<Field> fields_of(const core::Record& record, const core::Replay& replay) {
+  switch (record.type) {
+    case RecordType::create: return creation_fields(decode<core::Creation>(record.payload), replay);
+    case RecordType::event: return event_fields(record.declared, record.payload, replay);
+    case RecordType::link:
+      return {parents(decode<std::vector<core::Link>>(record.payload), replay)};
+    case RecordType::reported:
+      return reported_fields(decode<std::optional<Status>>(record.payload));
+    case RecordType::coverage:
+      return core::fields_in(record.payload, detail::schema_of<core::Coverage>());
+    case RecordType::ruleset: return ruleset_fields(decode<core::Ruleset>(record.payload));
+    case RecordType::key: {
+      const auto receipt = decode<core::Receipt>(record.payload);
+      return {{"key", receipt.key}, {"outcome", std::string(name_of(receipt.outcome))}};
+    }
+    default: return {};
+  }
+}
+
+}  // namespace recount::incident

@@ -1,0 +1,112 @@
+#include "engine/incident/timeline/timeline.hpp"
+
+#include <algorithm>
+
+#include "engine/incident/query/caveats.hpp"
+#include "engine/incident/timeline/provenance.hpp"
+#include "engine/incident/timeline/record_fields.hpp"
+
+namespace recount::incident {
+namespace {
+
+using core::Aspect;
+using core::Record;
+using core::Resource;
+
+bool is_wanted(std::string_view field, const std::vector<std::string>& wanted) {
+  return wanted.empty() || std::ranges::any_of(wanted, [&](const std::string& name) {
+           return field == name || field.substr(0, field.find_last_of(".[")) == name;
+         });
+}
+
+void add_changes(const core::Fold& fold, const Selection& selection,
+                 const TimelineQuestion& question, TimelineEntry& entry) {
+  const core::Texts& texts = fold.world().texts;
+  for (const auto& [subject, field, from, to] : fold.transitions()) {
+    const Aspect aspect = field.aspect;
+    const Resource* resource = fold.find(subject.resource);
+    if (aspect == Aspect::condition_generation || aspect == Aspect::condition_time ||
+        resource == nullptr || !selection.includes(resource->name)) {
+      continue;
+    }
+    Change change{.stamp = subject.stamp,
+                  .name = resource->name,
+                  .uid = resource->uid(),
+                  .view = subject.view,
+                  .aspect = aspect,
+                  .field = core::field_name(field, texts),
+                  .from = core::readable(field, from, texts),
+                  .to = core::readable(field, to, texts),
+                  .cause_name = entry.event};
+    if (subject.view == core::View::reported && aspect == Aspect::generation) {
+      change.field = "observedGeneration";
+    }
+    if (!is_wanted(change.field, question.fields)) continue;
+    if (subject.cause.timer != core::TextId::empty) {
+      change.cause = Change::Cause::timer;
+      change.cause_name = texts[subject.cause.timer];
+    } else if (const Resource* child = fold.find(subject.cause.child)) {
+      change.cause = Change::Cause::child;
+      change.cause_name = child->name.kind + '/' + child->name.name;
+    }
+    entry.changes.push_back(std::move(change));
+  }
+}
+
+TimelineEntry entry_for(const Record& record, const core::Replay& replay) {
+  TimelineEntry entry{.sequence = record.sequence,
+                      .stamp = record.stamp,
+                      .type = record.type,
+                      .event = title_of(record, replay)};
+  if (const Resource* resource = replay.fold().find(record.addressee())) {
+    entry.name = resource->name;
+    entry.uid = resource->uid();
+  }
+  return entry;
+}
+
+}  // namespace
+
+std::vector<std::string> walk_timeline(core::Replay& replay, const Selection& selection,
+                                       const TimelineQuestion& question,
+                                       const std::function<void(const TimelineEntry&)>& visit) {
+  const journal::Journal& journal = replay.journal();
+  Provenance provenance(journal);
+  const Sequence start = std::min(last_before(journal, question.since), question.until.through);
+  replay.seek(start > journal.base() ? start : Sequence::none);
+  Gaps gaps(replay.world());
+  replay.walk(question.until.through, [&](const core::Replay::Step& step) {
+    if (step.record.type == RecordType::coverage) gaps.note(replay.world());
+    TimelineEntry entry = entry_for(step.record, replay);
+    add_changes(replay.fold(), selection, question, entry);
+    const bool addressed = entry.name ? selection.includes(*entry.name) : selection.is_everything();
+    if (entry.changes.empty() && !(question.every_record && addressed)) return;
+    if (question.every_record) {
+      entry.fields = fields_of(step.record, replay);
+      if (const auto* origin = provenance.of(entry.sequence);
+          origin != nullptr && origin->first == entry.sequence) {
+        entry.file = origin->file;
+        entry.line = origin->line;
+        entry.user = origin->user;
+      }
+    }
+    visit(entry);
+  });
+  if (question.until.is_record || !question.until.time) return gaps.warnings();
+
+  // The timers that no record shows.
+  replay.fold().advance(*question.until.time);
+  TimelineEntry entry{
+      .sequence = question.until.through, .type = RecordType::tick, .event = "tick"};
+  add_changes(replay.fold(), selection, question, entry);
+  std::erase_if(entry.changes, [&](const Change& change) {
+    return question.since && change.stamp.time < question.since->time;
+  });
+  if (!entry.changes.empty()) {
+    entry.stamp = entry.changes.front().stamp;
+    visit(entry);
+  }
+  return gaps.warnings();
+}
+
+}  // namespace recount::incident

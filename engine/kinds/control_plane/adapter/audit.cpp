@@ -1,0 +1,165 @@
+// Compares the counts of Cluster API's kinds with themselves, and with their Machines.
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "engine/kinds/control_plane/machine/counts.hpp"
+#include "engine/kinds/control_plane/adapter/judgement.hpp"
+#include "engine/kinds/control_plane/machine/matching.hpp"
+
+namespace recount::control_plane {
+namespace {
+
+using namespace incident;
+
+constexpr std::chrono::seconds tolerance(60);
+
+std::string facts_of(const std::vector<Member>& members) {
+  std::vector<std::string> facts;
+  facts.reserve(members.size());
+  for (const Member& member : members) {
+    facts.push_back(fmt::format("{} is at {}{}{}", member.name(), member->recipe.version,
+                                member.is_ready() ? "" : ", not ready",
+                                member->deleting ? ", being deleted" : ""));
+  }
+  return facts.empty() ? "It has no Machines." : fmt::format("Machine {}.", fmt::join(facts, "; "));
+}
+
+class PlaneAudit {
+ public:
+  explicit PlaneAudit(Review& review)
+      : review_(&review),
+        data_(review.subject().data<ControlPlane>()),
+        members_(members_of(*data_)) {}
+
+  void run() {
+    const Counts counts = counts_of(*data_);
+    expect("replicas", counts.replicas);
+    if (data_->seen->is_v1beta2) {
+      const auto has_conditions = [](const Member& one) { return bool(one->v1beta2_conditions); };
+      if (data_->counting != Counting::v1beta2 || !std::ranges::all_of(members_, has_conditions))
+        return;
+      expect("upToDateReplicas", counts.updated);
+      expect("readyReplicas", counts.ready_machines);
+      expect("availableReplicas", counts.available);
+      return;
+    }
+    check_updated();
+    const auto is_v1beta1 = [](const Member& one) {
+      return one->conditions || !one->v1beta2_conditions;
+    };
+    if (data_->provider != Provider::rke2 || !std::ranges::all_of(members_, is_v1beta1)) return;
+    // It is 0 too while the kubeconfig is missing, which no capture shows.
+    if (reported("readyReplicas") != 0) expect("readyReplicas", counts.ready_machines);
+    review_->compare("ready", !data_->seen->claim.is_ready || counts.ready_machines > 0,
+                     [&] { return discrepancy("true", "false"); });
+  }
+
+ private:
+  [[nodiscard]] std::optional<Replicas> reported(std::string_view name) const {
+    return review_->subject().reported().count(name);
+  }
+
+  [[nodiscard]] Discrepancy discrepancy(Discrepancy::Value said, Discrepancy::Value derived) const {
+    Discrepancy found{std::move(said), std::move(derived), facts_of(members_), tolerance};
+    found.is_suspended = !data_->seen->claim.is_current;
+    found.witnesses = review_->subject().children();
+    return found;
+  }
+
+  void expect(const std::string& name, Replicas derived) {
+    if (const std::optional<Replicas> said = reported(name))
+      review_->compare(name, said == derived, [&] { return discrepancy(*said, derived); });
+  }
+
+  // Only a wrong version is certain, so a lower report is never a finding.
+  void check_updated() {
+    const bool is_rke2 = data_->provider == Provider::rke2;
+    const Replicas bound = std::ranges::count_if(members_, [&](const Member& one) {
+      return one.has_version() && !(is_rke2 && one->deleting);
+    });
+    const Replicas deleting =
+        std::ranges::count_if(members_, [](const Member& one) { return one->deleting; });
+    const Replicas said = reported("updatedReplicas").value_or(0);
+    review_->compare("updatedReplicas", said <= bound, [&] {
+      Discrepancy found = discrepancy(said, bound);
+      found.explanation +=
+          fmt::format(" So at most {} can be updated to {}.", bound, data_->spec.recipe.version);
+      if (is_rke2 && said - bound <= deleting) {
+        found.explanation +=
+            " The likely cause is the legacy defect of the RKE2 provider, up to 0.11: it counts a "
+            "Machine that is being deleted as updated.";
+      }
+      return found;
+    });
+  }
+
+  Review* review_;
+  const ControlPlane::Data* data_;
+  std::vector<Member> members_;
+};
+
+void audit_control_plane(Review& review) {
+  const ControlPlane::Data& data = *review.subject().data<ControlPlane>();
+  if (!data.seen) return;
+  // Kubeadm's ready count is of Nodes, and one of those can outlive its Machine.
+  if (data.provider == Provider::kubeadm && !data.seen->is_v1beta2) {
+    review.check_bounds({"updatedReplicas"}, "unavailableReplicas");
+  } else {
+    review.check_bounds(
+        {"updatedReplicas", "upToDateReplicas", "readyReplicas", "availableReplicas"});
+  }
+  if (data.deleting || data.spec.paused || !review.sees_all(ClusterMachine::kind)) return;
+  if (data.is_blind) {
+    review.obstacle = "the capture lacks some of their Machines";
+    return;
+  }
+  PlaneAudit(review).run();
+}
+
+bool is_paused(const Subject& subject, const Exhibit& seen) {
+  const auto cluster = subject.scene().find(
+      {"cluster.x-k8s.io", "Cluster", subject.name().space, seen["spec"]["clusterName"].scalar()});
+  return seen["metadata"]["annotations"]["cluster.x-k8s.io/paused"] ||
+         (cluster && cluster->exhibit()["spec"]["paused"].is_true());
+}
+
+// A MachineSet against its Machines, or a MachineDeployment against what its MachineSets report.
+void audit_machine_group(Review& review) {
+  const Subject& group = review.subject();
+  review.check_bounds(
+      {"updatedReplicas", "upToDateReplicas", "readyReplicas", "availableReplicas"});
+  const Exhibit seen = group.exhibit();
+  const bool is_set = group.name().kind == "MachineSet";
+  const std::string_view kind = is_set ? ClusterMachine::kind : "cluster.x-k8s.io/MachineSet";
+  const std::optional<Replicas> said = group.reported().count("replicas");
+  if (!said || seen["metadata"]["deletionTimestamp"] || is_paused(group, seen) ||
+      !review.sees_all(kind))
+    return;
+  std::vector<Subject> children = group.children();
+  std::erase_if(children, [&](const Subject& child) { return !is_of_kind(child.name(), kind); });
+  Replicas total = 0;
+  for (const Subject& child : children)
+    total +=
+        is_set ? 1
+               : std::clamp<Replicas>(child.reported().count("replicas").value_or(0), 0, INT32_MAX);
+  review.compare("replicas", said == total, [&] {
+    Discrepancy found{
+        *said, total,
+        fmt::format("Its {} {} Machines.", is_set ? "children are" : "MachineSets report", total),
+        tolerance};
+    found.is_suspended = group.reported().generation != seen["metadata"]["generation"].integer();
+    found.witnesses = children;
+    return found;
+  });
+}
+
+}  // namespace
+
+std::vector<Auditor> auditors() {
+  return {{{&ControlPlane::definition}, audit_control_plane},
+          {{.kind = "cluster.x-k8s.io/MachineSet"}, audit_machine_group},
+          {{.kind = "cluster.x-k8s.io/MachineDeployment"}, audit_machine_group}};
+}
+
+}  // namespace recount::control_plane

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <recount/kinds/control_plane.hpp>
+
+#include "engine/incident/query/detail.hpp"
+
+namespace recount::control_plane {
+
+// The next step, what it waits for, and how each Machine counts.
+[[nodiscard]] std::optional<incident::Detail> detail_of(const ControlPlane::Data& data,
+                                                        const incident::Occasion& occasion);
+
+}  // namespace recount::control_plane

@@ -1,0 +1,235 @@
+// Reads Cluster API's Machines and control planes.
+#include "engine/kinds/family.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "engine/capture/kube/object.hpp"
+#include "engine/kinds/control_plane/adapter/detail.hpp"
+#include "engine/kinds/control_plane/adapter/judgement.hpp"
+#include "engine/kinds/control_plane/adapter/recipes.hpp"
+
+namespace recount::control_plane {
+namespace {
+
+using capture::amount;
+using capture::EncodedEvent;
+using capture::event_for;
+using capture::first_of;
+using capture::Json;
+using capture::Sighting;
+
+constexpr const char* core_group = "cluster.x-k8s.io";
+constexpr const char* group = "controlplane.cluster.x-k8s.io";
+
+bool is_served_as_v1beta2(Json object) {
+  return object["apiVersion"].text().ends_with("/v1beta2") || object["status"]["deprecated"];
+}
+
+// The newest RKE2 provider leaves the older fields empty when it serves v1beta1.
+bool is_converted_view(Json object) {
+  return object["kind"].text() == "RKE2ControlPlane" && object["status"]["v1beta2"];
+}
+
+std::string cluster_of(Json object) {
+  return object["metadata"]["labels"]["cluster.x-k8s.io/cluster-name"].scalar();
+}
+
+std::optional<std::string> failure_of(Json object) {
+  const Json status = object["status"];
+  if (status["failureReason"] || status["failureMessage"])
+    return (status["failureMessage"] ? status["failureMessage"] : status["failureReason"]).scalar();
+  for (const auto& [type, entry] : capture::condition_entries(object)) {
+    if (type == "Ready" && entry["severity"].text() == "Error") return entry["message"].scalar();
+  }
+  return std::nullopt;
+}
+
+std::optional<std::vector<Condition>> conditions_if_any(Json status) {
+  return status["conditions"] ? std::optional(capture::conditions_in(status)) : std::nullopt;
+}
+
+ClusterMachine::Phase phase_of(Json status) {
+  const auto known = from_name<ClusterMachine::Phase>(status["phase"].text());
+  return known.value_or(status["nodeRef"] ? ClusterMachine::Phase::running
+                                          : ClusterMachine::Phase::pending);
+}
+
+EncodedEvent observe_machine(const Sighting& seen) {
+  const Json metadata = seen.object["metadata"];
+  const Json status = seen.object["status"];
+  const bool is_new = is_served_as_v1beta2(seen.object);
+  return event_for<ClusterMachine>(ClusterMachine::Observed{
+      .recipe = recipe_of_machine(seen),
+      .cluster = cluster_of(seen.object),
+      .failure_domain = seen.object["spec"]["failureDomain"].scalar(),
+      .created = metadata["creationTimestamp"].time(),
+      .phase = phase_of(status),
+      .conditions = conditions_if_any(is_new ? status["deprecated"]["v1beta1"] : status),
+      .v1beta2_conditions =
+          is_new ? capture::conditions_in(status) : conditions_if_any(status["v1beta2"]),
+      .failure = failure_of(seen.object),
+      .certificates_expire = status["certificatesExpiryDate"].time(),
+      .is_marked_for_deletion = bool(metadata["annotations"]["cluster.x-k8s.io/delete-machine"]),
+      .deleting = capture::is_deleting(seen.object)});
+}
+
+// Any owner reference will do, and not only the controlling one.
+std::optional<Name> control_plane_of(Json machine) {
+  for (const Json owner : machine["metadata"]["ownerReferences"].items()) {
+    const std::string kind = owner["kind"].scalar();
+    if (kind == "RKE2ControlPlane" || kind == "KubeadmControlPlane")
+      return Name{group, kind, machine["metadata"]["namespace"].scalar(), owner["name"].scalar()};
+  }
+  return std::nullopt;
+}
+
+std::optional<Status> read_report(Json object) {
+  const Json status = object["status"];
+  const Json block = is_converted_view(object) ? status["v1beta2"] : status;
+  Status report{.generation = status["observedGeneration"].integer(),
+                .conditions = capture::conditions_in(block)};
+  if (report == Status() && !status["replicas"]) return std::nullopt;
+  // A count that v1beta1 leaves out is 0, and one that v1beta2 does is unknown.
+  const auto add = [&](Json from, const char* name, std::optional<Replicas> otherwise) {
+    const std::optional<Replicas> count = from[name].integer();
+    if (count || otherwise) report.counts.emplace_back(name, count ? *count : *otherwise);
+  };
+  if (is_served_as_v1beta2(object) || is_converted_view(object)) {
+    add(status, "replicas", is_converted_view(object) ? std::optional(0) : std::nullopt);
+    for (const char* name : {"upToDateReplicas", "readyReplicas", "availableReplicas"})
+      add(block, name, std::nullopt);
+  } else {
+    for (const char* name : {"replicas", "updatedReplicas", "readyReplicas", "unavailableReplicas"})
+      add(status, name, 0);
+  }
+  return report;
+}
+
+ControlPlane::Reported read_claim(Json object) {
+  const Json status = object["status"];
+  const Status report = read_report(object).value_or(Status());
+  const auto count = [&](std::string_view name) {
+    const std::optional<Replicas> value = report.count(name);
+    return value ? std::optional(std::max<Replicas>(*value, 0)) : std::nullopt;
+  };
+  const bool initialized = status["initialized"].is_true() || status["ready"].is_true() ||
+                           status["initialization"]["controlPlaneInitialized"].is_true();
+  const Condition* resized = report.condition("Resized");
+  return {.replicas = count("replicas").value_or(0),
+          .updated = count(count("upToDateReplicas") ? "upToDateReplicas" : "updatedReplicas"),
+          .ready = count("readyReplicas"),
+          .is_current = !report.generation || report.generation >= capture::generation_of(object),
+          .is_ready = status["ready"].is_true() ||
+                      (initialized && (is_served_as_v1beta2(object) || is_converted_view(object))),
+          .initialized = initialized,
+          .resized = resized != nullptr ? std::optional(*resized) : std::nullopt,
+          .failure = failure_of(object)};
+}
+
+// A Cluster has them as a map or, in v1beta2, as a list.
+std::vector<capture::Fact> facts(const Name& name, Json object) {
+  if (name.kind != "Cluster" || name.group != core_group) return recipe_facts(name, object);
+  const Json all = object["status"]["failureDomains"];
+  std::string domains;
+  for (const auto& [domain, entry] : all.members()) {
+    if (entry["controlPlane"].is_true()) domains += fmt::format("{}\n", domain);
+  }
+  for (const Json entry : all.items()) {
+    if (entry["controlPlane"].is_true()) domains += entry["name"].scalar() + '\n';
+  }
+  return {{name, "failure domains", domains}, {name, "paused", object["spec"]["paused"].scalar()}};
+}
+
+std::optional<std::set<std::string>> declared_domains(const Sighting& seen,
+                                                      const std::string& cluster) {
+  const auto lines =
+      seen.inventory.fact({core_group, "Cluster", seen.name.space, cluster}, "failure domains");
+  if (!lines) return std::nullopt;
+  std::set<std::string> domains;
+  for (const auto line : *lines | std::views::split('\n'))
+    domains.emplace(line.begin(), line.end());
+  domains.erase("");
+  return domains;
+}
+
+ControlPlane::Spec read_spec(const Sighting& seen) {
+  const Json spec = seen.object["spec"];
+  const Json strategy = first_of({spec["rollout"]["strategy"], spec["rolloutStrategy"]});
+  const Json owner = capture::controller_of(seen.object);
+  ControlPlane::Spec result{
+      .recipe = recipe_of_control_plane(seen),
+      .replicas = amount(spec["replicas"], 1),
+      .max_surge = amount(strategy["rollingUpdate"]["maxSurge"], 1),
+      .cluster =
+          owner["kind"].text() == "Cluster" ? owner["name"].scalar() : cluster_of(seen.object),
+      .has_external_etcd = spec["kubeadmConfigSpec"]["clusterConfiguration"]["etcd"]["external"] ||
+                           spec["serverConfig"]["externalDatastoreSecret"],
+      .paused = bool(seen.object["metadata"]["annotations"]["cluster.x-k8s.io/paused"]),
+      .rollout_after =
+          first_of({spec["rollout"]["after"], spec["rolloutAfter"], spec["upgradeAfter"]}).time()};
+  // A fact is of the last version, which in a stream says nothing of earlier pauses.
+  result.paused |= !seen.inventory.follows(core_group, "Cluster") &&
+                   seen.inventory.fact({core_group, "Cluster", seen.name.space, result.cluster},
+                                       "paused") == "true";
+  result.failure_domains = declared_domains(seen, result.cluster);
+  const Json before = first_of({spec["rollout"]["before"], spec["rolloutBefore"]});
+  if (const Json days = before["certificatesExpiryDays"])
+    result.renew_before = std::chrono::days(amount(days));
+  return result;
+}
+
+// Other Machines in its namespace say nothing of whether its own were captured.
+std::optional<Replicas> machines_listed(const Sighting& seen) {
+  const bool is_followed = seen.inventory.follows(core_group, "Machine");
+  if (seen.origin == Origin::born && is_followed) return 0;
+  if (!is_followed) return 1;  // a dump gives them all before their owner
+  if (!seen.inventory.lists(core_group, "Machine")) return std::nullopt;
+  const auto machines = seen.inventory.dependants(seen.name);
+  return std::max<Replicas>(std::ranges::count(machines | std::views::values, false), 1);
+}
+
+EncodedEvent observe_control_plane(const Sighting& seen) {
+  return event_for<ControlPlane>(ControlPlane::Observed{
+      .spec = read_spec(seen),
+      .generation = capture::generation_of(seen.object),
+      .deleting = capture::is_deleting(seen.object),
+      .is_v1beta2 = is_served_as_v1beta2(seen.object) || is_converted_view(seen.object),
+      .machines_listed = machines_listed(seen),
+      .claim = read_claim(seen.object)});
+}
+
+capture::Reading control_plane_reading(std::string_view kind) {
+  return {.group = group,
+          .kind = kind,
+          .machine = &ControlPlane::definition,
+          .observed = observe_control_plane,
+          .reported = read_report,
+          .deletion_started = [] { return event_for<ControlPlane>(DeletionStarted{}); },
+          .scaled = [](Replicas to) { return event_for<ControlPlane>(ControlPlane::Scaled{to}); }};
+}
+
+}  // namespace
+
+kinds::Family family() {
+  return {
+      .readings = {{.group = core_group,
+                    .kind = "Machine",
+                    .machine = &ClusterMachine::definition,
+                    .observed = observe_machine,
+                    .reported = capture::report_of_conditions,
+                    .deletion_started = [] { return event_for<ClusterMachine>(DeletionStarted{}); },
+                    .has_namesakes = true,
+                    .parent = control_plane_of,
+                    .facts = facts},
+                   control_plane_reading("RKE2ControlPlane"),
+                   control_plane_reading("KubeadmControlPlane")},
+      .detailers = {incident::detailer<ControlPlane, detail_of>()},
+      .diagnosers = diagnosers(),
+      .auditors = auditors(),
+      .short_names = {{"kcp", group, "KubeadmControlPlane"}, {"ma", core_group, "Machine"}}};
+}
+
+}  // namespace recount::control_plane

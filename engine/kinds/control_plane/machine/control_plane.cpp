@@ -1,0 +1,267 @@
+#include <recount/kinds/control_plane.hpp>
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <recount/machine.hpp>
+
+#include "engine/kinds/control_plane/machine/counts.hpp"
+#include "engine/kinds/control_plane/machine/matching.hpp"
+
+namespace recount::control_plane {
+namespace {
+
+using Data = ControlPlane::Data;
+using Observed = ControlPlane::Observed;
+
+// A deadline that has passed fires at once, but after the status has shown a Machine as current.
+void note_expiries(Data& data, const Context& context) {
+  for (const Member& member : members_of(data)) {
+    if (member.expiry() <= context.stamp().known())
+      data.outdated_until = std::max(data.outdated_until, member.expiry());
+  }
+}
+
+std::optional<Time> next_expiry(const Data& data) {
+  std::optional<Time> next;
+  for (const Member& member : members_of(data)) {
+    const std::optional<Time> expiry = member.expiry();
+    if (expiry > data.outdated_until && (!next || expiry < next)) next = expiry;
+  }
+  return next;
+}
+
+void take_spec(Data& data, const ControlPlane::Spec& spec, bool is_v1beta2,
+               const Context& context) {
+  data.spec = spec;
+  data.provider = context.name().kind == "KubeadmControlPlane" ? Provider::kubeadm : Provider::rke2;
+  data.counting = is_v1beta2 || context.under(v1beta2_counts) ? Counting::v1beta2 : Counting::fixed;
+  if (context.under(fixed_counts)) data.counting = Counting::fixed;
+  if (context.under(legacy_counts)) data.counting = Counting::legacy;
+  note_expiries(data, context);
+}
+
+void specify(Data& data, const ControlPlane::Specified& specified, const Context& context) {
+  take_spec(data, specified.spec, false, context);
+}
+
+void observe(Data& data, const Observed& seen, const Context& context) {
+  if (!data.seen) data.is_blind = seen.machines_listed != 0;
+  // Resized holds history, which one that is older than the capture has only in its report.
+  if (data.is_blind) data.resized = seen.claim.resized;
+  if (!data.seen || data.seen->claim.replicas != seen.claim.replicas) data.machines_unreported = 0;
+  data.seen = seen;
+  data.deleting |= seen.deleting;
+  data.initialized |= seen.claim.initialized;
+  take_spec(data, seen.spec, seen.is_v1beta2, context);
+}
+
+void scale(Data& data, const ControlPlane::Scaled& scaled) {
+  if (std::exchange(data.spec.replicas, scaled.replicas) == scaled.replicas || !data.seen) return;
+  // As the API server does, although a Scale does not show it.
+  if (data.seen->generation) ++*data.seen->generation;
+  data.seen->claim.is_current = false;
+}
+
+void probe(Data& data, const ControlPlane::Probed& probed) {
+  data.initialized |= probed.initialized;
+  data.has_kubeconfig = probed.has_kubeconfig;
+  data.ready_nodes = probed.ready_nodes;
+}
+
+void start_deletion(Data& data) { data.deleting = true; }
+
+void enrol(Data& data, const Child<ClusterMachine>& machine, const Context& context) {
+  if (machine.name.space != context.name().space) return;
+  if (machine.after == nullptr) {
+    data.machines.erase(machine.name.name);
+    return;
+  }
+  data.machines[machine.name.name] = *machine.after;
+  if (data.is_blind && machine.before == nullptr)
+    ++(machine.created == Origin::born ? data.machines_unreported : data.machines_found);
+  note_expiries(data, context);
+}
+
+bool has_seen_all(const Data& data) {
+  if (!data.is_blind || data.machines.empty()) return false;
+  const std::optional<Replicas> listed = data.seen->machines_listed;
+  return (listed && data.machines_found >= *listed) ||
+         std::ssize(data.machines) - data.machines_unreported >= data.seen->claim.replicas;
+}
+void trust_machines(Data& data) { data.is_blind = false; }
+
+std::optional<Condition> resized_now(const Data& data) {
+  if (data.is_blind || data.counting == Counting::v1beta2) return data.resized;
+  const Counts counts = counts_of(data);
+  Condition wanted{.type = "Resized", .status = Truth::yes};
+  if (counts.replicas != data.spec.replicas) {
+    wanted.status = Truth::no;
+    wanted.reason = counts.replicas < data.spec.replicas ? "ScalingUp" : "ScalingDown";
+  } else if (counts.ready_machines < counts.replicas) {
+    return data.resized;
+  }
+  const bool is_so = data.resized && data.resized->status == wanted.status &&
+                     data.resized->reason == wanted.reason;
+  return is_so ? data.resized : wanted;
+}
+bool has_resized(const Data& data) { return resized_now(data) != data.resized; }
+void resize(Data& data) { data.resized = resized_now(data); }
+
+bool is_deleting(const Data& data) { return data.deleting; }
+bool has_outdated(const Data& data) { return counts_of(data).outdated > 0; }
+bool has_too_few(const Data& data) {
+  return !has_outdated(data) && counts_of(data).replicas < data.spec.replicas;
+}
+bool has_too_many(const Data& data) {
+  return !has_outdated(data) && counts_of(data).replicas > data.spec.replicas;
+}
+bool is_as_specified(const Data& data) {
+  return !has_outdated(data) && counts_of(data).replicas == data.spec.replicas;
+}
+
+// Only RKE2's latch under v1beta1 is ever cleared.
+bool can_turn_unready(const Data& data) {
+  return data.provider == Provider::rke2 && data.counting != Counting::v1beta2;
+}
+bool has_come_up(const Data& data) {
+  if (data.counting == Counting::v1beta2) return data.initialized;
+  const Counts counts = counts_of(data);
+  if (!counts.ready) return data.seen && data.seen->claim.is_ready;
+  return counts.ready > 0 && (!can_turn_unready(data) || counts.ready == counts.replicas);
+}
+bool has_gone_down(const Data& data) {
+  if (!can_turn_unready(data)) return false;
+  return data.is_blind ? !data.seen->claim.is_ready : counts_of(data).ready_machines == 0;
+}
+// The latch holds history too, so it is taken over before the Machines are trusted.
+bool was_reported_ready(const Data& data, const Observed& seen, const Context& context) {
+  return context.origin() == Origin::found && data.is_blind && seen.claim.is_ready;
+}
+
+using ScalingUp = State<"ScalingUp">;
+using ScalingDown = State<"ScalingDown">;
+using RollingOut = State<"RollingOut">;
+using Steady = State<"Steady">;
+using Deleting = State<"Deleting">;
+using Live = AnyOf<ScalingUp, ScalingDown, RollingOut, Steady>;
+using Any = AnyOf<ScalingUp, ScalingDown, RollingOut, Steady, Deleting>;
+
+using NotReady = State<"NotReady">;
+using Ready = State<"Ready">;
+
+using MachineChanged = Child<ClusterMachine>;  // inside a machine, that name is of its base
+using MachineExpired = At<"MachineExpired", next_expiry>;
+
+void report_counts(const Data& data, const Counts& counts, Report& report) {
+  const bool is_new = data.counting == Counting::v1beta2;
+  report.count("replicas", counts.replicas);
+  report.count(is_new ? "upToDateReplicas" : "updatedReplicas", counts.updated);
+  if (!counts.ready)
+    return report.note("its ready count is of the workload cluster's Nodes, and so is unknown");
+  report.count("readyReplicas", *counts.ready);
+  if (is_new) return report.count("availableReplicas", counts.available);
+  report.count("unavailableReplicas", counts.replicas - *counts.ready);
+}
+
+void report_conditions(const Data& data, const Counts& counts, Report& report) {
+  if (data.counting != Counting::v1beta2) {
+    if (!data.resized) return;
+    report.condition("Resized", data.resized->status, data.resized->reason)
+        .last_transition(data.resized->last_transition);
+    return;
+  }
+  const Replicas wanted = data.deleting ? 0 : data.spec.replicas;
+  const auto say = [&](const std::string& type, bool holds) {
+    report.condition(type, holds, holds ? type : "Not" + type);
+  };
+  say("RollingOut", counts.outdated > 0);
+  say("ScalingUp", counts.replicas < wanted);
+  say("ScalingDown", counts.replicas > wanted);
+}
+
+void report_health(const Data& data, const Counts& counts, Report& report) {
+  if (report.in<Deleting>()) return report.health(Health::terminating);
+  if (data.is_blind && data.seen->claim.failure)
+    return report.health(Health::failed, "Failed", *data.seen->claim.failure);
+  for (const Member& member : members_of(data)) {
+    if (!member->deleting && (member->failure || member->phase == ClusterMachine::Phase::failed))
+      return report.health(Health::failed, "MachineFailed", member.name() + " has failed");
+  }
+  if (data.is_blind && !data.seen->claim.is_current)
+    return report.health(Health::in_progress, "LatestGenerationNotObserved");
+  const bool is_leaving =
+      std::ranges::any_of(members_of(data), [](const Member& member) { return member->deleting; });
+  if (!report.in<Steady>() || is_leaving) return report.health(Health::in_progress);
+  if (counts.ready_machines < counts.replicas)
+    return report.health(Health::in_progress, "MachinesNotReady");
+  if (counts.updated < counts.replicas)
+    return report.health(Health::in_progress, "MachinesNotUpToDate");
+  // Of Kubeadm's Nodes and configuration, only its report tells.
+  if (data.seen && !data.is_blind && !counts.ready && data.seen->claim.is_current) {
+    if (data.seen->claim.ready < counts.replicas)
+      return report.health(Health::in_progress, "NodesNotReady");
+    if (data.seen->claim.updated < counts.replicas)
+      return report.health(Health::in_progress, "MachinesNotUpToDate");
+  }
+  report.health(Health::current);
+}
+
+struct ControlPlaneMachine : Machine<ControlPlane> {
+  static constexpr bool follows_spec = true;
+  static constexpr std::array profiles{fixed_counts, legacy_counts, v1beta2_counts};
+  static constexpr std::array conditions{
+      ConditionType{"Resized", "it has had as many Machines as it wants, all ready (v1beta1)"},
+      ConditionType{"RollingOut", "a Machine needs to be replaced (v1beta2)"},
+      ConditionType{"ScalingUp", "it has too few Machines (v1beta2)"},
+      ConditionType{"ScalingDown", "it has too many Machines (v1beta2)"}};
+
+  using initial_state = Regions<ScalingUp, NotReady>;
+  // clang-format off
+  using transition_table = Table<
+      Row<Any, ControlPlane::Specified, Stay, specify>,
+      Row<Any, ControlPlane::Scaled,    Stay, scale>,
+      Row<Any, ControlPlane::Probed,    Stay, probe>,
+      Row<Any, DeletionStarted,         Stay, start_deletion>,
+      Row<Any, Observed,                Stay, observe>,
+      Row<Any, MachineChanged,          Stay, enrol>,
+      Row<Any, MachineExpired,          Stay, note_expiries>,
+
+      Row<Any,                                       Then, Stay,        trust_machines, has_seen_all>,
+      Row<Any,                                       Then, Stay,        resize,         has_resized>,
+      Row<Live,                                      Then, Deleting,    none,           is_deleting>,
+      Row<AnyOf<ScalingUp, ScalingDown, Steady>,     Then, RollingOut,  none,           has_outdated>,
+      Row<AnyOf<ScalingDown, RollingOut, Steady>,    Then, ScalingUp,   none,           has_too_few>,
+      Row<AnyOf<ScalingUp, RollingOut, Steady>,      Then, ScalingDown, none,           has_too_many>,
+      Row<AnyOf<ScalingUp, ScalingDown, RollingOut>, Then, Steady,      none,           is_as_specified>,
+
+      Row<NotReady, Observed, Ready,    none, was_reported_ready>,
+      Row<NotReady, Then,     Ready,    none, has_come_up>,
+      Row<Ready,    Then,     NotReady, none, has_gone_down>>;
+  // clang-format on
+
+  static void report(const Data& data, Report& report) {
+    const Counts counts = counts_of(data);
+    if (data.seen) report.generation(data.seen->generation);
+    report.desired(data.spec.replicas);
+    report_health(data, counts, report);
+    if (data.spec.paused) report.note("it is paused");
+    if (data.is_blind) {
+      return report.note(fmt::format(
+          "the capture {} of its Machines, so the counts are unknown, and the state and health "
+          "come from the report",
+          data.machines.empty() ? "shows none" : "has shown only some"));
+    }
+    if (data.seen && data.seen->machines_listed != 0)
+      report.note("the counts assume that the capture holds all of its Machines");
+    report_counts(data, counts, report);
+    report_conditions(data, counts, report);
+  }
+};
+
+}  // namespace
+
+constinit const Definition ControlPlane::definition = define<ControlPlaneMachine>();
+
+}  // namespace recount::control_plane

@@ -1,0 +1,172 @@
+#include "engine/kinds/family.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <recount/kinds/claim.hpp>
+
+#include "engine/capture/kube/object.hpp"
+#include "engine/kinds/crossplane/adapter/judgement.hpp"
+
+namespace recount::crossplane {
+namespace {
+
+using capture::EncodedEvent;
+using capture::event_for;
+using capture::Json;
+using capture::Sighting;
+
+constexpr const char* claim_finalizer = "finalizer.apiextensions.crossplane.io";
+constexpr const char* composite_finalizer = "composite.apiextensions.crossplane.io";
+constexpr const char* managed_finalizer = "finalizer.managedresource.crossplane.io";
+
+bool has_finalizer(Json object, std::string_view wanted) {
+  return std::ranges::any_of(object["metadata"]["finalizers"].items(),
+                             [&](Json finalizer) { return finalizer.text() == wanted; });
+}
+
+// Shapes
+
+bool is_claim(const Name& name, Json object) {
+  const Json spec = object["spec"];
+  return !name.space.empty() &&
+         (has_finalizer(object, claim_finalizer) || spec["compositeDeletePolicy"] ||
+          (spec["resourceRef"] && spec["compositionRef"]));
+}
+
+bool is_composite(const Name& name, Json object) {
+  const Json spec = object["spec"];
+  // A package's manifest has a `spec.crossplane` too, for the version that it needs.
+  if (name.group.ends_with("pkg.crossplane.io")) return false;
+  return has_finalizer(object, composite_finalizer) || spec["crossplane"].is_object() ||
+         (name.space.empty() && spec["resourceRefs"].is_array());
+}
+
+bool is_managed(const Name& /*name*/, Json object) {
+  return has_finalizer(object, managed_finalizer) || object["spec"]["forProvider"].is_object();
+}
+
+// References
+
+std::optional<Name> name_in(Json reference, const std::string& space) {
+  Name name{.group = capture::group_of(reference["apiVersion"].text()),
+            .kind = reference["kind"].scalar(),
+            .space = space,
+            .name = reference["name"].scalar()};
+  return name.kind.empty() || name.name.empty() ? std::nullopt : std::optional(std::move(name));
+}
+
+Json resource_refs(Json object) {
+  const Json newer = object["spec"]["crossplane"]["resourceRefs"];
+  return newer ? newer : object["spec"]["resourceRefs"];
+}
+
+std::vector<Name> composed_by(const Name& composite, Json object) {
+  std::set<Name> names;
+  for (const Json reference : resource_refs(object).items()) {
+    const std::string space =
+        composite.space.empty() ? reference["namespace"].scalar() : composite.space;
+    if (auto name = name_in(reference, space)) names.insert(std::move(*name));
+  }
+  return {names.begin(), names.end()};
+}
+
+std::vector<Name> claimed_by(const Name& /*claim*/, Json object) {
+  const std::optional<Name> composite = name_in(object["spec"]["resourceRef"], "");
+  return composite ? std::vector{*composite} : std::vector<Name>();
+}
+
+std::optional<Name> claim_of(Json composite) {
+  const Json reference = composite["spec"]["claimRef"];
+  return name_in(reference, reference["namespace"].scalar());
+}
+
+std::vector<Reference> references_to(const std::vector<Name>& children, const Sighting& seen) {
+  const auto events = Composite::definition.events;
+  std::vector<Reference> references;
+  for (const Name& child : children) {
+    const Definition* machine = seen.readings.of(child, seen.inventory).machine;
+    const bool tells_parent =
+        std::ranges::find(events, machine, &detail::EventType::child) != events.end();
+    references.emplace_back(child, seen.origin == Origin::born && tells_parent &&
+                                       seen.inventory.follows(child.group, child.kind));
+  }
+  return references;
+}
+
+// Events
+
+Json annotation(Json object, std::string_view name) {
+  return object["metadata"]["annotations"][name];
+}
+
+Appearance appearance_of(Json object, std::string_view finalizer) {
+  return {.generation = capture::generation_of(object),
+          .paused = annotation(object, "crossplane.io/paused").scalar() == "true",
+          .deleting = capture::is_deleting(object),
+          .has_finalizer = has_finalizer(object, finalizer),
+          .role = annotation(object, "crossplane.io/composition-resource-name").scalar(),
+          .reported = capture::read_conditions(object)};
+}
+
+EncodedEvent observe_claim(const Sighting& seen) {
+  Claim::Observed observed{.appearance = appearance_of(seen.object, claim_finalizer)};
+  if (const auto composite = claimed_by(seen.name, seen.object); !composite.empty())
+    observed.references = references_to(composite, seen);
+  return event_for<Claim>(observed);
+}
+
+EncodedEvent observe_composite(const Sighting& seen) {
+  Composite::Observed observed{.appearance = appearance_of(seen.object, composite_finalizer)};
+  if (resource_refs(seen.object).is_array())
+    observed.references = references_to(composed_by(seen.name, seen.object), seen);
+  return event_for<Composite>(observed);
+}
+
+EncodedEvent observe_managed(const Sighting& seen) {
+  Managed::Observed observed{
+      .appearance = appearance_of(seen.object, managed_finalizer),
+      .marks = {
+          .pending = annotation(seen.object, "crossplane.io/external-create-pending").time(),
+          .succeeded = annotation(seen.object, "crossplane.io/external-create-succeeded").time(),
+          .failed = annotation(seen.object, "crossplane.io/external-create-failed").time()}};
+  const Json policies = seen.object["spec"]["managementPolicies"];
+  if (policies.is_array() && policies.items().empty()) observed.appearance.paused = true;
+  return event_for<Managed>(observed);
+}
+
+template <class Kind>
+EncodedEvent deletion_started() {
+  return event_for<Kind>(DeletionStarted{});
+}
+
+}  // namespace
+
+// In the order in which their shapes are to be tried.
+kinds::Family family() {
+  return {.readings = {{.machine = &Claim::definition,
+                        .observed = observe_claim,
+                        .reported = capture::report_of_conditions,
+                        .deletion_started = deletion_started<Claim>,
+                        .category = "claim",
+                        .has_shape = is_claim,
+                        .children = claimed_by},
+                       {.machine = &Composite::definition,
+                        .observed = observe_composite,
+                        .reported = capture::report_of_conditions,
+                        .deletion_started = deletion_started<Composite>,
+                        .category = "composite",
+                        .has_shape = is_composite,
+                        .children = composed_by,
+                        .parent = claim_of},
+                       {.machine = &Managed::definition,
+                        .observed = observe_managed,
+                        .reported = capture::report_of_conditions,
+                        .deletion_started = deletion_started<Managed>,
+                        .category = "managed",
+                        .has_shape = is_managed}},
+          .diagnosers = diagnosers(),
+          .auditors = auditors()};
+}
+
+}  // namespace recount::crossplane

@@ -1,0 +1,150 @@
+#include <recount/kinds/claim.hpp>
+
+#include "engine/kinds/crossplane/machine/assessment.hpp"
+#include "engine/kinds/crossplane/machine/seen_rows.hpp"
+#include "engine/kinds/crossplane/machine/synced_region.hpp"
+
+namespace recount::crossplane {
+namespace {
+
+using Data = Claim::Data;
+using Reconciled = Claim::Reconciled;
+using Ending = Sync::Ending;
+
+constexpr const char* waiting_message = "Its composite is not ready.";
+
+// The oldest, should several be linked.
+std::optional<Standing> composite_of(const Context& context) {
+  std::optional<Standing> found;
+  context.each_child<Composite>([&](const Name& /*name*/, const Standing& standing) {
+    if (!found) found = standing;
+  });
+  return found;
+}
+
+// What a pass did
+
+bool awaits_composite(const Data& data, const Reconciled& pass, const Context& context) {
+  return data.common.deleting && data.spec.foreground && !pass.failure &&
+         (pass.deleted_composite || composite_of(context));
+}
+
+Sync judge(const Data& data, const Reconciled& pass, const Context& context) {
+  if (data.spec.paused) return {Ending::paused};
+  if (pass.failure) return sync_after(*pass.failure);
+  return {awaits_composite(data, pass, context) ? Ending::as_it_was : Ending::success};
+}
+
+bool failed_at(const Reconciled& pass, Stage stage) {
+  return pass.failure && pass.failure->stage == stage;
+}
+
+bool stopped_short(const Data& data, const Reconciled& pass, const Context& context) {
+  return data.spec.paused || ends_in_silence(pass.failure) ||
+         failed_at(pass, Stage::read_composite) ||
+         (pass.deleted_composite && awaits_composite(data, pass, context));
+}
+bool released(const Data& data, const Reconciled& pass, const Context& context) {
+  return data.common.deleting && !pass.failure && !awaits_composite(data, pass, context);
+}
+bool is_deleting(const Data& data) { return data.common.deleting; }
+bool kept_secret(const Data& /*data*/, const Reconciled& pass) {
+  return failed_at(pass, Stage::propagate_secret);
+}
+bool failed(const Data& /*data*/, const Reconciled& pass) { return pass.failure.has_value(); }
+bool composite_is_ready(const Data& /*data*/, const Context& context) {
+  return composite_of(context).value_or(Standing()).ready == Truth::yes;
+}
+
+void copy_conditions(Data& data, const Context& context) {
+  const Standing composite = composite_of(context).value_or(Standing());
+  for (const Condition& condition : composite.for_claim) data.common.conditions.set(condition);
+}
+
+void say_deleting(Data& data, const Context& context) {
+  set_ready(data.common, Truth::no, "Deleting", context.generation());
+}
+
+void say_available(Data& data, const Context& context) {
+  copy_conditions(data, context);
+  set_ready(data.common, Truth::yes, "Available", context.generation());
+}
+
+void say_waiting(Data& data, const Context& context) {
+  copy_conditions(data, context);
+  set_ready(data.common, Truth::no, "Waiting", context.generation(), waiting_message);
+}
+
+// In a capture, Ready follows from the composite at once.
+
+void evaluate(Common& common, const Context& context) {
+  if (!common.seen) return;
+  if (common.deleting) return set_ready(common, Truth::no, "Deleting", 0);
+  const Assessment found =
+      assess(common, context, [](const Standing& /*composite*/) { return true; });
+  if (found.is_empty)
+    return set_ready(common, Truth::no, "Waiting", 0, "It is bound to no composite.");
+  if (!found.unready.empty()) return set_ready(common, Truth::no, "Waiting", 0, waiting_message);
+  if (!found.unknown.empty()) return say_unknown(common, found);
+  set_ready(common, Truth::yes, "Available", 0);
+}
+
+void observe(Data& data, const Claim::Observed& seen, const Context& context) {
+  take_sighting(data.common, seen.appearance, seen.references);
+  evaluate(data.common, context);
+}
+
+void hear(Data& data, const Child<Composite>& child, const Context& context) {
+  note_presence(data.common, child.name, child.after != nullptr);
+  evaluate(data.common, context);
+}
+
+void request_deletion(Data& data, const Context& context) {
+  data.common.deleting = true;
+  evaluate(data.common, context);
+}
+
+using New = State<"New">;
+using Waiting = State<"Waiting">;
+using Available = State<"Available">;
+using Deleting = State<"Deleting">;
+using Released = State<"Released">;
+using Held = AnyOf<New, Waiting, Available, Deleting>;
+using Any = AnyOf<New, Waiting, Available, Deleting, Released>;
+
+struct ClaimMachine : Machine<Claim> {
+  static constexpr Stamping stamping = Stamping::on_any_change;
+  static constexpr std::array conditions{ConditionType{"Ready", "its composite is Ready"},
+                                         ConditionType{"Synced", "its own last pass did its job"}};
+
+  using initial_state = Regions<New, Unreconciled>;
+  // clang-format off
+  using transition_table = Table<
+      Row<Any,  Claim::Specified, Stay, specify<Claim>>,
+      Row<Any,  DeletionStarted,  Stay, request_deletion>,
+
+      Row<Held, Reconciled, Stay,      none,            stopped_short>,
+      Row<Held, Reconciled, Released,  say_deleting,    released>,
+      Row<Held, Reconciled, Deleting,  say_deleting,    is_deleting>,
+      Row<Held, Reconciled, Stay,      copy_conditions, kept_secret>,
+      Row<Held, Reconciled, Stay,      none,            failed>,
+      Row<Held, Reconciled, Available, say_available,   composite_is_ready>,
+      Row<Held, Reconciled, Waiting,   say_waiting>,
+
+      Row<Any,  Claim::Observed,  Stay, observe>,
+      Row<Any,  Child<Composite>, Stay, hear>,
+
+      SeenRows<Data, New, Waiting, Available, Deleting, Released>::Rows,
+      SyncedRegion<Claim, judge>::Rows>;
+  // clang-format on
+
+  static void report(const Data& data, Report& report) {
+    report_common(data.common, data.spec.paused, report);
+  }
+};
+
+}  // namespace
+
+constinit const Definition Claim::definition = define<ClaimMachine>();
+
+}  // namespace recount::crossplane

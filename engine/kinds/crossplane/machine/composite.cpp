@@ -1,0 +1,210 @@
+#include <recount/kinds/composite.hpp>
+
+#include <algorithm>
+
+#include "engine/kinds/crossplane/machine/assessment.hpp"
+#include "engine/kinds/crossplane/machine/seen_rows.hpp"
+#include "engine/kinds/crossplane/machine/synced_region.hpp"
+
+namespace recount::crossplane {
+namespace {
+
+using Data = Composite::Data;
+using Reconciled = Composite::Reconciled;
+using Ending = Sync::Ending;
+
+constexpr const char* unready_prefix = "Unready resources: ";
+
+// What a pass did
+
+std::vector<std::string> unready_in(const Reconciled& pass, const Context& context) {
+  const std::map<Name, Beneath> linked = children_of(context);
+  std::vector<std::string> unready;
+  if (!pass.children) {
+    for (const auto& [name, child] : linked) {
+      if (child.standing.ready != Truth::yes) unready.push_back(name.name);
+    }
+    return unready;
+  }
+  for (const Composite::Desired& desired : *pass.children) {
+    const auto child = linked.find(desired.resource);
+    if (!desired.ready.value_or(child != linked.end() &&
+                                child->second.standing.ready == Truth::yes))
+      unready.push_back(desired.role);
+  }
+  return unready;
+}
+
+Sync judge(const Data& data, const Reconciled& pass, const Context& /*context*/) {
+  if (data.spec.paused) return {Ending::paused};
+  if (pass.failure) return sync_after(*pass.failure);
+  std::vector<std::string> rejected;
+  if (pass.children && !data.common.deleting) {
+    for (const Composite::Desired& desired : *pass.children) {
+      if (!desired.applied) rejected.push_back(desired.role);
+    }
+  }
+  return rejected.empty() ? Sync{Ending::success}
+                          : Sync{Ending::error, "Unsynced resources: " + listed(rejected)};
+}
+
+bool is_paused(const Data& data) { return data.spec.paused; }
+bool lost_race(const Data& /*data*/, const Reconciled& pass) {
+  return ends_in_silence(pass.failure);
+}
+bool failed(const Data& /*data*/, const Reconciled& pass) { return pass.failure.has_value(); }
+bool is_deleting(const Data& data) { return data.common.deleting; }
+bool released(const Data& data, const Reconciled& pass) {
+  return data.common.deleting && !pass.failure;
+}
+bool all_ready(const Data& /*data*/, const Reconciled& pass, const Context& context) {
+  return pass.ready ? *pass.ready : unready_in(pass, context).empty();
+}
+
+bool is_reserved(std::string_view type) {
+  constexpr auto reserved =
+      std::to_array<std::string_view>({"Healthy", "Ready", "Responsive", "Synced", "UpToDate"});
+  return std::ranges::find(reserved, type) != reserved.end();
+}
+
+void say_responsive(Data& data, const Reconciled& pass, const Context& context) {
+  if (!pass.responsive) return;
+  data.common.conditions.set({"Responsive", truth(*pass.responsive),
+                              *pass.responsive ? "WatchCircuitClosed" : "WatchCircuitOpen", "",
+                              context.generation()});
+}
+
+void take_customs(Data& data, const Reconciled& pass) {
+  std::vector<std::string>& for_claim = data.claim_condition_types;
+  for (const Composite::Custom& custom : pass.conditions) {
+    const std::string& type = custom.condition.type;
+    if (is_reserved(type)) continue;
+    data.common.conditions.set(custom.condition);
+    if (custom.for_claim && std::ranges::find(for_claim, type) == for_claim.end())
+      for_claim.push_back(type);
+  }
+}
+
+// After a failure to compose, nothing vouches for the custom conditions that were not returned.
+void doubt_customs(Data& data, const Reconciled& pass, const Context& context) {
+  say_responsive(data, pass, context);
+  if (!pass.failure || pass.failure->stage != Stage::compose) return;
+  take_customs(data, pass);
+  for (const Condition& stored : std::vector(data.common.conditions.all())) {
+    const auto is_same = [&](const Composite::Custom& custom) {
+      return custom.condition.type == stored.type;
+    };
+    if (is_reserved(stored.type) || std::ranges::any_of(pass.conditions, is_same)) continue;
+    data.common.conditions.set(
+        {stored.type, Truth::unknown, "FatalError", "The composition failed before it could say."});
+  }
+}
+
+void say_deleting(Data& data, const Reconciled& pass, const Context& context) {
+  say_responsive(data, pass, context);
+  set_ready(data.common, Truth::no, "Deleting", context.generation());
+}
+
+void say_available(Data& data, const Reconciled& pass, const Context& context) {
+  say_responsive(data, pass, context);
+  take_customs(data, pass);
+  set_ready(data.common, Truth::yes, "Available", context.generation());
+}
+
+void say_creating(Data& data, const Reconciled& pass, const Context& context) {
+  say_responsive(data, pass, context);
+  take_customs(data, pass);
+  set_ready(data.common, Truth::no, "Creating", context.generation(),
+            pass.ready ? "" : unready_prefix + listed(unready_in(pass, context)));
+}
+
+// In a capture, Ready follows from the children at once.
+
+void evaluate(Common& common, const Context& context) {
+  if (!common.seen) return;
+  if (common.deleting) return set_ready(common, Truth::no, "Deleting", 0);
+  // It also owns what it did not compose, such as its connection secret.
+  const Assessment found =
+      assess(common, context, [](const Standing& child) { return !child.role.empty(); });
+  if (!found.unready.empty())
+    return set_ready(common, Truth::no, "Creating", 0, unready_prefix + listed(found.unready));
+  if (!found.unknown.empty()) return say_unknown(common, found);
+  const bool has_composed = common.conditions.is_true("Synced");
+  if (!found.is_empty || (common.references && has_composed))
+    return set_ready(common, Truth::yes, "Available", 0);
+  if (has_composed || find_condition(common.seen->reported, "Ready") != nullptr)
+    say_unknown(common, found);
+}
+
+void observe(Data& data, const Composite::Observed& seen, const Context& context) {
+  take_sighting(data.common, seen.appearance, seen.references);
+  evaluate(data.common, context);
+}
+
+template <class Kind>
+void hear(Data& data, const Child<Kind>& child, const Context& context) {
+  note_presence(data.common, child.name, child.after != nullptr);
+  evaluate(data.common, context);
+}
+
+void request_deletion(Data& data, const Context& context) {
+  data.common.deleting = true;
+  evaluate(data.common, context);
+}
+
+using New = State<"New">;
+using Composing = State<"Composing">;
+using Available = State<"Available">;
+using Deleting = State<"Deleting">;
+using Released = State<"Released">;
+using Held = AnyOf<New, Composing, Available, Deleting>;
+using Any = AnyOf<New, Composing, Available, Deleting, Released>;
+
+struct CompositeMachine : Machine<Composite> {
+  static constexpr Stamping stamping = Stamping::on_any_change;
+  static constexpr std::array conditions{
+      ConditionType{"Ready", "every resource that it composes is ready"},
+      ConditionType{"Synced", "its own last pass did its job"}};
+
+  using initial_state = Regions<New, Unreconciled>;
+  // clang-format off
+  using transition_table = Table<
+      Row<Any,  Composite::Specified, Stay, specify<Composite>>,
+      Row<Any,  DeletionStarted,      Stay, request_deletion>,
+
+      Row<Held, Reconciled, Stay,      say_responsive, is_paused>,
+      Row<Held, Reconciled, Stay,      none,           lost_race>,
+      Row<Held, Reconciled, Released,  say_deleting,   released>,
+      Row<Held, Reconciled, Deleting,  say_deleting,   is_deleting>,
+      Row<Held, Reconciled, Stay,      doubt_customs,  failed>,
+      Row<Held, Reconciled, Available, say_available,  all_ready>,
+      Row<Held, Reconciled, Composing, say_creating>,
+
+      Row<Any,  Composite::Observed,    Stay, observe>,
+      Row<Any,  Child<Managed>,         Stay, hear<Managed>>,
+      Row<Any,  Child<Composite>,       Stay, hear<Composite>>,
+      Row<Any,  Child<generic::Object>, Stay, hear<generic::Object>>,
+
+      SeenRows<Data, New, Composing, Available, Deleting, Released>::Rows,
+      SyncedRegion<Composite, judge>::Rows>;
+  // clang-format on
+
+  static void report(const Data& data, Report& report) {
+    report_common(data.common, data.spec.paused, report);
+  }
+
+  static Standing summary(const Data& data) {
+    Standing standing = standing_of(data.common);
+    for (const std::string& type : data.claim_condition_types) {
+      if (const Condition* condition = data.common.conditions.find(type))
+        standing.for_claim.push_back(*condition);
+    }
+    return standing;
+  }
+};
+
+}  // namespace
+
+constinit const Definition Composite::definition = define<CompositeMachine>();
+
+}  // namespace recount::crossplane

@@ -1,0 +1,175 @@
+#include <recount/kinds/managed.hpp>
+
+#include "engine/kinds/crossplane/machine/synced_region.hpp"
+
+namespace recount::crossplane {
+namespace {
+
+using Data = Managed::Data;
+using Course = Managed::Course;
+using Reconciled = Managed::Reconciled;
+using Ending = Sync::Ending;
+
+// Facts for the next pass
+
+void request_deletion(Data& data) { data.common.deleting = true; }
+void hold(Data& data, const Managed::Finalizers& finalizers) {
+  data.finalizers = finalizers.others;
+}
+void mark(Data& data, const Managed::CreateMarks& marks) { data.marks = marks; }
+
+// What a pass did
+
+bool failed_at(const Reconciled& pass, Stage stage) {
+  return pass.failure && pass.failure->stage == stage;
+}
+
+// Once the external resource has been updated, a conflict in publishing is an error like any other.
+bool lost_race(const Data& /*data*/, const Reconciled& pass) {
+  return ends_in_silence(pass.failure) && pass.course != Course::update;
+}
+
+Sync judge(const Data& data, const Reconciled& pass, const Context& /*context*/) {
+  if (lost_race(data, pass)) return {};
+  if (pass.failure) return sync_after({.stage = pass.failure->stage, .error = pass.failure->error});
+  switch (pass.course) {
+    case Course::pause: return {Ending::paused};
+    case Course::reject_policies:
+      return {Ending::error, "the management policies are not a supported combination"};
+    case Course::halt:
+      return {Ending::error, std::string(creation_unknown) +
+                                 ": see whether it was created, and then clear the pending mark"};
+    case Course::miss:
+      return {Ending::error, "observe failed: the external resource does not exist"};
+    case Course::observe:
+    case Course::wait:
+    case Course::release: return {};
+    default: return {Ending::success};
+  }
+}
+
+template <Course course>
+bool took(const Data& /*data*/, const Reconciled& pass) {
+  return pass.course == course;
+}
+bool released(const Data& /*data*/, const Reconciled& pass) {
+  return pass.course == Course::release && !pass.failure;
+}
+bool is_deleting(const Data& /*data*/, const Reconciled& pass) {
+  return pass.course == Course::release || pass.course == Course::remove;
+}
+bool found_it(const Data& data, const Reconciled& pass) {
+  return pass.observation && pass.observation->exists && !data.common.deleting;
+}
+bool went_on(const Data& /*data*/, const Reconciled& pass) {
+  return pass.course != Course::pause && pass.course != Course::reject_policies &&
+         !failed_at(pass, Stage::initialize);
+}
+
+void mark_outcome(Data& data, const Reconciled& pass, const Context& context) {
+  if (pass.course != Course::create || failed_at(pass, Stage::mark_creation)) return;
+  (failed_at(pass, Stage::create) ? data.marks.failed : data.marks.succeeded) = context.now();
+  if (!pass.created_name.empty()) data.created_name = pass.created_name;
+}
+
+void say_creating(Data& data, const Reconciled& pass, const Context& context) {
+  mark_outcome(data, pass, context);
+  set_ready(data.common, Truth::no, "Creating", generation_of(pass, context));
+}
+
+void say_deleting(Data& data, const Reconciled& pass, const Context& context) {
+  set_ready(data.common, Truth::no, "Deleting", generation_of(pass, context));
+}
+
+// Only a pass that writes its status passes the provider's verdict on.
+void take_verdict(Data& data, const Reconciled& pass, const Context& context) {
+  if (!pass.observation || !pass.observation->verdict ||
+      judge(data, pass, context).ending == Ending::as_it_was)
+    return;
+  const auto& [ready, reason, message] = *pass.observation->verdict;
+  set_ready(data.common, truth(ready), reason, 0, message);
+}
+
+// In a capture. The external system is not in it, so the conditions are facts.
+
+void observe(Data& data, const Managed::Observed& seen) {
+  take_appearance(data.common, seen.appearance, [](const Condition&) { return true; });
+  data.marks = seen.marks;
+}
+
+enum class Look : std::uint8_t { driven, fresh, creating, halted, present, deleting, released };
+
+Look look_of(const Data& data) {
+  const Common& common = data.common;
+  if (!common.seen) return Look::driven;
+  if (common.deleting) return was_released(common) ? Look::released : Look::deleting;
+  const Condition* synced = common.conditions.find("Synced");
+  if (data.marks.is_incomplete() && synced != nullptr &&
+      synced->message.starts_with(creation_unknown))
+    return Look::halted;
+  if (const Condition* ready = common.conditions.find("Ready"))
+    return ready->reason == "Creating" ? Look::creating : Look::present;
+  if (data.marks.pending) return Look::creating;
+  return common.conditions.is_true("Synced") ? Look::present : Look::fresh;
+}
+
+template <Look look>
+bool looks(const Data& data) {
+  return look_of(data) == look;
+}
+
+using New = State<"New">;
+using Creating = State<"Creating">;
+using Halted = State<"Halted">;
+using Present = State<"Present">;
+using Deleting = State<"Deleting">;
+using Released = State<"Released">;
+using Alive = AnyOf<New, Creating, Halted, Present>;
+using Held = AnyOf<New, Creating, Halted, Present, Deleting>;
+using Any = AnyOf<New, Creating, Halted, Present, Deleting, Released>;
+
+struct ManagedMachine : Machine<Managed> {
+  static constexpr Stamping stamping = Stamping::on_any_change;
+  static constexpr std::array conditions{
+      ConditionType{"Ready", "the external resource can be used"},
+      ConditionType{"Synced", "its own last pass did its job"}};
+
+  using initial_state = Regions<New, Unreconciled>;
+  // clang-format off
+  using transition_table = Table<
+      Row<Any,    Managed::Specified,   Stay, specify<Managed>>,
+      Row<Any,    DeletionStarted,      Stay, request_deletion>,
+      Row<Any,    Managed::Finalizers,  Stay, hold>,
+      Row<Any,    Managed::CreateMarks, Stay, mark>,
+
+      Row<Held,   Reconciled, Stay,     mark_outcome, lost_race>,
+      Row<Held,   Reconciled, Released, none,         released>,
+      Row<Held,   Reconciled, Deleting, say_deleting, is_deleting>,
+      Row<Held,   Reconciled, Halted,   say_creating, took<Course::halt>>,
+      Row<Held,   Reconciled, Creating, say_creating, took<Course::create>>,
+      Row<Alive,  Reconciled, Present,  take_verdict, found_it>,
+      Row<Halted, Reconciled, Creating, take_verdict, went_on>,
+      Row<Held,   Reconciled, Stay,     take_verdict>,
+
+      Row<Any,                           Managed::Observed, Stay, observe>,
+      Row<Held,                          Then, Released, none, looks<Look::released>>,
+      Row<Alive,                         Then, Deleting, none, looks<Look::deleting>>,
+      Row<AnyOf<New, Creating, Present>, Then, Halted,   none, looks<Look::halted>>,
+      Row<AnyOf<New, Halted, Present>,   Then, Creating, none, looks<Look::creating>>,
+      Row<AnyOf<New, Creating, Halted>,  Then, Present,  none, looks<Look::present>>,
+      Row<Halted,                        Then, New,      none, looks<Look::fresh>>,
+
+      SyncedRegion<Managed, judge>::Rows>;
+  // clang-format on
+
+  static void report(const Data& data, Report& report) {
+    report_common(data.common, data.spec.paused, report);
+  }
+  static Standing summary(const Data& data) { return standing_of(data.common); }
+};
+
+}  // namespace
+
+constinit const Definition Managed::definition = define<ManagedMachine>();
+
+}  // namespace recount::crossplane

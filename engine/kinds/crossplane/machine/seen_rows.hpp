@@ -1,0 +1,29 @@
+#pragma once
+
+#include <recount/table.hpp>
+
+#include "engine/kinds/crossplane/machine/conditions.hpp"
+
+namespace recount::crossplane {
+
+// The rows by which the state of a captured composite or claim follows its derived Ready.
+template <class Data, class New, class Unready, class Available, class Deleting, class Released>
+struct SeenRows {
+  static bool is_released(const Data& data) { return was_released(data.common); }
+  static bool is_deleting(const Data& data) { return data.common.seen && data.common.deleting; }
+  static bool is_available(const Data& data) { return data.common.seen && data.common.seems_ready; }
+  static bool is_unready(const Data& data) {
+    return data.common.seen && !data.common.seems_ready &&
+           data.common.conditions.find("Ready") != nullptr;
+  }
+
+  // clang-format off
+  using Rows = Table<
+      Row<AnyOf<New, Unready, Available, Deleting>, Then, Released,  none, is_released>,
+      Row<AnyOf<New, Unready, Available>,           Then, Deleting,  none, is_deleting>,
+      Row<AnyOf<New, Unready>,                      Then, Available, none, is_available>,
+      Row<AnyOf<New, Available>,                    Then, Unready,   none, is_unready>>;
+  // clang-format on
+};
+
+}  // namespace recount::crossplane

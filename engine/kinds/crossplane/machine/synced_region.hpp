@@ -1,0 +1,66 @@
+#pragma once
+
+// The region that all three machines have for Synced. It knows nothing of Ready, or of children.
+
+#include <recount/machine.hpp>
+
+#include "engine/kinds/crossplane/machine/conditions.hpp"
+
+namespace recount::crossplane {
+
+using Unreconciled = State<"Unreconciled">;
+using InSync = State<"InSync">;
+using Failing = State<"Failing">;
+using Paused = State<"Paused">;
+
+// A pass that says so describes the generation that it read.
+Generation generation_of(const auto& pass, const Context& context) {
+  if constexpr (requires { pass.generation; }) {
+    if (pass.generation) return *pass.generation;
+  }
+  return context.generation();
+}
+
+// `judge(data, pass, context)` gives the Sync of a pass.
+template <class Kind, auto judge>
+struct SyncedRegion {
+  using Data = typename Kind::Data;
+  using Pass = typename Kind::Reconciled;
+  using Ending = Sync::Ending;
+  using Any = AnyOf<Unreconciled, InSync, Failing, Paused>;
+
+  template <Ending ending>
+  static bool ends_in(const Data& data, const Pass& pass, const Context& context) {
+    return judge(data, pass, context).ending == ending;
+  }
+
+  static void record(Data& data, const Pass& pass, const Context& context) {
+    set_synced(data.common, judge(data, pass, context), generation_of(pass, context));
+  }
+
+  template <Ending ending>
+  static bool reports(const Data& data) {
+    return ending_of(data.common.conditions) == ending;
+  }
+
+  // clang-format off
+  using Rows = Table<
+      Row<Any, Pass, InSync,  record, ends_in<Ending::success>>,
+      Row<Any, Pass, Failing, record, ends_in<Ending::error>>,
+      Row<Any, Pass, Paused,  record, ends_in<Ending::paused>>,
+      Row<Any, Pass, Stay>,
+
+      // In a capture.
+      Row<AnyOf<Unreconciled, Failing, Paused>, Then, InSync,       none, reports<Ending::success>>,
+      Row<AnyOf<Unreconciled, InSync, Paused>,  Then, Failing,      none, reports<Ending::error>>,
+      Row<AnyOf<Unreconciled, InSync, Failing>, Then, Paused,       none, reports<Ending::paused>>,
+      Row<AnyOf<InSync, Failing, Paused>,       Then, Unreconciled, none, reports<Ending::as_it_was>>>;
+  // clang-format on
+};
+
+template <class Kind>
+void specify(typename Kind::Data& data, const typename Kind::Specified& spec) {
+  data.spec = spec;
+}
+
+}  // namespace recount::crossplane

@@ -1,0 +1,86 @@
+#include "engine/kinds/generic/adapter/reading.hpp"
+
+#include <recount/kinds/generic.hpp>
+
+#include "engine/capture/kube/object.hpp"
+
+namespace recount::generic {
+namespace {
+
+using capture::Json;
+
+bool is_paused(Json object) {
+  const Json annotations = object["metadata"]["annotations"];
+  return object["spec"]["paused"].is_true() || annotations["cluster.x-k8s.io/paused"] ||
+         annotations["crossplane.io/paused"].scalar() == "true";
+}
+
+bool is_no_number(Json value) { return value && (value.is_text() || !value.integer()); }
+
+std::string bad_generation(Json object) {
+  const Json generation = object["metadata"]["generation"];
+  const Json observed = object["status"]["observedGeneration"];
+  if (is_no_number(generation)) return "metadata.generation";
+  return generation && is_no_number(observed) ? "status.observedGeneration" : "";
+}
+
+std::string bad_condition(Json object) {
+  const Json conditions = object["status"]["conditions"];
+  if (conditions && !conditions.is_array() && !conditions.is_object()) return "status.conditions";
+  for (const Json entry : conditions.items()) {
+    if (!entry.is_object()) return "an entry of status.conditions";
+    for (const char* field : {"type", "status", "reason", "message"}) {
+      if (entry[field] && !entry[field].is_text()) return std::string("a condition's ") + field;
+    }
+  }
+  return "";
+}
+
+capture::EncodedEvent observe(const capture::Sighting& seen) {
+  const Json status = seen.object["status"];
+  Object::Observed observed{
+      .generation = seen.object["metadata"]["generation"].integer(),
+      .observed_generation = status["observedGeneration"].integer(),
+      .deleting = capture::is_deleting(seen.object),
+      .paused = is_paused(seen.object),
+      .phase = status["phase"].scalar(),
+      .bad_generation = bad_generation(seen.object),
+      .bad_condition = bad_condition(seen.object),
+      .role = seen.object["metadata"]["annotations"]["crossplane.io/composition-resource-name"]
+                  .scalar()};
+  for (const auto& [type, entry] : capture::condition_entries(seen.object)) {
+    const Condition condition = capture::read_condition(type, entry);
+    observed.conditions.emplace_back(type, condition.status, condition.reason, condition.message,
+                                     entry["severity"].scalar());
+  }
+  if (seen.name.kind == "DaemonSet" && status["desiredNumberScheduled"]) {
+    observed.daemons = {.wanted = status["desiredNumberScheduled"].integer().value_or(0),
+                        .updated = status["updatedNumberScheduled"].integer().value_or(0),
+                        .available = status["numberAvailable"].integer().value_or(0)};
+  }
+  return capture::event_for<Object>(observed);
+}
+
+// Which counts an unknown kind leaves out when they are 0 cannot be told, so none is filled in.
+std::optional<Status> read_report(Json object) {
+  Status report{.generation = object["status"]["observedGeneration"].integer(),
+                .conditions = capture::read_conditions(object)};
+  for (const auto& [name, value] : object["status"].members()) {
+    const std::optional<std::int64_t> count = value.integer();
+    if (count && (name == "replicas" || name.ends_with("Replicas")) && !report.count(name)) {
+      report.counts.emplace_back(std::string(name), *count);
+    }
+  }
+  return report == Status() ? std::nullopt : std::optional(report);
+}
+
+}  // namespace
+
+capture::Reading reading() {
+  return {.machine = &Object::definition,
+          .observed = observe,
+          .reported = read_report,
+          .deletion_started = [] { return capture::event_for<Object>(Object::DeletionStarted{}); }};
+}
+
+}  // namespace recount::generic

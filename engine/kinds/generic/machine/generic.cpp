@@ -1,0 +1,64 @@
+#include <recount/kinds/generic.hpp>
+
+#include <recount/machine.hpp>
+
+#include "engine/kinds/generic/machine/verdict.hpp"
+
+namespace recount::generic {
+namespace {
+
+using Data = Object::Data;
+
+using Unknown = State<"Unknown">;
+using InProgress = State<"InProgress">;
+using Current = State<"Current">;
+using Failed = State<"Failed">;
+using Terminating = State<"Terminating">;
+using Live = AnyOf<Unknown, InProgress, Current, Failed>;
+
+void judge(Data& data, const Object::Observed& seen, const Context& context) {
+  data = {.verdict = verdict_on(context.name(), seen),
+          .generation = seen.generation,
+          .paused = seen.paused,
+          .summary = {.role = seen.role}};
+  for (const Object::ReportedCondition& claim : seen.conditions) {
+    if (claim.type == "Ready") data.summary.ready = claim.status;
+  }
+}
+void start_deletion(Data& data) { data.verdict = {Health::terminating}; }
+
+template <Health health>
+bool is(const Data& data) {
+  return data.verdict.health == health;
+}
+
+struct ObjectMachine : Machine<Object> {
+  using initial_state = Regions<Unknown>;
+  // clang-format off
+  using transition_table = Table<
+      Row<Live,        Object::Observed,        Stay,        judge>,
+      Row<Live,        Object::DeletionStarted, Terminating, start_deletion>,
+      Row<Terminating, Object::Observed,        Stay>,
+      Row<Terminating, Object::DeletionStarted, Stay>,
+
+      Row<Live,                                Then, Terminating, none, is<Health::terminating>>,
+      Row<AnyOf<Unknown, Current, Failed>,     Then, InProgress,  none, is<Health::in_progress>>,
+      Row<AnyOf<Unknown, InProgress, Failed>,  Then, Current,     none, is<Health::current>>,
+      Row<AnyOf<Unknown, InProgress, Current>, Then, Failed,      none, is<Health::failed>>,
+      Row<AnyOf<InProgress, Current, Failed>,  Then, Unknown,     none, is<Health::unknown>>>;
+  // clang-format on
+
+  static void report(const Data& data, Report& report) {
+    report.health(data.verdict.health, data.verdict.reason, data.verdict.message);
+    if (data.generation) report.generation(data.generation);
+    if (data.paused) report.note("it is paused");
+  }
+
+  static Object::Summary summary(const Data& data) { return data.summary; }
+};
+
+}  // namespace
+
+constinit const Definition Object::definition = define<ObjectMachine>();
+
+}  // namespace recount::generic

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <recount/kinds/provisioning_request.hpp>
+
+#include "engine/incident/query/detail.hpp"
+
+namespace recount::provisioning {
+
+// Both regions, the children behind them, and why a report may have frozen.
+// Why the controller of an observed request has stopped tracking. "" if it has no cause to.
+[[nodiscard]] std::string_view cause_of_freeze(const Request::Data& data);
+
+[[nodiscard]] std::optional<incident::Detail> detail_of(const Request::Data& data,
+                                                        const incident::Occasion& occasion);
+
+}  // namespace recount::provisioning

@@ -1,0 +1,75 @@
+#include "engine/kinds/provisioning/machine/sighting.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/kinds/provisioning/machine/pass.hpp"
+
+namespace recount::provisioning {
+namespace {
+
+using Data = Request::Data;
+
+bool is_only_reported(Stage stage) {
+  return prepares(stage) || stage == Stage::node_config || stage == Stage::upgrade;
+}
+
+bool is_unchecked(const Request::Observed& seen) {
+  return seen.observed_generation && seen.observed_generation < seen.generation;
+}
+
+}  // namespace
+
+void take_sighting(Data& data, const Request::Observed& seen, const Context& context) {
+  Standing& standing = data.standing;
+  const Standing& reported = seen.reported;
+  if (!data.seen && context.origin() == Origin::found) {
+    standing = reported;
+    data.is_undated = true;
+  }
+  if (!data.seen || data.seen->generation != seen.generation) {
+    if (data.seen || is_unchecked(seen) || standing.phase == Phase::none)
+      Tracker(data, {}).set_phase(Phase::pending, "");
+  }
+  if (data.edition != Edition::of_2026) standing.phase = Phase::none;
+  for (const auto& [stage, condition] : reported.conditions) {
+    if (is_only_reported(stage)) standing.conditions[stage] = condition;
+  }
+  // Scaling restarts this clock.
+  if (reported.installing_since) standing.installing_since = reported.installing_since;
+  // A watch's estimate of when a policy changed can only be too early.
+  if (standing.non_compliant_since)
+    standing.non_compliant_since =
+        std::max(standing.non_compliant_since, reported.non_compliant_since);
+  data.seen = seen;
+  data.spec = seen.spec;
+  data.deleting |= seen.deleting;
+  data.has_news = true;
+}
+
+void evaluate(Data& data, const Context& context) {
+  Tracker tracker(data, context.stamp().known(), std::exchange(data.is_undated, false));
+  data.has_news = false;
+  Standing& standing = data.standing;
+  data.has_hardware |= data.hardware.was_seen() || standing.find(Stage::hardware) != nullptr ||
+                       data.seen->reported.find(Stage::hardware) != nullptr;
+  data.has_cluster |= data.instance.was_seen() || !data.seen->cluster.empty() ||
+                      data.seen->reported.find(Stage::processing) != nullptr;
+
+  // Whether an error is the input's is not recorded, so each counts as that.
+  const Condition* error = standing.input_error();
+  data.is_accepted = error == nullptr && !is_unchecked(*data.seen);
+  if (error != nullptr && !is_unchecked(*data.seen))
+    tracker.set_phase(Phase::failed, error->message);
+  finish_pass(data, tracker);
+
+  // Of day-2 work, and of a child that the capture lacks, only the controller knows.
+  const Condition* awaited = standing.awaited();
+  const auto stage = awaited != nullptr ? from_name<Stage>(awaited->type) : std::nullopt;
+  const bool is_hearsay =
+      stage && (stage == Stage::upgrade || data.taken_from_report.contains(*stage));
+  if (is_hearsay && data.seen->reported.phase != Phase::none && !is_unchecked(*data.seen))
+    tracker.set_phase(data.seen->reported.phase, data.seen->reported.details);
+}
+
+}  // namespace recount::provisioning

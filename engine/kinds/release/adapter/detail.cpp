@@ -1,0 +1,385 @@
+#include "engine/kinds/release/adapter/detail.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "engine/kinds/release/machine/checks.hpp"
+#include "engine/kinds/release/machine/gate.hpp"
+#include "engine/kinds/release/machine/hearsay.hpp"
+#include "engine/kinds/release/machine/inference.hpp"
+#include "engine/kinds/release/adapter/log_texts.hpp"
+#include "engine/kinds/release/machine/pass.hpp"
+
+namespace recount::release {
+namespace {
+
+using incident::Detail;
+using Names = std::set<std::string>;
+
+std::string second_of(std::optional<Time> time) {
+  return time ? format_time(std::chrono::floor<std::chrono::seconds>(*time)) : "";
+}
+
+std::string level_of(const Manifest& manifest) {
+  return place_of(manifest.file).value_or(Place()).level;
+}
+
+class Reviewer {
+ public:
+  Reviewer(const Data& data, const incident::Occasion& occasion)
+      : data_(&data),
+        pass_(&data.pass),
+        now_(occasion.time),
+        is_serial_(occasion.rules.has_chosen(serial.name)) {
+    for (const Fault& fault : pass_->faults) {
+      if (fault.is_of_gate() && fault.blocks) holders_.insert(fault.task.name);
+    }
+    if (!data.hearsay) return;
+    named_ = operators_named(data.hearsay->report.conditions);
+    if (data.hearsay->report.conditions.empty())
+      named_ = operators_named(data.hearsay->logged_error);
+  }
+
+  Detail review() && {
+    if (data_->history.empty()) {
+      std::vector<Fault> faults;
+      std::ranges::transform(data_->refusals, std::back_inserter(faults), fault_of);
+      add_failures(faults);
+      tell_of_log();
+      return std::move(detail_);
+    }
+    add_facts();
+    add_gates();
+    add_failures(pass_->faults);
+    add_history();
+    if (data_->hearsay) compare_with(*data_->hearsay);
+    return std::move(detail_);
+  }
+
+ private:
+  [[nodiscard]] Detail::Words reported_holders(const ClusterVersion::Hearsay& hearsay) const {
+    Detail::Words holders(named_.begin(), named_.end());
+    const Condition* failing = find_condition(hearsay.report.conditions, "Failing");
+    if (failing != nullptr && failing->status == Truth::no) return holders;
+    for (const auto& refusal :
+         refusals_in(failing != nullptr ? failing->message : hearsay.logged_error))
+      holders.push_back(to_string(refusal.write.task));
+    return holders;
+  }
+
+  void add_request(const Target& wanted) {
+    detail_.facts.push_back({"requested", wanted.version.empty() ? wanted.image : wanted.version});
+    const Condition* accepted = find_condition(data_->conditions, "ReleaseAccepted");
+    if (pass_->mode == Mode::initializing) {
+      remark("The request waits for the install to complete.");
+    } else if (accepted != nullptr && accepted->status == Truth::no) {
+      remark("The request is turned down at {}: {}", accepted->reason, accepted->message);
+    }
+  }
+
+  void add_facts() {
+    auto& facts = detail_.facts;
+    facts.push_back({"target", data_->target.version});
+    if (has_standing_request(*data_)) add_request(data_->requested.value_or(Target()));
+    const std::size_t size = data_->payload.manifests().size();
+    facts.push_back(
+        {"payload", data_->is_inferred ? "inferred" : fmt::format("{} manifests", size)});
+    Detail::Words holders(holders_.begin(), holders_.end());
+    for (const Fault& fault : pass_->faults) {
+      if (!fault.is_of_gate()) holders.push_back(to_string(fault.task));
+    }
+    facts.push_back({"holders", holders});
+    if (data_->hearsay) facts.push_back({"reportedHolders", reported_holders(*data_->hearsay)});
+    const auto is_exact = [](const auto& clock) { return clock.second.is_exact; };
+    if (!data_->next_limit) return;
+    if (std::ranges::all_of(data_->clocks, is_exact)) {
+      facts.push_back({"nextLimit", second_of(data_->next_limit)});
+    } else {
+      remark("The wait began before the capture, so its limit may pass sooner than is derived.");
+    }
+  }
+
+  // The manifest that keeps the pass from reaching that one: in its own lane, or else the first.
+  [[nodiscard]] std::optional<std::size_t> blocker_of(std::size_t position) const {
+    std::optional<std::size_t> first;
+    for (const Stage& stage : data_->payload.plan(pass_->mode, is_serial_)) {
+      const bool is_its_stage = position < stage.back().end;
+      for (const Lane& lane : stage) {
+        if (is_its_stage && (position < lane.first || position >= lane.end)) continue;
+        for (std::size_t other = lane.first; other < std::min(lane.end, position); ++other) {
+          const Fate fate = pass_->fates[other];
+          if (!first && (fate == Fate::failed || fate == Fate::blocked)) first = other;
+        }
+      }
+      if (first || is_its_stage) break;
+    }
+    return first;
+  }
+
+  [[nodiscard]] std::string behind(std::size_t position) const {
+    const std::optional<std::size_t> blocker = blocker_of(position);
+    if (!blocker) return "not reached";
+    const Manifest& manifest = data_->payload.manifests()[*blocker];
+    if (!manifest.is_gate()) return fmt::format("behind manifest {}", *blocker + 1);
+    const std::string level = level_of(manifest);
+    return level.empty() || level == level_of(data_->payload.manifests()[position])
+               ? "behind " + manifest.object.name
+               : "behind level " + level;
+  }
+
+  static const Fault* fault_at(const std::vector<Fault>& faults, std::size_t position) {
+    const auto found = std::ranges::find_if(faults, [&](const Fault& fault) {
+      return fault.is_of_gate() && fault.task.index == position + 1;
+    });
+    return found != faults.end() ? &*found : nullptr;
+  }
+
+  // A version has no time. So it is when its lane was reached, or when the operator set to work.
+  [[nodiscard]] std::optional<Time> since_of(const Fault& fault) const {
+    if (fault.since) return fault.since;
+    std::set<Time> signs;
+    const auto clock = data_->clocks.find(fault.task.name);
+    if (clock != data_->clocks.end() && clock->second.is_exact && clock->second.started)
+      signs.insert(*clock->second.started);
+    const auto seen = data_->operators.find(fault.task.name);
+    if (seen != data_->operators.end() && seen->second.has("Progressing", Truth::yes)) {
+      const std::optional<Time> began = seen->second.condition("Progressing")->last_transition;
+      if (began > data_->history.front().started) signs.insert(*began);
+    }
+    return signs.empty() ? std::nullopt : std::optional(*signs.begin());
+  }
+
+  // The gate, since when, and why.
+  [[nodiscard]] Detail::Words standing_of(std::size_t position) const {
+    const std::string& name = data_->payload.manifests()[position].object.name;
+    if (is_skipped(*data_, position)) return {"Skipped", "", "unmanaged, or its capability is off"};
+    if (pass_->fates[position] == Fate::blocked) {
+      const Fault* fault = fault_at(pass_->ahead, position);
+      const bool is_troubled = fault != nullptr && fault->since;
+      const bool would_pass = fault == nullptr && !is_out_of_sight(*data_, name);
+      return {"Waiting", is_troubled ? second_of(fault->since) : "",
+              behind(position) + (is_troubled ? "; " + fault->detail : "") +
+                  (would_pass ? "; would pass" : "")};
+    }
+    if (is_out_of_sight(*data_, name)) return {"Unknown", "", "the capture does not show it yet"};
+    const Fault* fault = fault_at(pass_->faults, position);
+    if (fault == nullptr) return {"Done", "", ""};
+    return {fault->blocks ? "Holding" : "Done", second_of(since_of(*fault)), fault->detail};
+  }
+
+  void add_gates() {
+    Detail::Table table{"gates", {"level", "operator", "version", "gate", "since", "why"}};
+    Names gated;
+    Names assumed;
+    for (std::size_t position = 0; const Manifest& manifest : data_->payload.manifests()) {
+      if (++position; !manifest.is_gate()) continue;
+      const std::string& name = manifest.object.name;
+      const auto seen = data_->operators.find(name);
+      Detail::Words& row = table.rows.emplace_back(Detail::Words{
+          level_of(manifest), name, seen != data_->operators.end() ? seen->second.version() : ""});
+      std::ranges::move(standing_of(position - 1), std::back_inserter(row));
+      gated.insert(name);
+      if (const std::string level = level_of(manifest); !level.empty())
+        detail_.tiers[manifest.object] = "run level " + level;
+      if (data_->is_inferred && !has_known_level(name) && !data_->hearsay->levels.contains(name))
+        assumed.insert(name);
+    }
+    for (const auto& [name, seen] : data_->operators) {
+      if (!gated.contains(name))
+        table.rows.push_back({"", name, seen.version(), "None", "", "it is not in the payload"});
+    }
+    detail_.tables.push_back(std::move(table));
+    if (assumed.empty()) return;
+    remark("Level 50 is assumed for {}; --level NAME=LEVEL sets another.",
+           fmt::join(assumed, ", "));
+  }
+
+  void add_failures(const std::vector<Fault>& faults) {
+    Detail::Table table{"failures", {"manifest", "level", "reason", "since", "waiting", "why"}};
+    for (const Fault& fault : faults) {
+      if (fault.is_of_gate()) continue;
+      const std::optional<std::size_t> position = position_of(data_->payload, fault.task);
+      std::string waiting;
+      if (position) {
+        waiting =
+            std::to_string(waiting_behind(data_->payload, pass_->mode, is_serial_, *position));
+      } else if (is_serial_ && fault.task.index <= fault.task.total) {
+        waiting = std::to_string(fault.task.total - fault.task.index);
+      }
+      table.rows.push_back({to_string(fault.task),
+                            position ? level_of(data_->payload.manifests()[*position]) : "",
+                            fault.reason, second_of(fault.since), waiting, fault.detail});
+      if (auto cause = probable_cause(*data_, fault)) detail_.remarks.push_back(std::move(*cause));
+    }
+    detail_.tables.push_back(std::move(table));
+  }
+
+  void add_history() {
+    constexpr std::size_t shown = 3;
+    Detail::Table table{"recentHistory", {"history", "state", "started", "ended"}};
+    for (const Update& entry : data_->history | std::views::take(shown)) {
+      table.rows.push_back({entry.version, entry.is_completed ? "Completed" : "Partial",
+                            second_of(entry.started), second_of(entry.ended)});
+    }
+    detail_.tables.push_back(std::move(table));
+  }
+
+  // What was given, and does not fit the capture.
+  void check_premises(const ClusterVersion::Hearsay& hearsay) {
+    for (const auto& [version, loaded] : data_->loaded) {
+      if (data_->is_inferred)
+        remark("The payload that was given is of {}, not of {}.", version, data_->target.version);
+    }
+    for (const auto& [name, level] : hearsay.levels) {
+      if (data_->is_inferred && data_->operators.contains(name)) continue;
+      remark("--level {} has no effect, since {}.", name,
+             data_->is_inferred ? "there is no such operator" : "the payload gives the levels");
+    }
+    const std::size_t size = data_->payload.manifests().size();
+    if (!data_->is_inferred && !data_->refusals.empty() &&
+        data_->refusals.front().task.total != size) {
+      remark("The log counts {} manifests and the payload has {}, so their numbers differ.",
+             data_->refusals.front().task.total, size);
+    }
+  }
+
+  // Unless the rest shows the same.
+  void tell_of_log() {
+    if (!data_->hearsay || data_->hearsay->logged_error.empty()) return;
+    const std::string& error = data_->hearsay->logged_error;
+    const bool is_of_gates =
+        !operators_named(error).empty() && !pass_->is_blind && !data_->history.empty();
+    if (refusals_in(error).empty() && !is_of_gates)
+      remark("The last pass in the log ended: {}", error);
+  }
+
+  void compare_with(const ClusterVersion::Hearsay& hearsay) {
+    check_premises(hearsay);
+    tell_of_log();
+    if (hearsay.hidden_failure)
+      remark("It reports a failure that is not of a gate: {}", hearsay.hidden_failure->message);
+    if (hearsay.claimed && pass_->mode != Mode::reconciling)
+      remark("It is reported to have completed, but under these rules the pass is still held.");
+    const History& reported = hearsay.report.history;
+    if (pass_->mode == Mode::reconciling && !reported.empty() && !reported.front().is_completed)
+      remark(
+          "Every gate has passed, but it is still reported as Partial: a report can lag by a "
+          "pass.");
+    if (data_->operators.empty() || hearsay.report.conditions.empty()) return;
+    for (const std::string& name : named_) {
+      if (!holders_.contains(name))
+        remark("ClusterVersion names {}, {}.", name, why_no_holder(name));
+    }
+    Names unnamed;
+    std::ranges::set_difference(holders_, named_, std::inserter(unnamed, unnamed.end()));
+    if (unnamed.empty() || hearsay.hidden_failure) return;
+    remark("ClusterVersion does not name {}: {}.", fmt::join(unnamed, ", "), why_unnamed(unnamed));
+  }
+
+  // Its operands that still have the version of an earlier release.
+  [[nodiscard]] std::vector<std::string> old_operands(const std::string& name) const {
+    std::vector<std::string> old;
+    if (!data_->operators.contains(name)) return old;
+    for (const auto& [component, version] : data_->operators.at(name).versions) {
+      if (version != data_->target.version &&
+          std::ranges::count(data_->history, version, &Update::version) > 0) {
+        old.push_back(fmt::format("its operand {} is still at {}", component, version));
+      }
+    }
+    return old;
+  }
+
+  [[nodiscard]] std::string why_no_holder(const std::string& name) const {
+    const std::optional<std::size_t> position = position_of_gate(data_->payload, name);
+    if (!position) return data_->is_inferred ? "which is not in the capture" : "which has no gate";
+    if (pass_->fates[*position] == Fate::blocked) {
+      return fmt::format(
+          "which is waiting {}; a report can lag by a pass, and each pass starts over",
+          behind(*position));
+    }
+    if (const auto old = old_operands(name); data_->is_inferred && !old.empty()) {
+      return fmt::format(
+          "whose own version is new while {}; an inferred gate does not see operands",
+          fmt::join(old, " and "));
+    }
+    if (changes_only_image(*data_))
+      return "whose version proves nothing here, since this update changes only the image";
+    return fmt::format(
+        "which passes its gate; a report can lag by a pass{}",
+        data_->is_inferred ? ", and an inferred gate sees only the operator's own version" : "");
+  }
+
+  [[nodiscard]] std::string why_unnamed(const Names& unnamed) const {
+    for (const std::string& name : named_) {
+      const auto theirs = position_of_gate(data_->payload, name);
+      const auto is_later = [&](const std::string& ours) {
+        const auto& manifests = data_->payload.manifests();
+        return level_of(manifests[*theirs]) <
+               level_of(manifests[position_of_gate(data_->payload, ours).value_or(0)]);
+      };
+      if (theirs && pass_->mode == Mode::updating && std::ranges::all_of(unnamed, is_later))
+        return "its own pass stops earlier, at " + name;
+    }
+    constexpr std::chrono::minutes longest_lag(15);
+    std::optional<Time> oldest = now_;
+    for (const Fault& fault : pass_->faults) {
+      if (unnamed.contains(fault.task.name)) oldest = std::min(oldest, fault.since);
+    }
+    if (oldest && now_ && *now_ - *oldest < longest_lag) {
+      return fmt::format("the trouble is only {} s old, and a report can lag by a pass",
+                         (*now_ - *oldest) / std::chrono::seconds(1));
+    }
+    return data_->is_inferred
+               ? "a report can lag by a pass, or be held by a manifest that is no gate"
+               : "a report can lag by a pass";
+  }
+
+  template <class... Argument>
+  void remark(fmt::format_string<Argument...> text, Argument&&... arguments) {
+    detail_.remarks.push_back(fmt::format(text, std::forward<Argument>(arguments)...));
+  }
+
+  const Data* data_;
+  const PayloadPass* pass_;
+  std::optional<Time> now_;
+  bool is_serial_;
+  Names holders_;
+  Names named_;
+  Detail detail_;
+};
+
+}  // namespace
+
+// Today the label is discouraged, so its absence alone means nothing.
+std::optional<std::string> probable_cause(const Data& data, const Fault& fault) {
+  const std::string& space = fault.task.space;
+  const bool was_seen =
+      data.run_level_labels.contains(space) ||
+      std::ranges::count(data.payload.manifests(), make_name("Namespace", "", space),
+                         &Manifest::object) > 0;
+  if (fault.reason != name_of(WriteError::forbidden) || !was_seen || is_apiserver_up(data) ||
+      early_namespaces(data.payload, data.run_level_labels).contains(space)) {
+    return std::nullopt;
+  }
+  return "Probable cause: the namespace " + space +
+         " lacks the label openshift.io/run-level, and nothing shows openshift-apiserver to be up.";
+}
+
+std::optional<Detail> detail_of_version(const Data& data, const incident::Occasion& occasion) {
+  if (data.history.empty() && data.refusals.empty() &&
+      (!data.hearsay || data.hearsay->logged_error.empty()))
+    return std::nullopt;
+  return Reviewer(data, occasion).review();
+}
+
+Detail detail_of_operator(const ClusterOperator::Data& data,
+                          const incident::Occasion& /*occasion*/) {
+  Detail::Table table{"versions", {"component", "version"}};
+  for (const auto& [component, version] : data.seen.versions)
+    table.rows.push_back({component, version});
+  return {.tables = {std::move(table)}};
+}
+
+}  // namespace recount::release

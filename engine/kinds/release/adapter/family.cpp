@@ -1,0 +1,177 @@
+// Reads ClusterVersions, ClusterOperators and what is told of them.
+#include "engine/kinds/family.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include <recount/error.hpp>
+#include <recount/kinds/cluster_version.hpp>
+
+#include "engine/capture/kube/object.hpp"
+#include "engine/kinds/release/adapter/detail.hpp"
+#include "engine/kinds/release/adapter/judgement.hpp"
+#include "engine/kinds/release/adapter/log_texts.hpp"
+#include "engine/kinds/release/adapter/nodes.hpp"
+#include "engine/kinds/release/adapter/payload_folder.hpp"
+#include "engine/kinds/release/adapter/premises.hpp"
+
+namespace recount::release {
+namespace {
+
+using capture::EncodedEvent;
+using capture::event_for;
+using capture::Json;
+using CV = ClusterVersion;
+
+constexpr std::string_view group = "config.openshift.io";
+
+Name the_version() { return make_name(CV::kind, "", "version"); }
+
+EncodedEvent observe_operator(const capture::Sighting& seen) {
+  return event_for<ClusterOperator>(ClusterOperator::Observed{
+      .conditions = capture::read_conditions(seen.object),
+      .versions = read_versions(seen.object),
+      .is_owned = std::ranges::any_of(
+          seen.object["metadata"]["ownerReferences"].items(),
+          [](Json owner) { return owner["kind"].text() == "ClusterVersion"; })});
+}
+
+Target read_target(Json update) {
+  return {.version = update["version"].scalar(),
+          .image = update["image"].scalar(),
+          .force = update["force"].is_true()};
+}
+
+Settings read_settings(Json object) {
+  Settings settings;
+  for (const Json entry : object["spec"]["overrides"].items()) {
+    if (!entry["unmanaged"].is_true()) continue;
+    // People write "apps/v1" for the group.
+    const std::string its_group = entry["group"].scalar();
+    settings.unmanaged.insert({its_group.substr(0, its_group.find('/')), entry["kind"].scalar(),
+                               entry["namespace"].scalar(), entry["name"].scalar()});
+  }
+  const Json capabilities = object["status"]["capabilities"];
+  for (const Json known : capabilities["knownCapabilities"].items())
+    settings.disabled_capabilities.insert(known.scalar());
+  for (const Json enabled : capabilities["enabledCapabilities"].items())
+    settings.disabled_capabilities.erase(enabled.scalar());
+  return settings;
+}
+
+EncodedEvent observe_version(const capture::Sighting& seen) {
+  const Json status = seen.object["status"];
+  CV::Observed observed{.generation = capture::generation_of(seen.object),
+                        .settings = read_settings(seen.object),
+                        .desired = read_target(status["desired"]),
+                        .conditions = capture::read_conditions(seen.object)};
+  if (const Json update = seen.object["spec"]["desiredUpdate"])
+    observed.requested = read_target(update);
+  for (const Json entry : status["history"].items()) {
+    observed.history.push_back({.version = entry["version"].scalar(),
+                                .image = entry["image"].scalar(),
+                                .is_completed = entry["state"].text() == "Completed",
+                                .started = entry["startedTime"].time(),
+                                .ended = entry["completionTime"].time(),
+                                .accepted_risks = entry["acceptedRisks"].scalar()});
+  }
+  for (const auto& [name, is_born] : seen.inventory.dependants(seen.name))
+    observed.operators.emplace(name.name, is_born);
+  return event_for<CV>(observed);
+}
+
+std::vector<EncodedEvent> told(capture::Source source, Json body) {
+  if (source == capture::Source::log) return events_in_log(body["text"].text());
+  if (!body["levels"]) {
+    return {event_for<CV>(CV::PayloadLoaded{
+        .version = body["version"].scalar(), .payload = payload_in(body), .needs_writes = false})};
+  }
+  CV::LevelsGiven given;
+  for (const auto& [name, level] : body["levels"].members())
+    given.levels[std::string(name)] = level.scalar();
+  return {event_for<CV>(given)};
+}
+
+std::optional<EncodedEvent> overheard(const Name& name, Json object) {
+  if (is_of_kind(name, "/Namespace"))
+    return event_for<CV>(CV::NamespaceObserved{name.name, run_level_label_of(object)});
+  if (!is_of_kind(name, "apps/Deployment") && !is_of_kind(name, "batch/Job")) return std::nullopt;
+  CV::WorkloadObserved seen{.workload = name};
+  for (const Condition& condition : capture::read_conditions(object))
+    seen.conditions.push_back({condition.type, condition.status, condition.reason});
+  return event_for<CV>(seen);
+}
+
+std::optional<capture::Birthmark> birthmark(const Name& name, Json object) {
+  using enum capture::Birthmark::Sort;
+  const Json metadata = object["metadata"];
+  if (name == the_version()) return {{names_cluster, metadata["uid"].scalar()}};
+  if (is_of_kind(name, ClusterOperator::kind)) {
+    for (const Json owner : metadata["ownerReferences"].items()) {
+      if (owner["kind"].text() == "ClusterVersion") return {{names_cluster, owner["uid"].scalar()}};
+    }
+  }
+  if (name.kind == "MachineConfigPool" && name.name == "master") return {{as_old_as_cluster}};
+  if (is_of_kind(name, "/Node") && is_control_plane_node(object)) return {{seldom_replaced}};
+  return std::nullopt;
+}
+
+}  // namespace
+
+kinds::Family family() {
+  return {.readings = {{.group = group,
+                        .kind = "ClusterOperator",
+                        .machine = &ClusterOperator::definition,
+                        .observed = observe_operator,
+                        .reported = capture::report_of_conditions,
+                        .parent = [](Json /*object*/) { return std::optional(the_version()); }},
+                       {.group = group,
+                        .kind = "ClusterVersion",
+                        .machine = &CV::definition,
+                        .observed = observe_version,
+                        .reported = capture::report_of_conditions,
+                        .birthmark = birthmark,
+                        .name_of_the_one = "version",
+                        .told = told,
+                        .overheard = overheard}},
+          .detailers = {incident::detailer<CV, detail_of_version>(),
+                        incident::detailer<ClusterOperator, detail_of_operator>()},
+          .diagnosers = diagnosers(),
+          .auditors = auditors(),
+          .short_names = {{"co", group, "ClusterOperator"}, {"cv", group, "ClusterVersion"}}};
+}
+
+capture::Observation payload_premise(const std::string& folder) {
+  const std::string json = read_payload_folder(folder).json;
+  capture::JsonParser parser;
+  const Payload payload = payload_in(parser.parse(json));
+  if (std::ranges::none_of(payload.manifests(),
+                           [](const Manifest& one) { return place_of(one.file).has_value(); }))
+    throw UsageError(folder +
+                     ": not a payload: none of its files is named 0000_<level>_<component>_");
+  return {.name = the_version(), .json = json, .file = folder};
+}
+
+capture::Observation levels_premise(const std::vector<std::string>& levels) {
+  std::map<std::string, std::string> by_name;
+  for (const std::string& given : levels) {
+    const std::size_t equals = std::min(given.find('='), given.size());
+    const std::string level = given.substr(std::min(equals + 1, given.size()));
+    if (equals == 0 || level.empty() || level.size() > 2 ||
+        level.find_first_not_of("0123456789") != std::string::npos) {
+      throw UsageError(
+          fmt::format("--level: \"{}\" is not an operator and a level, such as etcd=20", given));
+    }
+    by_name[given.substr(0, equals)] = level;
+  }
+  std::string json;
+  for (const auto& [name, level] : by_name) {
+    json += json.empty() ? "{\"levels\":{" : ",";
+    capture::quote(json, name);
+    json += ":\"" + level + '"';
+  }
+  return {.name = the_version(), .json = json + "}}", .file = "--level"};
+}
+
+}  // namespace recount::release

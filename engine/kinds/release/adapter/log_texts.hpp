@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include <recount/kinds/cluster_version.hpp>
+
+#include "engine/capture/adapter/kind_adapter.hpp"
+
+namespace recount::release {
+
+// What one message of the cluster-version operator's log tells its ClusterVersion.
+[[nodiscard]] std::vector<capture::EncodedEvent> events_in_log(std::string_view text);
+
+// The writes that a message, in the log or in a condition, says were refused.
+[[nodiscard]] std::vector<ClusterVersion::ManifestFailed> refusals_in(std::string_view message);
+
+}  // namespace recount::release

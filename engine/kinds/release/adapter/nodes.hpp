@@ -1,0 +1,23 @@
+#pragma once
+
+// Beneath the operators: MachineConfigPools, and the Nodes that they update.
+
+#include <string_view>
+
+#include "engine/incident/why/diagnosis.hpp"
+
+namespace recount::release {
+
+inline constexpr std::string_view pool_kind = "machineconfiguration.openshift.io/MachineConfigPool";
+
+[[nodiscard]] bool is_control_plane_node(capture::Json node);
+
+void diagnose_pool(const incident::Subject& pool, incident::Diagnosis& diagnosis);
+// Only what the machine-config daemon says of it.
+void diagnose_node_update(const incident::Subject& node, incident::Diagnosis& diagnosis);
+
+// Takes each Node that the message blames as a lead or, if the capture lacks it, as a culprit.
+void follow_blame(const incident::Scene& scene, const Condition& condition,
+                  incident::Diagnosis& diagnosis);
+
+}  // namespace recount::release

@@ -1,0 +1,26 @@
+#pragma once
+
+// Whether an upgrade may begin.
+
+#include <optional>
+#include <string>
+
+#include "engine/kinds/release/machine/ways.hpp"
+
+namespace recount::release {
+
+// Why the ClusterVersion has Upgradeable=False, if it has.
+[[nodiscard]] std::optional<Objection> why_not_upgradeable(const Data& data, Mode mode,
+                                                           const Ways& ways);
+
+// Whether something other than the present target is asked for.
+[[nodiscard]] bool has_standing_request(const Data& data);
+// Null if there is none for that version.
+[[nodiscard]] const ClusterVersion::PayloadLoaded* loaded_for(const Data& data,
+                                                              const std::string& version);
+// What the checks find against the request, force or no force. Empty if they pass.
+[[nodiscard]] std::string failed_checks(const Data& data, Mode mode, const Ways& ways);
+// Why the standing request is turned down, with the step as its reason.
+[[nodiscard]] std::optional<Objection> rejection(const Data& data, Mode mode, const Ways& ways);
+
+}  // namespace recount::release

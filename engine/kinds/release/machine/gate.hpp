@@ -1,0 +1,27 @@
+#pragma once
+
+// What a payload demands of an operator before it goes on.
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "engine/kinds/release/machine/ways.hpp"
+
+namespace recount::release {
+
+inline constexpr std::string_view no_versions = "ClusterOperatorNoVersions";
+inline constexpr std::string_view not_available = "ClusterOperatorNotAvailable";
+inline constexpr std::string_view degraded = "ClusterOperatorDegraded";
+inline constexpr std::string_view updating = "ClusterOperatorUpdating";
+
+// Nothing if the gate at that position passes.
+[[nodiscard]] std::optional<Fault> fault_of_gate(const Data& data, std::size_t position, Mode mode,
+                                                 const Ways& ways);
+// Whether it waits for a version, whatever else it waits for.
+[[nodiscard]] bool awaits_version(const Data& data, const Manifest& gate, Mode mode,
+                                  const Ways& ways);
+// One reason and message for operators that have the same fault.
+[[nodiscard]] Objection complaint(std::string_view reason, const std::set<std::string>& operators);
+
+}  // namespace recount::release

@@ -1,0 +1,287 @@
+#include "engine/kinds/release/machine/hearsay.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "engine/kinds/release/machine/checks.hpp"
+#include "engine/kinds/release/machine/conditions.hpp"
+#include "engine/kinds/release/machine/gate.hpp"
+#include "engine/kinds/release/machine/history.hpp"
+#include "engine/kinds/release/machine/pass.hpp"
+
+namespace recount::release {
+namespace {
+
+using Hearsay = ClusterVersion::Hearsay;
+using Observed = ClusterVersion::Observed;
+
+Hearsay& hearsay_of(Data& data) {
+  return data.hearsay ? *data.hearsay : data.hearsay.emplace(Hearsay{});
+}
+
+// A log gives no image.
+bool is_same_release(const Update& one, const Update& other) {
+  return one.version == other.version &&
+         (one.image == other.image || one.image.empty() || other.image.empty());
+}
+
+// With the desired release in front. It is empty until the cluster reports one.
+History history_in(const Observed& seen) {
+  History history = seen.history;
+  const Update desired{.version = seen.desired.version, .image = seen.desired.image};
+  if (!desired.version.empty() && (history.empty() || !is_same_release(history.front(), desired)))
+    begin_entry(history, desired);
+  return history;
+}
+
+void aim_at_head(Data& data) {
+  const Update& head = data.history.front();
+  if (head.version != data.target.version && !data.target.version.empty()) {
+    data.clocks.clear();
+    data.refusals.clear();
+    data.pass = {};
+  }
+  data.target = {.version = head.version, .image = head.image};
+  data.mode_since = head.is_completed ? head.ended : head.started;
+  data.last_progress = head.started;
+  data.next_mode = mode_by(data.history);
+  hearsay_of(data).claimed.reset();
+  hearsay_of(data).deleted_gates.clear();
+}
+
+// A report shows a clock only by saying that it has run out.
+void take_clocks(Data& data, const Observed& seen) {
+  const Condition* failing = find_condition(seen.conditions, "Failing");
+  const Condition* progressing = find_condition(seen.conditions, "Progressing");
+  if (failing == nullptr || progressing == nullptr || !failing->last_transition) return;
+  const bool is_slow = failing->reason == "SlowClusterOperator";
+  if (!is_slow && progressing->message.find("wait has exceeded") == std::string::npos) return;
+  for (const std::string& name : operators_named(progressing->message)) {
+    const Duration limit = wait_limit(is_slow ? updating : degraded, name);
+    const Time latest = *failing->last_transition - limit - Duration(1);
+    ClusterVersion::Clock& clock = data.clocks[name];
+    if (clock.started.value_or(Time::max()) > latest)
+      clock = {.started = latest, .is_exact = false};
+  }
+}
+
+void take_history(Data& data, History reported, bool is_first) {
+  for (Update& entry : reported) {
+    entry.is_completed |= std::ranges::any_of(data.history, [&](const Update& ours) {
+      return !is_first && ours.is_completed && ours.started == entry.started &&
+             is_same_release(ours, entry);
+    });
+  }
+  // Of an update that began within the capture, the gates must bear out that it ended.
+  if (!is_first) {
+    reported.front().is_completed = false;
+    reported.front().ended.reset();
+    if (reported.front().image != data.target.image && !data.target.image.empty())
+      data.clocks.clear();
+  }
+  data.history = std::move(reported);
+  aim_at_head(data);
+}
+
+// These come from outside the capture.
+void take_objections(Data& data, const Observed& seen) {
+  const auto objection = [&](std::string_view type, const auto& reasons) {
+    const Condition* condition = find_condition(seen.conditions, type);
+    return condition != nullptr && condition->status == Truth::no &&
+                   std::ranges::find(reasons, condition->reason) != reasons.end()
+               ? std::optional(Objection{condition->reason, condition->message})
+               : std::nullopt;
+  };
+  data.hold = objection("Upgradeable", std::array{"AdminAckRequired", "ResourceDeletesInProgress"});
+  data.load_failure = objection(
+      "ReleaseAccepted",
+      std::array{"RetrievePayload", "LoadPayload", "VerifyPayloadVersion", "PreconditionChecks"});
+}
+
+void forget_refusals_before(Data& data, std::optional<Time> time) {
+  std::erase_if(data.refusals,
+                [&](const ClusterVersion::Refusal& refusal) { return refusal.since < time; });
+}
+
+void claim(Data& data, std::optional<Time> time) {
+  std::optional<Update>& claimed = hearsay_of(data).claimed;
+  if (!claimed) claimed = {.is_completed = true, .ended = time};
+  hearsay_of(data).deleted_gates.clear();
+  hearsay_of(data).logged_error.clear();
+  forget_refusals_before(data, time);
+}
+
+bool is_name_letter(char letter) {
+  return (letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9') || letter == '-' ||
+         letter == '.';
+}
+
+// From "a, b, c and so on".
+void take_names(std::string_view text, std::set<std::string>& names) {
+  while (true) {
+    const std::string_view name(text.begin(), std::ranges::find_if_not(text, is_name_letter));
+    if (name.empty()) return;
+    names.emplace(name.substr(0, name.find_last_not_of('.') + 1));
+    if (!text.substr(name.size()).starts_with(", ")) return;
+    text.remove_prefix(name.size() + 2);
+  }
+}
+
+}  // namespace
+
+void take_report(Data& data, const Observed& seen, const Context& context) {
+  Hearsay& hearsay = hearsay_of(data);
+  const Observed old = std::exchange(hearsay.report, seen);
+  const History before = history_in(old);
+  const History reported = history_in(seen);
+  data.requested = seen.requested;
+  data.needs_pass = true;
+  take_objections(data, seen);
+  const bool reconfigured = std::exchange(data.settings, seen.settings) != seen.settings;
+  if (reported.empty()) return;
+
+  const Update& head = reported.front();
+  if (before.empty()) {
+    take_history(data, reported, true);
+    if (reported.size() > 1 || !has_just_begun(reported, context.stamp().known())) {
+      hearsay.is_first_sight = true;
+      data.conditions = seen.conditions;
+    }
+  } else if (!is_same_release(before.front(), head) ||
+             (before.front().started && before.front().started != head.started)) {
+    take_history(data, reported, false);
+  } else if (data.pass.mode == Mode::reconciling && reconfigured) {
+    data.next_mode = Mode::updating;
+  }
+  take_clocks(data, seen);
+  if (!data.history.front().started) data.history.front().started = head.started;
+
+  const Condition* failing = find_condition(seen.conditions, "Failing");
+  if (failing != nullptr && failing->status == Truth::no)
+    forget_refusals_before(data, failing->last_transition);
+  // Completed stays in the history while a change of settings is applied.
+  const Condition* progressing = find_condition(seen.conditions, "Progressing");
+  if (!head.is_completed || !is_same_release(head, data.history.front())) return;
+  if (!data.history.front().is_completed) {
+    claim(data, head.ended);
+  } else if (progressing != nullptr && progressing->status == Truth::no &&
+             data.next_mode.value_or(data.pass.mode) == Mode::updating) {
+    claim(data, progressing->last_transition);
+  }
+}
+
+void take_logged_start(Data& data, const ClusterVersion::PassStarted& started,
+                       const Context& context) {
+  const std::optional<Time> now = context.stamp().known();
+  const bool is_first = data.history.empty();
+  hearsay_of(data).logs_passes = true;
+  if (!started.version.empty() && started.version != data.target.version) {
+    const bool at_rest = started.mode == Mode::reconciling;
+    begin_entry(data.history, {.version = started.version,
+                               .is_completed = at_rest,
+                               .started = is_first ? std::nullopt : now,
+                               .ended = at_rest ? now : std::nullopt});
+    aim_at_head(data);
+    data.next_mode = started.mode;
+    hearsay_of(data).is_first_sight = is_first;
+  } else if (is_first || started.mode == data.pass.mode) {
+    return;
+  } else if (started.mode == Mode::reconciling) {
+    claim(data, now);
+  } else if (started.mode == Mode::updating && data.pass.mode == Mode::reconciling) {
+    data.next_mode = Mode::updating;
+  }
+}
+
+void take_logged_end(Data& data, const ClusterVersion::PassEnded& ended, const Context& context) {
+  hearsay_of(data).logged_error = ended.error;
+  std::erase_if(data.refusals, [&](const ClusterVersion::Refusal& refusal) {
+    return !refusal.is_of_this_pass || ended.error.empty();
+  });
+  for (ClusterVersion::Refusal& refusal : data.refusals) refusal.is_of_this_pass = false;
+  if (ended.error.empty() && !data.history.empty() && data.pass.mode != Mode::reconciling)
+    claim(data, context.stamp().known());
+  data.needs_pass = true;
+}
+
+bool changes_only_image(const Data& data) {
+  return data.history.size() > 1 && !data.history[0].is_completed &&
+         data.history[0].version == data.history[1].version;
+}
+
+void weigh_hearsay(Data& data, const Ways& ways) {
+  Hearsay& hearsay = hearsay_of(data);
+  for (const std::string& name : operators_named(hearsay.report.conditions)) {
+    data.pass.is_blind |= data.is_inferred && !hearsay.report.operators.contains(name) &&
+                          !hearsay.operators_seen.contains(name);
+  }
+  // A refusal that the log or the namespace rule accounts for comes and goes with them.
+  const bool knows_refusals =
+      !data.refusals.empty() || (ways.guards_namespaces && !data.is_inferred);
+  const auto is_hidden = [&](const std::string& message) {
+    if (message.find("Could not update ") != std::string::npos) return !knows_refusals;
+    return operators_named(message).empty() &&
+           std::ranges::all_of(data.pass.faults, &Fault::is_of_gate);
+  };
+  const Condition* failing = find_condition(hearsay.report.conditions, "Failing");
+  hearsay.hidden_failure.reset();
+  if (failing != nullptr && failing->status == Truth::yes &&
+      !failing->reason.starts_with("ClusterOperator") && is_hidden(failing->message)) {
+    hearsay.hidden_failure = {failing->reason, failing->message};
+  }
+}
+
+bool can_see_completion(const Data& data) {
+  if (!data.hearsay) return true;
+  // An inferred payload has no gate for an operator that is still to be created.
+  const auto is_to_come = [&](const auto& shown) {
+    return !data.hearsay->operators_seen.contains(shown.first);
+  };
+  return !data.pass.is_blind && !data.hearsay->logs_passes && !data.hearsay->hidden_failure &&
+         !changes_only_image(data) &&
+         std::ranges::any_of(data.payload.manifests(), &Manifest::is_gate) &&
+         !(data.is_inferred && std::ranges::any_of(data.hearsay->report.operators, is_to_come));
+}
+
+bool has_credible_claim(const Data& data, const Ways& ways) {
+  if (!data.hearsay || !data.hearsay->claimed) return false;
+  const std::optional<Time> ended = data.hearsay->claimed->ended;
+  const auto was_in_the_way = [&](const Fault& fault) {
+    if (!fault.blocks) return false;
+    if (!fault.is_of_gate())
+      return fault.reason == name_of(WriteError::forbidden) && fault.since <= ended;
+    const Manifest& gate = data.payload.manifests()[fault.task.index - 1];
+    return awaits_version(data, gate, data.pass.mode, ways) || (ended && fault.since <= ended);
+  };
+  return std::ranges::none_of(data.pass.faults, was_in_the_way) &&
+         std::ranges::none_of(data.pass.ahead, was_in_the_way);
+}
+
+std::set<std::string> operators_named(std::string_view message) {
+  constexpr auto leads = std::to_array<std::string_view>(
+      {"waiting on ", " minutes on ", " minutes and ", "these operators: ", "luster operator ",
+       "luster operators ", "not yet rolled out: ", "still updating: "});
+  std::set<std::string> names;
+  for (const std::string_view lead : leads) {
+    for (std::size_t at = message.find(lead); at != std::string_view::npos;
+         at = message.find(lead, at + 1)) {
+      take_names(message.substr(at + lead.size()), names);
+    }
+  }
+  // As in "some cluster operators are not available".
+  for (const char* verb : {"are", "have", "is", "has"}) names.erase(verb);
+  return names;
+}
+
+std::set<std::string> operators_named(const std::vector<Condition>& conditions) {
+  std::set<std::string> names;
+  for (const Condition& condition : conditions) {
+    if (condition.type == "Progressing" ||
+        (condition.type == "Failing" && condition.status != Truth::no)) {
+      names.merge(operators_named(condition.message));
+    }
+  }
+  return names;
+}
+
+}  // namespace recount::release

@@ -1,0 +1,89 @@
+#include "engine/kinds/release/machine/inference.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+namespace recount::release {
+namespace {
+
+struct Known {
+  std::string_view level;
+  std::string_view name;
+};
+
+// As of 4.15; cluster-api and olm came later.
+constexpr auto known = std::to_array<Known>({
+    {"10", "config-operator"},
+    {"20", "etcd"},
+    {"20", "kube-apiserver"},
+    {"25", "kube-controller-manager"},
+    {"25", "kube-scheduler"},
+    {"26", "cloud-controller-manager"},
+    {"30", "cluster-api"},
+    {"30", "control-plane-machine-set"},
+    {"30", "machine-api"},
+    {"31", "baremetal"},
+    {"50", "authentication"},
+    {"50", "cloud-credential"},
+    {"50", "cluster-autoscaler"},
+    {"50", "console"},
+    {"50", "csi-snapshot-controller"},
+    {"50", "image-registry"},
+    {"50", "ingress"},
+    {"50", "insights"},
+    {"50", "kube-storage-version-migrator"},
+    {"50", "machine-approver"},
+    {"50", "marketplace"},
+    {"50", "monitoring"},
+    {"50", "node-tuning"},
+    {"50", "openshift-apiserver"},
+    {"50", "openshift-controller-manager"},
+    {"50", "openshift-samples"},
+    {"50", "operator-lifecycle-manager"},
+    {"50", "operator-lifecycle-manager-catalog"},
+    {"50", "operator-lifecycle-manager-packageserver"},
+    {"50", "service-ca"},
+    {"50", "storage"},
+    {"51", "olm"},
+    {"70", "dns"},
+    {"70", "network"},
+    {"80", "machine-config"},
+});
+
+// These three share a lane, in the order of their names.
+constexpr std::string_view lifecycle_manager = "operator-lifecycle-manager";
+
+std::string component_of(const std::string& name) {
+  if (name.starts_with(lifecycle_manager) && has_known_level(name))
+    return std::string(lifecycle_manager);
+  if (const auto place = place_of("0000_50_" + name + '_'); place && place->component == name)
+    return name;
+  // An object's name may have dots, and a component's may not.
+  std::string component = "x";
+  for (const char letter : name) component += fmt::format("{:02x}", std::uint8_t(letter));
+  return component;
+}
+
+}  // namespace
+
+bool has_known_level(std::string_view operator_name) {
+  return std::ranges::find(known, operator_name, &Known::name) != known.end();
+}
+
+Payload infer_payload(const std::map<std::string, ClusterOperator::Summary>& operators,
+                      const std::map<std::string, std::string>& levels) {
+  std::vector<Manifest> gates;
+  for (const auto& [name, seen] : operators) {
+    std::string_view level = seen.is_owned ? "50" : "";
+    if (has_known_level(name)) level = std::ranges::find(known, name, &Known::name)->level;
+    if (levels.contains(name)) level = levels.at(name);
+    if (!level.empty())
+      gates.push_back(gate(fmt::format("0000_{:0>2}_{}_", level, component_of(name)), name));
+  }
+  std::ranges::stable_sort(gates, {}, &Manifest::file);
+  return Payload(std::move(gates));
+}
+
+}  // namespace recount::release

@@ -1,0 +1,293 @@
+#include "engine/kinds/release/machine/pass.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "engine/kinds/release/machine/gate.hpp"
+#include "engine/kinds/release/machine/history.hpp"
+
+namespace recount::release {
+namespace {
+
+using Writing = ClusterVersion::Writing;
+
+Fault refused(const Task& task, WriteError error, std::optional<Time> since) {
+  const std::string_view cause = cause_of(error);
+  return {.task = task,
+          .reason = std::string(name_of(error)),
+          .message = fmt::format("Could not update {}{}{}", to_string(task),
+                                 cause.empty() ? "" : ": ", cause),
+          .detail = std::string(cause),
+          .since = since};
+}
+
+class Runner {
+ public:
+  Runner(Data& data, Mode mode, const Ways& ways, std::optional<Time> now)
+      : data_(&data),
+        manifests_(&data.payload.manifests()),
+        ways_(&ways),
+        now_(now),
+        is_first_sight_(data.hearsay && data.hearsay->is_first_sight &&
+                        !has_just_begun(data.history, now)),
+        pass_{.mode = mode, .fates = std::vector(manifests_->size(), Fate::blocked)} {
+    if (ways.guards_namespaces && !is_apiserver_up(data) &&
+        !is_out_of_sight(data, "openshift-apiserver")) {
+      writable_ = early_namespaces(data.payload, data.run_level_labels);
+    }
+    for (const ClusterVersion::Refusal& refusal : data.refusals) {
+      if (const auto position = position_of(data.payload, refusal.task)) {
+        refusals_[*position] = &refusal;
+      } else {
+        pass_.faults.push_back(fault_of(refusal));
+      }
+    }
+  }
+
+  PayloadPass run() && {
+    for (const Stage& stage : data_->payload.plan(pass_.mode, ways_->is_serial)) {
+      bool finished = true;
+      for (const Lane& lane : stage) finished = run_lane(lane) && finished;
+      if (!finished) break;
+    }
+    look_ahead();
+    choose_writes();
+    return std::move(pass_);
+  }
+
+ private:
+  bool run_lane(const Lane& lane) {
+    for (std::size_t position = lane.first; position < lane.end; ++position) {
+      if (!is_open_gate(position)) continue;
+      data_->clocks.try_emplace((*manifests_)[position].object.name,
+                                ClusterVersion::Clock{now_, !is_first_sight_});
+    }
+    lane_has_write_ = false;
+    for (std::size_t position = lane.first; position < lane.end; ++position) {
+      const Fate fate = pass_.fates[position] = visit(position);
+      if (fate == Fate::failed || fate == Fate::blocked) return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] bool is_open_gate(std::size_t position) const {
+    const Manifest& manifest = (*manifests_)[position];
+    return manifest.is_gate() && !is_skipped(*data_, position) &&
+           !is_out_of_sight(*data_, manifest.object.name);
+  }
+
+  Fate visit(std::size_t position) {
+    const Manifest& manifest = (*manifests_)[position];
+    if (is_skipped(*data_, position)) return Fate::skipped;
+    if (!manifest.is_gate()) return write(position);
+    std::optional<Fault> fault;
+    if (is_open_gate(position)) {
+      fault = fault_of_gate(*data_, position, pass_.mode, *ways_);
+    } else {
+      pass_.is_blind = true;
+    }
+    if (!fault || !fault->blocks) data_->clocks.erase(manifest.object.name);
+    return fault ? fail(std::move(*fault)) : Fate::done;
+  }
+
+  Fate write(std::size_t position) {
+    const Name& object = (*manifests_)[position].object;
+    if (const auto refusal = refusals_.find(position); refusal != refusals_.end()) {
+      offer(position, retries_);
+      ClusterVersion::Refusal placed = *refusal->second;
+      placed.task = task_at(data_->payload, position);
+      placed.since = first_seen(position, placed.since);
+      return fail(fault_of(placed));
+    }
+    if (writable_ && !object.space.empty() && !writable_->contains(object.space)) {
+      return fail(refused(task_at(data_->payload, position), WriteError::forbidden,
+                          first_seen(position, now_)));
+    }
+    const Writing writing = data_->writing[position];
+    if (writing != Writing::written) offer(position, pass_.writes);
+    if (writing == Writing::awaited) return Fate::blocked;
+
+    const auto broken = data_->broken_workloads.find(object);
+    if (broken == data_->broken_workloads.end() || (*manifests_)[position].deletes ||
+        (pass_.mode == Mode::initializing && object.kind != "Job")) {
+      return Fate::done;
+    }
+    return fail({.task = task_at(data_->payload, position),
+                 .reason = broken->second.reason,
+                 .message = broken->second.message,
+                 .detail = broken->second.message,
+                 .since = first_seen(position, now_)});
+  }
+
+  Fate fail(Fault fault) {
+    return pass_.faults.emplace_back(std::move(fault)).blocks ? Fate::failed : Fate::done;
+  }
+
+  // A manifest that failed in the pass before has been failing since then.
+  [[nodiscard]] std::optional<Time> first_seen(std::size_t position,
+                                               std::optional<Time> otherwise) const {
+    const Task task = task_at(data_->payload, position);
+    const auto before = std::ranges::find(data_->pass.faults, task, &Fault::task);
+    if (before != data_->pass.faults.end()) return before->since;
+    return is_first_sight_ && otherwise == now_ ? std::nullopt : otherwise;
+  }
+
+  void offer(std::size_t position, std::vector<Write>& writes) {
+    if (data_->hearsay || std::exchange(lane_has_write_, true)) return;
+    writes.push_back({.task = task_at(data_->payload, position), .round = data_->round});
+  }
+
+  // Those that failed come last, so that they cannot keep the other lanes waiting.
+  void choose_writes() {
+    constexpr std::size_t lanes_in_upgrade = 16;
+    constexpr std::size_t lanes_at_rest = 2;
+    pass_.writes.insert(pass_.writes.end(), retries_.begin(), retries_.end());
+    if (pass_.mode == Mode::initializing) return;
+    pass_.writes.resize(std::min(pass_.writes.size(),
+                                 pass_.mode == Mode::updating ? lanes_in_upgrade : lanes_at_rest));
+  }
+
+  void look_ahead() {
+    for (std::size_t position = 0; position < manifests_->size(); ++position) {
+      if (pass_.fates[position] != Fate::blocked || !is_open_gate(position)) continue;
+      if (auto fault = fault_of_gate(*data_, position, pass_.mode, *ways_))
+        pass_.ahead.push_back(std::move(*fault));
+    }
+    if (!data_->hearsay || !data_->is_inferred) return;
+    pass_.is_blind = manifests_->empty() ||
+                     std::ranges::any_of(data_->hearsay->report.operators, [this](const auto& one) {
+                       return is_out_of_sight(*data_, one.first);
+                     });
+  }
+
+  Data* data_;
+  const std::vector<Manifest>* manifests_;
+  const Ways* ways_;
+  std::optional<Time> now_;
+  bool is_first_sight_;
+  PayloadPass pass_;
+  std::optional<std::set<std::string>> writable_;  // nothing if all namespaces are
+  std::map<std::size_t, const ClusterVersion::Refusal*> refusals_;
+  std::vector<Write> retries_;
+  bool lane_has_write_ = false;
+};
+
+}  // namespace
+
+std::string_view cause_of(WriteError error) {
+  constexpr std::array<std::string_view, names(WriteError{}).size()> causes{
+      "",
+      "the server has forbidden updates to this resource",
+      "resource may have been deleted",
+      "someone else is updating this resource",
+      "the object is invalid, possibly due to local cluster configuration",
+      "the server does not recognize this resource, check extension API servers",
+      "the server is down or not responding",
+      "the server is reporting an internal error",
+      "could not authenticate to the server",
+      "the server is overloaded and is not accepting updates"};
+  return causes.at(static_cast<std::size_t>(error));
+}
+
+std::int64_t PayloadPass::count(Fate fate) const { return std::ranges::count(fates, fate); }
+
+void run_pass(Data& data, Mode mode, const Ways& ways, std::optional<Time> now) {
+  data.pass = Runner(data, mode, ways, now).run();
+}
+
+bool is_skipped(const Data& data, std::size_t position) {
+  const Manifest& manifest = data.payload.manifests()[position];
+  return data.writing[position] == Writing::skipped ||
+         data.settings.unmanaged.contains(manifest.object) ||
+         std::ranges::any_of(manifest.capabilities, [&](const std::string& capability) {
+           return data.settings.disabled_capabilities.contains(capability);
+         });
+}
+
+// One that the capture shows later was there all along, unless it also shows its creation.
+bool is_out_of_sight(const Data& data, const std::string& operator_name) {
+  if (!data.hearsay || data.hearsay->operators_seen.contains(operator_name)) return false;
+  const std::map<std::string, bool>& shown = data.hearsay->report.operators;
+  const auto later = shown.find(operator_name);
+  return later != shown.end() ? !later->second
+                              : shown.empty() && data.hearsay->operators_seen.empty();
+}
+
+std::optional<std::size_t> position_of(const Payload& payload, const Task& task) {
+  const std::vector<Manifest>& manifests = payload.manifests();
+  if (task.index - 1 < manifests.size() && task.is_of(manifests[task.index - 1].object))
+    return task.index - 1;
+  // A log counts only the manifests that its cluster takes.
+  const auto found = std::ranges::find_if(
+      manifests, [&](const Manifest& manifest) { return task.is_of(manifest.object); });
+  if (found == manifests.end()) return std::nullopt;
+  return static_cast<std::size_t>(found - manifests.begin());
+}
+
+std::optional<std::size_t> position_of_gate(const Payload& payload,
+                                            const std::string& operator_name) {
+  return position_of(payload, {.kind = "clusteroperator", .name = operator_name});
+}
+
+std::size_t waiting_behind(const Payload& payload, Mode mode, bool is_serial,
+                           std::size_t position) {
+  for (const Stage& stage : payload.plan(mode, is_serial)) {
+    for (const Lane& lane : stage) {
+      if (position < lane.end)
+        return lane.end - position - 1 + payload.manifests().size() - stage.back().end;
+    }
+  }
+  return 0;
+}
+
+Fault fault_of(const ClusterVersion::Refusal& refusal) {
+  Fault fault = refused(refusal.task, refusal.error, refusal.since);
+  if (!refusal.detail.empty()) fault.detail = refusal.detail;
+  return fault;
+}
+
+std::optional<Objection> fault_of_workload(const Name& workload,
+                                           const std::vector<Condition>& conditions) {
+  const auto has = [&](std::string_view type, Truth status) {
+    const Condition* condition = find_condition(conditions, type);
+    return condition != nullptr && condition->status == status;
+  };
+  const auto because = [&](std::string_view reason, std::string_view what) {
+    return Objection{std::string(reason), fmt::format("{} {}", recount::to_string(workload), what)};
+  };
+  if (workload.kind == "Job") {
+    if (has("Failed", Truth::yes)) return because(name_of(WriteError::other), "has failed");
+  } else if (has("ReplicaFailure", Truth::yes)) {
+    return because("WorkloadNotProgressing", "cannot create its Pods");
+  } else if (has("Progressing", Truth::no)) {
+    if (has("Available", Truth::no))
+      return because("WorkloadNotAvailable", "is neither available nor progressing");
+    if (find_condition(conditions, "Progressing")->reason == "ProgressDeadlineExceeded")
+      return because("WorkloadNotProgressing", "has passed its progress deadline");
+  }
+  return std::nullopt;
+}
+
+std::set<std::string> early_namespaces(const Payload& payload,
+                                       const std::map<std::string, std::string>& labels) {
+  std::set<std::string> early{"default",   "kube-public",     "kube-system",
+                              "openshift", "openshift-infra", "openshift-node"};
+  const auto consider = [&](const std::string& name, const std::string& label) {
+    if (label == "0" || label == "1") early.insert(name);
+  };
+  for (const Manifest& manifest : payload.manifests()) {
+    if (manifest.object.kind == "Namespace")
+      consider(manifest.object.name, manifest.run_level_label);
+  }
+  for (const auto& [name, label] : labels) consider(name, label);
+  return early;
+}
+
+bool is_apiserver_up(const Data& data) {
+  const auto found = data.operators.find("openshift-apiserver");
+  return found != data.operators.end() && found->second.has("Available", Truth::yes);
+}
+
+}  // namespace recount::release

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/incident/why/diagnosis.hpp"
+#include "engine/incident/audit/comparison.hpp"
+
+namespace recount::workload {
+
+[[nodiscard]] std::vector<incident::Diagnoser> diagnosers();
+[[nodiscard]] std::vector<incident::Auditor> auditors();
+
+}  // namespace recount::workload

@@ -1,0 +1,324 @@
+#include <recount/kinds/deployment.hpp>
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <recount/machine.hpp>
+
+#include "engine/kinds/workload/machine/owner.hpp"
+
+namespace recount::workload {
+namespace {
+
+using Data = Deployment::Data;
+using Observed = Deployment::Observed;
+using Reason = Deployment::Reason;
+using Set = ReplicaSet::Summary;
+
+// Counting
+
+void add(Data& data, const Name& name, const Set& set, int sign) {
+  if (!data.spec.selector.matches(set.labels)) return;
+  Deployment::Counts& counts = data.counts;
+  counts.size += sign * set.size;
+  counts.replicas += sign * set.replicas;
+  counts.ready += sign * set.ready;
+  counts.available += sign * set.available;
+  counts.terminating += sign * set.terminating;
+  if (name.name == data.new_set) counts.updated += sign * set.replicas;
+}
+
+// The new ReplicaSet is the oldest with the Deployment's template.
+void survey(Data& data, const Context& context) {
+  data.new_set.clear();
+  std::optional<Time> created;
+  context.each_child<ReplicaSet>([&](const Name& name, const Set& set) {
+    if (set.pod_template != data.spec.pod_template || !data.spec.selector.matches(set.labels))
+      return;
+    if (data.new_set.empty() ||
+        std::tie(set.created, name.name) < std::tie(created, data.new_set)) {
+      data.new_set = name.name;
+      created = set.created;
+    }
+  });
+  data.counts = {};
+  data.sets_failure.reset();
+  context.each_child<ReplicaSet>([&](const Name& name, const Set& set) {
+    add(data, name, set, +1);
+    if (set.failure && (!data.sets_failure || name.name == data.new_set))
+      data.sets_failure = set.failure;
+  });
+}
+
+bool only_counts_differ(const Set* before, const Set* after) {
+  return before != nullptr && after != nullptr && before->pod_template == after->pod_template &&
+         before->created == after->created && before->failure == after->failure &&
+         before->labels == after->labels;
+}
+
+void tally(Data& data, const Child<ReplicaSet>& set, const Context& context) {
+  data.rescaled = false;
+  const bool found_pods = set.before != nullptr && set.after != nullptr &&
+                          set.before->found_pods != set.after->found_pods;
+  if (only_counts_differ(set.before, set.after)) {
+    add(data, set.name, *set.before, -1);
+    add(data, set.name, *set.after, +1);
+  } else {
+    survey(data, context);
+  }
+  // What a capture only now reveals was there all along, and is no progress.
+  if (found_pods || set.created == Origin::found ||
+      (set.joined() > 0 && !set.created && context.origin() == Origin::found)) {
+    data.previous = data.counts;
+  } else if (set.created) {
+    data.newborn_set = set.name.name;
+  }
+}
+
+void observe(Data& data, const Observed& seen, const Context& context) {
+  const Deployment::Spec old = std::exchange(data.spec, seen.spec);
+  if (old != data.spec) data.rescaled = old.replicas != data.spec.replicas && !data.new_set.empty();
+  take_metadata(data, seen);
+  if (old.pod_template != data.spec.pod_template || old.selector != data.spec.selector) {
+    survey(data, context);
+  }
+  if (seen.reported_history) {
+    data.progress = seen.reported_history->progress;
+    data.failure = seen.reported_history->failure;
+  }
+}
+
+void rescale(Data& data, const Scaled& scaled) {
+  if (data.spec.replicas != scaled.replicas) data.rescaled = !data.new_set.empty();
+  scale(data, scaled);
+}
+
+void remember(Data& data) { data.previous = data.counts; }
+bool has_new_counts(const Data& data) { return data.previous != data.counts; }
+
+void copy_failure(Data& data) { data.failure = data.sets_failure; }
+bool has_other_failure(const Data& data) {
+  return data.sight != Sight::none && !data.rescaled && data.failure != data.sets_failure;
+}
+
+// The Progressing condition
+
+std::string message_for(Reason reason, const Data& data) {
+  switch (reason) {
+    case Reason::paused: return "The rollout is paused.";
+    case Reason::resumed: return "The rollout was resumed.";
+    case Reason::created: return fmt::format("ReplicaSet {} was created.", data.new_set);
+    case Reason::found: return fmt::format("ReplicaSet {} has the template.", data.new_set);
+    case Reason::updated: return "The rollout has made progress.";
+    case Reason::available: return "The rollout has finished.";
+    case Reason::timed_out:
+      return fmt::format("The rollout made no progress for {} s.",
+                         data.spec.progress_deadline.value_or(std::chrono::seconds()).count());
+    default: return "";
+  }
+}
+
+// The same reason again changes nothing, except that progress restarts the deadline every time.
+template <Reason reason>
+void give(Data& data, const Context& context) {
+  if (data.progress.reason != reason || reason == Reason::updated) {
+    data.progress = {
+        .reason = reason, .message = message_for(reason, data), .updated = context.stamp().known()};
+  }
+  if (reason == Reason::created) data.newborn_set.clear();
+  if (reason == Reason::updated) remember(data);
+}
+
+void blame(Data& data, const CreateFailed& failed, const Context& context) {
+  if (data.progress.reason == Reason::create_error) return;
+  give<Reason::create_error>(data, context);
+  data.progress.message = failed.error;
+}
+
+bool is_complete(const Data& data) {
+  const ReportedCounts counts = data.reported_counts.value_or(
+      ReportedCounts{data.counts.replicas, data.counts.updated, data.counts.available, true});
+  const Replicas wanted = data.spec.replicas;
+  return counts.up_to_date && counts.replicas == wanted && counts.updated == wanted &&
+         counts.available == wanted;
+}
+
+bool is_tracked(const Data& data) {
+  return data.spec.progress_deadline && data.sight != Sight::none;
+}
+bool has_reason(const Data& data, Reason reason) { return data.progress.reason == reason; }
+
+bool lost_deadline(const Data& data) {
+  return !data.spec.progress_deadline && !has_reason(data, Reason::absent);
+}
+bool was_paused(const Data& data) {
+  return is_tracked(data) && !has_reason(data, Reason::paused) &&
+         !has_reason(data, Reason::timed_out);
+}
+bool was_resumed(const Data& data) { return is_tracked(data) && has_reason(data, Reason::paused); }
+
+// A log may show the ReplicaSet's creation just before the change of template that caused it.
+bool set_was_created(const Data& data) {
+  return is_tracked(data) && !data.new_set.empty() && data.newborn_set == data.new_set;
+}
+bool set_was_found(const Data& data) {
+  return is_tracked(data) && !data.new_set.empty() && has_reason(data, Reason::absent);
+}
+
+// A finished rollout stays finished, however many Pods fail, until there are old Pods again. With
+// Recreate it also stays so while the old ones go.
+bool is_rolling(const Data& data) {
+  const Deployment::Counts& counts = data.counts;
+  const bool at_rest =
+      counts.replicas == counts.updated || (data.spec.recreate && counts.updated == 0);
+  return is_tracked(data) && !data.rescaled && !(has_reason(data, Reason::available) && at_rest);
+}
+
+bool has_finished(const Data& data) { return is_rolling(data) && is_complete(data); }
+
+bool has_advanced(const Data& data) {
+  const Deployment::Counts& now = data.counts;
+  const Deployment::Counts& then = data.previous;
+  return is_rolling(data) &&
+         (now.updated > then.updated || now.ready > then.ready || now.available > then.available ||
+          now.replicas - now.updated < then.replicas - then.updated);
+}
+
+// The controller looks again one second after the deadline.
+std::optional<Time> give_up_at(const Data& data) {
+  if (data.sight == Sight::none || !data.spec.progress_deadline || !data.progress.updated ||
+      has_reason(data, Reason::absent) || has_reason(data, Reason::available)) {
+    return std::nullopt;
+  }
+  return later_by(*data.progress.updated, *data.spec.progress_deadline + std::chrono::seconds(1));
+}
+
+// The lifecycle
+
+using Progressing = State<"Progressing">;
+using Complete = State<"Complete">;
+using Stalled = State<"Stalled">;
+using Paused = State<"Paused">;
+using Deleting = State<"Deleting">;
+using Active = AnyOf<Progressing, Complete, Stalled>;
+using Any = AnyOf<Progressing, Complete, Stalled, Paused, Deleting>;
+
+using DeadlinePassed = At<"ProgressDeadline", give_up_at>;
+
+bool is_paused(const Data& data) { return data.spec.paused; }
+bool is_not_paused(const Data& data) { return !data.spec.paused; }
+bool is_stalled(const Data& data) {
+  return has_reason(data, Reason::timed_out) || has_reason(data, Reason::create_error);
+}
+bool is_done(const Data& data) { return !is_stalled(data) && is_complete(data); }
+bool is_under_way(const Data& data) { return !is_stalled(data) && !is_complete(data); }
+
+void report_counts(const Data& data, Report& report) {
+  const Deployment::Counts& counts = data.counts;
+  report.count("replicas", counts.replicas);
+  report.count("updatedReplicas", counts.updated);
+  report.count("readyReplicas", counts.ready);
+  report.count("availableReplicas", counts.available);
+  report.count("unavailableReplicas", std::max<Replicas>(0, counts.size - counts.available));
+  if (report.under(terminating_replicas)) report.count("terminatingReplicas", counts.terminating);
+
+  const bool enough = counts.available >= data.spec.replicas - data.spec.allowance();
+  report
+      .condition("Available", enough,
+                 enough ? "MinimumReplicasAvailable" : "MinimumReplicasUnavailable",
+                 enough ? "Enough Pods are available." : "Too few Pods are available.")
+      .observed_generation(data.generation);
+}
+
+void report_progress(const Data& data, Report& report) {
+  const Deployment::Progress& progress = data.progress;
+  if (progress.reason == Reason::absent) return;
+  const bool suspended = progress.reason == Reason::paused || progress.reason == Reason::resumed;
+  report
+      .condition("Progressing", suspended ? Truth::unknown : truth(!is_stalled(data)),
+                 name_of(progress.reason), progress.message)
+      .observed_generation(data.generation)
+      .last_transition(progress.since);
+  if (progress.inherited) {
+    report.note(
+        "Progressing is taken from a report, since the capture does not show how it came about");
+  }
+}
+
+void report_health(const Data& data, Report& report) {
+  if (report.in<Deleting>()) return report.health(Health::terminating);
+  if (is_stalled(data))
+    return report.health(Health::failed, name_of(data.progress.reason), data.progress.message);
+  if (is_complete(data)) return report.health(Health::current);
+  if (data.failure)
+    return report.health(Health::in_progress, data.failure->reason, data.failure->message);
+  report.health(Health::in_progress);
+}
+
+struct DeploymentMachine : Machine<Deployment> {
+  static constexpr bool follows_spec = true;
+  static constexpr std::array profiles{terminating_replicas};
+  static constexpr std::array conditions{
+      ConditionType{"Available", "no more Pods are unavailable than the strategy allows"},
+      ConditionType{"Progressing", "the rollout has finished, or has moved within its deadline"},
+      ConditionType{"ReplicaFailure", "one of its ReplicaSets cannot create or delete a Pod"}};
+
+  using initial_state = Regions<Progressing>;
+  // clang-format off
+  using transition_table = Table<
+      Row<Any,         Observed,          Stay,    observe>,
+      Row<Any,         Scaled,            Stay,    rescale>,
+      Row<Any,         DeletionStarted,   Stay,    start_deletion<Data>>,
+      Row<Any,         Child<ReplicaSet>, Stay,    tally>,
+      Row<Active,      CreateFailed,      Stalled, blame, is_tracked>,
+      Row<Progressing, DeadlinePassed,    Stalled, give<Reason::timed_out>>,
+
+      Row<AnyOf<Progressing, Complete, Stalled, Paused>, Then, Deleting, none, is_deleting<Data>>,
+      Row<Active, Then, Paused,      none,                    is_paused>,
+      Row<Paused, Then, Progressing, none,                    is_not_paused>,
+
+      // One pass of the controller, in its order.
+      Row<Paused, Then, Stay,        give<Reason::paused>,    was_paused>,
+      Row<Active, Then, Stay,        give<Reason::absent>,    lost_deadline>,
+      Row<Active, Then, Stay,        give<Reason::resumed>,   was_resumed>,
+      Row<Active, Then, Stay,        give<Reason::created>,   set_was_created>,
+      Row<Active, Then, Stay,        give<Reason::found>,     set_was_found>,
+      Row<Active, Then, Stay,        give<Reason::available>, has_finished>,
+      Row<Active, Then, Stay,        give<Reason::updated>,   has_advanced>,
+      Row<Active, Then, Stay,        copy_failure,            has_other_failure>,
+      Row<Any,    Then, Stay,        remember,                has_new_counts>,
+
+      Row<AnyOf<Progressing, Complete>, Then, Stalled,     none, is_stalled>,
+      Row<AnyOf<Progressing, Stalled>,  Then, Complete,    none, is_done>,
+      Row<AnyOf<Complete, Stalled>,     Then, Progressing, none, is_under_way>>;
+  // clang-format on
+
+  static void report(const Data& data, Report& report) {
+    if (report_spec(data, report)) report_counts(data, report);
+    report_progress(data, report);
+    report_failure(data.failure, data.generation, report);
+    report_health(data, report);
+  }
+};
+
+}  // namespace
+
+Replicas Deployment::Spec::surge() const {
+  if (recreate) return 0;
+  return max_surge.percent ? (replicas * max_surge.value + 99) / 100 : max_surge.value;
+}
+
+Replicas Deployment::Spec::allowance() const {
+  if (recreate) return 0;
+  const Replicas asked =
+      max_unavailable.percent ? replicas * max_unavailable.value / 100 : max_unavailable.value;
+  // With neither, a rollout could never start.
+  return std::min(asked == 0 && surge() == 0 ? 1 : asked, replicas);
+}
+
+constinit const Definition Deployment::definition = define<DeploymentMachine>();
+
+}  // namespace recount::workload

@@ -1,0 +1,164 @@
+#include <recount/kinds/replica_set.hpp>
+
+#include <algorithm>
+#include <utility>
+
+#include <recount/machine.hpp>
+
+#include "engine/kinds/workload/machine/owner.hpp"
+
+namespace recount::workload {
+namespace {
+
+using Data = ReplicaSet::Data;
+using Observed = ReplicaSet::Observed;
+
+using Scaling = State<"Scaling">;  // it has too few Pods, or too many
+using Waiting = State<"Waiting">;  // for some of them to be available
+using Steady = State<"Steady">;
+using Deleting = State<"Deleting">;
+using Any = AnyOf<Scaling, Waiting, Steady, Deleting>;
+
+// Whether the controller's last pass could create and delete what it wanted to.
+using InSync = State<"InSync">;
+using Failing = State<"Failing">;
+
+using MinReadyElapsed = At<"MinReadyElapsed", next_maturity<Data>>;
+
+void count(Data& data, const Pod::Summary& pod, int sign, Time now) {
+  if (pod.is_terminal() || !data.spec.selector.matches(pod.labels)) return;
+  if (pod.deleting) {
+    data.terminating += sign;
+    return;
+  }
+  data.replicas += sign;
+  if (pod.labels.includes(data.spec.template_labels)) data.fully_labeled += sign;
+  if (pod.ready) count_ready(data, pod, sign, now);
+}
+
+void tally(Data& data, const Child<Pod>& pod, const Context& context) {
+  if (pod.before != nullptr) count(data, *pod.before, -1, context.now());
+  if (pod.after != nullptr) count(data, *pod.after, +1, context.now());
+  if (pod.created == Origin::found) ++data.found_pods;
+}
+
+void observe(Data& data, const Observed& seen, const Context& context) {
+  const ReplicaSet::Spec old = std::exchange(data.spec, seen.spec);
+  take_metadata(data, seen);
+  data.created = seen.created;
+  data.labels = seen.labels;
+  if (seen.reported_failure || seen.sight == Sight::none) data.failure = seen.reported_failure;
+  if (old.min_ready == data.spec.min_ready && old.selector == data.spec.selector &&
+      old.template_labels == data.spec.template_labels) {
+    return;
+  }
+  data.replicas = data.fully_labeled = data.terminating = 0;
+  data.readiness = {};
+  context.each_child<Pod>(
+      [&](const Name& /*name*/, const Pod::Summary& pod) { count(data, pod, +1, context.now()); });
+}
+
+void blame_create(Data& data, const CreateFailed& failed) {
+  data.failure = {"FailedCreate", failed.error};
+}
+void blame_delete(Data& data, const DeleteFailed& failed) {
+  data.failure = {"FailedDelete", failed.error};
+}
+void forgive(Data& data) { data.failure.reset(); }
+
+bool has_too_few(const Data& data) { return data.replicas < data.spec.replicas; }
+bool has_too_many(const Data& data) { return data.replicas > data.spec.replicas; }
+bool has_failure(const Data& data) { return data.failure.has_value(); }
+bool has_no_failure(const Data& data) { return !data.failure; }
+
+bool was_just_created(const Data& /*data*/, const Child<Pod>& pod) {
+  return pod.created && pod.created != Origin::found;
+}
+
+// A pass that has no such write left to make cannot fail.
+bool needs_no_retry(const Data& data) {
+  if (!data.failure || data.sight == Sight::none) return false;
+  return data.deleting ||
+         !(data.failure->reason == "FailedDelete" ? has_too_many(data) : has_too_few(data));
+}
+
+ReportedCounts counts_of(const Data& data) {
+  return data.reported_counts.value_or(ReportedCounts{
+      .replicas = data.replicas, .available = data.readiness.available(), .up_to_date = true});
+}
+
+bool is_scaling(const Data& data) { return counts_of(data).replicas != data.spec.replicas; }
+bool is_steady(const Data& data) {
+  const ReportedCounts counts = counts_of(data);
+  return !is_scaling(data) && counts.available >= counts.replicas && counts.up_to_date;
+}
+bool is_waiting(const Data& data) { return !is_scaling(data) && !is_steady(data); }
+
+void report_health(const Data& data, Report& report) {
+  if (report.in<Deleting>()) return report.health(Health::terminating);
+  if (data.failure)
+    return report.health(Health::in_progress, data.failure->reason, data.failure->message);
+  report.health(report.in<Steady>() ? Health::current : Health::in_progress);
+}
+
+struct ReplicaSetMachine : Machine<ReplicaSet> {
+  static constexpr bool follows_spec = true;
+  static constexpr std::array profiles{terminating_replicas};
+  static constexpr std::array conditions{
+      ConditionType{"ReplicaFailure", "it cannot create or delete a Pod"}};
+
+  using initial_state = Regions<Scaling, InSync>;
+  // clang-format off
+  using transition_table = Table<
+      Row<Any, Observed,        Stay, observe>,
+      Row<Any, Scaled,          Stay, scale<Data>>,
+      Row<Any, DeletionStarted, Stay, start_deletion<Data>>,
+      Row<Any, Child<Pod>,      Stay, tally>,
+      Row<Any, MinReadyElapsed, Stay, mature<Data>>,
+
+      Row<AnyOf<Scaling, Waiting, Steady>, Then, Deleting, none, is_deleting<Data>>,
+      Row<AnyOf<Waiting, Steady>,          Then, Scaling,  none, is_scaling>,
+      Row<AnyOf<Scaling, Steady>,          Then, Waiting,  none, is_waiting>,
+      Row<AnyOf<Scaling, Waiting>,         Then, Steady,   none, is_steady>,
+
+      Row<InSync,  CreateFailed, Failing, blame_create, has_too_few>,
+      Row<InSync,  DeleteFailed, Failing, blame_delete, has_too_many>,
+      Row<Failing, CreateFailed, Stay>,
+      Row<Failing, DeleteFailed, Stay>,
+      Row<Failing, Child<Pod>,   InSync,  forgive,      was_just_created>,
+      Row<Failing, Then,         InSync,  forgive,      needs_no_retry>,
+      Row<InSync,  Then,         Failing, none,         has_failure>,  // as a report told
+      Row<Failing, Then,         InSync,  none,         has_no_failure>>;
+  // clang-format on
+
+  static void report(const Data& data, Report& report) {
+    if (report_spec(data, report)) {
+      report.count("replicas", data.replicas);
+      report.count("fullyLabeledReplicas", data.fully_labeled);
+      report.count("readyReplicas", data.readiness.ready());
+      report.count("availableReplicas", data.readiness.available());
+      if (report.under(terminating_replicas)) report.count("terminatingReplicas", data.terminating);
+    }
+    report_failure(data.failure, data.generation, report);
+    report_health(data, report);
+  }
+
+  static ReplicaSet::Summary summary(const Data& data) {
+    return {.size = data.spec.replicas,
+            .replicas = data.replicas,
+            .ready = data.readiness.ready(),
+            .available = data.readiness.available(),
+            .terminating = data.terminating,
+            .found_pods = data.found_pods,
+            .pod_template = data.spec.pod_template,
+            .created = data.created,
+            .failure = data.failure,
+            .labels = data.labels};
+  }
+};
+
+}  // namespace
+
+constinit const Definition ReplicaSet::definition = define<ReplicaSetMachine>();
+
+}  // namespace recount::workload

@@ -1,0 +1,151 @@
+#include <recount/kinds/stateful_set.hpp>
+
+#include <charconv>
+#include <utility>
+
+#include <recount/machine.hpp>
+
+#include "engine/kinds/workload/machine/owner.hpp"
+
+namespace recount::workload {
+namespace {
+
+using Data = StatefulSet::Data;
+using Observed = StatefulSet::Observed;
+
+using Scaling = State<"Scaling">;    // it has too few Pods, or too many
+using Updating = State<"Updating">;  // some that a rolling update must replace are still old
+using Waiting = State<"Waiting">;    // for some of them to be available
+using Steady = State<"Steady">;
+using Deleting = State<"Deleting">;
+using Any = AnyOf<Scaling, Updating, Waiting, Steady, Deleting>;
+
+using MinReadyElapsed = At<"MinReadyElapsed", next_maturity<Data>>;
+
+// Unlike a ReplicaSet, it counts the Pods that are being deleted or have finished.
+void count(Data& data, const Name& name, const Pod::Summary& pod, int sign,
+           const Context& context) {
+  if (pod.phase == Pod::Phase::none || !StatefulSet::ordinal_of(name.name, context.name().name) ||
+      !data.spec.selector.matches(pod.labels)) {
+    return;
+  }
+  data.replicas += sign;
+  if (pod.ready && pod.phase == Pod::Phase::running) count_ready(data, pod, sign, context.now());
+  const std::optional<std::string> revision(pod.labels.find(StatefulSet::revision_label));
+  if (pod.deleting || !revision) return;
+  Replicas& pods = data.by_revision[*revision];
+  pods += sign;
+  if (pods == 0) data.by_revision.erase(*revision);
+}
+
+void tally(Data& data, const Child<Pod>& pod, const Context& context) {
+  if (pod.before != nullptr) count(data, pod.name, *pod.before, -1, context);
+  if (pod.after != nullptr) count(data, pod.name, *pod.after, +1, context);
+}
+
+void observe(Data& data, const Observed& seen, const Context& context) {
+  const StatefulSet::Spec old = std::exchange(data.spec, seen.spec);
+  take_metadata(data, seen);
+  if (!seen.update_revision.empty()) data.update_revision = seen.update_revision;
+  if (!seen.current_revision.empty()) data.current_revision = seen.current_revision;
+  if (data.current_revision.empty() && context.origin() == Origin::driven) {
+    data.current_revision = data.update_revision;
+  }
+  if (old.min_ready == data.spec.min_ready && old.selector == data.spec.selector) return;
+  data.replicas = 0;
+  data.readiness = {};
+  data.by_revision.clear();
+  context.each_child<Pod>(
+      [&](const Name& name, const Pod::Summary& pod) { count(data, name, pod, +1, context); });
+}
+
+void adopt_revision(Data& data) { data.current_revision = data.update_revision; }
+
+// Unknown while there are Pods and the controller has not named the revision.
+std::optional<Replicas> pods_at(const Data& data, const std::string& revision) {
+  if (revision.empty() && !data.by_revision.empty()) return std::nullopt;
+  const auto found = data.by_revision.find(revision);
+  return found != data.by_revision.end() ? found->second : 0;
+}
+
+// A capture has the controller's own word for this.
+bool has_rolled(const Data& data, const Context& context) {
+  const Replicas wanted = data.spec.replicas;
+  return context.origin() == Origin::driven && !data.spec.on_delete &&
+         data.current_revision != data.update_revision && data.replicas == wanted &&
+         data.readiness.ready() == wanted && pods_at(data, data.update_revision) == wanted;
+}
+
+ReportedCounts counts_of(const Data& data) {
+  return data.reported_counts.value_or(
+      ReportedCounts{.replicas = data.replicas,
+                     .updated = pods_at(data, data.update_revision).value_or(data.replicas),
+                     .available = data.readiness.available(),
+                     .up_to_date = true});
+}
+
+bool is_updating(const Data& data) {
+  return !data.spec.on_delete && data.current_revision != data.update_revision &&
+         counts_of(data).updated < data.spec.replicas - data.spec.partition;
+}
+bool is_scaling(const Data& data) {
+  return !is_updating(data) && counts_of(data).replicas != data.spec.replicas;
+}
+bool is_steady(const Data& data) {
+  const ReportedCounts counts = counts_of(data);
+  return !is_updating(data) && counts.replicas == data.spec.replicas &&
+         counts.available >= counts.replicas && counts.up_to_date;
+}
+bool is_waiting(const Data& data) {
+  return !is_updating(data) && !is_scaling(data) && !is_steady(data);
+}
+
+struct StatefulSetMachine : Machine<StatefulSet> {
+  static constexpr bool follows_spec = true;
+
+  using initial_state = Regions<Scaling>;
+  // clang-format off
+  using transition_table = Table<
+      Row<Any, Observed,        Stay, observe>,
+      Row<Any, Scaled,          Stay, scale<Data>>,
+      Row<Any, DeletionStarted, Stay, start_deletion<Data>>,
+      Row<Any, Child<Pod>,      Stay, tally>,
+      Row<Any, MinReadyElapsed, Stay, mature<Data>>,
+
+      Row<AnyOf<Scaling, Updating, Waiting, Steady>, Then, Deleting, none,           is_deleting<Data>>,
+      Row<AnyOf<Scaling, Updating, Waiting, Steady>, Then, Stay,     adopt_revision, has_rolled>,
+      Row<AnyOf<Scaling, Waiting, Steady>,           Then, Updating, none,           is_updating>,
+      Row<AnyOf<Updating, Waiting, Steady>,          Then, Scaling,  none,           is_scaling>,
+      Row<AnyOf<Scaling, Updating, Steady>,          Then, Waiting,  none,           is_waiting>,
+      Row<AnyOf<Scaling, Updating, Waiting>,         Then, Steady,   none,           is_steady>>;
+  // clang-format on
+
+  static void report(const Data& data, Report& report) {
+    if (report_spec(data, report)) {
+      report.count("replicas", data.replicas);
+      if (const auto pods = pods_at(data, data.current_revision))
+        report.count("currentReplicas", *pods);
+      if (const auto pods = pods_at(data, data.update_revision))
+        report.count("updatedReplicas", *pods);
+      report.count("readyReplicas", data.readiness.ready());
+      report.count("availableReplicas", data.readiness.available());
+    }
+    if (report.in<Deleting>()) return report.health(Health::terminating);
+    report.health(report.in<Steady>() ? Health::current : Health::in_progress);
+  }
+};
+
+}  // namespace
+
+std::optional<Replicas> StatefulSet::ordinal_of(std::string_view pod, std::string_view set) {
+  const std::size_t dash = pod.find_last_not_of("0123456789");
+  if (dash != set.size() || pod[dash] != '-' || !pod.starts_with(set)) return std::nullopt;
+  Replicas ordinal = 0;
+  const std::string_view digits = pod.substr(dash + 1);
+  const bool read = std::from_chars(digits.begin(), digits.end(), ordinal).ec == std::errc();
+  return read ? std::optional(ordinal) : std::nullopt;
+}
+
+constinit const Definition StatefulSet::definition = define<StatefulSetMachine>();
+
+}  // namespace recount::workload

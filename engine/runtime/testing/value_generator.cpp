@@ -1,0 +1,65 @@
+#include "engine/runtime/testing/value_generator.hpp"
+
+#include <array>
+
+#include <recount/detail/bytes.hpp>
+
+#include "engine/core/model/schema.hpp"
+
+namespace recount::runtime {
+
+using namespace std::chrono_literals;
+using Form = detail::Part::Form;
+
+Duration Inventor::duration() {
+  constexpr auto choices = std::to_array<Duration>({0s, 1s, 10s, 1min, 11min, 2h, 48h});
+  return choices.at(below(choices.size()));
+}
+
+void Inventor::choose_words() {
+  chosen_ = {""};
+  for (std::size_t left = 1 + below(4); left > 0; --left)
+    chosen_.push_back(words_[below(words_.size())]);
+}
+
+std::int64_t Inventor::number(std::size_t labels) {
+  constexpr std::array choices{0, 0, 1, 1, 1, 2, 3, 100};
+  return labels > 0 ? static_cast<std::int64_t>(below(labels)) : choices.at(below(choices.size()));
+}
+
+std::string Inventor::value(const detail::Schema& schema, Time now) {
+  std::string out;
+  put(schema, now, out);
+  return out;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): a schema's depth is bounded
+void Inventor::put(std::span<const detail::Part> tree, Time now, std::string& out) {
+  const detail::Part& part = tree.front();
+  const auto below_it = tree.subspan(1);
+  std::size_t copies = 1;
+  switch (part.form) {
+    // Most flags mark the exception, such as a deletion.
+    case Form::boolean: return journal::put_varint(out, below(4) == 0 ? 1 : 0);
+    case Form::natural:
+      return journal::put_varint(out, static_cast<std::uint64_t>(number(below_it.size())));
+    case Form::integer:
+      return journal::put_signed(out,
+                                 below_it.empty() && below(20) == 0 ? -1 : number(below_it.size()));
+    case Form::text: return journal::put_bytes(out, chosen_[below(chosen_.size())]);
+    case Form::time:
+      return journal::put_signed(
+          out,
+          (now + duration() * (below(2) == 0 ? 1 : -1)).time_since_epoch().count() / part.size);
+    case Form::duration: return journal::put_signed(out, duration().count() / part.size);
+    case Form::optional: journal::put_varint(out, 1 - (copies = below(2))); break;
+    case Form::list: journal::put_varint(out, copies = below(4)); break;
+    case Form::array: copies = static_cast<std::size_t>(part.size); break;
+    default: break;
+  }
+  for (; copies > 0; --copies) {
+    for (const auto branch : core::branches(tree)) put(branch, now, out);
+  }
+}
+
+}  // namespace recount::runtime

@@ -1,0 +1,95 @@
+#include "engine/runtime/testing/walk.hpp"
+
+#include <algorithm>
+
+#include <recount/error.hpp>
+
+#include "engine/core/storage/snapshot.hpp"
+
+namespace recount::runtime {
+
+Walk::Walk(const Rules& rules, std::span<const Role> roles,
+           std::span<const detail::Invariant> invariants)
+    : roles_(roles),
+      invariants_(invariants),
+      journal_(journal::scratch_store(), "a walk"),
+      writer_(journal_, rules, 1) {
+  writer_.log_rows(&rows_);
+}
+
+std::optional<std::string> Walk::follow(const Plan& plan) try {
+  if (plan.origin == Origin::driven) create(roles_.front(), plan.origin, {});
+  for (std::size_t made = 0; const Move& move : plan.moves) {
+    try {
+      make(move, plan.origin);
+    } catch (const DamageError&) {  // NOLINT(bugprone-empty-catch): no host could send such bytes
+    }
+    ++made;
+    for (const auto& [machine, row] : std::exchange(rows_, {})) {
+      if (machine == roles_.front().machine) taken_.emplace_back(row, made);
+    }
+    if (auto broken = breach()) return broken;
+  }
+  if (!survives_storage()) return "all of its data is stored";
+  return std::nullopt;
+} catch (const MachineError& error) {
+  return std::string("it does not throw: ") + error.what();
+}
+
+const core::Resource& Walk::create(const Role& role, Origin origin,
+                                   std::optional<core::FirstEvent> first) {
+  core::Creation creation{.name = role.name, .origin = origin, .first = std::move(first)};
+  if (role.parent) creation.links.push_back({.name = roles_[*role.parent].name});
+  const std::string payload = encode(creation);
+  std::ignore = writer_.write({.stamp = now_,
+                               .type = RecordType::create,
+                               .declared = writer_.catalog().machine(*role.machine),
+                               .payload = payload});
+  return *writer_.world().find(role.name);
+}
+
+void Walk::make(const Move& move, Origin origin) {
+  const Role& role = roles_[move.role];
+  const core::Resource* resource = writer_.world().find(role.name);
+  if (move.sort == Move::Sort::wait) {
+    now_.time += move.delay;
+    return writer_.advance(now_);
+  }
+  core::Record record{.stamp = now_, .type = RecordType::remove};
+  if (move.sort == Move::Sort::send) {
+    record.type = RecordType::event;
+    record.declared = writer_.catalog().event(*role.machine, move.event);
+    record.payload = move.bytes;
+    // A capture's resource comes with its first event.
+    if (resource == nullptr && origin != Origin::driven)
+      return static_cast<void>(create(role, origin, {{record.declared, move.bytes}}));
+    if (resource == nullptr) resource = &create(role, origin, {});
+  }
+  if (resource == nullptr) return;
+  record.resource = resource->incarnation;
+  std::ignore = writer_.write(record);
+}
+
+std::optional<std::string> Walk::breach() const {
+  const core::World& world = writer_.world();
+  for (const core::Resource* resource : world.by_age()) {
+    const std::string_view caveats = world.texts[resource->instance->caveats];
+    if (caveats.starts_with("fault")) return "no timer is dropped: " + std::string(caveats);
+    for (const auto& [name, machine, holds] : invariants_) {
+      if (machine == resource->machine &&
+          !holds(resource->instance->data(), world.status_of(*resource)))
+        return name;
+    }
+  }
+  return std::nullopt;
+}
+
+bool Walk::survives_storage() const {
+  const core::World& world = writer_.world();
+  const auto loaded = core::load_snapshot(core::save_snapshot(world), writer_.rules());
+  return loaded && std::ranges::all_of(world.by_age(), [&](const core::Resource* resource) {
+           return resource->instance->same_as(*loaded->find(resource->incarnation)->instance);
+         });
+}
+
+}  // namespace recount::runtime

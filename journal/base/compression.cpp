@@ -1,0 +1,31 @@
+#include "journal/base/compression.hpp"
+
+#include <zstd.h>
+
+#include <recount/error.hpp>
+
+namespace recount::journal {
+
+std::string compress(std::string_view bytes) {
+  constexpr int fastest_standard_level = 1;
+  std::string out(ZSTD_compressBound(bytes.size()), '\0');
+  const std::size_t size =
+      ZSTD_compress(out.data(), out.size(), bytes.data(), bytes.size(), fastest_standard_level);
+  if (ZSTD_isError(size) != 0) throw Error(ZSTD_getErrorName(size));
+  out.resize(size);
+  return out;
+}
+
+std::string decompress(std::string_view compressed) {
+  // No block is under 4 bytes or unpacks to more than 128 KiB, so a larger claim is false.
+  constexpr std::size_t best_ratio = 32768;
+  const auto stated = ZSTD_getFrameContentSize(compressed.data(), compressed.size());
+  if (stated > compressed.size() * best_ratio) throw DamageError("its size is not believable");
+  std::string out(stated, '\0');
+  const std::size_t size =
+      ZSTD_decompress(out.data(), out.size(), compressed.data(), compressed.size());
+  if (ZSTD_isError(size) != 0) throw DamageError(ZSTD_getErrorName(size));
+  return out;
+}
+
+}  // namespace recount::journal

@@ -1,0 +1,25 @@
+#include "journal/base/temp_file.hpp"
+
+namespace recount::journal {
+
+ScratchFile::Extent ScratchFile::append(std::string_view bytes) {
+  constexpr std::size_t most_in_memory = 4U << 20U;
+  const Extent extent{.offset = spilled_ + tail_.size(), .size = bytes.size()};
+  if (tail_.size() + bytes.size() <= most_in_memory) {
+    tail_ += bytes;
+    return extent;
+  }
+  if (!file_) file_.emplace(File::unnamed());
+  file_->write(spilled_, tail_);
+  file_->write(extent.offset, bytes);
+  spilled_ = extent.offset + extent.size;
+  tail_.clear();
+  return extent;
+}
+
+std::string ScratchFile::read(Extent extent) const {
+  if (file_ && extent.offset < spilled_) return file_->read(extent.offset, extent.size);
+  return tail_.substr(extent.offset - spilled_, extent.size);
+}
+
+}  // namespace recount::journal

@@ -1,0 +1,73 @@
+#include <array>
+#include <iterator>
+#include <map>
+#include <mutex>
+
+#include "journal/base/temp_file.hpp"
+#include "journal/base/store.hpp"
+
+namespace recount::journal {
+namespace {
+
+class ScratchStore final : public Store {
+ public:
+  [[nodiscard]] std::optional<Entry> floor(Table table, std::uint64_t key) const override {
+    const std::scoped_lock lock(mutex_);
+    const auto above = index(table).upper_bound(key);
+    if (above == index(table).begin()) return std::nullopt;
+    return Entry{.key = std::prev(above)->first, .value = values_.read(std::prev(above)->second)};
+  }
+
+  void scan(Table table, std::uint64_t key, const Visitor& visit) const override {
+    std::unique_lock lock(mutex_);
+    auto entry = index(table).upper_bound(key);
+    if (entry != index(table).begin()) --entry;
+    for (; entry != index(table).end(); entry = index(table).upper_bound(key)) {
+      key = entry->first;
+      const std::string value = values_.read(entry->second);
+      lock.unlock();
+      if (!visit(key, value)) return;
+      lock.lock();
+    }
+  }
+
+  [[nodiscard]] std::uint64_t size_of(const Range& range) const override {
+    const std::scoped_lock lock(mutex_);
+    const Index& entries = index(range.table);
+    std::uint64_t size = 0;
+    for (auto entry = entries.lower_bound(range.first); entry != entries.lower_bound(range.end);
+         ++entry)
+      size += entry->second.size;
+    return size;
+  }
+
+  void write(const Write& changes) override {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [table, entry] : changes.puts) {
+      indexes_.at(static_cast<std::size_t>(table))[entry.key] = values_.append(entry.value);
+    }
+    for (const auto& [table, first, end] : changes.erased) {
+      Index& entries = indexes_.at(static_cast<std::size_t>(table));
+      entries.erase(entries.lower_bound(first), entries.lower_bound(end));
+    }
+  }
+
+  void sync(Progress /*progress*/) override {}
+
+ private:
+  using Index = std::map<std::uint64_t, ScratchFile::Extent>;
+
+  [[nodiscard]] const Index& index(Table table) const {
+    return indexes_.at(static_cast<std::size_t>(table));
+  }
+
+  mutable std::mutex mutex_;
+  std::array<Index, names(Table{}).size()> indexes_;
+  ScratchFile values_;
+};
+
+}  // namespace
+
+std::unique_ptr<Store> scratch_store() { return std::make_unique<ScratchStore>(); }
+
+}  // namespace recount::journal

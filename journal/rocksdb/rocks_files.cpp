@@ -1,0 +1,138 @@
+#include "journal/rocksdb/rocks_files.hpp"
+
+#include <fcntl.h>
+
+#include <mutex>
+#include <utility>
+
+#include <rocksdb/file_system.h>
+
+#include <recount/error.hpp>
+
+#include "journal/base/file.hpp"
+
+namespace recount::journal {
+namespace {
+
+using rocksdb::IOOptions;
+using rocksdb::IOStatus;
+using Debug = rocksdb::IODebugContext;
+
+class FirstFailure {
+ public:
+  void note(const IOStatus& status) {
+    if (status.ok()) return;
+    const std::scoped_lock lock(mutex_);
+    if (status_.ok()) status_ = status;
+  }
+  [[nodiscard]] IOStatus status() const {
+    const std::scoped_lock lock(mutex_);
+    return status_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  IOStatus status_;
+};
+
+class GuardedFile final : public rocksdb::FSWritableFileOwnerWrapper {
+ public:
+  GuardedFile(std::unique_ptr<rocksdb::FSWritableFile> file, bool hides_errors,
+              FirstFailure& failure)
+      : FSWritableFileOwnerWrapper(std::move(file)),
+        hides_errors_(hides_errors),
+        failure_(&failure) {}
+
+  IOStatus Append(const rocksdb::Slice& data, const IOOptions& options, Debug* debug) override {
+    const IOStatus earlier = failure_->status();
+    return reported(earlier.ok() ? target()->Append(data, options, debug) : earlier);
+  }
+  IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
+                  const rocksdb::DataVerificationInfo& /*unused*/, Debug* debug) override {
+    return Append(data, options, debug);
+  }
+  IOStatus Sync(const IOOptions& options, Debug* debug) override {
+    return reported(target()->Sync(options, debug));
+  }
+  IOStatus Close(const IOOptions& options, Debug* debug) override {
+    return reported(target()->Close(options, debug));
+  }
+
+ private:
+  IOStatus reported(const IOStatus& status) {
+    failure_->note(status);
+    return hides_errors_ ? IOStatus::OK() : status;
+  }
+
+  bool hides_errors_;
+  FirstFailure* failure_;
+};
+
+IOStatus sync(const std::filesystem::path& path) try {
+  File(path, O_RDONLY).sync();
+  return IOStatus::OK();
+} catch (const IoError& error) {
+  return IOStatus::IOError(error.what());
+}
+
+}  // namespace
+
+class RocksFiles::Guard final : public rocksdb::FileSystemWrapper {
+ public:
+  Guard() : FileSystemWrapper(rocksdb::FileSystem::Default()) {}
+
+  [[nodiscard]] const char* Name() const override { return "recount"; }
+  [[nodiscard]] IOStatus first_failure() const { return failure_.status(); }
+
+  IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
+                           std::unique_ptr<rocksdb::FSWritableFile>* file, Debug* debug) override {
+    const bool is_log = path.ends_with(".log");
+    if (is_log) end_log(std::exchange(log_, path));
+    IOStatus status = target()->NewWritableFile(path, options, file, debug);
+    failure_.note(status);
+    if (status.ok())
+      *file = std::make_unique<GuardedFile>(std::move(*file), is_log || path.ends_with(".sst"),
+                                            failure_);
+    return status;
+  }
+
+  // Otherwise a table that was never written would be called damaged.
+  IOStatus NewRandomAccessFile(const std::string& path, const rocksdb::FileOptions& options,
+                               std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
+                               Debug* debug) override {
+    const IOStatus earlier = failure_.status();
+    return earlier.ok() ? target()->NewRandomAccessFile(path, options, file, debug) : earlier;
+  }
+
+  // RocksDB renames CURRENT to name a new manifest before that one's own name is durable.
+  IOStatus RenameFile(const std::string& from, const std::string& to, const IOOptions& options,
+                      Debug* debug) override {
+    const IOStatus synced = sync(std::filesystem::path(to).parent_path());
+    return synced.ok() ? target()->RenameFile(from, to, options, debug) : synced;
+  }
+
+  // After failing to start a new manifest, some releases take the one in use for obsolete.
+  IOStatus DeleteFile(const std::string& path, const IOOptions& options, Debug* debug) override {
+    const bool is_manifest =
+        std::filesystem::path(path).filename().native().starts_with("MANIFEST");
+    const IOStatus earlier = is_manifest ? failure_.status() : IOStatus::OK();
+    return earlier.ok() ? target()->DeleteFile(path, options, debug) : earlier;
+  }
+
+ private:
+  // Recovery would not notice if a power loss took the tail of one log, and spared the next.
+  void end_log(const std::string& path) {
+    std::error_code absent;
+    if (std::filesystem::exists(path, absent)) failure_.note(sync(path));
+  }
+
+  FirstFailure failure_;
+  std::string log_;  // RocksDB starts one at a time
+};
+
+RocksFiles::RocksFiles()
+    : guard_(std::make_shared<Guard>()), environment_(rocksdb::NewCompositeEnv(guard_)) {}
+
+rocksdb::Status RocksFiles::first_failure() const { return guard_->first_failure(); }
+
+}  // namespace recount::journal

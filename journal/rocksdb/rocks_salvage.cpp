@@ -1,0 +1,133 @@
+// RocksDB's own repair rewrites the folder, and drops a table for one bad block.
+#include "journal/rocksdb/rocks_salvage.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <optional>
+
+#include <rocksdb/sst_file_reader.h>
+#include <rocksdb/write_batch.h>
+
+#include <recount/error.hpp>
+
+#include "journal/base/file.hpp"
+#include "journal/rocksdb/rocks_layout.hpp"
+
+namespace recount::journal {
+namespace {
+
+namespace fs = std::filesystem;
+using Visit = std::function<void(Store::Put)>;
+
+void offer(std::size_t family, const rocksdb::Slice& key, const rocksdb::Slice& value,
+           const Visit& visit) {
+  if (family < column_families.size() && key.size() == key_size)
+    visit({static_cast<Table>(family), {from_big_endian(key.ToStringView()), value.ToString()}});
+}
+
+// The lowest key above `bad` at which it can be read again.
+std::optional<std::uint64_t> beyond_damage(rocksdb::SstFileReader& table, std::uint64_t bad) {
+  const auto is_readable = [&](std::uint64_t key) {
+    const std::unique_ptr<rocksdb::Iterator> cursor(table.NewIterator({}));
+    cursor->Seek(big_endian(key));
+    return cursor->status().ok();
+  };
+  std::uint64_t good = bad + 1;
+  for (std::uint64_t stride = 1; good > bad && !is_readable(good); stride *= 2)
+    good = (bad = good) + stride;
+  if (good <= bad) return std::nullopt;
+  while (good - bad > 1) {
+    const std::uint64_t middle = bad + (good - bad) / 2;
+    (is_readable(middle) ? good : bad) = middle;
+  }
+  return good;
+}
+
+bool read_table(const fs::path& file, const Visit& visit) {
+  rocksdb::SstFileReader table({});
+  if (!table.Open(file).ok()) return false;
+  const std::size_t family = table.GetTableProperties()->column_family_id;
+  bool is_whole = true;
+  for (std::optional<std::uint64_t> from = 0; from;) {
+    const std::unique_ptr<rocksdb::Iterator> cursor(table.NewIterator({}));
+    std::uint64_t reached = *from;
+    for (cursor->Seek(big_endian(*from)); cursor->Valid(); cursor->Next()) {
+      offer(family, cursor->key(), cursor->value(), visit);
+      reached = std::max(reached, from_big_endian(cursor->key().ToStringView()));
+    }
+    if (cursor->status().ok()) break;
+    is_whole = false;
+    from = beyond_damage(table, reached);
+  }
+  return is_whole;
+}
+
+class BatchReader final : public rocksdb::WriteBatch::Handler {
+ public:
+  explicit BatchReader(const Visit& visit) : visit_(&visit) {}
+
+  rocksdb::Status PutCF(std::uint32_t family, const rocksdb::Slice& key,
+                        const rocksdb::Slice& value) override {
+    offer(family, key, value, *visit_);
+    return {};
+  }
+  rocksdb::Status DeleteRangeCF(std::uint32_t /*family*/, const rocksdb::Slice& /*first*/,
+                                const rocksdb::Slice& /*end*/) override {
+    return {};
+  }
+
+ private:
+  const Visit* visit_;
+};
+
+// A log is blocks of fragments: a checksum, a length, a type and the bytes. The checksum is passed
+// over, since each value has its own.
+bool read_log(const fs::path& path, const Visit& visit) {
+  constexpr std::size_t block_size = 32U << 10U;
+  constexpr std::size_t header_size = 7;
+  constexpr std::size_t batch_header_size = 12;
+  enum Type : std::uint8_t { whole = 1, first, middle, last };
+  const File file(path, O_RDONLY);
+  BatchReader reader(visit);
+  bool is_whole = true;
+  std::string batch;
+  std::string block;
+  for (std::uint64_t at = 0; !(block = file.read(at, block_size)).empty(); at += block_size) {
+    for (std::string_view rest = block; rest.size() >= header_size;) {
+      const auto byte = [&](std::size_t index) -> std::size_t {
+        return static_cast<std::uint8_t>(rest[index]);
+      };
+      const std::size_t type = byte(6);
+      const std::string_view fragment = rest.substr(header_size, byte(4) | byte(5) << 8U);
+      if (type == whole || type == first) batch.clear();
+      batch += fragment;
+      if (type == whole || type == last)
+        is_whole &=
+            batch.size() >= batch_header_size && rocksdb::WriteBatch(batch).Iterate(&reader).ok();
+      rest.remove_prefix(header_size + fragment.size());
+    }
+  }
+  return is_whole;
+}
+
+}  // namespace
+
+std::vector<std::string> salvage_rocks(const fs::path& folder, const Visit& visit) {
+  std::error_code error;
+  std::vector<fs::path> files(fs::directory_iterator(folder, error), {});
+  if (error) throw IoError(folder.string() + ": " + error.message());
+  std::ranges::sort(files, {}, [](const fs::path& file) {
+    return std::tuple(file.extension() == ".log", file.stem().native().size(), file.stem());
+  });
+  std::vector<std::string> faults;
+  for (const fs::path& file : files) {
+    const bool is_whole = file.extension() == ".sst"   ? read_table(file, visit)
+                          : file.extension() == ".log" ? read_log(file, visit)
+                                                       : true;
+    if (!is_whole) faults.push_back(file.string() + " cannot be read whole");
+  }
+  return faults;
+}
+
+}  // namespace recount::journal

@@ -1,0 +1,203 @@
+#include "journal/rocksdb/rocks_store.hpp"
+
+#include <cstdarg>
+#include <fstream>
+#include <utility>
+#include <vector>
+
+#include <fmt/core.h>
+#include <rocksdb/db.h>
+#include <rocksdb/table.h>
+#include <rocksdb/version.h>
+
+#include <recount/error.hpp>
+
+#include "journal/rocksdb/rocks_files.hpp"
+#include "journal/rocksdb/rocks_layout.hpp"
+
+namespace recount::journal {
+namespace {
+
+// RocksDB's own logger would write to the folder even for a reader.
+class SilentLogger final : public rocksdb::Logger {
+ public:
+  using rocksdb::Logger::Logv;
+  void Logv(const char* /*format*/, va_list /*arguments*/) override {}
+};
+
+// Every option that decides what is on disk is spelled out, since the defaults move by release.
+rocksdb::Options options_for(RocksMode mode) {
+  rocksdb::Options options;
+  options.create_if_missing = options.create_missing_column_families = mode == RocksMode::create;
+  options.info_log = std::make_shared<SilentLogger>();
+  options.stats_dump_period_sec = options.stats_persist_period_sec = 0;
+  // The stricter modes refuse the torn tail of an ordinary power loss. The head mark catches the
+  // real losses that this one lets through.
+  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
+  // A reader holds every file open, so that a writer cannot compact one away from under it.
+  options.max_open_files = mode == RocksMode::read_only ? -1 : 256;
+  // Whatever a manifest is cut back to, all the tables then show one moment.
+  options.atomic_flush = true;
+  // Each change gets a new manifest, since one whose tail a power loss has garbled is refused.
+  options.max_manifest_file_size = 1;
+  [](auto& newer) {  // later versions raise that limit by themselves
+    if constexpr (requires { newer.max_manifest_space_amp_pct; })
+      newer.max_manifest_space_amp_pct = 0;
+  }(options);
+  options.max_file_opening_threads = 1;
+  options.db_host_id.clear();  // journals are passed around, and need not name the machine
+  options.write_buffer_size = 16U << 20U;
+  options.max_total_wal_size = 64U << 20U;
+  options.compression = rocksdb::kNoCompression;  // frames are dense, and bulk comes compressed
+  rocksdb::BlockBasedTableOptions table;
+  table.format_version = 5;
+  table.checksum = rocksdb::kXXH3;
+  table.block_size = 32U << 10U;
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  return options;
+}
+
+// Its name and its size, as far as they can be read.
+std::pair<std::string, std::uintmax_t> manifest_in(const std::filesystem::path& folder) {
+  std::string name;
+  std::ifstream(folder / "CURRENT") >> name;
+  std::error_code unreadable;
+  return {name, std::filesystem::file_size(folder / name, unreadable)};
+}
+
+class RocksStore final : public Store {
+ public:
+  RocksStore(const std::filesystem::path& folder, RocksMode mode) : folder_(folder.string()) {
+    rocksdb::Options options = options_for(mode);
+    options.env = files_.environment();
+    std::vector<rocksdb::ColumnFamilyDescriptor> families;
+    families.reserve(column_families.size());
+    for (const char* name : column_families) families.emplace_back(name, options);
+    std::vector<rocksdb::ColumnFamilyHandle*> handles;
+#if ROCKSDB_MAJOR >= 10
+    std::unique_ptr<rocksdb::DB> opened;
+#else
+    rocksdb::DB* opened = nullptr;
+#endif
+    using rocksdb::DB;
+    const auto manifest = manifest_in(folder);
+    if (mode == RocksMode::read_only) {
+      check(DB::OpenForReadOnly(options, folder_, families, &handles, &opened));
+    } else {
+      check(DB::Open(options, folder_, families, &handles, &opened));
+    }
+    db_ = std::unique_ptr<DB>(std::move(opened));  // NOLINT(performance-move-const-arg)
+    for (rocksdb::ColumnFamilyHandle* handle : handles) handles_.emplace_back(handle);
+    check(files_.first_failure());
+    // A writer deletes a log only after changing the manifest, so without that none was missed.
+    // RocksDB's own way of following a writer can fail an assertion when the manifest is replaced.
+    if (mode == RocksMode::read_only && manifest != manifest_in(folder))
+      throw IoError(folder_ + ": its writer changed it while it was being opened; try again");
+  }
+
+  [[nodiscard]] std::optional<Entry> floor(Table table, std::uint64_t key) const override {
+    const auto cursor = cursor_at_floor(table, key);
+    if (!cursor->Valid()) return std::nullopt;
+    return Entry{.key = key_of(*cursor), .value = cursor->value().ToString()};
+  }
+
+  void scan(Table table, std::uint64_t key, const Visitor& visit) const override {
+    const auto cursor = cursor_at_floor(table, key);
+    if (!cursor->Valid()) cursor->SeekToFirst();
+    while (cursor->Valid() && visit(key_of(*cursor), cursor->value().ToStringView())) {
+      cursor->Next();
+    }
+    check(cursor->status());
+  }
+
+  [[nodiscard]] std::uint64_t size_of(const Range& range) const override {
+    const std::string first = big_endian(range.first);
+    const std::string end = big_endian(range.end);
+    const rocksdb::Range keys(first, end);
+    std::uint64_t size = 0;
+    check(db_->GetApproximateSizes({.include_memtables = true}, handle(range.table), &keys, 1,
+                                   &size));
+    return size;
+  }
+
+  void write(const Write& changes) override {
+    rocksdb::WriteBatch batch;
+    for (const auto& [table, entry] : changes.puts) {
+      check(batch.Put(handle(table), big_endian(entry.key), entry.value));
+    }
+    for (const auto& [table, first, end] : changes.erased) {
+      if (first < end) check(batch.DeleteRange(handle(table), big_endian(first), big_endian(end)));
+    }
+    check_written(db_->Write({}, &batch));
+  }
+
+  void sync(Progress /*progress*/) override { check_written(db_->SyncWAL()); }
+
+  // Empties the write-ahead log, which every later open would have to read.
+  void finish_writing() override { flush(); }
+
+  void reclaim(std::span<const Range> erased) override {
+    flush();
+    rocksdb::CompactRangeOptions options;
+    options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+    for (const auto& [table, first, end] : erased) {
+      if (first >= end) continue;
+      const std::string last = big_endian(end - 1);
+      const rocksdb::Slice bound(last);
+      check_written(db_->CompactRange(options, handle(table), nullptr, &bound));
+    }
+  }
+
+ private:
+  void flush() {
+    std::vector<rocksdb::ColumnFamilyHandle*> all;
+    all.reserve(handles_.size());
+    for (const auto& family : handles_) all.push_back(family.get());
+    check_written(db_->Flush({}, all));
+  }
+
+  [[nodiscard]] rocksdb::ColumnFamilyHandle* handle(Table table) const {
+    return handles_.at(static_cast<std::size_t>(table)).get();
+  }
+
+  [[nodiscard]] std::unique_ptr<rocksdb::Iterator> cursor_at_floor(Table table,
+                                                                   std::uint64_t key) const {
+    rocksdb::ReadOptions options;
+    options.fill_cache = false;
+    std::unique_ptr<rocksdb::Iterator> cursor(db_->NewIterator(options, handle(table)));
+    cursor->SeekForPrev(big_endian(key));
+    check(cursor->status());
+    return cursor;
+  }
+
+  [[nodiscard]] std::uint64_t key_of(const rocksdb::Iterator& cursor) const {
+    if (cursor.key().size() != key_size) check(rocksdb::Status::Corruption("a foreign key"));
+    return from_big_endian(cursor.key().ToStringView());
+  }
+
+  void check_written(const rocksdb::Status& status) const {
+    check(files_.first_failure());
+    check(status);
+  }
+
+  void check(const rocksdb::Status& status) const {
+    if (status.ok()) return;
+    if (status.IsCorruption() || status.IsPathNotFound() || status.IsInvalidArgument()) {
+      throw DamageError(fmt::format("{}: damaged: {}", folder_, status.ToString()));
+    }
+    throw IoError(fmt::format("{}: {}", folder_, status.ToString()));
+  }
+
+  std::string folder_;
+  RocksFiles files_;
+  std::unique_ptr<rocksdb::DB> db_;
+  std::vector<std::unique_ptr<rocksdb::ColumnFamilyHandle>> handles_;  // must go before db_ does
+};
+
+}  // namespace
+
+std::unique_ptr<Store> open_rocks_store(const std::filesystem::path& folder, RocksMode mode) {
+  return std::make_unique<RocksStore>(folder, mode);
+}
+
+}  // namespace recount::journal

@@ -1,0 +1,90 @@
+#include "engine/core/model/schema.hpp"
+
+#include <gmock/gmock.h>
+
+#include <recount/detail/codec.hpp>
+#include <recount/detail/schema_writer.hpp>
+#include <recount/error.hpp>
+#include <recount/status.hpp>
+
+namespace recount::core {
+namespace {
+
+using namespace std::chrono_literals;
+using detail::schema_of;
+
+struct Unnamed {
+  std::array<int, 2> ends{};
+  void serialize(auto& archive) { archive(ends); }
+};
+
+struct Node {
+  std::vector<Node> below;
+  RECOUNT_FIELDS(below)  // NOLINT(misc-no-recursion)
+};
+
+struct Everything {
+  bool flag = false;
+  std::int32_t offset = 0;
+  Truth truth{};
+  std::optional<Time> since;
+  std::optional<std::string> absent;
+  std::chrono::milliseconds delay{};
+  std::map<std::string, std::uint8_t> tally;
+  Unnamed unnamed;
+  Node tree;
+  RECOUNT_FIELDS(flag, offset, truth, since, absent, delay, tally, unnamed, tree)
+};
+
+TEST(Schema, ExplainsTheBytesWithoutTheirCode) {
+  const Everything value{true,   -3,           Truth::no, Time(1s),  {},
+                         2000ms, {{"a", 200}}, {{1, -1}}, {{{}, {}}}};
+  const auto schema = decode<detail::Schema>(encode(schema_of<Everything>()));
+  check_shape(schema);
+  EXPECT_EQ(join(fields_in(encode(value), schema)),
+            "flag=true offset=-3 truth=False since=1970-01-01T00:00:01Z delay=2s tally=[a=200] "
+            "unnamed={1=[1, -1]} tree={below=[{}, {}]}");
+  EXPECT_EQ(join(fields_in("\x01", schema)), "bytes=1");
+}
+
+TEST(Schema, IsCheckedBeforeItIsTrusted) {
+  detail::Schema schema = schema_of<Unnamed>();
+  schema.back().depth = 5;
+  EXPECT_THROW(check_shape(schema), DamageError);
+  schema.pop_back();
+  EXPECT_THROW(check_shape(schema), DamageError);
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define PAIR(Name, First, first, Second, second) \
+  struct Name {                                  \
+    First first{};                               \
+    Second second{};                             \
+    RECOUNT_FIELDS(first, second)                \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+enum class Light : std::uint8_t { red, green };
+constexpr auto names(Light /*unused*/) { return std::array{"red", "green"}; }
+enum class Longer : std::uint8_t { red, green, amber };
+constexpr auto names(Longer /*unused*/) { return std::array{"red", "green", "amber"}; }
+enum class Shuffled : std::uint8_t { red, amber, green };
+constexpr auto names(Shuffled /*unused*/) { return std::array{"red", "amber", "green"}; }
+
+PAIR(Written, std::int32_t, low, std::int32_t, high);
+PAIR(RenamedAndWider, std::int64_t, least, std::int64_t, high);
+PAIR(Swapped, std::int32_t, high, std::int32_t, low);
+PAIR(Unsigned, std::uint32_t, low, std::int32_t, high);
+
+TEST(Schema, AllowsOnlyChangesThatKeepTheMeaning) {
+  EXPECT_TRUE(can_read(schema_of<RenamedAndWider>(), schema_of<Written>()));
+  EXPECT_FALSE(can_read(schema_of<Swapped>(), schema_of<Written>()));
+  EXPECT_FALSE(can_read(schema_of<Unsigned>(), schema_of<Written>()));
+  EXPECT_TRUE(can_read(schema_of<Longer>(), schema_of<Light>()));
+  EXPECT_FALSE(can_read(schema_of<Light>(), schema_of<Longer>()));
+  EXPECT_FALSE(can_read(schema_of<Shuffled>(), schema_of<Light>()));
+  EXPECT_FALSE(can_read(schema_of<std::chrono::seconds>(), schema_of<std::chrono::minutes>()));
+}
+
+}  // namespace
+}  // namespace recount::core

@@ -1,0 +1,155 @@
+#include <gmock/gmock.h>
+#include <rapidcheck.h>
+
+#include "engine/core/replay/replay_verifier.hpp"
+#include "engine/core/storage/snapshot.hpp"
+#include "tests/support/host.hpp"
+#include "tests/support/ledger.hpp"
+#include "tests/support/storage.hpp"
+#include "tests/support/tool.hpp"
+
+namespace recount::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+// What to do, to which volume and pool, and how late.
+using Step = std::tuple<int, int, int, int>;
+constexpr int kinds_of_step = 14;
+
+template <class Kind>
+Handle<Kind> obtain(Host& host, int name) {
+  return host->ensure<Kind>("", std::to_string(name));
+}
+
+Outcome change(Host& host, int action, int one, int other) {
+  const std::string node = "n" + std::to_string(other % 2);
+  switch (action) {
+    case 0:
+    case 1: return obtain<Volume>(host, one).send(Requested{node});
+    case 2:
+    case 3: return obtain<Volume>(host, one).send(Attached{node, 7});
+    case 4: return obtain<Volume>(host, one).send(PathLost{});
+    case 5: return obtain<Volume>(host, one).send(PassFailed{node});
+    case 6: return obtain<Volume>(host, one).link<Pool>("", std::to_string(other));
+    case 7: {
+      const Handle<Pool> parent = obtain<Pool>(host, other);
+      return obtain<Pool>(host, one).link(parent);
+    }
+    case 8: return obtain<Pool>(host, one).link<Pool>("", std::to_string(other));
+    case 9: return obtain<Volume>(host, one).unlink<Pool>();
+    case 10:
+      return other == 0 ? obtain<Pool>(host, one).remove() : obtain<Volume>(host, one).remove();
+    case 11: return obtain<Pool>(host, one).send(Resized{other});
+    case 12:
+      return obtain<Ledger>(host, one).send(Scheduled{host.now + 5s, other == 0 ? "throw" : ""});
+    default: return obtain<Ledger>(host, one).send(Botched{});
+  }
+}
+
+// Half of the steps come at once, and so can share a batch with the one before.
+std::chrono::seconds delay_of(const Step& step) {
+  return std::chrono::seconds(std::max(0, std::get<3>(step) - 20));
+}
+
+void take(Host& host, std::span<const Step> steps, bool in_batch = false) {
+  for (const Step& step : steps) {
+    const auto& [action, one, other, lateness] = step;
+    if (!in_batch) host.now += delay_of(step);
+    try {
+      std::ignore = change(host, action, one, other);
+    } catch (const MachineError&) {  // NOLINT(bugprone-empty-catch): that is among the steps
+    }
+  }
+}
+
+template <class Integer>
+rc::Gen<Integer> below(Integer limit) {
+  return rc::gen::resize(rc::kNominalSize, rc::gen::inRange<Integer>(0, limit));
+}
+
+// A failure prints the seed; RC_PARAMS="seed=N" repeats it.
+TEST(Determinism, OneDigestHoweverTheStateWasReached) {
+  EXPECT_TRUE(rc::check([] {
+    const Rules rules = Rules::of<Pool, Ledger>();
+    const auto steps = *rc::gen::container<std::vector<Step>>(
+        rc::gen::tuple(below(kinds_of_step), below(3), below(3), below(40)));
+
+    Host plain(rules);
+    take(plain, steps);
+    const std::string live = plain->digest();
+    plain.reopen(rules);
+    RC_ASSERT(plain->digest() == live);
+
+    Host batched(rules);
+    for (std::span rest(steps); !rest.empty();) {
+      std::size_t size = 1;
+      while (size < rest.size() && delay_of(rest[size]) == 0s) ++size;
+      batched.now += delay_of(rest.front());
+      batched->batch([&] { take(batched, rest.first(size), true); });
+      rest = rest.subspan(size);
+      if (*below(3) == 0) batched->snapshot();
+      if (*below(3) == 0) batched.reopen(rules);
+    }
+    RC_ASSERT(batched->digest() == live);
+    batched->snapshot();
+    batched.close();
+
+    const auto journal = journal::Journal::open(batched.folder(), journal::Access::read);
+    core::Replay from_snapshot(*journal, rules);
+    from_snapshot.seek();
+    RC_ASSERT(from_snapshot.restored() == journal->head());
+    RC_ASSERT(core::digest(from_snapshot.world()) == live);
+
+    const core::Replayed from_first = core::verify_replay(*journal, rules);
+    RC_ASSERT(from_first.digest == live);
+    RC_ASSERT(from_first.differences.empty());
+
+    // A reader with none of the machines sees the same, from the snapshot or the transitions.
+    core::Replay recorded(*journal, Rules());
+    recorded.seek();
+    core::Replay from_transitions(*journal, Rules());
+    from_transitions.walk(Sequence::last, [](const core::Replay::Step& /*step*/) {});
+    RC_ASSERT(recorded.restored() == journal->head());
+    RC_ASSERT(core::digest(recorded.world()) == core::digest(from_transitions.world()));
+    for (const core::Resource* resource : from_snapshot.world().by_name()) {
+      const core::World& world = from_transitions.world();
+      RC_ASSERT(world.status_of(*world.find(resource->name)) ==
+                from_snapshot.world().status_of(*resource));
+    }
+  }));
+}
+
+TEST(Determinism, TheDigestTellsStatesApart) {
+  Host one(Rules::of<Volume>());
+  Host other(Rules::of<Volume>());
+  ASSERT_EQ(obtain<Volume>(one, 0).send(Requested{"n1"}), Outcome::applied);
+  ASSERT_EQ(obtain<Volume>(other, 0).send(Requested{"n2"}), Outcome::applied);
+  EXPECT_NE(one->digest(), other->digest());
+}
+
+TEST(Determinism, ReplayCatchesAnImpureMachine) {
+  const Rules rules = Rules::of<Ledger>();
+  Host host(rules);
+  outside_world = 5;
+  ASSERT_EQ(host->create<Ledger>("bank", "books").send(Peeked{}), Outcome::applied);
+  host.close();
+  EXPECT_EQ(tool({"replay", "-f", host.folder()}, rules).exit, 0);
+
+  for (const std::int64_t later : {7, 0}) {
+    outside_world = later;
+    const Printed printed = tool({"replay", "-f", host.folder()}, rules);
+    EXPECT_EQ(printed.exit, 1);
+    EXPECT_THAT(printed.out, testing::ContainsRegex("@3 +Ledger/bank/books +balance +5 +" +
+                                                    std::to_string(later)));
+    const nlohmann::json expected{{"sequence", 3},      {"group", "test.example"},
+                                  {"kind", "Ledger"},   {"namespace", "bank"},
+                                  {"name", "books"},    {"uid", ""},
+                                  {"field", "balance"}, {"recorded", 5},
+                                  {"replayed", later},  {"sameRules", true}};
+    EXPECT_EQ(ask({"replay", "-f", host.folder()}, rules)["differences"].back(), expected);
+  }
+}
+
+}  // namespace
+}  // namespace recount::test

@@ -1,0 +1,165 @@
+// Packed frames and their index give the same answers as the commits that they replace.
+#include <future>
+
+#include <gmock/gmock.h>
+
+#include "engine/core/storage/index.hpp"
+#include "engine/core/storage/compactor.hpp"
+#include "engine/core/replay/replay_verifier.hpp"
+#include "tests/support/gated_store.hpp"
+#include "tests/support/host.hpp"
+#include "tests/support/storage.hpp"
+
+namespace recount::test {
+namespace {
+
+using namespace std::chrono_literals;
+using journal::Journal;
+
+std::string error_of(std::uint64_t number) { return "error " + std::to_string(number); }
+
+// Each event is a second after the one before it, and has a text of its own.
+class Packing : public testing::Test {
+ protected:
+  void fail_passes(const Handle<Volume>& volume, std::uint64_t count) {
+    for (; count > 0; --count) {
+      now += 1s;
+      volume.post(PassFailed{error_of(++sent)});
+    }
+  }
+  void open() {
+    engine.reset();
+    engine.emplace(store, Engine::Options{.rules = Rules::of<Pool>(),
+                                          .clock = [this] { return now; },
+                                          .snapshot_interval = 3000});
+  }
+  void SetUp() override { open(); }
+
+  std::vector<std::uint64_t> frame_sizes() const {
+    std::vector<std::uint64_t> sizes;
+    Journal(store, "").read(Sequence::none, [&](const journal::Frame& frame) {
+      sizes.push_back(frame.records);
+      return true;
+    });
+    return sizes;
+  }
+
+  Time now = start;
+  std::uint64_t sent = 0;
+  std::shared_ptr<GatedStore> store = std::make_shared<GatedStore>();
+  std::optional<Engine> engine;
+};
+
+TEST_F(Packing, SmallCommitsBecomeOneFrame) {
+  const auto volume = engine->create<Volume>("", "v");
+  while (number(engine->head()) < core::packed_records + 2)
+    volume.send(PassFailed{error_of(++sent)}).check();
+  const std::string digest = engine->digest();
+  engine.reset();
+
+  EXPECT_THAT(frame_sizes(), testing::ElementsAre(core::packed_records, 1, 1));
+  const core::Replayed replayed = core::verify_replay(Journal(store, ""), Rules::of<Pool>());
+  EXPECT_EQ(replayed.digest, digest);
+  EXPECT_TRUE(replayed.differences.empty());
+}
+
+TEST_F(Packing, ALargeCommitBecomesSeveralFrames) {
+  const auto volume = engine->create<Volume>("", "v");
+  engine->batch([&] {
+    while (sent < 2 * core::packed_records + 8) volume.send(PassFailed{error_of(++sent)}).check();
+  });
+  engine.reset();
+  EXPECT_THAT(frame_sizes(), testing::ElementsAre(core::packed_records, core::packed_records + 10));
+}
+
+TEST_F(Packing, TheIndexLeadsOnlyToFramesAboutAResource) {
+  const auto pool = engine->create<Pool>("", "quiet");
+  const auto member = engine->create<Volume>("", "member", Requested{"n1"});
+  member.link(pool).check();
+  member.send(Attached{"n1"}).check();
+  const auto noisy = engine->create<Volume>("", "noisy");
+  const auto fill = [&](std::uint64_t frames) {
+    engine->batch([&] {
+      for (std::uint64_t left = frames * core::packed_records; left > 0; --left)
+        noisy.send(PassFailed{error_of(++sent)}).check();
+    });
+  };
+  fill(2);
+  const Sequence by_child = member.send(PathLost{}).sequence;
+  fill(2);
+  engine->snapshot();
+
+  const std::vector<HistoryEntry> history = pool.history();
+  ASSERT_EQ(history.size(), 4U);
+  EXPECT_EQ(history.back().sequence, by_child);
+  EXPECT_EQ(history.back().status, pool.status());
+  const auto stretches =
+      core::stretches_about(Journal(store, ""), pool.incarnation(), {Sequence{1}, engine->head()});
+  ASSERT_EQ(stretches.size(), 2U);
+  EXPECT_EQ(stretches[1].first, by_child);
+}
+
+TEST_F(Packing, AnyTimeFindsItsRecord) {
+  const auto volume = engine->create<Volume>("", "v");
+  fail_passes(volume, 2 * core::packed_records + 100);
+  open();
+  const Sequence packed = Journal(store, "").packed();
+  ASSERT_GE(number(packed), core::packed_records);
+
+  // The ruleset and the creation come before the events.
+  const std::uint64_t last_packed = number(packed) - 2;
+  for (const std::uint64_t event :
+       {std::uint64_t{1}, std::uint64_t{3500}, last_packed - 1, last_packed, sent - 1, sent}) {
+    const Time time = start + std::chrono::seconds(event);
+    EXPECT_EQ(engine->at(time - 1ns).head(), Sequence{event + 1}) << event;
+    EXPECT_EQ(engine->at(time).find<Volume>("", "v").value().data.error, error_of(event));
+  }
+  EXPECT_EQ(engine->at(start - 1s).head(), Sequence::none);
+}
+
+TEST_F(Packing, ASubscriberMissesNothingWhileItGoesOn) {
+  constexpr std::uint64_t count = 3 * core::packed_records;
+  const auto volume = engine->create<Volume>("", "v");
+  Subscription news = engine->subscribe(engine->head());
+  std::future<void> sender = std::async(std::launch::async, [&] { fail_passes(volume, count); });
+  for (std::uint64_t number = 1; number <= count; ++number)
+    ASSERT_EQ(news.next(60s).value().as<PassFailed>().value().error, error_of(number));
+  sender.get();
+}
+
+TEST_F(Packing, TextsThatNoStatusHasAreForgotten) {
+  engine->create<Volume>("", "idle", PassFailed{"the first error"});
+  fail_passes(engine->create<Volume>("", "v"), 3 * core::packed_records);
+  engine.reset();
+
+  const Journal journal(store, "");
+  core::Replay replay(journal, Rules::of<Pool>());
+  ASSERT_TRUE(replay.confirm(Sequence::last, [] {}));
+  const core::World& world = replay.world();
+  EXPECT_LT(world.texts.size(), 2 * core::packed_records);
+  EXPECT_EQ(world.status_of(*world.by_name().at(0)).conditions.at(1).message, "the first error");
+  EXPECT_EQ(world.status_of(*world.by_name().at(1)).conditions.at(1).message, error_of(sent));
+}
+
+TEST_F(Packing, ADamagedIndexIsNamed) {
+  const auto volume = engine->create<Volume>("", "v");
+  fail_passes(volume, core::packed_records);
+  engine->snapshot();
+  store->write({.puts = {{journal::Table::index, {1, "not what was written"}}}});
+  EXPECT_THAT([&] { std::ignore = volume.history(); },
+              testing::ThrowsMessage<DamageError>(testing::HasSubstr("the index at record 1")));
+}
+
+TEST(Syncing, OffSyncsOnlyOnClosing) {
+  const auto store = std::make_shared<GatedStore>();
+  Engine engine(store, {.rules = Rules::of<Volume>(), .sync = false});
+  const Sequence opened = store->synced;
+  const Sequence sent = engine.create<Volume>("", "v").send(Requested{"n1"}).sequence;
+  EXPECT_EQ(store->synced, opened);
+  EXPECT_EQ(Journal(store, "").head(), sent);
+  engine.close();
+  EXPECT_EQ(store->synced, sent);
+}
+
+}  // namespace
+}  // namespace recount::test
