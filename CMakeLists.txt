@@ -4,8 +4,9 @@ project(recount VERSION 1.0.0 LANGUAGES CXX
 
 option(RECOUNT_TOOL "Build the importer, the questions and the recount command" ${PROJECT_IS_TOP_LEVEL})
 option(RECOUNT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-option(RECOUNT_BENCH "Build the full benchmark; it needs the tool" ${PROJECT_IS_TOP_LEVEL})
+option(RECOUNT_BENCH "Build the benchmark program, which `recount bench` runs; it needs the tool" ${PROJECT_IS_TOP_LEVEL})
 option(RECOUNT_INSTALL "Add rules to install and package" ${PROJECT_IS_TOP_LEVEL})
+option(RECOUNT_UNITY "Compile the sources of each folder as one unit, which is much faster" ON)
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -39,38 +40,11 @@ if(RECOUNT_TOOL)
   find_package(nlohmann_json REQUIRED)
 endif()
 
-# For a target with many sources, half of whose time goes on other libraries' headers.
-function(recount_precompile target)
-  if(PROJECT_IS_TOP_LEVEL)
-    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map>
-                              <memory> <ranges> <set> <variant> ${ARGN})
-  endif()
-endfunction()
-
-# Defines recount::<name>. A host sees only the folder's include/; other headers are named from the
-# root of the repository. MACHINES are the sources that compile Boost.MSM.
-function(recount_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "MACHINES;SOURCES;PUBLIC;PRIVATE")
-  add_library(recount_${name} STATIC ${arg_MACHINES} ${arg_SOURCES})
-  # The names of MSM's templates would make up to 900 MB of debug information a file.
-  set_property(SOURCE ${arg_MACHINES} PROPERTY COMPILE_OPTIONS -g0)
-  add_library(recount::${name} ALIAS recount_${name})
-  target_compile_features(recount_${name} PUBLIC cxx_std_20)
-  target_include_directories(recount_${name} PRIVATE ${PROJECT_SOURCE_DIR})
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include)
-    target_include_directories(recount_${name} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-  endif()
-  # A host builds only those that it links, which it may do into a shared library of its own.
-  set_target_properties(recount_${name} PROPERTIES
-    EXPORT_NAME ${name} EXCLUDE_FROM_ALL $<NOT:$<BOOL:${RECOUNT_INSTALL}>> POSITION_INDEPENDENT_CODE ON)
-  target_compile_options(recount_${name} PRIVATE -fno-semantic-interposition)
-  set_property(GLOBAL APPEND PROPERTY recount_libraries recount_${name})
-  target_link_libraries(recount_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
-endfunction()
+include(engine/targets.cmake)
 
 add_subdirectory(journal)
 add_subdirectory(engine)
-if(RECOUNT_TOOL)
+if(RECOUNT_TOOL AND RECOUNT_BENCH)
   add_subdirectory(bench)
 endif()
 if(RECOUNT_INSTALL)

@@ -1,13 +1,16 @@
-# What `recount bench` runs.
-recount_library(contest
-  SOURCES bare.cpp contest.cpp engine_contest.cpp flat.cpp fleet.cpp key_per_event_store.cpp
-          link.cpp reading_laps.cpp sqlite_store.cpp workshop.cpp writing_laps.cpp
-  PUBLIC recount::workload fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
-  PRIVATE PkgConfig::recount_rocksdb SQLite::SQLite3)
+find_package(SQLite3 REQUIRED)
 
-if(RECOUNT_BENCH)
-  add_executable(recount_bench importing.cpp limits.cpp main.cpp process.cpp soak.cpp)
-  target_include_directories(recount_bench PRIVATE ${PROJECT_SOURCE_DIR})
-  target_link_libraries(recount_bench PRIVATE recount::cli recount::contest CLI11::CLI11)
-  add_dependencies(recount_bench recount)
-endif()
+# A library of its own, so that tests can check its arithmetic.
+add_library(bench_harness STATIC)
+recount_add_folders(bench_harness harness)
+target_include_directories(bench_harness PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(bench_harness PUBLIC recount::cli fmt::fmt nlohmann_json::nlohmann_json)
+
+add_executable(recount_bench)
+recount_add_folders(recount_bench link baselines workloads .)
+set_source_files_properties(link/link.cpp baselines/bare.cpp PROPERTIES
+  COMPILE_OPTIONS -g0 SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(recount_bench PRIVATE bench_harness recount::workload CLI11::CLI11
+                      PkgConfig::recount_rocksdb SQLite::SQLite3)
+# It times `recount import`.
+add_dependencies(recount_bench recount)

@@ -3,6 +3,8 @@ include(GoogleTest)
 
 function(recount_tests name)
   add_executable(${name} ${ARGN})
+  # Optimising a test's own code takes far longer than running it.
+  target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE test_kinds GTest::gmock_main)
   gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
                        NO_PRETTY_VALUES)
@@ -18,7 +20,8 @@ if(NOT RECOUNT_TOOL)
   return()
 endif()
 
-add_executable(simulate simulation/calls.cpp simulation/disk.cpp simulation/host.cpp simulation/main.cpp)
+add_executable(simulate)
+recount_add_folders(simulate simulation)
 target_link_libraries(simulate PRIVATE test_kinds fmt::fmt)
 add_test(NAME Simulation COMMAND simulate 1000)
 set_tests_properties(Simulation PROPERTIES LABELS unsanitized COST 60)
@@ -28,56 +31,22 @@ find_package(rapidcheck REQUIRED)
 add_subdirectory(${PROJECT_SOURCE_DIR}/docs/examples examples)
 add_subdirectory(frozen)
 add_subdirectory(fuzz)
-add_executable(doomed_writer journal/doomed_writer.cpp)
+add_executable(doomed_writer programs/doomed_writer.cpp)
 target_link_libraries(doomed_writer PRIVATE test_kinds)
-add_executable(host_tool examples/host_tool.cpp)
+add_executable(host_tool programs/host_tool.cpp)
 target_link_libraries(host_tool PRIVATE test_kinds recount::cli)
 
-recount_tests(recount_tests
-  capture/import_test.cpp
-  capture/syntax/syntax_test.cpp
-  cli/cli_test.cpp
-  cli/docs_test.cpp
-  core/model/codec_test.cpp
-  core/replay/determinism_test.cpp
-  core/api/engine_test.cpp
-  core/replay/evolution_test.cpp
-  core/storage/format_test.cpp
-  core/api/host_api_test.cpp
-  core/storage/compaction_test.cpp
-  core/state/report_test.cpp
-  core/model/schema_test.cpp
-  core/admin/upkeep_test.cpp
-  examples/examples_test.cpp
-  examples/samples_test.cpp
-  fuzz/fuzz_test.cpp
-  journal/damage_test.cpp
-  journal/journal_test.cpp
-  journal/kill_test.cpp
-  kinds/crossplane/composite_test.cpp
-  kinds/workload/containers_test.cpp
-  kinds/control_plane/control_plane_test.cpp
-  kinds/crossplane/managed_test.cpp
-  kinds/provisioning/provisioning_properties_test.cpp
-  kinds/provisioning/provisioning_test.cpp
-  kinds/release/release_properties_test.cpp
-  kinds/release/release_test.cpp
-  kinds/workload/rollout_test.cpp
-  kinds/workload/workload_test.cpp
-  recordings/cluster_api_test.cpp
-  recordings/recordings_test.cpp
-  recordings/upgrades_test.cpp
-  runtime/testing/explorer_test.cpp
-  runtime/runtime_test.cpp
-  scenarios/cluster.cpp
-  scenarios/scenarios_test.cpp
-  support/tool.cpp)
+recount_tests(recount_tests support/tool.cpp fuzz/fuzz_test.cpp)
+recount_add_folders(recount_tests
+  capture capture/syntax cli examples journal recordings runtime runtime/testing scenarios
+  core/admin core/api core/model core/replay core/state core/storage
+  kinds/control_plane kinds/crossplane kinds/provisioning kinds/release kinds/workload)
 target_link_libraries(recount_tests PRIVATE recount::cli recount::kinds fuzz_targets fmt::fmt nlohmann_json::nlohmann_json rapidcheck)
-recount_precompile(recount_tests <gmock/gmock.h> <nlohmann/json.hpp>)
+target_precompile_headers(recount_tests PRIVATE <chrono> <filesystem> <gmock/gmock.h> <nlohmann/json.hpp>)
 add_dependencies(recount_tests doomed_writer files first_machine host_tool recount supervisor)
 if(RECOUNT_BENCH)
   target_sources(recount_tests PRIVATE bench/bench_test.cpp)
-  target_link_libraries(recount_tests PRIVATE recount::contest)
+  target_link_libraries(recount_tests PRIVATE bench_harness)
   add_dependencies(recount_tests recount_bench)
 endif()
 
@@ -110,7 +79,7 @@ if(Python3_FOUND)
 endif()
 
 # Each of these mistakes must fail to compile, and the first error must say what to do.
-add_library(mistakes OBJECT core/model/mistakes.cpp)
+add_library(mistakes OBJECT programs/mistakes.cpp)
 target_link_libraries(mistakes PRIVATE recount::engine)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   set(first_error_only -fmax-errors=1)
@@ -121,7 +90,7 @@ function(add_mistake name message)
   add_test(NAME Mistake.${name}
     COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only ${first_error_only} -D${name}
             "-I$<JOIN:$<TARGET_PROPERTY:mistakes,INCLUDE_DIRECTORIES>,;-I>"
-            ${CMAKE_CURRENT_SOURCE_DIR}/core/model/mistakes.cpp
+            ${CMAKE_CURRENT_SOURCE_DIR}/programs/mistakes.cpp
     COMMAND_EXPAND_LISTS)
   set_tests_properties(Mistake.${name} PROPERTIES
     PASS_REGULAR_EXPRESSION "error: static.assert[^\n]*recount: ${message}" LABELS unsanitized)

@@ -10,19 +10,16 @@ if(RECOUNT_TOOL)
   recount_library(kinds
     SOURCES built_in.cpp ${CMAKE_CURRENT_BINARY_DIR}/families.cpp
     PUBLIC recount::incident
-    PRIVATE fmt::fmt)
-  recount_precompile(recount_kinds <fmt/format.h> <simdjson.h>)
+    PRIVATE fmt::fmt PkgConfig::recount_re2)
+  target_sources(recount_kinds PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/families.cpp)
 endif()
 
-# A family's machines are a target of their own, which needs only the core and the runtime. These
-# are its sources that only the tool needs.
-function(recount_tool_sources family)
-  if(RECOUNT_TOOL)
-    target_sources(recount_kinds PRIVATE ${ARGN})
-    target_link_libraries(recount_kinds PUBLIC recount::${family})
-  endif()
-endfunction()
-
+# A family's machine/ folder is a target of its own, which needs only the core and the runtime. Its
+# adapter/ folder is what the command adds, and goes into recount::kinds.
 foreach(family generic ${families})
   add_subdirectory(${family})
+  if(RECOUNT_TOOL)
+    recount_add_folders(recount_kinds ${family}/adapter)
+    target_link_libraries(recount_kinds PUBLIC recount::${family})
+  endif()
 endforeach()

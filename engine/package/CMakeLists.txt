@@ -5,7 +5,7 @@ get_property(libraries GLOBAL PROPERTY recount_libraries)
 foreach(library ${libraries})
   # In two sets, so that a host that only embeds need not have the tool's libraries.
   set(export recount-library)
-  if(library MATCHES "^recount_(capture|incident|kinds|contest|cli)$")
+  if(library MATCHES "^recount_(capture|incident|kinds|cli)$")
     set(export recount-tool)
   endif()
   install(TARGETS ${library} EXPORT ${export} COMPONENT library
@@ -25,6 +25,10 @@ if(RECOUNT_TOOL)
   set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME tool)
   set_target_properties(recount PROPERTIES EXCLUDE_FROM_ALL OFF INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS recount)
+  if(RECOUNT_BENCH)
+    set_target_properties(recount_bench PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+    install(TARGETS recount_bench)
+  endif()
   install(FILES $<TARGET_FILE_DIR:recount>/kubectl-recount TYPE BIN)
   install(PROGRAMS kubectl_complete-recount TYPE BIN)
   install(FILES completion.bash RENAME recount
@@ -53,7 +57,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS
       "libboost1.81-dev | libboost-dev (>= 1.81), libcereal-dev, libfmt-dev, librocksdb-dev (>= 7.8), libxxhash-dev, libzstd-dev, pkg-config")
   set(CPACK_DEBIAN_LIBRARY_PACKAGE_SUGGESTS
-      "libarchive-dev, libsimdjson-dev, libsqlite3-dev, libyaml-dev, zlib1g-dev")
+      "libarchive-dev, libre2-dev, libsimdjson-dev, libyaml-dev, zlib1g-dev")
   set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The C++20 library of event-sourced state machines.")
   include(CPack)
 endif()

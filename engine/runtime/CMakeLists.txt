@@ -1,4 +1,4 @@
 recount_library(runtime
-  SOURCES testing/explorer.cpp testing/value_generator.cpp runtime.cpp testing/test_kit.cpp testing/walk.cpp work_queue.cpp
+  FOLDERS . testing
   PUBLIC recount::engine
   PRIVATE fmt::fmt)

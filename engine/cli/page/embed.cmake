@@ -22,5 +22,5 @@ string(REPLACE [[<link rel="stylesheet" href="page.css">]] "<style>\n${style}</s
 string(REPLACE [[ src="main.js">]] ">${script}" page "${page}")
 file(CONFIGURE OUTPUT page.inc CONTENT "R\"page(@page@)page\"\n" @ONLY)
 
-set_source_files_properties(commands/report_command.cpp PROPERTIES
-  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR} COMPILE_OPTIONS -Wno-overlength-strings)
+target_include_directories(recount_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_options(recount_cli PRIVATE -Wno-overlength-strings)

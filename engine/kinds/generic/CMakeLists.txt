@@ -1,6 +1,5 @@
 recount_library(generic
+  FOLDERS machine
   MACHINES machine/generic.cpp
-  SOURCES machine/verdict.cpp
   PUBLIC recount::engine
   PRIVATE fmt::fmt)
-recount_tool_sources(generic adapter/reading.cpp)
