@@ -10,10 +10,10 @@
 
 #include <fmt/core.h>
 
-#include "bench/flat.hpp"
-#include "bench/fleet.hpp"
-#include "bench/importing.hpp"
-#include "bench/laps.hpp"
+#include "bench/workloads/flat.hpp"
+#include "bench/workloads/fleet.hpp"
+#include "bench/workloads/audit_log.hpp"
+#include "bench/trials.hpp"
 #include "journal/journal.hpp"
 
 namespace recount::bench {

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <iosfwd>
 
-#include "bench/workshop.hpp"
+#include "bench/workloads/fixture.hpp"
 
 namespace recount::bench {
 

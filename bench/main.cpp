@@ -10,9 +10,9 @@
 #include <recount/detail/bytes.hpp>
 #include <recount/error.hpp>
 
-#include "bench/fleet.hpp"
-#include "bench/importing.hpp"
-#include "bench/laps.hpp"
+#include "bench/workloads/fleet.hpp"
+#include "bench/workloads/audit_log.hpp"
+#include "bench/trials.hpp"
 #include "bench/limits.hpp"
 
 namespace recount::bench {

@@ -11,7 +11,7 @@
 #include <recount/upkeep.hpp>
 
 #include "bench/limits.hpp"
-#include "bench/link.hpp"
+#include "bench/link/link.hpp"
 #include "journal/journal.hpp"
 
 namespace recount::bench {

@@ -5,7 +5,7 @@
 #include <recount/kinds/generic.hpp>
 
 #include "engine/kinds/family.hpp"
-#include "engine/kinds/generic/adapter/reading.hpp"
+#include "engine/kinds/generic/adapter/generic_adapter.hpp"
 
 namespace recount::kinds {
 namespace {

@@ -1,7 +1,7 @@
 // Each lap throws if it ends in a wrong state, so these check results. They never check a time.
 #include <gmock/gmock.h>
 
-#include "bench/contest.hpp"
+#include "bench/harness/suite.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/tool.hpp"
 

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "tests/support/dice.hpp"
+#include "tests/support/random.hpp"
 
 namespace recount::test {
 

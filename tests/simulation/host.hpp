@@ -5,7 +5,7 @@
 #include <recount/engine.hpp>
 
 #include "tests/simulation/model.hpp"
-#include "tests/support/dice.hpp"
+#include "tests/support/random.hpp"
 #include "tests/support/ledger.hpp"
 #include "tests/support/storage.hpp"
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "journal/base/temp_directory.hpp"
+#include "journal/base/temp_folder.hpp"
 
 namespace recount::test {
 

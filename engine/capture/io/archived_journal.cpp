@@ -4,7 +4,7 @@
 #include <fstream>
 
 #include "engine/capture/io/archive.hpp"
-#include "journal/base/temp_directory.hpp"
+#include "journal/base/temp_folder.hpp"
 
 namespace recount::capture {
 

@@ -2,12 +2,12 @@
 
 #include <recount/error.hpp>
 
-#include "bench/laps.hpp"
+#include "bench/trials.hpp"
 #include "engine/cli/commands/commands.hpp"
 #include "engine/cli/render/json_output.hpp"
 #include "engine/cli/render/progress_bar.hpp"
 #include "engine/cli/render/text.hpp"
-#include "journal/base/temp_directory.hpp"
+#include "journal/base/temp_folder.hpp"
 
 namespace recount::cli {
 namespace {

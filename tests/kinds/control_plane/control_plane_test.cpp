@@ -7,7 +7,7 @@
 #include <recount/matchers.hpp>
 #include <recount/test_kit.hpp>
 
-#include "tests/support/dice.hpp"
+#include "tests/support/random.hpp"
 
 namespace recount::control_plane {
 namespace {

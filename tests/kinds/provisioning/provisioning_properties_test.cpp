@@ -1,7 +1,7 @@
 // Random orders of events, each from a seed that a failure prints.
 #include <recount/matchers.hpp>
 
-#include "tests/support/dice.hpp"
+#include "tests/support/random.hpp"
 #include "tests/support/request_kit.hpp"
 
 namespace recount::provisioning {

@@ -6,7 +6,7 @@
 
 #include <recount/matchers.hpp>
 
-#include "tests/support/dice.hpp"
+#include "tests/support/random.hpp"
 #include "tests/support/release_kit.hpp"
 
 namespace recount::release {

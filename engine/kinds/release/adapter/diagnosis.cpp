@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 
 #include "engine/capture/kube/object.hpp"
-#include "engine/kinds/release/adapter/detail.hpp"
+#include "engine/kinds/release/adapter/status_detail.hpp"
 #include "engine/kinds/release/machine/hearsay.hpp"
-#include "engine/kinds/release/adapter/judgement.hpp"
+#include "engine/kinds/release/adapter/analysis.hpp"
 #include "engine/kinds/release/adapter/nodes.hpp"
 #include "engine/kinds/release/machine/pass.hpp"
 

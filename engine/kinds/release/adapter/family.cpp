@@ -9,9 +9,9 @@
 #include <recount/kinds/cluster_version.hpp>
 
 #include "engine/capture/kube/object.hpp"
-#include "engine/kinds/release/adapter/detail.hpp"
-#include "engine/kinds/release/adapter/judgement.hpp"
-#include "engine/kinds/release/adapter/log_texts.hpp"
+#include "engine/kinds/release/adapter/status_detail.hpp"
+#include "engine/kinds/release/adapter/analysis.hpp"
+#include "engine/kinds/release/adapter/log_parser.hpp"
 #include "engine/kinds/release/adapter/nodes.hpp"
 #include "engine/kinds/release/adapter/payload_folder.hpp"
 #include "engine/kinds/release/adapter/premises.hpp"

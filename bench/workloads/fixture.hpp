@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "bench/bare.hpp"
-#include "bench/contest.hpp"
+#include "bench/baselines/bare.hpp"
+#include "bench/harness/suite.hpp"
 
 namespace recount::bench {
 

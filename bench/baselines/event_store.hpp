@@ -7,7 +7,7 @@
 #include <memory>
 #include <span>
 
-#include "bench/bare.hpp"
+#include "bench/baselines/bare.hpp"
 
 namespace recount::bench {
 

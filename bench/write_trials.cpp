@@ -8,8 +8,8 @@
 
 #include <recount/detail/codec.hpp>
 
-#include "bench/flat.hpp"
-#include "bench/laps.hpp"
+#include "bench/workloads/flat.hpp"
+#include "bench/trials.hpp"
 
 namespace recount::bench {
 namespace {

@@ -8,7 +8,7 @@
 
 #include <recount/engine.hpp>
 
-#include "bench/bare.hpp"
+#include "bench/baselines/bare.hpp"
 
 namespace recount::bench {
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <filesystem>
 
-#include "bench/process.hpp"
-#include "bench/workshop.hpp"
+#include "bench/harness/process.hpp"
+#include "bench/workloads/fixture.hpp"
 
 namespace recount::bench {
 

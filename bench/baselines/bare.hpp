@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "bench/link.hpp"
+#include "bench/link/link.hpp"
 
 namespace recount::bench {
 

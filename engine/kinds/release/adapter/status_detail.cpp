@@ -1,4 +1,4 @@
-#include "engine/kinds/release/adapter/detail.hpp"
+#include "engine/kinds/release/adapter/status_detail.hpp"
 
 #include <algorithm>
 #include <ranges>
@@ -9,7 +9,7 @@
 #include "engine/kinds/release/machine/gate.hpp"
 #include "engine/kinds/release/machine/hearsay.hpp"
 #include "engine/kinds/release/machine/inference.hpp"
-#include "engine/kinds/release/adapter/log_texts.hpp"
+#include "engine/kinds/release/adapter/log_parser.hpp"
 #include "engine/kinds/release/machine/pass.hpp"
 
 namespace recount::release {

@@ -1,4 +1,4 @@
-#include "engine/kinds/release/adapter/log_texts.hpp"
+#include "engine/kinds/release/adapter/log_parser.hpp"
 
 #include <charconv>
 #include <optional>

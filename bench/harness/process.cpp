@@ -1,4 +1,4 @@
-#include "bench/process.hpp"
+#include "bench/harness/process.hpp"
 
 #include <sys/wait.h>
 

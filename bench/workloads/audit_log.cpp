@@ -1,4 +1,4 @@
-#include "bench/importing.hpp"
+#include "bench/workloads/audit_log.hpp"
 
 #include <fstream>
 

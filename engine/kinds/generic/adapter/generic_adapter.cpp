@@ -1,4 +1,4 @@
-#include "engine/kinds/generic/adapter/reading.hpp"
+#include "engine/kinds/generic/adapter/generic_adapter.hpp"
 
 #include <recount/kinds/generic.hpp>
 

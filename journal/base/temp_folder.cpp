@@ -1,4 +1,4 @@
-#include "journal/base/temp_directory.hpp"
+#include "journal/base/temp_folder.hpp"
 
 #include <cerrno>
 #include <cstdlib>

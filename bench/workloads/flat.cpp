@@ -1,4 +1,4 @@
-#include "bench/flat.hpp"
+#include "bench/workloads/flat.hpp"
 
 #include <algorithm>
 #include <random>

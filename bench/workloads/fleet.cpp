@@ -1,4 +1,4 @@
-#include "bench/fleet.hpp"
+#include "bench/workloads/fleet.hpp"
 
 #include <deque>
 #include <functional>

@@ -7,8 +7,8 @@
 
 #include <recount/rules.hpp>
 
-#include "bench/event_store.hpp"
-#include "bench/workshop.hpp"
+#include "bench/baselines/event_store.hpp"
+#include "bench/workloads/fixture.hpp"
 
 namespace recount::bench {
 

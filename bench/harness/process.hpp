@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "bench/contest.hpp"
+#include "bench/harness/suite.hpp"
 
 namespace recount::bench {
 

@@ -5,7 +5,7 @@
 #include <recount/detail/codec.hpp>
 #include <recount/error.hpp>
 
-#include "bench/event_store.hpp"
+#include "bench/baselines/event_store.hpp"
 
 namespace recount::bench {
 namespace {

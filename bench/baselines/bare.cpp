@@ -1,4 +1,4 @@
-#include "bench/bare.hpp"
+#include "bench/baselines/bare.hpp"
 
 #include <array>
 
@@ -8,7 +8,7 @@
 #include <recount/detail/codec.hpp>
 #include <recount/error.hpp>
 
-#include "bench/link_table.hpp"
+#include "bench/link/link_table.hpp"
 
 namespace recount::bench {
 namespace {

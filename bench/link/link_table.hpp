@@ -2,7 +2,7 @@
 
 #include <recount/table.hpp>
 
-#include "bench/link.hpp"
+#include "bench/link/link.hpp"
 
 namespace recount::bench {
 

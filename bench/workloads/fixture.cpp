@@ -1,8 +1,8 @@
-#include "bench/workshop.hpp"
+#include "bench/workloads/fixture.hpp"
 
 #include <utility>
 
-#include "bench/flat.hpp"
+#include "bench/workloads/flat.hpp"
 
 namespace recount::bench {
 

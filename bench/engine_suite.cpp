@@ -1,7 +1,7 @@
 #include <memory>
 
-#include "bench/fleet.hpp"
-#include "bench/laps.hpp"
+#include "bench/workloads/fleet.hpp"
+#include "bench/trials.hpp"
 
 namespace recount::bench {
 namespace {

@@ -1,6 +1,6 @@
 #include <recount/machine.hpp>
 
-#include "bench/link_table.hpp"
+#include "bench/link/link_table.hpp"
 
 namespace recount::bench {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "bench/flat.hpp"
-#include "bench/laps.hpp"
+#include "bench/workloads/flat.hpp"
+#include "bench/trials.hpp"
 #include "engine/core/replay/replay_verifier.hpp"
 
 namespace recount::bench {

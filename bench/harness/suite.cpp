@@ -1,4 +1,4 @@
-#include "bench/contest.hpp"
+#include "bench/harness/suite.hpp"
 
 #include <algorithm>
 #include <limits>
