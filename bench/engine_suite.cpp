@@ -1,7 +1,7 @@
 #include <memory>
 
-#include "bench/workloads/fleet.hpp"
 #include "bench/trials.hpp"
+#include "bench/workloads/fleet.hpp"
 
 namespace recount::bench {
 namespace {
@@ -23,39 +23,40 @@ constexpr const char* send = "durable: send";
 constexpr const char* send32 = "durable: send from 32 threads";
 constexpr const char* pipelined = "durable: post";
 
-Lap replay_the_fleet(const Workshop& shop) {
+Trial replay_the_fleet(const Fixture& fixture) {
   const auto write = [&](const std::filesystem::path& folder) {
-    write_fleet(folder, shop.scale().deployments, shop.scale().pods_each);
+    write_fleet(folder, fixture.scale().deployments, fixture.scale().pods_each);
   };
-  return replay_journal(shop.kept("fleet", write), fleet_rules());
+  return replay_journal(fixture.cached("fleet", write), fleet_rules());
 }
 
 }  // namespace
 
 // Those that are compared run close together.
-Contest engine_contest(const Workshop& shop) {
+Suite engine_suite(const Fixture& fixture) {
   const char* event = "an event";
   const auto random = std::make_shared<std::mt19937>(1);
   return {
-      .contenders =
-          {{replay_sqlite, event, [&] { return replay_store(shop, "SQLite", open_sqlite); }},
-           {replay_keys, event, [&] { return replay_store(shop, "RocksDB", open_key_per_event); }},
-           {replay_single, event, [&] { return replay_flat(shop, shop.single_journal()); }},
-           {replay, event, [&] { return replay_flat(shop, shop.batched_journal()); }},
-           {bare, event, [&] { return run_bare(shop, &BareLinks::run); }},
+      .benchmarks =
+          {{replay_sqlite, event, [&] { return replay_store(fixture, "SQLite", open_sqlite); }},
+           {replay_keys, event,
+            [&] { return replay_store(fixture, "RocksDB", open_key_per_event); }},
+           {replay_single, event, [&] { return replay_flat(fixture, fixture.single_journal()); }},
+           {replay, event, [&] { return replay_flat(fixture, fixture.batched_journal()); }},
+           {bare, event, [&] { return run_bare(fixture, &BareLinks::run); }},
            {"bare MSM, prefetching", event,
-            [&] { return run_bare(shop, &BareLinks::run_prefetching); }},
-           {replay_fleet, "a record", [&] { return replay_the_fleet(shop); }},
-           {reopening, "", [&] { return reopen(shop); }},
-           {past, "", [&, random] { return ask_at_random_times(shop, *random); }},
-           {history, "", [&, random] { return ask_for_histories(shop, *random); }},
-           {sync_loop, event, [&] { return append_and_sync_a_file(shop); }},
-           {send, event, [&] { return send_durably(shop, 1); }},
-           {send32, event, [&] { return send_durably(shop, 32); }},
-           {pipelined, event, [&] { return post_durably(shop); }},
-           {append, event, [&] { return append_to_journal(shop); }},
-           {append_keys, event, [&] { return append_to_store(shop, open_key_per_event); }},
-           {append_sqlite, event, [&] { return append_to_store(shop, open_sqlite); }}},
+            [&] { return run_bare(fixture, &BareLinks::run_prefetching); }},
+           {replay_fleet, "a record", [&] { return replay_the_fleet(fixture); }},
+           {reopening, "", [&] { return reopen(fixture); }},
+           {past, "", [&, random] { return ask_at_random_times(fixture, *random); }},
+           {history, "", [&, random] { return ask_for_histories(fixture, *random); }},
+           {sync_loop, event, [&] { return append_and_sync_a_file(fixture); }},
+           {send, event, [&] { return send_durably(fixture, 1); }},
+           {send32, event, [&] { return send_durably(fixture, 32); }},
+           {pipelined, event, [&] { return post_durably(fixture); }},
+           {append, event, [&] { return append_to_journal(fixture); }},
+           {append_keys, event, [&] { return append_to_store(fixture, open_key_per_event); }},
+           {append_sqlite, event, [&] { return append_to_store(fixture, open_sqlite); }}},
       .ratios = {{"replay_vs_sqlite", replay, {replay_sqlite}, 4},
                  {"replay_vs_key_per_event", replay, {replay_keys}, 5},
                  {"replay_vs_bare_msm", replay, {bare}, 0.5},

@@ -10,12 +10,12 @@
 namespace recount::bench {
 
 // `log_bytes` is the size of the largest audit log to import.
-void show_limits(const Workshop& shop, std::uint64_t log_bytes, std::ostream& out);
+void show_limits(const Fixture& fixture, std::uint64_t log_bytes, std::ostream& out);
 
 // A host under retention, whose links come and go: its disk and memory at each tenth of the run.
-void show_soak(const Workshop& shop, std::uint64_t events, std::ostream& out);
+void show_soak(const Fixture& fixture, std::uint64_t events, std::ostream& out);
 
 // Runs as a process of its own: sends the flat workload to a new journal, and dies of SIGKILL.
-void write_and_die(const std::filesystem::path& folder, std::size_t links, std::size_t events);
+void write_and_crash(const std::filesystem::path& folder, std::size_t links, std::size_t events);
 
 }  // namespace recount::bench

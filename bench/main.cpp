@@ -47,16 +47,16 @@ void run(const Arguments& arguments) {
     if (isatty(STDERR_FILENO) != 0) std::cerr << step << "\x1b[K\r";
   };
   const Scale& scale = arguments.is_tiny ? tiny_scale : full_scale;
-  const Workshop shop(folder_for_this_build(arguments), scale, progress);
-  if (arguments.is_soak) return show_soak(shop, 5 * scale.events, std::cout);
-  if (arguments.is_long) return show_limits(shop, 200 * scale.events, std::cout);
+  const Fixture fixture(folder_for_this_build(arguments), scale, progress);
+  if (arguments.is_soak) return show_soak(fixture, 5 * scale.events, std::cout);
+  if (arguments.is_long) return show_limits(fixture, 200 * scale.events, std::cout);
 
-  Contest contest = engine_contest(shop);
+  Suite suite = engine_suite(fixture);
   const bool has_log = !arguments.log.empty();
-  add_import(contest, shop,
-             has_log ? unzipped_log(shop, arguments.log) : made_up_log(shop, 3 * scale.events));
-  if (!arguments.only.empty()) contest.keep_only(arguments.only);
-  Results results = hold(contest, scale.rounds, progress);
+  add_import(suite, fixture,
+             has_log ? unzipped_log(fixture, arguments.log) : made_up_log(fixture, 3 * scale.events));
+  if (!arguments.only.empty()) suite.keep_only(arguments.only);
+  Results results = run_suite(suite, scale.rounds, progress);
   if (!has_log) results.notes.emplace_back("The audit log was a made-up one, for lack of --log.");
   progress("");
   results.print(std::cout);
@@ -80,12 +80,12 @@ int main(int argc, char** argv) try {
   app.add_flag("--tiny", arguments.is_tiny, "Just large enough to check the results");
   app.add_flag("--reuse", arguments.reuses, "Use the journals that another build kept");
   // The long run starts these two.
-  std::tuple<std::string, std::size_t, std::size_t> doomed;
+  std::tuple<std::string, std::size_t, std::size_t> crash_run;
   std::string replayed;
-  app.add_option("--write-and-die", doomed)->group("");
+  app.add_option("--write-and-die", crash_run)->group("");
   app.add_option("--replay", replayed)->group("");
   CLI11_PARSE(app, argc, argv);
-  if (!std::get<0>(doomed).empty()) std::apply(write_and_die, doomed);
+  if (!std::get<0>(crash_run).empty()) std::apply(write_and_crash, crash_run);
   if (replayed.empty()) {
     run(arguments);
   } else {

@@ -28,15 +28,15 @@ double resident_megabytes() {
 }  // namespace
 
 // An event takes 20 ms of the journal's time, so it keeps about 2 million, and keys for twice that.
-void show_soak(const Workshop& shop, std::uint64_t events, std::ostream& out) {
+void show_soak(const Fixture& fixture, std::uint64_t events, std::ostream& out) {
   using namespace std::chrono_literals;
   constexpr std::uint64_t batch_size = 1000;
-  const std::filesystem::path folder = shop.scratch();
+  const std::filesystem::path folder = fixture.temp_path();
   Time now = std::chrono::system_clock::now();
   Engine engine(
       folder,
       {.rules = Rules::of<Link>(), .clock = [&] { return now; }, .retention = {.age = 12h}});
-  std::vector<std::optional<Handle<Link>>> links(shop.scale().links / 10);
+  std::vector<std::optional<Handle<Link>>> links(fixture.scale().links / 10);
   std::mt19937 random(1);
   const auto send = [&](std::uint64_t number) {
     std::optional<Handle<Link>>& link = links[random() % links.size()];
@@ -53,7 +53,8 @@ void show_soak(const Workshop& shop, std::uint64_t events, std::ostream& out) {
     const double memory = resident_megabytes();
     out << fmt::format("{} events: {} records kept, {:.0f} MB of disk, {:.0f} MB of memory\n", sent,
                        engine.head() - engine.base(),
-                       static_cast<double>(journal::Journal::bytes_at(folder)) / megabyte, memory)
+                       static_cast<double>(journal::Journal::size_on_disk(folder)) / megabyte,
+                       memory)
         << std::flush;
   }
   const Verification checked = verify(folder, Rules::of<Link>());

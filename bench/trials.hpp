@@ -13,23 +13,23 @@
 namespace recount::bench {
 
 // reading_laps.cpp
-Lap run_bare(const Workshop& shop, void (BareLinks::*run)(std::span<const Addressed>));
-Lap replay_store(const Workshop& shop, std::string_view name, EventStore::Opener open);
+Trial run_bare(const Fixture& fixture, void (BareLinks::*run)(std::span<const AddressedEvent>));
+Trial replay_store(const Fixture& fixture, std::string_view name, EventStore::Opener open);
 // Opens the journal, verifies every transition from the first record on, and takes the digest.
-Lap replay_journal(const std::filesystem::path& folder, const Rules& rules);
-Lap replay_flat(const Workshop& shop, const std::filesystem::path& folder);
-Lap reopen(const Workshop& shop);
-Lap ask_at_random_times(const Workshop& shop, std::mt19937& random);
-Lap ask_for_histories(const Workshop& shop, std::mt19937& random);
+Trial replay_journal(const std::filesystem::path& folder, const Rules& rules);
+Trial replay_flat(const Fixture& fixture, const std::filesystem::path& folder);
+Trial reopen(const Fixture& fixture);
+Trial ask_at_random_times(const Fixture& fixture, std::mt19937& random);
+Trial ask_for_histories(const Fixture& fixture, std::mt19937& random);
 
 // writing_laps.cpp
-Lap append_to_store(const Workshop& shop, EventStore::Opener open);
-Lap append_to_journal(const Workshop& shop);
-Lap append_and_sync_a_file(const Workshop& shop);
-Lap send_durably(const Workshop& shop, std::size_t threads);
-Lap post_durably(const Workshop& shop);
+Trial append_to_store(const Fixture& fixture, EventStore::Opener open);
+Trial append_to_journal(const Fixture& fixture);
+Trial append_and_sync_a_file(const Fixture& fixture);
+Trial send_durably(const Fixture& fixture, std::size_t threads);
+Trial post_durably(const Fixture& fixture);
 
 // All of the above. It must not outlive the workshop.
-[[nodiscard]] Contest engine_contest(const Workshop& shop);
+[[nodiscard]] Suite engine_suite(const Fixture& fixture);
 
 }  // namespace recount::bench

@@ -11,9 +11,9 @@
 #include <recount/error.hpp>
 
 #include "journal/base/compression.hpp"
+#include "journal/base/values.hpp"
 #include "journal/rocksdb/directory.hpp"
 #include "journal/rocksdb/head_mark.hpp"
-#include "journal/base/values.hpp"
 
 namespace recount::journal {
 namespace {
@@ -45,7 +45,7 @@ std::unique_ptr<Journal> Journal::open(const std::filesystem::path& folder, Acce
   for (int tries = 1;; ++tries) {
     const bool is_shared = access == Access::read && has_writer(folder);
     try {
-      auto store = std::make_unique<Folder>(folder, access);
+      auto store = std::make_unique<Directory>(folder, access);
       const Progress acknowledged = store->acknowledged();
       auto journal = std::make_unique<Journal>(std::move(store), folder.string());
       journal->check_whole(acknowledged);
@@ -69,15 +69,19 @@ void Journal::check_whole(Progress acknowledged) const {
     read(first, [](const Frame& /*frame*/) { return false; });
 }
 
-bool Journal::has_writer(const std::filesystem::path& folder) { return Folder::has_writer(folder); }
+bool Journal::has_writer(const std::filesystem::path& folder) {
+  return Directory::has_writer(folder);
+}
 
 bool Journal::is_end_marked(const std::filesystem::path& folder) {
   return has_writer(folder) || HeadMark::has_quick_copy(folder);
 }
 
-bool Journal::is_at(const std::filesystem::path& folder) { return Folder::has_format(folder); }
+bool Journal::exists_at(const std::filesystem::path& folder) {
+  return Directory::has_format(folder);
+}
 
-Sequence Journal::acknowledged_at(const std::filesystem::path& folder) {
+Sequence Journal::read_acknowledged_head(const std::filesystem::path& folder) {
   return HeadMark::read(folder).head;
 }
 
@@ -131,7 +135,7 @@ Cursors Journal::cursors() const { return stored_cursors().second; }
 
 // With how often they have been changed.
 std::pair<std::uint64_t, Cursors> Journal::stored_cursors() const {
-  check_sound();
+  check_not_failed();
   const std::optional<Store::Entry> entry = store_->floor(Table::cursors, 0);
   if (!entry) return {};
   try {
@@ -164,10 +168,10 @@ Frame Journal::parse_frame(std::uint64_t key, std::string_view value) const {
 }
 
 void Journal::read(Sequence from, const std::function<bool(const Frame&)>& visit) const {
-  check_sound();
+  check_not_failed();
   const Sequence head = head_;
   Sequence wanted = from == Sequence::none ? base() + 1 : from;
-  check_kept(wanted - 1);
+  check_not_pruned(wanted - 1);
   if (wanted > head) return;
   bool stopped = false;
   const auto scan = [&](Table table) {
@@ -186,14 +190,14 @@ void Journal::read(Sequence from, const std::function<bool(const Frame&)>& visit
     // The commits may have been packed just now, or be all that a salvage has found.
     if (wanted == before) scan(is_packed ? Table::commits : Table::packed);
     if (wanted != before) continue;
-    check_kept(wanted - 1);
+    check_not_pruned(wanted - 1);
     damaged("record", number(wanted), "it is missing");
   }
 }
 
 void Journal::read_index(Sequence from,
                          const std::function<bool(Sequence, std::string_view)>& visit) const {
-  check_sound();
+  check_not_failed();
   store_->scan(Table::index, number(from), [&](std::uint64_t key, std::string_view value) {
     std::string_view body;
     try {
@@ -207,7 +211,7 @@ void Journal::read_index(Sequence from,
 
 void Journal::read_attachments(Sequence from,
                                const std::function<bool(Sequence, std::string_view)>& visit) const {
-  check_sound();
+  check_not_failed();
   store_->scan(Table::attachments, number(from), [&](std::uint64_t key, std::string_view value) {
     std::string body;
     std::vector<std::pair<Sequence, std::string_view>> attachments;
@@ -228,7 +232,7 @@ void Journal::read_attachments(Sequence from,
 }
 
 std::optional<Snapshot> Journal::snapshot(Sequence latest, Sequence after) const {
-  check_sound();
+  check_not_failed();
   for (std::uint64_t key = number(std::min(latest, head())); key > number(after); --key) {
     std::optional<Store::Entry> entry;
     try {
@@ -245,7 +249,7 @@ std::optional<Snapshot> Journal::snapshot(Sequence latest, Sequence after) const
 
 void Journal::read_snapshots(const std::function<void(const Snapshot&)>& visit,
                              Sequence latest) const {
-  check_sound();
+  check_not_failed();
   store_->scan(Table::snapshots, 0, [&](std::uint64_t key, std::string_view value) {
     if (Sequence{key} > latest) return false;
     Snapshot snapshot{.sequence = Sequence{key}};
@@ -260,7 +264,7 @@ void Journal::read_snapshots(const std::function<void(const Snapshot&)>& visit,
 }
 
 void Journal::start_writing() {
-  check_sound();
+  check_not_failed();
   if (phase_ == Phase::closed) throw UsageError(name_ + ": the journal is closed");
   if (phase_ == Phase::writing) return;
   store_->start_writing();
@@ -288,7 +292,7 @@ Sequence Journal::append(const Commit& commit) {
 
 void Journal::sync(Sequence through) {
   const std::scoped_lock lock(sync_mutex_);
-  check_sound();
+  check_not_failed();
   if (through <= durable_.head || phase_ != Phase::writing) return;
   // Those who waited for the lock meanwhile find their records covered too.
   sync_store(head_);
@@ -322,7 +326,7 @@ void Journal::put_snapshot(const Snapshot& snapshot) {
 void Journal::put_cursor(std::string_view name, std::optional<Sequence> position) {
   const std::scoped_lock lock(sync_mutex_);
   start_writing();
-  if (position) check_kept(*position);
+  if (position) check_not_pruned(*position);
   Cursors all = cursors();
   all.erase(std::string(name));
   if (position) all.emplace(name, *position);
@@ -345,7 +349,7 @@ void Journal::close() {
   phase_ = Phase::closed;
 }
 
-void Journal::check_sound() const {
+void Journal::check_not_failed() const {
   if (phase_ == Phase::failed) {
     throw OutcomeUnknown(name_ + ": an earlier write failed; open the journal again");
   }

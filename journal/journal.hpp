@@ -86,14 +86,14 @@ class Journal {
   [[nodiscard]] static std::unique_ptr<Journal> open(const std::filesystem::path& folder,
                                                      Access access);
   // Whether the folder claims to be a journal, of whatever format and soundness.
-  [[nodiscard]] static bool is_at(const std::filesystem::path& folder);
+  [[nodiscard]] static bool exists_at(const std::filesystem::path& folder);
   // The last record that a writer of the folder has made durable. It is far cheaper than `open`.
-  [[nodiscard]] static Sequence acknowledged_at(const std::filesystem::path& folder);
+  [[nodiscard]] static Sequence read_acknowledged_head(const std::filesystem::path& folder);
   [[nodiscard]] static bool has_writer(const std::filesystem::path& folder);
   // Whether the head mark that follows every sync is sound.
   [[nodiscard]] static bool is_end_marked(const std::filesystem::path& folder);
   // Of all its files.
-  [[nodiscard]] static std::uint64_t bytes_at(const std::filesystem::path& folder);
+  [[nodiscard]] static std::uint64_t size_on_disk(const std::filesystem::path& folder);
 
   // `name` stands for the journal in messages.
   Journal(std::shared_ptr<Store> store, std::string name);
@@ -111,7 +111,7 @@ class Journal {
   [[nodiscard]] Base labelled_base() const;
   [[nodiscard]] Snapshot base_snapshot() const;
   // Throws PrunedError if the state after that record is no longer kept.
-  void check_kept(Sequence sequence) const;
+  void check_not_pruned(Sequence sequence) const;
   // The latest base that the packing and the cursors allow.
   [[nodiscard]] Sequence prunable() const;
   // These two are estimates.
@@ -161,7 +161,7 @@ class Journal {
   // Of a draft that has been closed.
   void publish() { store_->publish(); }
   // Throws OutcomeUnknown if a write or a sync has ever failed.
-  void check_sound() const;
+  void check_not_failed() const;
 
  private:
   enum class Phase : std::uint8_t { reading, writing, closed, failed };

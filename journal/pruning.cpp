@@ -25,7 +25,7 @@ Snapshot Journal::base_snapshot() const {
   }
 }
 
-void Journal::check_kept(Sequence sequence) const {
+void Journal::check_not_pruned(Sequence sequence) const {
   if (const Sequence base = base_; sequence < base) {
     throw PrunedError(fmt::format("{}: that has been pruned; nothing is kept from before record {}",
                                   name_, number(base)));
@@ -57,7 +57,7 @@ std::uint64_t Journal::bytes_before(Sequence base) const {
   return bytes;
 }
 
-std::uint64_t Journal::bytes_at(const std::filesystem::path& folder) {
+std::uint64_t Journal::size_on_disk(const std::filesystem::path& folder) {
   std::uint64_t bytes = 0;
   std::error_code gone;  // a writer may remove a file meanwhile
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder, gone)) {

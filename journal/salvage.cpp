@@ -8,16 +8,16 @@
 
 #include <recount/error.hpp>
 
+#include "journal/base/values.hpp"
 #include "journal/rocksdb/directory.hpp"
 #include "journal/rocksdb/rocks_salvage.hpp"
-#include "journal/base/values.hpp"
 
 namespace recount::journal {
 namespace {
 
 // Sorts out the entries that were found.
 struct Sieve {
-  std::shared_ptr<Store> store = scratch_store();
+  std::shared_ptr<Store> store = make_temp_store();
   std::map<std::uint64_t, Store::Put> catalog;
   std::uint64_t cursor_changes = 0;
   Sequence base{};
@@ -46,7 +46,7 @@ struct Sieve {
 
 Salvage salvage(const std::filesystem::path& folder) {
   Sieve sieve;
-  Salvage found{.faults = salvage_rocks(Folder::database_to_salvage(folder),
+  Salvage found{.faults = salvage_rocks(Directory::database_to_salvage(folder),
                                         [&](Store::Put put) { sieve.add(std::move(put)); })};
   for (std::uint64_t id = 0; sieve.catalog.contains(id); ++id)
     sieve.store->write({.puts = {sieve.catalog[id]}});

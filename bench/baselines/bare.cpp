@@ -74,12 +74,12 @@ BareLinks::BareLinks(std::size_t count) : machines_(std::make_unique<Machines>(c
 
 BareLinks::~BareLinks() = default;
 
-void BareLinks::run(std::span<const Addressed> events) {
+void BareLinks::run(std::span<const AddressedEvent> events) {
   const std::span all(machines_->all);
-  for (const Addressed& next : events) step(all[next.link], next.event);
+  for (const AddressedEvent& next : events) step(all[next.link], next.event);
 }
 
-void BareLinks::run_prefetching(std::span<const Addressed> events) {
+void BareLinks::run_prefetching(std::span<const AddressedEvent> events) {
   constexpr std::size_t ahead = 8;
   const std::span all(machines_->all);
   for (std::size_t index = 0; index < events.size(); ++index) {
@@ -91,11 +91,11 @@ void BareLinks::run_prefetching(std::span<const Addressed> events) {
 void BareLinks::step_stored(LinkNumber link, std::size_t type, std::string_view payload) {
   mp::mp_with_index<std::variant_size_v<LinkEvent>>(type, [&](auto index) {
     using Event = std::variant_alternative_t<index, LinkEvent>;
-    machines_->all.at(link).process_event(machines_->decoder.whole<Event>(payload));
+    machines_->all.at(link).process_event(machines_->decoder.decode_all<Event>(payload));
   });
 }
 
-BareLinks::Effect BareLinks::step_and_tell(const Addressed& next) {
+BareLinks::Effect BareLinks::step_with_effect(const AddressedEvent& next) {
   Back& machine = machines_->all[next.link];
   const Link::Data data = machine.data;
   const auto ids = state_ids(machine);

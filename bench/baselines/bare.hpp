@@ -16,7 +16,7 @@ using LinkEvent = std::variant<Dialled, Answered, Dropped, Probed>;
 // A link's position among the others.
 using LinkNumber = std::uint32_t;
 
-struct Addressed {
+struct AddressedEvent {
   LinkNumber link = 0;
   LinkEvent event;
 };
@@ -38,11 +38,11 @@ class BareLinks {
   BareLinks(const BareLinks&) = delete;
   BareLinks& operator=(const BareLinks&) = delete;
 
-  void run(std::span<const Addressed> events);
-  void run_prefetching(std::span<const Addressed> events);
+  void run(std::span<const AddressedEvent> events);
+  void run_prefetching(std::span<const AddressedEvent> events);
   // `type` is the event's position in LinkEvent.
   void step_stored(LinkNumber link, std::size_t type, std::string_view payload);
-  Effect step_and_tell(const Addressed& next);
+  Effect step_with_effect(const AddressedEvent& next);
 
   [[nodiscard]] std::vector<LinkState> states() const;
 

@@ -18,9 +18,9 @@ class EventStore {
   virtual ~EventStore() = default;
 
   // As one transaction.
-  virtual void append(std::span<const Addressed> events) = 0;
+  virtual void append(std::span<const AddressedEvent> events) = 0;
   // Fills an empty store as quickly as it can, and leaves it in its best shape for reading.
-  virtual void load(std::span<const Addressed> events) = 0;
+  virtual void load(std::span<const AddressedEvent> events) = 0;
   virtual void replay(BareLinks& links) = 0;
 };
 

@@ -46,7 +46,7 @@ class KeyPerEventStore final : public EventStore {
     by_resource_.reset(handles[1]);
   }
 
-  void append(std::span<const Addressed> events) override {
+  void append(std::span<const AddressedEvent> events) override {
     const std::int64_t now = std::chrono::system_clock::now().time_since_epoch().count();
     batch_.Clear();
     for (const auto& [link, event] : events) {
@@ -60,7 +60,7 @@ class KeyPerEventStore final : public EventStore {
     check(db_->Write({}, &batch_));
   }
 
-  void load(std::span<const Addressed> events) override {
+  void load(std::span<const AddressedEvent> events) override {
     constexpr std::size_t many = 10'000;
     for (std::size_t first = 0; first < events.size(); first += many)
       append(events.subspan(first, std::min(many, events.size() - first)));

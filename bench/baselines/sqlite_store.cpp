@@ -30,7 +30,7 @@ class SqliteStore final : public EventStore {
     insert_ = prepare("INSERT INTO events (time, resource, type, payload) VALUES (?, ?, ?, ?)");
   }
 
-  void append(std::span<const Addressed> events) override {
+  void append(std::span<const AddressedEvent> events) override {
     const std::int64_t now = std::chrono::system_clock::now().time_since_epoch().count();
     sqlite3_stmt* insert = insert_.get();
     execute("BEGIN");
@@ -47,7 +47,7 @@ class SqliteStore final : public EventStore {
     execute("COMMIT");
   }
 
-  void load(std::span<const Addressed> events) override {
+  void load(std::span<const AddressedEvent> events) override {
     execute("DROP INDEX by_resource");
     append(events);
     execute(make_index);

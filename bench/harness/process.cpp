@@ -14,10 +14,10 @@ namespace recount::bench {
 // A child's own count of its memory would start from this process's, hence the program between.
 Usage run_program(const std::vector<std::string>& command, int status) {
   std::string line = "exec env time --quiet --format '\\n%M'";
-  for (const std::string& word : command) line += ' ' + cli::shell_word(word);
+  for (const std::string& word : command) line += ' ' + cli::shell_quote(word);
   Usage usage;
   int ended = -1;
-  usage.took = time_of([&] {
+  usage.elapsed = time_of([&] {
     FILE* pipe = popen((line + " 2>&1").c_str(), "r");  // NOLINT(cert-env33-c): all is quoted
     if (pipe == nullptr) return;
     std::array<char, BUFSIZ> piece{};

@@ -9,7 +9,7 @@
 namespace recount::bench {
 
 struct Usage {
-  Seconds took{};
+  Seconds elapsed{};
   std::uint64_t peak_bytes = 0;  // of memory
   std::string output;
 };

@@ -12,15 +12,17 @@
 namespace recount::bench {
 namespace {
 
-using Round = std::map<std::string, Lap>;
+using Round = std::map<std::string, Trial>;
 
-double seconds_each(const Lap& lap) { return lap.took.count() / static_cast<double>(lap.items); }
+double seconds_each(const Trial& trial) {
+  return trial.elapsed.count() / static_cast<double>(trial.items);
+}
 
 double ratio_in(const Round& round, const Ratio& ratio) {
   double best = std::numeric_limits<double>::infinity();
   for (const std::string& name : ratio.theirs) {
-    const Lap& lap = round.at(name);
-    best = std::min(best, ratio.against_whole_lap ? lap.took.count() : seconds_each(lap));
+    const Trial& trial = round.at(name);
+    best = std::min(best, ratio.against_whole_trial ? trial.elapsed.count() : seconds_each(trial));
   }
   return best / seconds_each(round.at(ratio.ours));
 }
@@ -52,7 +54,7 @@ std::string format_seconds(Seconds seconds) {
   return three_digits(value) + " ns";
 }
 
-void Contest::keep_only(std::string_view text) {
+void Suite::keep_only(std::string_view text) {
   std::erase_if(ratios,
                 [&](const Ratio& ratio) { return ratio.key.find(text) == std::string::npos; });
   std::set<std::string> needed;
@@ -60,7 +62,7 @@ void Contest::keep_only(std::string_view text) {
     needed.insert(ratio.ours);
     needed.insert(ratio.theirs.begin(), ratio.theirs.end());
   }
-  std::erase_if(contenders, [&](const Contender& each) { return !needed.contains(each.name); });
+  std::erase_if(benchmarks, [&](const Benchmark& each) { return !needed.contains(each.name); });
 }
 
 Spread Spread::of(std::vector<double> values) {
@@ -68,25 +70,26 @@ Spread Spread::of(std::vector<double> values) {
   return {.median = values.at(values.size() / 2), .least = values.front(), .most = values.back()};
 }
 
-Results hold(const Contest& contest, std::size_t rounds, const Progress& progress) {
-  std::vector<Round> laps(rounds);
-  for (std::size_t number = 1; Round & round : laps) {
-    for (const Contender& contender : contest.contenders) {
-      progress(fmt::format("round {} of {}: {}", number, rounds, contender.name));
-      round[contender.name] = contender.run();
+Results run_suite(const Suite& suite, std::size_t rounds, const Progress& progress) {
+  std::vector<Round> results_by_round(rounds);
+  for (std::size_t number = 1; Round & round : results_by_round) {
+    for (const Benchmark& benchmark : suite.benchmarks) {
+      progress(fmt::format("round {} of {}: {}", number, rounds, benchmark.name));
+      round[benchmark.name] = benchmark.run();
     }
     ++number;
   }
   Results results;
-  for (const Contender& contender : contest.contenders) {
-    results.times.emplace_back(contender.name, contender.item,
-                               spread_over(laps, [&](const Round& round) {
-                                 return seconds_each(round.at(contender.name));
+  for (const Benchmark& benchmark : suite.benchmarks) {
+    results.times.emplace_back(benchmark.name, benchmark.item,
+                               spread_over(results_by_round, [&](const Round& round) {
+                                 return seconds_each(round.at(benchmark.name));
                                }));
   }
-  for (const Ratio& ratio : contest.ratios) {
+  for (const Ratio& ratio : suite.ratios) {
     results.scores.emplace_back(
-        ratio.key, spread_over(laps, [&](const Round& round) { return ratio_in(round, ratio); }),
+        ratio.key,
+        spread_over(results_by_round, [&](const Round& round) { return ratio_in(round, ratio); }),
         ratio.target);
   }
   return results;

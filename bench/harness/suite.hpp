@@ -20,15 +20,15 @@ using Progress = std::function<void(std::string_view)>;
 // With a unit that suits it.
 [[nodiscard]] std::string format_seconds(Seconds seconds);
 
-struct Lap {
-  Seconds took{};
+struct Trial {
+  Seconds elapsed{};
   std::size_t items = 1;
 };
 
-struct Contender {
+struct Benchmark {
   std::string name;
   std::string item;  // what a lap counts: "an event"
-  std::function<Lap()> run;
+  std::function<Trial()> run;
 };
 
 // How many times faster `ours` is than the fastest of `theirs`, for each item.
@@ -37,11 +37,11 @@ struct Ratio {
   std::string ours;
   std::vector<std::string> theirs;
   double target = 0;
-  bool against_whole_lap = false;  // of theirs
+  bool against_whole_trial = false;  // of theirs
 };
 
-struct Contest {
-  std::vector<Contender> contenders;
+struct Suite {
+  std::vector<Benchmark> benchmarks;
   std::vector<Ratio> ratios;
 
   // Leaves the ratios whose key contains the text, and the contenders that they need.
@@ -76,6 +76,6 @@ struct Results {
   [[nodiscard]] nlohmann::ordered_json json() const;
 };
 
-[[nodiscard]] Results hold(const Contest& contest, std::size_t rounds, const Progress& progress);
+[[nodiscard]] Results run_suite(const Suite& suite, std::size_t rounds, const Progress& progress);
 
 }  // namespace recount::bench

@@ -117,32 +117,33 @@ class MadeUpLog {
 
 }  // namespace
 
-fs::path made_up_log(const Workshop& shop, std::uint64_t bytes) {
-  return shop.kept(fmt::format("made-up-{}.jsonl", bytes),
-                   [&](const fs::path& path) { MadeUpLog(path).write(bytes); });
+fs::path made_up_log(const Fixture& fixture, std::uint64_t bytes) {
+  return fixture.cached(fmt::format("made-up-{}.jsonl", bytes),
+                        [&](const fs::path& path) { MadeUpLog(path).write(bytes); });
 }
 
-fs::path unzipped_log(const Workshop& shop, const fs::path& zipped) {
-  return shop.kept("unzipped.jsonl", [&](const fs::path& path) {
+fs::path unzipped_log(const Fixture& fixture, const fs::path& zipped) {
+  return fixture.cached("unzipped.jsonl", [&](const fs::path& path) {
     std::ofstream(path) << run_program({"gzip", "--decompress", "--stdout", zipped}).output;
   });
 }
 
-Usage import_log(const Workshop& shop, const fs::path& log) {
+Usage import_log(const Fixture& fixture, const fs::path& log) {
   const fs::path tool = fs::read_symlink("/proc/self/exe").replace_filename("recount");
-  Usage usage = run_program({tool, "import", "-f", log, "--into", shop.scratch(), "-o", "json"});
+  Usage usage =
+      run_program({tool, "import", "-f", log, "--into", fixture.temp_path(), "-o", "json"});
   const Json summary = Json::parse(usage.output);
   if (summary.at("kept") == 0 || summary.at("sequence") < summary.at("kept"))
     throw Error(log.string() + ": its import gave too few records");
   return usage;
 }
 
-void add_import(Contest& contest, const Workshop& shop, const fs::path& log) {
-  contest.contenders.emplace_back("import", "",
-                                  [&shop, log] { return Lap{import_log(shop, log).took}; });
-  contest.contenders.emplace_back("jq empty", "",
-                                  [log] { return Lap{run_program({"jq", "empty", log}).took}; });
-  contest.ratios.push_back({"import_vs_jq", "import", {"jq empty"}, 4});
+void add_import(Suite& suite, const Fixture& fixture, const fs::path& log) {
+  suite.benchmarks.emplace_back(
+      "import", "", [&fixture, log] { return Trial{import_log(fixture, log).elapsed}; });
+  suite.benchmarks.emplace_back("jq empty", "",
+                                [log] { return Trial{run_program({"jq", "empty", log}).elapsed}; });
+  suite.ratios.push_back({"import_vs_jq", "import", {"jq empty"}, 4});
 }
 
 }  // namespace recount::bench

@@ -9,13 +9,13 @@
 namespace recount::bench {
 
 // A made-up audit log of at least that size, in which ReplicaSets replace their Pods over and over.
-[[nodiscard]] std::filesystem::path made_up_log(const Workshop& shop, std::uint64_t bytes);
-[[nodiscard]] std::filesystem::path unzipped_log(const Workshop& shop,
+[[nodiscard]] std::filesystem::path made_up_log(const Fixture& fixture, std::uint64_t bytes);
+[[nodiscard]] std::filesystem::path unzipped_log(const Fixture& fixture,
                                                  const std::filesystem::path& zipped);
 
 // With the `recount` that is beside this program.
-Usage import_log(const Workshop& shop, const std::filesystem::path& log);
+Usage import_log(const Fixture& fixture, const std::filesystem::path& log);
 
-void add_import(Contest& contest, const Workshop& shop, const std::filesystem::path& log);
+void add_import(Suite& suite, const Fixture& fixture, const std::filesystem::path& log);
 
 }  // namespace recount::bench

@@ -5,7 +5,7 @@
 
 namespace recount::bench {
 
-std::vector<Addressed> draw_events(std::size_t links, std::size_t count) {
+std::vector<AddressedEvent> draw_events(std::size_t links, std::size_t count) {
   std::mt19937 random(1);
   const auto below = [&](std::size_t limit) {
     return static_cast<std::uint32_t>(random() % limit);
@@ -19,13 +19,13 @@ std::vector<Addressed> draw_events(std::size_t links, std::size_t count) {
     }
   };
   BareLinks model(links);
-  std::vector<Addressed> events;
+  std::vector<AddressedEvent> events;
   events.reserve(count);
   std::size_t changes_of_state = 0;
   while (events.size() < count) {
-    Addressed next{below(links), any_event()};
+    AddressedEvent next{below(links), any_event()};
     BareLinks::Effect effect{};
-    while ((effect = model.step_and_tell(next)) == BareLinks::Effect::none)
+    while ((effect = model.step_with_effect(next)) == BareLinks::Effect::none)
       next.event = any_event();
     changes_of_state += effect == BareLinks::Effect::state ? 1 : 0;
     events.push_back(next);
@@ -34,7 +34,7 @@ std::vector<Addressed> draw_events(std::size_t links, std::size_t count) {
   return events;
 }
 
-std::vector<LinkState> states_after(std::size_t links, std::span<const Addressed> events) {
+std::vector<LinkState> states_after(std::size_t links, std::span<const AddressedEvent> events) {
   BareLinks bare(links);
   bare.run(events);
   return bare.states();
@@ -51,18 +51,18 @@ LinkHost::LinkHost(const std::filesystem::path& folder, std::size_t count, Synci
   }
 }
 
-void LinkHost::send(const Addressed& next) const {
+void LinkHost::send(const AddressedEvent& next) const {
   std::visit([&](const auto& event) { links_[next.link].send(event).check(); }, next.event);
 }
 
-void LinkHost::post(const Addressed& next) const {
+void LinkHost::post(const AddressedEvent& next) const {
   std::visit([&](const auto& event) { links_[next.link].post(event); }, next.event);
 }
 
-void LinkHost::send_in_batches(std::span<const Addressed> events) {
+void LinkHost::send_in_batches(std::span<const AddressedEvent> events) {
   for (std::size_t first = 0; first < events.size(); first += batch_size) {
     engine_.batch([&] {
-      for (const Addressed& next :
+      for (const AddressedEvent& next :
            events.subspan(first, std::min(batch_size, events.size() - first)))
         send(next);
     });

@@ -15,10 +15,10 @@ namespace recount::bench {
 inline constexpr std::size_t batch_size = 256;
 
 // Each event changes something, so each becomes a record, and over half of them change a state.
-[[nodiscard]] std::vector<Addressed> draw_events(std::size_t links, std::size_t count);
+[[nodiscard]] std::vector<AddressedEvent> draw_events(std::size_t links, std::size_t count);
 
 [[nodiscard]] std::vector<LinkState> states_after(std::size_t links,
-                                                  std::span<const Addressed> events);
+                                                  std::span<const AddressedEvent> events);
 
 // A host with its links. All that it sends must apply.
 class LinkHost {
@@ -28,9 +28,9 @@ class LinkHost {
   // Creates those that the journal lacks.
   LinkHost(const std::filesystem::path& folder, std::size_t count, Syncing syncing);
 
-  void send(const Addressed& next) const;
-  void post(const Addressed& next) const;
-  void send_in_batches(std::span<const Addressed> events);
+  void send(const AddressedEvent& next) const;
+  void post(const AddressedEvent& next) const;
+  void send_in_batches(std::span<const AddressedEvent> events);
 
   [[nodiscard]] Engine& engine() { return engine_; }
   [[nodiscard]] const Handle<Link>& link(LinkNumber number) const { return links_[number]; }

@@ -2,14 +2,14 @@
 
 #include <fmt/core.h>
 
-#include "engine/capture/order/time_order.hpp"
-#include "engine/capture/observation_writer.hpp"
 #include "engine/capture/formats/source_reader.hpp"
+#include "engine/capture/observation_writer.hpp"
+#include "engine/capture/order/time_order.hpp"
 
 namespace recount::capture {
 namespace {
 
-void warn_of_blind_spots(Tally& tally, const journal::Journal& journal) {
+void warn_of_blind_spots(ImportStats& tally, const journal::Journal& journal) {
   if (const auto unknown = tally.skipped.find(content_unknown); unknown != tally.skipped.end()) {
     tally.warn(
         fmt::format("writes that were logged without their object are left out ({}); the audit "
@@ -27,45 +27,45 @@ void warn_of_blind_spots(Tally& tally, const journal::Journal& journal) {
 
 }  // namespace
 
-Tally import(const ImportOptions& options, const Readings& readings, const Rules& rules,
-             journal::Journal& journal) {
+ImportStats import(const ImportOptions& options, const AdapterRegistry& adapters,
+                   const Rules& rules, journal::Journal& journal) {
   constexpr std::uint64_t snapshot_interval = 100'000;
 
   core::Writer writer(journal, rules, snapshot_interval);
-  Tally tally;
-  Spool spool(readings, tally, options.sorted_in_memory);
+  ImportStats tally;
+  Spool spool(adapters, tally, options.sorted_in_memory);
   read_observations(journal, true, spool);
-  read_sources(options, readings, spool, tally);
-  for (Observation premise : options.premises) {
-    premise.form = Form::told;
+  read_sources(options, adapters, spool, tally);
+  for (Observation premise : options.user_inputs) {
+    premise.form = Form::on_log;
     premise.source = Source::user;
     spool.add(std::move(premise));
   }
 
   options.progress("sorting", 0, 0);
-  Chronology chronology(spool, tally, options.captured_at);
+  TimeOrder chronology(spool, tally, options.captured_at);
   if (const auto& overtaken = chronology.overtaken()) refuse_older(spool.load(*overtaken), journal);
 
-  Scribe scribe(writer, readings, spool.inventory(), tally);
-  const Time head = writer.world().time;
-  chronology.drain([&](const Entry& entry) {
+  ObservationWriter scribe(writer, adapters, spool.inventory(), tally);
+  const Time head = writer.state_store().time;
+  chronology.drain([&](const SortKey& entry) {
     Observation observation = spool.load(entry);
     if (entry.form == Form::missed) {
       observation = {.form = entry.form, .name = observation.name, .uid = observation.uid};
     }
     observation.stamp = entry.stamp;
     observation.source = entry.source;
-    observation.creation = entry.is_creation;
+    observation.is_creation = entry.is_creation;
     // They come in order of time, so if any is too old, the first is.
     if (entry.stamp.known() && entry.stamp.time < head) refuse_older(observation, journal);
     scribe.write(observation);
-    if (writer.is_full()) {
+    if (writer.should_commit()) {
       writer.commit();
       options.progress("writing", tally.kept, chronology.size());
     }
   });
   journal.start_writing();
-  writer.commit(core::Snapshotting::on_closing);
+  writer.commit(core::SnapshotPolicy::on_closing);
   warn_of_blind_spots(tally, journal);
   return tally;
 }

@@ -27,7 +27,7 @@ struct ImportOptions {
   std::optional<Time> captured_at;        // of the dumps
   std::optional<std::chrono::year> year;  // in which the logs start
   // What the user says besides, such as a payload: each with its `name`, `json` and `file`.
-  std::vector<Observation> premises;
+  std::vector<Observation> user_inputs;
   // `total` is 0 if it is unknown.
   std::function<void(std::string_view phase, std::uint64_t done, std::uint64_t total)> progress =
       [](auto... /*unused*/) {};
@@ -36,7 +36,7 @@ struct ImportOptions {
 
 // Adds what the sources show, and the journal lacks, to the journal, and syncs it. Nothing is
 // written until all has been read: IoError, UsageError and VersionError up to then touch nothing.
-Tally import(const ImportOptions& options, const Readings& readings, const Rules& rules,
-             journal::Journal& journal);
+ImportStats import(const ImportOptions& options, const AdapterRegistry& adapters,
+                   const Rules& rules, journal::Journal& journal);
 
 }  // namespace recount::capture

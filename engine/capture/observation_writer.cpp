@@ -19,7 +19,8 @@ namespace {
 
 // Anyone can write a reference into a kind that users define, so that counts only for want of a
 // parent that the child names itself.
-bool may_refer(const std::vector<core::Link>& links, const Name& referrer, const Reading& reading) {
+bool may_refer(const std::vector<core::Link>& links, const Name& referrer,
+               const KindAdapter& reading) {
   if (reading.children == nullptr) return false;
   return reading.kind.empty() ? links.empty()
                               : std::ranges::count(links, referrer, &core::Link::name) == 0;
@@ -27,15 +28,15 @@ bool may_refer(const std::vector<core::Link>& links, const Name& referrer, const
 
 }  // namespace
 
-void Scribe::write(const Observation& observation) {
+void ObservationWriter::write(const Observation& observation) {
   observation_ = &observation;
   attached_ = false;
   const Json body = parser_.parse(observation.json);
-  const Resource* resource = writer_->world().find(observation.name);
+  const Resource* resource = writer_->state_store().find(observation.name);
   if (observation.form == Form::object) {
     write_object(resource, body);
     let_overhear(body);
-  } else if (observation.form == Form::told) {
+  } else if (observation.form == Form::on_log) {
     write_told(body);
   } else if (observation.form == Form::gap) {
     cover(Coverage::Change::gap);
@@ -49,7 +50,7 @@ void Scribe::write(const Observation& observation) {
   if (observation.form != Form::missed) ++tally_->kept;
 }
 
-void Scribe::write_object(const Resource* resource, Json object) {
+void ObservationWriter::write_object(const Resource* resource, Json object) {
   const Observation& seen = *observation_;
   // A new uid under an old name ends the old object, whether or not its removal was captured.
   if (resource != nullptr && !resource->uid().empty() && !seen.uid.empty() &&
@@ -59,14 +60,15 @@ void Scribe::write_object(const Resource* resource, Json object) {
     attached_ = false;
   }
   if (resource == nullptr) {
-    resource = &create(seen.name, seen.uid, seen.creation ? Origin::born : Origin::found, object);
+    resource =
+        &create(seen.name, seen.uid, seen.is_creation ? Origin::born : Origin::found, object);
   } else {
-    send(*resource, reading_of(*resource).observed({.object = object,
-                                                    .name = seen.name,
-                                                    .template_hash = seen.template_hash,
-                                                    .origin = resource->origin,
-                                                    .inventory = *inventory_,
-                                                    .readings = *readings_}));
+    send(*resource, reading_of(*resource).on_object({.object = object,
+                                                     .name = seen.name,
+                                                     .template_hash = seen.template_hash,
+                                                     .origin = resource->origin,
+                                                     .inventory = *inventory_,
+                                                     .adapters = *adapters_}));
     relink(*resource, object);
   }
   adopt(*resource, object);
@@ -76,38 +78,39 @@ void Scribe::write_object(const Resource* resource, Json object) {
   }
 }
 
-void Scribe::write_told(Json body) {
+void ObservationWriter::write_told(Json body) {
   const Resource& resource = listener(observation_->name);
-  const auto told = reading_of(resource).told;
-  if (told == nullptr) return;
-  for (const EncodedEvent& event : told(observation_->source, body)) send(resource, event);
+  const auto on_log = reading_of(resource).on_log;
+  if (on_log == nullptr) return;
+  for (const EncodedEvent& event : on_log(observation_->source, body)) send(resource, event);
 }
 
-void Scribe::let_overhear(Json object) {
-  for (const Name& name : inventory_->told()) {
-    const auto overheard = readings_->of(name).overheard;
-    const auto event = overheard != nullptr ? overheard(observation_->name, object) : std::nullopt;
+void ObservationWriter::let_overhear(Json object) {
+  for (const Name& name : inventory_->on_log()) {
+    const auto on_related = adapters_->adapter_for(name).on_related;
+    const auto event =
+        on_related != nullptr ? on_related(observation_->name, object) : std::nullopt;
     if (event && std::exchange(overheard_[observation_->name], event->payload) != event->payload)
       send(listener(name), *event);
   }
 }
 
-const Resource& Scribe::listener(const Name& name) {
-  const Resource* resource = writer_->world().find(name);
+const Resource& ObservationWriter::listener(const Name& name) {
+  const Resource* resource = writer_->state_store().find(name);
   return resource != nullptr ? *resource
                              : create(name, inventory_->uid_of(name), Origin::found, {});
 }
 
-const Resource& Scribe::create(const Name& name, const std::string& uid, Origin origin,
-                               Json object) {
-  const Reading& reading = readings_->of(name, *inventory_);
-  EncodedEvent first = reading.observed({.object = object,
-                                         .name = name,
-                                         .template_hash = observation_->template_hash,
-                                         .origin = origin,
-                                         .is_first = true,
-                                         .inventory = *inventory_,
-                                         .readings = *readings_});
+const Resource& ObservationWriter::create(const Name& name, const std::string& uid, Origin origin,
+                                          Json object) {
+  const KindAdapter& reading = adapters_->adapter_for(name, *inventory_);
+  EncodedEvent first = reading.on_object({.object = object,
+                                          .name = name,
+                                          .template_hash = observation_->template_hash,
+                                          .origin = origin,
+                                          .is_first = true,
+                                          .inventory = *inventory_,
+                                          .adapters = *adapters_});
   core::Catalog& catalog = writer_->catalog();
   const core::CatalogId machine = catalog.machine(*reading.machine);
   const core::Creation creation{
@@ -118,33 +121,33 @@ const Resource& Scribe::create(const Name& name, const std::string& uid, Origin 
       .links = object ? links_of(reading, object) : std::vector<core::Link>()};
   put(RecordType::create, {}, encode(creation), machine);
 
-  const Resource& created = *writer_->world().find(name);
+  const Resource& created = *writer_->state_store().find(name);
   if (uid.empty()) return created;
   const auto [holder, is_unique] = by_uid_.try_emplace(uid, created.incarnation);
   if (!is_unique) {
     tally_->warn(fmt::format("{}: {} has the same uid as {}; they are kept apart",
                              observation_->where(), to_string(name),
-                             to_string(writer_->world().find(holder->second)->name)));
+                             to_string(writer_->state_store().find(holder->second)->name)));
   }
   return created;
 }
 
-void Scribe::write_part(const Resource& resource, Json body) {
-  const Reading& reading = reading_of(resource);
+void ObservationWriter::write_part(const Resource& resource, Json body) {
+  const KindAdapter& reading = reading_of(resource);
   switch (observation_->form) {
     case Form::removal: return remove(resource);
     case Form::deleting:
-      if (reading.deletion_started != nullptr) send(resource, reading.deletion_started());
+      if (reading.on_deletion_started != nullptr) send(resource, reading.on_deletion_started());
       return;
     case Form::metadata:
-      if (is_deleting(body) && reading.deletion_started != nullptr)
-        send(resource, reading.deletion_started());
+      if (is_deleting(body) && reading.on_deletion_started != nullptr)
+        send(resource, reading.on_deletion_started());
       // Metadata alone cannot tell of a parent that the spec names.
       if (reading.parent == nullptr || controller_of(body)) relink(resource, body);
       return;
     case Form::scale:
-      if (reading.scaled == nullptr) break;
-      return send(resource, reading.scaled(body["spec"]["replicas"].integer().value_or(0)));
+      if (reading.on_scaled == nullptr) break;
+      return send(resource, reading.on_scaled(body["spec"]["replicas"].integer().value_or(0)));
     case Form::missed: return cover(Coverage::Change::missed, resource.incarnation);
     case Form::refused_create: return refuse_child(resource, true, body);
     case Form::refused_delete:
@@ -155,37 +158,37 @@ void Scribe::write_part(const Resource& resource, Json body) {
   cover(Coverage::Change::unseen, resource.incarnation);
 }
 
-void Scribe::refuse_child(const Resource& parent, bool of_create, Json status) {
-  const Reading& reading = reading_of(parent);
-  if (const auto refused = of_create ? reading.create_refused : reading.delete_refused) {
+void ObservationWriter::refuse_child(const Resource& parent, bool of_create, Json status) {
+  const KindAdapter& reading = reading_of(parent);
+  if (const auto refused = of_create ? reading.on_create_refused : reading.on_delete_refused) {
     send(parent, refused(status["message"].scalar()));
   }
 }
 
-void Scribe::remove(const Resource& resource) {
+void ObservationWriter::remove(const Resource& resource) {
   const auto holder = by_uid_.find(resource.uid());
   if (holder != by_uid_.end() && holder->second == resource.incarnation) by_uid_.erase(holder);
   put(RecordType::remove, resource.incarnation);
 }
 
-void Scribe::cover(Coverage::Change change, Incarnation resource) {
+void ObservationWriter::cover(Coverage::Change change, Incarnation resource) {
   const Name& name = observation_->name;
   put(RecordType::coverage, resource, encode(Coverage{change, name.group, name.kind}));
 }
 
-void Scribe::relink(const Resource& resource, Json object) {
+void ObservationWriter::relink(const Resource& resource, Json object) {
   adopted_.erase(resource.incarnation);
   const std::vector<core::Link> links = links_of(reading_of(resource), object);
   if (links != resource.links()) put(RecordType::link, resource.incarnation, encode(links));
 }
 
 // Children that an earlier import brought, before anything was known to name them.
-void Scribe::adopt(const Resource& parent, Json object) {
-  const Reading& reading = reading_of(parent);
+void ObservationWriter::adopt(const Resource& parent, Json object) {
+  const KindAdapter& reading = reading_of(parent);
   if (reading.children == nullptr) return;
   for (const Name& reference : reading.children(parent.name, object)) {
     for (const Name& name : inventory_->called(reference)) {
-      const Resource* child = writer_->world().find(name);
+      const Resource* child = writer_->state_store().find(name);
       if (child == nullptr || child->origin == Origin::driven) continue;
       // One that this import has seen is linked by the aliases of its present version.
       if (child->version > earlier_head_ && !adopted_.contains(child->incarnation)) continue;
@@ -198,39 +201,39 @@ void Scribe::adopt(const Resource& parent, Json object) {
   }
 }
 
-void Scribe::send(const Resource& resource, const EncodedEvent& event) {
+void ObservationWriter::send(const Resource& resource, const EncodedEvent& event) {
   put(RecordType::event, resource.incarnation, event.payload,
       writer_->catalog().event(*resource.machine, event.position));
 }
 
-void Scribe::put(RecordType type, Incarnation resource, std::string_view payload,
-                 core::CatalogId declared) {
+void ObservationWriter::put(RecordType type, Incarnation resource, std::string_view payload,
+                            core::CatalogId declared) {
   // The order is settled and observed events are never refused, so each of these applies.
   static_cast<void>(writer_->write({.stamp = observation_->stamp,
                                     .type = type,
                                     .resource = resource,
-                                    .declared = declared,
+                                    .catalog_id = declared,
                                     .payload = payload}));
   if (!std::exchange(attached_, true)) writer_->attach(encode(*observation_));
   if (type != RecordType::create && type != RecordType::link) return;
-  const Resource& child =
-      *writer_->world().find(type == RecordType::link ? resource : writer_->world().head);
+  const Resource& child = *writer_->state_store().find(
+      type == RecordType::link ? resource : writer_->state_store().head);
   if (child.parents().empty() && !child.links().empty() &&
-      writer_->world().resolve(child.links().front())) {
+      writer_->state_store().resolve(child.links().front())) {
     tally_->warn(fmt::format("{}: {} and its owner own each other, so that link is dropped",
                              observation_->where(), to_string(child.name)));
   }
 }
 
-const Reading& Scribe::reading_of(const Resource& resource) const {
-  const Reading* reading = readings_->of(resource.name, resource.machine);
+const KindAdapter& ObservationWriter::reading_of(const Resource& resource) const {
+  const KindAdapter* reading = adapters_->adapter_for(resource.name, resource.machine);
   if (reading != nullptr && resource.origin != Origin::driven) return *reading;
   throw UsageError(
       fmt::format("{}: the journal's {} is driven by a host; import into a new journal",
                   observation_->where(), to_string(resource.name)));
 }
 
-std::vector<core::Link> Scribe::links_of(const Reading& reading, Json object) const {
+std::vector<core::Link> ObservationWriter::links_of(const KindAdapter& reading, Json object) const {
   std::vector<core::Link> links;
   if (const Json owner = controller_of(object)) links.push_back(link_to_owner(owner));
   auto parent = reading.parent != nullptr ? reading.parent(object) : std::nullopt;
@@ -245,20 +248,20 @@ std::vector<core::Link> Scribe::links_of(const Reading& reading, Json object) co
       referrers.merge(inventory_->referrers(alias));
   }
   for (const Name& referrer : referrers) {
-    if (may_refer(own, referrer, readings_->of(referrer, *inventory_)))
+    if (may_refer(own, referrer, adapters_->adapter_for(referrer, *inventory_)))
       links.push_back({.name = referrer});
   }
   return links;
 }
 
-core::Link Scribe::link_to_owner(Json owner) const {
+core::Link ObservationWriter::link_to_owner(Json owner) const {
   Name name{.group = owner["apiVersion"] ? group_of(owner["apiVersion"].text())
-                                         : readings_->usual_group(owner["kind"].text()),
+                                         : adapters_->usual_group(owner["kind"].text()),
             .kind = owner["kind"].scalar(),
             .name = owner["name"].scalar()};
   const std::string& space = observation_->name.space;
-  const bool cluster_wide = inventory_->holds(name.group, name.kind, "") &&
-                            !inventory_->holds(name.group, name.kind, space);
+  const bool cluster_wide = inventory_->has_objects(name.group, name.kind, "") &&
+                            !inventory_->has_objects(name.group, name.kind, space);
   if (!cluster_wide) name.space = space;
   return {.name = std::move(name), .uid = owner["uid"].scalar()};
 }

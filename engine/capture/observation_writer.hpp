@@ -11,14 +11,15 @@
 namespace recount::capture {
 
 // Writes observations, which must come in order, as the records that they amount to.
-class Scribe {
+class ObservationWriter {
  public:
-  Scribe(core::Writer& writer, const Readings& readings, const Inventory& inventory, Tally& tally)
+  ObservationWriter(core::Writer& writer, const AdapterRegistry& adapters,
+                    const Inventory& inventory, ImportStats& tally)
       : writer_(&writer),
-        readings_(&readings),
+        adapters_(&adapters),
         inventory_(&inventory),
         tally_(&tally),
-        earlier_head_(writer.world().head) {}
+        earlier_head_(writer.state_store().head) {}
 
   void write(const Observation& observation);
 
@@ -39,14 +40,14 @@ class Scribe {
   void put(RecordType type, Incarnation resource, std::string_view payload = {},
            core::CatalogId declared = {});
 
-  [[nodiscard]] const Reading& reading_of(const core::Resource& resource) const;
-  [[nodiscard]] std::vector<core::Link> links_of(const Reading& reading, Json object) const;
+  [[nodiscard]] const KindAdapter& reading_of(const core::Resource& resource) const;
+  [[nodiscard]] std::vector<core::Link> links_of(const KindAdapter& reading, Json object) const;
   [[nodiscard]] core::Link link_to_owner(Json owner) const;
 
   core::Writer* writer_;
-  const Readings* readings_;
+  const AdapterRegistry* adapters_;
   const Inventory* inventory_;
-  Tally* tally_;
+  ImportStats* tally_;
   Sequence earlier_head_;
   JsonParser parser_;
   const Observation* observation_ = nullptr;

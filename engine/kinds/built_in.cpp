@@ -19,10 +19,10 @@ std::vector<Part> of_all_families(std::vector<Part> Family::* parts) {
 
 }  // namespace
 
-capture::Readings built_in_readings() {
-  std::vector<std::vector<capture::Reading>> readings;
-  for (Family& family : families()) readings.push_back(std::move(family.readings));
-  return {readings, generic::reading()};
+capture::AdapterRegistry built_in_adapters() {
+  std::vector<std::vector<capture::KindAdapter>> readings;
+  for (Family& family : families()) readings.push_back(std::move(family.adapters));
+  return {readings, generic::make_adapter()};
 }
 
 std::vector<incident::Detailer> detailers() { return of_all_families(&Family::detailers); }
@@ -61,12 +61,12 @@ std::span<const incident::ShortName> short_names() {
   return names;
 }
 
-bool is_worth_recording(const Name& kind, const capture::Readings& readings) {
+bool is_recorded_by_default(const Name& kind, const capture::AdapterRegistry& readings) {
   std::vector<std::string_view> wanted{"/Event", "apps/DaemonSet", "batch/Job"};
   for (const incident::Diagnoser& diagnoser : diagnosers()) {
-    if (diagnoser.remit.machine == nullptr) wanted.push_back(diagnoser.remit.kind);
+    if (diagnoser.matcher.machine == nullptr) wanted.push_back(diagnoser.matcher.kind);
   }
-  return derives_status(readings.of(kind).machine->name) ||
+  return derives_status(readings.adapter_for(kind).machine->name) ||
          std::ranges::any_of(wanted, [&](std::string_view one) { return is_of_kind(kind, one); });
 }
 

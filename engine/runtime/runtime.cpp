@@ -17,7 +17,7 @@
 namespace recount {
 namespace {
 
-using core::Live;
+using core::EngineImpl;
 using runtime::WorkQueue;
 
 // The pass that this thread is in.
@@ -41,7 +41,7 @@ class Runtime::Parts {
   ~Parts() {
     stop();
     for (const Controller& controller : controllers_) {
-      if (controller.listening) Live::of(*engine_).stop_listening(*controller.listening);
+      if (controller.listening) EngineImpl::of(*engine_).stop_listening(*controller.listening);
     }
   }
 
@@ -51,7 +51,7 @@ class Runtime::Parts {
     Lock lock(mutex_);
     Controller& controller = controllers_.emplace_back(machine, tuning, std::move(reconciler));
     lock.unlock();
-    controller.listening = Live::of(*engine_).listen(
+    controller.listening = EngineImpl::of(*engine_).listen(
         [this, &controller](const core::Resource& resource, bool addressed) {
           const bool own = addressed && running.queue == &controller.queue &&
                            running.resource == resource.incarnation;
@@ -62,8 +62,8 @@ class Runtime::Parts {
   }
 
   void wake(Incarnation incarnation) {
-    Live::of(*engine_).read([&](const core::World& world) {
-      const core::Resource* resource = world.find(incarnation);
+    EngineImpl::of(*engine_).read([&](const core::StateStore& state_store) {
+      const core::Resource* resource = state_store.find(incarnation);
       const Lock lock(mutex_);
       for (Controller& controller : controllers_) {
         if (resource != nullptr && controller.takes(*resource)) controller.wake(incarnation);
@@ -155,13 +155,13 @@ class Runtime::Parts {
     Reconciler reconciler;
     WorkQueue queue;
     std::condition_variable_any changed;
-    std::optional<Live::Listening> listening;
+    std::optional<EngineImpl::Listening> listening;
   };
 
   void check_addition(const Definition& machine, const Tuning& tuning) const {
     if (!workers_.empty()) throw UsageError("add every reconciler before the runtime is started");
     if (tuning.workers == 0) throw UsageError("a reconciler needs at least one worker");
-    if (Live::of(*engine_).rules().find(machine.name) != &machine) {
+    if (EngineImpl::of(*engine_).rules().find(machine.name) != &machine) {
       throw UsageError(fmt::format("{} is not among the engine's rules; add it to Rules::of<...>()",
                                    machine.name));
     }

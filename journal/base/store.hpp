@@ -86,6 +86,6 @@ class Store {
 };
 
 // A store that lasts as long as the object. It overflows from memory into a file with no name.
-[[nodiscard]] std::unique_ptr<Store> scratch_store();
+[[nodiscard]] std::unique_ptr<Store> make_temp_store();
 
 }  // namespace recount::journal

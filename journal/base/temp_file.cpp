@@ -2,7 +2,7 @@
 
 namespace recount::journal {
 
-ScratchFile::Extent ScratchFile::append(std::string_view bytes) {
+TempFile::Extent TempFile::append(std::string_view bytes) {
   constexpr std::size_t most_in_memory = 4U << 20U;
   const Extent extent{.offset = spilled_ + tail_.size(), .size = bytes.size()};
   if (tail_.size() + bytes.size() <= most_in_memory) {
@@ -17,7 +17,7 @@ ScratchFile::Extent ScratchFile::append(std::string_view bytes) {
   return extent;
 }
 
-std::string ScratchFile::read(Extent extent) const {
+std::string TempFile::read(Extent extent) const {
   if (file_ && extent.offset < spilled_) return file_->read(extent.offset, extent.size);
   return tail_.substr(extent.offset - spilled_, extent.size);
 }

@@ -11,7 +11,7 @@ namespace recount::journal {
 
 // Bytes that are appended and read back. A few megabytes stay in memory; more go to a file with no
 // name, so small jobs need no disk and large ones no memory.
-class ScratchFile {
+class TempFile {
  public:
   struct Extent {
     std::uint64_t offset = 0;

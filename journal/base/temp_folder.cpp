@@ -11,7 +11,7 @@
 
 namespace recount::journal {
 
-ScratchFolder::ScratchFolder(const std::filesystem::path& parent) {
+TempFolder::TempFolder(const std::filesystem::path& parent) {
   std::string pattern = parent / "recount-XXXXXX";
   if (mkdtemp(pattern.data()) == nullptr) {
     throw IoError(fmt::format("{}: cannot make a folder there: {}", parent.string(),
@@ -20,7 +20,7 @@ ScratchFolder::ScratchFolder(const std::filesystem::path& parent) {
   path_ = pattern;
 }
 
-ScratchFolder::~ScratchFolder() {
+TempFolder::~TempFolder() {
   std::error_code ignored;
   std::filesystem::remove_all(path_, ignored);
 }

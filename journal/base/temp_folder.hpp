@@ -5,13 +5,12 @@
 namespace recount::journal {
 
 // A new, empty folder, which is removed at the end with all that is in it.
-class ScratchFolder {
+class TempFolder {
  public:
-  explicit ScratchFolder(
-      const std::filesystem::path& parent = std::filesystem::temp_directory_path());
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder();
+  explicit TempFolder(const std::filesystem::path& parent = std::filesystem::temp_directory_path());
+  TempFolder(const TempFolder&) = delete;
+  TempFolder& operator=(const TempFolder&) = delete;
+  ~TempFolder();
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 

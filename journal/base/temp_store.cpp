@@ -3,8 +3,8 @@
 #include <map>
 #include <mutex>
 
-#include "journal/base/temp_file.hpp"
 #include "journal/base/store.hpp"
+#include "journal/base/temp_file.hpp"
 
 namespace recount::journal {
 namespace {
@@ -55,7 +55,7 @@ class ScratchStore final : public Store {
   void sync(Progress /*progress*/) override {}
 
  private:
-  using Index = std::map<std::uint64_t, ScratchFile::Extent>;
+  using Index = std::map<std::uint64_t, TempFile::Extent>;
 
   [[nodiscard]] const Index& index(Table table) const {
     return indexes_.at(static_cast<std::size_t>(table));
@@ -63,11 +63,11 @@ class ScratchStore final : public Store {
 
   mutable std::mutex mutex_;
   std::array<Index, names(Table{}).size()> indexes_;
-  ScratchFile values_;
+  TempFile values_;
 };
 
 }  // namespace
 
-std::unique_ptr<Store> scratch_store() { return std::make_unique<ScratchStore>(); }
+std::unique_ptr<Store> make_temp_store() { return std::make_unique<ScratchStore>(); }
 
 }  // namespace recount::journal

@@ -54,7 +54,7 @@ std::uint64_t format_of(const fs::path& folder) {
 
 }  // namespace
 
-bool Folder::has_format(const fs::path& path) {
+bool Directory::has_format(const fs::path& path) {
   if (is_file(path / format_name))
     return format_text(path).starts_with(format_prefix) || is_file(path / lock_name);
   // So that one which has lost the file is called damaged.
@@ -62,11 +62,11 @@ bool Folder::has_format(const fs::path& path) {
          !is_file(path / unfinished_name) && !is_file(path / draft_name);
 }
 
-bool Folder::has_writer(const fs::path& path) {
+bool Directory::has_writer(const fs::path& path) {
   return is_file(path / lock_name) && File(path / lock_name, O_RDONLY).is_locked();
 }
 
-fs::path Folder::database_to_salvage(const fs::path& path) {
+fs::path Directory::database_to_salvage(const fs::path& path) {
   std::error_code absent;
   if (!fs::exists(path, absent))
     throw NotAJournal(path.string() + ": not a journal: there is no such folder");
@@ -78,11 +78,11 @@ fs::path Folder::database_to_salvage(const fs::path& path) {
   return path / database_name;
 }
 
-Folder::Folder(fs::path path, Access access)
+Directory::Directory(fs::path path, Access access)
     : path_(std::move(path)), access_(access), exists_(has_format(path_)) {
   if (!exists_) {
     check_vacant();
-    database_ = scratch_store();
+    database_ = make_temp_store();
     return;
   }
   if (access_ == Access::draft)
@@ -100,7 +100,7 @@ Folder::Folder(fs::path path, Access access)
 }
 
 // Passes only where a writer may make a journal without overwriting anything of value.
-void Folder::check_vacant() const {
+void Directory::check_vacant() const {
   const auto refuse = [this](std::string_view cause) {
     throw NotAJournal(fmt::format("{}: not a journal: {}", path_.string(), cause));
   };
@@ -125,11 +125,11 @@ void Folder::check_vacant() const {
   check(error, path_);
 }
 
-fs::path Folder::unfinished() const {
+fs::path Directory::unfinished() const {
   return path_ / (access_ == Access::draft ? draft_name : unfinished_name);
 }
 
-void Folder::lock() {
+void Directory::lock() {
   if (!lock_.emplace(path_ / lock_name, O_WRONLY | O_CREAT).try_lock()) {
     throw JournalInUse(path_.string() + ": the journal is in use by another writer");
   }
@@ -137,7 +137,7 @@ void Folder::lock() {
 
 // The format file gets its name last. Until then nothing was acknowledged, so that whoever finds
 // the unfinished one after a crash may start again.
-void Folder::create() {
+void Directory::create() {
   std::error_code error;
   fs::create_directories(path_, error);
   check(error, path_);
@@ -158,9 +158,9 @@ void Folder::create() {
   if (access_ != Access::draft) publish();
 }
 
-void Folder::publish() { rename_durably(unfinished(), path_ / format_name); }
+void Directory::publish() { rename_durably(unfinished(), path_ / format_name); }
 
-void Folder::start_writing() {
+void Directory::start_writing() {
   if (access_ == Access::read) throw UsageError(path_.string() + ": the journal is open to read");
   if (exists_) {
     mark_ = std::make_unique<HeadMark>(path_, acknowledged_);
@@ -170,28 +170,30 @@ void Folder::start_writing() {
   }
 }
 
-std::optional<Store::Entry> Folder::floor(Table table, std::uint64_t key) const {
+std::optional<Store::Entry> Directory::floor(Table table, std::uint64_t key) const {
   return database_->floor(table, key);
 }
 
-void Folder::scan(Table table, std::uint64_t key, const Visitor& visit) const {
+void Directory::scan(Table table, std::uint64_t key, const Visitor& visit) const {
   database_->scan(table, key, visit);
 }
 
-std::uint64_t Folder::size_of(const Range& range) const { return database_->size_of(range); }
+std::uint64_t Directory::size_of(const Range& range) const { return database_->size_of(range); }
 
-Sequence Folder::readable() const { return beside_writer_ ? acknowledged_.head : Sequence::last; }
+Sequence Directory::readable() const {
+  return beside_writer_ ? acknowledged_.head : Sequence::last;
+}
 
-void Folder::write(const Write& changes) { database_->write(changes); }
+void Directory::write(const Write& changes) { database_->write(changes); }
 
-void Folder::sync(Progress progress) {
+void Directory::sync(Progress progress) {
   database_->sync(progress);
   mark_->advance(progress);
 }
 
-void Folder::reclaim(std::span<const Range> erased) { database_->reclaim(erased); }
+void Directory::reclaim(std::span<const Range> erased) { database_->reclaim(erased); }
 
-void Folder::finish_writing() {
+void Directory::finish_writing() {
   mark_->make_durable();
   database_->finish_writing();
 }

@@ -5,9 +5,9 @@
 #include <optional>
 
 #include "journal/base/file.hpp"
-#include "journal/rocksdb/head_mark.hpp"
-#include "journal/journal.hpp"
 #include "journal/base/store.hpp"
+#include "journal/journal.hpp"
+#include "journal/rocksdb/head_mark.hpp"
 
 namespace recount::journal {
 
@@ -15,7 +15,7 @@ namespace recount::journal {
 //
 // Opening RocksDB to write deletes a damaged write-ahead log, and with it the evidence. So even a
 // writer starts with the database read-only, until every check has passed.
-class Folder final : public Store {
+class Directory final : public Store {
  public:
   [[nodiscard]] static bool has_format(const std::filesystem::path& path);
 
@@ -23,7 +23,7 @@ class Folder final : public Store {
   // Checks that it may once have been a journal of this format, and that nobody is writing it.
   [[nodiscard]] static std::filesystem::path database_to_salvage(const std::filesystem::path& path);
 
-  Folder(std::filesystem::path path, Access access);
+  Directory(std::filesystem::path path, Access access);
 
   // The head mark, as it was before the database was opened.
   [[nodiscard]] Progress acknowledged() const { return acknowledged_; }

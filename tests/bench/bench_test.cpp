@@ -8,23 +8,23 @@
 namespace recount::test {
 namespace {
 
-using bench::Lap;
 using bench::Seconds;
+using bench::Trial;
 using testing::HasSubstr;
 
 TEST(Bench, ARatioIsTheMedianAgainstTheFastestRival) {
   std::vector<double> ours{4, 1, 2};
   const auto next_of_ours = [&] {
-    const Lap lap{Seconds(ours.back()), 10};
+    const Trial trial{Seconds(ours.back()), 10};
     ours.pop_back();
-    return lap;
+    return trial;
   };
-  const bench::Contest contest{
-      .contenders = {{"ours", "", next_of_ours},
-                     {"slow", "", [] { return Lap{Seconds(9), 2}; }},
-                     {"fast", "", [] { return Lap{Seconds(8), 20}; }}},
+  const bench::Suite suite{
+      .benchmarks = {{"ours", "", next_of_ours},
+                     {"slow", "", [] { return Trial{Seconds(9), 2}; }},
+                     {"fast", "", [] { return Trial{Seconds(8), 20}; }}},
       .ratios = {{"each", "ours", {"slow", "fast"}}, {"whole", "ours", {"fast"}, 0, true}}};
-  const nlohmann::json results = bench::hold(contest, 3, [](auto) {}).json();
+  const nlohmann::json results = bench::run_suite(suite, 3, [](auto) {}).json();
   EXPECT_DOUBLE_EQ(results["ratios"]["each"], 2);
   EXPECT_DOUBLE_EQ(results["spreads"]["each"]["least"], 1);
   EXPECT_DOUBLE_EQ(results["spreads"]["each"]["most"], 4);
@@ -60,7 +60,7 @@ TEST(Bench, TheSoakRunsAtATinySize) {
 }
 
 TEST(Bench, TheCommandNamesAFolderThatItCannotUse) {
-  const Printed printed = tool({"bench", "no/such/folder"});
+  const ToolResult printed = run_tool({"bench", "no/such/folder"});
   EXPECT_EQ(printed.exit, 2);
   EXPECT_THAT(printed.err, HasSubstr("no/such/folder: cannot make a folder there"));
 }

@@ -20,19 +20,19 @@ using testing::Not;
 
 struct Import : testing::Test {
   static std::string digest(const std::vector<std::string>& sources) {
-    return ask(with_sources({"replay"}, sources))["digest"];
+    return run_tool_json(with_sources({"replay"}, sources))["digest"];
   }
 
   json import(const std::vector<std::string>& sources) const {
-    return ask(with_sources({"import", "--into", journal}, sources));
+    return run_tool_json(with_sources({"import", "--into", journal}, sources));
   }
 
   Scratch scratch;
   std::string journal = scratch / "journal";
-  std::string audit = demo + "/audit.jsonl.gz";
-  std::string dump = demo + "/final.yaml.gz";
-  std::string pods = demo + "/watch-pods.jsonl.gz";
-  std::string sets = demo + "/watch-replicasets.jsonl.gz";
+  std::string audit = demo_capture + "/audit.jsonl.gz";
+  std::string dump = demo_capture + "/final.yaml.gz";
+  std::string pods = demo_capture + "/watch-pods.jsonl.gz";
+  std::string sets = demo_capture + "/watch-replicasets.jsonl.gz";
 };
 
 TEST_F(Import, TheOrderOfTheArgumentsDecidesNothing) {
@@ -42,14 +42,15 @@ TEST_F(Import, TheOrderOfTheArgumentsDecidesNothing) {
 }
 
 TEST_F(Import, SortingOnDiskGivesTheSameJournal) {
-  const capture::Readings readings = kinds::built_in_readings();
-  journal::Journal sorted(journal::scratch_store(), "scratch");
-  capture::import({.sources = {demo}, .sorted_in_memory = 7}, readings, readings.rules(), sorted);
-  EXPECT_EQ(core::verify_replay(sorted, readings.rules()).digest, digest({demo}));
+  const capture::AdapterRegistry readings = kinds::built_in_adapters();
+  journal::Journal sorted(journal::make_temp_store(), "scratch");
+  capture::import({.sources = {demo_capture}, .sorted_in_memory = 7}, readings, readings.rules(),
+                  sorted);
+  EXPECT_EQ(core::verify_replay(sorted, readings.rules()).digest, digest({demo_capture}));
 }
 
 TEST_F(Import, TwiceChangesNothing) {
-  for (const std::string& recording : {demo, std::string("tests/recordings/sts-forms"),
+  for (const std::string& recording : {demo_capture, std::string("tests/recordings/sts-forms"),
                                        std::string("tests/recordings/quota-forms")}) {
     std::filesystem::remove_all(journal);
     const json first = import({recording});
@@ -61,7 +62,7 @@ TEST_F(Import, TwiceChangesNothing) {
 }
 
 TEST_F(Import, ALogThatHasGrownAddsOnlyItsNewEnd) {
-  const std::string log = unpack(audit);
+  const std::string log = read_capture(audit);
   const std::size_t quiet_spell = log.rfind('\n', log.find("web:v3"));
   import({scratch.write("so-far.log", log.substr(0, quiet_spell))});
   EXPECT_GT(import({audit})["kept"], 0);
@@ -71,7 +72,7 @@ TEST_F(Import, ALogThatHasGrownAddsOnlyItsNewEnd) {
 TEST_F(Import, OlderFactsAreRefusedAndTheAdviceWorks) {
   import({dump});
   const auto before = scratch.contents();
-  const Printed refused = tool({"import", "-f", audit, "--into", journal});
+  const ToolResult refused = run_tool({"import", "-f", audit, "--into", journal});
   EXPECT_EQ(refused.exit, 2);
   EXPECT_THAT(refused.err,
               HasSubstr("recount import -f " + journal + " -f " + audit + " --into NEW-JOURNAL"));
@@ -104,7 +105,7 @@ TEST_F(PublicCorpus, EveryFolderReplaysAsItWasRecorded) {
        {"antrea-audit", "argocd-health", "capi-eks-anywhere", "crossplane-giantswarm",
         "gitops-reverser", "insights-archive", "khi-audit", "kubeclient", "kubectl-status",
         "oc-upgrade-status", "pulumi-recordings", "sbctl", "troubleshoot-pods"}) {
-    const json replay = ask({"replay", "-f", root + folder});
+    const json replay = run_tool_json({"replay", "-f", root + folder});
     EXPECT_GT(replay["records"], 1) << folder;
     EXPECT_EQ(replay["differences"], json::array()) << folder;
   }
@@ -112,7 +113,7 @@ TEST_F(PublicCorpus, EveryFolderReplaysAsItWasRecorded) {
 
 TEST_F(PublicCorpus, ASecondPodOfTheSameNameEndsTheFirst) {
   const json status =
-      ask({"status", "-f", root + "pulumi-recordings/pod/imagePullErrorResolved.json"});
+      run_tool_json({"status", "-f", root + "pulumi-recordings/pod/imagePullErrorResolved.json"});
   ASSERT_EQ(status["resources"].size(), 1);
   EXPECT_THAT(status["resources"][0]["uid"], testing::StartsWith("bf876747"));
   EXPECT_EQ(status["resources"][0]["health"], "Current");
@@ -120,14 +121,15 @@ TEST_F(PublicCorpus, ASecondPodOfTheSameNameEndsTheFirst) {
 
 TEST_F(PublicCorpus, HeartbeatsDateADump) {
   const std::string stem = root + "oc-upgrade-status/ocpbugs-60768";
-  EXPECT_THAT(ask({"status", "-f", stem + "-cv.yaml", "-f", stem + "-node.yaml"})["at"],
+  EXPECT_THAT(run_tool_json({"status", "-f", stem + "-cv.yaml", "-f", stem + "-node.yaml"})["at"],
               HasSubstr("T22:17:"));
 }
 
 TEST_F(PublicCorpus, TwoKindsOfNodeStayApart) {
-  EXPECT_THAT(tool({"status", "node", "-f", root + "sbctl"}).err,
+  EXPECT_THAT(run_tool({"status", "node", "-f", root + "sbctl"}).err,
               HasSubstr("write node.core or node.longhorn.io"));
-  EXPECT_EQ(ask({"status", "nodes.longhorn.io", "-f", root + "sbctl"})["resources"].size(), 3);
+  EXPECT_EQ(
+      run_tool_json({"status", "nodes.longhorn.io", "-f", root + "sbctl"})["resources"].size(), 3);
 }
 
 }  // namespace

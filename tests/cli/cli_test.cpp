@@ -29,7 +29,7 @@ struct Tool : testing::Test {
 
   void expect_refusal(const Arguments& arguments, const std::string& line) const {
     const auto before = host.scratch.contents();
-    const Printed printed = tool(arguments);
+    const ToolResult printed = run_tool(arguments);
     EXPECT_EQ(printed.exit, 2);
     EXPECT_EQ(printed.out, "");
     EXPECT_EQ(printed.err, "error: " + line + '\n');
@@ -37,7 +37,7 @@ struct Tool : testing::Test {
   }
 
   Host host{Rules::of<Pool>()};
-  std::string audit = demo + "/audit.jsonl.gz";
+  std::string audit = demo_capture + "/audit.jsonl.gz";
 };
 
 TEST_F(Tool, RefusesAMissingFile) {
@@ -79,18 +79,19 @@ TEST_F(Tool, QuestionsChangeNothingEvenBesideAWriter) {
     if (!beside_writer) host.close();
     const auto before = host.scratch.contents();
     for (const char* command : {"status", "timeline", "replay"})
-      EXPECT_EQ(tool({command, "-f", host.folder()}).exit, 0);
+      EXPECT_EQ(run_tool({command, "-f", host.folder()}).exit, 0);
     EXPECT_EQ(host.scratch.contents(), before);
   }
 }
 
 TEST_F(Tool, ShowsAHostsJournalWithoutItsCode) {
-  host.pass(40s);
+  host.advance(40s);
   for (const char* command : {"status", "timeline"}) {
-    EXPECT_EQ(ask({command, "-f", host.folder()}),
-              ask({command, "-f", host.folder()}, Rules::of<Pool>()));
+    EXPECT_EQ(run_tool_json({command, "-f", host.folder()}),
+              run_tool_json({command, "-f", host.folder()}, Rules::of<Pool>()));
   }
-  const json last = ask({"timeline", "volume", "-f", host.folder()})["transitions"].back();
+  const json last =
+      run_tool_json({"timeline", "volume", "-f", host.folder()})["transitions"].back();
   EXPECT_EQ(last["time"], "2026-01-01T00:00:30Z");
   EXPECT_EQ(last["to"], "AttachTimeout");
   EXPECT_EQ(last["cause"], (json{{"type", "timer"}, {"name", "AttachTimeout"}}));
@@ -100,27 +101,27 @@ TEST_F(Tool, FollowsAJournalAsItGrows) {
   std::ostringstream out;
   int waits = 0;
   const auto wait = [&](std::chrono::milliseconds /*interval*/) {
-    if (++waits == 2) host.pass(40s);
+    if (++waits == 2) host.advance(40s);
     return waits < 4;
   };
   ASSERT_EQ(cli::run({"timeline", "--follow", "-o", "json", "-f", host.folder()},
                      {.out = out, .err = out, .wait = wait}),
             0);
   EXPECT_THAT(out.str(), HasSubstr("AttachTimeout"));
-  EXPECT_EQ(json::parse(out.str()), ask({"timeline", "-f", host.folder()}));
+  EXPECT_EQ(json::parse(out.str()), run_tool_json({"timeline", "-f", host.folder()}));
 }
 
 TEST_F(Tool, ColoursOnlyWhenToldTo) {
   std::ostringstream out;
   ASSERT_EQ(cli::run({"status", "-f", audit}, {.out = out, .err = out, .colour = true}), 0);
   EXPECT_THAT(out.str(), HasSubstr("\x1B[32mCurrent\x1B[0m"));
-  EXPECT_THAT(tool({"status", "-f", audit}).out, Not(HasSubstr("\x1B")));
+  EXPECT_THAT(run_tool({"status", "-f", audit}).out, Not(HasSubstr("\x1B")));
 }
 
 TEST(Text, ShowsWhatATerminalWouldActOn) {
   EXPECT_EQ(cli::printable("a\x1B[2J\n\xC2\x9B\xFF"), R"(a\x1b[2J\n\xc2\x9b\xff)");
   EXPECT_EQ(cli::printable("größe 日本"), "größe 日本");
-  EXPECT_EQ(cli::shell_word("it's $HOME"), R"('it'\''s $HOME')");
+  EXPECT_EQ(cli::shell_quote("it's $HOME"), R"('it'\''s $HOME')");
 }
 
 TEST(ProgressBar, AppearsOnlyOnATerminalAndIsErased) {
@@ -138,7 +139,7 @@ TEST(ProgressBar, AppearsOnlyOnATerminalAndIsErased) {
 }
 
 TEST(Describe, ShowsAHostsOwnKindAndTheConditionsThatItDoesNotDeclare) {
-  const nlohmann::json volume = ask({"describe", "volumes"}, Rules::of<Volume>());
+  const nlohmann::json volume = run_tool_json({"describe", "volumes"}, Rules::of<Volume>());
   EXPECT_EQ(volume["regions"][0]["states"][0], "Detached");
   EXPECT_EQ(volume["events"][0]["fields"][0], "node");
   EXPECT_EQ(volume["conditions"][0]["type"], "Ready");

@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 
 std::string output_of(const std::string& command) {
   std::istringstream line(command);
-  const Printed printed = tool({std::istream_iterator<std::string>(line), {}});
+  const ToolResult printed = run_tool({std::istream_iterator<std::string>(line), {}});
   return printed.err + printed.out;
 }
 
@@ -76,7 +76,7 @@ TEST(Docs, ShowWhatTheToolPrints) {
 TEST(Docs, DrawEveryBuiltInMachine) {
   std::string all;
   for (const fs::path& page : pages()) all += read_file(page);
-  const nlohmann::json kinds = ask({"describe"})["kinds"];
+  const nlohmann::json kinds = run_tool_json({"describe"})["kinds"];
   ASSERT_FALSE(kinds.empty());
   for (const std::string kind : kinds)
     EXPECT_NE(all.find("<!-- recount describe " + kind + " -o mermaid -->"), std::string::npos)

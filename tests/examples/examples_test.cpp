@@ -22,7 +22,7 @@ std::string output_of(const Arguments& words) {
 }
 
 void expect_clean_replay(const std::string& journal) {
-  const nlohmann::json replay = ask({"replay", "-f", journal});
+  const nlohmann::json replay = run_tool_json({"replay", "-f", journal});
   EXPECT_EQ(replay["differences"], nlohmann::json::array());
   EXPECT_EQ(replay["unverified"], nlohmann::json::array());
 }
@@ -134,7 +134,7 @@ TEST_F(Supervisor, SurvivesFiftyKills) {
   for (int kills = 0; kills < 50; ++kills) {
     Program supervisor(command(kills / 4));
     // One in five is killed while it opens the journal.
-    ASSERT_TRUE(kills % 5 == 0 || supervisor.comes_to_say("started")) << supervisor.output();
+    ASSERT_TRUE(kills % 5 == 0 || supervisor.wait_for_output("started")) << supervisor.output();
     std::this_thread::sleep_for(1us * (random() % (random() % 2 == 0 ? 10'000 : 120'000)));
     ASSERT_EQ(supervisor.end(SIGKILL), -SIGKILL) << supervisor.output();
     std::this_thread::sleep_for(
@@ -145,9 +145,10 @@ TEST_F(Supervisor, SurvivesFiftyKills) {
   EXPECT_GE(in_mid_rollout, 5);
 
   Program last(command(99));
-  ASSERT_TRUE(last.comes_to_say("rolled out"));
+  ASSERT_TRUE(last.wait_for_output("rolled out"));
   ASSERT_TRUE(eventually([&] {
-    return ask({"status", "-f", scratch / "journal", "pods"})["resources"].size() == wanted;
+    return run_tool_json({"status", "-f", scratch / "journal", "pods"})["resources"].size() ==
+           wanted;
   }));
   EXPECT_EQ(last.end(SIGTERM), 0);
   EXPECT_EQ(last.output(), "started\nrolled out\n");
@@ -156,7 +157,7 @@ TEST_F(Supervisor, SurvivesFiftyKills) {
 }
 
 TEST_F(Supervisor, AdoptsReplacesAndEndsItsProcesses) {
-  ASSERT_TRUE(Program(command(1)).comes_to_say("rolled out"));
+  ASSERT_TRUE(Program(command(1)).wait_for_output("rolled out"));
   ASSERT_TRUE(eventually([&] { return runs_only(1); }));
   const auto first = processes();
   {
@@ -191,12 +192,12 @@ TEST(StockTool, FollowsALiveHostFromAnotherProcess) {
   Host host(Rules::of<Pool>());
   const Handle<Volume> volume = host->create<Volume>("", "v");
   Program follower({"recount", "timeline", "--follow", "--events", "-f", host.folder()});
-  ASSERT_TRUE(follower.comes_to_say("Detached")) << follower.output();
+  ASSERT_TRUE(follower.wait_for_output("Detached")) << follower.output();
   volume.send(PassFailed{"no route"}).check();
-  EXPECT_TRUE(follower.comes_to_say("error=no route")) << follower.output();
+  EXPECT_TRUE(follower.wait_for_output("error=no route")) << follower.output();
   host.reopen(Rules::of<Pool>());
   host->create<Pool>("", "later", Resized{7});
-  EXPECT_TRUE(follower.comes_to_say("wanted=7")) << follower.output();
+  EXPECT_TRUE(follower.wait_for_output("wanted=7")) << follower.output();
   EXPECT_EQ(follower.end(SIGINT), 0);
 }
 

@@ -12,14 +12,14 @@
 #include <archive_entry.h>
 
 #include "engine/capture/import.hpp"
-#include "engine/core/storage/index.hpp"
-#include "engine/core/replay/replay_verifier.hpp"
 #include "engine/core/model/schema.hpp"
+#include "engine/core/replay/replay_verifier.hpp"
+#include "engine/core/storage/index.hpp"
 #include "engine/core/storage/snapshot.hpp"
 #include "engine/incident/audit/audit.hpp"
-#include "engine/incident/timeline/clues.hpp"
 #include "engine/incident/diff/objects.hpp"
 #include "engine/incident/query/status.hpp"
+#include "engine/incident/timeline/clues.hpp"
 #include "engine/incident/why/why.hpp"
 #include "engine/kinds/built_in.hpp"
 #include "tests/support/scratch.hpp"
@@ -31,8 +31,8 @@ using journal::ByteReader;
 using journal::Journal;
 using Inputs = std::vector<std::string>;
 
-const capture::Readings& readings() {
-  static const capture::Readings all = kinds::built_in_readings();
+const capture::AdapterRegistry& readings() {
+  static const capture::AdapterRegistry all = kinds::built_in_adapters();
   return all;
 }
 
@@ -40,7 +40,7 @@ std::unique_ptr<Journal> imported(std::string_view capture) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(fdopen(memfd_create("capture", 0), "w"), fclose);
   const std::string path = "/proc/self/fd/" + std::to_string(fileno(file.get()));
   write_file(path, capture);
-  auto journal = std::make_unique<Journal>(journal::scratch_store(), "the journal");
+  auto journal = std::make_unique<Journal>(journal::make_temp_store(), "the journal");
   capture::import({.sources = {path}, .year = std::chrono::year(2026)}, readings(),
                   readings().rules(), *journal);
   return journal;
@@ -50,16 +50,16 @@ void read_capture(std::string_view input) {
   static const auto detailers = kinds::detailers();
   const auto journal = imported(input);
   std::ignore = incident::status_at(*journal, readings().rules(), {"", {}, {}},
-                                    incident::end_of(*journal), detailers);
+                                    incident::end_of_journal(*journal), detailers);
   static const auto diagnosers = kinds::diagnosers();
   static const auto auditors = kinds::auditors();
   const incident::Selection all("", {}, {});
-  const incident::Moment end = incident::end_of(*journal);
+  const incident::Moment end = incident::end_of_journal(*journal);
   std::ignore = incident::why_at(*journal, readings().rules(), all, end, diagnosers);
   std::ignore = incident::audit(*journal, readings().rules(), all, {.is_complete = true}, auditors);
   std::ignore =
       incident::differences_between(*journal, all, {Sequence{number(end.through) / 2}}, end);
-  std::ignore = incident::clues_in(*journal, all, {}, Time::max());
+  std::ignore = incident::find_clues(*journal, all, {}, Time::max());
 }
 
 // The files that the scenarios write.
@@ -161,16 +161,17 @@ void read_frame(std::string_view input) {
   commit.records = reader.size();
   commit.events = reader.bytes();
   commit.transitions = reader.rest();
-  Journal journal(journal::scratch_store(), "the journal");
+  Journal journal(journal::make_temp_store(), "the journal");
   journal.append(commit);
   const core::Catalog catalog(journal, Rules());
-  core::each_record(journal, [&](const core::Record& record) {
+  core::for_each_record(journal, [&](const core::Record& record) {
     if (record.type == RecordType::event)
-      std::ignore = core::fields_in(record.payload,
-                                    catalog.at(record.declared, core::Catalog::Sort::event).schema);
+      std::ignore = core::decode_fields(
+          record.payload, catalog.at(record.catalog_id, core::Catalog::Category::event).schema);
   });
   std::ignore = core::verify_replay(journal, Rules());
-  std::ignore = incident::status_at(journal, Rules(), {"", {}, {}}, incident::end_of(journal), {});
+  std::ignore =
+      incident::status_at(journal, Rules(), {"", {}, {}}, incident::end_of_journal(journal), {});
 }
 
 Inputs frames() {
@@ -191,9 +192,10 @@ Inputs frames() {
 
 void read_snapshot(std::string_view input) {
   for (const Rules& rules : {Rules(), readings().rules()}) {
-    const core::World world = core::read_snapshot(input, rules);
-    for (const core::Resource* resource : world.by_age()) std::ignore = world.status_of(*resource);
-    std::ignore = core::digest(world);
+    const core::StateStore state_store = core::read_snapshot(input, rules);
+    for (const core::Resource* resource : state_store.sorted_by_incarnation())
+      std::ignore = state_store.status_of(*resource);
+    std::ignore = core::digest(state_store);
   }
 }
 
@@ -202,7 +204,7 @@ Inputs snapshots() {
   for (const auto& journal : journals()) {
     core::Replay replay(*journal, readings().rules());
     replay.seek();
-    all.push_back(core::save_snapshot(replay.world()));
+    all.push_back(core::save_snapshot(replay.state_store()));
   }
   return all;
 }
@@ -215,19 +217,19 @@ void read_event(std::string_view input) {
   const std::size_t position = reader.varint_up_to(machine.events.size() - 1);
   const detail::EventType& event = machine.events[position];
   if (event.is_child) return;
-  std::ignore = core::fields_in(reader.rest(), event.schema(event.tag.version));
-  const Journal journal(journal::scratch_store(), "the journal");
+  std::ignore = core::decode_fields(reader.rest(), event.schema(event.tag.version));
+  const Journal journal(journal::make_temp_store(), "the journal");
   core::Catalog catalog(journal, rules);
   core::Fold fold(rules, catalog);
   const std::string creation = encode(
       core::Creation{.name = make_name(machine.name, "", "it"),
                      .origin = Origin::found,
                      .first = {{catalog.event(machine, position), std::string(reader.rest())}}});
-  std::ignore = fold.attempt({.sequence = Sequence{1},
-                              .stamp = {Time(std::chrono::years(56)), Timing::measured},
-                              .type = RecordType::create,
-                              .declared = catalog.machine(machine),
-                              .payload = creation});
+  std::ignore = fold.try_apply({.sequence = Sequence{1},
+                                .stamp = {Time(std::chrono::years(56)), Timing::measured},
+                                .type = RecordType::create,
+                                .catalog_id = catalog.machine(machine),
+                                .payload = creation});
 }
 
 Inputs events() {
@@ -235,12 +237,14 @@ Inputs events() {
   Inputs all;
   for (const auto& journal : journals()) {
     const core::Catalog catalog(*journal, rules);
-    core::each_record(*journal, [&](const core::Record& record) {
+    core::for_each_record(*journal, [&](const core::Record& record) {
       std::optional<core::FirstEvent> event;
-      if (record.type == RecordType::event) event = {record.declared, std::string(record.payload)};
+      if (record.type == RecordType::event)
+        event = {record.catalog_id, std::string(record.payload)};
       if (record.type == RecordType::create) event = decode<core::Creation>(record.payload).first;
       if (!event) return;
-      const core::Catalog::Entry& entry = catalog.at(event->declared, core::Catalog::Sort::event);
+      const core::Catalog::Entry& entry =
+          catalog.at(event->catalog_id, core::Catalog::Category::event);
       const auto machine =
           std::ranges::find(rules.machines(), entry.definition) - rules.machines().begin();
       all.push_back(encode(std::pair(static_cast<std::size_t>(machine), entry.event)) +

@@ -56,7 +56,7 @@ class FaultyStore final : public Store {
   int syncs = 0;
 
  private:
-  std::unique_ptr<Store> inner_ = scratch_store();
+  std::unique_ptr<Store> inner_ = make_temp_store();
 };
 
 struct OnFaultyStore : testing::Test {

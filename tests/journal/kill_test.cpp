@@ -37,12 +37,13 @@ class DoomedWriter {
 
 // The ledger refuses a number out of turn, so a clean replay also shows each once and in order.
 std::int64_t entries_in(const std::string& folder) {
-  if (!journal::Journal::is_at(folder)) return 0;
+  if (!journal::Journal::exists_at(folder)) return 0;
   const auto journal = journal::Journal::open(folder, journal::Access::read);
   EXPECT_TRUE(core::verify_replay(*journal, Rules::of<Ledger>()).differences.empty());
   core::Replay replay(*journal, Rules::of<Ledger>());
   replay.seek();
-  const core::Resource* ledger = replay.world().find(Name{"test.example", "Ledger", "", "books"});
+  const core::Resource* ledger =
+      replay.state_store().find(Name{"test.example", "Ledger", "", "books"});
   return ledger != nullptr ? static_cast<const Ledger::Data*>(ledger->instance->data())->entries
                            : 0;
 }

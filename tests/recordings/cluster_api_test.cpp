@@ -14,7 +14,7 @@ using nlohmann::json;
 
 TEST(Rke2Rollout, OnlyTheLegacyRulesGiveEveryReport) {
   const std::string log = "docs/examples/rke2-rollout/audit.jsonl";
-  const json changes = ask({"timeline", "-f", log, "rke2controlplane"})["transitions"];
+  const json changes = run_tool_json({"timeline", "-f", log, "rke2controlplane"})["transitions"];
   std::set<int> reports;
   for (const json& change : changes) {
     if (change["view"] == "reported") reports.insert(change["sequence"].get<int>());
@@ -22,8 +22,8 @@ TEST(Rke2Rollout, OnlyTheLegacyRulesGiveEveryReport) {
   std::map<std::string, std::vector<int>> differing;
   for (const int report : reports) {
     for (const char* rules : {"legacy", "fixed"}) {
-      const json plane = ask({"status", "-f", log, "rke2controlplane", "--rules", rules, "--at",
-                              '@' + std::to_string(report)})["resources"][0];
+      const json plane = run_tool_json({"status", "-f", log, "rke2controlplane", "--rules", rules,
+                                        "--at", '@' + std::to_string(report)})["resources"][0];
       if (plane["derived"]["counts"] != plane["reported"]["counts"])
         differing[rules].push_back(report);
     }
@@ -35,7 +35,7 @@ TEST(Rke2Rollout, OnlyTheLegacyRulesGiveEveryReport) {
 TEST_F(PublicCorpus, AControlPlaneWithNoMachinesOfItsOwnHasUnknownCounts) {
   // The folder has other Machines in the same namespace.
   for (const char* source : {"capi-eks-anywhere/kubectl_kubeadmcps.json", "capi-eks-anywhere"}) {
-    const json planes = ask({"status", "kcp", "-f", root + source})["resources"];
+    const json planes = run_tool_json({"status", "kcp", "-f", root + source})["resources"];
     ASSERT_EQ(planes.size(), 2);
     for (const json& plane : planes) {
       EXPECT_EQ(plane["health"], "Current");
@@ -46,8 +46,8 @@ TEST_F(PublicCorpus, AControlPlaneWithNoMachinesOfItsOwnHasUnknownCounts) {
 }
 
 TEST_F(PublicCorpus, MachinesNeedNoOwnerInTheCapture) {
-  const Printed printed =
-      tool({"status", "-f", root + "capi-eks-anywhere/kubectl_machines_with_node_ref.json"});
+  const ToolResult printed =
+      run_tool({"status", "-f", root + "capi-eks-anywhere/kubectl_machines_with_node_ref.json"});
   EXPECT_THAT(printed.out, testing::ContainsRegex("(.*Running,Ready +Current){2}"));
   EXPECT_EQ(printed.err, "");
 }
@@ -68,12 +68,12 @@ TEST_F(PublicCorpus, ClusterApiHealthAgreesWithArgoCd) {
            {"Cluster/testdata/progressing_not_ready", "InProgress"},
            {"Cluster/testdata/progressing_provisioning", "InProgress"}}) {
     const std::string path = root + "argocd-health/cluster.x-k8s.io/" + file + ".yaml";
-    EXPECT_EQ(ask({"status", "-f", path})["resources"][0]["health"], health) << file;
+    EXPECT_EQ(run_tool_json({"status", "-f", path})["resources"][0]["health"], health) << file;
   }
   for (const char* kind : {"Cluster", "MachineDeployment"}) {
     const std::string path =
         root + "argocd-health/cluster.x-k8s.io/" + kind + "/testdata/suspended_paused.yaml";
-    EXPECT_THAT(tool({"status", "-f", path}).out, testing::HasSubstr("it is paused")) << kind;
+    EXPECT_THAT(run_tool({"status", "-f", path}).out, testing::HasSubstr("it is paused")) << kind;
   }
 }
 

@@ -63,15 +63,15 @@ class Recording : public testing::TestWithParam<std::string> {
   }
 
   void import(const std::vector<std::string>& sources) const {
-    EXPECT_EQ(ask(with_sources({"import", "--into", journal()}, sources))["warnings"],
+    EXPECT_EQ(run_tool_json(with_sources({"import", "--into", journal()}, sources))["warnings"],
               json::array());
-    EXPECT_EQ(ask({"replay", "-f", journal()})["differences"], json::array());
+    EXPECT_EQ(run_tool_json({"replay", "-f", journal()})["differences"], json::array());
   }
 
   void check(const json& checkpoint) const {
     SCOPED_TRACE(checkpoint["step"].dump() + " at " + checkpoint["time"].dump());
     std::map<std::string, json> workloads;
-    const json status = ask({"status", "-f", journal(), "--at", checkpoint["time"]});
+    const json status = run_tool_json({"status", "-f", journal(), "--at", checkpoint["time"]});
     for (const json& resource : status["resources"]) {
       if (resource["kind"] != "Pod") workloads[resource["uid"]] = resource["derived"];
     }
@@ -110,7 +110,7 @@ TEST_P(Recording, FromAllItsCaptures) {
 }
 
 TEST_P(Recording, WithTheReportsErased) {
-  std::istringstream lines(unpack(files("audit").at(0)));
+  std::istringstream lines(read_capture(files("audit").at(0)));
   std::string erased;
   for (std::string line; std::getline(lines, line);) {
     json record = json::parse(line);
@@ -121,7 +121,7 @@ TEST_P(Recording, WithTheReportsErased) {
   }
   import({scratch().write("erased.log", erased)});
   check_all();
-  const json status = ask({"status", "-f", journal()});
+  const json status = run_tool_json({"status", "-f", journal()});
   for (const json& resource : status["resources"]) {
     EXPECT_TRUE(resource["kind"] == "Pod" || resource["reported"].is_null()) << resource;
   }
@@ -144,7 +144,7 @@ std::string name_of(const testing::TestParamInfo<std::string>& recording) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Shipped, Recording,
-                         testing::Values(demo, "tests/recordings/adoption",
+                         testing::Values(demo_capture, "tests/recordings/adoption",
                                          "tests/recordings/odd-specs",
                                          "tests/recordings/pause-resume",
                                          "tests/recordings/quota-forms",

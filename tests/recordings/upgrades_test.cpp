@@ -24,7 +24,7 @@ struct Upgrades : PublicCorpus {
       for (const char* kind : {"cv", "co"})
         files.push_back(fmt::format("{}oc-upgrade-status/{}-{}.yaml", root, name, kind));
     }
-    return ask(with_sources({"status", "clusterversion"}, files))["resources"][0];
+    return run_tool_json(with_sources({"status", "clusterversion"}, files))["resources"][0];
   }
 };
 

@@ -175,10 +175,10 @@ TEST_F(Reconciling, AKindHasOneReconciler) {
 
 TEST(TestKit, FindsAnImpureMachine) {
   TestKit kit(Rules::of<Ledger>());
-  outside_world = 1;
-  kit->create<Ledger>("", "books", Peeked{});
+  impure_input = 1;
+  kit->create<Ledger>("", "books", ImpureRead{});
   EXPECT_THAT(kit.replay_differences(), IsEmpty());
-  outside_world = 2;
+  impure_input = 2;
   EXPECT_THAT(kit.replay_differences(),
               ElementsAre("record 3: balance of Ledger/books was 1, and replays as 2"));
 }

@@ -81,7 +81,7 @@ class Player {
   }
 
   static std::string run(const Arguments& arguments) {
-    const Printed printed = tool(arguments);
+    const ToolResult printed = run_tool(arguments);
     return prefixed(printed.err, '!') + prefixed(printed.out, '>') +
            (printed.exit == 0 ? "" : "exit " + std::to_string(printed.exit) + '\n');
   }

@@ -79,7 +79,7 @@ Disk* Disk::current() { return is_inside ? nullptr : the_disk.load(); }
 
 void Disk::seed(unsigned seed) {
   const Inside inside(*this);
-  dice_ = Dice(seed);
+  dice_ = Random(seed);
 }
 
 void Disk::arm(Fault fault, std::size_t calls) {

@@ -64,7 +64,7 @@ class Disk {
 
   std::filesystem::path root_;
   mutable std::mutex mutex_;
-  Dice dice_{0};
+  Random dice_{0};
   std::shared_ptr<Node> top_;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::weak_ptr<Node>> by_inode_;
   std::optional<Fault> fault_;

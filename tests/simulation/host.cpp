@@ -84,36 +84,36 @@ void SimulatedHost::check_history() {
   require(entries == model_.latest().entries, "each event of the state is in the journal");
 }
 
-void SimulatedHost::do_something(Dice& dice) {
+void SimulatedHost::do_something(Random& rng) {
   using Self = SimulatedHost;
   const auto deed =
-      dice.one_of({&Self::enter, &Self::enter, &Self::post, &Self::post, &Self::enter_in_bulk,
-                   &Self::use_key, &Self::change_volume, &Self::change_volume, &Self::set_alarm,
-                   &Self::move_clock, &Self::subscribe});
-  (this->*deed)(dice);
+      rng.one_of({&Self::enter, &Self::enter, &Self::post, &Self::post, &Self::enter_in_bulk,
+                  &Self::use_key, &Self::change_volume, &Self::change_volume, &Self::set_alarm,
+                  &Self::move_clock, &Self::subscribe});
+  (this->*deed)(rng);
 }
 
-void SimulatedHost::enter(Dice& dice) {
-  const std::size_t index = dice.below(ledgers);
+void SimulatedHost::enter(Random& rng) {
+  const std::size_t index = rng.below(ledgers);
   ledger(index).send(Entered{++model_.begin_change().entries.at(index)}).check();
   model_.acknowledge();
 }
 
 // What a read has shown is as good as acknowledged.
-void SimulatedHost::post(Dice& dice) {
-  const std::size_t index = dice.below(ledgers);
+void SimulatedHost::post(Random& rng) {
+  const std::size_t index = rng.below(ledgers);
   const Handle<Ledger> handle = ledger(index);
-  for (std::size_t left = 1 + dice.below(50); left > 0; --left)
+  for (std::size_t left = 1 + rng.below(50); left > 0; --left)
     handle.post(Entered{++model_.begin_change().entries.at(index)});
-  if (dice.one_in(2)) return;
+  if (rng.one_in(2)) return;
   require(handle.data().entries == model_.latest().entries.at(index),
           "a read shows what was posted");
   model_.acknowledge();
 }
 
-void SimulatedHost::enter_in_bulk(Dice& dice) {
+void SimulatedHost::enter_in_bulk(Random& rng) {
   const std::array handles{ledger(0), ledger(1), ledger(2)};
-  const std::size_t count = dice.one_of({3U, 30U, 300U, 1500U});
+  const std::size_t count = rng.one_of({3U, 30U, 300U, 1500U});
   auto entries = model_.latest().entries;
   for (Books& books = model_.begin_change(); std::int64_t& total : books.entries)
     total += static_cast<std::int64_t>(count / ledgers);
@@ -136,20 +136,20 @@ void SimulatedHost::send_keyed(KeyedSend& send) {
   model_.acknowledge();
 }
 
-void SimulatedHost::use_key(Dice& dice) {
+void SimulatedHost::use_key(Random& rng) {
   engine().flush();
   model_.acknowledge();
   std::erase_if(keyed_, [this](const KeyedSend& send) { return send.time + 23h < latest_time_; });
-  const std::size_t chosen = dice.below(1000);
-  if (dice.one_in(2) && !keyed_.empty()) return send_keyed(keyed_[chosen % keyed_.size()]);
+  const std::size_t chosen = rng.below(1000);
+  if (rng.one_in(2) && !keyed_.empty()) return send_keyed(keyed_[chosen % keyed_.size()]);
   const std::size_t index = chosen % ledgers;
   const std::int64_t number = model_.latest().entries.at(index) + 1;
   send_keyed(keyed_.emplace_back(fmt::format("{}/{}", index, number), index, number, clock_));
 }
 
-void SimulatedHost::change_volume(Dice& dice) {
-  const std::string name = fmt::format("v{}", dice.below(6));
-  const bool removes = dice.one_in(3);
+void SimulatedHost::change_volume(Random& rng) {
+  const std::string name = fmt::format("v{}", rng.below(6));
+  const bool removes = rng.one_in(3);
   const auto pool = engine().ensure<Pool>("", "pool");
   const auto volume = engine().find<Volume>("", name);
   std::map<std::string, bool>& volumes = model_.begin_change().volumes;
@@ -167,23 +167,23 @@ void SimulatedHost::change_volume(Dice& dice) {
 }
 
 // On the half minute, since the engine's time creeps on while the clock is behind.
-void SimulatedHost::set_alarm(Dice& dice) {
+void SimulatedHost::set_alarm(Random& rng) {
   Books& books = model_.begin_change();
-  books.alarm = latest_time_ + std::chrono::minutes(dice.below(20)) + 30s;
+  books.alarm = latest_time_ + std::chrono::minutes(rng.below(20)) + 30s;
   ledger(0).send(Scheduled{*books.alarm, std::to_string(books.alarms_rung)}).check();
   model_.acknowledge();
 }
 
-void SimulatedHost::move_clock(Dice& dice) {
-  if (dice.one_in(3)) return step_clock_back(dice);
-  clock_ = latest_time_ += std::chrono::minutes(dice.below(15));
+void SimulatedHost::move_clock(Random& rng) {
+  if (rng.one_in(3)) return step_clock_back(rng);
+  clock_ = latest_time_ += std::chrono::minutes(rng.below(15));
   model_.begin_change().pass_to(clock_);
   engine().tick();
   model_.acknowledge();
 }
 
-void SimulatedHost::subscribe(Dice& dice) {
-  const bool acknowledges = !dice.one_in(4);
+void SimulatedHost::subscribe(Random& rng) {
+  const bool acknowledges = !rng.one_in(4);
   if (!model_.latest().cursor) {
     const Sequence head = engine().head();
     model_.begin_change().cursor = head;

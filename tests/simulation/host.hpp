@@ -5,8 +5,8 @@
 #include <recount/engine.hpp>
 
 #include "tests/simulation/model.hpp"
-#include "tests/support/random.hpp"
 #include "tests/support/ledger.hpp"
+#include "tests/support/random.hpp"
 #include "tests/support/storage.hpp"
 
 namespace recount::test {
@@ -22,8 +22,8 @@ class SimulatedHost {
 
   // Checks all that it finds.
   void open();
-  void do_something(Dice& dice);
-  void step_clock_back(Dice& dice) { clock_ = latest_time_ - std::chrono::minutes(dice.below(60)); }
+  void do_something(Random& rng);
+  void step_clock_back(Random& rng) { clock_ = latest_time_ - std::chrono::minutes(rng.below(60)); }
   [[nodiscard]] Engine& engine() { return engine_.value(); }
   void stop() { engine_.reset(); }
 
@@ -39,15 +39,15 @@ class SimulatedHost {
   [[nodiscard]] Handle<Ledger> ledger(std::size_t index);
   [[nodiscard]] Books read_books();
   void check_history();
-  void enter(Dice& dice);
-  void post(Dice& dice);
-  void enter_in_bulk(Dice& dice);
+  void enter(Random& rng);
+  void post(Random& rng);
+  void enter_in_bulk(Random& rng);
   void send_keyed(KeyedSend& send);
-  void use_key(Dice& dice);
-  void change_volume(Dice& dice);
-  void set_alarm(Dice& dice);
-  void move_clock(Dice& dice);
-  void subscribe(Dice& dice);
+  void use_key(Random& rng);
+  void change_volume(Random& rng);
+  void set_alarm(Random& rng);
+  void move_clock(Random& rng);
+  void subscribe(Random& rng);
 
   std::filesystem::path folder_;
   Retention retention_;

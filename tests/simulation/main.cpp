@@ -41,13 +41,13 @@ class Simulation {
   void run() {
     for (unsigned life = 0; life < lives_of_a_journal; ++life) {
       // Its own dice, so that where the last life ended does not change what this one does.
-      Dice dice(seed_ * lives_of_a_journal + life);
-      disk_.seed(static_cast<unsigned>(dice.below(1'000'000)));
+      Random rng(seed_ * lives_of_a_journal + life);
+      disk_.seed(static_cast<unsigned>(rng.below(1'000'000)));
       const auto fault =
-          dice.one_of({Disk::Fault::cut, Disk::Fault::cut, Disk::Fault::glitch, Disk::Fault::full});
-      const bool loses_power = !dice.one_in(3);
-      if (dice.one_in(5) && is_settled_) host_.step_clock_back(dice);
-      survive([&] { live(dice, fault); });
+          rng.one_of({Disk::Fault::cut, Disk::Fault::cut, Disk::Fault::glitch, Disk::Fault::full});
+      const bool loses_power = !rng.one_in(3);
+      if (rng.one_in(5) && is_settled_) host_.step_clock_back(rng);
+      survive([&] { live(rng, fault); });
       if (!disk_.has_struck()) disk_.arm(Disk::Fault::cut, 0);
       host_.stop();
       count(disk_.has_struck() ? fault : Disk::Fault::cut, loses_power);
@@ -78,12 +78,12 @@ class Simulation {
     is_settled_ = true;
   }
 
-  void live(Dice& dice, Disk::Fault fault) {
+  void live(Random& rng, Disk::Fault fault) {
     const std::string doomed =
-        dice.one_of({"recovery", "work", "work", "work", "a snapshot, packing or retention",
-                     "backup", "closing", "pruning"});
+        rng.one_of({"recovery", "work", "work", "work", "a snapshot, packing or retention",
+                    "backup", "closing", "pruning"});
     const std::size_t calls =
-        dice.below(dice.one_of({5U, 25U, 60U, 120U, 300U})) * (doomed == "backup" ? 4 : 1);
+        rng.below(rng.one_of({5U, 25U, 60U, 120U, 300U})) * (doomed == "backup" ? 4 : 1);
     const auto begin = [&](const char* stage) {
       if (!disk_.has_struck()) stage_ = stage;
       if (stage == doomed) disk_.arm(fault, calls);
@@ -91,7 +91,7 @@ class Simulation {
     begin("recovery");
     open();
     begin("work");
-    for (std::size_t left = dice.below(60); left > 0; --left) host_.do_something(dice);
+    for (std::size_t left = rng.below(60); left > 0; --left) host_.do_something(rng);
     if (doomed == "work" || doomed == "recovery") return;
     begin("a snapshot, packing or retention");
     host_.engine().snapshot();

@@ -28,21 +28,21 @@ class GatedStore final : public journal::Store {
     holding = true;
     eventually([this] { return open.load(); });
     holding = false;
-    if (broken) throw IoError("the disk is on fire");
+    if (fails_syncs) throw IoError("the disk is on fire");
     synced = progress.head;
   }
 
-  [[nodiscard]] bool comes_to_hold() const {
+  [[nodiscard]] bool wait_until_sync_blocks() const {
     return eventually([this] { return holding.load(); });
   }
 
   std::atomic<bool> open = true;
-  std::atomic<bool> broken = false;
+  std::atomic<bool> fails_syncs = false;
   std::atomic<bool> holding = false;
   std::atomic<Sequence> synced{};
 
  private:
-  std::unique_ptr<Store> inner_ = journal::scratch_store();
+  std::unique_ptr<Store> inner_ = journal::make_temp_store();
 };
 
 }  // namespace recount::test

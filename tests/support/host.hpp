@@ -25,7 +25,7 @@ class Host {
   void close() { engine_.reset(); }
 
   // Moves the clock, and fires the timers.
-  void pass(Duration duration) {
+  void advance(Duration duration) {
     now += duration;
     engine_->tick();
   }

@@ -30,7 +30,7 @@ inline std::string digest_at(const std::filesystem::path& folder,
   const auto journal = journal::Journal::open(folder, journal::Access::read);
   core::Replay replay(*journal, bookkeeping());
   replay.seek(sequence);
-  return core::digest(replay.world());
+  return core::digest(replay.state_store());
 }
 
 }  // namespace recount::test

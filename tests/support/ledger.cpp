@@ -16,7 +16,7 @@ bool is_next(const Data& data, const Entered& entered) {
   return entered.number == data.entries + 1;
 }
 void enter(Data& data) { ++data.entries; }
-void peek(Data& data) { data.balance += outside_world; }
+void peek(Data& data) { data.balance += impure_input; }
 
 void botch(Data& data) {
   data.balance = -1;
@@ -41,7 +41,7 @@ struct LedgerMachine : Machine<Ledger> {
   // clang-format off
   using transition_table = Table<
       Row<Open,     Entered,   Stay, enter, is_next>,
-      Row<Open,     Peeked,    Stay, peek>,
+      Row<Open,     ImpureRead,    Stay, peek>,
       Row<Open,     Botched,   Stay, botch>,
       Row<Open,     Scheduled, Stay, schedule>,
       Row<Open,     Due,       Stay, pay>,

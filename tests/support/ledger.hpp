@@ -17,11 +17,11 @@ struct Entered {
   RECOUNT_FIELDS(number)
 };
 
-// Adds `outside_world` to the balance, which makes the machine impure.
-struct Peeked {
+// Adds `impure_input` to the balance, which makes the machine impure.
+struct ImpureRead {
   static constexpr Tag tag{"Peeked"};
 };
-inline std::int64_t outside_world = 0;
+inline std::int64_t impure_input = 0;
 
 // Changes the data, and then throws.
 struct Botched {
@@ -43,7 +43,7 @@ struct Scheduled {
 
 struct Ledger {
   static constexpr std::string_view kind = "test.example/Ledger";
-  using Events = recount::Events<Entered, Peeked, Botched, Spun, Scheduled>;
+  using Events = recount::Events<Entered, ImpureRead, Botched, Spun, Scheduled>;
   struct Data {
     std::int64_t entries = 0;
     std::int64_t balance = 0;

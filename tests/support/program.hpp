@@ -51,7 +51,7 @@ class Program {
 
   // Both of its streams.
   [[nodiscard]] std::string output() const { return read_file(scratch_ / "log"); }
-  [[nodiscard]] bool comes_to_say(const std::string& text) const {
+  [[nodiscard]] bool wait_for_output(const std::string& text) const {
     return eventually([&] { return output().find(text) != std::string::npos; });
   }
 

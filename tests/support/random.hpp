@@ -7,8 +7,8 @@
 namespace recount::test {
 
 // Gives the same throws for the same seed, with any standard library.
-struct Dice {
-  explicit Dice(unsigned seed) : engine(seed) {}
+struct Random {
+  explicit Random(unsigned seed) : engine(seed) {}
 
   std::size_t below(std::size_t limit) { return engine() % limit; }
   bool one_in(std::size_t odds) { return below(odds) == 0; }

@@ -20,7 +20,7 @@ inline void write_file(const std::filesystem::path& path, std::string_view conte
   std::ofstream(path, std::ios::binary) << content;
 }
 
-class Scratch : public journal::ScratchFolder {
+class Scratch : public journal::TempFolder {
  public:
   [[nodiscard]] std::string operator/(std::string_view name) const { return path() / name; }
 

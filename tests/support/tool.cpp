@@ -8,16 +8,16 @@
 
 namespace recount::test {
 
-Printed tool(const Arguments& arguments, const Rules& host_rules) {
+ToolResult run_tool(const Arguments& arguments, const Rules& host_rules) {
   std::ostringstream out;
   std::ostringstream err;
   const int exit = cli::run(arguments, {.out = out, .err = err}, host_rules);
   return {.exit = exit, .out = out.str(), .err = err.str()};
 }
 
-nlohmann::json ask(Arguments arguments, const Rules& host_rules) {
+nlohmann::json run_tool_json(Arguments arguments, const Rules& host_rules) {
   arguments.insert(arguments.end(), {"-o", "json"});
-  const Printed printed = tool(arguments, host_rules);
+  const ToolResult printed = run_tool(arguments, host_rules);
   if (printed.exit == 2) throw std::runtime_error(printed.err);
   return nlohmann::json::parse(printed.out);
 }
@@ -27,7 +27,7 @@ Arguments with_sources(Arguments command, const std::vector<std::string>& source
   return command;
 }
 
-std::string unpack(const std::string& path) {
+std::string read_capture(const std::string& path) {
   capture::Input input(path, [](std::uint64_t /*bytes*/) {});
   input.ensure(std::string::npos);
   return std::string(input.window());

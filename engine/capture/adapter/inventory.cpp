@@ -8,8 +8,8 @@ namespace recount::capture {
 
 void Inventory::add(const Observation& seen, Json body) {
   const Name& name = seen.name;
-  if (seen.form == Form::told) told_.insert(name);
-  if (seen.form == Form::listed && body) add_whole(name, body["namespace"].scalar());
+  if (seen.form == Form::on_log) told_.insert(name);
+  if (seen.form == Form::listed && body) add_full_listing(name, body["namespace"].scalar());
   // A log that shows a refusal would also have shown the object.
   if (!seen.child.kind.empty()) add_kind(seen.child, Source::audit);
   if (seen.form != Form::object) return;
@@ -27,7 +27,7 @@ void Inventory::add_kind(const Name& name, Source source) {
   if (is_new) kinds_by_plural_.try_emplace({name.group, plural_of(name.kind)}, name.kind);
 }
 
-void Inventory::add_whole(const Name& kind, const std::string& space) {
+void Inventory::add_full_listing(const Name& kind, const std::string& space) {
   followed_.emplace(kind.group, kind.kind);
   listed_.emplace(kind.group, kind.kind);
   whole_.insert({kind.group, kind.kind, space});
@@ -42,7 +42,7 @@ void Inventory::add_reference(const Name& parent, const Name& child) {
   add_owner(child, parent.group, parent.kind);
 }
 
-void Inventory::add_category(const Name& name, const std::string& category, Ground ground) {
+void Inventory::add_category(const Name& name, const std::string& category, CategoryBasis ground) {
   categories_.insert({name.group, name.kind, category, ground});
 }
 
@@ -71,7 +71,8 @@ std::optional<std::string> Inventory::fact(const Name& subject, const std::strin
   return found != facts_.end() ? std::optional(std::get<2>(found->second)) : std::nullopt;
 }
 
-bool Inventory::has_category(const Name& name, const std::string& category, Ground ground) const {
+bool Inventory::has_category(const Name& name, const std::string& category,
+                             CategoryBasis ground) const {
   return categories_.contains({name.group, name.kind, category, ground});
 }
 
@@ -90,22 +91,22 @@ std::string Inventory::uid_of(const Name& name) const {
   return found != uids_.end() ? found->second : "";
 }
 
-bool Inventory::follows(const std::string& group, const std::string& kind) const {
+bool Inventory::has_change_stream(const std::string& group, const std::string& kind) const {
   return followed_.contains({group, kind});
 }
 
-bool Inventory::lists(const std::string& group, const std::string& kind) const {
+bool Inventory::is_listed(const std::string& group, const std::string& kind) const {
   return listed_.contains({group, kind});
 }
 
-bool Inventory::holds(const std::string& group, const std::string& kind,
-                      const std::string& space) const {
+bool Inventory::has_objects(const std::string& group, const std::string& kind,
+                            const std::string& space) const {
   const auto found = spaces_.find({group, kind});
   return found != spaces_.end() && found->second.contains(space);
 }
 
-bool Inventory::is_whole(const std::string& group, const std::string& kind,
-                         const std::string& space) const {
+bool Inventory::is_fully_listed(const std::string& group, const std::string& kind,
+                                const std::string& space) const {
   return whole_.contains({group, kind}) || whole_.contains({group, kind, space});
 }
 
@@ -114,7 +115,7 @@ std::string Inventory::kind_of(const std::string& group, const std::string& plur
   return found != kinds_by_plural_.end() ? found->second : "";
 }
 
-int Inventory::depth_of(const std::string& group, const std::string& kind) const {
+int Inventory::owner_depth(const std::string& group, const std::string& kind) const {
   constexpr int deepest = 16;  // kinds can own each other
   int depth = -1;
   for (std::set<GroupKind> level{{group, kind}}; !level.empty() && depth < deepest; ++depth) {

@@ -11,8 +11,8 @@
 
 #include <recount/name.hpp>
 
-#include "engine/capture/syntax/json.hpp"
 #include "engine/capture/kube/observation.hpp"
+#include "engine/capture/syntax/json.hpp"
 
 namespace recount::capture {
 
@@ -28,21 +28,21 @@ struct Fact {
 class Inventory {
  public:
   // How a kind is known to be of a category.
-  enum class Ground : std::uint8_t { definition, shape };
+  enum class CategoryBasis : std::uint8_t { definition, shape };
 
   // What it shows to any kind's reading. Without its body, that leaves out its owner.
   void add(const Observation& seen, Json body);
   // An empty namespace stands for all.
-  void add_whole(const Name& kind, const std::string& space);
+  void add_full_listing(const Name& kind, const std::string& space);
   void add_reference(const Name& parent, const Name& child);
-  void add_category(const Name& name, const std::string& category, Ground ground);
+  void add_category(const Name& name, const std::string& category, CategoryBasis ground);
   void add_dependant(const Name& parent, const Name& child, bool shows_creation);
   void add_alias(const Name& name, const Name& alias);
   void add_fact(Fact fact, const std::string& version);
   void add_uid(const Name& name, const std::string& uid) { uids_.try_emplace(name, uid); }
 
   [[nodiscard]] bool has_category(const Name& name, const std::string& category,
-                                  Ground ground) const;
+                                  CategoryBasis ground) const;
   // Those that name it as a child, at any time.
   [[nodiscard]] std::set<Name> referrers(const Name& child) const;
   // Those that have it as an alias at any time, or else the name itself.
@@ -51,22 +51,22 @@ class Inventory {
   // Those that name it as their parent at any time, and whether the capture shows their creation.
   [[nodiscard]] std::map<Name, bool> dependants(const Name& parent) const;
   // Those that a log or the user tells of.
-  [[nodiscard]] const std::set<Name>& told() const { return told_; }
+  [[nodiscard]] const std::set<Name>& on_log() const { return told_; }
   // Of one that can be told things. Empty if the capture does not show the object.
   [[nodiscard]] std::string uid_of(const Name& name) const;
   // Whether an audit log or a watch has the kind, in any namespace.
-  [[nodiscard]] bool follows(const std::string& group, const std::string& kind) const;
+  [[nodiscard]] bool has_change_stream(const std::string& group, const std::string& kind) const;
   // Whether a dump or a watch has, since these also show the objects that do not change.
-  [[nodiscard]] bool lists(const std::string& group, const std::string& kind) const;
-  [[nodiscard]] bool holds(const std::string& group, const std::string& kind,
-                           const std::string& space) const;
+  [[nodiscard]] bool is_listed(const std::string& group, const std::string& kind) const;
+  [[nodiscard]] bool has_objects(const std::string& group, const std::string& kind,
+                                 const std::string& space) const;
   // Whether a recorder has listed all that there are, even if that is none.
-  [[nodiscard]] bool is_whole(const std::string& group, const std::string& kind,
-                              const std::string& space) const;
+  [[nodiscard]] bool is_fully_listed(const std::string& group, const std::string& kind,
+                                     const std::string& space) const;
   // Empty if the capture has no such kind.
   [[nodiscard]] std::string kind_of(const std::string& group, const std::string& plural) const;
   // How many kinds of owner stand above this kind, one over the other.
-  [[nodiscard]] int depth_of(const std::string& group, const std::string& kind) const;
+  [[nodiscard]] int owner_depth(const std::string& group, const std::string& kind) const;
 
  private:
   using GroupKind = std::pair<std::string, std::string>;
@@ -86,7 +86,7 @@ class Inventory {
   std::map<std::pair<Name, std::string>, std::tuple<std::size_t, std::string, std::string>> facts_;
   std::set<Name> told_;
   std::map<Name, std::string> uids_;
-  std::set<std::tuple<std::string, std::string, std::string, Ground>> categories_;
+  std::set<std::tuple<std::string, std::string, std::string, CategoryBasis>> categories_;
   std::map<GroupKind, std::string> kinds_by_plural_;
 };
 

@@ -13,9 +13,9 @@
 #include <recount/rules.hpp>
 
 #include "engine/capture/adapter/inventory.hpp"
-#include "engine/capture/syntax/json.hpp"
 #include "engine/capture/kube/observation.hpp"
 #include "engine/capture/order/cluster_identity.hpp"
+#include "engine/capture/syntax/json.hpp"
 
 namespace recount::capture {
 
@@ -31,37 +31,37 @@ template <class Kind, class Event>
   return {.position = position, .payload = Kind::definition.events[position].encode(&event)};
 }
 
-class Readings;
+class AdapterRegistry;
 
 // One whole object.
-struct Sighting {
+struct ObservedObject {
   Json object;
   const Name& name;
   TemplateHash template_hash{};
   Origin origin{};
   bool is_first = false;
   const Inventory& inventory;
-  const Readings& readings;
+  const AdapterRegistry& adapters;
 };
 
-struct Reading {
+struct KindAdapter {
   // Both are empty for the fallback, and for one that goes by `category`.
   std::string_view group;
   std::string_view kind;
   const Definition* machine = nullptr;
-  EncodedEvent (*observed)(const Sighting& sighting) = nullptr;
+  EncodedEvent (*on_object)(const ObservedObject& sighting) = nullptr;
   std::optional<Status> (*reported)(Json object) = nullptr;
 
   // The rest may be null.
-  EncodedEvent (*deletion_started)() = nullptr;
-  EncodedEvent (*scaled)(std::int64_t replicas) = nullptr;
+  EncodedEvent (*on_deletion_started)() = nullptr;
+  EncodedEvent (*on_scaled)(std::int64_t replicas) = nullptr;
   // The API server would not create, or would not delete, a child.
-  EncodedEvent (*create_refused)(std::string error) = nullptr;
-  EncodedEvent (*delete_refused)(std::string error) = nullptr;
+  EncodedEvent (*on_create_refused)(std::string error) = nullptr;
+  EncodedEvent (*on_delete_refused)(std::string error) = nullptr;
   // Whether a request to delete the object leaves it there for a grace period.
-  bool (*lingers)(Json object) = nullptr;
+  bool (*has_grace_period)(Json object) = nullptr;
   // Other groups have a kind of this name, so an object with no apiVersion is not taken for it.
-  bool has_namesakes = false;
+  bool has_ambiguous_kind = false;
 
   // For kinds that users define. A kind is of the category if its CustomResourceDefinition says so,
   // or else if any of its objects has the shape, which a new one may not have yet.
@@ -72,51 +72,52 @@ struct Reading {
   std::optional<Name> (*parent)(Json object) = nullptr;
   // What else a parent may call it, such as "the policies in that namespace".
   std::vector<Name> (*aliases)(const Name& name, Json object) = nullptr;
-  // It is shown every object, of any kind, before `observed` is shown the first.
+  // It is shown every object, of any kind, before `on_object` is shown the first.
   std::vector<Fact> (*facts)(const Name& name, Json object) = nullptr;
   // Likewise: what the object shows of the cluster that it is from.
-  std::optional<Birthmark> (*birthmark)(const Name& name, Json object) = nullptr;
+  std::optional<ClusterFingerprint> (*cluster_fingerprint)(const Name& name, Json object) = nullptr;
 
-  // For a kind of which a cluster has one, and which logs and users tell of. `observed` gets no
+  // For a kind of which a cluster has one, and which logs and users tell of. `on_object` gets no
   // object if they do so before the capture shows it.
-  std::string_view name_of_the_one;
+  std::string_view singleton_name;
   // A log's message is {"text": ...}. No events mean that it is of no use.
-  std::vector<EncodedEvent> (*told)(Source source, Json body) = nullptr;
+  std::vector<EncodedEvent> (*on_log)(Source source, Json body) = nullptr;
   // What it needs to know of another object, once it has been told anything.
-  std::optional<EncodedEvent> (*overheard)(const Name& name, Json object) = nullptr;
+  std::optional<EncodedEvent> (*on_related)(const Name& name, Json object) = nullptr;
 
   [[nodiscard]] Name the_one() const {
-    return {std::string(group), std::string(kind), "", std::string(name_of_the_one)};
+    return {std::string(group), std::string(kind), "", std::string(singleton_name)};
   }
 };
 
-class Readings {
+class AdapterRegistry {
  public:
-  Readings(const std::vector<std::vector<Reading>>& families, Reading fallback);
+  AdapterRegistry(const std::vector<std::vector<KindAdapter>>& families, KindAdapter fallback);
 
   // Adds what one observation tells of its kind and its relatives, or of the kind that it defines.
   void survey(const Observation& seen, Json object, Inventory& inventory) const;
-  [[nodiscard]] std::optional<Birthmark> birthmark(const Name& name, Json object) const;
+  [[nodiscard]] std::optional<ClusterFingerprint> cluster_fingerprint(const Name& name,
+                                                                      Json object) const;
 
   // By the name alone, and with what a survey has found.
-  [[nodiscard]] const Reading& of(const Name& name) const;
-  [[nodiscard]] const Reading& of(const Name& name, const Inventory& inventory) const;
+  [[nodiscard]] const KindAdapter& adapter_for(const Name& name) const;
+  [[nodiscard]] const KindAdapter& adapter_for(const Name& name, const Inventory& inventory) const;
   // The reading that made a resource, which an older release may have given the fallback.
-  [[nodiscard]] const Reading* of(const Name& name, const Definition* machine) const;
+  [[nodiscard]] const KindAdapter* adapter_for(const Name& name, const Definition* machine) const;
   // Those that go by a kind's name.
-  [[nodiscard]] const std::vector<Reading>& named() const { return particular_; }
+  [[nodiscard]] const std::vector<KindAdapter>& named_adapters() const { return particular_; }
   // Those that can be told things.
-  [[nodiscard]] std::vector<const Reading*> listeners() const;
+  [[nodiscard]] std::vector<const KindAdapter*> listeners() const;
   // For an object with no apiVersion.
   [[nodiscard]] std::string usual_group(std::string_view kind) const;
   // With all of their machines.
   [[nodiscard]] Rules rules() const;
 
  private:
-  std::vector<Reading> particular_;
-  std::vector<Reading> shaped_;
-  Reading fallback_;
-  std::vector<decltype(Reading::facts)> fact_finders_;
+  std::vector<KindAdapter> particular_;
+  std::vector<KindAdapter> shaped_;
+  KindAdapter fallback_;
+  std::vector<decltype(KindAdapter::facts)> fact_finders_;
 };
 
 }  // namespace recount::capture

@@ -29,15 +29,15 @@ bool has_finalizers(Json object) { return !object["metadata"]["finalizers"].item
 
 class AuditRecord {
  public:
-  AuditRecord(const ApiCall& call, Observation place, const Readings& readings, Spool& spool,
-              Tally& tally)
+  AuditRecord(const ApiCall& call, Observation place, const AdapterRegistry& adapters, Spool& spool,
+              ImportStats& tally)
       : call_(&call),
         verb_(call.verb),
         subresource_(call.subresource),
         request_(call.request),
         response_(call.response),
         base_(std::move(place)),
-        readings_(&readings),
+        adapters_(&adapters),
         spool_(&spool),
         tally_(&tally) {}
 
@@ -56,7 +56,7 @@ class AuditRecord {
         is_one_of(subresource_, {"binding", "token", "exec", "attach", "portforward", "proxy"})) {
       return tally_->skip(changes_no_object);
     }
-    base_.creation = code == 201 && subresource_.empty();
+    base_.is_creation = code == 201 && subresource_.empty();
     read_success();
   }
 
@@ -145,11 +145,11 @@ class AuditRecord {
     }
     const std::vector<Json> victims = response_["items"].items();
     if (victims.empty()) tally_->skip(changes_no_object);
-    const auto lingers = readings_->of(base_.name).lingers;
+    const auto has_grace_period = adapters_->adapter_for(base_.name).has_grace_period;
     for (const Json victim : victims) {
       identify(victim);
-      const bool stays =
-          has_finalizers(victim) || (lingers != nullptr && lingers(victim) && !is_forced());
+      const bool stays = has_finalizers(victim) ||
+                         (has_grace_period != nullptr && has_grace_period(victim) && !is_forced());
       add(stays ? Form::deleting : Form::removal);
     }
   }
@@ -175,7 +175,7 @@ class AuditRecord {
                     .space = base_.name.space,
                     .name = owner["name"].scalar()};
       base_.uid = owner["uid"].scalar();
-      if (readings_->of(base_.name).create_refused != nullptr)
+      if (adapters_->adapter_for(base_.name).on_create_refused != nullptr)
         return add(Form::refused_create, status);
     }
     tally_->skip("a write that failed");
@@ -204,17 +204,17 @@ class AuditRecord {
   Json request_;
   Json response_;
   Observation base_;
-  const Readings* readings_;
+  const AdapterRegistry* adapters_;
   Spool* spool_;
-  Tally* tally_;
+  ImportStats* tally_;
 };
 
 }  // namespace
 
-void read_audit_record(Json record, Observation place, const Readings& readings, Spool& spool,
-                       Tally& tally) {
+void read_audit_record(Json record, Observation place, const AdapterRegistry& adapters,
+                       Spool& spool, ImportStats& tally) {
   const ApiCall call = call_in(record);
-  AuditRecord(call, std::move(place), readings, spool, tally).read();
+  AuditRecord(call, std::move(place), adapters, spool, tally).read();
 }
 
 }  // namespace recount::capture

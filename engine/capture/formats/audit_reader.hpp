@@ -1,14 +1,14 @@
 #pragma once
 
-#include "engine/capture/kube/api_call.hpp"
 #include "engine/capture/adapter/kind_adapter.hpp"
+#include "engine/capture/kube/api_call.hpp"
 #include "engine/capture/order/spool.hpp"
 
 namespace recount::capture {
 
 // Adds what the record changed to the spool, or counts it as skipped. `place` has its file and
 // line.
-void read_audit_record(Json record, Observation place, const Readings& readings, Spool& spool,
-                       Tally& tally);
+void read_audit_record(Json record, Observation place, const AdapterRegistry& adapters,
+                       Spool& spool, ImportStats& tally);
 
 }  // namespace recount::capture

@@ -5,11 +5,11 @@
 #include <fmt/core.h>
 
 #include "engine/capture/formats/audit_reader.hpp"
+#include "engine/capture/formats/watch_reader.hpp"
 #include "engine/capture/kube/bundle.hpp"
 #include "engine/capture/kube/fingerprint.hpp"
 #include "engine/capture/kube/object.hpp"
 #include "engine/capture/syntax/splitter.hpp"
-#include "engine/capture/formats/watch_reader.hpp"
 
 namespace recount::capture {
 namespace {
@@ -30,11 +30,12 @@ Type item_type(Json list) {
 bool is_tree(Json value) { return value["object"]["metadata"].is_object() && !value["metadata"]; }
 
 // Tells audit records, watch events, lists and objects apart.
-class Recogniser final : public Pieces {
+class FormatDetector final : public DocumentSink {
  public:
-  Recogniser(std::string file, const Readings& readings, Spool& spool, Tally& tally)
+  FormatDetector(std::string file, const AdapterRegistry& adapters, Spool& spool,
+                 ImportStats& tally)
       : file_(std::move(file)),
-        readings_(&readings),
+        adapters_(&adapters),
         spool_(&spool),
         tally_(&tally),
         watch_(spool, tally) {}
@@ -46,13 +47,13 @@ class Recogniser final : public Pieces {
   }
 
   void document(std::string_view json, LineNumber line) override {
-    if (!try_document(json, line)) bad(line, parser_.error());
+    if (!try_document(json, line)) malformed(line, parser_.error());
   }
 
   // A list's kind may come after its items, so those that need it wait on disk.
   void item(std::string_view json, LineNumber line) override {
     const Json value = parser_.parse(json);
-    if (!value) return bad(line, parser_.error());
+    if (!value) return malformed(line, parser_.error());
     if (value["metadata"] && !value["kind"] && !is_audit_record(value)) {
       waiting_.emplace_back(waiting_items_.append(json), line);
     } else {
@@ -70,8 +71,8 @@ class Recogniser final : public Pieces {
   }
 
   // Until something has been recognised, these may only mean that the file is no capture.
-  void bad(LineNumber line, std::string_view cause) override {
-    Tally& tally = recognised_ ? *tally_ : doubts_;
+  void malformed(LineNumber line, std::string_view cause) override {
+    ImportStats& tally = recognised_ ? *tally_ : doubts_;
     tally.skip(a_bad_record);
     tally.warn(fmt::format("{}:{}: skipped: {}", file_, line, cause));
     if (first_doubt_.empty()) first_doubt_ = fmt::format("line {}: {}", line, cause);
@@ -81,7 +82,7 @@ class Recogniser final : public Pieces {
     if (std::exchange(recognised_, true)) return;
     for (const auto& [reason, count] : doubts_.skipped) tally_->skipped[reason] += count;
     for (std::string& warning : doubts_.warnings) tally_->warn(std::move(warning));
-    tally_->more_warnings += doubts_.more_warnings;
+    tally_->dropped_warnings += doubts_.dropped_warnings;
   }
 
   [[nodiscard]] std::optional<std::string> why_no_capture() const {
@@ -94,7 +95,7 @@ class Recogniser final : public Pieces {
     const Observation place{.file = file_, .line = line};
     if (is_audit_record(value)) {
       recognise();
-      read_audit_record(value, place, *readings_, *spool_, *tally_);
+      read_audit_record(value, place, *adapters_, *spool_, *tally_);
     } else if (WatchReader::is_event(value)) {
       read_watch_event(value["type"].text(), value["object"], place);
     } else if (is_tree(value)) {
@@ -123,10 +124,11 @@ class Recogniser final : public Pieces {
     }
     if (node["error"]) {
       tally_->skip("an object that the trace could not get");
-      tally_->warn(fmt::format(
-          "{}: the trace could not get {}: {}", place.where(), to_string(seen->name),
-          first_of({node["error"]["ErrStatus"]["message"], node["error"]["message"], node["error"]})
-              .scalar()));
+      tally_->warn(fmt::format("{}: the trace could not get {}: {}", place.where(),
+                               to_string(seen->name),
+                               first_present({node["error"]["ErrStatus"]["message"],
+                                              node["error"]["message"], node["error"]})
+                                   .scalar()));
     } else {
       seen->source = Source::dump;
       spool_->add(std::move(*seen), node["object"]);
@@ -142,7 +144,7 @@ class Recogniser final : public Pieces {
       recognise();
       watch_.error(place, object);
     } else if (type != "ADDED" && type != "MODIFIED" && type != "DELETED") {
-      bad(place.line, fmt::format("\"{}\" is no type of watch event", type));
+      malformed(place.line, fmt::format("\"{}\" is no type of watch event", type));
     } else if (std::optional<Observation> seen = identify(object, {}, place)) {
       watch_.change(type, std::move(*seen), object);
     }
@@ -154,15 +156,15 @@ class Recogniser final : public Pieces {
     const Json metadata = object["metadata"];
     const std::string kind = object["kind"].is_text() ? object["kind"].scalar() : type.kind;
     if (kind.empty() || !metadata.is_object()) {
-      bad(seen.line, metadata.is_object()
-                         ? "the object has no kind"
-                         : "it is no Kubernetes object, watch event or audit record");
+      malformed(seen.line, metadata.is_object()
+                               ? "the object has no kind"
+                               : "it is no Kubernetes object, watch event or audit record");
       return std::nullopt;
     }
     recognise();
     const std::string version =
         object["apiVersion"] ? object["apiVersion"].scalar() : type.api_version;
-    seen.name = {.group = version.empty() ? readings_->usual_group(kind) : group_of(version),
+    seen.name = {.group = version.empty() ? adapters_->usual_group(kind) : group_of(version),
                  .kind = kind,
                  .space = metadata["namespace"].scalar(),
                  .name = metadata["name"].scalar()};
@@ -173,7 +175,7 @@ class Recogniser final : public Pieces {
         (group == "autoscaling" && kind == "Scale")) {
       tally_->skip(fmt::format("a {}, not the object itself", kind));
     } else if (seen.name.name.empty()) {
-      bad(seen.line, fmt::format("the {} has no name", kind));
+      malformed(seen.line, fmt::format("the {} has no name", kind));
     } else {
       if (is_core_event(seen.name)) {
         seen.form = Form::event;
@@ -185,25 +187,25 @@ class Recogniser final : public Pieces {
   }
 
   std::string file_;
-  const Readings* readings_;
+  const AdapterRegistry* adapters_;
   Spool* spool_;
-  Tally* tally_;
+  ImportStats* tally_;
   WatchReader watch_;
   JsonParser parser_;
-  journal::ScratchFile waiting_items_;
-  std::vector<std::pair<journal::ScratchFile::Extent, LineNumber>> waiting_;
+  journal::TempFile waiting_items_;
+  std::vector<std::pair<journal::TempFile::Extent, LineNumber>> waiting_;
   std::map<Name, std::uint64_t> traced_;  // with a hash of each
   bool recognised_ = false;
-  Tally doubts_;
+  ImportStats doubts_;
   std::string first_doubt_;
 };
 
 }  // namespace
 
 std::optional<std::string> read_file(Input& input, const std::string& file,
-                                     const Readings& readings, Spool& spool, LogReader& logs,
-                                     Tally& tally) {
-  Recogniser recogniser(file, readings, spool, tally);
+                                     const AdapterRegistry& adapters, Spool& spool, LogReader& logs,
+                                     ImportStats& tally) {
+  FormatDetector recogniser(file, adapters, spool, tally);
   if (looks_like_log(input)) {
     if (!logs.read(input, file))
       return "it is a log, but has no line about a pass of the cluster-version operator";
@@ -215,8 +217,9 @@ std::optional<std::string> read_file(Input& input, const std::string& file,
   } else {
     return "it is not text";
   }
-  if (!input.fault().empty()) {
-    recogniser.bad(input.line(), "the rest of the file cannot be read: " + input.fault());
+  if (!input.read_error().empty()) {
+    recogniser.malformed(input.line(),
+                         "the rest of the file cannot be read: " + input.read_error());
   }
   return recogniser.why_no_capture();
 }

@@ -134,7 +134,7 @@ bool LogReader::read(Input& input, const std::string& file) {
   logs_.push_back({.file = file});
   std::uint64_t messages = 0;
   std::uint64_t wanted = 0;
-  Observation place{.form = Form::told, .source = Source::log, .file = file};
+  Observation place{.form = Form::on_log, .source = Source::log, .file = file};
   std::optional<Yearless> when;
   std::string text;
   const auto end_message = [&] {
@@ -166,11 +166,12 @@ bool LogReader::read(Input& input, const std::string& file) {
 
 bool LogReader::offer(Observation place, const std::string& text, const Yearless& when) {
   place.json = "{\"text\":";
-  quote(place.json, without_credentials(text.substr(0, text.find_last_not_of(" \t\n") + 1)));
+  append_quoted(place.json,
+                without_credentials(text.substr(0, text.find_last_not_of(" \t\n") + 1)));
   place.json += '}';
   const Json body = parser_.parse(place.json);
-  for (const Reading* listener : readings_->listeners()) {
-    if (listener->told(Source::log, body).empty()) continue;
+  for (const KindAdapter* listener : adapters_->listeners()) {
+    if (listener->on_log(Source::log, body).empty()) continue;
     place.name = listener->the_one();
     if (place.stamp.known()) {
       spool_->add(std::move(place));

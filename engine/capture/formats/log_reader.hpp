@@ -18,8 +18,8 @@ namespace recount::capture {
 // Reads klog logs, and keeps the messages that some kind can make something of.
 class LogReader {
  public:
-  LogReader(const Readings& readings, Spool& spool, Tally& tally)
-      : readings_(&readings), spool_(&spool), tally_(&tally) {}
+  LogReader(const AdapterRegistry& adapters, Spool& spool, ImportStats& tally)
+      : adapters_(&adapters), spool_(&spool), tally_(&tally) {}
 
   // Returns false, and counts nothing, if it has no such message. Throws UsageError.
   bool read(Input& input, const std::string& file);
@@ -37,7 +37,7 @@ class LogReader {
 
  private:
   struct Undated {
-    journal::ScratchFile::Extent observation;
+    journal::TempFile::Extent observation;
     Yearless when;
   };
   struct Log {
@@ -48,11 +48,11 @@ class LogReader {
   // Returns whether any kind wanted it.
   bool offer(Observation place, const std::string& text, const Yearless& when);
 
-  const Readings* readings_;
+  const AdapterRegistry* adapters_;
   Spool* spool_;
-  Tally* tally_;
+  ImportStats* tally_;
   JsonParser parser_;
-  journal::ScratchFile waiting_;
+  journal::TempFile waiting_;
   std::vector<Log> logs_;
 };
 

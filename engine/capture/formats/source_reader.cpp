@@ -8,9 +8,9 @@
 
 #include <recount/detail/codec.hpp>
 
+#include "engine/capture/formats/detect_format.hpp"
 #include "engine/capture/io/archive.hpp"
 #include "engine/capture/io/archived_journal.hpp"
-#include "engine/capture/formats/detect_format.hpp"
 #include "engine/capture/io/find_files.hpp"
 #include "engine/core/storage/retention.hpp"
 
@@ -21,9 +21,9 @@ constexpr std::size_t deepest_archive = 4;
 
 // A recording does, since it writes every object again after each base.
 bool shows_its_base(const journal::Journal& journal) {
-  const core::World base = core::load_base(journal, Rules());
+  const core::StateStore base = core::load_base(journal, Rules());
   std::set<Name> unseen;
-  for (const core::Resource* resource : base.by_age()) unseen.insert(resource->name);
+  for (const core::Resource* resource : base.sorted_by_incarnation()) unseen.insert(resource->name);
   bool is_recording = false;
   journal.read_attachments(Sequence::none, [&](Sequence /*sequence*/, std::string_view bytes) {
     const auto seen = decode<Observation>(bytes);
@@ -48,8 +48,8 @@ void read_journal(const std::string& path, Spool& spool) {
 // Each function that reads returns why the file is no capture, if it is not.
 class SourceReader {
  public:
-  SourceReader(const Readings& readings, Spool& spool, Tally& tally)
-      : readings_(&readings), spool_(&spool), tally_(&tally), logs_(readings, spool, tally) {}
+  SourceReader(const AdapterRegistry& adapters, Spool& spool, ImportStats& tally)
+      : adapters_(&adapters), spool_(&spool), tally_(&tally), logs_(adapters, spool, tally) {}
 
   std::optional<std::string> read(const SourceFile& source,
                                   const std::function<void(std::uint64_t)>& progress) {
@@ -105,7 +105,7 @@ class SourceReader {
       bundles_.insert(gathering->folder);
       spool_->origins().add(std::move(*gathering));
     }
-    return read_file(input, file, *readings_, *spool_, logs_, *tally_);
+    return read_file(input, file, *adapters_, *spool_, logs_, *tally_);
   }
 
   std::optional<std::string> read_archive(Input& input, const std::string& file) {
@@ -118,10 +118,11 @@ class SourceReader {
     while (const std::optional<Archive::Member> member = archive.next()) {
       has_capture |= read_member(archive, file, *member);
     }
-    if (!has_capture) return archive.fault().empty() ? "the archive holds none" : archive.fault();
-    if (!archive.fault().empty()) {
-      tally_->warn(
-          fmt::format("{}: the rest of the archive cannot be read: {}", file, archive.fault()));
+    if (!has_capture)
+      return archive.read_error().empty() ? "the archive holds none" : archive.read_error();
+    if (!archive.read_error().empty()) {
+      tally_->warn(fmt::format("{}: the rest of the archive cannot be read: {}", file,
+                               archive.read_error()));
     }
     return std::nullopt;
   }
@@ -147,9 +148,9 @@ class SourceReader {
   }
   // NOLINTEND(misc-no-recursion)
 
-  const Readings* readings_;
+  const AdapterRegistry* adapters_;
   Spool* spool_;
-  Tally* tally_;
+  ImportStats* tally_;
   LogReader logs_;
   std::set<std::string> bundles_;
   std::vector<std::pair<std::string, std::string>> passed_over_;
@@ -172,13 +173,13 @@ std::uint64_t read_observations(const journal::Journal& journal, bool is_target,
   return count;
 }
 
-void read_sources(const ImportOptions& options, const Readings& readings, Spool& spool,
-                  Tally& tally) {
+void read_sources(const ImportOptions& options, const AdapterRegistry& adapters, Spool& spool,
+                  ImportStats& tally) {
   const std::vector<SourceFile> sources = find_sources(options.sources);
   std::uint64_t total = 0;
   for (const SourceFile& source : sources) total += source.size;
   std::uint64_t done = 0;
-  SourceReader reader(readings, spool, tally);
+  SourceReader reader(adapters, spool, tally);
   std::set<std::string> fruitful;
   for (const SourceFile& source : sources) {
     const std::optional<std::string> no_capture = reader.read(

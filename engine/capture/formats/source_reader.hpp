@@ -12,7 +12,7 @@ std::uint64_t read_observations(const journal::Journal& journal, bool is_target,
 
 // Adds all that the sources hold, in folders and archives too. Throws IoError, and UsageError or
 // NotAJournal for a source that holds no capture or is past a limit.
-void read_sources(const ImportOptions& options, const Readings& readings, Spool& spool,
-                  Tally& tally);
+void read_sources(const ImportOptions& options, const AdapterRegistry& adapters, Spool& spool,
+                  ImportStats& tally);
 
 }  // namespace recount::capture

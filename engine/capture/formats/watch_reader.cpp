@@ -46,7 +46,7 @@ void WatchReader::change(std::string_view type, Observation seen, Json object) {
   if (is_older(newest_version_, seen.version)) newest_version_ = seen.version;
 
   seen.source = Source::watch;
-  seen.creation = type == "ADDED" && is_untouched(object);
+  seen.is_creation = type == "ADDED" && is_untouched(object);
   if (type == "DELETED") {
     seen.form = Form::removal;
     watched_.erase(seen.name);

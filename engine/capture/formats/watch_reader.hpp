@@ -12,7 +12,7 @@ namespace recount::capture {
 // Follows the events of one watch stream, and notices where it lost its place and listed again.
 class WatchReader {
  public:
-  WatchReader(Spool& spool, Tally& tally) : spool_(&spool), tally_(&tally) {}
+  WatchReader(Spool& spool, ImportStats& tally) : spool_(&spool), tally_(&tally) {}
 
   [[nodiscard]] static bool is_event(Json record);
 
@@ -39,7 +39,7 @@ class WatchReader {
   void add(Form form, const Observation& place, const Name& name, const std::string& uid = {});
 
   Spool* spool_;
-  Tally* tally_;
+  ImportStats* tally_;
   Name kind_;
   std::map<Name, Watched> watched_;
   std::string newest_version_;

@@ -14,21 +14,21 @@ bool looks_like_archive(Input& input) {
 
 Archive::Archive(Input& input)
     : input_(&input),
-      blocks_([&input](std::string& /*fault*/) { return input.take_block(); }),
+      blocks_([&input](std::string& /*read_error*/) { return input.take_block(); }),
       reader_(archive_read_new(), archive_read_free) {
   archive_read_support_format_tar(reader_.get());
   archive_read_support_format_zip_streamable(reader_.get());
-  if (!open_reader(reader_.get(), blocks_)) fault_ = error_of(reader_.get());
+  if (!open_reader(reader_.get(), blocks_)) read_error_ = error_of(reader_.get());
 }
 
 std::optional<Archive::Member> Archive::next() {
   constexpr std::time_t latest = 7'000'000'000;
-  while (fault_.empty()) {
+  while (read_error_.empty()) {
     archive_entry* entry = nullptr;
     const int result = archive_read_next_header(reader_.get(), &entry);
     if (result == ARCHIVE_EOF) break;
     if (result != ARCHIVE_OK && result != ARCHIVE_WARN) {
-      fault_ = error_of(reader_.get());
+      read_error_ = error_of(reader_.get());
     } else if (archive_entry_filetype(entry) == AE_IFREG) {
       const char* given = archive_entry_pathname(entry);
       std::string_view path = given != nullptr ? given : "(unreadable name)";
@@ -41,13 +41,13 @@ std::optional<Archive::Member> Archive::next() {
   }
   // The checksum of a compressed archive comes after its last file.
   input_->skip_rest();
-  if (!input_->fault().empty()) fault_ = input_->fault();
+  if (!input_->read_error().empty()) read_error_ = input_->read_error();
   return std::nullopt;
 }
 
 std::unique_ptr<Input> Archive::open() {
   return std::make_unique<Input>(
-      *input_, [this](std::string& fault) { return next_block(reader_.get(), fault); });
+      *input_, [this](std::string& read_error) { return next_block(reader_.get(), read_error); });
 }
 
 }  // namespace recount::capture

@@ -32,15 +32,15 @@ class Archive {
   // The text of that file. Throws IoError.
   [[nodiscard]] std::unique_ptr<Input> open();
   // Or else its next bytes, just as they are; none at its end.
-  [[nodiscard]] std::string_view read() { return next_block(reader_.get(), fault_); }
+  [[nodiscard]] std::string_view read() { return next_block(reader_.get(), read_error_); }
   // Why it ended before its last file, if so.
-  [[nodiscard]] const std::string& fault() const { return fault_; }
+  [[nodiscard]] const std::string& read_error() const { return read_error_; }
 
  private:
   Input* input_;
   Blocks blocks_;
   ArchiveReader reader_;
-  std::string fault_;
+  std::string read_error_;
 };
 
 }  // namespace recount::capture

@@ -12,7 +12,7 @@ namespace fs = std::filesystem;
 
 std::unique_ptr<journal::Journal> open_archived_journal(const std::string& archive,
                                                         const std::string& folder) {
-  const journal::ScratchFolder copy;
+  const journal::TempFolder copy;
   fs::create_directory(copy.path() / "rocksdb");
   Input input(archive, [](std::uint64_t /*bytes*/) {});
   Archive members(input);
@@ -30,8 +30,8 @@ std::unique_ptr<journal::Journal> open_archived_journal(const std::string& archi
     }
     if (!file.flush()) throw IoError(archive + ": " + member->path + " cannot be unpacked");
   }
-  if (!members.fault().empty() || input.is_past_limit())
-    throw IoError(archive + ": the archive cannot be read to its end: " + members.fault());
+  if (!members.read_error().empty() || input.is_past_limit())
+    throw IoError(archive + ": the archive cannot be read to its end: " + members.read_error());
   // A reader keeps its files open, since a writer may delete them at any time.
   return journal::Journal::open(copy.path(), journal::Access::read);
 }

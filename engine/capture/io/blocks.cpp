@@ -14,13 +14,13 @@ bool open_reader(archive* reader, Blocks& blocks) {
   return archive_read_open(reader, &blocks, nullptr, read, nullptr) == ARCHIVE_OK;
 }
 
-std::string_view next_block(archive* reader, std::string& fault) {
+std::string_view next_block(archive* reader, std::string& read_error) {
   for (;;) {
     const void* bytes = nullptr;
     std::size_t size = 0;
     la_int64_t offset = 0;
     const int result = archive_read_data_block(reader, &bytes, &size, &offset);
-    if (result < ARCHIVE_OK) fault = error_of(reader);
+    if (result < ARCHIVE_OK) read_error = error_of(reader);
     if (result != ARCHIVE_OK) return {};
     if (size > 0) return {static_cast<const char*>(bytes), size};
   }

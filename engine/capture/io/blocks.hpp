@@ -14,12 +14,12 @@ namespace recount::capture {
 using ArchiveReader = std::unique_ptr<archive, int (*)(archive*)>;
 
 // Gives the next bytes, which are valid until it is called again. At the end it gives none, and
-// sets `fault` if that is too soon.
-using Blocks = std::function<std::string_view(std::string& fault)>;
+// sets `read_error` if that is too soon.
+using Blocks = std::function<std::string_view(std::string& read_error)>;
 
 // `blocks` must outlive the reader, and keep its own faults.
 [[nodiscard]] bool open_reader(archive* reader, Blocks& blocks);
-[[nodiscard]] std::string_view next_block(archive* reader, std::string& fault);
+[[nodiscard]] std::string_view next_block(archive* reader, std::string& read_error);
 [[nodiscard]] std::string error_of(archive* reader);
 
 }  // namespace recount::capture

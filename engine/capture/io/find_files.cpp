@@ -20,7 +20,7 @@ void add_folder(const std::string& folder, std::vector<SourceFile>& sources) {
       sources.push_back({.path = entry->path(), .named_as = folder, .is_link = true});
     } else if (entry->is_regular_file()) {
       sources.push_back({.path = entry->path(), .named_as = folder, .size = entry->file_size()});
-    } else if (journal::Journal::is_at(entry->path())) {
+    } else if (journal::Journal::exists_at(entry->path())) {
       sources.push_back({.path = entry->path(), .named_as = folder, .is_journal = true});
       entry.disable_recursion_pending();
     }
@@ -36,7 +36,7 @@ std::vector<SourceFile> find_sources(const std::vector<std::string>& paths) try 
     if (path == "-" || !fs::is_directory(path)) {
       const bool sized = path != "-" && fs::is_regular_file(path);
       sources.push_back({.path = path, .named_as = path, .size = sized ? fs::file_size(path) : 0});
-    } else if (journal::Journal::is_at(path)) {
+    } else if (journal::Journal::exists_at(path)) {
       sources.push_back({.path = path, .named_as = path, .is_journal = true});
     } else {
       add_folder(path, sources);

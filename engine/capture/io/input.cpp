@@ -45,8 +45,8 @@ Input::Input(const std::string& path, std::function<void(std::uint64_t)> progres
 Input::Input(const Input& container, Blocks blocks)
     : meter_(container.meter_),
       depth_(container.depth_ + 1),
-      blocks_([this, next = std::move(blocks), ended = false](std::string& /*fault*/) mutable {
-        const std::string_view block = ended ? std::string_view() : next(fault_);
+      blocks_([this, next = std::move(blocks), ended = false](std::string& /*read_error*/) mutable {
+        const std::string_view block = ended ? std::string_view() : next(read_error_);
         ended = block.empty();
         return block;
       }),
@@ -79,10 +79,10 @@ void Input::start(const std::string& error_prefix) {
 
 bool Input::read_block(std::string& into) {
   if (ended_ || is_past_limit()) return false;
-  const std::string_view block = next_block(reader_.get(), fault_);
+  const std::string_view block = next_block(reader_.get(), read_error_);
   if (block.empty()) {
     ended_ = true;
-    if (gunzip_ && !gunzip_->is_whole()) fault_ = "the gzip data is cut short";
+    if (gunzip_ && !gunzip_->is_whole()) read_error_ = "the gzip data is cut short";
     return false;
   }
   if (depth_ == 0) {
@@ -103,9 +103,10 @@ void Input::unpack(std::string_view block, std::string& into) {
   const std::size_t before = into.size();
   if (!gunzip_) {
     into += block;
-  } else if (const std::string_view fault = gunzip_->unpack(block, into); !fault.empty()) {
-    fault_ =
-        fmt::format("the gzip data is damaged ({}), so what came before may be wrong too", fault);
+  } else if (const std::string_view read_error = gunzip_->unpack(block, into);
+             !read_error.empty()) {
+    read_error_ = fmt::format("the gzip data is damaged ({}), so what came before may be wrong too",
+                              read_error);
     ended_ = true;
   }
   measure(into.size() - before);
@@ -119,7 +120,7 @@ void Input::convert() {
   std::size_t to_left = converted.size();
   if (iconv(from_utf16_.get(), &from, &from_left, &to, &to_left) == std::size_t(-1) &&
       errno == EILSEQ) {
-    fault_ = "it is not valid UTF-16";
+    read_error_ = "it is not valid UTF-16";
     ended_ = true;
   }
   text_.append(converted.data(), to);

@@ -46,7 +46,7 @@ class Input {
   [[nodiscard]] LineNumber line() const { return line_; }
   [[nodiscard]] std::size_t column() const { return column_; }
   // Why the text ended before the file did, if so.
-  [[nodiscard]] const std::string& fault() const { return fault_; }
+  [[nodiscard]] const std::string& read_error() const { return read_error_; }
 
   // How many containers it is in.
   [[nodiscard]] std::size_t depth() const { return depth_; }
@@ -83,7 +83,7 @@ class Input {
   LineNumber line_ = 1;
   std::size_t column_ = 0;
   bool ended_ = false;
-  std::string fault_;
+  std::string read_error_;
 };
 
 }  // namespace recount::capture

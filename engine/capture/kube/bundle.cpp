@@ -87,11 +87,11 @@ bool is_log_of_some_pod(const std::string& file) {
          !has(path, "cluster-version-operator");
 }
 
-std::optional<Gathering> gathering_in(const std::string& file, std::string_view text,
-                                      std::optional<Time> modified) {
+std::optional<Bundle> gathering_in(const std::string& file, std::string_view text,
+                                   std::optional<Time> modified) {
   const std::string path = '/' + file;
   if (modified && path.ends_with(insights_version))
-    return Gathering{file.substr(0, path.size() - insights_version.size()), *modified};
+    return Bundle{file.substr(0, path.size() - insights_version.size()), *modified};
 
   // "2026-01-31 10:00:05.123456789 +0100 CET m=+0.2"
   constexpr std::string_view timestamp = "/timestamp";
@@ -104,7 +104,7 @@ std::optional<Gathering> gathering_in(const std::string& file, std::string_view 
       parse_time(std::string(text.substr(0, up_to_seconds)).append(text.substr(blank + 1, 3)) +
                  ':' + std::string(text.substr(blank + 4, 2)));
   if (!time) return std::nullopt;
-  return Gathering{file.substr(0, path.size() - timestamp.size()), *time};
+  return Bundle{file.substr(0, path.size() - timestamp.size()), *time};
 }
 
 }  // namespace recount::capture

@@ -27,12 +27,12 @@ struct Type {
 [[nodiscard]] bool is_log_of_some_pod(const std::string& file);
 
 // When a file was gathered, and the start of the paths of all that were gathered with it.
-struct Gathering {
+struct Bundle {
   std::string folder;
   Time time;
 };
 // From must-gather's `timestamp`, or from when an Insights archive says that a file was `modified`.
-[[nodiscard]] std::optional<Gathering> gathering_in(const std::string& file, std::string_view text,
-                                                    std::optional<Time> modified);
+[[nodiscard]] std::optional<Bundle> gathering_in(const std::string& file, std::string_view text,
+                                                 std::optional<Time> modified);
 
 }  // namespace recount::capture

@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
-#include "engine/capture/syntax/json.hpp"
 #include "engine/capture/kube/observation.hpp"
+#include "engine/capture/syntax/json.hpp"
 
 namespace recount::capture {
 

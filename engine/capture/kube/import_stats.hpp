@@ -9,27 +9,27 @@
 namespace recount::capture {
 
 // Reasons for skipping a record that more than one part of an import needs.
-inline constexpr std::string_view a_duplicate = "a duplicate";
+inline constexpr std::string_view reason_duplicate = "a duplicate";
 inline constexpr std::string_view a_bad_record = "a bad record";
 inline constexpr std::string_view never_shown = "about an object that the capture does not show";
 inline constexpr std::string_view content_unknown = "a change whose content was not logged";
 
 // What became of the records of an import: each one that is read is either kept or skipped.
-struct Tally {
-  static constexpr std::size_t most_warnings = 1000;
+struct ImportStats {
+  static constexpr std::size_t max_warnings = 1000;
 
   std::uint64_t kept = 0;
   std::map<std::string, std::uint64_t, std::less<>> skipped;  // by reason
   std::vector<std::string> warnings;
-  std::uint64_t more_warnings = 0;
+  std::uint64_t dropped_warnings = 0;
 
   void skip(std::string_view reason) { ++skipped[std::string(reason)]; }
 
   void warn(std::string warning) {
-    if (warnings.size() < most_warnings) {
+    if (warnings.size() < max_warnings) {
       warnings.push_back(std::move(warning));
     } else {
-      ++more_warnings;
+      ++dropped_warnings;
     }
   }
 

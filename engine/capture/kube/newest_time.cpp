@@ -30,7 +30,7 @@ std::optional<Time> newest_in_status(Json value) {
 }  // namespace
 
 // A deletionTimestamp lies ahead by the grace period, so the two together date the request.
-std::optional<Time> deletion_requested(Json metadata) {
+std::optional<Time> deletion_request_time(Json metadata) {
   constexpr std::int64_t longest_grace = 1'000'000'000;
   const std::optional<Time> deadline = metadata["deletionTimestamp"].time();
   const std::int64_t grace = metadata["deletionGracePeriodSeconds"].integer().value_or(-1);
@@ -38,12 +38,13 @@ std::optional<Time> deletion_requested(Json metadata) {
   return *deadline - std::chrono::seconds(grace);
 }
 
-std::optional<Time> start_of_event(Json event) {
-  return first_of({event["firstTimestamp"], event["deprecatedFirstTimestamp"], event["eventTime"]})
+std::optional<Time> event_first_time(Json event) {
+  return first_present(
+             {event["firstTimestamp"], event["deprecatedFirstTimestamp"], event["eventTime"]})
       .time();
 }
 
-std::optional<Time> time_of_event(Json event) {
+std::optional<Time> event_last_time(Json event) {
   for (const Json time : {event["lastTimestamp"], event["series"]["lastObservedTime"],
                           event["deprecatedLastTimestamp"], event["eventTime"]}) {
     if (time.time()) return time.time();
@@ -54,9 +55,9 @@ std::optional<Time> time_of_event(Json event) {
 std::optional<Time> newest_time(Json object) {
   const Json metadata = object["metadata"];
   std::optional<Time> newest =
-      std::max({metadata["creationTimestamp"].time(), deletion_requested(metadata),
+      std::max({metadata["creationTimestamp"].time(), deletion_request_time(metadata),
                 object["spec"]["renewTime"].time(), newest_in_status(object["status"]),
-                time_of_event(object)});
+                event_last_time(object)});
   for (const Json entry : metadata["managedFields"].items()) {
     newest = std::max(newest, entry["time"].time());
   }

@@ -10,9 +10,9 @@ namespace recount::capture {
 // earlier. Deadlines, expiries and other times that may lie ahead do not count.
 [[nodiscard]] std::optional<Time> newest_time(Json object);
 
-[[nodiscard]] std::optional<Time> deletion_requested(Json metadata);
+[[nodiscard]] std::optional<Time> deletion_request_time(Json metadata);
 // When a core Event first happened, and last.
-[[nodiscard]] std::optional<Time> start_of_event(Json event);
-[[nodiscard]] std::optional<Time> time_of_event(Json event);
+[[nodiscard]] std::optional<Time> event_first_time(Json event);
+[[nodiscard]] std::optional<Time> event_last_time(Json event);
 
 }  // namespace recount::capture

@@ -48,12 +48,12 @@ std::string plural_of(std::string_view kind) {
   return consonant_y ? word.substr(0, word.size() - 1) + "ies" : word + 's';
 }
 
-Json first_of(std::initializer_list<Json> places) {
+Json first_present(std::initializer_list<Json> places) {
   const auto* found = std::ranges::find_if(places, [](Json place) { return bool(place); });
   return found != places.end() ? *found : Json();
 }
 
-std::int64_t amount(Json number, std::int64_t fallback) {
+std::int64_t read_count(Json number, std::int64_t fallback) {
   return std::clamp<std::int64_t>(number.integer().value_or(fallback), 0, largest);
 }
 
@@ -97,9 +97,11 @@ Condition read_condition(std::string type, Json entry) {
       .last_transition = entry["lastTransitionTime"].time()};
 }
 
-std::vector<Condition> read_conditions(Json object) { return conditions_in(object["status"]); }
+std::vector<Condition> read_conditions(Json object) {
+  return read_status_conditions(object["status"]);
+}
 
-std::vector<Condition> conditions_in(Json status) {
+std::vector<Condition> read_status_conditions(Json status) {
   std::vector<Condition> conditions;
   for (auto& [type, entry] : entries_in(status)) {
     conditions.push_back(read_condition(std::move(type), entry));
@@ -107,7 +109,7 @@ std::vector<Condition> conditions_in(Json status) {
   return conditions;
 }
 
-std::optional<Status> report_of_conditions(Json object) {
+std::optional<Status> read_reported_status(Json object) {
   const Status report{.generation = object["status"]["observedGeneration"].integer(),
                       .conditions = read_conditions(object)};
   return report == Status() ? std::nullopt : std::optional(report);

@@ -23,9 +23,9 @@ namespace recount::capture {
 [[nodiscard]] std::string lower_case(std::string_view text);
 
 // The first that is there, for a field that has moved between versions.
-[[nodiscard]] Json first_of(std::initializer_list<Json> places);
+[[nodiscard]] Json first_present(std::initializer_list<Json> places);
 // A count or a number of seconds. These have 32 bits in the API, so no product of two overflows.
-[[nodiscard]] std::int64_t amount(Json number, std::int64_t fallback = 0);
+[[nodiscard]] std::int64_t read_count(Json number, std::int64_t fallback = 0);
 
 [[nodiscard]] std::optional<Generation> generation_of(Json object);
 // In either of its groups.
@@ -42,8 +42,8 @@ namespace recount::capture {
 [[nodiscard]] Condition read_condition(std::string type, Json entry);
 [[nodiscard]] std::vector<Condition> read_conditions(Json object);
 // The same from any block that has `conditions`.
-[[nodiscard]] std::vector<Condition> conditions_in(Json status);
+[[nodiscard]] std::vector<Condition> read_status_conditions(Json status);
 // The report of a kind that has no counts.
-[[nodiscard]] std::optional<Status> report_of_conditions(Json object);
+[[nodiscard]] std::optional<Status> read_reported_status(Json object);
 
 }  // namespace recount::capture

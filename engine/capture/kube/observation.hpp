@@ -25,7 +25,7 @@ enum class Form : std::uint8_t {
   gap,             // none: a watch of the kind missed changes. It names no object.
   listed,          // a recorder's scope, or none: the kind was listed in full. Likewise.
   missed,          // none: a later dump of its kind and namespace lacks it
-  told,            // what a log or the user says of it, in a form that its kind knows
+  on_log,          // what a log or the user says of it, in a form that its kind knows
   event,           // a core Event, which is evidence and not state. The name is the Event's own.
   watching,        // its scope, {"server": ..., "namespace": ...}: a recorder was running
 };
@@ -51,8 +51,8 @@ struct Observation {
   std::string uid;
   std::string version;  // the resourceVersion
   Stamp stamp;
-  bool creation = false;  // nothing can have happened to the object before this
-  std::string json;       // with its secrets hidden
+  bool is_creation = false;  // nothing can have happened to the object before this
+  std::string json;          // with its secrets hidden
   TemplateHash template_hash{};
 
   std::string file;
@@ -70,7 +70,7 @@ struct Observation {
   }
 
   void serialize(auto& archive) {
-    archive(form, source, name, uid, version, stamp, creation, json, template_hash, file, line,
+    archive(form, source, name, uid, version, stamp, is_creation, json, template_hash, file, line,
             above, requested, audit_id, user, plural, child);
   }
 };

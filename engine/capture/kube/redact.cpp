@@ -104,7 +104,7 @@ class Output {
 
   void put_escaped(std::string_view text) {
     escaped_.clear();
-    quote(escaped_, text);
+    append_quoted(escaped_, text);
     put(escaped_);
   }
 

@@ -18,7 +18,7 @@ std::string day_of(Time time) {
 
 }  // namespace
 
-void Origins::Lot::absorb(const Lot& other) {
+void ClusterIdentity::FileGroup::absorb(const FileGroup& other) {
   files.insert(files.end(), other.files.begin(), other.files.end());
   objects += other.objects;
   oldest = std::min(oldest, other.oldest);
@@ -28,33 +28,33 @@ void Origins::Lot::absorb(const Lot& other) {
   is_lasting |= other.is_lasting;
 }
 
-void Origins::add(std::uint32_t file, const Observation& seen, Json object,
-                  const std::optional<Birthmark>& mark) {
+void ClusterIdentity::add(std::uint32_t file, const Observation& seen, Json object,
+                          const std::optional<ClusterFingerprint>& mark) {
   if (!files_.contains(file)) files_[file] = {.path = seen.file, .files = {file}};
   const std::optional<Time> created = object["metadata"]["creationTimestamp"].time();
-  Lot one{.objects = 1,
-          .oldest = created.value_or(Time::max()),
-          .newest = seen.stamp.known().value_or(Time::min())};
+  FileGroup one{.objects = 1,
+                .oldest = created.value_or(Time::max()),
+                .newest = seen.stamp.known().value_or(Time::min())};
   if (mark) {
     one.cluster = mark->cluster;
-    if (mark->sort == Birthmark::Sort::as_old_as_cluster) one.founded = created;
-    one.is_lasting = mark->sort == Birthmark::Sort::seldom_replaced && created;
+    if (mark->sort == ClusterFingerprint::Basis::created_at_install) one.founded = created;
+    one.is_lasting = mark->sort == ClusterFingerprint::Basis::long_lived && created;
   }
   files_[file].absorb(one);
 }
 
-std::map<std::string, Origins::Lot> Origins::gather_bundles() {
+std::map<std::string, ClusterIdentity::FileGroup> ClusterIdentity::gather_bundles() {
   std::set<std::string> roots;
-  for (const Lot& file : files_ | std::views::values) {
+  for (const FileGroup& file : files_ | std::views::values) {
     if (auto root = root_of_bundle(file.path)) roots.insert(std::move(*root));
   }
-  std::map<std::string, Lot> lots;
-  for (const Lot& file : files_ | std::views::values) {
+  std::map<std::string, FileGroup> lots;
+  for (const FileGroup& file : files_ | std::views::values) {
     std::string path = file.path;
     for (const std::string& root : roots) {
       if (file.path.starts_with(root)) path = root;
     }
-    lots.try_emplace(path, Lot{.path = path}).first->second.absorb(file);
+    lots.try_emplace(path, FileGroup{.path = path}).first->second.absorb(file);
   }
   for (const auto& [root, lot] : lots) {
     if (!roots.contains(root) || lot.newest == Time::min()) continue;
@@ -68,7 +68,7 @@ std::map<std::string, Origins::Lot> Origins::gather_bundles() {
   return lots;
 }
 
-std::string Origins::why_foreign(const Lot& lot, const Lot& home) {
+std::string ClusterIdentity::why_foreign(const FileGroup& lot, const FileGroup& home) {
   if (!lot.cluster.empty()) {
     if (lot.cluster == home.cluster) return "";
     return fmt::format("its cluster has the uid {}, and not {}", lot.cluster, home.cluster);
@@ -88,16 +88,16 @@ std::string Origins::why_foreign(const Lot& lot, const Lot& home) {
                      day_of(lot.oldest), day_of(home.newest));
 }
 
-bool Origins::settle(Tally& tally) {
-  const std::map<std::string, Lot> lots = gather_bundles();
-  std::map<std::string, Lot> clusters;
-  for (const Lot& lot : lots | std::views::values) {
+bool ClusterIdentity::settle(ImportStats& tally) {
+  const std::map<std::string, FileGroup> lots = gather_bundles();
+  std::map<std::string, FileGroup> clusters;
+  for (const FileGroup& lot : lots | std::views::values) {
     if (!lot.cluster.empty())
-      clusters.try_emplace(lot.cluster, Lot{.path = lot.path}).first->second.absorb(lot);
+      clusters.try_emplace(lot.cluster, FileGroup{.path = lot.path}).first->second.absorb(lot);
   }
   if (clusters.empty()) return false;
-  const Lot home = std::ranges::max(clusters | std::views::values, {}, &Lot::objects);
-  for (const Lot& lot : lots | std::views::values) {
+  const FileGroup home = std::ranges::max(clusters | std::views::values, {}, &FileGroup::objects);
+  for (const FileGroup& lot : lots | std::views::values) {
     const std::string cause = why_foreign(lot, home);
     if (cause.empty()) continue;
     foreign_.insert(lot.files.begin(), lot.files.end());
@@ -108,7 +108,7 @@ bool Origins::settle(Tally& tally) {
   return !foreign_.empty();
 }
 
-std::optional<Time> Origins::date_of_bundle(std::uint32_t file) const {
+std::optional<Time> ClusterIdentity::date_of_bundle(std::uint32_t file) const {
   const auto found = dates_.find(file);
   return found != dates_.end() ? std::optional(found->second) : std::nullopt;
 }

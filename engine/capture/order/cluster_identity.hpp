@@ -8,29 +8,29 @@
 #include <vector>
 
 #include "engine/capture/kube/bundle.hpp"
-#include "engine/capture/syntax/json.hpp"
-#include "engine/capture/kube/observation.hpp"
 #include "engine/capture/kube/import_stats.hpp"
+#include "engine/capture/kube/observation.hpp"
+#include "engine/capture/syntax/json.hpp"
 
 namespace recount::capture {
 
 // What an object shows of the cluster that it is from.
-struct Birthmark {
-  enum class Sort : std::uint8_t { names_cluster, as_old_as_cluster, seldom_replaced };
+struct ClusterFingerprint {
+  enum class Basis : std::uint8_t { cluster_uid, created_at_install, long_lived };
 
-  Sort sort{};
+  Basis sort{};
   std::string cluster;  // the uid of an object that a cluster has one of, for all its life
 };
 
 // Which dumps were taken together, when, and whether of the same cluster. Files go by their number.
-class Origins {
+class ClusterIdentity {
  public:
   void add(std::uint32_t file, const Observation& seen, Json object,
-           const std::optional<Birthmark>& mark);
-  void add(Gathering gathering) { gatherings_.push_back(std::move(gathering)); }
+           const std::optional<ClusterFingerprint>& mark);
+  void add(Bundle gathering) { gatherings_.push_back(std::move(gathering)); }
 
   // Ends the adding. Returns whether any file is from another cluster, and warns of those.
-  bool settle(Tally& tally);
+  bool settle(ImportStats& tally);
 
   [[nodiscard]] bool is_foreign(std::uint32_t file) const { return foreign_.contains(file); }
   // Nothing if the file is not part of a bundle.
@@ -38,7 +38,7 @@ class Origins {
 
  private:
   // A bundle, or a file that is in none.
-  struct Lot {
+  struct FileGroup {
     std::string path;
     std::vector<std::uint32_t> files;
     std::uint64_t objects = 0;
@@ -48,14 +48,14 @@ class Origins {
     std::optional<Time> founded;  // when an object was made that is as old as its cluster
     bool is_lasting = false;      // it has an object that is seldom replaced
 
-    void absorb(const Lot& other);
+    void absorb(const FileGroup& other);
   };
 
-  [[nodiscard]] std::map<std::string, Lot> gather_bundles();
-  [[nodiscard]] static std::string why_foreign(const Lot& lot, const Lot& home);
+  [[nodiscard]] std::map<std::string, FileGroup> gather_bundles();
+  [[nodiscard]] static std::string why_foreign(const FileGroup& lot, const FileGroup& home);
 
-  std::map<std::uint32_t, Lot> files_;
-  std::vector<Gathering> gatherings_;
+  std::map<std::uint32_t, FileGroup> files_;
+  std::vector<Bundle> gatherings_;
   std::map<std::uint32_t, Time> dates_;
   std::set<std::uint32_t> foreign_;
 };

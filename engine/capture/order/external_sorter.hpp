@@ -43,7 +43,7 @@ class ExternalSorter {
   }
 
  private:
-  using Extent = journal::ScratchFile::Extent;
+  using Extent = journal::TempFile::Extent;
   struct Run {
     Extent unread;
     std::vector<Value> ahead;  // in reverse
@@ -89,7 +89,7 @@ class ExternalSorter {
   std::size_t run_length_;
   std::vector<Value> buffer_;
   std::vector<Run> runs_;
-  journal::ScratchFile file_;
+  journal::TempFile file_;
 };
 
 }  // namespace recount::capture

@@ -12,29 +12,29 @@ namespace recount::capture {
 namespace {
 
 // Entries with the same identity state the same fact.
-auto identity_of(const Entry& entry) {
+auto identity_of(const SortKey& entry) {
   if (entry.form == Form::removal && entry.uid != 0) return std::tuple(entry.form, entry.uid, 0UL);
   if (entry.version == 0) return std::tuple(entry.form, entry.uid, entry.content);
   return std::tuple(entry.is_state() ? Form::object : entry.form, entry.uid, entry.version);
 }
 
 // Of two records of one fact, the one that sorts first is kept.
-auto preference_of(const Entry& entry) {
+auto preference_of(const SortKey& entry) {
   return std::tuple(!entry.is_journaled, entry.form, entry.source, entry.stamp.timing,
                     entry.stamp.time, entry.content, entry.arrival());
 }
 
-class Historian {
+class ObjectHistory {
  public:
-  Historian(const Spool& spool, Tally& tally) : spool_(&spool), tally_(&tally) {}
+  ObjectHistory(const Spool& spool, ImportStats& tally) : spool_(&spool), tally_(&tally) {}
 
   // One object may have millions of versions, so this keeps few copies, and never searches.
-  std::vector<Entry> run(std::vector<Entry> entries) {
+  std::vector<SortKey> run(std::vector<SortKey> entries) {
     history_ = std::move(entries);
     drop_duplicates();
-    std::map<std::uint64_t, Entry> removals;  // by uid
-    std::vector<Entry> asides;
-    std::erase_if(history_, [&](const Entry& entry) {
+    std::map<std::uint64_t, SortKey> removals;  // by uid
+    std::vector<SortKey> asides;
+    std::erase_if(history_, [&](const SortKey& entry) {
       if (entry.form == Form::removal && entry.uid != 0)
         return removals.emplace(entry.uid, entry).second;
       if (entry.is_state() || (!entry.is_measured() && entry.form != Form::missed)) return false;
@@ -52,11 +52,11 @@ class Historian {
  private:
   // A fact stays where it first arrived.
   void drop_duplicates() {
-    std::ranges::sort(history_, {}, [](const Entry& entry) {
+    std::ranges::sort(history_, {}, [](const SortKey& entry) {
       return std::pair(identity_of(entry), entry.arrival());
     });
     std::size_t distinct = 0;
-    for (const Entry& entry : history_) {
+    for (const SortKey& entry : history_) {
       if (distinct > 0 && identity_of(history_[distinct - 1]) == identity_of(entry)) {
         merge(history_[distinct - 1], entry);
       } else {
@@ -64,16 +64,16 @@ class Historian {
       }
     }
     history_.resize(distinct);
-    std::ranges::sort(history_, {}, [](const Entry& entry) { return entry.rank.arrival; });
+    std::ranges::sort(history_, {}, [](const SortKey& entry) { return entry.rank.arrival; });
   }
 
   // The fuller record is kept, and takes the first measured time of either.
-  void merge(Entry& kept, Entry other) {
+  void merge(SortKey& kept, SortKey other) {
     spool_->hash_content(kept);
     spool_->hash_content(other);
     if (preference_of(other) < preference_of(kept)) std::swap(kept, other);
     kept.rank.arrival = std::min(kept.rank.arrival, other.rank.arrival);
-    if (!other.is_journaled) tally_->skip(a_duplicate);
+    if (!other.is_journaled) tally_->skip(reason_duplicate);
     if (kept.form == Form::object && other.form == Form::object && kept.content != other.content) {
       const Observation first = spool_->load(kept);
       tally_->warn(
@@ -95,45 +95,45 @@ class Historian {
   }
 
   void sort_versions() {
-    if (std::ranges::all_of(history_, &Entry::is_numbered)) {
-      std::ranges::stable_sort(history_, {}, &Entry::version);
+    if (std::ranges::all_of(history_, &SortKey::is_numbered)) {
+      std::ranges::stable_sort(history_, {}, &SortKey::version);
       return;
     }
-    for (Entry& entry : history_) entry.is_numbered = false;
-    if (std::ranges::all_of(history_, &Entry::is_measured)) {
-      std::ranges::stable_sort(history_, {}, [](const Entry& entry) { return entry.stamp.time; });
+    for (SortKey& entry : history_) entry.is_numbered = false;
+    if (std::ranges::all_of(history_, &SortKey::is_measured)) {
+      std::ranges::stable_sort(history_, {}, [](const SortKey& entry) { return entry.stamp.time; });
     }
   }
 
   // A watch shows what an eviction did, and only the audit log shows exactly when.
-  void date_watched_deletions(std::vector<Entry>& asides) {
+  void date_watched_deletions(std::vector<SortKey>& asides) {
     constexpr std::chrono::seconds close_by(2);
-    std::multimap<Time, Entry*> starts;
-    for (bool was_deleting = false; Entry & entry : history_) {
+    std::multimap<Time, SortKey*> starts;
+    for (bool was_deleting = false; SortKey & entry : history_) {
       if (!std::exchange(was_deleting, entry.is_deleting) && entry.is_deleting &&
           entry.source != Source::audit) {
         starts.emplace(entry.stamp.time, &entry);
       }
     }
-    std::erase_if(asides, [&](const Entry& request) {
+    std::erase_if(asides, [&](const SortKey& request) {
       if (request.form != Form::deleting || request.is_journaled) return false;
       const auto start = starts.lower_bound(request.stamp.time - close_by);
       if (start == starts.end() || start->first > request.stamp.time + close_by) return false;
-      Entry& watched = *start->second;
+      SortKey& watched = *start->second;
       if (!watched.is_journaled && !watched.is_measured()) watched.stamp = request.stamp;
-      tally_->skip(a_duplicate);
+      tally_->skip(reason_duplicate);
       return true;
     });
   }
 
   // Audit records with no version go in by their time. A response can be logged after the writes
   // that it set off, so what counts is when it was requested.
-  void slot_in(std::vector<Entry> asides) {
+  void slot_in(std::vector<SortKey> asides) {
     if (asides.empty()) return;
-    std::ranges::stable_sort(asides, {}, &Entry::requested);
-    const std::vector<Entry> versions = std::exchange(history_, {});
+    std::ranges::stable_sort(asides, {}, &SortKey::requested);
+    const std::vector<SortKey> versions = std::exchange(history_, {});
     auto next = versions.begin();
-    for (const Entry& aside : asides) {
+    for (const SortKey& aside : asides) {
       for (; next != versions.end() && next->stamp.time <= aside.requested; ++next)
         history_.push_back(*next);
       history_.push_back(aside);
@@ -142,18 +142,18 @@ class Historian {
   }
 
   // A removal follows the last version of its uid, and whatever else was asked of that before it.
-  void end_incarnations(std::map<std::uint64_t, Entry> removals) {
+  void end_incarnations(std::map<std::uint64_t, SortKey> removals) {
     if (removals.empty()) return;
-    const std::vector<Entry> entries = std::exchange(history_, {});
-    std::map<const Entry*, Entry> by_last_version;
-    for (const Entry& entry : entries | std::views::reverse) {
+    const std::vector<SortKey> entries = std::exchange(history_, {});
+    std::map<const SortKey*, SortKey> by_last_version;
+    for (const SortKey& entry : entries | std::views::reverse) {
       if (!entry.is_state()) continue;
       if (const auto removal = removals.extract(entry.uid))
         by_last_version.emplace(&entry, removal.mapped());
     }
     for (std::size_t left = removals.size(); left > 0; --left) tally_->skip(never_shown);
-    const Entry* due = nullptr;
-    for (const Entry& entry : entries) {
+    const SortKey* due = nullptr;
+    for (const SortKey& entry : entries) {
       if (due != nullptr && (entry.is_state() || entry.requested > due->stamp.time)) {
         history_.push_back(*std::exchange(due, nullptr));
       }
@@ -168,7 +168,7 @@ class Historian {
     bool exists = false;
     std::uint64_t uid = 0;
     std::size_t kept = 0;
-    for (const Entry& entry : history_) {
+    for (const SortKey& entry : history_) {
       if (entry.form == Form::object) {
         exists = true;
         uid = entry.uid;
@@ -184,14 +184,15 @@ class Historian {
   }
 
   const Spool* spool_;
-  Tally* tally_;
-  std::vector<Entry> history_;
+  ImportStats* tally_;
+  std::vector<SortKey> history_;
 };
 
 }  // namespace
 
-std::vector<Entry> history_of(std::vector<Entry> entries, const Spool& spool, Tally& tally) {
-  return Historian(spool, tally).run(std::move(entries));
+std::vector<SortKey> history_of(std::vector<SortKey> entries, const Spool& spool,
+                                ImportStats& tally) {
+  return ObjectHistory(spool, tally).run(std::move(entries));
 }
 
 }  // namespace recount::capture

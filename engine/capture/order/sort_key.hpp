@@ -4,14 +4,14 @@
 #include <cstdint>
 #include <optional>
 
-#include "engine/capture/order/external_sorter.hpp"
 #include "engine/capture/kube/observation.hpp"
+#include "engine/capture/order/external_sorter.hpp"
 
 namespace recount::capture {
 
 // All that decides where an observation goes in the journal, in a fixed size. Text is hashed, and
 // absent text is 0.
-struct Entry {
+struct SortKey {
   // Breaks ties in time.
   struct Rank {
     int tier = 0;  // streams come before dumps, and in a dump children before their owners
@@ -21,7 +21,7 @@ struct Entry {
     auto operator<=>(const Rank&) const = default;
   };
 
-  journal::ScratchFile::Extent spooled;  // its offset also gives the order of arrival
+  journal::TempFile::Extent spooled;  // its offset also gives the order of arrival
   std::uint64_t name = 0;
   std::uint64_t scope = 0;  // its kind and namespace
   std::uint64_t uid = 0;
@@ -51,6 +51,6 @@ struct Entry {
   }
 };
 
-using Sorter = ExternalSorter<Entry>;
+using Sorter = ExternalSorter<SortKey>;
 
 }  // namespace recount::capture

@@ -13,7 +13,7 @@
 namespace recount::capture {
 namespace {
 
-bool by_object_and_arrival(const Entry& one, const Entry& other) {
+bool by_object_and_arrival(const SortKey& one, const SortKey& other) {
   return std::pair(one.name, one.arrival()) < std::pair(other.name, other.arrival());
 }
 
@@ -24,7 +24,7 @@ std::uint32_t number_of(std::map<Key, std::uint32_t>& numbers, const Key& key) {
   return numbers.try_emplace(key, static_cast<std::uint32_t>(numbers.size())).first->second;
 }
 
-void set_version(Entry& entry, std::string_view version) {
+void set_version(SortKey& entry, std::string_view version) {
   const auto [end, error] = std::from_chars(version.begin(), version.end(), entry.version);
   entry.is_numbered = error == std::errc() && end == version.end() && entry.version != 0;
   if (!entry.is_numbered) entry.version = version == "0" ? 0 : hash_text(version);
@@ -32,8 +32,8 @@ void set_version(Entry& entry, std::string_view version) {
 
 }  // namespace
 
-Spool::Spool(const Readings& readings, Tally& tally, std::size_t run_length)
-    : readings_(&readings),
+Spool::Spool(const AdapterRegistry& adapters, ImportStats& tally, std::size_t run_length)
+    : adapters_(&adapters),
       tally_(&tally),
       run_length_(run_length),
       by_object_(by_object_and_arrival, run_length),
@@ -62,19 +62,19 @@ void Spool::add_stored(const Observation& observation, bool is_journaled) {
 
 void Spool::enter(const Observation& observation, Json body, bool is_journaled) {
   const Name& name = observation.name;
-  Entry entry{.spooled = observations_.append(encode(observation)),
-              .name = journal::hash(encode(name)),
-              .scope = journal::hash(encode(Name{name.group, name.kind, name.space})),
-              .uid = hash_text(observation.uid),
-              .stamp = observation.stamp,
-              .requested = observation.requested.value_or(observation.stamp.time),
-              .file = number_of(files_, observation.file),
-              .kind = number_of(kinds_, {name.group, name.kind}),
-              .form = observation.form,
-              .source = observation.source,
-              .is_creation = observation.creation,
-              .is_deleting = is_deleting(body),
-              .is_journaled = is_journaled};
+  SortKey entry{.spooled = observations_.append(encode(observation)),
+                .name = journal::hash(encode(name)),
+                .scope = journal::hash(encode(Name{name.group, name.kind, name.space})),
+                .uid = hash_text(observation.uid),
+                .stamp = observation.stamp,
+                .requested = observation.requested.value_or(observation.stamp.time),
+                .file = number_of(files_, observation.file),
+                .kind = number_of(kinds_, {name.group, name.kind}),
+                .form = observation.form,
+                .source = observation.source,
+                .is_creation = observation.is_creation,
+                .is_deleting = is_deleting(body),
+                .is_journaled = is_journaled};
   entry.rank.arrival = entry.arrival();
   set_version(entry, observation.version);
   // With no version to tell them apart, two records are the same only if they are the same record.
@@ -84,7 +84,7 @@ void Spool::enter(const Observation& observation, Json body, bool is_journaled) 
         (observation.audit_id.empty() ? observation.line : hash_text(observation.audit_id));
   }
   // What is told of an object has no place among its versions, and so is a history of its own.
-  if (observation.form == Form::told) {
+  if (observation.form == Form::on_log) {
     entry.name += static_cast<std::uint64_t>(observation.source);
     entry.content = content_of(observation);
     if (observation.source == Source::log)
@@ -93,27 +93,27 @@ void Spool::enter(const Observation& observation, Json body, bool is_journaled) 
   by_object_.add(entry);
   newest_ = std::max(newest_, observation.stamp.known());
   if (observation.source == Source::dump && !is_journaled && body)
-    origins_.add(entry.file, observation, body, readings_->birthmark(name, body));
-  readings_->survey(observation, body, inventory_);
+    origins_.add(entry.file, observation, body, adapters_->cluster_fingerprint(name, body));
+  adapters_->survey(observation, body, inventory_);
 }
 
 // What the capture holds is surveyed again, without them.
 void Spool::drop_foreign_files() {
   inventory_ = {};
   Sorter all(by_object_and_arrival, run_length_);
-  by_object_.drain([&](const Entry& entry) { all.add(entry); });
-  all.drain([this](const Entry& entry) {
+  by_object_.drain([&](const SortKey& entry) { all.add(entry); });
+  all.drain([this](const SortKey& entry) {
     if (!entry.is_journaled && origins_.is_foreign(entry.file))
       return tally_->skip("from another cluster");
     const Observation observation = load(entry);
-    readings_->survey(observation, parser_.parse(observation.json), inventory_);
+    adapters_->survey(observation, parser_.parse(observation.json), inventory_);
     by_object_.add(entry);
   });
 }
 
-void Spool::drain(const std::function<void(std::vector<Entry>&)>& visit) {
+void Spool::drain(const std::function<void(std::vector<SortKey>&)>& visit) {
   if (origins_.settle(*tally_)) drop_foreign_files();
-  without_kind_.drain([this](const Entry& entry) {
+  without_kind_.drain([this](const SortKey& entry) {
     Observation observation = load(entry);
     observation.name.kind = inventory_.kind_of(observation.name.group, observation.plural);
     if (observation.name.kind.empty()) {
@@ -125,7 +125,7 @@ void Spool::drain(const std::function<void(std::vector<Entry>&)>& visit) {
   drain_by_object(by_object_, visit);
 }
 
-Observation Spool::load(const Entry& entry) const {
+Observation Spool::load(const SortKey& entry) const {
   return decode<Observation>(observations_.read(entry.spooled));
 }
 
@@ -134,21 +134,21 @@ std::uint64_t Spool::content_of(const Observation& observation) const {
   return content_hash(content_parser_.parse(observation.json));
 }
 
-void Spool::hash_content(Entry& entry) const {
+void Spool::hash_content(SortKey& entry) const {
   if (entry.content == 0) entry.content = content_of(load(entry));
 }
 
 std::vector<int> Spool::depths() const {
   std::vector<int> depths(kinds_.size());
   for (const auto& [kind, number] : kinds_) {
-    depths[number] = inventory_.depth_of(kind.first, kind.second);
+    depths[number] = inventory_.owner_depth(kind.first, kind.second);
   }
   return depths;
 }
 
-void drain_by_object(Sorter& sorter, const std::function<void(std::vector<Entry>&)>& visit) {
-  std::vector<Entry> entries;
-  sorter.drain([&](const Entry& entry) {
+void drain_by_object(Sorter& sorter, const std::function<void(std::vector<SortKey>&)>& visit) {
+  std::vector<SortKey> entries;
+  sorter.drain([&](const SortKey& entry) {
     if (!entries.empty() && entries.front().name != entry.name) {
       visit(entries);
       entries.clear();

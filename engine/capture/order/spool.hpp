@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "engine/capture/order/sort_key.hpp"
 #include "engine/capture/adapter/kind_adapter.hpp"
 #include "engine/capture/kube/import_stats.hpp"
+#include "engine/capture/order/sort_key.hpp"
 
 namespace recount::capture {
 
@@ -15,22 +15,22 @@ namespace recount::capture {
 class Spool {
  public:
   // `run_length` is how many entries are sorted in memory at once.
-  Spool(const Readings& readings, Tally& tally, std::size_t run_length);
+  Spool(const AdapterRegistry& adapters, ImportStats& tally, std::size_t run_length);
 
   // Takes the observation's `json`, template hash and estimated time from `body`, if it has one.
   void add(Observation observation, Json body = {});
   // For one that was read back from a journal.
   void add_stored(const Observation& observation, bool is_journaled);
 
-  [[nodiscard]] Origins& origins() { return origins_; }
+  [[nodiscard]] ClusterIdentity& origins() { return origins_; }
 
   // Ends the adding, leaves out what is from another cluster, and visits the entries of one object
   // at a time, in order of arrival.
-  void drain(const std::function<void(std::vector<Entry>&)>& visit);
+  void drain(const std::function<void(std::vector<SortKey>&)>& visit);
 
-  [[nodiscard]] Observation load(const Entry& entry) const;
+  [[nodiscard]] Observation load(const SortKey& entry) const;
   // Gives an entry that has a version its `content`, which few of them need.
-  void hash_content(Entry& entry) const;
+  void hash_content(SortKey& entry) const;
   [[nodiscard]] const Inventory& inventory() const { return inventory_; }
   // Of all the observations so far.
   [[nodiscard]] std::optional<Time> newest() const { return newest_; }
@@ -44,14 +44,14 @@ class Spool {
   void drop_foreign_files();
   [[nodiscard]] std::uint64_t content_of(const Observation& observation) const;
 
-  const Readings* readings_;
-  Tally* tally_;
+  const AdapterRegistry* adapters_;
+  ImportStats* tally_;
   std::size_t run_length_;
-  journal::ScratchFile observations_;
+  journal::TempFile observations_;
   Sorter by_object_;
   Sorter without_kind_;
   Inventory inventory_;
-  Origins origins_;
+  ClusterIdentity origins_;
   std::optional<Time> newest_;
   JsonParser parser_;
   mutable JsonParser content_parser_;
@@ -60,6 +60,6 @@ class Spool {
 };
 
 // Visits the runs of entries that have the same name, from a sorter that keeps them together.
-void drain_by_object(Sorter& sorter, const std::function<void(std::vector<Entry>&)>& visit);
+void drain_by_object(Sorter& sorter, const std::function<void(std::vector<SortKey>&)>& visit);
 
 }  // namespace recount::capture

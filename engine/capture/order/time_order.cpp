@@ -14,21 +14,21 @@ namespace {
 constexpr int last_tier = 100;
 
 // Entries with no version keep the order of their files, and stay apart from the others.
-bool by_version(const Entry& one, const Entry& other) {
-  const auto key = [](const Entry& entry) {
+bool by_version(const SortKey& one, const SortKey& other) {
+  const auto key = [](const SortKey& entry) {
     return std::tuple(entry.is_numbered, entry.is_numbered ? entry.version : 0, entry.arrival());
   };
   return key(one) < key(other);
 }
 
-bool by_falling_version(const Entry& high, const Entry& low) { return by_version(low, high); }
+bool by_falling_version(const SortKey& high, const SortKey& low) { return by_version(low, high); }
 
-bool by_object_and_position(const Entry& one, const Entry& other) {
+bool by_object_and_position(const SortKey& one, const SortKey& other) {
   return std::pair(one.name, one.position) < std::pair(other.name, other.position);
 }
 
-bool by_time(const Entry& one, const Entry& other) {
-  const auto key = [](const Entry& entry) {
+bool by_time(const SortKey& one, const SortKey& other) {
+  const auto key = [](const SortKey& entry) {
     return std::tuple(entry.stamp.timing == Timing::unknown, entry.stamp.time, entry.rank,
                       entry.name, entry.position);
   };
@@ -36,17 +36,17 @@ bool by_time(const Entry& one, const Entry& other) {
 }
 
 // Whether its time is still to be worked out.
-bool is_open(const Entry& entry) { return !entry.is_measured() && !entry.is_journaled; }
+bool is_open(const SortKey& entry) { return !entry.is_measured() && !entry.is_journaled; }
 
 Stamp estimate(std::optional<Time> time) {
   return time ? Stamp{.time = *time, .timing = Timing::estimated} : Stamp();
 }
 
 // An estimate gives way to a later measured time, and an unknown time to any later one.
-void bound_by_later(std::vector<Entry>& history) {
+void bound_by_later(std::vector<SortKey>& history) {
   std::optional<Time> measured;
   std::optional<Time> known;
-  for (Entry& entry : history | std::views::reverse) {
+  for (SortKey& entry : history | std::views::reverse) {
     if (is_open(entry) && entry.stamp.timing == Timing::unknown) entry.stamp = estimate(known);
     if (is_open(entry) && measured && entry.stamp.time > *measured)
       entry.stamp = estimate(measured);
@@ -57,13 +57,14 @@ void bound_by_later(std::vector<Entry>& history) {
 
 }  // namespace
 
-Chronology::Chronology(Spool& spool, Tally& tally, std::optional<Time> captured_at)
+TimeOrder::TimeOrder(Spool& spool, ImportStats& tally, std::optional<Time> captured_at)
     : run_length_(spool.run_length()), captured_at_(captured_at), by_time_(by_time, run_length_) {
   Sorter versions(by_falling_version, run_length_);
-  spool.drain([&](std::vector<Entry>& entries) {
+  spool.drain([&](std::vector<SortKey>& entries) {
     files_.resize(spool.files());
     const std::optional<std::uint32_t> last_dump = survey_files(entries);
-    for (std::uint32_t position = 0; Entry & entry : history_of(std::move(entries), spool, tally)) {
+    for (std::uint32_t position = 0;
+         SortKey & entry : history_of(std::move(entries), spool, tally)) {
       entry.position = position++;
       entry.last_dump = last_dump;
       versions.add(entry);
@@ -80,17 +81,17 @@ Chronology::Chronology(Spool& spool, Tally& tally, std::optional<Time> captured_
   depths_ = spool.depths();
   Sorter objects(by_object_and_position, run_length_);
   estimate_streams(versions, objects);
-  drain_by_object(objects, [this](std::vector<Entry>& history) { keep_own_order(history); });
+  drain_by_object(objects, [this](std::vector<SortKey>& history) { keep_own_order(history); });
   add_premises();
 }
 
-std::optional<std::uint32_t> Chronology::survey_files(const std::vector<Entry>& entries) {
-  std::map<std::uint32_t, const Entry*> firsts;
-  const auto differ = [](const Entry& one, const Entry& other) {
+std::optional<std::uint32_t> TimeOrder::survey_files(const std::vector<SortKey>& entries) {
+  std::map<std::uint32_t, const SortKey*> firsts;
+  const auto differ = [](const SortKey& one, const SortKey& other) {
     return one.uid != other.uid || one.version != other.version ||
            (one.version == 0 && one.content != other.content);
   };
-  for (const Entry& entry : entries) {
+  for (const SortKey& entry : entries) {
     if (entry.source != Source::dump) continue;
     File& file = files_[entry.file];
     if (!entry.is_journaled) {
@@ -99,7 +100,7 @@ std::optional<std::uint32_t> Chronology::survey_files(const std::vector<Entry>& 
     }
     if (differ(*firsts.try_emplace(entry.file, &entry).first->second, entry)) file.is_stream = true;
   }
-  for (const Entry* first : firsts | std::views::values) {
+  for (const SortKey* first : firsts | std::views::values) {
     if (!first->is_journaled && std::ranges::any_of(firsts, [&](const auto& other) {
           return !other.second->is_journaled && differ(*first, *other.second);
         })) {
@@ -112,17 +113,17 @@ std::optional<std::uint32_t> Chronology::survey_files(const std::vector<Entry>& 
 }
 
 // Dumps that show no object in two versions are taken as the parts of one.
-Stamp Chronology::date_of_dump(std::uint32_t file) const {
+Stamp TimeOrder::date_of_dump(std::uint32_t file) const {
   return captured_at_ ? Stamp{.time = *captured_at_, .timing = Timing::measured}
                       : estimate(dumps_overlap_ ? files_[file].newest : newest_in_dumps_);
 }
 
 // A watched change is no earlier than any lower version, of whatever object, and no later than any
 // higher one whose time was measured.
-void Chronology::estimate_streams(Sorter& by_falling_version, Sorter& by_object) const {
+void TimeOrder::estimate_streams(Sorter& by_falling_version, Sorter& by_object) const {
   Sorter rising(by_version, run_length_);
   Time ceiling = Time::max();
-  by_falling_version.drain([&](Entry entry) {
+  by_falling_version.drain([&](SortKey entry) {
     if (entry.source == Source::dump && files_[entry.file].is_stream) entry.source = Source::watch;
     if (entry.source == Source::dump) {
       if (is_open(entry)) entry.stamp = date_of_dump(entry.file);
@@ -136,7 +137,7 @@ void Chronology::estimate_streams(Sorter& by_falling_version, Sorter& by_object)
   });
   std::optional<Time> floor;
   std::optional<std::uint32_t> unnumbered_file;
-  rising.drain([&](Entry entry) {
+  rising.drain([&](SortKey entry) {
     const auto stream = entry.is_numbered ? std::nullopt : std::optional(entry.file);
     if (std::exchange(unnumbered_file, stream) != stream) floor.reset();
     floor = std::max(floor, entry.stamp.known());
@@ -149,22 +150,22 @@ void Chronology::estimate_streams(Sorter& by_falling_version, Sorter& by_object)
   });
 }
 
-void Chronology::rank(Entry& entry) const {
+void TimeOrder::rank(SortKey& entry) const {
   entry.rank = {.arrival = entry.arrival()};
   if (entry.stamp.timing == Timing::unknown) return;
   if (entry.source == Source::dump) entry.rank.tier = last_tier - 1 - depths_[entry.kind];
   if (entry.is_numbered) entry.rank.version = entry.version;
 }
 
-void Chronology::keep_own_order(std::vector<Entry>& history) {
+void TimeOrder::keep_own_order(std::vector<SortKey>& history) {
   if (history.front().source == Source::user) {
-    std::ranges::remove_copy_if(history, std::back_inserter(premises_), &Entry::is_journaled);
+    std::ranges::remove_copy_if(history, std::back_inserter(premises_), &SortKey::is_journaled);
     return;
   }
   bound_by_later(history);
-  const Entry* previous = nullptr;
-  const Entry* first_new = nullptr;
-  for (Entry& entry : history) {
+  const SortKey* previous = nullptr;
+  const SortKey* first_new = nullptr;
+  for (SortKey& entry : history) {
     const bool timeless = entry.stamp.timing == Timing::unknown;
     rank(entry);
     if (previous != nullptr && entry.stamp.time <= previous->stamp.time) {
@@ -189,8 +190,8 @@ void Chronology::keep_own_order(std::vector<Entry>& history) {
 }
 
 // With nothing else that is new, they can only be meant for what the journal already has.
-void Chronology::add_premises() {
-  for (Entry& premise : premises_) {
+void TimeOrder::add_premises() {
+  for (SortKey& premise : premises_) {
     premise.stamp = estimate(earliest_new_ ? earliest_new_ : earliest_journaled_);
     premise.rank = {.tier = -1, .arrival = premise.arrival()};
     by_time_.add(premise);
@@ -199,13 +200,13 @@ void Chronology::add_premises() {
 }
 
 // A dump does not say whether it lists everything, so what it lacks is only put in doubt.
-void Chronology::note_if_missed(const Entry& last) {
+void TimeOrder::note_if_missed(const SortKey& last) {
   const auto dumps = dumps_by_scope_.find(last.scope);
   if (dumps == dumps_by_scope_.end() || last.form == Form::removal || last.form >= Form::gap)
     return;
   const Time seen =
       std::max(last.stamp.time, last.last_dump ? date_of_dump(*last.last_dump).time : Time::min());
-  Entry missed = last;
+  SortKey missed = last;
   missed.stamp.time = seen;
   for (const std::uint32_t file : dumps->second) {
     const Stamp date = date_of_dump(file);

@@ -13,16 +13,16 @@ namespace recount::capture {
 
 // Puts the observations of all objects into one order, and gives a time to those that have none.
 // Each object keeps its own order throughout.
-class Chronology {
+class TimeOrder {
  public:
   // `captured_at` is the time of the dumps, if the user knows it.
-  Chronology(Spool& spool, Tally& tally, std::optional<Time> captured_at);
+  TimeOrder(Spool& spool, ImportStats& tally, std::optional<Time> captured_at);
 
   [[nodiscard]] std::uint64_t size() const { return size_; }
   // An observation that comes before one that the journal has of the same object, if any.
-  [[nodiscard]] const std::optional<Entry>& overtaken() const { return overtaken_; }
+  [[nodiscard]] const std::optional<SortKey>& overtaken() const { return overtaken_; }
   // Visits those that the journal lacks, in order, with the unknown times last.
-  void drain(const std::function<void(const Entry&)>& visit) { by_time_.drain(visit); }
+  void drain(const std::function<void(const SortKey&)>& visit) { by_time_.drain(visit); }
 
  private:
   struct File {
@@ -31,12 +31,12 @@ class Chronology {
   };
 
   // Returns the newest dump among them.
-  std::optional<std::uint32_t> survey_files(const std::vector<Entry>& entries);
+  std::optional<std::uint32_t> survey_files(const std::vector<SortKey>& entries);
   [[nodiscard]] Stamp date_of_dump(std::uint32_t file) const;
   void estimate_streams(Sorter& by_falling_version, Sorter& by_object) const;
-  void rank(Entry& entry) const;
-  void keep_own_order(std::vector<Entry>& history);
-  void note_if_missed(const Entry& last);
+  void rank(SortKey& entry) const;
+  void keep_own_order(std::vector<SortKey>& history);
+  void note_if_missed(const SortKey& last);
   void add_premises();
 
   std::size_t run_length_;
@@ -46,12 +46,12 @@ class Chronology {
   std::optional<Time> newest_in_dumps_;
   bool dumps_overlap_ = false;
   std::vector<int> depths_;
-  std::vector<Entry> premises_;  // what the user says, which holds from the start
+  std::vector<SortKey> premises_;  // what the user says, which holds from the start
   std::optional<Time> earliest_new_;
   std::optional<Time> earliest_journaled_;
   Sorter by_time_;
   std::uint64_t size_ = 0;
-  std::optional<Entry> overtaken_;
+  std::optional<SortKey> overtaken_;
 };
 
 }  // namespace recount::capture

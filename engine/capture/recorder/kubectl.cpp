@@ -52,7 +52,7 @@ ServedKind kind_in(std::string_view row, std::string_view headings) {
 
 Name ServedKind::name() const { return {.group = group_of(api_version), .kind = kind}; }
 
-std::string ServedKind::title() const {
+std::string ServedKind::qualified_plural() const {
   const std::string group = group_of(api_version);
   return group.empty() ? plural : plural + '.' + group;
 }

@@ -24,7 +24,7 @@ struct ServedKind {
   // With no namespace and no name.
   [[nodiscard]] Name name() const;
   // "deployments.apps"
-  [[nodiscard]] std::string title() const;
+  [[nodiscard]] std::string qualified_plural() const;
 };
 
 // The user's own kubectl, asked only to read. All its failures to start are IoError.

@@ -10,8 +10,8 @@
 
 #include <recount/error.hpp>
 
-#include "engine/capture/recorder/watcher.hpp"
 #include "engine/capture/recorder/recording.hpp"
+#include "engine/capture/recorder/watcher.hpp"
 
 namespace recount::capture {
 namespace {
@@ -39,7 +39,7 @@ class Recorder {
     }
     recording_->begin(take_lists());
     has_begun_ = true;
-    options_->tell(fmt::format("recording {}; Ctrl-C stops it", fmt::join(titles(), ", ")));
+    options_->inform(fmt::format("recording {}; Ctrl-C stops it", fmt::join(titles(), ", ")));
     follow();
     recording_->finish();
     return titles();
@@ -50,18 +50,18 @@ class Recorder {
 
   [[nodiscard]] std::set<std::string> titles() const {
     std::set<std::string> all;
-    for (const Feed& feed : feeds_) all.insert(feed.kind().title());
+    for (const Watcher& feed : feeds_) all.insert(feed.kind().qualified_plural());
     return all;
   }
 
   // Ctrl-C ends each kubectl too, so the user is asked before anything is made of that.
   [[nodiscard]] bool await() const {
     std::vector<const Subprocess*> processes;
-    for (const Feed& feed : feeds_) {
+    for (const Watcher& feed : feeds_) {
       if (feed.process() != nullptr) processes.push_back(feed.process());
     }
     Subprocess::await(processes, 50ms);
-    return options_->goes_on();
+    return options_->should_continue();
   }
 
   void follow() {
@@ -75,8 +75,9 @@ class Recorder {
       if (std::chrono::system_clock::now() - left > longest_absence) start_over();
       step();
       if (!lists_.empty() && (lost_.empty() || Clock::now() - listed_ > wait_for_other_lists)) {
-        options_->tell(fmt::format("listed again: {}", fmt::join(lists_ | std::views::keys, ", ")));
-        recording_->list(take_lists());
+        options_->inform(
+            fmt::format("listed again: {}", fmt::join(lists_ | std::views::keys, ", ")));
+        recording_->relist(take_lists());
       }
       if (Clock::now() - committed < commit_interval) continue;
       recording_->commit();
@@ -88,8 +89,8 @@ class Recorder {
 
   // Lists are written together, and until then their feeds do not watch.
   void step() {
-    std::erase_if(feeds_, [this](Feed& feed) {
-      return !lists_.contains(feed.kind().title()) && !take(feed.kind(), feed.step());
+    std::erase_if(feeds_, [this](Watcher& feed) {
+      return !lists_.contains(feed.kind().qualified_plural()) && !take(feed.kind(), feed.step());
     });
   }
 
@@ -102,27 +103,27 @@ class Recorder {
   void start_over() {
     options_->warn("the recorder was asleep; that is a gap, and all is listed again");
     lists_.clear();
-    for (Feed& feed : feeds_) {
-      recording_->lose(feed.kind(), true);
-      lost_.insert(feed.kind().title());
+    for (Watcher& feed : feeds_) {
+      recording_->begin_gap(feed.kind(), true);
+      lost_.insert(feed.kind().qualified_plural());
       feed.start_over();
     }
   }
 
   // Returns whether to go on with that kind.
-  bool take(const ServedKind& kind, Feed::News news) {
-    const std::string title = kind.title();
+  bool take(const ServedKind& kind, Watcher::News news) {
+    const std::string title = kind.qualified_plural();
     if (news.list) {
       if (lists_.empty()) {
         listed_ = Clock::now();
-        for (Feed& other : feeds_) other.hurry();
+        for (Watcher& other : feeds_) other.hurry();
       }
       lists_[title] = {kind, std::move(*news.list)};
       lost_.erase(title);
     }
-    for (Observation& change : news.changes) recording_->change(std::move(change));
-    if (!news.failure || !options_->goes_on()) return true;
-    recording_->lose(kind);
+    for (Observation& change : news.changes) recording_->add_change(std::move(change));
+    if (!news.failure || !options_->should_continue()) return true;
+    recording_->begin_gap(kind);
     if (has_begun_ && !news.is_forbidden) {
       if (lost_.insert(title).second)
         options_->warn(fmt::format("a gap in {} begins: {}", title, *news.failure));
@@ -138,7 +139,7 @@ class Recorder {
   const RecordOptions* options_;
   Recording* recording_;
   std::string space_;
-  std::list<Feed> feeds_;
+  std::list<Watcher> feeds_;
   bool has_begun_ = false;
   std::map<std::string, Recording::List> lists_;  // by title
   Clock::time_point listed_;                      // when the first of them came
@@ -148,9 +149,9 @@ class Recorder {
 }  // namespace
 
 std::set<std::string> record(const Kubectl& kubectl, const RecordOptions& options,
-                             const Readings& readings, const Rules& rules,
+                             const AdapterRegistry& adapters, const Rules& rules,
                              journal::Journal& journal) {
-  Recording recording(journal, readings, rules, kubectl, options.retention);
+  Recording recording(journal, adapters, rules, kubectl, options.retention);
   return Recorder(kubectl, options, recording).run();
 }
 

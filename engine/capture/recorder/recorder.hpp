@@ -17,8 +17,8 @@ struct RecordOptions {
   std::vector<ServedKind> kinds;
   bool may_skip_forbidden = false;
   Retention retention;
-  std::function<bool()> goes_on;
-  std::function<void(const std::string&)> tell;
+  std::function<bool()> should_continue;
+  std::function<void(const std::string&)> inform;
   std::function<void(const std::string&)> warn;
 };
 
@@ -26,7 +26,7 @@ struct RecordOptions {
 // until each has been listed once: IoError and UsageError up to then touch nothing. Returns the
 // titles of the kinds, or none if it was stopped before that.
 std::set<std::string> record(const Kubectl& kubectl, const RecordOptions& options,
-                             const Readings& readings, const Rules& rules,
+                             const AdapterRegistry& adapters, const Rules& rules,
                              journal::Journal& journal);
 
 }  // namespace recount::capture

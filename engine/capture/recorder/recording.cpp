@@ -44,15 +44,15 @@ std::string words_for(std::string_view server, std::string_view space) {
 
 }  // namespace
 
-Recording::Recording(journal::Journal& journal, const Readings& readings, const Rules& rules,
+Recording::Recording(journal::Journal& journal, const AdapterRegistry& adapters, const Rules& rules,
                      const Kubectl& kubectl, Retention retention)
     : journal_(&journal),
-      readings_(&readings),
+      adapters_(&adapters),
       server_(kubectl.server()),
       space_(kubectl.space()),
       retention_(retention),
       writer_(journal, rules, snapshot_interval(retention)),
-      scribe_(writer_, readings, inventory_, tally_) {
+      scribe_(writer_, adapters, inventory_, tally_) {
   if (journal.head() != Sequence::none) check_same_scope();
 }
 
@@ -79,17 +79,17 @@ void Recording::check_same_scope() const {
 
 void Recording::begin(std::vector<List> lists) {
   std::set<Name> missed;
-  for (const core::Resource* resource : writer_.world().by_age())
+  for (const core::Resource* resource : writer_.state_store().sorted_by_incarnation())
     missed.insert({resource->name.group, resource->name.kind});
   for (const List& list : lists) missed.insert(list.kind.name());
   if (journal_->head() != Sequence::none) {
-    for (const Name& kind : missed) write_mark(Form::gap, kind, writer_.world().time);
+    for (const Name& kind : missed) write_mark(Form::gap, kind, writer_.state_store().time);
   }
   heard_ = based_ = now();
   write_mark(Form::watching, {}, heard_);
   write_lists(std::move(lists), heard_);
   writer_.commit();
-  bytes_at_base_ = core::bytes_of_history(*journal_);
+  bytes_at_base_ = core::history_bytes(*journal_);
   for (const Name& kind : missed) {
     if (!followed_.contains(kind))
       tally_.warn(kind.kind +
@@ -99,14 +99,14 @@ void Recording::begin(std::vector<List> lists) {
 
 void Recording::survey(const List& list) {
   const Name kind = list.kind.name();
-  inventory_.add_whole(kind, space_);
+  inventory_.add_full_listing(kind, space_);
   for (const std::string& category : list.kind.categories)
-    inventory_.add_category(kind, category, Inventory::Ground::definition);
+    inventory_.add_category(kind, category, Inventory::CategoryBasis::definition);
   for (const Observation& seen : list.objects)
-    readings_->survey(seen, parser_.parse(seen.json), inventory_);
+    adapters_->survey(seen, parser_.parse(seen.json), inventory_);
 }
 
-void Recording::list(std::vector<List> lists) {
+void Recording::relist(std::vector<List> lists) {
   write_held(Time::max());
   write_lists(std::move(lists), now());
 }
@@ -115,7 +115,7 @@ void Recording::list(std::vector<List> lists) {
 void Recording::write_lists(std::vector<List> lists, Time time) {
   for (const List& list : lists) survey(list);
   std::ranges::stable_sort(lists, std::greater(), [this](const List& list) {
-    return inventory_.depth_of(list.kind.name().group, list.kind.kind);
+    return inventory_.owner_depth(list.kind.name().group, list.kind.kind);
   });
   std::set<Name> kinds;
   std::set<Name> present;
@@ -131,7 +131,7 @@ void Recording::write_lists(std::vector<List> lists, Time time) {
   const auto is_gone = [&](const Name& name) {
     return kinds.contains({name.group, name.kind}) && !present.contains(name);
   };
-  for (const core::Resource* resource : writer_.world().by_age()) {
+  for (const core::Resource* resource : writer_.state_store().sorted_by_incarnation()) {
     if (is_gone(resource->name))
       write({.form = Form::removal, .name = resource->name, .uid = resource->uid()}, time);
   }
@@ -140,9 +140,9 @@ void Recording::write_lists(std::vector<List> lists, Time time) {
   followed_.merge(kinds);
 }
 
-void Recording::change(Observation seen) {
+void Recording::add_change(Observation seen) {
   seen.stamp.time = now();
-  readings_->survey(seen, parser_.parse(seen.json), inventory_);
+  adapters_->survey(seen, parser_.parse(seen.json), inventory_);
   held_.push_back(std::move(seen));
 }
 
@@ -162,7 +162,7 @@ void Recording::write_held(Time up_to) {
   held_.erase(held_.begin(), held_.begin() + static_cast<std::ptrdiff_t>(done));
 }
 
-void Recording::lose(const ServedKind& kind, bool is_backdated) {
+void Recording::begin_gap(const ServedKind& kind, bool is_backdated) {
   if (followed_.erase(kind.name()) == 0) return;
   write_held(Time::max());
   write_mark(Form::gap, kind.name(), is_backdated ? heard_ : now());
@@ -173,22 +173,22 @@ void Recording::write(Observation seen, Time time) {
   // That an Event has expired says nothing.
   if (seen.form == Form::removal && is_core_event(seen.name)) return;
   seen.source = Source::watch;
-  seen.stamp = {std::max(time, writer_.world().time), Timing::measured};
+  seen.stamp = {std::max(time, writer_.state_store().time), Timing::measured};
   writer_.advance(seen.stamp);
-  const Sequence sequence = writer_.world().head + 1;
+  const Sequence sequence = writer_.state_store().head + 1;
   seen.file = journal_->name();
   seen.line = number(sequence);
   scribe_.write(seen);
   if (seen.form == Form::object || seen.form == Form::event)
     latest_[seen.name] = {seen.version, sequence};
-  if (writer_.is_full()) writer_.commit();
+  if (writer_.should_commit()) writer_.commit();
 }
 
 void Recording::write_mark(Form form, const Name& kind, Time time) {
   if (form == Form::watching) beaten_ = time;
   std::string scope = R"({"server":)";
-  quote(scope, server_);
-  quote(scope += R"(,"namespace":)", space_);
+  append_quoted(scope, server_);
+  append_quoted(scope += R"(,"namespace":)", space_);
   write({.form = form, .name = kind, .json = scope + '}'}, time);
 }
 
@@ -204,7 +204,7 @@ void Recording::commit() {
 
 bool Recording::needs_new_base() const {
   return (retention_.age && heard_ - based_ >= *retention_.age / bases_within_limit) ||
-         (retention_.bytes && core::bytes_of_history(*journal_) >=
+         (retention_.bytes && core::history_bytes(*journal_) >=
                                   bytes_at_base_ + *retention_.bytes / bases_within_limit);
 }
 
@@ -212,14 +212,14 @@ bool Recording::needs_new_base() const {
 // again after each snapshot.
 void Recording::lay_base(Time time) {
   // First, since pruning up to the new base would leave no history at all.
-  core::retain(*journal_, retention_, writer_.world().ruleset);
-  writer_.commit(core::Snapshotting::now);
+  core::apply_retention(*journal_, retention_, writer_.state_store().ruleset);
+  writer_.commit(core::SnapshotPolicy::now);
   const Sequence base = journal_->head();
   Sequence oldest = base;
   for (const Latest& latest : latest_ | std::views::values)
     oldest = std::min(oldest, latest.sequence);
-  journal::ScratchFile copies;
-  std::vector<journal::ScratchFile::Extent> places;
+  journal::TempFile copies;
+  std::vector<journal::TempFile::Extent> places;
   journal_->read_attachments(oldest, [&](Sequence sequence, std::string_view bytes) {
     const auto latest = latest_.find(decode<Observation>(bytes).name);
     if (latest != latest_.end() && latest->second.sequence <= sequence)
@@ -229,19 +229,19 @@ void Recording::lay_base(Time time) {
   write_mark(Form::watching, {}, time);
   for (const auto& place : places) {
     auto seen = decode<Observation>(copies.read(place));
-    seen.creation = false;
+    seen.is_creation = false;
     write(std::move(seen), time);
   }
   for (const Name& kind : followed_) write_mark(Form::listed, kind, time);
   writer_.commit();
   based_ = time;
-  bytes_at_base_ = core::bytes_of_history(*journal_);
+  bytes_at_base_ = core::history_bytes(*journal_);
 }
 
 void Recording::finish() {
   write_held(Time::max());
   write_mark(Form::watching, {}, now());
-  writer_.commit(core::Snapshotting::on_closing);
+  writer_.commit(core::SnapshotPolicy::on_closing);
 }
 
 }  // namespace recount::capture

@@ -7,8 +7,8 @@
 
 #include <recount/retention.hpp>
 
-#include "engine/capture/recorder/kubectl.hpp"
 #include "engine/capture/observation_writer.hpp"
+#include "engine/capture/recorder/kubectl.hpp"
 #include "engine/core/write/clock.hpp"
 
 namespace recount::capture {
@@ -23,21 +23,21 @@ class Recording {
 
   // Touches nothing yet. Throws UsageError unless the journal is empty, or a recording of the same
   // server and namespace.
-  Recording(journal::Journal& journal, const Readings& readings, const Rules& rules,
+  Recording(journal::Journal& journal, const AdapterRegistry& adapters, const Rules& rules,
             const Kubectl& kubectl, Retention retention);
 
   // Starts with the first lists, after a gap if the journal has an earlier recording.
   void begin(std::vector<List> lists);
-  void list(std::vector<List> lists);
+  void relist(std::vector<List> lists);
   // Changes are held back for a moment, so that those of several watches can be put in order.
-  void change(Observation seen);
+  void add_change(Observation seen);
   // From the last time that anything was heard, if `is_backdated`.
-  void lose(const ServedKind& kind, bool is_backdated = false);
+  void begin_gap(const ServedKind& kind, bool is_backdated = false);
   // Makes durable what has waited long enough, lets time pass, and prunes.
   void commit();
   void finish();
 
-  [[nodiscard]] Tally& tally() { return tally_; }
+  [[nodiscard]] ImportStats& tally() { return tally_; }
 
  private:
   // The last observation of an object that still exists.
@@ -47,7 +47,7 @@ class Recording {
   };
 
   void check_same_scope() const;
-  [[nodiscard]] Time now() { return timekeeper_.now(writer_.world().time); }
+  [[nodiscard]] Time now() { return timekeeper_.now(writer_.state_store().time); }
   void survey(const List& list);
   void write_lists(std::vector<List> lists, Time time);
   void write_held(Time up_to);
@@ -57,15 +57,15 @@ class Recording {
   void lay_base(Time time);
 
   journal::Journal* journal_;
-  const Readings* readings_;
+  const AdapterRegistry* adapters_;
   std::string server_;
   std::string space_;
   Retention retention_;
   core::Writer writer_;
-  core::Timekeeper timekeeper_{nullptr};
+  core::MonotonicClock timekeeper_{nullptr};
   Inventory inventory_;
-  Tally tally_;
-  Scribe scribe_;
+  ImportStats tally_;
+  ObservationWriter scribe_;
   JsonParser parser_;
   std::vector<Observation> held_;  // in order of arrival
   std::map<Name, Latest> latest_;

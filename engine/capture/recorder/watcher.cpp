@@ -19,7 +19,7 @@ constexpr std::chrono::milliseconds longest_pause = 8s;
 
 }  // namespace
 
-Feed::News Feed::step() {
+Watcher::News Watcher::step() {
   News news;
   if (!process_) {
     if (Clock::now() >= started_) request();
@@ -50,14 +50,14 @@ Feed::News Feed::step() {
   return news;
 }
 
-void Feed::start_over() {
+void Watcher::start_over() {
   process_.reset();
   version_.clear();
   next_page_.clear();
   listed_.clear();
 }
 
-void Feed::request() {
+void Watcher::request() {
   started_ = Clock::now();
   process_ = is_watching()
                  ? kubectl_->get(kind_, {{"watch", "true"},
@@ -67,7 +67,7 @@ void Feed::request() {
                  : kubectl_->get(kind_, {{"limit", "500"}, {"continue", next_page_}});
 }
 
-void Feed::read_page(News& news) {
+void Watcher::read_page(News& news) {
   const Json page = parser_.parse(process_->out);
   const std::string version = page["metadata"]["resourceVersion"].scalar();
   if (version.empty()) {
@@ -81,7 +81,7 @@ void Feed::read_page(News& news) {
   news.list = std::exchange(listed_, {});
 }
 
-void Feed::read_changes(News& news) {
+void Watcher::read_changes(News& news) {
   std::string_view rest = process_->out;
   for (std::size_t end = rest.find('\n'); end < rest.size() && !news.failure;
        rest.remove_prefix(end + 1), end = rest.find('\n')) {
@@ -95,13 +95,13 @@ void Feed::read_changes(News& news) {
     version_ = object["metadata"]["resourceVersion"].scalar();
     if (type == "BOOKMARK") continue;
     Observation& change = news.changes.emplace_back(observation_of(object));
-    change.creation = type == "ADDED";
+    change.is_creation = type == "ADDED";
     if (type == "DELETED") change.form = Form::removal;
   }
   process_->out.erase(0, process_->out.size() - rest.size());
 }
 
-Observation Feed::observation_of(Json object) const {
+Observation Watcher::observation_of(Json object) const {
   const Json metadata = object["metadata"];
   Observation seen{.form = Form::object,
                    .source = Source::watch,
@@ -119,8 +119,8 @@ Observation Feed::observation_of(Json object) const {
   // The items of a list do not say what they are.
   if (metadata && !object["kind"]) {
     std::string type = R"("apiVersion":)";
-    quote(type, kind_.api_version);
-    quote(type += R"(,"kind":)", kind_.kind);
+    append_quoted(type, kind_.api_version);
+    append_quoted(type += R"(,"kind":)", kind_.kind);
     seen.json.insert(1, type + ',');
   }
   return seen;

@@ -6,14 +6,14 @@
 #include <string>
 #include <vector>
 
-#include "engine/capture/syntax/json.hpp"
 #include "engine/capture/kube/observation.hpp"
 #include "engine/capture/recorder/kubectl.hpp"
+#include "engine/capture/syntax/json.hpp"
 
 namespace recount::capture {
 
 // Lists one kind, watches it from there, and lists it again whenever it has lost its place.
-class Feed {
+class Watcher {
  public:
   // What one step brought, in this order. The observations have no times yet.
   struct News {
@@ -24,7 +24,7 @@ class Feed {
   };
 
   // `kubectl` must outlive it.
-  Feed(const Kubectl& kubectl, ServedKind kind) : kubectl_(&kubectl), kind_(std::move(kind)) {}
+  Watcher(const Kubectl& kubectl, ServedKind kind) : kubectl_(&kubectl), kind_(std::move(kind)) {}
 
   [[nodiscard]] const ServedKind& kind() const { return kind_; }
   // Null between two requests.

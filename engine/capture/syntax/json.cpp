@@ -69,7 +69,7 @@ std::string_view JsonParser::error() const {
   }
 }
 
-void quote(std::string& json, std::string_view text) {
+void append_quoted(std::string& json, std::string_view text) {
   const auto is_special = [](unsigned char byte) {
     return byte < ' ' || byte == '"' || byte == '\\';
   };

@@ -72,6 +72,6 @@ class JsonParser {
 };
 
 // Appends the text as a JSON string.
-void quote(std::string& json, std::string_view text);
+void append_quoted(std::string& json, std::string_view text);
 
 }  // namespace recount::capture

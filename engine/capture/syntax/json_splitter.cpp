@@ -93,7 +93,7 @@ class Scanner {
 
 class JsonSplitter {
  public:
-  JsonSplitter(Input& input, Pieces& pieces) : input_(&input), pieces_(&pieces) {}
+  JsonSplitter(Input& input, DocumentSink& pieces) : input_(&input), pieces_(&pieces) {}
 
   void run() {
     while (const std::optional<char> next = skip_to_value()) {
@@ -106,7 +106,7 @@ class JsonSplitter {
         take_items();
         pieces_->end_of_items("", line);
       } else {
-        if (!input_->window().starts_with("---")) pieces_->bad(line, "the line is not JSON");
+        if (!input_->window().starts_with("---")) pieces_->malformed(line, "the line is not JSON");
         input_->skip_line();
       }
     }
@@ -164,7 +164,7 @@ class JsonSplitter {
       }
       const LineNumber line = input_->line();
       if (next != '{') {
-        pieces_->bad(line, "an item is not a JSON object");
+        pieces_->malformed(line, "an item is not a JSON object");
         input_->skip_line();
         continue;
       }
@@ -177,13 +177,13 @@ class JsonSplitter {
         if (!input_->ensure(1)) return false;
       }
     }
-    pieces_->bad(input_->line(), "the list is cut short");
+    pieces_->malformed(input_->line(), "the list is cut short");
     return false;
   }
 
   // Skips to the next line that can start a value, or end a list, at that indentation or less.
   void give_up(const Scanner& scanner, LineNumber line, std::size_t indentation) {
-    pieces_->bad(line, scanner.why_broken());
+    pieces_->malformed(line, scanner.why_broken());
     for (input_->skip_line(); input_->ensure(1); input_->skip_line()) {
       const std::string_view next = input_->peek_line(long_line);
       const std::size_t first = next.find_first_not_of(blanks);
@@ -192,7 +192,7 @@ class JsonSplitter {
   }
 
   Input* input_;
-  Pieces* pieces_;
+  DocumentSink* pieces_;
   LineNumber tried_line_ = 0;
 };
 
@@ -212,6 +212,6 @@ bool looks_like_json(Input& input) {
          (bracket != npos && opens_array(head.substr(bracket + 1)));
 }
 
-void split_json(Input& input, Pieces& pieces) { JsonSplitter(input, pieces).run(); }
+void split_json(Input& input, DocumentSink& pieces) { JsonSplitter(input, pieces).run(); }
 
 }  // namespace recount::capture

@@ -13,9 +13,9 @@ namespace recount::capture {
 inline constexpr std::size_t largest_record = 64U << 20U;
 
 // Takes the pieces, each as JSON.
-class Pieces {
+class DocumentSink {
  public:
-  virtual ~Pieces() = default;
+  virtual ~DocumentSink() = default;
 
   // Takes a whole line only if it is JSON, and says whether it was.
   virtual bool try_document(std::string_view json, LineNumber line) = 0;
@@ -24,13 +24,13 @@ class Pieces {
   virtual void item(std::string_view json, LineNumber line) = 0;
   // Follows the items, with the rest of their document, which is empty for an array.
   virtual void end_of_items(std::string_view json, LineNumber line) = 0;
-  virtual void bad(LineNumber line, std::string_view cause) = 0;
+  virtual void malformed(LineNumber line, std::string_view cause) = 0;
 };
 
 // Whether the text ahead is JSON rather than YAML. It consumes nothing.
 [[nodiscard]] bool looks_like_json(Input& input);
 // One value, one a line, or several back to back.
-void split_json(Input& input, Pieces& pieces);
-void split_yaml(Input& input, Pieces& pieces);
+void split_json(Input& input, DocumentSink& pieces);
+void split_yaml(Input& input, DocumentSink& pieces);
 
 }  // namespace recount::capture

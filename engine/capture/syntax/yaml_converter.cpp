@@ -37,7 +37,7 @@ void scalar(const yaml_event_t& event, std::string& json) {
   } else if (plain && (text == "true" || text == "false" || is_number(text))) {
     json += text;
   } else {
-    quote(json, text);
+    append_quoted(json, text);
   }
 }
 
@@ -142,7 +142,7 @@ void YamlConverter::mapping(Parser& parser, std::string& json, int depth) {
       if (members != "{}") merged += members.substr(1, members.size() - 2) + ',';
       continue;
     }
-    quote(json, key);
+    append_quoted(json, key);
     json += ':';
     node(parser, json, depth);
     json += ',';

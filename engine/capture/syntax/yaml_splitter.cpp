@@ -35,7 +35,7 @@ std::optional<std::string_view> key_of(std::string_view line) {
 
 class YamlSplitter {
  public:
-  YamlSplitter(Input& input, Pieces& pieces) : input_(&input), pieces_(&pieces) {}
+  YamlSplitter(Input& input, DocumentSink& pieces) : input_(&input), pieces_(&pieces) {}
 
   void run() {
     for (; input_->ensure(1); input_->skip_line()) take(input_->peek_line(largest_record));
@@ -94,7 +94,7 @@ class YamlSplitter {
   void take_key(std::string_view line) {
     const std::optional<std::string_view> key = key_of(line);
     if (!key) {
-      pieces_->bad(input_->line(), "the line is neither JSON nor part of a YAML object");
+      pieces_->malformed(input_->line(), "the line is neither JSON nor part of a YAML object");
       return;
     }
     // Dumps that were joined with no separator.
@@ -116,7 +116,7 @@ class YamlSplitter {
       if (text.yaml.size() > largest_record) throw YamlError(0, "it is larger than 64 MiB");
       return document_.converter.convert(text.yaml);
     } catch (const YamlError& error) {
-      pieces_->bad(text.line + error.lines_in(), std::string("bad YAML: ") + error.what());
+      pieces_->malformed(text.line + error.lines_in(), std::string("bad YAML: ") + error.what());
       return std::nullopt;
     }
   }
@@ -131,8 +131,9 @@ class YamlSplitter {
     // YAML that is cut at the end of a line still parses, and would give an object with no status.
     if (document_.keys.contains("items") && !document_.keys.contains("kind") &&
         !document_.item.yaml.empty()) {
-      pieces_->bad(std::exchange(document_.item, {}).line,
-                   "the list has no closing \"kind\", so it was probably cut short in this item");
+      pieces_->malformed(
+          std::exchange(document_.item, {}).line,
+          "the list has no closing \"kind\", so it was probably cut short in this item");
     }
     end_item();
     const std::string json = convert(document_.rest).value_or("");
@@ -145,12 +146,12 @@ class YamlSplitter {
   }
 
   Input* input_;
-  Pieces* pieces_;
+  DocumentSink* pieces_;
   Document document_;
 };
 
 }  // namespace
 
-void split_yaml(Input& input, Pieces& pieces) { YamlSplitter(input, pieces).run(); }
+void split_yaml(Input& input, DocumentSink& pieces) { YamlSplitter(input, pieces).run(); }
 
 }  // namespace recount::capture

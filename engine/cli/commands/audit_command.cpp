@@ -3,9 +3,9 @@
 
 #include <fmt/format.h>
 
+#include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/answer_json.hpp"
 #include "engine/cli/render/citations.hpp"
-#include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/table.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/incident/audit/audit.hpp"
@@ -21,7 +21,8 @@ using incident::Verdict;
 std::string span_of(const Finding& finding) {
   if (!finding.since || !finding.until) return "at an unknown time";
   if (finding.since == finding.until) return "at " + second_of(*finding.since);
-  return fmt::format("for {}, from {} to {}{}", incident::rounded(*finding.until - *finding.since),
+  return fmt::format("for {}, from {} to {}{}",
+                     incident::format_duration(*finding.until - *finding.since),
                      second_of(*finding.since), second_of(*finding.until),
                      finding.is_open ? ", when it was last seen" : "");
 }

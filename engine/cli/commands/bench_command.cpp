@@ -13,13 +13,13 @@ namespace recount::cli {
 namespace {
 
 bench::Results measure(const Request& request) {
-  const journal::ScratchFolder folder(request.folder);
+  const journal::TempFolder folder(request.folder);
   ProgressBar bar(request.console);
   const bench::Progress progress = [&](std::string_view step) {
     if (!request.console.wait({})) throw UsageError("interrupted");
     bar.show(step, 0, 0);
   };
-  const bench::Workshop shop(folder.path(), bench::brief_scale, progress);
+  const bench::Fixture shop(folder.path(), bench::brief_scale, progress);
   return bench::hold(bench::engine_contest(shop), shop.scale().rounds, progress);
 }
 

@@ -4,9 +4,9 @@
 
 #include <recount/error.hpp>
 
+#include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/diagram.hpp"
 #include "engine/cli/render/json_output.hpp"
-#include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/table.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/kinds/built_in.hpp"
@@ -28,8 +28,8 @@ const Definition& machine_for(const Request& request, const Rules& rules) {
     if (selection.includes(make_name(machine->name, "", ""))) matches.push_back(machine);
   }
   // One machine may serve kinds of other names.
-  const capture::Readings readings = kinds::built_in_readings();
-  for (const capture::Reading& reading : readings.named()) {
+  const capture::AdapterRegistry readings = kinds::built_in_adapters();
+  for (const capture::KindAdapter& reading : readings.named_adapters()) {
     const Name name{std::string(reading.group), std::string(reading.kind)};
     if (matches.empty() && selection.includes(name)) return *reading.machine;
   }

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "engine/cli/render/citations.hpp"
 #include "engine/cli/commands/source.hpp"
+#include "engine/cli/render/citations.hpp"
 #include "engine/cli/render/table.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/incident/diff/objects.hpp"
@@ -9,7 +9,7 @@
 namespace recount::cli {
 namespace {
 
-using incident::Difference;
+using incident::ObjectDiff;
 
 void add_authorship(JsonValue& json, const auto& change) {
   json["time"] = json_of(change.stamp.known());
@@ -17,13 +17,13 @@ void add_authorship(JsonValue& json, const auto& change) {
   json["evidence"] = json_of(change.evidence);
 }
 
-JsonValue json_of_difference(const Difference& difference) {
+JsonValue json_of_difference(const ObjectDiff& difference) {
   JsonValue json;
   add_identity(json, difference.name, difference.uid);
-  json["change"] = name_of(difference.sort);
+  json["change"] = name_of(difference.type);
   add_authorship(json, difference);
   json["fields"] = JsonValue::array();
-  for (const Difference::Field& field : difference.fields)
+  for (const ObjectDiff::Field& field : difference.fields)
     add_authorship(json["fields"].emplace_back(json_of(field.change)), field);
   return json;
 }
@@ -39,17 +39,17 @@ std::string authorship(const auto& change) {
   return words;
 }
 
-void print_difference(const Console& console, Difference difference) {
+void print_difference(const Console& console, ObjectDiff difference) {
   console.out << styled(console, to_string(difference.name), Style::heading);
-  if (difference.sort == Difference::Sort::missing) {
+  if (difference.type == ObjectDiff::Type::missing) {
     console.out << " is missing from the dump of" << printable(authorship(difference).substr(3));
   } else if (difference.fields.empty()) {
-    console.out << " was " << name_of(difference.sort) << printable(authorship(difference));
+    console.out << " was " << name_of(difference.type) << printable(authorship(difference));
   }
   console.out << '\n';
   std::ranges::stable_sort(difference.fields, {},
-                           [](const Difference::Field& field) { return field.stamp.time; });
-  for (std::string last; const Difference::Field& field : difference.fields) {
+                           [](const ObjectDiff::Field& field) { return field.stamp.time; });
+  for (std::string last; const ObjectDiff::Field& field : difference.fields) {
     if (const std::string words = "changed" + authorship(field);
         std::exchange(last, words) != words)
       console.out << "  " << styled(console, words, Style::faint) << '\n';
@@ -59,10 +59,11 @@ void print_difference(const Console& console, Difference difference) {
 
 // All that is of the source's first time, so that two dumps need no flags.
 incident::Moment start_of(const journal::Journal& journal) {
-  if (journal.head() == Sequence::none) return incident::end_of(journal);
+  if (journal.head() == Sequence::none) return incident::end_of_journal(journal);
   const Sequence first = std::max(Sequence{1}, journal.base());
-  const incident::Moment moment = incident::find_moment(journal, fmt::format("@{}", number(first)));
-  return moment.time ? incident::find_moment(journal, format_time(*moment.time)) : moment;
+  const incident::Moment moment =
+      incident::parse_moment(journal, fmt::format("@{}", number(first)));
+  return moment.time ? incident::parse_moment(journal, format_time(*moment.time)) : moment;
 }
 
 }  // namespace
@@ -73,15 +74,15 @@ Exit run_diff(const Request& request) {
   const incident::Moment until = moment_for(request, *journal, request.until);
   const incident::Moment since =
       request.since ? since_for(request, *journal, until).value() : start_of(*journal);
-  const std::vector<Difference> differences =
+  const std::vector<ObjectDiff> differences =
       incident::differences_between(*journal, selection, since, until);
   if (!request.is_json()) {
-    for (const Difference& difference : differences) print_difference(request.console, difference);
+    for (const ObjectDiff& difference : differences) print_difference(request.console, difference);
     if (differences.empty()) request.console.out << "Nothing is different.\n";
     return Exit::answered;
   }
   JsonValue all = JsonValue::array();
-  for (const Difference& difference : differences) all.push_back(json_of_difference(difference));
+  for (const ObjectDiff& difference : differences) all.push_back(json_of_difference(difference));
   print_answer(request, {{"since", json_of(since.time)},
                          {"until", json_of(until.time)},
                          {"differences", std::move(all)}});

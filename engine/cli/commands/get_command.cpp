@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "engine/capture/kube/object.hpp"
-#include "engine/cli/render/json_output.hpp"
 #include "engine/cli/commands/source.hpp"
+#include "engine/cli/render/json_output.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/incident/diff/objects.hpp"
 

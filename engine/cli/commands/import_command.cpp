@@ -1,15 +1,15 @@
 #include <fmt/core.h>
 
 #include "engine/capture/import.hpp"
-#include "engine/cli/render/json_output.hpp"
 #include "engine/cli/commands/source.hpp"
+#include "engine/cli/render/json_output.hpp"
 #include "engine/cli/render/text.hpp"
 
 namespace recount::cli {
 namespace {
 
-capture::Tally import_or_advise(const Request& request, const Rules& rules,
-                                journal::Journal& journal) {
+capture::ImportStats import_or_advise(const Request& request, const Rules& rules,
+                                      journal::Journal& journal) {
   try {
     return import_sources(request, rules, journal);
   } catch (const capture::OlderThanJournal& error) {
@@ -19,18 +19,18 @@ capture::Tally import_or_advise(const Request& request, const Rules& rules,
                       "later, or into a new journal",
                       error.what()));
     }
-    std::string command = "recount import -f " + shell_word(request.into);
-    for (const std::string& source : request.sources) command += " -f " + shell_word(source);
+    std::string command = "recount import -f " + shell_quote(request.into);
+    for (const std::string& source : request.sources) command += " -f " + shell_quote(source);
     for (const std::string& payload : request.payloads)
-      command += " --payload " + shell_word(payload);
-    for (const std::string& level : request.levels) command += " --level " + shell_word(level);
+      command += " --payload " + shell_quote(payload);
+    for (const std::string& level : request.levels) command += " --level " + shell_quote(level);
     if (request.year) command += fmt::format(" --year {}", *request.year);
     throw UsageError(
         fmt::format("{}; to merge them, run: {} --into NEW-JOURNAL", error.what(), command));
   }
 }
 
-void print_summary(const Request& request, const capture::Tally& tally, Sequence head) {
+void print_summary(const Request& request, const capture::ImportStats& tally, Sequence head) {
   std::ostream& out = request.console.out;
   const auto line = [&, width = grouped(tally.read()).size()](std::uint64_t count,
                                                               std::string_view what) {
@@ -47,7 +47,7 @@ void print_summary(const Request& request, const capture::Tally& tally, Sequence
 Exit run_import(const Request& request) {
   const Rules rules = rules_for(request);
   const auto journal = journal::Journal::open(request.into, journal::Access::write);
-  const capture::Tally tally = import_or_advise(request, rules, *journal);
+  const capture::ImportStats tally = import_or_advise(request, rules, *journal);
   journal->close();
   if (!request.is_json()) {
     print_summary(request, tally, journal->head());
@@ -55,13 +55,14 @@ Exit run_import(const Request& request) {
   }
   JsonValue skipped = JsonValue::object();
   for (const auto& [reason, count] : tally.skipped) skipped[reason] = count;
-  print_json(request.console,
-             {{"read", tally.read()},
-              {"kept", tally.kept},
-              {"duplicate", skipped.value(std::string(capture::a_duplicate), std::uint64_t{0})},
-              {"skipped", skipped},
-              {"warnings", tally.warnings},
-              {"sequence", number(journal->head())}});
+  print_json(
+      request.console,
+      {{"read", tally.read()},
+       {"kept", tally.kept},
+       {"duplicate", skipped.value(std::string(capture::reason_duplicate), std::uint64_t{0})},
+       {"skipped", skipped},
+       {"warnings", tally.warnings},
+       {"sequence", number(journal->head())}});
   return Exit::answered;
 }
 

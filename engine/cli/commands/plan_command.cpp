@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/diagram.hpp"
 #include "engine/cli/render/json_output.hpp"
-#include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/table.hpp"
 #include "engine/cli/render/text.hpp"
-#include "engine/kinds/release/machine/pass.hpp"
 #include "engine/kinds/release/adapter/payload_folder.hpp"
+#include "engine/kinds/release/machine/pass.hpp"
 
 namespace recount::cli {
 namespace {
@@ -124,12 +124,12 @@ class Planner {
   [[nodiscard]] const release::Plan& plan() const { return payload_.plan(mode_, is_serial_); }
 
   void find_unlabelled() {
-    const std::set<std::string> early = release::early_namespaces(payload_);
+    const std::set<std::string> early = release::bootstrap_namespaces(payload_);
     for (std::size_t position = 0; position < manifests().size(); ++position) {
       const std::string& space = manifests()[position].object.space;
       if (space.empty() || early.contains(space)) continue;
       unlabelled_.push_back(
-          {position, release::waiting_behind(payload_, mode_, is_serial_, position)});
+          {position, release::count_blocked_behind(payload_, mode_, is_serial_, position)});
     }
   }
 

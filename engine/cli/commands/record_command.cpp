@@ -8,8 +8,8 @@
 
 #include "engine/capture/kube/object.hpp"
 #include "engine/capture/recorder/recorder.hpp"
-#include "engine/cli/render/json_output.hpp"
 #include "engine/cli/commands/source.hpp"
+#include "engine/cli/render/json_output.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/kinds/built_in.hpp"
 
@@ -19,13 +19,13 @@ namespace {
 using capture::ServedKind;
 using Kinds = std::map<std::string, ServedKind>;  // by title
 
-Kinds usual_kinds(const std::vector<ServedKind>& served, const capture::Readings& readings,
+Kinds usual_kinds(const std::vector<ServedKind>& served, const capture::AdapterRegistry& readings,
                   bool is_one_namespace) {
   Kinds usual;
   for (const ServedKind& kind : served) {
     if ((kind.is_namespaced || !is_one_namespace) &&
-        kinds::is_worth_recording(kind.name(), readings)) {
-      usual.emplace(kind.title(), kind);
+        kinds::is_recorded_by_default(kind.name(), readings)) {
+      usual.emplace(kind.qualified_plural(), kind);
     }
   }
   return usual;
@@ -43,11 +43,12 @@ Kinds kinds_called(const std::string& word, const std::vector<ServedKind>& serve
     std::vector<incident::ShortName> forms{{kind.plural, name.group, name.kind}};
     for (const std::string& form : kind.short_names) forms.push_back({form, name.group, name.kind});
     if (word != "all" && incident::Selection(word, std::nullopt, forms).includes(name)) {
-      if (name.group.empty()) return {{kind.title(), kind}};
-      found.emplace(kind.title(), kind);
+      if (name.group.empty()) return {{kind.qualified_plural(), kind}};
+      found.emplace(kind.qualified_plural(), kind);
     }
-    if (std::ranges::count(kind.categories, word) > 0) of_category.emplace(kind.title(), kind);
-    plurals.insert(word.find('.') == std::string::npos ? kind.plural : kind.title());
+    if (std::ranges::count(kind.categories, word) > 0)
+      of_category.emplace(kind.qualified_plural(), kind);
+    plurals.insert(word.find('.') == std::string::npos ? kind.plural : kind.qualified_plural());
   }
   if (found.size() > 1) {
     throw UsageError(fmt::format("\"{}\" is ambiguous; write {}", word,
@@ -55,13 +56,13 @@ Kinds kinds_called(const std::string& word, const std::vector<ServedKind>& serve
   }
   if (found.empty() && of_category.empty()) {
     throw UsageError(fmt::format("the cluster has no kind \"{}\" that can be watched{}", word,
-                                 incident::suggest(capture::lower_case(word), plurals)));
+                                 incident::nearest_match_hint(capture::lower_case(word), plurals)));
   }
   return found.empty() ? of_category : found;
 }
 
 std::vector<ServedKind> kinds_for(const Request& request, const capture::Kubectl& kubectl,
-                                  const capture::Readings& readings) {
+                                  const capture::AdapterRegistry& readings) {
   const std::vector<ServedKind> served = kubectl.served_kinds();
   Kinds chosen;
   if (request.kinds.empty()) chosen = usual_kinds(served, readings, !kubectl.space().empty());
@@ -76,14 +77,14 @@ Exit run_record(const Request& request) {
   const Console& console = request.console;
   Retention retention{.age = duration_of("--keep-for", request.keep_for)};
   if (request.keep_size) retention.bytes = parse_size(*request.keep_size);
-  const capture::Readings readings = kinds::built_in_readings();
+  const capture::AdapterRegistry readings = kinds::built_in_adapters();
   const capture::Kubectl kubectl({request.context, request.kubeconfig, request.space});
   const capture::RecordOptions options{
       .kinds = kinds_for(request, kubectl, readings),
       .may_skip_forbidden = request.kinds.empty(),
       .retention = retention,
-      .goes_on = [&] { return console.wait({}); },
-      .tell = [&](const std::string& news) { console.err << printable(news) << '\n'; },
+      .should_continue = [&] { return console.wait({}); },
+      .inform = [&](const std::string& news) { console.err << printable(news) << '\n'; },
       .warn = [&](const std::string& warning) { warn(console, warning); }};
 
   const auto journal = journal::Journal::open(request.into, journal::Access::write);

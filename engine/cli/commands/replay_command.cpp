@@ -3,8 +3,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/cli/render/json_output.hpp"
 #include "engine/cli/commands/source.hpp"
+#include "engine/cli/render/json_output.hpp"
 #include "engine/cli/render/table.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/core/replay/replay_verifier.hpp"
@@ -12,10 +12,10 @@
 namespace recount::cli {
 namespace {
 
-using core::Difference;
-using core::Replayed;
+using core::ReplayDifference;
+using core::ReplayReport;
 
-void print_as_json(const Request& request, const Replayed& result) {
+void print_as_json(const Request& request, const ReplayReport& result) {
   JsonStream json(request.console);
   json.member("records", result.records - result.base);
   json.member("base", number(result.base));
@@ -24,7 +24,7 @@ void print_as_json(const Request& request, const Replayed& result) {
   json.member("deterministic", result.is_deterministic());
   json.member("unverified", result.unverified);
   json.begin_list("differences");
-  for (const Difference& difference : result.differences) {
+  for (const ReplayDifference& difference : result.differences) {
     JsonValue entry{{"sequence", number(difference.sequence)}};
     add_identity(entry, difference.name, difference.uid);
     entry["field"] = difference.field;
@@ -39,11 +39,13 @@ void print_as_json(const Request& request, const Replayed& result) {
 }
 
 // Other rules often begin by giving another reason for the same thing.
-void print_parting(const Console& console, const Replayed& result) {
-  const auto first = std::ranges::find(result.differences, false, &Difference::nondeterminism);
-  const auto weighty = std::find_if(first, result.differences.end(), [](const Difference& one) {
-    return !one.nondeterminism && one.field.find('.') == std::string::npos;
-  });
+void print_parting(const Console& console, const ReplayReport& result) {
+  const auto first =
+      std::ranges::find(result.differences, false, &ReplayDifference::nondeterminism);
+  const auto weighty =
+      std::find_if(first, result.differences.end(), [](const ReplayDifference& one) {
+        return !one.nondeterminism && one.field.find('.') == std::string::npos;
+      });
   if (first == result.differences.end()) return;
   console.out << fmt::format("The two rules part at @{}", number(first->sequence));
   if (weighty == result.differences.end()) {
@@ -55,12 +57,13 @@ void print_parting(const Console& console, const Replayed& result) {
   console.out << ".\n";
 }
 
-void print_differences(const Console& console, const Replayed& result, bool nondeterminism,
+void print_differences(const Console& console, const ReplayReport& result, bool nondeterminism,
                        std::string_view meaning) {
   constexpr std::size_t shown = 50;
-  auto differences = result.differences | std::views::filter([=](const Difference& difference) {
-                       return difference.nondeterminism == nondeterminism;
-                     });
+  auto differences =
+      result.differences | std::views::filter([=](const ReplayDifference& difference) {
+        return difference.nondeterminism == nondeterminism;
+      });
   const auto count = static_cast<std::size_t>(std::ranges::distance(differences));
   if (count == 0) return;
   console.out << '\n'
@@ -68,7 +71,7 @@ void print_differences(const Console& console, const Replayed& result, bool nond
                         nondeterminism ? Style::bad : Style::plain)
               << '\n';
   Table table(console, {"RECORD", "RESOURCE", "FIELD", "RECORDED", "REPLAYED"});
-  for (const Difference& difference : differences | std::views::take(shown)) {
+  for (const ReplayDifference& difference : differences | std::views::take(shown)) {
     table.add({fmt::format("@{}", number(difference.sequence)), to_string(difference.name),
                difference.field, to_text(difference.recorded), to_text(difference.replayed)});
   }
@@ -76,7 +79,7 @@ void print_differences(const Console& console, const Replayed& result, bool nond
   if (count > shown) console.out << "These are the first; -o json lists them all.\n";
 }
 
-void print_as_text(const Console& console, const Replayed& result) {
+void print_as_text(const Console& console, const ReplayReport& result) {
   console.out << fmt::format("Replayed {}{}, which leave {}.\nDigest: {}\n",
                              counted(result.records - result.base, "record"),
                              result.base != Sequence::none
@@ -103,7 +106,7 @@ Exit run_replay(const Request& request) {
   const Rules rules = rules_for(request);
   const auto journal = open_source(request);
   const Sequence until = moment_for(request, *journal, request.until).through;
-  const Replayed result = core::verify_replay(*journal, rules, until);
+  const ReplayReport result = core::verify_replay(*journal, rules, until);
   for (const std::string& machine : result.unverified) {
     request.warn(fmt::format(
         "this build lacks the machine {}, so what it recorded is taken on trust", machine));

@@ -7,8 +7,8 @@
 
 #include <recount/error.hpp>
 
-#include "engine/cli/page/page_data.hpp"
 #include "engine/cli/commands/source.hpp"
+#include "engine/cli/page/page_data.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/kinds/built_in.hpp"
 
@@ -42,10 +42,9 @@ void check_is_no_source(const Request& request) {
 }
 
 incident::ReportQuestion question_for(const Request& request, const journal::Journal& journal) {
-  incident::ReportQuestion question{
-      .stretch = {.until = moment_for(request, journal, request.until)},
-      .audit = audit_question_for(request)};
-  auto& [since, until] = question.stretch;
+  incident::ReportQuestion question{.range = {.until = moment_for(request, journal, request.until)},
+                                    .audit = audit_question_for(request)};
+  auto& [since, until] = question.range;
   since = since_for(request, journal, until);
   if (request.at) question.at = moment_for(request, journal, request.at);
   if (!question.at) return question;
@@ -64,8 +63,7 @@ std::vector<std::string> warnings_of(const incident::ReportAnswer& answer) {
         grouped(answer.rows.size()), grouped(answer.resources)));
   }
   const auto shortened = std::ranges::count_if(
-      answer.rows,
-      [](const incident::ReportAnswer::Row& row) { return row.chronicle.is_shortened; });
+      answer.rows, [](const incident::ReportAnswer::Row& row) { return row.history.is_truncated; });
   if (shortened > 0) {
     warnings.push_back(
         fmt::format("the page shows only the latest changes of {}; --until shows earlier ones",

@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/capture/io/archived_journal.hpp"
 #include "engine/capture/import.hpp"
+#include "engine/capture/io/archived_journal.hpp"
 #include "engine/cli/render/progress_bar.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/kinds/built_in.hpp"
@@ -16,7 +16,7 @@ namespace recount::cli {
 namespace {
 
 Rules default_rules(const Request& request) {
-  Rules rules = kinds::built_in_readings().rules();
+  Rules rules = kinds::built_in_adapters().rules();
   for (const Definition* machine : request.host_rules.machines()) rules.add(*machine);
   return rules;
 }
@@ -59,38 +59,38 @@ std::optional<Duration> duration_of(std::string_view flag, const std::optional<s
       fmt::format("{}: \"{}\" is not a duration such as 500ms, 10s or 5m", flag, *text));
 }
 
-capture::Tally import_sources(const Request& request, const Rules& rules,
-                              journal::Journal& journal) {
-  capture::Tally tally;
+capture::ImportStats import_sources(const Request& request, const Rules& rules,
+                                    journal::Journal& journal) {
+  capture::ImportStats tally;
   {
     ProgressBar bar(request.console);
     tally = capture::import({.sources = request.sources,
                              .captured_at = capture_time(request),
                              .year = std::optional<std::chrono::year>(request.year),
-                             .premises = premises_of(request),
+                             .user_inputs = premises_of(request),
                              .progress = std::bind_front(&ProgressBar::show, &bar)},
-                            kinds::built_in_readings(), rules, journal);
+                            kinds::built_in_adapters(), rules, journal);
   }
   constexpr std::size_t shown = 20;
   for (const std::string& warning : tally.warnings | std::views::take(shown)) request.warn(warning);
   if (tally.warnings.size() > shown) {
     request.warn(fmt::format("and {} more; `recount import -o json` lists up to {}",
-                             grouped(tally.warnings.size() - shown + tally.more_warnings),
-                             grouped(capture::Tally::most_warnings)));
+                             grouped(tally.warnings.size() - shown + tally.dropped_warnings),
+                             grouped(capture::ImportStats::max_warnings)));
   }
   return tally;
 }
 
 bool is_one_journal(const Request& request) {
   return request.sources.size() == 1 && request.payloads.empty() && request.levels.empty() &&
-         journal::Journal::is_at(request.sources.front());
+         journal::Journal::exists_at(request.sources.front());
 }
 
 // Under the default rules, so that it answers just as a journal that was imported earlier would.
 std::unique_ptr<journal::Journal> open_source(const Request& request) {
   if (is_one_journal(request))
     return journal::Journal::open(request.sources.front(), journal::Access::read);
-  auto journal = std::make_unique<journal::Journal>(journal::scratch_store(), "the captures");
+  auto journal = std::make_unique<journal::Journal>(journal::make_temp_store(), "the captures");
   try {
     import_sources(request, default_rules(request), *journal);
   } catch (const capture::ArchivedJournal& found) {
@@ -104,9 +104,9 @@ std::unique_ptr<journal::Journal> open_source(const Request& request) {
 
 incident::Moment moment_for(const Request& request, const journal::Journal& journal,
                             const std::optional<std::string>& text) {
-  const incident::Moment end = incident::end_of(journal);
+  const incident::Moment end = incident::end_of_journal(journal);
   if (!text) return end;
-  const incident::Moment moment = incident::find_moment(journal, *text);
+  const incident::Moment moment = incident::parse_moment(journal, *text);
   if (moment.is_beyond_end && end.time) {
     request.warn(
         fmt::format("the source ends at {}; this assumes that nothing but time has passed since",
@@ -116,7 +116,7 @@ incident::Moment moment_for(const Request& request, const journal::Journal& jour
     request.warn(
         fmt::format("the source starts at {}, and shows no state before that; `recount timeline` "
                     "lists what it tells of earlier times",
-                    format_time(incident::find_moment(journal, "@1").time.value_or(*end.time))));
+                    format_time(incident::parse_moment(journal, "@1").time.value_or(*end.time))));
   }
   return moment;
 }
@@ -124,7 +124,7 @@ incident::Moment moment_for(const Request& request, const journal::Journal& jour
 std::optional<incident::Moment> since_for(const Request& request, const journal::Journal& journal,
                                           const incident::Moment& until) {
   if (!request.since) return std::nullopt;
-  const incident::Moment since = incident::find_moment(journal, *request.since);
+  const incident::Moment since = incident::parse_moment(journal, *request.since);
   if (since.through <= until.through && since.time <= until.time) return since;
   if (request.until) throw UsageError("--since is later than --until");
   if (!request.follow && until.time)

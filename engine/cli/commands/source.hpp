@@ -23,8 +23,8 @@ namespace recount::cli {
                                                   const std::optional<std::string>& text);
 
 // Imports the sources with a progress bar, and prints the first of the warnings.
-capture::Tally import_sources(const Request& request, const Rules& rules,
-                              journal::Journal& journal);
+capture::ImportStats import_sources(const Request& request, const Rules& rules,
+                                    journal::Journal& journal);
 
 // With nothing to add to it.
 [[nodiscard]] bool is_one_journal(const Request& request);

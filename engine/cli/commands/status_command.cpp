@@ -1,5 +1,5 @@
-#include "engine/cli/render/answer_json.hpp"
 #include "engine/cli/commands/source.hpp"
+#include "engine/cli/render/answer_json.hpp"
 #include "engine/cli/render/status_view.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/kinds/built_in.hpp"

@@ -4,8 +4,8 @@
 
 #include <recount/error.hpp>
 
-#include "engine/cli/render/citations.hpp"
 #include "engine/cli/commands/source.hpp"
+#include "engine/cli/render/citations.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/cli/render/timeline_view.hpp"
 
@@ -54,9 +54,9 @@ class TimelineCommand {
         selection_(selection_for(request)),
         journal_(open_source(request)),
         question_{.until = moment_for(request, *journal_, request.until),
-                  .every_record = request.events,
+                  .include_all_records = request.events,
                   .fields = request.fields},
-        names_(incident::census(*journal_)) {
+        names_(incident::all_resource_names(*journal_)) {
     question_.since = since_for(request, *journal_, question_.until);
     if (!request.since && journal_->base() != Sequence::none)
       request.warn("records up to @" + std::to_string(number(journal_->base())) +
@@ -125,9 +125,9 @@ class TimelineCommand {
  private:
   [[nodiscard]] std::vector<incident::Clue> clues() const {
     if (!request_->fields.empty()) return {};
-    return incident::clues_in(*journal_, selection_,
-                              question_.since ? question_.since->time : std::nullopt,
-                              request_->until ? question_.until.time : Time::max());
+    return incident::find_clues(*journal_, selection_,
+                                question_.since ? question_.since->time : std::nullopt,
+                                request_->until ? question_.until.time : Time::max());
   }
 
   void walk(
@@ -142,11 +142,11 @@ class TimelineCommand {
     while (request_->follow) {
       flush();
       if (!request_->console.out.flush() || !request_->console.wait(poll_interval)) return;
-      if (journal::Journal::acknowledged_at(request_->sources.front()) <= journal_->head())
+      if (journal::Journal::read_acknowledged_head(request_->sources.front()) <= journal_->head())
         continue;
       journal_ = open_source(*request_);
       replay.switch_to(*journal_);
-      question_.until = incident::end_of(*journal_);
+      question_.until = incident::end_of_journal(*journal_);
       incident::walk_timeline(replay, selection_, question_, visit);
     }
   }

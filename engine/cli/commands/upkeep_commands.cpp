@@ -5,8 +5,8 @@
 
 #include <recount/upkeep.hpp>
 
-#include "engine/cli/render/json_output.hpp"
 #include "engine/cli/commands/source.hpp"
+#include "engine/cli/render/json_output.hpp"
 #include "engine/cli/render/table.hpp"
 #include "engine/cli/render/text.hpp"
 
@@ -119,9 +119,9 @@ JsonValue json_of(const std::optional<Repair::Loss>& loss) {
 }
 
 // The last record that is wholly before it.
-Sequence last_before(const Request& request, const std::string& text) try {
+Sequence last_record_before(const Request& request, const std::string& text) try {
   const auto journal = journal::Journal::open(request.folder, journal::Access::read);
-  return incident::last_before(*journal, incident::find_moment(*journal, text));
+  return incident::last_record_before(*journal, incident::parse_moment(*journal, text));
 } catch (const PrunedError&) {
   return Sequence::none;
 }
@@ -149,7 +149,7 @@ Exit run_verify(const Request& request) {
     }
     const bool has_records = std::ranges::all_of(checked.faults, &Verification::Fault::is_cached);
     console.out << (has_records ? "No record is lost. To mend it, run" : "Restore a backup, or run")
-                << ": recount repair -f " << printable(shell_word(request.folder))
+                << ": recount repair -f " << printable(shell_quote(request.folder))
                 << " --into NEW-JOURNAL\n";
   }
   return checked.is_sound() ? Exit::answered : Exit::found_fault;
@@ -199,7 +199,7 @@ Exit run_prune(const Request& request) {
     throw UsageError("say what may go, with --before or --keep-size");
   PruneOptions options{.is_dry_run = request.is_dry_run, .rules = rules_for(request)};
   if (request.keep_size) options.retention.bytes = parse_size(*request.keep_size);
-  if (request.until) options.through = last_before(request, *request.until);
+  if (request.until) options.through = last_record_before(request, *request.until);
   const Pruning pruned = prune(request.folder, options);
   if (request.is_json()) {
     print_json(request.console, {{"dryRun", request.is_dry_run},

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "engine/capture/kube/object.hpp"
+#include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/answer_json.hpp"
 #include "engine/cli/render/citations.hpp"
-#include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/table.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/incident/why/why.hpp"
@@ -15,14 +15,14 @@ namespace recount::cli {
 namespace {
 
 using incident::Cause;
-using incident::Identity;
+using incident::ResourceId;
 using incident::WhyAnswer;
 
 // Without the namespace, which the title has.
-std::string listed(const std::vector<Identity>& identities, std::string_view between,
+std::string listed(const std::vector<ResourceId>& identities, std::string_view between,
                    std::size_t most) {
   std::vector<std::string> names;
-  for (const Identity& one : identities | std::views::take(most))
+  for (const ResourceId& one : identities | std::views::take(most))
     names.push_back(one.name.kind + '/' + one.name.name);
   return fmt::format(
       "{}{}", fmt::join(names, between),
@@ -92,7 +92,7 @@ class WhyView {
 
   [[nodiscard]] std::string age_of(std::optional<Time> since) const {
     const std::optional<Time> now = answer_->moment.time;
-    return since && now >= since ? incident::rounded(*now - *since) : "";
+    return since && now >= since ? incident::format_duration(*now - *since) : "";
   }
 
   void print_edit(const incident::Edit& edit) {
@@ -125,9 +125,9 @@ class WhyView {
     if (cause.path.size() > 1)
       print_labelled(*console_, "Path", listed(cause.path, " > ", cause.path.size()));
     if (!cause.alike.empty()) print_labelled(*console_, "Likewise", listed(cause.alike, ", ", 3));
-    std::vector<Identity> victims = cause.victims;
+    std::vector<ResourceId> victims = cause.victims;
     std::erase_if(victims,
-                  [&](const Identity& one) { return std::ranges::count(cause.path, one) > 0; });
+                  [&](const ResourceId& one) { return std::ranges::count(cause.path, one) > 0; });
     if (!victims.empty()) print_labelled(*console_, "Also hits", listed(victims, ", ", most_names));
     std::vector<incident::Citation> evidence = cause.evidence;
     if (cause.edit) {

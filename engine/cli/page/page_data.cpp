@@ -14,8 +14,8 @@ namespace recount::cli {
 namespace {
 
 using core::Aspect;
-using incident::Chronicle;
 using incident::ReportAnswer;
+using incident::ResourceHistory;
 
 constexpr std::array aspect_names{"state",      "health",  "healthReason", "healthMessage",
                                   "generation", "desired", "count",        "note",
@@ -76,7 +76,7 @@ class PageData {
     data["gapWarnings"] = answer_->gaps.warnings();
     shorten(data["audit"], "findings", most_findings);
     data["episodes"] = each(answer_->episodes, json_of_episode);
-    data["gaps"] = each(answer_->gaps.all(), [](const incident::Gaps::Entry& entry) {
+    data["gaps"] = each(answer_->gaps.all(), [](const incident::CaptureGaps::Entry& entry) {
       return JsonValue{{"group", entry.kind.group},
                        {"kind", entry.kind.kind},
                        {"since", json_of(entry.gap.since.known())},
@@ -89,7 +89,7 @@ class PageData {
           machine != nullptr ? Description(*machine).regions : std::vector<Description::Region>();
       return JsonValue{{"name", name}, {"regions", each(regions, &Description::Region::states)}};
     });
-    data["fields"] = each(fields_.values(), [](const Chronicle::Field& field) {
+    data["fields"] = each(fields_.values(), [](const ResourceHistory::Field& field) {
       return JsonValue{{"view", name_of(field.view)},
                        {"aspect", aspect_names.at(static_cast<std::size_t>(field.aspect))},
                        {"region", field.region},
@@ -113,7 +113,7 @@ class PageData {
   }
 
   // Seven numbers, and then a field and its value in turn.
-  JsonValue json_of_step(const Chronicle::Step& step, bool derives) {
+  JsonValue json_of_step(const ResourceHistory::Step& step, bool derives) {
     JsonValue json{offset_of(step.stamp),       static_cast<int>(step.stamp.timing),
                    number(step.sequence),       values_(step.cause),
                    values_(step.evidence.file), step.evidence.line,
@@ -130,21 +130,22 @@ class PageData {
   JsonValue json_of_row(const ReportAnswer::Row& row) {
     constexpr std::size_t most_edits = 200;
     constexpr std::size_t most_clues = 40;
-    const Chronicle& chronicle = row.chronicle;
+    const ResourceHistory& history = row.history;
     JsonValue json;
     add_identity(json, row.identity.name, row.identity.uid);
-    json["machine"] = machines_(chronicle.machine);
+    json["machine"] = machines_(history.machine);
     if (row.parent) json["parent"] = *row.parent;
     if (!row.tier.empty()) json["tier"] = row.tier;
     if (row.children_left_out > 0) json["childrenLeftOut"] = row.children_left_out;
-    if (chronicle.is_shortened) json["isShortened"] = true;
-    if (chronicle.origin == Origin::found) json["isOlderThanCapture"] = true;
-    if (chronicle.removed) json["removed"] = offset_of(*chronicle.removed);
+    if (history.is_truncated) json["isShortened"] = true;
+    if (history.origin == Origin::found) json["isOlderThanCapture"] = true;
+    if (history.removed) json["removed"] = offset_of(*history.removed);
     if (row.detail) json["detail"] = json_of(*row.detail);
-    const bool derives = kinds::derives_status(chronicle.machine);
-    json["steps"] = each(chronicle.steps,
-                         [&](const Chronicle::Step& step) { return json_of_step(step, derives); });
-    json["edits"] = each(chronicle.edits | std::views::reverse | std::views::take(most_edits),
+    const bool derives = kinds::derives_status(history.machine);
+    json["steps"] = each(history.steps, [&](const ResourceHistory::Step& step) {
+      return json_of_step(step, derives);
+    });
+    json["edits"] = each(history.edits | std::views::reverse | std::views::take(most_edits),
                          [](const incident::Edit& edit) { return json_of(edit); });
     json["clues"] = each(row.clues | std::views::reverse | std::views::take(most_clues),
                          [this](const incident::Clue& clue) {
@@ -156,7 +157,7 @@ class PageData {
 
   const ReportAnswer* answer_;
   Pool<std::string> machines_;
-  Pool<Chronicle::Field> fields_;
+  Pool<ResourceHistory::Field> fields_;
   Pool<core::Value> values_;
 };
 

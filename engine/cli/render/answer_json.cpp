@@ -6,9 +6,9 @@ namespace recount::cli {
 namespace {
 
 using incident::Cause;
-using incident::Identity;
+using incident::ResourceId;
 
-JsonValue json_of_all(const std::vector<Identity>& identities) {
+JsonValue json_of_all(const std::vector<ResourceId>& identities) {
   JsonValue all = JsonValue::array();
   for (const auto& [name, uid] : identities) add_identity(all.emplace_back(), name, uid);
   return all;
@@ -87,7 +87,7 @@ JsonValue json_of(const incident::Detail& detail) {
     std::visit([&](const auto& value) { json[fact.key] = value; }, fact.value);
   for (const auto& [key, columns, rows] : detail.tables) {
     json[key] = JsonValue::array();
-    for (const incident::Detail::Words& row : rows) {
+    for (const incident::Detail::Strings& row : rows) {
       JsonValue& entry = json[key].emplace_back();
       for (std::size_t column = 0; column < columns.size(); ++column)
         entry[columns[column]] = row[column];

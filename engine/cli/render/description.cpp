@@ -40,7 +40,7 @@ std::string event_name(const Definition& machine, std::string_view label) {
 
 std::vector<std::string> fields_of(const detail::EventType& event) {
   std::vector<std::string> fields;
-  for (const detail::Part& part : event.schema(event.tag.version)) {
+  for (const detail::SchemaNode& part : event.schema(event.tag.version)) {
     if (part.depth == 1 && !part.name.empty()) fields.push_back(part.name);
   }
   return fields;
@@ -48,15 +48,15 @@ std::vector<std::string> fields_of(const detail::EventType& event) {
 
 // Those that a new resource has, for a machine that does not declare them.
 std::vector<Condition> first_conditions(const Definition& machine) try {
-  journal::Journal journal(journal::scratch_store(), "a trial");
+  journal::Journal journal(journal::make_temp_store(), "a trial");
   core::Writer writer(journal, Rules().add(machine), 1);
   const core::Creation creation{.name = make_name(machine.name, "", "trial")};
   const std::string payload = encode(creation);
   std::ignore = writer.write({.stamp = {Time(), Timing::measured},
                               .type = RecordType::create,
-                              .declared = writer.catalog().machine(machine),
+                              .catalog_id = writer.catalog().machine(machine),
                               .payload = payload});
-  return writer.world().status_of(*writer.world().find(creation.name)).conditions;
+  return writer.state_store().status_of(*writer.state_store().find(creation.name)).conditions;
 } catch (const MachineError&) {
   return {};
 }

@@ -220,7 +220,7 @@ std::string label_for(std::string_view key) {
 }
 
 std::string text_of(const incident::Detail::Fact& fact) {
-  const auto* words = std::get_if<incident::Detail::Words>(&fact.value);
+  const auto* words = std::get_if<incident::Detail::Strings>(&fact.value);
   if (words == nullptr) return std::get<std::string>(fact.value);
   return words->empty() ? "none" : fmt::format("{}", fmt::join(*words, ", "));
 }
@@ -232,7 +232,7 @@ void print_family_part(const Console& console, const incident::Detail& detail) {
     if (rows.empty()) continue;
     std::ranges::transform(columns, columns.begin(), heading_for);
     Table table(console, columns);
-    for (const incident::Detail::Words& row : rows) table.add({row.begin(), row.end()});
+    for (const incident::Detail::Strings& row : rows) table.add({row.begin(), row.end()});
     console.out << '\n';
     table.flush();
   }

@@ -105,7 +105,7 @@ std::string to_text(const core::Value& value) {
   return text != nullptr ? *text : "(none)";
 }
 
-std::string shell_word(std::string_view text) {
+std::string shell_quote(std::string_view text) {
   constexpr std::string_view safe =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:=@_";
   if (!text.empty() && text.find_first_not_of(safe) == std::string_view::npos)

@@ -31,7 +31,7 @@ namespace recount::cli {
 [[nodiscard]] std::string to_text(const core::Value& value);
 
 // One word for a shell.
-[[nodiscard]] std::string shell_word(std::string_view text);
+[[nodiscard]] std::string shell_quote(std::string_view text);
 
 void warn(const Console& console, std::string_view warning);
 

@@ -1,8 +1,8 @@
 #include <recount/upkeep.hpp>
 
-#include "engine/core/storage/retention.hpp"
-#include "engine/core/storage/index.hpp"
 #include "engine/core/replay/replay.hpp"
+#include "engine/core/storage/index.hpp"
+#include "engine/core/storage/retention.hpp"
 #include "engine/core/storage/snapshot.hpp"
 
 namespace recount {
@@ -19,7 +19,7 @@ JournalInfo::Ruleset describe(Sequence since, const core::Ruleset& ruleset) {
 
 void survey_records(const journal::Journal& journal, JournalInfo& found) {
   std::array<std::uint64_t, names(RecordType{}).size()> counts{};
-  core::each_record(journal, [&](const core::Record& record) {
+  core::for_each_record(journal, [&](const core::Record& record) {
     ++counts.at(static_cast<std::size_t>(record.type));
     if (!found.first_time) found.first_time = record.stamp.known();
     if (record.type == RecordType::ruleset)
@@ -40,7 +40,7 @@ JournalInfo info(const fs::path& folder) {
                     .base = journal->base(),
                     .head = journal->head(),
                     .cursors = journal->cursors(),
-                    .bytes = journal::Journal::bytes_at(folder)};
+                    .bytes = journal::Journal::size_on_disk(folder)};
   if (found.base != Sequence::none) {
     found.first_time = core::stamp_of(*journal, found.base).known();
     found.rulesets.push_back(
@@ -50,10 +50,10 @@ JournalInfo info(const fs::path& folder) {
 
   core::Replay recorded(*journal, Rules());
   recorded.seek();
-  const core::World& world = recorded.world();
-  if (world.time != Time::min()) found.last_time = world.time;
-  for (const core::Resource* resource : world.by_age())
-    ++found.resources[world.population_of(*resource).name()];
+  const core::StateStore& state_store = recorded.state_store();
+  if (state_store.time != Time::min()) found.last_time = state_store.time;
+  for (const core::Resource* resource : state_store.sorted_by_incarnation())
+    ++found.resources[state_store.pool_of(*resource).name()];
   found.bytes_by_part = {
       {"records", journal->bytes_in(Table::packed) + journal->bytes_in(Table::commits)},
       {"index", journal->bytes_in(Table::index)},

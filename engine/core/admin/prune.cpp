@@ -4,10 +4,10 @@
 
 #include <recount/upkeep.hpp>
 
-#include "engine/core/storage/retention.hpp"
-#include "engine/core/storage/index.hpp"
-#include "engine/core/storage/compactor.hpp"
 #include "engine/core/replay/replay.hpp"
+#include "engine/core/storage/compactor.hpp"
+#include "engine/core/storage/index.hpp"
+#include "engine/core/storage/retention.hpp"
 #include "engine/core/storage/snapshot.hpp"
 
 namespace recount {
@@ -33,12 +33,13 @@ Rules as_last_written(const Rules& available, const core::Ruleset& present) {
 std::optional<journal::Snapshot> make_base(const Journal& journal, const Rules& rules,
                                            Sequence base, const core::Ruleset& present) {
   const core::Ruleset ours = core::Ruleset::of(rules);
-  if (!ours.agrees_with(present) || !ours.unraised_revisions(present).empty()) return std::nullopt;
+  if (!ours.agrees_with(present) || !ours.changed_without_new_revision(present).empty())
+    return std::nullopt;
   core::Replay replay(journal, rules);
   if (replay.catalog().has_unknown_machine()) return std::nullopt;
   replay.seek(base);
-  if (!present.agrees_with(replay.world().ruleset)) return std::nullopt;
-  return journal::Snapshot{.sequence = base, .bytes = core::save_snapshot(replay.world())};
+  if (!present.agrees_with(replay.state_store().ruleset)) return std::nullopt;
+  return journal::Snapshot{.sequence = base, .bytes = core::save_snapshot(replay.state_store())};
 }
 
 std::string obstacle(const Journal& journal, Sequence reached) {
@@ -47,14 +48,14 @@ std::string obstacle(const Journal& journal, Sequence reached) {
       return fmt::format("the cursor \"{}\" is at record {}", name, number(position));
   }
   return fmt::format("the latest records are not packed yet; that takes {} of them",
-                     core::packed_records);
+                     core::records_per_packed_frame);
 }
 
 }  // namespace
 
 Pruning prune(const std::filesystem::path& folder, const PruneOptions& options) {
   // A writer would make a journal where there is none.
-  const bool writes = !options.is_dry_run && Journal::is_at(folder);
+  const bool writes = !options.is_dry_run && Journal::exists_at(folder);
   const auto journal =
       Journal::open(folder, writes ? journal::Access::write : journal::Access::read);
   Pruning pruning{.old_base = journal->base(), .base = journal->base()};
@@ -66,7 +67,7 @@ Pruning prune(const std::filesystem::path& folder, const PruneOptions& options) 
 
   core::Replay recorded(*journal, Rules());
   recorded.seek();
-  const core::Ruleset& present = recorded.world().ruleset;
+  const core::Ruleset& present = recorded.state_store().ruleset;
   const std::optional<journal::Snapshot> made =
       make_base(*journal, as_last_written(options.rules, present), allowed, present);
   pruning.base =

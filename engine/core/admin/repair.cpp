@@ -7,11 +7,11 @@
 #include <recount/upkeep.hpp>
 
 #include "engine/core/admin/staging.hpp"
+#include "engine/core/admin/verify.hpp"
+#include "engine/core/storage/compactor.hpp"
 #include "engine/core/storage/frame.hpp"
 #include "engine/core/storage/index.hpp"
-#include "engine/core/storage/compactor.hpp"
 #include "engine/core/storage/snapshot.hpp"
-#include "engine/core/admin/verify.hpp"
 #include "journal/salvage.hpp"
 
 namespace recount {
@@ -21,9 +21,9 @@ using core::Record;
 using journal::Journal;
 
 // Rebuilds the frames after `base`, for as long as they are unbroken.
-class Rescuer {
+class Salvager {
  public:
-  explicit Rescuer(const Journal& source) : source_(&source), catalog_(source, Rules()) {}
+  explicit Salvager(const Journal& source) : source_(&source), catalog_(source, Rules()) {}
 
   // Returns the last record that it reached.
   Sequence read_after(Sequence base, const std::function<void(journal::Commit)>& visit) {
@@ -41,9 +41,9 @@ class Rescuer {
 
  private:
   journal::Commit rest_of(const journal::Frame& frame, Sequence after) {
-    core::Texts texts;
-    core::FrameBuilder builder(catalog_, texts);
-    core::TransitionReader reader(frame, catalog_, texts);
+    core::StringPool strings;
+    core::FrameBuilder builder(catalog_, strings);
+    core::TransitionReader reader(frame, catalog_, strings);
     core::read_records(frame, records_);
     for (const Record& record : records_) {
       check_names(record);
@@ -54,12 +54,13 @@ class Rescuer {
   }
 
   void check_names(const Record& record) const {
-    using Sort = core::Catalog::Sort;
-    if (record.type == RecordType::event) std::ignore = catalog_.at(record.declared, Sort::event);
+    using Category = core::Catalog::Category;
+    if (record.type == RecordType::event)
+      std::ignore = catalog_.at(record.catalog_id, Category::event);
     if (record.type != RecordType::create) return;
-    std::ignore = catalog_.at(record.declared, Sort::machine);
+    std::ignore = catalog_.at(record.catalog_id, Category::machine);
     if (const auto first = decode<core::Creation>(record.payload).first)
-      std::ignore = catalog_.at(first->declared, Sort::event);
+      std::ignore = catalog_.at(first->catalog_id, Category::event);
   }
 
   const Journal* source_;
@@ -74,7 +75,7 @@ struct Run {
 };
 
 // From the first record or from a snapshot: the one that ends last, and of those the longest.
-Run latest_run(const journal::Salvage& found, Rescuer& rescuer) {
+Run latest_run(const journal::Salvage& found, Salvager& rescuer) {
   const auto from = [&](Sequence base) {
     return Run{base, rescuer.read_after(base, [](const journal::Commit& /*unused*/) {})};
   };
@@ -84,7 +85,7 @@ Run latest_run(const journal::Salvage& found, Rescuer& rescuer) {
       [&](const journal::Snapshot& snapshot) {
         const bool can_help =
             best ? snapshot.sequence > best->head : snapshot.sequence >= found.base;
-        if (can_help && core::load_snapshot(snapshot.bytes, Rules()))
+        if (can_help && core::try_load_snapshot(snapshot.bytes, Rules()))
           best = from(snapshot.sequence);
       },
       Sequence::last);
@@ -103,7 +104,7 @@ void start_at(Sequence base, const Journal& source, Journal& target) {
       base);
 }
 
-void copy_run(Run run, const Journal& source, Rescuer& rescuer, Journal& target) {
+void copy_run(Run run, const Journal& source, Salvager& rescuer, Journal& target) {
   if (run.base != Sequence::none) start_at(run.base, source, target);
   target.append({.catalog = source.catalog()});
   rescuer.read_after(run.base, [&](journal::Commit commit) {
@@ -113,7 +114,7 @@ void copy_run(Run run, const Journal& source, Rescuer& rescuer, Journal& target)
       return sequence <= last;
     });
     target.append(commit);
-    while (core::needs_packing(target, last)) core::pack_next(target, last);
+    while (core::needs_compaction(target, last)) core::compact_next(target, last);
   });
   if (target.head() != run.head) throw IoError(target.name() + ": not all could be written");
   if (const auto latest = source.snapshot(run.head, run.base)) target.put_snapshot(*latest);
@@ -135,7 +136,7 @@ void copy_cursors(const Journal& source, Journal& target, Repair& result) {
 
 Repair repair(const std::filesystem::path& folder, const std::filesystem::path& into) {
   const journal::Salvage found = journal::salvage(folder);
-  Rescuer rescuer(*found.journal);
+  Salvager rescuer(*found.journal);
   const Run run = latest_run(found, rescuer);
   if (run.head == Sequence::none) {
     throw DamageError(

@@ -4,10 +4,10 @@
 
 #include <fmt/core.h>
 
-#include "engine/core/storage/retention.hpp"
 #include "engine/core/admin/staging.hpp"
-#include "engine/core/storage/index.hpp"
 #include "engine/core/replay/replay_verifier.hpp"
+#include "engine/core/storage/index.hpp"
+#include "engine/core/storage/retention.hpp"
 #include "engine/core/storage/snapshot.hpp"
 
 namespace recount::core {
@@ -47,11 +47,11 @@ class Scrubber {
     std::vector<Record> records;
     std::vector<Transition> transitions;
     journal_->read(Sequence::none, [&](const journal::Frame& frame) {
-      Texts texts;
+      StringPool strings;
       IndexBuilder index;
       try {
         read_records(frame, records);
-        TransitionReader reader(frame, catalog, texts);
+        TransitionReader reader(frame, catalog, strings);
         for (const Record& record : records) {
           reader.read(record, transitions);
           index.add(record, transitions);
@@ -84,10 +84,11 @@ class Scrubber {
   }
 
   void replay() {
-    const Replayed replayed = verify_replay(*journal_, *rules_);
+    const ReplayReport replayed = verify_replay(*journal_, *rules_);
     result_.digest = replayed.digest;
     result_.unverified = replayed.unverified;
-    const auto first = std::ranges::find(replayed.differences, true, &Difference::nondeterminism);
+    const auto first =
+        std::ranges::find(replayed.differences, true, &ReplayDifference::nondeterminism);
     if (first == replayed.differences.end()) return;
     fault_.sequence = first->sequence;
     throw DamageError(fmt::format(
@@ -103,11 +104,11 @@ class Scrubber {
         [&](const journal::Snapshot& snapshot) {
           ++result_.snapshots;
           if (snapshot.sequence <= result_.base) return;
-          std::optional<World> loaded = load_snapshot(snapshot.bytes, *rules_);
+          std::optional<StateStore> loaded = try_load_snapshot(snapshot.bytes, *rules_);
           Replay& replay = loaded ? ours : recorded;
-          if (!loaded) loaded = load_snapshot(snapshot.bytes, Rules());
-          replay.go_on(snapshot.sequence);
-          if (loaded && is_same_state(*loaded, replay.world())) return;
+          if (!loaded) loaded = try_load_snapshot(snapshot.bytes, Rules());
+          replay.advance_to(snapshot.sequence);
+          if (loaded && is_same_state(*loaded, replay.state_store())) return;
           throw DamageError(
               fmt::format("{}: damaged: the snapshot at record {} is not what the records give",
                           journal_->name(), number(snapshot.sequence)));

@@ -4,24 +4,24 @@
 
 #include <fmt/core.h>
 
-#include "engine/core/storage/index.hpp"
 #include "engine/core/api/listing.hpp"
-#include "engine/core/write/engine_impl.hpp"
+#include "engine/core/storage/index.hpp"
 #include "engine/core/storage/snapshot.hpp"
+#include "engine/core/write/engine_impl.hpp"
 
 namespace recount {
 namespace {
 
-using core::World;
+using core::StateStore;
 using journal::Journal;
 
 // For what depends on the whole state.
 template <class Look>
-auto ask(core::Live& live, Look look) {
-  std::invoke_result_t<Look, const World&> answer{};
-  live.read([&](const World& world) {
-    answer = look(world);
-    return world.head;
+auto ask(core::EngineImpl& live, Look look) {
+  std::invoke_result_t<Look, const StateStore&> answer{};
+  live.read([&](const StateStore& state_store) {
+    answer = look(state_store);
+    return state_store.head;
   });
   return answer;
 }
@@ -35,12 +35,12 @@ void check_within(Sequence sequence, Sequence head) {
 }  // namespace
 
 Engine::Engine(const std::filesystem::path& folder, Options options)
-    : live_(std::make_unique<core::Live>(Journal::open(folder, journal::Access::write),
-                                         std::move(options))) {}
+    : live_(std::make_unique<core::EngineImpl>(Journal::open(folder, journal::Access::write),
+                                               std::move(options))) {}
 
 Engine::Engine(std::shared_ptr<journal::Store> store, Options options)
-    : live_(std::make_unique<core::Live>(std::make_unique<Journal>(std::move(store), "the journal"),
-                                         std::move(options))) {}
+    : live_(std::make_unique<core::EngineImpl>(
+          std::make_unique<Journal>(std::move(store), "the journal"), std::move(options))) {}
 
 Engine::~Engine() = default;
 
@@ -51,7 +51,7 @@ Counters Engine::counters() const { return live_->counters(); }
 std::string Engine::digest() const { return ask(*live_, core::digest); }
 
 Sequence Engine::head() const {
-  return ask(*live_, [](const World& world) { return world.head; });
+  return ask(*live_, [](const StateStore& state_store) { return state_store.head; });
 }
 
 Sequence Engine::base() const { return live_->journal().base(); }
@@ -69,7 +69,7 @@ void Engine::snapshot() {
 
 Time Engine::now() const {
   Time time;
-  live_->read([&](const World& /*world*/) {
+  live_->read([&](const StateStore& /*state_store*/) {
     time = live_->now();
     return Sequence::none;
   });
@@ -77,11 +77,12 @@ Time Engine::now() const {
 }
 
 Duration Engine::skew() const {
-  return ask(*live_, [this](const World& /*world*/) { return live_->skew(); });
+  return ask(*live_, [this](const StateStore& /*state_store*/) { return live_->skew(); });
 }
 
 std::optional<Time> Engine::next_deadline() const {
-  const auto next = ask(*live_, [](const World& world) { return world.next_deadline(); });
+  const auto next =
+      ask(*live_, [](const StateStore& state_store) { return state_store.next_deadline(); });
   return next ? std::optional(next->time) : std::nullopt;
 }
 
@@ -96,11 +97,11 @@ detail::Ref Engine::create_erased(const Definition& machine, const Name& name) {
   detail::Ref created;
   const Outcome outcome = live_->change([&] {
     Outcome written = live_->write({.type = RecordType::create,
-                                    .declared = live_->catalog().machine(machine),
+                                    .catalog_id = live_->catalog().machine(machine),
                                     .payload = payload});
     if (written != Outcome::applied)
       return Outcome{.code = written.code, .why = to_string(name) + " already exists"};
-    created = core::ref_to(*this, *live_->world().find(written.sequence));
+    created = core::ref_to(*this, *live_->state_store().find(written.sequence));
     return written;
   });
   outcome.check();
@@ -109,9 +110,9 @@ detail::Ref Engine::create_erased(const Definition& machine, const Name& name) {
 
 std::optional<detail::Ref> Engine::find_erased(const Definition& machine, const Name& name) {
   std::optional<detail::Ref> ref;
-  live_->read([&](const World& world) {
-    const core::Resource* found = world.find(name);
-    if (found == nullptr || found->machine != &machine) return world.head;
+  live_->read([&](const StateStore& state_store) {
+    const core::Resource* found = state_store.find(name);
+    if (found == nullptr || found->machine != &machine) return state_store.head;
     ref = core::ref_to(*this, *found);
     return found->incarnation;
   });
@@ -120,16 +121,16 @@ std::optional<detail::Ref> Engine::find_erased(const Definition& machine, const 
 
 void Engine::list_erased(const Definition& machine, const Filter& filter,
                          const detail::Collect& collect) {
-  live_->read([&](const World& world) {
-    core::Listing(*this, world, collect).show_all(machine, filter);
-    return world.head;
+  live_->read([&](const StateStore& state_store) {
+    core::Listing(*this, state_store, collect).show_all(machine, filter);
+    return state_store.head;
   });
 }
 
 Past Engine::at(Sequence sequence) {
   live_->forbid_in_batch("at");
   check_within(sequence, head());
-  live_->journal().check_kept(sequence);
+  live_->journal().check_not_pruned(sequence);
   auto replay = std::make_shared<core::Replay>(live_->journal(), live_->rules());
   replay->seek(sequence);
   return {*this, std::move(replay)};
@@ -139,24 +140,24 @@ Past Engine::at(Time time) {
   live_->forbid_in_batch("at");
   const Sequence durable = head();
   auto replay = std::make_shared<core::Replay>(live_->journal(), live_->rules());
-  const Sequence last = std::min(durable, core::last_record_by(live_->journal(), time));
+  const Sequence last = std::min(durable, core::last_record_at_or_before(live_->journal(), time));
   replay->seek(last);
-  live_->journal().check_kept(last);
+  live_->journal().check_not_pruned(last);
   replay->fold().advance(time);
   return {*this, std::move(replay)};
 }
 
-Sequence Past::head() const { return replay_->world().head; }
+Sequence Past::head() const { return replay_->state_store().head; }
 
 void Past::list_erased(const Definition& machine, const Filter& filter,
                        const detail::Collect& collect) const {
-  core::Listing(*engine_, replay_->world(), collect).show_all(machine, filter);
+  core::Listing(*engine_, replay_->state_store(), collect).show_all(machine, filter);
 }
 
 Subscription Engine::subscribe(Sequence after) {
   live_->forbid_in_batch("subscribe");
   check_within(after, head());
-  live_->journal().check_kept(after);
+  live_->journal().check_not_pruned(after);
   return {*live_, after};
 }
 

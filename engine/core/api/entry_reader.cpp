@@ -7,45 +7,45 @@
 
 namespace recount::core {
 
-EntryReader::EntryReader(Live& live, Sequence after)
-    : live_(&live), catalog_(live.journal(), live.rules()), position_(after) {}
+EntryReader::EntryReader(EngineImpl& engine, Sequence after)
+    : engine_(&engine), catalog_(engine.journal(), engine.rules()), position_(after) {}
 
 JournalEntry EntryReader::next() {
   constexpr std::size_t most_texts = 10'000;
-  if (next_record_ == records_.size() && texts_.size() > most_texts) texts_ = Texts();
+  if (next_record_ == records_.size() && strings_.size() > most_texts) strings_ = StringPool();
   return entry_for(advance());
 }
 
 std::vector<HistoryEntry> EntryReader::history_of(Incarnation resource, Sequence head) {
   std::vector<HistoryEntry> history;
-  Sheet sheet;
-  Stretch life{resource, head};
-  if (resource <= live_->journal().base()) {
+  PackedStatus sheet;
+  SequenceRange life{resource, head};
+  if (resource <= engine_->journal().base()) {
     const Resource* kept = base().find(resource);
-    if (kept == nullptr) live_->journal().check_kept(resource - 1);
-    sheet = base_->sheet_of(*kept).translated(base_->texts, texts_);
+    if (kept == nullptr) engine_->journal().check_not_pruned(resource - 1);
+    sheet = base_->packed_status_of(*kept).copy_to_pool(base_->strings, strings_);
     life.first = base_->head + 1;
   }
-  for (const Stretch stretch : stretches_about(live_->journal(), resource, life)) {
+  for (const SequenceRange stretch : stretches_about(engine_->journal(), resource, life)) {
     for (skip_to(stretch); position_ < stretch.last;) {
       const Record& record = advance();
       std::erase_if(transitions_, [&](const Transition& transition) {
         return transition.subject.resource != resource;
       });
-      if (transitions_.empty() && record.addressee() != resource) continue;
+      if (transitions_.empty() && record.target() != resource) continue;
       for (const Transition& transition : transitions_) {
         if (transition.subject.view == View::derived) sheet.set(transition.field, transition.to);
       }
       const bool is_last = record.type == RecordType::remove && record.resource == resource;
       if (is_last) sheet.states.clear();
-      history.push_back({entry_for(record), sheet.status(texts_)});
+      history.push_back({entry_for(record), sheet.status(strings_)});
       if (is_last) return history;
     }
   }
   return history;
 }
 
-void EntryReader::skip_to(Stretch stretch) {
+void EntryReader::skip_to(SequenceRange stretch) {
   reader_.reset();
   frames_.clear();
   records_.clear();
@@ -61,7 +61,7 @@ const Record& EntryReader::advance() {
     try {
       reader_->read(record, transitions_);
     } catch (const DamageError& error) {
-      throw_damaged(live_->journal(), record.sequence, error);
+      throw_damaged(engine_->journal(), record.sequence, error);
     }
     ++next_record_;
     if (record.sequence <= position_) continue;
@@ -80,28 +80,28 @@ void EntryReader::open_next_frame() {
     read_records(frame, records_);
   } catch (const DamageError& error) {
     next_record_ = records_.size();
-    throw_damaged(live_->journal(), frame.first, error);
+    throw_damaged(engine_->journal(), frame.first, error);
   }
   next_record_ = 0;
-  reader_.emplace(frame, catalog_, texts_);
+  reader_.emplace(frame, catalog_, strings_);
 }
 
 void EntryReader::fetch() {
   constexpr std::size_t enough = 64U << 10U;
   std::size_t held = 0;
-  live_->journal().read(position_ + 1, [&](const journal::Frame& frame) {
+  engine_->journal().read(position_ + 1, [&](const journal::Frame& frame) {
     frames_.emplace_back(frame.first, frame.records, std::string(frame.events),
                          std::string(frame.transitions));
     held += sizeof(Copy) + frame.events.size() + frame.transitions.size();
     return held < enough && frame.last() < wanted_;
   });
-  catalog_.catch_up(live_->journal(), live_->rules());
+  catalog_.catch_up(engine_->journal(), engine_->rules());
 }
 
 JournalEntry EntryReader::entry_for(const Record& record) {
   JournalEntry entry;
   if (record.type == RecordType::event) {
-    const Catalog::Entry& event = catalog_.at(record.declared, Catalog::Sort::event);
+    const Catalog::Entry& event = catalog_.at(record.catalog_id, Catalog::Category::event);
     if (event.definition != nullptr) {
       entry = {&event.definition->events[event.event], event.version, std::string(record.payload)};
     }
@@ -110,7 +110,7 @@ JournalEntry EntryReader::entry_for(const Record& record) {
   entry.sequence = record.sequence;
   entry.time = record.stamp.time;
   entry.type = record.type;
-  entry.incarnation = record.addressee();
+  entry.incarnation = record.target();
   if (entry.incarnation != Incarnation::none) entry.name = name_of(entry.incarnation);
   Incarnation named = entry.incarnation;
   Name name = entry.name;
@@ -119,9 +119,9 @@ JournalEntry EntryReader::entry_for(const Record& record) {
     if (std::exchange(named, subject.resource) != subject.resource) name = name_of(named);
     entry.transitions.push_back({.name = name,
                                  .incarnation = subject.resource,
-                                 .field = field_name(field, texts_),
-                                 .value = readable(field, to, texts_),
-                                 .timer = std::string(texts_[subject.cause.timer]),
+                                 .field = field_name(field, strings_),
+                                 .value = display_value(field, to, strings_),
+                                 .timer = std::string(strings_[subject.cause.timer]),
                                  .child = subject.cause.child});
   }
   if (record.type == RecordType::tick && !entry.transitions.empty())
@@ -131,8 +131,8 @@ JournalEntry EntryReader::entry_for(const Record& record) {
 
 Name EntryReader::name_of(Incarnation resource) {
   std::optional<Name> name;
-  live_->read([&](const World& world) {
-    if (const Resource* found = world.find(resource)) name = found->name;
+  engine_->read([&](const StateStore& state_store) {
+    if (const Resource* found = state_store.find(resource)) name = found->name;
     return Sequence::none;  // a name never changes
   });
   if (name) return std::move(*name);
@@ -145,15 +145,16 @@ Name EntryReader::name_of(Incarnation resource) {
   }
 }
 
-const World& EntryReader::base() {
-  if (!base_ || base_->head < live_->journal().base()) base_ = load_base(live_->journal(), Rules());
+const StateStore& EntryReader::base() {
+  if (!base_ || base_->head < engine_->journal().base())
+    base_ = load_base(engine_->journal(), Rules());
   return *base_;
 }
 
 void EntryReader::remember_creations(Sequence within) {
   constexpr std::size_t most = 4096;
   if (removed_.size() > most) removed_.clear();
-  live_->journal().read(within, [&](const journal::Frame& frame) {
+  engine_->journal().read(within, [&](const journal::Frame& frame) {
     std::vector<Record> records;
     read_records(frame, records);
     for (const Record& record : records) {

@@ -18,7 +18,7 @@ namespace recount::core {
 // machine, and holds only a few frames.
 class EntryReader {
  public:
-  EntryReader(Live& live, Sequence after);
+  EntryReader(EngineImpl& engine, Sequence after);
 
   [[nodiscard]] Sequence position() const { return position_; }
   // There must be a durable record beyond `position`.
@@ -38,15 +38,15 @@ class EntryReader {
   const Record& advance();
   void open_next_frame();
   void fetch();
-  void skip_to(Stretch stretch);
+  void skip_to(SequenceRange stretch);
   [[nodiscard]] JournalEntry entry_for(const Record& record);
   [[nodiscard]] Name name_of(Incarnation resource);
   void remember_creations(Sequence within);
-  [[nodiscard]] const World& base();
+  [[nodiscard]] const StateStore& base();
 
-  Live* live_;
+  EngineImpl* engine_;
   Catalog catalog_;
-  Texts texts_;
+  StringPool strings_;
   Sequence position_;
   Sequence wanted_ = Sequence::last;  // there is no need to fetch beyond it
   std::deque<Copy> frames_;           // the first is open, if there is a reader
@@ -55,7 +55,7 @@ class EntryReader {
   std::size_t next_record_ = 0;
   std::vector<Transition> transitions_;
   std::map<Incarnation, Name> removed_;  // some that were asked for lately
-  std::optional<World> base_;            // once it has been needed
+  std::optional<StateStore> base_;       // once it has been needed
 };
 
 }  // namespace recount::core

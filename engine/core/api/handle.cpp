@@ -14,22 +14,22 @@
 namespace recount {
 namespace {
 
+using core::EngineImpl;
 using core::Link;
-using core::Live;
 using core::Resource;
-using core::World;
+using core::StateStore;
 using detail::Ref;
 
-Live& live_of(const Ref& ref) { return Live::of(*ref.engine); }
+EngineImpl& live_of(const Ref& ref) { return EngineImpl::of(*ref.engine); }
 
 // Calls `look(resource)` if it exists, and returns whether it does. It waits only for the changes
 // of that resource, so that a quiet one is read at once however busy the others are.
 bool visit(const Ref& ref, auto look) {
   bool exists = false;
-  live_of(ref).read([&](const World& world) {
+  live_of(ref).read([&](const StateStore& state_store) {
     const Resource* resource = live_of(ref).find(ref);
     exists = resource != nullptr;
-    if (!exists) return world.head;
+    if (!exists) return state_store.head;
     look(*resource);
     return resource->changed;
   });
@@ -42,7 +42,7 @@ void check_same_engine(const Ref& child, const Ref& parent) {
 
 // `edit(links)` returns false if a parent that it needs is gone.
 Outcome relink(const Ref& child, auto edit) {
-  Live& live = live_of(child);
+  EngineImpl& live = live_of(child);
   return live.change([&] {
     const Resource* resource = live.find(child);
     if (resource == nullptr) return Outcome{.code = Outcome::gone};
@@ -61,11 +61,11 @@ void add(std::vector<Link>& links, const Link& link) {
 }  // namespace
 
 bool PendingOutcome::is_durable() const {
-  return Live::of(*engine_).committer().durable() >= needs_;
+  return EngineImpl::of(*engine_).committer().durable() >= needs_;
 }
 
 Outcome PendingOutcome::get() const {
-  Live& live = Live::of(*engine_);
+  EngineImpl& live = EngineImpl::of(*engine_);
   live.forbid_in_batch("get");
   live.committer().await(needs_);
   return outcome_;
@@ -73,23 +73,23 @@ Outcome PendingOutcome::get() const {
 
 Outcome AnyHandle::send_erased(const Definition& machine, Sent sent,
                                const SendOptions& options) const {
-  const core::Sending sending{ref_, &machine, sent.position,
-                              machine.events[sent.position].encode(sent.event), options};
+  const core::SendRequest sending{ref_, &machine, sent.position,
+                                  machine.events[sent.position].encode(sent.event), options};
   return live_of(ref_).change([&] { return sending(live_of(ref_)); });
 }
 
 PendingOutcome AnyHandle::post_erased(const Definition& machine, Sent sent,
                                       const SendOptions& options) const {
-  const core::Sending sending{ref_, &machine, sent.position,
-                              machine.events[sent.position].encode(sent.event), options};
+  const core::SendRequest sending{ref_, &machine, sent.position,
+                                  machine.events[sent.position].encode(sent.event), options};
   auto [outcome, needs] = live_of(ref_).post([&] { return sending(live_of(ref_)); });
   return {*ref_.engine, std::move(outcome), needs};
 }
 
 Outcome AnyHandle::remove(std::optional<Sequence> expected_version) const {
-  Live& live = live_of(ref_);
+  EngineImpl& live = live_of(ref_);
   return live.change([&] {
-    if (auto outcome = core::obstacle(live.find(ref_), expected_version))
+    if (auto outcome = core::check_preconditions(live.find(ref_), expected_version))
       return std::move(*outcome);
     return live.write({.type = RecordType::remove, .resource = incarnation()});
   });
@@ -114,7 +114,7 @@ Outcome AnyHandle::unlink_from(const AnyHandle& parent) const {
   check_same_engine(ref_, parent.ref_);
   return relink(ref_, [&](std::vector<Link>& links) {
     std::erase_if(links, [&](const Link& link) {
-      const Resource* target = live_of(ref_).world().resolve(link);
+      const Resource* target = live_of(ref_).state_store().resolve(link);
       return target != nullptr ? target == live_of(ref_).find(parent.ref_)
                                : link.parent == parent.incarnation();
     });
@@ -125,7 +125,7 @@ Outcome AnyHandle::unlink_from(const AnyHandle& parent) const {
 Outcome AnyHandle::unlink_from(const Definition& machine) const {
   return relink(ref_, [&](std::vector<Link>& links) {
     std::erase_if(links, [&](const Link& link) {
-      const Resource* target = live_of(ref_).world().resolve(link);
+      const Resource* target = live_of(ref_).state_store().resolve(link);
       if (target != nullptr) return target->machine == &machine;
       return link.name == make_name(machine.name, link.name.space, link.name.name);
     });
@@ -151,8 +151,8 @@ Name AnyHandle::name() const {
 
 Status AnyHandle::status() const {
   Status status;
-  const World& world = live_of(ref_).world();
-  if (!visit(ref_, [&](const Resource& resource) { status = world.status_of(resource); }))
+  const StateStore& state_store = live_of(ref_).state_store();
+  if (!visit(ref_, [&](const Resource& resource) { status = state_store.status_of(resource); }))
     throw_gone();
   return status;
 }
@@ -164,21 +164,21 @@ Sequence AnyHandle::version() const {
 }
 
 void AnyHandle::read(Reach reach, const Definition& machine, const detail::Collect& collect) const {
-  Live& live = live_of(ref_);
-  const core::Listing listing(*ref_.engine, live.world(), collect);
+  EngineImpl& live = live_of(ref_);
+  const core::Listing listing(*ref_.engine, live.state_store(), collect);
   const auto show = [&](const Resource& resource) {
     if (resource.machine == &machine) listing.show(resource);
   };
   if (reach == Reach::itself) return static_cast<void>(visit(ref_, show));
-  live.read([&](const World& world) {
+  live.read([&](const StateStore& state_store) {
     const Resource* resource = live.find(ref_);
     if (resource != nullptr && reach == Reach::parents) {
       for (const Resource* parent : resource->parents()) show(*parent);
     } else if (resource != nullptr) {
       for (const Incarnation child : resource->children() | std::views::keys)
-        show(*world.find(child));
+        show(*state_store.find(child));
     }
-    return world.head;
+    return state_store.head;
   });
 }
 
@@ -192,15 +192,15 @@ Waited AnyHandle::wait_for(std::string_view condition, Duration timeout, Truth s
 
 Waited AnyHandle::wait_until(const std::function<bool(const Status&)>& holds, Duration timeout,
                              const std::stop_token& stop) const {
-  Live& live = live_of(ref_);
+  EngineImpl& live = live_of(ref_);
   live.forbid_in_batch("wait");
-  const core::Committer::Deadline deadline = core::deadline_after(timeout);
+  const core::GroupCommit::Deadline deadline = core::deadline_after(timeout);
   for (std::optional<Sequence> judged;;) {
     const Sequence seen = live.committer().durable();
     std::optional<Status> status;
     const bool exists = visit(ref_, [&](const Resource& resource) {
       if (std::exchange(judged, resource.changed) != resource.changed)
-        status = live.world().status_of(resource);
+        status = live.state_store().status_of(resource);
     });
     if (!exists) return Waited::gone;
     if (status && holds(*status)) return Waited::met;
@@ -219,13 +219,14 @@ std::ostream& operator<<(std::ostream& out, const AnyHandle& handle) try {
 }
 
 std::vector<HistoryEntry> AnyHandle::history() const {
-  Live& live = live_of(ref_);
+  EngineImpl& live = live_of(ref_);
   live.forbid_in_batch("history");
   Sequence head{};
   bool was_undone = false;
-  live.read([&](const World& world) {
-    was_undone = incarnation() > world.head || world.find(incarnation()) != live.find(ref_);
-    return head = world.head;
+  live.read([&](const StateStore& state_store) {
+    was_undone =
+        incarnation() > state_store.head || state_store.find(incarnation()) != live.find(ref_);
+    return head = state_store.head;
   });
   if (was_undone) return {};
   return core::EntryReader(live, incarnation() - 1).history_of(incarnation(), head);

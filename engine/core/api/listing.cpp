@@ -18,10 +18,10 @@ detail::StateSet states_named(const Definition& machine, const std::string& name
                                fmt::join(choices, ", ")));
 }
 
-bool has_condition(const Resource& resource, const Filter& filter, const Texts& texts) {
+bool has_condition(const Resource& resource, const Filter& filter, const StringPool& strings) {
   if (filter.condition.empty()) return true;
-  for (const Cell& cell : resource.instance->cells.span()) {
-    if (cell.sort == Cell::Sort::condition && texts[cell.name] == filter.condition)
+  for (const StatusEntry& cell : resource.instance->entries.span()) {
+    if (cell.category == StatusEntry::Category::condition && strings[cell.name] == filter.condition)
       return cell.status == filter.status;
   }
   return filter.status == Truth::unknown;
@@ -39,7 +39,7 @@ void Listing::show(const Resource& resource) const {
                     .name = resource.name,
                     .version = resource.version,
                     .created = resource.created,
-                    .status = world_->status_of(resource),
+                    .status = state_store_->status_of(resource),
                     .data = resource.instance->data(),
                     .summary = resource.instance->summary()};
   (*collect_)(seen);
@@ -50,15 +50,16 @@ void Listing::show_all(const Definition& machine, const Filter& filter) const {
   std::vector<const Resource*> found;
   const auto consider = [&](const Resource& resource) {
     if (resource.machine == &machine && (resource.instance->states & states) != 0 &&
-        has_condition(resource, filter, world_->texts) && has_name(resource.name, filter)) {
+        has_condition(resource, filter, state_store_->strings) && has_name(resource.name, filter)) {
       found.push_back(&resource);
     }
   };
   if (filter.kind.find('/') != std::string::npos && filter.space && !filter.name.empty()) {
-    if (const Resource* named = world_->find(make_name(filter.kind, *filter.space, filter.name)))
+    if (const Resource* named =
+            state_store_->find(make_name(filter.kind, *filter.space, filter.name)))
       consider(*named);
-  } else if (const Population* population = world_->population_of(machine)) {
-    population->each(consider);
+  } else if (const ResourcePool* pool = state_store_->pool_of(machine)) {
+    pool->for_each(consider);
   }
   std::ranges::sort(found, {}, &Resource::name);
   for (const Resource* resource : found) show(*resource);

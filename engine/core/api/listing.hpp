@@ -9,8 +9,8 @@ namespace recount::core {
 // Shows a host the resources of one world, live or past.
 class Listing {
  public:
-  Listing(Engine& engine, const World& world, const detail::Collect& collect)
-      : engine_(&engine), world_(&world), collect_(&collect) {}
+  Listing(Engine& engine, const StateStore& state_store, const detail::Collect& collect)
+      : engine_(&engine), state_store_(&state_store), collect_(&collect) {}
 
   void show(const Resource& resource) const;
   // In order of name.
@@ -18,12 +18,14 @@ class Listing {
 
  private:
   Engine* engine_;
-  const World* world_;
+  const StateStore* state_store_;
   const detail::Collect* collect_;
 };
 
 [[nodiscard]] inline detail::Ref ref_to(Engine& engine, const Resource& resource) {
-  return {.engine = &engine, .incarnation = resource.incarnation, .lineage = resource.lineage};
+  return {.engine = &engine,
+          .incarnation = resource.incarnation,
+          .handle_epoch = resource.handle_epoch};
 }
 
 }  // namespace recount::core

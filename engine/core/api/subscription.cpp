@@ -4,7 +4,7 @@
 
 namespace recount {
 
-Subscription::Subscription(core::Live& live, Sequence after)
+Subscription::Subscription(core::EngineImpl& live, Sequence after)
     : live_(&live), reader_(std::make_unique<core::EntryReader>(live, after)) {}
 
 Subscription::Subscription(Subscription&& other) noexcept = default;

@@ -33,7 +33,7 @@ std::size_t position_of(const Catalog::Entry& event, const std::string& journal)
     throw VersionError(fmt::format(
         "{}: version {} of the event {} of {} was written with other fields ({}); raise its "
         "version, and keep the old struct as Previous",
-        journal, event.version, event.name, event.machine, field_list(event.schema)));
+        journal, event.version, event.name, event.machine, describe_fields(event.schema)));
   }
   return static_cast<std::size_t>(found - events.begin());
 }
@@ -45,15 +45,15 @@ void Catalog::catch_up(const journal::Journal& journal, const Rules& rules) {
     Entry entry;
     try {
       entry = decode<Entry>(bytes);
-      check_shape(entry.schema);
+      validate_schema(entry.schema);
     } catch (const DamageError& error) {
       throw DamageError(fmt::format("{}: damaged: catalog entry {}: {}", journal.name(),
                                     entries_.size(), error.what()));
     }
-    if (entry.sort == Sort::machine) {
+    if (entry.category == Category::machine) {
       entry.definition = rules.find(entry.name);
       if (entry.definition == nullptr) has_unknown_machine_ = true;
-    } else if (entry.sort == Sort::event) {
+    } else if (entry.category == Category::event) {
       entry.definition = rules.find(entry.machine);
       if (entry.definition != nullptr) entry.event = position_of(entry, journal.name());
     }
@@ -63,21 +63,21 @@ void Catalog::catch_up(const journal::Journal& journal, const Rules& rules) {
 }
 
 CatalogId Catalog::machine(const Definition& machine) {
-  return find_or_add({Sort::machine, {}, machine.name, 0}, &machine, 0);
+  return find_or_add({Category::machine, {}, machine.name, 0}, &machine, 0);
 }
 
 CatalogId Catalog::event(const Definition& machine, std::size_t position) {
   const detail::EventType& type = machine.events[position];
   if (const auto found = events_.find(&type); found != events_.end()) return found->second;
-  return events_[&type] = find_or_add({Sort::event, machine.name, type.tag.name, type.tag.version},
-                                      &machine, position);
+  return events_[&type] = find_or_add(
+             {Category::event, machine.name, type.tag.name, type.tag.version}, &machine, position);
 }
 
-CatalogId Catalog::name(Sort sort, std::string_view name) {
-  return find_or_add({sort, {}, name, 0}, nullptr, 0);
+CatalogId Catalog::name(Category category, std::string_view name) {
+  return find_or_add({category, {}, name, 0}, nullptr, 0);
 }
 
-std::vector<std::string> Catalog::take_new() {
+std::vector<std::string> Catalog::take_unwritten() {
   std::vector<std::string> added;
   for (; stored_ < entries_.size(); ++stored_) added.push_back(encode(*entries_[stored_]));
   return added;
@@ -85,21 +85,21 @@ std::vector<std::string> Catalog::take_new() {
 
 CatalogId Catalog::find_or_add(const Key& key, const Definition* definition, std::size_t event) {
   if (const auto found = ids_.find(key); found != ids_.end()) return found->second;
-  const auto& [sort, machine, name, version] = key;
-  return add(
-      {.sort = sort,
-       .machine = std::string(machine),
-       .name = std::string(name),
-       .version = version,
-       .schema = sort == Sort::event ? definition->events[event].schema(version) : detail::Schema(),
-       .definition = definition,
-       .event = event});
+  const auto& [category, machine, name, version] = key;
+  return add({.category = category,
+              .machine = std::string(machine),
+              .name = std::string(name),
+              .version = version,
+              .schema = category == Category::event ? definition->events[event].schema(version)
+                                                    : detail::Schema(),
+              .definition = definition,
+              .event = event});
 }
 
 CatalogId Catalog::add(Entry entry) {
   const auto id = static_cast<CatalogId>(entries_.size());
   const Entry& added = *entries_.emplace_back(std::make_unique<Entry>(std::move(entry)));
-  ids_.emplace(Key{added.sort, added.machine, added.name, added.version}, id);
+  ids_.emplace(Key{added.category, added.machine, added.name, added.version}, id);
   return id;
 }
 

@@ -23,13 +23,13 @@ enum class CatalogId : std::uint32_t {};
 // The names declared in code that a journal uses, each matched with this build's code for it.
 class Catalog {
  public:
-  enum class Sort : std::uint8_t { machine, event, state, timer };
-  friend constexpr auto names(Sort /*unused*/) {
+  enum class Category : std::uint8_t { machine, event, state, timer };
+  friend constexpr auto names(Category /*unused*/) {
     return std::array{"machine", "event", "state", "timer"};
   }
 
   struct Entry {
-    Sort sort{};
+    Category category{};
     std::string machine;  // the one that an event belongs to; otherwise empty
     std::string name;
     std::uint32_t version = 0;  // of an event
@@ -39,7 +39,7 @@ class Catalog {
     const Definition* definition = nullptr;
     std::size_t event = 0;  // its position in the definition
 
-    void serialize(auto& archive) { archive(sort, machine, name, version, schema); }
+    void serialize(auto& archive) { archive(category, machine, name, version, schema); }
   };
 
   // Throws VersionError if one of these rules' machines cannot read an event of the journal.
@@ -48,9 +48,9 @@ class Catalog {
   void catch_up(const journal::Journal& journal, const Rules& rules);
 
   // Throws DamageError unless there is such an entry, of that sort.
-  [[nodiscard]] const Entry& at(CatalogId id, Sort sort) const {
+  [[nodiscard]] const Entry& at(CatalogId id, Category category) const {
     const auto index = static_cast<std::size_t>(id);
-    if (index >= entries_.size() || entries_[index]->sort != sort)
+    if (index >= entries_.size() || entries_[index]->category != category)
       journal::ByteReader::fail("it uses a name that the catalog lacks");
     return *entries_[index];
   }
@@ -61,13 +61,13 @@ class Catalog {
   // These add the entry if it is new.
   CatalogId machine(const Definition& machine);
   CatalogId event(const Definition& machine, std::size_t position);
-  CatalogId name(Sort sort, std::string_view name);
+  CatalogId name(Category category, std::string_view name);
 
   // The encoding of the entries that were added since the last call, which the journal is to get.
-  [[nodiscard]] std::vector<std::string> take_new();
+  [[nodiscard]] std::vector<std::string> take_unwritten();
 
  private:
-  using Key = std::tuple<Sort, std::string_view, std::string_view, std::uint32_t>;
+  using Key = std::tuple<Category, std::string_view, std::string_view, std::uint32_t>;
 
   CatalogId find_or_add(const Key& key, const Definition* definition, std::size_t event);
   CatalogId add(Entry entry);

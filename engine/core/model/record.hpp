@@ -21,13 +21,13 @@ struct Record {
   Stamp stamp;
   RecordType type = RecordType::tick;
   Incarnation resource{};  // that it is addressed to, if any. For a create, none.
-  CatalogId declared{};    // a create's machine, or an event's name and version
+  CatalogId catalog_id{};  // a create's machine, or an event's name and version
   // By type: a Creation, the event's fields, all the Links that the resource now has, an
   // optional<Status>, a Coverage, a Ruleset or a Receipt. A remove and a tick have none.
   std::string_view payload;
 
   // The resource that it is addressed to, or that it creates.
-  [[nodiscard]] Incarnation addressee() const {
+  [[nodiscard]] Incarnation target() const {
     return type == RecordType::create ? sequence : resource;
   }
 };
@@ -43,10 +43,10 @@ struct Link {
 };
 
 struct FirstEvent {
-  CatalogId declared{};
+  CatalogId catalog_id{};
   std::string payload;
 
-  void serialize(auto& archive) { archive(declared, payload); }
+  void serialize(auto& archive) { archive(catalog_id, payload); }
 };
 
 struct Creation {
@@ -60,7 +60,7 @@ struct Creation {
 };
 
 // Starts the note on a resource that a capture may have lost track of.
-inline constexpr std::string_view out_of_date = "it may be out of date";
+inline constexpr std::string_view stale_note_prefix = "it may be out of date";
 
 // What a capture could not see.
 struct Coverage {

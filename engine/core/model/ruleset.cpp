@@ -51,7 +51,7 @@ bool Ruleset::agrees_with(const Ruleset& other) const {
   });
 }
 
-std::vector<std::string> Ruleset::unraised_revisions(const Ruleset& other) const {
+std::vector<std::string> Ruleset::changed_without_new_revision(const Ruleset& other) const {
   std::vector<std::string> changed;
   for (const Machine& ours : machines) {
     const Machine* theirs = namesake(other, ours);

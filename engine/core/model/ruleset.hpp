@@ -27,7 +27,7 @@ struct Ruleset {
   // they must come to the same conclusions.
   [[nodiscard]] bool agrees_with(const Ruleset& other) const;
   // The machines whose table differs although their revision does not.
-  [[nodiscard]] std::vector<std::string> unraised_revisions(const Ruleset& other) const;
+  [[nodiscard]] std::vector<std::string> changed_without_new_revision(const Ruleset& other) const;
 
   std::vector<Machine> machines;  // in order of name
 

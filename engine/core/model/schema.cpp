@@ -14,14 +14,14 @@
 namespace recount::core {
 namespace {
 
-using detail::Part;
+using detail::SchemaNode;
 using journal::ByteReader;
-using Form = Part::Form;
+using Form = SchemaNode::Form;
 // A part, with all that is below it.
-using Tree = std::span<const Part>;
+using Tree = std::span<const SchemaNode>;
 
 void check_branches(Tree tree) {
-  const std::vector<Tree> below = branches(tree);
+  const std::vector<Tree> below = subtrees(tree);
   const Form form = tree.front().form;
   const bool holds_one = form == Form::optional || form == Form::list || form == Form::array;
   if ((holds_one && below.size() != 1) || (form == Form::pair && below.size() != 2)) {
@@ -29,7 +29,7 @@ void check_branches(Tree tree) {
   }
   for (const Tree branch : below) {
     const int depth = branch.front().depth;
-    if (depth != tree.front().depth + 1 || depth > Part::deepest) {
+    if (depth != tree.front().depth + 1 || depth > SchemaNode::deepest) {
       ByteReader::fail("a schema is wrongly nested");
     }
     check_branches(branch);
@@ -39,8 +39,8 @@ void check_branches(Tree tree) {
 bool can_read_tree(Tree ours, Tree theirs) {
   if (ours.front().form != theirs.front().form || ours.front().size != theirs.front().size)
     return false;
-  const std::vector<Tree> new_parts = branches(ours);
-  const std::vector<Tree> old_parts = branches(theirs);
+  const std::vector<Tree> new_parts = subtrees(ours);
+  const std::vector<Tree> old_parts = subtrees(theirs);
   const auto name = [](const Tree& tree) -> const std::string& { return tree.front().name; };
   for (std::size_t index = 0; index < std::min(old_parts.size(), new_parts.size()); ++index) {
     const std::string& was = name(old_parts[index]);
@@ -56,7 +56,7 @@ std::string text_of(ByteReader& reader, Tree tree);
 
 std::vector<Field> fields_of(ByteReader& reader, Tree record) {
   std::vector<Field> fields;
-  for (int position = 1; const Tree field : branches(record)) {
+  for (int position = 1; const Tree field : subtrees(record)) {
     const std::string& name = field.front().name;
     std::string text = text_of(reader, field);
     if (!text.empty())
@@ -78,7 +78,7 @@ std::string labelled(std::integral auto number, Tree labels) {
   return position < labels.size() ? labels[position].name : std::to_string(number);
 }
 
-std::string time_or_duration(std::int64_t count, const Part& part) {
+std::string time_or_duration(std::int64_t count, const SchemaNode& part) {
   constexpr std::int64_t second = 1'000'000'000;
   std::int64_t nanoseconds = 0;
   if (__builtin_mul_overflow(count, part.size, &nanoseconds)) return std::to_string(count);
@@ -88,7 +88,7 @@ std::string time_or_duration(std::int64_t count, const Part& part) {
 }
 
 std::string text_of(ByteReader& reader, Tree tree) {
-  const Part& part = tree.front();
+  const SchemaNode& part = tree.front();
   const Tree below = tree.subspan(1);
   switch (part.form) {
     case Form::boolean: return reader.varint_up_to(1) != 0 ? "true" : "false";
@@ -101,8 +101,8 @@ std::string text_of(ByteReader& reader, Tree tree) {
     case Form::list: return items_of(reader, reader.varint(), below);
     case Form::array: return items_of(reader, static_cast<std::uint64_t>(part.size), below);
     case Form::pair: {
-      const std::string key = text_of(reader, branches(tree).front());
-      return key + '=' + text_of(reader, branches(tree).back());
+      const std::string key = text_of(reader, subtrees(tree).front());
+      return key + '=' + text_of(reader, subtrees(tree).back());
     }
     case Form::record: return '{' + join(fields_of(reader, tree)) + '}';
     default: ByteReader::fail("a part is opaque");
@@ -111,16 +111,18 @@ std::string text_of(ByteReader& reader, Tree tree) {
 
 }  // namespace
 
-std::vector<Tree> branches(Tree tree) {
+std::vector<Tree> subtrees(Tree tree) {
   std::vector<Tree> found;
   for (Tree rest = tree.subspan(1); !rest.empty(); rest = rest.subspan(found.back().size())) {
-    const auto is_sibling = [&](const Part& part) { return part.depth <= rest.front().depth; };
+    const auto is_sibling = [&](const SchemaNode& part) {
+      return part.depth <= rest.front().depth;
+    };
     found.emplace_back(rest.begin(), std::ranges::find_if(rest.subspan(1), is_sibling));
   }
   return found;
 }
 
-void check_shape(const detail::Schema& schema) {
+void validate_schema(const detail::Schema& schema) {
   if (!schema.empty()) check_branches(schema);
 }
 
@@ -128,9 +130,9 @@ bool can_read(const detail::Schema& ours, const detail::Schema& theirs) {
   return !theirs.empty() && can_read_tree(ours, theirs);
 }
 
-std::string field_list(const detail::Schema& schema) {
+std::string describe_fields(const detail::Schema& schema) {
   std::string text;
-  for (const Part& part : schema) {
+  for (const SchemaNode& part : schema) {
     if (part.depth != 1) continue;
     text += fmt::format("{}{}{}{}", text.empty() ? "" : ", ", part.name,
                         part.name.empty() ? "" : ": ", name_of(part.form));
@@ -138,7 +140,7 @@ std::string field_list(const detail::Schema& schema) {
   return text.empty() ? "none" : text;
 }
 
-std::vector<Field> fields_in(std::string_view bytes, const detail::Schema& schema) try {
+std::vector<Field> decode_fields(std::string_view bytes, const detail::Schema& schema) try {
   if (schema.empty()) ByteReader::fail("there is no schema");
   ByteReader reader(bytes);
   std::vector<Field> fields = fields_of(reader, schema);

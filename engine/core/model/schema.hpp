@@ -17,22 +17,23 @@ struct Field {
 };
 
 // The parts just below the first, each with all that is below it.
-[[nodiscard]] std::vector<std::span<const detail::Part>> branches(
-    std::span<const detail::Part> tree);
+[[nodiscard]] std::vector<std::span<const detail::SchemaNode>> subtrees(
+    std::span<const detail::SchemaNode> tree);
 
 // Throws DamageError unless the parts nest as the functions below need them to.
-void check_shape(const detail::Schema& schema);
+void validate_schema(const detail::Schema& schema);
 
 // Whether code that stores `ours` takes the same meaning from what was stored as `theirs`. A field
 // may have been renamed, and an enum may have gained labels.
 [[nodiscard]] bool can_read(const detail::Schema& ours, const detail::Schema& theirs);
 
 // "node: text, lun: uint"
-[[nodiscard]] std::string field_list(const detail::Schema& schema);
+[[nodiscard]] std::string describe_fields(const detail::Schema& schema);
 
 // The stored fields as people read them, without those that are absent or empty. Unnamed ones are
 // numbered. If the schema cannot explain the bytes, the one field is their number.
-[[nodiscard]] std::vector<Field> fields_in(std::string_view bytes, const detail::Schema& schema);
+[[nodiscard]] std::vector<Field> decode_fields(std::string_view bytes,
+                                               const detail::Schema& schema);
 
 // "a=1 b=2"
 [[nodiscard]] std::string join(const std::vector<Field>& fields);

@@ -9,35 +9,35 @@
 
 namespace recount::detail {
 
-struct Texts::Store {
+struct StringPool::Store {
   std::deque<std::string> strings{1};  // which never moves them, so that views can point into them
-  boost::unordered_flat_map<std::string_view, TextId, core::TextHash> ids;
-  std::vector<TextId> unused;
+  boost::unordered_flat_map<std::string_view, StringId, core::TextHash> ids;
+  std::vector<StringId> unused;
   std::vector<bool> pinned{true};
 };
 
-Texts::Texts() : views_(1), store_(std::make_unique<Store>()) { pin("Ready"); }
-Texts::Texts(Texts&& other) noexcept = default;
-Texts& Texts::operator=(Texts&& other) noexcept = default;
-Texts::~Texts() = default;
+StringPool::StringPool() : views_(1), store_(std::make_unique<Store>()) { pin("Ready"); }
+StringPool::StringPool(StringPool&& other) noexcept = default;
+StringPool& StringPool::operator=(StringPool&& other) noexcept = default;
+StringPool::~StringPool() = default;
 
-std::size_t Texts::size() const { return store_->ids.size(); }
-std::vector<bool> Texts::pinned() const { return store_->pinned; }
+std::size_t StringPool::size() const { return store_->ids.size(); }
+std::vector<bool> StringPool::pinned() const { return store_->pinned; }
 
-TextId Texts::pin(TextId id) {
+StringId StringPool::pin(StringId id) {
   store_->pinned[static_cast<std::size_t>(id)] = true;
   return id;
 }
 
-TextId Texts::find_or_add(std::string_view text) {
+StringId StringPool::find_or_add(std::string_view text) {
   if (const auto found = store_->ids.find(text); found != store_->ids.end()) return found->second;
   if (store_->unused.empty()) {
-    store_->unused.push_back(static_cast<TextId>(views_.size()));
+    store_->unused.push_back(static_cast<StringId>(views_.size()));
     views_.emplace_back();
     store_->strings.emplace_back();
     store_->pinned.push_back(false);
   }
-  const TextId id = store_->unused.back();
+  const StringId id = store_->unused.back();
   const auto index = static_cast<std::size_t>(id);
   views_[index] = store_->strings[index] = text;
   store_->ids.emplace(views_[index], id);
@@ -45,13 +45,13 @@ TextId Texts::find_or_add(std::string_view text) {
   return id;
 }
 
-void Texts::sweep(const std::vector<bool>& used) {
+void StringPool::sweep(const std::vector<bool>& used) {
   for (std::size_t index = 0; index < views_.size(); ++index) {
     if (used[index] || views_[index].empty()) continue;
     store_->ids.erase(views_[index]);
     views_[index] = {};
     std::string().swap(store_->strings[index]);
-    store_->unused.push_back(static_cast<TextId>(index));
+    store_->unused.push_back(static_cast<StringId>(index));
   }
 }
 

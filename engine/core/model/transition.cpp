@@ -8,22 +8,22 @@ namespace recount::core {
 
 void Differ::grow() const { transitions->reserve(2 * transitions->size() + 1); }
 
-void Differ::appear(const Cell& cell, bool is_coming) {
-  const Cell nothing{.name = cell.name, .sort = cell.sort};
-  Cell from = is_coming ? nothing : cell;
-  const Cell& to = is_coming ? cell : nothing;
-  if (cell.sort != Cell::Sort::condition) return update(from, to.number);
+void Differ::appear(const StatusEntry& cell, bool is_coming) {
+  const StatusEntry nothing{.name = cell.name, .category = cell.category};
+  StatusEntry from = is_coming ? nothing : cell;
+  const StatusEntry& to = is_coming ? cell : nothing;
+  if (cell.category != StatusEntry::Category::condition) return update(from, to.number);
   const auto status = static_cast<std::int64_t>(cell.status);
   add({Aspect::condition, 0, cell.name}, is_coming ? absent : status, is_coming ? status : absent);
   update_details(from, to);
 }
 
-void set_field(Cell& cell, Aspect aspect, std::int64_t value) {
+void set_field(StatusEntry& cell, Aspect aspect, std::int64_t value) {
   switch (aspect) {
     case Aspect::condition: cell.status = static_cast<Truth>(value); break;
-    case Aspect::condition_reason: cell.reason = text_in(value); break;
-    case Aspect::condition_message: cell.message = text_in(value); break;
-    case Aspect::condition_time: cell.since = value; break;
+    case Aspect::condition_reason: cell.reason = to_string_id(value); break;
+    case Aspect::condition_message: cell.message = to_string_id(value); break;
+    case Aspect::condition_time: cell.last_transition = value; break;
     default: cell.number = value;
   }
 }
@@ -40,8 +40,8 @@ void keep_net(std::vector<Transition>& transitions, std::size_t first) {
   transitions.erase(unchanged.begin(), unchanged.end());
 }
 
-std::string field_name(StatusField field, const Texts& texts) {
-  std::string name(texts[field.name]);
+std::string field_name(StatusField field, const StringPool& strings) {
+  std::string name(strings[field.name]);
   switch (field.aspect) {
     case Aspect::state:
       return field.region == 0 ? "state" : "state[" + std::to_string(field.region) + ']';
@@ -59,14 +59,14 @@ std::string field_name(StatusField field, const Texts& texts) {
   }
 }
 
-Value readable(StatusField field, std::int64_t value, const Texts& texts) {
+Value display_value(StatusField field, std::int64_t value, const StringPool& strings) {
   if (value == absent) return {};
-  if (is_text(field.aspect)) return std::string(texts[text_in(value)]);
+  if (is_text(field.aspect)) return std::string(strings[to_string_id(value)]);
   switch (field.aspect) {
     case Aspect::health: return std::string(name_of(static_cast<Health>(value)));
     case Aspect::condition: return std::string(name_of(static_cast<Truth>(value)));
     case Aspect::condition_time: return format_time(Time(Duration(value)));
-    case Aspect::note: return std::string(texts[field.name]);
+    case Aspect::note: return std::string(strings[field.name]);
     default: return value;
   }
 }

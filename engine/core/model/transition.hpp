@@ -14,10 +14,10 @@
 namespace recount::core {
 
 using detail::absent;
-using detail::Cell;
-using detail::Headline;
-using detail::TextId;
-using detail::Texts;
+using detail::StatusEntry;
+using detail::StatusHeader;
+using detail::StringId;
+using detail::StringPool;
 
 enum class View : std::uint8_t { derived, reported };
 constexpr auto names(View /*unused*/) { return std::array{"derived", "reported"}; }
@@ -45,28 +45,28 @@ enum class Aspect : std::uint8_t {
          aspect == Aspect::health_message || aspect == Aspect::condition_reason ||
          aspect == Aspect::condition_message;
 }
-[[nodiscard]] constexpr Aspect aspect_of(Cell::Sort sort) {
-  if (sort == Cell::Sort::count) return Aspect::count;
-  if (sort == Cell::Sort::desired) return Aspect::desired;
-  return sort == Cell::Sort::note ? Aspect::note : Aspect::condition;
+[[nodiscard]] constexpr Aspect aspect_of(StatusEntry::Category category) {
+  if (category == StatusEntry::Category::count) return Aspect::count;
+  if (category == StatusEntry::Category::desired) return Aspect::desired;
+  return category == StatusEntry::Category::note ? Aspect::note : Aspect::condition;
 }
 // For an aspect from `desired` on.
-[[nodiscard]] constexpr Cell::Sort sort_of(Aspect aspect) {
-  if (aspect == Aspect::count) return Cell::Sort::count;
-  if (aspect == Aspect::desired) return Cell::Sort::desired;
-  return aspect == Aspect::note ? Cell::Sort::note : Cell::Sort::condition;
+[[nodiscard]] constexpr StatusEntry::Category sort_of(Aspect aspect) {
+  if (aspect == Aspect::count) return StatusEntry::Category::count;
+  if (aspect == Aspect::desired) return StatusEntry::Category::desired;
+  return aspect == Aspect::note ? StatusEntry::Category::note : StatusEntry::Category::condition;
 }
-[[nodiscard]] constexpr std::int64_t value_of(TextId text) {
-  return text == TextId::empty ? absent : static_cast<std::int64_t>(text);
+[[nodiscard]] constexpr std::int64_t to_field_value(StringId text) {
+  return text == StringId::empty ? absent : static_cast<std::int64_t>(text);
 }
-[[nodiscard]] constexpr TextId text_in(std::int64_t value) {
-  return value == absent ? TextId::empty : static_cast<TextId>(value);
+[[nodiscard]] constexpr StringId to_string_id(std::int64_t value) {
+  return value == absent ? StringId::empty : static_cast<StringId>(value);
 }
 
 // What first reached a resource: the record itself, one of its timers, or news from a child.
 struct Cause {
   Incarnation child{};
-  TextId timer{};
+  StringId timer{};
 
   bool operator==(const Cause&) const = default;
 };
@@ -85,7 +85,7 @@ struct Subject {
 struct StatusField {
   Aspect aspect{};
   std::uint8_t region = 0;  // of a state
-  TextId name{};
+  StringId name{};
 
   auto operator<=>(const StatusField&) const = default;
 };
@@ -96,7 +96,7 @@ struct Transition {
   // It takes the parts one by one. A copy of a struct that was just written would stall the
   // processor, at a cost of a fifth of a replay.
   [[gnu::always_inline]] Transition(Incarnation resource, const Cause& cause, const Stamp& stamp,
-                                    View view, Aspect aspect, std::uint8_t region, TextId name,
+                                    View view, Aspect aspect, std::uint8_t region, StringId name,
                                     std::int64_t before, std::int64_t after)
       : subject{resource, cause, stamp, view},
         field{aspect, region, name},
@@ -118,31 +118,31 @@ class Differ {
  public:
   explicit Differ(std::vector<Transition>& list) : transitions(&list) {}
 
-  void state(std::size_t region, TextId from, TextId to) {
+  void state(std::size_t region, StringId from, StringId to) {
     if (from != to)
-      add({.region = static_cast<std::uint8_t>(region)}, value_of(from), value_of(to));
+      add({.region = static_cast<std::uint8_t>(region)}, to_field_value(from), to_field_value(to));
   }
 
   // These three also make the change.
-  [[gnu::always_inline]] void update(Headline& headline, const Headline& to) {
-    if (headline.health != to.health || headline.has_health != to.has_health) {
-      add({Aspect::health}, health_of(headline), health_of(to));
-      headline.health = to.health;
-      headline.has_health = to.has_health;
+  [[gnu::always_inline]] void update(StatusHeader& header, const StatusHeader& to) {
+    if (header.health != to.health || header.has_health != to.has_health) {
+      add({Aspect::health}, health_of(header), health_of(to));
+      header.health = to.health;
+      header.has_health = to.has_health;
     }
-    update({Aspect::health_reason}, headline.reason, to.reason);
-    update({Aspect::health_message}, headline.message, to.message);
-    update({Aspect::generation}, headline.generation, to.generation);
+    update({Aspect::health_reason}, header.reason, to.reason);
+    update({Aspect::health_message}, header.message, to.message);
+    update({Aspect::generation}, header.generation, to.generation);
   }
-  [[gnu::always_inline]] void update(Cell& condition, const Cell& to) {
+  [[gnu::always_inline]] void update(StatusEntry& condition, const StatusEntry& to) {
     update({Aspect::condition, 0, to.name}, condition.status, to.status);
     update_details(condition, to);
   }
-  [[gnu::always_inline]] void update(Cell& cell, std::int64_t number) {
-    update({aspect_of(cell.sort), 0, cell.name}, cell.number, number);
+  [[gnu::always_inline]] void update(StatusEntry& cell, std::int64_t number) {
+    update({aspect_of(cell.category), 0, cell.name}, cell.number, number);
   }
 
-  void appear(const Cell& cell, bool is_coming);
+  void appear(const StatusEntry& cell, bool is_coming);
 
   // What these refer to must last while it is used.
   void turn_to(Incarnation resource, const Cause& cause, const Stamp& stamp,
@@ -156,8 +156,8 @@ class Differ {
   std::vector<Transition>* transitions;
 
  private:
-  static std::int64_t health_of(const Headline& headline) {
-    return headline.has_health ? static_cast<std::int64_t>(headline.health) : absent;
+  static std::int64_t health_of(const StatusHeader& header) {
+    return header.has_health ? static_cast<std::int64_t>(header.health) : absent;
   }
 
   [[gnu::always_inline]] void add(StatusField field, std::int64_t from, std::int64_t to) {
@@ -169,18 +169,18 @@ class Differ {
   template <class Field>
   [[gnu::always_inline]] void update(StatusField which, Field& field, Field to) {
     if (field == to) return;
-    if constexpr (std::is_same_v<Field, TextId>) {
-      add(which, value_of(field), value_of(to));
+    if constexpr (std::is_same_v<Field, StringId>) {
+      add(which, to_field_value(field), to_field_value(to));
     } else {
       add(which, static_cast<std::int64_t>(field), static_cast<std::int64_t>(to));
     }
     field = to;
   }
-  [[gnu::always_inline]] void update_details(Cell& condition, const Cell& to) {
+  [[gnu::always_inline]] void update_details(StatusEntry& condition, const StatusEntry& to) {
     update({Aspect::condition_reason, 0, to.name}, condition.reason, to.reason);
     update({Aspect::condition_message, 0, to.name}, condition.message, to.message);
     update({Aspect::condition_generation, 0, to.name}, condition.number, to.number);
-    update({Aspect::condition_time, 0, to.name}, condition.since, to.since);
+    update({Aspect::condition_time, 0, to.name}, condition.last_transition, to.last_transition);
   }
   void grow() const;
 
@@ -191,7 +191,7 @@ class Differ {
 };
 
 // For an aspect that the cell has.
-void set_field(Cell& cell, Aspect aspect, std::int64_t value);
+void set_field(StatusEntry& cell, Aspect aspect, std::int64_t value);
 
 // Among the transitions from `first` on, leaves one for each field, or none if it came back.
 void keep_net(std::vector<Transition>& transitions, std::size_t first);
@@ -199,8 +199,8 @@ void keep_net(std::vector<Transition>& transitions, std::size_t first);
 using Value = std::variant<std::monostate, std::int64_t, std::string>;
 
 // "state", "state[1]", "readyReplicas", "Available", "Available.reason" and so on.
-[[nodiscard]] std::string field_name(StatusField field, const Texts& texts);
+[[nodiscard]] std::string field_name(StatusField field, const StringPool& strings);
 // The value as people read it: a time or a note becomes text.
-[[nodiscard]] Value readable(StatusField field, std::int64_t value, const Texts& texts);
+[[nodiscard]] Value display_value(StatusField field, std::int64_t value, const StringPool& strings);
 
 }  // namespace recount::core

@@ -5,8 +5,8 @@
 
 #include <recount/error.hpp>
 
-#include "engine/core/storage/retention.hpp"
 #include "engine/core/storage/index.hpp"
+#include "engine/core/storage/retention.hpp"
 #include "engine/core/storage/snapshot.hpp"
 
 namespace recount::core {
@@ -14,7 +14,7 @@ namespace {
 
 Outcome attempt_or_refuse(Fold& fold, const Record& record) {
   try {
-    return fold.attempt(record);
+    return fold.try_apply(record);
   } catch (const MachineError& error) {
     return {.code = Outcome::refused, .why = error.what()};
   }
@@ -40,29 +40,29 @@ void Replay::switch_to(const journal::Journal& journal) {
 bool Replay::run(Sequence until, bool needs_recorded, auto step) {
   constexpr std::size_t ahead = 8;
   bool going = true;
-  if (world().head >= until) return true;
+  if (state_store().head >= until) return true;
   std::vector<Record> records;
   std::vector<Resource*> addressed;
-  journal_->read(world().head + 1, [&](const journal::Frame& frame) {
+  journal_->read(state_store().head + 1, [&](const journal::Frame& frame) {
     try {
-      fold_.world().tidy_texts();
+      fold_.state_store().sweep_unused_strings();
       read_records(frame, records);
-      TransitionReader transitions(frame, catalog_, fold_.world().texts);
-      const std::size_t first = world().head + 1 - frame.first;
+      TransitionReader transitions(frame, catalog_, fold_.state_store().strings);
+      const std::size_t first = state_store().head + 1 - frame.first;
       const std::size_t end = std::min(until, frame.last()) - frame.first + 1;
       for (std::size_t index = 0; needs_recorded && index < first; ++index)
         transitions.read(records[index], recorded_);
       addressed.assign(end + ahead, nullptr);
       for (std::size_t index = first; index < end; ++index)
-        addressed[index] = world().guess(records[index].resource);
+        addressed[index] = state_store().probe_cache(records[index].resource);
       for (std::size_t index = first; index < end && going; ++index) {
         prefetch(addressed[index + ahead]);
         going = step(records[index], addressed[index], transitions);
       }
     } catch (const DamageError& error) {
-      throw_damaged(*journal_, world().head + 1, error);
+      throw_damaged(*journal_, state_store().head + 1, error);
     }
-    return going && world().head < until;
+    return going && state_store().head < until;
   });
   return going;
 }
@@ -71,11 +71,11 @@ void Replay::seek(Sequence until) {
   // Retention may overtake it, and leave a later base to start from.
   for (;;) {
     const Sequence base = journal_->base();
-    if (until != Sequence::none) journal_->check_kept(until);
+    if (until != Sequence::none) journal_->check_not_pruned(until);
     try {
       restore(until);
-      if (until != Sequence::none && world().head < base) restore_base();
-      return go_on(until);
+      if (until != Sequence::none && state_store().head < base) restore_base();
+      return advance_to(until);
     } catch (const PrunedError&) {
       if (journal_->base() == base) throw;
     }
@@ -83,26 +83,27 @@ void Replay::seek(Sequence until) {
 }
 
 void Replay::restore_base() {
-  fold_.replace_world(load_base(*journal_, rules_));
-  restored_ = world().head;
-  if (!ruleset_.agrees_with(world().ruleset)) fold_.reconsider(stamp_of(*journal_, restored_));
+  fold_.replace_state_store(load_base(*journal_, rules_));
+  restored_ = state_store().head;
+  if (!ruleset_.agrees_with(state_store().ruleset))
+    fold_.reevaluate_all(stamp_of(*journal_, restored_));
 }
 
-void Replay::go_on(Sequence until) {
-  if (world().head == Sequence::none && journal_->base() != Sequence::none) restore_base();
-  if (until != Sequence::none && until < world().head) journal_->check_kept(until);
+void Replay::advance_to(Sequence until) {
+  if (state_store().head == Sequence::none && journal_->base() != Sequence::none) restore_base();
+  if (until != Sequence::none && until < state_store().head) journal_->check_not_pruned(until);
   const bool follows = catalog_.has_unknown_machine();
-  bool trusting = ruleset_.agrees_with(world().ruleset);
+  bool trusting = ruleset_.agrees_with(state_store().ruleset);
   run(until, follows, [&](const Record& record, Resource* likely, TransitionReader& transitions) {
     if (follows) transitions.read(record, recorded_);
     if (trusting) {
       fold_.redo(record, likely);
     } else {
-      std::ignore = fold_.attempt(record);
+      std::ignore = fold_.try_apply(record);
       fold_.accept(record);
     }
-    if (follows) fold_.follow(recorded_);
-    if (record.type == RecordType::ruleset) trusting = ruleset_.agrees_with(world().ruleset);
+    if (follows) fold_.apply_recorded(recorded_);
+    if (record.type == RecordType::ruleset) trusting = ruleset_.agrees_with(state_store().ruleset);
     return true;
   });
 }
@@ -112,7 +113,7 @@ void Replay::walk(Sequence until, const Observer& observe) {
     transitions.read(record, recorded_);
     const Outcome outcome = attempt_or_refuse(fold_, record);
     fold_.accept(record);
-    if (catalog_.has_unknown_machine()) fold_.follow(recorded_);
+    if (catalog_.has_unknown_machine()) fold_.apply_recorded(recorded_);
     observe({record, outcome, fold_.transitions(), recorded_});
     return true;
   });
@@ -126,7 +127,7 @@ bool Replay::confirm(Sequence until, const std::function<void()>& on_ruleset) tr
                  return false;
                if (record.type != RecordType::ruleset) return true;
                on_ruleset();
-               return ruleset_.agrees_with(world().ruleset);
+               return ruleset_.agrees_with(state_store().ruleset);
              });
 } catch (const MachineError&) {
   return false;
@@ -135,11 +136,11 @@ bool Replay::confirm(Sequence until, const std::function<void()>& on_ruleset) tr
 // Only the newest sound snapshot is tried: if its rules are other, so are the older ones' likely.
 void Replay::restore(Sequence latest) {
   const std::optional<journal::Snapshot> snapshot =
-      journal_->snapshot(latest, std::max(world().head, journal_->base()));
+      journal_->snapshot(latest, std::max(state_store().head, journal_->base()));
   if (!snapshot) return;
-  std::optional<World> loaded = load_snapshot(snapshot->bytes, rules_);
+  std::optional<StateStore> loaded = try_load_snapshot(snapshot->bytes, rules_);
   if (!loaded || loaded->head != snapshot->sequence) return;
-  fold_.replace_world(std::move(*loaded));
+  fold_.replace_state_store(std::move(*loaded));
   restored_ = snapshot->sequence;
 }
 

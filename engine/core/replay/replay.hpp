@@ -29,7 +29,7 @@ class Replay {
   // to the start, which in a pruned journal is its base.
   void seek(Sequence until = Sequence::last);
   // Likewise, but by no snapshot.
-  void go_on(Sequence until);
+  void advance_to(Sequence until);
   // Likewise, and shows every record on the way.
   void walk(Sequence until, const Observer& observe);
   // From the start, as quickly as it can. Returns true if each record did just what it
@@ -42,13 +42,13 @@ class Replay {
 
   [[nodiscard]] const journal::Journal& journal() const { return *journal_; }
   [[nodiscard]] const Rules& rules() const { return rules_; }
-  [[nodiscard]] const World& world() const { return fold_.world(); }
+  [[nodiscard]] const StateStore& state_store() const { return fold_.state_store(); }
   [[nodiscard]] const Fold& fold() const { return fold_; }
   [[nodiscard]] Fold& fold() { return fold_; }
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
   [[nodiscard]] Catalog& catalog() { return catalog_; }
   // The record that `seek` took up from, by a snapshot.
-  [[nodiscard]] Sequence restored() const { return restored_; }
+  [[nodiscard]] Sequence restored_from() const { return restored_; }
 
  private:
   void restore(Sequence latest);

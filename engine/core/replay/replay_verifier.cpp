@@ -13,7 +13,7 @@ namespace {
 
 class Verifier {
  public:
-  Verifier(const Replay& replay, Replayed& result)
+  Verifier(const Replay& replay, ReplayReport& result)
       : replay_(&replay), ours_(Ruleset::of(replay.rules())), result_(&result) {}
 
   void check(const Replay::Step& step) {
@@ -37,9 +37,9 @@ class Verifier {
   }
 
   void change_ruleset(Sequence sequence) {
-    const Ruleset& theirs = replay_->world().ruleset;
+    const Ruleset& theirs = replay_->state_store().ruleset;
     same_rules_ = ours_.agrees_with(theirs);
-    for (const std::string& machine : ours_.unraised_revisions(theirs)) {
+    for (const std::string& machine : ours_.changed_without_new_revision(theirs)) {
       result_->differences.push_back({.sequence = sequence,
                                       .name = {.kind = "machine", .name = machine},
                                       .field = "table",
@@ -69,25 +69,25 @@ class Verifier {
 
   // A field that only one side changed has, on the other, the value that it had there before.
   void compare_fields(const Replay::Step& step) {
-    const Texts& texts = replay_->world().texts;
+    const StringPool& strings = replay_->state_store().strings;
     std::map<Key, Sides> fields;
     const auto sides_of = [&](const Transition& transition) -> Sides& {
       const auto& [subject, field, from, to] = transition;
       return fields
           .try_emplace({subject.resource, subject.view, field.aspect,
                         field.aspect == Aspect::state ? std::to_string(field.region)
-                                                      : std::string(texts[field.name])},
+                                                      : std::string(strings[field.name])},
                        field)
           .first->second;
     };
     for (const Transition& transition : step.recorded) {
-      sides_of(transition).recorded = readable(transition.field, transition.to, texts);
+      sides_of(transition).recorded = display_value(transition.field, transition.to, strings);
     }
     for (const Transition& transition : step.replayed) {
       Sides& sides = sides_of(transition);
-      sides.replayed = readable(transition.field, transition.to, texts);
+      sides.replayed = display_value(transition.field, transition.to, strings);
       if (!sides.replayed_before)
-        sides.replayed_before = readable(transition.field, transition.from, texts);
+        sides.replayed_before = display_value(transition.field, transition.from, strings);
     }
     for (const auto& [key, sides] : fields) {
       const auto& [resource, view, aspect, name] = key;
@@ -101,20 +101,22 @@ class Verifier {
         continue;
       }
       diverged_[key] = recorded;
-      add(step.record.sequence, resource, field_name(sides.field, texts), recorded, replayed);
+      add(step.record.sequence, resource, field_name(sides.field, strings), recorded, replayed);
     }
   }
 
   [[nodiscard]] Value present_value(Incarnation incarnation, View view, StatusField field) const {
-    const World& world = replay_->world();
+    const StateStore& state_store = replay_->state_store();
     const Resource* resource = replay_->fold().find(incarnation);
     if (resource == nullptr) return {};
     if (view == View::derived)
-      return readable(field, world.sheet_of(*resource).get(field), world.texts);
+      return display_value(field, state_store.packed_status_of(*resource).get(field),
+                           state_store.strings);
     if (resource->reported() == nullptr) return {};
-    Texts texts;
-    field.name = texts.id_of(world.texts[field.name]);
-    return readable(field, Sheet::of_report(*resource->reported(), texts).get(field), texts);
+    StringPool strings;
+    field.name = strings.intern(state_store.strings[field.name]);
+    return display_value(
+        field, PackedStatus::from_reported(*resource->reported(), strings).get(field), strings);
   }
 
   void add(Sequence sequence, Incarnation incarnation, std::string field, Value recorded,
@@ -131,36 +133,38 @@ class Verifier {
 
   const Replay* replay_;
   Ruleset ours_;
-  Replayed* result_;
+  ReplayReport* result_;
   bool same_rules_ = true;
   std::map<Key, Value> diverged_;  // the recorded values of the fields that differ now
 };
 
 }  // namespace
 
-bool Replayed::is_deterministic() const {
-  return std::ranges::none_of(differences, &Difference::nondeterminism);
+bool ReplayReport::is_deterministic() const {
+  return std::ranges::none_of(differences, &ReplayDifference::nondeterminism);
 }
 
-Replayed verify_replay(const journal::Journal& journal, const Rules& rules, Sequence until) {
+ReplayReport verify_replay(const journal::Journal& journal, const Rules& rules, Sequence until) {
   // Most journals have no difference, and it is far quicker to confirm that than to look for them.
   for (bool in_detail = false;; in_detail = true) {
-    Replayed result;
+    ReplayReport result;
     Replay replay(journal, rules);
     Verifier verifier(replay, result);
     replay.seek(Sequence::none);
-    journal.check_kept(until);
-    if (replay.world().head != Sequence::none) verifier.change_ruleset(replay.world().head);
+    journal.check_not_pruned(until);
+    if (replay.state_store().head != Sequence::none)
+      verifier.change_ruleset(replay.state_store().head);
     if (in_detail) {
       replay.walk(until, [&](const Replay::Step& step) { verifier.check(step); });
-    } else if (!verifier.has_same_rules() ||
-               !replay.confirm(until, [&] { verifier.change_ruleset(replay.world().head); })) {
+    } else if (!verifier.has_same_rules() || !replay.confirm(until, [&] {
+                 verifier.change_ruleset(replay.state_store().head);
+               })) {
       continue;
     }
     result.base = journal.base();
-    result.records = replay.world().head;
-    result.resources = replay.world().size();
-    result.digest = digest(replay.world());
+    result.records = replay.state_store().head;
+    result.resources = replay.state_store().size();
+    result.digest = digest(replay.state_store());
     return result;
   }
 }

@@ -8,7 +8,7 @@
 
 namespace recount::core {
 
-struct Difference {
+struct ReplayDifference {
   Sequence sequence{};
   Name name;
   std::string uid;
@@ -20,12 +20,12 @@ struct Difference {
   bool nondeterminism = false;
 };
 
-struct Replayed {
+struct ReplayReport {
   Sequence base{};
   Sequence records{};  // the last that it replayed
   std::size_t resources = 0;
   std::string digest;
-  std::vector<Difference> differences;
+  std::vector<ReplayDifference> differences;
   std::vector<std::string> unverified;  // the journal's machines that the rules lack
 
   [[nodiscard]] bool is_deterministic() const;
@@ -33,7 +33,7 @@ struct Replayed {
 
 // Replays from the first record that is kept, and compares the transitions with those that were
 // recorded.
-[[nodiscard]] Replayed verify_replay(const journal::Journal& journal, const Rules& rules,
-                                     Sequence until = Sequence::last);
+[[nodiscard]] ReplayReport verify_replay(const journal::Journal& journal, const Rules& rules,
+                                         Sequence until = Sequence::last);
 
 }  // namespace recount::core

@@ -11,7 +11,7 @@
 namespace recount::core {
 namespace {
 
-using Care = Wave::Care;
+using UndoMode = Transaction::UndoMode;
 
 // Only what a machine threw becomes a MachineError.
 [[noreturn]] void rethrow_blaming(const std::string& culprit) {
@@ -32,17 +32,17 @@ using Care = Wave::Care;
 void count_generation(detail::Instance& instance, const Definition& machine,
                       const detail::EventType& type) {
   instance.generation += type.changes_spec ? 1 : 0;
-  instance.lags =
-      (instance.lags || type.changes_spec) && !type.observes_spec && !machine.follows_spec;
+  instance.spec_unobserved = (instance.spec_unobserved || type.changes_spec) &&
+                             !type.observes_spec && !machine.follows_spec;
 }
 
 }  // namespace
 
-Outcome Fold::attempt(const Record& record, Care care) {
+Outcome Fold::try_apply(const Record& record, UndoMode care) {
   transitions_.clear();
   changed_.clear();
   wave_.forget_removed();
-  if (world_.has_due(record.stamp.time)) fire_due(record.stamp);
+  if (state_store_.has_timer_due(record.stamp.time)) fire_due(record.stamp);
   own_transitions_ = transitions_.size();
   wave_.begin(record.stamp, care);
   try {
@@ -68,10 +68,10 @@ void Fold::accept(const Record& record) {
 }
 
 inline void Fold::move_head(const Record& record) {
-  world_.head = record.sequence;
+  state_store_.head = record.sequence;
   if (record.stamp.timing == Timing::unknown) return;
-  if (std::exchange(world_.time, record.stamp.time) != record.stamp.time) expire_keys();
-  if (world_.has_due(world_.time)) fire_all_at(record.stamp, own_transitions_);
+  if (std::exchange(state_store_.time, record.stamp.time) != record.stamp.time) expire_keys();
+  if (state_store_.has_timer_due(state_store_.time)) fire_all_at(record.stamp, own_transitions_);
 }
 
 inline bool Fold::step(Resource& resource, const Catalog::Entry& event, std::string_view payload,
@@ -82,7 +82,7 @@ inline bool Fold::step(Resource& resource, const Catalog::Entry& event, std::str
 }
 
 bool Fold::redo_in_wave(const Record& record) {
-  const bool applied = attempt(record, Care::trusting) == Outcome::applied;
+  const bool applied = try_apply(record, UndoMode::trusting) == Outcome::applied;
   accept(record);
   return applied;
 }
@@ -91,13 +91,13 @@ bool Fold::redo_in_wave(const Record& record) {
 bool Fold::redo(const Record& record, Resource* likely) {
   if (record.type != RecordType::event || likely == nullptr || !likely->is_present ||
       likely->incarnation != record.resource || likely->instance == nullptr ||
-      !likely->parents().empty() || world_.has_due(record.stamp.time)) {
+      !likely->parents().empty() || state_store_.has_timer_due(record.stamp.time)) {
     return redo_in_wave(record);
   }
   Resource& resource = *likely;
   detail::Instance& instance = *resource.instance;
   const detail::StateSet before = instance.states;
-  const Catalog::Entry& event = catalog_->at(record.declared, Catalog::Sort::event);
+  const Catalog::Entry& event = catalog_->at(record.catalog_id, Catalog::Category::event);
   const Context context(resource, record.stamp, *rules_, nullptr);
   const bool is_driven = resource.origin == Origin::driven;
   transitions_.clear();
@@ -106,12 +106,12 @@ bool Fold::redo(const Record& record, Resource* likely) {
   try {
     applied = step(resource, event, record.payload, context) || !is_driven;
     if (applied) {
-      instance.caveats = TextId::empty;
+      instance.engine_notes = StringId::empty;
       instance.settle(context, nullptr);
       if (is_driven)
         count_generation(instance, *resource.machine, resource.machine->events[event.event]);
       wave_.reporter().restate(resource, before, own_record, record.stamp);
-      world_.requeue(resource);
+      state_store_.requeue(resource);
     }
   } catch (...) {
     rethrow_blaming(to_string(resource.name));
@@ -126,11 +126,11 @@ void Fold::advance(Time time) {
   fire_due({.time = time, .timing = Timing::measured});
 }
 
-Wave::Savepoint Fold::save() {
-  const Wave::Savepoint savepoint = wave_.save();
-  wave_.on_roll_back([this, head = world_.head, time = world_.time] {
-    world_.head = head;
-    world_.time = time;
+Transaction::Savepoint Fold::save() {
+  const Transaction::Savepoint savepoint = wave_.save();
+  wave_.on_roll_back([this, head = state_store_.head, time = state_store_.time] {
+    state_store_.head = head;
+    state_store_.time = time;
   });
   return savepoint;
 }
@@ -138,19 +138,19 @@ Wave::Savepoint Fold::save() {
 const Resource* Fold::find(Incarnation incarnation) const {
   const Resource* removed = wave_.removed();
   return removed != nullptr && removed->incarnation == incarnation ? removed
-                                                                   : world_.find(incarnation);
+                                                                   : state_store_.find(incarnation);
 }
 
-void Fold::replace_world(World world) {
+void Fold::replace_state_store(StateStore state_store) {
   wave_.forget_removed();
-  world_ = std::move(world);
+  state_store_ = std::move(state_store);
 }
 
-void Fold::reconsider(Stamp stamp) {
-  for (Resource* resource : world_.by_age()) {
+void Fold::reevaluate_all(Stamp stamp) {
+  for (Resource* resource : state_store_.sorted_by_incarnation()) {
     if (resource->machine == nullptr) continue;
     transitions_.clear();
-    wave_.begin(stamp, Care::trusting);
+    wave_.begin(stamp, UndoMode::trusting);
     try {
       wave_.touch(*resource).adopt_countdowns(wave_.context(*resource));
       finish_wave();
@@ -160,29 +160,32 @@ void Fold::reconsider(Stamp stamp) {
   }
 }
 
-void Fold::follow(std::span<const Transition> recorded) {
-  const auto sheet_of = [this](const Transition& transition) {
+void Fold::apply_recorded(std::span<const Transition> recorded) {
+  const auto packed_status_of = [this](const Transition& transition) {
     const Resource* resource = find(transition.subject.resource);
     return resource != nullptr && transition.subject.view == View::derived
-               ? resource->extras().recorded.get()
+               ? resource->relations().recorded.get()
                : nullptr;
   };
   for (const Transition& transition : recorded) {
-    if (const Sheet* sheet = sheet_of(transition))
+    if (const PackedStatus* sheet = packed_status_of(transition))
       transitions_.emplace_back(transition).from = sheet->get(transition.field);
   }
   for (const Transition& transition : recorded) {
-    if (Sheet* sheet = sheet_of(transition)) sheet->set(transition.field, transition.to);
+    if (PackedStatus* sheet = packed_status_of(transition))
+      sheet->set(transition.field, transition.to);
   }
 }
 
 Outcome Fold::act(const Record& record) {
   Resource* resource = addressed_ =
-      record.resource != Incarnation::none ? world_.find(record.resource) : nullptr;
+      record.resource != Incarnation::none ? state_store_.find(record.resource) : nullptr;
   switch (record.type) {
     case RecordType::create: return create(record);
     case RecordType::tick: return {};
-    case RecordType::ruleset: world_.ruleset = decoder_.whole<Ruleset>(record.payload); return {};
+    case RecordType::ruleset:
+      state_store_.ruleset = decoder_.decode_all<Ruleset>(record.payload);
+      return {};
     case RecordType::key: remember_key(record); return {};
     case RecordType::coverage: cover(resource, record); return {};
     default: break;
@@ -196,20 +199,20 @@ Outcome Fold::act(const Record& record) {
 }
 
 Outcome Fold::create(const Record& record) {
-  auto creation = decoder_.whole<Creation>(record.payload);
-  const Catalog::Entry& machine = catalog_->at(record.declared, Catalog::Sort::machine);
-  Resource& created = world_.population(machine.name, machine.definition).take_slot();
+  auto creation = decoder_.decode_all<Creation>(record.payload);
+  const Catalog::Entry& machine = catalog_->at(record.catalog_id, Catalog::Category::machine);
+  Resource& created = state_store_.pool(machine.name, machine.definition).allocate();
   created.origin = creation.origin;
   created.name = std::move(creation.name);
   created.incarnation = created.version = record.sequence;
   created.created = record.stamp.time;
-  if (!creation.uid.empty()) created.change_extras().uid = std::move(creation.uid);
+  if (!creation.uid.empty()) created.mutable_relations().uid = std::move(creation.uid);
   if (!wave_.insert(created)) return {.code = Outcome::conflict};
   if (created.machine != nullptr) {
     created.instance->generation = creation.origin == Origin::driven ? 1 : 0;
     wave_.touch(created).start(wave_.context(created));
     if (creation.first)
-      step(created, catalog_->at(creation.first->declared, Catalog::Sort::event),
+      step(created, catalog_->at(creation.first->catalog_id, Catalog::Category::event),
            creation.first->payload, wave_.context(created));
   }
   wave_.adopt_awaiting(created);
@@ -219,19 +222,19 @@ Outcome Fold::create(const Record& record) {
 
 Outcome Fold::send(Resource& resource, const Record& record) {
   if (resource.machine == nullptr) return {};
-  const Catalog::Entry& event = catalog_->at(record.declared, Catalog::Sort::event);
+  const Catalog::Entry& event = catalog_->at(record.catalog_id, Catalog::Category::event);
   detail::Instance& instance = wave_.touch(resource);
   const bool taken = step(resource, event, record.payload, wave_.context(resource));
   // What was observed has happened regardless.
   if (!taken && resource.origin == Origin::driven) return refusal(resource, event);
-  instance.caveats = TextId::empty;
+  instance.engine_notes = StringId::empty;
   if (resource.origin != Origin::driven) return {};
 
   wave_.cascade();
   const detail::EventType& type = resource.machine->events[event.event];
   // The same fact is news once after a change of spec: it says that the new spec has been seen.
-  const bool catches_up = type.observes_spec && instance.lags;
-  if (wave_.care() == Care::undoable && !catches_up && wave_.changed_nothing())
+  const bool catches_up = type.observes_spec && instance.spec_unobserved;
+  if (wave_.care() == UndoMode::undoable && !catches_up && wave_.changed_nothing())
     return {.code = Outcome::unchanged};
   count_generation(instance, *resource.machine, type);
   return {};
@@ -239,7 +242,8 @@ Outcome Fold::send(Resource& resource, const Record& record) {
 
 Outcome Fold::refusal(const Resource& resource, const Catalog::Entry& event) const {
   const auto& guards = wave_.refusing_guards();
-  const std::string states = fmt::format("{}", fmt::join(world_.status_of(resource).states, ", "));
+  const std::string states =
+      fmt::format("{}", fmt::join(state_store_.status_of(resource).states, ", "));
   return {.code = Outcome::refused,
           .why = guards.empty() ? fmt::format("no row for {} in {}", event.name, states)
                                 : fmt::format("{} in {} was refused by {}", event.name, states,
@@ -247,12 +251,12 @@ Outcome Fold::refusal(const Resource& resource, const Catalog::Entry& event) con
 }
 
 Outcome Fold::link(Resource& resource, const Record& record) {
-  auto links = decoder_.whole<std::vector<Link>>(record.payload);
+  auto links = decoder_.decode_all<std::vector<Link>>(record.payload);
   if (links == resource.links()) return {.code = Outcome::unchanged};
   for (const Link& link : links) {
-    const Resource* parent = world_.resolve(link);
+    const Resource* parent = state_store_.resolve(link);
     if (resource.origin == Origin::driven && parent != nullptr &&
-        World::would_close_cycle(resource, *parent)) {
+        StateStore::would_close_cycle(resource, *parent)) {
       return {.code = Outcome::refused,
               .why = "a link to " + to_string(parent->name) + " would close a cycle"};
     }
@@ -262,29 +266,30 @@ Outcome Fold::link(Resource& resource, const Record& record) {
 }
 
 void Fold::report(Resource& resource, const Record& record) {
-  auto reported = decoder_.whole<std::optional<Status>>(record.payload);
-  const auto sheet_of = [this](const Status* status) {
-    return status != nullptr ? Sheet::of_report(*status, world_.texts) : Sheet();
+  auto reported = decoder_.decode_all<std::optional<Status>>(record.payload);
+  const auto packed_status_of = [this](const Status* status) {
+    return status != nullptr ? PackedStatus::from_reported(*status, state_store_.strings)
+                             : PackedStatus();
   };
-  diff(sheet_of(resource.reported()), sheet_of(reported ? &*reported : nullptr),
+  diff(packed_status_of(resource.reported()), packed_status_of(reported ? &*reported : nullptr),
        {.resource = resource.incarnation, .stamp = record.stamp, .view = View::reported},
        transitions_);
-  resource.change_extras().reported =
+  resource.mutable_relations().reported =
       reported ? std::make_unique<Status>(std::move(*reported)) : nullptr;
 }
 
 void Fold::cover(Resource* resource, const Record& record) {
-  const auto [change, group, kind] = decoder_.whole<Coverage>(record.payload);
-  const auto gap = world_.gaps.find({group, kind});
-  const bool in_gap = gap != world_.gaps.end() && !gap->second.until;
+  const auto [change, group, kind] = decoder_.decode_all<Coverage>(record.payload);
+  const auto gap = state_store_.gaps.find({group, kind});
+  const bool in_gap = gap != state_store_.gaps.end() && !gap->second.until;
   if (change == Coverage::Change::gap && !in_gap) {
-    world_.gaps[{group, kind}] = {.since = record.stamp};
+    state_store_.gaps[{group, kind}] = {.since = record.stamp};
   } else if (change == Coverage::Change::listed && in_gap) {
     gap->second.until = record.stamp;
   } else if (resource != nullptr && resource->instance != nullptr) {
     wave_.reporter().add_caveat(
         wave_.touch(*resource),
-        fmt::format("{}: {}", out_of_date,
+        fmt::format("{}: {}", stale_note_prefix,
                     change == Coverage::Change::unseen
                         ? "the capture shows that it was changed, but not how"
                         : "a later dump of its kind lacks it, so it is probably gone"));
@@ -292,14 +297,15 @@ void Fold::cover(Resource* resource, const Record& record) {
 }
 
 void Fold::remember_key(const Record& record) {
-  world_.receipts.add(decoder_.whole<Receipt>(record.payload), record.stamp.time);
-  wave_.on_roll_back([this] { world_.receipts.drop_newest(); });
+  state_store_.idempotency_keys.add(decoder_.decode_all<IdempotencyRecord>(record.payload),
+                                    record.stamp.time);
+  wave_.on_roll_back([this] { state_store_.idempotency_keys.drop_newest(); });
 }
 
 void Fold::finish_wave() {
   wave_.cascade();
   wave_.conclude();
-  wave_.keep(wave_.care() == Care::undoable ? &changed_ : nullptr);
+  wave_.keep(wave_.care() == UndoMode::undoable ? &changed_ : nullptr);
 }
 
 void Fold::undo_and_rethrow() {

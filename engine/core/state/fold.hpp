@@ -16,53 +16,55 @@ class Fold {
  public:
   // Both must outlive it.
   Fold(const Rules& rules, const Catalog& catalog)
-      : rules_(&rules), catalog_(&catalog), wave_(world_, rules, transitions_) {}
+      : rules_(&rules), catalog_(&catalog), wave_(state_store_, rules, transitions_) {}
   Fold(const Fold&) = delete;
   Fold& operator=(const Fold&) = delete;
   ~Fold() = default;
 
   // Fires the timers that are due, and then does what the record says. Unless the outcome is
   // `applied`, or if MachineError is thrown, only the timers have changed anything.
-  Outcome attempt(const Record& record) { return attempt(record, Wave::Care::undoable); }
+  Outcome try_apply(const Record& record) {
+    return try_apply(record, Transaction::UndoMode::undoable);
+  }
   // Makes the attempted record the head, and fires the timers that it made due.
   void accept(const Record& record);
   // Both, for a record that applied when it was written, under these same rules. It returns whether
   // it applied again. A MachineError spoils the state. `likely` may be the addressed resource.
   bool redo(const Record& record, Resource* likely);
   // After `accept`: gives the resources that have no machine here their recorded transitions.
-  void follow(std::span<const Transition> recorded);
+  void apply_recorded(std::span<const Transition> recorded);
   // Fires the timers that are due by then, without a record. For a copy that is then thrown away.
   void advance(Time time);
 
   // All that is folded after `save` can be undone, until the matching `release`.
-  [[nodiscard]] Wave::Savepoint save();
+  [[nodiscard]] Transaction::Savepoint save();
   void release() {
     wave_.release();
     expire_keys();
   }
-  void roll_back(Wave::Savepoint savepoint) { wave_.roll_back(savepoint); }
+  void roll_back(Transaction::Savepoint savepoint) { wave_.roll_back(savepoint); }
 
   // The net transitions since the last `attempt`, `redo` or `advance` began.
   [[nodiscard]] std::span<const Transition> transitions() const { return transitions_; }
   // The resources whose machines ran since the last `attempt` began, with what reached each first.
-  [[nodiscard]] std::span<const Wave::Changed> changed() const { return changed_; }
+  [[nodiscard]] std::span<const Transaction::ChangedResource> changed() const { return changed_; }
   // Also finds the resource that the last record removed.
   [[nodiscard]] const Resource* find(Incarnation incarnation) const;
-  [[nodiscard]] const World& world() const { return world_; }
-  [[nodiscard]] World& world() { return world_; }
-  void replace_world(World world);
+  [[nodiscard]] const StateStore& state_store() const { return state_store_; }
+  [[nodiscard]] StateStore& state_store() { return state_store_; }
+  void replace_state_store(StateStore state_store);
   // Settles and restates each resource, whose state was reached under other rules.
-  void reconsider(Stamp stamp);
+  void reevaluate_all(Stamp stamp);
   // Of what is attempted from now on.
   void log_rows(detail::RowLog* rows) { wave_.log_rows(rows); }
 
  private:
-  Outcome attempt(const Record& record, Wave::Care care);
+  Outcome try_apply(const Record& record, Transaction::UndoMode care);
   bool redo_in_wave(const Record& record);
   void move_head(const Record& record);
   // Not while the time may yet be rolled back.
   void expire_keys() {
-    if (!wave_.has_savepoint()) world_.receipts.expire(world_.time);
+    if (!wave_.has_savepoint()) state_store_.idempotency_keys.expire(state_store_.time);
   }
   Outcome act(const Record& record);
   Outcome create(const Record& record);
@@ -84,13 +86,13 @@ class Fold {
 
   const Rules* rules_;
   const Catalog* catalog_;
-  World world_;
+  StateStore state_store_;
   std::vector<Transition> transitions_;
-  Wave wave_;
+  Transaction wave_;
   Decoder decoder_;
   std::size_t own_transitions_ = 0;  // where the record's begin, after those of earlier timers
   Resource* addressed_ = nullptr;    // by the record that was attempted
-  std::vector<Wave::Changed> changed_;
+  std::vector<Transaction::ChangedResource> changed_;
 };
 
 }  // namespace recount::core

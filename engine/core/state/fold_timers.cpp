@@ -27,9 +27,9 @@ std::size_t earliest_timer(Resource& resource) {
 
 void Fold::fire_due(Stamp limit) {
   if (limit.timing == Timing::unknown) return;
-  for (auto next = world_.next_deadline(); next && next->time <= limit.time;
-       next = world_.next_deadline()) {
-    fire_all_at({.time = std::max(next->time, world_.time), .timing = limit.timing},
+  for (auto next = state_store_.next_deadline(); next && next->time <= limit.time;
+       next = state_store_.next_deadline()) {
+    fire_all_at({.time = std::max(next->time, state_store_.time), .timing = limit.timing},
                 transitions_.size());
   }
 }
@@ -38,9 +38,9 @@ void Fold::fire_all_at(Stamp now, std::size_t first_transition) {
   const bool had_some = transitions_.size() > first_transition;
   std::set<std::pair<Incarnation, std::size_t>> fired;
   std::size_t waves = 0;
-  for (auto next = world_.next_deadline(); next && next->time <= now.time;
-       next = world_.next_deadline()) {
-    Resource& resource = *world_.find(next->resource);
+  for (auto next = state_store_.next_deadline(); next && next->time <= now.time;
+       next = state_store_.next_deadline()) {
+    Resource& resource = *state_store_.find(next->resource);
     const std::size_t timer = earliest_timer(resource);
     if (fired.emplace(resource.incarnation, timer).second) {
       fire(resource, timer, now);
@@ -55,11 +55,11 @@ void Fold::fire_all_at(Stamp now, std::size_t first_transition) {
 // Always undoably, since that it threw may be what was recorded.
 void Fold::fire(Resource& resource, std::size_t timer, Stamp now) {
   const std::size_t kept = transitions_.size();
-  wave_.begin(now, Wave::Care::undoable);
+  wave_.begin(now, Transaction::UndoMode::undoable);
   try {
     try {
       detail::Instance& instance =
-          wave_.touch(resource, {.timer = world_.population_of(resource).timer(timer)});
+          wave_.touch(resource, {.timer = state_store_.pool_of(resource).timer(timer)});
       instance.timers()[timer].spent = true;
       instance.fire(timer, wave_.context(resource));
       finish_wave();
@@ -74,9 +74,9 @@ void Fold::fire(Resource& resource, std::size_t timer, Stamp now) {
 
 // No row runs here, so that no timer can block the others.
 void Fold::drop(Resource& resource, std::size_t timer, Stamp now, std::string_view cause) {
-  wave_.begin(now, Wave::Care::undoable);
+  wave_.begin(now, Transaction::UndoMode::undoable);
   detail::Instance& instance =
-      wave_.touch(resource, {.timer = world_.population_of(resource).timer(timer)});
+      wave_.touch(resource, {.timer = state_store_.pool_of(resource).timer(timer)});
   instance.timers()[timer].spent = true;
   wave_.reporter().add_caveat(instance, fmt::format("fault: the timer {} was dropped: {}",
                                                     resource.machine->timers[timer], cause));

@@ -2,30 +2,30 @@
 
 namespace recount::core {
 
-const Receipt* Receipts::find(std::string_view key, Time now) const {
+const IdempotencyRecord* IdempotencyKeys::find(std::string_view key, Time now) const {
   const auto found = by_key_.find(key);
   return found == by_key_.end() || has_expired(*found->second, now) ? nullptr
                                                                     : &found->second->second;
 }
 
-void Receipts::add(Receipt receipt, Time now) {
+void IdempotencyKeys::add(IdempotencyRecord receipt, Time now) {
   const Dated& added = by_age_.emplace_back(now, std::move(receipt));
   by_key_.erase(added.second.key);
   by_key_.emplace(added.second.key, &added);
 }
 
-void Receipts::drop_newest() {
+void IdempotencyKeys::drop_newest() {
   unindex(by_age_.back());
   by_age_.pop_back();
 }
 
-void Receipts::drop_oldest() {
+void IdempotencyKeys::drop_oldest() {
   unindex(by_age_.front());
   by_age_.pop_front();
 }
 
 // An expired key may have been used again.
-void Receipts::unindex(const Dated& dated) {
+void IdempotencyKeys::unindex(const Dated& dated) {
   const auto found = by_key_.find(dated.second.key);
   if (found != by_key_.end() && found->second == &dated) by_key_.erase(found);
 }

@@ -17,29 +17,29 @@
 namespace recount::core {
 
 // What was sent under an idempotency key, and what became of it.
-struct Receipt {
+struct IdempotencyRecord {
   std::string key;
   Incarnation resource{};
   CatalogId event{};
-  std::uint64_t content = 0;   // a hash of the event's fields
-  std::uint64_t expected = 0;  // and of what it expected
+  std::uint64_t payload_hash = 0;  // a hash of the event's fields
+  std::uint64_t expected = 0;      // and of what it expected
   Outcome::Code outcome{};
   std::string why;
   Sequence sequence{};
 
   void serialize(auto& archive) {
-    archive(key, resource, event, content, expected, outcome, why, sequence);
+    archive(key, resource, event, payload_hash, expected, outcome, why, sequence);
   }
 };
 
 // The keys of the last day of the journal's time.
-class Receipts {
+class IdempotencyKeys {
  public:
   static constexpr std::chrono::hours lifetime{24};
 
-  [[nodiscard]] const Receipt* find(std::string_view key, Time now) const;
+  [[nodiscard]] const IdempotencyRecord* find(std::string_view key, Time now) const;
   // Each must be no earlier than the one before.
-  void add(Receipt receipt, Time now);
+  void add(IdempotencyRecord receipt, Time now);
   void drop_newest();
   void expire(Time now) {
     while (!by_age_.empty() && has_expired(by_age_.front(), now)) drop_oldest();
@@ -53,7 +53,7 @@ class Receipts {
   }
 
  private:
-  using Dated = std::pair<Time, Receipt>;
+  using Dated = std::pair<Time, IdempotencyRecord>;
 
   static bool has_expired(const Dated& dated, Time now) {
     return now > later_by(dated.first, lifetime);

@@ -8,20 +8,21 @@
 
 #include <recount/detail/instance.hpp>
 
-#include "engine/core/model/record.hpp"
 #include "engine/core/model/packed_status.hpp"
+#include "engine/core/model/record.hpp"
 
 namespace recount::core {
 
 struct Resource;
 
 // What many resources do without.
-struct Extras : detail::Family {
+struct Relations : detail::RelationsBase {
   std::vector<Resource*> parents;  // in order of incarnation
   std::vector<Link> links;
   std::string uid;
   std::unique_ptr<Status> reported;  // by the cluster's controller; null if there is none
-  std::unique_ptr<Sheet> recorded;   // stands in for the instance, if this build lacks the machine
+  std::unique_ptr<PackedStatus>
+      recorded;  // stands in for the instance, if this build lacks the machine
 };
 
 // What a replay seldom reads. It comes first, so that the rest is next to the instance.
@@ -34,29 +35,29 @@ struct Bookkeeping {
 // It lives in a Population, with its instance straight after it.
 struct Resource : Bookkeeping, detail::Node {
   bool is_present = false;  // in the world
-  std::uint16_t population = 0;
-  std::uint32_t lineage = 0;  // see detail::Ref
-  std::uint32_t touched = 0;  // its position in the wave under way, from 1
+  std::uint16_t pool = 0;
+  std::uint32_t handle_epoch = 0;  // see detail::Ref
+  std::uint32_t touched = 0;       // its position in the wave under way, from 1
   Incarnation incarnation{};
   Sequence version{};  // the last record addressed to it
 
-  [[nodiscard]] const Extras& extras() const {
-    static const Extras nothing;
-    return family != nullptr ? static_cast<const Extras&>(*family) : nothing;
+  [[nodiscard]] const Relations& relations() const {
+    static const Relations nothing;
+    return family != nullptr ? static_cast<const Relations&>(*family) : nothing;
   }
-  [[nodiscard]] Extras& change_extras() {
-    if (family == nullptr) family = std::make_unique<Extras>();
-    return static_cast<Extras&>(*family);
+  [[nodiscard]] Relations& mutable_relations() {
+    if (family == nullptr) family = std::make_unique<Relations>();
+    return static_cast<Relations&>(*family);
   }
 
   [[nodiscard]] std::span<Resource* const> parents() const {
-    return family != nullptr ? static_cast<const Extras&>(*family).parents
+    return family != nullptr ? static_cast<const Relations&>(*family).parents
                              : std::span<Resource* const>();
   }
-  [[nodiscard]] const detail::Children& children() const { return extras().children; }
-  [[nodiscard]] const std::vector<Link>& links() const { return extras().links; }
-  [[nodiscard]] const std::string& uid() const { return extras().uid; }
-  [[nodiscard]] const Status* reported() const { return extras().reported.get(); }
+  [[nodiscard]] const detail::Children& children() const { return relations().children; }
+  [[nodiscard]] const std::vector<Link>& links() const { return relations().links; }
+  [[nodiscard]] const std::string& uid() const { return relations().uid; }
+  [[nodiscard]] const Status* reported() const { return relations().reported.get(); }
 };
 
 // From its machine on, which is all that a step reads of most resources. Its lines then come from

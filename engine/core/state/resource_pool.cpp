@@ -18,27 +18,27 @@ std::size_t rounded_up(std::size_t size, std::size_t unit) {
 
 }  // namespace
 
-Population::Population(std::string name, const Definition* machine, std::uint16_t number,
-                       Texts& texts)
+ResourcePool::ResourcePool(std::string name, const Definition* machine, std::uint16_t number,
+                           StringPool& strings)
     : name_(std::move(name)), machine_(machine), number_(number) {
   if (machine == nullptr) return;
-  for (const detail::StateType& state : machine->states) states_.push_back(texts.pin(state.name));
-  for (const std::string_view timer : machine->timers) timers_.push_back(texts.pin(timer));
+  for (const detail::StateType& state : machine->states) states_.push_back(strings.pin(state.name));
+  for (const std::string_view timer : machine->timers) timers_.push_back(strings.pin(timer));
   instance_offset_ = rounded_up(sizeof(Resource), machine->alignment);
   slot_size_ = instance_offset_ + machine->size;
 }
 
-Population::~Population() {
+ResourcePool::~ResourcePool() {
   each_slot([](Resource& resource) {
     if (resource.instance != nullptr) std::destroy_at(resource.instance);
     std::destroy_at(&resource);
   });
 }
 
-void Population::Free::operator()(std::byte* block) const { std::free(block); }
+void ResourcePool::Free::operator()(std::byte* block) const { std::free(block); }
 
 // Blocks double up to a huge page. In those, a replay's random reads seldom miss the TLB.
-void Population::add_block() {
+void ResourcePool::add_block() {
   const std::size_t doubled = (blocks_.empty() ? 8 : 2 * blocks_.back().capacity) * slot_size_;
   const bool is_huge = doubled >= huge_page / 2;
   const std::size_t alignment = is_huge ? huge_page : cache_line;
@@ -50,7 +50,7 @@ void Population::add_block() {
   blocks_.push_back(std::move(block));
 }
 
-Resource& Population::take_slot() {
+Resource& ResourcePool::allocate() {
   if (free_.empty()) {
     if (blocks_.empty() || blocks_.back().used == blocks_.back().capacity) add_block();
     Block& block = blocks_.back();
@@ -61,15 +61,15 @@ Resource& Population::take_slot() {
     resource.instance =
         machine_->make_at(reinterpret_cast<std::byte*>(&resource) + instance_offset_);
   } else {
-    resource.change_extras().recorded = std::make_unique<Sheet>();
+    resource.mutable_relations().recorded = std::make_unique<PackedStatus>();
   }
   resource.machine = machine_;
-  resource.population = number_;
+  resource.pool = number_;
   free_.pop_back();
   return resource;
 }
 
-void Population::give_back(Resource& resource) {
+void ResourcePool::give_back(Resource& resource) {
   if (resource.instance != nullptr) std::destroy_at(resource.instance);
   resource = {};
   free_.push_back(&resource);

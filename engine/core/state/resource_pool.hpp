@@ -11,26 +11,27 @@ namespace recount::core {
 
 // The memory of one machine's resources: slots of one size, each with a resource and its instance.
 // A slot always holds a Resource, so a pointer to one that has gone can still be checked.
-class Population {
+class ResourcePool {
  public:
   // `machine` is null if this build lacks it.
-  Population(std::string name, const Definition* machine, std::uint16_t number, Texts& texts);
-  Population(const Population&) = delete;
-  Population& operator=(const Population&) = delete;
-  ~Population();
+  ResourcePool(std::string name, const Definition* machine, std::uint16_t number,
+               StringPool& strings);
+  ResourcePool(const ResourcePool&) = delete;
+  ResourcePool& operator=(const ResourcePool&) = delete;
+  ~ResourcePool();
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Definition* machine() const { return machine_; }
   // By their position in the Definition.
-  [[nodiscard]] TextId state(std::size_t position) const { return states_[position]; }
-  [[nodiscard]] TextId timer(std::size_t position) const { return timers_[position]; }
+  [[nodiscard]] StringId state(std::size_t position) const { return states_[position]; }
+  [[nodiscard]] StringId timer(std::size_t position) const { return timers_[position]; }
 
   // With a new instance, or else an empty recorded status.
-  [[nodiscard]] Resource& take_slot();
+  [[nodiscard]] Resource& allocate();
   void give_back(Resource& resource);
 
   // Visits those that are in the world, in no useful order.
-  void each(auto visit) const {
+  void for_each(auto visit) const {
     each_slot([&](Resource& resource) {
       if (resource.is_present) visit(resource);
     });
@@ -59,8 +60,8 @@ class Population {
   std::string name_;
   const Definition* machine_;
   std::uint16_t number_;
-  std::vector<TextId> states_;
-  std::vector<TextId> timers_;
+  std::vector<StringId> states_;
+  std::vector<StringId> timers_;
   std::size_t instance_offset_ = sizeof(Resource);
   std::size_t slot_size_ = sizeof(Resource);
   std::vector<Block> blocks_;

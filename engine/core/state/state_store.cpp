@@ -11,29 +11,28 @@
 
 namespace recount::core {
 
-std::size_t World::ByName::hash(const Name& name) {
+std::size_t StateStore::ByName::hash(const Name& name) {
   const TextHash of;
   return of(name.name) + 3 * of(name.space) + 5 * of(name.kind);
 }
 
-Resource* World::find(const Name& name) const {
+Resource* StateStore::find(const Name& name) const {
   const auto found = named_.find(name);
   return found == named_.end() ? nullptr : *found;
 }
 
-std::vector<Resource*> World::by_name() const {
+std::vector<Resource*> StateStore::sorted_by_name() const {
   std::vector<Resource*> all(named_.begin(), named_.end());
   std::ranges::sort(all, {}, &Resource::name);
   return all;
 }
 
 // In memory they are nearly in that order already.
-std::vector<Resource*> World::by_age() const {
+std::vector<Resource*> StateStore::sorted_by_incarnation() const {
   std::vector<std::pair<Incarnation, Resource*>> aged;
   aged.reserve(size());
-  for (const auto& population : populations_) {
-    population->each(
-        [&](Resource& resource) { aged.emplace_back(resource.incarnation, &resource); });
+  for (const auto& pool : populations_) {
+    pool->for_each([&](Resource& resource) { aged.emplace_back(resource.incarnation, &resource); });
   }
   if (!std::ranges::is_sorted(aged)) std::ranges::sort(aged);
   std::vector<Resource*> all(aged.size());
@@ -41,37 +40,36 @@ std::vector<Resource*> World::by_age() const {
   return all;
 }
 
-const Population* World::population_of(const Definition& machine) const {
-  const auto found = std::ranges::find(populations_, &machine, &Population::machine);
+const ResourcePool* StateStore::pool_of(const Definition& machine) const {
+  const auto found = std::ranges::find(populations_, &machine, &ResourcePool::machine);
   return found == populations_.end() ? nullptr : found->get();
 }
 
-Population& World::population(std::string_view name, const Definition* machine) {
-  for (const auto& population : populations_) {
-    if (machine != nullptr ? population->machine() == machine : population->name() == name)
-      return *population;
+ResourcePool& StateStore::pool(std::string_view name, const Definition* machine) {
+  for (const auto& pool : populations_) {
+    if (machine != nullptr ? pool->machine() == machine : pool->name() == name) return *pool;
   }
   if (populations_.size() > std::numeric_limits<std::uint16_t>::max())
     throw DamageError("it has too many machines");
   const auto number = static_cast<std::uint16_t>(populations_.size());
   return *populations_.emplace_back(
-      std::make_unique<Population>(std::string(name), machine, number, texts));
+      std::make_unique<ResourcePool>(std::string(name), machine, number, strings));
 }
 
-Sheet World::sheet_of(const Resource& resource) const {
-  if (resource.machine == nullptr) return *resource.extras().recorded;
+PackedStatus StateStore::packed_status_of(const Resource& resource) const {
+  if (resource.machine == nullptr) return *resource.relations().recorded;
   const detail::Instance& instance = *resource.instance;
-  Sheet sheet{.states = std::vector<TextId>(resource.machine->regions),
-              .headline = instance.headline,
-              .cells = {instance.cells.span().begin(), instance.cells.span().end()}};
+  PackedStatus sheet{.states = std::vector<StringId>(resource.machine->regions),
+                     .header = instance.header,
+                     .entries = {instance.entries.span().begin(), instance.entries.span().end()}};
   for (detail::StateSet rest = instance.states; rest != 0; rest &= rest - 1) {
     const auto state = static_cast<std::size_t>(std::countr_zero(rest));
-    sheet.states[resource.machine->states[state].region] = population_of(resource).state(state);
+    sheet.states[resource.machine->states[state].region] = pool_of(resource).state(state);
   }
   return sheet;
 }
 
-bool World::insert(Resource& resource) {
+bool StateStore::insert(Resource& resource) {
   if (resources_.contains(resource.incarnation) || !named_.insert(&resource).second) return false;
   resources_.insert(&resource);
   resource.is_present = true;
@@ -81,21 +79,21 @@ bool World::insert(Resource& resource) {
   return true;
 }
 
-void World::extract(Resource& resource) {
+void StateStore::extract(Resource& resource) {
   queue(resource, Time::max());
   named_.erase(&resource);
   resources_.erase(&resource);
   resource.is_present = false;
 }
 
-void World::reserve(std::size_t resources) {
+void StateStore::reserve(std::size_t resources) {
   resources_.reserve(resources);
   named_.reserve(resources);
   guesses_.assign(std::bit_ceil(resources), nullptr);
   for (Resource* resource : resources_) remember(*resource);
 }
 
-std::vector<Link> World::exchange_links(Resource& child, std::vector<Link> links) {
+std::vector<Link> StateStore::exchange_links(Resource& child, std::vector<Link> links) {
   if (links.empty() && child.links().empty()) return {};
   for (const Link& link : child.links()) {
     if (link.parent != Incarnation::none) continue;
@@ -107,10 +105,10 @@ std::vector<Link> World::exchange_links(Resource& child, std::vector<Link> links
   for (const Link& link : links) {
     if (link.parent == Incarnation::none) linked_by_name_[link.name].insert(child.incarnation);
   }
-  return std::exchange(child.change_extras().links, std::move(links));
+  return std::exchange(child.mutable_relations().links, std::move(links));
 }
 
-Resource* World::resolve(const Link& link) const {
+Resource* StateStore::resolve(const Link& link) const {
   if (link.parent != Incarnation::none) return find(link.parent);
   Resource* named = find(link.name);
   const bool namesake =
@@ -118,7 +116,7 @@ Resource* World::resolve(const Link& link) const {
   return namesake ? nullptr : named;
 }
 
-std::vector<Resource*> World::awaiting(const Resource& parent) const {
+std::vector<Resource*> StateStore::awaiting(const Resource& parent) const {
   std::vector<Resource*> children;
   const auto linked = linked_by_name_.find(parent.name);
   if (linked == linked_by_name_.end()) return children;
@@ -130,20 +128,20 @@ std::vector<Resource*> World::awaiting(const Resource& parent) const {
   return children;
 }
 
-void World::attach(Resource& child, Resource& parent) {
-  detail::Children& children = parent.change_extras().children;
+void StateStore::attach(Resource& child, Resource& parent) {
+  detail::Children& children = parent.mutable_relations().children;
   children.emplace_hint(children.end(), child.incarnation, &child);
-  std::vector<Resource*>& parents = child.change_extras().parents;
+  std::vector<Resource*>& parents = child.mutable_relations().parents;
   parents.insert(std::ranges::lower_bound(parents, parent.incarnation, {}, &Resource::incarnation),
                  &parent);
 }
 
-void World::detach(Resource& child, Resource& parent) {
-  parent.change_extras().children.erase(child.incarnation);
-  std::erase(child.change_extras().parents, &parent);
+void StateStore::detach(Resource& child, Resource& parent) {
+  parent.mutable_relations().children.erase(child.incarnation);
+  std::erase(child.mutable_relations().parents, &parent);
 }
 
-bool World::would_close_cycle(const Resource& child, const Resource& parent) {
+bool StateStore::would_close_cycle(const Resource& child, const Resource& parent) {
   if (child.children().empty()) return &child == &parent;
   std::set<const Resource*> seen;
   for (std::vector<const Resource*> ancestors{&parent}; !ancestors.empty();) {
@@ -156,7 +154,7 @@ bool World::would_close_cycle(const Resource& child, const Resource& parent) {
   return false;
 }
 
-void World::requeue_timers(Resource& resource) {
+void StateStore::requeue_timers(Resource& resource) {
   Time earliest = Time::max();
   for (const auto& [deadline, spent] : resource.instance->timers()) {
     if (deadline && !spent) earliest = std::min(earliest, *deadline);
@@ -165,7 +163,7 @@ void World::requeue_timers(Resource& resource) {
 }
 
 // The last time that there is never comes.
-void World::queue(Resource& resource, Time deadline) {
+void StateStore::queue(Resource& resource, Time deadline) {
   if (deadline == resource.queued) return;
   auto entry = resource.queued != Time::max()
                    ? deadlines_.extract({resource.queued, resource.incarnation})
@@ -178,21 +176,21 @@ void World::queue(Resource& resource, Time deadline) {
 }
 
 // Seldom enough that its cost, which grows with the resources, is spread over as many new texts.
-void World::tidy_texts() {
+void StateStore::sweep_unused_strings() {
   constexpr std::size_t few = 1000;
-  if (texts.size() < 2 * texts_kept_ + size() + few) return;
-  std::vector<bool> used = texts.pinned();
-  const auto keep = [&](TextId id) { used[static_cast<std::size_t>(id)] = true; };
+  if (strings.size() < 2 * texts_kept_ + size() + few) return;
+  std::vector<bool> used = strings.pinned();
+  const auto keep = [&](StringId id) { used[static_cast<std::size_t>(id)] = true; };
   for (Resource* resource : resources_) {
-    const Sheet sheet = sheet_of(*resource);
-    for (const TextId id : {sheet.headline.reason, sheet.headline.message}) keep(id);
-    for (const Cell& cell : sheet.cells) {
-      for (const TextId id : {cell.name, cell.reason, cell.message}) keep(id);
+    const PackedStatus sheet = packed_status_of(*resource);
+    for (const StringId id : {sheet.header.reason, sheet.header.message}) keep(id);
+    for (const StatusEntry& cell : sheet.entries) {
+      for (const StringId id : {cell.name, cell.reason, cell.message}) keep(id);
     }
-    if (resource->instance != nullptr) keep(resource->instance->caveats);
+    if (resource->instance != nullptr) keep(resource->instance->engine_notes);
   }
-  texts.sweep(used);
-  texts_kept_ = texts.size();
+  strings.sweep(used);
+  texts_kept_ = strings.size();
 }
 
 }  // namespace recount::core

@@ -10,9 +10,9 @@
 
 #include <boost/unordered/unordered_flat_set.hpp>
 
-#include "engine/core/state/resource_pool.hpp"
-#include "engine/core/state/idempotency_keys.hpp"
 #include "engine/core/model/ruleset.hpp"
+#include "engine/core/state/idempotency_keys.hpp"
+#include "engine/core/state/resource_pool.hpp"
 
 namespace recount::core {
 
@@ -25,7 +25,7 @@ struct Gap {
 };
 
 // Every resource as of one record, with the indexes that find them. It runs no machine.
-class World {
+class StateStore {
  public:
   struct Deadline {
     Time time;
@@ -35,36 +35,36 @@ class World {
   };
 
   [[nodiscard]] Resource* find(Incarnation incarnation) const {
-    Resource* likely = guess(incarnation);
+    Resource* likely = probe_cache(incarnation);
     if (likely != nullptr && likely->is_present && likely->incarnation == incarnation)
       return likely;
     const auto found = resources_.find(incarnation);
     return found == resources_.end() ? nullptr : *found;
   }
   // Quicker still, but it may be null, another resource, or one that has gone.
-  [[nodiscard]] Resource* guess(Incarnation incarnation) const {
+  [[nodiscard]] Resource* probe_cache(Incarnation incarnation) const {
     return guesses_[number(incarnation) & (guesses_.size() - 1)];
   }
   [[nodiscard]] Resource* find(const Name& name) const;
   [[nodiscard]] std::size_t size() const { return resources_.size(); }
   // These two sort.
-  [[nodiscard]] std::vector<Resource*> by_name() const;
-  [[nodiscard]] std::vector<Resource*> by_age() const;
+  [[nodiscard]] std::vector<Resource*> sorted_by_name() const;
+  [[nodiscard]] std::vector<Resource*> sorted_by_incarnation() const;
 
-  [[nodiscard]] const Population& population_of(const Resource& resource) const {
-    return *populations_[resource.population];
+  [[nodiscard]] const ResourcePool& pool_of(const Resource& resource) const {
+    return *populations_[resource.pool];
   }
-  [[nodiscard]] const Population* population_of(const Definition& machine) const;
-  [[nodiscard]] const std::vector<std::unique_ptr<Population>>& populations() const {
+  [[nodiscard]] const ResourcePool* pool_of(const Definition& machine) const;
+  [[nodiscard]] const std::vector<std::unique_ptr<ResourcePool>>& pools() const {
     return populations_;
   }
   // Adds it if it is new.
-  [[nodiscard]] Population& population(std::string_view name, const Definition* machine);
+  [[nodiscard]] ResourcePool& pool(std::string_view name, const Definition* machine);
 
   // Its derived status, or else the recorded one.
-  [[nodiscard]] Sheet sheet_of(const Resource& resource) const;
+  [[nodiscard]] PackedStatus packed_status_of(const Resource& resource) const;
   [[nodiscard]] Status status_of(const Resource& resource) const {
-    return sheet_of(resource).status(texts);
+    return packed_status_of(resource).status(strings);
   }
 
   // A resource goes in and comes out with no links and no edges. Returns false, and does nothing,
@@ -72,7 +72,7 @@ class World {
   bool insert(Resource& resource);
   void extract(Resource& resource);
   // Of one that is not in the world.
-  void destroy(Resource& resource) { populations_[resource.population]->give_back(resource); }
+  void destroy(Resource& resource) { populations_[resource.pool]->give_back(resource); }
   void reserve(std::size_t resources);
 
   // Returns the links that it had. The edges are the caller's business.
@@ -92,19 +92,19 @@ class World {
   [[nodiscard]] std::optional<Deadline> next_deadline() const {
     return deadlines_.empty() ? std::nullopt : std::optional(*deadlines_.begin());
   }
-  [[nodiscard]] bool has_due(Time limit) const {
+  [[nodiscard]] bool has_timer_due(Time limit) const {
     return !deadlines_.empty() && deadlines_.begin()->time <= limit;
   }
 
   // Now and then forgets the texts that no status has. No other TextId may be in use.
-  void tidy_texts();
+  void sweep_unused_strings();
 
   Sequence head{};
   Time time = Time::min();  // of the last record that had one
   Ruleset ruleset;          // that the last record was written under
   std::map<std::pair<std::string, std::string>, Gap> gaps;  // by group and kind
-  Receipts receipts;
-  Texts texts;
+  IdempotencyKeys idempotency_keys;
+  StringPool strings;
 
  private:
   // Lets a set of resources be searched by name.
@@ -138,7 +138,7 @@ class World {
   void requeue_timers(Resource& resource);
   void queue(Resource& resource, Time deadline);
 
-  std::vector<std::unique_ptr<Population>> populations_;
+  std::vector<std::unique_ptr<ResourcePool>> populations_;
   boost::unordered_flat_set<Resource*, ByIncarnation, ByIncarnation> resources_;
   std::vector<Resource*> guesses_{nullptr};  // a power of two of them
   boost::unordered_flat_set<Resource*, ByName, ByName> named_;

@@ -10,44 +10,44 @@ namespace core {
 using detail::Instance;
 using detail::StateSet;
 
-inline void Reporter::diff_states(StateSet before) {
-  const Population& population = world_->population_of(*resource_);
+inline void StatusUpdater::diff_states(StateSet before) {
+  const ResourcePool& pool = state_store_->pool_of(*resource_);
   const auto states = resource_->machine->states;
   for (StateSet entered = resource_->instance->states & ~before; entered != 0;
        entered &= entered - 1) {
     const auto state = static_cast<std::size_t>(std::countr_zero(entered));
-    const StateSet left = before & states[state].neighbours;
-    differ_.state(states[state].region,
-                  left == 0 ? TextId::empty
-                            : population.state(static_cast<std::size_t>(std::countr_zero(left))),
-                  population.state(state));
+    const StateSet left = before & states[state].region_states;
+    differ_.state(
+        states[state].region,
+        left == 0 ? StringId::empty : pool.state(static_cast<std::size_t>(std::countr_zero(left))),
+        pool.state(state));
   }
 }
 
 // Takes what the machine supplied, and fills in the rest.
-inline void Reporter::stamp_draft() {
+inline void StatusUpdater::stamp_draft() {
   const Instance& instance = *resource_->instance;
   const Stamping stamping = resource_->machine->stamping;
-  const Cell& old = *open_;
+  const StatusEntry& old = *open_;
   const bool flipped = open_is_new_ || old.status != draft_.status;
   const bool changed = flipped || old.reason != draft_.reason || old.message != draft_.message;
   // A condition that a change of spec left alone still describes the older spec.
   if (draft_.number == absent)
-    draft_.number = instance.lags && !changed ? old.number : instance.generation;
+    draft_.number = instance.spec_unobserved && !changed ? old.number : instance.generation;
   if (draft_.number == 0) draft_.number = absent;
   if (stamping == Stamping::as_supplied) return;
   const bool moves =
       flipped || (stamping == Stamping::on_any_change && (changed || old.number != draft_.number));
   if (!moves) {
-    draft_.since = old.since;
-  } else if (draft_.since == absent) {
-    draft_.since = now_;
+    draft_.last_transition = old.last_transition;
+  } else if (draft_.last_transition == absent) {
+    draft_.last_transition = now_;
   }
 }
 
-inline void Reporter::settle_condition() {
+inline void StatusUpdater::settle_condition() {
   stamp_draft();
-  if (draft_.name == TextId::ready)
+  if (draft_.name == StringId::ready)
     readiness_ = draft_.status == Truth::yes ? Health::current : Health::in_progress;
   if (std::exchange(open_is_new_, false)) {
     differ_.appear(draft_, true);
@@ -58,8 +58,8 @@ inline void Reporter::settle_condition() {
   open_ = nullptr;
 }
 
-void Reporter::restate(Resource& resource, StateSet before, const Cause& cause,
-                       const Stamp& stamp) {
+void StatusUpdater::restate(Resource& resource, StateSet before, const Cause& cause,
+                            const Stamp& stamp) {
   Instance& instance = *resource.instance;
   resource_ = &resource;
   differ_.turn_to(resource.incarnation, cause, stamp);
@@ -69,7 +69,7 @@ void Reporter::restate(Resource& resource, StateSet before, const Cause& cause,
       stamp.timing == Timing::unknown || (before == 0 && resource.origin == Origin::found);
   now_ = undated ? absent : stamp.time.time_since_epoch().count();
   static_cast<States&>(*this) = States(resource.machine->states, instance.states);
-  old_headline_ = &instance.headline;
+  old_headline_ = &instance.header;
   headline_ = {.generation = instance.generation != 0 ? instance.generation : absent};
   readiness_ = Health::unknown;
   open_ = nullptr;
@@ -78,25 +78,25 @@ void Reporter::restate(Resource& resource, StateSet before, const Cause& cause,
 
   diff_states(before);
   instance.report(*this);
-  if (instance.caveats != TextId::empty) report_caveats();
+  if (instance.engine_notes != StringId::empty) report_caveats();
   if (open_ != nullptr) settle_condition();
   if (next_ != end_) drop_unreported();
   if (!std::exchange(headline_.has_health, true)) headline_.health = readiness_;
-  differ_.update(instance.headline, headline_);
+  differ_.update(instance.header, headline_);
 }
 
-inline void Reporter::point_at_cells(std::ptrdiff_t next) {
-  const std::span<Cell> cells = resource_->instance->cells.span();
-  next_ = cells.data() + next;
-  end_ = cells.data() + cells.size();
+inline void StatusUpdater::point_at_cells(std::ptrdiff_t next) {
+  const std::span<StatusEntry> entries = resource_->instance->entries.span();
+  next_ = entries.data() + next;
+  end_ = entries.data() + entries.size();
 }
 
 // Those that have been reported come first, in that order.
-Cell& Reporter::find_or_insert(Sort sort, TextId name) {
-  detail::Cells& cells = resource_->instance->cells;
-  Cell* const first = cells.span().data();
-  Cell* const found =
-      std::find_if(first, end_, [&](const Cell& cell) { return cell.is(sort, name); });
+StatusEntry& StatusUpdater::find_or_insert(Category category, StringId name) {
+  detail::StatusEntries& entries = resource_->instance->entries;
+  StatusEntry* const first = entries.span().data();
+  StatusEntry* const found =
+      std::find_if(first, end_, [&](const StatusEntry& cell) { return cell.is(category, name); });
   if (found < next_) {
     take_back(*found);
     return *found;
@@ -107,15 +107,15 @@ Cell& Reporter::find_or_insert(Sort sort, TextId name) {
   }
   const std::ptrdiff_t place = next_ - first;
   rearranged_.assign(first, end_);
-  rearranged_.insert(rearranged_.begin() + place, {.name = name, .sort = sort});
-  cells.assign(rearranged_);
+  rearranged_.insert(rearranged_.begin() + place, {.name = name, .category = category});
+  entries.assign(rearranged_);
   point_at_cells(place);
-  open_is_new_ = sort == Sort::condition;
+  open_is_new_ = category == Category::condition;
   return *next_++;
 }
 
 // For a cell that is written a second time.
-void Reporter::take_back(Cell& cell) {
+void StatusUpdater::take_back(StatusEntry& cell) {
   std::vector<Transition>& all = *differ_.transitions;
   for (std::size_t index = all.size(); index-- > first_transition_;) {
     const auto [subject, field, from, to] = all[index];
@@ -129,35 +129,37 @@ void Reporter::take_back(Cell& cell) {
   }
 }
 
-void Reporter::drop_unreported() {
-  for (const Cell& cell : std::span(next_, end_)) differ_.appear(cell, false);
-  detail::Cells& cells = resource_->instance->cells;
-  rearranged_.assign(cells.span().data(), next_);
-  cells.assign(rearranged_);
+void StatusUpdater::drop_unreported() {
+  for (const StatusEntry& cell : std::span(next_, end_)) differ_.appear(cell, false);
+  detail::StatusEntries& entries = resource_->instance->entries;
+  rearranged_.assign(entries.span().data(), next_);
+  entries.assign(rearranged_);
 }
 
-void Reporter::add_caveat(Instance& instance, const std::string& text) {
-  const std::string all(world_->texts[instance.caveats]);
+void StatusUpdater::add_caveat(Instance& instance, const std::string& text) {
+  const std::string all(state_store_->strings[instance.engine_notes]);
   if (all.find(text) == std::string::npos)
-    instance.caveats = world_->texts.id_of(all.empty() ? text : all + '\0' + text);
+    instance.engine_notes = state_store_->strings.intern(all.empty() ? text : all + '\0' + text);
 }
 
-void Reporter::report_caveats() {
-  for (const auto caveat : world_->texts[resource_->instance->caveats] | std::views::split('\0'))
+void StatusUpdater::report_caveats() {
+  for (const auto caveat :
+       state_store_->strings[resource_->instance->engine_notes] | std::views::split('\0'))
     note({caveat.begin(), caveat.end()});
 }
 
 }  // namespace core
 
 // Every Report is a Reporter.
-void Report::close_condition() { static_cast<core::Reporter&>(*this).settle_condition(); }
+void Report::close_condition() { static_cast<core::StatusUpdater&>(*this).settle_condition(); }
 
-detail::Cell& Report::out_of_step(Sort sort, std::string_view name) {
-  return static_cast<core::Reporter&>(*this).find_or_insert(sort, texts_->id_of(name));
+detail::StatusEntry& Report::out_of_step(Category category, std::string_view name) {
+  return static_cast<core::StatusUpdater&>(*this).find_or_insert(category, strings_->intern(name));
 }
 
-void Report::change(detail::Cell& cell, std::int64_t number) {
-  static_cast<core::Reporter&>(*this).differ_.update(cell, std::max(number, detail::absent + 1));
+void Report::change(detail::StatusEntry& cell, std::int64_t number) {
+  static_cast<core::StatusUpdater&>(*this).differ_.update(cell,
+                                                          std::max(number, detail::absent + 1));
 }
 
 }  // namespace recount

@@ -10,11 +10,11 @@
 namespace recount::core {
 
 // Brings the status of a resource up to date with its states and data.
-class Reporter : private Report {
+class StatusUpdater : private Report {
  public:
   // It appends to `transitions`.
-  Reporter(World& world, const Rules& rules, std::vector<Transition>& transitions)
-      : Report(rules, world.texts), world_(&world), differ_(transitions) {}
+  StatusUpdater(StateStore& state_store, const Rules& rules, std::vector<Transition>& transitions)
+      : Report(rules, state_store.strings), state_store_(&state_store), differ_(transitions) {}
 
   // Runs the machine's `report` and stamps its conditions. `before` are the states that it had, and
   // none if it is new.
@@ -30,14 +30,14 @@ class Reporter : private Report {
   void report_caveats();
   void stamp_draft();
   void settle_condition();
-  Cell& find_or_insert(Sort sort, TextId name);
-  void take_back(Cell& cell);
+  StatusEntry& find_or_insert(Category category, StringId name);
+  void take_back(StatusEntry& cell);
   void drop_unreported();
   void point_at_cells(std::ptrdiff_t next);
 
-  World* world_;
+  StateStore* state_store_;
   Differ differ_;
-  std::vector<Cell> rearranged_;
+  std::vector<StatusEntry> rearranged_;
   // These are about the resource in hand.
   Resource* resource_ = nullptr;
   std::size_t first_transition_ = 0;

@@ -17,9 +17,9 @@ const void* summary_of(const Resource& resource) {
 
 }  // namespace
 
-class Wave::Parents final : public detail::Audience {
+class Transaction::Parents final : public detail::ParentSink {
  public:
-  Parents(Wave& wave, const Resource& child) : wave_(&wave), child_(&child) {}
+  Parents(Transaction& wave, const Resource& child) : wave_(&wave), child_(&child) {}
 
   void hear(const void* before, const void* after) const override {
     for (Resource* parent : child_->parents())
@@ -27,14 +27,14 @@ class Wave::Parents final : public detail::Audience {
   }
 
  private:
-  Wave* wave_;
+  Transaction* wave_;
   const Resource* child_;
 };
 
-detail::Instance& Wave::touch(Resource& resource, Cause cause) {
+detail::Instance& Transaction::touch(Resource& resource, Cause cause) {
   detail::Instance& instance = *resource.instance;
   if (resource.touched == 0) {
-    const bool saves = care_ == Care::undoable && &resource != inserted_;
+    const bool saves = care_ == UndoMode::undoable && &resource != inserted_;
     touches_.emplace_back(&resource, saves ? instance.clone() : nullptr, instance.states, cause);
     resource.touched = static_cast<std::uint32_t>(touches_.size());
     ++unsettled_;
@@ -42,39 +42,39 @@ detail::Instance& Wave::touch(Resource& resource, Cause cause) {
   return instance;
 }
 
-bool Wave::insert(Resource& resource) {
-  if (!world_->insert(resource)) {
-    world_->destroy(resource);
+bool Transaction::insert(Resource& resource) {
+  if (!state_store_->insert(resource)) {
+    state_store_->destroy(resource);
     return false;
   }
   inserted_ = &resource;
   on_undo([this, &resource] {
-    world_->extract(resource);
-    world_->destroy(resource);
+    state_store_->extract(resource);
+    state_store_->destroy(resource);
   });
   return true;
 }
 
-void Wave::adopt_awaiting(Resource& inserted) {
-  for (Resource* child : world_->awaiting(inserted)) join(*child, inserted);
+void Transaction::adopt_awaiting(Resource& inserted) {
+  for (Resource* child : state_store_->awaiting(inserted)) join(*child, inserted);
   if (inserted.machine != nullptr) settle(inserted.touched - 1);
 }
 
-void Wave::relink(Resource& child, std::vector<Link> links) {
+void Transaction::relink(Resource& child, std::vector<Link> links) {
   if (links.empty() && child.links().empty()) return;
-  on_undo([this, &child, old = world_->exchange_links(child, std::move(links))] {
-    world_->exchange_links(child, old);
+  on_undo([this, &child, old = state_store_->exchange_links(child, std::move(links))] {
+    state_store_->exchange_links(child, old);
   });
   FewResources wanted;
   for (const Link& link : child.links()) {
-    if (Resource* parent = world_->resolve(link)) wanted.push_back(parent);
+    if (Resource* parent = state_store_->resolve(link)) wanted.push_back(parent);
   }
   for (Resource* parent : FewResources(child.parents().begin(), child.parents().end())) {
     if (std::ranges::find(wanted, parent) == wanted.end()) part(child, *parent);
   }
   for (Resource* parent : wanted) {
     if (std::ranges::find(child.parents(), parent) != child.parents().end()) continue;
-    if (!World::would_close_cycle(child, *parent)) {
+    if (!StateStore::would_close_cycle(child, *parent)) {
       join(child, *parent);
     } else if (child.machine != nullptr) {
       reporter_.add_caveat(touch(child), "its link to " + to_string(parent->name) +
@@ -83,37 +83,37 @@ void Wave::relink(Resource& child, std::vector<Link> links) {
   }
 }
 
-void Wave::remove(Resource& resource) {
+void Transaction::remove(Resource& resource) {
   relink(resource, {});
   while (!resource.children().empty()) {
-    Resource& child = *world_->find(resource.children().begin()->first);
-    World::detach(child, resource);
-    on_undo([&child, &resource] { World::attach(child, resource); });
+    Resource& child = *state_store_->find(resource.children().begin()->first);
+    StateStore::detach(child, resource);
+    on_undo([&child, &resource] { StateStore::attach(child, resource); });
   }
   leaving_ = removed_.emplace_back(&resource);
-  world_->extract(resource);
+  state_store_->extract(resource);
   on_undo([this] {
-    world_->insert(*removed_.back());
+    state_store_->insert(*removed_.back());
     removed_.pop_back();
   });
 }
 
-void Wave::join(Resource& child, Resource& parent) {
-  World::attach(child, parent);
-  on_undo([&child, &parent] { World::detach(child, parent); });
+void Transaction::join(Resource& child, Resource& parent) {
+  StateStore::attach(child, parent);
+  on_undo([&child, &parent] { StateStore::detach(child, parent); });
   tell(parent, child,
        {.name = child.name,
         .after = summary_of(child),
         .created = &child == inserted_ ? std::optional(child.origin) : std::nullopt});
 }
 
-void Wave::part(Resource& child, Resource& parent) {
-  World::detach(child, parent);
-  on_undo([&child, &parent] { World::attach(child, parent); });
+void Transaction::part(Resource& child, Resource& parent) {
+  StateStore::detach(child, parent);
+  on_undo([&child, &parent] { StateStore::attach(child, parent); });
   tell(parent, child, {.name = child.name, .before = summary_of(child)});
 }
 
-void Wave::tell(Resource& parent, const Resource& child, const detail::News& news) {
+void Transaction::tell(Resource& parent, const Resource& child, const detail::ChildUpdate& news) {
   if (parent.machine == nullptr || child.machine == nullptr) return;
   const auto events = parent.machine->events;
   const auto event = std::ranges::find(events, child.machine, &detail::EventType::child);
@@ -123,7 +123,7 @@ void Wave::tell(Resource& parent, const Resource& child, const detail::News& new
       .tell(static_cast<std::size_t>(event - events.begin()), news, context(parent));
 }
 
-void Wave::cascade() {
+void Transaction::cascade() {
   while (unsettled_ > 0) {
     // Most cascades are a chain, in which the one that is left is the one that was touched last.
     settle(unsettled_ == 1 && !touches_.back().settled ? touches_.size() - 1 : lowest_unsettled());
@@ -131,7 +131,7 @@ void Wave::cascade() {
 }
 
 // The first unsettled resource that no other unsettled one could still send news to.
-std::size_t Wave::lowest_unsettled() const {
+std::size_t Transaction::lowest_unsettled() const {
   auto waiting = touches_ | std::views::filter([](const Touch& touch) { return !touch.settled; });
   std::set<const Resource*> above;
   std::vector<const Resource*> frontier;
@@ -148,7 +148,7 @@ std::size_t Wave::lowest_unsettled() const {
   return lowest->resource->touched - 1;
 }
 
-void Wave::settle(std::size_t position) {
+void Transaction::settle(std::size_t position) {
   touches_[position].settled = true;
   --unsettled_;
   Resource& resource = *touches_[position].resource;
@@ -156,14 +156,14 @@ void Wave::settle(std::size_t position) {
   resource.instance->settle(context(resource), resource.parents().empty() ? nullptr : &parents);
 }
 
-bool Wave::changed_nothing() const {
+bool Transaction::changed_nothing() const {
   return touches_.front().resource->instance->same_as(*touches_.front().before);
 }
 
-void Wave::conclude() {
+void Transaction::conclude() {
   if (leaving_ != nullptr && leaving_->machine != nullptr) {
     // Its states go; what else it had is of no more use.
-    const Sheet last = world_->sheet_of(*leaving_);
+    const PackedStatus last = state_store_->packed_status_of(*leaving_);
     diff({.states = last.states}, {}, {.resource = leaving_->incarnation, .stamp = stamp_},
          *transitions_);
   }
@@ -173,10 +173,10 @@ void Wave::conclude() {
   }
 }
 
-void Wave::keep(std::vector<Changed>* changed) {
+void Transaction::keep(std::vector<ChangedResource>* changed) {
   for (Touch& touch : touches_) {
     touch.resource->touched = 0;
-    world_->requeue(*touch.resource);
+    state_store_->requeue(*touch.resource);
     if (changed != nullptr) changed->emplace_back(touch.resource, touch.cause);
     if (savepoints_ > 0 && touch.before) kept_.push_back(std::move(touch));
   }
@@ -185,7 +185,7 @@ void Wave::keep(std::vector<Changed>* changed) {
   if (savepoints_ == 0) undo_steps_.clear();
 }
 
-void Wave::undo() {
+void Transaction::undo() {
   for (Touch& touch : touches_) {
     touch.resource->touched = 0;
     if (touch.before) touch.resource->instance->become(std::move(*touch.before));
@@ -195,30 +195,30 @@ void Wave::undo() {
   undo_steps_from(first_step_);
 }
 
-Wave::Savepoint Wave::save() {
+Transaction::Savepoint Transaction::save() {
   forget_removed();  // a host that only ever batches has no other moment for it
   ++savepoints_;
   return {.instances = kept_.size(), .steps = undo_steps_.size()};
 }
 
-void Wave::release() {
+void Transaction::release() {
   if (--savepoints_ > 0) return;
   kept_.clear();
   undo_steps_.clear();
 }
 
 // The instances go first, while every resource that had one still exists.
-void Wave::roll_back(Savepoint savepoint) {
+void Transaction::roll_back(Savepoint savepoint) {
   for (; kept_.size() > savepoint.instances; kept_.pop_back()) {
     Resource& resource = *kept_.back().resource;
     resource.instance->become(std::move(*kept_.back().before));
-    if (resource.is_present) world_->requeue(resource);
+    if (resource.is_present) state_store_->requeue(resource);
   }
   undo_steps_from(savepoint.steps);
   release();
 }
 
-void Wave::undo_steps_from(std::size_t first) {
+void Transaction::undo_steps_from(std::size_t first) {
   for (; undo_steps_.size() > first; undo_steps_.pop_back()) undo_steps_.back()();
 }
 

@@ -13,48 +13,48 @@ namespace recount::core {
 
 // One change and its cascade up through the parents, which is kept whole or undone whole. Waves
 // that were kept under a savepoint can still be undone, back to it.
-class Wave {
+class Transaction {
  public:
   // Being ready to undo costs a copy of each instance, which a change that is known to have
   // succeeded before can do without. If such a wave does fail, the state is spoiled.
-  enum class Care : std::uint8_t { undoable, trusting };
+  enum class UndoMode : std::uint8_t { undoable, trusting };
 
   struct Savepoint {
     std::size_t instances = 0;
     std::size_t steps = 0;
   };
-  struct Changed {
+  struct ChangedResource {
     Resource* resource = nullptr;
     Cause cause;
   };
 
-  Wave(World& world, const Rules& rules, std::vector<Transition>& transitions)
-      : world_(&world),
+  Transaction(StateStore& state_store, const Rules& rules, std::vector<Transition>& transitions)
+      : state_store_(&state_store),
         rules_(&rules),
         transitions_(&transitions),
-        reporter_(world, rules, transitions) {}
+        reporter_(state_store, rules, transitions) {}
 
-  void begin(Stamp stamp, Care care) {
+  void begin(Stamp stamp, UndoMode care) {
     stamp_ = stamp;
     care_ = care;
     first_step_ = undo_steps_.size();
     inserted_ = leaving_ = running_ = nullptr;
     refusing_.clear();
   }
-  [[nodiscard]] Care care() const { return care_; }
+  [[nodiscard]] UndoMode care() const { return care_; }
 
   // Returns the resource's instance, to be changed. It is settled later.
   detail::Instance& touch(Resource& resource, Cause cause = {});
   // For running the resource's machine. It also notes whom to blame for an exception.
   [[nodiscard]] Context context(const Resource& resource) {
     running_ = &resource;
-    return {resource, stamp_, *rules_, care_ == Care::undoable ? &refusing_ : nullptr, rows_};
+    return {resource, stamp_, *rules_, care_ == UndoMode::undoable ? &refusing_ : nullptr, rows_};
   }
   void log_rows(detail::RowLog* rows) { rows_ = rows; }
   // The resource whose machine ran last, if any.
   [[nodiscard]] const Resource* running() const { return running_; }
   [[nodiscard]] const std::vector<std::string_view>& refusing_guards() const { return refusing_; }
-  [[nodiscard]] Reporter& reporter() { return reporter_; }
+  [[nodiscard]] StatusUpdater& reporter() { return reporter_; }
 
   // Destroys the resource if its name is taken, and returns whether it was not.
   bool insert(Resource& resource);
@@ -73,7 +73,7 @@ class Wave {
   // Restates what was touched, and appends the transitions. The wave can still be undone.
   void conclude();
   // Appends the resources that it touched, if they are wanted.
-  void keep(std::vector<Changed>* changed);
+  void keep(std::vector<ChangedResource>* changed);
   void undo();
 
   // Savepoints nest, and each ends in one of the two calls after this.
@@ -92,7 +92,7 @@ class Wave {
   }
   void forget_removed() {
     for (; !removed_.empty() && savepoints_ == 0; removed_.pop_back())
-      world_->destroy(*removed_.back());
+      state_store_->destroy(*removed_.back());
   }
 
  private:
@@ -106,21 +106,21 @@ class Wave {
   class Parents;
 
   void on_undo(auto step) {
-    if (care_ == Care::undoable) undo_steps_.emplace_back(std::move(step));
+    if (care_ == UndoMode::undoable) undo_steps_.emplace_back(std::move(step));
   }
   void undo_steps_from(std::size_t first);
   void join(Resource& child, Resource& parent);
   void part(Resource& child, Resource& parent);
-  void tell(Resource& parent, const Resource& child, const detail::News& news);
+  void tell(Resource& parent, const Resource& child, const detail::ChildUpdate& news);
   void settle(std::size_t position);
   [[nodiscard]] std::size_t lowest_unsettled() const;
 
-  World* world_;
+  StateStore* state_store_;
   const Rules* rules_;
   std::vector<Transition>* transitions_;
-  Reporter reporter_;
+  StatusUpdater reporter_;
   Stamp stamp_;
-  Care care_{};
+  UndoMode care_{};
   std::vector<Touch> touches_;
   std::size_t unsettled_ = 0;
   std::vector<std::function<void()>> undo_steps_;  // for all but the instances

@@ -8,24 +8,24 @@
 namespace recount::core {
 namespace {
 
-class Packer {
+class Compactor {
  public:
-  explicit Packer(const journal::Journal& journal)
-      : catalog_(journal, Rules()), builder_(catalog_, texts_) {}
+  explicit Compactor(const journal::Journal& journal)
+      : catalog_(journal, Rules()), builder_(catalog_, strings_) {}
 
   // Returns whether it wants more. A commit is replaced whole, so a large one gives several frames.
   bool add(const journal::Frame& commit) {
     read_records(commit, records_);
-    TransitionReader reader(commit, catalog_, texts_);
+    TransitionReader reader(commit, catalog_, strings_);
     for (const Record& record : records_) {
       reader.read(record, transitions_);
       builder_.add(record, transitions_);
       index_.add(record, transitions_);
-      if (builder_.records() >= packed_records &&
-          commit.last() - record.sequence >= packed_records / 2)
+      if (builder_.records() >= records_per_packed_frame &&
+          commit.last() - record.sequence >= records_per_packed_frame / 2)
         end_frame();
     }
-    return frames_.empty() && builder_.records() < packed_records;
+    return frames_.empty() && builder_.records() < records_per_packed_frame;
   }
 
   std::vector<journal::PackedFrame> finish() {
@@ -43,7 +43,7 @@ class Packer {
   }
 
   Catalog catalog_;
-  Texts texts_;
+  StringPool strings_;
   FrameBuilder builder_;
   std::vector<Record> records_;
   std::vector<Transition> transitions_;
@@ -53,8 +53,8 @@ class Packer {
 
 }  // namespace
 
-void pack_next(journal::Journal& journal, Sequence durable) {
-  Packer packer(journal);
+void compact_next(journal::Journal& journal, Sequence durable) {
+  Compactor packer(journal);
   journal.read(journal.packed() + 1, [&](const journal::Frame& commit) {
     try {
       return packer.add(commit) && commit.last() < durable;

@@ -37,9 +37,9 @@ void take_type(Record& record, std::uint64_t code) {
   record.type = static_cast<RecordType>(code);
   if (code >= names(RecordType{}).size() || record.type == RecordType::event)
     ByteReader::fail("a record is of no known type");
-  record.declared = record.type == RecordType::create
-                        ? id_in(number(std::exchange(record.resource, {})))
-                        : CatalogId{};
+  record.catalog_id = record.type == RecordType::create
+                          ? id_in(number(std::exchange(record.resource, {})))
+                          : CatalogId{};
 }
 
 // The form in which the aspect's values are stored, unless they are absent or the record's time.
@@ -77,7 +77,7 @@ std::size_t FrameBuilder::PatternHash::operator()(const Pattern& pattern) const 
 void FrameBuilder::add(const Record& record, std::span<const Transition> transitions) {
   put_event(record);
   put_varint(commit_.transitions, transitions.size());
-  const Subject addressed{.resource = record.addressee()};
+  const Subject addressed{.resource = record.target()};
   for (const Subject* last = &addressed; const Transition& transition : transitions) {
     const Subject& subject = transition.subject;
     if (subject.resource != last->resource || subject.view != last->view ||
@@ -94,7 +94,7 @@ void FrameBuilder::put_event(const Record& record) {
   std::string& out = commit_.events;
   const Stamp last = commit_.records++ == 0 ? before_the_first : stamp_;
   stamp_ = record.stamp;
-  const auto declared = static_cast<std::uint64_t>(record.declared);
+  const auto declared = static_cast<std::uint64_t>(record.catalog_id);
   const std::uint64_t code = record.type == RecordType::event
                                  ? first_event_code + declared
                                  : static_cast<std::uint64_t>(record.type);
@@ -116,10 +116,10 @@ void FrameBuilder::put_subject(const Subject& last, const Subject& subject) {
   };
   if (subject.view == View::reported) {
     put(SubjectForm::reported);
-  } else if (subject.cause.timer != TextId::empty) {
+  } else if (subject.cause.timer != StringId::empty) {
     put(SubjectForm::timer);
-    put_varint(out, static_cast<std::uint64_t>(
-                        catalog_->name(Catalog::Sort::timer, (*texts_)[subject.cause.timer])));
+    put_varint(out, static_cast<std::uint64_t>(catalog_->name(Catalog::Category::timer,
+                                                              (*strings_)[subject.cause.timer])));
   } else if (subject.cause.child != Incarnation::none) {
     put(SubjectForm::child);
     put_varint(out, relative(subject.cause.child));
@@ -138,12 +138,12 @@ void FrameBuilder::put_pattern(const Pattern& pattern) {
   put_varint(
       out, static_cast<std::uint64_t>(aspect) + aspects * static_cast<std::uint64_t>(pattern.form));
   if (aspect == Aspect::state) put_varint(out, region);
-  if (aspect >= Aspect::count) journal::put_bytes(out, (*texts_)[name]);
+  if (aspect >= Aspect::count) journal::put_bytes(out, (*strings_)[name]);
   if (pattern.form == Form::fixed) put_varint(out, static_cast<std::uint64_t>(pattern.value));
-  if (pattern.form == Form::text) journal::put_bytes(out, (*texts_)[text_in(pattern.value)]);
+  if (pattern.form == Form::text) journal::put_bytes(out, (*strings_)[to_string_id(pattern.value)]);
   if (pattern.form == Form::state) {
-    put_varint(out, static_cast<std::uint64_t>(
-                        catalog_->name(Catalog::Sort::state, (*texts_)[text_in(pattern.value)])));
+    put_varint(out, static_cast<std::uint64_t>(catalog_->name(
+                        Catalog::Category::state, (*strings_)[to_string_id(pattern.value)])));
   }
 }
 
@@ -160,7 +160,7 @@ FrameBuilder::Mark FrameBuilder::mark() const {
           .stamp = stamp_};
 }
 
-void FrameBuilder::cut_at(const Mark& mark) {
+void FrameBuilder::roll_back_to(const Mark& mark) {
   commit_.records = mark.records;
   commit_.events.resize(mark.events);
   commit_.transitions.resize(mark.transitions);
@@ -193,7 +193,7 @@ void read_records(const journal::Frame& frame, std::vector<Record>& records) {
     record.resource = Incarnation{target};
     record.payload = reader.bytes();
     if (code >= first_event_code) [[likely]] {
-      record.declared = id_in(code - first_event_code);
+      record.catalog_id = id_in(code - first_event_code);
     } else {
       take_type(record, code);
     }
@@ -210,7 +210,7 @@ void throw_damaged(const journal::Journal& journal, Sequence at, const DamageErr
 
 void TransitionReader::read(const Record& record, std::vector<Transition>& transitions) {
   transitions.clear();
-  Subject subject{.resource = record.addressee(), .stamp = record.stamp};
+  Subject subject{.resource = record.target(), .stamp = record.stamp};
   for (std::size_t left = reader_.size(); left > 0; --left) {
     const Pattern& pattern = next_pattern(subject);
     transitions.emplace_back(subject, pattern.field, value_after(pattern, record));
@@ -227,7 +227,7 @@ void TransitionReader::read_subject(Subject& subject) {
   switch (static_cast<SubjectForm>(head % subject_forms)) {
     case SubjectForm::direct: break;
     case SubjectForm::reported: subject.view = View::reported; break;
-    case SubjectForm::timer: subject.cause.timer = read_declared(Catalog::Sort::timer); break;
+    case SubjectForm::timer: subject.cause.timer = read_declared(Catalog::Category::timer); break;
     case SubjectForm::child: subject.cause.child = relative(reader_.varint()); break;
   }
 }
@@ -245,16 +245,17 @@ const Pattern& TransitionReader::read_pattern(std::uint64_t token) {
     ByteReader::fail("a transition is of no known form");
   if (aspect == Aspect::state)
     pattern.field.region = static_cast<std::uint8_t>(reader_.varint_up_to(last_region));
-  if (aspect >= Aspect::count) pattern.field.name = texts_->id_of(reader_.bytes());
+  if (aspect >= Aspect::count) pattern.field.name = strings_->intern(reader_.bytes());
   if (pattern.form == Form::fixed)
     pattern.value = static_cast<std::int64_t>(reader_.varint_up_to(highest_value(aspect)));
-  if (pattern.form == Form::text) pattern.value = value_of(texts_->id_of(reader_.bytes()));
-  if (pattern.form == Form::state) pattern.value = value_of(read_declared(Catalog::Sort::state));
+  if (pattern.form == Form::text) pattern.value = to_field_value(strings_->intern(reader_.bytes()));
+  if (pattern.form == Form::state)
+    pattern.value = to_field_value(read_declared(Catalog::Category::state));
   return patterns_.emplace_back(pattern);
 }
 
-TextId TransitionReader::read_declared(Catalog::Sort sort) {
-  return texts_->pin(catalog_->at(id_in(reader_.varint()), sort).name);
+StringId TransitionReader::read_declared(Catalog::Category sort) {
+  return strings_->pin(catalog_->at(id_in(reader_.varint()), sort).name);
 }
 
 }  // namespace recount::core

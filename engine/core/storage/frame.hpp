@@ -40,7 +40,8 @@ class FrameBuilder {
   };
 
   // Both must outlive it.
-  FrameBuilder(Catalog& catalog, const Texts& texts) : catalog_(&catalog), texts_(&texts) {}
+  FrameBuilder(Catalog& catalog, const StringPool& strings)
+      : catalog_(&catalog), strings_(&strings) {}
 
   void add(const Record& record, std::span<const Transition> transitions);
   // To the record that was added last.
@@ -52,7 +53,7 @@ class FrameBuilder {
   }
   [[nodiscard]] Mark mark() const;
   // Drops the records that were added since, which must have no attachments.
-  void cut_at(const Mark& mark);
+  void roll_back_to(const Mark& mark);
   // Leaves the builder empty.
   [[nodiscard]] journal::Commit take();
 
@@ -66,7 +67,7 @@ class FrameBuilder {
   void put_pattern(const Pattern& pattern);
 
   Catalog* catalog_;
-  const Texts* texts_;
+  const StringPool* strings_;
   journal::Commit commit_;
   Stamp stamp_;
   std::size_t attached_ = 0;
@@ -83,8 +84,8 @@ void read_records(const journal::Frame& frame, std::vector<Record>& records);
 // Reads a frame's transitions, a record at a time and from its first. Throws DamageError.
 class TransitionReader {
  public:
-  TransitionReader(const journal::Frame& frame, const Catalog& catalog, Texts& texts)
-      : reader_(frame.transitions), catalog_(&catalog), texts_(&texts) {}
+  TransitionReader(const journal::Frame& frame, const Catalog& catalog, StringPool& strings)
+      : reader_(frame.transitions), catalog_(&catalog), strings_(&strings) {}
 
   void read(const Record& record, std::vector<Transition>& transitions);
 
@@ -92,7 +93,7 @@ class TransitionReader {
   [[nodiscard, gnu::always_inline]] bool match(const Record& record,
                                                std::span<const Transition> transitions) {
     if (reader_.varint() != transitions.size()) return false;
-    Subject subject{.resource = record.addressee()};
+    Subject subject{.resource = record.target()};
     for (const Transition& transition : transitions) {
       const Pattern& pattern = next_pattern(subject);
       if (pattern.field != transition.field || value_after(pattern, record) != transition.to ||
@@ -126,11 +127,11 @@ class TransitionReader {
 
   void read_subject(Subject& subject);
   const Pattern& read_pattern(std::uint64_t token);
-  TextId read_declared(Catalog::Sort sort);
+  StringId read_declared(Catalog::Category sort);
 
   journal::ByteReader reader_;
   const Catalog* catalog_;
-  Texts* texts_;
+  StringPool* strings_;
   std::vector<Pattern> patterns_;
 };
 

@@ -15,7 +15,7 @@ namespace {
 using journal::ByteReader;
 
 struct Entry {
-  Stretch stretch;
+  SequenceRange stretch;
   Time last{};
   std::string_view resources;
 
@@ -33,7 +33,7 @@ void read_entries(const journal::Journal& journal, Sequence from,
   journal.read_index(from, [&](Sequence first, std::string_view bytes) {
     try {
       ByteReader reader(bytes);
-      const Stretch stretch{first, first + (reader.varint() - 1)};
+      const SequenceRange stretch{first, first + (reader.varint() - 1)};
       const Time last(Duration(reader.signed_varint()));
       return visit({stretch, last, reader.rest()});
     } catch (const DamageError& error) {
@@ -73,7 +73,7 @@ Entry frame_around(const journal::Journal& journal, Sequence sequence) {
 void IndexBuilder::add(const Record& record, std::span<const Transition> transitions) {
   ++records_;
   last_ = record.stamp.time;
-  resources_.push_back(record.addressee());
+  resources_.push_back(record.target());
   for (const Transition& transition : transitions) {
     if (transition.subject.resource != resources_.back())
       resources_.push_back(transition.subject.resource);
@@ -95,7 +95,8 @@ std::string IndexBuilder::take() {
   return bytes;
 }
 
-void each_record(const journal::Journal& journal, const std::function<void(const Record&)>& visit) {
+void for_each_record(const journal::Journal& journal,
+                     const std::function<void(const Record&)>& visit) {
   const Sequence base = journal.base();
   std::vector<Record> records;
   journal.read(base + 1, [&](const journal::Frame& frame) {
@@ -111,10 +112,10 @@ void each_record(const journal::Journal& journal, const std::function<void(const
   });
 }
 
-std::vector<Stretch> stretches_about(const journal::Journal& journal, Incarnation resource,
-                                     Stretch within) {
+std::vector<SequenceRange> stretches_about(const journal::Journal& journal, Incarnation resource,
+                                           SequenceRange within) {
   const Sequence head = within.last;
-  std::vector<Stretch> stretches;
+  std::vector<SequenceRange> stretches;
   Sequence unread = within.first;
   read_entries(journal, unread, [&](const Entry& entry) {
     const auto [first, last] = entry.stretch;
@@ -136,7 +137,7 @@ Stamp stamp_of(const journal::Journal& journal, Sequence sequence) {
   return records.at(sequence - records.at(0).sequence).stamp;
 }
 
-Sequence last_record_by(const journal::Journal& journal, Time time) {
+Sequence last_record_at_or_before(const journal::Journal& journal, Time time) {
   const Sequence head = journal.head();
   // All records up to `reached` are early enough, and the frame that starts at `beyond` ends too
   // late.

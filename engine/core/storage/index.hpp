@@ -31,21 +31,23 @@ class IndexBuilder {
 };
 
 // All that are kept, in order. Their payloads are valid during the visit.
-void each_record(const journal::Journal& journal, const std::function<void(const Record&)>& visit);
+void for_each_record(const journal::Journal& journal,
+                     const std::function<void(const Record&)>& visit);
 
-struct Stretch {
+struct SequenceRange {
   Sequence first{};
   Sequence last{};
 };
 
 // Those that can have a record about the resource, in order.
-[[nodiscard]] std::vector<Stretch> stretches_about(const journal::Journal& journal,
-                                                   Incarnation resource, Stretch within);
+[[nodiscard]] std::vector<SequenceRange> stretches_about(const journal::Journal& journal,
+                                                         Incarnation resource,
+                                                         SequenceRange within);
 
 // The stamp of a record, which must exist or be the base.
 [[nodiscard]] Stamp stamp_of(const journal::Journal& journal, Sequence sequence);
 // The last record that is no later than `time`. One of unknown time goes with the one before it.
 // None if that is before the base.
-[[nodiscard]] Sequence last_record_by(const journal::Journal& journal, Time time);
+[[nodiscard]] Sequence last_record_at_or_before(const journal::Journal& journal, Time time);
 
 }  // namespace recount::core

@@ -13,7 +13,7 @@
 
 namespace recount::core {
 
-std::uint64_t bytes_of_history(const journal::Journal& journal) {
+std::uint64_t history_bytes(const journal::Journal& journal) {
   using journal::Table;
   std::uint64_t bytes = 0;
   for (const Table table :
@@ -22,12 +22,12 @@ std::uint64_t bytes_of_history(const journal::Journal& journal) {
   return bytes;
 }
 
-World load_base(const journal::Journal& journal, const Rules& rules) {
+StateStore load_base(const journal::Journal& journal, const Rules& rules) {
   const journal::Snapshot base = journal.base_snapshot();
   try {
-    World world = read_snapshot(base.bytes, rules);
-    if (world.head != base.sequence) journal::ByteReader::fail("it is of another record");
-    return world;
+    StateStore state_store = read_snapshot(base.bytes, rules);
+    if (state_store.head != base.sequence) journal::ByteReader::fail("it is of another record");
+    return state_store;
   } catch (const DamageError& error) {
     throw DamageError(fmt::format("{}: damaged: the base at record {}: {}", journal.name(),
                                   number(base.sequence), error.what()));
@@ -42,9 +42,10 @@ Sequence last_unwanted(const journal::Journal& journal, const Retention& retenti
   if (journal.head() == Sequence::none) return last;
   const Time end = stamp_of(journal, journal.head()).time;
   if (retention.age && end > later_by(Time::min(), *retention.age))
-    last = std::max(last, last_record_by(journal, end - std::max(*retention.age, Duration())));
+    last = std::max(last,
+                    last_record_at_or_before(journal, end - std::max(*retention.age, Duration())));
   if (retention.bytes) {
-    const auto keeps_too_much = [&, all = bytes_of_history(journal)](std::uint64_t base) {
+    const auto keeps_too_much = [&, all = history_bytes(journal)](std::uint64_t base) {
       return all - std::min(all, journal.bytes_before(Sequence{base})) > *retention.bytes;
     };
     const auto bases = std::views::iota(number(last), number(journal.head()));
@@ -65,7 +66,8 @@ bool prune_to(journal::Journal& journal, Sequence base) {
   return journal.prune({base, encode(stamp_of(journal, base))});
 }
 
-void retain(journal::Journal& journal, const Retention& retention, const Ruleset& present) {
+void apply_retention(journal::Journal& journal, const Retention& retention,
+                     const Ruleset& present) {
   constexpr std::uint64_t least_share = 8;
   const auto is_worthwhile = [&](Sequence base) {
     return base > journal.base() &&

@@ -13,10 +13,10 @@ namespace recount::core {
 
 // Its data is upgraded to these rules, but its statuses are as they were. Throws DamageError, and
 // VersionError if a machine cannot take it.
-[[nodiscard]] World load_base(const journal::Journal& journal, const Rules& rules);
+[[nodiscard]] StateStore load_base(const journal::Journal& journal, const Rules& rules);
 
 // What a retention counts.
-[[nodiscard]] std::uint64_t bytes_of_history(const journal::Journal& journal);
+[[nodiscard]] std::uint64_t history_bytes(const journal::Journal& journal);
 // The last record that the retention has no need of.
 [[nodiscard]] Sequence last_unwanted(const journal::Journal& journal, const Retention& retention);
 
@@ -29,6 +29,6 @@ namespace recount::core {
 bool prune_to(journal::Journal& journal, Sequence base);
 
 // For a live journal: prunes if enough can go to be worth the work.
-void retain(journal::Journal& journal, const Retention& retention, const Ruleset& present);
+void apply_retention(journal::Journal& journal, const Retention& retention, const Ruleset& present);
 
 }  // namespace recount::core

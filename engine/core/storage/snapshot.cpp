@@ -40,12 +40,11 @@ struct DataLayout {
 };
 using DataLayouts = std::map<std::string, DataLayout, std::less<>>;
 
-DataLayouts layouts_in(const World& world) {
+DataLayouts layouts_in(const StateStore& state_store) {
   DataLayouts layouts;
-  for (const auto& population : world.populations()) {
-    if (const Definition* machine = population->machine())
-      layouts[population->name()] = {machine->data_version,
-                                     machine->data_schema(machine->data_version)};
+  for (const auto& pool : state_store.pools()) {
+    if (const Definition* machine = pool->machine())
+      layouts[pool->name()] = {machine->data_version, machine->data_schema(machine->data_version)};
   }
   return layouts;
 }
@@ -55,12 +54,12 @@ std::uint32_t check_readable(const DataLayouts& layouts, const Definition& machi
   const auto found = layouts.find(machine.name);
   if (found == layouts.end()) ByteReader::fail("it does not say how a machine's data is stored");
   const auto& [version, schema] = found->second;
-  check_shape(schema);
+  validate_schema(schema);
   const bool is_known = machine.oldest_data_version <= version && version <= machine.data_version;
   if (is_known && can_read(machine.data_schema(version), schema)) return version;
   throw VersionError(fmt::format(
       "has version {} of the data of {} ({}), which this build cannot read{}", version,
-      machine.name, field_list(schema),
+      machine.name, describe_fields(schema),
       version > machine.data_version ? ""
                                      : "; give the data a Tag with a new version, keep the old "
                                        "struct as Previous, and write upgrade"));
@@ -68,68 +67,69 @@ std::uint32_t check_readable(const DataLayouts& layouts, const Definition& machi
 
 class Saver {
  public:
-  Saver(const World& world, Encoder& out)
-      : world_(&world), out_(&out), refs_(world.texts.pinned().size()) {}
+  Saver(const StateStore& state_store, Encoder& out)
+      : state_store_(&state_store), out_(&out), refs_(state_store.strings.pinned().size()) {}
 
   void save_all() {
-    put_varint(out_->bytes, world_->size());
-    for (const Resource* resource : world_->by_age()) {
+    put_varint(out_->bytes, state_store_->size());
+    for (const Resource* resource : state_store_->sorted_by_incarnation()) {
       save_identity(*resource);
-      save_relations(resource->extras());
+      save_relations(resource->relations());
       if (resource->instance != nullptr) {
         save_instance(*resource);
       } else {
-        save_recorded(*resource->extras().recorded);
+        save_recorded(*resource->relations().recorded);
       }
       last_ = resource;
     }
   }
 
  private:
-  void save_text(TextId id) {
+  void save_text(StringId id) {
     std::uint32_t& ref = refs_[static_cast<std::size_t>(id)];
     put_varint(out_->bytes, ref);
     if (ref != 0) return;
-    journal::put_bytes(out_->bytes, world_->texts[id]);
+    journal::put_bytes(out_->bytes, state_store_->strings[id]);
     ref = ++spelled_;
   }
 
   void save_identity(const Resource& resource) {
     const Name& name = resource.name;
-    const bool is_like_last = last_ != nullptr && last_->population == resource.population &&
+    const bool is_like_last = last_ != nullptr && last_->pool == resource.pool &&
                               last_->name.space == name.space && last_->name.kind == name.kind &&
                               last_->name.group == name.group;
     (*out_)(resource.incarnation - (last_ != nullptr ? last_->incarnation : Incarnation::none),
             is_like_last);
     if (!is_like_last)
-      (*out_)(world_->population_of(resource).name(), name.group, name.kind, name.space);
+      (*out_)(state_store_->pool_of(resource).name(), name.group, name.kind, name.space);
     created_ = resource.created.time_since_epoch().count();
     (*out_)(name.name, resource.origin,
             minus(created_, last_ != nullptr ? last_->created.time_since_epoch().count() : 0),
             resource.version - resource.incarnation);
   }
 
-  void save_relations(const Extras& extras) {
-    const bool has_any = !extras.uid.empty() || !extras.links.empty() || extras.reported;
+  void save_relations(const Relations& relations) {
+    const bool has_any = !relations.uid.empty() || !relations.links.empty() || relations.reported;
     (*out_)(has_any);
     if (!has_any) return;
-    (*out_)(extras.uid, extras.links, extras.parents.size());
-    for (const Resource* parent : extras.parents) (*out_)(parent->incarnation);
-    (*out_)(extras.reported != nullptr);
-    if (extras.reported) (*out_)(*extras.reported);
+    (*out_)(relations.uid, relations.links, relations.parents.size());
+    for (const Resource* parent : relations.parents) (*out_)(parent->incarnation);
+    (*out_)(relations.reported != nullptr);
+    if (relations.reported) (*out_)(*relations.reported);
   }
 
-  void save_status(const Headline& headline, std::span<const Cell> cells) {
-    (*out_)(headline.health, present(headline.generation));
-    save_text(headline.reason);
-    save_text(headline.message);
-    (*out_)(cells.size());
-    for (const Cell& cell : cells) {
-      (*out_)(cell.sort, present(cell.number));
+  void save_status(const StatusHeader& header, std::span<const StatusEntry> entries) {
+    (*out_)(header.health, present(header.generation));
+    save_text(header.reason);
+    save_text(header.message);
+    (*out_)(entries.size());
+    for (const StatusEntry& cell : entries) {
+      (*out_)(cell.category, present(cell.number));
       save_text(cell.name);
-      if (cell.sort != Cell::Sort::condition) continue;
-      (*out_)(cell.status,
-              cell.since == absent ? std::nullopt : std::optional(minus(cell.since, created_)));
+      if (cell.category != StatusEntry::Category::condition) continue;
+      (*out_)(cell.status, cell.last_transition == absent
+                               ? std::nullopt
+                               : std::optional(minus(cell.last_transition, created_)));
       save_text(cell.reason);
       save_text(cell.message);
     }
@@ -141,13 +141,13 @@ class Saver {
     const Definition& machine = *resource.machine;
     (*out_)(machine.regions);
     for (const detail::StateType& initial : machine.states.first(machine.regions)) {
-      save_text(world_->population_of(resource).state(
-          static_cast<std::size_t>(std::countr_zero(instance.states & initial.neighbours))));
+      save_text(state_store_->pool_of(resource).state(
+          static_cast<std::size_t>(std::countr_zero(instance.states & initial.region_states))));
     }
-    save_status(instance.headline, instance.cells.span());
+    save_status(instance.header, instance.entries.span());
     inner_.bytes.clear();
-    inner_(instance.generation, instance.lags, machine.timers.size());
-    journal::put_bytes(inner_.bytes, world_->texts[instance.caveats]);
+    inner_(instance.generation, instance.spec_unobserved, machine.timers.size());
+    journal::put_bytes(inner_.bytes, state_store_->strings[instance.engine_notes]);
     for (std::size_t index = 0; const detail::Timer& timer : instance.timers()) {
       journal::put_bytes(inner_.bytes, machine.timers[index++]);
       inner_(timer);
@@ -157,17 +157,17 @@ class Saver {
   }
 
   // In an order that does not depend on how it was built up.
-  void save_recorded(Sheet sheet) {
+  void save_recorded(PackedStatus sheet) {
     (*out_)(sheet.states.size());
-    for (const TextId state : sheet.states) save_text(state);
-    std::ranges::sort(sheet.cells, {}, [this](const Cell& cell) {
-      return std::pair(cell.sort, world_->texts[cell.name]);
+    for (const StringId state : sheet.states) save_text(state);
+    std::ranges::sort(sheet.entries, {}, [this](const StatusEntry& cell) {
+      return std::pair(cell.category, state_store_->strings[cell.name]);
     });
-    save_status(sheet.headline, sheet.cells);
+    save_status(sheet.header, sheet.entries);
     (*out_)(std::string());
   }
 
-  const World* world_;
+  const StateStore* state_store_;
   Encoder* out_;
   Encoder inner_;
   std::vector<std::uint32_t> refs_;  // by TextId
@@ -178,13 +178,13 @@ class Saver {
 
 class Loader {
  public:
-  Loader(World& world, const Rules& rules, Decoder& in)
-      : world_(&world), rules_(&rules), in_(&in) {}
+  Loader(StateStore& state_store, const Rules& rules, Decoder& in)
+      : state_store_(&state_store), rules_(&rules), in_(&in) {}
 
   void load_all() {
     (*in_)(layouts_);
     std::size_t left = in_->reader.size();
-    world_->reserve(left);
+    state_store_->reserve(left);
     for (; left > 0; --left) {
       Resource& resource = load_identity();
       std::vector<Link> links = load_relations(resource);
@@ -193,16 +193,16 @@ class Loader {
       if (resource.instance != nullptr) {
         load_instance(resource, inner);
       } else {
-        *resource.change_extras().recorded = sheet_;
+        *resource.mutable_relations().recorded = sheet_;
       }
-      if (!world_->insert(resource)) ByteReader::fail("a resource comes twice");
-      world_->exchange_links(resource, std::move(links));
+      if (!state_store_->insert(resource)) ByteReader::fail("a resource comes twice");
+      state_store_->exchange_links(resource, std::move(links));
     }
     for (const auto& [child, incarnation] : edges_) {
-      Resource* parent = world_->find(incarnation);
-      if (parent == nullptr || World::would_close_cycle(*child, *parent))
+      Resource* parent = state_store_->find(incarnation);
+      if (parent == nullptr || StateStore::would_close_cycle(*child, *parent))
         ByteReader::fail("a resource has a parent that it cannot have");
-      World::attach(*child, *parent);
+      StateStore::attach(*child, *parent);
     }
   }
 
@@ -214,25 +214,25 @@ class Loader {
     return value;
   }
 
-  TextId load_text() {
-    const std::uint64_t ref = in_->reader.varint_up_to(texts_.size());
-    return ref == 0 ? texts_.emplace_back(world_->texts.id_of(in_->reader.bytes()))
-                    : texts_[ref - 1];
+  StringId load_text() {
+    const std::uint64_t ref = in_->reader.varint_up_to(strings_.size());
+    return ref == 0 ? strings_.emplace_back(state_store_->strings.intern(in_->reader.bytes()))
+                    : strings_[ref - 1];
   }
 
   Resource& load_identity() {
     incarnation_ = incarnation_ + load<std::uint64_t>();
     if (!load<bool>()) {
       const auto machine = load<std::string>();
-      population_ = &world_->population(machine, rules_->find(machine));
-      if (const Definition* known = population_->machine();
+      pool_ = &state_store_->pool(machine, rules_->find(machine));
+      if (const Definition* known = pool_->machine();
           known != nullptr && !versions_.contains(known))
         versions_[known] = check_readable(layouts_, *known);
-      data_version_ = versions_[population_->machine()];
+      data_version_ = versions_[pool_->machine()];
       (*in_)(name_.group, name_.kind, name_.space);
     }
-    if (population_ == nullptr) ByteReader::fail("a resource has no machine");
-    Resource& resource = population_->take_slot();
+    if (pool_ == nullptr) ByteReader::fail("a resource has no machine");
+    Resource& resource = pool_->allocate();
     resource.incarnation = incarnation_;
     resource.name = name_;
     (*in_)(resource.name.name, resource.origin);
@@ -245,39 +245,39 @@ class Loader {
   std::vector<Link> load_relations(Resource& resource) {
     std::vector<Link> links;
     if (!load<bool>()) return links;
-    Extras& extras = resource.change_extras();
-    (*in_)(extras.uid, links);
+    Relations& relations = resource.mutable_relations();
+    (*in_)(relations.uid, links);
     for (std::size_t left = in_->reader.size(); left > 0; --left)
       edges_.emplace_back(&resource, load<Incarnation>());
-    if (load<bool>()) extras.reported = std::make_unique<Status>(load<Status>());
+    if (load<bool>()) relations.reported = std::make_unique<Status>(load<Status>());
     return links;
   }
 
   void load_status() {
     using Number = std::optional<std::int64_t>;
     sheet_.states.resize(in_->reader.size());
-    for (TextId& state : sheet_.states) state = world_->texts.pin(load_text());
-    sheet_.headline = {.health = load<Health>(), .has_health = true};
-    sheet_.headline.generation = load<Number>().value_or(absent);
-    sheet_.headline.reason = load_text();
-    sheet_.headline.message = load_text();
-    sheet_.cells.resize(in_->reader.size());
-    for (Cell& cell : sheet_.cells) {
-      cell = {.sort = load<Cell::Sort>(), .number = load<Number>().value_or(absent)};
+    for (StringId& state : sheet_.states) state = state_store_->strings.pin(load_text());
+    sheet_.header = {.health = load<Health>(), .has_health = true};
+    sheet_.header.generation = load<Number>().value_or(absent);
+    sheet_.header.reason = load_text();
+    sheet_.header.message = load_text();
+    sheet_.entries.resize(in_->reader.size());
+    for (StatusEntry& cell : sheet_.entries) {
+      cell = {.category = load<StatusEntry::Category>(), .number = load<Number>().value_or(absent)};
       cell.name = load_text();
-      if (cell.sort != Cell::Sort::condition) continue;
+      if (cell.category != StatusEntry::Category::condition) continue;
       cell.status = load<Truth>();
-      if (const auto since = load<Number>()) cell.since = plus(*since, created_);
+      if (const auto since = load<Number>()) cell.last_transition = plus(*since, created_);
       cell.reason = load_text();
       cell.message = load_text();
     }
   }
 
-  [[nodiscard]] std::size_t position_of(TextId state, const Definition& machine) const {
+  [[nodiscard]] std::size_t position_of(StringId state, const Definition& machine) const {
     for (std::size_t position = 0; position < machine.states.size(); ++position) {
-      if (population_->state(position) == state) return position;
+      if (pool_->state(position) == state) return position;
     }
-    const std::string_view name = world_->texts[state];
+    const std::string_view name = state_store_->strings[state];
     const auto renamed = std::ranges::find(machine.renamed_states, name, &RenamedState::was);
     const auto found = std::ranges::find(
         machine.states, renamed != machine.renamed_states.end() ? renamed->is : name,
@@ -292,15 +292,15 @@ class Loader {
   // A region that is new starts in its initial state.
   [[nodiscard]] detail::StateSet load_states(const Definition& machine) const {
     detail::StateSet states = 0;
-    for (const TextId state : sheet_.states) {
+    for (const StringId state : sheet_.states) {
       const std::size_t position = position_of(state, machine);
-      if ((states & machine.states[position].neighbours) != 0)
+      if ((states & machine.states[position].region_states) != 0)
         throw VersionError(
             fmt::format("has two states of {} that are now of one region", machine.name));
       states |= detail::StateSet{1} << position;
     }
     for (std::size_t initial = 0; initial < machine.regions; ++initial) {
-      if ((states & machine.states[initial].neighbours) == 0)
+      if ((states & machine.states[initial].region_states) == 0)
         states |= detail::StateSet{1} << initial;
     }
     return states;
@@ -310,12 +310,12 @@ class Loader {
     detail::Instance& instance = *resource.instance;
     const Definition& machine = *resource.machine;
     instance.states = load_states(machine);
-    instance.headline = sheet_.headline;
-    instance.cells.assign(sheet_.cells);
+    instance.header = sheet_.header;
+    instance.entries.assign(sheet_.entries);
     inner_.reader = ByteReader(bytes);
-    inner_(instance.generation, instance.lags);
+    inner_(instance.generation, instance.spec_unobserved);
     std::size_t timers = inner_.reader.size();
-    instance.caveats = world_->texts.id_of(inner_.reader.bytes());
+    instance.engine_notes = state_store_->strings.intern(inner_.reader.bytes());
     for (detail::Timer timer; timers > 0; --timers) {
       const auto known = std::ranges::find(machine.timers, inner_.reader.bytes());
       inner_(timer);
@@ -323,32 +323,33 @@ class Loader {
         instance.timers()[static_cast<std::size_t>(known - machine.timers.begin())] = timer;
     }
     instance.load_data(data_version_, inner_.reader.rest(), inner_);
-    instance.publish(nullptr);
+    instance.refresh_summary(nullptr);
   }
 
-  World* world_;
+  StateStore* state_store_;
   const Rules* rules_;
   Decoder* in_;
   Decoder inner_;
   DataLayouts layouts_;
   std::map<const Definition*, std::uint32_t> versions_;  // of the data
-  std::vector<TextId> texts_;
+  std::vector<StringId> strings_;
   std::vector<std::pair<Resource*, Incarnation>> edges_;  // whose parents may come later
   // Of the resource in hand.
   Incarnation incarnation_{};
-  Population* population_ = nullptr;
+  ResourcePool* pool_ = nullptr;
   std::uint32_t data_version_ = 0;
   Name name_;
   std::int64_t created_ = 0;
-  Sheet sheet_;
+  PackedStatus sheet_;
 };
 
 }  // namespace
 
-std::string save_snapshot(const World& world) {
+std::string save_snapshot(const StateStore& state_store) {
   Encoder encoder;
-  encoder(world.ruleset, world.head, world.time, world.gaps, world.receipts, layouts_in(world));
-  Saver(world, encoder).save_all();
+  encoder(state_store.ruleset, state_store.head, state_store.time, state_store.gaps,
+          state_store.idempotency_keys, layouts_in(state_store));
+  Saver(state_store, encoder).save_all();
   return std::move(encoder.bytes);
 }
 
@@ -358,19 +359,21 @@ Ruleset ruleset_in(std::string_view snapshot) {
   return ruleset;
 }
 
-World read_snapshot(std::string_view bytes, const Rules& rules) {
+StateStore read_snapshot(std::string_view bytes, const Rules& rules) {
   Decoder decoder(bytes);
-  World world;
-  decoder(world.ruleset, world.head, world.time, world.gaps, world.receipts);
-  Loader(world, rules, decoder).load_all();
+  StateStore state_store;
+  decoder(state_store.ruleset, state_store.head, state_store.time, state_store.gaps,
+          state_store.idempotency_keys);
+  Loader(state_store, rules, decoder).load_all();
   decoder.reader.expect_end();
-  return world;
+  return state_store;
 }
 
-std::optional<World> load_snapshot(std::string_view bytes, const Rules& rules) try {
+std::optional<StateStore> try_load_snapshot(std::string_view bytes, const Rules& rules) try {
   const Ruleset ours = Ruleset::of(rules);
   const Ruleset theirs = ruleset_in(bytes);
-  if (!ours.agrees_with(theirs) || !ours.unraised_revisions(theirs).empty()) return std::nullopt;
+  if (!ours.agrees_with(theirs) || !ours.changed_without_new_revision(theirs).empty())
+    return std::nullopt;
   return read_snapshot(bytes, rules);
 } catch (const DamageError&) {
   return std::nullopt;
@@ -378,18 +381,19 @@ std::optional<World> load_snapshot(std::string_view bytes, const Rules& rules) t
   return std::nullopt;
 }
 
-bool is_same_state(const World& one, const World& other) {
-  const auto rest = [](const World& world) {
+bool is_same_state(const StateStore& one, const StateStore& other) {
+  const auto rest = [](const StateStore& state_store) {
     Encoder encoder;
-    encoder(world.ruleset, world.head, world.time, world.gaps, world.receipts);
+    encoder(state_store.ruleset, state_store.head, state_store.time, state_store.gaps,
+            state_store.idempotency_keys);
     return std::move(encoder.bytes);
   };
   return rest(one) == rest(other) && digest(one) == digest(other);
 }
 
-std::string digest(const World& world) {
+std::string digest(const StateStore& state_store) {
   Encoder encoder;
-  Saver(world, encoder).save_all();
+  Saver(state_store, encoder).save_all();
   const XXH128_hash_t hash = XXH3_128bits(encoder.bytes.data(), encoder.bytes.size());
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }

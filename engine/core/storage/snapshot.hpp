@@ -11,20 +11,21 @@
 namespace recount::core {
 
 // The world must be under the rules that its last record was written under.
-[[nodiscard]] std::string save_snapshot(const World& world);
+[[nodiscard]] std::string save_snapshot(const StateStore& state_store);
 
 // Nothing if one of these rules' machines was another when it was taken, or if it cannot be read.
 // A resource whose machine the rules lack gets its status alone.
-[[nodiscard]] std::optional<World> load_snapshot(std::string_view bytes, const Rules& rules);
+[[nodiscard]] std::optional<StateStore> try_load_snapshot(std::string_view bytes,
+                                                          const Rules& rules);
 
 // Whatever rules it was taken under. Throws DamageError, and VersionError if one of these machines
 // cannot take its states or its data.
-[[nodiscard]] World read_snapshot(std::string_view bytes, const Rules& rules);
+[[nodiscard]] StateStore read_snapshot(std::string_view bytes, const Rules& rules);
 [[nodiscard]] Ruleset ruleset_in(std::string_view snapshot);
 
-[[nodiscard]] bool is_same_state(const World& one, const World& other);
+[[nodiscard]] bool is_same_state(const StateStore& one, const StateStore& other);
 
 // XXH3, 128 bits, in hexadecimal.
-[[nodiscard]] std::string digest(const World& world);
+[[nodiscard]] std::string digest(const StateStore& state_store);
 
 }  // namespace recount::core

@@ -10,10 +10,10 @@ namespace recount::core {
 
 // Tells a time that is never behind the journal's. While the clock is, time goes on at the pace of
 // the monotonic clock.
-class Timekeeper {
+class MonotonicClock {
  public:
   // With no clock, it reads the system's.
-  explicit Timekeeper(std::function<Time()> clock) : clock_(std::move(clock)) {}
+  explicit MonotonicClock(std::function<Time()> clock) : clock_(std::move(clock)) {}
 
   [[nodiscard]] Time now(Time head) {
     const Time wall = clock_ ? clock_() : Time(std::chrono::system_clock::now());

@@ -23,14 +23,14 @@ journal::Journal& started(journal::Journal& journal, Writer& writer, Time now) {
 
 }  // namespace
 
-Live::Live(std::unique_ptr<journal::Journal> journal, Engine::Options options)
+EngineImpl::EngineImpl(std::unique_ptr<journal::Journal> journal, Engine::Options options)
     : journal_(std::move(journal)),
       most_queued_bytes_(options.most_queued_bytes),
       writer_(*journal_, std::move(options.rules), options.snapshot_interval, options.retention),
       timekeeper_(std::move(options.clock)),
       committer_(
           started(*journal_, writer_, now()),
-          [this](Snapshotting snapshotting) {
+          [this](SnapshotPolicy snapshotting) {
             const Lock lock(mutex_);
             committer_.check();
             requested_ = false;
@@ -38,7 +38,7 @@ Live::Live(std::unique_ptr<journal::Journal> journal, Engine::Options options)
           },
           options.sync,
           [this, retention = options.retention, ruleset = Ruleset::of(writer_.rules())] {
-            if (retention.age || retention.bytes) retain(*journal_, retention, ruleset);
+            if (retention.age || retention.bytes) apply_retention(*journal_, retention, ruleset);
           }) {
   writer_.observe([this](const Record& record, const Fold& fold) { announce(record, fold); });
   if (timekeeper_.is_real()) {
@@ -46,14 +46,14 @@ Live::Live(std::unique_ptr<journal::Journal> journal, Engine::Options options)
   }
 }
 
-Live::~Live() {
+EngineImpl::~EngineImpl() {
   try {
     close();
   } catch (...) {  // NOLINT(bugprone-empty-catch): a host that wants to know calls close itself
   }
 }
 
-void Live::close() {
+void EngineImpl::close() {
   forbid_in_batch("close");
   {
     const Lock lock(mutex_);
@@ -62,22 +62,22 @@ void Live::close() {
   committer_.close();
 }
 
-void Live::forbid_in_batch(std::string_view call) const {
+void EngineImpl::forbid_in_batch(std::string_view call) const {
   if (is_batching()) throw UsageError(fmt::format("{} cannot be called inside a batch", call));
 }
 
-Live::Lock Live::enter() {
+EngineImpl::Lock EngineImpl::enter() {
   Lock lock = is_batching() ? Lock() : Lock(mutex_);
   committer_.check();
   if (closed_) throw UsageError(journal_->name() + ": the engine is closed");
   return lock;
 }
 
-Live::Lock Live::enter_to_change() {
+EngineImpl::Lock EngineImpl::enter_to_change() {
   Lock lock = enter();
   while (lock && writer_.frame().size_in_bytes() > most_queued_bytes_) {
     ++counters_.stalls;
-    const Sequence queued = world().head;
+    const Sequence queued = state_store().head;
     lock.unlock();
     committer_.await(queued);
     lock = enter();
@@ -85,16 +85,16 @@ Live::Lock Live::enter_to_change() {
   return lock;
 }
 
-const Resource* Live::find(const detail::Ref& ref) const {
-  const Resource* found = world().find(ref.incarnation);
-  const bool successor =
-      found != nullptr && ref.lineage != 0 && found->lineage != 0 && found->lineage != ref.lineage;
+const Resource* EngineImpl::find(const detail::Ref& ref) const {
+  const Resource* found = state_store().find(ref.incarnation);
+  const bool successor = found != nullptr && ref.handle_epoch != 0 && found->handle_epoch != 0 &&
+                         found->handle_epoch != ref.handle_epoch;
   return successor ? nullptr : found;
 }
 
 // The fold undoes what a machine spoils. After anything else, such as a lack of memory, the state
 // may differ from the frame.
-void Live::or_fail(auto work) {
+void EngineImpl::or_fail(auto work) {
   try {
     work();
   } catch (const Error&) {
@@ -105,14 +105,14 @@ void Live::or_fail(auto work) {
   }
 }
 
-Outcome Live::write(Record record) {
+Outcome EngineImpl::write(Record record) {
   record.stamp = measured(now());
   Outcome outcome;
   or_fail([&] { outcome = writer_.write(record); });
   return outcome;
 }
 
-void Live::batch(const std::function<void()>& work) {
+void EngineImpl::batch(const std::function<void()>& work) {
   if (is_batching()) return run_undoably(work);
   std::exception_ptr thrown;
   change([&] {
@@ -131,12 +131,12 @@ void Live::batch(const std::function<void()>& work) {
   if (thrown) std::rethrow_exception(thrown);
 }
 
-void Live::run_undoably(const std::function<void()>& work) {
+void EngineImpl::run_undoably(const std::function<void()>& work) {
   const Writer::Savepoint savepoint = writer_.save();
   try {
     work();
   } catch (...) {
-    ++lineage_;
+    ++handle_epoch_;
     or_fail([&] { writer_.roll_back(savepoint); });
     alarm_ = Time::min();
     alarm_moved_.notify_one();
@@ -145,29 +145,29 @@ void Live::run_undoably(const std::function<void()>& work) {
   writer_.release();
 }
 
-void Live::tick() {
+void EngineImpl::tick() {
   change([this] {
     or_fail([this, time = now()] { writer_.advance(measured(time)); });
     return Outcome();
   }).check();
 }
 
-void Live::count(const Outcome& outcome) {
+void EngineImpl::count(const Outcome& outcome) {
   if (outcome == Outcome::unchanged) ++counters_.unchanged;
   if (outcome == Outcome::refused) ++counters_.refusals;
   if (outcome == Outcome::conflict) ++counters_.conflicts;
 }
 
-Counters Live::counters() {
+Counters EngineImpl::counters() {
   const Lock lock = is_batching() ? Lock() : Lock(mutex_);
   Counters counters = counters_;
   committer_.count(counters);
-  counters.unsynced_records = world().head - committer_.durable();
-  counters.resources = world().size();
+  counters.unsynced_records = state_store().head - committer_.durable();
+  counters.resources = state_store().size();
   return counters;
 }
 
-void Live::announce(const Record& record, const Fold& fold) {
+void EngineImpl::announce(const Record& record, const Fold& fold) {
   const auto tell = [&](Resource& resource, bool addressed) {
     resource.changed = record.sequence;
     for (const Listener& listener : listeners_) {
@@ -175,37 +175,37 @@ void Live::announce(const Record& record, const Fold& fold) {
       for (const Resource* parent : resource.parents()) listener(*parent, false);
     }
   };
-  if (Resource* addressed = world().find(record.addressee())) {
-    if (record.type == RecordType::create) addressed->lineage = lineage_;
+  if (Resource* addressed = state_store().find(record.target())) {
+    if (record.type == RecordType::create) addressed->handle_epoch = handle_epoch_;
     tell(*addressed, true);
   }
   for (const auto& [resource, cause] : fold.changed()) {
     if (cause != Cause()) tell(*resource, false);
   }
-  if (const auto next = world().next_deadline(); next && next->time < alarm_) {
+  if (const auto next = state_store().next_deadline(); next && next->time < alarm_) {
     alarm_ = Time::min();
     alarm_moved_.notify_one();
   }
 }
 
-Live::Listening Live::listen(Listener listener) {
+EngineImpl::Listening EngineImpl::listen(Listener listener) {
   const Lock lock = enter();
-  for (const Resource* resource : world().by_age()) listener(*resource, false);
+  for (const Resource* resource : state_store().sorted_by_incarnation()) listener(*resource, false);
   return listeners_.insert(listeners_.end(), std::move(listener));
 }
 
-void Live::stop_listening(Listening listening) {
+void EngineImpl::stop_listening(Listening listening) {
   const Lock lock = is_batching() ? Lock() : Lock(mutex_);
   listeners_.erase(listening);
 }
 
-void Live::fire_timers(const std::stop_token& stop) try {
+void EngineImpl::fire_timers(const std::stop_token& stop) try {
   // So that a jump of the clock is noticed.
   constexpr std::chrono::seconds longest_sleep(1);
   Lock lock(mutex_);
   while (!stop.stop_requested() && !closed_) {
     committer_.check();
-    const auto next = world().next_deadline();
+    const auto next = state_store().next_deadline();
     const Time time = now();
     alarm_ = next ? next->time : Time::max();
     if (alarm_ <= time) {

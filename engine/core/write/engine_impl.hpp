@@ -12,8 +12,8 @@
 
 #include <recount/engine.hpp>
 
-#include "engine/core/write/group_commit.hpp"
 #include "engine/core/write/clock.hpp"
+#include "engine/core/write/group_commit.hpp"
 #include "engine/core/write/writer.hpp"
 
 namespace recount::core {
@@ -21,7 +21,7 @@ namespace recount::core {
 // Shares one writer among threads. The state runs ahead of the disk, under one lock; a call lets
 // the lock go and then waits until what it saw is durable, so that nobody waits for the disk with
 // the lock held.
-class Live {
+class EngineImpl {
  public:
   // Told, under the lock and before it is durable, of each resource that a record changed and of
   // their parents. `addressed` is whether that was the record's own doing, and no timer's or
@@ -34,18 +34,19 @@ class Live {
     Sequence needs{};  // to be durable before the outcome is shown
   };
 
-  [[nodiscard]] static Live& of(const Engine& engine) { return *engine.live_; }
+  [[nodiscard]] static EngineImpl& of(const Engine& engine) { return *engine.live_; }
 
-  Live(std::unique_ptr<journal::Journal> journal, Engine::Options options);
-  ~Live();
-  Live(const Live&) = delete;
-  Live& operator=(const Live&) = delete;
+  EngineImpl(std::unique_ptr<journal::Journal> journal, Engine::Options options);
+  ~EngineImpl();
+  EngineImpl(const EngineImpl&) = delete;
+  EngineImpl& operator=(const EngineImpl&) = delete;
   void close();
 
-  // Runs `look(world)` under the lock. That returns the last record that what it saw depends on.
+  // Runs `look(state_store)` under the lock. That returns the last record that what it saw depends
+  // on.
   void read(auto look) {
     Lock lock = enter();
-    const Sequence needs = std::min(look(world()), world().head);
+    const Sequence needs = std::min(look(state_store()), state_store().head);
     if (!lock) return;
     lock.unlock();
     committer_.await(needs);
@@ -73,16 +74,18 @@ class Live {
 
   // These need the lock.
   Outcome write(Record record);
-  [[nodiscard]] const World& world() const { return writer_.world(); }
+  [[nodiscard]] const StateStore& state_store() const { return writer_.state_store(); }
   [[nodiscard]] Catalog& catalog() { return writer_.catalog(); }
   [[nodiscard]] const Resource* find(const detail::Ref& ref) const;
-  [[nodiscard]] Time now() { return is_batching() ? batch_time_ : timekeeper_.now(world().time); }
+  [[nodiscard]] Time now() {
+    return is_batching() ? batch_time_ : timekeeper_.now(state_store().time);
+  }
   [[nodiscard]] Duration skew() const { return timekeeper_.skew(); }
   void count_repeat() { ++counters_.repeats; }
 
   [[nodiscard]] const Rules& rules() const { return writer_.rules(); }
   [[nodiscard]] journal::Journal& journal() { return *journal_; }
-  [[nodiscard]] Committer& committer() { return committer_; }
+  [[nodiscard]] GroupCommit& committer() { return committer_; }
   [[nodiscard]] Counters counters();
 
   // It is first told of every resource that there is.
@@ -97,7 +100,7 @@ class Live {
     try {
       Outcome outcome = work();
       count(outcome);
-      return {.outcome = std::move(outcome), .needs = world().head};
+      return {.outcome = std::move(outcome), .needs = state_store().head};
     } catch (...) {
       committer_.request();  // the record is undone, but not the timers that fired before it
       throw;
@@ -120,9 +123,9 @@ class Live {
 
   std::mutex mutex_;
   Writer writer_;
-  Timekeeper timekeeper_;
+  MonotonicClock timekeeper_;
   Time batch_time_{};
-  std::uint32_t lineage_ = 1;
+  std::uint32_t handle_epoch_ = 1;
   bool requested_ = false;  // a commit of the open frame
   bool closed_ = false;
   Counters counters_;
@@ -130,7 +133,7 @@ class Live {
   Time alarm_ = Time::min();  // the deadline that the timers' thread is waiting for
   std::condition_variable_any alarm_moved_;
 
-  Committer committer_;
+  GroupCommit committer_;
   std::jthread timers_;
 };
 

@@ -6,8 +6,8 @@
 
 namespace recount::core {
 
-Committer::Committer(journal::Journal& journal, Source source, bool syncs,
-                     std::function<void()> retain)
+GroupCommit::GroupCommit(journal::Journal& journal, Source source, bool syncs,
+                         std::function<void()> retain)
     : journal_(&journal),
       source_(std::move(source)),
       syncs_(syncs),
@@ -15,13 +15,13 @@ Committer::Committer(journal::Journal& journal, Source source, bool syncs,
       keeper_(journal, std::move(retain), [this](const std::string& cause) { fail(cause); }),
       thread_([this](const std::stop_token& stop) { serve(stop); }) {}
 
-void Committer::request() {
+void GroupCommit::request() {
   const Lock lock(mutex_);
   requested_ = true;
   if (!busy_) wanted_.notify_one();
 }
 
-void Committer::await(Sequence through) {
+void GroupCommit::await(Sequence through) {
   while (durable_ < through) {
     Lock lock(mutex_);
     if (durable_ >= through) return;
@@ -34,29 +34,29 @@ void Committer::await(Sequence through) {
   }
 }
 
-void Committer::await_next(Lock& lock) {
+void GroupCommit::await_next(Lock& lock) {
   if (!busy_ && !requested_) return lead(lock);
   requested_ = true;
   await(lock, next_);
 }
 
-void Committer::await(Lock& lock, const Finish& finish) {
+void GroupCommit::await(Lock& lock, const Finish& finish) {
   const std::shared_future<void> waiting = finish.waiting;
   lock.unlock();
   waiting.wait();
 }
 
-void Committer::commit_with_snapshot() {
+void GroupCommit::commit_with_snapshot() {
   Lock lock(mutex_);
   check();
   if (closed_) return;
-  snapshotting_ = Snapshotting::now;
+  snapshotting_ = SnapshotPolicy::now;
   await_next(lock);
   keeper_.catch_up();
   check();
 }
 
-bool Committer::await_news(Sequence seen, Deadline deadline, const std::stop_token& stop) {
+bool GroupCommit::await_news(Sequence seen, Deadline deadline, const std::stop_token& stop) {
   Lock lock(mutex_);
   news_.wait_until(lock, stop, deadline, [&] { return durable_ > seen || failed_ || closed_; });
   check();
@@ -65,11 +65,11 @@ bool Committer::await_news(Sequence seen, Deadline deadline, const std::stop_tok
   return false;
 }
 
-void Committer::close() {
+void GroupCommit::close() {
   const std::scoped_lock closing(close_mutex_);
   Lock lock(mutex_);
   if (closed_) return;
-  snapshotting_ = std::max(snapshotting_, Snapshotting::on_closing);
+  snapshotting_ = std::max(snapshotting_, SnapshotPolicy::on_closing);
   // Even after a failure, so that nothing is under way when this returns.
   for (await_next(lock), lock.lock(); busy_ || requested_; lock.lock()) await_next(lock);
   closed_ = true;
@@ -80,7 +80,7 @@ void Committer::close() {
   journal_->close();
 }
 
-void Committer::fail(const std::string& cause) {
+void GroupCommit::fail(const std::string& cause) {
   const Lock lock(mutex_);
   if (failed_) return;
   failure_ = cause;
@@ -88,12 +88,12 @@ void Committer::fail(const std::string& cause) {
   news_.notify_all();
 }
 
-void Committer::check() const {
+void GroupCommit::check() const {
   if (failed_) throw OutcomeUnknown(failure_);
-  journal_->check_sound();
+  journal_->check_not_failed();
 }
 
-void Committer::count(Counters& counters) const {
+void GroupCommit::count(Counters& counters) const {
   const Lock lock(mutex_);
   counters.records = counters_.records;
   counters.bytes = counters_.bytes;
@@ -102,17 +102,17 @@ void Committer::count(Counters& counters) const {
   counters.slowest_sync = counters_.slowest_sync;
 }
 
-void Committer::lead(Lock& lock) {
-  const Snapshotting snapshotting = std::exchange(snapshotting_, Snapshotting::when_due);
+void GroupCommit::lead(Lock& lock) {
+  const SnapshotPolicy snapshotting = std::exchange(snapshotting_, SnapshotPolicy::when_due);
   busy_ = true;
   requested_ = false;
   taken_ = Sequence::last;
   current_ = std::exchange(next_, {});
   lock.unlock();
-  std::optional<Parcel> stored;
+  std::optional<PendingCommit> stored;
   const auto began = std::chrono::steady_clock::now();
   try {
-    Parcel parcel = source_(snapshotting);
+    PendingCommit parcel = source_(snapshotting);
     taken_ = journal_->head() + parcel.commit.records;
     const Sequence head = journal_->append(parcel.commit);
     if (syncs_) journal_->sync(head);
@@ -139,7 +139,7 @@ void Committer::lead(Lock& lock) {
   finished.set_value();
 }
 
-void Committer::serve(const std::stop_token& stop) {
+void GroupCommit::serve(const std::stop_token& stop) {
   Lock lock(mutex_);
   while (wanted_.wait(lock, stop, [this] { return requested_ && !busy_ && !closed_; })) {
     lead(lock);
@@ -147,7 +147,7 @@ void Committer::serve(const std::stop_token& stop) {
   }
 }
 
-Committer::Deadline deadline_after(Duration timeout) {
+GroupCommit::Deadline deadline_after(Duration timeout) {
   constexpr Duration decade = std::chrono::years(10);
   return std::chrono::steady_clock::now() + std::clamp(timeout, Duration::zero(), decade);
 }

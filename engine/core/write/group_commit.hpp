@@ -20,14 +20,14 @@ namespace recount::core {
 // Makes a writer's records durable, one commit at a time. Whoever must wait does the commit itself
 // if none is under way, which spares a lone sender two changes of thread; what is written meanwhile
 // shares the next one. A thread of its own makes that one, and commits what nobody waits for.
-class Committer {
+class GroupCommit {
  public:
   using Deadline = std::chrono::steady_clock::time_point;
   // Takes all that has been written.
-  using Source = std::function<Parcel(Snapshotting)>;
+  using Source = std::function<PendingCommit(SnapshotPolicy)>;
 
   // All that the journal holds must be durable.
-  Committer(journal::Journal& journal, Source source, bool syncs, std::function<void()> retain);
+  GroupCommit(journal::Journal& journal, Source source, bool syncs, std::function<void()> retain);
 
   [[nodiscard]] Sequence durable() const { return durable_; }
   // Has a commit made soon. Unlike the calls below, it is safe under the source's lock.
@@ -79,14 +79,14 @@ class Committer {
   std::condition_variable_any wanted_;
   bool busy_ = false;
   bool requested_ = false;
-  Snapshotting snapshotting_ = Snapshotting::when_due;  // of the next commit
+  SnapshotPolicy snapshotting_ = SnapshotPolicy::when_due;  // of the next commit
   bool closed_ = false;
   Counters counters_;
-  Keeper keeper_;
+  Maintenance keeper_;
   std::jthread thread_;
 };
 
 // Duration::max() from now is still a time that the standard library can wait for.
-[[nodiscard]] Committer::Deadline deadline_after(Duration timeout);
+[[nodiscard]] GroupCommit::Deadline deadline_after(Duration timeout);
 
 }  // namespace recount::core

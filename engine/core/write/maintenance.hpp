@@ -12,12 +12,12 @@
 namespace recount::core {
 
 // Packs frames, stores snapshots and prunes, on a thread of its own, so that no sender waits.
-class Keeper {
+class Maintenance {
  public:
   // After a failure it does no more.
   // `retain` is called after each snapshot, once all is packed.
-  Keeper(journal::Journal& journal, std::function<void()> retain,
-         std::function<void(const std::string&)> on_failure);
+  Maintenance(journal::Journal& journal, std::function<void()> retain,
+              std::function<void(const std::string&)> on_failure);
 
   // After a commit. A snapshot replaces one that is still waiting.
   void note(Sequence durable, std::optional<journal::Snapshot> snapshot);

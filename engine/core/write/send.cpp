@@ -5,13 +5,13 @@
 namespace recount::core {
 namespace {
 
-Outcome deliver(Live& live, const Sending& sending) {
-  const Resource* likely = live.world().guess(sending.to.incarnation);
+Outcome deliver(EngineImpl& live, const SendRequest& sending) {
+  const Resource* likely = live.state_store().probe_cache(sending.to.incarnation);
   prefetch(likely);
   __builtin_prefetch(likely, 1);  // for its bookkeeping
   const Resource* resource = live.find(sending.to);
   if (resource != nullptr && resource->machine != sending.machine) resource = nullptr;
-  if (auto outcome = obstacle(resource, sending.options.expected_version))
+  if (auto outcome = check_preconditions(resource, sending.options.expected_version))
     return std::move(*outcome);
   const std::optional<Generation> expected = sending.options.expected_generation;
   if (expected && expected != resource->instance->generation) {
@@ -21,23 +21,25 @@ Outcome deliver(Live& live, const Sending& sending) {
   }
   return live.write({.type = RecordType::event,
                      .resource = sending.to.incarnation,
-                     .declared = live.catalog().event(*sending.machine, sending.position),
+                     .catalog_id = live.catalog().event(*sending.machine, sending.position),
                      .payload = sending.payload});
 }
 
 // A retry may come from a later release, with a newer version of the event, or may have read the
 // resource's version again. But a conflict that is returned for good would trap such a sender.
-bool is_retry(const Receipt& first, const Receipt& again, const Catalog& catalog) {
-  const Catalog::Entry& was = catalog.at(first.event, Catalog::Sort::event);
-  const Catalog::Entry& is = catalog.at(again.event, Catalog::Sort::event);
+bool is_retry(const IdempotencyRecord& first, const IdempotencyRecord& again,
+              const Catalog& catalog) {
+  const Catalog::Entry& was = catalog.at(first.event, Catalog::Category::event);
+  const Catalog::Entry& is = catalog.at(again.event, Catalog::Category::event);
   return first.resource == again.resource && was.name == is.name &&
-         (was.version != is.version || first.content == again.content) &&
+         (was.version != is.version || first.payload_hash == again.payload_hash) &&
          (first.outcome != Outcome::conflict || first.expected == again.expected);
 }
 
 }  // namespace
 
-std::optional<Outcome> obstacle(const Resource* resource, std::optional<Sequence> expected) {
+std::optional<Outcome> check_preconditions(const Resource* resource,
+                                           std::optional<Sequence> expected) {
   if (resource == nullptr) return Outcome{.code = Outcome::gone};
   if (!expected || *expected == resource->version) return std::nullopt;
   return Outcome{.code = Outcome::conflict,
@@ -45,15 +47,17 @@ std::optional<Outcome> obstacle(const Resource* resource, std::optional<Sequence
                                     number(resource->version), number(*expected))};
 }
 
-Outcome Sending::operator()(Live& live) const {
+Outcome SendRequest::operator()(EngineImpl& live) const {
   if (options.key.empty()) return deliver(live, *this);
-  Receipt receipt{.key = std::string(options.key),
-                  .resource = to.incarnation,
-                  .event = live.catalog().event(*machine, position),
-                  .content = journal::hash(payload),
-                  .expected = journal::hash(
-                      encode(std::pair(options.expected_version, options.expected_generation)))};
-  if (const Receipt* first = live.world().receipts.find(options.key, live.now())) {
+  IdempotencyRecord receipt{
+      .key = std::string(options.key),
+      .resource = to.incarnation,
+      .event = live.catalog().event(*machine, position),
+      .payload_hash = journal::hash(payload),
+      .expected =
+          journal::hash(encode(std::pair(options.expected_version, options.expected_generation)))};
+  if (const IdempotencyRecord* first =
+          live.state_store().idempotency_keys.find(options.key, live.now())) {
     if (!is_retry(*first, receipt, live.catalog())) {
       throw UsageError(fmt::format(
           "the key {:?} was used for another send{}; give this one its own", options.key,

@@ -7,7 +7,7 @@
 namespace recount::core {
 
 // One event on its way to a resource. It is encoded before the lock is taken.
-struct Sending {
+struct SendRequest {
   detail::Ref to;
   const Definition* machine = nullptr;
   std::size_t position = 0;
@@ -15,11 +15,11 @@ struct Sending {
   SendOptions options;
 
   // Under the lock.
-  Outcome operator()(Live& live) const;
+  Outcome operator()(EngineImpl& live) const;
 };
 
 // Why a change cannot be made to the resource, which is null if it is gone; or nothing.
-[[nodiscard]] std::optional<Outcome> obstacle(const Resource* resource,
-                                              std::optional<Sequence> expected);
+[[nodiscard]] std::optional<Outcome> check_preconditions(const Resource* resource,
+                                                         std::optional<Sequence> expected);
 
 }  // namespace recount::core

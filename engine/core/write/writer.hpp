@@ -7,25 +7,25 @@
 
 #include <recount/retention.hpp>
 
-#include "engine/core/storage/frame.hpp"
 #include "engine/core/replay/replay.hpp"
+#include "engine/core/storage/frame.hpp"
 
 namespace recount::core {
 
 // What is on its way from a writer to the journal.
-struct Parcel {
+struct PendingCommit {
   journal::Commit commit;
   std::optional<journal::Snapshot> snapshot;  // of the state after it
 };
 
-enum class Snapshotting : std::uint8_t { when_due, on_closing, now };
+enum class SnapshotPolicy : std::uint8_t { when_due, on_closing, now };
 
 // Folds new records and gathers those that apply into frames. Its state runs ahead of the journal
 // until `commit`, and ahead of the disk until `sync`.
 class Writer {
  public:
   struct Savepoint {
-    Wave::Savepoint state;
+    Transaction::Savepoint state;
     FrameBuilder::Mark frame;
   };
   using Observer = std::function<void(const Record&, const Fold&)>;
@@ -35,13 +35,13 @@ class Writer {
   Writer(journal::Journal& journal, Rules rules, std::uint64_t snapshot_interval,
          Retention retention = {});
 
-  [[nodiscard]] const World& world() const { return replay_.world(); }
+  [[nodiscard]] const StateStore& state_store() const { return replay_.state_store(); }
   [[nodiscard]] const Rules& rules() const { return replay_.rules(); }
   [[nodiscard]] Catalog& catalog() { return replay_.catalog(); }
   [[nodiscard]] const FrameBuilder& frame() const { return frame_; }
 
   // Whether a writer on its own should commit before it writes more.
-  [[nodiscard]] bool is_full() const;
+  [[nodiscard]] bool should_commit() const;
 
   // If the journal was last written under other rules, adds a record of what these conclude
   // differently. `write` calls it.
@@ -51,7 +51,7 @@ class Writer {
   // Numbers the record, and moves its time up to the head's if that is later.
   Outcome write(Record record);
   // To the record that was written last, in the same frame.
-  void attach(std::string bytes) { frame_.attach(world().head, std::move(bytes)); }
+  void attach(std::string bytes) { frame_.attach(state_store().head, std::move(bytes)); }
 
   void log_rows(detail::RowLog* rows) { replay_.fold().log_rows(rows); }
   // It is shown each record that applies.
@@ -63,14 +63,14 @@ class Writer {
   void roll_back(const Savepoint& savepoint);
 
   // All that was written since the last one, as one frame, and now and then a snapshot.
-  [[nodiscard]] Parcel take(Snapshotting snapshotting);
+  [[nodiscard]] PendingCommit take(SnapshotPolicy snapshotting);
   // For a writer on its own: appends a parcel, syncs, and packs.
-  void commit(Snapshotting snapshotting = Snapshotting::when_due);
+  void commit(SnapshotPolicy snapshotting = SnapshotPolicy::when_due);
 
  private:
   void check_rules() const;
   [[nodiscard]] std::vector<Transition> differences_from_recorded(Stamp stamp);
-  [[nodiscard]] std::uint64_t records_between(Snapshotting snapshotting) const;
+  [[nodiscard]] std::uint64_t records_between(SnapshotPolicy snapshotting) const;
   [[nodiscard]] bool needs_new_base() const;
   [[nodiscard]] Record next(Record record) const;
   Outcome fold(const Record& record);

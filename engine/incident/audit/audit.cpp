@@ -4,10 +4,10 @@
 #include <ranges>
 #include <tuple>
 
-#include "engine/core/storage/index.hpp"
 #include "engine/core/replay/replay.hpp"
-#include "engine/incident/query/caveats.hpp"
+#include "engine/core/storage/index.hpp"
 #include "engine/incident/audit/discrepancy_tracker.hpp"
+#include "engine/incident/query/caveats.hpp"
 
 namespace recount::incident {
 namespace {
@@ -23,19 +23,19 @@ class Auditing {
         auditors_(auditors),
         replay_(journal, rules),
         evidence_(journal, Sequence::last),
-        scene_(replay_.world(), evidence_) {}
+        cluster_(replay_.state_store(), evidence_) {}
 
   AuditAnswer run() && {
     // Each observation is judged whole, and with the timers that fire before the next.
     std::map<Sequence, Stamp> starts;
-    core::each_record(
+    core::for_each_record(
         replay_.journal(), [&, last = Time::min()](const core::Record& record) mutable {
           const bool is_later = std::exchange(last, record.stamp.time) != record.stamp.time;
           if (is_later || evidence_.starts_observation(record.sequence))
             starts.emplace_hint(starts.end(), record.sequence, record.stamp);
         });
     replay_.seek(Sequence::none);
-    gaps_.note(replay_.world());
+    gaps_.note(replay_.state_store());
     replay_.walk(Sequence::last, [&](const core::Replay::Step& step) {
       note(step.record);
       const auto next = starts.find(step.record.sequence + 1);
@@ -47,14 +47,15 @@ class Auditing {
     for (auto& [incarnation, docket] : dockets_) {
       docket.end(evidence_.end_of_streams());
       tally(docket);
-      if (!docket.obstacle.empty())
-        answer_.not_compared[docket.obstacle].push_back(replay_.world().find(incarnation)->name);
+      if (!docket.skip_reason.empty())
+        answer_.not_compared[docket.skip_reason].push_back(
+            replay_.state_store().find(incarnation)->name);
     }
     std::ranges::stable_sort(answer_.findings, {}, [](const Finding& finding) {
       return std::tie(finding.verdict, finding.since, finding.name, finding.field);
     });
     answer_.warnings = gaps_.warnings();
-    if (evidence_.by_name().empty() && replay_.world().head != Sequence::none)
+    if (evidence_.by_name().empty() && replay_.state_store().head != Sequence::none)
       answer_.warnings.emplace_back("a host's journal holds no reports, so nothing is compared");
     return std::move(answer_);
   }
@@ -63,13 +64,14 @@ class Auditing {
   void note(const core::Record& record) {
     last_ = record.stamp;
     note_transitions();
-    for (const core::Wave::Changed& changed : replay_.fold().changed()) mark(changed.resource);
-    const Resource* resource = replay_.world().find(record.addressee());
+    for (const core::Transaction::ChangedResource& changed : replay_.fold().changed())
+      mark(changed.resource);
+    const Resource* resource = replay_.state_store().find(record.target());
     if (record.type == RecordType::coverage) {
-      gaps_.note(replay_.world());
+      gaps_.note(replay_.state_store());
       for (const Incarnation audited : dockets_ | std::views::keys) changed_.insert(audited);
     }
-    if (auto gone = resource == nullptr ? dockets_.extract(record.addressee())
+    if (auto gone = resource == nullptr ? dockets_.extract(record.target())
                                         : decltype(dockets_)::node_type()) {
       gone.mapped().close(record.stamp.known());
       tally(gone.mapped());
@@ -94,8 +96,9 @@ class Auditing {
   void mark(const Resource* resource) { changed_.insert(resource->incarnation); }
 
   void let_time_pass(Time until) {
-    while (replay_.world().has_due(until)) {
-      const Time deadline = replay_.world().next_deadline().value_or(core::World::Deadline()).time;
+    while (replay_.state_store().has_timer_due(until)) {
+      const Time deadline =
+          replay_.state_store().next_deadline().value_or(core::StateStore::Deadline()).time;
       replay_.fold().advance(deadline);
       note_transitions();
       review_changed({deadline, Timing::measured});
@@ -103,45 +106,45 @@ class Auditing {
   }
 
   void review_changed(Stamp now) {
-    scene_.now = now;
+    cluster_.now = now;
     for (const Incarnation incarnation : std::exchange(changed_, {})) {
-      const Resource* resource = replay_.world().find(incarnation);
+      const Resource* resource = replay_.state_store().find(incarnation);
       if (resource != nullptr && resource->origin != Origin::driven &&
           selection_->includes(resource->name)) {
-        review(Subject(scene_, *resource));
+        comparison(ResourceView(cluster_, *resource));
       }
     }
   }
 
-  void review(const Subject& subject) {
-    Review review(subject, question_->is_complete);
-    for (const auto& [remit, audit] : auditors_) {
-      if (!remit.covers(subject)) continue;
-      review.rest_on(subject.name());
-      audit(review);
+  void comparison(const ResourceView& subject) {
+    Comparison comparison(subject, question_->is_complete);
+    for (const auto& [matcher, audit] : auditors_) {
+      if (!matcher.matches(subject)) continue;
+      comparison.add_dependency(subject.name());
+      audit(comparison);
     }
-    if (review.kinds.empty()) return;
-    Docket& docket =
+    if (comparison.kinds.empty()) return;
+    DiscrepancyTracker& docket =
         dockets_.try_emplace(subject.incarnation(), *question_, answer_.findings).first->second;
-    std::optional<Time> now = scene_.now.known();
+    std::optional<Time> now = cluster_.now.known();
     bool is_followed = !now || now <= evidence_.end_of_streams();
-    bool is_in_gap = subject.is_in_doubt();
-    for (const auto& kind : review.kinds) {
-      is_followed &= evidence_.inventory().follows(kind.first, kind.second);
-      const auto gap = replay_.world().gaps.find(kind);
-      is_in_gap |= gap != replay_.world().gaps.end() && !gap->second.until;
+    bool is_in_gap = subject.may_be_stale();
+    for (const auto& kind : comparison.kinds) {
+      is_followed &= evidence_.inventory().has_change_stream(kind.first, kind.second);
+      const auto gap = replay_.state_store().gaps.find(kind);
+      is_in_gap |= gap != replay_.state_store().gaps.end() && !gap->second.until;
     }
     // Nothing shows what happened between the end of the streams and a later dump.
     if (now > evidence_.end_of_streams() && evidence_.end_of_streams() &&
         dumped_later_.insert(subject.incarnation()).second) {
       docket.close(evidence_.end_of_streams());
     }
-    if (!is_in_gap) return docket.take(review, is_followed, now);
+    if (!is_in_gap) return docket.take(comparison, is_followed, now);
     docket.close(now);
-    docket.obstacle = "the capture has lost track of them";
+    docket.skip_reason = "the capture has lost track of them";
   }
 
-  void tally(const Docket& docket) {
+  void tally(const DiscrepancyTracker& docket) {
     answer_.compared += docket.fields.size();
     answer_.resources += docket.fields.empty() ? 0U : 1U;
   }
@@ -150,13 +153,13 @@ class Auditing {
   const AuditQuestion* question_;
   std::span<const Auditor> auditors_;
   core::Replay replay_;
-  Evidence evidence_;
-  Scene scene_;
+  ObjectArchive evidence_;
+  ClusterView cluster_;
   Stamp last_;
-  Gaps gaps_;
+  CaptureGaps gaps_;
   std::set<Incarnation> changed_;  // since they were last reviewed
   std::set<Incarnation> dumped_later_;
-  std::map<Incarnation, Docket> dockets_;
+  std::map<Incarnation, DiscrepancyTracker> dockets_;
   AuditAnswer answer_;
 };
 
@@ -165,7 +168,7 @@ class Auditing {
 AuditAnswer audit(const journal::Journal& journal, const Rules& rules, const Selection& selection,
                   const AuditQuestion& question, std::span<const Auditor> auditors) {
   if (!selection.is_everything()) {
-    const std::set<Name> names = census(journal);
+    const std::set<Name> names = all_resource_names(journal);
     selection.check_unambiguous(names);
     selection.check_known(names, journal.base());
   }

@@ -8,12 +8,13 @@
 
 namespace recount::incident {
 
-Discrepancy::Value value_of(const Condition* condition) {
+Discrepancy::Value condition_value(const Condition* condition) {
   if (condition == nullptr) return {};
   return std::string(name_of(condition->status));
 }
 
-void Review::compare(std::string field, bool agrees, const std::function<Discrepancy()>& describe) {
+void Comparison::compare(std::string field, bool agrees,
+                         const std::function<Discrepancy()>& describe) {
   if (agrees) {
     agreed.push_back(std::move(field));
   } else {
@@ -21,27 +22,28 @@ void Review::compare(std::string field, bool agrees, const std::function<Discrep
   }
 }
 
-bool Review::sees_all(std::string_view kind) {
+bool Comparison::check_children_captured(std::string_view kind) {
   const Name child = make_name(kind, subject_.name().space, "");
-  const capture::Inventory& inventory = subject_.scene().evidence().inventory();
+  const capture::Inventory& inventory = subject_.cluster().archive().inventory();
   const bool saw_all =
-      (subject_.origin() == Origin::born && inventory.follows(child.group, child.kind)) ||
-      inventory.is_whole(child.group, child.kind, child.space);
-  rest_on(child);
-  if (!saw_all && !inventory.holds(child.group, child.kind, child.space)) {
-    obstacle = fmt::format("the capture has no {}s to count", child.kind);
+      (subject_.origin() == Origin::born && inventory.has_change_stream(child.group, child.kind)) ||
+      inventory.is_fully_listed(child.group, child.kind, child.space);
+  add_dependency(child);
+  if (!saw_all && !inventory.has_objects(child.group, child.kind, child.space)) {
+    skip_reason = fmt::format("the capture has no {}s to count", child.kind);
   } else if (!saw_all && !is_declared_complete_) {
-    obstacle = fmt::format("the capture may lack some {}s; if it has them all, add --complete",
-                           child.kind);
-  } else if (std::ranges::any_of(subject_.children(), &Subject::is_in_doubt)) {
-    obstacle = fmt::format("the capture has lost track of some {}s", child.kind);
+    skip_reason = fmt::format("the capture may lack some {}s; if it has them all, add --complete",
+                              child.kind);
+  } else if (std::ranges::any_of(subject_.children(), &ResourceView::may_be_stale)) {
+    skip_reason = fmt::format("the capture has lost track of some {}s", child.kind);
   } else {
     return true;
   }
   return false;
 }
 
-void Review::check_bounds(std::initializer_list<std::string_view> parts, std::string_view exempt) {
+void Comparison::check_bounds(std::initializer_list<std::string_view> parts,
+                              std::string_view exempt) {
   const Status& reported = subject_.reported();
   const std::optional<std::int64_t> replicas = reported.count("replicas");
   for (const Count& count : reported.counts) {
@@ -57,8 +59,8 @@ void Review::check_bounds(std::initializer_list<std::string_view> parts, std::st
   }
 }
 
-void Review::check_unique_conditions() {
-  const Exhibit seen = subject_.exhibit();
+void Comparison::check_unique_conditions() {
+  const RawObject seen = subject_.raw_object();
   std::map<std::string, std::int64_t> counts;
   for (const capture::Json entry : seen["status"]["conditions"].items())
     ++counts[entry["type"].scalar()];

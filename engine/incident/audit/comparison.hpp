@@ -29,33 +29,33 @@ struct Discrepancy {
   std::string explanation;  // the facts behind the derived value, in whole sentences
   // How long lag can excuse it. Nothing if it is wrong at once, whatever the user allows.
   std::optional<Duration> tolerance;
-  Verdict if_held = Verdict::contradiction;
+  Verdict verdict_if_persistent = Verdict::contradiction;
   // If the capture ends, or is a dump, before that time is up.
-  std::optional<Verdict> if_young = Verdict::unconfirmed;
-  std::optional<Time> began;  // as the objects' own times prove
-  Duration grace{};           // excuses this much more of the time for which it is given
+  std::optional<Verdict> verdict_if_recent = Verdict::unconfirmed;
+  std::optional<Time> began;   // as the objects' own times prove
+  Duration extra_tolerance{};  // excuses this much more of the time for which it is given
   // The report is of an older spec. That time does not count, and neither starts nor ends it.
   bool is_suspended = false;
-  std::vector<Subject> witnesses;  // valid only during the review
+  std::vector<ResourceView> related_resources;  // valid only during the review
 };
 
 // A condition as "True", or nothing if it is null.
-[[nodiscard]] Discrepancy::Value value_of(const Condition* condition);
+[[nodiscard]] Discrepancy::Value condition_value(const Condition* condition);
 
-class Review {
+class Comparison {
  public:
-  Review(const Subject& subject, bool is_declared_complete)
+  Comparison(const ResourceView& subject, bool is_declared_complete)
       : subject_(subject), is_declared_complete_(is_declared_complete) {}
 
-  [[nodiscard]] const Subject& subject() const { return subject_; }
+  [[nodiscard]] const ResourceView& resource() const { return subject_; }
 
   // `field` may end in a detail in brackets, which keeps discrepancies in one field apart.
   void compare(std::string field, bool agrees, const std::function<Discrepancy()>& describe);
   // Says that the comparisons rest on that resource, or on its kind.
-  void rest_on(const Name& name) { kinds.emplace(name.group, name.kind); }
+  void add_dependency(const Name& name) { kinds.emplace(name.group, name.kind); }
   // Whether the capture is known to have all its children of that "group/Kind", as they are now.
   // If not, the audit says why.
-  [[nodiscard]] bool sees_all(std::string_view kind);
+  [[nodiscard]] bool check_children_captured(std::string_view kind);
 
   // These hold for any report: no count is negative, and none of `parts` exceeds `replicas`.
   void check_bounds(std::initializer_list<std::string_view> parts, std::string_view exempt = {});
@@ -65,16 +65,16 @@ class Review {
   std::vector<std::string> agreed;
   std::vector<std::pair<std::string, Discrepancy>> discrepancies;
   std::set<std::pair<std::string, std::string>> kinds;  // by group
-  std::string obstacle;                                 // why something could not be compared
+  std::string skip_reason;                              // why something could not be compared
 
  private:
-  Subject subject_;
+  ResourceView subject_;
   bool is_declared_complete_;
 };
 
 struct Auditor {
-  Remit remit;
-  void (*audit)(Review& review) = nullptr;
+  KindMatcher matcher;
+  void (*audit)(Comparison& comparison) = nullptr;
 };
 
 }  // namespace recount::incident

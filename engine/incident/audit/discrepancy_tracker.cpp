@@ -20,14 +20,14 @@ std::optional<bool> is_too_low(const Discrepancy& discrepancy) {
 }  // namespace
 
 // Up to now, the discrepancy has been as it was last seen.
-void Docket::age(Case& open, std::optional<Time> now) {
+void DiscrepancyTracker::age(Case& open, std::optional<Time> now) {
   const std::optional<Time> last = std::exchange(open.reviewed, std::max(open.reviewed, now));
   if (open.latest.is_suspended) return;
   const Duration passed = open.is_followed && last && now > last ? *now - *last : Duration();
   open.lasted += passed;
   open.standing += passed;
-  if (open.latest.grace > open.excused)
-    open.excused = std::min(open.excused + passed, open.latest.grace);
+  if (open.latest.extra_tolerance > open.excused)
+    open.excused = std::min(open.excused + passed, open.latest.extra_tolerance);
   if (open.is_followed) open.finding.until = open.reviewed;
   if (open.standing < open.longest && open.is_followed) return;
   open.longest = open.standing;
@@ -37,28 +37,29 @@ void Docket::age(Case& open, std::optional<Time> now) {
   open.finding.evidence = open.latest_evidence;
 }
 
-void Docket::update(Case& open, const Subject& subject, Discrepancy discrepancy) {
+void DiscrepancyTracker::update(Case& open, const ResourceView& subject, Discrepancy discrepancy) {
   constexpr std::size_t most_witnesses = 5;
   const bool is_same = open.latest.reported == discrepancy.reported &&
                        open.latest.derived == discrepancy.derived && !open.latest_evidence.empty();
   if (!is_same || !open.is_followed) {
     open.standing = {};
     open.latest_evidence.clear();
-    subject.exhibit().cite(open.latest_evidence, "the report");
-    for (const Subject& witness : discrepancy.witnesses | std::views::take(most_witnesses))
-      witness.exhibit().cite(open.latest_evidence, to_string(witness.name()));
+    subject.raw_object().cite(open.latest_evidence, "the report");
+    for (const ResourceView& witness :
+         discrepancy.related_resources | std::views::take(most_witnesses))
+      witness.raw_object().cite(open.latest_evidence, to_string(witness.name()));
   } else if (!open.latest.is_suspended) {
     discrepancy.explanation = open.latest.explanation;  // it goes with the evidence
   }
-  discrepancy.witnesses.clear();
+  discrepancy.related_resources.clear();
   open.latest = std::move(discrepancy);
 }
 
 // What a dump shows, or a stream at first sight, is as old as the objects say.
-void Docket::date_by_objects(Case& open, const Subject& subject) {
+void DiscrepancyTracker::date_by_objects(Case& open, const ResourceView& subject) {
   const std::optional<Time> began = open.latest.began;
   const std::optional<Time> seen =
-      open.is_followed ? open.reviewed : subject.exhibit()->stamp.known();
+      open.is_followed ? open.reviewed : subject.raw_object()->stamp.known();
   const bool is_dated = began && seen && began <= seen;
   open.finding.since = is_dated ? began : seen;
   open.finding.until = seen;
@@ -66,7 +67,8 @@ void Docket::date_by_objects(Case& open, const Subject& subject) {
 }
 
 // A new report has just been wrong.
-void Docket::revive(const std::string& field, const Discrepancy& discrepancy, Case& open) {
+void DiscrepancyTracker::revive(const std::string& field, const Discrepancy& discrepancy,
+                                Case& open) {
   const auto ended = lately_ended_.find(field);
   if (ended == lately_ended_.end() || is_too_low(ended->second.latest) != is_too_low(discrepancy))
     return;
@@ -77,7 +79,7 @@ void Docket::revive(const std::string& field, const Discrepancy& discrepancy, Ca
 }
 
 // All of them, if there is no time.
-void Docket::lay_to_rest(std::optional<Time> now) {
+void DiscrepancyTracker::lay_to_rest(std::optional<Time> now) {
   constexpr Duration usual_lag = std::chrono::seconds(5);
   const Duration moment = std::min(usual_lag, question_->settle.value_or(Duration::max()) / 2);
   for (auto ended = lately_ended_.begin(); ended != lately_ended_.end();) {
@@ -90,20 +92,22 @@ void Docket::lay_to_rest(std::optional<Time> now) {
   }
 }
 
-void Docket::take(const Review& review, bool is_followed, std::optional<Time> now) {
-  const Subject& subject = review.subject();
-  const auto seen = subject.scene().evidence().about(subject.name(), subject.scene().through());
+void DiscrepancyTracker::take(const Comparison& comparison, bool is_followed,
+                              std::optional<Time> now) {
+  const ResourceView& subject = comparison.resource();
+  const auto seen =
+      subject.cluster().archive().observations_of(subject.name(), subject.cluster().last_record());
   const bool is_new_report =
       !seen.empty() && std::exchange(report_, seen.back().sequence) != seen.back().sequence;
-  obstacle = review.obstacle;
-  for (const std::string& field : review.agreed) fields.insert(without_detail(field));
+  skip_reason = comparison.skip_reason;
+  for (const std::string& field : comparison.agreed) fields.insert(without_detail(field));
   lay_to_rest(now);
   std::map<std::string, Case> earlier = std::exchange(open_, {});
   for (Case& open : earlier | std::views::values) age(open, now);
-  for (const auto& [field, discrepancy] : review.discrepancies) {
+  for (const auto& [field, discrepancy] : comparison.discrepancies) {
     const auto known = earlier.find(field);
-    const bool goes_on =
-        known != earlier.end() && known->second.latest.if_held == discrepancy.if_held;
+    const bool goes_on = known != earlier.end() && known->second.latest.verdict_if_persistent ==
+                                                       discrepancy.verdict_if_persistent;
     if (!goes_on && discrepancy.is_suspended) continue;
     fields.insert(without_detail(field));
     Case& open = open_[field];
@@ -126,7 +130,7 @@ void Docket::take(const Review& review, bool is_followed, std::optional<Time> no
   }
 }
 
-void Docket::close(std::optional<Time> now) {
+void DiscrepancyTracker::close(std::optional<Time> now) {
   lay_to_rest(std::nullopt);
   for (Case& open : open_ | std::views::values) {
     age(open, now);
@@ -135,12 +139,12 @@ void Docket::close(std::optional<Time> now) {
   open_.clear();
 }
 
-void Docket::forget() {
+void DiscrepancyTracker::forget() {
   lately_ended_.clear();
   std::erase_if(open_, [](const auto& entry) { return entry.second.latest.tolerance.has_value(); });
 }
 
-void Docket::end(std::optional<Time> end_of_streams) {
+void DiscrepancyTracker::end(std::optional<Time> end_of_streams) {
   lay_to_rest(std::nullopt);
   for (Case& open : open_ | std::views::values) {
     age(open, end_of_streams);
@@ -149,25 +153,25 @@ void Docket::end(std::optional<Time> end_of_streams) {
   open_.clear();
 }
 
-void Docket::judge(Case& open, bool is_open) {
+void DiscrepancyTracker::judge(Case& open, bool is_open) {
   const Discrepancy& last = open.latest;
   Finding& finding = open.finding;
   finding.is_open = is_open;
-  finding.verdict = last.if_held;
+  finding.verdict = last.verdict_if_persistent;
   if (last.tolerance) {
     const Duration allowed = question_->settle.value_or(*last.tolerance);
     if (open.lasted - open.excused > allowed) {
-      if (last.if_held == Verdict::contradiction)
+      if (last.verdict_if_persistent == Verdict::contradiction)
         finding.explanation += " A controller that had stopped would look the same.";
-    } else if (!is_open || !last.if_young) {
+    } else if (!is_open || !last.verdict_if_recent) {
       return;
     } else {
-      finding.verdict = *last.if_young;
+      finding.verdict = *last.verdict_if_recent;
       if (finding.verdict == Verdict::unconfirmed) {
         finding.explanation +=
             open.is_followed || last.began
                 ? fmt::format(" The report may only be stale: up to {} is allowed for lag.",
-                              rounded(allowed))
+                              format_duration(allowed))
                 : " The report may only be stale: a dump cannot show how long this has lasted.";
       }
     }

@@ -10,15 +10,15 @@
 namespace recount::incident {
 
 // Times the discrepancies of one resource from review to review, and gives each its verdict.
-class Docket {
+class DiscrepancyTracker {
  public:
   // Both must outlive it.
-  Docket(const AuditQuestion& question, std::vector<Finding>& findings)
+  DiscrepancyTracker(const AuditQuestion& question, std::vector<Finding>& findings)
       : question_(&question), findings_(&findings) {}
 
   // `is_followed` if streams show every change of all that the review rests on. Otherwise only the
   // objects' own times can show that a discrepancy lasted.
-  void take(const Review& review, bool is_followed, std::optional<Time> now);
+  void take(const Comparison& comparison, bool is_followed, std::optional<Time> now);
   // The resource is gone, or the capture has a gap.
   void close(std::optional<Time> now);
   // They were only for want of something that the capture has now shown.
@@ -26,7 +26,7 @@ class Docket {
   void end(std::optional<Time> end_of_streams);
 
   std::set<std::string> fields;  // that have been compared
-  std::string obstacle;
+  std::string skip_reason;
 
  private:
   struct Case {
@@ -43,9 +43,9 @@ class Docket {
 
   void revive(const std::string& field, const Discrepancy& discrepancy, Case& open);
   void lay_to_rest(std::optional<Time> now);
-  static void date_by_objects(Case& open, const Subject& subject);
+  static void date_by_objects(Case& open, const ResourceView& subject);
   static void age(Case& open, std::optional<Time> now);
-  static void update(Case& open, const Subject& subject, Discrepancy discrepancy);
+  static void update(Case& open, const ResourceView& subject, Discrepancy discrepancy);
   void judge(Case& open, bool is_open);
 
   const AuditQuestion* question_;

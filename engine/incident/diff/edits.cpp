@@ -15,7 +15,7 @@ using capture::Form;
 
 std::string section_of(const std::string& path) { return path.substr(0, path.find_first_of(".[")); }
 
-bool hides_data(const Leaves& leaves) {
+bool hides_data(const FieldMap& leaves) {
   return std::ranges::any_of(leaves, [](const auto& leaf) {
     return section_of(leaf.first) == "data" &&
            leaf.second.find(capture::hidden_marker) != std::string::npos;
@@ -23,7 +23,7 @@ bool hides_data(const Leaves& leaves) {
 }
 
 // Of those writes that `fits` accepts. Only a dump has no better time than theirs.
-Credit credit(const Exhibit& seen, const std::vector<ManagedWrite>& writes, auto fits) {
+Credit credit(const RawObject& seen, const std::vector<ManagedWrite>& writes, auto fits) {
   std::set<std::string> managers;
   std::set<std::optional<Time>> times;
   for (const ManagedWrite& write : writes) {
@@ -40,11 +40,11 @@ Credit credit(const Exhibit& seen, const std::vector<ManagedWrite>& writes, auto
 // Follows one name from observation to observation.
 class Editor {
  public:
-  void see(Exhibit seen) {
+  void see(RawObject seen) {
     if (seen->form == Form::object) {
       see_whole(std::move(seen));
     } else if (last_ && seen->form == Form::scale) {
-      Leaves scaled = leaves_;
+      FieldMap scaled = leaves_;
       scaled["spec.replicas"] = std::to_string(seen["spec"]["replicas"].integer().value_or(0));
       add(seen, std::move(scaled));
     } else if (seen->form == Form::unseen || seen->form == Form::metadata ||
@@ -56,8 +56,8 @@ class Editor {
   std::vector<Edit> edits;
 
  private:
-  void see_whole(Exhibit seen) {
-    Leaves leaves = leaves_of(seen.object());
+  void see_whole(RawObject seen) {
+    FieldMap leaves = flatten_fields(seen.object());
     leaves.erase("apiVersion");  // not every capture of it has these
     leaves.erase("kind");
     if (!last_ || last_->uid != seen->uid) {
@@ -81,15 +81,15 @@ class Editor {
     last_ = std::move(seen);
   }
 
-  void add(const Exhibit& seen, Leaves leaves) {
+  void add(const RawObject& seen, FieldMap leaves) {
     std::map<std::string, std::vector<FieldChange>> sections;
-    for (FieldChange& field : changes_between(leaves_, leaves))
+    for (FieldChange& field : diff_fields(leaves_, leaves))
       sections[section_of(field.path)].push_back(std::move(field));
     for (auto& section : sections) add_edit(seen, std::move(section.second));
     leaves_ = std::move(leaves);
   }
 
-  void add_edit(const Exhibit& seen, std::vector<FieldChange> fields) {
+  void add_edit(const RawObject& seen, std::vector<FieldChange> fields) {
     Edit& edit = edits.emplace_back(
         Edit{.name = seen->name, .stamp = seen->stamp, .fields = std::move(fields)});
     seen.cite(edit.evidence, "the change");
@@ -101,7 +101,7 @@ class Editor {
 
   // Whoever changes a field comes to own it, but none owns what was removed. A watch shows each
   // write, so there the writer of the section did that too. Between dumps anyone may have.
-  void credit_managers(const Exhibit& seen, Edit& edit) const {
+  void credit_managers(const RawObject& seen, Edit& edit) const {
     const std::vector<ManagedWrite> writes = writes_between(last_.object(), seen.object());
     const auto made = [&](const ManagedWrite& write, const FieldChange& field) {
       if (seen->source != capture::Source::dump && !field.to)
@@ -120,16 +120,17 @@ class Editor {
     edit.author = std::move(whole.author);
   }
 
-  Exhibit last_;
-  Leaves leaves_;
+  RawObject last_;
+  FieldMap leaves_;
   std::set<std::string> unseen_writers_;  // since the last whole version
 };
 
 }  // namespace
 
-std::vector<Edit> edits_in(const Evidence& evidence, std::span<const Evidence::Entry> entries) {
+std::vector<Edit> edits_in(const ObjectArchive& evidence,
+                           std::span<const ObjectArchive::Entry> entries) {
   Editor editor;
-  for (const Evidence::Entry& entry : entries) editor.see(evidence.open(entry));
+  for (const ObjectArchive::Entry& entry : entries) editor.see(evidence.open(entry));
   return std::move(editor.edits);
 }
 

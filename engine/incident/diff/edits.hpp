@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "engine/incident/query/object_archive.hpp"
 #include "engine/incident/diff/field_managers.hpp"
 #include "engine/incident/diff/field_map.hpp"
+#include "engine/incident/query/object_archive.hpp"
 
 namespace recount::incident {
 
@@ -30,8 +30,8 @@ struct Edit {
 
 // The edits that those observations of one name show, from the first whole version on. A write that
 // changes several sections gives an edit for each.
-[[nodiscard]] std::vector<Edit> edits_in(const Evidence& evidence,
-                                         std::span<const Evidence::Entry> entries);
+[[nodiscard]] std::vector<Edit> edits_in(const ObjectArchive& evidence,
+                                         std::span<const ObjectArchive::Entry> entries);
 
 [[nodiscard]] bool changes_spec(const Edit& edit);
 

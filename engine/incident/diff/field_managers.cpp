@@ -59,7 +59,8 @@ std::vector<ManagedWrite> writes_between(Json before, Json after) {
   return writes;
 }
 
-std::pair<std::string, std::optional<Time>> last_manager(Json object, std::string_view section) {
+std::pair<std::string, std::optional<Time>> last_field_manager(Json object,
+                                                               std::string_view section) {
   std::pair<std::string, std::optional<Time>> last;
   for (const ManagedWrite& write : writes_in(object)) {
     if (write.owns(section) && write.time >= last.second) last = {write.manager, write.time};

@@ -26,7 +26,7 @@ struct ManagedWrite {
 [[nodiscard]] std::vector<ManagedWrite> writes_between(capture::Json before, capture::Json after);
 
 // The field manager that last wrote to "spec", "status" or "metadata", and when.
-[[nodiscard]] std::pair<std::string, std::optional<Time>> last_manager(capture::Json object,
-                                                                       std::string_view section);
+[[nodiscard]] std::pair<std::string, std::optional<Time>> last_field_manager(
+    capture::Json object, std::string_view section);
 
 }  // namespace recount::incident

@@ -19,9 +19,9 @@ std::string_view key_of_items(const std::vector<Json>& items) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the parser caps the depth
-void add_leaves(Json value, const std::string& path, Leaves& leaves) {
+void add_leaves(Json value, const std::string& path, FieldMap& leaves) {
   if (!value || path == "metadata.managedFields" || path == "metadata.resourceVersion") return;
-  if (value.is_text()) return capture::quote(leaves[path], value.text());
+  if (value.is_text()) return capture::append_quoted(leaves[path], value.text());
   if (!value.is_object() && !value.is_array()) leaves[path] = value.scalar();
   for (const auto& [key, member] : value.members()) add_leaves(member, path_to(path, key), leaves);
   const std::vector<Json> items = value.items();
@@ -40,13 +40,13 @@ std::string path_to(const std::string& path, std::string_view key) {
   return is_plain ? path + (path.empty() ? "" : ".") + name : path + '[' + name + ']';
 }
 
-Leaves leaves_of(Json value, const std::string& path) {
-  Leaves leaves;
+FieldMap flatten_fields(Json value, const std::string& path) {
+  FieldMap leaves;
   add_leaves(value, path, leaves);
   return leaves;
 }
 
-std::vector<FieldChange> changes_between(const Leaves& before, const Leaves& after) {
+std::vector<FieldChange> diff_fields(const FieldMap& before, const FieldMap& after) {
   std::vector<FieldChange> changes;
   for (const auto& [path, value] : before) {
     if (!after.contains(path)) changes.push_back({path, value, std::nullopt});

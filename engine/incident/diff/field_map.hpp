@@ -12,12 +12,12 @@ namespace recount::incident {
 
 // Every plain value of an object, as JSON, by a path such as "spec.containers[web].args[0]". An
 // item of a list goes by its name or type, if each has its own.
-using Leaves = std::map<std::string, std::string>;
+using FieldMap = std::map<std::string, std::string>;
 
 [[nodiscard]] std::string path_to(const std::string& path, std::string_view key);
 
 // Without what changes with every write. `path` is that of `value`.
-[[nodiscard]] Leaves leaves_of(capture::Json value, const std::string& path = {});
+[[nodiscard]] FieldMap flatten_fields(capture::Json value, const std::string& path = {});
 
 struct FieldChange {
   std::string path;
@@ -25,6 +25,6 @@ struct FieldChange {
   std::optional<std::string> to;
 };
 
-[[nodiscard]] std::vector<FieldChange> changes_between(const Leaves& before, const Leaves& after);
+[[nodiscard]] std::vector<FieldChange> diff_fields(const FieldMap& before, const FieldMap& after);
 
 }  // namespace recount::incident

@@ -12,11 +12,11 @@ namespace recount::incident {
 namespace {
 
 using capture::Form;
-using Entries = std::span<const Evidence::Entry>;
+using Entries = std::span<const ObjectArchive::Entry>;
 
-std::set<Name> selected(const journal::Journal& journal, const Evidence& evidence,
+std::set<Name> selected(const journal::Journal& journal, const ObjectArchive& evidence,
                         const Selection& selection) {
-  std::set<Name> names = census(journal);
+  std::set<Name> names = all_resource_names(journal);
   if (evidence.by_name().empty() && !names.empty()) {
     throw UsageError(journal.name() +
                      ": it holds no captured objects; `recount status` and `recount timeline` "
@@ -31,25 +31,25 @@ std::set<Name> selected(const journal::Journal& journal, const Evidence& evidenc
 // From the last whole version on.
 Entries tail_of(Entries entries) {
   const auto last =
-      std::ranges::find(entries | std::views::reverse, Form::object, &Evidence::Entry::form);
+      std::ranges::find(entries | std::views::reverse, Form::object, &ObjectArchive::Entry::form);
   return last.base() == entries.begin() ? Entries() : Entries(last.base() - 1, entries.end());
 }
 
-Difference difference_of(const Exhibit& subject, Difference::Sort sort, const Exhibit& news) {
-  Difference difference{.name = subject->name,
+ObjectDiff difference_of(const RawObject& subject, ObjectDiff::Type type, const RawObject& news) {
+  ObjectDiff difference{.name = subject->name,
                         .uid = subject->uid,
-                        .sort = sort,
+                        .type = type,
                         .stamp = news->stamp,
-                        .author = sort == Difference::Sort::first_seen ? "" : news->user};
-  if (!news->file.empty()) news.cite(difference.evidence, std::string(name_of(sort)));
+                        .author = type == ObjectDiff::Type::first_seen ? "" : news->user};
+  if (!news->file.empty()) news.cite(difference.evidence, std::string(name_of(type)));
   return difference;
 }
 
 // `known` is how many of the entries are from before the first moment.
-std::optional<Difference> net_change(const Evidence& evidence, Entries entries, std::size_t known,
-                                     const Exhibit& after) {
-  std::map<std::string, Difference::Field> fields;
-  Difference difference{.name = after->name, .uid = after->uid, .sort = Difference::Sort::changed};
+std::optional<ObjectDiff> net_change(const ObjectArchive& evidence, Entries entries,
+                                     std::size_t known, const RawObject& after) {
+  std::map<std::string, ObjectDiff::Field> fields;
+  ObjectDiff difference{.name = after->name, .uid = after->uid, .type = ObjectDiff::Type::changed};
   const std::vector<Edit> edits = edits_in(evidence, entries);
   const std::size_t earlier = edits_in(evidence, entries.first(known)).size();
   for (const Edit& edit : edits | std::views::drop(earlier)) {
@@ -65,49 +65,50 @@ std::optional<Difference> net_change(const Evidence& evidence, Entries entries, 
     difference.author = edit.author;
     difference.evidence = edit.evidence;
   }
-  for (Difference::Field& field : fields | std::views::values) {
+  for (ObjectDiff::Field& field : fields | std::views::values) {
     if (field.change.from != field.change.to) difference.fields.push_back(std::move(field));
   }
   return difference.fields.empty() ? std::nullopt : std::optional(std::move(difference));
 }
 
-void compare(const Evidence& evidence, const Name& name, Sequence since, Sequence until,
-             std::vector<Difference>& differences) {
-  const Entries earlier = evidence.about(name, since);
-  const Entries all = evidence.about(name, until);
+void compare(const ObjectArchive& evidence, const Name& name, Sequence since, Sequence until,
+             std::vector<ObjectDiff>& differences) {
+  const Entries earlier = evidence.observations_of(name, since);
+  const Entries all = evidence.observations_of(name, until);
   const Entries between = all.subspan(earlier.size());
   if (between.empty()) return;
-  const Exhibit before = evidence.version(name, since);
-  const Exhibit after = evidence.version(name, until);
+  const RawObject before = evidence.version(name, since);
+  const RawObject after = evidence.version(name, until);
   if (before && after && before->uid == after->uid) {
     const std::size_t known = tail_of(earlier).size();
     if (auto net = net_change(evidence, all.subspan(earlier.size() - known), known, after))
       differences.push_back(std::move(*net));
     if (between.back().form == Form::missed) {
       differences.push_back(
-          difference_of(after, Difference::Sort::missing, evidence.open(between.back())));
+          difference_of(after, ObjectDiff::Type::missing, evidence.open(between.back())));
     }
     return;
   }
   const auto first_that = [&](const auto& fits) {
-    for (const Evidence::Entry& entry : between) {
-      if (Exhibit seen = evidence.open(entry); fits(seen)) return seen;
+    for (const ObjectArchive::Entry& entry : between) {
+      if (RawObject seen = evidence.open(entry); fits(seen)) return seen;
     }
-    return Exhibit();
+    return RawObject();
   };
   if (before) {
-    const Exhibit end = first_that([&](const Exhibit& seen) {
+    const RawObject end = first_that([&](const RawObject& seen) {
       return seen->form == Form::removal ||
              (seen->form == Form::object && seen->uid != before->uid);
     });
-    differences.push_back(difference_of(before, Difference::Sort::removed, end));
+    differences.push_back(difference_of(before, ObjectDiff::Type::removed, end));
     if (end->form != Form::removal) differences.back().author.clear();
   }
   if (after) {
-    const Exhibit start = first_that(
-        [&](const Exhibit& seen) { return seen->form == Form::object && seen->uid == after->uid; });
+    const RawObject start = first_that([&](const RawObject& seen) {
+      return seen->form == Form::object && seen->uid == after->uid;
+    });
     differences.push_back(difference_of(
-        after, start->creation ? Difference::Sort::created : Difference::Sort::first_seen, start));
+        after, start->creation ? ObjectDiff::Type::created : ObjectDiff::Type::first_seen, start));
   }
 }
 
@@ -116,11 +117,11 @@ void compare(const Evidence& evidence, const Name& name, Sequence since, Sequenc
 ObjectAnswer object_at(const journal::Journal& journal, const Selection& selection,
                        const Moment& moment) {
   if (!selection.has_name()) throw UsageError("name one object, as in deploy/web");
-  const Evidence evidence(journal, Sequence::last);
-  std::vector<Exhibit> found;
+  const ObjectArchive evidence(journal, Sequence::last);
+  std::vector<RawObject> found;
   std::set<std::string> spaces;
   for (const Name& name : selected(journal, evidence, selection)) {
-    if (Exhibit seen = evidence.version(name, moment.through)) {
+    if (RawObject seen = evidence.version(name, moment.through)) {
       found.push_back(std::move(seen));
       spaces.insert(name.space);
     }
@@ -134,8 +135,8 @@ ObjectAnswer object_at(const journal::Journal& journal, const Selection& selecti
                                  fmt::join(spaces, " and ")));
   }
   ObjectAnswer answer{.name = found.front()->name, .json = found.front()->json};
-  for (const Evidence::Entry& later :
-       tail_of(evidence.about(found.front()->name, moment.through))) {
+  for (const ObjectArchive::Entry& later :
+       tail_of(evidence.observations_of(found.front()->name, moment.through))) {
     if (later.form == Form::missed) {
       answer.warnings.emplace_back("a later dump of its kind lacks it, so it is probably gone");
     } else if (later.form == Form::scale || later.form == Form::metadata ||
@@ -148,13 +149,13 @@ ObjectAnswer object_at(const journal::Journal& journal, const Selection& selecti
   return answer;
 }
 
-std::vector<Difference> differences_between(const journal::Journal& journal,
+std::vector<ObjectDiff> differences_between(const journal::Journal& journal,
                                             const Selection& selection, const Moment& since,
                                             const Moment& until) {
   if (since.through > until.through || since.time > until.time)
     throw UsageError("--until is before the source starts");
-  const Evidence evidence(journal, Sequence::last);
-  std::vector<Difference> differences;
+  const ObjectArchive evidence(journal, Sequence::last);
+  std::vector<ObjectDiff> differences;
   for (const Name& name : selected(journal, evidence, selection))
     compare(evidence, name, since.through, until.through, differences);
   return differences;

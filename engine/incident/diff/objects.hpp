@@ -24,9 +24,9 @@ struct ObjectAnswer {
 [[nodiscard]] ObjectAnswer object_at(const journal::Journal& journal, const Selection& selection,
                                      const Moment& moment);
 
-struct Difference {
-  enum class Sort : std::uint8_t { created, first_seen, changed, removed, missing };
-  friend constexpr auto names(Sort /*unused*/) {
+struct ObjectDiff {
+  enum class Type : std::uint8_t { created, first_seen, changed, removed, missing };
+  friend constexpr auto names(Type /*unused*/) {
     return std::array{"created", "first seen", "changed", "removed", "missing"};
   }
   // With the last edit that touched it.
@@ -39,7 +39,7 @@ struct Difference {
 
   Name name;
   std::string uid;
-  Sort sort{};
+  Type type{};
   Stamp stamp;  // these three are of the creation or removal, or else of the last edit
   std::string author;
   std::vector<Citation> evidence;
@@ -47,7 +47,7 @@ struct Difference {
 };
 
 // What is different at `until`, in order of name. What came and went in between is not.
-[[nodiscard]] std::vector<Difference> differences_between(const journal::Journal& journal,
+[[nodiscard]] std::vector<ObjectDiff> differences_between(const journal::Journal& journal,
                                                           const Selection& selection,
                                                           const Moment& since, const Moment& until);
 

@@ -8,8 +8,8 @@
 
 namespace recount::incident {
 
-void Gaps::note(const core::World& world) {
-  for (const auto& [key, gap] : world.gaps) {
+void CaptureGaps::note(const core::StateStore& state_store) {
+  for (const auto& [key, gap] : state_store.gaps) {
     const Name kind{.group = key.first, .kind = key.second};
     const auto [latest, is_first] = latest_.try_emplace(kind);
     if (is_first || entries_[latest->second].gap.since != gap.since) {
@@ -20,7 +20,7 @@ void Gaps::note(const core::World& world) {
   }
 }
 
-std::vector<std::string> Gaps::warnings() const {
+std::vector<std::string> CaptureGaps::warnings() const {
   constexpr std::size_t most = 10;
   const auto when = [](Stamp stamp) {
     return stamp.known() ? format_time(stamp.time) : "an unknown time";
@@ -51,12 +51,12 @@ std::vector<std::string> Gaps::warnings() const {
   return warnings;
 }
 
-void warn_of_unfired_timers(const core::World& world, const Selection& selection,
+void warn_of_unfired_timers(const core::StateStore& state_store, const Selection& selection,
                             std::vector<std::string>& warnings) {
   std::set<std::string> lacking;
-  for (const core::Resource* resource : world.by_age()) {
+  for (const core::Resource* resource : state_store.sorted_by_incarnation()) {
     if (resource->machine == nullptr && selection.includes(resource->name))
-      lacking.insert(world.population_of(*resource).name());
+      lacking.insert(state_store.pool_of(*resource).name());
   }
   if (lacking.empty()) return;
   warnings.push_back(fmt::format(
@@ -64,15 +64,15 @@ void warn_of_unfired_timers(const core::World& world, const Selection& selection
       fmt::join(lacking, ", ")));
 }
 
-std::map<Incarnation, std::size_t> doubtful_descendants(const core::World& world) {
-  const auto is_doubt = [&](const core::Cell& cell) {
-    return cell.sort == core::Cell::Sort::note &&
-           world.texts[cell.name].starts_with(core::out_of_date);
+std::map<Incarnation, std::size_t> doubtful_descendants(const core::StateStore& state_store) {
+  const auto is_doubt = [&](const core::StatusEntry& cell) {
+    return cell.category == core::StatusEntry::Category::note &&
+           state_store.strings[cell.name].starts_with(core::stale_note_prefix);
   };
   std::map<Incarnation, std::size_t> counts;
-  for (const core::Resource* resource : world.by_age()) {
+  for (const core::Resource* resource : state_store.sorted_by_incarnation()) {
     if (resource->parents().empty() ||
-        std::ranges::none_of(world.sheet_of(*resource).cells, is_doubt))
+        std::ranges::none_of(state_store.packed_status_of(*resource).entries, is_doubt))
       continue;
     std::set<const core::Resource*> seen;
     for (std::vector above(resource->parents().begin(), resource->parents().end());

@@ -13,18 +13,18 @@
 namespace recount::incident {
 
 // Gathers the gaps that a replay passes; a world knows only the latest of each kind.
-class Gaps {
+class CaptureGaps {
  public:
   struct Entry {
     Name kind;
     core::Gap gap;
   };
 
-  Gaps() = default;
-  explicit Gaps(const core::World& world) { note(world); }
+  CaptureGaps() = default;
+  explicit CaptureGaps(const core::StateStore& state_store) { note(state_store); }
 
   // To be called after each record of coverage.
-  void note(const core::World& world);
+  void note(const core::StateStore& state_store);
 
   [[nodiscard]] const std::vector<Entry>& all() const { return entries_; }
   // One for each outage, however many kinds it hit.
@@ -36,10 +36,11 @@ class Gaps {
 };
 
 // For a moment beyond the end, of the selected resources whose machines the rules lack.
-void warn_of_unfired_timers(const core::World& world, const Selection& selection,
+void warn_of_unfired_timers(const core::StateStore& state_store, const Selection& selection,
                             std::vector<std::string>& warnings);
 
 // For each resource with descendants that may be out of date, how many they are.
-[[nodiscard]] std::map<Incarnation, std::size_t> doubtful_descendants(const core::World& world);
+[[nodiscard]] std::map<Incarnation, std::size_t> doubtful_descendants(
+    const core::StateStore& state_store);
 
 }  // namespace recount::incident

@@ -9,80 +9,82 @@
 
 namespace recount::incident {
 
-const Name& Subject::name() const { return resource_->name; }
-const std::string& Subject::uid() const { return resource_->uid(); }
-Incarnation Subject::incarnation() const { return resource_->incarnation; }
-Origin Subject::origin() const { return resource_->origin; }
-const Definition* Subject::machine() const { return resource_->machine; }
-const void* Subject::any_data() const { return resource_->instance->data(); }
-Status Subject::derived() const { return scene_->world().status_of(*resource_); }
+const Name& ResourceView::name() const { return resource_->name; }
+const std::string& ResourceView::uid() const { return resource_->uid(); }
+Incarnation ResourceView::incarnation() const { return resource_->incarnation; }
+Origin ResourceView::origin() const { return resource_->origin; }
+const Definition* ResourceView::machine() const { return resource_->machine; }
+const void* ResourceView::any_data() const { return resource_->instance->data(); }
+Status ResourceView::derived() const { return cluster_->state_store().status_of(*resource_); }
 
-const Status& Subject::reported() const {
+const Status& ResourceView::reported() const {
   static const Status none;
   return resource_->reported() != nullptr ? *resource_->reported() : none;
 }
 
-bool Subject::is_in_doubt() const {
-  const auto seen = scene_->evidence().about(name(), scene_->through());
+bool ResourceView::may_be_stale() const {
+  const auto seen = cluster_->archive().observations_of(name(), cluster_->last_record());
   return !seen.empty() &&
          (seen.back().form == capture::Form::missed || seen.back().form == capture::Form::unseen);
 }
 
-bool Subject::is_probably_gone() const {
-  const auto seen = scene_->evidence().about(name(), scene_->through());
+bool ResourceView::is_probably_gone() const {
+  const auto seen = cluster_->archive().observations_of(name(), cluster_->last_record());
   return !seen.empty() && seen.back().form == capture::Form::missed;
 }
 
-Exhibit Subject::exhibit(std::size_t back) const {
-  Exhibit seen = scene_->evidence().version(name(), scene_->through(), back);
-  return back == 0 || seen->uid == uid() ? seen : Exhibit();
+RawObject ResourceView::raw_object(std::size_t back) const {
+  RawObject seen = cluster_->archive().version(name(), cluster_->last_record(), back);
+  return back == 0 || seen->uid == uid() ? seen : RawObject();
 }
 
-std::vector<Exhibit> Subject::warnings() const {
-  std::vector<Exhibit> events = scene_->evidence().events_of(name(), uid(), scene_->through());
-  std::erase_if(events, [](const Exhibit& event) { return event["type"].text() != "Warning"; });
+std::vector<RawObject> ResourceView::warnings() const {
+  std::vector<RawObject> events =
+      cluster_->archive().events_of(name(), uid(), cluster_->last_record());
+  std::erase_if(events, [](const RawObject& event) { return event["type"].text() != "Warning"; });
   return events;
 }
 
-std::vector<Subject> Subject::parents() const {
-  std::vector<Subject> parents;
-  for (const core::Resource* parent : resource_->parents()) parents.emplace_back(*scene_, *parent);
+std::vector<ResourceView> ResourceView::parents() const {
+  std::vector<ResourceView> parents;
+  for (const core::Resource* parent : resource_->parents())
+    parents.emplace_back(*cluster_, *parent);
   return parents;
 }
 
-std::vector<Subject> Subject::children() const {
-  std::vector<Subject> children;
+std::vector<ResourceView> ResourceView::children() const {
+  std::vector<ResourceView> children;
   for (const Incarnation child : resource_->children() | std::views::keys)
-    children.emplace_back(*scene_, *scene_->world().find(child));
+    children.emplace_back(*cluster_, *cluster_->state_store().find(child));
   return children;
 }
 
-Sequence Scene::through() const { return world_->head; }
+Sequence ClusterView::last_record() const { return state_store_->head; }
 
-std::optional<Subject> Scene::find(const Name& name) const {
-  const core::Resource* resource = world_->find(name);
-  return resource != nullptr ? std::optional(Subject(*this, *resource)) : std::nullopt;
+std::optional<ResourceView> ClusterView::find(const Name& name) const {
+  const core::Resource* resource = state_store_->find(name);
+  return resource != nullptr ? std::optional(ResourceView(*this, *resource)) : std::nullopt;
 }
 
-std::vector<Subject> Scene::all(std::string_view kind,
-                                const std::optional<std::string>& space) const {
-  std::vector<Subject> found;
+std::vector<ResourceView> ClusterView::list(std::string_view kind,
+                                            const std::optional<std::string>& space) const {
+  std::vector<ResourceView> found;
   const Name first = make_name(kind, space.value_or(""), "");
   const auto& names = evidence_->by_name();
   for (auto next = names.lower_bound(first); next != names.end(); ++next) {
     const Name& name = next->first;
     if (name.group != first.group || name.kind != first.kind || (space && name.space != space))
       break;
-    if (const std::optional<Subject> subject = find(name)) found.push_back(*subject);
+    if (const std::optional<ResourceView> subject = find(name)) found.push_back(*subject);
   }
   return found;
 }
 
-bool Scene::has_no_gap(const Name& name) const {
-  return !world_->gaps.contains({name.group, name.kind});
+bool ClusterView::has_no_gap(const Name& name) const {
+  return !state_store_->gaps.contains({name.group, name.kind});
 }
 
-std::string rounded(Duration duration) {
+std::string format_duration(Duration duration) {
   using namespace std::chrono_literals;
   const auto in = [&](Duration large, char large_unit, Duration small, char small_unit) {
     const auto rest = duration % large / small;

@@ -8,8 +8,8 @@
 
 #include <recount/error.hpp>
 
-#include "engine/core/storage/index.hpp"
 #include "engine/core/replay/replay.hpp"
+#include "engine/core/storage/index.hpp"
 
 namespace recount::incident {
 namespace {
@@ -84,13 +84,15 @@ Time find_time(const journal::Journal& journal, std::string_view text, std::opti
 
 }  // namespace
 
-Moment end_of(const journal::Journal& journal) { return at_record(journal, journal.head()); }
+Moment end_of_journal(const journal::Journal& journal) {
+  return at_record(journal, journal.head());
+}
 
-Moment find_moment(const journal::Journal& journal, std::string_view text) {
+Moment parse_moment(const journal::Journal& journal, std::string_view text) {
   if (text.starts_with('@')) return find_record(journal, text.substr(1));
-  const std::optional<Time> last = end_of(journal).time;
+  const std::optional<Time> last = end_of_journal(journal).time;
   const Time time = find_time(journal, text, last);
-  const Sequence through = core::last_record_by(journal, time);
+  const Sequence through = core::last_record_at_or_before(journal, time);
   check_kept(journal, through, format_time(time));
   return {
       .through = through, .time = time, .is_record = false, .is_beyond_end = last && time > *last};
@@ -106,10 +108,10 @@ bool is_estimated(const journal::Journal& journal, const Moment& moment) {
          core::stamp_of(journal, moment.through).timing == Timing::estimated;
 }
 
-Sequence last_before(const journal::Journal& journal, const std::optional<Moment>& moment) {
+Sequence last_record_before(const journal::Journal& journal, const std::optional<Moment>& moment) {
   if (!moment) return Sequence::none;
   if (!moment->is_record && moment->time)
-    return core::last_record_by(journal, *moment->time - Duration(1));
+    return core::last_record_at_or_before(journal, *moment->time - Duration(1));
   return moment->through == Sequence::none ? Sequence::none : moment->through - 1;
 }
 

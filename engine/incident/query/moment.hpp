@@ -21,11 +21,11 @@ struct Moment {
   bool is_beyond_end = false;
 };
 
-[[nodiscard]] Moment end_of(const journal::Journal& journal);
+[[nodiscard]] Moment end_of_journal(const journal::Journal& journal);
 
 // Reads RFC 3339 or the like, a time of day, "@123" for a record, or "10m" for that long before the
 // end. Throws UsageError.
-[[nodiscard]] Moment find_moment(const journal::Journal& journal, std::string_view text);
+[[nodiscard]] Moment parse_moment(const journal::Journal& journal, std::string_view text);
 
 // Also fires the timers that are due by then.
 void go_to(core::Replay& replay, const Moment& moment);
@@ -33,8 +33,8 @@ void go_to(core::Replay& replay, const Moment& moment);
 [[nodiscard]] bool is_estimated(const journal::Journal& journal, const Moment& moment);
 
 // The last record that is wholly before it; none if there is no moment.
-[[nodiscard]] Sequence last_before(const journal::Journal& journal,
-                                   const std::optional<Moment>& moment);
+[[nodiscard]] Sequence last_record_before(const journal::Journal& journal,
+                                          const std::optional<Moment>& moment);
 
 // "500ms", "10s", "1h30m" or "2d".
 [[nodiscard]] std::optional<Duration> parse_duration(std::string_view text);

@@ -12,23 +12,23 @@
 
 namespace recount::incident {
 
-using capture::first_of;
+using capture::first_present;
 using capture::Form;
 using capture::Json;
 using capture::Observation;
 
-Exhibit::Exhibit(Observation observation)
+RawObject::RawObject(Observation observation)
     : observation_(std::move(observation)),
       parser_(std::make_shared<capture::JsonParser>()),
       object_(parser_->parse(observation_.json)) {}
 
-void Exhibit::cite(std::vector<Citation>& citations, std::string about) const {
+void RawObject::cite(std::vector<Citation>& citations, std::string about) const {
   Citation citation{observation_.file, observation_.line, std::move(about)};
   if (*this && std::ranges::count(citations, citation) == 0)
     citations.push_back(std::move(citation));
 }
 
-Evidence::Evidence(const journal::Journal& journal, Sequence through) {
+ObjectArchive::ObjectArchive(const journal::Journal& journal, Sequence through) {
   capture::JsonParser parser;
   journal.read_attachments(Sequence::none, [&](Sequence sequence, std::string_view bytes) {
     if (sequence > through) return false;
@@ -49,19 +49,20 @@ Evidence::Evidence(const journal::Journal& journal, Sequence through) {
   });
 }
 
-std::span<const Evidence::Entry> Evidence::about(const Name& name, Sequence through) const {
+std::span<const ObjectArchive::Entry> ObjectArchive::observations_of(const Name& name,
+                                                                     Sequence through) const {
   const auto found = by_name_.find(name);
   if (found == by_name_.end()) return {};
   return {found->second.begin(),
           std::ranges::upper_bound(found->second, through, {}, &Entry::sequence)};
 }
 
-Exhibit Evidence::open(const Entry& entry) const {
-  return Exhibit(decode<Observation>(stored_.read(entry.stored)));
+RawObject ObjectArchive::open(const Entry& entry) const {
+  return RawObject(decode<Observation>(stored_.read(entry.stored)));
 }
 
-Exhibit Evidence::version(const Name& name, Sequence through, std::size_t back) const {
-  for (const Entry& entry : about(name, through) | std::views::reverse) {
+RawObject ObjectArchive::version(const Name& name, Sequence through, std::size_t back) const {
+  for (const Entry& entry : observations_of(name, through) | std::views::reverse) {
     if (entry.form == Form::removal) break;
     if ((entry.form == Form::object || entry.form == Form::event) && back-- == 0)
       return open(entry);
@@ -69,28 +70,28 @@ Exhibit Evidence::version(const Name& name, Sequence through, std::size_t back) 
   return {};
 }
 
-std::vector<Exhibit> Evidence::events_of(const Name& name, const std::string& uid,
-                                         Sequence through) const {
-  std::vector<Exhibit> events;
+std::vector<RawObject> ObjectArchive::events_of(const Name& name, const std::string& uid,
+                                                Sequence through) const {
+  std::vector<RawObject> events;
   const auto add = [&](const auto& index, const auto& key) {
     if (!index.contains(key)) return;
     for (const Name& event : index.at(key)) {
-      if (Exhibit last = version(event, through)) events.push_back(std::move(last));
+      if (RawObject last = version(event, through)) events.push_back(std::move(last));
     }
   };
   add(events_by_uid_, uid);
   add(events_by_name_, name);
   std::ranges::stable_sort(
-      events, {}, [](const Exhibit& event) { return capture::time_of_event(event.object()); });
+      events, {}, [](const RawObject& event) { return capture::event_last_time(event.object()); });
   return events;
 }
 
-bool Evidence::starts_observation(Sequence sequence) const {
+bool ObjectArchive::starts_observation(Sequence sequence) const {
   return std::ranges::binary_search(starts_, sequence);
 }
 
 std::pair<Name, std::string> subject_of_event(Json event) {
-  const Json subject = first_of({event["involvedObject"], event["regarding"]});
+  const Json subject = first_present({event["involvedObject"], event["regarding"]});
   return {{.group = capture::group_of(subject["apiVersion"].text()),
            .kind = subject["kind"].scalar(),
            .space = subject["namespace"].scalar(),
@@ -99,11 +100,11 @@ std::pair<Name, std::string> subject_of_event(Json event) {
 }
 
 std::string words_of_event(Json event) {
-  const std::int64_t count = capture::amount(
-      first_of({event["count"], event["series"]["count"], event["deprecatedCount"]}));
+  const std::int64_t count = capture::read_count(
+      first_present({event["count"], event["series"]["count"], event["deprecatedCount"]}));
   return fmt::format("{} {}{}: {}", event["type"].text(), event["reason"].text(),
                      count > 1 ? fmt::format(" ({} times)", count) : "",
-                     first_of({event["message"], event["note"]}).text());
+                     first_present({event["message"], event["note"]}).text());
 }
 
 }  // namespace recount::incident

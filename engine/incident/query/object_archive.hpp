@@ -11,10 +11,10 @@
 #include <vector>
 
 #include "engine/capture/adapter/inventory.hpp"
-#include "engine/capture/syntax/json.hpp"
 #include "engine/capture/kube/observation.hpp"
-#include "journal/journal.hpp"
+#include "engine/capture/syntax/json.hpp"
 #include "journal/base/temp_file.hpp"
+#include "journal/journal.hpp"
 
 namespace recount::incident {
 
@@ -27,10 +27,10 @@ struct Citation {
 };
 
 // One observation, parsed. An empty one stands for what no capture shows.
-class Exhibit {
+class RawObject {
  public:
-  Exhibit() = default;
-  explicit Exhibit(capture::Observation observation);
+  RawObject() = default;
+  explicit RawObject(capture::Observation observation);
 
   explicit operator bool() const { return parser_ != nullptr; }
   const capture::Observation* operator->() const { return &observation_; }
@@ -47,28 +47,28 @@ class Exhibit {
 };
 
 // Finds the observations of an imported journal by name. A host's journal has none.
-class Evidence {
+class ObjectArchive {
  public:
   struct Entry {
     Sequence sequence{};
     Stamp stamp;
     capture::Form form{};
     capture::Source source{};
-    journal::ScratchFile::Extent stored;
+    journal::TempFile::Extent stored;
   };
 
-  Evidence(const journal::Journal& journal, Sequence through);
+  ObjectArchive(const journal::Journal& journal, Sequence through);
 
   [[nodiscard]] const std::map<Name, std::vector<Entry>>& by_name() const { return by_name_; }
   // Those up to that record, in order.
-  [[nodiscard]] std::span<const Entry> about(const Name& name, Sequence through) const;
-  [[nodiscard]] Exhibit open(const Entry& entry) const;
+  [[nodiscard]] std::span<const Entry> observations_of(const Name& name, Sequence through) const;
+  [[nodiscard]] RawObject open(const Entry& entry) const;
   // The last whole version, or the one that many before it.
-  [[nodiscard]] Exhibit version(const Name& name, Sequence through, std::size_t back = 0) const;
+  [[nodiscard]] RawObject version(const Name& name, Sequence through, std::size_t back = 0) const;
   // The core Events of an object, oldest first, each in its last version. They go by its uid, or
   // else by its name.
-  [[nodiscard]] std::vector<Exhibit> events_of(const Name& name, const std::string& uid,
-                                               Sequence through) const;
+  [[nodiscard]] std::vector<RawObject> events_of(const Name& name, const std::string& uid,
+                                                 Sequence through) const;
 
   [[nodiscard]] const capture::Inventory& inventory() const { return inventory_; }
   // Whether a record is the first that an observation gave.
@@ -77,7 +77,7 @@ class Evidence {
   [[nodiscard]] std::optional<Time> end_of_streams() const { return end_of_streams_; }
 
  private:
-  journal::ScratchFile stored_;
+  journal::TempFile stored_;
   std::map<Name, std::vector<Entry>> by_name_;
   std::map<std::string, std::set<Name>> events_by_uid_;
   std::map<Name, std::set<Name>> events_by_name_;  // those that give no uid

@@ -11,8 +11,8 @@
 #include <recount/error.hpp>
 
 #include "engine/capture/kube/object.hpp"
-#include "engine/core/storage/retention.hpp"
 #include "engine/core/storage/index.hpp"
+#include "engine/core/storage/retention.hpp"
 
 namespace recount::incident {
 namespace {
@@ -39,7 +39,7 @@ std::string qualified(const Name& name) {
 
 }  // namespace
 
-std::string suggest(std::string_view wanted, const std::set<std::string>& choices) {
+std::string nearest_match_hint(std::string_view wanted, const std::set<std::string>& choices) {
   const auto nearest = std::ranges::min_element(
       choices, {}, [&](const std::string& choice) { return edit_distance(wanted, choice); });
   return nearest == choices.end() ? "" : fmt::format("; the nearest is {}", *nearest);
@@ -108,8 +108,8 @@ void Selection::check_known(const std::set<Name>& names, Sequence base) const {
       short_names_, [&](const ShortName& known) { return includes_kind(known.group, known.kind); });
   if (namesakes.empty() && !usual && !kind_.empty()) {
     const std::string type = group_ ? kind_ + '.' + *group_ : kind_;
-    throw UsageError(
-        fmt::format("the source has no kind \"{}\"{}{}", type, pruned, suggest(type, kinds)));
+    throw UsageError(fmt::format("the source has no kind \"{}\"{}{}", type, pruned,
+                                 nearest_match_hint(type, kinds)));
   }
   if (!spaces.empty()) {
     throw UsageError(fmt::format("{}/{} is not in the namespace \"{}\", but in {}", kind_, name_,
@@ -117,7 +117,7 @@ void Selection::check_known(const std::set<Name>& names, Sequence base) const {
   }
   if (has_name()) {
     throw UsageError(fmt::format("the source has no {} named \"{}\"{}{}", kind_, name_, pruned,
-                                 suggest(name_, namesakes)));
+                                 nearest_match_hint(name_, namesakes)));
   }
 }
 
@@ -128,16 +128,18 @@ std::optional<std::string> Selection::why_empty(const std::set<Name>& names) con
     if (!name.space.empty()) spaces.insert(name.space);
   }
   if (!space_ || spaces.contains(*space_)) return std::nullopt;
-  return fmt::format("the source has no namespace \"{}\"{}", *space_, suggest(*space_, spaces));
+  return fmt::format("the source has no namespace \"{}\"{}", *space_,
+                     nearest_match_hint(*space_, spaces));
 }
 
-std::set<Name> census(const journal::Journal& journal) {
+std::set<Name> all_resource_names(const journal::Journal& journal) {
   std::set<Name> names;
   if (journal.base() != Sequence::none) {
-    const core::World base = core::load_base(journal, Rules());
-    for (const core::Resource* resource : base.by_age()) names.insert(resource->name);
+    const core::StateStore base = core::load_base(journal, Rules());
+    for (const core::Resource* resource : base.sorted_by_incarnation())
+      names.insert(resource->name);
   }
-  core::each_record(journal, [&](const core::Record& record) {
+  core::for_each_record(journal, [&](const core::Record& record) {
     if (record.type == RecordType::create)
       names.insert(decode<core::Creation>(record.payload).name);
   });

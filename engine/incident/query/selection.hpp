@@ -50,9 +50,10 @@ class Selection {
 };
 
 // "; the nearest is pod", or nothing if there is no choice.
-[[nodiscard]] std::string suggest(std::string_view wanted, const std::set<std::string>& choices);
+[[nodiscard]] std::string nearest_match_hint(std::string_view wanted,
+                                             const std::set<std::string>& choices);
 
 // The name of every resource that the journal has had since its base.
-[[nodiscard]] std::set<Name> census(const journal::Journal& journal);
+[[nodiscard]] std::set<Name> all_resource_names(const journal::Journal& journal);
 
 }  // namespace recount::incident

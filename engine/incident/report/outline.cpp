@@ -20,7 +20,7 @@ class Outliner {
 
   void note(const core::Record* record, std::span<const Transition> transitions) {
     if (record == nullptr || record->type == RecordType::coverage)
-      outline_.gaps.note(replay_->world());
+      outline_.gaps.note(replay_->state_store());
     if (record != nullptr && !outline_.start) outline_.start = record->stamp.known();
     for (const Transition& transition : transitions) {
       if (!outline_.start) outline_.start = transition.subject.stamp.known();
@@ -29,7 +29,7 @@ class Outliner {
     if (record != nullptr && record->type == RecordType::remove)
       end_spell(record->resource, record->stamp.time);
     const Resource* resource =
-        record != nullptr ? replay_->world().find(record->addressee()) : nullptr;
+        record != nullptr ? replay_->state_store().find(record->target()) : nullptr;
     if (resource == nullptr) return;
     life_of(resource->incarnation);
     if (record->type != RecordType::create) return;
@@ -102,15 +102,15 @@ class Outliner {
   std::map<Incarnation, Time> unwell_since_;
 };
 
-std::vector<Transition> from_nothing(core::World& world, Stamp stamp) {
+std::vector<Transition> from_nothing(core::StateStore& state_store, Stamp stamp) {
   std::vector<Transition> transitions;
-  for (const Resource* resource : world.by_age()) {
+  for (const Resource* resource : state_store.sorted_by_incarnation()) {
     core::Subject subject{.resource = resource->incarnation, .stamp = stamp};
-    core::diff({}, world.sheet_of(*resource), subject, transitions);
+    core::diff({}, state_store.packed_status_of(*resource), subject, transitions);
     if (resource->reported() == nullptr) continue;
     subject.view = core::View::reported;
-    core::diff({}, core::Sheet::of_report(*resource->reported(), world.texts), subject,
-               transitions);
+    core::diff({}, core::PackedStatus::from_reported(*resource->reported(), state_store.strings),
+               subject, transitions);
   }
   return transitions;
 }
@@ -118,31 +118,32 @@ std::vector<Transition> from_nothing(core::World& world, Stamp stamp) {
 }  // namespace
 
 void walk_stretch(
-    core::Replay& replay, const Stretch& stretch,
+    core::Replay& replay, const TimeRange& range,
     const std::function<void(const core::Record*, std::span<const Transition>)>& visit) {
   const journal::Journal& journal = replay.journal();
-  const Sequence start = std::min(last_before(journal, stretch.since), stretch.until.through);
+  const Sequence start = std::min(last_record_before(journal, range.since), range.until.through);
   replay.seek(start > journal.base() ? start : Sequence::none);
   Stamp stamp;
-  if (replay.world().head != Sequence::none) stamp = core::stamp_of(journal, replay.world().head);
-  if (stamp.known() && stretch.since && stretch.since->time > stamp.time) {
-    stamp.time = stretch.since->time.value_or(stamp.time);
+  if (replay.state_store().head != Sequence::none)
+    stamp = core::stamp_of(journal, replay.state_store().head);
+  if (stamp.known() && range.since && range.since->time > stamp.time) {
+    stamp.time = range.since->time.value_or(stamp.time);
     replay.fold().advance(stamp.time - Duration(1));
   }
-  visit(nullptr, from_nothing(replay.fold().world(), stamp));
-  replay.walk(stretch.until.through, [&](const core::Replay::Step& step) {
+  visit(nullptr, from_nothing(replay.fold().state_store(), stamp));
+  replay.walk(range.until.through, [&](const core::Replay::Step& step) {
     visit(&step.record, replay.fold().transitions());
   });
-  if (stretch.until.is_record || !stretch.until.time) return;
-  replay.fold().advance(*stretch.until.time);
+  if (range.until.is_record || !range.until.time) return;
+  replay.fold().advance(*range.until.time);
   visit(nullptr, replay.fold().transitions());
 }
 
 Outline outline_of(const journal::Journal& journal, const Rules& rules, const Selection& selection,
-                   const Stretch& stretch) {
+                   const TimeRange& range) {
   core::Replay replay(journal, rules);
   Outliner outliner(replay);
-  walk_stretch(replay, stretch,
+  walk_stretch(replay, range,
                [&](const core::Record* record, std::span<const Transition> transitions) {
                  outliner.note(record, transitions);
                });

@@ -14,7 +14,7 @@
 
 namespace recount::incident {
 
-struct Stretch {
+struct TimeRange {
   std::optional<Moment> since;  // nothing for the start
   Moment until;
 };
@@ -22,7 +22,7 @@ struct Stretch {
 // Shows what exists at the start as transitions from nothing, and then each record's transitions,
 // and those of the timers after the last. These two have no record.
 void walk_stretch(
-    core::Replay& replay, const Stretch& stretch,
+    core::Replay& replay, const TimeRange& range,
     const std::function<void(const core::Record*, std::span<const core::Transition>)>& visit);
 
 struct Outline {
@@ -46,11 +46,11 @@ struct Outline {
   std::optional<Time> start;
   std::map<Incarnation, Life> lives;
   std::vector<Spell> spells;
-  Gaps gaps;
+  CaptureGaps gaps;
 };
 
 // Of the selected resources, and all beneath them.
 [[nodiscard]] Outline outline_of(const journal::Journal& journal, const Rules& rules,
-                                 const Selection& selection, const Stretch& stretch);
+                                 const Selection& selection, const TimeRange& range);
 
 }  // namespace recount::incident

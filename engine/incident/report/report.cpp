@@ -23,19 +23,19 @@ class Reporting {
         explainers_(&explainers) {}
 
   ReportAnswer run() && {
-    const Stretch& stretch = question_->stretch;
-    answer_.episodes.push_back(why(question_->at.value_or(stretch.until)));
-    outline_ = outline_of(*journal_, *rules_, *selection_, stretch);
+    const TimeRange& range = question_->range;
+    answer_.episodes.push_back(why(question_->at.value_or(range.until)));
+    outline_ = outline_of(*journal_, *rules_, *selection_, range);
     add_earlier_episodes();
     answer_.audit = audit(*journal_, *rules_, *selection_, question_->audit, explainers_->auditors);
     std::erase_if(answer_.audit.findings, [&](const Finding& finding) {
-      return (stretch.since && finding.until < stretch.since->time) ||
-             (stretch.until.through < journal_->head() && finding.since > stretch.until.time);
+      return (range.since && finding.until < range.since->time) ||
+             (range.until.through < journal_->head() && finding.since > range.until.time);
     });
     add_rows(choose());
     add_clues();
     answer_.start = outline_.start;
-    answer_.end = stretch.until.time;
+    answer_.end = range.until.time;
     answer_.resources = outline_.lives.size();
     answer_.gaps = std::move(outline_.gaps);
     return std::move(answer_);
@@ -60,9 +60,9 @@ class Reporting {
         records_to_spend / (journal_->head() - journal_->base() + 1), 2, most_tries);
     std::size_t foremost = 0;  // the first failure, or else the longest trouble
     std::set<Time> tried;
-    std::set<std::pair<Identity, std::string>> known;
+    std::set<std::pair<ResourceId, std::string>> known;
     add_causes(episodes.front(), known);
-    const Moment& end = question_->stretch.until;
+    const Moment& end = question_->range.until;
     if (question_->at && question_->at->time != end.time)
       add_causes(episodes.emplace_back(why(end)), known);
     for (const Outline::Spell& spell : outline_.spells) {
@@ -73,7 +73,7 @@ class Reporting {
       const Time time =
           std::max<Time>(spell.since, std::chrono::floor<std::chrono::milliseconds>(best));
       tried.insert(time);
-      WhyAnswer episode = why({core::last_record_by(*journal_, time), time, false});
+      WhyAnswer episode = why({core::last_record_at_or_before(*journal_, time), time, false});
       if (!add_causes(episode, known)) continue;
       if (foremost == 0 || (spell.is_failure && time < episodes[foremost].moment.time))
         foremost = episodes.size();
@@ -85,7 +85,7 @@ class Reporting {
 
   // Returns whether any is new to the resource that it shows in.
   static bool add_causes(const WhyAnswer& episode,
-                         std::set<std::pair<Identity, std::string>>& known) {
+                         std::set<std::pair<ResourceId, std::string>>& known) {
     bool has_news = false;
     for (const Cause& cause : episode.causes) {
       has_news |= known.emplace(cause.path.front(), cause.reason).second;
@@ -93,10 +93,10 @@ class Reporting {
     return has_news;
   }
 
-  [[nodiscard]] std::map<Identity, Part> named_parts() const {
-    std::map<Identity, Part> parts;
-    const auto cast = [&](const std::vector<Identity>& identities, Part part) {
-      for (const Identity& identity : identities) {
+  [[nodiscard]] std::map<ResourceId, Part> named_parts() const {
+    std::map<ResourceId, Part> parts;
+    const auto cast = [&](const std::vector<ResourceId>& identities, Part part) {
+      for (const ResourceId& identity : identities) {
         Part& best = parts.try_emplace(identity, part).first->second;
         best = std::min(best, part);
       }
@@ -117,7 +117,7 @@ class Reporting {
 
   // As many as fit, each with its ancestors, which share its part.
   [[nodiscard]] std::map<Incarnation, Part> choose() const {
-    const std::map<Identity, Part> named = named_parts();
+    const std::map<ResourceId, Part> named = named_parts();
     std::vector<std::tuple<Part, std::size_t, Incarnation>> ranking;
     for (const auto& [incarnation, life] : outline_.lives) {
       Part part = life.health == Health::in_progress ? Part::unwell : Part::bystander;
@@ -151,7 +151,7 @@ class Reporting {
     go_to(replay, moment);
     std::map<Incarnation, Detail> details;
     for (const Incarnation incarnation : wanted) {
-      const core::Resource* resource = replay.world().find(incarnation);
+      const core::Resource* resource = replay.state_store().find(incarnation);
       if (resource == nullptr) continue;
       const auto detailer =
           std::ranges::find(explainers_->detailers, resource->machine, &Detailer::machine);
@@ -166,7 +166,7 @@ class Reporting {
     const auto keys = chosen | std::views::keys;
     const std::set<Incarnation> wanted(keys.begin(), keys.end());
     auto chronicles =
-        chronicles_of(*journal_, *rules_, wanted, question_->stretch, most_changes_of_one());
+        chronicles_of(*journal_, *rules_, wanted, question_->range, most_changes_of_one());
     auto details = details_of(wanted);
 
     using Place = std::tuple<std::string, Part, Time, Name, Incarnation>;
@@ -199,19 +199,19 @@ class Reporting {
            .parent = parent,
            .tier = std::get<std::string>(place),
            .children_left_out = left_out[incarnation],
-           .chronicle = std::move(chronicles.at(incarnation))});
+           .history = std::move(chronicles.at(incarnation))});
       if (auto detail = details.extract(incarnation))
         answer_.rows.back().detail = std::move(detail.mapped());
     }
   }
 
   void add_clues() {
-    const Stretch& stretch = question_->stretch;
+    const TimeRange& range = question_->range;
     std::map<Name, std::vector<ReportAnswer::Row*>> rows;
     for (ReportAnswer::Row& row : answer_.rows) rows[row.identity.name].push_back(&row);
     for (const Clue& clue :
-         clues_in(*journal_, Selection("", std::nullopt, {}),
-                  stretch.since ? stretch.since->time : std::nullopt, Time::max())) {
+         find_clues(*journal_, Selection("", std::nullopt, {}),
+                    range.since ? range.since->time : std::nullopt, Time::max())) {
       const auto namesakes = rows.find(clue.name);
       if (namesakes == rows.end()) continue;
       const auto own = std::ranges::find(namesakes->second, clue.uid,

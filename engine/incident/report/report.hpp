@@ -7,15 +7,15 @@
 #include <vector>
 
 #include "engine/incident/audit/audit.hpp"
+#include "engine/incident/query/detail.hpp"
 #include "engine/incident/report/resource_history.hpp"
 #include "engine/incident/timeline/clues.hpp"
-#include "engine/incident/query/detail.hpp"
 #include "engine/incident/why/why.hpp"
 
 namespace recount::incident {
 
 struct ReportQuestion {
-  Stretch stretch;
+  TimeRange range;
   std::optional<Moment> at;  // to explain first; the default is the end, unless all is well by then
   AuditQuestion audit;
   std::size_t most_resources = 5000;
@@ -30,11 +30,11 @@ struct Explainers {
 
 struct ReportAnswer {
   struct Row {
-    Identity identity;
+    ResourceId identity;
     std::optional<std::size_t> parent;  // an earlier row
     std::string tier;                   // the heading that it goes under there
     std::size_t children_left_out = 0;
-    Chronicle chronicle;
+    ResourceHistory history;
     std::vector<Clue> clues;
     std::optional<Detail> detail;  // at the first episode
   };
@@ -46,7 +46,7 @@ struct ReportAnswer {
   AuditAnswer audit;
   std::vector<Row> rows;      // depth first, with those that took part before the others
   std::size_t resources = 0;  // with those that are left out
-  Gaps gaps;
+  CaptureGaps gaps;
 };
 
 // Of the selected resources, and all beneath them. Throws UsageError for a selection that is

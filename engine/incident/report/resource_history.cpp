@@ -31,23 +31,24 @@ class Chronicler {
     }
     if (record == nullptr || record->type != RecordType::remove) return;
     if (const auto draft = drafts_.find(record->resource); draft != drafts_.end()) {
-      draft->second.chronicle.removed = record->stamp;
+      draft->second.history.removed = record->stamp;
       draft->second.last = record->sequence;
     }
   }
 
-  std::map<Incarnation, Chronicle> finish(Sequence through) && {
-    const Evidence evidence(replay_->journal(), through);
-    std::map<Incarnation, Chronicle> chronicles;
+  std::map<Incarnation, ResourceHistory> finish(Sequence through) && {
+    const ObjectArchive evidence(replay_->journal(), through);
+    std::map<Incarnation, ResourceHistory> chronicles;
     for (auto& [incarnation, draft] : drafts_) {
-      Chronicle& chronicle = chronicles[incarnation] = std::move(draft.chronicle);
-      auto entries = evidence.about(draft.name, draft.last);
-      entries = {std::ranges::lower_bound(entries, incarnation, {}, &Evidence::Entry::sequence),
-                 entries.end()};
-      std::ranges::copy_if(edits_in(evidence, entries), std::back_inserter(chronicle.edits),
+      ResourceHistory& history = chronicles[incarnation] = std::move(draft.history);
+      auto entries = evidence.observations_of(draft.name, draft.last);
+      entries = {
+          std::ranges::lower_bound(entries, incarnation, {}, &ObjectArchive::Entry::sequence),
+          entries.end()};
+      std::ranges::copy_if(edits_in(evidence, entries), std::back_inserter(history.edits),
                            changes_spec);
-      std::erase_if(chronicle.edits, [&](const Edit& edit) {
-        return edit.stamp.time < chronicle.steps.front().stamp.time;
+      std::erase_if(history.edits, [&](const Edit& edit) {
+        return edit.stamp.time < history.steps.front().stamp.time;
       });
     }
     return chronicles;
@@ -55,7 +56,7 @@ class Chronicler {
 
  private:
   struct Draft {
-    Chronicle chronicle;
+    ResourceHistory history;
     Name name;
     Sequence last = Sequence::last;
     std::size_t changes = 0;  // after the first step
@@ -63,29 +64,31 @@ class Chronicler {
 
   void add(const core::Resource& resource, const Record* record, const Transition& transition) {
     const auto& [subject, field, from, to] = transition;
-    const core::World& world = replay_->world();
+    const core::StateStore& state_store = replay_->state_store();
     const auto [entry, is_new] = drafts_.try_emplace(resource.incarnation);
     Draft& draft = entry->second;
     if (is_new) {
-      draft = {{.machine = world.population_of(resource).name(), .origin = resource.origin},
+      draft = {{.machine = state_store.pool_of(resource).name(), .origin = resource.origin},
                resource.name};
     }
-    Chronicle::Step& step = step_for(draft, record, subject);
-    step.values[{subject.view, field.aspect, field.region, std::string(world.texts[field.name])}] =
-        core::readable(field, to, world.texts);
+    ResourceHistory::Step& step = step_for(draft, record, subject);
+    step.values[{subject.view, field.aspect, field.region,
+                 std::string(state_store.strings[field.name])}] =
+        core::display_value(field, to, state_store.strings);
     // A host's journal has no objects to compare.
     if (resource.origin == Origin::driven && field.aspect == Aspect::generation &&
         subject.view == core::View::derived && from != core::absent && to != core::absent) {
-      draft.chronicle.edits.push_back(
+      draft.history.edits.push_back(
           {.name = resource.name,
            .stamp = subject.stamp,
            .summary = fmt::format("{} gave it generation {}", step.cause, to)});
     }
   }
 
-  Chronicle::Step& step_for(Draft& draft, const Record* record, const core::Subject& subject) {
-    auto& steps = draft.chronicle.steps;
-    const Sequence sequence = replay_->world().head;
+  ResourceHistory::Step& step_for(Draft& draft, const Record* record,
+                                  const core::Subject& subject) {
+    auto& steps = draft.history.steps;
+    const Sequence sequence = replay_->state_store().head;
     std::string cause = cause_of(record, subject.cause);
     if (!steps.empty() && steps.back().sequence == sequence &&
         steps.back().stamp == subject.stamp && steps.back().cause == cause) {
@@ -95,12 +98,12 @@ class Chronicler {
     for (; draft.changes > most_changes_; steps.pop_front()) {
       draft.changes -= steps[1].values.size();
       steps[1].values.merge(steps[0].values);
-      draft.chronicle.is_shortened = true;
+      draft.history.is_truncated = true;
     }
-    Chronicle::Step& step =
-        steps.emplace_back(Chronicle::Step{subject.stamp, sequence, std::move(cause)});
+    ResourceHistory::Step& step =
+        steps.emplace_back(ResourceHistory::Step{subject.stamp, sequence, std::move(cause)});
     if (record == nullptr || record->type == RecordType::tick ||
-        subject.cause.timer != core::TextId::empty) {
+        subject.cause.timer != core::StringId::empty) {
       return step;
     }
     if (const Provenance::Place* place = provenance_.of(sequence))
@@ -109,8 +112,8 @@ class Chronicler {
   }
 
   [[nodiscard]] std::string cause_of(const Record* record, const core::Cause& cause) const {
-    if (cause.timer != core::TextId::empty)
-      return "timer " + std::string(replay_->world().texts[cause.timer]);
+    if (cause.timer != core::StringId::empty)
+      return "timer " + std::string(replay_->state_store().strings[cause.timer]);
     if (const core::Resource* child = replay_->fold().find(cause.child))
       return child->name.kind + '/' + child->name.name;
     return record != nullptr ? title_of(*record, *replay_) : "";
@@ -125,15 +128,17 @@ class Chronicler {
 
 }  // namespace
 
-std::map<Incarnation, Chronicle> chronicles_of(const journal::Journal& journal, const Rules& rules,
-                                               const std::set<Incarnation>& resources,
-                                               const Stretch& stretch, std::size_t most_changes) {
+std::map<Incarnation, ResourceHistory> chronicles_of(const journal::Journal& journal,
+                                                     const Rules& rules,
+                                                     const std::set<Incarnation>& resources,
+                                                     const TimeRange& range,
+                                                     std::size_t most_changes) {
   core::Replay replay(journal, rules);
   Chronicler chronicler(replay, resources, most_changes);
-  walk_stretch(replay, stretch, [&](const Record* record, std::span<const Transition> transitions) {
+  walk_stretch(replay, range, [&](const Record* record, std::span<const Transition> transitions) {
     chronicler.note(record, transitions);
   });
-  return std::move(chronicler).finish(stretch.until.through);
+  return std::move(chronicler).finish(range.until.through);
 }
 
 }  // namespace recount::incident

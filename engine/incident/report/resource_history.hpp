@@ -14,7 +14,7 @@
 
 namespace recount::incident {
 
-struct Chronicle {
+struct ResourceHistory {
   struct Field {
     core::View view{};
     core::Aspect aspect{};
@@ -35,16 +35,14 @@ struct Chronicle {
   std::string machine;
   Origin origin{};
   std::deque<Step> steps;
-  bool is_shortened = false;  // the first step stands for earlier ones too
+  bool is_truncated = false;  // the first step stands for earlier ones too
   std::optional<Stamp> removed;
   std::vector<Edit> edits;  // of its spec
 };
 
 // Each keeps its latest changes, up to about `most_changes`.
-[[nodiscard]] std::map<Incarnation, Chronicle> chronicles_of(const journal::Journal& journal,
-                                                             const Rules& rules,
-                                                             const std::set<Incarnation>& resources,
-                                                             const Stretch& stretch,
-                                                             std::size_t most_changes);
+[[nodiscard]] std::map<Incarnation, ResourceHistory> chronicles_of(
+    const journal::Journal& journal, const Rules& rules, const std::set<Incarnation>& resources,
+    const TimeRange& range, std::size_t most_changes);
 
 }  // namespace recount::incident

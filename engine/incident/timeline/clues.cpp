@@ -45,7 +45,7 @@ void tell_of_status(Json object, const Teller& tell) {
 void tell_of_object(Json object, const Teller& tell) {
   const Json metadata = object["metadata"];
   tell(metadata["creationTimestamp"].time(), "created");
-  tell(capture::deletion_requested(metadata), "its deletion was asked for");
+  tell(capture::deletion_request_time(metadata), "its deletion was asked for");
   for (const Json entry : metadata["managedFields"].items()) {
     if (entry["fieldsV1"]["f:spec"] && entry["time"].time() > metadata["creationTimestamp"].time())
       tell(entry["time"].time(), entry["manager"].scalar() + " last wrote to it");
@@ -56,16 +56,16 @@ void tell_of_object(Json object, const Teller& tell) {
 }
 
 void tell_of_event(Json event, const Teller& tell) {
-  const std::optional<Time> last = capture::time_of_event(event);
-  const std::optional<Time> first = capture::start_of_event(event);
+  const std::optional<Time> last = capture::event_last_time(event);
+  const std::optional<Time> first = capture::event_first_time(event);
   if (first < last) tell(first, "first of the Event " + event["reason"].scalar());
   tell(last, "Event " + words_of_event(event));
 }
 
 }  // namespace
 
-std::vector<Clue> clues_in(const journal::Journal& journal, const Selection& selection,
-                           std::optional<Time> since, std::optional<Time> until) {
+std::vector<Clue> find_clues(const journal::Journal& journal, const Selection& selection,
+                             std::optional<Time> since, std::optional<Time> until) {
   std::vector<Clue> clues;
   capture::JsonParser parser;
   journal.read_attachments(Sequence::none, [&](Sequence /*sequence*/, std::string_view bytes) {

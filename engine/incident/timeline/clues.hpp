@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/incident/query/object_archive.hpp"
 #include "engine/incident/query/moment.hpp"
+#include "engine/incident/query/object_archive.hpp"
 #include "engine/incident/query/selection.hpp"
 
 namespace recount::incident {
@@ -20,8 +20,8 @@ struct Clue {
 };
 
 // In order of time, and each once, however many dumps have it.
-[[nodiscard]] std::vector<Clue> clues_in(const journal::Journal& journal,
-                                         const Selection& selection, std::optional<Time> since,
-                                         std::optional<Time> until);
+[[nodiscard]] std::vector<Clue> find_clues(const journal::Journal& journal,
+                                           const Selection& selection, std::optional<Time> since,
+                                           std::optional<Time> until);
 
 }  // namespace recount::incident

@@ -11,8 +11,8 @@ using core::Field;
 
 std::vector<Field> event_fields(core::CatalogId declared, std::string_view payload,
                                 const core::Replay& replay) {
-  const core::Catalog::Entry& event = replay.catalog().at(declared, core::Catalog::Sort::event);
-  return core::fields_in(payload, event.schema);
+  const core::Catalog::Entry& event = replay.catalog().at(declared, core::Catalog::Category::event);
+  return core::decode_fields(payload, event.schema);
 }
 
 Field parents(const std::vector<core::Link>& links, const core::Replay& replay) {
@@ -33,7 +33,7 @@ std::vector<Field> creation_fields(const core::Creation& creation, const core::R
   std::vector<Field> fields{{"origin", std::string(name_of(creation.origin))}};
   if (!creation.links.empty()) fields.push_back(parents(creation.links, replay));
   if (creation.first) {
-    std::ranges::move(event_fields(creation.first->declared, creation.first->payload, replay),
+    std::ranges::move(event_fields(creation.first->catalog_id, creation.first->payload, replay),
                       std::back_inserter(fields));
   }
   return fields;
@@ -65,7 +65,7 @@ std::vector<Field> ruleset_fields(const core::Ruleset& ruleset) {
 
 std::string title_of(const core::Record& record, const core::Replay& replay) {
   if (record.type == RecordType::event)
-    return replay.catalog().at(record.declared, core::Catalog::Sort::event).name;
+    return replay.catalog().at(record.catalog_id, core::Catalog::Category::event).name;
   const core::Resource* created =
       record.type == RecordType::create ? replay.fold().find(record.sequence) : nullptr;
   return created != nullptr && created->origin == Origin::found ? "first seen"
@@ -75,16 +75,16 @@ std::string title_of(const core::Record& record, const core::Replay& replay) {
 std::vector<Field> fields_of(const core::Record& record, const core::Replay& replay) {
   switch (record.type) {
     case RecordType::create: return creation_fields(decode<core::Creation>(record.payload), replay);
-    case RecordType::event: return event_fields(record.declared, record.payload, replay);
+    case RecordType::event: return event_fields(record.catalog_id, record.payload, replay);
     case RecordType::link:
       return {parents(decode<std::vector<core::Link>>(record.payload), replay)};
     case RecordType::reported:
       return reported_fields(decode<std::optional<Status>>(record.payload));
     case RecordType::coverage:
-      return core::fields_in(record.payload, detail::schema_of<core::Coverage>());
+      return core::decode_fields(record.payload, detail::schema_of<core::Coverage>());
     case RecordType::ruleset: return ruleset_fields(decode<core::Ruleset>(record.payload));
     case RecordType::key: {
-      const auto receipt = decode<core::Receipt>(record.payload);
+      const auto receipt = decode<core::IdempotencyRecord>(record.payload);
       return {{"key", receipt.key}, {"outcome", std::string(name_of(receipt.outcome))}};
     }
     default: return {};

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "engine/core/replay/replay.hpp"
 #include "engine/core/model/schema.hpp"
+#include "engine/core/replay/replay.hpp"
 
 namespace recount::incident {
 

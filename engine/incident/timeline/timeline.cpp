@@ -21,7 +21,7 @@ bool is_wanted(std::string_view field, const std::vector<std::string>& wanted) {
 
 void add_changes(const core::Fold& fold, const Selection& selection,
                  const TimelineQuestion& question, TimelineEntry& entry) {
-  const core::Texts& texts = fold.world().texts;
+  const core::StringPool& strings = fold.state_store().strings;
   for (const auto& [subject, field, from, to] : fold.transitions()) {
     const Aspect aspect = field.aspect;
     const Resource* resource = fold.find(subject.resource);
@@ -34,17 +34,17 @@ void add_changes(const core::Fold& fold, const Selection& selection,
                   .uid = resource->uid(),
                   .view = subject.view,
                   .aspect = aspect,
-                  .field = core::field_name(field, texts),
-                  .from = core::readable(field, from, texts),
-                  .to = core::readable(field, to, texts),
+                  .field = core::field_name(field, strings),
+                  .from = core::display_value(field, from, strings),
+                  .to = core::display_value(field, to, strings),
                   .cause_name = entry.event};
     if (subject.view == core::View::reported && aspect == Aspect::generation) {
       change.field = "observedGeneration";
     }
     if (!is_wanted(change.field, question.fields)) continue;
-    if (subject.cause.timer != core::TextId::empty) {
+    if (subject.cause.timer != core::StringId::empty) {
       change.cause = Change::Cause::timer;
-      change.cause_name = texts[subject.cause.timer];
+      change.cause_name = strings[subject.cause.timer];
     } else if (const Resource* child = fold.find(subject.cause.child)) {
       change.cause = Change::Cause::child;
       change.cause_name = child->name.kind + '/' + child->name.name;
@@ -58,7 +58,7 @@ TimelineEntry entry_for(const Record& record, const core::Replay& replay) {
                       .stamp = record.stamp,
                       .type = record.type,
                       .event = title_of(record, replay)};
-  if (const Resource* resource = replay.fold().find(record.addressee())) {
+  if (const Resource* resource = replay.fold().find(record.target())) {
     entry.name = resource->name;
     entry.uid = resource->uid();
   }
@@ -72,16 +72,17 @@ std::vector<std::string> walk_timeline(core::Replay& replay, const Selection& se
                                        const std::function<void(const TimelineEntry&)>& visit) {
   const journal::Journal& journal = replay.journal();
   Provenance provenance(journal);
-  const Sequence start = std::min(last_before(journal, question.since), question.until.through);
+  const Sequence start =
+      std::min(last_record_before(journal, question.since), question.until.through);
   replay.seek(start > journal.base() ? start : Sequence::none);
-  Gaps gaps(replay.world());
+  CaptureGaps gaps(replay.state_store());
   replay.walk(question.until.through, [&](const core::Replay::Step& step) {
-    if (step.record.type == RecordType::coverage) gaps.note(replay.world());
+    if (step.record.type == RecordType::coverage) gaps.note(replay.state_store());
     TimelineEntry entry = entry_for(step.record, replay);
     add_changes(replay.fold(), selection, question, entry);
     const bool addressed = entry.name ? selection.includes(*entry.name) : selection.is_everything();
-    if (entry.changes.empty() && !(question.every_record && addressed)) return;
-    if (question.every_record) {
+    if (entry.changes.empty() && !(question.include_all_records && addressed)) return;
+    if (question.include_all_records) {
       entry.fields = fields_of(step.record, replay);
       if (const auto* origin = provenance.of(entry.sequence);
           origin != nullptr && origin->first == entry.sequence) {

@@ -9,9 +9,9 @@
 
 #include <recount/rules.hpp>
 
-#include "engine/core/replay/replay.hpp"
 #include "engine/core/model/schema.hpp"
 #include "engine/core/model/transition.hpp"
+#include "engine/core/replay/replay.hpp"
 #include "engine/incident/query/moment.hpp"
 #include "engine/incident/query/selection.hpp"
 
@@ -44,7 +44,7 @@ struct TimelineEntry {
   std::string uid;
   std::vector<Change> changes;
 
-  // These are filled in only for `every_record`.
+  // These are filled in only for `include_all_records`.
   std::vector<core::Field> fields;
   std::string file;  // empty unless it was imported
   std::uint64_t line = 0;
@@ -54,8 +54,8 @@ struct TimelineEntry {
 struct TimelineQuestion {
   std::optional<Moment> since;
   Moment until;
-  bool every_record = false;        // also those addressed to the selection that changed nothing
-  std::vector<std::string> fields;  // if any, only these; a condition's name takes in its reason
+  bool include_all_records = false;  // also those addressed to the selection that changed nothing
+  std::vector<std::string> fields;   // if any, only these; a condition's name takes in its reason
 };
 
 // Visits the entries in order, and returns warnings. The engine's own stamps on a condition are

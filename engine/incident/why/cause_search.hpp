@@ -12,40 +12,40 @@
 namespace recount::incident {
 
 struct Examined {
-  Subject subject;
+  ResourceView subject;
   Diagnosis diagnosis;
 
-  [[nodiscard]] bool is_troubled() const { return !diagnosis.troubles.empty(); }
+  [[nodiscard]] bool is_troubled() const { return !diagnosis.problems.empty(); }
 };
 
 // It refers to its inquiry.
-struct Trail {
+struct CausePath {
   std::vector<const Examined*> path;  // from the top down to the one that has the trouble
-  const Trouble* trouble = nullptr;
+  const Problem* problem = nullptr;
 };
 
-class Inquiry {
+class CauseSearch {
  public:
   struct Result {
-    std::vector<Trail> causes;
-    std::vector<Trail> under_way;
+    std::vector<CausePath> causes;
+    std::vector<CausePath> under_way;
     std::vector<std::string> limits;
   };
 
-  Inquiry(std::optional<Time> now, std::span<const Diagnoser> diagnosers)
+  CauseSearch(std::optional<Time> now, std::span<const Diagnoser> diagnosers)
       : now_(now), diagnosers_(diagnosers) {}
 
-  [[nodiscard]] Result follow(const std::vector<Subject>& subjects);
+  [[nodiscard]] Result follow(const std::vector<ResourceView>& subjects);
   [[nodiscard]] std::size_t examined() const { return examined_.size(); }
 
  private:
   // Their paths run upwards, until they are complete.
   struct Trails {
-    std::vector<Trail> causes;
-    std::vector<Trail> under_way;
+    std::vector<CausePath> causes;
+    std::vector<CausePath> under_way;
   };
 
-  const Examined& examine(const Subject& subject);
+  const Examined& examine(const ResourceView& subject);
   const Trails& descend(const Examined& from, std::size_t depth);
   void add_own(const Examined& from, Trails& trails) const;
 

@@ -24,59 +24,60 @@ const Condition* source_of(const Status& derived, const Status& conditions) {
 }
 
 // Empty if there is none.
-Exhibit recent_warning(const Subject& subject) {
-  const std::vector<Exhibit> events = subject.warnings();
+RawObject recent_warning(const ResourceView& subject) {
+  const std::vector<RawObject> events = subject.warnings();
   if (events.empty()) return {};
-  const std::optional<Time> last = capture::time_of_event(events.back().object());
-  return last && later_by(*last, 15min) < subject.scene().now.known() ? Exhibit() : events.back();
+  const std::optional<Time> last = capture::event_last_time(events.back().object());
+  return last && later_by(*last, 15min) < subject.cluster().now.known() ? RawObject()
+                                                                        : events.back();
 }
 
 // Ready often only sums up the conditions that say what is wrong.
-void add_complaints(const Status& said, Trouble& trouble) {
+void add_complaints(const Status& said, Problem& problem) {
   for (const Condition& condition : said.conditions) {
     const auto ends_in = [&](std::initializer_list<std::string_view> endings) {
       return std::ranges::any_of(endings, [&](auto end) { return condition.type.ends_with(end); });
     };
     const bool is_bad = condition.status == Truth::yes ? ends_in({"Failure", "Failed", "Remaining"})
                                                        : ends_in({"Ready", "Healthy", "Succeeded"});
-    if (is_bad && !condition.message.empty() && condition.message != trouble.message) {
-      trouble.remarks.push_back(fmt::format("{} is {}: {}", condition.type,
+    if (is_bad && !condition.message.empty() && condition.message != problem.message) {
+      problem.remarks.push_back(fmt::format("{} is {}: {}", condition.type,
                                             name_of(condition.status), condition.message));
     }
   }
 }
 
 // Of a kind whose health says nothing.
-std::optional<Trouble> other_sign(const Subject& subject, const Status& said) {
-  for (const Condition* bad : {condition_that(said, "Degraded", Truth::yes),
-                               condition_that(said, "Available", Truth::no)}) {
-    if (bad != nullptr) return trouble_of(*bad);
+std::optional<Problem> other_sign(const ResourceView& subject, const Status& said) {
+  for (const Condition* bad : {condition_with_status(said, "Degraded", Truth::yes),
+                               condition_with_status(said, "Available", Truth::no)}) {
+    if (bad != nullptr) return problem_from_condition(*bad);
   }
-  const Exhibit event = recent_warning(subject);
-  const std::optional<Time> start = capture::start_of_event(event.object());
-  if (!start || later_by(*start, 5min) > capture::time_of_event(event.object()))
+  const RawObject event = recent_warning(subject);
+  const std::optional<Time> start = capture::event_first_time(event.object());
+  if (!start || later_by(*start, 5min) > capture::event_last_time(event.object()))
     return std::nullopt;
-  return Trouble{.reason = event["reason"].scalar(),
-                 .message = capture::first_of({event["message"], event["note"]}).scalar(),
+  return Problem{.reason = event["reason"].scalar(),
+                 .message = capture::first_present({event["message"], event["note"]}).scalar(),
                  .since = start,
-                 .weight = Weight::symptom,
+                 .rank = Rank::symptom,
                  .remarks = {"Only its Events say so."}};
 }
 
 }  // namespace
 
-void heed_warnings(const Subject& subject, Trouble& trouble) {
-  const Exhibit event = recent_warning(subject);
+void apply_warning_events(const ResourceView& subject, Problem& problem) {
+  const RawObject event = recent_warning(subject);
   if (!event) return;
-  trouble.message += (trouble.message.empty()          ? ""
-                      : trouble.message.ends_with('.') ? " "
+  problem.message += (problem.message.empty()          ? ""
+                      : problem.message.ends_with('.') ? " "
                                                        : ". ") +
                      words_of_event(event.object());
-  if (!trouble.since) trouble.since = capture::start_of_event(event.object());
-  trouble.patience = std::min<Duration>(trouble.patience, 1min);
+  if (!problem.since) problem.since = capture::event_first_time(event.object());
+  problem.grace_period = std::min<Duration>(problem.grace_period, 1min);
 }
 
-Trouble trouble_of(const Condition& condition) {
+Problem problem_from_condition(const Condition& condition) {
   return {.reason = condition.reason.empty()
                         ? fmt::format("{}={}", condition.type, name_of(condition.status))
                         : condition.reason,
@@ -84,56 +85,57 @@ Trouble trouble_of(const Condition& condition) {
           .since = condition.last_transition};
 }
 
-Trouble slow_deletion(const Subject& subject, Duration patience) {
-  const Exhibit seen = subject.exhibit();
+Problem slow_deletion_problem(const ResourceView& subject, Duration grace_period) {
+  const RawObject seen = subject.raw_object();
   std::vector<std::string_view> finalizers;
   for (const capture::Json finalizer : seen["metadata"]["finalizers"].items())
     finalizers.push_back(finalizer.text());
   const std::optional<Time> deadline = seen["metadata"]["deletionTimestamp"].time();
-  const std::optional<Time> requested = capture::deletion_requested(seen["metadata"]);
-  Trouble trouble{
-      .reason = "Terminating",
-      .message = finalizers.empty() ? "It is being deleted."
-                                    : fmt::format("Its deletion waits for the finalizer {}.",
-                                                  fmt::join(finalizers, " and ")),
-      .since = requested ? requested : deadline,
-      .weight = Weight::delay,
-      .patience = requested && deadline ? patience + (*deadline - *requested) : patience};
-  add_complaints(subject.reported(), trouble);
-  return trouble;
+  const std::optional<Time> requested = capture::deletion_request_time(seen["metadata"]);
+  Problem problem{.reason = "Terminating",
+                  .message = finalizers.empty()
+                                 ? "It is being deleted."
+                                 : fmt::format("Its deletion waits for the finalizer {}.",
+                                               fmt::join(finalizers, " and ")),
+                  .since = requested ? requested : deadline,
+                  .rank = Rank::delay,
+                  .grace_period = requested && deadline ? grace_period + (*deadline - *requested)
+                                                        : grace_period};
+  add_complaints(subject.reported(), problem);
+  return problem;
 }
 
-const Condition* condition_that(const Status& status, std::string_view type, Truth truth) {
+const Condition* condition_with_status(const Status& status, std::string_view type, Truth truth) {
   const Condition* condition = status.condition(type);
   return condition != nullptr && condition->status == truth ? condition : nullptr;
 }
 
-void diagnose_by_health(const Subject& subject, Diagnosis& diagnosis) {
+void diagnose_by_health(const ResourceView& subject, Diagnosis& diagnosis) {
   const Status derived = subject.derived();
   const Status& said = derived.conditions.empty() ? subject.reported() : derived;
-  diagnosis.leads = subject.children();
+  diagnosis.depends_on = subject.children();
   if (derived.health == Health::terminating)
-    return diagnosis.troubles.push_back(slow_deletion(subject, 5min));
+    return diagnosis.problems.push_back(slow_deletion_problem(subject, 5min));
   if (derived.health != Health::failed && derived.health != Health::in_progress) {
-    if (auto trouble = derived.reason == "NoEvidence" ? other_sign(subject, said) : std::nullopt)
-      diagnosis.troubles.push_back(std::move(*trouble));
+    if (auto problem = derived.reason == "NoEvidence" ? other_sign(subject, said) : std::nullopt)
+      diagnosis.problems.push_back(std::move(*problem));
     return;
   }
   const Condition* source = source_of(derived, said);
-  Trouble trouble = source != nullptr ? trouble_of(*source) : Trouble();
-  if (!derived.reason.empty()) trouble.reason = derived.reason;
-  if (!derived.message.empty()) trouble.message = derived.message;
-  if (trouble.reason.empty()) trouble.reason = fmt::format("{}", fmt::join(derived.states, ","));
-  add_complaints(said, trouble);
+  Problem problem = source != nullptr ? problem_from_condition(*source) : Problem();
+  if (!derived.reason.empty()) problem.reason = derived.reason;
+  if (!derived.message.empty()) problem.message = derived.message;
+  if (problem.reason.empty()) problem.reason = fmt::format("{}", fmt::join(derived.states, ","));
+  add_complaints(said, problem);
   if (derived.health == Health::in_progress) {
-    trouble.weight = Weight::symptom;
+    problem.rank = Rank::symptom;
     // That it is not ready is a statement. Anything else may be what it does all day.
-    if (source == nullptr || source->type != "Ready") trouble.patience = 10min;
-    heed_warnings(subject, trouble);
+    if (source == nullptr || source->type != "Ready") problem.grace_period = 10min;
+    apply_warning_events(subject, problem);
   } else if (is_of_kind(subject.name(), "batch/Job")) {
-    trouble.weight = Weight::remnant;
+    problem.rank = Rank::past_failure;
   }
-  diagnosis.troubles.push_back(std::move(trouble));
+  diagnosis.problems.push_back(std::move(problem));
 }
 
 }  // namespace recount::incident

@@ -13,39 +13,40 @@
 namespace recount::incident {
 
 // How likely a trouble is to be the root of others, most likely first.
-enum class Weight : std::uint8_t {
-  foundation,  // of what others run on
+enum class Rank : std::uint8_t {
+  infrastructure,  // of what others run on
   fault,
-  symptom,       // it says that it is unwell, as it would if it were only a victim
-  late_symptom,  // likewise, and no change has reached it
-  delay,         // it is slow, or has been told to wait
-  remnant,       // it is over
+  symptom,                 // it says that it is unwell, as it would if it were only a victim
+  symptom_without_change,  // likewise, and no change has reached it
+  delay,                   // it is slow, or has been told to wait
+  past_failure,            // it is over
 };
 
-struct Trouble {
+struct Problem {
   std::string reason;
   std::string message;
   std::optional<Time> since;
-  Weight weight = Weight::fault;
+  Rank rank = Rank::fault;
   // While it is younger than this, or of unknown age, it is only work under way.
-  Duration patience{};
-  bool stands_alone = false;  // nothing beneath the resource can explain it
+  Duration grace_period{};
+  bool is_root_cause = false;  // nothing beneath the resource can explain it
   // Siblings with the same likeness are one cause. The default is the reason and the message.
-  std::optional<std::string> likeness;
+  std::optional<std::string> group_key;
   // What it is of, if that is not the resource but something that only its messages name.
-  std::optional<Name> culprit;
+  std::optional<Name> blamed_resource;
   std::vector<std::string> remarks;  // whole sentences
   std::vector<Citation> evidence;    // besides the resource itself, and its Events
 
-  [[nodiscard]] bool is_young(std::optional<Time> now) const {
-    return patience > Duration::zero() && (!now || !since || *now < later_by(*since, patience));
+  [[nodiscard]] bool is_within_grace_period(std::optional<Time> now) const {
+    return grace_period > Duration::zero() &&
+           (!now || !since || *now < later_by(*since, grace_period));
   }
 };
 
 struct Diagnosis {
-  std::vector<Trouble> troubles;  // none if all is well
+  std::vector<Problem> problems;  // none if all is well
   // Where a cause may lie. One that is found there explains the troubles here.
-  std::vector<Subject> leads;
+  std::vector<ResourceView> depends_on;
   std::optional<Edit> edit;         // a change of its spec that only the family can see
   std::vector<std::string> limits;  // what the capture cannot show of it
   bool is_cluster_wide = false;
@@ -53,21 +54,21 @@ struct Diagnosis {
 
 // All that cover a resource add to one diagnosis. If none does, it goes by `diagnose_by_health`.
 struct Diagnoser {
-  Remit remit;
-  void (*diagnose)(const Subject& subject, Diagnosis& diagnosis) = nullptr;
+  KindMatcher matcher;
+  void (*diagnose)(const ResourceView& subject, Diagnosis& diagnosis) = nullptr;
 };
 
 // Goes by its health and its usual conditions, and takes its children as the leads.
-void diagnose_by_health(const Subject& subject, Diagnosis& diagnosis);
+void diagnose_by_health(const ResourceView& subject, Diagnosis& diagnosis);
 
-[[nodiscard]] Trouble trouble_of(const Condition& condition);
-// Of a resource that is being deleted, and should not take longer than `patience`.
-[[nodiscard]] Trouble slow_deletion(const Subject& subject, Duration patience);
+[[nodiscard]] Problem problem_from_condition(const Condition& condition);
+// Of a resource that is being deleted, and should not take longer than `grace_period`.
+[[nodiscard]] Problem slow_deletion_problem(const ResourceView& subject, Duration grace_period);
 // Adds what a recent Warning Event says to a trouble that has no better words, and shortens the
 // patience with it.
-void heed_warnings(const Subject& subject, Trouble& trouble);
+void apply_warning_events(const ResourceView& subject, Problem& problem);
 // Null unless it has that status.
-[[nodiscard]] const Condition* condition_that(const Status& status, std::string_view type,
-                                              Truth truth);
+[[nodiscard]] const Condition* condition_with_status(const Status& status, std::string_view type,
+                                                     Truth truth);
 
 }  // namespace recount::incident

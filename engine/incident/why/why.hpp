@@ -6,30 +6,30 @@
 
 #include <recount/rules.hpp>
 
-#include "engine/incident/why/diagnosis.hpp"
 #include "engine/incident/query/moment.hpp"
 #include "engine/incident/query/selection.hpp"
+#include "engine/incident/why/diagnosis.hpp"
 
 namespace recount::incident {
 
-struct Identity {
+struct ResourceId {
   Name name;
   std::string uid;
 
-  auto operator<=>(const Identity&) const = default;
+  auto operator<=>(const ResourceId&) const = default;
 };
 
 struct Cause {
-  Identity subject;
-  std::vector<Identity> alike;  // others that have the same trouble
+  ResourceId subject;
+  std::vector<ResourceId> alike;  // others that have the same trouble
   std::string reason;
   std::string message;
   std::optional<Time> since;
-  std::string symptom;         // how it shows at the top of the path, if that is another resource
-  std::vector<Identity> path;  // from the symptom down to the subject
-  std::vector<Identity> victims;  // all whose trouble it explains
-  bool may_be_victim = false;     // of a cause that comes before it
-  std::optional<Edit> edit;       // the last change of a spec on the path before it began
+  std::string symptom;           // how it shows at the top of the path, if that is another resource
+  std::vector<ResourceId> path;  // from the symptom down to the subject
+  std::vector<ResourceId> victims;  // all whose trouble it explains
+  bool may_be_victim = false;       // of a cause that comes before it
+  std::optional<Edit> edit;         // the last change of a spec on the path before it began
   std::vector<std::string> remarks;
   std::vector<Citation> evidence;
 };

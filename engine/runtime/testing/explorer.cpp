@@ -52,7 +52,7 @@ std::string in_words(const Move& move, std::span<const Role> roles) {
   if (move.sort == Move::Sort::remove) return "remove " + to_string(role.name);
   const detail::EventType& event = role.machine->events[move.event];
   return fmt::format("send {} {}{{{}}}", to_string(role.name), event.tag.name,
-                     core::join(core::fields_in(move.bytes, event.schema(event.tag.version))));
+                     core::join(core::decode_fields(move.bytes, event.schema(event.tag.version))));
 }
 
 std::string in_words(const detail::RowType& row) {
@@ -176,7 +176,7 @@ class Search {
   std::span<const detail::Example> examples_;
   Rules rules_;
   std::vector<Role> roles_;
-  runtime::Inventor inventor_;
+  runtime::ValueGenerator inventor_;
   std::map<const detail::EventType*, detail::Schema> schemas_;
   std::vector<bool> taken_;
   std::vector<Plan> fruitful_;

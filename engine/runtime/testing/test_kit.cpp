@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/core/write/engine_impl.hpp"
 #include "engine/core/replay/replay_verifier.hpp"
+#include "engine/core/write/engine_impl.hpp"
 
 namespace recount {
 namespace {
@@ -21,7 +21,7 @@ std::string in_words(const core::Value& value) {
 TestKit::TestKit(Rules rules, std::function<void(Runtime&)> add_reconcilers)
     : rules_(std::move(rules)),
       add_reconcilers_(std::move(add_reconcilers)),
-      store_(journal::scratch_store()) {
+      store_(journal::make_temp_store()) {
   restart();
 }
 
@@ -55,9 +55,10 @@ void TestKit::restart(Rules rules) {
 
 std::vector<std::string> TestKit::replay_differences() {
   const std::string digest = engine().digest();
-  const core::Replayed replayed = core::verify_replay(core::Live::of(engine()).journal(), rules_);
+  const core::ReplayReport replayed =
+      core::verify_replay(core::EngineImpl::of(engine()).journal(), rules_);
   std::vector<std::string> differences;
-  for (const core::Difference& difference : replayed.differences) {
+  for (const core::ReplayDifference& difference : replayed.differences) {
     if (!difference.nondeterminism) continue;
     differences.push_back(fmt::format("record {}: {} of {} was {}, and replays as {}",
                                       number(difference.sequence), difference.field,

@@ -9,33 +9,33 @@
 namespace recount::runtime {
 
 using namespace std::chrono_literals;
-using Form = detail::Part::Form;
+using Form = detail::SchemaNode::Form;
 
-Duration Inventor::duration() {
+Duration ValueGenerator::duration() {
   constexpr auto choices = std::to_array<Duration>({0s, 1s, 10s, 1min, 11min, 2h, 48h});
   return choices.at(below(choices.size()));
 }
 
-void Inventor::choose_words() {
+void ValueGenerator::choose_words() {
   chosen_ = {""};
   for (std::size_t left = 1 + below(4); left > 0; --left)
     chosen_.push_back(words_[below(words_.size())]);
 }
 
-std::int64_t Inventor::number(std::size_t labels) {
+std::int64_t ValueGenerator::number(std::size_t labels) {
   constexpr std::array choices{0, 0, 1, 1, 1, 2, 3, 100};
   return labels > 0 ? static_cast<std::int64_t>(below(labels)) : choices.at(below(choices.size()));
 }
 
-std::string Inventor::value(const detail::Schema& schema, Time now) {
+std::string ValueGenerator::value(const detail::Schema& schema, Time now) {
   std::string out;
   put(schema, now, out);
   return out;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): a schema's depth is bounded
-void Inventor::put(std::span<const detail::Part> tree, Time now, std::string& out) {
-  const detail::Part& part = tree.front();
+void ValueGenerator::put(std::span<const detail::SchemaNode> tree, Time now, std::string& out) {
+  const detail::SchemaNode& part = tree.front();
   const auto below_it = tree.subspan(1);
   std::size_t copies = 1;
   switch (part.form) {
@@ -58,7 +58,7 @@ void Inventor::put(std::span<const detail::Part> tree, Time now, std::string& ou
     default: break;
   }
   for (; copies > 0; --copies) {
-    for (const auto branch : core::branches(tree)) put(branch, now, out);
+    for (const auto branch : core::subtrees(tree)) put(branch, now, out);
   }
 }
 

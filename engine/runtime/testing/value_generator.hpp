@@ -11,9 +11,9 @@
 namespace recount::runtime {
 
 // Makes up values, from few enough choices that those of different events often meet.
-class Inventor {
+class ValueGenerator {
  public:
-  Inventor(unsigned seed, std::vector<std::string> words)
+  ValueGenerator(unsigned seed, std::vector<std::string> words)
       : random_(seed), words_(std::move(words)) {}
 
   [[nodiscard]] std::size_t below(std::size_t limit) { return random_() % limit; }
@@ -24,7 +24,7 @@ class Inventor {
   [[nodiscard]] std::string value(const detail::Schema& schema, Time now);
 
  private:
-  void put(std::span<const detail::Part> tree, Time now, std::string& out);
+  void put(std::span<const detail::SchemaNode> tree, Time now, std::string& out);
   [[nodiscard]] std::int64_t number(std::size_t labels);
 
   std::mt19937 random_;

@@ -12,7 +12,7 @@ Walk::Walk(const Rules& rules, std::span<const Role> roles,
            std::span<const detail::Invariant> invariants)
     : roles_(roles),
       invariants_(invariants),
-      journal_(journal::scratch_store(), "a walk"),
+      journal_(journal::make_temp_store(), "a walk"),
       writer_(journal_, rules, 1) {
   writer_.log_rows(&rows_);
 }
@@ -43,14 +43,14 @@ const core::Resource& Walk::create(const Role& role, Origin origin,
   const std::string payload = encode(creation);
   std::ignore = writer_.write({.stamp = now_,
                                .type = RecordType::create,
-                               .declared = writer_.catalog().machine(*role.machine),
+                               .catalog_id = writer_.catalog().machine(*role.machine),
                                .payload = payload});
-  return *writer_.world().find(role.name);
+  return *writer_.state_store().find(role.name);
 }
 
 void Walk::make(const Move& move, Origin origin) {
   const Role& role = roles_[move.role];
-  const core::Resource* resource = writer_.world().find(role.name);
+  const core::Resource* resource = writer_.state_store().find(role.name);
   if (move.sort == Move::Sort::wait) {
     now_.time += move.delay;
     return writer_.advance(now_);
@@ -58,11 +58,11 @@ void Walk::make(const Move& move, Origin origin) {
   core::Record record{.stamp = now_, .type = RecordType::remove};
   if (move.sort == Move::Sort::send) {
     record.type = RecordType::event;
-    record.declared = writer_.catalog().event(*role.machine, move.event);
+    record.catalog_id = writer_.catalog().event(*role.machine, move.event);
     record.payload = move.bytes;
     // A capture's resource comes with its first event.
     if (resource == nullptr && origin != Origin::driven)
-      return static_cast<void>(create(role, origin, {{record.declared, move.bytes}}));
+      return static_cast<void>(create(role, origin, {{record.catalog_id, move.bytes}}));
     if (resource == nullptr) resource = &create(role, origin, {});
   }
   if (resource == nullptr) return;
@@ -71,13 +71,13 @@ void Walk::make(const Move& move, Origin origin) {
 }
 
 std::optional<std::string> Walk::breach() const {
-  const core::World& world = writer_.world();
-  for (const core::Resource* resource : world.by_age()) {
-    const std::string_view caveats = world.texts[resource->instance->caveats];
+  const core::StateStore& state_store = writer_.state_store();
+  for (const core::Resource* resource : state_store.sorted_by_incarnation()) {
+    const std::string_view caveats = state_store.strings[resource->instance->engine_notes];
     if (caveats.starts_with("fault")) return "no timer is dropped: " + std::string(caveats);
     for (const auto& [name, machine, holds] : invariants_) {
       if (machine == resource->machine &&
-          !holds(resource->instance->data(), world.status_of(*resource)))
+          !holds(resource->instance->data(), state_store.status_of(*resource)))
         return name;
     }
   }
@@ -85,11 +85,13 @@ std::optional<std::string> Walk::breach() const {
 }
 
 bool Walk::survives_storage() const {
-  const core::World& world = writer_.world();
-  const auto loaded = core::load_snapshot(core::save_snapshot(world), writer_.rules());
-  return loaded && std::ranges::all_of(world.by_age(), [&](const core::Resource* resource) {
-           return resource->instance->same_as(*loaded->find(resource->incarnation)->instance);
-         });
+  const core::StateStore& state_store = writer_.state_store();
+  const auto loaded = core::try_load_snapshot(core::save_snapshot(state_store), writer_.rules());
+  return loaded &&
+         std::ranges::all_of(
+             state_store.sorted_by_incarnation(), [&](const core::Resource* resource) {
+               return resource->instance->same_as(*loaded->find(resource->incarnation)->instance);
+             });
 }
 
 }  // namespace recount::runtime

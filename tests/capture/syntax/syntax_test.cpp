@@ -39,23 +39,24 @@ struct Syntax : testing::Test {
   }
 
   std::string digest(const std::string& content) const {
-    return ask({"replay", "-f", scratch.write("capture.txt", content)})["digest"];
+    return run_tool_json({"replay", "-f", scratch.write("capture.txt", content)})["digest"];
   }
 
   json import(const std::string& content) {
-    return ask({"import", "-f", scratch.write("capture.txt", content), "--into",
-                scratch / std::to_string(++journals)});
+    return run_tool_json({"import", "-f", scratch.write("capture.txt", content), "--into",
+                          scratch / std::to_string(++journals)});
   }
 
   Scratch scratch;
-  std::string audit = unpack(demo + "/audit.jsonl.gz");
-  std::string dump = unpack(demo + "/final.yaml.gz");
+  std::string audit = read_capture(demo_capture + "/audit.jsonl.gz");
+  std::string dump = read_capture(demo_capture + "/final.yaml.gz");
   json records;
   int journals = 0;
 };
 
 TEST_F(Syntax, AnAuditLogInAnyLayout) {
-  const std::string clean = ask({"replay", "-f", demo + "/audit.jsonl.gz"})["digest"];
+  const std::string clean =
+      run_tool_json({"replay", "-f", demo_capture + "/audit.jsonl.gz"})["digest"];
   const json list{{"apiVersion", "audit.k8s.io/v1"}, {"items", records}, {"kind", "EventList"}};
   EXPECT_EQ(digest(audit), clean);
   EXPECT_EQ(digest("\xEF\xBB\xBF" + replaced(audit, "\n", "\r\n\r\n")), clean);
@@ -118,14 +119,14 @@ TEST_F(Syntax, ACutFileKeepsWhatCameBefore) {
   EXPECT_EQ(cut_list["read"], records.size());
   EXPECT_EQ(cut_list["skipped"]["a bad record"], 1);
 
-  const std::string gzip = read_file(demo + "/audit.jsonl.gz");
+  const std::string gzip = read_file(demo_capture + "/audit.jsonl.gz");
   const json cut_gzip = import(gzip.substr(0, gzip.size() - 100));
   EXPECT_GT(cut_gzip["read"], records.size() * 3 / 4);
   EXPECT_THAT(cut_gzip["warnings"].back(), HasSubstr("the rest of the file cannot be read"));
 }
 
 TEST_F(Syntax, GzipIsCheckedAndMayBeJoined) {
-  std::string gzip = read_file(demo + "/audit.jsonl.gz");
+  std::string gzip = read_file(demo_capture + "/audit.jsonl.gz");
   EXPECT_EQ(import(gzip + gzip)["read"], 2 * records.size());
   gzip.at(gzip.size() - 8) ^= 1;  // in its checksum
   EXPECT_THAT(import(gzip)["warnings"].back(), HasSubstr("the gzip data is damaged"));
@@ -135,8 +136,8 @@ TEST_F(Syntax, AliasesWorkAcrossItemsButCannotExplode) {
   const std::string shared =
       "- &pod {kind: Pod, metadata: {name: a}, status: {phase: Running}}\n"
       "- {<<: *pod, metadata: {name: b}}\n";
-  EXPECT_EQ(ask({"status", "pod/b", "-f",
-                 scratch.write("shared.yaml", shared)})["resources"][0]["state"][0],
+  EXPECT_EQ(run_tool_json({"status", "pod/b", "-f",
+                           scratch.write("shared.yaml", shared)})["resources"][0]["state"][0],
             "Running");
 
   std::string bomb = shared + "- a0: &a0 [lol, lol]\n";

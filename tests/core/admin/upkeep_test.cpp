@@ -24,16 +24,16 @@ using testing::ThrowsMessage;
 struct Upkeep : testing::Test {
   Upkeep() {
     for (int day = 0; day < 6; ++day) {
-      host.pass(24h);
+      host.advance(24h);
       enter(*host, 5000);
       host->snapshot();
     }
     digest = host->digest();
   }
 
-  [[nodiscard]] Printed run(const std::string& command, Arguments rest = {}) const {
+  [[nodiscard]] ToolResult run(const std::string& command, Arguments rest = {}) const {
     rest.insert(rest.begin(), {command, "-f", host.folder()});
-    return tool(rest, bookkeeping());
+    return run_tool(rest, bookkeeping());
   }
 
   // Changes a byte in the middle of the packed frames.
@@ -55,7 +55,7 @@ struct Upkeep : testing::Test {
 
 TEST_F(Upkeep, InfoWorksBesideAWriterWithNoMachines) {
   std::ignore = host->subscribe("mirror", Sequence{7});
-  const json found = ask({"info", "-f", host.folder()});
+  const json found = run_tool_json({"info", "-f", host.folder()});
   EXPECT_EQ(found["hasWriter"], true);
   EXPECT_EQ(found["sequence"], 30'002);
   EXPECT_EQ(found["lastTime"], "2026-01-07T00:00:00Z");
@@ -82,9 +82,9 @@ TEST_F(Upkeep, VerifyNamesTheFirstBadRecord) {
 }
 
 TEST_F(Upkeep, VerifyFindsAnImpureMachineAndASnapshotThatLies) {
-  outside_world = 5;
-  const Outcome peeked = host->ensure<Ledger>("", "l").send(Peeked{});
-  outside_world = 0;
+  impure_input = 5;
+  const Outcome peeked = host->ensure<Ledger>("", "l").send(ImpureRead{});
+  impure_input = 0;
   EXPECT_EQ(verify(host.folder(), bookkeeping()).faults.at(0).sequence, peeked.sequence);
 
   host.close();
@@ -108,7 +108,7 @@ TEST(Backup, IsWholeWhileAHostWritesAndPrunes) {
     const Sequence durable = engine.head();
     const std::string into = scratch / std::to_string(taken);
     const Verification checked = backup(scratch / "j", into, bookkeeping());
-    const Engine restored(into, {.rules = bookkeeping()});
+    const Engine restored_from(into, {.rules = bookkeeping()});
     EXPECT_GE(restored.head(), durable);
     EXPECT_EQ(restored.digest(), checked.digest);
   }
@@ -132,7 +132,7 @@ TEST_F(Upkeep, ABackupOverwritesNothingAndABadOneDoesNotOpen) {
 TEST_F(Upkeep, RepairGivesUpOldHistoryToKeepThePresent) {
   EXPECT_THAT(run("repair", {"--into", other}).err, HasSubstr("in use"));
   garble_history();
-  const Printed printed = run("repair", {"--into", other});
+  const ToolResult printed = run("repair", {"--into", other});
   EXPECT_EQ(printed.exit, 1);
   EXPECT_THAT(printed.out, testing::ContainsRegex("Lost from its history: @1 to @(15|20)002"));
   Engine saved(other, {.rules = bookkeeping()});
@@ -154,7 +154,7 @@ TEST_F(Upkeep, ALostHeadMarkIsNoSoundEnd) {
   host.close();
   fs::remove(host.folder() + "/HEAD");
   EXPECT_THAT(run("verify").err, HasSubstr("would not show"));
-  const Printed printed = run("repair", {"--into", other});
+  const ToolResult printed = run("repair", {"--into", other});
   EXPECT_THAT(printed.out, HasSubstr("there may have been later records"));
   EXPECT_EQ(printed.exit, 1);
 }
@@ -174,7 +174,7 @@ TEST_F(Upkeep, PruningFreesDiskAndADryRunChangesNothing) {
   const auto before = host.scratch.contents();
   // RocksDB's notes of its options are a fixed cost, which differs between its versions.
   const auto bytes_stored = [&] {
-    std::uintmax_t bytes = journal::Journal::bytes_at(host.folder());
+    std::uintmax_t bytes = journal::Journal::size_on_disk(host.folder());
     for (const auto& file : std::filesystem::recursive_directory_iterator(host.folder()))
       bytes -= file.path().filename().string().starts_with("OPTIONS") ? file.file_size() : 0;
     return bytes;
@@ -199,11 +199,12 @@ TEST_F(Upkeep, AQuestionAboutAPrunedTimeSaysSo) {
   for (const char* at : {"@10001", "2026-01-02T12:00:00Z", "2026-01-02"})
     EXPECT_THAT(run("status", {"--at", at}).err,
                 HasSubstr("has been pruned; it now starts at 2026-01-03T00:00:00Z"));
-  EXPECT_THAT(tool({"status", "-f", host.folder(), "ledger/l", "--at", "@10002"}).out,
+  EXPECT_THAT(run_tool({"status", "-f", host.folder(), "ledger/l", "--at", "@10002"}).out,
               HasSubstr("Even"));
   EXPECT_THAT(run("status", {"ledger/gone"}).err,
               HasSubstr(R"(no ledger named "gone" since @10002, up to which it has been pruned)"));
-  const Printed timeline = tool({"timeline", "-f", host.folder(), "ledger/l", "--until", "@10003"});
+  const ToolResult timeline =
+      run_tool({"timeline", "-f", host.folder(), "ledger/l", "--until", "@10003"});
   EXPECT_THAT(timeline.err, HasSubstr("up to @10002 have been pruned"));
   EXPECT_THAT(timeline.out, HasSubstr("Even -> Odd"));
   EXPECT_THAT(run("replay").out, HasSubstr("Replayed 20,000 records after the base at @10002"));
@@ -260,7 +261,7 @@ TEST(Retention, KeepsADayAndOvertakesOnlyASubscriberWithNoCursor) {
 }
 
 TEST(Retention, ReusesTheMemoryOfWhatBatchesRemove) {
-  journal::Journal journal(journal::scratch_store(), "");
+  journal::Journal journal(journal::make_temp_store(), "");
   core::Writer writer(journal, bookkeeping(), 1);
   const Name name = make_name(Ledger::kind, "", "l");
   const std::string creation = encode(core::Creation{.name = name});
@@ -269,10 +270,10 @@ TEST(Retention, ReusesTheMemoryOfWhatBatchesRemove) {
     std::ignore = writer.save();
     writer
         .write({.type = RecordType::create,
-                .declared = writer.catalog().machine(Ledger::definition),
+                .catalog_id = writer.catalog().machine(Ledger::definition),
                 .payload = creation})
         .check();
-    const core::Resource* created = writer.world().find(name);
+    const core::Resource* created = writer.state_store().find(name);
     slots.insert(created);
     writer.write({.type = RecordType::remove, .resource = created->incarnation}).check();
     writer.release();
@@ -289,7 +290,7 @@ TEST(Retention, BoundsTheDisk) {
   }
   engine.close();
   EXPECT_GT(engine.counters().bytes, 1'500'000);
-  EXPECT_LT(journal::Journal::bytes_at(scratch / "j"), 700'000);
+  EXPECT_LT(journal::Journal::size_on_disk(scratch / "j"), 700'000);
 }
 
 }  // namespace

@@ -63,7 +63,7 @@ TEST_F(Embedded, AGuardSeesTheOtherRegion) {
 
 TEST_F(Embedded, KubernetesStampsOnlyAChangeOfStatus) {
   ASSERT_EQ(volume.send(Requested{"n1"}), Outcome::applied);
-  host.pass(40s);
+  host.advance(40s);
   EXPECT_EQ(ready().reason, "AttachTimeout");
   EXPECT_EQ(ready().last_transition, start);
   ASSERT_EQ(volume.send(Attached{"n1", 7}), Outcome::applied);
@@ -73,7 +73,7 @@ TEST_F(Embedded, KubernetesStampsOnlyAChangeOfStatus) {
 TEST_F(Embedded, ARemovedConditionForgetsItsTime) {
   ASSERT_EQ(volume.send(Requested{"n1"}), Outcome::applied);
   ASSERT_EQ(volume.send(PassFailed{"a"}), Outcome::applied);
-  host.pass(10s);
+  host.advance(10s);
   ASSERT_EQ(volume.send(PassFailed{"b"}), Outcome::applied);
   EXPECT_EQ(volume.status().condition("Synced")->last_transition, start);
   EXPECT_EQ(volume.send(PassFailed{"b"}), Outcome::unchanged);
@@ -83,7 +83,7 @@ TEST_F(Embedded, ARemovedConditionForgetsItsTime) {
 }
 
 TEST_F(Embedded, CrossplaneStampsANewReasonToo) {
-  host.pass(10s);
+  host.advance(10s);
   ASSERT_EQ(ledger.send(Entered{1}), Outcome::applied);
   EXPECT_EQ(ledger.status().condition("Balanced")->last_transition, start + 10s);
 }
@@ -155,7 +155,7 @@ TEST_F(Embedded, ACycleIsRefused) {
 
 TEST_F(Embedded, StayLeavesATimerRunningAndASelfTransitionRestartsIt) {
   ASSERT_EQ(volume.send(Requested{"n1"}), Outcome::applied);
-  host.pass(20s);
+  host.advance(20s);
   ASSERT_EQ(volume.send(Requested{"n2"}), Outcome::applied);
   EXPECT_EQ(host->next_deadline(), start + 30s);
   ASSERT_EQ(volume.send(PathLost{}), Outcome::applied);
@@ -182,14 +182,14 @@ TEST_F(Embedded, RemovalCancelsTimers) {
 TEST_F(Embedded, APastDeadlineFiresAtOnceAndOnlyOnce) {
   ASSERT_EQ(ledger.send(Scheduled{start - 1h}), Outcome::applied);
   EXPECT_EQ(ledger.data().balance, 1);
-  host.pass(1h);
+  host.advance(1h);
   EXPECT_EQ(ledger.data().balance, 1);
 }
 
 TEST_F(Embedded, ATimerThatThrowsIsDroppedAndBlocksNoOther) {
   ASSERT_EQ(ledger.send(Scheduled{start + 10s, "throw"}), Outcome::applied);
   ASSERT_EQ(volume.send(Requested{"n1"}), Outcome::applied);
-  host.pass(1min);
+  host.advance(1min);
   EXPECT_EQ(ledger.data().balance, 0);
   EXPECT_THAT(ledger.status().notes,
               ElementsAre("fault: the timer Due was dropped: Ledger/books: botched"));
@@ -198,7 +198,7 @@ TEST_F(Embedded, ATimerThatThrowsIsDroppedAndBlocksNoOther) {
 
 TEST_F(Embedded, AFiringTimerCanOnlyBeSetForLater) {
   ASSERT_EQ(ledger.send(Scheduled{start + 10s, "again"}), Outcome::applied);
-  host.pass(1min);
+  host.advance(1min);
   EXPECT_EQ(ledger.data().balance, 1);
   EXPECT_THAT(ledger.status().notes, ElementsAre(HasSubstr("set again for a time that had come")));
 }
@@ -237,7 +237,7 @@ TEST_F(Embedded, TimeGoesOnWhenTheClockStepsBack) {
   ASSERT_EQ(ledger.send(Entered{1}), Outcome::applied);
   EXPECT_GT(ledger.status().condition("Balanced")->last_transition, start);
   EXPECT_GT(host->skew(), 1h);
-  host.pass(2h);
+  host.advance(2h);
   EXPECT_EQ(host->skew(), 0s);
 }
 

@@ -40,19 +40,19 @@ TEST(Schema, ExplainsTheBytesWithoutTheirCode) {
   const Everything value{true,   -3,           Truth::no, Time(1s),  {},
                          2000ms, {{"a", 200}}, {{1, -1}}, {{{}, {}}}};
   const auto schema = decode<detail::Schema>(encode(schema_of<Everything>()));
-  check_shape(schema);
-  EXPECT_EQ(join(fields_in(encode(value), schema)),
+  validate_schema(schema);
+  EXPECT_EQ(join(decode_fields(encode(value), schema)),
             "flag=true offset=-3 truth=False since=1970-01-01T00:00:01Z delay=2s tally=[a=200] "
             "unnamed={1=[1, -1]} tree={below=[{}, {}]}");
-  EXPECT_EQ(join(fields_in("\x01", schema)), "bytes=1");
+  EXPECT_EQ(join(decode_fields("\x01", schema)), "bytes=1");
 }
 
 TEST(Schema, IsCheckedBeforeItIsTrusted) {
   detail::Schema schema = schema_of<Unnamed>();
   schema.back().depth = 5;
-  EXPECT_THROW(check_shape(schema), DamageError);
+  EXPECT_THROW(validate_schema(schema), DamageError);
   schema.pop_back();
-  EXPECT_THROW(check_shape(schema), DamageError);
+  EXPECT_THROW(validate_schema(schema), DamageError);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)

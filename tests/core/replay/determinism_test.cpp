@@ -98,10 +98,10 @@ TEST(Determinism, OneDigestHoweverTheStateWasReached) {
     const auto journal = journal::Journal::open(batched.folder(), journal::Access::read);
     core::Replay from_snapshot(*journal, rules);
     from_snapshot.seek();
-    RC_ASSERT(from_snapshot.restored() == journal->head());
-    RC_ASSERT(core::digest(from_snapshot.world()) == live);
+    RC_ASSERT(from_snapshot.restored_from() == journal->head());
+    RC_ASSERT(core::digest(from_snapshot.state_store()) == live);
 
-    const core::Replayed from_first = core::verify_replay(*journal, rules);
+    const core::ReplayReport from_first = core::verify_replay(*journal, rules);
     RC_ASSERT(from_first.digest == live);
     RC_ASSERT(from_first.differences.empty());
 
@@ -110,12 +110,12 @@ TEST(Determinism, OneDigestHoweverTheStateWasReached) {
     recorded.seek();
     core::Replay from_transitions(*journal, Rules());
     from_transitions.walk(Sequence::last, [](const core::Replay::Step& /*step*/) {});
-    RC_ASSERT(recorded.restored() == journal->head());
-    RC_ASSERT(core::digest(recorded.world()) == core::digest(from_transitions.world()));
-    for (const core::Resource* resource : from_snapshot.world().by_name()) {
-      const core::World& world = from_transitions.world();
-      RC_ASSERT(world.status_of(*world.find(resource->name)) ==
-                from_snapshot.world().status_of(*resource));
+    RC_ASSERT(recorded.restored_from() == journal->head());
+    RC_ASSERT(core::digest(recorded.state_store()) == core::digest(from_transitions.state_store()));
+    for (const core::Resource* resource : from_snapshot.state_store().sorted_by_name()) {
+      const core::StateStore& state_store = from_transitions.state_store();
+      RC_ASSERT(state_store.status_of(*state_store.find(resource->name)) ==
+                from_snapshot.state_store().status_of(*resource));
     }
   }));
 }
@@ -131,14 +131,14 @@ TEST(Determinism, TheDigestTellsStatesApart) {
 TEST(Determinism, ReplayCatchesAnImpureMachine) {
   const Rules rules = Rules::of<Ledger>();
   Host host(rules);
-  outside_world = 5;
-  ASSERT_EQ(host->create<Ledger>("bank", "books").send(Peeked{}), Outcome::applied);
+  impure_input = 5;
+  ASSERT_EQ(host->create<Ledger>("bank", "books").send(ImpureRead{}), Outcome::applied);
   host.close();
-  EXPECT_EQ(tool({"replay", "-f", host.folder()}, rules).exit, 0);
+  EXPECT_EQ(run_tool({"replay", "-f", host.folder()}, rules).exit, 0);
 
   for (const std::int64_t later : {7, 0}) {
-    outside_world = later;
-    const Printed printed = tool({"replay", "-f", host.folder()}, rules);
+    impure_input = later;
+    const ToolResult printed = run_tool({"replay", "-f", host.folder()}, rules);
     EXPECT_EQ(printed.exit, 1);
     EXPECT_THAT(printed.out, testing::ContainsRegex("@3 +Ledger/bank/books +balance +5 +" +
                                                     std::to_string(later)));
@@ -147,7 +147,8 @@ TEST(Determinism, ReplayCatchesAnImpureMachine) {
                                   {"name", "books"},    {"uid", ""},
                                   {"field", "balance"}, {"recorded", 5},
                                   {"replayed", later},  {"sameRules", true}};
-    EXPECT_EQ(ask({"replay", "-f", host.folder()}, rules)["differences"].back(), expected);
+    EXPECT_EQ(run_tool_json({"replay", "-f", host.folder()}, rules)["differences"].back(),
+              expected);
   }
 }
 

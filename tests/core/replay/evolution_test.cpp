@@ -127,7 +127,7 @@ struct Evolution : testing::Test {
   std::string state(const Rules& rules, const Arguments& more = {}) const {
     Arguments arguments{"status", "-f", host.folder()};
     arguments.insert(arguments.end(), more.begin(), more.end());
-    return ask(arguments, rules)["resources"][0]["state"][0];
+    return run_tool_json(arguments, rules)["resources"][0]["state"][0];
   }
 
   // Returns the message.
@@ -149,7 +149,7 @@ TEST_F(Evolution, OtherRulesSayWhatTheyWouldHaveSaid) {
   const Rules rules = Rules::of<AtAltitude>();
   EXPECT_EQ(state(rules), "Boiling");
   EXPECT_EQ(state(rules, {"--recorded"}), "Cool");
-  const Printed printed = tool({"replay", "-f", host.folder()}, rules);
+  const ToolResult printed = run_tool({"replay", "-f", host.folder()}, rules);
   EXPECT_EQ(printed.exit, 0);
   EXPECT_THAT(printed.out, testing::ContainsRegex("@3 +Kettle/k +state +Cool +Boiling"));
   EXPECT_THAT(printed.out,
@@ -165,7 +165,9 @@ TEST_F(Evolution, AWriterUnderNewRulesRecordsTheDifference) {
   host.close();
   EXPECT_EQ(state({}), "Boiling");
   EXPECT_EQ(state({}, {"--at", "@4"}), "Cool");
-  EXPECT_EQ(ask({"replay", "-f", host.folder()}, Rules::of<AtAltitude>())["deterministic"], true);
+  EXPECT_EQ(
+      run_tool_json({"replay", "-f", host.folder()}, Rules::of<AtAltitude>())["deterministic"],
+      true);
 }
 
 TEST_F(Evolution, AnOlderEventIsUpgraded) {
@@ -216,7 +218,7 @@ TEST_F(Evolution, ANewerEventIsRefusedByName) {
 TEST_F(Evolution, AChangedTableNeedsANewRevision) {
   EXPECT_THAT(refusal(Rules::of<Unraised>()),
               HasSubstr("the table or the data of test.example/Kettle has changed"));
-  const Printed printed = tool({"replay", "-f", host.folder()}, Rules::of<Unraised>());
+  const ToolResult printed = run_tool({"replay", "-f", host.folder()}, Rules::of<Unraised>());
   EXPECT_EQ(printed.exit, 1);
   EXPECT_THAT(printed.out, HasSubstr("changed, at the same revision"));
 }
@@ -225,7 +227,7 @@ TEST_F(Evolution, OnlyAWriterNeedsTheMachine) {
   EXPECT_THAT(refusal(Rules::of<Ledger>()),
               HasSubstr("writing needs the machine test.example/Kettle"));
   EXPECT_EQ(state({}), "Cool");
-  EXPECT_THAT(tool({"replay", "-f", host.folder()}).err,
+  EXPECT_THAT(run_tool({"replay", "-f", host.folder()}).err,
               HasSubstr("lacks the machine test.example/Kettle"));
 }
 
@@ -283,9 +285,9 @@ TEST_F(PrunedEvolution, ABaseIsUpgradedAndJudgedByTheNewRules) {
 
 TEST_F(PrunedEvolution, ANewCountdownStartsAtTheBase) {
   host.reopen(Rules::of<Cooling>());
-  host.pass(std::chrono::minutes(59));
+  host.advance(std::chrono::minutes(59));
   EXPECT_TRUE(host->ensure<Cooling>("", "k").status().is_in("Cool"));
-  host.pass(std::chrono::minutes(1));
+  host.advance(std::chrono::minutes(1));
   EXPECT_TRUE(host->ensure<Cooling>("", "k").status().is_in("Cold"));
 }
 

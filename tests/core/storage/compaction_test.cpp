@@ -3,9 +3,9 @@
 
 #include <gmock/gmock.h>
 
-#include "engine/core/storage/index.hpp"
-#include "engine/core/storage/compactor.hpp"
 #include "engine/core/replay/replay_verifier.hpp"
+#include "engine/core/storage/compactor.hpp"
+#include "engine/core/storage/index.hpp"
 #include "tests/support/gated_store.hpp"
 #include "tests/support/host.hpp"
 #include "tests/support/storage.hpp"
@@ -52,13 +52,13 @@ class Packing : public testing::Test {
 
 TEST_F(Packing, SmallCommitsBecomeOneFrame) {
   const auto volume = engine->create<Volume>("", "v");
-  while (number(engine->head()) < core::packed_records + 2)
+  while (number(engine->head()) < core::records_per_packed_frame + 2)
     volume.send(PassFailed{error_of(++sent)}).check();
   const std::string digest = engine->digest();
   engine.reset();
 
-  EXPECT_THAT(frame_sizes(), testing::ElementsAre(core::packed_records, 1, 1));
-  const core::Replayed replayed = core::verify_replay(Journal(store, ""), Rules::of<Pool>());
+  EXPECT_THAT(frame_sizes(), testing::ElementsAre(core::records_per_packed_frame, 1, 1));
+  const core::ReplayReport replayed = core::verify_replay(Journal(store, ""), Rules::of<Pool>());
   EXPECT_EQ(replayed.digest, digest);
   EXPECT_TRUE(replayed.differences.empty());
 }
@@ -66,10 +66,12 @@ TEST_F(Packing, SmallCommitsBecomeOneFrame) {
 TEST_F(Packing, ALargeCommitBecomesSeveralFrames) {
   const auto volume = engine->create<Volume>("", "v");
   engine->batch([&] {
-    while (sent < 2 * core::packed_records + 8) volume.send(PassFailed{error_of(++sent)}).check();
+    while (sent < 2 * core::records_per_packed_frame + 8)
+      volume.send(PassFailed{error_of(++sent)}).check();
   });
   engine.reset();
-  EXPECT_THAT(frame_sizes(), testing::ElementsAre(core::packed_records, core::packed_records + 10));
+  EXPECT_THAT(frame_sizes(), testing::ElementsAre(core::records_per_packed_frame,
+                                                  core::records_per_packed_frame + 10));
 }
 
 TEST_F(Packing, TheIndexLeadsOnlyToFramesAboutAResource) {
@@ -80,7 +82,7 @@ TEST_F(Packing, TheIndexLeadsOnlyToFramesAboutAResource) {
   const auto noisy = engine->create<Volume>("", "noisy");
   const auto fill = [&](std::uint64_t frames) {
     engine->batch([&] {
-      for (std::uint64_t left = frames * core::packed_records; left > 0; --left)
+      for (std::uint64_t left = frames * core::records_per_packed_frame; left > 0; --left)
         noisy.send(PassFailed{error_of(++sent)}).check();
     });
   };
@@ -101,10 +103,10 @@ TEST_F(Packing, TheIndexLeadsOnlyToFramesAboutAResource) {
 
 TEST_F(Packing, AnyTimeFindsItsRecord) {
   const auto volume = engine->create<Volume>("", "v");
-  fail_passes(volume, 2 * core::packed_records + 100);
+  fail_passes(volume, 2 * core::records_per_packed_frame + 100);
   open();
   const Sequence packed = Journal(store, "").packed();
-  ASSERT_GE(number(packed), core::packed_records);
+  ASSERT_GE(number(packed), core::records_per_packed_frame);
 
   // The ruleset and the creation come before the events.
   const std::uint64_t last_packed = number(packed) - 2;
@@ -118,7 +120,7 @@ TEST_F(Packing, AnyTimeFindsItsRecord) {
 }
 
 TEST_F(Packing, ASubscriberMissesNothingWhileItGoesOn) {
-  constexpr std::uint64_t count = 3 * core::packed_records;
+  constexpr std::uint64_t count = 3 * core::records_per_packed_frame;
   const auto volume = engine->create<Volume>("", "v");
   Subscription news = engine->subscribe(engine->head());
   std::future<void> sender = std::async(std::launch::async, [&] { fail_passes(volume, count); });
@@ -129,21 +131,23 @@ TEST_F(Packing, ASubscriberMissesNothingWhileItGoesOn) {
 
 TEST_F(Packing, TextsThatNoStatusHasAreForgotten) {
   engine->create<Volume>("", "idle", PassFailed{"the first error"});
-  fail_passes(engine->create<Volume>("", "v"), 3 * core::packed_records);
+  fail_passes(engine->create<Volume>("", "v"), 3 * core::records_per_packed_frame);
   engine.reset();
 
   const Journal journal(store, "");
   core::Replay replay(journal, Rules::of<Pool>());
   ASSERT_TRUE(replay.confirm(Sequence::last, [] {}));
-  const core::World& world = replay.world();
-  EXPECT_LT(world.texts.size(), 2 * core::packed_records);
-  EXPECT_EQ(world.status_of(*world.by_name().at(0)).conditions.at(1).message, "the first error");
-  EXPECT_EQ(world.status_of(*world.by_name().at(1)).conditions.at(1).message, error_of(sent));
+  const core::StateStore& state_store = replay.state_store();
+  EXPECT_LT(state_store.strings.size(), 2 * core::records_per_packed_frame);
+  EXPECT_EQ(state_store.status_of(*state_store.sorted_by_name().at(0)).conditions.at(1).message,
+            "the first error");
+  EXPECT_EQ(state_store.status_of(*state_store.sorted_by_name().at(1)).conditions.at(1).message,
+            error_of(sent));
 }
 
 TEST_F(Packing, ADamagedIndexIsNamed) {
   const auto volume = engine->create<Volume>("", "v");
-  fail_passes(volume, core::packed_records);
+  fail_passes(volume, core::records_per_packed_frame);
   engine->snapshot();
   store->write({.puts = {{journal::Table::index, {1, "not what was written"}}}});
   EXPECT_THAT([&] { std::ignore = volume.history(); },

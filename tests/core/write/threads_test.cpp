@@ -127,7 +127,7 @@ TEST(Threads, RacingSendersWithAnExpectedVersionLoseNoUpdate) {
 }
 
 TEST(Threads, RacingRetriesApplyOnce) {
-  Engine engine(journal::scratch_store(), options());
+  Engine engine(journal::make_temp_store(), options());
   const Handle<Ledger> ledger = engine.create<Ledger>("", "books");
   on_threads(32, [&](int /*thread*/) {
     EXPECT_EQ(ledger.send(Entered{1}, {.key = "k"}), Outcome::applied);
@@ -149,7 +149,7 @@ struct Gated : testing::Test {
 TEST_F(Gated, NobodySeesWhatIsNotDurable) {
   Subscription news = engine->subscribe(engine->head());
   const PendingOutcome pending = ledger.post(Entered{1});
-  ASSERT_TRUE(store->comes_to_hold());
+  ASSERT_TRUE(store->wait_until_sync_blocks());
   const std::vector<std::function<void()>> looks{
       [&] { EXPECT_EQ(ledger.data().entries, 1); },
       [&] { EXPECT_EQ(engine->list<Ledger>().at(0).data.entries, 1); },
@@ -175,7 +175,7 @@ TEST_F(Gated, NobodySeesWhatIsNotDurable) {
 TEST_F(Gated, SendersThatWaitTogetherShareASync) {
   const std::uint64_t syncs = engine->counters().syncs;
   ledger.post(Entered{1});
-  ASSERT_TRUE(store->comes_to_hold());
+  ASSERT_TRUE(store->wait_until_sync_blocks());
   const std::jthread opener([&] {
     EXPECT_TRUE(eventually([&] { return engine->counters().unsynced_records == 17; }));
     store->open = true;
@@ -196,7 +196,7 @@ TEST_F(Gated, APosterWaitsOnceTooMuchIsUnsynced) {
 }
 
 TEST_F(Gated, AKeySettlesAnUnknownOutcome) {
-  store->broken = true;
+  store->fails_syncs = true;
   std::jthread waiter(
       [&] { EXPECT_THROW(std::ignore = quiet.wait_for("Ready", ample), OutcomeUnknown); });
   store->open = true;
@@ -204,14 +204,14 @@ TEST_F(Gated, AKeySettlesAnUnknownOutcome) {
               ThrowsMessage<OutcomeUnknown>(HasSubstr("the disk is on fire")));
   EXPECT_THROW(std::ignore = quiet.status(), OutcomeUnknown);
   waiter.join();
-  store->broken = false;
+  store->fails_syncs = false;
   engine.emplace(store, options());
   EXPECT_EQ(ledger.send(Entered{1}, {.key = "k"}), Outcome::applied);
   EXPECT_EQ(ledger.data().entries, 1);
 }
 
 TEST(Threads, ASubscriberThatNeverReadsHoldsNobodyUp) {
-  Engine engine(journal::scratch_store(), {.rules = options().rules, .most_queued_bytes = 1000});
+  Engine engine(journal::make_temp_store(), {.rules = options().rules, .most_queued_bytes = 1000});
   const Handle<Ledger> ledger = engine.create<Ledger>("", "books");
   Subscription idle = engine.subscribe(engine.head());
   for (int number = 1; number <= 10'000; ++number) ledger.post(Entered{number});
@@ -243,7 +243,7 @@ TEST(Threads, WaitsEndOnAStopOrAClose) {
 }
 
 TEST(Threads, AKeyIsNeverInTwoWorkersAndNoWakeIsLost) {
-  Engine engine(journal::scratch_store(), options());
+  Engine engine(journal::make_temp_store(), options());
   std::mutex mutex;
   std::set<Incarnation> busy;
   Runtime runtime(engine);
@@ -271,7 +271,7 @@ TEST(Threads, AKeyIsNeverInTwoWorkersAndNoWakeIsLost) {
 }
 
 TEST(Threads, AStopEndsThePassesUnderWayAndAStartGoesOn) {
-  Engine engine(journal::scratch_store(), options());
+  Engine engine(journal::make_temp_store(), options());
   engine.create<Volume>("", "v");
   std::atomic<int> begun = 0;
   std::atomic<int> ended = 0;

@@ -256,13 +256,13 @@ struct Happening {
   std::optional<Seen> seen;  // nothing if it is removed
 };
 
-std::vector<Happening> random_history(test::Dice& dice) {
+std::vector<Happening> random_history(test::Random& rng) {
   std::vector<Happening> history;
   for (int left = 40; left > 0; --left) {
-    Seen seen = dice.one_of({fresh, old, booting});
-    seen.deleting = dice.one_in(6);
-    history.emplace_back(fmt::format("m{}", dice.below(6)),
-                         dice.one_in(7) ? std::nullopt : std::optional(seen));
+    Seen seen = rng.one_of({fresh, old, booting});
+    seen.deleting = rng.one_in(6);
+    history.emplace_back(fmt::format("m{}", rng.below(6)),
+                         rng.one_in(7) ? std::nullopt : std::optional(seen));
   }
   return history;
 }
@@ -274,11 +274,11 @@ void apply(Plane& kit, const Happening& one) {
 TEST(ControlPlaneProperties, CountsAreBoundedAndTheProfilesDifferByTheDeleting) {
   for (unsigned seed = 1; seed <= 40; ++seed) {
     SCOPED_TRACE(seed);
-    test::Dice dice(seed);
+    test::Random rng(seed);
     Plane now("fixed");
     Plane before("legacy");
     Plane later("v1beta2");
-    for (const Happening& one : random_history(dice)) {
+    for (const Happening& one : random_history(rng)) {
       for (Plane* kit : {&now, &before, &later}) {
         apply(*kit, one);
         for (const Count& count : kit->plane.status().counts)
@@ -291,9 +291,9 @@ TEST(ControlPlaneProperties, CountsAreBoundedAndTheProfilesDifferByTheDeleting) 
       ASSERT_EQ(now.count("readyReplicas") + now.count("unavailableReplicas"),
                 std::ssize(machines));
       ASSERT_EQ(before.count("updatedReplicas") - now.count("updatedReplicas"), deleting);
-      if (machines.empty() || !dice.one_in(4)) continue;
+      if (machines.empty() || !rng.one_in(4)) continue;
       const Replicas updated = now.count("updatedReplicas");
-      const std::string victim = machines[dice.below(machines.size())].name.name;
+      const std::string victim = machines[rng.below(machines.size())].name.name;
       for (Plane* kit : {&now, &before, &later}) kit->start_deleting(victim);
       ASSERT_LE(now.count("updatedReplicas"), updated);
     }
@@ -304,12 +304,12 @@ TEST(ControlPlaneProperties, CountsAreBoundedAndTheProfilesDifferByTheDeleting) 
 TEST(ControlPlaneProperties, CountsDependNeitherOnOrderNorOnRepeats) {
   for (unsigned seed = 1; seed <= 40; ++seed) {
     SCOPED_TRACE(seed);
-    test::Dice dice(seed);
-    std::vector<Happening> history = random_history(dice);
+    test::Random rng(seed);
+    std::vector<Happening> history = random_history(rng);
     Plane first;
     for (const Happening& one : history) apply(first, one);
     for (int swaps = 0; swaps < 4000; ++swaps) {
-      const std::size_t at = dice.below(history.size() - 1);
+      const std::size_t at = rng.below(history.size() - 1);
       if (history[at].machine != history[at + 1].machine) std::swap(history[at], history[at + 1]);
     }
     Plane second;
@@ -324,15 +324,15 @@ TEST(ControlPlaneProperties, CountsDependNeitherOnOrderNorOnRepeats) {
 }
 
 // Takes the step if it is due, or else lets a Machine come up or go.
-void roll(Plane& kit, test::Dice& dice, int& made) {
+void roll(Plane& kit, test::Random& rng, int& made) {
   const Step step = kit.step();
   const auto machines = kit.plane.children<ClusterMachine>();
-  if (step.is_due() && dice.one_in(2)) {
+  if (step.is_due() && rng.one_in(2)) {
     if (step.action == Action::remove) return kit.start_deleting(step.machine);
     return kit.put(fmt::format("n{}", ++made), {.recipe = kit.spec.recipe});
   }
   if (machines.empty()) return;
-  const View<ClusterMachine>& one = machines[dice.below(machines.size())];
+  const View<ClusterMachine>& one = machines[rng.below(machines.size())];
   one.data.deleting ? kit.remove(one.name.name)
                     : kit.put(one.name.name, Seen::healthy(one.data.recipe));
 }
@@ -340,18 +340,18 @@ void roll(Plane& kit, test::Dice& dice, int& made) {
 TEST(ControlPlaneProperties, FollowingTheStepsFinishesWithinTheSurge) {
   for (unsigned seed = 1; seed <= 40; ++seed) {
     SCOPED_TRACE(seed);
-    test::Dice dice(seed);
-    Plane kit("fixed", dice.one_of({ControlPlane::kind, ControlPlane::kubeadm_kind}));
+    test::Random rng(seed);
+    Plane kit("fixed", rng.one_of({ControlPlane::kind, ControlPlane::kubeadm_kind}));
     kit.respecify([&](auto& spec) {
-      spec.replicas = dice.one_of({1, 3, 5});
-      spec.max_surge = dice.one_of({0, 1, 2});
+      spec.replicas = rng.one_of({1, 3, 5});
+      spec.max_surge = rng.one_of({0, 1, 2});
     });
     int made = 0;
     for (int turn = 0; turn < 150 || kit.plane.status().health != Health::current; ++turn) {
       ASSERT_LT(turn, 1000) << kit.plane.status();
-      if (turn < 150 && dice.one_in(40))
+      if (turn < 150 && rng.one_in(40))
         kit.respecify([&](auto& spec) { spec.recipe.version = fmt::format("v1.{}.0", turn); });
-      roll(kit, dice, made);
+      roll(kit, rng, made);
       ASSERT_LE(kit.count("replicas"), kit.spec.replicas + kit.spec.max_surge);
     }
     EXPECT_EQ(kit.count("updatedReplicas"), kit.spec.replicas);

@@ -14,7 +14,7 @@ using test::RequestKit;
 // carried out.
 struct Twins {
   explicit Twins(unsigned seed)
-      : dice(seed),
+      : rng(seed),
         kind(seed % 2 == 0 ? Request::kind : Request::kind_of_2024),
         edited(kind),
         clean(kind) {}
@@ -26,14 +26,14 @@ struct Twins {
 
   void let_something_happen() {
     const std::string reason =
-        dice.one_of({"InProgress", "InProgress", "Completed", "Completed", "Completed", "Failed"});
-    const bool holds = !dice.one_in(3);
+        rng.one_of({"InProgress", "InProgress", "Completed", "Completed", "Completed", "Failed"});
+    const bool holds = !rng.one_in(3);
     const auto remediation =
-        dice.one_of({Policy::Remediation::inform, Policy::Remediation::enforce});
-    const char* policy = dice.one_of({"ztp-t.a", "ztp-t.b"});
-    const std::chrono::minutes delay(dice.below(40));
-    const std::size_t choice = dice.below(8);
-    if (choice == 0) edited.edit_badly(static_cast<Stage>(dice.below(4)));
+        rng.one_of({Policy::Remediation::inform, Policy::Remediation::enforce});
+    const char* policy = rng.one_of({"ztp-t.a", "ztp-t.b"});
+    const std::chrono::minutes delay(rng.below(40));
+    const std::size_t choice = rng.below(8);
+    if (choice == 0) edited.edit_badly(static_cast<Stage>(rng.below(4)));
     if (choice == 1) edited.edit(), edited.failure.reset();
     if (choice == 2 && has_hardware) both([&](RequestKit& kit) { kit.hardware(reason); });
     if (choice == 3 && has_instance) both([&](RequestKit& kit) { kit.instance(reason); });
@@ -49,7 +49,7 @@ struct Twins {
       both([](RequestKit& kit) { kit.put<ClusterInstance>({}); });
   }
 
-  test::Dice dice;
+  test::Random rng;
   std::string_view kind;
   RequestKit edited;
   RequestKit clean;
@@ -84,7 +84,7 @@ TEST(RequestProperties, InvalidInputStopsApplyingAndNeverTracking) {
     RequestKit& edited = twins.edited;
     for (int turn = 0; turn < 150; ++turn) {
       twins.let_something_happen();
-      if (twins.dice.one_in(2)) continue;
+      if (twins.rng.one_in(2)) continue;
       const Standing before = edited.standing();
       twins.both(&RequestKit::pass);
       const Standing after = edited.standing();

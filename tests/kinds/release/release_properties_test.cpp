@@ -17,9 +17,9 @@ using CV = ClusterVersion;
 
 constexpr std::size_t operators = 5;
 
-class Dice : public test::Dice {
+class Random : public test::Random {
  public:
-  using test::Dice::Dice;
+  using test::Random::Random;
 
   std::string operator_name() { return fmt::format("op{}", below(operators)); }
 
@@ -46,20 +46,20 @@ class Dice : public test::Dice {
   }
 };
 
-void take_a_step(ReleaseKit& kit, Dice& dice) {
+void take_a_step(ReleaseKit& kit, Random& rng) {
   const CV::Data data = kit.version.data();
-  const std::size_t step = dice.below(24);
+  const std::size_t step = rng.below(24);
   if (step == 0) {
-    const std::string version = fmt::format("4.{}.{}", 1 + dice.below(2), dice.below(4));
-    kit.needs_writes = dice.one_in(2);
-    const bool force = dice.one_in(2);
-    kit.request(version, dice.payload(), force);
+    const std::string version = fmt::format("4.{}.{}", 1 + rng.below(2), rng.below(4));
+    kit.needs_writes = rng.one_in(2);
+    const bool force = rng.one_in(2);
+    kit.request(version, rng.payload(), force);
   } else if (step == 1) {
-    kit.advance(std::chrono::minutes(dice.below(60)));
+    kit.advance(std::chrono::minutes(rng.below(60)));
   } else if (step == 2) {
     kit.version.send(CV::ControllerRestarted{}).check();
   } else if (step == 3) {
-    kit.version.send(CV::SettingsChanged{{.unmanaged = {gate("", dice.operator_name()).object}}})
+    kit.version.send(CV::SettingsChanged{{.unmanaged = {gate("", rng.operator_name()).object}}})
         .check();
   } else if (step == 4) {
     kit.version.send(CV::PassStarted{}).check();
@@ -68,14 +68,14 @@ void take_a_step(ReleaseKit& kit, Dice& dice) {
   } else if (step < 8) {
     const auto types = std::to_array({"Available", "Degraded", "Progressing", "Upgradeable"});
     const std::map<std::string, Truth> change{
-        {types.at(dice.below(4)), static_cast<Truth>(dice.below(3))}};
-    kit.report(dice.operator_name(), data.target.version, change);
+        {types.at(rng.below(4)), static_cast<Truth>(rng.below(3))}};
+    kit.report(rng.operator_name(), data.target.version, change);
   } else if (step < 16 || data.pass.writes.empty()) {
-    kit.report(dice.operator_name(), data.target.version);
+    kit.report(rng.operator_name(), data.target.version);
   } else {
-    const Write& write = data.pass.writes[dice.below(data.pass.writes.size())];
-    (dice.one_in(8) ? kit.version.send(CV::ManifestFailed{write})
-                    : kit.version.send(CV::ManifestApplied{write}))
+    const Write& write = data.pass.writes[rng.below(data.pass.writes.size())];
+    (rng.one_in(8) ? kit.version.send(CV::ManifestFailed{write})
+                   : kit.version.send(CV::ManifestApplied{write}))
         .check();
   }
 }
@@ -123,12 +123,12 @@ TEST(ReleaseProperties, HoldAfterEveryEvent) {
   std::map<std::string, int> steps_in;
   for (unsigned seed = 0; seed < 60 && !HasFailure(); ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
-    Dice dice(seed);
-    ReleaseKit kit(dice.profiles());
-    kit.request("4.1.0", dice.payload());
+    Random rng(seed);
+    ReleaseKit kit(rng.profiles());
+    kit.request("4.1.0", rng.payload());
     History before;
     for (int step = 0; step < 150 && !HasFailure(); ++step) {
-      take_a_step(kit, dice);
+      take_a_step(kit, rng);
       const View<CV> view = kit.version.view().value();
       check_history(view.data, std::exchange(before, view.data.history));
       check_status(view.status, view.data);
@@ -146,18 +146,18 @@ TEST(ReleaseProperties, HoldAfterEveryEvent) {
 
 // The same writes fail and the same operators lag, and only the order differs.
 std::pair<std::string, Condition> outcome_of(unsigned seed, unsigned order) {
-  Dice dice(seed);
-  ReleaseKit kit(dice.profiles());
-  if (dice.one_in(2)) kit.request("4.1.0", {});
+  Random rng(seed);
+  ReleaseKit kit(rng.profiles());
+  if (rng.one_in(2)) kit.request("4.1.0", {});
   kit.needs_writes = true;
-  kit.request("4.1.1", dice.payload());
-  const std::size_t doomed = 1 + dice.below(20);
+  kit.request("4.1.1", rng.payload());
+  const std::size_t doomed = 1 + rng.below(20);
   std::vector<std::string> to_report;
   for (std::size_t number = 0; number < operators; ++number) {
-    if (!dice.one_in(6)) to_report.push_back(fmt::format("op{}", number));
+    if (!rng.one_in(6)) to_report.push_back(fmt::format("op{}", number));
   }
 
-  Dice shuffler(order);
+  Random shuffler(order);
   std::shuffle(to_report.begin(), to_report.end(), shuffler.engine);
   for (bool has_failed = false;;) {
     std::vector<Write> due = kit.version.data().pass.writes;

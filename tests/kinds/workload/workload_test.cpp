@@ -46,7 +46,7 @@ TEST(Deployment, CanBeDrivenThroughARollout) {
             Outcome::applied);
   ASSERT_EQ(set.link(web), Outcome::applied);
   ASSERT_EQ(pod.link(set), Outcome::applied);
-  host.pass(std::chrono::seconds(601));
+  host.advance(std::chrono::seconds(601));
   EXPECT_THAT(web.status().states, ElementsAre("Stalled"));
   ASSERT_EQ(pod.send(ready_pod()), Outcome::applied);
   EXPECT_EQ(pod.send(ready_pod()), Outcome::unchanged);

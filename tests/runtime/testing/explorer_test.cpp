@@ -102,7 +102,7 @@ TEST_P(BuiltInKind, ReachesEveryStateAndBreaksNothing) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Explored, BuiltInKind,
-                         testing::ValuesIn(kinds::built_in_readings().rules().machines()),
+                         testing::ValuesIn(kinds::built_in_adapters().rules().machines()),
                          [](const auto& given) {
                            return make_name(given.param->name, "", "").kind;
                          });

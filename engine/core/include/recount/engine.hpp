@@ -210,7 +210,7 @@ class Engine {
   [[nodiscard]] Counters counters() const;
 
  private:
-  friend class core::Live;
+  friend class core::EngineImpl;
 
   template <class Kind, class... Event>
   Handle<Kind> make(const Name& name, bool may_exist, const Event&... events) {
@@ -228,7 +228,7 @@ class Engine {
   [[nodiscard]] std::optional<detail::Ref> find_erased(const Definition& machine, const Name& name);
   void list_erased(const Definition& machine, const Filter& filter, const detail::Collect& collect);
 
-  std::unique_ptr<core::Live> live_;
+  std::unique_ptr<core::EngineImpl> live_;
 };
 
 }  // namespace recount

@@ -60,7 +60,7 @@ struct Ref {
   Engine* engine = nullptr;
   Incarnation incarnation{};
   // An undone batch gives its sequences back. This tells its resources from their successors.
-  std::uint32_t lineage = 0;
+  std::uint32_t handle_epoch = 0;
 };
 
 // A View with the types erased. What it points to is valid only while it is being collected.
@@ -109,9 +109,9 @@ class AnyHandle {
   Outcome remove(std::optional<Sequence> expected_version = {}) const;
 
   bool operator==(const AnyHandle& other) const {
-    const auto& [engine, incarnation, lineage] = other.ref_;
+    const auto& [engine, incarnation, handle_epoch] = other.ref_;
     return ref_.engine == engine && ref_.incarnation == incarnation &&
-           (ref_.lineage == lineage || ref_.lineage == 0 || lineage == 0);
+           (ref_.handle_epoch == handle_epoch || ref_.handle_epoch == 0 || handle_epoch == 0);
   }
 
  protected:

@@ -12,7 +12,7 @@
 namespace recount {
 
 namespace core {
-class Reporter;
+class StatusUpdater;
 }
 
 // The states that a machine is in, one for each region.
@@ -46,7 +46,7 @@ class Report : public States {
   // call on the report.
   class Stamps {
    public:
-    explicit Stamps(detail::Cell& cell) : cell_(&cell) {}
+    explicit Stamps(detail::StatusEntry& cell) : cell_(&cell) {}
 
     // 0 means that it has none.
     Stamps observed_generation(std::optional<Generation> generation) const {
@@ -55,22 +55,22 @@ class Report : public States {
     }
     // The machine's Stamping still decides when it is taken.
     Stamps last_transition(std::optional<Time> time) const {
-      cell_->since = time ? time->time_since_epoch().count() : detail::absent;
+      cell_->last_transition = time ? time->time_since_epoch().count() : detail::absent;
       return *this;
     }
 
    private:
-    detail::Cell* cell_;
+    detail::StatusEntry* cell_;
   };
 
   [[gnu::always_inline]] Stamps condition(std::string_view type, Truth status,
                                           std::string_view reason = {},
                                           std::string_view message = {}) {
-    open_ = &next(Sort::condition, type);
+    open_ = &next(Category::condition, type);
     draft_ = {.name = open_->name,
               .status = status,
-              .reason = texts_->id_of(reason, open_->reason),
-              .message = texts_->id_of(message, open_->message)};
+              .reason = strings_->intern(reason, open_->reason),
+              .message = strings_->intern(message, open_->message)};
     return Stamps(draft_);
   }
   [[gnu::always_inline]] Stamps condition(std::string_view type, bool status,
@@ -85,9 +85,9 @@ class Report : public States {
   }
 
   [[gnu::always_inline]] void count(std::string_view name, std::int64_t value) {
-    set(next(Sort::count, name), value);
+    set(next(Category::count, name), value);
   }
-  void desired(std::int64_t replicas) { set(next(Sort::desired, {}), replicas); }
+  void desired(std::int64_t replicas) { set(next(Category::desired, {}), replicas); }
   // For an observed resource, whose generation the engine does not count.
   void generation(std::optional<Generation> generation) {
     headline_.generation = generation.value_or(detail::absent);
@@ -96,10 +96,10 @@ class Report : public States {
   void health(Health health, std::string_view reason = {}, std::string_view message = {}) {
     headline_.has_health = true;
     headline_.health = health;
-    headline_.reason = texts_->id_of(reason, old_headline_->reason);
-    headline_.message = texts_->id_of(message, old_headline_->message);
+    headline_.reason = strings_->intern(reason, old_headline_->reason);
+    headline_.message = strings_->intern(message, old_headline_->message);
   }
-  void note(std::string_view text) { set(next(Sort::note, text), 1); }
+  void note(std::string_view text) { set(next(Category::note, text), 1); }
 
   [[nodiscard]] bool under(const Profile& profile) const {
     return rules_->has_chosen(profile.name);
@@ -107,35 +107,36 @@ class Report : public States {
 
  private:
   // It does the rest of the work.
-  friend class core::Reporter;
-  using Sort = detail::Cell::Sort;
+  friend class core::StatusUpdater;
+  using Category = detail::StatusEntry::Category;
 
-  Report(const Rules& rules, detail::Texts& texts)
-      : States({}, 0), rules_(&rules), texts_(&texts) {}
+  Report(const Rules& rules, detail::StringPool& strings)
+      : States({}, 0), rules_(&rules), strings_(&strings) {}
 
   // The cells are changed in place. Nearly every report has the same ones as the last, in the same
   // order. These are inlined since a literal name is then compared in an instruction or two.
-  [[gnu::always_inline]] detail::Cell& next(Sort sort, std::string_view name) {
+  [[gnu::always_inline]] detail::StatusEntry& next(Category category, std::string_view name) {
     if (open_ != nullptr) close_condition();
-    if (next_ != end_ && next_->sort == sort && texts_->is(next_->name, name)) return *next_++;
-    return out_of_step(sort, name);
+    if (next_ != end_ && next_->category == category && strings_->is(next_->name, name))
+      return *next_++;
+    return out_of_step(category, name);
   }
-  void set(detail::Cell& cell, std::int64_t number) {
+  void set(detail::StatusEntry& cell, std::int64_t number) {
     if (cell.number != number || number == detail::absent) change(cell, number);
   }
 
   void close_condition();
-  detail::Cell& out_of_step(Sort sort, std::string_view name);
-  void change(detail::Cell& cell, std::int64_t number);
+  detail::StatusEntry& out_of_step(Category category, std::string_view name);
+  void change(detail::StatusEntry& cell, std::int64_t number);
 
   const Rules* rules_;
-  detail::Texts* texts_;
-  const detail::Headline* old_headline_ = nullptr;
-  detail::Cell* next_ = nullptr;
-  detail::Cell* end_ = nullptr;
-  detail::Cell* open_ = nullptr;  // the condition that `draft_` is for
-  detail::Cell draft_;
-  detail::Headline headline_;
+  detail::StringPool* strings_;
+  const detail::StatusHeader* old_headline_ = nullptr;
+  detail::StatusEntry* next_ = nullptr;
+  detail::StatusEntry* end_ = nullptr;
+  detail::StatusEntry* open_ = nullptr;  // the condition that `draft_` is for
+  detail::StatusEntry draft_;
+  detail::StatusHeader headline_;
 };
 
 }  // namespace recount

@@ -11,7 +11,7 @@ namespace recount {
 
 namespace core {
 class EntryReader;
-class Live;
+class EngineImpl;
 }  // namespace core
 
 // Reads a journal's durable records in order, with no gaps, as they come. It reads them from the
@@ -35,9 +35,9 @@ class Subscription {
 
  private:
   friend class Engine;
-  Subscription(core::Live& live, Sequence after);
+  Subscription(core::EngineImpl& live, Sequence after);
 
-  core::Live* live_;
+  core::EngineImpl* live_;
   std::unique_ptr<core::EntryReader> reader_;
   std::string cursor_;
 };

@@ -3,8 +3,8 @@
 
 #include <fmt/format.h>
 
-#include "engine/kinds/control_plane/machine/counts.hpp"
 #include "engine/kinds/control_plane/adapter/judgement.hpp"
+#include "engine/kinds/control_plane/machine/counts.hpp"
 #include "engine/kinds/control_plane/machine/matching.hpp"
 
 namespace recount::control_plane {
@@ -27,9 +27,9 @@ std::string facts_of(const std::vector<Member>& members) {
 
 class PlaneAudit {
  public:
-  explicit PlaneAudit(Review& review)
-      : review_(&review),
-        data_(review.subject().data<ControlPlane>()),
+  explicit PlaneAudit(Comparison& comparison)
+      : review_(&comparison),
+        data_(comparison.resource().data<ControlPlane>()),
         members_(members_of(*data_)) {}
 
   void run() {
@@ -57,13 +57,13 @@ class PlaneAudit {
 
  private:
   [[nodiscard]] std::optional<Replicas> reported(std::string_view name) const {
-    return review_->subject().reported().count(name);
+    return review_->resource().reported().count(name);
   }
 
   [[nodiscard]] Discrepancy discrepancy(Discrepancy::Value said, Discrepancy::Value derived) const {
     Discrepancy found{std::move(said), std::move(derived), facts_of(members_), tolerance};
     found.is_suspended = !data_->seen->claim.is_current;
-    found.witnesses = review_->subject().children();
+    found.related_resources = review_->resource().children();
     return found;
   }
 
@@ -94,62 +94,65 @@ class PlaneAudit {
     });
   }
 
-  Review* review_;
+  Comparison* review_;
   const ControlPlane::Data* data_;
   std::vector<Member> members_;
 };
 
-void audit_control_plane(Review& review) {
-  const ControlPlane::Data& data = *review.subject().data<ControlPlane>();
+void audit_control_plane(Comparison& comparison) {
+  const ControlPlane::Data& data = *comparison.resource().data<ControlPlane>();
   if (!data.seen) return;
   // Kubeadm's ready count is of Nodes, and one of those can outlive its Machine.
   if (data.provider == Provider::kubeadm && !data.seen->is_v1beta2) {
-    review.check_bounds({"updatedReplicas"}, "unavailableReplicas");
+    comparison.check_bounds({"updatedReplicas"}, "unavailableReplicas");
   } else {
-    review.check_bounds(
+    comparison.check_bounds(
         {"updatedReplicas", "upToDateReplicas", "readyReplicas", "availableReplicas"});
   }
-  if (data.deleting || data.spec.paused || !review.sees_all(ClusterMachine::kind)) return;
+  if (data.deleting || data.spec.paused ||
+      !comparison.check_children_captured(ClusterMachine::kind))
+    return;
   if (data.is_blind) {
-    review.obstacle = "the capture lacks some of their Machines";
+    comparison.skip_reason = "the capture lacks some of their Machines";
     return;
   }
-  PlaneAudit(review).run();
+  PlaneAudit(comparison).run();
 }
 
-bool is_paused(const Subject& subject, const Exhibit& seen) {
-  const auto cluster = subject.scene().find(
+bool is_paused(const ResourceView& subject, const RawObject& seen) {
+  const auto cluster = subject.cluster().find(
       {"cluster.x-k8s.io", "Cluster", subject.name().space, seen["spec"]["clusterName"].scalar()});
   return seen["metadata"]["annotations"]["cluster.x-k8s.io/paused"] ||
-         (cluster && cluster->exhibit()["spec"]["paused"].is_true());
+         (cluster && cluster->raw_object()["spec"]["paused"].is_true());
 }
 
 // A MachineSet against its Machines, or a MachineDeployment against what its MachineSets report.
-void audit_machine_group(Review& review) {
-  const Subject& group = review.subject();
-  review.check_bounds(
+void audit_machine_group(Comparison& comparison) {
+  const ResourceView& group = comparison.resource();
+  comparison.check_bounds(
       {"updatedReplicas", "upToDateReplicas", "readyReplicas", "availableReplicas"});
-  const Exhibit seen = group.exhibit();
+  const RawObject seen = group.raw_object();
   const bool is_set = group.name().kind == "MachineSet";
   const std::string_view kind = is_set ? ClusterMachine::kind : "cluster.x-k8s.io/MachineSet";
   const std::optional<Replicas> said = group.reported().count("replicas");
   if (!said || seen["metadata"]["deletionTimestamp"] || is_paused(group, seen) ||
-      !review.sees_all(kind))
+      !comparison.check_children_captured(kind))
     return;
-  std::vector<Subject> children = group.children();
-  std::erase_if(children, [&](const Subject& child) { return !is_of_kind(child.name(), kind); });
+  std::vector<ResourceView> children = group.children();
+  std::erase_if(children,
+                [&](const ResourceView& child) { return !is_of_kind(child.name(), kind); });
   Replicas total = 0;
-  for (const Subject& child : children)
+  for (const ResourceView& child : children)
     total +=
         is_set ? 1
                : std::clamp<Replicas>(child.reported().count("replicas").value_or(0), 0, INT32_MAX);
-  review.compare("replicas", said == total, [&] {
+  comparison.compare("replicas", said == total, [&] {
     Discrepancy found{
         *said, total,
         fmt::format("Its {} {} Machines.", is_set ? "children are" : "MachineSets report", total),
         tolerance};
     found.is_suspended = group.reported().generation != seen["metadata"]["generation"].integer();
-    found.witnesses = children;
+    found.related_resources = children;
     return found;
   });
 }

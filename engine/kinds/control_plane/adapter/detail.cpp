@@ -12,7 +12,7 @@ namespace {
 
 using incident::Detail;
 
-Detail::Words row_for(const Member& member) {
+Detail::Strings row_for(const Member& member) {
   const auto yes_or_no = [](bool holds) { return holds ? "yes" : "no"; };
   return {member.name(),
           std::string(member->deleting ? "Deleting" : name_of(member->phase)),
@@ -50,13 +50,13 @@ void explain_updated(const ControlPlane::Data& data, Detail& detail) {
 }  // namespace
 
 std::optional<Detail> detail_of(const ControlPlane::Data& data,
-                                const incident::Occasion& /*occasion*/) {
+                                const incident::DetailContext& /*context*/) {
   const bool is_plain = data.provider == Provider::kubeadm && data.counting != Counting::v1beta2;
   Detail detail{.facts = {{"version", data.spec.recipe.version},
                           {"rules", std::string(is_plain ? "v1beta1" : name_of(data.counting))}}};
   Detail::Table& machines = detail.tables.emplace_back(
-      "machines", Detail::Words{"machine", "phase", "version", "domain", "ready", "updated",
-                                "outdatedBy", "lacks"});
+      "machines", Detail::Strings{"machine", "phase", "version", "domain", "ready", "updated",
+                                  "outdatedBy", "lacks"});
   std::ranges::transform(members_of(data), std::back_inserter(machines.rows), row_for);
   if (data.is_blind) return detail;
 

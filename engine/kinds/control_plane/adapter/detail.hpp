@@ -8,6 +8,6 @@ namespace recount::control_plane {
 
 // The next step, what it waits for, and how each Machine counts.
 [[nodiscard]] std::optional<incident::Detail> detail_of(const ControlPlane::Data& data,
-                                                        const incident::Occasion& occasion);
+                                                        const incident::DetailContext& context);
 
 }  // namespace recount::control_plane

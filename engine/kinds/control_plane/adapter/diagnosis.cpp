@@ -15,9 +15,10 @@ using namespace std::chrono_literals;
 using namespace incident;
 
 // A dump's time is only the newest in it, which is often the very start of the wait.
-Duration patience_in(const Scene& scene) {
-  const bool is_timed = scene.now.timing == Timing::measured ||
-                        scene.evidence().inventory().follows("cluster.x-k8s.io", "Machine");
+Duration patience_in(const ClusterView& cluster) {
+  const bool is_timed =
+      cluster.now.timing == Timing::measured ||
+      cluster.archive().inventory().has_change_stream("cluster.x-k8s.io", "Machine");
   return is_timed ? 15min : 0min;
 }
 
@@ -40,67 +41,70 @@ const Condition* worst_of(const ClusterMachine::Data& data) {
   return worst;
 }
 
-void diagnose_machine(const Subject& machine, Diagnosis& diagnosis) {
+void diagnose_machine(const ResourceView& machine, Diagnosis& diagnosis) {
   const ClusterMachine::Data& data = *machine.data<ClusterMachine>();
-  const Duration patience = patience_in(machine.scene());
+  const Duration grace_period = patience_in(machine.cluster());
   const Condition* worst = worst_of(data);
   const std::string words = worst == nullptr
                                 ? ""
                                 : fmt::format("{} is {}{}{}", worst->type, name_of(worst->status),
                                               worst->message.empty() ? "." : ": ", worst->message);
-  Trouble trouble = worst != nullptr ? trouble_of(*worst) : Trouble{.since = data.created};
-  trouble.message = words;
-  trouble.patience = patience;
+  Problem problem =
+      worst != nullptr ? problem_from_condition(*worst) : Problem{.since = data.created};
+  problem.message = words;
+  problem.grace_period = grace_period;
   if (data.deleting) {
-    trouble = slow_deletion(machine, patience);
-    trouble.weight = Weight::fault;
+    problem = slow_deletion_problem(machine, grace_period);
+    problem.rank = Rank::fault;
   } else if (data.failure || data.phase == ClusterMachine::Phase::failed) {
-    trouble.patience = {};
-    if (data.failure) trouble.message = *data.failure;
+    problem.grace_period = {};
+    if (data.failure) problem.message = *data.failure;
   } else if (worst == nullptr && machine.derived().health == Health::current) {
     return;
-  } else if (data.phase == ClusterMachine::Phase::running && data.created && trouble.since &&
-             *trouble.since > *data.created + 15min) {
-    trouble.patience = {};  // it was well once
+  } else if (data.phase == ClusterMachine::Phase::running && data.created && problem.since &&
+             *problem.since > *data.created + 15min) {
+    problem.grace_period = {};  // it was well once
   }
-  if (trouble.reason.empty()) trouble.reason = name_of(data.phase);
-  for (const Subject& parent : machine.parents()) {
+  if (problem.reason.empty()) problem.reason = name_of(data.phase);
+  for (const ResourceView& parent : machine.parents()) {
     const ControlPlane::Data* plane = parent.data<ControlPlane>();
     if (plane == nullptr) continue;
     const Step step = next_step(*plane);
     for (const std::string& wait : step.waits_for) {
       if (wait.starts_with(machine.name().name + ' '))
-        trouble.remarks.push_back(
+        problem.remarks.push_back(
             fmt::format("The next step ({}) waits for {}.", to_string(step), wait));
     }
   }
-  if (!trouble.is_young(machine.scene().now.known())) diagnosis.leads = machine.children();
-  diagnosis.troubles.push_back(std::move(trouble));
+  if (!problem.is_within_grace_period(machine.cluster().now.known()))
+    diagnosis.depends_on = machine.children();
+  diagnosis.problems.push_back(std::move(problem));
 }
 
-void diagnose_control_plane(const Subject& plane, Diagnosis& diagnosis) {
+void diagnose_control_plane(const ResourceView& plane, Diagnosis& diagnosis) {
   const ControlPlane::Data& data = *plane.data<ControlPlane>();
   diagnose_by_health(plane, diagnosis);
-  if (diagnosis.troubles.empty() || data.deleting) return;
+  if (diagnosis.problems.empty() || data.deleting) return;
   if (data.is_blind) diagnosis.limits.emplace_back("its Machines are not in the capture");
   const Step step = next_step(data);
   if (step.action == Step::Action::none) return;
-  Trouble trouble{.reason = data.spec.paused ? "Paused" : plane.derived().states.front(),
+  Problem problem{.reason = data.spec.paused ? "Paused" : plane.derived().states.front(),
                   .message = fmt::format("Its next step is to {}", to_string(step)),
-                  .weight = Weight::delay,
-                  .patience = data.spec.paused ? 0min : 15min,
-                  .stands_alone = data.spec.paused};
-  trouble.message += step.waits_for.empty()
+                  .rank = Rank::delay,
+                  .grace_period = data.spec.paused ? 0min : 15min,
+                  .is_root_cause = data.spec.paused};
+  problem.message += step.waits_for.empty()
                          ? ", and nothing in the capture holds that back."
                          : fmt::format(", which waits for {}.", fmt::join(step.waits_for, "; "));
-  if (!step.waits_for.empty() && !data.spec.paused) trouble.patience = patience_in(plane.scene());
+  if (!step.waits_for.empty() && !data.spec.paused)
+    problem.grace_period = patience_in(plane.cluster());
   // The wait is taken to run from the last thing that happened.
-  trouble.since = last_manager(plane.exhibit().object(), "spec").second;
-  for (const Subject& machine : plane.children())
-    trouble.since = std::max(trouble.since, capture::newest_time(machine.exhibit().object()));
+  problem.since = last_field_manager(plane.raw_object().object(), "spec").second;
+  for (const ResourceView& machine : plane.children())
+    problem.since = std::max(problem.since, capture::newest_time(machine.raw_object().object()));
   if (!data.spec.paused && step.waits_for.empty() && plane.origin() != Origin::driven)
-    trouble.since = std::max(trouble.since, plane.exhibit()->stamp.known());
-  diagnosis.troubles = {std::move(trouble)};
+    problem.since = std::max(problem.since, plane.raw_object()->stamp.known());
+  diagnosis.problems = {std::move(problem)};
 }
 
 }  // namespace

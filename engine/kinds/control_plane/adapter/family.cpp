@@ -14,12 +14,12 @@
 namespace recount::control_plane {
 namespace {
 
-using capture::amount;
 using capture::EncodedEvent;
 using capture::event_for;
-using capture::first_of;
+using capture::first_present;
 using capture::Json;
-using capture::Sighting;
+using capture::ObservedObject;
+using capture::read_count;
 
 constexpr const char* core_group = "cluster.x-k8s.io";
 constexpr const char* group = "controlplane.cluster.x-k8s.io";
@@ -48,7 +48,8 @@ std::optional<std::string> failure_of(Json object) {
 }
 
 std::optional<std::vector<Condition>> conditions_if_any(Json status) {
-  return status["conditions"] ? std::optional(capture::conditions_in(status)) : std::nullopt;
+  return status["conditions"] ? std::optional(capture::read_status_conditions(status))
+                              : std::nullopt;
 }
 
 ClusterMachine::Phase phase_of(Json status) {
@@ -57,7 +58,7 @@ ClusterMachine::Phase phase_of(Json status) {
                                           : ClusterMachine::Phase::pending);
 }
 
-EncodedEvent observe_machine(const Sighting& seen) {
+EncodedEvent observe_machine(const ObservedObject& seen) {
   const Json metadata = seen.object["metadata"];
   const Json status = seen.object["status"];
   const bool is_new = is_served_as_v1beta2(seen.object);
@@ -69,7 +70,7 @@ EncodedEvent observe_machine(const Sighting& seen) {
       .phase = phase_of(status),
       .conditions = conditions_if_any(is_new ? status["deprecated"]["v1beta1"] : status),
       .v1beta2_conditions =
-          is_new ? capture::conditions_in(status) : conditions_if_any(status["v1beta2"]),
+          is_new ? capture::read_status_conditions(status) : conditions_if_any(status["v1beta2"]),
       .failure = failure_of(seen.object),
       .certificates_expire = status["certificatesExpiryDate"].time(),
       .is_marked_for_deletion = bool(metadata["annotations"]["cluster.x-k8s.io/delete-machine"]),
@@ -90,7 +91,7 @@ std::optional<Status> read_report(Json object) {
   const Json status = object["status"];
   const Json block = is_converted_view(object) ? status["v1beta2"] : status;
   Status report{.generation = status["observedGeneration"].integer(),
-                .conditions = capture::conditions_in(block)};
+                .conditions = capture::read_status_conditions(block)};
   if (report == Status() && !status["replicas"]) return std::nullopt;
   // A count that v1beta1 leaves out is 0, and one that v1beta2 does is unknown.
   const auto add = [&](Json from, const char* name, std::optional<Replicas> otherwise) {
@@ -143,7 +144,7 @@ std::vector<capture::Fact> facts(const Name& name, Json object) {
   return {{name, "failure domains", domains}, {name, "paused", object["spec"]["paused"].scalar()}};
 }
 
-std::optional<std::set<std::string>> declared_domains(const Sighting& seen,
+std::optional<std::set<std::string>> declared_domains(const ObservedObject& seen,
                                                       const std::string& cluster) {
   const auto lines =
       seen.inventory.fact({core_group, "Cluster", seen.name.space, cluster}, "failure domains");
@@ -155,43 +156,44 @@ std::optional<std::set<std::string>> declared_domains(const Sighting& seen,
   return domains;
 }
 
-ControlPlane::Spec read_spec(const Sighting& seen) {
+ControlPlane::Spec read_spec(const ObservedObject& seen) {
   const Json spec = seen.object["spec"];
-  const Json strategy = first_of({spec["rollout"]["strategy"], spec["rolloutStrategy"]});
+  const Json strategy = first_present({spec["rollout"]["strategy"], spec["rolloutStrategy"]});
   const Json owner = capture::controller_of(seen.object);
   ControlPlane::Spec result{
       .recipe = recipe_of_control_plane(seen),
-      .replicas = amount(spec["replicas"], 1),
-      .max_surge = amount(strategy["rollingUpdate"]["maxSurge"], 1),
+      .replicas = read_count(spec["replicas"], 1),
+      .max_surge = read_count(strategy["rollingUpdate"]["maxSurge"], 1),
       .cluster =
           owner["kind"].text() == "Cluster" ? owner["name"].scalar() : cluster_of(seen.object),
       .has_external_etcd = spec["kubeadmConfigSpec"]["clusterConfiguration"]["etcd"]["external"] ||
                            spec["serverConfig"]["externalDatastoreSecret"],
       .paused = bool(seen.object["metadata"]["annotations"]["cluster.x-k8s.io/paused"]),
       .rollout_after =
-          first_of({spec["rollout"]["after"], spec["rolloutAfter"], spec["upgradeAfter"]}).time()};
+          first_present({spec["rollout"]["after"], spec["rolloutAfter"], spec["upgradeAfter"]})
+              .time()};
   // A fact is of the last version, which in a stream says nothing of earlier pauses.
-  result.paused |= !seen.inventory.follows(core_group, "Cluster") &&
+  result.paused |= !seen.inventory.has_change_stream(core_group, "Cluster") &&
                    seen.inventory.fact({core_group, "Cluster", seen.name.space, result.cluster},
                                        "paused") == "true";
   result.failure_domains = declared_domains(seen, result.cluster);
-  const Json before = first_of({spec["rollout"]["before"], spec["rolloutBefore"]});
+  const Json before = first_present({spec["rollout"]["before"], spec["rolloutBefore"]});
   if (const Json days = before["certificatesExpiryDays"])
-    result.renew_before = std::chrono::days(amount(days));
+    result.renew_before = std::chrono::days(read_count(days));
   return result;
 }
 
 // Other Machines in its namespace say nothing of whether its own were captured.
-std::optional<Replicas> machines_listed(const Sighting& seen) {
-  const bool is_followed = seen.inventory.follows(core_group, "Machine");
+std::optional<Replicas> machines_listed(const ObservedObject& seen) {
+  const bool is_followed = seen.inventory.has_change_stream(core_group, "Machine");
   if (seen.origin == Origin::born && is_followed) return 0;
   if (!is_followed) return 1;  // a dump gives them all before their owner
-  if (!seen.inventory.lists(core_group, "Machine")) return std::nullopt;
+  if (!seen.inventory.is_listed(core_group, "Machine")) return std::nullopt;
   const auto machines = seen.inventory.dependants(seen.name);
   return std::max<Replicas>(std::ranges::count(machines | std::views::values, false), 1);
 }
 
-EncodedEvent observe_control_plane(const Sighting& seen) {
+EncodedEvent observe_control_plane(const ObservedObject& seen) {
   return event_for<ControlPlane>(ControlPlane::Observed{
       .spec = read_spec(seen),
       .generation = capture::generation_of(seen.object),
@@ -201,35 +203,36 @@ EncodedEvent observe_control_plane(const Sighting& seen) {
       .claim = read_claim(seen.object)});
 }
 
-capture::Reading control_plane_reading(std::string_view kind) {
-  return {.group = group,
-          .kind = kind,
-          .machine = &ControlPlane::definition,
-          .observed = observe_control_plane,
-          .reported = read_report,
-          .deletion_started = [] { return event_for<ControlPlane>(DeletionStarted{}); },
-          .scaled = [](Replicas to) { return event_for<ControlPlane>(ControlPlane::Scaled{to}); }};
+capture::KindAdapter control_plane_reading(std::string_view kind) {
+  return {
+      .group = group,
+      .kind = kind,
+      .machine = &ControlPlane::definition,
+      .on_object = observe_control_plane,
+      .reported = read_report,
+      .on_deletion_started = [] { return event_for<ControlPlane>(DeletionStarted{}); },
+      .on_scaled = [](Replicas to) { return event_for<ControlPlane>(ControlPlane::Scaled{to}); }};
 }
 
 }  // namespace
 
 kinds::Family family() {
-  return {
-      .readings = {{.group = core_group,
-                    .kind = "Machine",
-                    .machine = &ClusterMachine::definition,
-                    .observed = observe_machine,
-                    .reported = capture::report_of_conditions,
-                    .deletion_started = [] { return event_for<ClusterMachine>(DeletionStarted{}); },
-                    .has_namesakes = true,
-                    .parent = control_plane_of,
-                    .facts = facts},
-                   control_plane_reading("RKE2ControlPlane"),
-                   control_plane_reading("KubeadmControlPlane")},
-      .detailers = {incident::detailer<ControlPlane, detail_of>()},
-      .diagnosers = diagnosers(),
-      .auditors = auditors(),
-      .short_names = {{"kcp", group, "KubeadmControlPlane"}, {"ma", core_group, "Machine"}}};
+  return {.adapters = {{.group = core_group,
+                        .kind = "Machine",
+                        .machine = &ClusterMachine::definition,
+                        .on_object = observe_machine,
+                        .reported = capture::read_reported_status,
+                        .on_deletion_started =
+                            [] { return event_for<ClusterMachine>(DeletionStarted{}); },
+                        .has_ambiguous_kind = true,
+                        .parent = control_plane_of,
+                        .facts = facts},
+                       control_plane_reading("RKE2ControlPlane"),
+                       control_plane_reading("KubeadmControlPlane")},
+          .detailers = {incident::detailer<ControlPlane, detail_of>()},
+          .diagnosers = diagnosers(),
+          .auditors = auditors(),
+          .short_names = {{"kcp", group, "KubeadmControlPlane"}, {"ma", core_group, "Machine"}}};
 }
 
 }  // namespace recount::control_plane

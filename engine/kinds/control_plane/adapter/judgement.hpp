@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "engine/incident/why/diagnosis.hpp"
 #include "engine/incident/audit/comparison.hpp"
+#include "engine/incident/why/diagnosis.hpp"
 
 namespace recount::control_plane {
 

@@ -60,7 +60,7 @@ std::vector<capture::Fact> recipe_facts(const Name& name, Json object) {
   return {{name, "template", kind.scalar() + '/' + source.scalar()}};
 }
 
-Recipe recipe_of_control_plane(const capture::Sighting& seen) {
+Recipe recipe_of_control_plane(const capture::ObservedObject& seen) {
   const Json spec = seen.object["spec"];
   const Json version =
       spec["version"].text().empty() ? spec["agentConfig"]["version"] : spec["version"];
@@ -80,7 +80,7 @@ Recipe recipe_of_control_plane(const capture::Sighting& seen) {
   return recipe;
 }
 
-Recipe recipe_of_machine(const capture::Sighting& seen) {
+Recipe recipe_of_machine(const capture::ObservedObject& seen) {
   const Json spec = seen.object["spec"];
   Recipe recipe{.version = spec["version"].scalar(),
                 .infrastructure = seen.inventory.fact(

@@ -11,7 +11,7 @@ namespace recount::control_plane {
 // Of RKE2Configs and infrastructure machines, which hold parts of a Machine's recipe.
 [[nodiscard]] std::vector<capture::Fact> recipe_facts(const Name& name, capture::Json object);
 
-[[nodiscard]] Recipe recipe_of_control_plane(const capture::Sighting& seen);
-[[nodiscard]] Recipe recipe_of_machine(const capture::Sighting& seen);
+[[nodiscard]] Recipe recipe_of_control_plane(const capture::ObservedObject& seen);
+[[nodiscard]] Recipe recipe_of_machine(const capture::ObservedObject& seen);
 
 }  // namespace recount::control_plane

@@ -34,22 +34,24 @@ constexpr auto pairings = std::to_array<Pairing>({
     {"Responsive", "WatchCircuitOpen", Truth::no},
 });
 
-void check_pairings(Review& review) {
+void check_pairings(Comparison& comparison) {
   for (const Pairing& pairing : pairings) {
-    const Condition* said = review.subject().reported().condition(pairing.type);
+    const Condition* said = comparison.resource().reported().condition(pairing.type);
     if (said == nullptr || said->reason != pairing.reason) continue;
-    review.compare(said->type + " (reason)", said->status == pairing.status, [&]() -> Discrepancy {
-      return {value_of(said), std::string(name_of(pairing.status)),
+    comparison.compare(
+        said->type + " (reason)", said->status == pairing.status, [&]() -> Discrepancy {
+          return {
+              condition_value(said), std::string(name_of(pairing.status)),
               fmt::format("Its reason is {}, which never goes with that status.", said->reason)};
-    });
+        });
   }
 }
 
-void check_synced(Review& review, const Appearance& seen) {
-  const Condition* synced = review.subject().reported().condition("Synced");
+void check_synced(Comparison& comparison, const Appearance& seen) {
+  const Condition* synced = comparison.resource().reported().condition("Synced");
   if (synced == nullptr) return;
   // An annotation has no time, so a dump proves nothing of either.
-  review.compare("Synced (pause)", seen.paused == (synced->reason == "ReconcilePaused"), [&] {
+  comparison.compare("Synced (pause)", seen.paused == (synced->reason == "ReconcilePaused"), [&] {
     return Discrepancy{.reported = synced->reason,
                        .derived = seen.paused ? "ReconcilePaused" : "not paused",
                        .explanation = seen.paused
@@ -58,24 +60,24 @@ void check_synced(Review& review, const Appearance& seen) {
                        .tolerance = tolerance};
   });
   const Generation observed = synced->observed_generation.value_or(0);
-  review.compare("observedGeneration", observed == 0 || observed >= seen.generation, [&] {
+  comparison.compare("observedGeneration", observed == 0 || observed >= seen.generation, [&] {
     return Discrepancy{.reported = observed,
                        .derived = seen.generation.value_or(0),
                        .explanation = "The status is stale: Synced describes an older spec.",
                        .tolerance = tolerance,
-                       .if_held = Verdict::note,
-                       .if_young = std::nullopt};
+                       .verdict_if_persistent = Verdict::note,
+                       .verdict_if_recent = std::nullopt};
   });
 }
 
 // Otherwise its controller does not look at what is beneath it.
-bool is_live(const Subject& subject, const Appearance& seen) {
+bool is_live(const ResourceView& subject, const Appearance& seen) {
   return subject.reported().is_true("Synced") && !seen.paused && !seen.deleting &&
-         condition_that(subject.reported(), "Responsive", Truth::no) == nullptr;
+         condition_with_status(subject.reported(), "Responsive", Truth::no) == nullptr;
 }
 
 // Nothing if either has no time.
-std::optional<Time> later_of(const Subject& parent, const Subject& child) {
+std::optional<Time> later_of(const ResourceView& parent, const ResourceView& child) {
   const Condition* above = parent.reported().condition("Ready");
   const Condition* below = child.reported().condition("Ready");
   if (!above || !below || !above->last_transition || !below->last_transition) return std::nullopt;
@@ -84,7 +86,7 @@ std::optional<Time> later_of(const Subject& parent, const Subject& child) {
                    synced != nullptr ? synced->last_transition : std::nullopt});
 }
 
-std::string readiness_of(const Subject& child) {
+std::string readiness_of(const ResourceView& child) {
   const Condition* ready = child.reported().condition("Ready");
   if (ready == nullptr) return to_string(child.name()) + " has no Ready condition.";
   return fmt::format(
@@ -92,42 +94,42 @@ std::string readiness_of(const Subject& child) {
       ready->last_transition ? " since " + format_time(*ready->last_transition) : "");
 }
 
-bool refers_to(const Subject& parent, const Subject& child) {
+bool refers_to(const ResourceView& parent, const ResourceView& child) {
   const auto& references = common_of(parent)->references;
   return references && std::ranges::count(*references, child.name(), &Reference::name) > 0;
 }
 
-void check_claim(Review& review, const Appearance& seen) {
-  const Subject& claim = review.subject();
+void check_claim(Comparison& comparison, const Appearance& seen) {
+  const ResourceView& claim = comparison.resource();
   const Condition* ready = claim.reported().condition("Ready");
   if (ready == nullptr || (ready->reason != "Available" && ready->reason != "Waiting")) return;
-  for (const Subject& composite : claim.children()) {
-    const Exhibit its = composite.exhibit();
+  for (const ResourceView& composite : claim.children()) {
+    const RawObject its = composite.raw_object();
     const Json back = its["spec"]["claimRef"];
-    if (!is_live(claim, seen) || !refers_to(claim, composite) || composite.is_in_doubt() ||
+    if (!is_live(claim, seen) || !refers_to(claim, composite) || composite.may_be_stale() ||
         back["name"].text() != claim.name().name || back["namespace"].text() != claim.name().space)
       continue;
-    review.rest_on(composite.name());
+    comparison.add_dependency(composite.name());
     const bool is_ready = composite.reported().is_true("Ready");
-    review.compare("Ready", is_ready == (ready->status == Truth::yes), [&] {
-      return Discrepancy{.reported = value_of(ready),
+    comparison.compare("Ready", is_ready == (ready->status == Truth::yes), [&] {
+      return Discrepancy{.reported = condition_value(ready),
                          .derived = std::string(name_of(truth(is_ready))),
                          .explanation = readiness_of(composite),
                          .tolerance = tolerance,
                          .began = later_of(claim, composite),
-                         .witnesses = {composite}};
+                         .related_resources = {composite}};
     });
   }
 }
 
 // A pipeline, or a readiness check, may call a child ready whatever that says itself.
-bool goes_by_children(const Subject& composite) {
-  const Exhibit seen = composite.exhibit();
+bool goes_by_children(const ResourceView& composite) {
+  const RawObject seen = composite.raw_object();
   const auto revision =
-      composite.scene().find({"apiextensions.crossplane.io", "CompositionRevision", "",
-                              seen["spec"]["compositionRevisionRef"]["name"].scalar()});
+      composite.cluster().find({"apiextensions.crossplane.io", "CompositionRevision", "",
+                                seen["spec"]["compositionRevisionRef"]["name"].scalar()});
   if (!revision) return false;
-  const Exhibit its = revision->exhibit();
+  const RawObject its = revision->raw_object();
   const Json spec = its["spec"];
   const auto is_usual = [](Json check) {
     return check["type"].text() == "MatchCondition" &&
@@ -140,28 +142,28 @@ bool goes_by_children(const Subject& composite) {
          });
 }
 
-void check_composite(Review& review, const Appearance& seen) {
-  const Subject& composite = review.subject();
+void check_composite(Comparison& comparison, const Appearance& seen) {
+  const ResourceView& composite = comparison.resource();
   const bool says_ready = composite.reported().is_true("Ready");
-  const std::vector<Subject> listed = wrongly_listed(composite);
-  for (const Subject& child : composite.children()) {
-    if (!refers_to(composite, child) || child.is_in_doubt()) continue;
-    review.rest_on(child.name());
+  const std::vector<ResourceView> listed = wrongly_listed(composite);
+  for (const ResourceView& child : composite.children()) {
+    if (!refers_to(composite, child) || child.may_be_stale()) continue;
+    comparison.add_dependency(child.name());
     const bool has_say = common_of(child) || child.reported().condition("Ready") != nullptr;
-    const bool differs =
-        says_ready ? has_say && !child.reported().is_true("Ready")
-                   : std::ranges::count(listed, child.incarnation(), &Subject::incarnation) > 0;
-    review.compare("Ready (" + to_string(child.name()) + ')', !differs, [&] {
+    const bool differs = says_ready ? has_say && !child.reported().is_true("Ready")
+                                    : std::ranges::count(listed, child.incarnation(),
+                                                         &ResourceView::incarnation) > 0;
+    comparison.compare("Ready (" + to_string(child.name()) + ')', !differs, [&] {
       Discrepancy found{.reported = says_ready ? "True" : "False",
                         .derived = says_ready ? "False" : "True",
                         .explanation = (says_ready ? "" : "It lists a child as unready, but ") +
                                        readiness_of(child),
                         .tolerance = tolerance,
-                        .if_young = Verdict::note,
+                        .verdict_if_recent = Verdict::note,
                         .began = later_of(composite, child),
-                        .witnesses = {child}};
+                        .related_resources = {child}};
       if (!is_live(composite, seen) || !goes_by_children(composite)) {
-        found.if_held = Verdict::note;
+        found.verdict_if_persistent = Verdict::note;
         found.explanation += is_live(composite, seen)
                                  ? " The report may lag, or its composition may judge otherwise."
                                  : " Its controller is not bringing the report up to date.";
@@ -171,14 +173,14 @@ void check_composite(Review& review, const Appearance& seen) {
   }
 }
 
-void audit(Review& review) {
-  const Common& common = *common_of(review.subject());
+void audit(Comparison& comparison) {
+  const Common& common = *common_of(comparison.resource());
   if (!common.seen) return;
-  review.check_unique_conditions();
-  check_pairings(review);
-  check_synced(review, *common.seen);
-  if (review.subject().data<Claim>() != nullptr) check_claim(review, *common.seen);
-  if (review.subject().data<Composite>() != nullptr) check_composite(review, *common.seen);
+  comparison.check_unique_conditions();
+  check_pairings(comparison);
+  check_synced(comparison, *common.seen);
+  if (comparison.resource().data<Claim>() != nullptr) check_claim(comparison, *common.seen);
+  if (comparison.resource().data<Composite>() != nullptr) check_composite(comparison, *common.seen);
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ namespace {
 using capture::EncodedEvent;
 using capture::event_for;
 using capture::Json;
-using capture::Sighting;
+using capture::ObservedObject;
 
 constexpr const char* claim_finalizer = "finalizer.apiextensions.crossplane.io";
 constexpr const char* composite_finalizer = "composite.apiextensions.crossplane.io";
@@ -81,15 +81,16 @@ std::optional<Name> claim_of(Json composite) {
   return name_in(reference, reference["namespace"].scalar());
 }
 
-std::vector<Reference> references_to(const std::vector<Name>& children, const Sighting& seen) {
+std::vector<Reference> references_to(const std::vector<Name>& children,
+                                     const ObservedObject& seen) {
   const auto events = Composite::definition.events;
   std::vector<Reference> references;
   for (const Name& child : children) {
-    const Definition* machine = seen.readings.of(child, seen.inventory).machine;
+    const Definition* machine = seen.adapters.adapter_for(child, seen.inventory).machine;
     const bool tells_parent =
         std::ranges::find(events, machine, &detail::EventType::child) != events.end();
     references.emplace_back(child, seen.origin == Origin::born && tells_parent &&
-                                       seen.inventory.follows(child.group, child.kind));
+                                       seen.inventory.has_change_stream(child.group, child.kind));
   }
   return references;
 }
@@ -109,21 +110,21 @@ Appearance appearance_of(Json object, std::string_view finalizer) {
           .reported = capture::read_conditions(object)};
 }
 
-EncodedEvent observe_claim(const Sighting& seen) {
+EncodedEvent observe_claim(const ObservedObject& seen) {
   Claim::Observed observed{.appearance = appearance_of(seen.object, claim_finalizer)};
   if (const auto composite = claimed_by(seen.name, seen.object); !composite.empty())
     observed.references = references_to(composite, seen);
   return event_for<Claim>(observed);
 }
 
-EncodedEvent observe_composite(const Sighting& seen) {
+EncodedEvent observe_composite(const ObservedObject& seen) {
   Composite::Observed observed{.appearance = appearance_of(seen.object, composite_finalizer)};
   if (resource_refs(seen.object).is_array())
     observed.references = references_to(composed_by(seen.name, seen.object), seen);
   return event_for<Composite>(observed);
 }
 
-EncodedEvent observe_managed(const Sighting& seen) {
+EncodedEvent observe_managed(const ObservedObject& seen) {
   Managed::Observed observed{
       .appearance = appearance_of(seen.object, managed_finalizer),
       .marks = {
@@ -144,25 +145,25 @@ EncodedEvent deletion_started() {
 
 // In the order in which their shapes are to be tried.
 kinds::Family family() {
-  return {.readings = {{.machine = &Claim::definition,
-                        .observed = observe_claim,
-                        .reported = capture::report_of_conditions,
-                        .deletion_started = deletion_started<Claim>,
+  return {.adapters = {{.machine = &Claim::definition,
+                        .on_object = observe_claim,
+                        .reported = capture::read_reported_status,
+                        .on_deletion_started = deletion_started<Claim>,
                         .category = "claim",
                         .has_shape = is_claim,
                         .children = claimed_by},
                        {.machine = &Composite::definition,
-                        .observed = observe_composite,
-                        .reported = capture::report_of_conditions,
-                        .deletion_started = deletion_started<Composite>,
+                        .on_object = observe_composite,
+                        .reported = capture::read_reported_status,
+                        .on_deletion_started = deletion_started<Composite>,
                         .category = "composite",
                         .has_shape = is_composite,
                         .children = composed_by,
                         .parent = claim_of},
                        {.machine = &Managed::definition,
-                        .observed = observe_managed,
-                        .reported = capture::report_of_conditions,
-                        .deletion_started = deletion_started<Managed>,
+                        .on_object = observe_managed,
+                        .reported = capture::read_reported_status,
+                        .on_deletion_started = deletion_started<Managed>,
                         .category = "managed",
                         .has_shape = is_managed}},
           .diagnosers = diagnosers(),

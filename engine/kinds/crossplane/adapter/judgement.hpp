@@ -4,8 +4,8 @@
 
 #include <recount/kinds/crossplane.hpp>
 
-#include "engine/incident/why/diagnosis.hpp"
 #include "engine/incident/audit/comparison.hpp"
+#include "engine/incident/why/diagnosis.hpp"
 
 namespace recount::crossplane {
 
@@ -13,8 +13,9 @@ namespace recount::crossplane {
 [[nodiscard]] std::vector<incident::Auditor> auditors();
 
 // Null unless it is a claim, a composite or a managed resource.
-[[nodiscard]] const Common* common_of(const incident::Subject& subject);
+[[nodiscard]] const Common* common_of(const incident::ResourceView& subject);
 // The children that its report lists as unready, and that report Ready=True themselves.
-[[nodiscard]] std::vector<incident::Subject> wrongly_listed(const incident::Subject& composite);
+[[nodiscard]] std::vector<incident::ResourceView> wrongly_listed(
+    const incident::ResourceView& composite);
 
 }  // namespace recount::crossplane

@@ -36,7 +36,7 @@ std::string bad_condition(Json object) {
   return "";
 }
 
-capture::EncodedEvent observe(const capture::Sighting& seen) {
+capture::EncodedEvent observe(const capture::ObservedObject& seen) {
   const Json status = seen.object["status"];
   Object::Observed observed{
       .generation = seen.object["metadata"]["generation"].integer(),
@@ -76,11 +76,12 @@ std::optional<Status> read_report(Json object) {
 
 }  // namespace
 
-capture::Reading reading() {
-  return {.machine = &Object::definition,
-          .observed = observe,
-          .reported = read_report,
-          .deletion_started = [] { return capture::event_for<Object>(Object::DeletionStarted{}); }};
+capture::KindAdapter make_adapter() {
+  return {
+      .machine = &Object::definition,
+      .on_object = observe,
+      .reported = read_report,
+      .on_deletion_started = [] { return capture::event_for<Object>(Object::DeletionStarted{}); }};
 }
 
 }  // namespace recount::generic

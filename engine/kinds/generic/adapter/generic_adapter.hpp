@@ -4,6 +4,6 @@
 
 namespace recount::generic {
 
-[[nodiscard]] capture::Reading reading();
+[[nodiscard]] capture::KindAdapter make_adapter();
 
 }  // namespace recount::generic

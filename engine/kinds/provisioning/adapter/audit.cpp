@@ -21,8 +21,10 @@ constexpr std::chrono::minutes tolerance(10);
 
 class RequestAudit {
  public:
-  explicit RequestAudit(Review& review)
-      : review_(&review), data_(review.subject().data<Request>()), said_(&data_->seen->reported) {}
+  explicit RequestAudit(Comparison& comparison)
+      : review_(&comparison),
+        data_(comparison.resource().data<Request>()),
+        said_(&data_->seen->reported) {}
 
   void run() {
     review_->check_unique_conditions();
@@ -55,7 +57,7 @@ class RequestAudit {
         continue;
       review_->compare(
           condition.type + " (reason)", condition.status != truth(!is_done), [&]() -> Discrepancy {
-            return {value_of(&entry.second), std::string(name_of(truth(is_done))),
+            return {condition_value(&entry.second), std::string(name_of(truth(is_done))),
                     "Its reason is " + reason + ", which never goes with that status."};
           });
     }
@@ -64,7 +66,8 @@ class RequestAudit {
   // It is a contradiction only if the controller should be looking.
   [[nodiscard]] Discrepancy lagging(const Condition* said, Truth derived, std::string facts,
                                     bool is_reached) const {
-    Discrepancy found{value_of(said), std::string(name_of(derived)), std::move(facts), tolerance};
+    Discrepancy found{condition_value(said), std::string(name_of(derived)), std::move(facts),
+                      tolerance};
     const std::string_view cause = cause_of_freeze(*data_);
     if (data_->deleting) {
       found.explanation += " The status is frozen, since the request is being deleted.";
@@ -79,8 +82,8 @@ class RequestAudit {
                            data_->seen->observed_generation != data_->seen->generation;
       return found;
     }
-    found.if_held = Verdict::note;
-    found.if_young = Verdict::note;
+    found.verdict_if_persistent = Verdict::note;
+    found.verdict_if_recent = Verdict::note;
     return found;
   }
 
@@ -93,9 +96,9 @@ class RequestAudit {
 
   template <class Kind>
   void check_child(Stage stage, const Request::Linked<Kind>& linked) {
-    const std::optional<Subject> child = review_->subject().scene().find(linked.name);
-    if (!linked.now || !child || child->is_in_doubt()) return;
-    review_->rest_on(linked.name);
+    const std::optional<ResourceView> child = review_->resource().cluster().find(linked.name);
+    if (!linked.now || !child || child->may_be_stale()) return;
+    review_->add_dependency(linked.name);
     const Condition* said = said_->find(stage);
     const Condition* own = find_condition(linked.now->conditions, "Provisioned");
     // The derived conditions stand still too during a deletion.
@@ -121,7 +124,7 @@ class RequestAudit {
         if (!is_copy || &condition == own)
           found.began = std::max(found.began, condition.last_transition);
       }
-      found.witnesses = {*child};
+      found.related_resources = {*child};
       return found;
     });
   }
@@ -138,10 +141,10 @@ class RequestAudit {
       });
     }
     const std::vector<std::string> failing = survey_policies(*data_).non_compliant;
-    for (const Subject& child : review_->subject().children()) {
+    for (const ResourceView& child : review_->resource().children()) {
       const std::string& name = child.name().name;
-      if (!data_->policies.contains(name) || child.is_in_doubt()) continue;
-      review_->rest_on(child.name());
+      if (!data_->policies.contains(name) || child.may_be_stale()) continue;
+      review_->add_dependency(child.name());
       const auto listed = data_->seen->policies.find(name);
       const bool is_listed = listed != data_->seen->policies.end();
       if (is_listed && listed->second.compliance != Policy::Compliance::compliant) continue;
@@ -150,10 +153,10 @@ class RequestAudit {
                                     is_reached(configuration));
         if (!is_listed) {
           found.explanation += " The report does not list it, and a new one need not start a pass.";
-          found.if_held = Verdict::note;
-          found.if_young = Verdict::note;
+          found.verdict_if_persistent = Verdict::note;
+          found.verdict_if_recent = Verdict::note;
         }
-        found.witnesses = {child};
+        found.related_resources = {child};
         return found;
       });
     }
@@ -162,11 +165,11 @@ class RequestAudit {
   // It may stay fulfilled whatever happens later, so only the write that makes it so is judged.
   void check_fulfilment() {
     if (data_->edition != Edition::of_2026 || said_->phase != Phase::fulfilled) return;
-    const Exhibit before = review_->subject().exhibit(1);
+    const RawObject before = review_->resource().raw_object(1);
     const capture::Json summary = before["status"]["provisioningStatus"];
     if (!before || before->source == capture::Source::dump ||
-        capture::first_of({summary["provisioningPhase"], summary["provisioningState"]}).text() ==
-            "fulfilled")
+        capture::first_present({summary["provisioningPhase"], summary["provisioningState"]})
+                .text() == "fulfilled")
       return;
     std::vector<std::string_view> lacking;
     for (const Stage stage : {installation, configuration, hardware_config, upgrade}) {
@@ -195,20 +198,20 @@ class RequestAudit {
                                                 "The limit on {} has passed{}.", name_of(stage),
                                                 is_assumed ? ", if it is the default one" : ""),
                                             .tolerance = tolerance,
-                                            .if_held = Verdict::note,
-                                            .if_young = std::nullopt,
+                                            .verdict_if_persistent = Verdict::note,
+                                            .verdict_if_recent = std::nullopt,
                                             .began = deadline_of(*data_, stage)};
                        });
     }
   }
 
-  Review* review_;
+  Comparison* review_;
   const Data* data_;
   const Standing* said_;
 };
 
-void audit_request(Review& review) {
-  if (review.subject().data<Request>()->seen) RequestAudit(review).run();
+void audit_request(Comparison& comparison) {
+  if (comparison.resource().data<Request>()->seen) RequestAudit(comparison).run();
 }
 
 }  // namespace

@@ -113,7 +113,7 @@ std::string_view cause_of_freeze(const Data& data) {
   return "the controller seems to have stopped tracking when its preparation failed";
 }
 
-std::optional<Detail> detail_of(const Data& data, const incident::Occasion& /*occasion*/) {
+std::optional<Detail> detail_of(const Data& data, const incident::DetailContext& /*context*/) {
   const Standing& standing = data.standing;
   Detail detail{.facts = {{"rules", std::string(name_of(data.edition))}}};
   add_phase(data, detail);

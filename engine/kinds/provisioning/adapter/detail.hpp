@@ -11,6 +11,6 @@ namespace recount::provisioning {
 [[nodiscard]] std::string_view cause_of_freeze(const Request::Data& data);
 
 [[nodiscard]] std::optional<incident::Detail> detail_of(const Request::Data& data,
-                                                        const incident::Occasion& occasion);
+                                                        const incident::DetailContext& context);
 
 }  // namespace recount::provisioning

@@ -13,15 +13,15 @@ namespace {
 using namespace incident;
 using Data = Request::Data;
 
-Trouble stage_trouble(const Condition& condition) {
-  Trouble trouble = trouble_of(condition);
-  trouble.message = fmt::format("{} is {}{}{}", condition.type, name_of(condition.status),
+Problem stage_trouble(const Condition& condition) {
+  Problem problem = problem_from_condition(condition);
+  problem.message = fmt::format("{} is {}{}{}", condition.type, name_of(condition.status),
                                 condition.message.empty() ? "." : ": ", condition.message);
-  trouble.stands_alone = true;
-  return trouble;
+  problem.is_root_cause = true;
+  return problem;
 }
 
-std::vector<Name> children_behind(const Subject& request, const Data& data,
+std::vector<Name> children_behind(const ResourceView& request, const Data& data,
                                   const Condition& awaited) {
   const auto is = [&](Stage stage) { return data.standing.find(stage) == &awaited; };
   if ((is(Stage::hardware) || is(Stage::hardware_config)) && data.hardware.now)
@@ -31,40 +31,40 @@ std::vector<Name> children_behind(const Subject& request, const Data& data,
   std::vector<Name> policies;
   if (!is(Stage::configuration)) return policies;
   const std::vector<std::string> failing = survey_policies(data).non_compliant;
-  for (const Subject& child : request.children()) {
+  for (const ResourceView& child : request.children()) {
     if (child.data<Policy>() != nullptr && std::ranges::count(failing, child.name().name) > 0)
       policies.push_back(child.name());
   }
   return policies;
 }
 
-void diagnose_request(const Subject& request, Diagnosis& diagnosis) {
+void diagnose_request(const ResourceView& request, Diagnosis& diagnosis) {
   const Data& data = *request.data<Request>();
-  diagnosis.leads = request.children();
+  diagnosis.depends_on = request.children();
   if (data.deleting)
-    return diagnosis.troubles.push_back(slow_deletion(request, std::chrono::minutes(30)));
+    return diagnosis.problems.push_back(slow_deletion_problem(request, std::chrono::minutes(30)));
   if (const Condition* error = data.standing.input_error()) {
-    Trouble& trouble = diagnosis.troubles.emplace_back(stage_trouble(*error));
+    Problem& problem = diagnosis.problems.emplace_back(stage_trouble(*error));
     if (const std::string_view cause = data.seen ? cause_of_freeze(data) : ""; !cause.empty())
-      trouble.remarks.push_back(fmt::format("The rest of its report may be frozen: {}.", cause));
+      problem.remarks.push_back(fmt::format("The rest of its report may be frozen: {}.", cause));
   }
   const Condition* awaited = data.standing.awaited();
   if (awaited == nullptr) return;
-  Trouble trouble = stage_trouble(*awaited);
-  if (awaited->reason != "Failed" && awaited->reason != "TimedOut") trouble.weight = Weight::delay;
+  Problem problem = stage_trouble(*awaited);
+  if (awaited->reason != "Failed" && awaited->reason != "TimedOut") problem.rank = Rank::delay;
   // An installation takes its time, and is called TimedOut when that is up.
-  if (awaited->reason == "InProgress" && diagnosis.troubles.empty() &&
+  if (awaited->reason == "InProgress" && diagnosis.problems.empty() &&
       awaited != data.standing.find(Stage::configuration)) {
-    trouble.patience = data.spec.installation_limit.value_or(std::chrono::minutes(90));
+    problem.grace_period = data.spec.installation_limit.value_or(std::chrono::minutes(90));
   }
   const std::vector<Name> children = children_behind(request, data, *awaited);
-  if (children.empty()) diagnosis.troubles.push_back(trouble);
+  if (children.empty()) diagnosis.problems.push_back(problem);
   for (const Name& child : children) {
-    Trouble& of_child = diagnosis.troubles.emplace_back(trouble);
-    of_child.culprit = child;
-    of_child.likeness = awaited->type;
-    if (const auto found = request.scene().find(child))
-      found->exhibit().cite(of_child.evidence, to_string(child));
+    Problem& of_child = diagnosis.problems.emplace_back(problem);
+    of_child.blamed_resource = child;
+    of_child.group_key = awaited->type;
+    if (const auto found = request.cluster().find(child))
+      found->raw_object().cite(of_child.evidence, to_string(child));
   }
   if (!data.taken_from_report.empty())
     diagnosis.limits.emplace_back(
@@ -72,8 +72,10 @@ void diagnose_request(const Subject& request, Diagnosis& diagnosis) {
 }
 
 // Its request speaks for it.
-void diagnose_child(const Subject& child, Diagnosis& diagnosis) {
-  const auto is_request = [](const Subject& parent) { return parent.data<Request>() != nullptr; };
+void diagnose_child(const ResourceView& child, Diagnosis& diagnosis) {
+  const auto is_request = [](const ResourceView& parent) {
+    return parent.data<Request>() != nullptr;
+  };
   if (std::ranges::none_of(child.parents(), is_request) ||
       child.derived().health == Health::terminating)
     diagnose_by_health(child, diagnosis);

@@ -12,10 +12,10 @@ namespace {
 using capture::EncodedEvent;
 using capture::event_for;
 using capture::Json;
-using capture::Reading;
-using capture::Sighting;
+using capture::KindAdapter;
+using capture::ObservedObject;
 
-EncodedEvent observe_hardware(const Sighting& seen) {
+EncodedEvent observe_hardware(const ObservedObject& seen) {
   return event_for<Hardware>(Hardware::Observed{
       .conditions = capture::read_conditions(seen.object),
       .transaction = seen.object["spec"]["configTransactionId"].integer().value_or(0),
@@ -24,7 +24,7 @@ EncodedEvent observe_hardware(const Sighting& seen) {
       .deleting = capture::is_deleting(seen.object)});
 }
 
-EncodedEvent observe_instance(const Sighting& seen) {
+EncodedEvent observe_instance(const ObservedObject& seen) {
   return event_for<ClusterInstance>(
       ClusterInstance::Observed{.conditions = capture::read_conditions(seen.object),
                                 .deleting = capture::is_deleting(seen.object)});
@@ -37,14 +37,14 @@ Policy::Observed read_policy(Json compliant, Json remediation) {
                              .value_or(Policy::Remediation::unset)};
 }
 
-EncodedEvent observe_policy(const Sighting& seen) {
+EncodedEvent observe_policy(const ObservedObject& seen) {
   Policy::Observed policy =
       read_policy(seen.object["status"]["compliant"], seen.object["spec"]["remediationAction"]);
   policy.is_root = is_root_policy(seen.object);
   return event_for<Policy>(policy);
 }
 
-EncodedEvent observe_cluster(const Sighting& seen) {
+EncodedEvent observe_cluster(const ObservedObject& seen) {
   const Status status{.conditions = capture::read_conditions(seen.object)};
   return event_for<ManagedCluster>(
       ManagedCluster::Observed{.is_accepted = status.is_true("HubAcceptedManagedCluster"),
@@ -63,7 +63,7 @@ std::optional<Stage> stage_of(std::string_view type) {
 Standing read_standing(Json request) {
   const Json summary = request["status"]["provisioningStatus"];
   const Json phase =
-      capture::first_of({summary["provisioningPhase"], summary["provisioningState"]});
+      capture::first_present({summary["provisioningPhase"], summary["provisioningState"]});
   const Json record = cluster_record(request);
   Standing standing{.phase = from_name<Phase>(phase.text()).value_or(Phase::none),
                     .details = summary["provisioningDetails"].scalar(),
@@ -77,19 +77,20 @@ Standing read_standing(Json request) {
   return standing;
 }
 
-EncodedEvent observe_request(const Sighting& seen) {
+EncodedEvent observe_request(const ObservedObject& seen) {
   const Json status = seen.object["status"];
   const Name policy = make_name(Policy::kind, "", "");
-  Request::Observed observed{.spec = spec_of(seen),
-                             .generation = capture::generation_of(seen.object),
-                             .deleting = capture::is_deleting(seen.object),
-                             .sees_all_policies = seen.origin == Origin::born &&
-                                                  seen.inventory.follows(policy.group, policy.kind),
-                             .observed_generation = status["observedGeneration"].integer(),
-                             .reported = read_standing(seen.object),
-                             .cluster = cluster_record(seen.object)["name"].scalar()};
+  Request::Observed observed{
+      .spec = spec_of(seen),
+      .generation = capture::generation_of(seen.object),
+      .deleting = capture::is_deleting(seen.object),
+      .sees_all_policies = seen.origin == Origin::born &&
+                           seen.inventory.has_change_stream(policy.group, policy.kind),
+      .observed_generation = status["observedGeneration"].integer(),
+      .reported = read_standing(seen.object),
+      .cluster = cluster_record(seen.object)["name"].scalar()};
   for (const Json entry :
-       capture::first_of({status["extensions"]["policies"], status["policies"]}).items()) {
+       capture::first_present({status["extensions"]["policies"], status["policies"]}).items()) {
     observed.policies[entry["policyNamespace"].scalar() + '.' + entry["policyName"].scalar()] =
         read_policy(entry["compliant"], entry["remediationAction"]);
   }
@@ -97,28 +98,28 @@ EncodedEvent observe_request(const Sighting& seen) {
 }
 
 template <class Kind>
-Reading reading_of(std::string_view kind, EncodedEvent (*observed)(const Sighting&)) {
+KindAdapter reading_of(std::string_view kind, EncodedEvent (*observed)(const ObservedObject&)) {
   const std::size_t slash = kind.find('/');
-  Reading reading{.group = kind.substr(0, slash),
-                  .kind = kind.substr(slash + 1),
-                  .machine = &Kind::definition,
-                  .observed = observed,
-                  .reported = capture::report_of_conditions,
-                  .has_namesakes = true};
+  KindAdapter reading{.group = kind.substr(0, slash),
+                      .kind = kind.substr(slash + 1),
+                      .machine = &Kind::definition,
+                      .on_object = observed,
+                      .reported = capture::read_reported_status,
+                      .has_ambiguous_kind = true};
   if constexpr (Kind::Events::template has<DeletionStarted>)
-    reading.deletion_started = [] { return event_for<Kind>(DeletionStarted{}); };
+    reading.on_deletion_started = [] { return event_for<Kind>(DeletionStarted{}); };
   return reading;
 }
 
 }  // namespace
 
 kinds::Family family() {
-  std::vector<Reading> readings;
+  std::vector<KindAdapter> readings;
   for (const std::string_view kind : std::initializer_list<std::string_view>{
            Request::kind, "o2ims.provisioning.oran.org/ProvisioningRequest",
            "o2ims.oran.openshift.io/ProvisioningRequest", "o2ims.oran.openshift.io/ClusterRequest",
            Request::kind_of_2024}) {
-    Reading& request = readings.emplace_back(reading_of<Request>(kind, observe_request));
+    KindAdapter& request = readings.emplace_back(reading_of<Request>(kind, observe_request));
     request.children = children_of_request;
     request.facts = template_facts;
   }
@@ -127,7 +128,7 @@ kinds::Family family() {
            "o2ims-hardwaremanagement.oran.openshift.io/NodeAllocationRequest",
            "o2ims-hardwaremanagement.oran.openshift.io/NodePool",
            "hardwaremanagement.oran.openshift.io/NodePool"}) {
-    Reading& hardware = readings.emplace_back(reading_of<Hardware>(kind, observe_hardware));
+    KindAdapter& hardware = readings.emplace_back(reading_of<Hardware>(kind, observe_hardware));
     hardware.parent = request_of;
     hardware.aliases = aliases_of_hardware;
   }
@@ -136,7 +137,7 @@ kinds::Family family() {
   readings.emplace_back(reading_of<Policy>(Policy::kind, observe_policy)).aliases =
       aliases_of_policy;
   readings.push_back(reading_of<ManagedCluster>(ManagedCluster::kind, observe_cluster));
-  return {.readings = readings,
+  return {.adapters = readings,
           .detailers = {incident::detailer<Request, detail_of>()},
           .diagnosers = diagnosers(),
           .auditors = auditors(),

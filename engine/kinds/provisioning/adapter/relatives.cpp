@@ -38,8 +38,8 @@ constexpr std::array limits{Limit{"clusterInstanceDefaults", "clusterInstallatio
 
 Json cluster_record(Json request) {
   const Json status = request["status"];
-  return capture::first_of({status["extensions"]["clusterDetails"], status["clusterDetails"],
-                            status["clusterInstanceRef"]});
+  return capture::first_present({status["extensions"]["clusterDetails"], status["clusterDetails"],
+                                 status["clusterInstanceRef"]});
 }
 
 bool is_root_policy(Json policy) {
@@ -48,7 +48,7 @@ bool is_root_policy(Json policy) {
 
 std::vector<Name> children_of_request(const Name& name, Json request) {
   const Json status = request["status"];
-  const Json hardware = capture::first_of(
+  const Json hardware = capture::first_present(
       {status["nodePoolRef"]["name"], status["extensions"]["nodePoolRef"]["name"],
        status["extensions"]["nodeAllocationRequestRef"]["nodeAllocationRequestID"],
        status["extensions"]["nodeAllocationRequestRef"]["name"]});
@@ -102,7 +102,7 @@ std::vector<capture::Fact> template_facts(const Name& name, Json object) {
   } else if (name.kind == "ClusterTemplate" &&
              (name.group.starts_with("clcm.") || name.group.find("oran") != std::string::npos)) {
     const Json spec = object["spec"];
-    const Json config_maps = capture::first_of({spec["templateDefaults"], spec["templates"]});
+    const Json config_maps = capture::first_present({spec["templateDefaults"], spec["templates"]});
     facts.emplace_back(template_named(name.name), "namespace", name.space);
     for (const Limit& limit : limits) {
       facts.emplace_back(template_named(name.name), limit.config_map,
@@ -112,7 +112,7 @@ std::vector<capture::Fact> template_facts(const Name& name, Json object) {
   return facts;
 }
 
-Request::Spec spec_of(const capture::Sighting& request) {
+Request::Spec spec_of(const capture::ObservedObject& request) {
   const Name its_template = template_named(template_of(request.object));
   Request::Spec spec{.input = its_template.name};
   const Json parameters = request.object["spec"]["templateParameters"];

@@ -21,6 +21,6 @@ namespace recount::provisioning {
 
 // Of ClusterTemplates and their ConfigMaps.
 [[nodiscard]] std::vector<capture::Fact> template_facts(const Name& name, capture::Json object);
-[[nodiscard]] Request::Spec spec_of(const capture::Sighting& request);
+[[nodiscard]] Request::Spec spec_of(const capture::ObservedObject& request);
 
 }  // namespace recount::provisioning

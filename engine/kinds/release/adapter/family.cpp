@@ -9,12 +9,12 @@
 #include <recount/kinds/cluster_version.hpp>
 
 #include "engine/capture/kube/object.hpp"
-#include "engine/kinds/release/adapter/status_detail.hpp"
 #include "engine/kinds/release/adapter/analysis.hpp"
 #include "engine/kinds/release/adapter/log_parser.hpp"
 #include "engine/kinds/release/adapter/nodes.hpp"
 #include "engine/kinds/release/adapter/payload_folder.hpp"
 #include "engine/kinds/release/adapter/premises.hpp"
+#include "engine/kinds/release/adapter/status_detail.hpp"
 
 namespace recount::release {
 namespace {
@@ -28,7 +28,7 @@ constexpr std::string_view group = "config.openshift.io";
 
 Name the_version() { return make_name(CV::kind, "", "version"); }
 
-EncodedEvent observe_operator(const capture::Sighting& seen) {
+EncodedEvent observe_operator(const capture::ObservedObject& seen) {
   return event_for<ClusterOperator>(ClusterOperator::Observed{
       .conditions = capture::read_conditions(seen.object),
       .versions = read_versions(seen.object),
@@ -60,7 +60,7 @@ Settings read_settings(Json object) {
   return settings;
 }
 
-EncodedEvent observe_version(const capture::Sighting& seen) {
+EncodedEvent observe_version(const capture::ObservedObject& seen) {
   const Json status = seen.object["status"];
   CV::Observed observed{.generation = capture::generation_of(seen.object),
                         .settings = read_settings(seen.object),
@@ -81,8 +81,8 @@ EncodedEvent observe_version(const capture::Sighting& seen) {
   return event_for<CV>(observed);
 }
 
-std::vector<EncodedEvent> told(capture::Source source, Json body) {
-  if (source == capture::Source::log) return events_in_log(body["text"].text());
+std::vector<EncodedEvent> on_log(capture::Source source, Json body) {
+  if (source == capture::Source::log) return parse_log_message(body["text"].text());
   if (!body["levels"]) {
     return {event_for<CV>(CV::PayloadLoaded{
         .version = body["version"].scalar(), .payload = payload_in(body), .needs_writes = false})};
@@ -93,7 +93,7 @@ std::vector<EncodedEvent> told(capture::Source source, Json body) {
   return {event_for<CV>(given)};
 }
 
-std::optional<EncodedEvent> overheard(const Name& name, Json object) {
+std::optional<EncodedEvent> on_related(const Name& name, Json object) {
   if (is_of_kind(name, "/Namespace"))
     return event_for<CV>(CV::NamespaceObserved{name.name, run_level_label_of(object)});
   if (!is_of_kind(name, "apps/Deployment") && !is_of_kind(name, "batch/Job")) return std::nullopt;
@@ -103,40 +103,40 @@ std::optional<EncodedEvent> overheard(const Name& name, Json object) {
   return event_for<CV>(seen);
 }
 
-std::optional<capture::Birthmark> birthmark(const Name& name, Json object) {
-  using enum capture::Birthmark::Sort;
+std::optional<capture::ClusterFingerprint> cluster_fingerprint(const Name& name, Json object) {
+  using enum capture::ClusterFingerprint::Basis;
   const Json metadata = object["metadata"];
-  if (name == the_version()) return {{names_cluster, metadata["uid"].scalar()}};
+  if (name == the_version()) return {{cluster_uid, metadata["uid"].scalar()}};
   if (is_of_kind(name, ClusterOperator::kind)) {
     for (const Json owner : metadata["ownerReferences"].items()) {
-      if (owner["kind"].text() == "ClusterVersion") return {{names_cluster, owner["uid"].scalar()}};
+      if (owner["kind"].text() == "ClusterVersion") return {{cluster_uid, owner["uid"].scalar()}};
     }
   }
-  if (name.kind == "MachineConfigPool" && name.name == "master") return {{as_old_as_cluster}};
-  if (is_of_kind(name, "/Node") && is_control_plane_node(object)) return {{seldom_replaced}};
+  if (name.kind == "MachineConfigPool" && name.name == "master") return {{created_at_install}};
+  if (is_of_kind(name, "/Node") && is_control_plane_node(object)) return {{long_lived}};
   return std::nullopt;
 }
 
 }  // namespace
 
 kinds::Family family() {
-  return {.readings = {{.group = group,
+  return {.adapters = {{.group = group,
                         .kind = "ClusterOperator",
                         .machine = &ClusterOperator::definition,
-                        .observed = observe_operator,
-                        .reported = capture::report_of_conditions,
+                        .on_object = observe_operator,
+                        .reported = capture::read_reported_status,
                         .parent = [](Json /*object*/) { return std::optional(the_version()); }},
                        {.group = group,
                         .kind = "ClusterVersion",
                         .machine = &CV::definition,
-                        .observed = observe_version,
-                        .reported = capture::report_of_conditions,
-                        .birthmark = birthmark,
-                        .name_of_the_one = "version",
-                        .told = told,
-                        .overheard = overheard}},
-          .detailers = {incident::detailer<CV, detail_of_version>(),
-                        incident::detailer<ClusterOperator, detail_of_operator>()},
+                        .on_object = observe_version,
+                        .reported = capture::read_reported_status,
+                        .cluster_fingerprint = cluster_fingerprint,
+                        .singleton_name = "version",
+                        .on_log = on_log,
+                        .on_related = on_related}},
+          .detailers = {incident::detailer<CV, cluster_version_detail>(),
+                        incident::detailer<ClusterOperator, cluster_operator_detail>()},
           .diagnosers = diagnosers(),
           .auditors = auditors(),
           .short_names = {{"co", group, "ClusterOperator"}, {"cv", group, "ClusterVersion"}}};
@@ -168,7 +168,7 @@ capture::Observation levels_premise(const std::vector<std::string>& levels) {
   std::string json;
   for (const auto& [name, level] : by_name) {
     json += json.empty() ? "{\"levels\":{" : ",";
-    capture::quote(json, name);
+    capture::append_quoted(json, name);
     json += ":\"" + level + '"';
   }
   return {.name = the_version(), .json = json + "}}", .file = "--level"};

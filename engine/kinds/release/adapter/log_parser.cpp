@@ -136,7 +136,7 @@ std::vector<CV::ManifestFailed> refusals_in(std::string_view message) {
   return refusals;
 }
 
-Told events_in_log(std::string_view text) {
+Told parse_log_message(std::string_view text) {
   Rest rest(text);
   if (!rest.skip("\"Unhandled Error\" err=")) return events_in(rest);
   if (rest.skip("\"")) return events_in(Rest(unwrap(rest.text())));

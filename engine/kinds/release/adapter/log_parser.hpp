@@ -10,7 +10,7 @@
 namespace recount::release {
 
 // What one message of the cluster-version operator's log tells its ClusterVersion.
-[[nodiscard]] std::vector<capture::EncodedEvent> events_in_log(std::string_view text);
+[[nodiscard]] std::vector<capture::EncodedEvent> parse_log_message(std::string_view text);
 
 // The writes that a message, in the log or in a condition, says were refused.
 [[nodiscard]] std::vector<ClusterVersion::ManifestFailed> refusals_in(std::string_view message);

@@ -18,19 +18,19 @@ using capture::Json;
 constexpr auto npos = std::string_view::npos;
 constexpr const char* update_failed = "MachineConfigDegraded";
 
-std::string daemon_says(const Exhibit& node, const std::string& what) {
+std::string daemon_says(const RawObject& node, const std::string& what) {
   return node["metadata"]["annotations"]["machineconfiguration.openshift.io/" + what].scalar();
 }
 
 // Its configuration is named "rendered-<pool>-<hash>".
-std::string pool_of(const Exhibit& node) {
+std::string pool_of(const RawObject& node) {
   constexpr std::string_view prefix = "rendered-";
   const std::string config = daemon_says(node, "desiredConfig");
   if (!config.starts_with(prefix)) return "";
   return config.substr(prefix.size(), config.rfind('-') - prefix.size());
 }
 
-std::optional<Time> cordoned_at(const Exhibit& node) {
+std::optional<Time> cordoned_at(const RawObject& node) {
   for (const Json taint : node["spec"]["taints"].items()) {
     if (taint["key"].text() == "node.kubernetes.io/unschedulable") return taint["timeAdded"].time();
   }
@@ -56,42 +56,43 @@ std::vector<Accusation> accusations_in(std::string_view text, std::string_view b
   return found;
 }
 
-void accuse(const Scene& scene, const Accusation& accusation, Trouble trouble,
+void accuse(const ClusterView& cluster, const Accusation& accusation, Problem problem,
             Diagnosis& diagnosis) {
   const Name name{.kind = "Node", .name = accusation.node};
-  if (const std::optional<Subject> node = scene.find(name)) return diagnosis.leads.push_back(*node);
-  trouble.weight = Weight::foundation;
-  trouble.culprit = name;
-  trouble.remarks = {"The Node is not in the capture: this is what others say of it."};
-  diagnosis.troubles.push_back(std::move(trouble));
+  if (const std::optional<ResourceView> node = cluster.find(name))
+    return diagnosis.depends_on.push_back(*node);
+  problem.rank = Rank::infrastructure;
+  problem.blamed_resource = name;
+  problem.remarks = {"The Node is not in the capture: this is what others say of it."};
+  diagnosis.problems.push_back(std::move(problem));
 }
 
 // Only a budget that is in the capture, with a Pod of its own on that Node.
-void suspect_budgets(const Subject& node, Trouble& trouble) {
-  for (const Subject& budget : node.scene().all("policy/PodDisruptionBudget")) {
-    const Exhibit seen = budget.exhibit();
+void suspect_budgets(const ResourceView& node, Problem& problem) {
+  for (const ResourceView& budget : node.cluster().list("policy/PodDisruptionBudget")) {
+    const RawObject seen = budget.raw_object();
     const Json selector = seen["spec"]["selector"];
     if (seen["status"]["disruptionsAllowed"].integer() != 0 || !selector["matchLabels"] ||
         selector["matchExpressions"])
       continue;
-    const auto is_held = [&](const Subject& pod) {
-      const Exhibit its = pod.exhibit();
+    const auto is_held = [&](const ResourceView& pod) {
+      const RawObject its = pod.raw_object();
       return its["spec"]["nodeName"].text() == node.name().name &&
              std::ranges::all_of(selector["matchLabels"].members(), [&](const auto& label) {
                return its["metadata"]["labels"][label.first].scalar() == label.second.scalar();
              });
     };
-    const std::vector<Subject> pods = node.scene().all("/Pod", budget.name().space);
+    const std::vector<ResourceView> pods = node.cluster().list("/Pod", budget.name().space);
     if (const auto held = std::ranges::find_if(pods, is_held); held != pods.end()) {
-      trouble.remarks.push_back(fmt::format("{} allows no disruption, and covers its Pod {}.",
+      problem.remarks.push_back(fmt::format("{} allows no disruption, and covers its Pod {}.",
                                             to_string(budget.name()), held->name().name));
-      seen.cite(trouble.evidence, to_string(budget.name()));
+      seen.cite(problem.evidence, to_string(budget.name()));
     }
   }
 }
 
-bool is_cluster_updating(const Scene& scene) {
-  const auto version = scene.find(make_name(ClusterVersion::kind, "", "version"));
+bool is_cluster_updating(const ClusterView& cluster) {
+  const auto version = cluster.find(make_name(ClusterVersion::kind, "", "version"));
   return version && version->reported().is_true("Progressing");
 }
 
@@ -103,13 +104,13 @@ bool is_control_plane_node(Json node) {
          labels["node-role.kubernetes.io/control-plane"];
 }
 
-void follow_blame(const Scene& scene, const Condition& condition, Diagnosis& diagnosis) {
+void follow_blame(const ClusterView& cluster, const Condition& condition, Diagnosis& diagnosis) {
   constexpr std::string_view not_ready = "\" not ready since ";
   constexpr std::size_t up_to_seconds = 19;
   for (const Accusation& one : accusations_in(condition.message, "node \"", not_ready)) {
     const std::string_view line = one.words.substr(0, one.words.find('\n'));
     const std::size_t time = std::min(line.find(not_ready), line.size()) + not_ready.size();
-    accuse(scene, one,
+    accuse(cluster, one,
            {.reason = "NotReady",
             .message = std::string(line),
             .since = parse_time(line.substr(std::min(time, line.size()), up_to_seconds))},
@@ -117,7 +118,7 @@ void follow_blame(const Scene& scene, const Condition& condition, Diagnosis& dia
   }
   for (const Accusation& one : accusations_in(condition.message, "Node ", " is reporting: ")) {
     const std::string_view words = one.words.substr(0, one.words.find_last_not_of(", ") + 1);
-    accuse(scene, one,
+    accuse(cluster, one,
            {.reason = update_failed,
             .message = std::string(words),
             .since = condition.last_transition},
@@ -125,73 +126,74 @@ void follow_blame(const Scene& scene, const Condition& condition, Diagnosis& dia
   }
 }
 
-void diagnose_pool(const Subject& pool, Diagnosis& diagnosis) {
+void diagnose_pool(const ResourceView& pool, Diagnosis& diagnosis) {
   const Status& said = pool.reported();
-  const Exhibit seen = pool.exhibit();
-  const std::int64_t machines = capture::amount(seen["status"]["machineCount"]);
-  const std::int64_t updated = capture::amount(seen["status"]["updatedMachineCount"]);
+  const RawObject seen = pool.raw_object();
+  const std::int64_t machines = capture::read_count(seen["status"]["machineCount"]);
+  const std::int64_t updated = capture::read_count(seen["status"]["updatedMachineCount"]);
   const std::string progress = fmt::format("{} of {} Nodes are updated.", updated, machines);
   if (seen["spec"]["paused"].is_true() && machines > 0 &&
-      (updated < machines || is_cluster_updating(pool.scene()))) {
-    diagnosis.troubles.push_back(
+      (updated < machines || is_cluster_updating(pool.cluster()))) {
+    diagnosis.problems.push_back(
         {.reason = "Paused",
          .message = fmt::format("The pool is paused, so its {} Nodes will not update.", machines),
-         .weight = Weight::delay,
-         .stands_alone = true});
+         .rank = Rank::delay,
+         .is_root_cause = true});
   }
-  if (const Condition* unrendered = condition_that(said, "RenderDegraded", Truth::yes)) {
-    diagnosis.troubles.push_back(trouble_of(*unrendered));
-    diagnosis.troubles.back().stands_alone = true;
+  if (const Condition* unrendered = condition_with_status(said, "RenderDegraded", Truth::yes)) {
+    diagnosis.problems.push_back(problem_from_condition(*unrendered));
+    diagnosis.problems.back().is_root_cause = true;
     return;
   }
-  const Condition* degraded = condition_that(said, "NodeDegraded", Truth::yes);
-  if (degraded == nullptr) degraded = condition_that(said, "Degraded", Truth::yes);
-  const Condition* updating = condition_that(said, "Updating", Truth::yes);
+  const Condition* degraded = condition_with_status(said, "NodeDegraded", Truth::yes);
+  if (degraded == nullptr) degraded = condition_with_status(said, "Degraded", Truth::yes);
+  const Condition* updating = condition_with_status(said, "Updating", Truth::yes);
   if (degraded != nullptr) {
-    diagnosis.troubles.push_back(trouble_of(*degraded));
-    follow_blame(pool.scene(), *degraded, diagnosis);
+    diagnosis.problems.push_back(problem_from_condition(*degraded));
+    follow_blame(pool.cluster(), *degraded, diagnosis);
   } else if (updating != nullptr) {
     // A large pool takes hours.
-    diagnosis.troubles.push_back({.reason = "Updating",
+    diagnosis.problems.push_back({.reason = "Updating",
                                   .message = progress,
                                   .since = updating->last_transition,
-                                  .weight = Weight::delay,
-                                  .patience = 1h * std::clamp<std::int64_t>(machines, 1, 48)});
+                                  .rank = Rank::delay,
+                                  .grace_period = 1h * std::clamp<std::int64_t>(machines, 1, 48)});
   } else {
     return;
   }
-  for (const Subject& node : pool.scene().all("/Node")) {
-    if (pool_of(node.exhibit()) == pool.name().name) diagnosis.leads.push_back(node);
+  for (const ResourceView& node : pool.cluster().list("/Node")) {
+    if (pool_of(node.raw_object()) == pool.name().name) diagnosis.depends_on.push_back(node);
   }
 }
 
-void diagnose_node_update(const Subject& node, Diagnosis& diagnosis) {
-  const Exhibit seen = node.exhibit();
+void diagnose_node_update(const ResourceView& node, Diagnosis& diagnosis) {
+  const RawObject seen = node.raw_object();
   const std::string state = daemon_says(seen, "state");
   const std::optional<Time> cordoned = cordoned_at(seen);
   if (state == "Working") {
-    diagnosis.troubles.push_back({.reason = "Updating",
+    diagnosis.problems.push_back({.reason = "Updating",
                                   .message = "It is being drained or restarted.",
                                   .since = cordoned,
-                                  .weight = Weight::delay,
-                                  .patience = 1h});
+                                  .rank = Rank::delay,
+                                  .grace_period = 1h});
   }
   if (state != "Degraded" && state != "Unreconcilable") return;
-  Trouble trouble{.reason = update_failed,
+  Problem problem{.reason = update_failed,
                   .message = daemon_says(seen, "reason"),
                   .since = cordoned,
-                  .weight = Weight::foundation};
-  if (trouble.message.find("drain") != std::string::npos) suspect_budgets(node, trouble);
+                  .rank = Rank::infrastructure};
+  if (problem.message.find("drain") != std::string::npos) suspect_budgets(node, problem);
   // An annotation has no time of its own.
-  if (const auto pool = node.scene().find(make_name(pool_kind, "", pool_of(seen)))) {
-    if (const Condition* degraded = condition_that(pool->reported(), "NodeDegraded", Truth::yes)) {
-      trouble.since = std::max(cordoned, degraded->last_transition);
-      pool->exhibit().cite(trouble.evidence, "its pool, which dates this");
+  if (const auto pool = node.cluster().find(make_name(pool_kind, "", pool_of(seen)))) {
+    if (const Condition* degraded =
+            condition_with_status(pool->reported(), "NodeDegraded", Truth::yes)) {
+      problem.since = std::max(cordoned, degraded->last_transition);
+      pool->raw_object().cite(problem.evidence, "its pool, which dates this");
     }
   }
   if (cordoned)
-    trouble.remarks.push_back("It has been cordoned since " + format_time(*cordoned) + '.');
-  diagnosis.troubles.push_back(std::move(trouble));
+    problem.remarks.push_back("It has been cordoned since " + format_time(*cordoned) + '.');
+  diagnosis.problems.push_back(std::move(problem));
 }
 
 }  // namespace recount::release

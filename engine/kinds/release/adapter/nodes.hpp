@@ -12,12 +12,12 @@ inline constexpr std::string_view pool_kind = "machineconfiguration.openshift.io
 
 [[nodiscard]] bool is_control_plane_node(capture::Json node);
 
-void diagnose_pool(const incident::Subject& pool, incident::Diagnosis& diagnosis);
+void diagnose_pool(const incident::ResourceView& pool, incident::Diagnosis& diagnosis);
 // Only what the machine-config daemon says of it.
-void diagnose_node_update(const incident::Subject& node, incident::Diagnosis& diagnosis);
+void diagnose_node_update(const incident::ResourceView& node, incident::Diagnosis& diagnosis);
 
 // Takes each Node that the message blames as a lead or, if the capture lacks it, as a culprit.
-void follow_blame(const incident::Scene& scene, const Condition& condition,
+void follow_blame(const incident::ClusterView& cluster, const Condition& condition,
                   incident::Diagnosis& diagnosis);
 
 }  // namespace recount::release

@@ -46,20 +46,20 @@ std::string object_of(const auto& members) {
   for (const auto& [key, value] : members) {
     if (value.empty()) continue;
     if (!json.empty()) json += ',';
-    capture::quote(json, key);
+    capture::append_quoted(json, key);
     json += ':';
-    capture::quote(json, value);
+    capture::append_quoted(json, value);
   }
   return '{' + json + '}';
 }
 
-class Collector final : public capture::Pieces {
+class Collector final : public capture::DocumentSink {
  public:
   void read(const fs::path& file) {
     file_ = file;
     capture::Input input(file, [](std::uint64_t /*bytes*/) {});
     (capture::looks_like_json(input) ? capture::split_json : capture::split_yaml)(input, *this);
-    if (!input.fault().empty()) bad(input.line(), input.fault());
+    if (!input.read_error().empty()) malformed(input.line(), input.read_error());
   }
 
   bool try_document(std::string_view json, LineNumber line) override {
@@ -68,11 +68,11 @@ class Collector final : public capture::Pieces {
     return static_cast<bool>(object);
   }
   void document(std::string_view json, LineNumber line) override {
-    if (!try_document(json, line) && json != "null") bad(line, parser_.error());
+    if (!try_document(json, line) && json != "null") malformed(line, parser_.error());
   }
   void item(std::string_view json, LineNumber line) override { document(json, line); }
   void end_of_items(std::string_view /*json*/, LineNumber /*line*/) override {}
-  void bad(LineNumber line, std::string_view cause) override {
+  void malformed(LineNumber line, std::string_view cause) override {
     throw UsageError(fmt::format("{}:{}: not a manifest: {}", file_.string(), line, cause));
   }
 
@@ -95,8 +95,8 @@ class Collector final : public capture::Pieces {
   void add(Json object, LineNumber line) {
     const Json metadata = object["metadata"];
     const Json annotations = metadata["annotations"];
-    if (!object["kind"].is_text()) bad(line, "it has no kind");
-    if (metadata["name"].scalar().empty()) bad(line, "it has no metadata.name");
+    if (!object["kind"].is_text()) malformed(line, "it has no kind");
+    if (metadata["name"].scalar().empty()) malformed(line, "it has no metadata.name");
     if (!is_for_usual_cluster(annotations)) {
       ++left_out;
       return;
@@ -158,7 +158,7 @@ PayloadFolder read_payload_folder(const std::string& folder) try {
   if (version.empty() && collector.expected_versions.size() == 1)
     version = *collector.expected_versions.begin();
   std::string json = "{\"version\":";
-  capture::quote(json, version == version_of_release ? "" : version);
+  capture::append_quoted(json, version == version_of_release ? "" : version);
   return {
       .json = fmt::format(R"({},"manifests":[{}]}})", json, fmt::join(collector.manifests, ",")),
       .left_out = collector.left_out};

@@ -5,11 +5,11 @@
 
 #include <fmt/format.h>
 
+#include "engine/kinds/release/adapter/log_parser.hpp"
 #include "engine/kinds/release/machine/checks.hpp"
 #include "engine/kinds/release/machine/gate.hpp"
 #include "engine/kinds/release/machine/hearsay.hpp"
 #include "engine/kinds/release/machine/inference.hpp"
-#include "engine/kinds/release/adapter/log_parser.hpp"
 #include "engine/kinds/release/machine/pass.hpp"
 
 namespace recount::release {
@@ -28,11 +28,11 @@ std::string level_of(const Manifest& manifest) {
 
 class Reviewer {
  public:
-  Reviewer(const Data& data, const incident::Occasion& occasion)
+  Reviewer(const Data& data, const incident::DetailContext& context)
       : data_(&data),
         pass_(&data.pass),
-        now_(occasion.time),
-        is_serial_(occasion.rules.has_chosen(serial.name)) {
+        now_(context.time),
+        is_serial_(context.rules.has_chosen(serial.name)) {
     for (const Fault& fault : pass_->faults) {
       if (fault.is_of_gate() && fault.blocks) holders_.insert(fault.task.name);
     }
@@ -59,8 +59,9 @@ class Reviewer {
   }
 
  private:
-  [[nodiscard]] Detail::Words reported_holders(const ClusterVersion::Hearsay& hearsay) const {
-    Detail::Words holders(named_.begin(), named_.end());
+  [[nodiscard]] Detail::Strings reported_holders(
+      const ClusterVersion::ReportedState& hearsay) const {
+    Detail::Strings holders(named_.begin(), named_.end());
     const Condition* failing = find_condition(hearsay.report.conditions, "Failing");
     if (failing != nullptr && failing->status == Truth::no) return holders;
     for (const auto& refusal :
@@ -86,7 +87,7 @@ class Reviewer {
     const std::size_t size = data_->payload.manifests().size();
     facts.push_back(
         {"payload", data_->is_inferred ? "inferred" : fmt::format("{} manifests", size)});
-    Detail::Words holders(holders_.begin(), holders_.end());
+    Detail::Strings holders(holders_.begin(), holders_.end());
     for (const Fault& fault : pass_->faults) {
       if (!fault.is_of_gate()) holders.push_back(to_string(fault.task));
     }
@@ -152,7 +153,7 @@ class Reviewer {
   }
 
   // The gate, since when, and why.
-  [[nodiscard]] Detail::Words standing_of(std::size_t position) const {
+  [[nodiscard]] Detail::Strings standing_of(std::size_t position) const {
     const std::string& name = data_->payload.manifests()[position].object.name;
     if (is_skipped(*data_, position)) return {"Skipped", "", "unmanaged, or its capability is off"};
     if (pass_->fates[position] == Fate::blocked) {
@@ -177,7 +178,7 @@ class Reviewer {
       if (++position; !manifest.is_gate()) continue;
       const std::string& name = manifest.object.name;
       const auto seen = data_->operators.find(name);
-      Detail::Words& row = table.rows.emplace_back(Detail::Words{
+      Detail::Strings& row = table.rows.emplace_back(Detail::Strings{
           level_of(manifest), name, seen != data_->operators.end() ? seen->second.version() : ""});
       std::ranges::move(standing_of(position - 1), std::back_inserter(row));
       gated.insert(name);
@@ -203,8 +204,8 @@ class Reviewer {
       const std::optional<std::size_t> position = position_of(data_->payload, fault.task);
       std::string waiting;
       if (position) {
-        waiting =
-            std::to_string(waiting_behind(data_->payload, pass_->mode, is_serial_, *position));
+        waiting = std::to_string(
+            count_blocked_behind(data_->payload, pass_->mode, is_serial_, *position));
       } else if (is_serial_ && fault.task.index <= fault.task.total) {
         waiting = std::to_string(fault.task.total - fault.task.index);
       }
@@ -227,7 +228,7 @@ class Reviewer {
   }
 
   // What was given, and does not fit the capture.
-  void check_premises(const ClusterVersion::Hearsay& hearsay) {
+  void check_premises(const ClusterVersion::ReportedState& hearsay) {
     for (const auto& [version, loaded] : data_->loaded) {
       if (data_->is_inferred)
         remark("The payload that was given is of {}, not of {}.", version, data_->target.version);
@@ -255,7 +256,7 @@ class Reviewer {
       remark("The last pass in the log ended: {}", error);
   }
 
-  void compare_with(const ClusterVersion::Hearsay& hearsay) {
+  void compare_with(const ClusterVersion::ReportedState& hearsay) {
     check_premises(hearsay);
     tell_of_log();
     if (hearsay.hidden_failure)
@@ -360,22 +361,23 @@ std::optional<std::string> probable_cause(const Data& data, const Fault& fault) 
       std::ranges::count(data.payload.manifests(), make_name("Namespace", "", space),
                          &Manifest::object) > 0;
   if (fault.reason != name_of(WriteError::forbidden) || !was_seen || is_apiserver_up(data) ||
-      early_namespaces(data.payload, data.run_level_labels).contains(space)) {
+      bootstrap_namespaces(data.payload, data.run_level_labels).contains(space)) {
     return std::nullopt;
   }
   return "Probable cause: the namespace " + space +
          " lacks the label openshift.io/run-level, and nothing shows openshift-apiserver to be up.";
 }
 
-std::optional<Detail> detail_of_version(const Data& data, const incident::Occasion& occasion) {
+std::optional<Detail> cluster_version_detail(const Data& data,
+                                             const incident::DetailContext& context) {
   if (data.history.empty() && data.refusals.empty() &&
       (!data.hearsay || data.hearsay->logged_error.empty()))
     return std::nullopt;
-  return Reviewer(data, occasion).review();
+  return Reviewer(data, context).review();
 }
 
-Detail detail_of_operator(const ClusterOperator::Data& data,
-                          const incident::Occasion& /*occasion*/) {
+Detail cluster_operator_detail(const ClusterOperator::Data& data,
+                               const incident::DetailContext& /*context*/) {
   Detail::Table table{"versions", {"component", "version"}};
   for (const auto& [component, version] : data.seen.versions)
     table.rows.push_back({component, version});

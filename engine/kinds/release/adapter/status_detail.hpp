@@ -13,9 +13,9 @@ namespace recount::release {
                                                         const Fault& fault);
 
 // Its levels and gates, what holds them, and how that compares with what it reports.
-[[nodiscard]] std::optional<incident::Detail> detail_of_version(const ClusterVersion::Data& data,
-                                                                const incident::Occasion& occasion);
-[[nodiscard]] incident::Detail detail_of_operator(const ClusterOperator::Data& data,
-                                                  const incident::Occasion& occasion);
+[[nodiscard]] std::optional<incident::Detail> cluster_version_detail(
+    const ClusterVersion::Data& data, const incident::DetailContext& context);
+[[nodiscard]] incident::Detail cluster_operator_detail(const ClusterOperator::Data& data,
+                                                       const incident::DetailContext& context);
 
 }  // namespace recount::release

@@ -46,7 +46,8 @@ std::optional<Objection> giant_hop(const SemVer& from, const SemVer& to) {
 
 }  // namespace
 
-std::optional<Objection> why_not_upgradeable(const Data& data, Mode mode, const Ways& ways) {
+std::optional<Objection> why_not_upgradeable(const Data& data, Mode mode,
+                                             const FeatureGates& ways) {
   std::vector<Objection> all;
   if (const auto objection = operators_against(data)) all.push_back(*objection);
   if (!data.settings.unmanaged.empty())
@@ -76,7 +77,7 @@ const ClusterVersion::PayloadLoaded* loaded_for(const Data& data, const std::str
   return found != data.loaded.end() ? &found->second : nullptr;
 }
 
-std::string failed_checks(const Data& data, Mode mode, const Ways& ways) {
+std::string failed_checks(const Data& data, Mode mode, const FeatureGates& ways) {
   const Target wanted = data.requested.value_or(data.target);
   const std::optional<SemVer> from = SemVer::parse(data.target.version);
   const std::optional<SemVer> to = SemVer::parse(wanted.version);
@@ -98,7 +99,7 @@ std::string failed_checks(const Data& data, Mode mode, const Ways& ways) {
   return fmt::format("{}", fmt::join(failures, "; "));
 }
 
-std::optional<Objection> rejection(const Data& data, Mode mode, const Ways& ways) {
+std::optional<Objection> rejection(const Data& data, Mode mode, const FeatureGates& ways) {
   if (!data.requested || !has_standing_request(data)) return std::nullopt;
   if (data.load_failure) return data.load_failure;
   if (data.requested->force) return std::nullopt;

@@ -11,7 +11,7 @@ namespace recount::release {
 
 // Why the ClusterVersion has Upgradeable=False, if it has.
 [[nodiscard]] std::optional<Objection> why_not_upgradeable(const Data& data, Mode mode,
-                                                           const Ways& ways);
+                                                           const FeatureGates& ways);
 
 // Whether something other than the present target is asked for.
 [[nodiscard]] bool has_standing_request(const Data& data);
@@ -19,8 +19,9 @@ namespace recount::release {
 [[nodiscard]] const ClusterVersion::PayloadLoaded* loaded_for(const Data& data,
                                                               const std::string& version);
 // What the checks find against the request, force or no force. Empty if they pass.
-[[nodiscard]] std::string failed_checks(const Data& data, Mode mode, const Ways& ways);
+[[nodiscard]] std::string failed_checks(const Data& data, Mode mode, const FeatureGates& ways);
 // Why the standing request is turned down, with the step as its reason.
-[[nodiscard]] std::optional<Objection> rejection(const Data& data, Mode mode, const Ways& ways);
+[[nodiscard]] std::optional<Objection> rejection(const Data& data, Mode mode,
+                                                 const FeatureGates& ways);
 
 }  // namespace recount::release

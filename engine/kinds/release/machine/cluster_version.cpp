@@ -75,11 +75,11 @@ void hold(Data& data, const CV::UpgradeHeld& held) {
 bool may_begin(const Data& data, const Context& context) {
   return !data.hearsay && data.requested && has_standing_request(data) &&
          loaded_for(data, data.requested->version) != nullptr &&
-         !rejection(data, mode_in(context), Ways(data, context));
+         !rejection(data, mode_in(context), FeatureGates(data, context));
 }
 
 void begin(Data& data, const Context& context) {
-  const std::string risks = failed_checks(data, mode_in(context), Ways(data, context));
+  const std::string risks = failed_checks(data, mode_in(context), FeatureGates(data, context));
   const Target old = std::exchange(data.target, data.requested.value_or(data.target));
   if (old.version != data.target.version || old.image != data.target.image) {
     begin_entry(
@@ -207,7 +207,7 @@ void arrive(Data& data) {
   data.needs_pass = true;
 }
 
-void choose_payload(Data& data, const CV::Hearsay& hearsay) {
+void choose_payload(Data& data, const CV::ReportedState& hearsay) {
   const CV::PayloadLoaded* given = loaded_for(data, data.target.version);
   data.is_inferred = given == nullptr;
   auto operators = data.operators;
@@ -223,8 +223,8 @@ void pass(Data& data, const Context& context) {
   const std::optional<Time> now = context.stamp().known();
   const std::int64_t done = data.pass.count(Fate::done);
   if (data.hearsay) choose_payload(data, *data.hearsay);
-  run_pass(data, mode_in(context), Ways(data, context), now);
-  if (data.hearsay) weigh_hearsay(data, Ways(data, context));
+  run_pass(data, mode_in(context), FeatureGates(data, context), now);
+  if (data.hearsay) weigh_hearsay(data, FeatureGates(data, context));
   if (data.pass.count(Fate::done) > done) data.last_progress = now;
   data.needs_pass = false;
   data.needs_conditions = true;
@@ -235,7 +235,7 @@ bool is_clean(const Data& data) {
          std::ranges::none_of(data.pass.faults, &Fault::blocks) && can_see_completion(data);
 }
 bool is_said_complete(const Data& data, const Context& context) {
-  return has_credible_claim(data, Ways(data, context));
+  return has_credible_claim(data, FeatureGates(data, context));
 }
 
 void complete(Data& data, const Context& context) {
@@ -257,7 +257,7 @@ using WaitLimit = At<"WaitLimit", next_limit>;
 void reconsider(Data& data) { data.needs_conditions = true; }
 bool needs_conditions(const Data& data) { return data.needs_conditions || data.needs_pass; }
 void set_conditions(Data& data, const Context& context) {
-  conclude(data, Ways(data, context), context.stamp().known());
+  conclude(data, FeatureGates(data, context), context.stamp().known());
   data.needs_conditions = data.needs_pass = false;
 }
 

@@ -57,7 +57,7 @@ Condition condition(std::string_view type, Truth status, Objection why = {}) {
 // Works out Failing and Progressing.
 class Judge {
  public:
-  Judge(const Data& data, const Ways& ways, std::optional<Time> now)
+  Judge(const Data& data, const FeatureGates& ways, std::optional<Time> now)
       : data_(&data), ways_(&ways), now_(now) {
     std::vector<Error> errors = errors_of(data.pass);
     const std::string& version = data.target.version;
@@ -161,7 +161,7 @@ class Judge {
   }
 
   const Data* data_;
-  const Ways* ways_;
+  const FeatureGates* ways_;
   std::optional<Time> now_;
 };
 
@@ -174,7 +174,7 @@ Condition availability(const Data& data) {
                    {std::string(not_in_capture), "The capture lacks its history."});
 }
 
-Condition acceptance(const Data& data, const Ways& ways) {
+Condition acceptance(const Data& data, const FeatureGates& ways) {
   constexpr std::string_view type = "ReleaseAccepted";
   const bool installs = data.pass.mode == Mode::initializing && !data.history.empty();
   if (installs || !has_standing_request(data))
@@ -184,7 +184,8 @@ Condition acceptance(const Data& data, const Ways& ways) {
   return condition(type, Truth::unknown, {"PayloadAwaited", "The request has no payload yet."});
 }
 
-std::vector<Condition> conditions_of(Data& data, const Ways& ways, std::optional<Time> now) {
+std::vector<Condition> conditions_of(Data& data, const FeatureGates& ways,
+                                     std::optional<Time> now) {
   std::vector<Condition> conditions;
   if (!data.history.empty()) {
     Judge judge(data, ways, now);
@@ -211,7 +212,7 @@ Duration wait_limit(std::string_view reason, std::string_view operator_name) {
   return operator_name == "machine-config" ? 90min : 30min;
 }
 
-void conclude(Data& data, const Ways& ways, std::optional<Time> now) {
+void conclude(Data& data, const FeatureGates& ways, std::optional<Time> now) {
   const bool is_first_sight = data.hearsay && std::exchange(data.hearsay->is_first_sight, false);
   const std::vector<Condition> before =
       std::exchange(data.conditions, conditions_of(data, ways, now));

@@ -83,7 +83,7 @@ std::optional<Fault> judge_as_in_2019(const Data& data, const Manifest& gate, Mo
 }  // namespace
 
 std::optional<Fault> fault_of_gate(const Data& data, std::size_t position, Mode mode,
-                                   const Ways& ways) {
+                                   const FeatureGates& ways) {
   const Manifest& gate = data.payload.manifests()[position];
   std::optional<Fault> fault =
       ways.of_2019 ? judge_as_in_2019(data, gate, mode) : judge_today(data, gate, mode);
@@ -95,7 +95,7 @@ std::optional<Fault> fault_of_gate(const Data& data, std::size_t position, Mode 
   return fault;
 }
 
-bool awaits_version(const Data& data, const Manifest& gate, Mode mode, const Ways& ways) {
+bool awaits_version(const Data& data, const Manifest& gate, Mode mode, const FeatureGates& ways) {
   return (ways.of_2019 || mode != Mode::initializing) && !wrong_versions(data, gate, mode).empty();
 }
 

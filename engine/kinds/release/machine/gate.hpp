@@ -17,10 +17,10 @@ inline constexpr std::string_view updating = "ClusterOperatorUpdating";
 
 // Nothing if the gate at that position passes.
 [[nodiscard]] std::optional<Fault> fault_of_gate(const Data& data, std::size_t position, Mode mode,
-                                                 const Ways& ways);
+                                                 const FeatureGates& ways);
 // Whether it waits for a version, whatever else it waits for.
 [[nodiscard]] bool awaits_version(const Data& data, const Manifest& gate, Mode mode,
-                                  const Ways& ways);
+                                  const FeatureGates& ways);
 // One reason and message for operators that have the same fault.
 [[nodiscard]] Objection complaint(std::string_view reason, const std::set<std::string>& operators);
 

@@ -12,11 +12,11 @@
 namespace recount::release {
 namespace {
 
-using Hearsay = ClusterVersion::Hearsay;
+using ReportedState = ClusterVersion::ReportedState;
 using Observed = ClusterVersion::Observed;
 
-Hearsay& hearsay_of(Data& data) {
-  return data.hearsay ? *data.hearsay : data.hearsay.emplace(Hearsay{});
+ReportedState& hearsay_of(Data& data) {
+  return data.hearsay ? *data.hearsay : data.hearsay.emplace(ReportedState{});
 }
 
 // A log gives no image.
@@ -130,7 +130,7 @@ void take_names(std::string_view text, std::set<std::string>& names) {
 }  // namespace
 
 void take_report(Data& data, const Observed& seen, const Context& context) {
-  Hearsay& hearsay = hearsay_of(data);
+  ReportedState& hearsay = hearsay_of(data);
   const Observed old = std::exchange(hearsay.report, seen);
   const History before = history_in(old);
   const History reported = history_in(seen);
@@ -209,8 +209,8 @@ bool changes_only_image(const Data& data) {
          data.history[0].version == data.history[1].version;
 }
 
-void weigh_hearsay(Data& data, const Ways& ways) {
-  Hearsay& hearsay = hearsay_of(data);
+void weigh_hearsay(Data& data, const FeatureGates& ways) {
+  ReportedState& hearsay = hearsay_of(data);
   for (const std::string& name : operators_named(hearsay.report.conditions)) {
     data.pass.is_blind |= data.is_inferred && !hearsay.report.operators.contains(name) &&
                           !hearsay.operators_seen.contains(name);
@@ -243,7 +243,7 @@ bool can_see_completion(const Data& data) {
          !(data.is_inferred && std::ranges::any_of(data.hearsay->report.operators, is_to_come));
 }
 
-bool has_credible_claim(const Data& data, const Ways& ways) {
+bool has_credible_claim(const Data& data, const FeatureGates& ways) {
   if (!data.hearsay || !data.hearsay->claimed) return false;
   const std::optional<Time> ended = data.hearsay->claimed->ended;
   const auto was_in_the_way = [&](const Fault& fault) {

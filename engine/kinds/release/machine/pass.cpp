@@ -25,7 +25,7 @@ Fault refused(const Task& task, WriteError error, std::optional<Time> since) {
 
 class Runner {
  public:
-  Runner(Data& data, Mode mode, const Ways& ways, std::optional<Time> now)
+  Runner(Data& data, Mode mode, const FeatureGates& ways, std::optional<Time> now)
       : data_(&data),
         manifests_(&data.payload.manifests()),
         ways_(&ways),
@@ -35,7 +35,7 @@ class Runner {
         pass_{.mode = mode, .fates = std::vector(manifests_->size(), Fate::blocked)} {
     if (ways.guards_namespaces && !is_apiserver_up(data) &&
         !is_out_of_sight(data, "openshift-apiserver")) {
-      writable_ = early_namespaces(data.payload, data.run_level_labels);
+      writable_ = bootstrap_namespaces(data.payload, data.run_level_labels);
     }
     for (const ClusterVersion::Refusal& refusal : data.refusals) {
       if (const auto position = position_of(data.payload, refusal.task)) {
@@ -164,7 +164,7 @@ class Runner {
 
   Data* data_;
   const std::vector<Manifest>* manifests_;
-  const Ways* ways_;
+  const FeatureGates* ways_;
   std::optional<Time> now_;
   bool is_first_sight_;
   PayloadPass pass_;
@@ -193,7 +193,7 @@ std::string_view cause_of(WriteError error) {
 
 std::int64_t PayloadPass::count(Fate fate) const { return std::ranges::count(fates, fate); }
 
-void run_pass(Data& data, Mode mode, const Ways& ways, std::optional<Time> now) {
+void run_pass(Data& data, Mode mode, const FeatureGates& ways, std::optional<Time> now) {
   data.pass = Runner(data, mode, ways, now).run();
 }
 
@@ -231,8 +231,8 @@ std::optional<std::size_t> position_of_gate(const Payload& payload,
   return position_of(payload, {.kind = "clusteroperator", .name = operator_name});
 }
 
-std::size_t waiting_behind(const Payload& payload, Mode mode, bool is_serial,
-                           std::size_t position) {
+std::size_t count_blocked_behind(const Payload& payload, Mode mode, bool is_serial,
+                                 std::size_t position) {
   for (const Stage& stage : payload.plan(mode, is_serial)) {
     for (const Lane& lane : stage) {
       if (position < lane.end)
@@ -270,8 +270,8 @@ std::optional<Objection> fault_of_workload(const Name& workload,
   return std::nullopt;
 }
 
-std::set<std::string> early_namespaces(const Payload& payload,
-                                       const std::map<std::string, std::string>& labels) {
+std::set<std::string> bootstrap_namespaces(const Payload& payload,
+                                           const std::map<std::string, std::string>& labels) {
   std::set<std::string> early{"default",   "kube-public",     "kube-system",
                               "openshift", "openshift-infra", "openshift-node"};
   const auto consider = [&](const std::string& name, const std::string& label) {

@@ -11,7 +11,7 @@
 namespace recount::release {
 
 // Sets `data.pass`, and starts and drops the wait clocks.
-void run_pass(Data& data, Mode mode, const Ways& ways, std::optional<Time> now);
+void run_pass(Data& data, Mode mode, const FeatureGates& ways, std::optional<Time> now);
 
 [[nodiscard]] bool is_skipped(const Data& data, std::size_t position);
 // Whether a capture fails to show the operator as of now, though it may exist.
@@ -21,8 +21,8 @@ void run_pass(Data& data, Mode mode, const Ways& ways, std::optional<Time> now);
 [[nodiscard]] std::optional<std::size_t> position_of_gate(const Payload& payload,
                                                           const std::string& operator_name);
 // How many manifests cannot run while that one fails.
-[[nodiscard]] std::size_t waiting_behind(const Payload& payload, Mode mode, bool is_serial,
-                                         std::size_t position);
+[[nodiscard]] std::size_t count_blocked_behind(const Payload& payload, Mode mode, bool is_serial,
+                                               std::size_t position);
 // How a message ends for it. Empty for `other`.
 [[nodiscard]] std::string_view cause_of(WriteError error);
 [[nodiscard]] Fault fault_of(const ClusterVersion::Refusal& refusal);
@@ -32,7 +32,7 @@ void run_pass(Data& data, Mode mode, const Ways& ways, std::optional<Time> now);
 
 // The namespace rule: these can be written to before openshift-apiserver is up. `labels` are the
 // run-level labels of namespaces that were seen.
-[[nodiscard]] std::set<std::string> early_namespaces(
+[[nodiscard]] std::set<std::string> bootstrap_namespaces(
     const Payload& payload, const std::map<std::string, std::string>& labels = {});
 [[nodiscard]] bool is_apiserver_up(const Data& data);
 

@@ -13,8 +13,8 @@ namespace recount::release {
 using Data = ClusterVersion::Data;
 
 // The rules in force: the chosen profiles and, in a capture, those of the release's own age.
-struct Ways {
-  Ways(const Data& data, const Context& context)
+struct FeatureGates {
+  FeatureGates(const Data& data, const Context& context)
       : of_2019(context.under(doc2019)),
         is_serial(context.under(serial)),
         guards_namespaces(context.under(namespace_gate)) {

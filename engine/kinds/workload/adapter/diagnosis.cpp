@@ -19,43 +19,43 @@ using capture::Json;
 
 constexpr Duration usual_start = 5min;
 
-std::optional<Time> creation_of(const Exhibit& seen) {
+std::optional<Time> creation_of(const RawObject& seen) {
   return seen["metadata"]["creationTimestamp"].time();
 }
 
 // Node and claim
 
-void diagnose_node(const Subject& node, Diagnosis& diagnosis) {
+void diagnose_node(const ResourceView& node, Diagnosis& diagnosis) {
   const Status& said = node.reported();
   if (const Condition* ready = said.condition("Ready"); ready && ready->status != Truth::yes) {
-    const Exhibit seen = node.exhibit();
+    const RawObject seen = node.raw_object();
     // It is being restarted on purpose, or has only just joined.
     const bool is_expected = seen["spec"]["unschedulable"].is_true() ||
                              (creation_of(seen) && ready->last_transition &&
                               *ready->last_transition < *creation_of(seen) + 1min);
-    return diagnosis.troubles.push_back(
+    return diagnosis.problems.push_back(
         {.reason = "NotReady",
          .message = ready->reason + (ready->reason.empty() ? "" : ": ") + ready->message,
          .since = ready->last_transition,
-         .weight = Weight::foundation,
-         .patience = is_expected ? 15min : 0min});
+         .rank = Rank::infrastructure,
+         .grace_period = is_expected ? 15min : 0min});
   }
   for (const char* type : {"NetworkUnavailable", "DiskPressure", "MemoryPressure", "PIDPressure"}) {
-    if (const Condition* bad = condition_that(said, type, Truth::yes))
-      diagnosis.troubles.push_back(trouble_of(*bad));
+    if (const Condition* bad = condition_with_status(said, type, Truth::yes))
+      diagnosis.problems.push_back(problem_from_condition(*bad));
   }
 }
 
-void diagnose_volume_claim(const Subject& claim, Diagnosis& diagnosis) {
-  const Exhibit seen = claim.exhibit();
+void diagnose_volume_claim(const ResourceView& claim, Diagnosis& diagnosis) {
+  const RawObject seen = claim.raw_object();
   const std::string phase = seen["status"]["phase"].scalar();
   if (phase != "Pending" && phase != "Lost") return diagnose_by_health(claim, diagnosis);
   // One that waits for its first Pod may do so for ever.
-  Trouble& trouble =
-      diagnosis.troubles.emplace_back(Trouble{.reason = phase,
-                                              .message = "It is bound to no volume.",
-                                              .patience = phase == "Lost" ? 0min : usual_start});
-  heed_warnings(claim, trouble);
+  Problem& problem = diagnosis.problems.emplace_back(
+      Problem{.reason = phase,
+              .message = "It is bound to no volume.",
+              .grace_period = phase == "Lost" ? 0min : usual_start});
+  apply_warning_events(claim, problem);
 }
 
 // Pod
@@ -72,113 +72,114 @@ Json container_with(Json pod, std::string_view reason) {
   return {};
 }
 
-void blame_container(Json container, Trouble& trouble) {
+void blame_container(Json container, Problem& problem) {
   const std::string name = container["name"].scalar();
   const std::string image = container["image"].scalar();
-  const bool is_of_image = trouble.reason.find("Image") != std::string::npos;
-  const Json end =
-      capture::first_of({container["state"]["terminated"], container["lastState"]["terminated"]});
+  const bool is_of_image = problem.reason.find("Image") != std::string::npos;
+  const Json end = capture::first_present(
+      {container["state"]["terminated"], container["lastState"]["terminated"]});
   std::string facts = "Container " + name;
-  trouble.likeness = trouble.reason + name;
+  problem.group_key = problem.reason + name;
   if (is_of_image) {
     facts += " cannot get the image " + image;
-    trouble.likeness = image;
+    problem.group_key = image;
   } else if (end) {
     facts += fmt::format(" exited with {} ({})", end["exitCode"].scalar(), end["reason"].text());
-    if (const std::int64_t restarts = capture::amount(container["restartCount"]); restarts > 0)
+    if (const std::int64_t restarts = capture::read_count(container["restartCount"]); restarts > 0)
       facts += fmt::format(", and has had {} restart{}", restarts, restarts == 1 ? "" : "s");
-    trouble.likeness = name + ' ' + end["exitCode"].scalar();
+    problem.group_key = name + ' ' + end["exitCode"].scalar();
     if (!end["message"]) {
-      trouble.remarks.emplace_back("Its log may say why.");
-    } else if (end["message"].text() != trouble.message) {
-      trouble.remarks.push_back("Its last words: " + end["message"].scalar());
+      problem.remarks.emplace_back("Its log may say why.");
+    } else if (end["message"].text() != problem.message) {
+      problem.remarks.push_back("Its last words: " + end["message"].scalar());
     }
-  } else if (trouble.message.empty()) {
-    facts += " is in " + trouble.reason;
+  } else if (problem.message.empty()) {
+    facts += " is in " + problem.reason;
   }
-  trouble.message = facts + (trouble.message.empty() ? "." : ": " + trouble.message);
+  problem.message = facts + (problem.message.empty() ? "." : ": " + problem.message);
 }
 
-void explain_start(const Subject& pod, const Exhibit& seen, Trouble& trouble) {
-  trouble.patience = usual_start;
+void explain_start(const ResourceView& pod, const RawObject& seen, Problem& problem) {
+  problem.grace_period = usual_start;
   for (const Json container : seen["status"]["initContainerStatuses"].items()) {
     if (container["state"]["running"] && !container["ready"].is_true())
-      trouble.message = "Init container " + container["name"].scalar() + " has not finished.";
+      problem.message = "Init container " + container["name"].scalar() + " has not finished.";
   }
-  trouble.likeness = trouble.reason + trouble.message;
-  heed_warnings(pod, trouble);
+  problem.group_key = problem.reason + problem.message;
+  apply_warning_events(pod, problem);
   if (const Json node = seen["spec"]["nodeName"];
-      node && !pod.scene().find({.kind = "Node", .name = node.scalar()}))
-    trouble.remarks.push_back("It is on the Node " + node.scalar() +
+      node && !pod.cluster().find({.kind = "Node", .name = node.scalar()}))
+    problem.remarks.push_back("It is on the Node " + node.scalar() +
                               ", which is not in the capture.");
 }
 
-void add_leads_of_pod(const Subject& pod, const Exhibit& seen, Diagnosis& diagnosis) {
-  const Scene& scene = pod.scene();
-  const auto node = scene.find({.kind = "Node", .name = seen["spec"]["nodeName"].scalar()});
+void add_leads_of_pod(const ResourceView& pod, const RawObject& seen, Diagnosis& diagnosis) {
+  const ClusterView& cluster = pod.cluster();
+  const auto node = cluster.find({.kind = "Node", .name = seen["spec"]["nodeName"].scalar()});
   if (node && node->reported().condition("Ready") != nullptr && !node->reported().is_true("Ready"))
-    diagnosis.leads.push_back(*node);
+    diagnosis.depends_on.push_back(*node);
   for (const Json volume : seen["spec"]["volumes"].items()) {
     const std::string name = volume["persistentVolumeClaim"]["claimName"].scalar();
-    const auto claim = scene.find({"", "PersistentVolumeClaim", pod.name().space, name});
-    if (claim && !claim->warnings().empty()) diagnosis.leads.push_back(*claim);
+    const auto claim = cluster.find({"", "PersistentVolumeClaim", pod.name().space, name});
+    if (claim && !claim->warnings().empty()) diagnosis.depends_on.push_back(*claim);
   }
 }
 
-bool has_been_replaced(const Subject& pod) {
-  return std::ranges::any_of(pod.parents(), [](const Subject& owner) {
+bool has_been_replaced(const ResourceView& pod) {
+  return std::ranges::any_of(pod.parents(), [](const ResourceView& owner) {
     return owner.derived().health == Health::current;
   });
 }
 
-void diagnose_pod(const Subject& pod, Diagnosis& diagnosis) {
+void diagnose_pod(const ResourceView& pod, Diagnosis& diagnosis) {
   const Status derived = pod.derived();
   const bool has_ended = derived.is_in("Failed");
   if (derived.health == Health::current || (has_ended && has_been_replaced(pod))) return;
-  const Exhibit seen = pod.exhibit();
+  const RawObject seen = pod.raw_object();
   if (!has_ended) add_leads_of_pod(pod, seen, diagnosis);
   if (derived.health == Health::terminating)
-    return diagnosis.troubles.push_back(slow_deletion(pod, 2min));
+    return diagnosis.problems.push_back(slow_deletion_problem(pod, 2min));
 
   const Condition* ready = derived.condition("Ready");
-  Trouble trouble{
+  Problem problem{
       .reason = derived.reason,
       .message = derived.message,
       .since = ready && ready->last_transition ? ready->last_transition : creation_of(seen),
-      .weight = has_ended ? Weight::remnant : Weight::fault};
-  const bool is_starting = trouble.reason.empty() || trouble.reason == "ContainerCreating" ||
-                           trouble.reason == "PodInitializing";
+      .rank = has_ended ? Rank::past_failure : Rank::fault};
+  const bool is_starting = problem.reason.empty() || problem.reason == "ContainerCreating" ||
+                           problem.reason == "PodInitializing";
   if (is_starting && !has_ended) {
-    if (trouble.message.empty() && ready != nullptr) trouble.message = ready->message;
-    explain_start(pod, seen, trouble);
-  } else if (const Json container = container_with(seen.object(), trouble.reason)) {
-    blame_container(container, trouble);
+    if (problem.message.empty() && ready != nullptr) problem.message = ready->message;
+    explain_start(pod, seen, problem);
+  } else if (const Json container = container_with(seen.object(), problem.reason)) {
+    blame_container(container, problem);
   }
-  if (trouble.reason.empty())
-    trouble.reason = derived.is_in("Running") ? "NotReady" : derived.states.front();
-  diagnosis.troubles.push_back(std::move(trouble));
+  if (problem.reason.empty())
+    problem.reason = derived.is_in("Running") ? "NotReady" : derived.states.front();
+  diagnosis.problems.push_back(std::move(problem));
 }
 
 // Owners
 
 // A watch or a dump shows no refusal, and then the report has to be believed.
-std::optional<Trouble> refusal_of(const Subject& owner, const Status& derived) {
-  const Condition* failure = condition_that(derived, "ReplicaFailure", Truth::yes);
-  if (failure == nullptr) failure = condition_that(owner.reported(), "ReplicaFailure", Truth::yes);
+std::optional<Problem> refusal_of(const ResourceView& owner, const Status& derived) {
+  const Condition* failure = condition_with_status(derived, "ReplicaFailure", Truth::yes);
+  if (failure == nullptr)
+    failure = condition_with_status(owner.reported(), "ReplicaFailure", Truth::yes);
   if (failure == nullptr) return std::nullopt;
-  Trouble trouble = trouble_of(*failure);
-  const Evidence& evidence = owner.scene().evidence();
-  for (const auto& entry :
-       evidence.about(owner.name(), owner.scene().through()) | std::views::reverse) {
+  Problem problem = problem_from_condition(*failure);
+  const ObjectArchive& evidence = owner.cluster().archive();
+  for (const auto& entry : evidence.observations_of(owner.name(), owner.cluster().last_record()) |
+                               std::views::reverse) {
     if (entry.form != capture::Form::refused_create) continue;
-    evidence.open(entry).cite(trouble.evidence, "the API server's last refusal");
+    evidence.open(entry).cite(problem.evidence, "the API server's last refusal");
     break;
   }
-  return trouble;
+  return problem;
 }
 
 // It never runs out of patience itself: its Pods do, or its deadline.
-Trouble unfinished(const Subject& owner, const Status& derived, Diagnosis& diagnosis) {
+Problem unfinished(const ResourceView& owner, const Status& derived, Diagnosis& diagnosis) {
   const bool is_blind = !derived.count("replicas");
   const Status& counts = is_blind ? owner.reported() : derived;
   if (is_blind) diagnosis.limits.emplace_back("its Pods are not in the capture");
@@ -186,15 +187,15 @@ Trouble unfinished(const Subject& owner, const Status& derived, Diagnosis& diagn
           .message = fmt::format("{} of {} Pods are available.",
                                  counts.count("availableReplicas").value_or(0),
                                  derived.desired.value_or(0)),
-          .weight = Weight::symptom,
-          .patience = usual_start};
+          .rank = Rank::symptom,
+          .grace_period = usual_start};
 }
 
 // Its derived counts then have Pods in them that are gone.
-bool has_outlived_its_pods(const Subject& owner, const Status& derived) {
-  const auto has_lost = [](const Subject& child) {
+bool has_outlived_its_pods(const ResourceView& owner, const Status& derived) {
+  const auto has_lost = [](const ResourceView& child) {
     return child.is_probably_gone() ||
-           std::ranges::any_of(child.children(), &Subject::is_probably_gone);
+           std::ranges::any_of(child.children(), &ResourceView::is_probably_gone);
   };
   const Status& said = owner.reported();
   return said.count("replicas") == derived.desired &&
@@ -203,44 +204,44 @@ bool has_outlived_its_pods(const Subject& owner, const Status& derived) {
 }
 
 // Returns nothing if there is no more to say.
-std::optional<Status> begin_owner(const Subject& owner, Diagnosis& diagnosis) {
+std::optional<Status> begin_owner(const ResourceView& owner, Diagnosis& diagnosis) {
   Status derived = owner.derived();
-  diagnosis.leads = owner.children();
+  diagnosis.depends_on = owner.children();
   if (derived.health == Health::terminating)
-    diagnosis.troubles.push_back(slow_deletion(owner, usual_start));
+    diagnosis.problems.push_back(slow_deletion_problem(owner, usual_start));
   if (derived.health == Health::terminating || derived.health == Health::current ||
       has_outlived_its_pods(owner, derived))
     return std::nullopt;
   return derived;
 }
 
-std::int64_t revision_of(const Subject& set) {
-  return capture::amount(
-      set.exhibit()["metadata"]["annotations"]["deployment.kubernetes.io/revision"]);
+std::int64_t revision_of(const ResourceView& set) {
+  return capture::read_count(
+      set.raw_object()["metadata"]["annotations"]["deployment.kubernetes.io/revision"]);
 }
 
 // A Deployment keeps each of its templates in a ReplicaSet, so even a dump shows the change.
-std::optional<Edit> change_of_template(const Subject& set) {
+std::optional<Edit> change_of_template(const ResourceView& set) {
   if (set.parents().empty()) return std::nullopt;
-  const Subject owner = set.parents().front();
-  std::vector<Subject> earlier = owner.children();
-  std::erase_if(earlier, [&, own = revision_of(set)](const Subject& other) {
+  const ResourceView owner = set.parents().front();
+  std::vector<ResourceView> earlier = owner.children();
+  std::erase_if(earlier, [&, own = revision_of(set)](const ResourceView& other) {
     return revision_of(other) >= own;
   });
-  const Exhibit own = set.exhibit();
+  const RawObject own = set.raw_object();
   const std::optional<Time> created = creation_of(own);
   if (earlier.empty() || !created) return std::nullopt;
-  const Exhibit previous = std::ranges::max(earlier, {}, revision_of).exhibit();
-  const auto leaves = [](const Exhibit& seen) {
-    Leaves all = leaves_of(seen["spec"]["template"], "spec.template");
+  const RawObject previous = std::ranges::max(earlier, {}, revision_of).raw_object();
+  const auto leaves = [](const RawObject& seen) {
+    FieldMap all = flatten_fields(seen["spec"]["template"], "spec.template");
     all.erase("spec.template.metadata.labels.pod-template-hash");
     return all;
   };
   Edit edit{.name = owner.name(),
             .stamp = {*created, Timing::measured},
-            .fields = changes_between(leaves(previous), leaves(own))};
+            .fields = diff_fields(leaves(previous), leaves(own))};
   if (edit.fields.empty()) edit.summary = "a hidden value of its template changed";
-  const Exhibit of_owner = owner.exhibit();
+  const RawObject of_owner = owner.raw_object();
   for (const Json entry : of_owner["metadata"]["managedFields"].items()) {
     const std::optional<Time> time = entry["time"].time();
     if (entry["fieldsV1"]["f:spec"] && time && std::chrono::abs(*time - *created) <= 2s)
@@ -256,39 +257,39 @@ std::optional<Edit> change_of_template(const Subject& set) {
   return edit;
 }
 
-void diagnose_set(const Subject& set, Diagnosis& diagnosis) {
+void diagnose_set(const ResourceView& set, Diagnosis& diagnosis) {
   const std::optional<Status> derived = begin_owner(set, diagnosis);
   if (!derived) return;
   diagnosis.edit = change_of_template(set);
-  std::optional<Trouble> refusal = refusal_of(set, *derived);
-  if (refusal) refusal->stands_alone = true;
-  diagnosis.troubles.push_back(refusal ? *refusal : unfinished(set, *derived, diagnosis));
+  std::optional<Problem> refusal = refusal_of(set, *derived);
+  if (refusal) refusal->is_root_cause = true;
+  diagnosis.problems.push_back(refusal ? *refusal : unfinished(set, *derived, diagnosis));
   // A StatefulSet has no such condition, and only its Events tell of a refusal.
-  if (!refusal && derived->is_in("Scaling")) heed_warnings(set, diagnosis.troubles.back());
+  if (!refusal && derived->is_in("Scaling")) apply_warning_events(set, diagnosis.problems.back());
 }
 
-void diagnose_deployment(const Subject& deployment, Diagnosis& diagnosis) {
+void diagnose_deployment(const ResourceView& deployment, Diagnosis& diagnosis) {
   const std::optional<Status> derived = begin_owner(deployment, diagnosis);
   if (!derived) return;
-  Trouble trouble = unfinished(deployment, *derived, diagnosis);
-  const Condition* stall = condition_that(*derived, "Progressing", Truth::no);
-  const Condition* outage = condition_that(deployment.reported(), "Available", Truth::no);
-  if (const std::optional<Trouble> refusal = refusal_of(deployment, *derived)) {
-    trouble = *refusal;
+  Problem problem = unfinished(deployment, *derived, diagnosis);
+  const Condition* stall = condition_with_status(*derived, "Progressing", Truth::no);
+  const Condition* outage = condition_with_status(deployment.reported(), "Available", Truth::no);
+  if (const std::optional<Problem> refusal = refusal_of(deployment, *derived)) {
+    problem = *refusal;
   } else if (stall != nullptr) {
-    trouble = trouble_of(*stall);
+    problem = problem_from_condition(*stall);
   } else if (derived->is_in("Paused")) {
-    trouble = {.reason = "DeploymentPaused",
-               .message = "Its rollout is paused. " + trouble.message,
-               .weight = Weight::delay,
-               .stands_alone = true};
+    problem = {.reason = "DeploymentPaused",
+               .message = "Its rollout is paused. " + problem.message,
+               .rank = Rank::delay,
+               .is_root_cause = true};
     if (const Condition* progress = derived->condition("Progressing"))
-      trouble.since = progress->last_transition;
+      problem.since = progress->last_transition;
   } else if (outage != nullptr) {
-    trouble.since = outage->last_transition;
-    trouble.patience = 10min;
+    problem.since = outage->last_transition;
+    problem.grace_period = 10min;
   }
-  diagnosis.troubles.push_back(std::move(trouble));
+  diagnosis.problems.push_back(std::move(problem));
 }
 
 }  // namespace

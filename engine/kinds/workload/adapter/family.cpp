@@ -13,12 +13,12 @@
 namespace recount::workload {
 namespace {
 
-using capture::amount;
 using capture::condition_entry;
 using capture::EncodedEvent;
 using capture::event_for;
 using capture::Json;
-using capture::Sighting;
+using capture::ObservedObject;
+using capture::read_count;
 using std::chrono::seconds;
 
 // These fields have 32 bits in the API, and no sum or product of them may overflow here.
@@ -43,14 +43,14 @@ Selector read_selector(Json selector) {
   return result;
 }
 
-Sight sight_of(const Sighting& seen, const std::string& group, const std::string& kind) {
-  if ((seen.origin == Origin::born && seen.inventory.follows(group, kind)) ||
-      seen.inventory.is_whole(group, kind, seen.name.space))
+Sight sight_of(const ObservedObject& seen, const std::string& group, const std::string& kind) {
+  if ((seen.origin == Origin::born && seen.inventory.has_change_stream(group, kind)) ||
+      seen.inventory.is_fully_listed(group, kind, seen.name.space))
     return Sight::complete;
-  return seen.inventory.holds(group, kind, seen.name.space) ? Sight::assumed : Sight::none;
+  return seen.inventory.has_objects(group, kind, seen.name.space) ? Sight::assumed : Sight::none;
 }
 
-bool must_inherit(const Sighting& seen, Sight sight) {
+bool must_inherit(const ObservedObject& seen, Sight sight) {
   return sight == Sight::none || (seen.is_first && seen.origin == Origin::found);
 }
 
@@ -58,13 +58,14 @@ std::optional<ReportedCounts> counts_if_blind(Json object, Sight sight) {
   if (sight != Sight::none) return std::nullopt;
   const Json status = object["status"];
   // Before Kubernetes 1.22 a StatefulSet had no availableReplicas.
-  const bool ready_will_do = amount(object["spec"]["minReadySeconds"]) == 0;
+  const bool ready_will_do = read_count(object["spec"]["minReadySeconds"]) == 0;
   const std::optional<Generation> observed = status["observedGeneration"].integer();
-  return ReportedCounts{.replicas = amount(status["replicas"]),
-                        .updated = amount(status["updatedReplicas"]),
-                        .available = amount(status["availableReplicas"],
-                                            ready_will_do ? amount(status["readyReplicas"]) : 0),
-                        .up_to_date = observed >= capture::generation_of(object)};
+  return ReportedCounts{
+      .replicas = read_count(status["replicas"]),
+      .updated = read_count(status["updatedReplicas"]),
+      .available = read_count(status["availableReplicas"],
+                              ready_will_do ? read_count(status["readyReplicas"]) : 0),
+      .up_to_date = observed >= capture::generation_of(object)};
 }
 
 std::optional<Failure> read_failure(Json object) {
@@ -81,7 +82,7 @@ std::optional<Status> read_report(Json object, std::initializer_list<std::string
                 .conditions = capture::read_conditions(object)};
   const bool written =
       report.generation > 0 || !report.conditions.empty() ||
-      std::ranges::any_of(counts, [&](auto name) { return amount(status[name]) > 0; });
+      std::ranges::any_of(counts, [&](auto name) { return read_count(status[name]) > 0; });
   if (!written) return std::nullopt;
   for (const std::string_view name : counts) {
     report.counts.emplace_back(std::string(name), status[name].integer().value_or(0));
@@ -118,7 +119,7 @@ Pod::Phase read_phase(Json pod) {
   return from_name<Pod::Phase>(pod["status"]["phase"].text()).value_or(Pod::Phase::unknown);
 }
 
-EncodedEvent observe_pod(const Sighting& seen) {
+EncodedEvent observe_pod(const ObservedObject& seen) {
   const Json ready = condition_entry(seen.object, "Ready");
   return event_for<Pod>(Pod::Observed{
       .phase = read_phase(seen.object),
@@ -136,12 +137,12 @@ bool pod_lingers(Json pod) {
 
 // ReplicaSet
 
-EncodedEvent observe_replica_set(const Sighting& seen) {
+EncodedEvent observe_replica_set(const ObservedObject& seen) {
   const Json spec = seen.object["spec"];
   const Sight sight = sight_of(seen, "", "Pod");
   return event_for<ReplicaSet>(ReplicaSet::Observed{
-      .spec = {.replicas = amount(spec["replicas"], 1),
-               .min_ready = seconds(amount(spec["minReadySeconds"])),
+      .spec = {.replicas = read_count(spec["replicas"], 1),
+               .min_ready = seconds(read_count(spec["minReadySeconds"])),
                .selector = read_selector(spec["selector"]),
                .template_labels = read_labels(spec["template"]["metadata"]["labels"]),
                .pod_template = static_cast<TemplateId>(seen.template_hash)},
@@ -181,13 +182,13 @@ Deployment::History read_history(Json object) {
       .failure = read_failure(object)};
 }
 
-EncodedEvent observe_deployment(const Sighting& seen) {
+EncodedEvent observe_deployment(const ObservedObject& seen) {
   const Json spec = seen.object["spec"];
   const Json rolling = spec["strategy"]["rollingUpdate"];
-  const std::int64_t deadline = amount(spec["progressDeadlineSeconds"], 600);
+  const std::int64_t deadline = read_count(spec["progressDeadlineSeconds"], 600);
   const Sight sight = std::max(sight_of(seen, "apps", "ReplicaSet"), sight_of(seen, "", "Pod"));
   return event_for<Deployment>(Deployment::Observed{
-      .spec = {.replicas = amount(spec["replicas"], 1),
+      .spec = {.replicas = read_count(spec["replicas"], 1),
                .pod_template = static_cast<TemplateId>(seen.template_hash),
                .selector = read_selector(spec["selector"]),
                .recreate = spec["strategy"]["type"].text() == "Recreate",
@@ -206,16 +207,16 @@ EncodedEvent observe_deployment(const Sighting& seen) {
 
 // StatefulSet
 
-EncodedEvent observe_stateful_set(const Sighting& seen) {
+EncodedEvent observe_stateful_set(const ObservedObject& seen) {
   const Json spec = seen.object["spec"];
   const Sight sight = sight_of(seen, "", "Pod");
   return event_for<StatefulSet>(StatefulSet::Observed{
-      .spec = {.replicas = amount(spec["replicas"], 1),
-               .min_ready = seconds(amount(spec["minReadySeconds"])),
+      .spec = {.replicas = read_count(spec["replicas"], 1),
+               .min_ready = seconds(read_count(spec["minReadySeconds"])),
                .selector = read_selector(spec["selector"]),
                .on_delete = spec["updateStrategy"]["type"].text() == "OnDelete",
-               .partition = amount(spec["updateStrategy"]["rollingUpdate"]["partition"]),
-               .first_ordinal = amount(spec["ordinals"]["start"]),
+               .partition = read_count(spec["updateStrategy"]["rollingUpdate"]["partition"]),
+               .first_ordinal = read_count(spec["ordinals"]["start"]),
                .parallel = spec["podManagementPolicy"].text() == "Parallel"},
       .current_revision = seen.object["status"]["currentRevision"].scalar(),
       .update_revision = seen.object["status"]["updateRevision"].scalar(),
@@ -243,53 +244,53 @@ EncodedEvent create_failed(std::string error) {
 }  // namespace
 
 kinds::Family family() {
-  return {.readings = {{.kind = "Pod",
+  return {.adapters = {{.kind = "Pod",
                         .machine = &Pod::definition,
-                        .observed = observe_pod,
+                        .on_object = observe_pod,
                         .reported = [](Json object) { return read_report(object, {}); },
-                        .deletion_started = deletion_started<Pod>,
-                        .lingers = pod_lingers},
+                        .on_deletion_started = deletion_started<Pod>,
+                        .has_grace_period = pod_lingers},
                        {.group = "apps",
                         .kind = "ReplicaSet",
                         .machine = &ReplicaSet::definition,
-                        .observed = observe_replica_set,
+                        .on_object = observe_replica_set,
                         .reported =
                             [](Json object) {
                               return read_report(object, {"replicas", "fullyLabeledReplicas",
                                                           "readyReplicas", "availableReplicas"});
                             },
-                        .deletion_started = deletion_started<ReplicaSet>,
-                        .scaled = scaled<ReplicaSet>,
-                        .create_refused = create_failed<ReplicaSet>,
-                        .delete_refused =
+                        .on_deletion_started = deletion_started<ReplicaSet>,
+                        .on_scaled = scaled<ReplicaSet>,
+                        .on_create_refused = create_failed<ReplicaSet>,
+                        .on_delete_refused =
                             [](std::string error) {
                               return event_for<ReplicaSet>(DeleteFailed{std::move(error)});
                             }},
                        {.group = "apps",
                         .kind = "Deployment",
                         .machine = &Deployment::definition,
-                        .observed = observe_deployment,
+                        .on_object = observe_deployment,
                         .reported =
                             [](Json object) {
                               return read_report(object,
                                                  {"replicas", "updatedReplicas", "readyReplicas",
                                                   "availableReplicas", "unavailableReplicas"});
                             },
-                        .deletion_started = deletion_started<Deployment>,
-                        .scaled = scaled<Deployment>,
-                        .create_refused = create_failed<Deployment>},
+                        .on_deletion_started = deletion_started<Deployment>,
+                        .on_scaled = scaled<Deployment>,
+                        .on_create_refused = create_failed<Deployment>},
                        {.group = "apps",
                         .kind = "StatefulSet",
                         .machine = &StatefulSet::definition,
-                        .observed = observe_stateful_set,
+                        .on_object = observe_stateful_set,
                         .reported =
                             [](Json object) {
                               return read_report(object,
                                                  {"replicas", "currentReplicas", "updatedReplicas",
                                                   "readyReplicas", "availableReplicas"});
                             },
-                        .deletion_started = deletion_started<StatefulSet>,
-                        .scaled = scaled<StatefulSet>}},
+                        .on_deletion_started = deletion_started<StatefulSet>,
+                        .on_scaled = scaled<StatefulSet>}},
           .diagnosers = diagnosers(),
           .auditors = auditors(),
           .short_names = {{"deploy", "apps", "Deployment"},

@@ -48,7 +48,7 @@ class Decoder : public cereal::InputArchive<Decoder, cereal::AllowEmptyClassElis
 
   // Reads a value that takes up all of `bytes`.
   template <class Value>
-  [[nodiscard]] Value whole(std::string_view bytes) {
+  [[nodiscard]] Value decode_all(std::string_view bytes) {
     reader = journal::ByteReader(bytes);
     Value value{};
     (*this)(value);
@@ -68,7 +68,7 @@ template <class Value>
 
 template <class Value>
 [[nodiscard]] Value decode(std::string_view bytes) {
-  return Decoder().whole<Value>(bytes);
+  return Decoder().decode_all<Value>(bytes);
 }
 
 template <class Number>

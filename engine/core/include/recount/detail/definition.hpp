@@ -33,7 +33,7 @@ struct EventType {
 struct StateType {
   std::string_view name;
   std::size_t region = 0;
-  std::uint64_t neighbours = 0;  // all the states of that region, by position
+  std::uint64_t region_states = 0;  // all the states of that region, by position
 };
 
 struct RowType {

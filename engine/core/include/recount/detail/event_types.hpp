@@ -34,7 +34,7 @@ Event read_event(std::uint32_t version, std::string_view bytes, Decoder& decoder
       return Event::upgrade(read_event<Previous>(version, bytes, decoder));
     }
   }
-  return decoder.whole<Event>(bytes);
+  return decoder.decode_all<Event>(bytes);
 }
 
 template <class Event>

@@ -33,19 +33,19 @@ struct Timer {
 };
 
 // A change of a child's summary, with the types erased.
-struct News {
+struct ChildUpdate {
   const Name& name;
   const void* before = nullptr;
   const void* after = nullptr;
   std::optional<Origin> created;
 };
 
-class Audience {
+class ParentSink {
  public:
   virtual void hear(const void* before, const void* after) const = 0;
 
  protected:
-  ~Audience() = default;
+  ~ParentSink() = default;
 };
 
 // An event as it is stored.
@@ -72,13 +72,13 @@ class Instance {
   virtual void adopt_countdowns(const Context& context) = 0;
   // These three return whether a row took the event.
   virtual bool send(const StoredEvent& event, Decoder& decoder, const Context& context) = 0;
-  virtual bool tell(std::size_t event, const News& news, const Context& context) = 0;
+  virtual bool tell(std::size_t event, const ChildUpdate& news, const Context& context) = 0;
   virtual bool fire(std::size_t timer, const Context& context) = 0;
   // Runs the eventless rows until none matches, sets the timers that follow from the data, and then
   // publishes.
-  virtual void settle(const Context& context, const Audience* audience) = 0;
+  virtual void settle(const Context& context, const ParentSink* audience) = 0;
   // Brings the summary up to date, and tells the audience, if there is one, of any change.
-  virtual void publish(const Audience* audience) = 0;
+  virtual void refresh_summary(const ParentSink* audience) = 0;
 
   virtual void report(Report& report) const = 0;
   [[nodiscard]] virtual const void* data() const = 0;
@@ -91,12 +91,12 @@ class Instance {
   StateSet states = 0;
   Generation generation = 0;  // stays 0 unless a host drives the resource
   // Its status as of the last change, stamps included.
-  [[no_unique_address]] Headline headline;
-  bool lags = false;  // no event has shown yet that the present spec was seen
+  [[no_unique_address]] StatusHeader header;
+  bool spec_unobserved = false;  // no event has shown yet that the present spec was seen
   // Notes from the engine, such as that a timer threw, with a NUL between each two. They last until
   // the next event.
-  TextId caveats{};
-  [[no_unique_address]] Cells cells;
+  StringId engine_notes{};
+  [[no_unique_address]] StatusEntries entries;
 
  protected:
   Instance() = default;
@@ -108,8 +108,8 @@ struct Node;
 using Children = std::map<Incarnation, Node*>;
 
 // The start of what only some resources have.
-struct Family {
-  virtual ~Family() = default;
+struct RelationsBase {
+  virtual ~RelationsBase() = default;
 
   Children children;
 };
@@ -119,7 +119,7 @@ struct Node {
   Name name;
   const Definition* machine = nullptr;  // null if this build lacks it
   Instance* instance = nullptr;         // likewise
-  std::unique_ptr<Family> family;
+  std::unique_ptr<RelationsBase> family;
   Origin origin{};
 };
 

@@ -141,7 +141,7 @@ struct Layout {
     };
     return std::array{StateType{.name = State::name,
                                 .region = region_of(bit<State>),
-                                .neighbours = regions.at(region_of(bit<State>))}...};
+                                .region_states = regions.at(region_of(bit<State>))}...};
   }(StateList{});
 
   static constexpr auto timers = labels(Timers{});

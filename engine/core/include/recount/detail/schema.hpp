@@ -8,7 +8,7 @@
 namespace recount::detail {
 
 // One part of a stored struct: the struct itself, a field, what a field holds, and so on down.
-struct Part {
+struct SchemaNode {
   enum class Form : std::uint8_t {
     opaque,  // a type that stores itself by functions of its own
     boolean,
@@ -39,6 +39,6 @@ struct Part {
 };
 
 // How a struct is stored. Each part is followed by those below it.
-using Schema = std::vector<Part>;
+using Schema = std::vector<SchemaNode>;
 
 }  // namespace recount::detail

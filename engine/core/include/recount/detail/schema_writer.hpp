@@ -32,12 +32,12 @@ class SchemaWriter {
 
   template <class Value>
   void describe(std::string_view name = {}) {
-    using Form = Part::Form;
-    const auto add = [&](Part::Form form, std::int64_t size = 0) {
+    using Form = SchemaNode::Form;
+    const auto add = [&](SchemaNode::Form form, std::int64_t size = 0) {
       schema_->emplace_back(depth_, form, std::string(name), size);
       return SchemaWriter(*schema_, static_cast<std::uint8_t>(depth_ + 1));
     };
-    if (depth_ == Part::deepest) {  // NOLINT(bugprone-branch-clone): only for some types
+    if (depth_ == SchemaNode::deepest) {  // NOLINT(bugprone-branch-clone): only for some types
       add(Form::opaque);
     } else if constexpr (requires { typename Value::StoredAs; }) {
       describe<typename Value::StoredAs>(name);
@@ -78,7 +78,7 @@ class SchemaWriter {
   void label() {
     if constexpr (NamedEnum<Enum>) {
       for (const std::string_view name : names(Enum{})) {
-        schema_->emplace_back(depth_, Part::Form::label, std::string(name), 0);
+        schema_->emplace_back(depth_, SchemaNode::Form::label, std::string(name), 0);
       }
     }
   }

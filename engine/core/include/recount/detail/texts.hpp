@@ -10,37 +10,37 @@
 namespace recount::detail {
 
 // Stands for a text in one Texts, and is never stored.
-enum class TextId : std::uint32_t { empty, ready };
+enum class StringId : std::uint32_t { empty, ready };
 
 // The texts of statuses, each held once, so that a status is small and is compared as numbers.
-class Texts {
+class StringPool {
  public:
-  Texts();
-  Texts(Texts&& other) noexcept;
-  Texts& operator=(Texts&& other) noexcept;
-  ~Texts();
+  StringPool();
+  StringPool(StringPool&& other) noexcept;
+  StringPool& operator=(StringPool&& other) noexcept;
+  ~StringPool();
 
-  [[nodiscard]] std::string_view operator[](TextId id) const {
+  [[nodiscard]] std::string_view operator[](StringId id) const {
     return views_[static_cast<std::size_t>(id)];
   }
 
-  [[nodiscard, gnu::always_inline]] bool is(TextId id, std::string_view text) const {
+  [[nodiscard, gnu::always_inline]] bool is(StringId id, std::string_view text) const {
     const std::string_view own = (*this)[id];
     return own.size() == text.size() &&
            (text.empty() || std::memcmp(own.data(), text.data(), text.size()) == 0);
   }
 
-  [[nodiscard]] TextId id_of(std::string_view text) {
-    return text.empty() ? TextId::empty : find_or_add(text);
+  [[nodiscard]] StringId intern(std::string_view text) {
+    return text.empty() ? StringId::empty : find_or_add(text);
   }
   // Most text is the same as last time, and comparing is cheaper than searching.
-  [[nodiscard, gnu::always_inline]] TextId id_of(std::string_view text, TextId likely) {
-    if (text.empty()) return TextId::empty;
+  [[nodiscard, gnu::always_inline]] StringId intern(std::string_view text, StringId likely) {
+    if (text.empty()) return StringId::empty;
     return is(likely, text) ? likely : find_or_add(text);
   }
   // For a name that is declared in code. It is never swept away.
-  TextId pin(std::string_view text) { return pin(id_of(text)); }
-  TextId pin(TextId id);
+  StringId pin(std::string_view text) { return pin(intern(text)); }
+  StringId pin(StringId id);
 
   [[nodiscard]] std::size_t size() const;
   // One flag for each id, of which those that are pinned are set.
@@ -51,7 +51,7 @@ class Texts {
  private:
   struct Store;
 
-  TextId find_or_add(std::string_view text);
+  StringId find_or_add(std::string_view text);
 
   std::vector<std::string_view> views_;
   std::unique_ptr<Store> store_;

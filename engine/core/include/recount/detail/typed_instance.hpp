@@ -53,7 +53,7 @@ class TypedInstance final : public Instance {
         });
   }
 
-  bool tell(std::size_t event, const News& news, const Context& context) override {
+  bool tell(std::size_t event, const ChildUpdate& news, const Context& context) override {
     return with<typename Shape::Declared>(event, [&]<class Event>(std::type_identity<Event>) {
       if constexpr (ChildKind<Event>::value) {
         const auto summary_of = [](const void* summary) {
@@ -72,7 +72,7 @@ class TypedInstance final : public Instance {
         timer, [&]<class Event>(std::type_identity<Event>) { return step(Event{}, context); });
   }
 
-  void settle(const Context& context, const Audience* audience) override {
+  void settle(const Context& context, const ParentSink* audience) override {
     if constexpr (Shape::template scope<Then> != 0) {
       constexpr int most_steps = 64;
       for (int steps = 0; step(Then{}, context); ++steps) {
@@ -87,10 +87,10 @@ class TypedInstance final : public Instance {
         if (deadline != timer.deadline) timer = {.deadline = deadline};
       }
     });
-    publish(audience);
+    refresh_summary(audience);
   }
 
-  void publish(const Audience* audience) override {
+  void refresh_summary(const ParentSink* audience) override {
     if constexpr (!std::is_same_v<Summary, std::monostate>) {
       Summary other = summarise();
       if (other == summary_) return;

@@ -159,7 +159,7 @@ struct ClusterVersion {
   };
 
   // What only an observed one has.
-  struct Hearsay {
+  struct ReportedState {
     Observed report;
     std::set<std::string> operators_seen;
     std::set<std::string> deleted_gates;  // the operator makes them again, so they still count
@@ -172,7 +172,7 @@ struct ClusterVersion {
     bool is_first_sight = false;
     RECOUNT_FIELDS(report, operators_seen, deleted_gates, levels, claimed, logged_error,
                    hidden_failure, logs_passes, is_first_sight)
-    bool operator==(const Hearsay&) const = default;
+    bool operator==(const ReportedState&) const = default;
   };
 
   struct Data {
@@ -191,7 +191,7 @@ struct ClusterVersion {
     std::map<std::string, ClusterOperator::Summary> operators;
     std::map<Name, Objection> broken_workloads;
     std::map<std::string, std::string> run_level_labels;
-    std::optional<Hearsay> hearsay;
+    std::optional<ReportedState> hearsay;
 
     Round round{};
     bool is_inferred = false;
