@@ -19,7 +19,7 @@ constexpr const char* append = "append: recount";
 constexpr const char* append_sqlite = "append: SQLite";
 constexpr const char* append_keys = "append: RocksDB, a key per event";
 constexpr const char* sync_loop = "durable: write and fdatasync";
-constexpr const char* send = "durable: send";
+constexpr const char* send_one = "durable: send";
 constexpr const char* send32 = "durable: send from 32 threads";
 constexpr const char* pipelined = "durable: post";
 
@@ -51,7 +51,7 @@ Suite engine_suite(const Fixture& fixture) {
            {past, "", [&, random] { return ask_at_random_times(fixture, *random); }},
            {history, "", [&, random] { return ask_for_histories(fixture, *random); }},
            {sync_loop, event, [&] { return append_and_sync_a_file(fixture); }},
-           {send, event, [&] { return send_durably(fixture, 1); }},
+           {send_one, event, [&] { return send_durably(fixture, 1); }},
            {send32, event, [&] { return send_durably(fixture, 32); }},
            {pipelined, event, [&] { return post_durably(fixture); }},
            {append, event, [&] { return append_to_journal(fixture); }},
@@ -63,7 +63,7 @@ Suite engine_suite(const Fixture& fixture) {
                  {"fleet_vs_bare_msm", replay_fleet, {bare}, 0.08},
                  {"replay_single_vs_batched", replay_single, {replay}, 0.8},
                  {"append_vs_best_store", append, {append_sqlite, append_keys}, 5},
-                 {"send_vs_fsync", send, {sync_loop}, 0.7},
+                 {"send_vs_fsync", send_one, {sync_loop}, 0.7},
                  {"send32_vs_fsync", send32, {sync_loop}, 8},
                  {"pipelined_vs_fsync", pipelined, {sync_loop}, 100},
                  {"reopen_vs_replay", reopening, {replay}, 8, true},

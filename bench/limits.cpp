@@ -21,8 +21,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr double megabyte = 1e6;
-
 double per(std::uint64_t amount, std::uint64_t count) {
   return static_cast<double>(amount) / static_cast<double>(count);
 }

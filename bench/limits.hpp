@@ -9,6 +9,8 @@
 
 namespace recount::bench {
 
+inline constexpr double megabyte = 1e6;
+
 // `log_bytes` is the size of the largest audit log to import.
 void show_limits(const Fixture& fixture, std::uint64_t log_bytes, std::ostream& out);
 

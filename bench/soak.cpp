@@ -17,8 +17,6 @@
 namespace recount::bench {
 namespace {
 
-constexpr double megabyte = 1e6;
-
 double resident_megabytes() {
   double pages = 0;
   std::ifstream("/proc/self/statm") >> pages >> pages;
@@ -30,7 +28,7 @@ double resident_megabytes() {
 // An event takes 20 ms of the journal's time, so it keeps about 2 million, and keys for twice that.
 void show_soak(const Fixture& fixture, std::uint64_t events, std::ostream& out) {
   using namespace std::chrono_literals;
-  constexpr std::uint64_t batch_size = 1000;
+  constexpr std::uint64_t events_per_batch = 1000;
   const std::filesystem::path folder = fixture.temp_path();
   Time now = std::chrono::system_clock::now();
   Engine engine(
@@ -45,9 +43,9 @@ void show_soak(const Fixture& fixture, std::uint64_t events, std::ostream& out) 
     const std::string key = number % 100 == 0 ? std::to_string(number) : "";
     link->send(Probed{random() % 2 == 0}, {.key = key}).check();
   };
-  for (std::uint64_t sent = 0; sent < events; now += 20ms * batch_size) {
+  for (std::uint64_t sent = 0; sent < events; now += 20ms * events_per_batch) {
     engine.batch([&] {
-      for (std::uint64_t left = batch_size; left > 0; --left) send(sent++);
+      for (std::uint64_t left = events_per_batch; left > 0; --left) send(sent++);
     });
     if (sent % (events / 10) != 0) continue;
     const double memory = resident_megabytes();

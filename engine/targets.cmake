@@ -17,6 +17,18 @@ function(recount_add_folders target)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endfunction()
 
+# Every library depends on the journal, so the journal compiles the header and the others reuse it.
+function(recount_share_precompiled_header target)
+  # The header can be reused only under the same flags, and some dependencies add this one.
+  target_compile_options(${target} PRIVATE -pthread)
+  if(target STREQUAL "recount_journal")
+    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map>
+      <memory> <mutex> <optional> <ranges> <set> <sstream> <thread> <unordered_map> <variant>)
+  else()
+    target_precompile_headers(${target} REUSE_FROM recount_journal)
+  endif()
+endfunction()
+
 # Defines recount::<name> from the sources in FOLDERS. A host sees only the include/ folder beside
 # the caller; all other headers are included by their path from the root of the repository.
 # MACHINES are those of the sources that compile Boost.MSM.
@@ -38,12 +50,8 @@ function(recount_library name)
   set_target_properties(recount_${name} PROPERTIES
     EXPORT_NAME ${name} EXCLUDE_FROM_ALL $<NOT:$<BOOL:${RECOUNT_INSTALL}>> POSITION_INDEPENDENT_CODE ON)
   target_compile_options(recount_${name} PRIVATE -fno-semantic-interposition)
-  if(name STREQUAL "journal")
-    # Every other library depends on this one, and shares its precompiled header.
-    target_precompile_headers(recount_journal PRIVATE <algorithm> <chrono> <filesystem> <functional>
-      <map> <memory> <mutex> <optional> <ranges> <set> <sstream> <thread> <unordered_map> <variant>)
-  else()
-    target_precompile_headers(recount_${name} REUSE_FROM recount_journal)
+  if(PROJECT_IS_TOP_LEVEL)
+    recount_share_precompiled_header(recount_${name})
   endif()
   set_property(GLOBAL APPEND PROPERTY recount_libraries recount_${name})
   target_link_libraries(recount_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})

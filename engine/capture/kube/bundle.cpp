@@ -8,7 +8,6 @@
 namespace recount::capture {
 namespace {
 
-constexpr auto npos = std::string::npos;
 constexpr std::string_view insights_version = "/config/version.json";
 
 struct Known {
@@ -35,18 +34,21 @@ constexpr auto known = std::to_array<Known>({
     {"StatefulSet", "apps/v1"},
 });
 
-bool has(const std::string& path, std::string_view part) { return path.find(part) != npos; }
+bool has(const std::string& path, std::string_view part) {
+  return path.find(part) != std::string_view::npos;
+}
 
 // As in "/namespaces/demo/core/pods.yaml".
 std::size_t find_namespace_folder(const std::string& path) {
   constexpr std::string_view folder = "/namespaces/";
   const std::size_t start = path.find(folder);
-  const std::size_t end = start == npos ? npos : path.find('/', start + folder.size());
-  if (end == npos) return npos;
+  const std::size_t end = start == std::string_view::npos ? std::string_view::npos
+                                                          : path.find('/', start + folder.size());
+  if (end == std::string_view::npos) return std::string_view::npos;
   const std::string_view rest = std::string_view(path).substr(end);
   return rest.starts_with("/core/") || rest.starts_with("/apps/") || rest.starts_with("/pods/")
              ? start
-             : npos;
+             : std::string_view::npos;
 }
 
 }  // namespace
@@ -56,7 +58,7 @@ Type type_by_path(const std::string& file) {
   if (path.ends_with(insights_version)) return {"ClusterVersion", "config.openshift.io/v1"};
   for (const std::string_view parent : {"/cluster-resources/", "/config/"}) {
     const std::size_t found = path.rfind(parent);
-    if (found == npos) continue;
+    if (found == std::string_view::npos) continue;
     const std::size_t start = found + parent.size();
     std::string word = path.substr(start, path.find_first_of("/.", start) - start);
     if (word == "pvcs") word = "persistentvolumeclaims";
@@ -77,14 +79,14 @@ std::optional<std::string> root_of_bundle(const std::string& file) {
            "/config/clusteroperator/", "/yamls/cluster/", "/yamls/namespaced/"}) {
     end = std::min(end, path.find(sign));
   }
-  return end == npos ? std::nullopt : std::optional(file.substr(0, end));
+  return end == std::string_view::npos ? std::nullopt : std::optional(file.substr(0, end));
 }
 
 bool is_log_of_some_pod(const std::string& file) {
   const std::string path = '/' + file;
   const std::size_t pods = std::min(path.find("/pods/"), path.find("/config/pod/"));
-  return pods != npos && path.find("/logs/", pods) != npos && has(path, ".log") &&
-         !has(path, "cluster-version-operator");
+  return pods != std::string_view::npos && path.find("/logs/", pods) != std::string_view::npos &&
+         has(path, ".log") && !has(path, "cluster-version-operator");
 }
 
 std::optional<Bundle> gathering_in(const std::string& file, std::string_view text,
@@ -99,7 +101,7 @@ std::optional<Bundle> gathering_in(const std::string& file, std::string_view tex
   constexpr std::size_t offset_size = 6;
   if (!path.ends_with(timestamp)) return std::nullopt;
   const std::size_t blank = text.find(' ', up_to_seconds);
-  if (blank == npos || text.size() < blank + offset_size) return std::nullopt;
+  if (blank == std::string_view::npos || text.size() < blank + offset_size) return std::nullopt;
   const std::optional<Time> time =
       parse_time(std::string(text.substr(0, up_to_seconds)).append(text.substr(blank + 1, 3)) +
                  ':' + std::string(text.substr(blank + 4, 2)));

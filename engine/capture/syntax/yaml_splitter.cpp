@@ -11,23 +11,24 @@
 namespace recount::capture {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-constexpr std::string_view blanks = " \t\r\n";
+constexpr std::string_view yaml_whitespace = " \t\r\n";
 
 bool starts_with_word(std::string_view text, std::string_view word) {
   return text.starts_with(word) &&
-         (text.size() == word.size() || blanks.find(text[word.size()]) != npos);
+         (text.size() == word.size() ||
+          yaml_whitespace.find(text[word.size()]) != std::string_view::npos);
 }
 
 bool is_blank(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(blanks);
-  return first == npos || text[first] == '#';
+  const std::size_t first = text.find_first_not_of(yaml_whitespace);
+  return first == std::string_view::npos || text[first] == '#';
 }
 
 // The key that the line starts with, unless it is one of kubectl's own messages.
 std::optional<std::string_view> key_of(std::string_view line) {
   const std::size_t end = line.find_first_of(": \t\r\n");
-  if (end == npos || !starts_with_word(line.substr(end), ":")) return std::nullopt;
+  if (end == std::string_view::npos || !starts_with_word(line.substr(end), ":"))
+    return std::nullopt;
   const std::string_view key = line.substr(0, end);
   if (key == "Warning" || key == "error" || key == "Error") return std::nullopt;
   return key;
@@ -54,7 +55,7 @@ class YamlSplitter {
     bool has_items = false;
     bool in_items = false;
     bool is_flow = false;  // in braces, and so parsed as one piece
-    std::size_t dash_column = npos;
+    std::size_t dash_column = std::string_view::npos;
     YamlConverter converter;
   };
 

@@ -108,7 +108,8 @@ void compare(const ObjectArchive& evidence, const Name& name, Sequence since, Se
       return seen->form == Form::object && seen->uid == after->uid;
     });
     differences.push_back(difference_of(
-        after, start->creation ? ObjectDiff::Type::created : ObjectDiff::Type::first_seen, start));
+        after, start->is_creation ? ObjectDiff::Type::created : ObjectDiff::Type::first_seen,
+        start));
   }
 }
 

@@ -108,7 +108,7 @@ TEST(Backup, IsWholeWhileAHostWritesAndPrunes) {
     const Sequence durable = engine.head();
     const std::string into = scratch / std::to_string(taken);
     const Verification checked = backup(scratch / "j", into, bookkeeping());
-    const Engine restored_from(into, {.rules = bookkeeping()});
+    const Engine restored(into, {.rules = bookkeeping()});
     EXPECT_GE(restored.head(), durable);
     EXPECT_EQ(restored.digest(), checked.digest);
   }

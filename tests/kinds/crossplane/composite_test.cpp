@@ -11,11 +11,11 @@ using testing::AllOf;
 using testing::IsEmpty;
 using Children = std::vector<Composite::Desired>;
 
-auto synced() { return HasCondition("Synced", true, "ReconcileSuccess"); }
-auto failing(const std::string& message) {
+auto is_synced() { return HasCondition("Synced", true, "ReconcileSuccess"); }
+auto is_failing(const std::string& message) {
   return HasCondition("Synced", false, "ReconcileError", message);
 }
-auto ready() { return AllOf(HasCondition("Ready", true, "Available"), IsIn("Available")); }
+auto is_available() { return AllOf(HasCondition("Ready", true, "Available"), IsIn("Available")); }
 auto creating(const std::string& message) {
   return AllOf(HasCondition("Ready", false, "Creating", message), IsIn("Composing"));
 }
@@ -51,32 +51,32 @@ struct Composition : testing::Test {
 
 TEST_F(Composition, NamesItsUnreadyChildren) {
   compose({.children = Children{{.role = "net"}, {.role = "db", .ready = true}, {.role = "dns"}}});
-  EXPECT_THAT(root, AllOf(synced(), creating("Unready resources: dns, net")));
+  EXPECT_THAT(root, AllOf(is_synced(), creating("Unready resources: dns, net")));
   compose({.children = Children{{"c"}, {"b"}, {"a"}}});
   EXPECT_THAT(root, creating("Unready resources: a, b, and c"));
   compose({.children = Children{{"e"}, {"d"}, {"c"}, {"b"}, {"a"}}});
   EXPECT_THAT(root, creating("Unready resources: a, b, c, and 2 more"));
   compose({.children = Children{}});
-  EXPECT_THAT(root, ready());
+  EXPECT_THAT(root, is_available());
 }
 
 TEST_F(Composition, AChildsSyncedIsNoneOfItsBusiness) {
   const Handle<Managed> leaf = ready_leaf(root, Failure{Stage::update, "denied"});
   compose({.children = Children{{"db", leaf.name()}}});
-  EXPECT_THAT(leaf, failing("update failed: denied"));
-  EXPECT_THAT(root, AllOf(synced(), ready()));
+  EXPECT_THAT(leaf, is_failing("update failed: denied"));
+  EXPECT_THAT(root, AllOf(is_synced(), is_available()));
 }
 
 TEST_F(Composition, AnInvalidChildMakesItUnsynced) {
   compose({.children = Children{{.role = "db", .applied = false}}});
-  EXPECT_THAT(root, AllOf(failing("Unsynced resources: db"), creating("Unready resources: db")));
+  EXPECT_THAT(root, AllOf(is_failing("Unsynced resources: db"), creating("Unready resources: db")));
   compose({.children = Children{{.role = "db", .ready = true, .applied = false}}});
-  EXPECT_THAT(root, AllOf(failing("Unsynced resources: db"), ready()));
+  EXPECT_THAT(root, AllOf(is_failing("Unsynced resources: db"), is_available()));
 }
 
 TEST_F(Composition, AnOverrideDecides) {
   compose({.children = Children{{"db"}}, .ready = true});
-  EXPECT_THAT(root, AllOf(synced(), ready()));
+  EXPECT_THAT(root, AllOf(is_synced(), is_available()));
   compose({.ready = false});
   EXPECT_THAT(root, creating(""));
 }
@@ -87,7 +87,7 @@ TEST_F(Composition, AFatalResultDoubtsTheCustomConditionsAndFreezesReady) {
   compose({.children = Children{{"db"}}, .failure = Failure{Stage::configure, "x"}});
   EXPECT_THAT(root, AllOf(HasCondition("Backup", true), LacksCondition("Healthy")));
   compose({.conditions = {custom("Audit")}, .failure = Failure{Stage::compose, "fatal"}});
-  EXPECT_THAT(root, AllOf(failing("cannot compose resources: fatal"), ready(),
+  EXPECT_THAT(root, AllOf(is_failing("cannot compose resources: fatal"), is_available(),
                           HasCondition("Backup", Truth::unknown, "FatalError"),
                           HasCondition("Audit", true), HasCondition("Responsive", true)));
   EXPECT_EQ(root.send(Composite::Reconciled{.responsive = false,
@@ -100,10 +100,10 @@ TEST_F(Composition, APauseFreezesItsLevel) {
   root.send(Composite::Specified{.paused = true}).check();
   root.send(DeletionStarted{}).check();
   compose({.children = Children{{"db"}}, .responsive = false});
-  EXPECT_THAT(root, AllOf(ready(), HasCondition("Synced", false, "ReconcilePaused"),
+  EXPECT_THAT(root, AllOf(is_available(), HasCondition("Synced", false, "ReconcilePaused"),
                           HasCondition("Responsive", false, "WatchCircuitOpen")));
   bind();
-  EXPECT_THAT(claim, AllOf(synced(), ready()));
+  EXPECT_THAT(claim, AllOf(is_synced(), is_available()));
 }
 
 TEST_F(Composition, IsReleasedWithoutWaitingForItsChildren) {
@@ -112,14 +112,14 @@ TEST_F(Composition, IsReleasedWithoutWaitingForItsChildren) {
   compose({.failure = Failure{Stage::remove_finalizer, "denied"}});
   EXPECT_THAT(root, AllOf(IsIn("Deleting"), IsIn("Failing")));
   compose();
-  EXPECT_THAT(root, AllOf(synced(), HasCondition("Ready", false, "Deleting"), IsIn("Released")));
+  EXPECT_THAT(root, AllOf(is_synced(), HasCondition("Ready", false, "Deleting"), IsIn("Released")));
 }
 
 TEST_F(Composition, AClaimIsSyncedOverAFailingComposite) {
   compose({.failure = Failure{Stage::select_composition, "none matches"}});
   EXPECT_THAT(root, AllOf(LacksCondition("Ready"), IsIn("New"), IsIn("Failing")));
   bind();
-  EXPECT_THAT(claim, AllOf(synced(), waiting()));
+  EXPECT_THAT(claim, AllOf(is_synced(), waiting()));
 }
 
 TEST_F(Composition, AClaimCopiesTheConditionsAimedAtIt) {
@@ -130,7 +130,7 @@ TEST_F(Composition, AClaimCopiesTheConditionsAimedAtIt) {
   EXPECT_THAT(claim, AllOf(HasCondition("Backup", true), LacksCondition("Audit"),
                            LacksCondition("Ready"), IsIn("Failing")));
   bind();
-  EXPECT_THAT(claim, AllOf(synced(), ready()));
+  EXPECT_THAT(claim, AllOf(is_synced(), is_available()));
 }
 
 TEST_F(Composition, ReadinessRisesOneLevelAPass) {
@@ -140,14 +140,14 @@ TEST_F(Composition, ReadinessRisesOneLevelAPass) {
   bind();
   compose();
   nested.send(Composite::Reconciled{}).check();
-  EXPECT_THAT(nested, ready());
+  EXPECT_THAT(nested, is_available());
   EXPECT_THAT(root, creating("Unready resources: nested"));
   EXPECT_THAT(claim, waiting());
   compose();
   EXPECT_THAT(claim, waiting());
   bind();
-  EXPECT_THAT(root, AllOf(synced(), ready()));
-  EXPECT_THAT(claim, AllOf(synced(), ready()));
+  EXPECT_THAT(root, AllOf(is_synced(), is_available()));
+  EXPECT_THAT(claim, AllOf(is_synced(), is_available()));
 }
 
 TEST_F(Composition, AClaimIsReleasedAtOnceUnlessItCannotReadItsComposite) {
@@ -155,7 +155,8 @@ TEST_F(Composition, AClaimIsReleasedAtOnceUnlessItCannotReadItsComposite) {
   bind({.failure = Failure{Stage::read_composite, "it is bound to another claim"}});
   EXPECT_THAT(claim, AllOf(IsIn("New"), IsIn("Failing")));
   bind({.deleted_composite = true});
-  EXPECT_THAT(claim, AllOf(synced(), HasCondition("Ready", false, "Deleting"), IsIn("Released")));
+  EXPECT_THAT(claim,
+              AllOf(is_synced(), HasCondition("Ready", false, "Deleting"), IsIn("Released")));
 }
 
 TEST_F(Composition, AForegroundClaimWaitsForItsComposite) {
@@ -164,7 +165,7 @@ TEST_F(Composition, AForegroundClaimWaitsForItsComposite) {
   bind();
   claim.send(DeletionStarted{}).check();
   bind({.deleted_composite = true});
-  EXPECT_THAT(claim, ready());
+  EXPECT_THAT(claim, is_available());
   bind();
   EXPECT_THAT(claim, AllOf(HasCondition("Ready", false, "Deleting"), IsIn("Deleting")));
   EXPECT_FALSE(claim.status().is_up_to_date("Synced"));

@@ -15,7 +15,6 @@ using namespace std::chrono_literals;
 using namespace incident;
 using capture::Json;
 
-constexpr auto npos = std::string_view::npos;
 constexpr const char* update_failed = "MachineConfigDegraded";
 
 std::string daemon_says(const RawObject& node, const std::string& what) {
@@ -46,7 +45,8 @@ struct Accusation {
 std::vector<Accusation> accusations_in(std::string_view text, std::string_view before,
                                        std::string_view after) {
   std::vector<Accusation> found;
-  for (std::size_t at = text.find(after); at != npos; at = text.find(after, at + 1)) {
+  for (std::size_t at = text.find(after); at != std::string_view::npos;
+       at = text.find(after, at + 1)) {
     const std::size_t name = text.substr(0, at).find_last_of(" \"") + 1;
     if (name == at || !text.substr(0, name).ends_with(before)) continue;
     const std::string_view words = text.substr(name - before.size());
