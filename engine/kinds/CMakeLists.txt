@@ -8,7 +8,7 @@ if(RECOUNT_TOOL)
   endforeach()
   configure_file(families.cpp.in families.cpp @ONLY)
   recount_library(kinds
-    SOURCES built_in.cpp ${CMAKE_CURRENT_BINARY_DIR}/families.cpp
+    FOLDERS .
     PUBLIC recount::incident
     PRIVATE fmt::fmt PkgConfig::recount_re2)
   target_sources(recount_kinds PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/families.cpp)
