@@ -5,6 +5,7 @@
 
 #include <recount/time.hpp>
 
+#include "engine/incident/query/duration.hpp"
 #include "journal/journal.hpp"
 
 namespace recount::core {
@@ -35,8 +36,5 @@ void go_to(core::Replay& replay, const Moment& moment);
 // The last record that is wholly before it; none if there is no moment.
 [[nodiscard]] Sequence last_record_before(const journal::Journal& journal,
                                           const std::optional<Moment>& moment);
-
-// "500ms", "10s", "1h30m" or "2d".
-[[nodiscard]] std::optional<Duration> parse_duration(std::string_view text);
 
 }  // namespace recount::incident
