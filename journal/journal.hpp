@@ -19,8 +19,6 @@
 
 namespace recount::journal {
 
-inline constexpr std::uint64_t format_version = 1;
-
 // Bulk that belongs to one record and that replay never reads.
 struct Attachment {
   Sequence sequence{};
@@ -64,12 +62,6 @@ struct Snapshot {
 struct Base {
   Sequence sequence{};
   std::string label;
-};
-
-enum class Access : std::uint8_t {
-  read,
-  write,
-  draft,  // writes a new one, which nobody can open until it is published
 };
 
 // The last record that each named reader has dealt with.

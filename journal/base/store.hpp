@@ -14,6 +14,14 @@
 
 namespace recount::journal {
 
+inline constexpr std::uint64_t format_version = 1;
+
+enum class Access : std::uint8_t {
+  read,
+  write,
+  draft,  // writes a new one, which nobody can open until it is published
+};
+
 enum class Table : std::uint8_t {
   packed,
   catalog,

@@ -6,7 +6,6 @@
 
 #include "journal/base/file.hpp"
 #include "journal/base/store.hpp"
-#include "journal/journal.hpp"
 #include "journal/rocksdb/head_mark.hpp"
 
 namespace recount::journal {
