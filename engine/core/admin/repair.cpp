@@ -9,7 +9,7 @@
 #include "engine/core/admin/staging.hpp"
 #include "engine/core/admin/verify.hpp"
 #include "engine/core/storage/compactor.hpp"
-#include "engine/core/storage/frame.hpp"
+#include "engine/core/storage/frame_cursor.hpp"
 #include "engine/core/storage/index.hpp"
 #include "engine/core/storage/snapshot.hpp"
 #include "journal/salvage.hpp"
@@ -23,14 +23,15 @@ using journal::Journal;
 // Rebuilds the frames after `base`, for as long as they are unbroken.
 class Salvager {
  public:
-  explicit Salvager(const Journal& source) : source_(&source), catalog_(source, Rules()) {}
+  explicit Salvager(const Journal& source)
+      : catalog_(source, Rules()), cursor_(source, catalog_, strings_) {}
 
   // Returns the last record that it reached.
   Sequence read_after(Sequence base, const std::function<void(journal::Commit)>& visit) {
     Sequence reached = base;
     try {
-      source_->read(base + 1, [&](const journal::Frame& frame) {
-        visit(rest_of(frame, reached));
+      cursor_.scan(base + 1, [&](const journal::Frame& frame) {
+        visit(rest_of(reached));
         reached = frame.last();
         return true;
       });
@@ -40,14 +41,12 @@ class Salvager {
   }
 
  private:
-  journal::Commit rest_of(const journal::Frame& frame, Sequence after) {
-    core::StringPool strings;
-    core::FrameBuilder builder(catalog_, strings);
-    core::TransitionReader reader(frame, catalog_, strings);
-    core::read_records(frame, records_);
-    for (const Record& record : records_) {
+  journal::Commit rest_of(Sequence after) {
+    strings_ = core::StringPool();
+    core::FrameBuilder builder(catalog_, strings_);
+    while (!cursor_.at_end()) {
+      const Record& record = cursor_.next(transitions_);
       check_names(record);
-      reader.read(record, transitions_);
       if (record.sequence > after) builder.add(record, transitions_);
     }
     return builder.take();
@@ -63,9 +62,9 @@ class Salvager {
       std::ignore = catalog_.at(first->catalog_id, Category::event);
   }
 
-  const Journal* source_;
   core::Catalog catalog_;
-  std::vector<Record> records_;
+  core::StringPool strings_;
+  core::FrameCursor cursor_;
   std::vector<core::Transition> transitions_;
 };
 

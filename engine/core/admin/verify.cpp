@@ -6,6 +6,7 @@
 
 #include "engine/core/admin/staging.hpp"
 #include "engine/core/replay/replay_verifier.hpp"
+#include "engine/core/storage/frame_cursor.hpp"
 #include "engine/core/storage/index.hpp"
 #include "engine/core/storage/retention.hpp"
 #include "engine/core/storage/snapshot.hpp"
@@ -44,20 +45,15 @@ class Scrubber {
 
   void read_frames() {
     const Catalog catalog(*journal_, Rules());
-    std::vector<Record> records;
+    StringPool strings;
+    FrameCursor cursor(*journal_, catalog, strings);
     std::vector<Transition> transitions;
-    journal_->read(Sequence::none, [&](const journal::Frame& frame) {
-      StringPool strings;
+    cursor.scan(Sequence::none, [&](const journal::Frame& frame) {
+      strings = StringPool();
       IndexBuilder index;
-      try {
-        read_records(frame, records);
-        TransitionReader reader(frame, catalog, strings);
-        for (const Record& record : records) {
-          reader.read(record, transitions);
-          index.add(record, transitions);
-        }
-      } catch (const DamageError& error) {
-        throw_damaged(*journal_, frame.first, error);
+      while (!cursor.at_end()) {
+        const Record& record = cursor.next(transitions);
+        index.add(record, transitions);
       }
       if (frame.last() <= journal_->packed() && has_index_)
         compare_index(frame.first, index.take());

@@ -8,11 +8,14 @@
 namespace recount::core {
 
 EntryReader::EntryReader(EngineImpl& engine, Sequence after)
-    : engine_(&engine), catalog_(engine.journal(), engine.rules()), position_(after) {}
+    : engine_(&engine),
+      catalog_(engine.journal(), engine.rules()),
+      cursor_(engine.journal(), catalog_, strings_),
+      position_(after) {}
 
 JournalEntry EntryReader::next() {
   constexpr std::size_t most_texts = 10'000;
-  if (next_record_ == records_.size() && strings_.size() > most_texts) strings_ = StringPool();
+  if (cursor_.at_end() && strings_.size() > most_texts) strings_ = StringPool();
   return entry_for(advance());
 }
 
@@ -46,24 +49,16 @@ std::vector<HistoryEntry> EntryReader::history_of(Incarnation resource, Sequence
 }
 
 void EntryReader::skip_to(SequenceRange stretch) {
-  reader_.reset();
+  cursor_.close();
   frames_.clear();
-  records_.clear();
-  next_record_ = 0;
   position_ = stretch.first - 1;
   wanted_ = stretch.last;
 }
 
 const Record& EntryReader::advance() {
   for (;;) {
-    if (next_record_ == records_.size()) open_next_frame();
-    const Record& record = records_[next_record_];
-    try {
-      reader_->read(record, transitions_);
-    } catch (const DamageError& error) {
-      throw_damaged(engine_->journal(), record.sequence, error);
-    }
-    ++next_record_;
+    if (cursor_.at_end()) open_next_frame();
+    const Record& record = cursor_.next(transitions_);
     if (record.sequence <= position_) continue;
     position_ = record.sequence;
     return record;
@@ -71,19 +66,11 @@ const Record& EntryReader::advance() {
 }
 
 void EntryReader::open_next_frame() {
-  if (reader_) frames_.pop_front();
-  reader_.reset();
+  if (cursor_.is_open()) frames_.pop_front();
+  cursor_.close();
   if (frames_.empty()) fetch();
   const Copy& copy = frames_.at(0);
-  const journal::Frame frame{copy.first, copy.records, copy.events, copy.transitions};
-  try {
-    read_records(frame, records_);
-  } catch (const DamageError& error) {
-    next_record_ = records_.size();
-    throw_damaged(engine_->journal(), frame.first, error);
-  }
-  next_record_ = 0;
-  reader_.emplace(frame, catalog_, strings_);
+  cursor_.open({copy.first, copy.records, copy.events, copy.transitions});
 }
 
 void EntryReader::fetch() {
@@ -154,10 +141,9 @@ const StateStore& EntryReader::base() {
 void EntryReader::remember_creations(Sequence within) {
   constexpr std::size_t most = 4096;
   if (removed_.size() > most) removed_.clear();
-  engine_->journal().read(within, [&](const journal::Frame& frame) {
-    std::vector<Record> records;
-    read_records(frame, records);
-    for (const Record& record : records) {
+  FrameCursor cursor(engine_->journal());
+  cursor.scan(within, [&](const journal::Frame& /*frame*/) {
+    for (const Record& record : cursor.records()) {
       if (record.type == RecordType::create)
         removed_[record.sequence] = decode<Creation>(record.payload).name;
     }

@@ -8,7 +8,7 @@
 
 #include <recount/journal_entry.hpp>
 
-#include "engine/core/storage/frame.hpp"
+#include "engine/core/storage/frame_cursor.hpp"
 #include "engine/core/storage/index.hpp"
 #include "engine/core/write/engine_impl.hpp"
 
@@ -19,6 +19,8 @@ namespace recount::core {
 class EntryReader {
  public:
   EntryReader(EngineImpl& engine, Sequence after);
+  EntryReader(const EntryReader&) = delete;
+  EntryReader& operator=(const EntryReader&) = delete;
 
   [[nodiscard]] Sequence position() const { return position_; }
   // There must be a durable record beyond `position`.
@@ -47,12 +49,10 @@ class EntryReader {
   EngineImpl* engine_;
   Catalog catalog_;
   StringPool strings_;
+  FrameCursor cursor_;
   Sequence position_;
   Sequence wanted_ = Sequence::last;  // there is no need to fetch beyond it
-  std::deque<Copy> frames_;           // the first is open, if there is a reader
-  std::optional<TransitionReader> reader_;
-  std::vector<Record> records_;
-  std::size_t next_record_ = 0;
+  std::deque<Copy> frames_;           // the first is open, if the cursor is open
   std::vector<Transition> transitions_;
   std::map<Incarnation, Name> removed_;  // some that were asked for lately
   std::optional<StateStore> base_;       // once it has been needed

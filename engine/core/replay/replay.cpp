@@ -5,6 +5,7 @@
 
 #include <recount/error.hpp>
 
+#include "engine/core/storage/frame_cursor.hpp"
 #include "engine/core/storage/index.hpp"
 #include "engine/core/storage/retention.hpp"
 #include "engine/core/storage/snapshot.hpp"
@@ -41,29 +42,27 @@ bool Replay::run(Sequence until, bool needs_recorded, auto step) {
   constexpr std::size_t ahead = 8;
   bool going = true;
   if (state_store().head >= until) return true;
-  std::vector<Record> records;
+  FrameCursor cursor(*journal_, catalog_, fold_.state_store().strings);
   std::vector<Resource*> addressed;
-  journal_->read(state_store().head + 1, [&](const journal::Frame& frame) {
-    try {
-      fold_.state_store().sweep_unused_strings();
-      read_records(frame, records);
-      TransitionReader transitions(frame, catalog_, fold_.state_store().strings);
-      const std::size_t first = state_store().head + 1 - frame.first;
-      const std::size_t end = std::min(until, frame.last()) - frame.first + 1;
-      for (std::size_t index = 0; needs_recorded && index < first; ++index)
-        transitions.read(records[index], recorded_);
-      addressed.assign(end + ahead, nullptr);
-      for (std::size_t index = first; index < end; ++index)
-        addressed[index] = state_store().probe_cache(records[index].resource);
-      for (std::size_t index = first; index < end && going; ++index) {
-        prefetch(addressed[index + ahead]);
-        going = step(records[index], addressed[index], transitions);
-      }
-    } catch (const DamageError& error) {
-      throw_damaged(*journal_, state_store().head + 1, error);
+  const auto fold_frame = [&](const journal::Frame& frame) {
+    fold_.state_store().sweep_unused_strings();
+    const std::span<const Record> records = cursor.records();
+    TransitionReader& transitions = cursor.transition_reader();
+    const std::size_t first = state_store().head + 1 - frame.first;
+    const std::size_t end = std::min(until, frame.last()) - frame.first + 1;
+    for (std::size_t index = 0; needs_recorded && index < first; ++index)
+      transitions.read(records[index], recorded_);
+    addressed.assign(end + ahead, nullptr);
+    for (std::size_t index = first; index < end; ++index)
+      addressed[index] = state_store().probe_cache(records[index].resource);
+    for (std::size_t index = first; index < end && going; ++index) {
+      prefetch(addressed[index + ahead]);
+      going = step(records[index], addressed[index], transitions);
     }
     return going && state_store().head < until;
-  });
+  };
+  cursor.scan(state_store().head + 1, fold_frame,
+              [this](const journal::Frame& /*frame*/) { return state_store().head + 1; });
   return going;
 }
 

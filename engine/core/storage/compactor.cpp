@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "engine/core/storage/frame.hpp"
+#include "engine/core/storage/frame_cursor.hpp"
 #include "engine/core/storage/index.hpp"
 
 namespace recount::core {
@@ -11,14 +11,25 @@ namespace {
 class Compactor {
  public:
   explicit Compactor(const journal::Journal& journal)
-      : catalog_(journal, Rules()), builder_(catalog_, strings_) {}
+      : catalog_(journal, Rules()),
+        cursor_(journal, catalog_, strings_),
+        builder_(catalog_, strings_) {}
 
+  // Merges the commits from the record `first` on, until it has enough records or reaches
+  // `durable`.
+  std::vector<journal::PackedFrame> run(Sequence first, Sequence durable) {
+    cursor_.scan(first, [&](const journal::Frame& commit) {
+      return add(commit) && commit.last() < durable;
+    });
+    end_frame();
+    return std::move(frames_);
+  }
+
+ private:
   // Returns whether it wants more. A commit is replaced whole, so a large one gives several frames.
   bool add(const journal::Frame& commit) {
-    read_records(commit, records_);
-    TransitionReader reader(commit, catalog_, strings_);
-    for (const Record& record : records_) {
-      reader.read(record, transitions_);
+    while (!cursor_.at_end()) {
+      const Record& record = cursor_.next(transitions_);
       builder_.add(record, transitions_);
       index_.add(record, transitions_);
       if (builder_.records() >= records_per_packed_frame &&
@@ -28,12 +39,6 @@ class Compactor {
     return frames_.empty() && builder_.records() < records_per_packed_frame;
   }
 
-  std::vector<journal::PackedFrame> finish() {
-    end_frame();
-    return std::move(frames_);
-  }
-
- private:
   void end_frame() {
     journal::Commit built = builder_.take();
     frames_.push_back({.records = built.records,
@@ -44,8 +49,8 @@ class Compactor {
 
   Catalog catalog_;
   StringPool strings_;
+  FrameCursor cursor_;
   FrameBuilder builder_;
-  std::vector<Record> records_;
   std::vector<Transition> transitions_;
   IndexBuilder index_;
   std::vector<journal::PackedFrame> frames_;
@@ -54,15 +59,7 @@ class Compactor {
 }  // namespace
 
 void compact_next(journal::Journal& journal, Sequence durable) {
-  Compactor packer(journal);
-  journal.read(journal.packed() + 1, [&](const journal::Frame& commit) {
-    try {
-      return packer.add(commit) && commit.last() < durable;
-    } catch (const DamageError& error) {
-      throw_damaged(journal, commit.first, error);
-    }
-  });
-  journal.pack(packer.finish());
+  journal.pack(Compactor(journal).run(journal.packed() + 1, durable));
 }
 
 }  // namespace recount::core

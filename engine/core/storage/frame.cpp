@@ -3,8 +3,6 @@
 #include <limits>
 #include <utility>
 
-#include <fmt/core.h>
-
 namespace recount::core {
 namespace {
 
@@ -201,11 +199,6 @@ void read_records(const journal::Frame& frame, std::vector<Record>& records) {
     sequence = sequence + 1;
   }
   reader.expect_end();
-}
-
-void throw_damaged(const journal::Journal& journal, Sequence at, const DamageError& error) {
-  throw DamageError(
-      fmt::format("{}: damaged: record {}: {}", journal.name(), number(at), error.what()));
 }
 
 void TransitionReader::read(const Record& record, std::vector<Transition>& transitions) {

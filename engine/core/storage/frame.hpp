@@ -10,7 +10,6 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include <recount/detail/bytes.hpp>
-#include <recount/error.hpp>
 
 #include "engine/core/model/record.hpp"
 #include "engine/core/model/transition.hpp"
@@ -76,10 +75,6 @@ class FrameBuilder {
 
 // Replaces `records` with the frame's. Their payloads point into it. Throws DamageError.
 void read_records(const journal::Frame& frame, std::vector<Record>& records);
-
-// Adds the journal and the record to what the two readers here, or a decoder, threw.
-[[noreturn]] void throw_damaged(const journal::Journal& journal, Sequence at,
-                                const DamageError& error);
 
 // Reads a frame's transitions, a record at a time and from its first. Throws DamageError.
 class TransitionReader {

@@ -7,7 +7,7 @@
 
 #include <recount/detail/codec.hpp>
 
-#include "engine/core/storage/frame.hpp"
+#include "engine/core/storage/frame_cursor.hpp"
 
 namespace recount::core {
 namespace {
@@ -44,16 +44,9 @@ void read_entries(const journal::Journal& journal, Sequence from,
 
 // Of the frame that holds the record. Their payloads are not valid.
 std::vector<Record> records_around(const journal::Journal& journal, Sequence sequence) {
-  std::vector<Record> records;
-  journal.read(sequence, [&](const journal::Frame& frame) {
-    try {
-      read_records(frame, records);
-    } catch (const DamageError& error) {
-      throw_damaged(journal, frame.first, error);
-    }
-    return false;
-  });
-  return records;
+  FrameCursor cursor(journal);
+  cursor.scan(sequence, [](const journal::Frame& /*frame*/) { return false; });
+  return cursor.take_records();
 }
 
 // The frame that holds the record, with the time of its last.
@@ -98,15 +91,10 @@ std::string IndexBuilder::take() {
 void for_each_record(const journal::Journal& journal,
                      const std::function<void(const Record&)>& visit) {
   const Sequence base = journal.base();
-  std::vector<Record> records;
-  journal.read(base + 1, [&](const journal::Frame& frame) {
-    try {
-      read_records(frame, records);
-      for (const Record& record : records) {
-        if (record.sequence > base) visit(record);
-      }
-    } catch (const DamageError& error) {
-      throw_damaged(journal, frame.first, error);
+  FrameCursor cursor(journal);
+  cursor.scan(base + 1, [&](const journal::Frame& /*frame*/) {
+    for (const Record& record : cursor.records()) {
+      if (record.sequence > base) visit(record);
     }
     return true;
   });
