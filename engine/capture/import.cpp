@@ -35,7 +35,13 @@ ImportStats import(const ImportOptions& options, const AdapterRegistry& adapters
   ImportStats tally;
   Spool spool(adapters, tally, options.sorted_in_memory);
   read_observations(journal, true, spool);
-  read_sources(options, adapters, spool, tally);
+  const SourceOptions source_options{.paths = options.sources,
+                                     .captured_at = options.captured_at,
+                                     .year = options.year,
+                                     .progress = [&](std::uint64_t done, std::uint64_t total) {
+                                       options.progress("reading", done, total);
+                                     }};
+  read_sources(source_options, adapters, spool, tally);
   for (Observation premise : options.user_inputs) {
     premise.form = Form::on_log;
     premise.source = Source::user;

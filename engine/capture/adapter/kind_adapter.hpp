@@ -12,9 +12,9 @@
 #include <recount/kind.hpp>
 #include <recount/rules.hpp>
 
+#include "engine/capture/adapter/cluster_fingerprint.hpp"
 #include "engine/capture/adapter/inventory.hpp"
 #include "engine/capture/kube/observation.hpp"
-#include "engine/capture/order/cluster_identity.hpp"
 #include "engine/capture/syntax/json.hpp"
 
 namespace recount::capture {

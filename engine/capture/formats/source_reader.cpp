@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <recount/detail/codec.hpp>
+#include <recount/error.hpp>
 
 #include "engine/capture/formats/detect_format.hpp"
 #include "engine/capture/io/archive.hpp"
@@ -73,7 +74,7 @@ class SourceReader {
     passed_over_.emplace_back(file, cause);
   }
 
-  void finish(const ImportOptions& options) {
+  void finish(const SourceOptions& options) {
     logs_.date(options.year, options.captured_at ? options.captured_at : spool_->newest());
     // Most of a bundle's files are not objects, so only damage to one that should be is news.
     std::erase_if(passed_over_, [this](const auto& passed) {
@@ -173,17 +174,17 @@ std::uint64_t read_observations(const journal::Journal& journal, bool is_target,
   return count;
 }
 
-void read_sources(const ImportOptions& options, const AdapterRegistry& adapters, Spool& spool,
+void read_sources(const SourceOptions& options, const AdapterRegistry& adapters, Spool& spool,
                   ImportStats& tally) {
-  const std::vector<SourceFile> sources = find_sources(options.sources);
+  const std::vector<SourceFile> sources = find_sources(options.paths);
   std::uint64_t total = 0;
   for (const SourceFile& source : sources) total += source.size;
   std::uint64_t done = 0;
   SourceReader reader(adapters, spool, tally);
   std::set<std::string> fruitful;
   for (const SourceFile& source : sources) {
-    const std::optional<std::string> no_capture = reader.read(
-        source, [&](std::uint64_t bytes) { options.progress("reading", done + bytes, total); });
+    const std::optional<std::string> no_capture =
+        reader.read(source, [&](std::uint64_t bytes) { options.progress(done + bytes, total); });
     done += source.size;
     const bool in_folder = source.path != source.named_as;
     if (no_capture && !in_folder)
@@ -194,7 +195,7 @@ void read_sources(const ImportOptions& options, const AdapterRegistry& adapters,
       fruitful.insert(source.named_as);
     }
   }
-  for (const std::string& path : options.sources) {
+  for (const std::string& path : options.paths) {
     if (!fruitful.contains(path))
       throw NotAJournal(path + ": not a journal, and it holds no capture");
   }

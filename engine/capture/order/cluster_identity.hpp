@@ -7,20 +7,13 @@
 #include <string>
 #include <vector>
 
+#include "engine/capture/adapter/cluster_fingerprint.hpp"
 #include "engine/capture/kube/bundle.hpp"
 #include "engine/capture/kube/import_stats.hpp"
 #include "engine/capture/kube/observation.hpp"
 #include "engine/capture/syntax/json.hpp"
 
 namespace recount::capture {
-
-// What an object shows of the cluster that it is from.
-struct ClusterFingerprint {
-  enum class Basis : std::uint8_t { cluster_uid, created_at_install, long_lived };
-
-  Basis sort{};
-  std::string cluster;  // the uid of an object that a cluster has one of, for all its life
-};
 
 // Which dumps were taken together, when, and whether of the same cluster. Files go by their number.
 class ClusterIdentity {

@@ -7,6 +7,7 @@
 
 #include "engine/capture/adapter/kind_adapter.hpp"
 #include "engine/capture/kube/import_stats.hpp"
+#include "engine/capture/order/cluster_identity.hpp"
 #include "engine/capture/order/sort_key.hpp"
 
 namespace recount::capture {
