@@ -1,5 +1,4 @@
 recount_library(capture
   FOLDERS io syntax kube adapter order formats . recorder
   PUBLIC recount::engine simdjson::simdjson ZLIB::ZLIB
-  PRIVATE fmt::fmt PkgConfig::recount_libarchive PkgConfig::recount_libyaml PkgConfig::recount_re2
-          PkgConfig::recount_xxhash)
+  PRIVATE fmt::fmt PkgConfig::recount_libarchive PkgConfig::recount_libyaml PkgConfig::recount_xxhash)
