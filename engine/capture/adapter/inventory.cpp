@@ -1,8 +1,7 @@
 #include "engine/capture/adapter/inventory.hpp"
 
-#include <algorithm>
-
 #include "engine/capture/kube/object.hpp"
+#include "engine/capture/kube/resource_version.hpp"
 
 namespace recount::capture {
 
@@ -57,8 +56,11 @@ void Inventory::add_alias(const Name& name, const Name& alias) {
 }
 
 void Inventory::add_fact(Fact fact, const std::string& version) {
-  auto& kept = facts_[{std::move(fact.subject), std::move(fact.key)}];
-  kept = std::max(kept, std::tuple(version.size(), version, std::move(fact.value)));
+  VersionedValue& kept = facts_[{std::move(fact.subject), std::move(fact.key)}];
+  // The value breaks a tie, so that the order in which objects are added does not matter.
+  if (is_older_version(kept.version, version) ||
+      (kept.version == version && kept.value < fact.value))
+    kept = {.version = version, .value = std::move(fact.value)};
 }
 
 std::set<Name> Inventory::called(const Name& name) const {
@@ -68,7 +70,7 @@ std::set<Name> Inventory::called(const Name& name) const {
 
 std::optional<std::string> Inventory::fact(const Name& subject, const std::string& key) const {
   const auto found = facts_.find({subject, key});
-  return found != facts_.end() ? std::optional(std::get<2>(found->second)) : std::nullopt;
+  return found != facts_.end() ? std::optional(found->second.value) : std::nullopt;
 }
 
 bool Inventory::has_category(const Name& name, const std::string& category,

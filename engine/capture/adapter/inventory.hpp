@@ -70,6 +70,10 @@ class Inventory {
 
  private:
   using GroupKind = std::pair<std::string, std::string>;
+  struct VersionedValue {
+    std::string version;
+    std::string value;
+  };
 
   void add_kind(const Name& name, Source source);
   void add_owner(const Name& child, const std::string& group, const std::string& kind);
@@ -82,8 +86,7 @@ class Inventory {
   std::map<Name, std::set<Name>> referrers_;
   std::map<Name, std::map<Name, bool>> dependants_;
   std::map<Name, std::set<Name>> by_alias_;
-  // Each value comes after the length and the text of its resourceVersion.
-  std::map<std::pair<Name, std::string>, std::tuple<std::size_t, std::string, std::string>> facts_;
+  std::map<std::pair<Name, std::string>, VersionedValue> facts_;
   std::set<Name> told_;
   std::map<Name, std::string> uids_;
   std::set<std::tuple<std::string, std::string, std::string, CategoryBasis>> categories_;

@@ -9,6 +9,7 @@
 #include "engine/capture/kube/bundle.hpp"
 #include "engine/capture/kube/fingerprint.hpp"
 #include "engine/capture/kube/object.hpp"
+#include "engine/capture/kube/object_observation.hpp"
 #include "engine/capture/syntax/splitter.hpp"
 
 namespace recount::capture {
@@ -164,23 +165,14 @@ class FormatDetector final : public DocumentSink {
     recognise();
     const std::string version =
         object["apiVersion"] ? object["apiVersion"].scalar() : type.api_version;
-    seen.name = {.group = version.empty() ? adapters_->usual_group(kind) : group_of(version),
-                 .kind = kind,
-                 .space = metadata["namespace"].scalar(),
-                 .name = metadata["name"].scalar()};
-    seen.uid = metadata["uid"].scalar();
-    seen.version = metadata["resourceVersion"].scalar();
-    const std::string& group = seen.name.group;
+    const std::string group = version.empty() ? adapters_->usual_group(kind) : group_of(version);
+    set_identity(seen, group, kind, object);
     if (group == "meta.k8s.io" || (group.empty() && (kind == "Status" || kind == "Table")) ||
         (group == "autoscaling" && kind == "Scale")) {
       tally_->skip(fmt::format("a {}, not the object itself", kind));
     } else if (seen.name.name.empty()) {
       malformed(seen.line, fmt::format("the {} has no name", kind));
     } else {
-      if (is_core_event(seen.name)) {
-        seen.form = Form::event;
-        seen.name.group.clear();
-      }
       return seen;
     }
     return std::nullopt;

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "engine/capture/kube/resource_version.hpp"
+
 namespace recount::capture {
 namespace {
 
@@ -12,10 +14,6 @@ namespace {
 bool is_untouched(Json object) {
   return object["metadata"]["generation"].integer().value_or(1) == 1 &&
          !object["status"]["observedGeneration"] && !object["status"]["conditions"];
-}
-
-bool is_older(std::string_view version, std::string_view other) {
-  return std::pair(version.size(), version) < std::pair(other.size(), other);
 }
 
 }  // namespace
@@ -33,17 +31,17 @@ void WatchReader::change(std::string_view type, Observation seen, Json object) {
   const auto known = watched_.find(seen.name);
   if (type != "ADDED") {
     // No change is sent before the list is through.
-    if (gap_ && gap_->listing && is_older(gap_->version, seen.version)) {
+    if (gap_ && gap_->listing && is_older_version(gap_->version, seen.version)) {
       if (known != watched_.end()) known->second.line = seen.line;
       end_list(seen);
     }
     last_change_ = seen.line;
   } else if (!gap_ && known != watched_.end() && known->second.uid == seen.uid &&
-             !is_older(seen.version, known->second.version)) {
+             !is_older_version(seen.version, known->second.version)) {
     open_gap(seen, last_change_);  // only a watch that was started again repeats an ADDED
   }
   if (gap_ && type == "ADDED") gap_->listing = true;
-  if (is_older(newest_version_, seen.version)) newest_version_ = seen.version;
+  if (is_older_version(newest_version_, seen.version)) newest_version_ = seen.version;
 
   seen.source = Source::watch;
   seen.is_creation = type == "ADDED" && is_untouched(object);

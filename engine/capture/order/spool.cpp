@@ -1,14 +1,15 @@
 #include "engine/capture/order/spool.hpp"
 
-#include <charconv>
-#include <tuple>
+#include <optional>
+#include <utility>
 
 #include <recount/detail/codec.hpp>
 
 #include "engine/capture/kube/fingerprint.hpp"
 #include "engine/capture/kube/newest_time.hpp"
 #include "engine/capture/kube/object.hpp"
-#include "engine/capture/kube/redact.hpp"
+#include "engine/capture/kube/object_observation.hpp"
+#include "engine/capture/kube/resource_version.hpp"
 
 namespace recount::capture {
 namespace {
@@ -25,9 +26,13 @@ std::uint32_t number_of(std::map<Key, std::uint32_t>& numbers, const Key& key) {
 }
 
 void set_version(SortKey& entry, std::string_view version) {
-  const auto [end, error] = std::from_chars(version.begin(), version.end(), entry.version);
-  entry.is_numbered = error == std::errc() && end == version.end() && entry.version != 0;
-  if (!entry.is_numbered) entry.version = version == "0" ? 0 : hash_text(version);
+  const std::optional<std::uint64_t> parsed = version_number(version);
+  entry.is_numbered = parsed.has_value();
+  if (parsed) {
+    entry.version = *parsed;
+  } else {
+    entry.version = version == "0" ? 0 : hash_text(version);
+  }
 }
 
 }  // namespace
@@ -41,8 +46,7 @@ Spool::Spool(const AdapterRegistry& adapters, ImportStats& tally, std::size_t ru
 
 void Spool::add(Observation observation, Json body) {
   if (body) {
-    observation.json = redact(body, observation.name.kind);
-    observation.template_hash = template_hash(body);
+    set_content(observation, body);
     if (observation.stamp.timing == Timing::unknown) {
       if (const auto time = newest_time(body)) observation.stamp = {*time, Timing::estimated};
     }

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/capture/kube/fingerprint.hpp"
 #include "engine/capture/kube/object.hpp"
-#include "engine/capture/kube/redact.hpp"
+#include "engine/capture/kube/object_observation.hpp"
 
 namespace recount::capture {
 namespace {
@@ -102,22 +101,11 @@ void Watcher::read_changes(News& news) {
 }
 
 Observation Watcher::observation_of(Json object) const {
-  const Json metadata = object["metadata"];
-  Observation seen{.form = Form::object,
-                   .source = Source::watch,
-                   .name = kind_.name(),
-                   .uid = metadata["uid"].scalar(),
-                   .version = metadata["resourceVersion"].scalar(),
-                   .json = redact(object, kind_.kind),
-                   .template_hash = template_hash(object)};
-  seen.name.space = metadata["namespace"].scalar();
-  seen.name.name = metadata["name"].scalar();
-  if (is_core_event(seen.name)) {
-    seen.form = Form::event;
-    seen.name.group.clear();
-  }
+  Observation seen{.form = Form::object, .source = Source::watch};
+  set_identity(seen, group_of(kind_.api_version), kind_.kind, object);
+  set_content(seen, object);
   // The items of a list do not say what they are.
-  if (metadata && !object["kind"]) {
+  if (object["metadata"] && !object["kind"]) {
     std::string type = R"("apiVersion":)";
     append_quoted(type, kind_.api_version);
     append_quoted(type += R"(,"kind":)", kind_.kind);

@@ -1,0 +1,30 @@
+#include "engine/capture/kube/object_observation.hpp"
+
+#include <utility>
+
+#include "engine/capture/kube/fingerprint.hpp"
+#include "engine/capture/kube/object.hpp"
+#include "engine/capture/kube/redact.hpp"
+
+namespace recount::capture {
+
+void set_identity(Observation& observation, std::string group, std::string kind, Json object) {
+  const Json metadata = object["metadata"];
+  observation.name = {.group = std::move(group),
+                      .kind = std::move(kind),
+                      .space = metadata["namespace"].scalar(),
+                      .name = metadata["name"].scalar()};
+  observation.uid = metadata["uid"].scalar();
+  observation.version = metadata["resourceVersion"].scalar();
+  if (is_core_event(observation.name)) {
+    observation.form = Form::event;
+    observation.name.group.clear();
+  }
+}
+
+void set_content(Observation& observation, Json object) {
+  observation.json = redact(object, observation.name.kind);
+  observation.template_hash = template_hash(object);
+}
+
+}  // namespace recount::capture

@@ -1,0 +1,22 @@
+#pragma once
+
+// Fills in an Observation from the JSON of an object. File imports and the live recorder share
+// these steps, so that both store an object in the same way.
+
+#include <string>
+
+#include "engine/capture/kube/observation.hpp"
+#include "engine/capture/syntax/json.hpp"
+
+namespace recount::capture {
+
+// Sets the name, uid and resourceVersion from the object's metadata. The caller supplies the group
+// and kind, because the items of a list often lack them. A core Event also gets `Form::event` and
+// the empty group, whichever of its two API groups served it.
+void set_identity(Observation& observation, std::string group, std::string kind, Json object);
+
+// Sets the JSON, with its secrets hidden, and the pod template hash. The observation's kind must
+// already be set, because the kind decides which values are secret.
+void set_content(Observation& observation, Json object);
+
+}  // namespace recount::capture
