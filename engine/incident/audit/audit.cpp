@@ -4,15 +4,12 @@
 #include <ranges>
 #include <tuple>
 
-#include "engine/core/replay/replay.hpp"
-#include "engine/core/storage/index.hpp"
+#include "engine/core/replay/history_reader.hpp"
 #include "engine/incident/audit/discrepancy_tracker.hpp"
 #include "engine/incident/query/caveats.hpp"
 
 namespace recount::incident {
 namespace {
-
-using core::Resource;
 
 class Auditing {
  public:
@@ -21,41 +18,41 @@ class Auditing {
       : selection_(&selection),
         question_(&question),
         auditors_(auditors),
-        replay_(journal, rules),
+        reader_(journal, rules),
         evidence_(journal, Sequence::last),
-        cluster_(replay_.state_store(), evidence_) {}
+        cluster_(reader_, evidence_) {}
 
   AuditAnswer run() && {
     // Each observation is judged whole, and with the timers that fire before the next.
     std::map<Sequence, Stamp> starts;
-    core::for_each_record(
-        replay_.journal(), [&, last = Time::min()](const core::Record& record) mutable {
+    core::HistoryReader::for_each_record(
+        reader_.journal(), [&, last = Time::min()](const core::Record& record) mutable {
           const bool is_later = std::exchange(last, record.stamp.time) != record.stamp.time;
           if (is_later || evidence_.starts_observation(record.sequence))
             starts.emplace_hint(starts.end(), record.sequence, record.stamp);
         });
-    replay_.seek(Sequence::none);
-    gaps_.note(replay_.state_store());
-    replay_.walk(Sequence::last, [&](const core::Replay::Step& step) {
-      note(step.record);
-      const auto next = starts.find(step.record.sequence + 1);
+    reader_.seek(Sequence::none);
+    gaps_.note(reader_);
+    reader_.read_until(Sequence::last, [&](const core::Record& record) {
+      note(record);
+      const auto next = starts.find(record.sequence + 1);
       if (next == starts.end()) return;
-      review_changed(step.record.stamp);
+      review_changed(record.stamp);
       if (next->second.known()) let_time_pass(next->second.time);
     });
     review_changed(last_);
     for (auto& [incarnation, docket] : dockets_) {
       docket.end(evidence_.end_of_streams());
       tally(docket);
-      if (!docket.skip_reason.empty())
-        answer_.not_compared[docket.skip_reason].push_back(
-            replay_.state_store().find(incarnation)->name);
+      const auto resource = reader_.find(incarnation);
+      if (resource && !docket.skip_reason.empty())
+        answer_.not_compared[docket.skip_reason].push_back(resource->name());
     }
     std::ranges::stable_sort(answer_.findings, {}, [](const Finding& finding) {
       return std::tie(finding.verdict, finding.since, finding.name, finding.field);
     });
     answer_.warnings = gaps_.warnings();
-    if (evidence_.by_name().empty() && replay_.state_store().head != Sequence::none)
+    if (evidence_.by_name().empty() && reader_.position() != Sequence::none)
       answer_.warnings.emplace_back("a host's journal holds no reports, so nothing is compared");
     return std::move(answer_);
   }
@@ -64,24 +61,23 @@ class Auditing {
   void note(const core::Record& record) {
     last_ = record.stamp;
     note_transitions();
-    for (const core::Transaction::ChangedResource& changed : replay_.fold().changed())
-      mark(changed.resource);
-    const Resource* resource = replay_.state_store().find(record.target());
+    reader_.for_each_touched_resource([this](Incarnation touched) { changed_.insert(touched); });
+    const auto resource = reader_.find(record.target());
     if (record.type == RecordType::coverage) {
-      gaps_.note(replay_.state_store());
+      gaps_.note(reader_);
       for (const Incarnation audited : dockets_ | std::views::keys) changed_.insert(audited);
     }
-    if (auto gone = resource == nullptr ? dockets_.extract(record.target())
-                                        : decltype(dockets_)::node_type()) {
+    if (auto gone =
+            !resource ? dockets_.extract(record.target()) : decltype(dockets_)::node_type()) {
       gone.mapped().close(record.stamp.known());
       tally(gone.mapped());
     }
-    if (resource == nullptr) return;
-    mark(resource);
-    for (const Resource* parent : resource->parents()) {
-      mark(parent);
-      const auto docket = dockets_.find(parent->incarnation);
-      if (record.type == RecordType::create && resource->origin == Origin::found &&
+    if (!resource) return;
+    changed_.insert(resource->incarnation());
+    for (const core::ResourceState& parent : resource->parents()) {
+      changed_.insert(parent.incarnation());
+      const auto docket = dockets_.find(parent.incarnation());
+      if (record.type == RecordType::create && resource->origin() == Origin::found &&
           docket != dockets_.end()) {
         docket->second.forget();
       }
@@ -89,28 +85,25 @@ class Auditing {
   }
 
   void note_transitions() {
-    for (const core::Transition& transition : replay_.fold().transitions())
+    for (const core::Transition& transition : reader_.transitions())
       changed_.insert(transition.subject.resource);
   }
 
-  void mark(const Resource* resource) { changed_.insert(resource->incarnation); }
-
   void let_time_pass(Time until) {
-    while (replay_.state_store().has_timer_due(until)) {
-      const Time deadline =
-          replay_.state_store().next_deadline().value_or(core::StateStore::Deadline()).time;
-      replay_.fold().advance(deadline);
+    for (auto deadline = reader_.next_deadline(); deadline && *deadline <= until;
+         deadline = reader_.next_deadline()) {
+      reader_.fire_timers(*deadline);
       note_transitions();
-      review_changed({deadline, Timing::measured});
+      review_changed({*deadline, Timing::measured});
     }
   }
 
   void review_changed(Stamp now) {
     cluster_.now = now;
     for (const Incarnation incarnation : std::exchange(changed_, {})) {
-      const Resource* resource = replay_.state_store().find(incarnation);
-      if (resource != nullptr && resource->origin != Origin::driven &&
-          selection_->includes(resource->name)) {
+      const auto resource = reader_.find(incarnation);
+      if (resource && resource->origin() != Origin::driven &&
+          selection_->includes(resource->name())) {
         comparison(ResourceView(cluster_, *resource));
       }
     }
@@ -131,8 +124,8 @@ class Auditing {
     bool is_in_gap = subject.may_be_stale();
     for (const auto& kind : comparison.kinds) {
       is_followed &= evidence_.inventory().has_change_stream(kind.first, kind.second);
-      const auto gap = replay_.state_store().gaps.find(kind);
-      is_in_gap |= gap != replay_.state_store().gaps.end() && !gap->second.until;
+      const auto gap = reader_.latest_gap(kind.first, kind.second);
+      is_in_gap |= gap && !gap->until;
     }
     // Nothing shows what happened between the end of the streams and a later dump.
     if (now > evidence_.end_of_streams() && evidence_.end_of_streams() &&
@@ -152,7 +145,7 @@ class Auditing {
   const Selection* selection_;
   const AuditQuestion* question_;
   std::span<const Auditor> auditors_;
-  core::Replay replay_;
+  core::HistoryReader reader_;
   ObjectArchive evidence_;
   ClusterView cluster_;
   Stamp last_;

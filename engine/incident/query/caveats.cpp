@@ -1,6 +1,7 @@
 #include "engine/incident/query/caveats.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <ranges>
 #include <set>
 
@@ -8,9 +9,8 @@
 
 namespace recount::incident {
 
-void CaptureGaps::note(const core::StateStore& state_store) {
-  for (const auto& [key, gap] : state_store.gaps) {
-    const Name kind{.group = key.first, .kind = key.second};
+void CaptureGaps::note(const core::HistoryReader& reader) {
+  for (const auto& [kind, gap] : reader.latest_gaps()) {
     const auto [latest, is_first] = latest_.try_emplace(kind);
     if (is_first || entries_[latest->second].gap.since != gap.since) {
       latest->second = entries_.size();
@@ -25,12 +25,12 @@ std::vector<std::string> CaptureGaps::warnings() const {
   const auto when = [](Stamp stamp) {
     return stamp.known() ? format_time(stamp.time) : "an unknown time";
   };
-  const auto end_of = [](const core::Gap& gap) {
+  const auto end_of = [](const core::CoverageGap& gap) {
     return gap.until ? gap.until->time : Time::max();
   };
   std::vector<Entry> entries = entries_;
   std::ranges::stable_sort(entries, {}, [](const Entry& entry) { return entry.gap.since.time; });
-  std::vector<std::pair<core::Gap, std::set<std::string>>> outages;
+  std::vector<std::pair<core::CoverageGap, std::set<std::string>>> outages;
   for (const auto& [kind, gap] : entries) {
     // One that never ends must not swallow all that come later.
     if (outages.empty() || gap.since.time > end_of(outages.back().first) ||
@@ -51,12 +51,12 @@ std::vector<std::string> CaptureGaps::warnings() const {
   return warnings;
 }
 
-void warn_of_unfired_timers(const core::StateStore& state_store, const Selection& selection,
+void warn_of_unfired_timers(const core::HistoryReader& reader, const Selection& selection,
                             std::vector<std::string>& warnings) {
   std::set<std::string> lacking;
-  for (const core::Resource* resource : state_store.sorted_by_incarnation()) {
-    if (resource->machine == nullptr && selection.includes(resource->name))
-      lacking.insert(state_store.pool_of(*resource).name());
+  for (const core::ResourceState& resource : reader.resources_by_incarnation()) {
+    if (resource.machine() == nullptr && selection.includes(resource.name()))
+      lacking.insert(resource.machine_name());
   }
   if (lacking.empty()) return;
   warnings.push_back(fmt::format(
@@ -64,24 +64,17 @@ void warn_of_unfired_timers(const core::StateStore& state_store, const Selection
       fmt::join(lacking, ", ")));
 }
 
-std::map<Incarnation, std::size_t> doubtful_descendants(const core::StateStore& state_store) {
-  const auto is_doubt = [&](const core::StatusEntry& cell) {
-    return cell.category == core::StatusEntry::Category::note &&
-           state_store.strings[cell.name].starts_with(core::stale_note_prefix);
-  };
+std::map<Incarnation, std::size_t> doubtful_descendants(const core::HistoryReader& reader) {
   std::map<Incarnation, std::size_t> counts;
-  for (const core::Resource* resource : state_store.sorted_by_incarnation()) {
-    if (resource->parents().empty() ||
-        std::ranges::none_of(state_store.packed_status_of(*resource).entries, is_doubt))
-      continue;
-    std::set<const core::Resource*> seen;
-    for (std::vector above(resource->parents().begin(), resource->parents().end());
-         !above.empty();) {
-      const core::Resource* ancestor = above.back();
-      above.pop_back();
-      if (!seen.insert(ancestor).second) continue;
-      ++counts[ancestor->incarnation];
-      above.insert(above.end(), ancestor->parents().begin(), ancestor->parents().end());
+  for (const core::ResourceState& resource : reader.resources_by_incarnation()) {
+    if (!resource.first_parent() || !resource.has_stale_note()) continue;
+    std::set<Incarnation> visited;
+    for (std::vector<core::ResourceState> pending = resource.parents(); !pending.empty();) {
+      const core::ResourceState ancestor = pending.back();
+      pending.pop_back();
+      if (!visited.insert(ancestor.incarnation()).second) continue;
+      ++counts[ancestor.incarnation()];
+      std::ranges::copy(ancestor.parents(), std::back_inserter(pending));
     }
   }
   return counts;

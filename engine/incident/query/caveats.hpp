@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/state/state_store.hpp"
+#include "engine/core/replay/history_reader.hpp"
 #include "engine/incident/query/selection.hpp"
 
 namespace recount::incident {
@@ -17,14 +17,14 @@ class CaptureGaps {
  public:
   struct Entry {
     Name kind;
-    core::Gap gap;
+    core::CoverageGap gap;
   };
 
   CaptureGaps() = default;
-  explicit CaptureGaps(const core::StateStore& state_store) { note(state_store); }
+  explicit CaptureGaps(const core::HistoryReader& reader) { note(reader); }
 
   // To be called after each record of coverage.
-  void note(const core::StateStore& state_store);
+  void note(const core::HistoryReader& reader);
 
   [[nodiscard]] const std::vector<Entry>& all() const { return entries_; }
   // One for each outage, however many kinds it hit.
@@ -36,11 +36,11 @@ class CaptureGaps {
 };
 
 // For a moment beyond the end, of the selected resources whose machines the rules lack.
-void warn_of_unfired_timers(const core::StateStore& state_store, const Selection& selection,
+void warn_of_unfired_timers(const core::HistoryReader& reader, const Selection& selection,
                             std::vector<std::string>& warnings);
 
 // For each resource with descendants that may be out of date, how many they are.
 [[nodiscard]] std::map<Incarnation, std::size_t> doubtful_descendants(
-    const core::StateStore& state_store);
+    const core::HistoryReader& reader);
 
 }  // namespace recount::incident

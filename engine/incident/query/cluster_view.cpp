@@ -1,25 +1,14 @@
 #include "engine/incident/query/cluster_view.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include <fmt/core.h>
 
-#include "engine/core/state/state_store.hpp"
-
 namespace recount::incident {
-
-const Name& ResourceView::name() const { return resource_->name; }
-const std::string& ResourceView::uid() const { return resource_->uid(); }
-Incarnation ResourceView::incarnation() const { return resource_->incarnation; }
-Origin ResourceView::origin() const { return resource_->origin; }
-const Definition* ResourceView::machine() const { return resource_->machine; }
-const void* ResourceView::any_data() const { return resource_->instance->data(); }
-Status ResourceView::derived() const { return cluster_->state_store().status_of(*resource_); }
 
 const Status& ResourceView::reported() const {
   static const Status none;
-  return resource_->reported() != nullptr ? *resource_->reported() : none;
+  return state_.reported() != nullptr ? *state_.reported() : none;
 }
 
 bool ResourceView::may_be_stale() const {
@@ -47,23 +36,21 @@ std::vector<RawObject> ResourceView::warnings() const {
 
 std::vector<ResourceView> ResourceView::parents() const {
   std::vector<ResourceView> parents;
-  for (const core::Resource* parent : resource_->parents())
-    parents.emplace_back(*cluster_, *parent);
+  for (const core::ResourceState& parent : state_.parents())
+    parents.emplace_back(*cluster_, parent);
   return parents;
 }
 
 std::vector<ResourceView> ResourceView::children() const {
   std::vector<ResourceView> children;
-  for (const Incarnation child : resource_->children() | std::views::keys)
-    children.emplace_back(*cluster_, *cluster_->state_store().find(child));
+  for (const core::ResourceState& child : state_.children())
+    children.emplace_back(*cluster_, child);
   return children;
 }
 
-Sequence ClusterView::last_record() const { return state_store_->head; }
-
 std::optional<ResourceView> ClusterView::find(const Name& name) const {
-  const core::Resource* resource = state_store_->find(name);
-  return resource != nullptr ? std::optional(ResourceView(*this, *resource)) : std::nullopt;
+  const auto resource = reader_->find(name);
+  return resource ? std::optional(ResourceView(*this, *resource)) : std::nullopt;
 }
 
 std::vector<ResourceView> ClusterView::list(std::string_view kind,
@@ -81,7 +68,7 @@ std::vector<ResourceView> ClusterView::list(std::string_view kind,
 }
 
 bool ClusterView::has_no_gap(const Name& name) const {
-  return !state_store_->gaps.contains({name.group, name.kind});
+  return !reader_->latest_gap(name.group, name.kind);
 }
 
 std::string format_duration(Duration duration) {

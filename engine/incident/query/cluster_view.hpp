@@ -7,12 +7,8 @@
 #include <recount/kind.hpp>
 #include <recount/status.hpp>
 
+#include "engine/core/replay/history_reader.hpp"
 #include "engine/incident/query/object_archive.hpp"
-
-namespace recount::core {
-class StateStore;
-struct Resource;
-}  // namespace recount::core
 
 namespace recount::incident {
 
@@ -21,24 +17,24 @@ class ClusterView;
 // One resource, as a family sees it when it explains or audits.
 class ResourceView {
  public:
-  ResourceView(const ClusterView& cluster, const core::Resource& resource)
-      : cluster_(&cluster), resource_(&resource) {}
+  ResourceView(const ClusterView& cluster, core::ResourceState state)
+      : cluster_(&cluster), state_(state) {}
 
   [[nodiscard]] const ClusterView& cluster() const { return *cluster_; }
-  [[nodiscard]] const Name& name() const;
-  [[nodiscard]] const std::string& uid() const;
-  [[nodiscard]] Incarnation incarnation() const;
-  [[nodiscard]] Origin origin() const;
+  [[nodiscard]] const Name& name() const { return state_.name(); }
+  [[nodiscard]] const std::string& uid() const { return state_.uid(); }
+  [[nodiscard]] Incarnation incarnation() const { return state_.incarnation(); }
+  [[nodiscard]] Origin origin() const { return state_.origin(); }
   // Null if the rules lack it.
-  [[nodiscard]] const Definition* machine() const;
+  [[nodiscard]] const Definition* machine() const { return state_.machine(); }
   // Null unless it has that kind's machine.
   template <class Kind>
   [[nodiscard]] const typename Kind::Data* data() const {
-    return machine() == &Kind::definition ? static_cast<const typename Kind::Data*>(any_data())
+    return machine() == &Kind::definition ? static_cast<const typename Kind::Data*>(state_.data())
                                           : nullptr;
   }
 
-  [[nodiscard]] Status derived() const;
+  [[nodiscard]] Status derived() const { return state_.derived(); }
   // Empty if there is no report.
   [[nodiscard]] const Status& reported() const;
   // Whether the capture may have lost track of it.
@@ -54,21 +50,18 @@ class ResourceView {
   [[nodiscard]] std::vector<ResourceView> children() const;
 
  private:
-  [[nodiscard]] const void* any_data() const;
-
   const ClusterView* cluster_;
-  const core::Resource* resource_;
+  core::ResourceState state_;
 };
 
 // All resources at one moment, with the evidence for them. It follows the world that it is given.
 class ClusterView {
  public:
-  ClusterView(const core::StateStore& state_store, const ObjectArchive& evidence)
-      : state_store_(&state_store), evidence_(&evidence) {}
+  ClusterView(const core::HistoryReader& reader, const ObjectArchive& evidence)
+      : reader_(&reader), evidence_(&evidence) {}
 
-  [[nodiscard]] const core::StateStore& state_store() const { return *state_store_; }
   [[nodiscard]] const ObjectArchive& archive() const { return *evidence_; }
-  [[nodiscard]] Sequence last_record() const;
+  [[nodiscard]] Sequence last_record() const { return reader_->position(); }
 
   [[nodiscard]] std::optional<ResourceView> find(const Name& name) const;
   // Of that "group/Kind", and in that namespace if one is given.
@@ -80,7 +73,7 @@ class ClusterView {
   Stamp now;
 
  private:
-  const core::StateStore* state_store_;
+  const core::HistoryReader* reader_;
   const ObjectArchive* evidence_;
 };
 

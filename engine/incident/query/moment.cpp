@@ -7,8 +7,7 @@
 
 #include <recount/error.hpp>
 
-#include "engine/core/replay/replay.hpp"
-#include "engine/core/storage/index.hpp"
+#include "engine/core/replay/history_reader.hpp"
 
 namespace recount::incident {
 namespace {
@@ -18,15 +17,16 @@ using std::chrono::days;
 void check_kept(const journal::Journal& journal, Sequence sequence, std::string_view text) {
   const Sequence base = journal.base();
   if (sequence >= base) return;
-  const std::optional<Time> time = core::stamp_of(journal, base).known();
+  const std::optional<Time> time = core::HistoryReader::stamp_of(journal, base).known();
   throw PrunedError(fmt::format("{}: {} has been pruned; it now starts at {}@{}", journal.name(),
                                 text, time ? format_time(*time) + ", which is " : "",
                                 number(base)));
 }
 
 Moment at_record(const journal::Journal& journal, Sequence sequence) {
-  const Time time =
-      sequence == Sequence::none ? Time::min() : core::stamp_of(journal, sequence).time;
+  const Time time = sequence == Sequence::none
+                        ? Time::min()
+                        : core::HistoryReader::stamp_of(journal, sequence).time;
   return {.through = sequence, .time = time == Time::min() ? std::nullopt : std::optional(time)};
 }
 
@@ -90,26 +90,26 @@ Moment parse_moment(const journal::Journal& journal, std::string_view text) {
   if (text.starts_with('@')) return find_record(journal, text.substr(1));
   const std::optional<Time> last = end_of_journal(journal).time;
   const Time time = find_time(journal, text, last);
-  const Sequence through = core::last_record_at_or_before(journal, time);
+  const Sequence through = core::HistoryReader::last_record_at_or_before(journal, time);
   check_kept(journal, through, format_time(time));
   return {
       .through = through, .time = time, .is_record = false, .is_beyond_end = last && time > *last};
 }
 
-void go_to(core::Replay& replay, const Moment& moment) {
-  replay.seek(moment.through);
-  if (!moment.is_record && moment.time) replay.fold().advance(*moment.time);
+void go_to(core::HistoryReader& reader, const Moment& moment) {
+  reader.seek(moment.through);
+  if (!moment.is_record && moment.time) reader.fire_timers(*moment.time);
 }
 
 bool is_estimated(const journal::Journal& journal, const Moment& moment) {
   return moment.through != Sequence::none &&
-         core::stamp_of(journal, moment.through).timing == Timing::estimated;
+         core::HistoryReader::stamp_of(journal, moment.through).timing == Timing::estimated;
 }
 
 Sequence last_record_before(const journal::Journal& journal, const std::optional<Moment>& moment) {
   if (!moment) return Sequence::none;
   if (!moment->is_record && moment->time)
-    return core::last_record_at_or_before(journal, *moment->time - Duration(1));
+    return core::HistoryReader::last_record_at_or_before(journal, *moment->time - Duration(1));
   return moment->through == Sequence::none ? Sequence::none : moment->through - 1;
 }
 

@@ -11,8 +11,7 @@
 #include <recount/error.hpp>
 
 #include "engine/capture/kube/object.hpp"
-#include "engine/core/storage/index.hpp"
-#include "engine/core/storage/retention.hpp"
+#include "engine/core/replay/history_reader.hpp"
 
 namespace recount::incident {
 namespace {
@@ -133,13 +132,8 @@ std::optional<std::string> Selection::why_empty(const std::set<Name>& names) con
 }
 
 std::set<Name> all_resource_names(const journal::Journal& journal) {
-  std::set<Name> names;
-  if (journal.base() != Sequence::none) {
-    const core::StateStore base = core::load_base(journal, Rules());
-    for (const core::Resource* resource : base.sorted_by_incarnation())
-      names.insert(resource->name);
-  }
-  core::for_each_record(journal, [&](const core::Record& record) {
+  std::set<Name> names = core::HistoryReader::names_at_base(journal);
+  core::HistoryReader::for_each_record(journal, [&](const core::Record& record) {
     if (record.type == RecordType::create)
       names.insert(decode<core::Creation>(record.payload).name);
   });

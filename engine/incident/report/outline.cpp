@@ -4,23 +4,19 @@
 #include <ranges>
 #include <set>
 
-#include "engine/core/storage/index.hpp"
-
 namespace recount::incident {
 namespace {
 
-using core::Resource;
 using core::Transition;
 
 bool is_unwell(Health health) { return health != Health::current && health != Health::unknown; }
 
 class Outliner {
  public:
-  explicit Outliner(const core::Replay& replay) : replay_(&replay) {}
+  explicit Outliner(const core::HistoryReader& reader) : reader_(&reader) {}
 
   void note(const core::Record* record, std::span<const Transition> transitions) {
-    if (record == nullptr || record->type == RecordType::coverage)
-      outline_.gaps.note(replay_->state_store());
+    if (record == nullptr || record->type == RecordType::coverage) outline_.gaps.note(*reader_);
     if (record != nullptr && !outline_.start) outline_.start = record->stamp.known();
     for (const Transition& transition : transitions) {
       if (!outline_.start) outline_.start = transition.subject.stamp.known();
@@ -28,12 +24,11 @@ class Outliner {
     }
     if (record != nullptr && record->type == RecordType::remove)
       end_spell(record->resource, record->stamp.time);
-    const Resource* resource =
-        record != nullptr ? replay_->state_store().find(record->target()) : nullptr;
-    if (resource == nullptr) return;
-    life_of(resource->incarnation);
+    const auto resource = record != nullptr ? reader_->find(record->target()) : std::nullopt;
+    if (!resource) return;
+    life_of(resource->incarnation());
     if (record->type != RecordType::create) return;
-    for (const Incarnation child : resource->children() | std::views::keys) life_of(child);
+    for (const core::ResourceState& child : resource->children()) life_of(child.incarnation());
   }
 
   Outline finish(const Selection& selection) && {
@@ -58,12 +53,11 @@ class Outliner {
 
  private:
   Outline::Life* life_of(Incarnation incarnation) {
-    const Resource* resource = replay_->fold().find(incarnation);
-    if (resource == nullptr) return nullptr;
+    const auto resource = reader_->find_including_removed(incarnation);
+    if (!resource) return nullptr;
     const auto [entry, is_new] = outline_.lives.try_emplace(incarnation);
-    if (is_new) entry->second = {.name = resource->name, .uid = resource->uid()};
-    if (!resource->parents().empty())
-      entry->second.parent = resource->parents().front()->incarnation;
+    if (is_new) entry->second = {.name = resource->name(), .uid = resource->uid()};
+    if (const auto parent = resource->first_parent()) entry->second.parent = parent->incarnation();
     return &entry->second;
   }
 
@@ -97,53 +91,38 @@ class Outliner {
     }
   }
 
-  const core::Replay* replay_;
+  const core::HistoryReader* reader_;
   Outline outline_;
   std::map<Incarnation, Time> unwell_since_;
 };
 
-std::vector<Transition> from_nothing(core::StateStore& state_store, Stamp stamp) {
-  std::vector<Transition> transitions;
-  for (const Resource* resource : state_store.sorted_by_incarnation()) {
-    core::Subject subject{.resource = resource->incarnation, .stamp = stamp};
-    core::diff({}, state_store.packed_status_of(*resource), subject, transitions);
-    if (resource->reported() == nullptr) continue;
-    subject.view = core::View::reported;
-    core::diff({}, core::PackedStatus::from_reported(*resource->reported(), state_store.strings),
-               subject, transitions);
-  }
-  return transitions;
-}
-
 }  // namespace
 
 void walk_stretch(
-    core::Replay& replay, const TimeRange& range,
+    core::HistoryReader& reader, const TimeRange& range,
     const std::function<void(const core::Record*, std::span<const Transition>)>& visit) {
-  const journal::Journal& journal = replay.journal();
-  const Sequence start = std::min(last_record_before(journal, range.since), range.until.through);
-  replay.seek(start > journal.base() ? start : Sequence::none);
+  const journal::Journal& journal = reader.journal();
+  reader.seek_or_start(std::min(last_record_before(journal, range.since), range.until.through));
   Stamp stamp;
-  if (replay.state_store().head != Sequence::none)
-    stamp = core::stamp_of(journal, replay.state_store().head);
+  if (reader.position() != Sequence::none)
+    stamp = core::HistoryReader::stamp_of(journal, reader.position());
   if (stamp.known() && range.since && range.since->time > stamp.time) {
     stamp.time = range.since->time.value_or(stamp.time);
-    replay.fold().advance(stamp.time - Duration(1));
+    reader.fire_timers(stamp.time - Duration(1));
   }
-  visit(nullptr, from_nothing(replay.fold().state_store(), stamp));
-  replay.walk(range.until.through, [&](const core::Replay::Step& step) {
-    visit(&step.record, replay.fold().transitions());
-  });
+  visit(nullptr, reader.state_as_transitions(stamp));
+  reader.read_until(range.until.through,
+                    [&](const core::Record& record) { visit(&record, reader.transitions()); });
   if (range.until.is_record || !range.until.time) return;
-  replay.fold().advance(*range.until.time);
-  visit(nullptr, replay.fold().transitions());
+  reader.fire_timers(*range.until.time);
+  visit(nullptr, reader.transitions());
 }
 
 Outline outline_of(const journal::Journal& journal, const Rules& rules, const Selection& selection,
                    const TimeRange& range) {
-  core::Replay replay(journal, rules);
-  Outliner outliner(replay);
-  walk_stretch(replay, range,
+  core::HistoryReader reader(journal, rules);
+  Outliner outliner(reader);
+  walk_stretch(reader, range,
                [&](const core::Record* record, std::span<const Transition> transitions) {
                  outliner.note(record, transitions);
                });

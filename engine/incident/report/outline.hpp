@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/core/replay/replay.hpp"
+#include "engine/core/replay/history_reader.hpp"
 #include "engine/incident/query/caveats.hpp"
 #include "engine/incident/query/moment.hpp"
 #include "engine/incident/query/selection.hpp"
@@ -22,7 +22,7 @@ struct TimeRange {
 // Shows what exists at the start as transitions from nothing, and then each record's transitions,
 // and those of the timers after the last. These two have no record.
 void walk_stretch(
-    core::Replay& replay, const TimeRange& range,
+    core::HistoryReader& reader, const TimeRange& range,
     const std::function<void(const core::Record*, std::span<const core::Transition>)>& visit);
 
 struct Outline {

@@ -4,7 +4,7 @@
 #include <ranges>
 #include <tuple>
 
-#include "engine/core/storage/index.hpp"
+#include "engine/core/replay/history_reader.hpp"
 
 namespace recount::incident {
 namespace {
@@ -73,7 +73,8 @@ class Reporting {
       const Time time =
           std::max<Time>(spell.since, std::chrono::floor<std::chrono::milliseconds>(best));
       tried.insert(time);
-      WhyAnswer episode = why({core::last_record_at_or_before(*journal_, time), time, false});
+      WhyAnswer episode =
+          why({core::HistoryReader::last_record_at_or_before(*journal_, time), time, false});
       if (!add_causes(episode, known)) continue;
       if (foremost == 0 || (spell.is_failure && time < episodes[foremost].moment.time))
         foremost = episodes.size();
@@ -147,16 +148,16 @@ class Reporting {
   [[nodiscard]] std::map<Incarnation, Detail> details_of(
       const std::set<Incarnation>& wanted) const {
     const Moment& moment = answer_.episodes.front().moment;
-    core::Replay replay(*journal_, *rules_);
-    go_to(replay, moment);
+    core::HistoryReader reader(*journal_, *rules_);
+    go_to(reader, moment);
     std::map<Incarnation, Detail> details;
     for (const Incarnation incarnation : wanted) {
-      const core::Resource* resource = replay.state_store().find(incarnation);
-      if (resource == nullptr) continue;
+      const auto resource = reader.find(incarnation);
+      if (!resource) continue;
       const auto detailer =
-          std::ranges::find(explainers_->detailers, resource->machine, &Detailer::machine);
+          std::ranges::find(explainers_->detailers, resource->machine(), &Detailer::machine);
       if (detailer == explainers_->detailers.end()) continue;
-      if (auto detail = detailer->detail(resource->instance->data(), {*rules_, moment.time}))
+      if (auto detail = detailer->detail(resource->data(), {*rules_, moment.time}))
         details.emplace(incarnation, std::move(*detail));
     }
     return details;

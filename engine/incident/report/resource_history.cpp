@@ -16,17 +16,17 @@ using core::Transition;
 
 class Chronicler {
  public:
-  Chronicler(const core::Replay& replay, const std::set<Incarnation>& wanted,
+  Chronicler(const core::HistoryReader& reader, const std::set<Incarnation>& wanted,
              std::size_t most_changes)
-      : replay_(&replay),
+      : reader_(&reader),
         wanted_(&wanted),
         most_changes_(most_changes),
-        provenance_(replay.journal()) {}
+        provenance_(reader.journal()) {}
 
   void note(const Record* record, std::span<const Transition> transitions) {
     for (const Transition& transition : transitions) {
-      const core::Resource* resource = replay_->fold().find(transition.subject.resource);
-      if (resource != nullptr && wanted_->contains(resource->incarnation))
+      const auto resource = reader_->find_including_removed(transition.subject.resource);
+      if (resource && wanted_->contains(resource->incarnation()))
         add(*resource, record, transition);
     }
     if (record == nullptr || record->type != RecordType::remove) return;
@@ -37,7 +37,7 @@ class Chronicler {
   }
 
   std::map<Incarnation, ResourceHistory> finish(Sequence through) && {
-    const ObjectArchive evidence(replay_->journal(), through);
+    const ObjectArchive evidence(reader_->journal(), through);
     std::map<Incarnation, ResourceHistory> chronicles;
     for (auto& [incarnation, draft] : drafts_) {
       ResourceHistory& history = chronicles[incarnation] = std::move(draft.history);
@@ -62,24 +62,23 @@ class Chronicler {
     std::size_t changes = 0;  // after the first step
   };
 
-  void add(const core::Resource& resource, const Record* record, const Transition& transition) {
+  void add(const core::ResourceState& resource, const Record* record,
+           const Transition& transition) {
     const auto& [subject, field, from, to] = transition;
-    const core::StateStore& state_store = replay_->state_store();
-    const auto [entry, is_new] = drafts_.try_emplace(resource.incarnation);
+    const core::StringPool& strings = reader_->strings();
+    const auto [entry, is_new] = drafts_.try_emplace(resource.incarnation());
     Draft& draft = entry->second;
     if (is_new) {
-      draft = {{.machine = state_store.pool_of(resource).name(), .origin = resource.origin},
-               resource.name};
+      draft = {{.machine = resource.machine_name(), .origin = resource.origin()}, resource.name()};
     }
     ResourceHistory::Step& step = step_for(draft, record, subject);
-    step.values[{subject.view, field.aspect, field.region,
-                 std::string(state_store.strings[field.name])}] =
-        core::display_value(field, to, state_store.strings);
+    step.values[{subject.view, field.aspect, field.region, std::string(strings[field.name])}] =
+        core::display_value(field, to, strings);
     // A host's journal has no objects to compare.
-    if (resource.origin == Origin::driven && field.aspect == Aspect::generation &&
+    if (resource.origin() == Origin::driven && field.aspect == Aspect::generation &&
         subject.view == core::View::derived && from != core::absent && to != core::absent) {
       draft.history.edits.push_back(
-          {.name = resource.name,
+          {.name = resource.name(),
            .stamp = subject.stamp,
            .summary = fmt::format("{} gave it generation {}", step.cause, to)});
     }
@@ -88,7 +87,7 @@ class Chronicler {
   ResourceHistory::Step& step_for(Draft& draft, const Record* record,
                                   const core::Subject& subject) {
     auto& steps = draft.history.steps;
-    const Sequence sequence = replay_->state_store().head;
+    const Sequence sequence = reader_->position();
     std::string cause = cause_of(record, subject.cause);
     if (!steps.empty() && steps.back().sequence == sequence &&
         steps.back().stamp == subject.stamp && steps.back().cause == cause) {
@@ -113,13 +112,13 @@ class Chronicler {
 
   [[nodiscard]] std::string cause_of(const Record* record, const core::Cause& cause) const {
     if (cause.timer != core::StringId::empty)
-      return "timer " + std::string(replay_->state_store().strings[cause.timer]);
-    if (const core::Resource* child = replay_->fold().find(cause.child))
-      return child->name.kind + '/' + child->name.name;
-    return record != nullptr ? title_of(*record, *replay_) : "";
+      return "timer " + std::string(reader_->strings()[cause.timer]);
+    if (const auto child = reader_->find_including_removed(cause.child))
+      return child->name().kind + '/' + child->name().name;
+    return record != nullptr ? title_of(*record, *reader_) : "";
   }
 
-  const core::Replay* replay_;
+  const core::HistoryReader* reader_;
   const std::set<Incarnation>* wanted_;
   std::size_t most_changes_;
   Provenance provenance_;
@@ -133,9 +132,9 @@ std::map<Incarnation, ResourceHistory> chronicles_of(const journal::Journal& jou
                                                      const std::set<Incarnation>& resources,
                                                      const TimeRange& range,
                                                      std::size_t most_changes) {
-  core::Replay replay(journal, rules);
-  Chronicler chronicler(replay, resources, most_changes);
-  walk_stretch(replay, range, [&](const Record* record, std::span<const Transition> transitions) {
+  core::HistoryReader reader(journal, rules);
+  Chronicler chronicler(reader, resources, most_changes);
+  walk_stretch(reader, range, [&](const Record* record, std::span<const Transition> transitions) {
     chronicler.note(record, transitions);
   });
   return std::move(chronicler).finish(range.until.through);

@@ -1,7 +1,11 @@
 #include "engine/incident/timeline/record_fields.hpp"
 
+#include <algorithm>
+#include <iterator>
+
 #include <fmt/core.h>
 
+#include <recount/detail/codec.hpp>
 #include <recount/detail/schema_writer.hpp>
 
 namespace recount::incident {
@@ -10,18 +14,18 @@ namespace {
 using core::Field;
 
 std::vector<Field> event_fields(core::CatalogId declared, std::string_view payload,
-                                const core::Replay& replay) {
-  const core::Catalog::Entry& event = replay.catalog().at(declared, core::Catalog::Category::event);
+                                const core::HistoryReader& reader) {
+  const core::Catalog::Entry& event = reader.event_type(declared);
   return core::decode_fields(payload, event.schema);
 }
 
-Field parents(const std::vector<core::Link>& links, const core::Replay& replay) {
+Field parents(const std::vector<core::Link>& links, const core::HistoryReader& reader) {
   std::string text;
   for (const core::Link& link : links) {
-    const core::Resource* parent = replay.fold().find(link.parent);
+    const auto parent = reader.find_including_removed(link.parent);
     if (!text.empty()) text += ", ";
-    if (link.parent == Incarnation::none || parent != nullptr) {
-      text += to_string(parent != nullptr ? parent->name : link.name);
+    if (link.parent == Incarnation::none || parent) {
+      text += to_string(parent ? parent->name() : link.name);
     } else {
       text += fmt::format("@{}", number(link.parent));
     }
@@ -29,11 +33,12 @@ Field parents(const std::vector<core::Link>& links, const core::Replay& replay) 
   return {"parents", '[' + text + ']'};
 }
 
-std::vector<Field> creation_fields(const core::Creation& creation, const core::Replay& replay) {
+std::vector<Field> creation_fields(const core::Creation& creation,
+                                   const core::HistoryReader& reader) {
   std::vector<Field> fields{{"origin", std::string(name_of(creation.origin))}};
-  if (!creation.links.empty()) fields.push_back(parents(creation.links, replay));
+  if (!creation.links.empty()) fields.push_back(parents(creation.links, reader));
   if (creation.first) {
-    std::ranges::move(event_fields(creation.first->catalog_id, creation.first->payload, replay),
+    std::ranges::move(event_fields(creation.first->catalog_id, creation.first->payload, reader),
                       std::back_inserter(fields));
   }
   return fields;
@@ -63,30 +68,27 @@ std::vector<Field> ruleset_fields(const core::Ruleset& ruleset) {
 
 }  // namespace
 
-std::string title_of(const core::Record& record, const core::Replay& replay) {
-  if (record.type == RecordType::event)
-    return replay.catalog().at(record.catalog_id, core::Catalog::Category::event).name;
-  const core::Resource* created =
-      record.type == RecordType::create ? replay.fold().find(record.sequence) : nullptr;
-  return created != nullptr && created->origin == Origin::found ? "first seen"
-                                                                : std::string(name_of(record.type));
+std::string title_of(const core::Record& record, const core::HistoryReader& reader) {
+  if (record.type == RecordType::event) return reader.event_type(record.catalog_id).name;
+  const auto created = record.type == RecordType::create
+                           ? reader.find_including_removed(record.sequence)
+                           : std::nullopt;
+  return created && created->origin() == Origin::found ? "first seen"
+                                                       : std::string(name_of(record.type));
 }
 
-std::vector<Field> fields_of(const core::Record& record, const core::Replay& replay) {
+std::vector<Field> fields_of(const core::Record& record, const core::HistoryReader& reader) {
   switch (record.type) {
-    case RecordType::create: return creation_fields(decode<core::Creation>(record.payload), replay);
-    case RecordType::event: return event_fields(record.catalog_id, record.payload, replay);
+    case RecordType::create: return creation_fields(decode<core::Creation>(record.payload), reader);
+    case RecordType::event: return event_fields(record.catalog_id, record.payload, reader);
     case RecordType::link:
-      return {parents(decode<std::vector<core::Link>>(record.payload), replay)};
+      return {parents(decode<std::vector<core::Link>>(record.payload), reader)};
     case RecordType::reported:
       return reported_fields(decode<std::optional<Status>>(record.payload));
     case RecordType::coverage:
       return core::decode_fields(record.payload, detail::schema_of<core::Coverage>());
     case RecordType::ruleset: return ruleset_fields(decode<core::Ruleset>(record.payload));
-    case RecordType::key: {
-      const auto receipt = decode<core::IdempotencyRecord>(record.payload);
-      return {{"key", receipt.key}, {"outcome", std::string(name_of(receipt.outcome))}};
-    }
+    case RecordType::key: return core::HistoryReader::idempotency_fields(record);
     default: return {};
   }
 }

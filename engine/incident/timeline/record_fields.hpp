@@ -3,15 +3,15 @@
 #include <vector>
 
 #include "engine/core/model/schema.hpp"
-#include "engine/core/replay/replay.hpp"
+#include "engine/core/replay/history_reader.hpp"
 
 namespace recount::incident {
 
 // An event's name, or else the record's type. It must be the last that was replayed.
-[[nodiscard]] std::string title_of(const core::Record& record, const core::Replay& replay);
+[[nodiscard]] std::string title_of(const core::Record& record, const core::HistoryReader& reader);
 
 // What a record holds, in words. An event's fields can be read only with its machine.
 [[nodiscard]] std::vector<core::Field> fields_of(const core::Record& record,
-                                                 const core::Replay& replay);
+                                                 const core::HistoryReader& reader);
 
 }  // namespace recount::incident

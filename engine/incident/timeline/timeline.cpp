@@ -11,7 +11,6 @@ namespace {
 
 using core::Aspect;
 using core::Record;
-using core::Resource;
 
 bool is_wanted(std::string_view field, const std::vector<std::string>& wanted) {
   return wanted.empty() || std::ranges::any_of(wanted, [&](const std::string& name) {
@@ -19,18 +18,18 @@ bool is_wanted(std::string_view field, const std::vector<std::string>& wanted) {
          });
 }
 
-void add_changes(const core::Fold& fold, const Selection& selection,
+void add_changes(const core::HistoryReader& reader, const Selection& selection,
                  const TimelineQuestion& question, TimelineEntry& entry) {
-  const core::StringPool& strings = fold.state_store().strings;
-  for (const auto& [subject, field, from, to] : fold.transitions()) {
+  const core::StringPool& strings = reader.strings();
+  for (const auto& [subject, field, from, to] : reader.transitions()) {
     const Aspect aspect = field.aspect;
-    const Resource* resource = fold.find(subject.resource);
-    if (aspect == Aspect::condition_generation || aspect == Aspect::condition_time ||
-        resource == nullptr || !selection.includes(resource->name)) {
+    const auto resource = reader.find_including_removed(subject.resource);
+    if (aspect == Aspect::condition_generation || aspect == Aspect::condition_time || !resource ||
+        !selection.includes(resource->name())) {
       continue;
     }
     Change change{.stamp = subject.stamp,
-                  .name = resource->name,
+                  .name = resource->name(),
                   .uid = resource->uid(),
                   .view = subject.view,
                   .aspect = aspect,
@@ -45,21 +44,21 @@ void add_changes(const core::Fold& fold, const Selection& selection,
     if (subject.cause.timer != core::StringId::empty) {
       change.cause = Change::Cause::timer;
       change.cause_name = strings[subject.cause.timer];
-    } else if (const Resource* child = fold.find(subject.cause.child)) {
+    } else if (const auto child = reader.find_including_removed(subject.cause.child)) {
       change.cause = Change::Cause::child;
-      change.cause_name = child->name.kind + '/' + child->name.name;
+      change.cause_name = child->name().kind + '/' + child->name().name;
     }
     entry.changes.push_back(std::move(change));
   }
 }
 
-TimelineEntry entry_for(const Record& record, const core::Replay& replay) {
+TimelineEntry entry_for(const Record& record, const core::HistoryReader& reader) {
   TimelineEntry entry{.sequence = record.sequence,
                       .stamp = record.stamp,
                       .type = record.type,
-                      .event = title_of(record, replay)};
-  if (const Resource* resource = replay.fold().find(record.target())) {
-    entry.name = resource->name;
+                      .event = title_of(record, reader)};
+  if (const auto resource = reader.find_including_removed(record.target())) {
+    entry.name = resource->name();
     entry.uid = resource->uid();
   }
   return entry;
@@ -67,23 +66,22 @@ TimelineEntry entry_for(const Record& record, const core::Replay& replay) {
 
 }  // namespace
 
-std::vector<std::string> walk_timeline(core::Replay& replay, const Selection& selection,
+std::vector<std::string> walk_timeline(core::HistoryReader& reader, const Selection& selection,
                                        const TimelineQuestion& question,
                                        const std::function<void(const TimelineEntry&)>& visit) {
-  const journal::Journal& journal = replay.journal();
+  const journal::Journal& journal = reader.journal();
   Provenance provenance(journal);
-  const Sequence start =
-      std::min(last_record_before(journal, question.since), question.until.through);
-  replay.seek(start > journal.base() ? start : Sequence::none);
-  CaptureGaps gaps(replay.state_store());
-  replay.walk(question.until.through, [&](const core::Replay::Step& step) {
-    if (step.record.type == RecordType::coverage) gaps.note(replay.state_store());
-    TimelineEntry entry = entry_for(step.record, replay);
-    add_changes(replay.fold(), selection, question, entry);
+  reader.seek_or_start(
+      std::min(last_record_before(journal, question.since), question.until.through));
+  CaptureGaps gaps(reader);
+  reader.read_until(question.until.through, [&](const core::Record& record) {
+    if (record.type == RecordType::coverage) gaps.note(reader);
+    TimelineEntry entry = entry_for(record, reader);
+    add_changes(reader, selection, question, entry);
     const bool addressed = entry.name ? selection.includes(*entry.name) : selection.is_everything();
     if (entry.changes.empty() && !(question.include_all_records && addressed)) return;
     if (question.include_all_records) {
-      entry.fields = fields_of(step.record, replay);
+      entry.fields = fields_of(record, reader);
       if (const auto* origin = provenance.of(entry.sequence);
           origin != nullptr && origin->first == entry.sequence) {
         entry.file = origin->file;
@@ -96,10 +94,10 @@ std::vector<std::string> walk_timeline(core::Replay& replay, const Selection& se
   if (question.until.is_record || !question.until.time) return gaps.warnings();
 
   // The timers that no record shows.
-  replay.fold().advance(*question.until.time);
+  reader.fire_timers(*question.until.time);
   TimelineEntry entry{
       .sequence = question.until.through, .type = RecordType::tick, .event = "tick"};
-  add_changes(replay.fold(), selection, question, entry);
+  add_changes(reader, selection, question, entry);
   std::erase_if(entry.changes, [&](const Change& change) {
     return question.since && change.stamp.time < question.since->time;
   });

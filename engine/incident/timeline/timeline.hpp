@@ -11,7 +11,7 @@
 
 #include "engine/core/model/schema.hpp"
 #include "engine/core/model/transition.hpp"
-#include "engine/core/replay/replay.hpp"
+#include "engine/core/replay/history_reader.hpp"
 #include "engine/incident/query/moment.hpp"
 #include "engine/incident/query/selection.hpp"
 
@@ -60,7 +60,7 @@ struct TimelineQuestion {
 
 // Visits the entries in order, and returns warnings. The engine's own stamps on a condition are
 // left out of the changes. It goes on from where the replay is, so a journal can be followed.
-std::vector<std::string> walk_timeline(core::Replay& replay, const Selection& selection,
+std::vector<std::string> walk_timeline(core::HistoryReader& reader, const Selection& selection,
                                        const TimelineQuestion& question,
                                        const std::function<void(const TimelineEntry&)>& visit);
 

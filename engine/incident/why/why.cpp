@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "engine/core/replay/replay.hpp"
+#include "engine/core/replay/history_reader.hpp"
 #include "engine/incident/query/caveats.hpp"
 #include "engine/incident/why/cause_search.hpp"
 
@@ -204,24 +204,23 @@ std::vector<Cause> causes_of(std::vector<CausePath> trails) {
 
 WhyAnswer why_at(const journal::Journal& journal, const Rules& rules, const Selection& selection,
                  const Moment& moment, std::span<const Diagnoser> diagnosers) {
-  core::Replay replay(journal, rules);
-  go_to(replay, moment);
+  core::HistoryReader reader(journal, rules);
+  go_to(reader, moment);
   const ObjectArchive archive(journal, moment.through);
-  ClusterView cluster(replay.state_store(), archive);
-  WhyAnswer answer{.moment = moment, .limits = CaptureGaps(replay.state_store()).warnings()};
+  ClusterView cluster(reader, archive);
+  WhyAnswer answer{.moment = moment, .limits = CaptureGaps(reader).warnings()};
   answer.is_estimated = is_estimated(journal, moment);
   if (moment.time)
     cluster.now = {*moment.time, answer.is_estimated ? Timing::estimated : Timing::measured};
 
   std::vector<ResourceView> subjects;
   std::set<Name> names;
-  for (const core::Resource* resource : replay.state_store().sorted_by_name()) {
-    if (!selection.includes(resource->name)) continue;
-    subjects.emplace_back(cluster, *resource);
-    names.insert(resource->name);
+  for (const core::ResourceState& resource : reader.resources_by_name()) {
+    if (!selection.includes(resource.name())) continue;
+    subjects.emplace_back(cluster, resource);
+    names.insert(resource.name());
   }
-  if (moment.is_beyond_end)
-    warn_of_unfired_timers(replay.state_store(), selection, answer.warnings);
+  if (moment.is_beyond_end) warn_of_unfired_timers(reader, selection, answer.warnings);
   selection.check_unambiguous(names);
   if (names.empty() && !selection.is_everything()) {
     names = all_resource_names(journal);
