@@ -81,7 +81,7 @@ Exit run_audit(const Request& request) {
       incident::audit(*journal, rules, selection, question, kinds::auditors());
   for (const std::string& warning : answer.warnings) request.warn(warning);
   if (request.is_json()) {
-    print_answer(request, json_of(answer));
+    print_answer(request.console, json_of(answer), request.warnings);
   } else {
     print_as_text(request.console, answer);
   }

@@ -83,9 +83,11 @@ Exit run_diff(const Request& request) {
   }
   JsonValue all = JsonValue::array();
   for (const ObjectDiff& difference : differences) all.push_back(json_of_difference(difference));
-  print_answer(request, {{"since", json_of(since.time)},
-                         {"until", json_of(until.time)},
-                         {"differences", std::move(all)}});
+  print_answer(request.console,
+               {{"since", json_of(since.time)},
+                {"until", json_of(until.time)},
+                {"differences", std::move(all)}},
+               request.warnings);
   return Exit::answered;
 }
 

@@ -93,7 +93,12 @@ Exit run_report(const Request& request) {
       incident::report(*journal, rules, selection, question_for(request, *journal),
                        {kinds::diagnosers(), kinds::auditors(), kinds::detailers()});
   for (const std::string& warning : warnings_of(answer)) request.warn(warning);
-  const JsonValue data = page_data(answer, request, rules);
+  const PageHeader header{.sources = request.sources,
+                          .target = request.target,
+                          .space = request.space.value_or(""),
+                          .profiles = request.profiles,
+                          .warnings = request.warnings};
+  const JsonValue data = page_data(answer, header, rules);
   const std::string page = page_with(data);
   if (request.out == "-") {
     request.console.out << page;
@@ -101,10 +106,12 @@ Exit run_report(const Request& request) {
   }
   save(request.out, page);
   if (request.is_json()) {
-    print_answer(request, {{"out", request.out},
-                           {"bytes", page.size()},
-                           {"resources", answer.resources},
-                           {"shown", answer.rows.size()}});
+    print_answer(request.console,
+                 {{"out", request.out},
+                  {"bytes", page.size()},
+                  {"resources", answer.resources},
+                  {"shown", answer.rows.size()}},
+                 request.warnings);
   } else {
     request.console.out << fmt::format("Wrote {}, {}, with {}.\n", printable(request.out),
                                        in_units(page.size()),

@@ -49,10 +49,12 @@ void print_as_json(const Request& request, const incident::StatusAnswer& answer)
   JsonValue resources = JsonValue::array();
   for (const incident::ResourceStatus& resource : answer.resources)
     resources.push_back(entry_for(resource));
-  print_answer(request, {{"at", json_of(answer.moment.time)},
-                         {"sequence", number(answer.moment.through)},
-                         {"estimated", answer.is_estimated},
-                         {"resources", std::move(resources)}});
+  print_answer(request.console,
+               {{"at", json_of(answer.moment.time)},
+                {"sequence", number(answer.moment.through)},
+                {"estimated", answer.is_estimated},
+                {"resources", std::move(resources)}},
+               request.warnings);
 }
 
 }  // namespace

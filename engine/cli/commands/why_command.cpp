@@ -175,7 +175,7 @@ Exit run_why(const Request& request) {
       request.console.out << "That is the end of the source; --at asks about an earlier moment.\n";
     return Exit::answered;
   }
-  print_answer(request, json_of(answer));
+  print_answer(request.console, json_of(answer), request.warnings);
   return Exit::answered;
 }
 

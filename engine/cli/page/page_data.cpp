@@ -63,16 +63,12 @@ class PageData {
  public:
   explicit PageData(const ReportAnswer& answer) : answer_(&answer) {}
 
-  JsonValue build(const Request& request, const Rules& rules) {
+  JsonValue build(const PageHeader& header, const Rules& rules) {
     constexpr std::size_t most_findings = 500;
-    JsonValue data{{"sources", request.sources},
-                   {"target", request.target},
-                   {"namespace", request.space.value_or("")},
-                   {"profiles", request.profiles},
-                   {"start", json_of(answer_->start)},
-                   {"end", json_of(answer_->end)},
-                   {"audit", json_of(answer_->audit)},
-                   {"warnings", request.warnings}};
+    JsonValue data{{"sources", header.sources},        {"target", header.target},
+                   {"namespace", header.space},        {"profiles", header.profiles},
+                   {"start", json_of(answer_->start)}, {"end", json_of(answer_->end)},
+                   {"audit", json_of(answer_->audit)}, {"warnings", header.warnings}};
     data["gapWarnings"] = answer_->gaps.warnings();
     shorten(data["audit"], "findings", most_findings);
     data["episodes"] = each(answer_->episodes, json_of_episode);
@@ -163,8 +159,8 @@ class PageData {
 
 }  // namespace
 
-JsonValue page_data(const ReportAnswer& answer, const Request& request, const Rules& rules) {
-  return PageData(answer).build(request, rules);
+JsonValue page_data(const ReportAnswer& answer, const PageHeader& header, const Rules& rules) {
+  return PageData(answer).build(header, rules);
 }
 
 }  // namespace recount::cli

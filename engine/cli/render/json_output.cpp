@@ -30,9 +30,10 @@ void print_json(const Console& console, const JsonValue& value) {
   console.out << dump(value, 2) << '\n';
 }
 
-void print_answer(const Request& request, JsonValue answer) {
-  answer["warnings"] = request.warnings;
-  print_json(request.console, answer);
+void print_answer(const Console& console, JsonValue answer,
+                  const std::vector<std::string>& warnings) {
+  answer["warnings"] = warnings;
+  print_json(console, answer);
 }
 
 void JsonStream::key(std::string_view name) {

@@ -3,12 +3,13 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <nlohmann/json.hpp>
 
+#include <recount/cli.hpp>
 #include <recount/name.hpp>
 
-#include "engine/cli/commands/commands.hpp"
 #include "engine/core/model/transition.hpp"
 
 namespace recount::cli {
@@ -23,8 +24,9 @@ void add_identity(JsonValue& object, const Name& name, const std::string& uid);
 [[nodiscard]] JsonValue json_of(const core::Value& value);
 [[nodiscard]] JsonValue json_of(std::optional<Time> time);
 void print_json(const Console& console, const JsonValue& value);
-// With the request's warnings.
-void print_answer(const Request& request, JsonValue answer);
+// Adds the member "warnings" to the object `answer`, and prints the object.
+void print_answer(const Console& console, JsonValue answer,
+                  const std::vector<std::string>& warnings);
 
 // Prints one object whose lists are never in memory whole: an element to a line.
 class JsonStream {
