@@ -1,17 +1,18 @@
 #include "engine/kinds/built_in.hpp"
 
 #include <algorithm>
+#include <iterator>
 
+#include <recount/error.hpp>
 #include <recount/kinds/generic.hpp>
 
-#include "engine/kinds/family.hpp"
 #include "engine/kinds/generic/adapter/generic_adapter.hpp"
 
 namespace recount::kinds {
 namespace {
 
 template <class Part>
-std::vector<Part> of_all_families(std::vector<Part> Family::* parts) {
+std::vector<Part> collect_from_families(std::vector<Part> Family::* parts) {
   std::vector<Part> all;
   for (const Family& family : families()) std::ranges::copy(family.*parts, std::back_inserter(all));
   return all;
@@ -20,18 +21,18 @@ std::vector<Part> of_all_families(std::vector<Part> Family::* parts) {
 }  // namespace
 
 capture::AdapterRegistry built_in_adapters() {
-  std::vector<std::vector<capture::KindAdapter>> readings;
-  for (Family& family : families()) readings.push_back(std::move(family.adapters));
-  return {readings, generic::make_adapter()};
+  std::vector<std::vector<capture::KindAdapter>> adapters;
+  for (Family& family : families()) adapters.push_back(std::move(family.adapters));
+  return {adapters, generic::make_adapter()};
 }
 
-std::vector<incident::Detailer> detailers() { return of_all_families(&Family::detailers); }
-std::vector<incident::Diagnoser> diagnosers() { return of_all_families(&Family::diagnosers); }
-std::vector<incident::Auditor> auditors() { return of_all_families(&Family::auditors); }
+std::vector<incident::Detailer> detailers() { return collect_from_families(&Family::detailers); }
+std::vector<incident::Diagnoser> diagnosers() { return collect_from_families(&Family::diagnosers); }
+std::vector<incident::Auditor> auditors() { return collect_from_families(&Family::auditors); }
 
 std::span<const incident::ShortName> short_names() {
   static const std::vector<incident::ShortName> names = [] {
-    // Of kinds that have the generic machine.
+    // These kinds belong to no family, and use the generic machine.
     std::vector<incident::ShortName> all{
         {"cj", "batch", "CronJob"},
         {"cm", "", "ConfigMap"},
@@ -55,19 +56,36 @@ std::span<const incident::ShortName> short_names() {
         {"sc", "storage.k8s.io", "StorageClass"},
         {"svc", "", "Service"},
     };
-    std::ranges::copy(of_all_families(&Family::short_names), std::back_inserter(all));
+    std::ranges::copy(collect_from_families(&Family::short_names), std::back_inserter(all));
     return all;
   }();
   return names;
 }
 
-bool is_recorded_by_default(const Name& kind, const capture::AdapterRegistry& readings) {
-  std::vector<std::string_view> wanted{"/Event", "apps/DaemonSet", "batch/Job"};
-  for (const incident::Diagnoser& diagnoser : diagnosers()) {
-    if (diagnoser.matcher.machine == nullptr) wanted.push_back(diagnoser.matcher.kind);
+std::vector<capture::Observation> read_user_inputs(const UserInputs& inputs) {
+  std::vector<capture::Observation> observations;
+  for (const Family& family : families()) {
+    if (family.read_user_inputs != nullptr)
+      std::ranges::move(family.read_user_inputs(inputs), std::back_inserter(observations));
   }
-  return derives_status(readings.adapter_for(kind).machine->name) ||
-         std::ranges::any_of(wanted, [&](std::string_view one) { return is_of_kind(kind, one); });
+  return observations;
+}
+
+PayloadPlan plan_payload(const PlanQuestion& question, const Rules& rules) {
+  for (const Family& family : families()) {
+    if (family.plan_payload != nullptr) return family.plan_payload(question, rules);
+  }
+  throw UsageError("this build has no family that can plan a payload");
+}
+
+bool is_recorded_by_default(const Name& kind, const capture::AdapterRegistry& adapters) {
+  std::vector<std::string_view> needed_by_why{"/Event", "apps/DaemonSet", "batch/Job"};
+  for (const incident::Diagnoser& diagnoser : diagnosers()) {
+    if (diagnoser.matcher.machine == nullptr) needed_by_why.push_back(diagnoser.matcher.kind);
+  }
+  return derives_status(adapters.adapter_for(kind).machine->name) ||
+         std::ranges::any_of(needed_by_why,
+                             [&](std::string_view name) { return is_of_kind(kind, name); });
 }
 
 bool derives_status(std::string_view machine) { return machine != generic::Object::kind; }

@@ -1,31 +1,39 @@
 #pragma once
 
+// Combines the parts of all built-in families. The command reaches the families only through these
+// functions, so it needs no change when a family is added.
+
 #include <span>
 #include <string_view>
 #include <vector>
 
-#include "engine/capture/adapter/kind_adapter.hpp"
-#include "engine/incident/audit/comparison.hpp"
-#include "engine/incident/query/detail.hpp"
-#include "engine/incident/query/selection.hpp"
-#include "engine/incident/why/diagnosis.hpp"
+#include "engine/kinds/family.hpp"
 
 namespace recount::kinds {
 
-// Every family that the tool knows.
+// The adapters of every family. A kind that no family claims gets the generic adapter.
 [[nodiscard]] capture::AdapterRegistry built_in_adapters();
 
 [[nodiscard]] std::vector<incident::Detailer> detailers();
 [[nodiscard]] std::vector<incident::Diagnoser> diagnosers();
 [[nodiscard]] std::vector<incident::Auditor> auditors();
 
+// kubectl's short names, for the families' kinds and for common kinds that have no family.
 [[nodiscard]] std::span<const incident::ShortName> short_names();
 
-// Whether a recorder takes the kind unasked: it has a machine, or `why` looks to it.
-[[nodiscard]] bool is_recorded_by_default(const Name& kind,
-                                          const capture::AdapterRegistry& readings);
+// Converts --payload and --level into observations to import. Throws Error if an input is invalid.
+[[nodiscard]] std::vector<capture::Observation> read_user_inputs(const UserInputs& inputs);
 
-// Whether the machine derives conditions and counts, rather than only judge a report.
+// Works out the stages and lanes of a payload. Throws Error if the payload is invalid.
+[[nodiscard]] PayloadPlan plan_payload(const PlanQuestion& question, const Rules& rules);
+
+// Whether `recount record` watches the kind when the user names no kinds. It watches the kinds that
+// have a machine of their own, and the other kinds that `why` needs.
+[[nodiscard]] bool is_recorded_by_default(const Name& kind,
+                                          const capture::AdapterRegistry& adapters);
+
+// Whether the machine derives its own conditions and counts. The generic machine does not: it only
+// works out a health from the reported status.
 [[nodiscard]] bool derives_status(std::string_view machine);
 
 }  // namespace recount::kinds

@@ -10,7 +10,6 @@
 #include "engine/cli/render/progress_bar.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/kinds/built_in.hpp"
-#include "engine/kinds/release/adapter/premises.hpp"
 
 namespace recount::cli {
 namespace {
@@ -28,11 +27,8 @@ std::optional<Time> capture_time(const Request& request) {
                                *request.captured_at));
 }
 
-std::vector<capture::Observation> premises_of(const Request& request) {
-  std::vector<capture::Observation> premises;
-  std::ranges::transform(request.payloads, std::back_inserter(premises), release::payload_premise);
-  if (!request.levels.empty()) premises.push_back(release::levels_premise(request.levels));
-  return premises;
+kinds::UserInputs user_inputs_for(const Request& request) {
+  return {.payload_folders = request.payloads, .run_levels = request.levels};
 }
 
 }  // namespace
@@ -67,7 +63,7 @@ capture::ImportStats import_sources(const Request& request, const Rules& rules,
     tally = capture::import({.sources = request.sources,
                              .captured_at = capture_time(request),
                              .year = std::optional<std::chrono::year>(request.year),
-                             .user_inputs = premises_of(request),
+                             .user_inputs = kinds::read_user_inputs(user_inputs_for(request)),
                              .progress = std::bind_front(&ProgressBar::show, &bar)},
                             kinds::built_in_adapters(), rules, journal);
   }
@@ -82,7 +78,7 @@ capture::ImportStats import_sources(const Request& request, const Rules& rules,
 }
 
 bool is_one_journal(const Request& request) {
-  return request.sources.size() == 1 && request.payloads.empty() && request.levels.empty() &&
+  return request.sources.size() == 1 && user_inputs_for(request).empty() &&
          journal::Journal::exists_at(request.sources.front());
 }
 
@@ -94,8 +90,8 @@ std::unique_ptr<journal::Journal> open_source(const Request& request) {
   try {
     import_sources(request, default_rules(request), *journal);
   } catch (const capture::ArchivedJournal& found) {
-    const bool is_alone = request.sources == std::vector{found.archive} &&
-                          request.payloads.empty() && request.levels.empty();
+    const bool is_alone =
+        request.sources == std::vector{found.archive} && user_inputs_for(request).empty();
     if (!is_alone) throw;
     return capture::open_archived_journal(found.archive, found.folder);
   }

@@ -3,9 +3,6 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
-
-#include <recount/error.hpp>
 #include <recount/kinds/cluster_version.hpp>
 
 #include "engine/capture/kube/object.hpp"
@@ -13,8 +10,9 @@
 #include "engine/kinds/release/adapter/log_parser.hpp"
 #include "engine/kinds/release/adapter/nodes.hpp"
 #include "engine/kinds/release/adapter/payload_folder.hpp"
-#include "engine/kinds/release/adapter/premises.hpp"
+#include "engine/kinds/release/adapter/payload_planner.hpp"
 #include "engine/kinds/release/adapter/status_detail.hpp"
+#include "engine/kinds/release/adapter/user_inputs.hpp"
 
 namespace recount::release {
 namespace {
@@ -25,8 +23,6 @@ using capture::Json;
 using CV = ClusterVersion;
 
 constexpr std::string_view group = "config.openshift.io";
-
-Name the_version() { return make_name(CV::kind, "", "version"); }
 
 EncodedEvent observe_operator(const capture::ObservedObject& seen) {
   return event_for<ClusterOperator>(ClusterOperator::Observed{
@@ -83,14 +79,7 @@ EncodedEvent observe_version(const capture::ObservedObject& seen) {
 
 std::vector<EncodedEvent> on_log(capture::Source source, Json body) {
   if (source == capture::Source::log) return parse_log_message(body["text"].text());
-  if (!body["levels"]) {
-    return {event_for<CV>(CV::PayloadLoaded{
-        .version = body["version"].scalar(), .payload = payload_in(body), .needs_writes = false})};
-  }
-  CV::LevelsGiven given;
-  for (const auto& [name, level] : body["levels"].members())
-    given.levels[std::string(name)] = level.scalar();
-  return {event_for<CV>(given)};
+  return {event_for_user_input(body)};
 }
 
 std::optional<EncodedEvent> on_related(const Name& name, Json object) {
@@ -106,7 +95,7 @@ std::optional<EncodedEvent> on_related(const Name& name, Json object) {
 std::optional<capture::ClusterFingerprint> cluster_fingerprint(const Name& name, Json object) {
   using enum capture::ClusterFingerprint::Basis;
   const Json metadata = object["metadata"];
-  if (name == the_version()) return {{cluster_uid, metadata["uid"].scalar()}};
+  if (name == cluster_version_name()) return {{cluster_uid, metadata["uid"].scalar()}};
   if (is_of_kind(name, ClusterOperator::kind)) {
     for (const Json owner : metadata["ownerReferences"].items()) {
       if (owner["kind"].text() == "ClusterVersion") return {{cluster_uid, owner["uid"].scalar()}};
@@ -125,7 +114,8 @@ kinds::Family family() {
                         .machine = &ClusterOperator::definition,
                         .on_object = observe_operator,
                         .reported = capture::read_reported_status,
-                        .parent = [](Json /*object*/) { return std::optional(the_version()); }},
+                        .parent =
+                            [](Json /*object*/) { return std::optional(cluster_version_name()); }},
                        {.group = group,
                         .kind = "ClusterVersion",
                         .machine = &CV::definition,
@@ -139,39 +129,9 @@ kinds::Family family() {
                         incident::detailer<ClusterOperator, cluster_operator_detail>()},
           .diagnosers = diagnosers(),
           .auditors = auditors(),
-          .short_names = {{"co", group, "ClusterOperator"}, {"cv", group, "ClusterVersion"}}};
-}
-
-capture::Observation payload_premise(const std::string& folder) {
-  const std::string json = read_payload_folder(folder).json;
-  capture::JsonParser parser;
-  const Payload payload = payload_in(parser.parse(json));
-  if (std::ranges::none_of(payload.manifests(),
-                           [](const Manifest& one) { return place_of(one.file).has_value(); }))
-    throw UsageError(folder +
-                     ": not a payload: none of its files is named 0000_<level>_<component>_");
-  return {.name = the_version(), .json = json, .file = folder};
-}
-
-capture::Observation levels_premise(const std::vector<std::string>& levels) {
-  std::map<std::string, std::string> by_name;
-  for (const std::string& given : levels) {
-    const std::size_t equals = std::min(given.find('='), given.size());
-    const std::string level = given.substr(std::min(equals + 1, given.size()));
-    if (equals == 0 || level.empty() || level.size() > 2 ||
-        level.find_first_not_of("0123456789") != std::string::npos) {
-      throw UsageError(
-          fmt::format("--level: \"{}\" is not an operator and a level, such as etcd=20", given));
-    }
-    by_name[given.substr(0, equals)] = level;
-  }
-  std::string json;
-  for (const auto& [name, level] : by_name) {
-    json += json.empty() ? "{\"levels\":{" : ",";
-    capture::append_quoted(json, name);
-    json += ":\"" + level + '"';
-  }
-  return {.name = the_version(), .json = json + "}}", .file = "--level"};
+          .short_names = {{"co", group, "ClusterOperator"}, {"cv", group, "ClusterVersion"}},
+          .read_user_inputs = read_user_inputs,
+          .plan_payload = plan_payload};
 }
 
 }  // namespace recount::release
