@@ -11,6 +11,8 @@
 
 #include "engine/cli/commands/commands.hpp"
 #include "engine/cli/render/text.hpp"
+#include "engine/cli/size_option.hpp"
+#include "engine/incident/query/duration.hpp"
 #include "journal/journal.hpp"
 
 namespace recount::cli {
@@ -206,10 +208,9 @@ class Parser {
     record->add_option("--context", request_->context, "The default is the current one")
         ->type_name("NAME");
     record->add_option("--kubeconfig", request_->kubeconfig, "As for kubectl")->type_name("FILE");
-    record->add_option("--keep-for", request_->keep_for, "Drop what is older, such as 48h")
+    time(record, "--keep-for", request_->keep_for, "Drop what is older, such as 48h")
         ->type_name("DURATION");
-    record->add_option("--keep-size", request_->keep_size, "Keep about this much, such as 2GB")
-        ->type_name("SIZE");
+    add_keep_size_option(record);
     record->footer(
         "It only reads, and goes on until Ctrl-C. Other commands can ask the journal meanwhile.\n"
         "Example: recount record --into flight.journal -n shop --keep-for 48h");
@@ -263,8 +264,7 @@ class Parser {
     CLI::App* prune = add("prune", "Drop old records, and keep the state that they led to",
                           run_prune, " --before 30d --dry-run");
     time(prune, "--before", request_->until, "Records before this may go");
-    prune->add_option("--keep-size", request_->keep_size, "Keep about this much, such as 500MB")
-        ->type_name("SIZE");
+    add_keep_size_option(prune);
     prune->add_flag("--dry-run", request_->is_dry_run, "Only say what would go");
     prune->footer(time_help + prune->get_footer());
   }
@@ -327,6 +327,15 @@ class Parser {
                   "The capture has every object of the kinds and namespaces that it has");
   }
 
+  void add_keep_size_option(CLI::App* app) {
+    const auto store = [this](const std::string& text) {
+      request_->keep_size = size_in_bytes(text);
+    };
+    app->add_option_function<std::string>("--keep-size", store,
+                                          "Keep about this much, such as 500MB")
+        ->type_name("SIZE");
+  }
+
   void recorded(CLI::App* app) {
     app->add_flag("--recorded", request_->recorded,
                   "Show what the journal's writer concluded at the time")
@@ -335,10 +344,15 @@ class Parser {
 
   static CLI::Option* time(CLI::App* app, const std::string& flag, std::optional<std::string>& text,
                            const std::string& help) {
-    return app
-        ->add_option_function<std::string>(
-            flag, [&text](const std::string& given) { text = given; }, help)
-        ->type_name("TIME");
+    const auto store = [flag, &text](const std::string& given) {
+      // A duration counts back from the end, or is a length of time. With a negative duration,
+      // `prune --before` and `record --keep-for` would delete all the history.
+      if (incident::parse_duration(given).value_or(Duration::zero()) < Duration::zero())
+        throw UsageError(
+            fmt::format("{}: \"{}\" is negative; leave out the minus sign", flag, given));
+      text = given;
+    };
+    return app->add_option_function<std::string>(flag, store, help)->type_name("TIME");
   }
 
   Request* request_;

@@ -74,6 +74,26 @@ TEST_F(Tool, RefusesANewerFormat) {
   expect_refusal({"import", "-f", audit, "--into", host.folder()}, line);
 }
 
+TEST_F(Tool, RefusesANegativeDuration) {
+  host.close();
+  expect_refusal({"prune", "-f", host.folder(), "--before", "-1h"},
+                 "--before: \"-1h\" is negative; leave out the minus sign");
+  expect_refusal({"audit", "-f", audit, "--settle", "-.5s"},
+                 "--settle: \"-.5s\" is negative; leave out the minus sign");
+}
+
+TEST_F(Tool, RefusesASizeWithoutAUnit) {
+  host.close();
+  expect_refusal({"prune", "-f", host.folder(), "--keep-size", "500"},
+                 "--keep-size: \"500\" is not a size; write a whole number and a unit, such as "
+                 "800kB, 1500MB or 2Gi");
+}
+
+TEST_F(Tool, CountsAFractionalDurationBackFromTheEnd) {
+  EXPECT_EQ(run_tool_json({"status", "-f", audit, "--at", "1.5s"}),
+            run_tool_json({"status", "-f", audit, "--at", "1500ms"}));
+}
+
 TEST_F(Tool, QuestionsChangeNothingEvenBesideAWriter) {
   for (const bool beside_writer : {true, false}) {
     if (!beside_writer) host.close();

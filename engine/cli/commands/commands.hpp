@@ -28,7 +28,7 @@ struct Request {
   std::optional<std::string> context;
   std::optional<std::string> kubeconfig;
   std::optional<std::string> keep_for;
-  std::optional<std::string> keep_size;
+  std::optional<std::uint64_t> keep_size;
   std::optional<std::string> settle;
   std::vector<std::string> kinds;
   std::vector<std::string> profiles;

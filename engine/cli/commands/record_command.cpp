@@ -75,8 +75,8 @@ std::vector<ServedKind> kinds_for(const Request& request, const capture::Kubectl
 
 Exit run_record(const Request& request) {
   const Console& console = request.console;
-  Retention retention{.age = duration_of("--keep-for", request.keep_for)};
-  if (request.keep_size) retention.bytes = parse_size(*request.keep_size);
+  const Retention retention{.age = duration_of("--keep-for", request.keep_for),
+                            .bytes = request.keep_size};
   const capture::AdapterRegistry readings = kinds::built_in_adapters();
   const capture::Kubectl kubectl({request.context, request.kubeconfig, request.space});
   const capture::RecordOptions options{

@@ -198,7 +198,7 @@ Exit run_prune(const Request& request) {
   if (!request.until && !request.keep_size)
     throw UsageError("say what may go, with --before or --keep-size");
   PruneOptions options{.is_dry_run = request.is_dry_run, .rules = rules_for(request)};
-  if (request.keep_size) options.retention.bytes = parse_size(*request.keep_size);
+  options.retention.bytes = request.keep_size;
   if (request.until) options.through = last_record_before(request, *request.until);
   const Pruning pruned = prune(request.folder, options);
   if (request.is_json()) {

@@ -3,12 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 
 #include <fmt/format.h>
 #include <simdjson.h>
-
-#include <recount/error.hpp>
 
 namespace recount::cli {
 namespace {
@@ -77,26 +74,6 @@ std::string in_units(std::uint64_t bytes) {
   std::size_t unit = 0;
   for (; amount >= 999.5 && unit + 1 < units.size(); ++unit) amount /= 1000;
   return fmt::format("{:.3g} {}", amount, units.at(unit));
-}
-
-std::uint64_t parse_size(std::string_view text) {
-  std::uint32_t amount = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), amount);
-  const std::string_view unit(end, text.end());
-  for (std::uint64_t scale = 1, binary = 1; const std::string_view known : units) {
-    const std::string letter = known == "kB" ? "K" : std::string(known.substr(0, 1));
-    const bool is_binary = binary > 1 && (unit == letter + "i" || unit == letter + "iB");
-    const bool matches = is_binary || unit == known || unit == known.substr(0, 1) ||
-                         unit == letter || (binary > 1 && unit == letter + "B");
-    if (error == std::errc() && matches && amount <= UINT64_MAX / binary)
-      return amount * (is_binary ? binary : scale);
-    scale *= 1000;
-    binary *= 1024;
-  }
-  throw UsageError(
-      fmt::format("--keep-size: \"{}\" is not a size; write a whole number and a unit, as in "
-                  "800kB, 1500MB or 2Gi",
-                  text));
 }
 
 std::string to_text(const core::Value& value) {

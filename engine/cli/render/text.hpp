@@ -24,8 +24,6 @@ namespace recount::cli {
 
 // "1.5 MB"
 [[nodiscard]] std::string in_units(std::uint64_t bytes);
-// Of --keep-size. Throws UsageError.
-[[nodiscard]] std::uint64_t parse_size(std::string_view text);
 
 // "(none)" for nothing.
 [[nodiscard]] std::string to_text(const core::Value& value);
