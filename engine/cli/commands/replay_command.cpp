@@ -7,7 +7,7 @@
 #include "engine/cli/render/json_output.hpp"
 #include "engine/cli/render/table.hpp"
 #include "engine/cli/render/text.hpp"
-#include "engine/core/replay/replay_verifier.hpp"
+#include "engine/core/replay/history_reader.hpp"
 
 namespace recount::cli {
 namespace {
@@ -106,7 +106,7 @@ Exit run_replay(const Request& request) {
   const Rules rules = rules_for(request);
   const auto journal = open_source(request);
   const Sequence until = moment_for(request, *journal, request.until).through;
-  const ReplayReport result = core::verify_replay(*journal, rules, until);
+  const ReplayReport result = core::HistoryReader::verify(*journal, rules, until);
   for (const std::string& machine : result.unverified) {
     request.warn(fmt::format(
         "this build lacks the machine {}, so what it recorded is taken on trust", machine));

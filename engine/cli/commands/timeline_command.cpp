@@ -8,6 +8,7 @@
 #include "engine/cli/render/citations.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/cli/render/timeline_view.hpp"
+#include "engine/core/replay/history_reader.hpp"
 
 namespace recount::cli {
 namespace {
@@ -95,8 +96,8 @@ class TimelineCommand {
     if (request_->events) {
       json.begin_list("records");
       question_.until.is_record = true;  // timers beyond the end have no records
-      core::Replay again(*journal_, rules_);
-      incident::walk_timeline(again, selection_, question_,
+      core::HistoryReader second_pass(*journal_, rules_);
+      incident::walk_timeline(second_pass, selection_, question_,
                               std::bind_front(print_record, std::ref(json)));
       json.end_list();
     }
@@ -134,9 +135,9 @@ class TimelineCommand {
       const std::function<void(const TimelineEntry&)>& visit,
       const std::function<void()>& flush = [] {}) {
     constexpr std::chrono::milliseconds poll_interval(100);
-    core::Replay replay(*journal_, rules_);
+    core::HistoryReader reader(*journal_, rules_);
     for (const std::string& warning :
-         incident::walk_timeline(replay, selection_, question_, visit)) {
+         incident::walk_timeline(reader, selection_, question_, visit)) {
       request_->warn(warning);
     }
     while (request_->follow) {
@@ -145,9 +146,9 @@ class TimelineCommand {
       if (journal::Journal::read_acknowledged_head(request_->sources.front()) <= journal_->head())
         continue;
       journal_ = open_source(*request_);
-      replay.switch_to(*journal_);
+      reader.switch_to(*journal_);
       question_.until = incident::end_of_journal(*journal_);
-      incident::walk_timeline(replay, selection_, question_, visit);
+      incident::walk_timeline(reader, selection_, question_, visit);
     }
   }
 

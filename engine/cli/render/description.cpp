@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <tuple>
 
-#include <recount/detail/codec.hpp>
 #include <recount/error.hpp>
 
-#include "engine/core/write/writer.hpp"
+#include "engine/core/replay/history_reader.hpp"
 
 namespace recount::cli {
 namespace {
@@ -48,15 +47,7 @@ std::vector<std::string> fields_of(const detail::EventType& event) {
 
 // Those that a new resource has, for a machine that does not declare them.
 std::vector<Condition> first_conditions(const Definition& machine) try {
-  journal::Journal journal(journal::make_temp_store(), "a trial");
-  core::Writer writer(journal, Rules().add(machine), 1);
-  const core::Creation creation{.name = make_name(machine.name, "", "trial")};
-  const std::string payload = encode(creation);
-  std::ignore = writer.write({.stamp = {Time(), Timing::measured},
-                              .type = RecordType::create,
-                              .catalog_id = writer.catalog().machine(machine),
-                              .payload = payload});
-  return writer.state_store().status_of(*writer.state_store().find(creation.name)).conditions;
+  return core::HistoryReader::initial_status(machine).conditions;
 } catch (const MachineError&) {
   return {};
 }
