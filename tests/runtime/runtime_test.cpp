@@ -131,6 +131,33 @@ TEST_F(Reconciling, AChangeCutsADelayShort) {
   EXPECT_THAT(times, ElementsAre(0h, 1h, 90min));
 }
 
+TEST_F(Reconciling, OnlyTheCommittedPartOfABatchWakesReconcilers) {
+  const auto roll_back = [&] {
+    volume.link(pool).check();
+    throw std::range_error("roll back");
+  };
+  EXPECT_THROW(kit->batch(roll_back), std::range_error);
+  EXPECT_THAT(passes(), IsEmpty());
+  kit->batch([&] {
+    kit->create<Volume>("", "w");
+    EXPECT_THROW(kit->batch(roll_back), std::range_error);
+  });
+  EXPECT_THAT(passes(), ElementsAre("w"));
+}
+
+// The tape reuses the incarnation of the disk whose creation was rolled back.
+TEST(Runtime, ARolledBackResourceDoesNotSendItsSuccessorToTheWrongReconciler) {
+  TestKit kit(Rules::of<Volume>());
+  kit.runtime().reconcile<Volume>({.kind = "Disk"}, [](Pass<Volume>& pass) {
+    ADD_FAILURE() << "the reconciler of disks was given " << pass.name;
+    return Next::done();
+  });
+  EXPECT_THROW(kit->create<Volume>(make_name("storage.example/Disk", "", "d"), PathLost{}),
+               OutcomeError);
+  kit->create<Volume>(make_name("storage.example/Tape", "", "t"));
+  kit.run_until_idle();
+}
+
 TEST_F(Reconciling, AfterARestartAllIsReconciledOnceAndTimersResume) {
   volume.send(Requested{"n1"}).check();
   kit->create<Volume>("", "w");

@@ -121,7 +121,10 @@ void EngineImpl::batch(const std::function<void()>& work) {
     or_fail([this] { writer_.advance(measured(batch_time_)); });
     batcher_ = std::this_thread::get_id();
     try {
-      run_undoably(work);
+      run_undoably([&] {
+        work();
+        or_fail([this] { publish_deferred(); });
+      });
     } catch (...) {
       thrown = std::current_exception();  // it may tell of what is not yet durable
     }
@@ -133,10 +136,12 @@ void EngineImpl::batch(const std::function<void()>& work) {
 
 void EngineImpl::run_undoably(const std::function<void()>& work) {
   const Writer::Savepoint savepoint = writer_.save();
+  const std::size_t deferred_before = deferred_.size();
   try {
     work();
   } catch (...) {
     ++handle_epoch_;
+    deferred_.resize(deferred_before);
     or_fail([&] { writer_.roll_back(savepoint); });
     alarm_ = Time::min();
     alarm_moved_.notify_one();
@@ -168,24 +173,44 @@ Counters EngineImpl::counters() {
 }
 
 void EngineImpl::announce(const Record& record, const Fold& fold) {
-  const auto tell = [&](Resource& resource, bool addressed) {
-    resource.changed = record.sequence;
-    for (const Listener& listener : listeners_) {
-      listener(resource, addressed);
-      for (const Resource* parent : resource.parents()) listener(*parent, false);
-    }
+  using Reason = Notification::Reason;
+  const bool defers = is_batching();
+  const auto notify = [&](Resource& resource, Reason reason) {
+    const Notification notification{&resource, record.sequence, reason};
+    defers ? deferred_.push_back(notification) : publish(notification);
+  };
+  const auto tell = [&](Resource& resource, Reason reason) {
+    notify(resource, reason);
+    if (listeners_.empty()) return;
+    for (Resource* parent : resource.parents()) notify(*parent, Reason::child_changed);
   };
   if (Resource* addressed = state_store().find(record.target())) {
     if (record.type == RecordType::create) addressed->handle_epoch = handle_epoch_;
-    tell(*addressed, true);
+    tell(*addressed, Reason::addressed);
   }
   for (const auto& [resource, cause] : fold.changed()) {
-    if (cause != Cause()) tell(*resource, false);
+    if (cause != Cause()) tell(*resource, Reason::timer_or_cascade);
   }
   if (const auto next = state_store().next_deadline(); next && next->time < alarm_) {
     alarm_ = Time::min();
     alarm_moved_.notify_one();
   }
+}
+
+void EngineImpl::publish(const Notification& notification) {
+  const auto& [resource, sequence, reason] = notification;
+  if (reason != Notification::Reason::child_changed) resource->changed = sequence;
+  for (const Listener& listener : listeners_)
+    listener(*resource, reason == Notification::Reason::addressed);
+}
+
+// Must run before the batch releases its savepoint, because the savepoint is what keeps the
+// resources that the batch removed in memory.
+void EngineImpl::publish_deferred() {
+  for (const Notification& notification : deferred_) {
+    if (notification.resource->is_present) publish(notification);
+  }
+  deferred_.clear();
 }
 
 EngineImpl::Listening EngineImpl::listen(Listener listener) {

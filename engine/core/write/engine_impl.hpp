@@ -9,6 +9,7 @@
 #include <string_view>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include <recount/engine.hpp>
 
@@ -23,9 +24,10 @@ namespace recount::core {
 // the lock held.
 class EngineImpl {
  public:
-  // Told, under the lock and before it is durable, of each resource that a record changed and of
-  // their parents. `addressed` is whether that was the record's own doing, and no timer's or
-  // child's.
+  // Called for each resource that a record changed, and for the parents of that resource.
+  // `addressed` is true if the record was addressed to the resource, and false if the change came
+  // from a timer or a child. The call is made under the lock, before the record is durable. The
+  // changes of a batch are announced when the outermost batch succeeds, and never if it rolls back.
   using Listener = std::function<void(const Resource& resource, bool addressed)>;
   using Listening = std::list<Listener>::const_iterator;
 
@@ -95,6 +97,15 @@ class EngineImpl {
  private:
   using Lock = std::unique_lock<std::mutex>;
 
+  // Says that a record changed a resource, or a child of that resource.
+  struct Notification {
+    enum class Reason : std::uint8_t { addressed, timer_or_cascade, child_changed };
+
+    Resource* resource = nullptr;
+    Sequence sequence{};
+    Reason reason{};
+  };
+
   Written begin_change(auto work) {
     const Lock lock = enter_to_change();
     try {
@@ -115,6 +126,8 @@ class EngineImpl {
   void or_fail(auto work);
   void count(const Outcome& outcome);
   void announce(const Record& record, const Fold& fold);
+  void publish(const Notification& notification);
+  void publish_deferred();
   void fire_timers(const std::stop_token& stop);
 
   std::unique_ptr<journal::Journal> journal_;
@@ -130,6 +143,8 @@ class EngineImpl {
   bool closed_ = false;
   Counters counters_;
   std::list<Listener> listeners_;
+  // The notifications of the open batch. A rollback drops the ones that it covers.
+  std::vector<Notification> deferred_;
   Time alarm_ = Time::min();  // the deadline that the timers' thread is waiting for
   std::condition_variable_any alarm_moved_;
 

@@ -149,6 +149,18 @@ TEST_F(HostApi, AnUndoneParentDoesNotStandForItsSuccessor) {
   EXPECT_EQ(volume.unlink(successor), Outcome::applied);
 }
 
+// A rollback frees its sequence numbers, so the next real change gets the same number as the change
+// that was rolled back. A waiter must still see the real change as new.
+TEST_F(HostApi, AWaitSeesAChangeThatReusesARolledBackSequence) {
+  undone([&] { volume.send(PassFailed{"rolled back"}).check(); });
+  const auto is_attaching = [&](const Status& status) {
+    // The predicate runs without the engine's lock, so it can play the part of another thread.
+    if (status.is_in("Detached")) volume.send(Requested{"n1"}).check();
+    return status.is_in("Attaching");
+  };
+  EXPECT_EQ(volume.wait_until(is_attaching, 2s), Waited::met);
+}
+
 TEST_F(HostApi, AnInnerBatchIsUndoneAlone) {
   kit->batch([&] {
     ledger.send(Entered{1}).check();
