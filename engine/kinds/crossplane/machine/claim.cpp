@@ -1,6 +1,7 @@
 #include <recount/kinds/claim.hpp>
 
 #include "engine/kinds/crossplane/machine/assessment.hpp"
+#include "engine/kinds/crossplane/machine/parent_actions.hpp"
 #include "engine/kinds/crossplane/machine/seen_rows.hpp"
 #include "engine/kinds/crossplane/machine/synced_region.hpp"
 
@@ -35,10 +36,6 @@ Sync judge(const Data& data, const Reconciled& pass, const Context& context) {
   return {awaits_composite(data, pass, context) ? Ending::as_it_was : Ending::success};
 }
 
-bool failed_at(const Reconciled& pass, Stage stage) {
-  return pass.failure && pass.failure->stage == stage;
-}
-
 bool stopped_short(const Data& data, const Reconciled& pass, const Context& context) {
   return data.spec.paused || ends_in_silence(pass.failure) ||
          failed_at(pass, Stage::read_composite) ||
@@ -47,11 +44,9 @@ bool stopped_short(const Data& data, const Reconciled& pass, const Context& cont
 bool released(const Data& data, const Reconciled& pass, const Context& context) {
   return data.common.deleting && !pass.failure && !awaits_composite(data, pass, context);
 }
-bool is_deleting(const Data& data) { return data.common.deleting; }
 bool kept_secret(const Data& /*data*/, const Reconciled& pass) {
   return failed_at(pass, Stage::propagate_secret);
 }
-bool failed(const Data& /*data*/, const Reconciled& pass) { return pass.failure.has_value(); }
 bool composite_is_ready(const Data& /*data*/, const Context& context) {
   return composite_of(context).value_or(Standing()).ready == Truth::yes;
 }
@@ -76,10 +71,7 @@ void say_waiting(Data& data, const Context& context) {
 }
 
 // In a capture, Ready follows from the composite at once.
-
-void evaluate(Common& common, const Context& context) {
-  if (!common.seen) return;
-  if (common.deleting) return set_ready(common, Truth::no, "Deleting", 0);
+void derive_ready(Common& common, const Context& context) {
   const Assessment found =
       assess(common, context, [](const Standing& /*composite*/) { return true; });
   if (found.is_empty)
@@ -89,20 +81,7 @@ void evaluate(Common& common, const Context& context) {
   set_ready(common, Truth::yes, "Available", 0);
 }
 
-void observe(Data& data, const Claim::Observed& seen, const Context& context) {
-  take_sighting(data.common, seen.appearance, seen.references);
-  evaluate(data.common, context);
-}
-
-void hear(Data& data, const Child<Composite>& child, const Context& context) {
-  note_presence(data.common, child.name, child.after != nullptr);
-  evaluate(data.common, context);
-}
-
-void request_deletion(Data& data, const Context& context) {
-  data.common.deleting = true;
-  evaluate(data.common, context);
-}
+using Parent = ParentActions<Claim, derive_ready>;
 
 using New = State<"New">;
 using Waiting = State<"Waiting">;
@@ -121,18 +100,18 @@ struct ClaimMachine : Machine<Claim> {
   // clang-format off
   using transition_table = Table<
       Row<Any,  Claim::Specified, Stay, specify<Claim>>,
-      Row<Any,  DeletionStarted,  Stay, request_deletion>,
+      Row<Any,  DeletionStarted,  Stay, Parent::request_deletion>,
 
       Row<Held, Reconciled, Stay,      none,            stopped_short>,
       Row<Held, Reconciled, Released,  say_deleting,    released>,
-      Row<Held, Reconciled, Deleting,  say_deleting,    is_deleting>,
+      Row<Held, Reconciled, Deleting,  say_deleting,    Parent::is_deleting>,
       Row<Held, Reconciled, Stay,      copy_conditions, kept_secret>,
-      Row<Held, Reconciled, Stay,      none,            failed>,
+      Row<Held, Reconciled, Stay,      none,            Parent::failed>,
       Row<Held, Reconciled, Available, say_available,   composite_is_ready>,
       Row<Held, Reconciled, Waiting,   say_waiting>,
 
-      Row<Any,  Claim::Observed,  Stay, observe>,
-      Row<Any,  Child<Composite>, Stay, hear>,
+      Row<Any,  Claim::Observed,  Stay, Parent::observe>,
+      Row<Any,  Child<Composite>, Stay, Parent::track_child<Composite>>,
 
       SeenRows<Data, New, Waiting, Available, Deleting, Released>::Rows,
       SyncedRegion<Claim, judge>::Rows>;

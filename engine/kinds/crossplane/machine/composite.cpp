@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/kinds/crossplane/machine/assessment.hpp"
+#include "engine/kinds/crossplane/machine/parent_actions.hpp"
 #include "engine/kinds/crossplane/machine/seen_rows.hpp"
 #include "engine/kinds/crossplane/machine/synced_region.hpp"
 
@@ -52,8 +53,6 @@ bool is_paused(const Data& data) { return data.spec.paused; }
 bool lost_race(const Data& /*data*/, const Reconciled& pass) {
   return ends_in_silence(pass.failure);
 }
-bool failed(const Data& /*data*/, const Reconciled& pass) { return pass.failure.has_value(); }
-bool is_deleting(const Data& data) { return data.common.deleting; }
 bool released(const Data& data, const Reconciled& pass) {
   return data.common.deleting && !pass.failure;
 }
@@ -119,10 +118,7 @@ void say_creating(Data& data, const Reconciled& pass, const Context& context) {
 }
 
 // In a capture, Ready follows from the children at once.
-
-void evaluate(Common& common, const Context& context) {
-  if (!common.seen) return;
-  if (common.deleting) return set_ready(common, Truth::no, "Deleting", 0);
+void derive_ready(Common& common, const Context& context) {
   // It also owns what it did not compose, such as its connection secret.
   const Assessment found =
       assess(common, context, [](const Standing& child) { return !child.role.empty(); });
@@ -136,21 +132,7 @@ void evaluate(Common& common, const Context& context) {
     say_unknown(common, found);
 }
 
-void observe(Data& data, const Composite::Observed& seen, const Context& context) {
-  take_sighting(data.common, seen.appearance, seen.references);
-  evaluate(data.common, context);
-}
-
-template <class Kind>
-void hear(Data& data, const Child<Kind>& child, const Context& context) {
-  note_presence(data.common, child.name, child.after != nullptr);
-  evaluate(data.common, context);
-}
-
-void request_deletion(Data& data, const Context& context) {
-  data.common.deleting = true;
-  evaluate(data.common, context);
-}
+using Parent = ParentActions<Composite, derive_ready>;
 
 using New = State<"New">;
 using Composing = State<"Composing">;
@@ -170,20 +152,20 @@ struct CompositeMachine : Machine<Composite> {
   // clang-format off
   using transition_table = Table<
       Row<Any,  Composite::Specified, Stay, specify<Composite>>,
-      Row<Any,  DeletionStarted,      Stay, request_deletion>,
+      Row<Any,  DeletionStarted,      Stay, Parent::request_deletion>,
 
       Row<Held, Reconciled, Stay,      say_responsive, is_paused>,
       Row<Held, Reconciled, Stay,      none,           lost_race>,
       Row<Held, Reconciled, Released,  say_deleting,   released>,
-      Row<Held, Reconciled, Deleting,  say_deleting,   is_deleting>,
-      Row<Held, Reconciled, Stay,      doubt_customs,  failed>,
+      Row<Held, Reconciled, Deleting,  say_deleting,   Parent::is_deleting>,
+      Row<Held, Reconciled, Stay,      doubt_customs,  Parent::failed>,
       Row<Held, Reconciled, Available, say_available,  all_ready>,
       Row<Held, Reconciled, Composing, say_creating>,
 
-      Row<Any,  Composite::Observed,    Stay, observe>,
-      Row<Any,  Child<Managed>,         Stay, hear<Managed>>,
-      Row<Any,  Child<Composite>,       Stay, hear<Composite>>,
-      Row<Any,  Child<generic::Object>, Stay, hear<generic::Object>>,
+      Row<Any,  Composite::Observed,    Stay, Parent::observe>,
+      Row<Any,  Child<Managed>,         Stay, Parent::track_child<Managed>>,
+      Row<Any,  Child<Composite>,       Stay, Parent::track_child<Composite>>,
+      Row<Any,  Child<generic::Object>, Stay, Parent::track_child<generic::Object>>,
 
       SeenRows<Data, New, Composing, Available, Deleting, Released>::Rows,
       SyncedRegion<Composite, judge>::Rows>;

@@ -13,6 +13,11 @@ namespace recount::crossplane {
 inline constexpr const char* creation_unknown = "cannot determine creation result";
 inline constexpr const char* not_in_capture = "NotInCapture";
 
+// Whether a `Reconciled` event of any of the three kinds failed in this stage.
+[[nodiscard]] bool failed_at(const auto& pass, Stage stage) {
+  return pass.failure && pass.failure->stage == stage;
+}
+
 // How a pass leaves Synced.
 struct Sync {
   enum class Ending : std::uint8_t { as_it_was, success, error, paused };

@@ -20,10 +20,6 @@ void mark(Data& data, const Managed::CreateMarks& marks) { data.marks = marks; }
 
 // What a pass did
 
-bool failed_at(const Reconciled& pass, Stage stage) {
-  return pass.failure && pass.failure->stage == stage;
-}
-
 // Once the external resource has been updated, a conflict in publishing is an error like any other.
 bool lost_race(const Data& /*data*/, const Reconciled& pass) {
   return ends_in_silence(pass.failure) && pass.course != Course::update;

@@ -1,0 +1,48 @@
+#pragma once
+
+// The actions and guards that the composite and claim machines share.
+
+#include <recount/machine.hpp>
+
+#include "engine/kinds/crossplane/machine/assessment.hpp"
+#include "engine/kinds/crossplane/machine/conditions.hpp"
+
+namespace recount::crossplane {
+
+// `derive_ready(common, context)` must set the Ready condition from the children. It is called only
+// for a resource that comes from a capture and is not being deleted.
+template <class Kind, auto derive_ready>
+struct ParentActions {
+  using Data = typename Kind::Data;
+
+  static void observe(Data& data, const typename Kind::Observed& event, const Context& context) {
+    take_sighting(data.common, event.appearance, event.references);
+    update_ready(data.common, context);
+  }
+
+  template <class ChildKind>
+  static void track_child(Data& data, const Child<ChildKind>& child, const Context& context) {
+    note_presence(data.common, child.name, child.after != nullptr);
+    update_ready(data.common, context);
+  }
+
+  static void request_deletion(Data& data, const Context& context) {
+    data.common.deleting = true;
+    update_ready(data.common, context);
+  }
+
+  static bool is_deleting(const Data& data) { return data.common.deleting; }
+  static bool failed(const Data& /*data*/, const typename Kind::Reconciled& pass) {
+    return pass.failure.has_value();
+  }
+
+ private:
+  // Does nothing for a driven resource, whose conditions change only with `Reconciled`.
+  static void update_ready(Common& common, const Context& context) {
+    if (!common.seen) return;
+    if (common.deleting) return set_ready(common, Truth::no, "Deleting", 0);
+    derive_ready(common, context);
+  }
+};
+
+}  // namespace recount::crossplane
