@@ -5,11 +5,13 @@
 
 #include <recount/detail/codec.hpp>
 #include <recount/error.hpp>
+#include <recount/kinds/detail/time_multiset.hpp>
 #include <recount/kinds/labels.hpp>
-#include <recount/kinds/time_bag.hpp>
 
 namespace recount::workload {
 namespace {
+
+using detail::TimeMultiset;
 
 TEST(Labels, AreStoredAndSearchedAsAMap) {
   const Labels labels{{"tier", "web"}, {"app", "shop"}, {"empty", ""}};
@@ -26,12 +28,12 @@ TEST(Labels, AreStoredAndSearchedAsAMap) {
   EXPECT_THROW(std::ignore = decode<Labels>("\x02\x01k\x01v"), DamageError);
 }
 
-TEST(TimeBag, IsAMultisetWhoseCopiesStayAsTheyWere) {
+TEST(TimeMultiset, IsAMultisetWhoseCopiesStayAsTheyWere) {
   EXPECT_TRUE(rc::check([] {
     constexpr std::size_t enough_for_three_levels = 2000;
     const auto steps =
         *rc::gen::container<std::vector<int>>(enough_for_three_levels, rc::gen::inRange(-300, 900));
-    TimeBag bag;
+    TimeMultiset bag;
     std::multiset<Time> model;
     const auto erase = [&](Time time) {
       bag.erase(time);
@@ -45,14 +47,14 @@ TEST(TimeBag, IsAMultisetWhoseCopiesStayAsTheyWere) {
         bag.insert(*model.insert(time));
       }
     }
-    const TimeBag copy = bag;
+    const TimeMultiset copy = bag;
     const std::vector<Time> all(model.begin(), model.end());
-    RC_ASSERT(decode<TimeBag>(encode(bag)) == bag);
+    RC_ASSERT(decode<TimeMultiset>(encode(bag)) == bag);
     while (!model.empty()) {
       RC_ASSERT(bag.earliest() == *model.begin() && bag.size() == std::ssize(model));
       erase(*model.begin());
     }
-    RC_ASSERT(bag == TimeBag() && copy.all() == all);
+    RC_ASSERT(bag == TimeMultiset() && copy.all() == all);
   }));
 }
 

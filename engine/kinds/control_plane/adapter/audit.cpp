@@ -3,14 +3,16 @@
 
 #include <fmt/format.h>
 
-#include "engine/kinds/control_plane/adapter/judgement.hpp"
+#include "engine/kinds/control_plane/adapter/analysis.hpp"
 #include "engine/kinds/control_plane/machine/counts.hpp"
-#include "engine/kinds/control_plane/machine/matching.hpp"
+#include "engine/kinds/control_plane/machine/member.hpp"
 
 namespace recount::control_plane {
 namespace {
 
 using namespace incident;
+using detail::CountingRules;
+using detail::Provider;
 
 constexpr std::chrono::seconds tolerance(60);
 
@@ -37,7 +39,8 @@ class PlaneAudit {
     expect("replicas", counts.replicas);
     if (data_->seen->is_v1beta2) {
       const auto has_conditions = [](const Member& one) { return bool(one->v1beta2_conditions); };
-      if (data_->counting != Counting::v1beta2 || !std::ranges::all_of(members_, has_conditions))
+      if (data_->counting != CountingRules::v1beta2 ||
+          !std::ranges::all_of(members_, has_conditions))
         return;
       expect("upToDateReplicas", counts.updated);
       expect("readyReplicas", counts.ready_machines);

@@ -6,7 +6,7 @@
 #include <recount/kinds/control_plane.hpp>
 
 #include "engine/capture/kube/newest_time.hpp"
-#include "engine/kinds/control_plane/adapter/judgement.hpp"
+#include "engine/kinds/control_plane/adapter/analysis.hpp"
 
 namespace recount::control_plane {
 namespace {

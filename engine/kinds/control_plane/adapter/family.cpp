@@ -7,9 +7,9 @@
 #include <fmt/format.h>
 
 #include "engine/capture/kube/object.hpp"
-#include "engine/kinds/control_plane/adapter/detail.hpp"
-#include "engine/kinds/control_plane/adapter/judgement.hpp"
-#include "engine/kinds/control_plane/adapter/recipes.hpp"
+#include "engine/kinds/control_plane/adapter/analysis.hpp"
+#include "engine/kinds/control_plane/adapter/machine_config.hpp"
+#include "engine/kinds/control_plane/adapter/status_detail.hpp"
 
 namespace recount::control_plane {
 namespace {
@@ -109,7 +109,7 @@ std::optional<Status> read_report(Json object) {
   return report;
 }
 
-ControlPlane::Reported read_claim(Json object) {
+detail::ReportedFields read_claim(Json object) {
   const Json status = object["status"];
   const Status report = read_report(object).value_or(Status());
   const auto count = [&](std::string_view name) {

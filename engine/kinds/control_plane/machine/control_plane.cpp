@@ -7,13 +7,15 @@
 #include <recount/machine.hpp>
 
 #include "engine/kinds/control_plane/machine/counts.hpp"
-#include "engine/kinds/control_plane/machine/matching.hpp"
+#include "engine/kinds/control_plane/machine/member.hpp"
 
 namespace recount::control_plane {
 namespace {
 
 using Data = ControlPlane::Data;
 using Observed = ControlPlane::Observed;
+using detail::CountingRules;
+using detail::Provider;
 
 // A deadline that has passed fires at once, but after the status has shown a Machine as current.
 void note_expiries(Data& data, const Context& context) {
@@ -36,9 +38,10 @@ void take_spec(Data& data, const ControlPlane::Spec& spec, bool is_v1beta2,
                const Context& context) {
   data.spec = spec;
   data.provider = context.name().kind == "KubeadmControlPlane" ? Provider::kubeadm : Provider::rke2;
-  data.counting = is_v1beta2 || context.under(v1beta2_counts) ? Counting::v1beta2 : Counting::fixed;
-  if (context.under(fixed_counts)) data.counting = Counting::fixed;
-  if (context.under(legacy_counts)) data.counting = Counting::legacy;
+  data.counting =
+      is_v1beta2 || context.under(v1beta2_counts) ? CountingRules::v1beta2 : CountingRules::fixed;
+  if (context.under(fixed_counts)) data.counting = CountingRules::fixed;
+  if (context.under(legacy_counts)) data.counting = CountingRules::legacy;
   note_expiries(data, context);
 }
 
@@ -93,7 +96,7 @@ bool has_seen_all(const Data& data) {
 void trust_machines(Data& data) { data.is_blind = false; }
 
 std::optional<Condition> resized_now(const Data& data) {
-  if (data.is_blind || data.counting == Counting::v1beta2) return data.resized;
+  if (data.is_blind || data.counting == CountingRules::v1beta2) return data.resized;
   const Counts counts = counts_of(data);
   Condition wanted{.type = "Resized", .status = Truth::yes};
   if (counts.replicas != data.spec.replicas) {
@@ -123,10 +126,10 @@ bool is_as_specified(const Data& data) {
 
 // Only RKE2's latch under v1beta1 is ever cleared.
 bool can_turn_unready(const Data& data) {
-  return data.provider == Provider::rke2 && data.counting != Counting::v1beta2;
+  return data.provider == Provider::rke2 && data.counting != CountingRules::v1beta2;
 }
 bool has_come_up(const Data& data) {
-  if (data.counting == Counting::v1beta2) return data.initialized;
+  if (data.counting == CountingRules::v1beta2) return data.initialized;
   const Counts counts = counts_of(data);
   if (!counts.ready) return data.seen && data.seen->claim.is_ready;
   return counts.ready > 0 && (!can_turn_unready(data) || counts.ready == counts.replicas);
@@ -155,7 +158,7 @@ using MachineChanged = Child<ClusterMachine>;  // inside a machine, that name is
 using MachineExpired = At<"MachineExpired", next_expiry>;
 
 void report_counts(const Data& data, const Counts& counts, Report& report) {
-  const bool is_new = data.counting == Counting::v1beta2;
+  const bool is_new = data.counting == CountingRules::v1beta2;
   report.count("replicas", counts.replicas);
   report.count(is_new ? "upToDateReplicas" : "updatedReplicas", counts.updated);
   if (!counts.ready)
@@ -166,7 +169,7 @@ void report_counts(const Data& data, const Counts& counts, Report& report) {
 }
 
 void report_conditions(const Data& data, const Counts& counts, Report& report) {
-  if (data.counting != Counting::v1beta2) {
+  if (data.counting != CountingRules::v1beta2) {
     if (!data.resized) return;
     report.condition("Resized", data.resized->status, data.resized->reason)
         .last_transition(data.resized->last_transition);

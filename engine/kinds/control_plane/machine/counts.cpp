@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
-#include "engine/kinds/control_plane/machine/matching.hpp"
+#include "engine/kinds/control_plane/machine/member.hpp"
 
 namespace recount::control_plane {
 namespace {
 
-Counts claimed(const ControlPlane::Reported& claim) {
+using detail::CountingRules;
+using detail::Provider;
+
+Counts claimed(const detail::ReportedFields& claim) {
   const Replicas updated = claim.updated.value_or(claim.replicas);
   return {.replicas = claim.replicas,
           .updated = updated,
@@ -27,7 +30,7 @@ Counts counts_of(const ControlPlane::Data& data) {
     counts.ready_machines += int{member.is_ready()};
     counts.available += int{member.is_available()};
   }
-  if (data.counting == Counting::v1beta2) {
+  if (data.counting == CountingRules::v1beta2) {
     counts.ready = counts.ready_machines;
   } else if (data.provider == Provider::kubeadm) {
     counts.ready = data.ready_nodes;

@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include "engine/kinds/control_plane/machine/matching.hpp"
+#include "engine/kinds/control_plane/machine/member.hpp"
 
 namespace recount::control_plane {
 namespace {
@@ -11,6 +11,7 @@ namespace {
 using Data = ControlPlane::Data;
 using Members = std::vector<Member>;
 using Test = std::function<bool(const Member&)>;
+using detail::Provider;
 
 Members those(Members members, const Test& holds) {
   std::erase_if(members, std::not_fn(holds));

@@ -6,13 +6,14 @@
 
 #include <recount/kinds/claim.hpp>
 
-#include "engine/kinds/crossplane/adapter/judgement.hpp"
+#include "engine/kinds/crossplane/adapter/analysis.hpp"
 
 namespace recount::crossplane {
 namespace {
 
 using namespace incident;
 using capture::Json;
+using detail::ObservedFields;
 
 constexpr std::chrono::minutes tolerance(5);
 
@@ -47,7 +48,7 @@ void check_pairings(Comparison& comparison) {
   }
 }
 
-void check_synced(Comparison& comparison, const Appearance& seen) {
+void check_synced(Comparison& comparison, const ObservedFields& seen) {
   const Condition* synced = comparison.resource().reported().condition("Synced");
   if (synced == nullptr) return;
   // An annotation has no time, so a dump proves nothing of either.
@@ -71,7 +72,7 @@ void check_synced(Comparison& comparison, const Appearance& seen) {
 }
 
 // Otherwise its controller does not look at what is beneath it.
-bool is_live(const ResourceView& subject, const Appearance& seen) {
+bool is_live(const ResourceView& subject, const ObservedFields& seen) {
   return subject.reported().is_true("Synced") && !seen.paused && !seen.deleting &&
          condition_with_status(subject.reported(), "Responsive", Truth::no) == nullptr;
 }
@@ -96,10 +97,11 @@ std::string readiness_of(const ResourceView& child) {
 
 bool refers_to(const ResourceView& parent, const ResourceView& child) {
   const auto& references = common_of(parent)->references;
-  return references && std::ranges::count(*references, child.name(), &Reference::name) > 0;
+  return references &&
+         std::ranges::count(*references, child.name(), &detail::ChildReference::name) > 0;
 }
 
-void check_claim(Comparison& comparison, const Appearance& seen) {
+void check_claim(Comparison& comparison, const ObservedFields& seen) {
   const ResourceView& claim = comparison.resource();
   const Condition* ready = claim.reported().condition("Ready");
   if (ready == nullptr || (ready->reason != "Available" && ready->reason != "Waiting")) return;
@@ -142,7 +144,7 @@ bool goes_by_children(const ResourceView& composite) {
          });
 }
 
-void check_composite(Comparison& comparison, const Appearance& seen) {
+void check_composite(Comparison& comparison, const ObservedFields& seen) {
   const ResourceView& composite = comparison.resource();
   const bool says_ready = composite.reported().is_true("Ready");
   const std::vector<ResourceView> listed = wrongly_listed(composite);

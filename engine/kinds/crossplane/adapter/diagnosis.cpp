@@ -5,7 +5,7 @@
 
 #include <recount/kinds/claim.hpp>
 
-#include "engine/kinds/crossplane/adapter/judgement.hpp"
+#include "engine/kinds/crossplane/adapter/analysis.hpp"
 
 namespace recount::crossplane {
 namespace {
@@ -66,9 +66,11 @@ void diagnose(const ResourceView& subject, Diagnosis& diagnosis) {
   if (said.is_true("Ready") && condition_with_status(derived, "Ready", Truth::no) == nullptr)
     return;
 
-  const auto missing = std::ranges::count_if(
-      common.references.value_or(std::vector<Reference>()),
-      [&](const Reference& reference) { return !subject.cluster().find(reference.name); });
+  const auto missing =
+      std::ranges::count_if(common.references.value_or(std::vector<detail::ChildReference>()),
+                            [&](const detail::ChildReference& reference) {
+                              return !subject.cluster().find(reference.name);
+                            });
   if (missing > 0)
     diagnosis.limits.push_back(
         fmt::format("the capture lacks {} of the resources it names", missing));

@@ -6,7 +6,7 @@
 #include <recount/kinds/claim.hpp>
 
 #include "engine/capture/kube/object.hpp"
-#include "engine/kinds/crossplane/adapter/judgement.hpp"
+#include "engine/kinds/crossplane/adapter/analysis.hpp"
 
 namespace recount::crossplane {
 namespace {
@@ -15,6 +15,8 @@ using capture::EncodedEvent;
 using capture::event_for;
 using capture::Json;
 using capture::ObservedObject;
+using detail::ChildReference;
+using detail::ObservedFields;
 
 constexpr const char* claim_finalizer = "finalizer.apiextensions.crossplane.io";
 constexpr const char* composite_finalizer = "composite.apiextensions.crossplane.io";
@@ -81,14 +83,14 @@ std::optional<Name> claim_of(Json composite) {
   return name_in(reference, reference["namespace"].scalar());
 }
 
-std::vector<Reference> references_to(const std::vector<Name>& children,
-                                     const ObservedObject& seen) {
+std::vector<ChildReference> references_to(const std::vector<Name>& children,
+                                          const ObservedObject& seen) {
   const auto events = Composite::definition.events;
-  std::vector<Reference> references;
+  std::vector<ChildReference> references;
   for (const Name& child : children) {
     const Definition* machine = seen.adapters.adapter_for(child, seen.inventory).machine;
     const bool tells_parent =
-        std::ranges::find(events, machine, &detail::EventType::child) != events.end();
+        std::ranges::find(events, machine, &recount::detail::EventType::child) != events.end();
     references.emplace_back(child, seen.origin == Origin::born && tells_parent &&
                                        seen.inventory.has_change_stream(child.group, child.kind));
   }
@@ -101,7 +103,7 @@ Json annotation(Json object, std::string_view name) {
   return object["metadata"]["annotations"][name];
 }
 
-Appearance appearance_of(Json object, std::string_view finalizer) {
+ObservedFields appearance_of(Json object, std::string_view finalizer) {
   return {.generation = capture::generation_of(object),
           .paused = annotation(object, "crossplane.io/paused").scalar() == "true",
           .deleting = capture::is_deleting(object),

@@ -1,8 +1,8 @@
 #include <recount/kinds/claim.hpp>
 
-#include "engine/kinds/crossplane/machine/assessment.hpp"
+#include "engine/kinds/crossplane/machine/captured_rows.hpp"
+#include "engine/kinds/crossplane/machine/child_readiness.hpp"
 #include "engine/kinds/crossplane/machine/parent_actions.hpp"
-#include "engine/kinds/crossplane/machine/seen_rows.hpp"
 #include "engine/kinds/crossplane/machine/synced_region.hpp"
 
 namespace recount::crossplane {
@@ -113,7 +113,7 @@ struct ClaimMachine : Machine<Claim> {
       Row<Any,  Claim::Observed,  Stay, Parent::observe>,
       Row<Any,  Child<Composite>, Stay, Parent::track_child<Composite>>,
 
-      SeenRows<Data, New, Waiting, Available, Deleting, Released>::Rows,
+      CapturedRows<Data, New, Waiting, Available, Deleting, Released>::Rows,
       SyncedRegion<Claim, judge>::Rows>;
   // clang-format on
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "engine/kinds/crossplane/machine/assessment.hpp"
+#include "engine/kinds/crossplane/machine/captured_rows.hpp"
+#include "engine/kinds/crossplane/machine/child_readiness.hpp"
 #include "engine/kinds/crossplane/machine/parent_actions.hpp"
-#include "engine/kinds/crossplane/machine/seen_rows.hpp"
 #include "engine/kinds/crossplane/machine/synced_region.hpp"
 
 namespace recount::crossplane {
@@ -167,7 +167,7 @@ struct CompositeMachine : Machine<Composite> {
       Row<Any,  Child<Composite>,       Stay, Parent::track_child<Composite>>,
       Row<Any,  Child<generic::Object>, Stay, Parent::track_child<generic::Object>>,
 
-      SeenRows<Data, New, Composing, Available, Deleting, Released>::Rows,
+      CapturedRows<Data, New, Composing, Available, Deleting, Released>::Rows,
       SyncedRegion<Composite, judge>::Rows>;
   // clang-format on
 

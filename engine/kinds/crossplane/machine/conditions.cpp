@@ -46,25 +46,6 @@ void report_health(const Common& common, Report& report) {
 
 }  // namespace
 
-bool Conditions::is_true(std::string_view type) const {
-  const Condition* found = find(type);
-  return found != nullptr && found->status == Truth::yes;
-}
-
-void Conditions::set(Condition condition) {
-  const Generation generation = condition.observed_generation.value_or(0);
-  condition.observed_generation = generation;
-  const auto stored = std::ranges::lower_bound(all_, condition.type, {}, &Condition::type);
-  if (stored == all_.end() || stored->type != condition.type) {
-    all_.insert(stored, std::move(condition));
-  } else if (stored->status != condition.status || stored->reason != condition.reason ||
-             stored->message != condition.message ||
-             (generation != 0 && stored->observed_generation != 0 &&
-              stored->observed_generation != generation)) {
-    *stored = std::move(condition);
-  }
-}
-
 bool ends_in_silence(const std::optional<Failure>& failure) {
   return failure && failure->conflict && yields_to_conflict(failure->stage);
 }
@@ -73,7 +54,7 @@ Sync sync_after(const Failure& failure) {
   return ends_in_silence(failure) ? Sync() : Sync{Ending::error, message_for(failure)};
 }
 
-Ending ending_of(const Conditions& conditions) {
+Ending ending_of(const detail::ConditionSet& conditions) {
   const Condition* synced = conditions.find("Synced");
   if (synced == nullptr || synced->status == Truth::unknown) return Ending::as_it_was;
   if (synced->status == Truth::yes) return Ending::success;
@@ -104,7 +85,7 @@ std::string listed(std::vector<std::string> names) {
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
-void take_appearance(Common& common, const Appearance& appearance,
+void take_appearance(Common& common, const detail::ObservedFields& appearance,
                      bool (*is_fact)(const Condition&)) {
   common.seen = appearance;
   common.deleting = common.deleting || appearance.deleting;

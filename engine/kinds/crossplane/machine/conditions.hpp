@@ -29,7 +29,7 @@ struct Sync {
 // Nothing, for a conflict that ends the pass in silence.
 [[nodiscard]] Sync sync_after(const Failure& failure);
 [[nodiscard]] bool ends_in_silence(const std::optional<Failure>& failure);
-[[nodiscard]] Sync::Ending ending_of(const Conditions& conditions);
+[[nodiscard]] Sync::Ending ending_of(const detail::ConditionSet& conditions);
 
 // A generation of 0 is none.
 void set_synced(Common& common, const Sync& sync, Generation generation);
@@ -40,7 +40,7 @@ void set_ready(Common& common, Truth status, std::string reason, Generation gene
 [[nodiscard]] std::string listed(std::vector<std::string> names);
 
 // Takes the object's own facts, and these of its conditions as it reports them.
-void take_appearance(Common& common, const Appearance& appearance,
+void take_appearance(Common& common, const detail::ObservedFields& appearance,
                      bool (*is_fact)(const Condition&));
 [[nodiscard]] bool was_released(const Common& common);
 

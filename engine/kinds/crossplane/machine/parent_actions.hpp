@@ -4,7 +4,7 @@
 
 #include <recount/machine.hpp>
 
-#include "engine/kinds/crossplane/machine/assessment.hpp"
+#include "engine/kinds/crossplane/machine/child_readiness.hpp"
 #include "engine/kinds/crossplane/machine/conditions.hpp"
 
 namespace recount::crossplane {

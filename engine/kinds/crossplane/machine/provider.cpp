@@ -2,7 +2,7 @@
 
 #include <exception>
 
-#include "engine/kinds/crossplane/machine/course.hpp"
+#include "engine/kinds/crossplane/machine/management_policies.hpp"
 
 namespace recount::crossplane {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <recount/machine.hpp>
 
-#include "engine/kinds/generic/machine/verdict.hpp"
+#include "engine/kinds/generic/machine/health.hpp"
 
 namespace recount::generic {
 namespace {

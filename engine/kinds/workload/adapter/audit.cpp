@@ -7,7 +7,7 @@
 #include <recount/kinds/deployment.hpp>
 #include <recount/kinds/stateful_set.hpp>
 
-#include "engine/kinds/workload/adapter/judgement.hpp"
+#include "engine/kinds/workload/adapter/analysis.hpp"
 
 namespace recount::workload {
 namespace {

@@ -8,7 +8,7 @@
 #include <recount/kinds/stateful_set.hpp>
 
 #include "engine/capture/kube/object.hpp"
-#include "engine/kinds/workload/adapter/judgement.hpp"
+#include "engine/kinds/workload/adapter/analysis.hpp"
 
 namespace recount::workload {
 namespace {

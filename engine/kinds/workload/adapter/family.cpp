@@ -8,7 +8,7 @@
 #include <recount/kinds/stateful_set.hpp>
 
 #include "engine/capture/kube/object.hpp"
-#include "engine/kinds/workload/adapter/judgement.hpp"
+#include "engine/kinds/workload/adapter/analysis.hpp"
 
 namespace recount::workload {
 namespace {
@@ -19,6 +19,9 @@ using capture::event_for;
 using capture::Json;
 using capture::ObservedObject;
 using capture::read_count;
+using detail::ChildVisibility;
+using detail::ProgressReason;
+using detail::ReportedCounts;
 using std::chrono::seconds;
 
 // These fields have 32 bits in the API, and no sum or product of them may overflow here.
@@ -43,19 +46,21 @@ Selector read_selector(Json selector) {
   return result;
 }
 
-Sight sight_of(const ObservedObject& seen, const std::string& group, const std::string& kind) {
+ChildVisibility sight_of(const ObservedObject& seen, const std::string& group,
+                         const std::string& kind) {
   if ((seen.origin == Origin::born && seen.inventory.has_change_stream(group, kind)) ||
       seen.inventory.is_fully_listed(group, kind, seen.name.space))
-    return Sight::complete;
-  return seen.inventory.has_objects(group, kind, seen.name.space) ? Sight::assumed : Sight::none;
+    return ChildVisibility::complete;
+  return seen.inventory.has_objects(group, kind, seen.name.space) ? ChildVisibility::assumed
+                                                                  : ChildVisibility::none;
 }
 
-bool must_inherit(const ObservedObject& seen, Sight sight) {
-  return sight == Sight::none || (seen.is_first && seen.origin == Origin::found);
+bool must_inherit(const ObservedObject& seen, ChildVisibility sight) {
+  return sight == ChildVisibility::none || (seen.is_first && seen.origin == Origin::found);
 }
 
-std::optional<ReportedCounts> counts_if_blind(Json object, Sight sight) {
-  if (sight != Sight::none) return std::nullopt;
+std::optional<ReportedCounts> counts_if_blind(Json object, ChildVisibility sight) {
+  if (sight != ChildVisibility::none) return std::nullopt;
   const Json status = object["status"];
   // Before Kubernetes 1.22 a StatefulSet had no availableReplicas.
   const bool ready_will_do = read_count(object["spec"]["minReadySeconds"]) == 0;
@@ -139,7 +144,7 @@ bool pod_lingers(Json pod) {
 
 EncodedEvent observe_replica_set(const ObservedObject& seen) {
   const Json spec = seen.object["spec"];
-  const Sight sight = sight_of(seen, "", "Pod");
+  const ChildVisibility sight = sight_of(seen, "", "Pod");
   return event_for<ReplicaSet>(ReplicaSet::Observed{
       .spec = {.replicas = read_count(spec["replicas"], 1),
                .min_ready = seconds(read_count(spec["minReadySeconds"])),
@@ -164,15 +169,15 @@ Deployment::Share read_share(Json share) {
   return {.value = bounded(value), .percent = text.ends_with('%')};
 }
 
-Deployment::History read_history(Json object) {
+detail::ReportedConditions read_history(Json object) {
   const Json entry = condition_entry(object, "Progressing");
   const Condition condition = capture::read_condition("", entry);
   // A reason of another controller's, such as OpenShift's, goes by its status.
-  Deployment::Reason otherwise = Deployment::Reason::absent;
-  if (condition.status == Truth::yes) otherwise = Deployment::Reason::updated;
-  if (condition.status == Truth::no) otherwise = Deployment::Reason::timed_out;
+  ProgressReason otherwise = ProgressReason::absent;
+  if (condition.status == Truth::yes) otherwise = ProgressReason::updated;
+  if (condition.status == Truth::no) otherwise = ProgressReason::timed_out;
   const auto reason =
-      condition.reason.empty() ? std::nullopt : from_name<Deployment::Reason>(condition.reason);
+      condition.reason.empty() ? std::nullopt : from_name<ProgressReason>(condition.reason);
   return {
       .progress = {.reason = reason.value_or(otherwise),
                    .message = condition.message,
@@ -186,7 +191,8 @@ EncodedEvent observe_deployment(const ObservedObject& seen) {
   const Json spec = seen.object["spec"];
   const Json rolling = spec["strategy"]["rollingUpdate"];
   const std::int64_t deadline = read_count(spec["progressDeadlineSeconds"], 600);
-  const Sight sight = std::max(sight_of(seen, "apps", "ReplicaSet"), sight_of(seen, "", "Pod"));
+  const ChildVisibility sight =
+      std::max(sight_of(seen, "apps", "ReplicaSet"), sight_of(seen, "", "Pod"));
   return event_for<Deployment>(Deployment::Observed{
       .spec = {.replicas = read_count(spec["replicas"], 1),
                .pod_template = static_cast<TemplateId>(seen.template_hash),
@@ -209,7 +215,7 @@ EncodedEvent observe_deployment(const ObservedObject& seen) {
 
 EncodedEvent observe_stateful_set(const ObservedObject& seen) {
   const Json spec = seen.object["spec"];
-  const Sight sight = sight_of(seen, "", "Pod");
+  const ChildVisibility sight = sight_of(seen, "", "Pod");
   return event_for<StatefulSet>(StatefulSet::Observed{
       .spec = {.replicas = read_count(spec["replicas"], 1),
                .min_ready = seconds(read_count(spec["minReadySeconds"])),

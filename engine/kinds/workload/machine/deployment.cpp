@@ -8,21 +8,24 @@
 
 #include <recount/machine.hpp>
 
-#include "engine/kinds/workload/machine/owner.hpp"
+#include "engine/kinds/workload/machine/shared_actions.hpp"
 
 namespace recount::workload {
 namespace {
 
 using Data = Deployment::Data;
 using Observed = Deployment::Observed;
-using Reason = Deployment::Reason;
+using Reason = detail::ProgressReason;
 using Set = ReplicaSet::Summary;
+using detail::ChildVisibility;
+using detail::DeploymentCounts;
+using detail::ReportedCounts;
 
 // Counting
 
 void add(Data& data, const Name& name, const Set& set, int sign) {
   if (!data.spec.selector.matches(set.labels)) return;
-  Deployment::Counts& counts = data.counts;
+  DeploymentCounts& counts = data.counts;
   counts.size += sign * set.size;
   counts.replicas += sign * set.replicas;
   counts.ready += sign * set.ready;
@@ -101,7 +104,7 @@ bool has_new_counts(const Data& data) { return data.previous != data.counts; }
 
 void copy_failure(Data& data) { data.failure = data.sets_failure; }
 bool has_other_failure(const Data& data) {
-  return data.sight != Sight::none && !data.rescaled && data.failure != data.sets_failure;
+  return data.sight != ChildVisibility::none && !data.rescaled && data.failure != data.sets_failure;
 }
 
 // The Progressing condition
@@ -147,7 +150,7 @@ bool is_complete(const Data& data) {
 }
 
 bool is_tracked(const Data& data) {
-  return data.spec.progress_deadline && data.sight != Sight::none;
+  return data.spec.progress_deadline && data.sight != ChildVisibility::none;
 }
 bool has_reason(const Data& data, Reason reason) { return data.progress.reason == reason; }
 
@@ -171,7 +174,7 @@ bool set_was_found(const Data& data) {
 // A finished rollout stays finished, however many Pods fail, until there are old Pods again. With
 // Recreate it also stays so while the old ones go.
 bool is_rolling(const Data& data) {
-  const Deployment::Counts& counts = data.counts;
+  const DeploymentCounts& counts = data.counts;
   const bool at_rest =
       counts.replicas == counts.updated || (data.spec.recreate && counts.updated == 0);
   return is_tracked(data) && !data.rescaled && !(has_reason(data, Reason::available) && at_rest);
@@ -180,8 +183,8 @@ bool is_rolling(const Data& data) {
 bool has_finished(const Data& data) { return is_rolling(data) && is_complete(data); }
 
 bool has_advanced(const Data& data) {
-  const Deployment::Counts& now = data.counts;
-  const Deployment::Counts& then = data.previous;
+  const DeploymentCounts& now = data.counts;
+  const DeploymentCounts& then = data.previous;
   return is_rolling(data) &&
          (now.updated > then.updated || now.ready > then.ready || now.available > then.available ||
           now.replicas - now.updated < then.replicas - then.updated);
@@ -189,8 +192,9 @@ bool has_advanced(const Data& data) {
 
 // The controller looks again one second after the deadline.
 std::optional<Time> give_up_at(const Data& data) {
-  if (data.sight == Sight::none || !data.spec.progress_deadline || !data.progress.updated ||
-      has_reason(data, Reason::absent) || has_reason(data, Reason::available)) {
+  if (data.sight == ChildVisibility::none || !data.spec.progress_deadline ||
+      !data.progress.updated || has_reason(data, Reason::absent) ||
+      has_reason(data, Reason::available)) {
     return std::nullopt;
   }
   return later_by(*data.progress.updated, *data.spec.progress_deadline + std::chrono::seconds(1));
@@ -217,7 +221,7 @@ bool is_done(const Data& data) { return !is_stalled(data) && is_complete(data); 
 bool is_under_way(const Data& data) { return !is_stalled(data) && !is_complete(data); }
 
 void report_counts(const Data& data, Report& report) {
-  const Deployment::Counts& counts = data.counts;
+  const DeploymentCounts& counts = data.counts;
   report.count("replicas", counts.replicas);
   report.count("updatedReplicas", counts.updated);
   report.count("readyReplicas", counts.ready);
@@ -234,7 +238,7 @@ void report_counts(const Data& data, Report& report) {
 }
 
 void report_progress(const Data& data, Report& report) {
-  const Deployment::Progress& progress = data.progress;
+  const detail::ProgressCondition& progress = data.progress;
   if (progress.reason == Reason::absent) return;
   const bool suspended = progress.reason == Reason::paused || progress.reason == Reason::resumed;
   report

@@ -5,13 +5,15 @@
 
 #include <recount/machine.hpp>
 
-#include "engine/kinds/workload/machine/owner.hpp"
+#include "engine/kinds/workload/machine/shared_actions.hpp"
 
 namespace recount::workload {
 namespace {
 
 using Data = ReplicaSet::Data;
 using Observed = ReplicaSet::Observed;
+using detail::ChildVisibility;
+using detail::ReportedCounts;
 
 using Scaling = State<"Scaling">;  // it has too few Pods, or too many
 using Waiting = State<"Waiting">;  // for some of them to be available
@@ -47,7 +49,8 @@ void observe(Data& data, const Observed& seen, const Context& context) {
   take_metadata(data, seen);
   data.created = seen.created;
   data.labels = seen.labels;
-  if (seen.reported_failure || seen.sight == Sight::none) data.failure = seen.reported_failure;
+  if (seen.reported_failure || seen.sight == ChildVisibility::none)
+    data.failure = seen.reported_failure;
   if (old.min_ready == data.spec.min_ready && old.selector == data.spec.selector &&
       old.template_labels == data.spec.template_labels) {
     return;
@@ -77,7 +80,7 @@ bool was_just_created(const Data& /*data*/, const Child<Pod>& pod) {
 
 // A pass that has no such write left to make cannot fail.
 bool needs_no_retry(const Data& data) {
-  if (!data.failure || data.sight == Sight::none) return false;
+  if (!data.failure || data.sight == ChildVisibility::none) return false;
   return data.deleting ||
          !(data.failure->reason == "FailedDelete" ? has_too_many(data) : has_too_few(data));
 }

@@ -5,13 +5,14 @@
 
 #include <recount/machine.hpp>
 
-#include "engine/kinds/workload/machine/owner.hpp"
+#include "engine/kinds/workload/machine/shared_actions.hpp"
 
 namespace recount::workload {
 namespace {
 
 using Data = StatefulSet::Data;
 using Observed = StatefulSet::Observed;
+using detail::ReportedCounts;
 
 using Scaling = State<"Scaling">;    // it has too few Pods, or too many
 using Updating = State<"Updating">;  // some that a rolling update must replace are still old

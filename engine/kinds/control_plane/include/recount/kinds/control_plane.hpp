@@ -5,6 +5,7 @@
 #include <set>
 
 #include <recount/kinds/cluster_machine.hpp>
+#include <recount/kinds/detail/control_plane_data.hpp>
 
 namespace recount::control_plane {
 
@@ -22,13 +23,6 @@ inline constexpr Profile v1beta2_counts{
     .choice = legacy_counts.choice};
 
 using Replicas = std::int64_t;
-
-// These two are not public.
-enum class Provider : std::uint8_t { rke2, kubeadm };
-constexpr auto names(Provider /*unused*/) { return std::array{"RKE2", "Kubeadm"}; }
-
-enum class Counting : std::uint8_t { fixed, legacy, v1beta2 };
-constexpr auto names(Counting /*unused*/) { return std::array{"fixed", "legacy", "v1beta2"}; }
 
 // An RKE2ControlPlane or, if the kind in its name says so, a KubeadmControlPlane.
 struct ControlPlane {
@@ -84,21 +78,6 @@ struct ControlPlane {
     RECOUNT_FIELDS(initialized, has_kubeconfig, ready_nodes)
   };
 
-  // What its controller wrote.
-  struct Reported {
-    Replicas replicas = 0;
-    std::optional<Replicas> updated;
-    std::optional<Replicas> ready;
-    bool is_current = false;  // it describes the present generation
-    bool is_ready = false;
-    bool initialized = false;
-    std::optional<Condition> resized;
-    std::optional<std::string> failure;
-
-    RECOUNT_FIELDS(replicas, updated, ready, is_current, is_ready, initialized, resized, failure)
-    bool operator==(const Reported&) const = default;
-  };
-
   // From a capture. Neither it nor Reported is public.
   struct Observed {
     static constexpr Tag tag{"Observed"};
@@ -110,7 +89,7 @@ struct ControlPlane {
     // After how many of its Machines the capture has shown all that it will list. Nothing if it may
     // never list them, as an audit log shows only those that change.
     std::optional<Replicas> machines_listed;
-    Reported claim;
+    detail::ReportedFields claim;
 
     RECOUNT_FIELDS(spec, generation, deleting, is_v1beta2, machines_listed, claim)
     bool operator==(const Observed&) const = default;
@@ -121,8 +100,8 @@ struct ControlPlane {
 
   // Only `spec` and `deleting` are public.
   struct Data {
-    Provider provider{};
-    Counting counting{};
+    detail::Provider provider{};
+    detail::CountingRules counting{};
     Spec spec;
     bool deleting = false;
     bool initialized = false;

@@ -33,8 +33,9 @@ struct Claim {
   struct Observed {
     static constexpr Tag tag{"Observed"};
 
-    Appearance appearance;
-    std::optional<std::vector<Reference>> references;  // its composite, once it is bound
+    detail::ObservedFields appearance;
+    std::optional<std::vector<detail::ChildReference>>
+        references;  // its composite, once it is bound
 
     RECOUNT_FIELDS(appearance, references)
   };

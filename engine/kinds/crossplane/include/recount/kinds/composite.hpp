@@ -55,8 +55,8 @@ struct Composite {
   struct Observed {
     static constexpr Tag tag{"Observed"};
 
-    Appearance appearance;
-    std::optional<std::vector<Reference>> references;
+    detail::ObservedFields appearance;
+    std::optional<std::vector<detail::ChildReference>> references;
 
     RECOUNT_FIELDS(appearance, references)
   };

@@ -12,6 +12,8 @@
 #include <vector>
 
 #include <recount/kind.hpp>
+#include <recount/kinds/detail/condition_set.hpp>
+#include <recount/kinds/detail/crossplane_capture.hpp>
 
 namespace recount::crossplane {
 
@@ -88,26 +90,6 @@ struct Failure {
   RECOUNT_FIELDS(stage, error, conflict)
 };
 
-// One of each type. Once set, a type is never removed.
-class Conditions {
- public:
-  [[nodiscard]] const std::vector<Condition>& all() const { return all_; }
-  [[nodiscard]] const Condition* find(std::string_view type) const {
-    return find_condition(all_, type);
-  }
-  [[nodiscard]] bool is_true(std::string_view type) const;
-
-  // The stored one stays whole unless its status, reason or message differs, or both name a
-  // generation and those differ.
-  void set(Condition condition);
-
-  RECOUNT_FIELDS(all_)
-  bool operator==(const Conditions&) const = default;
-
- private:
-  std::vector<Condition> all_;  // in order of type
-};
-
 // What a parent knows of a managed resource or a composite. Synced is no part of it.
 struct Standing {
   Truth ready = Truth::no;   // Unknown only where a capture lacks something beneath it
@@ -118,36 +100,14 @@ struct Standing {
   bool operator==(const Standing&) const = default;
 };
 
-// What a capture shows of any of them.
-struct Appearance {
-  std::optional<Generation> generation;
-  bool paused = false;
-  bool deleting = false;
-  bool has_finalizer = false;  // its own controller's
-  std::string role;
-  std::vector<Condition> reported;
-
-  RECOUNT_FIELDS(generation, paused, deleting, has_finalizer, role, reported)
-  bool operator==(const Appearance&) const = default;
-};
-
-// A child that a captured object names.
-struct Reference {
-  Name name;
-  bool would_be_seen = false;  // if it existed; otherwise its absence means nothing
-
-  RECOUNT_FIELDS(name, would_be_seen)
-  bool operator==(const Reference&) const = default;
-};
-
 // What the three machines all keep. Only `deleting` is public, so neither is Conditions.
 struct Common {
   bool deleting = false;
-  Conditions conditions;
+  detail::ConditionSet conditions;
 
   // The rest is from a capture.
-  std::optional<Appearance> seen;
-  std::optional<std::vector<Reference>> references;
+  std::optional<detail::ObservedFields> seen;
+  std::optional<std::vector<detail::ChildReference>> references;
   std::vector<Name> departed;  // children that were seen to go
   bool seems_ready = false;
 

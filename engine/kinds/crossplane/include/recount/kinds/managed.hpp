@@ -113,7 +113,7 @@ struct Managed {
   struct Observed {
     static constexpr Tag tag{"Observed"};
 
-    Appearance appearance;
+    detail::ObservedFields appearance;
     CreateMarks marks;
 
     RECOUNT_FIELDS(appearance, marks)

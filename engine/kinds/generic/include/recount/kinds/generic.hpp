@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <recount/kind.hpp>
+#include <recount/kinds/detail/health_result.hpp>
 
 namespace recount::generic {
 
@@ -59,16 +60,6 @@ struct Object {
 
   using Events = recount::Events<Observed, DeletionStarted>;
 
-  // Not public.
-  struct Verdict {
-    Health health{};
-    std::string reason;
-    std::string message;
-
-    RECOUNT_FIELDS(health, reason, message)
-    bool operator==(const Verdict&) const = default;
-  };
-
   struct Summary {
     std::optional<Truth> ready;  // nothing if it has no such condition
     std::string role;
@@ -79,7 +70,7 @@ struct Object {
 
   // Not public: a host reads its status or its Summary.
   struct Data {
-    Verdict verdict;
+    detail::HealthResult verdict;
     std::optional<Generation> generation;
     bool paused = false;
     Summary summary;

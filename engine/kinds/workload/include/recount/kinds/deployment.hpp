@@ -1,5 +1,7 @@
 #pragma once
 
+#include <recount/kinds/detail/child_visibility.hpp>
+#include <recount/kinds/detail/deployment_progress.hpp>
 #include <recount/kinds/replica_set.hpp>
 
 namespace recount::workload {
@@ -35,51 +37,6 @@ struct Deployment {
     bool operator==(const Spec&) const = default;
   };
 
-  // Reason, Progress, History and Counts are not public.
-
-  // The reason of the Progressing condition, from which its status follows.
-  enum class Reason : std::uint8_t {
-    absent,
-    paused,
-    resumed,
-    created,
-    create_error,
-    found,
-    updated,
-    available,
-    timed_out,
-  };
-  friend constexpr auto names(Reason /*unused*/) {
-    return std::array{"",
-                      "DeploymentPaused",
-                      "DeploymentResumed",
-                      "NewReplicaSetCreated",
-                      "ReplicaSetCreateError",
-                      "FoundNewReplicaSet",
-                      "ReplicaSetUpdated",
-                      "NewReplicaSetAvailable",
-                      "ProgressDeadlineExceeded"};
-  }
-
-  struct Progress {
-    Reason reason{};
-    std::string message;
-    std::optional<Time> updated;  // from when the deadline runs
-    std::optional<Time> since;    // of an inherited one
-    bool inherited = false;
-
-    RECOUNT_FIELDS(reason, message, updated, since, inherited)
-    bool operator==(const Progress&) const = default;
-  };
-
-  // What only a report can tell of the past.
-  struct History {
-    Progress progress;
-    std::optional<Failure> failure;
-
-    RECOUNT_FIELDS(progress, failure)
-  };
-
   struct Observed {
     static constexpr Tag tag{"Observed"};
     static constexpr bool changes_spec = true;
@@ -87,11 +44,11 @@ struct Deployment {
     Spec spec;
     std::optional<Generation> generation;
     bool deleting = false;
-    Sight sight{};
+    detail::ChildVisibility sight{};
     // From the report: at first sight of a Deployment that is older than the capture, and whenever
     // its Pods cannot be seen.
-    std::optional<History> reported_history;
-    std::optional<ReportedCounts> reported_counts;
+    std::optional<detail::ReportedConditions> reported_history;
+    std::optional<detail::ReportedCounts> reported_counts;
 
     RECOUNT_FIELDS(spec, generation, deleting, sight, reported_history, reported_counts)
   };
@@ -99,35 +56,22 @@ struct Deployment {
   using Events =
       recount::Events<Observed, Scaled, DeletionStarted, CreateFailed, Child<ReplicaSet>>;
 
-  // Summed over its ReplicaSets.
-  struct Counts {
-    Replicas size = 0;
-    Replicas replicas = 0;
-    Replicas updated = 0;
-    Replicas ready = 0;
-    Replicas available = 0;
-    Replicas terminating = 0;
-
-    RECOUNT_FIELDS(size, replicas, updated, ready, available, terminating)
-    bool operator==(const Counts&) const = default;
-  };
-
   // Only `spec` and `deleting` are public.
   struct Data {
     Spec spec;
     std::optional<Generation> generation;
     bool deleting = false;
-    Sight sight{};
-    std::optional<ReportedCounts> reported_counts;
+    detail::ChildVisibility sight{};
+    std::optional<detail::ReportedCounts> reported_counts;
 
-    Counts counts;
+    detail::DeploymentCounts counts;
     std::string new_set;                  // empty if no ReplicaSet has the present template
     std::optional<Failure> sets_failure;  // the new one's, or else an old one's
     std::string newborn_set;              // just created, and not yet taken as progress
     bool rescaled = false;                // no ReplicaSet has answered the change of `replicas` yet
 
-    Counts previous;  // what progress is measured against
-    Progress progress;
+    detail::DeploymentCounts previous;  // what progress is measured against
+    detail::ProgressCondition progress;
     std::optional<Failure> failure;
 
     RECOUNT_FIELDS(spec, generation, deleting, sight, reported_counts, counts, new_set,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <recount/kinds/detail/child_visibility.hpp>
+#include <recount/kinds/detail/ready_pod_counter.hpp>
 #include <recount/kinds/pod.hpp>
 
 namespace recount::workload {
@@ -27,11 +29,11 @@ struct ReplicaSet {
     std::optional<Time> created;
     Labels labels;
     bool deleting = false;
-    Sight sight{};
+    detail::ChildVisibility sight{};
     // From the report: at first sight of a ReplicaSet that is older than the capture, and whenever
     // its Pods cannot be seen.
     std::optional<Failure> reported_failure;
-    std::optional<ReportedCounts> reported_counts;
+    std::optional<detail::ReportedCounts> reported_counts;
 
     RECOUNT_FIELDS(spec, generation, created, labels, deleting, sight, reported_failure,
                    reported_counts)
@@ -47,14 +49,14 @@ struct ReplicaSet {
     std::optional<Time> created;
     Labels labels;
     bool deleting = false;
-    Sight sight{};
-    std::optional<ReportedCounts> reported_counts;
+    detail::ChildVisibility sight{};
+    std::optional<detail::ReportedCounts> reported_counts;
     std::optional<Failure> failure;
     Replicas replicas = 0;
     Replicas fully_labeled = 0;
     Replicas terminating = 0;
     Replicas found_pods = 0;  // how many that are older than the capture have come to light
-    Readiness readiness;
+    detail::ReadyPodCounter readiness;
 
     RECOUNT_FIELDS(spec, generation, created, labels, deleting, sight, reported_counts, failure,
                    replicas, fully_labeled, terminating, found_pods, readiness)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <recount/kinds/detail/child_visibility.hpp>
+#include <recount/kinds/detail/ready_pod_counter.hpp>
 #include <recount/kinds/pod.hpp>
 
 namespace recount::workload {
@@ -37,8 +39,8 @@ struct StatefulSet {
     std::string update_revision;
     std::optional<Generation> generation;
     bool deleting = false;
-    Sight sight{};
-    std::optional<ReportedCounts> reported_counts;
+    detail::ChildVisibility sight{};
+    std::optional<detail::ReportedCounts> reported_counts;
 
     RECOUNT_FIELDS(spec, current_revision, update_revision, generation, deleting, sight,
                    reported_counts)
@@ -53,10 +55,10 @@ struct StatefulSet {
     std::string update_revision;
     std::optional<Generation> generation;
     bool deleting = false;
-    Sight sight{};
-    std::optional<ReportedCounts> reported_counts;
+    detail::ChildVisibility sight{};
+    std::optional<detail::ReportedCounts> reported_counts;
     Replicas replicas = 0;
-    Readiness readiness;
+    detail::ReadyPodCounter readiness;
     std::map<std::string, Replicas> by_revision;  // of the Pods that are not being deleted
 
     RECOUNT_FIELDS(spec, current_revision, update_revision, generation, deleting, sight,

@@ -13,7 +13,6 @@
 
 #include <recount/kind.hpp>
 #include <recount/kinds/labels.hpp>
-#include <recount/kinds/time_bag.hpp>
 
 namespace recount::workload {
 
@@ -45,27 +44,6 @@ struct Selector {
 
   RECOUNT_FIELDS(labels, requirements)
   bool operator==(const Selector&) const = default;
-};
-
-// How much of a resource's descendants can be seen. Only a capture gives it, so it is not public,
-// and nor are the fields of an event that start `reported_`.
-enum class Sight : std::uint8_t {
-  complete,  // a host links them all, or the capture saw the resource being created
-  assumed,   // the capture holds their kind, but cannot show that it holds them all
-  none,      // it does not hold their kind
-};
-constexpr auto names(Sight /*unused*/) { return std::array{"complete", "assumed", "none"}; }
-
-// The controller's own counts. They are given only when the Pods cannot be seen, and then decide
-// the state and the health, never a count. It is not public.
-struct ReportedCounts {
-  Replicas replicas = 0;
-  Replicas updated = 0;
-  Replicas available = 0;
-  bool up_to_date = false;  // they describe the present generation
-
-  RECOUNT_FIELDS(replicas, updated, available, up_to_date)
-  bool operator==(const ReportedCounts&) const = default;
 };
 
 // A ReplicaFailure condition, which is True or absent.
@@ -110,27 +88,6 @@ struct DeleteFailed {
   std::string error;
 
   RECOUNT_FIELDS(error)
-};
-
-// Counts the ready Pods, and those of them that have been ready for long enough to be available.
-// It is not public.
-class Readiness {
- public:
-  void add(std::optional<Time> ready_since, std::chrono::seconds needed, Time now);
-  void remove(std::optional<Time> ready_since, std::chrono::seconds needed);
-  void mature(std::chrono::seconds needed, Time now);
-
-  [[nodiscard]] Replicas ready() const { return ready_; }
-  [[nodiscard]] Replicas available() const { return ready_ - undated_ - maturing_.size(); }
-  [[nodiscard]] std::optional<Time> next_maturity(std::chrono::seconds needed) const;
-
-  void serialize(auto& archive) { archive(ready_, undated_, maturing_); }
-  bool operator==(const Readiness&) const = default;
-
- private:
-  Replicas ready_ = 0;
-  Replicas undated_ = 0;  // must wait, and do not say since when they are ready
-  TimeBag maturing_;      // since when the others that must still wait are ready
 };
 
 }  // namespace recount::workload

@@ -1,16 +1,16 @@
-#include <recount/kinds/time_bag.hpp>
+#include <recount/kinds/detail/time_multiset.hpp>
 
 #include <algorithm>
 #include <utility>
 
 #include <boost/container/static_vector.hpp>
 
-namespace recount::workload {
+namespace recount::workload::detail {
 
 // Of a B-tree, in which a change copies the path that leads to it. Nodes that shrink are not
 // merged, and those that are empty go.
 // NOLINTBEGIN(misc-no-recursion): it is as deep as the logarithm of its largest size
-struct TimeBag::Node {
+struct TimeMultiset::Node {
   using Pointer = std::shared_ptr<const Node>;
   static constexpr std::size_t width = 32;
 
@@ -77,7 +77,7 @@ struct TimeBag::Node {
 };
 // NOLINTEND(misc-no-recursion)
 
-void TimeBag::insert(Time time) {
+void TimeMultiset::insert(Time time) {
   auto root = root_ ? std::make_shared<Node>(*root_) : std::make_shared<Node>();
   root->insert(time);
   if (Node later = root->split(); !later.times.empty()) {
@@ -88,23 +88,23 @@ void TimeBag::insert(Time time) {
   ++size_;
 }
 
-void TimeBag::erase(Time time) {
+void TimeMultiset::erase(Time time) {
   if (!root_) return;
   auto root = std::make_shared<Node>(*root_);
   if (root->erase(time)) root_ = --size_ > 0 ? std::move(root) : nullptr;
 }
 
-std::optional<Time> TimeBag::earliest() const {
+std::optional<Time> TimeMultiset::earliest() const {
   const Node* node = root_.get();
   if (node == nullptr) return std::nullopt;
   while (!node->children.empty()) node = node->children.front().get();
   return node->times.front();
 }
 
-std::vector<Time> TimeBag::all() const {
+std::vector<Time> TimeMultiset::all() const {
   std::vector<Time> times;
   if (root_) root_->append_to(times);
   return times;
 }
 
-}  // namespace recount::workload
+}  // namespace recount::workload::detail

@@ -1,10 +1,10 @@
-#include <recount/kinds/workload.hpp>
+#include <recount/kinds/detail/ready_pod_counter.hpp>
 
-namespace recount::workload {
+namespace recount::workload::detail {
 
 using std::chrono::seconds;
 
-void Readiness::add(std::optional<Time> ready_since, seconds needed, Time now) {
+void ReadyPodCounter::add(std::optional<Time> ready_since, seconds needed, Time now) {
   ++ready_;
   if (needed <= seconds::zero()) return;
   if (!ready_since) {
@@ -14,7 +14,7 @@ void Readiness::add(std::optional<Time> ready_since, seconds needed, Time now) {
   }
 }
 
-void Readiness::remove(std::optional<Time> ready_since, seconds needed) {
+void ReadyPodCounter::remove(std::optional<Time> ready_since, seconds needed) {
   --ready_;
   if (needed <= seconds::zero()) return;
   if (!ready_since) {
@@ -24,15 +24,15 @@ void Readiness::remove(std::optional<Time> ready_since, seconds needed) {
   }
 }
 
-void Readiness::mature(seconds needed, Time now) {
+void ReadyPodCounter::mature(seconds needed, Time now) {
   for (auto since = maturing_.earliest(); since && later_by(*since, needed) <= now;
        since = maturing_.earliest())
     maturing_.erase(*since);
 }
 
-std::optional<Time> Readiness::next_maturity(seconds needed) const {
+std::optional<Time> ReadyPodCounter::next_maturity(seconds needed) const {
   const std::optional<Time> since = maturing_.earliest();
   return since ? std::optional(later_by(*since, needed)) : std::nullopt;
 }
 
-}  // namespace recount::workload
+}  // namespace recount::workload::detail

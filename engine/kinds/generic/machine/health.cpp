@@ -1,4 +1,4 @@
-#include "engine/kinds/generic/machine/verdict.hpp"
+#include "engine/kinds/generic/machine/health.hpp"
 
 #include <algorithm>
 
@@ -9,7 +9,7 @@ namespace {
 
 using ReportedCondition = Object::ReportedCondition;
 using Observed = Object::Observed;
-using Verdict = Object::Verdict;
+using detail::HealthResult;
 
 const ReportedCondition* find(const Observed& object, std::string_view type) {
   const auto found = std::ranges::find(object.conditions, type, &ReportedCondition::type);
@@ -21,23 +21,23 @@ const ReportedCondition* find(const Observed& object, std::string_view type, Tru
   return found != nullptr && found->status == status ? found : nullptr;
 }
 
-Verdict because(Health health, const ReportedCondition& claim) {
+HealthResult because(Health health, const ReportedCondition& claim) {
   return {health, claim.reason, claim.message};
 }
 
-Verdict malformed(const std::string& field) {
+HealthResult malformed(const std::string& field) {
   return {Health::unknown, "Malformed", field + " has the wrong type."};
 }
 
 // The tests that kstatus makes of every kind.
-std::optional<Verdict> by_convention(const Observed& object) {
-  if (object.deleting) return Verdict{Health::terminating};
+std::optional<HealthResult> by_convention(const Observed& object) {
+  if (object.deleting) return HealthResult{Health::terminating};
   if (!object.bad_generation.empty()) return malformed(object.bad_generation);
   if (object.generation && object.observed_generation &&
       object.generation != object.observed_generation) {
-    return Verdict{Health::in_progress, "LatestGenerationNotObserved",
-                   fmt::format("The generation is {}, and the status describes {}.",
-                               *object.generation, *object.observed_generation)};
+    return HealthResult{Health::in_progress, "LatestGenerationNotObserved",
+                        fmt::format("The generation is {}, and the status describes {}.",
+                                    *object.generation, *object.observed_generation)};
   }
   if (!object.bad_condition.empty()) return malformed(object.bad_condition);
   for (const ReportedCondition& claim : object.conditions) {
@@ -48,7 +48,7 @@ std::optional<Verdict> by_convention(const Observed& object) {
   return std::nullopt;
 }
 
-std::optional<Verdict> by_failure(const Name& name, const Observed& object) {
+std::optional<HealthResult> by_failure(const Name& name, const Observed& object) {
   const ReportedCondition* unready = find(object, "Ready", Truth::no);
   const ReportedCondition* cause = find(object, "Failed", Truth::yes);
   if (cause == nullptr && unready != nullptr && unready->severity == "Error") cause = unready;
@@ -60,32 +60,33 @@ std::optional<Verdict> by_failure(const Name& name, const Observed& object) {
     cause = find(object, "Healthy", Truth::no);
   if (cause != nullptr) return because(Health::failed, *cause);
   if (object.phase != "Failed") return std::nullopt;
-  return unready != nullptr ? because(Health::failed, *unready) : Verdict{Health::failed, "Failed"};
+  return unready != nullptr ? because(Health::failed, *unready)
+                            : HealthResult{Health::failed, "Failed"};
 }
 
-std::optional<Verdict> by_kind(const Name& name, const Observed& object) {
+std::optional<HealthResult> by_kind(const Name& name, const Observed& object) {
   const std::string& phase = object.phase;
   if (name.group.ends_with("cluster.x-k8s.io") &&
       (phase == "Pending" || phase == "Provisioning" || phase == "ScalingUp" ||
        phase == "ScalingDown")) {
-    return Verdict{Health::in_progress, phase};
+    return HealthResult{Health::in_progress, phase};
   }
   if (name.group == "batch" && name.kind == "Job") {
     const ReportedCondition* complete = find(object, "Complete", Truth::yes);
     return complete != nullptr ? because(Health::current, *complete)
-                               : Verdict{Health::in_progress, "NotComplete"};
+                               : HealthResult{Health::in_progress, "NotComplete"};
   }
   if (!object.daemons) return std::nullopt;
   const auto [wanted, updated, available] = *object.daemons;
-  if (updated >= wanted && available >= wanted) return Verdict{Health::current};
-  return Verdict{
+  if (updated >= wanted && available >= wanted) return HealthResult{Health::current};
+  return HealthResult{
       Health::in_progress, "PodsOutstanding",
       fmt::format("Of {} Pods, {} are updated and {} available.", wanted, updated, available)};
 }
 
 }  // namespace
 
-Verdict verdict_on(const Name& name, const Observed& object) {
+HealthResult verdict_on(const Name& name, const Observed& object) {
   if (auto verdict = by_convention(object)) return *verdict;
   if (auto verdict = by_failure(name, object)) return *verdict;
   if (auto verdict = by_kind(name, object)) return *verdict;

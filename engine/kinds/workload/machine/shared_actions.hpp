@@ -3,6 +3,7 @@
 // The actions and guards that ReplicaSets, Deployments and StatefulSets share.
 
 #include <recount/context.hpp>
+#include <recount/kinds/detail/child_visibility.hpp>
 #include <recount/kinds/pod.hpp>
 #include <recount/report.hpp>
 
@@ -61,14 +62,14 @@ template <class Data>
 bool report_spec(const Data& data, Report& report) {
   if (data.generation) report.generation(data.generation);
   report.desired(data.spec.replicas);
-  if (data.sight == Sight::assumed)
+  if (data.sight == detail::ChildVisibility::assumed)
     report.note("the counts assume that the capture holds all of its Pods");
-  if (data.sight == Sight::none) {
+  if (data.sight == detail::ChildVisibility::none) {
     report.note(
         "its Pods cannot be traced in the capture, so the counts are unknown, and the state and "
         "health come from the report");
   }
-  return data.sight != Sight::none;
+  return data.sight != detail::ChildVisibility::none;
 }
 
 inline void report_failure(const std::optional<Failure>& failure,

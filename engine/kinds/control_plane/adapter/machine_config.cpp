@@ -1,4 +1,4 @@
-#include "engine/kinds/control_plane/adapter/recipes.hpp"
+#include "engine/kinds/control_plane/adapter/machine_config.hpp"
 
 #include <algorithm>
 

@@ -4,6 +4,6 @@
 
 namespace recount::generic {
 
-[[nodiscard]] Object::Verdict verdict_on(const Name& name, const Object::Observed& object);
+[[nodiscard]] detail::HealthResult verdict_on(const Name& name, const Object::Observed& object);
 
 }  // namespace recount::generic

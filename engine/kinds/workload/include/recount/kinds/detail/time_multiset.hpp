@@ -7,12 +7,12 @@
 
 #include <recount/time.hpp>
 
-namespace recount::workload {
+namespace recount::workload::detail {
 
 // Times in order, which may repeat. The engine copies a resource's data before each event, so
 // copies of this share their memory: an event then costs little more among 100,000 than among 10.
 // It is not public.
-class TimeBag {
+class TimeMultiset {
  public:
   using StoredAs = std::vector<Time>;
 
@@ -31,7 +31,7 @@ class TimeBag {
     *this = {};
     for (const Time time : times) insert(time);
   }
-  bool operator==(const TimeBag& other) const {
+  bool operator==(const TimeMultiset& other) const {
     return root_ == other.root_ || all() == other.all();
   }
 
@@ -42,4 +42,4 @@ class TimeBag {
   std::int64_t size_ = 0;
 };
 
-}  // namespace recount::workload
+}  // namespace recount::workload::detail

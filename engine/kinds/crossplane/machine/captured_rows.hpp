@@ -8,7 +8,7 @@ namespace recount::crossplane {
 
 // The rows by which the state of a captured composite or claim follows its derived Ready.
 template <class Data, class New, class Unready, class Available, class Deleting, class Released>
-struct SeenRows {
+struct CapturedRows {
   static bool is_released(const Data& data) { return was_released(data.common); }
   static bool is_deleting(const Data& data) { return data.common.seen && data.common.deleting; }
   static bool is_available(const Data& data) { return data.common.seen && data.common.seems_ready; }

@@ -1,15 +1,17 @@
-#include "engine/kinds/control_plane/adapter/detail.hpp"
+#include "engine/kinds/control_plane/adapter/status_detail.hpp"
 
 #include <algorithm>
 
 #include <fmt/format.h>
 
 #include "engine/kinds/control_plane/machine/counts.hpp"
-#include "engine/kinds/control_plane/machine/matching.hpp"
+#include "engine/kinds/control_plane/machine/member.hpp"
 
 namespace recount::control_plane {
 namespace {
 
+using detail::CountingRules;
+using detail::Provider;
 using incident::Detail;
 
 Detail::Strings row_for(const Member& member) {
@@ -26,16 +28,16 @@ Detail::Strings row_for(const Member& member) {
 
 void explain_updated(const ControlPlane::Data& data, Detail& detail) {
   if (!data.seen || !data.seen->claim.updated || !data.seen->claim.is_current) return;
-  if (data.seen->is_v1beta2 != (data.counting == Counting::v1beta2)) {
+  if (data.seen->is_v1beta2 != (data.counting == CountingRules::v1beta2)) {
     detail.remarks.emplace_back(
         "These rules are of another API version than the report, whose counts mean other things.");
     return;
   }
-  if (data.counting == Counting::v1beta2) return;
+  if (data.counting == CountingRules::v1beta2) return;
   const Replicas excess = *data.seen->claim.updated - counts_of(data).updated;
   const auto deleting =
       std::ranges::count_if(members_of(data), [](const Member& one) { return one->deleting; });
-  if (data.provider == Provider::rke2 && data.counting == Counting::fixed && excess > 0 &&
+  if (data.provider == Provider::rke2 && data.counting == CountingRules::fixed && excess > 0 &&
       excess <= deleting) {
     detail.remarks.emplace_back(
         "The report seems to count a Machine that is being deleted as updated, as the provider did "
@@ -51,7 +53,8 @@ void explain_updated(const ControlPlane::Data& data, Detail& detail) {
 
 std::optional<Detail> detail_of(const ControlPlane::Data& data,
                                 const incident::DetailContext& /*context*/) {
-  const bool is_plain = data.provider == Provider::kubeadm && data.counting != Counting::v1beta2;
+  const bool is_plain =
+      data.provider == Provider::kubeadm && data.counting != CountingRules::v1beta2;
   Detail detail{.facts = {{"version", data.spec.recipe.version},
                           {"rules", std::string(is_plain ? "v1beta1" : name_of(data.counting))}}};
   Detail::Table& machines = detail.tables.emplace_back(

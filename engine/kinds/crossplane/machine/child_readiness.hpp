@@ -35,8 +35,8 @@ struct Assessment {
 void say_unknown(Common& common, const Assessment& assessment);
 
 // Takes a sighting of a composite or a claim. Of its conditions only Synced is a fact.
-void take_sighting(Common& common, const Appearance& appearance,
-                   const std::optional<std::vector<Reference>>& references);
+void take_sighting(Common& common, const detail::ObservedFields& appearance,
+                   const std::optional<std::vector<detail::ChildReference>>& references);
 void note_presence(Common& common, const Name& child, bool is_present);
 
 }  // namespace recount::crossplane

@@ -1,4 +1,4 @@
-#include "engine/kinds/crossplane/machine/assessment.hpp"
+#include "engine/kinds/crossplane/machine/child_readiness.hpp"
 
 #include <algorithm>
 
@@ -11,7 +11,8 @@ namespace {
 
 bool is_referenced(const Common& common, const Name& name) {
   return common.references &&
-         std::ranges::find(*common.references, name, &Reference::name) != common.references->end();
+         std::ranges::find(*common.references, name, &detail::ChildReference::name) !=
+             common.references->end();
 }
 
 bool reports_ready(const Common& common) {
@@ -79,8 +80,8 @@ void say_unknown(Common& common, const Assessment& assessment) {
   common.seems_ready = assessment.is_empty ? reports_ready(common) : assessment.seems_ready;
 }
 
-void take_sighting(Common& common, const Appearance& appearance,
-                   const std::optional<std::vector<Reference>>& references) {
+void take_sighting(Common& common, const detail::ObservedFields& appearance,
+                   const std::optional<std::vector<detail::ChildReference>>& references) {
   take_appearance(common, appearance,
                   [](const Condition& condition) { return condition.type == "Synced"; });
   common.references = references;

@@ -1,9 +1,12 @@
-#include "engine/kinds/control_plane/machine/matching.hpp"
+#include "engine/kinds/control_plane/machine/member.hpp"
 
 #include <algorithm>
 
 namespace recount::control_plane {
 namespace {
+
+using detail::CountingRules;
+using detail::Provider;
 
 std::string_view without_v(std::string_view version) {
   return version.substr(version.starts_with('v') ? 1 : 0);
@@ -27,7 +30,7 @@ bool Member::has_version() const {
   const std::string_view wanted = data_->spec.recipe.version;
   const std::string_view had = machine_->recipe.version;
   if (had.empty()) return false;
-  if (data_->counting == Counting::v1beta2) return had == wanted;
+  if (data_->counting == CountingRules::v1beta2) return had == wanted;
   return without_v(had) == without_v(wanted) ||
          (data_->provider == Provider::rke2 &&
           without_v(had) == without_v(without_rke2_release(wanted)));
@@ -64,7 +67,7 @@ std::string_view Member::mismatch() const {
 }
 
 bool Member::reads_v1beta2() const {
-  return data_->counting == Counting::v1beta2 && machine_->v1beta2_conditions;
+  return data_->counting == CountingRules::v1beta2 && machine_->v1beta2_conditions;
 }
 
 bool Member::is_true(std::string_view type) const {
@@ -75,16 +78,16 @@ bool Member::is_true(std::string_view type) const {
 
 bool Member::is_updated() const {
   if (reads_v1beta2()) return is_true("UpToDate");
-  if (data_->provider == Provider::kubeadm || data_->counting == Counting::v1beta2)
+  if (data_->provider == Provider::kubeadm || data_->counting == CountingRules::v1beta2)
     return mismatch().empty();
   // The defect: it counted those that need no rollout, and one that is being deleted needs none.
-  if (data_->counting == Counting::legacy) return !needs_rollout();
+  if (data_->counting == CountingRules::legacy) return !needs_rollout();
   return mismatch().empty() && !machine_->deleting;
 }
 
 bool Member::is_ready() const {
   // v1beta2's Ready turns False on deletion, which the one that stands in for it does not.
-  const bool stands_in = data_->counting == Counting::v1beta2 && !reads_v1beta2();
+  const bool stands_in = data_->counting == CountingRules::v1beta2 && !reads_v1beta2();
   return is_true("Ready") && !(stands_in && machine_->deleting);
 }
 
