@@ -28,8 +28,8 @@ Composite::Custom custom(const std::string& type, bool for_claim = false) {
 struct Composition : testing::Test {
   Composition() { root.link(claim).check(); }
 
-  void compose(const Composite::Reconciled& pass = {}) const { root.send(pass).check(); }
-  void bind(const Claim::Reconciled& pass = {}) const { claim.send(pass).check(); }
+  void reconcile_root(const Composite::Reconciled& pass = {}) const { root.send(pass).check(); }
+  void reconcile_claim(const Claim::Reconciled& pass = {}) const { claim.send(pass).check(); }
 
   Handle<Managed> ready_leaf(const Handle<Composite>& parent, std::optional<Failure> failure = {}) {
     const Handle<Managed> leaf = kit->create<Managed>("", "leaf");
@@ -50,43 +50,44 @@ struct Composition : testing::Test {
 };
 
 TEST_F(Composition, NamesItsUnreadyChildren) {
-  compose({.children = Children{{.role = "net"}, {.role = "db", .ready = true}, {.role = "dns"}}});
+  reconcile_root(
+      {.children = Children{{.role = "net"}, {.role = "db", .ready = true}, {.role = "dns"}}});
   EXPECT_THAT(root, AllOf(is_synced(), creating("Unready resources: dns, net")));
-  compose({.children = Children{{"c"}, {"b"}, {"a"}}});
+  reconcile_root({.children = Children{{"c"}, {"b"}, {"a"}}});
   EXPECT_THAT(root, creating("Unready resources: a, b, and c"));
-  compose({.children = Children{{"e"}, {"d"}, {"c"}, {"b"}, {"a"}}});
+  reconcile_root({.children = Children{{"e"}, {"d"}, {"c"}, {"b"}, {"a"}}});
   EXPECT_THAT(root, creating("Unready resources: a, b, c, and 2 more"));
-  compose({.children = Children{}});
+  reconcile_root({.children = Children{}});
   EXPECT_THAT(root, is_available());
 }
 
-TEST_F(Composition, AChildsSyncedIsNoneOfItsBusiness) {
+TEST_F(Composition, IgnoresTheSyncedConditionOfAChild) {
   const Handle<Managed> leaf = ready_leaf(root, Failure{Stage::update, "denied"});
-  compose({.children = Children{{"db", leaf.name()}}});
+  reconcile_root({.children = Children{{"db", leaf.name()}}});
   EXPECT_THAT(leaf, is_failing("update failed: denied"));
   EXPECT_THAT(root, AllOf(is_synced(), is_available()));
 }
 
 TEST_F(Composition, AnInvalidChildMakesItUnsynced) {
-  compose({.children = Children{{.role = "db", .applied = false}}});
+  reconcile_root({.children = Children{{.role = "db", .applied = false}}});
   EXPECT_THAT(root, AllOf(is_failing("Unsynced resources: db"), creating("Unready resources: db")));
-  compose({.children = Children{{.role = "db", .ready = true, .applied = false}}});
+  reconcile_root({.children = Children{{.role = "db", .ready = true, .applied = false}}});
   EXPECT_THAT(root, AllOf(is_failing("Unsynced resources: db"), is_available()));
 }
 
-TEST_F(Composition, AnOverrideDecides) {
-  compose({.children = Children{{"db"}}, .ready = true});
+TEST_F(Composition, AReadinessOverrideWinsOverTheChildren) {
+  reconcile_root({.children = Children{{"db"}}, .ready = true});
   EXPECT_THAT(root, AllOf(is_synced(), is_available()));
-  compose({.ready = false});
+  reconcile_root({.ready = false});
   EXPECT_THAT(root, creating(""));
 }
 
-TEST_F(Composition, AFatalResultDoubtsTheCustomConditionsAndFreezesReady) {
-  compose(
+TEST_F(Composition, AFatalResultMakesCustomConditionsUnknownAndKeepsReady) {
+  reconcile_root(
       {.conditions = {custom("Backup"), custom("Audit"), custom("Healthy")}, .responsive = true});
-  compose({.children = Children{{"db"}}, .failure = Failure{Stage::configure, "x"}});
+  reconcile_root({.children = Children{{"db"}}, .failure = Failure{Stage::configure, "x"}});
   EXPECT_THAT(root, AllOf(HasCondition("Backup", true), LacksCondition("Healthy")));
-  compose({.conditions = {custom("Audit")}, .failure = Failure{Stage::compose, "fatal"}});
+  reconcile_root({.conditions = {custom("Audit")}, .failure = Failure{Stage::compose, "fatal"}});
   EXPECT_THAT(root, AllOf(is_failing("cannot compose resources: fatal"), is_available(),
                           HasCondition("Backup", Truth::unknown, "FatalError"),
                           HasCondition("Audit", true), HasCondition("Responsive", true)));
@@ -95,82 +96,82 @@ TEST_F(Composition, AFatalResultDoubtsTheCustomConditionsAndFreezesReady) {
             Outcome::unchanged);
 }
 
-TEST_F(Composition, APauseFreezesItsLevel) {
-  compose();
+TEST_F(Composition, APausedCompositeKeepsItsReadyCondition) {
+  reconcile_root();
   root.send(Composite::Specified{.paused = true}).check();
   root.send(DeletionStarted{}).check();
-  compose({.children = Children{{"db"}}, .responsive = false});
+  reconcile_root({.children = Children{{"db"}}, .responsive = false});
   EXPECT_THAT(root, AllOf(is_available(), HasCondition("Synced", false, "ReconcilePaused"),
                           HasCondition("Responsive", false, "WatchCircuitOpen")));
-  bind();
+  reconcile_claim();
   EXPECT_THAT(claim, AllOf(is_synced(), is_available()));
 }
 
 TEST_F(Composition, IsReleasedWithoutWaitingForItsChildren) {
   ready_leaf(root);
   root.send(DeletionStarted{}).check();
-  compose({.failure = Failure{Stage::remove_finalizer, "denied"}});
+  reconcile_root({.failure = Failure{Stage::remove_finalizer, "denied"}});
   EXPECT_THAT(root, AllOf(IsIn("Deleting"), IsIn("Failing")));
-  compose();
+  reconcile_root();
   EXPECT_THAT(root, AllOf(is_synced(), HasCondition("Ready", false, "Deleting"), IsIn("Released")));
 }
 
-TEST_F(Composition, AClaimIsSyncedOverAFailingComposite) {
-  compose({.failure = Failure{Stage::select_composition, "none matches"}});
+TEST_F(Composition, AClaimIsSyncedWhileItsCompositeFails) {
+  reconcile_root({.failure = Failure{Stage::select_composition, "none matches"}});
   EXPECT_THAT(root, AllOf(LacksCondition("Ready"), IsIn("New"), IsIn("Failing")));
-  bind();
+  reconcile_claim();
   EXPECT_THAT(claim, AllOf(is_synced(), waiting()));
 }
 
-TEST_F(Composition, AClaimCopiesTheConditionsAimedAtIt) {
-  compose({.conditions = {custom("Backup", true), custom("Audit")}});
-  bind({.failure = Failure{Stage::apply_composite, "denied"}});
+TEST_F(Composition, AClaimCopiesOnlyTheConditionsMarkedForIt) {
+  reconcile_root({.conditions = {custom("Backup", true), custom("Audit")}});
+  reconcile_claim({.failure = Failure{Stage::apply_composite, "denied"}});
   EXPECT_THAT(claim.status().conditions, testing::SizeIs(1));
-  bind({.failure = Failure{Stage::propagate_secret, "denied"}});
+  reconcile_claim({.failure = Failure{Stage::propagate_secret, "denied"}});
   EXPECT_THAT(claim, AllOf(HasCondition("Backup", true), LacksCondition("Audit"),
                            LacksCondition("Ready"), IsIn("Failing")));
-  bind();
+  reconcile_claim();
   EXPECT_THAT(claim, AllOf(is_synced(), is_available()));
 }
 
-TEST_F(Composition, ReadinessRisesOneLevelAPass) {
+TEST_F(Composition, ReadinessPropagatesOneLevelPerPass) {
   const Handle<Composite> nested = kit->create<Composite>("", "nested");
   nested.link(root).check();
   ready_leaf(nested);
-  bind();
-  compose();
+  reconcile_claim();
+  reconcile_root();
   nested.send(Composite::Reconciled{}).check();
   EXPECT_THAT(nested, is_available());
   EXPECT_THAT(root, creating("Unready resources: nested"));
   EXPECT_THAT(claim, waiting());
-  compose();
+  reconcile_root();
   EXPECT_THAT(claim, waiting());
-  bind();
+  reconcile_claim();
   EXPECT_THAT(root, AllOf(is_synced(), is_available()));
   EXPECT_THAT(claim, AllOf(is_synced(), is_available()));
 }
 
 TEST_F(Composition, AClaimIsReleasedAtOnceUnlessItCannotReadItsComposite) {
   claim.send(DeletionStarted{}).check();
-  bind({.failure = Failure{Stage::read_composite, "it is bound to another claim"}});
+  reconcile_claim({.failure = Failure{Stage::read_composite, "it is bound to another claim"}});
   EXPECT_THAT(claim, AllOf(IsIn("New"), IsIn("Failing")));
-  bind({.deleted_composite = true});
+  reconcile_claim({.deleted_composite = true});
   EXPECT_THAT(claim,
               AllOf(is_synced(), HasCondition("Ready", false, "Deleting"), IsIn("Released")));
 }
 
 TEST_F(Composition, AForegroundClaimWaitsForItsComposite) {
-  compose();
+  reconcile_root();
   claim.send(Claim::Specified{.foreground = true}).check();
-  bind();
+  reconcile_claim();
   claim.send(DeletionStarted{}).check();
-  bind({.deleted_composite = true});
+  reconcile_claim({.deleted_composite = true});
   EXPECT_THAT(claim, is_available());
-  bind();
+  reconcile_claim();
   EXPECT_THAT(claim, AllOf(HasCondition("Ready", false, "Deleting"), IsIn("Deleting")));
   EXPECT_FALSE(claim.status().is_up_to_date("Synced"));
   root.remove().check();
-  bind();
+  reconcile_claim();
   EXPECT_THAT(claim, IsIn("Released"));
 }
 

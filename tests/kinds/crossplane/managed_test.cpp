@@ -31,7 +31,7 @@ auto unready(const std::string& reason) { return HasCondition("Ready", false, re
 // Not a std::exception, so that it ends the pass as the death of the process would.
 struct Crash {};
 
-struct Puppet final : Provider {
+struct FakeProvider final : Provider {
   void connect(const External& /*resource*/) override { call("connect"); }
   Observation observe(const External& resource) override {
     call("observe");
@@ -61,31 +61,31 @@ struct Puppet final : Provider {
 
 struct ManagedResource : testing::Test {
   // One pass, at that long after the start. Returns the calls that it made.
-  std::vector<std::string> pass(Duration at, const Observation& observation,
-                                const std::string& failing_call = {},
-                                const std::string& error = {}) {
+  std::vector<std::string> run_pass(Duration at, const Observation& observation,
+                                    const std::string& failing_call = {},
+                                    const std::string& error = {}) {
     kit.advance(TestKit::start + at - kit.now());
     provider.observation = observation;
     provider.failing_call = failing_call;
     provider.error = error;
     provider.calls.clear();
-    Pass<Managed> one(bucket.view().value(), kit.engine(), {});
-    std::ignore = ManagedReconciler(provider, options)(one);
+    Pass<Managed> pass(bucket.view().value(), kit.engine(), {});
+    std::ignore = ManagedReconciler(provider, options)(pass);
     return provider.calls;
   }
 
   void make_healthy() {
-    pass(0s, absent);
-    pass(40s, available);
+    run_pass(0s, absent);
+    run_pass(40s, available);
   }
   void specify(const Managed::Specified& spec) const { bucket.send(spec).check(); }
-  [[nodiscard]] Duration since(const std::string& type) const {
+  [[nodiscard]] Duration transition_time(const std::string& type) const {
     return bucket.status().condition(type)->last_transition.value() - TestKit::start;
   }
 
   void TearDown() override { EXPECT_THAT(kit.replay_differences(), IsEmpty()); }
 
-  Puppet provider;
+  FakeProvider provider;
   ProviderOptions options;
   TestKit kit{Rules::of<Managed>()};
   Handle<Managed> bucket = kit->create<Managed>(make_name("s3.example/Bucket", "", "b"));
@@ -93,69 +93,70 @@ struct ManagedResource : testing::Test {
 
 TEST_F(ManagedResource, HasNoConditionUntilAPassSetsOne) {
   EXPECT_THAT(bucket.status().conditions, IsEmpty());
-  pass(0s, absent, "connect", "no key");
+  run_pass(0s, absent, "connect", "no key");
   EXPECT_THAT(bucket,
               AllOf(failing("connect failed: no key"), LacksCondition("Ready"), IsIn("New")));
 }
 
 TEST_F(ManagedResource, IsCreatedAndThenTakesTheProvidersVerdict) {
-  EXPECT_THAT(pass(0s, absent), ElementsAre("connect", "observe", "create"));
+  EXPECT_THAT(run_pass(0s, absent), ElementsAre("connect", "observe", "create"));
   EXPECT_THAT(bucket, AllOf(synced(), unready("Creating"), IsIn("Creating")));
   EXPECT_EQ(bucket.data().marks, (Managed::CreateMarks{TestKit::start, TestKit::start}));
-  pass(40s, available);
+  run_pass(40s, available);
   EXPECT_THAT(bucket.status(), AllOf(synced(), ready(), IsIn("Present"), IsIn("InSync")));
-  EXPECT_EQ(std::pair(since("Synced"), since("Ready")), std::pair(Duration(0s), Duration(40s)));
+  EXPECT_EQ(std::pair(transition_time("Synced"), transition_time("Ready")),
+            std::pair(Duration(0s), Duration(40s)));
   EXPECT_EQ(provider.external_name, "id-1");
 }
 
-TEST_F(ManagedResource, IsNotCreatedAgainWithinTheGrace) {
-  pass(0s, absent);
-  EXPECT_THAT(pass(10s, absent), ElementsAre("connect", "observe"));
+TEST_F(ManagedResource, IsNotCreatedAgainWithinTheGracePeriod) {
+  run_pass(0s, absent);
+  EXPECT_THAT(run_pass(10s, absent), ElementsAre("connect", "observe"));
   EXPECT_THAT(bucket, AllOf(synced(), unready("Creating")));
-  EXPECT_THAT(pass(30s, absent), ElementsAre("connect", "observe", "create"));
+  EXPECT_THAT(run_pass(30s, absent), ElementsAre("connect", "observe", "create"));
 }
 
 TEST_F(ManagedResource, RetriesAFailedCreate) {
-  pass(0s, absent, "create", "quota");
+  run_pass(0s, absent, "create", "quota");
   EXPECT_THAT(bucket, AllOf(failing("create failed: quota"), unready("Creating")));
-  EXPECT_EQ(pass(5s, absent).back(), "create");
+  EXPECT_EQ(run_pass(5s, absent).back(), "create");
   EXPECT_THAT(bucket, AllOf(synced(), unready("Creating")));
-  EXPECT_EQ(since("Ready"), 0s);
+  EXPECT_EQ(transition_time("Ready"), 0s);
 }
 
 TEST_F(ManagedResource, HaltsAfterACrashInCreateUntilTheMarkIsCleared) {
-  pass(0s, absent, "create", "which leaves a failed mark of the same instant");
+  run_pass(0s, absent, "create", "which leaves a failed mark of the same instant");
   provider.during_create = [] { throw Crash(); };
-  EXPECT_THROW(pass(0s, absent), Crash);
+  EXPECT_THROW(run_pass(0s, absent), Crash);
   kit.restart();
-  EXPECT_THAT(pass(20s, absent), IsEmpty());
+  EXPECT_THAT(run_pass(20s, absent), IsEmpty());
   EXPECT_THAT(bucket, AllOf(failing("cannot determine creation result"), unready("Creating"),
                             IsIn("Halted")));
   bucket.send(Managed::CreateMarks{}).check();
-  pass(21s, available);
+  run_pass(21s, available);
   EXPECT_THAT(bucket, AllOf(synced(), ready(), IsIn("Present")));
 }
 
 TEST_F(ManagedResource, HaltsIfTheProviderCannotTellWhetherItCreated) {
   provider.during_create = [] { throw CreationInDoubt("timeout"); };
-  pass(0s, absent);
+  run_pass(0s, absent);
   EXPECT_THAT(bucket, failing("cannot tell how the creation ended: timeout"));
-  EXPECT_THAT(pass(1s, absent), IsEmpty());
+  EXPECT_THAT(run_pass(1s, absent), IsEmpty());
   EXPECT_THAT(bucket, IsIn("Halted"));
 }
 
-TEST_F(ManagedResource, GoesOnAfterACrashIfNamesAreDeterministic) {
+TEST_F(ManagedResource, ContinuesAfterACrashIfNamesAreDeterministic) {
   bucket.send(Managed::CreateMarks{.pending = kit.now()}).check();
-  pass(1s, absent);
+  run_pass(1s, absent);
   options.deterministic_names = true;
-  pass(2s, absent, "observe", "timeout");
+  run_pass(2s, absent, "observe", "timeout");
   EXPECT_THAT(bucket, IsIn("Creating"));
-  EXPECT_EQ(pass(3s, absent).back(), "create");
+  EXPECT_EQ(run_pass(3s, absent).back(), "create");
 }
 
 TEST_F(ManagedResource, KeepsTheOutcomeOfACreateThatRacedWithAnEdit) {
   provider.during_create = [&] { specify({.parameters = {{"size", "2"}}}); };
-  pass(0s, absent);
+  run_pass(0s, absent);
   EXPECT_FALSE(bucket.data().marks.is_incomplete());
   EXPECT_EQ(bucket.wait_for("Synced", 0s), Waited::timed_out);
 }
@@ -167,38 +168,40 @@ TEST_F(ManagedResource, IsNotCreatedIfItWasPausedSinceThePassBegan) {
   EXPECT_THAT(provider.calls, ElementsAre("connect", "observe"));
 }
 
-TEST_F(ManagedResource, StaysReadyThroughErrorsWhoseTextMovesSyncedsTime) {
+TEST_F(ManagedResource, ANewErrorMessageMovesTheTransitionTimeOfSyncedOnly) {
   make_healthy();
-  pass(100s, exists, "observe", "a");
-  pass(160s, exists, "observe", "b");
+  run_pass(100s, exists, "observe", "a");
+  run_pass(160s, exists, "observe", "b");
   const Sequence head = kit->head();
-  pass(170s, exists, "observe", "b");
+  run_pass(170s, exists, "observe", "b");
   EXPECT_EQ(kit->head(), head);
   EXPECT_THAT(bucket,
               AllOf(failing("observe failed: b"), ready(), IsIn("Present"), IsIn("Failing")));
-  EXPECT_EQ(std::pair(since("Synced"), since("Ready")), std::pair(Duration(160s), Duration(40s)));
+  EXPECT_EQ(std::pair(transition_time("Synced"), transition_time("Ready")),
+            std::pair(Duration(160s), Duration(40s)));
 }
 
-TEST_F(ManagedResource, ANewGenerationMovesSyncedsTimeButNotAVerdicts) {
+TEST_F(ManagedResource, ANewGenerationMovesTheTransitionTimeOfSyncedOnly) {
   make_healthy();
   specify({.parameters = {{"size", "2"}}});
   EXPECT_EQ(bucket.wait_for("Ready", 0s), Waited::timed_out);
-  pass(50s, available);
+  run_pass(50s, available);
   EXPECT_EQ(bucket.wait_for("Ready", 0s), Waited::met);
-  EXPECT_EQ(std::pair(since("Synced"), since("Ready")), std::pair(Duration(50s), Duration(40s)));
+  EXPECT_EQ(std::pair(transition_time("Synced"), transition_time("Ready")),
+            std::pair(Duration(50s), Duration(40s)));
   EXPECT_EQ(bucket.status().condition("Synced")->observed_generation, 2);
   EXPECT_EQ(bucket.status().condition("Ready")->observed_generation, std::nullopt);
 }
 
 TEST_F(ManagedResource, CanBeUnavailableAndSynced) {
   make_healthy();
-  pass(50s, {.exists = true, .verdict = Verdict::unavailable()});
+  run_pass(50s, {.exists = true, .verdict = Verdict::unavailable()});
   EXPECT_THAT(bucket, AllOf(synced(), unready("Unavailable"), IsIn("Present")));
 }
 
 TEST_F(ManagedResource, AFailedUpdateLeavesItReady) {
   make_healthy();
-  pass(50s, drifted, "update", "denied");
+  run_pass(50s, drifted, "update", "denied");
   EXPECT_THAT(bucket, AllOf(failing("update failed: denied"), ready()));
 }
 
@@ -206,39 +209,39 @@ TEST_F(ManagedResource, APauseMakesNoCallAndBlocksDeletion) {
   make_healthy();
   for (const Managed::Specified& paused : {Managed::Specified{.paused = true}, {.policies = {}}}) {
     specify(paused);
-    EXPECT_THAT(pass(50s, drifted), IsEmpty());
+    EXPECT_THAT(run_pass(50s, drifted), IsEmpty());
     EXPECT_THAT(bucket,
                 AllOf(HasCondition("Synced", false, "ReconcilePaused"), ready(), IsIn("Paused")));
     specify({});
-    pass(50s, exists);
+    run_pass(50s, exists);
     EXPECT_THAT(bucket, AllOf(synced(), ready()));
   }
   specify({.paused = true});
   bucket.send(DeletionStarted{}).check();
-  EXPECT_THAT(pass(60s, exists), IsEmpty());
+  EXPECT_THAT(run_pass(60s, exists), IsEmpty());
   EXPECT_THAT(bucket, IsIn("Present"));
 }
 
 TEST_F(ManagedResource, PoliciesForbidCalls) {
   specify({.policies = {"Observe"}});
-  EXPECT_THAT(pass(0s, absent), ElementsAre("connect", "observe"));
+  EXPECT_THAT(run_pass(0s, absent), ElementsAre("connect", "observe"));
   EXPECT_THAT(bucket, AllOf(failing("observe failed: "), LacksCondition("Ready")));
   specify({.policies = {"Create"}});
-  EXPECT_THAT(pass(0s, absent), IsEmpty());
+  EXPECT_THAT(run_pass(0s, absent), IsEmpty());
   EXPECT_THAT(bucket, AllOf(failing("the management policies"), LacksCondition("Ready")));
   specify({.policies = {"Observe", "Create", "Delete"}});
   make_healthy();
-  EXPECT_THAT(pass(50s, drifted), ElementsAre("connect", "observe"));
+  EXPECT_THAT(run_pass(50s, drifted), ElementsAre("connect", "observe"));
   EXPECT_THAT(bucket, AllOf(synced(), ready()));
 }
 
-TEST_F(ManagedResource, TakesDefaultsOnlyWhereItHasNoValueAndMay) {
+TEST_F(ManagedResource, LateInitializesOnlyUnsetParametersAndOnlyIfAllowed) {
   const Observation with_defaults{.exists = true, .defaults = {{"size", "1"}, {"zone", "a"}}};
   specify({.parameters = {{"size", "2"}}, .policies = {"Observe"}});
-  pass(0s, with_defaults);
+  run_pass(0s, with_defaults);
   EXPECT_EQ(bucket.data().spec.parameters.size(), 1);
   specify({.parameters = {{"size", "2"}}});
-  pass(0s, with_defaults);
+  run_pass(0s, with_defaults);
   EXPECT_EQ(bucket.data().spec.parameters, (Parameters{{"size", "2"}, {"zone", "a"}}));
   EXPECT_EQ(bucket.status().condition("Synced")->observed_generation, 4);
 }
@@ -247,16 +250,16 @@ TEST_F(ManagedResource, IsDeletedReleasedAndRemoved) {
   make_healthy();
   bucket.send(Managed::Finalizers{{"in-use"}}).check();
   bucket.send(DeletionStarted{}).check();
-  EXPECT_THAT(pass(90s, exists), ElementsAre("connect", "observe"));
+  EXPECT_THAT(run_pass(90s, exists), ElementsAre("connect", "observe"));
   EXPECT_THAT(bucket, AllOf(ready(), IsIn("Present")));
   bucket.send(Managed::Finalizers{}).check();
-  pass(95s, exists, "delete", "busy");
+  run_pass(95s, exists, "delete", "busy");
   EXPECT_THAT(bucket, AllOf(failing("delete failed: busy"), unready("Deleting")));
-  EXPECT_EQ(pass(100s, available).back(), "delete");
+  EXPECT_EQ(run_pass(100s, available).back(), "delete");
   EXPECT_THAT(bucket, AllOf(synced(), unready("Deleting"), IsIn("Deleting")));
-  EXPECT_EQ(pass(110s, absent).back(), "observe");
+  EXPECT_EQ(run_pass(110s, absent).back(), "observe");
   EXPECT_THAT(bucket, AllOf(synced(), unready("Deleting"), IsIn("Released")));
-  pass(110s, absent);
+  run_pass(110s, absent);
   EXPECT_FALSE(bucket.exists());
 }
 
@@ -264,21 +267,21 @@ TEST_F(ManagedResource, AnOrphanIsReleasedWithNoCall) {
   specify({.deletion_policy = orphan});
   make_healthy();
   bucket.send(DeletionStarted{}).check();
-  EXPECT_THAT(pass(50s, exists), IsEmpty());
+  EXPECT_THAT(run_pass(50s, exists), IsEmpty());
   EXPECT_THAT(bucket, AllOf(synced(), ready(), IsIn("Released")));
 }
 
-TEST_F(ManagedResource, AConflictIsSilentOnlyInSomeSteps) {
+TEST_F(ManagedResource, AConflictIsIgnoredOnlyInSomeStages) {
   make_healthy();
-  const auto after = [&](Course course, Stage stage, bool conflict) {
+  const auto send_failure = [&](Course course, Stage stage, bool conflict) {
     return bucket.send(
         Managed::Reconciled{.course = course, .failure = Failure{stage, "stale", conflict}});
   };
-  EXPECT_EQ(after(Course::observe, Stage::add_finalizer, true), Outcome::unchanged);
-  EXPECT_EQ(after(Course::release, Stage::remove_finalizer, true), Outcome::unchanged);
-  after(Course::update, Stage::publish, true).check();
+  EXPECT_EQ(send_failure(Course::observe, Stage::add_finalizer, true), Outcome::unchanged);
+  EXPECT_EQ(send_failure(Course::release, Stage::remove_finalizer, true), Outcome::unchanged);
+  send_failure(Course::update, Stage::publish, true).check();
   EXPECT_THAT(bucket, AllOf(failing("cannot publish: stale"), ready()));
-  after(Course::release, Stage::unpublish, false).check();
+  send_failure(Course::release, Stage::unpublish, false).check();
   EXPECT_THAT(bucket, AllOf(failing("cannot unpublish"), unready("Deleting"), IsIn("Deleting")));
 }
 
@@ -321,7 +324,7 @@ TEST(ManagedPolicies, DecideWhetherItIsDeleted) {
 }
 
 TEST(ManagedReconciler, PollsWithoutGrowingTheJournal) {
-  Puppet provider;
+  FakeProvider provider;
   provider.during_create = [&] { provider.observation = available; };
   TestKit kit(Rules::of<Managed>(),
               [&](Runtime& runtime) { runtime.reconcile<Managed>(ManagedReconciler(provider)); });

@@ -28,15 +28,15 @@ TEST(Labels, AreStoredAndSearchedAsAMap) {
   EXPECT_THROW(std::ignore = decode<Labels>("\x02\x01k\x01v"), DamageError);
 }
 
-TEST(TimeMultiset, IsAMultisetWhoseCopiesStayAsTheyWere) {
+TEST(TimeMultiset, MatchesStdMultisetAndLeavesCopiesUnchanged) {
   EXPECT_TRUE(rc::check([] {
     constexpr std::size_t enough_for_three_levels = 2000;
     const auto steps =
         *rc::gen::container<std::vector<int>>(enough_for_three_levels, rc::gen::inRange(-300, 900));
-    TimeMultiset bag;
+    TimeMultiset times;
     std::multiset<Time> model;
     const auto erase = [&](Time time) {
-      bag.erase(time);
+      times.erase(time);
       if (model.contains(time)) model.erase(model.find(time));
     };
     for (const int step : steps) {
@@ -44,17 +44,17 @@ TEST(TimeMultiset, IsAMultisetWhoseCopiesStayAsTheyWere) {
       if (step < 0) {
         erase(time);
       } else {
-        bag.insert(*model.insert(time));
+        times.insert(*model.insert(time));
       }
     }
-    const TimeMultiset copy = bag;
+    const TimeMultiset copy = times;
     const std::vector<Time> all(model.begin(), model.end());
-    RC_ASSERT(decode<TimeMultiset>(encode(bag)) == bag);
+    RC_ASSERT(decode<TimeMultiset>(encode(times)) == times);
     while (!model.empty()) {
-      RC_ASSERT(bag.earliest() == *model.begin() && bag.size() == std::ssize(model));
+      RC_ASSERT(times.earliest() == *model.begin() && times.size() == std::ssize(model));
       erase(*model.begin());
     }
-    RC_ASSERT(bag == TimeMultiset() && copy.all() == all);
+    RC_ASSERT(times == TimeMultiset() && copy.all() == all);
   }));
 }
 

@@ -18,21 +18,21 @@ Pod::Observed ready_pod(Labels labels = {}) {
           .labels = std::move(labels)};
 }
 
-TEST(Deployment, RoundsSurgeUpAndAllowanceDown) {
+TEST(Deployment, RoundsMaxSurgeUpAndMaxUnavailableDown) {
   using Share = Deployment::Share;
-  const auto shares = [](Replicas replicas, Share surge, Share unavailable, bool recreate = false) {
+  const auto limits = [](Replicas replicas, Share surge, Share unavailable, bool recreate = false) {
     const Deployment::Spec spec{.replicas = replicas,
                                 .recreate = recreate,
                                 .max_surge = surge,
                                 .max_unavailable = unavailable};
     return std::vector{spec.surge(), spec.allowance()};
   };
-  EXPECT_THAT(shares(10, {}, {}), ElementsAre(3, 2));
-  EXPECT_THAT(shares(3, {}, {}), ElementsAre(1, 0));
-  EXPECT_THAT(shares(4, {0, false}, {10, true}), ElementsAre(0, 1));
-  EXPECT_THAT(shares(2, {1, false}, {5, false}), ElementsAre(1, 2));
-  EXPECT_THAT(shares(0, {}, {}), ElementsAre(0, 0));
-  EXPECT_THAT(shares(4, {}, {}, true), ElementsAre(0, 0));
+  EXPECT_THAT(limits(10, {}, {}), ElementsAre(3, 2));
+  EXPECT_THAT(limits(3, {}, {}), ElementsAre(1, 0));
+  EXPECT_THAT(limits(4, {0, false}, {10, true}), ElementsAre(0, 1));
+  EXPECT_THAT(limits(2, {1, false}, {5, false}), ElementsAre(1, 2));
+  EXPECT_THAT(limits(0, {}, {}), ElementsAre(0, 0));
+  EXPECT_THAT(limits(4, {}, {}, true), ElementsAre(0, 0));
 }
 
 TEST(Deployment, CanBeDrivenThroughARollout) {
@@ -54,7 +54,7 @@ TEST(Deployment, CanBeDrivenThroughARollout) {
   EXPECT_TRUE(web.status().is_true("Available"));
 }
 
-TEST(ReplicaSet, BlamesAFailedDeleteOnlyWhileItHasTooMany) {
+TEST(ReplicaSet, ReportsAFailedDeleteOnlyWhileItHasTooManyPods) {
   Host host(Rules::of<ReplicaSet>());
   const auto set = host->create<ReplicaSet>("", "set");
   const auto pod = host->create<Pod>("", "pod");

@@ -16,88 +16,94 @@ using detail::Provider;
 
 constexpr std::chrono::seconds tolerance(60);
 
-std::string facts_of(const std::vector<Member>& members) {
-  std::vector<std::string> facts;
-  facts.reserve(members.size());
+std::string describe_machines(const std::vector<Member>& members) {
+  std::vector<std::string> descriptions;
+  descriptions.reserve(members.size());
   for (const Member& member : members) {
-    facts.push_back(fmt::format("{} is at {}{}{}", member.name(), member->recipe.version,
-                                member.is_ready() ? "" : ", not ready",
-                                member->deleting ? ", being deleted" : ""));
+    descriptions.push_back(fmt::format("{} is at {}{}{}", member.name(), member->recipe.version,
+                                       member.is_ready() ? "" : ", not ready",
+                                       member->deleting ? ", being deleted" : ""));
   }
-  return facts.empty() ? "It has no Machines." : fmt::format("Machine {}.", fmt::join(facts, "; "));
+  return descriptions.empty() ? "It has no Machines."
+                              : fmt::format("Machine {}.", fmt::join(descriptions, "; "));
 }
 
-class PlaneAudit {
+class ControlPlaneAudit {
  public:
-  explicit PlaneAudit(Comparison& comparison)
-      : review_(&comparison),
+  explicit ControlPlaneAudit(Comparison& comparison)
+      : comparison_(&comparison),
         data_(comparison.resource().data<ControlPlane>()),
         members_(members_of(*data_)) {}
 
   void run() {
     const Counts counts = counts_of(*data_);
-    expect("replicas", counts.replicas);
+    compare_count("replicas", counts.replicas);
     if (data_->seen->is_v1beta2) {
-      const auto has_conditions = [](const Member& one) { return bool(one->v1beta2_conditions); };
+      const auto has_conditions = [](const Member& member) {
+        return bool(member->v1beta2_conditions);
+      };
       if (data_->counting != CountingRules::v1beta2 ||
           !std::ranges::all_of(members_, has_conditions))
         return;
-      expect("upToDateReplicas", counts.updated);
-      expect("readyReplicas", counts.ready_machines);
-      expect("availableReplicas", counts.available);
+      compare_count("upToDateReplicas", counts.updated);
+      compare_count("readyReplicas", counts.ready_machines);
+      compare_count("availableReplicas", counts.available);
       return;
     }
     check_updated();
-    const auto is_v1beta1 = [](const Member& one) {
-      return one->conditions || !one->v1beta2_conditions;
+    const auto is_v1beta1 = [](const Member& member) {
+      return member->conditions || !member->v1beta2_conditions;
     };
     if (data_->provider != Provider::rke2 || !std::ranges::all_of(members_, is_v1beta1)) return;
     // It is 0 too while the kubeconfig is missing, which no capture shows.
-    if (reported("readyReplicas") != 0) expect("readyReplicas", counts.ready_machines);
-    review_->compare("ready", !data_->seen->claim.is_ready || counts.ready_machines > 0,
-                     [&] { return discrepancy("true", "false"); });
+    if (reported("readyReplicas") != 0) compare_count("readyReplicas", counts.ready_machines);
+    comparison_->compare("ready", !data_->seen->claim.is_ready || counts.ready_machines > 0,
+                         [&] { return discrepancy("true", "false"); });
   }
 
  private:
   [[nodiscard]] std::optional<Replicas> reported(std::string_view name) const {
-    return review_->resource().reported().count(name);
+    return comparison_->resource().reported().count(name);
   }
 
-  [[nodiscard]] Discrepancy discrepancy(Discrepancy::Value said, Discrepancy::Value derived) const {
-    Discrepancy found{std::move(said), std::move(derived), facts_of(members_), tolerance};
-    found.is_suspended = !data_->seen->claim.is_current;
-    found.related_resources = review_->resource().children();
-    return found;
+  [[nodiscard]] Discrepancy discrepancy(Discrepancy::Value reported_value,
+                                        Discrepancy::Value derived) const {
+    Discrepancy result{std::move(reported_value), std::move(derived), describe_machines(members_),
+                       tolerance};
+    result.is_suspended = !data_->seen->claim.is_current;
+    result.related_resources = comparison_->resource().children();
+    return result;
   }
 
-  void expect(const std::string& name, Replicas derived) {
-    if (const std::optional<Replicas> said = reported(name))
-      review_->compare(name, said == derived, [&] { return discrepancy(*said, derived); });
+  void compare_count(const std::string& name, Replicas derived) {
+    if (const std::optional<Replicas> reported_value = reported(name))
+      comparison_->compare(name, reported_value == derived,
+                           [&] { return discrepancy(*reported_value, derived); });
   }
 
   // Only a wrong version is certain, so a lower report is never a finding.
   void check_updated() {
     const bool is_rke2 = data_->provider == Provider::rke2;
-    const Replicas bound = std::ranges::count_if(members_, [&](const Member& one) {
-      return one.has_version() && !(is_rke2 && one->deleting);
+    const Replicas max_updated = std::ranges::count_if(members_, [&](const Member& member) {
+      return member.has_desired_version() && !(is_rke2 && member->deleting);
     });
     const Replicas deleting =
-        std::ranges::count_if(members_, [](const Member& one) { return one->deleting; });
-    const Replicas said = reported("updatedReplicas").value_or(0);
-    review_->compare("updatedReplicas", said <= bound, [&] {
-      Discrepancy found = discrepancy(said, bound);
-      found.explanation +=
-          fmt::format(" So at most {} can be updated to {}.", bound, data_->spec.recipe.version);
-      if (is_rke2 && said - bound <= deleting) {
-        found.explanation +=
+        std::ranges::count_if(members_, [](const Member& member) { return member->deleting; });
+    const Replicas reported_value = reported("updatedReplicas").value_or(0);
+    comparison_->compare("updatedReplicas", reported_value <= max_updated, [&] {
+      Discrepancy result = discrepancy(reported_value, max_updated);
+      result.explanation += fmt::format(" So at most {} can be updated to {}.", max_updated,
+                                        data_->spec.recipe.version);
+      if (is_rke2 && reported_value - max_updated <= deleting) {
+        result.explanation +=
             " The likely cause is the legacy defect of the RKE2 provider, up to 0.11: it counts a "
             "Machine that is being deleted as updated.";
       }
-      return found;
+      return result;
     });
   }
 
-  Comparison* review_;
+  Comparison* comparison_;
   const ControlPlane::Data* data_;
   std::vector<Member> members_;
 };
@@ -119,13 +125,13 @@ void audit_control_plane(Comparison& comparison) {
     comparison.skip_reason = "the capture lacks some of their Machines";
     return;
   }
-  PlaneAudit(comparison).run();
+  ControlPlaneAudit(comparison).run();
 }
 
-bool is_paused(const ResourceView& subject, const RawObject& seen) {
+bool is_paused(const ResourceView& subject, const RawObject& raw) {
   const auto cluster = subject.cluster().find(
-      {"cluster.x-k8s.io", "Cluster", subject.name().space, seen["spec"]["clusterName"].scalar()});
-  return seen["metadata"]["annotations"]["cluster.x-k8s.io/paused"] ||
+      {"cluster.x-k8s.io", "Cluster", subject.name().space, raw["spec"]["clusterName"].scalar()});
+  return raw["metadata"]["annotations"]["cluster.x-k8s.io/paused"] ||
          (cluster && cluster->raw_object()["spec"]["paused"].is_true());
 }
 
@@ -134,11 +140,11 @@ void audit_machine_group(Comparison& comparison) {
   const ResourceView& group = comparison.resource();
   comparison.check_bounds(
       {"updatedReplicas", "upToDateReplicas", "readyReplicas", "availableReplicas"});
-  const RawObject seen = group.raw_object();
+  const RawObject raw = group.raw_object();
   const bool is_set = group.name().kind == "MachineSet";
   const std::string_view kind = is_set ? ClusterMachine::kind : "cluster.x-k8s.io/MachineSet";
-  const std::optional<Replicas> said = group.reported().count("replicas");
-  if (!said || seen["metadata"]["deletionTimestamp"] || is_paused(group, seen) ||
+  const std::optional<Replicas> reported_value = group.reported().count("replicas");
+  if (!reported_value || raw["metadata"]["deletionTimestamp"] || is_paused(group, raw) ||
       !comparison.check_children_captured(kind))
     return;
   std::vector<ResourceView> children = group.children();
@@ -149,14 +155,14 @@ void audit_machine_group(Comparison& comparison) {
     total +=
         is_set ? 1
                : std::clamp<Replicas>(child.reported().count("replicas").value_or(0), 0, INT32_MAX);
-  comparison.compare("replicas", said == total, [&] {
-    Discrepancy found{
-        *said, total,
+  comparison.compare("replicas", reported_value == total, [&] {
+    Discrepancy result{
+        *reported_value, total,
         fmt::format("Its {} {} Machines.", is_set ? "children are" : "MachineSets report", total),
         tolerance};
-    found.is_suspended = group.reported().generation != seen["metadata"]["generation"].integer();
-    found.related_resources = children;
-    return found;
+    result.is_suspended = group.reported().generation != raw["metadata"]["generation"].integer();
+    result.related_resources = children;
+    return result;
   });
 }
 

@@ -15,25 +15,25 @@ using namespace std::chrono_literals;
 using namespace incident;
 
 // A dump's time is only the newest in it, which is often the very start of the wait.
-Duration patience_in(const ClusterView& cluster) {
-  const bool is_timed =
+Duration machine_grace_period(const ClusterView& cluster) {
+  const bool has_reliable_time =
       cluster.now.timing == Timing::measured ||
       cluster.archive().inventory().has_change_stream("cluster.x-k8s.io", "Machine");
-  return is_timed ? 15min : 0min;
+  return has_reliable_time ? 15min : 0min;
 }
 
 // Ready only sums up the others, so one of those is preferred.
-const Condition* worst_of(const ClusterMachine::Data& data) {
+const Condition* worst_condition(const ClusterMachine::Data& data) {
   const Condition* worst = nullptr;
   for (const auto* list : {&data.conditions, &data.v1beta2_conditions}) {
     if (!*list) continue;
     for (const Condition& condition : **list) {
       const std::string& type = condition.type;
-      const bool should_hold =
+      const bool should_be_true =
           type.ends_with("Ready") || type.ends_with("Healthy") || type.ends_with("Succeeded");
-      if (!should_hold || condition.status == Truth::yes) continue;
-      const auto rank = [](const Condition& one) {
-        return std::pair(one.type == "Ready", one.status == Truth::unknown);
+      if (!should_be_true || condition.status == Truth::yes) continue;
+      const auto rank = [](const Condition& candidate) {
+        return std::pair(candidate.type == "Ready", candidate.status == Truth::unknown);
       };
       if (worst == nullptr || rank(condition) < rank(*worst)) worst = &condition;
     }
@@ -43,15 +43,15 @@ const Condition* worst_of(const ClusterMachine::Data& data) {
 
 void diagnose_machine(const ResourceView& machine, Diagnosis& diagnosis) {
   const ClusterMachine::Data& data = *machine.data<ClusterMachine>();
-  const Duration grace_period = patience_in(machine.cluster());
-  const Condition* worst = worst_of(data);
-  const std::string words = worst == nullptr
-                                ? ""
-                                : fmt::format("{} is {}{}{}", worst->type, name_of(worst->status),
-                                              worst->message.empty() ? "." : ": ", worst->message);
+  const Duration grace_period = machine_grace_period(machine.cluster());
+  const Condition* worst = worst_condition(data);
+  const std::string message =
+      worst == nullptr ? ""
+                       : fmt::format("{} is {}{}{}", worst->type, name_of(worst->status),
+                                     worst->message.empty() ? "." : ": ", worst->message);
   Problem problem =
       worst != nullptr ? problem_from_condition(*worst) : Problem{.since = data.created};
-  problem.message = words;
+  problem.message = message;
   problem.grace_period = grace_period;
   if (data.deleting) {
     problem = slow_deletion_problem(machine, grace_period);
@@ -67,9 +67,9 @@ void diagnose_machine(const ResourceView& machine, Diagnosis& diagnosis) {
   }
   if (problem.reason.empty()) problem.reason = name_of(data.phase);
   for (const ResourceView& parent : machine.parents()) {
-    const ControlPlane::Data* plane = parent.data<ControlPlane>();
-    if (plane == nullptr) continue;
-    const Step step = next_step(*plane);
+    const ControlPlane::Data* control_plane = parent.data<ControlPlane>();
+    if (control_plane == nullptr) continue;
+    const Step step = next_step(*control_plane);
     for (const std::string& wait : step.waits_for) {
       if (wait.starts_with(machine.name().name + ' '))
         problem.remarks.push_back(
@@ -81,14 +81,14 @@ void diagnose_machine(const ResourceView& machine, Diagnosis& diagnosis) {
   diagnosis.problems.push_back(std::move(problem));
 }
 
-void diagnose_control_plane(const ResourceView& plane, Diagnosis& diagnosis) {
-  const ControlPlane::Data& data = *plane.data<ControlPlane>();
-  diagnose_by_health(plane, diagnosis);
+void diagnose_control_plane(const ResourceView& control_plane, Diagnosis& diagnosis) {
+  const ControlPlane::Data& data = *control_plane.data<ControlPlane>();
+  diagnose_by_health(control_plane, diagnosis);
   if (diagnosis.problems.empty() || data.deleting) return;
   if (data.is_blind) diagnosis.limits.emplace_back("its Machines are not in the capture");
   const Step step = next_step(data);
   if (step.action == Step::Action::none) return;
-  Problem problem{.reason = data.spec.paused ? "Paused" : plane.derived().states.front(),
+  Problem problem{.reason = data.spec.paused ? "Paused" : control_plane.derived().states.front(),
                   .message = fmt::format("Its next step is to {}", to_string(step)),
                   .rank = Rank::delay,
                   .grace_period = data.spec.paused ? 0min : 15min,
@@ -97,13 +97,13 @@ void diagnose_control_plane(const ResourceView& plane, Diagnosis& diagnosis) {
                          ? ", and nothing in the capture holds that back."
                          : fmt::format(", which waits for {}.", fmt::join(step.waits_for, "; "));
   if (!step.waits_for.empty() && !data.spec.paused)
-    problem.grace_period = patience_in(plane.cluster());
+    problem.grace_period = machine_grace_period(control_plane.cluster());
   // The wait is taken to run from the last thing that happened.
-  problem.since = last_field_manager(plane.raw_object().object(), "spec").second;
-  for (const ResourceView& machine : plane.children())
+  problem.since = last_field_manager(control_plane.raw_object().object(), "spec").second;
+  for (const ResourceView& machine : control_plane.children())
     problem.since = std::max(problem.since, capture::newest_time(machine.raw_object().object()));
-  if (!data.spec.paused && step.waits_for.empty() && plane.origin() != Origin::driven)
-    problem.since = std::max(problem.since, plane.raw_object()->stamp.known());
+  if (!data.spec.paused && step.waits_for.empty() && control_plane.origin() != Origin::driven)
+    problem.since = std::max(problem.since, control_plane.raw_object()->stamp.known());
   diagnosis.problems = {std::move(problem)};
 }
 

@@ -22,7 +22,7 @@ using capture::ObservedObject;
 using capture::read_count;
 
 constexpr const char* core_group = "cluster.x-k8s.io";
-constexpr const char* group = "controlplane.cluster.x-k8s.io";
+constexpr const char* control_plane_group = "controlplane.cluster.x-k8s.io";
 
 bool is_served_as_v1beta2(Json object) {
   return object["apiVersion"].text().ends_with("/v1beta2") || object["status"]["deprecated"];
@@ -58,23 +58,23 @@ ClusterMachine::Phase phase_of(Json status) {
                                           : ClusterMachine::Phase::pending);
 }
 
-EncodedEvent observe_machine(const ObservedObject& seen) {
-  const Json metadata = seen.object["metadata"];
-  const Json status = seen.object["status"];
-  const bool is_new = is_served_as_v1beta2(seen.object);
+EncodedEvent observe_machine(const ObservedObject& observed) {
+  const Json metadata = observed.object["metadata"];
+  const Json status = observed.object["status"];
+  const bool is_v1beta2 = is_served_as_v1beta2(observed.object);
   return event_for<ClusterMachine>(ClusterMachine::Observed{
-      .recipe = recipe_of_machine(seen),
-      .cluster = cluster_of(seen.object),
-      .failure_domain = seen.object["spec"]["failureDomain"].scalar(),
+      .recipe = read_machine_config(observed),
+      .cluster = cluster_of(observed.object),
+      .failure_domain = observed.object["spec"]["failureDomain"].scalar(),
       .created = metadata["creationTimestamp"].time(),
       .phase = phase_of(status),
-      .conditions = conditions_if_any(is_new ? status["deprecated"]["v1beta1"] : status),
-      .v1beta2_conditions =
-          is_new ? capture::read_status_conditions(status) : conditions_if_any(status["v1beta2"]),
-      .failure = failure_of(seen.object),
+      .conditions = conditions_if_any(is_v1beta2 ? status["deprecated"]["v1beta1"] : status),
+      .v1beta2_conditions = is_v1beta2 ? capture::read_status_conditions(status)
+                                       : conditions_if_any(status["v1beta2"]),
+      .failure = failure_of(observed.object),
       .certificates_expire = status["certificatesExpiryDate"].time(),
       .is_marked_for_deletion = bool(metadata["annotations"]["cluster.x-k8s.io/delete-machine"]),
-      .deleting = capture::is_deleting(seen.object)});
+      .deleting = capture::is_deleting(observed.object)});
 }
 
 // Any owner reference will do, and not only the controlling one.
@@ -82,21 +82,22 @@ std::optional<Name> control_plane_of(Json machine) {
   for (const Json owner : machine["metadata"]["ownerReferences"].items()) {
     const std::string kind = owner["kind"].scalar();
     if (kind == "RKE2ControlPlane" || kind == "KubeadmControlPlane")
-      return Name{group, kind, machine["metadata"]["namespace"].scalar(), owner["name"].scalar()};
+      return Name{control_plane_group, kind, machine["metadata"]["namespace"].scalar(),
+                  owner["name"].scalar()};
   }
   return std::nullopt;
 }
 
-std::optional<Status> read_report(Json object) {
+std::optional<Status> read_control_plane_status(Json object) {
   const Json status = object["status"];
   const Json block = is_converted_view(object) ? status["v1beta2"] : status;
   Status report{.generation = status["observedGeneration"].integer(),
                 .conditions = capture::read_status_conditions(block)};
   if (report == Status() && !status["replicas"]) return std::nullopt;
   // A count that v1beta1 leaves out is 0, and one that v1beta2 does is unknown.
-  const auto add = [&](Json from, const char* name, std::optional<Replicas> otherwise) {
+  const auto add = [&](Json from, const char* name, std::optional<Replicas> fallback) {
     const std::optional<Replicas> count = from[name].integer();
-    if (count || otherwise) report.counts.emplace_back(name, count ? *count : *otherwise);
+    if (count || fallback) report.counts.emplace_back(name, count ? *count : *fallback);
   };
   if (is_served_as_v1beta2(object) || is_converted_view(object)) {
     add(status, "replicas", is_converted_view(object) ? std::optional(0) : std::nullopt);
@@ -109,9 +110,9 @@ std::optional<Status> read_report(Json object) {
   return report;
 }
 
-detail::ReportedFields read_claim(Json object) {
+detail::ReportedFields read_reported_fields(Json object) {
   const Json status = object["status"];
-  const Status report = read_report(object).value_or(Status());
+  const Status report = read_control_plane_status(object).value_or(Status());
   const auto count = [&](std::string_view name) {
     const std::optional<Replicas> value = report.count(name);
     return value ? std::optional(std::max<Replicas>(*value, 0)) : std::nullopt;
@@ -131,8 +132,8 @@ detail::ReportedFields read_claim(Json object) {
 }
 
 // A Cluster has them as a map or, in v1beta2, as a list.
-std::vector<capture::Fact> facts(const Name& name, Json object) {
-  if (name.kind != "Cluster" || name.group != core_group) return recipe_facts(name, object);
+std::vector<capture::Fact> collect_facts(const Name& name, Json object) {
+  if (name.kind != "Cluster" || name.group != core_group) return machine_config_facts(name, object);
   const Json all = object["status"]["failureDomains"];
   std::string domains;
   for (const auto& [domain, entry] : all.members()) {
@@ -144,10 +145,10 @@ std::vector<capture::Fact> facts(const Name& name, Json object) {
   return {{name, "failure domains", domains}, {name, "paused", object["spec"]["paused"].scalar()}};
 }
 
-std::optional<std::set<std::string>> declared_domains(const ObservedObject& seen,
+std::optional<std::set<std::string>> declared_domains(const ObservedObject& observed,
                                                       const std::string& cluster) {
-  const auto lines =
-      seen.inventory.fact({core_group, "Cluster", seen.name.space, cluster}, "failure domains");
+  const auto lines = observed.inventory.fact({core_group, "Cluster", observed.name.space, cluster},
+                                             "failure domains");
   if (!lines) return std::nullopt;
   std::set<std::string> domains;
   for (const auto line : *lines | std::views::split('\n'))
@@ -156,27 +157,28 @@ std::optional<std::set<std::string>> declared_domains(const ObservedObject& seen
   return domains;
 }
 
-ControlPlane::Spec read_spec(const ObservedObject& seen) {
-  const Json spec = seen.object["spec"];
+ControlPlane::Spec read_spec(const ObservedObject& observed) {
+  const Json spec = observed.object["spec"];
   const Json strategy = first_present({spec["rollout"]["strategy"], spec["rolloutStrategy"]});
-  const Json owner = capture::controller_of(seen.object);
+  const Json owner = capture::controller_of(observed.object);
   ControlPlane::Spec result{
-      .recipe = recipe_of_control_plane(seen),
+      .recipe = read_desired_config(observed),
       .replicas = read_count(spec["replicas"], 1),
       .max_surge = read_count(strategy["rollingUpdate"]["maxSurge"], 1),
       .cluster =
-          owner["kind"].text() == "Cluster" ? owner["name"].scalar() : cluster_of(seen.object),
+          owner["kind"].text() == "Cluster" ? owner["name"].scalar() : cluster_of(observed.object),
       .has_external_etcd = spec["kubeadmConfigSpec"]["clusterConfiguration"]["etcd"]["external"] ||
                            spec["serverConfig"]["externalDatastoreSecret"],
-      .paused = bool(seen.object["metadata"]["annotations"]["cluster.x-k8s.io/paused"]),
+      .paused = bool(observed.object["metadata"]["annotations"]["cluster.x-k8s.io/paused"]),
       .rollout_after =
           first_present({spec["rollout"]["after"], spec["rolloutAfter"], spec["upgradeAfter"]})
               .time()};
   // A fact is of the last version, which in a stream says nothing of earlier pauses.
-  result.paused |= !seen.inventory.has_change_stream(core_group, "Cluster") &&
-                   seen.inventory.fact({core_group, "Cluster", seen.name.space, result.cluster},
-                                       "paused") == "true";
-  result.failure_domains = declared_domains(seen, result.cluster);
+  result.paused |=
+      !observed.inventory.has_change_stream(core_group, "Cluster") &&
+      observed.inventory.fact({core_group, "Cluster", observed.name.space, result.cluster},
+                              "paused") == "true";
+  result.failure_domains = declared_domains(observed, result.cluster);
   const Json before = first_present({spec["rollout"]["before"], spec["rolloutBefore"]});
   if (const Json days = before["certificatesExpiryDays"])
     result.renew_before = std::chrono::days(read_count(days));
@@ -184,32 +186,32 @@ ControlPlane::Spec read_spec(const ObservedObject& seen) {
 }
 
 // Other Machines in its namespace say nothing of whether its own were captured.
-std::optional<Replicas> machines_listed(const ObservedObject& seen) {
-  const bool is_followed = seen.inventory.has_change_stream(core_group, "Machine");
-  if (seen.origin == Origin::born && is_followed) return 0;
+std::optional<Replicas> machines_listed(const ObservedObject& observed) {
+  const bool is_followed = observed.inventory.has_change_stream(core_group, "Machine");
+  if (observed.origin == Origin::born && is_followed) return 0;
   if (!is_followed) return 1;  // a dump gives them all before their owner
-  if (!seen.inventory.is_listed(core_group, "Machine")) return std::nullopt;
-  const auto machines = seen.inventory.dependants(seen.name);
+  if (!observed.inventory.is_listed(core_group, "Machine")) return std::nullopt;
+  const auto machines = observed.inventory.dependants(observed.name);
   return std::max<Replicas>(std::ranges::count(machines | std::views::values, false), 1);
 }
 
-EncodedEvent observe_control_plane(const ObservedObject& seen) {
+EncodedEvent observe_control_plane(const ObservedObject& observed) {
   return event_for<ControlPlane>(ControlPlane::Observed{
-      .spec = read_spec(seen),
-      .generation = capture::generation_of(seen.object),
-      .deleting = capture::is_deleting(seen.object),
-      .is_v1beta2 = is_served_as_v1beta2(seen.object) || is_converted_view(seen.object),
-      .machines_listed = machines_listed(seen),
-      .claim = read_claim(seen.object)});
+      .spec = read_spec(observed),
+      .generation = capture::generation_of(observed.object),
+      .deleting = capture::is_deleting(observed.object),
+      .is_v1beta2 = is_served_as_v1beta2(observed.object) || is_converted_view(observed.object),
+      .machines_listed = machines_listed(observed),
+      .claim = read_reported_fields(observed.object)});
 }
 
-capture::KindAdapter control_plane_reading(std::string_view kind) {
+capture::KindAdapter control_plane_adapter(std::string_view kind) {
   return {
-      .group = group,
+      .group = control_plane_group,
       .kind = kind,
       .machine = &ControlPlane::definition,
       .on_object = observe_control_plane,
-      .reported = read_report,
+      .reported = read_control_plane_status,
       .on_deletion_started = [] { return event_for<ControlPlane>(DeletionStarted{}); },
       .on_scaled = [](Replicas to) { return event_for<ControlPlane>(ControlPlane::Scaled{to}); }};
 }
@@ -226,13 +228,14 @@ kinds::Family family() {
                             [] { return event_for<ClusterMachine>(DeletionStarted{}); },
                         .has_ambiguous_kind = true,
                         .parent = control_plane_of,
-                        .facts = facts},
-                       control_plane_reading("RKE2ControlPlane"),
-                       control_plane_reading("KubeadmControlPlane")},
-          .detailers = {incident::detailer<ControlPlane, detail_of>()},
+                        .facts = collect_facts},
+                       control_plane_adapter("RKE2ControlPlane"),
+                       control_plane_adapter("KubeadmControlPlane")},
+          .detailers = {incident::detailer<ControlPlane, control_plane_detail>()},
           .diagnosers = diagnosers(),
           .auditors = auditors(),
-          .short_names = {{"kcp", group, "KubeadmControlPlane"}, {"ma", core_group, "Machine"}}};
+          .short_names = {{"kcp", control_plane_group, "KubeadmControlPlane"},
+                          {"ma", core_group, "Machine"}}};
 }
 
 }  // namespace recount::control_plane

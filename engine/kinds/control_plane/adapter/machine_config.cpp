@@ -14,7 +14,7 @@ using capture::Json;
 using capture::settings_hash;
 
 // Rancher Turtles adds these files, and the command that runs one, to each Machine's RKE2Config.
-bool is_injected(Json item) {
+bool is_added_by_turtles(Json item) {
   constexpr auto injected = std::to_array<std::string_view>(
       {"/etc/rancher/agent/connect-info-config.json", "/etc/rancher/agent/config.yaml",
        "/opt/system-agent-install.sh", "sh /opt/system-agent-install.sh"});
@@ -22,7 +22,7 @@ bool is_injected(Json item) {
 }
 
 // A control plane has an RKE2Config's fields among its own.
-ConfigId bootstrap_config(Json object) {
+ConfigId hash_bootstrap_config(Json object) {
   const bool has_turtles{
       object["metadata"]["annotations"]["cluster-api.cattle.io/turtles-system-agent"]};
   std::uint64_t hash = 0;
@@ -32,14 +32,14 @@ ConfigId bootstrap_config(Json object) {
   for (const char* list : {"files", "preRKE2Commands", "postRKE2Commands"}) {
     add(1);
     for (const Json item : object["spec"][list].items()) {
-      if (!has_turtles || !is_injected(item)) add(settings_hash(item));
+      if (!has_turtles || !is_added_by_turtles(item)) add(settings_hash(item));
     }
   }
   return ConfigId{hash};
 }
 
 // v1beta2's references have a group, where the older ones have an apiVersion.
-Name referent(Json reference, const std::string& space) {
+Name read_reference(Json reference, const std::string& space) {
   return {.group = reference["apiGroup"] ? reference["apiGroup"].scalar()
                                          : capture::group_of(reference["apiVersion"].text()),
           .kind = reference["kind"].scalar(),
@@ -49,9 +49,10 @@ Name referent(Json reference, const std::string& space) {
 
 }  // namespace
 
-std::vector<capture::Fact> recipe_facts(const Name& name, Json object) {
+std::vector<capture::Fact> machine_config_facts(const Name& name, Json object) {
   if (is_of_kind(name, "bootstrap.cluster.x-k8s.io/RKE2Config"))
-    return {{name, "config", std::to_string(static_cast<std::uint64_t>(bootstrap_config(object)))}};
+    return {{name, "config",
+             std::to_string(static_cast<std::uint64_t>(hash_bootstrap_config(object)))}};
   if (!name.group.starts_with("infrastructure.")) return {};
   const Json annotations = object["metadata"]["annotations"];
   const Json kind = annotations["cluster.x-k8s.io/cloned-from-groupkind"];
@@ -60,36 +61,37 @@ std::vector<capture::Fact> recipe_facts(const Name& name, Json object) {
   return {{name, "template", kind.scalar() + '/' + source.scalar()}};
 }
 
-Recipe recipe_of_control_plane(const capture::ObservedObject& seen) {
-  const Json spec = seen.object["spec"];
+Recipe read_desired_config(const capture::ObservedObject& observed) {
+  const Json spec = observed.object["spec"];
   const Json version =
       spec["version"].text().empty() ? spec["agentConfig"]["version"] : spec["version"];
   Recipe recipe{.version = version.scalar()};
-  if (seen.name.kind == "RKE2ControlPlane") {
+  if (observed.name.kind == "RKE2ControlPlane") {
     recipe.server_config = ConfigId{settings_hash(spec["serverConfig"])};
-    recipe.bootstrap_config = bootstrap_config(seen.object);
+    recipe.bootstrap_config = hash_bootstrap_config(observed.object);
   }
   // Oldest form first.
   for (const Json reference : {spec["infrastructureTemplate"], spec["infrastructureRef"],
                                spec["machineTemplate"]["infrastructureRef"],
                                spec["machineTemplate"]["spec"]["infrastructureRef"]}) {
-    const Name source = referent(reference, "");
+    const Name source = read_reference(reference, "");
     if (!source.name.empty())
       recipe.infrastructure = fmt::format("{}.{}/{}", source.kind, source.group, source.name);
   }
   return recipe;
 }
 
-Recipe recipe_of_machine(const capture::ObservedObject& seen) {
-  const Json spec = seen.object["spec"];
+Recipe read_machine_config(const capture::ObservedObject& observed) {
+  const Json spec = observed.object["spec"];
   Recipe recipe{.version = spec["version"].scalar(),
-                .infrastructure = seen.inventory.fact(
-                    referent(spec["infrastructureRef"], seen.name.space), "template")};
-  const Name config = referent(spec["bootstrap"]["configRef"], seen.name.space);
-  if (const auto hash = seen.inventory.fact(config, "config"))
+                .infrastructure = observed.inventory.fact(
+                    read_reference(spec["infrastructureRef"], observed.name.space), "template")};
+  const Name config = read_reference(spec["bootstrap"]["configRef"], observed.name.space);
+  if (const auto hash = observed.inventory.fact(config, "config"))
     recipe.bootstrap_config = ConfigId{std::stoull(*hash)};
-  if (const Json server = seen.object["metadata"]["annotations"]
-                                     ["controlplane.cluster.x-k8s.io/rke2-server-configuration"]) {
+  if (const Json server =
+          observed.object["metadata"]["annotations"]
+                         ["controlplane.cluster.x-k8s.io/rke2-server-configuration"]) {
     capture::JsonParser parser;
     const Json parsed = parser.parse(server.text());
     // What cannot be parsed hashes as text, and so equals no configuration.

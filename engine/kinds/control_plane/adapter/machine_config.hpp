@@ -9,9 +9,10 @@
 namespace recount::control_plane {
 
 // Of RKE2Configs and infrastructure machines, which hold parts of a Machine's recipe.
-[[nodiscard]] std::vector<capture::Fact> recipe_facts(const Name& name, capture::Json object);
+[[nodiscard]] std::vector<capture::Fact> machine_config_facts(const Name& name,
+                                                              capture::Json object);
 
-[[nodiscard]] Recipe recipe_of_control_plane(const capture::ObservedObject& seen);
-[[nodiscard]] Recipe recipe_of_machine(const capture::ObservedObject& seen);
+[[nodiscard]] Recipe read_desired_config(const capture::ObservedObject& observed);
+[[nodiscard]] Recipe read_machine_config(const capture::ObservedObject& observed);
 
 }  // namespace recount::control_plane

@@ -14,7 +14,7 @@ using detail::CountingRules;
 using detail::Provider;
 using incident::Detail;
 
-Detail::Strings row_for(const Member& member) {
+Detail::Strings machine_row(const Member& member) {
   const auto yes_or_no = [](bool holds) { return holds ? "yes" : "no"; };
   return {member.name(),
           std::string(member->deleting ? "Deleting" : name_of(member->phase)),
@@ -22,8 +22,8 @@ Detail::Strings row_for(const Member& member) {
           member->failure_domain,
           yes_or_no(member.is_ready()),
           yes_or_no(member.is_updated()),
-          std::string(member.mismatch()),
-          fmt::format("{}", fmt::join(member.ailments(), ", "))};
+          std::string(member.first_mismatch()),
+          fmt::format("{}", fmt::join(member.unhealthy_components(), ", "))};
 }
 
 void explain_updated(const ControlPlane::Data& data, Detail& detail) {
@@ -35,8 +35,8 @@ void explain_updated(const ControlPlane::Data& data, Detail& detail) {
   }
   if (data.counting == CountingRules::v1beta2) return;
   const Replicas excess = *data.seen->claim.updated - counts_of(data).updated;
-  const auto deleting =
-      std::ranges::count_if(members_of(data), [](const Member& one) { return one->deleting; });
+  const auto deleting = std::ranges::count_if(
+      members_of(data), [](const Member& member) { return member->deleting; });
   if (data.provider == Provider::rke2 && data.counting == CountingRules::fixed && excess > 0 &&
       excess <= deleting) {
     detail.remarks.emplace_back(
@@ -51,16 +51,17 @@ void explain_updated(const ControlPlane::Data& data, Detail& detail) {
 
 }  // namespace
 
-std::optional<Detail> detail_of(const ControlPlane::Data& data,
-                                const incident::DetailContext& /*context*/) {
-  const bool is_plain =
+std::optional<Detail> control_plane_detail(const ControlPlane::Data& data,
+                                           const incident::DetailContext& /*context*/) {
+  const bool is_kubeadm_v1beta1 =
       data.provider == Provider::kubeadm && data.counting != CountingRules::v1beta2;
-  Detail detail{.facts = {{"version", data.spec.recipe.version},
-                          {"rules", std::string(is_plain ? "v1beta1" : name_of(data.counting))}}};
+  Detail detail{
+      .facts = {{"version", data.spec.recipe.version},
+                {"rules", std::string(is_kubeadm_v1beta1 ? "v1beta1" : name_of(data.counting))}}};
   Detail::Table& machines = detail.tables.emplace_back(
       "machines", Detail::Strings{"machine", "phase", "version", "domain", "ready", "updated",
                                   "outdatedBy", "lacks"});
-  std::ranges::transform(members_of(data), std::back_inserter(machines.rows), row_for);
+  std::ranges::transform(members_of(data), std::back_inserter(machines.rows), machine_row);
   if (data.is_blind) return detail;
 
   const Step step = next_step(data);

@@ -7,7 +7,7 @@
 namespace recount::control_plane {
 
 // The next step, what it waits for, and how each Machine counts.
-[[nodiscard]] std::optional<incident::Detail> detail_of(const ControlPlane::Data& data,
-                                                        const incident::DetailContext& context);
+[[nodiscard]] std::optional<incident::Detail> control_plane_detail(
+    const ControlPlane::Data& data, const incident::DetailContext& context);
 
 }  // namespace recount::control_plane

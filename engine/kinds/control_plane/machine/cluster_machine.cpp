@@ -20,8 +20,8 @@ using Live = AnyOf<Pending, Provisioning, Provisioned, Running, Failed>;
 using NotReady = State<"NotReady">;
 using Ready = State<"Ready">;
 
-void observe(Data& data, const Observed& seen, const Context& context) {
-  const Data old = std::exchange(data, seen);
+void observe(Data& data, const Observed& observed, const Context& context) {
+  const Data old = std::exchange(data, observed);
   data.deleting |= old.deleting;
   if (!data.created) data.created = old.created;
   if (!data.created && context.origin() == Origin::driven) data.created = context.now();
@@ -39,12 +39,14 @@ bool is_not_ready(const Data& data) { return !is_ready(data); }
 Health health_of(const Data& data) {
   if (data.deleting) return Health::terminating;
   if (data.failure || data.phase == Phase::failed) return Health::failed;
-  const bool has_no_doubt = data.condition("Ready") == nullptr && data.phase == Phase::running;
-  return data.phase >= Phase::provisioned && (is_ready(data) || has_no_doubt) ? Health::current
-                                                                              : Health::in_progress;
+  const bool is_running_without_ready =
+      data.condition("Ready") == nullptr && data.phase == Phase::running;
+  return data.phase >= Phase::provisioned && (is_ready(data) || is_running_without_ready)
+             ? Health::current
+             : Health::in_progress;
 }
 
-struct MachineMachine : Machine<ClusterMachine> {
+struct ClusterMachineMachine : Machine<ClusterMachine> {
   static constexpr Stamping stamping = Stamping::as_supplied;
   static constexpr std::array conditions{ConditionType{"Ready", "as its controller reports"}};
 
@@ -80,14 +82,14 @@ struct MachineMachine : Machine<ClusterMachine> {
 }  // namespace
 
 ClusterMachine::Observed ClusterMachine::Observed::healthy(Recipe recipe) {
-  Observed seen{.recipe = std::move(recipe), .phase = Phase::running};
-  seen.conditions.emplace();
+  Observed observed{.recipe = std::move(recipe), .phase = Phase::running};
+  observed.conditions.emplace();
   for (const char* type :
        {"Ready", "AgentHealthy", "EtcdMemberHealthy", "EtcdPodHealthy", "APIServerPodHealthy",
         "ControllerManagerPodHealthy", "SchedulerPodHealthy"}) {
-    seen.conditions->push_back({.type = type, .status = Truth::yes});
+    observed.conditions->push_back({.type = type, .status = Truth::yes});
   }
-  return seen;
+  return observed;
 }
 
 const Condition* ClusterMachine::Observed::condition(std::string_view type) const {
@@ -100,6 +102,6 @@ bool ClusterMachine::Observed::is_true(std::string_view type) const {
   return found != nullptr && found->status == Truth::yes;
 }
 
-constinit const Definition ClusterMachine::definition = define<MachineMachine>();
+constinit const Definition ClusterMachine::definition = define<ClusterMachineMachine>();
 
 }  // namespace recount::control_plane

@@ -20,22 +20,22 @@ using detail::Provider;
 // A deadline that has passed fires at once, but after the status has shown a Machine as current.
 void note_expiries(Data& data, const Context& context) {
   for (const Member& member : members_of(data)) {
-    if (member.expiry() <= context.stamp().known())
-      data.outdated_until = std::max(data.outdated_until, member.expiry());
+    if (member.outdated_at() <= context.stamp().known())
+      data.outdated_until = std::max(data.outdated_until, member.outdated_at());
   }
 }
 
 std::optional<Time> next_expiry(const Data& data) {
   std::optional<Time> next;
   for (const Member& member : members_of(data)) {
-    const std::optional<Time> expiry = member.expiry();
+    const std::optional<Time> expiry = member.outdated_at();
     if (expiry > data.outdated_until && (!next || expiry < next)) next = expiry;
   }
   return next;
 }
 
-void take_spec(Data& data, const ControlPlane::Spec& spec, bool is_v1beta2,
-               const Context& context) {
+void apply_spec(Data& data, const ControlPlane::Spec& spec, bool is_v1beta2,
+                const Context& context) {
   data.spec = spec;
   data.provider = context.name().kind == "KubeadmControlPlane" ? Provider::kubeadm : Provider::rke2;
   data.counting =
@@ -46,18 +46,19 @@ void take_spec(Data& data, const ControlPlane::Spec& spec, bool is_v1beta2,
 }
 
 void specify(Data& data, const ControlPlane::Specified& specified, const Context& context) {
-  take_spec(data, specified.spec, false, context);
+  apply_spec(data, specified.spec, false, context);
 }
 
-void observe(Data& data, const Observed& seen, const Context& context) {
-  if (!data.seen) data.is_blind = seen.machines_listed != 0;
+void observe(Data& data, const Observed& observed, const Context& context) {
+  if (!data.seen) data.is_blind = observed.machines_listed != 0;
   // Resized holds history, which one that is older than the capture has only in its report.
-  if (data.is_blind) data.resized = seen.claim.resized;
-  if (!data.seen || data.seen->claim.replicas != seen.claim.replicas) data.machines_unreported = 0;
-  data.seen = seen;
-  data.deleting |= seen.deleting;
-  data.initialized |= seen.claim.initialized;
-  take_spec(data, seen.spec, seen.is_v1beta2, context);
+  if (data.is_blind) data.resized = observed.claim.resized;
+  if (!data.seen || data.seen->claim.replicas != observed.claim.replicas)
+    data.machines_unreported = 0;
+  data.seen = observed;
+  data.deleting |= observed.deleting;
+  data.initialized |= observed.claim.initialized;
+  apply_spec(data, observed.spec, observed.is_v1beta2, context);
 }
 
 void scale(Data& data, const ControlPlane::Scaled& scaled) {
@@ -75,7 +76,7 @@ void probe(Data& data, const ControlPlane::Probed& probed) {
 
 void start_deletion(Data& data) { data.deleting = true; }
 
-void enrol(Data& data, const Child<ClusterMachine>& machine, const Context& context) {
+void update_machine(Data& data, const Child<ClusterMachine>& machine, const Context& context) {
   if (machine.name.space != context.name().space) return;
   if (machine.after == nullptr) {
     data.machines.erase(machine.name.name);
@@ -95,22 +96,22 @@ bool has_seen_all(const Data& data) {
 }
 void trust_machines(Data& data) { data.is_blind = false; }
 
-std::optional<Condition> resized_now(const Data& data) {
+std::optional<Condition> compute_resized(const Data& data) {
   if (data.is_blind || data.counting == CountingRules::v1beta2) return data.resized;
   const Counts counts = counts_of(data);
-  Condition wanted{.type = "Resized", .status = Truth::yes};
+  Condition desired{.type = "Resized", .status = Truth::yes};
   if (counts.replicas != data.spec.replicas) {
-    wanted.status = Truth::no;
-    wanted.reason = counts.replicas < data.spec.replicas ? "ScalingUp" : "ScalingDown";
+    desired.status = Truth::no;
+    desired.reason = counts.replicas < data.spec.replicas ? "ScalingUp" : "ScalingDown";
   } else if (counts.ready_machines < counts.replicas) {
     return data.resized;
   }
-  const bool is_so = data.resized && data.resized->status == wanted.status &&
-                     data.resized->reason == wanted.reason;
-  return is_so ? data.resized : wanted;
+  const bool is_unchanged = data.resized && data.resized->status == desired.status &&
+                            data.resized->reason == desired.reason;
+  return is_unchanged ? data.resized : desired;
 }
-bool has_resized(const Data& data) { return resized_now(data) != data.resized; }
-void resize(Data& data) { data.resized = resized_now(data); }
+bool has_resized(const Data& data) { return compute_resized(data) != data.resized; }
+void update_resized(Data& data) { data.resized = compute_resized(data); }
 
 bool is_deleting(const Data& data) { return data.deleting; }
 bool has_outdated(const Data& data) { return counts_of(data).outdated > 0; }
@@ -139,8 +140,8 @@ bool has_gone_down(const Data& data) {
   return data.is_blind ? !data.seen->claim.is_ready : counts_of(data).ready_machines == 0;
 }
 // The latch holds history too, so it is taken over before the Machines are trusted.
-bool was_reported_ready(const Data& data, const Observed& seen, const Context& context) {
-  return context.origin() == Origin::found && data.is_blind && seen.claim.is_ready;
+bool was_reported_ready(const Data& data, const Observed& observed, const Context& context) {
+  return context.origin() == Origin::found && data.is_blind && observed.claim.is_ready;
 }
 
 using ScalingUp = State<"ScalingUp">;
@@ -158,13 +159,13 @@ using MachineChanged = Child<ClusterMachine>;  // inside a machine, that name is
 using MachineExpired = At<"MachineExpired", next_expiry>;
 
 void report_counts(const Data& data, const Counts& counts, Report& report) {
-  const bool is_new = data.counting == CountingRules::v1beta2;
+  const bool is_v1beta2 = data.counting == CountingRules::v1beta2;
   report.count("replicas", counts.replicas);
-  report.count(is_new ? "upToDateReplicas" : "updatedReplicas", counts.updated);
+  report.count(is_v1beta2 ? "upToDateReplicas" : "updatedReplicas", counts.updated);
   if (!counts.ready)
     return report.note("its ready count is of the workload cluster's Nodes, and so is unknown");
   report.count("readyReplicas", *counts.ready);
-  if (is_new) return report.count("availableReplicas", counts.available);
+  if (is_v1beta2) return report.count("availableReplicas", counts.available);
   report.count("unavailableReplicas", counts.replicas - *counts.ready);
 }
 
@@ -175,13 +176,13 @@ void report_conditions(const Data& data, const Counts& counts, Report& report) {
         .last_transition(data.resized->last_transition);
     return;
   }
-  const Replicas wanted = data.deleting ? 0 : data.spec.replicas;
-  const auto say = [&](const std::string& type, bool holds) {
+  const Replicas desired = data.deleting ? 0 : data.spec.replicas;
+  const auto report_condition = [&](const std::string& type, bool holds) {
     report.condition(type, holds, holds ? type : "Not" + type);
   };
-  say("RollingOut", counts.outdated > 0);
-  say("ScalingUp", counts.replicas < wanted);
-  say("ScalingDown", counts.replicas > wanted);
+  report_condition("RollingOut", counts.outdated > 0);
+  report_condition("ScalingUp", counts.replicas < desired);
+  report_condition("ScalingDown", counts.replicas > desired);
 }
 
 void report_health(const Data& data, const Counts& counts, Report& report) {
@@ -194,9 +195,9 @@ void report_health(const Data& data, const Counts& counts, Report& report) {
   }
   if (data.is_blind && !data.seen->claim.is_current)
     return report.health(Health::in_progress, "LatestGenerationNotObserved");
-  const bool is_leaving =
+  const bool has_deleting_machine =
       std::ranges::any_of(members_of(data), [](const Member& member) { return member->deleting; });
-  if (!report.in<Steady>() || is_leaving) return report.health(Health::in_progress);
+  if (!report.in<Steady>() || has_deleting_machine) return report.health(Health::in_progress);
   if (counts.ready_machines < counts.replicas)
     return report.health(Health::in_progress, "MachinesNotReady");
   if (counts.updated < counts.replicas)
@@ -228,11 +229,11 @@ struct ControlPlaneMachine : Machine<ControlPlane> {
       Row<Any, ControlPlane::Probed,    Stay, probe>,
       Row<Any, DeletionStarted,         Stay, start_deletion>,
       Row<Any, Observed,                Stay, observe>,
-      Row<Any, MachineChanged,          Stay, enrol>,
+      Row<Any, MachineChanged,          Stay, update_machine>,
       Row<Any, MachineExpired,          Stay, note_expiries>,
 
       Row<Any,                                       Then, Stay,        trust_machines, has_seen_all>,
-      Row<Any,                                       Then, Stay,        resize,         has_resized>,
+      Row<Any,                                       Then, Stay,        update_resized, has_resized>,
       Row<Live,                                      Then, Deleting,    none,           is_deleting>,
       Row<AnyOf<ScalingUp, ScalingDown, Steady>,     Then, RollingOut,  none,           has_outdated>,
       Row<AnyOf<ScalingDown, RollingOut, Steady>,    Then, ScalingUp,   none,           has_too_few>,

@@ -10,18 +10,18 @@ namespace {
 using detail::CountingRules;
 using detail::Provider;
 
-Counts claimed(const detail::ReportedFields& claim) {
-  const Replicas updated = claim.updated.value_or(claim.replicas);
-  return {.replicas = claim.replicas,
+Counts counts_from_report(const detail::ReportedFields& reported) {
+  const Replicas updated = reported.updated.value_or(reported.replicas);
+  return {.replicas = reported.replicas,
           .updated = updated,
-          .outdated = std::max<Replicas>(claim.replicas - updated, 0),
-          .ready_machines = claim.ready.value_or(0)};
+          .outdated = std::max<Replicas>(reported.replicas - updated, 0),
+          .ready_machines = reported.ready.value_or(0)};
 }
 
 }  // namespace
 
 Counts counts_of(const ControlPlane::Data& data) {
-  if (data.is_blind) return claimed(data.seen->claim);
+  if (data.is_blind) return counts_from_report(data.seen->claim);
   Counts counts;
   for (const Member& member : members_of(data)) {
     ++counts.replicas;

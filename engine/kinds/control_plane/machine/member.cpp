@@ -15,28 +15,29 @@ std::string_view without_v(std::string_view version) {
 // The provider's pattern takes only one digit for the patch number.
 std::string_view without_rke2_release(std::string_view version) {
   const std::size_t suffix = version.find("+rke2r");
-  const bool fits = suffix != std::string_view::npos && suffix >= 2 && version[suffix - 2] == '.';
-  return fits ? version.substr(0, suffix) : version;
+  const bool matches_pattern =
+      suffix != std::string_view::npos && suffix >= 2 && version[suffix - 2] == '.';
+  return matches_pattern ? version.substr(0, suffix) : version;
 }
 
 template <class Part>
-bool differ(const std::optional<Part>& wanted, const std::optional<Part>& had) {
-  return wanted && had && wanted != had;
+bool differ(const std::optional<Part>& desired, const std::optional<Part>& actual) {
+  return desired && actual && desired != actual;
 }
 
 }  // namespace
 
-bool Member::has_version() const {
-  const std::string_view wanted = data_->spec.recipe.version;
-  const std::string_view had = machine_->recipe.version;
-  if (had.empty()) return false;
-  if (data_->counting == CountingRules::v1beta2) return had == wanted;
-  return without_v(had) == without_v(wanted) ||
+bool Member::has_desired_version() const {
+  const std::string_view desired = data_->spec.recipe.version;
+  const std::string_view actual = machine_->recipe.version;
+  if (actual.empty()) return false;
+  if (data_->counting == CountingRules::v1beta2) return actual == desired;
+  return without_v(actual) == without_v(desired) ||
          (data_->provider == Provider::rke2 &&
-          without_v(had) == without_v(without_rke2_release(wanted)));
+          without_v(actual) == without_v(without_rke2_release(desired)));
 }
 
-std::optional<Time> Member::expiry() const {
+std::optional<Time> Member::outdated_at() const {
   if (data_->provider != Provider::kubeadm) return std::nullopt;
   const ControlPlane::Spec& spec = data_->spec;
   std::optional<Time> expiry;
@@ -50,50 +51,54 @@ std::optional<Time> Member::expiry() const {
   return expiry;
 }
 
-std::string_view Member::mismatch() const {
-  const Recipe& wanted = data_->spec.recipe;
-  const Recipe& had = machine_->recipe;
-  if (!has_version()) return "version";
-  if (differ(wanted.server_config, had.server_config)) return "server config";
-  if (differ(wanted.bootstrap_config, had.bootstrap_config)) return "bootstrap config";
-  if (differ(wanted.infrastructure, had.infrastructure)) return "infrastructure template";
-  const std::optional<Time> expires = expiry();
+std::string_view Member::first_mismatch() const {
+  const Recipe& desired = data_->spec.recipe;
+  const Recipe& actual = machine_->recipe;
+  if (!has_desired_version()) return "version";
+  if (differ(desired.server_config, actual.server_config)) return "server config";
+  if (differ(desired.bootstrap_config, actual.bootstrap_config)) return "bootstrap config";
+  if (differ(desired.infrastructure, actual.infrastructure)) return "infrastructure template";
+  const std::optional<Time> expires = outdated_at();
   if (expires && expires <= data_->outdated_until)
     return expires == data_->spec.rollout_after ? "rolloutAfter" : "certificates";
   // Its controller may know of a difference that nothing else shows.
-  const Condition* said =
-      reads_v1beta2() ? find_condition(*machine_->v1beta2_conditions, "UpToDate") : nullptr;
-  return said != nullptr && said->status == Truth::no ? "UpToDate=False" : "";
+  const Condition* up_to_date = uses_v1beta2_conditions()
+                                    ? find_condition(*machine_->v1beta2_conditions, "UpToDate")
+                                    : nullptr;
+  return up_to_date != nullptr && up_to_date->status == Truth::no ? "UpToDate=False" : "";
 }
 
-bool Member::reads_v1beta2() const {
+bool Member::uses_v1beta2_conditions() const {
   return data_->counting == CountingRules::v1beta2 && machine_->v1beta2_conditions;
 }
 
 bool Member::is_true(std::string_view type) const {
-  if (!reads_v1beta2()) return machine_->is_true(type);
+  if (!uses_v1beta2_conditions()) return machine_->is_true(type);
   const Condition* found = find_condition(*machine_->v1beta2_conditions, type);
   return found != nullptr && found->status == Truth::yes;
 }
 
 bool Member::is_updated() const {
-  if (reads_v1beta2()) return is_true("UpToDate");
+  if (uses_v1beta2_conditions()) return is_true("UpToDate");
   if (data_->provider == Provider::kubeadm || data_->counting == CountingRules::v1beta2)
-    return mismatch().empty();
+    return first_mismatch().empty();
   // The defect: it counted those that need no rollout, and one that is being deleted needs none.
   if (data_->counting == CountingRules::legacy) return !needs_rollout();
-  return mismatch().empty() && !machine_->deleting;
+  return first_mismatch().empty() && !machine_->deleting;
 }
 
 bool Member::is_ready() const {
   // v1beta2's Ready turns False on deletion, which the one that stands in for it does not.
-  const bool stands_in = data_->counting == CountingRules::v1beta2 && !reads_v1beta2();
-  return is_true("Ready") && !(stands_in && machine_->deleting);
+  const bool uses_v1beta1_ready =
+      data_->counting == CountingRules::v1beta2 && !uses_v1beta2_conditions();
+  return is_true("Ready") && !(uses_v1beta1_ready && machine_->deleting);
 }
 
-bool Member::is_available() const { return reads_v1beta2() ? is_true("Available") : is_ready(); }
+bool Member::is_available() const {
+  return uses_v1beta2_conditions() ? is_true("Available") : is_ready();
+}
 
-std::vector<std::string_view> Member::ailments() const {
+std::vector<std::string_view> Member::unhealthy_components() const {
   std::vector<std::string_view> types{"AgentHealthy", "EtcdMemberHealthy"};
   if (data_->provider == Provider::kubeadm) {
     types = {"APIServerPodHealthy", "ControllerManagerPodHealthy", "SchedulerPodHealthy",

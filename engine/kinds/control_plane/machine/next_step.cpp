@@ -10,19 +10,19 @@ namespace {
 
 using Data = ControlPlane::Data;
 using Members = std::vector<Member>;
-using Test = std::function<bool(const Member&)>;
+using Predicate = std::function<bool(const Member&)>;
 using detail::Provider;
 
-Members those(Members members, const Test& holds) {
-  std::erase_if(members, std::not_fn(holds));
+Members filter(Members members, const Predicate& predicate) {
+  std::erase_if(members, std::not_fn(predicate));
   return members;
 }
 
 Members in_domain(const Members& members, const std::string& domain) {
-  return those(members, [&](const Member& member) { return member->failure_domain == domain; });
+  return filter(members, [&](const Member& member) { return member->failure_domain == domain; });
 }
 
-std::set<std::string> domains_of(const Data& data, const Members& members) {
+std::set<std::string> failure_domains_of(const Data& data, const Members& members) {
   if (data.spec.failure_domains) return *data.spec.failure_domains;
   std::set<std::string> domains;
   for (const Member& member : members) domains.insert(member->failure_domain);
@@ -30,55 +30,58 @@ std::set<std::string> domains_of(const Data& data, const Members& members) {
   return domains;
 }
 
-Members candidates_among(const Members& members, Provider provider) {
+Members deletion_candidates(const Members& members, Provider provider) {
   const bool is_kubeadm = provider == Provider::kubeadm;
-  const std::vector<Test> preferences{
-      [](const Member& one) { return one.needs_rollout() && one->is_marked_for_deletion; },
-      [](const Member& one) { return one->is_marked_for_deletion; },
-      [=](const Member& one) {
-        return is_kubeadm && one.needs_rollout() && !one.ailments().empty();
+  const std::vector<Predicate> preferences{
+      [](const Member& member) { return member.needs_rollout() && member->is_marked_for_deletion; },
+      [](const Member& member) { return member->is_marked_for_deletion; },
+      [=](const Member& member) {
+        return is_kubeadm && member.needs_rollout() && !member.unhealthy_components().empty();
       },
-      &Member::needs_rollout, [=](const Member& one) { return !is_kubeadm && !one.is_ready(); }};
-  for (const Test& preferred : preferences) {
-    if (Members found = those(members, preferred); !found.empty()) return found;
+      &Member::needs_rollout,
+      [=](const Member& member) { return !is_kubeadm && !member.is_ready(); }};
+  for (const Predicate& preferred : preferences) {
+    if (Members found = filter(members, preferred); !found.empty()) return found;
   }
   return members;
 }
 
-std::string victim_among(const Members& members, const Data& data) {
-  const Members candidates = candidates_among(members, data.provider);
-  const std::set<std::string> domains = domains_of(data, members);
-  const Members strays =
-      those(candidates, [&](const Member& one) { return !domains.contains(one->failure_domain); });
-  if (!strays.empty()) return strays.front().name();
+std::string choose_machine_to_delete(const Members& members, const Data& data) {
+  const Members candidates = deletion_candidates(members, data.provider);
+  const std::set<std::string> domains = failure_domains_of(data, members);
+  const Members outside_domains = filter(
+      candidates, [&](const Member& member) { return !domains.contains(member->failure_domain); });
+  if (!outside_domains.empty()) return outside_domains.front().name();
   // The first of equals wins, which is the oldest.
   return std::ranges::max_element(candidates, {},
-                                  [&](const Member& one) {
+                                  [&](const Member& member) {
                                     return std::pair(
-                                        in_domain(candidates, one->failure_domain).size(),
-                                        in_domain(members, one->failure_domain).size());
+                                        in_domain(candidates, member->failure_domain).size(),
+                                        in_domain(members, member->failure_domain).size());
                                   })
       ->name();
 }
 
-std::string emptiest_domain(const Members& members, const Data& data) {
-  const Members staying =
-      those(members, [](const Member& one) { return !one->deleting && one.mismatch().empty(); });
-  const std::set<std::string> domains = domains_of(data, members);
+std::string choose_failure_domain(const Members& members, const Data& data) {
+  const Members staying = filter(members, [](const Member& member) {
+    return !member->deleting && member.first_mismatch().empty();
+  });
+  const std::set<std::string> domains = failure_domains_of(data, members);
   const auto emptiest = std::ranges::min_element(domains, {}, [&](const std::string& domain) {
     return std::pair(in_domain(staying, domain).size(), in_domain(members, domain).size());
   });
   return emptiest != domains.end() ? *emptiest : "";
 }
 
-std::vector<std::string> obstacles(const Members& members, const std::string& victim) {
+std::vector<std::string> find_blockers(const Members& members,
+                                       const std::string& machine_to_delete) {
   std::vector<std::string> found;
   for (const Member& member : members) {
     if (member->deleting) {
       found.push_back(member.name() + " to be gone");
-    } else if (member.name() != victim && !member.ailments().empty()) {
-      found.push_back(
-          fmt::format("{} to have {}", member.name(), fmt::join(member.ailments(), " and ")));
+    } else if (member.name() != machine_to_delete && !member.unhealthy_components().empty()) {
+      found.push_back(fmt::format("{} to have {}", member.name(),
+                                  fmt::join(member.unhealthy_components(), " and ")));
     }
   }
   return found;
@@ -96,13 +99,13 @@ Step next_step(const Data& data) {
   const Replicas excess = std::ssize(members) - std::max<Replicas>(data.spec.replicas, 0);
   Step step;
   if (excess < (is_rolling ? data.spec.max_surge : 0)) {
-    step = {.action = Step::Action::create, .failure_domain = emptiest_domain(members, data)};
+    step = {.action = Step::Action::create, .failure_domain = choose_failure_domain(members, data)};
   } else if (is_rolling || excess > 0) {
-    step = {.action = Step::Action::remove, .machine = victim_among(members, data)};
+    step = {.action = Step::Action::remove, .machine = choose_machine_to_delete(members, data)};
   } else {
     return {};
   }
-  step.waits_for = obstacles(members, step.machine);
+  step.waits_for = find_blockers(members, step.machine);
   if (data.spec.paused) step.waits_for.emplace_back("the pause to end");
   return step;
 }

@@ -15,7 +15,7 @@ namespace recount::crossplane {
 // Null unless it is a claim, a composite or a managed resource.
 [[nodiscard]] const Common* common_of(const incident::ResourceView& subject);
 // The children that its report lists as unready, and that report Ready=True themselves.
-[[nodiscard]] std::vector<incident::ResourceView> wrongly_listed(
+[[nodiscard]] std::vector<incident::ResourceView> children_wrongly_listed_as_unready(
     const incident::ResourceView& composite);
 
 }  // namespace recount::crossplane

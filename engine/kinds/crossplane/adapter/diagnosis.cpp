@@ -14,20 +14,20 @@ using namespace std::chrono_literals;
 using namespace incident;
 
 // While it is paused or failing, its Ready says nothing of the present.
-std::optional<Problem> own_trouble(const Common& common, const Status& said) {
-  const Condition* unsynced = condition_with_status(said, "Synced", Truth::no);
-  const bool says_paused = unsynced != nullptr && unsynced->reason == "ReconcilePaused";
-  if (says_paused || (common.seen && common.seen->paused)) {
+std::optional<Problem> sync_problem(const Common& common, const Status& reported) {
+  const Condition* unsynced = condition_with_status(reported, "Synced", Truth::no);
+  const bool reports_paused = unsynced != nullptr && unsynced->reason == "ReconcilePaused";
+  if (reports_paused || (common.seen && common.seen->paused)) {
     return Problem{.reason = "ReconcilePaused",
                    .message = "It is paused, so nothing is applied and its Ready is frozen.",
-                   .since = says_paused ? unsynced->last_transition : std::nullopt,
-                   .rank = said.is_true("Ready") ? Rank::past_failure : Rank::fault,
+                   .since = reports_paused ? unsynced->last_transition : std::nullopt,
+                   .rank = reported.is_true("Ready") ? Rank::past_failure : Rank::fault,
                    .is_root_cause = true};
   }
   if (unsynced == nullptr) return std::nullopt;
   Problem problem = problem_from_condition(*unsynced);
   problem.is_root_cause = true;
-  if (said.is_true("Ready"))
+  if (reported.is_true("Ready"))
     problem.remarks.emplace_back("It is still Ready, but the last change was not applied.");
   if (unsynced->message.find("cannot determine creation result") != std::string::npos) {
     problem.remarks.emplace_back(
@@ -42,9 +42,9 @@ std::optional<Problem> own_trouble(const Common& common, const Status& said) {
 void follow_references(const ResourceView& managed, Problem& problem, Diagnosis& diagnosis) {
   if (problem.message.find("cannot resolve references") == std::string::npos) return;
   problem.rank = Rank::symptom;
-  const RawObject seen = managed.raw_object();
+  const RawObject raw = managed.raw_object();
   std::set<std::string> names;
-  for (const auto& [path, value] : flatten_fields(seen["spec"]["forProvider"])) {
+  for (const auto& [path, value] : flatten_fields(raw["spec"]["forProvider"])) {
     if (path.ends_with(".name") && path.find("Ref") != std::string::npos) names.insert(value);
   }
   for (const ResourceView& parent : managed.parents()) {
@@ -58,12 +58,12 @@ void follow_references(const ResourceView& managed, Problem& problem, Diagnosis&
 void diagnose(const ResourceView& subject, Diagnosis& diagnosis) {
   const Common& common = *common_of(subject);
   const Status derived = subject.derived();
-  const Status& said = common.seen ? subject.reported() : derived;
+  const Status& reported = common.seen ? subject.reported() : derived;
   diagnosis.depends_on = subject.children();
-  if (const std::optional<Problem> own = own_trouble(common, said))
+  if (const std::optional<Problem> own = sync_problem(common, reported))
     return follow_references(subject, diagnosis.problems.emplace_back(*own), diagnosis);
   if (common.deleting) return diagnosis.problems.push_back(slow_deletion_problem(subject, 10min));
-  if (said.is_true("Ready") && condition_with_status(derived, "Ready", Truth::no) == nullptr)
+  if (reported.is_true("Ready") && condition_with_status(derived, "Ready", Truth::no) == nullptr)
     return;
 
   const auto missing =
@@ -74,12 +74,12 @@ void diagnose(const ResourceView& subject, Diagnosis& diagnosis) {
   if (missing > 0)
     diagnosis.limits.push_back(
         fmt::format("the capture lacks {} of the resources it names", missing));
-  const Condition* ready = (said.is_true("Ready") ? derived : said).condition("Ready");
+  const Condition* ready = (reported.is_true("Ready") ? derived : reported).condition("Ready");
   Problem problem = ready != nullptr
                         ? problem_from_condition(*ready)
                         : Problem{.reason = "NotReady", .message = "It has no Ready condition."};
   if (subject.data<Managed>() == nullptr) problem.rank = Rank::symptom;
-  for (const ResourceView& child : wrongly_listed(subject)) {
+  for (const ResourceView& child : children_wrongly_listed_as_unready(subject)) {
     problem.remarks.push_back(to_string(child.name()) + " has become ready since this report.");
     problem.grace_period = 5min;
   }
@@ -96,7 +96,7 @@ const Common* common_of(const ResourceView& subject) {
 }
 
 // "Unready resources: a, b, and c" has their names in the composition.
-std::vector<ResourceView> wrongly_listed(const ResourceView& composite) {
+std::vector<ResourceView> children_wrongly_listed_as_unready(const ResourceView& composite) {
   constexpr std::string_view prefix = "Unready resources:";
   const Condition* ready = condition_with_status(composite.reported(), "Ready", Truth::no);
   if (ready == nullptr || !ready->message.starts_with(prefix)) return {};

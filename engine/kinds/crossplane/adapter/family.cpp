@@ -50,7 +50,7 @@ bool is_managed(const Name& /*name*/, Json object) {
 
 // References
 
-std::optional<Name> name_in(Json reference, const std::string& space) {
+std::optional<Name> read_reference(Json reference, const std::string& space) {
   Name name{.group = capture::group_of(reference["apiVersion"].text()),
             .kind = reference["kind"].scalar(),
             .space = space,
@@ -59,40 +59,41 @@ std::optional<Name> name_in(Json reference, const std::string& space) {
 }
 
 Json resource_refs(Json object) {
-  const Json newer = object["spec"]["crossplane"]["resourceRefs"];
-  return newer ? newer : object["spec"]["resourceRefs"];
+  const Json v2_refs = object["spec"]["crossplane"]["resourceRefs"];
+  return v2_refs ? v2_refs : object["spec"]["resourceRefs"];
 }
 
-std::vector<Name> composed_by(const Name& composite, Json object) {
+std::vector<Name> composed_resources(const Name& composite, Json object) {
   std::set<Name> names;
   for (const Json reference : resource_refs(object).items()) {
     const std::string space =
         composite.space.empty() ? reference["namespace"].scalar() : composite.space;
-    if (auto name = name_in(reference, space)) names.insert(std::move(*name));
+    if (auto name = read_reference(reference, space)) names.insert(std::move(*name));
   }
   return {names.begin(), names.end()};
 }
 
-std::vector<Name> claimed_by(const Name& /*claim*/, Json object) {
-  const std::optional<Name> composite = name_in(object["spec"]["resourceRef"], "");
+std::vector<Name> claimed_composite(const Name& /*claim*/, Json object) {
+  const std::optional<Name> composite = read_reference(object["spec"]["resourceRef"], "");
   return composite ? std::vector{*composite} : std::vector<Name>();
 }
 
 std::optional<Name> claim_of(Json composite) {
   const Json reference = composite["spec"]["claimRef"];
-  return name_in(reference, reference["namespace"].scalar());
+  return read_reference(reference, reference["namespace"].scalar());
 }
 
-std::vector<ChildReference> references_to(const std::vector<Name>& children,
-                                          const ObservedObject& seen) {
+std::vector<ChildReference> make_child_references(const std::vector<Name>& children,
+                                                  const ObservedObject& observed) {
   const auto events = Composite::definition.events;
   std::vector<ChildReference> references;
   for (const Name& child : children) {
-    const Definition* machine = seen.adapters.adapter_for(child, seen.inventory).machine;
-    const bool tells_parent =
+    const Definition* machine = observed.adapters.adapter_for(child, observed.inventory).machine;
+    const bool can_be_child =
         std::ranges::find(events, machine, &recount::detail::EventType::child) != events.end();
-    references.emplace_back(child, seen.origin == Origin::born && tells_parent &&
-                                       seen.inventory.has_change_stream(child.group, child.kind));
+    references.emplace_back(child,
+                            observed.origin == Origin::born && can_be_child &&
+                                observed.inventory.has_change_stream(child.group, child.kind));
   }
   return references;
 }
@@ -103,7 +104,7 @@ Json annotation(Json object, std::string_view name) {
   return object["metadata"]["annotations"][name];
 }
 
-ObservedFields appearance_of(Json object, std::string_view finalizer) {
+ObservedFields read_observed_fields(Json object, std::string_view finalizer) {
   return {.generation = capture::generation_of(object),
           .paused = annotation(object, "crossplane.io/paused").scalar() == "true",
           .deleting = capture::is_deleting(object),
@@ -112,30 +113,33 @@ ObservedFields appearance_of(Json object, std::string_view finalizer) {
           .reported = capture::read_conditions(object)};
 }
 
-EncodedEvent observe_claim(const ObservedObject& seen) {
-  Claim::Observed observed{.appearance = appearance_of(seen.object, claim_finalizer)};
-  if (const auto composite = claimed_by(seen.name, seen.object); !composite.empty())
-    observed.references = references_to(composite, seen);
-  return event_for<Claim>(observed);
+EncodedEvent observe_claim(const ObservedObject& observed) {
+  Claim::Observed event{.appearance = read_observed_fields(observed.object, claim_finalizer)};
+  if (const auto composite = claimed_composite(observed.name, observed.object); !composite.empty())
+    event.references = make_child_references(composite, observed);
+  return event_for<Claim>(event);
 }
 
-EncodedEvent observe_composite(const ObservedObject& seen) {
-  Composite::Observed observed{.appearance = appearance_of(seen.object, composite_finalizer)};
-  if (resource_refs(seen.object).is_array())
-    observed.references = references_to(composed_by(seen.name, seen.object), seen);
-  return event_for<Composite>(observed);
+EncodedEvent observe_composite(const ObservedObject& observed) {
+  Composite::Observed event{.appearance =
+                                read_observed_fields(observed.object, composite_finalizer)};
+  if (resource_refs(observed.object).is_array())
+    event.references =
+        make_child_references(composed_resources(observed.name, observed.object), observed);
+  return event_for<Composite>(event);
 }
 
-EncodedEvent observe_managed(const ObservedObject& seen) {
-  Managed::Observed observed{
-      .appearance = appearance_of(seen.object, managed_finalizer),
+EncodedEvent observe_managed(const ObservedObject& observed) {
+  Managed::Observed event{
+      .appearance = read_observed_fields(observed.object, managed_finalizer),
       .marks = {
-          .pending = annotation(seen.object, "crossplane.io/external-create-pending").time(),
-          .succeeded = annotation(seen.object, "crossplane.io/external-create-succeeded").time(),
-          .failed = annotation(seen.object, "crossplane.io/external-create-failed").time()}};
-  const Json policies = seen.object["spec"]["managementPolicies"];
-  if (policies.is_array() && policies.items().empty()) observed.appearance.paused = true;
-  return event_for<Managed>(observed);
+          .pending = annotation(observed.object, "crossplane.io/external-create-pending").time(),
+          .succeeded =
+              annotation(observed.object, "crossplane.io/external-create-succeeded").time(),
+          .failed = annotation(observed.object, "crossplane.io/external-create-failed").time()}};
+  const Json policies = observed.object["spec"]["managementPolicies"];
+  if (policies.is_array() && policies.items().empty()) event.appearance.paused = true;
+  return event_for<Managed>(event);
 }
 
 template <class Kind>
@@ -153,14 +157,14 @@ kinds::Family family() {
                         .on_deletion_started = deletion_started<Claim>,
                         .category = "claim",
                         .has_shape = is_claim,
-                        .children = claimed_by},
+                        .children = claimed_composite},
                        {.machine = &Composite::definition,
                         .on_object = observe_composite,
                         .reported = capture::read_reported_status,
                         .on_deletion_started = deletion_started<Composite>,
                         .category = "composite",
                         .has_shape = is_composite,
-                        .children = composed_by,
+                        .children = composed_resources,
                         .parent = claim_of},
                        {.machine = &Managed::definition,
                         .on_object = observe_managed,

@@ -20,75 +20,77 @@ bool reports_ready(const Common& common) {
   return ready != nullptr && ready->status == Truth::yes;
 }
 
-void add(Assessment& assessment, const Common& common, const Name& name, const Beneath& child) {
+void add_child(ChildReadiness& readiness, const Common& common, const Name& name,
+               const ChildState& child) {
   const Standing& standing = child.standing;
   const std::string& label = standing.role.empty() ? name.name : standing.role;
-  assessment.is_empty = false;
-  if (child.has_no_say || standing.ready == Truth::unknown) {
-    assessment.unknown.push_back(label);
+  readiness.is_empty = false;
+  if (child.lacks_readiness || standing.ready == Truth::unknown) {
+    readiness.unknown.push_back(label);
   } else if (standing.ready == Truth::no) {
-    assessment.unready.push_back(label);
+    readiness.unready.push_back(label);
   }
   // Where the child says nothing, only the parent's own report can.
-  if (!(child.has_no_say ? reports_ready(common) : standing.seems_ready))
-    assessment.seems_ready = false;
+  if (!(child.lacks_readiness ? reports_ready(common) : standing.seems_ready))
+    readiness.seems_ready = false;
 }
 
 }  // namespace
 
-std::map<Name, Beneath> children_of(const Context& context) {
-  std::map<Name, Beneath> children;
-  const auto take = [&](const Name& name, const Standing& standing) {
+std::map<Name, ChildState> linked_children(const Context& context) {
+  std::map<Name, ChildState> children;
+  const auto add_linked = [&](const Name& name, const Standing& standing) {
     children[name] = {standing};
   };
-  context.each_child<Managed>(take);
-  context.each_child<Composite>(take);
+  context.each_child<Managed>(add_linked);
+  context.each_child<Composite>(add_linked);
   context.each_child<generic::Object>(
       [&](const Name& name, const generic::Object::Summary& object) {
         const bool ready = object.ready == Truth::yes;
         children[name] = {
             .standing = {.ready = truth(ready), .seems_ready = ready, .role = object.role},
-            .has_no_say = !object.ready};
+            .lacks_readiness = !object.ready};
       });
   return children;
 }
 
-Assessment assess(const Common& common, const Context& context, bool (*belongs)(const Standing&)) {
-  const std::map<Name, Beneath> children = children_of(context);
-  Assessment assessment;
+ChildReadiness summarize_children(const Common& common, const Context& context,
+                                  bool (*is_composed)(const Standing&)) {
+  const std::map<Name, ChildState> children = linked_children(context);
+  ChildReadiness readiness;
   if (!common.references) {
     for (const auto& [name, child] : children) {
-      if (belongs(child.standing)) add(assessment, common, name, child);
+      if (is_composed(child.standing)) add_child(readiness, common, name, child);
     }
-    return assessment;
+    return readiness;
   }
   for (const auto& [name, would_be_seen] : *common.references) {
     const auto child = children.find(name);
     const bool absent =
         would_be_seen || std::ranges::find(common.departed, name) != common.departed.end();
-    add(assessment, common, name,
-        child != children.end() ? child->second : Beneath{.has_no_say = !absent});
+    add_child(readiness, common, name,
+              child != children.end() ? child->second : ChildState{.lacks_readiness = !absent});
   }
-  return assessment;
+  return readiness;
 }
 
-void say_unknown(Common& common, const Assessment& assessment) {
-  set_ready(common, Truth::unknown, not_in_capture, 0,
-            assessment.is_empty
-                ? "The capture does not say what it is composed of."
-                : "The capture cannot show whether these are ready: " + listed(assessment.unknown));
-  common.seems_ready = assessment.is_empty ? reports_ready(common) : assessment.seems_ready;
+void set_ready_unknown(Common& common, const ChildReadiness& readiness) {
+  set_ready(common, Truth::unknown, not_in_capture_reason, 0,
+            readiness.is_empty ? "The capture does not say what it is composed of."
+                               : "The capture cannot show whether these are ready: " +
+                                     format_name_list(readiness.unknown));
+  common.seems_ready = readiness.is_empty ? reports_ready(common) : readiness.seems_ready;
 }
 
-void take_sighting(Common& common, const detail::ObservedFields& appearance,
-                   const std::optional<std::vector<detail::ChildReference>>& references) {
-  take_appearance(common, appearance,
-                  [](const Condition& condition) { return condition.type == "Synced"; });
+void apply_observed_parent(Common& common, const detail::ObservedFields& observed,
+                           const std::optional<std::vector<detail::ChildReference>>& references) {
+  apply_observed_fields(common, observed,
+                        [](const Condition& condition) { return condition.type == "Synced"; });
   common.references = references;
   std::erase_if(common.departed, [&](const Name& name) { return !is_referenced(common, name); });
 }
 
-void note_presence(Common& common, const Name& child, bool is_present) {
+void track_child_presence(Common& common, const Name& child, bool is_present) {
   std::erase(common.departed, child);
   if (!is_present && is_referenced(common, child)) common.departed.push_back(child);
 }

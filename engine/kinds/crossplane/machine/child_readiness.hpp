@@ -12,16 +12,16 @@
 
 namespace recount::crossplane {
 
-struct Beneath {
+struct ChildState {
   Standing standing;
-  bool has_no_say = false;  // it is not Crossplane's, and has no Ready condition
+  bool lacks_readiness = false;  // it is not Crossplane's, and has no Ready condition
 };
 
 // The linked children, of all kinds.
-[[nodiscard]] std::map<Name, Beneath> children_of(const Context& context);
+[[nodiscard]] std::map<Name, ChildState> linked_children(const Context& context);
 
 // What a capture shows of the children that an object names.
-struct Assessment {
+struct ChildReadiness {
   std::vector<std::string> unready;
   std::vector<std::string> unknown;
   bool seems_ready = true;  // going by reports for those that are unknown
@@ -29,14 +29,14 @@ struct Assessment {
 };
 
 // Without references, it goes by those linked children that `belongs` accepts.
-[[nodiscard]] Assessment assess(const Common& common, const Context& context,
-                                bool (*belongs)(const Standing&));
+[[nodiscard]] ChildReadiness summarize_children(const Common& common, const Context& context,
+                                                bool (*is_composed)(const Standing&));
 // Sets Ready to Unknown.
-void say_unknown(Common& common, const Assessment& assessment);
+void set_ready_unknown(Common& common, const ChildReadiness& readiness);
 
 // Takes a sighting of a composite or a claim. Of its conditions only Synced is a fact.
-void take_sighting(Common& common, const detail::ObservedFields& appearance,
-                   const std::optional<std::vector<detail::ChildReference>>& references);
-void note_presence(Common& common, const Name& child, bool is_present);
+void apply_observed_parent(Common& common, const detail::ObservedFields& observed,
+                           const std::optional<std::vector<detail::ChildReference>>& references);
+void track_child_presence(Common& common, const Name& child, bool is_present);
 
 }  // namespace recount::crossplane

@@ -10,12 +10,12 @@ namespace {
 
 using Data = Claim::Data;
 using Reconciled = Claim::Reconciled;
-using Ending = Sync::Ending;
+using SyncType = SyncResult::Type;
 
 constexpr const char* waiting_message = "Its composite is not ready.";
 
 // The oldest, should several be linked.
-std::optional<Standing> composite_of(const Context& context) {
+std::optional<Standing> bound_composite(const Context& context) {
   std::optional<Standing> found;
   context.each_child<Composite>([&](const Name& /*name*/, const Standing& standing) {
     if (!found) found = standing;
@@ -27,32 +27,32 @@ std::optional<Standing> composite_of(const Context& context) {
 
 bool awaits_composite(const Data& data, const Reconciled& pass, const Context& context) {
   return data.common.deleting && data.spec.foreground && !pass.failure &&
-         (pass.deleted_composite || composite_of(context));
+         (pass.deleted_composite || bound_composite(context));
 }
 
-Sync judge(const Data& data, const Reconciled& pass, const Context& context) {
-  if (data.spec.paused) return {Ending::paused};
-  if (pass.failure) return sync_after(*pass.failure);
-  return {awaits_composite(data, pass, context) ? Ending::as_it_was : Ending::success};
+SyncResult sync_result_of(const Data& data, const Reconciled& pass, const Context& context) {
+  if (data.spec.paused) return {SyncType::paused};
+  if (pass.failure) return sync_result_for(*pass.failure);
+  return {awaits_composite(data, pass, context) ? SyncType::unset : SyncType::success};
 }
 
 bool stopped_short(const Data& data, const Reconciled& pass, const Context& context) {
-  return data.spec.paused || ends_in_silence(pass.failure) ||
+  return data.spec.paused || is_ignored_conflict(pass.failure) ||
          failed_at(pass, Stage::read_composite) ||
          (pass.deleted_composite && awaits_composite(data, pass, context));
 }
 bool released(const Data& data, const Reconciled& pass, const Context& context) {
   return data.common.deleting && !pass.failure && !awaits_composite(data, pass, context);
 }
-bool kept_secret(const Data& /*data*/, const Reconciled& pass) {
+bool secret_failed(const Data& /*data*/, const Reconciled& pass) {
   return failed_at(pass, Stage::propagate_secret);
 }
 bool composite_is_ready(const Data& /*data*/, const Context& context) {
-  return composite_of(context).value_or(Standing()).ready == Truth::yes;
+  return bound_composite(context).value_or(Standing()).ready == Truth::yes;
 }
 
 void copy_conditions(Data& data, const Context& context) {
-  const Standing composite = composite_of(context).value_or(Standing());
+  const Standing composite = bound_composite(context).value_or(Standing());
   for (const Condition& condition : composite.for_claim) data.common.conditions.set(condition);
 }
 
@@ -72,12 +72,12 @@ void say_waiting(Data& data, const Context& context) {
 
 // In a capture, Ready follows from the composite at once.
 void derive_ready(Common& common, const Context& context) {
-  const Assessment found =
-      assess(common, context, [](const Standing& /*composite*/) { return true; });
+  const ChildReadiness found =
+      summarize_children(common, context, [](const Standing& /*composite*/) { return true; });
   if (found.is_empty)
     return set_ready(common, Truth::no, "Waiting", 0, "It is bound to no composite.");
   if (!found.unready.empty()) return set_ready(common, Truth::no, "Waiting", 0, waiting_message);
-  if (!found.unknown.empty()) return say_unknown(common, found);
+  if (!found.unknown.empty()) return set_ready_unknown(common, found);
   set_ready(common, Truth::yes, "Available", 0);
 }
 
@@ -88,7 +88,7 @@ using Waiting = State<"Waiting">;
 using Available = State<"Available">;
 using Deleting = State<"Deleting">;
 using Released = State<"Released">;
-using Held = AnyOf<New, Waiting, Available, Deleting>;
+using Unreleased = AnyOf<New, Waiting, Available, Deleting>;
 using Any = AnyOf<New, Waiting, Available, Deleting, Released>;
 
 struct ClaimMachine : Machine<Claim> {
@@ -99,22 +99,22 @@ struct ClaimMachine : Machine<Claim> {
   using initial_state = Regions<New, Unreconciled>;
   // clang-format off
   using transition_table = Table<
-      Row<Any,  Claim::Specified, Stay, specify<Claim>>,
-      Row<Any,  DeletionStarted,  Stay, Parent::request_deletion>,
+      Row<Any, Claim::Specified, Stay, specify<Claim>>,
+      Row<Any, DeletionStarted,  Stay, Parent::request_deletion>,
 
-      Row<Held, Reconciled, Stay,      none,            stopped_short>,
-      Row<Held, Reconciled, Released,  say_deleting,    released>,
-      Row<Held, Reconciled, Deleting,  say_deleting,    Parent::is_deleting>,
-      Row<Held, Reconciled, Stay,      copy_conditions, kept_secret>,
-      Row<Held, Reconciled, Stay,      none,            Parent::failed>,
-      Row<Held, Reconciled, Available, say_available,   composite_is_ready>,
-      Row<Held, Reconciled, Waiting,   say_waiting>,
+      Row<Unreleased, Reconciled, Stay,      none,            stopped_short>,
+      Row<Unreleased, Reconciled, Released,  say_deleting,    released>,
+      Row<Unreleased, Reconciled, Deleting,  say_deleting,    Parent::is_deleting>,
+      Row<Unreleased, Reconciled, Stay,      copy_conditions, secret_failed>,
+      Row<Unreleased, Reconciled, Stay,      none,            Parent::failed>,
+      Row<Unreleased, Reconciled, Available, say_available,   composite_is_ready>,
+      Row<Unreleased, Reconciled, Waiting,   say_waiting>,
 
-      Row<Any,  Claim::Observed,  Stay, Parent::observe>,
-      Row<Any,  Child<Composite>, Stay, Parent::track_child<Composite>>,
+      Row<Any, Claim::Observed,  Stay, Parent::observe>,
+      Row<Any, Child<Composite>, Stay, Parent::track_child<Composite>>,
 
       CapturedRows<Data, New, Waiting, Available, Deleting, Released>::Rows,
-      SyncedRegion<Claim, judge>::Rows>;
+      SyncedRegion<Claim, sync_result_of>::Rows>;
   // clang-format on
 
   static void report(const Data& data, Report& report) {

@@ -12,14 +12,14 @@ namespace {
 
 using Data = Composite::Data;
 using Reconciled = Composite::Reconciled;
-using Ending = Sync::Ending;
+using SyncType = SyncResult::Type;
 
 constexpr const char* unready_prefix = "Unready resources: ";
 
 // What a pass did
 
-std::vector<std::string> unready_in(const Reconciled& pass, const Context& context) {
-  const std::map<Name, Beneath> linked = children_of(context);
+std::vector<std::string> unready_children(const Reconciled& pass, const Context& context) {
+  const std::map<Name, ChildState> linked = linked_children(context);
   std::vector<std::string> unready;
   if (!pass.children) {
     for (const auto& [name, child] : linked) {
@@ -36,28 +36,29 @@ std::vector<std::string> unready_in(const Reconciled& pass, const Context& conte
   return unready;
 }
 
-Sync judge(const Data& data, const Reconciled& pass, const Context& /*context*/) {
-  if (data.spec.paused) return {Ending::paused};
-  if (pass.failure) return sync_after(*pass.failure);
+SyncResult sync_result_of(const Data& data, const Reconciled& pass, const Context& /*context*/) {
+  if (data.spec.paused) return {SyncType::paused};
+  if (pass.failure) return sync_result_for(*pass.failure);
   std::vector<std::string> rejected;
   if (pass.children && !data.common.deleting) {
     for (const Composite::Desired& desired : *pass.children) {
       if (!desired.applied) rejected.push_back(desired.role);
     }
   }
-  return rejected.empty() ? Sync{Ending::success}
-                          : Sync{Ending::error, "Unsynced resources: " + listed(rejected)};
+  return rejected.empty()
+             ? SyncResult{SyncType::success}
+             : SyncResult{SyncType::error, "Unsynced resources: " + format_name_list(rejected)};
 }
 
 bool is_paused(const Data& data) { return data.spec.paused; }
 bool lost_race(const Data& /*data*/, const Reconciled& pass) {
-  return ends_in_silence(pass.failure);
+  return is_ignored_conflict(pass.failure);
 }
 bool released(const Data& data, const Reconciled& pass) {
   return data.common.deleting && !pass.failure;
 }
 bool all_ready(const Data& /*data*/, const Reconciled& pass, const Context& context) {
-  return pass.ready ? *pass.ready : unready_in(pass, context).empty();
+  return pass.ready ? *pass.ready : unready_children(pass, context).empty();
 }
 
 bool is_reserved(std::string_view type) {
@@ -73,7 +74,7 @@ void say_responsive(Data& data, const Reconciled& pass, const Context& context) 
                               context.generation()});
 }
 
-void take_customs(Data& data, const Reconciled& pass) {
+void set_custom_conditions(Data& data, const Reconciled& pass) {
   std::vector<std::string>& for_claim = data.claim_condition_types;
   for (const Composite::Custom& custom : pass.conditions) {
     const std::string& type = custom.condition.type;
@@ -85,10 +86,10 @@ void take_customs(Data& data, const Reconciled& pass) {
 }
 
 // After a failure to compose, nothing vouches for the custom conditions that were not returned.
-void doubt_customs(Data& data, const Reconciled& pass, const Context& context) {
+void invalidate_custom(Data& data, const Reconciled& pass, const Context& context) {
   say_responsive(data, pass, context);
   if (!pass.failure || pass.failure->stage != Stage::compose) return;
-  take_customs(data, pass);
+  set_custom_conditions(data, pass);
   for (const Condition& stored : std::vector(data.common.conditions.all())) {
     const auto is_same = [&](const Composite::Custom& custom) {
       return custom.condition.type == stored.type;
@@ -106,30 +107,31 @@ void say_deleting(Data& data, const Reconciled& pass, const Context& context) {
 
 void say_available(Data& data, const Reconciled& pass, const Context& context) {
   say_responsive(data, pass, context);
-  take_customs(data, pass);
+  set_custom_conditions(data, pass);
   set_ready(data.common, Truth::yes, "Available", context.generation());
 }
 
 void say_creating(Data& data, const Reconciled& pass, const Context& context) {
   say_responsive(data, pass, context);
-  take_customs(data, pass);
+  set_custom_conditions(data, pass);
   set_ready(data.common, Truth::no, "Creating", context.generation(),
-            pass.ready ? "" : unready_prefix + listed(unready_in(pass, context)));
+            pass.ready ? "" : unready_prefix + format_name_list(unready_children(pass, context)));
 }
 
 // In a capture, Ready follows from the children at once.
 void derive_ready(Common& common, const Context& context) {
   // It also owns what it did not compose, such as its connection secret.
-  const Assessment found =
-      assess(common, context, [](const Standing& child) { return !child.role.empty(); });
+  const ChildReadiness found = summarize_children(
+      common, context, [](const Standing& child) { return !child.role.empty(); });
   if (!found.unready.empty())
-    return set_ready(common, Truth::no, "Creating", 0, unready_prefix + listed(found.unready));
-  if (!found.unknown.empty()) return say_unknown(common, found);
+    return set_ready(common, Truth::no, "Creating", 0,
+                     unready_prefix + format_name_list(found.unready));
+  if (!found.unknown.empty()) return set_ready_unknown(common, found);
   const bool has_composed = common.conditions.is_true("Synced");
   if (!found.is_empty || (common.references && has_composed))
     return set_ready(common, Truth::yes, "Available", 0);
   if (has_composed || find_condition(common.seen->reported, "Ready") != nullptr)
-    say_unknown(common, found);
+    set_ready_unknown(common, found);
 }
 
 using Parent = ParentActions<Composite, derive_ready>;
@@ -139,7 +141,7 @@ using Composing = State<"Composing">;
 using Available = State<"Available">;
 using Deleting = State<"Deleting">;
 using Released = State<"Released">;
-using Held = AnyOf<New, Composing, Available, Deleting>;
+using Unreleased = AnyOf<New, Composing, Available, Deleting>;
 using Any = AnyOf<New, Composing, Available, Deleting, Released>;
 
 struct CompositeMachine : Machine<Composite> {
@@ -151,24 +153,24 @@ struct CompositeMachine : Machine<Composite> {
   using initial_state = Regions<New, Unreconciled>;
   // clang-format off
   using transition_table = Table<
-      Row<Any,  Composite::Specified, Stay, specify<Composite>>,
-      Row<Any,  DeletionStarted,      Stay, Parent::request_deletion>,
+      Row<Any, Composite::Specified, Stay, specify<Composite>>,
+      Row<Any, DeletionStarted,      Stay, Parent::request_deletion>,
 
-      Row<Held, Reconciled, Stay,      say_responsive, is_paused>,
-      Row<Held, Reconciled, Stay,      none,           lost_race>,
-      Row<Held, Reconciled, Released,  say_deleting,   released>,
-      Row<Held, Reconciled, Deleting,  say_deleting,   Parent::is_deleting>,
-      Row<Held, Reconciled, Stay,      doubt_customs,  Parent::failed>,
-      Row<Held, Reconciled, Available, say_available,  all_ready>,
-      Row<Held, Reconciled, Composing, say_creating>,
+      Row<Unreleased, Reconciled, Stay,      say_responsive,    is_paused>,
+      Row<Unreleased, Reconciled, Stay,      none,              lost_race>,
+      Row<Unreleased, Reconciled, Released,  say_deleting,      released>,
+      Row<Unreleased, Reconciled, Deleting,  say_deleting,      Parent::is_deleting>,
+      Row<Unreleased, Reconciled, Stay,      invalidate_custom, Parent::failed>,
+      Row<Unreleased, Reconciled, Available, say_available,     all_ready>,
+      Row<Unreleased, Reconciled, Composing, say_creating>,
 
-      Row<Any,  Composite::Observed,    Stay, Parent::observe>,
-      Row<Any,  Child<Managed>,         Stay, Parent::track_child<Managed>>,
-      Row<Any,  Child<Composite>,       Stay, Parent::track_child<Composite>>,
-      Row<Any,  Child<generic::Object>, Stay, Parent::track_child<generic::Object>>,
+      Row<Any, Composite::Observed,    Stay, Parent::observe>,
+      Row<Any, Child<Managed>,         Stay, Parent::track_child<Managed>>,
+      Row<Any, Child<Composite>,       Stay, Parent::track_child<Composite>>,
+      Row<Any, Child<generic::Object>, Stay, Parent::track_child<generic::Object>>,
 
       CapturedRows<Data, New, Composing, Available, Deleting, Released>::Rows,
-      SyncedRegion<Composite, judge>::Rows>;
+      SyncedRegion<Composite, sync_result_of>::Rows>;
   // clang-format on
 
   static void report(const Data& data, Report& report) {
@@ -176,7 +178,7 @@ struct CompositeMachine : Machine<Composite> {
   }
 
   static Standing summary(const Data& data) {
-    Standing standing = standing_of(data.common);
+    Standing standing = make_summary(data.common);
     for (const std::string& type : data.claim_condition_types) {
       if (const Condition* condition = data.common.conditions.find(type))
         standing.for_claim.push_back(*condition);

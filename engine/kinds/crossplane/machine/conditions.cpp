@@ -7,18 +7,19 @@
 namespace recount::crossplane {
 namespace {
 
-using Ending = Sync::Ending;
+using SyncType = SyncResult::Type;
 
-bool yields_to_conflict(Stage stage) {
-  constexpr std::array ordinary{
+bool ignores_conflicts(Stage stage) {
+  constexpr std::array stages_that_report_conflicts{
       Stage::create,          Stage::late_initialize,    Stage::update,
       Stage::remove,          Stage::select_composition, Stage::validate_pipeline,
       Stage::start_watches,   Stage::read_composite,     Stage::delete_composite,
       Stage::propagate_secret};
-  return std::ranges::find(ordinary, stage) == ordinary.end();
+  return std::ranges::find(stages_that_report_conflicts, stage) ==
+         stages_that_report_conflicts.end();
 }
 
-std::string message_for(const Failure& failure) {
+std::string failure_message(const Failure& failure) {
   switch (failure.stage) {
     case Stage::connect:
     case Stage::observe:
@@ -34,10 +35,10 @@ void report_health(const Common& common, Report& report) {
   const Condition* synced = common.conditions.find("Synced");
   const Condition* ready = common.conditions.find("Ready");
   if (common.deleting) return report.health(Health::terminating);
-  if (ending_of(common.conditions) == Ending::error)
+  if (current_sync_type(common.conditions) == SyncType::error)
     return report.health(Health::failed, synced->reason, synced->message);
   if (common.seems_ready) return report.health(Health::current);
-  if (ready != nullptr && ready->reason == not_in_capture && common.seen) {
+  if (ready != nullptr && ready->reason == not_in_capture_reason && common.seen) {
     ready = find_condition(common.seen->reported, "Ready");
   }
   if (ready == nullptr || ready->status == Truth::yes) return report.health(Health::in_progress);
@@ -46,24 +47,25 @@ void report_health(const Common& common, Report& report) {
 
 }  // namespace
 
-bool ends_in_silence(const std::optional<Failure>& failure) {
-  return failure && failure->conflict && yields_to_conflict(failure->stage);
+bool is_ignored_conflict(const std::optional<Failure>& failure) {
+  return failure && failure->conflict && ignores_conflicts(failure->stage);
 }
 
-Sync sync_after(const Failure& failure) {
-  return ends_in_silence(failure) ? Sync() : Sync{Ending::error, message_for(failure)};
+SyncResult sync_result_for(const Failure& failure) {
+  return is_ignored_conflict(failure) ? SyncResult()
+                                      : SyncResult{SyncType::error, failure_message(failure)};
 }
 
-Ending ending_of(const detail::ConditionSet& conditions) {
+SyncType current_sync_type(const detail::ConditionSet& conditions) {
   const Condition* synced = conditions.find("Synced");
-  if (synced == nullptr || synced->status == Truth::unknown) return Ending::as_it_was;
-  if (synced->status == Truth::yes) return Ending::success;
-  return synced->reason == "ReconcilePaused" ? Ending::paused : Ending::error;
+  if (synced == nullptr || synced->status == Truth::unknown) return SyncType::unset;
+  if (synced->status == Truth::yes) return SyncType::success;
+  return synced->reason == "ReconcilePaused" ? SyncType::paused : SyncType::error;
 }
 
-void set_synced(Common& common, const Sync& sync, Generation generation) {
-  const char* failure = sync.ending == Ending::paused ? "ReconcilePaused" : "ReconcileError";
-  const bool success = sync.ending == Ending::success;
+void set_synced(Common& common, const SyncResult& sync, Generation generation) {
+  const char* failure = sync.type == SyncType::paused ? "ReconcilePaused" : "ReconcileError";
+  const bool success = sync.type == SyncType::success;
   common.conditions.set(
       {"Synced", truth(success), success ? "ReconcileSuccess" : failure, sync.message, generation});
 }
@@ -74,24 +76,24 @@ void set_ready(Common& common, Truth status, std::string reason, Generation gene
   common.seems_ready = status == Truth::yes;
 }
 
-std::string listed(std::vector<std::string> names) {
-  constexpr std::size_t shown = 3;
+std::string format_name_list(std::vector<std::string> names) {
+  constexpr std::size_t max_shown = 3;
   std::ranges::sort(names);
-  if (names.size() > shown) {
-    names[shown] = fmt::format("{} more", names.size() - shown);
-    names.resize(shown + 1);
+  if (names.size() > max_shown) {
+    names[max_shown] = fmt::format("{} more", names.size() - max_shown);
+    names.resize(max_shown + 1);
   }
-  if (names.size() >= shown) names.back().insert(0, "and ");
+  if (names.size() >= max_shown) names.back().insert(0, "and ");
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
-void take_appearance(Common& common, const detail::ObservedFields& appearance,
-                     bool (*is_fact)(const Condition&)) {
-  common.seen = appearance;
-  common.deleting = common.deleting || appearance.deleting;
+void apply_observed_fields(Common& common, const detail::ObservedFields& observed,
+                           bool (*should_copy)(const Condition&)) {
+  common.seen = observed;
+  common.deleting = common.deleting || observed.deleting;
   common.conditions = {};
-  for (const Condition& condition : appearance.reported) {
-    if (is_fact(condition)) common.conditions.set(condition);
+  for (const Condition& condition : observed.reported) {
+    if (should_copy(condition)) common.conditions.set(condition);
   }
   common.seems_ready = common.conditions.is_true("Ready");
 }
@@ -100,9 +102,9 @@ bool was_released(const Common& common) {
   return common.seen && common.seen->deleting && !common.seen->has_finalizer;
 }
 
-Standing standing_of(const Common& common) {
+Standing make_summary(const Common& common) {
   const Condition* ready = common.conditions.find("Ready");
-  const bool unknown = ready != nullptr && ready->reason == not_in_capture;
+  const bool unknown = ready != nullptr && ready->reason == not_in_capture_reason;
   return {.ready = unknown ? Truth::unknown : truth(common.conditions.is_true("Ready")),
           .seems_ready = common.seems_ready,
           .role = common.seen ? common.seen->role : ""};
@@ -113,7 +115,7 @@ void report_common(const Common& common, bool paused, Report& report) {
   report_health(common, report);
   if (common.seen) report.generation(common.seen->generation);
   if (paused || (common.seen && common.seen->paused)) report.note("it is paused");
-  if (standing_of(common).ready == Truth::unknown) {
+  if (make_summary(common).ready == Truth::unknown) {
     report.note(
         "the capture cannot show whether all that is beneath it is ready, so the state and health "
         "come from reports");

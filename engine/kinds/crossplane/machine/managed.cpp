@@ -8,12 +8,12 @@ namespace {
 using Data = Managed::Data;
 using Course = Managed::Course;
 using Reconciled = Managed::Reconciled;
-using Ending = Sync::Ending;
+using SyncType = SyncResult::Type;
 
 // Facts for the next pass
 
 void request_deletion(Data& data) { data.common.deleting = true; }
-void hold(Data& data, const Managed::Finalizers& finalizers) {
+void set_finalizers(Data& data, const Managed::Finalizers& finalizers) {
   data.finalizers = finalizers.others;
 }
 void mark(Data& data, const Managed::CreateMarks& marks) { data.marks = marks; }
@@ -22,25 +22,26 @@ void mark(Data& data, const Managed::CreateMarks& marks) { data.marks = marks; }
 
 // Once the external resource has been updated, a conflict in publishing is an error like any other.
 bool lost_race(const Data& /*data*/, const Reconciled& pass) {
-  return ends_in_silence(pass.failure) && pass.course != Course::update;
+  return is_ignored_conflict(pass.failure) && pass.course != Course::update;
 }
 
-Sync judge(const Data& data, const Reconciled& pass, const Context& /*context*/) {
+SyncResult sync_result_of(const Data& data, const Reconciled& pass, const Context& /*context*/) {
   if (lost_race(data, pass)) return {};
-  if (pass.failure) return sync_after({.stage = pass.failure->stage, .error = pass.failure->error});
+  if (pass.failure)
+    return sync_result_for({.stage = pass.failure->stage, .error = pass.failure->error});
   switch (pass.course) {
-    case Course::pause: return {Ending::paused};
+    case Course::pause: return {SyncType::paused};
     case Course::reject_policies:
-      return {Ending::error, "the management policies are not a supported combination"};
+      return {SyncType::error, "the management policies are not a supported combination"};
     case Course::halt:
-      return {Ending::error, std::string(creation_unknown) +
-                                 ": see whether it was created, and then clear the pending mark"};
+      return {SyncType::error, std::string(creation_unknown_message) +
+                                   ": see whether it was created, and then clear the pending mark"};
     case Course::miss:
-      return {Ending::error, "observe failed: the external resource does not exist"};
+      return {SyncType::error, "observe failed: the external resource does not exist"};
     case Course::observe:
     case Course::wait:
     case Course::release: return {};
-    default: return {Ending::success};
+    default: return {SyncType::success};
   }
 }
 
@@ -80,7 +81,7 @@ void say_deleting(Data& data, const Reconciled& pass, const Context& context) {
 // Only a pass that writes its status passes the provider's verdict on.
 void take_verdict(Data& data, const Reconciled& pass, const Context& context) {
   if (!pass.observation || !pass.observation->verdict ||
-      judge(data, pass, context).ending == Ending::as_it_was)
+      sync_result_of(data, pass, context).type == SyncType::unset)
     return;
   const auto& [ready, reason, message] = *pass.observation->verdict;
   set_ready(data.common, truth(ready), reason, 0, message);
@@ -88,30 +89,39 @@ void take_verdict(Data& data, const Reconciled& pass, const Context& context) {
 
 // In a capture. The external system is not in it, so the conditions are facts.
 
-void observe(Data& data, const Managed::Observed& seen) {
-  take_appearance(data.common, seen.appearance, [](const Condition&) { return true; });
-  data.marks = seen.marks;
+void observe(Data& data, const Managed::Observed& observed) {
+  apply_observed_fields(data.common, observed.appearance, [](const Condition&) { return true; });
+  data.marks = observed.marks;
 }
 
-enum class Look : std::uint8_t { driven, fresh, creating, halted, present, deleting, released };
+enum class CapturedState : std::uint8_t {
+  driven,
+  fresh,
+  creating,
+  halted,
+  present,
+  deleting,
+  released
+};
 
-Look look_of(const Data& data) {
+CapturedState captured_state(const Data& data) {
   const Common& common = data.common;
-  if (!common.seen) return Look::driven;
-  if (common.deleting) return was_released(common) ? Look::released : Look::deleting;
+  if (!common.seen) return CapturedState::driven;
+  if (common.deleting)
+    return was_released(common) ? CapturedState::released : CapturedState::deleting;
   const Condition* synced = common.conditions.find("Synced");
   if (data.marks.is_incomplete() && synced != nullptr &&
-      synced->message.starts_with(creation_unknown))
-    return Look::halted;
+      synced->message.starts_with(creation_unknown_message))
+    return CapturedState::halted;
   if (const Condition* ready = common.conditions.find("Ready"))
-    return ready->reason == "Creating" ? Look::creating : Look::present;
-  if (data.marks.pending) return Look::creating;
-  return common.conditions.is_true("Synced") ? Look::present : Look::fresh;
+    return ready->reason == "Creating" ? CapturedState::creating : CapturedState::present;
+  if (data.marks.pending) return CapturedState::creating;
+  return common.conditions.is_true("Synced") ? CapturedState::present : CapturedState::fresh;
 }
 
-template <Look look>
+template <CapturedState state>
 bool looks(const Data& data) {
-  return look_of(data) == look;
+  return captured_state(data) == state;
 }
 
 using New = State<"New">;
@@ -120,8 +130,8 @@ using Halted = State<"Halted">;
 using Present = State<"Present">;
 using Deleting = State<"Deleting">;
 using Released = State<"Released">;
-using Alive = AnyOf<New, Creating, Halted, Present>;
-using Held = AnyOf<New, Creating, Halted, Present, Deleting>;
+using NotDeleting = AnyOf<New, Creating, Halted, Present>;
+using Unreleased = AnyOf<New, Creating, Halted, Present, Deleting>;
 using Any = AnyOf<New, Creating, Halted, Present, Deleting, Released>;
 
 struct ManagedMachine : Machine<Managed> {
@@ -133,35 +143,35 @@ struct ManagedMachine : Machine<Managed> {
   using initial_state = Regions<New, Unreconciled>;
   // clang-format off
   using transition_table = Table<
-      Row<Any,    Managed::Specified,   Stay, specify<Managed>>,
-      Row<Any,    DeletionStarted,      Stay, request_deletion>,
-      Row<Any,    Managed::Finalizers,  Stay, hold>,
-      Row<Any,    Managed::CreateMarks, Stay, mark>,
+      Row<Any, Managed::Specified,   Stay, specify<Managed>>,
+      Row<Any, DeletionStarted,      Stay, request_deletion>,
+      Row<Any, Managed::Finalizers,  Stay, set_finalizers>,
+      Row<Any, Managed::CreateMarks, Stay, mark>,
 
-      Row<Held,   Reconciled, Stay,     mark_outcome, lost_race>,
-      Row<Held,   Reconciled, Released, none,         released>,
-      Row<Held,   Reconciled, Deleting, say_deleting, is_deleting>,
-      Row<Held,   Reconciled, Halted,   say_creating, took<Course::halt>>,
-      Row<Held,   Reconciled, Creating, say_creating, took<Course::create>>,
-      Row<Alive,  Reconciled, Present,  take_verdict, found_it>,
-      Row<Halted, Reconciled, Creating, take_verdict, went_on>,
-      Row<Held,   Reconciled, Stay,     take_verdict>,
+      Row<Unreleased,  Reconciled, Stay,     mark_outcome, lost_race>,
+      Row<Unreleased,  Reconciled, Released, none,         released>,
+      Row<Unreleased,  Reconciled, Deleting, say_deleting, is_deleting>,
+      Row<Unreleased,  Reconciled, Halted,   say_creating, took<Course::halt>>,
+      Row<Unreleased,  Reconciled, Creating, say_creating, took<Course::create>>,
+      Row<NotDeleting, Reconciled, Present,  take_verdict, found_it>,
+      Row<Halted,      Reconciled, Creating, take_verdict, went_on>,
+      Row<Unreleased,  Reconciled, Stay,     take_verdict>,
 
-      Row<Any,                           Managed::Observed, Stay, observe>,
-      Row<Held,                          Then, Released, none, looks<Look::released>>,
-      Row<Alive,                         Then, Deleting, none, looks<Look::deleting>>,
-      Row<AnyOf<New, Creating, Present>, Then, Halted,   none, looks<Look::halted>>,
-      Row<AnyOf<New, Halted, Present>,   Then, Creating, none, looks<Look::creating>>,
-      Row<AnyOf<New, Creating, Halted>,  Then, Present,  none, looks<Look::present>>,
-      Row<Halted,                        Then, New,      none, looks<Look::fresh>>,
+      Row<Any,                           Managed::Observed, Stay,     observe>,
+      Row<Unreleased,                    Then,              Released, none, looks<CapturedState::released>>,
+      Row<NotDeleting,                   Then,              Deleting, none, looks<CapturedState::deleting>>,
+      Row<AnyOf<New, Creating, Present>, Then,              Halted,   none, looks<CapturedState::halted>>,
+      Row<AnyOf<New, Halted, Present>,   Then,              Creating, none, looks<CapturedState::creating>>,
+      Row<AnyOf<New, Creating, Halted>,  Then,              Present,  none, looks<CapturedState::present>>,
+      Row<Halted,                        Then,              New,      none, looks<CapturedState::fresh>>,
 
-      SyncedRegion<Managed, judge>::Rows>;
+      SyncedRegion<Managed, sync_result_of>::Rows>;
   // clang-format on
 
   static void report(const Data& data, Report& report) {
     report_common(data.common, data.spec.paused, report);
   }
-  static Standing summary(const Data& data) { return standing_of(data.common); }
+  static Standing summary(const Data& data) { return make_summary(data.common); }
 };
 
 }  // namespace

@@ -16,13 +16,13 @@ struct ParentActions {
   using Data = typename Kind::Data;
 
   static void observe(Data& data, const typename Kind::Observed& event, const Context& context) {
-    take_sighting(data.common, event.appearance, event.references);
+    apply_observed_parent(data.common, event.appearance, event.references);
     update_ready(data.common, context);
   }
 
   template <class ChildKind>
   static void track_child(Data& data, const Child<ChildKind>& child, const Context& context) {
-    note_presence(data.common, child.name, child.after != nullptr);
+    track_child_presence(data.common, child.name, child.after != nullptr);
     update_ready(data.common, context);
   }
 

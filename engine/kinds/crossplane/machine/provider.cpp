@@ -10,9 +10,9 @@ namespace {
 using Course = Managed::Course;
 
 // One pass, from its first call to its last send.
-class Attempt {
+class ManagedPass {
  public:
-  Attempt(Pass<Managed>& pass, Provider& provider, const ProviderOptions& options)
+  ManagedPass(Pass<Managed>& pass, Provider& provider, const ProviderOptions& options)
       : pass_(&pass),
         provider_(&provider),
         options_(&options),
@@ -21,59 +21,60 @@ class Attempt {
                   pass.stop} {}
 
   Next run() {
-    done_.course = course_of(pass_->data, *options_);
-    if (done_.course == Course::observe) observe();
-    if (done_.course == Course::create) return create();
-    if (done_.course == Course::keep || done_.course == Course::update) take_defaults();
-    if (done_.course == Course::update)
-      call(Stage::update, [this] { provider_->update(external_); });
-    if (done_.course == Course::remove)
-      call(Stage::remove, [this] { provider_->remove(external_); });
-    pass_->send(done_);
-    return next();
+    result_.course = course_of(pass_->data, *options_);
+    if (result_.course == Course::observe) observe();
+    if (result_.course == Course::create) return create();
+    if (result_.course == Course::keep || result_.course == Course::update) late_initialize();
+    if (result_.course == Course::update)
+      try_stage(Stage::update, [this] { provider_->update(external_); });
+    if (result_.course == Course::remove)
+      try_stage(Stage::remove, [this] { provider_->remove(external_); });
+    pass_->send(result_);
+    return schedule_next();
   }
 
  private:
-  bool call(Stage stage, const std::function<void()>& work) {
+  bool try_stage(Stage stage, const std::function<void()>& work) {
     try {
       work();
     } catch (const CreationInDoubt& error) {
-      done_.failure = {.stage = stage == Stage::create ? Stage::mark_creation : stage,
-                       .error = error.what()};
+      result_.failure = {.stage = stage == Stage::create ? Stage::mark_creation : stage,
+                         .error = error.what()};
     } catch (const std::exception& error) {
-      done_.failure = {.stage = stage, .error = error.what()};
+      result_.failure = {.stage = stage, .error = error.what()};
     }
-    return !done_.failure;
+    return !result_.failure;
   }
 
   void observe() {
     Managed::Observation observation;
-    if (call(Stage::connect, [&] { provider_->connect(external_); }) &&
-        call(Stage::observe, [&] { observation = provider_->observe(external_); })) {
-      done_.course = course_of(pass_->data, *options_, observation, pass_->engine.now());
-      done_.observation = std::move(observation);
+    if (try_stage(Stage::connect, [&] { provider_->connect(external_); }) &&
+        try_stage(Stage::observe, [&] { observation = provider_->observe(external_); })) {
+      result_.course = course_of(pass_->data, *options_, observation, pass_->engine.now());
+      result_.observation = std::move(observation);
     }
   }
 
   Next create() {
     // Durable before the call, and only if the resource has not been paused or changed meanwhile.
     pass_->send(Managed::CreateMarks{.pending = pass_->engine.now()});
-    call(Stage::create, [this] { done_.created_name = provider_->create(external_); });
+    try_stage(Stage::create, [this] { result_.created_name = provider_->create(external_); });
     // Whatever has been sent since: to lose this outcome would halt the resource.
-    done_.generation = pass_->status.generation;
-    pass_->handle.send(done_).check();
-    return done_.failure ? Next::backoff() : Next::again();
+    result_.generation = pass_->status.generation;
+    pass_->handle.send(result_).check();
+    return result_.failure ? Next::backoff() : Next::again();
   }
 
-  void take_defaults() {
-    if (!done_.observation || !allows(spec_, *options_, "LateInitialize")) return;
-    spec_.parameters.insert(done_.observation->defaults.begin(), done_.observation->defaults.end());
+  void late_initialize() {
+    if (!result_.observation || !allows(spec_, *options_, "LateInitialize")) return;
+    spec_.parameters.insert(result_.observation->defaults.begin(),
+                            result_.observation->defaults.end());
     if (spec_ != pass_->data.spec) pass_->send(spec_);
   }
 
-  [[nodiscard]] Next next() const {
-    if (done_.failure) return Next::backoff();
-    switch (done_.course) {
+  [[nodiscard]] Next schedule_next() const {
+    if (result_.failure) return Next::backoff();
+    switch (result_.course) {
       case Course::keep:
       case Course::update: return Next::after(options_->poll_interval);
       case Course::release: return Next::again();
@@ -89,13 +90,13 @@ class Attempt {
   const ProviderOptions* options_;
   Managed::Specified spec_;
   External external_;
-  Managed::Reconciled done_;
+  Managed::Reconciled result_;
 };
 
 }  // namespace
 
 Next ManagedReconciler::operator()(Pass<Managed>& pass) const {
-  if (!pass.status.is_in("Released")) return Attempt(pass, *provider_, options_).run();
+  if (!pass.status.is_in("Released")) return ManagedPass(pass, *provider_, options_).run();
   if (pass.data.finalizers.empty()) pass.handle.remove(pass.version).check();
   return Next::done();
 }

@@ -22,39 +22,39 @@ Generation generation_of(const auto& pass, const Context& context) {
 }
 
 // `judge(data, pass, context)` gives the Sync of a pass.
-template <class Kind, auto judge>
+template <class Kind, auto sync_result_of>
 struct SyncedRegion {
   using Data = typename Kind::Data;
   using Pass = typename Kind::Reconciled;
-  using Ending = Sync::Ending;
+  using SyncType = SyncResult::Type;
   using Any = AnyOf<Unreconciled, InSync, Failing, Paused>;
 
-  template <Ending ending>
+  template <SyncType type>
   static bool ends_in(const Data& data, const Pass& pass, const Context& context) {
-    return judge(data, pass, context).ending == ending;
+    return sync_result_of(data, pass, context).type == type;
   }
 
   static void record(Data& data, const Pass& pass, const Context& context) {
-    set_synced(data.common, judge(data, pass, context), generation_of(pass, context));
+    set_synced(data.common, sync_result_of(data, pass, context), generation_of(pass, context));
   }
 
-  template <Ending ending>
+  template <SyncType type>
   static bool reports(const Data& data) {
-    return ending_of(data.common.conditions) == ending;
+    return current_sync_type(data.common.conditions) == type;
   }
 
   // clang-format off
   using Rows = Table<
-      Row<Any, Pass, InSync,  record, ends_in<Ending::success>>,
-      Row<Any, Pass, Failing, record, ends_in<Ending::error>>,
-      Row<Any, Pass, Paused,  record, ends_in<Ending::paused>>,
+      Row<Any, Pass, InSync,  record, ends_in<SyncType::success>>,
+      Row<Any, Pass, Failing, record, ends_in<SyncType::error>>,
+      Row<Any, Pass, Paused,  record, ends_in<SyncType::paused>>,
       Row<Any, Pass, Stay>,
 
       // In a capture.
-      Row<AnyOf<Unreconciled, Failing, Paused>, Then, InSync,       none, reports<Ending::success>>,
-      Row<AnyOf<Unreconciled, InSync, Paused>,  Then, Failing,      none, reports<Ending::error>>,
-      Row<AnyOf<Unreconciled, InSync, Failing>, Then, Paused,       none, reports<Ending::paused>>,
-      Row<AnyOf<InSync, Failing, Paused>,       Then, Unreconciled, none, reports<Ending::as_it_was>>>;
+      Row<AnyOf<Unreconciled, Failing, Paused>, Then, InSync,       none, reports<SyncType::success>>,
+      Row<AnyOf<Unreconciled, InSync, Paused>,  Then, Failing,      none, reports<SyncType::error>>,
+      Row<AnyOf<Unreconciled, InSync, Failing>, Then, Paused,       none, reports<SyncType::paused>>,
+      Row<AnyOf<InSync, Failing, Paused>,       Then, Unreconciled, none, reports<SyncType::unset>>>;
   // clang-format on
 };
 

@@ -15,16 +15,16 @@ bool is_paused(Json object) {
          annotations["crossplane.io/paused"].scalar() == "true";
 }
 
-bool is_no_number(Json value) { return value && (value.is_text() || !value.integer()); }
+bool is_non_integer(Json value) { return value && (value.is_text() || !value.integer()); }
 
-std::string bad_generation(Json object) {
+std::string find_malformed_generation(Json object) {
   const Json generation = object["metadata"]["generation"];
-  const Json observed = object["status"]["observedGeneration"];
-  if (is_no_number(generation)) return "metadata.generation";
-  return generation && is_no_number(observed) ? "status.observedGeneration" : "";
+  const Json observed_generation = object["status"]["observedGeneration"];
+  if (is_non_integer(generation)) return "metadata.generation";
+  return generation && is_non_integer(observed_generation) ? "status.observedGeneration" : "";
 }
 
-std::string bad_condition(Json object) {
+std::string find_malformed_condition(Json object) {
   const Json conditions = object["status"]["conditions"];
   if (conditions && !conditions.is_array() && !conditions.is_object()) return "status.conditions";
   for (const Json entry : conditions.items()) {
@@ -36,33 +36,33 @@ std::string bad_condition(Json object) {
   return "";
 }
 
-capture::EncodedEvent observe(const capture::ObservedObject& seen) {
-  const Json status = seen.object["status"];
-  Object::Observed observed{
-      .generation = seen.object["metadata"]["generation"].integer(),
+capture::EncodedEvent observe(const capture::ObservedObject& observed) {
+  const Json status = observed.object["status"];
+  Object::Observed event{
+      .generation = observed.object["metadata"]["generation"].integer(),
       .observed_generation = status["observedGeneration"].integer(),
-      .deleting = capture::is_deleting(seen.object),
-      .paused = is_paused(seen.object),
+      .deleting = capture::is_deleting(observed.object),
+      .paused = is_paused(observed.object),
       .phase = status["phase"].scalar(),
-      .bad_generation = bad_generation(seen.object),
-      .bad_condition = bad_condition(seen.object),
-      .role = seen.object["metadata"]["annotations"]["crossplane.io/composition-resource-name"]
+      .bad_generation = find_malformed_generation(observed.object),
+      .bad_condition = find_malformed_condition(observed.object),
+      .role = observed.object["metadata"]["annotations"]["crossplane.io/composition-resource-name"]
                   .scalar()};
-  for (const auto& [type, entry] : capture::condition_entries(seen.object)) {
+  for (const auto& [type, entry] : capture::condition_entries(observed.object)) {
     const Condition condition = capture::read_condition(type, entry);
-    observed.conditions.emplace_back(type, condition.status, condition.reason, condition.message,
-                                     entry["severity"].scalar());
+    event.conditions.emplace_back(type, condition.status, condition.reason, condition.message,
+                                  entry["severity"].scalar());
   }
-  if (seen.name.kind == "DaemonSet" && status["desiredNumberScheduled"]) {
-    observed.daemons = {.wanted = status["desiredNumberScheduled"].integer().value_or(0),
-                        .updated = status["updatedNumberScheduled"].integer().value_or(0),
-                        .available = status["numberAvailable"].integer().value_or(0)};
+  if (observed.name.kind == "DaemonSet" && status["desiredNumberScheduled"]) {
+    event.daemons = {.wanted = status["desiredNumberScheduled"].integer().value_or(0),
+                     .updated = status["updatedNumberScheduled"].integer().value_or(0),
+                     .available = status["numberAvailable"].integer().value_or(0)};
   }
-  return capture::event_for<Object>(observed);
+  return capture::event_for<Object>(event);
 }
 
 // Which counts an unknown kind leaves out when they are 0 cannot be told, so none is filled in.
-std::optional<Status> read_report(Json object) {
+std::optional<Status> read_generic_status(Json object) {
   Status report{.generation = object["status"]["observedGeneration"].integer(),
                 .conditions = capture::read_conditions(object)};
   for (const auto& [name, value] : object["status"].members()) {
@@ -80,7 +80,7 @@ capture::KindAdapter make_adapter() {
   return {
       .machine = &Object::definition,
       .on_object = observe,
-      .reported = read_report,
+      .reported = read_generic_status,
       .on_deletion_started = [] { return capture::event_for<Object>(Object::DeletionStarted{}); }};
 }
 

@@ -16,13 +16,13 @@ using Failed = State<"Failed">;
 using Terminating = State<"Terminating">;
 using Live = AnyOf<Unknown, InProgress, Current, Failed>;
 
-void judge(Data& data, const Object::Observed& seen, const Context& context) {
-  data = {.verdict = verdict_on(context.name(), seen),
-          .generation = seen.generation,
-          .paused = seen.paused,
-          .summary = {.role = seen.role}};
-  for (const Object::ReportedCondition& claim : seen.conditions) {
-    if (claim.type == "Ready") data.summary.ready = claim.status;
+void judge(Data& data, const Object::Observed& observed, const Context& context) {
+  data = {.verdict = assess_health(context.name(), observed),
+          .generation = observed.generation,
+          .paused = observed.paused,
+          .summary = {.role = observed.role}};
+  for (const Object::ReportedCondition& condition : observed.conditions) {
+    if (condition.type == "Ready") data.summary.ready = condition.status;
   }
 }
 void start_deletion(Data& data) { data.verdict = {Health::terminating}; }

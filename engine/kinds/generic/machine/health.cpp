@@ -21,8 +21,8 @@ const ReportedCondition* find(const Observed& object, std::string_view type, Tru
   return found != nullptr && found->status == status ? found : nullptr;
 }
 
-HealthResult because(Health health, const ReportedCondition& claim) {
-  return {health, claim.reason, claim.message};
+HealthResult from_condition(Health health, const ReportedCondition& condition) {
+  return {health, condition.reason, condition.message};
 }
 
 HealthResult malformed(const std::string& field) {
@@ -30,7 +30,7 @@ HealthResult malformed(const std::string& field) {
 }
 
 // The tests that kstatus makes of every kind.
-std::optional<HealthResult> by_convention(const Observed& object) {
+std::optional<HealthResult> check_standard_fields(const Observed& object) {
   if (object.deleting) return HealthResult{Health::terminating};
   if (!object.bad_generation.empty()) return malformed(object.bad_generation);
   if (object.generation && object.observed_generation &&
@@ -40,15 +40,15 @@ std::optional<HealthResult> by_convention(const Observed& object) {
                                     *object.generation, *object.observed_generation)};
   }
   if (!object.bad_condition.empty()) return malformed(object.bad_condition);
-  for (const ReportedCondition& claim : object.conditions) {
-    if (claim.status != Truth::yes) continue;
-    if (claim.type == "Reconciling") return because(Health::in_progress, claim);
-    if (claim.type == "Stalled") return because(Health::failed, claim);
+  for (const ReportedCondition& condition : object.conditions) {
+    if (condition.status != Truth::yes) continue;
+    if (condition.type == "Reconciling") return from_condition(Health::in_progress, condition);
+    if (condition.type == "Stalled") return from_condition(Health::failed, condition);
   }
   return std::nullopt;
 }
 
-std::optional<HealthResult> by_failure(const Name& name, const Observed& object) {
+std::optional<HealthResult> check_failures(const Name& name, const Observed& object) {
   const ReportedCondition* unready = find(object, "Ready", Truth::no);
   const ReportedCondition* cause = find(object, "Failed", Truth::yes);
   if (cause == nullptr && unready != nullptr && unready->severity == "Error") cause = unready;
@@ -58,13 +58,13 @@ std::optional<HealthResult> by_failure(const Name& name, const Observed& object)
     cause = unsynced;
   if (cause == nullptr && name.group == "pkg.crossplane.io")
     cause = find(object, "Healthy", Truth::no);
-  if (cause != nullptr) return because(Health::failed, *cause);
+  if (cause != nullptr) return from_condition(Health::failed, *cause);
   if (object.phase != "Failed") return std::nullopt;
-  return unready != nullptr ? because(Health::failed, *unready)
+  return unready != nullptr ? from_condition(Health::failed, *unready)
                             : HealthResult{Health::failed, "Failed"};
 }
 
-std::optional<HealthResult> by_kind(const Name& name, const Observed& object) {
+std::optional<HealthResult> check_kind_rules(const Name& name, const Observed& object) {
   const std::string& phase = object.phase;
   if (name.group.ends_with("cluster.x-k8s.io") &&
       (phase == "Pending" || phase == "Provisioning" || phase == "ScalingUp" ||
@@ -73,7 +73,7 @@ std::optional<HealthResult> by_kind(const Name& name, const Observed& object) {
   }
   if (name.group == "batch" && name.kind == "Job") {
     const ReportedCondition* complete = find(object, "Complete", Truth::yes);
-    return complete != nullptr ? because(Health::current, *complete)
+    return complete != nullptr ? from_condition(Health::current, *complete)
                                : HealthResult{Health::in_progress, "NotComplete"};
   }
   if (!object.daemons) return std::nullopt;
@@ -86,12 +86,13 @@ std::optional<HealthResult> by_kind(const Name& name, const Observed& object) {
 
 }  // namespace
 
-HealthResult verdict_on(const Name& name, const Observed& object) {
-  if (auto verdict = by_convention(object)) return *verdict;
-  if (auto verdict = by_failure(name, object)) return *verdict;
-  if (auto verdict = by_kind(name, object)) return *verdict;
+HealthResult assess_health(const Name& name, const Observed& object) {
+  if (auto result = check_standard_fields(object)) return *result;
+  if (auto result = check_failures(name, object)) return *result;
+  if (auto result = check_kind_rules(name, object)) return *result;
   if (const ReportedCondition* ready = find(object, "Ready")) {
-    return because(ready->status == Truth::yes ? Health::current : Health::in_progress, *ready);
+    return from_condition(ready->status == Truth::yes ? Health::current : Health::in_progress,
+                          *ready);
   }
   return {Health::current, "NoEvidence", "It has no condition that says whether it is ready."};
 }

@@ -4,6 +4,6 @@
 
 namespace recount::generic {
 
-[[nodiscard]] detail::HealthResult verdict_on(const Name& name, const Object::Observed& object);
+[[nodiscard]] detail::HealthResult assess_health(const Name& name, const Object::Observed& object);
 
 }  // namespace recount::generic

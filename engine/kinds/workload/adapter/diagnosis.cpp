@@ -17,22 +17,22 @@ using namespace std::chrono_literals;
 using namespace incident;
 using capture::Json;
 
-constexpr Duration usual_start = 5min;
+constexpr Duration startup_grace_period = 5min;
 
-std::optional<Time> creation_of(const RawObject& seen) {
-  return seen["metadata"]["creationTimestamp"].time();
+std::optional<Time> creation_time(const RawObject& raw) {
+  return raw["metadata"]["creationTimestamp"].time();
 }
 
 // Node and claim
 
 void diagnose_node(const ResourceView& node, Diagnosis& diagnosis) {
-  const Status& said = node.reported();
-  if (const Condition* ready = said.condition("Ready"); ready && ready->status != Truth::yes) {
-    const RawObject seen = node.raw_object();
+  const Status& reported = node.reported();
+  if (const Condition* ready = reported.condition("Ready"); ready && ready->status != Truth::yes) {
+    const RawObject raw = node.raw_object();
     // It is being restarted on purpose, or has only just joined.
-    const bool is_expected = seen["spec"]["unschedulable"].is_true() ||
-                             (creation_of(seen) && ready->last_transition &&
-                              *ready->last_transition < *creation_of(seen) + 1min);
+    const bool is_expected = raw["spec"]["unschedulable"].is_true() ||
+                             (creation_time(raw) && ready->last_transition &&
+                              *ready->last_transition < *creation_time(raw) + 1min);
     return diagnosis.problems.push_back(
         {.reason = "NotReady",
          .message = ready->reason + (ready->reason.empty() ? "" : ": ") + ready->message,
@@ -41,26 +41,26 @@ void diagnose_node(const ResourceView& node, Diagnosis& diagnosis) {
          .grace_period = is_expected ? 15min : 0min});
   }
   for (const char* type : {"NetworkUnavailable", "DiskPressure", "MemoryPressure", "PIDPressure"}) {
-    if (const Condition* bad = condition_with_status(said, type, Truth::yes))
-      diagnosis.problems.push_back(problem_from_condition(*bad));
+    if (const Condition* condition = condition_with_status(reported, type, Truth::yes))
+      diagnosis.problems.push_back(problem_from_condition(*condition));
   }
 }
 
 void diagnose_volume_claim(const ResourceView& claim, Diagnosis& diagnosis) {
-  const RawObject seen = claim.raw_object();
-  const std::string phase = seen["status"]["phase"].scalar();
+  const RawObject raw = claim.raw_object();
+  const std::string phase = raw["status"]["phase"].scalar();
   if (phase != "Pending" && phase != "Lost") return diagnose_by_health(claim, diagnosis);
   // One that waits for its first Pod may do so for ever.
   Problem& problem = diagnosis.problems.emplace_back(
       Problem{.reason = phase,
               .message = "It is bound to no volume.",
-              .grace_period = phase == "Lost" ? 0min : usual_start});
+              .grace_period = phase == "Lost" ? 0min : startup_grace_period});
   apply_warning_events(claim, problem);
 }
 
 // Pod
 
-Json container_with(Json pod, std::string_view reason) {
+Json find_container_with_reason(Json pod, std::string_view reason) {
   for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
     for (const Json container : pod["status"][list].items()) {
       const Json state = container["state"];
@@ -72,53 +72,54 @@ Json container_with(Json pod, std::string_view reason) {
   return {};
 }
 
-void blame_container(Json container, Problem& problem) {
+void explain_container_failure(Json container, Problem& problem) {
   const std::string name = container["name"].scalar();
   const std::string image = container["image"].scalar();
-  const bool is_of_image = problem.reason.find("Image") != std::string::npos;
-  const Json end = capture::first_present(
+  const bool is_image_error = problem.reason.find("Image") != std::string::npos;
+  const Json termination = capture::first_present(
       {container["state"]["terminated"], container["lastState"]["terminated"]});
-  std::string facts = "Container " + name;
+  std::string description = "Container " + name;
   problem.group_key = problem.reason + name;
-  if (is_of_image) {
-    facts += " cannot get the image " + image;
+  if (is_image_error) {
+    description += " cannot get the image " + image;
     problem.group_key = image;
-  } else if (end) {
-    facts += fmt::format(" exited with {} ({})", end["exitCode"].scalar(), end["reason"].text());
+  } else if (termination) {
+    description += fmt::format(" exited with {} ({})", termination["exitCode"].scalar(),
+                               termination["reason"].text());
     if (const std::int64_t restarts = capture::read_count(container["restartCount"]); restarts > 0)
-      facts += fmt::format(", and has had {} restart{}", restarts, restarts == 1 ? "" : "s");
-    problem.group_key = name + ' ' + end["exitCode"].scalar();
-    if (!end["message"]) {
+      description += fmt::format(", and has had {} restart{}", restarts, restarts == 1 ? "" : "s");
+    problem.group_key = name + ' ' + termination["exitCode"].scalar();
+    if (!termination["message"]) {
       problem.remarks.emplace_back("Its log may say why.");
-    } else if (end["message"].text() != problem.message) {
-      problem.remarks.push_back("Its last words: " + end["message"].scalar());
+    } else if (termination["message"].text() != problem.message) {
+      problem.remarks.push_back("Its last words: " + termination["message"].scalar());
     }
   } else if (problem.message.empty()) {
-    facts += " is in " + problem.reason;
+    description += " is in " + problem.reason;
   }
-  problem.message = facts + (problem.message.empty() ? "." : ": " + problem.message);
+  problem.message = description + (problem.message.empty() ? "." : ": " + problem.message);
 }
 
-void explain_start(const ResourceView& pod, const RawObject& seen, Problem& problem) {
-  problem.grace_period = usual_start;
-  for (const Json container : seen["status"]["initContainerStatuses"].items()) {
+void explain_slow_start(const ResourceView& pod, const RawObject& raw, Problem& problem) {
+  problem.grace_period = startup_grace_period;
+  for (const Json container : raw["status"]["initContainerStatuses"].items()) {
     if (container["state"]["running"] && !container["ready"].is_true())
       problem.message = "Init container " + container["name"].scalar() + " has not finished.";
   }
   problem.group_key = problem.reason + problem.message;
   apply_warning_events(pod, problem);
-  if (const Json node = seen["spec"]["nodeName"];
+  if (const Json node = raw["spec"]["nodeName"];
       node && !pod.cluster().find({.kind = "Node", .name = node.scalar()}))
     problem.remarks.push_back("It is on the Node " + node.scalar() +
                               ", which is not in the capture.");
 }
 
-void add_leads_of_pod(const ResourceView& pod, const RawObject& seen, Diagnosis& diagnosis) {
+void add_pod_dependencies(const ResourceView& pod, const RawObject& raw, Diagnosis& diagnosis) {
   const ClusterView& cluster = pod.cluster();
-  const auto node = cluster.find({.kind = "Node", .name = seen["spec"]["nodeName"].scalar()});
+  const auto node = cluster.find({.kind = "Node", .name = raw["spec"]["nodeName"].scalar()});
   if (node && node->reported().condition("Ready") != nullptr && !node->reported().is_true("Ready"))
     diagnosis.depends_on.push_back(*node);
-  for (const Json volume : seen["spec"]["volumes"].items()) {
+  for (const Json volume : raw["spec"]["volumes"].items()) {
     const std::string name = volume["persistentVolumeClaim"]["claimName"].scalar();
     const auto claim = cluster.find({"", "PersistentVolumeClaim", pod.name().space, name});
     if (claim && !claim->warnings().empty()) diagnosis.depends_on.push_back(*claim);
@@ -135,8 +136,8 @@ void diagnose_pod(const ResourceView& pod, Diagnosis& diagnosis) {
   const Status derived = pod.derived();
   const bool has_ended = derived.is_in("Failed");
   if (derived.health == Health::current || (has_ended && has_been_replaced(pod))) return;
-  const RawObject seen = pod.raw_object();
-  if (!has_ended) add_leads_of_pod(pod, seen, diagnosis);
+  const RawObject raw = pod.raw_object();
+  if (!has_ended) add_pod_dependencies(pod, raw, diagnosis);
   if (derived.health == Health::terminating)
     return diagnosis.problems.push_back(slow_deletion_problem(pod, 2min));
 
@@ -144,15 +145,15 @@ void diagnose_pod(const ResourceView& pod, Diagnosis& diagnosis) {
   Problem problem{
       .reason = derived.reason,
       .message = derived.message,
-      .since = ready && ready->last_transition ? ready->last_transition : creation_of(seen),
+      .since = ready && ready->last_transition ? ready->last_transition : creation_time(raw),
       .rank = has_ended ? Rank::past_failure : Rank::fault};
   const bool is_starting = problem.reason.empty() || problem.reason == "ContainerCreating" ||
                            problem.reason == "PodInitializing";
   if (is_starting && !has_ended) {
     if (problem.message.empty() && ready != nullptr) problem.message = ready->message;
-    explain_start(pod, seen, problem);
-  } else if (const Json container = container_with(seen.object(), problem.reason)) {
-    blame_container(container, problem);
+    explain_slow_start(pod, raw, problem);
+  } else if (const Json container = find_container_with_reason(raw.object(), problem.reason)) {
+    explain_container_failure(container, problem);
   }
   if (problem.reason.empty())
     problem.reason = derived.is_in("Running") ? "NotReady" : derived.states.front();
@@ -162,55 +163,56 @@ void diagnose_pod(const ResourceView& pod, Diagnosis& diagnosis) {
 // Owners
 
 // A watch or a dump shows no refusal, and then the report has to be believed.
-std::optional<Problem> refusal_of(const ResourceView& owner, const Status& derived) {
+std::optional<Problem> replica_failure_problem(const ResourceView& owner, const Status& derived) {
   const Condition* failure = condition_with_status(derived, "ReplicaFailure", Truth::yes);
   if (failure == nullptr)
     failure = condition_with_status(owner.reported(), "ReplicaFailure", Truth::yes);
   if (failure == nullptr) return std::nullopt;
   Problem problem = problem_from_condition(*failure);
-  const ObjectArchive& evidence = owner.cluster().archive();
-  for (const auto& entry : evidence.observations_of(owner.name(), owner.cluster().last_record()) |
-                               std::views::reverse) {
+  const ObjectArchive& archive = owner.cluster().archive();
+  for (const auto& entry :
+       archive.observations_of(owner.name(), owner.cluster().last_record()) | std::views::reverse) {
     if (entry.form != capture::Form::refused_create) continue;
-    evidence.open(entry).cite(problem.evidence, "the API server's last refusal");
+    archive.open(entry).cite(problem.evidence, "the API server's last refusal");
     break;
   }
   return problem;
 }
 
 // It never runs out of patience itself: its Pods do, or its deadline.
-Problem unfinished(const ResourceView& owner, const Status& derived, Diagnosis& diagnosis) {
-  const bool is_blind = !derived.count("replicas");
-  const Status& counts = is_blind ? owner.reported() : derived;
-  if (is_blind) diagnosis.limits.emplace_back("its Pods are not in the capture");
+Problem unavailable_pods_problem(const ResourceView& owner, const Status& derived,
+                                 Diagnosis& diagnosis) {
+  const bool pods_unknown = !derived.count("replicas");
+  const Status& counts = pods_unknown ? owner.reported() : derived;
+  if (pods_unknown) diagnosis.limits.emplace_back("its Pods are not in the capture");
   return {.reason = derived.states.front(),
           .message = fmt::format("{} of {} Pods are available.",
                                  counts.count("availableReplicas").value_or(0),
                                  derived.desired.value_or(0)),
           .rank = Rank::symptom,
-          .grace_period = usual_start};
+          .grace_period = startup_grace_period};
 }
 
 // Its derived counts then have Pods in them that are gone.
-bool has_outlived_its_pods(const ResourceView& owner, const Status& derived) {
-  const auto has_lost = [](const ResourceView& child) {
+bool counts_pods_that_are_gone(const ResourceView& owner, const Status& derived) {
+  const auto is_or_owns_gone_pod = [](const ResourceView& child) {
     return child.is_probably_gone() ||
            std::ranges::any_of(child.children(), &ResourceView::is_probably_gone);
   };
-  const Status& said = owner.reported();
-  return said.count("replicas") == derived.desired &&
-         said.count("readyReplicas") == derived.desired &&
-         std::ranges::any_of(owner.children(), has_lost);
+  const Status& reported = owner.reported();
+  return reported.count("replicas") == derived.desired &&
+         reported.count("readyReplicas") == derived.desired &&
+         std::ranges::any_of(owner.children(), is_or_owns_gone_pod);
 }
 
 // Returns nothing if there is no more to say.
-std::optional<Status> begin_owner(const ResourceView& owner, Diagnosis& diagnosis) {
+std::optional<Status> diagnose_owner_basics(const ResourceView& owner, Diagnosis& diagnosis) {
   Status derived = owner.derived();
   diagnosis.depends_on = owner.children();
   if (derived.health == Health::terminating)
-    diagnosis.problems.push_back(slow_deletion_problem(owner, usual_start));
+    diagnosis.problems.push_back(slow_deletion_problem(owner, startup_grace_period));
   if (derived.health == Health::terminating || derived.health == Health::current ||
-      has_outlived_its_pods(owner, derived))
+      counts_pods_that_are_gone(owner, derived))
     return std::nullopt;
   return derived;
 }
@@ -221,7 +223,7 @@ std::int64_t revision_of(const ResourceView& set) {
 }
 
 // A Deployment keeps each of its templates in a ReplicaSet, so even a dump shows the change.
-std::optional<Edit> change_of_template(const ResourceView& set) {
+std::optional<Edit> find_template_change(const ResourceView& set) {
   if (set.parents().empty()) return std::nullopt;
   const ResourceView owner = set.parents().front();
   std::vector<ResourceView> earlier = owner.children();
@@ -229,20 +231,20 @@ std::optional<Edit> change_of_template(const ResourceView& set) {
     return revision_of(other) >= own;
   });
   const RawObject own = set.raw_object();
-  const std::optional<Time> created = creation_of(own);
+  const std::optional<Time> created = creation_time(own);
   if (earlier.empty() || !created) return std::nullopt;
   const RawObject previous = std::ranges::max(earlier, {}, revision_of).raw_object();
-  const auto leaves = [](const RawObject& seen) {
-    FieldMap all = flatten_fields(seen["spec"]["template"], "spec.template");
+  const auto template_fields = [](const RawObject& raw) {
+    FieldMap all = flatten_fields(raw["spec"]["template"], "spec.template");
     all.erase("spec.template.metadata.labels.pod-template-hash");
     return all;
   };
   Edit edit{.name = owner.name(),
             .stamp = {*created, Timing::measured},
-            .fields = diff_fields(leaves(previous), leaves(own))};
+            .fields = diff_fields(template_fields(previous), template_fields(own))};
   if (edit.fields.empty()) edit.summary = "a hidden value of its template changed";
-  const RawObject of_owner = owner.raw_object();
-  for (const Json entry : of_owner["metadata"]["managedFields"].items()) {
+  const RawObject raw_owner = owner.raw_object();
+  for (const Json entry : raw_owner["metadata"]["managedFields"].items()) {
     const std::optional<Time> time = entry["time"].time();
     if (entry["fieldsV1"]["f:spec"] && time && std::chrono::abs(*time - *created) <= 2s)
       edit.author = entry["manager"].scalar();
@@ -257,24 +259,25 @@ std::optional<Edit> change_of_template(const ResourceView& set) {
   return edit;
 }
 
-void diagnose_set(const ResourceView& set, Diagnosis& diagnosis) {
-  const std::optional<Status> derived = begin_owner(set, diagnosis);
+void diagnose_pod_owner(const ResourceView& set, Diagnosis& diagnosis) {
+  const std::optional<Status> derived = diagnose_owner_basics(set, diagnosis);
   if (!derived) return;
-  diagnosis.edit = change_of_template(set);
-  std::optional<Problem> refusal = refusal_of(set, *derived);
+  diagnosis.edit = find_template_change(set);
+  std::optional<Problem> refusal = replica_failure_problem(set, *derived);
   if (refusal) refusal->is_root_cause = true;
-  diagnosis.problems.push_back(refusal ? *refusal : unfinished(set, *derived, diagnosis));
+  diagnosis.problems.push_back(refusal ? *refusal
+                                       : unavailable_pods_problem(set, *derived, diagnosis));
   // A StatefulSet has no such condition, and only its Events tell of a refusal.
   if (!refusal && derived->is_in("Scaling")) apply_warning_events(set, diagnosis.problems.back());
 }
 
 void diagnose_deployment(const ResourceView& deployment, Diagnosis& diagnosis) {
-  const std::optional<Status> derived = begin_owner(deployment, diagnosis);
+  const std::optional<Status> derived = diagnose_owner_basics(deployment, diagnosis);
   if (!derived) return;
-  Problem problem = unfinished(deployment, *derived, diagnosis);
+  Problem problem = unavailable_pods_problem(deployment, *derived, diagnosis);
   const Condition* stall = condition_with_status(*derived, "Progressing", Truth::no);
   const Condition* outage = condition_with_status(deployment.reported(), "Available", Truth::no);
-  if (const std::optional<Problem> refusal = refusal_of(deployment, *derived)) {
+  if (const std::optional<Problem> refusal = replica_failure_problem(deployment, *derived)) {
     problem = *refusal;
   } else if (stall != nullptr) {
     problem = problem_from_condition(*stall);
@@ -296,8 +299,8 @@ void diagnose_deployment(const ResourceView& deployment, Diagnosis& diagnosis) {
 
 std::vector<Diagnoser> diagnosers() {
   return {{{&Pod::definition}, diagnose_pod},
-          {{&ReplicaSet::definition}, diagnose_set},
-          {{&StatefulSet::definition}, diagnose_set},
+          {{&ReplicaSet::definition}, diagnose_pod_owner},
+          {{&StatefulSet::definition}, diagnose_pod_owner},
           {{&Deployment::definition}, diagnose_deployment},
           {{.kind = "/Node"}, diagnose_node},
           {{.kind = "/PersistentVolumeClaim"}, diagnose_volume_claim}};

@@ -25,8 +25,10 @@ using detail::ReportedCounts;
 using std::chrono::seconds;
 
 // These fields have 32 bits in the API, and no sum or product of them may overflow here.
-constexpr std::int64_t largest = std::numeric_limits<std::int32_t>::max();
-std::int64_t bounded(std::int64_t number) { return std::clamp<std::int64_t>(number, 0, largest); }
+constexpr std::int64_t max_int32 = std::numeric_limits<std::int32_t>::max();
+std::int64_t clamp_to_int32(std::int64_t number) {
+  return std::clamp<std::int64_t>(number, 0, max_int32);
+}
 
 Labels read_labels(Json labels) {
   Labels::Map result;
@@ -46,31 +48,33 @@ Selector read_selector(Json selector) {
   return result;
 }
 
-ChildVisibility sight_of(const ObservedObject& seen, const std::string& group,
-                         const std::string& kind) {
-  if ((seen.origin == Origin::born && seen.inventory.has_change_stream(group, kind)) ||
-      seen.inventory.is_fully_listed(group, kind, seen.name.space))
+ChildVisibility child_visibility(const ObservedObject& observed, const std::string& group,
+                                 const std::string& kind) {
+  if ((observed.origin == Origin::born && observed.inventory.has_change_stream(group, kind)) ||
+      observed.inventory.is_fully_listed(group, kind, observed.name.space))
     return ChildVisibility::complete;
-  return seen.inventory.has_objects(group, kind, seen.name.space) ? ChildVisibility::assumed
-                                                                  : ChildVisibility::none;
+  return observed.inventory.has_objects(group, kind, observed.name.space) ? ChildVisibility::assumed
+                                                                          : ChildVisibility::none;
 }
 
-bool must_inherit(const ObservedObject& seen, ChildVisibility sight) {
-  return sight == ChildVisibility::none || (seen.is_first && seen.origin == Origin::found);
+bool needs_reported_conditions(const ObservedObject& observed, ChildVisibility visibility) {
+  return visibility == ChildVisibility::none ||
+         (observed.is_first && observed.origin == Origin::found);
 }
 
-std::optional<ReportedCounts> counts_if_blind(Json object, ChildVisibility sight) {
-  if (sight != ChildVisibility::none) return std::nullopt;
+std::optional<ReportedCounts> reported_counts_if_pods_unseen(Json object,
+                                                             ChildVisibility visibility) {
+  if (visibility != ChildVisibility::none) return std::nullopt;
   const Json status = object["status"];
   // Before Kubernetes 1.22 a StatefulSet had no availableReplicas.
-  const bool ready_will_do = read_count(object["spec"]["minReadySeconds"]) == 0;
-  const std::optional<Generation> observed = status["observedGeneration"].integer();
+  const bool ready_implies_available = read_count(object["spec"]["minReadySeconds"]) == 0;
+  const std::optional<Generation> observed_generation = status["observedGeneration"].integer();
   return ReportedCounts{
       .replicas = read_count(status["replicas"]),
       .updated = read_count(status["updatedReplicas"]),
       .available = read_count(status["availableReplicas"],
-                              ready_will_do ? read_count(status["readyReplicas"]) : 0),
-      .up_to_date = observed >= capture::generation_of(object)};
+                              ready_implies_available ? read_count(status["readyReplicas"]) : 0),
+      .up_to_date = observed_generation >= capture::generation_of(object)};
 }
 
 std::optional<Failure> read_failure(Json object) {
@@ -81,14 +85,15 @@ std::optional<Failure> read_failure(Json object) {
 }
 
 // Once a controller has written a status, the counts that it leaves out are 0.
-std::optional<Status> read_report(Json object, std::initializer_list<std::string_view> counts) {
+std::optional<Status> read_status_with_counts(Json object,
+                                              std::initializer_list<std::string_view> counts) {
   const Json status = object["status"];
   Status report{.generation = status["observedGeneration"].integer(),
                 .conditions = capture::read_conditions(object)};
-  const bool written =
+  const bool has_status =
       report.generation > 0 || !report.conditions.empty() ||
       std::ranges::any_of(counts, [&](auto name) { return read_count(status[name]) > 0; });
-  if (!written) return std::nullopt;
+  if (!has_status) return std::nullopt;
   for (const std::string_view name : counts) {
     report.counts.emplace_back(std::string(name), status[name].integer().value_or(0));
   }
@@ -124,40 +129,42 @@ Pod::Phase read_phase(Json pod) {
   return from_name<Pod::Phase>(pod["status"]["phase"].text()).value_or(Pod::Phase::unknown);
 }
 
-EncodedEvent observe_pod(const ObservedObject& seen) {
-  const Json ready = condition_entry(seen.object, "Ready");
+EncodedEvent observe_pod(const ObservedObject& observed) {
+  const Json ready = condition_entry(observed.object, "Ready");
   return event_for<Pod>(Pod::Observed{
-      .phase = read_phase(seen.object),
+      .phase = read_phase(observed.object),
       .ready = ready ? std::optional(capture::read_condition("Ready", ready)) : std::nullopt,
-      .deleting = capture::is_deleting(seen.object),
-      .labels = read_labels(seen.object["metadata"]["labels"]),
-      .obstacles = read_obstacles(seen.object)});
+      .deleting = capture::is_deleting(observed.object),
+      .labels = read_labels(observed.object["metadata"]["labels"]),
+      .obstacles = read_obstacles(observed.object)});
 }
 
 // Only a kubelet can confirm that its containers have stopped.
-bool pod_lingers(Json pod) {
+bool pod_has_grace_period(Json pod) {
   return pod["spec"]["nodeName"] && !Pod::Summary{.phase = read_phase(pod)}.is_terminal() &&
          pod["spec"]["terminationGracePeriodSeconds"].integer() != 0;
 }
 
 // ReplicaSet
 
-EncodedEvent observe_replica_set(const ObservedObject& seen) {
-  const Json spec = seen.object["spec"];
-  const ChildVisibility sight = sight_of(seen, "", "Pod");
+EncodedEvent observe_replica_set(const ObservedObject& observed) {
+  const Json spec = observed.object["spec"];
+  const ChildVisibility visibility = child_visibility(observed, "", "Pod");
   return event_for<ReplicaSet>(ReplicaSet::Observed{
       .spec = {.replicas = read_count(spec["replicas"], 1),
                .min_ready = seconds(read_count(spec["minReadySeconds"])),
                .selector = read_selector(spec["selector"]),
                .template_labels = read_labels(spec["template"]["metadata"]["labels"]),
-               .pod_template = static_cast<TemplateId>(seen.template_hash)},
-      .generation = capture::generation_of(seen.object),
-      .created = seen.object["metadata"]["creationTimestamp"].time(),
-      .labels = read_labels(seen.object["metadata"]["labels"]),
-      .deleting = capture::is_deleting(seen.object),
-      .sight = sight,
-      .reported_failure = must_inherit(seen, sight) ? read_failure(seen.object) : std::nullopt,
-      .reported_counts = counts_if_blind(seen.object, sight)});
+               .pod_template = static_cast<TemplateId>(observed.template_hash)},
+      .generation = capture::generation_of(observed.object),
+      .created = observed.object["metadata"]["creationTimestamp"].time(),
+      .labels = read_labels(observed.object["metadata"]["labels"]),
+      .deleting = capture::is_deleting(observed.object),
+      .sight = visibility,
+      .reported_failure = needs_reported_conditions(observed, visibility)
+                              ? read_failure(observed.object)
+                              : std::nullopt,
+      .reported_counts = reported_counts_if_pods_unseen(observed.object, visibility)});
 }
 
 // Deployment
@@ -166,20 +173,20 @@ Deployment::Share read_share(Json share) {
   const std::string text = share.scalar();
   std::int64_t value = 0;
   if (std::from_chars(text.data(), &text[text.size()], value).ec != std::errc()) return {};
-  return {.value = bounded(value), .percent = text.ends_with('%')};
+  return {.value = clamp_to_int32(value), .percent = text.ends_with('%')};
 }
 
-detail::ReportedConditions read_history(Json object) {
+detail::ReportedConditions read_reported_conditions(Json object) {
   const Json entry = condition_entry(object, "Progressing");
   const Condition condition = capture::read_condition("", entry);
   // A reason of another controller's, such as OpenShift's, goes by its status.
-  ProgressReason otherwise = ProgressReason::absent;
-  if (condition.status == Truth::yes) otherwise = ProgressReason::updated;
-  if (condition.status == Truth::no) otherwise = ProgressReason::timed_out;
+  ProgressReason fallback = ProgressReason::absent;
+  if (condition.status == Truth::yes) fallback = ProgressReason::updated;
+  if (condition.status == Truth::no) fallback = ProgressReason::timed_out;
   const auto reason =
       condition.reason.empty() ? std::nullopt : from_name<ProgressReason>(condition.reason);
   return {
-      .progress = {.reason = reason.value_or(otherwise),
+      .progress = {.reason = reason.value_or(fallback),
                    .message = condition.message,
                    .updated = std::max(entry["lastUpdateTime"].time(), condition.last_transition),
                    .since = condition.last_transition,
@@ -187,35 +194,36 @@ detail::ReportedConditions read_history(Json object) {
       .failure = read_failure(object)};
 }
 
-EncodedEvent observe_deployment(const ObservedObject& seen) {
-  const Json spec = seen.object["spec"];
+EncodedEvent observe_deployment(const ObservedObject& observed) {
+  const Json spec = observed.object["spec"];
   const Json rolling = spec["strategy"]["rollingUpdate"];
   const std::int64_t deadline = read_count(spec["progressDeadlineSeconds"], 600);
-  const ChildVisibility sight =
-      std::max(sight_of(seen, "apps", "ReplicaSet"), sight_of(seen, "", "Pod"));
+  const ChildVisibility visibility = std::max(child_visibility(observed, "apps", "ReplicaSet"),
+                                              child_visibility(observed, "", "Pod"));
   return event_for<Deployment>(Deployment::Observed{
       .spec = {.replicas = read_count(spec["replicas"], 1),
-               .pod_template = static_cast<TemplateId>(seen.template_hash),
+               .pod_template = static_cast<TemplateId>(observed.template_hash),
                .selector = read_selector(spec["selector"]),
                .recreate = spec["strategy"]["type"].text() == "Recreate",
                .max_surge = read_share(rolling["maxSurge"]),
                .max_unavailable = read_share(rolling["maxUnavailable"]),
                .progress_deadline =
-                   deadline == largest ? std::nullopt : std::optional(seconds(deadline)),
+                   deadline == max_int32 ? std::nullopt : std::optional(seconds(deadline)),
                .paused = spec["paused"].is_true()},
-      .generation = capture::generation_of(seen.object),
-      .deleting = capture::is_deleting(seen.object),
-      .sight = sight,
-      .reported_history =
-          must_inherit(seen, sight) ? std::optional(read_history(seen.object)) : std::nullopt,
-      .reported_counts = counts_if_blind(seen.object, sight)});
+      .generation = capture::generation_of(observed.object),
+      .deleting = capture::is_deleting(observed.object),
+      .sight = visibility,
+      .reported_history = needs_reported_conditions(observed, visibility)
+                              ? std::optional(read_reported_conditions(observed.object))
+                              : std::nullopt,
+      .reported_counts = reported_counts_if_pods_unseen(observed.object, visibility)});
 }
 
 // StatefulSet
 
-EncodedEvent observe_stateful_set(const ObservedObject& seen) {
-  const Json spec = seen.object["spec"];
-  const ChildVisibility sight = sight_of(seen, "", "Pod");
+EncodedEvent observe_stateful_set(const ObservedObject& observed) {
+  const Json spec = observed.object["spec"];
+  const ChildVisibility visibility = child_visibility(observed, "", "Pod");
   return event_for<StatefulSet>(StatefulSet::Observed{
       .spec = {.replicas = read_count(spec["replicas"], 1),
                .min_ready = seconds(read_count(spec["minReadySeconds"])),
@@ -224,12 +232,12 @@ EncodedEvent observe_stateful_set(const ObservedObject& seen) {
                .partition = read_count(spec["updateStrategy"]["rollingUpdate"]["partition"]),
                .first_ordinal = read_count(spec["ordinals"]["start"]),
                .parallel = spec["podManagementPolicy"].text() == "Parallel"},
-      .current_revision = seen.object["status"]["currentRevision"].scalar(),
-      .update_revision = seen.object["status"]["updateRevision"].scalar(),
-      .generation = capture::generation_of(seen.object),
-      .deleting = capture::is_deleting(seen.object),
-      .sight = sight,
-      .reported_counts = counts_if_blind(seen.object, sight)});
+      .current_revision = observed.object["status"]["currentRevision"].scalar(),
+      .update_revision = observed.object["status"]["updateRevision"].scalar(),
+      .generation = capture::generation_of(observed.object),
+      .deleting = capture::is_deleting(observed.object),
+      .sight = visibility,
+      .reported_counts = reported_counts_if_pods_unseen(observed.object, visibility)});
 }
 
 template <class Kind>
@@ -239,7 +247,7 @@ EncodedEvent deletion_started() {
 
 template <class Kind>
 EncodedEvent scaled(std::int64_t replicas) {
-  return event_for<Kind>(Scaled{bounded(replicas)});
+  return event_for<Kind>(Scaled{clamp_to_int32(replicas)});
 }
 
 template <class Kind>
@@ -253,17 +261,18 @@ kinds::Family family() {
   return {.adapters = {{.kind = "Pod",
                         .machine = &Pod::definition,
                         .on_object = observe_pod,
-                        .reported = [](Json object) { return read_report(object, {}); },
+                        .reported = [](Json object) { return read_status_with_counts(object, {}); },
                         .on_deletion_started = deletion_started<Pod>,
-                        .has_grace_period = pod_lingers},
+                        .has_grace_period = pod_has_grace_period},
                        {.group = "apps",
                         .kind = "ReplicaSet",
                         .machine = &ReplicaSet::definition,
                         .on_object = observe_replica_set,
                         .reported =
                             [](Json object) {
-                              return read_report(object, {"replicas", "fullyLabeledReplicas",
-                                                          "readyReplicas", "availableReplicas"});
+                              return read_status_with_counts(
+                                  object, {"replicas", "fullyLabeledReplicas", "readyReplicas",
+                                           "availableReplicas"});
                             },
                         .on_deletion_started = deletion_started<ReplicaSet>,
                         .on_scaled = scaled<ReplicaSet>,
@@ -278,9 +287,9 @@ kinds::Family family() {
                         .on_object = observe_deployment,
                         .reported =
                             [](Json object) {
-                              return read_report(object,
-                                                 {"replicas", "updatedReplicas", "readyReplicas",
-                                                  "availableReplicas", "unavailableReplicas"});
+                              return read_status_with_counts(
+                                  object, {"replicas", "updatedReplicas", "readyReplicas",
+                                           "availableReplicas", "unavailableReplicas"});
                             },
                         .on_deletion_started = deletion_started<Deployment>,
                         .on_scaled = scaled<Deployment>,
@@ -291,9 +300,9 @@ kinds::Family family() {
                         .on_object = observe_stateful_set,
                         .reported =
                             [](Json object) {
-                              return read_report(object,
-                                                 {"replicas", "currentReplicas", "updatedReplicas",
-                                                  "readyReplicas", "availableReplicas"});
+                              return read_status_with_counts(
+                                  object, {"replicas", "currentReplicas", "updatedReplicas",
+                                           "readyReplicas", "availableReplicas"});
                             },
                         .on_deletion_started = deletion_started<StatefulSet>,
                         .on_scaled = scaled<StatefulSet>}},

@@ -16,14 +16,14 @@ namespace {
 using Data = Deployment::Data;
 using Observed = Deployment::Observed;
 using Reason = detail::ProgressReason;
-using Set = ReplicaSet::Summary;
+using SetSummary = ReplicaSet::Summary;
 using detail::ChildVisibility;
 using detail::DeploymentCounts;
 using detail::ReportedCounts;
 
 // Counting
 
-void add(Data& data, const Name& name, const Set& set, int sign) {
+void add_to_counts(Data& data, const Name& name, const SetSummary& set, int sign) {
   if (!data.spec.selector.matches(set.labels)) return;
   DeploymentCounts& counts = data.counts;
   counts.size += sign * set.size;
@@ -35,10 +35,10 @@ void add(Data& data, const Name& name, const Set& set, int sign) {
 }
 
 // The new ReplicaSet is the oldest with the Deployment's template.
-void survey(Data& data, const Context& context) {
+void rebuild_counts(Data& data, const Context& context) {
   data.new_set.clear();
   std::optional<Time> created;
-  context.each_child<ReplicaSet>([&](const Name& name, const Set& set) {
+  context.each_child<ReplicaSet>([&](const Name& name, const SetSummary& set) {
     if (set.pod_template != data.spec.pod_template || !data.spec.selector.matches(set.labels))
       return;
     if (data.new_set.empty() ||
@@ -49,14 +49,14 @@ void survey(Data& data, const Context& context) {
   });
   data.counts = {};
   data.sets_failure.reset();
-  context.each_child<ReplicaSet>([&](const Name& name, const Set& set) {
-    add(data, name, set, +1);
+  context.each_child<ReplicaSet>([&](const Name& name, const SetSummary& set) {
+    add_to_counts(data, name, set, +1);
     if (set.failure && (!data.sets_failure || name.name == data.new_set))
       data.sets_failure = set.failure;
   });
 }
 
-bool only_counts_differ(const Set* before, const Set* after) {
+bool only_counts_differ(const SetSummary* before, const SetSummary* after) {
   return before != nullptr && after != nullptr && before->pod_template == after->pod_template &&
          before->created == after->created && before->failure == after->failure &&
          before->labels == after->labels;
@@ -67,10 +67,10 @@ void tally(Data& data, const Child<ReplicaSet>& set, const Context& context) {
   const bool found_pods = set.before != nullptr && set.after != nullptr &&
                           set.before->found_pods != set.after->found_pods;
   if (only_counts_differ(set.before, set.after)) {
-    add(data, set.name, *set.before, -1);
-    add(data, set.name, *set.after, +1);
+    add_to_counts(data, set.name, *set.before, -1);
+    add_to_counts(data, set.name, *set.after, +1);
   } else {
-    survey(data, context);
+    rebuild_counts(data, context);
   }
   // What a capture only now reveals was there all along, and is no progress.
   if (found_pods || set.created == Origin::found ||
@@ -81,16 +81,17 @@ void tally(Data& data, const Child<ReplicaSet>& set, const Context& context) {
   }
 }
 
-void observe(Data& data, const Observed& seen, const Context& context) {
-  const Deployment::Spec old = std::exchange(data.spec, seen.spec);
-  if (old != data.spec) data.rescaled = old.replicas != data.spec.replicas && !data.new_set.empty();
-  take_metadata(data, seen);
-  if (old.pod_template != data.spec.pod_template || old.selector != data.spec.selector) {
-    survey(data, context);
+void observe(Data& data, const Observed& observed, const Context& context) {
+  const Deployment::Spec old_spec = std::exchange(data.spec, observed.spec);
+  if (old_spec != data.spec)
+    data.rescaled = old_spec.replicas != data.spec.replicas && !data.new_set.empty();
+  copy_common_fields(data, observed);
+  if (old_spec.pod_template != data.spec.pod_template || old_spec.selector != data.spec.selector) {
+    rebuild_counts(data, context);
   }
-  if (seen.reported_history) {
-    data.progress = seen.reported_history->progress;
-    data.failure = seen.reported_history->failure;
+  if (observed.reported_history) {
+    data.progress = observed.reported_history->progress;
+    data.failure = observed.reported_history->failure;
   }
 }
 
@@ -99,7 +100,7 @@ void rescale(Data& data, const Scaled& scaled) {
   scale(data, scaled);
 }
 
-void remember(Data& data) { data.previous = data.counts; }
+void save_counts(Data& data) { data.previous = data.counts; }
 bool has_new_counts(const Data& data) { return data.previous != data.counts; }
 
 void copy_failure(Data& data) { data.failure = data.sets_failure; }
@@ -109,7 +110,7 @@ bool has_other_failure(const Data& data) {
 
 // The Progressing condition
 
-std::string message_for(Reason reason, const Data& data) {
+std::string progress_message(Reason reason, const Data& data) {
   switch (reason) {
     case Reason::paused: return "The rollout is paused.";
     case Reason::resumed: return "The rollout was resumed.";
@@ -126,27 +127,28 @@ std::string message_for(Reason reason, const Data& data) {
 
 // The same reason again changes nothing, except that progress restarts the deadline every time.
 template <Reason reason>
-void give(Data& data, const Context& context) {
+void set_progress(Data& data, const Context& context) {
   if (data.progress.reason != reason || reason == Reason::updated) {
-    data.progress = {
-        .reason = reason, .message = message_for(reason, data), .updated = context.stamp().known()};
+    data.progress = {.reason = reason,
+                     .message = progress_message(reason, data),
+                     .updated = context.stamp().known()};
   }
   if (reason == Reason::created) data.newborn_set.clear();
-  if (reason == Reason::updated) remember(data);
+  if (reason == Reason::updated) save_counts(data);
 }
 
-void blame(Data& data, const CreateFailed& failed, const Context& context) {
+void set_create_error(Data& data, const CreateFailed& failed, const Context& context) {
   if (data.progress.reason == Reason::create_error) return;
-  give<Reason::create_error>(data, context);
+  set_progress<Reason::create_error>(data, context);
   data.progress.message = failed.error;
 }
 
 bool is_complete(const Data& data) {
   const ReportedCounts counts = data.reported_counts.value_or(
       ReportedCounts{data.counts.replicas, data.counts.updated, data.counts.available, true});
-  const Replicas wanted = data.spec.replicas;
-  return counts.up_to_date && counts.replicas == wanted && counts.updated == wanted &&
-         counts.available == wanted;
+  const Replicas desired = data.spec.replicas;
+  return counts.up_to_date && counts.replicas == desired && counts.updated == desired &&
+         counts.available == desired;
 }
 
 bool is_tracked(const Data& data) {
@@ -173,25 +175,27 @@ bool set_was_found(const Data& data) {
 
 // A finished rollout stays finished, however many Pods fail, until there are old Pods again. With
 // Recreate it also stays so while the old ones go.
-bool is_rolling(const Data& data) {
+bool is_rolling_out(const Data& data) {
   const DeploymentCounts& counts = data.counts;
-  const bool at_rest =
+  const bool has_no_rollout =
       counts.replicas == counts.updated || (data.spec.recreate && counts.updated == 0);
-  return is_tracked(data) && !data.rescaled && !(has_reason(data, Reason::available) && at_rest);
+  return is_tracked(data) && !data.rescaled &&
+         !(has_reason(data, Reason::available) && has_no_rollout);
 }
 
-bool has_finished(const Data& data) { return is_rolling(data) && is_complete(data); }
+bool has_finished(const Data& data) { return is_rolling_out(data) && is_complete(data); }
 
 bool has_advanced(const Data& data) {
-  const DeploymentCounts& now = data.counts;
-  const DeploymentCounts& then = data.previous;
-  return is_rolling(data) &&
-         (now.updated > then.updated || now.ready > then.ready || now.available > then.available ||
-          now.replicas - now.updated < then.replicas - then.updated);
+  const DeploymentCounts& current = data.counts;
+  const DeploymentCounts& previous = data.previous;
+  return is_rolling_out(data) &&
+         (current.updated > previous.updated || current.ready > previous.ready ||
+          current.available > previous.available ||
+          current.replicas - current.updated < previous.replicas - previous.updated);
 }
 
 // The controller looks again one second after the deadline.
-std::optional<Time> give_up_at(const Data& data) {
+std::optional<Time> progress_deadline_time(const Data& data) {
   if (data.sight == ChildVisibility::none || !data.spec.progress_deadline ||
       !data.progress.updated || has_reason(data, Reason::absent) ||
       has_reason(data, Reason::available)) {
@@ -210,7 +214,7 @@ using Deleting = State<"Deleting">;
 using Active = AnyOf<Progressing, Complete, Stalled>;
 using Any = AnyOf<Progressing, Complete, Stalled, Paused, Deleting>;
 
-using DeadlinePassed = At<"ProgressDeadline", give_up_at>;
+using DeadlinePassed = At<"ProgressDeadline", progress_deadline_time>;
 
 bool is_paused(const Data& data) { return data.spec.paused; }
 bool is_not_paused(const Data& data) { return !data.spec.paused; }
@@ -277,23 +281,23 @@ struct DeploymentMachine : Machine<Deployment> {
       Row<Any,         Scaled,            Stay,    rescale>,
       Row<Any,         DeletionStarted,   Stay,    start_deletion<Data>>,
       Row<Any,         Child<ReplicaSet>, Stay,    tally>,
-      Row<Active,      CreateFailed,      Stalled, blame, is_tracked>,
-      Row<Progressing, DeadlinePassed,    Stalled, give<Reason::timed_out>>,
+      Row<Active,      CreateFailed,      Stalled, set_create_error, is_tracked>,
+      Row<Progressing, DeadlinePassed,    Stalled, set_progress<Reason::timed_out>>,
 
-      Row<AnyOf<Progressing, Complete, Stalled, Paused>, Then, Deleting, none, is_deleting<Data>>,
-      Row<Active, Then, Paused,      none,                    is_paused>,
-      Row<Paused, Then, Progressing, none,                    is_not_paused>,
+      Row<AnyOf<Progressing, Complete, Stalled, Paused>, Then, Deleting,    none, is_deleting<Data>>,
+      Row<Active,                                        Then, Paused,      none, is_paused>,
+      Row<Paused,                                        Then, Progressing, none, is_not_paused>,
 
       // One pass of the controller, in its order.
-      Row<Paused, Then, Stay,        give<Reason::paused>,    was_paused>,
-      Row<Active, Then, Stay,        give<Reason::absent>,    lost_deadline>,
-      Row<Active, Then, Stay,        give<Reason::resumed>,   was_resumed>,
-      Row<Active, Then, Stay,        give<Reason::created>,   set_was_created>,
-      Row<Active, Then, Stay,        give<Reason::found>,     set_was_found>,
-      Row<Active, Then, Stay,        give<Reason::available>, has_finished>,
-      Row<Active, Then, Stay,        give<Reason::updated>,   has_advanced>,
-      Row<Active, Then, Stay,        copy_failure,            has_other_failure>,
-      Row<Any,    Then, Stay,        remember,                has_new_counts>,
+      Row<Paused, Then, Stay, set_progress<Reason::paused>,    was_paused>,
+      Row<Active, Then, Stay, set_progress<Reason::absent>,    lost_deadline>,
+      Row<Active, Then, Stay, set_progress<Reason::resumed>,   was_resumed>,
+      Row<Active, Then, Stay, set_progress<Reason::created>,   set_was_created>,
+      Row<Active, Then, Stay, set_progress<Reason::found>,     set_was_found>,
+      Row<Active, Then, Stay, set_progress<Reason::available>, has_finished>,
+      Row<Active, Then, Stay, set_progress<Reason::updated>,   has_advanced>,
+      Row<Active, Then, Stay, copy_failure,                    has_other_failure>,
+      Row<Any,    Then, Stay, save_counts,                     has_new_counts>,
 
       Row<AnyOf<Progressing, Complete>, Then, Stalled,     none, is_stalled>,
       Row<AnyOf<Progressing, Stalled>,  Then, Complete,    none, is_done>,
@@ -317,10 +321,10 @@ Replicas Deployment::Spec::surge() const {
 
 Replicas Deployment::Spec::allowance() const {
   if (recreate) return 0;
-  const Replicas asked =
+  const Replicas configured =
       max_unavailable.percent ? replicas * max_unavailable.value / 100 : max_unavailable.value;
   // With neither, a rollout could never start.
-  return std::min(asked == 0 && surge() == 0 ? 1 : asked, replicas);
+  return std::min(configured == 0 && surge() == 0 ? 1 : configured, replicas);
 }
 
 constinit const Definition Deployment::definition = define<DeploymentMachine>();

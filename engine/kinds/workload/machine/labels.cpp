@@ -8,11 +8,11 @@ namespace {
 using journal::ByteReader;
 
 // Takes a key and its value, as they are stored.
-std::string_view take_label(ByteReader& reader) {
-  const std::string_view all = reader.rest();
+std::string_view read_encoded_label(ByteReader& reader) {
+  const std::string_view start = reader.rest();
   reader.bytes();
   reader.bytes();
-  return all.substr(0, all.size() - reader.rest().size());
+  return start.substr(0, start.size() - reader.rest().size());
 }
 
 }  // namespace
@@ -21,10 +21,10 @@ Labels::Labels(const Map& labels) : stored_(labels.empty() ? std::string() : enc
 
 std::optional<std::string_view> Labels::find(std::string_view key) const {
   ByteReader reader(stored());
-  for (std::size_t left = reader.size(); left > 0; --left) {
-    const std::string_view its_key = reader.bytes();
+  for (std::size_t remaining = reader.size(); remaining > 0; --remaining) {
+    const std::string_view label_key = reader.bytes();
     const std::string_view value = reader.bytes();
-    if (its_key == key) return value;
+    if (label_key == key) return value;
   }
   return std::nullopt;
 }
@@ -35,11 +35,11 @@ bool Labels::includes(const Labels& others) const {
   ByteReader own(stored());
   ByteReader wanted(others.stored());
   own.size();
-  for (std::size_t left = wanted.size(); left > 0; --left) {
-    const std::string_view label = take_label(wanted);
+  for (std::size_t remaining = wanted.size(); remaining > 0; --remaining) {
+    const std::string_view label = read_encoded_label(wanted);
     do {
       if (own.rest().empty()) return false;
-    } while (take_label(own) != label);
+    } while (read_encoded_label(own) != label);
   }
   return true;
 }
@@ -49,7 +49,7 @@ Labels::Map Labels::to_map() const { return decode<Map>(stored()); }
 void Labels::read(ByteReader& reader) {
   const char* start = reader.rest().data();
   const std::size_t count = reader.size();
-  for (std::size_t left = count; left > 0; --left) take_label(reader);
+  for (std::size_t remaining = count; remaining > 0; --remaining) read_encoded_label(reader);
   stored_.assign(start, count > 0 ? reader.rest().data() : start);
 }
 

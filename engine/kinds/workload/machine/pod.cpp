@@ -21,9 +21,9 @@ using Any = AnyOf<Pending, Running, Unknown, Terminating, Succeeded, Failed>;
 using NotReady = State<"NotReady">;
 using Ready = State<"Ready">;
 
-void observe(Data& data, const Pod::Observed& seen) {
-  const bool deleting = data.deleting || seen.deleting;
-  data = seen;
+void observe(Data& data, const Pod::Observed& observed) {
+  const bool deleting = data.deleting || observed.deleting;
+  data = observed;
   data.deleting = deleting;
 }
 void start_deletion(Data& data) { data.deleting = true; }

@@ -4,35 +4,35 @@ namespace recount::workload::detail {
 
 using std::chrono::seconds;
 
-void ReadyPodCounter::add(std::optional<Time> ready_since, seconds needed, Time now) {
+void ReadyPodCounter::add(std::optional<Time> ready_since, seconds min_ready, Time now) {
   ++ready_;
-  if (needed <= seconds::zero()) return;
+  if (min_ready <= seconds::zero()) return;
   if (!ready_since) {
-    ++undated_;
-  } else if (later_by(*ready_since, needed) > now) {
-    maturing_.insert(*ready_since);
+    ++without_ready_time_;
+  } else if (later_by(*ready_since, min_ready) > now) {
+    waiting_since_.insert(*ready_since);
   }
 }
 
-void ReadyPodCounter::remove(std::optional<Time> ready_since, seconds needed) {
+void ReadyPodCounter::remove(std::optional<Time> ready_since, seconds min_ready) {
   --ready_;
-  if (needed <= seconds::zero()) return;
+  if (min_ready <= seconds::zero()) return;
   if (!ready_since) {
-    --undated_;
+    --without_ready_time_;
   } else {
-    maturing_.erase(*ready_since);
+    waiting_since_.erase(*ready_since);
   }
 }
 
-void ReadyPodCounter::mature(seconds needed, Time now) {
-  for (auto since = maturing_.earliest(); since && later_by(*since, needed) <= now;
-       since = maturing_.earliest())
-    maturing_.erase(*since);
+void ReadyPodCounter::mark_available(seconds min_ready, Time now) {
+  for (auto since = waiting_since_.earliest(); since && later_by(*since, min_ready) <= now;
+       since = waiting_since_.earliest())
+    waiting_since_.erase(*since);
 }
 
-std::optional<Time> ReadyPodCounter::next_maturity(seconds needed) const {
-  const std::optional<Time> since = maturing_.earliest();
-  return since ? std::optional(later_by(*since, needed)) : std::nullopt;
+std::optional<Time> ReadyPodCounter::next_available_time(seconds min_ready) const {
+  const std::optional<Time> since = waiting_since_.earliest();
+  return since ? std::optional(later_by(*since, min_ready)) : std::nullopt;
 }
 
 }  // namespace recount::workload::detail

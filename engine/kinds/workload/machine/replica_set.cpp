@@ -25,9 +25,9 @@ using Any = AnyOf<Scaling, Waiting, Steady, Deleting>;
 using InSync = State<"InSync">;
 using Failing = State<"Failing">;
 
-using MinReadyElapsed = At<"MinReadyElapsed", next_maturity<Data>>;
+using MinReadyElapsed = At<"MinReadyElapsed", next_available_time<Data>>;
 
-void count(Data& data, const Pod::Summary& pod, int sign, Time now) {
+void add_to_counts(Data& data, const Pod::Summary& pod, int sign, Time now) {
   if (pod.is_terminal() || !data.spec.selector.matches(pod.labels)) return;
   if (pod.deleting) {
     data.terminating += sign;
@@ -39,35 +39,36 @@ void count(Data& data, const Pod::Summary& pod, int sign, Time now) {
 }
 
 void tally(Data& data, const Child<Pod>& pod, const Context& context) {
-  if (pod.before != nullptr) count(data, *pod.before, -1, context.now());
-  if (pod.after != nullptr) count(data, *pod.after, +1, context.now());
+  if (pod.before != nullptr) add_to_counts(data, *pod.before, -1, context.now());
+  if (pod.after != nullptr) add_to_counts(data, *pod.after, +1, context.now());
   if (pod.created == Origin::found) ++data.found_pods;
 }
 
-void observe(Data& data, const Observed& seen, const Context& context) {
-  const ReplicaSet::Spec old = std::exchange(data.spec, seen.spec);
-  take_metadata(data, seen);
-  data.created = seen.created;
-  data.labels = seen.labels;
-  if (seen.reported_failure || seen.sight == ChildVisibility::none)
-    data.failure = seen.reported_failure;
-  if (old.min_ready == data.spec.min_ready && old.selector == data.spec.selector &&
-      old.template_labels == data.spec.template_labels) {
+void observe(Data& data, const Observed& observed, const Context& context) {
+  const ReplicaSet::Spec old_spec = std::exchange(data.spec, observed.spec);
+  copy_common_fields(data, observed);
+  data.created = observed.created;
+  data.labels = observed.labels;
+  if (observed.reported_failure || observed.sight == ChildVisibility::none)
+    data.failure = observed.reported_failure;
+  if (old_spec.min_ready == data.spec.min_ready && old_spec.selector == data.spec.selector &&
+      old_spec.template_labels == data.spec.template_labels) {
     return;
   }
   data.replicas = data.fully_labeled = data.terminating = 0;
   data.readiness = {};
-  context.each_child<Pod>(
-      [&](const Name& /*name*/, const Pod::Summary& pod) { count(data, pod, +1, context.now()); });
+  context.each_child<Pod>([&](const Name& /*name*/, const Pod::Summary& pod) {
+    add_to_counts(data, pod, +1, context.now());
+  });
 }
 
-void blame_create(Data& data, const CreateFailed& failed) {
+void set_create_failure(Data& data, const CreateFailed& failed) {
   data.failure = {"FailedCreate", failed.error};
 }
-void blame_delete(Data& data, const DeleteFailed& failed) {
+void set_delete_failure(Data& data, const DeleteFailed& failed) {
   data.failure = {"FailedDelete", failed.error};
 }
-void forgive(Data& data) { data.failure.reset(); }
+void clear_failure(Data& data) { data.failure.reset(); }
 
 bool has_too_few(const Data& data) { return data.replicas < data.spec.replicas; }
 bool has_too_many(const Data& data) { return data.replicas > data.spec.replicas; }
@@ -85,14 +86,14 @@ bool needs_no_retry(const Data& data) {
          !(data.failure->reason == "FailedDelete" ? has_too_many(data) : has_too_few(data));
 }
 
-ReportedCounts counts_of(const Data& data) {
+ReportedCounts effective_counts(const Data& data) {
   return data.reported_counts.value_or(ReportedCounts{
       .replicas = data.replicas, .available = data.readiness.available(), .up_to_date = true});
 }
 
-bool is_scaling(const Data& data) { return counts_of(data).replicas != data.spec.replicas; }
+bool is_scaling(const Data& data) { return effective_counts(data).replicas != data.spec.replicas; }
 bool is_steady(const Data& data) {
-  const ReportedCounts counts = counts_of(data);
+  const ReportedCounts counts = effective_counts(data);
   return !is_scaling(data) && counts.available >= counts.replicas && counts.up_to_date;
 }
 bool is_waiting(const Data& data) { return !is_scaling(data) && !is_steady(data); }
@@ -117,21 +118,21 @@ struct ReplicaSetMachine : Machine<ReplicaSet> {
       Row<Any, Scaled,          Stay, scale<Data>>,
       Row<Any, DeletionStarted, Stay, start_deletion<Data>>,
       Row<Any, Child<Pod>,      Stay, tally>,
-      Row<Any, MinReadyElapsed, Stay, mature<Data>>,
+      Row<Any, MinReadyElapsed, Stay, mark_available<Data>>,
 
       Row<AnyOf<Scaling, Waiting, Steady>, Then, Deleting, none, is_deleting<Data>>,
       Row<AnyOf<Waiting, Steady>,          Then, Scaling,  none, is_scaling>,
       Row<AnyOf<Scaling, Steady>,          Then, Waiting,  none, is_waiting>,
       Row<AnyOf<Scaling, Waiting>,         Then, Steady,   none, is_steady>,
 
-      Row<InSync,  CreateFailed, Failing, blame_create, has_too_few>,
-      Row<InSync,  DeleteFailed, Failing, blame_delete, has_too_many>,
+      Row<InSync,  CreateFailed, Failing, set_create_failure, has_too_few>,
+      Row<InSync,  DeleteFailed, Failing, set_delete_failure, has_too_many>,
       Row<Failing, CreateFailed, Stay>,
       Row<Failing, DeleteFailed, Stay>,
-      Row<Failing, Child<Pod>,   InSync,  forgive,      was_just_created>,
-      Row<Failing, Then,         InSync,  forgive,      needs_no_retry>,
-      Row<InSync,  Then,         Failing, none,         has_failure>,  // as a report told
-      Row<Failing, Then,         InSync,  none,         has_no_failure>>;
+      Row<Failing, Child<Pod>,   InSync,  clear_failure,      was_just_created>,
+      Row<Failing, Then,         InSync,  clear_failure,      needs_no_retry>,
+      Row<InSync,  Then,         Failing, none,               has_failure>,  // as a report told
+      Row<Failing, Then,         InSync,  none,               has_no_failure>>;
   // clang-format on
 
   static void report(const Data& data, Report& report) {

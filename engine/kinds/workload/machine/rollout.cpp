@@ -13,86 +13,87 @@ using Set = Member<ReplicaSet>;
 using Resize = RolloutStep::Resize;
 
 // A Deployment's ReplicaSets.
-struct Sets {
-  Sets(const Deployment::Data& deployment, const std::vector<Set>& all) {
+struct ReplicaSetGroups {
+  ReplicaSetGroups(const Deployment::Data& deployment, const std::vector<Set>& all) {
     for (const Set& set : all) {
       if (!deployment.spec.selector.matches(set.summary.labels)) continue;
       size += set.summary.size;
       pods += set.summary.replicas;
       // Pods beyond its size are about to go, so they cannot be relied on.
       available += std::min(set.summary.available, set.summary.size);
-      if (newest == nullptr && set.summary.pod_template == deployment.spec.pod_template) {
-        newest = &set;
+      if (new_set == nullptr && set.summary.pod_template == deployment.spec.pod_template) {
+        new_set = &set;
       } else {
-        old.push_back(&set);
+        old_sets.push_back(&set);
       }
     }
   }
 
-  const Set* newest = nullptr;
-  std::vector<const Set*> old;
+  const Set* new_set = nullptr;
+  std::vector<const Set*> old_sets;
   Replicas size = 0;
   Replicas pods = 0;
   Replicas available = 0;
 };
 
-Replicas unavailable_in(const Set& set) {
+Replicas count_unavailable(const Set& set) {
   return std::max<Replicas>(0, set.summary.size - set.summary.available);
 }
 
-std::vector<Resize> shrink_old(const Sets& sets, Replicas least_available) {
-  Replicas unavailable_to_take = sets.size - least_available - unavailable_in(*sets.newest);
-  if (unavailable_to_take <= 0) return {};
+std::vector<Resize> scale_down_old_sets(const ReplicaSetGroups& sets, Replicas min_available) {
+  Replicas unavailable_budget = sets.size - min_available - count_unavailable(*sets.new_set);
+  if (unavailable_budget <= 0) return {};
   std::vector<Resize> resizes;
-  Replicas available_to_take = std::max<Replicas>(0, sets.available - least_available);
-  for (const Set* set : sets.old) {
-    const Replicas unavailable = std::min(unavailable_to_take, unavailable_in(*set));
-    const Replicas available = std::min(available_to_take, set->summary.size - unavailable);
-    unavailable_to_take -= unavailable;
-    available_to_take -= available;
+  Replicas available_budget = std::max<Replicas>(0, sets.available - min_available);
+  for (const Set* set : sets.old_sets) {
+    const Replicas unavailable = std::min(unavailable_budget, count_unavailable(*set));
+    const Replicas available = std::min(available_budget, set->summary.size - unavailable);
+    unavailable_budget -= unavailable;
+    available_budget -= available;
     if (unavailable + available > 0)
       resizes.emplace_back(set->name, set->summary.size - unavailable - available);
   }
   return resizes;
 }
 
-RolloutStep roll(const Deployment::Spec& spec, const Sets& sets) {
-  const Replicas size = sets.newest != nullptr ? sets.newest->summary.size : 0;
-  const Replicas room = std::max<Replicas>(0, spec.replicas + spec.surge() - sets.size);
-  const Replicas next = std::min(size + room, spec.replicas);
-  if (sets.newest == nullptr) return {.create = next};
-  if (next != size) return {.resizes = {{sets.newest->name, next}}};
-  return {.resizes = shrink_old(sets, spec.replicas - spec.allowance())};
+RolloutStep rolling_update_step(const Deployment::Spec& spec, const ReplicaSetGroups& sets) {
+  const Replicas size = sets.new_set != nullptr ? sets.new_set->summary.size : 0;
+  const Replicas headroom = std::max<Replicas>(0, spec.replicas + spec.surge() - sets.size);
+  const Replicas next_size = std::min(size + headroom, spec.replicas);
+  if (sets.new_set == nullptr) return {.create = next_size};
+  if (next_size != size) return {.resizes = {{sets.new_set->name, next_size}}};
+  return {.resizes = scale_down_old_sets(sets, spec.replicas - spec.allowance())};
 }
 
-RolloutStep recreate(const Deployment::Spec& spec, const Sets& sets) {
+RolloutStep recreate_step(const Deployment::Spec& spec, const ReplicaSetGroups& sets) {
   RolloutStep step;
   Replicas old_pods = 0;
-  for (const Set* set : sets.old) {
+  for (const Set* set : sets.old_sets) {
     if (set->summary.size > 0) step.resizes.emplace_back(set->name, 0);
     old_pods += set->summary.replicas + set->summary.terminating;
   }
   if (!step.resizes.empty()) return step;
   if (old_pods > 0) return {.waiting_for = fmt::format("old Pods to end ({})", old_pods)};
-  if (sets.newest == nullptr) return {.create = spec.replicas};
-  if (sets.newest->summary.size != spec.replicas)
-    step.resizes = {{sets.newest->name, spec.replicas}};
+  if (sets.new_set == nullptr) return {.create = spec.replicas};
+  if (sets.new_set->summary.size != spec.replicas)
+    step.resizes = {{sets.new_set->name, spec.replicas}};
   return step;
 }
 
 // A pause holds a rollout, but not a plain change of size.
-RolloutStep while_paused(const Deployment::Spec& spec, Sets sets) {
-  const Set* latest = sets.newest != nullptr || sets.old.empty() ? sets.newest : sets.old.back();
-  if (sets.newest != nullptr) sets.old.push_back(sets.newest);
-  std::erase_if(sets.old, [](const Set* set) { return set->summary.size == 0; });
-  const Set* only = sets.old.empty() ? latest : sets.old.front();
-  if (sets.old.size() <= 1 && only != nullptr && only->summary.size != spec.replicas) {
-    return {.resizes = {{only->name, spec.replicas}}};
+RolloutStep paused_step(const Deployment::Spec& spec, ReplicaSetGroups sets) {
+  const Set* latest =
+      sets.new_set != nullptr || sets.old_sets.empty() ? sets.new_set : sets.old_sets.back();
+  if (sets.new_set != nullptr) sets.old_sets.push_back(sets.new_set);
+  std::erase_if(sets.old_sets, [](const Set* set) { return set->summary.size == 0; });
+  const Set* target = sets.old_sets.empty() ? latest : sets.old_sets.front();
+  if (sets.old_sets.size() <= 1 && target != nullptr && target->summary.size != spec.replicas) {
+    return {.resizes = {{target->name, spec.replicas}}};
   }
   return {.waiting_for = "the rollout to be resumed"};
 }
 
-std::string what_is_left(const Sets& sets) {
+std::string describe_wait(const ReplicaSetGroups& sets) {
   if (sets.available < sets.size)
     return fmt::format("Pods to be available ({})", sets.size - sets.available);
   if (sets.pods > sets.size) return fmt::format("surplus Pods to go ({})", sets.pods - sets.size);
@@ -100,10 +101,10 @@ std::string what_is_left(const Sets& sets) {
 }
 
 // A StatefulSet's Pods, by ordinal.
-class Ordinals {
+class OrdinalPlanner {
  public:
-  Ordinals(std::string_view name, const StatefulSet::Data& set,
-           const std::vector<Member<Pod>>& pods, Time now)
+  OrdinalPlanner(std::string_view name, const StatefulSet::Data& set,
+                 const std::vector<Member<Pod>>& pods, Time now)
       : name_(name),
         set_(&set),
         now_(now),
@@ -115,19 +116,20 @@ class Ordinals {
     }
   }
 
-  OrdinalStep next() {
-    for (Replicas ordinal = first_; ordinal < end_ && may_go_on(); ++ordinal) provide(ordinal);
+  OrdinalStep plan() {
+    for (Replicas ordinal = first_; ordinal < end_ && can_continue(); ++ordinal)
+      ensure_pod(ordinal);
     for (const auto& [ordinal, pod] : pods_ | std::views::reverse) {
-      if (!may_go_on() || (ordinal >= first_ && ordinal < end_)) continue;
+      if (!can_continue() || (ordinal >= first_ && ordinal < end_)) continue;
       pod->summary.deleting ? wait_for(*pod) : step_.remove.push_back(pod->name);
     }
-    if (may_go_on() && !set_->spec.on_delete) update();
+    if (can_continue() && !set_->spec.on_delete) replace_next_old_pod();
     if (!step_.create.empty() || !step_.remove.empty()) step_.waiting_for.clear();
     return std::move(step_);
   }
 
  private:
-  [[nodiscard]] bool may_go_on() const {
+  [[nodiscard]] bool can_continue() const {
     return set_->spec.parallel ||
            (step_.create.empty() && step_.remove.empty() && step_.waiting_for.empty());
   }
@@ -137,18 +139,18 @@ class Ordinals {
   }
 
   [[nodiscard]] bool is_available(const Pod::Summary& pod) const {
-    const std::chrono::seconds needed = set_->spec.min_ready;
+    const std::chrono::seconds min_ready = set_->spec.min_ready;
     return !pod.deleting && pod.ready && pod.phase == Pod::Phase::running &&
-           (needed <= std::chrono::seconds::zero() ||
-            (pod.ready_since && later_by(*pod.ready_since, needed) <= now_));
+           (min_ready <= std::chrono::seconds::zero() ||
+            (pod.ready_since && later_by(*pod.ready_since, min_ready) <= now_));
   }
 
-  void provide(Replicas ordinal) {
+  void ensure_pod(Replicas ordinal) {
     const auto found = pods_.find(ordinal);
     if (found == pods_.end()) {
-      const bool held_back = !set_->spec.on_delete && ordinal < first_ + set_->spec.partition;
+      const bool below_partition = !set_->spec.on_delete && ordinal < first_ + set_->spec.partition;
       step_.create.emplace_back(fmt::format("{}-{}", name_, ordinal),
-                                held_back ? set_->current_revision : set_->update_revision);
+                                below_partition ? set_->current_revision : set_->update_revision);
     } else if (const Member<Pod>& pod = *found->second;
                pod.summary.is_terminal() && !pod.summary.deleting) {
       step_.remove.push_back(pod.name);
@@ -158,7 +160,7 @@ class Ordinals {
   }
 
   // One Pod at a time, under either policy.
-  void update() {
+  void replace_next_old_pod() {
     for (Replicas ordinal = end_; ordinal-- > first_ + set_->spec.partition;) {
       const auto found = pods_.find(ordinal);
       if (found == pods_.end()) return;
@@ -184,11 +186,12 @@ class Ordinals {
 RolloutStep next_step(const Deployment::Data& deployment, const std::vector<Set>& sets) {
   if (deployment.deleting) return {};
   const Deployment::Spec& spec = deployment.spec;
-  const Sets sorted(deployment, sets);
-  if (spec.paused) return while_paused(spec, sorted);
-  RolloutStep step = spec.recreate ? recreate(spec, sorted) : roll(spec, sorted);
+  const ReplicaSetGroups groups(deployment, sets);
+  if (spec.paused) return paused_step(spec, groups);
+  RolloutStep step =
+      spec.recreate ? recreate_step(spec, groups) : rolling_update_step(spec, groups);
   if (!step.create && step.resizes.empty() && step.waiting_for.empty())
-    step.waiting_for = what_is_left(sorted);
+    step.waiting_for = describe_wait(groups);
   return step;
 }
 
@@ -211,7 +214,7 @@ ScalingStep next_step(const ReplicaSet::Data& set, const std::vector<Member<Pod>
 
 OrdinalStep next_step(std::string_view name, const StatefulSet::Data& set,
                       const std::vector<Member<Pod>>& pods, Time now) {
-  return set.deleting ? OrdinalStep() : Ordinals(name, set, pods, now).next();
+  return set.deleting ? OrdinalStep() : OrdinalPlanner(name, set, pods, now).plan();
 }
 
 }  // namespace recount::workload

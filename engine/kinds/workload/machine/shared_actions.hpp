@@ -11,11 +11,11 @@ namespace recount::workload {
 
 // Takes the fields that their Observed events share, other than the spec.
 template <class Data, class Observed>
-void take_metadata(Data& data, const Observed& seen) {
-  data.generation = seen.generation;
-  data.deleting = data.deleting || seen.deleting;
-  data.sight = seen.sight;
-  data.reported_counts = seen.reported_counts;
+void copy_common_fields(Data& data, const Observed& observed) {
+  data.generation = observed.generation;
+  data.deleting = data.deleting || observed.deleting;
+  data.sight = observed.sight;
+  data.reported_counts = observed.reported_counts;
 }
 
 template <class Data>
@@ -38,13 +38,13 @@ bool is_deleting(const Data& data) {
 }
 
 template <class Data>
-std::optional<Time> next_maturity(const Data& data) {
-  return data.readiness.next_maturity(data.spec.min_ready);
+std::optional<Time> next_available_time(const Data& data) {
+  return data.readiness.next_available_time(data.spec.min_ready);
 }
 
 template <class Data>
-void mature(Data& data, const Context& context) {
-  data.readiness.mature(data.spec.min_ready, context.now());
+void mark_available(Data& data, const Context& context) {
+  data.readiness.mark_available(data.spec.min_ready, context.now());
 }
 
 // Adds a ready Pod to the counts, or with a sign of -1 takes it out.

@@ -21,11 +21,11 @@ using Steady = State<"Steady">;
 using Deleting = State<"Deleting">;
 using Any = AnyOf<Scaling, Updating, Waiting, Steady, Deleting>;
 
-using MinReadyElapsed = At<"MinReadyElapsed", next_maturity<Data>>;
+using MinReadyElapsed = At<"MinReadyElapsed", next_available_time<Data>>;
 
 // Unlike a ReplicaSet, it counts the Pods that are being deleted or have finished.
-void count(Data& data, const Name& name, const Pod::Summary& pod, int sign,
-           const Context& context) {
+void add_to_counts(Data& data, const Name& name, const Pod::Summary& pod, int sign,
+                   const Context& context) {
   if (pod.phase == Pod::Phase::none || !StatefulSet::ordinal_of(name.name, context.name().name) ||
       !data.spec.selector.matches(pod.labels)) {
     return;
@@ -40,30 +40,31 @@ void count(Data& data, const Name& name, const Pod::Summary& pod, int sign,
 }
 
 void tally(Data& data, const Child<Pod>& pod, const Context& context) {
-  if (pod.before != nullptr) count(data, pod.name, *pod.before, -1, context);
-  if (pod.after != nullptr) count(data, pod.name, *pod.after, +1, context);
+  if (pod.before != nullptr) add_to_counts(data, pod.name, *pod.before, -1, context);
+  if (pod.after != nullptr) add_to_counts(data, pod.name, *pod.after, +1, context);
 }
 
-void observe(Data& data, const Observed& seen, const Context& context) {
-  const StatefulSet::Spec old = std::exchange(data.spec, seen.spec);
-  take_metadata(data, seen);
-  if (!seen.update_revision.empty()) data.update_revision = seen.update_revision;
-  if (!seen.current_revision.empty()) data.current_revision = seen.current_revision;
+void observe(Data& data, const Observed& observed, const Context& context) {
+  const StatefulSet::Spec old_spec = std::exchange(data.spec, observed.spec);
+  copy_common_fields(data, observed);
+  if (!observed.update_revision.empty()) data.update_revision = observed.update_revision;
+  if (!observed.current_revision.empty()) data.current_revision = observed.current_revision;
   if (data.current_revision.empty() && context.origin() == Origin::driven) {
     data.current_revision = data.update_revision;
   }
-  if (old.min_ready == data.spec.min_ready && old.selector == data.spec.selector) return;
+  if (old_spec.min_ready == data.spec.min_ready && old_spec.selector == data.spec.selector) return;
   data.replicas = 0;
   data.readiness = {};
   data.by_revision.clear();
-  context.each_child<Pod>(
-      [&](const Name& name, const Pod::Summary& pod) { count(data, name, pod, +1, context); });
+  context.each_child<Pod>([&](const Name& name, const Pod::Summary& pod) {
+    add_to_counts(data, name, pod, +1, context);
+  });
 }
 
 void adopt_revision(Data& data) { data.current_revision = data.update_revision; }
 
 // Unknown while there are Pods and the controller has not named the revision.
-std::optional<Replicas> pods_at(const Data& data, const std::string& revision) {
+std::optional<Replicas> count_pods_at_revision(const Data& data, const std::string& revision) {
   if (revision.empty() && !data.by_revision.empty()) return std::nullopt;
   const auto found = data.by_revision.find(revision);
   return found != data.by_revision.end() ? found->second : 0;
@@ -71,29 +72,30 @@ std::optional<Replicas> pods_at(const Data& data, const std::string& revision) {
 
 // A capture has the controller's own word for this.
 bool has_rolled(const Data& data, const Context& context) {
-  const Replicas wanted = data.spec.replicas;
+  const Replicas desired = data.spec.replicas;
   return context.origin() == Origin::driven && !data.spec.on_delete &&
-         data.current_revision != data.update_revision && data.replicas == wanted &&
-         data.readiness.ready() == wanted && pods_at(data, data.update_revision) == wanted;
+         data.current_revision != data.update_revision && data.replicas == desired &&
+         data.readiness.ready() == desired &&
+         count_pods_at_revision(data, data.update_revision) == desired;
 }
 
-ReportedCounts counts_of(const Data& data) {
-  return data.reported_counts.value_or(
-      ReportedCounts{.replicas = data.replicas,
-                     .updated = pods_at(data, data.update_revision).value_or(data.replicas),
-                     .available = data.readiness.available(),
-                     .up_to_date = true});
+ReportedCounts effective_counts(const Data& data) {
+  return data.reported_counts.value_or(ReportedCounts{
+      .replicas = data.replicas,
+      .updated = count_pods_at_revision(data, data.update_revision).value_or(data.replicas),
+      .available = data.readiness.available(),
+      .up_to_date = true});
 }
 
 bool is_updating(const Data& data) {
   return !data.spec.on_delete && data.current_revision != data.update_revision &&
-         counts_of(data).updated < data.spec.replicas - data.spec.partition;
+         effective_counts(data).updated < data.spec.replicas - data.spec.partition;
 }
 bool is_scaling(const Data& data) {
-  return !is_updating(data) && counts_of(data).replicas != data.spec.replicas;
+  return !is_updating(data) && effective_counts(data).replicas != data.spec.replicas;
 }
 bool is_steady(const Data& data) {
-  const ReportedCounts counts = counts_of(data);
+  const ReportedCounts counts = effective_counts(data);
   return !is_updating(data) && counts.replicas == data.spec.replicas &&
          counts.available >= counts.replicas && counts.up_to_date;
 }
@@ -111,7 +113,7 @@ struct StatefulSetMachine : Machine<StatefulSet> {
       Row<Any, Scaled,          Stay, scale<Data>>,
       Row<Any, DeletionStarted, Stay, start_deletion<Data>>,
       Row<Any, Child<Pod>,      Stay, tally>,
-      Row<Any, MinReadyElapsed, Stay, mature<Data>>,
+      Row<Any, MinReadyElapsed, Stay, mark_available<Data>>,
 
       Row<AnyOf<Scaling, Updating, Waiting, Steady>, Then, Deleting, none,           is_deleting<Data>>,
       Row<AnyOf<Scaling, Updating, Waiting, Steady>, Then, Stay,     adopt_revision, has_rolled>,
@@ -124,9 +126,9 @@ struct StatefulSetMachine : Machine<StatefulSet> {
   static void report(const Data& data, Report& report) {
     if (report_spec(data, report)) {
       report.count("replicas", data.replicas);
-      if (const auto pods = pods_at(data, data.current_revision))
+      if (const auto pods = count_pods_at_revision(data, data.current_revision))
         report.count("currentReplicas", *pods);
-      if (const auto pods = pods_at(data, data.update_revision))
+      if (const auto pods = count_pods_at_revision(data, data.update_revision))
         report.count("updatedReplicas", *pods);
       report.count("readyReplicas", data.readiness.ready());
       report.count("availableReplicas", data.readiness.available());
@@ -143,8 +145,8 @@ std::optional<Replicas> StatefulSet::ordinal_of(std::string_view pod, std::strin
   if (dash != set.size() || pod[dash] != '-' || !pod.starts_with(set)) return std::nullopt;
   Replicas ordinal = 0;
   const std::string_view digits = pod.substr(dash + 1);
-  const bool read = std::from_chars(digits.begin(), digits.end(), ordinal).ec == std::errc();
-  return read ? std::optional(ordinal) : std::nullopt;
+  const bool is_number = std::from_chars(digits.begin(), digits.end(), ordinal).ec == std::errc();
+  return is_number ? std::optional(ordinal) : std::nullopt;
 }
 
 constinit const Definition StatefulSet::definition = define<StatefulSetMachine>();

@@ -12,62 +12,63 @@ namespace recount::workload::detail {
 // NOLINTBEGIN(misc-no-recursion): it is as deep as the logarithm of its largest size
 struct TimeMultiset::Node {
   using Pointer = std::shared_ptr<const Node>;
-  static constexpr std::size_t width = 32;
+  static constexpr std::size_t capacity = 32;
 
-  boost::container::static_vector<Time, width> times;  // above a leaf, the latest of each child
+  boost::container::static_vector<Time, capacity> times;  // above a leaf, the latest of each child
   std::vector<Pointer> children;
 
-  [[nodiscard]] std::size_t place_of(Time time) const {
+  [[nodiscard]] std::size_t lower_bound_index(Time time) const {
     return static_cast<std::size_t>(std::ranges::lower_bound(times, time) - times.begin());
   }
 
-  void adopt(std::size_t place, Node child) {
+  void insert_child(std::size_t index, Node child) {
     if (child.times.empty()) return;
-    times.insert(times.nth(place), child.times.back());
-    children.insert(children.begin() + static_cast<std::ptrdiff_t>(place),
+    times.insert(times.nth(index), child.times.back());
+    children.insert(children.begin() + static_cast<std::ptrdiff_t>(index),
                     std::make_shared<Node>(std::move(child)));
   }
 
-  Node disown(std::size_t place) {
-    Node child = *children[place];
-    times.erase(times.nth(place));
-    children.erase(children.begin() + static_cast<std::ptrdiff_t>(place));
+  Node take_child(std::size_t index) {
+    Node child = *children[index];
+    times.erase(times.nth(index));
+    children.erase(children.begin() + static_cast<std::ptrdiff_t>(index));
     return child;
   }
 
   // Gives up its later half if it is full.
   Node split() {
-    Node later;
-    if (times.size() < width) return later;
-    later.times.assign(times.nth(width / 2), times.end());
-    times.resize(width / 2);
-    if (children.empty()) return later;
-    later.children.assign(children.begin() + width / 2, children.end());
-    children.resize(width / 2);
-    return later;
+    Node upper_half;
+    if (times.size() < capacity) return upper_half;
+    upper_half.times.assign(times.nth(capacity / 2), times.end());
+    times.resize(capacity / 2);
+    if (children.empty()) return upper_half;
+    upper_half.children.assign(children.begin() + capacity / 2, children.end());
+    children.resize(capacity / 2);
+    return upper_half;
   }
 
   void insert(Time time) {
-    if (children.empty()) return static_cast<void>(times.insert(times.nth(place_of(time)), time));
-    const std::size_t place = std::min(place_of(time), times.size() - 1);
-    Node child = disown(place);
+    if (children.empty())
+      return static_cast<void>(times.insert(times.nth(lower_bound_index(time)), time));
+    const std::size_t index = std::min(lower_bound_index(time), times.size() - 1);
+    Node child = take_child(index);
     child.insert(time);
-    adopt(place, child.split());
-    adopt(place, std::move(child));
+    insert_child(index, child.split());
+    insert_child(index, std::move(child));
   }
 
   bool erase(Time time) {
-    const std::size_t place = place_of(time);
-    if (place == times.size()) return false;
+    const std::size_t index = lower_bound_index(time);
+    if (index == times.size()) return false;
     if (children.empty()) {
-      const bool is_there = times[place] == time;
-      if (is_there) times.erase(times.nth(place));
-      return is_there;
+      const bool found = times[index] == time;
+      if (found) times.erase(times.nth(index));
+      return found;
     }
-    Node child = disown(place);
-    const bool was_there = child.erase(time);
-    adopt(place, std::move(child));
-    return was_there;
+    Node child = take_child(index);
+    const bool erased = child.erase(time);
+    insert_child(index, std::move(child));
+    return erased;
   }
 
   void append_to(std::vector<Time>& all) const {
@@ -80,9 +81,9 @@ struct TimeMultiset::Node {
 void TimeMultiset::insert(Time time) {
   auto root = root_ ? std::make_shared<Node>(*root_) : std::make_shared<Node>();
   root->insert(time);
-  if (Node later = root->split(); !later.times.empty()) {
+  if (Node upper_half = root->split(); !upper_half.times.empty()) {
     root->adopt(0, std::exchange(*root, {}));
-    root->adopt(1, std::move(later));
+    root->adopt(1, std::move(upper_half));
   }
   root_ = std::move(root);
   ++size_;

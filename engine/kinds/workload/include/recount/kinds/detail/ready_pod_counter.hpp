@@ -15,26 +15,28 @@ namespace recount::workload::detail {
 class ReadyPodCounter {
  public:
   // Adds or removes one ready Pod.
-  void add(std::optional<Time> ready_since, std::chrono::seconds needed, Time now);
-  void remove(std::optional<Time> ready_since, std::chrono::seconds needed);
+  void add(std::optional<Time> ready_since, std::chrono::seconds min_ready, Time now);
+  void remove(std::optional<Time> ready_since, std::chrono::seconds min_ready);
   // Counts as available every Pod that has been ready for long enough at `now`.
-  void mature(std::chrono::seconds needed, Time now);
+  void mark_available(std::chrono::seconds min_ready, Time now);
 
   [[nodiscard]] Replicas ready() const { return ready_; }
-  [[nodiscard]] Replicas available() const { return ready_ - undated_ - maturing_.size(); }
+  [[nodiscard]] Replicas available() const {
+    return ready_ - without_ready_time_ - waiting_since_.size();
+  }
   // When the next Pod becomes available, or nullopt if no Pod is waiting for that.
-  [[nodiscard]] std::optional<Time> next_maturity(std::chrono::seconds needed) const;
+  [[nodiscard]] std::optional<Time> next_available_time(std::chrono::seconds min_ready) const;
 
-  void serialize(auto& archive) { archive(ready_, undated_, maturing_); }
+  void serialize(auto& archive) { archive(ready_, without_ready_time_, waiting_since_); }
   bool operator==(const ReadyPodCounter&) const = default;
 
  private:
   Replicas ready_ = 0;
   // Ready Pods that must wait for `min_ready` but have no transition time to count it from. They
   // never become available.
-  Replicas undated_ = 0;
+  Replicas without_ready_time_ = 0;
   // The times at which the other ready Pods that are not available yet became ready.
-  TimeMultiset maturing_;
+  TimeMultiset waiting_since_;
 };
 
 }  // namespace recount::workload::detail
