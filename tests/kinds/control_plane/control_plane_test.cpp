@@ -1,3 +1,5 @@
+// Tests of control planes as a host drives them: worked cases first, and then properties of random
+// histories.
 #include <recount/kinds/control_plane.hpp>
 
 #include <algorithm>
@@ -27,6 +29,7 @@ MachineState modified(MachineState state, const std::function<void(MachineState&
   return state;
 }
 
+// A test engine with one initialized control plane that wants three Machines.
 class ControlPlaneKit : public TestKit {
  public:
   explicit ControlPlaneKit(std::string_view profile = "fixed",
@@ -54,6 +57,7 @@ class ControlPlaneKit : public TestKit {
   [[nodiscard]] Replicas count(std::string_view name) const {
     return plane.status().count(name).value_or(-1);
   }
+  // Returns "replicas/updated/ready/unavailable", with -1 for an unknown count.
   [[nodiscard]] std::string counts() const {
     return fmt::format("{}/{}/{}/{}", count("replicas"), count("updatedReplicas"),
                        count("readyReplicas"), count("unavailableReplicas"));
@@ -253,11 +257,11 @@ TEST(ControlPlanes, KubeadmMachinesBecomeOutdatedOnATimer) {
   EXPECT_EQ(kit.count("updatedReplicas"), 1);
 }
 
-// Seeded, and a failure prints the seed.
+// The tests below use seeded random histories. A failure prints its seed.
 
 struct MachineChange {
   std::string machine;
-  std::optional<MachineState> state;  // nothing if it is removed
+  std::optional<MachineState> state;  // nullopt if the Machine is removed
 };
 
 std::vector<MachineChange> random_history(test::Random& rng) {
@@ -327,7 +331,8 @@ TEST(ControlPlaneProperties, CountsDependNeitherOnOrderNorOnRepeats) {
   }
 }
 
-// Takes the step if it is due, or else lets a Machine come up or go.
+// Makes one random move: it either takes the next step if that is due, or lets one Machine become
+// healthy or finish its deletion.
 void advance_rollout(ControlPlaneKit& kit, test::Random& rng, int& machines_created) {
   const Step step = kit.step();
   const auto machines = kit.plane.children<ClusterMachine>();

@@ -1,4 +1,5 @@
-// Composites and claims as a host drives them. The scenarios cover them as captures show them.
+// Tests of composites and claims as a host drives them. The scenario tests cover the same kinds
+// when they come from captures.
 #include <recount/kinds/claim.hpp>
 #include <recount/kinds/readiness_check.hpp>
 #include <recount/matchers.hpp>

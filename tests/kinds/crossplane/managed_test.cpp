@@ -1,4 +1,4 @@
-// Managed resources, driven by the managed reconciler over a provider that does as it is told.
+// Tests of managed resources, driven by ManagedReconciler with a fake provider.
 #include <recount/kinds/provider.hpp>
 #include <recount/matchers.hpp>
 #include <recount/test_kit.hpp>
@@ -28,9 +28,11 @@ auto failing(const std::string& start) {
 auto ready() { return HasCondition("Ready", true, "Available"); }
 auto unready(const std::string& reason) { return HasCondition("Ready", false, reason); }
 
-// Not a std::exception, so that it ends the pass as the death of the process would.
+// Simulates a crash of the process. It is not a std::exception, so the reconciler does not catch
+// it.
 struct Crash {};
 
+// Records each call, returns a preset observation, and throws from the call named `failing_call`.
 struct FakeProvider final : Provider {
   void connect(const External& /*resource*/) override { call("connect"); }
   Observation observe(const External& resource) override {
@@ -60,7 +62,8 @@ struct FakeProvider final : Provider {
 };
 
 struct ManagedResource : testing::Test {
-  // One pass, at that long after the start. Returns the calls that it made.
+  // Runs one pass at the time `at` after the start of the test. Returns the provider calls that the
+  // pass made.
   std::vector<std::string> run_pass(Duration at, const Observation& observation,
                                     const std::string& failing_call = {},
                                     const std::string& error = {}) {

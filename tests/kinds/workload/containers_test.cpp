@@ -1,3 +1,4 @@
+// Tests of the containers that the workload kinds use: Labels and TimeMultiset.
 #include <set>
 
 #include <gtest/gtest.h>

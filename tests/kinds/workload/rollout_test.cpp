@@ -1,3 +1,4 @@
+// Tests of the `next_step` functions for Deployments, ReplicaSets and StatefulSets.
 #include <random>
 #include <utility>
 
@@ -26,7 +27,7 @@ Member<ReplicaSet> make_set(std::string name, Replicas size, Replicas available,
           {.size = size, .replicas = size, .available = available, .pod_template = pod_template}};
 }
 
-// Does what the next step says, and returns whether there was one.
+// Applies the next step to `sets`. Returns whether the step had anything to do.
 bool apply_next_step(const Deployment::Spec& spec, Sets& sets) {
   const RolloutStep step = next_step(Deployment::Data{.spec = spec}, sets);
   if (step.create) sets.push_back(make_set("new", *step.create, 0, new_template));
@@ -118,7 +119,7 @@ TEST(Scaling, RemovesUnreadyPodsAndThenTheNewest) {
   EXPECT_EQ(next_step(ReplicaSet::Data{.spec = {.replicas = 5}}, pods).create, 2);
 }
 
-// A controller for one StatefulSet, whose Pods take ten seconds to be available.
+// Runs a controller for one StatefulSet, whose Pods take ten seconds to become available.
 struct StatefulSetPods : testing::Test {
   Next reconcile(Pass<StatefulSet>& pass) {
     const OrdinalStep step =
@@ -139,7 +140,8 @@ struct StatefulSetPods : testing::Test {
     return Next::done();
   }
 
-  // Returns what the controller did in the next hundred seconds.
+  // Sends a new spec, and returns the log of what the controller did in the next 100 seconds. An
+  // entry is the time in seconds, and then "+pod revision" for a create or "-pod" for a delete.
   std::vector<std::string> apply_spec(StatefulSet::Spec spec, const std::string& revision) {
     spec.min_ready = 10s;
     set.send(StatefulSet::Observed{.spec = spec, .update_revision = revision}).check();

@@ -1,4 +1,5 @@
-// The workload kinds as a host drives them. The scenarios cover them as captures show them.
+// Tests of the workload kinds as a host drives them. The scenario tests cover the same kinds when
+// they come from captures.
 #include <gmock/gmock.h>
 
 #include <recount/kinds/deployment.hpp>

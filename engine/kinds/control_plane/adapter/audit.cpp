@@ -1,4 +1,5 @@
-// Compares the counts of Cluster API's kinds with themselves, and with their Machines.
+// The rules of `recount audit` for Cluster API. They check that the reported counts of a control
+// plane, MachineSet or MachineDeployment are consistent in themselves, and agree with its children.
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -28,6 +29,8 @@ std::string describe_machines(const std::vector<Member>& members) {
                               : fmt::format("Machine {}.", fmt::join(descriptions, "; "));
 }
 
+// Compares the reported counts of one control plane with its Machines. It points to its argument,
+// and is used for a single call of `run`.
 class ControlPlaneAudit {
  public:
   explicit ControlPlaneAudit(Comparison& comparison)
@@ -55,7 +58,7 @@ class ControlPlaneAudit {
       return member->conditions || !member->v1beta2_conditions;
     };
     if (data_->provider != Provider::rke2 || !std::ranges::all_of(members_, is_v1beta1)) return;
-    // It is 0 too while the kubeconfig is missing, which no capture shows.
+    // The provider also reports 0 while the kubeconfig is missing, which a capture does not show.
     if (reported("readyReplicas") != 0) compare_count("readyReplicas", counts.ready_machines);
     comparison_->compare("ready", !data_->seen->claim.is_ready || counts.ready_machines > 0,
                          [&] { return discrepancy("true", "false"); });
@@ -81,7 +84,8 @@ class ControlPlaneAudit {
                            [&] { return discrepancy(*reported_value, derived); });
   }
 
-  // Only a wrong version is certain, so a lower report is never a finding.
+  // A capture proves that a Machine is outdated only if its version is wrong. That gives an upper
+  // bound on updatedReplicas, so a lower reported count is never a finding.
   void check_updated() {
     const bool is_rke2 = data_->provider == Provider::rke2;
     const Replicas max_updated = std::ranges::count_if(members_, [&](const Member& member) {
@@ -111,7 +115,8 @@ class ControlPlaneAudit {
 void audit_control_plane(Comparison& comparison) {
   const ControlPlane::Data& data = *comparison.resource().data<ControlPlane>();
   if (!data.seen) return;
-  // Kubeadm's ready count is of Nodes, and one of those can outlive its Machine.
+  // Kubeadm counts ready Nodes, and a Node can outlive its Machine. readyReplicas can therefore
+  // exceed replicas, and unavailableReplicas can be negative.
   if (data.provider == Provider::kubeadm && !data.seen->is_v1beta2) {
     comparison.check_bounds({"updatedReplicas"}, "unavailableReplicas");
   } else {
@@ -135,7 +140,8 @@ bool is_paused(const ResourceView& subject, const RawObject& raw) {
          (cluster && cluster->raw_object()["spec"]["paused"].is_true());
 }
 
-// A MachineSet against its Machines, or a MachineDeployment against what its MachineSets report.
+// Compares a MachineSet with its Machines, or a MachineDeployment with the counts that its
+// MachineSets report.
 void audit_machine_group(Comparison& comparison) {
   const ResourceView& group = comparison.resource();
   comparison.check_bounds(

@@ -1,4 +1,5 @@
-// Why a control plane's rollout does not move, down to the Machine that it waits for.
+// The rules of `recount why` for Cluster API. They explain why the rollout of a control plane is
+// not progressing, down to the Machine that it is waiting for.
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -14,7 +15,9 @@ namespace {
 using namespace std::chrono_literals;
 using namespace incident;
 
-// A dump's time is only the newest in it, which is often the very start of the wait.
+// Returns how long a Machine may take before it is a problem. The time of a dump is only the newest
+// timestamp in it, which is often the moment when the wait began. A grace period would then never
+// be over, so a dump gets none.
 Duration machine_grace_period(const ClusterView& cluster) {
   const bool has_reliable_time =
       cluster.now.timing == Timing::measured ||
@@ -22,7 +25,8 @@ Duration machine_grace_period(const ClusterView& cluster) {
   return has_reliable_time ? 15min : 0min;
 }
 
-// Ready only sums up the others, so one of those is preferred.
+// Returns the condition that best explains a problem, or null. Ready only summarizes the other
+// conditions, so they are preferred to it. False is preferred to Unknown.
 const Condition* worst_condition(const ClusterMachine::Data& data) {
   const Condition* worst = nullptr;
   for (const auto* list : {&data.conditions, &data.v1beta2_conditions}) {
@@ -63,7 +67,7 @@ void diagnose_machine(const ResourceView& machine, Diagnosis& diagnosis) {
     return;
   } else if (data.phase == ClusterMachine::Phase::running && data.created && problem.since &&
              *problem.since > *data.created + 15min) {
-    problem.grace_period = {};  // it was well once
+    problem.grace_period = {};  // the problem began after startup, so it gets no grace period
   }
   if (problem.reason.empty()) problem.reason = name_of(data.phase);
   for (const ResourceView& parent : machine.parents()) {
@@ -98,7 +102,7 @@ void diagnose_control_plane(const ResourceView& control_plane, Diagnosis& diagno
                          : fmt::format(", which waits for {}.", fmt::join(step.waits_for, "; "));
   if (!step.waits_for.empty() && !data.spec.paused)
     problem.grace_period = machine_grace_period(control_plane.cluster());
-  // The wait is taken to run from the last thing that happened.
+  // The wait is measured from the latest change to the spec or to any Machine.
   problem.since = last_field_manager(control_plane.raw_object().object(), "spec").second;
   for (const ResourceView& machine : control_plane.children())
     problem.since = std::max(problem.since, capture::newest_time(machine.raw_object().object()));

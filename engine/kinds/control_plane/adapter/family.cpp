@@ -1,4 +1,5 @@
-// Reads Cluster API's Machines and control planes.
+// Converts captured Machines and control planes into events for their state machines, and registers
+// the control plane family with the command.
 #include "engine/kinds/family.hpp"
 
 #include <algorithm>
@@ -28,7 +29,8 @@ bool is_served_as_v1beta2(Json object) {
   return object["apiVersion"].text().ends_with("/v1beta2") || object["status"]["deprecated"];
 }
 
-// The newest RKE2 provider leaves the older fields empty when it serves v1beta1.
+// Whether the object is a v1beta2 object that was converted to v1beta1. The newest RKE2 provider
+// leaves the older status fields empty in that case.
 bool is_converted_view(Json object) {
   return object["kind"].text() == "RKE2ControlPlane" && object["status"]["v1beta2"];
 }
@@ -77,7 +79,7 @@ EncodedEvent observe_machine(const ObservedObject& observed) {
       .deleting = capture::is_deleting(observed.object)});
 }
 
-// Any owner reference will do, and not only the controlling one.
+// Returns the control plane of a Machine. Any owner reference counts, not only the controlling one.
 std::optional<Name> control_plane_of(Json machine) {
   for (const Json owner : machine["metadata"]["ownerReferences"].items()) {
     const std::string kind = owner["kind"].scalar();
@@ -94,7 +96,7 @@ std::optional<Status> read_control_plane_status(Json object) {
   Status report{.generation = status["observedGeneration"].integer(),
                 .conditions = capture::read_status_conditions(block)};
   if (report == Status() && !status["replicas"]) return std::nullopt;
-  // A count that v1beta1 leaves out is 0, and one that v1beta2 does is unknown.
+  // A missing count means 0 in v1beta1, and unknown in v1beta2.
   const auto add = [&](Json from, const char* name, std::optional<Replicas> fallback) {
     const std::optional<Replicas> count = from[name].integer();
     if (count || fallback) report.counts.emplace_back(name, count ? *count : *fallback);
@@ -131,7 +133,8 @@ detail::ReportedFields read_reported_fields(Json object) {
           .failure = failure_of(object)};
 }
 
-// A Cluster has them as a map or, in v1beta2, as a list.
+// Collects what the adapters need to know from other objects. A Cluster has its failure domains as
+// a map in v1beta1, and as a list in v1beta2.
 std::vector<capture::Fact> collect_facts(const Name& name, Json object) {
   if (name.kind != "Cluster" || name.group != core_group) return machine_config_facts(name, object);
   const Json all = object["status"]["failureDomains"];
@@ -173,7 +176,8 @@ ControlPlane::Spec read_spec(const ObservedObject& observed) {
       .rollout_after =
           first_present({spec["rollout"]["after"], spec["rolloutAfter"], spec["upgradeAfter"]})
               .time()};
-  // A fact is of the last version, which in a stream says nothing of earlier pauses.
+  // A fact comes from the last version of the Cluster. In an audit log or a watch, that version
+  // says nothing about earlier pauses, so the fact is used only for dumps.
   result.paused |=
       !observed.inventory.has_change_stream(core_group, "Cluster") &&
       observed.inventory.fact({core_group, "Cluster", observed.name.space, result.cluster},
@@ -185,11 +189,12 @@ ControlPlane::Spec read_spec(const ObservedObject& observed) {
   return result;
 }
 
-// Other Machines in its namespace say nothing of whether its own were captured.
+// Computes `Observed::machines_listed`. Machines of other owners in the same namespace do not show
+// whether this control plane's Machines were captured.
 std::optional<Replicas> machines_listed(const ObservedObject& observed) {
   const bool is_followed = observed.inventory.has_change_stream(core_group, "Machine");
   if (observed.origin == Origin::born && is_followed) return 0;
-  if (!is_followed) return 1;  // a dump gives them all before their owner
+  if (!is_followed) return 1;  // a dump is imported with the Machines before their owner
   if (!observed.inventory.is_listed(core_group, "Machine")) return std::nullopt;
   const auto machines = observed.inventory.dependants(observed.name);
   return std::max<Replicas>(std::ranges::count(machines | std::views::values, false), 1);

@@ -21,7 +21,7 @@ bool is_added_by_turtles(Json item) {
   return std::ranges::count(injected, (item.is_text() ? item : item["path"]).text()) > 0;
 }
 
-// A control plane has an RKE2Config's fields among its own.
+// Works for an RKE2Config and for an RKE2ControlPlane, whose spec includes the same fields.
 ConfigId hash_bootstrap_config(Json object) {
   const bool has_turtles{
       object["metadata"]["annotations"]["cluster-api.cattle.io/turtles-system-agent"]};
@@ -38,7 +38,7 @@ ConfigId hash_bootstrap_config(Json object) {
   return ConfigId{hash};
 }
 
-// v1beta2's references have a group, where the older ones have an apiVersion.
+// A v1beta2 reference has an apiGroup, and an older reference has an apiVersion.
 Name read_reference(Json reference, const std::string& space) {
   return {.group = reference["apiGroup"] ? reference["apiGroup"].scalar()
                                          : capture::group_of(reference["apiVersion"].text()),
@@ -70,7 +70,8 @@ Recipe read_desired_config(const capture::ObservedObject& observed) {
     recipe.server_config = ConfigId{settings_hash(spec["serverConfig"])};
     recipe.bootstrap_config = hash_bootstrap_config(observed.object);
   }
-  // Oldest form first.
+  // The field has moved between API versions. The oldest location comes first, so the newest
+  // location that is present wins.
   for (const Json reference : {spec["infrastructureTemplate"], spec["infrastructureRef"],
                                spec["machineTemplate"]["infrastructureRef"],
                                spec["machineTemplate"]["spec"]["infrastructureRef"]}) {
@@ -94,7 +95,7 @@ Recipe read_machine_config(const capture::ObservedObject& observed) {
                          ["controlplane.cluster.x-k8s.io/rke2-server-configuration"]) {
     capture::JsonParser parser;
     const Json parsed = parser.parse(server.text());
-    // What cannot be parsed hashes as text, and so equals no configuration.
+    // An annotation that cannot be parsed is hashed as text, so that it matches no configuration.
     const bool is_config = parsed.is_object() || server.text() == "null";
     recipe.server_config = ConfigId{is_config ? settings_hash(parsed) : settings_hash(server) + 1};
   }

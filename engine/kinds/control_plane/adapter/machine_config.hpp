@@ -1,6 +1,7 @@
 #pragma once
 
-// Reads what a control plane asks of its Machines, and what a Machine was made from.
+// Reads the configuration (the `Recipe`) that a control plane wants for its Machines, and the
+// configuration that a Machine was created from.
 
 #include <recount/kinds/control_plane.hpp>
 
@@ -8,7 +9,8 @@
 
 namespace recount::control_plane {
 
-// Of RKE2Configs and infrastructure machines, which hold parts of a Machine's recipe.
+// Extracts facts from RKE2Configs and infrastructure machines, which each hold a part of a
+// Machine's configuration. Returns no facts for other kinds.
 [[nodiscard]] std::vector<capture::Fact> machine_config_facts(const Name& name,
                                                               capture::Json object);
 

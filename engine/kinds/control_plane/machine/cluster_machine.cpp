@@ -1,3 +1,5 @@
+// The state machine for a Cluster API Machine. Its states follow the reported phase and Ready
+// condition.
 #include <recount/kinds/cluster_machine.hpp>
 
 #include <recount/machine.hpp>
@@ -51,7 +53,8 @@ struct ClusterMachineMachine : Machine<ClusterMachine> {
   static constexpr std::array conditions{ConditionType{"Ready", "as its controller reports"}};
 
   using initial_state = Regions<Pending, NotReady>;
-  // A capture can miss any stretch of its life, and a provider can lose a Node again.
+  // A capture can miss any part of a Machine's life, and a running Machine can lose its Node, so
+  // almost any phase can follow any other.
   // clang-format off
   using transition_table = Table<
       Row<Live,     Observed,        Stay,     observe>,

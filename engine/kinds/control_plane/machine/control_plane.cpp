@@ -1,3 +1,4 @@
+// The state machine for RKE2ControlPlane and KubeadmControlPlane.
 #include <recount/kinds/control_plane.hpp>
 
 #include <algorithm>
@@ -17,7 +18,9 @@ using Observed = ControlPlane::Observed;
 using detail::CountingRules;
 using detail::Provider;
 
-// A deadline that has passed fires at once, but after the status has shown a Machine as current.
+// Records which Machines have become outdated because of their age. A timer with a deadline in the
+// past would fire immediately, but only after the status had shown the Machine as up to date.
+// Actions that can produce such a deadline therefore call this function themselves.
 void note_expiries(Data& data, const Context& context) {
   for (const Member& member : members_of(data)) {
     if (member.outdated_at() <= context.stamp().known())
@@ -51,7 +54,8 @@ void specify(Data& data, const ControlPlane::Specified& specified, const Context
 
 void observe(Data& data, const Observed& observed, const Context& context) {
   if (!data.seen) data.is_blind = observed.machines_listed != 0;
-  // Resized holds history, which one that is older than the capture has only in its report.
+  // Resized depends on earlier events. For a control plane that was created before the capture
+  // began, only the reported status reflects those events.
   if (data.is_blind) data.resized = observed.claim.resized;
   if (!data.seen || data.seen->claim.replicas != observed.claim.replicas)
     data.machines_unreported = 0;
@@ -63,7 +67,8 @@ void observe(Data& data, const Observed& observed, const Context& context) {
 
 void scale(Data& data, const ControlPlane::Scaled& scaled) {
   if (std::exchange(data.spec.replicas, scaled.replicas) == scaled.replicas || !data.seen) return;
-  // As the API server does, although a Scale does not show it.
+  // The API server increments the generation on a scale, although the Scale object does not show
+  // it.
   if (data.seen->generation) ++*data.seen->generation;
   data.seen->claim.is_current = false;
 }
@@ -88,6 +93,7 @@ void update_machine(Data& data, const Child<ClusterMachine>& machine, const Cont
   note_expiries(data, context);
 }
 
+// Whether the capture has shown enough Machines for the counts to be derived from them.
 bool has_seen_all(const Data& data) {
   if (!data.is_blind || data.machines.empty()) return false;
   const std::optional<Replicas> listed = data.seen->machines_listed;
@@ -96,6 +102,8 @@ bool has_seen_all(const Data& data) {
 }
 void trust_machines(Data& data) { data.is_blind = false; }
 
+// Returns what the Resized condition should be. With the desired number of Machines, the condition
+// keeps its value until all of them are ready.
 std::optional<Condition> compute_resized(const Data& data) {
   if (data.is_blind || data.counting == CountingRules::v1beta2) return data.resized;
   const Counts counts = counts_of(data);
@@ -125,7 +133,7 @@ bool is_as_specified(const Data& data) {
   return !has_outdated(data) && counts_of(data).replicas == data.spec.replicas;
 }
 
-// Only RKE2's latch under v1beta1 is ever cleared.
+// Only the RKE2 provider, before v1beta2, ever sets `status.ready` back to false.
 bool can_turn_unready(const Data& data) {
   return data.provider == Provider::rke2 && data.counting != CountingRules::v1beta2;
 }
@@ -139,7 +147,8 @@ bool has_gone_down(const Data& data) {
   if (!can_turn_unready(data)) return false;
   return data.is_blind ? !data.seen->claim.is_ready : counts_of(data).ready_machines == 0;
 }
-// The latch holds history too, so it is taken over before the Machines are trusted.
+// `status.ready` also depends on earlier events, so it is copied from the reported status until the
+// capture has shown all the Machines.
 bool was_reported_ready(const Data& data, const Observed& observed, const Context& context) {
   return context.origin() == Origin::found && data.is_blind && observed.claim.is_ready;
 }
@@ -155,7 +164,8 @@ using Any = AnyOf<ScalingUp, ScalingDown, RollingOut, Steady, Deleting>;
 using NotReady = State<"NotReady">;
 using Ready = State<"Ready">;
 
-using MachineChanged = Child<ClusterMachine>;  // inside a machine, that name is of its base
+// Inside the struct below, `Child` would be looked up in the base class, so it needs an alias.
+using MachineChanged = Child<ClusterMachine>;
 using MachineExpired = At<"MachineExpired", next_expiry>;
 
 void report_counts(const Data& data, const Counts& counts, Report& report) {
@@ -202,7 +212,8 @@ void report_health(const Data& data, const Counts& counts, Report& report) {
     return report.health(Health::in_progress, "MachinesNotReady");
   if (counts.updated < counts.replicas)
     return report.health(Health::in_progress, "MachinesNotUpToDate");
-  // Of Kubeadm's Nodes and configuration, only its report tells.
+  // A capture shows neither the workload cluster's Nodes nor the Kubeadm configuration, so these
+  // checks use the reported counts.
   if (data.seen && !data.is_blind && !counts.ready && data.seen->claim.is_current) {
     if (data.seen->claim.ready < counts.replicas)
       return report.health(Health::in_progress, "NodesNotReady");

@@ -12,7 +12,8 @@ std::string_view without_v(std::string_view version) {
   return version.substr(version.starts_with('v') ? 1 : 0);
 }
 
-// The provider's pattern takes only one digit for the patch number.
+// Removes the suffix "+rke2rN", but only if the patch number has one digit. The RKE2 provider's
+// regular expression has the same limit.
 std::string_view without_rke2_release(std::string_view version) {
   const std::size_t suffix = version.find("+rke2r");
   const bool matches_pattern =
@@ -43,7 +44,8 @@ std::optional<Time> Member::outdated_at() const {
   std::optional<Time> expiry;
   if (machine_->created && machine_->created < spec.rollout_after) expiry = spec.rollout_after;
   if (spec.renew_before && machine_->certificates_expire) {
-    constexpr std::chrono::days century(36'525);  // beyond which the subtraction could overflow
+    // A longer period could make the subtraction overflow.
+    constexpr std::chrono::days century(36'525);
     const Time renewal =
         *machine_->certificates_expire - std::clamp(*spec.renew_before, {}, century);
     expiry = std::min(renewal, expiry.value_or(renewal));
@@ -61,7 +63,7 @@ std::string_view Member::first_mismatch() const {
   const std::optional<Time> expires = outdated_at();
   if (expires && expires <= data_->outdated_until)
     return expires == data_->spec.rollout_after ? "rolloutAfter" : "certificates";
-  // Its controller may know of a difference that nothing else shows.
+  // The Machine's controller may know of a difference that the capture does not show.
   const Condition* up_to_date = uses_v1beta2_conditions()
                                     ? find_condition(*machine_->v1beta2_conditions, "UpToDate")
                                     : nullptr;
@@ -82,13 +84,15 @@ bool Member::is_updated() const {
   if (uses_v1beta2_conditions()) return is_true("UpToDate");
   if (data_->provider == Provider::kubeadm || data_->counting == CountingRules::v1beta2)
     return first_mismatch().empty();
-  // The defect: it counted those that need no rollout, and one that is being deleted needs none.
+  // Up to 0.11, the provider had a defect: it counted every Machine that needs no rollout as
+  // updated, and a Machine that is being deleted needs no rollout.
   if (data_->counting == CountingRules::legacy) return !needs_rollout();
   return first_mismatch().empty() && !machine_->deleting;
 }
 
 bool Member::is_ready() const {
-  // v1beta2's Ready turns False on deletion, which the one that stands in for it does not.
+  // The v1beta2 Ready condition turns False when a Machine is being deleted, and the v1beta1
+  // condition does not. Correct for that when the v1beta1 condition is used in its place.
   const bool uses_v1beta1_ready =
       data_->counting == CountingRules::v1beta2 && !uses_v1beta2_conditions();
   return is_true("Ready") && !(uses_v1beta1_ready && machine_->deleting);

@@ -1,11 +1,13 @@
 #pragma once
 
-// How a control plane judges one of its Machines.
+// Compares a Machine with the spec of its control plane, under the control plane's rules.
 
 #include <recount/kinds/control_plane.hpp>
 
 namespace recount::control_plane {
 
+// A Machine of a control plane. It points into the control plane's data, so it is valid only while
+// that data is unchanged. `operator->` gives access to the Machine's summary.
 class Member {
  public:
   Member(const ControlPlane::Data& data, const std::string& name,
@@ -16,18 +18,20 @@ class Member {
   const ClusterMachine::Summary* operator->() const { return machine_; }
 
   [[nodiscard]] bool has_desired_version() const;
-  // The first thing that keeps it from matching the spec, or "".
+  // Names the first field in which the Machine differs from the spec. Returns "" if the Machine
+  // matches.
   [[nodiscard]] std::string_view first_mismatch() const;
   [[nodiscard]] bool needs_rollout() const {
     return !machine_->deleting && !first_mismatch().empty();
   }
-  // Whether it is in updatedReplicas or, under v1beta2, upToDateReplicas.
+  // Whether the Machine counts towards updatedReplicas or, under v1beta2, upToDateReplicas.
   [[nodiscard]] bool is_updated() const;
   [[nodiscard]] bool is_ready() const;
   [[nodiscard]] bool is_available() const;
-  // The conditions of its components that are not True.
+  // Returns the types of the component health conditions that are not True.
   [[nodiscard]] std::vector<std::string_view> unhealthy_components() const;
-  // When time alone outdates it.
+  // Returns when the Machine becomes outdated because of `rolloutAfter` or the expiry of its
+  // certificates.
   [[nodiscard]] std::optional<Time> outdated_at() const;
 
  private:
@@ -39,7 +43,7 @@ class Member {
   const ClusterMachine::Summary* machine_;
 };
 
-// The Machines that count, oldest first.
+// Returns the Machines that belong to the control plane's cluster, oldest first.
 [[nodiscard]] std::vector<Member> members_of(const ControlPlane::Data& data);
 
 }  // namespace recount::control_plane

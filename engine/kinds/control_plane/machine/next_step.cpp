@@ -1,3 +1,4 @@
+// Decides which Machine a control plane should create or delete next.
 #include <algorithm>
 #include <functional>
 
@@ -30,6 +31,8 @@ std::set<std::string> failure_domains_of(const Data& data, const Members& member
   return domains;
 }
 
+// Returns the Machines that satisfy the first preference that any Machine satisfies, or all
+// Machines if there is no such preference.
 Members deletion_candidates(const Members& members, Provider provider) {
   const bool is_kubeadm = provider == Provider::kubeadm;
   const std::vector<Predicate> preferences{
@@ -52,7 +55,7 @@ std::string choose_machine_to_delete(const Members& members, const Data& data) {
   const Members outside_domains = filter(
       candidates, [&](const Member& member) { return !domains.contains(member->failure_domain); });
   if (!outside_domains.empty()) return outside_domains.front().name();
-  // The first of equals wins, which is the oldest.
+  // max_element returns the first of equal elements, which is the oldest Machine.
   return std::ranges::max_element(candidates, {},
                                   [&](const Member& member) {
                                     return std::pair(
@@ -62,6 +65,8 @@ std::string choose_machine_to_delete(const Members& members, const Data& data) {
       ->name();
 }
 
+// Returns the failure domain with the fewest up-to-date Machines. Ties go to the domain with the
+// fewest Machines in total.
 std::string choose_failure_domain(const Members& members, const Data& data) {
   const Members staying = filter(members, [](const Member& member) {
     return !member->deleting && member.first_mismatch().empty();

@@ -1,4 +1,5 @@
-// Compares the conditions of Crossplane's objects with each other, and with those beneath them.
+// The rules of `recount audit` for Crossplane. They check that an object's reported conditions
+// agree with each other, and with the conditions of its children.
 #include <algorithm>
 #include <array>
 
@@ -17,6 +18,7 @@ using detail::ObservedFields;
 
 constexpr std::chrono::minutes tolerance(5);
 
+// A reason that Crossplane only ever writes together with one status.
 struct KnownReason {
   std::string_view type;
   std::string_view reason;
@@ -51,7 +53,8 @@ void check_reasons(Comparison& comparison) {
 void check_synced(Comparison& comparison, const ObservedFields& observed) {
   const Condition* synced = comparison.resource().reported().condition("Synced");
   if (synced == nullptr) return;
-  // An annotation has no time, so a dump proves nothing of either.
+  // An annotation has no timestamp, so a dump cannot show how long the pause and the condition have
+  // disagreed.
   comparison.compare(
       "Synced (pause)", observed.paused == (synced->reason == "ReconcilePaused"), [&] {
         return Discrepancy{.reported = synced->reason,
@@ -74,13 +77,15 @@ void check_synced(Comparison& comparison, const ObservedFields& observed) {
                      });
 }
 
-// Otherwise its controller does not look at what is beneath it.
+// Whether the object's controller is keeping its status up to date. If not, the status may rightly
+// disagree with the children.
 bool is_reconciling(const ResourceView& subject, const ObservedFields& observed) {
   return subject.reported().is_true("Synced") && !observed.paused && !observed.deleting &&
          condition_with_status(subject.reported(), "Responsive", Truth::no) == nullptr;
 }
 
-// Nothing if either has no time.
+// Returns the latest transition time of the two Ready conditions and the parent's Synced condition.
+// Returns nullopt if either Ready condition has no transition time.
 std::optional<Time> latest_transition(const ResourceView& parent, const ResourceView& child) {
   const Condition* parent_ready = parent.reported().condition("Ready");
   const Condition* child_ready = child.reported().condition("Ready");
@@ -130,7 +135,8 @@ void check_claim(Comparison& comparison, const ObservedFields& observed) {
   }
 }
 
-// A pipeline, or a readiness check, may call a child ready whatever that says itself.
+// Whether the composition is known to judge each child only by its Ready condition. A pipeline or a
+// custom readiness check can consider a child ready, whatever the child reports.
 bool uses_default_readiness(const ResourceView& composite) {
   const RawObject raw = composite.raw_object();
   const auto revision =

@@ -1,4 +1,5 @@
-// Why something is not ready, from a claim down to its managed resources.
+// The rules of `recount why` for Crossplane. They follow a problem from a claim down to its managed
+// resources.
 #include <algorithm>
 
 #include <fmt/core.h>
@@ -13,7 +14,8 @@ namespace {
 using namespace std::chrono_literals;
 using namespace incident;
 
-// While it is paused or failing, its Ready says nothing of the present.
+// Returns a problem if the resource is paused or its reconciler is failing. In both cases, its
+// Ready condition may be out of date.
 std::optional<Problem> sync_problem(const Common& common, const Status& reported) {
   const Condition* unsynced = condition_with_status(reported, "Synced", Truth::no);
   const bool reports_paused = unsynced != nullptr && unsynced->reason == "ReconcilePaused";
@@ -37,8 +39,8 @@ std::optional<Problem> sync_problem(const Common& common, const Status& reported
   return problem;
 }
 
-// A managed resource cannot be applied until those that it refers to are ready. A reference gives
-// no kind, so they are looked for among its siblings.
+// A managed resource cannot be applied until the resources that it references are ready. A
+// reference has a name but no kind, so this searches the resource's siblings by name.
 void follow_references(const ResourceView& managed, Problem& problem, Diagnosis& diagnosis) {
   if (problem.message.find("cannot resolve references") == std::string::npos) return;
   problem.rank = Rank::symptom;
@@ -95,7 +97,8 @@ const Common* common_of(const ResourceView& subject) {
   return claim != nullptr ? &claim->common : nullptr;
 }
 
-// "Unready resources: a, b, and c" has their names in the composition.
+// The message "Unready resources: a, b, and c" lists the children by their names in the
+// composition, not by their object names.
 std::vector<ResourceView> children_wrongly_listed_as_unready(const ResourceView& composite) {
   constexpr std::string_view prefix = "Unready resources:";
   const Condition* ready = condition_with_status(composite.reported(), "Ready", Truth::no);

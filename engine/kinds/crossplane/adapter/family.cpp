@@ -1,3 +1,5 @@
+// Converts captured claims, composites and managed resources into events for their machines, and
+// registers the Crossplane family with the command.
 #include "engine/kinds/family.hpp"
 
 #include <algorithm>
@@ -27,7 +29,7 @@ bool has_finalizer(Json object, std::string_view wanted) {
                              [&](Json finalizer) { return finalizer.text() == wanted; });
 }
 
-// Shapes
+// Recognising an object by its fields, since users define their own Crossplane kinds
 
 bool is_claim(const Name& name, Json object) {
   const Json spec = object["spec"];
@@ -38,7 +40,8 @@ bool is_claim(const Name& name, Json object) {
 
 bool is_composite(const Name& name, Json object) {
   const Json spec = object["spec"];
-  // A package's manifest has a `spec.crossplane` too, for the version that it needs.
+  // A package's manifest also has `spec.crossplane`, where it states the Crossplane version that it
+  // requires.
   if (name.group.ends_with("pkg.crossplane.io")) return false;
   return has_finalizer(object, composite_finalizer) || spec["crossplane"].is_object() ||
          (name.space.empty() && spec["resourceRefs"].is_array());
@@ -149,7 +152,7 @@ EncodedEvent deletion_started() {
 
 }  // namespace
 
-// In the order in which their shapes are to be tried.
+// The order of the adapters matters: their `has_shape` functions are tried in this order.
 kinds::Family family() {
   return {.adapters = {{.machine = &Claim::definition,
                         .on_object = observe_claim,

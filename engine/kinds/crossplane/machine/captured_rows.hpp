@@ -1,12 +1,15 @@
 #pragma once
 
+// The eventless rows that the composite and claim machines use for resources from a capture.
+
 #include <recount/table.hpp>
 
 #include "engine/kinds/crossplane/machine/conditions.hpp"
 
 namespace recount::crossplane {
 
-// The rows by which the state of a captured composite or claim follows its derived Ready.
+// A capture has no `Reconciled` events, so these rows make the state follow the derived Ready
+// condition. `Unready` is the machine's state for a resource that is not ready yet.
 template <class Data, class New, class Unready, class Available, class Deleting, class Released>
 struct CapturedRows {
   static bool is_released(const Data& data) { return was_released(data.common); }

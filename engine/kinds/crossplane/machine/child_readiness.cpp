@@ -30,7 +30,7 @@ void add_child(ChildReadiness& readiness, const Common& common, const Name& name
   } else if (standing.ready == Truth::no) {
     readiness.unready.push_back(label);
   }
-  // Where the child says nothing, only the parent's own report can.
+  // If nothing shows the child's readiness, the parent's own reported Ready is the only evidence.
   if (!(child.lacks_readiness ? reports_ready(common) : standing.seems_ready))
     readiness.seems_ready = false;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// How a composite or a claim judges what is beneath it.
+// Works out whether the children of a composite or a claim are ready.
 
 #include <map>
 #include <optional>
@@ -12,31 +12,38 @@
 
 namespace recount::crossplane {
 
+// What a parent knows about one child.
 struct ChildState {
   Standing standing;
-  bool lacks_readiness = false;  // it is not Crossplane's, and has no Ready condition
+  // Whether nothing shows the child's readiness. Either the child is not a Crossplane object and
+  // has no Ready condition, or the capture lacks it.
+  bool lacks_readiness = false;
 };
 
-// The linked children, of all kinds.
+// Returns the linked children of all kinds.
 [[nodiscard]] std::map<Name, ChildState> linked_children(const Context& context);
 
-// What a capture shows of the children that an object names.
+// The combined readiness of the children of a captured composite or claim. A child is listed by its
+// name in the composition if it has one, and otherwise by its object name.
 struct ChildReadiness {
   std::vector<std::string> unready;
   std::vector<std::string> unknown;
-  bool seems_ready = true;  // going by reports for those that are unknown
-  bool is_empty = true;
+  bool seems_ready = true;  // all are ready, if reported statuses decide for the unknown ones
+  bool is_empty = true;     // there are no children
 };
 
-// Without references, it goes by those linked children that `belongs` accepts.
+// Summarizes the children that the parent references. If the parent has no list of references,
+// summarizes the linked children for which `is_composed` returns true.
 [[nodiscard]] ChildReadiness summarize_children(const Common& common, const Context& context,
                                                 bool (*is_composed)(const Standing&));
-// Sets Ready to Unknown.
+// Sets Ready to Unknown, with a message that says what the capture does not show.
 void set_ready_unknown(Common& common, const ChildReadiness& readiness);
 
-// Takes a sighting of a composite or a claim. Of its conditions only Synced is a fact.
+// Applies an observation of a composite or a claim. Only the Synced condition is copied from the
+// reported status, because Ready is derived from the children.
 void apply_observed_parent(Common& common, const detail::ObservedFields& observed,
                            const std::optional<std::vector<detail::ChildReference>>& references);
+// Keeps `Common::departed` up to date when a child appears or is removed.
 void track_child_presence(Common& common, const Name& child, bool is_present);
 
 }  // namespace recount::crossplane

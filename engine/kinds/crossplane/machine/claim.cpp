@@ -1,3 +1,4 @@
+// The Crossplane claim machine.
 #include <recount/kinds/claim.hpp>
 
 #include "engine/kinds/crossplane/machine/captured_rows.hpp"
@@ -14,7 +15,7 @@ using SyncType = SyncResult::Type;
 
 constexpr const char* waiting_message = "Its composite is not ready.";
 
-// The oldest, should several be linked.
+// Returns the summary of the claim's composite. If several composites are linked, uses the oldest.
 std::optional<Standing> bound_composite(const Context& context) {
   std::optional<Standing> found;
   context.each_child<Composite>([&](const Name& /*name*/, const Standing& standing) {
@@ -23,8 +24,9 @@ std::optional<Standing> bound_composite(const Context& context) {
   return found;
 }
 
-// What a pass did
+// Guards and actions for `Reconciled`
 
+// Whether a claim that is deleted in the foreground must still wait for its composite to be gone.
 bool awaits_composite(const Data& data, const Reconciled& pass, const Context& context) {
   return data.common.deleting && data.spec.foreground && !pass.failure &&
          (pass.deleted_composite || bound_composite(context));
@@ -36,6 +38,7 @@ SyncResult sync_result_of(const Data& data, const Reconciled& pass, const Contex
   return {awaits_composite(data, pass, context) ? SyncType::unset : SyncType::success};
 }
 
+// Whether the pass ended before the point where it would write Ready.
 bool stopped_short(const Data& data, const Reconciled& pass, const Context& context) {
   return data.spec.paused || is_ignored_conflict(pass.failure) ||
          failed_at(pass, Stage::read_composite) ||
@@ -70,7 +73,7 @@ void say_waiting(Data& data, const Context& context) {
   set_ready(data.common, Truth::no, "Waiting", context.generation(), waiting_message);
 }
 
-// In a capture, Ready follows from the composite at once.
+// Derives Ready for a claim from a capture. It follows the composite immediately, without a pass.
 void derive_ready(Common& common, const Context& context) {
   const ChildReadiness found =
       summarize_children(common, context, [](const Standing& /*composite*/) { return true; });

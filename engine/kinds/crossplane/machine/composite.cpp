@@ -1,3 +1,4 @@
+// The Crossplane composite machine.
 #include <recount/kinds/composite.hpp>
 
 #include <algorithm>
@@ -16,7 +17,7 @@ using SyncType = SyncResult::Type;
 
 constexpr const char* unready_prefix = "Unready resources: ";
 
-// What a pass did
+// Guards and actions for `Reconciled`
 
 std::vector<std::string> unready_children(const Reconciled& pass, const Context& context) {
   const std::map<Name, ChildState> linked = linked_children(context);
@@ -61,6 +62,7 @@ bool all_ready(const Data& /*data*/, const Reconciled& pass, const Context& cont
   return pass.ready ? *pass.ready : unready_children(pass, context).empty();
 }
 
+// Whether Crossplane reserves the condition type, so that a composition cannot set it.
 bool is_reserved(std::string_view type) {
   constexpr auto reserved =
       std::to_array<std::string_view>({"Healthy", "Ready", "Responsive", "Synced", "UpToDate"});
@@ -85,7 +87,8 @@ void set_custom_conditions(Data& data, const Reconciled& pass) {
   }
 }
 
-// After a failure to compose, nothing vouches for the custom conditions that were not returned.
+// Handles a failed pass. If the composition itself failed, every custom condition that it did not
+// return becomes Unknown.
 void invalidate_custom(Data& data, const Reconciled& pass, const Context& context) {
   say_responsive(data, pass, context);
   if (!pass.failure || pass.failure->stage != Stage::compose) return;
@@ -118,9 +121,11 @@ void say_creating(Data& data, const Reconciled& pass, const Context& context) {
             pass.ready ? "" : unready_prefix + format_name_list(unready_children(pass, context)));
 }
 
-// In a capture, Ready follows from the children at once.
+// Derives Ready for a composite from a capture. It follows the children immediately, without a
+// pass.
 void derive_ready(Common& common, const Context& context) {
-  // It also owns what it did not compose, such as its connection secret.
+  // A composite also owns objects that it did not compose, such as its connection secret. Those
+  // have no name in the composition.
   const ChildReadiness found = summarize_children(
       common, context, [](const Standing& child) { return !child.role.empty(); });
   if (!found.unready.empty())

@@ -1,6 +1,6 @@
 #pragma once
 
-// Crossplane's vocabulary of conditions, as the three machines use it.
+// Sets and reports Crossplane's Ready and Synced conditions, for all three machines.
 
 #include <string>
 #include <vector>
@@ -18,7 +18,8 @@ inline constexpr const char* not_in_capture_reason = "NotInCapture";
   return pass.failure && pass.failure->stage == stage;
 }
 
-// How a pass leaves Synced.
+// The Synced condition that results from a pass. `unset` means that the pass does not write the
+// condition.
 struct SyncResult {
   enum class Type : std::uint8_t { unset, success, error, paused };
 
@@ -26,22 +27,27 @@ struct SyncResult {
   std::string message;
 };
 
-// Nothing, for a conflict that ends the pass in silence.
+// Returns an error result, or an unset result if the failure is an ignored conflict.
 [[nodiscard]] SyncResult sync_result_for(const Failure& failure);
+// Whether the failure is a conflict after which Crossplane retries without writing a status.
 [[nodiscard]] bool is_ignored_conflict(const std::optional<Failure>& failure);
+// Classifies the stored Synced condition. Returns `unset` if the condition is missing or Unknown.
 [[nodiscard]] SyncResult::Type current_sync_type(const detail::ConditionSet& conditions);
 
-// A generation of 0 is none.
+// A `generation` of 0 means that the condition has no observedGeneration.
 void set_synced(Common& common, const SyncResult& sync, Generation generation);
 void set_ready(Common& common, Truth status, std::string reason, Generation generation,
                std::string message = {});
 
-// "a", "a, b", "a, b, and c", or "a, b, c, and 2 more".
+// Sorts the names and formats them as Crossplane does: "a", "a, b", "a, b, and c", or "a, b, c, and
+// 2 more".
 [[nodiscard]] std::string format_name_list(std::vector<std::string> names);
 
-// Takes the object's own facts, and these of its conditions as it reports them.
+// Stores an observation from a capture. The stored conditions are replaced by the reported
+// conditions for which `should_copy` returns true.
 void apply_observed_fields(Common& common, const detail::ObservedFields& observed,
                            bool (*should_copy)(const Condition&));
+// Whether a captured object is being deleted and its controller has removed its finalizer.
 [[nodiscard]] bool was_released(const Common& common);
 
 [[nodiscard]] Standing make_summary(const Common& common);

@@ -1,3 +1,4 @@
+// The Crossplane managed resource machine.
 #include <recount/kinds/managed.hpp>
 
 #include "engine/kinds/crossplane/machine/synced_region.hpp"
@@ -10,7 +11,7 @@ using Course = Managed::Course;
 using Reconciled = Managed::Reconciled;
 using SyncType = SyncResult::Type;
 
-// Facts for the next pass
+// Actions that only store data for the next pass
 
 void request_deletion(Data& data) { data.common.deleting = true; }
 void set_finalizers(Data& data, const Managed::Finalizers& finalizers) {
@@ -18,9 +19,10 @@ void set_finalizers(Data& data, const Managed::Finalizers& finalizers) {
 }
 void mark(Data& data, const Managed::CreateMarks& marks) { data.marks = marks; }
 
-// What a pass did
+// Guards and actions for `Reconciled`
 
-// Once the external resource has been updated, a conflict in publishing is an error like any other.
+// Whether the pass ended in a conflict that Crossplane ignores. After an update of the external
+// resource, a conflict is reported like any other error.
 bool lost_race(const Data& /*data*/, const Reconciled& pass) {
   return is_ignored_conflict(pass.failure) && pass.course != Course::update;
 }
@@ -55,14 +57,18 @@ bool released(const Data& /*data*/, const Reconciled& pass) {
 bool is_deleting(const Data& /*data*/, const Reconciled& pass) {
   return pass.course == Course::release || pass.course == Course::remove;
 }
+// Whether the pass found the external resource, and the managed resource is not being deleted.
 bool found_it(const Data& data, const Reconciled& pass) {
   return pass.observation && pass.observation->exists && !data.common.deleting;
 }
+// Whether the pass got past the check for an incomplete create, so that the resource is not halted
+// any more.
 bool went_on(const Data& /*data*/, const Reconciled& pass) {
   return pass.course != Course::pause && pass.course != Course::reject_policies &&
          !failed_at(pass, Stage::initialize);
 }
 
+// Records the result of a create in the create marks, if the result is known.
 void mark_outcome(Data& data, const Reconciled& pass, const Context& context) {
   if (pass.course != Course::create || failed_at(pass, Stage::mark_creation)) return;
   (failed_at(pass, Stage::create) ? data.marks.failed : data.marks.succeeded) = context.now();
@@ -78,7 +84,8 @@ void say_deleting(Data& data, const Reconciled& pass, const Context& context) {
   set_ready(data.common, Truth::no, "Deleting", generation_of(pass, context));
 }
 
-// Only a pass that writes its status passes the provider's verdict on.
+// Sets Ready from the provider's verdict. A pass that does not write Synced writes no status at
+// all, so its verdict is dropped.
 void take_verdict(Data& data, const Reconciled& pass, const Context& context) {
   if (!pass.observation || !pass.observation->verdict ||
       sync_result_of(data, pass, context).type == SyncType::unset)
@@ -87,13 +94,16 @@ void take_verdict(Data& data, const Reconciled& pass, const Context& context) {
   set_ready(data.common, truth(ready), reason, 0, message);
 }
 
-// In a capture. The external system is not in it, so the conditions are facts.
+// Guards and actions for a capture. The capture does not show the external system, so all
+// conditions are copied from the reported status.
 
 void observe(Data& data, const Managed::Observed& observed) {
   apply_observed_fields(data.common, observed.appearance, [](const Condition&) { return true; });
   data.marks = observed.marks;
 }
 
+// The state that a captured resource should be in. `driven` means that the resource is not from a
+// capture, and `fresh` corresponds to the state New.
 enum class CapturedState : std::uint8_t {
   driven,
   fresh,

@@ -9,7 +9,8 @@ namespace {
 
 using Course = Managed::Course;
 
-// One pass, from its first call to its last send.
+// Runs one reconcile pass: it calls the provider, collects the result and sends it. It points to
+// its arguments, and is used for a single call of `run`.
 class ManagedPass {
  public:
   ManagedPass(Pass<Managed>& pass, Provider& provider, const ProviderOptions& options)
@@ -34,6 +35,8 @@ class ManagedPass {
   }
 
  private:
+  // Runs `work`, and records an exception as the failure of the pass. Returns whether the pass has
+  // had no failure.
   bool try_stage(Stage stage, const std::function<void()>& work) {
     try {
       work();
@@ -56,10 +59,12 @@ class ManagedPass {
   }
 
   Next create() {
-    // Durable before the call, and only if the resource has not been paused or changed meanwhile.
+    // The pending mark must be durable before the provider is called. This send throws if the
+    // resource was paused or changed since the pass began, and then nothing is created.
     pass_->send(Managed::CreateMarks{.pending = pass_->engine.now()});
     try_stage(Stage::create, [this] { result_.created_name = provider_->create(external_); });
-    // Whatever has been sent since: to lose this outcome would halt the resource.
+    // Send through the handle, which does not check for conflicts. If the result were lost because
+    // of a concurrent change, the resource would halt.
     result_.generation = pass_->status.generation;
     pass_->handle.send(result_).check();
     return result_.failure ? Next::backoff() : Next::again();
@@ -81,7 +86,7 @@ class ManagedPass {
       case Course::remove: return pass_->status.is_in("Deleting") ? Next::backoff() : Next::again();
       case Course::miss:
       case Course::wait: return Next::backoff();
-      default: return Next::done();  // until someone edits it
+      default: return Next::done();  // nothing to do until the resource is changed
     }
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// The region that all three machines have for Synced. It knows nothing of Ready, or of children.
+// The region for the Synced condition, which all three machines include in their tables. The region
+// does not depend on the Ready region.
 
 #include <recount/machine.hpp>
 
@@ -13,7 +14,8 @@ using InSync = State<"InSync">;
 using Failing = State<"Failing">;
 using Paused = State<"Paused">;
 
-// A pass that says so describes the generation that it read.
+// Returns the generation that a pass reconciled: the one in the event if the event has one, and
+// otherwise the resource's current generation.
 Generation generation_of(const auto& pass, const Context& context) {
   if constexpr (requires { pass.generation; }) {
     if (pass.generation) return *pass.generation;
@@ -21,7 +23,7 @@ Generation generation_of(const auto& pass, const Context& context) {
   return context.generation();
 }
 
-// `judge(data, pass, context)` gives the Sync of a pass.
+// `sync_result_of(data, pass, context)` must return the SyncResult of a `Reconciled` event.
 template <class Kind, auto sync_result_of>
 struct SyncedRegion {
   using Data = typename Kind::Data;
@@ -50,7 +52,7 @@ struct SyncedRegion {
       Row<Any, Pass, Paused,  record, ends_in<SyncType::paused>>,
       Row<Any, Pass, Stay>,
 
-      // In a capture.
+      // In a capture there are no passes, so the state follows the reported condition.
       Row<AnyOf<Unreconciled, Failing, Paused>, Then, InSync,       none, reports<SyncType::success>>,
       Row<AnyOf<Unreconciled, InSync, Paused>,  Then, Failing,      none, reports<SyncType::error>>,
       Row<AnyOf<Unreconciled, InSync, Failing>, Then, Paused,       none, reports<SyncType::paused>>,

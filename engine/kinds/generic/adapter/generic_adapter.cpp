@@ -61,7 +61,8 @@ capture::EncodedEvent observe(const capture::ObservedObject& observed) {
   return capture::event_for<Object>(event);
 }
 
-// Which counts an unknown kind leaves out when they are 0 cannot be told, so none is filled in.
+// For an unknown kind, there is no way to tell which counts are omitted when they are 0. Missing
+// counts are therefore left out, not set to 0.
 std::optional<Status> read_generic_status(Json object) {
   Status report{.generation = object["status"]["observedGeneration"].integer(),
                 .conditions = capture::read_conditions(object)};

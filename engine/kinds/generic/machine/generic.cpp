@@ -1,3 +1,4 @@
+// The generic machine. Its state is the health that `assess_health` computes from each observation.
 #include <recount/kinds/generic.hpp>
 
 #include <recount/machine.hpp>

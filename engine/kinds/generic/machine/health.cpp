@@ -29,7 +29,7 @@ HealthResult malformed(const std::string& field) {
   return {Health::unknown, "Malformed", field + " has the wrong type."};
 }
 
-// The tests that kstatus makes of every kind.
+// The checks that the kstatus library applies to every kind.
 std::optional<HealthResult> check_standard_fields(const Observed& object) {
   if (object.deleting) return HealthResult{Health::terminating};
   if (!object.bad_generation.empty()) return malformed(object.bad_generation);
@@ -52,7 +52,7 @@ std::optional<HealthResult> check_failures(const Name& name, const Observed& obj
   const ReportedCondition* unready = find(object, "Ready", Truth::no);
   const ReportedCondition* cause = find(object, "Failed", Truth::yes);
   if (cause == nullptr && unready != nullptr && unready->severity == "Error") cause = unready;
-  // Crossplane's Synced is also False while it is paused, which is no failure.
+  // Crossplane also sets Synced to False while a resource is paused, which is not a failure.
   const ReportedCondition* unsynced = find(object, "Synced", Truth::no);
   if (cause == nullptr && unsynced != nullptr && unsynced->reason != "ReconcilePaused")
     cause = unsynced;
@@ -64,6 +64,7 @@ std::optional<HealthResult> check_failures(const Name& name, const Observed& obj
                             : HealthResult{Health::failed, "Failed"};
 }
 
+// The special rules for Cluster API objects, Jobs and DaemonSets.
 std::optional<HealthResult> check_kind_rules(const Name& name, const Observed& object) {
   const std::string& phase = object.phase;
   if (name.group.ends_with("cluster.x-k8s.io") &&

@@ -1,5 +1,7 @@
 #pragma once
 
+// The workload family's rules for `recount why` and `recount audit`.
+
 #include <vector>
 
 #include "engine/incident/audit/comparison.hpp"

@@ -1,4 +1,5 @@
-// Compares a workload's report with itself, and with the level beneath it.
+// The rules of `recount audit` for workloads. They check that the reported status of a workload is
+// consistent in itself, and that it agrees with the workload's direct children.
 #include <algorithm>
 #include <ranges>
 
@@ -33,7 +34,8 @@ void check_own_counts(Comparison& comparison) {
   });
 }
 
-// Those that are not ready come first, as they are most likely the difference.
+// Describes a count that disagrees with the Pods. Pods that are not ready are listed first, because
+// they are the most likely cause of the difference.
 Discrepancy count_discrepancy(const ResourceView& owner, Replicas reported, Replicas derived) {
   Discrepancy discrepancy{reported, derived, "", tolerance};
   discrepancy.related_resources = owner.children();
@@ -58,6 +60,7 @@ Discrepancy count_discrepancy(const ResourceView& owner, Replicas reported, Repl
   return discrepancy;
 }
 
+// Audits a ReplicaSet or a StatefulSet.
 void audit_pod_owner(Comparison& comparison) {
   const ResourceView& set = comparison.resource();
   const Status derived = set.derived();
@@ -69,14 +72,15 @@ void audit_pod_owner(Comparison& comparison) {
   for (const Count& count : derived.counts) {
     const std::optional<Replicas> reported_count = reported.count(count.name);
     const bool may_lag = stateful != nullptr && count.name == "availableReplicas";
-    // Before Kubernetes 1.22 it had no such count.
+    // Before Kubernetes 1.22, a StatefulSet had no availableReplicas.
     if (!reported_count ||
         (may_lag && reported_count == 0 && !set.raw_object()["status"][count.name]))
       continue;
     comparison.compare(count.name, reported_count == count.value, [&] {
       Discrepancy discrepancy = count_discrepancy(set, *reported_count, count.value);
       discrepancy.is_suspended = reports_older_generation(set, derived);
-      // Its controller can take this long again to see that a Pod has become available.
+      // The StatefulSet controller can take another minReadySeconds to notice that a Pod has become
+      // available.
       if (may_lag && reported_count < count.value &&
           reported.count("readyReplicas") == derived.count("readyReplicas"))
         discrepancy.extra_tolerance = stateful->spec.min_ready;
@@ -99,7 +103,8 @@ void check_availability(Comparison& comparison, const Deployment::Spec& spec) {
   });
 }
 
-// By what its ReplicaSets report, so that one stale ReplicaSet is one finding.
+// Sums the counts that the ReplicaSets report, not their derived counts. A stale ReplicaSet then
+// causes one finding, and not a second one for its Deployment.
 std::vector<Count> sum_reported_counts(const std::vector<ResourceView>& sets,
                                        const std::string& new_set) {
   const auto sum = [&](std::string_view name, bool new_set_only = false) {

@@ -1,4 +1,5 @@
-// Why a workload is not as it should be, from its owner down to a Pod's container or Node.
+// The rules of `recount why` for workloads. They follow a problem from an owner down to a Pod's
+// container, volume claim or Node.
 #include <algorithm>
 #include <ranges>
 
@@ -23,13 +24,14 @@ std::optional<Time> creation_time(const RawObject& raw) {
   return raw["metadata"]["creationTimestamp"].time();
 }
 
-// Node and claim
+// Node and PersistentVolumeClaim
 
 void diagnose_node(const ResourceView& node, Diagnosis& diagnosis) {
   const Status& reported = node.reported();
   if (const Condition* ready = reported.condition("Ready"); ready && ready->status != Truth::yes) {
     const RawObject raw = node.raw_object();
-    // It is being restarted on purpose, or has only just joined.
+    // NotReady is expected for a while if the Node is cordoned for a restart, or has only just
+    // joined the cluster.
     const bool is_expected = raw["spec"]["unschedulable"].is_true() ||
                              (creation_time(raw) && ready->last_transition &&
                               *ready->last_transition < *creation_time(raw) + 1min);
@@ -50,7 +52,7 @@ void diagnose_volume_claim(const ResourceView& claim, Diagnosis& diagnosis) {
   const RawObject raw = claim.raw_object();
   const std::string phase = raw["status"]["phase"].scalar();
   if (phase != "Pending" && phase != "Lost") return diagnose_by_health(claim, diagnosis);
-  // One that waits for its first Pod may do so for ever.
+  // A claim that waits for its first consumer can stay Pending indefinitely without being at fault.
   Problem& problem = diagnosis.problems.emplace_back(
       Problem{.reason = phase,
               .message = "It is bound to no volume.",
@@ -114,6 +116,7 @@ void explain_slow_start(const ResourceView& pod, const RawObject& raw, Problem& 
                               ", which is not in the capture.");
 }
 
+// Adds the Pod's Node if it is not Ready, and the Pod's volume claims if they have Warning Events.
 void add_pod_dependencies(const ResourceView& pod, const RawObject& raw, Diagnosis& diagnosis) {
   const ClusterView& cluster = pod.cluster();
   const auto node = cluster.find({.kind = "Node", .name = raw["spec"]["nodeName"].scalar()});
@@ -162,7 +165,8 @@ void diagnose_pod(const ResourceView& pod, Diagnosis& diagnosis) {
 
 // Owners
 
-// A watch or a dump shows no refusal, and then the report has to be believed.
+// Only an audit log shows that the API server refused a request. For a watch or a dump, this falls
+// back on the reported ReplicaFailure condition.
 std::optional<Problem> replica_failure_problem(const ResourceView& owner, const Status& derived) {
   const Condition* failure = condition_with_status(derived, "ReplicaFailure", Truth::yes);
   if (failure == nullptr)
@@ -179,7 +183,8 @@ std::optional<Problem> replica_failure_problem(const ResourceView& owner, const 
   return problem;
 }
 
-// It never runs out of patience itself: its Pods do, or its deadline.
+// The problem of an owner that lacks available Pods. The problem has no start time, so its grace
+// period never ends: only a Pod's problem or the progress deadline makes the owner a finding.
 Problem unavailable_pods_problem(const ResourceView& owner, const Status& derived,
                                  Diagnosis& diagnosis) {
   const bool pods_unknown = !derived.count("replicas");
@@ -193,7 +198,8 @@ Problem unavailable_pods_problem(const ResourceView& owner, const Status& derive
           .grace_period = startup_grace_period};
 }
 
-// Its derived counts then have Pods in them that are gone.
+// Whether the owner reports all its Pods as ready while the capture still holds Pods that are
+// probably gone. The derived counts include those Pods, so they cannot be trusted.
 bool counts_pods_that_are_gone(const ResourceView& owner, const Status& derived) {
   const auto is_or_owns_gone_pod = [](const ResourceView& child) {
     return child.is_probably_gone() ||
@@ -205,7 +211,8 @@ bool counts_pods_that_are_gone(const ResourceView& owner, const Status& derived)
          std::ranges::any_of(owner.children(), is_or_owns_gone_pod);
 }
 
-// Returns nothing if there is no more to say.
+// The part of the diagnosis that all owners share. Returns the derived status if the owner needs
+// further diagnosis, and nullopt otherwise.
 std::optional<Status> diagnose_owner_basics(const ResourceView& owner, Diagnosis& diagnosis) {
   Status derived = owner.derived();
   diagnosis.depends_on = owner.children();
@@ -222,7 +229,8 @@ std::int64_t revision_of(const ResourceView& set) {
       set.raw_object()["metadata"]["annotations"]["deployment.kubernetes.io/revision"]);
 }
 
-// A Deployment keeps each of its templates in a ReplicaSet, so even a dump shows the change.
+// Finds the change of pod template that created this ReplicaSet. A Deployment keeps each earlier
+// template in a ReplicaSet, so even a dump shows the change.
 std::optional<Edit> find_template_change(const ResourceView& set) {
   if (set.parents().empty()) return std::nullopt;
   const ResourceView owner = set.parents().front();
@@ -259,6 +267,7 @@ std::optional<Edit> find_template_change(const ResourceView& set) {
   return edit;
 }
 
+// Diagnoses a ReplicaSet or a StatefulSet.
 void diagnose_pod_owner(const ResourceView& set, Diagnosis& diagnosis) {
   const std::optional<Status> derived = diagnose_owner_basics(set, diagnosis);
   if (!derived) return;
@@ -267,7 +276,7 @@ void diagnose_pod_owner(const ResourceView& set, Diagnosis& diagnosis) {
   if (refusal) refusal->is_root_cause = true;
   diagnosis.problems.push_back(refusal ? *refusal
                                        : unavailable_pods_problem(set, *derived, diagnosis));
-  // A StatefulSet has no such condition, and only its Events tell of a refusal.
+  // A StatefulSet has no ReplicaFailure condition, so only its Events show a refused request.
   if (!refusal && derived->is_in("Scaling")) apply_warning_events(set, diagnosis.problems.back());
 }
 

@@ -1,3 +1,5 @@
+// Converts captured Pods, ReplicaSets, Deployments and StatefulSets into events for their machines,
+// and registers the workload family with the command.
 #include "engine/kinds/family.hpp"
 
 #include <algorithm>
@@ -24,7 +26,8 @@ using detail::ProgressReason;
 using detail::ReportedCounts;
 using std::chrono::seconds;
 
-// These fields have 32 bits in the API, and no sum or product of them may overflow here.
+// Replica counts have 32 bits in the Kubernetes API. Clamping them to that range keeps their sums
+// and products from overflowing.
 constexpr std::int64_t max_int32 = std::numeric_limits<std::int32_t>::max();
 std::int64_t clamp_to_int32(std::int64_t number) {
   return std::clamp<std::int64_t>(number, 0, max_int32);
@@ -57,6 +60,8 @@ ChildVisibility child_visibility(const ObservedObject& observed, const std::stri
                                                                           : ChildVisibility::none;
 }
 
+// Whether the conditions must be copied from the reported status, because the capture does not show
+// the Pods or the history that they would be derived from.
 bool needs_reported_conditions(const ObservedObject& observed, ChildVisibility visibility) {
   return visibility == ChildVisibility::none ||
          (observed.is_first && observed.origin == Origin::found);
@@ -66,7 +71,8 @@ std::optional<ReportedCounts> reported_counts_if_pods_unseen(Json object,
                                                              ChildVisibility visibility) {
   if (visibility != ChildVisibility::none) return std::nullopt;
   const Json status = object["status"];
-  // Before Kubernetes 1.22 a StatefulSet had no availableReplicas.
+  // Before Kubernetes 1.22, a StatefulSet had no availableReplicas. Without minReadySeconds,
+  // readyReplicas has the same value.
   const bool ready_implies_available = read_count(object["spec"]["minReadySeconds"]) == 0;
   const std::optional<Generation> observed_generation = status["observedGeneration"].integer();
   return ReportedCounts{
@@ -84,7 +90,7 @@ std::optional<Failure> read_failure(Json object) {
   return Failure{condition.reason, condition.message, condition.last_transition, true};
 }
 
-// Once a controller has written a status, the counts that it leaves out are 0.
+// Returns nullopt until a controller has written a status. After that, a missing count means 0.
 std::optional<Status> read_status_with_counts(Json object,
                                               std::initializer_list<std::string_view> counts) {
   const Json status = object["status"];
@@ -139,7 +145,8 @@ EncodedEvent observe_pod(const ObservedObject& observed) {
       .obstacles = read_obstacles(observed.object)});
 }
 
-// Only a kubelet can confirm that its containers have stopped.
+// Whether a deleted Pod stays in the API for a grace period. A Pod on a Node stays until the
+// kubelet confirms that its containers have stopped.
 bool pod_has_grace_period(Json pod) {
   return pod["spec"]["nodeName"] && !Pod::Summary{.phase = read_phase(pod)}.is_terminal() &&
          pod["spec"]["terminationGracePeriodSeconds"].integer() != 0;
@@ -179,7 +186,8 @@ Deployment::Share read_share(Json share) {
 detail::ReportedConditions read_reported_conditions(Json object) {
   const Json entry = condition_entry(object, "Progressing");
   const Condition condition = capture::read_condition("", entry);
-  // A reason of another controller's, such as OpenShift's, goes by its status.
+  // Another controller, such as OpenShift's, may use a reason that is unknown here. The condition's
+  // status then selects the closest known reason.
   ProgressReason fallback = ProgressReason::absent;
   if (condition.status == Truth::yes) fallback = ProgressReason::updated;
   if (condition.status == Truth::no) fallback = ProgressReason::timed_out;

@@ -1,3 +1,5 @@
+// The Deployment machine. It follows the rules of the Kubernetes Deployment controller for the
+// counts and the conditions.
 #include <recount/kinds/deployment.hpp>
 
 #include <algorithm>
@@ -23,6 +25,7 @@ using detail::ReportedCounts;
 
 // Counting
 
+// Adds a ReplicaSet to the counts if `sign` is +1, and removes it if `sign` is -1.
 void add_to_counts(Data& data, const Name& name, const SetSummary& set, int sign) {
   if (!data.spec.selector.matches(set.labels)) return;
   DeploymentCounts& counts = data.counts;
@@ -34,7 +37,8 @@ void add_to_counts(Data& data, const Name& name, const SetSummary& set, int sign
   if (name.name == data.new_set) counts.updated += sign * set.replicas;
 }
 
-// The new ReplicaSet is the oldest with the Deployment's template.
+// Finds the new ReplicaSet, which is the oldest one with the Deployment's pod template. Then
+// recomputes the counts and the failure from all ReplicaSets.
 void rebuild_counts(Data& data, const Context& context) {
   data.new_set.clear();
   std::optional<Time> created;
@@ -62,6 +66,7 @@ bool only_counts_differ(const SetSummary* before, const SetSummary* after) {
          before->labels == after->labels;
 }
 
+// Updates the counts after a ReplicaSet was linked, changed or removed.
 void tally(Data& data, const Child<ReplicaSet>& set, const Context& context) {
   data.rescaled = false;
   const bool found_pods = set.before != nullptr && set.after != nullptr &&
@@ -72,7 +77,8 @@ void tally(Data& data, const Child<ReplicaSet>& set, const Context& context) {
   } else {
     rebuild_counts(data, context);
   }
-  // What a capture only now reveals was there all along, and is no progress.
+  // Objects that were created before the capture began were there all along, even if the capture
+  // shows them late. They do not count as progress.
   if (found_pods || set.created == Origin::found ||
       (set.joined() > 0 && !set.created && context.origin() == Origin::found)) {
     data.previous = data.counts;
@@ -125,7 +131,8 @@ std::string progress_message(Reason reason, const Data& data) {
   }
 }
 
-// The same reason again changes nothing, except that progress restarts the deadline every time.
+// Sets the Progressing condition. Setting the current reason again changes nothing, except for
+// ReplicaSetUpdated, which restarts the deadline every time.
 template <Reason reason>
 void set_progress(Data& data, const Context& context) {
   if (data.progress.reason != reason || reason == Reason::updated) {
@@ -143,6 +150,8 @@ void set_create_error(Data& data, const CreateFailed& failed, const Context& con
   data.progress.message = failed.error;
 }
 
+// Whether there are exactly the desired Pods, all updated and available. If the capture lacks the
+// Pods, this uses the reported counts.
 bool is_complete(const Data& data) {
   const ReportedCounts counts = data.reported_counts.value_or(
       ReportedCounts{data.counts.replicas, data.counts.updated, data.counts.available, true});
@@ -151,11 +160,13 @@ bool is_complete(const Data& data) {
          counts.available == desired;
 }
 
+// Whether the Progressing condition is derived. That requires a progress deadline and visible Pods.
 bool is_tracked(const Data& data) {
   return data.spec.progress_deadline && data.sight != ChildVisibility::none;
 }
 bool has_reason(const Data& data, Reason reason) { return data.progress.reason == reason; }
 
+// Whether the spec has no progress deadline any more, so that the condition must be removed.
 bool lost_deadline(const Data& data) {
   return !data.spec.progress_deadline && !has_reason(data, Reason::absent);
 }
@@ -165,7 +176,8 @@ bool was_paused(const Data& data) {
 }
 bool was_resumed(const Data& data) { return is_tracked(data) && has_reason(data, Reason::paused); }
 
-// A log may show the ReplicaSet's creation just before the change of template that caused it.
+// An audit log may show the creation of a ReplicaSet just before the template change that caused
+// it. The name therefore stays in `newborn_set` until that ReplicaSet becomes the new one.
 bool set_was_created(const Data& data) {
   return is_tracked(data) && !data.new_set.empty() && data.newborn_set == data.new_set;
 }
@@ -174,7 +186,7 @@ bool set_was_found(const Data& data) {
 }
 
 // A finished rollout stays finished, however many Pods fail, until there are old Pods again. With
-// Recreate it also stays so while the old ones go.
+// the Recreate strategy, it also stays finished while the old Pods are being removed.
 bool is_rolling_out(const Data& data) {
   const DeploymentCounts& counts = data.counts;
   const bool has_no_rollout =
@@ -194,7 +206,7 @@ bool has_advanced(const Data& data) {
           current.replicas - current.updated < previous.replicas - previous.updated);
 }
 
-// The controller looks again one second after the deadline.
+// The controller checks the Deployment again one second after the deadline, and times it out then.
 std::optional<Time> progress_deadline_time(const Data& data) {
   if (data.sight == ChildVisibility::none || !data.spec.progress_deadline ||
       !data.progress.updated || has_reason(data, Reason::absent) ||
@@ -288,7 +300,7 @@ struct DeploymentMachine : Machine<Deployment> {
       Row<Active,                                        Then, Paused,      none, is_paused>,
       Row<Paused,                                        Then, Progressing, none, is_not_paused>,
 
-      // One pass of the controller, in its order.
+      // These rows make the same checks as one pass of the controller, in the same order.
       Row<Paused, Then, Stay, set_progress<Reason::paused>,    was_paused>,
       Row<Active, Then, Stay, set_progress<Reason::absent>,    lost_deadline>,
       Row<Active, Then, Stay, set_progress<Reason::resumed>,   was_resumed>,
@@ -323,7 +335,8 @@ Replicas Deployment::Spec::allowance() const {
   if (recreate) return 0;
   const Replicas configured =
       max_unavailable.percent ? replicas * max_unavailable.value / 100 : max_unavailable.value;
-  // With neither, a rollout could never start.
+  // If maxSurge and maxUnavailable are both 0, a rollout could never start, so one Pod may be
+  // unavailable.
   return std::min(configured == 0 && surge() == 0 ? 1 : configured, replicas);
 }
 

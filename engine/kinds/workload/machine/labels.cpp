@@ -7,7 +7,7 @@ namespace {
 
 using journal::ByteReader;
 
-// Takes a key and its value, as they are stored.
+// Reads one key and its value, and returns their encoded bytes.
 std::string_view read_encoded_label(ByteReader& reader) {
   const std::string_view start = reader.rest();
   reader.bytes();
@@ -29,12 +29,12 @@ std::optional<std::string_view> Labels::find(std::string_view key) const {
   return std::nullopt;
 }
 
-// Both are in order of key.
+// Both sets are sorted by key, so a single scan over each is enough.
 bool Labels::includes(const Labels& others) const {
   if (*this == others) return true;
   ByteReader own(stored());
   ByteReader wanted(others.stored());
-  own.size();
+  own.size();  // skips the number of labels
   for (std::size_t remaining = wanted.size(); remaining > 0; --remaining) {
     const std::string_view label = read_encoded_label(wanted);
     do {

@@ -1,3 +1,4 @@
+// The Pod machine. Its states follow the phase and the Ready condition that the kubelet reports.
 #include <recount/kinds/pod.hpp>
 
 #include <algorithm>
@@ -39,7 +40,7 @@ bool is_pending(const Data& data) { return !data.deleting && data.phase <= Phase
 bool is_ready(const Data& data) { return data.ready && data.ready->status == Truth::yes; }
 bool is_not_ready(const Data& data) { return !is_ready(data); }
 
-// Waiting will not cure these.
+// Whether the reason is one that does not go away by waiting.
 bool is_fatal(const Pod::Obstacle& obstacle) {
   constexpr auto fatal =
       std::to_array<std::string_view>({"CrashLoopBackOff", "ErrImageNeverPull", "ErrImagePull",
@@ -64,7 +65,7 @@ struct PodMachine : Machine<Pod> {
   static constexpr std::array conditions{ConditionType{"Ready", "as its kubelet reports"}};
 
   using initial_state = Regions<Pending, NotReady>;
-  // A capture can miss any stretch of a Pod's life, so nearly any state can follow any other.
+  // A capture can miss any part of a Pod's life, so almost any state can follow any other.
   // clang-format off
   using transition_table = Table<
       Row<Any, Pod::Observed,   Stay, observe>,

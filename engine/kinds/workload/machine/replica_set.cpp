@@ -1,3 +1,5 @@
+// The ReplicaSet machine. It follows the rules of the Kubernetes ReplicaSet controller for the
+// counts and the ReplicaFailure condition.
 #include <recount/kinds/replica_set.hpp>
 
 #include <algorithm>
@@ -15,18 +17,20 @@ using Observed = ReplicaSet::Observed;
 using detail::ChildVisibility;
 using detail::ReportedCounts;
 
-using Scaling = State<"Scaling">;  // it has too few Pods, or too many
-using Waiting = State<"Waiting">;  // for some of them to be available
+using Scaling = State<"Scaling">;  // there are too few or too many Pods
+using Waiting = State<"Waiting">;  // some Pods are not available yet
 using Steady = State<"Steady">;
 using Deleting = State<"Deleting">;
 using Any = AnyOf<Scaling, Waiting, Steady, Deleting>;
 
-// Whether the controller's last pass could create and delete what it wanted to.
+// The second region says whether the controller's last pass could create and delete the Pods that
+// it needed to.
 using InSync = State<"InSync">;
 using Failing = State<"Failing">;
 
 using MinReadyElapsed = At<"MinReadyElapsed", next_available_time<Data>>;
 
+// Adds a Pod to the counts if `sign` is +1, and removes it if `sign` is -1.
 void add_to_counts(Data& data, const Pod::Summary& pod, int sign, Time now) {
   if (pod.is_terminal() || !data.spec.selector.matches(pod.labels)) return;
   if (pod.deleting) {
@@ -55,6 +59,7 @@ void observe(Data& data, const Observed& observed, const Context& context) {
       old_spec.template_labels == data.spec.template_labels) {
     return;
   }
+  // The rules for counting have changed, so count every Pod again.
   data.replicas = data.fully_labeled = data.terminating = 0;
   data.readiness = {};
   context.each_child<Pod>([&](const Name& /*name*/, const Pod::Summary& pod) {
@@ -79,13 +84,16 @@ bool was_just_created(const Data& /*data*/, const Child<Pod>& pod) {
   return pod.created && pod.created != Origin::found;
 }
 
-// A pass that has no such write left to make cannot fail.
+// Whether the failed create or delete is not needed any more. The controller's next pass would then
+// succeed and remove the condition.
 bool needs_no_retry(const Data& data) {
   if (!data.failure || data.sight == ChildVisibility::none) return false;
   return data.deleting ||
          !(data.failure->reason == "FailedDelete" ? has_too_many(data) : has_too_few(data));
 }
 
+// The counts that decide the state: the derived counts, or the reported counts if the capture lacks
+// the Pods.
 ReportedCounts effective_counts(const Data& data) {
   return data.reported_counts.value_or(ReportedCounts{
       .replicas = data.replicas, .available = data.readiness.available(), .up_to_date = true});
@@ -131,7 +139,8 @@ struct ReplicaSetMachine : Machine<ReplicaSet> {
       Row<Failing, DeleteFailed, Stay>,
       Row<Failing, Child<Pod>,   InSync,  clear_failure,      was_just_created>,
       Row<Failing, Then,         InSync,  clear_failure,      needs_no_retry>,
-      Row<InSync,  Then,         Failing, none,               has_failure>,  // as a report told
+      // Follows a failure that was copied from the reported status.
+      Row<InSync,  Then,         Failing, none,               has_failure>,
       Row<Failing, Then,         InSync,  none,               has_no_failure>>;
   // clang-format on
 

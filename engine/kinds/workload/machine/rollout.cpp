@@ -12,14 +12,16 @@ namespace {
 using Set = Member<ReplicaSet>;
 using Resize = RolloutStep::Resize;
 
-// A Deployment's ReplicaSets.
+// A Deployment's ReplicaSets, divided into the new one and the old ones, with their total counts.
+// It points into the vector that it was built from.
 struct ReplicaSetGroups {
   ReplicaSetGroups(const Deployment::Data& deployment, const std::vector<Set>& all) {
     for (const Set& set : all) {
       if (!deployment.spec.selector.matches(set.summary.labels)) continue;
       size += set.summary.size;
       pods += set.summary.replicas;
-      // Pods beyond its size are about to go, so they cannot be relied on.
+      // Pods in excess of the ReplicaSet's size are about to be deleted, so they do not count as
+      // available.
       available += std::min(set.summary.available, set.summary.size);
       if (new_set == nullptr && set.summary.pod_template == deployment.spec.pod_template) {
         new_set = &set;
@@ -40,6 +42,8 @@ Replicas count_unavailable(const Set& set) {
   return std::max<Replicas>(0, set.summary.size - set.summary.available);
 }
 
+// Shrinks the old ReplicaSets, oldest first, without taking the number of available Pods below
+// `min_available`.
 std::vector<Resize> scale_down_old_sets(const ReplicaSetGroups& sets, Replicas min_available) {
   Replicas unavailable_budget = sets.size - min_available - count_unavailable(*sets.new_set);
   if (unavailable_budget <= 0) return {};
@@ -80,7 +84,7 @@ RolloutStep recreate_step(const Deployment::Spec& spec, const ReplicaSetGroups& 
   return step;
 }
 
-// A pause holds a rollout, but not a plain change of size.
+// A pause stops a rollout, but it does not stop scaling while at most one ReplicaSet has Pods.
 RolloutStep paused_step(const Deployment::Spec& spec, ReplicaSetGroups sets) {
   const Set* latest =
       sets.new_set != nullptr || sets.old_sets.empty() ? sets.new_set : sets.old_sets.back();
@@ -100,7 +104,8 @@ std::string describe_wait(const ReplicaSetGroups& sets) {
   return "";
 }
 
-// A StatefulSet's Pods, by ordinal.
+// Computes the next step for a StatefulSet from its Pods, indexed by ordinal. It points to its
+// arguments, and is used for a single call of `plan`.
 class OrdinalPlanner {
  public:
   OrdinalPlanner(std::string_view name, const StatefulSet::Data& set,
@@ -129,6 +134,7 @@ class OrdinalPlanner {
   }
 
  private:
+  // Under OrderedReady, the first action or wait ends the step.
   [[nodiscard]] bool can_continue() const {
     return set_->spec.parallel ||
            (step_.create.empty() && step_.remove.empty() && step_.waiting_for.empty());
@@ -159,7 +165,7 @@ class OrdinalPlanner {
     }
   }
 
-  // One Pod at a time, under either policy.
+  // A rolling update replaces one Pod at a time, under either Pod management policy.
   void replace_next_old_pod() {
     for (Replicas ordinal = end_; ordinal-- > first_ + set_->spec.partition;) {
       const auto found = pods_.find(ordinal);

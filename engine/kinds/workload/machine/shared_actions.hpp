@@ -1,6 +1,7 @@
 #pragma once
 
-// The actions and guards that ReplicaSets, Deployments and StatefulSets share.
+// The actions, guards and status code that the ReplicaSet, Deployment and StatefulSet machines
+// share. Each template takes the machine's `Data` type.
 
 #include <recount/context.hpp>
 #include <recount/kinds/detail/child_visibility.hpp>
@@ -9,7 +10,7 @@
 
 namespace recount::workload {
 
-// Takes the fields that their Observed events share, other than the spec.
+// Copies the fields that all three `Observed` events have, except for the spec.
 template <class Data, class Observed>
 void copy_common_fields(Data& data, const Observed& observed) {
   data.generation = observed.generation;
@@ -22,7 +23,8 @@ template <class Data>
 void scale(Data& data, const Scaled& scaled) {
   if (data.spec.replicas == scaled.replicas) return;
   data.spec.replicas = scaled.replicas;
-  // As the API server does, although a Scale does not show it.
+  // The API server increments the generation on a scale, although the Scale object does not show
+  // it.
   if (data.generation) ++*data.generation;
   if (data.reported_counts) data.reported_counts->up_to_date = false;
 }
@@ -47,7 +49,7 @@ void mark_available(Data& data, const Context& context) {
   data.readiness.mark_available(data.spec.min_ready, context.now());
 }
 
-// Adds a ready Pod to the counts, or with a sign of -1 takes it out.
+// Adds a ready Pod to the counts if `sign` is +1, and removes it if `sign` is -1.
 template <class Data>
 void count_ready(Data& data, const Pod::Summary& pod, int sign, Time now) {
   if (sign > 0) {
@@ -57,6 +59,7 @@ void count_ready(Data& data, const Pod::Summary& pod, int sign, Time now) {
   }
 }
 
+// Reports the generation, the desired replicas, and a note if the capture may lack some Pods.
 // Returns whether the counts are known.
 template <class Data>
 bool report_spec(const Data& data, Report& report) {

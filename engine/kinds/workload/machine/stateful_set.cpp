@@ -1,3 +1,5 @@
+// The StatefulSet machine. It follows the rules of the Kubernetes StatefulSet controller for the
+// counts and the revisions.
 #include <recount/kinds/stateful_set.hpp>
 
 #include <charconv>
@@ -14,16 +16,17 @@ using Data = StatefulSet::Data;
 using Observed = StatefulSet::Observed;
 using detail::ReportedCounts;
 
-using Scaling = State<"Scaling">;    // it has too few Pods, or too many
-using Updating = State<"Updating">;  // some that a rolling update must replace are still old
-using Waiting = State<"Waiting">;    // for some of them to be available
+using Scaling = State<"Scaling">;    // there are too few or too many Pods
+using Updating = State<"Updating">;  // a rolling update still has old Pods to replace
+using Waiting = State<"Waiting">;    // some Pods are not available yet
 using Steady = State<"Steady">;
 using Deleting = State<"Deleting">;
 using Any = AnyOf<Scaling, Updating, Waiting, Steady, Deleting>;
 
 using MinReadyElapsed = At<"MinReadyElapsed", next_available_time<Data>>;
 
-// Unlike a ReplicaSet, it counts the Pods that are being deleted or have finished.
+// Adds a Pod to the counts if `sign` is +1, and removes it if `sign` is -1. Unlike a ReplicaSet, a
+// StatefulSet counts Pods that are being deleted or have finished.
 void add_to_counts(Data& data, const Name& name, const Pod::Summary& pod, int sign,
                    const Context& context) {
   if (pod.phase == Pod::Phase::none || !StatefulSet::ordinal_of(name.name, context.name().name) ||
@@ -53,6 +56,7 @@ void observe(Data& data, const Observed& observed, const Context& context) {
     data.current_revision = data.update_revision;
   }
   if (old_spec.min_ready == data.spec.min_ready && old_spec.selector == data.spec.selector) return;
+  // The rules for counting have changed, so count every Pod again.
   data.replicas = 0;
   data.readiness = {};
   data.by_revision.clear();
@@ -63,14 +67,15 @@ void observe(Data& data, const Observed& observed, const Context& context) {
 
 void adopt_revision(Data& data) { data.current_revision = data.update_revision; }
 
-// Unknown while there are Pods and the controller has not named the revision.
+// Returns nullopt if there are Pods but the controller has not reported the name of the revision.
 std::optional<Replicas> count_pods_at_revision(const Data& data, const std::string& revision) {
   if (revision.empty() && !data.by_revision.empty()) return std::nullopt;
   const auto found = data.by_revision.find(revision);
   return found != data.by_revision.end() ? found->second : 0;
 }
 
-// A capture has the controller's own word for this.
+// Whether a rolling update has finished. This applies only to a driven StatefulSet, because in a
+// capture the controller reports the current revision itself.
 bool has_rolled(const Data& data, const Context& context) {
   const Replicas desired = data.spec.replicas;
   return context.origin() == Origin::driven && !data.spec.on_delete &&
@@ -79,6 +84,8 @@ bool has_rolled(const Data& data, const Context& context) {
          count_pods_at_revision(data, data.update_revision) == desired;
 }
 
+// The counts that decide the state: the derived counts, or the reported counts if the capture lacks
+// the Pods.
 ReportedCounts effective_counts(const Data& data) {
   return data.reported_counts.value_or(ReportedCounts{
       .replicas = data.replicas,

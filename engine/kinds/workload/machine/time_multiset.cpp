@@ -7,20 +7,22 @@
 
 namespace recount::workload::detail {
 
-// Of a B-tree, in which a change copies the path that leads to it. Nodes that shrink are not
-// merged, and those that are empty go.
-// NOLINTBEGIN(misc-no-recursion): it is as deep as the logarithm of its largest size
+// A node of a persistent B-tree: a change copies the nodes on the path from the root to the
+// affected leaf. Nodes that shrink are not merged, but empty nodes are removed.
+// NOLINTBEGIN(misc-no-recursion): the depth is logarithmic in the peak size of the tree
 struct TimeMultiset::Node {
   using Pointer = std::shared_ptr<const Node>;
   static constexpr std::size_t capacity = 32;
 
-  boost::container::static_vector<Time, capacity> times;  // above a leaf, the latest of each child
+  // In a leaf, the entries. In an inner node, the latest time under each child.
+  boost::container::static_vector<Time, capacity> times;
   std::vector<Pointer> children;
 
   [[nodiscard]] std::size_t lower_bound_index(Time time) const {
     return static_cast<std::size_t>(std::ranges::lower_bound(times, time) - times.begin());
   }
 
+  // Does nothing if `child` is empty.
   void insert_child(std::size_t index, Node child) {
     if (child.times.empty()) return;
     times.insert(times.nth(index), child.times.back());
@@ -28,6 +30,7 @@ struct TimeMultiset::Node {
                     std::make_shared<Node>(std::move(child)));
   }
 
+  // Removes a child and returns a copy of it, since other trees may share the original.
   Node take_child(std::size_t index) {
     Node child = *children[index];
     times.erase(times.nth(index));
@@ -35,7 +38,8 @@ struct TimeMultiset::Node {
     return child;
   }
 
-  // Gives up its later half if it is full.
+  // If the node is full, moves its upper half into a new node and returns that node. Otherwise
+  // returns an empty node.
   Node split() {
     Node upper_half;
     if (times.size() < capacity) return upper_half;

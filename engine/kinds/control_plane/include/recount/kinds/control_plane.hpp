@@ -1,5 +1,7 @@
 #pragma once
 
+// The Cluster API control plane kind, and the function that tells its controller what to do next.
+
 #include <chrono>
 #include <map>
 #include <set>
@@ -9,7 +11,8 @@
 
 namespace recount::control_plane {
 
-// With none of these chosen, an object's own shape picks one, and a host gets `fixed`.
+// These profiles select the rules for counting Machines. If none is chosen, a captured v1beta2
+// object gets `v1beta2`. Any other control plane, including a driven one, gets `fixed`.
 inline constexpr Profile legacy_counts{
     .name = "legacy",
     .about = "a Machine that is being deleted counts as updated, as up to RKE2's provider 0.11",
@@ -24,7 +27,8 @@ inline constexpr Profile v1beta2_counts{
 
 using Replicas = std::int64_t;
 
-// An RKE2ControlPlane or, if the kind in its name says so, a KubeadmControlPlane.
+// Counts its Machines and compares them with its spec. It follows Kubeadm's rules if the kind in
+// its name is KubeadmControlPlane, and RKE2's rules otherwise.
 struct ControlPlane {
   static constexpr std::string_view kind = "controlplane.cluster.x-k8s.io/RKE2ControlPlane";
   static constexpr std::string_view kubeadm_kind =
@@ -34,13 +38,15 @@ struct ControlPlane {
     Recipe recipe;
     Replicas replicas = 1;
     Replicas max_surge = 1;
-    std::string cluster;  // if given, a Machine of another cluster does not count
-    std::optional<std::set<std::string>> failure_domains;  // if not given, those of its Machines
+    std::string cluster;  // if not empty, Machines of other clusters are not counted
+    // If not set, the failure domains of the existing Machines are used.
+    std::optional<std::set<std::string>> failure_domains;
     bool has_external_etcd = false;
     bool paused = false;
-    // These two are Kubeadm's. A Machine is outdated once that time has come, if it is older; and
-    // from that long before its certificates expire.
+    // Kubeadm only. When this time comes, every Machine that was created before it becomes
+    // outdated.
     std::optional<Time> rollout_after;
+    // Kubeadm only. A Machine becomes outdated this long before its certificates expire.
     std::optional<std::chrono::days> renew_before;
 
     RECOUNT_FIELDS(recipe, replicas, max_surge, cluster, failure_domains, has_external_etcd, paused,
@@ -57,7 +63,7 @@ struct ControlPlane {
     RECOUNT_FIELDS(spec)
   };
 
-  // Only `spec.replicas` changed, as through the scale subresource.
+  // Changes only `spec.replicas`, as a write to the scale subresource does.
   struct Scaled {
     static constexpr Tag tag{"Scaled"};
     static constexpr bool changes_spec = true;
@@ -67,18 +73,20 @@ struct ControlPlane {
     RECOUNT_FIELDS(replicas)
   };
 
-  // What a host found in the workload cluster.
+  // The result of a host's check of the workload cluster.
   struct Probed {
     static constexpr Tag tag{"Probed"};
 
-    bool initialized = true;  // never undone
+    bool initialized = true;  // once true, it stays true
     bool has_kubeconfig = true;
-    std::optional<Replicas> ready_nodes;  // Kubeadm's readyReplicas; 0 if it cannot be reached
+    // The number of ready Nodes, which Kubeadm reports as readyReplicas. Send 0 if the workload
+    // cluster cannot be reached.
+    std::optional<Replicas> ready_nodes;
 
     RECOUNT_FIELDS(initialized, has_kubeconfig, ready_nodes)
   };
 
-  // From a capture. Neither it nor Reported is public.
+  // A control plane as a capture shows it. Not public.
   struct Observed {
     static constexpr Tag tag{"Observed"};
 
@@ -86,10 +94,11 @@ struct ControlPlane {
     std::optional<Generation> generation;
     bool deleting = false;
     bool is_v1beta2 = false;
-    // After how many of its Machines the capture has shown all that it will list. Nothing if it may
-    // never list them, as an audit log shows only those that change.
+    // How many Machines that were created before the capture began must be linked before the list
+    // of Machines is complete. It is nullopt if the capture may never list them all, as with an
+    // audit log, which shows only the Machines that change.
     std::optional<Replicas> machines_listed;
-    detail::ReportedFields claim;
+    detail::ReportedFields claim;  // what the controller reported
 
     RECOUNT_FIELDS(spec, generation, deleting, is_v1beta2, machines_listed, claim)
     bool operator==(const Observed&) const = default;
@@ -107,13 +116,18 @@ struct ControlPlane {
     bool initialized = false;
     bool has_kubeconfig = true;
     std::optional<Replicas> ready_nodes;
-    std::map<std::string, ClusterMachine::Summary> machines;  // by name; all that are linked to it
-    std::optional<Time> outdated_until;  // the latest time that outdated a Machine, and has come
+    // All linked Machines by name, including those that are not counted.
+    std::map<std::string, ClusterMachine::Summary> machines;
+    // The latest time, not in the future, at which a Machine became outdated because of its age.
+    std::optional<Time> outdated_until;
     std::optional<Condition> resized;
 
-    std::optional<Observed> seen;
-    bool is_blind = false;  // some of its Machines are not in the capture, or not yet
-    // While it is blind: those that are older than the capture, and younger than the report.
+    std::optional<Observed> seen;  // the latest observation; nullopt if driven
+    // Whether the capture lacks some of the Machines, or has not shown them yet.
+    bool is_blind = false;
+    // These two count the Machines that are linked while `is_blind` is true: those that were
+    // created before the capture began, and those that were created since the reported replica
+    // count last changed.
     Replicas machines_found = 0;
     Replicas machines_unreported = 0;
 
@@ -126,7 +140,7 @@ struct ControlPlane {
   static const Definition definition;
 };
 
-// One Machine is created or deleted at a time.
+// What a control plane's controller should do next. A step creates or deletes at most one Machine.
 struct Step {
   enum class Action : std::uint8_t { none, wait, create, remove };
   friend constexpr auto names(Action /*unused*/) {
@@ -134,18 +148,19 @@ struct Step {
   }
 
   Action action{};
-  std::string machine;                 // the one to delete
-  std::string failure_domain;          // in which to create one
-  std::vector<std::string> waits_for;  // in words
+  std::string machine;                 // the Machine to delete
+  std::string failure_domain;          // the failure domain in which to create a Machine
+  std::vector<std::string> waits_for;  // descriptions of what blocks the step
 
-  // Whether to take it now.
+  // Whether there is an action to take and nothing blocks it.
   [[nodiscard]] bool is_due() const { return action != Action::none && waits_for.empty(); }
   bool operator==(const Step&) const = default;
 };
 
-// Remediation, in-place updates and the deletion of the whole control plane are not its business.
+// A pure function. It does not cover remediation, in-place updates, or the deletion of the whole
+// control plane.
 [[nodiscard]] Step next_step(const ControlPlane::Data& data);
-// "create a Machine in zone-a", "delete cp-1", "wait" or "none".
+// Returns text such as "create a Machine in zone-a", "delete cp-1", "wait" or "none".
 [[nodiscard]] std::string to_string(const Step& step);
 
 }  // namespace recount::control_plane

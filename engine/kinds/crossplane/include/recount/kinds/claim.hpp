@@ -1,10 +1,13 @@
 #pragma once
 
+// The Crossplane claim kind: its events and its data.
+
 #include <recount/kinds/composite.hpp>
 
 namespace recount::crossplane {
 
-// Asks for one composite, which links to it, and is Ready when that is.
+// A claim requests one composite, and is Ready when that composite is Ready. The composite is
+// linked to the claim as its child.
 struct Claim {
   static constexpr std::string_view kind = "crossplane.io/Claim";
 
@@ -14,28 +17,32 @@ struct Claim {
 
     Parameters parameters;
     bool paused = false;
-    bool foreground = false;  // once it is deleted, it waits for its composite to go
+    // Whether deletion is in the foreground, so that the claim waits until its composite is gone.
+    bool foreground = false;
 
     RECOUNT_FIELDS(parameters, paused, foreground)
     bool operator==(const Specified&) const = default;
   };
 
+  // The result of one pass of the claim's reconciler.
   struct Reconciled {
     static constexpr Tag tag{"Reconciled"};
     static constexpr bool observes_spec = true;
 
-    bool deleted_composite = false;  // it was this pass that asked for that
+    bool deleted_composite = false;  // this pass requested the deletion of the composite
     std::optional<Failure> failure;
 
     RECOUNT_FIELDS(deleted_composite, failure)
   };
 
+  // A claim as a capture shows it. Not public.
   struct Observed {
     static constexpr Tag tag{"Observed"};
 
     detail::ObservedFields appearance;
     std::optional<std::vector<detail::ChildReference>>
-        references;  // its composite, once it is bound
+        // The claim's composite, or nullopt if the claim is not bound yet.
+        references;
 
     RECOUNT_FIELDS(appearance, references)
   };

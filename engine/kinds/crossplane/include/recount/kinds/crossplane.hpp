@@ -1,8 +1,11 @@
 #pragma once
 
-// What Crossplane's managed resources, composites and claims have in common. A host drives one by
-// sending `Specified` and what each pass did, as `Reconciled`: only that changes its conditions. A
-// capture sends `Observed`, which is not public, and nor are its parts.
+// The types that Crossplane's managed resources, composites and claims share.
+//
+// A host drives one of these resources by sending `Specified` with its spec, and `Reconciled` with
+// the result of each pass of its reconciler. Only `Reconciled` changes the conditions.
+//
+// The import of a capture sends `Observed` instead. That event and its fields are not public.
 
 #include <array>
 #include <cstdint>
@@ -19,19 +22,19 @@ namespace recount::crossplane {
 
 using Parameters = std::map<std::string, std::string>;
 
-// It is never undone.
+// The resource got a deletionTimestamp. No later event clears it.
 struct DeletionStarted {
   static constexpr Tag tag{"DeletionStarted"};
   static constexpr bool changes_spec = true;
 };
 
-// The parts of a pass that can fail.
+// The stages of a reconcile pass that can fail.
 enum class Stage : std::uint8_t {
   add_finalizer,
   remove_finalizer,
-  publish,  // connection details
+  publish,  // publishing the connection details
   unpublish,
-  // Of a managed resource:
+  // The stages of a managed resource:
   initialize,
   resolve_references,
   connect,
@@ -41,15 +44,15 @@ enum class Stage : std::uint8_t {
   late_initialize,
   update,
   remove,
-  // Of a composite:
+  // The stages of a composite:
   select_composition,
   fetch_revision,
   validate_pipeline,
   configure,
   compose,
   start_watches,
-  // Of a claim:
-  read_composite,  // or it is bound to another claim
+  // The stages of a claim:
+  read_composite,  // also fails if the composite is bound to another claim
   apply_composite,
   delete_composite,
   propagate_secret,
@@ -80,35 +83,42 @@ constexpr auto names(Stage /*unused*/) {
                     "propagate secret"};
 }
 
-// The stage that ended a pass. Those before it succeeded.
+// The error that ended a pass. The stages before `stage` succeeded.
 struct Failure {
   Stage stage{};
   std::string error;
-  // It lost a race at the API server. For most stages the pass then changes nothing.
+  // Whether the API server rejected a write with a conflict. In most stages, a conflict ends the
+  // pass without changing any condition.
   bool conflict = false;
 
   RECOUNT_FIELDS(stage, error, conflict)
 };
 
-// What a parent knows of a managed resource or a composite. Synced is no part of it.
+// The summary that a parent sees of a managed resource or a composite. It leaves out Synced,
+// because a child's Synced condition has no effect on its parent.
 struct Standing {
-  Truth ready = Truth::no;   // Unknown only where a capture lacks something beneath it
-  bool seems_ready = false;  // the same, with reports filling those holes
-  std::string role;          // its name in its parent's composition, if a capture gives one
+  // Unknown only if the capture lacks a resource beneath this one.
+  Truth ready = Truth::no;
+  // Like `ready`, but where the capture lacks a resource, the reported status is used instead.
+  bool seems_ready = false;
+  // The resource's name in its parent's composition. Empty unless a capture gives the name.
+  std::string role;
+  // The custom conditions that a claim copies from its composite.
   std::vector<Condition> for_claim;
 
   bool operator==(const Standing&) const = default;
 };
 
-// What the three machines all keep. Only `deleting` is public, so neither is Conditions.
+// The data that all three machines have. Only `deleting` is public.
 struct Common {
   bool deleting = false;
   detail::ConditionSet conditions;
 
-  // The rest is from a capture.
+  // The remaining fields serve resources that come from a capture. `seen` is the latest
+  // observation, and is nullopt for a driven resource.
   std::optional<detail::ObservedFields> seen;
   std::optional<std::vector<detail::ChildReference>> references;
-  std::vector<Name> departed;  // children that were seen to go
+  std::vector<Name> departed;  // referenced children whose removal the capture showed
   bool seems_ready = false;
 
   RECOUNT_FIELDS(deleting, conditions, seen, references, departed, seems_ready)

@@ -1,19 +1,24 @@
 #pragma once
 
+// The Crossplane managed resource kind: its events, its data, and the functions that decide what a
+// reconcile pass does.
+
 #include <chrono>
 
 #include <recount/kinds/crossplane.hpp>
 
 namespace recount::crossplane {
 
-// Stands for one external resource. <recount/kinds/provider.hpp> has a reconciler for it.
+// A managed resource represents one resource in an external system, such as a storage bucket.
+// <recount/kinds/provider.hpp> has a reconciler for it.
 struct Managed {
   static constexpr std::string_view kind = "crossplane.io/Managed";
 
   enum class DeletionPolicy : std::uint8_t { remove, orphan };
   friend constexpr auto names(DeletionPolicy /*unused*/) { return std::array{"Delete", "Orphan"}; }
 
-  // Some of "Observe", "Create", "Update", "Delete" and "LateInitialize", or "*" for all.
+  // Management policies: any of "Observe", "Create", "Update", "Delete" and "LateInitialize", or
+  // "*" for all of them.
   using Policies = std::vector<std::string>;
 
   struct Specified {
@@ -21,7 +26,8 @@ struct Managed {
     static constexpr bool changes_spec = true;
 
     Parameters parameters;
-    std::string external_name;  // of one that exists already, or that is to have this name
+    // The name of an existing external resource, or the name to give to a new one.
+    std::string external_name;
     bool paused = false;
     Policies policies{"*"};
     std::optional<DeletionPolicy> deletion_policy;
@@ -30,7 +36,8 @@ struct Managed {
     bool operator==(const Specified&) const = default;
   };
 
-  // All but its own controller's. It is not deleted while it has any.
+  // Sets the finalizers of other controllers. While there are any, the external resource is not
+  // deleted.
   struct Finalizers {
     static constexpr Tag tag{"Finalizers"};
 
@@ -39,8 +46,10 @@ struct Managed {
     RECOUNT_FIELDS(others)
   };
 
-  // `pending` is stored before the provider is asked to create. To let a halted resource go on,
-  // find out what became of that, and then send this with no marks.
+  // The times of the latest attempt to create the external resource, which Crossplane keeps in its
+  // `external-create-*` annotations. `pending` is stored before the provider is asked to create. If
+  // no result follows, the resource halts. To resume, find out whether the external resource was
+  // created, and then send this event with no marks set.
   struct CreateMarks {
     static constexpr Tag tag{"CreateMarks"};
 
@@ -48,13 +57,14 @@ struct Managed {
     std::optional<Time> succeeded;
     std::optional<Time> failed;
 
+    // Whether a create was started and its result was never recorded.
     [[nodiscard]] bool is_incomplete() const { return pending > succeeded && pending > failed; }
 
     RECOUNT_FIELDS(pending, succeeded, failed)
     bool operator==(const CreateMarks&) const = default;
   };
 
-  // The provider's word on Ready.
+  // The Ready condition, as the provider determines it.
   struct Verdict {
     bool ready = false;
     std::string reason;
@@ -69,34 +79,38 @@ struct Managed {
     RECOUNT_FIELDS(ready, reason, message)
   };
 
+  // What the provider found in the external system.
   struct Observation {
     bool exists = false;
     bool up_to_date = true;
-    std::optional<Verdict> verdict;  // without one, it never becomes Ready
-    Parameters defaults;             // for the spec to take, where it has no value of its own
+    std::optional<Verdict> verdict;  // without a verdict, the resource never becomes Ready
+    Parameters defaults;             // late-initializes the parameters that the spec lacks
 
     RECOUNT_FIELDS(exists, up_to_date, verdict, defaults)
   };
 
-  // What a pass is to do, or how far it got.
+  // The action that a pass should take or, in `Reconciled`, the action that it took.
   enum class Course : std::uint8_t {
-    observe,  // and then ask again. A pass that ends here has failed.
+    // Observe the external resource, and then call `course_of` again. A pass that ends with this
+    // course has failed.
+    observe,
     pause,
     reject_policies,
-    halt,  // nobody knows what became of a create
-    miss,  // it is only to be observed, and does not exist
-    wait,  // for a creation to show, or for other finalizers
+    halt,  // the result of an earlier create is unknown
+    miss,  // the only policy is Observe, and the external resource does not exist
+    wait,  // for a new external resource to appear, or for other finalizers to be removed
     create,
-    keep,
+    keep,  // leave the external resource as it is
     update,
     remove,
-    release,  // its finalizer
+    release,  // remove the controller's own finalizer
   };
   friend constexpr auto names(Course /*unused*/) {
     return std::array{"observe", "pause", "reject policies", "halt",   "miss",   "wait",
                       "create",  "keep",  "update",          "delete", "release"};
   }
 
+  // The result of one pass of the managed resource's reconciler.
   struct Reconciled {
     static constexpr Tag tag{"Reconciled"};
     static constexpr bool observes_spec = true;
@@ -104,12 +118,14 @@ struct Managed {
     Course course{};
     std::optional<Observation> observation;
     std::optional<Failure> failure;
-    std::string created_name;              // if the provider chose the external name
-    std::optional<Generation> generation;  // that it read, if that may not be the present one
+    std::string created_name;  // the external name, if the provider chose it
+    // The generation that the pass read. Set it if the spec may have changed during the pass.
+    std::optional<Generation> generation;
 
     RECOUNT_FIELDS(course, observation, failure, created_name, generation)
   };
 
+  // A managed resource as a capture shows it. Not public.
   struct Observed {
     static constexpr Tag tag{"Observed"};
 
@@ -123,7 +139,7 @@ struct Managed {
       recount::Events<Specified, DeletionStarted, Finalizers, CreateMarks, Reconciled, Observed>;
   using Summary = Standing;
 
-  // All but `created_name` is public.
+  // Every field except `created_name` is public.
   struct Data {
     Specified spec;
     Common common;
@@ -142,16 +158,21 @@ struct Managed {
   static const Definition definition;
 };
 
+// The settings of a provider that affect how its managed resources are reconciled.
 struct ProviderOptions {
-  bool management_policies = true;
-  std::vector<Managed::Policies> supported_policies;  // if empty, those that Crossplane supports
-  // A create can safely be repeated, so an unknown outcome need not halt the resource.
+  bool management_policies = true;  // whether the management policies feature is enabled
+  // The sets of policies that the provider accepts. If empty, Crossplane's default sets apply.
+  std::vector<Managed::Policies> supported_policies;
+  // Set this if a create can safely be repeated. A create with an unknown result then does not halt
+  // the resource.
   bool deterministic_names = false;
-  Duration creation_grace = std::chrono::seconds(30);  // in which a new one may not show yet
+  // How long a newly created external resource may take to appear before it is created again.
+  Duration creation_grace = std::chrono::seconds(30);
   Duration poll_interval = std::chrono::minutes(1);
 };
 
-// What a pass does before it has observed, and after. Both are pure.
+// Decides what a pass does. Call the first overload at the start of a pass. If it returns
+// `Course::observe`, observe the external resource and call the second. Both are pure functions.
 [[nodiscard]] Managed::Course course_of(const Managed::Data& data, const ProviderOptions& options);
 [[nodiscard]] Managed::Course course_of(const Managed::Data& data, const ProviderOptions& options,
                                         const Managed::Observation& observation, Time now);

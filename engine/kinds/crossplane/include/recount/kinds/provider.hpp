@@ -1,5 +1,8 @@
 #pragma once
 
+// A ready-made reconciler for managed resources, and the interface through which it reaches an
+// external system.
+
 #include <stdexcept>
 #include <stop_token>
 #include <string>
@@ -9,41 +12,48 @@
 
 namespace recount::crossplane {
 
-// The resource that a provider is asked about.
+// Identifies the resource that a `Provider` call is about. The references are valid only during the
+// call.
 struct External {
   const Name& name;
   Incarnation incarnation{};
   const Parameters& parameters;
-  const std::string& external_name;  // from the spec, or else from `create`, or else empty
+  // The external name from the spec, or else the name that `create` returned, or else empty.
+  const std::string& external_name;
   std::stop_token stop;
 };
 
-// For `create` to throw if it cannot tell whether it made the resource, as after a timeout.
+// `Provider::create` should throw this if it cannot tell whether the external resource was created,
+// for example after a timeout.
 class CreationInDoubt : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-// A host's way to one kind of external resource. What a call throws becomes Synced=False, and is
-// retried with backoff. With several workers, calls about different resources may overlap.
+// The interface that a host implements for one kind of external resource. If a method throws, the
+// managed resource gets Synced=False and the pass is retried with backoff. If the reconciler has
+// several workers, calls for different resources can run concurrently.
 class Provider {
  public:
   virtual ~Provider() = default;
 
-  // Called in each pass, before the others.
+  // Called before any other method in a pass.
   virtual void connect(const External& /*resource*/) {}
   [[nodiscard]] virtual Managed::Observation observe(const External& resource) = 0;
-  // Returns the external name if it chose one. After a crash in it or a CreationInDoubt, it is not
-  // called again until someone has cleared the marks, unless names are deterministic. Any other
-  // exception says that nothing was made.
+  // Creates the external resource. Returns its external name if the provider chose the name.
+  //
+  // If the process crashes during this call, or the call throws CreationInDoubt, it is not called
+  // again until someone clears the create marks, unless `deterministic_names` is set. Any other
+  // exception means that nothing was created.
   virtual std::string create(const External& resource) = 0;
   virtual void update(const External& resource) = 0;
-  // Called in each pass until `observe` finds it gone.
+  // Called in each pass until `observe` finds that the external resource is gone.
   virtual void remove(const External& resource) = 0;
 };
 
-// Reconciles managed resources through a provider, which must outlive it. It makes no call while a
-// resource is paused and none that its policies forbid, and removes it once it is released:
+// Reconciles managed resources through a provider, which must outlive the reconciler. It does not
+// call the provider while a resource is paused, and makes no call that the resource's management
+// policies forbid. It removes a resource from the engine once the resource is released.
 //
 //   runtime.reconcile<Managed>({.kind = "files.example/File"}, ManagedReconciler(files));
 class ManagedReconciler {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The generic kind, which is used for every object that has no machine of its own.
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -11,8 +13,8 @@
 
 namespace recount::generic {
 
-// Any object that has no machine of its own. It derives no conditions or counts, only a verdict on
-// its health from what it reports, as kstatus does.
+// Derives no conditions or counts. It only derives a health from the object's reported status, as
+// the kstatus library does.
 struct Object {
   static constexpr std::string_view kind = "recount/Object";
 
@@ -21,12 +23,12 @@ struct Object {
     Truth status{};
     std::string reason;
     std::string message;
-    std::string severity;  // Cluster API's
+    std::string severity;  // only Cluster API's conditions have a severity
 
     RECOUNT_FIELDS(type, status, reason, message, severity)
   };
 
-  // A DaemonSet's Pods.
+  // The counts that a DaemonSet reports for its Pods.
   struct Daemons {
     std::int64_t wanted = 0;
     std::int64_t updated = 0;
@@ -35,6 +37,7 @@ struct Object {
     RECOUNT_FIELDS(wanted, updated, available)
   };
 
+  // The fields of the object that its health depends on.
   struct Observed {
     static constexpr Tag tag{"Observed"};
 
@@ -45,30 +48,33 @@ struct Object {
     std::string phase;
     std::vector<ReportedCondition> conditions;
     std::optional<Daemons> daemons;
-    // The path of a field that has the wrong type: among the generations, and among the conditions.
+    // The path of a generation field, and of a condition field, that has the wrong JSON type. Each
+    // is empty if there is no such field.
     std::string bad_generation;
     std::string bad_condition;
-    std::string role;  // its name in the Crossplane composition that made it
+    std::string role;  // the object's name in the Crossplane composition that created it, if any
 
     RECOUNT_FIELDS(generation, observed_generation, deleting, paused, phase, conditions, daemons,
                    bad_generation, bad_condition, role)
   };
 
+  // The object got a deletionTimestamp. No later event clears it.
   struct DeletionStarted {
     static constexpr Tag tag{"DeletionStarted"};
   };
 
   using Events = recount::Events<Observed, DeletionStarted>;
 
+  // What a parent, such as a Crossplane composite, sees of the object.
   struct Summary {
-    std::optional<Truth> ready;  // nothing if it has no such condition
+    std::optional<Truth> ready;  // nullopt if the object has no Ready condition
     std::string role;
 
     RECOUNT_FIELDS(ready, role)
     bool operator==(const Summary&) const = default;
   };
 
-  // Not public: a host reads its status or its Summary.
+  // Not public. A host should read the object's status or its Summary instead.
   struct Data {
     detail::HealthResult verdict;
     std::optional<Generation> generation;

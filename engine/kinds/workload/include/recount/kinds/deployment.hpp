@@ -1,15 +1,19 @@
 #pragma once
 
+// The Deployment kind: its spec, its events and its data.
+
 #include <recount/kinds/detail/child_visibility.hpp>
 #include <recount/kinds/detail/deployment_progress.hpp>
 #include <recount/kinds/replica_set.hpp>
 
 namespace recount::workload {
 
+// Sums the counts of its ReplicaSets, and derives the conditions Available, Progressing and
+// ReplicaFailure from them.
 struct Deployment {
   static constexpr std::string_view kind = "apps/Deployment";
 
-  // A number of Pods, or a percentage of those that are wanted.
+  // A value of `maxSurge` or `maxUnavailable`: a number of Pods, or a percentage of `replicas`.
   struct Share {
     std::int64_t value = 25;
     bool percent = true;
@@ -22,14 +26,15 @@ struct Deployment {
     Replicas replicas = 1;
     TemplateId pod_template{};
     Selector selector;
-    bool recreate = false;
+    bool recreate = false;  // the strategy is Recreate, not RollingUpdate
     Share max_surge;
     Share max_unavailable;
     std::optional<std::chrono::seconds> progress_deadline = std::chrono::seconds(600);
     bool paused = false;
 
-    // How many Pods a rollout may add above `replicas`, and how many may be unavailable.
+    // How many Pods a rollout may add above `replicas`. A percentage is rounded up.
     [[nodiscard]] Replicas surge() const;
+    // How many Pods may be unavailable during a rollout. A percentage is rounded down.
     [[nodiscard]] Replicas allowance() const;
 
     RECOUNT_FIELDS(replicas, pod_template, selector, recreate, max_surge, max_unavailable,
@@ -37,6 +42,7 @@ struct Deployment {
     bool operator==(const Spec&) const = default;
   };
 
+  // The Deployment's current spec and metadata.
   struct Observed {
     static constexpr Tag tag{"Observed"};
     static constexpr bool changes_spec = true;
@@ -45,8 +51,8 @@ struct Deployment {
     std::optional<Generation> generation;
     bool deleting = false;
     detail::ChildVisibility sight{};
-    // From the report: at first sight of a Deployment that is older than the capture, and whenever
-    // its Pods cannot be seen.
+    // Copied from the reported status in two cases: on the first observation of a Deployment that
+    // was created before the capture began, and whenever the capture lacks its Pods.
     std::optional<detail::ReportedConditions> reported_history;
     std::optional<detail::ReportedCounts> reported_counts;
 
@@ -65,12 +71,17 @@ struct Deployment {
     std::optional<detail::ReportedCounts> reported_counts;
 
     detail::DeploymentCounts counts;
-    std::string new_set;                  // empty if no ReplicaSet has the present template
-    std::optional<Failure> sets_failure;  // the new one's, or else an old one's
-    std::string newborn_set;              // just created, and not yet taken as progress
-    bool rescaled = false;                // no ReplicaSet has answered the change of `replicas` yet
+    // The name of the new ReplicaSet. Empty if no ReplicaSet has the current pod template.
+    std::string new_set;
+    // The ReplicaFailure of the new ReplicaSet or, if that has none, of an old ReplicaSet.
+    std::optional<Failure> sets_failure;
+    // The name of a ReplicaSet that was just created, until the Progressing condition records it.
+    std::string newborn_set;
+    // Whether `spec.replicas` has changed and no ReplicaSet has changed since.
+    bool rescaled = false;
 
-    detail::DeploymentCounts previous;  // what progress is measured against
+    // The counts before the latest change. Progress is measured against them.
+    detail::DeploymentCounts previous;
     detail::ProgressCondition progress;
     std::optional<Failure> failure;
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// A compact, immutable set of Kubernetes labels.
+
 #include <initializer_list>
 #include <map>
 #include <optional>
@@ -10,8 +12,8 @@
 
 namespace recount::workload {
 
-// Every event and summary of a Pod carries its labels, so they are kept as they are stored: in one
-// piece, which is quick to read, copy and compare.
+// A map from label keys to values. Every event and summary of a Pod carries its labels, so they are
+// kept in their encoded form, as a single string that is cheap to decode, copy and compare.
 class Labels {
  public:
   using Map = std::map<std::string, std::string>;
@@ -21,8 +23,9 @@ class Labels {
   explicit Labels(const Map& labels);
   Labels(std::initializer_list<Map::value_type> labels) : Labels(Map(labels)) {}
 
+  // The result points into this object, and is valid until the object is changed or destroyed.
   [[nodiscard]] std::optional<std::string_view> find(std::string_view key) const;
-  // Whether it has each of those, with the same value.
+  // Whether every label in `others` is also in this set, with the same value.
   [[nodiscard]] bool includes(const Labels& others) const;
   [[nodiscard]] Map to_map() const;
 
@@ -36,7 +39,7 @@ class Labels {
   }
   void read(journal::ByteReader& reader);
 
-  std::string stored_;  // empty if there are none
+  std::string stored_;  // the encoded map, or an empty string if there are no labels
 };
 
 }  // namespace recount::workload

@@ -1,10 +1,13 @@
 #pragma once
 
+// The Pod kind: its events, and the summary that its owner sees.
+
 #include <recount/kinds/workload.hpp>
 
 namespace recount::workload {
 
-// Only the kubelet knows whether a Pod is ready, so its report is a fact here.
+// Only the kubelet knows whether a Pod is running and ready, so this machine takes the Pod's
+// reported status as a fact instead of deriving it.
 struct Pod {
   static constexpr std::string_view kind = "Pod";
 
@@ -13,7 +16,7 @@ struct Pod {
     return std::array{"", "Pending", "Running", "Succeeded", "Failed", "Unknown"};
   }
 
-  // What keeps the Pod, or one of its containers, from running.
+  // A reason why the Pod or one of its containers is not running, such as ImagePullBackOff.
   struct Obstacle {
     std::string reason;
     std::string message;
@@ -22,6 +25,7 @@ struct Pod {
     bool operator==(const Obstacle&) const = default;
   };
 
+  // The Pod's current status and labels.
   struct Observed {
     static constexpr Tag tag{"Observed"};
 
@@ -38,6 +42,7 @@ struct Pod {
   using Events = recount::Events<Observed, DeletionStarted>;
   using Data = Observed;
 
+  // What the Pod's owner sees of it.
   struct Summary {
     Phase phase{};
     bool deleting = false;

@@ -1,11 +1,14 @@
 #pragma once
 
+// The ReplicaSet kind: its spec, its events, its data, and the summary that its Deployment sees.
+
 #include <recount/kinds/detail/child_visibility.hpp>
 #include <recount/kinds/detail/ready_pod_counter.hpp>
 #include <recount/kinds/pod.hpp>
 
 namespace recount::workload {
 
+// Counts its Pods, and derives the ReplicaFailure condition from failed creates and deletes.
 struct ReplicaSet {
   static constexpr std::string_view kind = "apps/ReplicaSet";
 
@@ -20,6 +23,7 @@ struct ReplicaSet {
     bool operator==(const Spec&) const = default;
   };
 
+  // The ReplicaSet's current spec and metadata.
   struct Observed {
     static constexpr Tag tag{"Observed"};
     static constexpr bool changes_spec = true;
@@ -30,8 +34,8 @@ struct ReplicaSet {
     Labels labels;
     bool deleting = false;
     detail::ChildVisibility sight{};
-    // From the report: at first sight of a ReplicaSet that is older than the capture, and whenever
-    // its Pods cannot be seen.
+    // Copied from the reported status in two cases: on the first observation of a ReplicaSet that
+    // was created before the capture began, and whenever the capture lacks its Pods.
     std::optional<Failure> reported_failure;
     std::optional<detail::ReportedCounts> reported_counts;
 
@@ -55,7 +59,9 @@ struct ReplicaSet {
     Replicas replicas = 0;
     Replicas fully_labeled = 0;
     Replicas terminating = 0;
-    Replicas found_pods = 0;  // how many that are older than the capture have come to light
+    // How many Pods that were created before the capture began have been linked so far. The
+    // Deployment uses this count to avoid mistaking such Pods for progress.
+    Replicas found_pods = 0;
     detail::ReadyPodCounter readiness;
 
     RECOUNT_FIELDS(spec, generation, created, labels, deleting, sight, reported_counts, failure,
@@ -63,8 +69,9 @@ struct ReplicaSet {
     bool operator==(const Data&) const = default;
   };
 
+  // What the ReplicaSet's Deployment sees of it.
   struct Summary {
-    Replicas size = 0;  // what its spec asks for
+    Replicas size = 0;  // the desired number of Pods, from `spec.replicas`
     Replicas replicas = 0;
     Replicas ready = 0;
     Replicas available = 0;

@@ -1,7 +1,7 @@
 #pragma once
 
-// What a controller of the workload kinds should do next. These are pure functions: a host does
-// what they say, sends what it did, and asks again.
+// Pure functions that tell a controller of the workload kinds what to do next. A host carries out
+// the returned step, sends the resulting events, and calls `next_step` again.
 
 #include <optional>
 #include <string>
@@ -13,13 +13,14 @@
 
 namespace recount::workload {
 
-// A child, as its parent sees it. A list of them is in order of creation.
+// A child's name and summary. The functions below expect members in order of creation.
 template <class Kind>
 struct Member {
   std::string name;
   typename Kind::Summary summary;
 };
 
+// Converts the result of `Handle::children` to the input of `next_step`.
 template <class Kind>
 [[nodiscard]] std::vector<Member<Kind>> members(const std::vector<View<Kind>>& children) {
   std::vector<Member<Kind>> all;
@@ -28,6 +29,7 @@ template <class Kind>
   return all;
 }
 
+// What a Deployment's controller should do next.
 struct RolloutStep {
   struct Resize {
     std::string set;
@@ -36,24 +38,29 @@ struct RolloutStep {
     bool operator==(const Resize&) const = default;
   };
 
-  std::optional<Replicas> create;  // a ReplicaSet with the present template, of this size
+  // If set, create a ReplicaSet of this size with the current pod template.
+  std::optional<Replicas> create;
   std::vector<Resize> resizes;
-  std::string waiting_for;  // if there is nothing to do, and yet the rollout has not finished
+  // What the rollout is waiting for, if there is nothing to do and the rollout has not finished.
+  std::string waiting_for;
 };
 
-// Following it never takes the sizes' sum above `replicas` and the surge. A change of `replicas` in
-// mid-rollout is not shared out among the ReplicaSets, as Kubernetes would.
+// Following the step never raises the total size of the ReplicaSets above `replicas` plus the
+// surge. Unlike Kubernetes, this function does not spread a change of `replicas` during a rollout
+// proportionally over the ReplicaSets.
 [[nodiscard]] RolloutStep next_step(const Deployment::Data& deployment,
                                     const std::vector<Member<ReplicaSet>>& sets);
 
+// What a ReplicaSet's controller should do next.
 struct ScalingStep {
   Replicas create = 0;
-  std::vector<std::string> remove;  // the unready ones first, and then the newest
+  std::vector<std::string> remove;  // Pods to delete: unready Pods first, and then the newest
 };
 
 [[nodiscard]] ScalingStep next_step(const ReplicaSet::Data& set,
                                     const std::vector<Member<Pod>>& pods);
 
+// What a StatefulSet's controller should do next.
 struct OrdinalStep {
   struct Creation {
     std::string pod;
@@ -64,7 +71,8 @@ struct OrdinalStep {
 
   std::vector<Creation> create;
   std::vector<std::string> remove;
-  std::string waiting_for;  // a Pod, if there is nothing to do until it is available or gone
+  // The name of a Pod, if there is nothing to do until that Pod is available or gone.
+  std::string waiting_for;
 };
 
 [[nodiscard]] OrdinalStep next_step(std::string_view name, const StatefulSet::Data& set,

@@ -1,6 +1,9 @@
 #pragma once
 
-// What Pods and the kinds that own them have in common.
+// The types and events that Pod, ReplicaSet, Deployment and StatefulSet share.
+//
+// An event field whose name starts with `reported_`, and the field `sight`, are filled in only when
+// a capture is imported. Those fields are not public.
 
 #include <array>
 #include <chrono>
@@ -16,13 +19,15 @@
 
 namespace recount::workload {
 
+// Makes ReplicaSets and Deployments also report the count `terminatingReplicas`.
 inline constexpr Profile terminating_replicas{
     .name = "terminating-replicas", .about = "counts terminatingReplicas, as from Kubernetes 1.35"};
 
 using Replicas = std::int64_t;
-// Equal pod templates have equal identities.
+// Identifies a pod template. Equal pod templates must have equal ids.
 enum class TemplateId : std::uint32_t {};
 
+// A Kubernetes label selector. An empty selector matches everything.
 struct Selector {
   enum class Operator : std::uint8_t { in, not_in, exists, does_not_exist };
   friend constexpr auto names(Operator /*unused*/) {
@@ -37,6 +42,7 @@ struct Selector {
     bool operator==(const Requirement&) const = default;
   };
 
+  // `matchLabels` and `matchExpressions` in the Kubernetes API.
   Labels labels;
   std::vector<Requirement> requirements;
 
@@ -46,23 +52,26 @@ struct Selector {
   bool operator==(const Selector&) const = default;
 };
 
-// A ReplicaFailure condition, which is True or absent.
+// The contents of a ReplicaFailure condition. The condition is either True or absent, so no status
+// is stored.
 struct Failure {
   std::string reason;
   std::string message;
   std::optional<Time> since;
-  bool inherited = false;  // from a report, since its cause is not in the capture
+  // Whether the failure was copied from the reported status, because the capture does not show its
+  // cause.
+  bool inherited = false;
 
   RECOUNT_FIELDS(reason, message, since, inherited)
   bool operator==(const Failure&) const = default;
 };
 
-// It is never undone.
+// The resource got a deletionTimestamp. No later event clears it.
 struct DeletionStarted {
   static constexpr Tag tag{"DeletionStarted"};
 };
 
-// Only `spec.replicas` changed, as through the scale subresource.
+// Changes only `spec.replicas`, as a write to the scale subresource does.
 struct Scaled {
   static constexpr Tag tag{"Scaled"};
   static constexpr bool changes_spec = true;
@@ -72,7 +81,7 @@ struct Scaled {
   RECOUNT_FIELDS(replicas)
 };
 
-// The API server would not create a child.
+// The API server refused to create a child.
 struct CreateFailed {
   static constexpr Tag tag{"CreateFailed"};
 
@@ -81,7 +90,7 @@ struct CreateFailed {
   RECOUNT_FIELDS(error)
 };
 
-// The API server would not delete a child.
+// The API server refused to delete a child.
 struct DeleteFailed {
   static constexpr Tag tag{"DeleteFailed"};
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// A sorted multiset of times that is cheap to copy.
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -9,15 +11,15 @@
 
 namespace recount::workload::detail {
 
-// Times in order, which may repeat. The engine copies a resource's data before each event, so
-// copies of this share their memory: an event then costs little more among 100,000 than among 10.
-// It is not public.
+// The engine copies a resource's data before each event, so that the event can be undone. Copies of
+// a TimeMultiset therefore share their immutable nodes, and an event costs little more with 100,000
+// entries than with 10.
 class TimeMultiset {
  public:
   using StoredAs = std::vector<Time>;
 
   void insert(Time time);
-  // One of them, if it is there.
+  // Erases one occurrence of `time`. Does nothing if there is none.
   void erase(Time time);
 
   [[nodiscard]] std::int64_t size() const { return size_; }
