@@ -133,9 +133,9 @@ void audit_control_plane(Comparison& comparison) {
   ControlPlaneAudit(comparison).run();
 }
 
-bool is_paused(const ResourceView& subject, const RawObject& raw) {
-  const auto cluster = subject.cluster().find(
-      {"cluster.x-k8s.io", "Cluster", subject.name().space, raw["spec"]["clusterName"].scalar()});
+bool is_paused(const ResourceView& resource, const RawObject& raw) {
+  const auto cluster = resource.cluster().find(
+      {"cluster.x-k8s.io", "Cluster", resource.name().space, raw["spec"]["clusterName"].scalar()});
   return raw["metadata"]["annotations"]["cluster.x-k8s.io/paused"] ||
          (cluster && cluster->raw_object()["spec"]["paused"].is_true());
 }

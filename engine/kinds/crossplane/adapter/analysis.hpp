@@ -16,7 +16,7 @@ namespace recount::crossplane {
 [[nodiscard]] std::vector<incident::Auditor> auditors();
 
 // Returns null unless the resource is a claim, a composite or a managed resource.
-[[nodiscard]] const Common* common_of(const incident::ResourceView& subject);
+[[nodiscard]] const Common* common_of(const incident::ResourceView& resource);
 // Returns the children that report Ready=True, although the composite's reported Ready message
 // lists them as unready.
 [[nodiscard]] std::vector<incident::ResourceView> children_wrongly_listed_as_unready(

@@ -79,9 +79,9 @@ void check_synced(Comparison& comparison, const ObservedFields& observed) {
 
 // Whether the object's controller is keeping its status up to date. If not, the status may rightly
 // disagree with the children.
-bool is_reconciling(const ResourceView& subject, const ObservedFields& observed) {
-  return subject.reported().is_true("Synced") && !observed.paused && !observed.deleting &&
-         condition_with_status(subject.reported(), "Responsive", Truth::no) == nullptr;
+bool is_reconciling(const ResourceView& resource, const ObservedFields& observed) {
+  return resource.reported().is_true("Synced") && !observed.paused && !observed.deleting &&
+         condition_with_status(resource.reported(), "Responsive", Truth::no) == nullptr;
 }
 
 // Returns the latest transition time of the two Ready conditions and the parent's Synced condition.

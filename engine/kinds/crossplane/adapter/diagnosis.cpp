@@ -57,21 +57,21 @@ void follow_references(const ResourceView& managed, Problem& problem, Diagnosis&
   }
 }
 
-void diagnose(const ResourceView& subject, Diagnosis& diagnosis) {
-  const Common& common = *common_of(subject);
-  const Status derived = subject.derived();
-  const Status& reported = common.seen ? subject.reported() : derived;
-  diagnosis.depends_on = subject.children();
+void diagnose(const ResourceView& resource, Diagnosis& diagnosis) {
+  const Common& common = *common_of(resource);
+  const Status derived = resource.derived();
+  const Status& reported = common.seen ? resource.reported() : derived;
+  diagnosis.depends_on = resource.children();
   if (const std::optional<Problem> own = sync_problem(common, reported))
-    return follow_references(subject, diagnosis.problems.emplace_back(*own), diagnosis);
-  if (common.deleting) return diagnosis.problems.push_back(slow_deletion_problem(subject, 10min));
+    return follow_references(resource, diagnosis.problems.emplace_back(*own), diagnosis);
+  if (common.deleting) return diagnosis.problems.push_back(slow_deletion_problem(resource, 10min));
   if (reported.is_true("Ready") && condition_with_status(derived, "Ready", Truth::no) == nullptr)
     return;
 
   const auto missing =
       std::ranges::count_if(common.references.value_or(std::vector<detail::ChildReference>()),
                             [&](const detail::ChildReference& reference) {
-                              return !subject.cluster().find(reference.name);
+                              return !resource.cluster().find(reference.name);
                             });
   if (missing > 0)
     diagnosis.limits.push_back(
@@ -80,8 +80,8 @@ void diagnose(const ResourceView& subject, Diagnosis& diagnosis) {
   Problem problem = ready != nullptr
                         ? problem_from_condition(*ready)
                         : Problem{.reason = "NotReady", .message = "It has no Ready condition."};
-  if (subject.data<Managed>() == nullptr) problem.rank = Rank::symptom;
-  for (const ResourceView& child : children_wrongly_listed_as_unready(subject)) {
+  if (resource.data<Managed>() == nullptr) problem.rank = Rank::symptom;
+  for (const ResourceView& child : children_wrongly_listed_as_unready(resource)) {
     problem.remarks.push_back(to_string(child.name()) + " has become ready since this report.");
     problem.grace_period = 5min;
   }
@@ -90,10 +90,10 @@ void diagnose(const ResourceView& subject, Diagnosis& diagnosis) {
 
 }  // namespace
 
-const Common* common_of(const ResourceView& subject) {
-  if (const auto* managed = subject.data<Managed>()) return &managed->common;
-  if (const auto* composite = subject.data<Composite>()) return &composite->common;
-  const auto* claim = subject.data<Claim>();
+const Common* common_of(const ResourceView& resource) {
+  if (const auto* managed = resource.data<Managed>()) return &managed->common;
+  if (const auto* composite = resource.data<Composite>()) return &composite->common;
+  const auto* claim = resource.data<Claim>();
   return claim != nullptr ? &claim->common : nullptr;
 }
 

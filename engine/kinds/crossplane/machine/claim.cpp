@@ -34,7 +34,7 @@ bool awaits_composite(const Data& data, const Reconciled& pass, const Context& c
 
 SyncResult sync_result_of(const Data& data, const Reconciled& pass, const Context& context) {
   if (data.spec.paused) return {SyncType::paused};
-  if (pass.failure) return sync_result_for(*pass.failure);
+  if (pass.failure) return sync_result_for_failure(*pass.failure);
   return {awaits_composite(data, pass, context) ? SyncType::unset : SyncType::success};
 }
 

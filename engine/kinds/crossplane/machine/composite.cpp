@@ -39,7 +39,7 @@ std::vector<std::string> unready_children(const Reconciled& pass, const Context&
 
 SyncResult sync_result_of(const Data& data, const Reconciled& pass, const Context& /*context*/) {
   if (data.spec.paused) return {SyncType::paused};
-  if (pass.failure) return sync_result_for(*pass.failure);
+  if (pass.failure) return sync_result_for_failure(*pass.failure);
   std::vector<std::string> rejected;
   if (pass.children && !data.common.deleting) {
     for (const Composite::Desired& desired : *pass.children) {

@@ -51,7 +51,7 @@ bool is_ignored_conflict(const std::optional<Failure>& failure) {
   return failure && failure->conflict && ignores_conflicts(failure->stage);
 }
 
-SyncResult sync_result_for(const Failure& failure) {
+SyncResult sync_result_for_failure(const Failure& failure) {
   return is_ignored_conflict(failure) ? SyncResult()
                                       : SyncResult{SyncType::error, failure_message(failure)};
 }

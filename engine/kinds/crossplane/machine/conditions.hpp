@@ -28,7 +28,7 @@ struct SyncResult {
 };
 
 // Returns an error result, or an unset result if the failure is an ignored conflict.
-[[nodiscard]] SyncResult sync_result_for(const Failure& failure);
+[[nodiscard]] SyncResult sync_result_for_failure(const Failure& failure);
 // Whether the failure is a conflict after which Crossplane retries without writing a status.
 [[nodiscard]] bool is_ignored_conflict(const std::optional<Failure>& failure);
 // Classifies the stored Synced condition. Returns `unset` if the condition is missing or Unknown.

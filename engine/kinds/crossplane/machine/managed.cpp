@@ -30,7 +30,7 @@ bool lost_race(const Data& /*data*/, const Reconciled& pass) {
 SyncResult sync_result_of(const Data& data, const Reconciled& pass, const Context& /*context*/) {
   if (lost_race(data, pass)) return {};
   if (pass.failure)
-    return sync_result_for({.stage = pass.failure->stage, .error = pass.failure->error});
+    return sync_result_for_failure({.stage = pass.failure->stage, .error = pass.failure->error});
   switch (pass.course) {
     case Course::pause: return {SyncType::paused};
     case Course::reject_policies:

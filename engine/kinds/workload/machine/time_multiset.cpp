@@ -86,8 +86,8 @@ void TimeMultiset::insert(Time time) {
   auto root = root_ ? std::make_shared<Node>(*root_) : std::make_shared<Node>();
   root->insert(time);
   if (Node upper_half = root->split(); !upper_half.times.empty()) {
-    root->adopt(0, std::exchange(*root, {}));
-    root->adopt(1, std::move(upper_half));
+    root->insert_child(0, std::exchange(*root, {}));
+    root->insert_child(1, std::move(upper_half));
   }
   root_ = std::move(root);
   ++size_;
