@@ -107,9 +107,9 @@ struct ClaimMachine : Machine<Claim> {
 
       Row<Unreleased, Reconciled, Stay,      none,            stopped_short>,
       Row<Unreleased, Reconciled, Released,  say_deleting,    released>,
-      Row<Unreleased, Reconciled, Deleting,  say_deleting,    Parent::is_deleting>,
+      Row<Unreleased, Reconciled, Deleting,  say_deleting,    is_deleting<Data>>,
       Row<Unreleased, Reconciled, Stay,      copy_conditions, secret_failed>,
-      Row<Unreleased, Reconciled, Stay,      none,            Parent::failed>,
+      Row<Unreleased, Reconciled, Stay,      none,            failed<Claim>>,
       Row<Unreleased, Reconciled, Available, say_available,   composite_is_ready>,
       Row<Unreleased, Reconciled, Waiting,   say_waiting>,
 

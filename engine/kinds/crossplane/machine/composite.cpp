@@ -164,8 +164,8 @@ struct CompositeMachine : Machine<Composite> {
       Row<Unreleased, Reconciled, Stay,      say_responsive,    is_paused>,
       Row<Unreleased, Reconciled, Stay,      none,              lost_race>,
       Row<Unreleased, Reconciled, Released,  say_deleting,      released>,
-      Row<Unreleased, Reconciled, Deleting,  say_deleting,      Parent::is_deleting>,
-      Row<Unreleased, Reconciled, Stay,      invalidate_custom, Parent::failed>,
+      Row<Unreleased, Reconciled, Deleting,  say_deleting,      is_deleting<Data>>,
+      Row<Unreleased, Reconciled, Stay,      invalidate_custom, failed<Composite>>,
       Row<Unreleased, Reconciled, Available, say_available,     all_ready>,
       Row<Unreleased, Reconciled, Composing, say_creating>,
 

@@ -39,8 +39,8 @@ void set_synced(Common& common, const SyncResult& sync, Generation generation);
 void set_ready(Common& common, Truth status, std::string reason, Generation generation,
                std::string message = {});
 
-// Sorts the names and formats them as Crossplane does: "a", "a, b", "a, b, and c", or "a, b, c, and
-// 2 more".
+// Sorts the names and formats them as Crossplane does:
+// "a", "a, b", "a, b, and c", or "a, b, c, and 2 more".
 [[nodiscard]] std::string format_name_list(std::vector<std::string> names);
 
 // Stores an observation from a capture. The stored conditions are replaced by the reported

@@ -167,13 +167,14 @@ struct ManagedMachine : Machine<Managed> {
       Row<Halted,      Reconciled, Creating, take_verdict, went_on>,
       Row<Unreleased,  Reconciled, Stay,     take_verdict>,
 
-      Row<Any,                           Managed::Observed, Stay,     observe>,
-      Row<Unreleased,                    Then,              Released, none, looks<CapturedState::released>>,
-      Row<NotDeleting,                   Then,              Deleting, none, looks<CapturedState::deleting>>,
-      Row<AnyOf<New, Creating, Present>, Then,              Halted,   none, looks<CapturedState::halted>>,
-      Row<AnyOf<New, Halted, Present>,   Then,              Creating, none, looks<CapturedState::creating>>,
-      Row<AnyOf<New, Creating, Halted>,  Then,              Present,  none, looks<CapturedState::present>>,
-      Row<Halted,                        Then,              New,      none, looks<CapturedState::fresh>>,
+      Row<Any, Managed::Observed, Stay, observe>,
+
+      Row<Unreleased,                    Then, Released, none, looks<CapturedState::released>>,
+      Row<NotDeleting,                   Then, Deleting, none, looks<CapturedState::deleting>>,
+      Row<AnyOf<New, Creating, Present>, Then, Halted,   none, looks<CapturedState::halted>>,
+      Row<AnyOf<New, Halted, Present>,   Then, Creating, none, looks<CapturedState::creating>>,
+      Row<AnyOf<New, Creating, Halted>,  Then, Present,  none, looks<CapturedState::present>>,
+      Row<Halted,                        Then, New,      none, looks<CapturedState::fresh>>,
 
       SyncedRegion<Managed, sync_result_of>::Rows>;
   // clang-format on

@@ -9,6 +9,17 @@
 
 namespace recount::crossplane {
 
+template <class Data>
+bool is_deleting(const Data& data) {
+  return data.common.deleting;
+}
+
+template <class Kind>
+bool failed(const typename Kind::Data& /*data*/, const typename Kind::Reconciled& pass) {
+  return pass.failure.has_value();
+}
+
+// The actions for the events after which a captured resource derives its Ready condition again.
 // `derive_ready(common, context)` must set the Ready condition from the children. It is called only
 // for a resource that comes from a capture and is not being deleted.
 template <class Kind, auto derive_ready>
@@ -29,11 +40,6 @@ struct ParentActions {
   static void request_deletion(Data& data, const Context& context) {
     data.common.deleting = true;
     update_ready(data.common, context);
-  }
-
-  static bool is_deleting(const Data& data) { return data.common.deleting; }
-  static bool failed(const Data& /*data*/, const typename Kind::Reconciled& pass) {
-    return pass.failure.has_value();
   }
 
  private:

@@ -183,8 +183,9 @@ std::optional<Problem> replica_failure_problem(const ResourceView& owner, const 
   return problem;
 }
 
-// The problem of an owner that lacks available Pods. The problem has no start time, so its grace
-// period never ends: only a Pod's problem or the progress deadline makes the owner a finding.
+// The problem of an owner that lacks available Pods. The problem has no start time, so it stays
+// within its grace period unless the caller sets one. Normally a Pod's problem or the progress
+// deadline is what shows that the owner is stuck.
 Problem unavailable_pods_problem(const ResourceView& owner, const Status& derived,
                                  Diagnosis& diagnosis) {
   const bool pods_unknown = !derived.count("replicas");

@@ -36,8 +36,8 @@ struct Managed {
     bool operator==(const Specified&) const = default;
   };
 
-  // Sets the finalizers of other controllers. While there are any, the external resource is not
-  // deleted.
+  // Sets the finalizers of other controllers. While there are any, neither the external resource
+  // nor the managed resource is deleted.
   struct Finalizers {
     static constexpr Tag tag{"Finalizers"};
 
