@@ -19,12 +19,12 @@ namespace recount::journal {
 namespace {
 
 Store::Put frame_put(Table table, Sequence first, const auto& frame) {
-  std::string value = start_value(number(first));
-  constexpr std::size_t ample_overhead = 48;
-  value.reserve(frame.events.size() + frame.transitions.size() + ample_overhead);
+  std::string value = value_prefix(number(first));
+  constexpr std::size_t max_overhead = 48;
+  value.reserve(frame.events.size() + frame.transitions.size() + max_overhead);
   put_varint(value, frame.records);
   put_bytes(value, frame.events);
-  seal(value += frame.transitions);
+  append_checksum(value += frame.transitions);
   return {.table = table, .entry = {.key = number(first), .value = std::move(value)}};
 }
 
@@ -41,24 +41,24 @@ std::string attachments_body(Sequence first, const std::vector<Attachment>& atta
 
 std::unique_ptr<Journal> Journal::open(const std::filesystem::path& folder, Access access) {
   // A writer may replace a file between a reader's learning of it and opening it.
-  constexpr int most_tries = 50;
-  for (int tries = 1;; ++tries) {
-    const bool is_shared = access == Access::read && has_writer(folder);
+  constexpr int max_attempts = 50;
+  for (int attempt = 1;; ++attempt) {
+    const bool had_writer = access == Access::read && has_writer(folder);
     try {
       auto store = std::make_unique<Directory>(folder, access);
-      const Progress acknowledged = store->acknowledged();
+      const DurablePosition acknowledged = store->acknowledged();
       auto journal = std::make_unique<Journal>(std::move(store), folder.string());
-      journal->check_whole(acknowledged);
+      journal->check_complete(acknowledged);
       return journal;
     } catch (const Error&) {
-      const bool may_have_moved = is_shared || (access == Access::read && has_writer(folder));
-      if (tries == most_tries || !may_have_moved) throw;
+      const bool may_be_a_race = had_writer || (access == Access::read && has_writer(folder));
+      if (attempt == max_attempts || !may_be_a_race) throw;
     }
-    std::this_thread::sleep_for(std::chrono::milliseconds(tries));
+    std::this_thread::sleep_for(std::chrono::milliseconds(attempt));
   }
 }
 
-void Journal::check_whole(Progress acknowledged) const {
+void Journal::check_complete(DurablePosition acknowledged) const {
   if (head() < acknowledged.head) {
     throw DamageError(fmt::format("{}: damaged: it ends at record {}, but {} were acknowledged",
                                   name_, number(head()), number(acknowledged.head)));
@@ -73,8 +73,8 @@ bool Journal::has_writer(const std::filesystem::path& folder) {
   return Directory::has_writer(folder);
 }
 
-bool Journal::is_end_marked(const std::filesystem::path& folder) {
-  return has_writer(folder) || HeadMark::has_quick_copy(folder);
+bool Journal::has_current_head_mark(const std::filesystem::path& folder) {
+  return has_writer(folder) || HeadMark::has_unsynced_copy(folder);
 }
 
 bool Journal::exists_at(const std::filesystem::path& folder) {
@@ -93,26 +93,26 @@ Journal::Journal(std::shared_ptr<Store> store, std::string name)
 void Journal::load() {
   if (const auto base = store_->floor(Table::base, 0)) {
     try {
-      ByteReader reader(body_of(0, base->value));
+      ByteReader reader(checked_body(0, base->value));
       head_ = packed_ = base_ = Sequence{reader.varint()};
       base_label_ = reader.rest();
     } catch (const DamageError& error) {
-      damaged("the base at key", 0, error.what());
+      throw_damaged("the base at key", 0, error.what());
     }
   }
   if (const auto last = store_->floor(Table::packed, number(Sequence::last))) {
     head_ = packed_ = std::max(base(), parse_frame(last->key, last->value).last());
   }
-  if (const auto last = store_->floor(Table::commits, number(store_->readable()))) {
+  if (const auto last = store_->floor(Table::commits, number(store_->last_readable()))) {
     head_ = std::max(head(), parse_frame(last->key, last->value).last());
   }
   durable_.cursor_changes = stored_cursors().first;
   store_->scan(Table::catalog, 0, [this](std::uint64_t key, std::string_view value) {
     try {
       if (key != catalog_.size()) ByteReader::fail("it is missing");
-      catalog_.emplace_back(body_of(key, value));
+      catalog_.emplace_back(checked_body(key, value));
     } catch (const DamageError& error) {
-      damaged("catalog entry", catalog_.size(), error.what());
+      throw_damaged("catalog entry", catalog_.size(), error.what());
     }
     return true;
   });
@@ -139,7 +139,7 @@ std::pair<std::uint64_t, Cursors> Journal::stored_cursors() const {
   const std::optional<Store::Entry> entry = store_->floor(Table::cursors, 0);
   if (!entry) return {};
   try {
-    ByteReader reader(body_of(0, entry->value));
+    ByteReader reader(checked_body(0, entry->value));
     std::pair stored(reader.varint(), Cursors());
     while (!reader.rest().empty()) {
       const std::string_view name = reader.bytes();
@@ -147,23 +147,24 @@ std::pair<std::uint64_t, Cursors> Journal::stored_cursors() const {
     }
     return stored;
   } catch (const DamageError& error) {
-    damaged("the cursors at key", 0, error.what());
+    throw_damaged("the cursors at key", 0, error.what());
   }
 }
 
-void Journal::damaged(std::string_view part, std::uint64_t key, std::string_view cause) const {
+void Journal::throw_damaged(std::string_view part, std::uint64_t key,
+                            std::string_view cause) const {
   throw DamageError(fmt::format("{}: damaged: {} {}: {}", name_, part, key, cause));
 }
 
 Frame Journal::parse_frame(std::uint64_t key, std::string_view value) const {
   try {
-    ByteReader reader(body_of(key, value));
+    ByteReader reader(checked_body(key, value));
     Frame frame{.first = Sequence{key}, .records = reader.size(), .events = reader.bytes()};
     if (frame.records == 0) ByteReader::fail("it is empty");
     frame.transitions = reader.rest();
     return frame;
   } catch (const DamageError& error) {
-    damaged("the frame at record", key, error.what());
+    throw_damaged("the frame at record", key, error.what());
   }
 }
 
@@ -191,7 +192,7 @@ void Journal::read(Sequence from, const std::function<bool(const Frame&)>& visit
     if (wanted == before) scan(is_packed ? Table::commits : Table::packed);
     if (wanted != before) continue;
     check_not_pruned(wanted - 1);
-    damaged("record", number(wanted), "it is missing");
+    throw_damaged("record", number(wanted), "it is missing");
   }
 }
 
@@ -201,9 +202,9 @@ void Journal::read_index(Sequence from,
   store_->scan(Table::index, number(from), [&](std::uint64_t key, std::string_view value) {
     std::string_view body;
     try {
-      body = body_of(key, value);
+      body = checked_body(key, value);
     } catch (const DamageError& error) {
-      damaged("the index at record", key, error.what());
+      throw_damaged("the index at record", key, error.what());
     }
     return visit(Sequence{key}, body);
   });
@@ -216,13 +217,13 @@ void Journal::read_attachments(Sequence from,
     std::string body;
     std::vector<std::pair<Sequence, std::string_view>> attachments;
     try {
-      body = decompress(body_of(key, value));
+      body = decompress(checked_body(key, value));
       for (ByteReader reader(body); !reader.rest().empty();) {
         const Sequence sequence = Sequence{key} + reader.varint();
         attachments.emplace_back(sequence, reader.bytes());
       }
     } catch (const DamageError& error) {
-      damaged("the attachments at record", key, error.what());
+      throw_damaged("the attachments at record", key, error.what());
     }
     return std::ranges::all_of(attachments, [&](const auto& attachment) {
       const auto& [sequence, bytes] = attachment;
@@ -239,7 +240,8 @@ std::optional<Snapshot> Journal::snapshot(Sequence latest, Sequence after) const
       entry = store_->floor(Table::snapshots, key);
       if (!entry || entry->key <= number(after)) break;
       key = entry->key;
-      return Snapshot{.sequence = Sequence{key}, .bytes = decompress(body_of(key, entry->value))};
+      return Snapshot{.sequence = Sequence{key},
+                      .bytes = decompress(checked_body(key, entry->value))};
     } catch (const DamageError&) {
       if (!entry) break;  // the table itself is damaged, so there is no telling where to look next
     }
@@ -254,9 +256,9 @@ void Journal::read_snapshots(const std::function<void(const Snapshot&)>& visit,
     if (Sequence{key} > latest) return false;
     Snapshot snapshot{.sequence = Sequence{key}};
     try {
-      snapshot.bytes = decompress(body_of(key, value));
+      snapshot.bytes = decompress(checked_body(key, value));
     } catch (const DamageError& error) {
-      damaged("the snapshot at record", key, error.what());
+      throw_damaged("the snapshot at record", key, error.what());
     }
     visit(snapshot);
     return true;
@@ -278,11 +280,11 @@ Sequence Journal::append(const Commit& commit) {
   std::vector<Store::Put> puts;
   if (commit.records > 0) puts.push_back(frame_put(Table::commits, first, commit));
   for (std::size_t id = catalog_.size(); const std::string& entry : commit.catalog) {
-    puts.push_back(sealed_put(Table::catalog, id++, entry));
+    puts.push_back(make_put(Table::catalog, id++, entry));
   }
   if (!commit.attachments.empty()) {
     puts.push_back(
-        sealed_put(Table::attachments, number(first), attachments_body(first, commit.attachments)));
+        make_put(Table::attachments, number(first), attachments_body(first, commit.attachments)));
   }
   write({.puts = std::move(puts)});
   const std::scoped_lock lock(catalog_mutex_);
@@ -299,7 +301,7 @@ void Journal::sync(Sequence through) {
 }
 
 void Journal::sync_store(Sequence head) {
-  or_fail_for_good([&] { store_->sync({head, durable_.cursor_changes}); });
+  run_or_mark_failed([&] { store_->sync({head, durable_.cursor_changes}); });
   durable_.head = head;
 }
 
@@ -309,7 +311,7 @@ void Journal::pack(std::span<const PackedFrame> frames) {
   Sequence next = packed() + 1;
   for (const PackedFrame& frame : frames) {
     changes.puts.push_back(frame_put(Table::packed, next, frame));
-    changes.puts.push_back(sealed_put(Table::index, number(next), frame.index));
+    changes.puts.push_back(make_put(Table::index, number(next), frame.index));
     next = next + frame.records;
   }
   changes.erased = {{Table::commits, number(packed() + 1), number(next)}};
@@ -319,8 +321,8 @@ void Journal::pack(std::span<const PackedFrame> frames) {
 
 void Journal::put_snapshot(const Snapshot& snapshot) {
   start_writing();
-  write({.puts = {
-             sealed_put(Table::snapshots, number(snapshot.sequence), compress(snapshot.bytes))}});
+  write(
+      {.puts = {make_put(Table::snapshots, number(snapshot.sequence), compress(snapshot.bytes))}});
 }
 
 void Journal::put_cursor(std::string_view name, std::optional<Sequence> position) {
@@ -332,11 +334,11 @@ void Journal::put_cursor(std::string_view name, std::optional<Sequence> position
   if (position) all.emplace(name, *position);
   std::string body;
   put_varint(body, durable_.cursor_changes + 1);
-  for (const auto& [reader, reached] : all) {
+  for (const auto& [reader, reader_position] : all) {
     put_bytes(body, reader);
-    put_varint(body, number(reached));
+    put_varint(body, number(reader_position));
   }
-  write({.puts = {sealed_put(Table::cursors, 0, body)}});
+  write({.puts = {make_put(Table::cursors, 0, body)}});
   ++durable_.cursor_changes;
   sync_store(head_);
 }
@@ -345,7 +347,7 @@ void Journal::close() {
   if (phase_ != Phase::writing) return;
   sync(head_);
   const std::scoped_lock lock(sync_mutex_);
-  or_fail_for_good([this] { store_->finish_writing(); });
+  run_or_mark_failed([this] { store_->finish_writing(); });
   phase_ = Phase::closed;
 }
 
@@ -357,12 +359,12 @@ void Journal::check_not_failed() const {
 
 void Journal::write(const Store::Write& changes) {
   const std::scoped_lock lock(write_mutex_);
-  or_fail_for_good([&] { store_->write(changes); });
+  run_or_mark_failed([&] { store_->write(changes); });
 }
 
 // RocksDB resumes by itself after some failures, such as a full disk, although the failed frame may
 // or may not be stored. Only reopening tells which, so no later frame may be built on a guess.
-void Journal::or_fail_for_good(const std::function<void()>& work) {
+void Journal::run_or_mark_failed(const std::function<void()>& work) {
   try {
     work();
   } catch (const std::exception& error) {

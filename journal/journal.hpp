@@ -83,7 +83,7 @@ class Journal {
   [[nodiscard]] static Sequence read_acknowledged_head(const std::filesystem::path& folder);
   [[nodiscard]] static bool has_writer(const std::filesystem::path& folder);
   // Whether the head mark that follows every sync is sound.
-  [[nodiscard]] static bool is_end_marked(const std::filesystem::path& folder);
+  [[nodiscard]] static bool has_current_head_mark(const std::filesystem::path& folder);
   // Of all its files.
   [[nodiscard]] static std::uint64_t size_on_disk(const std::filesystem::path& folder);
 
@@ -100,12 +100,12 @@ class Journal {
   [[nodiscard]] Sequence packed() const { return packed_; }
   // The last record that has been pruned. The state after it is kept, as a snapshot.
   [[nodiscard]] Sequence base() const { return base_; }
-  [[nodiscard]] Base labelled_base() const;
+  [[nodiscard]] Base base_with_label() const;
   [[nodiscard]] Snapshot base_snapshot() const;
   // Throws PrunedError if the state after that record is no longer kept.
   void check_not_pruned(Sequence sequence) const;
   // The latest base that the packing and the cursors allow.
-  [[nodiscard]] Sequence prunable() const;
+  [[nodiscard]] Sequence prune_limit() const;
   // These two are estimates.
   [[nodiscard]] std::uint64_t bytes_before(Sequence base) const;
   [[nodiscard]] std::uint64_t bytes_in(Table table) const;
@@ -144,7 +144,7 @@ class Journal {
   void put_cursor(std::string_view name, std::optional<Sequence> position);
   // Drops all before a snapshot, which must have been put, and gives back its room. It is the
   // packing thread's call. An empty journal then starts there. Returns false, and drops nothing,
-  // unless that is `prunable`.
+  // unless that is `prune_limit`.
   bool prune(Base to);
   // Into an empty journal.
   void copy_from(const Journal& source);
@@ -159,14 +159,15 @@ class Journal {
   enum class Phase : std::uint8_t { reading, writing, closed, failed };
 
   void load();
-  void check_whole(Progress acknowledged) const;
+  void check_complete(DurablePosition acknowledged) const;
   [[nodiscard]] std::pair<std::uint64_t, Cursors> stored_cursors() const;
   [[nodiscard]] std::vector<Store::Range> ranges_before(Sequence base) const;
   void sync_store(Sequence head);
   [[nodiscard]] Frame parse_frame(std::uint64_t key, std::string_view value) const;
-  [[noreturn]] void damaged(std::string_view part, std::uint64_t key, std::string_view cause) const;
+  [[noreturn]] void throw_damaged(std::string_view part, std::uint64_t key,
+                                  std::string_view cause) const;
   void write(const Store::Write& changes);
-  void or_fail_for_good(const std::function<void()>& work);
+  void run_or_mark_failed(const std::function<void()>& work);
 
   std::shared_ptr<Store> store_;
   std::string name_;
@@ -179,7 +180,7 @@ class Journal {
   std::atomic<Phase> phase_ = Phase::reading;
   std::mutex write_mutex_;
   std::mutex sync_mutex_;
-  Progress durable_;  // guarded by sync_mutex_
+  DurablePosition durable_;  // guarded by sync_mutex_
 };
 
 }  // namespace recount::journal

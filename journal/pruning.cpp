@@ -12,7 +12,7 @@
 
 namespace recount::journal {
 
-Base Journal::labelled_base() const {
+Base Journal::base_with_label() const {
   const std::scoped_lock lock(catalog_mutex_);
   return {base_, base_label_};
 }
@@ -21,7 +21,8 @@ Snapshot Journal::base_snapshot() const {
   for (;;) {
     const Sequence base = base_;
     if (std::optional<Snapshot> found = snapshot(base, base - 1)) return std::move(*found);
-    if (base == base_) damaged("the base at record", number(base), "it is missing or garbled");
+    if (base == base_)
+      throw_damaged("the base at record", number(base), "it is missing or garbled");
   }
 }
 
@@ -32,7 +33,7 @@ void Journal::check_not_pruned(Sequence sequence) const {
   }
 }
 
-Sequence Journal::prunable() const {
+Sequence Journal::prune_limit() const {
   Sequence limit = packed_;
   for (const Sequence position : cursors() | std::views::values) limit = std::min(limit, position);
   return limit;
@@ -40,14 +41,15 @@ Sequence Journal::prunable() const {
 
 // The frame that holds the first record to be kept stays whole, and so does its commit's bulk.
 std::vector<Store::Range> Journal::ranges_before(Sequence base) const {
-  const auto start_in = [&](Table table) {
-    const std::optional<Store::Entry> holder = store_->floor(table, number(base + 1));
-    return holder ? holder->key : 0;
+  const auto key_holding_next_record = [&](Table table) {
+    const std::optional<Store::Entry> entry = store_->floor(table, number(base + 1));
+    return entry ? entry->key : 0;
   };
-  const std::uint64_t frame = base >= packed_ ? number(base + 1) : start_in(Table::packed);
+  const std::uint64_t frame =
+      base >= packed_ ? number(base + 1) : key_holding_next_record(Table::packed);
   return {{Table::packed, 0, frame},
           {Table::index, 0, frame},
-          {Table::attachments, 0, start_in(Table::attachments)},
+          {Table::attachments, 0, key_holding_next_record(Table::attachments)},
           {Table::snapshots, 0, number(base)}};
 }
 
@@ -59,10 +61,10 @@ std::uint64_t Journal::bytes_before(Sequence base) const {
 
 std::uint64_t Journal::size_on_disk(const std::filesystem::path& folder) {
   std::uint64_t bytes = 0;
-  std::error_code gone;  // a writer may remove a file meanwhile
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder, gone)) {
-    const std::uint64_t size = entry.file_size(gone);
-    if (!gone) bytes += size;
+  std::error_code error;  // a writer may remove a file meanwhile
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder, error)) {
+    const std::uint64_t size = entry.file_size(error);
+    if (!error) bytes += size;
   }
   return bytes;
 }
@@ -76,13 +78,13 @@ bool Journal::prune(Base to) {
   start_writing();
   std::string body;
   put_varint(body, number(base));
-  const Store::Write changes{.puts = {sealed_put(Table::base, 0, body + to.label)},
+  const Store::Write changes{.puts = {make_put(Table::base, 0, body + to.label)},
                              .erased = ranges_before(base)};
   // Kept apart from what is erased next, it need not be rewritten with that.
-  or_fail_for_good([this] { store_->reclaim({}); });
+  run_or_mark_failed([this] { store_->reclaim({}); });
   {
     const std::scoped_lock lock(sync_mutex_);
-    if (base <= base_ || (head_ != Sequence::none && base > prunable())) return false;
+    if (base <= base_ || (head_ != Sequence::none && base > prune_limit())) return false;
     {
       const std::scoped_lock label_lock(catalog_mutex_);
       base_label_ = std::move(to.label);
@@ -92,24 +94,24 @@ bool Journal::prune(Base to) {
     write(changes);
     sync_store(head_);
   }
-  or_fail_for_good([&] { store_->reclaim(changes.erased); });
+  run_or_mark_failed([&] { store_->reclaim(changes.erased); });
   return true;
 }
 
 void Journal::copy_from(const Journal& source) {
-  constexpr std::size_t bytes_at_once = 4U << 20U;
+  constexpr std::size_t batch_size = 4U << 20U;
   start_writing();
   Store::Write changes;
-  std::size_t held = 0;
+  std::size_t batched_bytes = 0;
   for (std::size_t index = 0; index < names(Table{}).size(); ++index) {
     const auto table = static_cast<Table>(index);
     source.store_->scan(table, 0, [&](std::uint64_t key, std::string_view value) {
       // A writer may have gone on, to what is not yet durable.
       if (table != Table::catalog && Sequence{key} > source.head()) return false;
       changes.puts.push_back({table, {key, std::string(value)}});
-      held += value.size();
-      if (held >= bytes_at_once) write(std::exchange(changes, {}));
-      held %= bytes_at_once;
+      batched_bytes += value.size();
+      if (batched_bytes >= batch_size) write(std::exchange(changes, {}));
+      batched_bytes %= batch_size;
       return true;
     });
   }

@@ -16,27 +16,27 @@ namespace recount::journal {
 namespace {
 
 // Sorts out the entries that were found.
-struct Sieve {
+struct EntryCollector {
   std::shared_ptr<Store> store = make_temp_store();
   std::map<std::uint64_t, Store::Put> catalog;
   std::uint64_t cursor_changes = 0;
   Sequence base{};
-  std::set<std::pair<Table, std::uint64_t>> garbled;
+  std::set<std::pair<Table, std::uint64_t>> corrupt_keys;
 
   void add(Store::Put put) try {
-    ByteReader body(body_of(put.entry.key, put.entry.value));
+    ByteReader body(checked_body(put.entry.key, put.entry.value));
     if (put.table == Table::base) {
       base = std::max(base, Sequence{body.varint()});
     } else if (put.table == Table::catalog) {
       catalog[put.entry.key] = put;
-    } else if (put.table != Table::cursors || is_latest(body.varint())) {
+    } else if (put.table != Table::cursors || note_cursor_changes(body.varint())) {
       store->write({.puts = {std::move(put)}});
     }
   } catch (const DamageError&) {
-    garbled.emplace(put.table, put.entry.key);
+    corrupt_keys.emplace(put.table, put.entry.key);
   }
 
-  bool is_latest(std::uint64_t changes) {
+  bool note_cursor_changes(std::uint64_t changes) {
     cursor_changes = std::max(cursor_changes, changes);
     return changes == cursor_changes;
   }
@@ -45,20 +45,20 @@ struct Sieve {
 }  // namespace
 
 Salvage salvage(const std::filesystem::path& folder) {
-  Sieve sieve;
-  Salvage found{.faults = salvage_rocks(Directory::database_to_salvage(folder),
-                                        [&](Store::Put put) { sieve.add(std::move(put)); })};
-  for (std::uint64_t id = 0; sieve.catalog.contains(id); ++id)
-    sieve.store->write({.puts = {sieve.catalog[id]}});
-  for (const auto& [table, key] : sieve.garbled)
-    found.faults.push_back(fmt::format("entry {} of its {} is garbled", key,
-                                       names(table).at(static_cast<std::size_t>(table))));
-  found.base = sieve.base;
-  found.journal = std::make_unique<Journal>(sieve.store, folder.string());
-  const Progress mark = HeadMark::read_any(folder);
-  found.acknowledged = mark.head;
-  found.has_latest_cursors = sieve.cursor_changes >= mark.cursor_changes;
-  return found;
+  EntryCollector collector;
+  Salvage result{.faults = salvage_rocks(Directory::database_to_salvage(folder),
+                                         [&](Store::Put put) { collector.add(std::move(put)); })};
+  for (std::uint64_t id = 0; collector.catalog.contains(id); ++id)
+    collector.store->write({.puts = {collector.catalog[id]}});
+  for (const auto& [table, key] : collector.corrupt_keys)
+    result.faults.push_back(fmt::format("entry {} of its {} is garbled", key,
+                                        names(table).at(static_cast<std::size_t>(table))));
+  result.base = collector.base;
+  result.journal = std::make_unique<Journal>(collector.store, folder.string());
+  const DurablePosition mark = HeadMark::read_for_salvage(folder);
+  result.acknowledged = mark.head;
+  result.has_latest_cursors = collector.cursor_changes >= mark.cursor_changes;
+  return result;
 }
 
 }  // namespace recount::journal

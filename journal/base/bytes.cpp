@@ -21,12 +21,12 @@ std::string checksum(std::string_view bytes) {
 
 std::uint64_t hash(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
-void seal(std::string& bytes) { bytes += checksum(bytes); }
+void append_checksum(std::string& bytes) { bytes += checksum(bytes); }
 
-std::string_view unseal(std::string_view sealed) {
-  if (sealed.size() < checksum_size) ByteReader::fail("it ends early");
-  const std::string_view body = sealed.substr(0, sealed.size() - checksum_size);
-  if (!sealed.ends_with(checksum(body))) ByteReader::fail("its checksum does not match");
+std::string_view verify_checksum(std::string_view checksummed) {
+  if (checksummed.size() < checksum_size) ByteReader::fail("it ends early");
+  const std::string_view body = checksummed.substr(0, checksummed.size() - checksum_size);
+  if (!checksummed.ends_with(checksum(body))) ByteReader::fail("its checksum does not match");
   return body;
 }
 

@@ -18,10 +18,11 @@ std::string compress(std::string_view bytes) {
 
 std::string decompress(std::string_view compressed) {
   // No block is under 4 bytes or unpacks to more than 128 KiB, so a larger claim is false.
-  constexpr std::size_t best_ratio = 32768;
-  const auto stated = ZSTD_getFrameContentSize(compressed.data(), compressed.size());
-  if (stated > compressed.size() * best_ratio) throw DamageError("its size is not believable");
-  std::string out(stated, '\0');
+  constexpr std::size_t max_compression_ratio = 32768;
+  const auto declared_size = ZSTD_getFrameContentSize(compressed.data(), compressed.size());
+  if (declared_size > compressed.size() * max_compression_ratio)
+    throw DamageError("its size is not believable");
+  std::string out(declared_size, '\0');
   const std::size_t size =
       ZSTD_decompress(out.data(), out.size(), compressed.data(), compressed.size());
   if (ZSTD_isError(size) != 0) throw DamageError(ZSTD_getErrorName(size));

@@ -15,9 +15,9 @@
 namespace recount::journal {
 namespace {
 
-[[noreturn]] void fail_with_errno(const std::filesystem::path& path, std::string_view doing) {
+[[noreturn]] void fail_with_errno(const std::filesystem::path& path, std::string_view operation) {
   const std::string cause = std::generic_category().message(errno);
-  throw IoError(fmt::format("{}: cannot {}: {}", path.string(), doing, cause));
+  throw IoError(fmt::format("{}: cannot {}: {}", path.string(), operation, cause));
 }
 
 // Open file description locks belong to the descriptor, so they also exclude within one process.
@@ -37,7 +37,7 @@ File::File(std::filesystem::path path, int flags)
   if (descriptor_ < 0) fail("open");
 }
 
-File File::unnamed() {
+File File::anonymous() {
   std::error_code error;
   const std::filesystem::path folder = std::filesystem::temp_directory_path(error);
   if (error) throw IoError("no folder for temporary files; set TMPDIR: " + error.message());
@@ -55,17 +55,17 @@ File::~File() {
   if (descriptor_ >= 0) ::close(descriptor_);
 }
 
-void File::fail(std::string_view doing) const { fail_with_errno(path_, doing); }
+void File::fail(std::string_view operation) const { fail_with_errno(path_, operation); }
 
 std::string File::read(std::uint64_t offset, std::size_t size) const {
   std::string bytes(size, '\0');
   std::size_t done = 0;
   while (done < size) {
-    const ssize_t got =
+    const ssize_t count =
         ::pread(descriptor_, &bytes[done], size - done, static_cast<off_t>(offset + done));
-    if (got == 0) break;
-    if (got < 0 && errno != EINTR) fail("read");
-    if (got > 0) done += static_cast<std::size_t>(got);
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) fail("read");
+    if (count > 0) done += static_cast<std::size_t>(count);
   }
   bytes.resize(done);
   return bytes;
@@ -73,10 +73,10 @@ std::string File::read(std::uint64_t offset, std::size_t size) const {
 
 void File::write(std::uint64_t offset, std::string_view bytes) const {
   for (std::size_t done = 0; done < bytes.size();) {
-    const ssize_t put =
+    const ssize_t count =
         ::pwrite(descriptor_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
-    if (put < 0 && errno != EINTR) fail("write");
-    if (put > 0) done += static_cast<std::size_t>(put);
+    if (count < 0 && errno != EINTR) fail("write");
+    if (count > 0) done += static_cast<std::size_t>(count);
   }
 }
 

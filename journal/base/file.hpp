@@ -13,7 +13,7 @@ class File {
   // `flags` are those of open(2).
   File(std::filesystem::path path, int flags);
   // A file in the temporary folder that has no name, so that no crash can leave it behind.
-  [[nodiscard]] static File unnamed();
+  [[nodiscard]] static File anonymous();
 
   File(File&& other) noexcept;
   File& operator=(File&&) = delete;
@@ -31,7 +31,7 @@ class File {
 
  private:
   File(int descriptor, std::filesystem::path path);
-  [[noreturn]] void fail(std::string_view doing) const;
+  [[noreturn]] void fail(std::string_view operation) const;
 
   std::filesystem::path path_;
   int descriptor_;

@@ -19,7 +19,7 @@ inline constexpr std::uint64_t format_version = 1;
 enum class Access : std::uint8_t {
   read,
   write,
-  draft,  // writes a new one, which nobody can open until it is published
+  staging,  // writes a new one, which nobody can open until it is published
 };
 
 enum class Table : std::uint8_t {
@@ -38,7 +38,7 @@ constexpr auto names(Table /*unused*/) {
 }
 
 // How far a journal has come, in all that it acknowledges.
-struct Progress {
+struct DurablePosition {
   Sequence head{};
   std::uint64_t cursor_changes = 0;
 };
@@ -77,14 +77,14 @@ class Store {
   // About how many bytes its values take.
   [[nodiscard]] virtual std::uint64_t size_of(const Range& range) const = 0;
   // Where readers must stop, when another process is still writing what lies beyond.
-  [[nodiscard]] virtual Sequence readable() const { return Sequence::last; }
+  [[nodiscard]] virtual Sequence last_readable() const { return Sequence::last; }
 
   // Called once, before the first write. Until then a store changes nothing that it holds.
   virtual void start_writing() {}
   // All or nothing, and in order: a crash may lose only the latest writes that were not synced.
   virtual void write(const Write& changes) = 0;
   // Makes all earlier writes durable. They reach at least that far.
-  virtual void sync(Progress progress) = 0;
+  virtual void sync(DurablePosition position) = 0;
   // Gives back the room of what has been erased there. It may run beside a write or a sync.
   virtual void reclaim(std::span<const Range> /*erased*/) {}
   // Called last, if writing started and nothing failed, after a sync.

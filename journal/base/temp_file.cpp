@@ -3,13 +3,13 @@
 namespace recount::journal {
 
 TempFile::Extent TempFile::append(std::string_view bytes) {
-  constexpr std::size_t most_in_memory = 4U << 20U;
+  constexpr std::size_t max_bytes_in_memory = 4U << 20U;
   const Extent extent{.offset = spilled_ + tail_.size(), .size = bytes.size()};
-  if (tail_.size() + bytes.size() <= most_in_memory) {
+  if (tail_.size() + bytes.size() <= max_bytes_in_memory) {
     tail_ += bytes;
     return extent;
   }
-  if (!file_) file_.emplace(File::unnamed());
+  if (!file_) file_.emplace(File::anonymous());
   file_->write(spilled_, tail_);
   file_->write(extent.offset, bytes);
   spilled_ = extent.offset + extent.size;

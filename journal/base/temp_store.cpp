@@ -9,7 +9,7 @@
 namespace recount::journal {
 namespace {
 
-class ScratchStore final : public Store {
+class TempStore final : public Store {
  public:
   [[nodiscard]] std::optional<Entry> floor(Table table, std::uint64_t key) const override {
     const std::scoped_lock lock(mutex_);
@@ -52,7 +52,7 @@ class ScratchStore final : public Store {
     }
   }
 
-  void sync(Progress /*progress*/) override {}
+  void sync(DurablePosition /*position*/) override {}
 
  private:
   using Index = std::map<std::uint64_t, TempFile::Extent>;
@@ -68,6 +68,6 @@ class ScratchStore final : public Store {
 
 }  // namespace
 
-std::unique_ptr<Store> make_temp_store() { return std::make_unique<ScratchStore>(); }
+std::unique_ptr<Store> make_temp_store() { return std::make_unique<TempStore>(); }
 
 }  // namespace recount::journal

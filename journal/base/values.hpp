@@ -13,22 +13,22 @@
 namespace recount::journal {
 
 // The key is sealed in with the value, so that a sound value under another key is noticed.
-inline std::string start_value(std::uint64_t key) {
+inline std::string value_prefix(std::uint64_t key) {
   std::string value;
   put_varint(value, key);
   return value;
 }
 
-inline Store::Put sealed_put(Table table, std::uint64_t key, std::string_view body) {
-  std::string value = start_value(key);
+inline Store::Put make_put(Table table, std::uint64_t key, std::string_view body) {
+  std::string value = value_prefix(key);
   value += body;
-  seal(value);
+  append_checksum(value);
   return {.table = table, .entry = {.key = key, .value = std::move(value)}};
 }
 
 // Throws DamageError.
-inline std::string_view body_of(std::uint64_t key, std::string_view value) {
-  ByteReader reader(unseal(value));
+inline std::string_view checked_body(std::uint64_t key, std::string_view value) {
+  ByteReader reader(verify_checksum(value));
   if (reader.varint() != key) ByteReader::fail("it belongs under another key");
   return reader.rest();
 }

@@ -18,27 +18,27 @@ namespace fs = std::filesystem;
 
 constexpr const char* format_name = "FORMAT";
 constexpr const char* unfinished_name = "FORMAT.unfinished";
-constexpr const char* draft_name = "FORMAT.draft";
+constexpr const char* staging_name = "FORMAT.draft";
 constexpr const char* lock_name = "WRITER";
 constexpr const char* database_name = "rocksdb";
 constexpr std::string_view format_prefix = "recount journal ";
 
 bool is_file(const fs::path& path) {
-  std::error_code absent;
-  return fs::is_regular_file(path, absent);
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
 }
 
 std::string format_text(const fs::path& folder) {
-  constexpr std::size_t ample = 64;
-  return File(folder / format_name, O_RDONLY).read(0, ample);
+  constexpr std::size_t max_size = 64;
+  return File(folder / format_name, O_RDONLY).read(0, max_size);
 }
 
-void check(const std::error_code& error, const fs::path& path) {
+void throw_if_error(const std::error_code& error, const fs::path& path) {
   if (error) throw IoError(fmt::format("{}: {}", path.string(), error.message()));
 }
 
 // 0 if it is garbled. Throws VersionError for a newer one.
-std::uint64_t format_of(const fs::path& folder) {
+std::uint64_t read_format_version(const fs::path& folder) {
   const std::string text = is_file(folder / format_name) ? format_text(folder) : "";
   std::uint64_t version = 0;
   if (text.starts_with(format_prefix)) {
@@ -59,7 +59,7 @@ bool Directory::has_format(const fs::path& path) {
     return format_text(path).starts_with(format_prefix) || is_file(path / lock_name);
   // So that one which has lost the file is called damaged.
   return is_file(path / lock_name) && is_file(path / "HEAD.synced") &&
-         !is_file(path / unfinished_name) && !is_file(path / draft_name);
+         !is_file(path / unfinished_name) && !is_file(path / staging_name);
 }
 
 bool Directory::has_writer(const fs::path& path) {
@@ -67,40 +67,40 @@ bool Directory::has_writer(const fs::path& path) {
 }
 
 fs::path Directory::database_to_salvage(const fs::path& path) {
-  std::error_code absent;
-  if (!fs::exists(path, absent))
+  std::error_code ignored;
+  if (!fs::exists(path, ignored))
     throw NotAJournal(path.string() + ": not a journal: there is no such folder");
-  if (!fs::is_directory(path / database_name, absent))
+  if (!fs::is_directory(path / database_name, ignored))
     throw NotAJournal(
         fmt::format("{}: nothing can be saved: it has no folder {}", path.string(), database_name));
   if (has_writer(path)) throw JournalInUse(path.string() + ": the journal is in use by a writer");
-  format_of(path);
+  read_format_version(path);
   return path / database_name;
 }
 
 Directory::Directory(fs::path path, Access access)
     : path_(std::move(path)), access_(access), exists_(has_format(path_)) {
   if (!exists_) {
-    check_vacant();
+    check_can_create();
     database_ = make_temp_store();
     return;
   }
-  if (access_ == Access::draft)
+  if (access_ == Access::staging)
     throw UsageError(path_.string() + ": it is a journal already; name a new or empty folder");
-  if (format_of(path_) == 0)
+  if (read_format_version(path_) == 0)
     throw DamageError(
         fmt::format("{}: damaged: {} is missing or garbled", path_.string(), format_name));
   if (access_ == Access::write) {
     lock();
   } else {
-    beside_writer_ = has_writer(path_);
+    has_other_writer_ = has_writer(path_);
   }
   acknowledged_ = HeadMark::read(path_);
   database_ = open_rocks_store(path_ / database_name, RocksMode::read_only);
 }
 
 // Passes only where a writer may make a journal without overwriting anything of value.
-void Directory::check_vacant() const {
+void Directory::check_can_create() const {
   const auto refuse = [this](std::string_view cause) {
     throw NotAJournal(fmt::format("{}: not a journal: {}", path_.string(), cause));
   };
@@ -110,23 +110,23 @@ void Directory::check_vacant() const {
     if (access_ == Access::read) refuse("there is no such folder");
     return;
   }
-  check(error, path_);
+  throw_if_error(error, path_);
   if (type != fs::file_type::directory) refuse("it is a file, and a journal is a folder");
-  if (access_ != Access::draft && is_file(path_ / draft_name))
+  if (access_ != Access::staging && is_file(path_ / staging_name))
     refuse("it is a backup or a repair that did not finish");
   if (access_ == Access::read) refuse("the folder has no FORMAT file of recount's");
-  if (is_file(unfinished())) return;
+  if (is_file(temporary_format_path())) return;
   for (const fs::directory_entry& entry : fs::directory_iterator(path_, error)) {
     // The root of a new volume has lost+found.
     if (const std::string name = entry.path().filename(); name != lock_name && name != "lost+found")
       refuse(
           fmt::format("the folder holds other files, such as {}; name a new or empty one", name));
   }
-  check(error, path_);
+  throw_if_error(error, path_);
 }
 
-fs::path Directory::unfinished() const {
-  return path_ / (access_ == Access::draft ? draft_name : unfinished_name);
+fs::path Directory::temporary_format_path() const {
+  return path_ / (access_ == Access::staging ? staging_name : unfinished_name);
 }
 
 void Directory::lock() {
@@ -140,25 +140,25 @@ void Directory::lock() {
 void Directory::create() {
   std::error_code error;
   fs::create_directories(path_, error);
-  check(error, path_);
+  throw_if_error(error, path_);
   lock();
   if (has_format(path_)) {
     throw JournalInUse(path_.string() + ": the journal is in use: another writer has just made it");
   }
-  const File format(unfinished(), O_WRONLY | O_CREAT | O_TRUNC);
+  const File format(temporary_format_path(), O_WRONLY | O_CREAT | O_TRUNC);
   format.write(0, fmt::format("{}{}\n", format_prefix, format_version));
   format.sync();
   File(path_, O_RDONLY | O_DIRECTORY).sync();
   File(path_ / "..", O_RDONLY | O_DIRECTORY).sync();
   fs::remove_all(path_ / database_name, error);
-  check(error, path_);
+  throw_if_error(error, path_);
   database_ = open_rocks_store(path_ / database_name, RocksMode::create);
-  mark_ = std::make_unique<HeadMark>(path_, Progress());
+  mark_ = std::make_unique<HeadMark>(path_, DurablePosition());
   mark_->make_durable();
-  if (access_ != Access::draft) publish();
+  if (access_ != Access::staging) publish();
 }
 
-void Directory::publish() { rename_durably(unfinished(), path_ / format_name); }
+void Directory::publish() { rename_durably(temporary_format_path(), path_ / format_name); }
 
 void Directory::start_writing() {
   if (access_ == Access::read) throw UsageError(path_.string() + ": the journal is open to read");
@@ -180,15 +180,15 @@ void Directory::scan(Table table, std::uint64_t key, const Visitor& visit) const
 
 std::uint64_t Directory::size_of(const Range& range) const { return database_->size_of(range); }
 
-Sequence Directory::readable() const {
-  return beside_writer_ ? acknowledged_.head : Sequence::last;
+Sequence Directory::last_readable() const {
+  return has_other_writer_ ? acknowledged_.head : Sequence::last;
 }
 
 void Directory::write(const Write& changes) { database_->write(changes); }
 
-void Directory::sync(Progress progress) {
-  database_->sync(progress);
-  mark_->advance(progress);
+void Directory::sync(DurablePosition position) {
+  database_->sync(position);
+  mark_->advance(position);
 }
 
 void Directory::reclaim(std::span<const Range> erased) { database_->reclaim(erased); }

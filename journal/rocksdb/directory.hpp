@@ -25,30 +25,30 @@ class Directory final : public Store {
   Directory(std::filesystem::path path, Access access);
 
   // The head mark, as it was before the database was opened.
-  [[nodiscard]] Progress acknowledged() const { return acknowledged_; }
+  [[nodiscard]] DurablePosition acknowledged() const { return acknowledged_; }
 
   [[nodiscard]] std::optional<Entry> floor(Table table, std::uint64_t key) const override;
   void scan(Table table, std::uint64_t key, const Visitor& visit) const override;
   [[nodiscard]] std::uint64_t size_of(const Range& range) const override;
-  [[nodiscard]] Sequence readable() const override;
+  [[nodiscard]] Sequence last_readable() const override;
   void start_writing() override;
   void write(const Write& changes) override;
-  void sync(Progress progress) override;
+  void sync(DurablePosition position) override;
   void reclaim(std::span<const Range> erased) override;
   void finish_writing() override;
   void publish() override;
 
  private:
-  void check_vacant() const;
-  [[nodiscard]] std::filesystem::path unfinished() const;
+  void check_can_create() const;
+  [[nodiscard]] std::filesystem::path temporary_format_path() const;
   void lock();
   void create();
 
   std::filesystem::path path_;
   Access access_;
   bool exists_;
-  bool beside_writer_ = false;
-  Progress acknowledged_;
+  bool has_other_writer_ = false;
+  DurablePosition acknowledged_;
   std::optional<File> lock_;
   std::unique_ptr<HeadMark> mark_;
   std::unique_ptr<Store> database_;

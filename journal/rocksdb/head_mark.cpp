@@ -11,68 +11,70 @@
 namespace recount::journal {
 namespace {
 
-constexpr const char* quick_name = "HEAD";
+constexpr const char* unsynced_name = "HEAD";
 constexpr const char* durable_name = "HEAD.synced";
 constexpr std::size_t padded_size = 20;  // the longest two varints, so each mark covers the last
 
-std::string encode(Progress progress) {
+std::string encode(DurablePosition position) {
   std::string bytes;
-  put_varint(bytes, number(progress.head));
-  put_varint(bytes, progress.cursor_changes);
+  put_varint(bytes, number(position.head));
+  put_varint(bytes, position.cursor_changes);
   bytes.resize(padded_size);
-  seal(bytes);
+  append_checksum(bytes);
   return bytes;
 }
 
-std::optional<Progress> read_copy(const std::filesystem::path& path) {
+std::optional<DurablePosition> read_copy(const std::filesystem::path& path) {
   std::error_code unreadable;
   if (!std::filesystem::exists(path, unreadable) && !unreadable) return std::nullopt;
   const std::string bytes = File(path, O_RDONLY).read(0, encode({}).size());
   try {
-    ByteReader reader(unseal(bytes));
-    return Progress{.head = Sequence{reader.varint()}, .cursor_changes = reader.varint()};
+    ByteReader reader(verify_checksum(bytes));
+    return DurablePosition{.head = Sequence{reader.varint()}, .cursor_changes = reader.varint()};
   } catch (const DamageError&) {
     return std::nullopt;
   }
 }
 
-Progress further(Progress one, Progress other) {
-  return {std::max(one.head, other.head), std::max(one.cursor_changes, other.cursor_changes)};
+DurablePosition max_position(DurablePosition left, DurablePosition right) {
+  return {std::max(left.head, right.head), std::max(left.cursor_changes, right.cursor_changes)};
 }
 
 }  // namespace
 
-Progress HeadMark::read(const std::filesystem::path& folder) {
-  const std::optional<Progress> durable = read_copy(folder / durable_name);
+DurablePosition HeadMark::read(const std::filesystem::path& folder) {
+  const std::optional<DurablePosition> durable = read_copy(folder / durable_name);
   if (!durable) {
     throw DamageError(folder.string() + ": damaged: " + durable_name + " is missing or garbled");
   }
-  return further(*durable, read_copy(folder / quick_name).value_or(Progress()));
+  return max_position(*durable, read_copy(folder / unsynced_name).value_or(DurablePosition()));
 }
 
-Progress HeadMark::read_any(const std::filesystem::path& folder) {
-  return further(read_copy(folder / durable_name).value_or(Progress()),
-                 read_copy(folder / quick_name).value_or(Progress()));
+DurablePosition HeadMark::read_for_salvage(const std::filesystem::path& folder) {
+  return max_position(read_copy(folder / durable_name).value_or(DurablePosition()),
+                      read_copy(folder / unsynced_name).value_or(DurablePosition()));
 }
 
-bool HeadMark::has_quick_copy(const std::filesystem::path& folder) {
-  return read_copy(folder / quick_name).has_value();
+bool HeadMark::has_unsynced_copy(const std::filesystem::path& folder) {
+  return read_copy(folder / unsynced_name).has_value();
 }
 
-HeadMark::HeadMark(const std::filesystem::path& folder, Progress progress)
-    : folder_(folder), quick_(folder / quick_name, O_WRONLY | O_CREAT), progress_(progress) {}
+HeadMark::HeadMark(const std::filesystem::path& folder, DurablePosition position)
+    : folder_(folder),
+      unsynced_file_(folder / unsynced_name, O_WRONLY | O_CREAT),
+      position_(position) {}
 
-void HeadMark::advance(Progress progress) {
+void HeadMark::advance(DurablePosition position) {
   constexpr unsigned advances_between_durable_copies = 1024;
-  progress_ = progress;
-  quick_.write(0, encode(progress));
+  position_ = position;
+  unsynced_file_.write(0, encode(position));
   if (++advances_ % advances_between_durable_copies == 0) make_durable();
 }
 
 void HeadMark::make_durable() {
   const std::filesystem::path next = folder_ / "HEAD.next";
   const File file(next, O_WRONLY | O_CREAT | O_TRUNC);
-  file.write(0, encode(progress_));
+  file.write(0, encode(position_));
   file.sync();
   rename_durably(next, folder_ / durable_name);
 }

@@ -16,21 +16,21 @@ namespace recount::journal {
 class HeadMark {
  public:
   // The higher of the sound copies. Throws DamageError if the durable one is not sound.
-  [[nodiscard]] static Progress read(const std::filesystem::path& folder);
+  [[nodiscard]] static DurablePosition read(const std::filesystem::path& folder);
   // Likewise, but neither is needed.
-  [[nodiscard]] static Progress read_any(const std::filesystem::path& folder);
-  [[nodiscard]] static bool has_quick_copy(const std::filesystem::path& folder);
+  [[nodiscard]] static DurablePosition read_for_salvage(const std::filesystem::path& folder);
+  [[nodiscard]] static bool has_unsynced_copy(const std::filesystem::path& folder);
 
-  HeadMark(const std::filesystem::path& folder, Progress progress);
+  HeadMark(const std::filesystem::path& folder, DurablePosition position);
 
   // All of that must be durable already.
-  void advance(Progress progress);
+  void advance(DurablePosition position);
   void make_durable();
 
  private:
   std::filesystem::path folder_;
-  File quick_;
-  Progress progress_;
+  File unsynced_file_;
+  DurablePosition position_;
   unsigned advances_ = 0;
 };
 

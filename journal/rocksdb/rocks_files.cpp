@@ -20,7 +20,7 @@ using Debug = rocksdb::IODebugContext;
 
 class FirstFailure {
  public:
-  void note(const IOStatus& status) {
+  void record(const IOStatus& status) {
     if (status.ok()) return;
     const std::scoped_lock lock(mutex_);
     if (status_.ok()) status_ = status;
@@ -45,22 +45,22 @@ class GuardedFile final : public rocksdb::FSWritableFileOwnerWrapper {
 
   IOStatus Append(const rocksdb::Slice& data, const IOOptions& options, Debug* debug) override {
     const IOStatus earlier = failure_->status();
-    return reported(earlier.ok() ? target()->Append(data, options, debug) : earlier);
+    return record_and_filter(earlier.ok() ? target()->Append(data, options, debug) : earlier);
   }
   IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
                   const rocksdb::DataVerificationInfo& /*unused*/, Debug* debug) override {
     return Append(data, options, debug);
   }
   IOStatus Sync(const IOOptions& options, Debug* debug) override {
-    return reported(target()->Sync(options, debug));
+    return record_and_filter(target()->Sync(options, debug));
   }
   IOStatus Close(const IOOptions& options, Debug* debug) override {
-    return reported(target()->Close(options, debug));
+    return record_and_filter(target()->Close(options, debug));
   }
 
  private:
-  IOStatus reported(const IOStatus& status) {
-    failure_->note(status);
+  IOStatus record_and_filter(const IOStatus& status) {
+    failure_->record(status);
     return hides_errors_ ? IOStatus::OK() : status;
   }
 
@@ -87,9 +87,9 @@ class RocksFiles::Guard final : public rocksdb::FileSystemWrapper {
   IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
                            std::unique_ptr<rocksdb::FSWritableFile>* file, Debug* debug) override {
     const bool is_log = path.ends_with(".log");
-    if (is_log) end_log(std::exchange(log_, path));
+    if (is_log) sync_previous_log(std::exchange(current_log_, path));
     IOStatus status = target()->NewWritableFile(path, options, file, debug);
-    failure_.note(status);
+    failure_.record(status);
     if (status.ok())
       *file = std::make_unique<GuardedFile>(std::move(*file), is_log || path.ends_with(".sst"),
                                             failure_);
@@ -121,13 +121,13 @@ class RocksFiles::Guard final : public rocksdb::FileSystemWrapper {
 
  private:
   // Recovery would not notice if a power loss took the tail of one log, and spared the next.
-  void end_log(const std::string& path) {
-    std::error_code absent;
-    if (std::filesystem::exists(path, absent)) failure_.note(sync(path));
+  void sync_previous_log(const std::string& path) {
+    std::error_code ignored;
+    if (std::filesystem::exists(path, ignored)) failure_.record(sync(path));
   }
 
   FirstFailure failure_;
-  std::string log_;  // RocksDB starts one at a time
+  std::string current_log_;  // RocksDB starts one at a time
 };
 
 RocksFiles::RocksFiles()

@@ -20,18 +20,18 @@ namespace {
 namespace fs = std::filesystem;
 using Visit = std::function<void(Store::Put)>;
 
-void offer(std::size_t family, const rocksdb::Slice& key, const rocksdb::Slice& value,
-           const Visit& visit) {
+void visit_if_valid(std::size_t family, const rocksdb::Slice& key, const rocksdb::Slice& value,
+                    const Visit& visit) {
   if (family < column_families.size() && key.size() == key_size)
     visit({static_cast<Table>(family), {from_big_endian(key.ToStringView()), value.ToString()}});
 }
 
 // The lowest key above `bad` at which it can be read again.
-std::optional<std::uint64_t> beyond_damage(rocksdb::SstFileReader& table, std::uint64_t bad) {
+std::optional<std::uint64_t> next_readable_key(rocksdb::SstFileReader& table, std::uint64_t bad) {
   const auto is_readable = [&](std::uint64_t key) {
-    const std::unique_ptr<rocksdb::Iterator> cursor(table.NewIterator({}));
-    cursor->Seek(big_endian(key));
-    return cursor->status().ok();
+    const std::unique_ptr<rocksdb::Iterator> iterator(table.NewIterator({}));
+    iterator->Seek(big_endian(key));
+    return iterator->status().ok();
   };
   std::uint64_t good = bad + 1;
   for (std::uint64_t stride = 1; good > bad && !is_readable(good); stride *= 2)
@@ -48,19 +48,19 @@ bool read_table(const fs::path& file, const Visit& visit) {
   rocksdb::SstFileReader table({});
   if (!table.Open(file).ok()) return false;
   const std::size_t family = table.GetTableProperties()->column_family_id;
-  bool is_whole = true;
+  bool is_intact = true;
   for (std::optional<std::uint64_t> from = 0; from;) {
-    const std::unique_ptr<rocksdb::Iterator> cursor(table.NewIterator({}));
+    const std::unique_ptr<rocksdb::Iterator> iterator(table.NewIterator({}));
     std::uint64_t reached = *from;
-    for (cursor->Seek(big_endian(*from)); cursor->Valid(); cursor->Next()) {
-      offer(family, cursor->key(), cursor->value(), visit);
-      reached = std::max(reached, from_big_endian(cursor->key().ToStringView()));
+    for (iterator->Seek(big_endian(*from)); iterator->Valid(); iterator->Next()) {
+      visit_if_valid(family, iterator->key(), iterator->value(), visit);
+      reached = std::max(reached, from_big_endian(iterator->key().ToStringView()));
     }
-    if (cursor->status().ok()) break;
-    is_whole = false;
-    from = beyond_damage(table, reached);
+    if (iterator->status().ok()) break;
+    is_intact = false;
+    from = next_readable_key(table, reached);
   }
-  return is_whole;
+  return is_intact;
 }
 
 class BatchReader final : public rocksdb::WriteBatch::Handler {
@@ -69,7 +69,7 @@ class BatchReader final : public rocksdb::WriteBatch::Handler {
 
   rocksdb::Status PutCF(std::uint32_t family, const rocksdb::Slice& key,
                         const rocksdb::Slice& value) override {
-    offer(family, key, value, *visit_);
+    visit_if_valid(family, key, value, *visit_);
     return {};
   }
   rocksdb::Status DeleteRangeCF(std::uint32_t /*family*/, const rocksdb::Slice& /*first*/,
@@ -90,7 +90,7 @@ bool read_log(const fs::path& path, const Visit& visit) {
   enum Type : std::uint8_t { whole = 1, first, middle, last };
   const File file(path, O_RDONLY);
   BatchReader reader(visit);
-  bool is_whole = true;
+  bool is_intact = true;
   std::string batch;
   std::string block;
   for (std::uint64_t at = 0; !(block = file.read(at, block_size)).empty(); at += block_size) {
@@ -103,12 +103,12 @@ bool read_log(const fs::path& path, const Visit& visit) {
       if (type == whole || type == first) batch.clear();
       batch += fragment;
       if (type == whole || type == last)
-        is_whole &=
+        is_intact &=
             batch.size() >= batch_header_size && rocksdb::WriteBatch(batch).Iterate(&reader).ok();
       rest.remove_prefix(header_size + fragment.size());
     }
   }
-  return is_whole;
+  return is_intact;
 }
 
 }  // namespace
@@ -122,10 +122,10 @@ std::vector<std::string> salvage_rocks(const fs::path& folder, const Visit& visi
   });
   std::vector<std::string> faults;
   for (const fs::path& file : files) {
-    const bool is_whole = file.extension() == ".sst"   ? read_table(file, visit)
-                          : file.extension() == ".log" ? read_log(file, visit)
-                                                       : true;
-    if (!is_whole) faults.push_back(file.string() + " cannot be read whole");
+    const bool is_intact = file.extension() == ".sst"   ? read_table(file, visit)
+                           : file.extension() == ".log" ? read_log(file, visit)
+                                                        : true;
+    if (!is_intact) faults.push_back(file.string() + " cannot be read whole");
   }
   return faults;
 }

@@ -58,7 +58,7 @@ rocksdb::Options options_for(RocksMode mode) {
 }
 
 // Its name and its size, as far as they can be read.
-std::pair<std::string, std::uintmax_t> manifest_in(const std::filesystem::path& folder) {
+std::pair<std::string, std::uintmax_t> current_manifest(const std::filesystem::path& folder) {
   std::string name;
   std::ifstream(folder / "CURRENT") >> name;
   std::error_code unreadable;
@@ -80,7 +80,7 @@ class RocksStore final : public Store {
     rocksdb::DB* opened = nullptr;
 #endif
     using rocksdb::DB;
-    const auto manifest = manifest_in(folder);
+    const auto manifest = current_manifest(folder);
     if (mode == RocksMode::read_only) {
       check(DB::OpenForReadOnly(options, folder_, families, &handles, &opened));
     } else {
@@ -91,23 +91,23 @@ class RocksStore final : public Store {
     check(files_.first_failure());
     // A writer deletes a log only after changing the manifest, so without that none was missed.
     // RocksDB's own way of following a writer can fail an assertion when the manifest is replaced.
-    if (mode == RocksMode::read_only && manifest != manifest_in(folder))
+    if (mode == RocksMode::read_only && manifest != current_manifest(folder))
       throw IoError(folder_ + ": its writer changed it while it was being opened; try again");
   }
 
   [[nodiscard]] std::optional<Entry> floor(Table table, std::uint64_t key) const override {
-    const auto cursor = cursor_at_floor(table, key);
-    if (!cursor->Valid()) return std::nullopt;
-    return Entry{.key = key_of(*cursor), .value = cursor->value().ToString()};
+    const auto iterator = iterator_at_floor(table, key);
+    if (!iterator->Valid()) return std::nullopt;
+    return Entry{.key = key_of(*iterator), .value = iterator->value().ToString()};
   }
 
   void scan(Table table, std::uint64_t key, const Visitor& visit) const override {
-    const auto cursor = cursor_at_floor(table, key);
-    if (!cursor->Valid()) cursor->SeekToFirst();
-    while (cursor->Valid() && visit(key_of(*cursor), cursor->value().ToStringView())) {
-      cursor->Next();
+    const auto iterator = iterator_at_floor(table, key);
+    if (!iterator->Valid()) iterator->SeekToFirst();
+    while (iterator->Valid() && visit(key_of(*iterator), iterator->value().ToStringView())) {
+      iterator->Next();
     }
-    check(cursor->status());
+    check(iterator->status());
   }
 
   [[nodiscard]] std::uint64_t size_of(const Range& range) const override {
@@ -131,7 +131,7 @@ class RocksStore final : public Store {
     check_written(db_->Write({}, &batch));
   }
 
-  void sync(Progress /*progress*/) override { check_written(db_->SyncWAL()); }
+  void sync(DurablePosition /*position*/) override { check_written(db_->SyncWAL()); }
 
   // Empties the write-ahead log, which every later open would have to read.
   void finish_writing() override { flush(); }
@@ -160,19 +160,19 @@ class RocksStore final : public Store {
     return handles_.at(static_cast<std::size_t>(table)).get();
   }
 
-  [[nodiscard]] std::unique_ptr<rocksdb::Iterator> cursor_at_floor(Table table,
-                                                                   std::uint64_t key) const {
+  [[nodiscard]] std::unique_ptr<rocksdb::Iterator> iterator_at_floor(Table table,
+                                                                     std::uint64_t key) const {
     rocksdb::ReadOptions options;
     options.fill_cache = false;
-    std::unique_ptr<rocksdb::Iterator> cursor(db_->NewIterator(options, handle(table)));
-    cursor->SeekForPrev(big_endian(key));
-    check(cursor->status());
-    return cursor;
+    std::unique_ptr<rocksdb::Iterator> iterator(db_->NewIterator(options, handle(table)));
+    iterator->SeekForPrev(big_endian(key));
+    check(iterator->status());
+    return iterator;
   }
 
-  [[nodiscard]] std::uint64_t key_of(const rocksdb::Iterator& cursor) const {
-    if (cursor.key().size() != key_size) check(rocksdb::Status::Corruption("a foreign key"));
-    return from_big_endian(cursor.key().ToStringView());
+  [[nodiscard]] std::uint64_t key_of(const rocksdb::Iterator& iterator) const {
+    if (iterator.key().size() != key_size) check(rocksdb::Status::Corruption("a foreign key"));
+    return from_big_endian(iterator.key().ToStringView());
   }
 
   void check_written(const rocksdb::Status& status) const {

@@ -13,37 +13,37 @@ namespace {
 namespace fs = std::filesystem;
 using testing::HasSubstr;
 
-struct Injury {
+struct Corruption {
   std::string what;
   std::optional<std::string> bytes;  // nothing if the file is deleted
 };
 
-std::vector<Injury> injuries_to(const std::string& bytes) {
-  std::vector<Injury> injuries{{"deleted"}};
-  if (bytes.empty()) return injuries;
+std::vector<Corruption> corruptions_of(const std::string& bytes) {
+  std::vector<Corruption> corruptions{{"deleted"}};
+  if (bytes.empty()) return corruptions;
   for (const std::size_t at :
        std::set<std::size_t>{0, bytes.size() / 2, bytes.size() * 9 / 10, bytes.size() - 1}) {
-    injuries.push_back({fmt::format("cut at {}", at), bytes.substr(0, at)});
-    injuries.push_back({fmt::format("changed at {}", at), bytes});
-    injuries.back().bytes->at(at) ^= 0x10;
+    corruptions.push_back({fmt::format("cut at {}", at), bytes.substr(0, at)});
+    corruptions.push_back({fmt::format("changed at {}", at), bytes});
+    corruptions.back().bytes->at(at) ^= 0x10;
   }
-  return injuries;
+  return corruptions;
 }
 
 // It has a base, packed frames, a snapshot and commits, and its last write moves a cursor.
 class Damage : public testing::TestWithParam<bool> {
  protected:
   void SetUp() override {
-    enter(*host, 9000);
+    add_entries(*host, 9000);
     host.close();
-    prune(host.folder(), {.through = Sequence{4500}, .rules = bookkeeping()});
-    host.reopen(bookkeeping());
-    Subscription news = host->subscribe("mirror", host->base());
+    prune(host.folder(), {.through = Sequence{4500}, .rules = ledger_rules()});
+    host.reopen(ledger_rules());
+    Subscription subscription = host->subscribe("mirror", host->base());
     host->snapshot();
     host->create<Volume>("", "v", Requested{"n"});
-    enter(*host, 1500);
-    std::ignore = news.next();
-    news.acknowledge();
+    add_entries(*host, 1500);
+    std::ignore = subscription.next();
+    subscription.acknowledge();
     digest = host->digest();
     head = host->head();
     cursors = host->cursors();
@@ -52,10 +52,10 @@ class Damage : public testing::TestWithParam<bool> {
   }
 
   // Returns whether it opened.
-  bool expect_whole_or_refused(const Scratch& scratch) const {
+  bool expect_intact_or_refused(const Scratch& scratch) const {
     const auto before = scratch.contents();
     try {
-      Engine engine(scratch / "j", {.rules = bookkeeping(), .clock = [] { return start; }});
+      Engine engine(scratch / "j", {.rules = ledger_rules(), .clock = [] { return start; }});
       EXPECT_EQ(engine.digest(), digest);
       EXPECT_EQ(engine.head(), head);
       EXPECT_EQ(engine.base(), Sequence{4500});
@@ -68,7 +68,7 @@ class Damage : public testing::TestWithParam<bool> {
     }
   }
 
-  void expect_honest_repair(const Scratch& scratch) const {
+  void expect_repair_reports_losses(const Scratch& scratch) const {
     const auto before = scratch.contents();
     const Scratch other;
     try {
@@ -85,36 +85,36 @@ class Damage : public testing::TestWithParam<bool> {
     EXPECT_TRUE(scratch.contents() == before);
   }
 
-  Host host{bookkeeping()};
+  Host host{ledger_rules()};
   Scratch pristine;
   std::string digest;
   Sequence head{};
   journal::Cursors cursors;
 };
 
-TEST_P(Damage, IsNeverOpenedShorterAndIsRepairedHonestly) {
-  std::map<bool, int> by_opening;
+TEST_P(Damage, NeverOpensWithRecordsMissingAndRepairReportsEveryLoss) {
+  std::map<bool, int> count_by_opened;
   for (const auto& file : fs::recursive_directory_iterator(pristine.path())) {
     if (!file.is_regular_file()) continue;
     const fs::path name = file.path().lexically_relative(pristine.path());
     // RocksDB only writes these, for people to read.
     const bool is_read = !name.filename().string().starts_with("OPTIONS");
-    for (const auto& [what, bytes] : injuries_to(is_read ? read_file(file) : "")) {
+    for (const auto& [what, bytes] : corruptions_of(is_read ? read_file(file) : "")) {
       SCOPED_TRACE(name.string() + ' ' + what);
       const Scratch scratch;
       fs::copy(pristine.path(), scratch.path(), fs::copy_options::recursive);
       bytes ? write_file(scratch.path() / name, *bytes) : void(fs::remove(scratch.path() / name));
-      const bool is_sound = verify(scratch / "j", bookkeeping()).is_sound();
-      if (!is_sound) expect_honest_repair(scratch);
-      const bool opens = expect_whole_or_refused(scratch);
+      const bool is_sound = verify(scratch / "j", ledger_rules()).is_sound();
+      if (!is_sound) expect_repair_reports_losses(scratch);
+      const bool opens = expect_intact_or_refused(scratch);
       EXPECT_TRUE(opens || !is_sound) << "verify passed it";
-      ++by_opening[opens];
+      ++count_by_opened[opens];
     }
   }
-  std::cout << by_opening[true] << " injuries opened whole, and " << by_opening[false]
+  std::cout << count_by_opened[true] << " injuries opened whole, and " << count_by_opened[false]
             << " were refused\n";
-  EXPECT_GT(by_opening[true], 10);
-  EXPECT_GT(by_opening[false], 40);
+  EXPECT_GT(count_by_opened[true], 10);
+  EXPECT_GT(count_by_opened[false], 40);
 }
 
 INSTANTIATE_TEST_SUITE_P(AtRest, Damage, testing::Bool(),

@@ -41,12 +41,12 @@ class FaultyStore final : public Store {
     return inner_->size_of(range);
   }
   void write(const Write& changes) override { inner_->write(changes); }
-  void sync(Progress /*progress*/) override {
+  void sync(DurablePosition /*position*/) override {
     ++syncs;
     if (failing) throw IoError("the disk is full");
   }
 
-  void garble(Table table, std::uint64_t key) {
+  void corrupt(Table table, std::uint64_t key) {
     Entry entry = inner_->floor(table, key).value_or(Entry());
     entry.value.at(2) ^= 1;
     inner_->write({.puts = {{table, entry}}});
@@ -90,7 +90,7 @@ TEST(Journal, KeepsFramesCatalogAttachmentsAndSnapshots) {
   EXPECT_THROW(journal->append(commit_of("f")), UsageError);
 }
 
-TEST(Journal, AdmitsOneWriterAndAnyReaders) {
+TEST(Journal, AllowsOneWriterAndManyReaders) {
   const Scratch scratch;
   const auto writer = Journal::open(scratch / "j", Access::write);
   writer->sync(writer->append(commit_of("ab")));
@@ -100,8 +100,8 @@ TEST(Journal, AdmitsOneWriterAndAnyReaders) {
 }
 
 // RocksDB itself opens each of these without complaint, and with less in it.
-TEST(Journal, RefusesToOpenShorterThanWhatWasAcknowledged) {
-  const std::vector<std::function<void(const fs::path&)>> injuries{
+TEST(Journal, RefusesToOpenIfAcknowledgedRecordsAreMissing) {
+  const std::vector<std::function<void(const fs::path&)>> corruptions{
       [](const fs::path& log) { fs::remove(log); },
       [](const fs::path& log) { fs::resize_file(log, fs::file_size(log) / 2); },
       [](const fs::path& log) {
@@ -109,7 +109,7 @@ TEST(Journal, RefusesToOpenShorterThanWhatWasAcknowledged) {
         bytes.at(bytes.size() / 10) ^= 1;
         test::write_file(log, bytes);
       }};
-  for (const auto& injure : injuries) {
+  for (const auto& corrupt : corruptions) {
     const Scratch live;
     const Scratch crashed;
     const auto writer = Journal::open(live / "j", Access::write);
@@ -118,7 +118,7 @@ TEST(Journal, RefusesToOpenShorterThanWhatWasAcknowledged) {
     ASSERT_EQ(Journal::open(crashed / "j", Access::read)->head(), Sequence{40});
 
     for (const auto& file : fs::directory_iterator(crashed / "j/rocksdb")) {
-      if (file.path().extension() == ".log" && file.file_size() > 0) injure(file.path());
+      if (file.path().extension() == ".log" && file.file_size() > 0) corrupt(file.path());
     }
     const auto before = crashed.contents();
     EXPECT_THAT([&] { std::ignore = Journal::open(crashed / "j", Access::write); },
@@ -127,7 +127,7 @@ TEST(Journal, RefusesToOpenShorterThanWhatWasAcknowledged) {
   }
 }
 
-TEST(Journal, NeedsTheDurableHeadMarkButNotTheQuickOne) {
+TEST(Journal, NeedsTheDurableHeadMarkButNotTheUnsyncedCopy) {
   const Scratch scratch;
   Journal::open(scratch / "j", Access::write)->append(commit_of("ab"));
   test::write_file(scratch / "j/HEAD", "garbled by a power loss");
@@ -136,7 +136,7 @@ TEST(Journal, NeedsTheDurableHeadMarkButNotTheQuickOne) {
   EXPECT_THROW(std::ignore = Journal::open(scratch / "j", Access::read), DamageError);
 }
 
-TEST_F(OnFaultyStore, AFailedSyncHasAnUnknownOutcomeAndEndsAllService) {
+TEST_F(OnFaultyStore, AFailedSyncMakesEveryLaterCallThrowOutcomeUnknown) {
   journal.append(commit_of("a"));
   store->failing = true;
   EXPECT_THAT([&] { journal.sync(Sequence{1}); },
@@ -154,20 +154,20 @@ TEST_F(OnFaultyStore, OneSyncCoversAllEarlierFrames) {
   EXPECT_EQ(store->syncs, 1);
 }
 
-TEST_F(OnFaultyStore, ADamagedFrameIsNamed) {
+TEST_F(OnFaultyStore, TheErrorNamesADamagedFrame) {
   for (const char* events : {"ab", "cd", "ef"}) journal.append(commit_of(events));
-  store->garble(Table::commits, 3);
+  store->corrupt(Table::commits, 3);
   EXPECT_THAT(
       [&] { frames_from(journal, 1); },
       ThrowsMessage<DamageError>(HasSubstr("j: damaged: the frame at record 3: its checksum")));
 }
 
-TEST_F(OnFaultyStore, ADamagedSnapshotGivesWayToAnOlderOne) {
+TEST_F(OnFaultyStore, FallsBackToAnOlderSnapshotIfTheNewestIsDamaged) {
   for (const char* state : {"old", "new"}) {
     journal.append(commit_of("a"));
     journal.put_snapshot({journal.head(), state});
   }
-  store->garble(Table::snapshots, 2);
+  store->corrupt(Table::snapshots, 2);
   EXPECT_EQ(journal.snapshot(Sequence::last).value_or(Snapshot()).bytes, "old");
 }
 

@@ -13,9 +13,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-class DoomedWriter {
+class WriterProcess {
  public:
-  explicit DoomedWriter(const std::string& folder) : program_({"doomed_writer", folder}) {}
+  explicit WriterProcess(const std::string& folder) : program_({"doomed_writer", folder}) {}
 
   void await_first_write() const {
     eventually([this] { return acknowledged() != 0; });
@@ -60,14 +60,14 @@ TEST(Kill, AHundredKillsLoseNoAcknowledgedEvent) {
     const std::string folder = scratch / std::to_string(round / 10);
     if (round % 10 == 0) kept = 0;
     const auto began = std::chrono::steady_clock::now();
-    DoomedWriter writer(folder);
+    WriterProcess writer(folder);
     const bool while_starting = round % 5 == 0;
     if (!while_starting) {
       writer.await_first_write();
       start_up = std::chrono::steady_clock::now() - began;
     }
-    const double share = std::uniform_real_distribution()(random);
-    std::this_thread::sleep_for(share * (while_starting ? start_up : 30ms));
+    const double fraction = std::uniform_real_distribution()(random);
+    std::this_thread::sleep_for(fraction * (while_starting ? start_up : 30ms));
     ASSERT_TRUE(writer.kill()) << "the writer stopped by itself in round " << round;
 
     ASSERT_TRUE(while_starting || writer.acknowledged() > kept);
@@ -79,9 +79,9 @@ TEST(Kill, AHundredKillsLoseNoAcknowledgedEvent) {
   }
 }
 
-TEST(Kill, AReaderBesideAWriterSeesAllThatWasAcknowledged) {
+TEST(Kill, AConcurrentReaderSeesEveryAcknowledgedEvent) {
   const Scratch scratch;
-  DoomedWriter writer(scratch / "journal");
+  WriterProcess writer(scratch / "journal");
   writer.await_first_write();
   for (int reading = 0; reading < 5; ++reading) {
     const std::int64_t acknowledged = writer.acknowledged();

@@ -13,16 +13,16 @@ int main(int argc, char** argv) try {
   const auto found = engine.find<Ledger>("", "books");
   const Handle<Ledger> ledger = found ? *found : engine.create<Ledger>("", "books");
   for (std::int64_t number = ledger.data().entries;;) {
-    const auto enter = [&] {
+    const auto add_entry = [&] {
       if (ledger.send(test::Entered{++number}) != Outcome::applied) throw UsageError("refused");
     };
     // Every tenth number starts a batch of five, which must be kept or lost whole.
     if (number % 10 == 0) {
       engine.batch([&] {
-        for (int entry = 0; entry < 5; ++entry) enter();
+        for (int entry = 0; entry < 5; ++entry) add_entry();
       });
     } else {
-      enter();
+      add_entry();
     }
     std::cout << number << '\n' << std::flush;
   }

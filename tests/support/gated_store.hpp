@@ -24,21 +24,21 @@ class GatedStore final : public journal::Store {
   }
   void write(const Write& changes) override { inner_->write(changes); }
 
-  void sync(journal::Progress progress) override {
-    holding = true;
+  void sync(journal::DurablePosition position) override {
+    is_sync_blocked = true;
     eventually([this] { return open.load(); });
-    holding = false;
+    is_sync_blocked = false;
     if (fails_syncs) throw IoError("the disk is on fire");
-    synced = progress.head;
+    synced = position.head;
   }
 
   [[nodiscard]] bool wait_until_sync_blocks() const {
-    return eventually([this] { return holding.load(); });
+    return eventually([this] { return is_sync_blocked.load(); });
   }
 
   std::atomic<bool> open = true;
   std::atomic<bool> fails_syncs = false;
-  std::atomic<bool> holding = false;
+  std::atomic<bool> is_sync_blocked = false;
   std::atomic<Sequence> synced{};
 
  private:

@@ -13,10 +13,10 @@
 
 namespace recount::test {
 
-inline Rules bookkeeping() { return Rules::of<Ledger, Pool>(); }
+inline Rules ledger_rules() { return Rules::of<Ledger, Pool>(); }
 
 // Adds that many records, in commits of 100.
-inline void enter(Engine& engine, std::int64_t count) {
+inline void add_entries(Engine& engine, std::int64_t count) {
   const auto ledger = engine.ensure<Ledger>("", "l");
   for (std::int64_t next = ledger.data().entries + 1, end = next + count; next < end;) {
     engine.batch([&] {
@@ -28,7 +28,7 @@ inline void enter(Engine& engine, std::int64_t count) {
 inline std::string digest_at(const std::filesystem::path& folder,
                              Sequence sequence = Sequence::last) {
   const auto journal = journal::Journal::open(folder, journal::Access::read);
-  core::Replay replay(*journal, bookkeeping());
+  core::Replay replay(*journal, ledger_rules());
   replay.seek(sequence);
   return core::digest(replay.state_store());
 }

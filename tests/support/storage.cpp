@@ -14,30 +14,34 @@ using Stuck = State<"Stuck">;
 using InSync = State<"InSync">;
 using Failing = State<"Failing">;
 
-std::chrono::seconds patience(const Volume::Data& /*data*/) { return std::chrono::seconds(30); }
-using TimedOut = After<"AttachTimeout", patience>;
-
-bool our_node(const Volume::Data& data, const Attached& event) { return event.node == data.node; }
-void aim(Volume::Data& data, const Requested& event) { data.node = event.node; }
-void map_lun(Volume::Data& data, const Attached& event) { data.lun = event.lun; }
-bool cures(const Volume::Data& data, const Attached& event, const Context& context) {
-  return our_node(data, event) && !context.in<Detached>();
+std::chrono::seconds attach_timeout(const Volume::Data& /*data*/) {
+  return std::chrono::seconds(30);
 }
-void blame(Volume::Data& data, const PassFailed& event) { data.error = event.error; }
+using TimedOut = After<"AttachTimeout", attach_timeout>;
+
+bool is_requested_node(const Volume::Data& data, const Attached& event) {
+  return event.node == data.node;
+}
+void set_node(Volume::Data& data, const Requested& event) { data.node = event.node; }
+void set_lun(Volume::Data& data, const Attached& event) { data.lun = event.lun; }
+bool clears_failure(const Volume::Data& data, const Attached& event, const Context& context) {
+  return is_requested_node(data, event) && !context.in<Detached>();
+}
+void set_error(Volume::Data& data, const PassFailed& event) { data.error = event.error; }
 
 struct VolumeMachine : Machine<Volume> {
   using initial_state = Regions<Detached, InSync>;
   // clang-format off
   using transition_table = Table<  // from, event, to, action, guard
-      Row<AnyOf<Detached, Stuck>,  Requested,  Attaching, aim>,
-      Row<Attaching,               Requested,  Stay,      aim>,
-      Row<AnyOf<Attaching, Stuck>, Attached,   Online,    map_lun, our_node>,
+      Row<AnyOf<Detached, Stuck>,  Requested,  Attaching, set_node>,
+      Row<Attaching,               Requested,  Stay,      set_node>,
+      Row<AnyOf<Attaching, Stuck>, Attached,   Online,    set_lun, is_requested_node>,
       Row<Attaching,               TimedOut,   Stuck>,
-      Row<Online,                  Attached,   Stay,      map_lun, our_node>,
+      Row<Online,                  Attached,   Stay,      set_lun, is_requested_node>,
       Row<Online,                  PathLost,   Attaching, [](Volume::Data& data) { data.lun = 0; }>,
       Row<Attaching,               PathLost,   Attaching>,
-      Row<AnyOf<InSync, Failing>,  PassFailed, Failing,   blame>,
-      Row<Failing,                 Attached,   InSync,    none,    cures>>;
+      Row<AnyOf<InSync, Failing>,  PassFailed, Failing,   set_error>,
+      Row<Failing,                 Attached,   InSync,    none,    clears_failure>>;
   // clang-format on
 
   static void report(const Data& data, Report& report) {
@@ -53,29 +57,29 @@ struct VolumeMachine : Machine<Volume> {
 
 using Degraded = State<"Degraded">;
 using Healthy = State<"Healthy">;
-using Either = AnyOf<Degraded, Healthy>;
+using AnyState = AnyOf<Degraded, Healthy>;
 
 void resize(Pool::Data& data, const Resized& event) { data.wanted = event.wanted; }
 
 template <class Kind>
-void tally(Pool::Data& data, const Child<Kind>& child) {
+void count_child(Pool::Data& data, const Child<Kind>& child) {
   data.members += child.joined();
   data.ready += child.delta(&Kind::Summary::ready);
   if (data.ready == 13) throw std::runtime_error("unlucky");
 }
 
-bool enough(const Pool::Data& data) { return data.ready >= data.wanted; }
-bool too_few(const Pool::Data& data) { return !enough(data); }
+bool enough_ready(const Pool::Data& data) { return data.ready >= data.wanted; }
+bool too_few_ready(const Pool::Data& data) { return !enough_ready(data); }
 
 struct PoolMachine : Machine<Pool> {
   using initial_state = Regions<Degraded>;
   // clang-format off
   using transition_table = Table<
-      Row<Either,   Resized,       Stay,     resize>,
-      Row<Either,   Child<Volume>, Stay,     tally<Volume>>,
-      Row<Either,   Child<Pool>,   Stay,     tally<Pool>>,
-      Row<Degraded, Then,          Healthy,  none, enough>,
-      Row<Healthy,  Then,          Degraded, none, too_few>>;
+      Row<AnyState,   Resized,       Stay,     resize>,
+      Row<AnyState,   Child<Volume>, Stay,     count_child<Volume>>,
+      Row<AnyState,   Child<Pool>,   Stay,     count_child<Pool>>,
+      Row<Degraded, Then,          Healthy,  none, enough_ready>,
+      Row<Healthy,  Then,          Degraded, none, too_few_ready>>;
   // clang-format on
 
   static void report(const Data& data, Report& report) {

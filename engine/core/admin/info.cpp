@@ -17,16 +17,16 @@ JournalInfo::Ruleset describe(Sequence since, const core::Ruleset& ruleset) {
   return described;
 }
 
-void survey_records(const journal::Journal& journal, JournalInfo& found) {
+void scan_records(const journal::Journal& journal, JournalInfo& result) {
   std::array<std::uint64_t, names(RecordType{}).size()> counts{};
   core::for_each_record(journal, [&](const core::Record& record) {
     ++counts.at(static_cast<std::size_t>(record.type));
-    if (!found.first_time) found.first_time = record.stamp.known();
+    if (!result.first_time) result.first_time = record.stamp.known();
     if (record.type == RecordType::ruleset)
-      found.rulesets.push_back(describe(record.sequence, decode<core::Ruleset>(record.payload)));
+      result.rulesets.push_back(describe(record.sequence, decode<core::Ruleset>(record.payload)));
   });
   for (std::size_t type = 0; type < counts.size(); ++type) {
-    if (counts.at(type) > 0) found.records[names(RecordType{}).at(type)] = counts.at(type);
+    if (counts.at(type) > 0) result.records[names(RecordType{}).at(type)] = counts.at(type);
   }
 }
 
@@ -35,31 +35,31 @@ void survey_records(const journal::Journal& journal, JournalInfo& found) {
 JournalInfo info(const fs::path& folder) {
   using journal::Table;
   const auto journal = journal::Journal::open(folder, journal::Access::read);
-  JournalInfo found{.format = journal::format_version,
-                    .has_writer = journal::Journal::has_writer(folder),
-                    .base = journal->base(),
-                    .head = journal->head(),
-                    .cursors = journal->cursors(),
-                    .bytes = journal::Journal::size_on_disk(folder)};
-  if (found.base != Sequence::none) {
-    found.first_time = core::stamp_of(*journal, found.base).known();
-    found.rulesets.push_back(
-        describe(found.base, core::ruleset_in(journal->base_snapshot().bytes)));
+  JournalInfo result{.format = journal::format_version,
+                     .has_writer = journal::Journal::has_writer(folder),
+                     .base = journal->base(),
+                     .head = journal->head(),
+                     .cursors = journal->cursors(),
+                     .bytes = journal::Journal::size_on_disk(folder)};
+  if (result.base != Sequence::none) {
+    result.first_time = core::stamp_of(*journal, result.base).known();
+    result.rulesets.push_back(
+        describe(result.base, core::ruleset_in(journal->base_snapshot().bytes)));
   }
-  survey_records(*journal, found);
+  scan_records(*journal, result);
 
   core::Replay recorded(*journal, Rules());
   recorded.seek();
   const core::StateStore& state_store = recorded.state_store();
-  if (state_store.time != Time::min()) found.last_time = state_store.time;
+  if (state_store.time != Time::min()) result.last_time = state_store.time;
   for (const core::Resource* resource : state_store.sorted_by_incarnation())
-    ++found.resources[state_store.pool_of(*resource).name()];
-  found.bytes_by_part = {
+    ++result.resources[state_store.pool_of(*resource).name()];
+  result.bytes_by_part = {
       {"records", journal->bytes_in(Table::packed) + journal->bytes_in(Table::commits)},
       {"index", journal->bytes_in(Table::index)},
       {"snapshots", journal->bytes_in(Table::snapshots)},
       {"attachments", journal->bytes_in(Table::attachments)}};
-  return found;
+  return result;
 }
 
 }  // namespace recount

@@ -16,9 +16,9 @@ namespace {
 using journal::Journal;
 
 // The journal's last profiles, on those of the machines that it has.
-Rules as_last_written(const Rules& available, const core::Ruleset& present) {
+Rules rules_matching(const Rules& available, const core::Ruleset& current) {
   Rules rules;
-  for (const core::Ruleset::Machine& machine : present.machines) {
+  for (const core::Ruleset::Machine& machine : current.machines) {
     const Definition* definition = available.find(machine.name);
     if (definition == nullptr) continue;
     rules.add(*definition);
@@ -30,21 +30,21 @@ Rules as_last_written(const Rules& available, const core::Ruleset& present) {
 }
 
 // Nothing unless these are the very rules that the journal had then, and has now.
-std::optional<journal::Snapshot> make_base(const Journal& journal, const Rules& rules,
-                                           Sequence base, const core::Ruleset& present) {
-  const core::Ruleset ours = core::Ruleset::of(rules);
-  if (!ours.agrees_with(present) || !ours.changed_without_new_revision(present).empty())
+std::optional<journal::Snapshot> make_base_snapshot(const Journal& journal, const Rules& rules,
+                                                    Sequence base, const core::Ruleset& current) {
+  const core::Ruleset given = core::Ruleset::of(rules);
+  if (!given.agrees_with(current) || !given.changed_without_new_revision(current).empty())
     return std::nullopt;
   core::Replay replay(journal, rules);
   if (replay.catalog().has_unknown_machine()) return std::nullopt;
   replay.seek(base);
-  if (!present.agrees_with(replay.state_store().ruleset)) return std::nullopt;
+  if (!current.agrees_with(replay.state_store().ruleset)) return std::nullopt;
   return journal::Snapshot{.sequence = base, .bytes = core::save_snapshot(replay.state_store())};
 }
 
-std::string obstacle(const Journal& journal, Sequence reached) {
+std::string explain_prune_limit(const Journal& journal, Sequence limit) {
   for (const auto& [name, position] : journal.cursors()) {
-    if (position == reached)
+    if (position == limit)
       return fmt::format("the cursor \"{}\" is at record {}", name, number(position));
   }
   return fmt::format("the latest records are not packed yet; that takes {} of them",
@@ -59,19 +59,20 @@ Pruning prune(const std::filesystem::path& folder, const PruneOptions& options) 
   const auto journal =
       Journal::open(folder, writes ? journal::Access::write : journal::Access::read);
   Pruning pruning{.old_base = journal->base(), .base = journal->base()};
-  const Sequence wanted = std::max(core::last_unwanted(*journal, options.retention),
+  const Sequence wanted = std::max(core::last_expired_record(*journal, options.retention),
                                    options.through.value_or(Sequence::none));
-  const Sequence allowed = std::min(wanted, journal->prunable());
-  if (allowed < wanted) pruning.held_by = obstacle(*journal, allowed);
+  const Sequence allowed = std::min(wanted, journal->prune_limit());
+  if (allowed < wanted) pruning.held_by = explain_prune_limit(*journal, allowed);
   if (allowed <= pruning.old_base) return pruning;
 
   core::Replay recorded(*journal, Rules());
   recorded.seek();
-  const core::Ruleset& present = recorded.state_store().ruleset;
-  const std::optional<journal::Snapshot> made =
-      make_base(*journal, as_last_written(options.rules, present), allowed, present);
-  pruning.base =
-      made ? allowed : core::find_base(*journal, allowed, present).value_or(pruning.base);
+  const core::Ruleset& current = recorded.state_store().ruleset;
+  const std::optional<journal::Snapshot> new_snapshot =
+      make_base_snapshot(*journal, rules_matching(options.rules, current), allowed, current);
+  pruning.base = new_snapshot
+                     ? allowed
+                     : core::find_base_snapshot(*journal, allowed, current).value_or(pruning.base);
   if (pruning.base < allowed)
     pruning.held_by =
         "it has no later snapshot under its present rules; prune with the host's own machines, or "
@@ -81,7 +82,7 @@ Pruning prune(const std::filesystem::path& folder, const PruneOptions& options) 
   pruning.base_time = core::stamp_of(*journal, pruning.base).known();
   pruning.bytes = journal->bytes_before(pruning.base);
   if (options.is_dry_run) return pruning;
-  if (made) journal->put_snapshot(*made);
+  if (new_snapshot) journal->put_snapshot(*new_snapshot);
   core::prune_to(*journal, pruning.base);
   journal->close();
   return pruning;

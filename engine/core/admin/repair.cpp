@@ -31,7 +31,7 @@ class Salvager {
     Sequence reached = base;
     try {
       cursor_.scan(base + 1, [&](const journal::Frame& frame) {
-        visit(rest_of(reached));
+        visit(rebuild_commit(reached));
         reached = frame.last();
         return true;
       });
@@ -41,18 +41,18 @@ class Salvager {
   }
 
  private:
-  journal::Commit rest_of(Sequence after) {
+  journal::Commit rebuild_commit(Sequence after) {
     strings_ = core::StringPool();
     core::FrameBuilder builder(catalog_, strings_);
     while (!cursor_.at_end()) {
       const Record& record = cursor_.next(transitions_);
-      check_names(record);
+      check_catalog_ids(record);
       if (record.sequence > after) builder.add(record, transitions_);
     }
     return builder.take();
   }
 
-  void check_names(const Record& record) const {
+  void check_catalog_ids(const Record& record) const {
     using Category = core::Catalog::Category;
     if (record.type == RecordType::event)
       std::ignore = catalog_.at(record.catalog_id, Category::event);
@@ -68,30 +68,31 @@ class Salvager {
   std::vector<core::Transition> transitions_;
 };
 
-struct Run {
+struct RecoverableRange {
   Sequence base{};
   Sequence head{};
 };
 
 // From the first record or from a snapshot: the one that ends last, and of those the longest.
-Run latest_run(const journal::Salvage& found, Salvager& rescuer) {
-  const auto from = [&](Sequence base) {
-    return Run{base, rescuer.read_after(base, [](const journal::Commit& /*unused*/) {})};
+RecoverableRange find_recoverable_range(const journal::Salvage& salvaged, Salvager& salvager) {
+  const auto range_from = [&](Sequence base) {
+    return RecoverableRange{base,
+                            salvager.read_after(base, [](const journal::Commit& /*unused*/) {})};
   };
-  std::optional<Run> best;
-  if (found.base == Sequence::none) best = from(Sequence::none);
-  found.journal->read_snapshots(
+  std::optional<RecoverableRange> best;
+  if (salvaged.base == Sequence::none) best = range_from(Sequence::none);
+  salvaged.journal->read_snapshots(
       [&](const journal::Snapshot& snapshot) {
-        const bool can_help =
-            best ? snapshot.sequence > best->head : snapshot.sequence >= found.base;
-        if (can_help && core::try_load_snapshot(snapshot.bytes, Rules()))
-          best = from(snapshot.sequence);
+        const bool may_reach_further =
+            best ? snapshot.sequence > best->head : snapshot.sequence >= salvaged.base;
+        if (may_reach_further && core::try_load_snapshot(snapshot.bytes, Rules()))
+          best = range_from(snapshot.sequence);
       },
       Sequence::last);
-  return best.value_or(Run());
+  return best.value_or(RecoverableRange());
 }
 
-void start_at(Sequence base, const Journal& source, Journal& target) {
+void copy_base(Sequence base, const Journal& source, Journal& target) {
   source.read_snapshots(
       [&](const journal::Snapshot& snapshot) {
         if (snapshot.sequence != base) return;
@@ -103,10 +104,11 @@ void start_at(Sequence base, const Journal& source, Journal& target) {
       base);
 }
 
-void copy_run(Run run, const Journal& source, Salvager& rescuer, Journal& target) {
-  if (run.base != Sequence::none) start_at(run.base, source, target);
+void copy_range(RecoverableRange range, const Journal& source, Salvager& salvager,
+                Journal& target) {
+  if (range.base != Sequence::none) copy_base(range.base, source, target);
   target.append({.catalog = source.catalog()});
-  rescuer.read_after(run.base, [&](journal::Commit commit) {
+  salvager.read_after(range.base, [&](journal::Commit commit) {
     const Sequence last = target.head() + commit.records;
     source.read_attachments(target.head() + 1, [&](Sequence sequence, std::string_view bytes) {
       if (sequence <= last) commit.attachments.push_back({sequence, std::string(bytes)});
@@ -115,47 +117,47 @@ void copy_run(Run run, const Journal& source, Salvager& rescuer, Journal& target
     target.append(commit);
     while (core::needs_compaction(target, last)) core::compact_next(target, last);
   });
-  if (target.head() != run.head) throw IoError(target.name() + ": not all could be written");
-  if (const auto latest = source.snapshot(run.head, run.base)) target.put_snapshot(*latest);
+  if (target.head() != range.head) throw IoError(target.name() + ": not all could be written");
+  if (const auto latest = source.snapshot(range.head, range.base)) target.put_snapshot(*latest);
 }
 
 void copy_cursors(const Journal& source, Journal& target, Repair& result) {
   for (const auto& [name, position] : source.cursors()) {
-    const Sequence kept = std::clamp(position, result.base, result.head);
-    target.put_cursor(name, kept);
-    if (kept == position) continue;
+    const Sequence clamped = std::clamp(position, result.base, result.head);
+    target.put_cursor(name, clamped);
+    if (clamped == position) continue;
     result.remarks.push_back(fmt::format(
         "the cursor \"{}\" was at record {}, and is now at {}, so its subscriber {} those between",
-        name, number(position), number(kept),
-        kept > position ? "will never see" : "has seen, and the journal has lost,"));
+        name, number(position), number(clamped),
+        clamped > position ? "will never see" : "has seen, and the journal has lost,"));
   }
 }
 
 }  // namespace
 
 Repair repair(const std::filesystem::path& folder, const std::filesystem::path& into) {
-  const journal::Salvage found = journal::salvage(folder);
-  Salvager rescuer(*found.journal);
-  const Run run = latest_run(found, rescuer);
-  if (run.head == Sequence::none) {
+  const journal::Salvage salvaged = journal::salvage(folder);
+  Salvager salvager(*salvaged.journal);
+  const RecoverableRange range = find_recoverable_range(salvaged, salvager);
+  if (range.head == Sequence::none) {
     throw DamageError(
         folder.string() +
         ": nothing can be saved: neither its first records nor a snapshot can be read");
   }
-  Repair result{.base = run.base, .head = run.head, .remarks = found.faults};
-  if (run.base > found.base) result.lost_history = {found.base + 1, run.base};
-  const Sequence end = std::max(found.journal->head(), found.acknowledged);
-  if (end > run.head) result.lost_changes = {run.head + 1, end};
-  result.lost_cursors = !found.has_latest_cursors;
-  result.is_end_unknown = !Journal::is_end_marked(folder);
+  Repair result{.base = range.base, .head = range.head, .remarks = salvaged.faults};
+  if (range.base > salvaged.base) result.lost_history = {salvaged.base + 1, range.base};
+  const Sequence end = std::max(salvaged.journal->head(), salvaged.acknowledged);
+  if (end > range.head) result.lost_changes = {range.head + 1, end};
+  result.lost_cursors = !salvaged.has_latest_cursors;
+  result.is_end_unknown = !Journal::has_current_head_mark(folder);
 
-  core::write_draft(folder, into, [&](Journal& target) {
-    copy_run(run, *found.journal, rescuer, target);
-    copy_cursors(*found.journal, target, result);
+  core::write_staged_journal(folder, into, [&](Journal& target) {
+    copy_range(range, *salvaged.journal, salvager, target);
+    copy_cursors(*salvaged.journal, target, result);
     target.close();
-    const Verification checked = core::scrub(target, Rules());
-    if (!checked.is_sound()) throw DamageError(checked.faults.front().message);
-    result.last_time = core::stamp_of(target, run.head).known();
+    const Verification verification = core::verify_journal(target, Rules());
+    if (!verification.is_sound()) throw DamageError(verification.faults.front().message);
+    result.last_time = core::stamp_of(target, range.head).known();
   });
   return result;
 }

@@ -13,23 +13,23 @@ namespace {
 namespace fs = std::filesystem;
 
 bool is_within(const fs::path& path, const fs::path& folder) {
-  std::error_code unresolved;
-  const fs::path outer = fs::canonical(folder, unresolved);
-  const fs::path inner = fs::weakly_canonical(fs::absolute(path, unresolved), unresolved);
+  std::error_code ignored;
+  const fs::path outer = fs::canonical(folder, ignored);
+  const fs::path inner = fs::weakly_canonical(fs::absolute(path, ignored), ignored);
   return !outer.empty() && std::ranges::mismatch(outer, inner).in1 == outer.end();
 }
 
 }  // namespace
 
-void write_draft(const fs::path& original, const fs::path& into,
-                 const std::function<void(journal::Journal&)>& write) try {
+void write_staged_journal(const fs::path& original, const fs::path& into,
+                          const std::function<void(journal::Journal&)>& write) try {
   if (into.empty() || is_within(into, original)) {
     throw UsageError(fmt::format("\"{}\" will not do; name a new or empty folder outside {}",
                                  into.string(), original.string()));
   }
-  const auto draft = journal::Journal::open(into, journal::Access::draft);
-  write(*draft);
-  draft->publish();
+  const auto staging = journal::Journal::open(into, journal::Access::staging);
+  write(*staging);
+  staging->publish();
 } catch (const OutcomeUnknown& error) {
   std::rethrow_if_nested(error);  // the outcome is known: there is no copy
   throw;

@@ -8,7 +8,7 @@
 namespace recount::core {
 
 // Makes a new journal out of the one in `original`. It opens only once `write` has returned.
-void write_draft(const std::filesystem::path& original, const std::filesystem::path& into,
-                 const std::function<void(journal::Journal&)>& write);
+void write_staged_journal(const std::filesystem::path& original, const std::filesystem::path& into,
+                          const std::function<void(journal::Journal&)>& write);
 
 }  // namespace recount::core

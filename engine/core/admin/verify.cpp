@@ -17,23 +17,24 @@ namespace {
 using journal::ByteReader;
 using Fault = recount::Verification::Fault;
 
-class Scrubber {
+class JournalVerifier {
  public:
-  Scrubber(const journal::Journal& journal, const Rules& rules)
+  JournalVerifier(const journal::Journal& journal, const Rules& rules)
       : journal_(&journal),
         rules_(&rules),
         result_{.base = journal.base(), .head = journal.head()} {}
 
   recount::Verification run() {
-    const bool has_records = check(&Scrubber::read_frames, {.sequence = result_.base + 1});
-    check(&Scrubber::read_attachments, {});
-    if (has_records && check(&Scrubber::replay, {}))
-      check(&Scrubber::rebuild_snapshots, {.is_cached = true});
+    const bool are_frames_intact =
+        check(&JournalVerifier::read_frames, {.sequence = result_.base + 1});
+    check(&JournalVerifier::read_attachments, {});
+    if (are_frames_intact && check(&JournalVerifier::replay, {}))
+      check(&JournalVerifier::rebuild_snapshots, {.is_cached = true});
     return std::move(result_);
   }
 
  private:
-  bool check(void (Scrubber::*part)(), Fault fault) try {
+  bool check(void (JournalVerifier::*part)(), Fault fault) try {
     fault_ = std::move(fault);
     (this->*part)();
     return true;
@@ -55,7 +56,7 @@ class Scrubber {
         const Record& record = cursor.next(transitions);
         index.add(record, transitions);
       }
-      if (frame.last() <= journal_->packed() && has_index_)
+      if (frame.last() <= journal_->packed() && is_index_intact_)
         compare_index(frame.first, index.take());
       fault_.sequence = frame.last() + 1;
       return true;
@@ -71,7 +72,7 @@ class Scrubber {
     if (!is_same)
       throw_damaged(*journal_, first, DamageError("its index entry is missing or wrong"));
   } catch (const DamageError& error) {
-    has_index_ = false;
+    is_index_intact_ = false;
     result_.faults.push_back({.message = error.what(), .is_cached = true});
   }
 
@@ -94,14 +95,14 @@ class Scrubber {
 
   // One from other rules is held against what was recorded.
   void rebuild_snapshots() {
-    Replay ours(*journal_, *rules_);
+    Replay with_rules(*journal_, *rules_);
     Replay recorded(*journal_, Rules());
     journal_->read_snapshots(
         [&](const journal::Snapshot& snapshot) {
           ++result_.snapshots;
           if (snapshot.sequence <= result_.base) return;
           std::optional<StateStore> loaded = try_load_snapshot(snapshot.bytes, *rules_);
-          Replay& replay = loaded ? ours : recorded;
+          Replay& replay = loaded ? with_rules : recorded;
           if (!loaded) loaded = try_load_snapshot(snapshot.bytes, Rules());
           replay.advance_to(snapshot.sequence);
           if (loaded && is_same_state(*loaded, replay.state_store())) return;
@@ -116,13 +117,13 @@ class Scrubber {
   const Rules* rules_;
   recount::Verification result_;
   Fault fault_;  // if the part in hand fails
-  bool has_index_ = true;
+  bool is_index_intact_ = true;
 };
 
 }  // namespace
 
-recount::Verification scrub(const journal::Journal& journal, const Rules& rules) {
-  return Scrubber(journal, rules).run();
+recount::Verification verify_journal(const journal::Journal& journal, const Rules& rules) {
+  return JournalVerifier(journal, rules).run();
 }
 
 }  // namespace recount::core
@@ -130,9 +131,10 @@ recount::Verification scrub(const journal::Journal& journal, const Rules& rules)
 namespace recount {
 
 Verification verify(const std::filesystem::path& folder, const Rules& rules) try {
-  Verification checked = core::scrub(*journal::Journal::open(folder, journal::Access::read), rules);
-  checked.is_end_unknown = !journal::Journal::is_end_marked(folder);
-  return checked;
+  Verification verification =
+      core::verify_journal(*journal::Journal::open(folder, journal::Access::read), rules);
+  verification.is_end_unknown = !journal::Journal::has_current_head_mark(folder);
+  return verification;
 } catch (const DamageError& error) {
   return {.faults = {{.message = error.what()}}};
 }
@@ -140,18 +142,18 @@ Verification verify(const std::filesystem::path& folder, const Rules& rules) try
 Verification backup(const std::filesystem::path& folder, const std::filesystem::path& into,
                     const Rules& rules) {
   const auto source = journal::Journal::open(folder, journal::Access::read);
-  Verification checked;
-  core::write_draft(folder, into, [&](journal::Journal& copy) {
+  Verification verification;
+  core::write_staged_journal(folder, into, [&](journal::Journal& copy) {
     copy.copy_from(*source);
     copy.close();
-    checked = core::scrub(copy, rules);
-    if (checked.head < source->head())
-      checked.faults.push_back({.message = "the copy is too short"});
-    if (checked.is_sound()) return;
+    verification = core::verify_journal(copy, rules);
+    if (verification.head < source->head())
+      verification.faults.push_back({.message = "the copy is too short"});
+    if (verification.is_sound()) return;
     throw DamageError(fmt::format("{}: its copy is not sound, so verify it: {}", source->name(),
-                                  checked.faults.front().message));
+                                  verification.faults.front().message));
   });
-  return checked;
+  return verification;
 }
 
 }  // namespace recount

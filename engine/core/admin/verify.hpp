@@ -7,6 +7,7 @@
 namespace recount::core {
 
 // What `recount::verify` does once the journal is open.
-[[nodiscard]] recount::Verification scrub(const journal::Journal& journal, const Rules& rules);
+[[nodiscard]] recount::Verification verify_journal(const journal::Journal& journal,
+                                                   const Rules& rules);
 
 }  // namespace recount::core

@@ -14,45 +14,45 @@ EntryReader::EntryReader(EngineImpl& engine, Sequence after)
       position_(after) {}
 
 JournalEntry EntryReader::next() {
-  constexpr std::size_t most_texts = 10'000;
-  if (cursor_.at_end() && strings_.size() > most_texts) strings_ = StringPool();
+  constexpr std::size_t max_strings = 10'000;
+  if (cursor_.at_end() && strings_.size() > max_strings) strings_ = StringPool();
   return entry_for(advance());
 }
 
 std::vector<HistoryEntry> EntryReader::history_of(Incarnation resource, Sequence head) {
   std::vector<HistoryEntry> history;
-  PackedStatus sheet;
-  SequenceRange life{resource, head};
+  PackedStatus status;
+  SequenceRange lifetime{resource, head};
   if (resource <= engine_->journal().base()) {
-    const Resource* kept = base().find(resource);
-    if (kept == nullptr) engine_->journal().check_not_pruned(resource - 1);
-    sheet = base_->packed_status_of(*kept).copy_to_pool(base_->strings, strings_);
-    life.first = base_->head + 1;
+    const Resource* in_base = base().find(resource);
+    if (in_base == nullptr) engine_->journal().check_not_pruned(resource - 1);
+    status = base_->packed_status_of(*in_base).copy_to_pool(base_->strings, strings_);
+    lifetime.first = base_->head + 1;
   }
-  for (const SequenceRange stretch : stretches_about(engine_->journal(), resource, life)) {
-    for (skip_to(stretch); position_ < stretch.last;) {
+  for (const SequenceRange range : ranges_for_resource(engine_->journal(), resource, lifetime)) {
+    for (skip_to(range); position_ < range.last;) {
       const Record& record = advance();
       std::erase_if(transitions_, [&](const Transition& transition) {
         return transition.subject.resource != resource;
       });
       if (transitions_.empty() && record.target() != resource) continue;
       for (const Transition& transition : transitions_) {
-        if (transition.subject.view == View::derived) sheet.set(transition.field, transition.to);
+        if (transition.subject.view == View::derived) status.set(transition.field, transition.to);
       }
-      const bool is_last = record.type == RecordType::remove && record.resource == resource;
-      if (is_last) sheet.states.clear();
-      history.push_back({entry_for(record), sheet.status(strings_)});
-      if (is_last) return history;
+      const bool is_removal = record.type == RecordType::remove && record.resource == resource;
+      if (is_removal) status.states.clear();
+      history.push_back({entry_for(record), status.status(strings_)});
+      if (is_removal) return history;
     }
   }
   return history;
 }
 
-void EntryReader::skip_to(SequenceRange stretch) {
+void EntryReader::skip_to(SequenceRange range) {
   cursor_.close();
   frames_.clear();
-  position_ = stretch.first - 1;
-  wanted_ = stretch.last;
+  position_ = range.first - 1;
+  read_limit_ = range.last;
 }
 
 const Record& EntryReader::advance() {
@@ -68,19 +68,19 @@ const Record& EntryReader::advance() {
 void EntryReader::open_next_frame() {
   if (cursor_.is_open()) frames_.pop_front();
   cursor_.close();
-  if (frames_.empty()) fetch();
-  const Copy& copy = frames_.at(0);
-  cursor_.open({copy.first, copy.records, copy.events, copy.transitions});
+  if (frames_.empty()) read_ahead();
+  const BufferedFrame& frame = frames_.at(0);
+  cursor_.open({frame.first, frame.records, frame.events, frame.transitions});
 }
 
-void EntryReader::fetch() {
-  constexpr std::size_t enough = 64U << 10U;
-  std::size_t held = 0;
+void EntryReader::read_ahead() {
+  constexpr std::size_t read_ahead_bytes = 64U << 10U;
+  std::size_t buffered_bytes = 0;
   engine_->journal().read(position_ + 1, [&](const journal::Frame& frame) {
     frames_.emplace_back(frame.first, frame.records, std::string(frame.events),
                          std::string(frame.transitions));
-    held += sizeof(Copy) + frame.events.size() + frame.transitions.size();
-    return held < enough && frame.last() < wanted_;
+    buffered_bytes += sizeof(BufferedFrame) + frame.events.size() + frame.transitions.size();
+    return buffered_bytes < read_ahead_bytes && frame.last() < read_limit_;
   });
   catalog_.catch_up(engine_->journal(), engine_->rules());
 }
@@ -124,10 +124,10 @@ Name EntryReader::name_of(Incarnation resource) {
   });
   if (name) return std::move(*name);
   try {
-    if (!removed_.contains(resource)) remember_creations(resource);
-    return removed_[resource];
+    if (!name_cache_.contains(resource)) cache_names_from_frame(resource);
+    return name_cache_[resource];
   } catch (const PrunedError&) {
-    if (const Resource* kept = base().find(resource)) return kept->name;
+    if (const Resource* in_base = base().find(resource)) return in_base->name;
     throw;
   }
 }
@@ -138,14 +138,14 @@ const StateStore& EntryReader::base() {
   return *base_;
 }
 
-void EntryReader::remember_creations(Sequence within) {
-  constexpr std::size_t most = 4096;
-  if (removed_.size() > most) removed_.clear();
+void EntryReader::cache_names_from_frame(Sequence sequence) {
+  constexpr std::size_t max_cached_names = 4096;
+  if (name_cache_.size() > max_cached_names) name_cache_.clear();
   FrameCursor cursor(engine_->journal());
-  cursor.scan(within, [&](const journal::Frame& /*frame*/) {
+  cursor.scan(sequence, [&](const journal::Frame& /*frame*/) {
     for (const Record& record : cursor.records()) {
       if (record.type == RecordType::create)
-        removed_[record.sequence] = decode<Creation>(record.payload).name;
+        name_cache_[record.sequence] = decode<Creation>(record.payload).name;
     }
     return false;
   });

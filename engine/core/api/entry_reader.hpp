@@ -29,7 +29,7 @@ class EntryReader {
   [[nodiscard]] std::vector<HistoryEntry> history_of(Incarnation resource, Sequence head);
 
  private:
-  struct Copy {
+  struct BufferedFrame {
     Sequence first{};
     std::uint64_t records = 0;
     std::string events;
@@ -39,11 +39,11 @@ class EntryReader {
   // Leaves its transitions in `transitions_`.
   const Record& advance();
   void open_next_frame();
-  void fetch();
-  void skip_to(SequenceRange stretch);
+  void read_ahead();
+  void skip_to(SequenceRange range);
   [[nodiscard]] JournalEntry entry_for(const Record& record);
   [[nodiscard]] Name name_of(Incarnation resource);
-  void remember_creations(Sequence within);
+  void cache_names_from_frame(Sequence sequence);
   [[nodiscard]] const StateStore& base();
 
   EngineImpl* engine_;
@@ -51,11 +51,11 @@ class EntryReader {
   StringPool strings_;
   FrameCursor cursor_;
   Sequence position_;
-  Sequence wanted_ = Sequence::last;  // there is no need to fetch beyond it
-  std::deque<Copy> frames_;           // the first is open, if the cursor is open
+  Sequence read_limit_ = Sequence::last;  // there is no need to fetch beyond it
+  std::deque<BufferedFrame> frames_;      // the first is open, if the cursor is open
   std::vector<Transition> transitions_;
-  std::map<Incarnation, Name> removed_;  // some that were asked for lately
-  std::optional<StateStore> base_;       // once it has been needed
+  std::map<Incarnation, Name> name_cache_;  // some that were asked for lately
+  std::optional<StateStore> base_;          // once it has been needed
 };
 
 }  // namespace recount::core

@@ -13,7 +13,7 @@
 namespace recount::core {
 namespace {
 
-Outcome attempt_or_refuse(Fold& fold, const Record& record) {
+Outcome apply_or_refuse(Fold& fold, const Record& record) {
   try {
     return fold.try_apply(record);
   } catch (const MachineError& error) {
@@ -38,12 +38,12 @@ void Replay::switch_to(const journal::Journal& journal) {
 // Records come in no useful order of resource, so each would wait for memory twice: for the index,
 // and for the resource. The first waits overlap in a loop of their own, and the second with the
 // records before.
-bool Replay::run(Sequence until, bool needs_recorded, auto step) {
-  constexpr std::size_t ahead = 8;
-  bool going = true;
+bool Replay::fold_until(Sequence until, bool needs_recorded, auto step) {
+  constexpr std::size_t prefetch_distance = 8;
+  bool keep_going = true;
   if (state_store().head >= until) return true;
   FrameCursor cursor(*journal_, catalog_, fold_.state_store().strings);
-  std::vector<Resource*> addressed;
+  std::vector<Resource*> targets;
   const auto fold_frame = [&](const journal::Frame& frame) {
     fold_.state_store().sweep_unused_strings();
     const std::span<const Record> records = cursor.records();
@@ -52,18 +52,18 @@ bool Replay::run(Sequence until, bool needs_recorded, auto step) {
     const std::size_t end = std::min(until, frame.last()) - frame.first + 1;
     for (std::size_t index = 0; needs_recorded && index < first; ++index)
       transitions.read(records[index], recorded_);
-    addressed.assign(end + ahead, nullptr);
+    targets.assign(end + prefetch_distance, nullptr);
     for (std::size_t index = first; index < end; ++index)
-      addressed[index] = state_store().probe_cache(records[index].resource);
-    for (std::size_t index = first; index < end && going; ++index) {
-      prefetch(addressed[index + ahead]);
-      going = step(records[index], addressed[index], transitions);
+      targets[index] = state_store().probe_cache(records[index].resource);
+    for (std::size_t index = first; index < end && keep_going; ++index) {
+      prefetch(targets[index + prefetch_distance]);
+      keep_going = step(records[index], targets[index], transitions);
     }
-    return going && state_store().head < until;
+    return keep_going && state_store().head < until;
   };
   cursor.scan(state_store().head + 1, fold_frame,
               [this](const journal::Frame& /*frame*/) { return state_store().head + 1; });
-  return going;
+  return keep_going;
 }
 
 void Replay::seek(Sequence until) {
@@ -72,7 +72,7 @@ void Replay::seek(Sequence until) {
     const Sequence base = journal_->base();
     if (until != Sequence::none) journal_->check_not_pruned(until);
     try {
-      restore(until);
+      restore_snapshot(until);
       if (until != Sequence::none && state_store().head < base) restore_base();
       return advance_to(until);
     } catch (const PrunedError&) {
@@ -83,46 +83,50 @@ void Replay::seek(Sequence until) {
 
 void Replay::restore_base() {
   fold_.replace_state_store(load_base(*journal_, rules_));
-  restored_ = state_store().head;
+  restored_from_ = state_store().head;
   if (!ruleset_.agrees_with(state_store().ruleset))
-    fold_.reevaluate_all(stamp_of(*journal_, restored_));
+    fold_.reevaluate_all(stamp_of(*journal_, restored_from_));
 }
 
 void Replay::advance_to(Sequence until) {
   if (state_store().head == Sequence::none && journal_->base() != Sequence::none) restore_base();
   if (until != Sequence::none && until < state_store().head) journal_->check_not_pruned(until);
-  const bool follows = catalog_.has_unknown_machine();
-  bool trusting = ruleset_.agrees_with(state_store().ruleset);
-  run(until, follows, [&](const Record& record, Resource* likely, TransitionReader& transitions) {
-    if (follows) transitions.read(record, recorded_);
-    if (trusting) {
-      fold_.redo(record, likely);
-    } else {
-      std::ignore = fold_.try_apply(record);
-      fold_.accept(record);
-    }
-    if (follows) fold_.apply_recorded(recorded_);
-    if (record.type == RecordType::ruleset) trusting = ruleset_.agrees_with(state_store().ruleset);
-    return true;
-  });
+  const bool needs_recorded = catalog_.has_unknown_machine();
+  bool has_same_rules = ruleset_.agrees_with(state_store().ruleset);
+  fold_until(until, needs_recorded,
+             [&](const Record& record, Resource* cached, TransitionReader& transitions) {
+               if (needs_recorded) transitions.read(record, recorded_);
+               if (has_same_rules) {
+                 fold_.redo(record, cached);
+               } else {
+                 std::ignore = fold_.try_apply(record);
+                 fold_.accept(record);
+               }
+               if (needs_recorded) fold_.apply_recorded(recorded_);
+               if (record.type == RecordType::ruleset)
+                 has_same_rules = ruleset_.agrees_with(state_store().ruleset);
+               return true;
+             });
 }
 
 void Replay::walk(Sequence until, const Observer& observe) {
-  run(until, true, [&](const Record& record, Resource* /*likely*/, TransitionReader& transitions) {
-    transitions.read(record, recorded_);
-    const Outcome outcome = attempt_or_refuse(fold_, record);
-    fold_.accept(record);
-    if (catalog_.has_unknown_machine()) fold_.apply_recorded(recorded_);
-    observe({record, outcome, fold_.transitions(), recorded_});
-    return true;
-  });
+  fold_until(until, true,
+             [&](const Record& record, Resource* /*cached*/, TransitionReader& transitions) {
+               transitions.read(record, recorded_);
+               const Outcome outcome = apply_or_refuse(fold_, record);
+               fold_.accept(record);
+               if (catalog_.has_unknown_machine()) fold_.apply_recorded(recorded_);
+               observe({record, outcome, fold_.transitions(), recorded_});
+               return true;
+             });
 }
 
-bool Replay::confirm(Sequence until, const std::function<void()>& on_ruleset) try {
+bool Replay::matches_recorded(Sequence until, const std::function<void()>& on_ruleset) try {
   return !catalog_.has_unknown_machine() &&
-         run(until, true,
-             [&](const Record& record, Resource* likely, TransitionReader& transitions) {
-               if (!fold_.redo(record, likely) || !transitions.match(record, fold_.transitions()))
+         fold_until(
+             until, true,
+             [&](const Record& record, Resource* cached, TransitionReader& transitions) {
+               if (!fold_.redo(record, cached) || !transitions.match(record, fold_.transitions()))
                  return false;
                if (record.type != RecordType::ruleset) return true;
                on_ruleset();
@@ -133,14 +137,14 @@ bool Replay::confirm(Sequence until, const std::function<void()>& on_ruleset) tr
 }
 
 // Only the newest sound snapshot is tried: if its rules are other, so are the older ones' likely.
-void Replay::restore(Sequence latest) {
+void Replay::restore_snapshot(Sequence latest) {
   const std::optional<journal::Snapshot> snapshot =
       journal_->snapshot(latest, std::max(state_store().head, journal_->base()));
   if (!snapshot) return;
   std::optional<StateStore> loaded = try_load_snapshot(snapshot->bytes, rules_);
   if (!loaded || loaded->head != snapshot->sequence) return;
   fold_.replace_state_store(std::move(*loaded));
-  restored_ = snapshot->sequence;
+  restored_from_ = snapshot->sequence;
 }
 
 }  // namespace recount::core

@@ -35,7 +35,7 @@ class Replay {
   // From the start, as quickly as it can. Returns true if each record did just what it
   // recorded, under these rules. Otherwise the state is spoiled, and only a walk can say what
   // differs.
-  [[nodiscard]] bool confirm(Sequence until, const std::function<void()>& on_ruleset);
+  [[nodiscard]] bool matches_recorded(Sequence until, const std::function<void()>& on_ruleset);
 
   // Goes on in a later opening of the same journal. Throws as the constructor does.
   void switch_to(const journal::Journal& journal);
@@ -48,14 +48,14 @@ class Replay {
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
   [[nodiscard]] Catalog& catalog() { return catalog_; }
   // The record that `seek` took up from, by a snapshot.
-  [[nodiscard]] Sequence restored_from() const { return restored_; }
+  [[nodiscard]] Sequence restored_from() const { return restored_from_; }
 
  private:
-  void restore(Sequence latest);
+  void restore_snapshot(Sequence latest);
   void restore_base();
   // Calls `step(record, likely resource, transitions)` until that returns false, and returns the
   // last.
-  bool run(Sequence until, bool needs_recorded, auto step);
+  bool fold_until(Sequence until, bool needs_recorded, auto step);
 
   const journal::Journal* journal_;
   Rules rules_;
@@ -63,7 +63,7 @@ class Replay {
   Catalog catalog_;
   Fold fold_;
   std::vector<Transition> recorded_;
-  Sequence restored_{};
+  Sequence restored_from_{};
 };
 
 }  // namespace recount::core

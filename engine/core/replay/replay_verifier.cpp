@@ -11,35 +11,36 @@
 namespace recount::core {
 namespace {
 
-class Verifier {
+class ReplayVerifier {
  public:
-  Verifier(const Replay& replay, ReplayReport& result)
-      : replay_(&replay), ours_(Ruleset::of(replay.rules())), result_(&result) {}
+  ReplayVerifier(const Replay& replay, ReplayReport& result)
+      : replay_(&replay), replay_ruleset_(Ruleset::of(replay.rules())), result_(&result) {}
 
   void check(const Replay::Step& step) {
     const Record& record = step.record;
     if (record.type == RecordType::ruleset) {
-      change_ruleset(record.sequence);
+      on_ruleset(record.sequence);
       // They turn the old rules' conclusions into the new ones', which is what a replay has anyway.
       if (same_rules_) return diverged_.clear();
     }
     if (step.outcome != Outcome::applied) {
       const std::string_view outcome = name_of(step.outcome.code);
-      add(record.sequence, record.resource, "outcome", "applied",
-          step.outcome.why.empty() ? std::string(outcome)
-                                   : fmt::format("{}: {}", outcome, step.outcome.why));
+      add_difference(record.sequence, record.resource, "outcome", "applied",
+                     step.outcome.why.empty() ? std::string(outcome)
+                                              : fmt::format("{}: {}", outcome, step.outcome.why));
     }
     const bool same = std::ranges::equal(step.replayed, step.recorded,
-                                         [](const Transition& one, const Transition& other) {
-                                           return one.key() == other.key() && one.to == other.to;
+                                         [](const Transition& left, const Transition& right) {
+                                           return left.key() == right.key() && left.to == right.to;
                                          });
     if (!same || !diverged_.empty()) compare_fields(step);
   }
 
-  void change_ruleset(Sequence sequence) {
-    const Ruleset& theirs = replay_->state_store().ruleset;
-    same_rules_ = ours_.agrees_with(theirs);
-    for (const std::string& machine : ours_.changed_without_new_revision(theirs)) {
+  void on_ruleset(Sequence sequence) {
+    const Ruleset& journal_ruleset = replay_->state_store().ruleset;
+    same_rules_ = replay_ruleset_.agrees_with(journal_ruleset);
+    for (const std::string& machine :
+         replay_ruleset_.changed_without_new_revision(journal_ruleset)) {
       result_->differences.push_back({.sequence = sequence,
                                       .name = {.kind = "machine", .name = machine},
                                       .field = "table",
@@ -47,7 +48,7 @@ class Verifier {
                                       .replayed = "changed, at the same revision",
                                       .nondeterminism = true});
     }
-    for (const Ruleset::Machine& machine : theirs.machines) {
+    for (const Ruleset::Machine& machine : journal_ruleset.machines) {
       auto& unverified = result_->unverified;
       if (replay_->rules().find(machine.name) == nullptr &&
           std::ranges::find(unverified, machine.name) == unverified.end()) {
@@ -60,7 +61,7 @@ class Verifier {
 
  private:
   using Key = std::tuple<Incarnation, View, Aspect, std::string>;  // and the field's own text
-  struct Sides {
+  struct FieldValues {
     StatusField field;
     std::optional<Value> recorded;
     std::optional<Value> replayed;
@@ -70,8 +71,8 @@ class Verifier {
   // A field that only one side changed has, on the other, the value that it had there before.
   void compare_fields(const Replay::Step& step) {
     const StringPool& strings = replay_->state_store().strings;
-    std::map<Key, Sides> fields;
-    const auto sides_of = [&](const Transition& transition) -> Sides& {
+    std::map<Key, FieldValues> fields;
+    const auto values_of = [&](const Transition& transition) -> FieldValues& {
       const auto& [subject, field, from, to] = transition;
       return fields
           .try_emplace({subject.resource, subject.view, field.aspect,
@@ -81,31 +82,32 @@ class Verifier {
           .first->second;
     };
     for (const Transition& transition : step.recorded) {
-      sides_of(transition).recorded = display_value(transition.field, transition.to, strings);
+      values_of(transition).recorded = display_value(transition.field, transition.to, strings);
     }
     for (const Transition& transition : step.replayed) {
-      Sides& sides = sides_of(transition);
-      sides.replayed = display_value(transition.field, transition.to, strings);
-      if (!sides.replayed_before)
-        sides.replayed_before = display_value(transition.field, transition.from, strings);
+      FieldValues& values = values_of(transition);
+      values.replayed = display_value(transition.field, transition.to, strings);
+      if (!values.replayed_before)
+        values.replayed_before = display_value(transition.field, transition.from, strings);
     }
-    for (const auto& [key, sides] : fields) {
+    for (const auto& [key, values] : fields) {
       const auto& [resource, view, aspect, name] = key;
       const auto earlier = diverged_.find(key);
-      const Value recorded = sides.recorded.value_or(
-          earlier != diverged_.end() ? earlier->second : sides.replayed_before.value_or(Value()));
+      const Value recorded = values.recorded.value_or(
+          earlier != diverged_.end() ? earlier->second : values.replayed_before.value_or(Value()));
       const Value replayed =
-          sides.replayed ? *sides.replayed : present_value(resource, view, sides.field);
+          values.replayed ? *values.replayed : current_value(resource, view, values.field);
       if (recorded == replayed) {
         diverged_.erase(key);
         continue;
       }
       diverged_[key] = recorded;
-      add(step.record.sequence, resource, field_name(sides.field, strings), recorded, replayed);
+      add_difference(step.record.sequence, resource, field_name(values.field, strings), recorded,
+                     replayed);
     }
   }
 
-  [[nodiscard]] Value present_value(Incarnation incarnation, View view, StatusField field) const {
+  [[nodiscard]] Value current_value(Incarnation incarnation, View view, StatusField field) const {
     const StateStore& state_store = replay_->state_store();
     const Resource* resource = replay_->fold().find(incarnation);
     if (resource == nullptr) return {};
@@ -119,8 +121,8 @@ class Verifier {
         field, PackedStatus::from_reported(*resource->reported(), strings).get(field), strings);
   }
 
-  void add(Sequence sequence, Incarnation incarnation, std::string field, Value recorded,
-           Value replayed) {
+  void add_difference(Sequence sequence, Incarnation incarnation, std::string field, Value recorded,
+                      Value replayed) {
     const Resource* resource = replay_->fold().find(incarnation);
     result_->differences.push_back({.sequence = sequence,
                                     .name = resource != nullptr ? resource->name : Name(),
@@ -132,7 +134,7 @@ class Verifier {
   }
 
   const Replay* replay_;
-  Ruleset ours_;
+  Ruleset replay_ruleset_;
   ReplayReport* result_;
   bool same_rules_ = true;
   std::map<Key, Value> diverged_;  // the recorded values of the fields that differ now
@@ -149,15 +151,14 @@ ReplayReport verify_replay(const journal::Journal& journal, const Rules& rules, 
   for (bool in_detail = false;; in_detail = true) {
     ReplayReport result;
     Replay replay(journal, rules);
-    Verifier verifier(replay, result);
+    ReplayVerifier verifier(replay, result);
     replay.seek(Sequence::none);
     journal.check_not_pruned(until);
-    if (replay.state_store().head != Sequence::none)
-      verifier.change_ruleset(replay.state_store().head);
+    if (replay.state_store().head != Sequence::none) verifier.on_ruleset(replay.state_store().head);
     if (in_detail) {
       replay.walk(until, [&](const Replay::Step& step) { verifier.check(step); });
-    } else if (!verifier.has_same_rules() || !replay.confirm(until, [&] {
-                 verifier.change_ruleset(replay.state_store().head);
+    } else if (!verifier.has_same_rules() || !replay.matches_recorded(until, [&] {
+                 verifier.on_ruleset(replay.state_store().head);
                })) {
       continue;
     }

@@ -14,29 +14,29 @@ using Form = Pattern::Form;
 // it, and otherwise 1 more than its timing. An event's code holds its catalog id.
 constexpr std::uint64_t stamp_forms = 4;
 constexpr std::uint64_t first_event_code = 10;
-constexpr Stamp before_the_first{.time = Time(), .timing = Timing::measured};
+constexpr Stamp initial_stamp{.time = Time(), .timing = Timing::measured};
 constexpr std::uint64_t aspects = 16;
 
 enum class SubjectForm : std::uint8_t { direct, reported, timer, child };
 constexpr std::uint64_t subject_forms = 4;
 
 // Times are subtracted and added modulo 2^64, since one may be the earliest that there is.
-std::uint64_t bits(Time time) {
+std::uint64_t time_bits(Time time) {
   return static_cast<std::uint64_t>(time.time_since_epoch().count());
 }
 
-CatalogId id_in(std::uint64_t number) {
+CatalogId to_catalog_id(std::uint64_t number) {
   if (number > std::numeric_limits<std::uint32_t>::max()) ByteReader::fail("an id is out of range");
   return static_cast<CatalogId>(number);
 }
 
 // For a record that is no event.
-void take_type(Record& record, std::uint64_t code) {
+void set_non_event_type(Record& record, std::uint64_t code) {
   record.type = static_cast<RecordType>(code);
   if (code >= names(RecordType{}).size() || record.type == RecordType::event)
     ByteReader::fail("a record is of no known type");
   record.catalog_id = record.type == RecordType::create
-                          ? id_in(number(std::exchange(record.resource, {})))
+                          ? to_catalog_id(number(std::exchange(record.resource, {})))
                           : CatalogId{};
 }
 
@@ -76,12 +76,12 @@ void FrameBuilder::add(const Record& record, std::span<const Transition> transit
   put_event(record);
   put_varint(commit_.transitions, transitions.size());
   const Subject addressed{.resource = record.target()};
-  for (const Subject* last = &addressed; const Transition& transition : transitions) {
+  for (const Subject* previous = &addressed; const Transition& transition : transitions) {
     const Subject& subject = transition.subject;
-    if (subject.resource != last->resource || subject.view != last->view ||
-        subject.cause != last->cause)
-      put_subject(*last, subject);
-    last = &subject;
+    if (subject.resource != previous->resource || subject.view != previous->view ||
+        subject.cause != previous->cause)
+      put_subject(*previous, subject);
+    previous = &subject;
     const Pattern pattern = pattern_of(transition, record.stamp.time);
     put_pattern(pattern);
     if (pattern.form == Form::number) journal::put_signed(commit_.transitions, transition.to);
@@ -90,23 +90,23 @@ void FrameBuilder::add(const Record& record, std::span<const Transition> transit
 
 void FrameBuilder::put_event(const Record& record) {
   std::string& out = commit_.events;
-  const Stamp last = commit_.records++ == 0 ? before_the_first : stamp_;
+  const Stamp previous = commit_.records++ == 0 ? initial_stamp : stamp_;
   stamp_ = record.stamp;
   const auto declared = static_cast<std::uint64_t>(record.catalog_id);
   const std::uint64_t code = record.type == RecordType::event
                                  ? first_event_code + declared
                                  : static_cast<std::uint64_t>(record.type);
   put_varint(out, code * stamp_forms +
-                      (stamp_ == last ? 0 : 1 + static_cast<std::uint64_t>(stamp_.timing)));
-  if (stamp_ != last) put_varint(out, bits(stamp_.time) - bits(last.time));
+                      (stamp_ == previous ? 0 : 1 + static_cast<std::uint64_t>(stamp_.timing)));
+  if (stamp_ != previous) put_varint(out, time_bits(stamp_.time) - time_bits(previous.time));
   put_varint(out, record.type == RecordType::create ? declared : number(record.resource));
   journal::put_bytes(out, record.payload);
 }
 
-void FrameBuilder::put_subject(const Subject& last, const Subject& subject) {
+void FrameBuilder::put_subject(const Subject& previous, const Subject& subject) {
   std::string& out = commit_.transitions;
   const auto relative = [&](Incarnation resource) {
-    return resource == last.resource ? 0 : number(resource);
+    return resource == previous.resource ? 0 : number(resource);
   };
   const auto put = [&](SubjectForm form) {
     put_varint(out, TransitionReader::new_subject);
@@ -146,7 +146,7 @@ void FrameBuilder::put_pattern(const Pattern& pattern) {
 }
 
 void FrameBuilder::attach(Sequence sequence, std::string bytes) {
-  attached_ += bytes.size();
+  attachment_bytes_ += bytes.size();
   commit_.attachments.push_back({.sequence = sequence, .bytes = std::move(bytes)});
 }
 
@@ -167,7 +167,7 @@ void FrameBuilder::roll_back_to(const Mark& mark) {
 }
 
 journal::Commit FrameBuilder::take() {
-  attached_ = 0;
+  attachment_bytes_ = 0;
   patterns_.clear();
   return std::exchange(commit_, {});
 }
@@ -175,12 +175,12 @@ journal::Commit FrameBuilder::take() {
 void read_records(const journal::Frame& frame, std::vector<Record>& records) {
   ByteReader reader(frame.events);
   records.resize(frame.records);
-  Stamp stamp = before_the_first;
+  Stamp stamp = initial_stamp;
   for (Sequence sequence = frame.first; Record & record : records) {
     const std::uint64_t head = reader.varint();
     if (head % stamp_forms != 0) {
-      stamp = {.time = Time(
-                   Duration(static_cast<std::int64_t>(bits(stamp.time) + reader.wide_varint()))),
+      stamp = {.time = Time(Duration(
+                   static_cast<std::int64_t>(time_bits(stamp.time) + reader.wide_varint()))),
                .timing = static_cast<Timing>(head % stamp_forms - 1)};
     }
     const std::uint64_t code = head / stamp_forms;
@@ -191,9 +191,9 @@ void read_records(const journal::Frame& frame, std::vector<Record>& records) {
     record.resource = Incarnation{target};
     record.payload = reader.bytes();
     if (code >= first_event_code) [[likely]] {
-      record.catalog_id = id_in(code - first_event_code);
+      record.catalog_id = to_catalog_id(code - first_event_code);
     } else {
-      take_type(record, code);
+      set_non_event_type(record, code);
     }
     if (record.resource > sequence) ByteReader::fail("a record is addressed to a later one");
     sequence = sequence + 1;
@@ -204,23 +204,25 @@ void read_records(const journal::Frame& frame, std::vector<Record>& records) {
 void TransitionReader::read(const Record& record, std::vector<Transition>& transitions) {
   transitions.clear();
   Subject subject{.resource = record.target(), .stamp = record.stamp};
-  for (std::size_t left = reader_.size(); left > 0; --left) {
+  for (std::size_t remaining = reader_.size(); remaining > 0; --remaining) {
     const Pattern& pattern = next_pattern(subject);
-    transitions.emplace_back(subject, pattern.field, value_after(pattern, record));
+    transitions.emplace_back(subject, pattern.field, read_value(pattern, record));
   }
 }
 
 void TransitionReader::read_subject(Subject& subject) {
-  const Incarnation last = subject.resource;
-  const auto relative = [last](std::uint64_t number) {
-    return number == 0 ? last : Incarnation{number};
+  const Incarnation previous = subject.resource;
+  const auto relative = [previous](std::uint64_t number) {
+    return number == 0 ? previous : Incarnation{number};
   };
   const std::uint64_t head = reader_.wide_varint();
   subject = {.resource = relative(head / subject_forms), .stamp = subject.stamp};
   switch (static_cast<SubjectForm>(head % subject_forms)) {
     case SubjectForm::direct: break;
     case SubjectForm::reported: subject.view = View::reported; break;
-    case SubjectForm::timer: subject.cause.timer = read_declared(Catalog::Category::timer); break;
+    case SubjectForm::timer:
+      subject.cause.timer = read_catalog_name(Catalog::Category::timer);
+      break;
     case SubjectForm::child: subject.cause.child = relative(reader_.varint()); break;
   }
 }
@@ -232,9 +234,9 @@ const Pattern& TransitionReader::read_pattern(std::uint64_t token) {
   Pattern pattern{.field = {.aspect = static_cast<Aspect>(head % aspects)},
                   .form = static_cast<Form>(head / aspects)};
   const Aspect aspect = pattern.field.aspect;
-  const bool fits = pattern.form == Form::none || pattern.form == form_of(aspect) ||
-                    (pattern.form == Form::now && aspect == Aspect::condition_time);
-  if (aspect > Aspect::condition_time || !fits)
+  const bool is_valid_form = pattern.form == Form::none || pattern.form == form_of(aspect) ||
+                             (pattern.form == Form::now && aspect == Aspect::condition_time);
+  if (aspect > Aspect::condition_time || !is_valid_form)
     ByteReader::fail("a transition is of no known form");
   if (aspect == Aspect::state)
     pattern.field.region = static_cast<std::uint8_t>(reader_.varint_up_to(last_region));
@@ -243,12 +245,12 @@ const Pattern& TransitionReader::read_pattern(std::uint64_t token) {
     pattern.value = static_cast<std::int64_t>(reader_.varint_up_to(highest_value(aspect)));
   if (pattern.form == Form::text) pattern.value = to_field_value(strings_->intern(reader_.bytes()));
   if (pattern.form == Form::state)
-    pattern.value = to_field_value(read_declared(Catalog::Category::state));
+    pattern.value = to_field_value(read_catalog_name(Catalog::Category::state));
   return patterns_.emplace_back(pattern);
 }
 
-StringId TransitionReader::read_declared(Catalog::Category sort) {
-  return strings_->pin(catalog_->at(id_in(reader_.varint()), sort).name);
+StringId TransitionReader::read_catalog_name(Catalog::Category category) {
+  return strings_->pin(catalog_->at(to_catalog_id(reader_.varint()), category).name);
 }
 
 }  // namespace recount::core

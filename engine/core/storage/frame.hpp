@@ -48,7 +48,7 @@ class FrameBuilder {
 
   [[nodiscard]] std::uint64_t records() const { return commit_.records; }
   [[nodiscard]] std::size_t size_in_bytes() const {
-    return commit_.events.size() + commit_.transitions.size() + attached_;
+    return commit_.events.size() + commit_.transitions.size() + attachment_bytes_;
   }
   [[nodiscard]] Mark mark() const;
   // Drops the records that were added since, which must have no attachments.
@@ -62,14 +62,14 @@ class FrameBuilder {
   };
 
   void put_event(const Record& record);
-  void put_subject(const Subject& last, const Subject& subject);
+  void put_subject(const Subject& previous, const Subject& subject);
   void put_pattern(const Pattern& pattern);
 
   Catalog* catalog_;
   const StringPool* strings_;
   journal::Commit commit_;
   Stamp stamp_;
-  std::size_t attached_ = 0;
+  std::size_t attachment_bytes_ = 0;
   boost::unordered_flat_map<Pattern, std::uint64_t, PatternHash> patterns_;
 };
 
@@ -91,7 +91,7 @@ class TransitionReader {
     Subject subject{.resource = record.target()};
     for (const Transition& transition : transitions) {
       const Pattern& pattern = next_pattern(subject);
-      if (pattern.field != transition.field || value_after(pattern, record) != transition.to ||
+      if (pattern.field != transition.field || read_value(pattern, record) != transition.to ||
           subject.resource != transition.subject.resource ||
           subject.view != transition.subject.view) {
         return false;
@@ -114,7 +114,7 @@ class TransitionReader {
                                                     : read_pattern(token);
   }
 
-  std::int64_t value_after(const Pattern& pattern, const Record& record) {
+  std::int64_t read_value(const Pattern& pattern, const Record& record) {
     if (pattern.form == Pattern::Form::number) return reader_.signed_varint();
     return pattern.form == Pattern::Form::now ? record.stamp.time.time_since_epoch().count()
                                               : pattern.value;
@@ -122,7 +122,7 @@ class TransitionReader {
 
   void read_subject(Subject& subject);
   const Pattern& read_pattern(std::uint64_t token);
-  StringId read_declared(Catalog::Category sort);
+  StringId read_catalog_name(Catalog::Category category);
 
   journal::ByteReader reader_;
   const Catalog* catalog_;

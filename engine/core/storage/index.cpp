@@ -14,12 +14,12 @@ namespace {
 
 using journal::ByteReader;
 
-struct Entry {
-  SequenceRange stretch;
-  Time last{};
+struct IndexEntry {
+  SequenceRange range;
+  Time last_time{};
   std::string_view resources;
 
-  [[nodiscard]] bool has(Incarnation resource) const {
+  [[nodiscard]] bool contains(Incarnation resource) const {
     ByteReader reader(resources);
     std::uint64_t reached = 0;
     while (reached < number(resource) && !reader.rest().empty()) reached += reader.varint();
@@ -29,13 +29,13 @@ struct Entry {
 
 // From the entry of the frame that holds `from`, or else from the last one.
 void read_entries(const journal::Journal& journal, Sequence from,
-                  const std::function<bool(const Entry&)>& visit) {
+                  const std::function<bool(const IndexEntry&)>& visit) {
   journal.read_index(from, [&](Sequence first, std::string_view bytes) {
     try {
       ByteReader reader(bytes);
-      const SequenceRange stretch{first, first + (reader.varint() - 1)};
-      const Time last(Duration(reader.signed_varint()));
-      return visit({stretch, last, reader.rest()});
+      const SequenceRange range{first, first + (reader.varint() - 1)};
+      const Time last_time(Duration(reader.signed_varint()));
+      return visit({range, last_time, reader.rest()});
     } catch (const DamageError& error) {
       throw_damaged(journal, first, error);
     }
@@ -43,21 +43,21 @@ void read_entries(const journal::Journal& journal, Sequence from,
 }
 
 // Of the frame that holds the record. Their payloads are not valid.
-std::vector<Record> records_around(const journal::Journal& journal, Sequence sequence) {
+std::vector<Record> records_of_frame_holding(const journal::Journal& journal, Sequence sequence) {
   FrameCursor cursor(journal);
   cursor.scan(sequence, [](const journal::Frame& /*frame*/) { return false; });
   return cursor.take_records();
 }
 
 // The frame that holds the record, with the time of its last.
-Entry frame_around(const journal::Journal& journal, Sequence sequence) {
-  Entry found;
-  read_entries(journal, sequence, [&](const Entry& entry) {
-    found = {entry.stretch, entry.last};
+IndexEntry entry_of_frame_holding(const journal::Journal& journal, Sequence sequence) {
+  IndexEntry found;
+  read_entries(journal, sequence, [&](const IndexEntry& entry) {
+    found = {entry.range, entry.last_time};
     return false;
   });
-  if (found.stretch.first <= sequence && sequence <= found.stretch.last) return found;
-  const std::vector<Record> records = records_around(journal, sequence);
+  if (found.range.first <= sequence && sequence <= found.range.last) return found;
+  const std::vector<Record> records = records_of_frame_holding(journal, sequence);
   return {{records.front().sequence, records.back().sequence}, records.back().stamp.time};
 }
 
@@ -65,7 +65,7 @@ Entry frame_around(const journal::Journal& journal, Sequence sequence) {
 
 void IndexBuilder::add(const Record& record, std::span<const Transition> transitions) {
   ++records_;
-  last_ = record.stamp.time;
+  last_time_ = record.stamp.time;
   resources_.push_back(record.target());
   for (const Transition& transition : transitions) {
     if (transition.subject.resource != resources_.back())
@@ -80,7 +80,7 @@ std::string IndexBuilder::take() {
       [](Incarnation resource, unsigned shift) { return number(resource) >> shift; });
   std::string bytes;
   journal::put_varint(bytes, std::exchange(records_, 0));
-  journal::put_signed(bytes, last_.time_since_epoch().count());
+  journal::put_signed(bytes, last_time_.time_since_epoch().count());
   for (Incarnation previous{}; const Incarnation resource : resources) {
     if (resource != previous)
       journal::put_varint(bytes, resource - std::exchange(previous, resource));
@@ -100,28 +100,28 @@ void for_each_record(const journal::Journal& journal,
   });
 }
 
-std::vector<SequenceRange> stretches_about(const journal::Journal& journal, Incarnation resource,
-                                           SequenceRange within) {
+std::vector<SequenceRange> ranges_for_resource(const journal::Journal& journal,
+                                               Incarnation resource, SequenceRange within) {
   const Sequence head = within.last;
-  std::vector<SequenceRange> stretches;
+  std::vector<SequenceRange> ranges;
   Sequence unread = within.first;
-  read_entries(journal, unread, [&](const Entry& entry) {
-    const auto [first, last] = entry.stretch;
+  read_entries(journal, unread, [&](const IndexEntry& entry) {
+    const auto [first, last] = entry.range;
     // Where an entry is missing, the records themselves must be read.
     if (first > unread) return false;
-    if (last >= unread && unread <= head && entry.has(resource))
-      stretches.emplace_back(unread, std::min(last, head));
+    if (last >= unread && unread <= head && entry.contains(resource))
+      ranges.emplace_back(unread, std::min(last, head));
     unread = std::max(unread, last + 1);
     return unread <= head;
   });
-  if (unread <= head) stretches.emplace_back(unread, head);
-  return stretches;
+  if (unread <= head) ranges.emplace_back(unread, head);
+  return ranges;
 }
 
 Stamp stamp_of(const journal::Journal& journal, Sequence sequence) {
-  if (const journal::Base base = journal.labelled_base(); sequence == base.sequence)
+  if (const journal::Base base = journal.base_with_label(); sequence == base.sequence)
     return decode<Stamp>(base.label);
-  const std::vector<Record> records = records_around(journal, sequence);
+  const std::vector<Record> records = records_of_frame_holding(journal, sequence);
   return records.at(sequence - records.at(0).sequence).stamp;
 }
 
@@ -133,15 +133,15 @@ Sequence last_record_at_or_before(const journal::Journal& journal, Time time) {
   if (reached != Sequence::none && time < stamp_of(journal, reached).time) return Sequence::none;
   Sequence beyond = head + 1;
   while (reached + 1 < beyond) {
-    const Entry frame = frame_around(journal, reached + (beyond - reached) / 2);
-    if (frame.last <= time) {
-      reached = frame.stretch.last;
+    const IndexEntry frame = entry_of_frame_holding(journal, reached + (beyond - reached) / 2);
+    if (frame.last_time <= time) {
+      reached = frame.range.last;
     } else {
-      beyond = frame.stretch.first;
+      beyond = frame.range.first;
     }
   }
   if (reached >= head) return head;
-  for (const Record& record : records_around(journal, reached + 1)) {
+  for (const Record& record : records_of_frame_holding(journal, reached + 1)) {
     if (record.stamp.time <= time) reached = std::max(reached, record.sequence);
   }
   return std::min(reached, head);

@@ -26,7 +26,7 @@ class IndexBuilder {
 
  private:
   std::uint64_t records_ = 0;
-  Time last_{};
+  Time last_time_{};
   std::vector<Incarnation> resources_;  // in any order, and repeated
 };
 
@@ -40,9 +40,9 @@ struct SequenceRange {
 };
 
 // Those that can have a record about the resource, in order.
-[[nodiscard]] std::vector<SequenceRange> stretches_about(const journal::Journal& journal,
-                                                         Incarnation resource,
-                                                         SequenceRange within);
+[[nodiscard]] std::vector<SequenceRange> ranges_for_resource(const journal::Journal& journal,
+                                                             Incarnation resource,
+                                                             SequenceRange within);
 
 // The stamp of a record, which must exist or be the base.
 [[nodiscard]] Stamp stamp_of(const journal::Journal& journal, Sequence sequence);

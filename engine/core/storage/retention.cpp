@@ -37,7 +37,7 @@ StateStore load_base(const journal::Journal& journal, const Rules& rules) {
   }
 }
 
-Sequence last_unwanted(const journal::Journal& journal, const Retention& retention) {
+Sequence last_expired_record(const journal::Journal& journal, const Retention& retention) {
   Sequence last = journal.base();
   if (journal.head() == Sequence::none) return last;
   const Time end = stamp_of(journal, journal.head()).time;
@@ -55,10 +55,10 @@ Sequence last_unwanted(const journal::Journal& journal, const Retention& retenti
   return last;
 }
 
-std::optional<Sequence> find_base(const journal::Journal& journal, Sequence latest,
-                                  const Ruleset& present) {
-  const auto snapshot = journal.snapshot(std::min(latest, journal.prunable()), journal.base());
-  if (!snapshot || !present.agrees_with(ruleset_in(snapshot->bytes))) return std::nullopt;
+std::optional<Sequence> find_base_snapshot(const journal::Journal& journal, Sequence latest,
+                                           const Ruleset& current) {
+  const auto snapshot = journal.snapshot(std::min(latest, journal.prune_limit()), journal.base());
+  if (!snapshot || !current.agrees_with(ruleset_in(snapshot->bytes))) return std::nullopt;
   return snapshot->sequence;
 }
 
@@ -67,15 +67,15 @@ bool prune_to(journal::Journal& journal, Sequence base) {
 }
 
 void apply_retention(journal::Journal& journal, const Retention& retention,
-                     const Ruleset& present) {
-  constexpr std::uint64_t least_share = 8;
+                     const Ruleset& current) {
+  constexpr std::uint64_t min_fraction_divisor = 8;
   const auto is_worthwhile = [&](Sequence base) {
     return base > journal.base() &&
-           base - journal.base() >= (journal.head() - journal.base()) / least_share;
+           base - journal.base() >= (journal.head() - journal.base()) / min_fraction_divisor;
   };
-  const Sequence wanted = last_unwanted(journal, retention);
+  const Sequence wanted = last_expired_record(journal, retention);
   if (!is_worthwhile(wanted)) return;
-  const std::optional<Sequence> base = find_base(journal, wanted, present);
+  const std::optional<Sequence> base = find_base_snapshot(journal, wanted, current);
   if (base && is_worthwhile(*base)) prune_to(journal, *base);
 }
 

@@ -18,17 +18,18 @@ namespace recount::core {
 // What a retention counts.
 [[nodiscard]] std::uint64_t history_bytes(const journal::Journal& journal);
 // The last record that the retention has no need of.
-[[nodiscard]] Sequence last_unwanted(const journal::Journal& journal, const Retention& retention);
+[[nodiscard]] Sequence last_expired_record(const journal::Journal& journal,
+                                           const Retention& retention);
 
 // The last snapshot up to there that can be the base. One from before a change of rules cannot: the
 // present state was rebuilt from the events that it would replace.
-[[nodiscard]] std::optional<Sequence> find_base(const journal::Journal& journal, Sequence latest,
-                                                const Ruleset& present);
+[[nodiscard]] std::optional<Sequence> find_base_snapshot(const journal::Journal& journal,
+                                                         Sequence latest, const Ruleset& current);
 
 // Returns false if a cursor has come in its way.
 bool prune_to(journal::Journal& journal, Sequence base);
 
 // For a live journal: prunes if enough can go to be worth the work.
-void apply_retention(journal::Journal& journal, const Retention& retention, const Ruleset& present);
+void apply_retention(journal::Journal& journal, const Retention& retention, const Ruleset& current);
 
 }  // namespace recount::core

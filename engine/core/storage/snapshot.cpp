@@ -18,16 +18,16 @@ using journal::ByteReader;
 using journal::put_varint;
 
 // Times are subtracted and added modulo 2^64. Most are near one another, and so stay short.
-std::int64_t minus(std::int64_t one, std::int64_t other) {
-  return static_cast<std::int64_t>(static_cast<std::uint64_t>(one) -
-                                   static_cast<std::uint64_t>(other));
+std::int64_t wrapping_subtract(std::int64_t left, std::int64_t right) {
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(left) -
+                                   static_cast<std::uint64_t>(right));
 }
-std::int64_t plus(std::int64_t one, std::int64_t other) {
-  return static_cast<std::int64_t>(static_cast<std::uint64_t>(one) +
-                                   static_cast<std::uint64_t>(other));
+std::int64_t wrapping_add(std::int64_t left, std::int64_t right) {
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(left) +
+                                   static_cast<std::uint64_t>(right));
 }
 
-std::optional<std::int64_t> present(std::int64_t value) {
+std::optional<std::int64_t> to_optional(std::int64_t value) {
   return value == absent ? std::nullopt : std::optional(value);
 }
 
@@ -65,9 +65,9 @@ std::uint32_t check_readable(const DataLayouts& layouts, const Definition& machi
                                        "struct as Previous, and write upgrade"));
 }
 
-class Saver {
+class SnapshotWriter {
  public:
-  Saver(const StateStore& state_store, Encoder& out)
+  SnapshotWriter(const StateStore& state_store, Encoder& out)
       : state_store_(&state_store), out_(&out), refs_(state_store.strings.pinned().size()) {}
 
   void save_all() {
@@ -80,31 +80,34 @@ class Saver {
       } else {
         save_recorded(*resource->relations().recorded);
       }
-      last_ = resource;
+      previous_ = resource;
     }
   }
 
  private:
-  void save_text(StringId id) {
+  void save_string(StringId id) {
     std::uint32_t& ref = refs_[static_cast<std::size_t>(id)];
     put_varint(out_->bytes, ref);
     if (ref != 0) return;
     journal::put_bytes(out_->bytes, state_store_->strings[id]);
-    ref = ++spelled_;
+    ref = ++strings_written_;
   }
 
   void save_identity(const Resource& resource) {
     const Name& name = resource.name;
-    const bool is_like_last = last_ != nullptr && last_->pool == resource.pool &&
-                              last_->name.space == name.space && last_->name.kind == name.kind &&
-                              last_->name.group == name.group;
-    (*out_)(resource.incarnation - (last_ != nullptr ? last_->incarnation : Incarnation::none),
-            is_like_last);
-    if (!is_like_last)
+    const bool is_same_type = previous_ != nullptr && previous_->pool == resource.pool &&
+                              previous_->name.space == name.space &&
+                              previous_->name.kind == name.kind &&
+                              previous_->name.group == name.group;
+    (*out_)(
+        resource.incarnation - (previous_ != nullptr ? previous_->incarnation : Incarnation::none),
+        is_same_type);
+    if (!is_same_type)
       (*out_)(state_store_->pool_of(resource).name(), name.group, name.kind, name.space);
     created_ = resource.created.time_since_epoch().count();
     (*out_)(name.name, resource.origin,
-            minus(created_, last_ != nullptr ? last_->created.time_since_epoch().count() : 0),
+            wrapping_subtract(
+                created_, previous_ != nullptr ? previous_->created.time_since_epoch().count() : 0),
             resource.version - resource.incarnation);
   }
 
@@ -119,19 +122,20 @@ class Saver {
   }
 
   void save_status(const StatusHeader& header, std::span<const StatusEntry> entries) {
-    (*out_)(header.health, present(header.generation));
-    save_text(header.reason);
-    save_text(header.message);
+    (*out_)(header.health, to_optional(header.generation));
+    save_string(header.reason);
+    save_string(header.message);
     (*out_)(entries.size());
-    for (const StatusEntry& cell : entries) {
-      (*out_)(cell.category, present(cell.number));
-      save_text(cell.name);
-      if (cell.category != StatusEntry::Category::condition) continue;
-      (*out_)(cell.status, cell.last_transition == absent
-                               ? std::nullopt
-                               : std::optional(minus(cell.last_transition, created_)));
-      save_text(cell.reason);
-      save_text(cell.message);
+    for (const StatusEntry& entry : entries) {
+      (*out_)(entry.category, to_optional(entry.number));
+      save_string(entry.name);
+      if (entry.category != StatusEntry::Category::condition) continue;
+      (*out_)(entry.status,
+              entry.last_transition == absent
+                  ? std::nullopt
+                  : std::optional(wrapping_subtract(entry.last_transition, created_)));
+      save_string(entry.reason);
+      save_string(entry.message);
     }
   }
 
@@ -141,59 +145,59 @@ class Saver {
     const Definition& machine = *resource.machine;
     (*out_)(machine.regions);
     for (const detail::StateType& initial : machine.states.first(machine.regions)) {
-      save_text(state_store_->pool_of(resource).state(
+      save_string(state_store_->pool_of(resource).state(
           static_cast<std::size_t>(std::countr_zero(instance.states & initial.region_states))));
     }
     save_status(instance.header, instance.entries.span());
-    inner_.bytes.clear();
-    inner_(instance.generation, instance.spec_unobserved, machine.timers.size());
-    journal::put_bytes(inner_.bytes, state_store_->strings[instance.engine_notes]);
+    machine_part_.bytes.clear();
+    machine_part_(instance.generation, instance.spec_unobserved, machine.timers.size());
+    journal::put_bytes(machine_part_.bytes, state_store_->strings[instance.engine_notes]);
     for (std::size_t index = 0; const detail::Timer& timer : instance.timers()) {
-      journal::put_bytes(inner_.bytes, machine.timers[index++]);
-      inner_(timer);
+      journal::put_bytes(machine_part_.bytes, machine.timers[index++]);
+      machine_part_(timer);
     }
-    instance.save_data(inner_);
-    (*out_)(inner_.bytes);
+    instance.save_data(machine_part_);
+    (*out_)(machine_part_.bytes);
   }
 
   // In an order that does not depend on how it was built up.
-  void save_recorded(PackedStatus sheet) {
-    (*out_)(sheet.states.size());
-    for (const StringId state : sheet.states) save_text(state);
-    std::ranges::sort(sheet.entries, {}, [this](const StatusEntry& cell) {
-      return std::pair(cell.category, state_store_->strings[cell.name]);
+  void save_recorded(PackedStatus status) {
+    (*out_)(status.states.size());
+    for (const StringId state : status.states) save_string(state);
+    std::ranges::sort(status.entries, {}, [this](const StatusEntry& entry) {
+      return std::pair(entry.category, state_store_->strings[entry.name]);
     });
-    save_status(sheet.header, sheet.entries);
+    save_status(status.header, status.entries);
     (*out_)(std::string());
   }
 
   const StateStore* state_store_;
   Encoder* out_;
-  Encoder inner_;
+  Encoder machine_part_;
   std::vector<std::uint32_t> refs_;  // by TextId
-  std::uint32_t spelled_ = 0;
-  const Resource* last_ = nullptr;
+  std::uint32_t strings_written_ = 0;
+  const Resource* previous_ = nullptr;
   std::int64_t created_ = 0;
 };
 
-class Loader {
+class SnapshotReader {
  public:
-  Loader(StateStore& state_store, const Rules& rules, Decoder& in)
+  SnapshotReader(StateStore& state_store, const Rules& rules, Decoder& in)
       : state_store_(&state_store), rules_(&rules), in_(&in) {}
 
   void load_all() {
     (*in_)(layouts_);
-    std::size_t left = in_->reader.size();
-    state_store_->reserve(left);
-    for (; left > 0; --left) {
+    std::size_t remaining = in_->reader.size();
+    state_store_->reserve(remaining);
+    for (; remaining > 0; --remaining) {
       Resource& resource = load_identity();
       std::vector<Link> links = load_relations(resource);
       load_status();
-      const std::string_view inner = in_->reader.bytes();
+      const std::string_view machine_part = in_->reader.bytes();
       if (resource.instance != nullptr) {
-        load_instance(resource, inner);
+        load_instance(resource, machine_part);
       } else {
-        *resource.mutable_relations().recorded = sheet_;
+        *resource.mutable_relations().recorded = status_;
       }
       if (!state_store_->insert(resource)) ByteReader::fail("a resource comes twice");
       state_store_->exchange_links(resource, std::move(links));
@@ -214,7 +218,7 @@ class Loader {
     return value;
   }
 
-  StringId load_text() {
+  StringId load_string() {
     const std::uint64_t ref = in_->reader.varint_up_to(strings_.size());
     return ref == 0 ? strings_.emplace_back(state_store_->strings.intern(in_->reader.bytes()))
                     : strings_[ref - 1];
@@ -236,7 +240,7 @@ class Loader {
     resource.incarnation = incarnation_;
     resource.name = name_;
     (*in_)(resource.name.name, resource.origin);
-    created_ = plus(created_, load<std::int64_t>());
+    created_ = wrapping_add(created_, load<std::int64_t>());
     resource.created = Time(Duration(created_));
     resource.version = incarnation_ + load<std::uint64_t>();
     return resource;
@@ -247,7 +251,7 @@ class Loader {
     if (!load<bool>()) return links;
     Relations& relations = resource.mutable_relations();
     (*in_)(relations.uid, links);
-    for (std::size_t left = in_->reader.size(); left > 0; --left)
+    for (std::size_t remaining = in_->reader.size(); remaining > 0; --remaining)
       edges_.emplace_back(&resource, load<Incarnation>());
     if (load<bool>()) relations.reported = std::make_unique<Status>(load<Status>());
     return links;
@@ -255,21 +259,22 @@ class Loader {
 
   void load_status() {
     using Number = std::optional<std::int64_t>;
-    sheet_.states.resize(in_->reader.size());
-    for (StringId& state : sheet_.states) state = state_store_->strings.pin(load_text());
-    sheet_.header = {.health = load<Health>(), .has_health = true};
-    sheet_.header.generation = load<Number>().value_or(absent);
-    sheet_.header.reason = load_text();
-    sheet_.header.message = load_text();
-    sheet_.entries.resize(in_->reader.size());
-    for (StatusEntry& cell : sheet_.entries) {
-      cell = {.category = load<StatusEntry::Category>(), .number = load<Number>().value_or(absent)};
-      cell.name = load_text();
-      if (cell.category != StatusEntry::Category::condition) continue;
-      cell.status = load<Truth>();
-      if (const auto since = load<Number>()) cell.last_transition = plus(*since, created_);
-      cell.reason = load_text();
-      cell.message = load_text();
+    status_.states.resize(in_->reader.size());
+    for (StringId& state : status_.states) state = state_store_->strings.pin(load_string());
+    status_.header = {.health = load<Health>(), .has_health = true};
+    status_.header.generation = load<Number>().value_or(absent);
+    status_.header.reason = load_string();
+    status_.header.message = load_string();
+    status_.entries.resize(in_->reader.size());
+    for (StatusEntry& entry : status_.entries) {
+      entry = {.category = load<StatusEntry::Category>(),
+               .number = load<Number>().value_or(absent)};
+      entry.name = load_string();
+      if (entry.category != StatusEntry::Category::condition) continue;
+      entry.status = load<Truth>();
+      if (const auto since = load<Number>()) entry.last_transition = wrapping_add(*since, created_);
+      entry.reason = load_string();
+      entry.message = load_string();
     }
   }
 
@@ -292,7 +297,7 @@ class Loader {
   // A region that is new starts in its initial state.
   [[nodiscard]] detail::StateSet load_states(const Definition& machine) const {
     detail::StateSet states = 0;
-    for (const StringId state : sheet_.states) {
+    for (const StringId state : status_.states) {
       const std::size_t position = position_of(state, machine);
       if ((states & machine.states[position].region_states) != 0)
         throw VersionError(
@@ -310,26 +315,26 @@ class Loader {
     detail::Instance& instance = *resource.instance;
     const Definition& machine = *resource.machine;
     instance.states = load_states(machine);
-    instance.header = sheet_.header;
-    instance.entries.assign(sheet_.entries);
-    inner_.reader = ByteReader(bytes);
-    inner_(instance.generation, instance.spec_unobserved);
-    std::size_t timers = inner_.reader.size();
-    instance.engine_notes = state_store_->strings.intern(inner_.reader.bytes());
+    instance.header = status_.header;
+    instance.entries.assign(status_.entries);
+    machine_part_.reader = ByteReader(bytes);
+    machine_part_(instance.generation, instance.spec_unobserved);
+    std::size_t timers = machine_part_.reader.size();
+    instance.engine_notes = state_store_->strings.intern(machine_part_.reader.bytes());
     for (detail::Timer timer; timers > 0; --timers) {
-      const auto known = std::ranges::find(machine.timers, inner_.reader.bytes());
-      inner_(timer);
+      const auto known = std::ranges::find(machine.timers, machine_part_.reader.bytes());
+      machine_part_(timer);
       if (known != machine.timers.end())
         instance.timers()[static_cast<std::size_t>(known - machine.timers.begin())] = timer;
     }
-    instance.load_data(data_version_, inner_.reader.rest(), inner_);
+    instance.load_data(data_version_, machine_part_.reader.rest(), machine_part_);
     instance.refresh_summary(nullptr);
   }
 
   StateStore* state_store_;
   const Rules* rules_;
   Decoder* in_;
-  Decoder inner_;
+  Decoder machine_part_;
   DataLayouts layouts_;
   std::map<const Definition*, std::uint32_t> versions_;  // of the data
   std::vector<StringId> strings_;
@@ -340,7 +345,7 @@ class Loader {
   std::uint32_t data_version_ = 0;
   Name name_;
   std::int64_t created_ = 0;
-  PackedStatus sheet_;
+  PackedStatus status_;
 };
 
 }  // namespace
@@ -349,7 +354,7 @@ std::string save_snapshot(const StateStore& state_store) {
   Encoder encoder;
   encoder(state_store.ruleset, state_store.head, state_store.time, state_store.gaps,
           state_store.idempotency_keys, layouts_in(state_store));
-  Saver(state_store, encoder).save_all();
+  SnapshotWriter(state_store, encoder).save_all();
   return std::move(encoder.bytes);
 }
 
@@ -364,15 +369,15 @@ StateStore read_snapshot(std::string_view bytes, const Rules& rules) {
   StateStore state_store;
   decoder(state_store.ruleset, state_store.head, state_store.time, state_store.gaps,
           state_store.idempotency_keys);
-  Loader(state_store, rules, decoder).load_all();
+  SnapshotReader(state_store, rules, decoder).load_all();
   decoder.reader.expect_end();
   return state_store;
 }
 
 std::optional<StateStore> try_load_snapshot(std::string_view bytes, const Rules& rules) try {
-  const Ruleset ours = Ruleset::of(rules);
-  const Ruleset theirs = ruleset_in(bytes);
-  if (!ours.agrees_with(theirs) || !ours.changed_without_new_revision(theirs).empty())
+  const Ruleset current = Ruleset::of(rules);
+  const Ruleset stored = ruleset_in(bytes);
+  if (!current.agrees_with(stored) || !current.changed_without_new_revision(stored).empty())
     return std::nullopt;
   return read_snapshot(bytes, rules);
 } catch (const DamageError&) {
@@ -381,19 +386,19 @@ std::optional<StateStore> try_load_snapshot(std::string_view bytes, const Rules&
   return std::nullopt;
 }
 
-bool is_same_state(const StateStore& one, const StateStore& other) {
+bool is_same_state(const StateStore& left, const StateStore& right) {
   const auto rest = [](const StateStore& state_store) {
     Encoder encoder;
     encoder(state_store.ruleset, state_store.head, state_store.time, state_store.gaps,
             state_store.idempotency_keys);
     return std::move(encoder.bytes);
   };
-  return rest(one) == rest(other) && digest(one) == digest(other);
+  return rest(left) == rest(right) && digest(left) == digest(right);
 }
 
 std::string digest(const StateStore& state_store) {
   Encoder encoder;
-  Saver(state_store, encoder).save_all();
+  SnapshotWriter(state_store, encoder).save_all();
   const XXH128_hash_t hash = XXH3_128bits(encoder.bytes.data(), encoder.bytes.size());
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }

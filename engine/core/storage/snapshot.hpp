@@ -23,7 +23,7 @@ namespace recount::core {
 [[nodiscard]] StateStore read_snapshot(std::string_view bytes, const Rules& rules);
 [[nodiscard]] Ruleset ruleset_in(std::string_view snapshot);
 
-[[nodiscard]] bool is_same_state(const StateStore& one, const StateStore& other);
+[[nodiscard]] bool is_same_state(const StateStore& left, const StateStore& right);
 
 // XXH3, 128 bits, in hexadecimal.
 [[nodiscard]] std::string digest(const StateStore& state_store);

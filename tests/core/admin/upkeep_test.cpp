@@ -25,7 +25,7 @@ struct Upkeep : testing::Test {
   Upkeep() {
     for (int day = 0; day < 6; ++day) {
       host.advance(24h);
-      enter(*host, 5000);
+      add_entries(*host, 5000);
       host->snapshot();
     }
     digest = host->digest();
@@ -33,11 +33,11 @@ struct Upkeep : testing::Test {
 
   [[nodiscard]] ToolResult run(const std::string& command, Arguments rest = {}) const {
     rest.insert(rest.begin(), {command, "-f", host.folder()});
-    return run_tool(rest, bookkeeping());
+    return run_tool(rest, ledger_rules());
   }
 
   // Changes a byte in the middle of the packed frames.
-  void garble_history() {
+  void corrupt_packed_frames() {
     host.close();
     fs::path largest;
     for (const auto& file : fs::directory_iterator(host.folder() + "/rocksdb")) {
@@ -48,12 +48,12 @@ struct Upkeep : testing::Test {
     write_file(largest, bytes);
   }
 
-  Host host{bookkeeping()};
+  Host host{ledger_rules()};
   std::string digest;
   std::string other = host.scratch / "other";
 };
 
-TEST_F(Upkeep, InfoWorksBesideAWriterWithNoMachines) {
+TEST_F(Upkeep, InfoNeedsNoMachinesAndWorksWhileAWriterRuns) {
   std::ignore = host->subscribe("mirror", Sequence{7});
   const json found = run_tool_json({"info", "-f", host.folder()});
   EXPECT_EQ(found["hasWriter"], true);
@@ -70,10 +70,10 @@ TEST_F(Upkeep, VerifyNamesTheFirstBadRecord) {
   EXPECT_THAT(
       run("verify").out,
       HasSubstr("is sound: 30,002 records up to @30002, and 6 snapshots.\nDigest: " + digest));
-  garble_history();
-  const Verification checked = verify(host.folder());
-  ASSERT_EQ(checked.faults.size(), 1);
-  const Sequence bad = checked.faults[0].sequence.value();
+  corrupt_packed_frames();
+  const Verification verification = verify(host.folder());
+  ASSERT_EQ(verification.faults.size(), 1);
+  const Sequence bad = verification.faults[0].sequence.value();
   const auto journal = journal::Journal::open(host.folder(), journal::Access::read);
   EXPECT_NO_THROW(
       journal->read(Sequence::none, [&](const auto& frame) { return frame.last() + 1 < bad; }));
@@ -81,11 +81,11 @@ TEST_F(Upkeep, VerifyNamesTheFirstBadRecord) {
   EXPECT_EQ(run("verify").exit, 1);
 }
 
-TEST_F(Upkeep, VerifyFindsAnImpureMachineAndASnapshotThatLies) {
+TEST_F(Upkeep, VerifyFindsAnImpureMachineAndAWrongSnapshot) {
   impure_input = 5;
-  const Outcome peeked = host->ensure<Ledger>("", "l").send(ImpureRead{});
+  const Outcome impure_read = host->ensure<Ledger>("", "l").send(ImpureRead{});
   impure_input = 0;
-  EXPECT_EQ(verify(host.folder(), bookkeeping()).faults.at(0).sequence, peeked.sequence);
+  EXPECT_EQ(verify(host.folder(), ledger_rules()).faults.at(0).sequence, impure_read.sequence);
 
   host.close();
   {
@@ -97,24 +97,24 @@ TEST_F(Upkeep, VerifyFindsAnImpureMachineAndASnapshotThatLies) {
   EXPECT_TRUE(fault.is_cached);
 }
 
-TEST(Backup, IsWholeWhileAHostWritesAndPrunes) {
+TEST(Backup, IsCompleteWhileAHostWritesAndPrunes) {
   const Scratch scratch;
-  Engine engine(scratch / "j", {.rules = bookkeeping(), .retention = {.bytes = 50'000}});
-  enter(engine, 1);
+  Engine engine(scratch / "j", {.rules = ledger_rules(), .retention = {.bytes = 50'000}});
+  add_entries(engine, 1);
   std::jthread writer([&](const std::stop_token& stop) {
-    while (!stop.stop_requested()) enter(engine, 100);
+    while (!stop.stop_requested()) add_entries(engine, 100);
   });
   for (int taken = 0; taken < 5 || engine.base() == Sequence::none; ++taken) {
     const Sequence durable = engine.head();
     const std::string into = scratch / std::to_string(taken);
-    const Verification checked = backup(scratch / "j", into, bookkeeping());
-    const Engine restored(into, {.rules = bookkeeping()});
+    const Verification verification = backup(scratch / "j", into, ledger_rules());
+    const Engine restored(into, {.rules = ledger_rules()});
     EXPECT_GE(restored.head(), durable);
-    EXPECT_EQ(restored.digest(), checked.digest);
+    EXPECT_EQ(restored.digest(), verification.digest);
   }
 }
 
-TEST_F(Upkeep, ABackupOverwritesNothingAndABadOneDoesNotOpen) {
+TEST_F(Upkeep, ABackupOverwritesNothingAndAFailedBackupDoesNotOpen) {
   fs::create_directory_symlink(host.folder(), host.scratch / "link");
   for (const std::string& inside :
        {host.folder(), host.folder() + "/a/b", host.scratch / "link/c/"})
@@ -123,22 +123,22 @@ TEST_F(Upkeep, ABackupOverwritesNothingAndABadOneDoesNotOpen) {
   fs::create_directories(volume + "/lost+found");
   EXPECT_EQ(run("backup", {"--into", volume}).exit, 0);
   EXPECT_THAT(run("backup", {"--into", volume}).err, HasSubstr("is a journal already"));
-  garble_history();
+  corrupt_packed_frames();
   EXPECT_EQ(run("backup", {"--into", other}).exit, 2);
-  EXPECT_THAT([&] { Engine(other, {.rules = bookkeeping()}); },
+  EXPECT_THAT([&] { Engine(other, {.rules = ledger_rules()}); },
               ThrowsMessage<NotAJournal>(HasSubstr("did not finish")));
 }
 
-TEST_F(Upkeep, RepairGivesUpOldHistoryToKeepThePresent) {
+TEST_F(Upkeep, RepairDropsOldHistoryToKeepTheLatestState) {
   EXPECT_THAT(run("repair", {"--into", other}).err, HasSubstr("in use"));
-  garble_history();
+  corrupt_packed_frames();
   const ToolResult printed = run("repair", {"--into", other});
   EXPECT_EQ(printed.exit, 1);
   EXPECT_THAT(printed.out, testing::ContainsRegex("Lost from its history: @1 to @(15|20)002"));
-  Engine saved(other, {.rules = bookkeeping()});
+  Engine saved(other, {.rules = ledger_rules()});
   EXPECT_EQ(saved.digest(), digest);
-  enter(saved, 5000);
-  EXPECT_TRUE(verify(other, bookkeeping()).is_sound());
+  add_entries(saved, 5000);
+  EXPECT_TRUE(verify(other, ledger_rules()).is_sound());
 }
 
 TEST_F(Upkeep, RepairNeedsNoManifest) {
@@ -150,7 +150,7 @@ TEST_F(Upkeep, RepairNeedsNoManifest) {
   EXPECT_EQ(digest_at(other), digest);
 }
 
-TEST_F(Upkeep, ALostHeadMarkIsNoSoundEnd) {
+TEST_F(Upkeep, VerifyAndRepairWarnOfALostHeadMark) {
   host.close();
   fs::remove(host.folder() + "/HEAD");
   EXPECT_THAT(run("verify").err, HasSubstr("would not show"));
@@ -159,12 +159,12 @@ TEST_F(Upkeep, ALostHeadMarkIsNoSoundEnd) {
   EXPECT_EQ(printed.exit, 1);
 }
 
-TEST_F(Upkeep, PruningToASizeGetsThere) {
+TEST_F(Upkeep, PruningMeetsASizeLimit) {
   host.close();
   const auto history = [&] { return info(host.folder()).bytes_by_part.at("records"); };
   ASSERT_GT(history(), 200'000);
-  EXPECT_EQ(prune(host.folder(), {.retention = {.bytes = 150'000}, .rules = bookkeeping()}).held_by,
-            "");
+  EXPECT_EQ(
+      prune(host.folder(), {.retention = {.bytes = 150'000}, .rules = ledger_rules()}).held_by, "");
   EXPECT_THAT(history(), testing::AllOf(testing::Gt(75'000), testing::Le(150'000)));
 }
 
@@ -192,7 +192,7 @@ TEST_F(Upkeep, PruningFreesDiskAndADryRunChangesNothing) {
   EXPECT_THAT(run("prune", {"--keep-size", "1kB"}).out, HasSubstr("the latest records"));
 }
 
-TEST_F(Upkeep, AQuestionAboutAPrunedTimeSaysSo) {
+TEST_F(Upkeep, AQueryAboutAPrunedTimeReportsThePruning) {
   host.close();
   // With no machines, the base is a snapshot that the host took.
   EXPECT_EQ(prune(host.folder(), {.through = Sequence{12'000}}).base, Sequence{10'002});
@@ -209,7 +209,7 @@ TEST_F(Upkeep, AQuestionAboutAPrunedTimeSaysSo) {
   EXPECT_THAT(timeline.out, HasSubstr("Even -> Odd"));
   EXPECT_THAT(run("replay").out, HasSubstr("Replayed 20,000 records after the base at @10002"));
 
-  host.reopen(bookkeeping());
+  host.reopen(ledger_rules());
   EXPECT_THROW(std::ignore = host->at(Sequence{10'001}), PrunedError);
   EXPECT_THROW(std::ignore = host->at(start), PrunedError);
   EXPECT_THROW(std::ignore = host->subscribe("late"), PrunedError);
@@ -223,31 +223,31 @@ TEST_F(Upkeep, PruningRespectsCursorsAndKeys) {
   const auto ledger = host->ensure<Ledger>("", "l");
   const Outcome first = ledger.send(Entered{30'001}, {.key = "k"});
   host->create<Volume>("", "v");
-  enter(*host, 100);
+  add_entries(*host, 100);
   const Sequence position = host->head();
   std::ignore = host->subscribe("mirror", position);
   host->ensure<Volume>("", "v").remove().check();
-  enter(*host, 9000);
+  add_entries(*host, 9000);
   host.close();
-  const Pruning pruned = prune(host.folder(), {.through = Sequence::last, .rules = bookkeeping()});
+  const Pruning pruned = prune(host.folder(), {.through = Sequence::last, .rules = ledger_rules()});
   EXPECT_EQ(pruned.base, position);
   EXPECT_THAT(pruned.held_by, HasSubstr("mirror"));
-  host.reopen(bookkeeping());
+  host.reopen(ledger_rules());
   EXPECT_EQ(host->ensure<Ledger>("", "l").send(Entered{30'001}, {.key = "k"}).sequence,
             first.sequence);
   EXPECT_EQ(host->subscribe("mirror").next()->name.name, "v");
 }
 
-TEST(Retention, KeepsADayAndOvertakesOnlyASubscriberWithNoCursor) {
+TEST(Retention, KeepsADayAndPrunesUnreadRecordsOnlyIfNoCursorNeedsThem) {
   const Scratch scratch;
   Time now = start;
   Engine engine(scratch / "j",
-                {.rules = bookkeeping(), .clock = [&] { return now; }, .retention = {.age = 24h}});
-  Subscription nameless = engine.subscribe(Sequence::none);
+                {.rules = ledger_rules(), .clock = [&] { return now; }, .retention = {.age = 24h}});
+  Subscription unnamed = engine.subscribe(Sequence::none);
   std::ignore = engine.subscribe("slow");
   const auto pass = [&](int hours) {
     for (; hours > 0; --hours, now += 1h) {
-      enter(engine, 500);
+      add_entries(engine, 500);
       if (hours % 4 == 1) engine.snapshot();  // which waits for the pruning
     }
   };
@@ -257,12 +257,12 @@ TEST(Retention, KeepsADayAndOvertakesOnlyASubscriberWithNoCursor) {
   pass(48);
   EXPECT_NO_THROW(std::ignore = engine.at(now - 25h));
   EXPECT_THROW(std::ignore = engine.at(now - 36h), PrunedError);
-  EXPECT_THROW(std::ignore = nameless.next(), PrunedError);
+  EXPECT_THROW(std::ignore = unnamed.next(), PrunedError);
 }
 
-TEST(Retention, ReusesTheMemoryOfWhatBatchesRemove) {
+TEST(Retention, ReusesTheMemoryOfResourcesRemovedInABatch) {
   journal::Journal journal(journal::make_temp_store(), "");
-  core::Writer writer(journal, bookkeeping(), 1);
+  core::Writer writer(journal, ledger_rules(), 1);
   const Name name = make_name(Ledger::kind, "", "l");
   const std::string creation = encode(core::Creation{.name = name});
   std::set<const core::Resource*> slots;
@@ -281,11 +281,11 @@ TEST(Retention, ReusesTheMemoryOfWhatBatchesRemove) {
   EXPECT_EQ(slots.size(), 1);
 }
 
-TEST(Retention, BoundsTheDisk) {
+TEST(Retention, BoundsDiskUsage) {
   const Scratch scratch;
-  Engine engine(scratch / "j", {.rules = bookkeeping(), .retention = {.bytes = 200'000}});
+  Engine engine(scratch / "j", {.rules = ledger_rules(), .retention = {.bytes = 200'000}});
   for (int round = 0; round < 20; ++round) {
-    enter(engine, 10'000);
+    add_entries(engine, 10'000);
     engine.snapshot();
   }
   engine.close();

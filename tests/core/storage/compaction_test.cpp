@@ -19,9 +19,9 @@ using journal::Journal;
 std::string error_of(std::uint64_t number) { return "error " + std::to_string(number); }
 
 // Each event is a second after the one before it, and has a text of its own.
-class Packing : public testing::Test {
+class Compaction : public testing::Test {
  protected:
-  void fail_passes(const Handle<Volume>& volume, std::uint64_t count) {
+  void post_failures(const Handle<Volume>& volume, std::uint64_t count) {
     for (; count > 0; --count) {
       now += 1s;
       volume.post(PassFailed{error_of(++sent)});
@@ -50,7 +50,7 @@ class Packing : public testing::Test {
   std::optional<Engine> engine;
 };
 
-TEST_F(Packing, SmallCommitsBecomeOneFrame) {
+TEST_F(Compaction, SmallCommitsBecomeOneFrame) {
   const auto volume = engine->create<Volume>("", "v");
   while (number(engine->head()) < core::records_per_packed_frame + 2)
     volume.send(PassFailed{error_of(++sent)}).check();
@@ -63,7 +63,7 @@ TEST_F(Packing, SmallCommitsBecomeOneFrame) {
   EXPECT_TRUE(replayed.differences.empty());
 }
 
-TEST_F(Packing, ALargeCommitBecomesSeveralFrames) {
+TEST_F(Compaction, ALargeCommitBecomesSeveralFrames) {
   const auto volume = engine->create<Volume>("", "v");
   engine->batch([&] {
     while (sent < 2 * core::records_per_packed_frame + 8)
@@ -74,7 +74,7 @@ TEST_F(Packing, ALargeCommitBecomesSeveralFrames) {
                                                   core::records_per_packed_frame + 10));
 }
 
-TEST_F(Packing, TheIndexLeadsOnlyToFramesAboutAResource) {
+TEST_F(Compaction, TheIndexSkipsFramesThatDoNotMentionAResource) {
   const auto pool = engine->create<Pool>("", "quiet");
   const auto member = engine->create<Volume>("", "member", Requested{"n1"});
   member.link(pool).check();
@@ -95,15 +95,15 @@ TEST_F(Packing, TheIndexLeadsOnlyToFramesAboutAResource) {
   ASSERT_EQ(history.size(), 4U);
   EXPECT_EQ(history.back().sequence, by_child);
   EXPECT_EQ(history.back().status, pool.status());
-  const auto stretches =
-      core::stretches_about(Journal(store, ""), pool.incarnation(), {Sequence{1}, engine->head()});
-  ASSERT_EQ(stretches.size(), 2U);
-  EXPECT_EQ(stretches[1].first, by_child);
+  const auto ranges = core::ranges_for_resource(Journal(store, ""), pool.incarnation(),
+                                                {Sequence{1}, engine->head()});
+  ASSERT_EQ(ranges.size(), 2U);
+  EXPECT_EQ(ranges[1].first, by_child);
 }
 
-TEST_F(Packing, AnyTimeFindsItsRecord) {
+TEST_F(Compaction, LookupByTimeFindsTheRightRecord) {
   const auto volume = engine->create<Volume>("", "v");
-  fail_passes(volume, 2 * core::records_per_packed_frame + 100);
+  post_failures(volume, 2 * core::records_per_packed_frame + 100);
   open();
   const Sequence packed = Journal(store, "").packed();
   ASSERT_GE(number(packed), core::records_per_packed_frame);
@@ -119,24 +119,24 @@ TEST_F(Packing, AnyTimeFindsItsRecord) {
   EXPECT_EQ(engine->at(start - 1s).head(), Sequence::none);
 }
 
-TEST_F(Packing, ASubscriberMissesNothingWhileItGoesOn) {
+TEST_F(Compaction, ASubscriberMissesNothingDuringCompaction) {
   constexpr std::uint64_t count = 3 * core::records_per_packed_frame;
   const auto volume = engine->create<Volume>("", "v");
-  Subscription news = engine->subscribe(engine->head());
-  std::future<void> sender = std::async(std::launch::async, [&] { fail_passes(volume, count); });
+  Subscription subscription = engine->subscribe(engine->head());
+  std::future<void> sender = std::async(std::launch::async, [&] { post_failures(volume, count); });
   for (std::uint64_t number = 1; number <= count; ++number)
-    ASSERT_EQ(news.next(60s).value().as<PassFailed>().value().error, error_of(number));
+    ASSERT_EQ(subscription.next(60s).value().as<PassFailed>().value().error, error_of(number));
   sender.get();
 }
 
-TEST_F(Packing, TextsThatNoStatusHasAreForgotten) {
+TEST_F(Compaction, ReplayFreesStringsThatNoStatusUses) {
   engine->create<Volume>("", "idle", PassFailed{"the first error"});
-  fail_passes(engine->create<Volume>("", "v"), 3 * core::records_per_packed_frame);
+  post_failures(engine->create<Volume>("", "v"), 3 * core::records_per_packed_frame);
   engine.reset();
 
   const Journal journal(store, "");
   core::Replay replay(journal, Rules::of<Pool>());
-  ASSERT_TRUE(replay.confirm(Sequence::last, [] {}));
+  ASSERT_TRUE(replay.matches_recorded(Sequence::last, [] {}));
   const core::StateStore& state_store = replay.state_store();
   EXPECT_LT(state_store.strings.size(), 2 * core::records_per_packed_frame);
   EXPECT_EQ(state_store.status_of(*state_store.sorted_by_name().at(0)).conditions.at(1).message,
@@ -145,16 +145,16 @@ TEST_F(Packing, TextsThatNoStatusHasAreForgotten) {
             error_of(sent));
 }
 
-TEST_F(Packing, ADamagedIndexIsNamed) {
+TEST_F(Compaction, TheErrorNamesADamagedIndexEntry) {
   const auto volume = engine->create<Volume>("", "v");
-  fail_passes(volume, core::records_per_packed_frame);
+  post_failures(volume, core::records_per_packed_frame);
   engine->snapshot();
   store->write({.puts = {{journal::Table::index, {1, "not what was written"}}}});
   EXPECT_THAT([&] { std::ignore = volume.history(); },
               testing::ThrowsMessage<DamageError>(testing::HasSubstr("the index at record 1")));
 }
 
-TEST(Syncing, OffSyncsOnlyOnClosing) {
+TEST(Syncing, WithSyncOffTheEngineSyncsOnlyOnClose) {
   const auto store = std::make_shared<GatedStore>();
   Engine engine(store, {.rules = Rules::of<Volume>(), .sync = false});
   const Sequence opened = store->synced;

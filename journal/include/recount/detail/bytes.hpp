@@ -27,10 +27,10 @@ inline void put_bytes(std::string& out, std::string_view bytes) {
 }
 
 // Appends the checksum of all that `bytes` holds.
-void seal(std::string& bytes);
+void append_checksum(std::string& bytes);
 
 // Returns what was sealed. Throws DamageError if it has changed since.
-[[nodiscard]] std::string_view unseal(std::string_view sealed);
+[[nodiscard]] std::string_view verify_checksum(std::string_view checksummed);
 
 // XXH3, 64 bits, with no seed.
 [[nodiscard]] std::uint64_t hash(std::string_view bytes);
@@ -50,7 +50,8 @@ class ByteReader {
   [[gnu::always_inline]] std::uint64_t wide_varint() {
     constexpr std::uint32_t top_bits = 0x80808080;
     std::uint32_t word = 0;
-    if (std::endian::native != std::endian::little || left() < sizeof word) return long_varint();
+    if (std::endian::native != std::endian::little || remaining() < sizeof word)
+      return long_varint();
     std::memcpy(&word, next_, sizeof word);
     const std::uint32_t ends = ~word & top_bits;
     if (ends == 0) return long_varint();
@@ -60,32 +61,32 @@ class ByteReader {
     return (word & 0x00003fffU) | (word & 0x3fff0000U) >> 2U;
   }
 
-  std::uint64_t varint_up_to(std::uint64_t most) {
+  std::uint64_t varint_up_to(std::uint64_t max) {
     const std::uint64_t value = varint();
-    if (value > most) fail("a number is out of range");
+    if (value > max) fail("a number is out of range");
     return value;
   }
 
   std::int64_t signed_varint() {
-    const std::uint64_t coded = varint();
-    return static_cast<std::int64_t>((coded & 1U) != 0 ? ~(coded >> 1U) : coded >> 1U);
+    const std::uint64_t zigzag = varint();
+    return static_cast<std::int64_t>((zigzag & 1U) != 0 ? ~(zigzag >> 1U) : zigzag >> 1U);
   }
 
   // A number of things that take a byte or more each, so that it is safe to allocate for.
   [[gnu::always_inline]] std::size_t size() {
     const std::uint64_t value = varint();
-    if (value > left()) fail("a size runs past the end");
+    if (value > remaining()) fail("a size runs past the end");
     return value;
   }
 
   std::string_view take(std::size_t size) {
-    if (size > left()) fail("it ends early");
+    if (size > remaining()) fail("it ends early");
     return {std::exchange(next_, next_ + size), size};
   }
 
   [[gnu::always_inline]] std::string_view bytes() { return take(size()); }
 
-  [[nodiscard]] std::string_view rest() const { return {next_, left()}; }
+  [[nodiscard]] std::string_view rest() const { return {next_, remaining()}; }
 
   void expect_end() const {
     if (next_ != end_) fail("bytes are left over");
@@ -97,7 +98,7 @@ class ByteReader {
   // The value, and its end. It is static so that a local reader can stay in registers.
   static std::pair<std::uint64_t, const char*> parse_varint(const char* next, const char* end);
 
-  [[nodiscard]] std::size_t left() const { return static_cast<std::size_t>(end_ - next_); }
+  [[nodiscard]] std::size_t remaining() const { return static_cast<std::size_t>(end_ - next_); }
   [[gnu::always_inline]] std::uint64_t long_varint() {
     const auto [value, end] = parse_varint(next_, end_);
     next_ = end;
