@@ -85,6 +85,16 @@ Sequence Journal::read_acknowledged_head(const std::filesystem::path& folder) {
   return HeadMark::read(folder).head;
 }
 
+std::uint64_t Journal::size_on_disk(const std::filesystem::path& folder) {
+  std::uint64_t bytes = 0;
+  std::error_code error;  // a writer may remove a file meanwhile
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder, error)) {
+    const std::uint64_t size = entry.file_size(error);
+    if (!error) bytes += size;
+  }
+  return bytes;
+}
+
 Journal::Journal(std::shared_ptr<Store> store, std::string name)
     : store_(std::move(store)), name_(std::move(name)) {
   load();

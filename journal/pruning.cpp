@@ -59,16 +59,6 @@ std::uint64_t Journal::bytes_before(Sequence base) const {
   return bytes;
 }
 
-std::uint64_t Journal::size_on_disk(const std::filesystem::path& folder) {
-  std::uint64_t bytes = 0;
-  std::error_code error;  // a writer may remove a file meanwhile
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder, error)) {
-    const std::uint64_t size = entry.file_size(error);
-    if (!error) bytes += size;
-  }
-  return bytes;
-}
-
 std::uint64_t Journal::bytes_in(Table table) const {
   return store_->size_of({table, 0, number(Sequence::last)});
 }
@@ -96,30 +86,6 @@ bool Journal::prune(Base to) {
   }
   run_or_mark_failed([&] { store_->reclaim(changes.erased); });
   return true;
-}
-
-void Journal::copy_from(const Journal& source) {
-  constexpr std::size_t batch_size = 4U << 20U;
-  start_writing();
-  Store::Write changes;
-  std::size_t batched_bytes = 0;
-  for (std::size_t index = 0; index < names(Table{}).size(); ++index) {
-    const auto table = static_cast<Table>(index);
-    source.store_->scan(table, 0, [&](std::uint64_t key, std::string_view value) {
-      // A writer may have gone on, to what is not yet durable.
-      if (table != Table::catalog && Sequence{key} > source.head()) return false;
-      changes.puts.push_back({table, {key, std::string(value)}});
-      batched_bytes += value.size();
-      if (batched_bytes >= batch_size) write(std::exchange(changes, {}));
-      batched_bytes %= batch_size;
-      return true;
-    });
-  }
-  write(changes);
-  load();
-  for (const auto& [name, position] : cursors()) {
-    if (position > head_) put_cursor(name, head_);
-  }
 }
 
 }  // namespace recount::journal

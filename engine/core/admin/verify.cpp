@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "engine/core/admin/staging.hpp"
 #include "engine/core/replay/replay_verifier.hpp"
 #include "engine/core/storage/frame_cursor.hpp"
 #include "engine/core/storage/index.hpp"
@@ -14,7 +13,6 @@
 namespace recount::core {
 namespace {
 
-using journal::ByteReader;
 using Fault = recount::Verification::Fault;
 
 class JournalVerifier {
@@ -137,23 +135,6 @@ Verification verify(const std::filesystem::path& folder, const Rules& rules) try
   return verification;
 } catch (const DamageError& error) {
   return {.faults = {{.message = error.what()}}};
-}
-
-Verification backup(const std::filesystem::path& folder, const std::filesystem::path& into,
-                    const Rules& rules) {
-  const auto source = journal::Journal::open(folder, journal::Access::read);
-  Verification verification;
-  core::write_staged_journal(folder, into, [&](journal::Journal& copy) {
-    copy.copy_from(*source);
-    copy.close();
-    verification = core::verify_journal(copy, rules);
-    if (verification.head < source->head())
-      verification.faults.push_back({.message = "the copy is too short"});
-    if (verification.is_sound()) return;
-    throw DamageError(fmt::format("{}: its copy is not sound, so verify it: {}", source->name(),
-                                  verification.faults.front().message));
-  });
-  return verification;
 }
 
 }  // namespace recount

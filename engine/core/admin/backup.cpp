@@ -1,0 +1,27 @@
+#include <fmt/core.h>
+
+#include <recount/upkeep.hpp>
+
+#include "engine/core/admin/staging.hpp"
+#include "engine/core/admin/verify.hpp"
+
+namespace recount {
+
+Verification backup(const std::filesystem::path& folder, const std::filesystem::path& into,
+                    const Rules& rules) {
+  const auto source = journal::Journal::open(folder, journal::Access::read);
+  Verification verification;
+  core::write_staged_journal(folder, into, [&](journal::Journal& copy) {
+    copy.copy_from(*source);
+    copy.close();
+    verification = core::verify_journal(copy, rules);
+    if (verification.head < source->head())
+      verification.faults.push_back({.message = "the copy is too short"});
+    if (verification.is_sound()) return;
+    throw DamageError(fmt::format("{}: its copy is not sound, so verify it: {}", source->name(),
+                                  verification.faults.front().message));
+  });
+  return verification;
+}
+
+}  // namespace recount
