@@ -1,3 +1,4 @@
+// Copies one journal's tables into another journal, for a backup.
 #include <utility>
 
 #include "journal/journal.hpp"
@@ -12,7 +13,7 @@ void Journal::copy_from(const Journal& source) {
   for (std::size_t index = 0; index < names(Table{}).size(); ++index) {
     const auto table = static_cast<Table>(index);
     source.store_->scan(table, 0, [&](std::uint64_t key, std::string_view value) {
-      // A writer may have gone on, to what is not yet durable.
+      // Stop at the source's head. A writer may have stored later entries that are not durable yet.
       if (table != Table::catalog && Sequence{key} > source.head()) return false;
       changes.puts.push_back({table, {key, std::string(value)}});
       batched_bytes += value.size();

@@ -40,7 +40,8 @@ std::string attachments_body(Sequence first, const std::vector<Attachment>& atta
 }  // namespace
 
 std::unique_ptr<Journal> Journal::open(const std::filesystem::path& folder, Access access) {
-  // A writer may replace a file between a reader's learning of it and opening it.
+  // A reader can race with a writer, which may delete a file after the reader has listed it but
+  // before the reader has opened it. So a reader retries while the journal has a writer.
   constexpr int max_attempts = 50;
   for (int attempt = 1;; ++attempt) {
     const bool had_writer = access == Access::read && has_writer(folder);
@@ -58,13 +59,15 @@ std::unique_ptr<Journal> Journal::open(const std::filesystem::path& folder, Acce
   }
 }
 
+// Throws DamageError if the journal holds less than the head mark says was acknowledged, or if the
+// first frame after the base or the first unpacked frame cannot be read.
 void Journal::check_complete(DurablePosition acknowledged) const {
   if (head() < acknowledged.head) {
     throw DamageError(fmt::format("{}: damaged: it ends at record {}, but {} were acknowledged",
                                   name_, number(head()), number(acknowledged.head)));
   }
   if (stored_cursors().first < acknowledged.cursor_changes)
-    throw DamageError(name_ + ": damaged: a cursor has lost a position that was acknowledged");
+    throw DamageError(name_ + ": damaged: an acknowledged change to a cursor is missing");
   for (const Sequence first : {base() + 1, packed() + 1})
     read(first, [](const Frame& /*frame*/) { return false; });
 }
@@ -87,7 +90,7 @@ Sequence Journal::read_acknowledged_head(const std::filesystem::path& folder) {
 
 std::uint64_t Journal::size_on_disk(const std::filesystem::path& folder) {
   std::uint64_t bytes = 0;
-  std::error_code error;  // a writer may remove a file meanwhile
+  std::error_code error;  // a writer may delete a file during the listing
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder, error)) {
     const std::uint64_t size = entry.file_size(error);
     if (!error) bytes += size;
@@ -131,7 +134,7 @@ void Journal::load() {
 Journal::~Journal() {
   try {
     close();
-  } catch (...) {  // NOLINT(bugprone-empty-catch): a caller that wants to know calls close itself
+  } catch (...) {  // NOLINT(bugprone-empty-catch): call close() first to see its errors
   }
 }
 
@@ -143,7 +146,7 @@ std::vector<std::string> Journal::catalog(std::size_t first) const {
 
 Cursors Journal::cursors() const { return stored_cursors().second; }
 
-// With how often they have been changed.
+// Returns the number of changes that have been made to the cursors, and the cursors.
 std::pair<std::uint64_t, Cursors> Journal::stored_cursors() const {
   check_not_failed();
   const std::optional<Store::Entry> entry = store_->floor(Table::cursors, 0);
@@ -198,7 +201,8 @@ void Journal::read(Sequence from, const std::function<bool(const Frame&)>& visit
     const Sequence before = wanted;
     const bool is_packed = wanted <= packed_;
     scan(is_packed ? Table::packed : Table::commits);
-    // The commits may have been packed just now, or be all that a salvage has found.
+    // If the record is not in the expected table, try the other table. Another thread may have just
+    // packed the commits, and a salvaged journal may have only the commits of a packed frame.
     if (wanted == before) scan(is_packed ? Table::commits : Table::packed);
     if (wanted != before) continue;
     check_not_pruned(wanted - 1);
@@ -253,7 +257,8 @@ std::optional<Snapshot> Journal::snapshot(Sequence latest, Sequence after) const
       return Snapshot{.sequence = Sequence{key},
                       .bytes = decompress(checked_body(key, entry->value))};
     } catch (const DamageError&) {
-      if (!entry) break;  // the table itself is damaged, so there is no telling where to look next
+      // Without an entry, the table itself is damaged, and there is no key to continue from.
+      if (!entry) break;
     }
   }
   return std::nullopt;
@@ -306,7 +311,8 @@ void Journal::sync(Sequence through) {
   const std::scoped_lock lock(sync_mutex_);
   check_not_failed();
   if (through <= durable_.head || phase_ != Phase::writing) return;
-  // Those who waited for the lock meanwhile find their records covered too.
+  // Sync up to the head, not just up to `through`, so that the threads that are waiting for the
+  // lock find their records already durable.
   sync_store(head_);
 }
 
@@ -372,8 +378,11 @@ void Journal::write(const Store::Write& changes) {
   run_or_mark_failed([&] { store_->write(changes); });
 }
 
-// RocksDB resumes by itself after some failures, such as a full disk, although the failed frame may
-// or may not be stored. Only reopening tells which, so no later frame may be built on a guess.
+// Runs `work`. If it throws, marks the journal as failed permanently, and throws OutcomeUnknown.
+//
+// RocksDB resumes by itself after some failures, such as a full disk, but the failed frame may or
+// may not have been stored. Only reopening shows which, so no later frame may be written until
+// then.
 void Journal::run_or_mark_failed(const std::function<void()>& work) {
   try {
     work();

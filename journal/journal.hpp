@@ -1,5 +1,9 @@
 #pragma once
 
+// The journal: an ordered, durable log of frames, together with their catalog, attachments, index,
+// snapshots and cursors. It treats all of their contents as opaque bytes; engine/core/storage
+// encodes and decodes them. See docs/journal-format.md.
+
 #include <atomic>
 #include <cstdint>
 #include <filesystem>
@@ -19,22 +23,22 @@
 
 namespace recount::journal {
 
-// Bulk that belongs to one record and that replay never reads.
+// Extra data that belongs to one record. Replay never reads attachments.
 struct Attachment {
   Sequence sequence{};
   std::string bytes;
 };
 
-// Records to be stored together, as one frame.
+// Records that are stored atomically, as one frame.
 struct Commit {
   std::uint64_t records = 0;
   std::string events;
   std::string transitions;
-  std::vector<std::string> catalog;     // the entries that this frame is the first to use
-  std::vector<Attachment> attachments;  // in order of sequence
+  std::vector<std::string> catalog;     // new catalog entries, which this frame is the first to use
+  std::vector<Attachment> attachments;  // sorted by sequence
 };
 
-// Records that take the place of those in some commits.
+// A frame that compaction has built from the records of one or more commits, with its index entry.
 struct PackedFrame {
   std::uint64_t records = 0;
   std::string events;
@@ -42,7 +46,8 @@ struct PackedFrame {
   std::string index;
 };
 
-// A stored commit, or a packed frame. The views are valid while it is being visited.
+// A view of a stored commit or packed frame. The views are valid only during the visit that
+// received the frame.
 struct Frame {
   Sequence first{};
   std::uint64_t records = 0;
@@ -52,105 +57,133 @@ struct Frame {
   [[nodiscard]] Sequence last() const { return first + (records - 1); }
 };
 
-// The state after the record `sequence`.
+// The encoded state just after the record `sequence`.
 struct Snapshot {
   Sequence sequence{};
   std::string bytes;
 };
 
-// Where a pruned journal starts. The label is its pruner's.
+// The point at which a pruned journal starts. `sequence` is the last pruned record. `label` holds
+// bytes that the caller of `prune` wants to keep with the base; the engine stores that record's
+// stamp there.
 struct Base {
   Sequence sequence{};
   std::string label;
 };
 
-// The last record that each named reader has dealt with.
+// For each named subscriber, the last record that the subscriber has acknowledged.
 using Cursors = std::map<std::string, Sequence, std::less<>>;
 
-// An ordered, durable log of bytes. One thread at a time may append or close, and one may pack.
-// Once writing has started, any number may do the rest beside it.
+// An ordered, durable log of frames, on top of a Store.
+//
+// Threads: only one thread at a time may call `append` or `close`, and only one thread at a time
+// may call `pack` or `prune`. After `start_writing`, any number of threads may call the other
+// functions concurrently with those two.
 class Journal {
  public:
-  // Checks the folder and changes nothing in it. A reader sees what was durable at this moment,
-  // and may run beside a writer. A writer holds the folder until it is destroyed, and is also
-  // given a missing or empty one, which `start_writing` makes into a journal.
+  // Opens and checks the journal in `folder`, without changing it.
+  //
+  // A reader sees the records that were durable when it opened the journal, and may run while a
+  // writer is active. A writer locks the folder until the Journal is destroyed. A writer may also
+  // open a missing or empty folder, and `start_writing` then creates the journal.
+  //
   // Throws NotAJournal, JournalInUse, VersionError, DamageError or IoError.
   [[nodiscard]] static std::unique_ptr<Journal> open(const std::filesystem::path& folder,
                                                      Access access);
-  // Whether the folder claims to be a journal, of whatever format and soundness.
+  // Whether the folder appears to be a journal, even a damaged journal or one of another format.
   [[nodiscard]] static bool exists_at(const std::filesystem::path& folder);
-  // The last record that a writer of the folder has made durable. It is far cheaper than `open`.
+  // Returns the last record that a writer has made durable. It reads only the head mark, so it is
+  // much cheaper than `open`.
   [[nodiscard]] static Sequence read_acknowledged_head(const std::filesystem::path& folder);
   [[nodiscard]] static bool has_writer(const std::filesystem::path& folder);
-  // Whether the head mark that follows every sync is sound.
+  // Whether the head mark can be trusted to include the latest sync. That is so if the unsynced
+  // copy of the mark is valid, or if a writer is maintaining the mark.
   [[nodiscard]] static bool has_current_head_mark(const std::filesystem::path& folder);
-  // Of all its files.
+  // The total size of the files in the folder, in bytes.
   [[nodiscard]] static std::uint64_t size_on_disk(const std::filesystem::path& folder);
 
-  // `name` stands for the journal in messages.
+  // `name` identifies the journal in error messages.
   Journal(std::shared_ptr<Store> store, std::string name);
-  // Closes, and ignores a failure to do so: what `sync` acknowledged is safe either way.
+  // Closes the journal, and ignores any error. The records that `sync` acknowledged are safe even
+  // if closing fails.
   ~Journal();
   Journal(const Journal&) = delete;
   Journal& operator=(const Journal&) = delete;
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  // The last record in the journal. For a writer, that record may not be durable yet.
   [[nodiscard]] Sequence head() const { return head_; }
-  // The last record that is in a packed frame. All before it are too.
+  // The last record that is in a packed frame. All earlier records are in packed frames too.
   [[nodiscard]] Sequence packed() const { return packed_; }
-  // The last record that has been pruned. The state after it is kept, as a snapshot.
+  // The last record that has been pruned, or `none`. The state after that record is kept as the
+  // base snapshot.
   [[nodiscard]] Sequence base() const { return base_; }
   [[nodiscard]] Base base_with_label() const;
+  // The journal must have been pruned. Throws DamageError if the snapshot is missing or corrupt.
   [[nodiscard]] Snapshot base_snapshot() const;
-  // Throws PrunedError if the state after that record is no longer kept.
+  // Throws PrunedError if `sequence` is before the base, so that the state after it cannot be
+  // rebuilt.
   void check_not_pruned(Sequence sequence) const;
-  // The latest base that the packing and the cursors allow.
+  // The last record that may be pruned. A record may be pruned only if it is in a packed frame and
+  // every cursor has reached it.
   [[nodiscard]] Sequence prune_limit() const;
-  // These two are estimates.
+  // Estimates the number of bytes that pruning up to `base` would free.
   [[nodiscard]] std::uint64_t bytes_before(Sequence base) const;
+  // Estimates the size of a table, in bytes.
   [[nodiscard]] std::uint64_t bytes_in(Table table) const;
+  // Returns the catalog entries whose id is `first` or higher.
   [[nodiscard]] std::vector<std::string> catalog(std::size_t first = 0) const;
   [[nodiscard]] Cursors cursors() const;
 
-  // Visits frames from the one that holds `from`, until `visit` returns false or the head. None
-  // stands for the first that is kept, and one before that throws PrunedError.
+  // Visits frames in order, starting with the frame that holds the record `from`. Stops at the
+  // head, or when `visit` returns false. If `from` is `none`, it starts at the first record after
+  // the base. Throws PrunedError if a requested record has been pruned, and DamageError if a frame
+  // is missing or corrupt.
   void read(Sequence from, const std::function<bool(const Frame&)>& visit) const;
-  // Visits the attachments of the records from `from` on, likewise.
+  // Visits the attachments of the records from `from` onwards, and skips those of pruned records.
+  // Stops at the head, or when `visit` returns false.
   void read_attachments(Sequence from,
                         const std::function<bool(Sequence, std::string_view)>& visit) const;
-  // Visits the index entries of packed frames, from the last that starts at or before `from`.
+  // Visits the index entries of packed frames, each with the frame's first record. Starts with the
+  // last frame that begins at or before `from`, and stops when `visit` returns false.
   void read_index(Sequence from,
                   const std::function<bool(Sequence, std::string_view)>& visit) const;
-  // The newest sound snapshot that is no later than `latest`, if it is later than `after`. Damaged
-  // ones are passed over.
+  // Returns the newest intact snapshot whose sequence is greater than `after` and at most `latest`.
+  // Damaged snapshots are skipped.
   [[nodiscard]] std::optional<Snapshot> snapshot(Sequence latest,
                                                  Sequence after = Sequence::none) const;
 
-  // Visits them up to `latest`, the oldest first. Here a damaged one throws.
+  // Visits the snapshots up to `latest`, oldest first. Unlike `snapshot`, it throws DamageError for
+  // a damaged snapshot.
   void read_snapshots(const std::function<void(const Snapshot&)>& visit, Sequence latest) const;
 
-  // The first change to the folder. `append` calls it if nobody has.
+  // Opens the store for writing, and creates the journal if it is new. The journal's data is not
+  // modified before this call. The functions that write call it themselves if necessary.
   void start_writing();
-  // Stores a frame and returns the new head. It is not durable before `sync`.
+  // Stores the commit as one frame, and returns the new head. The frame is not durable until
+  // `sync`.
   Sequence append(const Commit& commit);
   // Returns once the records up to `through` are durable.
   void sync(Sequence through);
-  // Replaces the commits after `packed`, all at once. The frames must end where a commit does, and
-  // their records must be durable.
+  // Atomically replaces the oldest commits, starting just after `packed()`, with these frames. The
+  // last frame must end at the end of a commit, and all the records must already be durable.
   void pack(std::span<const PackedFrame> frames);
-  // Its records must have been appended.
+  // Stores a snapshot. The records that the snapshot includes must already have been appended.
   void put_snapshot(const Snapshot& snapshot);
-  // Sets a cursor, or with nothing deletes it, and returns once that is durable.
+  // Sets a cursor, or deletes the cursor if `position` is empty. Returns once the change is
+  // durable.
   void put_cursor(std::string_view name, std::optional<Sequence> position);
-  // Drops all before a snapshot, which must have been put, and gives back its room. It is the
-  // packing thread's call. An empty journal then starts there. Returns false, and drops nothing,
-  // unless that is `prune_limit`.
+  // Makes `to` the new base: deletes the history up to that record, and frees the disk space. A
+  // snapshot at `to.sequence` must already be stored. Call it from the thread that calls `pack`.
+  //
+  // Returns false, and deletes nothing, if `to` is not after the current base or is beyond
+  // `prune_limit`. An empty journal has no such limit, and pruning it makes it start at `to`.
   bool prune(Base to);
-  // Into an empty journal.
+  // Copies everything in `source`, up to its head, into this journal, which must be empty.
   void copy_from(const Journal& source);
-  // Syncs, and leaves the folder quick to open. Nothing can be written afterwards.
+  // Syncs, and flushes the store so that the next open is fast. Nothing can be written afterwards.
   void close();
-  // Of a draft that has been closed.
+  // Makes a journal that was opened with Access::staging available to others. Call `close` first.
   void publish() { store_->publish(); }
   // Throws OutcomeUnknown if a write or a sync has ever failed.
   void check_not_failed() const;
@@ -172,8 +205,8 @@ class Journal {
   std::shared_ptr<Store> store_;
   std::string name_;
   mutable std::mutex catalog_mutex_;
-  std::vector<std::string> catalog_;
-  std::string base_label_;  // guarded like the catalog
+  std::vector<std::string> catalog_;  // guarded by catalog_mutex_
+  std::string base_label_;            // guarded by catalog_mutex_
   std::atomic<Sequence> base_{};
   std::atomic<Sequence> head_{};
   std::atomic<Sequence> packed_{};

@@ -1,4 +1,4 @@
-// The part of the journal that drops old records, and copies the rest.
+// The Journal functions that deal with the base, and delete the history before it.
 #include "journal/journal.hpp"
 
 #include <algorithm>
@@ -17,19 +17,21 @@ Base Journal::base_with_label() const {
   return {base_, base_label_};
 }
 
+// Retries if another thread prunes further, and so deletes the snapshot, during the read.
 Snapshot Journal::base_snapshot() const {
   for (;;) {
     const Sequence base = base_;
     if (std::optional<Snapshot> found = snapshot(base, base - 1)) return std::move(*found);
     if (base == base_)
-      throw_damaged("the base at record", number(base), "it is missing or garbled");
+      throw_damaged("the base at record", number(base), "it is missing or corrupt");
   }
 }
 
 void Journal::check_not_pruned(Sequence sequence) const {
   if (const Sequence base = base_; sequence < base) {
-    throw PrunedError(fmt::format("{}: that has been pruned; nothing is kept from before record {}",
-                                  name_, number(base)));
+    throw PrunedError(
+        fmt::format("{}: the requested history has been pruned; the journal starts at record {}",
+                    name_, number(base)));
   }
 }
 
@@ -39,7 +41,8 @@ Sequence Journal::prune_limit() const {
   return limit;
 }
 
-// The frame that holds the first record to be kept stays whole, and so does its commit's bulk.
+// Returns the key ranges that pruning up to `base` erases. The frame that holds the first record
+// after the base is kept whole. So are the attachments of that record's commit.
 std::vector<Store::Range> Journal::ranges_before(Sequence base) const {
   const auto key_holding_next_record = [&](Table table) {
     const std::optional<Store::Entry> entry = store_->floor(table, number(base + 1));
@@ -70,7 +73,8 @@ bool Journal::prune(Base to) {
   put_varint(body, number(base));
   const Store::Write changes{.puts = {make_put(Table::base, 0, body + to.label)},
                              .erased = ranges_before(base)};
-  // Kept apart from what is erased next, it need not be rewritten with that.
+  // Flush first, so that the base snapshot gets its own SST file, and the RocksDB compaction below
+  // does not rewrite it.
   run_or_mark_failed([this] { store_->reclaim({}); });
   {
     const std::scoped_lock lock(sync_mutex_);

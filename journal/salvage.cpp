@@ -15,7 +15,9 @@
 namespace recount::journal {
 namespace {
 
-// Sorts out the entries that were found.
+// Checks each salvaged entry, and copies the intact entries into a temporary store. Catalog entries
+// are held back, because only those before the first gap in the ids are usable. Of the cursors,
+// only the newest version is kept.
 struct EntryCollector {
   std::shared_ptr<Store> store = make_temp_store();
   std::map<std::uint64_t, Store::Put> catalog;
@@ -36,6 +38,7 @@ struct EntryCollector {
     corrupt_keys.emplace(put.table, put.entry.key);
   }
 
+  // Returns true if this version of the cursors is the newest so far.
   bool note_cursor_changes(std::uint64_t changes) {
     cursor_changes = std::max(cursor_changes, changes);
     return changes == cursor_changes;
@@ -51,7 +54,7 @@ Salvage salvage(const std::filesystem::path& folder) {
   for (std::uint64_t id = 0; collector.catalog.contains(id); ++id)
     collector.store->write({.puts = {collector.catalog[id]}});
   for (const auto& [table, key] : collector.corrupt_keys)
-    result.faults.push_back(fmt::format("entry {} of its {} is garbled", key,
+    result.faults.push_back(fmt::format("entry {} of the {} table is corrupt", key,
                                         names(table).at(static_cast<std::size_t>(table))));
   result.base = collector.base;
   result.journal = std::make_unique<Journal>(collector.store, folder.string());

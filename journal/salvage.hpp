@@ -1,5 +1,8 @@
 #pragma once
 
+// Recovers the intact entries from the files of a journal that may be too damaged to open. This is
+// the first step of `repair`.
+
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -10,18 +13,18 @@
 
 namespace recount::journal {
 
-// All that is sound in a journal's files, whether or not the journal opens.
+// Everything that could be recovered from a journal's files.
 struct Salvage {
-  // A temporary one, with no base. Any of its records may be missing, and it may have some that had
-  // been pruned.
+  // A temporary journal that holds the intact entries. It has no base. Any record may be missing
+  // from it, and it may include records that had been pruned.
   std::unique_ptr<Journal> journal;
-  Sequence base{};
-  Sequence acknowledged{};  // by what is left of the head marks
-  bool has_latest_cursors = true;
-  std::vector<std::string> faults;
+  Sequence base{};                  // the latest base that was found
+  Sequence acknowledged{};          // the head, according to the surviving copies of the head mark
+  bool has_latest_cursors = true;   // false if an acknowledged change to a cursor was lost
+  std::vector<std::string> faults;  // a message for each damaged file or entry
 };
 
-// It changes nothing in the folder. Throws NotAJournal, JournalInUse, VersionError or IoError.
+// Changes nothing in the folder. Throws NotAJournal, JournalInUse, VersionError or IoError.
 [[nodiscard]] Salvage salvage(const std::filesystem::path& folder);
 
 }  // namespace recount::journal

@@ -24,7 +24,7 @@ std::uint64_t hash(std::string_view bytes) { return XXH3_64bits(bytes.data(), by
 void append_checksum(std::string& bytes) { bytes += checksum(bytes); }
 
 std::string_view verify_checksum(std::string_view checksummed) {
-  if (checksummed.size() < checksum_size) ByteReader::fail("it ends early");
+  if (checksummed.size() < checksum_size) ByteReader::fail("the data is truncated");
   const std::string_view body = checksummed.substr(0, checksummed.size() - checksum_size);
   if (!checksummed.ends_with(checksum(body))) ByteReader::fail("its checksum does not match");
   return body;
@@ -40,7 +40,7 @@ std::pair<std::uint64_t, const char*> ByteReader::parse_varint(const char* next,
     value |= (byte & 0x7FU) << shift;
     if (byte < 0x80) return {value, next};
   }
-  fail("it ends early");
+  fail("the data is truncated");
 }
 
 }  // namespace recount::journal

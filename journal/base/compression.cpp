@@ -17,11 +17,12 @@ std::string compress(std::string_view bytes) {
 }
 
 std::string decompress(std::string_view compressed) {
-  // No block is under 4 bytes or unpacks to more than 128 KiB, so a larger claim is false.
+  // A Zstandard block takes at least 4 bytes and expands to at most 128 KiB. A declared size above
+  // that ratio must be corrupt, and is rejected before any memory is allocated for it.
   constexpr std::size_t max_compression_ratio = 32768;
   const auto declared_size = ZSTD_getFrameContentSize(compressed.data(), compressed.size());
   if (declared_size > compressed.size() * max_compression_ratio)
-    throw DamageError("its size is not believable");
+    throw DamageError("its declared uncompressed size is impossible");
   std::string out(declared_size, '\0');
   const std::size_t size =
       ZSTD_decompress(out.data(), out.size(), compressed.data(), compressed.size());

@@ -1,14 +1,16 @@
 #pragma once
 
+// Zstandard compression, which the journal uses for snapshots and attachments.
+
 #include <string>
 #include <string_view>
 
 namespace recount::journal {
 
-// One Zstandard frame that states the size of its content.
+// Returns one Zstandard frame, whose header includes the uncompressed size.
 [[nodiscard]] std::string compress(std::string_view bytes);
 
-// Throws DamageError.
+// Reverses `compress`. Throws DamageError if the input is not valid.
 [[nodiscard]] std::string decompress(std::string_view compressed);
 
 }  // namespace recount::journal

@@ -20,7 +20,8 @@ namespace {
   throw IoError(fmt::format("{}: cannot {}: {}", path.string(), operation, cause));
 }
 
-// Open file description locks belong to the descriptor, so they also exclude within one process.
+// Describes a write lock on the whole file. An open file description (OFD) lock belongs to the open
+// file and not to the process, so it also excludes a second writer in the same process.
 struct flock whole_file() {
   struct flock lock{};
   lock.l_type = F_WRLCK;

@@ -1,5 +1,7 @@
 #pragma once
 
+// A small wrapper around the POSIX file calls that the journal needs.
+
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -7,26 +9,29 @@
 
 namespace recount::journal {
 
-// An open file descriptor. Every failure is an IoError that names the path.
+// Owns an open file descriptor. Every failure is thrown as an IoError that names the path.
 class File {
  public:
-  // `flags` are those of open(2).
+  // `flags` are passed to open(2).
   File(std::filesystem::path path, int flags);
-  // A file in the temporary folder that has no name, so that no crash can leave it behind.
+  // Creates a file in the temporary folder and unlinks it at once, so that a crash does not leave
+  // the file behind.
   [[nodiscard]] static File anonymous();
 
   File(File&& other) noexcept;
   File& operator=(File&&) = delete;
   ~File();
 
-  // Returns fewer bytes only at the end of the file.
+  // Returns fewer than `size` bytes only at the end of the file.
   [[nodiscard]] std::string read(std::uint64_t offset, std::size_t size) const;
   void write(std::uint64_t offset, std::string_view bytes) const;
   void sync() const;
 
-  // An exclusive lock, held until this object is destroyed. Returns false if another has it.
+  // Takes an exclusive lock, which is held until this object is destroyed. Returns false if another
+  // descriptor holds the lock.
   [[nodiscard]] bool try_lock() const;
-  // Asks without taking the lock, so that a reader never gets in a writer's way.
+  // Whether another descriptor holds the lock. It does not take the lock, so a reader that asks
+  // never blocks a writer.
   [[nodiscard]] bool is_locked() const;
 
  private:
@@ -37,7 +42,7 @@ class File {
   int descriptor_;
 };
 
-// Renames, and makes the new name durable.
+// Renames a file, and syncs the parent folder so that the new name is durable.
 void rename_durably(const std::filesystem::path& from, const std::filesystem::path& to);
 
 }  // namespace recount::journal

@@ -1,5 +1,8 @@
 #pragma once
 
+// The interface between a Journal and its storage. RocksDB implements it for journals on disk.
+// Temporary journals and tests use other implementations.
+
 #include <array>
 #include <cstdint>
 #include <functional>
@@ -14,14 +17,18 @@
 
 namespace recount::journal {
 
+// The version of the on-disk format that this build writes, and the newest that it reads.
 inline constexpr std::uint64_t format_version = 1;
 
+// How a journal is opened.
 enum class Access : std::uint8_t {
   read,
   write,
-  staging,  // writes a new one, which nobody can open until it is published
+  staging,  // creates a new journal, which cannot be opened until it is published
 };
 
+// The tables of a journal. Their order is stored: see `column_families`. For their contents, see
+// docs/journal-format.md.
 enum class Table : std::uint8_t {
   packed,
   catalog,
@@ -37,15 +44,17 @@ constexpr auto names(Table /*unused*/) {
                     "cursors", "index",   "commits",     "base"};
 }
 
-// How far a journal has come, in all that it acknowledges.
+// How much of a journal is durable: the last record, and the number of changes to the cursors.
 struct DurablePosition {
   Sequence head{};
   std::uint64_t cursor_changes = 0;
 };
 
-// What a journal needs of storage: tables of bytes, ordered by number. Failures are thrown as
-// IoError or DamageError. Between `start_writing` and `finish_writing`, calls come from any
-// thread, but only one `write` and one `sync` at a time.
+// An ordered key-value store with one keyspace for each Table. Keys are numbers, and values are
+// bytes. Failures are thrown as IoError or DamageError.
+//
+// Between `start_writing` and `finish_writing`, calls may come from any thread, but at most one
+// `write` and one `sync` run at a time.
 class Store {
  public:
   struct Entry {
@@ -59,41 +68,47 @@ class Store {
   struct Range {
     Table table{};
     std::uint64_t first = 0;
-    std::uint64_t end = 0;  // the first key that is not in it
+    std::uint64_t end = 0;  // exclusive
   };
   struct Write {
     std::vector<Put> puts;
     std::vector<Range> erased;
   };
-  // Returns whether to go on. The value is valid during the call.
+  // Returns true to continue the scan. `value` is valid only during the call.
   using Visitor = std::function<bool(std::uint64_t key, std::string_view value)>;
 
   virtual ~Store() = default;
 
-  // The entry with the highest key that is at most `key`.
+  // Returns the entry with the highest key that is at most `key`, if there is such an entry.
   [[nodiscard]] virtual std::optional<Entry> floor(Table table, std::uint64_t key) const = 0;
-  // Visits in order, from `floor(table, key)` or else from the first entry.
+  // Visits entries in key order. Starts at `floor(table, key)`, or at the first entry if there is
+  // no floor.
   virtual void scan(Table table, std::uint64_t key, const Visitor& visit) const = 0;
-  // About how many bytes its values take.
+  // Estimates the number of bytes that the values in the range take.
   [[nodiscard]] virtual std::uint64_t size_of(const Range& range) const = 0;
-  // Where readers must stop, when another process is still writing what lies beyond.
+  // The last record that a reader may use. If a writer has the same storage open, later records may
+  // not be durable yet.
   [[nodiscard]] virtual Sequence last_readable() const { return Sequence::last; }
 
-  // Called once, before the first write. Until then a store changes nothing that it holds.
+  // Called once, before the first write. A store must not modify its storage before this call.
   virtual void start_writing() {}
-  // All or nothing, and in order: a crash may lose only the latest writes that were not synced.
+  // Applies the changes atomically. Writes are ordered: a crash may lose the latest unsynced
+  // writes, but never keeps a write without all earlier writes.
   virtual void write(const Write& changes) = 0;
-  // Makes all earlier writes durable. They reach at least that far.
+  // Makes all earlier writes durable. Those writes reach at least as far as `position`.
   virtual void sync(DurablePosition position) = 0;
-  // Gives back the room of what has been erased there. It may run beside a write or a sync.
+  // Frees the disk space of ranges that have been erased. It may run concurrently with a `write` or
+  // a `sync`.
   virtual void reclaim(std::span<const Range> /*erased*/) {}
-  // Called last, if writing started and nothing failed, after a sync.
+  // Called after the final sync, provided that writing was started and nothing failed.
   virtual void finish_writing() {}
-  // Called after that, to make a draft into a journal.
+  // Called after `finish_writing` on a store that was opened with Access::staging, to turn the
+  // staged copy into a journal that can be opened.
   virtual void publish() {}
 };
 
-// A store that lasts as long as the object. It overflows from memory into a file with no name.
+// Returns a store whose contents last only as long as the object. Values that do not fit in a small
+// memory buffer spill into an anonymous temporary file.
 [[nodiscard]] std::unique_ptr<Store> make_temp_store();
 
 }  // namespace recount::journal

@@ -1,5 +1,7 @@
 #pragma once
 
+// Temporary storage for data that may not fit in memory.
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,8 +11,9 @@
 
 namespace recount::journal {
 
-// Bytes that are appended and read back. A few megabytes stay in memory; more go to a file with no
-// name, so small jobs need no disk and large ones no memory.
+// An append-only buffer. Up to 4 MiB stay in memory, and anything more spills into an anonymous
+// temporary file. Small jobs therefore need no disk, and large jobs need little memory. It is not
+// thread-safe.
 class TempFile {
  public:
   struct Extent {
@@ -19,13 +22,13 @@ class TempFile {
   };
 
   Extent append(std::string_view bytes);
-  // Reads what one `append` wrote, or a part of it.
+  // The extent must lie within the bytes of a single `append`.
   [[nodiscard]] std::string read(Extent extent) const;
 
  private:
   std::optional<File> file_;
-  std::uint64_t spilled_ = 0;
-  std::string tail_;
+  std::uint64_t spilled_ = 0;  // the number of bytes in the file
+  std::string tail_;           // the bytes after those, which are still in memory
 };
 
 }  // namespace recount::journal

@@ -1,10 +1,12 @@
 #pragma once
 
+// A temporary folder that cleans up after itself.
+
 #include <filesystem>
 
 namespace recount::journal {
 
-// A new, empty folder, which is removed at the end with all that is in it.
+// Creates a new, empty folder under `parent`. The destructor removes the folder and its contents.
 class TempFolder {
  public:
   explicit TempFolder(const std::filesystem::path& parent = std::filesystem::temp_directory_path());

@@ -9,6 +9,8 @@
 namespace recount::journal {
 namespace {
 
+// Keeps the keys in memory and the values in a TempFile. One mutex guards both. `scan` releases the
+// mutex during each visit, so that the visitor can use the store.
 class TempStore final : public Store {
  public:
   [[nodiscard]] std::optional<Entry> floor(Table table, std::uint64_t key) const override {

@@ -1,6 +1,7 @@
 #pragma once
 
-// How the values in a journal's tables are sealed: see docs/journal-format.md.
+// Wraps and unwraps the values in a journal's tables. Each value is its key, a body and a checksum.
+// See docs/journal-format.md.
 
 #include <cstdint>
 #include <string>
@@ -12,13 +13,15 @@
 
 namespace recount::journal {
 
-// The key is sealed in with the value, so that a sound value under another key is noticed.
+// Returns the start of a value, which is its key. The checksum covers the key, so an intact value
+// that turns up under the wrong key is detected.
 inline std::string value_prefix(std::uint64_t key) {
   std::string value;
   put_varint(value, key);
   return value;
 }
 
+// Returns a Put whose value is the key, the body and their checksum.
 inline Store::Put make_put(Table table, std::uint64_t key, std::string_view body) {
   std::string value = value_prefix(key);
   value += body;
@@ -26,10 +29,10 @@ inline Store::Put make_put(Table table, std::uint64_t key, std::string_view body
   return {.table = table, .entry = {.key = key, .value = std::move(value)}};
 }
 
-// Throws DamageError.
+// Checks a value's checksum and key, and returns its body. Throws DamageError.
 inline std::string_view checked_body(std::uint64_t key, std::string_view value) {
   ByteReader reader(verify_checksum(value));
-  if (reader.varint() != key) ByteReader::fail("it belongs under another key");
+  if (reader.varint() != key) ByteReader::fail("it was written under a different key");
   return reader.rest();
 }
 

@@ -37,7 +37,8 @@ void throw_if_error(const std::error_code& error, const fs::path& path) {
   if (error) throw IoError(fmt::format("{}: {}", path.string(), error.message()));
 }
 
-// 0 if it is garbled. Throws VersionError for a newer one.
+// Returns the version in the FORMAT file, or 0 if the file is missing or corrupt. Throws
+// VersionError if the version is newer than this build supports.
 std::uint64_t read_format_version(const fs::path& folder) {
   const std::string text = is_file(folder / format_name) ? format_text(folder) : "";
   std::uint64_t version = 0;
@@ -57,7 +58,8 @@ std::uint64_t read_format_version(const fs::path& folder) {
 bool Directory::has_format(const fs::path& path) {
   if (is_file(path / format_name))
     return format_text(path).starts_with(format_prefix) || is_file(path / lock_name);
-  // So that one which has lost the file is called damaged.
+  // A journal that has lost its FORMAT file still counts as a journal, so that opening it reports
+  // damage instead of "not a journal".
   return is_file(path / lock_name) && is_file(path / "HEAD.synced") &&
          !is_file(path / unfinished_name) && !is_file(path / staging_name);
 }
@@ -89,7 +91,7 @@ Directory::Directory(fs::path path, Access access)
     throw UsageError(path_.string() + ": it is a journal already; name a new or empty folder");
   if (read_format_version(path_) == 0)
     throw DamageError(
-        fmt::format("{}: damaged: {} is missing or garbled", path_.string(), format_name));
+        fmt::format("{}: damaged: {} is missing or corrupt", path_.string(), format_name));
   if (access_ == Access::write) {
     lock();
   } else {
@@ -99,7 +101,8 @@ Directory::Directory(fs::path path, Access access)
   database_ = open_rocks_store(path_ / database_name, RocksMode::read_only);
 }
 
-// Passes only where a writer may make a journal without overwriting anything of value.
+// Called for a path that holds no journal. Throws NotAJournal, unless this is a writer that can
+// create a journal there without overwriting anything of value.
 void Directory::check_can_create() const {
   const auto refuse = [this](std::string_view cause) {
     throw NotAJournal(fmt::format("{}: not a journal: {}", path_.string(), cause));
@@ -114,10 +117,10 @@ void Directory::check_can_create() const {
   if (type != fs::file_type::directory) refuse("it is a file, and a journal is a folder");
   if (access_ != Access::staging && is_file(path_ / staging_name))
     refuse("it is a backup or a repair that did not finish");
-  if (access_ == Access::read) refuse("the folder has no FORMAT file of recount's");
+  if (access_ == Access::read) refuse("the folder has no recount FORMAT file");
   if (is_file(temporary_format_path())) return;
   for (const fs::directory_entry& entry : fs::directory_iterator(path_, error)) {
-    // The root of a new volume has lost+found.
+    // A newly formatted volume has a lost+found folder at its root.
     if (const std::string name = entry.path().filename(); name != lock_name && name != "lost+found")
       refuse(
           fmt::format("the folder holds other files, such as {}; name a new or empty one", name));
@@ -135,15 +138,17 @@ void Directory::lock() {
   }
 }
 
-// The format file gets its name last. Until then nothing was acknowledged, so that whoever finds
-// the unfinished one after a crash may start again.
+// The FORMAT file is written under a temporary name, and is renamed as the last step. Nothing is
+// acknowledged before the rename, so a writer that finds the temporary name after a crash can
+// safely create the journal again.
 void Directory::create() {
   std::error_code error;
   fs::create_directories(path_, error);
   throw_if_error(error, path_);
   lock();
   if (has_format(path_)) {
-    throw JournalInUse(path_.string() + ": the journal is in use: another writer has just made it");
+    throw JournalInUse(path_.string() +
+                       ": the journal is in use: another writer has just created it");
   }
   const File format(temporary_format_path(), O_WRONLY | O_CREAT | O_TRUNC);
   format.write(0, fmt::format("{}{}\n", format_prefix, format_version));
@@ -161,7 +166,7 @@ void Directory::create() {
 void Directory::publish() { rename_durably(temporary_format_path(), path_ / format_name); }
 
 void Directory::start_writing() {
-  if (access_ == Access::read) throw UsageError(path_.string() + ": the journal is open to read");
+  if (access_ == Access::read) throw UsageError(path_.string() + ": the journal is open read-only");
   if (exists_) {
     mark_ = std::make_unique<HeadMark>(path_, acknowledged_);
     database_ = open_rocks_store(path_ / database_name, RocksMode::write);

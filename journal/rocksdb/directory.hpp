@@ -1,5 +1,8 @@
 #pragma once
 
+// The Store of a journal on disk. It manages the files in the journal's folder, and forwards reads
+// and writes to RocksDB.
+
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -10,21 +13,26 @@
 
 namespace recount::journal {
 
-// A journal's folder: the format file, the lock and the head mark, around a RocksDB database.
+// A journal's folder, which holds the FORMAT file, the writer's lock, the head mark and a RocksDB
+// database. A Directory that is open for writing holds the lock until it is destroyed.
 //
-// Opening RocksDB to write deletes a damaged write-ahead log, and with it the evidence. So even a
-// writer starts with the database read-only, until every check has passed.
+// Opening RocksDB for writing deletes a damaged write-ahead log, and with it the evidence of the
+// damage. So even a writer first opens the database read-only, and reopens it in `start_writing`,
+// after every check has passed.
 class Directory final : public Store {
  public:
+  // Whether the folder appears to be a journal, even a damaged journal or one of another format.
   [[nodiscard]] static bool has_format(const std::filesystem::path& path);
 
   [[nodiscard]] static bool has_writer(const std::filesystem::path& path);
-  // Checks that it may once have been a journal of this format, and that nobody is writing it.
+  // Returns the path of the RocksDB database, for `repair` to read. Throws NotAJournal if there is
+  // no database, JournalInUse if a writer has the journal open, and VersionError if the format is
+  // newer than this build.
   [[nodiscard]] static std::filesystem::path database_to_salvage(const std::filesystem::path& path);
 
   Directory(std::filesystem::path path, Access access);
 
-  // The head mark, as it was before the database was opened.
+  // The head mark, as it was read just before the database was opened.
   [[nodiscard]] DurablePosition acknowledged() const { return acknowledged_; }
 
   [[nodiscard]] std::optional<Entry> floor(Table table, std::uint64_t key) const override;

@@ -13,7 +13,9 @@ namespace {
 
 constexpr const char* unsynced_name = "HEAD";
 constexpr const char* durable_name = "HEAD.synced";
-constexpr std::size_t padded_size = 20;  // the longest two varints, so each mark covers the last
+// The length of two varints of the maximum size. Every mark is padded to this length, so that a new
+// mark completely overwrites the previous mark.
+constexpr std::size_t padded_size = 20;
 
 std::string encode(DurablePosition position) {
   std::string bytes;
@@ -24,6 +26,7 @@ std::string encode(DurablePosition position) {
   return bytes;
 }
 
+// Returns nothing if the file is missing or corrupt.
 std::optional<DurablePosition> read_copy(const std::filesystem::path& path) {
   std::error_code unreadable;
   if (!std::filesystem::exists(path, unreadable) && !unreadable) return std::nullopt;
@@ -45,7 +48,7 @@ DurablePosition max_position(DurablePosition left, DurablePosition right) {
 DurablePosition HeadMark::read(const std::filesystem::path& folder) {
   const std::optional<DurablePosition> durable = read_copy(folder / durable_name);
   if (!durable) {
-    throw DamageError(folder.string() + ": damaged: " + durable_name + " is missing or garbled");
+    throw DamageError(folder.string() + ": damaged: " + durable_name + " is missing or corrupt");
   }
   return max_position(*durable, read_copy(folder / unsynced_name).value_or(DurablePosition()));
 }

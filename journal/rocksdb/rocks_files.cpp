@@ -18,6 +18,7 @@ using rocksdb::IOOptions;
 using rocksdb::IOStatus;
 using Debug = rocksdb::IODebugContext;
 
+// Remembers the first error that any of RocksDB's threads has met.
 class FirstFailure {
  public:
   void record(const IOStatus& status) {
@@ -35,6 +36,8 @@ class FirstFailure {
   IOStatus status_;
 };
 
+// A writable file that records its errors in a FirstFailure, and stops appending once any file has
+// failed. With `hides_errors`, it reports success to RocksDB even after an error.
 class GuardedFile final : public rocksdb::FSWritableFileOwnerWrapper {
  public:
   GuardedFile(std::unique_ptr<rocksdb::FSWritableFile> file, bool hides_errors,
@@ -96,7 +99,8 @@ class RocksFiles::Guard final : public rocksdb::FileSystemWrapper {
     return status;
   }
 
-  // Otherwise a table that was never written would be called damaged.
+  // After a hidden write error, return that error. Otherwise RocksDB would read an SST file that
+  // was never fully written, and report it as corrupt.
   IOStatus NewRandomAccessFile(const std::string& path, const rocksdb::FileOptions& options,
                                std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
                                Debug* debug) override {
@@ -104,14 +108,17 @@ class RocksFiles::Guard final : public rocksdb::FileSystemWrapper {
     return earlier.ok() ? target()->NewRandomAccessFile(path, options, file, debug) : earlier;
   }
 
-  // RocksDB renames CURRENT to name a new manifest before that one's own name is durable.
+  // Sync the folder before each rename. RocksDB points CURRENT at a new manifest before the
+  // manifest's directory entry is durable, so a power loss could leave CURRENT naming a missing
+  // file.
   IOStatus RenameFile(const std::string& from, const std::string& to, const IOOptions& options,
                       Debug* debug) override {
     const IOStatus synced = sync(std::filesystem::path(to).parent_path());
     return synced.ok() ? target()->RenameFile(from, to, options, debug) : synced;
   }
 
-  // After failing to start a new manifest, some releases take the one in use for obsolete.
+  // Never delete a manifest after an error. When some RocksDB releases fail to start a new
+  // manifest, they treat the manifest that is still in use as obsolete.
   IOStatus DeleteFile(const std::string& path, const IOOptions& options, Debug* debug) override {
     const bool is_manifest =
         std::filesystem::path(path).filename().native().starts_with("MANIFEST");
@@ -120,14 +127,15 @@ class RocksFiles::Guard final : public rocksdb::FileSystemWrapper {
   }
 
  private:
-  // Recovery would not notice if a power loss took the tail of one log, and spared the next.
+  // Syncs a write-ahead log before the next log is started. If a power loss cut off the end of one
+  // log but kept the next log, recovery would not notice the gap.
   void sync_previous_log(const std::string& path) {
     std::error_code ignored;
     if (std::filesystem::exists(path, ignored)) failure_.record(sync(path));
   }
 
   FirstFailure failure_;
-  std::string current_log_;  // RocksDB starts one at a time
+  std::string current_log_;  // needs no lock, because RocksDB starts one log at a time
 };
 
 RocksFiles::RocksFiles()

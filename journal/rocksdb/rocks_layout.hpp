@@ -1,6 +1,6 @@
 #pragma once
 
-// How tables and keys appear in RocksDB.
+// Maps the journal's tables and keys to RocksDB's column families and keys.
 
 #include <array>
 #include <cstdint>
@@ -9,11 +9,13 @@
 
 namespace recount::journal {
 
-// In the order of Table, which is also that of their ids.
+// The column family of each Table, in the order of the enum. A family's position in this list is
+// also its RocksDB id, which salvage relies on.
 inline constexpr std::array column_families{"default", "catalog", "attachments", "snapshots",
                                             "cursors", "index",   "commits",     "base"};
 inline constexpr std::size_t key_size = 8;
 
+// Keys are big-endian, so that RocksDB's bytewise order is also numeric order.
 inline std::string big_endian(std::uint64_t key) {
   std::string bytes(key_size, '\0');
   for (std::size_t index = key_size; index-- > 0; key >>= 8U) bytes[index] = static_cast<char>(key);

@@ -1,4 +1,5 @@
-// RocksDB's own repair rewrites the folder, and drops a table for one bad block.
+// This reads the files directly because RocksDB's own repair rewrites the folder, and discards a
+// whole SST file if one of its blocks is bad.
 #include "journal/rocksdb/rocks_salvage.hpp"
 
 #include <fcntl.h>
@@ -26,7 +27,8 @@ void visit_if_valid(std::size_t family, const rocksdb::Slice& key, const rocksdb
     visit({static_cast<Table>(family), {from_big_endian(key.ToStringView()), value.ToString()}});
 }
 
-// The lowest key above `bad` at which it can be read again.
+// Returns the lowest key above `bad` at which the SST file is readable again, if there is such a
+// key. It doubles its stride until a seek succeeds, and then bisects.
 std::optional<std::uint64_t> next_readable_key(rocksdb::SstFileReader& table, std::uint64_t bad) {
   const auto is_readable = [&](std::uint64_t key) {
     const std::unique_ptr<rocksdb::Iterator> iterator(table.NewIterator({}));
@@ -44,6 +46,7 @@ std::optional<std::uint64_t> next_readable_key(rocksdb::SstFileReader& table, st
   return good;
 }
 
+// Visits the entries of an SST file, and skips damaged blocks. Returns false if it skipped any.
 bool read_table(const fs::path& file, const Visit& visit) {
   rocksdb::SstFileReader table({});
   if (!table.Open(file).ok()) return false;
@@ -81,8 +84,11 @@ class BatchReader final : public rocksdb::WriteBatch::Handler {
   const Visit* visit_;
 };
 
-// A log is blocks of fragments: a checksum, a length, a type and the bytes. The checksum is passed
-// over, since each value has its own.
+// Visits the entries of a write-ahead log. Returns false if a batch could not be decoded.
+//
+// A log consists of 32 KiB blocks, and a block consists of fragments. Each fragment has a checksum,
+// a length, a type and its bytes. The fragment's checksum is ignored, because every journal value
+// has a checksum of its own.
 bool read_log(const fs::path& path, const Visit& visit) {
   constexpr std::size_t block_size = 32U << 10U;
   constexpr std::size_t header_size = 7;
@@ -125,7 +131,7 @@ std::vector<std::string> salvage_rocks(const fs::path& folder, const Visit& visi
     const bool is_intact = file.extension() == ".sst"   ? read_table(file, visit)
                            : file.extension() == ".log" ? read_log(file, visit)
                                                         : true;
-    if (!is_intact) faults.push_back(file.string() + " cannot be read whole");
+    if (!is_intact) faults.push_back(file.string() + " could not be read completely");
   }
   return faults;
 }

@@ -18,37 +18,44 @@
 namespace recount::journal {
 namespace {
 
-// RocksDB's own logger would write to the folder even for a reader.
+// Discards RocksDB's log messages. The default logger would write a file into the folder, even for
+// a reader.
 class SilentLogger final : public rocksdb::Logger {
  public:
   using rocksdb::Logger::Logv;
   void Logv(const char* /*format*/, va_list /*arguments*/) override {}
 };
 
-// Every option that decides what is on disk is spelled out, since the defaults move by release.
+// Every option that affects the files on disk is set explicitly, because the defaults change
+// between RocksDB releases.
 rocksdb::Options options_for(RocksMode mode) {
   rocksdb::Options options;
   options.create_if_missing = options.create_missing_column_families = mode == RocksMode::create;
   options.info_log = std::make_shared<SilentLogger>();
   options.stats_dump_period_sec = options.stats_persist_period_sec = 0;
-  // The stricter modes refuse the torn tail of an ordinary power loss. The head mark catches the
-  // real losses that this one lets through.
+  // The stricter recovery modes refuse a log with a torn tail, which an ordinary power loss leaves
+  // behind. This mode also accepts logs that have lost acknowledged writes, but the head mark
+  // detects that.
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
-  // A reader holds every file open, so that a writer cannot compact one away from under it.
+  // A reader keeps every SST file open, so that it can still read a file that a writer's compaction
+  // has deleted.
   options.max_open_files = mode == RocksMode::read_only ? -1 : 256;
-  // Whatever a manifest is cut back to, all the tables then show one moment.
+  // Flush all column families together, so that they are consistent with each other wherever a
+  // manifest is truncated.
   options.atomic_flush = true;
-  // Each change gets a new manifest, since one whose tail a power loss has garbled is refused.
+  // Start a new manifest for each change. RocksDB refuses a manifest whose tail was corrupted by a
+  // power loss, so appending to a manifest is not safe.
   options.max_manifest_file_size = 1;
-  [](auto& newer) {  // later versions raise that limit by themselves
+  [](auto& newer) {  // newer RocksDB releases would raise that size limit automatically
     if constexpr (requires { newer.max_manifest_space_amp_pct; })
       newer.max_manifest_space_amp_pct = 0;
   }(options);
   options.max_file_opening_threads = 1;
-  options.db_host_id.clear();  // journals are passed around, and need not name the machine
+  options.db_host_id.clear();  // journals get shared, so leave the host name out of them
   options.write_buffer_size = 16U << 20U;
   options.max_total_wal_size = 64U << 20U;
-  options.compression = rocksdb::kNoCompression;  // frames are dense, and bulk comes compressed
+  // Frames are already compact, and snapshots and attachments are compressed by the journal.
+  options.compression = rocksdb::kNoCompression;
   rocksdb::BlockBasedTableOptions table;
   table.format_version = 5;
   table.checksum = rocksdb::kXXH3;
@@ -57,7 +64,8 @@ rocksdb::Options options_for(RocksMode mode) {
   return options;
 }
 
-// Its name and its size, as far as they can be read.
+// Returns the name and size of the current manifest, to detect a change. If either cannot be read,
+// a placeholder is returned instead of an error.
 std::pair<std::string, std::uintmax_t> current_manifest(const std::filesystem::path& folder) {
   std::string name;
   std::ifstream(folder / "CURRENT") >> name;
@@ -89,10 +97,13 @@ class RocksStore final : public Store {
     db_ = std::unique_ptr<DB>(std::move(opened));  // NOLINT(performance-move-const-arg)
     for (rocksdb::ColumnFamilyHandle* handle : handles) handles_.emplace_back(handle);
     check(files_.first_failure());
-    // A writer deletes a log only after changing the manifest, so without that none was missed.
-    // RocksDB's own way of following a writer can fail an assertion when the manifest is replaced.
+    // A writer deletes a write-ahead log only after it has changed the manifest. So if the manifest
+    // is unchanged, this reader has missed no log. RocksDB's own way to follow a writer (a
+    // secondary instance) is not used, because it can fail an assertion when the manifest is
+    // replaced.
     if (mode == RocksMode::read_only && manifest != current_manifest(folder))
-      throw IoError(folder_ + ": its writer changed it while it was being opened; try again");
+      throw IoError(folder_ +
+                    ": a writer changed the database while it was being opened; try again");
   }
 
   [[nodiscard]] std::optional<Entry> floor(Table table, std::uint64_t key) const override {
@@ -133,7 +144,7 @@ class RocksStore final : public Store {
 
   void sync(DurablePosition /*position*/) override { check_written(db_->SyncWAL()); }
 
-  // Empties the write-ahead log, which every later open would have to read.
+  // Flushing empties the write-ahead log, which every later open would otherwise have to read.
   void finish_writing() override { flush(); }
 
   void reclaim(std::span<const Range> erased) override {
@@ -171,7 +182,8 @@ class RocksStore final : public Store {
   }
 
   [[nodiscard]] std::uint64_t key_of(const rocksdb::Iterator& iterator) const {
-    if (iterator.key().size() != key_size) check(rocksdb::Status::Corruption("a foreign key"));
+    if (iterator.key().size() != key_size)
+      check(rocksdb::Status::Corruption("a key has the wrong length"));
     return from_big_endian(iterator.key().ToStringView());
   }
 
@@ -191,7 +203,8 @@ class RocksStore final : public Store {
   std::string folder_;
   RocksFiles files_;
   std::unique_ptr<rocksdb::DB> db_;
-  std::vector<std::unique_ptr<rocksdb::ColumnFamilyHandle>> handles_;  // must go before db_ does
+  // Declared after `db_`, because the handles must be destroyed before the database.
+  std::vector<std::unique_ptr<rocksdb::ColumnFamilyHandle>> handles_;
 };
 
 }  // namespace

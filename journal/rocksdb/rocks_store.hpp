@@ -1,5 +1,7 @@
 #pragma once
 
+// The Store implementation on RocksDB, with one column family for each table.
+
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -11,7 +13,9 @@ namespace recount::journal {
 enum class RocksMode : std::uint8_t {
   create,
   write,
-  read_only,  // changes no file. Beside a writer it may throw IoError, and is worth trying again.
+  // Changes no file. If a writer has the database open, opening in this mode may throw IoError, and
+  // the caller should try again.
+  read_only,
 };
 
 [[nodiscard]] std::unique_ptr<Store> open_rocks_store(const std::filesystem::path& folder,

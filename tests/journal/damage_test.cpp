@@ -1,4 +1,5 @@
-// Changes, cuts and deletes each file of a journal at rest.
+// Corrupts, truncates and deletes each file of a journal that has no writer, and checks that the
+// damage never goes unnoticed.
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
@@ -15,7 +16,7 @@ using testing::HasSubstr;
 
 struct Corruption {
   std::string what;
-  std::optional<std::string> bytes;  // nothing if the file is deleted
+  std::optional<std::string> bytes;  // the file's new contents, or nothing to delete the file
 };
 
 std::vector<Corruption> corruptions_of(const std::string& bytes) {
@@ -30,7 +31,9 @@ std::vector<Corruption> corruptions_of(const std::string& bytes) {
   return corruptions;
 }
 
-// It has a base, packed frames, a snapshot and commits, and its last write moves a cursor.
+// Builds a journal that has a base, packed frames, a snapshot and commits, and whose last write
+// moves a cursor. If the parameter is true, the journal is copied while it is still open, as a
+// killed writer would leave it.
 class Damage : public testing::TestWithParam<bool> {
  protected:
   void SetUp() override {
@@ -51,7 +54,7 @@ class Damage : public testing::TestWithParam<bool> {
     fs::copy(host.folder(), pristine / "j", fs::copy_options::recursive);
   }
 
-  // Returns whether it opened.
+  // Returns true if the journal opened.
   bool expect_intact_or_refused(const Scratch& scratch) const {
     const auto before = scratch.contents();
     try {
@@ -63,7 +66,7 @@ class Damage : public testing::TestWithParam<bool> {
       return true;
     } catch (const Error& error) {
       EXPECT_THAT(error.what(), HasSubstr(scratch / "j"));
-      EXPECT_TRUE(scratch.contents() == before) << "the refusal changed it: " << error.what();
+      EXPECT_TRUE(scratch.contents() == before) << "a refused open changed files: " << error.what();
       return false;
     }
   }
@@ -97,7 +100,7 @@ TEST_P(Damage, NeverOpensWithRecordsMissingAndRepairReportsEveryLoss) {
   for (const auto& file : fs::recursive_directory_iterator(pristine.path())) {
     if (!file.is_regular_file()) continue;
     const fs::path name = file.path().lexically_relative(pristine.path());
-    // RocksDB only writes these, for people to read.
+    // RocksDB never reads its OPTIONS files back, so deleting them is the only case worth trying.
     const bool is_read = !name.filename().string().starts_with("OPTIONS");
     for (const auto& [what, bytes] : corruptions_of(is_read ? read_file(file) : "")) {
       SCOPED_TRACE(name.string() + ' ' + what);
@@ -107,12 +110,12 @@ TEST_P(Damage, NeverOpensWithRecordsMissingAndRepairReportsEveryLoss) {
       const bool is_sound = verify(scratch / "j", ledger_rules()).is_sound();
       if (!is_sound) expect_repair_reports_losses(scratch);
       const bool opens = expect_intact_or_refused(scratch);
-      EXPECT_TRUE(opens || !is_sound) << "verify passed it";
+      EXPECT_TRUE(opens || !is_sound) << "verify passed a journal that does not open";
       ++count_by_opened[opens];
     }
   }
-  std::cout << count_by_opened[true] << " injuries opened whole, and " << count_by_opened[false]
-            << " were refused\n";
+  std::cout << count_by_opened[true] << " damaged journals opened intact, and "
+            << count_by_opened[false] << " were refused\n";
   EXPECT_GT(count_by_opened[true], 10);
   EXPECT_GT(count_by_opened[false], 40);
 }

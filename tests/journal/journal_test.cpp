@@ -1,3 +1,4 @@
+// Tests the Journal class on its own, with arbitrary bytes in place of records.
 #include "journal/journal.hpp"
 
 #include <functional>
@@ -17,6 +18,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
+// A commit with one record for each character of `events`.
 Commit commit_of(const std::string& events) { return {.records = events.size(), .events = events}; }
 
 std::vector<std::string> frames_from(const Journal& journal, std::uint64_t from) {
@@ -28,7 +30,7 @@ std::vector<std::string> frames_from(const Journal& journal, std::uint64_t from)
   return frames;
 }
 
-// A store that a test can make fail, or change behind the journal's back.
+// A store in which a test can make syncs fail, or corrupt a stored value.
 class FaultyStore final : public Store {
  public:
   [[nodiscard]] std::optional<Entry> floor(Table table, std::uint64_t key) const override {
@@ -99,7 +101,7 @@ TEST(Journal, AllowsOneWriterAndManyReaders) {
   EXPECT_THAT(frames_from(*Journal::open(scratch / "j", Access::read), 1), ElementsAre("1:ab"));
 }
 
-// RocksDB itself opens each of these without complaint, and with less in it.
+// After each of these corruptions, RocksDB itself opens without an error, but with records missing.
 TEST(Journal, RefusesToOpenIfAcknowledgedRecordsAreMissing) {
   const std::vector<std::function<void(const fs::path&)>> corruptions{
       [](const fs::path& log) { fs::remove(log); },

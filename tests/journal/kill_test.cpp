@@ -1,3 +1,4 @@
+// Kills a real writer process at random moments, and checks that no acknowledged event is lost.
 #include <random>
 #include <sstream>
 #include <thread>
@@ -13,6 +14,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// Runs tests/programs/doomed_writer.cpp, which prints the number of each acknowledged entry.
 class WriterProcess {
  public:
   explicit WriterProcess(const std::string& folder) : program_({"doomed_writer", folder}) {}
@@ -21,7 +23,7 @@ class WriterProcess {
     eventually([this] { return acknowledged() != 0; });
   }
 
-  // Returns whether it was still running.
+  // Returns true if the process was still running when it was killed.
   [[nodiscard]] bool kill() { return program_.end(SIGKILL) == -SIGKILL; }
 
   [[nodiscard]] std::int64_t acknowledged() const {
@@ -35,7 +37,8 @@ class WriterProcess {
   Program program_;
 };
 
-// The ledger refuses a number out of turn, so a clean replay also shows each once and in order.
+// Returns the number of entries in the ledger. The ledger refuses a number that is out of order, so
+// a replay without differences also proves that each entry is stored once, and in order.
 std::int64_t entries_in(const std::string& folder) {
   if (!journal::Journal::exists_at(folder)) return 0;
   const auto journal = journal::Journal::open(folder, journal::Access::read);
@@ -56,7 +59,8 @@ TEST(Kill, AHundredKillsLoseNoAcknowledgedEvent) {
   std::int64_t kept = 0;
   std::chrono::steady_clock::duration start_up = 50ms;
   for (int round = 0; round < 100; ++round) {
-    // A new journal now and then, so that some kills land while one is being made.
+    // Start a new journal every ten rounds, so that some kills happen while a journal is being
+    // created.
     const std::string folder = scratch / std::to_string(round / 10);
     if (round % 10 == 0) kept = 0;
     const auto began = std::chrono::steady_clock::now();

@@ -1,4 +1,5 @@
-// Enters numbers into a ledger until it is killed, and prints each once it is acknowledged.
+// The process that tests/journal/kill_test.cpp kills. It adds consecutive numbers to a ledger, and
+// prints each number once the entry has been acknowledged.
 #include <iostream>
 
 #include <recount/engine.hpp>
@@ -16,7 +17,7 @@ int main(int argc, char** argv) try {
     const auto add_entry = [&] {
       if (ledger.send(test::Entered{++number}) != Outcome::applied) throw UsageError("refused");
     };
-    // Every tenth number starts a batch of five, which must be kept or lost whole.
+    // Every tenth number starts a batch of five, which must be kept or lost as a whole.
     if (number % 10 == 0) {
       engine.batch([&] {
         for (int entry = 0; entry < 5; ++entry) add_entry();

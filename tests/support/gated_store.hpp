@@ -1,5 +1,7 @@
 #pragma once
 
+// A store for tests that need to control when a sync finishes.
+
 #include <atomic>
 #include <memory>
 
@@ -10,7 +12,7 @@
 
 namespace recount::test {
 
-// A store in memory whose syncs can be held up, or made to fail.
+// A temporary store whose syncs block while `open` is false, and throw while `fails_syncs` is true.
 class GatedStore final : public journal::Store {
  public:
   [[nodiscard]] std::optional<Entry> floor(journal::Table table, std::uint64_t key) const override {
@@ -32,6 +34,7 @@ class GatedStore final : public journal::Store {
     synced = position.head;
   }
 
+  // Waits until a thread is inside `sync`. Returns false on a timeout.
   [[nodiscard]] bool wait_until_sync_blocks() const {
     return eventually([this] { return is_sync_blocked.load(); });
   }
@@ -39,7 +42,7 @@ class GatedStore final : public journal::Store {
   std::atomic<bool> open = true;
   std::atomic<bool> fails_syncs = false;
   std::atomic<bool> is_sync_blocked = false;
-  std::atomic<Sequence> synced{};
+  std::atomic<Sequence> synced{};  // the head at the last successful sync
 
  private:
   std::unique_ptr<Store> inner_ = journal::make_temp_store();

@@ -1,5 +1,7 @@
 #pragma once
 
+// Helpers for tests that need a long journal.
+
 #include <filesystem>
 #include <string>
 
@@ -15,7 +17,7 @@ namespace recount::test {
 
 inline Rules ledger_rules() { return Rules::of<Ledger, Pool>(); }
 
-// Adds that many records, in commits of 100.
+// Sends `count` events to the ledger "l", in commits of 100. Creates the ledger if necessary.
 inline void add_entries(Engine& engine, std::int64_t count) {
   const auto ledger = engine.ensure<Ledger>("", "l");
   for (std::int64_t next = ledger.data().entries + 1, end = next + count; next < end;) {
@@ -25,6 +27,7 @@ inline void add_entries(Engine& engine, std::int64_t count) {
   }
 }
 
+// The digest of the state after the record `sequence`, or at the head by default.
 inline std::string digest_at(const std::filesystem::path& folder,
                              Sequence sequence = Sequence::last) {
   const auto journal = journal::Journal::open(folder, journal::Access::read);

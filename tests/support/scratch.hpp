@@ -1,5 +1,7 @@
 #pragma once
 
+// Temporary folders and whole-file I/O for tests.
+
 #include <filesystem>
 #include <fstream>
 #include <iterator>
@@ -20,17 +22,19 @@ inline void write_file(const std::filesystem::path& path, std::string_view conte
   std::ofstream(path, std::ios::binary) << content;
 }
 
+// A temporary folder, with shortcuts for the files in it.
 class Scratch : public journal::TempFolder {
  public:
   [[nodiscard]] std::string operator/(std::string_view name) const { return path() / name; }
 
-  // Returns the file's path.
+  // Writes a file in the folder, and returns the file's path.
   [[nodiscard]] std::string write(std::string_view name, std::string_view content) const {
     write_file(path() / name, content);
     return path() / name;
   }
 
-  // Every path in it, with the content of each file, to show that something touched nothing.
+  // Maps every path under the folder to its contents. Compare two results to show that an operation
+  // changed no file.
   [[nodiscard]] std::map<std::string, std::string> contents() const {
     std::map<std::string, std::string> contents;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(path())) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// Two kinds as a host would write them: volumes, and the pools that count them.
+// Two example kinds, written as a host would write them: volumes, and pools that count their
+// volumes. The example in docs/journal-format.md depends on Volume's names and fields.
 
 #include <cstdint>
 #include <string>
@@ -59,7 +60,8 @@ struct Resized {
   RECOUNT_FIELDS(wanted)
 };
 
-// It counts the ready volumes in it, and in the pools in it. It throws if there are 13.
+// Counts the ready volumes in the pool, including those in nested pools. Its machine throws when
+// exactly 13 are ready, so that tests can make a cascade fail.
 struct Pool {
   static constexpr std::string_view kind = "storage.example/Pool";
   using Events = recount::Events<Resized, Child<Volume>, Child<Pool>>;

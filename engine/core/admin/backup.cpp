@@ -1,3 +1,4 @@
+// Implements `backup` from recount/upkeep.hpp.
 #include <fmt/core.h>
 
 #include <recount/upkeep.hpp>
@@ -16,10 +17,11 @@ Verification backup(const std::filesystem::path& folder, const std::filesystem::
     copy.close();
     verification = core::verify_journal(copy, rules);
     if (verification.head < source->head())
-      verification.faults.push_back({.message = "the copy is too short"});
+      verification.faults.push_back({.message = "the copy has fewer records than the original"});
     if (verification.is_sound()) return;
-    throw DamageError(fmt::format("{}: its copy is not sound, so verify it: {}", source->name(),
-                                  verification.faults.front().message));
+    throw DamageError(
+        fmt::format("{}: the copy failed verification, so run verify on the original: {}",
+                    source->name(), verification.faults.front().message));
   });
   return verification;
 }

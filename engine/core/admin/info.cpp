@@ -1,3 +1,4 @@
+// Implements `info` from recount/upkeep.hpp.
 #include <recount/upkeep.hpp>
 
 #include "engine/core/replay/replay.hpp"
@@ -17,6 +18,7 @@ JournalInfo::Ruleset describe(Sequence since, const core::Ruleset& ruleset) {
   return described;
 }
 
+// Counts the records by type, and collects the first known time and the rulesets.
 void scan_records(const journal::Journal& journal, JournalInfo& result) {
   std::array<std::uint64_t, names(RecordType{}).size()> counts{};
   core::for_each_record(journal, [&](const core::Record& record) {

@@ -1,3 +1,5 @@
+// Implements `prune` from recount/upkeep.hpp, for a journal that has no writer. A running engine
+// prunes with `apply_retention` instead.
 #include <algorithm>
 
 #include <fmt/core.h>
@@ -15,7 +17,8 @@ namespace {
 
 using journal::Journal;
 
-// The journal's last profiles, on those of the machines that it has.
+// Returns those machines of `available` that the journal's current ruleset lists, with the profiles
+// that the ruleset chose for them.
 Rules rules_matching(const Rules& available, const core::Ruleset& current) {
   Rules rules;
   for (const core::Ruleset::Machine& machine : current.machines) {
@@ -29,7 +32,8 @@ Rules rules_matching(const Rules& available, const core::Ruleset& current) {
   return rules;
 }
 
-// Nothing unless these are the very rules that the journal had then, and has now.
+// Replays up to `base`, and returns a snapshot of that state. Returns nothing unless `rules` has
+// all the journal's machines, and matches both the current ruleset and the ruleset at `base`.
 std::optional<journal::Snapshot> make_base_snapshot(const Journal& journal, const Rules& rules,
                                                     Sequence base, const core::Ruleset& current) {
   const core::Ruleset given = core::Ruleset::of(rules);
@@ -54,7 +58,8 @@ std::string explain_prune_limit(const Journal& journal, Sequence limit) {
 }  // namespace
 
 Pruning prune(const std::filesystem::path& folder, const PruneOptions& options) {
-  // A writer would make a journal where there is none.
+  // Opening for writing would accept a missing or empty folder as a new journal. Open such a folder
+  // for reading instead, which throws NotAJournal.
   const bool writes = !options.is_dry_run && Journal::exists_at(folder);
   const auto journal =
       Journal::open(folder, writes ? journal::Access::write : journal::Access::read);

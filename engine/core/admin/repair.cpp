@@ -1,3 +1,5 @@
+// Implements `repair` from recount/upkeep.hpp. It salvages the intact entries, chooses the range of
+// records that leads to the latest state, and copies that range into a new journal.
 #include <algorithm>
 #include <ranges>
 
@@ -20,13 +22,14 @@ namespace {
 using core::Record;
 using journal::Journal;
 
-// Rebuilds the frames after `base`, for as long as they are unbroken.
+// Decodes the frames of a salvaged journal, and re-encodes them as commits.
 class Salvager {
  public:
   explicit Salvager(const Journal& source)
       : catalog_(source, Rules()), cursor_(source, catalog_, strings_) {}
 
-  // Returns the last record that it reached.
+  // Visits a commit for each frame after `base`, until a frame is missing or damaged. Returns the
+  // last record that was visited, or `base` if there was none.
   Sequence read_after(Sequence base, const std::function<void(journal::Commit)>& visit) {
     Sequence reached = base;
     try {
@@ -35,12 +38,13 @@ class Salvager {
         reached = frame.last();
         return true;
       });
-    } catch (const DamageError&) {  // NOLINT(bugprone-empty-catch): that is where they end
+    } catch (const DamageError&) {  // NOLINT(bugprone-empty-catch): damage ends the range
     }
     return reached;
   }
 
  private:
+  // Re-encodes the open frame, without the records up to `after`.
   journal::Commit rebuild_commit(Sequence after) {
     strings_ = core::StringPool();
     core::FrameBuilder builder(catalog_, strings_);
@@ -52,6 +56,7 @@ class Salvager {
     return builder.take();
   }
 
+  // Throws DamageError if the record refers to a catalog entry that was not salvaged.
   void check_catalog_ids(const Record& record) const {
     using Category = core::Catalog::Category;
     if (record.type == RecordType::event)
@@ -68,12 +73,15 @@ class Salvager {
   std::vector<core::Transition> transitions_;
 };
 
+// An unbroken run of records after `base`, up to `head`. `base` is `none`, or has a usable
+// snapshot.
 struct RecoverableRange {
   Sequence base{};
   Sequence head{};
 };
 
-// From the first record or from a snapshot: the one that ends last, and of those the longest.
+// A range can start at the first record or at a snapshot. Returns the range that ends latest. If
+// several ranges end at the same record, it returns the longest.
 RecoverableRange find_recoverable_range(const journal::Salvage& salvaged, Salvager& salvager) {
   const auto range_from = [&](Sequence base) {
     return RecoverableRange{base,
@@ -92,6 +100,7 @@ RecoverableRange find_recoverable_range(const journal::Salvage& salvaged, Salvag
   return best.value_or(RecoverableRange());
 }
 
+// Makes the empty `target` start from the source's snapshot at `base`, as if it had been pruned.
 void copy_base(Sequence base, const Journal& source, Journal& target) {
   source.read_snapshots(
       [&](const journal::Snapshot& snapshot) {
@@ -117,19 +126,22 @@ void copy_range(RecoverableRange range, const Journal& source, Salvager& salvage
     target.append(commit);
     while (core::needs_compaction(target, last)) core::compact_next(target, last);
   });
-  if (target.head() != range.head) throw IoError(target.name() + ": not all could be written");
+  if (target.head() != range.head)
+    throw IoError(target.name() + ": some of the recovered records could not be written");
   if (const auto latest = source.snapshot(range.head, range.base)) target.put_snapshot(*latest);
 }
 
+// A cursor that lies outside the recovered range is moved to the nearest end of the range.
 void copy_cursors(const Journal& source, Journal& target, Repair& result) {
   for (const auto& [name, position] : source.cursors()) {
     const Sequence clamped = std::clamp(position, result.base, result.head);
     target.put_cursor(name, clamped);
     if (clamped == position) continue;
     result.remarks.push_back(fmt::format(
-        "the cursor \"{}\" was at record {}, and is now at {}, so its subscriber {} those between",
-        name, number(position), number(clamped),
-        clamped > position ? "will never see" : "has seen, and the journal has lost,"));
+        "the cursor \"{}\" was moved from record {} to record {}; {}", name, number(position),
+        number(clamped),
+        clamped > position ? "its subscriber will never see the records in between"
+                           : "its subscriber has seen the records in between, which are lost"));
   }
 }
 
@@ -142,7 +154,7 @@ Repair repair(const std::filesystem::path& folder, const std::filesystem::path& 
   if (range.head == Sequence::none) {
     throw DamageError(
         folder.string() +
-        ": nothing can be saved: neither its first records nor a snapshot can be read");
+        ": nothing can be saved: neither the first records nor any snapshot can be read");
   }
   Repair result{.base = range.base, .head = range.head, .remarks = salvaged.faults};
   if (range.base > salvaged.base) result.lost_history = {salvaged.base + 1, range.base};

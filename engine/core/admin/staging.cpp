@@ -24,14 +24,16 @@ bool is_within(const fs::path& path, const fs::path& folder) {
 void write_staged_journal(const fs::path& original, const fs::path& into,
                           const std::function<void(journal::Journal&)>& write) try {
   if (into.empty() || is_within(into, original)) {
-    throw UsageError(fmt::format("\"{}\" will not do; name a new or empty folder outside {}",
-                                 into.string(), original.string()));
+    throw UsageError(
+        fmt::format("\"{}\" cannot be the destination; name a new or empty folder outside {}",
+                    into.string(), original.string()));
   }
   const auto staging = journal::Journal::open(into, journal::Access::staging);
   write(*staging);
   staging->publish();
 } catch (const OutcomeUnknown& error) {
-  std::rethrow_if_nested(error);  // the outcome is known: there is no copy
+  // The outcome is known here: the copy was not published. So throw the underlying error instead.
+  std::rethrow_if_nested(error);
   throw;
 }
 

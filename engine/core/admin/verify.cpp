@@ -15,6 +15,7 @@ namespace {
 
 using Fault = recount::Verification::Fault;
 
+// Checks the parts of a journal one after another, and records the first fault in each part.
 class JournalVerifier {
  public:
   JournalVerifier(const journal::Journal& journal, const Rules& rules)
@@ -32,6 +33,8 @@ class JournalVerifier {
   }
 
  private:
+  // Runs one check. If the check throws DamageError, this records `fault` with the error's message,
+  // and returns false.
   bool check(void (JournalVerifier::*part)(), Fault fault) try {
     fault_ = std::move(fault);
     (this->*part)();
@@ -61,6 +64,8 @@ class JournalVerifier {
     });
   }
 
+  // A bad index entry loses no data, so it is recorded as a separate fault, and the check of the
+  // frames continues.
   void compare_index(Sequence first, const std::string& rebuilt) try {
     bool is_same = false;
     journal_->read_index(first, [&](Sequence key, std::string_view entry) {
@@ -91,7 +96,8 @@ class JournalVerifier {
         number(first->sequence), first->field, to_string(first->name)));
   }
 
-  // One from other rules is held against what was recorded.
+  // Compares each snapshot with the state that a replay reaches. A snapshot that was taken under
+  // other rules is compared with a replay of the recorded transitions instead.
   void rebuild_snapshots() {
     Replay with_rules(*journal_, *rules_);
     Replay recorded(*journal_, Rules());
@@ -105,7 +111,7 @@ class JournalVerifier {
           replay.advance_to(snapshot.sequence);
           if (loaded && is_same_state(*loaded, replay.state_store())) return;
           throw DamageError(
-              fmt::format("{}: damaged: the snapshot at record {} is not what the records give",
+              fmt::format("{}: damaged: the snapshot at record {} differs from the replayed state",
                           journal_->name(), number(snapshot.sequence)));
         },
         result_.head);
@@ -114,7 +120,7 @@ class JournalVerifier {
   const journal::Journal* journal_;
   const Rules* rules_;
   recount::Verification result_;
-  Fault fault_;  // if the part in hand fails
+  Fault fault_;  // the fault to report if the current check fails
   bool is_index_intact_ = true;
 };
 

@@ -15,18 +15,20 @@ EntryReader::EntryReader(EngineImpl& engine, Sequence after)
 
 JournalEntry EntryReader::next() {
   constexpr std::size_t max_strings = 10'000;
+  // Bound the pool's memory. It can be reset only between frames, because the patterns of an open
+  // frame refer to its strings.
   if (cursor_.at_end() && strings_.size() > max_strings) strings_ = StringPool();
   return entry_for(advance());
 }
 
 std::vector<HistoryEntry> EntryReader::history_of(Incarnation resource, Sequence head) {
   std::vector<HistoryEntry> history;
-  PackedStatus status;
+  PackedStatus packed;
   SequenceRange lifetime{resource, head};
   if (resource <= engine_->journal().base()) {
     const Resource* in_base = base().find(resource);
     if (in_base == nullptr) engine_->journal().check_not_pruned(resource - 1);
-    status = base_->packed_status_of(*in_base).copy_to_pool(base_->strings, strings_);
+    packed = base_->packed_status_of(*in_base).copy_to_pool(base_->strings, strings_);
     lifetime.first = base_->head + 1;
   }
   for (const SequenceRange range : ranges_for_resource(engine_->journal(), resource, lifetime)) {
@@ -37,11 +39,11 @@ std::vector<HistoryEntry> EntryReader::history_of(Incarnation resource, Sequence
       });
       if (transitions_.empty() && record.target() != resource) continue;
       for (const Transition& transition : transitions_) {
-        if (transition.subject.view == View::derived) status.set(transition.field, transition.to);
+        if (transition.subject.view == View::derived) packed.set(transition.field, transition.to);
       }
       const bool is_removal = record.type == RecordType::remove && record.resource == resource;
-      if (is_removal) status.states.clear();
-      history.push_back({entry_for(record), status.status(strings_)});
+      if (is_removal) packed.states.clear();
+      history.push_back({entry_for(record), packed.status(strings_)});
       if (is_removal) return history;
     }
   }
@@ -116,11 +118,13 @@ JournalEntry EntryReader::entry_for(const Record& record) {
   return entry;
 }
 
+// Looks for the name in the engine's state. If the resource has been removed, it reads the create
+// record instead, or the base snapshot if that record has been pruned.
 Name EntryReader::name_of(Incarnation resource) {
   std::optional<Name> name;
   engine_->read([&](const StateStore& state_store) {
     if (const Resource* found = state_store.find(resource)) name = found->name;
-    return Sequence::none;  // a name never changes
+    return Sequence::none;  // a name never changes, so there is no commit to wait for
   });
   if (name) return std::move(*name);
   try {
@@ -138,6 +142,7 @@ const StateStore& EntryReader::base() {
   return *base_;
 }
 
+// Caches the name of every resource that is created in the frame that holds `sequence`.
 void EntryReader::cache_names_from_frame(Sequence sequence) {
   constexpr std::size_t max_cached_names = 4096;
   if (name_cache_.size() > max_cached_names) name_cache_.clear();

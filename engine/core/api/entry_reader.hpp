@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads a running engine's journal on behalf of subscriptions and Handle::history.
+
 #include <deque>
 #include <map>
 #include <optional>
@@ -14,21 +16,27 @@
 
 namespace recount::core {
 
-// Turns a live journal's records into entries for a host, from what was recorded. It runs no
-// machine, and holds only a few frames.
+// Converts stored records into the JournalEntry values that a host sees. It uses the recorded
+// transitions, so it runs no machine, and it buffers only a few frames at a time. One thread at a
+// time may use a reader. The reader takes the engine's lock only to look up a resource's name.
 class EntryReader {
  public:
+  // Starts reading after the record `after`. The engine must outlive the reader.
   EntryReader(EngineImpl& engine, Sequence after);
   EntryReader(const EntryReader&) = delete;
   EntryReader& operator=(const EntryReader&) = delete;
 
+  // The last record that was read.
   [[nodiscard]] Sequence position() const { return position_; }
-  // There must be a durable record beyond `position`.
+  // Returns the entry of the next record. The journal must have a durable record after `position`.
   [[nodiscard]] JournalEntry next();
-  // Reads from its creation, or the base, to its removal or else to `head`.
+  // Returns an entry for each record that addresses or changes the resource, with the resource's
+  // status after that record. Starts at the resource's creation, or at the base if the creation has
+  // been pruned. Ends at the resource's removal, or at `head`.
   [[nodiscard]] std::vector<HistoryEntry> history_of(Incarnation resource, Sequence head);
 
  private:
+  // A copy of a frame, which stays valid after Journal::read has returned.
   struct BufferedFrame {
     Sequence first{};
     std::uint64_t records = 0;
@@ -36,7 +44,7 @@ class EntryReader {
     std::string transitions;
   };
 
-  // Leaves its transitions in `transitions_`.
+  // Returns the record after `position_`, and puts that record's transitions in `transitions_`.
   const Record& advance();
   void open_next_frame();
   void read_ahead();
@@ -51,11 +59,11 @@ class EntryReader {
   StringPool strings_;
   FrameCursor cursor_;
   Sequence position_;
-  Sequence read_limit_ = Sequence::last;  // there is no need to fetch beyond it
-  std::deque<BufferedFrame> frames_;      // the first is open, if the cursor is open
+  Sequence read_limit_ = Sequence::last;  // read_ahead stops at this record
+  std::deque<BufferedFrame> frames_;      // if the cursor is open, it is on the front frame
   std::vector<Transition> transitions_;
-  std::map<Incarnation, Name> name_cache_;  // some that were asked for lately
-  std::optional<StateStore> base_;          // once it has been needed
+  std::map<Incarnation, Name> name_cache_;  // used for resources that have been removed
+  std::optional<StateStore> base_;          // the base snapshot, loaded on first use
 };
 
 }  // namespace recount::core

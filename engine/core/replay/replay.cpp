@@ -35,9 +35,10 @@ void Replay::switch_to(const journal::Journal& journal) {
   journal_ = &journal;
 }
 
-// Records come in no useful order of resource, so each would wait for memory twice: for the index,
-// and for the resource. The first waits overlap in a loop of their own, and the second with the
-// records before.
+// Consecutive records address unrelated resources, so each record would cause two cache misses: one
+// to look up the resource, and one to read it. To hide the first miss, a separate loop looks up all
+// of a frame's resources, so that those misses overlap. To hide the second, each resource is
+// prefetched while earlier records are being folded.
 bool Replay::fold_until(Sequence until, bool needs_recorded, auto step) {
   constexpr std::size_t prefetch_distance = 8;
   bool keep_going = true;
@@ -67,7 +68,8 @@ bool Replay::fold_until(Sequence until, bool needs_recorded, auto step) {
 }
 
 void Replay::seek(Sequence until) {
-  // Retention may overtake it, and leave a later base to start from.
+  // Another thread may prune the records that this replay is about to read. In that case, start
+  // again from the new base.
   for (;;) {
     const Sequence base = journal_->base();
     if (until != Sequence::none) journal_->check_not_pruned(until);
@@ -93,50 +95,51 @@ void Replay::advance_to(Sequence until) {
   if (until != Sequence::none && until < state_store().head) journal_->check_not_pruned(until);
   const bool needs_recorded = catalog_.has_unknown_machine();
   bool has_same_rules = ruleset_.agrees_with(state_store().ruleset);
-  fold_until(until, needs_recorded,
-             [&](const Record& record, Resource* cached, TransitionReader& transitions) {
-               if (needs_recorded) transitions.read(record, recorded_);
-               if (has_same_rules) {
-                 fold_.redo(record, cached);
-               } else {
-                 std::ignore = fold_.try_apply(record);
-                 fold_.accept(record);
-               }
-               if (needs_recorded) fold_.apply_recorded(recorded_);
-               if (record.type == RecordType::ruleset)
-                 has_same_rules = ruleset_.agrees_with(state_store().ruleset);
-               return true;
-             });
+  const auto step = [&](const Record& record, Resource* cached, TransitionReader& transitions) {
+    if (needs_recorded) transitions.read(record, recorded_);
+    // A record that was written under the same rules is known to apply, so the fold can
+    // skip the cost of preparing to undo it.
+    if (has_same_rules) {
+      fold_.redo(record, cached);
+    } else {
+      std::ignore = fold_.try_apply(record);
+      fold_.accept(record);
+    }
+    if (needs_recorded) fold_.apply_recorded(recorded_);
+    if (record.type == RecordType::ruleset)
+      has_same_rules = ruleset_.agrees_with(state_store().ruleset);
+    return true;
+  };
+  fold_until(until, needs_recorded, step);
 }
 
 void Replay::walk(Sequence until, const Observer& observe) {
-  fold_until(until, true,
-             [&](const Record& record, Resource* /*cached*/, TransitionReader& transitions) {
-               transitions.read(record, recorded_);
-               const Outcome outcome = apply_or_refuse(fold_, record);
-               fold_.accept(record);
-               if (catalog_.has_unknown_machine()) fold_.apply_recorded(recorded_);
-               observe({record, outcome, fold_.transitions(), recorded_});
-               return true;
-             });
+  const auto step = [&](const Record& record, Resource* /*cached*/, TransitionReader& transitions) {
+    transitions.read(record, recorded_);
+    const Outcome outcome = apply_or_refuse(fold_, record);
+    fold_.accept(record);
+    if (catalog_.has_unknown_machine()) fold_.apply_recorded(recorded_);
+    observe({record, outcome, fold_.transitions(), recorded_});
+    return true;
+  };
+  fold_until(until, true, step);
 }
 
 bool Replay::matches_recorded(Sequence until, const std::function<void()>& on_ruleset) try {
-  return !catalog_.has_unknown_machine() &&
-         fold_until(
-             until, true,
-             [&](const Record& record, Resource* cached, TransitionReader& transitions) {
-               if (!fold_.redo(record, cached) || !transitions.match(record, fold_.transitions()))
-                 return false;
-               if (record.type != RecordType::ruleset) return true;
-               on_ruleset();
-               return ruleset_.agrees_with(state_store().ruleset);
-             });
+  const auto step = [&](const Record& record, Resource* cached, TransitionReader& transitions) {
+    if (!fold_.redo(record, cached) || !transitions.match(record, fold_.transitions()))
+      return false;
+    if (record.type != RecordType::ruleset) return true;
+    on_ruleset();
+    return ruleset_.agrees_with(state_store().ruleset);
+  };
+  return !catalog_.has_unknown_machine() && fold_until(until, true, step);
 } catch (const MachineError&) {
   return false;
 }
 
-// Only the newest sound snapshot is tried: if its rules are other, so are the older ones' likely.
+// Try only the newest intact snapshot. If it was written under other rules, the older snapshots
+// probably were too.
 void Replay::restore_snapshot(Sequence latest) {
   const std::optional<journal::Snapshot> snapshot =
       journal_->snapshot(latest, std::max(state_store().head, journal_->base()));

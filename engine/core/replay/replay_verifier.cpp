@@ -11,6 +11,8 @@
 namespace recount::core {
 namespace {
 
+// Compares the replayed and recorded transitions of each step, and adds the differences to a
+// report.
 class ReplayVerifier {
  public:
   ReplayVerifier(const Replay& replay, ReplayReport& result)
@@ -20,7 +22,8 @@ class ReplayVerifier {
     const Record& record = step.record;
     if (record.type == RecordType::ruleset) {
       on_ruleset(record.sequence);
-      // They turn the old rules' conclusions into the new ones', which is what a replay has anyway.
+      // The transitions of a ruleset record convert the old rules' statuses into the new rules'
+      // statuses. A replay under the new rules has those statuses already, so nothing differs.
       if (same_rules_) return diverged_.clear();
     }
     if (step.outcome != Outcome::applied) {
@@ -60,7 +63,8 @@ class ReplayVerifier {
   [[nodiscard]] bool has_same_rules() const { return same_rules_; }
 
  private:
-  using Key = std::tuple<Incarnation, View, Aspect, std::string>;  // and the field's own text
+  // Identifies a field of a resource. The string is the field's name, or a state's region number.
+  using Key = std::tuple<Incarnation, View, Aspect, std::string>;
   struct FieldValues {
     StatusField field;
     std::optional<Value> recorded;
@@ -68,7 +72,8 @@ class ReplayVerifier {
     std::optional<Value> replayed_before;
   };
 
-  // A field that only one side changed has, on the other, the value that it had there before.
+  // Compares each field that the recording or the replay changed in this step. If only one side
+  // changed a field, the other side's value is whatever that side had before the step.
   void compare_fields(const Replay::Step& step) {
     const StringPool& strings = replay_->state_store().strings;
     std::map<Key, FieldValues> fields;
@@ -137,7 +142,7 @@ class ReplayVerifier {
   Ruleset replay_ruleset_;
   ReplayReport* result_;
   bool same_rules_ = true;
-  std::map<Key, Value> diverged_;  // the recorded values of the fields that differ now
+  std::map<Key, Value> diverged_;  // the recorded value of each field that currently differs
 };
 
 }  // namespace
@@ -147,7 +152,8 @@ bool ReplayReport::is_deterministic() const {
 }
 
 ReplayReport verify_replay(const journal::Journal& journal, const Rules& rules, Sequence until) {
-  // Most journals have no difference, and it is far quicker to confirm that than to look for them.
+  // Most journals have no differences, and confirming that is much faster than listing differences.
+  // So try the fast check first, and replay again in detail only if the fast check fails.
   for (bool in_detail = false;; in_detail = true) {
     ReplayReport result;
     Replay replay(journal, rules);

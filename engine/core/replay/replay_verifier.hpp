@@ -1,5 +1,8 @@
 #pragma once
 
+// Replays a journal, and compares the transitions that the machines compute with the transitions
+// that were recorded. This is what `recount replay` runs.
+
 #include <cstddef>
 #include <string>
 #include <vector>
@@ -8,31 +11,35 @@
 
 namespace recount::core {
 
+// One field of one resource whose replayed value differs from its recorded value, at one record.
 struct ReplayDifference {
   Sequence sequence{};
   Name name;
   std::string uid;
-  std::string field;  // as `field_name` gives it; "outcome" of a record; or a machine's "table"
+  // A status field, as `field_name` spells it. It can also be "outcome", if the record did not
+  // apply, or "table", if a machine's table changed without a new revision.
+  std::string field;
   Value recorded;
   Value replayed;
-  // The record was written under the same rules, so that a machine must be impure, or must have
-  // changed without a new revision. Otherwise this is what the other rules would have said.
+  // True if the record was written under the same rules as the replay uses. A machine must then be
+  // impure, or must have changed without a new revision. If false, the difference only shows what
+  // the replay's rules would have concluded.
   bool nondeterminism = false;
 };
 
 struct ReplayReport {
   Sequence base{};
-  Sequence records{};  // the last that it replayed
+  Sequence records{};  // the last record that was replayed
   std::size_t resources = 0;
   std::string digest;
   std::vector<ReplayDifference> differences;
-  std::vector<std::string> unverified;  // the journal's machines that the rules lack
+  std::vector<std::string> unverified;  // machines in the journal that the rules lack
 
   [[nodiscard]] bool is_deterministic() const;
 };
 
-// Replays from the first record that is kept, and compares the transitions with those that were
-// recorded.
+// Replays from the first record, or from the base of a pruned journal, up to `until`. Throws
+// DamageError, VersionError, or PrunedError if `until` is before the base.
 [[nodiscard]] ReplayReport verify_replay(const journal::Journal& journal, const Rules& rules,
                                          Sequence until = Sequence::last);
 

@@ -8,6 +8,7 @@
 namespace recount::core {
 namespace {
 
+// Re-encodes the records of consecutive commits as packed frames, for one call of `compact_next`.
 class Compactor {
  public:
   explicit Compactor(const journal::Journal& journal)
@@ -26,7 +27,9 @@ class Compactor {
   }
 
  private:
-  // Returns whether it wants more. A commit is replaced whole, so a large one gives several frames.
+  // Adds all the records of a commit, and returns true if more commits are needed to fill a frame.
+  // A commit must be replaced as a whole, so a large commit is split into several frames. It is not
+  // split where that would leave less than half a frame.
   bool add(const journal::Frame& commit) {
     while (!cursor_.at_end()) {
       const Record& record = cursor_.next(transitions_);

@@ -1,20 +1,26 @@
 #pragma once
 
+// Compaction merges small commits into large packed frames, and indexes those frames. Without it,
+// reading one RocksDB key for each small commit would cost more than folding the records.
+
 #include <cstdint>
 
 #include "journal/journal.hpp"
 
 namespace recount::core {
 
-// How many records a packed frame has, give or take a half.
+// The target number of records in a packed frame. The actual number varies, because a packed frame
+// is built from whole commits.
 inline constexpr std::uint64_t records_per_packed_frame = 4096;
 
+// Whether enough records are durable, and not yet packed, to fill a packed frame.
 [[nodiscard]] inline bool needs_compaction(const journal::Journal& journal, Sequence durable) {
   return durable >= journal.packed() + records_per_packed_frame;
 }
 
-// Turns the oldest commits that are not yet packed into one or more packed frames, each with its
-// entry in the index. `durable` must be the end of a commit, and `needs_compaction` must hold.
+// Replaces the oldest commits with one or more packed frames, and adds an index entry for each
+// packed frame. `durable` must be the last record of a commit, and `needs_compaction` must be true.
+// Only one thread at a time may compact a journal.
 void compact_next(journal::Journal& journal, Sequence durable);
 
 }  // namespace recount::core

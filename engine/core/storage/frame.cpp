@@ -10,8 +10,9 @@ using journal::ByteReader;
 using journal::put_varint;
 using Form = Pattern::Form;
 
-// A record's head is its code times `stamp_forms`, plus 0 if its stamp is that of the record before
-// it, and otherwise 1 more than its timing. An event's code holds its catalog id.
+// A record starts with a head, which is `code * stamp_forms + stamp form`. The stamp form is 0 if
+// the record has the same stamp as the previous record, and otherwise 1 + the stamp's timing. The
+// code is the record's type, except that for an event it is `first_event_code` + the catalog id.
 constexpr std::uint64_t stamp_forms = 4;
 constexpr std::uint64_t first_event_code = 10;
 constexpr Stamp initial_stamp{.time = Time(), .timing = Timing::measured};
@@ -20,27 +21,31 @@ constexpr std::uint64_t aspects = 16;
 enum class SubjectForm : std::uint8_t { direct, reported, timer, child };
 constexpr std::uint64_t subject_forms = 4;
 
-// Times are subtracted and added modulo 2^64, since one may be the earliest that there is.
+// Times are subtracted and added modulo 2^64, because a time may be Time::min(), and a signed
+// difference would overflow.
 std::uint64_t time_bits(Time time) {
   return static_cast<std::uint64_t>(time.time_since_epoch().count());
 }
 
 CatalogId to_catalog_id(std::uint64_t number) {
-  if (number > std::numeric_limits<std::uint32_t>::max()) ByteReader::fail("an id is out of range");
+  if (number > std::numeric_limits<std::uint32_t>::max())
+    ByteReader::fail("a catalog id is out of range");
   return static_cast<CatalogId>(number);
 }
 
-// For a record that is no event.
+// Sets the type of a record that is not an event. A create stores its machine's catalog id in the
+// target field, so this also moves that id to where it belongs.
 void set_non_event_type(Record& record, std::uint64_t code) {
   record.type = static_cast<RecordType>(code);
   if (code >= names(RecordType{}).size() || record.type == RecordType::event)
-    ByteReader::fail("a record is of no known type");
+    ByteReader::fail("a record has an unknown type");
   record.catalog_id = record.type == RecordType::create
                           ? to_catalog_id(number(std::exchange(record.resource, {})))
                           : CatalogId{};
 }
 
-// The form in which the aspect's values are stored, unless they are absent or the record's time.
+// The usual form of the aspect's values. An absent value, or a time that equals the record's time,
+// has a form of its own instead.
 Form form_of(Aspect aspect) {
   if (aspect == Aspect::state) return Form::state;
   if (is_text(aspect)) return Form::text;
@@ -126,7 +131,8 @@ void FrameBuilder::put_subject(const Subject& previous, const Subject& subject) 
   }
 }
 
-// Text is spelled out in each frame that uses it, so that no pool of it outlives the frame.
+// Each frame stores the text that it uses in full, so that a frame can be decoded without a string
+// table that is shared between frames.
 void FrameBuilder::put_pattern(const Pattern& pattern) {
   std::string& out = commit_.transitions;
   const auto [entry, is_new] = patterns_.try_emplace(pattern, patterns_.size());
@@ -195,7 +201,8 @@ void read_records(const journal::Frame& frame, std::vector<Record>& records) {
     } else {
       set_non_event_type(record, code);
     }
-    if (record.resource > sequence) ByteReader::fail("a record is addressed to a later one");
+    if (record.resource > sequence)
+      ByteReader::fail("a record is addressed to a resource that is created later");
     sequence = sequence + 1;
   }
   reader.expect_end();
@@ -229,7 +236,7 @@ void TransitionReader::read_subject(Subject& subject) {
 
 const Pattern& TransitionReader::read_pattern(std::uint64_t token) {
   constexpr std::uint64_t last_region = 63;
-  if (token != new_pattern) ByteReader::fail("a transition has a pattern that the frame lacks");
+  if (token != new_pattern) ByteReader::fail("a transition refers to an undefined pattern");
   const std::uint64_t head = reader_.varint_up_to(std::numeric_limits<std::uint8_t>::max());
   Pattern pattern{.field = {.aspect = static_cast<Aspect>(head % aspects)},
                   .form = static_cast<Form>(head / aspects)};
@@ -237,7 +244,7 @@ const Pattern& TransitionReader::read_pattern(std::uint64_t token) {
   const bool is_valid_form = pattern.form == Form::none || pattern.form == form_of(aspect) ||
                              (pattern.form == Form::now && aspect == Aspect::condition_time);
   if (aspect > Aspect::condition_time || !is_valid_form)
-    ByteReader::fail("a transition is of no known form");
+    ByteReader::fail("a transition has an unknown form");
   if (aspect == Aspect::state)
     pattern.field.region = static_cast<std::uint8_t>(reader_.varint_up_to(last_region));
   if (aspect >= Aspect::count) pattern.field.name = strings_->intern(reader_.bytes());

@@ -1,6 +1,7 @@
 #pragma once
 
-// The bytes of a frame's two parts: see docs/journal-format.md.
+// Encodes and decodes the two parts of a frame: the events and the transitions. See
+// docs/journal-format.md. To read stored frames, use FrameCursor.
 
 #include <span>
 #include <string>
@@ -17,19 +18,25 @@
 
 namespace recount::core {
 
-// What many transitions of a frame have in common, and is spelled out only for the first.
+// A status field, together with its new value or the way in which that value is stored. Many
+// transitions share a pattern, so a frame writes each pattern once, and then refers to the pattern
+// by its position.
 struct Pattern {
+  // These numbers are stored. `none` means that the field becomes absent, `fixed` is an enum value,
+  // and `now` is the record's time. A `number` is stored after each use of the pattern.
   enum class Form : std::uint8_t { none, fixed, text, state, number, now };
 
   StatusField field;
   Form form{};
-  std::int64_t value = absent;  // unless it is a number that follows, or the record's time
+  std::int64_t value = absent;  // unused if the form is `number` or `now`
 
   bool operator==(const Pattern&) const = default;
 };
 
+// Encodes records and their transitions into one frame. It is not thread-safe.
 class FrameBuilder {
  public:
+  // A position in the frame, which `roll_back_to` can return to.
   struct Mark {
     std::uint64_t records = 0;
     std::size_t events = 0;
@@ -38,12 +45,13 @@ class FrameBuilder {
     Stamp stamp;
   };
 
-  // Both must outlive it.
+  // Both arguments must outlive the builder. The builder adds the names of states and timers to
+  // `catalog` when it first meets them.
   FrameBuilder(Catalog& catalog, const StringPool& strings)
       : catalog_(&catalog), strings_(&strings) {}
 
   void add(const Record& record, std::span<const Transition> transitions);
-  // To the record that was added last.
+  // Adds an attachment. `sequence` must be the sequence of the record that was added last.
   void attach(Sequence sequence, std::string bytes);
 
   [[nodiscard]] std::uint64_t records() const { return commit_.records; }
@@ -51,9 +59,10 @@ class FrameBuilder {
     return commit_.events.size() + commit_.transitions.size() + attachment_bytes_;
   }
   [[nodiscard]] Mark mark() const;
-  // Drops the records that were added since, which must have no attachments.
+  // Removes the records that were added after `mark` was taken. Those records must have no
+  // attachments.
   void roll_back_to(const Mark& mark);
-  // Leaves the builder empty.
+  // Returns the frame, and leaves the builder empty.
   [[nodiscard]] journal::Commit take();
 
  private:
@@ -73,18 +82,24 @@ class FrameBuilder {
   boost::unordered_flat_map<Pattern, std::uint64_t, PatternHash> patterns_;
 };
 
-// Replaces `records` with the frame's. Their payloads point into it. Throws DamageError.
+// Replaces `records` with the frame's records. Their payloads point into the frame's bytes. Throws
+// DamageError.
 void read_records(const journal::Frame& frame, std::vector<Record>& records);
 
-// Reads a frame's transitions, a record at a time and from its first. Throws DamageError.
+// Decodes a frame's transitions. Call `read` or `match` once for each record, in order, starting
+// with the frame's first record. The frame's bytes, the catalog and the string pool must outlive
+// the reader. Both functions throw DamageError.
 class TransitionReader {
  public:
   TransitionReader(const journal::Frame& frame, const Catalog& catalog, StringPool& strings)
       : reader_(frame.transitions), catalog_(&catalog), strings_(&strings) {}
 
+  // Replaces `transitions` with the recorded transitions of `record`.
   void read(const Record& record, std::vector<Transition>& transitions);
 
-  // Whether the record's are these, in this order. If not, it can read no further.
+  // Returns true if the recorded transitions of `record` equal `transitions`, in the same order.
+  // Causes and old values are not compared. It is faster than `read`, because it builds no list.
+  // After it has returned false, the reader must not be used again.
   [[nodiscard, gnu::always_inline]] bool match(const Record& record,
                                                std::span<const Transition> transitions) {
     if (reader_.varint() != transitions.size()) return false;
@@ -100,7 +115,8 @@ class TransitionReader {
     return true;
   }
 
-  // What may stand in place of a pattern's position.
+  // The number that starts each encoded transition. A number from `first_pattern` upwards refers to
+  // a pattern that the frame has already defined.
   enum Token : std::uint8_t { new_subject, new_pattern, first_pattern };
 
  private:

@@ -14,6 +14,8 @@ namespace {
 
 using journal::ByteReader;
 
+// A decoded index entry. `resources` is still encoded, as ascending deltas, and is valid only while
+// the entry is being visited.
 struct IndexEntry {
   SequenceRange range;
   Time last_time{};
@@ -27,7 +29,8 @@ struct IndexEntry {
   }
 };
 
-// From the entry of the frame that holds `from`, or else from the last one.
+// Visits index entries, starting with the entry of the frame that holds `from`. If `from` is not
+// packed yet, it starts with the last entry.
 void read_entries(const journal::Journal& journal, Sequence from,
                   const std::function<bool(const IndexEntry&)>& visit) {
   journal.read_index(from, [&](Sequence first, std::string_view bytes) {
@@ -42,14 +45,16 @@ void read_entries(const journal::Journal& journal, Sequence from,
   });
 }
 
-// Of the frame that holds the record. Their payloads are not valid.
+// Returns the records of the frame that holds `sequence`. Do not use their payloads, which point
+// into a frame that has been released.
 std::vector<Record> records_of_frame_holding(const journal::Journal& journal, Sequence sequence) {
   FrameCursor cursor(journal);
   cursor.scan(sequence, [](const journal::Frame& /*frame*/) { return false; });
   return cursor.take_records();
 }
 
-// The frame that holds the record, with the time of its last.
+// Returns the range and the last time of the frame that holds `sequence`. It uses the index if the
+// frame has an entry, and otherwise decodes the frame. `resources` is left empty.
 IndexEntry entry_of_frame_holding(const journal::Journal& journal, Sequence sequence) {
   IndexEntry found;
   read_entries(journal, sequence, [&](const IndexEntry& entry) {
@@ -107,7 +112,7 @@ std::vector<SequenceRange> ranges_for_resource(const journal::Journal& journal,
   Sequence unread = within.first;
   read_entries(journal, unread, [&](const IndexEntry& entry) {
     const auto [first, last] = entry.range;
-    // Where an entry is missing, the records themselves must be read.
+    // If an index entry is missing, stop using the index, and return all the remaining records.
     if (first > unread) return false;
     if (last >= unread && unread <= head && entry.contains(resource))
       ranges.emplace_back(unread, std::min(last, head));
@@ -127,8 +132,8 @@ Stamp stamp_of(const journal::Journal& journal, Sequence sequence) {
 
 Sequence last_record_at_or_before(const journal::Journal& journal, Time time) {
   const Sequence head = journal.head();
-  // All records up to `reached` are early enough, and the frame that starts at `beyond` ends too
-  // late.
+  // Binary search over frames. Every record up to `reached` is at or before `time`. The frame that
+  // starts at `beyond` ends after `time`.
   Sequence reached = journal.base();
   if (reached != Sequence::none && time < stamp_of(journal, reached).time) return Sequence::none;
   Sequence beyond = head + 1;

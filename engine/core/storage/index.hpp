@@ -1,7 +1,8 @@
 #pragma once
 
-// Finds records by resource and by time. Each packed frame has an entry in the index; the few
-// records that are not yet packed are read instead.
+// Finds records by resource and by time. Each packed frame has an index entry, which gives the
+// frame's last time and lists its resources. The few records that are not packed yet have no entry,
+// and are read directly.
 
 #include <functional>
 #include <span>
@@ -17,37 +18,40 @@
 
 namespace recount::core {
 
-// Makes the entry of one packed frame.
+// Builds the index entry of one packed frame. Add the frame's records in order.
 class IndexBuilder {
  public:
   void add(const Record& record, std::span<const Transition> transitions);
-  // Leaves the builder empty.
+  // Returns the encoded entry, and leaves the builder empty.
   [[nodiscard]] std::string take();
 
  private:
   std::uint64_t records_ = 0;
   Time last_time_{};
-  std::vector<Incarnation> resources_;  // in any order, and repeated
+  std::vector<Incarnation> resources_;  // unsorted, and with duplicates
 };
 
-// All that are kept, in order. Their payloads are valid during the visit.
+// Visits every record after the base, in order. A record's payload is valid only during its visit.
 void for_each_record(const journal::Journal& journal,
                      const std::function<void(const Record&)>& visit);
 
+// The records from `first` to `last`, inclusive.
 struct SequenceRange {
   Sequence first{};
   Sequence last{};
 };
 
-// Those that can have a record about the resource, in order.
+// Returns the parts of `within` that may hold a record that addresses or changes the resource, in
+// order. No other part of `within` holds such a record.
 [[nodiscard]] std::vector<SequenceRange> ranges_for_resource(const journal::Journal& journal,
                                                              Incarnation resource,
                                                              SequenceRange within);
 
-// The stamp of a record, which must exist or be the base.
+// Returns the stamp of a record. The record must be in the journal, or must be the base.
 [[nodiscard]] Stamp stamp_of(const journal::Journal& journal, Sequence sequence);
-// The last record that is no later than `time`. One of unknown time goes with the one before it.
-// None if that is before the base.
+// Returns the last record whose time is at or before `time`. A record of unknown time counts as
+// having the previous record's time. Returns `none` if there is no such record, or if `time` is
+// before the base.
 [[nodiscard]] Sequence last_record_at_or_before(const journal::Journal& journal, Time time);
 
 }  // namespace recount::core

@@ -26,14 +26,15 @@ StateStore load_base(const journal::Journal& journal, const Rules& rules) {
   const journal::Snapshot base = journal.base_snapshot();
   try {
     StateStore state_store = read_snapshot(base.bytes, rules);
-    if (state_store.head != base.sequence) journal::ByteReader::fail("it is of another record");
+    if (state_store.head != base.sequence)
+      journal::ByteReader::fail("it holds the state at a different record");
     return state_store;
   } catch (const DamageError& error) {
     throw DamageError(fmt::format("{}: damaged: the base at record {}: {}", journal.name(),
                                   number(base.sequence), error.what()));
   } catch (const VersionError& error) {
-    throw VersionError(
-        fmt::format("{}: it has been pruned, and its base {}", journal.name(), error.what()));
+    throw VersionError(fmt::format("{}: the journal has been pruned, and its base {}",
+                                   journal.name(), error.what()));
   }
 }
 

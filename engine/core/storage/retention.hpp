@@ -1,6 +1,7 @@
 #pragma once
 
-// The snapshot that stands for the records that have been pruned.
+// Decides how much history a Retention keeps, prunes the rest, and loads the base snapshot that
+// takes the place of the pruned records.
 
 #include <optional>
 
@@ -11,25 +12,30 @@
 
 namespace recount::core {
 
-// Its data is upgraded to these rules, but its statuses are as they were. Throws DamageError, and
-// VersionError if a machine cannot take it.
+// Loads the base snapshot of a pruned journal. Each machine's data is upgraded to the version that
+// `rules` has, but the statuses are not recomputed. Throws DamageError, or VersionError if a
+// machine cannot read its stored states or data.
 [[nodiscard]] StateStore load_base(const journal::Journal& journal, const Rules& rules);
 
-// What a retention counts.
+// Estimates the size that Retention::bytes limits: the frames, index, attachments and snapshots.
 [[nodiscard]] std::uint64_t history_bytes(const journal::Journal& journal);
-// The last record that the retention has no need of.
+// Returns the last record that the retention allows to be pruned, or the current base if the
+// journal is within the limits. It does not take cursors or compaction into account.
 [[nodiscard]] Sequence last_expired_record(const journal::Journal& journal,
                                            const Retention& retention);
 
-// The last snapshot up to there that can be the base. One from before a change of rules cannot: the
-// present state was rebuilt from the events that it would replace.
+// Returns the sequence of the newest snapshot, up to `latest` and the journal's prune limit, if
+// that snapshot can become the base. A snapshot whose ruleset disagrees with `current` cannot: the
+// current state was rebuilt under the new rules from the very events that pruning would delete.
 [[nodiscard]] std::optional<Sequence> find_base_snapshot(const journal::Journal& journal,
                                                          Sequence latest, const Ruleset& current);
 
-// Returns false if a cursor has come in its way.
+// Prunes up to `base`, where a snapshot must exist. Returns false, and prunes nothing, if a cursor
+// has meanwhile been set before `base`.
 bool prune_to(journal::Journal& journal, Sequence base);
 
-// For a live journal: prunes if enough can go to be worth the work.
+// Prunes a running journal according to the retention. Pruning is expensive, so it does nothing
+// unless at least an eighth of the records can be deleted.
 void apply_retention(journal::Journal& journal, const Retention& retention, const Ruleset& current);
 
 }  // namespace recount::core

@@ -17,7 +17,8 @@ namespace {
 using journal::ByteReader;
 using journal::put_varint;
 
-// Times are subtracted and added modulo 2^64. Most are near one another, and so stay short.
+// Times are stored as differences, modulo 2^64. Most times are close together, so the differences
+// make short varints.
 std::int64_t wrapping_subtract(std::int64_t left, std::int64_t right) {
   return static_cast<std::int64_t>(static_cast<std::uint64_t>(left) -
                                    static_cast<std::uint64_t>(right));
@@ -49,10 +50,11 @@ DataLayouts layouts_in(const StateStore& state_store) {
   return layouts;
 }
 
-// Returns its version.
+// Returns the stored version of the machine's data. Throws VersionError if this build cannot read
+// that version. The message has no subject, because the caller puts a subject in front of it.
 std::uint32_t check_readable(const DataLayouts& layouts, const Definition& machine) {
   const auto found = layouts.find(machine.name);
-  if (found == layouts.end()) ByteReader::fail("it does not say how a machine's data is stored");
+  if (found == layouts.end()) ByteReader::fail("the layout of a machine's data is missing");
   const auto& [version, schema] = found->second;
   validate_schema(schema);
   const bool is_known = machine.oldest_data_version <= version && version <= machine.data_version;
@@ -65,6 +67,7 @@ std::uint32_t check_readable(const DataLayouts& layouts, const Definition& machi
                                        "struct as Previous, and write upgrade"));
 }
 
+// Encodes the list of resources.
 class SnapshotWriter {
  public:
   SnapshotWriter(const StateStore& state_store, Encoder& out)
@@ -85,6 +88,7 @@ class SnapshotWriter {
   }
 
  private:
+  // Writes a string in full the first time, and afterwards as a reference to that first use.
   void save_string(StringId id) {
     std::uint32_t& ref = refs_[static_cast<std::size_t>(id)];
     put_varint(out_->bytes, ref);
@@ -139,7 +143,8 @@ class SnapshotWriter {
     }
   }
 
-  // States and timers go by name, never by position.
+  // States and timers are stored by name and never by position, so that a snapshot stays readable
+  // when a machine's table is reordered.
   void save_instance(const Resource& resource) {
     detail::Instance& instance = *resource.instance;
     const Definition& machine = *resource.machine;
@@ -160,7 +165,8 @@ class SnapshotWriter {
     (*out_)(machine_part_.bytes);
   }
 
-  // In an order that does not depend on how it was built up.
+  // Saves the status of a resource whose machine this build lacks. The entries are sorted, so that
+  // the encoding does not depend on the order in which the recorded transitions added them.
   void save_recorded(PackedStatus status) {
     (*out_)(status.states.size());
     for (const StringId state : status.states) save_string(state);
@@ -174,12 +180,13 @@ class SnapshotWriter {
   const StateStore* state_store_;
   Encoder* out_;
   Encoder machine_part_;
-  std::vector<std::uint32_t> refs_;  // by TextId
+  std::vector<std::uint32_t> refs_;  // by StringId; 0 if the string has not been written yet
   std::uint32_t strings_written_ = 0;
   const Resource* previous_ = nullptr;
   std::int64_t created_ = 0;
 };
 
+// Decodes the data layouts and the list of resources into an empty StateStore.
 class SnapshotReader {
  public:
   SnapshotReader(StateStore& state_store, const Rules& rules, Decoder& in)
@@ -199,13 +206,13 @@ class SnapshotReader {
       } else {
         *resource.mutable_relations().recorded = status_;
       }
-      if (!state_store_->insert(resource)) ByteReader::fail("a resource comes twice");
+      if (!state_store_->insert(resource)) ByteReader::fail("a resource appears twice");
       state_store_->exchange_links(resource, std::move(links));
     }
     for (const auto& [child, incarnation] : edges_) {
       Resource* parent = state_store_->find(incarnation);
       if (parent == nullptr || StateStore::would_close_cycle(*child, *parent))
-        ByteReader::fail("a resource has a parent that it cannot have");
+        ByteReader::fail("a resource's parent is missing or forms a cycle");
       StateStore::attach(*child, *parent);
     }
   }
@@ -294,14 +301,14 @@ class SnapshotReader {
                     name, machine.name));
   }
 
-  // A region that is new starts in its initial state.
+  // A region that was added to the machine after the snapshot starts in its initial state.
   [[nodiscard]] detail::StateSet load_states(const Definition& machine) const {
     detail::StateSet states = 0;
     for (const StringId state : status_.states) {
       const std::size_t position = position_of(state, machine);
       if ((states & machine.states[position].region_states) != 0)
-        throw VersionError(
-            fmt::format("has two states of {} that are now of one region", machine.name));
+        throw VersionError(fmt::format(
+            "has two states of {} that are in the same region in this build", machine.name));
       states |= detail::StateSet{1} << position;
     }
     for (std::size_t initial = 0; initial < machine.regions; ++initial) {
@@ -336,10 +343,13 @@ class SnapshotReader {
   Decoder* in_;
   Decoder machine_part_;
   DataLayouts layouts_;
-  std::map<const Definition*, std::uint32_t> versions_;  // of the data
+  // the stored version of each machine's data
+  std::map<const Definition*, std::uint32_t> versions_;
   std::vector<StringId> strings_;
-  std::vector<std::pair<Resource*, Incarnation>> edges_;  // whose parents may come later
-  // Of the resource in hand.
+  // Child and parent. They are attached at the end, because a parent may follow its child.
+  std::vector<std::pair<Resource*, Incarnation>> edges_;
+  // The remaining members describe the resource that is being loaded. They carry over to the next
+  // resource, which is stored relative to this resource.
   Incarnation incarnation_{};
   ResourcePool* pool_ = nullptr;
   std::uint32_t data_version_ = 0;

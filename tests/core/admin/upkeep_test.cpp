@@ -1,3 +1,5 @@
+// Tests info, verify, backup, repair and prune, as functions and as commands, and the retention of
+// a running engine.
 #include <recount/upkeep.hpp>
 
 #include <future>
@@ -20,7 +22,7 @@ using nlohmann::json;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-// 30,000 entries, 5,000 each day, with a snapshot after each day.
+// A journal with 30,000 ledger entries: 5,000 on each of six days, with a snapshot after each day.
 struct Upkeep : testing::Test {
   Upkeep() {
     for (int day = 0; day < 6; ++day) {
@@ -36,7 +38,7 @@ struct Upkeep : testing::Test {
     return run_tool(rest, ledger_rules());
   }
 
-  // Changes a byte in the middle of the packed frames.
+  // Flips a bit in the middle of RocksDB's largest file, which holds the packed frames.
   void corrupt_packed_frames() {
     host.close();
     fs::path largest;
@@ -172,7 +174,8 @@ TEST_F(Upkeep, PruningFreesDiskAndADryRunChangesNothing) {
   EXPECT_THAT(run("prune", {"--before", "1d"}).err, HasSubstr("in use"));
   host.close();
   const auto before = host.scratch.contents();
-  // RocksDB's notes of its options are a fixed cost, which differs between its versions.
+  // Leave out RocksDB's OPTIONS files. They are a fixed cost, which differs between RocksDB
+  // versions.
   const auto bytes_stored = [&] {
     std::uintmax_t bytes = journal::Journal::size_on_disk(host.folder());
     for (const auto& file : std::filesystem::recursive_directory_iterator(host.folder()))
@@ -194,7 +197,7 @@ TEST_F(Upkeep, PruningFreesDiskAndADryRunChangesNothing) {
 
 TEST_F(Upkeep, AQueryAboutAPrunedTimeReportsThePruning) {
   host.close();
-  // With no machines, the base is a snapshot that the host took.
+  // Without the machines, prune can only use a snapshot that the host took.
   EXPECT_EQ(prune(host.folder(), {.through = Sequence{12'000}}).base, Sequence{10'002});
   for (const char* at : {"@10001", "2026-01-02T12:00:00Z", "2026-01-02"})
     EXPECT_THAT(run("status", {"--at", at}).err,
@@ -248,7 +251,7 @@ TEST(Retention, KeepsADayAndPrunesUnreadRecordsOnlyIfNoCursorNeedsThem) {
   const auto pass = [&](int hours) {
     for (; hours > 0; --hours, now += 1h) {
       add_entries(engine, 500);
-      if (hours % 4 == 1) engine.snapshot();  // which waits for the pruning
+      if (hours % 4 == 1) engine.snapshot();  // this also waits for the pruning
     }
   };
   pass(48);

@@ -1,4 +1,4 @@
-// Packed frames and their index give the same answers as the commits that they replace.
+// Checks that packed frames and their index give the same answers as the commits that they replace.
 #include <future>
 
 #include <gmock/gmock.h>
@@ -18,7 +18,7 @@ using journal::Journal;
 
 std::string error_of(std::uint64_t number) { return "error " + std::to_string(number); }
 
-// Each event is a second after the one before it, and has a text of its own.
+// Each event has a unique error message. `post_failures` also spaces the events one second apart.
 class Compaction : public testing::Test {
  protected:
   void post_failures(const Handle<Volume>& volume, std::uint64_t count) {
@@ -108,7 +108,7 @@ TEST_F(Compaction, LookupByTimeFindsTheRightRecord) {
   const Sequence packed = Journal(store, "").packed();
   ASSERT_GE(number(packed), core::records_per_packed_frame);
 
-  // The ruleset and the creation come before the events.
+  // Records 1 and 2 are the ruleset and the create, so event N is record N + 2.
   const std::uint64_t last_packed = number(packed) - 2;
   for (const std::uint64_t event :
        {std::uint64_t{1}, std::uint64_t{3500}, last_packed - 1, last_packed, sent - 1, sent}) {

@@ -1,4 +1,4 @@
-// The example in docs/journal-format.md is what the engine writes.
+// Checks that the engine writes exactly the bytes that the example in docs/journal-format.md shows.
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
@@ -15,7 +15,8 @@ std::string hex(std::string_view bytes) {
   return digits;
 }
 
-// The digits of the block after that comment, without the explanation on each line.
+// Returns the hex digits of the code block that follows the HTML comment `marker`, without the
+// explanation on each line.
 std::string documented(std::string_view marker) {
   const std::string page = read_file("docs/journal-format.md");
   std::istringstream lines(page.substr(page.find(fmt::format("<!-- {} -->", marker))));

@@ -1,5 +1,8 @@
 #pragma once
 
+// Limits on the history that a journal keeps. Set them in Engine::Options::retention, or pass them
+// to `prune`. See docs/durability.md.
+
 #include <cstdint>
 #include <optional>
 
@@ -7,10 +10,15 @@
 
 namespace recount {
 
-// How much history to keep. Records go once either limit is passed, unless a cursor still needs
-// them. The state and the idempotency keys always stay.
+// How much history to keep. With neither limit set, everything is kept. The oldest records are
+// pruned once either limit is exceeded, unless a cursor still needs them. The limits are
+// approximate, because records are pruned in large steps. Pruning never removes the current state
+// or unexpired idempotency keys.
 struct Retention {
-  std::optional<Duration> age;  // before the last record
+  // The maximum age of a record. Age is measured back from the last record, not from the clock, so
+  // an idle journal loses nothing.
+  std::optional<Duration> age;
+  // The maximum size of the records, together with their index, attachments and snapshots.
   std::optional<std::uint64_t> bytes;
 };
 

@@ -1,7 +1,19 @@
 #pragma once
 
-// Looking after a journal's folder: see docs/durability.md. The first three work beside a writer,
-// in its process or another. Machines that the rules lack are taken at their recorded word.
+// Maintenance operations on a journal's folder: info, verify, backup, repair and prune. Each is
+// also a `recount` command. See docs/durability.md.
+//
+// `info`, `verify` and `backup` only read the journal, so they work while a writer has it open, in
+// this process or in another. `repair` and `prune` need the writer to be stopped.
+//
+// None of the functions needs the host's machines. Where a function takes Rules, a machine that is
+// in the rules is run again. For any other machine, the recorded transitions are trusted.
+//
+// Besides the errors that it lists, every function throws:
+// - NotAJournal if `folder` is missing or holds no journal;
+// - VersionError if the journal's format is newer than this build, or if a machine in the given
+//   rules cannot read the journal's events or its base;
+// - IoError if a file cannot be read or written.
 
 #include <cstdint>
 #include <filesystem>
@@ -17,104 +29,152 @@
 
 namespace recount {
 
+// The result of `info`.
 struct JournalInfo {
   struct Machine {
     std::string name;
     std::uint32_t revision = 0;
     std::vector<std::string> profiles;
   };
+  // The machines that a writer used, from one record until the next ruleset.
   struct Ruleset {
-    Sequence since{};  // or the base, for the one that was in force there
+    // The record at which the ruleset took effect, or the base if that record has been pruned.
+    Sequence since{};
     std::vector<Machine> machines;
   };
 
-  std::uint64_t format = 0;
+  std::uint64_t format = 0;  // the version of the journal format
   bool has_writer = false;
-  Sequence base{};  // the last record that has been pruned
-  Sequence head{};
+  Sequence base{};  // the last record that has been pruned, or `none`
+  Sequence head{};  // the last record
+  // The time span of the journal, from the base if it has one. Empty if no time is known.
   std::optional<Time> first_time;
   std::optional<Time> last_time;
-  std::vector<Ruleset> rulesets;
-  std::map<std::string, std::uint64_t> records;    // that are kept, by type
-  std::map<std::string, std::uint64_t> resources;  // at the head, by machine
+  std::vector<Ruleset> rulesets;                   // oldest first
+  std::map<std::string, std::uint64_t> records;    // the number after the base, by record type
+  std::map<std::string, std::uint64_t> resources;  // the number at the head, by machine
+  // For each named subscriber, the last record that it has acknowledged.
   std::map<std::string, Sequence, std::less<>> cursors;
-  std::uint64_t bytes = 0;                             // of the folder's files
-  std::map<std::string, std::uint64_t> bytes_by_part;  // estimates
+  std::uint64_t bytes = 0;  // the total size of the folder's files
+  // The estimated sizes of "records", "index", "snapshots" and "attachments".
+  std::map<std::string, std::uint64_t> bytes_by_part;
 };
 
+// Describes a journal. It reads every record, so its cost grows with the journal's length. Throws
+// DamageError if the journal does not open, or if a record is damaged.
 [[nodiscard]] JournalInfo info(const std::filesystem::path& folder);
 
+// The result of `verify` and `backup`. If the journal could not be opened, only `faults` is set.
 struct Verification {
   struct Fault {
     std::string message;
-    std::optional<Sequence> sequence;  // the first record that is bad, if it is of records
-    bool is_cached = false;            // it is of a snapshot or an index, and so nothing is lost
+    std::optional<Sequence> sequence;  // the first bad record, if the fault is in the records
+    // The fault is in a snapshot or in the index. Both can be rebuilt, so no data is lost.
+    bool is_cached = false;
   };
 
-  std::vector<Fault> faults;  // the first of each part
-  Sequence base{};
-  Sequence head{};
-  std::uint64_t snapshots = 0;
-  std::string digest;                   // empty if the replay did not end
-  std::vector<std::string> unverified;  // machines that the rules lack
-  // The quick head mark is lost, as a power loss can leave it, so missing records might not show.
+  // The first fault in each part: the frames, index, attachments, replay and snapshots.
+  std::vector<Fault> faults;
+  Sequence base{};              // the last record that has been pruned, or `none`
+  Sequence head{};              // the last record
+  std::uint64_t snapshots = 0;  // the number of snapshots that were read
+  std::string digest;           // of the state at the head; empty if the replay did not finish
+  std::vector<std::string> unverified;  // machines in the journal that the rules lack
+  // The unsynced copy of the head mark is missing or corrupt, which a power loss can cause. If the
+  // latest records were lost too, that loss cannot be detected.
   bool is_end_unknown = false;
 
   [[nodiscard]] bool is_sound() const { return faults.empty(); }
 };
 
-// Reads every value, rebuilds each index entry and each snapshot, and replays every record. Damage
-// is returned, even if the journal will not open for it.
+// Checks a whole journal, and changes nothing. It checks every checksum, rebuilds each index entry
+// and each snapshot, and replays every record. Pass the host's rules to also check that the
+// machines still compute the recorded transitions.
+//
+// It does not throw DamageError. Damage is returned in `faults`, even if the damage prevents the
+// journal from opening.
 [[nodiscard]] Verification verify(const std::filesystem::path& folder, const Rules& rules = {});
 
-// Copies what is durable into a new or empty folder, and verifies the copy. That opens as a journal
-// only once this has returned. Throws DamageError if it is not sound.
+// Copies the durable contents of a journal into `into`, and verifies the copy under `rules`.
+// Returns the verification of the copy. The copy is an ordinary journal, but it can be opened only
+// after this function has succeeded.
+//
+// `into` must be a new or empty folder outside `folder`, or the folder of a backup or repair that
+// did not finish. Throws UsageError if `into` is inside `folder` or is already a journal, and
+// NotAJournal if `into` holds other files. Throws DamageError if the original cannot be read, or if
+// the copy fails verification.
 Verification backup(const std::filesystem::path& folder, const std::filesystem::path& into,
                     const Rules& rules = {});
 
+// The result of `repair`: what the new journal holds, and what was lost.
 struct Repair {
+  // The records from `first` to `last`, inclusive.
   struct Loss {
     Sequence first{};
     Sequence last{};
   };
 
-  // The new journal has the state after `base`, and the records from there to `head`.
+  // The new journal starts from the state after `base`, and has every later record up to `head`.
   Sequence base{};
   Sequence head{};
-  std::optional<Time> last_time;
-  std::optional<Loss> lost_history;  // what these did is still in the state
-  std::optional<Loss> lost_changes;  // these are gone, with all that they did
-  bool lost_cursors = false;         // one may be too early, or gone
-  bool is_end_unknown = false;       // there may have been later records
-  std::vector<std::string> remarks;  // on the damage, and on cursors that had to move
+  std::optional<Time> last_time;  // the time of `head`, if it is known
+  // Old records that are missing, as if they had been pruned. The state still has their effects.
+  std::optional<Loss> lost_history;
+  // The latest records, which are lost together with their effects on the state.
+  std::optional<Loss> lost_changes;
+  // A change to the cursors was lost, so a cursor may be missing or at an earlier position.
+  bool lost_cursors = false;
+  // The unsynced copy of the head mark is lost, so there may have been more records than are known.
+  bool is_end_unknown = false;
+  // Messages that describe the damage, and any cursor that had to be moved.
+  std::vector<std::string> remarks;
 
+  // True if nothing was lost.
   [[nodiscard]] bool is_whole() const {
     return !lost_history && !lost_changes && !lost_cursors && !is_end_unknown;
   }
 };
 
-// Writes the latest state that can be rebuilt, with as much of its history as is unbroken, into a
-// new or empty folder. It needs no machine, and changes nothing in the original.
+// Recovers a damaged journal into `into`, and changes nothing in the original. The new journal has
+// the latest state that can be rebuilt, and the longest unbroken history that leads to that state.
+// It works even if the original does not open. Check the result for losses before you use the new
+// journal.
+//
+// `into` has the same requirements as for `backup`, and the same errors. Throws JournalInUse if a
+// writer has the original open, and DamageError if no state at all can be recovered.
 Repair repair(const std::filesystem::path& folder, const std::filesystem::path& into);
 
+// The result of `prune`. After a dry run, it describes what a real run would do.
 struct Pruning {
   Sequence old_base{};
-  Sequence base{};  // the same if nothing can go
-  std::optional<Time> base_time;
-  std::uint64_t bytes = 0;  // about how many go
-  std::string held_by;      // why it stops short of what was asked, if it does
+  Sequence base{};  // the last pruned record; equal to `old_base` if nothing was pruned
+  std::optional<Time> base_time;  // the time of `base`, if the base moved and its time is known
+  std::uint64_t bytes = 0;        // an estimate of the space that was freed
+  std::string held_by;            // the reason why less was pruned than requested; otherwise empty
 };
 
+// What `prune` may delete. If `retention` and `through` are both set, the one that deletes more
+// wins.
 struct PruneOptions {
   Retention retention;
-  std::optional<Sequence> through;  // these records may go too
-  bool is_dry_run = false;          // this works beside a writer
-  // With the journal's machines, the base is made where it is wanted. Otherwise it is the last
-  // snapshot before that.
+  std::optional<Sequence> through;  // prune the records up to and including this record
+  bool is_dry_run = false;          // change nothing; a dry run works while a writer is running
+  // If these rules have all the journal's machines, at their current revisions, `prune` takes a new
+  // snapshot exactly at the requested record. Otherwise it can prune only up to the last existing
+  // snapshot at or before that record.
   Rules rules;
 };
 
-// For a journal with no writer. A host that runs has Engine::Options::retention.
+// Deletes a journal's oldest records and frees their disk space. A snapshot of the state after the
+// last deleted record, called the base, takes their place. Pruning cannot be undone. It never
+// deletes a record that a cursor still needs, or a record that has not been compacted yet.
+//
+// The journal must have no writer. To prune the journal of a running host, set
+// Engine::Options::retention instead.
+//
+// Throws JournalInUse if a writer has the journal open and this is not a dry run, DamageError if
+// the journal is damaged, MachineError if a machine throws during the replay, and OutcomeUnknown if
+// a write fails.
 Pruning prune(const std::filesystem::path& folder, const PruneOptions& options);
 
 }  // namespace recount

@@ -1,5 +1,8 @@
 #pragma once
 
+// Encodes and decodes the primitives of the journal format: varints, byte strings and checksums.
+// See docs/journal-format.md.
+
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -8,7 +11,6 @@
 #include <string_view>
 #include <utility>
 
-// The primitives of the journal format: see docs/journal-format.md.
 namespace recount::journal {
 
 inline void put_varint(std::string& out, std::uint64_t value) {
@@ -26,16 +28,18 @@ inline void put_bytes(std::string& out, std::string_view bytes) {
   out.append(bytes);
 }
 
-// Appends the checksum of all that `bytes` holds.
+// Appends a checksum of the current contents of `bytes`.
 void append_checksum(std::string& bytes);
 
-// Returns what was sealed. Throws DamageError if it has changed since.
+// Checks the checksum that `append_checksum` added, and returns the bytes before it. Throws
+// DamageError if the checksum does not match.
 [[nodiscard]] std::string_view verify_checksum(std::string_view checksummed);
 
 // XXH3, 64 bits, with no seed.
 [[nodiscard]] std::uint64_t hash(std::string_view bytes);
 
-// Reads what the put functions wrote. Throws DamageError rather than pass the end.
+// Reads the values that the put functions wrote, from bytes that it does not own. Throws
+// DamageError instead of reading past the end.
 class ByteReader {
  public:
   explicit ByteReader(std::string_view bytes = {})
@@ -46,7 +50,8 @@ class ByteReader {
     return static_cast<unsigned char>(*next_++);
   }
 
-  // The same, but quicker where the length is hard to predict: it has no branch on that.
+  // Returns the same value as `varint`. It does not branch on the length of a varint of up to 4
+  // bytes, so it is faster where lengths are hard to predict.
   [[gnu::always_inline]] std::uint64_t wide_varint() {
     constexpr std::uint32_t top_bits = 0x80808080;
     std::uint32_t word = 0;
@@ -72,15 +77,16 @@ class ByteReader {
     return static_cast<std::int64_t>((zigzag & 1U) != 0 ? ~(zigzag >> 1U) : zigzag >> 1U);
   }
 
-  // A number of things that take a byte or more each, so that it is safe to allocate for.
+  // Reads the number of elements that follow. Each element takes at least one byte, so a number
+  // above the remaining bytes is rejected. The result is therefore safe to allocate for.
   [[gnu::always_inline]] std::size_t size() {
     const std::uint64_t value = varint();
-    if (value > remaining()) fail("a size runs past the end");
+    if (value > remaining()) fail("a length exceeds the remaining data");
     return value;
   }
 
   std::string_view take(std::size_t size) {
-    if (size > remaining()) fail("it ends early");
+    if (size > remaining()) fail("the data is truncated");
     return {std::exchange(next_, next_ + size), size};
   }
 
@@ -89,13 +95,15 @@ class ByteReader {
   [[nodiscard]] std::string_view rest() const { return {next_, remaining()}; }
 
   void expect_end() const {
-    if (next_ != end_) fail("bytes are left over");
+    if (next_ != end_) fail("there are unexpected bytes after the data");
   }
 
+  // Throws a DamageError with this message.
   [[noreturn]] static void fail(const char* cause);
 
  private:
-  // The value, and its end. It is static so that a local reader can stay in registers.
+  // Returns the value, and a pointer to the byte after it. The function is static so that a local
+  // reader's address does not escape, which lets the reader stay in registers.
   static std::pair<std::uint64_t, const char*> parse_varint(const char* next, const char* end);
 
   [[nodiscard]] std::size_t remaining() const { return static_cast<std::size_t>(end_ - next_); }
