@@ -16,25 +16,25 @@ Discrepancy::Value condition_value(const Condition* condition) {
 void Comparison::compare(std::string field, bool agrees,
                          const std::function<Discrepancy()>& describe) {
   if (agrees) {
-    agreed.push_back(std::move(field));
+    matching_fields.push_back(std::move(field));
   } else {
     discrepancies.emplace_back(std::move(field), describe());
   }
 }
 
 bool Comparison::check_children_captured(std::string_view kind) {
-  const Name child = make_name(kind, subject_.name().space, "");
-  const capture::Inventory& inventory = subject_.cluster().archive().inventory();
-  const bool saw_all =
-      (subject_.origin() == Origin::born && inventory.has_change_stream(child.group, child.kind)) ||
-      inventory.is_fully_listed(child.group, child.kind, child.space);
+  const Name child = make_name(kind, resource_.name().space, "");
+  const capture::Inventory& inventory = resource_.cluster().archive().inventory();
+  const bool has_all = (resource_.origin() == Origin::born &&
+                        inventory.has_change_stream(child.group, child.kind)) ||
+                       inventory.is_fully_listed(child.group, child.kind, child.space);
   add_dependency(child);
-  if (!saw_all && !inventory.has_objects(child.group, child.kind, child.space)) {
+  if (!has_all && !inventory.has_objects(child.group, child.kind, child.space)) {
     skip_reason = fmt::format("the capture has no {}s to count", child.kind);
-  } else if (!saw_all && !is_declared_complete_) {
+  } else if (!has_all && !is_declared_complete_) {
     skip_reason = fmt::format("the capture may lack some {}s; if it has them all, add --complete",
                               child.kind);
-  } else if (std::ranges::any_of(subject_.children(), &ResourceView::may_be_stale)) {
+  } else if (std::ranges::any_of(resource_.children(), &ResourceView::may_be_stale)) {
     skip_reason = fmt::format("the capture has lost track of some {}s", child.kind);
   } else {
     return true;
@@ -44,7 +44,7 @@ bool Comparison::check_children_captured(std::string_view kind) {
 
 void Comparison::check_bounds(std::initializer_list<std::string_view> parts,
                               std::string_view exempt) {
-  const Status& reported = subject_.reported();
+  const Status& reported = resource_.reported();
   const std::optional<std::int64_t> replicas = reported.count("replicas");
   for (const Count& count : reported.counts) {
     if (count.name == exempt) continue;
@@ -60,9 +60,9 @@ void Comparison::check_bounds(std::initializer_list<std::string_view> parts,
 }
 
 void Comparison::check_unique_conditions() {
-  const RawObject seen = subject_.raw_object();
+  const RawObject raw = resource_.raw_object();
   std::map<std::string, std::int64_t> counts;
-  for (const capture::Json entry : seen["status"]["conditions"].items())
+  for (const capture::Json entry : raw["status"]["conditions"].items())
     ++counts[entry["type"].scalar()];
   for (const auto& entry : counts) {
     compare(entry.first + " (entries)", entry.second == 1, [&]() -> Discrepancy {

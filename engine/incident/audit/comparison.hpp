@@ -44,10 +44,10 @@ struct Discrepancy {
 
 class Comparison {
  public:
-  Comparison(const ResourceView& subject, bool is_declared_complete)
-      : subject_(subject), is_declared_complete_(is_declared_complete) {}
+  Comparison(const ResourceView& resource, bool is_declared_complete)
+      : resource_(resource), is_declared_complete_(is_declared_complete) {}
 
-  [[nodiscard]] const ResourceView& resource() const { return subject_; }
+  [[nodiscard]] const ResourceView& resource() const { return resource_; }
 
   // `field` may end in a detail in brackets, which keeps discrepancies in one field apart.
   void compare(std::string field, bool agrees, const std::function<Discrepancy()>& describe);
@@ -62,13 +62,13 @@ class Comparison {
   // No two conditions have one type.
   void check_unique_conditions();
 
-  std::vector<std::string> agreed;
+  std::vector<std::string> matching_fields;
   std::vector<std::pair<std::string, Discrepancy>> discrepancies;
   std::set<std::pair<std::string, std::string>> kinds;  // by group
   std::string skip_reason;                              // why something could not be compared
 
  private:
-  ResourceView subject_;
+  ResourceView resource_;
   bool is_declared_complete_;
 };
 

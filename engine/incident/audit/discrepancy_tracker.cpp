@@ -20,147 +20,157 @@ std::optional<bool> is_too_low(const Discrepancy& discrepancy) {
 }  // namespace
 
 // Up to now, the discrepancy has been as it was last seen.
-void DiscrepancyTracker::age(Case& open, std::optional<Time> now) {
-  const std::optional<Time> last = std::exchange(open.reviewed, std::max(open.reviewed, now));
-  if (open.latest.is_suspended) return;
-  const Duration passed = open.is_followed && last && now > last ? *now - *last : Duration();
-  open.lasted += passed;
-  open.standing += passed;
-  if (open.latest.extra_tolerance > open.excused)
-    open.excused = std::min(open.excused + passed, open.latest.extra_tolerance);
-  if (open.is_followed) open.finding.until = open.reviewed;
-  if (open.standing < open.longest && open.is_followed) return;
-  open.longest = open.standing;
-  open.finding.reported = open.latest.reported;
-  open.finding.derived = open.latest.derived;
-  open.finding.explanation = open.latest.explanation;
-  open.finding.evidence = open.latest_evidence;
+void DiscrepancyTracker::accumulate_time(Tracked& tracked, std::optional<Time> now) {
+  const std::optional<Time> last =
+      std::exchange(tracked.compared_at, std::max(tracked.compared_at, now));
+  if (tracked.latest.is_suspended) return;
+  const Duration elapsed = tracked.is_streamed && last && now > last ? *now - *last : Duration();
+  tracked.duration += elapsed;
+  tracked.current_values_duration += elapsed;
+  if (tracked.latest.extra_tolerance > tracked.excused)
+    tracked.excused = std::min(tracked.excused + elapsed, tracked.latest.extra_tolerance);
+  if (tracked.is_streamed) tracked.finding.until = tracked.compared_at;
+  if (tracked.current_values_duration < tracked.finding_values_duration && tracked.is_streamed)
+    return;
+  tracked.finding_values_duration = tracked.current_values_duration;
+  tracked.finding.reported = tracked.latest.reported;
+  tracked.finding.derived = tracked.latest.derived;
+  tracked.finding.explanation = tracked.latest.explanation;
+  tracked.finding.evidence = tracked.latest_evidence;
 }
 
-void DiscrepancyTracker::update(Case& open, const ResourceView& subject, Discrepancy discrepancy) {
-  constexpr std::size_t most_witnesses = 5;
-  const bool is_same = open.latest.reported == discrepancy.reported &&
-                       open.latest.derived == discrepancy.derived && !open.latest_evidence.empty();
-  if (!is_same || !open.is_followed) {
-    open.standing = {};
-    open.latest_evidence.clear();
-    subject.raw_object().cite(open.latest_evidence, "the report");
-    for (const ResourceView& witness :
-         discrepancy.related_resources | std::views::take(most_witnesses))
-      witness.raw_object().cite(open.latest_evidence, to_string(witness.name()));
-  } else if (!open.latest.is_suspended) {
-    discrepancy.explanation = open.latest.explanation;  // it goes with the evidence
+void DiscrepancyTracker::update(Tracked& tracked, const ResourceView& resource,
+                                Discrepancy discrepancy) {
+  constexpr std::size_t max_related = 5;
+  const bool is_same = tracked.latest.reported == discrepancy.reported &&
+                       tracked.latest.derived == discrepancy.derived &&
+                       !tracked.latest_evidence.empty();
+  if (!is_same || !tracked.is_streamed) {
+    tracked.current_values_duration = {};
+    tracked.latest_evidence.clear();
+    resource.raw_object().cite(tracked.latest_evidence, "the report");
+    for (const ResourceView& related :
+         discrepancy.related_resources | std::views::take(max_related))
+      related.raw_object().cite(tracked.latest_evidence, to_string(related.name()));
+  } else if (!tracked.latest.is_suspended) {
+    discrepancy.explanation = tracked.latest.explanation;  // it goes with the evidence
   }
   discrepancy.related_resources.clear();
-  open.latest = std::move(discrepancy);
+  tracked.latest = std::move(discrepancy);
 }
 
 // What a dump shows, or a stream at first sight, is as old as the objects say.
-void DiscrepancyTracker::date_by_objects(Case& open, const ResourceView& subject) {
-  const std::optional<Time> began = open.latest.began;
-  const std::optional<Time> seen =
-      open.is_followed ? open.reviewed : subject.raw_object()->stamp.known();
-  const bool is_dated = began && seen && began <= seen;
-  open.finding.since = is_dated ? began : seen;
-  open.finding.until = seen;
-  open.lasted = is_dated ? *seen - *began : Duration();
+void DiscrepancyTracker::date_from_timestamps(Tracked& tracked, const ResourceView& resource) {
+  const std::optional<Time> began = tracked.latest.began;
+  const std::optional<Time> observations =
+      tracked.is_streamed ? tracked.compared_at : resource.raw_object()->stamp.known();
+  const bool is_dated = began && observations && began <= observations;
+  tracked.finding.since = is_dated ? began : observations;
+  tracked.finding.until = observations;
+  tracked.duration = is_dated ? *observations - *began : Duration();
 }
 
 // A new report has just been wrong.
-void DiscrepancyTracker::revive(const std::string& field, const Discrepancy& discrepancy,
-                                Case& open) {
-  const auto ended = lately_ended_.find(field);
-  if (ended == lately_ended_.end() || is_too_low(ended->second.latest) != is_too_low(discrepancy))
+void DiscrepancyTracker::resume_if_recent(const std::string& field, const Discrepancy& discrepancy,
+                                          Tracked& tracked) {
+  const auto ended = recently_resolved_.find(field);
+  if (ended == recently_resolved_.end() ||
+      is_too_low(ended->second.latest) != is_too_low(discrepancy))
     return;
-  ended->second.reviewed = open.reviewed;
-  ended->second.lasted += open.lasted;
-  open = std::move(ended->second);
-  lately_ended_.erase(ended);
+  ended->second.compared_at = tracked.compared_at;
+  ended->second.duration += tracked.duration;
+  tracked = std::move(ended->second);
+  recently_resolved_.erase(ended);
 }
 
 // All of them, if there is no time.
-void DiscrepancyTracker::lay_to_rest(std::optional<Time> now) {
-  constexpr Duration usual_lag = std::chrono::seconds(5);
-  const Duration moment = std::min(usual_lag, question_->settle.value_or(Duration::max()) / 2);
-  for (auto ended = lately_ended_.begin(); ended != lately_ended_.end();) {
-    if (now && now < later_by(ended->second.reviewed.value_or(Time::min()), moment)) {
+void DiscrepancyTracker::expire_resolved(std::optional<Time> now) {
+  constexpr Duration max_window = std::chrono::seconds(5);
+  const Duration window = std::min(max_window, question_->settle.value_or(Duration::max()) / 2);
+  for (auto ended = recently_resolved_.begin(); ended != recently_resolved_.end();) {
+    if (now && now < later_by(ended->second.compared_at.value_or(Time::min()), window)) {
       ++ended;
     } else {
-      judge(ended->second, false);
-      ended = lately_ended_.erase(ended);
+      emit_finding(ended->second, false);
+      ended = recently_resolved_.erase(ended);
     }
   }
 }
 
-void DiscrepancyTracker::take(const Comparison& comparison, bool is_followed,
-                              std::optional<Time> now) {
-  const ResourceView& subject = comparison.resource();
-  const auto seen =
-      subject.cluster().archive().observations_of(subject.name(), subject.cluster().last_record());
+void DiscrepancyTracker::add_comparison(const Comparison& comparison, bool is_streamed,
+                                        std::optional<Time> now) {
+  const ResourceView& resource = comparison.resource();
+  const auto observations = resource.cluster().archive().observations_of(
+      resource.name(), resource.cluster().last_record());
   const bool is_new_report =
-      !seen.empty() && std::exchange(report_, seen.back().sequence) != seen.back().sequence;
+      !observations.empty() &&
+      std::exchange(last_report_, observations.back().sequence) != observations.back().sequence;
   skip_reason = comparison.skip_reason;
-  for (const std::string& field : comparison.agreed) fields.insert(without_detail(field));
-  lay_to_rest(now);
-  std::map<std::string, Case> earlier = std::exchange(open_, {});
-  for (Case& open : earlier | std::views::values) age(open, now);
+  for (const std::string& field : comparison.matching_fields)
+    compared_fields.insert(without_detail(field));
+  expire_resolved(now);
+  std::map<std::string, Tracked> earlier = std::exchange(open_, {});
+  for (Tracked& tracked : earlier | std::views::values) accumulate_time(tracked, now);
   for (const auto& [field, discrepancy] : comparison.discrepancies) {
     const auto known = earlier.find(field);
-    const bool goes_on = known != earlier.end() && known->second.latest.verdict_if_persistent ==
-                                                       discrepancy.verdict_if_persistent;
-    if (!goes_on && discrepancy.is_suspended) continue;
-    fields.insert(without_detail(field));
-    Case& open = open_[field];
-    open = goes_on ? std::move(earlier.extract(known).mapped())
-                   : Case{.finding = {.name = subject.name(),
-                                      .uid = subject.uid(),
-                                      .field = without_detail(field),
-                                      .since = now,
-                                      .until = now},
-                          .reviewed = now};
-    if (is_new_report) revive(field, discrepancy, open);
-    open.is_followed = is_followed;
-    update(open, subject, discrepancy);
-    if (!is_followed || (!goes_on && subject.origin() == Origin::found && seen.size() == 1))
-      date_by_objects(open, subject);
+    const bool continues = known != earlier.end() && known->second.latest.verdict_if_persistent ==
+                                                         discrepancy.verdict_if_persistent;
+    if (!continues && discrepancy.is_suspended) continue;
+    compared_fields.insert(without_detail(field));
+    Tracked& tracked = open_[field];
+    tracked = continues ? std::move(earlier.extract(known).mapped())
+                        : Tracked{.finding = {.name = resource.name(),
+                                              .uid = resource.uid(),
+                                              .field = without_detail(field),
+                                              .since = now,
+                                              .until = now},
+                                  .compared_at = now};
+    if (is_new_report) resume_if_recent(field, discrepancy, tracked);
+    tracked.is_streamed = is_streamed;
+    update(tracked, resource, discrepancy);
+    if (!is_streamed ||
+        (!continues && resource.origin() == Origin::found && observations.size() == 1))
+      date_from_timestamps(tracked, resource);
   }
-  for (auto& [field, over] : earlier) {
-    const bool may_blink = over.is_followed && over.latest.tolerance && is_too_low(over.latest);
-    if (!may_blink || !lately_ended_.try_emplace(field, over).second) judge(over, false);
+  for (auto& [field, resolved] : earlier) {
+    const bool may_resume =
+        resolved.is_streamed && resolved.latest.tolerance && is_too_low(resolved.latest);
+    if (!may_resume || !recently_resolved_.try_emplace(field, resolved).second)
+      emit_finding(resolved, false);
   }
 }
 
-void DiscrepancyTracker::close(std::optional<Time> now) {
-  lay_to_rest(std::nullopt);
-  for (Case& open : open_ | std::views::values) {
-    age(open, now);
-    judge(open, false);
+void DiscrepancyTracker::close_all(std::optional<Time> now) {
+  expire_resolved(std::nullopt);
+  for (Tracked& tracked : open_ | std::views::values) {
+    accumulate_time(tracked, now);
+    emit_finding(tracked, false);
   }
   open_.clear();
 }
 
-void DiscrepancyTracker::forget() {
-  lately_ended_.clear();
+void DiscrepancyTracker::discard_tolerable() {
+  recently_resolved_.clear();
   std::erase_if(open_, [](const auto& entry) { return entry.second.latest.tolerance.has_value(); });
 }
 
-void DiscrepancyTracker::end(std::optional<Time> end_of_streams) {
-  lay_to_rest(std::nullopt);
-  for (Case& open : open_ | std::views::values) {
-    age(open, end_of_streams);
-    judge(open, !open.latest.is_suspended);
+void DiscrepancyTracker::finish(std::optional<Time> end_of_streams) {
+  expire_resolved(std::nullopt);
+  for (Tracked& tracked : open_ | std::views::values) {
+    accumulate_time(tracked, end_of_streams);
+    emit_finding(tracked, !tracked.latest.is_suspended);
   }
   open_.clear();
 }
 
-void DiscrepancyTracker::judge(Case& open, bool is_open) {
-  const Discrepancy& last = open.latest;
-  Finding& finding = open.finding;
+void DiscrepancyTracker::emit_finding(Tracked& tracked, bool is_open) {
+  const Discrepancy& last = tracked.latest;
+  Finding& finding = tracked.finding;
   finding.is_open = is_open;
   finding.verdict = last.verdict_if_persistent;
   if (last.tolerance) {
     const Duration allowed = question_->settle.value_or(*last.tolerance);
-    if (open.lasted - open.excused > allowed) {
+    if (tracked.duration - tracked.excused > allowed) {
       if (last.verdict_if_persistent == Verdict::contradiction)
         finding.explanation += " A controller that had stopped would look the same.";
     } else if (!is_open || !last.verdict_if_recent) {
@@ -169,7 +179,7 @@ void DiscrepancyTracker::judge(Case& open, bool is_open) {
       finding.verdict = *last.verdict_if_recent;
       if (finding.verdict == Verdict::unconfirmed) {
         finding.explanation +=
-            open.is_followed || last.began
+            tracked.is_streamed || last.began
                 ? fmt::format(" The report may only be stale: up to {} is allowed for lag.",
                               format_duration(allowed))
                 : " The report may only be stale: a dump cannot show how long this has lasted.";

@@ -16,45 +16,45 @@ class DiscrepancyTracker {
   DiscrepancyTracker(const AuditQuestion& question, std::vector<Finding>& findings)
       : question_(&question), findings_(&findings) {}
 
-  // `is_followed` if streams show every change of all that the review rests on. Otherwise only the
+  // `is_streamed` if streams show every change of all that the review rests on. Otherwise only the
   // objects' own times can show that a discrepancy lasted.
-  void take(const Comparison& comparison, bool is_followed, std::optional<Time> now);
+  void add_comparison(const Comparison& comparison, bool is_streamed, std::optional<Time> now);
   // The resource is gone, or the capture has a gap.
-  void close(std::optional<Time> now);
+  void close_all(std::optional<Time> now);
   // They were only for want of something that the capture has now shown.
-  void forget();
-  void end(std::optional<Time> end_of_streams);
+  void discard_tolerable();
+  void finish(std::optional<Time> end_of_streams);
 
-  std::set<std::string> fields;  // that have been compared
+  std::set<std::string> compared_fields;  // that have been compared
   std::string skip_reason;
 
  private:
-  struct Case {
+  struct Tracked {
     Finding finding;
     Discrepancy latest;
     std::vector<Citation> latest_evidence;
-    std::optional<Time> reviewed;
-    bool is_followed = false;
-    Duration lasted{};
+    std::optional<Time> compared_at;
+    bool is_streamed = false;
+    Duration duration{};
     Duration excused{};
-    Duration standing{};  // of the latest pair of values
-    Duration longest{};   // of the pair in the finding
+    Duration current_values_duration{};  // of the latest pair of values
+    Duration finding_values_duration{};  // of the pair in the finding
   };
 
-  void revive(const std::string& field, const Discrepancy& discrepancy, Case& open);
-  void lay_to_rest(std::optional<Time> now);
-  static void date_by_objects(Case& open, const ResourceView& subject);
-  static void age(Case& open, std::optional<Time> now);
-  static void update(Case& open, const ResourceView& subject, Discrepancy discrepancy);
-  void judge(Case& open, bool is_open);
+  void resume_if_recent(const std::string& field, const Discrepancy& discrepancy, Tracked& tracked);
+  void expire_resolved(std::optional<Time> now);
+  static void date_from_timestamps(Tracked& tracked, const ResourceView& resource);
+  static void accumulate_time(Tracked& tracked, std::optional<Time> now);
+  static void update(Tracked& tracked, const ResourceView& resource, Discrepancy discrepancy);
+  void emit_finding(Tracked& tracked, bool is_open);
 
   const AuditQuestion* question_;
   std::vector<Finding>* findings_;
-  std::map<std::string, Case> open_;
+  std::map<std::string, Tracked> open_;
   // A count that is wrong agrees for a moment whenever the facts move through it, before the next
   // wrong report. So one that has ended is kept for a while.
-  std::map<std::string, Case> lately_ended_;
-  Sequence report_{};  // the record that brought the last one
+  std::map<std::string, Tracked> recently_resolved_;
+  Sequence last_report_{};  // the record that brought the last one
 };
 
 }  // namespace recount::incident

@@ -15,123 +15,128 @@ using capture::Form;
 
 std::string section_of(const std::string& path) { return path.substr(0, path.find_first_of(".[")); }
 
-bool hides_data(const FieldMap& leaves) {
-  return std::ranges::any_of(leaves, [](const auto& leaf) {
-    return section_of(leaf.first) == "data" &&
-           leaf.second.find(capture::hidden_marker) != std::string::npos;
+bool has_hidden_data(const FieldMap& field_map) {
+  return std::ranges::any_of(field_map, [](const auto& field) {
+    return section_of(field.first) == "data" &&
+           field.second.find(capture::hidden_marker) != std::string::npos;
   });
 }
 
-// Of those writes that `fits` accepts. Only a dump has no better time than theirs.
-Credit credit(const RawObject& seen, const std::vector<ManagedWrite>& writes, auto fits) {
+// Of those writes that `predicate` accepts. Only a dump has no better time than theirs.
+Attribution attribute(const RawObject& observation, const std::vector<ManagedWrite>& writes,
+                      auto predicate) {
   std::set<std::string> managers;
   std::set<std::optional<Time>> times;
   for (const ManagedWrite& write : writes) {
-    if (!fits(write)) continue;
+    if (!predicate(write)) continue;
     managers.insert(write.manager);
     times.insert(write.time);
   }
-  const bool is_dated = seen->source == capture::Source::dump && !times.empty() && *times.begin();
-  return {
-      .stamp = is_dated ? Stamp{times.rbegin()->value_or(Time()), Timing::measured} : seen->stamp,
-      .author = fmt::format("{}", fmt::join(managers, " or "))};
+  const bool is_dated =
+      observation->source == capture::Source::dump && !times.empty() && *times.begin();
+  return {.stamp = is_dated ? Stamp{times.rbegin()->value_or(Time()), Timing::measured}
+                            : observation->stamp,
+          .author = fmt::format("{}", fmt::join(managers, " or "))};
 }
 
 // Follows one name from observation to observation.
-class Editor {
+class EditCollector {
  public:
-  void see(RawObject seen) {
-    if (seen->form == Form::object) {
-      see_whole(std::move(seen));
-    } else if (last_ && seen->form == Form::scale) {
-      FieldMap scaled = leaves_;
-      scaled["spec.replicas"] = std::to_string(seen["spec"]["replicas"].integer().value_or(0));
-      add(seen, std::move(scaled));
-    } else if (seen->form == Form::unseen || seen->form == Form::metadata ||
-               seen->form == Form::deleting) {
-      unseen_writers_.insert(seen->user);
+  void add_observation(RawObject observation) {
+    if (observation->form == Form::object) {
+      add_whole_version(std::move(observation));
+    } else if (last_ && observation->form == Form::scale) {
+      FieldMap scaled = field_map_;
+      scaled["spec.replicas"] =
+          std::to_string(observation["spec"]["replicas"].integer().value_or(0));
+      add_changed_sections(observation, std::move(scaled));
+    } else if (observation->form == Form::unseen || observation->form == Form::metadata ||
+               observation->form == Form::deleting) {
+      partial_writers_.insert(observation->user);
     }
   }
 
   std::vector<Edit> edits;
 
  private:
-  void see_whole(RawObject seen) {
-    FieldMap leaves = flatten_fields(seen.object());
-    leaves.erase("apiVersion");  // not every capture of it has these
-    leaves.erase("kind");
-    if (!last_ || last_->uid != seen->uid) {
+  void add_whole_version(RawObject observation) {
+    FieldMap field_map = flatten_fields(observation.object());
+    field_map.erase("apiVersion");  // not every capture of it has these
+    field_map.erase("kind");
+    if (!last_ || last_->uid != observation->uid) {
       edits.clear();
-      leaves_ = std::move(leaves);
+      field_map_ = std::move(field_map);
     } else {
       const std::size_t first = edits.size();
-      add(seen, std::move(leaves));
+      add_changed_sections(observation, std::move(field_map));
       const auto shows_template = [](const FieldChange& field) {
         return field.path.starts_with("spec.template");
       };
       const bool is_shown = std::any_of(
           edits.begin() + std::ptrdiff_t(first), edits.end(),
           [&](const Edit& edit) { return std::ranges::any_of(edit.fields, shows_template); });
-      if (edits.size() == first && last_->version != seen->version && hides_data(leaves_))
-        add_edit(seen, {{"data", "\"<hidden>\"", "\"<perhaps other hidden values>\""}});
-      if (last_->template_hash != seen->template_hash && !is_shown)
-        add_edit(seen, {{"spec.template", "\"<hidden>\"", "\"<another hidden value>\""}});
+      if (edits.size() == first && last_->version != observation->version &&
+          has_hidden_data(field_map_))
+        add_edit(observation, {{"data", "\"<hidden>\"", "\"<perhaps other hidden values>\""}});
+      if (last_->template_hash != observation->template_hash && !is_shown)
+        add_edit(observation, {{"spec.template", "\"<hidden>\"", "\"<another hidden value>\""}});
     }
-    unseen_writers_.clear();
-    last_ = std::move(seen);
+    partial_writers_.clear();
+    last_ = std::move(observation);
   }
 
-  void add(const RawObject& seen, FieldMap leaves) {
+  void add_changed_sections(const RawObject& observation, FieldMap field_map) {
     std::map<std::string, std::vector<FieldChange>> sections;
-    for (FieldChange& field : diff_fields(leaves_, leaves))
+    for (FieldChange& field : diff_fields(field_map_, field_map))
       sections[section_of(field.path)].push_back(std::move(field));
-    for (auto& section : sections) add_edit(seen, std::move(section.second));
-    leaves_ = std::move(leaves);
+    for (auto& section : sections) add_edit(observation, std::move(section.second));
+    field_map_ = std::move(field_map);
   }
 
-  void add_edit(const RawObject& seen, std::vector<FieldChange> fields) {
+  void add_edit(const RawObject& observation, std::vector<FieldChange> fields) {
     Edit& edit = edits.emplace_back(
-        Edit{.name = seen->name, .stamp = seen->stamp, .fields = std::move(fields)});
-    seen.cite(edit.evidence, "the change");
-    if (seen->user.empty()) return credit_managers(seen, edit);
-    std::set<std::string> writers = unseen_writers_;
-    writers.insert(seen->user);
+        Edit{.name = observation->name, .stamp = observation->stamp, .fields = std::move(fields)});
+    observation.cite(edit.evidence, "the change");
+    if (observation->user.empty()) return attribute_to_managers(observation, edit);
+    std::set<std::string> writers = partial_writers_;
+    writers.insert(observation->user);
     edit.author = fmt::format("{}", fmt::join(writers, " or "));
   }
 
   // Whoever changes a field comes to own it, but none owns what was removed. A watch shows each
   // write, so there the writer of the section did that too. Between dumps anyone may have.
-  void credit_managers(const RawObject& seen, Edit& edit) const {
-    const std::vector<ManagedWrite> writes = writes_between(last_.object(), seen.object());
-    const auto made = [&](const ManagedWrite& write, const FieldChange& field) {
-      if (seen->source != capture::Source::dump && !field.to)
+  void attribute_to_managers(const RawObject& observation, Edit& edit) const {
+    const std::vector<ManagedWrite> writes = writes_between(last_.object(), observation.object());
+    const auto made_change = [&](const ManagedWrite& write, const FieldChange& field) {
+      if (observation->source != capture::Source::dump && !field.to)
         return write.time && write.owns(section_of(field.path));
       return field.to && write.owns(field.path);
     };
     for (const FieldChange& field : edit.fields) {
-      edit.credits[field.path] =
-          credit(seen, writes, [&](const ManagedWrite& write) { return made(write, field); });
+      edit.attributions[field.path] =
+          attribute(observation, writes,
+                    [&](const ManagedWrite& write) { return made_change(write, field); });
     }
-    Credit whole = credit(seen, writes, [&](const ManagedWrite& write) {
-      return std::ranges::any_of(edit.fields,
-                                 [&](const FieldChange& field) { return made(write, field); });
+    Attribution whole = attribute(observation, writes, [&](const ManagedWrite& write) {
+      return std::ranges::any_of(
+          edit.fields, [&](const FieldChange& field) { return made_change(write, field); });
     });
     edit.stamp = whole.stamp;
     edit.author = std::move(whole.author);
   }
 
   RawObject last_;
-  FieldMap leaves_;
-  std::set<std::string> unseen_writers_;  // since the last whole version
+  FieldMap field_map_;
+  std::set<std::string> partial_writers_;  // since the last whole version
 };
 
 }  // namespace
 
-std::vector<Edit> edits_in(const ObjectArchive& evidence,
+std::vector<Edit> edits_in(const ObjectArchive& archive,
                            std::span<const ObjectArchive::Entry> entries) {
-  Editor editor;
-  for (const ObjectArchive::Entry& entry : entries) editor.see(evidence.open(entry));
-  return std::move(editor.edits);
+  EditCollector collector;
+  for (const ObjectArchive::Entry& entry : entries) collector.add_observation(archive.open(entry));
+  return std::move(collector.edits);
 }
 
 bool changes_spec(const Edit& edit) {

@@ -12,7 +12,7 @@
 
 namespace recount::incident {
 
-struct Credit {
+struct Attribution {
   Stamp stamp;
   std::string author;
 };
@@ -25,12 +25,13 @@ struct Edit {
   std::vector<FieldChange> fields;
   std::string summary;  // of what the fields cannot show
   std::vector<Citation> evidence;
-  std::map<std::string, Credit> credits;  // by path, where field managers tell the fields apart
+  std::map<std::string, Attribution>
+      attributions;  // by path, where field managers tell the fields apart
 };
 
 // The edits that those observations of one name show, from the first whole version on. A write that
 // changes several sections gives an edit for each.
-[[nodiscard]] std::vector<Edit> edits_in(const ObjectArchive& evidence,
+[[nodiscard]] std::vector<Edit> edits_in(const ObjectArchive& archive,
                                          std::span<const ObjectArchive::Entry> entries);
 
 [[nodiscard]] bool changes_spec(const Edit& edit);

@@ -16,7 +16,7 @@ bool is_within(std::string_view path, std::string_view outer) {
 
 // Nothing for an item of a list that goes by anything but its name or type.
 std::optional<std::string> path_of_member(const std::string& path, std::string_view key) {
-  if (key.starts_with("f:")) return path_to(path, key.substr(2));
+  if (key.starts_with("f:")) return append_key(path, key.substr(2));
   for (const std::string_view start : {R"(k:{"name":")", R"(k:{"type":")"}) {
     if (!key.starts_with(start)) continue;
     const std::string_view rest = key.substr(start.size());
@@ -26,13 +26,13 @@ std::optional<std::string> path_of_member(const std::string& path, std::string_v
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the parser caps the depth
-bool holds(Json fields, const std::string& path, std::string_view wanted) {
+bool covers_path(Json fields, const std::string& path, std::string_view wanted) {
   const auto members = fields.members();
   if (path == wanted || (members.empty() && !path.empty())) return true;
   for (const auto& [key, member] : members) {
     if (key == ".") continue;
     const std::optional<std::string> inner = path_of_member(path, key);
-    if (!inner || (is_within(wanted, *inner) && holds(member, *inner, wanted))) return true;
+    if (!inner || (is_within(wanted, *inner) && covers_path(member, *inner, wanted))) return true;
   }
   return false;
 }
@@ -46,7 +46,7 @@ std::vector<ManagedWrite> writes_in(Json object) {
 
 }  // namespace
 
-bool ManagedWrite::owns(std::string_view path) const { return holds(fields, "", path); }
+bool ManagedWrite::owns(std::string_view path) const { return covers_path(fields, "", path); }
 
 std::vector<ManagedWrite> writes_between(Json before, Json after) {
   const std::vector<ManagedWrite> earlier = writes_in(before);

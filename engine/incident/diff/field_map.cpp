@@ -9,7 +9,7 @@ namespace {
 using capture::Json;
 
 // Empty if no one field tells the items apart.
-std::string_view key_of_items(const std::vector<Json>& items) {
+std::string_view identifying_key(const std::vector<Json>& items) {
   for (const std::string_view key : {"name", "type"}) {
     std::set<std::string_view> values;
     for (const Json item : items) values.insert(item[key].text());
@@ -19,31 +19,32 @@ std::string_view key_of_items(const std::vector<Json>& items) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the parser caps the depth
-void add_leaves(Json value, const std::string& path, FieldMap& leaves) {
+void add_fields(Json value, const std::string& path, FieldMap& field_map) {
   if (!value || path == "metadata.managedFields" || path == "metadata.resourceVersion") return;
-  if (value.is_text()) return capture::append_quoted(leaves[path], value.text());
-  if (!value.is_object() && !value.is_array()) leaves[path] = value.scalar();
-  for (const auto& [key, member] : value.members()) add_leaves(member, path_to(path, key), leaves);
+  if (value.is_text()) return capture::append_quoted(field_map[path], value.text());
+  if (!value.is_object() && !value.is_array()) field_map[path] = value.scalar();
+  for (const auto& [key, member] : value.members())
+    add_fields(member, append_key(path, key), field_map);
   const std::vector<Json> items = value.items();
-  const std::string_view key = key_of_items(items);
+  const std::string_view key = identifying_key(items);
   for (std::size_t index = 0; index < items.size(); ++index) {
     const std::string label = key.empty() ? std::to_string(index) : items[index][key].scalar();
-    add_leaves(items[index], path + '[' + label + ']', leaves);
+    add_fields(items[index], path + '[' + label + ']', field_map);
   }
 }
 
 }  // namespace
 
-std::string path_to(const std::string& path, std::string_view key) {
+std::string append_key(const std::string& path, std::string_view key) {
   const std::string name(key);
   const bool is_plain = name.find_first_of("./") == std::string::npos;
   return is_plain ? path + (path.empty() ? "" : ".") + name : path + '[' + name + ']';
 }
 
 FieldMap flatten_fields(Json value, const std::string& path) {
-  FieldMap leaves;
-  add_leaves(value, path, leaves);
-  return leaves;
+  FieldMap field_map;
+  add_fields(value, path, field_map);
+  return field_map;
 }
 
 std::vector<FieldChange> diff_fields(const FieldMap& before, const FieldMap& after) {

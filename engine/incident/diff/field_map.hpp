@@ -14,7 +14,7 @@ namespace recount::incident {
 // item of a list goes by its name or type, if each has its own.
 using FieldMap = std::map<std::string, std::string>;
 
-[[nodiscard]] std::string path_to(const std::string& path, std::string_view key);
+[[nodiscard]] std::string append_key(const std::string& path, std::string_view key);
 
 // Without what changes with every write. `path` is that of `value`.
 [[nodiscard]] FieldMap flatten_fields(capture::Json value, const std::string& path = {});

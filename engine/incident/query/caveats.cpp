@@ -9,7 +9,7 @@
 
 namespace recount::incident {
 
-void CaptureGaps::note(const core::HistoryReader& reader) {
+void CaptureGaps::update(const core::HistoryReader& reader) {
   for (const auto& [kind, gap] : reader.latest_gaps()) {
     const auto [latest, is_first] = latest_.try_emplace(kind);
     if (is_first || entries_[latest->second].gap.since != gap.since) {
@@ -21,7 +21,7 @@ void CaptureGaps::note(const core::HistoryReader& reader) {
 }
 
 std::vector<std::string> CaptureGaps::warnings() const {
-  constexpr std::size_t most = 10;
+  constexpr std::size_t max_warnings = 10;
   const auto when = [](Stamp stamp) {
     return stamp.known() ? format_time(stamp.time) : "an unknown time";
   };
@@ -41,7 +41,7 @@ std::vector<std::string> CaptureGaps::warnings() const {
     outages.back().second.insert(kind.kind);
   }
   std::vector<std::string> warnings;
-  const std::size_t earlier = outages.size() - std::min(outages.size(), most);
+  const std::size_t earlier = outages.size() - std::min(outages.size(), max_warnings);
   if (earlier > 0) warnings.push_back(fmt::format("the capture has {} earlier gaps", earlier));
   for (const auto& [gap, kinds] : outages | std::views::drop(earlier)) {
     warnings.push_back(fmt::format(
@@ -53,18 +53,18 @@ std::vector<std::string> CaptureGaps::warnings() const {
 
 void warn_of_unfired_timers(const core::HistoryReader& reader, const Selection& selection,
                             std::vector<std::string>& warnings) {
-  std::set<std::string> lacking;
+  std::set<std::string> missing_machines;
   for (const core::ResourceState& resource : reader.resources_by_incarnation()) {
     if (resource.machine() == nullptr && selection.includes(resource.name()))
-      lacking.insert(resource.machine_name());
+      missing_machines.insert(resource.machine_name());
   }
-  if (lacking.empty()) return;
+  if (missing_machines.empty()) return;
   warnings.push_back(fmt::format(
       "no timer was fired for {}: that needs the machine, and not only what it recorded",
-      fmt::join(lacking, ", ")));
+      fmt::join(missing_machines, ", ")));
 }
 
-std::map<Incarnation, std::size_t> doubtful_descendants(const core::HistoryReader& reader) {
+std::map<Incarnation, std::size_t> count_stale_descendants(const core::HistoryReader& reader) {
   std::map<Incarnation, std::size_t> counts;
   for (const core::ResourceState& resource : reader.resources_by_incarnation()) {
     if (!resource.first_parent() || !resource.has_stale_note()) continue;

@@ -21,10 +21,10 @@ class CaptureGaps {
   };
 
   CaptureGaps() = default;
-  explicit CaptureGaps(const core::HistoryReader& reader) { note(reader); }
+  explicit CaptureGaps(const core::HistoryReader& reader) { update(reader); }
 
   // To be called after each record of coverage.
-  void note(const core::HistoryReader& reader);
+  void update(const core::HistoryReader& reader);
 
   [[nodiscard]] const std::vector<Entry>& all() const { return entries_; }
   // One for each outage, however many kinds it hit.
@@ -40,7 +40,7 @@ void warn_of_unfired_timers(const core::HistoryReader& reader, const Selection& 
                             std::vector<std::string>& warnings);
 
 // For each resource with descendants that may be out of date, how many they are.
-[[nodiscard]] std::map<Incarnation, std::size_t> doubtful_descendants(
+[[nodiscard]] std::map<Incarnation, std::size_t> count_stale_descendants(
     const core::HistoryReader& reader);
 
 }  // namespace recount::incident

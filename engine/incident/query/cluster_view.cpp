@@ -12,19 +12,19 @@ const Status& ResourceView::reported() const {
 }
 
 bool ResourceView::may_be_stale() const {
-  const auto seen = cluster_->archive().observations_of(name(), cluster_->last_record());
-  return !seen.empty() &&
-         (seen.back().form == capture::Form::missed || seen.back().form == capture::Form::unseen);
+  const auto observations = cluster_->archive().observations_of(name(), cluster_->last_record());
+  return !observations.empty() && (observations.back().form == capture::Form::missed ||
+                                   observations.back().form == capture::Form::unseen);
 }
 
 bool ResourceView::is_probably_gone() const {
-  const auto seen = cluster_->archive().observations_of(name(), cluster_->last_record());
-  return !seen.empty() && seen.back().form == capture::Form::missed;
+  const auto observations = cluster_->archive().observations_of(name(), cluster_->last_record());
+  return !observations.empty() && observations.back().form == capture::Form::missed;
 }
 
-RawObject ResourceView::raw_object(std::size_t back) const {
-  RawObject seen = cluster_->archive().version(name(), cluster_->last_record(), back);
-  return back == 0 || seen->uid == uid() ? seen : RawObject();
+RawObject ResourceView::raw_object(std::size_t versions_back) const {
+  RawObject raw = cluster_->archive().whole_version(name(), cluster_->last_record(), versions_back);
+  return versions_back == 0 || raw->uid == uid() ? raw : RawObject();
 }
 
 std::vector<RawObject> ResourceView::warnings() const {
@@ -57,12 +57,12 @@ std::vector<ResourceView> ClusterView::list(std::string_view kind,
                                             const std::optional<std::string>& space) const {
   std::vector<ResourceView> found;
   const Name first = make_name(kind, space.value_or(""), "");
-  const auto& names = evidence_->by_name();
+  const auto& names = archive_->by_name();
   for (auto next = names.lower_bound(first); next != names.end(); ++next) {
     const Name& name = next->first;
     if (name.group != first.group || name.kind != first.kind || (space && name.space != space))
       break;
-    if (const std::optional<ResourceView> subject = find(name)) found.push_back(*subject);
+    if (const std::optional<ResourceView> resource = find(name)) found.push_back(*resource);
   }
   return found;
 }

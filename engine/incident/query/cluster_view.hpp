@@ -42,7 +42,7 @@ class ResourceView {
   // Whether that is because a later dump of its kind lacks it.
   [[nodiscard]] bool is_probably_gone() const;
   // Its last whole version, or the one that many before it.
-  [[nodiscard]] RawObject raw_object(std::size_t back = 0) const;
+  [[nodiscard]] RawObject raw_object(std::size_t versions_back = 0) const;
   // Its core Events of the type Warning, oldest first.
   [[nodiscard]] std::vector<RawObject> warnings() const;
 
@@ -57,10 +57,10 @@ class ResourceView {
 // All resources at one moment, with the evidence for them. It follows the world that it is given.
 class ClusterView {
  public:
-  ClusterView(const core::HistoryReader& reader, const ObjectArchive& evidence)
-      : reader_(&reader), evidence_(&evidence) {}
+  ClusterView(const core::HistoryReader& reader, const ObjectArchive& archive)
+      : reader_(&reader), archive_(&archive) {}
 
-  [[nodiscard]] const ObjectArchive& archive() const { return *evidence_; }
+  [[nodiscard]] const ObjectArchive& archive() const { return *archive_; }
   [[nodiscard]] Sequence last_record() const { return reader_->position(); }
 
   [[nodiscard]] std::optional<ResourceView> find(const Name& name) const;
@@ -74,7 +74,7 @@ class ClusterView {
 
  private:
   const core::HistoryReader* reader_;
-  const ObjectArchive* evidence_;
+  const ObjectArchive* archive_;
 };
 
 // The resources that a family's rule is for: those with that machine, or else of that "group/Kind".
@@ -82,8 +82,8 @@ struct KindMatcher {
   const Definition* machine = nullptr;
   std::string_view kind;
 
-  [[nodiscard]] bool matches(const ResourceView& subject) const {
-    return machine != nullptr ? subject.machine() == machine : is_of_kind(subject.name(), kind);
+  [[nodiscard]] bool matches(const ResourceView& resource) const {
+    return machine != nullptr ? resource.machine() == machine : is_of_kind(resource.name(), kind);
   }
 };
 

@@ -29,7 +29,7 @@ struct Moment {
 [[nodiscard]] Moment parse_moment(const journal::Journal& journal, std::string_view text);
 
 // Also fires the timers that are due by then.
-void go_to(core::HistoryReader& reader, const Moment& moment);
+void seek_to(core::HistoryReader& reader, const Moment& moment);
 // Whether the time of its last record is.
 [[nodiscard]] bool is_estimated(const journal::Journal& journal, const Moment& moment);
 

@@ -32,18 +32,20 @@ ObjectArchive::ObjectArchive(const journal::Journal& journal, Sequence through) 
   capture::JsonParser parser;
   journal.read_attachments(Sequence::none, [&](Sequence sequence, std::string_view bytes) {
     if (sequence > through) return false;
-    const auto seen = decode<Observation>(bytes);
-    starts_.push_back(sequence);
-    by_name_[seen.name].push_back(
-        {sequence, seen.stamp, seen.form, seen.source, stored_.append(bytes)});
-    if (seen.source == capture::Source::audit || seen.source == capture::Source::watch)
-      end_of_streams_ = std::max(end_of_streams_, seen.stamp.known());
-    inventory_.add(seen, seen.form == Form::listed ? parser.parse(seen.json) : Json());
-    if (seen.form == Form::event) {
-      const auto [subject, uid] = subject_of_event(parser.parse(seen.json));
+    const auto observation = decode<Observation>(bytes);
+    first_records_.push_back(sequence);
+    by_name_[observation.name].push_back(
+        {sequence, observation.stamp, observation.form, observation.source, file_.append(bytes)});
+    if (observation.source == capture::Source::audit ||
+        observation.source == capture::Source::watch)
+      end_of_streams_ = std::max(end_of_streams_, observation.stamp.known());
+    inventory_.add(observation,
+                   observation.form == Form::listed ? parser.parse(observation.json) : Json());
+    if (observation.form == Form::event) {
+      const auto [involved, uid] = involved_object(parser.parse(observation.json));
       // A kubelet gives its Node's name in place of the uid.
-      const bool has_uid = !uid.empty() && uid != subject.name;
-      (has_uid ? events_by_uid_[uid] : events_by_name_[subject]).insert(seen.name);
+      const bool has_uid = !uid.empty() && uid != involved.name;
+      (has_uid ? events_by_uid_[uid] : events_by_name_[involved]).insert(observation.name);
     }
     return true;
   });
@@ -58,13 +60,14 @@ std::span<const ObjectArchive::Entry> ObjectArchive::observations_of(const Name&
 }
 
 RawObject ObjectArchive::open(const Entry& entry) const {
-  return RawObject(decode<Observation>(stored_.read(entry.stored)));
+  return RawObject(decode<Observation>(file_.read(entry.stored)));
 }
 
-RawObject ObjectArchive::version(const Name& name, Sequence through, std::size_t back) const {
+RawObject ObjectArchive::whole_version(const Name& name, Sequence through,
+                                       std::size_t versions_back) const {
   for (const Entry& entry : observations_of(name, through) | std::views::reverse) {
     if (entry.form == Form::removal) break;
-    if ((entry.form == Form::object || entry.form == Form::event) && back-- == 0)
+    if ((entry.form == Form::object || entry.form == Form::event) && versions_back-- == 0)
       return open(entry);
   }
   return {};
@@ -76,7 +79,7 @@ std::vector<RawObject> ObjectArchive::events_of(const Name& name, const std::str
   const auto add = [&](const auto& index, const auto& key) {
     if (!index.contains(key)) return;
     for (const Name& event : index.at(key)) {
-      if (RawObject last = version(event, through)) events.push_back(std::move(last));
+      if (RawObject last = whole_version(event, through)) events.push_back(std::move(last));
     }
   };
   add(events_by_uid_, uid);
@@ -87,19 +90,19 @@ std::vector<RawObject> ObjectArchive::events_of(const Name& name, const std::str
 }
 
 bool ObjectArchive::starts_observation(Sequence sequence) const {
-  return std::ranges::binary_search(starts_, sequence);
+  return std::ranges::binary_search(first_records_, sequence);
 }
 
-std::pair<Name, std::string> subject_of_event(Json event) {
-  const Json subject = first_present({event["involvedObject"], event["regarding"]});
-  return {{.group = capture::group_of(subject["apiVersion"].text()),
-           .kind = subject["kind"].scalar(),
-           .space = subject["namespace"].scalar(),
-           .name = subject["name"].scalar()},
-          subject["uid"].scalar()};
+std::pair<Name, std::string> involved_object(Json event) {
+  const Json involved = first_present({event["involvedObject"], event["regarding"]});
+  return {{.group = capture::group_of(involved["apiVersion"].text()),
+           .kind = involved["kind"].scalar(),
+           .space = involved["namespace"].scalar(),
+           .name = involved["name"].scalar()},
+          involved["uid"].scalar()};
 }
 
-std::string words_of_event(Json event) {
+std::string describe_event(Json event) {
   const std::int64_t count = capture::read_count(
       first_present({event["count"], event["series"]["count"], event["deprecatedCount"]}));
   return fmt::format("{} {}{}: {}", event["type"].text(), event["reason"].text(),

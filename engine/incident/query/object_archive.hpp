@@ -64,7 +64,8 @@ class ObjectArchive {
   [[nodiscard]] std::span<const Entry> observations_of(const Name& name, Sequence through) const;
   [[nodiscard]] RawObject open(const Entry& entry) const;
   // The last whole version, or the one that many before it.
-  [[nodiscard]] RawObject version(const Name& name, Sequence through, std::size_t back = 0) const;
+  [[nodiscard]] RawObject whole_version(const Name& name, Sequence through,
+                                        std::size_t versions_back = 0) const;
   // The core Events of an object, oldest first, each in its last version. They go by its uid, or
   // else by its name.
   [[nodiscard]] std::vector<RawObject> events_of(const Name& name, const std::string& uid,
@@ -77,18 +78,18 @@ class ObjectArchive {
   [[nodiscard]] std::optional<Time> end_of_streams() const { return end_of_streams_; }
 
  private:
-  journal::TempFile stored_;
+  journal::TempFile file_;
   std::map<Name, std::vector<Entry>> by_name_;
   std::map<std::string, std::set<Name>> events_by_uid_;
   std::map<Name, std::set<Name>> events_by_name_;  // those that give no uid
-  std::vector<Sequence> starts_;
+  std::vector<Sequence> first_records_;
   capture::Inventory inventory_;
   std::optional<Time> end_of_streams_;
 };
 
 // The object that a core Event is about, and its uid.
-[[nodiscard]] std::pair<Name, std::string> subject_of_event(capture::Json event);
+[[nodiscard]] std::pair<Name, std::string> involved_object(capture::Json event);
 // "Warning BackOff (3 times): Back-off pulling image"
-[[nodiscard]] std::string words_of_event(capture::Json event);
+[[nodiscard]] std::string describe_event(capture::Json event);
 
 }  // namespace recount::incident

@@ -32,7 +32,7 @@ std::size_t edit_distance(std::string_view one, std::string_view other) {
   return row.back();
 }
 
-std::string qualified(const Name& name) {
+std::string qualified_kind(const Name& name) {
   return lower_case(name.kind) + '.' + (name.group.empty() ? "core" : name.group);
 }
 
@@ -81,7 +81,7 @@ bool Selection::includes_kind(std::string_view group, std::string_view kind) con
 void Selection::check_unambiguous(const std::set<Name>& names) const {
   std::set<std::string> kinds;
   for (const Name& name : names) {
-    if (!kind_.empty() && includes(name)) kinds.insert(qualified(name));
+    if (!kind_.empty() && includes(name)) kinds.insert(qualified_kind(name));
   }
   if (kinds.size() > 1) {
     throw UsageError(fmt::format("\"{}\" is ambiguous; write {}", kind_, fmt::join(kinds, " or ")));
@@ -94,18 +94,18 @@ void Selection::check_known(const std::set<Name>& names, Sequence base) const {
           ? ""
           : fmt::format(" since @{}, up to which it has been pruned", number(base));
   std::set<std::string> kinds;
-  std::set<std::string> namesakes;
+  std::set<std::string> names_of_kind;
   std::set<std::string> spaces;
   for (const Name& name : names) {
     if (includes(name)) return;
-    kinds.insert(group_ ? qualified(name) : lower_case(name.kind));
+    kinds.insert(group_ ? qualified_kind(name) : lower_case(name.kind));
     if (!includes_kind(name.group, name.kind)) continue;
-    namesakes.insert(name.name);
+    names_of_kind.insert(name.name);
     if (name.name == name_) spaces.insert('"' + name.space + '"');
   }
-  const bool usual = std::ranges::any_of(
+  const bool is_built_in = std::ranges::any_of(
       short_names_, [&](const ShortName& known) { return includes_kind(known.group, known.kind); });
-  if (namesakes.empty() && !usual && !kind_.empty()) {
+  if (names_of_kind.empty() && !is_built_in && !kind_.empty()) {
     const std::string type = group_ ? kind_ + '.' + *group_ : kind_;
     throw UsageError(fmt::format("the source has no kind \"{}\"{}{}", type, pruned,
                                  nearest_match_hint(type, kinds)));
@@ -116,11 +116,11 @@ void Selection::check_known(const std::set<Name>& names, Sequence base) const {
   }
   if (has_name()) {
     throw UsageError(fmt::format("the source has no {} named \"{}\"{}{}", kind_, name_, pruned,
-                                 nearest_match_hint(name_, namesakes)));
+                                 nearest_match_hint(name_, names_of_kind)));
   }
 }
 
-std::optional<std::string> Selection::why_empty(const std::set<Name>& names) const {
+std::optional<std::string> Selection::empty_result_hint(const std::set<Name>& names) const {
   std::set<std::string> spaces;
   for (const Name& name : names) {
     if (includes(name)) return "it exists only at other times; `recount timeline` shows when";

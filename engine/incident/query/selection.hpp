@@ -37,7 +37,7 @@ class Selection {
   // a short name is always known. `base` is the journal's.
   void check_known(const std::set<Name>& names, Sequence base) const;
   // A hint, for a selection that is known but matches nothing at some moment.
-  [[nodiscard]] std::optional<std::string> why_empty(const std::set<Name>& names) const;
+  [[nodiscard]] std::optional<std::string> empty_result_hint(const std::set<Name>& names) const;
 
  private:
   [[nodiscard]] bool includes_kind(std::string_view group, std::string_view kind) const;

@@ -56,11 +56,11 @@ StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
                        const Selection& selection, const Moment& moment,
                        std::span<const Detailer> detailers) {
   core::HistoryReader reader(journal, rules);
-  go_to(reader, moment);
+  seek_to(reader, moment);
 
   StatusAnswer answer{.moment = moment, .warnings = CaptureGaps(reader).warnings()};
   answer.is_estimated = is_estimated(journal, moment);
-  const std::map<Incarnation, std::size_t> doubts = doubtful_descendants(reader);
+  const std::map<Incarnation, std::size_t> stale_counts = count_stale_descendants(reader);
   std::set<Name> selected;
   for (const ResourceState& resource : reader.resources_by_name()) {
     const Name& name = resource.name();
@@ -70,9 +70,9 @@ StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
     const auto detailer = std::ranges::find(detailers, resource.machine(), &Detailer::machine);
     if (detailer != detailers.end())
       answer.resources.back().detail = detailer->detail(resource.data(), {rules, moment.time});
-    if (const auto doubt = doubts.find(resource.incarnation()); doubt != doubts.end()) {
+    if (const auto stale = stale_counts.find(resource.incarnation()); stale != stale_counts.end()) {
       answer.resources.back().derived.notes.push_back(fmt::format(
-          "{} of what it owns may be out of date, and so may its counts", doubt->second));
+          "{} of what it owns may be out of date, and so may its counts", stale->second));
     }
   }
   if (moment.is_beyond_end) warn_of_unfired_timers(reader, selection, answer.warnings);
@@ -80,7 +80,7 @@ StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
   if (selected.empty() && !selection.is_everything()) {
     const std::set<Name> names = all_resource_names(journal);
     selection.check_known(names, journal.base());
-    if (auto hint = selection.why_empty(names)) answer.warnings.push_back(std::move(*hint));
+    if (auto hint = selection.empty_result_hint(names)) answer.warnings.push_back(std::move(*hint));
   }
   if (selected.size() == 1 && selection.has_name()) {
     if (const auto resource = reader.find(*selected.begin()))

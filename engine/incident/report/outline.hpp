@@ -21,12 +21,12 @@ struct TimeRange {
 
 // Shows what exists at the start as transitions from nothing, and then each record's transitions,
 // and those of the timers after the last. These two have no record.
-void walk_stretch(
+void walk_range(
     core::HistoryReader& reader, const TimeRange& range,
     const std::function<void(const core::Record*, std::span<const core::Transition>)>& visit);
 
 struct Outline {
-  struct Life {
+  struct ResourceSummary {
     Name name;
     std::string uid;
     Incarnation parent{};  // the last that it had, if that is in the outline
@@ -36,7 +36,7 @@ struct Outline {
     bool has_failed = false;
   };
   // A time for which a resource was neither well nor unknown, and that is over.
-  struct Spell {
+  struct UnhealthyPeriod {
     Incarnation resource{};
     Time since;
     Time until;
@@ -44,8 +44,8 @@ struct Outline {
   };
 
   std::optional<Time> start;
-  std::map<Incarnation, Life> lives;
-  std::vector<Spell> spells;
+  std::map<Incarnation, ResourceSummary> resources;
+  std::vector<UnhealthyPeriod> unhealthy_periods;
   CaptureGaps gaps;
 };
 

@@ -10,12 +10,12 @@ namespace recount::incident {
 namespace {
 
 // Why a resource belongs in the report, the best reason first.
-enum class Part : std::uint8_t { cause, path, finding, victim, failed, unwell, bystander };
+enum class Role : std::uint8_t { cause, path, finding, victim, failed, unhealthy, unrelated };
 
-class Reporting {
+class ReportBuilder {
  public:
-  Reporting(const journal::Journal& journal, const Rules& rules, const Selection& selection,
-            const ReportQuestion& question, const Explainers& explainers)
+  ReportBuilder(const journal::Journal& journal, const Rules& rules, const Selection& selection,
+                const ReportQuestion& question, const Explainers& explainers)
       : journal_(&journal),
         rules_(&rules),
         selection_(&selection),
@@ -32,11 +32,11 @@ class Reporting {
       return (range.since && finding.until < range.since->time) ||
              (range.until.through < journal_->head() && finding.since > range.until.time);
     });
-    add_rows(choose());
+    add_rows(choose_resources());
     add_clues();
     answer_.start = outline_.start;
     answer_.end = range.until.time;
-    answer_.resources = outline_.lives.size();
+    answer_.resources = outline_.resources.size();
     answer_.gaps = std::move(outline_.gaps);
     return std::move(answer_);
   }
@@ -49,107 +49,109 @@ class Reporting {
   // A failure is at its plainest halfway, before any mending; slow work only counts once it is
   // late. Each try is a replay, so they are rationed.
   void add_earlier_episodes() {
-    constexpr std::uint64_t most_tries = 12;
-    constexpr std::uint64_t records_to_spend = 1'000'000;
+    constexpr std::uint64_t max_tries = 12;
+    constexpr std::uint64_t record_budget = 1'000'000;
     auto& episodes = answer_.episodes;
-    std::ranges::stable_sort(outline_.spells, {}, [this](const Outline::Spell& spell) {
-      return std::tuple(!spell.is_failure, outline_.lives.at(spell.resource).depth,
-                        spell.since - spell.until);
-    });
+    std::ranges::stable_sort(
+        outline_.unhealthy_periods, {}, [this](const Outline::UnhealthyPeriod& period) {
+          return std::tuple(!period.is_failure, outline_.resources.at(period.resource).depth,
+                            period.since - period.until);
+        });
     const std::uint64_t tries = std::clamp<std::uint64_t>(
-        records_to_spend / (journal_->head() - journal_->base() + 1), 2, most_tries);
-    std::size_t foremost = 0;  // the first failure, or else the longest trouble
+        record_budget / (journal_->head() - journal_->base() + 1), 2, max_tries);
+    std::size_t opening_episode = 0;  // the first failure, or else the longest trouble
     std::set<Time> tried;
     std::set<std::pair<ResourceId, std::string>> known;
     add_causes(episodes.front(), known);
     const Moment& end = question_->range.until;
     if (question_->at && question_->at->time != end.time)
       add_causes(episodes.emplace_back(why(end)), known);
-    for (const Outline::Spell& spell : outline_.spells) {
+    for (const Outline::UnhealthyPeriod& period : outline_.unhealthy_periods) {
       if (tried.size() == tries) break;
-      if (tried.lower_bound(spell.since) != tried.lower_bound(spell.until)) continue;
-      const Time best = spell.is_failure ? spell.since + (spell.until - spell.since) / 2
-                                         : spell.until - Duration(1);
+      if (tried.lower_bound(period.since) != tried.lower_bound(period.until)) continue;
+      const Time best = period.is_failure ? period.since + (period.until - period.since) / 2
+                                          : period.until - Duration(1);
       const Time time =
-          std::max<Time>(spell.since, std::chrono::floor<std::chrono::milliseconds>(best));
+          std::max<Time>(period.since, std::chrono::floor<std::chrono::milliseconds>(best));
       tried.insert(time);
       WhyAnswer episode =
           why({core::HistoryReader::last_record_at_or_before(*journal_, time), time, false});
       if (!add_causes(episode, known)) continue;
-      if (foremost == 0 || (spell.is_failure && time < episodes[foremost].moment.time))
-        foremost = episodes.size();
+      if (opening_episode == 0 ||
+          (period.is_failure && time < episodes[opening_episode].moment.time))
+        opening_episode = episodes.size();
       episodes.push_back(std::move(episode));
     }
     if (!question_->at && episodes.front().causes.empty())
-      std::swap(episodes.front(), episodes[foremost]);
+      std::swap(episodes.front(), episodes[opening_episode]);
   }
 
   // Returns whether any is new to the resource that it shows in.
   static bool add_causes(const WhyAnswer& episode,
                          std::set<std::pair<ResourceId, std::string>>& known) {
-    bool has_news = false;
+    bool has_new_cause = false;
     for (const Cause& cause : episode.causes) {
-      has_news |= known.emplace(cause.path.front(), cause.reason).second;
+      has_new_cause |= known.emplace(cause.path.front(), cause.reason).second;
     }
-    return has_news;
+    return has_new_cause;
   }
 
-  [[nodiscard]] std::map<ResourceId, Part> named_parts() const {
-    std::map<ResourceId, Part> parts;
-    const auto cast = [&](const std::vector<ResourceId>& identities, Part part) {
-      for (const ResourceId& identity : identities) {
-        Part& best = parts.try_emplace(identity, part).first->second;
-        best = std::min(best, part);
+  [[nodiscard]] std::map<ResourceId, Role> roles_in_answers() const {
+    std::map<ResourceId, Role> roles;
+    const auto assign = [&](const std::vector<ResourceId>& ids, Role role) {
+      for (const ResourceId& identity : ids) {
+        Role& best = roles.try_emplace(identity, role).first->second;
+        best = std::min(best, role);
       }
     };
     for (const WhyAnswer& episode : answer_.episodes) {
       for (const Cause& cause : episode.causes) {
-        const bool is_foremost = &episode == answer_.episodes.data() && !cause.may_be_victim;
-        cast({cause.subject}, is_foremost ? Part::cause : Part::victim);
-        cast(cause.path, is_foremost ? Part::path : Part::victim);
-        cast(cause.alike, Part::victim);
-        cast(cause.victims, Part::victim);
+        const bool is_main_cause = &episode == answer_.episodes.data() && !cause.may_be_victim;
+        assign({cause.subject}, is_main_cause ? Role::cause : Role::victim);
+        assign(cause.path, is_main_cause ? Role::path : Role::victim);
+        assign(cause.alike, Role::victim);
+        assign(cause.victims, Role::victim);
       }
     }
     for (const Finding& finding : answer_.audit.findings)
-      cast({{finding.name, finding.uid}}, Part::finding);
-    return parts;
+      assign({{finding.name, finding.uid}}, Role::finding);
+    return roles;
   }
 
   // As many as fit, each with its ancestors, which share its part.
-  [[nodiscard]] std::map<Incarnation, Part> choose() const {
-    const std::map<ResourceId, Part> named = named_parts();
-    std::vector<std::tuple<Part, std::size_t, Incarnation>> ranking;
-    for (const auto& [incarnation, life] : outline_.lives) {
-      Part part = life.health == Health::in_progress ? Part::unwell : Part::bystander;
-      if (life.has_failed) part = Part::failed;
-      if (const auto found = named.find({life.name, life.uid}); found != named.end())
-        part = found->second;
-      ranking.emplace_back(part, life.depth, incarnation);
+  [[nodiscard]] std::map<Incarnation, Role> choose_resources() const {
+    const std::map<ResourceId, Role> named = roles_in_answers();
+    std::vector<std::tuple<Role, std::size_t, Incarnation>> ranking;
+    for (const auto& [incarnation, summary] : outline_.resources) {
+      Role role = summary.health == Health::in_progress ? Role::unhealthy : Role::unrelated;
+      if (summary.has_failed) role = Role::failed;
+      if (const auto found = named.find({summary.name, summary.uid}); found != named.end())
+        role = found->second;
+      ranking.emplace_back(role, summary.depth, incarnation);
     }
     std::ranges::sort(ranking);
-    std::map<Incarnation, Part> chosen;
+    std::map<Incarnation, Role> chosen;
     std::size_t changes = 0;
-    for (auto [part, depth, one] : ranking) {
-      if (chosen.size() >= question_->most_resources || changes >= question_->most_changes) break;
-      for (; one != Incarnation{} && chosen.emplace(one, part).second;
-           one = outline_.lives.at(one).parent) {
-        changes += std::min(outline_.lives.at(one).changes, most_changes_of_one());
+    for (auto [role, depth, incarnation] : ranking) {
+      if (chosen.size() >= question_->max_resources || changes >= question_->max_changes) break;
+      for (; incarnation != Incarnation{} && chosen.emplace(incarnation, role).second;
+           incarnation = outline_.resources.at(incarnation).parent) {
+        changes += std::min(outline_.resources.at(incarnation).changes, max_changes_per_resource());
       }
     }
     return chosen;
   }
 
-  [[nodiscard]] std::size_t most_changes_of_one() const {
+  [[nodiscard]] std::size_t max_changes_per_resource() const {
     constexpr std::size_t share = 10;
-    return question_->most_changes / share;
+    return question_->max_changes / share;
   }
 
   [[nodiscard]] std::map<Incarnation, Detail> details_of(
       const std::set<Incarnation>& wanted) const {
     const Moment& moment = answer_.episodes.front().moment;
     core::HistoryReader reader(*journal_, *rules_);
-    go_to(reader, moment);
+    seek_to(reader, moment);
     std::map<Incarnation, Detail> details;
     for (const Incarnation incarnation : wanted) {
       const auto resource = reader.find(incarnation);
@@ -163,44 +165,44 @@ class Reporting {
     return details;
   }
 
-  void add_rows(const std::map<Incarnation, Part>& chosen) {
+  void add_rows(const std::map<Incarnation, Role>& chosen) {
     const auto keys = chosen | std::views::keys;
     const std::set<Incarnation> wanted(keys.begin(), keys.end());
-    auto chronicles =
-        chronicles_of(*journal_, *rules_, wanted, question_->range, most_changes_of_one());
+    auto histories =
+        histories_of(*journal_, *rules_, wanted, question_->range, max_changes_per_resource());
     auto details = details_of(wanted);
 
-    using Place = std::tuple<std::string, Part, Time, Name, Incarnation>;
-    std::map<Incarnation, std::set<Place, std::greater<>>> children;
+    using RowKey = std::tuple<std::string, Role, Time, Name, Incarnation>;
+    std::map<Incarnation, std::set<RowKey, std::greater<>>> children;
     std::map<Incarnation, std::size_t> left_out;
-    for (const auto& [incarnation, life] : outline_.lives) {
-      if (!chronicles.contains(incarnation)) {
-        ++left_out[life.parent];
+    for (const auto& [incarnation, summary] : outline_.resources) {
+      if (!histories.contains(incarnation)) {
+        ++left_out[summary.parent];
         continue;
       }
-      const auto detail = details.find(life.parent);
-      const bool is_top = life.parent == Incarnation{};
-      const Part part = chosen.at(incarnation);
-      children[life.parent].emplace(
-          detail != details.end() ? detail->second.tiers[life.name] : "",
-          is_top ? part : std::clamp(part, Part::finding, Part::victim),
-          is_top ? Time() : chronicles.at(incarnation).steps.front().stamp.time, life.name,
+      const auto detail = details.find(summary.parent);
+      const bool is_top = summary.parent == Incarnation{};
+      const Role role = chosen.at(incarnation);
+      children[summary.parent].emplace(
+          detail != details.end() ? detail->second.tiers[summary.name] : "",
+          is_top ? role : std::clamp(role, Role::finding, Role::victim),
+          is_top ? Time() : histories.at(incarnation).steps.front().stamp.time, summary.name,
           incarnation);
     }
-    std::vector<std::pair<Place, std::optional<std::size_t>>> stack;
-    for (const Place& top : children[{}]) stack.emplace_back(top, std::nullopt);
+    std::vector<std::pair<RowKey, std::optional<std::size_t>>> stack;
+    for (const RowKey& top : children[{}]) stack.emplace_back(top, std::nullopt);
     while (!stack.empty()) {
-      const auto [place, parent] = stack.back();
+      const auto [key, parent] = stack.back();
       stack.pop_back();
-      const Incarnation incarnation = std::get<Incarnation>(place);
-      for (const Place& child : children[incarnation])
+      const Incarnation incarnation = std::get<Incarnation>(key);
+      for (const RowKey& child : children[incarnation])
         stack.emplace_back(child, answer_.rows.size());
       answer_.rows.push_back(
-          {.identity = {std::get<Name>(place), outline_.lives.at(incarnation).uid},
+          {.identity = {std::get<Name>(key), outline_.resources.at(incarnation).uid},
            .parent = parent,
-           .tier = std::get<std::string>(place),
+           .tier = std::get<std::string>(key),
            .children_left_out = left_out[incarnation],
-           .history = std::move(chronicles.at(incarnation))});
+           .history = std::move(histories.at(incarnation))});
       if (auto detail = details.extract(incarnation))
         answer_.rows.back().detail = std::move(detail.mapped());
     }
@@ -213,11 +215,11 @@ class Reporting {
     for (const Clue& clue :
          find_clues(*journal_, Selection("", std::nullopt, {}),
                     range.since ? range.since->time : std::nullopt, Time::max())) {
-      const auto namesakes = rows.find(clue.name);
-      if (namesakes == rows.end()) continue;
-      const auto own = std::ranges::find(namesakes->second, clue.uid,
+      const auto same_name = rows.find(clue.name);
+      if (same_name == rows.end()) continue;
+      const auto own = std::ranges::find(same_name->second, clue.uid,
                                          [](const auto* row) { return row->identity.uid; });
-      (own != namesakes->second.end() ? *own : namesakes->second.back())->clues.push_back(clue);
+      (own != same_name->second.end() ? *own : same_name->second.back())->clues.push_back(clue);
     }
   }
 
@@ -234,7 +236,7 @@ class Reporting {
 
 ReportAnswer report(const journal::Journal& journal, const Rules& rules, const Selection& selection,
                     const ReportQuestion& question, const Explainers& explainers) {
-  return Reporting(journal, rules, selection, question, explainers).run();
+  return ReportBuilder(journal, rules, selection, question, explainers).run();
 }
 
 }  // namespace recount::incident

@@ -18,8 +18,8 @@ struct ReportQuestion {
   TimeRange range;
   std::optional<Moment> at;  // to explain first; the default is the end, unless all is well by then
   AuditQuestion audit;
-  std::size_t most_resources = 5000;
-  std::size_t most_changes = 400'000;
+  std::size_t max_resources = 5000;
+  std::size_t max_changes = 400'000;
 };
 
 struct Explainers {

@@ -14,90 +14,91 @@ using core::Aspect;
 using core::Record;
 using core::Transition;
 
-class Chronicler {
+class HistoryBuilder {
  public:
-  Chronicler(const core::HistoryReader& reader, const std::set<Incarnation>& wanted,
-             std::size_t most_changes)
+  HistoryBuilder(const core::HistoryReader& reader, const std::set<Incarnation>& wanted,
+                 std::size_t max_changes)
       : reader_(&reader),
         wanted_(&wanted),
-        most_changes_(most_changes),
+        max_changes_(max_changes),
         provenance_(reader.journal()) {}
 
-  void note(const Record* record, std::span<const Transition> transitions) {
+  void on_step(const Record* record, std::span<const Transition> transitions) {
     for (const Transition& transition : transitions) {
       const auto resource = reader_->find_including_removed(transition.subject.resource);
       if (resource && wanted_->contains(resource->incarnation()))
-        add(*resource, record, transition);
+        add_transition(*resource, record, transition);
     }
     if (record == nullptr || record->type != RecordType::remove) return;
-    if (const auto draft = drafts_.find(record->resource); draft != drafts_.end()) {
-      draft->second.history.removed = record->stamp;
-      draft->second.last = record->sequence;
+    if (const auto partial = partials_.find(record->resource); partial != partials_.end()) {
+      partial->second.history.removed = record->stamp;
+      partial->second.last = record->sequence;
     }
   }
 
   std::map<Incarnation, ResourceHistory> finish(Sequence through) && {
-    const ObjectArchive evidence(reader_->journal(), through);
-    std::map<Incarnation, ResourceHistory> chronicles;
-    for (auto& [incarnation, draft] : drafts_) {
-      ResourceHistory& history = chronicles[incarnation] = std::move(draft.history);
-      auto entries = evidence.observations_of(draft.name, draft.last);
+    const ObjectArchive archive(reader_->journal(), through);
+    std::map<Incarnation, ResourceHistory> histories;
+    for (auto& [incarnation, partial] : partials_) {
+      ResourceHistory& history = histories[incarnation] = std::move(partial.history);
+      auto entries = archive.observations_of(partial.name, partial.last);
       entries = {
           std::ranges::lower_bound(entries, incarnation, {}, &ObjectArchive::Entry::sequence),
           entries.end()};
-      std::ranges::copy_if(edits_in(evidence, entries), std::back_inserter(history.edits),
+      std::ranges::copy_if(edits_in(archive, entries), std::back_inserter(history.edits),
                            changes_spec);
       std::erase_if(history.edits, [&](const Edit& edit) {
         return edit.stamp.time < history.steps.front().stamp.time;
       });
     }
-    return chronicles;
+    return histories;
   }
 
  private:
-  struct Draft {
+  struct PartialHistory {
     ResourceHistory history;
     Name name;
     Sequence last = Sequence::last;
     std::size_t changes = 0;  // after the first step
   };
 
-  void add(const core::ResourceState& resource, const Record* record,
-           const Transition& transition) {
+  void add_transition(const core::ResourceState& resource, const Record* record,
+                      const Transition& transition) {
     const auto& [subject, field, from, to] = transition;
     const core::StringPool& strings = reader_->strings();
-    const auto [entry, is_new] = drafts_.try_emplace(resource.incarnation());
-    Draft& draft = entry->second;
+    const auto [entry, is_new] = partials_.try_emplace(resource.incarnation());
+    PartialHistory& partial = entry->second;
     if (is_new) {
-      draft = {{.machine = resource.machine_name(), .origin = resource.origin()}, resource.name()};
+      partial = {{.machine = resource.machine_name(), .origin = resource.origin()},
+                 resource.name()};
     }
-    ResourceHistory::Step& step = step_for(draft, record, subject);
+    ResourceHistory::Step& step = step_for(partial, record, subject);
     step.values[{subject.view, field.aspect, field.region, std::string(strings[field.name])}] =
         core::display_value(field, to, strings);
     // A host's journal has no objects to compare.
     if (resource.origin() == Origin::driven && field.aspect == Aspect::generation &&
         subject.view == core::View::derived && from != core::absent && to != core::absent) {
-      draft.history.edits.push_back(
+      partial.history.edits.push_back(
           {.name = resource.name(),
            .stamp = subject.stamp,
            .summary = fmt::format("{} gave it generation {}", step.cause, to)});
     }
   }
 
-  ResourceHistory::Step& step_for(Draft& draft, const Record* record,
+  ResourceHistory::Step& step_for(PartialHistory& partial, const Record* record,
                                   const core::Subject& subject) {
-    auto& steps = draft.history.steps;
+    auto& steps = partial.history.steps;
     const Sequence sequence = reader_->position();
     std::string cause = cause_of(record, subject.cause);
     if (!steps.empty() && steps.back().sequence == sequence &&
         steps.back().stamp == subject.stamp && steps.back().cause == cause) {
       return steps.back();
     }
-    if (steps.size() > 1) draft.changes += steps.back().values.size();
-    for (; draft.changes > most_changes_; steps.pop_front()) {
-      draft.changes -= steps[1].values.size();
+    if (steps.size() > 1) partial.changes += steps.back().values.size();
+    for (; partial.changes > max_changes_; steps.pop_front()) {
+      partial.changes -= steps[1].values.size();
       steps[1].values.merge(steps[0].values);
-      draft.history.is_truncated = true;
+      partial.history.is_truncated = true;
     }
     ResourceHistory::Step& step =
         steps.emplace_back(ResourceHistory::Step{subject.stamp, sequence, std::move(cause)});
@@ -105,8 +106,8 @@ class Chronicler {
         subject.cause.timer != core::StringId::empty) {
       return step;
     }
-    if (const Provenance::Place* place = provenance_.of(sequence))
-      step.evidence = {place->file, place->line, place->user};
+    if (const Provenance::Location* location = provenance_.locate(sequence))
+      step.evidence = {location->file, location->line, location->user};
     return step;
   }
 
@@ -115,29 +116,29 @@ class Chronicler {
       return "timer " + std::string(reader_->strings()[cause.timer]);
     if (const auto child = reader_->find_including_removed(cause.child))
       return child->name().kind + '/' + child->name().name;
-    return record != nullptr ? title_of(*record, *reader_) : "";
+    return record != nullptr ? record_title(*record, *reader_) : "";
   }
 
   const core::HistoryReader* reader_;
   const std::set<Incarnation>* wanted_;
-  std::size_t most_changes_;
+  std::size_t max_changes_;
   Provenance provenance_;
-  std::map<Incarnation, Draft> drafts_;
+  std::map<Incarnation, PartialHistory> partials_;
 };
 
 }  // namespace
 
-std::map<Incarnation, ResourceHistory> chronicles_of(const journal::Journal& journal,
-                                                     const Rules& rules,
-                                                     const std::set<Incarnation>& resources,
-                                                     const TimeRange& range,
-                                                     std::size_t most_changes) {
+std::map<Incarnation, ResourceHistory> histories_of(const journal::Journal& journal,
+                                                    const Rules& rules,
+                                                    const std::set<Incarnation>& resources,
+                                                    const TimeRange& range,
+                                                    std::size_t max_changes) {
   core::HistoryReader reader(journal, rules);
-  Chronicler chronicler(reader, resources, most_changes);
-  walk_stretch(reader, range, [&](const Record* record, std::span<const Transition> transitions) {
-    chronicler.note(record, transitions);
+  HistoryBuilder builder(reader, resources, max_changes);
+  walk_range(reader, range, [&](const Record* record, std::span<const Transition> transitions) {
+    builder.on_step(record, transitions);
   });
-  return std::move(chronicler).finish(range.until.through);
+  return std::move(builder).finish(range.until.through);
 }
 
 }  // namespace recount::incident

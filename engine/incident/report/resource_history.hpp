@@ -40,9 +40,9 @@ struct ResourceHistory {
   std::vector<Edit> edits;  // of its spec
 };
 
-// Each keeps its latest changes, up to about `most_changes`.
-[[nodiscard]] std::map<Incarnation, ResourceHistory> chronicles_of(
+// Each keeps its latest changes, up to about `max_changes`.
+[[nodiscard]] std::map<Incarnation, ResourceHistory> histories_of(
     const journal::Journal& journal, const Rules& rules, const std::set<Incarnation>& resources,
-    const TimeRange& range, std::size_t most_changes);
+    const TimeRange& range, std::size_t max_changes);
 
 }  // namespace recount::incident

@@ -15,26 +15,26 @@ namespace recount::incident {
 namespace {
 
 using capture::Json;
-using Teller = std::function<void(std::optional<Time> time, std::string what)>;
+using ClueSink = std::function<void(std::optional<Time> time, std::string what)>;
 
-void tell_of_status(Json object, const Teller& tell) {
+void emit_status_clues(Json object, const ClueSink& emit) {
   for (const auto& [type, entry] : capture::condition_entries(object)) {
-    tell(entry["lastTransitionTime"].time(),
+    emit(entry["lastTransitionTime"].time(),
          fmt::format("{} turned {}", type, name_of(capture::read_condition(type, entry).status)));
     if (entry["lastUpdateTime"].time() > entry["lastTransitionTime"].time())
-      tell(entry["lastUpdateTime"].time(), type + " was last updated");
+      emit(entry["lastUpdateTime"].time(), type + " was last updated");
   }
   for (const Json entry : object["status"]["history"].items()) {
     const std::string version = entry["version"].scalar();
-    tell(entry["startedTime"].time(), "began to apply " + version);
-    tell(entry["completionTime"].time(),
+    emit(entry["startedTime"].time(), "began to apply " + version);
+    emit(entry["completionTime"].time(),
          (entry["state"].text() == "Completed" ? "completed " : "gave up ") + version);
   }
   for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
     for (const Json container : object["status"][list].items()) {
       for (const Json end :
            {container["lastState"]["terminated"], container["state"]["terminated"]}) {
-        tell(end["finishedAt"].time(),
+        emit(end["finishedAt"].time(),
              fmt::format("container {} exited with {} ({})", container["name"].text(),
                          end["exitCode"].scalar(), end["reason"].text()));
       }
@@ -42,24 +42,24 @@ void tell_of_status(Json object, const Teller& tell) {
   }
 }
 
-void tell_of_object(Json object, const Teller& tell) {
+void emit_object_clues(Json object, const ClueSink& emit) {
   const Json metadata = object["metadata"];
-  tell(metadata["creationTimestamp"].time(), "created");
-  tell(capture::deletion_request_time(metadata), "its deletion was asked for");
+  emit(metadata["creationTimestamp"].time(), "created");
+  emit(capture::deletion_request_time(metadata), "its deletion was asked for");
   for (const Json entry : metadata["managedFields"].items()) {
     if (entry["fieldsV1"]["f:spec"] && entry["time"].time() > metadata["creationTimestamp"].time())
-      tell(entry["time"].time(), entry["manager"].scalar() + " last wrote to it");
+      emit(entry["time"].time(), entry["manager"].scalar() + " last wrote to it");
   }
   for (const Json taint : object["spec"]["taints"].items())
-    tell(taint["timeAdded"].time(), "tainted with " + taint["key"].scalar());
-  tell_of_status(object, tell);
+    emit(taint["timeAdded"].time(), "tainted with " + taint["key"].scalar());
+  emit_status_clues(object, emit);
 }
 
-void tell_of_event(Json event, const Teller& tell) {
+void emit_event_clues(Json event, const ClueSink& emit) {
   const std::optional<Time> last = capture::event_last_time(event);
   const std::optional<Time> first = capture::event_first_time(event);
-  if (first < last) tell(first, "first of the Event " + event["reason"].scalar());
-  tell(last, "Event " + words_of_event(event));
+  if (first < last) emit(first, "first of the Event " + event["reason"].scalar());
+  emit(last, "Event " + describe_event(event));
 }
 
 }  // namespace
@@ -69,24 +69,29 @@ std::vector<Clue> find_clues(const journal::Journal& journal, const Selection& s
   std::vector<Clue> clues;
   capture::JsonParser parser;
   journal.read_attachments(Sequence::none, [&](Sequence /*sequence*/, std::string_view bytes) {
-    const auto seen = decode<capture::Observation>(bytes);
-    const bool is_event = seen.form == capture::Form::event;
-    if (!is_event && (seen.source != capture::Source::dump || seen.form != capture::Form::object))
+    const auto observation = decode<capture::Observation>(bytes);
+    const bool is_event = observation.form == capture::Form::event;
+    if (!is_event &&
+        (observation.source != capture::Source::dump || observation.form != capture::Form::object))
       return true;
-    const Json body = parser.parse(seen.json);
-    const auto subject = is_event ? subject_of_event(body) : std::pair(seen.name, seen.uid);
-    if (!selection.includes(subject.first)) return true;
-    (is_event ? tell_of_event : tell_of_object)(
+    const Json body = parser.parse(observation.json);
+    const auto involved =
+        is_event ? involved_object(body) : std::pair(observation.name, observation.uid);
+    if (!selection.includes(involved.first)) return true;
+    (is_event ? emit_event_clues : emit_object_clues)(
         body, [&](std::optional<Time> time, std::string what) {
           if (!time || time < since || time > until) return;
-          clues.push_back(
-              {*time, subject.first, subject.second, std::move(what), {seen.file, seen.line}});
+          clues.push_back({*time,
+                           involved.first,
+                           involved.second,
+                           std::move(what),
+                           {observation.file, observation.line}});
         });
     return true;
   });
-  std::set<std::tuple<Time, Name, std::string>> told;
+  std::set<std::tuple<Time, Name, std::string>> unique;
   std::erase_if(clues, [&](const Clue& clue) {
-    return !told.emplace(clue.time, clue.name, clue.what).second;
+    return !unique.emplace(clue.time, clue.name, clue.what).second;
   });
   std::ranges::stable_sort(clues, {}, &Clue::time);
   return clues;

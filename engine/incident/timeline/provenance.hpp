@@ -14,7 +14,7 @@ namespace recount::incident {
 // Finds where in a capture records came from. It must be asked in order of sequence.
 class Provenance {
  public:
-  struct Place {
+  struct Location {
     Sequence first{};  // of the records that the observation gave
     std::string file;
     capture::LineNumber line = 0;
@@ -24,42 +24,43 @@ class Provenance {
   explicit Provenance(const journal::Journal& journal) : journal_(&journal) {}
 
   // Of the last observation up to that record, or null.
-  [[nodiscard]] const Place* of(Sequence sequence) {
+  [[nodiscard]] const Location* locate(Sequence sequence) {
     std::optional<journal::Attachment> last;
-    while ((!ahead_.empty() || read_ahead(sequence)) && ahead_.front().sequence <= sequence) {
-      last = std::move(ahead_.front());
-      ahead_.pop_front();
+    while ((!buffered_.empty() || read_ahead(sequence)) && buffered_.front().sequence <= sequence) {
+      last = std::move(buffered_.front());
+      buffered_.pop_front();
     }
     if (last) {
-      auto seen = decode<capture::Observation>(last->bytes);
-      place_ = {last->sequence, std::move(seen.file), seen.line, std::move(seen.user)};
+      auto observation = decode<capture::Observation>(last->bytes);
+      location_ = {last->sequence, std::move(observation.file), observation.line,
+                   std::move(observation.user)};
     }
-    return place_ ? &*place_ : nullptr;
+    return location_ ? &*location_ : nullptr;
   }
 
  private:
   bool read_ahead(Sequence wanted) {
-    constexpr std::size_t at_once = 2000;
-    constexpr std::uint64_t most_records_of_one = 64;
+    constexpr std::size_t batch_size = 2000;
+    constexpr std::uint64_t max_records_per_observation = 64;
     if (is_exhausted_) return false;
-    if (wanted > next_ + most_records_of_one) {
-      next_ = wanted - most_records_of_one;
-      place_.reset();
+    if (wanted > next_ + max_records_per_observation) {
+      next_ = wanted - max_records_per_observation;
+      location_.reset();
     }
     journal_->read_attachments(next_, [this](Sequence sequence, std::string_view bytes) {
-      ahead_.push_back({sequence, std::string(bytes)});
+      buffered_.push_back({sequence, std::string(bytes)});
       next_ = sequence + 1;
-      return ahead_.size() < at_once;
+      return buffered_.size() < batch_size;
     });
-    is_exhausted_ = ahead_.size() < at_once;
-    return !ahead_.empty();
+    is_exhausted_ = buffered_.size() < batch_size;
+    return !buffered_.empty();
   }
 
   const journal::Journal* journal_;
-  std::deque<journal::Attachment> ahead_;
+  std::deque<journal::Attachment> buffered_;
   Sequence next_ = journal_->base() + 1;
   bool is_exhausted_ = false;
-  std::optional<Place> place_;
+  std::optional<Location> location_;
 };
 
 }  // namespace recount::incident

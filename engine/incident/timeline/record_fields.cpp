@@ -13,13 +13,13 @@ namespace {
 
 using core::Field;
 
-std::vector<Field> event_fields(core::CatalogId declared, std::string_view payload,
+std::vector<Field> event_fields(core::CatalogId catalog_id, std::string_view payload,
                                 const core::HistoryReader& reader) {
-  const core::Catalog::Entry& event = reader.event_type(declared);
+  const core::Catalog::Entry& event = reader.event_type(catalog_id);
   return core::decode_fields(payload, event.schema);
 }
 
-Field parents(const std::vector<core::Link>& links, const core::HistoryReader& reader) {
+Field parents_field(const std::vector<core::Link>& links, const core::HistoryReader& reader) {
   std::string text;
   for (const core::Link& link : links) {
     const auto parent = reader.find_including_removed(link.parent);
@@ -36,7 +36,7 @@ Field parents(const std::vector<core::Link>& links, const core::HistoryReader& r
 std::vector<Field> creation_fields(const core::Creation& creation,
                                    const core::HistoryReader& reader) {
   std::vector<Field> fields{{"origin", std::string(name_of(creation.origin))}};
-  if (!creation.links.empty()) fields.push_back(parents(creation.links, reader));
+  if (!creation.links.empty()) fields.push_back(parents_field(creation.links, reader));
   if (creation.first) {
     std::ranges::move(event_fields(creation.first->catalog_id, creation.first->payload, reader),
                       std::back_inserter(fields));
@@ -68,7 +68,7 @@ std::vector<Field> ruleset_fields(const core::Ruleset& ruleset) {
 
 }  // namespace
 
-std::string title_of(const core::Record& record, const core::HistoryReader& reader) {
+std::string record_title(const core::Record& record, const core::HistoryReader& reader) {
   if (record.type == RecordType::event) return reader.event_type(record.catalog_id).name;
   const auto created = record.type == RecordType::create
                            ? reader.find_including_removed(record.sequence)
@@ -77,12 +77,12 @@ std::string title_of(const core::Record& record, const core::HistoryReader& read
                                                        : std::string(name_of(record.type));
 }
 
-std::vector<Field> fields_of(const core::Record& record, const core::HistoryReader& reader) {
+std::vector<Field> record_fields(const core::Record& record, const core::HistoryReader& reader) {
   switch (record.type) {
     case RecordType::create: return creation_fields(decode<core::Creation>(record.payload), reader);
     case RecordType::event: return event_fields(record.catalog_id, record.payload, reader);
     case RecordType::link:
-      return {parents(decode<std::vector<core::Link>>(record.payload), reader)};
+      return {parents_field(decode<std::vector<core::Link>>(record.payload), reader)};
     case RecordType::reported:
       return reported_fields(decode<std::optional<Status>>(record.payload));
     case RecordType::coverage:

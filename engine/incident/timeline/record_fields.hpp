@@ -8,10 +8,11 @@
 namespace recount::incident {
 
 // An event's name, or else the record's type. It must be the last that was replayed.
-[[nodiscard]] std::string title_of(const core::Record& record, const core::HistoryReader& reader);
+[[nodiscard]] std::string record_title(const core::Record& record,
+                                       const core::HistoryReader& reader);
 
 // What a record holds, in words. An event's fields can be read only with its machine.
-[[nodiscard]] std::vector<core::Field> fields_of(const core::Record& record,
-                                                 const core::HistoryReader& reader);
+[[nodiscard]] std::vector<core::Field> record_fields(const core::Record& record,
+                                                     const core::HistoryReader& reader);
 
 }  // namespace recount::incident

@@ -56,7 +56,7 @@ TimelineEntry entry_for(const Record& record, const core::HistoryReader& reader)
   TimelineEntry entry{.sequence = record.sequence,
                       .stamp = record.stamp,
                       .type = record.type,
-                      .event = title_of(record, reader)};
+                      .event = record_title(record, reader)};
   if (const auto resource = reader.find_including_removed(record.target())) {
     entry.name = resource->name();
     entry.uid = resource->uid();
@@ -75,18 +75,18 @@ std::vector<std::string> walk_timeline(core::HistoryReader& reader, const Select
       std::min(last_record_before(journal, question.since), question.until.through));
   CaptureGaps gaps(reader);
   reader.read_until(question.until.through, [&](const core::Record& record) {
-    if (record.type == RecordType::coverage) gaps.note(reader);
+    if (record.type == RecordType::coverage) gaps.update(reader);
     TimelineEntry entry = entry_for(record, reader);
     add_changes(reader, selection, question, entry);
     const bool addressed = entry.name ? selection.includes(*entry.name) : selection.is_everything();
     if (entry.changes.empty() && !(question.include_all_records && addressed)) return;
     if (question.include_all_records) {
-      entry.fields = fields_of(record, reader);
-      if (const auto* origin = provenance.of(entry.sequence);
-          origin != nullptr && origin->first == entry.sequence) {
-        entry.file = origin->file;
-        entry.line = origin->line;
-        entry.user = origin->user;
+      entry.fields = record_fields(record, reader);
+      if (const auto* location = provenance.locate(entry.sequence);
+          location != nullptr && location->first == entry.sequence) {
+        entry.file = location->file;
+        entry.line = location->line;
+        entry.user = location->user;
       }
     }
     visit(entry);

@@ -10,110 +10,115 @@ namespace recount::incident {
 namespace {
 
 // Leads can part and meet again, so only a few of the ways to one trouble are kept.
-void take(const std::vector<CausePath>& trails, const Examined& through,
-          std::map<const Problem*, std::size_t>& ways, std::vector<CausePath>& into) {
-  constexpr std::size_t most_ways = 40;
-  for (const CausePath& trail : trails) {
-    if (++ways[trail.problem] <= most_ways) into.emplace_back(trail).path.push_back(&through);
+void extend_paths(const std::vector<CausePath>& paths, const DiagnosedResource& parent,
+                  std::map<const Problem*, std::size_t>& path_counts,
+                  std::vector<CausePath>& into) {
+  constexpr std::size_t max_paths_per_problem = 40;
+  for (const CausePath& path : paths) {
+    if (++path_counts[path.problem] <= max_paths_per_problem)
+      into.emplace_back(path).steps.push_back(&parent);
   }
 }
 
 }  // namespace
 
-const Examined& CauseSearch::examine(const ResourceView& subject) {
-  const auto [entry, is_new] = examined_.try_emplace(subject.incarnation(), Examined{subject});
+const DiagnosedResource& CauseSearch::diagnose_once(const ResourceView& resource) {
+  const auto [entry, is_new] =
+      diagnosed_.try_emplace(resource.incarnation(), DiagnosedResource{resource});
   if (!is_new) return entry->second;
-  if (subject.is_probably_gone()) {
+  if (resource.is_probably_gone()) {
     entry->second.diagnosis.limits.emplace_back("a later dump lacks it, so it is taken to be gone");
     return entry->second;
   }
-  bool is_covered = false;
+  bool has_diagnoser = false;
   for (const auto& [matcher, diagnose] : diagnosers_) {
-    if (!matcher.matches(subject)) continue;
-    diagnose(subject, entry->second.diagnosis);
-    is_covered = true;
+    if (!matcher.matches(resource)) continue;
+    diagnose(resource, entry->second.diagnosis);
+    has_diagnoser = true;
   }
-  if (!is_covered) diagnose_by_health(subject, entry->second.diagnosis);
-  if (subject.may_be_stale()) {
+  if (!has_diagnoser) diagnose_by_health(resource, entry->second.diagnosis);
+  if (resource.may_be_stale()) {
     entry->second.diagnosis.limits.emplace_back(
         "the capture has lost track of it, so this is as it was last seen");
   }
   return entry->second;
 }
 
-void CauseSearch::add_own(const Examined& from, Trails& trails) const {
+void CauseSearch::add_own_problems(const DiagnosedResource& from, Paths& paths) const {
   const std::vector<Problem>& problems = from.diagnosis.problems;
-  const auto is_explained = [&, found = trails.causes.size()](const Problem& problem) {
-    const auto explains = [&](const CausePath& trail) {
-      return trail.problem->rank != Rank::past_failure || problem.rank == Rank::past_failure;
+  const auto is_explained = [&, found = paths.causes.size()](const Problem& problem) {
+    const auto explains = [&](const CausePath& path) {
+      return path.problem->rank != Rank::past_failure || problem.rank == Rank::past_failure;
     };
-    return std::ranges::any_of(trails.causes | std::views::take(found), explains) ||
+    return std::ranges::any_of(paths.causes | std::views::take(found), explains) ||
            std::ranges::any_of(problems,
                                [](const Problem& own) { return bool(own.blamed_resource); });
   };
-  const bool is_busy = !trails.under_way.empty();
+  const bool has_work_below = !paths.under_way.empty();
   for (const Problem& problem : problems) {
-    const bool is_own = problem.is_root_cause || problem.blamed_resource;
+    const bool is_independent = problem.is_root_cause || problem.blamed_resource;
     if (problem.is_within_grace_period(now_)) {
-      if (is_own || from.diagnosis.is_cluster_wide || (!is_busy && !is_explained(problem)))
-        trails.under_way.push_back({{&from}, &problem});
-    } else if (is_own || (!is_busy && !is_explained(problem))) {
-      trails.causes.push_back({{&from}, &problem});
+      if (is_independent || from.diagnosis.is_cluster_wide ||
+          (!has_work_below && !is_explained(problem)))
+        paths.under_way.push_back({{&from}, &problem});
+    } else if (is_independent || (!has_work_below && !is_explained(problem))) {
+      paths.causes.push_back({{&from}, &problem});
     } else if (!is_explained(problem) && problem.grace_period == Duration::zero()) {
       // It has given up waiting for what is beneath it, so that is late too.
-      std::ranges::move(std::exchange(trails.under_way, {}), std::back_inserter(trails.causes));
+      std::ranges::move(std::exchange(paths.under_way, {}), std::back_inserter(paths.causes));
     }
   }
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the depth is capped
-const CauseSearch::Trails& CauseSearch::descend(const Examined& from, std::size_t depth) {
-  constexpr std::size_t deepest = 64;
+const CauseSearch::Paths& CauseSearch::find_paths(const DiagnosedResource& from,
+                                                  std::size_t depth) {
+  constexpr std::size_t max_depth = 64;
   // One that is still being followed has nothing yet, which ends a circle.
-  if (!beneath_.try_emplace(&from).second) return beneath_.at(&from);
-  Trails trails;
-  std::map<const Problem*, std::size_t> ways;
+  if (!paths_from_.try_emplace(&from).second) return paths_from_.at(&from);
+  Paths paths;
+  std::map<const Problem*, std::size_t> path_counts;
   std::set<Incarnation> followed;
-  for (const ResourceView& lead : from.diagnosis.depends_on) {
-    if (depth == deepest || !followed.insert(lead.incarnation()).second) continue;
-    const Trails& below = descend(examine(lead), depth + 1);
-    take(below.causes, from, ways, trails.causes);
-    take(below.under_way, from, ways, trails.under_way);
+  for (const ResourceView& dependency : from.diagnosis.depends_on) {
+    if (depth == max_depth || !followed.insert(dependency.incarnation()).second) continue;
+    const Paths& below = find_paths(diagnose_once(dependency), depth + 1);
+    extend_paths(below.causes, from, path_counts, paths.causes);
+    extend_paths(below.under_way, from, path_counts, paths.under_way);
   }
-  add_own(from, trails);
-  return beneath_.at(&from) = std::move(trails);
+  add_own_problems(from, paths);
+  return paths_from_.at(&from) = std::move(paths);
 }
 
-CauseSearch::Result CauseSearch::follow(const std::vector<ResourceView>& subjects) {
-  std::set<Incarnation> led_to;
-  for (const ResourceView& subject : subjects) {
-    for (const ResourceView& lead : examine(subject).diagnosis.depends_on)
-      led_to.insert(lead.incarnation());
+CauseSearch::Result CauseSearch::run(const std::vector<ResourceView>& resources) {
+  std::set<Incarnation> dependencies;
+  for (const ResourceView& resource : resources) {
+    for (const ResourceView& dependency : diagnose_once(resource).diagnosis.depends_on)
+      dependencies.insert(dependency.incarnation());
   }
   // Those at the top go first, so that the others are reached from them.
-  std::vector<ResourceView> ordered = subjects;
-  std::ranges::stable_partition(ordered, [&](const ResourceView& subject) {
-    return !led_to.contains(subject.incarnation());
+  std::vector<ResourceView> ordered = resources;
+  std::ranges::stable_partition(ordered, [&](const ResourceView& resource) {
+    return !dependencies.contains(resource.incarnation());
   });
   Result result;
-  for (const ResourceView& subject : ordered) {
-    if (beneath_.contains(&examine(subject))) continue;
-    const Trails& trails = descend(examine(subject), 0);
-    std::ranges::copy(trails.causes, std::back_inserter(result.causes));
-    std::ranges::copy(trails.under_way, std::back_inserter(result.under_way));
+  for (const ResourceView& resource : ordered) {
+    if (paths_from_.contains(&diagnose_once(resource))) continue;
+    const Paths& paths = find_paths(diagnose_once(resource), 0);
+    std::ranges::copy(paths.causes, std::back_inserter(result.causes));
+    std::ranges::copy(paths.under_way, std::back_inserter(result.under_way));
   }
   std::set<const Problem*> late;
-  for (CausePath& trail : result.causes) {
-    std::ranges::reverse(trail.path);
-    late.insert(trail.problem);
+  for (CausePath& path : result.causes) {
+    std::ranges::reverse(path.steps);
+    late.insert(path.problem);
   }
   std::erase_if(result.under_way,
-                [&](const CausePath& trail) { return late.contains(trail.problem); });
-  for (CausePath& trail : result.under_way) std::ranges::reverse(trail.path);
+                [&](const CausePath& path) { return late.contains(path.problem); });
+  for (CausePath& path : result.under_way) std::ranges::reverse(path.steps);
 
   std::map<std::string, std::vector<Name>> limits;
-  for (const auto& [subject, diagnosis] : examined_ | std::views::values) {
-    for (const std::string& limit : diagnosis.limits) limits[limit].push_back(subject.name());
+  for (const auto& [resource, diagnosis] : diagnosed_ | std::views::values) {
+    for (const std::string& limit : diagnosis.limits) limits[limit].push_back(resource.name());
   }
   for (const auto& [limit, names] : limits) {
     result.limits.push_back(

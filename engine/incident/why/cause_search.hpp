@@ -11,16 +11,16 @@
 
 namespace recount::incident {
 
-struct Examined {
-  ResourceView subject;
+struct DiagnosedResource {
+  ResourceView resource;
   Diagnosis diagnosis;
 
-  [[nodiscard]] bool is_troubled() const { return !diagnosis.problems.empty(); }
+  [[nodiscard]] bool has_problem() const { return !diagnosis.problems.empty(); }
 };
 
 // It refers to its inquiry.
 struct CausePath {
-  std::vector<const Examined*> path;  // from the top down to the one that has the trouble
+  std::vector<const DiagnosedResource*> steps;  // from the top down to the one that has the trouble
   const Problem* problem = nullptr;
 };
 
@@ -35,24 +35,24 @@ class CauseSearch {
   CauseSearch(std::optional<Time> now, std::span<const Diagnoser> diagnosers)
       : now_(now), diagnosers_(diagnosers) {}
 
-  [[nodiscard]] Result follow(const std::vector<ResourceView>& subjects);
-  [[nodiscard]] std::size_t examined() const { return examined_.size(); }
+  [[nodiscard]] Result run(const std::vector<ResourceView>& resources);
+  [[nodiscard]] std::size_t examined() const { return diagnosed_.size(); }
 
  private:
   // Their paths run upwards, until they are complete.
-  struct Trails {
+  struct Paths {
     std::vector<CausePath> causes;
     std::vector<CausePath> under_way;
   };
 
-  const Examined& examine(const ResourceView& subject);
-  const Trails& descend(const Examined& from, std::size_t depth);
-  void add_own(const Examined& from, Trails& trails) const;
+  const DiagnosedResource& diagnose_once(const ResourceView& resource);
+  const Paths& find_paths(const DiagnosedResource& from, std::size_t depth);
+  void add_own_problems(const DiagnosedResource& from, Paths& paths) const;
 
   std::optional<Time> now_;
   std::span<const Diagnoser> diagnosers_;
-  std::map<Incarnation, Examined> examined_;
-  std::map<const Examined*, Trails> beneath_;
+  std::map<Incarnation, DiagnosedResource> diagnosed_;
+  std::map<const DiagnosedResource*, Paths> paths_from_;
 };
 
 }  // namespace recount::incident

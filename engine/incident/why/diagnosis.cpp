@@ -13,7 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // The condition that the reason of a health is from.
-const Condition* source_of(const Status& derived, const Status& conditions) {
+const Condition* condition_behind_health(const Status& derived, const Status& conditions) {
   for (const Condition& condition : conditions.conditions) {
     if (condition.reason == derived.reason && condition.message == derived.message &&
         !derived.reason.empty())
@@ -24,17 +24,17 @@ const Condition* source_of(const Status& derived, const Status& conditions) {
 }
 
 // Empty if there is none.
-RawObject recent_warning(const ResourceView& subject) {
-  const std::vector<RawObject> events = subject.warnings();
+RawObject recent_warning(const ResourceView& resource) {
+  const std::vector<RawObject> events = resource.warnings();
   if (events.empty()) return {};
   const std::optional<Time> last = capture::event_last_time(events.back().object());
-  return last && later_by(*last, 15min) < subject.cluster().now.known() ? RawObject()
-                                                                        : events.back();
+  return last && later_by(*last, 15min) < resource.cluster().now.known() ? RawObject()
+                                                                         : events.back();
 }
 
 // Ready often only sums up the conditions that say what is wrong.
-void add_complaints(const Status& said, Problem& problem) {
-  for (const Condition& condition : said.conditions) {
+void add_failing_conditions(const Status& status, Problem& problem) {
+  for (const Condition& condition : status.conditions) {
     const auto ends_in = [&](std::initializer_list<std::string_view> endings) {
       return std::ranges::any_of(endings, [&](auto end) { return condition.type.ends_with(end); });
     };
@@ -48,12 +48,12 @@ void add_complaints(const Status& said, Problem& problem) {
 }
 
 // Of a kind whose health says nothing.
-std::optional<Problem> other_sign(const ResourceView& subject, const Status& said) {
-  for (const Condition* bad : {condition_with_status(said, "Degraded", Truth::yes),
-                               condition_with_status(said, "Available", Truth::no)}) {
+std::optional<Problem> problem_without_health(const ResourceView& resource, const Status& status) {
+  for (const Condition* bad : {condition_with_status(status, "Degraded", Truth::yes),
+                               condition_with_status(status, "Available", Truth::no)}) {
     if (bad != nullptr) return problem_from_condition(*bad);
   }
-  const RawObject event = recent_warning(subject);
+  const RawObject event = recent_warning(resource);
   const std::optional<Time> start = capture::event_first_time(event.object());
   if (!start || later_by(*start, 5min) > capture::event_last_time(event.object()))
     return std::nullopt;
@@ -66,13 +66,13 @@ std::optional<Problem> other_sign(const ResourceView& subject, const Status& sai
 
 }  // namespace
 
-void apply_warning_events(const ResourceView& subject, Problem& problem) {
-  const RawObject event = recent_warning(subject);
+void apply_warning_events(const ResourceView& resource, Problem& problem) {
+  const RawObject event = recent_warning(resource);
   if (!event) return;
   problem.message += (problem.message.empty()          ? ""
                       : problem.message.ends_with('.') ? " "
                                                        : ". ") +
-                     words_of_event(event.object());
+                     describe_event(event.object());
   if (!problem.since) problem.since = capture::event_first_time(event.object());
   problem.grace_period = std::min<Duration>(problem.grace_period, 1min);
 }
@@ -85,13 +85,13 @@ Problem problem_from_condition(const Condition& condition) {
           .since = condition.last_transition};
 }
 
-Problem slow_deletion_problem(const ResourceView& subject, Duration grace_period) {
-  const RawObject seen = subject.raw_object();
+Problem slow_deletion_problem(const ResourceView& resource, Duration grace_period) {
+  const RawObject raw = resource.raw_object();
   std::vector<std::string_view> finalizers;
-  for (const capture::Json finalizer : seen["metadata"]["finalizers"].items())
+  for (const capture::Json finalizer : raw["metadata"]["finalizers"].items())
     finalizers.push_back(finalizer.text());
-  const std::optional<Time> deadline = seen["metadata"]["deletionTimestamp"].time();
-  const std::optional<Time> requested = capture::deletion_request_time(seen["metadata"]);
+  const std::optional<Time> deadline = raw["metadata"]["deletionTimestamp"].time();
+  const std::optional<Time> requested = capture::deletion_request_time(raw["metadata"]);
   Problem problem{.reason = "Terminating",
                   .message = finalizers.empty()
                                  ? "It is being deleted."
@@ -101,7 +101,7 @@ Problem slow_deletion_problem(const ResourceView& subject, Duration grace_period
                   .rank = Rank::delay,
                   .grace_period = requested && deadline ? grace_period + (*deadline - *requested)
                                                         : grace_period};
-  add_complaints(subject.reported(), problem);
+  add_failing_conditions(resource.reported(), problem);
   return problem;
 }
 
@@ -110,29 +110,30 @@ const Condition* condition_with_status(const Status& status, std::string_view ty
   return condition != nullptr && condition->status == truth ? condition : nullptr;
 }
 
-void diagnose_by_health(const ResourceView& subject, Diagnosis& diagnosis) {
-  const Status derived = subject.derived();
-  const Status& said = derived.conditions.empty() ? subject.reported() : derived;
-  diagnosis.depends_on = subject.children();
+void diagnose_by_health(const ResourceView& resource, Diagnosis& diagnosis) {
+  const Status derived = resource.derived();
+  const Status& status = derived.conditions.empty() ? resource.reported() : derived;
+  diagnosis.depends_on = resource.children();
   if (derived.health == Health::terminating)
-    return diagnosis.problems.push_back(slow_deletion_problem(subject, 5min));
+    return diagnosis.problems.push_back(slow_deletion_problem(resource, 5min));
   if (derived.health != Health::failed && derived.health != Health::in_progress) {
-    if (auto problem = derived.reason == "NoEvidence" ? other_sign(subject, said) : std::nullopt)
+    if (auto problem = derived.reason == "NoEvidence" ? problem_without_health(resource, status)
+                                                      : std::nullopt)
       diagnosis.problems.push_back(std::move(*problem));
     return;
   }
-  const Condition* source = source_of(derived, said);
+  const Condition* source = condition_behind_health(derived, status);
   Problem problem = source != nullptr ? problem_from_condition(*source) : Problem();
   if (!derived.reason.empty()) problem.reason = derived.reason;
   if (!derived.message.empty()) problem.message = derived.message;
   if (problem.reason.empty()) problem.reason = fmt::format("{}", fmt::join(derived.states, ","));
-  add_complaints(said, problem);
+  add_failing_conditions(status, problem);
   if (derived.health == Health::in_progress) {
     problem.rank = Rank::symptom;
     // That it is not ready is a statement. Anything else may be what it does all day.
     if (source == nullptr || source->type != "Ready") problem.grace_period = 10min;
-    apply_warning_events(subject, problem);
-  } else if (is_of_kind(subject.name(), "batch/Job")) {
+    apply_warning_events(resource, problem);
+  } else if (is_of_kind(resource.name(), "batch/Job")) {
     problem.rank = Rank::past_failure;
   }
   diagnosis.problems.push_back(std::move(problem));

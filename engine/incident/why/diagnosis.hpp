@@ -55,18 +55,18 @@ struct Diagnosis {
 // All that cover a resource add to one diagnosis. If none does, it goes by `diagnose_by_health`.
 struct Diagnoser {
   KindMatcher matcher;
-  void (*diagnose)(const ResourceView& subject, Diagnosis& diagnosis) = nullptr;
+  void (*diagnose)(const ResourceView& resource, Diagnosis& diagnosis) = nullptr;
 };
 
 // Goes by its health and its usual conditions, and takes its children as the leads.
-void diagnose_by_health(const ResourceView& subject, Diagnosis& diagnosis);
+void diagnose_by_health(const ResourceView& resource, Diagnosis& diagnosis);
 
 [[nodiscard]] Problem problem_from_condition(const Condition& condition);
 // Of a resource that is being deleted, and should not take longer than `grace_period`.
-[[nodiscard]] Problem slow_deletion_problem(const ResourceView& subject, Duration grace_period);
+[[nodiscard]] Problem slow_deletion_problem(const ResourceView& resource, Duration grace_period);
 // Adds what a recent Warning Event says to a trouble that has no better words, and shortens the
 // patience with it.
-void apply_warning_events(const ResourceView& subject, Problem& problem);
+void apply_warning_events(const ResourceView& resource, Problem& problem);
 // Null unless it has that status.
 [[nodiscard]] const Condition* condition_with_status(const Status& status, std::string_view type,
                                                      Truth truth);
