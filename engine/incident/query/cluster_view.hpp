@@ -87,7 +87,4 @@ struct KindMatcher {
   }
 };
 
-// "2h3m", "45s" or "300ms".
-[[nodiscard]] std::string format_duration(Duration duration);
-
 }  // namespace recount::incident

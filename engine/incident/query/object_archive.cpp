@@ -3,16 +3,13 @@
 #include <algorithm>
 #include <ranges>
 
-#include <fmt/core.h>
-
 #include <recount/detail/codec.hpp>
 
 #include "engine/capture/kube/newest_time.hpp"
-#include "engine/capture/kube/object.hpp"
+#include "engine/incident/query/kube_event.hpp"
 
 namespace recount::incident {
 
-using capture::first_present;
 using capture::Form;
 using capture::Json;
 using capture::Observation;
@@ -91,23 +88,6 @@ std::vector<RawObject> ObjectArchive::events_of(const Name& name, const std::str
 
 bool ObjectArchive::starts_observation(Sequence sequence) const {
   return std::ranges::binary_search(first_records_, sequence);
-}
-
-std::pair<Name, std::string> involved_object(Json event) {
-  const Json involved = first_present({event["involvedObject"], event["regarding"]});
-  return {{.group = capture::group_of(involved["apiVersion"].text()),
-           .kind = involved["kind"].scalar(),
-           .space = involved["namespace"].scalar(),
-           .name = involved["name"].scalar()},
-          involved["uid"].scalar()};
-}
-
-std::string describe_event(Json event) {
-  const std::int64_t count = capture::read_count(
-      first_present({event["count"], event["series"]["count"], event["deprecatedCount"]}));
-  return fmt::format("{} {}{}: {}", event["type"].text(), event["reason"].text(),
-                     count > 1 ? fmt::format(" ({} times)", count) : "",
-                     first_present({event["message"], event["note"]}).text());
 }
 
 }  // namespace recount::incident

@@ -87,9 +87,4 @@ class ObjectArchive {
   std::optional<Time> end_of_streams_;
 };
 
-// The object that a core Event is about, and its uid.
-[[nodiscard]] std::pair<Name, std::string> involved_object(capture::Json event);
-// "Warning BackOff (3 times): Back-off pulling image"
-[[nodiscard]] std::string describe_event(capture::Json event);
-
 }  // namespace recount::incident

@@ -101,26 +101,6 @@ class OutlineBuilder {
 
 }  // namespace
 
-void walk_range(
-    core::HistoryReader& reader, const TimeRange& range,
-    const std::function<void(const core::Record*, std::span<const Transition>)>& visit) {
-  const journal::Journal& journal = reader.journal();
-  reader.seek_or_start(std::min(last_record_before(journal, range.since), range.until.through));
-  Stamp stamp;
-  if (reader.position() != Sequence::none)
-    stamp = core::HistoryReader::stamp_of(journal, reader.position());
-  if (stamp.known() && range.since && range.since->time > stamp.time) {
-    stamp.time = range.since->time.value_or(stamp.time);
-    reader.fire_timers(stamp.time - Duration(1));
-  }
-  visit(nullptr, reader.state_as_transitions(stamp));
-  reader.read_until(range.until.through,
-                    [&](const core::Record& record) { visit(&record, reader.transitions()); });
-  if (range.until.is_record || !range.until.time) return;
-  reader.fire_timers(*range.until.time);
-  visit(nullptr, reader.transitions());
-}
-
 Outline outline_of(const journal::Journal& journal, const Rules& rules, const Selection& selection,
                    const TimeRange& range) {
   core::HistoryReader reader(journal, rules);

@@ -2,28 +2,15 @@
 
 // A first, light pass over a stretch of a journal: who lived in it, and when they were unwell.
 
-#include <functional>
 #include <map>
 #include <optional>
 #include <vector>
 
-#include "engine/core/replay/history_reader.hpp"
 #include "engine/incident/query/caveats.hpp"
-#include "engine/incident/query/moment.hpp"
 #include "engine/incident/query/selection.hpp"
+#include "engine/incident/report/time_range.hpp"
 
 namespace recount::incident {
-
-struct TimeRange {
-  std::optional<Moment> since;  // nothing for the start
-  Moment until;
-};
-
-// Shows what exists at the start as transitions from nothing, and then each record's transitions,
-// and those of the timers after the last. These two have no record.
-void walk_range(
-    core::HistoryReader& reader, const TimeRange& range,
-    const std::function<void(const core::Record*, std::span<const core::Transition>)>& visit);
 
 struct Outline {
   struct ResourceSummary {

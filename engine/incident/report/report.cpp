@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "engine/core/replay/history_reader.hpp"
+#include "engine/incident/report/outline.hpp"
 
 namespace recount::incident {
 namespace {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/incident/audit/audit.hpp"
+#include "engine/incident/query/caveats.hpp"
 #include "engine/incident/query/detail.hpp"
 #include "engine/incident/report/resource_history.hpp"
 #include "engine/incident/timeline/clues.hpp"

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "engine/incident/diff/edits.hpp"
-#include "engine/incident/report/outline.hpp"
+#include "engine/incident/report/time_range.hpp"
 
 namespace recount::incident {
 

@@ -10,6 +10,7 @@
 
 #include "engine/capture/kube/newest_time.hpp"
 #include "engine/capture/kube/object.hpp"
+#include "engine/incident/query/kube_event.hpp"
 
 namespace recount::incident {
 namespace {
