@@ -63,8 +63,8 @@ void Cluster::apply(json& object, const std::string& setting) const {
   const std::string text = equals == std::string::npos ? "" : setting.substr(equals + 1);
   if (const auto defined = definitions_.find(name); defined != definitions_.end()) {
     for (std::string part : defined->second) {
-      if (const std::size_t hole = part.find("$1"); hole != std::string::npos)
-        part.replace(hole, 2, text);
+      if (const std::size_t placeholder = part.find("$1"); placeholder != std::string::npos)
+        part.replace(placeholder, 2, text);
       apply(object, part);
     }
   } else if (equals == std::string::npos) {

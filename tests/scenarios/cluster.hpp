@@ -1,5 +1,7 @@
 #pragma once
 
+// A fake cluster for the scenario scripts. README.md in this folder describes the script syntax.
+
 #include <map>
 #include <string>
 #include <vector>
@@ -8,12 +10,13 @@
 
 namespace recount::test {
 
-// Plays a script's steps, and writes the audit log that an API server would. See README.md here.
+// Applies a script's steps to objects in memory, and builds the audit log that an API server would
+// write for those steps.
 class Cluster {
  public:
-  // "NAME SETTING...", which lets NAME stand for those settings.
+  // `words` is "NAME SETTING...". Afterwards NAME stands for those settings.
   void define(const std::vector<std::string>& words);
-  // "TIME VERB KIND/NAME SETTING..."
+  // `words` is "TIME VERB KIND/NAME SETTING...".
   void step(const std::vector<std::string>& words);
 
   [[nodiscard]] const std::string& audit_log() const { return audit_log_; }

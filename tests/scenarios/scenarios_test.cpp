@@ -1,4 +1,5 @@
-// Runs each script in this folder. README.md here describes them.
+// Runs each script in this folder as one test. README.md in this folder describes the script
+// syntax.
 #include <cctype>
 #include <cstdlib>
 #include <iomanip>
@@ -18,15 +19,15 @@ namespace fs = std::filesystem;
 
 const char* const folder = "tests/scenarios";
 
-// Single quotes keep a word together.
-std::vector<std::string> words_of(const std::string& line) {
+// Splits at spaces, except inside single quotes.
+std::vector<std::string> split_words(const std::string& line) {
   std::istringstream stream(line);
   std::vector<std::string> words;
   for (std::string word; stream >> std::quoted(word, '\'');) words.push_back(word);
   return words;
 }
 
-std::string prefixed(const std::string& text, char mark) {
+std::string prefix_lines(const std::string& text, char mark) {
   std::istringstream lines(text);
   std::string result;
   for (std::string line; std::getline(lines, line);)
@@ -34,40 +35,41 @@ std::string prefixed(const std::string& text, char mark) {
   return result;
 }
 
-// Plays a script in a folder of its own, and gives it back with the output that there really was.
-class Player {
+// Runs a script in a temporary folder. `run_script` returns the script with its expected output
+// replaced by the actual output.
+class ScriptRunner {
  public:
-  Player() { fs::current_path(scratch_.path()); }
-  Player(const Player&) = delete;
-  Player& operator=(const Player&) = delete;
-  ~Player() {
+  ScriptRunner() { fs::current_path(scratch_.path()); }
+  ScriptRunner(const ScriptRunner&) = delete;
+  ScriptRunner& operator=(const ScriptRunner&) = delete;
+  ~ScriptRunner() {
     std::error_code ignored;
     fs::current_path(root_, ignored);
   }
 
-  std::string play(const std::string& script) {
+  std::string run_script(const std::string& script) {
     std::istringstream lines(script);
-    std::string played;
+    std::string actual;
     for (std::string line; std::getline(lines, line);) {
       if (line.starts_with('>') || line.starts_with('!') || line.starts_with("exit ")) continue;
-      played += line + '\n';
+      actual += line + '\n';
       if (line.starts_with("$ recount")) {
-        played += run(words_of(line.substr(std::string_view("$ recount").size())));
+        actual += run(split_words(line.substr(std::string_view("$ recount").size())));
       } else if (!line.empty() && !line.starts_with('#')) {
-        prepare(line);
+        apply_setup_line(line);
       }
     }
-    return played;
+    return actual;
   }
 
  private:
-  void prepare(const std::string& line) {
+  void apply_setup_line(const std::string& line) {
     if (line.starts_with('|')) {
       std::ofstream(file_, std::ios::app)
           << line.substr(std::min<std::size_t>(2, line.size())) << '\n';
       return;
     }
-    const std::vector<std::string> words = words_of(line);
+    const std::vector<std::string> words = split_words(line);
     if (words.at(0) == "file") {
       file_ = words.at(1);
       fs::create_directories(fs::absolute(file_).parent_path());
@@ -81,9 +83,9 @@ class Player {
   }
 
   static std::string run(const Arguments& arguments) {
-    const ToolResult printed = run_tool(arguments);
-    return prefixed(printed.err, '!') + prefixed(printed.out, '>') +
-           (printed.exit == 0 ? "" : "exit " + std::to_string(printed.exit) + '\n');
+    const ToolResult result = run_tool(arguments);
+    return prefix_lines(result.err, '!') + prefix_lines(result.out, '>') +
+           (result.exit == 0 ? "" : "exit " + std::to_string(result.exit) + '\n');
   }
 
   fs::path root_ = fs::current_path();
@@ -94,8 +96,9 @@ class Player {
 
 std::set<std::string> scripts() {
   std::set<std::string> names;
-  std::error_code elsewhere;  // GoogleTest itself fails a suite that has no tests
-  for (const auto& file : fs::directory_iterator(folder, elsewhere)) {
+  // Ignored: if the folder is missing, GoogleTest itself fails the suite for having no tests.
+  std::error_code error;
+  for (const auto& file : fs::directory_iterator(folder, error)) {
     if (file.path().extension() == ".txt") names.insert(file.path().stem());
   }
   return names;
@@ -108,9 +111,10 @@ TEST_P(Scenario, PrintsWhatItsScriptExpects) {
   const std::string script = read_file(path);
   const std::string definitions = read_file(fs::path(folder) / "definitions");
   ASSERT_NE(script.find("\n$ recount"), std::string::npos);
-  const std::string played = Player().play(definitions + script).substr(definitions.size());
-  if (std::getenv("RECOUNT_REWRITE") != nullptr) write_file(path, played);
-  EXPECT_EQ(script, played);
+  const std::string actual =
+      ScriptRunner().run_script(definitions + script).substr(definitions.size());
+  if (std::getenv("RECOUNT_REWRITE") != nullptr) write_file(path, actual);
+  EXPECT_EQ(script, actual);
 }
 
 INSTANTIATE_TEST_SUITE_P(Script, Scenario, testing::ValuesIn(scripts()),

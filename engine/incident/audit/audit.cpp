@@ -11,6 +11,7 @@
 namespace recount::incident {
 namespace {
 
+// Replays a journal once, and runs the auditors on each resource whenever it may have changed.
 class AuditRun {
  public:
   AuditRun(const journal::Journal& journal, const Rules& rules, const Selection& selection,
@@ -23,7 +24,10 @@ class AuditRun {
         cluster_(reader_, archive_) {}
 
   AuditAnswer run() && {
-    // Each observation is judged whole, and with the timers that fire before the next.
+    // One observation can produce several records, and the state between them is incomplete. So
+    // compare only at the end of a batch of records. A batch starts at each new observation, and at
+    // each new time. The timers that are due before the next batch are then fired and compared one
+    // by one.
     std::map<Sequence, Stamp> batch_starts;
     core::HistoryReader::for_each_record(
         reader_.journal(), [&, last = Time::min()](const core::Record& record) mutable {
@@ -78,6 +82,8 @@ class AuditRun {
     for (const core::ResourceState& parent : resource->parents()) {
       changed_.insert(parent.incarnation());
       const auto tracker = trackers_.find(parent.incarnation());
+      // This child existed before the capture first showed it, so the parent was being compared
+      // with too few children.
       if (record.type == RecordType::create && resource->origin() == Origin::found &&
           tracker != trackers_.end()) {
         tracker->second.discard_tolerable();
@@ -128,7 +134,8 @@ class AuditRun {
       const auto gap = reader_.latest_gap(kind.first, kind.second);
       is_in_gap |= gap && !gap->until;
     }
-    // Nothing shows what happened between the end of the streams and a later dump.
+    // Nothing shows what happened between the end of the streams and a later dump, so a discrepancy
+    // cannot be assumed to have lasted through that time.
     if (now > archive_.end_of_streams() && archive_.end_of_streams() &&
         seen_after_streams_.insert(resource.incarnation()).second) {
       tracker.close_all(archive_.end_of_streams());
@@ -151,7 +158,7 @@ class AuditRun {
   ClusterView cluster_;
   Stamp last_stamp_;
   CaptureGaps gaps_;
-  std::set<Incarnation> changed_;  // since they were last reviewed
+  std::set<Incarnation> changed_;  // the resources that changed since their last comparison
   std::set<Incarnation> seen_after_streams_;
   std::map<Incarnation, DiscrepancyTracker> trackers_;
   AuditAnswer answer_;

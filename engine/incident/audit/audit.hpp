@@ -1,5 +1,7 @@
 #pragma once
 
+// The `audit` question: where did a reported status disagree with the facts in the capture.
+
 #include <map>
 #include <span>
 #include <string>
@@ -13,36 +15,39 @@
 
 namespace recount::incident {
 
+// One period in which one reported field of one resource was wrong.
 struct Finding {
   Name name;
   std::string uid;
   Verdict verdict{};
   std::string field;
-  // If the values moved while they differed, these are the pair that stood longest.
+  // If the values changed during the period, these are the pair that lasted longest.
   Discrepancy::Value reported;
   Discrepancy::Value derived;
   std::optional<Time> since;
   std::optional<Time> until;
-  bool is_open = false;  // they still differed when last seen
+  bool is_open = false;  // the values still differed when they were last seen
   std::string explanation;
   std::vector<Citation> evidence;
 };
 
 struct AuditQuestion {
-  std::optional<Duration> settle;  // in place of each kind's own tolerance
-  bool is_complete = false;        // the capture has every object of the kinds that it has
+  std::optional<Duration> settle;  // replaces each kind's own tolerance
+  // The user says that the capture has every object of each kind that appears in it.
+  bool is_complete = false;
 };
 
 struct AuditAnswer {
-  std::size_t compared = 0;                               // fields, each of one resource
-  std::size_t resources = 0;                              // that have those
-  std::vector<Finding> findings;                          // by verdict, and then by time
-  std::map<std::string, std::vector<Name>> not_compared;  // by reason
+  std::size_t compared = 0;       // the number of compared fields, summed over all resources
+  std::size_t resources = 0;      // the number of resources with a compared field
+  std::vector<Finding> findings;  // sorted by verdict, and then by time
+  // The resources that could not be fully compared, keyed by the reason.
+  std::map<std::string, std::vector<Name>> not_compared;
   std::vector<std::string> warnings;
 };
 
-// Compares reports with the facts, from the start of the journal to its end. Throws UsageError for
-// a selection that is ambiguous or unknown.
+// Compares reported statuses with the facts, from the start of the journal to its end. Throws
+// UsageError if the selection is ambiguous or unknown.
 [[nodiscard]] AuditAnswer audit(const journal::Journal& journal, const Rules& rules,
                                 const Selection& selection, const AuditQuestion& question,
                                 std::span<const Auditor> auditors);

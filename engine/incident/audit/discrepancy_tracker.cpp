@@ -10,7 +10,7 @@ namespace {
 
 std::string without_detail(const std::string& field) { return field.substr(0, field.find(" (")); }
 
-// Nothing unless both values are numbers.
+// Whether the reported value is below the derived value. Empty unless both values are numbers.
 std::optional<bool> is_too_low(const Discrepancy& discrepancy) {
   const auto* reported = std::get_if<std::int64_t>(&discrepancy.reported);
   const auto* derived = std::get_if<std::int64_t>(&discrepancy.derived);
@@ -19,7 +19,8 @@ std::optional<bool> is_too_low(const Discrepancy& discrepancy) {
 
 }  // namespace
 
-// Up to now, the discrepancy has been as it was last seen.
+// Accounts for the time from the last comparison to `now`, during which the discrepancy is assumed
+// not to have changed.
 void DiscrepancyTracker::accumulate_time(Tracked& tracked, std::optional<Time> now) {
   const std::optional<Time> last =
       std::exchange(tracked.compared_at, std::max(tracked.compared_at, now));
@@ -53,13 +54,15 @@ void DiscrepancyTracker::update(Tracked& tracked, const ResourceView& resource,
          discrepancy.related_resources | std::views::take(max_related))
       related.raw_object().cite(tracked.latest_evidence, to_string(related.name()));
   } else if (!tracked.latest.is_suspended) {
-    discrepancy.explanation = tracked.latest.explanation;  // it goes with the evidence
+    // Keep the explanation that matches the evidence already cited.
+    discrepancy.explanation = tracked.latest.explanation;
   }
   discrepancy.related_resources.clear();
   tracked.latest = std::move(discrepancy);
 }
 
-// What a dump shows, or a stream at first sight, is as old as the objects say.
+// Takes the start of the discrepancy from the timestamps in the objects. That is the only source
+// for a dump, and for an object that a stream shows for the first time.
 void DiscrepancyTracker::date_from_timestamps(Tracked& tracked, const ResourceView& resource) {
   const std::optional<Time> began = tracked.latest.began;
   const std::optional<Time> observations =
@@ -70,7 +73,8 @@ void DiscrepancyTracker::date_from_timestamps(Tracked& tracked, const ResourceVi
   tracked.duration = is_dated ? *observations - *began : Duration();
 }
 
-// A new report has just been wrong.
+// Call this when a new report is wrong. If the same field was recently wrong in the same direction,
+// `tracked` continues that discrepancy.
 void DiscrepancyTracker::resume_if_recent(const std::string& field, const Discrepancy& discrepancy,
                                           Tracked& tracked) {
   const auto ended = recently_resolved_.find(field);
@@ -83,7 +87,7 @@ void DiscrepancyTracker::resume_if_recent(const std::string& field, const Discre
   recently_resolved_.erase(ended);
 }
 
-// All of them, if there is no time.
+// Judges the resolved discrepancies that are too old to resume. If `now` is empty, judges them all.
 void DiscrepancyTracker::expire_resolved(std::optional<Time> now) {
   constexpr Duration max_window = std::chrono::seconds(5);
   const Duration window = std::min(max_window, question_->settle.value_or(Duration::max()) / 2);

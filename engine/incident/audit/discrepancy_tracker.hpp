@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns a series of comparisons into findings, by measuring how long each discrepancy lasts.
+
 #include <map>
 #include <set>
 #include <string>
@@ -9,26 +11,30 @@
 
 namespace recount::incident {
 
-// Times the discrepancies of one resource from review to review, and gives each its verdict.
+// Tracks the discrepancies of one resource from one comparison to the next. When a discrepancy
+// ends, the tracker decides its verdict and appends a Finding, unless lag excuses the discrepancy.
 class DiscrepancyTracker {
  public:
-  // Both must outlive it.
+  // `question` and `findings` must outlive the tracker.
   DiscrepancyTracker(const AuditQuestion& question, std::vector<Finding>& findings)
       : question_(&question), findings_(&findings) {}
 
-  // `is_streamed` if streams show every change of all that the review rests on. Otherwise only the
-  // objects' own times can show that a discrepancy lasted.
+  // `is_streamed` says that streams show every change to everything that the comparison depends on.
+  // Otherwise only the timestamps in the objects can show that a discrepancy lasted.
   void add_comparison(const Comparison& comparison, bool is_streamed, std::optional<Time> now);
-  // The resource is gone, or the capture has a gap.
+  // Ends all discrepancies, because the resource is gone or the capture has a gap.
   void close_all(std::optional<Time> now);
-  // They were only for want of something that the capture has now shown.
+  // Drops the discrepancies that have a tolerance, without a finding. Call this when the capture
+  // reveals an object whose absence may have caused them.
   void discard_tolerable();
+  // Call this at the end of the journal. Discrepancies that remain count as still open.
   void finish(std::optional<Time> end_of_streams);
 
-  std::set<std::string> compared_fields;  // that have been compared
+  std::set<std::string> compared_fields;
   std::string skip_reason;
 
  private:
+  // One discrepancy, with the finding that it may become.
   struct Tracked {
     Finding finding;
     Discrepancy latest;
@@ -36,9 +42,10 @@ class DiscrepancyTracker {
     std::optional<Time> compared_at;
     bool is_streamed = false;
     Duration duration{};
+    // The part of `duration` that `Discrepancy::extra_tolerance` excuses.
     Duration excused{};
-    Duration current_values_duration{};  // of the latest pair of values
-    Duration finding_values_duration{};  // of the pair in the finding
+    Duration current_values_duration{};  // how long the values in `latest` have lasted
+    Duration finding_values_duration{};  // how long the values in `finding` lasted
   };
 
   void resume_if_recent(const std::string& field, const Discrepancy& discrepancy, Tracked& tracked);
@@ -51,10 +58,10 @@ class DiscrepancyTracker {
   const AuditQuestion* question_;
   std::vector<Finding>* findings_;
   std::map<std::string, Tracked> open_;
-  // A count that is wrong agrees for a moment whenever the facts move through it, before the next
-  // wrong report. So one that has ended is kept for a while.
+  // A wrong count is briefly right whenever the true count passes through it, until the next wrong
+  // report. So a resolved discrepancy is kept here for a short time, in case it resumes.
   std::map<std::string, Tracked> recently_resolved_;
-  Sequence last_report_{};  // the record that brought the last one
+  Sequence last_report_{};  // the record of the resource's latest observation
 };
 
 }  // namespace recount::incident

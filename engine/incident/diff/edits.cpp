@@ -22,7 +22,8 @@ bool has_hidden_data(const FieldMap& field_map) {
   });
 }
 
-// Of those writes that `predicate` accepts. Only a dump has no better time than theirs.
+// Attributes a change to the managed writes that `predicate` accepts. The writes' own times are
+// used only for a dump, because a stream has a more exact time.
 Attribution attribute(const RawObject& observation, const std::vector<ManagedWrite>& writes,
                       auto predicate) {
   std::set<std::string> managers;
@@ -39,7 +40,7 @@ Attribution attribute(const RawObject& observation, const std::vector<ManagedWri
           .author = fmt::format("{}", fmt::join(managers, " or "))};
 }
 
-// Follows one name from observation to observation.
+// Collects the edits of one object from its observations, which must be added in order.
 class EditCollector {
  public:
   void add_observation(RawObject observation) {
@@ -61,7 +62,7 @@ class EditCollector {
  private:
   void add_whole_version(RawObject observation) {
     FieldMap field_map = flatten_fields(observation.object());
-    field_map.erase("apiVersion");  // not every capture of it has these
+    field_map.erase("apiVersion");  // some captures omit these two fields
     field_map.erase("kind");
     if (!last_ || last_->uid != observation->uid) {
       edits.clear();
@@ -103,8 +104,9 @@ class EditCollector {
     edit.author = fmt::format("{}", fmt::join(writers, " or "));
   }
 
-  // Whoever changes a field comes to own it, but none owns what was removed. A watch shows each
-  // write, so there the writer of the section did that too. Between dumps anyone may have.
+  // A field manager owns the fields that it sets, but no manager owns a removed field. A watch
+  // shows every single write, so there a removal is attributed to the manager that wrote the same
+  // section. Between two dumps anyone may have removed the field, so the removal gets no author.
   void attribute_to_managers(const RawObject& observation, Edit& edit) const {
     const std::vector<ManagedWrite> writes = writes_between(last_.object(), observation.object());
     const auto made_change = [&](const ManagedWrite& write, const FieldChange& field) {
@@ -127,7 +129,8 @@ class EditCollector {
 
   RawObject last_;
   FieldMap field_map_;
-  std::set<std::string> partial_writers_;  // since the last whole version
+  // The users who, since the last whole version, made writes that did not show the whole object.
+  std::set<std::string> partial_writers_;
 };
 
 }  // namespace
@@ -140,7 +143,7 @@ std::vector<Edit> edits_in(const ObjectArchive& archive,
 }
 
 bool changes_spec(const Edit& edit) {
-  // The scheduler does that to every Pod.
+  // The scheduler sets spec.nodeName on every Pod, so that edit explains nothing.
   if (edit.fields.size() == 1 && edit.fields.front().path == "spec.nodeName" &&
       !edit.fields.front().from)
     return false;

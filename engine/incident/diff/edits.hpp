@@ -1,6 +1,6 @@
 #pragma once
 
-// How objects changed, field by field, and who changed them.
+// Works out how an object changed, field by field, and who changed it.
 
 #include <map>
 #include <string>
@@ -12,28 +12,35 @@
 
 namespace recount::incident {
 
+// When one field was changed, and by whom.
 struct Attribution {
   Stamp stamp;
   std::string author;
 };
 
-// One write, or all that happened between two sightings.
+// One write to an object, or the sum of all the writes between two observations of the object.
 struct Edit {
   Name name;
   Stamp stamp;
-  std::string author;  // the users, or else field managers, that it may be; empty if unknown
+  // The users who may have made the edit, joined by " or ". If the capture has no users, these are
+  // field managers. Empty if the author is unknown.
+  std::string author;
   std::vector<FieldChange> fields;
-  std::string summary;  // of what the fields cannot show
+  std::string summary;  // describes a change that `fields` cannot show
   std::vector<Citation> evidence;
   std::map<std::string, Attribution>
-      attributions;  // by path, where field managers tell the fields apart
+      // By field path. Filled in only if the authors come from field managers, which can differ
+      // from field to field.
+      attributions;
 };
 
-// The edits that those observations of one name show, from the first whole version on. A write that
-// changes several sections gives an edit for each.
+// Returns the edits that `entries` show, which must all be observations of one name. The first
+// whole version is the starting point, and a new uid starts again. A write that changes several
+// top-level sections, such as spec and status, gives one edit for each section.
 [[nodiscard]] std::vector<Edit> edits_in(const ObjectArchive& archive,
                                          std::span<const ObjectArchive::Entry> entries);
 
+// Whether the edit changes the spec. Binding a Pod to a Node does not count.
 [[nodiscard]] bool changes_spec(const Edit& edit);
 
 }  // namespace recount::incident

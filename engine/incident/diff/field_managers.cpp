@@ -14,7 +14,8 @@ bool is_within(std::string_view path, std::string_view outer) {
          (path == outer || path[outer.size()] == '.' || path[outer.size()] == '[');
 }
 
-// Nothing for an item of a list that goes by anything but its name or type.
+// Converts a key of fieldsV1 to a FieldMap path. Returns nothing for a list item that is identified
+// by something other than its name or type.
 std::optional<std::string> path_of_member(const std::string& path, std::string_view key) {
   if (key.starts_with("f:")) return append_key(path, key.substr(2));
   for (const std::string_view start : {R"(k:{"name":")", R"(k:{"type":")"}) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What an object's managedFields tell of who wrote to it.
+// Reads an object's managedFields to find out who wrote to the object.
 
 #include <optional>
 #include <string>
@@ -12,17 +12,18 @@
 
 namespace recount::incident {
 
-// The latest of one field manager.
+// One entry of managedFields: the latest write of one field manager.
 struct ManagedWrite {
   std::string manager;
-  std::optional<Time> time;  // a write to the scale has none
+  std::optional<Time> time;  // empty for a write to the scale subresource
   capture::Json fields;
 
-  // The field at that path of a leaf, or a part of it.
+  // Whether the manager owns the field at `path` (a FieldMap path), or any part of that field.
   [[nodiscard]] bool owns(std::string_view path) const;
 };
 
-// Those that may have come after the one version, up to the other.
+// The writes in `after` that may have happened since `before`. A write without a time is always
+// included.
 [[nodiscard]] std::vector<ManagedWrite> writes_between(capture::Json before, capture::Json after);
 
 // The field manager that last wrote to "spec", "status" or "metadata", and when.

@@ -8,7 +8,7 @@ namespace {
 
 using capture::Json;
 
-// Empty if no one field tells the items apart.
+// Returns the member that tells the items of a list apart, or "" if there is none.
 std::string_view identifying_key(const std::vector<Json>& items) {
   for (const std::string_view key : {"name", "type"}) {
     std::set<std::string_view> values;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Flattens an object into paths and values, so that two versions can be compared field by field.
+
 #include <map>
 #include <optional>
 #include <string>
@@ -10,21 +12,26 @@
 
 namespace recount::incident {
 
-// Every plain value of an object, as JSON, by a path such as "spec.containers[web].args[0]". An
-// item of a list goes by its name or type, if each has its own.
+// Every scalar in an object, as JSON text, keyed by a path such as "spec.containers[web].args[0]".
+// List items are identified by their name or type if that is unique in the list, and otherwise by
+// their index.
 using FieldMap = std::map<std::string, std::string>;
 
+// Appends ".key" to the path, or "[key]" if the key contains a dot or a slash.
 [[nodiscard]] std::string append_key(const std::string& path, std::string_view key);
 
-// Without what changes with every write. `path` is that of `value`.
+// Leaves out managedFields and resourceVersion, which change with every write. `path` is the path
+// of `value` itself, if `value` is only a part of an object.
 [[nodiscard]] FieldMap flatten_fields(capture::Json value, const std::string& path = {});
 
 struct FieldChange {
   std::string path;
-  std::optional<std::string> from;  // JSON; nothing if the field is absent
+  // JSON text, or empty if the field is absent.
+  std::optional<std::string> from;
   std::optional<std::string> to;
 };
 
+// The fields that differ, in order of path.
 [[nodiscard]] std::vector<FieldChange> diff_fields(const FieldMap& before, const FieldMap& after);
 
 }  // namespace recount::incident

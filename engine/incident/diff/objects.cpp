@@ -28,7 +28,7 @@ std::set<Name> selected_names(const journal::Journal& journal, const ObjectArchi
   return names;
 }
 
-// From the last whole version on.
+// Returns no entries if none of them is a whole version.
 Entries from_last_whole_version(Entries entries) {
   const auto last =
       std::ranges::find(entries | std::views::reverse, Form::object, &ObjectArchive::Entry::form);
@@ -45,7 +45,8 @@ ObjectDiff difference_of(const RawObject& object, ObjectDiff::Type type, const R
   return difference;
 }
 
-// `baseline_count` is how many of the entries are from before the first moment.
+// The first `baseline_count` entries are from before the start of the range, and only establish the
+// starting values.
 std::optional<ObjectDiff> net_change(const ObjectArchive& archive, Entries entries,
                                      std::size_t baseline_count, const RawObject& after) {
   std::map<std::string, ObjectDiff::Field> fields;

@@ -1,7 +1,8 @@
 #pragma once
 
-// Questions about the captured objects themselves. They throw UsageError for a selection that is
-// ambiguous or unknown, and for a journal that a host wrote, which holds no objects.
+// The `get` and `diff` questions, which are about the captured objects themselves. Both throw
+// UsageError if the selection is ambiguous or unknown. They also throw UsageError for a journal
+// that a host wrote, because such a journal holds no objects.
 
 #include <array>
 #include <cstdint>
@@ -20,16 +21,17 @@ struct ObjectAnswer {
   std::vector<std::string> warnings;
 };
 
-// The selection must be of one object, which exists at that moment.
+// Throws UsageError unless the selection names exactly one object that exists at the moment.
 [[nodiscard]] ObjectAnswer object_at(const journal::Journal& journal, const Selection& selection,
                                      const Moment& moment);
 
+// How one object differs between two moments.
 struct ObjectDiff {
   enum class Type : std::uint8_t { created, first_seen, changed, removed, missing };
   friend constexpr auto names(Type /*unused*/) {
     return std::array{"created", "first seen", "changed", "removed", "missing"};
   }
-  // With the last edit that touched it.
+  // One changed field, with the time, author and evidence of the last edit that touched it.
   struct Field {
     FieldChange change;
     Stamp stamp;
@@ -40,13 +42,16 @@ struct ObjectDiff {
   Name name;
   std::string uid;
   Type type{};
-  Stamp stamp;  // these three are of the creation or removal, or else of the last edit
+  // The stamp, author and evidence describe the creation or the removal. For a changed object they
+  // describe the last edit.
+  Stamp stamp;
   std::string author;
   std::vector<Citation> evidence;
   std::vector<Field> fields;
 };
 
-// What is different at `until`, in order of name. What came and went in between is not.
+// The net differences between the two moments, in order of name. An object that was created and
+// removed in between is left out, and so is a field that changed and changed back.
 [[nodiscard]] std::vector<ObjectDiff> differences_between(const journal::Journal& journal,
                                                           const Selection& selection,
                                                           const Moment& since, const Moment& until);

@@ -32,7 +32,7 @@ std::vector<std::string> CaptureGaps::warnings() const {
   std::ranges::stable_sort(entries, {}, [](const Entry& entry) { return entry.gap.since.time; });
   std::vector<std::pair<core::CoverageGap, std::set<std::string>>> outages;
   for (const auto& [kind, gap] : entries) {
-    // One that never ends must not swallow all that come later.
+    // A gap that never ends is not merged with gaps that do end, or it would absorb all later gaps.
     if (outages.empty() || gap.since.time > end_of(outages.back().first) ||
         gap.until.has_value() != outages.back().first.until.has_value()) {
       outages.emplace_back().first = gap;

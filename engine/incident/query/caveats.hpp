@@ -1,6 +1,6 @@
 #pragma once
 
-// What an answer must admit about the capture behind it.
+// Warnings about what a capture could not show, which the questions attach to their answers.
 
 #include <cstddef>
 #include <map>
@@ -12,7 +12,8 @@
 
 namespace recount::incident {
 
-// Gathers the gaps that a replay passes; a world knows only the latest of each kind.
+// Collects every gap that a HistoryReader passes. The reader itself knows only the latest gap of
+// each kind.
 class CaptureGaps {
  public:
   struct Entry {
@@ -23,23 +24,26 @@ class CaptureGaps {
   CaptureGaps() = default;
   explicit CaptureGaps(const core::HistoryReader& reader) { update(reader); }
 
-  // To be called after each record of coverage.
+  // Call this after each coverage record.
   void update(const core::HistoryReader& reader);
 
   [[nodiscard]] const std::vector<Entry>& all() const { return entries_; }
-  // One for each outage, however many kinds it hit.
+  // Returns one warning for each outage. Overlapping gaps of several kinds count as one outage.
   [[nodiscard]] std::vector<std::string> warnings() const;
 
  private:
   std::vector<Entry> entries_;
+  // For each kind, the index of its latest gap in `entries_`.
   std::map<Name, std::size_t> latest_;
 };
 
-// For a moment beyond the end, of the selected resources whose machines the rules lack.
+// Call this for a moment after the end of the journal. Adds a warning if the rules lack the machine
+// of a selected resource, because that resource's timers could not be fired.
 void warn_of_unfired_timers(const core::HistoryReader& reader, const Selection& selection,
                             std::vector<std::string>& warnings);
 
-// For each resource with descendants that may be out of date, how many they are.
+// For each resource, counts the descendants that may be out of date. Resources with no such
+// descendant are left out.
 [[nodiscard]] std::map<Incarnation, std::size_t> count_stale_descendants(
     const core::HistoryReader& reader);
 

@@ -1,5 +1,8 @@
 #pragma once
 
+// The read-only view of a cluster that a family's diagnosers and auditors work with. It joins each
+// resource's state to the captured objects that the state came from.
+
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -14,7 +17,7 @@ namespace recount::incident {
 
 class ClusterView;
 
-// One resource, as a family sees it when it explains or audits.
+// One resource in a ClusterView. It is cheap to copy, and is valid until the view's reader moves.
 class ResourceView {
  public:
   ResourceView(const ClusterView& cluster, core::ResourceState state)
@@ -25,9 +28,9 @@ class ResourceView {
   [[nodiscard]] const std::string& uid() const { return state_.uid(); }
   [[nodiscard]] Incarnation incarnation() const { return state_.incarnation(); }
   [[nodiscard]] Origin origin() const { return state_.origin(); }
-  // Null if the rules lack it.
+  // Null if the rules lack the resource's machine.
   [[nodiscard]] const Definition* machine() const { return state_.machine(); }
-  // Null unless it has that kind's machine.
+  // The machine's data, or null unless the resource runs the machine of `Kind`.
   template <class Kind>
   [[nodiscard]] const typename Kind::Data* data() const {
     return machine() == &Kind::definition ? static_cast<const typename Kind::Data*>(state_.data())
@@ -35,15 +38,17 @@ class ResourceView {
   }
 
   [[nodiscard]] Status derived() const { return state_.derived(); }
-  // Empty if there is no report.
+  // The status that the controller reported, or an empty status if there is none.
   [[nodiscard]] const Status& reported() const;
-  // Whether the capture may have lost track of it.
+  // Whether the capture may have lost track of the resource: either a later dump lacks it, or it
+  // was changed in a way that the capture does not show.
   [[nodiscard]] bool may_be_stale() const;
-  // Whether that is because a later dump of its kind lacks it.
+  // Whether a later dump of the resource's kind lacks the resource.
   [[nodiscard]] bool is_probably_gone() const;
-  // Its last whole version, or the one that many before it.
+  // The latest whole version of the captured object, or the version `versions_back` before that
+  // one. The result is empty if the capture has no such version.
   [[nodiscard]] RawObject raw_object(std::size_t versions_back = 0) const;
-  // Its core Events of the type Warning, oldest first.
+  // The Kubernetes Events of type Warning about this resource, oldest first.
   [[nodiscard]] std::vector<RawObject> warnings() const;
 
   [[nodiscard]] std::vector<ResourceView> parents() const;
@@ -54,7 +59,8 @@ class ResourceView {
   core::ResourceState state_;
 };
 
-// All resources at one moment, with the evidence for them. It follows the world that it is given.
+// All the resources at a HistoryReader's position, together with their captured objects. The view
+// follows the reader as it moves. The reader and the archive must outlive the view.
 class ClusterView {
  public:
   ClusterView(const core::HistoryReader& reader, const ObjectArchive& archive)
@@ -64,12 +70,13 @@ class ClusterView {
   [[nodiscard]] Sequence last_record() const { return reader_->position(); }
 
   [[nodiscard]] std::optional<ResourceView> find(const Name& name) const;
-  // Of that "group/Kind", and in that namespace if one is given.
+  // The resources of a "group/Kind", limited to the namespace `space` if that is given.
   [[nodiscard]] std::vector<ResourceView> list(std::string_view kind,
                                                const std::optional<std::string>& space = {}) const;
-  // Whether no watch of that one's kind has lost its place so far.
+  // Whether the capture has had no gap so far in the kind of `name`.
   [[nodiscard]] bool has_no_gap(const Name& name) const;
 
+  // The time that the question is about. The owner of the view sets it.
   Stamp now;
 
  private:
@@ -77,7 +84,8 @@ class ClusterView {
   const ObjectArchive* archive_;
 };
 
-// The resources that a family's rule is for: those with that machine, or else of that "group/Kind".
+// Selects the resources that a diagnoser or an auditor applies to: those that run `machine`, or, if
+// `machine` is null, those whose "group/Kind" is `kind`.
 struct KindMatcher {
   const Definition* machine = nullptr;
   std::string_view kind;

@@ -1,5 +1,7 @@
 #pragma once
 
+// How a family adds its own facts and tables to the output of `status` and `report`.
+
 #include <map>
 #include <optional>
 #include <string>
@@ -11,8 +13,8 @@
 
 namespace recount::incident {
 
-// What a family has to say of one resource besides its status. Keys are in camelCase: JSON has them
-// as they are, and text makes labels of them.
+// What a family shows about one resource in addition to its status. Keys are in camelCase: JSON
+// output uses them unchanged, and text output turns them into labels.
 struct Detail {
   using Strings = std::vector<std::string>;
   struct Fact {
@@ -28,22 +30,24 @@ struct Detail {
   std::vector<Fact> facts;
   std::vector<Table> tables;
   Strings remarks;  // whole sentences
-  // The headings that its children go under, which sort in their order.
+  // For each child, the heading that the report page groups it under. Groups are sorted by heading.
   std::map<Name, std::string> tiers;
 };
 
-// The rules and the time of the question.
+// The rules and the time of the question that the detail is for.
 struct DetailContext {
   const Rules& rules;
   std::optional<Time> time;
 };
 
+// Produces the Detail for the resources of one machine. Create it with `detailer`.
 struct Detailer {
   const Definition* machine = nullptr;
-  // `data` is that machine's.
+  // `data` points to the `Data` of `machine`.
   std::optional<Detail> (*detail)(const void* data, const DetailContext& context) = nullptr;
 };
 
+// Wraps `detail`, a function that takes a `Kind::Data` and a DetailContext, as a Detailer.
 template <class Kind, auto detail>
 constexpr Detailer detailer() {
   return {&Kind::definition,

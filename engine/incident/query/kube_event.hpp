@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads Kubernetes Event objects, in both the core and the events.k8s.io format.
+
 #include <string>
 #include <utility>
 
@@ -9,9 +11,9 @@
 
 namespace recount::incident {
 
-// The object that a core Event is about, and its uid.
+// The name and uid of the object that the Event is about.
 [[nodiscard]] std::pair<Name, std::string> involved_object(capture::Json event);
-// "Warning BackOff (3 times): Back-off pulling image"
+// Returns text such as "Warning BackOff (3 times): Back-off pulling image".
 [[nodiscard]] std::string describe_event(capture::Json event);
 
 }  // namespace recount::incident

@@ -41,7 +41,7 @@ Moment parse_record_number(const journal::Journal& journal, std::string_view dig
   return at_record(journal, Sequence{sequence});
 }
 
-// The seconds may be left out, or the whole time of day.
+// Parses an RFC 3339 time in which the seconds, or the whole time of day, may be left out.
 std::optional<Time> parse_partial_time(std::string_view text) {
   constexpr std::size_t up_to_minutes = std::string_view("2026-01-01T00:00").size();
   if (const auto midnight = parse_time(std::string(text) + "T00:00:00")) return midnight;
@@ -49,11 +49,14 @@ std::optional<Time> parse_partial_time(std::string_view text) {
   return parse_time(std::string(text).insert(up_to_minutes, ":00"));
 }
 
+// Finds the date for a time of day. Throws UsageError unless the journal spans that time of day
+// exactly once.
 Time resolve_time_of_day(const journal::Journal& journal, Time on_any_day, Time last,
                          std::string_view text) {
   const Time first = at_record(journal, std::max(Sequence{1}, journal.base())).time.value_or(last);
   Time time = std::chrono::floor<days>(first) + (on_any_day - std::chrono::floor<days>(on_any_day));
-  // Whoever copies the first record's time leaves out its fraction.
+  // Compare whole seconds, because a user who copies the first record's time leaves out its
+  // fraction.
   if (time < std::chrono::floor<std::chrono::seconds>(first)) time += days(1);
   if (time <= last && time + days(1) > last) return time;
   throw UsageError(fmt::format("the source {}runs from {} to {}, and {}; give the date too",

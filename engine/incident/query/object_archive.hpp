@@ -1,6 +1,7 @@
 #pragma once
 
-// What the captures behind a journal showed, and where.
+// Access to the captured objects that an imported journal stores as attachments, and to the file
+// and line that each one came from.
 
 #include <map>
 #include <memory>
@@ -18,15 +19,17 @@
 
 namespace recount::incident {
 
+// The place in a capture that supports a statement in an answer.
 struct Citation {
   std::string file;
   capture::LineNumber line = 0;
-  std::string about;  // what is to be found there
+  std::string about;  // what the reader will find there
 
   bool operator==(const Citation&) const = default;
 };
 
-// One observation, parsed. An empty one stands for what no capture shows.
+// One observation with its JSON parsed. `->` gives the observation, and `[]` gives a member of the
+// JSON. An empty RawObject means that the capture has no such object; all its members are absent.
 class RawObject {
  public:
   RawObject() = default;
@@ -34,10 +37,10 @@ class RawObject {
 
   explicit operator bool() const { return parser_ != nullptr; }
   const capture::Observation* operator->() const { return &observation_; }
-  // Valid while the exhibit is.
+  // The result is valid while this RawObject, or a copy of it, exists.
   [[nodiscard]] capture::Json object() const { return object_; }
   [[nodiscard]] capture::Json operator[](std::string_view key) const { return object_[key]; }
-  // Adds nothing if it is empty, or is there already.
+  // Appends a citation of this object, unless the object is empty or the citation is already there.
   void cite(std::vector<Citation>& citations, std::string about) const;
 
  private:
@@ -46,7 +49,9 @@ class RawObject {
   capture::Json object_;
 };
 
-// Finds the observations of an imported journal by name. A host's journal has none.
+// An index, by object name, of the observations in an imported journal. The observations are copied
+// to a temporary file, and only a small Entry for each stays in memory. The archive is empty for a
+// journal that a host wrote.
 class ObjectArchive {
  public:
   struct Entry {
@@ -57,31 +62,34 @@ class ObjectArchive {
     journal::TempFile::Extent stored;
   };
 
+  // Reads the observations up to and including the record `through`.
   ObjectArchive(const journal::Journal& journal, Sequence through);
 
   [[nodiscard]] const std::map<Name, std::vector<Entry>>& by_name() const { return by_name_; }
-  // Those up to that record, in order.
+  // The observations of `name` up to and including the record `through`, oldest first.
   [[nodiscard]] std::span<const Entry> observations_of(const Name& name, Sequence through) const;
   [[nodiscard]] RawObject open(const Entry& entry) const;
-  // The last whole version, or the one that many before it.
+  // The latest whole version of the object as of the record `through`, or the version
+  // `versions_back` before that one. The search stops at a removal, and then the result is empty.
   [[nodiscard]] RawObject whole_version(const Name& name, Sequence through,
                                         std::size_t versions_back = 0) const;
-  // The core Events of an object, oldest first, each in its last version. They go by its uid, or
-  // else by its name.
+  // The latest version of each Kubernetes Event about an object, oldest first. An Event is matched
+  // by the object's uid, or by the object's name if the Event gives no uid.
   [[nodiscard]] std::vector<RawObject> events_of(const Name& name, const std::string& uid,
                                                  Sequence through) const;
 
   [[nodiscard]] const capture::Inventory& inventory() const { return inventory_; }
-  // Whether a record is the first that an observation gave.
+  // Whether this record is the first of the records that one observation produced.
   [[nodiscard]] bool starts_observation(Sequence sequence) const;
-  // After this only dumps show anything.
+  // The time of the last observation from an audit log or a watch. After that time, only dumps show
+  // anything. Empty if the capture has no such observation with a known time.
   [[nodiscard]] std::optional<Time> end_of_streams() const { return end_of_streams_; }
 
  private:
   journal::TempFile file_;
   std::map<Name, std::vector<Entry>> by_name_;
   std::map<std::string, std::set<Name>> events_by_uid_;
-  std::map<Name, std::set<Name>> events_by_name_;  // those that give no uid
+  std::map<Name, std::set<Name>> events_by_name_;  // the Events that give no uid
   std::vector<Sequence> first_records_;
   capture::Inventory inventory_;
   std::optional<Time> end_of_streams_;

@@ -53,7 +53,7 @@ Selection::Selection(std::string_view target, std::optional<std::string> space,
   const std::size_t dot = type.find('.');
   kind_ = type.substr(0, dot);
   if (dot != std::string::npos) group_ = type.substr(dot + 1);
-  // kubectl also takes a version before the group, which is no part of a name.
+  // kubectl also accepts an API version before the group. Names have no version, so drop it.
   if (group_ && group_->starts_with('v') && group_->find_first_of("123456789") == 1) {
     group_->erase(0, std::min(group_->find('.'), group_->size() - 1) + 1);
   }

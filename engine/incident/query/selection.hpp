@@ -1,5 +1,7 @@
 #pragma once
 
+// Parses a KIND/NAME argument as kubectl would, and matches resources against it.
+
 #include <optional>
 #include <set>
 #include <span>
@@ -22,8 +24,9 @@ struct ShortName {
 // The resources that a question is about.
 class Selection {
  public:
-  // `target` is empty, "all", "KIND" or "KIND/NAME". KIND is singular, plural or short, in any
-  // letter case, and may end in ".group", or in ".core" for none.
+  // `target` is empty, "all", "KIND" or "KIND/NAME". KIND may be singular, plural or a short name,
+  // in any letter case. It may end in ".group", or in ".core" for the core group. `short_names`
+  // must outlive the selection. Throws UsageError if `target` has none of these forms.
   Selection(std::string_view target, std::optional<std::string> space,
             std::span<const ShortName> short_names);
 
@@ -31,12 +34,13 @@ class Selection {
   [[nodiscard]] bool is_everything() const { return kind_.empty() && !space_; }
   [[nodiscard]] bool has_name() const { return !name_.empty(); }
 
-  // Throws UsageError, with the candidates, if it includes several kinds among those names.
+  // Throws UsageError, listing the candidates, if the selection matches several kinds in `names`.
   void check_unambiguous(const std::set<Name>& names) const;
-  // Throws UsageError, with the nearest, if the kind or the name is not among them. A kind that has
-  // a short name is always known. `base` is the journal's.
+  // Throws UsageError, suggesting the nearest match, if the selected kind or name is not in
+  // `names`. A kind that has a short name always counts as known. `base` is the journal's base, so
+  // that the message can say that older records were pruned.
   void check_known(const std::set<Name>& names, Sequence base) const;
-  // A hint, for a selection that is known but matches nothing at some moment.
+  // Explains, if it can, why a selection that passed `check_known` matches nothing at some moment.
   [[nodiscard]] std::optional<std::string> empty_result_hint(const std::set<Name>& names) const;
 
  private:
@@ -49,7 +53,8 @@ class Selection {
   std::span<const ShortName> short_names_;
 };
 
-// "; the nearest is pod", or nothing if there is no choice.
+// Returns a suffix for an error message, such as "; the nearest is pod". The suffix is empty if
+// there are no choices.
 [[nodiscard]] std::string nearest_match_hint(std::string_view wanted,
                                              const std::set<std::string>& choices);
 

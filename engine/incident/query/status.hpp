@@ -1,5 +1,7 @@
 #pragma once
 
+// The `status` question: which resources existed at a moment, and what their statuses were.
+
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -19,22 +21,24 @@ struct ResourceStatus {
   Name name;
   std::string uid;
   std::string machine;
-  std::size_t depth = 0;  // below its topmost parent, or in `descendants` below their ancestor
-  Status derived;         // as it was recorded, if the rules lack the machine
+  // The number of levels below the topmost ancestor. In `StatusAnswer::descendants`, the number of
+  // levels below the selected resource.
+  std::size_t depth = 0;
+  Status derived;  // the recorded status, if the rules lack the machine
   std::optional<Status> reported;
   std::optional<Detail> detail;
 };
 
 struct StatusAnswer {
   Moment moment;
-  bool is_estimated = false;              // the time of the last record that counts
+  bool is_estimated = false;  // whether the time of the moment's last record is an estimate
   std::vector<ResourceStatus> resources;  // in order of name
-  // Depth first, if the question named one resource.
+  // In depth-first order. Filled in only if the question named one resource.
   std::vector<ResourceStatus> descendants;
   std::vector<std::string> warnings;
 };
 
-// What existed at that moment. Throws UsageError for a selection that is ambiguous or unknown.
+// Throws UsageError if the selection is ambiguous or unknown.
 [[nodiscard]] StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
                                      const Selection& selection, const Moment& moment,
                                      std::span<const Detailer> detailers = {});

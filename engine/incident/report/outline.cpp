@@ -82,7 +82,8 @@ class OutlineBuilder {
         {resource, began.mapped(), time, outline_.resources.at(resource).health == Health::failed});
   }
 
-  // From itself upwards. Owners that have changed places over time are cut loose.
+  // Returns the resource and then its ancestors. Resources that owned each other at different times
+  // can form a cycle here, so the parent link that would close a cycle is removed.
   std::vector<Incarnation> ancestry_of(Incarnation incarnation) {
     constexpr std::size_t max_depth = 32;
     std::vector<Incarnation> ancestry{incarnation};

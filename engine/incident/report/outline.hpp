@@ -1,6 +1,7 @@
 #pragma once
 
-// A first, light pass over a stretch of a journal: who lived in it, and when they were unwell.
+// The first pass of a report. It cheaply finds which resources existed in a time range and when
+// they were unhealthy, so that the report can choose which ones to show in full.
 
 #include <map>
 #include <optional>
@@ -16,13 +17,15 @@ struct Outline {
   struct ResourceSummary {
     Name name;
     std::string uid;
-    Incarnation parent{};  // the last that it had, if that is in the outline
+    Incarnation parent{};  // the latest parent, if that parent is in the outline
+    // The number of levels below the topmost selected ancestor.
     std::size_t depth = 0;
     std::size_t changes = 0;
-    Health health = Health::unknown;  // the last that it had
+    Health health = Health::unknown;  // the latest health
     bool has_failed = false;
   };
-  // A time for which a resource was neither well nor unknown, and that is over.
+  // A period in which a resource's health was neither Current nor Unknown. Only periods that have
+  // ended are listed.
   struct UnhealthyPeriod {
     Incarnation resource{};
     Time since;
@@ -36,7 +39,7 @@ struct Outline {
   CaptureGaps gaps;
 };
 
-// Of the selected resources, and all beneath them.
+// Covers the selected resources and all their descendants.
 [[nodiscard]] Outline outline_of(const journal::Journal& journal, const Rules& rules,
                                  const Selection& selection, const TimeRange& range);
 

@@ -10,7 +10,7 @@
 namespace recount::incident {
 namespace {
 
-// Why a resource belongs in the report, the best reason first.
+// Why a resource belongs in the report, from the strongest reason to the weakest.
 enum class Role : std::uint8_t { cause, path, finding, victim, failed, unhealthy, unrelated };
 
 class ReportBuilder {
@@ -47,8 +47,9 @@ class ReportBuilder {
     return why_at(*journal_, *rules_, *selection_, moment, explainers_->diagnosers);
   }
 
-  // A failure is at its plainest halfway, before any mending; slow work only counts once it is
-  // late. Each try is a replay, so they are rationed.
+  // Runs `why` inside the periods in which a resource was unhealthy. A failure is clearest halfway
+  // through its period, before any repair. Slow work is tried at the end of its period, because it
+  // is a cause only after its grace period. Each try replays the journal, so the tries are limited.
   void add_earlier_episodes() {
     constexpr std::uint64_t max_tries = 12;
     constexpr std::uint64_t record_budget = 1'000'000;
@@ -60,7 +61,8 @@ class ReportBuilder {
         });
     const std::uint64_t tries = std::clamp<std::uint64_t>(
         record_budget / (journal_->head() - journal_->base() + 1), 2, max_tries);
-    std::size_t opening_episode = 0;  // the first failure, or else the longest trouble
+    // The episode of the earliest failure, or else the first episode that was found.
+    std::size_t opening_episode = 0;
     std::set<Time> tried;
     std::set<std::pair<ResourceId, std::string>> known;
     add_causes(episodes.front(), known);
@@ -87,7 +89,8 @@ class ReportBuilder {
       std::swap(episodes.front(), episodes[opening_episode]);
   }
 
-  // Returns whether any is new to the resource that it shows in.
+  // Adds the episode's causes to `known`, and returns whether any of them is new. A cause is
+  // identified by its reason and by the resource at the top of its path.
   static bool add_causes(const WhyAnswer& episode,
                          std::set<std::pair<ResourceId, std::string>>& known) {
     bool has_new_cause = false;
@@ -119,7 +122,8 @@ class ReportBuilder {
     return roles;
   }
 
-  // As many as fit, each with its ancestors, which share its part.
+  // Chooses as many resources as fit within the limits, strongest role first. The ancestors of a
+  // chosen resource are chosen too, with the same role.
   [[nodiscard]] std::map<Incarnation, Role> choose_resources() const {
     const std::map<ResourceId, Role> named = roles_in_answers();
     std::vector<std::tuple<Role, std::size_t, Incarnation>> ranking;
@@ -173,6 +177,8 @@ class ReportBuilder {
         histories_of(*journal_, *rules_, wanted, question_->range, max_changes_per_resource());
     auto details = details_of(wanted);
 
+    // Siblings are sorted by this key. The sets are in descending order because the stack below
+    // reverses them.
     using RowKey = std::tuple<std::string, Role, Time, Name, Incarnation>;
     std::map<Incarnation, std::set<RowKey, std::greater<>>> children;
     std::map<Incarnation, std::size_t> left_out;

@@ -14,6 +14,7 @@ using core::Aspect;
 using core::Record;
 using core::Transition;
 
+// Builds the histories of the wanted resources from the calls that `walk_range` makes.
 class HistoryBuilder {
  public:
   HistoryBuilder(const core::HistoryReader& reader, const std::set<Incarnation>& wanted,
@@ -59,7 +60,7 @@ class HistoryBuilder {
     ResourceHistory history;
     Name name;
     Sequence last = Sequence::last;
-    std::size_t changes = 0;  // after the first step
+    std::size_t changes = 0;  // not counting those in the first step
   };
 
   void add_transition(const core::ResourceState& resource, const Record* record,
@@ -75,7 +76,7 @@ class HistoryBuilder {
     ResourceHistory::Step& step = step_for(partial, record, subject);
     step.values[{subject.view, field.aspect, field.region, std::string(strings[field.name])}] =
         core::display_value(field, to, strings);
-    // A host's journal has no objects to compare.
+    // A host's journal has no objects to compare, so a new generation is the only sign of an edit.
     if (resource.origin() == Origin::driven && field.aspect == Aspect::generation &&
         subject.view == core::View::derived && from != core::absent && to != core::absent) {
       partial.history.edits.push_back(

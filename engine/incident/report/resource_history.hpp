@@ -1,6 +1,6 @@
 #pragma once
 
-// All that happened to some resources.
+// The second pass of a report: the full history of each chosen resource.
 
 #include <deque>
 #include <map>
@@ -14,20 +14,21 @@
 
 namespace recount::incident {
 
+// The changes to one resource's status and spec within a time range.
 struct ResourceHistory {
   struct Field {
     core::View view{};
     core::Aspect aspect{};
-    std::size_t region = 0;  // of a state
-    std::string name;        // of a count or a condition, or the text of a note
+    std::size_t region = 0;  // set for a state
+    std::string name;        // the name of a count or a condition, or the text of a note
 
     auto operator<=>(const Field&) const = default;
   };
-  // What one cause changed at one time. The first gives the whole status.
+  // The fields that one cause changed at one time. The first step holds the whole status.
   struct Step {
     Stamp stamp;
     Sequence sequence{};
-    std::string cause;  // empty for what was already so when the stretch began
+    std::string cause;  // empty for the state at the start of the range
     Citation evidence;
     std::map<Field, core::Value> values;
   };
@@ -35,12 +36,13 @@ struct ResourceHistory {
   std::string machine;
   Origin origin{};
   std::deque<Step> steps;
-  bool is_truncated = false;  // the first step stands for earlier ones too
+  bool is_truncated = false;  // earlier steps were merged into the first step
   std::optional<Stamp> removed;
-  std::vector<Edit> edits;  // of its spec
+  std::vector<Edit> edits;  // the edits of the spec
 };
 
-// Each keeps its latest changes, up to about `max_changes`.
+// Each history keeps about `max_changes` of its latest changes. Older changes are merged into its
+// first step.
 [[nodiscard]] std::map<Incarnation, ResourceHistory> histories_of(
     const journal::Journal& journal, const Rules& rules, const std::set<Incarnation>& resources,
     const TimeRange& range, std::size_t max_changes);

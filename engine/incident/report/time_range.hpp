@@ -1,5 +1,7 @@
 #pragma once
 
+// A range of a journal's history, and a walk over all the transitions in it.
+
 #include <functional>
 #include <optional>
 #include <span>
@@ -10,12 +12,14 @@
 namespace recount::incident {
 
 struct TimeRange {
-  std::optional<Moment> since;  // nothing for the start
+  std::optional<Moment> since;  // empty for the start of the journal
   Moment until;
 };
 
-// Shows what exists at the start as transitions from nothing, and then each record's transitions,
-// and those of the timers after the last. These two have no record.
+// Calls `visit` first with the state at the start of the range, as transitions from nothing. Then
+// calls it with each record and that record's transitions. If the range ends at a time, a last call
+// gives the transitions of the timers that are due after the last record. The record is null in the
+// first call and in that last call.
 void walk_range(
     core::HistoryReader& reader, const TimeRange& range,
     const std::function<void(const core::Record*, std::span<const core::Transition>)>& visit);

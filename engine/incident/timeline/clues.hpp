@@ -1,6 +1,7 @@
 #pragma once
 
-// The history that hides in a dump: the times within its objects, and its core Events.
+// Recovers some history from a dump, using the timestamps inside its objects and its Kubernetes
+// Events.
 
 #include <string>
 #include <vector>
@@ -11,15 +12,17 @@
 
 namespace recount::incident {
 
+// Something that happened to an object, according to a timestamp in the object or in an Event.
 struct Clue {
   Time time;
   Name name;
   std::string uid;
-  std::string what;  // never a condition's reason or message, which may be newer than its time
+  // Never includes a condition's reason or message, because those may have changed after `time`.
+  std::string what;
   Citation evidence;
 };
 
-// In order of time, and each once, however many dumps have it.
+// Returns the clues in order of time. A clue that several dumps contain is returned once.
 [[nodiscard]] std::vector<Clue> find_clues(const journal::Journal& journal,
                                            const Selection& selection, std::optional<Time> since,
                                            std::optional<Time> until);

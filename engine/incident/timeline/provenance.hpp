@@ -1,5 +1,7 @@
 #pragma once
 
+// Maps records back to the file, line and user of the observation that produced them.
+
 #include <deque>
 #include <optional>
 #include <string>
@@ -11,11 +13,12 @@
 
 namespace recount::incident {
 
-// Finds where in a capture records came from. It must be asked in order of sequence.
+// Reads a journal's attachments in batches as it is asked for them, so calls to `locate` must be in
+// order of sequence. The journal must outlive it.
 class Provenance {
  public:
   struct Location {
-    Sequence first{};  // of the records that the observation gave
+    Sequence first{};  // the first record that the observation produced
     std::string file;
     capture::LineNumber line = 0;
     std::string user;
@@ -23,7 +26,8 @@ class Provenance {
 
   explicit Provenance(const journal::Journal& journal) : journal_(&journal) {}
 
-  // Of the last observation up to that record, or null.
+  // The location of the last observation at or before this record, or null if there is none. The
+  // result is valid until the next call.
   [[nodiscard]] const Location* locate(Sequence sequence) {
     std::optional<journal::Attachment> last;
     while ((!buffered_.empty() || read_ahead(sequence)) && buffered_.front().sequence <= sequence) {
@@ -43,6 +47,7 @@ class Provenance {
     constexpr std::size_t batch_size = 2000;
     constexpr std::uint64_t max_records_per_observation = 64;
     if (is_exhausted_) return false;
+    // Skip attachments that are too far back to have produced the wanted record.
     if (wanted > next_ + max_records_per_observation) {
       next_ = wanted - max_records_per_observation;
       location_.reset();

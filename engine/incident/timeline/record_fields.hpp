@@ -1,5 +1,7 @@
 #pragma once
 
+// Describes a record as text, for the timeline and the report.
+
 #include <vector>
 
 #include "engine/core/model/schema.hpp"
@@ -7,11 +9,13 @@
 
 namespace recount::incident {
 
-// An event's name, or else the record's type. It must be the last that was replayed.
+// The event's name, or the record's type if the record is not an event. `record` must be the last
+// record that the reader applied.
 [[nodiscard]] std::string record_title(const core::Record& record,
                                        const core::HistoryReader& reader);
 
-// What a record holds, in words. An event's fields can be read only with its machine.
+// The record's payload as named text values. An event is decoded with the schema that the journal
+// stores for it.
 [[nodiscard]] std::vector<core::Field> record_fields(const core::Record& record,
                                                      const core::HistoryReader& reader);
 

@@ -93,7 +93,7 @@ std::vector<std::string> walk_timeline(core::HistoryReader& reader, const Select
   });
   if (question.until.is_record || !question.until.time) return gaps.warnings();
 
-  // The timers that no record shows.
+  // Timers can be due between the last record and the end of the range. No record shows those.
   reader.fire_timers(*question.until.time);
   TimelineEntry entry{
       .sequence = question.until.through, .type = RecordType::tick, .event = "tick"};

@@ -1,5 +1,7 @@
 #pragma once
 
+// The `timeline` question: every change to the selected resources, in order, with its cause.
+
 #include <array>
 #include <cstdint>
 #include <functional>
@@ -17,7 +19,7 @@
 
 namespace recount::incident {
 
-// A transition, in words.
+// A transition, with its ids resolved to names and text.
 struct Change {
   enum class Cause : std::uint8_t { event, timer, child };
   friend constexpr auto names(Cause /*unused*/) { return std::array{"event", "timer", "child"}; }
@@ -31,7 +33,7 @@ struct Change {
   core::Value from;
   core::Value to;
   Cause cause{};
-  std::string cause_name;  // of the event or the timer, or the child as "Kind/name"
+  std::string cause_name;  // the event's or timer's name, or the child as "Kind/name"
 };
 
 // One record, and what it changed in the selected resources.
@@ -39,14 +41,14 @@ struct TimelineEntry {
   Sequence sequence{};
   Stamp stamp;
   RecordType type{};
-  std::string event;         // its name, or for other records their type
-  std::optional<Name> name;  // of the resource that it is addressed to
+  std::string event;         // the event's name, or the record's type if it is not an event
+  std::optional<Name> name;  // the resource that the record is addressed to
   std::string uid;
   std::vector<Change> changes;
 
-  // These are filled in only for `include_all_records`.
+  // The remaining members are filled in only if the question sets `include_all_records`.
   std::vector<core::Field> fields;
-  std::string file;  // empty unless it was imported
+  std::string file;  // empty unless the record was imported
   std::uint64_t line = 0;
   std::string user;
 };
@@ -54,12 +56,16 @@ struct TimelineEntry {
 struct TimelineQuestion {
   std::optional<Moment> since;
   Moment until;
-  bool include_all_records = false;  // also those addressed to the selection that changed nothing
-  std::vector<std::string> fields;   // if any, only these; a condition's name takes in its reason
+  // Also visit the records that are addressed to a selected resource but changed nothing.
+  bool include_all_records = false;
+  // If not empty, only changes to these fields are included. A condition's name also selects its
+  // reason and message.
+  std::vector<std::string> fields;
 };
 
-// Visits the entries in order, and returns warnings. The engine's own stamps on a condition are
-// left out of the changes. It goes on from where the replay is, so a journal can be followed.
+// Visits the entries in order, and returns warnings about gaps in the capture. Changes to a
+// condition's observed generation and transition time are left out. The walk continues from the
+// reader's position, so calling this again follows a growing journal.
 std::vector<std::string> walk_timeline(core::HistoryReader& reader, const Selection& selection,
                                        const TimelineQuestion& question,
                                        const std::function<void(const TimelineEntry&)>& visit);

@@ -9,7 +9,8 @@
 namespace recount::incident {
 namespace {
 
-// Leads can part and meet again, so only a few of the ways to one trouble are kept.
+// Copies each path into `into`, with `parent` as one more step. Dependencies can branch and join
+// again, which multiplies the paths, so only a limited number of paths to each problem is kept.
 void extend_paths(const std::vector<CausePath>& paths, const DiagnosedResource& parent,
                   std::map<const Problem*, std::size_t>& path_counts,
                   std::vector<CausePath>& into) {
@@ -44,6 +45,8 @@ const DiagnosedResource& CauseSearch::diagnose_once(const ResourceView& resource
   return entry->second;
 }
 
+// Adds the problems of `from` to the paths that were found below it. A problem is left out if a
+// cause below explains it, or if the resource is only waiting for work below that is under way.
 void CauseSearch::add_own_problems(const DiagnosedResource& from, Paths& paths) const {
   const std::vector<Problem>& problems = from.diagnosis.problems;
   const auto is_explained = [&, found = paths.causes.size()](const Problem& problem) {
@@ -64,7 +67,8 @@ void CauseSearch::add_own_problems(const DiagnosedResource& from, Paths& paths) 
     } else if (is_independent || (!has_work_below && !is_explained(problem))) {
       paths.causes.push_back({{&from}, &problem});
     } else if (!is_explained(problem) && problem.grace_period == Duration::zero()) {
-      // It has given up waiting for what is beneath it, so that is late too.
+      // The resource has given up waiting for its dependencies, so their work under way becomes a
+      // cause.
       std::ranges::move(std::exchange(paths.under_way, {}), std::back_inserter(paths.causes));
     }
   }
@@ -74,7 +78,7 @@ void CauseSearch::add_own_problems(const DiagnosedResource& from, Paths& paths) 
 const CauseSearch::Paths& CauseSearch::find_paths(const DiagnosedResource& from,
                                                   std::size_t depth) {
   constexpr std::size_t max_depth = 64;
-  // One that is still being followed has nothing yet, which ends a circle.
+  // A resource that is still being searched has an empty entry. Returning that entry ends a cycle.
   if (!paths_from_.try_emplace(&from).second) return paths_from_.at(&from);
   Paths paths;
   std::map<const Problem*, std::size_t> path_counts;
@@ -95,7 +99,8 @@ CauseSearch::Result CauseSearch::run(const std::vector<ResourceView>& resources)
     for (const ResourceView& dependency : diagnose_once(resource).diagnosis.depends_on)
       dependencies.insert(dependency.incarnation());
   }
-  // Those at the top go first, so that the others are reached from them.
+  // Start at the resources that no other selected resource depends on, so that paths begin as high
+  // up as possible.
   std::vector<ResourceView> ordered = resources;
   std::ranges::stable_partition(ordered, [&](const ResourceView& resource) {
     return !dependencies.contains(resource.incarnation());

@@ -1,6 +1,7 @@
 #pragma once
 
-// Follows symptoms down their leads, to the troubles that nothing further explains.
+// The graph search behind `why`. It follows dependencies down from the selected resources, to the
+// problems that nothing further down explains.
 
 #include <map>
 #include <optional>
@@ -18,16 +19,20 @@ struct DiagnosedResource {
   [[nodiscard]] bool has_problem() const { return !diagnosis.problems.empty(); }
 };
 
-// It refers to its inquiry.
+// A chain of dependencies that ends in a problem. It points into the CauseSearch that found it.
 struct CausePath {
-  std::vector<const DiagnosedResource*> steps;  // from the top down to the one that has the trouble
+  // From the top down to the resource that has the problem.
+  std::vector<const DiagnosedResource*> steps;
   const Problem* problem = nullptr;
 };
 
+// One search over one state of the cluster. It diagnoses each resource at most once, and owns the
+// diagnoses, so it must outlive its Result.
 class CauseSearch {
  public:
   struct Result {
     std::vector<CausePath> causes;
+    // Problems that are still within their grace period.
     std::vector<CausePath> under_way;
     std::vector<std::string> limits;
   };
@@ -36,10 +41,12 @@ class CauseSearch {
       : now_(now), diagnosers_(diagnosers) {}
 
   [[nodiscard]] Result run(const std::vector<ResourceView>& resources);
+  // How many resources have been diagnosed.
   [[nodiscard]] std::size_t examined() const { return diagnosed_.size(); }
 
  private:
-  // Their paths run upwards, until they are complete.
+  // The paths that start at one resource. Their steps are in reverse order until `run` returns
+  // them.
   struct Paths {
     std::vector<CausePath> causes;
     std::vector<CausePath> under_way;

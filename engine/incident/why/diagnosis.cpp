@@ -13,7 +13,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The condition that the reason of a health is from.
+// Finds the condition that the derived health took its reason and message from. Falls back to Ready
+// if Ready is not True, and otherwise returns null.
 const Condition* condition_behind_health(const Status& derived, const Status& conditions) {
   for (const Condition& condition : conditions.conditions) {
     if (condition.reason == derived.reason && condition.message == derived.message &&
@@ -24,7 +25,8 @@ const Condition* condition_behind_health(const Status& derived, const Status& co
   return ready != nullptr && ready->status != Truth::yes ? ready : nullptr;
 }
 
-// Empty if there is none.
+// The resource's latest Warning Event. The result is empty if there is none, or if that Event was
+// last seen more than 15 minutes ago.
 RawObject recent_warning(const ResourceView& resource) {
   const std::vector<RawObject> events = resource.warnings();
   if (events.empty()) return {};
@@ -33,7 +35,8 @@ RawObject recent_warning(const ResourceView& resource) {
                                                                          : events.back();
 }
 
-// Ready often only sums up the conditions that say what is wrong.
+// Adds a remark for each failing condition, because Ready often only summarises the conditions that
+// say what is wrong.
 void add_failing_conditions(const Status& status, Problem& problem) {
   for (const Condition& condition : status.conditions) {
     const auto ends_in = [&](std::initializer_list<std::string_view> endings) {
@@ -48,7 +51,8 @@ void add_failing_conditions(const Status& status, Problem& problem) {
   }
 }
 
-// Of a kind whose health says nothing.
+// Looks for a problem in a resource whose kind gives no sign of health. The signs are Degraded,
+// Available, or a Warning Event that has been repeating for 5 minutes.
 std::optional<Problem> problem_without_health(const ResourceView& resource, const Status& status) {
   for (const Condition* bad : {condition_with_status(status, "Degraded", Truth::yes),
                                condition_with_status(status, "Available", Truth::no)}) {
@@ -131,7 +135,8 @@ void diagnose_by_health(const ResourceView& resource, Diagnosis& diagnosis) {
   add_failing_conditions(status, problem);
   if (derived.health == Health::in_progress) {
     problem.rank = Rank::symptom;
-    // That it is not ready is a statement. Anything else may be what it does all day.
+    // Ready=False clearly says that something is wrong. Any other kind of progress may be the
+    // resource's normal work, so it gets a grace period.
     if (source == nullptr || source->type != "Ready") problem.grace_period = 10min;
     apply_warning_events(resource, problem);
   } else if (is_of_kind(resource.name(), "batch/Job")) {

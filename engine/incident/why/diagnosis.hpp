@@ -1,6 +1,6 @@
 #pragma once
 
-// What a family says of one resource, when asked why.
+// How a family tells `why` what is wrong with one resource, and where to look for the cause.
 
 #include <cstdint>
 #include <optional>
@@ -12,30 +12,35 @@
 
 namespace recount::incident {
 
-// How likely a trouble is to be the root of others, most likely first.
+// How likely a problem is to be the cause of other problems, from most to least likely.
 enum class Rank : std::uint8_t {
-  infrastructure,  // of what others run on
+  infrastructure,  // a problem of something that others run on, such as a Node
+  // A definite failure, such as a crash loop or a refused write.
   fault,
-  symptom,                 // it says that it is unwell, as it would if it were only a victim
-  symptom_without_change,  // likewise, and no change has reached it
-  delay,                   // it is slow, or has been told to wait
-  past_failure,            // it is over
+  // The resource reports that it is unhealthy, which it would also do if it were only a victim.
+  symptom,
+  symptom_without_change,  // a symptom in a resource that the current update has not reached
+  delay,                   // the resource is slow, or has been told to wait
+  past_failure,            // the failure is over, like that of a failed Job
 };
 
+// One thing that is wrong with a resource.
 struct Problem {
   std::string reason;
   std::string message;
   std::optional<Time> since;
   Rank rank = Rank::fault;
-  // While it is younger than this, or of unknown age, it is only work under way.
+  // While the problem is younger than this, it counts as work under way and not as a cause. Unless
+  // the grace period is zero, that also holds for a problem of unknown age.
   Duration grace_period{};
-  bool is_root_cause = false;  // nothing beneath the resource can explain it
-  // Siblings with the same likeness are one cause. The default is the reason and the message.
+  bool is_root_cause = false;  // no problem in a dependency can explain this problem
+  // Problems of sibling resources with the same key are merged into one cause. The default key is
+  // the reason and the message.
   std::optional<std::string> group_key;
-  // What it is of, if that is not the resource but something that only its messages name.
+  // Set if the problem belongs to another resource, which this resource's messages name.
   std::optional<Name> blamed_resource;
   std::vector<std::string> remarks;  // whole sentences
-  std::vector<Citation> evidence;    // besides the resource itself, and its Events
+  std::vector<Citation> evidence;    // in addition to the resource's own object and Events
 
   [[nodiscard]] bool is_within_grace_period(std::optional<Time> now) const {
     return grace_period > Duration::zero() &&
@@ -43,31 +48,37 @@ struct Problem {
   }
 };
 
+// Everything that the diagnosers found out about one resource.
 struct Diagnosis {
-  std::vector<Problem> problems;  // none if all is well
-  // Where a cause may lie. One that is found there explains the troubles here.
+  std::vector<Problem> problems;  // empty if the resource is healthy
+  // The resources to search for a cause. A cause that is found there explains `problems`.
   std::vector<ResourceView> depends_on;
-  std::optional<Edit> edit;         // a change of its spec that only the family can see
-  std::vector<std::string> limits;  // what the capture cannot show of it
+  std::optional<Edit> edit;         // a change of the spec that only the family can infer
+  std::vector<std::string> limits;  // what the capture cannot show about the resource
+  // The resource stands for the whole cluster, as a ClusterVersion does. Causes below it rank
+  // first.
   bool is_cluster_wide = false;
 };
 
-// All that cover a resource add to one diagnosis. If none does, it goes by `diagnose_by_health`.
+// Diagnoses the resources that `matcher` selects. All diagnosers that match a resource add to the
+// same Diagnosis. If none matches, `why` uses `diagnose_by_health`.
 struct Diagnoser {
   KindMatcher matcher;
   void (*diagnose)(const ResourceView& resource, Diagnosis& diagnosis) = nullptr;
 };
 
-// Goes by its health and its usual conditions, and takes its children as the leads.
+// The default diagnoser. It uses the resource's health and the common conditions, and treats the
+// resource's children as its dependencies.
 void diagnose_by_health(const ResourceView& resource, Diagnosis& diagnosis);
 
 [[nodiscard]] Problem problem_from_condition(const Condition& condition);
-// Of a resource that is being deleted, and should not take longer than `grace_period`.
+// The problem of a resource that is being deleted. The object's own deletion grace period is added
+// to `grace_period`.
 [[nodiscard]] Problem slow_deletion_problem(const ResourceView& resource, Duration grace_period);
-// Adds what a recent Warning Event says to a trouble that has no better words, and shortens the
-// patience with it.
+// If the resource has a recent Warning Event, appends the Event to the problem's message, and
+// limits the grace period to one minute. A problem with no start time gets the Event's first time.
 void apply_warning_events(const ResourceView& resource, Problem& problem);
-// Null unless it has that status.
+// Returns the condition of this type if its status is `truth`, and otherwise null.
 [[nodiscard]] const Condition* condition_with_status(const Status& status, std::string_view type,
                                                      Truth truth);
 

@@ -7,6 +7,8 @@
 namespace recount::incident {
 namespace {
 
+// The last change of the spec that the capture shows up to `latest`, or else the resource's
+// creation.
 std::optional<Edit> observed_edit(const ResourceView& resource, Time latest) {
   const ObjectArchive& archive = resource.cluster().archive();
   auto entries = archive.observations_of(resource.name(), resource.cluster().last_record());
@@ -17,7 +19,8 @@ std::optional<Edit> observed_edit(const ResourceView& resource, Time latest) {
   for (Edit& edit : edits | std::views::reverse) {
     if (changes_spec(edit) && edit.stamp.time <= latest) return std::move(edit);
   }
-  // What has run for long was not made broken.
+  // The creation counts only if it was recent. A resource that ran well for a long time was not
+  // created broken.
   constexpr std::chrono::minutes max_age(10);
   if (entries.empty() || resource.origin() != Origin::born ||
       later_by(entries.front().stamp.time, max_age) < latest)
@@ -32,6 +35,7 @@ std::optional<Edit> observed_edit(const ResourceView& resource, Time latest) {
   return creation;
 }
 
+// A dump shows no edits, but its managedFields show who last wrote to the spec, and when.
 std::optional<Edit> edit_from_field_managers(const ResourceView& resource, Time latest) {
   const RawObject raw = resource.raw_object();
   const auto [manager, time] = last_field_manager(raw.object(), "spec");
@@ -46,12 +50,12 @@ std::optional<Edit> edit_from_field_managers(const ResourceView& resource, Time 
 
 }  // namespace
 
-// People edit at the top, and controllers pass that on.
 std::optional<Edit> find_preceding_edit(const CausePath& path, std::optional<Time> since) {
-  // An object's own times are cut to the second.
+  // Allow one more second, because the timestamps in an object are truncated to whole seconds.
   const Time latest = since ? later_by(*since, std::chrono::seconds(1)) : Time::max();
   std::vector<const DiagnosedResource*> steps = path.steps;
-  // What runs on a Node does not bring it down.
+  // Skip the resources that have no problem. If the cause is a Node, also skip the workloads above
+  // it, because an edit of a workload does not bring down its Node.
   std::erase_if(steps, [&](const DiagnosedResource* step) {
     return !step->has_problem() || (path.problem->rank == Rank::infrastructure &&
                                     step != path.steps.back() && !step->diagnosis.is_cluster_wide);

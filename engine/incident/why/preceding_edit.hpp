@@ -1,5 +1,7 @@
 #pragma once
 
+// Finds the edit that came before a problem, which `why` shows as a possible trigger.
+
 #include <optional>
 
 #include "engine/incident/diff/edits.hpp"
@@ -7,6 +9,9 @@
 
 namespace recount::incident {
 
+// Returns the last change of a spec before `since`, which is when the problem began. The resources
+// on the path are tried from the top down, because people edit the top resource and controllers
+// pass the change on.
 [[nodiscard]] std::optional<Edit> find_preceding_edit(const CausePath& path,
                                                       std::optional<Time> since);
 

@@ -32,7 +32,8 @@ std::string erase_all(std::string text, const std::string& part) {
   return text;
 }
 
-// Trails that end in the same cause, or in like ones. The first stands for them all.
+// Paths that end in the same problem, or in matching problems of sibling resources. The group
+// becomes one Cause, which is described by the first path.
 struct CauseGroup {
   std::vector<CausePath> paths;
   std::set<ResourceId> members;
@@ -41,6 +42,7 @@ struct CauseGroup {
   bool is_cluster_wide = false;
 
   [[nodiscard]] const Problem& problem() const { return *paths.front().problem; }
+  // The most likely cause has the lowest key. docs/incidents.md describes the order.
   [[nodiscard]] auto sort_key() const {
     const Rank rank = problem().rank;
     const bool is_ordered_by_age = rank == Rank::symptom || rank == Rank::symptom_without_change;
@@ -50,7 +52,7 @@ struct CauseGroup {
   }
 };
 
-// The trail that explains most, and then the one whose trouble began first.
+// Prefers the path that explains more problems, and then the path whose problem began first.
 bool is_better(const CausePath& one, const CausePath& other) {
   const auto key = [](const CausePath& path) {
     const Problem& first_problem = path.steps.back()->diagnosis.problems.front();
@@ -61,9 +63,11 @@ bool is_better(const CausePath& one, const CausePath& other) {
   return key(one) < key(other);
 }
 
+// Returns the groups with the most likely cause first.
 std::vector<CauseGroup> group_paths(std::vector<CausePath> paths) {
   std::ranges::stable_sort(paths, is_better);
-  using Key = std::pair<Name, std::string>;  // the parent, and the likeness
+  // Problems are grouped by parent (or else by namespace), by kind, and by group key.
+  using Key = std::pair<Name, std::string>;
   std::map<std::pair<ResourceId, std::string>, Key> keys;
   std::map<Key, CauseGroup> groups;
   for (CausePath& path : paths) {
@@ -131,11 +135,12 @@ Cause cause_of(const CauseGroup& group) {
 
 std::vector<Cause> causes_of(std::vector<CausePath> paths) {
   std::vector<Cause> causes;
-  std::set<Name> explained;  // symptoms that a likelier cause lies under
+  std::set<Name> explained;  // the tops of the paths of the causes so far
   for (const CauseGroup& group : group_paths(std::move(paths))) {
     Cause& cause = causes.emplace_back(cause_of(group));
     cause.edit = find_preceding_edit(group.paths.front(), group.since);
-    // What went well for a day was not broken by that change. An update can take as long, though.
+    // An edit is unlikely to be the trigger if all went well for a day after it. A cluster update
+    // is the exception, because an update can take that long.
     if (cause.edit && !group.is_cluster_wide &&
         later_by(cause.edit->stamp.time, std::chrono::days(1)) < group.since)
       cause.edit.reset();

@@ -1,5 +1,7 @@
 #pragma once
 
+// The `why` question: what is wrong at a moment, and what is the most likely cause.
+
 #include <span>
 #include <string>
 #include <vector>
@@ -13,6 +15,8 @@
 
 namespace recount::incident {
 
+// Identifies a resource in an answer. The uid tells apart resources that had the same name at
+// different times.
 struct ResourceId {
   Name name;
   std::string uid;
@@ -20,17 +24,20 @@ struct ResourceId {
   auto operator<=>(const ResourceId&) const = default;
 };
 
+// One problem that nothing else explains. `subject` is the resource that has the problem.
 struct Cause {
   ResourceId subject;
-  std::vector<ResourceId> alike;  // others that have the same trouble
+  std::vector<ResourceId> alike;  // other resources that have the same problem
   std::string reason;
   std::string message;
   std::optional<Time> since;
-  std::string symptom;           // how it shows at the top of the path, if that is another resource
-  std::vector<ResourceId> path;  // from the symptom down to the subject
-  std::vector<ResourceId> victims;  // all whose trouble it explains
-  bool may_be_victim = false;       // of a cause that comes before it
-  std::optional<Edit> edit;         // the last change of a spec on the path before it began
+  // How the problem shows in the topmost resource on the path that has a problem. Empty if that
+  // resource is the subject.
+  std::string symptom;
+  std::vector<ResourceId> path;     // from the top of the dependency chain down to the subject
+  std::vector<ResourceId> victims;  // the resources whose problems this cause explains
+  bool may_be_victim = false;       // an earlier cause in the list may explain this one
+  std::optional<Edit> edit;  // the last change of a spec on the path before the problem began
   std::vector<std::string> remarks;
   std::vector<Citation> evidence;
 };
@@ -38,16 +45,18 @@ struct Cause {
 struct WhyAnswer {
   Moment moment;
   bool is_estimated = false;
-  bool has_history = false;         // a stream shows earlier moments
-  std::size_t examined = 0;         // resources
-  std::vector<Cause> causes;        // most likely first
-  std::vector<Cause> under_way;     // not yet done, and not yet late
-  std::vector<Cause> leftovers;     // failures that ended hours ago, unless one was asked about
+  bool has_history = false;      // the capture has a stream, so it also shows earlier moments
+  std::size_t examined = 0;      // how many resources were diagnosed
+  std::vector<Cause> causes;     // most likely first
+  std::vector<Cause> under_way;  // unfinished work that is within its grace period
+  // Failures that are over and began more than 3 hours ago. If the question names a resource, such
+  // failures are in `causes` instead.
+  std::vector<Cause> leftovers;
   std::vector<std::string> limits;  // what the capture cannot show
   std::vector<std::string> warnings;
 };
 
-// Throws UsageError for a selection that is ambiguous or unknown.
+// Throws UsageError if the selection is ambiguous or unknown.
 [[nodiscard]] WhyAnswer why_at(const journal::Journal& journal, const Rules& rules,
                                const Selection& selection, const Moment& moment,
                                std::span<const Diagnoser> diagnosers);
