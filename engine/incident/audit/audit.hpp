@@ -1,6 +1,6 @@
 #pragma once
 
-// The `audit` question: where did a reported status disagree with the facts in the capture.
+// The `audit` question: finds where a reported status disagreed with the facts in the capture.
 
 #include <map>
 #include <span>

@@ -19,8 +19,8 @@ std::set<Name> selected_names(const journal::Journal& journal, const ObjectArchi
   std::set<Name> names = all_resource_names(journal);
   if (archive.by_name().empty() && !names.empty()) {
     throw UsageError(journal.name() +
-                     ": it holds no captured objects; `recount status` and `recount timeline` "
-                     "show what it does hold");
+                     ": this journal holds no captured objects; use `recount status` or `recount "
+                     "timeline` to see its resources");
   }
   selection.check_unambiguous(names);
   if (!selection.is_everything()) selection.check_known(names, journal.base());
@@ -135,8 +135,9 @@ ObjectAnswer object_at(const journal::Journal& journal, const Selection& selecti
         "the source does not show that object at that time; `recount timeline` shows when it does");
   }
   if (found.size() > 1) {
-    throw UsageError(fmt::format("there is one of that name in each of {}; choose with -n",
-                                 fmt::join(spaces, " and ")));
+    throw UsageError(
+        fmt::format("an object of that name exists in the namespaces {}; choose one with -n",
+                    fmt::join(spaces, " and ")));
   }
   ObjectAnswer answer{.name = found.front()->name, .json = found.front()->json};
   for (const ObjectArchive::Entry& later :

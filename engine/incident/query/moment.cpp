@@ -79,7 +79,9 @@ Time resolve_time(const journal::Journal& journal, std::string_view text,
                     "@123 for a record, or 10m for that long before the end",
                     text));
   }
-  if (!last) throw UsageError(fmt::format("the source has no times, so \"{}\" is not in it", text));
+  if (!last)
+    throw UsageError(
+        fmt::format("the source has no timestamps, so it cannot be asked about \"{}\"", text));
   if (before_end) return *last - *before_end;
   return resolve_time_of_day(journal, *on_any_day, *last, text);
 }

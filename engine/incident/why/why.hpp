@@ -1,6 +1,6 @@
 #pragma once
 
-// The `why` question: what is wrong at a moment, and what is the most likely cause.
+// The `why` question: finds what is wrong at a moment, with the most likely cause first.
 
 #include <span>
 #include <string>
