@@ -364,10 +364,6 @@ class Parser {
 
 }  // namespace
 
-void Request::warn(const std::string& warning) const {
-  cli::warn(console, warnings.emplace_back(warning));
-}
-
 int run(std::vector<std::string> arguments, const Console& console, const Rules& host_rules) {
   try {
     Request request{.console = console, .host_rules = host_rules};

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/cli/commands/options.hpp"
 #include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/answer_json.hpp"
 #include "engine/cli/render/citations.hpp"

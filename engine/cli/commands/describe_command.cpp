@@ -4,7 +4,7 @@
 
 #include <recount/error.hpp>
 
-#include "engine/cli/commands/source.hpp"
+#include "engine/cli/commands/options.hpp"
 #include "engine/cli/render/diagram.hpp"
 #include "engine/cli/render/json_output.hpp"
 #include "engine/cli/render/table.hpp"

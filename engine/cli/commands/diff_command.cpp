@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "engine/cli/commands/options.hpp"
 #include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/citations.hpp"
 #include "engine/cli/render/table.hpp"

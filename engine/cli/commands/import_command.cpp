@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "engine/capture/import.hpp"
+#include "engine/cli/commands/options.hpp"
 #include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/json_output.hpp"
 #include "engine/cli/render/text.hpp"

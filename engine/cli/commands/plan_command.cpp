@@ -1,4 +1,4 @@
-#include "engine/cli/commands/source.hpp"
+#include "engine/cli/commands/options.hpp"
 #include "engine/cli/render/plan_view.hpp"
 #include "engine/kinds/built_in.hpp"
 

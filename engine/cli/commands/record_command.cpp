@@ -8,7 +8,7 @@
 
 #include "engine/capture/kube/object.hpp"
 #include "engine/capture/recorder/recorder.hpp"
-#include "engine/cli/commands/source.hpp"
+#include "engine/cli/commands/options.hpp"
 #include "engine/cli/render/json_output.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/kinds/built_in.hpp"

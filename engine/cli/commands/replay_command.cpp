@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/cli/commands/options.hpp"
 #include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/json_output.hpp"
 #include "engine/cli/render/table.hpp"

@@ -7,32 +7,15 @@
 
 #include <recount/error.hpp>
 
+#include "engine/cli/commands/options.hpp"
 #include "engine/cli/commands/source.hpp"
 #include "engine/cli/page/page_data.hpp"
+#include "engine/cli/page/page_html.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/kinds/built_in.hpp"
 
 namespace recount::cli {
 namespace {
-
-constexpr const char* page_text =
-#include "page.inc"
-    ;
-
-std::string page_with(const JsonValue& data) {
-  constexpr std::string_view placeholder = R"("the data goes here")";
-  std::string json;
-  // Nothing in a script element can then look like a tag.
-  for (const char letter : dump(data)) {
-    if (letter == '<') {
-      json += "\\u003c";
-    } else {
-      json += letter;
-    }
-  }
-  std::string page = page_text;
-  return page.replace(page.find(placeholder), placeholder.size(), json);
-}
 
 void check_is_no_source(const Request& request) {
   for (const std::string& source : request.sources) {

@@ -1,24 +1,22 @@
 #include "engine/cli/commands/source.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <ranges>
 
 #include <fmt/core.h>
 
+#include <recount/error.hpp>
+
 #include "engine/capture/import.hpp"
 #include "engine/capture/io/archived_journal.hpp"
+#include "engine/cli/commands/options.hpp"
 #include "engine/cli/render/progress_bar.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/kinds/built_in.hpp"
 
 namespace recount::cli {
 namespace {
-
-Rules default_rules(const Request& request) {
-  Rules rules = kinds::built_in_adapters().rules();
-  for (const Definition* machine : request.host_rules.machines()) rules.add(*machine);
-  return rules;
-}
 
 std::optional<Time> capture_time(const Request& request) {
   if (!request.captured_at) return std::nullopt;
@@ -32,28 +30,6 @@ kinds::UserInputs user_inputs_for(const Request& request) {
 }
 
 }  // namespace
-
-Rules rules_for(const Request& request) {
-  if (request.recorded) return {};
-  Rules rules = default_rules(request);
-  for (const std::string& profile : request.profiles) rules.choose(profile);
-  return rules;
-}
-
-incident::Selection selection_for(const Request& request) {
-  return {request.target, request.space, kinds::short_names()};
-}
-
-incident::AuditQuestion audit_question_for(const Request& request) {
-  return {.settle = duration_of("--settle", request.settle), .is_complete = request.is_complete};
-}
-
-std::optional<Duration> duration_of(std::string_view flag, const std::optional<std::string>& text) {
-  if (!text) return std::nullopt;
-  if (const std::optional<Duration> duration = incident::parse_duration(*text)) return duration;
-  throw UsageError(
-      fmt::format("{}: \"{}\" is not a duration such as 500ms, 10s or 5m", flag, *text));
-}
 
 capture::ImportStats import_sources(const Request& request, const Rules& rules,
                                     journal::Journal& journal) {
@@ -96,36 +72,6 @@ std::unique_ptr<journal::Journal> open_source(const Request& request) {
     return capture::open_archived_journal(found.archive, found.folder);
   }
   return journal;
-}
-
-incident::Moment moment_for(const Request& request, const journal::Journal& journal,
-                            const std::optional<std::string>& text) {
-  const incident::Moment end = incident::end_of_journal(journal);
-  if (!text) return end;
-  const incident::Moment moment = incident::parse_moment(journal, *text);
-  if (moment.is_beyond_end && end.time) {
-    request.warn(
-        fmt::format("the source ends at {}; this assumes that nothing but time has passed since",
-                    format_time(*end.time)));
-  }
-  if (!moment.is_record && moment.through == Sequence::none && end.time) {
-    request.warn(
-        fmt::format("the source starts at {}, and shows no state before that; `recount timeline` "
-                    "lists what it tells of earlier times",
-                    format_time(incident::parse_moment(journal, "@1").time.value_or(*end.time))));
-  }
-  return moment;
-}
-
-std::optional<incident::Moment> since_for(const Request& request, const journal::Journal& journal,
-                                          const incident::Moment& until) {
-  if (!request.since) return std::nullopt;
-  const incident::Moment since = incident::parse_moment(journal, *request.since);
-  if (since.through <= until.through && since.time <= until.time) return since;
-  if (request.until) throw UsageError("--since is later than --until");
-  if (!request.follow && until.time)
-    request.warn("--since is after the source's end, which is " + format_time(*until.time));
-  return request.follow ? since : incident::Moment{until.through, until.time, false};
 }
 
 }  // namespace recount::cli

@@ -1,3 +1,4 @@
+#include "engine/cli/commands/options.hpp"
 #include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/answer_json.hpp"
 #include "engine/cli/render/status_view.hpp"

@@ -4,6 +4,7 @@
 
 #include <recount/error.hpp>
 
+#include "engine/cli/commands/options.hpp"
 #include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/citations.hpp"
 #include "engine/cli/render/text.hpp"

@@ -5,7 +5,7 @@
 
 #include <recount/upkeep.hpp>
 
-#include "engine/cli/commands/source.hpp"
+#include "engine/cli/commands/options.hpp"
 #include "engine/cli/render/json_output.hpp"
 #include "engine/cli/render/table.hpp"
 #include "engine/cli/render/text.hpp"

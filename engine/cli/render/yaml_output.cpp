@@ -1,0 +1,64 @@
+#include "engine/cli/render/yaml_output.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "engine/capture/kube/object.hpp"
+
+namespace recount::cli {
+namespace {
+
+// JSON's scalars are YAML's too, so quotes are left out only where they plainly may be.
+std::string scalar_of(const JsonValue& value) {
+  const auto is_letter = [](char one) { return (one | ' ') >= 'a' && (one | ' ') <= 'z'; };
+  const auto is_plain = [&](char one) {
+    return is_letter(one) || std::string_view("0123456789-./_").find(one) != std::string::npos;
+  };
+  if (const auto* text = value.get_ptr<const std::string*>();
+      text != nullptr && !text->empty() && is_letter(text->front()) &&
+      std::ranges::all_of(*text, is_plain)) {
+    constexpr std::string_view keywords = " y n yes no on off true false null ";
+    if (keywords.find(' ' + capture::lower_case(*text) + ' ') == std::string::npos) return *text;
+  }
+  std::string json = value.dump(-1, ' ', true);
+  // YAML has no surrogate pairs.
+  for (std::size_t at = json.find('\\'); at != std::string::npos; at = json.find('\\', at + 2)) {
+    const auto unit = [&](std::size_t place) {
+      return std::stoul(json.substr(place + 2, 4), nullptr, 16);
+    };
+    if (json[at + 1] != 'u' || unit(at) >> 10U != 0xD800U >> 10U) continue;
+    json.replace(
+        at, 12,
+        fmt::format("\\U{:08x}", 0x10000 + ((unit(at) & 0x3FFU) << 10U) + (unit(at + 6) & 0x3FFU)));
+  }
+  return json;
+}
+
+// The cursor is where its first line goes.
+// NOLINTNEXTLINE(misc-no-recursion): the importer caps the depth
+void print_yaml_node(std::ostream& out, const JsonValue& value, const std::string& margin) {
+  if (!value.is_structured() || value.empty()) {
+    out << scalar_of(value) << '\n';
+    return;
+  }
+  for (bool is_first = true; const auto& item : value.items()) {
+    const JsonValue& part = item.value();
+    if (!std::exchange(is_first, false)) out << margin;
+    const std::string inner = value.is_object() && part.is_array() ? margin : margin + "  ";
+    if (value.is_array()) {
+      out << "- ";
+    } else {
+      out << scalar_of(item.key())
+          << (part.is_structured() && !part.empty() ? ":\n" + inner : ": ");
+    }
+    print_yaml_node(out, part, inner);
+  }
+}
+
+}  // namespace
+
+void print_yaml(std::ostream& out, const JsonValue& value) { print_yaml_node(out, value, ""); }
+
+}  // namespace recount::cli
