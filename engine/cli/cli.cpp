@@ -50,22 +50,22 @@ class Parser {
         "operator's log,\na folder or archive of them, such as a must-gather, or a journal.\n"
         "Start with: recount why -f audit.log");
 
-    CLI::App* why = question("why", "Find what is stuck, and its root causes", run_why);
-    time(why, "--at", request.at, "The moment; the default is the end");
+    CLI::App* why = add_query_command("why", "Find what is stuck, and its root causes", run_why);
+    add_time_option(why, "--at", request.at, "The moment; the default is the end");
     why->footer(std::string(time_help) + "Example: recount why -f must-gather.tar.gz");
 
-    CLI::App* status =
-        question("status", "Show states, conditions and replica counts at one moment", run_status);
-    recorded(status);
-    time(status, "--at", request.at, "The moment; the default is the end");
+    CLI::App* status = add_query_command(
+        "status", "Show states, conditions and replica counts at one moment", run_status);
+    add_recorded_flag(status);
+    add_time_option(status, "--at", request.at, "The moment; the default is the end");
     status->footer(std::string(time_help) +
                    "Example: recount status -f audit.log deploy/web --at 10:00:05");
 
     CLI::App* timeline =
-        question("timeline", "Show what changed, when, and what caused it", run_timeline);
-    recorded(timeline);
-    time(timeline, "--since", request.since, "Start here");
-    time(timeline, "--until", request.until, "Stop here");
+        add_query_command("timeline", "Show what changed, when, and what caused it", run_timeline);
+    add_recorded_flag(timeline);
+    add_time_option(timeline, "--since", request.since, "Start here");
+    add_time_option(timeline, "--until", request.until, "Stop here");
     timeline
         ->add_option("--field", request.fields,
                      "Only this count, condition or other field; can be repeated")
@@ -80,38 +80,39 @@ class Parser {
     add_investigations();
     add_recorder();
 
-    CLI::App* replay = reader(
+    CLI::App* replay = add_source_command(
         "replay", "Replay every event, and check that the outcome is as recorded", run_replay);
-    time(replay, "--until", request.until, "Stop here");
+    add_time_option(replay, "--until", request.until, "Stop here");
     replay->footer(std::string(time_help) + "Example: recount replay -f incident.journal");
 
-    CLI::App* import =
-        reader("import", "Save captures in a journal, which is quicker to ask", run_import);
+    CLI::App* import = add_source_command(
+        "import", "Save captures in a journal, which is quicker to ask", run_import);
     import->add_option("--into", request.into, "A journal, or a new folder for one")
         ->required()
         ->type_name("JOURNAL");
     import->footer("Example: recount import -f audit.log -f dump.yaml --into incident.journal");
 
-    CLI::App* plan = command("plan", "Show the stages and lanes of an OpenShift payload", run_plan,
-                             {"json", "dot"});
+    CLI::App* plan = add_command("plan", "Show the stages and lanes of an OpenShift payload",
+                                 run_plan, {"json", "dot"});
     plan->add_option("-f,--filename,--payload", request.folder, "A folder of manifests")
         ->required()
         ->type_name("DIR");
     plan->add_option("--mode", request.mode, "install, or upgrade, which is the default")
         ->check(CLI::IsMember({"install", "upgrade"}).description(""))
         ->type_name("MODE");
-    rules(plan);
+    add_rules_option(plan);
     plan->footer(
         "Example: recount plan -f release-manifests --mode install --rules namespace-gate");
 
-    CLI::App* describe = command("describe", "Show a kind's states, events, guards and conditions",
-                                 run_describe, {"json", "mermaid", "dot"});
+    CLI::App* describe =
+        add_command("describe", "Show a kind's states, events, guards and conditions", run_describe,
+                    {"json", "mermaid", "dot"});
     describe->add_option("kind", request.target, "Without one, the kinds are listed")
         ->type_name("KIND");
     describe->footer("Example: recount describe clusterversion -o dot | dot -Tsvg > machine.svg");
 
     CLI::App* bench =
-        command("bench", "Time recount against SQLite, RocksDB and bare Boost.MSM", run_bench);
+        add_command("bench", "Time recount against SQLite, RocksDB and bare Boost.MSM", run_bench);
     bench->add_option("folder", request.folder, "On the disk to try; the default is this folder")
         ->type_name("FOLDER");
     bench->footer(
@@ -146,15 +147,15 @@ class Parser {
       return Exit::answered;
     }
     if (!request_->target.empty()) check_each_file_has_flag(arguments_given);
-    if (!name_.empty()) request_->target += '/' + name_;
+    if (!resource_name_.empty()) request_->target += '/' + resource_name_;
     return runners_.at(app_.get_subcommands().front()->get_name())(*request_);
   }
 
  private:
   using Runner = Exit (*)(const Request&);
 
-  CLI::App* command(const std::string& name, const std::string& summary, Runner runner,
-                    const std::vector<std::string>& formats = {"json"}) {
+  CLI::App* add_command(const std::string& name, const std::string& summary, Runner runner,
+                        const std::vector<std::string>& formats = {"json"}) {
     runners_[name] = runner;
     CLI::App* app = app_.add_subcommand(name, summary);
     const std::string choices =
@@ -177,24 +178,25 @@ class Parser {
 
   void add_report() {
     CLI::App* report =
-        question("report", "Write one page that shows the whole incident", run_report);
+        add_query_command("report", "Write one page that shows the whole incident", run_report);
     report->add_option("--out", request_->out, "The page, or - for standard output")
         ->required()
         ->type_name("FILE.html");
-    time(report, "--at", request_->at,
-         "The moment to open on; the default is the end, or an earlier failure if all is well by "
-         "then");
-    time(report, "--since", request_->since, "Start here");
-    time(report, "--until", request_->until, "Stop here");
-    recorded(report);
-    audit_options(report);
+    add_time_option(
+        report, "--at", request_->at,
+        "The moment to open on; the default is the end, or an earlier failure if all is well by "
+        "then");
+    add_time_option(report, "--since", request_->since, "Start here");
+    add_time_option(report, "--until", request_->until, "Stop here");
+    add_recorded_flag(report);
+    add_audit_options(report);
     report->footer(std::string(time_help) +
                    "Example: recount report -f audit.log -n shop --out incident.html");
   }
 
   void add_recorder() {
     CLI::App* record =
-        command("record", "Watch a cluster through kubectl, and keep what happens", run_record);
+        add_command("record", "Watch a cluster through kubectl, and keep what happens", run_record);
     record->add_option("--into", request_->into, "An earlier recording, or a new folder")
         ->required()
         ->type_name("JOURNAL");
@@ -204,11 +206,11 @@ class Parser {
                      "Events, and the other kinds that have machines")
         ->delimiter(',')
         ->type_name("KIND");
-    namespace_options(record);
+    add_namespace_options(record);
     record->add_option("--context", request_->context, "The default is the current one")
         ->type_name("NAME");
     record->add_option("--kubeconfig", request_->kubeconfig, "As for kubectl")->type_name("FILE");
-    time(record, "--keep-for", request_->keep_for, "Drop what is older, such as 48h")
+    add_time_option(record, "--keep-for", request_->keep_for, "Drop what is older, such as 48h")
         ->type_name("DURATION");
     add_keep_size_option(record);
     record->footer(
@@ -217,23 +219,26 @@ class Parser {
   }
 
   void add_investigations() {
-    CLI::App* audit = question("audit", "Check each reported status against the facts", run_audit);
-    audit_options(audit);
+    CLI::App* audit =
+        add_query_command("audit", "Check each reported status against the facts", run_audit);
+    add_audit_options(audit);
     audit->footer(
         "It knows Deployments, ReplicaSets, StatefulSets, ClusterVersions, provisioning requests, "
         "and the\nkinds of Crossplane and Cluster API. "
         "It exits with 1 if it finds a contradiction.\n"
         "Example: recount audit -f audit.log --settle 10s");
 
-    CLI::App* get =
-        question("get", "Print an object as it was at one moment", run_get, {"yaml", "json"});
-    time(get, "--at", request_->at, "The moment; the default is the end");
+    CLI::App* get = add_query_command("get", "Print an object as it was at one moment", run_get,
+                                      {"yaml", "json"});
+    add_time_option(get, "--at", request_->at, "The moment; the default is the end");
     get->footer(std::string(time_help) +
                 "Example: recount get -f audit.log deploy/web --at 10:00:05");
 
-    CLI::App* diff = question("diff", "Show which fields changed, and who changed them", run_diff);
-    time(diff, "--since", request_->since, "Compare this moment; the default is the start");
-    time(diff, "--until", request_->until, "With this one; the default is the end");
+    CLI::App* diff =
+        add_query_command("diff", "Show which fields changed, and who changed them", run_diff);
+    add_time_option(diff, "--since", request_->since,
+                    "Compare this moment; the default is the start");
+    add_time_option(diff, "--until", request_->until, "With this one; the default is the end");
     diff->footer(std::string(time_help) +
                  "Example: recount diff -f audit.log deploy/web --since 10m");
   }
@@ -241,46 +246,47 @@ class Parser {
   void add_upkeep() {
     const auto add = [this](const std::string& name, const std::string& summary, Runner runner,
                             const std::string& example) {
-      CLI::App* app = command(name, summary, runner)->group(upkeep_group);
+      CLI::App* app = add_command(name, summary, runner)->group(upkeep_group);
       app->add_option("-f,--filename", request_->folder, "The journal")
           ->required()
           ->type_name("JOURNAL");
       return app->footer(
           fmt::format("Example: recount {} -f /var/lib/app/journal{}", name, example));
     };
-    const auto into = [this](CLI::App* app) {
+    const auto add_into_option = [this](CLI::App* app) {
       app->add_option("--into", request_->into, "A new or empty folder")
           ->required()
           ->type_name("FOLDER");
       return app;
     };
     add("info", "Show a journal's format, span, rules, counts and sizes", run_info, "");
-    rules(add("verify", "Check every checksum, index entry, snapshot and transition", run_verify,
-              ""));
-    rules(into(add("backup", "Make a verified copy, even while it is being written", run_backup,
-                   " --into /backups/monday")));
-    into(add("repair", "Save what can be saved into a new journal, and say what is lost",
-             run_repair, " --into saved"));
+    add_rules_option(add("verify", "Check every checksum, index entry, snapshot and transition",
+                         run_verify, ""));
+    add_rules_option(
+        add_into_option(add("backup", "Make a verified copy, even while it is being written",
+                            run_backup, " --into /backups/monday")));
+    add_into_option(add("repair", "Save what can be saved into a new journal, and say what is lost",
+                        run_repair, " --into saved"));
     CLI::App* prune = add("prune", "Drop old records, and keep the state that they led to",
                           run_prune, " --before 30d --dry-run");
-    time(prune, "--before", request_->until, "Records before this may go");
+    add_time_option(prune, "--before", request_->until, "Records before this may go");
     add_keep_size_option(prune);
     prune->add_flag("--dry-run", request_->is_dry_run, "Only say what would go");
     prune->footer(time_help + prune->get_footer());
   }
 
-  CLI::App* reader(const std::string& name, const std::string& summary, Runner runner,
-                   const std::vector<std::string>& formats = {"json"}) {
-    CLI::App* app = command(name, summary, runner, formats);
+  CLI::App* add_source_command(const std::string& name, const std::string& summary, Runner runner,
+                               const std::vector<std::string>& formats = {"json"}) {
+    CLI::App* app = add_command(name, summary, runner, formats);
     app->add_option(
            "-f,--filename", request_->sources,
            "A capture, folder, archive or journal, or - for standard input; can be repeated")
         ->required()
         ->allow_extra_args(false)
         ->type_name("SOURCE");
-    rules(app);
-    time(app, "--captured-at", request_->captured_at,
-         "When the dumps were taken; the default is the newest time in them");
+    add_rules_option(app);
+    add_time_option(app, "--captured-at", request_->captured_at,
+                    "When the dumps were taken; the default is the newest time in them");
     app->add_option("--year", request_->year,
                     "The year in which a log starts, if nothing else tells")
         ->check(CLI::Range(first_year, last_year).description(""))
@@ -296,32 +302,32 @@ class Parser {
     return app;
   }
 
-  void rules(CLI::App* app) {
+  void add_rules_option(CLI::App* app) {
     app->add_option("--rules", request_->profiles, "Use this profile of the rules; can be repeated")
         ->allow_extra_args(false)
         ->type_name("NAME");
   }
 
-  CLI::App* question(const std::string& name, const std::string& summary, Runner runner,
-                     const std::vector<std::string>& formats = {"json"}) {
-    CLI::App* app = reader(name, summary, runner, formats);
+  CLI::App* add_query_command(const std::string& name, const std::string& summary, Runner runner,
+                              const std::vector<std::string>& formats = {"json"}) {
+    CLI::App* app = add_source_command(name, summary, runner, formats);
     app->add_option("resource", request_->target, "Only these, such as pods or deploy/web")
         ->type_name("KIND[/NAME]");
-    app->add_option("name", name_, "The name, if it is given apart")->type_name("NAME");
-    namespace_options(app);
+    app->add_option("name", resource_name_, "The name, if it is given apart")->type_name("NAME");
+    add_namespace_options(app);
     return app;
   }
 
-  void namespace_options(CLI::App* app) {
+  void add_namespace_options(CLI::App* app) {
     app->add_option("-n,--namespace", request_->space, "Only this namespace")->type_name("NAME");
     app->add_flag("-A,--all-namespaces")
         ->description("All namespaces, which is the default")
         ->excludes("--namespace");
   }
 
-  void audit_options(CLI::App* app) {
-    time(app, "--settle", request_->settle,
-         "How long a report may lag, such as 10s; the default is each kind's own")
+  void add_audit_options(CLI::App* app) {
+    add_time_option(app, "--settle", request_->settle,
+                    "How long a report may lag, such as 10s; the default is each kind's own")
         ->type_name("DURATION");
     app->add_flag("--complete", request_->is_complete,
                   "The capture has every object of the kinds and namespaces that it has");
@@ -336,14 +342,14 @@ class Parser {
         ->type_name("SIZE");
   }
 
-  void recorded(CLI::App* app) {
+  void add_recorded_flag(CLI::App* app) {
     app->add_flag("--recorded", request_->recorded,
                   "Show what the journal's writer concluded at the time")
         ->excludes("--rules");
   }
 
-  static CLI::Option* time(CLI::App* app, const std::string& flag, std::optional<std::string>& text,
-                           const std::string& help) {
+  static CLI::Option* add_time_option(CLI::App* app, const std::string& flag,
+                                      std::optional<std::string>& text, const std::string& help) {
     const auto store = [flag, &text](const std::string& given) {
       // A duration counts back from the end, or is a length of time. With a negative duration,
       // `prune --before` and `record --keep-for` would delete all the history.
@@ -358,7 +364,7 @@ class Parser {
   Request* request_;
   CLI::App app_{"Rebuilds the conditions and replica counts of resources from their events.",
                 "recount"};
-  std::string name_;
+  std::string resource_name_;
   std::map<std::string, Runner> runners_;
 };
 
@@ -372,7 +378,7 @@ int run(std::vector<std::string> arguments, const Console& console, const Rules&
     console.err << "error: the output could not be written\n";
   } catch (const std::exception& error) {
     console.out.flush();
-    console.err << "error: " << printable(error.what()) << '\n';
+    console.err << "error: " << escape_for_terminal(error.what()) << '\n';
   }
   return static_cast<int>(Exit::failed);
 }

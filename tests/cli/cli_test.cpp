@@ -27,12 +27,12 @@ struct Tool : testing::Test {
     EXPECT_EQ(volume.send(Requested{"n1"}), Outcome::applied);
   }
 
-  void expect_refusal(const Arguments& arguments, const std::string& line) const {
+  void expect_error(const Arguments& arguments, const std::string& line) const {
     const auto before = host.scratch.contents();
-    const ToolResult printed = run_tool(arguments);
-    EXPECT_EQ(printed.exit, 2);
-    EXPECT_EQ(printed.out, "");
-    EXPECT_EQ(printed.err, "error: " + line + '\n');
+    const ToolResult result = run_tool(arguments);
+    EXPECT_EQ(result.exit, 2);
+    EXPECT_EQ(result.out, "");
+    EXPECT_EQ(result.err, "error: " + line + '\n');
     EXPECT_EQ(host.scratch.contents(), before);
   }
 
@@ -43,25 +43,25 @@ struct Tool : testing::Test {
 TEST_F(Tool, RefusesAMissingFile) {
   const std::string missing = host.scratch / "missing.log";
   const std::string line = missing + ": there is no such file or folder";
-  expect_refusal({"status", "-f", missing}, line);
-  expect_refusal({"import", "-f", audit, "-f", missing, "--into", host.scratch / "new"}, line);
+  expect_error({"status", "-f", missing}, line);
+  expect_error({"import", "-f", audit, "-f", missing, "--into", host.scratch / "new"}, line);
 }
 
-TEST_F(Tool, RefusesAFolderThatIsNoJournal) {
+TEST_F(Tool, RefusesAFolderThatIsNotAJournal) {
   const std::string folder = host.scratch / "letters";
   std::filesystem::create_directory(folder);
-  expect_refusal({"replay", "-f", folder}, folder + ": not a journal, and it holds no capture");
+  expect_error({"replay", "-f", folder}, folder + ": not a journal, and it holds no capture");
   write_file(folder + "/note.txt", "Dear diary");
-  expect_refusal({"status", "-f", folder}, folder + ": not a journal, and it holds no capture");
-  expect_refusal({"import", "-f", audit, "--into", folder},
-                 folder +
-                     ": not a journal: the folder holds other files, such as note.txt; name a new "
-                     "or empty one");
+  expect_error({"status", "-f", folder}, folder + ": not a journal, and it holds no capture");
+  expect_error({"import", "-f", audit, "--into", folder},
+               folder +
+                   ": not a journal: the folder holds other files, such as note.txt; name a new "
+                   "or empty one");
 }
 
 TEST_F(Tool, RefusesToWriteToAJournalInUse) {
-  expect_refusal({"import", "-f", audit, "--into", host.folder()},
-                 host.folder() + ": the journal is in use by another writer");
+  expect_error({"import", "-f", audit, "--into", host.folder()},
+               host.folder() + ": the journal is in use by another writer");
 }
 
 TEST_F(Tool, RefusesANewerFormat) {
@@ -70,23 +70,23 @@ TEST_F(Tool, RefusesANewerFormat) {
   const std::string line =
       host.folder() +
       ": the journal has format 2, and this build reads up to format 1; use a newer recount";
-  expect_refusal({"status", "-f", host.folder()}, line);
-  expect_refusal({"import", "-f", audit, "--into", host.folder()}, line);
+  expect_error({"status", "-f", host.folder()}, line);
+  expect_error({"import", "-f", audit, "--into", host.folder()}, line);
 }
 
 TEST_F(Tool, RefusesANegativeDuration) {
   host.close();
-  expect_refusal({"prune", "-f", host.folder(), "--before", "-1h"},
-                 "--before: \"-1h\" is negative; leave out the minus sign");
-  expect_refusal({"audit", "-f", audit, "--settle", "-.5s"},
-                 "--settle: \"-.5s\" is negative; leave out the minus sign");
+  expect_error({"prune", "-f", host.folder(), "--before", "-1h"},
+               "--before: \"-1h\" is negative; leave out the minus sign");
+  expect_error({"audit", "-f", audit, "--settle", "-.5s"},
+               "--settle: \"-.5s\" is negative; leave out the minus sign");
 }
 
 TEST_F(Tool, RefusesASizeWithoutAUnit) {
   host.close();
-  expect_refusal({"prune", "-f", host.folder(), "--keep-size", "500"},
-                 "--keep-size: \"500\" is not a size; write a whole number and a unit, such as "
-                 "800kB, 1500MB or 2Gi");
+  expect_error({"prune", "-f", host.folder(), "--keep-size", "500"},
+               "--keep-size: \"500\" is not a size; write a whole number and a unit, such as "
+               "800kB, 1500MB or 2Gi");
 }
 
 TEST_F(Tool, CountsAFractionalDurationBackFromTheEnd) {
@@ -94,9 +94,9 @@ TEST_F(Tool, CountsAFractionalDurationBackFromTheEnd) {
             run_tool_json({"status", "-f", audit, "--at", "1500ms"}));
 }
 
-TEST_F(Tool, QuestionsChangeNothingEvenBesideAWriter) {
-  for (const bool beside_writer : {true, false}) {
-    if (!beside_writer) host.close();
+TEST_F(Tool, QueriesChangeNoFileWithOrWithoutAWriter) {
+  for (const bool has_writer : {true, false}) {
+    if (!has_writer) host.close();
     const auto before = host.scratch.contents();
     for (const char* command : {"status", "timeline", "replay"})
       EXPECT_EQ(run_tool({command, "-f", host.folder()}).exit, 0);
@@ -131,16 +131,16 @@ TEST_F(Tool, FollowsAJournalAsItGrows) {
   EXPECT_EQ(json::parse(out.str()), run_tool_json({"timeline", "-f", host.folder()}));
 }
 
-TEST_F(Tool, ColoursOnlyWhenToldTo) {
+TEST_F(Tool, UsesColourOnlyWhenEnabled) {
   std::ostringstream out;
   ASSERT_EQ(cli::run({"status", "-f", audit}, {.out = out, .err = out, .colour = true}), 0);
   EXPECT_THAT(out.str(), HasSubstr("\x1B[32mCurrent\x1B[0m"));
   EXPECT_THAT(run_tool({"status", "-f", audit}).out, Not(HasSubstr("\x1B")));
 }
 
-TEST(Text, ShowsWhatATerminalWouldActOn) {
-  EXPECT_EQ(cli::printable("a\x1B[2J\n\xC2\x9B\xFF"), R"(a\x1b[2J\n\xc2\x9b\xff)");
-  EXPECT_EQ(cli::printable("größe 日本"), "größe 日本");
+TEST(Text, EscapesControlCharactersAndQuotesShellWords) {
+  EXPECT_EQ(cli::escape_for_terminal("a\x1B[2J\n\xC2\x9B\xFF"), R"(a\x1b[2J\n\xc2\x9b\xff)");
+  EXPECT_EQ(cli::escape_for_terminal("größe 日本"), "größe 日本");
   EXPECT_EQ(cli::shell_quote("it's $HOME"), R"('it'\''s $HOME')");
 }
 

@@ -14,39 +14,40 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string output_of(const std::string& command) {
+std::string recount_output(const std::string& command) {
   std::istringstream line(command);
-  const ToolResult printed = run_tool({std::istream_iterator<std::string>(line), {}});
-  return printed.err + printed.out;
+  const ToolResult result = run_tool({std::istream_iterator<std::string>(line), {}});
+  return result.err + result.out;
 }
 
 // A command is a line "$ recount ..." in a console block, or a comment "<!-- recount ... -->"
 // before a block. Its output runs to the next command or to the end of the block.
-std::string refreshed(const std::string& page, std::size_t& commands) {
+std::string with_current_output(const std::string& page, std::size_t& commands) {
   constexpr std::string_view prompt = "$ recount ";
   constexpr std::string_view comment = "<!-- recount ";
   std::istringstream lines(page);
-  std::string fresh;
+  std::string updated;
   bool in_output = false;
   for (std::string line; std::getline(lines, line);) {
     in_output = in_output && !line.starts_with("```") && !line.starts_with("$ ");
     if (in_output) continue;
-    fresh += line + '\n';
+    updated += line + '\n';
     if (line.starts_with(prompt)) {
-      fresh += output_of(line.substr(prompt.size()));
+      updated += recount_output(line.substr(prompt.size()));
     } else if (std::string fence; line.starts_with(comment) && std::getline(lines, fence)) {
-      fresh += fence + '\n' + output_of(line.substr(0, line.rfind("-->")).substr(comment.size()));
+      updated +=
+          fence + '\n' + recount_output(line.substr(0, line.rfind("-->")).substr(comment.size()));
     } else {
       continue;
     }
     in_output = true;
     ++commands;
   }
-  return fresh;
+  return updated;
 }
 
 // In a diagram, clang cannot name the template arguments of a guard.
-std::string as_this_compiler_can(std::string text) {
+std::string normalize_for_compiler(std::string text) {
 #ifdef __clang__
   for (std::size_t at = text.find("#60;"); at != std::string::npos; at = text.find("#60;", at))
     text.erase(at, text.find("#62;", at) + 4 - at);
@@ -54,7 +55,7 @@ std::string as_this_compiler_can(std::string text) {
   return text;
 }
 
-std::vector<fs::path> pages() {
+std::vector<fs::path> doc_pages() {
   std::vector<fs::path> all{"README.md"};
   for (const auto& entry : fs::recursive_directory_iterator("docs")) {
     if (entry.path().extension() == ".md") all.push_back(entry.path());
@@ -62,20 +63,20 @@ std::vector<fs::path> pages() {
   return all;
 }
 
-TEST(Docs, ShowWhatTheToolPrints) {
+TEST(Docs, ShownOutputMatchesTheTool) {
   std::size_t commands = 0;
-  for (const fs::path& page : pages()) {
+  for (const fs::path& page : doc_pages()) {
     const std::string text = read_file(page);
-    const std::string fresh = refreshed(text, commands);
-    if (std::getenv("RECOUNT_REWRITE") != nullptr) write_file(page, fresh);
-    EXPECT_EQ(as_this_compiler_can(text), as_this_compiler_can(fresh)) << page;
+    const std::string updated = with_current_output(text, commands);
+    if (std::getenv("RECOUNT_REWRITE") != nullptr) write_file(page, updated);
+    EXPECT_EQ(normalize_for_compiler(text), normalize_for_compiler(updated)) << page;
   }
   EXPECT_GE(commands, 2);
 }
 
-TEST(Docs, DrawEveryBuiltInMachine) {
+TEST(Docs, EveryBuiltInMachineHasADiagram) {
   std::string all;
-  for (const fs::path& page : pages()) all += read_file(page);
+  for (const fs::path& page : doc_pages()) all += read_file(page);
   const nlohmann::json kinds = run_tool_json({"describe"})["kinds"];
   ASSERT_FALSE(kinds.empty());
   for (const std::string kind : kinds)

@@ -15,8 +15,8 @@ using namespace std::chrono_literals;
 using testing::HasSubstr;
 namespace fs = std::filesystem;
 
-std::string output_of(const Arguments& words) {
-  Program program(words);
+std::string output_of(const Arguments& arguments) {
+  Program program(arguments);
   EXPECT_EQ(program.end(), 0) << program.output();
   return program.output();
 }
@@ -27,7 +27,7 @@ void expect_clean_replay(const std::string& journal) {
   EXPECT_EQ(replay["unverified"], nlohmann::json::array());
 }
 
-TEST(FirstMachine, RemembersAndIsReadByTheStockTool) {
+TEST(FirstMachine, KeepsStateAcrossRunsAndIsReadByTheStockTool) {
   const Scratch scratch;
   const std::string status = "in Open; health Current; generation 1; Ready=True; visits=1\n";
   EXPECT_EQ(output_of({"first_machine", scratch / "j"}), "applied\n" + status);
@@ -40,14 +40,14 @@ TEST(FirstMachine, RemembersAndIsReadByTheStockTool) {
 }
 
 struct Files : testing::Test {
-  Files() { EXPECT_EQ(run("Hello"), all_well); }
+  Files() { EXPECT_EQ(run("Hello"), all_ready); }
   void TearDown() override { expect_clean_replay(scratch / "journal"); }
 
   std::string run(const std::string& title) const {
     return output_of({"files", scratch / "journal", scratch / "site", title});
   }
 
-  const std::string all_well = R"(Site/home Ready=True Synced=True
+  const std::string all_ready = R"(Site/home Ready=True Synced=True
 XAssets/home Ready=True Synced=True
 XSite/home Ready=True Synced=True
 File/index.html Ready=True Synced=True
@@ -69,12 +69,12 @@ File/logo.svg Ready=True Synced=True
 File/style.css Ready=False (it is not a file) Synced=True
 )");
   fs::remove(style);
-  EXPECT_EQ(run("Hello"), all_well);
+  EXPECT_EQ(run("Hello"), all_ready);
 }
 
 TEST_F(Files, AFailingUpdateTurnsOnlyThatLeafUnsynced) {
   fs::permissions(style, fs::perms::owner_read);
-  EXPECT_EQ(run("Goodbye"), all_well.substr(0, all_well.rfind("True")) +
+  EXPECT_EQ(run("Goodbye"), all_ready.substr(0, all_ready.rfind("True")) +
                                 "False (update failed: it is read-only)\n");
   EXPECT_EQ(read_file(scratch / "site/index.html"), "Goodbye\n");
   EXPECT_EQ(read_file(style), "/* Hello */\n");
@@ -82,7 +82,7 @@ TEST_F(Files, AFailingUpdateTurnsOnlyThatLeafUnsynced) {
 
 TEST_F(Files, DriftIsUndoneAndADeletionReachesEveryFile) {
   write_file(style, "vandalised");
-  EXPECT_EQ(run("Hello"), all_well);
+  EXPECT_EQ(run("Hello"), all_ready);
   EXPECT_EQ(read_file(style), "/* Hello */\n");
   EXPECT_EQ(output_of({"files", scratch / "journal", scratch / "site"}), "");
   EXPECT_TRUE(fs::is_empty(scratch / "site"));
@@ -97,7 +97,7 @@ struct Supervisor : testing::Test {
 
   // The digits after the point tell this test's processes from all others.
   [[nodiscard]] std::string argument_of(int release) const {
-    return std::to_string(1000 + release) + mark;
+    return std::to_string(1000 + release) + unique_suffix;
   }
   [[nodiscard]] Arguments command(int release, std::size_t count = wanted) const {
     return {"supervisor", scratch.path(), std::to_string(count), "sleep " + argument_of(release)};
@@ -111,7 +111,7 @@ struct Supervisor : testing::Test {
       std::string program;
       std::string argument;
       std::getline(std::getline(file, program, '\0'), argument, '\0');
-      if (program == "sleep" && argument.ends_with(mark))
+      if (program == "sleep" && argument.ends_with(unique_suffix))
         found.emplace(argument, std::stoi(entry.path().filename()));
     }
     return found;
@@ -123,7 +123,7 @@ struct Supervisor : testing::Test {
   }
 
   Scratch scratch;
-  std::string mark = '.' + std::to_string(getpid());
+  std::string unique_suffix = '.' + std::to_string(getpid());
 };
 
 TEST_F(Supervisor, SurvivesFiftyKills) {
@@ -156,7 +156,7 @@ TEST_F(Supervisor, SurvivesFiftyKills) {
   expect_clean_replay(scratch / "journal");
 }
 
-TEST_F(Supervisor, AdoptsReplacesAndEndsItsProcesses) {
+TEST_F(Supervisor, AdoptsReplacesAndStopsItsProcesses) {
   ASSERT_TRUE(Program(command(1)).wait_for_output("rolled out"));
   ASSERT_TRUE(eventually([&] { return runs_only(1); }));
   const auto first = processes();
@@ -177,13 +177,13 @@ TEST(HostTool, HasTheHostsMachines) {
   Host host(Rules::of<Volume>());
   host->create<Volume>("", "v", Requested{"n1"});
   const Arguments later{"status", "-f", host.folder(), "--at", "2026-01-02T00:00:00Z"};
-  const auto status_by = [&](const std::string& program) {
-    Arguments words = later;
-    words.insert(words.begin(), program);
-    return output_of(words);
+  const auto status_from = [&](const std::string& program) {
+    Arguments arguments = later;
+    arguments.insert(arguments.begin(), program);
+    return output_of(arguments);
   };
-  EXPECT_THAT(status_by("host_tool"), HasSubstr("Stuck"));
-  EXPECT_THAT(status_by("recount"),
+  EXPECT_THAT(status_from("host_tool"), HasSubstr("Stuck"));
+  EXPECT_THAT(status_from("recount"),
               testing::AllOf(HasSubstr("Attaching"),
                              HasSubstr("no timer was fired for storage.example/Volume")));
 }

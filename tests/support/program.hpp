@@ -18,9 +18,9 @@
 namespace recount::test {
 
 // Whether it comes to hold. The limit only keeps a broken test from hanging.
-inline bool eventually(const std::function<bool()>& holds) {
+inline bool eventually(const std::function<bool()>& condition) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
-  while (!holds()) {
+  while (!condition()) {
     if (std::chrono::steady_clock::now() > deadline) return false;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
@@ -30,11 +30,11 @@ inline bool eventually(const std::function<bool()>& holds) {
 // Runs one of the programs that are built beside the tests. It is killed at the end.
 class Program {
  public:
-  explicit Program(std::vector<std::string> words) {
-    words.at(0) = std::filesystem::read_symlink("/proc/self/exe").parent_path() / words.at(0);
-    std::vector<char*> arguments(words.size() + 1);
-    for (std::size_t index = 0; index < words.size(); ++index)
-      arguments[index] = words[index].data();
+  explicit Program(std::vector<std::string> command) {
+    command.at(0) = std::filesystem::read_symlink("/proc/self/exe").parent_path() / command.at(0);
+    std::vector<char*> arguments(command.size() + 1);
+    for (std::size_t index = 0; index < command.size(); ++index)
+      arguments[index] = command[index].data();
     const std::string log = scratch_.write("log", "");
     posix_spawn_file_actions_t actions{};
     posix_spawn_file_actions_init(&actions);
@@ -43,7 +43,7 @@ class Program {
     const int error =
         posix_spawn(&process_, arguments[0], &actions, nullptr, arguments.data(), environ);
     posix_spawn_file_actions_destroy(&actions);
-    if (error != 0) throw std::system_error(error, std::generic_category(), words[0]);
+    if (error != 0) throw std::system_error(error, std::generic_category(), command[0]);
   }
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
@@ -58,19 +58,19 @@ class Program {
   // Sends the signal, if any, and waits. Returns its exit status, or minus the signal that ended
   // it.
   int end(int signal = 0) {
-    if (!ending_) {
+    if (!exit_status_) {
       int status = 0;
       ::kill(process_, signal);
       waitpid(process_, &status, 0);
-      ending_ = WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
+      exit_status_ = WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
     }
-    return *ending_;
+    return *exit_status_;
   }
 
  private:
   Scratch scratch_;
   pid_t process_ = 0;
-  std::optional<int> ending_;
+  std::optional<int> exit_status_;
 };
 
 }  // namespace recount::test

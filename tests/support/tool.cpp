@@ -17,9 +17,9 @@ ToolResult run_tool(const Arguments& arguments, const Rules& host_rules) {
 
 nlohmann::json run_tool_json(Arguments arguments, const Rules& host_rules) {
   arguments.insert(arguments.end(), {"-o", "json"});
-  const ToolResult printed = run_tool(arguments, host_rules);
-  if (printed.exit == 2) throw std::runtime_error(printed.err);
-  return nlohmann::json::parse(printed.out);
+  const ToolResult result = run_tool(arguments, host_rules);
+  if (result.exit == 2) throw std::runtime_error(result.err);
+  return nlohmann::json::parse(result.out);
 }
 
 Arguments with_sources(Arguments command, const std::vector<std::string>& sources) {

@@ -19,29 +19,29 @@ using incident::AuditAnswer;
 using incident::Finding;
 using incident::Verdict;
 
-std::string span_of(const Finding& finding) {
+std::string format_finding_period(const Finding& finding) {
   if (!finding.since || !finding.until) return "at an unknown time";
-  if (finding.since == finding.until) return "at " + second_of(*finding.since);
+  if (finding.since == finding.until) return "at " + format_second(*finding.since);
   return fmt::format("for {}, from {} to {}{}",
                      incident::format_duration(*finding.until - *finding.since),
-                     second_of(*finding.since), second_of(*finding.until),
+                     format_second(*finding.since), format_second(*finding.until),
                      finding.is_open ? ", when it was last seen" : "");
 }
 
 void print_finding(const Console& console, const Finding& finding) {
-  const Style style = finding.verdict == Verdict::contradiction ? Style::bad : Style::busy;
+  const Style style = finding.verdict == Verdict::contradiction ? Style::bad : Style::caution;
   console.out << '\n'
-              << styled(console, name_of(finding.verdict), style) << ": "
-              << printable(fmt::format("{} reported {} as {}, and the facts give {}",
-                                       to_string(finding.name), finding.field,
-                                       to_text(finding.reported), to_text(finding.derived)))
-              << "\n   " << printable(finding.explanation) << '\n';
-  print_labelled(console, "Differed", span_of(finding));
+              << apply_style(console, name_of(finding.verdict), style) << ": "
+              << escape_for_terminal(fmt::format(
+                     "{} reported {} as {}, and the facts give {}", to_string(finding.name),
+                     finding.field, to_text(finding.reported), to_text(finding.derived)))
+              << "\n   " << escape_for_terminal(finding.explanation) << '\n';
+  print_labelled(console, "Differed", format_finding_period(finding));
   print_evidence(console, finding.evidence);
 }
 
 void print_as_text(const Console& console, const AuditAnswer& answer) {
-  constexpr std::size_t most = 50;
+  constexpr std::size_t limit = 50;
   const auto count = [&](Verdict verdict) {
     return static_cast<std::uint64_t>(
         std::ranges::count(answer.findings, verdict, &Finding::verdict));
@@ -50,19 +50,19 @@ void print_as_text(const Console& console, const AuditAnswer& answer) {
     console.out << "Nothing could be compared.\n";
   } else {
     console.out << fmt::format(
-        "Compared {} of {}: {}, {} unconfirmed, {}.\n", counted(answer.compared, "field"),
-        counted(answer.resources, "resource"),
-        counted(count(Verdict::contradiction), "contradiction"),
-        grouped(count(Verdict::unconfirmed)), counted(count(Verdict::note), "note"));
+        "Compared {} of {}: {}, {} unconfirmed, {}.\n", format_count(answer.compared, "field"),
+        format_count(answer.resources, "resource"),
+        format_count(count(Verdict::contradiction), "contradiction"),
+        grouped(count(Verdict::unconfirmed)), format_count(count(Verdict::note), "note"));
   }
-  for (const Finding& finding : answer.findings | std::views::take(most))
+  for (const Finding& finding : answer.findings | std::views::take(limit))
     print_finding(console, finding);
-  if (answer.findings.size() > most)
-    console.out << "\nAnd " << answer.findings.size() - most << " more; -o json lists them all.\n";
+  if (answer.findings.size() > limit)
+    console.out << "\nAnd " << answer.findings.size() - limit << " more; -o json lists them all.\n";
   if (!answer.not_compared.empty()) console.out << "\nNot compared with their children:\n";
   for (const auto& [reason, names] : answer.not_compared) {
     console.out << "   "
-                << printable(fmt::format(
+                << escape_for_terminal(fmt::format(
                        "{}{}: {}", to_string(names.front()),
                        names.size() > 1 ? fmt::format(" and {} more", grouped(names.size() - 1))
                                         : "",

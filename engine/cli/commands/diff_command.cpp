@@ -29,37 +29,39 @@ JsonValue json_of_difference(const ObjectDiff& difference) {
   return json;
 }
 
-std::string authorship(const auto& change) {
-  std::string words;
+std::string format_authorship(const auto& change) {
+  std::string text;
   if (change.stamp.known())
-    words = (change.stamp.timing == Timing::estimated ? " at ~" : " at ") +
-            second_of(change.stamp.time);
-  if (!change.author.empty()) words += " by " + change.author;
-  for (const incident::Citation& place : change.evidence)
-    words += fmt::format(" ({}:{})", place.file, place.line);
-  return words;
+    text = (change.stamp.timing == Timing::estimated ? " at ~" : " at ") +
+           format_second(change.stamp.time);
+  if (!change.author.empty()) text += " by " + change.author;
+  for (const incident::Citation& citation : change.evidence)
+    text += fmt::format(" ({}:{})", citation.file, citation.line);
+  return text;
 }
 
 void print_difference(const Console& console, ObjectDiff difference) {
-  console.out << styled(console, to_string(difference.name), Style::heading);
+  console.out << apply_style(console, to_string(difference.name), Style::heading);
   if (difference.type == ObjectDiff::Type::missing) {
-    console.out << " is missing from the dump of" << printable(authorship(difference).substr(3));
+    console.out << " is missing from the dump of"
+                << escape_for_terminal(format_authorship(difference).substr(3));
   } else if (difference.fields.empty()) {
-    console.out << " was " << name_of(difference.type) << printable(authorship(difference));
+    console.out << " was " << name_of(difference.type)
+                << escape_for_terminal(format_authorship(difference));
   }
   console.out << '\n';
   std::ranges::stable_sort(difference.fields, {},
                            [](const ObjectDiff::Field& field) { return field.stamp.time; });
   for (std::string last; const ObjectDiff::Field& field : difference.fields) {
-    if (const std::string words = "changed" + authorship(field);
-        std::exchange(last, words) != words)
-      console.out << "  " << styled(console, words, Style::faint) << '\n';
-    console.out << "    " << printable(to_text(field.change)) << '\n';
+    if (const std::string text = "changed" + format_authorship(field);
+        std::exchange(last, text) != text)
+      console.out << "  " << apply_style(console, text, Style::dim) << '\n';
+    console.out << "    " << escape_for_terminal(to_text(field.change)) << '\n';
   }
 }
 
 // All that is of the source's first time, so that two dumps need no flags.
-incident::Moment start_of(const journal::Journal& journal) {
+incident::Moment first_moment(const journal::Journal& journal) {
   if (journal.head() == Sequence::none) return incident::end_of_journal(journal);
   const Sequence first = std::max(Sequence{1}, journal.base());
   const incident::Moment moment =
@@ -74,7 +76,7 @@ Exit run_diff(const Request& request) {
   const auto journal = open_source(request);
   const incident::Moment until = moment_for(request, *journal, request.until);
   const incident::Moment since =
-      request.since ? since_for(request, *journal, until).value() : start_of(*journal);
+      request.since ? since_for(request, *journal, until).value() : first_moment(*journal);
   const std::vector<ObjectDiff> differences =
       incident::differences_between(*journal, selection, since, until);
   if (!request.is_json()) {

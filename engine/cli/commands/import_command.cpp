@@ -9,8 +9,8 @@
 namespace recount::cli {
 namespace {
 
-capture::ImportStats import_or_advise(const Request& request, const Rules& rules,
-                                      journal::Journal& journal) {
+capture::ImportStats import_or_suggest_merge(const Request& request, const Rules& rules,
+                                             journal::Journal& journal) {
   try {
     return import_sources(request, rules, journal);
   } catch (const capture::OlderThanJournal& error) {
@@ -31,16 +31,16 @@ capture::ImportStats import_or_advise(const Request& request, const Rules& rules
   }
 }
 
-void print_summary(const Request& request, const capture::ImportStats& tally, Sequence head) {
+void print_summary(const Request& request, const capture::ImportStats& stats, Sequence head) {
   std::ostream& out = request.console.out;
-  const auto line = [&, width = grouped(tally.read()).size()](std::uint64_t count,
+  const auto line = [&, width = grouped(stats.read()).size()](std::uint64_t count,
                                                               std::string_view what) {
-    out << fmt::format("  {:>{}}  {}\n", grouped(count), width, printable(what));
+    out << fmt::format("  {:>{}}  {}\n", grouped(count), width, escape_for_terminal(what));
   };
-  out << "Read " << counted(tally.read(), "record") << ":\n";
-  line(tally.kept, "kept");
-  for (const auto& [reason, count] : tally.skipped) line(count, "skipped: " + reason);
-  out << printable(request.into) << " now ends at @" << number(head) << ".\n";
+  out << "Read " << format_count(stats.read(), "record") << ":\n";
+  line(stats.kept, "kept");
+  for (const auto& [reason, count] : stats.skipped) line(count, "skipped: " + reason);
+  out << escape_for_terminal(request.into) << " now ends at @" << number(head) << ".\n";
 }
 
 }  // namespace
@@ -48,21 +48,21 @@ void print_summary(const Request& request, const capture::ImportStats& tally, Se
 Exit run_import(const Request& request) {
   const Rules rules = rules_for(request);
   const auto journal = journal::Journal::open(request.into, journal::Access::write);
-  const capture::ImportStats tally = import_or_advise(request, rules, *journal);
+  const capture::ImportStats stats = import_or_suggest_merge(request, rules, *journal);
   journal->close();
   if (!request.is_json()) {
-    print_summary(request, tally, journal->head());
+    print_summary(request, stats, journal->head());
     return Exit::answered;
   }
   JsonValue skipped = JsonValue::object();
-  for (const auto& [reason, count] : tally.skipped) skipped[reason] = count;
+  for (const auto& [reason, count] : stats.skipped) skipped[reason] = count;
   print_json(
       request.console,
-      {{"read", tally.read()},
-       {"kept", tally.kept},
+      {{"read", stats.read()},
+       {"kept", stats.kept},
        {"duplicate", skipped.value(std::string(capture::reason_duplicate), std::uint64_t{0})},
        {"skipped", skipped},
-       {"warnings", tally.warnings},
+       {"warnings", stats.warnings},
        {"sequence", number(journal->head())}});
   return Exit::answered;
 }

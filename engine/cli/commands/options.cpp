@@ -27,10 +27,12 @@ incident::Selection selection_for(const Request& request) {
 }
 
 incident::AuditQuestion audit_question_for(const Request& request) {
-  return {.settle = duration_of("--settle", request.settle), .is_complete = request.is_complete};
+  return {.settle = parse_duration_option("--settle", request.settle),
+          .is_complete = request.is_complete};
 }
 
-std::optional<Duration> duration_of(std::string_view flag, const std::optional<std::string>& text) {
+std::optional<Duration> parse_duration_option(std::string_view flag,
+                                              const std::optional<std::string>& text) {
   if (!text) return std::nullopt;
   if (const std::optional<Duration> duration = incident::parse_duration(*text)) return duration;
   throw UsageError(

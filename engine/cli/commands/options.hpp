@@ -26,8 +26,8 @@ namespace recount::cli {
 [[nodiscard]] incident::AuditQuestion audit_question_for(const Request& request);
 
 // Returns nothing if the flag was not given. `flag` is used only in the error message.
-[[nodiscard]] std::optional<Duration> duration_of(std::string_view flag,
-                                                  const std::optional<std::string>& text);
+[[nodiscard]] std::optional<Duration> parse_duration_option(std::string_view flag,
+                                                            const std::optional<std::string>& text);
 
 // Finds the moment that a TIME option names, or the end of the journal if `text` is empty. Warns if
 // the time is outside the journal.

@@ -17,26 +17,26 @@ namespace recount::cli {
 namespace {
 
 using capture::ServedKind;
-using Kinds = std::map<std::string, ServedKind>;  // by title
+using KindsByName = std::map<std::string, ServedKind>;  // by title
 
-Kinds usual_kinds(const std::vector<ServedKind>& served, const capture::AdapterRegistry& readings,
-                  bool is_one_namespace) {
-  Kinds usual;
+KindsByName default_kinds(const std::vector<ServedKind>& served,
+                          const capture::AdapterRegistry& adapters, bool is_one_namespace) {
+  KindsByName defaults;
   for (const ServedKind& kind : served) {
     if ((kind.is_namespaced || !is_one_namespace) &&
-        kinds::is_recorded_by_default(kind.name(), readings)) {
-      usual.emplace(kind.qualified_plural(), kind);
+        kinds::is_recorded_by_default(kind.name(), adapters)) {
+      defaults.emplace(kind.qualified_plural(), kind);
     }
   }
-  return usual;
+  return defaults;
 }
 
 // As kubectl takes it: a kind in any of its forms, or else a category.
-Kinds kinds_called(const std::string& word, const std::vector<ServedKind>& served) {
+KindsByName kinds_matching(const std::string& word, const std::vector<ServedKind>& served) {
   if (word.find('/') != std::string::npos)
     throw UsageError(fmt::format("\"{}\": only whole kinds can be recorded", word));
-  Kinds found;
-  Kinds of_category;
+  KindsByName found;
+  KindsByName of_category;
   std::set<std::string> plurals;
   for (const ServedKind& kind : served) {
     const Name name = kind.name();
@@ -62,11 +62,11 @@ Kinds kinds_called(const std::string& word, const std::vector<ServedKind>& serve
 }
 
 std::vector<ServedKind> kinds_for(const Request& request, const capture::Kubectl& kubectl,
-                                  const capture::AdapterRegistry& readings) {
+                                  const capture::AdapterRegistry& adapters) {
   const std::vector<ServedKind> served = kubectl.served_kinds();
-  Kinds chosen;
-  if (request.kinds.empty()) chosen = usual_kinds(served, readings, !kubectl.space().empty());
-  for (const std::string& word : request.kinds) chosen.merge(kinds_called(word, served));
+  KindsByName chosen;
+  if (request.kinds.empty()) chosen = default_kinds(served, adapters, !kubectl.space().empty());
+  for (const std::string& word : request.kinds) chosen.merge(kinds_matching(word, served));
   const auto kinds = chosen | std::views::values;
   return {kinds.begin(), kinds.end()};
 }
@@ -75,28 +75,30 @@ std::vector<ServedKind> kinds_for(const Request& request, const capture::Kubectl
 
 Exit run_record(const Request& request) {
   const Console& console = request.console;
-  const Retention retention{.age = duration_of("--keep-for", request.keep_for),
+  const Retention retention{.age = parse_duration_option("--keep-for", request.keep_for),
                             .bytes = request.keep_size};
-  const capture::AdapterRegistry readings = kinds::built_in_adapters();
+  const capture::AdapterRegistry adapters = kinds::built_in_adapters();
   const capture::Kubectl kubectl({request.context, request.kubeconfig, request.space});
   const capture::RecordOptions options{
-      .kinds = kinds_for(request, kubectl, readings),
+      .kinds = kinds_for(request, kubectl, adapters),
       .may_skip_forbidden = request.kinds.empty(),
       .retention = retention,
       .should_continue = [&] { return console.wait({}); },
-      .inform = [&](const std::string& news) { console.err << printable(news) << '\n'; },
+      .inform =
+          [&](const std::string& message) { console.err << escape_for_terminal(message) << '\n'; },
       .warn = [&](const std::string& warning) { warn(console, warning); }};
 
   const auto journal = journal::Journal::open(request.into, journal::Access::write);
-  const std::set<std::string> titles =
-      capture::record(kubectl, options, readings, rules_for(request), *journal);
+  const std::set<std::string> recorded_kinds =
+      capture::record(kubectl, options, adapters, rules_for(request), *journal);
   journal->close();
   if (request.is_json()) {
-    print_json(console, {{"kinds", titles}, {"sequence", number(journal->head())}});
-  } else if (titles.empty()) {
+    print_json(console, {{"kinds", recorded_kinds}, {"sequence", number(journal->head())}});
+  } else if (recorded_kinds.empty()) {
     console.out << "Stopped before anything was recorded.\n";
   } else {
-    console.out << printable(request.into) << " now ends at @" << number(journal->head()) << ".\n";
+    console.out << escape_for_terminal(request.into) << " now ends at @" << number(journal->head())
+                << ".\n";
   }
   return Exit::answered;
 }

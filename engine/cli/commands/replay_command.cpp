@@ -40,27 +40,27 @@ void print_as_json(const Request& request, const ReplayReport& result) {
 }
 
 // Other rules often begin by giving another reason for the same thing.
-void print_parting(const Console& console, const ReplayReport& result) {
+void print_first_divergence(const Console& console, const ReplayReport& result) {
   const auto first =
       std::ranges::find(result.differences, false, &ReplayDifference::nondeterminism);
-  const auto weighty =
-      std::find_if(first, result.differences.end(), [](const ReplayDifference& one) {
-        return !one.nondeterminism && one.field.find('.') == std::string::npos;
+  const auto significant =
+      std::find_if(first, result.differences.end(), [](const ReplayDifference& difference) {
+        return !difference.nondeterminism && difference.field.find('.') == std::string::npos;
       });
   if (first == result.differences.end()) return;
   console.out << fmt::format("The two rules part at @{}", number(first->sequence));
-  if (weighty == result.differences.end()) {
+  if (significant == result.differences.end()) {
     console.out << ", but only in reasons, messages and times";
-  } else if (weighty->sequence != first->sequence) {
+  } else if (significant->sequence != first->sequence) {
     console.out << fmt::format(", and in more than a reason or a message at @{}",
-                               number(weighty->sequence));
+                               number(significant->sequence));
   }
   console.out << ".\n";
 }
 
 void print_differences(const Console& console, const ReplayReport& result, bool nondeterminism,
                        std::string_view meaning) {
-  constexpr std::size_t shown = 50;
+  constexpr std::size_t max_shown = 50;
   auto differences =
       result.differences | std::views::filter([=](const ReplayDifference& difference) {
         return difference.nondeterminism == nondeterminism;
@@ -68,37 +68,39 @@ void print_differences(const Console& console, const ReplayReport& result, bool 
   const auto count = static_cast<std::size_t>(std::ranges::distance(differences));
   if (count == 0) return;
   console.out << '\n'
-              << styled(console, fmt::format("{}: {}.", counted(count, "difference"), meaning),
-                        nondeterminism ? Style::bad : Style::plain)
+              << apply_style(console,
+                             fmt::format("{}: {}.", format_count(count, "difference"), meaning),
+                             nondeterminism ? Style::bad : Style::plain)
               << '\n';
   Table table(console, {"RECORD", "RESOURCE", "FIELD", "RECORDED", "REPLAYED"});
-  for (const ReplayDifference& difference : differences | std::views::take(shown)) {
+  for (const ReplayDifference& difference : differences | std::views::take(max_shown)) {
     table.add({fmt::format("@{}", number(difference.sequence)), to_string(difference.name),
                difference.field, to_text(difference.recorded), to_text(difference.replayed)});
   }
   table.flush();
-  if (count > shown) console.out << "These are the first; -o json lists them all.\n";
+  if (count > max_shown) console.out << "These are the first; -o json lists them all.\n";
 }
 
 void print_as_text(const Console& console, const ReplayReport& result) {
   console.out << fmt::format("Replayed {}{}, which leave {}.\nDigest: {}\n",
-                             counted(result.records - result.base, "record"),
+                             format_count(result.records - result.base, "record"),
                              result.base != Sequence::none
                                  ? fmt::format(" after the base at @{}", number(result.base))
                                  : "",
-                             counted(result.resources, "resource"), result.digest);
+                             format_count(result.resources, "resource"), result.digest);
   if (result.differences.empty()) {
-    console.out << styled(console,
-                          result.unverified.empty()
-                              ? "Every transition is as it was recorded."
-                              : "Every transition that could be checked is as it was recorded.",
-                          Style::good)
+    console.out << apply_style(
+                       console,
+                       result.unverified.empty()
+                           ? "Every transition is as it was recorded."
+                           : "Every transition that could be checked is as it was recorded.",
+                       Style::good)
                 << '\n';
   }
   print_differences(console, result, true,
                     "under the same rules, so a machine is not deterministic");
   print_differences(console, result, false, "the journal was written under other rules");
-  print_parting(console, result);
+  print_first_divergence(console, result);
 }
 
 }  // namespace

@@ -17,7 +17,7 @@
 namespace recount::cli {
 namespace {
 
-void check_is_no_source(const Request& request) {
+void check_output_is_not_a_source(const Request& request) {
   for (const std::string& source : request.sources) {
     if (std::error_code missing; std::filesystem::equivalent(source, request.out, missing))
       throw UsageError(request.out + ": it is a source, so the page cannot go there");
@@ -37,7 +37,7 @@ incident::ReportQuestion question_for(const Request& request, const journal::Jou
   return question;
 }
 
-std::vector<std::string> warnings_of(const incident::ReportAnswer& answer) {
+std::vector<std::string> report_warnings(const incident::ReportAnswer& answer) {
   std::vector<std::string> warnings = answer.episodes.front().warnings;
   if (answer.rows.size() < answer.resources) {
     warnings.push_back(fmt::format(
@@ -45,18 +45,18 @@ std::vector<std::string> warnings_of(const incident::ReportAnswer& answer) {
         "down; narrow it with -n, KIND/NAME, --since or --until",
         grouped(answer.rows.size()), grouped(answer.resources)));
   }
-  const auto shortened = std::ranges::count_if(
+  const auto truncated = std::ranges::count_if(
       answer.rows, [](const incident::ReportAnswer::Row& row) { return row.history.is_truncated; });
-  if (shortened > 0) {
+  if (truncated > 0) {
     warnings.push_back(
         fmt::format("the page shows only the latest changes of {}; --until shows earlier ones",
-                    counted(static_cast<std::uint64_t>(shortened), "resource")));
+                    format_count(static_cast<std::uint64_t>(truncated), "resource")));
   }
   std::ranges::move(answer.gaps.warnings(), std::back_inserter(warnings));
   return warnings;
 }
 
-void save(const std::string& path, const std::string& page) {
+void write_page(const std::string& path, const std::string& page) {
   if (!(std::ofstream(path, std::ios::binary) << page << std::flush)) {
     throw IoError(
         fmt::format("{}: it cannot be written: {}", path, std::generic_category().message(errno)));
@@ -66,7 +66,7 @@ void save(const std::string& path, const std::string& page) {
 }  // namespace
 
 Exit run_report(const Request& request) {
-  check_is_no_source(request);
+  check_output_is_not_a_source(request);
   if (request.out == "-" && request.is_json())
     throw UsageError("the page and -o json cannot both go to standard output");
   const Rules rules = rules_for(request);
@@ -75,19 +75,19 @@ Exit run_report(const Request& request) {
   const incident::ReportAnswer answer =
       incident::report(*journal, rules, selection, question_for(request, *journal),
                        {kinds::diagnosers(), kinds::auditors(), kinds::detailers()});
-  for (const std::string& warning : warnings_of(answer)) request.warn(warning);
+  for (const std::string& warning : report_warnings(answer)) request.warn(warning);
   const PageHeader header{.sources = request.sources,
                           .target = request.target,
                           .space = request.space.value_or(""),
                           .profiles = request.profiles,
                           .warnings = request.warnings};
   const JsonValue data = page_data(answer, header, rules);
-  const std::string page = page_with(data);
+  const std::string page = page_html(data);
   if (request.out == "-") {
     request.console.out << page;
     return Exit::answered;
   }
-  save(request.out, page);
+  write_page(request.out, page);
   if (request.is_json()) {
     print_answer(request.console,
                  {{"out", request.out},
@@ -96,9 +96,9 @@ Exit run_report(const Request& request) {
                   {"shown", answer.rows.size()}},
                  request.warnings);
   } else {
-    request.console.out << fmt::format("Wrote {}, {}, with {}.\n", printable(request.out),
-                                       in_units(page.size()),
-                                       counted(answer.rows.size(), "resource"));
+    request.console.out << fmt::format("Wrote {}, {}, with {}.\n", escape_for_terminal(request.out),
+                                       format_bytes(page.size()),
+                                       format_count(answer.rows.size(), "resource"));
   }
   return Exit::answered;
 }

@@ -33,42 +33,43 @@ kinds::UserInputs user_inputs_for(const Request& request) {
 
 capture::ImportStats import_sources(const Request& request, const Rules& rules,
                                     journal::Journal& journal) {
-  capture::ImportStats tally;
+  capture::ImportStats stats;
   {
     ProgressBar bar(request.console);
-    tally = capture::import({.sources = request.sources,
+    stats = capture::import({.sources = request.sources,
                              .captured_at = capture_time(request),
                              .year = std::optional<std::chrono::year>(request.year),
                              .user_inputs = kinds::read_user_inputs(user_inputs_for(request)),
                              .progress = std::bind_front(&ProgressBar::show, &bar)},
                             kinds::built_in_adapters(), rules, journal);
   }
-  constexpr std::size_t shown = 20;
-  for (const std::string& warning : tally.warnings | std::views::take(shown)) request.warn(warning);
-  if (tally.warnings.size() > shown) {
+  constexpr std::size_t max_shown = 20;
+  for (const std::string& warning : stats.warnings | std::views::take(max_shown))
+    request.warn(warning);
+  if (stats.warnings.size() > max_shown) {
     request.warn(fmt::format("and {} more; `recount import -o json` lists up to {}",
-                             grouped(tally.warnings.size() - shown + tally.dropped_warnings),
+                             grouped(stats.warnings.size() - max_shown + stats.dropped_warnings),
                              grouped(capture::ImportStats::max_warnings)));
   }
-  return tally;
+  return stats;
 }
 
-bool is_one_journal(const Request& request) {
+bool is_single_journal(const Request& request) {
   return request.sources.size() == 1 && user_inputs_for(request).empty() &&
          journal::Journal::exists_at(request.sources.front());
 }
 
 // Under the default rules, so that it answers just as a journal that was imported earlier would.
 std::unique_ptr<journal::Journal> open_source(const Request& request) {
-  if (is_one_journal(request))
+  if (is_single_journal(request))
     return journal::Journal::open(request.sources.front(), journal::Access::read);
   auto journal = std::make_unique<journal::Journal>(journal::make_temp_store(), "the captures");
   try {
     import_sources(request, default_rules(request), *journal);
   } catch (const capture::ArchivedJournal& found) {
-    const bool is_alone =
+    const bool is_only_source =
         request.sources == std::vector{found.archive} && user_inputs_for(request).empty();
-    if (!is_alone) throw;
+    if (!is_only_source) throw;
     return capture::open_archived_journal(found.archive, found.folder);
   }
   return journal;

@@ -18,7 +18,7 @@ capture::ImportStats import_sources(const Request& request, const Rules& rules,
 
 // Whether the only source is a journal, with no --payload or --level to add to it. Such a source
 // can be read without an import.
-[[nodiscard]] bool is_one_journal(const Request& request);
+[[nodiscard]] bool is_single_journal(const Request& request);
 
 // Opens the source for reading if it is a single journal, or a single archive that holds a journal.
 // Otherwise imports the sources into a temporary journal, which is deleted with the result.

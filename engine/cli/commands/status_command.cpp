@@ -12,10 +12,10 @@ JsonValue number_or_null(std::optional<std::int64_t> number) {
   return number ? JsonValue(*number) : JsonValue();
 }
 
-JsonValue side_of(const Status& status) {
-  JsonValue side{{"conditions", JsonValue::array()}, {"counts", JsonValue::object()}};
+JsonValue json_of_status(const Status& status) {
+  JsonValue json{{"conditions", JsonValue::array()}, {"counts", JsonValue::object()}};
   for (const Condition& condition : status.conditions) {
-    side["conditions"].push_back(
+    json["conditions"].push_back(
         {{"type", condition.type},
          {"status", name_of(condition.status)},
          {"reason", condition.reason},
@@ -23,11 +23,11 @@ JsonValue side_of(const Status& status) {
          {"observedGeneration", number_or_null(condition.observed_generation)},
          {"lastTransitionTime", json_of(condition.last_transition)}});
   }
-  for (const auto& [name, value] : status.counts) side["counts"][name] = value;
-  return side;
+  for (const auto& [name, value] : status.counts) json["counts"][name] = value;
+  return json;
 }
 
-JsonValue entry_for(const incident::ResourceStatus& resource) {
+JsonValue json_of_resource(const incident::ResourceStatus& resource) {
   const Status& derived = resource.derived;
   JsonValue entry;
   add_identity(entry, resource.name, resource.uid);
@@ -37,8 +37,9 @@ JsonValue entry_for(const incident::ResourceStatus& resource) {
   entry["message"] = derived.message;
   entry["generation"] = number_or_null(derived.generation);
   entry["desired"] = number_or_null(derived.desired);
-  entry["derived"] = kinds::derives_status(resource.machine) ? side_of(derived) : JsonValue();
-  entry["reported"] = resource.reported ? side_of(*resource.reported) : JsonValue();
+  entry["derived"] =
+      kinds::derives_status(resource.machine) ? json_of_status(derived) : JsonValue();
+  entry["reported"] = resource.reported ? json_of_status(*resource.reported) : JsonValue();
   if (resource.reported)
     entry["reported"]["observedGeneration"] = number_or_null(resource.reported->generation);
   entry["notes"] = derived.notes;
@@ -49,7 +50,7 @@ JsonValue entry_for(const incident::ResourceStatus& resource) {
 void print_as_json(const Request& request, const incident::StatusAnswer& answer) {
   JsonValue resources = JsonValue::array();
   for (const incident::ResourceStatus& resource : answer.resources)
-    resources.push_back(entry_for(resource));
+    resources.push_back(json_of_resource(resource));
   print_answer(request.console,
                {{"at", json_of(answer.moment.time)},
                 {"sequence", number(answer.moment.through)},

@@ -16,7 +16,7 @@ namespace {
 
 using incident::TimelineEntry;
 
-JsonValue placed(Sequence sequence, Stamp stamp) {
+JsonValue json_of_position(Sequence sequence, Stamp stamp) {
   return {{"sequence", number(sequence)},
           {"time", json_of(stamp.known())},
           {"estimated", stamp.timing == Timing::estimated}};
@@ -24,7 +24,7 @@ JsonValue placed(Sequence sequence, Stamp stamp) {
 
 void print_transitions(JsonStream& json, const TimelineEntry& entry) {
   for (const incident::Change& change : entry.changes) {
-    JsonValue transition = placed(entry.sequence, change.stamp);
+    JsonValue transition = json_of_position(entry.sequence, change.stamp);
     add_identity(transition, change.name, change.uid);
     transition["view"] = name_of(change.view);
     transition["field"] = change.field;
@@ -36,7 +36,7 @@ void print_transitions(JsonStream& json, const TimelineEntry& entry) {
 }
 
 void print_record(JsonStream& json, const TimelineEntry& entry) {
-  JsonValue record = placed(entry.sequence, entry.stamp);
+  JsonValue record = json_of_position(entry.sequence, entry.stamp);
   if (entry.name) add_identity(record, *entry.name, entry.uid);
   record["type"] = name_of(entry.type);
   if (entry.type == RecordType::event) record["event"] = entry.event;
@@ -107,10 +107,10 @@ class TimelineCommand {
   }
 
   void print_as_table() {
-    std::set<std::string> spaces;
-    for (const Name& name : names_) spaces.insert(name.space);
+    std::set<std::string> namespaces;
+    for (const Name& name : names_) namespaces.insert(name.space);
     TimelineView view(request_->console, names_.size() != 1 || !selection_.has_name(),
-                      spaces.size() > 1, request_->events);
+                      namespaces.size() > 1, request_->events);
     view.print_clues(clues());
     bool has_changes = false;
     walk(
@@ -164,7 +164,7 @@ class TimelineCommand {
 }  // namespace
 
 Exit run_timeline(const Request& request) {
-  if (request.follow && !is_one_journal(request))
+  if (request.follow && !is_single_journal(request))
     throw UsageError("--follow needs one journal as its source, with any payload already in it");
   TimelineCommand command(request);
   if (request.is_json()) {

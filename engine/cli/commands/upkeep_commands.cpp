@@ -13,66 +13,67 @@
 namespace recount::cli {
 namespace {
 
-std::string record_at(Sequence sequence, std::optional<Time> time) {
+std::string format_record(Sequence sequence, std::optional<Time> time) {
   return fmt::format("@{}{}", number(sequence), time ? ", at " + format_time(*time) : "");
 }
 
-std::string counts_in_words(const std::map<std::string, std::uint64_t>& counts,
-                            std::string (*spell)(std::uint64_t)) {
+std::string format_counts(const std::map<std::string, std::uint64_t>& counts,
+                          std::string (*format_value)(std::uint64_t)) {
   std::vector<std::string> parts;
   for (const auto& [name, count] : counts) {
-    if (count > 0) parts.push_back(spell(count) + ' ' + name);
+    if (count > 0) parts.push_back(format_value(count) + ' ' + name);
   }
   return parts.empty() ? "none" : fmt::format("{}", fmt::join(parts, ", "));
 }
 
-JsonValue json_of(const JournalInfo& found) {
+JsonValue json_of(const JournalInfo& journal_info) {
   JsonValue rulesets = JsonValue::array();
-  for (const auto& [since, machines] : found.rulesets) {
+  for (const auto& [since, machines] : journal_info.rulesets) {
     JsonValue list = JsonValue::array();
     for (const auto& [name, revision, profiles] : machines)
       list.push_back({{"name", name}, {"revision", revision}, {"profiles", profiles}});
     rulesets.push_back({{"sequence", number(since)}, {"machines", list}});
   }
   JsonValue cursors = JsonValue::object();
-  for (const auto& [name, position] : found.cursors) cursors[name] = number(position);
-  return {{"format", found.format},
-          {"hasWriter", found.has_writer},
-          {"base", number(found.base)},
-          {"sequence", number(found.head)},
-          {"firstTime", cli::json_of(found.first_time)},
-          {"lastTime", cli::json_of(found.last_time)},
-          {"recordsByType", found.records},
-          {"resourcesByMachine", found.resources},
+  for (const auto& [name, position] : journal_info.cursors) cursors[name] = number(position);
+  return {{"format", journal_info.format},
+          {"hasWriter", journal_info.has_writer},
+          {"base", number(journal_info.base)},
+          {"sequence", number(journal_info.head)},
+          {"firstTime", cli::json_of(journal_info.first_time)},
+          {"lastTime", cli::json_of(journal_info.last_time)},
+          {"recordsByType", journal_info.records},
+          {"resourcesByMachine", journal_info.resources},
           {"cursors", cursors},
-          {"bytes", found.bytes},
-          {"bytesByPart", found.bytes_by_part},
+          {"bytes", journal_info.bytes},
+          {"bytesByPart", journal_info.bytes_by_part},
           {"rulesets", rulesets}};
 }
 
-void print_info(const Console& console, const JournalInfo& found) {
+void print_info(const Console& console, const JournalInfo& journal_info) {
   Table facts(console, {"", ""});
-  facts.add({"Format", std::to_string(found.format)});
-  facts.add({"Writer", found.has_writer ? "running" : "none"});
-  if (found.base != Sequence::none) {
-    facts.add({"Pruned up to", record_at(found.base, found.first_time)});
-  } else if (found.head != Sequence::none) {
-    facts.add({"First record", record_at(Sequence{1}, found.first_time)});
+  facts.add({"Format", std::to_string(journal_info.format)});
+  facts.add({"Writer", journal_info.has_writer ? "running" : "none"});
+  if (journal_info.base != Sequence::none) {
+    facts.add({"Pruned up to", format_record(journal_info.base, journal_info.first_time)});
+  } else if (journal_info.head != Sequence::none) {
+    facts.add({"First record", format_record(Sequence{1}, journal_info.first_time)});
   }
-  facts.add({"Last record",
-             found.head != Sequence::none ? record_at(found.head, found.last_time) : "none"});
-  facts.add({"Records", counts_in_words(found.records, grouped)});
-  facts.add({"Resources", counts_in_words(found.resources, grouped)});
-  facts.add({"On disk", in_units(found.bytes)});
-  facts.add({"Of which about", counts_in_words(found.bytes_by_part, in_units)});
-  for (const auto& [name, position] : found.cursors)
+  facts.add({"Last record", journal_info.head != Sequence::none
+                                ? format_record(journal_info.head, journal_info.last_time)
+                                : "none"});
+  facts.add({"Records", format_counts(journal_info.records, grouped)});
+  facts.add({"Resources", format_counts(journal_info.resources, grouped)});
+  facts.add({"On disk", format_bytes(journal_info.bytes)});
+  facts.add({"Of which about", format_counts(journal_info.bytes_by_part, format_bytes)});
+  for (const auto& [name, position] : journal_info.cursors)
     facts.add({"Cursor", fmt::format("{} at @{}", name, number(position))});
   facts.flush();
 
-  if (found.rulesets.empty()) return;
+  if (journal_info.rulesets.empty()) return;
   Table rules(console, {"RULES SINCE", "MACHINE", "REVISION", "PROFILES"});
-  for (const auto& [since, machines] : found.rulesets) {
-    for (std::string label = record_at(since, {});
+  for (const auto& [since, machines] : journal_info.rulesets) {
+    for (std::string label = format_record(since, {});
          const auto& [name, revision, profiles] : machines) {
       rules.add({std::exchange(label, ""), name, std::to_string(revision),
                  fmt::format("{}", fmt::join(profiles, ", "))});
@@ -82,35 +83,37 @@ void print_info(const Console& console, const JournalInfo& found) {
   rules.flush();
 }
 
-JsonValue json_of(const Verification& checked) {
+JsonValue json_of(const Verification& verification) {
   JsonValue faults = JsonValue::array();
-  for (const auto& [cause, record, is_cached] : checked.faults) {
+  for (const auto& [cause, record, is_cached] : verification.faults) {
     faults.push_back({{"message", cause},
                       {"sequence", record ? JsonValue(number(*record)) : JsonValue()},
                       {"cached", is_cached}});
   }
-  return {{"sound", checked.is_sound()},
-          {"base", number(checked.base)},
-          {"sequence", number(checked.head)},
-          {"snapshots", checked.snapshots},
-          {"digest", checked.digest},
-          {"unverified", checked.unverified},
-          {"endUnknown", checked.is_end_unknown},
+  return {{"sound", verification.is_sound()},
+          {"base", number(verification.base)},
+          {"sequence", number(verification.head)},
+          {"snapshots", verification.snapshots},
+          {"digest", verification.digest},
+          {"unverified", verification.unverified},
+          {"endUnknown", verification.is_end_unknown},
           {"faults", faults}};
 }
 
-void print_sound(const Console& console, const std::string& folder, const Verification& checked) {
-  for (const std::string& machine : checked.unverified)
+void print_verified(const Console& console, const std::string& folder,
+                    const Verification& verification) {
+  for (const std::string& machine : verification.unverified)
     warn(console,
          fmt::format("this build lacks the machine {}, so its records are checked but not replayed",
                      machine));
-  if (checked.is_end_unknown)
+  if (verification.is_end_unknown)
     warn(console,
          "HEAD is missing or garbled, as a power loss can leave it, so a loss of the latest "
          "records would not show");
-  console.out << fmt::format("{} is sound: {} up to @{}, and {}.\nDigest: {}\n", printable(folder),
-                             counted(checked.head - checked.base, "record"), number(checked.head),
-                             counted(checked.snapshots, "snapshot"), checked.digest);
+  console.out << fmt::format(
+      "{} is sound: {} up to @{}, and {}.\nDigest: {}\n", escape_for_terminal(folder),
+      format_count(verification.head - verification.base, "record"), number(verification.head),
+      format_count(verification.snapshots, "snapshot"), verification.digest);
 }
 
 JsonValue json_of(const std::optional<Repair::Loss>& loss) {
@@ -129,36 +132,37 @@ Sequence last_record_before(const Request& request, const std::string& text) try
 }  // namespace
 
 Exit run_info(const Request& request) {
-  const JournalInfo found = info(request.folder);
-  request.is_json() ? print_json(request.console, json_of(found))
-                    : print_info(request.console, found);
+  const JournalInfo journal_info = info(request.folder);
+  request.is_json() ? print_json(request.console, json_of(journal_info))
+                    : print_info(request.console, journal_info);
   return Exit::answered;
 }
 
 Exit run_verify(const Request& request) {
   const Console& console = request.console;
-  const Verification checked = verify(request.folder, rules_for(request));
+  const Verification verification = verify(request.folder, rules_for(request));
   if (request.is_json()) {
-    print_json(console, json_of(checked));
-  } else if (checked.is_sound()) {
-    print_sound(console, request.folder, checked);
+    print_json(console, json_of(verification));
+  } else if (verification.is_sound()) {
+    print_verified(console, request.folder, verification);
   } else {
-    for (const auto& [cause, record, is_cached] : checked.faults) {
-      console.out << styled(console, cause, Style::bad) << '\n';
+    for (const auto& [cause, record, is_cached] : verification.faults) {
+      console.out << apply_style(console, cause, Style::bad) << '\n';
       if (record) console.out << "The first bad record is @" << number(*record) << ".\n";
     }
-    const bool has_records = std::ranges::all_of(checked.faults, &Verification::Fault::is_cached);
+    const bool has_records =
+        std::ranges::all_of(verification.faults, &Verification::Fault::is_cached);
     console.out << (has_records ? "No record is lost. To mend it, run" : "Restore a backup, or run")
-                << ": recount repair -f " << printable(shell_quote(request.folder))
+                << ": recount repair -f " << escape_for_terminal(shell_quote(request.folder))
                 << " --into NEW-JOURNAL\n";
   }
-  return checked.is_sound() ? Exit::answered : Exit::found_fault;
+  return verification.is_sound() ? Exit::answered : Exit::found_fault;
 }
 
 Exit run_backup(const Request& request) {
-  const Verification checked = backup(request.folder, request.into, rules_for(request));
-  request.is_json() ? print_json(request.console, json_of(checked))
-                    : print_sound(request.console, request.into, checked);
+  const Verification verification = backup(request.folder, request.into, rules_for(request));
+  request.is_json() ? print_json(request.console, json_of(verification))
+                    : print_verified(request.console, request.into, verification);
   return Exit::answered;
 }
 
@@ -178,8 +182,8 @@ Exit run_repair(const Request& request) {
   }
   for (const std::string& remark : saved.remarks) warn(request.console, remark);
   std::ostream& out = request.console.out;
-  out << printable(request.into) << " has the state as of "
-      << record_at(saved.head, saved.last_time) << ".\n";
+  out << escape_for_terminal(request.into) << " has the state as of "
+      << format_record(saved.head, saved.last_time) << ".\n";
   if (const auto& loss = saved.lost_changes)
     out << fmt::format("Lost: @{} to @{}, and all that they did.\n", number(loss->first),
                        number(loss->last));
@@ -217,11 +221,11 @@ Exit run_prune(const Request& request) {
   } else {
     out << fmt::format("{} {}, about {}, up to {}.\n",
                        request.is_dry_run ? "This would prune" : "Pruned",
-                       counted(pruned.base - pruned.old_base, "record"), in_units(pruned.bytes),
-                       record_at(pruned.base, pruned.base_time));
+                       format_count(pruned.base - pruned.old_base, "record"),
+                       format_bytes(pruned.bytes), format_record(pruned.base, pruned.base_time));
   }
   if (!pruned.held_by.empty())
-    out << "It stops there, since " << printable(pruned.held_by) << ".\n";
+    out << "It stops there, since " << escape_for_terminal(pruned.held_by) << ".\n";
   return Exit::answered;
 }
 

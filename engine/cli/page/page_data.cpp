@@ -24,79 +24,82 @@ constexpr std::array aspect_names{"state",      "health",  "healthReason", "heal
 
 // Gives each value a number, so that the page has it once.
 template <class Value>
-class Pool {
+class InternTable {
  public:
   std::size_t operator()(const Value& value) {
-    const auto [entry, is_new] = numbers_.try_emplace(value, values_.size());
+    const auto [entry, is_new] = indexes_.try_emplace(value, values_.size());
     if (is_new) values_.push_back(value);
     return entry->second;
   }
   [[nodiscard]] const std::vector<Value>& values() const { return values_; }
 
  private:
-  std::map<Value, std::size_t> numbers_;
+  std::map<Value, std::size_t> indexes_;
   std::vector<Value> values_;
 };
 
 // Leaves the first few in the list, and says beside it how many there were.
-void shorten(JsonValue& object, const std::string& list, std::size_t most) {
+void truncate_list(JsonValue& object, const std::string& list, std::size_t limit) {
   const std::size_t size = object[list].size();
-  if (size > most) object[list].get_ref<JsonValue::array_t&>().resize(most);
+  if (size > limit) object[list].get_ref<JsonValue::array_t&>().resize(limit);
   object[list + "Count"] = size;
 }
 
 JsonValue json_of_episode(const incident::WhyAnswer& episode) {
-  constexpr std::size_t most = 30;
+  constexpr std::size_t limit = 30;
   JsonValue json = json_of(episode);
   for (const char* list : {"causes", "underWay", "leftovers"}) {
-    shorten(json, list, most);
+    truncate_list(json, list, limit);
     for (JsonValue& cause : json[list]) {
-      cause["gist"] = abridged(cause["message"].get<std::string>());
-      shorten(cause, "alike", most);
-      shorten(cause, "victims", most);
+      cause["gist"] = abbreviate(cause["message"].get<std::string>());
+      truncate_list(cause, "alike", limit);
+      truncate_list(cause, "victims", limit);
     }
   }
   return json;
 }
 
-class PageData {
+class PageDataBuilder {
  public:
-  explicit PageData(const ReportAnswer& answer) : answer_(&answer) {}
+  explicit PageDataBuilder(const ReportAnswer& answer) : answer_(&answer) {}
 
   JsonValue build(const PageHeader& header, const Rules& rules) {
-    constexpr std::size_t most_findings = 500;
+    constexpr std::size_t max_findings = 500;
     JsonValue data{{"sources", header.sources},        {"target", header.target},
                    {"namespace", header.space},        {"profiles", header.profiles},
                    {"start", json_of(answer_->start)}, {"end", json_of(answer_->end)},
                    {"audit", json_of(answer_->audit)}, {"warnings", header.warnings}};
     data["gapWarnings"] = answer_->gaps.warnings();
-    shorten(data["audit"], "findings", most_findings);
-    data["episodes"] = each(answer_->episodes, json_of_episode);
-    data["gaps"] = each(answer_->gaps.all(), [](const incident::CaptureGaps::Entry& entry) {
+    truncate_list(data["audit"], "findings", max_findings);
+    data["episodes"] = map_to_array(answer_->episodes, json_of_episode);
+    data["gaps"] = map_to_array(answer_->gaps.all(), [](const incident::CaptureGaps::Entry& entry) {
       return JsonValue{{"group", entry.kind.group},
                        {"kind", entry.kind.kind},
                        {"since", json_of(entry.gap.since.known())},
                        {"until", json_of(entry.gap.until.value_or(Stamp()).known())}};
     });
-    data["resources"] = each(answer_->rows, [this](const auto& row) { return json_of_row(row); });
-    data["machines"] = each(machines_.values(), [&](const std::string& name) {
+    data["resources"] =
+        map_to_array(answer_->rows, [this](const auto& row) { return json_of_row(row); });
+    data["machines"] = map_to_array(machines_.values(), [&](const std::string& name) {
       const Definition* machine = rules.find(name);
-      const auto regions =
-          machine != nullptr ? Description(*machine).regions : std::vector<Description::Region>();
-      return JsonValue{{"name", name}, {"regions", each(regions, &Description::Region::states)}};
+      const auto regions = machine != nullptr ? MachineDescription(*machine).regions
+                                              : std::vector<MachineDescription::Region>();
+      return JsonValue{{"name", name},
+                       {"regions", map_to_array(regions, &MachineDescription::Region::states)}};
     });
-    data["fields"] = each(fields_.values(), [](const ResourceHistory::Field& field) {
+    data["fields"] = map_to_array(fields_.values(), [](const ResourceHistory::Field& field) {
       return JsonValue{{"view", name_of(field.view)},
                        {"aspect", aspect_names.at(static_cast<std::size_t>(field.aspect))},
                        {"region", field.region},
                        {"name", field.name}};
     });
-    data["values"] = each(values_.values(), [](const core::Value& one) { return json_of(one); });
+    data["values"] =
+        map_to_array(values_.values(), [](const core::Value& value) { return json_of(value); });
     return data;
   }
 
  private:
-  static JsonValue each(const auto& items, const auto& convert) {
+  static JsonValue map_to_array(const auto& items, const auto& convert) {
     JsonValue all = JsonValue::array();
     for (const auto& item : items) all.push_back(JsonValue(std::invoke(convert, item)));
     return all;
@@ -124,8 +127,8 @@ class PageData {
   }
 
   JsonValue json_of_row(const ReportAnswer::Row& row) {
-    constexpr std::size_t most_edits = 200;
-    constexpr std::size_t most_clues = 40;
+    constexpr std::size_t max_edits = 200;
+    constexpr std::size_t max_clues = 40;
     const ResourceHistory& history = row.history;
     JsonValue json;
     add_identity(json, row.identity.name, row.identity.uid);
@@ -138,29 +141,30 @@ class PageData {
     if (history.removed) json["removed"] = offset_of(*history.removed);
     if (row.detail) json["detail"] = json_of(*row.detail);
     const bool derives = kinds::derives_status(history.machine);
-    json["steps"] = each(history.steps, [&](const ResourceHistory::Step& step) {
+    json["steps"] = map_to_array(history.steps, [&](const ResourceHistory::Step& step) {
       return json_of_step(step, derives);
     });
-    json["edits"] = each(history.edits | std::views::reverse | std::views::take(most_edits),
-                         [](const incident::Edit& edit) { return json_of(edit); });
-    json["clues"] = each(row.clues | std::views::reverse | std::views::take(most_clues),
-                         [this](const incident::Clue& clue) {
-                           return JsonValue{format_time(clue.time), values_(clue.what),
-                                            values_(clue.evidence.file), clue.evidence.line};
-                         });
+    json["edits"] = map_to_array(history.edits | std::views::reverse | std::views::take(max_edits),
+                                 [](const incident::Edit& edit) { return json_of(edit); });
+    json["clues"] =
+        map_to_array(row.clues | std::views::reverse | std::views::take(max_clues),
+                     [this](const incident::Clue& clue) {
+                       return JsonValue{format_time(clue.time), values_(clue.what),
+                                        values_(clue.evidence.file), clue.evidence.line};
+                     });
     return json;
   }
 
   const ReportAnswer* answer_;
-  Pool<std::string> machines_;
-  Pool<ResourceHistory::Field> fields_;
-  Pool<core::Value> values_;
+  InternTable<std::string> machines_;
+  InternTable<ResourceHistory::Field> fields_;
+  InternTable<core::Value> values_;
 };
 
 }  // namespace
 
 JsonValue page_data(const ReportAnswer& answer, const PageHeader& header, const Rules& rules) {
-  return PageData(answer).build(header, rules);
+  return PageDataBuilder(answer).build(header, rules);
 }
 
 }  // namespace recount::cli

@@ -6,24 +6,24 @@ namespace recount::cli {
 namespace {
 
 // embed.cmake generates page.inc from the HTML, CSS and JavaScript in this folder.
-constexpr const char* page_text =
+constexpr const char* page_template =
 #include "page.inc"
     ;
 
 }  // namespace
 
-std::string page_with(const JsonValue& data) {
+std::string page_html(const JsonValue& data) {
   constexpr std::string_view placeholder = R"("the data goes here")";
   std::string json;
   // Nothing in a script element can then look like a tag.
-  for (const char letter : dump(data)) {
-    if (letter == '<') {
+  for (const char character : to_json_text(data)) {
+    if (character == '<') {
       json += "\\u003c";
     } else {
-      json += letter;
+      json += character;
     }
   }
-  std::string page = page_text;
+  std::string page = page_template;
   return page.replace(page.find(placeholder), placeholder.size(), json);
 }
 

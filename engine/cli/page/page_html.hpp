@@ -9,6 +9,6 @@
 namespace recount::cli {
 
 // Returns a self-contained page, with its styles, its scripts and the result of `page_data`.
-[[nodiscard]] std::string page_with(const JsonValue& data);
+[[nodiscard]] std::string page_html(const JsonValue& data);
 
 }  // namespace recount::cli

@@ -8,7 +8,7 @@ namespace {
 using incident::Cause;
 using incident::ResourceId;
 
-JsonValue json_of_all(const std::vector<ResourceId>& identities) {
+JsonValue json_of_identities(const std::vector<ResourceId>& identities) {
   JsonValue all = JsonValue::array();
   for (const auto& [name, uid] : identities) add_identity(all.emplace_back(), name, uid);
   return all;
@@ -23,10 +23,10 @@ JsonValue json_of_causes(const std::vector<Cause>& causes) {
     json["message"] = cause.message;
     json["since"] = json_of(cause.since);
     json["symptom"] = cause.symptom;
-    json["path"] = json_of_all(cause.path);
+    json["path"] = json_of_identities(cause.path);
     json["evidence"] = json_of(cause.evidence);
-    json["alike"] = json_of_all(cause.alike);
-    json["victims"] = json_of_all(cause.victims);
+    json["alike"] = json_of_identities(cause.alike);
+    json["victims"] = json_of_identities(cause.victims);
     json["mayBeVictim"] = cause.may_be_victim;
     json["edit"] = cause.edit ? json_of(*cause.edit) : JsonValue();
     json["remarks"] = cause.remarks;

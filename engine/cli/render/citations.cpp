@@ -24,17 +24,17 @@ JsonValue json_of(const incident::FieldChange& change) {
 }
 
 std::string to_text(const incident::Citation& citation) {
-  return fmt::format("{}:{} ({})", citation.file, citation.line, abridged(citation.about));
+  return fmt::format("{}:{} ({})", citation.file, citation.line, abbreviate(citation.about));
 }
 
 std::string to_text(const incident::FieldChange& change) {
-  return fmt::format("{}: {} -> {}", change.path, abridged(change.from.value_or("(none)")),
-                     abridged(change.to.value_or("(none)")));
+  return fmt::format("{}: {} -> {}", change.path, abbreviate(change.from.value_or("(none)")),
+                     abbreviate(change.to.value_or("(none)")));
 }
 
 void print_labelled(const Console& console, std::string_view label, std::string_view text) {
-  console.out << "   " << styled(console, fmt::format("{:<10}", label), Style::faint)
-              << printable(text) << '\n';
+  console.out << "   " << apply_style(console, fmt::format("{:<10}", label), Style::dim)
+              << escape_for_terminal(text) << '\n';
 }
 
 void print_evidence(const Console& console, const std::vector<incident::Citation>& evidence) {

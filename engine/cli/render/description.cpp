@@ -11,11 +11,11 @@ namespace recount::cli {
 namespace {
 
 // "give<paused>" for "recount::{anonymous}::give<recount::Reason::paused>".
-std::string unqualified(std::string_view spelling) {
+std::string strip_qualifiers(std::string_view qualified_name) {
   std::string plain;
-  for (std::size_t at = 0; at < spelling.size(); ++at) {
-    if (!spelling.substr(at).starts_with("::")) {
-      if (spelling[at] != '&') plain += spelling[at];
+  for (std::size_t at = 0; at < qualified_name.size(); ++at) {
+    if (!qualified_name.substr(at).starts_with("::")) {
+      if (qualified_name[at] != '&') plain += qualified_name[at];
       continue;
     }
     for (int depth = 0; plain.ends_with('>') || depth > 0; plain.pop_back())
@@ -46,7 +46,7 @@ std::vector<std::string> fields_of(const detail::EventType& event) {
 }
 
 // Those that a new resource has, for a machine that does not declare them.
-std::vector<Condition> first_conditions(const Definition& machine) try {
+std::vector<Condition> initial_conditions(const Definition& machine) try {
   return core::HistoryReader::initial_status(machine).conditions;
 } catch (const MachineError&) {
   return {};
@@ -54,29 +54,30 @@ std::vector<Condition> first_conditions(const Definition& machine) try {
 
 }  // namespace
 
-bool Description::Region::is_from_any(const Row& row) const {
+bool MachineDescription::Region::applies_to_any_state(const Row& row) const {
   return states.size() > 1 && std::ranges::all_of(states, [&](const std::string& state) {
            return (state == row.to && states.size() > 2) || std::ranges::count(row.from, state) > 0;
          });
 }
 
-Description::Description(const Definition& machine) : name(machine.name), regions(machine.regions) {
+MachineDescription::MachineDescription(const Definition& machine)
+    : name(machine.name), regions(machine.regions) {
   for (const detail::StateType& state : machine.states)
     regions[state.region].states.emplace_back(state.name);
 
-  for (const detail::RowType& flat : machine.rows) {
+  for (const detail::RowType& table_row : machine.rows) {
     std::vector<Row>& rows =
-        regions[std::ranges::find(machine.states, flat.from, &detail::StateType::name)->region]
+        regions[std::ranges::find(machine.states, table_row.from, &detail::StateType::name)->region]
             .rows;
-    const Row row{.event = event_name(machine, flat.event),
-                  .to = std::string(flat.to),
-                  .action = unqualified(flat.action),
-                  .guard = unqualified(flat.guard)};
-    const auto rest = [](const Row& one) {
-      return std::tie(one.event, one.to, one.action, one.guard);
+    const Row row{.event = event_name(machine, table_row.event),
+                  .to = std::string(table_row.to),
+                  .action = strip_qualifiers(table_row.action),
+                  .guard = strip_qualifiers(table_row.guard)};
+    const auto merge_key = [](const Row& candidate) {
+      return std::tie(candidate.event, candidate.to, candidate.action, candidate.guard);
     };
-    if (rows.empty() || rest(rows.back()) != rest(row)) rows.push_back(row);
-    rows.back().from.emplace_back(flat.from);
+    if (rows.empty() || merge_key(rows.back()) != merge_key(row)) rows.push_back(row);
+    rows.back().from.emplace_back(table_row.from);
   }
 
   for (const detail::EventType& event : machine.events) {
@@ -92,7 +93,7 @@ Description::Description(const Definition& machine) : name(machine.name), region
 
   for (const auto& [type, about] : machine.conditions)
     conditions.push_back({std::string(type), std::string(about)});
-  for (const recount::Condition& found : first_conditions(machine)) {
+  for (const recount::Condition& found : initial_conditions(machine)) {
     if (std::ranges::count(conditions, found.type, &Condition::type) == 0)
       conditions.push_back({found.type});
   }

@@ -8,7 +8,7 @@
 namespace recount::cli {
 
 // A machine in words, from its table.
-struct Description {
+struct MachineDescription {
   struct Row {
     std::vector<std::string> from;
     std::string event;
@@ -21,11 +21,11 @@ struct Description {
     std::vector<Row> rows;            // in the order in which they are tried
 
     // Its target need not be among its sources.
-    [[nodiscard]] bool is_from_any(const Row& row) const;
+    [[nodiscard]] bool applies_to_any_state(const Row& row) const;
   };
   struct Event {
     std::string name;
-    std::string sort;  // event, spec, child or timer
+    std::string category;  // event, spec, child or timer
     std::vector<std::string> fields;
   };
   struct Condition {
@@ -33,7 +33,7 @@ struct Description {
     std::string about;
   };
 
-  explicit Description(const Definition& machine);
+  explicit MachineDescription(const Definition& machine);
 
   std::string name;
   std::vector<Region> regions;

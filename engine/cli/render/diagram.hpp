@@ -10,8 +10,8 @@
 
 namespace recount::cli {
 
-void print_mermaid(std::ostream& out, const Description& machine);
-void print_dot(std::ostream& out, const Description& machine);
+void print_mermaid(std::ostream& out, const MachineDescription& machine);
+void print_dot(std::ostream& out, const MachineDescription& machine);
 
 // A quoted label for Graphviz, which shows the lines as they are.
 [[nodiscard]] std::string dot_label(const std::vector<std::string>& lines);

@@ -4,7 +4,7 @@
 
 namespace recount::cli {
 
-std::string dump(const JsonValue& value, int indent) {
+std::string to_json_text(const JsonValue& value, int indent) {
   return value.dump(indent, ' ', true, JsonValue::error_handler_t::replace);
 }
 
@@ -27,7 +27,7 @@ JsonValue json_of(std::optional<Time> time) {
 }
 
 void print_json(const Console& console, const JsonValue& value) {
-  console.out << dump(value, 2) << '\n';
+  console.out << to_json_text(value, 2) << '\n';
 }
 
 void print_answer(const Console& console, JsonValue answer,
@@ -36,23 +36,23 @@ void print_answer(const Console& console, JsonValue answer,
   print_json(console, answer);
 }
 
-void JsonStream::key(std::string_view name) {
+void JsonStream::print_key(std::string_view name) {
   *out_ << (std::exchange(has_members_, true) ? ",\n  \"" : "{\n  \"") << name << "\": ";
 }
 
 void JsonStream::member(std::string_view name, const JsonValue& value) {
-  key(name);
-  *out_ << dump(value);
+  print_key(name);
+  *out_ << to_json_text(value);
 }
 
 void JsonStream::begin_list(std::string_view name) {
-  key(name);
+  print_key(name);
   *out_ << '[';
   has_elements_ = false;
 }
 
 void JsonStream::element(const JsonValue& value) {
-  *out_ << (std::exchange(has_elements_, true) ? ",\n    " : "\n    ") << dump(value);
+  *out_ << (std::exchange(has_elements_, true) ? ",\n    " : "\n    ") << to_json_text(value);
 }
 
 void JsonStream::end_list() { *out_ << (has_elements_ ? "\n  ]" : "]"); }

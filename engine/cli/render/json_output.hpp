@@ -17,7 +17,7 @@ namespace recount::cli {
 using JsonValue = nlohmann::ordered_json;
 
 // In ASCII, so that no control character reaches a terminal. A host's text need not be UTF-8.
-[[nodiscard]] std::string dump(const JsonValue& value, int indent = -1);
+[[nodiscard]] std::string to_json_text(const JsonValue& value, int indent = -1);
 
 // Adds group, kind, namespace, name and uid.
 void add_identity(JsonValue& object, const Name& name, const std::string& uid);
@@ -40,7 +40,7 @@ class JsonStream {
   void end();
 
  private:
-  void key(std::string_view name);
+  void print_key(std::string_view name);
 
   std::ostream* out_;
   bool has_members_ = false;

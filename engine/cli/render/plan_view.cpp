@@ -35,11 +35,11 @@ JsonValue json_of_manifest(const PayloadPlan::Manifest& manifest) {
 void print_plan_table(const Console& console, const PayloadPlan& plan) {
   std::size_t lanes = 0;
   for (const PayloadPlan::Stage& stage : plan.stages) lanes += stage.size();
-  console.out << printable(fmt::format(
+  console.out << escape_for_terminal(fmt::format(
                      "{} {}: {} in {} and {}.", plan.is_install ? "An install of" : "An upgrade to",
                      plan.version.empty() ? "this release" : plan.version,
-                     counted(plan.manifest_count, "manifest"), counted(plan.stages.size(), "stage"),
-                     counted(lanes, "lane")))
+                     format_count(plan.manifest_count, "manifest"),
+                     format_count(plan.stages.size(), "stage"), format_count(lanes, "lane")))
               << "\nThe lanes of a stage run side by side, once the stage before has finished.\n";
   if (plan.left_out > 0)
     console.out << "Left out, as meant for other sorts of cluster: " << grouped(plan.left_out)
@@ -104,7 +104,7 @@ std::vector<std::string> plan_warnings(const PayloadPlan& plan) {
     warnings.push_back(fmt::format(
         "{}: {} is forbidden until openshift-apiserver is up, since its namespace lacks the label "
         "openshift.io/run-level; {} would wait behind it",
-        entry.manifest.file, entry.description, counted(entry.blocked, "manifest")));
+        entry.manifest.file, entry.description, format_count(entry.blocked, "manifest")));
   }
   return warnings;
 }

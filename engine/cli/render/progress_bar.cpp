@@ -17,8 +17,9 @@ ProgressBar::~ProgressBar() {
 
 void ProgressBar::show(std::string_view phase, std::uint64_t done, std::uint64_t total) {
   constexpr std::uint64_t width = 30;
-  if (!console_->progress || (Clock::now() < next_ && (phase_.empty() || phase_ == phase))) return;
-  next_ = Clock::now() + std::chrono::milliseconds(100);
+  if (!console_->progress || (Clock::now() < next_redraw_ && (phase_.empty() || phase_ == phase)))
+    return;
+  next_redraw_ = Clock::now() + std::chrono::milliseconds(100);
   phase_ = phase;
   std::string amount = done > 0 ? fmt::format("{} MB", done / 1'000'000) : "";
   if (total > 0) {

@@ -25,7 +25,7 @@ class ProgressBar {
   using Clock = std::chrono::steady_clock;
 
   const Console* console_;
-  Clock::time_point next_ = Clock::now() + std::chrono::milliseconds(500);
+  Clock::time_point next_redraw_ = Clock::now() + std::chrono::milliseconds(500);
   std::string phase_;  // the one on the screen, if any
 };
 

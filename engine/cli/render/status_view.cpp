@@ -21,7 +21,7 @@ using incident::ResourceStatus;
 using incident::StatusAnswer;
 using Resources = std::vector<const ResourceStatus*>;
 
-std::string when(const StatusAnswer& answer) {
+std::string format_moment(const StatusAnswer& answer) {
   const incident::Moment& moment = answer.moment;
   return fmt::format("{} (@{}{})", moment.time ? format_time(*moment.time) : "an unknown time",
                      number(moment.through),
@@ -32,11 +32,11 @@ std::string number_or(std::optional<std::int64_t> number, const char* otherwise)
   return number ? std::to_string(*number) : otherwise;
 }
 
-std::string states_of(const Status& status) {
+std::string format_states(const Status& status) {
   return fmt::format("{}", fmt::join(status.states, ","));
 }
 
-Cell health_of(const Status& status) {
+Cell health_cell(const Status& status) {
   return {std::string(name_of(status.health)), style_of(status.health)};
 }
 
@@ -44,8 +44,8 @@ Cell health_of(const Status& status) {
 std::string heading_for(std::string_view name) {
   if (name.ends_with("Replicas")) name.remove_suffix(std::string_view("Replicas").size());
   std::string heading;
-  for (const char letter : name) {
-    const auto byte = static_cast<unsigned char>(letter);
+  for (const char character : name) {
+    const auto byte = static_cast<unsigned char>(character);
     if (std::isupper(byte) != 0 && !heading.empty()) heading += '-';
     heading += static_cast<char>(std::toupper(byte));
   }
@@ -54,8 +54,8 @@ std::string heading_for(std::string_view name) {
 
 // Of both sides, in the order in which they first come.
 template <class Entry>
-std::vector<std::string> keys_of(const Resources& resources, std::vector<Entry> Status::* list,
-                                 std::string Entry::* key) {
+std::vector<std::string> collect_keys(const Resources& resources, std::vector<Entry> Status::* list,
+                                      std::string Entry::* key) {
   std::vector<std::string> keys;
   const auto add = [&](const Status& status) {
     for (const Entry& entry : status.*list) {
@@ -76,7 +76,7 @@ class Overview {
       : console_(&console), with_namespace_(with_namespace) {}
 
   void print_kind(const Resources& resources, const std::string& title) {
-    const std::vector<std::string> counts = keys_of(resources, &Status::counts, &Count::name);
+    const std::vector<std::string> counts = collect_keys(resources, &Status::counts, &Count::name);
     std::vector<std::string> headings{"NAMESPACE", title, "STATE", "HEALTH", "DESIRED"};
     std::ranges::transform(counts, std::back_inserter(headings), heading_for);
     headings.insert(headings.end(), {"CONDITIONS", "REASON"});
@@ -85,7 +85,7 @@ class Overview {
       const Status& derived = resource->derived;
       const bool derives = kinds::derives_status(resource->machine);
       std::vector<Cell> row{with_namespace_ ? resource->name.space : "", resource->name.name,
-                            derives ? states_of(derived) : "", health_of(derived),
+                            derives ? format_states(derived) : "", health_cell(derived),
                             number_or(derived.desired, "")};
       for (const std::string& count : counts) row.push_back(count_cell(*resource, count));
       row.insert(row.end(), {conditions_cell(*resource), derived.reason});
@@ -97,13 +97,13 @@ class Overview {
   }
 
   void print_notes() const {
-    if (!shows_report_ && notes_.empty()) return;
+    if (!has_reported_values_ && notes_.empty()) return;
     console_->out << '\n';
-    if (shows_report_)
-      say("In brackets: what was reported, where that differs or nothing is derived.");
+    if (has_reported_values_)
+      print_footnote("In brackets: what was reported, where that differs or nothing is derived.");
     for (const auto& [note, resources] : notes_) {
       const Name& first = resources.front()->name;
-      say(fmt::format(
+      print_footnote(fmt::format(
           "{}/{}{}: {}.", first.kind, first.name,
           resources.size() > 1 ? fmt::format(" and {} more", grouped(resources.size() - 1)) : "",
           note));
@@ -111,8 +111,8 @@ class Overview {
   }
 
  private:
-  void say(const std::string& line) const {
-    console_->out << styled(*console_, line, Style::faint) << '\n';
+  void print_footnote(const std::string& line) const {
+    console_->out << apply_style(*console_, line, Style::dim) << '\n';
   }
 
   Cell count_cell(const ResourceStatus& resource, const std::string& name) {
@@ -120,30 +120,31 @@ class Overview {
     const std::optional<std::int64_t> reported =
         resource.reported ? resource.reported->count(name) : std::nullopt;
     if (!reported || reported == derived) return number_or(derived, "-");
-    shows_report_ = true;
+    has_reported_values_ = true;
     if (!derived) return fmt::format("({})", *reported);
-    return {fmt::format("{} ({})", *derived, *reported), Style::busy};
+    return {fmt::format("{} ({})", *derived, *reported), Style::caution};
   }
 
   Cell conditions_cell(const ResourceStatus& resource) {
     const bool derives = kinds::derives_status(resource.machine);
     std::vector<std::string> parts;
     Style style = Style::plain;
-    for (const std::string& type : keys_of({&resource}, &Status::conditions, &Condition::type)) {
+    for (const std::string& type :
+         collect_keys({&resource}, &Status::conditions, &Condition::type)) {
       const Condition* derived = resource.derived.condition(type);
       const Condition* reported = resource.reported ? resource.reported->condition(type) : nullptr;
       if (derived == nullptr) {
         // A Pod reports many steps on its way to Ready, which the detailed view has.
         if (reported == nullptr || (derives && !resource.derived.desired)) continue;
         parts.push_back(fmt::format("({}={})", type, name_of(reported->status)));
-        shows_report_ = true;
+        has_reported_values_ = true;
       } else if (reported == nullptr || reported->status == derived->status) {
         parts.push_back(fmt::format("{}={}", type, name_of(derived->status)));
       } else {
         parts.push_back(
             fmt::format("{}={} ({})", type, name_of(derived->status), name_of(reported->status)));
-        shows_report_ = true;
-        style = Style::busy;
+        has_reported_values_ = true;
+        style = Style::caution;
       }
     }
     return {fmt::format("{}", fmt::join(parts, " ")), style};
@@ -151,12 +152,12 @@ class Overview {
 
   const Console* console_;
   bool with_namespace_;
-  bool shows_report_ = false;
+  bool has_reported_values_ = false;
   std::map<std::string, Resources> notes_;
 };
 
 void print_counts(const Console& console, const ResourceStatus& resource) {
-  const std::vector<std::string> names = keys_of({&resource}, &Status::counts, &Count::name);
+  const std::vector<std::string> names = collect_keys({&resource}, &Status::counts, &Count::name);
   if (names.empty()) return;
   Table table(console, {"COUNT", "DERIVED", "REPORTED"});
   for (const std::string& name : names) {
@@ -167,7 +168,7 @@ void print_counts(const Console& console, const ResourceStatus& resource) {
     table.add({name,
                number_or(derived, "-"),
                {number_or(reported, resource.reported ? "-" : ""),
-                differs ? Style::busy : Style::plain}});
+                differs ? Style::caution : Style::plain}});
   }
   console.out << '\n';
   table.flush();
@@ -175,7 +176,7 @@ void print_counts(const Console& console, const ResourceStatus& resource) {
 
 void print_conditions(const Console& console, const ResourceStatus& resource) {
   const std::vector<std::string> types =
-      keys_of({&resource}, &Status::conditions, &Condition::type);
+      collect_keys({&resource}, &Status::conditions, &Condition::type);
   if (types.empty()) return;
   Table table(console, {"CONDITION", "VIEW", "STATUS", "REASON", "SINCE", "MESSAGE"});
   for (std::string label : types) {
@@ -188,9 +189,9 @@ void print_conditions(const Console& console, const ResourceStatus& resource) {
       const std::optional<Time> since = condition->last_transition;
       table.add({std::exchange(label, ""),
                  view,
-                 {std::string(name_of(condition->status)), differs ? Style::busy : Style::plain},
+                 {std::string(name_of(condition->status)), differs ? Style::caution : Style::plain},
                  condition->reason,
-                 since ? second_of(*since) : "-",
+                 since ? format_second(*since) : "-",
                  condition->message});
     }
   }
@@ -204,7 +205,7 @@ void print_descendants(const Console& console, const std::vector<ResourceStatus>
   for (const auto& [name, uid, machine, depth, status, reported, detail] : descendants) {
     const std::optional<std::int64_t> ready = status.count("readyReplicas");
     table.add({fmt::format("{:{}}{}/{}", "", 2 * (depth - 1), name.kind, name.name),
-               states_of(status), health_of(status),
+               format_states(status), health_cell(status),
                ready && status.desired ? fmt::format("{}/{}", *ready, *status.desired) : "",
                status.reason});
   }
@@ -219,15 +220,16 @@ std::string label_for(std::string_view key) {
   return heading_for(key).front() + label.substr(1);
 }
 
-std::string text_of(const incident::Detail::Fact& fact) {
-  const auto* words = std::get_if<incident::Detail::Strings>(&fact.value);
-  if (words == nullptr) return std::get<std::string>(fact.value);
-  return words->empty() ? "none" : fmt::format("{}", fmt::join(*words, ", "));
+std::string format_fact(const incident::Detail::Fact& fact) {
+  const auto* strings = std::get_if<incident::Detail::Strings>(&fact.value);
+  if (strings == nullptr) return std::get<std::string>(fact.value);
+  return strings->empty() ? "none" : fmt::format("{}", fmt::join(*strings, ", "));
 }
 
-void print_family_part(const Console& console, const incident::Detail& detail) {
+void print_detail_tables(const Console& console, const incident::Detail& detail) {
   if (!detail.remarks.empty()) console.out << '\n';
-  for (const std::string& remark : detail.remarks) console.out << printable(remark) << '\n';
+  for (const std::string& remark : detail.remarks)
+    console.out << escape_for_terminal(remark) << '\n';
   for (auto [key, columns, rows] : detail.tables) {
     if (rows.empty()) continue;
     std::ranges::transform(columns, columns.begin(), heading_for);
@@ -241,16 +243,17 @@ void print_family_part(const Console& console, const incident::Detail& detail) {
 }  // namespace
 
 void print_overview(const Console& console, const StatusAnswer& answer) {
-  std::set<std::string> spaces;
+  std::set<std::string> namespaces;
   std::map<std::pair<std::string, std::string>, Resources> kinds;
   for (const ResourceStatus& resource : answer.resources) {
-    spaces.insert(resource.name.space);
+    namespaces.insert(resource.name.space);
     kinds[{resource.name.kind, resource.name.group}].push_back(&resource);
   }
-  const bool one_space = spaces.size() == 1 && !spaces.begin()->empty();
-  console.out << printable(fmt::format("At {}{}{}", when(answer),
-                                       one_space ? ", in namespace " + *spaces.begin() : "",
-                                       kinds.empty() ? ", there are no such resources." : ":"))
+  const bool is_one_namespace = namespaces.size() == 1 && !namespaces.begin()->empty();
+  console.out << escape_for_terminal(
+                     fmt::format("At {}{}{}", format_moment(answer),
+                                 is_one_namespace ? ", in namespace " + *namespaces.begin() : "",
+                                 kinds.empty() ? ", there are no such resources." : ":"))
               << '\n';
   std::multimap<std::size_t, const Resources*> by_depth;
   std::multiset<std::string> titles;
@@ -258,7 +261,7 @@ void print_overview(const Console& console, const StatusAnswer& answer) {
     by_depth.emplace(std::ranges::max(resources, {}, &ResourceStatus::depth)->depth, &resources);
     titles.insert(kind.first);
   }
-  Overview overview(console, !one_space);
+  Overview overview(console, !is_one_namespace);
   for (const Resources* resources : by_depth | std::views::values) {
     const Name& name = resources->front()->name;
     std::string title = heading_for(name.kind);
@@ -273,28 +276,30 @@ void print_overview(const Console& console, const StatusAnswer& answer) {
 void print_detail(const Console& console, const StatusAnswer& answer) {
   const ResourceStatus& resource = answer.resources.front();
   const Status& status = resource.derived;
-  console.out << styled(console, to_string(resource.name), Style::heading) << " at " << when(answer)
-              << "\n\n";
+  console.out << apply_style(console, to_string(resource.name), Style::heading) << " at "
+              << format_moment(answer) << "\n\n";
   Table facts(console, {"", ""});
-  facts.add({"State", states_of(status)});
-  facts.add({"Health", health_of(status)});
+  facts.add({"State", format_states(status)});
+  facts.add({"Health", health_cell(status)});
   if (!status.reason.empty()) facts.add({"Reason", status.reason});
   if (!status.message.empty()) facts.add({"Message", status.message});
   if (status.desired) facts.add({"Desired", std::to_string(*status.desired)});
   if (status.generation) {
-    const std::optional<Generation> seen =
+    const std::optional<Generation> observed_generation =
         resource.reported ? resource.reported->generation : std::nullopt;
-    facts.add({"Generation", fmt::format("{}{}", *status.generation,
-                                         seen && seen != status.generation
-                                             ? fmt::format(", but the report describes {}", *seen)
-                                             : "")});
+    facts.add({"Generation",
+               fmt::format("{}{}", *status.generation,
+                           observed_generation && observed_generation != status.generation
+                               ? fmt::format(", but the report describes {}", *observed_generation)
+                               : "")});
   }
   if (resource.detail) {
-    for (const auto& fact : resource.detail->facts) facts.add({label_for(fact.key), text_of(fact)});
+    for (const auto& fact : resource.detail->facts)
+      facts.add({label_for(fact.key), format_fact(fact)});
   }
   for (const std::string& note : status.notes) facts.add({"Note", note});
   facts.flush();
-  if (resource.detail) print_family_part(console, *resource.detail);
+  if (resource.detail) print_detail_tables(console, *resource.detail);
   print_counts(console, resource);
   print_conditions(console, resource);
   if (!resource.detail) print_descendants(console, answer.descendants);

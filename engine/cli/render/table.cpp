@@ -12,9 +12,9 @@ namespace recount::cli {
 namespace {
 
 // In columns of a terminal, by the measure that {fmt} pads by.
-std::size_t width_of(std::string_view text) {
-  const std::size_t ample = 2 * text.size();
-  return ample - (fmt::formatted_size("{:<{}}", text, ample) - text.size());
+std::size_t display_width(std::string_view text) {
+  const std::size_t padded_width = 2 * text.size();
+  return padded_width - (fmt::formatted_size("{:<{}}", text, padded_width) - text.size());
 }
 
 }  // namespace
@@ -23,16 +23,16 @@ Style style_of(Health health) {
   switch (health) {
     case Health::current: return Style::good;
     case Health::failed: return Style::bad;
-    case Health::in_progress: return Style::busy;
-    default: return Style::faint;
+    case Health::in_progress: return Style::caution;
+    default: return Style::dim;
   }
 }
 
-std::string styled(const Console& console, std::string_view text, Style style) {
+std::string apply_style(const Console& console, std::string_view text, Style style) {
   constexpr std::array codes{0, 1, 2, 32, 33, 31};  // in the order of Style
-  if (!console.colour || style == Style::plain || text.empty()) return printable(text);
+  if (!console.colour || style == Style::plain || text.empty()) return escape_for_terminal(text);
   return fmt::format("\x1B[{}m{}\x1B[0m", codes.at(static_cast<std::size_t>(style)),
-                     printable(text));
+                     escape_for_terminal(text));
 }
 
 Table::Table(const Console& console, const std::vector<std::string>& headings)
@@ -41,19 +41,20 @@ Table::Table(const Console& console, const std::vector<std::string>& headings)
 }
 
 void Table::add(std::vector<Cell> row) {
-  constexpr std::size_t rows_at_once = 20'000;
+  constexpr std::size_t max_buffered_rows = 20'000;
   for (std::size_t column = 0; column < row.size(); ++column) {
     if (row[column].text.empty()) continue;
-    widths_.at(column) = std::max({widths_.at(column), width_of(printable(row[column].text)),
-                                   width_of(printable(headings_[column].text))});
+    widths_.at(column) =
+        std::max({widths_.at(column), display_width(escape_for_terminal(row[column].text)),
+                  display_width(escape_for_terminal(headings_[column].text))});
   }
   rows_.push_back(std::move(row));
-  if (rows_.size() == rows_at_once) flush();
+  if (rows_.size() == max_buffered_rows) flush();
 }
 
 void Table::flush() {
   if (rows_.empty()) return;
-  if (!std::exchange(started_, true)) print(headings_);
+  if (!std::exchange(has_printed_headings_, true)) print(headings_);
   for (const std::vector<Cell>& row : std::exchange(rows_, {})) print(row);
 }
 
@@ -65,8 +66,8 @@ void Table::print(const std::vector<Cell>& row) const {
     if (widths_[column] == 0) continue;
     const auto& [text, style] = row[column];
     if (!text.empty())
-      line += std::string(std::exchange(padding, 0), ' ') + styled(*console_, text, style);
-    padding += widths_[column] + gutter - width_of(printable(text));
+      line += std::string(std::exchange(padding, 0), ' ') + apply_style(*console_, text, style);
+    padding += widths_[column] + gutter - display_width(escape_for_terminal(text));
   }
   if (!line.empty()) console_->out << line << '\n';
 }

@@ -11,17 +11,17 @@
 
 namespace recount::cli {
 
-enum class Style : std::uint8_t { plain, heading, faint, good, busy, bad };
+enum class Style : std::uint8_t { plain, heading, dim, good, caution, bad };
 
 [[nodiscard]] Style style_of(Health health);
 
 // Escapes the text, and colours it if the console has colour.
-[[nodiscard]] std::string styled(const Console& console, std::string_view text, Style style);
+[[nodiscard]] std::string apply_style(const Console& console, std::string_view text, Style style);
 
 struct Cell {
   // NOLINTBEGIN(google-explicit-constructor): rows read best as lists of text
-  Cell(std::string content, Style its_style = Style::plain)
-      : text(std::move(content)), style(its_style) {}
+  Cell(std::string content, Style cell_style = Style::plain)
+      : text(std::move(content)), style(cell_style) {}
   Cell(const char* content) : text(content) {}
   // NOLINTEND(google-explicit-constructor)
 
@@ -47,7 +47,7 @@ class Table {
   std::vector<Cell> headings_;
   std::vector<std::vector<Cell>> rows_;
   std::vector<std::size_t> widths_;
-  bool started_ = false;
+  bool has_printed_headings_ = false;
 };
 
 }  // namespace recount::cli

@@ -23,7 +23,7 @@ bool is_control(std::string_view character) {
 
 }  // namespace
 
-std::string printable(std::string_view text) {
+std::string escape_for_terminal(std::string_view text) {
   std::string shown;
   while (!text.empty()) {
     const auto lead = static_cast<unsigned char>(text.front());
@@ -40,7 +40,7 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
-std::string abridged(std::string_view message, std::size_t width) {
+std::string abbreviate(std::string_view message, std::size_t width) {
   std::string line;
   for (const char character : message) {
     const bool is_blank = character == ' ' || character == '\n' || character == '\t';
@@ -49,8 +49,8 @@ std::string abridged(std::string_view message, std::size_t width) {
   if (line.ends_with(' ')) line.pop_back();
   if (line.size() <= width) return line;
   // Between words if there is a gap close by, and never within a character.
-  const auto boundary = [&](std::size_t at, std::size_t close_by) {
-    if (const std::size_t gap = line.find(' ', at); gap < at + close_by) return gap;
+  const auto boundary = [&](std::size_t at, std::size_t max_distance) {
+    if (const std::size_t gap = line.find(' ', at); gap < at + max_distance) return gap;
     while (at > 0 && std::countl_one(static_cast<unsigned char>(line[at])) == 1) --at;
     return at;
   };
@@ -59,17 +59,17 @@ std::string abridged(std::string_view message, std::size_t width) {
          line.substr(boundary(line.size() - width + head, width / 3));
 }
 
-std::string second_of(Time time) {
+std::string format_second(Time time) {
   return format_time(std::chrono::floor<std::chrono::seconds>(time));
 }
 
 std::string grouped(std::uint64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
 
-std::string counted(std::uint64_t count, std::string_view noun) {
+std::string format_count(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
 }
 
-std::string in_units(std::uint64_t bytes) {
+std::string format_bytes(std::uint64_t bytes) {
   auto amount = static_cast<double>(bytes);
   std::size_t unit = 0;
   for (; amount >= 999.5 && unit + 1 < units.size(); ++unit) amount /= 1000;
@@ -93,7 +93,7 @@ std::string shell_quote(std::string_view text) {
 }
 
 void warn(const Console& console, std::string_view warning) {
-  console.err << "warning: " << printable(warning) << '\n';
+  console.err << "warning: " << escape_for_terminal(warning) << '\n';
 }
 
 }  // namespace recount::cli

@@ -22,12 +22,12 @@ bool is_shown(const Change& change) {
 }
 
 Style style_of(const Change& change) {
-  if (change.view == core::View::reported) return Style::faint;
+  if (change.view == core::View::reported) return Style::dim;
   const auto health = from_name<Health>(to_text(change.to));
   return change.aspect == Aspect::health && health ? cli::style_of(*health) : Style::plain;
 }
 
-std::string cause_of(const Change& change, const TimelineEntry& entry) {
+std::string format_cause(const Change& change, const TimelineEntry& entry) {
   if (change.cause == Change::Cause::timer) return "timer " + change.cause_name;
   if (change.cause == Change::Cause::event)
     return change.view == core::View::reported ? "" : change.cause_name;
@@ -36,7 +36,7 @@ std::string cause_of(const Change& change, const TimelineEntry& entry) {
   return origin == change.cause_name ? origin : origin + ", through " + change.cause_name;
 }
 
-std::string details_of(const TimelineEntry& entry) {
+std::string format_record_details(const TimelineEntry& entry) {
   std::string details = core::join(entry.fields);
   if (entry.file.empty()) return details;
   return fmt::format("{}:{}{}{}{}", entry.file, entry.line,
@@ -59,8 +59,8 @@ void TimelineView::print_clues(const std::vector<incident::Clue>& clues) {
   constexpr std::size_t width = 160;
   Table table(*console_, {"TIME (UTC)", "RESOURCE", "AS ITS OWN TIMES AND EVENTS TELL"});
   for (const incident::Clue& clue : clues) {
-    table.add({second_of(clue.time), with_resource_ ? label_of(clue.name) : "",
-               abridged(clue.what, width)});
+    table.add({format_second(clue.time), with_resource_ ? resource_label(clue.name) : "",
+               abbreviate(clue.what, width)});
   }
   table.flush();
   if (!clues.empty()) console_->out << '\n';
@@ -68,38 +68,41 @@ void TimelineView::print_clues(const std::vector<incident::Clue>& clues) {
 
 void TimelineView::add(const TimelineEntry& entry) {
   if (with_records_) {
-    add_row(entry, entry.stamp, entry.name ? label_of(*entry.name) : "",
-            {{"record", Style::heading}, {entry.event, Style::heading}, "", details_of(entry)});
+    add_row(entry, entry.stamp, entry.name ? resource_label(*entry.name) : "",
+            {{"record", Style::heading},
+             {entry.event, Style::heading},
+             "",
+             format_record_details(entry)});
   }
   for (const Change* last = nullptr; const Change& change : entry.changes) {
     if (!is_shown(change)) continue;
     const bool repeats = last != nullptr && last->name == change.name &&
                          last->view == change.view && last->cause_name == change.cause_name;
     last = &change;
-    const Style side = change.view == core::View::reported ? Style::faint : Style::plain;
-    add_row(entry, change.stamp, label_of(change.name),
-            {{repeats ? "" : std::string(name_of(change.view)), side},
-             {change.field, side},
+    const Style view_style = change.view == core::View::reported ? Style::dim : Style::plain;
+    add_row(entry, change.stamp, resource_label(change.name),
+            {{repeats ? "" : std::string(name_of(change.view)), view_style},
+             {change.field, view_style},
              {change.from == core::Value() ? to_text(change.to)
                                            : to_text(change.from) + " -> " + to_text(change.to),
               style_of(change)},
-             repeats ? "" : cause_of(change, entry)});
+             repeats ? "" : format_cause(change, entry)});
   }
 }
 
 void TimelineView::add_row(const TimelineEntry& entry, Stamp stamp, const std::string& resource,
-                           std::vector<Cell> rest) {
+                           std::vector<Cell> other_cells) {
   const std::string record = fmt::format("@{}", number(entry.sequence));
-  const std::string time = time_of(stamp);
-  const bool same_place = std::exchange(last_place_, record + time) == record + time;
-  const bool same_resource = std::exchange(last_resource_, resource) == resource && same_place;
-  rest.insert(rest.begin(), {same_place ? "" : record, same_place ? "" : time,
-                             same_resource || !with_resource_ ? "" : resource});
-  table_.add(std::move(rest));
+  const std::string time = format_row_time(stamp);
+  const bool same_position = std::exchange(last_position_, record + time) == record + time;
+  const bool same_resource = std::exchange(last_resource_, resource) == resource && same_position;
+  other_cells.insert(other_cells.begin(), {same_position ? "" : record, same_position ? "" : time,
+                                           same_resource || !with_resource_ ? "" : resource});
+  table_.add(std::move(other_cells));
 }
 
 // The date gets a row of its own whenever it changes.
-std::string TimelineView::time_of(Stamp stamp) {
+std::string TimelineView::format_row_time(Stamp stamp) {
   if (stamp.timing == Timing::unknown) return "unknown";
   const std::string text = format_time(stamp.time);
   if (const std::string date = text.substr(0, 10); std::exchange(date_, date) != date) {
@@ -112,17 +115,18 @@ std::string TimelineView::time_of(Stamp stamp) {
                      stamp.timing == Timing::estimated ? "~" : "");
 }
 
-std::string TimelineView::label_of(const Name& name) const {
+std::string TimelineView::resource_label(const Name& name) const {
   return with_namespace_ ? to_string(name) : name.kind + '/' + name.name;
 }
 
 void TimelineView::finish() {
   flush();
-  if (last_place_.empty()) console_->out << "Nothing changed.\n";
+  if (last_position_.empty()) console_->out << "Nothing changed.\n";
   if (!has_estimates_) return;
   console_->out << '\n'
-                << styled(*console_, "~ The time is estimated: it was probably somewhat later.",
-                          Style::faint)
+                << apply_style(*console_,
+                               "~ The time is estimated: it was probably somewhat later.",
+                               Style::dim)
                 << '\n';
 }
 

@@ -23,9 +23,9 @@ class TimelineView {
 
  private:
   void add_row(const incident::TimelineEntry& entry, Stamp stamp, const std::string& resource,
-               std::vector<Cell> rest);
-  [[nodiscard]] std::string time_of(Stamp stamp);
-  [[nodiscard]] std::string label_of(const Name& name) const;
+               std::vector<Cell> other_cells);
+  [[nodiscard]] std::string format_row_time(Stamp stamp);
+  [[nodiscard]] std::string resource_label(const Name& name) const;
 
   const Console* console_;
   bool with_resource_;
@@ -33,7 +33,7 @@ class TimelineView {
   bool with_records_;
   Table table_;
   std::string date_;
-  std::string last_place_;  // the record and the time
+  std::string last_position_;  // the record and the time
   std::string last_resource_;
   bool has_estimates_ = false;
 };

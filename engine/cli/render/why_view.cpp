@@ -18,17 +18,17 @@ using incident::ResourceId;
 using incident::WhyAnswer;
 
 // Without the namespace, which the title has.
-std::string listed(const std::vector<ResourceId>& identities, std::string_view between,
-                   std::size_t most) {
+std::string join_names(const std::vector<ResourceId>& identities, std::string_view separator,
+                       std::size_t limit) {
   std::vector<std::string> names;
-  for (const ResourceId& one : identities | std::views::take(most))
-    names.push_back(one.name.kind + '/' + one.name.name);
+  for (const ResourceId& identity : identities | std::views::take(limit))
+    names.push_back(identity.name.kind + '/' + identity.name.name);
   return fmt::format(
-      "{}{}", fmt::join(names, between),
-      identities.size() > most ? fmt::format(" and {} more", identities.size() - most) : "");
+      "{}{}", fmt::join(names, separator),
+      identities.size() > limit ? fmt::format(" and {} more", identities.size() - limit) : "");
 }
 
-std::string title_of(const Cause& cause) {
+std::string cause_title(const Cause& cause) {
   const Name& name = cause.subject.name;
   const std::string place = name.space.empty() ? "" : " in " + name.space;
   if (cause.alike.empty())
@@ -39,14 +39,14 @@ std::string title_of(const Cause& cause) {
                      plural.substr(stem), place, cause.reason);
 }
 
-constexpr std::size_t brief = 140;
+constexpr std::size_t brief_message_width = 140;
 
 class WhyView {
  public:
   WhyView(const Console& console, const WhyAnswer& answer) : console_(&console), answer_(&answer) {}
 
   void print() {
-    constexpr std::size_t most_in_full = 5;
+    constexpr std::size_t max_full_causes = 5;
     const std::vector<Cause>& causes = answer_->causes;
     print_headline();
     std::vector<Cause> victims;
@@ -54,7 +54,7 @@ class WhyView {
     for (std::size_t number = 0; const Cause& cause : causes) {
       if (cause.may_be_victim) {
         victims.push_back(cause);
-      } else if (number == most_in_full) {
+      } else if (number == max_full_causes) {
         others.push_back(cause);
       } else {
         print_cause(++number, cause);
@@ -64,14 +64,14 @@ class WhyView {
     print_briefly("Also unwell, perhaps only as victims:", victims);
     if (causes.empty()) print_briefly("Under way:", answer_->under_way);
     print_briefly("Left over from earlier:", answer_->leftovers);
-    if (!answer_->limits.empty()) heading("What the capture cannot show:");
+    if (!answer_->limits.empty()) print_heading("What the capture cannot show:");
     for (const std::string& limit : answer_->limits)
-      console_->out << "   " << printable(limit) << '\n';
+      console_->out << "   " << escape_for_terminal(limit) << '\n';
   }
 
  private:
-  void heading(std::string_view text, Style style = Style::heading) {
-    console_->out << '\n' << styled(*console_, text, style) << '\n';
+  void print_heading(std::string_view text, Style style = Style::heading) {
+    console_->out << '\n' << apply_style(*console_, text, style) << '\n';
   }
 
   void print_headline() {
@@ -84,7 +84,7 @@ class WhyView {
       verdict = "there is nothing to examine.";
     } else if (answer_->causes.empty()) {
       verdict = fmt::format("nothing is {} in {}.", answer_->under_way.empty() ? "wrong" : "stuck",
-                            counted(answer_->examined, "resource"));
+                            format_count(answer_->examined, "resource"));
     }
     console_->out << when << ", " << verdict << '\n';
   }
@@ -95,39 +95,42 @@ class WhyView {
   }
 
   void print_edit(const incident::Edit& edit) {
-    constexpr std::size_t most_fields = 4;
+    constexpr std::size_t max_fields = 4;
     print_labelled(*console_, "Before it",
                    fmt::format("{}/{}{}{}{}", edit.name.kind, edit.name.name,
-                               edit.stamp.known() ? " at " + second_of(edit.stamp.time) : "",
+                               edit.stamp.known() ? " at " + format_second(edit.stamp.time) : "",
                                edit.author.empty() ? "" : " by " + edit.author,
                                edit.summary.empty() ? ":" : ": " + edit.summary));
-    for (const incident::FieldChange& field : edit.fields | std::views::take(most_fields))
+    for (const incident::FieldChange& field : edit.fields | std::views::take(max_fields))
       print_labelled(*console_, "", "  " + to_text(field));
-    if (edit.fields.size() > most_fields)
-      print_labelled(*console_, "", fmt::format("  and {} more", edit.fields.size() - most_fields));
+    if (edit.fields.size() > max_fields)
+      print_labelled(*console_, "", fmt::format("  and {} more", edit.fields.size() - max_fields));
   }
 
   void print_cause(std::size_t number, const Cause& cause) {
-    constexpr std::size_t most_names = 6;
-    heading(fmt::format("{}. {}", number, title_of(cause)), Style::bad);
+    constexpr std::size_t max_names = 6;
+    print_heading(fmt::format("{}. {}", number, cause_title(cause)), Style::bad);
     if (!cause.message.empty())
-      console_->out << "   " << printable(abridged(cause.message)) << '\n';
+      console_->out << "   " << escape_for_terminal(abbreviate(cause.message)) << '\n';
     for (const std::string& remark : cause.remarks)
-      console_->out << "   " << printable(abridged(remark)) << '\n';
+      console_->out << "   " << escape_for_terminal(abbreviate(remark)) << '\n';
     if (cause.since) {
       const std::string age = age_of(cause.since);
       print_labelled(*console_, "Since",
-                     second_of(*cause.since) + (age.empty() ? "" : ", for " + age));
+                     format_second(*cause.since) + (age.empty() ? "" : ", for " + age));
     }
     if (!cause.symptom.empty())
-      print_labelled(*console_, "Shows as", abridged(cause.symptom, brief));
+      print_labelled(*console_, "Shows as", abbreviate(cause.symptom, brief_message_width));
     if (cause.path.size() > 1)
-      print_labelled(*console_, "Path", listed(cause.path, " > ", cause.path.size()));
-    if (!cause.alike.empty()) print_labelled(*console_, "Likewise", listed(cause.alike, ", ", 3));
+      print_labelled(*console_, "Path", join_names(cause.path, " > ", cause.path.size()));
+    if (!cause.alike.empty())
+      print_labelled(*console_, "Likewise", join_names(cause.alike, ", ", 3));
     std::vector<ResourceId> victims = cause.victims;
-    std::erase_if(victims,
-                  [&](const ResourceId& one) { return std::ranges::count(cause.path, one) > 0; });
-    if (!victims.empty()) print_labelled(*console_, "Also hits", listed(victims, ", ", most_names));
+    std::erase_if(victims, [&](const ResourceId& identity) {
+      return std::ranges::count(cause.path, identity) > 0;
+    });
+    if (!victims.empty())
+      print_labelled(*console_, "Also hits", join_names(victims, ", ", max_names));
     std::vector<incident::Citation> evidence = cause.evidence;
     if (cause.edit) {
       print_edit(*cause.edit);
@@ -137,22 +140,23 @@ class WhyView {
   }
 
   void print_briefly(std::string_view title, const std::vector<Cause>& causes) {
-    constexpr std::size_t most = 15;
-    if (!causes.empty()) heading(title);
-    for (const Cause& cause : causes | std::views::take(most)) {
+    constexpr std::size_t limit = 15;
+    if (!causes.empty()) print_heading(title);
+    for (const Cause& cause : causes | std::views::take(limit)) {
       const std::string age = age_of(cause.since);
-      console_->out << "   "
-                    << printable(title_of(cause) +
-                                 (cause.alike.empty()
-                                      ? ""
-                                      : " (" + listed({cause.path.front()}, "", 1) + ')'))
-                    << (age.empty() ? "" : ", for " + age)
-                    << (cause.message.empty() ? ""
-                                              : ". " + printable(abridged(cause.message, brief)))
-                    << '\n';
+      console_->out
+          << "   "
+          << escape_for_terminal(
+                 cause_title(cause) +
+                 (cause.alike.empty() ? "" : " (" + join_names({cause.path.front()}, "", 1) + ')'))
+          << (age.empty() ? "" : ", for " + age)
+          << (cause.message.empty()
+                  ? ""
+                  : ". " + escape_for_terminal(abbreviate(cause.message, brief_message_width)))
+          << '\n';
     }
-    if (causes.size() > most)
-      console_->out << "   and " << causes.size() - most << " more; -o json lists them all\n";
+    if (causes.size() > limit)
+      console_->out << "   and " << causes.size() - limit << " more; -o json lists them all\n";
   }
 
   const Console* console_;

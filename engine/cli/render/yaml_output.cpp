@@ -11,10 +11,13 @@ namespace recount::cli {
 namespace {
 
 // JSON's scalars are YAML's too, so quotes are left out only where they plainly may be.
-std::string scalar_of(const JsonValue& value) {
-  const auto is_letter = [](char one) { return (one | ' ') >= 'a' && (one | ' ') <= 'z'; };
-  const auto is_plain = [&](char one) {
-    return is_letter(one) || std::string_view("0123456789-./_").find(one) != std::string::npos;
+std::string yaml_scalar(const JsonValue& value) {
+  const auto is_letter = [](char character) {
+    return (character | ' ') >= 'a' && (character | ' ') <= 'z';
+  };
+  const auto is_plain = [&](char character) {
+    return is_letter(character) ||
+           std::string_view("0123456789-./_").find(character) != std::string::npos;
   };
   if (const auto* text = value.get_ptr<const std::string*>();
       text != nullptr && !text->empty() && is_letter(text->front()) &&
@@ -25,35 +28,35 @@ std::string scalar_of(const JsonValue& value) {
   std::string json = value.dump(-1, ' ', true);
   // YAML has no surrogate pairs.
   for (std::size_t at = json.find('\\'); at != std::string::npos; at = json.find('\\', at + 2)) {
-    const auto unit = [&](std::size_t place) {
-      return std::stoul(json.substr(place + 2, 4), nullptr, 16);
+    const auto code_unit_at = [&](std::size_t offset) {
+      return std::stoul(json.substr(offset + 2, 4), nullptr, 16);
     };
-    if (json[at + 1] != 'u' || unit(at) >> 10U != 0xD800U >> 10U) continue;
-    json.replace(
-        at, 12,
-        fmt::format("\\U{:08x}", 0x10000 + ((unit(at) & 0x3FFU) << 10U) + (unit(at + 6) & 0x3FFU)));
+    if (json[at + 1] != 'u' || code_unit_at(at) >> 10U != 0xD800U >> 10U) continue;
+    json.replace(at, 12,
+                 fmt::format("\\U{:08x}", 0x10000 + ((code_unit_at(at) & 0x3FFU) << 10U) +
+                                              (code_unit_at(at + 6) & 0x3FFU)));
   }
   return json;
 }
 
 // The cursor is where its first line goes.
 // NOLINTNEXTLINE(misc-no-recursion): the importer caps the depth
-void print_yaml_node(std::ostream& out, const JsonValue& value, const std::string& margin) {
+void print_yaml_node(std::ostream& out, const JsonValue& value, const std::string& indent) {
   if (!value.is_structured() || value.empty()) {
-    out << scalar_of(value) << '\n';
+    out << yaml_scalar(value) << '\n';
     return;
   }
   for (bool is_first = true; const auto& item : value.items()) {
-    const JsonValue& part = item.value();
-    if (!std::exchange(is_first, false)) out << margin;
-    const std::string inner = value.is_object() && part.is_array() ? margin : margin + "  ";
+    const JsonValue& child = item.value();
+    if (!std::exchange(is_first, false)) out << indent;
+    const std::string child_indent = value.is_object() && child.is_array() ? indent : indent + "  ";
     if (value.is_array()) {
       out << "- ";
     } else {
-      out << scalar_of(item.key())
-          << (part.is_structured() && !part.empty() ? ":\n" + inner : ": ");
+      out << yaml_scalar(item.key())
+          << (child.is_structured() && !child.empty() ? ":\n" + child_indent : ": ");
     }
-    print_yaml_node(out, part, inner);
+    print_yaml_node(out, child, child_indent);
   }
 }
 

@@ -44,8 +44,8 @@ Settings read_settings(Json object) {
   for (const Json entry : object["spec"]["overrides"].items()) {
     if (!entry["unmanaged"].is_true()) continue;
     // People write "apps/v1" for the group.
-    const std::string its_group = entry["group"].scalar();
-    settings.unmanaged.insert({its_group.substr(0, its_group.find('/')), entry["kind"].scalar(),
+    const std::string api_version = entry["group"].scalar();
+    settings.unmanaged.insert({api_version.substr(0, api_version.find('/')), entry["kind"].scalar(),
                                entry["namespace"].scalar(), entry["name"].scalar()});
   }
   const Json capabilities = object["status"]["capabilities"];
@@ -72,8 +72,8 @@ EncodedEvent observe_version(const capture::ObservedObject& seen) {
                                 .ended = entry["completionTime"].time(),
                                 .accepted_risks = entry["acceptedRisks"].scalar()});
   }
-  for (const auto& [name, is_born] : seen.inventory.dependants(seen.name))
-    observed.operators.emplace(name.name, is_born);
+  for (const auto& [name, is_creation_captured] : seen.inventory.dependants(seen.name))
+    observed.operators.emplace(name.name, is_creation_captured);
   return event_for<CV>(observed);
 }
 

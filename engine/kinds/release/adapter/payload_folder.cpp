@@ -27,10 +27,11 @@ std::vector<std::string> split(std::string_view text, char separator) {
 }
 
 // Whether a self-managed cluster with the default features takes it.
-bool is_for_usual_cluster(Json annotations) {
+bool is_for_default_cluster(Json annotations) {
   constexpr std::string_view profile = "include.release.openshift.io/";
   const bool names_profiles = std::ranges::any_of(
-      annotations.members(), [&](const auto& one) { return one.first.starts_with(profile); });
+      annotations.members(),
+      [&](const auto& annotation) { return annotation.first.starts_with(profile); });
   if (names_profiles &&
       annotations[fmt::format("{}self-managed-high-availability", profile)].scalar() != "true") {
     return false;
@@ -41,7 +42,7 @@ bool is_for_usual_cluster(Json annotations) {
          std::ranges::all_of(gates, [](const std::string& gate) { return gate.starts_with('-'); });
 }
 
-std::string object_of(const auto& members) {
+std::string json_object_of_strings(const auto& members) {
   std::string json;
   for (const auto& [key, value] : members) {
     if (value.empty()) continue;
@@ -53,7 +54,7 @@ std::string object_of(const auto& members) {
   return '{' + json + '}';
 }
 
-class Collector final : public capture::DocumentSink {
+class ManifestCollector final : public capture::DocumentSink {
  public:
   void read(const fs::path& file) {
     file_ = file;
@@ -64,7 +65,7 @@ class Collector final : public capture::DocumentSink {
 
   bool try_document(std::string_view json, LineNumber line) override {
     const Json object = parser_.parse(json);
-    if (object) take(object, line);
+    if (object) handle_document(object, line);
     return static_cast<bool>(object);
   }
   void document(std::string_view json, LineNumber line) override {
@@ -82,26 +83,26 @@ class Collector final : public capture::DocumentSink {
   std::set<std::string> expected_versions;
 
  private:
-  void take(Json object, LineNumber line) {
+  void handle_document(Json object, LineNumber line) {
     if (!file_.has_extension()) {
       version = (object["version"] ? object["version"] : object["metadata"]["name"]).scalar();
     } else if (object["kind"].text().ends_with("List") && object["items"]) {
-      for (const Json item : object["items"].items()) add(item, line);
+      for (const Json item : object["items"].items()) add_manifest(item, line);
     } else {
-      add(object, line);
+      add_manifest(object, line);
     }
   }
 
-  void add(Json object, LineNumber line) {
+  void add_manifest(Json object, LineNumber line) {
     const Json metadata = object["metadata"];
     const Json annotations = metadata["annotations"];
     if (!object["kind"].is_text()) malformed(line, "it has no kind");
     if (metadata["name"].scalar().empty()) malformed(line, "it has no metadata.name");
-    if (!is_for_usual_cluster(annotations)) {
+    if (!is_for_default_cluster(annotations)) {
       ++left_out;
       return;
     }
-    const std::string about = object_of(std::map<std::string_view, std::string>{
+    const std::string about = json_object_of_strings(std::map<std::string_view, std::string>{
         {"file", file_.filename()},
         {"group", capture::group_of(object["apiVersion"].text())},
         {"kind", object["kind"].scalar()},
@@ -113,7 +114,8 @@ class Collector final : public capture::DocumentSink {
     Versions versions;
     if (object["kind"].text() == "ClusterOperator") versions = read_versions(object);
     if (versions.contains("operator")) expected_versions.insert(versions["operator"]);
-    manifests.push_back(fmt::format(R"({{"about":{},"versions":{}}})", about, object_of(versions)));
+    manifests.push_back(
+        fmt::format(R"({{"about":{},"versions":{}}})", about, json_object_of_strings(versions)));
   }
 
   fs::path file_;
@@ -121,7 +123,7 @@ class Collector final : public capture::DocumentSink {
 };
 
 // In byte order. An editor's and an archiver's hidden files are none of them.
-std::set<std::string> files_in(const fs::path& folder) {
+std::set<std::string> payload_files_in(const fs::path& folder) {
   std::set<std::string> files;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const std::string name = entry.path().filename();
@@ -145,9 +147,9 @@ PayloadFolder read_payload_folder(const std::string& folder) try {
   std::erase_if(parts, [](const fs::path& part) { return !fs::is_directory(part); });
   if (parts.empty()) parts.emplace_back(folder);
 
-  Collector collector;
+  ManifestCollector collector;
   for (const fs::path& part : parts) {
-    for (const std::string& file : files_in(part)) collector.read(part / file);
+    for (const std::string& file : payload_files_in(part)) collector.read(part / file);
   }
   if (collector.manifests.empty()) {
     throw UsageError(folder + (collector.left_out > 0
@@ -166,7 +168,7 @@ PayloadFolder read_payload_folder(const std::string& folder) try {
   throw IoError(fmt::format("{}: {}", error.path1().string(), error.code().message()));
 }
 
-Payload payload_in(Json json) {
+Payload payload_from_json(Json json) {
   std::vector<Manifest> manifests;
   for (const Json entry : json["manifests"].items()) {
     const Json about = entry["about"];

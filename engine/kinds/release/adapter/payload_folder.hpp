@@ -19,7 +19,7 @@ struct PayloadFolder {
 
 // Throws UsageError for a file that is not whole, since a gap would misplace all that follows.
 [[nodiscard]] PayloadFolder read_payload_folder(const std::string& folder);
-[[nodiscard]] Payload payload_in(capture::Json json);
+[[nodiscard]] Payload payload_from_json(capture::Json json);
 
 [[nodiscard]] Versions read_versions(capture::Json cluster_operator);
 [[nodiscard]] std::string run_level_label_of(capture::Json object);

@@ -62,7 +62,7 @@ kinds::PayloadPlan plan_payload(const kinds::PlanQuestion& question, const Rules
   const PayloadFolder folder = read_payload_folder(question.folder);
   capture::JsonParser parser;
   const capture::Json json = parser.parse(folder.json);
-  const Payload payload = payload_in(json);
+  const Payload payload = payload_from_json(json);
 
   PayloadPlan plan{.version = json["version"].scalar(),
                    .is_install = question.is_install,

@@ -17,7 +17,7 @@ namespace {
 capture::Observation payload_observation(const std::string& folder) {
   const std::string json = read_payload_folder(folder).json;
   capture::JsonParser parser;
-  const Payload payload = payload_in(parser.parse(json));
+  const Payload payload = payload_from_json(parser.parse(json));
   if (std::ranges::none_of(payload.manifests(), [](const Manifest& manifest) {
         return place_of(manifest.file).has_value();
       }))
@@ -59,8 +59,10 @@ std::vector<capture::Observation> read_user_inputs(const kinds::UserInputs& inpu
 
 capture::EncodedEvent event_for_user_input(capture::Json json) {
   if (!json["levels"]) {
-    return capture::event_for<ClusterVersion>(ClusterVersion::PayloadLoaded{
-        .version = json["version"].scalar(), .payload = payload_in(json), .needs_writes = false});
+    return capture::event_for<ClusterVersion>(
+        ClusterVersion::PayloadLoaded{.version = json["version"].scalar(),
+                                      .payload = payload_from_json(json),
+                                      .needs_writes = false});
   }
   ClusterVersion::LevelsGiven given;
   for (const auto& [name, level] : json["levels"].members())
