@@ -1,20 +1,22 @@
-// The top of the page: what is wrong, why, and which reports were false.
-import { data, formatBriefly, formatDuration, formatSecond, parseTime } from "./clock.js";
-import { byId, element, facts, faint, message, refill } from "./dom.js";
+// Draws the top of the page: the root causes, and the reported statuses that the facts contradict.
+
+import { data } from "./data.js";
+import { byId, definitionList, element, fillKeepingFocus, message, muted } from "./dom.js";
 import { end, episodes, findings } from "./model.js";
-import { focusOf, show, view } from "./view.js";
+import { formatDuration, formatSecond, formatShortTime, parseTime } from "./time.js";
+import { initialViewOf, updateView, view } from "./view.js";
 import {
-  claimOf,
-  counted,
+  describeFinding,
   editFields,
   editTime,
   editTitle,
   evidenceOf,
   findingCard,
+  formatCount,
   joined,
   resourceLink,
   titleOf,
-} from "./words.js";
+} from "./widgets.js";
 
 const { gapWarnings } = data;
 const contradictions = findings.filter((finding) => finding.verdict === "contradiction");
@@ -25,12 +27,12 @@ function headline({ causes: [cause], underWay, examined }) {
     return `${titleOf(cause)}${others}: ${cause.reason}`;
   }
   if (contradictions.length > 0)
-    return `${titleOf(contradictions[0])} ${claimOf(contradictions[0])}`;
+    return `${titleOf(contradictions[0])} ${describeFinding(contradictions[0])}`;
   if (examined === 0) return "There is nothing to examine";
-  return `Nothing is ${underWay.length > 0 ? "stuck" : "wrong"} in ${counted(examined, "resource")}`;
+  return `Nothing is ${underWay.length > 0 ? "stuck" : "wrong"} in ${formatCount(examined, "resource")}`;
 }
 
-function someOf(identities, count) {
+function resourceLinks(identities, count) {
   const links = identities.slice(0, 4).map((identity) => resourceLink(identity));
   return [...joined(links, ", "), count > links.length && ` and ${count - links.length} more`];
 }
@@ -44,22 +46,25 @@ function causeCard(cause) {
   const links = path.map((step) => resourceLink(step));
   return element(
     "li",
-    { class: cause.mayBeVictim ? "card" : "card grave" },
+    { class: cause.mayBeVictim ? "card" : "card severe" },
     element(
       "h3",
       {},
       resourceLink(cause),
       cause.namespace && ` in ${cause.namespace}`,
       `: ${cause.reason}`,
-      cause.mayBeVictim && faint(" (perhaps only a victim)"),
+      cause.mayBeVictim && muted(" (perhaps only a victim)"),
     ),
-    [cause.gist, ...cause.remarks].map(message),
-    facts([
+    [cause.shortMessage, ...cause.remarks].map(message),
+    definitionList([
       ["Since", cause.since && [formatSecond(since), age > 0 && `, for ${formatDuration(age)}`]],
       ["Shows as", message(cause.symptom)],
       ["Path", path.length > 1 && joined(links, " › ")],
-      ["Likewise", someOf(cause.alike, cause.alikeCount)],
-      ["Also hits", someOf(victims, cause.victimsCount - (cause.victims.length - victims.length))],
+      ["Likewise", resourceLinks(cause.alike, cause.alikeCount)],
+      [
+        "Also hits",
+        resourceLinks(victims, cause.victimsCount - (cause.victims.length - victims.length)),
+      ],
       [
         "Before it",
         change && [
@@ -74,13 +79,13 @@ function causeCard(cause) {
     ]),
     evidenceOf(
       [...cause.evidence, ...(change?.evidence ?? [])],
-      cause.gist !== cause.message && cause.message,
+      cause.shortMessage !== cause.message && cause.message,
     ),
   );
 }
 
-// `count` takes in those that the page does not hold.
-function folded(title, cards, count, command, isOpen = false) {
+// `count` is the total, which includes the entries that were left out of the page's data.
+function collapsibleList(title, cards, count, command, isOpen = false) {
   return (
     count > 0 &&
     element(
@@ -88,7 +93,7 @@ function folded(title, cards, count, command, isOpen = false) {
       { open: isOpen ? "" : undefined },
       element("summary", {}, `${title} (${count.toLocaleString("en")})`),
       element("ol", {}, cards),
-      count > cards.length && faint(`recount ${command} -o json lists them all.`),
+      count > cards.length && muted(`recount ${command} -o json lists them all.`),
     )
   );
 }
@@ -99,28 +104,28 @@ function causesColumn(episode) {
   const limits = episode.limits.map((limit) => element("li", {}, limit));
   return element(
     "div",
-    { id: "causes", class: cards.length > 0 ? "weighty" : undefined },
+    { id: "causes", class: cards.length > 0 ? "prominent" : undefined },
     element(
       "h2",
       {},
       `Root causes at ${formatSecond(episode.at)}${episode.estimated ? " (estimated)" : ""}`,
     ),
     cards.length > 0 ? element("ol", {}, cards.slice(0, shown)) : "Nothing is stuck at that time.",
-    folded("Also wrong", cards.slice(shown), episode.causesCount - shown, "why"),
-    folded(
+    collapsibleList("Also wrong", cards.slice(shown), episode.causesCount - shown, "why"),
+    collapsibleList(
       "Under way",
       episode.underWay.map(causeCard),
       episode.underWayCount,
       "why",
       cards.length === 0,
     ),
-    folded(
+    collapsibleList(
       "Left over from earlier",
       episode.leftovers.map(causeCard),
       episode.leftoversCount,
       "why",
     ),
-    folded("What the capture cannot show", limits, limits.length),
+    collapsibleList("What the capture cannot show", limits, limits.length),
   );
 }
 
@@ -129,24 +134,24 @@ function auditColumn() {
   const cards = findings.map(findingCard);
   const shown = Math.min(contradictions.length, 3);
   const omissions = Object.entries(notCompared)
-    .map(([reason, count]) => `${counted(count, "resource")} not compared: ${reason}`)
+    .map(([reason, count]) => `${formatCount(count, "resource")} not compared: ${reason}`)
     .map((text) => element("li", {}, text));
   const verdict = contradictions.length > 0 ? "" : ", and found no contradiction";
   return element(
     "div",
-    { id: "findings", class: shown > 0 ? "weighty" : undefined },
+    { id: "findings", class: shown > 0 ? "prominent" : undefined },
     element("h2", {}, "Audit of the reported status"),
     element("ol", {}, cards.slice(0, shown)),
     compared > 0
-      ? `Compared ${counted(compared, "field")}${verdict}.`
+      ? `Compared ${formatCount(compared, "field")}${verdict}.`
       : "There is no report that could be compared.",
-    folded(
+    collapsibleList(
       shown > 0 ? "More findings" : "Unconfirmed, and notes",
       cards.slice(shown),
       findingsCount - shown,
       "audit",
     ),
-    omissions.length > 0 && element("ul", { class: "faint" }, omissions),
+    omissions.length > 0 && element("ul", { class: "muted" }, omissions),
   );
 }
 
@@ -159,9 +164,9 @@ function episodeButton(episode) {
       type: "button",
       "aria-pressed": episode === view.episode,
       "data-key": `episode ${episode.at}`,
-      onclick: () => show({ episode, ...focusOf(episode), at: episode.at }),
+      onclick: () => updateView({ episode, ...initialViewOf(episode), at: episode.at }),
     },
-    `${episode.at === end ? "At the end" : formatBriefly(episode.at).replace(/\.\d+/, "")}: ${outcome}`,
+    `${episode.at === end ? "At the end" : formatShortTime(episode.at).replace(/\.\d+/, "")}: ${outcome}`,
   );
 }
 
@@ -177,16 +182,16 @@ function scope() {
 
 export function drawAnswer(changes) {
   if (!changes.episode) return;
-  const inOrder = [...episodes].sort((one, other) => one.at - other.at);
+  const inOrder = [...episodes].sort((a, b) => a.at - b.at);
   const notice = (text) => element("li", { class: "notice" }, `Note: ${text}.`);
   const notices = data.warnings.filter((text) => !gapWarnings.includes(text)).map(notice);
   document.title = `${headline(view.episode)} · recount`;
-  refill(byId("answer"), [
+  fillKeepingFocus(byId("answer"), [
     element("h1", {}, headline(view.episode)),
-    faint(scope().filter(Boolean).join(" · ")),
+    muted(scope().filter(Boolean).join(" · ")),
     element("ul", {}, notices.slice(0, 2)),
-    folded("More notes", notices.slice(2), notices.length - 2),
-    folded("Gaps in the capture", gapWarnings.map(notice), gapWarnings.length),
+    collapsibleList("More notes", notices.slice(2), notices.length - 2),
+    collapsibleList("Gaps in the capture", gapWarnings.map(notice), gapWarnings.length),
     episodes.length > 1 && element("div", { class: "episodes" }, inOrder.map(episodeButton)),
     element("div", { class: "columns" }, causesColumn(view.episode), auditColumn()),
   ]);

@@ -1,13 +1,13 @@
-// A step chart for each count, derived against reported.
+// Draws a step chart for each count of a resource, with the derived and the reported values.
 import { element } from "./dom.js";
-import { cursorLine, findingCovers, gapCovers } from "./lanes.js";
 import { end, trackOf, tracksOf, valueAt } from "./model.js";
-import { clamp, placeOf, view } from "./view.js";
+import { cursorLine, findingOverlays, gapOverlays } from "./tracks.js";
+import { clamp, positionOf, view } from "./view.js";
 
-const sides = { derived: "━", reported: "╍" };
+const lineSymbols = { derived: "━", reported: "╍" };
 
 function stepPath(track, low, high) {
-  const x = (time) => (clamp(placeOf(time), -0.01, 1.01) * 1000).toFixed(1);
+  const x = (time) => (clamp(positionOf(time), -0.01, 1.01) * 1000).toFixed(1);
   const y = (value) => (90 - ((value - low) / (high - low)) * 80).toFixed(1);
   const moves = track.values.map((value, at) => {
     if (value === null) return "";
@@ -18,12 +18,12 @@ function stepPath(track, low, high) {
 }
 
 function chartOf(resource, name) {
-  const tracks = Object.keys(sides).map((side) => trackOf(resource, "count", side, name));
+  const tracks = Object.keys(lineSymbols).map((side) => trackOf(resource, "count", side, name));
   const values = tracks.flatMap((track) => track?.values ?? []);
   const low = values.reduce((least, value) => Math.min(least, value), 0);
-  const high = values.reduce((most, value) => Math.max(most, value), 1);
-  const covers = findingCovers(resource, name);
-  const readings = Object.entries(sides).map(
+  const high = values.reduce((limit, value) => Math.max(limit, value), 1);
+  const overlays = findingOverlays(resource, name);
+  const legend = Object.entries(lineSymbols).map(
     ([side, stroke], at) =>
       tracks[at] &&
       element(
@@ -36,27 +36,29 @@ function chartOf(resource, name) {
   return element(
     "figure",
     { "data-count": name },
-    element("figcaption", {}, element("span", { class: "name" }, name), readings),
+    element("figcaption", {}, element("span", { class: "name" }, name), legend),
     end > 0 &&
       element(
         "div",
-        { class: covers.length > 0 ? "track chart tall" : "track chart", "aria-hidden": true },
-        covers,
-        gapCovers(),
+        { class: overlays.length > 0 ? "track chart tall" : "track chart", "aria-hidden": true },
+        overlays,
+        gapOverlays(),
         element(
           "svg",
           { viewBox: "0 0 1000 100", preserveAspectRatio: "none" },
           tracks.map((track) => track && stepPath(track, low, high)),
         ),
-        element("span", { class: "faint" }, String(high)),
+        element("span", { class: "muted" }, String(high)),
         cursorLine(),
       ),
   );
 }
 
-// Those with a finding come first.
+// Counts that have an audit finding come first.
 export function chartsOf(resource) {
   const names = new Set(tracksOf(resource, "count").map((track) => track.name));
-  const disputed = resource.findings.map(({ field }) => field).filter((field) => names.has(field));
-  return [...new Set([...disputed, ...names])].map((name) => chartOf(resource, name));
+  const withFindings = resource.findings
+    .map(({ field }) => field)
+    .filter((field) => names.has(field));
+  return [...new Set([...withFindings, ...names])].map((name) => chartOf(resource, name));
 }

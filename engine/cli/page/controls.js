@@ -1,35 +1,38 @@
-// Turns the keyboard and the pointer into changes of the view.
-import { formatTime, hasTimes, millisecond, parseTime, roundDown } from "./clock.js";
-import { byId } from "./dom.js";
-import { end, whole } from "./model.js";
-import { drawLines, drawTimeline, layout } from "./timeline.js";
-import { clamp, placeOf, show, view, zoom } from "./view.js";
+// Turns keyboard and pointer input into changes of the view state.
 
-const timeAt = (share) => roundDown(view.from + share * (view.to - view.from), millisecond);
+import { byId } from "./dom.js";
+import { end, fullRange } from "./model.js";
+import { formatTime, hasTimes, millisecond, parseTime, roundDown } from "./time.js";
+import { drawLines, drawTimeline, layout } from "./timeline.js";
+import { clamp, positionOf, updateView, view, zoom } from "./view.js";
+
+const timeAt = (fraction) => roundDown(view.from + fraction * (view.to - view.from), millisecond);
 
 function goToChange(direction) {
   const times = (view.selected?.steps ?? []).map(([time]) => time);
   const at =
     direction > 0 ? times.find((time) => time > view.at) : times.findLast((time) => time < view.at);
-  show({ at: at ?? (direction > 0 ? end : Math.min(view.at, 0)) });
+  updateView({ at: at ?? (direction > 0 ? end : Math.min(view.at, 0)) });
 }
 
 function moveSelection(distance) {
-  const rows = layout.lines.filter((line) => line.sort === "resource").map((line) => line.resource);
+  const rows = layout.lines.filter((line) => line.type === "resource").map((line) => line.resource);
   if (rows.length > 0)
-    show({ selected: rows[clamp(rows.indexOf(view.selected) + distance, 0, rows.length - 1)] });
+    updateView({
+      selected: rows[clamp(rows.indexOf(view.selected) + distance, 0, rows.length - 1)],
+    });
 }
 
-function fold(resource, isFolded) {
-  if (isFolded && resource.children.length > 0) view.folded.add(resource);
-  else view.folded.delete(resource);
-  show({});
+function setCollapsed(resource, isCollapsed) {
+  if (isCollapsed && resource.children.length > 0) view.collapsed.add(resource);
+  else view.collapsed.delete(resource);
+  updateView({});
 }
 
 function goLeft() {
   const { selected } = view;
-  if (selected.children.length > 0 && !view.folded.has(selected)) fold(selected, true);
-  else if (selected.parent) show({ selected: selected.parent });
+  if (selected.children.length > 0 && !view.collapsed.has(selected)) setCollapsed(selected, true);
+  else if (selected.parent) updateView({ selected: selected.parent });
 }
 
 const treeKeys = {
@@ -40,7 +43,7 @@ const treeKeys = {
   End: () => moveSelection(Number.POSITIVE_INFINITY),
   Home: () => moveSelection(Number.NEGATIVE_INFINITY),
   ArrowLeft: goLeft,
-  ArrowRight: () => fold(view.selected, false),
+  ArrowRight: () => setCollapsed(view.selected, false),
 };
 
 const pageKeys = {
@@ -61,7 +64,8 @@ function onKey(event) {
   action();
 }
 
-// What is under the pointer is drawn anew as it moves, so only its place is kept.
+// The track under the pointer is redrawn during a drag, so the handler keeps the track's bounding
+// box and not its element.
 function onPointerDown(event) {
   if (event.button !== 0 || event.target.id === "slider") return;
   const box = event.target.closest(".track")?.getBoundingClientRect();
@@ -70,12 +74,13 @@ function onPointerDown(event) {
     event.target.closest("#lines") && layout.lines.find(({ top, height }) => y < top + height);
   if (line) byId("timeline").focus({ preventScroll: true });
   if (line || box) event.preventDefault();
-  if (event.target.closest(".fold")) fold(line.resource, !view.folded.has(line.resource));
-  else if (line?.sort === "resource" && line.resource !== view.selected)
-    show({ selected: line.resource });
+  if (event.target.closest(".fold"))
+    setCollapsed(line.resource, !view.collapsed.has(line.resource));
+  else if (line?.type === "resource" && line.resource !== view.selected)
+    updateView({ selected: line.resource });
   if (!box) return;
   const follow = ({ clientX }) =>
-    show({ at: timeAt(clamp((clientX - box.left) / box.width, 0, 1)) });
+    updateView({ at: timeAt(clamp((clientX - box.left) / box.width, 0, 1)) });
   const drag = new AbortController();
   follow(event);
   window.addEventListener("pointermove", follow, { signal: drag.signal });
@@ -91,7 +96,7 @@ function onWheel(event) {
     zoom(2 ** (event.deltaY / 200), timeAt(clamp((event.clientX - box.left) / box.width, 0, 1)));
   } else if (event.shiftKey || Math.abs(sideways) > Math.abs(event.deltaY)) {
     const shift = (sideways / box.width) * (view.to - view.from);
-    show({ from: view.from + shift, to: view.to + shift });
+    updateView({ from: view.from + shift, to: view.to + shift });
   } else {
     return;
   }
@@ -104,17 +109,17 @@ function onTimeTyped({ target }) {
   target.setCustomValidity(
     at === null ? "Write a time such as 10:00:05 or 2026-01-31T10:00:05Z" : "",
   );
-  if (target.reportValidity()) show({ at });
+  if (target.reportValidity()) updateView({ at });
 }
 
 export function drawControls() {
   const slider = byId("slider");
-  slider.value = placeOf(view.at) * slider.max;
+  slider.value = positionOf(view.at) * slider.max;
   slider.setAttribute("aria-valuetext", formatTime(view.at));
   byId("time").value = formatTime(view.at);
   byId("time").setCustomValidity("");
   byId("filter").value = view.filter;
-  byId("only-unwell").checked = view.onlyUnwell;
+  byId("only-unwell").checked = view.onlyUnhealthy;
 }
 
 export function connectControls() {
@@ -125,15 +130,15 @@ export function connectControls() {
   system.addEventListener("change", () => setTheme(system.matches));
   on("theme", "click", () => setTheme());
   on("controls", "submit", (event) => event.preventDefault());
-  on("filter", "input", ({ target }) => show({ filter: target.value }));
-  on("only-unwell", "change", ({ target }) => show({ onlyUnwell: target.checked }));
+  on("filter", "input", ({ target }) => updateView({ filter: target.value }));
+  on("only-unwell", "change", ({ target }) => updateView({ onlyUnhealthy: target.checked }));
   on("time", "change", onTimeTyped);
-  on("slider", "input", ({ target }) => show({ at: timeAt(target.value / target.max) }));
+  on("slider", "input", ({ target }) => updateView({ at: timeAt(target.value / target.max) }));
   on("earlier", "click", () => goToChange(-1));
   on("later", "click", () => goToChange(1));
   on("zoom-in", "click", () => zoom(0.5));
   on("zoom-out", "click", () => zoom(2));
-  on("zoom-all", "click", () => show(whole));
+  on("zoom-all", "click", () => updateView(fullRange));
   on("timeline", "scroll", drawLines);
   on("timeline", "wheel", onWheel);
   document.addEventListener("keydown", onKey);

@@ -1,6 +1,7 @@
+// Small helpers that build DOM nodes. They know nothing about the report.
 export const byId = (id) => document.getElementById(id);
 
-// Text only ever becomes a text node, so nothing in a capture can be markup.
+// A string child always becomes a text node, so text from a capture is never parsed as HTML.
 export function element(tag, attributes = {}, ...children) {
   const node = ["svg", "path"].includes(tag)
     ? document.createElementNS("http://www.w3.org/2000/svg", tag)
@@ -13,7 +14,8 @@ export function element(tag, attributes = {}, ...children) {
   return fill(node, children);
 }
 
-// Leaves out what is false, null or empty, so that a child can be written `condition && child`.
+// Replaces the node's children. A child that is false, null or empty is skipped, so callers can
+// write `condition && child`.
 export function fill(node, children) {
   node.replaceChildren();
   for (const child of children.flat(Number.POSITIVE_INFINITY)) {
@@ -22,8 +24,9 @@ export function fill(node, children) {
   return node;
 }
 
-// Likewise, and keeps the keyboard's place.
-export function refill(node, children) {
+// Replaces the node's children. If a button among them had the keyboard focus, the focus moves to
+// the new button that has the same `data-key`.
+export function fillKeepingFocus(node, children) {
   const key = node.contains(document.activeElement) && document.activeElement.dataset.key;
   fill(node, children);
   const buttons = key ? [...node.querySelectorAll("button")] : [];
@@ -33,12 +36,12 @@ export function refill(node, children) {
 export const link = (text, onclick, key = text) =>
   element("button", { type: "button", class: "link", "data-key": key, onclick }, text);
 
-export const faint = (...children) => element("span", { class: "faint" }, children);
+export const muted = (...children) => element("span", { class: "muted" }, children);
 
 export const message = (text) => text && element("p", { class: "message" }, text);
 
-// From pairs of a label and its content. Those with none are left out.
-export const facts = (pairs) =>
+// Builds a definition list from [label, content] pairs. A pair with no content is skipped.
+export const definitionList = (pairs) =>
   element(
     "dl",
     {},

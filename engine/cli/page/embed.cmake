@@ -1,7 +1,8 @@
-# Joins the page's files into one string literal, page.inc. Its modules become one script, in this
-# order, so their top-level names must all differ.
-set(page_modules dom.js clock.js model.js view.js words.js answer.js lines.js lanes.js timeline.js
-                 charts.js panel.js controls.js main.js)
+# Joins the HTML, CSS and JavaScript of the report page into one C++ string literal, page.inc.
+# The modules are concatenated into a single script in the order below, with their imports and
+# exports removed. No two modules may therefore declare the same top-level name.
+set(page_modules dom.js data.js time.js model.js view.js widgets.js answer.js layout.js tracks.js
+                 timeline.js charts.js panel.js controls.js main.js)
 
 function(read_page_file name variable)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/${name})

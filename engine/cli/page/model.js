@@ -1,14 +1,18 @@
-// Looks up what the engine wrote into the page. Nothing here concludes anything.
-import { data, parseTime, second } from "./clock.js";
+// Lookups over the report's data. The engine has already worked out every state, cause and finding,
+// and this module only indexes them.
+
+import { data } from "./data.js";
+import { parseTime, second } from "./time.js";
 
 export const end = parseTime(data.end) ?? 0;
-const nameOf = ({ group, kind, namespace, name }) => JSON.stringify([group, kind, namespace, name]);
+const nameKey = ({ group, kind, namespace, name }) =>
+  JSON.stringify([group, kind, namespace, name]);
 const byName = new Map();
 
 export const resources = data.resources.map((row, index) => ({
   ...row,
   index,
-  born: row.steps[0][0],
+  firstSeen: row.steps[0][0],
   removed: row.removed ?? Number.POSITIVE_INFINITY,
   children: [],
   findings: [],
@@ -17,18 +21,19 @@ export const resources = data.resources.map((row, index) => ({
 for (const resource of resources) {
   resource.parent = resources[resource.parent];
   resource.parent?.children.push(resource);
-  if (!byName.has(nameOf(resource))) byName.set(nameOf(resource), []);
-  byName.get(nameOf(resource)).push(resource);
+  if (!byName.has(nameKey(resource))) byName.set(nameKey(resource), []);
+  byName.get(nameKey(resource)).push(resource);
 }
 
-export const existsAt = (resource, time) => resource.born <= time && time < resource.removed;
+export const existsAt = (resource, time) => resource.firstSeen <= time && time < resource.removed;
 
-// Undefined if the page has no row for it.
-export function rowOf(identity, time) {
-  const namesakes = (byName.get(nameOf(identity)) ?? []).filter(
+// Finds the resource that an identity names, preferring the incarnation that exists at `time`.
+// Returns undefined if the page does not include the resource.
+export function findResource(identity, time) {
+  const incarnations = (byName.get(nameKey(identity)) ?? []).filter(
     (resource) => !identity.uid || resource.uid === identity.uid,
   );
-  return namesakes.find((resource) => existsAt(resource, time)) ?? namesakes[0];
+  return incarnations.find((resource) => existsAt(resource, time)) ?? incarnations[0];
 }
 
 const withTimes = (entry) => ({
@@ -39,19 +44,27 @@ const withTimes = (entry) => ({
 
 export const gaps = data.gaps.map(withTimes);
 export const findings = data.audit.findings.map(withTimes);
-export const episodes = data.episodes.map((one) => ({ ...one, at: parseTime(one.at) ?? end }));
-for (const finding of findings) rowOf(finding, finding.since)?.findings.push(finding);
+export const episodes = data.episodes.map((episode) => ({
+  ...episode,
+  at: parseTime(episode.at) ?? end,
+}));
+for (const finding of findings) findResource(finding, finding.since)?.findings.push(finding);
 
-// A dump is one instant, so its axis reaches back to when its trouble began.
-const beginnings = [
+// A dump covers a single instant. To give it a useful axis, the axis is extended back to the time
+// when its problems began.
+const problemStarts = [
   ...episodes[0].causes.slice(0, 3).flatMap((cause) => [cause.since, cause.edit?.time]),
   ...data.audit.findings.map((finding) => finding.since),
 ].map((text) => parseTime(text) ?? 0);
-const earliest = end > 0 ? 0 : Math.min(-60 * second, ...beginnings);
+const earliest = end > 0 ? 0 : Math.min(-60 * second, ...problemStarts);
 const length = end - earliest;
-export const whole = { from: earliest - length * 0.02, to: end + length * (end > 0 ? 0.03 : 0.25) };
+export const fullRange = {
+  from: earliest - length * 0.02,
+  to: end + length * (end > 0 ? 0.03 : 0.25),
+};
 
-// Its steps in words, and for each field the times at which it took each value.
+// Decodes a resource's history on first use. `steps` lists the changes in order. `tracks` has one
+// entry for each field, with the values that the field took and the time of each value.
 export function historyOf(resource) {
   if (resource.history) return resource.history;
   const tracks = new Map();
@@ -89,7 +102,7 @@ export const tracksOf = (resource, aspect, view) =>
 export const trackOf = (resource, aspect, view = "derived", name = "") =>
   tracksOf(resource, aspect, view).find((track) => track.name === name);
 
-// How many of the sorted times are no later than that one.
+// Counts the entries of the sorted array `times` that are at or before `time`.
 export function countUpTo(times, time) {
   let low = 0;
   for (let high = times.length; low < high; ) {
@@ -102,7 +115,7 @@ export function countUpTo(times, time) {
 
 export const valueAt = (track, time) => track?.values[countUpTo(track.times, time) - 1] ?? null;
 
-export function headlineAt(resource, time) {
+export function statusAt(resource, time) {
   const value = (aspect) => valueAt(trackOf(resource, aspect), time);
   return {
     states: tracksOf(resource, "state").map((track) => valueAt(track, time)),
@@ -114,7 +127,7 @@ export function headlineAt(resource, time) {
   };
 }
 
-// `track` is that of its status.
+// `track` is the track of the condition's status.
 export function conditionAt(resource, track, time) {
   const value = (aspect) => valueAt(trackOf(resource, aspect, track.view, track.name), time);
   return {
@@ -125,8 +138,8 @@ export function conditionAt(resource, track, time) {
   };
 }
 
-// The stretches of its life in which none of those tracks changes.
-export function stretchesOf(resource, tracks) {
+// Splits the resource's lifetime into intervals within which none of the tracks changes.
+export function intervalsOf(resource, tracks) {
   const times = [...new Set(tracks.flatMap((track) => track?.times ?? []))].sort((a, b) => a - b);
   return times
     .filter((time) => time < resource.removed)

@@ -17,12 +17,13 @@ using core::Aspect;
 using incident::ReportAnswer;
 using incident::ResourceHistory;
 
+// The names that the page's scripts use, in the order of core::Aspect.
 constexpr std::array aspect_names{"state",      "health",  "healthReason", "healthMessage",
                                   "generation", "desired", "count",        "note",
                                   "condition",  "reason",  "message",      "conditionGeneration",
                                   "since"};
 
-// Gives each value a number, so that the page has it once.
+// Gives each distinct value an index, so that the page stores a repeated value only once.
 template <class Value>
 class InternTable {
  public:
@@ -38,7 +39,8 @@ class InternTable {
   std::vector<Value> values_;
 };
 
-// Leaves the first few in the list, and says beside it how many there were.
+// Cuts `object[list]` down to `limit` elements, and stores the original size in the member
+// `<list>Count`.
 void truncate_list(JsonValue& object, const std::string& list, std::size_t limit) {
   const std::size_t size = object[list].size();
   if (size > limit) object[list].get_ref<JsonValue::array_t&>().resize(limit);
@@ -51,7 +53,7 @@ JsonValue json_of_episode(const incident::WhyAnswer& episode) {
   for (const char* list : {"causes", "underWay", "leftovers"}) {
     truncate_list(json, list, limit);
     for (JsonValue& cause : json[list]) {
-      cause["gist"] = abbreviate(cause["message"].get<std::string>());
+      cause["shortMessage"] = abbreviate(cause["message"].get<std::string>());
       truncate_list(cause, "alike", limit);
       truncate_list(cause, "victims", limit);
     }
@@ -59,6 +61,7 @@ JsonValue json_of_episode(const incident::WhyAnswer& episode) {
   return json;
 }
 
+// Builds the page's data from one answer, and owns the tables that the steps refer to by index.
 class PageDataBuilder {
  public:
   explicit PageDataBuilder(const ReportAnswer& answer) : answer_(&answer) {}
@@ -105,13 +108,15 @@ class PageDataBuilder {
     return all;
   }
 
-  // In nanoseconds from the start.
+  // Returns the time as nanoseconds since the start of the report.
   [[nodiscard]] std::int64_t offset_of(Stamp stamp) const {
     const Time start = answer_->start.value_or(Time::max());
     return stamp.time > start ? (stamp.time - start).count() : 0;
   }
 
-  // Seven numbers, and then a field and its value in turn.
+  // A step is a flat array: time, timing, sequence, cause, file, line and user, followed by pairs
+  // of a field and its value. Fields and strings are given by their indexes. `historyOf` in
+  // model.js decodes the array.
   JsonValue json_of_step(const ResourceHistory::Step& step, bool derives) {
     JsonValue json{offset_of(step.stamp),       static_cast<int>(step.stamp.timing),
                    number(step.sequence),       values_(step.cause),

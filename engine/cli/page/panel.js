@@ -1,39 +1,40 @@
-// All about the selected resource, as it was at the cursor.
+// Draws the side panel, which shows the selected resource as it was at the cursor.
 import { chartsOf } from "./charts.js";
-import { data, formatBriefly, formatSecond, formatTime, parseTime } from "./clock.js";
-import { byId, element, facts, faint, link, message, refill } from "./dom.js";
-import { conditionsOf } from "./lines.js";
+import { data } from "./data.js";
+import { byId, definitionList, element, fillKeepingFocus, link, message, muted } from "./dom.js";
+import { conditionsOf } from "./layout.js";
 import {
   conditionAt,
   countUpTo,
   episodes,
   existsAt,
-  headlineAt,
   historyOf,
+  statusAt,
   tracksOf,
   valueAt,
 } from "./model.js";
-import { absenceOf } from "./timeline.js";
-import { show, view } from "./view.js";
+import { formatSecond, formatShortTime, formatTime, parseTime } from "./time.js";
+import { absenceReason } from "./timeline.js";
+import { updateView, view } from "./view.js";
 import {
   citation,
   editFields,
   editTime,
   editTitle,
   findingCard,
-  healthKey,
+  healthBadge,
   orNone,
   timeLink,
   titleOf,
-} from "./words.js";
+} from "./widgets.js";
 
-const part = (id, title, items, tag = "ul") =>
+const section = (id, title, items, tag = "ul") =>
   items.some(Boolean) && [element("h2", {}, title), element(tag, { id }, items)];
 
-function statusWords(resource) {
+function statusSummary(resource) {
   if (!existsAt(resource, view.at))
-    return element("p", {}, `At the cursor: ${absenceOf(resource)}.`);
-  const { health, reason, message: text, desired, generation } = headlineAt(resource, view.at);
+    return element("p", {}, `At the cursor: ${absenceReason(resource)}.`);
+  const { health, reason, message: text, desired, generation } = statusAt(resource, view.at);
   const spec = [
     desired !== null && `wants ${desired}`,
     generation !== null && `generation ${generation}`,
@@ -42,13 +43,13 @@ function statusWords(resource) {
     element(
       "p",
       { id: "health" },
-      healthKey(health),
+      healthBadge(health),
       reason && ` ${reason} `,
-      faint(" ", spec.filter(Boolean).join(", ")),
+      muted(" ", spec.filter(Boolean).join(", ")),
     ),
     message(text),
     tracksOf(resource, "note").map(
-      (note) => valueAt(note, view.at) && element("p", { class: "faint" }, `Note: ${note.name}`),
+      (note) => valueAt(note, view.at) && element("p", { class: "muted" }, `Note: ${note.name}`),
     ),
   ];
 }
@@ -63,16 +64,16 @@ function conditionItem(resource, track) {
       `${track.name} `,
       element("span", { class: `key is-${status}` }, status),
       reason && ` ${reason}`,
-      faint(
+      muted(
         ` ${track.view}`,
-        since !== null && `, since ${formatBriefly(since).replace(/\.\d+/, "")}`,
+        since !== null && `, since ${formatShortTime(since).replace(/\.\d+/, "")}`,
       ),
       message(text),
     )
   );
 }
 
-// Without the machine, only the states that it was seen in are known.
+// If the command lacked the resource's machine, only the states in its history can be listed.
 function regionItems(resource) {
   const { regions } = data.machines[resource.machine];
   return tracksOf(resource, "state").map((track) => {
@@ -107,7 +108,7 @@ function detailItems({ remarks = [], ...rest } = {}) {
     .filter((entry) => !isTable(entry))
     .map(([key, value]) => [labelOf(key), [value].flat().join(", ")]);
   return [
-    pairs.length > 0 && facts(pairs),
+    pairs.length > 0 && definitionList(pairs),
     ...remarks.map(message),
     ...entries.filter(isTable).map(([, rows]) => tableOf(rows)),
   ];
@@ -129,7 +130,7 @@ const clueItem = ([time, what, file, line]) =>
   element(
     "li",
     {},
-    faint(`${formatSecond(parseTime(time))} `),
+    muted(`${formatSecond(parseTime(time))} `),
     data.values[what],
     citation({ file: data.values[file], line }),
   );
@@ -144,12 +145,12 @@ function changeLine({ field: { view: side, aspect, name }, from, to }) {
   return element(
     "div",
     { class: "message" },
-    faint(side === "reported" ? `reported ${subject} ` : `${subject} `),
+    muted(side === "reported" ? `reported ${subject} ` : `${subject} `),
     values,
   );
 }
 
-// The few on each side of the cursor.
+// Lists up to 15 steps on each side of the cursor.
 function stepItems(resource) {
   const { steps } = historyOf(resource);
   const next = countUpTo(
@@ -162,16 +163,16 @@ function stepItems(resource) {
     element(
       "li",
       {},
-      link(text, () => show({ at: step.time }), text.split(" ")[1]),
+      link(text, () => updateView({ at: step.time }), text.split(" ")[1]),
     );
   const item = (step, at) =>
     element(
       "li",
       { class: first + at === next - 1 ? "now" : undefined },
       timeLink(step.time, `step ${first + at}`),
-      step.isEstimated && faint(" estimated"),
+      step.isEstimated && muted(" estimated"),
       element("b", {}, ` ${step.cause || "as it was"} `),
-      faint(`@${step.sequence}`),
+      muted(`@${step.sequence}`),
       step.time < resource.removed && step.changes.map(changeLine),
       citation(step.evidence),
     );
@@ -186,28 +187,28 @@ export function drawPanel(changes) {
   const resource = view.selected;
   if (!resource) return;
   const place = [resource.namespace && `in ${resource.namespace}`, resource.group, resource.uid];
-  refill(byId("panel"), [
+  fillKeepingFocus(byId("panel"), [
     element("h3", {}, titleOf(resource)),
-    element("p", { class: "faint" }, place.filter(Boolean).join(" · ")),
+    element("p", { class: "muted" }, place.filter(Boolean).join(" · ")),
     element("h2", {}, `At ${formatTime(view.at)}`),
-    statusWords(resource),
-    part("machine", "States", regionItems(resource)),
-    part("counts", "Counts", chartsOf(resource), "div"),
-    part(
+    statusSummary(resource),
+    section("machine", "States", regionItems(resource)),
+    section("counts", "Counts", chartsOf(resource), "div"),
+    section(
       "conditions",
       "Conditions",
       conditionsOf(resource).map((track) => conditionItem(resource, track)),
     ),
-    part("own-findings", "Findings", resource.findings.slice(0, 20).map(findingCard)),
-    part(
+    section("own-findings", "Findings", resource.findings.slice(0, 20).map(findingCard)),
+    section(
       "detail",
       `In detail, at ${formatSecond(episodes[0].at)}`,
       detailItems(resource.detail),
       "div",
     ),
-    part("edits", "Changes of spec, latest first", resource.edits.map(editItem)),
-    part("steps", "Transitions", stepItems(resource)),
-    part("clues", "By its own times and Events", resource.clues.map(clueItem)),
+    section("edits", "Changes of spec, latest first", resource.edits.map(editItem)),
+    section("steps", "Transitions", stepItems(resource)),
+    section("clues", "By its own times and Events", resource.clues.map(clueItem)),
   ]);
   if (changes.selected) byId("panel").scrollTop = 0;
 }

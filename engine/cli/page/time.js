@@ -1,8 +1,7 @@
-// A time is a number of nanoseconds from the report's start. A Date alone would lose the order of
-// records within a millisecond.
-import { byId } from "./dom.js";
+// Parses and formats times. On this page, a time is a number of nanoseconds since the start of the
+// report. A Date is not precise enough: it would lose the order of records within a millisecond.
+import { data } from "./data.js";
 
-export const data = JSON.parse(byId("data").textContent);
 export const hasTimes = data.start !== null;
 export const millisecond = 1e6;
 export const second = 1e9;
@@ -14,13 +13,15 @@ function sinceEpoch(text) {
   );
   if (!parts) return null;
   const [, date, minute, seconds = ":00", fraction = "", zone = "Z"] = parts;
-  const whole = Date.parse(`${date}T${minute}${seconds}${zone}`);
-  return Number.isNaN(whole) ? null : BigInt(whole) * 1000000n + BigInt(fraction.padEnd(9, "0"));
+  const milliseconds = Date.parse(`${date}T${minute}${seconds}${zone}`);
+  return Number.isNaN(milliseconds)
+    ? null
+    : BigInt(milliseconds) * 1000000n + BigInt(fraction.padEnd(9, "0"));
 }
 
 const epoch = sinceEpoch(data.start) ?? 0n;
 
-// Null for what is no time.
+// Returns null if the text is not a time.
 export function parseTime(text) {
   const time = sinceEpoch(text);
   return time === null ? null : Number(time - epoch);
@@ -35,8 +36,8 @@ export function formatTime(time) {
 
 export const formatSecond = (time) => formatTime(time).replace(/\.\d+/, "");
 
-// To the millisecond, and with its date only if that is not the end's.
-export function formatBriefly(time) {
+// Formats a time to the millisecond. The date is left out if the report ends on the same date.
+export function formatShortTime(time) {
   if (!hasTimes) return "unknown time";
   const [date, clock] = formatTime(time).slice(0, -1).split("T");
   return `${data.end?.startsWith(date) ? "" : `${date} `}${clock.slice(0, 12)}`;
@@ -56,13 +57,13 @@ export function roundDown(time, step) {
   return Number(exact - (exact % BigInt(step)) - epoch);
 }
 
-// Round times between the two, each with its label.
-export function ticksBetween(from, to, most) {
+// Returns the axis ticks between `from` and `to`: round times, each with its label.
+export function ticksBetween(from, to, limit) {
   const steps = [1, 2, 5, 10, 20, 50, 100, 200, 500].map((count) => count * millisecond);
   steps.push(...[1, 2, 5, 10, 15, 30].flatMap((count) => [count * second, count * 60 * second]));
   steps.push(...[1, 2, 3, 6, 12].map((hours) => (hours * day) / 24));
   steps.push(...[1, 2, 7, 14, 30, 90, 365, 3650, 36500].map((days) => days * day));
-  const step = Math.min(...steps.filter((one) => (to - from) / one <= most));
+  const step = Math.min(...steps.filter((candidate) => (to - from) / candidate <= limit));
   const ticks = [];
   for (let time = roundDown(from, step) + step; time < to; time += step) {
     const text = formatTime(roundDown(time + step / 2, step));
