@@ -1,3 +1,7 @@
+// Defines the commands, their flags and their --help text, parses the arguments into a Request, and
+// runs the chosen command. The script engine/package/kubectl_complete-recount reads the --help text
+// for shell completion.
+
 #include <recount/cli.hpp>
 
 #include <algorithm>
@@ -26,7 +30,8 @@ constexpr const char* upkeep_group = "Looking after a journal";
 constexpr int first_year = 1971;
 constexpr int last_year = 2199;
 
-// As a shell leaves them for `-f *.yaml`.
+// A shell expands `-f *.yaml` to `-f a.yaml b.yaml`, where the second file would be taken for a
+// resource name. This check gives that mistake a clear error.
 void check_each_file_has_flag(const std::vector<std::string>& arguments) {
   for (std::size_t at = 0; at + 2 < arguments.size(); ++at) {
     const std::string& word = arguments[at + 2];
@@ -37,6 +42,7 @@ void check_each_file_has_flag(const std::vector<std::string>& arguments) {
   }
 }
 
+// Parses one command line into `request`, which must outlive the parser.
 class Parser {
  public:
   explicit Parser(Request& request) : request_(&request) {
@@ -154,6 +160,8 @@ class Parser {
  private:
   using Runner = Exit (*)(const Request&);
 
+  // Adds a command with the -o flag. `formats` lists the output formats besides "table". A command
+  // whose first format is "yaml" has no table, and prints YAML by default.
   CLI::App* add_command(const std::string& name, const std::string& summary, Runner runner,
                         const std::vector<std::string>& formats = {"json"}) {
     runners_[name] = runner;
@@ -275,6 +283,7 @@ class Parser {
     prune->footer(time_help + prune->get_footer());
   }
 
+  // Adds a command that reads captures or journals with -f.
   CLI::App* add_source_command(const std::string& name, const std::string& summary, Runner runner,
                                const std::vector<std::string>& formats = {"json"}) {
     CLI::App* app = add_command(name, summary, runner, formats);
@@ -308,6 +317,7 @@ class Parser {
         ->type_name("NAME");
   }
 
+  // Adds a command that reads sources, and that can be narrowed to some resources.
   CLI::App* add_query_command(const std::string& name, const std::string& summary, Runner runner,
                               const std::vector<std::string>& formats = {"json"}) {
     CLI::App* app = add_source_command(name, summary, runner, formats);
@@ -348,6 +358,8 @@ class Parser {
         ->excludes("--rules");
   }
 
+  // Adds a TIME or DURATION flag. The text is stored unparsed, because the meaning of a TIME
+  // depends on the journal.
   static CLI::Option* add_time_option(CLI::App* app, const std::string& flag,
                                       std::optional<std::string>& text, const std::string& help) {
     const auto store = [flag, &text](const std::string& given) {

@@ -1,3 +1,5 @@
+// Connects the command to the process: its arguments, its terminal and its signals.
+
 #include <unistd.h>
 
 #include <csignal>
@@ -12,7 +14,8 @@ namespace {
 
 volatile std::sig_atomic_t interrupted = 0;
 
-// Only a command that waits gets to finish its output when it is interrupted.
+// The handlers are installed here, and not at startup, so that a signal still kills a command that
+// never waits. A command that waits gets the chance to finish its output.
 bool wait_unless_interrupted(std::chrono::milliseconds duration) {
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = 1; });
   std::this_thread::sleep_for(duration);

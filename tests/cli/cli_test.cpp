@@ -1,3 +1,6 @@
+// Tests the command's error messages, its output to a terminal, and its handling of a host's
+// journal.
+
 #include <recount/cli.hpp>
 
 #include <algorithm>
@@ -27,6 +30,7 @@ struct Tool : testing::Test {
     EXPECT_EQ(volume.send(Requested{"n1"}), Outcome::applied);
   }
 
+  // Checks that the command fails with exactly this error, and that it changes no file.
   void expect_error(const Arguments& arguments, const std::string& line) const {
     const auto before = host.scratch.contents();
     const ToolResult result = run_tool(arguments);

@@ -1,5 +1,6 @@
-// What the docs show of the tool's output is what it prints. RECOUNT_REWRITE=1 brings them up to
-// date.
+// Checks that the command output shown in the docs is what the command prints. Run with
+// RECOUNT_REWRITE=1 to update the docs.
+
 #include <cstdlib>
 #include <iterator>
 #include <sstream>
@@ -20,8 +21,9 @@ std::string recount_output(const std::string& command) {
   return result.err + result.out;
 }
 
-// A command is a line "$ recount ..." in a console block, or a comment "<!-- recount ... -->"
-// before a block. Its output runs to the next command or to the end of the block.
+// Returns the page with each command's output regenerated, and adds the number of commands to
+// `commands`. A command is either a line "$ recount ..." in a console block, or a comment "<!--
+// recount ... -->" before a block. Its output extends to the next command or the end of the block.
 std::string with_current_output(const std::string& page, std::size_t& commands) {
   constexpr std::string_view prompt = "$ recount ";
   constexpr std::string_view comment = "<!-- recount ";
@@ -46,7 +48,8 @@ std::string with_current_output(const std::string& page, std::size_t& commands) 
   return updated;
 }
 
-// In a diagram, clang cannot name the template arguments of a guard.
+// Built with clang, the command cannot print the template arguments of a guard. Remove those
+// arguments from the diagrams before comparing.
 std::string normalize_for_compiler(std::string text) {
 #ifdef __clang__
   for (std::size_t at = text.find("#60;"); at != std::string::npos; at = text.find("#60;", at))

@@ -1,4 +1,5 @@
-// The programs in docs/examples, run as their readers would.
+// Runs the programs in docs/examples the way a reader of the docs would.
+
 #include <random>
 
 #include <gmock/gmock.h>
@@ -95,7 +96,8 @@ struct Supervisor : testing::Test {
     for (const auto& [argument, process] : processes()) kill(process, SIGKILL);
   }
 
-  // The digits after the point tell this test's processes from all others.
+  // The argument for `sleep` identifies the release. Its fractional part is this test's process id,
+  // which distinguishes this test's processes from all others on the machine.
   [[nodiscard]] std::string argument_of(int release) const {
     return std::to_string(1000 + release) + unique_suffix;
   }
@@ -103,7 +105,7 @@ struct Supervisor : testing::Test {
     return {"supervisor", scratch.path(), std::to_string(count), "sleep " + argument_of(release)};
   }
 
-  // By the argument of their sleep, as the kernel has them.
+  // Finds this test's `sleep` processes in /proc, keyed by their argument.
   [[nodiscard]] std::multimap<std::string, pid_t> processes() const {
     std::multimap<std::string, pid_t> found;
     for (const fs::directory_entry& entry : fs::directory_iterator("/proc")) {
@@ -133,12 +135,12 @@ TEST_F(Supervisor, SurvivesFiftyKills) {
   int in_mid_rollout = 0;
   for (int kills = 0; kills < 50; ++kills) {
     Program supervisor(command(kills / 4));
-    // One in five is killed while it opens the journal.
+    // One run in five does not wait for the start, so it can be killed while it opens the journal.
     ASSERT_TRUE(kills % 5 == 0 || supervisor.wait_for_output("started")) << supervisor.output();
     std::this_thread::sleep_for(1us * (random() % (random() % 2 == 0 ? 10'000 : 120'000)));
     ASSERT_EQ(supervisor.end(SIGKILL), -SIGKILL) << supervisor.output();
-    std::this_thread::sleep_for(
-        20ms);  // a child that is being born holds the journal's lock until its exec
+    // A child that has been forked holds the journal's lock until it calls exec.
+    std::this_thread::sleep_for(20ms);
     const auto running = processes();
     if (!running.empty() && running.begin()->first != running.rbegin()->first) ++in_mid_rollout;
   }

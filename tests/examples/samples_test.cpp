@@ -1,4 +1,6 @@
-// The samples of code in the docs, each in a setting that runs it.
+// Runs the code samples from the docs. Each test contains a sample word for word, with the setup
+// that the sample needs. tests/incident/manual_test.py checks that the docs and the code match.
+
 #include <gmock/gmock.h>
 
 #include <recount/explorer.hpp>

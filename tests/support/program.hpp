@@ -1,5 +1,7 @@
 #pragma once
 
+// Runs a program as a child process, for tests that need signals or a second process.
+
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -17,7 +19,8 @@
 
 namespace recount::test {
 
-// Whether it comes to hold. The limit only keeps a broken test from hanging.
+// Polls until the condition is true, and returns false if it is still false after a minute. The
+// timeout exists only to keep a broken test from hanging.
 inline bool eventually(const std::function<bool()>& condition) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
   while (!condition()) {
@@ -27,7 +30,8 @@ inline bool eventually(const std::function<bool()>& condition) {
   return true;
 }
 
-// Runs one of the programs that are built beside the tests. It is killed at the end.
+// A child process that runs one of the programs built in the same folder as the tests. The
+// destructor kills the process if it is still running.
 class Program {
  public:
   explicit Program(std::vector<std::string> command) {
@@ -49,14 +53,14 @@ class Program {
   Program& operator=(const Program&) = delete;
   ~Program() { end(SIGKILL); }
 
-  // Both of its streams.
+  // Everything that the program has written so far to standard output and standard error.
   [[nodiscard]] std::string output() const { return read_file(scratch_ / "log"); }
   [[nodiscard]] bool wait_for_output(const std::string& text) const {
     return eventually([&] { return output().find(text) != std::string::npos; });
   }
 
-  // Sends the signal, if any, and waits. Returns its exit status, or minus the signal that ended
-  // it.
+  // Sends the signal, unless it is 0, and waits for the program to end. Returns the exit status, or
+  // the negated number of the signal that killed the program.
   int end(int signal = 0) {
     if (!exit_status_) {
       int status = 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Runs the `recount` command inside the test's process, and captures what it prints.
+
 #include <string>
 #include <vector>
 
@@ -17,19 +19,19 @@ struct ToolResult {
   std::string err;
 };
 
-// Runs the recount command, in this process.
+// `arguments` starts with the command's name, such as "status".
 ToolResult run_tool(const Arguments& arguments, const Rules& host_rules = {});
 
-// Adds "-o json". Throws if the command could not answer.
+// Runs the command with "-o json" and parses its output. Throws if the exit status is 2.
 nlohmann::json run_tool_json(Arguments arguments, const Rules& host_rules = {});
 
-// The command, with "-f" for each source.
+// Returns the command with "-f SOURCE" appended for each source.
 Arguments with_sources(Arguments command, const std::vector<std::string>& sources);
 
-// The text of a capture, unpacked.
+// Returns the contents of a capture file, decompressed if it is gzipped.
 std::string read_capture(const std::string& path);
 
-// A small real recording that the repository holds.
+// A small recording of a real rollout, relative to the root of the repository.
 inline const std::string demo_capture = "docs/examples/rollout";
 
 }  // namespace recount::test

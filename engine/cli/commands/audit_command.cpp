@@ -1,3 +1,5 @@
+// `recount audit` checks each reported status against the facts.
+
 #include <algorithm>
 #include <ranges>
 

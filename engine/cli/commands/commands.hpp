@@ -1,5 +1,7 @@
 #pragma once
 
+// The entry point of each command, and the parsed command line that it receives.
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,29 +11,31 @@
 
 namespace recount::cli {
 
+// The value of -o. `table` stands for the command's default text, which for `get` is YAML.
 enum class Output : std::uint8_t { table, json, mermaid, dot };
 
-// The command line, parsed. Each command reads the fields that it has flags for.
+// The parsed command line. A command reads only the fields that it has flags for. A field without a
+// comment holds the flag of the same name.
 struct Request {
   const Console& console;
   const Rules& host_rules;
-  std::vector<std::string> sources;
+  std::vector<std::string> sources;  // -f, for the commands that read captures
   std::string into;
   std::string out;
-  std::string folder = ".";
-  std::string target;
-  std::optional<std::string> space;
+  std::string folder = ".";  // -f for `plan` and the maintenance commands, or `bench`'s FOLDER
+  std::string target;        // KIND or KIND/NAME
+  std::optional<std::string> space;  // --namespace
   std::optional<std::string> at;
   std::optional<std::string> since;
-  std::optional<std::string> until;
+  std::optional<std::string> until;  // also --before, for `prune`
   std::optional<std::string> captured_at;
   std::optional<std::string> context;
   std::optional<std::string> kubeconfig;
   std::optional<std::string> keep_for;
-  std::optional<std::uint64_t> keep_size;
+  std::optional<std::uint64_t> keep_size;  // in bytes
   std::optional<std::string> settle;
-  std::vector<std::string> kinds;
-  std::vector<std::string> profiles;
+  std::vector<std::string> kinds;     // the KIND arguments of `record`
+  std::vector<std::string> profiles;  // --rules
   std::vector<std::string> payloads;
   std::vector<std::string> levels;
   std::optional<int> year;
@@ -44,16 +48,19 @@ struct Request {
   bool is_dry_run = false;
   bool is_complete = false;
 
-  mutable std::vector<std::string> warnings;  // so far, for the answer's JSON
+  // The warnings that `warn` has printed so far. A JSON answer repeats them.
+  mutable std::vector<std::string> warnings;
 
-  // Also prints it.
+  // Prints the warning on standard error, and adds it to `warnings`.
   void warn(const std::string& warning) const;
   [[nodiscard]] bool is_json() const { return output == Output::json; }
 };
 
+// The exit status of the process.
 enum class Exit : std::uint8_t { answered = 0, found_fault = 1, failed = 2 };
 
-// They throw Error if they cannot answer.
+// Each function runs one command and prints its answer. A command that cannot answer throws Error,
+// which `cli::run` turns into a message and `Exit::failed`.
 Exit run_bench(const Request& request);
 Exit run_describe(const Request& request);
 Exit run_plan(const Request& request);

@@ -1,3 +1,5 @@
+// `recount describe` prints or draws a machine's transition table.
+
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -27,7 +29,8 @@ const Definition& find_machine(const Request& request, const Rules& rules) {
     all.emplace_back(machine->name);
     if (selection.includes(make_name(machine->name, "", ""))) matches.push_back(machine);
   }
-  // One machine may serve kinds of other names.
+  // A kind's name can differ from the name of its machine, so also try the kinds that the adapters
+  // declare.
   const capture::AdapterRegistry adapters = kinds::built_in_adapters();
   for (const capture::KindAdapter& adapter : adapters.named_adapters()) {
     const Name name{std::string(adapter.group), std::string(adapter.kind)};

@@ -1,3 +1,5 @@
+// `recount diff` shows which fields of which objects changed between two moments.
+
 #include <fmt/core.h>
 
 #include "engine/cli/commands/options.hpp"
@@ -60,7 +62,8 @@ void print_difference(const Console& console, ObjectDiff difference) {
   }
 }
 
-// All that is of the source's first time, so that two dumps need no flags.
+// Returns the moment that includes every record with the source's first timestamp. The whole first
+// dump is then the baseline, so two dumps can be compared without --since.
 incident::Moment first_moment(const journal::Journal& journal) {
   if (journal.head() == Sequence::none) return incident::end_of_journal(journal);
   const Sequence first = std::max(Sequence{1}, journal.base());

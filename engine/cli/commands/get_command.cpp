@@ -1,3 +1,5 @@
+// `recount get` prints one Kubernetes object as it was at one moment.
+
 #include "engine/cli/commands/options.hpp"
 #include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/json_output.hpp"

@@ -1,3 +1,5 @@
+// `recount import` saves captures in a journal.
+
 #include <fmt/core.h>
 
 #include "engine/capture/import.hpp"

@@ -1,3 +1,5 @@
+// `recount plan` prints the order in which an OpenShift payload is applied.
+
 #include "engine/cli/commands/options.hpp"
 #include "engine/cli/render/plan_view.hpp"
 #include "engine/kinds/built_in.hpp"

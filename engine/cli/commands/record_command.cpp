@@ -1,3 +1,5 @@
+// `recount record` watches a live cluster through kubectl and writes what happens to a journal.
+
 #include <algorithm>
 #include <map>
 #include <ranges>
@@ -17,7 +19,7 @@ namespace recount::cli {
 namespace {
 
 using capture::ServedKind;
-using KindsByName = std::map<std::string, ServedKind>;  // by title
+using KindsByName = std::map<std::string, ServedKind>;  // keyed by qualified plural
 
 KindsByName default_kinds(const std::vector<ServedKind>& served,
                           const capture::AdapterRegistry& adapters, bool is_one_namespace) {
@@ -31,7 +33,8 @@ KindsByName default_kinds(const std::vector<ServedKind>& served,
   return defaults;
 }
 
-// As kubectl takes it: a kind in any of its forms, or else a category.
+// Resolves a word as kubectl does: first as any spelling of a kind, and otherwise as a category
+// such as "all". A kind in the core group wins over other kinds of the same name.
 KindsByName kinds_matching(const std::string& word, const std::vector<ServedKind>& served) {
   if (word.find('/') != std::string::npos)
     throw UsageError(fmt::format("\"{}\": only whole kinds can be recorded", word));

@@ -1,3 +1,5 @@
+// `recount replay` replays a journal and compares the transitions with the recorded ones.
+
 #include <algorithm>
 #include <ranges>
 
@@ -39,7 +41,9 @@ void print_as_json(const Request& request, const ReplayReport& result) {
   json.end();
 }
 
-// Other rules often begin by giving another reason for the same thing.
+// Prints where the current rules first differ from the recorded rules. The first difference is
+// often only in a reason or a message, so this also prints the first difference in a state, a
+// status or a count.
 void print_first_divergence(const Console& console, const ReplayReport& result) {
   const auto first =
       std::ranges::find(result.differences, false, &ReplayDifference::nondeterminism);

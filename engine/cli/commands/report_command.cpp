@@ -1,3 +1,5 @@
+// `recount report` writes one HTML page that shows a whole incident.
+
 #include <algorithm>
 #include <filesystem>
 #include <fstream>

@@ -59,7 +59,8 @@ bool is_single_journal(const Request& request) {
          journal::Journal::exists_at(request.sources.front());
 }
 
-// Under the default rules, so that it answers just as a journal that was imported earlier would.
+// Captures are imported under the default rules, whatever --rules says. A question about captures
+// then gets the same answer as a question about a journal that was imported from them earlier.
 std::unique_ptr<journal::Journal> open_source(const Request& request) {
   if (is_single_journal(request))
     return journal::Journal::open(request.sources.front(), journal::Access::read);

@@ -1,3 +1,5 @@
+// `recount status` shows states, conditions and counts at one moment.
+
 #include "engine/cli/commands/options.hpp"
 #include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/answer_json.hpp"

@@ -1,3 +1,5 @@
+// `recount timeline` lists transitions in order, and can follow a growing journal.
+
 #include <algorithm>
 #include <ranges>
 #include <utility>
@@ -48,6 +50,8 @@ void print_record(JsonStream& json, const TimelineEntry& entry) {
   json.element(record);
 }
 
+// Holds the open journal and the question for one run of the command. With --follow, the journal is
+// reopened whenever its writer has acknowledged new records.
 class TimelineCommand {
  public:
   explicit TimelineCommand(const Request& request)
@@ -64,8 +68,8 @@ class TimelineCommand {
       request.warn("records up to @" + std::to_string(number(journal_->base())) +
                    " have been pruned");
     selection_.check_unambiguous(names_);
-    // What is followed may be yet to come.
-    // And of what is long gone, only Events may tell.
+    // An unknown resource is an error, with two exceptions. With --follow, the resource may be
+    // created later. And a resource that was deleted long ago may appear only in Kubernetes Events.
     const auto is_selected = [this](const Name& name) { return selection_.includes(name); };
     if (!request.follow && std::ranges::none_of(names_, is_selected) && clues().empty())
       selection_.check_known(names_, journal_->base());
@@ -74,7 +78,8 @@ class TimelineCommand {
 
   void print_as_json() {
     JsonStream json(request_->console);
-    // Not before it must, so that a journal which these rules cannot read prints only the error.
+    // Delay the first output until there is an entry. If these rules cannot read the journal, the
+    // error is then not preceded by half a JSON object.
     bool begun = false;
     const auto begin = [&] {
       if (!std::exchange(begun, true)) json.begin_list("transitions");
@@ -96,7 +101,7 @@ class TimelineCommand {
     json.end_list();
     if (request_->events) {
       json.begin_list("records");
-      question_.until.is_record = true;  // timers beyond the end have no records
+      question_.until.is_record = true;  // fire no timers past the end: they have no records
       core::HistoryReader second_pass(*journal_, rules_);
       incident::walk_timeline(second_pass, selection_, question_,
                               std::bind_front(print_record, std::ref(json)));

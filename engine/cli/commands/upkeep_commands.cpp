@@ -1,4 +1,6 @@
-// The commands that look after a journal's folder.
+// The maintenance commands: `info`, `verify`, `backup`, `repair` and `prune`. The work is done by
+// the functions in <recount/upkeep.hpp>; this file prints their results.
+
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -121,7 +123,8 @@ JsonValue json_of(const std::optional<Repair::Loss>& loss) {
               : JsonValue();
 }
 
-// The last record that is wholly before it.
+// Returns the last record before the TIME in `text`, or `Sequence::none` if that time has already
+// been pruned.
 Sequence last_record_before(const Request& request, const std::string& text) try {
   const auto journal = journal::Journal::open(request.folder, journal::Access::read);
   return incident::last_record_before(*journal, incident::parse_moment(*journal, text));

@@ -1,3 +1,5 @@
+// `recount why` finds what is stuck, and its root causes.
+
 #include "engine/cli/commands/options.hpp"
 #include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/answer_json.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-// The JSON of answers that a command prints and a report also holds.
+// Converts answers to JSON. The commands print this JSON, and the report page embeds it.
 
 #include "engine/cli/render/json_output.hpp"
 #include "engine/incident/audit/audit.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-// How answers show their evidence, and the changes that they found.
+// Formats citations (the file and line behind a claim) and field changes, as text and as JSON.
 
 #include <string>
 #include <vector>
@@ -11,15 +11,16 @@
 namespace recount::cli {
 
 [[nodiscard]] JsonValue json_of(const std::vector<incident::Citation>& evidence);
-// Its field, from and to.
+// Returns an object with the members "field", "from" and "to".
 [[nodiscard]] JsonValue json_of(const incident::FieldChange& change);
 
-// "audit.log:311 (the change)"
+// Returns, for example, "audit.log:311 (the change)".
 [[nodiscard]] std::string to_text(const incident::Citation& citation);
-// "spec.replicas: 2 -> 3"
+// Returns, for example, "spec.replicas: 2 -> 3".
 [[nodiscard]] std::string to_text(const incident::FieldChange& change);
 
-// One line of a block: a label, or none if it goes on, and its text.
+// Prints one indented line with a label column. Pass an empty label to continue the previous line's
+// entry.
 void print_labelled(const Console& console, std::string_view label, std::string_view text);
 void print_evidence(const Console& console, const std::vector<incident::Citation>& evidence);
 

@@ -10,7 +10,8 @@
 namespace recount::cli {
 namespace {
 
-// "give<paused>" for "recount::{anonymous}::give<recount::Reason::paused>".
+// Removes namespaces and enclosing types from a C++ name. For example,
+// "recount::{anonymous}::give<recount::Reason::paused>" becomes "give<paused>".
 std::string strip_qualifiers(std::string_view qualified_name) {
   std::string plain;
   for (std::size_t at = 0; at < qualified_name.size(); ++at) {
@@ -25,11 +26,12 @@ std::string strip_qualifiers(std::string_view qualified_name) {
     plain.erase(plain.find_last_of("<, {") + 1);
     ++at;
   }
-  // A function that several kinds share has their data as an argument, which tells nothing.
+  // A function template that several kinds share has the kind's data type as its argument. That
+  // argument tells the reader nothing, so drop it.
   return plain.substr(0, std::min(plain.find("<Data>"), plain.find("<Observed>")));
 }
 
-// A child's event is named for its machine.
+// An update from a child is labelled with the child's machine. Show it as "Child<Kind>".
 std::string event_name(const Definition& machine, std::string_view label) {
   const bool is_child = std::ranges::any_of(machine.events, [&](const detail::EventType& event) {
     return event.child != nullptr && event.child->name == label;
@@ -45,7 +47,8 @@ std::vector<std::string> fields_of(const detail::EventType& event) {
   return fields;
 }
 
-// Those that a new resource has, for a machine that does not declare them.
+// Returns the conditions of a newly created resource. This finds the conditions that a machine sets
+// without declaring them.
 std::vector<Condition> initial_conditions(const Definition& machine) try {
   return core::HistoryReader::initial_status(machine).conditions;
 } catch (const MachineError&) {

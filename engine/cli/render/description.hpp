@@ -1,5 +1,8 @@
 #pragma once
 
+// Converts a machine's compiled definition into plain strings, for `recount describe` and the
+// report page.
+
 #include <string>
 #include <vector>
 
@@ -7,25 +10,27 @@
 
 namespace recount::cli {
 
-// A machine in words, from its table.
+// A machine's states, rows, events and conditions, by name. Adjacent rows that differ only in their
+// source state are merged into one row.
 struct MachineDescription {
   struct Row {
     std::vector<std::string> from;
     std::string event;
-    std::string to;  // empty if it stays
+    std::string to;  // empty if the row does not change the state
     std::string action;
     std::string guard;
   };
   struct Region {
-    std::vector<std::string> states;  // the initial one first
+    std::vector<std::string> states;  // the initial state comes first
     std::vector<Row> rows;            // in the order in which they are tried
 
-    // Its target need not be among its sources.
+    // Whether the row applies in every state of the region. In a region of more than two states,
+    // the row's own target may be missing from its sources.
     [[nodiscard]] bool applies_to_any_state(const Row& row) const;
   };
   struct Event {
     std::string name;
-    std::string category;  // event, spec, child or timer
+    std::string category;  // "event", "spec", "child" or "timer"
     std::vector<std::string> fields;
   };
   struct Condition {

@@ -13,7 +13,8 @@ namespace {
 
 using Region = MachineDescription::Region;
 
-// A row from all other states starts at one node that stands for them, or it would hide the rest.
+// The nodes and edges of one region. A row that applies in any state is drawn as one edge from an
+// extra "any state" node, because an edge from every state would hide the rest of the diagram.
 struct RegionGraph {
   RegionGraph(const MachineDescription& machine, std::size_t region)
       : prefix(fmt::format("r{}", region)) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// A machine as a picture, in the languages of Mermaid and Graphviz.
+// Draws a machine as a Mermaid or Graphviz diagram.
 
 #include <ostream>
 #include <string>
@@ -13,7 +13,7 @@ namespace recount::cli {
 void print_mermaid(std::ostream& out, const MachineDescription& machine);
 void print_dot(std::ostream& out, const MachineDescription& machine);
 
-// A quoted label for Graphviz, which shows the lines as they are.
+// Joins the lines into a quoted Graphviz label, escaped so that they are shown literally.
 [[nodiscard]] std::string dot_label(const std::vector<std::string>& lines);
 
 }  // namespace recount::cli

@@ -1,5 +1,7 @@
 #pragma once
 
+// Builds and prints the JSON that the commands output.
+
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,10 +18,11 @@ namespace recount::cli {
 
 using JsonValue = nlohmann::ordered_json;
 
-// In ASCII, so that no control character reaches a terminal. A host's text need not be UTF-8.
+// Serialises the value as ASCII, so that no control character reaches a terminal. Invalid UTF-8,
+// which a host's strings may contain, is replaced. An `indent` of -1 gives a single line.
 [[nodiscard]] std::string to_json_text(const JsonValue& value, int indent = -1);
 
-// Adds group, kind, namespace, name and uid.
+// Adds the members "group", "kind", "namespace", "name" and "uid".
 void add_identity(JsonValue& object, const Name& name, const std::string& uid);
 [[nodiscard]] JsonValue json_of(const core::Value& value);
 [[nodiscard]] JsonValue json_of(std::optional<Time> time);
@@ -28,7 +31,9 @@ void print_json(const Console& console, const JsonValue& value);
 void print_answer(const Console& console, JsonValue answer,
                   const std::vector<std::string>& warnings);
 
-// Prints one object whose lists are never in memory whole: an element to a line.
+// Prints one JSON object piece by piece, so that a long list never has to be in memory. Each list
+// element gets its own line. Add at least one member or list, and then call `end`. The console's
+// stream must outlive this object.
 class JsonStream {
  public:
   explicit JsonStream(const Console& console) : out_(&console.out) {}

@@ -1,5 +1,7 @@
 #pragma once
 
+// Shows the progress of slow work on a terminal.
+
 #include <chrono>
 #include <cstdint>
 #include <string>
@@ -9,8 +11,8 @@
 
 namespace recount::cli {
 
-// One line on a terminal's standard error. It appears only once the work has proved slow, and is
-// erased at the end.
+// A one-line progress bar on standard error. The bar appears only if the console has `progress` set
+// and the work has taken half a second. The destructor erases the bar. The console must outlive it.
 class ProgressBar {
  public:
   explicit ProgressBar(const Console& console) : console_(&console) {}
@@ -18,7 +20,8 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
 
-  // `total` is 0 if it is unknown.
+  // Redraws the bar, at most ten times a second within a phase. Pass 0 for `total` if it is
+  // unknown; `done` is then shown as megabytes.
   void show(std::string_view phase, std::uint64_t done, std::uint64_t total);
 
  private:
@@ -26,7 +29,7 @@ class ProgressBar {
 
   const Console* console_;
   Clock::time_point next_redraw_ = Clock::now() + std::chrono::milliseconds(500);
-  std::string phase_;  // the one on the screen, if any
+  std::string phase_;  // the phase on the screen, or empty if the bar is not shown
 };
 
 }  // namespace recount::cli

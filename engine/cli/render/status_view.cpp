@@ -40,7 +40,7 @@ Cell health_cell(const Status& status) {
   return {std::string(name_of(status.health)), style_of(status.health)};
 }
 
-// "FULLY-LABELED" for "fullyLabeledReplicas".
+// Converts a field name to a column heading: "fullyLabeledReplicas" becomes "FULLY-LABELED".
 std::string heading_for(std::string_view name) {
   if (name.ends_with("Replicas")) name.remove_suffix(std::string_view("Replicas").size());
   std::string heading;
@@ -52,7 +52,8 @@ std::string heading_for(std::string_view name) {
   return heading;
 }
 
-// Of both sides, in the order in which they first come.
+// Collects the count names or condition types of the resources, from both the derived and the
+// reported status, in order of first appearance.
 template <class Entry>
 std::vector<std::string> collect_keys(const Resources& resources, std::vector<Entry> Status::* list,
                                       std::string Entry::* key) {
@@ -69,7 +70,7 @@ std::vector<std::string> collect_keys(const Resources& resources, std::vector<En
   return keys;
 }
 
-// Collects what the overview's cells need explained.
+// Prints the overview's tables, and collects the footnotes to print after the last table.
 class Overview {
  public:
   Overview(const Console& console, bool with_namespace)
@@ -134,7 +135,7 @@ class Overview {
       const Condition* derived = resource.derived.condition(type);
       const Condition* reported = resource.reported ? resource.reported->condition(type) : nullptr;
       if (derived == nullptr) {
-        // A Pod reports many steps on its way to Ready, which the detailed view has.
+        // A Pod reports many conditions on its way to Ready. They are left to the detailed view.
         if (reported == nullptr || (derives && !resource.derived.desired)) continue;
         parts.push_back(fmt::format("({}={})", type, name_of(reported->status)));
         has_reported_values_ = true;
@@ -213,7 +214,7 @@ void print_descendants(const Console& console, const std::vector<ResourceStatus>
   table.flush();
 }
 
-// "Reported holders" for "reportedHolders".
+// Converts a field name to a label: "reportedHolders" becomes "Reported holders".
 std::string label_for(std::string_view key) {
   std::string label = capture::lower_case(heading_for(key));
   std::ranges::replace(label, '-', ' ');

@@ -11,7 +11,8 @@
 namespace recount::cli {
 namespace {
 
-// In columns of a terminal, by the measure that {fmt} pads by.
+// Returns the width of the text in terminal columns. {fmt} does not expose its measure of width, so
+// this pads the text and counts the spaces that were added.
 std::size_t display_width(std::string_view text) {
   const std::size_t padded_width = 2 * text.size();
   return padded_width - (fmt::formatted_size("{:<{}}", text, padded_width) - text.size());

@@ -1,5 +1,7 @@
 #pragma once
 
+// Prints aligned tables and coloured text.
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -15,11 +17,11 @@ enum class Style : std::uint8_t { plain, heading, dim, good, caution, bad };
 
 [[nodiscard]] Style style_of(Health health);
 
-// Escapes the text, and colours it if the console has colour.
+// Escapes the text for a terminal, and colours it if the console has `colour` set.
 [[nodiscard]] std::string apply_style(const Console& console, std::string_view text, Style style);
 
 struct Cell {
-  // NOLINTBEGIN(google-explicit-constructor): rows read best as lists of text
+  // NOLINTBEGIN(google-explicit-constructor): a row can then be written as a list of strings
   Cell(std::string content, Style cell_style = Style::plain)
       : text(std::move(content)), style(cell_style) {}
   Cell(const char* content) : text(content) {}
@@ -29,15 +31,16 @@ struct Cell {
   Style style = Style::plain;
 };
 
-// Aligned columns. One in which every cell is empty is left out.
+// A table with aligned columns. A column whose cells are all empty is left out. The console must
+// outlive the table, and the destructor does not flush.
 class Table {
  public:
   Table(const Console& console, const std::vector<std::string>& headings);
 
-  // A long table is printed a part at a time, and its columns may widen between the parts.
+  // Buffers a row. A long table is printed in batches, and its columns may widen between batches.
   void add(std::vector<Cell> row);
-  // Prints the rows that are waiting, the first time under the headings. With none, it prints
-  // nothing.
+  // Prints the buffered rows, with the headings above the first batch. Prints nothing if no row is
+  // buffered.
   void flush();
 
  private:

@@ -12,7 +12,8 @@ namespace {
 
 constexpr auto units = std::to_array<std::string_view>({"B", "kB", "MB", "GB", "TB"});
 
-// C0 and C1 controls, and the marks that reorder text or break a line.
+// True for C0 and C1 control characters, and for the Unicode characters that reorder text or break
+// a line.
 bool is_control(std::string_view character) {
   const auto between = [&](std::string_view low, std::string_view high) {
     return character >= low && character <= high;
@@ -48,7 +49,7 @@ std::string abbreviate(std::string_view message, std::size_t width) {
   }
   if (line.ends_with(' ')) line.pop_back();
   if (line.size() <= width) return line;
-  // Between words if there is a gap close by, and never within a character.
+  // Cut at a space if there is one nearby, and never in the middle of a UTF-8 character.
   const auto boundary = [&](std::size_t at, std::size_t max_distance) {
     if (const std::size_t gap = line.find(' ', at); gap < at + max_distance) return gap;
     while (at > 0 && std::countl_one(static_cast<unsigned char>(line[at])) == 1) --at;

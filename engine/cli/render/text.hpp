@@ -1,5 +1,7 @@
 #pragma once
 
+// Formats numbers, times and untrusted strings for a terminal.
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -9,28 +11,32 @@
 
 namespace recount::cli {
 
-// The text with whatever a terminal would act on, and whatever is not UTF-8, as escapes.
+// Replaces control characters and invalid UTF-8 with escapes such as \x1b. Pass all text from a
+// capture or a journal through this function before printing it.
 [[nodiscard]] std::string escape_for_terminal(std::string_view text);
 
-// On one line, and if it is longer than `width`, its start and its end, where errors put the cause.
+// Collapses the message onto one line. If the line is longer than `width` bytes, its middle is
+// replaced by "[...]". The end is kept because error messages put the cause there.
 [[nodiscard]] std::string abbreviate(std::string_view message, std::size_t width = 360);
 
-// RFC 3339, to the second.
+// Formats the time as RFC 3339, without the fraction of a second.
 [[nodiscard]] std::string format_second(Time time);
 
-// "1 record", "12,345 records".
+// Returns, for example, "1 record" or "12,345 records".
 [[nodiscard]] std::string format_count(std::uint64_t count, std::string_view noun);
+// Returns, for example, "12,345".
 [[nodiscard]] std::string grouped(std::uint64_t number);
 
-// "1.5 MB"
+// Returns, for example, "1.5 MB". The units are powers of 1000.
 [[nodiscard]] std::string format_bytes(std::uint64_t bytes);
 
-// "(none)" for nothing.
+// Returns "(none)" for an absent value.
 [[nodiscard]] std::string to_text(const core::Value& value);
 
-// One word for a shell.
+// Quotes the text, if necessary, so that a shell reads it as one word.
 [[nodiscard]] std::string shell_quote(std::string_view text);
 
+// Prints "warning: " and the escaped text on standard error.
 void warn(const Console& console, std::string_view warning);
 
 }  // namespace recount::cli

@@ -13,7 +13,8 @@ using core::Aspect;
 using incident::Change;
 using incident::TimelineEntry;
 
-// Messages would swamp a table, and that a new resource has no Pods yet goes without saying.
+// Hides messages and notes, which are too long for a table. Also hides a count that first appears
+// as zero, because every new resource starts that way.
 bool is_shown(const Change& change) {
   if (change.aspect == Aspect::count)
     return change.from != core::Value() || change.to != core::Value(0);
@@ -101,7 +102,7 @@ void TimelineView::add_row(const TimelineEntry& entry, Stamp stamp, const std::s
   table_.add(std::move(other_cells));
 }
 
-// The date gets a row of its own whenever it changes.
+// Formats the time of day. If the date has changed, this first adds a row that shows the new date.
 std::string TimelineView::format_row_time(Stamp stamp) {
   if (stamp.timing == Timing::unknown) return "unknown";
   const std::string text = format_time(stamp.time);

@@ -1,5 +1,7 @@
 #pragma once
 
+// Prints the answer of `recount timeline` as text.
+
 #include <string>
 
 #include "engine/cli/render/table.hpp"
@@ -8,17 +10,19 @@
 
 namespace recount::cli {
 
-// Prints a timeline as a table, leaving out what a row would repeat from the one above.
+// Prints a timeline as a table. A cell that would repeat the cell above is left blank. The console
+// must outlive the view.
 class TimelineView {
  public:
-  // `with_records` adds a row for each record itself.
+  // `with_resource` adds the RESOURCE column, and `with_namespace` includes the namespace in it.
+  // `with_records` adds a row for each record, above the record's transitions.
   TimelineView(const Console& console, bool with_resource, bool with_namespace, bool with_records);
 
-  // They go first, in a table of their own.
+  // Prints the clues as a separate table. Call this before `add`.
   void print_clues(const std::vector<incident::Clue>& clues);
   void add(const incident::TimelineEntry& entry);
   void flush() { table_.flush(); }
-  // Explains the marks that were used, or that there was nothing to show.
+  // Flushes the table. Then explains the "~" mark if it was used, or says that nothing changed.
   void finish();
 
  private:
@@ -33,7 +37,7 @@ class TimelineView {
   bool with_records_;
   Table table_;
   std::string date_;
-  std::string last_position_;  // the record and the time
+  std::string last_position_;  // the record and the time of the previous row
   std::string last_resource_;
   bool has_estimates_ = false;
 };

@@ -17,7 +17,8 @@ using incident::Cause;
 using incident::ResourceId;
 using incident::WhyAnswer;
 
-// Without the namespace, which the title has.
+// Lists up to `limit` resources as KIND/NAME. The namespace is left out because the cause's title
+// shows it.
 std::string join_names(const std::vector<ResourceId>& identities, std::string_view separator,
                        std::size_t limit) {
   std::vector<std::string> names;

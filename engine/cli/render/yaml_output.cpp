@@ -10,7 +10,8 @@
 namespace recount::cli {
 namespace {
 
-// JSON's scalars are YAML's too, so quotes are left out only where they plainly may be.
+// Every JSON scalar is also valid YAML, so the JSON form is the safe default. The quotes are
+// dropped only from simple strings that YAML cannot mistake for another type.
 std::string yaml_scalar(const JsonValue& value) {
   const auto is_letter = [](char character) {
     return (character | ' ') >= 'a' && (character | ' ') <= 'z';
@@ -26,7 +27,8 @@ std::string yaml_scalar(const JsonValue& value) {
     if (keywords.find(' ' + capture::lower_case(*text) + ' ') == std::string::npos) return *text;
   }
   std::string json = value.dump(-1, ' ', true);
-  // YAML has no surrogate pairs.
+  // JSON escapes a character above U+FFFF as a surrogate pair, which YAML does not allow. Replace
+  // each pair with one \U escape.
   for (std::size_t at = json.find('\\'); at != std::string::npos; at = json.find('\\', at + 2)) {
     const auto code_unit_at = [&](std::size_t offset) {
       return std::stoul(json.substr(offset + 2, 4), nullptr, 16);
@@ -39,8 +41,9 @@ std::string yaml_scalar(const JsonValue& value) {
   return json;
 }
 
-// The cursor is where its first line goes.
-// NOLINTNEXTLINE(misc-no-recursion): the importer caps the depth
+// The caller has already printed the indentation of the first line. `indent` is for the later
+// lines.
+// NOLINTNEXTLINE(misc-no-recursion): the importer limits how deeply an object nests
 void print_yaml_node(std::ostream& out, const JsonValue& value, const std::string& indent) {
   if (!value.is_structured() || value.empty()) {
     out << yaml_scalar(value) << '\n';

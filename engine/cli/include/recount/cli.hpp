@@ -1,5 +1,18 @@
 #pragma once
 
+// The `recount` command as a library. Link the target `recount::cli` to use it.
+//
+// The stock command can read any host's journal, but it lacks the host's machines, so it can only
+// show the transitions that were recorded. A host that builds the command with its own machines can
+// also replay and verify their events, fire their timers and `describe` them. This is the whole
+// program:
+//
+//   int main(int argc, char** argv) {
+//     return recount::cli::main(argc, argv, recount::Rules::of<Volume>());
+//   }
+//
+// docs/commands.md describes the commands, their flags and their output.
+
 #include <chrono>
 #include <functional>
 #include <ostream>
@@ -10,23 +23,42 @@
 
 namespace recount::cli {
 
+// Where a command prints, and how it learns that it should stop. The caller owns both streams and
+// must keep them alive until `run` returns.
 struct Console {
-  std::ostream& out;
-  std::ostream& err;
-  bool colour = false;    // on `out`
-  bool progress = false;  // on `err`
-  // Waits that long, for `record` and --follow. Returns false once the user has asked to stop.
+  std::ostream& out;  // receives the answer
+  std::ostream& err;  // receives warnings, errors and progress
+
+  // Whether to colour the text on `out` with ANSI escape sequences.
+  bool colour = false;
+  // Whether to draw a progress bar on `err` during slow work. Set this only for a terminal.
+  bool progress = false;
+
+  // The long-running commands (`record`, `timeline --follow` and `bench`) call this repeatedly, on
+  // the thread that called `run`. It should sleep for the given time, which may be zero, and then
+  // return true to continue or false to stop. The default stops the command at the first call.
   std::function<bool(std::chrono::milliseconds)> wait = [](auto /*unused*/) { return false; };
 };
 
-// Runs one command, whose name is the first argument, and returns the exit status: 0 if it
-// answered, 1 if it found the fault that it looks for, and 2 if it could not answer. It does not
-// throw. `host_rules` are machines besides the built-in ones.
+// Runs one command in this process and returns its exit status:
+//
+//   0  The command answered.
+//   1  The command found what it checks for: a contradiction (`audit`), non-determinism (`replay`),
+//      a fault (`verify`) or a loss (`repair`).
+//   2  The command could not answer. The reason has been printed on `console.err`.
+//
+// `arguments` starts with the command's name, not the program's: {"status", "-f", "audit.log"}.
+// `host_rules` supplies machines to use in addition to the built-in ones. Profiles that were chosen
+// in `host_rules` are ignored; the user selects profiles with --rules. This function does not
+// throw.
 int run(std::vector<std::string> arguments, const Console& console, const Rules& host_rules = {});
 
-// The same on this process's arguments and terminal. It makes a host's own `recount`:
+// Calls `run` with the process's arguments, standard output and standard error. Colour and progress
+// are turned on for a terminal, and a non-empty NO_COLOR turns colour off.
 //
-//   int main(int argc, char** argv) { return cli::main(argc, argv, Rules::of<Volume>()); }
+// This function changes process-wide state, so call it only as the body of your `main`. It stops
+// synchronising the C++ streams with C stdio, and the long-running commands install handlers for
+// SIGINT and SIGTERM so that they can stop cleanly.
 int main(int argc, char** argv, const Rules& host_rules = {});
 
 }  // namespace recount::cli

@@ -1,4 +1,5 @@
-// Reads ClusterVersions, ClusterOperators and what is told of them.
+// Defines the release family, and converts ClusterVersion and ClusterOperator objects into events.
+
 #include "engine/kinds/family.hpp"
 
 #include <algorithm>
@@ -43,7 +44,7 @@ Settings read_settings(Json object) {
   Settings settings;
   for (const Json entry : object["spec"]["overrides"].items()) {
     if (!entry["unmanaged"].is_true()) continue;
-    // People write "apps/v1" for the group.
+    // Users often write an API version, such as "apps/v1", where the group belongs.
     const std::string api_version = entry["group"].scalar();
     settings.unmanaged.insert({api_version.substr(0, api_version.find('/')), entry["kind"].scalar(),
                                entry["namespace"].scalar(), entry["name"].scalar()});
@@ -77,11 +78,14 @@ EncodedEvent observe_version(const capture::ObservedObject& seen) {
   return event_for<CV>(observed);
 }
 
+// Handles both a line of the cluster-version operator's log and a user input.
 std::vector<EncodedEvent> on_log(capture::Source source, Json body) {
   if (source == capture::Source::log) return parse_log_message(body["text"].text());
   return {event_for_user_input(body)};
 }
 
+// Passes on the other objects that a sync pass depends on: the run-level labels of Namespaces, and
+// the conditions of Deployments and Jobs.
 std::optional<EncodedEvent> on_related(const Name& name, Json object) {
   if (is_of_kind(name, "/Namespace"))
     return event_for<CV>(CV::NamespaceObserved{name.name, run_level_label_of(object)});

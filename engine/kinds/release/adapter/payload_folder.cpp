@@ -26,7 +26,7 @@ std::vector<std::string> split(std::string_view text, char separator) {
   return parts;
 }
 
-// Whether a self-managed cluster with the default features takes it.
+// Whether a self-managed cluster with the default feature set applies the manifest.
 bool is_for_default_cluster(Json annotations) {
   constexpr std::string_view profile = "include.release.openshift.io/";
   const bool names_profiles = std::ranges::any_of(
@@ -42,6 +42,7 @@ bool is_for_default_cluster(Json annotations) {
          std::ranges::all_of(gates, [](const std::string& gate) { return gate.starts_with('-'); });
 }
 
+// Members with an empty value are left out.
 std::string json_object_of_strings(const auto& members) {
   std::string json;
   for (const auto& [key, value] : members) {
@@ -54,6 +55,7 @@ std::string json_object_of_strings(const auto& members) {
   return '{' + json + '}';
 }
 
+// Receives the documents of each file from the splitter, and keeps a JSON summary of each manifest.
 class ManifestCollector final : public capture::DocumentSink {
  public:
   void read(const fs::path& file) {
@@ -79,8 +81,8 @@ class ManifestCollector final : public capture::DocumentSink {
 
   std::vector<std::string> manifests;
   std::size_t left_out = 0;
-  std::string version;  // as the release's own files give it
-  std::set<std::string> expected_versions;
+  std::string version;                      // from release-metadata or image-references
+  std::set<std::string> expected_versions;  // the operator versions that the gates wait for
 
  private:
   void handle_document(Json object, LineNumber line) {
@@ -122,7 +124,8 @@ class ManifestCollector final : public capture::DocumentSink {
   capture::JsonParser parser_;
 };
 
-// In byte order. An editor's and an archiver's hidden files are none of them.
+// Returns the names of the payload's files in byte order, which is the order in which they are
+// applied. Hidden files, such as those that editors and archivers leave, are skipped.
 std::set<std::string> payload_files_in(const fs::path& folder) {
   std::set<std::string> files;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
@@ -180,7 +183,8 @@ Payload payload_from_json(Json json) {
                       .deletes = about["delete"].text() == "true"};
     for (const auto& [name, version] : entry["versions"].members())
       manifest.versions[std::string(name)] = version.scalar();
-    // Real payloads give some of these a namespace, which the API server ignores.
+    // These kinds are cluster-scoped. Real payloads give some of them a namespace, which the API
+    // server ignores.
     if (manifest.is_gate() || manifest.object.kind == "Namespace" ||
         manifest.object.kind.starts_with("ClusterRole")) {
       manifest.object.space.clear();
