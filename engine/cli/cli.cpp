@@ -23,10 +23,11 @@ namespace recount::cli {
 namespace {
 
 constexpr const char* time_help =
-    "TIME is 2026-01-31T10:00:05Z, a time of day in UTC, @123 for a record, or 10m before the "
-    "end.\n";
+    "TIME is a timestamp (2026-01-31T10:00:05Z), a time of day in UTC (10:00:05), a record\n"
+    "number (@123), or a duration before the end of the source (10m, 1.5h).\n"
+    "\n";
 
-constexpr const char* upkeep_group = "Looking after a journal";
+constexpr const char* maintenance_group = "Journal maintenance";
 constexpr int first_year = 1971;
 constexpr int last_year = 2199;
 
@@ -38,7 +39,7 @@ void check_each_file_has_flag(const std::vector<std::string>& arguments) {
     if (std::error_code missing; arguments[at] == "-f" &&
                                  std::filesystem::path(word).has_extension() &&
                                  std::filesystem::is_regular_file(word, missing))
-      throw UsageError(word + ": give each file an -f of its own, or give their folder");
+      throw UsageError(word + ": put -f before each file, or pass the folder that holds the files");
   }
 }
 
@@ -50,82 +51,33 @@ class Parser {
     app_.set_version_flag(
         "--version",
         fmt::format("recount {}, journal format {}", RECOUNT_VERSION, journal::format_version),
-        "Print the release, and the format of the journals that it writes");
+        "Print recount's version and the journal format that it writes");
     app_.footer(
-        "A SOURCE is an audit log, a watch stream, a kubectl dump, the cluster-version "
-        "operator's log,\na folder or archive of them, such as a must-gather, or a journal.\n"
+        "Most commands read one or more sources, given with -f. A source is a capture or a "
+        "journal.\n"
+        "A capture is an audit log, a watch stream, a kubectl dump, the cluster-version "
+        "operator's\n"
+        "log, or a folder or archive of these, such as a must-gather. A journal is the event log\n"
+        "that recount itself writes.\n"
+        "\n"
+        "Run `recount COMMAND --help` for the options of a command.\n"
         "Start with: recount why -f audit.log");
 
-    CLI::App* why = add_query_command("why", "Find what is stuck, and its root causes", run_why);
-    add_time_option(why, "--at", request.at, "The moment; the default is the end");
-    why->footer(std::string(time_help) + "Example: recount why -f must-gather.tar.gz");
-
-    CLI::App* status = add_query_command(
-        "status", "Show states, conditions and replica counts at one moment", run_status);
-    add_recorded_flag(status);
-    add_time_option(status, "--at", request.at, "The moment; the default is the end");
-    status->footer(std::string(time_help) +
-                   "Example: recount status -f audit.log deploy/web --at 10:00:05");
-
-    CLI::App* timeline =
-        add_query_command("timeline", "Show what changed, when, and what caused it", run_timeline);
-    add_recorded_flag(timeline);
-    add_time_option(timeline, "--since", request.since, "Start here");
-    add_time_option(timeline, "--until", request.until, "Stop here");
-    timeline
-        ->add_option("--field", request.fields,
-                     "Only this count, condition or other field; can be repeated")
-        ->type_name("NAME")
-        ->allow_extra_args(false);
-    timeline->add_flag("--events", request.events, "List every record, with its fields");
-    timeline->add_flag("--follow", request.follow, "Go on as a journal grows")->excludes("--until");
-    timeline->footer(std::string(time_help) +
-                     "Example: recount timeline -f audit.log deploy/web --since 10m");
-
+    // --help lists the commands in this order.
+    add_why();
+    add_status();
+    add_timeline();
     add_report();
-    add_investigations();
-    add_recorder();
-
-    CLI::App* replay = add_source_command(
-        "replay", "Replay every event, and check that the outcome is as recorded", run_replay);
-    add_time_option(replay, "--until", request.until, "Stop here");
-    replay->footer(std::string(time_help) + "Example: recount replay -f incident.journal");
-
-    CLI::App* import = add_source_command(
-        "import", "Save captures in a journal, which is quicker to ask", run_import);
-    import->add_option("--into", request.into, "A journal, or a new folder for one")
-        ->required()
-        ->type_name("JOURNAL");
-    import->footer("Example: recount import -f audit.log -f dump.yaml --into incident.journal");
-
-    CLI::App* plan = add_command("plan", "Show the stages and lanes of an OpenShift payload",
-                                 run_plan, {"json", "dot"});
-    plan->add_option("-f,--filename,--payload", request.folder, "A folder of manifests")
-        ->required()
-        ->type_name("DIR");
-    plan->add_option("--mode", request.mode, "install, or upgrade, which is the default")
-        ->check(CLI::IsMember({"install", "upgrade"}).description(""))
-        ->type_name("MODE");
-    add_rules_option(plan);
-    plan->footer(
-        "Example: recount plan -f release-manifests --mode install --rules namespace-gate");
-
-    CLI::App* describe =
-        add_command("describe", "Show a kind's states, events, guards and conditions", run_describe,
-                    {"json", "mermaid", "dot"});
-    describe->add_option("kind", request.target, "Without one, the kinds are listed")
-        ->type_name("KIND");
-    describe->footer("Example: recount describe clusterversion -o dot | dot -Tsvg > machine.svg");
-
-    CLI::App* bench =
-        add_command("bench", "Time recount against SQLite, RocksDB and bare Boost.MSM", run_bench);
-    bench->add_option("folder", request.folder, "On the disk to try; the default is this folder")
-        ->type_name("FOLDER");
-    bench->footer(
-        "It takes under a minute, and 200 MB that it gives back.\n"
-        "Example: recount bench /var/lib/my-controller");
-
-    add_upkeep();
+    add_audit();
+    add_get();
+    add_diff();
+    add_record();
+    add_replay();
+    add_import();
+    add_plan();
+    add_describe();
+    add_bench();
+    add_maintenance_commands();
   }
 
   Exit run(std::vector<std::string> arguments) {
@@ -140,11 +92,13 @@ class Parser {
       if (app_.get_subcommands().empty()) throw CLI::CallForHelp();
     } catch (const CLI::RequiredError& error) {
       if (!request_->sources.empty() || request_->folder != "." || first == "record") throw;
-      if (app_.get_subcommand(first)->get_group() == upkeep_group)
-        throw CLI::RequiredError("name a journal with -f", error.get_exit_code());
+      if (app_.get_subcommand(first)->get_group() == maintenance_group)
+        throw CLI::RequiredError("-f is required; use it to name a journal", error.get_exit_code());
       if (first == "plan")
-        throw CLI::RequiredError("name a folder of manifests with -f", error.get_exit_code());
-      throw CLI::RequiredError("name a capture or a journal with -f", error.get_exit_code());
+        throw CLI::RequiredError("-f is required; use it to name a folder of manifests",
+                                 error.get_exit_code());
+      throw CLI::RequiredError("-f is required; use it to name a capture or a journal",
+                               error.get_exit_code());
     } catch (const CLI::ExtrasError&) {
       check_each_file_has_flag(arguments_given);
       throw;
@@ -175,111 +129,236 @@ class Parser {
                                                   {"dot", Output::dot}};
       if (given == "table" && formats.front() != "yaml") return;
       if (std::ranges::count(formats, given) == 0)
-        throw CLI::ValidationError("--output",
-                                   fmt::format("\"{}\" is none of: {}", given, choices));
+        throw CLI::ValidationError(
+            "--output",
+            fmt::format("\"{}\" is not a format of this command; use one of: {}", given, choices));
       request_->output = outputs.at(given);
     };
-    app->add_option_function<std::string>("-o,--output", choose, "One of: " + choices)
+    app->add_option_function<std::string>("-o,--output", choose,
+                                          "The output format. One of: " + choices)
         ->type_name("FORMAT");
     return app;
   }
 
+  void add_why() {
+    CLI::App* why =
+        add_query_command("why", "Find the stuck resources and their root causes", run_why);
+    add_time_option(why, "--at", request_->at,
+                    "The time to look at (default: the end of the source)");
+    why->footer(std::string(time_help) + "Example: recount why -f must-gather.tar.gz");
+  }
+
+  void add_status() {
+    CLI::App* status = add_query_command(
+        "status", "Show states, conditions and replica counts at a given time", run_status);
+    add_recorded_flag(status);
+    add_time_option(status, "--at", request_->at,
+                    "The time to look at (default: the end of the source)");
+    status->footer(std::string(time_help) +
+                   "Example: recount status -f audit.log deploy/web --at 10:00:05");
+  }
+
+  void add_timeline() {
+    CLI::App* timeline =
+        add_query_command("timeline", "Show what changed, when, and what caused it", run_timeline);
+    add_recorded_flag(timeline);
+    add_time_option(timeline, "--since", request_->since,
+                    "Start at this time (default: the start of the source)");
+    add_time_option(timeline, "--until", request_->until,
+                    "Stop at this time (default: the end of the source)");
+    timeline
+        ->add_option("--field", request_->fields,
+                     "Show only changes to this field, such as a count or a condition\n"
+                     "(can be repeated)")
+        ->type_name("NAME")
+        ->allow_extra_args(false);
+    timeline->add_flag("--events", request_->events,
+                       "Also list every journal record, with its fields");
+    timeline
+        ->add_flag("--follow", request_->follow,
+                   "Keep printing changes as the journal grows, until Ctrl-C")
+        ->excludes("--until");
+    timeline->footer(std::string(time_help) +
+                     "Example: recount timeline -f audit.log deploy/web --since 10m");
+  }
+
   void add_report() {
-    CLI::App* report =
-        add_query_command("report", "Write one page that shows the whole incident", run_report);
-    report->add_option("--out", request_->out, "The page, or - for standard output")
+    CLI::App* report = add_query_command(
+        "report", "Write one HTML page that shows the whole incident", run_report);
+    report->add_option("--out", request_->out, "The file to write, or - for standard output")
         ->required()
         ->type_name("FILE.html");
-    add_time_option(
-        report, "--at", request_->at,
-        "The moment to open on; the default is the end, or an earlier failure if all is well by "
-        "then");
-    add_time_option(report, "--since", request_->since, "Start here");
-    add_time_option(report, "--until", request_->until, "Stop here");
+    add_time_option(report, "--at", request_->at,
+                    "The time at which the page opens (default: the end of the source,\n"
+                    "or an earlier failure if nothing is wrong at the end)");
+    add_time_option(report, "--since", request_->since,
+                    "Start at this time (default: the start of the source)");
+    add_time_option(report, "--until", request_->until,
+                    "Stop at this time (default: the end of the source)");
     add_recorded_flag(report);
     add_audit_options(report);
     report->footer(std::string(time_help) +
                    "Example: recount report -f audit.log -n shop --out incident.html");
   }
 
-  void add_recorder() {
-    CLI::App* record =
-        add_command("record", "Watch a cluster through kubectl, and keep what happens", run_record);
-    record->add_option("--into", request_->into, "An earlier recording, or a new folder")
-        ->required()
-        ->type_name("JOURNAL");
-    record
-        ->add_option("kinds", request_->kinds,
-                     "Kinds or categories, as for kubectl; the default is workloads, Nodes, "
-                     "Events, and the other kinds that have machines")
-        ->delimiter(',')
-        ->type_name("KIND");
-    add_namespace_options(record);
-    record->add_option("--context", request_->context, "The default is the current one")
-        ->type_name("NAME");
-    record->add_option("--kubeconfig", request_->kubeconfig, "As for kubectl")->type_name("FILE");
-    add_time_option(record, "--keep-for", request_->keep_for, "Drop what is older, such as 48h")
-        ->type_name("DURATION");
-    add_keep_size_option(record);
-    record->footer(
-        "It only reads, and goes on until Ctrl-C. Other commands can ask the journal meanwhile.\n"
-        "Example: recount record --into flight.journal -n shop --keep-for 48h");
-  }
-
-  void add_investigations() {
-    CLI::App* audit =
-        add_query_command("audit", "Check each reported status against the facts", run_audit);
+  void add_audit() {
+    CLI::App* audit = add_query_command(
+        "audit", "Check the status that each controller reported against the facts", run_audit);
     add_audit_options(audit);
     audit->footer(
-        "It knows Deployments, ReplicaSets, StatefulSets, ClusterVersions, provisioning requests, "
-        "and the\nkinds of Crossplane and Cluster API. "
-        "It exits with 1 if it finds a contradiction.\n"
+        "The audit covers Deployments, ReplicaSets, StatefulSets, ClusterVersions, provisioning\n"
+        "requests, and the Crossplane and Cluster API kinds.\n"
+        "The exit status is 1 if a reported status contradicts the facts.\n"
+        "\n"
         "Example: recount audit -f audit.log --settle 10s");
+  }
 
-    CLI::App* get = add_query_command("get", "Print an object as it was at one moment", run_get,
-                                      {"yaml", "json"});
-    add_time_option(get, "--at", request_->at, "The moment; the default is the end");
+  void add_get() {
+    CLI::App* get = add_query_command("get", "Print a Kubernetes object as it was at a given time",
+                                      run_get, {"yaml", "json"});
+    add_time_option(get, "--at", request_->at,
+                    "The time to look at (default: the end of the source)");
     get->footer(std::string(time_help) +
                 "Example: recount get -f audit.log deploy/web --at 10:00:05");
+  }
 
+  void add_diff() {
     CLI::App* diff =
         add_query_command("diff", "Show which fields changed, and who changed them", run_diff);
     add_time_option(diff, "--since", request_->since,
-                    "Compare this moment; the default is the start");
-    add_time_option(diff, "--until", request_->until, "With this one; the default is the end");
+                    "The earlier time to compare (default: the start of the source)");
+    add_time_option(diff, "--until", request_->until,
+                    "The later time to compare (default: the end of the source)");
     diff->footer(std::string(time_help) +
                  "Example: recount diff -f audit.log deploy/web --since 10m");
   }
 
-  void add_upkeep() {
+  void add_record() {
+    CLI::App* record = add_command(
+        "record", "Watch a cluster through kubectl and save its changes in a journal", run_record);
+    record
+        ->add_option("--into", request_->into,
+                     "An earlier recording to continue, or the folder for a new one")
+        ->required()
+        ->type_name("JOURNAL");
+    record
+        ->add_option("kinds", request_->kinds,
+                     "The kinds or categories to record, named as in kubectl (default:\n"
+                     "workloads, Nodes, Events and the other kinds that recount models)")
+        ->delimiter(',')
+        ->type_name("KIND");
+    add_namespace_options(record);
+    record
+        ->add_option("--context", request_->context,
+                     "The kubeconfig context to use (default: the current context)")
+        ->type_name("NAME");
+    record
+        ->add_option("--kubeconfig", request_->kubeconfig, "The kubeconfig file to pass to kubectl")
+        ->type_name("FILE");
+    add_time_option(record, "--keep-for", request_->keep_for,
+                    "Delete history that is older than this, such as 48h or 7d")
+        ->type_name("DURATION");
+    add_keep_size_option(record);
+    record->footer(
+        "This command changes nothing in the cluster, and runs until you press Ctrl-C.\n"
+        "Other commands can read the journal while it is being recorded.\n"
+        "\n"
+        "Example: recount record --into flight.journal -n shop --keep-for 48h");
+  }
+
+  void add_replay() {
+    CLI::App* replay = add_source_command(
+        "replay", "Replay every event and compare the result with what was recorded", run_replay);
+    add_time_option(replay, "--until", request_->until,
+                    "Stop at this time (default: the end of the source)");
+    replay->footer(std::string(time_help) +
+                   "The exit status is 1 if the same rules give a different result.\n"
+                   "\n"
+                   "Example: recount replay -f incident.journal");
+  }
+
+  void add_import() {
+    CLI::App* import = add_source_command(
+        "import", "Save captures in a journal, so that later commands run faster", run_import);
+    import
+        ->add_option("--into", request_->into,
+                     "An existing journal to add to, or the folder for a new journal")
+        ->required()
+        ->type_name("JOURNAL");
+    import->footer("Example: recount import -f audit.log -f dump.yaml --into incident.journal");
+  }
+
+  void add_plan() {
+    CLI::App* plan =
+        add_command("plan", "Show the order in which an OpenShift release applies its manifests",
+                    run_plan, {"json", "dot"});
+    plan->add_option("-f,--filename,--payload", request_->folder,
+                     "The folder that holds the release's manifests")
+        ->required()
+        ->type_name("DIR");
+    plan->add_option("--mode", request_->mode,
+                     "What to plan: install or upgrade (default: upgrade)")
+        ->check(CLI::IsMember({"install", "upgrade"}).description(""))
+        ->type_name("MODE");
+    add_rules_option(plan);
+    plan->footer(
+        "Example: recount plan -f release-manifests --mode install --rules namespace-gate");
+  }
+
+  void add_describe() {
+    CLI::App* describe =
+        add_command("describe", "Show a kind's states, events, guards and conditions", run_describe,
+                    {"json", "mermaid", "dot"});
+    describe->add_option("kind", request_->target, "The kind to describe (default: list all kinds)")
+        ->type_name("KIND");
+    describe->footer("Example: recount describe clusterversion -o dot | dot -Tsvg > machine.svg");
+  }
+
+  void add_bench() {
+    CLI::App* bench = add_command(
+        "bench", "Compare recount's speed with SQLite, RocksDB and plain Boost.MSM", run_bench);
+    bench
+        ->add_option("folder", request_->folder,
+                     "A folder on the disk to measure (default: the current folder)")
+        ->type_name("FOLDER");
+    bench->footer(
+        "The benchmark takes under a minute. It writes about 200 MB of temporary files.\n"
+        "\n"
+        "Example: recount bench /var/lib/my-controller");
+  }
+
+  void add_maintenance_commands() {
     const auto add = [this](const std::string& name, const std::string& summary, Runner runner,
                             const std::string& example) {
-      CLI::App* app = add_command(name, summary, runner)->group(upkeep_group);
-      app->add_option("-f,--filename", request_->folder, "The journal")
+      CLI::App* app = add_command(name, summary, runner)->group(maintenance_group);
+      app->add_option("-f,--filename", request_->folder, "The journal's folder")
           ->required()
           ->type_name("JOURNAL");
       return app->footer(
           fmt::format("Example: recount {} -f /var/lib/app/journal{}", name, example));
     };
     const auto add_into_option = [this](CLI::App* app) {
-      app->add_option("--into", request_->into, "A new or empty folder")
+      app->add_option("--into", request_->into,
+                      "The folder for the new journal; it must be new or empty")
           ->required()
           ->type_name("FOLDER");
       return app;
     };
-    add("info", "Show a journal's format, span, rules, counts and sizes", run_info, "");
+    add("info", "Show a journal's format, time range, rules, counts and size", run_info, "");
     add_rules_option(add("verify", "Check every checksum, index entry, snapshot and transition",
                          run_verify, ""));
-    add_rules_option(
-        add_into_option(add("backup", "Make a verified copy, even while it is being written",
-                            run_backup, " --into /backups/monday")));
-    add_into_option(add("repair", "Save what can be saved into a new journal, and say what is lost",
+    add_rules_option(add_into_option(
+        add("backup", "Make a verified copy of a journal, even while it is being written",
+            run_backup, " --into /backups/monday")));
+    add_into_option(add("repair",
+                        "Salvage a damaged journal into a new one, and report what is lost",
                         run_repair, " --into saved"));
-    CLI::App* prune = add("prune", "Drop old records, and keep the state that they led to",
+    CLI::App* prune = add("prune", "Delete old records, but keep the state that they produced",
                           run_prune, " --before 30d --dry-run");
-    add_time_option(prune, "--before", request_->until, "Records before this may go");
+    add_time_option(prune, "--before", request_->until, "Delete the records before this time");
     add_keep_size_option(prune);
-    prune->add_flag("--dry-run", request_->is_dry_run, "Only say what would go");
+    prune->add_flag("--dry-run", request_->is_dry_run,
+                    "Show what would be deleted, without deleting it");
     prune->footer(time_help + prune->get_footer());
   }
 
@@ -287,32 +366,37 @@ class Parser {
   CLI::App* add_source_command(const std::string& name, const std::string& summary, Runner runner,
                                const std::vector<std::string>& formats = {"json"}) {
     CLI::App* app = add_command(name, summary, runner, formats);
-    app->add_option(
-           "-f,--filename", request_->sources,
-           "A capture, folder, archive or journal, or - for standard input; can be repeated")
+    app->add_option("-f,--filename", request_->sources,
+                    "A capture file, folder, archive or journal to read, or - for\n"
+                    "standard input (can be repeated)")
         ->required()
         ->allow_extra_args(false)
         ->type_name("SOURCE");
     add_rules_option(app);
     add_time_option(app, "--captured-at", request_->captured_at,
-                    "When the dumps were taken; the default is the newest time in them");
+                    "When the kubectl dumps were taken, as a full timestamp (default:\n"
+                    "the newest timestamp in the dumps)");
     app->add_option("--year", request_->year,
-                    "The year in which a log starts, if nothing else tells")
+                    "The year in which the cluster-version operator's log starts, if\n"
+                    "the sources do not show it")
         ->check(CLI::Range(first_year, last_year).description(""))
         ->type_name("YEAR");
     app->add_option("--payload", request_->payloads,
-                    "The manifests of an OpenShift release; can be repeated")
+                    "A folder with an OpenShift release's manifests (can be repeated)")
         ->allow_extra_args(false)
         ->type_name("DIR");
     app->add_option("--level", request_->levels,
-                    "An operator's run level, where there is no payload; can be repeated")
+                    "An OpenShift operator's run level, such as etcd=20, for when you\n"
+                    "do not have the manifests (can be repeated)")
         ->allow_extra_args(false)
         ->type_name("NAME=LEVEL");
     return app;
   }
 
   void add_rules_option(CLI::App* app) {
-    app->add_option("--rules", request_->profiles, "Use this profile of the rules; can be repeated")
+    app->add_option("--rules", request_->profiles,
+                    "Use this profile, a variant of a kind's rules (can be repeated).\n"
+                    "`recount describe KIND` lists the profiles")
         ->allow_extra_args(false)
         ->type_name("NAME");
   }
@@ -321,40 +405,49 @@ class Parser {
   CLI::App* add_query_command(const std::string& name, const std::string& summary, Runner runner,
                               const std::vector<std::string>& formats = {"json"}) {
     CLI::App* app = add_source_command(name, summary, runner, formats);
-    app->add_option("resource", request_->target, "Only these, such as pods or deploy/web")
+    app->add_option("resource", request_->target,
+                    "Select one kind or one resource, such as pods or deploy/web")
         ->type_name("KIND[/NAME]");
-    app->add_option("name", resource_name_, "The name, if it is given apart")->type_name("NAME");
+    app->add_option("name", resource_name_,
+                    "The resource's name, if written separately, as in: deploy web")
+        ->type_name("NAME");
     add_namespace_options(app);
     return app;
   }
 
   void add_namespace_options(CLI::App* app) {
-    app->add_option("-n,--namespace", request_->space, "Only this namespace")->type_name("NAME");
+    app->add_option("-n,--namespace", request_->space, "Select only this namespace")
+        ->type_name("NAME");
     app->add_flag("-A,--all-namespaces")
-        ->description("All namespaces, which is the default")
+        ->description("Select all namespaces (the default)")
         ->excludes("--namespace");
   }
 
   void add_audit_options(CLI::App* app) {
     add_time_option(app, "--settle", request_->settle,
-                    "How long a report may lag, such as 10s; the default is each kind's own")
+                    "How long a reported status may lag behind the facts, such as 10s\n"
+                    "(default: depends on the kind)")
         ->type_name("DURATION");
     app->add_flag("--complete", request_->is_complete,
-                  "The capture has every object of the kinds and namespaces that it has");
+                  "Assume that no object is missing from the capture, for the kinds\n"
+                  "and namespaces that appear in it");
   }
 
   void add_keep_size_option(CLI::App* app) {
     const auto store = [this](const std::string& text) {
       request_->keep_size = size_in_bytes(text);
     };
-    app->add_option_function<std::string>("--keep-size", store,
-                                          "Keep about this much, such as 500MB")
+    app->add_option_function<std::string>(
+           "--keep-size", store,
+           "Delete the oldest history to keep the journal near this size,\n"
+           "such as 500MB or 2Gi")
         ->type_name("SIZE");
   }
 
   void add_recorded_flag(CLI::App* app) {
     app->add_flag("--recorded", request_->recorded,
-                  "Show what the journal's writer concluded at the time")
+                  "Show the results that the journal recorded, instead of replaying\n"
+                  "its events under this build's rules")
         ->excludes("--rules");
   }
 
@@ -374,7 +467,7 @@ class Parser {
   }
 
   Request* request_;
-  CLI::App app_{"Rebuilds the conditions and replica counts of resources from their events.",
+  CLI::App app_{"Replays Kubernetes captures and journals to show what each resource did, and why.",
                 "recount"};
   std::string resource_name_;
   std::map<std::string, Runner> runners_;

@@ -110,7 +110,7 @@ void list_machines(const Request& request, const Rules& rules) {
   for (const Definition* machine : rules.machines()) names.emplace_back(machine->name);
   if (request.output == Output::json) return print_json(request.console, {{"kinds", names}});
   if (request.output != Output::table)
-    throw UsageError("name the kind to draw: " + join_with_commas(names));
+    throw UsageError("a diagram needs a kind; choose one of: " + join_with_commas(names));
   for (const std::string& name : names) request.console.out << escape_for_terminal(name) << '\n';
 }
 

@@ -18,8 +18,8 @@ capture::ImportStats import_or_suggest_merge(const Request& request, const Rules
   } catch (const capture::OlderThanJournal& error) {
     if (journal.base() != Sequence::none) {
       throw UsageError(
-          fmt::format("{}, which has been pruned and so cannot be merged; import only what is "
-                      "later, or into a new journal",
+          fmt::format("{}; that journal has been pruned, so it cannot be merged with older data. "
+                      "Import only newer data, or import into a new journal",
                       error.what()));
     }
     std::string command = "recount import -f " + shell_quote(request.into);

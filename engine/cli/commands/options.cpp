@@ -51,8 +51,8 @@ incident::Moment moment_for(const Request& request, const journal::Journal& jour
   }
   if (!moment.is_record && moment.through == Sequence::none && end.time) {
     request.warn(
-        fmt::format("the source starts at {}, and shows no state before that; `recount timeline` "
-                    "lists what it tells of earlier times",
+        fmt::format("the source starts at {}, so it has no state before then; `recount timeline` "
+                    "lists any clues about earlier times",
                     format_time(incident::parse_moment(journal, "@1").time.value_or(*end.time))));
   }
   return moment;
@@ -65,7 +65,7 @@ std::optional<incident::Moment> since_for(const Request& request, const journal:
   if (since.through <= until.through && since.time <= until.time) return since;
   if (request.until) throw UsageError("--since is later than --until");
   if (!request.follow && until.time)
-    request.warn("--since is after the source's end, which is " + format_time(*until.time));
+    request.warn("--since is after the end of the source, which is at " + format_time(*until.time));
   return request.follow ? since : incident::Moment{until.through, until.time, false};
 }
 

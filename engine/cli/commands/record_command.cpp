@@ -37,7 +37,8 @@ KindsByName default_kinds(const std::vector<ServedKind>& served,
 // such as "all". A kind in the core group wins over other kinds of the same name.
 KindsByName kinds_matching(const std::string& word, const std::vector<ServedKind>& served) {
   if (word.find('/') != std::string::npos)
-    throw UsageError(fmt::format("\"{}\": only whole kinds can be recorded", word));
+    throw UsageError(
+        fmt::format("\"{}\": only whole kinds can be recorded; leave out the name", word));
   KindsByName found;
   KindsByName of_category;
   std::set<std::string> plurals;

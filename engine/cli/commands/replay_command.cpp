@@ -116,7 +116,7 @@ Exit run_replay(const Request& request) {
   const ReplayReport result = core::HistoryReader::verify(*journal, rules, until);
   for (const std::string& machine : result.unverified) {
     request.warn(fmt::format(
-        "this build lacks the machine {}, so what it recorded is taken on trust", machine));
+        "this build lacks the machine {}, so its recorded transitions were not checked", machine));
   }
   if (request.is_json()) {
     print_as_json(request, result);

@@ -22,7 +22,9 @@ namespace {
 void check_output_is_not_a_source(const Request& request) {
   for (const std::string& source : request.sources) {
     if (std::error_code missing; std::filesystem::equivalent(source, request.out, missing))
-      throw UsageError(request.out + ": it is a source, so the page cannot go there");
+      throw UsageError(
+          request.out +
+          ": it is a source, and the page would overwrite it; choose another file for --out");
   }
 }
 
@@ -43,16 +45,16 @@ std::vector<std::string> report_warnings(const incident::ReportAnswer& answer) {
   std::vector<std::string> warnings = answer.episodes.front().warnings;
   if (answer.rows.size() < answer.resources) {
     warnings.push_back(fmt::format(
-        "the page shows {} of {} resources: first those that took part, and then from the top "
-        "down; narrow it with -n, KIND/NAME, --since or --until",
+        "the page shows {} of {} resources, preferring those involved in the incident, and then "
+        "owners before their children; narrow it with -n, KIND/NAME, --since or --until",
         grouped(answer.rows.size()), grouped(answer.resources)));
   }
   const auto truncated = std::ranges::count_if(
       answer.rows, [](const incident::ReportAnswer::Row& row) { return row.history.is_truncated; });
   if (truncated > 0) {
-    warnings.push_back(
-        fmt::format("the page shows only the latest changes of {}; --until shows earlier ones",
-                    format_count(static_cast<std::uint64_t>(truncated), "resource")));
+    warnings.push_back(fmt::format(
+        "the page shows only the latest changes of {}; use --until to see earlier changes",
+        format_count(static_cast<std::uint64_t>(truncated), "resource")));
   }
   std::ranges::move(answer.gaps.warnings(), std::back_inserter(warnings));
   return warnings;
@@ -70,7 +72,8 @@ void write_page(const std::string& path, const std::string& page) {
 Exit run_report(const Request& request) {
   check_output_is_not_a_source(request);
   if (request.out == "-" && request.is_json())
-    throw UsageError("the page and -o json cannot both go to standard output");
+    throw UsageError(
+        "--out - and -o json cannot be combined, because both write to standard output");
   const Rules rules = rules_for(request);
   const incident::Selection selection = selection_for(request);
   const auto journal = open_source(request);

@@ -47,9 +47,10 @@ capture::ImportStats import_sources(const Request& request, const Rules& rules,
   for (const std::string& warning : stats.warnings | std::views::take(max_shown))
     request.warn(warning);
   if (stats.warnings.size() > max_shown) {
-    request.warn(fmt::format("and {} more; `recount import -o json` lists up to {}",
-                             grouped(stats.warnings.size() - max_shown + stats.dropped_warnings),
-                             grouped(capture::ImportStats::max_warnings)));
+    request.warn(fmt::format(
+        "more warnings are not shown ({}); `recount import -o json` lists up to {} warnings",
+        grouped(stats.warnings.size() - max_shown + stats.dropped_warnings),
+        grouped(capture::ImportStats::max_warnings)));
   }
   return stats;
 }

@@ -125,7 +125,8 @@ class TimelineCommand {
         },
         [&] { view.flush(); });
     if (!has_changes && !request_->fields.empty())
-      request_->warn("no field of that name changed; leave out --field to see those that did");
+      request_->warn(
+          "no field with that name changed; leave out --field to see which fields changed");
     view.finish();
   }
 
@@ -170,7 +171,9 @@ class TimelineCommand {
 
 Exit run_timeline(const Request& request) {
   if (request.follow && !is_single_journal(request))
-    throw UsageError("--follow needs one journal as its source, with any payload already in it");
+    throw UsageError(
+        "--follow needs a single journal as its source, and cannot be combined with --payload or "
+        "--level");
   TimelineCommand command(request);
   if (request.is_json()) {
     command.print_as_json();

@@ -110,8 +110,8 @@ void print_verified(const Console& console, const std::string& folder,
                      machine));
   if (verification.is_end_unknown)
     warn(console,
-         "HEAD is missing or garbled, as a power loss can leave it, so a loss of the latest "
-         "records would not show");
+         "the file HEAD is missing or corrupt, which a power loss can cause; without that file, a "
+         "loss of the latest records cannot be detected");
   console.out << fmt::format(
       "{} is sound: {} up to @{}, and {}.\nDigest: {}\n", escape_for_terminal(folder),
       format_count(verification.head - verification.base, "record"), number(verification.head),
@@ -203,7 +203,7 @@ Exit run_repair(const Request& request) {
 
 Exit run_prune(const Request& request) {
   if (!request.until && !request.keep_size)
-    throw UsageError("say what may go, with --before or --keep-size");
+    throw UsageError("prune needs --before or --keep-size, to say which records to delete");
   PruneOptions options{.is_dry_run = request.is_dry_run, .rules = rules_for(request)};
   options.retention.bytes = request.keep_size;
   if (request.until) options.through = last_record_before(request, *request.until);

@@ -144,7 +144,7 @@ std::set<std::string> payload_files_in(const fs::path& folder) {
 PayloadFolder read_payload_folder(const std::string& folder) try {
   if (!fs::exists(folder)) throw IoError(folder + ": there is no such folder");
   if (!fs::is_directory(folder))
-    throw UsageError(folder + ": a payload is a folder of manifests, and this is no folder");
+    throw UsageError(folder + ": not a folder; a payload is a folder of manifests");
   std::vector<fs::path> parts{fs::path(folder) / "manifests",
                               fs::path(folder) / "release-manifests"};
   std::erase_if(parts, [](const fs::path& part) { return !fs::is_directory(part); });
@@ -155,9 +155,10 @@ PayloadFolder read_payload_folder(const std::string& folder) try {
     for (const std::string& file : payload_files_in(part)) collector.read(part / file);
   }
   if (collector.manifests.empty()) {
-    throw UsageError(folder + (collector.left_out > 0
-                                   ? ": all of its manifests are for other sorts of cluster"
-                                   : ": it has no manifests in .yaml, .yml or .json files"));
+    throw UsageError(folder +
+                     (collector.left_out > 0
+                          ? ": all of its manifests are for other cluster profiles or feature sets"
+                          : ": it has no manifests in .yaml, .yml or .json files"));
   }
   std::string version = collector.version;
   if (version.empty() && collector.expected_versions.size() == 1)

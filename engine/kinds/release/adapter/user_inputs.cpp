@@ -22,7 +22,7 @@ capture::Observation payload_observation(const std::string& folder) {
         return place_of(manifest.file).has_value();
       }))
     throw UsageError(folder +
-                     ": not a payload: none of its files is named 0000_<level>_<component>_");
+                     ": not a payload: no file's name starts with 0000_<level>_<component>_");
   return {.name = cluster_version_name(), .json = json, .file = folder};
 }
 
