@@ -1,7 +1,6 @@
 #include "engine/capture/recorder/recording.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <ranges>
 
 #include <fmt/core.h>
@@ -10,7 +9,7 @@
 #include <recount/error.hpp>
 
 #include "engine/capture/kube/object.hpp"
-#include "engine/core/storage/retention.hpp"
+#include "engine/capture/kube/resource_version.hpp"
 #include "journal/base/temp_file.hpp"
 
 namespace recount::capture {
@@ -20,17 +19,7 @@ using namespace std::chrono_literals;
 
 constexpr Duration holding_time = 100ms;
 constexpr Duration heartbeat = 5s;
-constexpr int bases_within_limit = 4;
-
-// With a retention, each snapshot is a possible base, and must be followed by every object.
-std::uint64_t snapshot_interval(const Retention& retention) {
-  constexpr std::uint64_t usual = 100'000;
-  return retention.age || retention.bytes ? std::numeric_limits<std::uint64_t>::max() : usual;
-}
-
-std::pair<std::size_t, std::string_view> place_of(const Observation& seen) {
-  return {seen.version.size(), seen.version};
-}
+constexpr std::uint64_t snapshot_interval = 100'000;
 
 bool has_numbered_version(const Observation& seen) {
   return seen.version.find_first_not_of("0123456789") == std::string::npos;
@@ -50,8 +39,9 @@ Recording::Recording(journal::Journal& journal, const AdapterRegistry& adapters,
       adapters_(&adapters),
       server_(kubectl.server()),
       space_(kubectl.space()),
-      retention_(retention),
-      writer_(journal, rules, snapshot_interval(retention)),
+      writer_(
+          journal, rules, snapshot_interval,
+          {.retention = retention, .prune_points = core::PrunePoints::snapshot_and_attachments}),
       scribe_(writer_, adapters, inventory_, tally_) {
   if (journal.head() != Sequence::none) check_same_scope();
 }
@@ -85,11 +75,10 @@ void Recording::begin(std::vector<List> lists) {
   if (journal_->head() != Sequence::none) {
     for (const Name& kind : missed) write_mark(Form::gap, kind, writer_.state_store().time);
   }
-  heard_ = based_ = now();
+  heard_ = now();
   write_mark(Form::watching, {}, heard_);
   write_lists(std::move(lists), heard_);
-  writer_.commit();
-  bytes_at_base_ = core::history_bytes(*journal_);
+  writer_.end_prune_point(heard_);
   for (const Name& kind : missed) {
     if (!followed_.contains(kind))
       tally_.warn(kind.kind +
@@ -153,7 +142,8 @@ void Recording::write_held(Time up_to) {
   arrivals.reserve(held_.size());
   for (const Observation& seen : held_) arrivals.push_back(seen.stamp.time);
   if (std::ranges::all_of(held_, has_numbered_version))
-    std::ranges::stable_sort(held_, {}, place_of);
+    std::ranges::stable_sort(held_, {},
+                             [](const Observation& seen) { return version_order(seen.version); });
   std::size_t done = 0;
   for (; done < held_.size() && arrivals[done] <= up_to; ++done)
     write(std::move(held_[done]), arrivals[done]);
@@ -199,21 +189,13 @@ void Recording::commit() {
   writer_.advance({heard_, Timing::measured});
   if (writer_.frame().records() == 0) return;
   writer_.commit();
-  if (needs_new_base()) lay_base(heard_);
-}
-
-bool Recording::needs_new_base() const {
-  return (retention_.age && heard_ - based_ >= *retention_.age / bases_within_limit) ||
-         (retention_.bytes && core::history_bytes(*journal_) >=
-                                  bytes_at_base_ + *retention_.bytes / bases_within_limit);
+  if (writer_.is_prune_point_due(heard_)) lay_base(heard_);
 }
 
 // A pruned journal must still hold the objects that have not changed since, so all are written
 // again after each snapshot.
 void Recording::lay_base(Time time) {
-  // First, since pruning up to the new base would leave no history at all.
-  core::apply_retention(*journal_, retention_, writer_.state_store().ruleset);
-  writer_.commit(core::SnapshotPolicy::now);
+  writer_.begin_prune_point();
   const Sequence base = journal_->head();
   Sequence oldest = base;
   for (const Latest& latest : latest_ | std::views::values)
@@ -233,9 +215,7 @@ void Recording::lay_base(Time time) {
     write(std::move(seen), time);
   }
   for (const Name& kind : followed_) write_mark(Form::listed, kind, time);
-  writer_.commit();
-  based_ = time;
-  bytes_at_base_ = core::history_bytes(*journal_);
+  writer_.end_prune_point(time);
 }
 
 void Recording::finish() {

@@ -9,7 +9,7 @@
 
 #include "engine/capture/observation_writer.hpp"
 #include "engine/capture/recorder/kubectl.hpp"
-#include "engine/core/write/clock.hpp"
+#include "engine/core/write/writer.hpp"
 
 namespace recount::capture {
 
@@ -47,22 +47,19 @@ class Recording {
   };
 
   void check_same_scope() const;
-  [[nodiscard]] Time now() { return timekeeper_.now(writer_.state_store().time); }
+  [[nodiscard]] Time now() { return writer_.now(); }
   void survey(const List& list);
   void write_lists(std::vector<List> lists, Time time);
   void write_held(Time up_to);
   void write(Observation seen, Time time);
   void write_mark(Form form, const Name& kind, Time time);
-  [[nodiscard]] bool needs_new_base() const;
   void lay_base(Time time);
 
   journal::Journal* journal_;
   const AdapterRegistry* adapters_;
   std::string server_;
   std::string space_;
-  Retention retention_;
   core::Writer writer_;
-  core::MonotonicClock timekeeper_{nullptr};
   Inventory inventory_;
   ImportStats tally_;
   ObservationWriter scribe_;
@@ -72,8 +69,6 @@ class Recording {
   std::set<Name> followed_;  // the kinds that are not in a gap
   Time heard_{};             // the last commit
   Time beaten_{};            // the last sign that it is running
-  Time based_{};             // the last point that the journal can be pruned to
-  std::uint64_t bytes_at_base_ = 0;
 };
 
 }  // namespace recount::capture

@@ -6,8 +6,6 @@
 
 #include <fmt/core.h>
 
-#include "engine/core/storage/retention.hpp"
-
 namespace recount::core {
 namespace {
 
@@ -26,8 +24,8 @@ journal::Journal& started(journal::Journal& journal, Writer& writer, Time now) {
 EngineImpl::EngineImpl(std::unique_ptr<journal::Journal> journal, Engine::Options options)
     : journal_(std::move(journal)),
       most_queued_bytes_(options.most_queued_bytes),
-      writer_(*journal_, std::move(options.rules), options.snapshot_interval, options.retention),
-      timekeeper_(std::move(options.clock)),
+      writer_(*journal_, std::move(options.rules), options.snapshot_interval,
+              {.retention = options.retention, .clock = std::move(options.clock)}),
       committer_(
           started(*journal_, writer_, now()),
           [this](SnapshotPolicy snapshotting) {
@@ -36,12 +34,9 @@ EngineImpl::EngineImpl(std::unique_ptr<journal::Journal> journal, Engine::Option
             requested_ = false;
             return writer_.take(snapshotting);
           },
-          options.sync,
-          [this, retention = options.retention, ruleset = Ruleset::of(writer_.rules())] {
-            if (retention.age || retention.bytes) apply_retention(*journal_, retention, ruleset);
-          }) {
+          options.sync ? SyncMode::sync : SyncMode::no_sync, [this] { writer_.prune(); }) {
   writer_.observe([this](const Record& record, const Fold& fold) { announce(record, fold); });
-  if (timekeeper_.is_real()) {
+  if (writer_.clock().is_real()) {
     timers_ = std::jthread([this](const std::stop_token& stop) { fire_timers(stop); });
   }
 }

@@ -13,7 +13,6 @@
 
 #include <recount/engine.hpp>
 
-#include "engine/core/write/clock.hpp"
 #include "engine/core/write/group_commit.hpp"
 #include "engine/core/write/writer.hpp"
 
@@ -79,10 +78,8 @@ class EngineImpl {
   [[nodiscard]] const StateStore& state_store() const { return writer_.state_store(); }
   [[nodiscard]] Catalog& catalog() { return writer_.catalog(); }
   [[nodiscard]] const Resource* find(const detail::Ref& ref) const;
-  [[nodiscard]] Time now() {
-    return is_batching() ? batch_time_ : timekeeper_.now(state_store().time);
-  }
-  [[nodiscard]] Duration skew() const { return timekeeper_.skew(); }
+  [[nodiscard]] Time now() { return is_batching() ? batch_time_ : writer_.now(); }
+  [[nodiscard]] Duration skew() const { return writer_.clock().skew(); }
   void count_repeat() { ++counters_.repeats; }
 
   [[nodiscard]] const Rules& rules() const { return writer_.rules(); }
@@ -136,7 +133,6 @@ class EngineImpl {
 
   std::mutex mutex_;
   Writer writer_;
-  MonotonicClock timekeeper_;
   Time batch_time_{};
   std::uint32_t handle_epoch_ = 1;
   bool requested_ = false;  // a commit of the open frame

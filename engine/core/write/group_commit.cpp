@@ -6,11 +6,11 @@
 
 namespace recount::core {
 
-GroupCommit::GroupCommit(journal::Journal& journal, Source source, bool syncs,
+GroupCommit::GroupCommit(journal::Journal& journal, Source source, SyncMode sync_mode,
                          std::function<void()> retain)
     : journal_(&journal),
       source_(std::move(source)),
-      syncs_(syncs),
+      sync_mode_(sync_mode),
       durable_(journal.head()),
       keeper_(journal, std::move(retain), [this](const std::string& cause) { fail(cause); }),
       thread_([this](const std::stop_token& stop) { serve(stop); }) {}
@@ -114,8 +114,7 @@ void GroupCommit::lead(Lock& lock) {
   try {
     PendingCommit parcel = source_(snapshotting);
     taken_ = journal_->head() + parcel.commit.records;
-    const Sequence head = journal_->append(parcel.commit);
-    if (syncs_) journal_->sync(head);
+    const Sequence head = commit_frame(*journal_, parcel.commit, sync_mode_);
     keeper_.note(head, std::move(parcel.snapshot));
     stored = std::move(parcel);
   } catch (const std::exception& error) {

@@ -12,6 +12,7 @@
 
 #include <recount/engine.hpp>
 
+#include "engine/core/write/commit.hpp"
 #include "engine/core/write/maintenance.hpp"
 #include "engine/core/write/writer.hpp"
 
@@ -27,7 +28,8 @@ class GroupCommit {
   using Source = std::function<PendingCommit(SnapshotPolicy)>;
 
   // All that the journal holds must be durable.
-  GroupCommit(journal::Journal& journal, Source source, bool syncs, std::function<void()> retain);
+  GroupCommit(journal::Journal& journal, Source source, SyncMode sync_mode,
+              std::function<void()> retain);
 
   [[nodiscard]] Sequence durable() const { return durable_; }
   // Has a commit made soon. Unlike the calls below, it is safe under the source's lock.
@@ -65,7 +67,7 @@ class GroupCommit {
 
   journal::Journal* journal_;
   Source source_;
-  bool syncs_;
+  SyncMode sync_mode_;
   std::atomic<Sequence> durable_;
   std::atomic<Sequence> taken_{};  // how far the commit under way may reach
   std::atomic<bool> failed_ = false;

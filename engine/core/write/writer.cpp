@@ -9,15 +9,17 @@
 #include "engine/core/storage/compactor.hpp"
 #include "engine/core/storage/index.hpp"
 #include "engine/core/storage/snapshot.hpp"
+#include "engine/core/write/commit.hpp"
 
 namespace recount::core {
 
 Writer::Writer(journal::Journal& journal, Rules rules, std::uint64_t snapshot_interval,
-               Retention retention)
+               WriterOptions options)
     : journal_(&journal),
       ruleset_(Ruleset::of(rules)),
       snapshot_interval_(snapshot_interval),
-      retention_(retention),
+      retention_(journal, options.retention, options.prune_points),
+      clock_(std::move(options.clock)),
       replay_(journal, std::move(rules)),
       frame_(catalog(), state_store().strings) {
   replay_.seek();
@@ -114,48 +116,60 @@ void Writer::roll_back(const Savepoint& savepoint) {
   frame_.roll_back_to(savepoint.frame);
 }
 
-// Retention can prune only up to a snapshot, so it needs several within its limits.
-bool Writer::needs_new_base() const {
-  constexpr int several = 8;
-  return (retention_.bytes && bytes_ >= *retention_.bytes / several) ||
-         (retention_.age && first_time_ &&
-          state_store().time >= later_by(*first_time_, *retention_.age / several));
-}
-
-// Spaced so that snapshots take a bounded share of the work and of the disk. To load one costs
-// about as much as to replay a few records for each resource.
-std::uint64_t Writer::records_between(SnapshotPolicy snapshotting) const {
+// Snapshots are spaced out so that they take a bounded share of the work and of the disk. Loading a
+// snapshot costs about as much as replaying a few records for each resource.
+bool Writer::is_snapshot_due(SnapshotPolicy policy) const {
   constexpr std::uint64_t records_per_resource = 10;
   constexpr std::uint64_t quick_to_replay = 1000;
-  if (snapshotting == SnapshotPolicy::now) return 1;
-  if (needs_new_base()) return std::max(quick_to_replay, state_store().size());
-  if (snapshotting == SnapshotPolicy::on_closing)
-    return std::max(quick_to_replay, state_store().size());
-  return std::max(
-      {std::uint64_t{1}, snapshot_interval_, records_per_resource * state_store().size()});
+  const std::uint64_t new_records = state_store().head - last_snapshot_;
+  const std::uint64_t resources = state_store().size();
+  if (!adopted_ || new_records == 0) return false;
+  if (policy == SnapshotPolicy::now) return true;
+  const bool is_worthwhile = new_records >= std::max(quick_to_replay, resources);
+  if (policy == SnapshotPolicy::on_closing) return is_worthwhile;
+  if (retention_.owner_takes_snapshots()) return false;
+  if (retention_.is_prune_point_due(state_store().time)) return is_worthwhile;
+  return new_records >= std::max(snapshot_interval_, records_per_resource * resources);
 }
 
-PendingCommit Writer::take(SnapshotPolicy snapshotting) {
-  PendingCommit parcel{.commit = frame_.take()};
-  if (parcel.commit.records > 0) parcel.commit.catalog = catalog().take_unwritten();
-  bytes_ += parcel.commit.events.size() + parcel.commit.transitions.size();
-  if (!first_time_) first_time_ = state_store().time;
-  if (adopted_ && state_store().head - last_snapshot_ >= records_between(snapshotting)) {
-    parcel.snapshot = {.sequence = state_store().head, .bytes = save_snapshot(state_store())};
+PendingCommit Writer::take(SnapshotPolicy policy) {
+  PendingCommit pending{.commit = frame_.take()};
+  if (pending.commit.records > 0) pending.commit.catalog = catalog().take_unwritten();
+  retention_.count_frame(pending.commit, state_store().time);
+  if (is_snapshot_due(policy)) {
+    pending.snapshot = {.sequence = state_store().head, .bytes = save_snapshot(state_store())};
     last_snapshot_ = state_store().head;
-    first_time_ = state_store().time;
-    bytes_ = 0;
+    if (!retention_.owner_takes_snapshots()) retention_.mark_prune_point(state_store().time);
   }
   replay_.fold().state_store().sweep_unused_strings();
-  return parcel;
+  return pending;
 }
 
-void Writer::commit(SnapshotPolicy snapshotting) {
-  const PendingCommit parcel = take(snapshotting);
-  const Sequence head = journal_->append(parcel.commit);
-  if (parcel.snapshot) journal_->put_snapshot(*parcel.snapshot);
-  journal_->sync(head);
+void Writer::commit(SnapshotPolicy policy) {
+  const PendingCommit pending = take(policy);
+  const Sequence head = commit_frame(*journal_, pending.commit, SyncMode::sync);
+  if (pending.snapshot) journal_->put_snapshot(*pending.snapshot);
   while (needs_compaction(*journal_, head)) compact_next(*journal_, head);
+}
+
+void Writer::begin_prune_point() {
+  // Prune first. Pruning up to the new snapshot would leave no history at all, and would drop the
+  // attachments that the caller is about to copy.
+  prune();
+  commit(SnapshotPolicy::now);
+}
+
+void Writer::end_prune_point(Time time) {
+  commit();
+  retention_.mark_prune_point(time);
+}
+
+bool Writer::survives_snapshot() const {
+  const std::optional<StateStore> loaded = try_load_snapshot(save_snapshot(state_store()), rules());
+  if (!loaded) return false;
+  return std::ranges::all_of(state_store().sorted_by_incarnation(), [&](const Resource* resource) {
+    return resource->instance->same_as(*loaded->find(resource->incarnation)->instance);
+  });
 }
 
 }  // namespace recount::core

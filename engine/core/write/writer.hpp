@@ -9,6 +9,8 @@
 
 #include "engine/core/replay/replay.hpp"
 #include "engine/core/storage/frame.hpp"
+#include "engine/core/write/clock.hpp"
+#include "engine/core/write/retention_policy.hpp"
 
 namespace recount::core {
 
@@ -19,6 +21,12 @@ struct PendingCommit {
 };
 
 enum class SnapshotPolicy : std::uint8_t { when_due, on_closing, now };
+
+struct WriterOptions {
+  Retention retention;
+  PrunePoints prune_points = PrunePoints::snapshot_only;
+  std::function<Time()> clock;  // Empty for the system clock.
+};
 
 // Folds new records and gathers those that apply into frames. Its state runs ahead of the journal
 // until `commit`, and ahead of the disk until `sync`.
@@ -33,12 +41,15 @@ class Writer {
   // Recovers the state, and touches nothing yet. Throws VersionError if the rules lack the machine
   // of a resource, or if a table has changed and its revision has not.
   Writer(journal::Journal& journal, Rules rules, std::uint64_t snapshot_interval,
-         Retention retention = {});
+         WriterOptions options = {});
 
   [[nodiscard]] const StateStore& state_store() const { return replay_.state_store(); }
   [[nodiscard]] const Rules& rules() const { return replay_.rules(); }
   [[nodiscard]] Catalog& catalog() { return replay_.catalog(); }
   [[nodiscard]] const FrameBuilder& frame() const { return frame_; }
+
+  [[nodiscard]] Time now() { return clock_.now(state_store().time); }
+  [[nodiscard]] const MonotonicClock& clock() const { return clock_; }
 
   // Whether a writer on its own should commit before it writes more.
   [[nodiscard]] bool should_commit() const;
@@ -63,29 +74,35 @@ class Writer {
   void roll_back(const Savepoint& savepoint);
 
   // All that was written since the last one, as one frame, and now and then a snapshot.
-  [[nodiscard]] PendingCommit take(SnapshotPolicy snapshotting);
+  [[nodiscard]] PendingCommit take(SnapshotPolicy policy);
   // For a writer on its own: appends a parcel, syncs, and packs.
-  void commit(SnapshotPolicy snapshotting = SnapshotPolicy::when_due);
+  void commit(SnapshotPolicy policy = SnapshotPolicy::when_due);
+
+  void prune() const { retention_.prune(ruleset_); }
+  [[nodiscard]] bool is_prune_point_due(Time time) const {
+    return retention_.is_prune_point_due(time);
+  }
+  void begin_prune_point();
+  void end_prune_point(Time time);
+
+  [[nodiscard]] bool survives_snapshot() const;
 
  private:
   void check_rules() const;
   [[nodiscard]] std::vector<Transition> differences_from_recorded(Stamp stamp);
-  [[nodiscard]] std::uint64_t records_between(SnapshotPolicy snapshotting) const;
-  [[nodiscard]] bool needs_new_base() const;
+  [[nodiscard]] bool is_snapshot_due(SnapshotPolicy policy) const;
   [[nodiscard]] Record next(Record record) const;
   Outcome fold(const Record& record);
 
   journal::Journal* journal_;
   Ruleset ruleset_;
   std::uint64_t snapshot_interval_;
-  Retention retention_;
+  RetentionPolicy retention_;
+  MonotonicClock clock_;
   Replay replay_;
   Observer observer_;
   FrameBuilder frame_;
   Sequence last_snapshot_{};
-  // Both since that.
-  std::optional<Time> first_time_;
-  std::uint64_t bytes_ = 0;
   bool adopted_ = false;
 };
 

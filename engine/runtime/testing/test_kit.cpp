@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "engine/core/replay/replay_verifier.hpp"
+#include "engine/core/replay/history_reader.hpp"
 #include "engine/core/write/engine_impl.hpp"
 
 namespace recount {
@@ -56,7 +56,7 @@ void TestKit::restart(Rules rules) {
 std::vector<std::string> TestKit::replay_differences() {
   const std::string digest = engine().digest();
   const core::ReplayReport replayed =
-      core::verify_replay(core::EngineImpl::of(engine()).journal(), rules_);
+      core::HistoryReader::verify(core::EngineImpl::of(engine()).journal(), rules_);
   std::vector<std::string> differences;
   for (const core::ReplayDifference& difference : replayed.differences) {
     if (!difference.nondeterminism) continue;

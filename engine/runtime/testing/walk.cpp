@@ -1,10 +1,8 @@
 #include "engine/runtime/testing/walk.hpp"
 
-#include <algorithm>
+#include <utility>
 
 #include <recount/error.hpp>
-
-#include "engine/core/storage/snapshot.hpp"
 
 namespace recount::runtime {
 
@@ -30,7 +28,7 @@ std::optional<std::string> Walk::follow(const Plan& plan) try {
     }
     if (auto broken = breach()) return broken;
   }
-  if (!survives_storage()) return "all of its data is stored";
+  if (!writer_.survives_snapshot()) return "all of its data is stored";
   return std::nullopt;
 } catch (const MachineError& error) {
   return std::string("it does not throw: ") + error.what();
@@ -82,16 +80,6 @@ std::optional<std::string> Walk::breach() const {
     }
   }
   return std::nullopt;
-}
-
-bool Walk::survives_storage() const {
-  const core::StateStore& state_store = writer_.state_store();
-  const auto loaded = core::try_load_snapshot(core::save_snapshot(state_store), writer_.rules());
-  return loaded &&
-         std::ranges::all_of(
-             state_store.sorted_by_incarnation(), [&](const core::Resource* resource) {
-               return resource->instance->same_as(*loaded->find(resource->incarnation)->instance);
-             });
 }
 
 }  // namespace recount::runtime

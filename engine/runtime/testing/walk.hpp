@@ -52,8 +52,6 @@ class Walk {
   const core::Resource& create(const Role& role, Origin origin,
                                std::optional<core::FirstEvent> first);
   [[nodiscard]] std::optional<std::string> breach() const;
-  [[nodiscard]] bool survives_storage() const;
-
   std::span<const Role> roles_;
   std::span<const detail::Invariant> invariants_;
   journal::Journal journal_;

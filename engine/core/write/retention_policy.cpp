@@ -1,0 +1,40 @@
+#include "engine/core/write/retention_policy.hpp"
+
+#include "engine/core/storage/retention.hpp"
+
+namespace recount::core {
+
+bool RetentionPolicy::owner_takes_snapshots() const {
+  return has_limit() && prune_points_ == PrunePoints::snapshot_and_attachments;
+}
+
+void RetentionPolicy::count_frame(const journal::Commit& frame, Time now) {
+  frame_bytes_ += frame.events.size() + frame.transitions.size();
+  if (!marked_time_) marked_time_ = now;
+}
+
+bool RetentionPolicy::is_prune_point_due(Time now) const {
+  // A prune point that copies attachments takes much more room, so there are fewer of them.
+  const std::uint32_t per_limit = prune_points_ == PrunePoints::snapshot_only ? 8 : 4;
+  return (limits_.age && marked_time_ &&
+          now >= later_by(*marked_time_, *limits_.age / per_limit)) ||
+         (limits_.bytes && measure_bytes() >= marked_bytes_ + *limits_.bytes / per_limit);
+}
+
+void RetentionPolicy::mark_prune_point(Time now) {
+  marked_time_ = now;
+  if (limits_.bytes) marked_bytes_ = measure_bytes();
+}
+
+void RetentionPolicy::prune(const Ruleset& ruleset) const {
+  if (has_limit()) apply_retention(*journal_, limits_, ruleset);
+}
+
+// Attachments are stored compressed, so only the journal knows how much room they take. Without
+// attachments, the size of the frames is close enough. That spares an engine from querying the
+// database for every commit, which it would do while holding its lock.
+std::uint64_t RetentionPolicy::measure_bytes() const {
+  return prune_points_ == PrunePoints::snapshot_only ? frame_bytes_ : history_bytes(*journal_);
+}
+
+}  // namespace recount::core
