@@ -89,7 +89,7 @@ void SimulatedHost::do_something(Random& rng) {
   const auto deed =
       rng.one_of({&Self::enter, &Self::enter, &Self::post, &Self::post, &Self::enter_in_bulk,
                   &Self::use_key, &Self::change_volume, &Self::change_volume, &Self::set_alarm,
-                  &Self::move_clock, &Self::subscribe});
+                  &Self::move_clock, &Self::subscribe, &Self::roll_back_batch});
   (this->*deed)(rng);
 }
 
@@ -117,9 +117,12 @@ void SimulatedHost::enter_in_bulk(Random& rng) {
   auto entries = model_.latest().entries;
   for (Books& books = model_.begin_change(); std::int64_t& total : books.entries)
     total += static_cast<std::int64_t>(count / ledgers);
+  const std::size_t roll_back_at = rng.below(2 * count);  // Half of the batches never get there.
   engine().batch([&] {
-    for (std::size_t done = 0; done < count; ++done)
+    for (std::size_t done = 0; done < count; ++done) {
+      if (done == roll_back_at) roll_back_nested_batch(rng);
       handles.at(done % ledgers).send(Entered{++entries.at(done % ledgers)}).check();
+    }
   });
   model_.acknowledge();
 }
@@ -199,6 +202,61 @@ void SimulatedHost::subscribe(Random& rng) {
   model_.begin_change().cursor = records.position();
   records.acknowledge();
   model_.acknowledge();
+}
+
+// The model is not told about the batch, so any trace of the batch also fails the checks after the
+// next restart. Earlier posts may still be in the open frame, and must survive the rollback.
+void SimulatedHost::roll_back_batch(Random& rng) {
+  throw_out_of_batch(rng);
+  require(read_books() == model_.latest(), "a rolled-back batch leaves the state as it was");
+  model_.acknowledge();
+}
+
+// Must be called inside a batch, where no timer can fire between the two readings.
+void SimulatedHost::roll_back_nested_batch(Random& rng) {
+  const std::pair before(engine().digest(), engine().next_deadline());
+  throw_out_of_batch(rng);
+  require(std::pair(engine().digest(), engine().next_deadline()) == before,
+          "a rolled-back inner batch leaves the digest and the timers as they were");
+}
+
+void SimulatedHost::throw_out_of_batch(Random& rng) {
+  struct Abort {};
+  auto entries = model_.latest().entries;
+  try {
+    engine().batch([&] {
+      for (std::size_t left = rng.below(20); left > 0; --left) make_unmodelled_change(rng, entries);
+      throw Abort();
+    });
+  } catch (const Abort&) {  // NOLINT(bugprone-empty-catch): the rollback is the purpose
+  }
+}
+
+// Makes one random change, which the caller must roll back. `entries` holds the number of the last
+// entry that was sent to each ledger.
+void SimulatedHost::make_unmodelled_change(Random& rng, std::array<std::int64_t, 3>& entries) {
+  const std::size_t index = rng.below(ledgers);
+  const auto volume = engine().ensure<Volume>("", fmt::format("v{}", rng.below(6)), Requested{"n"});
+  const auto pool = engine().ensure<Pool>("", rng.one_of({"pool", "other"}));
+  const auto change = [&] {
+    switch (rng.below(10)) {
+      case 0: return ledger(index).send(Entered{++entries.at(index)});
+      case 1: {
+        // `use_key` will later use the same key, and would be ignored if this key survived.
+        const std::int64_t number = ++entries.at(index);
+        return ledger(index).send(Entered{number}, {.key = fmt::format("{}/{}", index, number)});
+      }
+      case 2: return ledger(index).send(Scheduled{clock_ + rng.one_of({-1min, 1min})});
+      case 3: return ledger(index).remove();
+      case 4: return volume.send(Attached{"n"});
+      case 5: return volume.send(PathLost{});
+      case 6: return rng.one_in(2) ? volume.link(pool) : volume.link<Pool>(pool.name());
+      case 7: return volume.unlink<Pool>();
+      case 8: return volume.remove();
+      default: return pool.remove();
+    }
+  };
+  std::ignore = change();
 }
 
 }  // namespace recount::test

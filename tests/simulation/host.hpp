@@ -48,6 +48,10 @@ class SimulatedHost {
   void set_alarm(Random& rng);
   void move_clock(Random& rng);
   void subscribe(Random& rng);
+  void roll_back_batch(Random& rng);
+  void roll_back_nested_batch(Random& rng);
+  void throw_out_of_batch(Random& rng);
+  void make_unmodelled_change(Random& rng, std::array<std::int64_t, 3>& entries);
 
   std::filesystem::path folder_;
   Retention retention_;

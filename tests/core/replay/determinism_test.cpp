@@ -3,6 +3,7 @@
 
 #include "engine/core/replay/replay_verifier.hpp"
 #include "engine/core/storage/snapshot.hpp"
+#include "engine/core/write/engine_impl.hpp"
 #include "tests/support/host.hpp"
 #include "tests/support/ledger.hpp"
 #include "tests/support/storage.hpp"
@@ -15,7 +16,7 @@ using namespace std::chrono_literals;
 
 // What to do, to which volume and pool, and how late.
 using Step = std::tuple<int, int, int, int>;
-constexpr int kinds_of_step = 14;
+constexpr int kinds_of_step = 16;
 
 template <class Kind>
 Handle<Kind> obtain(Host& host, int name) {
@@ -43,12 +44,19 @@ Outcome change(Host& host, int action, int one, int other) {
     case 11: return obtain<Pool>(host, one).send(Resized{other});
     case 12:
       return obtain<Ledger>(host, one).send(Scheduled{host.now + 5s, other == 0 ? "throw" : ""});
+    case 13:
+    case 14: {
+      const std::string key = std::to_string(one) + node;
+      return obtain<Volume>(host, one).send(PassFailed{node}, {.key = key});
+    }
     default: return obtain<Ledger>(host, one).send(Botched{});
   }
 }
 
 // Half of the steps come at once, and so can share a batch with the one before.
+// A few wait long enough for idempotency keys to expire.
 std::chrono::seconds delay_of(const Step& step) {
+  if (std::get<3>(step) == 39) return 25h;
   return std::chrono::seconds(std::max(0, std::get<3>(step) - 20));
 }
 
@@ -59,6 +67,7 @@ void take(Host& host, std::span<const Step> steps, bool in_batch = false) {
     try {
       std::ignore = change(host, action, one, other);
     } catch (const MachineError&) {  // NOLINT(bugprone-empty-catch): that is among the steps
+    } catch (const UsageError&) {    // NOLINT(bugprone-empty-catch): a key of a removed volume
     }
   }
 }
@@ -68,30 +77,87 @@ rc::Gen<Integer> below(Integer limit) {
   return rc::gen::resize(rc::kNominalSize, rc::gen::inRange<Integer>(0, limit));
 }
 
+rc::Gen<std::vector<Step>> random_steps() {
+  return rc::gen::container<std::vector<Step>>(
+      rc::gen::tuple(below(kinds_of_step), below(3), below(3), below(40)));
+}
+
+// Everything that a rollback must restore. The digest covers the resources, their links and timers,
+// the idempotency keys, the head and the time. The rest is derived state that no digest covers.
+auto observable_state(Host& host) {
+  std::vector<Sequence> last_changes;
+  core::EngineImpl::of(*host).read([&](const core::StateStore& state) {
+    for (const core::Resource* resource : state.sorted_by_incarnation())
+      last_changes.push_back(resource->changed);
+    return state.head;
+  });
+  return std::tuple(host->digest(), host->next_deadline(), last_changes);
+}
+
+// Takes random steps in a batch, throws out of the batch, and checks that nothing has changed.
+void roll_back_random_batch(Host& host) {
+  struct Abort {};
+  const std::vector<Step> steps = *rc::gen::scale(0.2, random_steps());
+  host->tick();  // A batch first fires the timers that are due, and a rollback does not undo that.
+  const auto before = observable_state(host);
+  RC_ASSERT_THROWS_AS(host->batch([&] {
+    take(host, steps, true);
+    throw Abort();
+  }),
+                      Abort);
+  RC_ASSERT(observable_state(host) == before);
+}
+
+// An idempotency record holds the catalog id of its event, and the digest covers that id. Ids are
+// assigned on first use, even by a send that is refused. Using the keyed event before any other
+// gives it the same id in every journal.
+void declare_keyed_event(Host& host) { obtain<Volume>(host, 0).send(PassFailed{"first"}).check(); }
+
+// One line for each record in the journal, with the fields that the record changed.
+std::vector<std::string> describe_records(Host& host) {
+  std::vector<std::string> lines;
+  Subscription records = host->subscribe(Sequence::none);
+  while (const std::optional<JournalEntry> entry = records.next()) {
+    std::string line = format_time(entry->time) + ' ' + to_string(entry->name) + ' ' + entry->event;
+    for (const JournalEntry::Transition& transition : entry->transitions)
+      line += ' ' + to_string(transition.name) + '.' + transition.field;
+    lines.push_back(std::move(line));
+  }
+  return lines;
+}
+
 // A failure prints the seed; RC_PARAMS="seed=N" repeats it.
 TEST(Determinism, OneDigestHoweverTheStateWasReached) {
   EXPECT_TRUE(rc::check([] {
     const Rules rules = Rules::of<Pool, Ledger>();
-    const auto steps = *rc::gen::container<std::vector<Step>>(
-        rc::gen::tuple(below(kinds_of_step), below(3), below(3), below(40)));
+    const std::vector<Step> steps = *random_steps();
 
     Host plain(rules);
+    declare_keyed_event(plain);
     take(plain, steps);
     const std::string live = plain->digest();
     plain.reopen(rules);
     RC_ASSERT(plain->digest() == live);
 
     Host batched(rules);
+    declare_keyed_event(batched);
     for (std::span rest(steps); !rest.empty();) {
       std::size_t size = 1;
       while (size < rest.size() && delay_of(rest[size]) == 0s) ++size;
       batched.now += delay_of(rest.front());
-      batched->batch([&] { take(batched, rest.first(size), true); });
+      if (*below(3) == 0) roll_back_random_batch(batched);
+      const std::size_t split = *below(size + 1);
+      batched->batch([&] {
+        take(batched, rest.first(split), true);
+        if (*below(3) == 0) roll_back_random_batch(batched);
+        take(batched, rest.subspan(split, size - split), true);
+      });
       rest = rest.subspan(size);
       if (*below(3) == 0) batched->snapshot();
       if (*below(3) == 0) batched.reopen(rules);
     }
     RC_ASSERT(batched->digest() == live);
+    RC_ASSERT(describe_records(batched) == describe_records(plain));
     batched->snapshot();
     batched.close();
 
