@@ -14,6 +14,7 @@
 #include "engine/capture/import.hpp"
 #include "engine/core/model/schema.hpp"
 #include "engine/core/replay/replay_verifier.hpp"
+#include "engine/core/storage/catalog_reader.hpp"
 #include "engine/core/storage/index.hpp"
 #include "engine/core/storage/snapshot.hpp"
 #include "engine/incident/audit/audit.hpp"
@@ -163,7 +164,7 @@ void read_frame(std::string_view input) {
   commit.transitions = reader.rest();
   Journal journal(journal::make_temp_store(), "the journal");
   journal.append(commit);
-  const core::Catalog catalog(journal, Rules());
+  const core::Catalog catalog = core::read_catalog(journal, Rules());
   core::for_each_record(journal, [&](const core::Record& record) {
     if (record.type == RecordType::event)
       std::ignore = core::decode_fields(
@@ -219,7 +220,7 @@ void read_event(std::string_view input) {
   if (event.is_child) return;
   std::ignore = core::decode_fields(reader.rest(), event.schema(event.tag.version));
   const Journal journal(journal::make_temp_store(), "the journal");
-  core::Catalog catalog(journal, rules);
+  core::Catalog catalog = core::read_catalog(journal, rules);
   core::Fold fold(rules, catalog);
   const std::string creation = encode(
       core::Creation{.name = make_name(machine.name, "", "it"),
@@ -236,7 +237,7 @@ Inputs events() {
   const Rules rules = readings().rules();
   Inputs all;
   for (const auto& journal : journals()) {
-    const core::Catalog catalog(*journal, rules);
+    const core::Catalog catalog = core::read_catalog(*journal, rules);
     core::for_each_record(*journal, [&](const core::Record& record) {
       std::optional<core::FirstEvent> event;
       if (record.type == RecordType::event)

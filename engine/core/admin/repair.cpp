@@ -10,6 +10,7 @@
 
 #include "engine/core/admin/staging.hpp"
 #include "engine/core/admin/verify.hpp"
+#include "engine/core/storage/catalog_reader.hpp"
 #include "engine/core/storage/compactor.hpp"
 #include "engine/core/storage/frame_cursor.hpp"
 #include "engine/core/storage/index.hpp"
@@ -26,7 +27,7 @@ using journal::Journal;
 class Salvager {
  public:
   explicit Salvager(const Journal& source)
-      : catalog_(source, Rules()), cursor_(source, catalog_, strings_) {}
+      : catalog_(core::read_catalog(source, Rules())), cursor_(source, catalog_, strings_) {}
 
   // Visits a commit for each frame after `base`, until a frame is missing or damaged. Returns the
   // last record that was visited, or `base` if there was none.

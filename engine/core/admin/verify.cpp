@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/core/replay/replay_verifier.hpp"
+#include "engine/core/storage/catalog_reader.hpp"
 #include "engine/core/storage/frame_cursor.hpp"
 #include "engine/core/storage/index.hpp"
 #include "engine/core/storage/retention.hpp"
@@ -46,7 +47,7 @@ class JournalVerifier {
   }
 
   void read_frames() {
-    const Catalog catalog(*journal_, Rules());
+    const Catalog catalog = read_catalog(*journal_, Rules());
     StringPool strings;
     FrameCursor cursor(*journal_, catalog, strings);
     std::vector<Transition> transitions;

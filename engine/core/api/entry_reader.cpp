@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/core/storage/catalog_reader.hpp"
 #include "engine/core/storage/retention.hpp"
 
 namespace recount::core {
 
 EntryReader::EntryReader(EngineImpl& engine, Sequence after)
     : engine_(&engine),
-      catalog_(engine.journal(), engine.rules()),
+      catalog_(read_catalog(engine.journal(), engine.rules())),
       cursor_(engine.journal(), catalog_, strings_),
       position_(after) {}
 
@@ -84,7 +85,7 @@ void EntryReader::read_ahead() {
     buffered_bytes += sizeof(BufferedFrame) + frame.events.size() + frame.transitions.size();
     return buffered_bytes < read_ahead_bytes && frame.last() < read_limit_;
   });
-  catalog_.catch_up(engine_->journal(), engine_->rules());
+  refresh_catalog(catalog_, engine_->journal(), engine_->rules());
 }
 
 JournalEntry EntryReader::entry_for(const Record& record) {

@@ -12,7 +12,7 @@
 namespace recount::core {
 namespace {
 
-std::size_t position_of(const Catalog::Entry& event, const std::string& journal) {
+std::size_t position_of(const Catalog::Entry& event, std::string_view journal) {
   const auto events = event.definition->events;
   const auto found = std::ranges::find_if(events, [&](const detail::EventType& type) {
     return type.child == nullptr && type.tag.name == event.name;
@@ -40,14 +40,15 @@ std::size_t position_of(const Catalog::Entry& event, const std::string& journal)
 
 }  // namespace
 
-void Catalog::catch_up(const journal::Journal& journal, const Rules& rules) {
-  for (const std::string& bytes : journal.catalog(entries_.size())) {
+void Catalog::load(std::span<const std::string> encoded, const Rules& rules,
+                   std::string_view journal_name) {
+  for (const std::string& bytes : encoded) {
     Entry entry;
     try {
       entry = decode<Entry>(bytes);
       validate_schema(entry.schema);
     } catch (const DamageError& error) {
-      throw DamageError(fmt::format("{}: damaged: catalog entry {}: {}", journal.name(),
+      throw DamageError(fmt::format("{}: damaged: catalog entry {}: {}", journal_name,
                                     entries_.size(), error.what()));
     }
     if (entry.category == Category::machine) {
@@ -55,7 +56,7 @@ void Catalog::catch_up(const journal::Journal& journal, const Rules& rules) {
       if (entry.definition == nullptr) has_unknown_machine_ = true;
     } else if (entry.category == Category::event) {
       entry.definition = rules.find(entry.machine);
-      if (entry.definition != nullptr) entry.event = position_of(entry, journal.name());
+      if (entry.definition != nullptr) entry.event = position_of(entry, journal_name);
     }
     add(std::move(entry));
   }

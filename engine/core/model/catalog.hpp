@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -13,8 +14,6 @@
 
 #include <recount/detail/bytes.hpp>
 #include <recount/rules.hpp>
-
-#include "journal/journal.hpp"
 
 namespace recount::core {
 
@@ -42,10 +41,13 @@ class Catalog {
     void serialize(auto& archive) { archive(category, machine, name, version, schema); }
   };
 
-  // Throws VersionError if one of these rules' machines cannot read an event of the journal.
-  Catalog(const journal::Journal& journal, const Rules& rules) { catch_up(journal, rules); }
-  // Reads the entries that the journal has gained since. Throws likewise.
-  void catch_up(const journal::Journal& journal, const Rules& rules);
+  // Appends entries that were read from a journal, and matches them with the machines in `rules`.
+  // Throws DamageError if an entry cannot be decoded, and VersionError if a machine in `rules`
+  // cannot read one of its stored events. `journal_name` is used only in those errors.
+  void load(std::span<const std::string> encoded, const Rules& rules,
+            std::string_view journal_name);
+
+  [[nodiscard]] std::size_t size() const { return entries_.size(); }
 
   // Throws DamageError unless there is such an entry, of that sort.
   [[nodiscard]] const Entry& at(CatalogId id, Category category) const {

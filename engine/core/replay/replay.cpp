@@ -5,6 +5,7 @@
 
 #include <recount/error.hpp>
 
+#include "engine/core/storage/catalog_reader.hpp"
 #include "engine/core/storage/frame_cursor.hpp"
 #include "engine/core/storage/index.hpp"
 #include "engine/core/storage/retention.hpp"
@@ -27,11 +28,11 @@ Replay::Replay(const journal::Journal& journal, Rules rules)
     : journal_(&journal),
       rules_(std::move(rules)),
       ruleset_(Ruleset::of(rules_)),
-      catalog_(journal, rules_),
+      catalog_(read_catalog(journal, rules_)),
       fold_(rules_, catalog_) {}
 
 void Replay::switch_to(const journal::Journal& journal) {
-  catalog_.catch_up(journal, rules_);
+  refresh_catalog(catalog_, journal, rules_);
   journal_ = &journal;
 }
 

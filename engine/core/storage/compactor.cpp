@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "engine/core/storage/catalog_reader.hpp"
 #include "engine/core/storage/frame_cursor.hpp"
 #include "engine/core/storage/index.hpp"
 
@@ -12,7 +13,7 @@ namespace {
 class Compactor {
  public:
   explicit Compactor(const journal::Journal& journal)
-      : catalog_(journal, Rules()),
+      : catalog_(read_catalog(journal, Rules())),
         cursor_(journal, catalog_, strings_),
         builder_(catalog_, strings_) {}
 

@@ -3,6 +3,8 @@
 
 #include <gmock/gmock.h>
 
+#include "engine/core/storage/catalog_reader.hpp"
+
 namespace recount::test {
 namespace {
 
@@ -29,7 +31,7 @@ struct FrameCursorTest : testing::Test {
   }
 
   journal::Journal log{journal::make_temp_store(), "j"};
-  core::Catalog catalog{log, Rules()};
+  core::Catalog catalog = core::read_catalog(log, Rules());
   core::StringPool strings;
   core::FrameCursor cursor{log, catalog, strings};
 };
