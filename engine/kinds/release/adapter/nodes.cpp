@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <recount/kinds/cluster_version.hpp>
 
@@ -36,29 +37,29 @@ std::optional<Time> cordoned_at(const RawObject& node) {
   return std::nullopt;
 }
 
-struct Accusation {
+// The part of a condition's message that blames one Node.
+struct NodeMention {
   std::string node;
-  std::string_view words;  // from the start of the accusation
+  std::string_view text;  // from the start of this mention to the start of the next one
 };
 
-// Finds `<before><node><after>`. Each one's words run to the next.
-std::vector<Accusation> accusations_in(std::string_view text, std::string_view before,
-                                       std::string_view after) {
-  std::vector<Accusation> found;
-  for (std::size_t at = text.find(after); at != std::string_view::npos;
-       at = text.find(after, at + 1)) {
-    const std::size_t name = text.substr(0, at).find_last_of(" \"") + 1;
-    if (name == at || !text.substr(0, name).ends_with(before)) continue;
-    const std::string_view words = text.substr(name - before.size());
-    if (!found.empty()) found.back().words.remove_suffix(words.size());
-    found.push_back({std::string(text.substr(name, at - name)), words});
+// The first group of `pattern` is the whole match, and the second is the name of the Node.
+std::vector<NodeMention> find_node_mentions(std::string_view message, const RE2& pattern) {
+  std::vector<NodeMention> mentions;
+  re2::StringPiece rest(message.data(), message.size());
+  re2::StringPiece match;
+  std::string node;
+  while (RE2::FindAndConsume(&rest, pattern, &match, &node)) {
+    const std::string_view text(match.data(), match.size() + rest.size());
+    if (!mentions.empty()) mentions.back().text.remove_suffix(text.size());
+    mentions.push_back({node, text});
   }
-  return found;
+  return mentions;
 }
 
-void accuse(const ClusterView& cluster, const Accusation& accusation, Problem problem,
+void accuse(const ClusterView& cluster, const NodeMention& mention, Problem problem,
             Diagnosis& diagnosis) {
-  const Name name{.kind = "Node", .name = accusation.node};
+  const Name name{.kind = "Node", .name = mention.node};
   if (const std::optional<ResourceView> node = cluster.find(name))
     return diagnosis.depends_on.push_back(*node);
   problem.rank = Rank::infrastructure;
@@ -105,23 +106,23 @@ bool is_control_plane_node(Json node) {
 }
 
 void follow_blame(const ClusterView& cluster, const Condition& condition, Diagnosis& diagnosis) {
-  constexpr std::string_view not_ready = "\" not ready since ";
-  constexpr std::size_t up_to_seconds = 19;
-  for (const Accusation& one : accusations_in(condition.message, "node \"", not_ready)) {
-    const std::string_view line = one.words.substr(0, one.words.find('\n'));
-    const std::size_t time = std::min(line.find(not_ready), line.size()) + not_ready.size();
-    accuse(cluster, one,
-           {.reason = "NotReady",
-            .message = std::string(line),
-            .since = parse_time(line.substr(std::min(time, line.size()), up_to_seconds))},
+  // Latin-1 makes the patterns match bytes, because a message need not be valid UTF-8.
+  static const RE2 not_ready(R"re((node "([^ "]+)" not ready since ))re", RE2::Latin1);
+  static const RE2 is_reporting(R"re((Node ([^ "]+) is reporting: ))re", RE2::Latin1);
+  // The first 19 characters of the time run up to its seconds: "2024-02-13 10:00:00".
+  static const RE2 not_ready_time(R"re(" not ready since (.{0,19}))re", RE2::Latin1);
+
+  for (const NodeMention& mention : find_node_mentions(condition.message, not_ready)) {
+    const std::string line(mention.text.substr(0, mention.text.find('\n')));
+    std::string time;
+    RE2::PartialMatch(line, not_ready_time, &time);
+    accuse(cluster, mention, {.reason = "NotReady", .message = line, .since = parse_time(time)},
            diagnosis);
   }
-  for (const Accusation& one : accusations_in(condition.message, "Node ", " is reporting: ")) {
-    const std::string_view words = one.words.substr(0, one.words.find_last_not_of(", ") + 1);
-    accuse(cluster, one,
-           {.reason = update_failed,
-            .message = std::string(words),
-            .since = condition.last_transition},
+  for (const NodeMention& mention : find_node_mentions(condition.message, is_reporting)) {
+    const std::string message(mention.text.substr(0, mention.text.find_last_not_of(", ") + 1));
+    accuse(cluster, mention,
+           {.reason = update_failed, .message = message, .since = condition.last_transition},
            diagnosis);
   }
 }
