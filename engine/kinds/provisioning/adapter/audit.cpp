@@ -95,7 +95,7 @@ class RequestAudit {
   }
 
   template <class Kind>
-  void check_child(Stage stage, const Request::Linked<Kind>& linked) {
+  void check_child(Stage stage, const detail::LinkedChild<Kind>& linked) {
     const std::optional<ResourceView> child = review_->resource().cluster().find(linked.name);
     if (!linked.now || !child || child->may_be_stale()) return;
     review_->add_dependency(linked.name);

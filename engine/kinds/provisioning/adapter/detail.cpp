@@ -65,7 +65,7 @@ void add_limit(const Data& data, Detail& detail) {
 }
 
 template <class Kind>
-void add_child(const Request::Linked<Kind>& child, Detail::Table& table) {
+void add_child(const detail::LinkedChild<Kind>& child, Detail::Table& table) {
   if (!child.was_seen()) return;
   std::string says = "gone";
   if constexpr (std::is_same_v<Kind, ManagedCluster>) {

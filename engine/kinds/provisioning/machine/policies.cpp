@@ -7,6 +7,8 @@
 namespace recount::provisioning {
 namespace {
 
+using detail::Edition;
+
 bool counts(const Request::Data& data, const std::string& name) {
   if (data.edition != Edition::of_2026) return true;
   if (!data.spec.policy_namespace.empty())

@@ -81,9 +81,9 @@ void track(Data& data, const Prepared& prepared, const Context& context) {
   finish_pass(data, tracker, prepared.unmatched_nodes);
 }
 
-template <class Kind, Request::Linked<Kind> Data::* slot>
+template <class Kind, detail::LinkedChild<Kind> Data::* slot>
 void hear_of(Data& data, const Child<Kind>& child) {
-  Request::Linked<Kind>& linked = data.*slot;
+  detail::LinkedChild<Kind>& linked = data.*slot;
   // Of two, such as one that leaves after its successor has come, the later one counts.
   if (child.before != nullptr && child.name != linked.name) return;
   linked = {child.name, child.after != nullptr ? std::optional(*child.after) : std::nullopt};

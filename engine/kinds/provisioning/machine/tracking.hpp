@@ -7,6 +7,8 @@
 
 namespace recount::provisioning {
 
+using detail::Edition;
+
 // Writes to a request's standing, as of one moment.
 class Tracker {
  public:

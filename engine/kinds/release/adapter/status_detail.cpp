@@ -59,8 +59,7 @@ class Reviewer {
   }
 
  private:
-  [[nodiscard]] Detail::Strings reported_holders(
-      const ClusterVersion::ReportedState& hearsay) const {
+  [[nodiscard]] Detail::Strings reported_holders(const detail::ReportedState& hearsay) const {
     Detail::Strings holders(named_.begin(), named_.end());
     const Condition* failing = find_condition(hearsay.report.conditions, "Failing");
     if (failing != nullptr && failing->status == Truth::no) return holders;
@@ -228,7 +227,7 @@ class Reviewer {
   }
 
   // What was given, and does not fit the capture.
-  void check_premises(const ClusterVersion::ReportedState& hearsay) {
+  void check_premises(const detail::ReportedState& hearsay) {
     for (const auto& [version, loaded] : data_->loaded) {
       if (data_->is_inferred)
         remark("The payload that was given is of {}, not of {}.", version, data_->target.version);
@@ -256,7 +255,7 @@ class Reviewer {
       remark("The last pass in the log ended: {}", error);
   }
 
-  void compare_with(const ClusterVersion::ReportedState& hearsay) {
+  void compare_with(const detail::ReportedState& hearsay) {
     check_premises(hearsay);
     tell_of_log();
     if (hearsay.hidden_failure)

@@ -16,7 +16,7 @@ namespace recount::release {
 namespace {
 
 using CV = ClusterVersion;
-using Writing = CV::Writing;
+using detail::WriteState;
 
 using Unknown = State<"Unknown">;
 using Initializing = State<"Initializing">;
@@ -40,7 +40,7 @@ bool is_observed(const Data& data, const Context& context) { return !is_driven(d
 void start_round(Data& data) {
   data.round = Round{static_cast<std::uint32_t>(data.round) + 1};
   data.writing.assign(data.payload.manifests().size(),
-                      data.needs_writes ? Writing::awaited : Writing::written);
+                      data.needs_writes ? WriteState::awaited : WriteState::written);
   data.refusals.clear();
   data.pass = {};
   data.needs_pass = true;
@@ -111,7 +111,7 @@ void start_pass(Data& data, const CV::PassStarted& started, const Context& conte
   data.controller_error.clear();
   data.needs_pass = true;
   if (data.hearsay) return take_logged_start(data, started, context);
-  std::ranges::replace(data.writing, Writing::written, Writing::due_again);
+  std::ranges::replace(data.writing, WriteState::written, WriteState::due_again);
 }
 
 template <class Event>
@@ -126,15 +126,16 @@ bool is_reached(const Data& data, const Event& event) {
 
 void note_write(Data& data, const CV::ManifestApplied& applied) {
   const Task& task = applied.write.task;
-  std::erase_if(data.refusals, [&](const CV::Refusal& refusal) { return refusal.task == task; });
+  std::erase_if(data.refusals,
+                [&](const detail::RefusedWrite& refusal) { return refusal.task == task; });
   if (const auto position = position_of(data.payload, task))
-    data.writing[*position] = applied.was_skipped ? Writing::skipped : Writing::written;
+    data.writing[*position] = applied.was_skipped ? WriteState::skipped : WriteState::written;
   data.needs_pass = true;
 }
 
 void note_refusal(Data& data, const CV::ManifestFailed& failed, const Context& context) {
   const Task& task = failed.write.task;
-  auto refusal = std::ranges::find(data.refusals, task, &CV::Refusal::task);
+  auto refusal = std::ranges::find(data.refusals, task, &detail::RefusedWrite::task);
   if (refusal == data.refusals.end())
     refusal = data.refusals.insert(refusal, {.task = task, .since = context.stamp().known()});
   if (refusal->error != failed.error || !failed.detail.empty()) refusal->detail = failed.detail;
@@ -170,7 +171,7 @@ void note_operator(Data& data, const Child<ClusterOperator>& news, const Context
     data.hearsay->deleted_gates.insert(news.name.name);
   // A log need not show the try that then succeeds.
   if (context.under(namespace_gate) && !was_up && is_apiserver_up(data)) {
-    std::erase_if(data.refusals, [](const CV::Refusal& refusal) {
+    std::erase_if(data.refusals, [](const detail::RefusedWrite& refusal) {
       return refusal.error == WriteError::forbidden;
     });
   }
@@ -207,7 +208,7 @@ void arrive(Data& data) {
   data.needs_pass = true;
 }
 
-void choose_payload(Data& data, const CV::ReportedState& hearsay) {
+void choose_payload(Data& data, const detail::ReportedState& hearsay) {
   const CV::PayloadLoaded* given = loaded_for(data, data.target.version);
   data.is_inferred = given == nullptr;
   auto operators = data.operators;
@@ -215,7 +216,7 @@ void choose_payload(Data& data, const CV::ReportedState& hearsay) {
   Payload payload = data.is_inferred ? infer_payload(operators, hearsay.levels) : given->payload;
   if (payload == data.payload) return;
   data.payload = std::move(payload);
-  data.writing.assign(data.payload.manifests().size(), Writing::written);
+  data.writing.assign(data.payload.manifests().size(), WriteState::written);
 }
 
 bool needs_pass(const Data& data) { return data.needs_pass; }

@@ -12,7 +12,7 @@
 namespace recount::release {
 namespace {
 
-using ReportedState = ClusterVersion::ReportedState;
+using detail::ReportedState;
 using Observed = ClusterVersion::Observed;
 
 ReportedState& hearsay_of(Data& data) {
@@ -59,7 +59,7 @@ void take_clocks(Data& data, const Observed& seen) {
   for (const std::string& name : operators_named(progressing->message)) {
     const Duration limit = wait_limit(is_slow ? updating : degraded, name);
     const Time latest = *failing->last_transition - limit - Duration(1);
-    ClusterVersion::Clock& clock = data.clocks[name];
+    detail::WaitClock& clock = data.clocks[name];
     if (clock.started.value_or(Time::max()) > latest)
       clock = {.started = latest, .is_exact = false};
   }
@@ -100,7 +100,7 @@ void take_objections(Data& data, const Observed& seen) {
 
 void forget_refusals_before(Data& data, std::optional<Time> time) {
   std::erase_if(data.refusals,
-                [&](const ClusterVersion::Refusal& refusal) { return refusal.since < time; });
+                [&](const detail::RefusedWrite& refusal) { return refusal.since < time; });
 }
 
 void claim(Data& data, std::optional<Time> time) {
@@ -195,10 +195,10 @@ void take_logged_start(Data& data, const ClusterVersion::PassStarted& started,
 
 void take_logged_end(Data& data, const ClusterVersion::PassEnded& ended, const Context& context) {
   hearsay_of(data).logged_error = ended.error;
-  std::erase_if(data.refusals, [&](const ClusterVersion::Refusal& refusal) {
+  std::erase_if(data.refusals, [&](const detail::RefusedWrite& refusal) {
     return !refusal.is_of_this_pass || ended.error.empty();
   });
-  for (ClusterVersion::Refusal& refusal : data.refusals) refusal.is_of_this_pass = false;
+  for (detail::RefusedWrite& refusal : data.refusals) refusal.is_of_this_pass = false;
   if (ended.error.empty() && !data.history.empty() && data.pass.mode != Mode::reconciling)
     claim(data, context.stamp().known());
   data.needs_pass = true;

@@ -11,7 +11,7 @@
 namespace recount::release {
 namespace {
 
-using Writing = ClusterVersion::Writing;
+using detail::WriteState;
 
 Fault refused(const Task& task, WriteError error, std::optional<Time> since) {
   const std::string_view cause = cause_of(error);
@@ -37,7 +37,7 @@ class Runner {
         !is_out_of_sight(data, "openshift-apiserver")) {
       writable_ = bootstrap_namespaces(data.payload, data.run_level_labels);
     }
-    for (const ClusterVersion::Refusal& refusal : data.refusals) {
+    for (const detail::RefusedWrite& refusal : data.refusals) {
       if (const auto position = position_of(data.payload, refusal.task)) {
         refusals_[*position] = &refusal;
       } else {
@@ -62,7 +62,7 @@ class Runner {
     for (std::size_t position = lane.first; position < lane.end; ++position) {
       if (!is_open_gate(position)) continue;
       data_->clocks.try_emplace((*manifests_)[position].object.name,
-                                ClusterVersion::Clock{now_, !is_first_sight_});
+                                detail::WaitClock{now_, !is_first_sight_});
     }
     lane_has_write_ = false;
     for (std::size_t position = lane.first; position < lane.end; ++position) {
@@ -96,7 +96,7 @@ class Runner {
     const Name& object = (*manifests_)[position].object;
     if (const auto refusal = refusals_.find(position); refusal != refusals_.end()) {
       offer(position, retries_);
-      ClusterVersion::Refusal placed = *refusal->second;
+      detail::RefusedWrite placed = *refusal->second;
       placed.task = task_at(data_->payload, position);
       placed.since = first_seen(position, placed.since);
       return fail(fault_of(placed));
@@ -105,9 +105,9 @@ class Runner {
       return fail(refused(task_at(data_->payload, position), WriteError::forbidden,
                           first_seen(position, now_)));
     }
-    const Writing writing = data_->writing[position];
-    if (writing != Writing::written) offer(position, pass_.writes);
-    if (writing == Writing::awaited) return Fate::blocked;
+    const WriteState writing = data_->writing[position];
+    if (writing != WriteState::written) offer(position, pass_.writes);
+    if (writing == WriteState::awaited) return Fate::blocked;
 
     const auto broken = data_->broken_workloads.find(object);
     if (broken == data_->broken_workloads.end() || (*manifests_)[position].deletes ||
@@ -169,7 +169,7 @@ class Runner {
   bool is_first_sight_;
   PayloadPass pass_;
   std::optional<std::set<std::string>> writable_;  // nothing if all namespaces are
-  std::map<std::size_t, const ClusterVersion::Refusal*> refusals_;
+  std::map<std::size_t, const detail::RefusedWrite*> refusals_;
   std::vector<Write> retries_;
   bool lane_has_write_ = false;
 };
@@ -199,7 +199,7 @@ void run_pass(Data& data, Mode mode, const FeatureGates& ways, std::optional<Tim
 
 bool is_skipped(const Data& data, std::size_t position) {
   const Manifest& manifest = data.payload.manifests()[position];
-  return data.writing[position] == Writing::skipped ||
+  return data.writing[position] == WriteState::skipped ||
          data.settings.unmanaged.contains(manifest.object) ||
          std::ranges::any_of(manifest.capabilities, [&](const std::string& capability) {
            return data.settings.disabled_capabilities.contains(capability);
@@ -242,7 +242,7 @@ std::size_t count_blocked_behind(const Payload& payload, Mode mode, bool is_seri
   return 0;
 }
 
-Fault fault_of(const ClusterVersion::Refusal& refusal) {
+Fault fault_of(const detail::RefusedWrite& refusal) {
   Fault fault = refused(refusal.task, refusal.error, refusal.since);
   if (!refusal.detail.empty()) fault.detail = refusal.detail;
   return fault;

@@ -25,7 +25,7 @@ void run_pass(Data& data, Mode mode, const FeatureGates& ways, std::optional<Tim
                                                std::size_t position);
 // How a message ends for it. Empty for `other`.
 [[nodiscard]] std::string_view cause_of(WriteError error);
-[[nodiscard]] Fault fault_of(const ClusterVersion::Refusal& refusal);
+[[nodiscard]] Fault fault_of(const detail::RefusedWrite& refusal);
 // Why a Deployment or a Job with these conditions blocks its lane, if it does.
 [[nodiscard]] std::optional<Objection> fault_of_workload(const Name& workload,
                                                          const std::vector<Condition>& conditions);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 
+#include <recount/kinds/detail/provisioning_request_data.hpp>
 #include <recount/kinds/provisioning.hpp>
 
 namespace recount::provisioning {
@@ -15,10 +16,6 @@ inline constexpr Profile o2ims_2024{.name = "o2ims-2024",
                                     .choice = "a provisioning request's rules"};
 inline constexpr Profile o2ims_2026{
     .name = "o2ims-2026", .about = "ProvisioningRequest's rules", .choice = o2ims_2024.choice};
-
-// Not public.
-enum class Edition : std::uint8_t { of_2026, of_2024 };
-constexpr auto names(Edition /*unused*/) { return std::array{"o2ims-2026", "o2ims-2024"}; }
 
 // Each has a condition. The first four prepare, and so judge the input.
 enum class Stage : std::uint8_t {
@@ -146,21 +143,9 @@ struct Request {
   using Events = recount::Events<Specified, Prepared, DeletionStarted, Observed, Child<Hardware>,
                                  Child<ClusterInstance>, Child<Policy>, Child<ManagedCluster>>;
 
-  // Not public.
-  template <class Kind>
-  struct Linked {
-    Name name;  // which it keeps once it is gone
-    std::optional<typename Kind::Summary> now;
-
-    [[nodiscard]] bool was_seen() const { return !name.name.empty(); }
-
-    RECOUNT_FIELDS(name, now)
-    bool operator==(const Linked&) const = default;
-  };
-
   // Only `spec`, `standing` and `deleting` are public.
   struct Data {
-    Edition edition{};
+    detail::Edition edition{};
     Spec spec;
     Standing standing;
     bool deleting = false;
@@ -169,9 +154,9 @@ struct Request {
     bool has_hardware = false;  // it was once ordered
     bool has_cluster = false;   // likewise
 
-    Linked<Hardware> hardware;
-    Linked<ClusterInstance> instance;
-    Linked<ManagedCluster> cluster;
+    detail::LinkedChild<Hardware> hardware;
+    detail::LinkedChild<ClusterInstance> instance;
+    detail::LinkedChild<ManagedCluster> cluster;
     // Both by the name of the copy.
     std::map<std::string, Policy::Summary> policies;
     std::map<std::string, Policy::Summary> root_policies;

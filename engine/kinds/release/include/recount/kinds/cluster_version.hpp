@@ -1,13 +1,12 @@
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
 #include <recount/kinds/cluster_operator.hpp>
+#include <recount/kinds/detail/cluster_version_data.hpp>
 #include <recount/kinds/release.hpp>
 
 namespace recount::release {
@@ -100,80 +99,16 @@ struct ClusterVersion {
     static constexpr Tag tag{"ControllerRestarted"};
   };
 
-  // These three come only from captures, and are not public.
-
-  struct Observed {
-    static constexpr Tag tag{"Observed"};
-    std::optional<Generation> generation;
-    std::optional<Target> requested;
-    Settings settings;
-    Target desired;
-    History history;
-    std::vector<Condition> conditions;
-    // All that the capture shows at any time, and whether it shows their creation.
-    std::map<std::string, bool> operators;
-    RECOUNT_FIELDS(generation, requested, settings, desired, history, conditions, operators)
-    bool operator==(const Observed&) const = default;
-  };
-  struct PassEnded {
-    static constexpr Tag tag{"PassEnded"};
-    std::string error;  // empty if it succeeded
-    RECOUNT_FIELDS(error)
-  };
-  // By operator, for a payload that is inferred.
-  struct LevelsGiven {
-    static constexpr Tag tag{"LevelsGiven"};
-    std::map<std::string, std::string> levels;
-    RECOUNT_FIELDS(levels)
-  };
+  // Only an import sends these three events. They are not public.
+  using Observed = detail::VersionObserved;
+  using PassEnded = detail::PassEnded;
+  using LevelsGiven = detail::LevelsGiven;
 
   using Events =
       recount::Events<UpdateRequested, SettingsChanged, PayloadLoaded, PayloadRejected, UpgradeHeld,
                       PassStarted, ManifestApplied, ManifestFailed, WorkloadObserved,
                       NamespaceObserved, ControllerFailed, ControllerRestarted, Observed, PassEnded,
                       LevelsGiven, Child<ClusterOperator>>;
-
-  // Nor are these four.
-
-  enum class Writing : std::uint8_t { awaited, written, due_again, skipped };
-  friend constexpr auto names(Writing /*unused*/) {
-    return std::array{"awaited", "written", "due again", "skipped"};
-  }
-
-  struct Refusal {
-    Task task;
-    WriteError error{};
-    std::optional<Time> since;
-    std::string detail;
-    bool is_of_this_pass = true;
-    RECOUNT_FIELDS(task, error, since, detail, is_of_this_pass)
-    bool operator==(const Refusal&) const = default;
-  };
-
-  // Runs from when an operator's lane is first reached until its gate passes.
-  struct Clock {
-    std::optional<Time> started;
-    bool is_exact = true;  // or else the wait began before the capture
-    RECOUNT_FIELDS(started, is_exact)
-    bool operator==(const Clock&) const = default;
-  };
-
-  // What only an observed one has.
-  struct ReportedState {
-    Observed report;
-    std::set<std::string> operators_seen;
-    std::set<std::string> deleted_gates;  // the operator makes them again, so they still count
-    std::map<std::string, std::string> levels;
-    std::optional<Update> claimed;  // the report or the log says that it completed
-    std::string logged_error;
-    // It is said to fail for a cause that no pass can see.
-    std::optional<Objection> hidden_failure;
-    bool logs_passes = false;
-    bool is_first_sight = false;
-    RECOUNT_FIELDS(report, operators_seen, deleted_gates, levels, claimed, logged_error,
-                   hidden_failure, logs_passes, is_first_sight)
-    bool operator==(const ReportedState&) const = default;
-  };
 
   struct Data {
     Target target;
@@ -191,14 +126,14 @@ struct ClusterVersion {
     std::map<std::string, ClusterOperator::Summary> operators;
     std::map<Name, Objection> broken_workloads;
     std::map<std::string, std::string> run_level_labels;
-    std::optional<ReportedState> hearsay;
+    std::optional<detail::ReportedState> hearsay;
 
     Round round{};
     bool is_inferred = false;
     bool needs_writes = false;
-    std::vector<Writing> writing;  // of each manifest
-    std::vector<Refusal> refusals;
-    std::map<std::string, Clock> clocks;
+    std::vector<detail::WriteState> writing;  // of each manifest
+    std::vector<detail::RefusedWrite> refusals;
+    std::map<std::string, detail::WaitClock> clocks;
     std::optional<Time> last_progress;
     std::optional<Time> next_limit;
     std::optional<Time> mode_since;
