@@ -4,10 +4,10 @@
 #include <fmt/format.h>
 
 #include "engine/capture/kube/object.hpp"
-#include "engine/kinds/provisioning/adapter/detail.hpp"
-#include "engine/kinds/provisioning/adapter/judgement.hpp"
+#include "engine/kinds/provisioning/adapter/analysis.hpp"
+#include "engine/kinds/provisioning/adapter/status_detail.hpp"
 #include "engine/kinds/provisioning/machine/policies.hpp"
-#include "engine/kinds/provisioning/machine/tracking.hpp"
+#include "engine/kinds/provisioning/machine/tracker.hpp"
 
 namespace recount::provisioning {
 namespace {

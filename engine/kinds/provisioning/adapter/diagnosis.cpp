@@ -3,8 +3,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/kinds/provisioning/adapter/detail.hpp"
-#include "engine/kinds/provisioning/adapter/judgement.hpp"
+#include "engine/kinds/provisioning/adapter/analysis.hpp"
+#include "engine/kinds/provisioning/adapter/status_detail.hpp"
 #include "engine/kinds/provisioning/machine/policies.hpp"
 
 namespace recount::provisioning {

@@ -2,9 +2,10 @@
 #include "engine/kinds/family.hpp"
 
 #include "engine/capture/kube/object.hpp"
-#include "engine/kinds/provisioning/adapter/detail.hpp"
-#include "engine/kinds/provisioning/adapter/judgement.hpp"
-#include "engine/kinds/provisioning/adapter/relatives.hpp"
+#include "engine/kinds/provisioning/adapter/analysis.hpp"
+#include "engine/kinds/provisioning/adapter/child_links.hpp"
+#include "engine/kinds/provisioning/adapter/cluster_template.hpp"
+#include "engine/kinds/provisioning/adapter/status_detail.hpp"
 
 namespace recount::provisioning {
 namespace {

@@ -44,13 +44,6 @@ bool is_complete(const Data& data) {
          !(sees_policies(data) && survey_policies(data).is_awaited());
 }
 
-const Condition* first_untrue(const Standing& standing, bool preparing) {
-  for (const auto& [stage, condition] : standing.conditions) {
-    if (prepares(stage) == preparing && condition.status != Truth::yes) return &condition;
-  }
-  return nullptr;
-}
-
 }  // namespace
 
 void record_preparation(Data& data, const Request::Prepared& prepared, const Context& context) {
@@ -108,21 +101,5 @@ bool needs_rendering(const Data& data) {
   return data.edition != Edition::of_2026 || !data.standing.is_true(rendering) ||
          !data.instance.now || data.standing.is_true(installation);
 }
-
-const Condition* Standing::find(Stage stage) const {
-  const auto found = conditions.find(stage);
-  return found != conditions.end() ? &found->second : nullptr;
-}
-
-bool Standing::is_true(Stage stage) const {
-  return find(stage) != nullptr && find(stage)->status == Truth::yes;
-}
-
-std::string_view Standing::reason(Stage stage) const {
-  return find(stage) != nullptr ? find(stage)->reason : std::string_view();
-}
-
-const Condition* Standing::input_error() const { return first_untrue(*this, true); }
-const Condition* Standing::awaited() const { return first_untrue(*this, false); }
 
 }  // namespace recount::provisioning

@@ -5,7 +5,7 @@
 #include <recount/context.hpp>
 #include <recount/kinds/provisioning_request.hpp>
 
-#include "engine/kinds/provisioning/machine/tracking.hpp"
+#include "engine/kinds/provisioning/machine/tracker.hpp"
 
 namespace recount::provisioning {
 

@@ -4,9 +4,9 @@
 
 #include <recount/machine.hpp>
 
+#include "engine/kinds/provisioning/machine/observed_request.hpp"
 #include "engine/kinds/provisioning/machine/pass.hpp"
 #include "engine/kinds/provisioning/machine/policies.hpp"
-#include "engine/kinds/provisioning/machine/sighting.hpp"
 
 namespace recount::provisioning {
 namespace {

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "engine/kinds/release/adapter/analysis.hpp"
-#include "engine/kinds/release/machine/hearsay.hpp"
+#include "engine/kinds/release/machine/operator_names.hpp"
 #include "engine/kinds/release/machine/pass.hpp"
 #include "engine/kinds/release/machine/semver.hpp"
 

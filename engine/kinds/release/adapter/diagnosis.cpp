@@ -8,8 +8,9 @@
 #include "engine/kinds/release/adapter/analysis.hpp"
 #include "engine/kinds/release/adapter/nodes.hpp"
 #include "engine/kinds/release/adapter/status_detail.hpp"
-#include "engine/kinds/release/machine/hearsay.hpp"
+#include "engine/kinds/release/machine/operator_names.hpp"
 #include "engine/kinds/release/machine/pass.hpp"
+#include "engine/kinds/release/machine/write_faults.hpp"
 
 namespace recount::release {
 namespace {

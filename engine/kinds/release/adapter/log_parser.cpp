@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "engine/kinds/release/machine/pass.hpp"
+#include "engine/kinds/release/machine/write_faults.hpp"
 
 namespace recount::release {
 namespace {

@@ -8,9 +8,11 @@
 #include "engine/kinds/release/adapter/log_parser.hpp"
 #include "engine/kinds/release/machine/checks.hpp"
 #include "engine/kinds/release/machine/gate.hpp"
-#include "engine/kinds/release/machine/hearsay.hpp"
 #include "engine/kinds/release/machine/inference.hpp"
+#include "engine/kinds/release/machine/operator_names.hpp"
 #include "engine/kinds/release/machine/pass.hpp"
+#include "engine/kinds/release/machine/reported_state.hpp"
+#include "engine/kinds/release/machine/write_faults.hpp"
 
 namespace recount::release {
 namespace {

@@ -7,10 +7,11 @@
 
 #include "engine/kinds/release/machine/checks.hpp"
 #include "engine/kinds/release/machine/conditions.hpp"
-#include "engine/kinds/release/machine/hearsay.hpp"
 #include "engine/kinds/release/machine/history.hpp"
 #include "engine/kinds/release/machine/inference.hpp"
 #include "engine/kinds/release/machine/pass.hpp"
+#include "engine/kinds/release/machine/reported_state.hpp"
+#include "engine/kinds/release/machine/write_faults.hpp"
 
 namespace recount::release {
 namespace {

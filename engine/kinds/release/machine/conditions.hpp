@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "engine/kinds/release/machine/ways.hpp"
+#include "engine/kinds/release/machine/feature_gates.hpp"
 
 namespace recount::release {
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "engine/kinds/release/machine/ways.hpp"
+#include "engine/kinds/release/machine/feature_gates.hpp"
 
 namespace recount::release {
 

@@ -1,27 +1,17 @@
 #include "engine/kinds/release/machine/pass.hpp"
 
 #include <algorithm>
-#include <array>
-
-#include <fmt/core.h>
+#include <map>
+#include <utility>
 
 #include "engine/kinds/release/machine/gate.hpp"
 #include "engine/kinds/release/machine/history.hpp"
+#include "engine/kinds/release/machine/write_faults.hpp"
 
 namespace recount::release {
 namespace {
 
 using detail::WriteState;
-
-Fault refused(const Task& task, WriteError error, std::optional<Time> since) {
-  const std::string_view cause = cause_of(error);
-  return {.task = task,
-          .reason = std::string(name_of(error)),
-          .message = fmt::format("Could not update {}{}{}", to_string(task),
-                                 cause.empty() ? "" : ": ", cause),
-          .detail = std::string(cause),
-          .since = since};
-}
 
 class Runner {
  public:
@@ -176,21 +166,6 @@ class Runner {
 
 }  // namespace
 
-std::string_view cause_of(WriteError error) {
-  constexpr std::array<std::string_view, names(WriteError{}).size()> causes{
-      "",
-      "the server has forbidden updates to this resource",
-      "resource may have been deleted",
-      "someone else is updating this resource",
-      "the object is invalid, possibly due to local cluster configuration",
-      "the server does not recognize this resource, check extension API servers",
-      "the server is down or not responding",
-      "the server is reporting an internal error",
-      "could not authenticate to the server",
-      "the server is overloaded and is not accepting updates"};
-  return causes.at(static_cast<std::size_t>(error));
-}
-
 std::int64_t PayloadPass::count(Fate fate) const { return std::ranges::count(fates, fate); }
 
 void run_pass(Data& data, Mode mode, const FeatureGates& ways, std::optional<Time> now) {
@@ -240,34 +215,6 @@ std::size_t count_blocked_behind(const Payload& payload, Mode mode, bool is_seri
     }
   }
   return 0;
-}
-
-Fault fault_of(const detail::RefusedWrite& refusal) {
-  Fault fault = refused(refusal.task, refusal.error, refusal.since);
-  if (!refusal.detail.empty()) fault.detail = refusal.detail;
-  return fault;
-}
-
-std::optional<Objection> fault_of_workload(const Name& workload,
-                                           const std::vector<Condition>& conditions) {
-  const auto has = [&](std::string_view type, Truth status) {
-    const Condition* condition = find_condition(conditions, type);
-    return condition != nullptr && condition->status == status;
-  };
-  const auto because = [&](std::string_view reason, std::string_view what) {
-    return Objection{std::string(reason), fmt::format("{} {}", recount::to_string(workload), what)};
-  };
-  if (workload.kind == "Job") {
-    if (has("Failed", Truth::yes)) return because(name_of(WriteError::other), "has failed");
-  } else if (has("ReplicaFailure", Truth::yes)) {
-    return because("WorkloadNotProgressing", "cannot create its Pods");
-  } else if (has("Progressing", Truth::no)) {
-    if (has("Available", Truth::no))
-      return because("WorkloadNotAvailable", "is neither available nor progressing");
-    if (find_condition(conditions, "Progressing")->reason == "ProgressDeadlineExceeded")
-      return because("WorkloadNotProgressing", "has passed its progress deadline");
-  }
-  return std::nullopt;
 }
 
 std::set<std::string> bootstrap_namespaces(const Payload& payload,

@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "engine/kinds/release/machine/ways.hpp"
+#include "engine/kinds/release/machine/feature_gates.hpp"
 
 namespace recount::release {
 
@@ -23,12 +23,6 @@ void run_pass(Data& data, Mode mode, const FeatureGates& ways, std::optional<Tim
 // How many manifests cannot run while that one fails.
 [[nodiscard]] std::size_t count_blocked_behind(const Payload& payload, Mode mode, bool is_serial,
                                                std::size_t position);
-// How a message ends for it. Empty for `other`.
-[[nodiscard]] std::string_view cause_of(WriteError error);
-[[nodiscard]] Fault fault_of(const detail::RefusedWrite& refusal);
-// Why a Deployment or a Job with these conditions blocks its lane, if it does.
-[[nodiscard]] std::optional<Objection> fault_of_workload(const Name& workload,
-                                                         const std::vector<Condition>& conditions);
 
 // The namespace rule: these can be written to before openshift-apiserver is up. `labels` are the
 // run-level labels of namespaces that were seen.

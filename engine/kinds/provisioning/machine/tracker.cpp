@@ -1,4 +1,4 @@
-#include "engine/kinds/provisioning/machine/tracking.hpp"
+#include "engine/kinds/provisioning/machine/tracker.hpp"
 
 #include <algorithm>
 

@@ -1,9 +1,9 @@
-#include "engine/kinds/provisioning/adapter/detail.hpp"
+#include "engine/kinds/provisioning/adapter/status_detail.hpp"
 
 #include <fmt/format.h>
 
 #include "engine/kinds/provisioning/machine/policies.hpp"
-#include "engine/kinds/provisioning/machine/tracking.hpp"
+#include "engine/kinds/provisioning/machine/tracker.hpp"
 
 namespace recount::provisioning {
 namespace {

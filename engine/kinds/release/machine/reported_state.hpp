@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/kinds/release/machine/ways.hpp"
+#include "engine/kinds/release/machine/feature_gates.hpp"
 
 namespace recount::release {
 
@@ -24,9 +24,5 @@ void weigh_hearsay(Data& data, const FeatureGates& ways);
 [[nodiscard]] bool has_credible_claim(const Data& data, const FeatureGates& ways);
 // Whether only the image differs from the entry before, so that versions prove nothing.
 [[nodiscard]] bool changes_only_image(const Data& data);
-
-// The operators that a message of the cluster-version operator blames or waits on.
-[[nodiscard]] std::set<std::string> operators_named(std::string_view message);
-[[nodiscard]] std::set<std::string> operators_named(const std::vector<Condition>& conditions);
 
 }  // namespace recount::release

@@ -19,8 +19,4 @@ namespace recount::provisioning {
 // The one that a child's labels name.
 [[nodiscard]] std::optional<Name> request_of(capture::Json child);
 
-// Of ClusterTemplates and their ConfigMaps.
-[[nodiscard]] std::vector<capture::Fact> template_facts(const Name& name, capture::Json object);
-[[nodiscard]] Request::Spec spec_of(const capture::ObservedObject& request);
-
 }  // namespace recount::provisioning

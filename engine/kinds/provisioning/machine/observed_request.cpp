@@ -1,4 +1,4 @@
-#include "engine/kinds/provisioning/machine/sighting.hpp"
+#include "engine/kinds/provisioning/machine/observed_request.hpp"
 
 #include <algorithm>
 #include <utility>

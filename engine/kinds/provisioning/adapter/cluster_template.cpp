@@ -1,0 +1,71 @@
+#include "engine/kinds/provisioning/adapter/cluster_template.hpp"
+
+#include <array>
+
+#include "engine/capture/kube/object.hpp"
+#include "engine/incident/query/duration.hpp"
+
+namespace recount::provisioning {
+namespace {
+
+using capture::Json;
+
+Name template_named(const std::string& name) { return {.kind = "ClusterTemplate", .name = name}; }
+
+struct Limit {
+  const char* config_map;  // the template's field that names it
+  const char* key;
+  std::optional<Duration> Request::Spec::* field;
+};
+constexpr std::array limits{Limit{"clusterInstanceDefaults", "clusterInstallationTimeout",
+                                  &Request::Spec::installation_limit},
+                            Limit{"policyTemplateDefaults", "clusterConfigurationTimeout",
+                                  &Request::Spec::configuration_limit}};
+
+}  // namespace
+
+std::string template_of(Json request) {
+  const Json spec = request["spec"];
+  if (!spec["templateName"]) return spec["clusterTemplateRef"].scalar();
+  return spec["templateName"].scalar() + '.' + spec["templateVersion"].scalar();
+}
+
+std::vector<capture::Fact> template_facts(const Name& name, Json object) {
+  std::vector<capture::Fact> facts;
+  if (is_of_kind(name, "/ConfigMap")) {
+    for (const Limit& limit : limits) {
+      if (const Json value = object["data"][limit.key])
+        facts.emplace_back(name, limit.key, value.scalar());
+    }
+  } else if (name.kind == "ClusterTemplate" &&
+             (name.group.starts_with("clcm.") || name.group.find("oran") != std::string::npos)) {
+    const Json spec = object["spec"];
+    const Json config_maps = capture::first_present({spec["templateDefaults"], spec["templates"]});
+    facts.emplace_back(template_named(name.name), "namespace", name.space);
+    for (const Limit& limit : limits) {
+      facts.emplace_back(template_named(name.name), limit.config_map,
+                         config_maps[limit.config_map].scalar());
+    }
+  }
+  return facts;
+}
+
+Request::Spec spec_of(const capture::ObservedObject& request) {
+  const Name its_template = template_named(template_of(request.object));
+  Request::Spec spec{.input = its_template.name};
+  const Json parameters = request.object["spec"]["templateParameters"];
+  if (const Json nodes = parameters["clusterInstanceParameters"]["nodes"])
+    spec.nodes = std::ssize(nodes.items());
+  const std::optional<std::string> space = request.inventory.fact(its_template, "namespace");
+  if (!space) return spec;
+  spec.policy_namespace = "ztp-" + *space;
+  for (const Limit& limit : limits) {
+    const Name config_map = make_name(
+        "ConfigMap", *space, request.inventory.fact(its_template, limit.config_map).value_or(""));
+    if (const auto text = request.inventory.fact(config_map, limit.key))
+      spec.*limit.field = incident::parse_duration(*text);
+  }
+  return spec;
+}
+
+}  // namespace recount::provisioning

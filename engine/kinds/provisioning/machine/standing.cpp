@@ -1,0 +1,34 @@
+// The accessors of Standing.
+#include <recount/kinds/provisioning_request.hpp>
+
+#include "engine/kinds/provisioning/machine/pass.hpp"
+
+namespace recount::provisioning {
+namespace {
+
+const Condition* first_untrue(const Standing& standing, bool preparing) {
+  for (const auto& [stage, condition] : standing.conditions) {
+    if (prepares(stage) == preparing && condition.status != Truth::yes) return &condition;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+const Condition* Standing::find(Stage stage) const {
+  const auto found = conditions.find(stage);
+  return found != conditions.end() ? &found->second : nullptr;
+}
+
+bool Standing::is_true(Stage stage) const {
+  return find(stage) != nullptr && find(stage)->status == Truth::yes;
+}
+
+std::string_view Standing::reason(Stage stage) const {
+  return find(stage) != nullptr ? find(stage)->reason : std::string_view();
+}
+
+const Condition* Standing::input_error() const { return first_untrue(*this, true); }
+const Condition* Standing::awaited() const { return first_untrue(*this, false); }
+
+}  // namespace recount::provisioning

@@ -1,0 +1,28 @@
+#pragma once
+
+// The faults of manifests that are written, as opposed to gates: refused writes, and Deployments or
+// Jobs that fail after they are written.
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include <recount/kinds/cluster_version.hpp>
+
+namespace recount::release {
+
+// Returns the text with which the cluster-version operator ends its "Could not update" message for
+// this error. The text is empty for `WriteError::other`.
+[[nodiscard]] std::string_view cause_of(WriteError error);
+
+// Returns the fault of a refused write, with the message that the cluster-version operator gives.
+[[nodiscard]] Fault refused(const Task& task, WriteError error, std::optional<Time> since);
+// Like `refused`, but uses the server's own message as the detail, if there is one.
+[[nodiscard]] Fault fault_of(const detail::RefusedWrite& refusal);
+
+// Returns why a Deployment or a Job with these conditions blocks its lane, or nothing if the
+// workload does not block it.
+[[nodiscard]] std::optional<Objection> fault_of_workload(const Name& workload,
+                                                         const std::vector<Condition>& conditions);
+
+}  // namespace recount::release
