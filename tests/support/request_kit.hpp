@@ -23,7 +23,7 @@ class RequestKit : public TestKit {
     request.send(Request::Specified{spec}).check();
   }
   // Each pass meets that error from now on.
-  void edit_badly(provisioning::Stage stage = provisioning::Stage::validation) {
+  void make_invalid_edit(provisioning::Stage stage = provisioning::Stage::validation) {
     edit();
     failure = {stage, "bad input"};
   }

@@ -12,8 +12,8 @@ using test::RequestKit;
 
 // Two requests with the same children. One of them suffers bad edits, and only its orders are
 // carried out.
-struct Twins {
-  explicit Twins(unsigned seed)
+struct RequestPair {
+  explicit RequestPair(unsigned seed)
       : rng(seed),
         kind(seed % 2 == 0 ? Request::kind : Request::kind_of_2024),
         edited(kind),
@@ -24,7 +24,7 @@ struct Twins {
     act(clean);
   }
 
-  void let_something_happen() {
+  void take_random_step() {
     const std::string reason =
         rng.one_of({"InProgress", "InProgress", "Completed", "Completed", "Completed", "Failed"});
     const bool holds = !rng.one_in(3);
@@ -33,7 +33,7 @@ struct Twins {
     const char* policy = rng.one_of({"ztp-t.a", "ztp-t.b"});
     const std::chrono::minutes delay(rng.below(40));
     const std::size_t choice = rng.below(8);
-    if (choice == 0) edited.edit_badly(static_cast<Stage>(rng.below(4)));
+    if (choice == 0) edited.make_invalid_edit(static_cast<Stage>(rng.below(4)));
     if (choice == 1) edited.edit(), edited.failure.reset();
     if (choice == 2 && has_hardware) both([&](RequestKit& kit) { kit.hardware(reason); });
     if (choice == 3 && has_instance) both([&](RequestKit& kit) { kit.instance(reason); });
@@ -42,7 +42,7 @@ struct Twins {
     if (choice == 6) both([&](RequestKit& kit) { kit.advance(delay); });
   }
 
-  void obey() {
+  void carry_out_orders() {
     if (edited.orders(Order::apply_hardware) && !std::exchange(has_hardware, true))
       both([](RequestKit& kit) { kit.put<Hardware>({}); });
     if (edited.orders(Order::apply_instance) && !std::exchange(has_instance, true))
@@ -67,26 +67,26 @@ void expect_ordered_existence(const Standing& standing) {
   }
 }
 
-void expect_same_progress(const Twins& twins) {
-  if (!twins.has_hardware) return;
-  EXPECT_EQ(twins.edited.of(hardware), twins.clean.of(hardware));
-  if (!twins.has_instance) return;
+void expect_same_progress(const RequestPair& requests) {
+  if (!requests.has_hardware) return;
+  EXPECT_EQ(requests.edited.of(hardware), requests.clean.of(hardware));
+  if (!requests.has_instance) return;
   for (const Stage stage : {processing, installation, configuration})
-    EXPECT_EQ(twins.edited.of(stage), twins.clean.of(stage)) << name_of(stage);
-  EXPECT_EQ(twins.edited.request.status().states[1], twins.clean.request.status().states[1]);
+    EXPECT_EQ(requests.edited.of(stage), requests.clean.of(stage)) << name_of(stage);
+  EXPECT_EQ(requests.edited.request.status().states[1], requests.clean.request.status().states[1]);
 }
 
 TEST(RequestProperties, InvalidInputStopsApplyingAndNeverTracking) {
   int tracked_while_invalid = 0;
   for (unsigned seed = 1; seed <= 60 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
-    Twins twins(seed);
-    RequestKit& edited = twins.edited;
+    RequestPair requests(seed);
+    RequestKit& edited = requests.edited;
     for (int turn = 0; turn < 150; ++turn) {
-      twins.let_something_happen();
-      if (twins.rng.one_in(2)) continue;
+      requests.take_random_step();
+      if (requests.rng.one_in(2)) continue;
       const Standing before = edited.standing();
-      twins.both(&RequestKit::pass);
+      requests.both(&RequestKit::pass);
       const Standing after = edited.standing();
 
       expect_ordered_existence(after);
@@ -100,8 +100,8 @@ TEST(RequestProperties, InvalidInputStopsApplyingAndNeverTracking) {
       if (edited.orders(Order::apply_instance)) {
         ASSERT_TRUE(after.is_true(hardware));
       }
-      expect_same_progress(twins);
-      twins.obey();
+      expect_same_progress(requests);
+      requests.carry_out_orders();
     }
     EXPECT_THAT(edited.replay_differences(), testing::IsEmpty());
   }

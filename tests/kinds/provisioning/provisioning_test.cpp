@@ -14,7 +14,7 @@ using testing::IsEmpty;
 struct Requests : testing::Test, test::RequestKit {
   using RequestKit::RequestKit;
 
-  [[nodiscard]] std::vector<std::string> all() const {
+  [[nodiscard]] std::vector<std::string> all_conditions() const {
     std::vector<std::string> found;
     for (const auto& [stage, condition] : standing().conditions) found.push_back(of(stage));
     return found;
@@ -47,44 +47,44 @@ struct ClusterRequest : Requests {
 };
 
 TEST_F(ClusterRequest, AFailedValidationIsTheOnlyCondition) {
-  edit_badly();
+  make_invalid_edit();
   pass();
-  EXPECT_THAT(all(), ElementsAre("F/Failed"));
+  EXPECT_THAT(all_conditions(), ElementsAre("F/Failed"));
   EXPECT_THAT(request, HasCondition("ClusterRequestValidated", false, "Failed", "bad input"));
   EXPECT_THAT(request.status().states, ElementsAre("Invalid", "NotStarted"));
   EXPECT_EQ(phase(), Phase::none);
 }
 
 TEST_F(ClusterRequest, AFailedRenderingEndsThePass) {
-  edit_badly(rendering);
+  make_invalid_edit(rendering);
   pass();
-  EXPECT_THAT(all(), ElementsAre(done, "F/Failed"));
+  EXPECT_THAT(all_conditions(), ElementsAre(done, "F/Failed"));
 }
 
 TEST_F(ClusterRequest, FailedResourcesEndThePass) {
-  edit_badly(resources);
+  make_invalid_edit(resources);
   pass();
-  EXPECT_THAT(all(), ElementsAre(done, done, "F/Failed"));
+  EXPECT_THAT(all_conditions(), ElementsAre(done, done, "F/Failed"));
 }
 
-TEST_F(ClusterRequest, APoolWithNoConditionsGivesNone) {
+TEST_F(ClusterRequest, ANodePoolWithNoConditionsAddsNoCondition) {
   pass();
   put<Hardware>({});
   pass();
-  EXPECT_THAT(all(), ElementsAre(done, done, done, done));
+  EXPECT_THAT(all_conditions(), ElementsAre(done, done, done, done));
   EXPECT_THAT(request, HasCondition("HardwareTemplateRendered", true));
   put<Hardware>({{condition("Other", "Completed")}});
   pass();
   EXPECT_EQ(of(Stage::hardware), "U/Unknown");
 }
 
-TEST_F(ClusterRequest, NoInstanceIsOrderedBeforeTheHardwareIsThere) {
+TEST_F(ClusterRequest, NoInstanceIsOrderedBeforeTheHardwareIsProvisioned) {
   await_hardware();
   EXPECT_EQ(of(Stage::hardware), "F/InProgress");
   EXPECT_THAT(provisioning::orders(request.data()), ElementsAre(Order::apply_hardware));
 }
 
-TEST_F(ClusterRequest, AStandInHardwareManagerIsNotWaitedFor) {
+TEST_F(ClusterRequest, AStubHardwareManagerIsNotWaitedFor) {
   pass();
   put<Hardware>({{condition("Provisioned", "InProgress")}}, "hwmgr");
   pass();
@@ -93,17 +93,17 @@ TEST_F(ClusterRequest, AStandInHardwareManagerIsNotWaitedFor) {
 
 TEST_F(ClusterRequest, TheInstanceFollowsTheHardware) {
   get_hardware();
-  EXPECT_THAT(all(), ElementsAre(done, done, done, done, done, "U/Unknown"));
+  EXPECT_THAT(all_conditions(), ElementsAre(done, done, done, done, done, "U/Unknown"));
   EXPECT_TRUE(orders(Order::apply_instance));
 }
 
-TEST_F(ClusterRequest, ABadEditTracksTheHardwareAndOrdersNothing) {
+TEST_F(ClusterRequest, AfterAnInvalidEditTheHardwareIsTrackedAndNothingIsOrdered) {
   await_hardware();
-  edit_badly();
+  make_invalid_edit();
   EXPECT_THAT(provisioning::orders(request.data()), IsEmpty());
   hardware("Completed");
   pass();
-  EXPECT_THAT(all(), ElementsAre("F/Failed", done, done, done, done));
+  EXPECT_THAT(all_conditions(), ElementsAre("F/Failed", done, done, done, done));
   EXPECT_THAT(provisioning::orders(request.data()), IsEmpty());
 }
 
@@ -118,9 +118,9 @@ TEST_F(ClusterRequest, PoliciesAreTrackedDuringTheInstallationWhichHasNoLimit) {
   EXPECT_EQ(of(configuration), "F/OutOfDate");
 }
 
-TEST_F(ClusterRequest, ABadEditTracksTheInstallation) {
+TEST_F(ClusterRequest, AfterAnInvalidEditTheInstallationIsTracked) {
   install();
-  edit_badly();
+  make_invalid_edit();
   instance("Completed");
   pass();
   EXPECT_EQ(of(validation), "F/Failed");
@@ -129,18 +129,18 @@ TEST_F(ClusterRequest, ABadEditTracksTheInstallation) {
   EXPECT_THAT(request.status().states, ElementsAre("Invalid", "Configuring"));
 }
 
-TEST_F(ClusterRequest, ABadEditTracksThePolicies) {
+TEST_F(ClusterRequest, AfterAnInvalidEditThePoliciesAreTracked) {
   install();
-  edit_badly(rendering);
+  make_invalid_edit(rendering);
   instance("Completed");
   policy(true);
   put<ManagedCluster>({.is_ztp_done = true});
   pass();
-  EXPECT_THAT(all(), ElementsAre(done, "F/Failed", done, done, done, done, done, done));
+  EXPECT_THAT(all_conditions(), ElementsAre(done, "F/Failed", done, done, done, done, done, done));
   EXPECT_EQ(standing().is_ztp_done, true);
 }
 
-TEST_F(ClusterRequest, AnInternalErrorTracksNothing) {
+TEST_F(ClusterRequest, NothingIsTrackedInAPassWithAnInternalError) {
   install();
   instance("Completed");
   failure = {validation, "no connection", true};
@@ -150,14 +150,14 @@ TEST_F(ClusterRequest, AnInternalErrorTracksNothing) {
   EXPECT_THAT(request, IsIn("Unchecked"));
 }
 
-TEST_F(ClusterRequest, AChildThatIsGoneLeavesItsConditions) {
+TEST_F(ClusterRequest, ConditionsRemainAfterTheirChildIsRemoved) {
   install();
   engine().ensure<ClusterInstance>("c", "c").remove().check();
   pass();
   EXPECT_EQ(of(processing), done);
 }
 
-TEST_F(ClusterRequest, ADeletionWaitsForNothing) {
+TEST_F(ClusterRequest, ADeletionDeletesAllChildrenAtOnce) {
   install();
   request.send(DeletionStarted{}).check();
   EXPECT_THAT(provisioning::orders(request.data()),
@@ -189,28 +189,28 @@ struct ProvisioningRequest : Requests {
   }
 };
 
-TEST_F(ProvisioningRequest, AFailedValidationFailsIt) {
+TEST_F(ProvisioningRequest, AFailedValidationFailsTheRequest) {
   EXPECT_EQ(phase(), Phase::pending);
   failure = {validation, "bad input"};
   pass();
-  EXPECT_THAT(all(), ElementsAre("F/Failed"));
+  EXPECT_THAT(all_conditions(), ElementsAre("F/Failed"));
   EXPECT_EQ(request.status().condition("ProvisioningRequestValidated")->observed_generation,
             request.status().generation);
   EXPECT_EQ(phase(), Phase::failed);
 }
 
-TEST_F(ProvisioningRequest, OnlyAStageThatPreparesCanFail) {
+TEST_F(ProvisioningRequest, AFailureOutsideThePreparationStagesIsRefused) {
   EXPECT_THROW(request.send(Request::Prepared{{{installation, "no"}}}).check(), OutcomeError);
-  EXPECT_THAT(all(), IsEmpty());
+  EXPECT_THAT(all_conditions(), IsEmpty());
 }
 
 TEST_F(ProvisioningRequest, HardwareWithNoConditionsIsInProgress) {
   pass();
-  EXPECT_THAT(all(), ElementsAre(done, done, done, done, "F/InProgress"));
+  EXPECT_THAT(all_conditions(), ElementsAre(done, done, done, done, "F/InProgress"));
   EXPECT_EQ(phase(), Phase::progressing);
 }
 
-TEST_F(ProvisioningRequest, TheHardwaresReasonIsMappedAndItsOwnDecidesThePhase) {
+TEST_F(ProvisioningRequest, TheHardwareReasonIsMappedButTheOriginalDecidesThePhase) {
   pass();
   for (const auto& [reason, mapped, expected] :
        {std::tuple("Failed", "F/Failed", Phase::failed),
@@ -226,28 +226,28 @@ TEST_F(ProvisioningRequest, TheHardwaresReasonIsMappedAndItsOwnDecidesThePhase) 
   }
 }
 
-TEST_F(ProvisioningRequest, ABadEditFailsItOnlyOnceNothingIsInFlight) {
+TEST_F(ProvisioningRequest, AnInvalidEditFailsTheRequestOnlyOnceNothingIsInProgress) {
   pass();
-  edit_badly();
+  make_invalid_edit();
   hardware("InProgress");
   pass();
-  EXPECT_THAT(all(), ElementsAre("F/Failed", done, done, done, "F/InProgress"));
+  EXPECT_THAT(all_conditions(), ElementsAre("F/Failed", done, done, done, "F/InProgress"));
   EXPECT_EQ(phase(), Phase::progressing);
   hardware("Completed");
   pass();
-  EXPECT_THAT(all(), ElementsAre("F/Failed", done, done, done, done));
+  EXPECT_THAT(all_conditions(), ElementsAre("F/Failed", done, done, done, done));
   EXPECT_EQ(phase(), Phase::failed);
   EXPECT_FALSE(orders(Order::apply_instance));
 }
 
 TEST_F(ProvisioningRequest, TheInstanceFollowsTheHardware) {
   get_hardware();
-  EXPECT_THAT(all(), ElementsAre(done, done, done, done, done, done, "F/InProgress"));
+  EXPECT_THAT(all_conditions(), ElementsAre(done, done, done, done, done, done, "F/InProgress"));
   EXPECT_EQ(of(node_config), done);
   EXPECT_EQ(phase(), Phase::progressing);
 }
 
-TEST_F(ProvisioningRequest, NodesThatDoNotFitHoldTheInstance) {
+TEST_F(ProvisioningRequest, UnmatchedNodesBlockTheInstance) {
   hardware("Completed");
   request.send(Request::Prepared{.unmatched_nodes = "too few"}).check();
   EXPECT_EQ(of(node_config), "F/NotApplied");
@@ -255,7 +255,7 @@ TEST_F(ProvisioningRequest, NodesThatDoNotFitHoldTheInstance) {
   EXPECT_FALSE(orders(Order::apply_instance));
 }
 
-TEST_F(ProvisioningRequest, HardwareThatIsBehindItsTransactionHoldsIt) {
+TEST_F(ProvisioningRequest, HardwareThatHasNotObservedItsTransactionBlocksTheRequest) {
   fulfil();
   edit();
   Hardware::Observed seen{
@@ -271,7 +271,7 @@ TEST_F(ProvisioningRequest, HardwareThatIsBehindItsTransactionHoldsIt) {
   EXPECT_EQ(phase(), Phase::fulfilled);
 }
 
-TEST_F(ProvisioningRequest, AnInstanceThatCannotBeProcessedFailsIt) {
+TEST_F(ProvisioningRequest, AnInstanceThatCannotBeProcessedFailsTheRequest) {
   get_hardware();
   put<ClusterInstance>({{condition("RenderedTemplates", "Failed")}});
   pass();
@@ -305,14 +305,14 @@ TEST_F(ProvisioningRequest, TheInstallationTimesOutWithNoPassAndIsStillTracked) 
   EXPECT_EQ(of(installation), done);
 }
 
-TEST_F(ProvisioningRequest, ALimitSparesWhatHasFinishedSinceTheLastPass) {
+TEST_F(ProvisioningRequest, AnInstallationThatFinishedSinceTheLastPassDoesNotTimeOut) {
   install();
   instance("Completed");
   advance(2h);
   EXPECT_EQ(of(installation), done);
 }
 
-TEST_F(ProvisioningRequest, CompliantPoliciesFulfilIt) {
+TEST_F(ProvisioningRequest, CompliantPoliciesFulfilTheRequest) {
   fulfil();
   EXPECT_EQ(of(installation), done);
   EXPECT_EQ(of(configuration), done);
@@ -322,7 +322,7 @@ TEST_F(ProvisioningRequest, CompliantPoliciesFulfilIt) {
   EXPECT_EQ(request.status().health, Health::current);
 }
 
-TEST_F(ProvisioningRequest, SoDoesHavingNoneThatCount) {
+TEST_F(ProvisioningRequest, ARequestWithNoCountedPoliciesIsFulfilled) {
   get_hardware();
   instance("Completed");
   policy(false, enforce, "elsewhere.p");
@@ -345,7 +345,7 @@ TEST_F(ProvisioningRequest, AMissingPolicyIsAwaitedOnlyIfItIsEnforced) {
   EXPECT_EQ(phase(), Phase::fulfilled);
 }
 
-TEST_F(ProvisioningRequest, DriftThatIsNotEnforcedLeavesItFulfilled) {
+TEST_F(ProvisioningRequest, DriftOfAnInformPolicyLeavesTheRequestFulfilled) {
   fulfil();
   policy(false, inform);
   pass();
@@ -354,7 +354,7 @@ TEST_F(ProvisioningRequest, DriftThatIsNotEnforcedLeavesItFulfilled) {
   EXPECT_EQ(phase(), Phase::fulfilled);
 }
 
-TEST_F(ProvisioningRequest, DriftThatIsEnforcedTimesOut) {
+TEST_F(ProvisioningRequest, DriftOfAnEnforcedPolicyTimesOut) {
   fulfil();
   policy(false);
   pass_at(60);
@@ -367,7 +367,7 @@ TEST_F(ProvisioningRequest, DriftThatIsEnforcedTimesOut) {
   EXPECT_EQ(phase(), Phase::failed);
 }
 
-TEST_F(ProvisioningRequest, AnOutageCountsAgainstThePolicies) {
+TEST_F(ProvisioningRequest, AClusterOutageCountsAgainstTheConfigurationLimit) {
   fulfil();
   policy(false);
   pass_at(60);
@@ -380,13 +380,13 @@ TEST_F(ProvisioningRequest, AnOutageCountsAgainstThePolicies) {
   EXPECT_EQ(of(configuration), "F/TimedOut");
 }
 
-TEST_F(ProvisioningRequest, ADeletionFreezesItAndWaitsForEachChild) {
+TEST_F(ProvisioningRequest, ADeletionFreezesTheConditionsAndWaitsForEachChild) {
   fulfil();
-  const std::vector<std::string> before = all();
+  const std::vector<std::string> before = all_conditions();
   request.send(DeletionStarted{}).check();
   policy(false);
   pass();
-  EXPECT_EQ(all(), before);
+  EXPECT_EQ(all_conditions(), before);
   EXPECT_EQ(phase(), Phase::deleting);
   EXPECT_THAT(provisioning::orders(request.data()), ElementsAre(Order::delete_hardware));
   engine().ensure<Hardware>("c", "c").remove().check();

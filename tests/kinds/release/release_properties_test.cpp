@@ -46,7 +46,7 @@ class Random : public test::Random {
   }
 };
 
-void take_a_step(ReleaseKit& kit, Random& rng) {
+void take_random_step(ReleaseKit& kit, Random& rng) {
   const CV::Data data = kit.version.data();
   const std::size_t step = rng.below(24);
   if (step == 0) {
@@ -128,7 +128,7 @@ TEST(ReleaseProperties, HoldAfterEveryEvent) {
     kit.request("4.1.0", rng.payload());
     History before;
     for (int step = 0; step < 150 && !HasFailure(); ++step) {
-      take_a_step(kit, rng);
+      take_random_step(kit, rng);
       const View<CV> view = kit.version.view().value();
       check_history(view.data, std::exchange(before, view.data.history));
       check_status(view.status, view.data);
@@ -145,13 +145,13 @@ TEST(ReleaseProperties, HoldAfterEveryEvent) {
 }
 
 // The same writes fail and the same operators lag, and only the order differs.
-std::pair<std::string, Condition> outcome_of(unsigned seed, unsigned order) {
+std::pair<std::string, Condition> run_in_order(unsigned seed, unsigned order) {
   Random rng(seed);
   ReleaseKit kit(rng.profiles());
   if (rng.one_in(2)) kit.request("4.1.0", {});
   kit.needs_writes = true;
   kit.request("4.1.1", rng.payload());
-  const std::size_t doomed = 1 + rng.below(20);
+  const std::size_t failing_index = 1 + rng.below(20);
   std::vector<std::string> to_report;
   for (std::size_t number = 0; number < operators; ++number) {
     if (!rng.one_in(6)) to_report.push_back(fmt::format("op{}", number));
@@ -161,13 +161,14 @@ std::pair<std::string, Condition> outcome_of(unsigned seed, unsigned order) {
   std::shuffle(to_report.begin(), to_report.end(), shuffler.engine);
   for (bool has_failed = false;;) {
     std::vector<Write> due = kit.version.data().pass.writes;
-    std::erase_if(due,
-                  [&](const Write& write) { return has_failed && write.task.index == doomed; });
+    std::erase_if(
+        due, [&](const Write& write) { return has_failed && write.task.index == failing_index; });
     if (due.empty() && to_report.empty()) return {kit.fates(), kit.condition("Failing")};
     if (due.empty() || (!to_report.empty() && shuffler.one_in(3))) {
       kit.report(to_report.back(), "4.1.1");
       to_report.pop_back();
-    } else if (const Write& write = due[shuffler.below(due.size())]; write.task.index == doomed) {
+    } else if (const Write& write = due[shuffler.below(due.size())];
+               write.task.index == failing_index) {
       has_failed = kit.version.send(CV::ManifestFailed{write}) == Outcome::applied;
     } else {
       kit.version.send(CV::ManifestApplied{write}).check();
@@ -178,10 +179,10 @@ std::pair<std::string, Condition> outcome_of(unsigned seed, unsigned order) {
 TEST(ReleaseProperties, TheOrderOfParallelLanesDoesNotMatter) {
   std::set<std::string> outcomes;
   for (unsigned seed = 0; seed < 80; ++seed) {
-    const auto first = outcome_of(seed, 0);
+    const auto first = run_in_order(seed, 0);
     outcomes.insert(first.first);
     for (unsigned order = 1; order < 4; ++order)
-      ASSERT_EQ(outcome_of(seed, order), first) << "seed " << seed << ", order " << order;
+      ASSERT_EQ(run_in_order(seed, order), first) << "seed " << seed << ", order " << order;
   }
   EXPECT_GT(outcomes.size(), 30);
 }

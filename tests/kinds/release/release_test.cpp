@@ -17,11 +17,12 @@ using CV = ClusterVersion;
 using Manifests = std::vector<Manifest>;
 using enum Truth;
 
-const std::string old = "7.1.3";
-const std::string next = "7.2.0";
-const std::vector<std::string> everyone{"base", "api", "store", "mail", "web", "machine-config"};
+const std::string old_version = "7.1.3";
+const std::string new_version = "7.2.0";
+const std::vector<std::string> all_operators{"base", "api", "store",
+                                             "mail", "web", "machine-config"};
 
-Manifests ten() {
+Manifests ten_manifests() {
   return {manifest("0000_10_base_00.yaml", "Namespace"),
           gate("0000_10_base_01.yaml", "base"),
           manifest("0000_20_api_00.yaml", "apps/Deployment", "default", "api"),
@@ -35,18 +36,18 @@ Manifests ten() {
 }
 
 void report_all(ReleaseKit& kit, const std::string& at,
-                const std::vector<std::string>& names = everyone) {
+                const std::vector<std::string>& names = all_operators) {
   for (const std::string& name : names) kit.report(name, at);
 }
 
-void install(ReleaseKit& kit, const std::string& at = old) {
+void install(ReleaseKit& kit, const std::string& at = old_version) {
   report_all(kit, at);
-  kit.request(at, ten());
+  kit.request(at, ten_manifests());
   ASSERT_THAT(kit.version, IsIn("Reconciling"));
 }
 
 // "1-2 | 3-4 5-6": stages apart by bars, and lanes by spaces.
-std::string drawn(const Manifests& manifests, Mode mode, bool is_serial = false) {
+std::string format_plan(const Manifests& manifests, Mode mode, bool is_serial = false) {
   std::string text;
   for (const Payload payload(manifests); const Stage& stage : payload.plan(mode, is_serial)) {
     if (!text.empty()) text += " |";
@@ -64,99 +65,103 @@ TEST(Payload, AFileNameGivesALevelAndAComponent) {
 }
 
 TEST(Payload, OnlyAnUpgradeWaitsForEachLevel) {
-  EXPECT_EQ(drawn(ten(), Mode::updating), "1-2 | 3-4 5-6 | 7-7 8-8 | 9-10");
-  EXPECT_EQ(drawn(ten(), Mode::initializing), "1-2 3-4 5-6 7-7 8-8 9-10");
-  EXPECT_EQ(drawn(ten(), Mode::reconciling), "1-2 3-4 5-6 7-7 8-8 9-10");
-  EXPECT_EQ(drawn(ten(), Mode::updating, true), "1-10");
+  EXPECT_EQ(format_plan(ten_manifests(), Mode::updating), "1-2 | 3-4 5-6 | 7-7 8-8 | 9-10");
+  EXPECT_EQ(format_plan(ten_manifests(), Mode::initializing), "1-2 3-4 5-6 7-7 8-8 9-10");
+  EXPECT_EQ(format_plan(ten_manifests(), Mode::reconciling), "1-2 3-4 5-6 7-7 8-8 9-10");
+  EXPECT_EQ(format_plan(ten_manifests(), Mode::updating, true), "1-10");
 }
 
-TEST(Payload, ANameThatDoesNotParseIsAStageOfItsOwn) {
+TEST(Payload, AFileNameWithoutALevelGetsItsOwnStage) {
   Manifests manifests;
   for (const char* file : {"a_1.yaml", "b_1.yaml", "c.crd.yaml", "d_1.yaml", "e_1.yaml"})
     manifests.push_back(manifest(std::string("0000_10_") + file, "ConfigMap"));
-  EXPECT_EQ(drawn(manifests, Mode::updating), "1-1 2-2 | 3-3 | 4-4 5-5");
+  EXPECT_EQ(format_plan(manifests, Mode::updating), "1-1 2-2 | 3-3 | 4-4 5-5");
 }
 
-TEST(Payload, AJobCutsEvenAnInstall) {
+TEST(Payload, AJobGetsItsOwnStageEvenInAnInstall) {
   const Manifests manifests{gate("0000_10_a_1.yaml", "a"), manifest("0000_10_b_1.yaml", "Secret"),
                             manifest("0000_20_c_1.yaml", "batch/Job"),
                             manifest("0000_30_d_1.yaml", "Secret"),
                             manifest("0000_40_e_1.yaml", "Secret")};
-  EXPECT_EQ(drawn(manifests, Mode::initializing), "1-1 2-2 | 3-3 | 4-4 5-5");
+  EXPECT_EQ(format_plan(manifests, Mode::initializing), "1-1 2-2 | 3-3 | 4-4 5-5");
   ReleaseKit kit;
-  kit.request(next, manifests);
+  kit.request(new_version, manifests);
   EXPECT_EQ(kit.fates(), "FDBBB");
 }
 
 // Why a gate stays shut, or "" if it passes. A second gate keeps the mode from moving on.
-std::string reason_of(const ClusterOperator::Observed* seen, std::string_view profile = "current",
-                      Mode mode = Mode::updating, const Versions& expected = {{"operator", next}}) {
+std::string gate_reason(const ClusterOperator::Observed* seen, std::string_view profile = "current",
+                        Mode mode = Mode::updating,
+                        const Versions& expected = {{"operator", new_version}}) {
   ReleaseKit kit({profile});
-  if (mode != Mode::initializing) kit.request(old, {});
+  if (mode != Mode::initializing) kit.request(old_version, {});
   Manifests manifests{gate("0000_10_a_1.yaml", "a"), gate("0000_20_b_1.yaml", "absent")};
   manifests[0].versions = expected;
   if (seen != nullptr) kit.report("a", *seen);
-  kit.request(next, manifests);
+  kit.request(new_version, manifests);
   EXPECT_THAT(kit.version, IsIn(std::string(name_of(mode))));
   return kit.fates()[0] == 'D' ? "" : kit.version.data().pass.faults.at(0).reason;
 }
 
-std::string reason_for(const std::string& at, const std::map<std::string, Truth>& conditions,
-                       std::string_view profile = "current", Mode mode = Mode::updating) {
+std::string gate_reason_with(const std::string& at, const std::map<std::string, Truth>& conditions,
+                             std::string_view profile = "current", Mode mode = Mode::updating) {
   ClusterOperator::Observed seen{.versions = {{"operator", at}}};
   for (const auto& [type, status] : conditions) seen.conditions.push_back({type, status});
-  return reason_of(&seen, profile, mode);
+  return gate_reason(&seen, profile, mode);
 }
 
-TEST(Gate, ProgressingHoldsItOnlyAsDocumentedIn2019) {
+TEST(Gate, ProgressingBlocksOnlyUnderThe2019Rules) {
   const std::map<std::string, Truth> busy{
       {"Available", yes}, {"Degraded", no}, {"Progressing", yes}};
-  EXPECT_EQ(reason_for(next, busy), "");
-  EXPECT_EQ(reason_for(next, busy, "doc2019"), "ClusterOperatorNotAvailable");
-  EXPECT_EQ(reason_for(next, busy, "doc2019", Mode::initializing), "");
+  EXPECT_EQ(gate_reason_with(new_version, busy), "");
+  EXPECT_EQ(gate_reason_with(new_version, busy, "doc2019"), "ClusterOperatorNotAvailable");
+  EXPECT_EQ(gate_reason_with(new_version, busy, "doc2019", Mode::initializing), "");
 }
 
-TEST(Gate, AnInstallNeededTheVersionOnlyIn2019) {
-  const auto behind = ClusterOperator::healthy_at(old);
-  EXPECT_EQ(reason_of(&behind, "current", Mode::initializing), "");
-  EXPECT_EQ(reason_of(&behind, "doc2019", Mode::initializing), "ClusterOperatorNotAvailable");
+TEST(Gate, AnInstallWaitsForVersionsOnlyUnderThe2019Rules) {
+  const auto behind = ClusterOperator::healthy_at(old_version);
+  EXPECT_EQ(gate_reason(&behind, "current", Mode::initializing), "");
+  EXPECT_EQ(gate_reason(&behind, "doc2019", Mode::initializing), "ClusterOperatorNotAvailable");
 }
 
-TEST(Gate, WhatIsAbsentOrUnknownDoesNotPass) {
-  EXPECT_EQ(reason_of(nullptr), "ClusterOperatorNotAvailable");
-  EXPECT_EQ(reason_for(next, {}), "ClusterOperatorNotAvailable");
-  EXPECT_EQ(reason_for(next, {{"Available", yes}}), "ClusterOperatorDegraded");
-  EXPECT_EQ(reason_for(next, {{"Available", yes}, {"Degraded", unknown}}),
+TEST(Gate, AnAbsentOperatorOrUnknownConditionBlocks) {
+  EXPECT_EQ(gate_reason(nullptr), "ClusterOperatorNotAvailable");
+  EXPECT_EQ(gate_reason_with(new_version, {}), "ClusterOperatorNotAvailable");
+  EXPECT_EQ(gate_reason_with(new_version, {{"Available", yes}}), "ClusterOperatorDegraded");
+  EXPECT_EQ(gate_reason_with(new_version, {{"Available", yes}, {"Degraded", unknown}}),
             "ClusterOperatorDegraded");
 }
 
 TEST(Gate, TheFirstFaultNamesTheReason) {
-  EXPECT_EQ(reason_for(old, {{"Available", no}, {"Degraded", yes}}), "ClusterOperatorNotAvailable");
-  EXPECT_EQ(reason_for(old, {{"Available", yes}, {"Degraded", yes}}), "ClusterOperatorDegraded");
-  EXPECT_EQ(reason_for(old, {{"Available", yes}, {"Degraded", no}}), "ClusterOperatorUpdating");
-  EXPECT_EQ(reason_for(next, {{"Available", no}, {"Degraded", yes}}, "doc2019"),
+  EXPECT_EQ(gate_reason_with(old_version, {{"Available", no}, {"Degraded", yes}}),
+            "ClusterOperatorNotAvailable");
+  EXPECT_EQ(gate_reason_with(old_version, {{"Available", yes}, {"Degraded", yes}}),
+            "ClusterOperatorDegraded");
+  EXPECT_EQ(gate_reason_with(old_version, {{"Available", yes}, {"Degraded", no}}),
+            "ClusterOperatorUpdating");
+  EXPECT_EQ(gate_reason_with(new_version, {{"Available", no}, {"Degraded", yes}}, "doc2019"),
             "ClusterOperatorDegraded");
 }
 
 TEST(Gate, EveryExpectedVersionMustMatchAndOthersAreIgnored) {
-  const Versions expected{{"operator", next}, {"proxy", "3.1"}};
-  auto seen = ClusterOperator::healthy_at(next);
-  EXPECT_EQ(reason_of(&seen, "current", Mode::updating, expected), "ClusterOperatorUpdating");
+  const Versions expected{{"operator", new_version}, {"proxy", "3.1"}};
+  auto seen = ClusterOperator::healthy_at(new_version);
+  EXPECT_EQ(gate_reason(&seen, "current", Mode::updating, expected), "ClusterOperatorUpdating");
   seen.versions["proxy"] = "3.0";
-  EXPECT_EQ(reason_of(&seen, "current", Mode::updating, expected), "ClusterOperatorUpdating");
-  seen.versions = {{"operator", next}, {"proxy", "3.1"}, {"cache", "9"}};
-  EXPECT_EQ(reason_of(&seen, "current", Mode::updating, expected), "");
+  EXPECT_EQ(gate_reason(&seen, "current", Mode::updating, expected), "ClusterOperatorUpdating");
+  seen.versions = {{"operator", new_version}, {"proxy", "3.1"}, {"cache", "9"}};
+  EXPECT_EQ(gate_reason(&seen, "current", Mode::updating, expected), "");
   for (const Mode mode : {Mode::initializing, Mode::updating}) {
-    EXPECT_EQ(reason_of(&seen, "current", mode, {}), "ClusterOperatorNoVersions");
-    EXPECT_EQ(reason_of(&seen, "doc2019", mode, {}), "");
+    EXPECT_EQ(gate_reason(&seen, "current", mode, {}), "ClusterOperatorNoVersions");
+    EXPECT_EQ(gate_reason(&seen, "doc2019", mode, {}), "");
   }
 }
 
-TEST(Gate, FailingStoodForDegradedOnlyIn2019) {
+TEST(Gate, FailingReplacesDegradedOnlyUnderThe2019Rules) {
   const std::map<std::string, Truth> early{
       {"Available", yes}, {"Progressing", no}, {"Failing", no}};
-  EXPECT_EQ(reason_for(next, early, "doc2019"), "");
-  EXPECT_EQ(reason_for(next, early), "ClusterOperatorDegraded");
+  EXPECT_EQ(gate_reason_with(new_version, early, "doc2019"), "");
+  EXPECT_EQ(gate_reason_with(new_version, early), "ClusterOperatorDegraded");
 }
 
 struct Upgrade : testing::Test {
@@ -164,7 +169,7 @@ struct Upgrade : testing::Test {
     install(kit);
     kit.advance(1h);
     began = kit.now();
-    kit.request(next, ten());
+    kit.request(new_version, ten_manifests());
   }
 
   ReleaseKit kit;
@@ -173,7 +178,7 @@ struct Upgrade : testing::Test {
 
 TEST_F(Upgrade, WaitsAtTheFirstLevelThatIsNotDone) {
   kit.advance(1min);
-  kit.report("base", next);
+  kit.report("base", new_version);
   EXPECT_EQ(kit.fates(), "DDDFDFBBBB");
   EXPECT_THAT(kit.version, AllOf(HasCondition("Failing", false), HasCondition("Available", true),
                                  HasCondition("Progressing", true, "ClusterOperatorsUpdating")));
@@ -182,9 +187,9 @@ TEST_F(Upgrade, WaitsAtTheFirstLevelThatIsNotDone) {
   EXPECT_EQ(kit.condition("Available").message, "Done applying 7.1.3");
 }
 
-TEST_F(Upgrade, BearsADegradedOperatorFor40MinutesAlsoAcrossAReopening) {
-  report_all(kit, next, {"base", "api"});
-  kit.report("store", next, {{"Degraded", yes}});
+TEST_F(Upgrade, ToleratesADegradedOperatorFor40MinutesAcrossAJournalReopen) {
+  report_all(kit, new_version, {"base", "api"});
+  kit.report("store", new_version, {{"Degraded", yes}});
   kit.restart(20min);
   kit.advance(20min);
   EXPECT_THAT(kit.version, HasCondition("Failing", false));
@@ -202,9 +207,9 @@ TEST_F(Upgrade, BearsADegradedOperatorFor40MinutesAlsoAcrossAReopening) {
   EXPECT_THAT(kit.version, AllOf(IsIn("Updating"), HasCondition("Failing", false)));
 }
 
-TEST_F(Upgrade, AClockStartsWhenItsLaneIsReachedAndOutlastsAChangeOfError) {
+TEST_F(Upgrade, AWaitClockStartsWhenItsLaneIsReachedAndSurvivesAChangeOfError) {
   kit.advance(10min);
-  report_all(kit, next, {"base", "api", "store", "mail"});
+  report_all(kit, new_version, {"base", "api", "store", "mail"});
   kit.advance(30min);
   EXPECT_THAT(kit.version, AllOf(HasCondition("Failing", false), HasCount("done", 7)));
   kit.advance(1s);
@@ -212,7 +217,7 @@ TEST_F(Upgrade, AClockStartsWhenItsLaneIsReachedAndOutlastsAChangeOfError) {
                                  HasCondition("Progressing", true, "ClusterOperatorUpdating")));
   EXPECT_THAT(kit.condition("Progressing").message,
               testing::EndsWith("waiting on web over 30 minutes which is longer than expected"));
-  kit.report("web", old, {{"Degraded", yes}});
+  kit.report("web", old_version, {{"Degraded", yes}});
   EXPECT_THAT(kit.version, HasCondition("Failing", false));
   kit.advance(10min);
   EXPECT_THAT(kit.version, HasCondition("Failing", true));
@@ -220,39 +225,39 @@ TEST_F(Upgrade, AClockStartsWhenItsLaneIsReachedAndOutlastsAChangeOfError) {
 
 TEST_F(Upgrade, GivesMachineConfig90Minutes) {
   kit.advance(20min);
-  report_all(kit, next, {"base", "api", "store", "mail", "web"});
+  report_all(kit, new_version, {"base", "api", "store", "mail", "web"});
   kit.advance(90min);
   EXPECT_THAT(kit.version, AllOf(HasCondition("Failing", false), HasCount("done", 9)));
   kit.advance(1s);
   EXPECT_THAT(kit.version, HasCondition("Failing", unknown));
 }
 
-TEST_F(Upgrade, HasNoGraceForAnUnavailableOperator) {
+TEST_F(Upgrade, HasNoGracePeriodForAnUnavailableOperator) {
   kit.advance(1min);
-  report_all(kit, next, {"base", "store"});
-  kit.report("api", old, {{"Available", no}});
+  report_all(kit, new_version, {"base", "store"});
+  kit.report("api", old_version, {{"Available", no}});
   EXPECT_THAT(kit.version, AllOf(HasCondition("Failing", true, "ClusterOperatorNotAvailable"),
                                  HasCount("done", 5), HasCondition("Available", true)));
   EXPECT_EQ(kit.condition("Failing").message, "Cluster operator api is not available");
 }
 
-TEST_F(Upgrade, HasNoGraceForSeveralErrors) {
-  kit.report("base", next);
-  kit.report("api", next, {{"Degraded", yes}});
+TEST_F(Upgrade, HasNoGracePeriodForSeveralErrors) {
+  kit.report("base", new_version);
+  kit.report("api", new_version, {{"Degraded", yes}});
   EXPECT_THAT(kit.version, AllOf(HasCondition("Failing", true, "ClusterOperatorDegraded"),
                                  HasCondition("Progressing", true, "MultipleErrors")));
-  kit.report("store", next, {{"Available", no}});
+  kit.report("store", new_version, {{"Available", no}});
   EXPECT_EQ(kit.condition("Failing").message,
             "Multiple errors are preventing progress:\n* Cluster operator api is degraded\n"
             "* Cluster operator store is not available");
 }
 
-TEST_F(Upgrade, CompletesAndThenHasNoGraceAtAll) {
+TEST_F(Upgrade, HasNoGracePeriodAfterItCompletes) {
   kit.advance(25min);
-  report_all(kit, next);
+  report_all(kit, new_version);
   const History history = kit.version.data().history;
   ASSERT_EQ(history.size(), 2);
-  EXPECT_EQ(history[0], (Update{next, "image:7.2.0", true, began, began + 25min}));
+  EXPECT_EQ(history[0], (Update{new_version, "image:7.2.0", true, began, began + 25min}));
   EXPECT_TRUE(history[1].is_completed);
   EXPECT_THAT(kit.version, AllOf(IsIn("Reconciling"), HasCondition("Progressing", false)));
   EXPECT_EQ(kit.condition("Progressing").message, "Cluster version is 7.2.0");
@@ -260,7 +265,7 @@ TEST_F(Upgrade, CompletesAndThenHasNoGraceAtAll) {
   EXPECT_EQ(kit.condition("Available").message, "Done applying 7.2.0");
   EXPECT_EQ(kit.condition("Available").last_transition, TestKit::start);
 
-  kit.report("web", next, {{"Degraded", yes}});
+  kit.report("web", new_version, {{"Degraded", yes}});
   EXPECT_THAT(kit.version,
               AllOf(HasCondition("Failing", true, "ClusterOperatorDegraded"), IsIn("Reconciling"),
                     HasCondition("Progressing", false), HasCount("done", 9)));
@@ -269,7 +274,7 @@ TEST_F(Upgrade, CompletesAndThenHasNoGraceAtAll) {
 }
 
 TEST_F(Upgrade, SkipsWhatIsUnmanagedAndIsBlockedByABrokenDeployment) {
-  const Manifests manifests = ten();
+  const Manifests manifests = ten_manifests();
   kit.version.send(CV::SettingsChanged{{.unmanaged = {manifests[1].object}}}).check();
   EXPECT_EQ(kit.fates(), "DSDFDFBBBB");
   kit.version
@@ -283,20 +288,20 @@ TEST_F(Upgrade, SkipsWhatIsUnmanagedAndIsBlockedByABrokenDeployment) {
   EXPECT_EQ(kit.fates(), "DSDFDFBBBB");
 }
 
-TEST_F(Upgrade, ThatIsGivenUpStaysPartial) {
+TEST_F(Upgrade, StaysPartialIfAbandoned) {
   kit.advance(5min);
-  kit.request("7.3.0", ten());
+  kit.request("7.3.0", ten_manifests());
   EXPECT_THAT(kit.condition("ReleaseAccepted").message, HasSubstr("UpdateInProgress"));
-  kit.request("7.2.1", ten());
+  kit.request("7.2.1", ten_manifests());
   const History history = kit.version.data().history;
   ASSERT_EQ(history.size(), 3);
-  EXPECT_EQ(history[1], (Update{next, "image:7.2.0", false, began, began + 5min}));
+  EXPECT_EQ(history[1], (Update{new_version, "image:7.2.0", false, began, began + 5min}));
 }
 
-TEST(Upgrade2019, BearsAnUnavailableOperatorWhileItMakesProgress) {
+TEST(Upgrade2019, ToleratesAnUnavailableOperatorWhileThereIsProgress) {
   ReleaseKit kit({"doc2019"});
   install(kit);
-  kit.request("9.0.0", ten());
+  kit.request("9.0.0", ten_manifests());
   kit.advance(9min);
   kit.report("base", "9.0.0");
   kit.advance(10min);
@@ -310,62 +315,62 @@ TEST(Upgrade2019, BearsAnUnavailableOperatorWhileItMakesProgress) {
   EXPECT_THAT(kit.version, HasCondition("Failing", true));
 }
 
-TEST(Install, RunsAllAtOnceAndCompletesPastADegradedOperator) {
+TEST(Install, RunsAllLanesInParallelAndCompletesDespiteADegradedOperator) {
   ReleaseKit kit;
-  report_all(kit, next);
+  report_all(kit, new_version);
   kit.report("base", ClusterOperator::Observed());
-  kit.report("web", next, {{"Degraded", yes}});
-  kit.request(next, ten());
+  kit.report("web", new_version, {{"Degraded", yes}});
+  kit.request(new_version, ten_manifests());
   EXPECT_EQ(kit.fates(), "DFDDDDDDDD");
   EXPECT_THAT(kit.version, AllOf(HasCondition("Available", false), HasCondition("Failing", true)));
   EXPECT_EQ(kit.condition("Failing").message, "Cluster operator base is not available");
-  kit.report("base", next);
+  kit.report("base", new_version);
   EXPECT_THAT(kit.version, AllOf(IsIn("Reconciling"), HasCondition("Available", true),
                                  HasCondition("Failing", true, "ClusterOperatorDegraded")));
   EXPECT_TRUE(kit.version.data().history.at(0).is_completed);
 }
 
-TEST(Install, PutsOffARequestUntilItHasCompleted) {
+TEST(Install, DefersAnUpdateRequestUntilItCompletes) {
   ReleaseKit kit;
-  kit.request(old, ten());
-  kit.request(next, ten());
-  EXPECT_EQ(kit.version.data().target.version, old);
-  report_all(kit, old);
+  kit.request(old_version, ten_manifests());
+  kit.request(new_version, ten_manifests());
+  EXPECT_EQ(kit.version.data().target.version, old_version);
+  report_all(kit, old_version);
   EXPECT_THAT(kit.version, IsIn("Updating"));
-  EXPECT_EQ(kit.version.data().target.version, next);
+  EXPECT_EQ(kit.version.data().target.version, new_version);
 }
 
 struct Checks : testing::Test {
   void SetUp() override {
     install(kit);
-    kit.report("store", old, {{"Upgradeable", no}});
-    kit.report("web", old, {{"Available", no}});
+    kit.report("store", old_version, {{"Upgradeable", no}});
+    kit.report("web", old_version, {{"Available", no}});
   }
 
   ReleaseKit kit;
 };
 
-TEST_F(Checks, LetAPatchThrough) {
-  kit.request("7.1.4", ten());
+TEST_F(Checks, AllowAPatchUpdate) {
+  kit.request("7.1.4", ten_manifests());
   EXPECT_THAT(kit.version,
               AllOf(IsIn("Updating"), HasCondition("ReleaseAccepted", true, "PayloadLoaded")));
 }
 
-TEST_F(Checks, HoldAMinorUpdateForAsLongAsAnOperatorObjects) {
-  kit.request(next, ten());
+TEST_F(Checks, BlockAMinorUpdateWhileAnOperatorIsNotUpgradeable) {
+  kit.request(new_version, ten_manifests());
   EXPECT_THAT(kit.version, AllOf(IsIn("Reconciling"), HasCondition("Upgradeable", false),
                                  HasCondition("ReleaseAccepted", false, "PreconditionChecks")));
   EXPECT_EQ(kit.version.data().history.size(), 1);
-  kit.report("store", old, {{"Upgradeable", unknown}});
+  kit.report("store", old_version, {{"Upgradeable", unknown}});
   EXPECT_THAT(kit.version, AllOf(IsIn("Updating"), HasCondition("ReleaseAccepted", true)));
 }
 
-TEST_F(Checks, GiveWayToForceButNoGateDoes) {
-  kit.request(next, ten(), true);
+TEST_F(Checks, AreOverriddenByForceButGatesAreNot) {
+  kit.request(new_version, ten_manifests(), true);
   const Update head = kit.version.data().history.at(0);
   EXPECT_FALSE(head.is_completed);
   EXPECT_THAT(head.accepted_risks, HasSubstr("Forced through blocking failures: "));
-  report_all(kit, next, {"base", "api", "store", "mail", "machine-config"});
+  report_all(kit, new_version, {"base", "api", "store", "mail", "machine-config"});
   EXPECT_EQ(kit.fates(), "DDDDDDDFBB");
 }
 
@@ -374,7 +379,7 @@ TEST_F(Checks, RejectAPayloadThatIsMissingOrUnsigned) {
   EXPECT_THAT(kit.version, HasCondition("ReleaseAccepted", unknown));
   kit.version.send(CV::PayloadRejected{{"LoadPayload", "it is cut short"}}).check();
   EXPECT_THAT(kit.version, HasCondition("ReleaseAccepted", false, "LoadPayload"));
-  kit.version.send(CV::PayloadLoaded{"7.1.4", Payload(ten()), false}).check();
+  kit.version.send(CV::PayloadLoaded{"7.1.4", Payload(ten_manifests()), false}).check();
   EXPECT_THAT(kit.version, HasCondition("ReleaseAccepted", false, "RetrievePayload"));
   kit.version.send(CV::UpdateRequested{{.version = "7.1.4", .force = true}}).check();
   EXPECT_THAT(kit.version, IsIn("Updating"));
@@ -392,7 +397,7 @@ TEST(VersionChecks, AllowOnlyOneStepBackOrOneMinorForward) {
                                           {"8.0.0", "MajorVersionUpdate"}}) {
     ReleaseKit kit;
     for (const char* version : {"7.0.9", "7.1.1", "7.1.3"}) install(kit, version);
-    kit.request(wanted, ten());
+    kit.request(wanted, ten_manifests());
     EXPECT_THAT(kit.version, HasCondition("ReleaseAccepted", reason.empty())) << wanted;
     EXPECT_THAT(kit.condition("ReleaseAccepted").message, HasSubstr(reason)) << wanted;
   }
@@ -401,12 +406,13 @@ TEST(VersionChecks, AllowOnlyOneStepBackOrOneMinorForward) {
 TEST(ReleaseHistory, HasAtMost100EntriesAndKeepsTheLastThatCompleted) {
   ReleaseKit kit;
   install(kit);
-  for (int patch = 4; patch < 120; ++patch) kit.request(fmt::format("7.1.{}", patch), ten());
+  for (int patch = 4; patch < 120; ++patch)
+    kit.request(fmt::format("7.1.{}", patch), ten_manifests());
   EXPECT_EQ(kit.version.data().history.size(), 100);
   EXPECT_EQ(kit.condition("Available").message, "Done applying 7.1.3");
 }
 
-Manifests six(const std::string& label_of_addons = "") {
+Manifests six_manifests(const std::string& label_of_addons = "") {
   Manifests manifests{manifest("0000_10_core_00.yaml", "Namespace", "", "core"),
                       manifest("0000_10_core_01.yaml", "apps/Deployment", "core", "op"),
                       manifest("0000_30_ext_00.yaml", "Namespace", "", "addons"),
@@ -418,36 +424,36 @@ Manifests six(const std::string& label_of_addons = "") {
   return manifests;
 }
 
-TEST(NamespaceGate, HoldsAllThatFollowsUntilTheApiServerIsUp) {
+TEST(NamespaceGate, BlocksLaterManifestsUntilTheApiServerIsUp) {
   ReleaseKit kit({"serial", "namespace-gate"});
-  kit.request(next, six());
+  kit.request(new_version, six_manifests());
   EXPECT_EQ(kit.fates(), "DDDFBB");
   EXPECT_THAT(kit.version, HasCondition("Failing", true, "UpdatePayloadResourceForbidden"));
   EXPECT_EQ(kit.condition("Failing").message,
             "Could not update operatorgroup \"addons/global\" (4 of 6): the server has forbidden "
             "updates to this resource");
-  kit.report("openshift-apiserver", next);
+  kit.report("openshift-apiserver", new_version);
   EXPECT_EQ(kit.fates(), "DDDDDD");
 }
 
-TEST(NamespaceGate, CostsNothingWithTheLabelAndOneLaneWhenStaged) {
+TEST(NamespaceGate, BlocksNothingWithTheLabelAndOnlyOneLaneWhenStaged) {
   ReleaseKit labelled({"serial", "namespace-gate"});
-  labelled.request(next, six("1"));
+  labelled.request(new_version, six_manifests("1"));
   EXPECT_EQ(labelled.fates(), "DDDDDD");
   ReleaseKit side_by_side({"namespace-gate"});
-  side_by_side.request(next, six());
+  side_by_side.request(new_version, six_manifests());
   EXPECT_EQ(side_by_side.fates(), "DDDFBD");
 }
 
-TEST(Writes, AreOfferedOneALaneAndRefusedOutOfTurn) {
+TEST(Writes, AreOfferedOnePerLaneAndRefusedOutOfOrder) {
   ReleaseKit kit;
   install(kit);
   kit.needs_writes = true;
-  kit.request(next, ten());
+  kit.request(new_version, ten_manifests());
   const auto due = [&] { return kit.version.data().pass.writes; };
   ASSERT_EQ(due().size(), 1);
   const Write first = due()[0];
-  const Write early{task_at(Payload(ten()), 2), first.round};
+  const Write early{task_at(Payload(ten_manifests()), 2), first.round};
   EXPECT_EQ(kit.version.send(CV::ManifestApplied{early}), Outcome::refused);
 
   kit.version.send(CV::ManifestFailed{first, WriteError::conflict}).check();
@@ -456,14 +462,14 @@ TEST(Writes, AreOfferedOneALaneAndRefusedOutOfTurn) {
   EXPECT_EQ(due(), std::vector{first});
   kit.version.send(CV::ManifestApplied{first}).check();
   EXPECT_TRUE(due().empty());
-  kit.report("base", next);
+  kit.report("base", new_version);
   EXPECT_EQ(due().size(), 2);
 
-  kit.request("7.2.1", ten());
+  kit.request("7.2.1", ten_manifests());
   EXPECT_EQ(kit.version.send(CV::ManifestApplied{first}), Outcome::refused);
 }
 
-TEST(ReleaseProfiles, OfOneChoiceExcludeEachOther) {
+TEST(ReleaseProfiles, AlternativesExcludeEachOther) {
   EXPECT_THAT(
       [] { ReleaseKit({"current", "serial", "doc2019"}); },
       testing::ThrowsMessage<UsageError>(HasSubstr("current and doc2019 exclude each other")));

@@ -22,15 +22,15 @@ constexpr std::chrono::minutes tolerance(10);
 class RequestAudit {
  public:
   explicit RequestAudit(Comparison& comparison)
-      : review_(&comparison),
+      : comparison_(&comparison),
         data_(comparison.resource().data<Request>()),
-        said_(&data_->seen->reported) {}
+        reported_(&data_->seen->reported) {}
 
   void run() {
-    review_->check_unique_conditions();
-    check_pairings();
+    comparison_->check_unique_conditions();
+    check_reasons_match_statuses();
     // With no template the controller's limits are 0 and it counts no policy.
-    const Condition* error = said_->input_error();
+    const Condition* error = reported_->input_error();
     const bool lacks_template = data_->edition == Edition::of_2026 && error != nullptr &&
                                 error->message.find("ClusterTemplate") != std::string::npos &&
                                 (error->message.find("not exist") != std::string::npos ||
@@ -45,8 +45,8 @@ class RequestAudit {
   }
 
  private:
-  void check_pairings() {
-    for (const auto& entry : said_->conditions) {
+  void check_reasons_match_statuses() {
+    for (const auto& entry : reported_->conditions) {
       const auto& [stage, condition] = entry;
       if (stage == hardware || stage == hardware_config || stage == processing ||
           stage == installation)
@@ -55,7 +55,7 @@ class RequestAudit {
       const bool is_done = reason == "Completed";
       if (!is_done && reason != "Failed" && reason != "TimedOut" && reason != "InProgress")
         continue;
-      review_->compare(
+      comparison_->compare(
           condition.type + " (reason)", condition.status != truth(!is_done), [&]() -> Discrepancy {
             return {condition_value(&entry.second), std::string(name_of(truth(is_done))),
                     "Its reason is " + reason + ", which never goes with that status."};
@@ -64,31 +64,31 @@ class RequestAudit {
   }
 
   // It is a contradiction only if the controller should be looking.
-  [[nodiscard]] Discrepancy lagging(const Condition* said, Truth derived, std::string facts,
-                                    bool is_reached) const {
-    Discrepancy found{condition_value(said), std::string(name_of(derived)), std::move(facts),
-                      tolerance};
-    const std::string_view cause = cause_of_freeze(*data_);
+  [[nodiscard]] Discrepancy lag_discrepancy(const Condition* reported, Truth derived,
+                                            std::string facts, bool is_reached) const {
+    Discrepancy discrepancy{condition_value(reported), std::string(name_of(derived)),
+                            std::move(facts), tolerance};
+    const std::string_view cause = why_tracking_stopped(*data_);
     if (data_->deleting) {
-      found.explanation += " The status is frozen, since the request is being deleted.";
+      discrepancy.explanation += " The status is frozen, since the request is being deleted.";
     } else if (!cause.empty()) {
-      found.explanation += fmt::format(
-          " {}: {}.", said_->input_error() ? "Its tracking has stopped" : "The status is frozen",
-          cause);
+      discrepancy.explanation += fmt::format(
+          " {}: {}.",
+          reported_->input_error() ? "Its tracking has stopped" : "The status is frozen", cause);
     } else if (!is_reached) {
-      found.explanation += " The controller looks no further than an earlier step.";
+      discrepancy.explanation += " The controller looks no further than an earlier step.";
     } else {
-      found.is_suspended = data_->seen->observed_generation &&
-                           data_->seen->observed_generation != data_->seen->generation;
-      return found;
+      discrepancy.is_suspended = data_->seen->observed_generation &&
+                                 data_->seen->observed_generation != data_->seen->generation;
+      return discrepancy;
     }
-    found.verdict_if_persistent = Verdict::note;
-    found.verdict_if_recent = Verdict::note;
-    return found;
+    discrepancy.verdict_if_persistent = Verdict::note;
+    discrepancy.verdict_if_recent = Verdict::note;
+    return discrepancy;
   }
 
   [[nodiscard]] bool is_reached(Stage stage) const {
-    return std::ranges::all_of(said_->conditions, [&](const auto& entry) {
+    return std::ranges::all_of(reported_->conditions, [&](const auto& entry) {
       return entry.first >= stage || entry.second.status == Truth::yes ||
              entry.first == hardware_config;
     });
@@ -96,76 +96,84 @@ class RequestAudit {
 
   template <class Kind>
   void check_child(Stage stage, const detail::LinkedChild<Kind>& linked) {
-    const std::optional<ResourceView> child = review_->resource().cluster().find(linked.name);
+    const std::optional<ResourceView> child = comparison_->resource().cluster().find(linked.name);
     if (!linked.now || !child || child->may_be_stale()) return;
-    review_->add_dependency(linked.name);
-    const Condition* said = said_->find(stage);
-    const Condition* own = find_condition(linked.now->conditions, "Provisioned");
+    comparison_->add_dependency(linked.name);
+    const Condition* reported = reported_->find(stage);
+    const Condition* provisioned = find_condition(linked.now->conditions, "Provisioned");
     // The derived conditions stand still too during a deletion.
     const Condition* derived =
-        data_->deleting && stage != processing ? own : data_->standing.find(stage);
+        data_->deleting && stage != processing ? provisioned : data_->standing.find(stage);
     if (derived == nullptr || derived->reason == "TimedOut" ||
-        (said != nullptr && (said->reason == "TimedOut" || said->message.starts_with("Scale-"))))
+        (reported != nullptr &&
+         (reported->reason == "TimedOut" || reported->message.starts_with("Scale-"))))
       return;
     // One that is absent is a finding only where the report stops short of a child that is done.
-    const bool stops_short = said_->conditions.upper_bound(stage) == said_->conditions.end();
-    const bool agrees = said != nullptr ? said->status == derived->status
-                                        : derived->status != Truth::yes || !stops_short;
-    const Condition* typed = said != nullptr ? said : data_->standing.find(stage);
-    review_->compare(typed != nullptr ? typed->type : std::string(name_of(stage)), agrees, [&] {
-      const bool is_copy = own != nullptr && stage != processing;
-      Discrepancy found = lagging(
-          said, derived->status,
-          is_copy ? fmt::format("{} has Provisioned={} ({}).", to_string(linked.name),
-                                name_of(own->status), own->reason)
+    const bool stops_short =
+        reported_->conditions.upper_bound(stage) == reported_->conditions.end();
+    const bool agrees = reported != nullptr ? reported->status == derived->status
+                                            : derived->status != Truth::yes || !stops_short;
+    const Condition* type_source = reported != nullptr ? reported : data_->standing.find(stage);
+    comparison_->compare(
+        type_source != nullptr ? type_source->type : std::string(name_of(stage)), agrees, [&] {
+          const bool is_copy = provisioned != nullptr && stage != processing;
+          Discrepancy discrepancy = lag_discrepancy(
+              reported, derived->status,
+              is_copy
+                  ? fmt::format("{} has Provisioned={} ({}).", to_string(linked.name),
+                                name_of(provisioned->status), provisioned->reason)
                   : fmt::format("That follows from the conditions of {}.", to_string(linked.name)),
-          is_reached(stage));
-      for (const Condition& condition : linked.now->conditions) {
-        if (!is_copy || &condition == own)
-          found.began = std::max(found.began, condition.last_transition);
-      }
-      found.related_resources = {*child};
-      return found;
-    });
+              is_reached(stage));
+          for (const Condition& condition : linked.now->conditions) {
+            if (!is_copy || &condition == provisioned)
+              discrepancy.began = std::max(discrepancy.began, condition.last_transition);
+          }
+          discrepancy.related_resources = {*child};
+          return discrepancy;
+        });
   }
 
   void check_policies() {
-    const Condition* said = said_->find(configuration);
-    if (said == nullptr || said->status != Truth::yes || said->reason != "Completed") return;
+    const Condition* reported = reported_->find(configuration);
+    if (reported == nullptr || reported->status != Truth::yes || reported->reason != "Completed")
+      return;
     for (const auto& entry : data_->seen->policies) {
       const bool complies = entry.second.compliance == Policy::Compliance::compliant;
-      review_->compare(said->type + " (summary of " + entry.first + ')', complies, [&] {
+      comparison_->compare(reported->type + " (summary of " + entry.first + ')', complies, [&] {
         return Discrepancy{"True", "False",
                            "The same report lists the policy " + entry.first + " as not compliant.",
                            tolerance};
       });
     }
-    const std::vector<std::string> failing = survey_policies(*data_).non_compliant;
-    for (const ResourceView& child : review_->resource().children()) {
+    const std::vector<std::string> failing = summarize_policies(*data_).non_compliant;
+    for (const ResourceView& child : comparison_->resource().children()) {
       const std::string& name = child.name().name;
       if (!data_->policies.contains(name) || child.may_be_stale()) continue;
-      review_->add_dependency(child.name());
+      comparison_->add_dependency(child.name());
       const auto listed = data_->seen->policies.find(name);
       const bool is_listed = listed != data_->seen->policies.end();
       if (is_listed && listed->second.compliance != Policy::Compliance::compliant) continue;
-      review_->compare(said->type + " (" + name + ')', std::ranges::count(failing, name) == 0, [&] {
-        Discrepancy found = lagging(said, Truth::no, "The policy " + name + " is not compliant.",
-                                    is_reached(configuration));
-        if (!is_listed) {
-          found.explanation += " The report does not list it, and a new one need not start a pass.";
-          found.verdict_if_persistent = Verdict::note;
-          found.verdict_if_recent = Verdict::note;
-        }
-        found.related_resources = {child};
-        return found;
-      });
+      comparison_->compare(
+          reported->type + " (" + name + ')', std::ranges::count(failing, name) == 0, [&] {
+            Discrepancy discrepancy =
+                lag_discrepancy(reported, Truth::no, "The policy " + name + " is not compliant.",
+                                is_reached(configuration));
+            if (!is_listed) {
+              discrepancy.explanation +=
+                  " The report does not list it, and a new one need not start a pass.";
+              discrepancy.verdict_if_persistent = Verdict::note;
+              discrepancy.verdict_if_recent = Verdict::note;
+            }
+            discrepancy.related_resources = {child};
+            return discrepancy;
+          });
     }
   }
 
   // It may stay fulfilled whatever happens later, so only the write that makes it so is judged.
   void check_fulfilment() {
-    if (data_->edition != Edition::of_2026 || said_->phase != Phase::fulfilled) return;
-    const RawObject before = review_->resource().raw_object(1);
+    if (data_->edition != Edition::of_2026 || reported_->phase != Phase::fulfilled) return;
+    const RawObject before = comparison_->resource().raw_object(1);
     const capture::Json summary = before["status"]["provisioningStatus"];
     if (!before || before->source == capture::Source::dump ||
         capture::first_present({summary["provisioningPhase"], summary["provisioningState"]})
@@ -174,10 +182,10 @@ class RequestAudit {
     std::vector<std::string_view> lacking;
     for (const Stage stage : {installation, configuration, hardware_config, upgrade}) {
       const bool may_be_absent = stage == hardware_config || stage == upgrade;
-      if (!said_->is_true(stage) && (!may_be_absent || said_->find(stage) != nullptr))
+      if (!reported_->is_true(stage) && (!may_be_absent || reported_->find(stage) != nullptr))
         lacking.push_back(name_of(stage));
     }
-    review_->compare("provisioningPhase (entry)", lacking.empty(), [&]() -> Discrepancy {
+    comparison_->compare("provisioningPhase (entry)", lacking.empty(), [&]() -> Discrepancy {
       return {
           "fulfilled", "progressing",
           fmt::format("It turned fulfilled while {} was not True.", fmt::join(lacking, " or "))};
@@ -190,24 +198,24 @@ class RequestAudit {
       const bool has_expired = data_->standing.reason(stage) == "TimedOut";
       const bool is_assumed = !(stage == installation ? data_->spec.installation_limit
                                                       : data_->spec.configuration_limit);
-      review_->compare(fmt::format("provisioningPhase ({})", name_of(stage)),
-                       !has_expired || said_->phase == Phase::failed, [&] {
-                         return Discrepancy{.reported = std::string(name_of(said_->phase)),
-                                            .derived = "failed",
-                                            .explanation = fmt::format(
-                                                "The limit on {} has passed{}.", name_of(stage),
-                                                is_assumed ? ", if it is the default one" : ""),
-                                            .tolerance = tolerance,
-                                            .verdict_if_persistent = Verdict::note,
-                                            .verdict_if_recent = std::nullopt,
-                                            .began = deadline_of(*data_, stage)};
-                       });
+      comparison_->compare(fmt::format("provisioningPhase ({})", name_of(stage)),
+                           !has_expired || reported_->phase == Phase::failed, [&] {
+                             return Discrepancy{.reported = std::string(name_of(reported_->phase)),
+                                                .derived = "failed",
+                                                .explanation = fmt::format(
+                                                    "The limit on {} has passed{}.", name_of(stage),
+                                                    is_assumed ? ", if it is the default one" : ""),
+                                                .tolerance = tolerance,
+                                                .verdict_if_persistent = Verdict::note,
+                                                .verdict_if_recent = std::nullopt,
+                                                .began = deadline_of(*data_, stage)};
+                           });
     }
   }
 
-  Comparison* review_;
+  Comparison* comparison_;
   const Data* data_;
-  const Standing* said_;
+  const Standing* reported_;
 };
 
 void audit_request(Comparison& comparison) {

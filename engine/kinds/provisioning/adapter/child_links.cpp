@@ -11,15 +11,15 @@ namespace {
 using capture::Json;
 
 // A request knows neither the group nor the namespace of these.
-Name hardware_named(const std::string& name) { return {.kind = "hardware", .name = name}; }
-Name policies_in(const std::string& space) { return {.kind = "policies", .space = space}; }
-Name roots_for(std::string_view cluster_template) {
+Name hardware_alias(const std::string& name) { return {.kind = "hardware", .name = name}; }
+Name policies_alias(const std::string& space) { return {.kind = "policies", .space = space}; }
+Name root_policies_alias(std::string_view cluster_template) {
   return {.kind = "root policies", .name = capture::lower_case(cluster_template)};
 }
 
 }  // namespace
 
-Json cluster_record(Json request) {
+Json cluster_details(Json request) {
   const Json status = request["status"];
   return capture::first_present({status["extensions"]["clusterDetails"], status["clusterDetails"],
                                  status["clusterInstanceRef"]});
@@ -36,33 +36,34 @@ std::vector<Name> children_of_request(const Name& name, Json request) {
        status["extensions"]["nodeAllocationRequestRef"]["nodeAllocationRequestID"],
        status["extensions"]["nodeAllocationRequestRef"]["name"]});
   std::vector<Name> children;
-  if (hardware) children.push_back(hardware_named(hardware.scalar()));
-  if (name.kind == "ProvisioningRequest") children.push_back(hardware_named(name.name));
-  const std::string cluster = cluster_record(request)["name"].scalar();
+  if (hardware) children.push_back(hardware_alias(hardware.scalar()));
+  if (name.kind == "ProvisioningRequest") children.push_back(hardware_alias(name.name));
+  const std::string cluster = cluster_details(request)["name"].scalar();
   if (cluster.empty()) return children;
-  children.insert(children.end(), {make_name(ClusterInstance::kind, cluster, cluster),
-                                   make_name(ManagedCluster::kind, "", cluster),
-                                   policies_in(cluster), roots_for(template_of(request))});
+  children.insert(children.end(),
+                  {make_name(ClusterInstance::kind, cluster, cluster),
+                   make_name(ManagedCluster::kind, "", cluster), policies_alias(cluster),
+                   root_policies_alias(template_name(request))});
   return children;
 }
 
 std::vector<Name> aliases_of_hardware(const Name& name, Json /*hardware*/) {
-  return {hardware_named(name.name)};
+  return {hardware_alias(name.name)};
 }
 
 std::vector<Name> aliases_of_policy(const Name& name, Json policy) {
-  if (!is_root_policy(policy)) return {policies_in(name.space)};
+  if (!is_root_policy(policy)) return {policies_alias(name.space)};
   std::string listed =
       policy["metadata"]["annotations"]["clustertemplates.clcm.openshift.io/templates"].scalar();
   std::erase_if(listed, [](char character) { return character == ' ' || character == '\n'; });
   std::vector<Name> aliases;
   for (const auto entry : listed | std::views::split(','))
-    aliases.push_back(roots_for({entry.begin(), entry.end()}));
+    aliases.push_back(root_policies_alias({entry.begin(), entry.end()}));
   return aliases;
 }
 
 // The label is "<kind>.<group>/name".
-std::optional<Name> request_of(Json child) {
+std::optional<Name> request_from_labels(Json child) {
   const Json labels = child["metadata"]["labels"];
   for (const auto& [key, value] : labels.members()) {
     for (const std::string_view kind : {"ClusterRequest", "ProvisioningRequest"}) {

@@ -10,13 +10,13 @@
 namespace recount::provisioning {
 
 // Where the request keeps its cluster's name and its clocks.
-[[nodiscard]] capture::Json cluster_record(capture::Json request);
+[[nodiscard]] capture::Json cluster_details(capture::Json request);
 [[nodiscard]] bool is_root_policy(capture::Json policy);
 
 [[nodiscard]] std::vector<Name> children_of_request(const Name& name, capture::Json request);
 [[nodiscard]] std::vector<Name> aliases_of_hardware(const Name& name, capture::Json hardware);
 [[nodiscard]] std::vector<Name> aliases_of_policy(const Name& name, capture::Json policy);
 // The one that a child's labels name.
-[[nodiscard]] std::optional<Name> request_of(capture::Json child);
+[[nodiscard]] std::optional<Name> request_from_labels(capture::Json child);
 
 }  // namespace recount::provisioning

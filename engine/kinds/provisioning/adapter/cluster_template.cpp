@@ -10,7 +10,7 @@ namespace {
 
 using capture::Json;
 
-Name template_named(const std::string& name) { return {.kind = "ClusterTemplate", .name = name}; }
+Name template_key(const std::string& name) { return {.kind = "ClusterTemplate", .name = name}; }
 
 struct Limit {
   const char* config_map;  // the template's field that names it
@@ -24,7 +24,7 @@ constexpr std::array limits{Limit{"clusterInstanceDefaults", "clusterInstallatio
 
 }  // namespace
 
-std::string template_of(Json request) {
+std::string template_name(Json request) {
   const Json spec = request["spec"];
   if (!spec["templateName"]) return spec["clusterTemplateRef"].scalar();
   return spec["templateName"].scalar() + '.' + spec["templateVersion"].scalar();
@@ -41,27 +41,28 @@ std::vector<capture::Fact> template_facts(const Name& name, Json object) {
              (name.group.starts_with("clcm.") || name.group.find("oran") != std::string::npos)) {
     const Json spec = object["spec"];
     const Json config_maps = capture::first_present({spec["templateDefaults"], spec["templates"]});
-    facts.emplace_back(template_named(name.name), "namespace", name.space);
+    facts.emplace_back(template_key(name.name), "namespace", name.space);
     for (const Limit& limit : limits) {
-      facts.emplace_back(template_named(name.name), limit.config_map,
+      facts.emplace_back(template_key(name.name), limit.config_map,
                          config_maps[limit.config_map].scalar());
     }
   }
   return facts;
 }
 
-Request::Spec spec_of(const capture::ObservedObject& request) {
-  const Name its_template = template_named(template_of(request.object));
-  Request::Spec spec{.input = its_template.name};
+Request::Spec read_spec(const capture::ObservedObject& request) {
+  const Name cluster_template = template_key(template_name(request.object));
+  Request::Spec spec{.input = cluster_template.name};
   const Json parameters = request.object["spec"]["templateParameters"];
   if (const Json nodes = parameters["clusterInstanceParameters"]["nodes"])
     spec.nodes = std::ssize(nodes.items());
-  const std::optional<std::string> space = request.inventory.fact(its_template, "namespace");
+  const std::optional<std::string> space = request.inventory.fact(cluster_template, "namespace");
   if (!space) return spec;
   spec.policy_namespace = "ztp-" + *space;
   for (const Limit& limit : limits) {
-    const Name config_map = make_name(
-        "ConfigMap", *space, request.inventory.fact(its_template, limit.config_map).value_or(""));
+    const Name config_map =
+        make_name("ConfigMap", *space,
+                  request.inventory.fact(cluster_template, limit.config_map).value_or(""));
     if (const auto text = request.inventory.fact(config_map, limit.key))
       spec.*limit.field = incident::parse_duration(*text);
   }

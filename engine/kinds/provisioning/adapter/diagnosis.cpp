@@ -13,7 +13,7 @@ namespace {
 using namespace incident;
 using Data = Request::Data;
 
-Problem stage_trouble(const Condition& condition) {
+Problem stage_problem(const Condition& condition) {
   Problem problem = problem_from_condition(condition);
   problem.message = fmt::format("{} is {}{}{}", condition.type, name_of(condition.status),
                                 condition.message.empty() ? "." : ": ", condition.message);
@@ -21,8 +21,8 @@ Problem stage_trouble(const Condition& condition) {
   return problem;
 }
 
-std::vector<Name> children_behind(const ResourceView& request, const Data& data,
-                                  const Condition& awaited) {
+std::vector<Name> responsible_children(const ResourceView& request, const Data& data,
+                                       const Condition& awaited) {
   const auto is = [&](Stage stage) { return data.standing.find(stage) == &awaited; };
   if ((is(Stage::hardware) || is(Stage::hardware_config)) && data.hardware.now)
     return {data.hardware.name};
@@ -30,7 +30,7 @@ std::vector<Name> children_behind(const ResourceView& request, const Data& data,
     return {data.instance.name};
   std::vector<Name> policies;
   if (!is(Stage::configuration)) return policies;
-  const std::vector<std::string> failing = survey_policies(data).non_compliant;
+  const std::vector<std::string> failing = summarize_policies(data).non_compliant;
   for (const ResourceView& child : request.children()) {
     if (child.data<Policy>() != nullptr && std::ranges::count(failing, child.name().name) > 0)
       policies.push_back(child.name());
@@ -44,27 +44,27 @@ void diagnose_request(const ResourceView& request, Diagnosis& diagnosis) {
   if (data.deleting)
     return diagnosis.problems.push_back(slow_deletion_problem(request, std::chrono::minutes(30)));
   if (const Condition* error = data.standing.input_error()) {
-    Problem& problem = diagnosis.problems.emplace_back(stage_trouble(*error));
-    if (const std::string_view cause = data.seen ? cause_of_freeze(data) : ""; !cause.empty())
+    Problem& problem = diagnosis.problems.emplace_back(stage_problem(*error));
+    if (const std::string_view cause = data.seen ? why_tracking_stopped(data) : ""; !cause.empty())
       problem.remarks.push_back(fmt::format("The rest of its report may be frozen: {}.", cause));
   }
   const Condition* awaited = data.standing.awaited();
   if (awaited == nullptr) return;
-  Problem problem = stage_trouble(*awaited);
+  Problem problem = stage_problem(*awaited);
   if (awaited->reason != "Failed" && awaited->reason != "TimedOut") problem.rank = Rank::delay;
   // An installation takes its time, and is called TimedOut when that is up.
   if (awaited->reason == "InProgress" && diagnosis.problems.empty() &&
       awaited != data.standing.find(Stage::configuration)) {
     problem.grace_period = data.spec.installation_limit.value_or(std::chrono::minutes(90));
   }
-  const std::vector<Name> children = children_behind(request, data, *awaited);
+  const std::vector<Name> children = responsible_children(request, data, *awaited);
   if (children.empty()) diagnosis.problems.push_back(problem);
   for (const Name& child : children) {
-    Problem& of_child = diagnosis.problems.emplace_back(problem);
-    of_child.blamed_resource = child;
-    of_child.group_key = awaited->type;
+    Problem& child_problem = diagnosis.problems.emplace_back(problem);
+    child_problem.blamed_resource = child;
+    child_problem.group_key = awaited->type;
     if (const auto found = request.cluster().find(child))
-      found->raw_object().cite(of_child.evidence, to_string(child));
+      found->raw_object().cite(child_problem.evidence, to_string(child));
   }
   if (!data.taken_from_report.empty())
     diagnosis.limits.emplace_back(

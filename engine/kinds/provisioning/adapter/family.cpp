@@ -16,19 +16,19 @@ using capture::Json;
 using capture::KindAdapter;
 using capture::ObservedObject;
 
-EncodedEvent observe_hardware(const ObservedObject& seen) {
+EncodedEvent observe_hardware(const ObservedObject& observed) {
   return event_for<Hardware>(Hardware::Observed{
-      .conditions = capture::read_conditions(seen.object),
-      .transaction = seen.object["spec"]["configTransactionId"].integer().value_or(0),
+      .conditions = capture::read_conditions(observed.object),
+      .transaction = observed.object["spec"]["configTransactionId"].integer().value_or(0),
       .observed_transaction =
-          seen.object["status"]["observedConfigTransactionId"].integer().value_or(0),
-      .deleting = capture::is_deleting(seen.object)});
+          observed.object["status"]["observedConfigTransactionId"].integer().value_or(0),
+      .deleting = capture::is_deleting(observed.object)});
 }
 
-EncodedEvent observe_instance(const ObservedObject& seen) {
+EncodedEvent observe_instance(const ObservedObject& observed) {
   return event_for<ClusterInstance>(
-      ClusterInstance::Observed{.conditions = capture::read_conditions(seen.object),
-                                .deleting = capture::is_deleting(seen.object)});
+      ClusterInstance::Observed{.conditions = capture::read_conditions(observed.object),
+                                .deleting = capture::is_deleting(observed.object)});
 }
 
 Policy::Observed read_policy(Json compliant, Json remediation) {
@@ -38,21 +38,21 @@ Policy::Observed read_policy(Json compliant, Json remediation) {
                              .value_or(Policy::Remediation::unset)};
 }
 
-EncodedEvent observe_policy(const ObservedObject& seen) {
-  Policy::Observed policy =
-      read_policy(seen.object["status"]["compliant"], seen.object["spec"]["remediationAction"]);
-  policy.is_root = is_root_policy(seen.object);
+EncodedEvent observe_policy(const ObservedObject& observed) {
+  Policy::Observed policy = read_policy(observed.object["status"]["compliant"],
+                                        observed.object["spec"]["remediationAction"]);
+  policy.is_root = is_root_policy(observed.object);
   return event_for<Policy>(policy);
 }
 
-EncodedEvent observe_cluster(const ObservedObject& seen) {
-  const Status status{.conditions = capture::read_conditions(seen.object)};
-  return event_for<ManagedCluster>(
-      ManagedCluster::Observed{.is_accepted = status.is_true("HubAcceptedManagedCluster"),
-                               .has_joined = status.is_true("ManagedClusterJoined"),
-                               .is_available = status.is_true("ManagedClusterConditionAvailable"),
-                               .is_ztp_done = bool(seen.object["metadata"]["labels"]["ztp-done"]),
-                               .deleting = capture::is_deleting(seen.object)});
+EncodedEvent observe_cluster(const ObservedObject& observed) {
+  const Status status{.conditions = capture::read_conditions(observed.object)};
+  return event_for<ManagedCluster>(ManagedCluster::Observed{
+      .is_accepted = status.is_true("HubAcceptedManagedCluster"),
+      .has_joined = status.is_true("ManagedClusterJoined"),
+      .is_available = status.is_true("ManagedClusterConditionAvailable"),
+      .is_ztp_done = bool(observed.object["metadata"]["labels"]["ztp-done"]),
+      .deleting = capture::is_deleting(observed.object)});
 }
 
 std::optional<Stage> stage_of(std::string_view type) {
@@ -65,62 +65,62 @@ Standing read_standing(Json request) {
   const Json summary = request["status"]["provisioningStatus"];
   const Json phase =
       capture::first_present({summary["provisioningPhase"], summary["provisioningState"]});
-  const Json record = cluster_record(request);
+  const Json details = cluster_details(request);
   Standing standing{.phase = from_name<Phase>(phase.text()).value_or(Phase::none),
                     .details = summary["provisioningDetails"].scalar(),
-                    .installing_since = record["clusterProvisionStartedAt"].time(),
-                    .non_compliant_since = record["nonCompliantAt"].time(),
-                    .fulfilled_nodes = record["fulfilledNodeCount"].integer()};
-  if (record["ztpStatus"]) standing.is_ztp_done = record["ztpStatus"].text() == "ZTP Done";
+                    .installing_since = details["clusterProvisionStartedAt"].time(),
+                    .non_compliant_since = details["nonCompliantAt"].time(),
+                    .fulfilled_nodes = details["fulfilledNodeCount"].integer()};
+  if (details["ztpStatus"]) standing.is_ztp_done = details["ztpStatus"].text() == "ZTP Done";
   for (const Condition& condition : capture::read_conditions(request)) {
     if (const auto stage = stage_of(condition.type)) standing.conditions[*stage] = condition;
   }
   return standing;
 }
 
-EncodedEvent observe_request(const ObservedObject& seen) {
-  const Json status = seen.object["status"];
+EncodedEvent observe_request(const ObservedObject& observed) {
+  const Json status = observed.object["status"];
   const Name policy = make_name(Policy::kind, "", "");
-  Request::Observed observed{
-      .spec = spec_of(seen),
-      .generation = capture::generation_of(seen.object),
-      .deleting = capture::is_deleting(seen.object),
-      .sees_all_policies = seen.origin == Origin::born &&
-                           seen.inventory.has_change_stream(policy.group, policy.kind),
+  Request::Observed event{
+      .spec = read_spec(observed),
+      .generation = capture::generation_of(observed.object),
+      .deleting = capture::is_deleting(observed.object),
+      .sees_all_policies = observed.origin == Origin::born &&
+                           observed.inventory.has_change_stream(policy.group, policy.kind),
       .observed_generation = status["observedGeneration"].integer(),
-      .reported = read_standing(seen.object),
-      .cluster = cluster_record(seen.object)["name"].scalar()};
+      .reported = read_standing(observed.object),
+      .cluster = cluster_details(observed.object)["name"].scalar()};
   for (const Json entry :
        capture::first_present({status["extensions"]["policies"], status["policies"]}).items()) {
-    observed.policies[entry["policyNamespace"].scalar() + '.' + entry["policyName"].scalar()] =
+    event.policies[entry["policyNamespace"].scalar() + '.' + entry["policyName"].scalar()] =
         read_policy(entry["compliant"], entry["remediationAction"]);
   }
-  return event_for<Request>(observed);
+  return event_for<Request>(event);
 }
 
 template <class Kind>
-KindAdapter reading_of(std::string_view kind, EncodedEvent (*observed)(const ObservedObject&)) {
+KindAdapter make_adapter(std::string_view kind, EncodedEvent (*event)(const ObservedObject&)) {
   const std::size_t slash = kind.find('/');
-  KindAdapter reading{.group = kind.substr(0, slash),
+  KindAdapter adapter{.group = kind.substr(0, slash),
                       .kind = kind.substr(slash + 1),
                       .machine = &Kind::definition,
-                      .on_object = observed,
+                      .on_object = event,
                       .reported = capture::read_reported_status,
                       .has_ambiguous_kind = true};
   if constexpr (Kind::Events::template has<DeletionStarted>)
-    reading.on_deletion_started = [] { return event_for<Kind>(DeletionStarted{}); };
-  return reading;
+    adapter.on_deletion_started = [] { return event_for<Kind>(DeletionStarted{}); };
+  return adapter;
 }
 
 }  // namespace
 
 kinds::Family family() {
-  std::vector<KindAdapter> readings;
+  std::vector<KindAdapter> adapters;
   for (const std::string_view kind : std::initializer_list<std::string_view>{
            Request::kind, "o2ims.provisioning.oran.org/ProvisioningRequest",
            "o2ims.oran.openshift.io/ProvisioningRequest", "o2ims.oran.openshift.io/ClusterRequest",
            Request::kind_of_2024}) {
-    KindAdapter& request = readings.emplace_back(reading_of<Request>(kind, observe_request));
+    KindAdapter& request = adapters.emplace_back(make_adapter<Request>(kind, observe_request));
     request.children = children_of_request;
     request.facts = template_facts;
   }
@@ -129,17 +129,17 @@ kinds::Family family() {
            "o2ims-hardwaremanagement.oran.openshift.io/NodeAllocationRequest",
            "o2ims-hardwaremanagement.oran.openshift.io/NodePool",
            "hardwaremanagement.oran.openshift.io/NodePool"}) {
-    KindAdapter& hardware = readings.emplace_back(reading_of<Hardware>(kind, observe_hardware));
-    hardware.parent = request_of;
+    KindAdapter& hardware = adapters.emplace_back(make_adapter<Hardware>(kind, observe_hardware));
+    hardware.parent = request_from_labels;
     hardware.aliases = aliases_of_hardware;
   }
-  readings.emplace_back(reading_of<ClusterInstance>(ClusterInstance::kind, observe_instance))
-      .parent = request_of;
-  readings.emplace_back(reading_of<Policy>(Policy::kind, observe_policy)).aliases =
+  adapters.emplace_back(make_adapter<ClusterInstance>(ClusterInstance::kind, observe_instance))
+      .parent = request_from_labels;
+  adapters.emplace_back(make_adapter<Policy>(Policy::kind, observe_policy)).aliases =
       aliases_of_policy;
-  readings.push_back(reading_of<ManagedCluster>(ManagedCluster::kind, observe_cluster));
-  return {.adapters = readings,
-          .detailers = {incident::detailer<Request, detail_of>()},
+  adapters.push_back(make_adapter<ManagedCluster>(ManagedCluster::kind, observe_cluster));
+  return {.adapters = adapters,
+          .detailers = {incident::detailer<Request, request_detail>()},
           .diagnosers = diagnosers(),
           .auditors = auditors(),
           .short_names = {{"mcl", "cluster.open-cluster-management.io", "ManagedCluster"},

@@ -13,7 +13,7 @@ using incident::Detail;
 using enum Stage;
 
 // The conditions that follow a child, and that the report has otherwise.
-std::vector<std::string_view> left_behind(const Data& data) {
+std::vector<std::string_view> outdated_conditions(const Data& data) {
   std::vector<std::string_view> types;
   for (const Stage stage : {hardware, processing, installation, configuration}) {
     const Condition* derived = data.standing.find(stage);
@@ -27,12 +27,12 @@ std::vector<std::string_view> left_behind(const Data& data) {
 }
 
 void explain_report(const Data& data, Detail& detail) {
-  const std::vector<std::string_view> behind = left_behind(data);
-  const std::string_view cause = cause_of_freeze(data);
-  if (!behind.empty() && !cause.empty()) {
+  const std::vector<std::string_view> outdated = outdated_conditions(data);
+  const std::string_view cause = why_tracking_stopped(data);
+  if (!outdated.empty() && !cause.empty()) {
     detail.remarks.push_back(fmt::format("The report is frozen: {}.", cause));
-    detail.remarks.push_back(
-        fmt::format("Its children have moved on, which shows in {}.", fmt::join(behind, " and ")));
+    detail.remarks.push_back(fmt::format("Its children have moved on, which shows in {}.",
+                                         fmt::join(outdated, " and ")));
   } else if (!cause.empty() && !data.taken_from_report.empty() &&
              data.standing.awaited() != nullptr) {
     detail.remarks.emplace_back(
@@ -67,16 +67,17 @@ void add_limit(const Data& data, Detail& detail) {
 template <class Kind>
 void add_child(const detail::LinkedChild<Kind>& child, Detail::Table& table) {
   if (!child.was_seen()) return;
-  std::string says = "gone";
+  std::string state = "gone";
   if constexpr (std::is_same_v<Kind, ManagedCluster>) {
-    if (child.now) says = child.now->is_ready() ? "ready" : "not ready";
+    if (child.now) state = child.now->is_ready() ? "ready" : "not ready";
   } else if (child.now) {
-    const Condition* own = find_condition(child.now->conditions, "Provisioned");
-    says = own == nullptr ? "nothing yet"
-                          : fmt::format("Provisioned={} ({})", name_of(own->status), own->reason);
+    const Condition* provisioned = find_condition(child.now->conditions, "Provisioned");
+    state = provisioned == nullptr ? "nothing yet"
+                                   : fmt::format("Provisioned={} ({})",
+                                                 name_of(provisioned->status), provisioned->reason);
   }
-  if (child.now && child.now->deleting) says += ", being deleted";
-  table.rows.push_back({to_string(child.name), says});
+  if (child.now && child.now->deleting) state += ", being deleted";
+  table.rows.push_back({to_string(child.name), state});
 }
 
 Detail::Table policy_table(const Data& data) {
@@ -86,8 +87,8 @@ Detail::Table policy_table(const Data& data) {
                           std::string(name_of(policy.compliance)),
                           data.policies.contains(name) ? "" : "the report"});
   }
-  if (!sees_policies(data)) return table;
-  for (const std::string& name : survey_policies(data).missing) {
+  if (!are_policies_known(data)) return table;
+  for (const std::string& name : summarize_policies(data).missing) {
     table.rows.push_back(
         {name, std::string(name_of(data.root_policies.at(name).remediation)), "missing", ""});
   }
@@ -96,7 +97,7 @@ Detail::Table policy_table(const Data& data) {
 
 }  // namespace
 
-std::string_view cause_of_freeze(const Data& data) {
+std::string_view why_tracking_stopped(const Data& data) {
   const Request::Observed& seen = *data.seen;
   const Standing& reported = seen.reported;
   const Condition* error = reported.input_error();
@@ -113,7 +114,7 @@ std::string_view cause_of_freeze(const Data& data) {
   return "the controller seems to have stopped tracking when its preparation failed";
 }
 
-std::optional<Detail> detail_of(const Data& data, const incident::DetailContext& /*context*/) {
+std::optional<Detail> request_detail(const Data& data, const incident::DetailContext& /*context*/) {
   const Standing& standing = data.standing;
   Detail detail{.facts = {{"rules", std::string(name_of(data.edition))}}};
   add_phase(data, detail);

@@ -10,8 +10,8 @@ namespace {
 using Deleting = State<"Deleting">;
 
 template <class Data>
-void observe(Data& data, const Data& seen) {
-  data.deleting |= std::exchange(data, seen).deleting;
+void observe(Data& data, const Data& observed) {
+  data.deleting |= std::exchange(data, observed).deleting;
 }
 template <class Data>
 void start_deletion(Data& data) {
@@ -29,22 +29,22 @@ using Provisioning = State<"Provisioning">;
 using Provisioned = State<"Provisioned">;
 using Failed = State<"Failed">;
 
-const Condition* outcome_of(const Hardware::Data& data) {
+const Condition* deciding_condition(const Hardware::Data& data) {
   return find_condition(data.conditions, "Provisioned");
 }
-const Condition* outcome_of(const ClusterInstance::Data& data) {
+const Condition* deciding_condition(const ClusterInstance::Data& data) {
   const Condition* unprocessed = data.unprocessed();
   return unprocessed != nullptr ? unprocessed : find_condition(data.conditions, "Provisioned");
 }
 
 template <class Data>
 bool is_provisioned(const Data& data) {
-  return outcome_of(data) != nullptr && outcome_of(data)->status == Truth::yes;
+  return deciding_condition(data) != nullptr && deciding_condition(data)->status == Truth::yes;
 }
 template <class Data>
 bool has_failed(const Data& data) {
-  if (outcome_of(data) == nullptr || is_provisioned(data)) return false;
-  const std::string& reason = outcome_of(data)->reason;
+  if (deciding_condition(data) == nullptr || is_provisioned(data)) return false;
+  const std::string& reason = deciding_condition(data)->reason;
   return reason == "Failed" || reason == "TimedOut" || reason == "InvalidUserInput";
 }
 template <class Data>
@@ -79,7 +79,8 @@ struct ProvisionedMachine : Machine<Kind> {
       report.condition(*own);
     if (data.deleting) return report.health(Health::terminating);
     if (is_provisioned(data)) return report.health(Health::current);
-    const Condition cause = outcome_of(data) != nullptr ? *outcome_of(data) : Condition();
+    const Condition cause =
+        deciding_condition(data) != nullptr ? *deciding_condition(data) : Condition();
     report.health(has_failed(data) ? Health::failed : Health::in_progress, cause.reason,
                   cause.message);
   }
@@ -92,7 +93,7 @@ struct ProvisionedMachine : Machine<Kind> {
 using Compliant = State<"Compliant">;
 using NonCompliant = State<"NonCompliant">;
 
-void take(Policy::Data& data, const Policy::Observed& seen) { data = seen; }
+void take(Policy::Data& data, const Policy::Observed& observed) { data = observed; }
 bool complies(const Policy::Data& data) { return data.compliance == Policy::Compliance::compliant; }
 bool violates(const Policy::Data& data) {
   return data.compliance == Policy::Compliance::non_compliant;

@@ -10,30 +10,30 @@ namespace {
 
 using Data = Request::Data;
 
-bool is_only_reported(Stage stage) {
-  return prepares(stage) || stage == Stage::node_config || stage == Stage::upgrade;
+bool is_known_only_from_report(Stage stage) {
+  return is_preparation_stage(stage) || stage == Stage::node_config || stage == Stage::upgrade;
 }
 
-bool is_unchecked(const Request::Observed& seen) {
-  return seen.observed_generation && seen.observed_generation < seen.generation;
+bool is_report_stale(const Request::Observed& observed) {
+  return observed.observed_generation && observed.observed_generation < observed.generation;
 }
 
 }  // namespace
 
-void take_sighting(Data& data, const Request::Observed& seen, const Context& context) {
+void apply_observation(Data& data, const Request::Observed& observed, const Context& context) {
   Standing& standing = data.standing;
-  const Standing& reported = seen.reported;
+  const Standing& reported = observed.reported;
   if (!data.seen && context.origin() == Origin::found) {
     standing = reported;
     data.is_undated = true;
   }
-  if (!data.seen || data.seen->generation != seen.generation) {
-    if (data.seen || is_unchecked(seen) || standing.phase == Phase::none)
+  if (!data.seen || data.seen->generation != observed.generation) {
+    if (data.seen || is_report_stale(observed) || standing.phase == Phase::none)
       Tracker(data, {}).set_phase(Phase::pending, "");
   }
   if (data.edition != Edition::of_2026) standing.phase = Phase::none;
   for (const auto& [stage, condition] : reported.conditions) {
-    if (is_only_reported(stage)) standing.conditions[stage] = condition;
+    if (is_known_only_from_report(stage)) standing.conditions[stage] = condition;
   }
   // Scaling restarts this clock.
   if (reported.installing_since) standing.installing_since = reported.installing_since;
@@ -41,9 +41,9 @@ void take_sighting(Data& data, const Request::Observed& seen, const Context& con
   if (standing.non_compliant_since)
     standing.non_compliant_since =
         std::max(standing.non_compliant_since, reported.non_compliant_since);
-  data.seen = seen;
-  data.spec = seen.spec;
-  data.deleting |= seen.deleting;
+  data.seen = observed;
+  data.spec = observed.spec;
+  data.deleting |= observed.deleting;
   data.has_news = true;
 }
 
@@ -58,17 +58,17 @@ void evaluate(Data& data, const Context& context) {
 
   // Whether an error is the input's is not recorded, so each counts as that.
   const Condition* error = standing.input_error();
-  data.is_accepted = error == nullptr && !is_unchecked(*data.seen);
-  if (error != nullptr && !is_unchecked(*data.seen))
+  data.is_accepted = error == nullptr && !is_report_stale(*data.seen);
+  if (error != nullptr && !is_report_stale(*data.seen))
     tracker.set_phase(Phase::failed, error->message);
   finish_pass(data, tracker);
 
   // Of day-2 work, and of a child that the capture lacks, only the controller knows.
   const Condition* awaited = standing.awaited();
   const auto stage = awaited != nullptr ? from_name<Stage>(awaited->type) : std::nullopt;
-  const bool is_hearsay =
+  const bool is_from_report =
       stage && (stage == Stage::upgrade || data.taken_from_report.contains(*stage));
-  if (is_hearsay && data.seen->reported.phase != Phase::none && !is_unchecked(*data.seen))
+  if (is_from_report && data.seen->reported.phase != Phase::none && !is_report_stale(*data.seen))
     tracker.set_phase(data.seen->reported.phase, data.seen->reported.details);
 }
 

@@ -8,7 +8,8 @@
 namespace recount::provisioning {
 
 // Takes from its report what only that can tell.
-void take_sighting(Request::Data& data, const Request::Observed& seen, const Context& context);
+void apply_observation(Request::Data& data, const Request::Observed& observed,
+                       const Context& context);
 
 // Does what a pass would have done with all that is known now.
 void evaluate(Request::Data& data, const Context& context);

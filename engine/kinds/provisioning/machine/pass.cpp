@@ -11,7 +11,7 @@ using Data = Request::Data;
 using enum Stage;
 
 // In 2024 these hardware managers were stand-ins, which nothing waited for.
-bool has_stand_in_hardware(const Data& data) {
+bool has_stub_hardware(const Data& data) {
   const std::string& space = data.hardware.name.space;
   return data.edition == Edition::of_2024 && data.standing.find(hardware) != nullptr &&
          (space == "hwmgr" || space == "dell-hwmgr");
@@ -36,12 +36,12 @@ bool match_nodes(Data& data, Tracker& tracker, const std::optional<std::string>&
 
 bool is_complete(const Data& data) {
   const Standing& standing = data.standing;
-  const auto holds = [&](Stage stage) {
+  const auto is_unmet = [&](Stage stage) {
     return standing.find(stage) != nullptr && !standing.is_true(stage);
   };
   return standing.is_true(installation) && standing.is_true(configuration) &&
-         !holds(hardware_config) && !holds(upgrade) &&
-         !(sees_policies(data) && survey_policies(data).is_awaited());
+         !is_unmet(hardware_config) && !is_unmet(upgrade) &&
+         !(are_policies_known(data) && summarize_policies(data).is_awaited());
 }
 
 }  // namespace
@@ -64,18 +64,19 @@ void finish_pass(Data& data, Tracker& tracker, const std::optional<std::string>&
   Standing& standing = data.standing;
   tracker.follow_hardware();
   // A template may need no hardware, and a capture's request then has no such condition.
-  bool is_fit = standing.is_true(hardware) || (data.seen && standing.find(hardware) == nullptr);
+  bool is_hardware_ready =
+      standing.is_true(hardware) || (data.seen && standing.find(hardware) == nullptr);
   if (data.is_accepted) {
-    is_fit =
-        is_fit && match_nodes(data, tracker, unmatched_nodes) && tracker.follow_hardware_config();
-    data.may_install = is_fit || has_stand_in_hardware(data);
+    is_hardware_ready = is_hardware_ready && match_nodes(data, tracker, unmatched_nodes) &&
+                        tracker.follow_hardware_config();
+    data.may_install = is_hardware_ready || has_stub_hardware(data);
     data.has_cluster |= data.may_install && !data.seen;
   }
 
   // The phase tells of the first thing that holds the request, although all are tracked.
-  const auto held = std::pair(standing.phase, standing.details);
+  const auto hardware_phase = std::pair(standing.phase, standing.details);
   tracker.follow_cluster();
-  if (!is_fit) return tracker.set_phase(held.first, held.second);
+  if (!is_hardware_ready) return tracker.set_phase(hardware_phase.first, hardware_phase.second);
   if (!data.is_accepted || !is_complete(data)) return;
   tracker.set_phase(Phase::fulfilled, "");
   if (data.edition == Edition::of_2026) standing.fulfilled_nodes = data.spec.nodes;

@@ -9,7 +9,7 @@
 
 namespace recount::provisioning {
 
-constexpr bool prepares(Stage stage) { return stage < Stage::hardware; }
+constexpr bool is_preparation_stage(Stage stage) { return stage < Stage::hardware; }
 
 // Sets the conditions of the stages that a host ran.
 void record_preparation(Request::Data& data, const Request::Prepared& prepared,

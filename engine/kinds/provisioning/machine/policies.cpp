@@ -9,7 +9,7 @@ namespace {
 
 using detail::Edition;
 
-bool counts(const Request::Data& data, const std::string& name) {
+bool is_counted(const Request::Data& data, const std::string& name) {
   if (data.edition != Edition::of_2026) return true;
   if (!data.spec.policy_namespace.empty())
     return name.starts_with(data.spec.policy_namespace + '.');
@@ -17,22 +17,22 @@ bool counts(const Request::Data& data, const std::string& name) {
   return !data.seen || name.starts_with("ztp-");
 }
 
-std::string listed(const std::vector<std::string>& names) {
-  constexpr std::size_t most = 3;
-  if (names.size() <= most) return fmt::format("{}", fmt::join(names, ", "));
-  return fmt::format("{} and {} more", fmt::join(std::span(names).first(most), ", "),
-                     names.size() - most);
+std::string format_names(const std::vector<std::string>& names) {
+  constexpr std::size_t max_names = 3;
+  if (names.size() <= max_names) return fmt::format("{}", fmt::join(names, ", "));
+  return fmt::format("{} and {} more", fmt::join(std::span(names).first(max_names), ", "),
+                     names.size() - max_names);
 }
 
 }  // namespace
 
-std::string PolicySurvey::message() const {
-  if (!non_compliant.empty()) return "Not compliant: " + listed(non_compliant);
-  if (!missing.empty()) return "Missing: " + listed(missing);
+std::string PolicyStats::message() const {
+  if (!non_compliant.empty()) return "Not compliant: " + format_names(non_compliant);
+  if (!missing.empty()) return "Missing: " + format_names(missing);
   return count == 0 ? "It has no policies" : "All policies are compliant";
 }
 
-bool sees_policies(const Request::Data& data) {
+bool are_policies_known(const Request::Data& data) {
   return !data.seen || data.seen->sees_all_policies || !data.policies_seen.empty();
 }
 
@@ -43,26 +43,26 @@ std::map<std::string, Policy::Summary> counted_policies(const Request::Data& dat
       if (!data.policies_seen.contains(entry.first)) all.insert(entry);
     }
   }
-  std::erase_if(all, [&](const auto& entry) { return !counts(data, entry.first); });
+  std::erase_if(all, [&](const auto& entry) { return !is_counted(data, entry.first); });
   return all;
 }
 
-PolicySurvey survey_policies(const Request::Data& data) {
+PolicyStats summarize_policies(const Request::Data& data) {
   const std::map<std::string, Policy::Summary> policies = counted_policies(data);
-  PolicySurvey found{.count = std::ssize(policies)};
+  PolicyStats stats{.count = std::ssize(policies)};
   for (const auto& [name, policy] : policies) {
-    found.all_inform &= policy.remediation == Policy::Remediation::inform;
+    stats.all_inform &= policy.remediation == Policy::Remediation::inform;
     if (policy.compliance == Policy::Compliance::compliant) continue;
-    found.non_compliant.push_back(name);
-    found.is_enforcing |= policy.remediation == Policy::Remediation::enforce;
+    stats.non_compliant.push_back(name);
+    stats.is_enforcing |= policy.remediation == Policy::Remediation::enforce;
   }
-  if (data.edition != Edition::of_2026) return found;
+  if (data.edition != Edition::of_2026) return stats;
   for (const auto& [name, root] : data.root_policies) {
-    if (!counts(data, name)) continue;
-    found.all_expected_inform &= root.remediation == Policy::Remediation::inform;
-    if (!policies.contains(name)) found.missing.push_back(name);
+    if (!is_counted(data, name)) continue;
+    stats.all_expected_inform &= root.remediation == Policy::Remediation::inform;
+    if (!policies.contains(name)) stats.missing.push_back(name);
   }
-  return found;
+  return stats;
 }
 
 }  // namespace recount::provisioning

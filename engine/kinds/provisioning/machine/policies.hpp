@@ -5,7 +5,7 @@
 namespace recount::provisioning {
 
 // What the policies that count come to.
-struct PolicySurvey {
+struct PolicyStats {
   std::int64_t count = 0;
   std::vector<std::string> non_compliant;
   std::vector<std::string> missing;  // expected, and with no copy for the cluster
@@ -22,9 +22,9 @@ struct PolicySurvey {
 };
 
 // False if a capture shows none of them.
-[[nodiscard]] bool sees_policies(const Request::Data& data);
+[[nodiscard]] bool are_policies_known(const Request::Data& data);
 // By name. One that a capture has not shown is as the request's report lists it.
 [[nodiscard]] std::map<std::string, Policy::Summary> counted_policies(const Request::Data& data);
-[[nodiscard]] PolicySurvey survey_policies(const Request::Data& data);
+[[nodiscard]] PolicyStats summarize_policies(const Request::Data& data);
 
 }  // namespace recount::provisioning

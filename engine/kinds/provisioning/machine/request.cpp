@@ -22,9 +22,10 @@ using Invalid = State<"Invalid">;
 using AnyInput = AnyOf<Unchecked, Valid, Invalid>;
 
 void choose_edition(Data& data, const Context& context) {
-  const bool is_older = context.under(o2ims_2024) ||
-                        (context.name().kind == "ClusterRequest" && !context.under(o2ims_2026));
-  data.edition = is_older ? Edition::of_2024 : Edition::of_2026;
+  const bool uses_2024_rules =
+      context.under(o2ims_2024) ||
+      (context.name().kind == "ClusterRequest" && !context.under(o2ims_2026));
+  data.edition = uses_2024_rules ? Edition::of_2024 : Edition::of_2026;
 }
 
 void specify(Data& data, const Request::Specified& specified, const Context& context) {
@@ -35,9 +36,9 @@ void specify(Data& data, const Request::Specified& specified, const Context& con
   Tracker(data, context.now()).set_phase(Phase::pending, "");
 }
 
-void observe(Data& data, const Request::Observed& seen, const Context& context) {
+void observe(Data& data, const Request::Observed& observed, const Context& context) {
   choose_edition(data, context);
-  take_sighting(data, seen, context);
+  apply_observation(data, observed, context);
 }
 
 void prepare(Data& data, const Prepared& prepared, const Context& context) {
@@ -45,17 +46,17 @@ void prepare(Data& data, const Prepared& prepared, const Context& context) {
   record_preparation(data, prepared, context);
 }
 
-bool is_sound(const Data& data, const Prepared& prepared) {
-  return !data.deleting && (!prepared.failure || prepares(prepared.failure->stage));
+bool is_valid_event(const Data& data, const Prepared& prepared) {
+  return !data.deleting && (!prepared.failure || is_preparation_stage(prepared.failure->stage));
 }
 bool succeeded(const Data& data, const Prepared& prepared) {
-  return is_sound(data, prepared) && !prepared.failure;
+  return is_valid_event(data, prepared) && !prepared.failure;
 }
-bool broke_down(const Data& data, const Prepared& prepared) {
-  return is_sound(data, prepared) && prepared.failure && prepared.failure->is_internal;
+bool failed_internally(const Data& data, const Prepared& prepared) {
+  return is_valid_event(data, prepared) && prepared.failure && prepared.failure->is_internal;
 }
-bool ran_through(const Data& data, const Prepared& prepared) {
-  return is_sound(data, prepared) && !broke_down(data, prepared);
+bool was_evaluated(const Data& data, const Prepared& prepared) {
+  return is_valid_event(data, prepared) && !failed_internally(data, prepared);
 }
 
 bool is_reported_invalid(const Data& data) {
@@ -82,7 +83,7 @@ void track(Data& data, const Prepared& prepared, const Context& context) {
 }
 
 template <class Kind, detail::LinkedChild<Kind> Data::* slot>
-void hear_of(Data& data, const Child<Kind>& child) {
+void update_linked_child(Data& data, const Child<Kind>& child) {
   detail::LinkedChild<Kind>& linked = data.*slot;
   // Of two, such as one that leaves after its successor has come, the later one counts.
   if (child.before != nullptr && child.name != linked.name) return;
@@ -90,13 +91,13 @@ void hear_of(Data& data, const Child<Kind>& child) {
   data.has_news = data.seen.has_value();
 }
 void hear_hardware(Data& data, const Child<Hardware>& child) {
-  hear_of<Hardware, &Data::hardware>(data, child);
+  update_linked_child<Hardware, &Data::hardware>(data, child);
 }
 void hear_instance(Data& data, const Child<ClusterInstance>& child) {
-  hear_of<ClusterInstance, &Data::instance>(data, child);
+  update_linked_child<ClusterInstance, &Data::instance>(data, child);
 }
 void hear_cluster(Data& data, const Child<ManagedCluster>& child) {
-  hear_of<ManagedCluster, &Data::cluster>(data, child);
+  update_linked_child<ManagedCluster, &Data::cluster>(data, child);
 }
 
 void hear_policy(Data& data, const Child<Policy>& child) {
@@ -204,8 +205,8 @@ struct RequestMachine : Machine<Request> {
       Row<AnyInput,                  Request::Specified, Stay,      specify>,
       Row<AnyInput,                  Request::Observed,  Stay,      observe>,
       Row<AnyInput,                  Prepared,           Valid,     prepare, succeeded>,
-      Row<AnyInput,                  Prepared,           Unchecked, prepare, broke_down>,
-      Row<AnyInput,                  Prepared,           Invalid,   prepare, ran_through>,
+      Row<AnyInput,                  Prepared,           Unchecked, prepare, failed_internally>,
+      Row<AnyInput,                  Prepared,           Invalid,   prepare, was_evaluated>,
       Row<AnyOf<Unchecked, Invalid>, Then,               Valid,     none,    is_reported_valid>,
       Row<AnyOf<Unchecked, Valid>,   Then,               Invalid,   none,    is_reported_invalid>,
 
@@ -213,7 +214,7 @@ struct RequestMachine : Machine<Request> {
       Row<Any,      Child<ClusterInstance>, Stay,     hear_instance>,
       Row<Any,      Child<ManagedCluster>,  Stay,     hear_cluster>,
       Row<Any,      Child<Policy>,          Stay,     hear_policy>,
-      Row<Live,     Prepared,               Stay,     track,          ran_through>,
+      Row<Live,     Prepared,               Stay,     track,          was_evaluated>,
       Row<Live,     InstallLimit,           Stay,     check_installation>,
       Row<Live,     ConfigurationLimit,     Stay,     check_policies>,
       Row<Live,     DeletionStarted,        Deleting, start_deletion>,
@@ -235,10 +236,10 @@ struct RequestMachine : Machine<Request> {
               .last_transition(condition.last_transition);
       if (data.seen) stamps.observed_generation(0);
     }
-    if (data.standing.find(Stage::configuration) != nullptr && sees_policies(data)) {
-      const PolicySurvey found = survey_policies(data);
-      report.count("policies", found.count);
-      report.count("compliantPolicies", found.count - std::ssize(found.non_compliant));
+    if (data.standing.find(Stage::configuration) != nullptr && are_policies_known(data)) {
+      const PolicyStats stats = summarize_policies(data);
+      report.count("policies", stats.count);
+      report.count("compliantPolicies", stats.count - std::ssize(stats.non_compliant));
     }
     report_health(data, report);
     if (!data.seen) return;

@@ -6,9 +6,10 @@
 namespace recount::provisioning {
 namespace {
 
-const Condition* first_untrue(const Standing& standing, bool preparing) {
+const Condition* first_not_true(const Standing& standing, bool among_preparation) {
   for (const auto& [stage, condition] : standing.conditions) {
-    if (prepares(stage) == preparing && condition.status != Truth::yes) return &condition;
+    if (is_preparation_stage(stage) == among_preparation && condition.status != Truth::yes)
+      return &condition;
   }
   return nullptr;
 }
@@ -28,7 +29,7 @@ std::string_view Standing::reason(Stage stage) const {
   return find(stage) != nullptr ? find(stage)->reason : std::string_view();
 }
 
-const Condition* Standing::input_error() const { return first_untrue(*this, true); }
-const Condition* Standing::awaited() const { return first_untrue(*this, false); }
+const Condition* Standing::input_error() const { return first_not_true(*this, true); }
+const Condition* Standing::awaited() const { return first_not_true(*this, false); }
 
 }  // namespace recount::provisioning

@@ -12,13 +12,13 @@ namespace {
 using namespace std::chrono_literals;
 using enum Stage;
 
-std::string_view type_of(Stage stage, Edition edition) {
+std::string_view condition_type(Stage stage, Edition edition) {
   if (edition == Edition::of_2024 && stage == validation) return "ClusterRequestValidated";
   if (edition == Edition::of_2024 && stage == hardware_rendering) return "HardwareTemplateRendered";
   return name_of(stage);
 }
 
-std::string_view mapped(std::string_view reason) {
+std::string_view map_hardware_reason(std::string_view reason) {
   for (const std::string_view same : {"Completed", "InProgress", "Failed", "TimedOut"}) {
     if (reason == same) return same;
   }
@@ -38,7 +38,7 @@ bool is_scaling(const Request::Data& data) {
           installed->message.starts_with("Scale-in:"));
 }
 
-const std::optional<Duration>& limit_on(const Request::Spec& spec, Stage stage) {
+const std::optional<Duration>& configured_limit(const Request::Spec& spec, Stage stage) {
   return stage == installation ? spec.installation_limit : spec.configuration_limit;
 }
 
@@ -48,12 +48,13 @@ std::optional<Time> deadline_of(const Request::Data& data, Stage stage) {
   const std::optional<Time> start =
       stage == installation ? data.standing.installing_since : data.standing.non_compliant_since;
   if (!start || data.edition != Edition::of_2026) return std::nullopt;
-  const Duration limit = limit_on(data.spec, stage).value_or(stage == installation ? 90min : 30min);
+  const Duration limit =
+      configured_limit(data.spec, stage).value_or(stage == installation ? 90min : 30min);
   // It must be exceeded, and times in a status have whole seconds.
   return later_by(later_by(*start, limit), 1s);
 }
 
-bool Tracker::has_run_out(Stage stage) const {
+bool Tracker::has_timed_out(Stage stage) const {
   // A controller knows the limit, and the time, where a capture may only guess.
   if (data_->seen && data_->seen->reported.reason(stage) == "TimedOut") return true;
   const std::optional<Time> deadline = deadline_of(*data_, stage);
@@ -61,16 +62,17 @@ bool Tracker::has_run_out(Stage stage) const {
 }
 
 void Tracker::set(Stage stage, Truth status, std::string_view reason, std::string_view message) {
-  copy(stage, {.status = status, .reason = std::string(reason), .message = std::string(message)});
+  copy_condition(
+      stage, {.status = status, .reason = std::string(reason), .message = std::string(message)});
 }
 
 // In a capture, the child knows best when it changed.
-void Tracker::copy(Stage stage, const Condition& source) {
+void Tracker::copy_condition(Stage stage, const Condition& source) {
   const Condition* old = standing_->find(stage);
   std::optional<Time> since = undated_ ? std::nullopt : now_;
   if (data_->seen && source.last_transition) since = source.last_transition;
   if (old != nullptr && old->status == source.status) since = old->last_transition;
-  standing_->conditions[stage] = {.type = std::string(type_of(stage, data_->edition)),
+  standing_->conditions[stage] = {.type = std::string(condition_type(stage, data_->edition)),
                                   .status = source.status,
                                   .reason = source.reason,
                                   .message = source.message,
@@ -79,12 +81,12 @@ void Tracker::copy(Stage stage, const Condition& source) {
 }
 
 void Tracker::set_phase(Phase phase, std::string_view details) {
-  if (!is_of_2026()) return;
+  if (!uses_2026_rules()) return;
   standing_->phase = phase;
   standing_->details = details;
 }
 
-void Tracker::set_phase_by(Stage stage) {
+void Tracker::set_phase_from(Stage stage) {
   const Condition* condition = standing_->find(stage);
   if (condition == nullptr || condition->status == Truth::yes) return;
   set_phase(is_failure(condition->reason) ? Phase::failed : Phase::progressing, condition->message);
@@ -93,16 +95,16 @@ void Tracker::set_phase_by(Stage stage) {
 bool Tracker::take_from_report(Stage stage) {
   if (!data_->seen) return false;
   if (const Condition* reported = data_->seen->reported.find(stage)) {
-    copy(stage, *reported);
+    copy_condition(stage, *reported);
     data_->taken_from_report.insert(stage);
   }
   return true;
 }
 
 void Tracker::copy_hardware(Stage stage, const Condition& source) {
-  copy(stage, source);
-  if (!is_of_2026()) return;
-  standing_->conditions[stage].reason = mapped(source.reason);
+  copy_condition(stage, source);
+  if (!uses_2026_rules()) return;
+  standing_->conditions[stage].reason = map_hardware_reason(source.reason);
   if (is_failure(source.reason)) return set_phase(Phase::failed, source.message);
   if (source.status == Truth::no) set_phase(Phase::progressing, source.message);
 }
@@ -110,15 +112,15 @@ void Tracker::copy_hardware(Stage stage, const Condition& source) {
 // A child that was ordered and is not there yet has no conditions. One that is gone changes none.
 void Tracker::follow_hardware() {
   const auto& child = data_->hardware;
-  if (!child.was_seen() && take_from_report(hardware)) return set_phase_by(hardware);
+  if (!child.was_seen() && take_from_report(hardware)) return set_phase_from(hardware);
   if (child.was_seen() ? !child.now : !data_->has_hardware) return;
   const std::vector<Condition> conditions = child.now.value_or(Hardware::Summary()).conditions;
   if (const Condition* provisioned = find_condition(conditions, "Provisioned"))
     return copy_hardware(hardware, *provisioned);
   constexpr std::string_view message = "The hardware has not been reported on";
-  if (is_of_2026()) {
+  if (uses_2026_rules()) {
     set(hardware, Truth::no, "InProgress", message);
-    set_phase_by(hardware);
+    set_phase_from(hardware);
   } else if (!conditions.empty()) {
     set(hardware, Truth::unknown, "Unknown", message);
   }
@@ -127,12 +129,12 @@ void Tracker::follow_hardware() {
 bool Tracker::follow_hardware_config() {
   const auto& child = data_->hardware;
   if (!child.was_seen() && take_from_report(hardware_config)) {
-    set_phase_by(hardware_config);
+    set_phase_from(hardware_config);
     return standing_->find(hardware_config) == nullptr || standing_->is_true(hardware_config);
   }
   const Condition* configured =
       child.now ? find_condition(child.now->conditions, "Configured") : nullptr;
-  if (configured == nullptr || !is_of_2026()) return true;
+  if (configured == nullptr || !uses_2026_rules()) return true;
   if (child.now->transaction != 0 && child.now->transaction != child.now->observed_transaction)
     return false;
   copy_hardware(hardware_config, *configured);
@@ -142,13 +144,13 @@ bool Tracker::follow_hardware_config() {
 void Tracker::mirror_instance() {
   const ClusterInstance::Summary instance =
       data_->instance.now.value_or(ClusterInstance::Summary());
-  const Truth unheard = is_of_2026() ? Truth::no : Truth::unknown;
-  const std::string_view unheard_reason = is_of_2026() ? "InProgress" : "Unknown";
+  const Truth unreported = uses_2026_rules() ? Truth::no : Truth::unknown;
+  const std::string_view unreported_reason = uses_2026_rules() ? "InProgress" : "Unknown";
   if (instance.conditions.empty()) {
-    set(processing, unheard, unheard_reason, "The ClusterInstance has not been processed");
-    set_phase_by(processing);
+    set(processing, unreported, unreported_reason, "The ClusterInstance has not been processed");
+    set_phase_from(processing);
   } else if (const Condition* unprocessed = instance.unprocessed()) {
-    copy(processing, *unprocessed);
+    copy_condition(processing, *unprocessed);
     set_phase(Phase::failed, unprocessed->message);
   } else {
     set(processing, Truth::yes, "Completed", "The ClusterInstance was processed");
@@ -156,42 +158,42 @@ void Tracker::mirror_instance() {
   if (is_scaling(*data_)) {
     take_from_report(installation);
   } else if (const Condition* provisioned = find_condition(instance.conditions, "Provisioned")) {
-    copy(installation, *provisioned);
+    copy_condition(installation, *provisioned);
   } else if (standing_->is_true(processing)) {
-    set(installation, unheard, unheard_reason, "The installation has not been reported on");
+    set(installation, unreported, unreported_reason, "The installation has not been reported on");
   }
 }
 
-void Tracker::time_installation() {
+void Tracker::check_installation_limit() {
   const Condition* installed = standing_->find(installation);
-  if (installed == nullptr || !is_of_2026()) return;
+  if (installed == nullptr || !uses_2026_rules()) return;
   if (!standing_->installing_since)
     standing_->installing_since = installed->last_transition ? installed->last_transition : now_;
   if (installed->status == Truth::yes) return;
   if (installed->reason == "Failed") return set_phase(Phase::failed, installed->message);
   // A report's word on a child that the capture lacks may be old, but is all that is known.
-  if (data_->taken_from_report.contains(installation)) return set_phase_by(installation);
-  if (!has_run_out(installation)) return set_phase(Phase::progressing, installed->message);
+  if (data_->taken_from_report.contains(installation)) return set_phase_from(installation);
+  if (!has_timed_out(installation)) return set_phase(Phase::progressing, installed->message);
   set(installation, Truth::no, "TimedOut", "The installation timed out");
-  set_phase_by(installation);
+  set_phase_from(installation);
 }
 
 void Tracker::follow_installation() {
   const auto& child = data_->instance;
   if (!child.was_seen() && take_from_report(processing)) {
-    set_phase_by(processing);
+    set_phase_from(processing);
     take_from_report(installation);
   } else if (child.was_seen() ? child.now.has_value() : data_->has_cluster) {
     mirror_instance();
   }
-  time_installation();
+  check_installation_limit();
 }
 
 void Tracker::follow_cluster() {
   follow_installation();
-  if (!is_of_2026() && standing_->is_true(installation) && data_->cluster.now)
+  if (!uses_2026_rules() && standing_->is_true(installation) && data_->cluster.now)
     standing_->is_ztp_done = data_->cluster.now->is_ztp_done;
-  const bool has_ended = is_of_2026() && !standing_->is_true(installation) &&
+  const bool has_ended = uses_2026_rules() && !standing_->is_true(installation) &&
                          is_failure(standing_->reason(installation));
   if (standing_->find(installation) != nullptr && !has_ended) follow_policies();
 }
@@ -213,31 +215,31 @@ void Tracker::await_policies(const std::string& message) {
   const std::string before(standing_->reason(configuration));
   std::optional<Time>& since = standing_->non_compliant_since;
   if (!since || before == "Completed" || before == "OutOfDate") since = now_;
-  const bool is_late = before == "TimedOut" || has_run_out(configuration);
-  set(configuration, Truth::no, is_late ? "TimedOut" : "InProgress", message);
+  const bool is_timed_out = before == "TimedOut" || has_timed_out(configuration);
+  set(configuration, Truth::no, is_timed_out ? "TimedOut" : "InProgress", message);
   if (standing_->find(upgrade) == nullptr || standing_->is_true(upgrade))
-    set_phase_by(configuration);
+    set_phase_from(configuration);
 }
 
-void Tracker::judge_policies() {
-  const PolicySurvey found = survey_policies(*data_);
-  const std::string message = found.message();
-  if (!is_of_2026()) {
-    if (found.all_comply()) return set(configuration, Truth::yes, "Completed", message);
-    return set(configuration, Truth::no, found.is_enforcing ? "InProgress" : "OutOfDate", message);
+void Tracker::evaluate_policies() {
+  const PolicyStats stats = summarize_policies(*data_);
+  const std::string message = stats.message();
+  if (!uses_2026_rules()) {
+    if (stats.all_comply()) return set(configuration, Truth::yes, "Completed", message);
+    return set(configuration, Truth::no, stats.is_enforcing ? "InProgress" : "OutOfDate", message);
   }
   const bool is_installed = standing_->is_true(installation);
-  standing_->is_ztp_done = standing_->is_ztp_done == true || (is_installed && found.all_comply());
-  if (found.missing.empty() && found.all_comply()) {
-    set(configuration, Truth::yes, found.count == 0 ? "Missing" : "Completed", message);
+  standing_->is_ztp_done = standing_->is_ztp_done == true || (is_installed && stats.all_comply());
+  if (stats.missing.empty() && stats.all_comply()) {
+    set(configuration, Truth::yes, stats.count == 0 ? "Missing" : "Completed", message);
   } else if (!is_cluster_ready()) {
     set(configuration, Truth::no, "ClusterNotReady", "The cluster is not ready");
     const bool is_upgrading = standing_->find(upgrade) != nullptr && !standing_->is_true(upgrade);
-    if (is_installed && !found.all_inform && !is_upgrading) set_phase_by(configuration);
+    if (is_installed && !stats.all_inform && !is_upgrading) set_phase_from(configuration);
     return;
-  } else if (!found.missing.empty() && found.all_expected_inform) {
+  } else if (!stats.missing.empty() && stats.all_expected_inform) {
     set(configuration, Truth::yes, "Missing", message);
-  } else if (found.missing.empty() && found.all_inform) {
+  } else if (stats.missing.empty() && stats.all_inform) {
     set(configuration, Truth::no, "OutOfDate", message);
   } else {
     return await_policies(message);
@@ -246,13 +248,13 @@ void Tracker::judge_policies() {
 }
 
 void Tracker::follow_policies() {
-  if (sees_policies(*data_)) return judge_policies();
+  if (are_policies_known(*data_)) return evaluate_policies();
   take_from_report(configuration);
   standing_->is_ztp_done = data_->seen->reported.is_ztp_done;
   const std::string_view reason = standing_->reason(configuration);
   if (reason == "InProgress" || reason == "TimedOut" ||
       (reason == "ClusterNotReady" && standing_->is_true(installation)))
-    set_phase_by(configuration);
+    set_phase_from(configuration);
 }
 
 }  // namespace recount::provisioning

@@ -30,17 +30,17 @@ class Tracker {
   void follow_policies();
 
  private:
-  [[nodiscard]] bool is_of_2026() const { return data_->edition == Edition::of_2026; }
-  void copy(Stage stage, const Condition& source);
+  [[nodiscard]] bool uses_2026_rules() const { return data_->edition == Edition::of_2026; }
+  void copy_condition(Stage stage, const Condition& source);
   void copy_hardware(Stage stage, const Condition& source);
   // For want of the child that would tell. Returns false for a driven request.
   bool take_from_report(Stage stage);
-  void set_phase_by(Stage stage);
+  void set_phase_from(Stage stage);
   void mirror_instance();
-  void time_installation();
-  void judge_policies();
+  void check_installation_limit();
+  void evaluate_policies();
   void await_policies(const std::string& message);
-  [[nodiscard]] bool has_run_out(Stage stage) const;
+  [[nodiscard]] bool has_timed_out(Stage stage) const;
   [[nodiscard]] bool is_cluster_ready() const;
 
   Request::Data* data_;

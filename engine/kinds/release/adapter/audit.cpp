@@ -15,7 +15,7 @@ using namespace incident;
 using capture::Json;
 
 // A report lags by a pass, and Failing can blink to False during one.
-constexpr std::chrono::minutes tolerance(15);
+constexpr std::chrono::minutes lag_tolerance(15);
 
 // Nothing if any of them has no time.
 std::optional<Time> last_change(std::initializer_list<const Condition*> conditions) {
@@ -27,16 +27,18 @@ std::optional<Time> last_change(std::initializer_list<const Condition*> conditio
   return last;
 }
 
-std::string dated(const Condition& condition) {
+std::string describe_condition(const Condition& condition) {
   return fmt::format(
       "{}={}{}", condition.type, name_of(condition.status),
       condition.last_transition ? " since " + format_time(*condition.last_transition) : "");
 }
 
 bool was_completed(const RawObject& earlier, const Update& entry) {
-  return std::ranges::any_of(earlier["status"]["history"].items(), [&](Json then) {
-    return then["state"].text() == "Completed" && then["version"].text() == entry.version &&
-           then["image"].text() == entry.image && then["startedTime"].time() == entry.started;
+  return std::ranges::any_of(earlier["status"]["history"].items(), [&](Json earlier_entry) {
+    return earlier_entry["state"].text() == "Completed" &&
+           earlier_entry["version"].text() == entry.version &&
+           earlier_entry["image"].text() == entry.image &&
+           earlier_entry["startedTime"].time() == entry.started;
   });
 }
 
@@ -69,30 +71,31 @@ void check_history(Comparison& comparison, const ClusterVersion::Observed& repor
 }
 
 void check_failing(Comparison& comparison, const ResourceView& component) {
-  const Status& said = comparison.resource().reported();
-  const Status& own = component.reported();
+  const Status& reported = comparison.resource().reported();
+  const Status& operator_status = component.reported();
   const std::string& name = component.name().name;
-  const Condition* failing = said.condition("Failing");
+  const Condition* failing = reported.condition("Failing");
   if (failing == nullptr) return;
-  const Condition* at_rest = condition_with_status(said, "Progressing", Truth::no);
-  const Condition* complaint = condition_with_status(own, "Available", Truth::no);
-  const Condition* degraded = condition_with_status(own, "Degraded", Truth::yes);
-  if (complaint == nullptr || (degraded && degraded->last_transition < complaint->last_transition))
-    complaint = degraded;
-  const bool is_hidden = failing->status == Truth::no && at_rest != nullptr && complaint != nullptr;
+  const Condition* not_progressing = condition_with_status(reported, "Progressing", Truth::no);
+  const Condition* failure = condition_with_status(operator_status, "Available", Truth::no);
+  const Condition* degraded = condition_with_status(operator_status, "Degraded", Truth::yes);
+  if (failure == nullptr || (degraded && degraded->last_transition < failure->last_transition))
+    failure = degraded;
+  const bool is_hidden =
+      failing->status == Truth::no && not_progressing != nullptr && failure != nullptr;
   comparison.compare("Failing (hides " + name + ')', !is_hidden, [&] {
     return Discrepancy{.reported = "False",
                        .derived = "True",
                        .explanation = fmt::format("No update is under way, and {} has {}.", name,
-                                                  dated(*complaint)),
-                       .tolerance = tolerance,
+                                                  describe_condition(*failure)),
+                       .tolerance = lag_tolerance,
                        .verdict_if_recent = std::nullopt,
-                       .began = last_change({failing, at_rest, complaint}),
+                       .began = last_change({failing, not_progressing, failure}),
                        .related_resources = {component}};
   });
 
-  const Condition* available = condition_with_status(own, "Available", Truth::yes);
-  const Condition* sound = condition_with_status(own, "Degraded", Truth::no);
+  const Condition* available = condition_with_status(operator_status, "Available", Truth::yes);
+  const Condition* not_degraded = condition_with_status(operator_status, "Degraded", Truth::no);
   // Each line of a message about several errors is one of them.
   bool is_blamed = false;
   for (std::string_view rest = failing->message; !rest.empty() && failing->status == Truth::yes;) {
@@ -102,44 +105,48 @@ void check_failing(Comparison& comparison, const ResourceView& component) {
                   line.find("degraded") != std::string_view::npos) &&
                  operators_named(line).contains(name);
   }
-  comparison.compare("Failing (blames " + name + ')', !is_blamed || !available || !sound, [&] {
-    return Discrepancy{
-        .reported = "True",
-        .derived = "False",
-        .explanation = fmt::format("It says \"{}\", but {} has {} and {}.", failing->message, name,
-                                   dated(*available), dated(*sound)),
-        .tolerance = tolerance,
-        .began = last_change({available, sound}),
-        .related_resources = {component}};
-  });
+  comparison.compare(
+      "Failing (blames " + name + ')', !is_blamed || !available || !not_degraded, [&] {
+        return Discrepancy{.reported = "True",
+                           .derived = "False",
+                           .explanation = fmt::format(
+                               "It says \"{}\", but {} has {} and {}.", failing->message, name,
+                               describe_condition(*available), describe_condition(*not_degraded)),
+                           .tolerance = lag_tolerance,
+                           .began = last_change({available, not_degraded}),
+                           .related_resources = {component}};
+      });
 }
 
 void check_upgradeable(Comparison& comparison, const Data& data, const ResourceView& component) {
   const std::optional<SemVer> version = SemVer::parse(data.target.version);
   if (version && version->major == 4 && version->minor < 3) return;
-  const Condition* said = comparison.resource().reported().condition("Upgradeable");
-  const Condition* veto = condition_with_status(component.reported(), "Upgradeable", Truth::no);
-  const bool is_passed_on = said != nullptr && said->status == Truth::no;
-  comparison.compare("Upgradeable (" + component.name().name + ')', !veto || is_passed_on, [&] {
-    return Discrepancy{
-        .reported = condition_value(said),
-        .derived = "False",
-        .explanation = fmt::format("{} has {}.", component.name().name, dated(*veto)),
-        .tolerance = tolerance,
-        .verdict_if_recent = std::nullopt,
-        .began = veto->last_transition,
-        .related_resources = {component}};
-  });
+  const Condition* reported = comparison.resource().reported().condition("Upgradeable");
+  const Condition* not_upgradeable =
+      condition_with_status(component.reported(), "Upgradeable", Truth::no);
+  const bool is_propagated = reported != nullptr && reported->status == Truth::no;
+  comparison.compare(
+      "Upgradeable (" + component.name().name + ')', !not_upgradeable || is_propagated, [&] {
+        return Discrepancy{.reported = condition_value(reported),
+                           .derived = "False",
+                           .explanation = fmt::format("{} has {}.", component.name().name,
+                                                      describe_condition(*not_upgradeable)),
+                           .tolerance = lag_tolerance,
+                           .verdict_if_recent = std::nullopt,
+                           .began = not_upgradeable->last_transition,
+                           .related_resources = {component}};
+      });
 }
 
 bool ever_reported(const ResourceView& component, const std::string& version) {
-  const ObjectArchive& evidence = component.cluster().archive();
+  const ObjectArchive& archive = component.cluster().archive();
   return std::ranges::any_of(
-      evidence.observations_of(component.name(), component.cluster().last_record()),
+      archive.observations_of(component.name(), component.cluster().last_record()),
       [&](const auto& entry) {
-        const RawObject seen = evidence.open(entry);
-        return std::ranges::any_of(seen["status"]["versions"].items(), [&](Json one) {
-          return one["name"].text() == "operator" && one["version"].text() == version;
+        const RawObject seen = archive.open(entry);
+        return std::ranges::any_of(seen["status"]["versions"].items(), [&](Json entry_version) {
+          return entry_version["name"].text() == "operator" &&
+                 entry_version["version"].text() == version;
         });
       });
 }
@@ -148,22 +155,22 @@ void check_completion(Comparison& comparison, const Data& data, const ResourceVi
   const History& history = data.hearsay->report.history;
   if (history.size() < 2 || !history[0].is_completed) return;
   const std::string& name = component.name().name;
-  const std::string has = data.operators.at(name).version();
-  const bool agrees =
-      has.empty() || has == history[0].version || ever_reported(component, history[0].version);
+  const std::string current_version = data.operators.at(name).version();
+  const bool agrees = current_version.empty() || current_version == history[0].version ||
+                      ever_reported(component, history[0].version);
   comparison.compare("history (" + name + ')', agrees, [&] {
     // A version has no time, so only a stream that began before the end proves anything.
-    const ObjectArchive& evidence = component.cluster().archive();
-    const auto seen = evidence.observations_of(component.name(), component.cluster().last_record());
+    const ObjectArchive& archive = component.cluster().archive();
+    const auto seen = archive.observations_of(component.name(), component.cluster().last_record());
     const bool is_proved =
-        evidence.inventory().has_change_stream(component.name().group, "ClusterOperator") &&
+        archive.inventory().has_change_stream(component.name().group, "ClusterOperator") &&
         !seen.empty() && seen.front().stamp.time < history[0].ended &&
         component.cluster().has_no_gap(component.name()) && !component.may_be_stale();
     return Discrepancy{
         .reported = "Completed",
         .derived = "Partial",
-        .explanation = fmt::format("{} is at {}, and is never seen to report {}.", name, has,
-                                   history[0].version),
+        .explanation = fmt::format("{} is at {}, and is never seen to report {}.", name,
+                                   current_version, history[0].version),
         .verdict_if_persistent = is_proved ? Verdict::contradiction : Verdict::unconfirmed,
         .related_resources = {component}};
   });

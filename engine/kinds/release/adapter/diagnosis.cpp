@@ -19,25 +19,25 @@ using namespace std::chrono_literals;
 using namespace incident;
 
 // As long as the cluster-version operator itself allows.
-Duration patience_with(std::string_view operator_name) {
+Duration operator_grace_period(std::string_view operator_name) {
   return operator_name == "machine-config" ? 90min : 30min;
 }
 
 // A host's is driven, and has no report.
-Status word_of(const ResourceView& subject) {
-  return subject.reported().conditions.empty() ? subject.derived() : subject.reported();
+Status effective_status(const ResourceView& resource) {
+  return resource.reported().conditions.empty() ? resource.derived() : resource.reported();
 }
 
 // Operator
 
-const Condition* complaint_of(const Status& said) {
-  const Condition* outage = condition_with_status(said, "Available", Truth::no);
-  const Condition* degraded = condition_with_status(said, "Degraded", Truth::yes);
+const Condition* earliest_failure(const Status& status) {
+  const Condition* outage = condition_with_status(status, "Available", Truth::no);
+  const Condition* degraded = condition_with_status(status, "Degraded", Truth::yes);
   if (outage == nullptr || degraded == nullptr) return outage != nullptr ? outage : degraded;
   return outage->last_transition <= degraded->last_transition ? outage : degraded;
 }
 
-bool has_been_reached(const ResourceView& component) {
+bool has_update_reached(const ResourceView& component) {
   for (const ResourceView& parent : component.parents()) {
     const Data* version = parent.data<ClusterVersion>();
     const std::string& name = component.name().name;
@@ -76,44 +76,44 @@ void add_operands(const ResourceView& component, Diagnosis& diagnosis) {
 }
 
 void diagnose_operator(const ResourceView& component, Diagnosis& diagnosis) {
-  const Status said = word_of(component);
-  const Condition* complaint = complaint_of(said);
-  const Condition* progress = condition_with_status(said, "Progressing", Truth::yes);
-  if (complaint == nullptr && progress == nullptr) return;
-  Problem problem = problem_from_condition(complaint != nullptr ? *complaint : *progress);
+  const Status status = effective_status(component);
+  const Condition* failure = earliest_failure(status);
+  const Condition* progress = condition_with_status(status, "Progressing", Truth::yes);
+  if (failure == nullptr && progress == nullptr) return;
+  Problem problem = problem_from_condition(failure != nullptr ? *failure : *progress);
   problem.group_key = component.name().name;
-  if (complaint == nullptr) {
+  if (failure == nullptr) {
     problem.rank = Rank::delay;
-    problem.grace_period = patience_with(component.name().name);
+    problem.grace_period = operator_grace_period(component.name().name);
   } else {
-    problem.rank = has_been_reached(component) ? Rank::symptom : Rank::symptom_without_change;
+    problem.rank = has_update_reached(component) ? Rank::symptom : Rank::symptom_without_change;
     // One with a single Pod is out for a moment whenever that moves.
-    if (progress != nullptr && !said.is_true("Degraded")) problem.grace_period = 2min;
+    if (progress != nullptr && !status.is_true("Degraded")) problem.grace_period = 2min;
   }
   diagnosis.problems.push_back(std::move(problem));
   // A Node that several of its conditions blame is merged later.
-  for (const Condition* condition : {condition_with_status(said, "Available", Truth::no),
-                                     condition_with_status(said, "Degraded", Truth::yes)}) {
-    if (condition != nullptr) follow_blame(component.cluster(), *condition, diagnosis);
+  for (const Condition* condition : {condition_with_status(status, "Available", Truth::no),
+                                     condition_with_status(status, "Degraded", Truth::yes)}) {
+    if (condition != nullptr) add_blamed_nodes(component.cluster(), *condition, diagnosis);
   }
   add_operands(component, diagnosis);
 }
 
 // Version
 
-Problem refused_write(const ResourceView& version, const Data& data, const Fault& fault) {
-  constexpr std::size_t farthest_back = 10'000;
+Problem refused_write_problem(const ResourceView& version, const Data& data, const Fault& fault) {
+  constexpr std::size_t max_observations = 10'000;
   Problem problem{.reason = fault.reason,
                   .message = to_string(fault.task) + ": " + fault.detail,
                   .since = fault.since,
                   .is_root_cause = true};
   if (auto cause = probable_cause(data, fault)) problem.remarks.push_back(std::move(*cause));
-  const ObjectArchive& evidence = version.cluster().archive();
+  const ObjectArchive& archive = version.cluster().archive();
   for (const auto& entry :
-       evidence.observations_of(version.name(), version.cluster().last_record()) |
-           std::views::reverse | std::views::take(farthest_back)) {
+       archive.observations_of(version.name(), version.cluster().last_record()) |
+           std::views::reverse | std::views::take(max_observations)) {
     if (entry.source != capture::Source::log) continue;
-    const RawObject line = evidence.open(entry);
+    const RawObject line = archive.open(entry);
     if (line["text"].text().find(fault.task.name) == std::string_view::npos) continue;
     line.cite(problem.evidence, "the last that the log says of it");
     break;
@@ -124,9 +124,10 @@ Problem refused_write(const ResourceView& version, const Data& data, const Fault
 void add_refusals(const ResourceView& version, const Data& data, Diagnosis& diagnosis) {
   std::vector<Fault> faults = data.pass.faults;
   if (data.history.empty())
-    std::ranges::transform(data.refusals, std::back_inserter(faults), fault_of);
+    std::ranges::transform(data.refusals, std::back_inserter(faults), fault_from_refusal);
   for (const Fault& fault : faults) {
-    if (!fault.is_of_gate()) diagnosis.problems.push_back(refused_write(version, data, fault));
+    if (!fault.is_of_gate())
+      diagnosis.problems.push_back(refused_write_problem(version, data, fault));
   }
 }
 
@@ -134,7 +135,7 @@ void add_failure(const Data& data, const Condition& failing, Diagnosis& diagnosi
   const std::set<std::string> named = operators_named(failing.message);
   const bool have_recovered = !named.empty() && std::ranges::all_of(named, [&](const auto& name) {
     return data.operators.contains(name) &&
-           complaint_of({.conditions = data.operators.at(name).conditions}) == nullptr;
+           earliest_failure({.conditions = data.operators.at(name).conditions}) == nullptr;
   });
   if (have_recovered && failing.message.find("updating") == std::string::npos) {
     diagnosis.limits.push_back(
@@ -148,31 +149,31 @@ void add_failure(const Data& data, const Condition& failing, Diagnosis& diagnosi
 }
 
 // It is late when no operator has begun or ended its work for long.
-Problem waiting(const Data& data, const Condition& progressing) {
+Problem slow_update_problem(const Data& data, const Condition& progressing) {
   Problem problem = problem_from_condition(progressing);
   problem.rank = Rank::delay;
-  problem.grace_period = patience_with("");
+  problem.grace_period = operator_grace_period("");
   if (progressing.reason.empty()) problem.reason = name_of(data.pass.mode);
   for (const auto& [name, seen] : data.operators) {
     if (const Condition* progress = seen.condition("Progressing"))
       problem.since = std::max(problem.since, progress->last_transition);
     if (seen.has("Progressing", Truth::yes))
-      problem.grace_period = std::max(problem.grace_period, patience_with(name));
+      problem.grace_period = std::max(problem.grace_period, operator_grace_period(name));
   }
   // With no operator in sight, nothing shows how long the present wait has been.
   if (data.operators.empty()) problem.grace_period = 3h;
   return problem;
 }
 
-std::optional<Edit> last_update(const ResourceView& version, const History& history) {
+std::optional<Edit> last_update_edit(const ResourceView& version, const History& history) {
   if (history.size() < 2 || !history[0].started) return std::nullopt;
   const RawObject seen = version.raw_object();
   const auto [manager, time] = last_field_manager(seen.object(), "spec");
-  const bool is_its = time && std::chrono::abs(*time - *history[0].started) < 5min;
+  const bool is_same_edit = time && std::chrono::abs(*time - *history[0].started) < 5min;
   Edit edit{
       .name = version.name(),
       .stamp = {*history[0].started, Timing::measured},
-      .author = is_its ? manager : "",
+      .author = is_same_edit ? manager : "",
       .summary = fmt::format("{} update from {} to {} began",
                              seen["spec"]["desiredUpdate"]["force"].is_true() ? "a forced" : "an",
                              history[1].version, history[0].version)};
@@ -182,21 +183,21 @@ std::optional<Edit> last_update(const ResourceView& version, const History& hist
 
 void diagnose_version(const ResourceView& version, Diagnosis& diagnosis) {
   const Data& data = *version.data<ClusterVersion>();
-  const Status said = word_of(version);
+  const Status status = effective_status(version);
   diagnosis.is_cluster_wide = true;
-  diagnosis.edit = last_update(version, data.history);
+  diagnosis.edit = last_update_edit(version, data.history);
   diagnosis.depends_on = version.children();
   std::ranges::copy(version.cluster().list(pool_kind), std::back_inserter(diagnosis.depends_on));
   add_refusals(version, data, diagnosis);
-  if (const Condition* failing = condition_with_status(said, "Failing", Truth::yes))
+  if (const Condition* failing = condition_with_status(status, "Failing", Truth::yes))
     add_failure(data, *failing, diagnosis);
-  if (const Condition* rejection = condition_with_status(said, "ReleaseAccepted", Truth::no)) {
+  if (const Condition* rejection = condition_with_status(status, "ReleaseAccepted", Truth::no)) {
     diagnosis.problems.push_back(problem_from_condition(*rejection));
     diagnosis.problems.back().is_root_cause = true;
   }
-  const Condition* progressing = condition_with_status(said, "Progressing", Truth::yes);
+  const Condition* progressing = condition_with_status(status, "Progressing", Truth::yes);
   if (progressing != nullptr && diagnosis.problems.empty())
-    diagnosis.problems.push_back(waiting(data, *progressing));
+    diagnosis.problems.push_back(slow_update_problem(data, *progressing));
   if (diagnosis.problems.empty()) return;
   if (data.operators.empty()) {
     diagnosis.limits.emplace_back("its ClusterOperators are not in the capture");

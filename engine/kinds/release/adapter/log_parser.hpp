@@ -13,6 +13,7 @@ namespace recount::release {
 [[nodiscard]] std::vector<capture::EncodedEvent> parse_log_message(std::string_view text);
 
 // The writes that a message, in the log or in a condition, says were refused.
-[[nodiscard]] std::vector<ClusterVersion::ManifestFailed> refusals_in(std::string_view message);
+[[nodiscard]] std::vector<ClusterVersion::ManifestFailed> parse_refused_writes(
+    std::string_view message);
 
 }  // namespace recount::release

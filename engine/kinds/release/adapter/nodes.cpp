@@ -16,16 +16,16 @@ using namespace std::chrono_literals;
 using namespace incident;
 using capture::Json;
 
-constexpr const char* update_failed = "MachineConfigDegraded";
+constexpr const char* node_update_failed = "MachineConfigDegraded";
 
-std::string daemon_says(const RawObject& node, const std::string& what) {
+std::string daemon_annotation(const RawObject& node, const std::string& what) {
   return node["metadata"]["annotations"]["machineconfiguration.openshift.io/" + what].scalar();
 }
 
 // Its configuration is named "rendered-<pool>-<hash>".
 std::string pool_of(const RawObject& node) {
   constexpr std::string_view prefix = "rendered-";
-  const std::string config = daemon_says(node, "desiredConfig");
+  const std::string config = daemon_annotation(node, "desiredConfig");
   if (!config.starts_with(prefix)) return "";
   return config.substr(prefix.size(), config.rfind('-') - prefix.size());
 }
@@ -57,8 +57,8 @@ std::vector<NodeMention> find_node_mentions(std::string_view message, const RE2&
   return mentions;
 }
 
-void accuse(const ClusterView& cluster, const NodeMention& mention, Problem problem,
-            Diagnosis& diagnosis) {
+void blame_node(const ClusterView& cluster, const NodeMention& mention, Problem problem,
+                Diagnosis& diagnosis) {
   const Name name{.kind = "Node", .name = mention.node};
   if (const std::optional<ResourceView> node = cluster.find(name))
     return diagnosis.depends_on.push_back(*node);
@@ -69,25 +69,26 @@ void accuse(const ClusterView& cluster, const NodeMention& mention, Problem prob
 }
 
 // Only a budget that is in the capture, with a Pod of its own on that Node.
-void suspect_budgets(const ResourceView& node, Problem& problem) {
+void add_blocking_budgets(const ResourceView& node, Problem& problem) {
   for (const ResourceView& budget : node.cluster().list("policy/PodDisruptionBudget")) {
-    const RawObject seen = budget.raw_object();
-    const Json selector = seen["spec"]["selector"];
-    if (seen["status"]["disruptionsAllowed"].integer() != 0 || !selector["matchLabels"] ||
+    const RawObject object = budget.raw_object();
+    const Json selector = object["spec"]["selector"];
+    if (object["status"]["disruptionsAllowed"].integer() != 0 || !selector["matchLabels"] ||
         selector["matchExpressions"])
       continue;
-    const auto is_held = [&](const ResourceView& pod) {
-      const RawObject its = pod.raw_object();
-      return its["spec"]["nodeName"].text() == node.name().name &&
+    const auto is_covered = [&](const ResourceView& pod) {
+      const RawObject pod_object = pod.raw_object();
+      return pod_object["spec"]["nodeName"].text() == node.name().name &&
              std::ranges::all_of(selector["matchLabels"].members(), [&](const auto& label) {
-               return its["metadata"]["labels"][label.first].scalar() == label.second.scalar();
+               return pod_object["metadata"]["labels"][label.first].scalar() ==
+                      label.second.scalar();
              });
     };
     const std::vector<ResourceView> pods = node.cluster().list("/Pod", budget.name().space);
-    if (const auto held = std::ranges::find_if(pods, is_held); held != pods.end()) {
+    if (const auto covered = std::ranges::find_if(pods, is_covered); covered != pods.end()) {
       problem.remarks.push_back(fmt::format("{} allows no disruption, and covers its Pod {}.",
-                                            to_string(budget.name()), held->name().name));
-      seen.cite(problem.evidence, to_string(budget.name()));
+                                            to_string(budget.name()), covered->name().name));
+      object.cite(problem.evidence, to_string(budget.name()));
     }
   }
 }
@@ -105,7 +106,8 @@ bool is_control_plane_node(Json node) {
          labels["node-role.kubernetes.io/control-plane"];
 }
 
-void follow_blame(const ClusterView& cluster, const Condition& condition, Diagnosis& diagnosis) {
+void add_blamed_nodes(const ClusterView& cluster, const Condition& condition,
+                      Diagnosis& diagnosis) {
   // Latin-1 makes the patterns match bytes, because a message need not be valid UTF-8.
   static const RE2 not_ready(R"re((node "([^ "]+)" not ready since ))re", RE2::Latin1);
   static const RE2 is_reporting(R"re((Node ([^ "]+) is reporting: ))re", RE2::Latin1);
@@ -116,24 +118,25 @@ void follow_blame(const ClusterView& cluster, const Condition& condition, Diagno
     const std::string line(mention.text.substr(0, mention.text.find('\n')));
     std::string time;
     RE2::PartialMatch(line, not_ready_time, &time);
-    accuse(cluster, mention, {.reason = "NotReady", .message = line, .since = parse_time(time)},
-           diagnosis);
+    blame_node(cluster, mention, {.reason = "NotReady", .message = line, .since = parse_time(time)},
+               diagnosis);
   }
   for (const NodeMention& mention : find_node_mentions(condition.message, is_reporting)) {
     const std::string message(mention.text.substr(0, mention.text.find_last_not_of(", ") + 1));
-    accuse(cluster, mention,
-           {.reason = update_failed, .message = message, .since = condition.last_transition},
-           diagnosis);
+    blame_node(
+        cluster, mention,
+        {.reason = node_update_failed, .message = message, .since = condition.last_transition},
+        diagnosis);
   }
 }
 
 void diagnose_pool(const ResourceView& pool, Diagnosis& diagnosis) {
-  const Status& said = pool.reported();
-  const RawObject seen = pool.raw_object();
-  const std::int64_t machines = capture::read_count(seen["status"]["machineCount"]);
-  const std::int64_t updated = capture::read_count(seen["status"]["updatedMachineCount"]);
+  const Status& reported = pool.reported();
+  const RawObject object = pool.raw_object();
+  const std::int64_t machines = capture::read_count(object["status"]["machineCount"]);
+  const std::int64_t updated = capture::read_count(object["status"]["updatedMachineCount"]);
   const std::string progress = fmt::format("{} of {} Nodes are updated.", updated, machines);
-  if (seen["spec"]["paused"].is_true() && machines > 0 &&
+  if (object["spec"]["paused"].is_true() && machines > 0 &&
       (updated < machines || is_cluster_updating(pool.cluster()))) {
     diagnosis.problems.push_back(
         {.reason = "Paused",
@@ -141,17 +144,18 @@ void diagnose_pool(const ResourceView& pool, Diagnosis& diagnosis) {
          .rank = Rank::delay,
          .is_root_cause = true});
   }
-  if (const Condition* unrendered = condition_with_status(said, "RenderDegraded", Truth::yes)) {
-    diagnosis.problems.push_back(problem_from_condition(*unrendered));
+  if (const Condition* render_failure =
+          condition_with_status(reported, "RenderDegraded", Truth::yes)) {
+    diagnosis.problems.push_back(problem_from_condition(*render_failure));
     diagnosis.problems.back().is_root_cause = true;
     return;
   }
-  const Condition* degraded = condition_with_status(said, "NodeDegraded", Truth::yes);
-  if (degraded == nullptr) degraded = condition_with_status(said, "Degraded", Truth::yes);
-  const Condition* updating = condition_with_status(said, "Updating", Truth::yes);
+  const Condition* degraded = condition_with_status(reported, "NodeDegraded", Truth::yes);
+  if (degraded == nullptr) degraded = condition_with_status(reported, "Degraded", Truth::yes);
+  const Condition* updating = condition_with_status(reported, "Updating", Truth::yes);
   if (degraded != nullptr) {
     diagnosis.problems.push_back(problem_from_condition(*degraded));
-    follow_blame(pool.cluster(), *degraded, diagnosis);
+    add_blamed_nodes(pool.cluster(), *degraded, diagnosis);
   } else if (updating != nullptr) {
     // A large pool takes hours.
     diagnosis.problems.push_back({.reason = "Updating",
@@ -168,9 +172,9 @@ void diagnose_pool(const ResourceView& pool, Diagnosis& diagnosis) {
 }
 
 void diagnose_node_update(const ResourceView& node, Diagnosis& diagnosis) {
-  const RawObject seen = node.raw_object();
-  const std::string state = daemon_says(seen, "state");
-  const std::optional<Time> cordoned = cordoned_at(seen);
+  const RawObject object = node.raw_object();
+  const std::string state = daemon_annotation(object, "state");
+  const std::optional<Time> cordoned = cordoned_at(object);
   if (state == "Working") {
     diagnosis.problems.push_back({.reason = "Updating",
                                   .message = "It is being drained or restarted.",
@@ -179,13 +183,13 @@ void diagnose_node_update(const ResourceView& node, Diagnosis& diagnosis) {
                                   .grace_period = 1h});
   }
   if (state != "Degraded" && state != "Unreconcilable") return;
-  Problem problem{.reason = update_failed,
-                  .message = daemon_says(seen, "reason"),
+  Problem problem{.reason = node_update_failed,
+                  .message = daemon_annotation(object, "reason"),
                   .since = cordoned,
                   .rank = Rank::infrastructure};
-  if (problem.message.find("drain") != std::string::npos) suspect_budgets(node, problem);
+  if (problem.message.find("drain") != std::string::npos) add_blocking_budgets(node, problem);
   // An annotation has no time of its own.
-  if (const auto pool = node.cluster().find(make_name(pool_kind, "", pool_of(seen)))) {
+  if (const auto pool = node.cluster().find(make_name(pool_kind, "", pool_of(object)))) {
     if (const Condition* degraded =
             condition_with_status(pool->reported(), "NodeDegraded", Truth::yes)) {
       problem.since = std::max(cordoned, degraded->last_transition);

@@ -17,7 +17,7 @@ void diagnose_pool(const incident::ResourceView& pool, incident::Diagnosis& diag
 void diagnose_node_update(const incident::ResourceView& node, incident::Diagnosis& diagnosis);
 
 // Takes each Node that the message blames as a lead or, if the capture lacks it, as a culprit.
-void follow_blame(const incident::ClusterView& cluster, const Condition& condition,
-                  incident::Diagnosis& diagnosis);
+void add_blamed_nodes(const incident::ClusterView& cluster, const Condition& condition,
+                      incident::Diagnosis& diagnosis);
 
 }  // namespace recount::release

@@ -20,7 +20,7 @@ namespace {
 using incident::Detail;
 using Names = std::set<std::string>;
 
-std::string second_of(std::optional<Time> time) {
+std::string format_seconds(std::optional<Time> time) {
   return time ? format_time(std::chrono::floor<std::chrono::seconds>(*time)) : "";
 }
 
@@ -28,78 +28,80 @@ std::string level_of(const Manifest& manifest) {
   return place_of(manifest.file).value_or(Place()).level;
 }
 
-class Reviewer {
+class VersionDetailBuilder {
  public:
-  Reviewer(const Data& data, const incident::DetailContext& context)
+  VersionDetailBuilder(const Data& data, const incident::DetailContext& context)
       : data_(&data),
         pass_(&data.pass),
         now_(context.time),
         is_serial_(context.rules.has_chosen(serial.name)) {
     for (const Fault& fault : pass_->faults) {
-      if (fault.is_of_gate() && fault.blocks) holders_.insert(fault.task.name);
+      if (fault.is_of_gate() && fault.blocks) blockers_.insert(fault.task.name);
     }
     if (!data.hearsay) return;
-    named_ = operators_named(data.hearsay->report.conditions);
+    reported_names_ = operators_named(data.hearsay->report.conditions);
     if (data.hearsay->report.conditions.empty())
-      named_ = operators_named(data.hearsay->logged_error);
+      reported_names_ = operators_named(data.hearsay->logged_error);
   }
 
-  Detail review() && {
+  Detail build() && {
     if (data_->history.empty()) {
       std::vector<Fault> faults;
-      std::ranges::transform(data_->refusals, std::back_inserter(faults), fault_of);
+      std::ranges::transform(data_->refusals, std::back_inserter(faults), fault_from_refusal);
       add_failures(faults);
-      tell_of_log();
+      add_logged_error();
       return std::move(detail_);
     }
     add_facts();
     add_gates();
     add_failures(pass_->faults);
     add_history();
-    if (data_->hearsay) compare_with(*data_->hearsay);
+    if (data_->hearsay) compare_with_report(*data_->hearsay);
     return std::move(detail_);
   }
 
  private:
-  [[nodiscard]] Detail::Strings reported_holders(const detail::ReportedState& hearsay) const {
-    Detail::Strings holders(named_.begin(), named_.end());
-    const Condition* failing = find_condition(hearsay.report.conditions, "Failing");
-    if (failing != nullptr && failing->status == Truth::no) return holders;
+  [[nodiscard]] Detail::Strings reported_blockers(
+      const detail::ReportedState& reported_state) const {
+    Detail::Strings blockers(reported_names_.begin(), reported_names_.end());
+    const Condition* failing = find_condition(reported_state.report.conditions, "Failing");
+    if (failing != nullptr && failing->status == Truth::no) return blockers;
     for (const auto& refusal :
-         refusals_in(failing != nullptr ? failing->message : hearsay.logged_error))
-      holders.push_back(to_string(refusal.write.task));
-    return holders;
+         parse_refused_writes(failing != nullptr ? failing->message : reported_state.logged_error))
+      blockers.push_back(to_string(refusal.write.task));
+    return blockers;
   }
 
   void add_request(const Target& wanted) {
     detail_.facts.push_back({"requested", wanted.version.empty() ? wanted.image : wanted.version});
     const Condition* accepted = find_condition(data_->conditions, "ReleaseAccepted");
     if (pass_->mode == Mode::initializing) {
-      remark("The request waits for the install to complete.");
+      add_remark("The request waits for the install to complete.");
     } else if (accepted != nullptr && accepted->status == Truth::no) {
-      remark("The request is turned down at {}: {}", accepted->reason, accepted->message);
+      add_remark("The request is turned down at {}: {}", accepted->reason, accepted->message);
     }
   }
 
   void add_facts() {
     auto& facts = detail_.facts;
     facts.push_back({"target", data_->target.version});
-    if (has_standing_request(*data_)) add_request(data_->requested.value_or(Target()));
+    if (has_pending_request(*data_)) add_request(data_->requested.value_or(Target()));
     const std::size_t size = data_->payload.manifests().size();
     facts.push_back(
         {"payload", data_->is_inferred ? "inferred" : fmt::format("{} manifests", size)});
-    Detail::Strings holders(holders_.begin(), holders_.end());
+    Detail::Strings blockers(blockers_.begin(), blockers_.end());
     for (const Fault& fault : pass_->faults) {
-      if (!fault.is_of_gate()) holders.push_back(to_string(fault.task));
+      if (!fault.is_of_gate()) blockers.push_back(to_string(fault.task));
     }
-    facts.push_back({"holders", holders});
-    if (data_->hearsay) facts.push_back({"reportedHolders", reported_holders(*data_->hearsay)});
+    facts.push_back({"holders", blockers});
+    if (data_->hearsay) facts.push_back({"reportedHolders", reported_blockers(*data_->hearsay)});
     const auto is_exact = [](const auto& clock) { return clock.second.is_exact; };
     if (!data_->next_limit) return;
     if (std::ranges::all_of(data_->clocks, is_exact)) {
-      facts.push_back({"nextLimit", second_of(data_->next_limit)});
+      facts.push_back({"nextLimit", format_seconds(data_->next_limit)});
     } else {
-      remark("The wait began before the capture, so its limit may pass sooner than is derived.");
+      add_remark(
+          "The wait began before the capture, so its limit may pass sooner than is derived.");
     }
   }
 
@@ -107,20 +109,20 @@ class Reviewer {
   [[nodiscard]] std::optional<std::size_t> blocker_of(std::size_t position) const {
     std::optional<std::size_t> first;
     for (const Stage& stage : data_->payload.plan(pass_->mode, is_serial_)) {
-      const bool is_its_stage = position < stage.back().end;
+      const bool is_own_stage = position < stage.back().end;
       for (const Lane& lane : stage) {
-        if (is_its_stage && (position < lane.first || position >= lane.end)) continue;
+        if (is_own_stage && (position < lane.first || position >= lane.end)) continue;
         for (std::size_t other = lane.first; other < std::min(lane.end, position); ++other) {
           const Fate fate = pass_->fates[other];
           if (!first && (fate == Fate::failed || fate == Fate::blocked)) first = other;
         }
       }
-      if (first || is_its_stage) break;
+      if (first || is_own_stage) break;
     }
     return first;
   }
 
-  [[nodiscard]] std::string behind(std::size_t position) const {
+  [[nodiscard]] std::string describe_blocker(std::size_t position) const {
     const std::optional<std::size_t> blocker = blocker_of(position);
     if (!blocker) return "not reached";
     const Manifest& manifest = data_->payload.manifests()[*blocker];
@@ -139,36 +141,38 @@ class Reviewer {
   }
 
   // A version has no time. So it is when its lane was reached, or when the operator set to work.
-  [[nodiscard]] std::optional<Time> since_of(const Fault& fault) const {
+  [[nodiscard]] std::optional<Time> blocking_since(const Fault& fault) const {
     if (fault.since) return fault.since;
-    std::set<Time> signs;
+    std::set<Time> candidates;
     const auto clock = data_->clocks.find(fault.task.name);
     if (clock != data_->clocks.end() && clock->second.is_exact && clock->second.started)
-      signs.insert(*clock->second.started);
+      candidates.insert(*clock->second.started);
     const auto seen = data_->operators.find(fault.task.name);
     if (seen != data_->operators.end() && seen->second.has("Progressing", Truth::yes)) {
       const std::optional<Time> began = seen->second.condition("Progressing")->last_transition;
-      if (began > data_->history.front().started) signs.insert(*began);
+      if (began > data_->history.front().started) candidates.insert(*began);
     }
-    return signs.empty() ? std::nullopt : std::optional(*signs.begin());
+    return candidates.empty() ? std::nullopt : std::optional(*candidates.begin());
   }
 
   // The gate, since when, and why.
-  [[nodiscard]] Detail::Strings standing_of(std::size_t position) const {
+  [[nodiscard]] Detail::Strings gate_columns(std::size_t position) const {
     const std::string& name = data_->payload.manifests()[position].object.name;
     if (is_skipped(*data_, position)) return {"Skipped", "", "unmanaged, or its capability is off"};
     if (pass_->fates[position] == Fate::blocked) {
       const Fault* fault = fault_at(pass_->ahead, position);
-      const bool is_troubled = fault != nullptr && fault->since;
-      const bool would_pass = fault == nullptr && !is_out_of_sight(*data_, name);
-      return {"Waiting", is_troubled ? second_of(fault->since) : "",
-              behind(position) + (is_troubled ? "; " + fault->detail : "") +
+      const bool has_dated_fault = fault != nullptr && fault->since;
+      const bool would_pass = fault == nullptr && !is_missing_from_capture(*data_, name);
+      return {"Waiting", has_dated_fault ? format_seconds(fault->since) : "",
+              describe_blocker(position) + (has_dated_fault ? "; " + fault->detail : "") +
                   (would_pass ? "; would pass" : "")};
     }
-    if (is_out_of_sight(*data_, name)) return {"Unknown", "", "the capture does not show it yet"};
+    if (is_missing_from_capture(*data_, name))
+      return {"Unknown", "", "the capture does not show it yet"};
     const Fault* fault = fault_at(pass_->faults, position);
     if (fault == nullptr) return {"Done", "", ""};
-    return {fault->blocks ? "Holding" : "Done", second_of(since_of(*fault)), fault->detail};
+    return {fault->blocks ? "Holding" : "Done", format_seconds(blocking_since(*fault)),
+            fault->detail};
   }
 
   void add_gates() {
@@ -181,7 +185,7 @@ class Reviewer {
       const auto seen = data_->operators.find(name);
       Detail::Strings& row = table.rows.emplace_back(Detail::Strings{
           level_of(manifest), name, seen != data_->operators.end() ? seen->second.version() : ""});
-      std::ranges::move(standing_of(position - 1), std::back_inserter(row));
+      std::ranges::move(gate_columns(position - 1), std::back_inserter(row));
       gated.insert(name);
       if (const std::string level = level_of(manifest); !level.empty())
         detail_.tiers[manifest.object] = "run level " + level;
@@ -194,8 +198,8 @@ class Reviewer {
     }
     detail_.tables.push_back(std::move(table));
     if (assumed.empty()) return;
-    remark("Level 50 is assumed for {}; --level NAME=LEVEL sets another.",
-           fmt::join(assumed, ", "));
+    add_remark("Level 50 is assumed for {}; --level NAME=LEVEL sets another.",
+               fmt::join(assumed, ", "));
   }
 
   void add_failures(const std::vector<Fault>& faults) {
@@ -212,7 +216,7 @@ class Reviewer {
       }
       table.rows.push_back({to_string(fault.task),
                             position ? level_of(data_->payload.manifests()[*position]) : "",
-                            fault.reason, second_of(fault.since), waiting, fault.detail});
+                            fault.reason, format_seconds(fault.since), waiting, fault.detail});
       if (auto cause = probable_cause(*data_, fault)) detail_.remarks.push_back(std::move(*cause));
     }
     detail_.tables.push_back(std::move(table));
@@ -223,65 +227,68 @@ class Reviewer {
     Detail::Table table{"recentHistory", {"history", "state", "started", "ended"}};
     for (const Update& entry : data_->history | std::views::take(shown)) {
       table.rows.push_back({entry.version, entry.is_completed ? "Completed" : "Partial",
-                            second_of(entry.started), second_of(entry.ended)});
+                            format_seconds(entry.started), format_seconds(entry.ended)});
     }
     detail_.tables.push_back(std::move(table));
   }
 
   // What was given, and does not fit the capture.
-  void check_premises(const detail::ReportedState& hearsay) {
+  void check_user_inputs(const detail::ReportedState& reported_state) {
     for (const auto& [version, loaded] : data_->loaded) {
       if (data_->is_inferred)
-        remark("The payload that was given is of {}, not of {}.", version, data_->target.version);
+        add_remark("The payload that was given is of {}, not of {}.", version,
+                   data_->target.version);
     }
-    for (const auto& [name, level] : hearsay.levels) {
+    for (const auto& [name, level] : reported_state.levels) {
       if (data_->is_inferred && data_->operators.contains(name)) continue;
-      remark("--level {} has no effect, since {}.", name,
-             data_->is_inferred ? "there is no such operator" : "the payload gives the levels");
+      add_remark("--level {} has no effect, since {}.", name,
+                 data_->is_inferred ? "there is no such operator" : "the payload gives the levels");
     }
     const std::size_t size = data_->payload.manifests().size();
     if (!data_->is_inferred && !data_->refusals.empty() &&
         data_->refusals.front().task.total != size) {
-      remark("The log counts {} manifests and the payload has {}, so their numbers differ.",
-             data_->refusals.front().task.total, size);
+      add_remark("The log counts {} manifests and the payload has {}, so their numbers differ.",
+                 data_->refusals.front().task.total, size);
     }
   }
 
   // Unless the rest shows the same.
-  void tell_of_log() {
+  void add_logged_error() {
     if (!data_->hearsay || data_->hearsay->logged_error.empty()) return;
     const std::string& error = data_->hearsay->logged_error;
     const bool is_of_gates =
         !operators_named(error).empty() && !pass_->is_blind && !data_->history.empty();
-    if (refusals_in(error).empty() && !is_of_gates)
-      remark("The last pass in the log ended: {}", error);
+    if (parse_refused_writes(error).empty() && !is_of_gates)
+      add_remark("The last pass in the log ended: {}", error);
   }
 
-  void compare_with(const detail::ReportedState& hearsay) {
-    check_premises(hearsay);
-    tell_of_log();
-    if (hearsay.hidden_failure)
-      remark("It reports a failure that is not of a gate: {}", hearsay.hidden_failure->message);
-    if (hearsay.claimed && pass_->mode != Mode::reconciling)
-      remark("It is reported to have completed, but under these rules the pass is still held.");
-    const History& reported = hearsay.report.history;
+  void compare_with_report(const detail::ReportedState& reported_state) {
+    check_user_inputs(reported_state);
+    add_logged_error();
+    if (reported_state.hidden_failure)
+      add_remark("It reports a failure that is not of a gate: {}",
+                 reported_state.hidden_failure->message);
+    if (reported_state.claimed && pass_->mode != Mode::reconciling)
+      add_remark("It is reported to have completed, but under these rules the pass is still held.");
+    const History& reported = reported_state.report.history;
     if (pass_->mode == Mode::reconciling && !reported.empty() && !reported.front().is_completed)
-      remark(
+      add_remark(
           "Every gate has passed, but it is still reported as Partial: a report can lag by a "
           "pass.");
-    if (data_->operators.empty() || hearsay.report.conditions.empty()) return;
-    for (const std::string& name : named_) {
-      if (!holders_.contains(name))
-        remark("ClusterVersion names {}, {}.", name, why_no_holder(name));
+    if (data_->operators.empty() || reported_state.report.conditions.empty()) return;
+    for (const std::string& name : reported_names_) {
+      if (!blockers_.contains(name))
+        add_remark("ClusterVersion names {}, {}.", name, explain_not_blocking(name));
     }
     Names unnamed;
-    std::ranges::set_difference(holders_, named_, std::inserter(unnamed, unnamed.end()));
-    if (unnamed.empty() || hearsay.hidden_failure) return;
-    remark("ClusterVersion does not name {}: {}.", fmt::join(unnamed, ", "), why_unnamed(unnamed));
+    std::ranges::set_difference(blockers_, reported_names_, std::inserter(unnamed, unnamed.end()));
+    if (unnamed.empty() || reported_state.hidden_failure) return;
+    add_remark("ClusterVersion does not name {}: {}.", fmt::join(unnamed, ", "),
+               explain_unnamed(unnamed));
   }
 
   // Its operands that still have the version of an earlier release.
-  [[nodiscard]] std::vector<std::string> old_operands(const std::string& name) const {
+  [[nodiscard]] std::vector<std::string> outdated_operands(const std::string& name) const {
     std::vector<std::string> old;
     if (!data_->operators.contains(name)) return old;
     for (const auto& [component, version] : data_->operators.at(name).versions) {
@@ -293,15 +300,15 @@ class Reviewer {
     return old;
   }
 
-  [[nodiscard]] std::string why_no_holder(const std::string& name) const {
+  [[nodiscard]] std::string explain_not_blocking(const std::string& name) const {
     const std::optional<std::size_t> position = position_of_gate(data_->payload, name);
     if (!position) return data_->is_inferred ? "which is not in the capture" : "which has no gate";
     if (pass_->fates[*position] == Fate::blocked) {
       return fmt::format(
           "which is waiting {}; a report can lag by a pass, and each pass starts over",
-          behind(*position));
+          describe_blocker(*position));
     }
-    if (const auto old = old_operands(name); data_->is_inferred && !old.empty()) {
+    if (const auto old = outdated_operands(name); data_->is_inferred && !old.empty()) {
       return fmt::format(
           "whose own version is new while {}; an inferred gate does not see operands",
           fmt::join(old, " and "));
@@ -313,15 +320,15 @@ class Reviewer {
         data_->is_inferred ? ", and an inferred gate sees only the operator's own version" : "");
   }
 
-  [[nodiscard]] std::string why_unnamed(const Names& unnamed) const {
-    for (const std::string& name : named_) {
-      const auto theirs = position_of_gate(data_->payload, name);
-      const auto is_later = [&](const std::string& ours) {
+  [[nodiscard]] std::string explain_unnamed(const Names& unnamed) const {
+    for (const std::string& name : reported_names_) {
+      const auto named_position = position_of_gate(data_->payload, name);
+      const auto is_later = [&](const std::string& unnamed_name) {
         const auto& manifests = data_->payload.manifests();
-        return level_of(manifests[*theirs]) <
-               level_of(manifests[position_of_gate(data_->payload, ours).value_or(0)]);
+        return level_of(manifests[*named_position]) <
+               level_of(manifests[position_of_gate(data_->payload, unnamed_name).value_or(0)]);
       };
-      if (theirs && pass_->mode == Mode::updating && std::ranges::all_of(unnamed, is_later))
+      if (named_position && pass_->mode == Mode::updating && std::ranges::all_of(unnamed, is_later))
         return "its own pass stops earlier, at " + name;
     }
     constexpr std::chrono::minutes longest_lag(15);
@@ -339,7 +346,7 @@ class Reviewer {
   }
 
   template <class... Argument>
-  void remark(fmt::format_string<Argument...> text, Argument&&... arguments) {
+  void add_remark(fmt::format_string<Argument...> text, Argument&&... arguments) {
     detail_.remarks.push_back(fmt::format(text, std::forward<Argument>(arguments)...));
   }
 
@@ -347,8 +354,8 @@ class Reviewer {
   const PayloadPass* pass_;
   std::optional<Time> now_;
   bool is_serial_;
-  Names holders_;
-  Names named_;
+  Names blockers_;
+  Names reported_names_;
   Detail detail_;
 };
 
@@ -374,7 +381,7 @@ std::optional<Detail> cluster_version_detail(const Data& data,
   if (data.history.empty() && data.refusals.empty() &&
       (!data.hearsay || data.hearsay->logged_error.empty()))
     return std::nullopt;
-  return Reviewer(data, context).review();
+  return VersionDetailBuilder(data, context).build();
 }
 
 Detail cluster_operator_detail(const ClusterOperator::Data& data,

@@ -15,19 +15,19 @@ using Degraded = State<"Degraded">;
 using Progressing = State<"Progressing">;
 using Available = State<"Available">;
 
-void observe(Data& data, const ClusterOperator::Observed& seen, const Context& context) {
-  const ClusterOperator::Observed old = std::exchange(data.seen, seen);
+void observe(Data& data, const ClusterOperator::Observed& observed, const Context& context) {
+  const ClusterOperator::Observed old = std::exchange(data.seen, observed);
   if (context.origin() != Origin::driven) return;
   for (Condition& condition : data.seen.conditions) {
     if (condition.last_transition) continue;
     const Condition* before = find_condition(old.conditions, condition.type);
-    const bool stays = before != nullptr && before->status == condition.status;
-    condition.last_transition = stays ? before->last_transition : context.now();
+    const bool is_unchanged = before != nullptr && before->status == condition.status;
+    condition.last_transition = is_unchanged ? before->last_transition : context.now();
   }
 }
 
 // The condition, if it is True.
-const Condition* raised(const Data& data, std::string_view type) {
+const Condition* find_true_condition(const Data& data, std::string_view type) {
   const Condition* condition = find_condition(data.seen.conditions, type);
   return condition != nullptr && condition->status == Truth::yes ? condition : nullptr;
 }
@@ -35,17 +35,21 @@ const Condition* raised(const Data& data, std::string_view type) {
 bool is_silent(const Data& data) {
   return find_condition(data.seen.conditions, "Available") == nullptr;
 }
-bool is_down(const Data& data) { return !is_silent(data) && raised(data, "Available") == nullptr; }
-bool is_degraded(const Data& data) {
-  return raised(data, "Available") != nullptr && raised(data, "Degraded") != nullptr;
+bool is_down(const Data& data) {
+  return !is_silent(data) && find_true_condition(data, "Available") == nullptr;
 }
-bool is_sound(const Data& data) {
-  return raised(data, "Available") != nullptr && raised(data, "Degraded") == nullptr;
+bool is_degraded(const Data& data) {
+  return find_true_condition(data, "Available") != nullptr &&
+         find_true_condition(data, "Degraded") != nullptr;
+}
+bool is_healthy(const Data& data) {
+  return find_true_condition(data, "Available") != nullptr &&
+         find_true_condition(data, "Degraded") == nullptr;
 }
 bool is_changing(const Data& data) {
-  return is_sound(data) && raised(data, "Progressing") != nullptr;
+  return is_healthy(data) && find_true_condition(data, "Progressing") != nullptr;
 }
-bool is_at_rest(const Data& data) { return is_sound(data) && !is_changing(data); }
+bool is_at_rest(const Data& data) { return is_healthy(data) && !is_changing(data); }
 
 struct ClusterOperatorMachine : Machine<ClusterOperator> {
   static constexpr Stamping stamping = Stamping::as_supplied;
@@ -73,13 +77,13 @@ struct ClusterOperatorMachine : Machine<ClusterOperator> {
       if (const Condition* condition = find_condition(data.seen.conditions, type.name))
         report.condition(*condition);
     }
-    const auto judge = [&](Health health, std::string_view type) {
+    const auto report_health_from = [&](Health health, std::string_view type) {
       const Condition& cause = *find_condition(data.seen.conditions, type);
       report.health(health, cause.reason, cause.message);
     };
-    if (report.in<Unavailable>()) judge(Health::failed, "Available");
-    if (report.in<Degraded>()) judge(Health::failed, "Degraded");
-    if (report.in<Progressing>()) judge(Health::in_progress, "Progressing");
+    if (report.in<Unavailable>()) report_health_from(Health::failed, "Available");
+    if (report.in<Degraded>()) report_health_from(Health::failed, "Degraded");
+    if (report.in<Progressing>()) report_health_from(Health::in_progress, "Progressing");
     if (report.in<Available>()) report.health(Health::current);
   }
 

@@ -26,7 +26,7 @@ using Reconciling = State<"Reconciling">;
 using Running = AnyOf<Initializing, Updating, Reconciling>;
 using Any = AnyOf<Unknown, Initializing, Updating, Reconciling>;
 
-Mode mode_in(const Context& context) {
+Mode current_mode(const Context& context) {
   if (context.in<Updating>()) return Mode::updating;
   return context.in<Reconciling>() ? Mode::reconciling : Mode::initializing;
 }
@@ -74,16 +74,16 @@ void hold(Data& data, const CV::UpgradeHeld& held) {
 
 // In a capture only the report tells that a request was accepted.
 bool may_begin(const Data& data, const Context& context) {
-  return !data.hearsay && data.requested && has_standing_request(data) &&
-         loaded_for(data, data.requested->version) != nullptr &&
-         !rejection(data, mode_in(context), FeatureGates(data, context));
+  return !data.hearsay && data.requested && has_pending_request(data) &&
+         find_loaded_payload(data, data.requested->version) != nullptr &&
+         !check_request(data, current_mode(context), FeatureGates(data, context));
 }
 
 void begin(Data& data, const Context& context) {
-  const std::string risks = failed_checks(data, mode_in(context), FeatureGates(data, context));
+  const std::string risks = failed_checks(data, current_mode(context), FeatureGates(data, context));
   const Target old = std::exchange(data.target, data.requested.value_or(data.target));
   if (old.version != data.target.version || old.image != data.target.image) {
-    begin_entry(
+    push_history_entry(
         data.history,
         {.version = data.target.version,
          .image = data.target.image,
@@ -91,7 +91,7 @@ void begin(Data& data, const Context& context) {
          .accepted_risks = risks.empty() ? "" : "Forced through blocking failures: " + risks});
     data.clocks.clear();
   }
-  const CV::PayloadLoaded loaded = *loaded_for(data, data.target.version);
+  const CV::PayloadLoaded loaded = *find_loaded_payload(data, data.target.version);
   data.payload = loaded.payload;
   data.needs_writes = loaded.needs_writes;
   if (old.version != data.target.version && !old.version.empty()) data.loaded.erase(old.version);
@@ -111,7 +111,7 @@ bool changes_settings(const Data& data, const CV::SettingsChanged& changed) {
 void start_pass(Data& data, const CV::PassStarted& started, const Context& context) {
   data.controller_error.clear();
   data.needs_pass = true;
-  if (data.hearsay) return take_logged_start(data, started, context);
+  if (data.hearsay) return apply_logged_pass_start(data, started, context);
   std::ranges::replace(data.writing, WriteState::written, WriteState::due_again);
 }
 
@@ -145,31 +145,31 @@ void note_refusal(Data& data, const CV::ManifestFailed& failed, const Context& c
   data.needs_pass = true;
 }
 
-void note_workload(Data& data, const CV::WorkloadObserved& seen) {
-  data.broken_workloads.erase(seen.workload);
-  if (auto fault = fault_of_workload(seen.workload, seen.conditions))
-    data.broken_workloads.emplace(seen.workload, std::move(*fault));
+void note_workload(Data& data, const CV::WorkloadObserved& observed) {
+  data.broken_workloads.erase(observed.workload);
+  if (auto fault = check_workload(observed.workload, observed.conditions))
+    data.broken_workloads.emplace(observed.workload, std::move(*fault));
   data.needs_pass = true;
 }
 
-void note_namespace(Data& data, const CV::NamespaceObserved& seen) {
-  data.run_level_labels[seen.name] = seen.run_level_label;
+void note_namespace(Data& data, const CV::NamespaceObserved& observed) {
+  data.run_level_labels[observed.name] = observed.run_level_label;
   data.needs_pass = true;
 }
 
-void note_operator(Data& data, const Child<ClusterOperator>& news, const Context& context) {
+void note_operator(Data& data, const Child<ClusterOperator>& update, const Context& context) {
   const bool was_up = is_apiserver_up(data);
-  if (news.after != nullptr) {
-    data.operators[news.name.name] = *news.after;
+  if (update.after != nullptr) {
+    data.operators[update.name.name] = *update.after;
   } else {
-    data.operators.erase(news.name.name);
+    data.operators.erase(update.name.name);
   }
   data.needs_pass = true;
   if (!data.hearsay) return;
-  data.hearsay->operators_seen.insert(news.name.name);
-  if (news.after == nullptr && context.in<Initializing, Updating>() &&
-      position_of_gate(data.payload, news.name.name))
-    data.hearsay->deleted_gates.insert(news.name.name);
+  data.hearsay->operators_seen.insert(update.name.name);
+  if (update.after == nullptr && context.in<Initializing, Updating>() &&
+      position_of_gate(data.payload, update.name.name))
+    data.hearsay->deleted_gates.insert(update.name.name);
   // A log need not show the try that then succeeds.
   if (context.under(namespace_gate) && !was_up && is_apiserver_up(data)) {
     std::erase_if(data.refusals, [](const detail::RefusedWrite& refusal) {
@@ -178,9 +178,9 @@ void note_operator(Data& data, const Child<ClusterOperator>& news, const Context
   }
 }
 
-void set_levels(Data& data, const CV::LevelsGiven& given) {
+void set_levels(Data& data, const CV::LevelsGiven& supplied) {
   if (!data.hearsay) return;
-  for (const auto& [name, level] : given.levels) data.hearsay->levels[name] = level;
+  for (const auto& [name, level] : supplied.levels) data.hearsay->levels[name] = level;
   data.needs_pass = true;
 }
 
@@ -195,26 +195,27 @@ void restart(Data& data) {
   data.needs_pass = true;
   // A log alone shows too little of the history.
   const bool knows_history = !data.hearsay || !data.hearsay->report.history.empty();
-  if (knows_history && !data.history.empty()) data.next_mode = mode_by(data.history);
+  if (knows_history && !data.history.empty()) data.next_mode = mode_from_history(data.history);
 }
 
 // The pass
 
 template <Mode mode>
-bool is_sent_to(const Data& data) {
+bool next_mode_is(const Data& data) {
   return data.next_mode == mode;
 }
-void arrive(Data& data) {
+void enter_mode(Data& data) {
   data.next_mode.reset();
   data.needs_pass = true;
 }
 
-void choose_payload(Data& data, const detail::ReportedState& hearsay) {
-  const CV::PayloadLoaded* given = loaded_for(data, data.target.version);
-  data.is_inferred = given == nullptr;
+void choose_payload(Data& data, const detail::ReportedState& reported_state) {
+  const CV::PayloadLoaded* supplied = find_loaded_payload(data, data.target.version);
+  data.is_inferred = supplied == nullptr;
   auto operators = data.operators;
-  for (const std::string& name : hearsay.deleted_gates) operators[name].is_owned = true;
-  Payload payload = data.is_inferred ? infer_payload(operators, hearsay.levels) : given->payload;
+  for (const std::string& name : reported_state.deleted_gates) operators[name].is_owned = true;
+  Payload payload =
+      data.is_inferred ? infer_payload(operators, reported_state.levels) : supplied->payload;
   if (payload == data.payload) return;
   data.payload = std::move(payload);
   data.writing.assign(data.payload.manifests().size(), WriteState::written);
@@ -225,8 +226,8 @@ void pass(Data& data, const Context& context) {
   const std::optional<Time> now = context.stamp().known();
   const std::int64_t done = data.pass.count(Fate::done);
   if (data.hearsay) choose_payload(data, *data.hearsay);
-  run_pass(data, mode_in(context), FeatureGates(data, context), now);
-  if (data.hearsay) weigh_hearsay(data, FeatureGates(data, context));
+  run_pass(data, current_mode(context), FeatureGates(data, context), now);
+  if (data.hearsay) record_unseen_blockers(data, FeatureGates(data, context));
   if (data.pass.count(Fate::done) > done) data.last_progress = now;
   data.needs_pass = false;
   data.needs_conditions = true;
@@ -234,10 +235,10 @@ void pass(Data& data, const Context& context) {
 
 bool is_clean(const Data& data) {
   return data.pass.count(Fate::blocked) == 0 &&
-         std::ranges::none_of(data.pass.faults, &Fault::blocks) && can_see_completion(data);
+         std::ranges::none_of(data.pass.faults, &Fault::blocks) && can_verify_completion(data);
 }
 bool is_said_complete(const Data& data, const Context& context) {
-  return has_credible_claim(data, FeatureGates(data, context));
+  return is_reported_completion_credible(data, FeatureGates(data, context));
 }
 
 void complete(Data& data, const Context& context) {
@@ -259,13 +260,13 @@ using WaitLimit = At<"WaitLimit", next_limit>;
 void reconsider(Data& data) { data.needs_conditions = true; }
 bool needs_conditions(const Data& data) { return data.needs_conditions || data.needs_pass; }
 void set_conditions(Data& data, const Context& context) {
-  conclude(data, FeatureGates(data, context), context.stamp().known());
+  update_conditions(data, FeatureGates(data, context), context.stamp().known());
   data.needs_conditions = data.needs_pass = false;
 }
 
 // The status
 
-std::optional<std::int64_t> held_level(const Data& data) {
+std::optional<std::int64_t> first_failed_level(const Data& data) {
   const auto held = std::ranges::find(data.pass.fates, Fate::failed);
   if (data.pass.mode != Mode::updating || held == data.pass.fates.end()) return std::nullopt;
   const auto position = static_cast<std::size_t>(held - data.pass.fates.begin());
@@ -278,7 +279,7 @@ std::optional<std::int64_t> held_level(const Data& data) {
 
 void report_counts(const Data& data, Report& report) {
   const PayloadPass& pass = data.pass;
-  if (const std::optional<std::int64_t> level = held_level(data))
+  if (const std::optional<std::int64_t> level = first_failed_level(data))
     report.count("heldAtLevel", *level);
   if (pass.is_blind) return;
   std::set<std::string_view> gated;
@@ -286,8 +287,9 @@ void report_counts(const Data& data, Report& report) {
     if (manifest.is_gate()) gated.insert(manifest.object.name);
   }
   report.count("operators", std::ssize(gated));
-  report.count("updatedOperators", std::ranges::count_if(data.operators, [&](const auto& one) {
-                 return gated.contains(one.first) && one.second.version() == data.target.version;
+  report.count("updatedOperators", std::ranges::count_if(data.operators, [&](const auto& entry) {
+                 return gated.contains(entry.first) &&
+                        entry.second.version() == data.target.version;
                }));
   if (data.is_inferred) return;
   report.count("manifests", std::ssize(pass.fates));
@@ -351,9 +353,9 @@ struct ClusterVersionMachine : Machine<ClusterVersion> {
       Row<Running,     WaitLimit,               Stay,     reconsider>,
 
       // By a report, a log or a restart.
-      Row<Any, Then, Initializing, arrive, is_sent_to<Mode::initializing>>,
-      Row<Any, Then, Updating,     arrive, is_sent_to<Mode::updating>>,
-      Row<Any, Then, Reconciling,  arrive, is_sent_to<Mode::reconciling>>,
+      Row<Any, Then, Initializing, enter_mode, next_mode_is<Mode::initializing>>,
+      Row<Any, Then, Updating,     enter_mode, next_mode_is<Mode::updating>>,
+      Row<Any, Then, Reconciling,  enter_mode, next_mode_is<Mode::reconciling>>,
 
       Row<Running,                       Then, Stay,         pass,           needs_pass>,
       Row<AnyOf<Initializing, Updating>, Then, Reconciling,  complete,       is_clean>,
@@ -369,7 +371,7 @@ struct ClusterVersionMachine : Machine<ClusterVersion> {
     if (report.in<Unknown>()) {
       if (data.hearsay) report.note("the capture does not show which release it is applying");
       if (data.refusals.empty()) return;
-      const Fault fault = fault_of(data.refusals.front());
+      const Fault fault = fault_from_refusal(data.refusals.front());
       report.health(Health::failed, fault.reason, fault.message);
       return;
     }

@@ -16,6 +16,6 @@ inline constexpr std::string_view not_in_capture = "NotInCapture";
 [[nodiscard]] Duration wait_limit(std::string_view reason, std::string_view operator_name);
 
 // Sets `data.conditions`, and `data.next_limit` to when time alone would next change them.
-void conclude(Data& data, const FeatureGates& ways, std::optional<Time> now);
+void update_conditions(Data& data, const FeatureGates& features, std::optional<Time> now);
 
 }  // namespace recount::release

@@ -15,26 +15,26 @@ using Data = ClusterVersion::Data;
 // The rules in force: the chosen profiles and, in a capture, those of the release's own age.
 struct FeatureGates {
   FeatureGates(const Data& data, const Context& context)
-      : of_2019(context.under(doc2019)),
+      : uses_2019_gate(context.under(doc2019)),
         is_serial(context.under(serial)),
-        guards_namespaces(context.under(namespace_gate)) {
+        has_namespace_gate(context.under(namespace_gate)) {
     const std::optional<SemVer> version = SemVer::parse(data.target.version);
-    const auto from = [&](std::uint64_t minor) {
+    const auto is_at_least = [&](std::uint64_t minor) {
       return !data.hearsay || !version || version->major != 4 || version->minor >= minor;
     };
-    reports_acceptance = from(11);
-    knows_slow_operators = from(18) && !of_2019;
-    forbids_giant_hops = from(19);
-    patches_despite_overrides = from(22);
+    has_release_accepted = is_at_least(11);
+    reports_slow_operators = is_at_least(18) && !uses_2019_gate;
+    checks_version_jumps = is_at_least(19);
+    allows_patch_with_overrides = is_at_least(22);
   }
 
-  bool of_2019;
+  bool uses_2019_gate;
   bool is_serial;
-  bool guards_namespaces;
-  bool reports_acceptance = false;
-  bool knows_slow_operators = false;
-  bool forbids_giant_hops = false;  // and a minor update on top of one that is under way
-  bool patches_despite_overrides = false;
+  bool has_namespace_gate;
+  bool has_release_accepted = false;
+  bool reports_slow_operators = false;
+  bool checks_version_jumps = false;  // and a minor update on top of one that is under way
+  bool allows_patch_with_overrides = false;
 };
 
 }  // namespace recount::release

@@ -8,7 +8,7 @@ namespace {
 using Operator = ClusterOperator::Summary;
 
 // An absent one has no conditions and no versions.
-const Operator& operator_of(const Data& data, const Manifest& gate) {
+const Operator& operator_summary(const Data& data, const Manifest& gate) {
   static const Operator absent;
   const auto found = data.operators.find(gate.object.name);
   return found != data.operators.end() ? found->second : absent;
@@ -18,26 +18,28 @@ const Operator& operator_of(const Data& data, const Manifest& gate) {
 bool is_ahead_of_report(const Data& data, const Manifest& gate, Mode mode) {
   if (!data.hearsay || mode != Mode::reconciling) return false;
   const auto target = SemVer::parse(data.target.version);
-  const auto actual = SemVer::parse(operator_of(data, gate).version());
+  const auto actual = SemVer::parse(operator_summary(data, gate).version());
   return target && actual && *target < *actual;
 }
 
 // Empty if all are as expected.
-std::string wrong_versions(const Data& data, const Manifest& gate, Mode mode) {
+std::string describe_version_mismatch(const Data& data, const Manifest& gate, Mode mode) {
   if (is_ahead_of_report(data, gate, mode)) return "";
-  std::vector<std::string> wrong;
+  std::vector<std::string> mismatch;
   for (const auto& [component, expected] : gate.versions) {
     const std::string& wanted = expected == version_of_release ? data.target.version : expected;
-    const std::string actual = operator_of(data, gate).version(component);
+    const std::string actual = operator_summary(data, gate).version(component);
     if (actual == wanted) continue;
-    wrong.push_back(actual.empty() ? fmt::format("no {} version, not {}", component, wanted)
-                                   : fmt::format("{} is at {}, not {}", component, actual, wanted));
+    mismatch.push_back(actual.empty()
+                           ? fmt::format("no {} version, not {}", component, wanted)
+                           : fmt::format("{} is at {}, not {}", component, actual, wanted));
   }
-  return fmt::format("{}", fmt::join(wrong, "; "));
+  return fmt::format("{}", fmt::join(mismatch, "; "));
 }
 
-Fault because_of(const Operator& seen, std::string_view type, std::string_view reason) {
-  const Condition* condition = seen.condition(type);
+Fault fault_from_condition(const Operator& summary, std::string_view type,
+                           std::string_view reason) {
+  const Condition* condition = summary.condition(type);
   if (condition == nullptr)
     return {.reason = std::string(reason), .detail = fmt::format("no {} condition", type)};
   return {.reason = std::string(reason),
@@ -46,60 +48,65 @@ Fault because_of(const Operator& seen, std::string_view type, std::string_view r
           .since = condition->last_transition};
 }
 
-std::optional<Fault> judge_today(const Data& data, const Manifest& gate, Mode mode) {
-  const Operator& seen = operator_of(data, gate);
+std::optional<Fault> check_current_rules(const Data& data, const Manifest& gate, Mode mode) {
+  const Operator& summary = operator_summary(data, gate);
   if (gate.versions.empty())
     return Fault{.reason = std::string(no_versions), .detail = "its manifest expects no versions"};
-  if (!seen.has("Available", Truth::yes)) return because_of(seen, "Available", not_available);
-  if (!seen.has("Degraded", Truth::no)) {
-    Fault fault = because_of(seen, "Degraded", degraded);
+  if (!summary.has("Available", Truth::yes))
+    return fault_from_condition(summary, "Available", not_available);
+  if (!summary.has("Degraded", Truth::no)) {
+    Fault fault = fault_from_condition(summary, "Degraded", degraded);
     fault.blocks = mode != Mode::initializing;
     return fault;
   }
-  std::string wrong = mode == Mode::initializing ? "" : wrong_versions(data, gate, mode);
-  if (wrong.empty()) return std::nullopt;
-  return Fault{.reason = std::string(updating), .detail = std::move(wrong)};
+  std::string mismatch =
+      mode == Mode::initializing ? "" : describe_version_mismatch(data, gate, mode);
+  if (mismatch.empty()) return std::nullopt;
+  return Fault{.reason = std::string(updating), .detail = std::move(mismatch)};
 }
 
-std::optional<Fault> judge_as_in_2019(const Data& data, const Manifest& gate, Mode mode) {
-  const Operator& seen = operator_of(data, gate);
-  if (std::string wrong = wrong_versions(data, gate, mode); !wrong.empty())
-    return Fault{.reason = std::string(not_available), .detail = std::move(wrong)};
-  const bool by_old_name =
-      seen.condition("Degraded") == nullptr && seen.condition("Failing") != nullptr;
-  const std::string_view degradation = by_old_name ? "Failing" : "Degraded";
-  const bool installs = mode == Mode::initializing;
+std::optional<Fault> check_2019_rules(const Data& data, const Manifest& gate, Mode mode) {
+  const Operator& summary = operator_summary(data, gate);
+  if (std::string mismatch = describe_version_mismatch(data, gate, mode); !mismatch.empty())
+    return Fault{.reason = std::string(not_available), .detail = std::move(mismatch)};
+  const bool uses_failing =
+      summary.condition("Degraded") == nullptr && summary.condition("Failing") != nullptr;
+  const std::string_view degraded_type = uses_failing ? "Failing" : "Degraded";
+  const bool is_installing = mode == Mode::initializing;
 
   std::string_view unmet;
-  if ((!installs || gate.versions.empty()) && !seen.has("Progressing", Truth::no))
+  if ((!is_installing || gate.versions.empty()) && !summary.has("Progressing", Truth::no))
     unmet = "Progressing";
-  if (!installs && !seen.has(degradation, Truth::no)) unmet = degradation;
-  if (!seen.has("Available", Truth::yes)) unmet = "Available";
+  if (!is_installing && !summary.has(degraded_type, Truth::no)) unmet = degraded_type;
+  if (!summary.has("Available", Truth::yes)) unmet = "Available";
   if (unmet.empty()) return std::nullopt;
-  if (seen.has(degradation, Truth::yes)) return because_of(seen, degradation, degraded);
-  return because_of(seen, unmet, not_available);
+  if (summary.has(degraded_type, Truth::yes))
+    return fault_from_condition(summary, degraded_type, degraded);
+  return fault_from_condition(summary, unmet, not_available);
 }
 
 }  // namespace
 
-std::optional<Fault> fault_of_gate(const Data& data, std::size_t position, Mode mode,
-                                   const FeatureGates& ways) {
+std::optional<Fault> check_gate(const Data& data, std::size_t position, Mode mode,
+                                const FeatureGates& features) {
   const Manifest& gate = data.payload.manifests()[position];
-  std::optional<Fault> fault =
-      ways.of_2019 ? judge_as_in_2019(data, gate, mode) : judge_today(data, gate, mode);
+  std::optional<Fault> fault = features.uses_2019_gate ? check_2019_rules(data, gate, mode)
+                                                       : check_current_rules(data, gate, mode);
   if (!fault) return std::nullopt;
   fault->task = task_at(data.payload, position);
-  fault->message = complaint(fault->reason, {gate.object.name}).message;
+  fault->message = summarize_gate_faults(fault->reason, {gate.object.name}).message;
   if (!data.operators.contains(gate.object.name) && fault->reason != no_versions)
     fault->detail = data.hearsay ? "it was deleted, or the capture lacks it" : "it does not exist";
   return fault;
 }
 
-bool awaits_version(const Data& data, const Manifest& gate, Mode mode, const FeatureGates& ways) {
-  return (ways.of_2019 || mode != Mode::initializing) && !wrong_versions(data, gate, mode).empty();
+bool awaits_version(const Data& data, const Manifest& gate, Mode mode,
+                    const FeatureGates& features) {
+  return (features.uses_2019_gate || mode != Mode::initializing) &&
+         !describe_version_mismatch(data, gate, mode).empty();
 }
 
-Objection complaint(std::string_view reason, const std::set<std::string>& operators) {
+Objection summarize_gate_faults(std::string_view reason, const std::set<std::string>& operators) {
   constexpr std::string_view subject = "ClusterOperator";
   const bool several = operators.size() > 1;
   std::string_view verb = several ? "are" : "is";

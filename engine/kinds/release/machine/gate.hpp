@@ -16,12 +16,13 @@ inline constexpr std::string_view degraded = "ClusterOperatorDegraded";
 inline constexpr std::string_view updating = "ClusterOperatorUpdating";
 
 // Nothing if the gate at that position passes.
-[[nodiscard]] std::optional<Fault> fault_of_gate(const Data& data, std::size_t position, Mode mode,
-                                                 const FeatureGates& ways);
+[[nodiscard]] std::optional<Fault> check_gate(const Data& data, std::size_t position, Mode mode,
+                                              const FeatureGates& features);
 // Whether it waits for a version, whatever else it waits for.
 [[nodiscard]] bool awaits_version(const Data& data, const Manifest& gate, Mode mode,
-                                  const FeatureGates& ways);
+                                  const FeatureGates& features);
 // One reason and message for operators that have the same fault.
-[[nodiscard]] Objection complaint(std::string_view reason, const std::set<std::string>& operators);
+[[nodiscard]] Objection summarize_gate_faults(std::string_view reason,
+                                              const std::set<std::string>& operators);
 
 }  // namespace recount::release

@@ -8,13 +8,13 @@
 namespace recount::release {
 namespace {
 
-struct Known {
+struct KnownOperator {
   std::string_view level;
   std::string_view name;
 };
 
 // As of 4.15; cluster-api and olm came later.
-constexpr auto known = std::to_array<Known>({
+constexpr auto known_operators = std::to_array<KnownOperator>({
     {"10", "config-operator"},
     {"20", "etcd"},
     {"20", "kube-apiserver"},
@@ -62,22 +62,24 @@ std::string component_of(const std::string& name) {
     return name;
   // An object's name may have dots, and a component's may not.
   std::string component = "x";
-  for (const char letter : name) component += fmt::format("{:02x}", std::uint8_t(letter));
+  for (const char character : name) component += fmt::format("{:02x}", std::uint8_t(character));
   return component;
 }
 
 }  // namespace
 
 bool has_known_level(std::string_view operator_name) {
-  return std::ranges::find(known, operator_name, &Known::name) != known.end();
+  return std::ranges::find(known_operators, operator_name, &KnownOperator::name) !=
+         known_operators.end();
 }
 
 Payload infer_payload(const std::map<std::string, ClusterOperator::Summary>& operators,
                       const std::map<std::string, std::string>& levels) {
   std::vector<Manifest> gates;
-  for (const auto& [name, seen] : operators) {
-    std::string_view level = seen.is_owned ? "50" : "";
-    if (has_known_level(name)) level = std::ranges::find(known, name, &Known::name)->level;
+  for (const auto& [name, summary] : operators) {
+    std::string_view level = summary.is_owned ? "50" : "";
+    if (has_known_level(name))
+      level = std::ranges::find(known_operators, name, &KnownOperator::name)->level;
     if (levels.contains(name)) level = levels.at(name);
     if (!level.empty())
       gates.push_back(gate(fmt::format("0000_{:0>2}_{}_", level, component_of(name)), name));

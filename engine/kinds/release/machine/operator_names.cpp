@@ -6,15 +6,15 @@
 namespace recount::release {
 namespace {
 
-bool is_name_letter(char letter) {
-  return (letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9') || letter == '-' ||
-         letter == '.';
+bool is_name_character(char character) {
+  return (character >= 'a' && character <= 'z') || (character >= '0' && character <= '9') ||
+         character == '-' || character == '.';
 }
 
 // From "a, b, c and so on".
-void take_names(std::string_view text, std::set<std::string>& names) {
+void parse_name_list(std::string_view text, std::set<std::string>& names) {
   while (true) {
-    const std::string_view name(text.begin(), std::ranges::find_if_not(text, is_name_letter));
+    const std::string_view name(text.begin(), std::ranges::find_if_not(text, is_name_character));
     if (name.empty()) return;
     names.emplace(name.substr(0, name.find_last_not_of('.') + 1));
     if (!text.substr(name.size()).starts_with(", ")) return;
@@ -25,14 +25,14 @@ void take_names(std::string_view text, std::set<std::string>& names) {
 }  // namespace
 
 std::set<std::string> operators_named(std::string_view message) {
-  constexpr auto leads = std::to_array<std::string_view>(
+  constexpr auto prefixes = std::to_array<std::string_view>(
       {"waiting on ", " minutes on ", " minutes and ", "these operators: ", "luster operator ",
        "luster operators ", "not yet rolled out: ", "still updating: "});
   std::set<std::string> names;
-  for (const std::string_view lead : leads) {
-    for (std::size_t at = message.find(lead); at != std::string_view::npos;
-         at = message.find(lead, at + 1)) {
-      take_names(message.substr(at + lead.size()), names);
+  for (const std::string_view name_prefix : prefixes) {
+    for (std::size_t at = message.find(name_prefix); at != std::string_view::npos;
+         at = message.find(name_prefix, at + 1)) {
+      parse_name_list(message.substr(at + name_prefix.size()), names);
     }
   }
   // As in "some cluster operators are not available".

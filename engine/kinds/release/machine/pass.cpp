@@ -13,152 +13,155 @@ namespace {
 
 using detail::WriteState;
 
-class Runner {
+class PassRunner {
  public:
-  Runner(Data& data, Mode mode, const FeatureGates& ways, std::optional<Time> now)
+  PassRunner(Data& data, Mode mode, const FeatureGates& features, std::optional<Time> now)
       : data_(&data),
         manifests_(&data.payload.manifests()),
-        ways_(&ways),
+        features_(&features),
         now_(now),
-        is_first_sight_(data.hearsay && data.hearsay->is_first_sight &&
-                        !has_just_begun(data.history, now)),
+        began_before_capture_(data.hearsay && data.hearsay->is_first_sight &&
+                              !has_just_started(data.history, now)),
         pass_{.mode = mode, .fates = std::vector(manifests_->size(), Fate::blocked)} {
-    if (ways.guards_namespaces && !is_apiserver_up(data) &&
-        !is_out_of_sight(data, "openshift-apiserver")) {
-      writable_ = bootstrap_namespaces(data.payload, data.run_level_labels);
+    if (features.has_namespace_gate && !is_apiserver_up(data) &&
+        !is_missing_from_capture(data, "openshift-apiserver")) {
+      writable_namespaces_ = bootstrap_namespaces(data.payload, data.run_level_labels);
     }
     for (const detail::RefusedWrite& refusal : data.refusals) {
       if (const auto position = position_of(data.payload, refusal.task)) {
         refusals_[*position] = &refusal;
       } else {
-        pass_.faults.push_back(fault_of(refusal));
+        pass_.faults.push_back(fault_from_refusal(refusal));
       }
     }
   }
 
   PayloadPass run() && {
-    for (const Stage& stage : data_->payload.plan(pass_.mode, ways_->is_serial)) {
+    for (const Stage& stage : data_->payload.plan(pass_.mode, features_->is_serial)) {
       bool finished = true;
       for (const Lane& lane : stage) finished = run_lane(lane) && finished;
       if (!finished) break;
     }
-    look_ahead();
-    choose_writes();
+    check_unreached_gates();
+    limit_writes();
     return std::move(pass_);
   }
 
  private:
   bool run_lane(const Lane& lane) {
     for (std::size_t position = lane.first; position < lane.end; ++position) {
-      if (!is_open_gate(position)) continue;
+      if (!is_checkable_gate(position)) continue;
       data_->clocks.try_emplace((*manifests_)[position].object.name,
-                                detail::WaitClock{now_, !is_first_sight_});
+                                detail::WaitClock{now_, !began_before_capture_});
     }
     lane_has_write_ = false;
     for (std::size_t position = lane.first; position < lane.end; ++position) {
-      const Fate fate = pass_.fates[position] = visit(position);
+      const Fate fate = pass_.fates[position] = run_manifest(position);
       if (fate == Fate::failed || fate == Fate::blocked) return false;
     }
     return true;
   }
 
-  [[nodiscard]] bool is_open_gate(std::size_t position) const {
+  [[nodiscard]] bool is_checkable_gate(std::size_t position) const {
     const Manifest& manifest = (*manifests_)[position];
     return manifest.is_gate() && !is_skipped(*data_, position) &&
-           !is_out_of_sight(*data_, manifest.object.name);
+           !is_missing_from_capture(*data_, manifest.object.name);
   }
 
-  Fate visit(std::size_t position) {
+  Fate run_manifest(std::size_t position) {
     const Manifest& manifest = (*manifests_)[position];
     if (is_skipped(*data_, position)) return Fate::skipped;
-    if (!manifest.is_gate()) return write(position);
+    if (!manifest.is_gate()) return run_write(position);
     std::optional<Fault> fault;
-    if (is_open_gate(position)) {
-      fault = fault_of_gate(*data_, position, pass_.mode, *ways_);
+    if (is_checkable_gate(position)) {
+      fault = check_gate(*data_, position, pass_.mode, *features_);
     } else {
       pass_.is_blind = true;
     }
     if (!fault || !fault->blocks) data_->clocks.erase(manifest.object.name);
-    return fault ? fail(std::move(*fault)) : Fate::done;
+    return fault ? add_fault(std::move(*fault)) : Fate::done;
   }
 
-  Fate write(std::size_t position) {
+  Fate run_write(std::size_t position) {
     const Name& object = (*manifests_)[position].object;
     if (const auto refusal = refusals_.find(position); refusal != refusals_.end()) {
-      offer(position, retries_);
-      detail::RefusedWrite placed = *refusal->second;
-      placed.task = task_at(data_->payload, position);
-      placed.since = first_seen(position, placed.since);
-      return fail(fault_of(placed));
+      offer_write(position, retries_);
+      detail::RefusedWrite renumbered = *refusal->second;
+      renumbered.task = task_at(data_->payload, position);
+      renumbered.since = failing_since(position, renumbered.since);
+      return add_fault(fault_from_refusal(renumbered));
     }
-    if (writable_ && !object.space.empty() && !writable_->contains(object.space)) {
-      return fail(refused(task_at(data_->payload, position), WriteError::forbidden,
-                          first_seen(position, now_)));
+    if (writable_namespaces_ && !object.space.empty() &&
+        !writable_namespaces_->contains(object.space)) {
+      return add_fault(make_write_fault(task_at(data_->payload, position), WriteError::forbidden,
+                                        failing_since(position, now_)));
     }
-    const WriteState writing = data_->writing[position];
-    if (writing != WriteState::written) offer(position, pass_.writes);
-    if (writing == WriteState::awaited) return Fate::blocked;
+    const WriteState state = data_->writing[position];
+    if (state != WriteState::written) offer_write(position, pass_.writes);
+    if (state == WriteState::awaited) return Fate::blocked;
 
     const auto broken = data_->broken_workloads.find(object);
     if (broken == data_->broken_workloads.end() || (*manifests_)[position].deletes ||
         (pass_.mode == Mode::initializing && object.kind != "Job")) {
       return Fate::done;
     }
-    return fail({.task = task_at(data_->payload, position),
-                 .reason = broken->second.reason,
-                 .message = broken->second.message,
-                 .detail = broken->second.message,
-                 .since = first_seen(position, now_)});
+    return add_fault({.task = task_at(data_->payload, position),
+                      .reason = broken->second.reason,
+                      .message = broken->second.message,
+                      .detail = broken->second.message,
+                      .since = failing_since(position, now_)});
   }
 
-  Fate fail(Fault fault) {
+  Fate add_fault(Fault fault) {
     return pass_.faults.emplace_back(std::move(fault)).blocks ? Fate::failed : Fate::done;
   }
 
   // A manifest that failed in the pass before has been failing since then.
-  [[nodiscard]] std::optional<Time> first_seen(std::size_t position,
-                                               std::optional<Time> otherwise) const {
+  [[nodiscard]] std::optional<Time> failing_since(std::size_t position,
+                                                  std::optional<Time> fallback) const {
     const Task task = task_at(data_->payload, position);
     const auto before = std::ranges::find(data_->pass.faults, task, &Fault::task);
     if (before != data_->pass.faults.end()) return before->since;
-    return is_first_sight_ && otherwise == now_ ? std::nullopt : otherwise;
+    return began_before_capture_ && fallback == now_ ? std::nullopt : fallback;
   }
 
-  void offer(std::size_t position, std::vector<Write>& writes) {
+  void offer_write(std::size_t position, std::vector<Write>& writes) {
     if (data_->hearsay || std::exchange(lane_has_write_, true)) return;
     writes.push_back({.task = task_at(data_->payload, position), .round = data_->round});
   }
 
   // Those that failed come last, so that they cannot keep the other lanes waiting.
-  void choose_writes() {
-    constexpr std::size_t lanes_in_upgrade = 16;
-    constexpr std::size_t lanes_at_rest = 2;
+  void limit_writes() {
+    constexpr std::size_t max_writes_updating = 16;
+    constexpr std::size_t max_writes_reconciling = 2;
     pass_.writes.insert(pass_.writes.end(), retries_.begin(), retries_.end());
     if (pass_.mode == Mode::initializing) return;
-    pass_.writes.resize(std::min(pass_.writes.size(),
-                                 pass_.mode == Mode::updating ? lanes_in_upgrade : lanes_at_rest));
+    pass_.writes.resize(std::min(pass_.writes.size(), pass_.mode == Mode::updating
+                                                          ? max_writes_updating
+                                                          : max_writes_reconciling));
   }
 
-  void look_ahead() {
+  void check_unreached_gates() {
     for (std::size_t position = 0; position < manifests_->size(); ++position) {
-      if (pass_.fates[position] != Fate::blocked || !is_open_gate(position)) continue;
-      if (auto fault = fault_of_gate(*data_, position, pass_.mode, *ways_))
+      if (pass_.fates[position] != Fate::blocked || !is_checkable_gate(position)) continue;
+      if (auto fault = check_gate(*data_, position, pass_.mode, *features_))
         pass_.ahead.push_back(std::move(*fault));
     }
     if (!data_->hearsay || !data_->is_inferred) return;
-    pass_.is_blind = manifests_->empty() ||
-                     std::ranges::any_of(data_->hearsay->report.operators, [this](const auto& one) {
-                       return is_out_of_sight(*data_, one.first);
-                     });
+    pass_.is_blind =
+        manifests_->empty() ||
+        std::ranges::any_of(data_->hearsay->report.operators, [this](const auto& entry) {
+          return is_missing_from_capture(*data_, entry.first);
+        });
   }
 
   Data* data_;
   const std::vector<Manifest>* manifests_;
-  const FeatureGates* ways_;
+  const FeatureGates* features_;
   std::optional<Time> now_;
-  bool is_first_sight_;
+  bool began_before_capture_;
   PayloadPass pass_;
-  std::optional<std::set<std::string>> writable_;  // nothing if all namespaces are
+  std::optional<std::set<std::string>> writable_namespaces_;  // nothing if all namespaces are
   std::map<std::size_t, const detail::RefusedWrite*> refusals_;
   std::vector<Write> retries_;
   bool lane_has_write_ = false;
@@ -168,8 +171,8 @@ class Runner {
 
 std::int64_t PayloadPass::count(Fate fate) const { return std::ranges::count(fates, fate); }
 
-void run_pass(Data& data, Mode mode, const FeatureGates& ways, std::optional<Time> now) {
-  data.pass = Runner(data, mode, ways, now).run();
+void run_pass(Data& data, Mode mode, const FeatureGates& features, std::optional<Time> now) {
+  data.pass = PassRunner(data, mode, features, now).run();
 }
 
 bool is_skipped(const Data& data, std::size_t position) {
@@ -182,7 +185,7 @@ bool is_skipped(const Data& data, std::size_t position) {
 }
 
 // One that the capture shows later was there all along, unless it also shows its creation.
-bool is_out_of_sight(const Data& data, const std::string& operator_name) {
+bool is_missing_from_capture(const Data& data, const std::string& operator_name) {
   if (!data.hearsay || data.hearsay->operators_seen.contains(operator_name)) return false;
   const std::map<std::string, bool>& shown = data.hearsay->report.operators;
   const auto later = shown.find(operator_name);
@@ -219,17 +222,17 @@ std::size_t count_blocked_behind(const Payload& payload, Mode mode, bool is_seri
 
 std::set<std::string> bootstrap_namespaces(const Payload& payload,
                                            const std::map<std::string, std::string>& labels) {
-  std::set<std::string> early{"default",   "kube-public",     "kube-system",
-                              "openshift", "openshift-infra", "openshift-node"};
+  std::set<std::string> namespaces{"default",   "kube-public",     "kube-system",
+                                   "openshift", "openshift-infra", "openshift-node"};
   const auto consider = [&](const std::string& name, const std::string& label) {
-    if (label == "0" || label == "1") early.insert(name);
+    if (label == "0" || label == "1") namespaces.insert(name);
   };
   for (const Manifest& manifest : payload.manifests()) {
     if (manifest.object.kind == "Namespace")
       consider(manifest.object.name, manifest.run_level_label);
   }
   for (const auto& [name, label] : labels) consider(name, label);
-  return early;
+  return namespaces;
 }
 
 bool is_apiserver_up(const Data& data) {

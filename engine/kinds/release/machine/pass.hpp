@@ -11,11 +11,11 @@
 namespace recount::release {
 
 // Sets `data.pass`, and starts and drops the wait clocks.
-void run_pass(Data& data, Mode mode, const FeatureGates& ways, std::optional<Time> now);
+void run_pass(Data& data, Mode mode, const FeatureGates& features, std::optional<Time> now);
 
 [[nodiscard]] bool is_skipped(const Data& data, std::size_t position);
 // Whether a capture fails to show the operator as of now, though it may exist.
-[[nodiscard]] bool is_out_of_sight(const Data& data, const std::string& operator_name);
+[[nodiscard]] bool is_missing_from_capture(const Data& data, const std::string& operator_name);
 // The position of the manifest that a task names, if the payload has it.
 [[nodiscard]] std::optional<std::size_t> position_of(const Payload& payload, const Task& task);
 [[nodiscard]] std::optional<std::size_t> position_of_gate(const Payload& payload,

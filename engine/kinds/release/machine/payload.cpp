@@ -7,35 +7,37 @@
 namespace recount::release {
 namespace {
 
-constexpr std::string_view prefix = "0000_";
+constexpr std::string_view file_prefix = "0000_";
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-char lower(char letter) {
-  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+bool is_digit(char character) { return character >= '0' && character <= '9'; }
+char to_lower(char character) {
+  return character >= 'A' && character <= 'Z' ? static_cast<char>(character - 'A' + 'a')
+                                              : character;
 }
 
 bool is_component(std::string_view text) {
-  const auto belongs = [](char letter) {
-    return letter == '-' || is_digit(letter) || (lower(letter) >= 'a' && lower(letter) <= 'z');
+  const auto is_allowed = [](char character) {
+    return character == '-' || is_digit(character) ||
+           (to_lower(character) >= 'a' && to_lower(character) <= 'z');
   };
-  return !text.empty() && std::ranges::all_of(text, belongs) && !text.starts_with('-') &&
+  return !text.empty() && std::ranges::all_of(text, is_allowed) && !text.starts_with('-') &&
          !text.ends_with('-') && text.find("--") == std::string_view::npos;
 }
 
-Plan plan_of(const std::vector<Manifest>& manifests, bool waits_for_levels) {
+Plan build_plan(const std::vector<Manifest>& manifests, bool waits_for_levels) {
   Plan plan;
-  std::optional<Place> before;
+  std::optional<Place> previous;
   for (std::size_t position = 0; position < manifests.size(); ++position) {
     const std::optional<Place> place = place_of(manifests[position].file);
-    const bool same_level = place && before && place->level == before->level;
+    const bool same_level = place && previous && place->level == previous->level;
     if (position == 0 || manifests[position].is_job() || manifests[position - 1].is_job() ||
         (waits_for_levels && !same_level)) {
       plan.emplace_back();
     }
-    if (plan.back().empty() || !same_level || place != before)
+    if (plan.back().empty() || !same_level || place != previous)
       plan.back().push_back({.first = position});
     plan.back().back().end = position + 1;
-    before = place;
+    previous = place;
   }
   return plan;
 }
@@ -49,8 +51,8 @@ Manifest gate(std::string file, std::string_view operator_name) {
 }
 
 std::optional<Place> place_of(std::string_view file) {
-  if (!file.starts_with(prefix)) return std::nullopt;
-  file.remove_prefix(prefix.size());
+  if (!file.starts_with(file_prefix)) return std::nullopt;
+  file.remove_prefix(file_prefix.size());
   const std::string_view level = file.substr(0, file.find('_'));
   const std::size_t end = file.find('_', level.size() + 1);
   if (end == std::string_view::npos) return std::nullopt;
@@ -61,7 +63,8 @@ std::optional<Place> place_of(std::string_view file) {
 }
 
 Payload::Payload(std::vector<Manifest> manifests) {
-  Contents contents{.by_level = plan_of(manifests, true), .at_once = plan_of(manifests, false)};
+  Contents contents{.by_level = build_plan(manifests, true),
+                    .at_once = build_plan(manifests, false)};
   if (!manifests.empty()) contents.serial = {Stage{Lane{.end = manifests.size()}}};
   contents.manifests = std::move(manifests);
   contents_ = std::make_shared<const Contents>(std::move(contents));
@@ -79,7 +82,7 @@ const Payload::Contents& Payload::contents() const {
 
 bool Task::is_of(const Name& object) const {
   return name == object.name && space == object.space &&
-         std::ranges::equal(kind, object.kind, {}, lower, lower);
+         std::ranges::equal(kind, object.kind, {}, to_lower, to_lower);
 }
 
 Task task_at(const Payload& payload, std::size_t position) {
@@ -89,7 +92,7 @@ Task task_at(const Payload& payload, std::size_t position) {
             .name = object.name,
             .index = position + 1,
             .total = payload.manifests().size()};
-  std::ranges::transform(task.kind, task.kind.begin(), lower);
+  std::ranges::transform(task.kind, task.kind.begin(), to_lower);
   return task;
 }
 

@@ -16,7 +16,7 @@ namespace {
 using detail::ReportedState;
 using Observed = ClusterVersion::Observed;
 
-ReportedState& hearsay_of(Data& data) {
+ReportedState& ensure_reported_state(Data& data) {
   return data.hearsay ? *data.hearsay : data.hearsay.emplace(ReportedState{});
 }
 
@@ -27,15 +27,15 @@ bool is_same_release(const Update& one, const Update& other) {
 }
 
 // With the desired release in front. It is empty until the cluster reports one.
-History history_in(const Observed& seen) {
-  History history = seen.history;
-  const Update desired{.version = seen.desired.version, .image = seen.desired.image};
+History history_with_desired(const Observed& observed) {
+  History history = observed.history;
+  const Update desired{.version = observed.desired.version, .image = observed.desired.image};
   if (!desired.version.empty() && (history.empty() || !is_same_release(history.front(), desired)))
-    begin_entry(history, desired);
+    push_history_entry(history, desired);
   return history;
 }
 
-void aim_at_head(Data& data) {
+void target_newest_entry(Data& data) {
   const Update& head = data.history.front();
   if (head.version != data.target.version && !data.target.version.empty()) {
     data.clocks.clear();
@@ -45,15 +45,15 @@ void aim_at_head(Data& data) {
   data.target = {.version = head.version, .image = head.image};
   data.mode_since = head.is_completed ? head.ended : head.started;
   data.last_progress = head.started;
-  data.next_mode = mode_by(data.history);
-  hearsay_of(data).claimed.reset();
-  hearsay_of(data).deleted_gates.clear();
+  data.next_mode = mode_from_history(data.history);
+  ensure_reported_state(data).claimed.reset();
+  ensure_reported_state(data).deleted_gates.clear();
 }
 
 // A report shows a clock only by saying that it has run out.
-void take_clocks(Data& data, const Observed& seen) {
-  const Condition* failing = find_condition(seen.conditions, "Failing");
-  const Condition* progressing = find_condition(seen.conditions, "Progressing");
+void infer_wait_clocks(Data& data, const Observed& observed) {
+  const Condition* failing = find_condition(observed.conditions, "Failing");
+  const Condition* progressing = find_condition(observed.conditions, "Progressing");
   if (failing == nullptr || progressing == nullptr || !failing->last_transition) return;
   const bool is_slow = failing->reason == "SlowClusterOperator";
   if (!is_slow && progressing->message.find("wait has exceeded") == std::string::npos) return;
@@ -66,11 +66,11 @@ void take_clocks(Data& data, const Observed& seen) {
   }
 }
 
-void take_history(Data& data, History reported, bool is_first) {
+void adopt_history(Data& data, History reported, bool is_first) {
   for (Update& entry : reported) {
-    entry.is_completed |= std::ranges::any_of(data.history, [&](const Update& ours) {
-      return !is_first && ours.is_completed && ours.started == entry.started &&
-             is_same_release(ours, entry);
+    entry.is_completed |= std::ranges::any_of(data.history, [&](const Update& derived) {
+      return !is_first && derived.is_completed && derived.started == entry.started &&
+             is_same_release(derived, entry);
     });
   }
   // Of an update that began within the capture, the gates must bear out that it ended.
@@ -81,13 +81,13 @@ void take_history(Data& data, History reported, bool is_first) {
       data.clocks.clear();
   }
   data.history = std::move(reported);
-  aim_at_head(data);
+  target_newest_entry(data);
 }
 
 // These come from outside the capture.
-void take_objections(Data& data, const Observed& seen) {
+void adopt_objections(Data& data, const Observed& observed) {
   const auto objection = [&](std::string_view type, const auto& reasons) {
-    const Condition* condition = find_condition(seen.conditions, type);
+    const Condition* condition = find_condition(observed.conditions, type);
     return condition != nullptr && condition->status == Truth::no &&
                    std::ranges::find(reasons, condition->reason) != reasons.end()
                ? std::optional(Objection{condition->reason, condition->message})
@@ -104,88 +104,88 @@ void forget_refusals_before(Data& data, std::optional<Time> time) {
                 [&](const detail::RefusedWrite& refusal) { return refusal.since < time; });
 }
 
-void claim(Data& data, std::optional<Time> time) {
-  std::optional<Update>& claimed = hearsay_of(data).claimed;
+void record_reported_completion(Data& data, std::optional<Time> time) {
+  std::optional<Update>& claimed = ensure_reported_state(data).claimed;
   if (!claimed) claimed = {.is_completed = true, .ended = time};
-  hearsay_of(data).deleted_gates.clear();
-  hearsay_of(data).logged_error.clear();
+  ensure_reported_state(data).deleted_gates.clear();
+  ensure_reported_state(data).logged_error.clear();
   forget_refusals_before(data, time);
 }
 
 }  // namespace
 
-void take_report(Data& data, const Observed& seen, const Context& context) {
-  ReportedState& hearsay = hearsay_of(data);
-  const Observed old = std::exchange(hearsay.report, seen);
-  const History before = history_in(old);
-  const History reported = history_in(seen);
-  data.requested = seen.requested;
+void take_report(Data& data, const Observed& observed, const Context& context) {
+  ReportedState& reported_state = ensure_reported_state(data);
+  const Observed old = std::exchange(reported_state.report, observed);
+  const History before = history_with_desired(old);
+  const History reported = history_with_desired(observed);
+  data.requested = observed.requested;
   data.needs_pass = true;
-  take_objections(data, seen);
-  const bool reconfigured = std::exchange(data.settings, seen.settings) != seen.settings;
+  adopt_objections(data, observed);
+  const bool reconfigured = std::exchange(data.settings, observed.settings) != observed.settings;
   if (reported.empty()) return;
 
   const Update& head = reported.front();
   if (before.empty()) {
-    take_history(data, reported, true);
-    if (reported.size() > 1 || !has_just_begun(reported, context.stamp().known())) {
-      hearsay.is_first_sight = true;
-      data.conditions = seen.conditions;
+    adopt_history(data, reported, true);
+    if (reported.size() > 1 || !has_just_started(reported, context.stamp().known())) {
+      reported_state.is_first_sight = true;
+      data.conditions = observed.conditions;
     }
   } else if (!is_same_release(before.front(), head) ||
              (before.front().started && before.front().started != head.started)) {
-    take_history(data, reported, false);
+    adopt_history(data, reported, false);
   } else if (data.pass.mode == Mode::reconciling && reconfigured) {
     data.next_mode = Mode::updating;
   }
-  take_clocks(data, seen);
+  infer_wait_clocks(data, observed);
   if (!data.history.front().started) data.history.front().started = head.started;
 
-  const Condition* failing = find_condition(seen.conditions, "Failing");
+  const Condition* failing = find_condition(observed.conditions, "Failing");
   if (failing != nullptr && failing->status == Truth::no)
     forget_refusals_before(data, failing->last_transition);
   // Completed stays in the history while a change of settings is applied.
-  const Condition* progressing = find_condition(seen.conditions, "Progressing");
+  const Condition* progressing = find_condition(observed.conditions, "Progressing");
   if (!head.is_completed || !is_same_release(head, data.history.front())) return;
   if (!data.history.front().is_completed) {
-    claim(data, head.ended);
+    record_reported_completion(data, head.ended);
   } else if (progressing != nullptr && progressing->status == Truth::no &&
              data.next_mode.value_or(data.pass.mode) == Mode::updating) {
-    claim(data, progressing->last_transition);
+    record_reported_completion(data, progressing->last_transition);
   }
 }
 
-void take_logged_start(Data& data, const ClusterVersion::PassStarted& started,
-                       const Context& context) {
+void apply_logged_pass_start(Data& data, const ClusterVersion::PassStarted& started,
+                             const Context& context) {
   const std::optional<Time> now = context.stamp().known();
   const bool is_first = data.history.empty();
-  hearsay_of(data).logs_passes = true;
+  ensure_reported_state(data).logs_passes = true;
   if (!started.version.empty() && started.version != data.target.version) {
-    const bool at_rest = started.mode == Mode::reconciling;
-    begin_entry(data.history, {.version = started.version,
-                               .is_completed = at_rest,
-                               .started = is_first ? std::nullopt : now,
-                               .ended = at_rest ? now : std::nullopt});
-    aim_at_head(data);
+    const bool is_reconciling = started.mode == Mode::reconciling;
+    push_history_entry(data.history, {.version = started.version,
+                                      .is_completed = is_reconciling,
+                                      .started = is_first ? std::nullopt : now,
+                                      .ended = is_reconciling ? now : std::nullopt});
+    target_newest_entry(data);
     data.next_mode = started.mode;
-    hearsay_of(data).is_first_sight = is_first;
+    ensure_reported_state(data).is_first_sight = is_first;
   } else if (is_first || started.mode == data.pass.mode) {
     return;
   } else if (started.mode == Mode::reconciling) {
-    claim(data, now);
+    record_reported_completion(data, now);
   } else if (started.mode == Mode::updating && data.pass.mode == Mode::reconciling) {
     data.next_mode = Mode::updating;
   }
 }
 
 void take_logged_end(Data& data, const ClusterVersion::PassEnded& ended, const Context& context) {
-  hearsay_of(data).logged_error = ended.error;
+  ensure_reported_state(data).logged_error = ended.error;
   std::erase_if(data.refusals, [&](const detail::RefusedWrite& refusal) {
     return !refusal.is_of_this_pass || ended.error.empty();
   });
   for (detail::RefusedWrite& refusal : data.refusals) refusal.is_of_this_pass = false;
   if (ended.error.empty() && !data.history.empty() && data.pass.mode != Mode::reconciling)
-    claim(data, context.stamp().known());
+    record_reported_completion(data, context.stamp().known());
   data.needs_pass = true;
 }
 
@@ -194,52 +194,52 @@ bool changes_only_image(const Data& data) {
          data.history[0].version == data.history[1].version;
 }
 
-void weigh_hearsay(Data& data, const FeatureGates& ways) {
-  ReportedState& hearsay = hearsay_of(data);
-  for (const std::string& name : operators_named(hearsay.report.conditions)) {
-    data.pass.is_blind |= data.is_inferred && !hearsay.report.operators.contains(name) &&
-                          !hearsay.operators_seen.contains(name);
+void record_unseen_blockers(Data& data, const FeatureGates& features) {
+  ReportedState& reported_state = ensure_reported_state(data);
+  for (const std::string& name : operators_named(reported_state.report.conditions)) {
+    data.pass.is_blind |= data.is_inferred && !reported_state.report.operators.contains(name) &&
+                          !reported_state.operators_seen.contains(name);
   }
   // A refusal that the log or the namespace rule accounts for comes and goes with them.
   const bool knows_refusals =
-      !data.refusals.empty() || (ways.guards_namespaces && !data.is_inferred);
+      !data.refusals.empty() || (features.has_namespace_gate && !data.is_inferred);
   const auto is_hidden = [&](const std::string& message) {
     if (message.find("Could not update ") != std::string::npos) return !knows_refusals;
     return operators_named(message).empty() &&
            std::ranges::all_of(data.pass.faults, &Fault::is_of_gate);
   };
-  const Condition* failing = find_condition(hearsay.report.conditions, "Failing");
-  hearsay.hidden_failure.reset();
+  const Condition* failing = find_condition(reported_state.report.conditions, "Failing");
+  reported_state.hidden_failure.reset();
   if (failing != nullptr && failing->status == Truth::yes &&
       !failing->reason.starts_with("ClusterOperator") && is_hidden(failing->message)) {
-    hearsay.hidden_failure = {failing->reason, failing->message};
+    reported_state.hidden_failure = {failing->reason, failing->message};
   }
 }
 
-bool can_see_completion(const Data& data) {
+bool can_verify_completion(const Data& data) {
   if (!data.hearsay) return true;
   // An inferred payload has no gate for an operator that is still to be created.
-  const auto is_to_come = [&](const auto& shown) {
+  const auto appears_later = [&](const auto& shown) {
     return !data.hearsay->operators_seen.contains(shown.first);
   };
   return !data.pass.is_blind && !data.hearsay->logs_passes && !data.hearsay->hidden_failure &&
          !changes_only_image(data) &&
          std::ranges::any_of(data.payload.manifests(), &Manifest::is_gate) &&
-         !(data.is_inferred && std::ranges::any_of(data.hearsay->report.operators, is_to_come));
+         !(data.is_inferred && std::ranges::any_of(data.hearsay->report.operators, appears_later));
 }
 
-bool has_credible_claim(const Data& data, const FeatureGates& ways) {
+bool is_reported_completion_credible(const Data& data, const FeatureGates& features) {
   if (!data.hearsay || !data.hearsay->claimed) return false;
   const std::optional<Time> ended = data.hearsay->claimed->ended;
-  const auto was_in_the_way = [&](const Fault& fault) {
+  const auto contradicts_report = [&](const Fault& fault) {
     if (!fault.blocks) return false;
     if (!fault.is_of_gate())
       return fault.reason == name_of(WriteError::forbidden) && fault.since <= ended;
     const Manifest& gate = data.payload.manifests()[fault.task.index - 1];
-    return awaits_version(data, gate, data.pass.mode, ways) || (ended && fault.since <= ended);
+    return awaits_version(data, gate, data.pass.mode, features) || (ended && fault.since <= ended);
   };
-  return std::ranges::none_of(data.pass.faults, was_in_the_way) &&
-         std::ranges::none_of(data.pass.ahead, was_in_the_way);
+  return std::ranges::none_of(data.pass.faults, contradicts_report) &&
+         std::ranges::none_of(data.pass.ahead, contradicts_report);
 }
 
 }  // namespace recount::release

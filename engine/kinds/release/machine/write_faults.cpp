@@ -6,7 +6,7 @@
 
 namespace recount::release {
 
-std::string_view cause_of(WriteError error) {
+std::string_view describe_write_error(WriteError error) {
   constexpr std::array<std::string_view, names(WriteError{}).size()> causes{
       "",
       "the server has forbidden updates to this resource",
@@ -21,8 +21,8 @@ std::string_view cause_of(WriteError error) {
   return causes.at(static_cast<std::size_t>(error));
 }
 
-Fault refused(const Task& task, WriteError error, std::optional<Time> since) {
-  const std::string_view cause = cause_of(error);
+Fault make_write_fault(const Task& task, WriteError error, std::optional<Time> since) {
+  const std::string_view cause = describe_write_error(error);
   return {.task = task,
           .reason = std::string(name_of(error)),
           .message = fmt::format("Could not update {}{}{}", to_string(task),
@@ -31,30 +31,30 @@ Fault refused(const Task& task, WriteError error, std::optional<Time> since) {
           .since = since};
 }
 
-Fault fault_of(const detail::RefusedWrite& refusal) {
-  Fault fault = refused(refusal.task, refusal.error, refusal.since);
+Fault fault_from_refusal(const detail::RefusedWrite& refusal) {
+  Fault fault = make_write_fault(refusal.task, refusal.error, refusal.since);
   if (!refusal.detail.empty()) fault.detail = refusal.detail;
   return fault;
 }
 
-std::optional<Objection> fault_of_workload(const Name& workload,
-                                           const std::vector<Condition>& conditions) {
+std::optional<Objection> check_workload(const Name& workload,
+                                        const std::vector<Condition>& conditions) {
   const auto has = [&](std::string_view type, Truth status) {
     const Condition* condition = find_condition(conditions, type);
     return condition != nullptr && condition->status == status;
   };
-  const auto because = [&](std::string_view reason, std::string_view what) {
+  const auto objection = [&](std::string_view reason, std::string_view what) {
     return Objection{std::string(reason), fmt::format("{} {}", recount::to_string(workload), what)};
   };
   if (workload.kind == "Job") {
-    if (has("Failed", Truth::yes)) return because(name_of(WriteError::other), "has failed");
+    if (has("Failed", Truth::yes)) return objection(name_of(WriteError::other), "has failed");
   } else if (has("ReplicaFailure", Truth::yes)) {
-    return because("WorkloadNotProgressing", "cannot create its Pods");
+    return objection("WorkloadNotProgressing", "cannot create its Pods");
   } else if (has("Progressing", Truth::no)) {
     if (has("Available", Truth::no))
-      return because("WorkloadNotAvailable", "is neither available nor progressing");
+      return objection("WorkloadNotAvailable", "is neither available nor progressing");
     if (find_condition(conditions, "Progressing")->reason == "ProgressDeadlineExceeded")
-      return because("WorkloadNotProgressing", "has passed its progress deadline");
+      return objection("WorkloadNotProgressing", "has passed its progress deadline");
   }
   return std::nullopt;
 }

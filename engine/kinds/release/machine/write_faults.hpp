@@ -13,16 +13,16 @@ namespace recount::release {
 
 // Returns the text with which the cluster-version operator ends its "Could not update" message for
 // this error. The text is empty for `WriteError::other`.
-[[nodiscard]] std::string_view cause_of(WriteError error);
+[[nodiscard]] std::string_view describe_write_error(WriteError error);
 
 // Returns the fault of a refused write, with the message that the cluster-version operator gives.
-[[nodiscard]] Fault refused(const Task& task, WriteError error, std::optional<Time> since);
-// Like `refused`, but uses the server's own message as the detail, if there is one.
-[[nodiscard]] Fault fault_of(const detail::RefusedWrite& refusal);
+[[nodiscard]] Fault make_write_fault(const Task& task, WriteError error, std::optional<Time> since);
+// Like `make_write_fault`, but uses the server's own message as the detail, if there is one.
+[[nodiscard]] Fault fault_from_refusal(const detail::RefusedWrite& refusal);
 
 // Returns why a Deployment or a Job with these conditions blocks its lane, or nothing if the
 // workload does not block it.
-[[nodiscard]] std::optional<Objection> fault_of_workload(const Name& workload,
-                                                         const std::vector<Condition>& conditions);
+[[nodiscard]] std::optional<Objection> check_workload(const Name& workload,
+                                                      const std::vector<Condition>& conditions);
 
 }  // namespace recount::release
