@@ -1,5 +1,7 @@
 #pragma once
 
+// Helpers for tests that drive a ClusterVersion as a host would.
+
 #include <map>
 #include <string>
 #include <vector>
@@ -14,7 +16,7 @@ inline release::Manifest manifest(std::string file, std::string_view kind,
   return {.file = std::move(file), .object = make_name(kind, space, name)};
 }
 
-// A ClusterVersion that a test drives, with its operators.
+// A TestKit with one ClusterVersion. Its operators are created and linked when they first report.
 class ReleaseKit : public TestKit {
  public:
   using CV = release::ClusterVersion;
@@ -22,6 +24,7 @@ class ReleaseKit : public TestKit {
   explicit ReleaseKit(const std::vector<std::string_view>& profiles = {})
       : TestKit(rules_with(profiles)), version(engine().create<CV>("", "version")) {}
 
+  // Loads a payload and requests its release, in one batch.
   void request(const std::string& target, std::vector<release::Manifest> manifests,
                bool force = false) {
     engine().batch([&] {
@@ -34,7 +37,8 @@ class ReleaseKit : public TestKit {
     });
   }
 
-  // Healthy but for `changes`.
+  // Makes an operator report that it is healthy at version `at`, except for the conditions in
+  // `changes`.
   void report(const std::string& name, const std::string& at,
               const std::map<std::string, Truth>& changes = {}) {
     auto seen = release::ClusterOperator::healthy_at(at);
@@ -50,7 +54,7 @@ class ReleaseKit : public TestKit {
     component.link(version).check();
   }
 
-  // A letter for each manifest: Done, Failed, Skipped or Blocked.
+  // Returns one letter for each manifest in the latest pass: Done, Failed, Skipped or Blocked.
   [[nodiscard]] std::string fates() const {
     std::string letters;
     for (const release::Fate fate : version.data().pass.fates) letters += name_of(fate).front();

@@ -1,5 +1,7 @@
 #pragma once
 
+// Helpers for tests that drive a provisioning request as a host would.
+
 #include <algorithm>
 #include <string>
 
@@ -8,7 +10,8 @@
 
 namespace recount::test {
 
-// A provisioning request that a test drives, with its children.
+// A TestKit with one provisioning request. Its children are created and linked when they first
+// report.
 class RequestKit : public TestKit {
  public:
   using Request = provisioning::Request;
@@ -22,17 +25,19 @@ class RequestKit : public TestKit {
     spec.input += "!";
     request.send(Request::Specified{spec}).check();
   }
-  // Each pass meets that error from now on.
+  // Edits the spec so that every later pass fails at `stage`.
   void make_invalid_edit(provisioning::Stage stage = provisioning::Stage::validation) {
     edit();
     failure = {stage, "bad input"};
   }
   void pass() { request.send(Request::Prepared{failure}).check(); }
+  // Advances the clock to `minutes` after the start, and runs a pass.
   void pass_at(int minutes) {
     advance(start + std::chrono::minutes(minutes) - now());
     pass();
   }
 
+  // Sends a child its status, and links the child to the request.
   template <class Kind>
   void put(const typename Kind::Observed& seen, std::string_view space = "c",
            std::string_view name = "c") {
@@ -43,7 +48,7 @@ class RequestKit : public TestKit {
   static Condition condition(std::string_view type, const std::string& reason) {
     return {.type = std::string(type), .status = truth(reason == "Completed"), .reason = reason};
   }
-  // Each takes the reason of its Provisioned.
+  // These two make the child report a Provisioned condition with that reason.
   void hardware(const std::string& reason) {
     put<provisioning::Hardware>({{condition("Provisioned", reason)}});
   }
@@ -61,7 +66,8 @@ class RequestKit : public TestKit {
   }
 
   [[nodiscard]] provisioning::Standing standing() const { return request.data().standing; }
-  // Such as "T/Completed", or "" if there is no such condition.
+  // Returns the stage's status and reason, such as "T/Completed", or "" if the stage has no
+  // condition.
   [[nodiscard]] std::string of(provisioning::Stage stage) const {
     const provisioning::Standing all = standing();
     const Condition* found = all.find(stage);

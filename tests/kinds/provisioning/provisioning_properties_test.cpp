@@ -1,4 +1,4 @@
-// Random orders of events, each from a seed that a failure prints.
+// Checks a provisioning request's invariants on random orders of events. A failure prints its seed.
 #include <recount/matchers.hpp>
 
 #include "tests/support/random.hpp"
@@ -10,8 +10,8 @@ namespace {
 using enum Stage;
 using test::RequestKit;
 
-// Two requests with the same children. One of them suffers bad edits, and only its orders are
-// carried out.
+// Two requests whose children behave identically. Only `edited` gets invalid edits, and only its
+// orders are carried out, for both requests.
 struct RequestPair {
   explicit RequestPair(unsigned seed)
       : rng(seed),

@@ -1,3 +1,4 @@
+// Tests a provisioning request that a host drives, under the 2024 rules and the 2026 rules.
 #include <recount/matchers.hpp>
 
 #include "tests/support/request_kit.hpp"

@@ -1,4 +1,5 @@
-// Random payloads and random orders of events, each from a seed that a failure prints.
+// Checks a ClusterVersion's invariants on random payloads and random orders of events. A failure
+// prints its seed.
 #include <algorithm>
 #include <random>
 
@@ -90,7 +91,8 @@ void check_history(const CV::Data& data, const History& before) {
               history.at(history.size() - age).is_completed);
 }
 
-// This goes by the file names, not by the plan.
+// Checks that no manifest ran too early. The expected order comes from the file names, so that it
+// does not depend on the plan under test.
 void check_order(const CV::Data& data) {
   const std::vector<Manifest>& manifests = data.payload.manifests();
   const auto has_run = [&](std::size_t position) {
@@ -144,7 +146,8 @@ TEST(ReleaseProperties, HoldAfterEveryEvent) {
   for (const char* mode : names(Mode{})) EXPECT_GT(steps_in[mode], 500) << mode;
 }
 
-// The same writes fail and the same operators lag, and only the order differs.
+// Runs one scenario to its end. `seed` decides which writes fail and which operators never report;
+// `order` decides only the order of the events.
 std::pair<std::string, Condition> run_in_order(unsigned seed, unsigned order) {
   Random rng(seed);
   ReleaseKit kit(rng.profiles());

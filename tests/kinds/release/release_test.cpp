@@ -1,3 +1,4 @@
+// Tests the rules of a ClusterVersion that a host drives: lanes, gates, grace periods and checks.
 #include <fmt/format.h>
 
 #include <recount/matchers.hpp>
@@ -46,7 +47,7 @@ void install(ReleaseKit& kit, const std::string& at = old_version) {
   ASSERT_THAT(kit.version, IsIn("Reconciling"));
 }
 
-// "1-2 | 3-4 5-6": stages apart by bars, and lanes by spaces.
+// Formats a plan like "1-2 | 3-4 5-6". Bars separate the stages, and spaces separate the lanes.
 std::string format_plan(const Manifests& manifests, Mode mode, bool is_serial = false) {
   std::string text;
   for (const Payload payload(manifests); const Stage& stage : payload.plan(mode, is_serial)) {
@@ -89,7 +90,8 @@ TEST(Payload, AJobGetsItsOwnStageEvenInAnInstall) {
   EXPECT_EQ(kit.fates(), "FDBBB");
 }
 
-// Why a gate stays shut, or "" if it passes. A second gate keeps the mode from moving on.
+// Returns the reason for which an operator's gate fails, or "" if it passes. A second gate, which
+// never passes, keeps the ClusterVersion in `mode`.
 std::string gate_reason(const ClusterOperator::Observed* seen, std::string_view profile = "current",
                         Mode mode = Mode::updating,
                         const Versions& expected = {{"operator", new_version}}) {

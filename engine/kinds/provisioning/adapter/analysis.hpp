@@ -1,5 +1,8 @@
 #pragma once
 
+// The provisioning family's rules for `recount why` (diagnosis.cpp) and `recount audit`
+// (audit.cpp).
+
 #include <vector>
 
 #include "engine/incident/audit/comparison.hpp"

@@ -1,4 +1,5 @@
-// Compares a request's conditions and phase with each other, and with its children.
+// Audits a request: compares its reported conditions and phase with each other, and with the
+// statuses of its children.
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -16,9 +17,10 @@ using namespace incident;
 using Data = Request::Data;
 using enum Stage;
 
-// Two of the controller's long polls.
+// Twice the controller's longest polling interval.
 constexpr std::chrono::minutes tolerance(10);
 
+// Runs all the checks for one captured request, and records the results in the Comparison.
 class RequestAudit {
  public:
   explicit RequestAudit(Comparison& comparison)
@@ -29,7 +31,8 @@ class RequestAudit {
   void run() {
     comparison_->check_unique_conditions();
     check_reasons_match_statuses();
-    // With no template the controller's limits are 0 and it counts no policy.
+    // If the template is missing, the controller's time limits are 0 and it counts no policies. The
+    // checks that depend on either are skipped.
     const Condition* error = reported_->input_error();
     const bool lacks_template = data_->edition == Edition::of_2026 && error != nullptr &&
                                 error->message.find("ClusterTemplate") != std::string::npos &&
@@ -50,7 +53,7 @@ class RequestAudit {
       const auto& [stage, condition] = entry;
       if (stage == hardware || stage == hardware_config || stage == processing ||
           stage == installation)
-        continue;  // copied from a child
+        continue;  // the controller copies these conditions from a child
       const std::string& reason = condition.reason;
       const bool is_done = reason == "Completed";
       if (!is_done && reason != "Failed" && reason != "TimedOut" && reason != "InProgress")
@@ -63,7 +66,8 @@ class RequestAudit {
     }
   }
 
-  // It is a contradiction only if the controller should be looking.
+  // Describes a reported condition that lags behind a child. That is a contradiction only if the
+  // controller should be tracking the child; otherwise it is a note.
   [[nodiscard]] Discrepancy lag_discrepancy(const Condition* reported, Truth derived,
                                             std::string facts, bool is_reached) const {
     Discrepancy discrepancy{condition_value(reported), std::string(name_of(derived)),
@@ -87,6 +91,7 @@ class RequestAudit {
     return discrepancy;
   }
 
+  // Returns whether the reported conditions show that the controller's pass gets as far as `stage`.
   [[nodiscard]] bool is_reached(Stage stage) const {
     return std::ranges::all_of(reported_->conditions, [&](const auto& entry) {
       return entry.first >= stage || entry.second.status == Truth::yes ||
@@ -101,14 +106,16 @@ class RequestAudit {
     comparison_->add_dependency(linked.name);
     const Condition* reported = reported_->find(stage);
     const Condition* provisioned = find_condition(linked.now->conditions, "Provisioned");
-    // The derived conditions stand still too during a deletion.
+    // During a deletion the derived conditions are frozen too, so compare with the child's own
+    // condition.
     const Condition* derived =
         data_->deleting && stage != processing ? provisioned : data_->standing.find(stage);
     if (derived == nullptr || derived->reason == "TimedOut" ||
         (reported != nullptr &&
          (reported->reason == "TimedOut" || reported->message.starts_with("Scale-"))))
       return;
-    // One that is absent is a finding only where the report stops short of a child that is done.
+    // An absent condition is a discrepancy only if the child is done and no later stage is reported
+    // either.
     const bool stops_short =
         reported_->conditions.upper_bound(stage) == reported_->conditions.end();
     const bool agrees = reported != nullptr ? reported->status == derived->status
@@ -170,7 +177,8 @@ class RequestAudit {
     }
   }
 
-  // It may stay fulfilled whatever happens later, so only the write that makes it so is judged.
+  // A request may stay fulfilled whatever happens later, so check only the write that made it
+  // fulfilled.
   void check_fulfilment() {
     if (data_->edition != Edition::of_2026 || reported_->phase != Phase::fulfilled) return;
     const RawObject before = comparison_->resource().raw_object(1);

@@ -10,7 +10,8 @@ namespace {
 
 using capture::Json;
 
-// A request knows neither the group nor the namespace of these.
+// A request's status does not give the full names of these children, so both sides build the same
+// alias from the parts that they know.
 Name hardware_alias(const std::string& name) { return {.kind = "hardware", .name = name}; }
 Name policies_alias(const std::string& space) { return {.kind = "policies", .space = space}; }
 Name root_policies_alias(std::string_view cluster_template) {
@@ -62,7 +63,7 @@ std::vector<Name> aliases_of_policy(const Name& name, Json policy) {
   return aliases;
 }
 
-// The label is "<kind>.<group>/name".
+// The label's key is "<kind in lower case>.<group>/name", and its value is the request's name.
 std::optional<Name> request_from_labels(Json child) {
   const Json labels = child["metadata"]["labels"];
   for (const auto& [key, value] : labels.members()) {

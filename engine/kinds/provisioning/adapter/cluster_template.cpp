@@ -10,11 +10,13 @@ namespace {
 
 using capture::Json;
 
+// A request gives only its template's name, so the facts are stored without a group or a namespace.
 Name template_key(const std::string& name) { return {.kind = "ClusterTemplate", .name = name}; }
 
+// Where to find one time limit, and where to store it.
 struct Limit {
-  const char* config_map;  // the template's field that names it
-  const char* key;
+  const char* config_map;  // the template's field that names the ConfigMap
+  const char* key;         // the key in that ConfigMap
   std::optional<Duration> Request::Spec::* field;
 };
 constexpr std::array limits{Limit{"clusterInstanceDefaults", "clusterInstallationTimeout",

@@ -1,4 +1,5 @@
-// Why a request is not fulfilled: what is wrong with its input, and what it still waits for.
+// Diagnoses why a request is not fulfilled: what is wrong with its input, and which child it still
+// waits for.
 #include <algorithm>
 
 #include <fmt/core.h>
@@ -21,6 +22,7 @@ Problem stage_problem(const Condition& condition) {
   return problem;
 }
 
+// Returns the children that keep the `awaited` condition from turning True.
 std::vector<Name> responsible_children(const ResourceView& request, const Data& data,
                                        const Condition& awaited) {
   const auto is = [&](Stage stage) { return data.standing.find(stage) == &awaited; };
@@ -52,7 +54,8 @@ void diagnose_request(const ResourceView& request, Diagnosis& diagnosis) {
   if (awaited == nullptr) return;
   Problem problem = stage_problem(*awaited);
   if (awaited->reason != "Failed" && awaited->reason != "TimedOut") problem.rank = Rank::delay;
-  // An installation takes its time, and is called TimedOut when that is up.
+  // An installation normally takes a long time, so it is not a problem until its time limit has
+  // passed.
   if (awaited->reason == "InProgress" && diagnosis.problems.empty() &&
       awaited != data.standing.find(Stage::configuration)) {
     problem.grace_period = data.spec.installation_limit.value_or(std::chrono::minutes(90));
@@ -71,7 +74,8 @@ void diagnose_request(const ResourceView& request, Diagnosis& diagnosis) {
         "some of its children are not in the capture, so it is taken at its word");
 }
 
-// Its request speaks for it.
+// The diagnosis of a request covers its children. So diagnose a child separately only if it has no
+// request or is being deleted.
 void diagnose_child(const ResourceView& child, Diagnosis& diagnosis) {
   const auto is_request = [](const ResourceView& parent) {
     return parent.data<Request>() != nullptr;

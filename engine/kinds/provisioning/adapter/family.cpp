@@ -1,4 +1,5 @@
-// Reads provisioning requests and their children, under all the names that they have had.
+// Turns captured provisioning requests and their children into events. Each kind is registered
+// under every API group and name that it has had.
 #include "engine/kinds/family.hpp"
 
 #include "engine/capture/kube/object.hpp"

@@ -12,7 +12,8 @@ using Data = Request::Data;
 using incident::Detail;
 using enum Stage;
 
-// The conditions that follow a child, and that the report has otherwise.
+// Returns the types of the conditions that follow a child, and whose reported value differs from
+// the derived one.
 std::vector<std::string_view> outdated_conditions(const Data& data) {
   std::vector<std::string_view> types;
   for (const Stage stage : {hardware, processing, installation, configuration}) {

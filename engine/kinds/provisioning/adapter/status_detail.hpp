@@ -1,15 +1,19 @@
 #pragma once
 
+// The extra facts, tables and remarks that `recount status` prints for a provisioning request.
+
 #include <recount/kinds/provisioning_request.hpp>
 
 #include "engine/incident/query/detail.hpp"
 
 namespace recount::provisioning {
 
-// Both regions, the children behind them, and why a report may have frozen.
-// Why the controller of an observed request has stopped tracking. "" if it has no cause to.
+// Returns why the real controller has stopped tracking the request's children, or an empty string
+// if it has no reason to stop. The request must come from a capture.
 [[nodiscard]] std::string_view why_tracking_stopped(const Request::Data& data);
 
+// Describes the request's input and progress, its children and its policies, and why its reported
+// status may be frozen.
 [[nodiscard]] std::optional<incident::Detail> request_detail(
     const Request::Data& data, const incident::DetailContext& context);
 

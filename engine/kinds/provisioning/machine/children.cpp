@@ -1,3 +1,4 @@
+// The machines of a request's children. Each state only mirrors the status that the child reports.
 #include <recount/kinds/provisioning.hpp>
 
 #include <utility>
@@ -9,6 +10,7 @@ namespace {
 
 using Deleting = State<"Deleting">;
 
+// Replaces the data, except that a deletion that has started stays started.
 template <class Data>
 void observe(Data& data, const Data& observed) {
   data.deleting |= std::exchange(data, observed).deleting;
@@ -29,6 +31,8 @@ using Provisioning = State<"Provisioning">;
 using Provisioned = State<"Provisioned">;
 using Failed = State<"Failed">;
 
+// These return the condition that decides the child's state, or null if the child has not reported
+// it.
 const Condition* deciding_condition(const Hardware::Data& data) {
   return find_condition(data.conditions, "Provisioned");
 }
@@ -52,6 +56,7 @@ bool is_under_way(const Data& data) {
   return !data.conditions.empty() && !is_provisioned(data) && !has_failed(data);
 }
 
+// The machine of both Hardware and ClusterInstance.
 template <class Kind>
 struct ProvisionedMachine : Machine<Kind> {
   using Data = typename Kind::Data;
@@ -112,7 +117,8 @@ struct PolicyMachine : Machine<Policy> {
   // clang-format on
 
   static void report(const Data& data, Report& report) {
-    // A root that is placed on no cluster never gets a verdict.
+    // A root policy that is placed on no cluster never gets a compliance state, so it is not in
+    // progress.
     const bool is_idle = data.is_root && data.compliance == Policy::Compliance::unknown;
     report.health(complies(data) || is_idle ? Health::current : Health::in_progress);
   }

@@ -14,6 +14,7 @@ bool is_known_only_from_report(Stage stage) {
   return is_preparation_stage(stage) || stage == Stage::node_config || stage == Stage::upgrade;
 }
 
+// Returns whether the controller has yet to process the current spec.
 bool is_report_stale(const Request::Observed& observed) {
   return observed.observed_generation && observed.observed_generation < observed.generation;
 }
@@ -35,9 +36,10 @@ void apply_observation(Data& data, const Request::Observed& observed, const Cont
   for (const auto& [stage, condition] : reported.conditions) {
     if (is_known_only_from_report(stage)) standing.conditions[stage] = condition;
   }
-  // Scaling restarts this clock.
+  // Prefer the reported start of the installation, because scaling the cluster restarts that clock.
   if (reported.installing_since) standing.installing_since = reported.installing_since;
-  // A watch's estimate of when a policy changed can only be too early.
+  // The time of a policy change in a watch stream is an estimate that can only be too early, so use
+  // the later time.
   if (standing.non_compliant_since)
     standing.non_compliant_since =
         std::max(standing.non_compliant_since, reported.non_compliant_since);
@@ -56,14 +58,16 @@ void evaluate(Data& data, const Context& context) {
   data.has_cluster |= data.instance.was_seen() || !data.seen->cluster.empty() ||
                       data.seen->reported.find(Stage::processing) != nullptr;
 
-  // Whether an error is the input's is not recorded, so each counts as that.
+  // The status does not say whether the input caused an error, so every error counts as invalid
+  // input.
   const Condition* error = standing.input_error();
   data.is_accepted = error == nullptr && !is_report_stale(*data.seen);
   if (error != nullptr && !is_report_stale(*data.seen))
     tracker.set_phase(Phase::failed, error->message);
   finish_pass(data, tracker);
 
-  // Of day-2 work, and of a child that the capture lacks, only the controller knows.
+  // Only the controller knows about an upgrade, or about a child that the capture lacks. If the
+  // request waits for either, use the reported phase.
   const Condition* awaited = standing.awaited();
   const auto stage = awaited != nullptr ? from_name<Stage>(awaited->type) : std::nullopt;
   const bool is_from_report =

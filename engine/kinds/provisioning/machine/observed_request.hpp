@@ -1,17 +1,19 @@
 #pragma once
 
-// A request in a capture, whose passes cannot be seen.
+// Handles a request in a capture. A capture does not show the controller's passes, so the request
+// is evaluated whenever it or one of its children changes.
 
 #include <recount/context.hpp>
 #include <recount/kinds/provisioning_request.hpp>
 
 namespace recount::provisioning {
 
-// Takes from its report what only that can tell.
+// Stores an observation, and copies from the reported status the facts that cannot be derived from
+// the children.
 void apply_observation(Request::Data& data, const Request::Observed& observed,
                        const Context& context);
 
-// Does what a pass would have done with all that is known now.
+// Updates the conditions and the phase as a pass would, from everything that is known now.
 void evaluate(Request::Data& data, const Context& context);
 
 }  // namespace recount::provisioning

@@ -10,13 +10,15 @@ namespace {
 using Data = Request::Data;
 using enum Stage;
 
-// In 2024 these hardware managers were stand-ins, which nothing waited for.
+// In 2024 the hardware managers in these namespaces were stubs, and the controller did not wait for
+// them.
 bool has_stub_hardware(const Data& data) {
   const std::string& space = data.hardware.name.space;
   return data.edition == Edition::of_2024 && data.standing.find(hardware) != nullptr &&
          (space == "hwmgr" || space == "dell-hwmgr");
 }
 
+// Runs the stage that matches the allocated nodes to the hosts, and returns whether it succeeded.
 bool match_nodes(Data& data, Tracker& tracker, const std::optional<std::string>& unmatched) {
   if (data.seen) {
     if (data.standing.reason(node_config) == "NotApplied")
@@ -63,7 +65,7 @@ void record_preparation(Data& data, const Request::Prepared& prepared, const Con
 void finish_pass(Data& data, Tracker& tracker, const std::optional<std::string>& unmatched_nodes) {
   Standing& standing = data.standing;
   tracker.follow_hardware();
-  // A template may need no hardware, and a capture's request then has no such condition.
+  // A template may need no hardware. A captured request then has no HardwareProvisioned condition.
   bool is_hardware_ready =
       standing.is_true(hardware) || (data.seen && standing.find(hardware) == nullptr);
   if (data.is_accepted) {
@@ -73,7 +75,8 @@ void finish_pass(Data& data, Tracker& tracker, const std::optional<std::string>&
     data.has_cluster |= data.may_install && !data.seen;
   }
 
-  // The phase tells of the first thing that holds the request, although all are tracked.
+  // All stages are tracked, but the phase describes the first stage that blocks the request. So if
+  // the hardware is not ready, restore the phase that the later stages overwrite.
   const auto hardware_phase = std::pair(standing.phase, standing.details);
   tracker.follow_cluster();
   if (!is_hardware_ready) return tracker.set_phase(hardware_phase.first, hardware_phase.second);
@@ -92,7 +95,7 @@ std::vector<Order> orders(const Data& data) {
   std::vector<Order> all;
   if (data.hardware.now) all.push_back(delete_hardware);
   if (data.instance.now) all.push_back(delete_instance);
-  // The later rules wait for each to be gone.
+  // The 2026 rules wait for each child to be gone before they delete the next one.
   if (data.edition == Edition::of_2026 && !all.empty()) return {all.front()};
   all.insert(all.end(), {delete_namespace, release});
   return all;

@@ -13,7 +13,8 @@ bool is_counted(const Request::Data& data, const std::string& name) {
   if (data.edition != Edition::of_2026) return true;
   if (!data.spec.policy_namespace.empty())
     return name.starts_with(data.spec.policy_namespace + '.');
-  // The capture lacks the template, whose policies have a namespace of this form.
+  // If a capture lacks the template, the policy namespace is unknown, but it always starts with
+  // "ztp-".
   return !data.seen || name.starts_with("ztp-");
 }
 

@@ -1,29 +1,33 @@
 #pragma once
 
+// Decides which policies count for a request, and summarizes their compliance.
+
 #include <recount/kinds/provisioning_request.hpp>
 
 namespace recount::provisioning {
 
-// What the policies that count come to.
+// A summary of the policies that count for a request.
 struct PolicyStats {
   std::int64_t count = 0;
   std::vector<std::string> non_compliant;
-  std::vector<std::string> missing;  // expected, and with no copy for the cluster
-  bool is_enforcing = false;         // one that is not compliant is enforced
-  bool all_inform = true;
-  bool all_expected_inform = true;
+  std::vector<std::string> missing;  // root policies that have no copy for the cluster
+  bool is_enforcing = false;         // at least one non-compliant policy is enforced
+  bool all_inform = true;            // every copy has the remediation `inform`
+  bool all_expected_inform = true;   // every root policy has the remediation `inform`
 
   [[nodiscard]] bool all_comply() const { return non_compliant.empty(); }
-  // Whether enforcement still has work to do.
+  // Returns whether the request must still wait for policies to be enforced.
   [[nodiscard]] bool is_awaited() const {
     return (!all_comply() && !all_inform) || (!missing.empty() && !all_expected_inform);
   }
+  // Returns the message of the ConfigurationApplied condition.
   [[nodiscard]] std::string message() const;
 };
 
-// False if a capture shows none of them.
+// Returns false if a capture has shown none of the request's policies although some may exist.
 [[nodiscard]] bool are_policies_known(const Request::Data& data);
-// By name. One that a capture has not shown is as the request's report lists it.
+// Returns the policies that count, by name. A policy that the capture has not shown is taken from
+// the list in the request's reported status.
 [[nodiscard]] std::map<std::string, Policy::Summary> counted_policies(const Request::Data& data);
 [[nodiscard]] PolicyStats summarize_policies(const Request::Data& data);
 

@@ -1,3 +1,5 @@
+// The machine of a provisioning request. It has two independent regions: the validity of the input,
+// and the progress of the children.
 #include <recount/kinds/provisioning_request.hpp>
 
 #include <fmt/format.h>
@@ -14,7 +16,7 @@ namespace {
 using Data = Request::Data;
 using Prepared = Request::Prepared;
 
-// The input
+// Region 1: the validity of the input
 
 using Unchecked = State<"Unchecked">;
 using Valid = State<"Valid">;
@@ -46,6 +48,7 @@ void prepare(Data& data, const Prepared& prepared, const Context& context) {
   record_preparation(data, prepared, context);
 }
 
+// The request is not being deleted, and a failure, if there is one, names a preparation stage.
 bool is_valid_event(const Data& data, const Prepared& prepared) {
   return !data.deleting && (!prepared.failure || is_preparation_stage(prepared.failure->stage));
 }
@@ -55,6 +58,7 @@ bool succeeded(const Data& data, const Prepared& prepared) {
 bool failed_internally(const Data& data, const Prepared& prepared) {
   return is_valid_event(data, prepared) && prepared.failure && prepared.failure->is_internal;
 }
+// The host got far enough to accept or reject the input.
 bool was_evaluated(const Data& data, const Prepared& prepared) {
   return is_valid_event(data, prepared) && !failed_internally(data, prepared);
 }
@@ -66,7 +70,7 @@ bool is_reported_valid(const Data& data) {
   return data.seen && data.standing.is_true(Stage::validation) && !is_reported_invalid(data);
 }
 
-// The progress
+// Region 2: the progress
 
 using NotStarted = State<"NotStarted">;
 using AwaitingHardware = State<"Hardware">;
@@ -85,7 +89,8 @@ void track(Data& data, const Prepared& prepared, const Context& context) {
 template <class Kind, detail::LinkedChild<Kind> Data::* slot>
 void update_linked_child(Data& data, const Child<Kind>& child) {
   detail::LinkedChild<Kind>& linked = data.*slot;
-  // Of two, such as one that leaves after its successor has come, the later one counts.
+  // If two children of this kind are linked, the one that was linked later counts. Ignore changes
+  // to the earlier one, such as its removal after its replacement has appeared.
   if (child.before != nullptr && child.name != linked.name) return;
   linked = {child.name, child.after != nullptr ? std::optional(*child.after) : std::nullopt};
   data.has_news = data.seen.has_value();
@@ -119,7 +124,8 @@ void start_deletion(Data& data, const Context& context) {
   Tracker(data, context.now()).set_phase(Phase::deleting, "");
 }
 
-// A limit runs while its stage is under way, and its condition is not merely a report's.
+// A limit's timer is set only while its stage is under way, and only if the stage's condition is
+// derived rather than copied from the reported status.
 template <Stage stage>
 std::optional<Time> deadline(const Data& data) {
   const std::string_view reason = data.standing.reason(stage);
@@ -132,7 +138,8 @@ std::optional<Time> deadline(const Data& data) {
 using InstallLimit = At<"InstallLimit", deadline<Stage::installation>>;
 using ConfigurationLimit = At<"ConfigurationLimit", deadline<Stage::configuration>>;
 
-// Each looks at the children first, which may have finished since the last pass.
+// When a limit runs out, check the children before reporting a timeout. They may have finished
+// since the last pass.
 void check_installation(Data& data, const Context& context) {
   Tracker(data, context.now()).follow_installation();
 }
@@ -199,7 +206,8 @@ struct RequestMachine : Machine<Request> {
       ConditionType{name_of(Stage::upgrade), "as reported"}};
 
   using initial_state = Regions<Unchecked, NotStarted>;
-  // No row of the second region asks about the state of the first.
+  // No row of the second region depends on the state of the first, so invalid input cannot stop the
+  // tracking.
   // clang-format off
   using transition_table = Table<
       Row<AnyInput,                  Request::Specified, Stay,      specify>,

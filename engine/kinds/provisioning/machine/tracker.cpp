@@ -18,6 +18,7 @@ std::string_view condition_type(Stage stage, Edition edition) {
   return name_of(stage);
 }
 
+// Maps the reason of a hardware object's condition to the reason that the request reports.
 std::string_view map_hardware_reason(std::string_view reason) {
   for (const std::string_view same : {"Completed", "InProgress", "Failed", "TimedOut"}) {
     if (reason == same) return same;
@@ -30,7 +31,8 @@ std::string_view map_hardware_reason(std::string_view reason) {
 
 bool is_failure(std::string_view reason) { return reason == "Failed" || reason == "TimedOut"; }
 
-// Nodes are being added or taken away, which the ClusterInstance's conditions do not show.
+// Returns whether the reported status says that nodes are being added or removed. The
+// ClusterInstance's conditions do not show that.
 bool is_scaling(const Request::Data& data) {
   const Condition* installed = data.seen ? data.seen->reported.find(installation) : nullptr;
   return installed != nullptr && installed->status != Truth::yes &&
@@ -50,12 +52,13 @@ std::optional<Time> deadline_of(const Request::Data& data, Stage stage) {
   if (!start || data.edition != Edition::of_2026) return std::nullopt;
   const Duration limit =
       configured_limit(data.spec, stage).value_or(stage == installation ? 90min : 30min);
-  // It must be exceeded, and times in a status have whole seconds.
+  // The limit must be exceeded, not just reached, and times in a status are in whole seconds.
   return later_by(later_by(*start, limit), 1s);
 }
 
 bool Tracker::has_timed_out(Stage stage) const {
-  // A controller knows the limit, and the time, where a capture may only guess.
+  // Trust a reported timeout. The controller knew the exact limit and time, which a capture may not
+  // show.
   if (data_->seen && data_->seen->reported.reason(stage) == "TimedOut") return true;
   const std::optional<Time> deadline = deadline_of(*data_, stage);
   return deadline && now_ >= deadline;
@@ -66,7 +69,8 @@ void Tracker::set(Stage stage, Truth status, std::string_view reason, std::strin
       stage, {.status = status, .reason = std::string(reason), .message = std::string(message)});
 }
 
-// In a capture, the child knows best when it changed.
+// The transition time moves only when the status changes. In a capture, the source's own time is
+// preferred, because it is more exact than the time of the observation.
 void Tracker::copy_condition(Stage stage, const Condition& source) {
   const Condition* old = standing_->find(stage);
   std::optional<Time> since = undated_ ? std::nullopt : now_;
@@ -109,7 +113,8 @@ void Tracker::copy_hardware(Stage stage, const Condition& source) {
   if (source.status == Truth::no) set_phase(Phase::progressing, source.message);
 }
 
-// A child that was ordered and is not there yet has no conditions. One that is gone changes none.
+// A child that was ordered but does not exist yet is treated as having no conditions. A child that
+// is gone leaves the request's conditions unchanged.
 void Tracker::follow_hardware() {
   const auto& child = data_->hardware;
   if (!child.was_seen() && take_from_report(hardware)) return set_phase_from(hardware);
@@ -171,7 +176,8 @@ void Tracker::check_installation_limit() {
     standing_->installing_since = installed->last_transition ? installed->last_transition : now_;
   if (installed->status == Truth::yes) return;
   if (installed->reason == "Failed") return set_phase(Phase::failed, installed->message);
-  // A report's word on a child that the capture lacks may be old, but is all that is known.
+  // The capture lacks the ClusterInstance, so the reported condition may be stale. Do not derive a
+  // timeout from it.
   if (data_->taken_from_report.contains(installation)) return set_phase_from(installation);
   if (!has_timed_out(installation)) return set_phase(Phase::progressing, installed->message);
   set(installation, Truth::no, "TimedOut", "The installation timed out");
@@ -201,7 +207,9 @@ void Tracker::follow_cluster() {
 bool Tracker::is_cluster_ready() const {
   if (data_->cluster.was_seen() || !data_->seen)
     return data_->cluster.now && data_->cluster.now->is_ready();
-  // The capture lacks the ManagedCluster. A report that has kept up tells of it.
+  // The capture lacks the ManagedCluster. If the reported status is up to date and still waits for
+  // policies, its reason shows whether the cluster is ready. Otherwise assume that an installed
+  // cluster is ready.
   const Standing& reported = data_->seen->reported;
   const bool is_installed = standing_->is_true(installation);
   if (reported.is_true(installation) != is_installed || reported.find(configuration) == nullptr ||
@@ -210,7 +218,8 @@ bool Tracker::is_cluster_ready() const {
   return reported.reason(configuration) != "ClusterNotReady";
 }
 
-// Upstream leaves a clock that is not running to its next poll, which a timer cannot wait for.
+// Starts the configuration limit immediately if it is not running. The upstream controller starts
+// it only at its next poll, but a timer needs its deadline now.
 void Tracker::await_policies(const std::string& message) {
   const std::string before(standing_->reason(configuration));
   std::optional<Time>& since = standing_->non_compliant_since;

@@ -1,5 +1,7 @@
 #pragma once
 
+// The release family's rules for `recount why` (diagnosis.cpp) and `recount audit` (audit.cpp).
+
 #include <vector>
 
 #include "engine/incident/audit/comparison.hpp"

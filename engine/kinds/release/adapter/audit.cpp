@@ -1,4 +1,5 @@
-// Compares a ClusterVersion's report with its own history, and with its operators.
+// Audits a ClusterVersion: compares its reported status with its earlier history and with the
+// statuses of its operators.
 #include <algorithm>
 
 #include <fmt/core.h>
@@ -14,10 +15,10 @@ namespace {
 using namespace incident;
 using capture::Json;
 
-// A report lags by a pass, and Failing can blink to False during one.
+// The reported status lags by a pass, and Failing can briefly turn False during a pass.
 constexpr std::chrono::minutes lag_tolerance(15);
 
-// Nothing if any of them has no time.
+// Returns the latest transition time of the conditions, or nothing if any of them has no time.
 std::optional<Time> last_change(std::initializer_list<const Condition*> conditions) {
   std::optional<Time> last;
   for (const Condition* condition : conditions) {
@@ -42,6 +43,8 @@ bool was_completed(const RawObject& earlier, const Update& entry) {
   });
 }
 
+// Checks that each finished entry has a completion time, that no Completed entry has gone back to
+// Partial, and that the desired image is that of the newest entry.
 void check_history(Comparison& comparison, const ClusterVersion::Observed& report) {
   const History& history = report.history;
   const RawObject earlier = comparison.resource().raw_object(1);
@@ -70,6 +73,7 @@ void check_history(Comparison& comparison, const ClusterVersion::Observed& repor
                      });
 }
 
+// Checks that Failing neither hides a failing operator nor blames a healthy one.
 void check_failing(Comparison& comparison, const ResourceView& component) {
   const Status& reported = comparison.resource().reported();
   const Status& operator_status = component.reported();
@@ -96,7 +100,7 @@ void check_failing(Comparison& comparison, const ResourceView& component) {
 
   const Condition* available = condition_with_status(operator_status, "Available", Truth::yes);
   const Condition* not_degraded = condition_with_status(operator_status, "Degraded", Truth::no);
-  // Each line of a message about several errors is one of them.
+  // A message about several errors has one error on each line.
   bool is_blamed = false;
   for (std::string_view rest = failing->message; !rest.empty() && failing->status == Truth::yes;) {
     const std::string_view line = rest.substr(0, rest.find('\n'));
@@ -118,6 +122,8 @@ void check_failing(Comparison& comparison, const ResourceView& component) {
       });
 }
 
+// Checks that an operator's Upgradeable=False shows on the ClusterVersion. Releases before 4.3 are
+// exempt.
 void check_upgradeable(Comparison& comparison, const Data& data, const ResourceView& component) {
   const std::optional<SemVer> version = SemVer::parse(data.target.version);
   if (version && version->major == 4 && version->minor < 3) return;
@@ -151,6 +157,7 @@ bool ever_reported(const ResourceView& component, const std::string& version) {
       });
 }
 
+// Checks that the operator reached the version of an upgrade that is reported as Completed.
 void check_completion(Comparison& comparison, const Data& data, const ResourceView& component) {
   const History& history = data.hearsay->report.history;
   if (history.size() < 2 || !history[0].is_completed) return;
@@ -159,7 +166,8 @@ void check_completion(Comparison& comparison, const Data& data, const ResourceVi
   const bool agrees = current_version.empty() || current_version == history[0].version ||
                       ever_reported(component, history[0].version);
   comparison.compare("history (" + name + ')', agrees, [&] {
-    // A version has no time, so only a stream that began before the end proves anything.
+    // An operator's version has no timestamp. So the contradiction is proved only by a stream of
+    // changes that has no gap and began before the update ended.
     const ObjectArchive& archive = component.cluster().archive();
     const auto seen = archive.observations_of(component.name(), component.cluster().last_record());
     const bool is_proved =

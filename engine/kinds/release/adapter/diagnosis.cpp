@@ -1,4 +1,4 @@
-// Why an install or an update is not done, from the ClusterVersion down to its operators.
+// Diagnoses why an install or an update has not finished, for a ClusterVersion and its operators.
 #include <algorithm>
 #include <ranges>
 
@@ -18,18 +18,22 @@ namespace {
 using namespace std::chrono_literals;
 using namespace incident;
 
-// As long as the cluster-version operator itself allows.
+// Returns how long an operator may take to update. The cluster-version operator allows the same
+// times.
 Duration operator_grace_period(std::string_view operator_name) {
   return operator_name == "machine-config" ? 90min : 30min;
 }
 
-// A host's is driven, and has no report.
+// Returns the reported status, or the derived status if there is none, as for a resource that a
+// host drives.
 Status effective_status(const ResourceView& resource) {
   return resource.reported().conditions.empty() ? resource.derived() : resource.reported();
 }
 
-// Operator
+// ClusterOperator
 
+// Returns Available=False or Degraded=True, whichever came first, or null if the status has
+// neither.
 const Condition* earliest_failure(const Status& status) {
   const Condition* outage = condition_with_status(status, "Available", Truth::no);
   const Condition* degraded = condition_with_status(status, "Degraded", Truth::yes);
@@ -37,6 +41,7 @@ const Condition* earliest_failure(const Status& status) {
   return outage->last_transition <= degraded->last_transition ? outage : degraded;
 }
 
+// Returns false only if an update is in progress and has not got to this operator yet.
 bool has_update_reached(const ResourceView& component) {
   for (const ResourceView& parent : component.parents()) {
     const Data* version = parent.data<ClusterVersion>();
@@ -54,6 +59,8 @@ bool has_update_reached(const ResourceView& component) {
   return true;
 }
 
+// Adds the workloads that the operator manages to its dependencies. They are found through the
+// namespaces in its relatedObjects.
 void add_operands(const ResourceView& component, Diagnosis& diagnosis) {
   const ClusterView& cluster = component.cluster();
   const RawObject seen = component.raw_object();
@@ -62,7 +69,7 @@ void add_operands(const ResourceView& component, Diagnosis& diagnosis) {
     const std::string space = related["name"].scalar();
     for (const char* kind : {"apps/Deployment", "apps/DaemonSet", "apps/StatefulSet"})
       std::ranges::copy(cluster.list(kind, space), std::back_inserter(diagnosis.depends_on));
-    // A static Pod belongs to its Node.
+    // Also add the Pods that no workload owns. A static Pod's owner is its Node.
     for (const ResourceView& pod : cluster.list("/Pod", space)) {
       const std::vector<ResourceView> owners = pod.parents();
       if (owners.empty() || owners.front().name().kind == "Node")
@@ -87,11 +94,11 @@ void diagnose_operator(const ResourceView& component, Diagnosis& diagnosis) {
     problem.grace_period = operator_grace_period(component.name().name);
   } else {
     problem.rank = has_update_reached(component) ? Rank::symptom : Rank::symptom_without_change;
-    // One with a single Pod is out for a moment whenever that moves.
+    // An operator with a single Pod is briefly unavailable whenever that Pod is replaced.
     if (progress != nullptr && !status.is_true("Degraded")) problem.grace_period = 2min;
   }
   diagnosis.problems.push_back(std::move(problem));
-  // A Node that several of its conditions blame is merged later.
+  // Both conditions may blame the same Node. The search for causes merges such duplicates.
   for (const Condition* condition : {condition_with_status(status, "Available", Truth::no),
                                      condition_with_status(status, "Degraded", Truth::yes)}) {
     if (condition != nullptr) add_blamed_nodes(component.cluster(), *condition, diagnosis);
@@ -99,8 +106,9 @@ void diagnose_operator(const ResourceView& component, Diagnosis& diagnosis) {
   add_operands(component, diagnosis);
 }
 
-// Version
+// ClusterVersion
 
+// Returns the problem for a manifest that is not a gate, citing the latest log line that names it.
 Problem refused_write_problem(const ResourceView& version, const Data& data, const Fault& fault) {
   constexpr std::size_t max_observations = 10'000;
   Problem problem{.reason = fault.reason,
@@ -131,6 +139,8 @@ void add_refusals(const ResourceView& version, const Data& data, Diagnosis& diag
   }
 }
 
+// Adds a problem for Failing=True. If all the operators that it blames have recovered, the
+// condition may only be lagging, so it becomes a caveat instead.
 void add_failure(const Data& data, const Condition& failing, Diagnosis& diagnosis) {
   const std::set<std::string> named = operators_named(failing.message);
   const bool have_recovered = !named.empty() && std::ranges::all_of(named, [&](const auto& name) {
@@ -148,7 +158,8 @@ void add_failure(const Data& data, const Condition& failing, Diagnosis& diagnosi
   }
 }
 
-// It is late when no operator has begun or ended its work for long.
+// Returns the problem for an update that is only slow. Its grace period counts from the last time
+// that any operator started or finished its work.
 Problem slow_update_problem(const Data& data, const Condition& progressing) {
   Problem problem = problem_from_condition(progressing);
   problem.rank = Rank::delay;
@@ -160,11 +171,14 @@ Problem slow_update_problem(const Data& data, const Condition& progressing) {
     if (seen.has("Progressing", Truth::yes))
       problem.grace_period = std::max(problem.grace_period, operator_grace_period(name));
   }
-  // With no operator in sight, nothing shows how long the present wait has been.
+  // If the capture has no operators, it cannot show when the current wait began. Allow enough time
+  // for a whole update.
   if (data.operators.empty()) problem.grace_period = 3h;
   return problem;
 }
 
+// Describes the start of the latest upgrade as an edit. The spec's last field manager is its author
+// only if that write happened within five minutes of the start.
 std::optional<Edit> last_update_edit(const ResourceView& version, const History& history) {
   if (history.size() < 2 || !history[0].started) return std::nullopt;
   const RawObject seen = version.raw_object();

@@ -15,17 +15,22 @@ using EncodedEvents = std::vector<capture::EncodedEvent>;
 
 constexpr auto npos = std::string_view::npos;
 
-// A text that is read from the front.
+// Consumes a text from left to right. The text must outlive the scanner.
+//
+// This file does not use RE2, because an import parses every line of a log, and RE2 needs several
+// times as many instructions to extract the same fields.
 class Scanner {
  public:
   explicit Scanner(std::string_view text) : text_(text) {}
 
+  // Consumes `prefix` if the text starts with it, and returns whether it did.
   bool skip(std::string_view prefix) {
     if (!text_.starts_with(prefix)) return false;
     text_.remove_prefix(prefix.size());
     return true;
   }
-  // What stands before the mark, which is skipped too. Without the mark nothing is.
+  // Consumes the text up to and including the first `delimiter`, and returns the part before it. If
+  // there is no delimiter, consumes nothing and returns nothing.
   std::optional<std::string_view> read_until(std::string_view delimiter) {
     const std::size_t at = text_.find(delimiter);
     if (at == npos) return std::nullopt;
@@ -42,7 +47,8 @@ bool read_number(std::string_view digits, std::size_t& number) {
   return error == std::errc() && end == digits.end();
 }
 
-// `kind "namespace/name" (41 of 190)`. Until February 2019 an apiVersion came before the 41.
+// Reads `kind "namespace/name" (41 of 190)`. Logs from before February 2019 have an apiVersion in
+// front of the 41.
 std::optional<Task> read_task(Scanner& scanner) {
   const auto kind = scanner.read_until(" \"");
   const auto path = scanner.read_until("\" (");
@@ -75,7 +81,7 @@ EncodedEvents parse_failed_pass(std::string_view summary) {
 }
 
 EncodedEvents parse_started_pass(Scanner scanner) {
-  const auto version = scanner.read_until(" on generation ");  // at times with " (force=false)"
+  const auto version = scanner.read_until(" on generation ");  // may end in " (force=false)"
   const auto state =
       scanner.read_until(" in state ") ? scanner.read_until(" at attempt ") : std::nullopt;
   const auto mode = from_name<Mode>(state.value_or(""));
@@ -90,7 +96,7 @@ EncodedEvents parse_finished_manifest(Scanner scanner, bool was_skipped) {
   return {event_for<CV>(CV::ManifestApplied{.write = {*task}, .was_skipped = was_skipped})};
 }
 
-// From Go's quoting.
+// Decodes a string that Go quoted. `quoted` starts after the opening quote.
 std::string unquote(std::string_view quoted) {
   std::string text;
   for (std::size_t at = 0; at < quoted.size() && quoted[at] != '"'; ++at) {
@@ -108,7 +114,7 @@ EncodedEvents parse_message(Scanner scanner) {
   if (scanner.skip("Update error ")) return parse_failed_manifests(scanner.text());
   if (scanner.skip("unable to synchronize image (waiting ") && scanner.read_until("): "))
     return parse_failed_pass(scanner.text());
-  // Other operators log this too, of other objects.
+  // Other operators log the same message about other objects, so check the object's name.
   if (scanner.skip("Error syncing operator ") &&
       scanner.read_until(": ").value_or("").ends_with("/version"))
     return parse_failed_pass(scanner.text());
@@ -131,7 +137,7 @@ std::vector<CV::ManifestFailed> parse_refused_writes(std::string_view message) {
       if (scanner.skip(": " + std::string(describe_write_error(static_cast<WriteError>(error)))))
         refusals.back().error = static_cast<WriteError>(error);
     }
-    // " (*errors.StatusError: the server's own words)"
+    // The message may end in " (*errors.StatusError: <the server's message>)".
     if (scanner.text().ends_with(')') && scanner.skip(" (") && scanner.read_until(": "))
       refusals.back().detail = scanner.text().substr(0, scanner.text().size() - 1);
   }

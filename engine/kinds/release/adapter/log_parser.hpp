@@ -1,5 +1,7 @@
 #pragma once
 
+// Parses the messages in the cluster-version operator's log into ClusterVersion events.
+
 #include <string_view>
 #include <vector>
 
@@ -9,10 +11,10 @@
 
 namespace recount::release {
 
-// What one message of the cluster-version operator's log tells its ClusterVersion.
+// Returns the events for one log message. Most messages have none.
 [[nodiscard]] std::vector<capture::EncodedEvent> parse_log_message(std::string_view text);
 
-// The writes that a message, in the log or in a condition, says were refused.
+// Returns an event for each "Could not update ..." error in a log message or a condition's message.
 [[nodiscard]] std::vector<ClusterVersion::ManifestFailed> parse_refused_writes(
     std::string_view message);
 

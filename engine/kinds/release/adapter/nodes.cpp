@@ -22,7 +22,8 @@ std::string daemon_annotation(const RawObject& node, const std::string& what) {
   return node["metadata"]["annotations"]["machineconfiguration.openshift.io/" + what].scalar();
 }
 
-// Its configuration is named "rendered-<pool>-<hash>".
+// Returns the name of the Node's pool. The Node's desired configuration is named
+// "rendered-<pool>-<hash>".
 std::string pool_of(const RawObject& node) {
   constexpr std::string_view prefix = "rendered-";
   const std::string config = daemon_annotation(node, "desiredConfig");
@@ -68,7 +69,8 @@ void blame_node(const ClusterView& cluster, const NodeMention& mention, Problem 
   diagnosis.problems.push_back(std::move(problem));
 }
 
-// Only a budget that is in the capture, with a Pod of its own on that Node.
+// Adds a remark for each captured PodDisruptionBudget that could block the drain: a budget that
+// allows no disruption and selects a Pod on the Node. Budgets with matchExpressions are ignored.
 void add_blocking_budgets(const ResourceView& node, Problem& problem) {
   for (const ResourceView& budget : node.cluster().list("policy/PodDisruptionBudget")) {
     const RawObject object = budget.raw_object();
@@ -157,7 +159,7 @@ void diagnose_pool(const ResourceView& pool, Diagnosis& diagnosis) {
     diagnosis.problems.push_back(problem_from_condition(*degraded));
     add_blamed_nodes(pool.cluster(), *degraded, diagnosis);
   } else if (updating != nullptr) {
-    // A large pool takes hours.
+    // A large pool takes hours to update, so allow an hour for each Node.
     diagnosis.problems.push_back({.reason = "Updating",
                                   .message = progress,
                                   .since = updating->last_transition,
@@ -188,7 +190,7 @@ void diagnose_node_update(const ResourceView& node, Diagnosis& diagnosis) {
                   .since = cordoned,
                   .rank = Rank::infrastructure};
   if (problem.message.find("drain") != std::string::npos) add_blocking_budgets(node, problem);
-  // An annotation has no time of its own.
+  // An annotation has no timestamp, so date the problem by the pool's NodeDegraded condition.
   if (const auto pool = node.cluster().find(make_name(pool_kind, "", pool_of(object)))) {
     if (const Condition* degraded =
             condition_with_status(pool->reported(), "NodeDegraded", Truth::yes)) {

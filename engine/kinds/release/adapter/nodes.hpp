@@ -1,6 +1,7 @@
 #pragma once
 
-// Beneath the operators: MachineConfigPools, and the Nodes that they update.
+// Diagnoses MachineConfigPools and the Nodes that they update, which is where the cause of an
+// operator's failure often lies.
 
 #include <string_view>
 
@@ -12,11 +13,14 @@ inline constexpr std::string_view pool_kind = "machineconfiguration.openshift.io
 
 [[nodiscard]] bool is_control_plane_node(capture::Json node);
 
+// Reports a pool that is paused, degraded or slow to update. The Nodes of a degraded or updating
+// pool become its dependencies.
 void diagnose_pool(const incident::ResourceView& pool, incident::Diagnosis& diagnosis);
-// Only what the machine-config daemon says of it.
+// Reports only the problems in the annotations that the machine-config daemon puts on the Node.
 void diagnose_node_update(const incident::ResourceView& node, incident::Diagnosis& diagnosis);
 
-// Takes each Node that the message blames as a lead or, if the capture lacks it, as a culprit.
+// Adds each Node that the condition's message blames to the dependencies of the diagnosis. If the
+// capture lacks the Node, adds a problem that blames the Node instead.
 void add_blamed_nodes(const incident::ClusterView& cluster, const Condition& condition,
                       incident::Diagnosis& diagnosis);
 

@@ -28,6 +28,7 @@ std::string level_of(const Manifest& manifest) {
   return place_of(manifest.file).value_or(Place()).level;
 }
 
+// Builds the detail of one ClusterVersion. The data must outlive the builder.
 class VersionDetailBuilder {
  public:
   VersionDetailBuilder(const Data& data, const incident::DetailContext& context)
@@ -105,7 +106,8 @@ class VersionDetailBuilder {
     }
   }
 
-  // The manifest that keeps the pass from reaching that one: in its own lane, or else the first.
+  // Returns the first manifest that keeps the pass from reaching `position`. It is either in an
+  // earlier stage, or earlier in the same lane.
   [[nodiscard]] std::optional<std::size_t> blocker_of(std::size_t position) const {
     std::optional<std::size_t> first;
     for (const Stage& stage : data_->payload.plan(pass_->mode, is_serial_)) {
@@ -140,7 +142,8 @@ class VersionDetailBuilder {
     return found != faults.end() ? &*found : nullptr;
   }
 
-  // A version has no time. So it is when its lane was reached, or when the operator set to work.
+  // A version mismatch has no timestamp. Date it by the time when the pass reached the lane or when
+  // the operator started Progressing, whichever is earlier.
   [[nodiscard]] std::optional<Time> blocking_since(const Fault& fault) const {
     if (fault.since) return fault.since;
     std::set<Time> candidates;
@@ -155,7 +158,7 @@ class VersionDetailBuilder {
     return candidates.empty() ? std::nullopt : std::optional(*candidates.begin());
   }
 
-  // The gate, since when, and why.
+  // Returns the columns "gate", "since" and "why" for the gate at `position`.
   [[nodiscard]] Detail::Strings gate_columns(std::size_t position) const {
     const std::string& name = data_->payload.manifests()[position].object.name;
     if (is_skipped(*data_, position)) return {"Skipped", "", "unmanaged, or its capability is off"};
@@ -232,7 +235,7 @@ class VersionDetailBuilder {
     detail_.tables.push_back(std::move(table));
   }
 
-  // What was given, and does not fit the capture.
+  // Adds a remark for each `--payload` or `--level` that does not fit the capture.
   void check_user_inputs(const detail::ReportedState& reported_state) {
     for (const auto& [version, loaded] : data_->loaded) {
       if (data_->is_inferred)
@@ -252,7 +255,8 @@ class VersionDetailBuilder {
     }
   }
 
-  // Unless the rest shows the same.
+  // Adds a remark with the error of the last logged pass, unless the tables already show that
+  // error.
   void add_logged_error() {
     if (!data_->hearsay || data_->hearsay->logged_error.empty()) return;
     const std::string& error = data_->hearsay->logged_error;
@@ -287,7 +291,7 @@ class VersionDetailBuilder {
                explain_unnamed(unnamed));
   }
 
-  // Its operands that still have the version of an earlier release.
+  // Describes each operand of the operator that still has the version of an earlier release.
   [[nodiscard]] std::vector<std::string> outdated_operands(const std::string& name) const {
     std::vector<std::string> old;
     if (!data_->operators.contains(name)) return old;
@@ -300,6 +304,7 @@ class VersionDetailBuilder {
     return old;
   }
 
+  // Explains why an operator that the reported status names does not block the derived pass.
   [[nodiscard]] std::string explain_not_blocking(const std::string& name) const {
     const std::optional<std::size_t> position = position_of_gate(data_->payload, name);
     if (!position) return data_->is_inferred ? "which is not in the capture" : "which has no gate";
@@ -320,6 +325,7 @@ class VersionDetailBuilder {
         data_->is_inferred ? ", and an inferred gate sees only the operator's own version" : "");
   }
 
+  // Explains why the reported status does not name operators that block the derived pass.
   [[nodiscard]] std::string explain_unnamed(const Names& unnamed) const {
     for (const std::string& name : reported_names_) {
       const auto named_position = position_of_gate(data_->payload, name);
@@ -354,14 +360,15 @@ class VersionDetailBuilder {
   const PayloadPass* pass_;
   std::optional<Time> now_;
   bool is_serial_;
-  Names blockers_;
-  Names reported_names_;
+  Names blockers_;        // the operators whose gates block the derived pass
+  Names reported_names_;  // the operators that the reported status or the log names
   Detail detail_;
 };
 
 }  // namespace
 
-// Today the label is discouraged, so its absence alone means nothing.
+// Current releases discourage the run-level label, so its absence explains a fault only if the
+// write was forbidden while openshift-apiserver was not known to be up.
 std::optional<std::string> probable_cause(const Data& data, const Fault& fault) {
   const std::string& space = fault.task.space;
   const bool was_seen =

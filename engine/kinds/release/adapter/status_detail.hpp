@@ -1,5 +1,7 @@
 #pragma once
 
+// The extra facts, tables and remarks that `recount status` prints for the release kinds.
+
 #include <optional>
 
 #include <recount/kinds/cluster_version.hpp>
@@ -8,13 +10,16 @@
 
 namespace recount::release {
 
-// Of a write that was refused, as a sentence.
+// Returns a sentence that explains a forbidden write by a missing run-level label on its namespace,
+// or nothing if that explanation does not fit.
 [[nodiscard]] std::optional<std::string> probable_cause(const ClusterVersion::Data& data,
                                                         const Fault& fault);
 
-// Its levels and gates, what holds them, and how that compares with what it reports.
+// Describes a ClusterVersion's gates, failed manifests and recent history, and how the derived
+// blockers differ from the reported ones. Returns nothing if nothing is known yet.
 [[nodiscard]] std::optional<incident::Detail> cluster_version_detail(
     const ClusterVersion::Data& data, const incident::DetailContext& context);
+// Lists the versions that an operator reports.
 [[nodiscard]] incident::Detail cluster_operator_detail(const ClusterOperator::Data& data,
                                                        const incident::DetailContext& context);
 

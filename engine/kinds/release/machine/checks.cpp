@@ -25,7 +25,7 @@ std::optional<Objection> check_operators_upgradeable(const Data& data) {
                              fmt::join(not_upgradeable, ", "), several ? "have" : "has")};
 }
 
-// Going back is allowed only to the version before, and only within a minor version.
+// A downgrade is allowed only to the cluster's previous version, and only within one minor version.
 bool is_forbidden_rollback(const Data& data, const SemVer& from, const SemVer& to,
                            const Target& requested_target) {
   const auto previous = std::ranges::find_if(data.history, [&](const Update& entry) {
@@ -67,7 +67,7 @@ bool has_pending_request(const Data& data) {
   if (!data.requested) return false;
   const Target& requested_target = *data.requested;
   if (!data.hearsay) return requested_target != data.target;
-  // A cluster's spec may give only one of the two.
+  // A captured spec may give only the version or only the image.
   return (!requested_target.version.empty() && requested_target.version != data.target.version) ||
          (!requested_target.image.empty() && requested_target.image != data.target.image);
 }

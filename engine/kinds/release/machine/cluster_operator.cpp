@@ -1,3 +1,4 @@
+// The ClusterOperator machine. Its state summarizes the conditions that the operator reports.
 #include <recount/kinds/cluster_operator.hpp>
 
 #include <algorithm>
@@ -26,7 +27,7 @@ void observe(Data& data, const ClusterOperator::Observed& observed, const Contex
   }
 }
 
-// The condition, if it is True.
+// Returns null unless the operator reports that condition as True.
 const Condition* find_true_condition(const Data& data, std::string_view type) {
   const Condition* condition = find_condition(data.seen.conditions, type);
   return condition != nullptr && condition->status == Truth::yes ? condition : nullptr;

@@ -1,3 +1,6 @@
+// The ClusterVersion machine. The action of an event records the event in the data and sets
+// `needs_pass`, `needs_conditions` or `next_mode`. The `Then` rows then switch the mode, compute
+// the pass and update the conditions.
 #include <recount/kinds/cluster_version.hpp>
 
 #include <algorithm>
@@ -36,8 +39,9 @@ bool is_driven(const Data& /*data*/, const Context& context) {
 }
 bool is_observed(const Data& data, const Context& context) { return !is_driven(data, context); }
 
-// Beginning
+// Starting an install or an update
 
+// Starts to apply the payload from its first manifest, and forgets the results of earlier writes.
 void start_round(Data& data) {
   data.round = Round{static_cast<std::uint32_t>(data.round) + 1};
   data.writing.assign(data.payload.manifests().size(),
@@ -72,7 +76,7 @@ void hold(Data& data, const CV::UpgradeHeld& held) {
   data.needs_conditions = true;
 }
 
-// In a capture only the report tells that a request was accepted.
+// This never holds in a capture, where only the reported status says that a request was accepted.
 bool may_begin(const Data& data, const Context& context) {
   return !data.hearsay && data.requested && has_pending_request(data) &&
          find_loaded_payload(data, data.requested->version) != nullptr &&
@@ -106,7 +110,7 @@ bool changes_settings(const Data& data, const CV::SettingsChanged& changed) {
   return data.settings != changed.settings;
 }
 
-// What a pass meets
+// Recording the inputs of a pass
 
 void start_pass(Data& data, const CV::PassStarted& started, const Context& context) {
   data.controller_error.clear();
@@ -115,6 +119,8 @@ void start_pass(Data& data, const CV::PassStarted& started, const Context& conte
   std::ranges::replace(data.writing, WriteState::written, WriteState::due_again);
 }
 
+// A host may report only a write of the current round that the pass has reached. A log may report
+// any write.
 template <class Event>
 bool is_reached(const Data& data, const Event& event) {
   if (data.hearsay) return true;
@@ -170,7 +176,8 @@ void note_operator(Data& data, const Child<ClusterOperator>& update, const Conte
   if (update.after == nullptr && context.in<Initializing, Updating>() &&
       position_of_gate(data.payload, update.name.name))
     data.hearsay->deleted_gates.insert(update.name.name);
-  // A log need not show the try that then succeeds.
+  // Once openshift-apiserver is up, forbidden writes succeed. The log need not show the successful
+  // retry.
   if (context.under(namespace_gate) && !was_up && is_apiserver_up(data)) {
     std::erase_if(data.refusals, [](const detail::RefusedWrite& refusal) {
       return refusal.error == WriteError::forbidden;
@@ -193,12 +200,12 @@ void restart(Data& data) {
   data.clocks.clear();
   data.controller_error.clear();
   data.needs_pass = true;
-  // A log alone shows too little of the history.
+  // A log alone shows too little of the history to derive the mode from it.
   const bool knows_history = !data.hearsay || !data.hearsay->report.history.empty();
   if (knows_history && !data.history.empty()) data.next_mode = mode_from_history(data.history);
 }
 
-// The pass
+// Running a pass and completing an update
 
 template <Mode mode>
 bool next_mode_is(const Data& data) {
@@ -209,6 +216,7 @@ void enter_mode(Data& data) {
   data.needs_pass = true;
 }
 
+// In a capture, uses the payload that the user gave for the target release, or else infers one.
 void choose_payload(Data& data, const detail::ReportedState& reported_state) {
   const CV::PayloadLoaded* supplied = find_loaded_payload(data, data.target.version);
   data.is_inferred = supplied == nullptr;
@@ -243,7 +251,9 @@ bool is_said_complete(const Data& data, const Context& context) {
 
 void complete(Data& data, const Context& context) {
   data.mode_since = context.stamp().known();
-  // A later dump tells when, and its own time does not. A claim older than the gates is just wrong.
+  // Prefer the reported completion time, because a dump may have been taken long after the update
+  // ended. But if the last gate was seen to pass at a measured time, that time is right, and an
+  // earlier reported time is wrong.
   if (data.hearsay) {
     const std::optional<Update> claimed = std::exchange(data.hearsay->claimed, std::nullopt);
     const bool was_seen_to_end = is_clean(data) && context.stamp().timing == Timing::measured;
@@ -264,8 +274,9 @@ void set_conditions(Data& data, const Context& context) {
   data.needs_conditions = data.needs_pass = false;
 }
 
-// The status
+// Reporting the status
 
+// Returns the run level of the first manifest that failed. Only an upgrade waits at a level.
 std::optional<std::int64_t> first_failed_level(const Data& data) {
   const auto held = std::ranges::find(data.pass.fates, Fate::failed);
   if (data.pass.mode != Mode::updating || held == data.pass.fates.end()) return std::nullopt;
@@ -352,7 +363,7 @@ struct ClusterVersionMachine : Machine<ClusterVersion> {
       Row<Any,         Child<ClusterOperator>,  Stay,     note_operator>,
       Row<Running,     WaitLimit,               Stay,     reconsider>,
 
-      // By a report, a log or a restart.
+      // A reported status, a log line or a restart has selected the mode.
       Row<Any, Then, Initializing, enter_mode, next_mode_is<Mode::initializing>>,
       Row<Any, Then, Updating,     enter_mode, next_mode_is<Mode::updating>>,
       Row<Any, Then, Reconciling,  enter_mode, next_mode_is<Mode::reconciling>>,

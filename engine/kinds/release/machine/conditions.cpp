@@ -15,10 +15,11 @@ namespace {
 using namespace std::chrono_literals;
 using Names = std::set<std::string>;
 
-// Those of gates with the same reason are one.
+// One error in the message of Failing. All gates that fail for the same reason form a single error.
 struct PassError {
   Objection objection;
-  std::string gate_reason;  // in the singular; empty unless it is of gates
+  std::string
+      gate_reason;  // the singular form of the gates' reason; empty if it is not about gates
   Names operators;
 };
 
@@ -26,7 +27,7 @@ std::vector<PassError> collect_errors(const PayloadPass& pass) {
   std::vector<PassError> errors;
   std::map<std::string, Names> by_reason;
   for (const Fault& fault : pass.faults) {
-    // What an install lets pass comes up again in the first pass after it.
+    // An install ignores a degraded operator. The first pass after the install reports it.
     if (!fault.blocks) continue;
     if (fault.is_of_gate()) {
       by_reason[fault.reason].insert(fault.task.name);
@@ -54,7 +55,8 @@ Condition make_condition(std::string_view type, Truth status, Objection cause = 
           .message = std::move(cause.message)};
 }
 
-// Works out Failing and Progressing.
+// Computes Failing and Progressing together, because both depend on the errors of the pass and on
+// their grace periods. The constructor does the work, and leaves the results in the public members.
 class ProgressConditions {
  public:
   ProgressConditions(const Data& data, const FeatureGates& features, std::optional<Time> now)
@@ -142,7 +144,8 @@ class ProgressConditions {
            (data_->history.empty() || !check_deadline(data_->history.front().started, 1h));
   }
 
-  // Strictly. If it has not, the timer is set for when it will.
+  // Returns whether strictly more than `limit` has elapsed since `start`. If not, sets `next_limit`
+  // to that deadline, unless an earlier deadline is already set.
   bool check_deadline(std::optional<Time> start, Duration limit) {
     if (!start || !now_) return false;
     const Time deadline = later_by(*start, limit + Duration(1));
@@ -216,6 +219,8 @@ Duration wait_limit(std::string_view reason, std::string_view operator_name) {
 }
 
 void update_conditions(Data& data, const FeatureGates& features, std::optional<Time> now) {
+  // At the first observation, a condition that differs from the reported one changed at an unknown
+  // time before the capture, so it gets no transition time.
   const bool is_first_sight = data.hearsay && std::exchange(data.hearsay->is_first_sight, false);
   const std::vector<Condition> before =
       std::exchange(data.conditions, compute_conditions(data, features, now));

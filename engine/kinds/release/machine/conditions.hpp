@@ -1,6 +1,6 @@
 #pragma once
 
-// What a ClusterVersion says of its last pass.
+// Derives a ClusterVersion's conditions from its latest pass.
 
 #include <optional>
 #include <string>
@@ -9,13 +9,15 @@
 
 namespace recount::release {
 
-// The reason of a condition that a capture gives no ground for.
+// The reason of a condition that is Unknown because the capture lacks the facts to derive it.
 inline constexpr std::string_view not_in_capture = "NotInCapture";
 
-// How long an operator may have that fault in an upgrade before it is called out.
+// Returns the grace period of an operator whose gate fails for `reason` during an upgrade. Failing
+// stays False for that long.
 [[nodiscard]] Duration wait_limit(std::string_view reason, std::string_view operator_name);
 
-// Sets `data.conditions`, and `data.next_limit` to when time alone would next change them.
+// Sets `data.conditions`. Also sets `data.next_limit` to the time at which the conditions would
+// next change without any event.
 void update_conditions(Data& data, const FeatureGates& features, std::optional<Time> now);
 
 }  // namespace recount::release

@@ -1,5 +1,7 @@
 #pragma once
 
+// Selects which variants of the release rules apply to a ClusterVersion.
+
 #include <cstdint>
 #include <utility>
 
@@ -12,7 +14,9 @@ namespace recount::release {
 
 using Data = ClusterVersion::Data;
 
-// The rules in force: the chosen profiles and, in a capture, those of the release's own age.
+// The rule variants in force. Some come from the chosen profiles. The others depend on the
+// OpenShift version: a captured 4.x cluster gets the behaviour of its target release, and every
+// other ClusterVersion gets the newest behaviour.
 struct FeatureGates {
   FeatureGates(const Data& data, const Context& context)
       : uses_2019_gate(context.under(doc2019)),
@@ -33,7 +37,8 @@ struct FeatureGates {
   bool has_namespace_gate;
   bool has_release_accepted = false;
   bool reports_slow_operators = false;
-  bool checks_version_jumps = false;  // and a minor update on top of one that is under way
+  // Rejects a skipped minor version, a new major version, and a minor update during another update.
+  bool checks_version_jumps = false;
   bool allows_patch_with_overrides = false;
 };
 

@@ -7,14 +7,15 @@ namespace {
 
 using Operator = ClusterOperator::Summary;
 
-// An absent one has no conditions and no versions.
+// Returns a summary with no conditions and no versions if the operator does not exist.
 const Operator& operator_summary(const Data& data, const Manifest& gate) {
   static const Operator absent;
   const auto found = data.operators.find(gate.object.name);
   return found != data.operators.end() ? found->second : absent;
 }
 
-// A capture may show an operator's next release before the ClusterVersion that asked for it.
+// A capture may show an operator at the next release before it shows the ClusterVersion that
+// started that update. That is not a version mismatch.
 bool is_ahead_of_report(const Data& data, const Manifest& gate, Mode mode) {
   if (!data.hearsay || mode != Mode::reconciling) return false;
   const auto target = SemVer::parse(data.target.version);
@@ -22,7 +23,7 @@ bool is_ahead_of_report(const Data& data, const Manifest& gate, Mode mode) {
   return target && actual && *target < *actual;
 }
 
-// Empty if all are as expected.
+// Returns an empty string if the operator reports every expected version.
 std::string describe_version_mismatch(const Data& data, const Manifest& gate, Mode mode) {
   if (is_ahead_of_report(data, gate, mode)) return "";
   std::vector<std::string> mismatch;

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a payload demands of an operator before it goes on.
+// The gate rules: what an operator must report before a pass continues past its manifest.
 
 #include <optional>
 #include <span>
@@ -10,18 +10,20 @@
 
 namespace recount::release {
 
+// The reasons for which a gate can fail.
 inline constexpr std::string_view no_versions = "ClusterOperatorNoVersions";
 inline constexpr std::string_view not_available = "ClusterOperatorNotAvailable";
 inline constexpr std::string_view degraded = "ClusterOperatorDegraded";
 inline constexpr std::string_view updating = "ClusterOperatorUpdating";
 
-// Nothing if the gate at that position passes.
+// Returns why the gate at `position` fails, or nothing if it passes.
 [[nodiscard]] std::optional<Fault> check_gate(const Data& data, std::size_t position, Mode mode,
                                               const FeatureGates& features);
-// Whether it waits for a version, whatever else it waits for.
+// Returns whether the gate is waiting for a version, even if it also fails for another reason.
 [[nodiscard]] bool awaits_version(const Data& data, const Manifest& gate, Mode mode,
                                   const FeatureGates& features);
-// One reason and message for operators that have the same fault.
+// Returns one reason and one message for all the operators whose gates fail for `reason`. Both are
+// in the plural if there are several operators.
 [[nodiscard]] Objection summarize_gate_faults(std::string_view reason,
                                               const std::set<std::string>& operators);
 

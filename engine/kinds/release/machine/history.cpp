@@ -24,7 +24,8 @@ void push_history_entry(History& history, Update entry) {
   constexpr std::size_t max_entries = 100;
   if (!history.empty() && !history.front().ended) history.front().ended = entry.started;
   history.insert(history.begin(), std::move(entry));
-  // The last Completed entry stays, or the cluster would look as if it had never been installed.
+  // Never drop the only Completed entry, or the cluster would look as if it had never been
+  // installed.
   while (history.size() > max_entries)
     history.erase(history.end() - (last_completed(history) == &history.back() ? 2 : 1));
 }

@@ -1,21 +1,24 @@
 #pragma once
 
+// Queries and updates of a ClusterVersion's history, whose newest entry comes first.
+
 #include <optional>
 
 #include <recount/kinds/release.hpp>
 
 namespace recount::release {
 
-// Null if there is none.
+// Returns the newest Completed entry, or null if there is none.
 [[nodiscard]] const Update* last_completed(const History& history);
 
-// The mode that a controller starts in.
+// Returns the mode in which a controller starts when it finds this history.
 [[nodiscard]] Mode mode_from_history(const History& history);
 
-// Whether the newest entry began about now, so that no wait of its can be older than a capture.
+// Returns whether the newest entry is Partial and started at most a minute ago. In that case no
+// wait can have begun before the capture. The history must not be empty.
 [[nodiscard]] bool has_just_started(const History& history, std::optional<Time> now);
 
-// Puts a Partial entry in front, and ends the one before.
+// Adds `entry` as the newest entry, ends the previous entry, and trims the history to 100 entries.
 void push_history_entry(History& history, Update entry);
 
 }  // namespace recount::release

@@ -13,7 +13,7 @@ struct KnownOperator {
   std::string_view name;
 };
 
-// As of 4.15; cluster-api and olm came later.
+// The run levels of OpenShift 4.15, plus those of cluster-api and olm, which were added later.
 constexpr auto known_operators = std::to_array<KnownOperator>({
     {"10", "config-operator"},
     {"20", "etcd"},
@@ -52,15 +52,18 @@ constexpr auto known_operators = std::to_array<KnownOperator>({
     {"80", "machine-config"},
 });
 
-// These three share a lane, in the order of their names.
+// The three known operators whose names start with this share one lane, in the order of their
+// names.
 constexpr std::string_view lifecycle_manager = "operator-lifecycle-manager";
 
+// Returns the component for an inferred file name, which decides the operator's lane.
 std::string component_of(const std::string& name) {
   if (name.starts_with(lifecycle_manager) && has_known_level(name))
     return std::string(lifecycle_manager);
   if (const auto place = place_of("0000_50_" + name + '_'); place && place->component == name)
     return name;
-  // An object's name may have dots, and a component's may not.
+  // An operator's name may contain characters that a component cannot, such as dots. Encode such a
+  // name in hexadecimal, so that the operator still gets a lane of its own.
   std::string component = "x";
   for (const char character : name) component += fmt::format("{:02x}", std::uint8_t(character));
   return component;

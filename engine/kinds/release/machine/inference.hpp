@@ -1,6 +1,6 @@
 #pragma once
 
-// A payload for a capture that came without one.
+// Infers a payload from the ClusterOperators in a capture, for when the user gives no `--payload`.
 
 #include <map>
 #include <string>
@@ -9,12 +9,14 @@
 
 namespace recount::release {
 
-// A gate for each operator that OpenShift is known to ship, that a ClusterVersion owns, or that is
-// among `levels`, which override the known ones.
+// Returns a payload that consists only of gates. An operator gets a gate if OpenShift is known to
+// ship it, if a ClusterVersion owns it, or if `levels` names it. `levels` overrides the built-in
+// run levels.
 [[nodiscard]] Payload infer_payload(
     const std::map<std::string, ClusterOperator::Summary>& operators,
     const std::map<std::string, std::string>& levels);
 
+// Returns whether the operator has a built-in run level.
 [[nodiscard]] bool has_known_level(std::string_view operator_name);
 
 }  // namespace recount::release

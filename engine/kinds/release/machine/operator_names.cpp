@@ -11,7 +11,7 @@ bool is_name_character(char character) {
          character == '-' || character == '.';
 }
 
-// From "a, b, c and so on".
+// Adds the names in a comma-separated list at the start of `text`, such as "a, b, c are degraded".
 void parse_name_list(std::string_view text, std::set<std::string>& names) {
   while (true) {
     const std::string_view name(text.begin(), std::ranges::find_if_not(text, is_name_character));
@@ -25,6 +25,7 @@ void parse_name_list(std::string_view text, std::set<std::string>& names) {
 }  // namespace
 
 std::set<std::string> operators_named(std::string_view message) {
+  // The texts that precede a list of names. "luster" matches both "Cluster" and "cluster".
   constexpr auto prefixes = std::to_array<std::string_view>(
       {"waiting on ", " minutes on ", " minutes and ", "these operators: ", "luster operator ",
        "luster operators ", "not yet rolled out: ", "still updating: "});
@@ -35,7 +36,7 @@ std::set<std::string> operators_named(std::string_view message) {
       parse_name_list(message.substr(at + name_prefix.size()), names);
     }
   }
-  // As in "some cluster operators are not available".
+  // In a message like "some cluster operators are not available", a verb follows the prefix.
   for (const char* verb : {"are", "have", "is", "has"}) names.erase(verb);
   return names;
 }

@@ -13,6 +13,8 @@ namespace {
 
 using detail::WriteState;
 
+// Computes one pass. It updates the wait clocks in the data, and reads the previous pass from
+// `data.pass`, so the caller must store the result only after `run` returns.
 class PassRunner {
  public:
   PassRunner(Data& data, Mode mode, const FeatureGates& features, std::optional<Time> now)
@@ -48,6 +50,7 @@ class PassRunner {
   }
 
  private:
+  // Returns whether the lane ran to its end.
   bool run_lane(const Lane& lane) {
     for (std::size_t position = lane.first; position < lane.end; ++position) {
       if (!is_checkable_gate(position)) continue;
@@ -116,7 +119,8 @@ class PassRunner {
     return pass_.faults.emplace_back(std::move(fault)).blocks ? Fate::failed : Fate::done;
   }
 
-  // A manifest that failed in the pass before has been failing since then.
+  // A manifest that also failed in the previous pass keeps the time of that fault. Otherwise the
+  // time is `fallback`, or unknown if the failure may have begun before the capture.
   [[nodiscard]] std::optional<Time> failing_since(std::size_t position,
                                                   std::optional<Time> fallback) const {
     const Task task = task_at(data_->payload, position);
@@ -125,12 +129,14 @@ class PassRunner {
     return began_before_capture_ && fallback == now_ ? std::nullopt : fallback;
   }
 
+  // Offers at most one write per lane, and none in a capture, where no host applies them.
   void offer_write(std::size_t position, std::vector<Write>& writes) {
     if (data_->hearsay || std::exchange(lane_has_write_, true)) return;
     writes.push_back({.task = task_at(data_->payload, position), .round = data_->round});
   }
 
-  // Those that failed come last, so that they cannot keep the other lanes waiting.
+  // Limits the number of parallel writes. Retries come last, so that writes that keep failing
+  // cannot starve the other lanes.
   void limit_writes() {
     constexpr std::size_t max_writes_updating = 16;
     constexpr std::size_t max_writes_reconciling = 2;
@@ -141,6 +147,9 @@ class PassRunner {
                                                           : max_writes_reconciling));
   }
 
+  // Records the faults of the gates that the pass did not reach. An inferred payload has no gate
+  // for an operator that has not appeared yet, so this also checks whether any such operator is
+  // missing.
   void check_unreached_gates() {
     for (std::size_t position = 0; position < manifests_->size(); ++position) {
       if (pass_.fates[position] != Fate::blocked || !is_checkable_gate(position)) continue;
@@ -161,7 +170,7 @@ class PassRunner {
   std::optional<Time> now_;
   bool began_before_capture_;
   PayloadPass pass_;
-  std::optional<std::set<std::string>> writable_namespaces_;  // nothing if all namespaces are
+  std::optional<std::set<std::string>> writable_namespaces_;  // unset if all are writable
   std::map<std::size_t, const detail::RefusedWrite*> refusals_;
   std::vector<Write> retries_;
   bool lane_has_write_ = false;
@@ -184,7 +193,8 @@ bool is_skipped(const Data& data, std::size_t position) {
          });
 }
 
-// One that the capture shows later was there all along, unless it also shows its creation.
+// An operator that appears later in the capture is assumed to exist already, unless the capture
+// also shows its creation. If the capture shows no operators at all, every operator is missing.
 bool is_missing_from_capture(const Data& data, const std::string& operator_name) {
   if (!data.hearsay || data.hearsay->operators_seen.contains(operator_name)) return false;
   const std::map<std::string, bool>& shown = data.hearsay->report.operators;
@@ -197,7 +207,8 @@ std::optional<std::size_t> position_of(const Payload& payload, const Task& task)
   const std::vector<Manifest>& manifests = payload.manifests();
   if (task.index - 1 < manifests.size() && task.is_of(manifests[task.index - 1].object))
     return task.index - 1;
-  // A log counts only the manifests that its cluster takes.
+  // The index in a log counts only the manifests that apply to that cluster, so it can differ from
+  // the position in this payload. Fall back to a search by name.
   const auto found = std::ranges::find_if(
       manifests, [&](const Manifest& manifest) { return task.is_of(manifest.object); });
   if (found == manifests.end()) return std::nullopt;

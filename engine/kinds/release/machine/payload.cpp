@@ -24,6 +24,9 @@ bool is_component(std::string_view text) {
          !text.ends_with('-') && text.find("--") == std::string_view::npos;
 }
 
+// Groups the manifests into stages and lanes. A new stage starts before and after each Job and, if
+// `waits_for_levels` is set, at each change of level. A new lane starts at each change of level or
+// component.
 Plan build_plan(const std::vector<Manifest>& manifests, bool waits_for_levels) {
   Plan plan;
   std::optional<Place> previous;

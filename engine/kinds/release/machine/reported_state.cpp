@@ -20,13 +20,14 @@ ReportedState& ensure_reported_state(Data& data) {
   return data.hearsay ? *data.hearsay : data.hearsay.emplace(ReportedState{});
 }
 
-// A log gives no image.
+// An empty image matches any image, because a log gives only the version.
 bool is_same_release(const Update& one, const Update& other) {
   return one.version == other.version &&
          (one.image == other.image || one.image.empty() || other.image.empty());
 }
 
-// With the desired release in front. It is empty until the cluster reports one.
+// Returns the reported history, with the desired release as the newest entry even if the history
+// does not list it yet. The result is empty until the cluster reports a release.
 History history_with_desired(const Observed& observed) {
   History history = observed.history;
   const Update desired{.version = observed.desired.version, .image = observed.desired.image};
@@ -35,6 +36,7 @@ History history_with_desired(const Observed& observed) {
   return history;
 }
 
+// Makes the newest history entry the target, and selects the mode that the history implies.
 void target_newest_entry(Data& data) {
   const Update& head = data.history.front();
   if (head.version != data.target.version && !data.target.version.empty()) {
@@ -50,7 +52,8 @@ void target_newest_entry(Data& data) {
   ensure_reported_state(data).deleted_gates.clear();
 }
 
-// A report shows a clock only by saying that it has run out.
+// The reported status reveals a wait clock only by saying that its grace period has run out. That
+// gives the latest time at which the clock can have started.
 void infer_wait_clocks(Data& data, const Observed& observed) {
   const Condition* failing = find_condition(observed.conditions, "Failing");
   const Condition* progressing = find_condition(observed.conditions, "Progressing");
@@ -66,6 +69,8 @@ void infer_wait_clocks(Data& data, const Observed& observed) {
   }
 }
 
+// Replaces the derived history with the reported one. An entry that was already derived to be
+// Completed stays Completed.
 void adopt_history(Data& data, History reported, bool is_first) {
   for (Update& entry : reported) {
     entry.is_completed |= std::ranges::any_of(data.history, [&](const Update& derived) {
@@ -73,7 +78,7 @@ void adopt_history(Data& data, History reported, bool is_first) {
              is_same_release(derived, entry);
     });
   }
-  // Of an update that began within the capture, the gates must bear out that it ended.
+  // If an update began during the capture, the gates must confirm that it completed.
   if (!is_first) {
     reported.front().is_completed = false;
     reported.front().ended.reset();
@@ -84,7 +89,8 @@ void adopt_history(Data& data, History reported, bool is_first) {
   target_newest_entry(data);
 }
 
-// These come from outside the capture.
+// Copies the objections whose causes a capture cannot show, such as a pending acknowledgement or a
+// payload that failed to load.
 void adopt_objections(Data& data, const Observed& observed) {
   const auto objection = [&](std::string_view type, const auto& reasons) {
     const Condition* condition = find_condition(observed.conditions, type);
@@ -144,7 +150,8 @@ void take_report(Data& data, const Observed& observed, const Context& context) {
   const Condition* failing = find_condition(observed.conditions, "Failing");
   if (failing != nullptr && failing->status == Truth::no)
     forget_refusals_before(data, failing->last_transition);
-  // Completed stays in the history while a change of settings is applied.
+  // The history entry stays Completed while a change of settings is applied, so in that case only
+  // Progressing=False shows that the work has finished.
   const Condition* progressing = find_condition(observed.conditions, "Progressing");
   if (!head.is_completed || !is_same_release(head, data.history.front())) return;
   if (!data.history.front().is_completed) {
@@ -200,7 +207,8 @@ void record_unseen_blockers(Data& data, const FeatureGates& features) {
     data.pass.is_blind |= data.is_inferred && !reported_state.report.operators.contains(name) &&
                           !reported_state.operators_seen.contains(name);
   }
-  // A refusal that the log or the namespace rule accounts for comes and goes with them.
+  // If the log or the namespace gate accounts for refused writes, they decide when a refusal starts
+  // and ends. A refusal in the reported status is then not a hidden failure.
   const bool knows_refusals =
       !data.refusals.empty() || (features.has_namespace_gate && !data.is_inferred);
   const auto is_hidden = [&](const std::string& message) {
@@ -218,7 +226,8 @@ void record_unseen_blockers(Data& data, const FeatureGates& features) {
 
 bool can_verify_completion(const Data& data) {
   if (!data.hearsay) return true;
-  // An inferred payload has no gate for an operator that is still to be created.
+  // An inferred payload has no gate for an operator that appears later in the capture, so the pass
+  // could not wait for it.
   const auto appears_later = [&](const auto& shown) {
     return !data.hearsay->operators_seen.contains(shown.first);
   };

@@ -21,7 +21,7 @@ std::optional<std::uint64_t> parse_number(std::string_view text) {
   return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
-// Numbers come before words.
+// In SemVer, numeric identifiers sort before alphanumeric ones.
 auto prerelease_sort_key(std::string_view identifier) {
   const std::optional<std::uint64_t> number = parse_number(identifier);
   return std::tuple(!number, number, identifier);

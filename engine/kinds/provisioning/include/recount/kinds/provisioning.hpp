@@ -1,6 +1,7 @@
 #pragma once
 
-// The children of a provisioning request. Other controllers run them, so their reports are facts.
+// The child kinds of a provisioning request. Other controllers run these children, so their
+// machines take the reported status as fact and derive nothing.
 
 #include <array>
 #include <cstdint>
@@ -12,21 +13,22 @@
 
 namespace recount::provisioning {
 
-// It is never undone.
+// The object's deletion has started. No later event undoes this.
 struct DeletionStarted {
   static constexpr Tag tag{"DeletionStarted"};
 };
 
-// Under either of its names, NodePool or NodeAllocationRequest.
+// The object that requests a cluster's hardware: a NodeAllocationRequest, or a NodePool in older
+// releases.
 struct Hardware {
   static constexpr std::string_view kind = "clcm.openshift.io/NodeAllocationRequest";
 
   struct Observed {
     static constexpr Tag tag{"Observed"};
 
-    std::vector<Condition> conditions;  // Provisioned and Configured matter
-    std::int64_t transaction = 0;       // spec.configTransactionId
-    std::int64_t observed_transaction = 0;
+    std::vector<Condition> conditions;      // only Provisioned and Configured are used
+    std::int64_t transaction = 0;           // spec.configTransactionId
+    std::int64_t observed_transaction = 0;  // status.observedConfigTransactionId
     bool deleting = false;
 
     RECOUNT_FIELDS(conditions, transaction, observed_transaction, deleting)
@@ -40,9 +42,10 @@ struct Hardware {
   static const Definition definition;
 };
 
+// The object that installs a cluster on the allocated hardware.
 struct ClusterInstance {
   static constexpr std::string_view kind = "siteconfig.open-cluster-management.io/ClusterInstance";
-  // The conditions that come before Provisioned, in order.
+  // The processing conditions, which must turn True in this order before Provisioned can.
   static constexpr auto processing =
       std::to_array<std::string_view>({"ClusterInstanceValidated", "RenderedTemplates",
                                        "RenderedTemplatesValidated", "RenderedTemplatesApplied"});
@@ -53,7 +56,7 @@ struct ClusterInstance {
     std::vector<Condition> conditions;
     bool deleting = false;
 
-    // The first of those that is there and not True, or null.
+    // Returns the first processing condition that is present and not True, or null.
     [[nodiscard]] const Condition* unprocessed() const;
 
     RECOUNT_FIELDS(conditions, deleting)
@@ -67,7 +70,8 @@ struct ClusterInstance {
   static const Definition definition;
 };
 
-// A root policy, or its copy for one cluster, which is named "<root namespace>.<root name>".
+// A root policy, or the copy of a root policy for one cluster. A copy is named "<root
+// namespace>.<root name>".
 struct Policy {
   static constexpr std::string_view kind = "policy.open-cluster-management.io/Policy";
 
@@ -85,7 +89,7 @@ struct Policy {
 
     Compliance compliance{};
     Remediation remediation{};
-    bool is_root = false;  // a request then expects a copy of it
+    bool is_root = false;  // a request that is linked to a root policy expects a copy of it
 
     RECOUNT_FIELDS(compliance, remediation, is_root)
     bool operator==(const Observed&) const = default;
@@ -98,6 +102,7 @@ struct Policy {
   static const Definition definition;
 };
 
+// The hub's record of an installed cluster.
 struct ManagedCluster {
   static constexpr std::string_view kind = "cluster.open-cluster-management.io/ManagedCluster";
 
@@ -107,7 +112,7 @@ struct ManagedCluster {
     bool is_accepted = false;
     bool has_joined = false;
     bool is_available = false;
-    bool is_ztp_done = false;  // it has the label ztp-done
+    bool is_ztp_done = false;  // the object has the label ztp-done
     bool deleting = false;
 
     [[nodiscard]] bool is_ready() const { return is_accepted && has_joined && is_available; }

@@ -1,5 +1,8 @@
 #pragma once
 
+// The provisioning request kind: its events, its data and the orders that it gives to a host.
+// docs/kinds/provisioning.md describes its rules.
+
 #include <chrono>
 #include <map>
 #include <optional>
@@ -10,14 +13,16 @@
 
 namespace recount::provisioning {
 
-// With neither chosen, the kind in a request's name picks one.
+// If neither profile is chosen, a ClusterRequest follows the 2024 rules and a ProvisioningRequest
+// follows the 2026 rules.
 inline constexpr Profile o2ims_2024{.name = "o2ims-2024",
                                     .about = "ClusterRequest's rules: no phase and no limits",
                                     .choice = "a provisioning request's rules"};
 inline constexpr Profile o2ims_2026{
     .name = "o2ims-2026", .about = "ProvisioningRequest's rules", .choice = o2ims_2024.choice};
 
-// Each has a condition. The first four prepare, and so judge the input.
+// The stages of a request, each of which has one condition. The first four are the preparation
+// stages, which decide whether the input is valid.
 enum class Stage : std::uint8_t {
   validation,
   rendering,
@@ -31,7 +36,7 @@ enum class Stage : std::uint8_t {
   configuration,
   upgrade,
 };
-// The types of those conditions, as of 2026.
+// The name of each stage is the type of its condition under the 2026 rules.
 constexpr auto names(Stage /*unused*/) {
   return std::array{"ProvisioningRequestValidated",
                     "ClusterInstanceRendered",
@@ -46,27 +51,31 @@ constexpr auto names(Stage /*unused*/) {
                     "UpgradeCompleted"};
 }
 
+// The request's status.provisioningStatus.provisioningPhase. It is `none` under the 2024 rules.
 enum class Phase : std::uint8_t { none, pending, progressing, fulfilled, failed, deleting };
 constexpr auto names(Phase /*unused*/) {
   return std::array{"", "pending", "progressing", "fulfilled", "failed", "deleting"};
 }
 
-// What a request has come to. A stage that does not run leaves its part alone.
+// A request's status: its conditions, its phase and the start times of its limits. A stage that
+// does not run in a pass leaves its part of the status unchanged.
 struct Standing {
   std::map<Stage, Condition> conditions;
   Phase phase{};
-  std::string details;  // of the phase
-  std::optional<Time> installing_since;
-  std::optional<Time> non_compliant_since;
+  std::string details;                      // the message that explains the phase
+  std::optional<Time> installing_since;     // the start of the installation limit
+  std::optional<Time> non_compliant_since;  // the start of the configuration limit
   std::optional<bool> is_ztp_done;
-  std::optional<std::int64_t> fulfilled_nodes;
+  std::optional<std::int64_t> fulfilled_nodes;  // the number of nodes when it was last fulfilled
 
+  // Returns null if the stage has no condition yet.
   [[nodiscard]] const Condition* find(Stage stage) const;
   [[nodiscard]] bool is_true(Stage stage) const;
-  // "" if there is no such condition.
+  // Returns an empty string if the stage has no condition yet.
   [[nodiscard]] std::string_view reason(Stage stage) const;
-  // The first condition that is not True, among those that prepare and among the others; or null.
+  // Returns the first condition of a preparation stage that is not True, or null.
   [[nodiscard]] const Condition* input_error() const;
+  // Returns the first condition of a later stage that is not True, or null.
   [[nodiscard]] const Condition* awaited() const;
 
   RECOUNT_FIELDS(conditions, phase, details, installing_since, non_compliant_since, is_ztp_done,
@@ -74,24 +83,28 @@ struct Standing {
   bool operator==(const Standing&) const = default;
 };
 
-// A ProvisioningRequest or, if the kind in its name says so, a ClusterRequest. Invalid input stops
-// it from applying anything, and never from tracking what is already under way.
+// A ProvisioningRequest, or a ClusterRequest if its name has the kind `kind_of_2024`. Invalid input
+// stops the request from applying anything, but never from tracking the work that is already under
+// way.
 struct Request {
   static constexpr std::string_view kind = "clcm.openshift.io/ProvisioningRequest";
   static constexpr std::string_view kind_of_2024 = "oran.openshift.io/ClusterRequest";
 
   struct Spec {
-    std::string input;  // whatever stands for the host's own: a change of it is a new generation
-    // Only policies whose root is there count. If it is not given, all do.
+    // Any string that stands for the host's own parameters. Changing it starts a new generation.
+    std::string input;
+    // Under the 2026 rules, only the policies whose root is in this namespace count. If it is
+    // empty, all policies count.
     std::string policy_namespace;
     std::optional<Duration> installation_limit;   // 90 minutes if not given
-    std::optional<Duration> configuration_limit;  // 30 minutes
+    std::optional<Duration> configuration_limit;  // 30 minutes if not given
     std::optional<std::int64_t> nodes;
 
     RECOUNT_FIELDS(input, policy_namespace, installation_limit, configuration_limit, nodes)
     bool operator==(const Spec&) const = default;
   };
 
+  // Sets the spec. A changed spec must be prepared again before anything is applied.
   struct Specified {
     static constexpr Tag tag{"Specified"};
     static constexpr bool changes_spec = true;
@@ -101,16 +114,17 @@ struct Request {
     RECOUNT_FIELDS(spec)
   };
 
+  // Why the preparation failed.
   struct Failure {
-    Stage stage{};  // one of the four that prepare; a pass with any other is refused
+    Stage stage{};  // must be a preparation stage, or the Prepared event is refused
     std::string error;
-    bool is_internal = false;  // the input is not to blame, and nothing could be read
+    bool is_internal = false;  // the input is not at fault, and the children could not be read
 
     RECOUNT_FIELDS(stage, error, is_internal)
   };
 
-  // A host has prepared the present spec. The request then looks at its children, and `orders`
-  // says what is to be applied.
+  // The host has run the preparation stages on the current spec. The request then updates its
+  // conditions from its children, and `orders` says what the host should apply.
   struct Prepared {
     static constexpr Tag tag{"Prepared"};
     static constexpr bool observes_spec = true;
@@ -121,15 +135,16 @@ struct Request {
     RECOUNT_FIELDS(failure, unmatched_nodes)
   };
 
-  // From a capture, and not public.
+  // A capture shows the request object. Only an import sends this event, and it is not public.
   struct Observed {
     static constexpr Tag tag{"Observed"};
 
     Spec spec;
     std::optional<Generation> generation;
     bool deleting = false;
-    bool sees_all_policies = false;  // even if the capture shows none
-    // The rest is what its controller wrote.
+    // The capture contains every policy of this request, so if it shows none, there are none.
+    bool sees_all_policies = false;
+    // The remaining fields come from the status that the request's controller wrote.
     std::optional<Generation> observed_generation;
     Standing reported;
     std::string cluster;
@@ -149,23 +164,24 @@ struct Request {
     Spec spec;
     Standing standing;
     bool deleting = false;
-    bool is_accepted = false;   // the present spec was prepared without an error
-    bool may_install = false;   // and the hardware was then fit for it
-    bool has_hardware = false;  // it was once ordered
-    bool has_cluster = false;   // likewise
+    bool is_accepted = false;   // the current spec was prepared without an error
+    bool may_install = false;   // in that pass, the hardware was also ready for the installation
+    bool has_hardware = false;  // the hardware object has been ordered at some time
+    bool has_cluster = false;   // the ClusterInstance has been ordered at some time
 
     detail::LinkedChild<Hardware> hardware;
     detail::LinkedChild<ClusterInstance> instance;
     detail::LinkedChild<ManagedCluster> cluster;
-    // Both by the name of the copy.
+    // Both maps are keyed by the name of the cluster's copy of the policy.
     std::map<std::string, Policy::Summary> policies;
     std::map<std::string, Policy::Summary> root_policies;
 
-    std::optional<Observed> seen;
-    std::set<std::string> policies_seen;
-    std::set<Stage> taken_from_report;
-    bool has_news = false;
-    bool is_undated = false;  // the news is of changes that are older than the capture
+    // These fields are used only in a capture.
+    std::optional<Observed> seen;         // the latest observation
+    std::set<std::string> policies_seen;  // the copies that the capture has shown so far
+    std::set<Stage> taken_from_report;    // the stages whose condition is reported, not derived
+    bool has_news = false;    // something changed, so the request must be evaluated again
+    bool is_undated = false;  // those changes happened before the capture, at an unknown time
 
     RECOUNT_FIELDS(edition, spec, standing, deleting, is_accepted, may_install, has_hardware,
                    has_cluster, hardware, instance, cluster, policies, root_policies, seen,
@@ -176,14 +192,14 @@ struct Request {
   static const Definition definition;
 };
 
-// To apply is to create or update, and so is safe to repeat.
+// An action that the host must carry out. "Apply" means create or update, so it is safe to repeat.
 enum class Order : std::uint8_t {
   apply_hardware,
   apply_instance,
   delete_hardware,
   delete_instance,
   delete_namespace,
-  release,  // drop the finalizer
+  release,  // remove the request's finalizer
 };
 constexpr auto names(Order /*unused*/) {
   return std::array{"apply the hardware object",  "apply the ClusterInstance",
@@ -191,10 +207,12 @@ constexpr auto names(Order /*unused*/) {
                     "delete the namespace",       "release"};
 }
 
-// What a host is to do now, in order. Nothing is applied until the present spec has been accepted.
+// Returns what the host should do now, in order. Nothing is applied until the current spec has been
+// prepared without an error.
 [[nodiscard]] std::vector<Order> orders(const Request::Data& data);
 
-// False while a cluster installs, when a host need not render its ClusterInstance again.
+// Returns whether the host must render the ClusterInstance in this pass. Under the 2026 rules, the
+// host need not render it again while the cluster is installing.
 [[nodiscard]] bool needs_rendering(const Request::Data& data);
 
 }  // namespace recount::provisioning

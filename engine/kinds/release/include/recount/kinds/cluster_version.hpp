@@ -1,5 +1,7 @@
 #pragma once
 
+// The ClusterVersion kind: its events and its data. docs/kinds/release.md describes its rules.
+
 #include <map>
 #include <optional>
 #include <string>
@@ -11,90 +13,104 @@
 
 namespace recount::release {
 
-// Takes a cluster to a release, one payload at a time. Its state is its mode, and after each change
-// it works out a whole pass.
+// Installs or upgrades a cluster by applying the payload of a release. The machine's state is its
+// Mode. After each change, it computes a whole pass through the payload and stores the result in
+// `Data::pass`.
 struct ClusterVersion {
   static constexpr std::string_view kind = "config.openshift.io/ClusterVersion";
 
-  // It stands until its payload is loaded and the checks pass. The first is the install.
+  // Requests a release. The request stays pending until its payload is loaded and the checks before
+  // an upgrade pass. The first request starts the install.
   struct UpdateRequested {
     static constexpr Tag tag{"UpdateRequested"};
     static constexpr bool changes_spec = true;
     Target target;
     RECOUNT_FIELDS(target)
   };
+  // Replaces the settings. If they differ from the old ones, the payload is applied again.
   struct SettingsChanged {
     static constexpr Tag tag{"SettingsChanged"};
     static constexpr bool changes_spec = true;
     Settings settings;
     RECOUNT_FIELDS(settings)
   };
-  // Before or after the request for it.
+  // Supplies the payload of a release. It may come before or after the request for that release.
   struct PayloadLoaded {
     static constexpr Tag tag{"PayloadLoaded"};
-    std::string version;  // empty for whichever is asked for
+    std::string version;  // if empty, the payload is used for any version that has none of its own
     Payload payload;
-    bool is_verified = true;  // by its signature. Otherwise only force accepts it.
-    bool needs_writes =
-        true;  // otherwise every write is taken to succeed unless it is said to fail
+    // Whether the payload's signature was verified. Only a forced request accepts an unverified
+    // payload.
+    bool is_verified = true;
+    // If true, each manifest waits for a ManifestApplied. If false, each write is assumed to
+    // succeed unless a ManifestFailed arrives.
+    bool needs_writes = true;
     RECOUNT_FIELDS(version, payload, is_verified, needs_writes)
     bool operator==(const PayloadLoaded&) const = default;
   };
-  // The reason is the step that failed: RetrievePayload, LoadPayload or VerifyPayloadVersion.
+  // The requested payload could not be loaded. The objection's reason is the step that failed:
+  // RetrievePayload, LoadPayload or VerifyPayloadVersion.
   struct PayloadRejected {
     static constexpr Tag tag{"PayloadRejected"};
     Objection objection;
     RECOUNT_FIELDS(objection)
   };
-  // An acknowledgement or a deletion must come before the next minor version, or no longer must.
+  // Blocks updates to another minor version, for example until an administrator acknowledges a
+  // change or a deletion finishes. Send it without an objection to lift the block.
   struct UpgradeHeld {
     static constexpr Tag tag{"UpgradeHeld"};
     std::optional<Objection> objection;
     RECOUNT_FIELDS(objection)
   };
 
-  // From a host: every manifest is due to be written again. A log also gives the fields.
+  // Starts a new pass. When a host sends it, every manifest becomes due to be written again. The
+  // fields are used only when the event comes from a captured log.
   struct PassStarted {
     static constexpr Tag tag{"PassStarted"};
     std::string version;
     Mode mode{};
     RECOUNT_FIELDS(version, mode)
   };
-  // A host's is refused unless the pass has reached that write.
+  // A manifest was written or skipped. From a host, the event is refused unless the pass has
+  // reached that write.
   struct ManifestApplied {
     static constexpr Tag tag{"ManifestApplied"};
     Write write;
     bool was_skipped = false;
     RECOUNT_FIELDS(write, was_skipped)
   };
-  // Likewise. The write stays due.
+  // A write failed, and stays due. From a host, the event is refused unless the pass has reached
+  // that write.
   struct ManifestFailed {
     static constexpr Tag tag{"ManifestFailed"};
     Write write;
     WriteError error{};
-    std::string detail;  // in the server's own words
+    std::string detail;  // the API server's error message
     RECOUNT_FIELDS(write, error, detail)
   };
-  // A Deployment or a Job of the payload.
+  // Reports the conditions of a Deployment or a Job in the payload.
   struct WorkloadObserved {
     static constexpr Tag tag{"WorkloadObserved"};
     Name workload;
     std::vector<Condition> conditions;
     RECOUNT_FIELDS(workload, conditions)
   };
+  // Reports a namespace's openshift.io/run-level label, which the `namespace_gate` profile uses.
   struct NamespaceObserved {
     static constexpr Tag tag{"NamespaceObserved"};
     std::string name;
     std::string run_level_label;
     RECOUNT_FIELDS(name, run_level_label)
   };
-  // An error of the controller's own. It lasts until a pass starts, or a restart.
+  // The controller itself failed. The error is reported until a pass starts or the controller
+  // restarts.
   struct ControllerFailed {
     static constexpr Tag tag{"ControllerFailed"};
     std::string error;
     RECOUNT_FIELDS(error)
   };
-  // The wait clocks start again, and the history decides the mode.
+  // The controller restarted. The wait clocks start again, and the mode is derived from the
+  // history.
   struct ControllerRestarted {
     static constexpr Tag tag{"ControllerRestarted"};
   };
@@ -111,35 +127,36 @@ struct ClusterVersion {
                       LevelsGiven, Child<ClusterOperator>>;
 
   struct Data {
-    Target target;
-    Payload payload;
-    PayloadPass pass;
+    Target target;     // the release that is being applied
+    Payload payload;   // the payload of that release
+    PayloadPass pass;  // the result of the latest pass
     History history;
 
-    // The rest is not public.
-    std::optional<Target> requested;
+    // The remaining fields are not public. Their names are stored in journals.
+    std::optional<Target> requested;  // the latest request, whether or not it was accepted
     Settings settings;
-    std::map<std::string, PayloadLoaded> loaded;
-    std::optional<Objection> load_failure;
-    std::optional<Objection> hold;
+    std::map<std::string, PayloadLoaded> loaded;  // by version
+    std::optional<Objection> load_failure;        // from PayloadRejected or the reported status
+    std::optional<Objection> hold;                // from UpgradeHeld or the reported status
     std::string controller_error;
     std::map<std::string, ClusterOperator::Summary> operators;
     std::map<Name, Objection> broken_workloads;
-    std::map<std::string, std::string> run_level_labels;
+    std::map<std::string, std::string> run_level_labels;  // by namespace
+    // What the real controller claims. It is set if and only if the data comes from a capture.
     std::optional<detail::ReportedState> hearsay;
 
     Round round{};
-    bool is_inferred = false;
+    bool is_inferred = false;  // the payload was inferred from the operators
     bool needs_writes = false;
-    std::vector<detail::WriteState> writing;  // of each manifest
+    std::vector<detail::WriteState> writing;  // one entry per manifest
     std::vector<detail::RefusedWrite> refusals;
-    std::map<std::string, detail::WaitClock> clocks;
-    std::optional<Time> last_progress;
-    std::optional<Time> next_limit;
-    std::optional<Time> mode_since;
+    std::map<std::string, detail::WaitClock> clocks;  // by operator name
+    std::optional<Time> last_progress;                // when the number of done manifests last grew
+    std::optional<Time> next_limit;                   // when the next grace period runs out
+    std::optional<Time> mode_since;  // when the mode changed, until the conditions record that time
     std::vector<Condition> conditions;
 
-    // These last only until the event has been worked through.
+    // An event's action sets these fields, and the `Then` rows that follow it clear them.
     std::optional<Mode> next_mode;
     bool needs_pass = false;
     bool needs_conditions = false;

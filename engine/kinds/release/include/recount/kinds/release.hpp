@@ -1,6 +1,7 @@
 #pragma once
 
-// The parts of a ClusterVersion's events and data.
+// The profiles of the release rules, and the types that a ClusterVersion's events and data are made
+// of.
 
 #include <array>
 #include <cstdint>
@@ -32,37 +33,40 @@ inline constexpr Profile namespace_gate{
     .name = "namespace-gate",
     .about = "until openshift-apiserver is up, a write needs a run-level label on its namespace"};
 
+// A release to install or to upgrade to.
 struct Target {
   std::string version;
   std::string image;
-  bool force = false;  // goes ahead despite the checks before an upgrade. It opens no gate.
+  bool force = false;  // overrides the checks before an upgrade, but not the gates
 
   RECOUNT_FIELDS(version, image, force)
   bool operator==(const Target&) const = default;
 };
 
-// An entry of the history: an install or an upgrade that was begun.
+// An entry of the history: an install or an upgrade that was started.
 struct Update {
   std::string version;
   std::string image;
-  bool is_completed = false;  // or else Partial
+  bool is_completed = false;  // true for the state Completed, and false for Partial
   std::optional<Time> started;
-  std::optional<Time> ended;  // also of one that was given up for the next
-  std::string accepted_risks;
+  std::optional<Time> ended;   // also set if the update was abandoned for the next one
+  std::string accepted_risks;  // the failed checks that `force` overrode
 
   RECOUNT_FIELDS(version, image, is_completed, started, ended, accepted_risks)
   bool operator==(const Update&) const = default;
 };
 using History = std::vector<Update>;  // newest first
 
+// The settings that make a pass skip manifests.
 struct Settings {
-  std::set<Name> unmanaged;  // objects that an override leaves alone
+  std::set<Name> unmanaged;  // objects that an override in the spec marks as unmanaged
   std::set<std::string> disabled_capabilities;
 
   RECOUNT_FIELDS(unmanaged, disabled_capabilities)
   bool operator==(const Settings&) const = default;
 };
 
+// The reason and the message with which a condition explains a failure.
 struct Objection {
   std::string reason;
   std::string message;
@@ -71,7 +75,8 @@ struct Objection {
   bool operator==(const Objection&) const = default;
 };
 
-// Why a write was refused. Each name is the reason that it is reported with.
+// Why the API server refused a write. The name of each value is the condition reason that reports
+// it.
 enum class WriteError : std::uint8_t {
   other,
   forbidden,
@@ -97,10 +102,11 @@ constexpr auto names(WriteError /*unused*/) {
                     "UpdatePayloadClusterOverloaded"};
 }
 
-// Counts what a ClusterVersion has set out to apply, so that news of an earlier payload is refused.
+// A counter that grows whenever a ClusterVersion starts to apply a payload, or its settings change.
+// Each Write carries it, so that the result of a write from an earlier round is refused.
 enum class Round : std::uint32_t {};
 
-// A manifest that a host should apply. That is `payload.manifests()[task.index - 1]`.
+// Tells a host to apply the manifest `payload.manifests()[task.index - 1]`.
 struct Write {
   Task task;
   Round round{};
@@ -109,18 +115,19 @@ struct Write {
   bool operator==(const Write&) const = default;
 };
 
-// What became of a manifest in a pass. A blocked one has not been reached, or not yet written.
+// The result for one manifest in a pass. A manifest is blocked if the pass has not reached it, or
+// if it has not been written yet.
 enum class Fate : std::uint8_t { blocked, done, failed, skipped };
 constexpr auto names(Fate /*unused*/) { return std::array{"Blocked", "Done", "Failed", "Skipped"}; }
 
-// What is wrong with a manifest.
+// Why a manifest failed in a pass.
 struct Fault {
   Task task;
   std::string reason;
   std::string message;
-  std::string detail;  // the facts behind it, in words
+  std::string detail;  // the facts behind the reason, such as "Available=False"
   std::optional<Time> since;
-  bool blocks = true;  // an install goes on past a degraded operator
+  bool blocks = true;  // false for a degraded operator in an install, which does not stop the pass
 
   [[nodiscard]] bool is_of_gate() const { return reason.starts_with("ClusterOperator"); }
 
@@ -128,14 +135,14 @@ struct Fault {
   bool operator==(const Fault&) const = default;
 };
 
-// One run through the payload, from its first manifest.
+// The result of one run through the payload. Every pass starts from the first manifest.
 struct PayloadPass {
   Mode mode{};
-  std::vector<Fate> fates;  // of each manifest
+  std::vector<Fate> fates;  // one entry per manifest
   std::vector<Fault> faults;
-  std::vector<Fault> ahead;   // of the gates that it did not reach
-  std::vector<Write> writes;  // at most one a lane, so they can all be made at once
-  bool is_blind = false;      // the capture lacks operators that it would have to see
+  std::vector<Fault> ahead;   // the faults of the gates that the pass did not reach
+  std::vector<Write> writes;  // at most one per lane, so a host may apply them in parallel
+  bool is_blind = false;      // the capture lacks operators that the pass depends on
 
   [[nodiscard]] std::int64_t count(Fate fate) const;
 
