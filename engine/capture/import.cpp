@@ -9,20 +9,23 @@
 namespace recount::capture {
 namespace {
 
-void warn_of_blind_spots(ImportStats& tally, const journal::Journal& journal) {
-  if (const auto unknown = tally.skipped.find(content_unknown); unknown != tally.skipped.end()) {
-    tally.warn(
+void warn_of_missing_data(ImportStats& stats, const journal::Journal& journal) {
+  if (const auto unknown = stats.skipped.find(reason_content_not_logged);
+      unknown != stats.skipped.end()) {
+    stats.warn(
         fmt::format("writes that were logged without their object are left out ({}); the audit "
                     "level must be RequestResponse",
                     unknown->second));
   } else if (journal.head() == Sequence::none) {
-    tally.warn("the sources show no object");
+    stats.warn("the sources show no object");
   }
 }
 
-[[noreturn]] void refuse_older(const Observation& fact, const journal::Journal& journal) {
+[[noreturn]] void throw_older_than_journal(const Observation& observation,
+                                           const journal::Journal& journal) {
   throw OlderThanJournal(fmt::format("{}: this news of {} is older than the end of {}",
-                                     fact.where(), to_string(fact.name), journal.name()));
+                                     observation.where(), to_string(observation.name),
+                                     journal.name()));
 }
 
 }  // namespace
@@ -32,8 +35,8 @@ ImportStats import(const ImportOptions& options, const AdapterRegistry& adapters
   constexpr std::uint64_t snapshot_interval = 100'000;
 
   core::Writer writer(journal, rules, snapshot_interval);
-  ImportStats tally;
-  Spool spool(adapters, tally, options.sorted_in_memory);
+  ImportStats stats;
+  Spool spool(adapters, stats, options.sorted_in_memory);
   read_observations(journal, true, spool);
   const SourceOptions source_options{.paths = options.sources,
                                      .captured_at = options.captured_at,
@@ -41,39 +44,40 @@ ImportStats import(const ImportOptions& options, const AdapterRegistry& adapters
                                      .progress = [&](std::uint64_t done, std::uint64_t total) {
                                        options.progress("reading", done, total);
                                      }};
-  read_sources(source_options, adapters, spool, tally);
-  for (Observation premise : options.user_inputs) {
-    premise.form = Form::on_log;
-    premise.source = Source::user;
-    spool.add(std::move(premise));
+  read_sources(source_options, adapters, spool, stats);
+  for (Observation user_input : options.user_inputs) {
+    user_input.form = Form::told;
+    user_input.source = Source::user;
+    spool.add(std::move(user_input));
   }
 
   options.progress("sorting", 0, 0);
-  TimeOrder chronology(spool, tally, options.captured_at);
-  if (const auto& overtaken = chronology.overtaken()) refuse_older(spool.load(*overtaken), journal);
+  TimeOrder order(spool, stats, options.captured_at);
+  if (const auto& first_out_of_order = order.first_out_of_order())
+    throw_older_than_journal(spool.load(*first_out_of_order), journal);
 
-  ObservationWriter scribe(writer, adapters, spool.inventory(), tally);
+  ObservationWriter observation_writer(writer, adapters, spool.inventory(), stats);
   const Time head = writer.state_store().time;
-  chronology.drain([&](const SortKey& entry) {
-    Observation observation = spool.load(entry);
-    if (entry.form == Form::missed) {
-      observation = {.form = entry.form, .name = observation.name, .uid = observation.uid};
+  order.drain([&](const SortKey& key) {
+    Observation observation = spool.load(key);
+    if (key.form == Form::missed) {
+      observation = {.form = key.form, .name = observation.name, .uid = observation.uid};
     }
-    observation.stamp = entry.stamp;
-    observation.source = entry.source;
-    observation.is_creation = entry.is_creation;
+    observation.stamp = key.stamp;
+    observation.source = key.source;
+    observation.is_creation = key.is_creation;
     // They come in order of time, so if any is too old, the first is.
-    if (entry.stamp.known() && entry.stamp.time < head) refuse_older(observation, journal);
-    scribe.write(observation);
+    if (key.stamp.known() && key.stamp.time < head) throw_older_than_journal(observation, journal);
+    observation_writer.write(observation);
     if (writer.should_commit()) {
       writer.commit();
-      options.progress("writing", tally.kept, chronology.size());
+      options.progress("writing", stats.kept, order.size());
     }
   });
   journal.start_writing();
   writer.commit(core::SnapshotPolicy::on_closing);
-  warn_of_blind_spots(tally, journal);
-  return tally;
+  warn_of_missing_data(stats, journal);
+  return stats;
 }
 
 }  // namespace recount::capture

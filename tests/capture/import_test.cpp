@@ -35,21 +35,21 @@ struct Import : testing::Test {
   std::string sets = demo_capture + "/watch-replicasets.jsonl.gz";
 };
 
-TEST_F(Import, TheOrderOfTheArgumentsDecidesNothing) {
+TEST_F(Import, TheOrderOfTheArgumentsDoesNotAffectTheResult) {
   std::vector<std::string> sources{audit, dump, pods, sets};
   const std::string first = digest(sources);
   while (std::ranges::next_permutation(sources).found) ASSERT_EQ(digest(sources), first);
 }
 
 TEST_F(Import, SortingOnDiskGivesTheSameJournal) {
-  const capture::AdapterRegistry readings = kinds::built_in_adapters();
+  const capture::AdapterRegistry adapters = kinds::built_in_adapters();
   journal::Journal sorted(journal::make_temp_store(), "scratch");
-  capture::import({.sources = {demo_capture}, .sorted_in_memory = 7}, readings, readings.rules(),
+  capture::import({.sources = {demo_capture}, .sorted_in_memory = 7}, adapters, adapters.rules(),
                   sorted);
-  EXPECT_EQ(core::verify_replay(sorted, readings.rules()).digest, digest({demo_capture}));
+  EXPECT_EQ(core::verify_replay(sorted, adapters.rules()).digest, digest({demo_capture}));
 }
 
-TEST_F(Import, TwiceChangesNothing) {
+TEST_F(Import, ImportingTwiceChangesNothing) {
   for (const std::string& recording : {demo_capture, std::string("tests/recordings/sts-forms"),
                                        std::string("tests/recordings/quota-forms")}) {
     std::filesystem::remove_all(journal);
@@ -61,15 +61,15 @@ TEST_F(Import, TwiceChangesNothing) {
   }
 }
 
-TEST_F(Import, ALogThatHasGrownAddsOnlyItsNewEnd) {
+TEST_F(Import, ALogThatHasGrownAddsOnlyItsNewRecords) {
   const std::string log = read_capture(audit);
-  const std::size_t quiet_spell = log.rfind('\n', log.find("web:v3"));
-  import({scratch.write("so-far.log", log.substr(0, quiet_spell))});
+  const std::size_t cut_position = log.rfind('\n', log.find("web:v3"));
+  import({scratch.write("so-far.log", log.substr(0, cut_position))});
   EXPECT_GT(import({audit})["kept"], 0);
   EXPECT_EQ(digest({journal}), digest({audit}));
 }
 
-TEST_F(Import, OlderFactsAreRefusedAndTheAdviceWorks) {
+TEST_F(Import, OlderRecordsAreRefusedAndTheSuggestedCommandWorks) {
   import({dump});
   const auto before = scratch.contents();
   const ToolResult refused = run_tool({"import", "-f", audit, "--into", journal});
@@ -111,7 +111,7 @@ TEST_F(PublicCorpus, EveryFolderReplaysAsItWasRecorded) {
   }
 }
 
-TEST_F(PublicCorpus, ASecondPodOfTheSameNameEndsTheFirst) {
+TEST_F(PublicCorpus, ASecondPodOfTheSameNameReplacesTheFirst) {
   const json status =
       run_tool_json({"status", "-f", root + "pulumi-recordings/pod/imagePullErrorResolved.json"});
   ASSERT_EQ(status["resources"].size(), 1);
@@ -119,13 +119,13 @@ TEST_F(PublicCorpus, ASecondPodOfTheSameNameEndsTheFirst) {
   EXPECT_EQ(status["resources"][0]["health"], "Current");
 }
 
-TEST_F(PublicCorpus, HeartbeatsDateADump) {
+TEST_F(PublicCorpus, HeartbeatsSetTheTimeOfADump) {
   const std::string stem = root + "oc-upgrade-status/ocpbugs-60768";
   EXPECT_THAT(run_tool_json({"status", "-f", stem + "-cv.yaml", "-f", stem + "-node.yaml"})["at"],
               HasSubstr("T22:17:"));
 }
 
-TEST_F(PublicCorpus, TwoKindsOfNodeStayApart) {
+TEST_F(PublicCorpus, NodesOfTwoApiGroupsAreSeparateKinds) {
   EXPECT_THAT(run_tool({"status", "node", "-f", root + "sbctl"}).err,
               HasSubstr("write node.core or node.longhorn.io"));
   EXPECT_EQ(

@@ -15,7 +15,7 @@ struct ClusterFingerprint {
     long_lived,          // the object is rarely replaced, as a control-plane Node is
   };
 
-  Basis sort{};
+  Basis basis{};
   // The uid of an object that each cluster has exactly one of, for its whole life.
   std::string cluster;
 };

@@ -5,31 +5,31 @@
 
 namespace recount::capture {
 
-void Inventory::add(const Observation& seen, Json body) {
-  const Name& name = seen.name;
-  if (seen.form == Form::on_log) told_.insert(name);
-  if (seen.form == Form::listed && body) add_full_listing(name, body["namespace"].scalar());
+void Inventory::add(const Observation& observation, Json body) {
+  const Name& name = observation.name;
+  if (observation.form == Form::told) log_targets_.insert(name);
+  if (observation.form == Form::listed && body) add_full_listing(name, body["namespace"].scalar());
   // A log that shows a refusal would also have shown the object.
-  if (!seen.child.kind.empty()) add_kind(seen.child, Source::audit);
-  if (seen.form != Form::object) return;
-  add_kind(name, seen.source);
-  if (!seen.plural.empty()) kinds_by_plural_[{name.group, seen.plural}] = name.kind;
+  if (!observation.child.kind.empty()) add_kind(observation.child, Source::audit);
+  if (observation.form != Form::object) return;
+  add_kind(name, observation.source);
+  if (!observation.plural.empty()) kinds_by_plural_[{name.group, observation.plural}] = name.kind;
   if (const Json owner = controller_of(body))
     add_owner(name, group_of(owner["apiVersion"].text()), owner["kind"].scalar());
 }
 
 void Inventory::add_kind(const Name& name, Source source) {
-  if (source != Source::dump) followed_.emplace(name.group, name.kind);
+  if (source != Source::dump) streamed_.emplace(name.group, name.kind);
   if (source != Source::audit) listed_.emplace(name.group, name.kind);
-  const auto [entry, is_new] = spaces_.try_emplace({name.group, name.kind});
+  const auto [entry, is_new] = namespaces_.try_emplace({name.group, name.kind});
   entry->second.insert(name.space);
   if (is_new) kinds_by_plural_.try_emplace({name.group, plural_of(name.kind)}, name.kind);
 }
 
 void Inventory::add_full_listing(const Name& kind, const std::string& space) {
-  followed_.emplace(kind.group, kind.kind);
+  streamed_.emplace(kind.group, kind.kind);
   listed_.emplace(kind.group, kind.kind);
-  whole_.insert({kind.group, kind.kind, space});
+  fully_listed_.insert({kind.group, kind.kind, space});
 }
 
 void Inventory::add_owner(const Name& child, const std::string& group, const std::string& kind) {
@@ -41,8 +41,8 @@ void Inventory::add_reference(const Name& parent, const Name& child) {
   add_owner(child, parent.group, parent.kind);
 }
 
-void Inventory::add_category(const Name& name, const std::string& category, CategoryBasis ground) {
-  categories_.insert({name.group, name.kind, category, ground});
+void Inventory::add_category(const Name& name, const std::string& category, CategoryBasis basis) {
+  categories_.insert({name.group, name.kind, category, basis});
 }
 
 void Inventory::add_dependant(const Name& parent, const Name& child, bool shows_creation) {
@@ -63,7 +63,7 @@ void Inventory::add_fact(Fact fact, const std::string& version) {
     kept = {.version = version, .value = std::move(fact.value)};
 }
 
-std::set<Name> Inventory::called(const Name& name) const {
+std::set<Name> Inventory::resolve_alias(const Name& name) const {
   const auto found = by_alias_.find(name);
   return found != by_alias_.end() ? found->second : std::set{name};
 }
@@ -74,8 +74,8 @@ std::optional<std::string> Inventory::fact(const Name& subject, const std::strin
 }
 
 bool Inventory::has_category(const Name& name, const std::string& category,
-                             CategoryBasis ground) const {
-  return categories_.contains({name.group, name.kind, category, ground});
+                             CategoryBasis basis) const {
+  return categories_.contains({name.group, name.kind, category, basis});
 }
 
 std::set<Name> Inventory::referrers(const Name& child) const {
@@ -94,7 +94,7 @@ std::string Inventory::uid_of(const Name& name) const {
 }
 
 bool Inventory::has_change_stream(const std::string& group, const std::string& kind) const {
-  return followed_.contains({group, kind});
+  return streamed_.contains({group, kind});
 }
 
 bool Inventory::is_listed(const std::string& group, const std::string& kind) const {
@@ -103,13 +103,13 @@ bool Inventory::is_listed(const std::string& group, const std::string& kind) con
 
 bool Inventory::has_objects(const std::string& group, const std::string& kind,
                             const std::string& space) const {
-  const auto found = spaces_.find({group, kind});
-  return found != spaces_.end() && found->second.contains(space);
+  const auto found = namespaces_.find({group, kind});
+  return found != namespaces_.end() && found->second.contains(space);
 }
 
 bool Inventory::is_fully_listed(const std::string& group, const std::string& kind,
                                 const std::string& space) const {
-  return whole_.contains({group, kind}) || whole_.contains({group, kind, space});
+  return fully_listed_.contains({group, kind}) || fully_listed_.contains({group, kind, space});
 }
 
 std::string Inventory::kind_of(const std::string& group, const std::string& plural) const {
@@ -118,15 +118,15 @@ std::string Inventory::kind_of(const std::string& group, const std::string& plur
 }
 
 int Inventory::owner_depth(const std::string& group, const std::string& kind) const {
-  constexpr int deepest = 16;  // kinds can own each other
+  constexpr int max_depth = 16;  // kinds can own each other
   int depth = -1;
-  for (std::set<GroupKind> level{{group, kind}}; !level.empty() && depth < deepest; ++depth) {
-    std::set<GroupKind> above;
+  for (std::set<GroupKind> level{{group, kind}}; !level.empty() && depth < max_depth; ++depth) {
+    std::set<GroupKind> owners;
     for (const GroupKind& child : level) {
       const auto found = owners_.find(child);
-      if (found != owners_.end()) above.insert(found->second.begin(), found->second.end());
+      if (found != owners_.end()) owners.insert(found->second.begin(), found->second.end());
     }
-    level = std::move(above);
+    level = std::move(owners);
   }
   return depth;
 }

@@ -31,27 +31,27 @@ class Inventory {
   enum class CategoryBasis : std::uint8_t { definition, shape };
 
   // What it shows to any kind's reading. Without its body, that leaves out its owner.
-  void add(const Observation& seen, Json body);
+  void add(const Observation& observation, Json body);
   // An empty namespace stands for all.
   void add_full_listing(const Name& kind, const std::string& space);
   void add_reference(const Name& parent, const Name& child);
-  void add_category(const Name& name, const std::string& category, CategoryBasis ground);
+  void add_category(const Name& name, const std::string& category, CategoryBasis basis);
   void add_dependant(const Name& parent, const Name& child, bool shows_creation);
   void add_alias(const Name& name, const Name& alias);
   void add_fact(Fact fact, const std::string& version);
   void add_uid(const Name& name, const std::string& uid) { uids_.try_emplace(name, uid); }
 
   [[nodiscard]] bool has_category(const Name& name, const std::string& category,
-                                  CategoryBasis ground) const;
+                                  CategoryBasis basis) const;
   // Those that name it as a child, at any time.
   [[nodiscard]] std::set<Name> referrers(const Name& child) const;
   // Those that have it as an alias at any time, or else the name itself.
-  [[nodiscard]] std::set<Name> called(const Name& name) const;
+  [[nodiscard]] std::set<Name> resolve_alias(const Name& name) const;
   [[nodiscard]] std::optional<std::string> fact(const Name& subject, const std::string& key) const;
   // Those that name it as their parent at any time, and whether the capture shows their creation.
   [[nodiscard]] std::map<Name, bool> dependants(const Name& parent) const;
   // Those that a log or the user tells of.
-  [[nodiscard]] const std::set<Name>& on_log() const { return told_; }
+  [[nodiscard]] const std::set<Name>& log_targets() const { return log_targets_; }
   // Of one that can be told things. Empty if the capture does not show the object.
   [[nodiscard]] std::string uid_of(const Name& name) const;
   // Whether an audit log or a watch has the kind, in any namespace.
@@ -78,16 +78,16 @@ class Inventory {
   void add_kind(const Name& name, Source source);
   void add_owner(const Name& child, const std::string& group, const std::string& kind);
 
-  std::map<GroupKind, std::set<std::string>> spaces_;
-  std::set<Name> whole_;
-  std::set<GroupKind> followed_;
+  std::map<GroupKind, std::set<std::string>> namespaces_;
+  std::set<Name> fully_listed_;
+  std::set<GroupKind> streamed_;
   std::set<GroupKind> listed_;
   std::map<GroupKind, std::set<GroupKind>> owners_;
   std::map<Name, std::set<Name>> referrers_;
   std::map<Name, std::map<Name, bool>> dependants_;
   std::map<Name, std::set<Name>> by_alias_;
   std::map<std::pair<Name, std::string>, VersionedValue> facts_;
-  std::set<Name> told_;
+  std::set<Name> log_targets_;
   std::map<Name, std::string> uids_;
   std::set<std::tuple<std::string, std::string, std::string, CategoryBasis>> categories_;
   std::map<GroupKind, std::string> kinds_by_plural_;

@@ -6,17 +6,17 @@
 namespace recount::capture {
 namespace {
 
-void survey_relatives(const KindAdapter& reading, const Observation& seen, Json object,
-                      Inventory& inventory) {
-  const Name& name = seen.name;
-  if (reading.children != nullptr) {
-    for (const Name& child : reading.children(name, object)) inventory.add_reference(name, child);
+void add_relatives(const KindAdapter& adapter, const Observation& observation, Json object,
+                   Inventory& inventory) {
+  const Name& name = observation.name;
+  if (adapter.children != nullptr) {
+    for (const Name& child : adapter.children(name, object)) inventory.add_reference(name, child);
   }
-  if (reading.kind.empty()) return;
-  if (const auto parent = reading.parent != nullptr ? reading.parent(object) : std::nullopt)
-    inventory.add_dependant(*parent, name, seen.is_creation);
-  if (reading.aliases != nullptr) {
-    for (const Name& alias : reading.aliases(name, object)) inventory.add_alias(name, alias);
+  if (adapter.kind.empty()) return;
+  if (const auto parent = adapter.parent != nullptr ? adapter.parent(object) : std::nullopt)
+    inventory.add_dependant(*parent, name, observation.is_creation);
+  if (adapter.aliases != nullptr) {
+    for (const Name& alias : adapter.aliases(name, object)) inventory.add_alias(name, alias);
   }
 }
 
@@ -25,23 +25,24 @@ void survey_relatives(const KindAdapter& reading, const Observation& seen, Json 
 AdapterRegistry::AdapterRegistry(const std::vector<std::vector<KindAdapter>>& families,
                                  KindAdapter fallback)
     : fallback_(fallback) {
-  for (const KindAdapter& reading : families | std::views::join) {
-    (reading.category.empty() ? particular_ : shaped_).push_back(reading);
-    if (reading.facts != nullptr && std::ranges::count(fact_finders_, reading.facts) == 0)
-      fact_finders_.push_back(reading.facts);
+  for (const KindAdapter& adapter : families | std::views::join) {
+    (adapter.category.empty() ? by_name_ : by_category_).push_back(adapter);
+    if (adapter.facts != nullptr && std::ranges::count(fact_finders_, adapter.facts) == 0)
+      fact_finders_.push_back(adapter.facts);
   }
 }
 
-void AdapterRegistry::survey(const Observation& seen, Json object, Inventory& inventory) const {
-  const Name& name = seen.name;
-  inventory.add(seen, object);
-  if (seen.form != Form::object) return;
+void AdapterRegistry::survey(const Observation& observation, Json object,
+                             Inventory& inventory) const {
+  const Name& name = observation.name;
+  inventory.add(observation, object);
+  if (observation.form != Form::object) return;
   for (const auto facts : fact_finders_) {
-    for (Fact& fact : facts(name, object)) inventory.add_fact(std::move(fact), seen.version);
+    for (Fact& fact : facts(name, object)) inventory.add_fact(std::move(fact), observation.version);
   }
   if (const KindAdapter& named = adapter_for(name); &named != &fallback_) {
-    if (named.on_log != nullptr) inventory.add_uid(name, seen.uid);
-    return survey_relatives(named, seen, object, inventory);
+    if (named.on_log != nullptr) inventory.add_uid(name, observation.uid);
+    return add_relatives(named, observation, object, inventory);
   }
   if (name.kind == "CustomResourceDefinition") {
     const Json names = object["spec"]["names"];
@@ -51,18 +52,18 @@ void AdapterRegistry::survey(const Observation& seen, Json object, Inventory& in
     }
   }
   // Which reading the kind gets is not known until all of its objects have been seen.
-  for (const KindAdapter& reading : shaped_) {
-    if (reading.has_shape(name, object))
-      inventory.add_category(name, std::string(reading.category), Inventory::CategoryBasis::shape);
-    survey_relatives(reading, seen, object, inventory);
+  for (const KindAdapter& adapter : by_category_) {
+    if (adapter.has_shape(name, object))
+      inventory.add_category(name, std::string(adapter.category), Inventory::CategoryBasis::shape);
+    add_relatives(adapter, observation, object, inventory);
   }
 }
 
 std::optional<ClusterFingerprint> AdapterRegistry::cluster_fingerprint(const Name& name,
                                                                        Json object) const {
-  for (const KindAdapter& reading : particular_) {
-    if (reading.cluster_fingerprint == nullptr) continue;
-    if (auto mark = reading.cluster_fingerprint(name, object)) return mark;
+  for (const KindAdapter& adapter : by_name_) {
+    if (adapter.cluster_fingerprint == nullptr) continue;
+    if (auto fingerprint = adapter.cluster_fingerprint(name, object)) return fingerprint;
   }
   return std::nullopt;
 }
@@ -70,46 +71,45 @@ std::optional<ClusterFingerprint> AdapterRegistry::cluster_fingerprint(const Nam
 const KindAdapter& AdapterRegistry::adapter_for(const Name& name,
                                                 const Inventory& inventory) const {
   if (const KindAdapter& named = adapter_for(name); &named != &fallback_) return named;
-  for (const auto ground :
-       {Inventory::CategoryBasis::definition, Inventory::CategoryBasis::shape}) {
-    for (const KindAdapter& reading : shaped_) {
-      if (inventory.has_category(name, std::string(reading.category), ground)) return reading;
+  for (const auto basis : {Inventory::CategoryBasis::definition, Inventory::CategoryBasis::shape}) {
+    for (const KindAdapter& adapter : by_category_) {
+      if (inventory.has_category(name, std::string(adapter.category), basis)) return adapter;
     }
   }
   return fallback_;
 }
 
 const KindAdapter& AdapterRegistry::adapter_for(const Name& name) const {
-  const auto found = std::ranges::find_if(particular_, [&](const KindAdapter& reading) {
-    return reading.kind == name.kind && reading.group == name.group;
+  const auto found = std::ranges::find_if(by_name_, [&](const KindAdapter& adapter) {
+    return adapter.kind == name.kind && adapter.group == name.group;
   });
-  return found != particular_.end() ? *found : fallback_;
+  return found != by_name_.end() ? *found : fallback_;
 }
 
 const KindAdapter* AdapterRegistry::adapter_for(const Name& name, const Definition* machine) const {
-  if (const KindAdapter& reading = adapter_for(name); reading.machine == machine) return &reading;
-  const auto shaped = std::ranges::find(shaped_, machine, &KindAdapter::machine);
-  if (shaped != shaped_.end()) return &*shaped;
+  if (const KindAdapter& adapter = adapter_for(name); adapter.machine == machine) return &adapter;
+  const auto shaped = std::ranges::find(by_category_, machine, &KindAdapter::machine);
+  if (shaped != by_category_.end()) return &*shaped;
   return machine == fallback_.machine ? &fallback_ : nullptr;
 }
 
-std::vector<const KindAdapter*> AdapterRegistry::listeners() const {
-  std::vector<const KindAdapter*> listeners;
-  for (const KindAdapter& reading : particular_) {
-    if (reading.on_log != nullptr) listeners.push_back(&reading);
+std::vector<const KindAdapter*> AdapterRegistry::log_adapters() const {
+  std::vector<const KindAdapter*> log_adapters;
+  for (const KindAdapter& adapter : by_name_) {
+    if (adapter.on_log != nullptr) log_adapters.push_back(&adapter);
   }
-  return listeners;
+  return log_adapters;
 }
 
-std::string AdapterRegistry::usual_group(std::string_view kind) const {
-  const auto found = std::ranges::find(particular_, kind, &KindAdapter::kind);
-  return found != particular_.end() && !found->has_ambiguous_kind ? std::string(found->group) : "";
+std::string AdapterRegistry::default_group(std::string_view kind) const {
+  const auto found = std::ranges::find(by_name_, kind, &KindAdapter::kind);
+  return found != by_name_.end() && !found->has_ambiguous_kind ? std::string(found->group) : "";
 }
 
 Rules AdapterRegistry::rules() const {
   Rules rules;
-  for (const KindAdapter& reading : particular_) rules.add(*reading.machine);
-  for (const KindAdapter& reading : shaped_) rules.add(*reading.machine);
+  for (const KindAdapter& adapter : by_name_) rules.add(*adapter.machine);
+  for (const KindAdapter& adapter : by_category_) rules.add(*adapter.machine);
   return rules.add(*fallback_.machine);
 }
 

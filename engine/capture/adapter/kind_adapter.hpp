@@ -85,7 +85,7 @@ struct KindAdapter {
   // What it needs to know of another object, once it has been told anything.
   std::optional<EncodedEvent> (*on_related)(const Name& name, Json object) = nullptr;
 
-  [[nodiscard]] Name the_one() const {
+  [[nodiscard]] Name singleton() const {
     return {std::string(group), std::string(kind), "", std::string(singleton_name)};
   }
 };
@@ -95,7 +95,7 @@ class AdapterRegistry {
   AdapterRegistry(const std::vector<std::vector<KindAdapter>>& families, KindAdapter fallback);
 
   // Adds what one observation tells of its kind and its relatives, or of the kind that it defines.
-  void survey(const Observation& seen, Json object, Inventory& inventory) const;
+  void survey(const Observation& observation, Json object, Inventory& inventory) const;
   [[nodiscard]] std::optional<ClusterFingerprint> cluster_fingerprint(const Name& name,
                                                                       Json object) const;
 
@@ -105,17 +105,17 @@ class AdapterRegistry {
   // The reading that made a resource, which an older release may have given the fallback.
   [[nodiscard]] const KindAdapter* adapter_for(const Name& name, const Definition* machine) const;
   // Those that go by a kind's name.
-  [[nodiscard]] const std::vector<KindAdapter>& named_adapters() const { return particular_; }
+  [[nodiscard]] const std::vector<KindAdapter>& named_adapters() const { return by_name_; }
   // Those that can be told things.
-  [[nodiscard]] std::vector<const KindAdapter*> listeners() const;
+  [[nodiscard]] std::vector<const KindAdapter*> log_adapters() const;
   // For an object with no apiVersion.
-  [[nodiscard]] std::string usual_group(std::string_view kind) const;
+  [[nodiscard]] std::string default_group(std::string_view kind) const;
   // With all of their machines.
   [[nodiscard]] Rules rules() const;
 
  private:
-  std::vector<KindAdapter> particular_;
-  std::vector<KindAdapter> shaped_;
+  std::vector<KindAdapter> by_name_;
+  std::vector<KindAdapter> by_category_;
   KindAdapter fallback_;
   std::vector<decltype(KindAdapter::facts)> fact_finders_;
 };

@@ -8,14 +8,14 @@
 namespace recount::capture {
 namespace {
 
-constexpr std::string_view changes_no_object = "a request that stores no object";
+constexpr std::string_view reason_no_object = "a request that stores no object";
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
 }
 
 // The value of a parameter in the URI's query, if it is there.
-std::optional<std::string_view> parameter(std::string_view uri, const std::string& name) {
+std::optional<std::string_view> query_parameter(std::string_view uri, const std::string& name) {
   for (const char separator : {'?', '&'}) {
     const std::size_t start = uri.find(separator + name + '=');
     if (start == std::string_view::npos) continue;
@@ -27,36 +27,36 @@ std::optional<std::string_view> parameter(std::string_view uri, const std::strin
 
 bool has_finalizers(Json object) { return !object["metadata"]["finalizers"].items().empty(); }
 
-class AuditRecord {
+class AuditRecordReader {
  public:
-  AuditRecord(const ApiCall& call, Observation place, const AdapterRegistry& adapters, Spool& spool,
-              ImportStats& tally)
+  AuditRecordReader(const ApiCall& call, Observation location, const AdapterRegistry& adapters,
+                    Spool& spool, ImportStats& stats)
       : call_(&call),
         verb_(call.verb),
         subresource_(call.subresource),
         request_(call.request),
         response_(call.response),
-        base_(std::move(place)),
+        observation_(std::move(location)),
         adapters_(&adapters),
         spool_(&spool),
-        tally_(&tally) {}
+        stats_(&stats) {}
 
   void read() {
     if (!is_one_of(verb_, {"create", "update", "patch", "delete", "deletecollection"})) {
-      return tally_->skip("a read, not a write");
+      return stats_->skip("a read, not a write");
     }
-    if (!call_->is_complete) return tally_->skip("an earlier stage of a request");
-    if (is_dry_run()) return tally_->skip("a dry run");
+    if (!call_->is_complete) return stats_->skip("an earlier stage of a request");
+    if (is_dry_run()) return stats_->skip("a dry run");
     describe_request();
     const std::int64_t code = call_->code.value_or(
         response_["status"].text() == "Failure" ? response_["code"].integer().value_or(500) : 200);
     if (code >= 300) return read_failure(code);
-    if (base_.plural == "events") return read_event();
-    if (code < 200 || base_.plural.ends_with("reviews") ||
+    if (observation_.plural == "events") return read_event();
+    if (code < 200 || observation_.plural.ends_with("reviews") ||
         is_one_of(subresource_, {"binding", "token", "exec", "attach", "portforward", "proxy"})) {
-      return tally_->skip(changes_no_object);
+      return stats_->skip(reason_no_object);
     }
-    base_.is_creation = code == 201 && subresource_.empty();
+    observation_.is_creation = code == 201 && subresource_.empty();
     read_success();
   }
 
@@ -67,61 +67,61 @@ class AuditRecord {
   }
 
   [[nodiscard]] bool is_dry_run() const {
-    return !parameter(call_->uri, "dryRun").value_or("").empty() ||
+    return !query_parameter(call_->uri, "dryRun").value_or("").empty() ||
            !delete_options()["dryRun"].items().empty();
   }
 
   [[nodiscard]] bool is_forced() const {
     return delete_options()["gracePeriodSeconds"].integer() == 0 ||
-           parameter(call_->uri, "gracePeriodSeconds") == "0";
+           query_parameter(call_->uri, "gracePeriodSeconds") == "0";
   }
 
   void describe_request() {
-    base_.source = Source::audit;
-    base_.requested = call_->received.time();
+    observation_.source = Source::audit;
+    observation_.requested = call_->received.time();
     const std::optional<Time> completed = call_->completed.time();
-    if (const std::optional<Time> time = completed ? completed : base_.requested) {
-      base_.stamp = {.time = *time, .timing = Timing::measured};
+    if (const std::optional<Time> time = completed ? completed : observation_.requested) {
+      observation_.stamp = {.time = *time, .timing = Timing::measured};
     } else if (call_->completed) {
-      tally_->warn(base_.where() + ": the time \"" + call_->completed.scalar() +
+      stats_->warn(observation_.where() + ": the time \"" + call_->completed.scalar() +
                    "\" is not in RFC 3339, so it is not used");
     }
-    base_.audit_id = call_->id.scalar();
-    base_.user = call_->user;
-    base_.plural = call_->plural;
-    base_.name = {.group = std::string(call_->group),
-                  // A Namespace is logged as if it were inside itself.
-                  .space = base_.plural == "namespaces" ? "" : call_->space,
-                  .name = call_->name};
+    observation_.audit_id = call_->id.scalar();
+    observation_.user = call_->user;
+    observation_.plural = call_->plural;
+    observation_.name = {.group = std::string(call_->group),
+                         // A Namespace is logged as if it were inside itself.
+                         .space = observation_.plural == "namespaces" ? "" : call_->space,
+                         .name = call_->name};
   }
 
   void read_event() {
     if (response_["kind"].text() != "Event" || verb_ == "delete")
-      return tally_->skip(changes_no_object);
-    base_.name = {.kind = "Event"};
+      return stats_->skip(reason_no_object);
+    observation_.name = {.kind = "Event"};
     identify(response_);
-    base_.version = response_["metadata"]["resourceVersion"].scalar();
+    observation_.version = response_["metadata"]["resourceVersion"].scalar();
     add(Form::event, response_);
   }
 
   void read_success() {
     const std::string_view kind = response_["kind"].text();
     if (subresource_ == "eviction") return add(is_forced() ? Form::removal : Form::deleting);
-    if (verb_ == "deletecollection") return read_victims();
+    if (verb_ == "deletecollection") return read_deleted_collection();
     if (kind == "Status" && verb_ == "delete") {
-      base_.uid = response_["details"]["uid"].scalar();
+      observation_.uid = response_["details"]["uid"].scalar();
       return add(Form::removal);
     }
     if (!response_["metadata"]["name"] || is_one_of(kind, {"Status", "Table"})) {
-      if (base_.name.name.empty())
-        return tally_->skip(response_ ? changes_no_object : content_unknown);
+      if (observation_.name.name.empty())
+        return stats_->skip(response_ ? reason_no_object : reason_content_not_logged);
       return add(Form::unseen);
     }
     identify(response_);
-    base_.version = response_["metadata"]["resourceVersion"].scalar();
+    observation_.version = response_["metadata"]["resourceVersion"].scalar();
     if (kind == "Scale") return add(Form::scale, response_);
     const bool partial = kind == "PartialObjectMetadata";
-    if (!partial) take_kind(kind, response_["apiVersion"]);
+    if (!partial) set_kind(kind, response_["apiVersion"]);
     if (is_gone(response_)) return add(Form::removal, response_);
     add(partial ? Form::metadata : Form::object, response_);
   }
@@ -134,23 +134,24 @@ class AuditRecord {
   }
 
   // They are listed as they were before the request.
-  void read_victims() {
+  void read_deleted_collection() {
     const std::string_view list = response_["kind"].text();
     if (!list.ends_with("List")) {
-      base_.name.space.clear();
+      observation_.name.space.clear();
       return add(Form::gap);
     }
     if (list != "PartialObjectMetadataList") {
-      take_kind(list.substr(0, list.size() - 4), response_["apiVersion"]);
+      set_kind(list.substr(0, list.size() - 4), response_["apiVersion"]);
     }
-    const std::vector<Json> victims = response_["items"].items();
-    if (victims.empty()) tally_->skip(changes_no_object);
-    const auto has_grace_period = adapters_->adapter_for(base_.name).has_grace_period;
-    for (const Json victim : victims) {
-      identify(victim);
-      const bool stays = has_finalizers(victim) ||
-                         (has_grace_period != nullptr && has_grace_period(victim) && !is_forced());
-      add(stays ? Form::deleting : Form::removal);
+    const std::vector<Json> items = response_["items"].items();
+    if (items.empty()) stats_->skip(reason_no_object);
+    const auto has_grace_period = adapters_->adapter_for(observation_.name).has_grace_period;
+    for (const Json item : items) {
+      identify(item);
+      const bool stays_terminating =
+          has_finalizers(item) ||
+          (has_grace_period != nullptr && has_grace_period(item) && !is_forced());
+      add(stays_terminating ? Form::deleting : Form::removal);
     }
   }
 
@@ -163,39 +164,39 @@ class AuditRecord {
         std::ranges::none_of(status["details"]["causes"].items(), [](Json cause) {
           return cause["reason"].text() == "NamespaceTerminating";
         });
-    if (reportable && verb_ == "delete" && !base_.name.name.empty()) {
+    if (reportable && verb_ == "delete" && !observation_.name.name.empty()) {
       return add(Form::refused_delete, status);
     }
     const Json owner = controller_of(request_);
     if (reportable && verb_ == "create" && owner) {
-      take_kind(request_["kind"].text(), request_["apiVersion"]);
-      base_.child = base_.name;
-      base_.name = {.group = group_of(owner["apiVersion"].text()),
-                    .kind = owner["kind"].scalar(),
-                    .space = base_.name.space,
-                    .name = owner["name"].scalar()};
-      base_.uid = owner["uid"].scalar();
-      if (adapters_->adapter_for(base_.name).on_create_refused != nullptr)
+      set_kind(request_["kind"].text(), request_["apiVersion"]);
+      observation_.child = observation_.name;
+      observation_.name = {.group = group_of(owner["apiVersion"].text()),
+                           .kind = owner["kind"].scalar(),
+                           .space = observation_.name.space,
+                           .name = owner["name"].scalar()};
+      observation_.uid = owner["uid"].scalar();
+      if (adapters_->adapter_for(observation_.name).on_create_refused != nullptr)
         return add(Form::refused_create, status);
     }
-    tally_->skip("a write that failed");
+    stats_->skip("a write that failed");
   }
 
   void identify(Json object) {
     const Json metadata = object["metadata"];
-    base_.name.name = metadata["name"].scalar();
-    if (metadata["namespace"]) base_.name.space = metadata["namespace"].scalar();
-    base_.uid = metadata["uid"].scalar();
+    observation_.name.name = metadata["name"].scalar();
+    if (metadata["namespace"]) observation_.name.space = metadata["namespace"].scalar();
+    observation_.uid = metadata["uid"].scalar();
   }
 
-  void take_kind(std::string_view kind, Json api_version) {
-    base_.name.kind = kind;
-    if (api_version) base_.name.group = group_of(api_version.text());
+  void set_kind(std::string_view kind, Json api_version) {
+    observation_.name.kind = kind;
+    if (api_version) observation_.name.group = group_of(api_version.text());
   }
 
   void add(Form form, Json body = {}) {
-    base_.form = form;
-    spool_->add(base_, body);
+    observation_.form = form;
+    spool_->add(observation_, body);
   }
 
   const ApiCall* call_;
@@ -203,18 +204,18 @@ class AuditRecord {
   std::string_view subresource_;
   Json request_;
   Json response_;
-  Observation base_;
+  Observation observation_;
   const AdapterRegistry* adapters_;
   Spool* spool_;
-  ImportStats* tally_;
+  ImportStats* stats_;
 };
 
 }  // namespace
 
-void read_audit_record(Json record, Observation place, const AdapterRegistry& adapters,
-                       Spool& spool, ImportStats& tally) {
-  const ApiCall call = call_in(record);
-  AuditRecord(call, std::move(place), adapters, spool, tally).read();
+void read_audit_record(Json record, Observation location, const AdapterRegistry& adapters,
+                       Spool& spool, ImportStats& stats) {
+  const ApiCall call = read_api_call(record);
+  AuditRecordReader(call, std::move(location), adapters, spool, stats).read();
 }
 
 }  // namespace recount::capture

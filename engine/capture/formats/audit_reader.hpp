@@ -6,9 +6,9 @@
 
 namespace recount::capture {
 
-// Adds what the record changed to the spool, or counts it as skipped. `place` has its file and
+// Adds what the record changed to the spool, or counts it as skipped. `location` has its file and
 // line.
-void read_audit_record(Json record, Observation place, const AdapterRegistry& adapters,
-                       Spool& spool, ImportStats& tally);
+void read_audit_record(Json record, Observation location, const AdapterRegistry& adapters,
+                       Spool& spool, ImportStats& stats);
 
 }  // namespace recount::capture

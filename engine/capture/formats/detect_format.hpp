@@ -13,6 +13,6 @@ namespace recount::capture {
 // capture at all, nothing is added or counted, and the result says why.
 [[nodiscard]] std::optional<std::string> read_file(Input& input, const std::string& file,
                                                    const AdapterRegistry& adapters, Spool& spool,
-                                                   LogReader& logs, ImportStats& tally);
+                                                   LogReader& logs, ImportStats& stats);
 
 }  // namespace recount::capture

@@ -16,19 +16,19 @@ namespace recount::capture {
 namespace {
 
 namespace chrono = std::chrono;
-using Yearless = LogReader::Yearless;
+using YearlessTime = LogReader::YearlessTime;
 
 constexpr auto npos = std::string_view::npos;
-constexpr std::size_t longest_message = 1U << 20U;
+constexpr std::size_t max_message_size = 1U << 20U;
 
-struct Line {
-  std::optional<Time> collected;  // by whatever gathered the log
-  std::optional<Yearless> when;   // nothing if it continues the message before
+struct LogLine {
+  std::optional<Time> collected;     // by whatever gathered the log
+  std::optional<YearlessTime> when;  // nothing if it continues the message before
   std::string_view text;
 };
 
 // Without the colours of a terminal, or the no-break spaces of a web page.
-std::string plain(std::string_view line) {
+std::string strip_formatting(std::string_view line) {
   constexpr std::string_view no_break_space = "\xC2\xA0";
   std::string text;
   while (!line.empty()) {
@@ -56,7 +56,7 @@ std::optional<Time> strip_prefix(std::string_view& line) {
 }
 
 // "I0213 18:20:37.889978       1 cvo.go:394] text"
-Line parse_line(std::string_view line) {
+LogLine parse_line(std::string_view line) {
   constexpr std::string_view shape = "L0000 00:00:00.000000 ";
   line = line.substr(0, line.find_last_not_of("\r\n") + 1);
   const std::optional<Time> collected = strip_prefix(line);
@@ -73,17 +73,17 @@ Line parse_line(std::string_view line) {
     std::from_chars(&line[first], &line[first + digits], value);
     return value;
   };
-  const Yearless when{.day = chrono::month(number(1, 2)) / chrono::day(number(3, 2)),
-                      .time_of_day = chrono::hours(number(6, 2)) + chrono::minutes(number(9, 2)) +
-                                     chrono::seconds(number(12, 2)) +
-                                     chrono::microseconds(number(15, 6))};
+  const YearlessTime when{
+      .day = chrono::month(number(1, 2)) / chrono::day(number(3, 2)),
+      .time_of_day = chrono::hours(number(6, 2)) + chrono::minutes(number(9, 2)) +
+                     chrono::seconds(number(12, 2)) + chrono::microseconds(number(15, 6))};
   if (!when.day.ok()) return {.collected = collected, .text = line};
   return {
       .collected = collected, .when = when, .text = line.substr(std::min(line.size(), end + 2))};
 }
 
 // Threads can log a little out of order, at midnight too.
-chrono::years years_between(const Yearless& before, const Yearless& after) {
+chrono::years years_between(const YearlessTime& before, const YearlessTime& after) {
   const int months = static_cast<int>(unsigned{after.day.month()}) -
                      static_cast<int>(unsigned{before.day.month()});
   constexpr int january_to_december = 11;
@@ -91,18 +91,20 @@ chrono::years years_between(const Yearless& before, const Yearless& after) {
   return chrono::years(months < -1 ? 1 : 0);
 }
 
-Time time_in(chrono::year first, const Yearless& when) {
-  return chrono::sys_days((first + when.after_first) / when.day) + when.time_of_day;
+Time time_in(chrono::year first, const YearlessTime& when) {
+  return chrono::sys_days((first + when.years_after_first) / when.day) + when.time_of_day;
 }
 
-std::optional<chrono::year> year_near(const Yearless& last, std::optional<Time> near) {
-  constexpr chrono::days close_by(60);
-  if (!near) return std::nullopt;
+std::optional<chrono::year> year_near(const YearlessTime& last,
+                                      std::optional<Time> reference_time) {
+  constexpr chrono::days tolerance(60);
+  if (!reference_time) return std::nullopt;
   const chrono::year around =
-      chrono::year_month_day(chrono::floor<chrono::days>(*near)).year() - last.after_first;
+      chrono::year_month_day(chrono::floor<chrono::days>(*reference_time)).year() -
+      last.years_after_first;
   for (const int offset : {-1, 0, 1}) {
     const chrono::year year = around + chrono::years(offset);
-    if (chrono::abs(time_in(year, last) - *near) < close_by) return year;
+    if (chrono::abs(time_in(year, last) - *reference_time) < tolerance) return year;
   }
   return std::nullopt;
 }
@@ -111,7 +113,7 @@ std::optional<chrono::year> year_near(const Yearless& last, std::optional<Time> 
 
 bool looks_like_log(Input& input) {
   constexpr std::size_t head_size = 64U << 10U;
-  constexpr std::size_t longest_header = 512;
+  constexpr std::size_t max_header_size = 512;
   input.ensure(head_size);
   std::size_t messages = 0;
   std::size_t objects = 0;
@@ -122,7 +124,7 @@ bool looks_like_log(Input& input) {
         line.starts_with("- apiVersion:") || line.starts_with("[{")) {
       ++objects;
       ends_in_object = true;
-    } else if (parse_line(plain(line.substr(0, longest_header))).when) {
+    } else if (parse_line(strip_formatting(line.substr(0, max_header_size))).when) {
       ++messages;
       ends_in_object = false;
     }
@@ -134,69 +136,72 @@ bool LogReader::read(Input& input, const std::string& file) {
   logs_.push_back({.file = file});
   std::uint64_t messages = 0;
   std::uint64_t wanted = 0;
-  Observation place{.form = Form::on_log, .source = Source::log, .file = file};
-  std::optional<Yearless> when;
+  Observation location{.form = Form::told, .source = Source::log, .file = file};
+  std::optional<YearlessTime> when;
   std::string text;
   const auto end_message = [&] {
     if (!when) return;
     ++messages;
-    if (offer(place, text, *when)) ++wanted;
+    if (add_if_wanted(location, text, *when)) ++wanted;
   };
   for (; input.ensure(1); input.skip_line()) {
-    const std::string raw = plain(input.peek_line(longest_message));
+    const std::string raw = strip_formatting(input.peek_line(max_message_size));
     if (const std::size_t end = raw.find('\r'); end != npos && parse_line(raw.substr(end + 1)).when)
       throw UsageError(file + ": its lines end in CR alone; save it with LF or CRLF");
-    Line line = parse_line(raw);
+    LogLine line = parse_line(raw);
     if (!line.when) {
-      if (text.size() < longest_message) text.append("\n").append(line.text);
+      if (text.size() < max_message_size) text.append("\n").append(line.text);
       continue;
     }
     end_message();
-    if (when) line.when->after_first = when->after_first + years_between(*when, *line.when);
+    if (when)
+      line.when->years_after_first = when->years_after_first + years_between(*when, *line.when);
     when = line.when;
     text = line.text;
-    place.line = input.line();
-    place.stamp = line.collected ? Stamp{*line.collected, Timing::measured} : Stamp();
+    location.line = input.line();
+    location.stamp = line.collected ? Stamp{*line.collected, Timing::measured} : Stamp();
   }
   end_message();
   if (wanted > 0 && messages > wanted)
-    tally_->skipped["a log line that tells of no pass or manifest"] += messages - wanted;
+    stats_->skipped["a log line that tells of no pass or manifest"] += messages - wanted;
   return wanted > 0;
 }
 
-bool LogReader::offer(Observation place, const std::string& text, const Yearless& when) {
-  place.json = "{\"text\":";
-  append_quoted(place.json,
+bool LogReader::add_if_wanted(Observation location, const std::string& text,
+                              const YearlessTime& when) {
+  location.json = "{\"text\":";
+  append_quoted(location.json,
                 without_credentials(text.substr(0, text.find_last_not_of(" \t\n") + 1)));
-  place.json += '}';
-  const Json body = parser_.parse(place.json);
-  for (const KindAdapter* listener : adapters_->listeners()) {
-    if (listener->on_log(Source::log, body).empty()) continue;
-    place.name = listener->the_one();
-    if (place.stamp.known()) {
-      spool_->add(std::move(place));
+  location.json += '}';
+  const Json body = parser_.parse(location.json);
+  for (const KindAdapter* adapter : adapters_->log_adapters()) {
+    if (adapter->on_log(Source::log, body).empty()) continue;
+    location.name = adapter->singleton();
+    if (location.stamp.known()) {
+      spool_->add(std::move(location));
     } else {
-      logs_.back().messages.push_back({waiting_.append(encode(place)), when});
+      logs_.back().messages.push_back({undated_.append(encode(location)), when});
     }
     return true;
   }
   return false;
 }
 
-void LogReader::date(std::optional<chrono::year> year, std::optional<Time> near) {
+void LogReader::assign_years(std::optional<chrono::year> year, std::optional<Time> reference_time) {
   for (const auto& [file, messages] : std::exchange(logs_, {})) {
     if (messages.empty()) continue;
-    const auto first = year ? year : year_near(messages.back().when, near);
+    const auto first = year ? year : year_near(messages.back().when, reference_time);
     if (!first) {
       throw UsageError(file +
                        ": its lines have no year, and nothing else dates them; give that of its "
                        "first line with --year");
     }
     for (const auto& [extent, when] : messages) {
-      auto observation = decode<Observation>(waiting_.read(extent));
-      if (const chrono::year its = *first + when.after_first; !(its / when.day).ok()) {
+      auto observation = decode<Observation>(undated_.read(extent));
+      if (const chrono::year line_year = *first + when.years_after_first;
+          !(line_year / when.day).ok()) {
         throw UsageError(fmt::format("{}: {} has no 29 February; give the log's year with --year",
-                                     observation.where(), int{its}));
+                                     observation.where(), int{line_year}));
       }
       observation.stamp = {time_in(*first, when), Timing::measured};
       spool_->add(std::move(observation));

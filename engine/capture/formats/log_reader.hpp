@@ -18,41 +18,41 @@ namespace recount::capture {
 // Reads klog logs, and keeps the messages that some kind can make something of.
 class LogReader {
  public:
-  LogReader(const AdapterRegistry& adapters, Spool& spool, ImportStats& tally)
-      : adapters_(&adapters), spool_(&spool), tally_(&tally) {}
+  LogReader(const AdapterRegistry& adapters, Spool& spool, ImportStats& stats)
+      : adapters_(&adapters), spool_(&spool), stats_(&stats) {}
 
   // Returns false, and counts nothing, if it has no such message. Throws UsageError.
   bool read(Input& input, const std::string& file);
 
   // A line has no year of its own. `year` is that of each log's first line; without one, a log must
-  // end close to `near`. Throws UsageError otherwise.
-  void date(std::optional<std::chrono::year> year, std::optional<Time> near);
+  // end close to `reference_time`. Throws UsageError otherwise.
+  void assign_years(std::optional<std::chrono::year> year, std::optional<Time> reference_time);
 
   // A time within a log.
-  struct Yearless {
+  struct YearlessTime {
     std::chrono::month_day day{};
     Duration time_of_day{};
-    std::chrono::years after_first{};
+    std::chrono::years years_after_first{};
   };
 
  private:
-  struct Undated {
+  struct UndatedMessage {
     journal::TempFile::Extent observation;
-    Yearless when;
+    YearlessTime when;
   };
   struct Log {
     std::string file;
-    std::vector<Undated> messages;
+    std::vector<UndatedMessage> messages;
   };
 
   // Returns whether any kind wanted it.
-  bool offer(Observation place, const std::string& text, const Yearless& when);
+  bool add_if_wanted(Observation location, const std::string& text, const YearlessTime& when);
 
   const AdapterRegistry* adapters_;
   Spool* spool_;
-  ImportStats* tally_;
+  ImportStats* stats_;
   JsonParser parser_;
-  journal::TempFile waiting_;
+  journal::TempFile undated_;
   std::vector<Log> logs_;
 };
 

@@ -18,26 +18,27 @@
 namespace recount::capture {
 namespace {
 
-constexpr std::size_t deepest_archive = 4;
+constexpr std::size_t max_archive_depth = 4;
 
 // A recording does, since it writes every object again after each base.
-bool shows_its_base(const journal::Journal& journal) {
+bool has_objects_of_base(const journal::Journal& journal) {
   const core::StateStore base = core::load_base(journal, Rules());
-  std::set<Name> unseen;
-  for (const core::Resource* resource : base.sorted_by_incarnation()) unseen.insert(resource->name);
+  std::set<Name> missing;
+  for (const core::Resource* resource : base.sorted_by_incarnation())
+    missing.insert(resource->name);
   bool is_recording = false;
   journal.read_attachments(Sequence::none, [&](Sequence /*sequence*/, std::string_view bytes) {
-    const auto seen = decode<Observation>(bytes);
-    is_recording |= seen.form == Form::watching;
-    unseen.erase(seen.name);
-    return !is_recording || !unseen.empty();
+    const auto observation = decode<Observation>(bytes);
+    is_recording |= observation.form == Form::watching;
+    missing.erase(observation.name);
+    return !is_recording || !missing.empty();
   });
-  return is_recording && unseen.empty();
+  return is_recording && missing.empty();
 }
 
 void read_journal(const std::string& path, Spool& spool) {
   const auto source = journal::Journal::open(path, journal::Access::read);
-  if (source->base() != Sequence::none && !shows_its_base(*source))
+  if (source->base() != Sequence::none && !has_objects_of_base(*source))
     throw UsageError(path +
                      ": it has been pruned, so it cannot be merged; give its path as the only -f");
   if (read_observations(*source, false, spool) == 0 && source->head() != Sequence::none) {
@@ -49,8 +50,8 @@ void read_journal(const std::string& path, Spool& spool) {
 // Each function that reads returns why the file is no capture, if it is not.
 class SourceReader {
  public:
-  SourceReader(const AdapterRegistry& adapters, Spool& spool, ImportStats& tally)
-      : adapters_(&adapters), spool_(&spool), tally_(&tally), logs_(adapters, spool, tally) {}
+  SourceReader(const AdapterRegistry& adapters, Spool& spool, ImportStats& stats)
+      : adapters_(&adapters), spool_(&spool), stats_(&stats), logs_(adapters, spool, stats) {}
 
   std::optional<std::string> read(const SourceFile& source,
                                   const std::function<void(std::uint64_t)>& progress) {
@@ -59,60 +60,61 @@ class SourceReader {
       read_journal(source.path, *spool_);
       return std::nullopt;
     }
-    if (source.path != source.named_as && is_log_of_some_pod(source.path)) return a_pods_log;
+    if (source.path != source.argument && is_ignored_pod_log(source.path)) return reason_pod_log;
     Input input(source.path, progress);
-    auto no_capture = read(input, source.path == "-" ? "standard input" : source.path, {});
-    if (!input.is_past_limit()) return no_capture;
+    auto rejection = read(input, source.path == "-" ? "standard input" : source.path, {});
+    if (!input.is_past_limit()) return rejection;
     throw UsageError(fmt::format(
         "{}: it unpacks to more than {} MiB and over {} times its size, which is the limit; if it "
         "is genuine, unpack it first",
-        source.path, Input::always_unpacked >> 20U, Input::greatest_ratio));
+        source.path, Input::unpack_allowance >> 20U, Input::max_unpack_ratio));
   }
 
-  void pass_over(const std::string& file, const std::string& cause) {
-    tally_->skip("a file that is no capture");
-    passed_over_.emplace_back(file, cause);
+  void skip_file(const std::string& file, const std::string& cause) {
+    stats_->skip("a file that is no capture");
+    skipped_files_.emplace_back(file, cause);
   }
 
   void finish(const SourceOptions& options) {
-    logs_.date(options.year, options.captured_at ? options.captured_at : spool_->newest());
+    logs_.assign_years(options.year, options.captured_at ? options.captured_at : spool_->newest());
     // Most of a bundle's files are not objects, so only damage to one that should be is news.
-    std::erase_if(passed_over_, [this](const auto& passed) {
-      const auto& [file, cause] = passed;
+    std::erase_if(skipped_files_, [this](const auto& skipped) {
+      const auto& [file, cause] = skipped;
       const bool is_in_bundle = std::ranges::any_of(
           bundles_, [&path = file](const std::string& root) { return path.starts_with(root); });
-      const bool is_damaged = root_of_bundle(file) &&
+      const bool is_damaged = bundle_root(file) &&
                               (file.ends_with(".yaml") || file.ends_with(".json")) &&
                               cause.find("no Kubernetes object") == std::string::npos &&
                               cause.find("has no kind") == std::string::npos;
       return is_in_bundle && !is_damaged;
     });
-    constexpr std::size_t named = 3;
-    for (const auto& [file, cause] : passed_over_ | std::views::take(named))
-      tally_->warn(fmt::format("{}: not a capture: {}", file, cause));
-    if (passed_over_.size() > named)
-      tally_->warn(fmt::format("{} more files are not captures", passed_over_.size() - named));
+    constexpr std::size_t max_listed = 3;
+    for (const auto& [file, cause] : skipped_files_ | std::views::take(max_listed))
+      stats_->warn(fmt::format("{}: not a capture: {}", file, cause));
+    if (skipped_files_.size() > max_listed)
+      stats_->warn(
+          fmt::format("{} more files are not captures", skipped_files_.size() - max_listed));
   }
 
  private:
-  static constexpr const char* a_pods_log = "it is a Pod's log";
+  static constexpr const char* reason_pod_log = "it is a Pod's log";
 
   // NOLINTBEGIN(misc-no-recursion): the depth is capped
   std::optional<std::string> read(Input& input, const std::string& file,
                                   std::optional<Time> modified) {
-    if (auto root = root_of_bundle(file)) bundles_.insert(std::move(*root));
+    if (auto root = bundle_root(file)) bundles_.insert(std::move(*root));
     if (looks_like_archive(input)) return read_archive(input, file);
-    if (auto gathering = gathering_in(file, input.window(), modified)) {
-      bundles_.insert(gathering->folder);
-      spool_->origins().add(std::move(*gathering));
+    if (auto bundle = detect_bundle(file, input.window(), modified)) {
+      bundles_.insert(bundle->folder);
+      spool_->cluster_identity().add(std::move(*bundle));
     }
-    return read_file(input, file, *adapters_, *spool_, logs_, *tally_);
+    return read_file(input, file, *adapters_, *spool_, logs_, *stats_);
   }
 
   std::optional<std::string> read_archive(Input& input, const std::string& file) {
-    if (input.depth() == deepest_archive) {
+    if (input.depth() == max_archive_depth) {
       throw UsageError(fmt::format("{}: archives are nested more than {} deep, which is the limit",
-                                   file, deepest_archive));
+                                   file, max_archive_depth));
     }
     Archive archive(input);
     bool has_capture = false;
@@ -122,7 +124,7 @@ class SourceReader {
     if (!has_capture)
       return archive.read_error().empty() ? "the archive holds none" : archive.read_error();
     if (!archive.read_error().empty()) {
-      tally_->warn(fmt::format("{}: the rest of the archive cannot be read: {}", file,
+      stats_->warn(fmt::format("{}: the rest of the archive cannot be read: {}", file,
                                archive.read_error()));
     }
     return std::nullopt;
@@ -135,26 +137,26 @@ class SourceReader {
     try {
       input = archive.open();
     } catch (const IoError& error) {
-      pass_over(path, error.what());
+      skip_file(path, error.what());
       return false;
     }
     const bool is_empty = !input->ensure(1);
     if (path.ends_with("/FORMAT") && input->window().starts_with("recount journal "))
       throw ArchivedJournal(file, member.path.substr(0, member.path.rfind('/') + 1));
-    const auto no_capture =
-        is_log_of_some_pod(path) ? a_pods_log : read(*input, path, member.modified);
-    if (no_capture) pass_over(path, *no_capture);
+    const auto rejection =
+        is_ignored_pod_log(path) ? reason_pod_log : read(*input, path, member.modified);
+    if (rejection) skip_file(path, *rejection);
     input->skip_rest();  // here, where it counts towards the limit
-    return !no_capture && !is_empty;
+    return !rejection && !is_empty;
   }
   // NOLINTEND(misc-no-recursion)
 
   const AdapterRegistry* adapters_;
   Spool* spool_;
-  ImportStats* tally_;
+  ImportStats* stats_;
   LogReader logs_;
   std::set<std::string> bundles_;
-  std::vector<std::pair<std::string, std::string>> passed_over_;
+  std::vector<std::pair<std::string, std::string>> skipped_files_;
 };
 
 }  // namespace
@@ -175,28 +177,28 @@ std::uint64_t read_observations(const journal::Journal& journal, bool is_target,
 }
 
 void read_sources(const SourceOptions& options, const AdapterRegistry& adapters, Spool& spool,
-                  ImportStats& tally) {
+                  ImportStats& stats) {
   const std::vector<SourceFile> sources = find_sources(options.paths);
   std::uint64_t total = 0;
   for (const SourceFile& source : sources) total += source.size;
   std::uint64_t done = 0;
-  SourceReader reader(adapters, spool, tally);
-  std::set<std::string> fruitful;
+  SourceReader reader(adapters, spool, stats);
+  std::set<std::string> arguments_with_capture;
   for (const SourceFile& source : sources) {
-    const std::optional<std::string> no_capture =
+    const std::optional<std::string> rejection =
         reader.read(source, [&](std::uint64_t bytes) { options.progress(done + bytes, total); });
     done += source.size;
-    const bool in_folder = source.path != source.named_as;
-    if (no_capture && !in_folder)
-      throw UsageError(fmt::format("{}: not a capture: {}", source.path, *no_capture));
-    if (no_capture) {
-      reader.pass_over(source.path, *no_capture);
+    const bool in_folder = source.path != source.argument;
+    if (rejection && !in_folder)
+      throw UsageError(fmt::format("{}: not a capture: {}", source.path, *rejection));
+    if (rejection) {
+      reader.skip_file(source.path, *rejection);
     } else if (source.size > 0 || source.is_journal || !in_folder) {
-      fruitful.insert(source.named_as);
+      arguments_with_capture.insert(source.argument);
     }
   }
   for (const std::string& path : options.paths) {
-    if (!fruitful.contains(path))
+    if (!arguments_with_capture.contains(path))
       throw NotAJournal(path + ": not a journal, and it holds no capture");
   }
   reader.finish(options);

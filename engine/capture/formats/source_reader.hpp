@@ -26,6 +26,6 @@ std::uint64_t read_observations(const journal::Journal& journal, bool is_target,
 // Adds all that the sources hold, in folders and archives too. Throws IoError, and UsageError or
 // NotAJournal for a source that holds no capture or is past a limit.
 void read_sources(const SourceOptions& options, const AdapterRegistry& adapters, Spool& spool,
-                  ImportStats& tally);
+                  ImportStats& stats);
 
 }  // namespace recount::capture

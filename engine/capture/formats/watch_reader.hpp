@@ -12,18 +12,18 @@ namespace recount::capture {
 // Follows the events of one watch stream, and notices where it lost its place and listed again.
 class WatchReader {
  public:
-  WatchReader(Spool& spool, ImportStats& tally) : spool_(&spool), tally_(&tally) {}
+  WatchReader(Spool& spool, ImportStats& stats) : spool_(&spool), stats_(&stats) {}
 
   [[nodiscard]] static bool is_event(Json record);
 
-  // An ADDED, MODIFIED or DELETED event, whose object `seen` identifies.
-  void change(std::string_view type, Observation seen, Json object);
-  // `place` has the file and line.
-  void bookmark(Observation place, Json object);
-  void error(const Observation& place, Json status);
+  // An ADDED, MODIFIED or DELETED event, whose object `observation` identifies.
+  void change(std::string_view type, Observation observation, Json object);
+  // `location` has the file and line.
+  void bookmark(Observation location, Json object);
+  void error(const Observation& location, Json status);
 
  private:
-  struct Watched {
+  struct WatchedObject {
     std::string uid;
     std::string version;
     LineNumber line = 0;  // where it was last seen
@@ -34,14 +34,14 @@ class WatchReader {
     bool listing = false;
   };
 
-  void open_gap(const Observation& place, LineNumber line);
-  void end_list(const Observation& place);
-  void add(Form form, const Observation& place, const Name& name, const std::string& uid = {});
+  void open_gap(const Observation& location, LineNumber line);
+  void end_list(const Observation& location);
+  void add(Form form, const Observation& location, const Name& name, const std::string& uid = {});
 
   Spool* spool_;
-  ImportStats* tally_;
+  ImportStats* stats_;
   Name kind_;
-  std::map<Name, Watched> watched_;
+  std::map<Name, WatchedObject> watched_;
   std::string newest_version_;
   LineNumber last_change_ = 0;  // the last line that cannot be part of a list
   std::optional<Gap> gap_;

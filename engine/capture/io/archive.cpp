@@ -6,9 +6,9 @@
 namespace recount::capture {
 
 bool looks_like_archive(Input& input) {
-  constexpr std::size_t tar_magic = 257;
-  const bool is_tar =
-      input.ensure(2 * tar_magic) && input.window().substr(tar_magic).starts_with("ustar");
+  constexpr std::size_t tar_magic_offset = 257;
+  const bool is_tar = input.ensure(2 * tar_magic_offset) &&
+                      input.window().substr(tar_magic_offset).starts_with("ustar");
   return is_tar || input.window().starts_with("PK\x03\x04");
 }
 
@@ -22,7 +22,7 @@ Archive::Archive(Input& input)
 }
 
 std::optional<Archive::Member> Archive::next() {
-  constexpr std::time_t latest = 7'000'000'000;
+  constexpr std::time_t max_seconds = 7'000'000'000;
   while (read_error_.empty()) {
     archive_entry* entry = nullptr;
     const int result = archive_read_next_header(reader_.get(), &entry);
@@ -34,7 +34,8 @@ std::optional<Archive::Member> Archive::next() {
       std::string_view path = given != nullptr ? given : "(unreadable name)";
       if (path.starts_with("./")) path.remove_prefix(2);
       Member member{.path = std::string(path)};
-      if (const std::time_t seconds = archive_entry_mtime(entry); seconds > 0 && seconds < latest)
+      if (const std::time_t seconds = archive_entry_mtime(entry);
+          seconds > 0 && seconds < max_seconds)
         member.modified = Time(std::chrono::seconds(seconds));
       return member;
     }

@@ -38,7 +38,7 @@ class Archive {
 
  private:
   Input* input_;
-  Blocks blocks_;
+  BlockSource blocks_;
   ArchiveReader reader_;
   std::string read_error_;
 };

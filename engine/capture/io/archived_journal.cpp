@@ -16,16 +16,17 @@ std::unique_ptr<journal::Journal> open_archived_journal(const std::string& archi
   fs::create_directory(copy.path() / "rocksdb");
   Input input(archive, [](std::uint64_t /*bytes*/) {});
   Archive members(input);
-  std::uint64_t room = std::max<std::uint64_t>(Input::always_unpacked,
-                                               fs::file_size(archive) * Input::greatest_ratio);
+  std::uint64_t remaining = std::max<std::uint64_t>(
+      Input::unpack_allowance, fs::file_size(archive) * Input::max_unpack_ratio);
   while (const std::optional<Archive::Member> member = members.next()) {
     if (!member->path.starts_with(folder)) continue;
     // A journal's files are in these two folders, so no path can lead anywhere else.
-    const fs::path within = member->path.substr(folder.size());
-    if (within.has_parent_path() && within.parent_path() != "rocksdb") continue;
-    std::ofstream file(copy.path() / within, std::ios::binary);
-    for (std::string_view block; !(block = members.read()).empty(); room -= block.size()) {
-      if (block.size() > room) throw UsageError(archive + ": it unpacks to more than the limit");
+    const fs::path relative_path = member->path.substr(folder.size());
+    if (relative_path.has_parent_path() && relative_path.parent_path() != "rocksdb") continue;
+    std::ofstream file(copy.path() / relative_path, std::ios::binary);
+    for (std::string_view block; !(block = members.read()).empty(); remaining -= block.size()) {
+      if (block.size() > remaining)
+        throw UsageError(archive + ": it unpacks to more than the limit");
       file << block;
     }
     if (!file.flush()) throw IoError(archive + ": " + member->path + " cannot be unpacked");

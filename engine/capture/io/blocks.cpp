@@ -4,10 +4,10 @@
 
 namespace recount::capture {
 
-bool open_reader(archive* reader, Blocks& blocks) {
+bool open_reader(archive* reader, BlockSource& blocks) {
   const auto read = [](archive* /*reader*/, void* source, const void** bytes) -> la_ssize_t {
     std::string ignored;
-    const std::string_view block = (*static_cast<Blocks*>(source))(ignored);
+    const std::string_view block = (*static_cast<BlockSource*>(source))(ignored);
     *bytes = block.data();
     return std::ssize(block);
   };

@@ -17,11 +17,11 @@ namespace fs = std::filesystem;
 void add_folder(const std::string& folder, std::vector<SourceFile>& sources) {
   for (fs::recursive_directory_iterator entry(folder); entry != fs::end(entry); ++entry) {
     if (entry->is_symlink()) {
-      sources.push_back({.path = entry->path(), .named_as = folder, .is_link = true});
+      sources.push_back({.path = entry->path(), .argument = folder, .is_link = true});
     } else if (entry->is_regular_file()) {
-      sources.push_back({.path = entry->path(), .named_as = folder, .size = entry->file_size()});
+      sources.push_back({.path = entry->path(), .argument = folder, .size = entry->file_size()});
     } else if (journal::Journal::exists_at(entry->path())) {
-      sources.push_back({.path = entry->path(), .named_as = folder, .is_journal = true});
+      sources.push_back({.path = entry->path(), .argument = folder, .is_journal = true});
       entry.disable_recursion_pending();
     }
   }
@@ -34,10 +34,11 @@ std::vector<SourceFile> find_sources(const std::vector<std::string>& paths) try 
   for (const std::string& path : paths) {
     if (path != "-" && !fs::exists(path)) throw IoError(path + ": there is no such file or folder");
     if (path == "-" || !fs::is_directory(path)) {
-      const bool sized = path != "-" && fs::is_regular_file(path);
-      sources.push_back({.path = path, .named_as = path, .size = sized ? fs::file_size(path) : 0});
+      const bool has_size = path != "-" && fs::is_regular_file(path);
+      sources.push_back(
+          {.path = path, .argument = path, .size = has_size ? fs::file_size(path) : 0});
     } else if (journal::Journal::exists_at(path)) {
-      sources.push_back({.path = path, .named_as = path, .is_journal = true});
+      sources.push_back({.path = path, .argument = path, .is_journal = true});
     } else {
       add_folder(path, sources);
     }

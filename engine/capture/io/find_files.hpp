@@ -9,7 +9,7 @@ namespace recount::capture {
 // A file or a journal to be read.
 struct SourceFile {
   std::string path;
-  std::string named_as;  // the path that the user gave: its own, or a folder above it
+  std::string argument;  // the path that the user gave: its own, or a folder above it
   bool is_journal = false;
   bool is_link = false;    // inside a folder, from where it could lead anywhere
   std::uint64_t size = 0;  // 0 if it is unknown

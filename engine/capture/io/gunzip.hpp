@@ -19,7 +19,7 @@ class Gunzip {
   // Appends what the next bytes unpack to. Returns what is wrong with them, or else nothing.
   [[nodiscard]] std::string_view unpack(std::string_view packed, std::string& text);
   // Whether the bytes so far end where a file can.
-  [[nodiscard]] bool is_whole() const { return stream_.total_in == 0; }
+  [[nodiscard]] bool is_complete() const { return stream_.total_in == 0; }
 
  private:
   z_stream stream_{};

@@ -29,21 +29,21 @@ ArchiveReader new_reader() {
 }  // namespace
 
 Input::Input(const std::string& path, std::function<void(std::uint64_t)> progress)
-    : meter_(std::make_shared<Meter>(Meter{.progress = std::move(progress)})),
+    : counts_(std::make_shared<ByteCounts>(ByteCounts{.progress = std::move(progress)})),
       reader_(new_reader()) {
   const char* name = path == "-" ? nullptr : path.c_str();
   if (archive_read_open_filename(reader_.get(), name, block_size) != ARCHIVE_OK) {
     const int number = archive_errno(reader_.get());
-    const bool of_system = number > 0 && number != EILSEQ;
-    throw IoError(
-        fmt::format("{}: {}", path,
-                    of_system ? std::generic_category().message(number) : error_of(reader_.get())));
+    const bool is_system_error = number > 0 && number != EILSEQ;
+    throw IoError(fmt::format(
+        "{}: {}", path,
+        is_system_error ? std::generic_category().message(number) : error_of(reader_.get())));
   }
   start(path + ": ");
 }
 
-Input::Input(const Input& container, Blocks blocks)
-    : meter_(container.meter_),
+Input::Input(const Input& container, BlockSource blocks)
+    : counts_(container.counts_),
       depth_(container.depth_ + 1),
       blocks_([this, next = std::move(blocks), ended = false](std::string& /*read_error*/) mutable {
         const std::string_view block = ended ? std::string_view() : next(read_error_);
@@ -56,7 +56,7 @@ Input::Input(const Input& container, Blocks blocks)
 }
 
 void Input::start(const std::string& error_prefix) {
-  meter_->unpacked.resize(std::max(meter_->unpacked.size(), depth_ + 1));
+  counts_->unpacked.resize(std::max(counts_->unpacked.size(), depth_ + 1));
   archive_entry* entry = nullptr;
   const int header = archive_read_next_header(reader_.get(), &entry);
   if (header < ARCHIVE_WARN) throw IoError(error_prefix + error_of(reader_.get()));
@@ -72,7 +72,7 @@ void Input::start(const std::string& error_prefix) {
   if (text_.starts_with("\xFF\xFE") || text_.starts_with("\xFE\xFF")) {
     from_utf16_.reset(iconv_open("UTF-8", "UTF-16"));
     unconverted_ = std::exchange(text_, {});
-    convert();
+    convert_utf16();
   }
   if (text_.starts_with("\xEF\xBB\xBF")) start_ = 3;
 }
@@ -82,21 +82,21 @@ bool Input::read_block(std::string& into) {
   const std::string_view block = next_block(reader_.get(), read_error_);
   if (block.empty()) {
     ended_ = true;
-    if (gunzip_ && !gunzip_->is_whole()) read_error_ = "the gzip data is cut short";
+    if (gunzip_ && !gunzip_->is_complete()) read_error_ = "the gzip data is cut short";
     return false;
   }
   if (depth_ == 0) {
-    meter_->read = static_cast<std::uint64_t>(archive_filter_bytes(reader_.get(), -1));
-    meter_->progress(meter_->read);
+    counts_->read = static_cast<std::uint64_t>(archive_filter_bytes(reader_.get(), -1));
+    counts_->progress(counts_->read);
   }
   unpack(block, into);
   return true;
 }
 
-void Input::measure(std::size_t unpacked) {
-  const std::uint64_t total = meter_->unpacked[depth_] += unpacked;
-  if (total > always_unpacked && total / greatest_ratio > meter_->read)
-    meter_->is_past_limit = true;
+void Input::count_unpacked(std::size_t unpacked) {
+  const std::uint64_t total = counts_->unpacked[depth_] += unpacked;
+  if (total > unpack_allowance && total / max_unpack_ratio > counts_->read)
+    counts_->is_past_limit = true;
 }
 
 void Input::unpack(std::string_view block, std::string& into) {
@@ -109,10 +109,10 @@ void Input::unpack(std::string_view block, std::string& into) {
                               read_error);
     ended_ = true;
   }
-  measure(into.size() - before);
+  count_unpacked(into.size() - before);
 }
 
-void Input::convert() {
+void Input::convert_utf16() {
   std::string converted(2 * unconverted_.size(), '\0');
   char* from = unconverted_.data();
   char* to = converted.data();
@@ -131,7 +131,7 @@ bool Input::extend() {
   text_.erase(0, std::exchange(start_, 0));
   if (!from_utf16_) return read_block(text_);
   if (!read_block(unconverted_)) return false;
-  convert();
+  convert_utf16();
   return true;
 }
 
@@ -142,12 +142,12 @@ bool Input::ensure(std::size_t size) {
   return true;
 }
 
-std::string_view Input::peek_line(std::size_t most) {
+std::string_view Input::peek_line(std::size_t max_size) {
   for (std::size_t searched = 0;;) {
     const std::size_t end = window().find('\n', searched);
     if (end != std::string_view::npos) return window().substr(0, end + 1);
     searched = window().size();
-    if (searched >= most || !extend()) return window();
+    if (searched >= max_size || !extend()) return window();
   }
 }
 

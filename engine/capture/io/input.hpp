@@ -23,7 +23,7 @@ class Input {
   // `progress` is told how much of the file itself has been read. Throws IoError.
   Input(const std::string& path, std::function<void(std::uint64_t bytes)> progress);
   // Of a file within `container`, which must outlive it. Throws IoError.
-  Input(const Input& container, Blocks blocks);
+  Input(const Input& container, BlockSource blocks);
   Input(const Input&) = delete;
   Input& operator=(const Input&) = delete;
   ~Input() = default;
@@ -34,8 +34,8 @@ class Input {
   bool extend();
   // Widens it to `size` if it can, and returns whether it could.
   bool ensure(std::size_t size);
-  // The rest of this line, with its end, or else about `most` bytes of it.
-  [[nodiscard]] std::string_view peek_line(std::size_t most);
+  // The rest of this line, with its end, or else about `max_size` bytes of it.
+  [[nodiscard]] std::string_view peek_line(std::size_t max_size);
   void consume(std::size_t size);
   void skip_line();
   void skip_rest();
@@ -51,14 +51,14 @@ class Input {
   // How many containers it is in.
   [[nodiscard]] std::size_t depth() const { return depth_; }
   // Whether reading was stopped, since the outermost file unpacks to more than a real one would.
-  [[nodiscard]] bool is_past_limit() const { return meter_->is_past_limit; }
+  [[nodiscard]] bool is_past_limit() const { return counts_->is_past_limit; }
 
-  static constexpr std::uint64_t always_unpacked = 256U << 20U;
-  static constexpr std::uint64_t greatest_ratio = 500;
+  static constexpr std::uint64_t unpack_allowance = 256U << 20U;
+  static constexpr std::uint64_t max_unpack_ratio = 500;
 
  private:
   // One for a file and all that is in it.
-  struct Meter {
+  struct ByteCounts {
     std::function<void(std::uint64_t)> progress;
     std::uint64_t read = 0;
     std::vector<std::uint64_t> unpacked;  // at each depth
@@ -67,13 +67,13 @@ class Input {
 
   void start(const std::string& error_prefix);
   bool read_block(std::string& into);
-  void measure(std::size_t unpacked);
+  void count_unpacked(std::size_t unpacked);
   void unpack(std::string_view block, std::string& into);
-  void convert();
+  void convert_utf16();
 
-  std::shared_ptr<Meter> meter_;
+  std::shared_ptr<ByteCounts> counts_;
   std::size_t depth_ = 0;
-  Blocks blocks_;
+  BlockSource blocks_;
   ArchiveReader reader_;
   std::unique_ptr<void, int (*)(iconv_t)> from_utf16_{nullptr, iconv_close};
   std::optional<Gunzip> gunzip_;

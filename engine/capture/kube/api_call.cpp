@@ -5,7 +5,7 @@
 namespace recount::capture {
 namespace {
 
-bool is_log_entry(Json record) {
+bool is_cloud_logging_entry(Json record) {
   return record["protoPayload"]["methodName"] &&
          record["protoPayload"]["serviceName"].text() == "k8s.io";
 }
@@ -45,7 +45,7 @@ std::int64_t http_code(std::int64_t grpc_code, std::string_view verb) {
   }
 }
 
-ApiCall call_in_log_entry(Json entry) {
+ApiCall read_cloud_logging_entry(Json entry) {
   const Json payload = entry["protoPayload"];
   const std::string_view method = payload["methodName"].text();
   ApiCall call{.id = entry["insertId"],
@@ -66,11 +66,11 @@ ApiCall call_in_log_entry(Json entry) {
 }  // namespace
 
 bool is_audit_record(Json record) {
-  return (record["auditID"] && record["stage"] && record["verb"]) || is_log_entry(record);
+  return (record["auditID"] && record["stage"] && record["verb"]) || is_cloud_logging_entry(record);
 }
 
-ApiCall call_in(Json record) {
-  if (!record["auditID"]) return call_in_log_entry(record);
+ApiCall read_api_call(Json record) {
+  if (!record["auditID"]) return read_cloud_logging_entry(record);
   const Json target = record["objectRef"];
   return {.id = record["auditID"],
           .is_complete = record["stage"].text() == "ResponseComplete",

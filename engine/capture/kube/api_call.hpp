@@ -33,6 +33,6 @@ struct ApiCall {
 
 [[nodiscard]] bool is_audit_record(Json record);
 // It refers to the record.
-[[nodiscard]] ApiCall call_in(Json record);
+[[nodiscard]] ApiCall read_api_call(Json record);
 
 }  // namespace recount::capture

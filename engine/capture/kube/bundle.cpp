@@ -10,12 +10,12 @@ namespace {
 
 constexpr std::string_view insights_version = "/config/version.json";
 
-struct Known {
+struct KnownType {
   std::string_view kind;
   std::string_view api_version;
 };
 // Those that bundles save without their kind.
-constexpr auto known = std::to_array<Known>({
+constexpr auto known_types = std::to_array<KnownType>({
     {"ClusterOperator", "config.openshift.io/v1"},
     {"CronJob", "batch/v1"},
     {"DaemonSet", "apps/v1"},
@@ -34,7 +34,7 @@ constexpr auto known = std::to_array<Known>({
     {"StatefulSet", "apps/v1"},
 });
 
-bool has(const std::string& path, std::string_view part) {
+bool contains(const std::string& path, std::string_view part) {
   return path.find(part) != std::string_view::npos;
 }
 
@@ -53,7 +53,7 @@ std::size_t find_namespace_folder(const std::string& path) {
 
 }  // namespace
 
-Type type_by_path(const std::string& file) {
+TypeMeta type_from_path(const std::string& file) {
   const std::string path = '/' + file;
   if (path.ends_with(insights_version)) return {"ClusterVersion", "config.openshift.io/v1"};
   for (const std::string_view parent : {"/cluster-resources/", "/config/"}) {
@@ -63,7 +63,7 @@ Type type_by_path(const std::string& file) {
     std::string word = path.substr(start, path.find_first_of("/.", start) - start);
     if (word == "pvcs") word = "persistentvolumeclaims";
     if (word == "pvs") word = "persistentvolumes";
-    for (const auto [kind, api_version] : known) {
+    for (const auto [kind, api_version] : known_types) {
       if (word == plural_of(kind) || word == lower_case(kind))
         return {std::string(kind), std::string(api_version)};
     }
@@ -71,26 +71,26 @@ Type type_by_path(const std::string& file) {
   return {};
 }
 
-std::optional<std::string> root_of_bundle(const std::string& file) {
+std::optional<std::string> bundle_root(const std::string& file) {
   const std::string path = '/' + file;
   std::size_t end = find_namespace_folder(path);
-  for (const std::string_view sign : std::initializer_list<std::string_view>{
+  for (const std::string_view marker : std::initializer_list<std::string_view>{
            "/cluster-scoped-resources/", "/cluster-resources/", insights_version,
            "/config/clusteroperator/", "/yamls/cluster/", "/yamls/namespaced/"}) {
-    end = std::min(end, path.find(sign));
+    end = std::min(end, path.find(marker));
   }
   return end == std::string_view::npos ? std::nullopt : std::optional(file.substr(0, end));
 }
 
-bool is_log_of_some_pod(const std::string& file) {
+bool is_ignored_pod_log(const std::string& file) {
   const std::string path = '/' + file;
   const std::size_t pods = std::min(path.find("/pods/"), path.find("/config/pod/"));
   return pods != std::string_view::npos && path.find("/logs/", pods) != std::string_view::npos &&
-         has(path, ".log") && !has(path, "cluster-version-operator");
+         contains(path, ".log") && !contains(path, "cluster-version-operator");
 }
 
-std::optional<Bundle> gathering_in(const std::string& file, std::string_view text,
-                                   std::optional<Time> modified) {
+std::optional<Bundle> detect_bundle(const std::string& file, std::string_view text,
+                                    std::optional<Time> modified) {
   const std::string path = '/' + file;
   if (modified && path.ends_with(insights_version))
     return Bundle{file.substr(0, path.size() - insights_version.size()), *modified};

@@ -12,19 +12,19 @@
 namespace recount::capture {
 
 // What an object that lacks its own inherits.
-struct Type {
+struct TypeMeta {
   std::string kind;
   std::string api_version;
 };
 
 // Empty if the path does not say.
-[[nodiscard]] Type type_by_path(const std::string& file);
+[[nodiscard]] TypeMeta type_from_path(const std::string& file);
 
 // The start of the path, if the rest shows that a bundle begins there.
-[[nodiscard]] std::optional<std::string> root_of_bundle(const std::string& file);
+[[nodiscard]] std::optional<std::string> bundle_root(const std::string& file);
 
 // A bundle has gigabytes of these, and what they print is not what the API server holds.
-[[nodiscard]] bool is_log_of_some_pod(const std::string& file);
+[[nodiscard]] bool is_ignored_pod_log(const std::string& file);
 
 // When a file was gathered, and the start of the paths of all that were gathered with it.
 struct Bundle {
@@ -32,7 +32,7 @@ struct Bundle {
   Time time;
 };
 // From must-gather's `timestamp`, or from when an Insights archive says that a file was `modified`.
-[[nodiscard]] std::optional<Bundle> gathering_in(const std::string& file, std::string_view text,
-                                                 std::optional<Time> modified);
+[[nodiscard]] std::optional<Bundle> detect_bundle(const std::string& file, std::string_view text,
+                                                  std::optional<Time> modified);
 
 }  // namespace recount::capture

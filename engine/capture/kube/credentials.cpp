@@ -15,11 +15,11 @@ struct Span {
 };
 
 // Not by "secret" alone, which is mostly the name of a Secret.
-bool names_credential(std::string_view name) {
+bool is_credential_name(std::string_view name) {
   constexpr std::array endings{"password", "passwd", "token", "apikey", "clientsecret"};
-  constexpr std::size_t longest = 15;
+  constexpr std::size_t max_length = 15;
   std::string tail;
-  for (const char character : name.substr(name.size() - std::min(name.size(), longest))) {
+  for (const char character : name.substr(name.size() - std::min(name.size(), max_length))) {
     if (character != '-' && character != '_')
       tail += static_cast<char>(std::tolower(static_cast<unsigned char>(character)));
   }
@@ -27,7 +27,7 @@ bool names_credential(std::string_view name) {
 }
 
 // Whether the '@' is in a path or a query. A password may have a '/', and is no port.
-bool lacks_login(std::string_view before_at) {
+bool is_past_host(std::string_view before_at) {
   const std::string_view host = before_at.substr(0, before_at.find_first_of("/?#"));
   if (host == before_at) return false;
   const std::size_t colon = host.find(':');
@@ -36,24 +36,24 @@ bool lacks_login(std::string_view before_at) {
 }
 
 // In "scheme://user:password@host", given where "://" is. On the web the user may be a token.
-Span login_after(std::string_view text, std::size_t mark) {
-  constexpr std::size_t longest = 1024;
-  const std::size_t start = mark + 3;
-  std::string_view url = text.substr(start, longest);
+Span find_url_login(std::string_view text, std::size_t separator) {
+  constexpr std::size_t max_length = 1024;
+  const std::size_t start = separator + 3;
+  std::string_view url = text.substr(start, max_length);
   url = url.substr(0, std::min(url.find("://"), url.find_first_of(" \t\n\"")));
   const std::size_t at = url.find('@');
-  if (at == npos || url.substr(at).starts_with("@sha256:") || lacks_login(url.substr(0, at)))
+  if (at == npos || url.substr(at).starts_with("@sha256:") || is_past_host(url.substr(0, at)))
     return {};
   const std::string_view login = url.substr(0, url.rfind('@', url.find_first_of("/?", at)));
-  const std::string_view scheme = text.substr(0, mark);
+  const std::string_view scheme = text.substr(0, separator);
   if (scheme.ends_with("http") || scheme.ends_with("https")) return {start, start + login.size()};
   const std::size_t colon = login.find(':');
   return colon == npos ? Span() : Span{start + colon + 1, start + login.size()};
 }
 
 // A password may have any sign, so only the syntax that its name stands in can end it.
-std::string_view closers_of(char opener) {
-  switch (opener) {
+std::string_view value_terminators(char before_name) {
+  switch (before_name) {
     case '?':
     case '&': return " \t\n&\"'";
     case ';': return " \t\n;\"'";
@@ -63,53 +63,55 @@ std::string_view closers_of(char opener) {
   }
 }
 
-bool is_in_name(char character) {
+bool is_name_character(char character) {
   return std::isalnum(static_cast<unsigned char>(character)) != 0 || character == '-' ||
          character == '_' || character == '.';
 }
 
 // Given where the '=' or the ' ' is.
-Span value_after(std::string_view text, std::size_t mark) {
-  std::size_t name = mark;
-  while (name > 0 && is_in_name(text[name - 1])) --name;
-  const std::string_view rest = text.substr(mark + 1);
+Span find_named_value(std::string_view text, std::size_t separator) {
+  std::size_t name = separator;
+  while (name > 0 && is_name_character(text[name - 1])) --name;
+  const std::string_view rest = text.substr(separator + 1);
   const bool is_flag = text[name] == '-';
-  if (text[mark] == ' ' && (!is_flag || rest.starts_with('-'))) return {};
+  if (text[separator] == ' ' && (!is_flag || rest.starts_with('-'))) return {};
   // Before the value's end is sought, so that the search of a long text stays linear.
-  if (!is_credential(text.substr(name, mark - name), rest)) return {};
+  if (!is_credential(text.substr(name, separator - name), rest)) return {};
   for (const std::string_view quote : {"\"", "'", "\\\""}) {
-    const std::size_t start = mark + 1 + quote.size();
+    const std::size_t start = separator + 1 + quote.size();
     if (rest.starts_with(quote)) return {start, std::min(text.find(quote, start), text.size())};
   }
-  const bool is_one_argument = is_flag && name == 0 && text[mark] == '=';
+  const bool is_one_argument = is_flag && name == 0 && text[separator] == '=';
   const std::string_view value = rest.substr(
-      0, is_one_argument ? npos : rest.find_first_of(closers_of(name > 0 ? text[name - 1] : ' ')));
-  if (!is_credential(text.substr(name, mark - name), value)) return {};
-  return {mark + 1, mark + 1 + value.size()};
+      0, is_one_argument ? npos
+                         : rest.find_first_of(value_terminators(name > 0 ? text[name - 1] : ' ')));
+  if (!is_credential(text.substr(name, separator - name), value)) return {};
+  return {separator + 1, separator + 1 + value.size()};
 }
 
-Span credential_after(std::string_view text, std::size_t mark) {
-  if (text[mark] == '=' || text[mark] == ' ') return value_after(text, mark);
-  return text.substr(mark).starts_with("://") ? login_after(text, mark) : Span();
+Span find_credential(std::string_view text, std::size_t separator) {
+  if (text[separator] == '=' || text[separator] == ' ') return find_named_value(text, separator);
+  return text.substr(separator).starts_with("://") ? find_url_login(text, separator) : Span();
 }
 
 }  // namespace
 
 bool is_credential(std::string_view name, std::string_view value) {
   return !value.empty() && value != "true" && value != "false" && !value.starts_with("$(") &&
-         !value.starts_with("${") && names_credential(name);
+         !value.starts_with("${") && is_credential_name(name);
 }
 
 std::string without_credentials(std::string_view text) {
-  std::string hidden;
-  std::size_t done = 0;
-  for (std::size_t mark = 0; mark < text.size(); mark = std::max(mark + 1, done)) {
-    const auto [start, end] = credential_after(text, mark);
+  std::string result;
+  std::size_t copied = 0;
+  for (std::size_t separator = 0; separator < text.size();
+       separator = std::max(separator + 1, copied)) {
+    const auto [start, end] = find_credential(text, separator);
     if (start == end) continue;
-    hidden.append(text.substr(done, start - done)).append(hidden_marker);
-    done = end;
+    result.append(text.substr(copied, start - copied)).append(hidden_marker);
+    copied = end;
   }
-  return hidden.append(text.substr(done));
+  return result.append(text.substr(copied));
 }
 
 }  // namespace recount::capture

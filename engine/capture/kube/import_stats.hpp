@@ -10,9 +10,11 @@ namespace recount::capture {
 
 // Reasons for skipping a record that more than one part of an import needs.
 inline constexpr std::string_view reason_duplicate = "a duplicate";
-inline constexpr std::string_view a_bad_record = "a bad record";
-inline constexpr std::string_view never_shown = "about an object that the capture does not show";
-inline constexpr std::string_view content_unknown = "a change whose content was not logged";
+inline constexpr std::string_view reason_bad_record = "a bad record";
+inline constexpr std::string_view reason_unknown_object =
+    "about an object that the capture does not show";
+inline constexpr std::string_view reason_content_not_logged =
+    "a change whose content was not logged";
 
 // What became of the records of an import: each one that is read is either kept or skipped.
 struct ImportStats {

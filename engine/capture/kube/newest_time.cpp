@@ -8,7 +8,7 @@
 namespace recount::capture {
 namespace {
 
-constexpr auto past_keys = std::to_array<std::string_view>(
+constexpr auto past_time_keys = std::to_array<std::string_view>(
     {"completionTime", "finishedAt", "lastHeartbeatTime", "lastProbeTime", "lastScheduleTime",
      "lastSuccessfulTime", "lastTimestamp", "lastTransitionTime", "lastUpdateTime", "lastUpdated",
      "startTime", "startedAt", "startedTime", "updateTime"});
@@ -20,7 +20,7 @@ std::optional<Time> newest_in_status(Json value) {
   for (const auto& [key, member] : value.members()) {
     if (!member.is_text()) {
       newest = std::max(newest, newest_in_status(member));
-    } else if (std::ranges::find(past_keys, key) != past_keys.end()) {
+    } else if (std::ranges::find(past_time_keys, key) != past_time_keys.end()) {
       newest = std::max(newest, member.time());
     }
   }
@@ -31,10 +31,10 @@ std::optional<Time> newest_in_status(Json value) {
 
 // A deletionTimestamp lies ahead by the grace period, so the two together date the request.
 std::optional<Time> deletion_request_time(Json metadata) {
-  constexpr std::int64_t longest_grace = 1'000'000'000;
+  constexpr std::int64_t max_grace_seconds = 1'000'000'000;
   const std::optional<Time> deadline = metadata["deletionTimestamp"].time();
   const std::int64_t grace = metadata["deletionGracePeriodSeconds"].integer().value_or(-1);
-  if (!deadline || grace < 0 || grace > longest_grace) return std::nullopt;
+  if (!deadline || grace < 0 || grace > max_grace_seconds) return std::nullopt;
   return *deadline - std::chrono::seconds(grace);
 }
 

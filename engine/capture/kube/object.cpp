@@ -7,7 +7,7 @@
 namespace recount::capture {
 namespace {
 
-constexpr std::int64_t largest = std::numeric_limits<std::int32_t>::max();
+constexpr std::int64_t max_count = std::numeric_limits<std::int32_t>::max();
 
 std::vector<std::pair<std::string, Json>> entries_in(Json status) {
   std::vector<std::pair<std::string, Json>> entries;
@@ -48,18 +48,19 @@ std::string plural_of(std::string_view kind) {
   return consonant_y ? word.substr(0, word.size() - 1) + "ies" : word + 's';
 }
 
-Json first_present(std::initializer_list<Json> places) {
-  const auto* found = std::ranges::find_if(places, [](Json place) { return bool(place); });
-  return found != places.end() ? *found : Json();
+Json first_present(std::initializer_list<Json> candidates) {
+  const auto* found =
+      std::ranges::find_if(candidates, [](Json candidate) { return bool(candidate); });
+  return found != candidates.end() ? *found : Json();
 }
 
 std::int64_t read_count(Json number, std::int64_t fallback) {
-  return std::clamp<std::int64_t>(number.integer().value_or(fallback), 0, largest);
+  return std::clamp<std::int64_t>(number.integer().value_or(fallback), 0, max_count);
 }
 
 std::optional<Generation> generation_of(Json object) {
   const std::optional<Generation> generation = object["metadata"]["generation"].integer();
-  return generation > 0 && generation < largest * largest ? generation : std::nullopt;
+  return generation > 0 && generation < max_count * max_count ? generation : std::nullopt;
 }
 
 bool is_core_event(const Name& name) {
@@ -80,8 +81,8 @@ std::vector<std::pair<std::string, Json>> condition_entries(Json object) {
 }
 
 Json condition_entry(Json object, std::string_view type) {
-  for (const auto& [its_type, entry] : condition_entries(object)) {
-    if (its_type == type) return entry;
+  for (const auto& [entry_type, entry] : condition_entries(object)) {
+    if (entry_type == type) return entry;
   }
   return {};
 }

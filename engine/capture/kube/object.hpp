@@ -23,7 +23,7 @@ namespace recount::capture {
 [[nodiscard]] std::string lower_case(std::string_view text);
 
 // The first that is there, for a field that has moved between versions.
-[[nodiscard]] Json first_present(std::initializer_list<Json> places);
+[[nodiscard]] Json first_present(std::initializer_list<Json> candidates);
 // A count or a number of seconds. These have 32 bits in the API, so no product of two overflows.
 [[nodiscard]] std::int64_t read_count(Json number, std::int64_t fallback = 0);
 

@@ -25,7 +25,7 @@ enum class Form : std::uint8_t {
   gap,             // none: a watch of the kind missed changes. It names no object.
   listed,          // a recorder's scope, or none: the kind was listed in full. Likewise.
   missed,          // none: a later dump of its kind and namespace lacks it
-  on_log,          // what a log or the user says of it, in a form that its kind knows
+  told,            // what a log or the user says of it, in a form that its kind knows
   event,           // a core Event, which is evidence and not state. The name is the Event's own.
   watching,        // its scope, {"server": ..., "namespace": ...}: a recorder was running
 };
@@ -57,7 +57,7 @@ struct Observation {
 
   std::string file;
   LineNumber line = 0;
-  Name above;  // the object that it stands under, in a tree of them
+  Name tree_parent;  // the object that it stands under, in a tree of them
   // These are from audit records.
   std::optional<Time> requested;
   std::string audit_id;
@@ -71,7 +71,7 @@ struct Observation {
 
   void serialize(auto& archive) {
     archive(form, source, name, uid, version, stamp, is_creation, json, template_hash, file, line,
-            above, requested, audit_id, user, plural, child);
+            tree_parent, requested, audit_id, user, plural, child);
   }
 };
 

@@ -11,24 +11,26 @@ namespace recount::capture {
 namespace {
 
 // What is special about the members of the value that is being written.
-enum class Place : std::uint8_t {
+enum class Section : std::uint8_t {
   plain,
   secret,
   secret_metadata,
   secret_annotations,  // controllers keep copies of its values in these
   secret_values,
   machine_config,
-  its_spec,
-  variable,
+  machine_config_spec,
+  env_variable,
   tls,     // a Route's
   labels,  // they decide what a selector finds, and hold no secret
 };
 
-bool is_hidden(Place place, Json object, std::string_view key, Json value) {
-  if (place == Place::labels) return false;
-  return place == Place::secret_values || (place == Place::its_spec && key == "config") ||
-         (place == Place::variable && key == "value") || (place == Place::tls && key == "key") ||
-         (place == Place::secret_annotations && !key.starts_with("crossplane.io/")) ||
+bool is_hidden(Section section, Json object, std::string_view key, Json value) {
+  if (section == Section::labels) return false;
+  return section == Section::secret_values ||
+         (section == Section::machine_config_spec && key == "config") ||
+         (section == Section::env_variable && key == "value") ||
+         (section == Section::tls && key == "key") ||
+         (section == Section::secret_annotations && !key.starts_with("crossplane.io/")) ||
          (value.is_text() && (key.ends_with("assword") || key.ends_with("PASSWORD"))) ||
          (key == "value" && is_credential(object["name"].text(), value.text())) ||
          key == "kubectl.kubernetes.io/last-applied-configuration" ||
@@ -36,33 +38,35 @@ bool is_hidden(Place place, Json object, std::string_view key, Json value) {
 }
 
 // As in ["--password", "..."].
-bool is_value_of_credential(std::string_view word, std::string_view before) {
-  return before.starts_with('-') && !word.starts_with('-') &&
-         before.find_first_of("= ") == std::string_view::npos && is_credential(before, word);
+bool is_value_of_credential_flag(std::string_view argument, std::string_view previous) {
+  return previous.starts_with('-') && !argument.starts_with('-') &&
+         previous.find_first_of("= ") == std::string_view::npos &&
+         is_credential(previous, argument);
 }
 
-Place place_of(Place parent, std::string_view key, Json value) {
-  if (parent == Place::secret && (key == "data" || key == "stringData"))
-    return Place::secret_values;
-  if (parent == Place::secret && key == "metadata") return Place::secret_metadata;
-  if (parent == Place::secret_metadata && key == "annotations") return Place::secret_annotations;
-  if (parent == Place::machine_config && key == "spec") return Place::its_spec;
+Section section_of_member(Section parent, std::string_view key, Json value) {
+  if (parent == Section::secret && (key == "data" || key == "stringData"))
+    return Section::secret_values;
+  if (parent == Section::secret && key == "metadata") return Section::secret_metadata;
+  if (parent == Section::secret_metadata && key == "annotations")
+    return Section::secret_annotations;
+  if (parent == Section::machine_config && key == "spec") return Section::machine_config_spec;
   if (key == "labels" || key == "matchLabels" || key == "selector" || key == "nodeSelector")
-    return Place::labels;
-  if (key == "env") return value.is_array() ? Place::variable : Place::secret_values;
-  return key == "tls" && value.is_object() ? Place::tls : Place::plain;
+    return Section::labels;
+  if (key == "env") return value.is_array() ? Section::env_variable : Section::secret_values;
+  return key == "tls" && value.is_object() ? Section::tls : Section::plain;
 }
 
-Place place_of_kind(std::string_view kind, Place otherwise) {
-  if (kind == "Secret") return Place::secret;
-  return kind == "MachineConfig" ? Place::machine_config : otherwise;
+Section section_of_kind(std::string_view kind, Section otherwise) {
+  if (kind == "Secret") return Section::secret;
+  return kind == "MachineConfig" ? Section::machine_config : otherwise;
 }
 
 // Writing is most of an import's work, and std::string's own appends are calls.
-class Output {
+class JsonBuffer {
  public:
-  void put(char character) { *room_for(1) = character; }
-  void put(std::string_view text) { std::ranges::copy(text, room_for(text.size())); }
+  void put(char character) { *grow_by(1) = character; }
+  void put(std::string_view text) { std::ranges::copy(text, grow_by(text.size())); }
 
   void put_key(std::string_view key) {
     if (!try_plain(key)) put_escaped(key);
@@ -84,7 +88,7 @@ class Output {
 
  private:
   static constexpr std::size_t typical_size = 4096;
-  static constexpr std::array<bool, 256> needs_care = [] {
+  static constexpr std::array<bool, 256> needs_slow_path = [] {
     std::array<bool, 256> all{};
     std::fill_n(all.begin(), ' ', true);
     all['"'] = all['\\'] = all['@'] = all['='] = all[' '] = true;
@@ -92,11 +96,11 @@ class Output {
   }();
 
   bool try_plain(std::string_view text) {
-    char* next = room_for(text.size() + 2);
+    char* next = grow_by(text.size() + 2);
     bool is_plain = true;
     *next++ = '"';
     for (const char character : text)
-      is_plain &= !needs_care[static_cast<std::uint8_t>(*next++ = character)];
+      is_plain &= !needs_slow_path[static_cast<std::uint8_t>(*next++ = character)];
     *next = '"';
     if (!is_plain) size_ -= text.size() + 2;
     return is_plain;
@@ -108,7 +112,7 @@ class Output {
     put(escaped_);
   }
 
-  [[gnu::always_inline]] char* room_for(std::size_t size) {
+  [[gnu::always_inline]] char* grow_by(std::size_t size) {
     if (size_ + size > buffer_.size()) buffer_.resize(std::max(typical_size, 2 * (size_ + size)));
     return &buffer_[std::exchange(size_, size_ + size)];
   }
@@ -119,32 +123,32 @@ class Output {
 };
 
 // NOLINTBEGIN(misc-no-recursion): the parser caps the depth
-void write(Json value, Place place, Output& json) {
+void write_redacted(Json value, Section section, JsonBuffer& json) {
   if (value.is_text()) return json.put_text(value.text());
   if (value.is_object()) {
     // A Secret may also be a part of another object, as in a Crossplane Object or a Template.
-    place = place_of_kind(value["kind"].text(), place);
+    section = section_of_kind(value["kind"].text(), section);
     json.put('{');
     value.each_member([&](std::string_view key, Json member) {
       if (key == "@type") return;  // Google's logs add it
       json.put_key(key);
       json.put(':');
-      if (member && is_hidden(place, value, key, member)) {
+      if (member && is_hidden(section, value, key, member)) {
         json.put_text(hidden_marker);
       } else {
-        write(member, place_of(place, key, member), json);
+        write_redacted(member, section_of_member(section, key, member), json);
       }
       json.put(',');
     });
     json.close('}');
   } else if (value.is_array()) {
     json.put('[');
-    std::string_view before;
+    std::string_view previous;
     value.each_item([&](Json item) {
-      if (is_value_of_credential(item.text(), std::exchange(before, item.text()))) {
+      if (is_value_of_credential_flag(item.text(), std::exchange(previous, item.text()))) {
         json.put_text(hidden_marker);
       } else {
-        write(item, place, json);
+        write_redacted(item, section, json);
       }
       json.put(',');
     });
@@ -158,8 +162,8 @@ void write(Json value, Place place, Output& json) {
 }  // namespace
 
 std::string redact(Json object, std::string_view kind) {
-  Output json;
-  write(object, place_of_kind(kind, Place::plain), json);
+  JsonBuffer json;
+  write_redacted(object, section_of_kind(kind, Section::plain), json);
   return json.take();
 }
 

@@ -9,7 +9,7 @@ namespace recount::capture {
 namespace {
 
 // More than an install takes, and than a live cluster goes without writing a time.
-constexpr std::chrono::days long_while(1);
+constexpr std::chrono::days time_tolerance(1);
 
 std::string day_of(Time time) {
   const std::string text = format_time(time);
@@ -18,99 +18,105 @@ std::string day_of(Time time) {
 
 }  // namespace
 
-void ClusterIdentity::FileGroup::absorb(const FileGroup& other) {
+void ClusterIdentity::FileGroup::merge(const FileGroup& other) {
   files.insert(files.end(), other.files.begin(), other.files.end());
   objects += other.objects;
   oldest = std::min(oldest, other.oldest);
   newest = std::max(newest, other.newest);
   if (cluster.empty()) cluster = other.cluster;
-  founded = std::max(founded, other.founded);
-  is_lasting |= other.is_lasting;
+  installed = std::max(installed, other.installed);
+  has_long_lived_object |= other.has_long_lived_object;
 }
 
-void ClusterIdentity::add(std::uint32_t file, const Observation& seen, Json object,
-                          const std::optional<ClusterFingerprint>& mark) {
-  if (!files_.contains(file)) files_[file] = {.path = seen.file, .files = {file}};
+void ClusterIdentity::add(std::uint32_t file, const Observation& observation, Json object,
+                          const std::optional<ClusterFingerprint>& fingerprint) {
+  if (!files_.contains(file)) files_[file] = {.path = observation.file, .files = {file}};
   const std::optional<Time> created = object["metadata"]["creationTimestamp"].time();
-  FileGroup one{.objects = 1,
-                .oldest = created.value_or(Time::max()),
-                .newest = seen.stamp.known().value_or(Time::min())};
-  if (mark) {
-    one.cluster = mark->cluster;
-    if (mark->sort == ClusterFingerprint::Basis::created_at_install) one.founded = created;
-    one.is_lasting = mark->sort == ClusterFingerprint::Basis::long_lived && created;
+  FileGroup single{.objects = 1,
+                   .oldest = created.value_or(Time::max()),
+                   .newest = observation.stamp.known().value_or(Time::min())};
+  if (fingerprint) {
+    single.cluster = fingerprint->cluster;
+    if (fingerprint->basis == ClusterFingerprint::Basis::created_at_install)
+      single.installed = created;
+    single.has_long_lived_object =
+        fingerprint->basis == ClusterFingerprint::Basis::long_lived && created;
   }
-  files_[file].absorb(one);
+  files_[file].merge(single);
 }
 
-std::map<std::string, ClusterIdentity::FileGroup> ClusterIdentity::gather_bundles() {
+std::map<std::string, ClusterIdentity::FileGroup> ClusterIdentity::group_by_bundle() {
   std::set<std::string> roots;
   for (const FileGroup& file : files_ | std::views::values) {
-    if (auto root = root_of_bundle(file.path)) roots.insert(std::move(*root));
+    if (auto root = bundle_root(file.path)) roots.insert(std::move(*root));
   }
-  std::map<std::string, FileGroup> lots;
+  std::map<std::string, FileGroup> groups;
   for (const FileGroup& file : files_ | std::views::values) {
     std::string path = file.path;
     for (const std::string& root : roots) {
       if (file.path.starts_with(root)) path = root;
     }
-    lots.try_emplace(path, FileGroup{.path = path}).first->second.absorb(file);
+    groups.try_emplace(path, FileGroup{.path = path}).first->second.merge(file);
   }
-  for (const auto& [root, lot] : lots) {
-    if (!roots.contains(root) || lot.newest == Time::min()) continue;
-    Time date = lot.newest;
+  for (const auto& [root, group] : groups) {
+    if (!roots.contains(root) || group.newest == Time::min()) continue;
+    Time date = group.newest;
     // One that is much later tells when someone copied the files.
-    for (const auto& [folder, time] : gatherings_) {
-      if (root.starts_with(folder) && time < lot.newest + long_while) date = std::max(date, time);
+    for (const auto& [folder, time] : bundles_) {
+      if (root.starts_with(folder) && time < group.newest + time_tolerance)
+        date = std::max(date, time);
     }
-    for (const std::uint32_t file : lot.files) dates_[file] = date;
+    for (const std::uint32_t file : group.files) bundle_times_[file] = date;
   }
-  return lots;
+  return groups;
 }
 
-std::string ClusterIdentity::why_foreign(const FileGroup& lot, const FileGroup& home) {
-  if (!lot.cluster.empty()) {
-    if (lot.cluster == home.cluster) return "";
-    return fmt::format("its cluster has the uid {}, and not {}", lot.cluster, home.cluster);
+std::string ClusterIdentity::foreign_reason(const FileGroup& group, const FileGroup& main_cluster) {
+  if (!group.cluster.empty()) {
+    if (group.cluster == main_cluster.cluster) return "";
+    return fmt::format("its cluster has the uid {}, and not {}", group.cluster,
+                       main_cluster.cluster);
   }
-  if (home.oldest == Time::max() || lot.newest == Time::min()) return "";
-  if (lot.founded && std::chrono::abs(*lot.founded - home.oldest) > long_while) {
-    return fmt::format("its cluster was installed on {}, and not on {}", day_of(*lot.founded),
-                       day_of(home.oldest));
+  if (main_cluster.oldest == Time::max() || group.newest == Time::min()) return "";
+  if (group.installed &&
+      std::chrono::abs(*group.installed - main_cluster.oldest) > time_tolerance) {
+    return fmt::format("its cluster was installed on {}, and not on {}", day_of(*group.installed),
+                       day_of(main_cluster.oldest));
   }
-  if (!lot.is_lasting) return "";
-  if (lot.newest + long_while < home.oldest) {
-    return fmt::format("it ends on {}, and that cluster was installed on {}", day_of(lot.newest),
-                       day_of(home.oldest));
+  if (!group.has_long_lived_object) return "";
+  if (group.newest + time_tolerance < main_cluster.oldest) {
+    return fmt::format("it ends on {}, and that cluster was installed on {}", day_of(group.newest),
+                       day_of(main_cluster.oldest));
   }
-  if (lot.oldest <= home.newest + long_while) return "";
+  if (group.oldest <= main_cluster.newest + time_tolerance) return "";
   return fmt::format("all in it was created from {} on, and that cluster was last seen on {}",
-                     day_of(lot.oldest), day_of(home.newest));
+                     day_of(group.oldest), day_of(main_cluster.newest));
 }
 
-bool ClusterIdentity::settle(ImportStats& tally) {
-  const std::map<std::string, FileGroup> lots = gather_bundles();
+bool ClusterIdentity::finish(ImportStats& stats) {
+  const std::map<std::string, FileGroup> groups = group_by_bundle();
   std::map<std::string, FileGroup> clusters;
-  for (const FileGroup& lot : lots | std::views::values) {
-    if (!lot.cluster.empty())
-      clusters.try_emplace(lot.cluster, FileGroup{.path = lot.path}).first->second.absorb(lot);
+  for (const FileGroup& group : groups | std::views::values) {
+    if (!group.cluster.empty())
+      clusters.try_emplace(group.cluster, FileGroup{.path = group.path}).first->second.merge(group);
   }
   if (clusters.empty()) return false;
-  const FileGroup home = std::ranges::max(clusters | std::views::values, {}, &FileGroup::objects);
-  for (const FileGroup& lot : lots | std::views::values) {
-    const std::string cause = why_foreign(lot, home);
+  const FileGroup main_cluster =
+      std::ranges::max(clusters | std::views::values, {}, &FileGroup::objects);
+  for (const FileGroup& group : groups | std::views::values) {
+    const std::string cause = foreign_reason(group, main_cluster);
     if (cause.empty()) continue;
-    foreign_.insert(lot.files.begin(), lot.files.end());
-    tally.warn(fmt::format(
+    foreign_.insert(group.files.begin(), group.files.end());
+    stats.warn(fmt::format(
         "{} is from a different cluster than {}, and is left out: {}; ask about it separately",
-        lot.path, home.path, cause));
+        group.path, main_cluster.path, cause));
   }
   return !foreign_.empty();
 }
 
-std::optional<Time> ClusterIdentity::date_of_bundle(std::uint32_t file) const {
-  const auto found = dates_.find(file);
-  return found != dates_.end() ? std::optional(found->second) : std::nullopt;
+std::optional<Time> ClusterIdentity::bundle_time(std::uint32_t file) const {
+  const auto found = bundle_times_.find(file);
+  return found != bundle_times_.end() ? std::optional(found->second) : std::nullopt;
 }
 
 }  // namespace recount::capture

@@ -46,7 +46,7 @@ class ExternalSorter {
   using Extent = journal::TempFile::Extent;
   struct Run {
     Extent unread;
-    std::vector<Value> ahead;  // in reverse
+    std::vector<Value> buffered;  // in reverse
   };
 
   void spill() {
@@ -62,15 +62,15 @@ class ExternalSorter {
     if (size == 0) return false;
     const std::string bytes = file_.read({.offset = run.unread.offset, .size = size});
     run.unread = {.offset = run.unread.offset + size, .size = run.unread.size - size};
-    run.ahead.resize(size / sizeof(Value));
-    std::memcpy(run.ahead.data(), bytes.data(), size);
-    std::ranges::reverse(run.ahead);
+    run.buffered.resize(size / sizeof(Value));
+    std::memcpy(run.buffered.data(), bytes.data(), size);
+    std::ranges::reverse(run.buffered);
     return true;
   }
 
   void merge(const std::function<void(const Value&)>& visit) {
-    const auto later = [this](Run* one, Run* other) {
-      return less_(other->ahead.back(), one->ahead.back());
+    const auto later = [this](Run* left, Run* right) {
+      return less_(right->buffered.back(), left->buffered.back());
     };
     std::priority_queue<Run*, std::vector<Run*>, decltype(later)> heads(later);
     for (Run& run : runs_) {
@@ -79,9 +79,9 @@ class ExternalSorter {
     while (!heads.empty()) {
       Run* run = heads.top();
       heads.pop();
-      visit(run->ahead.back());
-      run->ahead.pop_back();
-      if (!run->ahead.empty() || refill(*run)) heads.push(run);
+      visit(run->buffered.back());
+      run->buffered.pop_back();
+      if (!run->buffered.empty() || refill(*run)) heads.push(run);
     }
   }
 

@@ -14,8 +14,8 @@
 namespace recount::capture {
 namespace {
 
-bool by_object_and_arrival(const SortKey& one, const SortKey& other) {
-  return std::pair(one.name, one.arrival()) < std::pair(other.name, other.arrival());
+bool by_object_and_arrival(const SortKey& left, const SortKey& right) {
+  return std::pair(left.name, left.arrival()) < std::pair(right.name, right.arrival());
 }
 
 std::uint64_t hash_text(std::string_view text) { return text.empty() ? 0 : journal::hash(text); }
@@ -25,24 +25,24 @@ std::uint32_t number_of(std::map<Key, std::uint32_t>& numbers, const Key& key) {
   return numbers.try_emplace(key, static_cast<std::uint32_t>(numbers.size())).first->second;
 }
 
-void set_version(SortKey& entry, std::string_view version) {
+void set_version(SortKey& key, std::string_view version) {
   const std::optional<std::uint64_t> parsed = version_number(version);
-  entry.is_numbered = parsed.has_value();
+  key.is_numbered = parsed.has_value();
   if (parsed) {
-    entry.version = *parsed;
+    key.version = *parsed;
   } else {
-    entry.version = version == "0" ? 0 : hash_text(version);
+    key.version = version == "0" ? 0 : hash_text(version);
   }
 }
 
 }  // namespace
 
-Spool::Spool(const AdapterRegistry& adapters, ImportStats& tally, std::size_t run_length)
+Spool::Spool(const AdapterRegistry& adapters, ImportStats& stats, std::size_t run_length)
     : adapters_(&adapters),
-      tally_(&tally),
+      stats_(&stats),
       run_length_(run_length),
       by_object_(by_object_and_arrival, run_length),
-      without_kind_(by_object_and_arrival, run_length) {}
+      kindless_(by_object_and_arrival, run_length) {}
 
 void Spool::add(Observation observation, Json body) {
   if (body) {
@@ -52,52 +52,51 @@ void Spool::add(Observation observation, Json body) {
     }
   }
   if (observation.name.kind.empty()) {
-    without_kind_.add({.spooled = observations_.append(encode(observation))});
+    kindless_.add({.spooled = observations_.append(encode(observation))});
   } else {
-    enter(observation, body, false);
+    add_key(observation, body, false);
   }
 }
 
 void Spool::add_stored(const Observation& observation, bool is_journaled) {
   // That a dump lacks an object is worked out afresh from all that is now known.
   if (is_journaled || observation.form != Form::missed)
-    enter(observation, parser_.parse(observation.json), is_journaled);
+    add_key(observation, parser_.parse(observation.json), is_journaled);
 }
 
-void Spool::enter(const Observation& observation, Json body, bool is_journaled) {
+void Spool::add_key(const Observation& observation, Json body, bool is_journaled) {
   const Name& name = observation.name;
-  SortKey entry{.spooled = observations_.append(encode(observation)),
-                .name = journal::hash(encode(name)),
-                .scope = journal::hash(encode(Name{name.group, name.kind, name.space})),
-                .uid = hash_text(observation.uid),
-                .stamp = observation.stamp,
-                .requested = observation.requested.value_or(observation.stamp.time),
-                .file = number_of(files_, observation.file),
-                .kind = number_of(kinds_, {name.group, name.kind}),
-                .form = observation.form,
-                .source = observation.source,
-                .is_creation = observation.is_creation,
-                .is_deleting = is_deleting(body),
-                .is_journaled = is_journaled};
-  entry.rank.arrival = entry.arrival();
-  set_version(entry, observation.version);
+  SortKey key{.spooled = observations_.append(encode(observation)),
+              .name = journal::hash(encode(name)),
+              .scope = journal::hash(encode(Name{name.group, name.kind, name.space})),
+              .uid = hash_text(observation.uid),
+              .stamp = observation.stamp,
+              .requested = observation.requested.value_or(observation.stamp.time),
+              .file = number_of(files_, observation.file),
+              .kind = number_of(kinds_, {name.group, name.kind}),
+              .form = observation.form,
+              .source = observation.source,
+              .is_creation = observation.is_creation,
+              .is_deleting = is_deleting(body),
+              .is_journaled = is_journaled};
+  key.rank.arrival = key.arrival();
+  set_version(key, observation.version);
   // With no version to tell them apart, two records are the same only if they are the same record.
-  if (entry.version == 0) {
-    entry.content =
+  if (key.version == 0) {
+    key.content =
         content_of(observation) +
         (observation.audit_id.empty() ? observation.line : hash_text(observation.audit_id));
   }
   // What is told of an object has no place among its versions, and so is a history of its own.
-  if (observation.form == Form::on_log) {
-    entry.name += static_cast<std::uint64_t>(observation.source);
-    entry.content = content_of(observation);
-    if (observation.source == Source::log)
-      entry.content += journal::hash(encode(observation.stamp));
+  if (observation.form == Form::told) {
+    key.name += static_cast<std::uint64_t>(observation.source);
+    key.content = content_of(observation);
+    if (observation.source == Source::log) key.content += journal::hash(encode(observation.stamp));
   }
-  by_object_.add(entry);
+  by_object_.add(key);
   newest_ = std::max(newest_, observation.stamp.known());
   if (observation.source == Source::dump && !is_journaled && body)
-    origins_.add(entry.file, observation, body, adapters_->cluster_fingerprint(name, body));
+    cluster_identity_.add(key.file, observation, body, adapters_->cluster_fingerprint(name, body));
   adapters_->survey(observation, body, inventory_);
 }
 
@@ -105,32 +104,33 @@ void Spool::enter(const Observation& observation, Json body, bool is_journaled) 
 void Spool::drop_foreign_files() {
   inventory_ = {};
   Sorter all(by_object_and_arrival, run_length_);
-  by_object_.drain([&](const SortKey& entry) { all.add(entry); });
-  all.drain([this](const SortKey& entry) {
-    if (!entry.is_journaled && origins_.is_foreign(entry.file))
-      return tally_->skip("from another cluster");
-    const Observation observation = load(entry);
+  by_object_.drain([&](const SortKey& key) { all.add(key); });
+  all.drain([this](const SortKey& key) {
+    if (!key.is_journaled && cluster_identity_.is_foreign(key.file))
+      return stats_->skip("from another cluster");
+    const Observation observation = load(key);
     adapters_->survey(observation, parser_.parse(observation.json), inventory_);
-    by_object_.add(entry);
+    by_object_.add(key);
   });
 }
 
 void Spool::drain(const std::function<void(std::vector<SortKey>&)>& visit) {
-  if (origins_.settle(*tally_)) drop_foreign_files();
-  without_kind_.drain([this](const SortKey& entry) {
-    Observation observation = load(entry);
+  if (cluster_identity_.finish(*stats_)) drop_foreign_files();
+  kindless_.drain([this](const SortKey& key) {
+    Observation observation = load(key);
     observation.name.kind = inventory_.kind_of(observation.name.group, observation.plural);
     if (observation.name.kind.empty()) {
-      tally_->skip(observation.form == Form::unseen ? content_unknown : never_shown);
+      stats_->skip(observation.form == Form::unseen ? reason_content_not_logged
+                                                    : reason_unknown_object);
     } else {
-      enter(observation, parser_.parse(observation.json), false);
+      add_key(observation, parser_.parse(observation.json), false);
     }
   });
   drain_by_object(by_object_, visit);
 }
 
-Observation Spool::load(const SortKey& entry) const {
-  return decode<Observation>(observations_.read(entry.spooled));
+Observation Spool::load(const SortKey& key) const {
+  return decode<Observation>(observations_.read(key.spooled));
 }
 
 // Of what is stored, which has its secrets hidden.
@@ -138,8 +138,8 @@ std::uint64_t Spool::content_of(const Observation& observation) const {
   return content_hash(content_parser_.parse(observation.json));
 }
 
-void Spool::hash_content(SortKey& entry) const {
-  if (entry.content == 0) entry.content = content_of(load(entry));
+void Spool::hash_content(SortKey& key) const {
+  if (key.content == 0) key.content = content_of(load(key));
 }
 
 std::vector<int> Spool::depths() const {
@@ -151,15 +151,15 @@ std::vector<int> Spool::depths() const {
 }
 
 void drain_by_object(Sorter& sorter, const std::function<void(std::vector<SortKey>&)>& visit) {
-  std::vector<SortKey> entries;
-  sorter.drain([&](const SortKey& entry) {
-    if (!entries.empty() && entries.front().name != entry.name) {
-      visit(entries);
-      entries.clear();
+  std::vector<SortKey> keys;
+  sorter.drain([&](const SortKey& key) {
+    if (!keys.empty() && keys.front().name != key.name) {
+      visit(keys);
+      keys.clear();
     }
-    entries.push_back(entry);
+    keys.push_back(key);
   });
-  if (!entries.empty()) visit(entries);
+  if (!keys.empty()) visit(keys);
 }
 
 }  // namespace recount::capture

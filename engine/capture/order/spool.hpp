@@ -16,22 +16,22 @@ namespace recount::capture {
 class Spool {
  public:
   // `run_length` is how many entries are sorted in memory at once.
-  Spool(const AdapterRegistry& adapters, ImportStats& tally, std::size_t run_length);
+  Spool(const AdapterRegistry& adapters, ImportStats& stats, std::size_t run_length);
 
   // Takes the observation's `json`, template hash and estimated time from `body`, if it has one.
   void add(Observation observation, Json body = {});
   // For one that was read back from a journal.
   void add_stored(const Observation& observation, bool is_journaled);
 
-  [[nodiscard]] ClusterIdentity& origins() { return origins_; }
+  [[nodiscard]] ClusterIdentity& cluster_identity() { return cluster_identity_; }
 
   // Ends the adding, leaves out what is from another cluster, and visits the entries of one object
   // at a time, in order of arrival.
   void drain(const std::function<void(std::vector<SortKey>&)>& visit);
 
-  [[nodiscard]] Observation load(const SortKey& entry) const;
+  [[nodiscard]] Observation load(const SortKey& key) const;
   // Gives an entry that has a version its `content`, which few of them need.
-  void hash_content(SortKey& entry) const;
+  void hash_content(SortKey& key) const;
   [[nodiscard]] const Inventory& inventory() const { return inventory_; }
   // Of all the observations so far.
   [[nodiscard]] std::optional<Time> newest() const { return newest_; }
@@ -41,18 +41,18 @@ class Spool {
   [[nodiscard]] std::vector<int> depths() const;
 
  private:
-  void enter(const Observation& observation, Json body, bool is_journaled);
+  void add_key(const Observation& observation, Json body, bool is_journaled);
   void drop_foreign_files();
   [[nodiscard]] std::uint64_t content_of(const Observation& observation) const;
 
   const AdapterRegistry* adapters_;
-  ImportStats* tally_;
+  ImportStats* stats_;
   std::size_t run_length_;
   journal::TempFile observations_;
   Sorter by_object_;
-  Sorter without_kind_;
+  Sorter kindless_;
   Inventory inventory_;
-  ClusterIdentity origins_;
+  ClusterIdentity cluster_identity_;
   std::optional<Time> newest_;
   JsonParser parser_;
   mutable JsonParser content_parser_;

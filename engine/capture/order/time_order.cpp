@@ -14,205 +14,207 @@ namespace {
 constexpr int last_tier = 100;
 
 // Entries with no version keep the order of their files, and stay apart from the others.
-bool by_version(const SortKey& one, const SortKey& other) {
-  const auto key = [](const SortKey& entry) {
-    return std::tuple(entry.is_numbered, entry.is_numbered ? entry.version : 0, entry.arrival());
+bool by_version(const SortKey& left, const SortKey& right) {
+  const auto sort_order = [](const SortKey& key) {
+    return std::tuple(key.is_numbered, key.is_numbered ? key.version : 0, key.arrival());
   };
-  return key(one) < key(other);
+  return sort_order(left) < sort_order(right);
 }
 
-bool by_falling_version(const SortKey& high, const SortKey& low) { return by_version(low, high); }
-
-bool by_object_and_position(const SortKey& one, const SortKey& other) {
-  return std::pair(one.name, one.position) < std::pair(other.name, other.position);
+bool by_descending_version(const SortKey& high, const SortKey& low) {
+  return by_version(low, high);
 }
 
-bool by_time(const SortKey& one, const SortKey& other) {
-  const auto key = [](const SortKey& entry) {
-    return std::tuple(entry.stamp.timing == Timing::unknown, entry.stamp.time, entry.rank,
-                      entry.name, entry.position);
+bool by_object_and_position(const SortKey& left, const SortKey& right) {
+  return std::pair(left.name, left.position) < std::pair(right.name, right.position);
+}
+
+bool by_time(const SortKey& left, const SortKey& right) {
+  const auto sort_order = [](const SortKey& key) {
+    return std::tuple(key.stamp.timing == Timing::unknown, key.stamp.time, key.rank, key.name,
+                      key.position);
   };
-  return key(one) < key(other);
+  return sort_order(left) < sort_order(right);
 }
 
 // Whether its time is still to be worked out.
-bool is_open(const SortKey& entry) { return !entry.is_measured() && !entry.is_journaled; }
+bool needs_estimate(const SortKey& key) { return !key.is_measured() && !key.is_journaled; }
 
 Stamp estimate(std::optional<Time> time) {
   return time ? Stamp{.time = *time, .timing = Timing::estimated} : Stamp();
 }
 
 // An estimate gives way to a later measured time, and an unknown time to any later one.
-void bound_by_later(std::vector<SortKey>& history) {
+void cap_by_later_times(std::vector<SortKey>& history) {
   std::optional<Time> measured;
   std::optional<Time> known;
-  for (SortKey& entry : history | std::views::reverse) {
-    if (is_open(entry) && entry.stamp.timing == Timing::unknown) entry.stamp = estimate(known);
-    if (is_open(entry) && measured && entry.stamp.time > *measured)
-      entry.stamp = estimate(measured);
-    if (entry.is_measured()) measured = entry.stamp.time;
-    if (entry.stamp.known()) known = entry.stamp.time;
+  for (SortKey& key : history | std::views::reverse) {
+    if (needs_estimate(key) && key.stamp.timing == Timing::unknown) key.stamp = estimate(known);
+    if (needs_estimate(key) && measured && key.stamp.time > *measured)
+      key.stamp = estimate(measured);
+    if (key.is_measured()) measured = key.stamp.time;
+    if (key.stamp.known()) known = key.stamp.time;
   }
 }
 
 }  // namespace
 
-TimeOrder::TimeOrder(Spool& spool, ImportStats& tally, std::optional<Time> captured_at)
+TimeOrder::TimeOrder(Spool& spool, ImportStats& stats, std::optional<Time> captured_at)
     : run_length_(spool.run_length()), captured_at_(captured_at), by_time_(by_time, run_length_) {
-  Sorter versions(by_falling_version, run_length_);
-  spool.drain([&](std::vector<SortKey>& entries) {
+  Sorter versions(by_descending_version, run_length_);
+  spool.drain([&](std::vector<SortKey>& keys) {
     files_.resize(spool.files());
-    const std::optional<std::uint32_t> last_dump = survey_files(entries);
-    for (std::uint32_t position = 0;
-         SortKey & entry : history_of(std::move(entries), spool, tally)) {
-      entry.position = position++;
-      entry.last_dump = last_dump;
-      versions.add(entry);
+    const std::optional<std::uint32_t> last_dump = scan_files(keys);
+    for (std::uint32_t position = 0; SortKey & key : build_history(std::move(keys), spool, stats)) {
+      key.position = position++;
+      key.last_dump = last_dump;
+      versions.add(key);
     }
   });
   for (std::uint32_t number = 0; File & file : files_) {
-    file.newest = std::max(file.newest, spool.origins().date_of_bundle(number++));
+    file.newest = std::max(file.newest, spool.cluster_identity().bundle_time(number++));
     if (!file.is_stream) newest_in_dumps_ = std::max(newest_in_dumps_, file.newest);
   }
   if (captured_at_ && captured_at_ < newest_in_dumps_) {
-    tally.warn("the dumps hold the time " + format_time(*newest_in_dumps_) +
+    stats.warn("the dumps hold the time " + format_time(*newest_in_dumps_) +
                ", which is later than they are said to have been captured");
   }
   depths_ = spool.depths();
   Sorter objects(by_object_and_position, run_length_);
   estimate_streams(versions, objects);
-  drain_by_object(objects, [this](std::vector<SortKey>& history) { keep_own_order(history); });
-  add_premises();
+  drain_by_object(objects, [this](std::vector<SortKey>& history) { add_object(history); });
+  add_user_inputs();
 }
 
-std::optional<std::uint32_t> TimeOrder::survey_files(const std::vector<SortKey>& entries) {
-  std::map<std::uint32_t, const SortKey*> firsts;
-  const auto differ = [](const SortKey& one, const SortKey& other) {
-    return one.uid != other.uid || one.version != other.version ||
-           (one.version == 0 && one.content != other.content);
+std::optional<std::uint32_t> TimeOrder::scan_files(const std::vector<SortKey>& keys) {
+  std::map<std::uint32_t, const SortKey*> first_by_file;
+  const auto differ = [](const SortKey& left, const SortKey& right) {
+    return left.uid != right.uid || left.version != right.version ||
+           (left.version == 0 && left.content != right.content);
   };
-  for (const SortKey& entry : entries) {
-    if (entry.source != Source::dump) continue;
-    File& file = files_[entry.file];
-    if (!entry.is_journaled) {
-      file.newest = std::max(file.newest, entry.stamp.known());
-      dumps_by_scope_[entry.scope].insert(entry.file);
+  for (const SortKey& key : keys) {
+    if (key.source != Source::dump) continue;
+    File& file = files_[key.file];
+    if (!key.is_journaled) {
+      file.newest = std::max(file.newest, key.stamp.known());
+      dumps_by_scope_[key.scope].insert(key.file);
     }
-    if (differ(*firsts.try_emplace(entry.file, &entry).first->second, entry)) file.is_stream = true;
+    if (differ(*first_by_file.try_emplace(key.file, &key).first->second, key))
+      file.is_stream = true;
   }
-  for (const SortKey* first : firsts | std::views::values) {
-    if (!first->is_journaled && std::ranges::any_of(firsts, [&](const auto& other) {
-          return !other.second->is_journaled && differ(*first, *other.second);
+  for (const SortKey* first : first_by_file | std::views::values) {
+    if (!first->is_journaled && std::ranges::any_of(first_by_file, [&](const auto& right) {
+          return !right.second->is_journaled && differ(*first, *right.second);
         })) {
       dumps_overlap_ = true;
     }
   }
-  if (firsts.empty()) return std::nullopt;
-  return std::ranges::max(firsts | std::views::keys, {},
+  if (first_by_file.empty()) return std::nullopt;
+  return std::ranges::max(first_by_file | std::views::keys, {},
                           [this](std::uint32_t file) { return files_[file].newest; });
 }
 
 // Dumps that show no object in two versions are taken as the parts of one.
-Stamp TimeOrder::date_of_dump(std::uint32_t file) const {
+Stamp TimeOrder::dump_time(std::uint32_t file) const {
   return captured_at_ ? Stamp{.time = *captured_at_, .timing = Timing::measured}
                       : estimate(dumps_overlap_ ? files_[file].newest : newest_in_dumps_);
 }
 
 // A watched change is no earlier than any lower version, of whatever object, and no later than any
 // higher one whose time was measured.
-void TimeOrder::estimate_streams(Sorter& by_falling_version, Sorter& by_object) const {
-  Sorter rising(by_version, run_length_);
+void TimeOrder::estimate_streams(Sorter& by_descending_version, Sorter& by_object) const {
+  Sorter ascending(by_version, run_length_);
   Time ceiling = Time::max();
-  by_falling_version.drain([&](SortKey entry) {
-    if (entry.source == Source::dump && files_[entry.file].is_stream) entry.source = Source::watch;
-    if (entry.source == Source::dump) {
-      if (is_open(entry)) entry.stamp = date_of_dump(entry.file);
-      return by_object.add(entry);
+  by_descending_version.drain([&](SortKey key) {
+    if (key.source == Source::dump && files_[key.file].is_stream) key.source = Source::watch;
+    if (key.source == Source::dump) {
+      if (needs_estimate(key)) key.stamp = dump_time(key.file);
+      return by_object.add(key);
     }
-    if (entry.is_numbered) {
-      if (entry.is_measured()) ceiling = std::min(ceiling, entry.stamp.time);
-      entry.ceiling = ceiling;
+    if (key.is_numbered) {
+      if (key.is_measured()) ceiling = std::min(ceiling, key.stamp.time);
+      key.ceiling = ceiling;
     }
-    rising.add(entry);
+    ascending.add(key);
   });
   std::optional<Time> floor;
   std::optional<std::uint32_t> unnumbered_file;
-  rising.drain([&](SortKey entry) {
-    const auto stream = entry.is_numbered ? std::nullopt : std::optional(entry.file);
+  ascending.drain([&](SortKey key) {
+    const auto stream = key.is_numbered ? std::nullopt : std::optional(key.file);
     if (std::exchange(unnumbered_file, stream) != stream) floor.reset();
-    floor = std::max(floor, entry.stamp.known());
+    floor = std::max(floor, key.stamp.known());
     // An object's times are cut to the second. A measured write that follows within that error is
     // most likely the cause of this change or the answer to it, and so dates it better.
-    constexpr std::chrono::milliseconds close_by(1500);
-    if (floor && later_by(*floor, close_by) > entry.ceiling) floor = entry.ceiling;
-    if (is_open(entry)) entry.stamp = estimate(floor);
-    by_object.add(entry);
+    constexpr std::chrono::milliseconds tolerance(1500);
+    if (floor && later_by(*floor, tolerance) > key.ceiling) floor = key.ceiling;
+    if (needs_estimate(key)) key.stamp = estimate(floor);
+    by_object.add(key);
   });
 }
 
-void TimeOrder::rank(SortKey& entry) const {
-  entry.rank = {.arrival = entry.arrival()};
-  if (entry.stamp.timing == Timing::unknown) return;
-  if (entry.source == Source::dump) entry.rank.tier = last_tier - 1 - depths_[entry.kind];
-  if (entry.is_numbered) entry.rank.version = entry.version;
+void TimeOrder::assign_rank(SortKey& key) const {
+  key.rank = {.arrival = key.arrival()};
+  if (key.stamp.timing == Timing::unknown) return;
+  if (key.source == Source::dump) key.rank.tier = last_tier - 1 - depths_[key.kind];
+  if (key.is_numbered) key.rank.version = key.version;
 }
 
-void TimeOrder::keep_own_order(std::vector<SortKey>& history) {
+void TimeOrder::add_object(std::vector<SortKey>& history) {
   if (history.front().source == Source::user) {
-    std::ranges::remove_copy_if(history, std::back_inserter(premises_), &SortKey::is_journaled);
+    std::ranges::remove_copy_if(history, std::back_inserter(user_inputs_), &SortKey::is_journaled);
     return;
   }
-  bound_by_later(history);
+  cap_by_later_times(history);
   const SortKey* previous = nullptr;
   const SortKey* first_new = nullptr;
-  for (SortKey& entry : history) {
-    const bool timeless = entry.stamp.timing == Timing::unknown;
-    rank(entry);
-    if (previous != nullptr && entry.stamp.time <= previous->stamp.time) {
-      if (timeless) entry.stamp = estimate(previous->stamp.known());
-      entry.stamp.time = previous->stamp.time;
-      entry.rank = std::max(entry.rank, previous->rank);
+  for (SortKey& key : history) {
+    const bool has_no_time = key.stamp.timing == Timing::unknown;
+    assign_rank(key);
+    if (previous != nullptr && key.stamp.time <= previous->stamp.time) {
+      if (has_no_time) key.stamp = estimate(previous->stamp.known());
+      key.stamp.time = previous->stamp.time;
+      key.rank = std::max(key.rank, previous->rank);
     }
-    previous = &entry;
-    if (const std::optional<Time> time = entry.stamp.known()) {
-      std::optional<Time>& earliest = entry.is_journaled ? earliest_journaled_ : earliest_new_;
+    previous = &key;
+    if (const std::optional<Time> time = key.stamp.known()) {
+      std::optional<Time>& earliest = key.is_journaled ? earliest_journaled_ : earliest_new_;
       earliest = std::min(*time, earliest.value_or(*time));
     }
-    if (entry.is_journaled) {
-      if (first_new != nullptr && !overtaken_) overtaken_ = *first_new;
+    if (key.is_journaled) {
+      if (first_new != nullptr && !first_out_of_order_) first_out_of_order_ = *first_new;
       continue;
     }
-    if (first_new == nullptr) first_new = &entry;
-    by_time_.add(entry);
+    if (first_new == nullptr) first_new = &key;
+    by_time_.add(key);
     ++size_;
   }
-  note_if_missed(history.back());
+  add_if_missed(history.back());
 }
 
 // With nothing else that is new, they can only be meant for what the journal already has.
-void TimeOrder::add_premises() {
-  for (SortKey& premise : premises_) {
-    premise.stamp = estimate(earliest_new_ ? earliest_new_ : earliest_journaled_);
-    premise.rank = {.tier = -1, .arrival = premise.arrival()};
-    by_time_.add(premise);
+void TimeOrder::add_user_inputs() {
+  for (SortKey& user_input : user_inputs_) {
+    user_input.stamp = estimate(earliest_new_ ? earliest_new_ : earliest_journaled_);
+    user_input.rank = {.tier = -1, .arrival = user_input.arrival()};
+    by_time_.add(user_input);
     ++size_;
   }
 }
 
 // A dump does not say whether it lists everything, so what it lacks is only put in doubt.
-void TimeOrder::note_if_missed(const SortKey& last) {
+void TimeOrder::add_if_missed(const SortKey& last) {
   const auto dumps = dumps_by_scope_.find(last.scope);
   if (dumps == dumps_by_scope_.end() || last.form == Form::removal || last.form >= Form::gap)
     return;
-  const Time seen =
-      std::max(last.stamp.time, last.last_dump ? date_of_dump(*last.last_dump).time : Time::min());
+  const Time last_seen =
+      std::max(last.stamp.time, last.last_dump ? dump_time(*last.last_dump).time : Time::min());
   SortKey missed = last;
-  missed.stamp.time = seen;
+  missed.stamp.time = last_seen;
   for (const std::uint32_t file : dumps->second) {
-    const Stamp date = date_of_dump(file);
+    const Stamp date = dump_time(file);
     if (!files_[file].is_stream && date.time > missed.stamp.time) missed.stamp = date;
   }
-  if (missed.stamp.time == seen || !last.stamp.known()) return;
+  if (missed.stamp.time == last_seen || !last.stamp.known()) return;
   missed.form = Form::missed;
   missed.rank = {.tier = last_tier, .arrival = last.arrival()};
   by_time_.add(missed);

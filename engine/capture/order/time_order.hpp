@@ -16,11 +16,13 @@ namespace recount::capture {
 class TimeOrder {
  public:
   // `captured_at` is the time of the dumps, if the user knows it.
-  TimeOrder(Spool& spool, ImportStats& tally, std::optional<Time> captured_at);
+  TimeOrder(Spool& spool, ImportStats& stats, std::optional<Time> captured_at);
 
   [[nodiscard]] std::uint64_t size() const { return size_; }
   // An observation that comes before one that the journal has of the same object, if any.
-  [[nodiscard]] const std::optional<SortKey>& overtaken() const { return overtaken_; }
+  [[nodiscard]] const std::optional<SortKey>& first_out_of_order() const {
+    return first_out_of_order_;
+  }
   // Visits those that the journal lacks, in order, with the unknown times last.
   void drain(const std::function<void(const SortKey&)>& visit) { by_time_.drain(visit); }
 
@@ -31,13 +33,13 @@ class TimeOrder {
   };
 
   // Returns the newest dump among them.
-  std::optional<std::uint32_t> survey_files(const std::vector<SortKey>& entries);
-  [[nodiscard]] Stamp date_of_dump(std::uint32_t file) const;
-  void estimate_streams(Sorter& by_falling_version, Sorter& by_object) const;
-  void rank(SortKey& entry) const;
-  void keep_own_order(std::vector<SortKey>& history);
-  void note_if_missed(const SortKey& last);
-  void add_premises();
+  std::optional<std::uint32_t> scan_files(const std::vector<SortKey>& keys);
+  [[nodiscard]] Stamp dump_time(std::uint32_t file) const;
+  void estimate_streams(Sorter& by_descending_version, Sorter& by_object) const;
+  void assign_rank(SortKey& key) const;
+  void add_object(std::vector<SortKey>& history);
+  void add_if_missed(const SortKey& last);
+  void add_user_inputs();
 
   std::size_t run_length_;
   std::optional<Time> captured_at_;
@@ -46,12 +48,12 @@ class TimeOrder {
   std::optional<Time> newest_in_dumps_;
   bool dumps_overlap_ = false;
   std::vector<int> depths_;
-  std::vector<SortKey> premises_;  // what the user says, which holds from the start
+  std::vector<SortKey> user_inputs_;  // what the user says, which holds from the start
   std::optional<Time> earliest_new_;
   std::optional<Time> earliest_journaled_;
   Sorter by_time_;
   std::uint64_t size_ = 0;
-  std::optional<SortKey> overtaken_;
+  std::optional<SortKey> first_out_of_order_;
 };
 
 }  // namespace recount::capture

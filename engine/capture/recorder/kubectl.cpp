@@ -35,7 +35,7 @@ std::string percent_encoded(std::string_view text) {
 }
 
 // A cell may be empty, so each is found by where its heading starts.
-ServedKind kind_in(std::string_view row, std::string_view headings) {
+ServedKind parse_kind_row(std::string_view row, std::string_view headings) {
   const auto cell = [&](std::string_view heading) -> std::string {
     const std::size_t start = headings.find(heading);
     return start < row.size() ? std::string(row.substr(start, row.find(' ', start) - start)) : "";
@@ -72,11 +72,11 @@ std::vector<ServedKind> Kubectl::served_kinds() const {
   const std::vector<std::string> rows = split(answer->out, "\n");
   std::vector<ServedKind> kinds;
   for (const std::string& row : rows | std::views::drop(1)) {
-    if (ServedKind kind = kind_in(row, rows.front()); !kind.api_version.empty())
+    if (ServedKind kind = parse_kind_row(row, rows.front()); !kind.api_version.empty())
       kinds.push_back(std::move(kind));
   }
   if (!kinds.empty()) return kinds;
-  throw IoError("kubectl cannot tell which kinds the cluster has: " + complaint_of(*answer));
+  throw IoError("kubectl cannot tell which kinds the cluster has: " + error_message(*answer));
 }
 
 std::unique_ptr<Subprocess> Kubectl::get(
@@ -84,23 +84,23 @@ std::unique_ptr<Subprocess> Kubectl::get(
   std::string path = (kind.name().group.empty() ? "/api/" : "/apis/") + kind.api_version;
   if (kind.is_namespaced && !space().empty()) path += "/namespaces/" + percent_encoded(space());
   path += '/' + kind.plural;
-  for (char joint = '?'; const auto& [key, value] : query) {
-    if (!value.empty()) path += std::exchange(joint, '&') + key + '=' + percent_encoded(value);
+  for (char separator = '?'; const auto& [key, value] : query) {
+    if (!value.empty()) path += std::exchange(separator, '&') + key + '=' + percent_encoded(value);
   }
   return start({"get", "--raw", path});
 }
 
-std::string Kubectl::complaint_of(const Subprocess& process) {
+std::string Kubectl::error_message(const Subprocess& process) {
   const std::vector<std::string> lines = split(process.err, "\r\n");
   return lines.empty() ? "kubectl gave no answer" : lines.back();
 }
 
-std::unique_ptr<Subprocess> Kubectl::start(std::vector<std::string> words) const try {
-  words.insert(words.begin(), "kubectl");
-  if (options_.context) words.push_back("--context=" + *options_.context);
-  if (options_.kubeconfig) words.push_back("--kubeconfig=" + *options_.kubeconfig);
+std::unique_ptr<Subprocess> Kubectl::start(std::vector<std::string> arguments) const try {
+  arguments.insert(arguments.begin(), "kubectl");
+  if (options_.context) arguments.push_back("--context=" + *options_.context);
+  if (options_.kubeconfig) arguments.push_back("--kubeconfig=" + *options_.kubeconfig);
   // It would otherwise take 45 s to notice a server that hangs, and the gap would start that late.
-  return std::make_unique<Subprocess>(std::move(words),
+  return std::make_unique<Subprocess>(std::move(arguments),
                                       std::vector<std::string>{"HTTP2_READ_IDLE_TIMEOUT_SECONDS=5",
                                                                "HTTP2_PING_TIMEOUT_SECONDS=5"});
 } catch (const std::system_error& error) {
@@ -109,12 +109,12 @@ std::unique_ptr<Subprocess> Kubectl::start(std::vector<std::string> words) const
                     : "kubectl cannot be started: " + error.code().message());
 }
 
-std::unique_ptr<Subprocess> Kubectl::run(std::vector<std::string> words) const {
-  constexpr std::chrono::milliseconds a_while(20);
-  auto process = start(std::move(words));
-  const auto limit = std::chrono::steady_clock::now() + patience;
+std::unique_ptr<Subprocess> Kubectl::run(std::vector<std::string> arguments) const {
+  constexpr std::chrono::milliseconds poll_interval(20);
+  auto process = start(std::move(arguments));
+  const auto limit = std::chrono::steady_clock::now() + request_timeout;
   while (!process->read().has_value() && std::chrono::steady_clock::now() < limit)
-    Subprocess::await(std::array<const Subprocess*, 1>{process.get()}, a_while);
+    Subprocess::await(std::array<const Subprocess*, 1>{process.get()}, poll_interval);
   return process;
 }
 

@@ -36,7 +36,7 @@ class Kubectl {
     std::optional<std::string> space;  // the default is all
   };
 
-  static constexpr std::chrono::seconds patience{90};  // for one answer
+  static constexpr std::chrono::seconds request_timeout{90};  // for one answer
 
   // Keeps to the context that is current now, whichever the user turns to later.
   explicit Kubectl(Options options);
@@ -51,11 +51,11 @@ class Kubectl {
       const ServedKind& kind, const std::vector<std::pair<std::string, std::string>>& query) const;
 
   // The last thing that it said, which is its error.
-  [[nodiscard]] static std::string complaint_of(const Subprocess& process);
+  [[nodiscard]] static std::string error_message(const Subprocess& process);
 
  private:
-  [[nodiscard]] std::unique_ptr<Subprocess> start(std::vector<std::string> words) const;
-  [[nodiscard]] std::unique_ptr<Subprocess> run(std::vector<std::string> words) const;
+  [[nodiscard]] std::unique_ptr<Subprocess> start(std::vector<std::string> arguments) const;
+  [[nodiscard]] std::unique_ptr<Subprocess> run(std::vector<std::string> arguments) const;
 
   Options options_;
   std::string server_;

@@ -22,15 +22,15 @@ class Recorder {
  public:
   Recorder(const Kubectl& kubectl, const RecordOptions& options, Recording& recording)
       : options_(&options), recording_(&recording), space_(kubectl.space()) {
-    for (const ServedKind& kind : options.kinds) feeds_.emplace_back(kubectl, kind);
+    for (const ServedKind& kind : options.kinds) watchers_.emplace_back(kubectl, kind);
   }
 
   std::set<std::string> run() {
-    while (lists_.size() < feeds_.size()) {
+    while (lists_.size() < watchers_.size()) {
       if (!await()) return {};
       step();
     }
-    if (feeds_.empty())
+    if (watchers_.empty())
       throw IoError("there is no kind that may be listed; try one namespace, with -n");
     const auto is_empty = [](const Recording::List& list) { return list.objects.empty(); };
     if (!space_.empty() && std::ranges::all_of(lists_ | std::views::values, is_empty)) {
@@ -39,42 +39,43 @@ class Recorder {
     }
     recording_->begin(take_lists());
     has_begun_ = true;
-    options_->inform(fmt::format("recording {}; Ctrl-C stops it", fmt::join(titles(), ", ")));
-    follow();
+    options_->inform(fmt::format("recording {}; Ctrl-C stops it", fmt::join(kind_names(), ", ")));
+    watch();
     recording_->finish();
-    return titles();
+    return kind_names();
   }
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  [[nodiscard]] std::set<std::string> titles() const {
+  [[nodiscard]] std::set<std::string> kind_names() const {
     std::set<std::string> all;
-    for (const Watcher& feed : feeds_) all.insert(feed.kind().qualified_plural());
+    for (const Watcher& watcher : watchers_) all.insert(watcher.kind().qualified_plural());
     return all;
   }
 
   // Ctrl-C ends each kubectl too, so the user is asked before anything is made of that.
   [[nodiscard]] bool await() const {
     std::vector<const Subprocess*> processes;
-    for (const Watcher& feed : feeds_) {
-      if (feed.process() != nullptr) processes.push_back(feed.process());
+    for (const Watcher& watcher : watchers_) {
+      if (watcher.process() != nullptr) processes.push_back(watcher.process());
     }
     Subprocess::await(processes, 50ms);
     return options_->should_continue();
   }
 
-  void follow() {
+  void watch() {
     constexpr auto commit_interval = 100ms;
     constexpr auto wait_for_other_lists = 5s;
     // By the wall clock, since no other counts the time for which a laptop sleeps.
-    constexpr auto longest_absence = 10s;
+    constexpr auto max_sleep = 10s;
     auto committed = Clock::now();
-    for (auto left = std::chrono::system_clock::now(); await();
-         left = std::chrono::system_clock::now()) {
-      if (std::chrono::system_clock::now() - left > longest_absence) start_over();
+    for (auto last_active = std::chrono::system_clock::now(); await();
+         last_active = std::chrono::system_clock::now()) {
+      if (std::chrono::system_clock::now() - last_active > max_sleep) restart();
       step();
-      if (!lists_.empty() && (lost_.empty() || Clock::now() - listed_ > wait_for_other_lists)) {
+      if (!lists_.empty() &&
+          (in_gap_.empty() || Clock::now() - first_list_time_ > wait_for_other_lists)) {
         options_->inform(
             fmt::format("listed again: {}", fmt::join(lists_ | std::views::keys, ", ")));
         recording_->relist(take_lists());
@@ -89,61 +90,62 @@ class Recorder {
 
   // Lists are written together, and until then their feeds do not watch.
   void step() {
-    std::erase_if(feeds_, [this](Watcher& feed) {
-      return !lists_.contains(feed.kind().qualified_plural()) && !take(feed.kind(), feed.step());
+    std::erase_if(watchers_, [this](Watcher& watcher) {
+      return !lists_.contains(watcher.kind().qualified_plural()) &&
+             !handle_update(watcher.kind(), watcher.step());
     });
   }
 
   std::vector<Recording::List> take_lists() {
     std::vector<Recording::List> lists;
-    for (auto& [title, list] : std::exchange(lists_, {})) lists.push_back(std::move(list));
+    for (auto& [kind_name, list] : std::exchange(lists_, {})) lists.push_back(std::move(list));
     return lists;
   }
 
-  void start_over() {
+  void restart() {
     options_->warn("the recorder was asleep; that is a gap, and all is listed again");
     lists_.clear();
-    for (Watcher& feed : feeds_) {
-      recording_->begin_gap(feed.kind(), true);
-      lost_.insert(feed.kind().qualified_plural());
-      feed.start_over();
+    for (Watcher& watcher : watchers_) {
+      recording_->begin_gap(watcher.kind(), true);
+      in_gap_.insert(watcher.kind().qualified_plural());
+      watcher.restart();
     }
   }
 
   // Returns whether to go on with that kind.
-  bool take(const ServedKind& kind, Watcher::News news) {
-    const std::string title = kind.qualified_plural();
-    if (news.list) {
+  bool handle_update(const ServedKind& kind, Watcher::Update update) {
+    const std::string kind_name = kind.qualified_plural();
+    if (update.list) {
       if (lists_.empty()) {
-        listed_ = Clock::now();
-        for (Watcher& other : feeds_) other.hurry();
+        first_list_time_ = Clock::now();
+        for (Watcher& other : watchers_) other.retry_now();
       }
-      lists_[title] = {kind, std::move(*news.list)};
-      lost_.erase(title);
+      lists_[kind_name] = {kind, std::move(*update.list)};
+      in_gap_.erase(kind_name);
     }
-    for (Observation& change : news.changes) recording_->add_change(std::move(change));
-    if (!news.failure || !options_->should_continue()) return true;
+    for (Observation& change : update.changes) recording_->add_change(std::move(change));
+    if (!update.failure || !options_->should_continue()) return true;
     recording_->begin_gap(kind);
-    if (has_begun_ && !news.is_forbidden) {
-      if (lost_.insert(title).second)
-        options_->warn(fmt::format("a gap in {} begins: {}", title, *news.failure));
+    if (has_begun_ && !update.is_forbidden) {
+      if (in_gap_.insert(kind_name).second)
+        options_->warn(fmt::format("a gap in {} begins: {}", kind_name, *update.failure));
       return true;
     }
-    const std::string complaint =
-        fmt::format("{} cannot be {}: {}", title, has_begun_ ? "watched" : "listed", *news.failure);
-    if (!news.is_forbidden || !options_->may_skip_forbidden) throw IoError(complaint);
-    options_->warn(complaint + "; they are left out");
+    const std::string message = fmt::format("{} cannot be {}: {}", kind_name,
+                                            has_begun_ ? "watched" : "listed", *update.failure);
+    if (!update.is_forbidden || !options_->may_skip_forbidden) throw IoError(message);
+    options_->warn(message + "; they are left out");
     return false;
   }
 
   const RecordOptions* options_;
   Recording* recording_;
   std::string space_;
-  std::list<Watcher> feeds_;
+  std::list<Watcher> watchers_;
   bool has_begun_ = false;
   std::map<std::string, Recording::List> lists_;  // by title
-  Clock::time_point listed_;                      // when the first of them came
-  std::set<std::string> lost_;
+  Clock::time_point first_list_time_;             // when the first of them came
+  std::set<std::string> in_gap_;
 };
 
 }  // namespace

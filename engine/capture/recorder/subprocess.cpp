@@ -13,7 +13,7 @@
 namespace recount::capture {
 namespace {
 
-void drain(int& pipe, std::string& into) {
+void read_available(int& pipe, std::string& into) {
   std::array<char, 1U << 16U> piece{};
   ssize_t size = -1;
   while (pipe >= 0 && (size = ::read(pipe, piece.data(), piece.size())) > 0)
@@ -21,14 +21,14 @@ void drain(int& pipe, std::string& into) {
   if (size == 0) close(std::exchange(pipe, -1));
 }
 
-void append_words(std::vector<std::string>& words, std::vector<char*>& list) {
-  list.reserve(list.size() + words.size() + 1);
-  for (std::string& word : words) list.push_back(word.data());
+void append_pointers(std::vector<std::string>& arguments, std::vector<char*>& list) {
+  list.reserve(list.size() + arguments.size() + 1);
+  for (std::string& word : arguments) list.push_back(word.data());
   list.push_back(nullptr);
 }
 
 // Not posix_spawn, which cannot have the child die with a parent that is killed.
-[[gnu::noinline]] pid_t spawn(char* const* words, char* const* variables,
+[[gnu::noinline]] pid_t spawn(char* const* arguments, char* const* variables,
                               const std::array<int, 2>& outputs, volatile int& error) {
   const pid_t child = vfork();
   if (child == 0) {
@@ -36,7 +36,7 @@ void append_words(std::vector<std::string>& words, std::vector<char*>& list) {
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(outputs[0], STDOUT_FILENO);
     dup2(outputs[1], STDERR_FILENO);
-    execvpe(words[0], words, variables);
+    execvpe(arguments[0], arguments, variables);
     error = errno;
     _exit(1);
   }
@@ -46,36 +46,37 @@ void append_words(std::vector<std::string>& words, std::vector<char*>& list) {
 
 }  // namespace
 
-Subprocess::Subprocess(std::vector<std::string> command, std::vector<std::string> defaults) {
-  std::array<int, 2> theirs{-1, -1};
+Subprocess::Subprocess(std::vector<std::string> command,
+                       std::vector<std::string> default_environment) {
+  std::array<int, 2> child_ends{-1, -1};
   volatile int error = 0;
   for (std::size_t stream = 0; stream < pipes_.size(); ++stream) {
     std::array<int, 2> ends{-1, -1};
     if (pipe2(ends.data(), O_CLOEXEC) != 0 || fcntl(ends[0], F_SETFL, O_NONBLOCK) != 0)
       error = errno;
     pipes_[stream] = ends[0];
-    theirs[stream] = ends[1];
+    child_ends[stream] = ends[1];
   }
   // Of two variables with one name, the first counts.
   std::vector<char*> variables;
   for (char** variable = environ; *variable != nullptr; ++variable) variables.push_back(*variable);
-  append_words(defaults, variables);
-  std::vector<char*> words;
-  append_words(command, words);
-  if (error == 0) running_ = spawn(words.data(), variables.data(), theirs, error);
-  for (const int pipe : theirs) close(pipe);
+  append_pointers(default_environment, variables);
+  std::vector<char*> arguments;
+  append_pointers(command, arguments);
+  if (error == 0) pid_ = spawn(arguments.data(), variables.data(), child_ends, error);
+  for (const int pipe : child_ends) close(pipe);
   if (error == 0) return;
-  end();
+  terminate();
   throw std::system_error(error, std::generic_category());
 }
 
-void Subprocess::end() {
+void Subprocess::terminate() {
   for (const int pipe : pipes_) {
     if (pipe >= 0) close(pipe);
   }
-  if (running_ <= 0) return;
-  kill(running_, SIGKILL);
-  waitpid(running_, nullptr, 0);
+  if (pid_ <= 0) return;
+  kill(pid_, SIGKILL);
+  waitpid(pid_, nullptr, 0);
 }
 
 void Subprocess::await(std::span<const Subprocess* const> processes,
@@ -90,10 +91,10 @@ void Subprocess::await(std::span<const Subprocess* const> processes,
 // Not by the end of its output, which a program that it started may hold open.
 std::optional<bool> Subprocess::read() {
   int status = -1;
-  if (running_ > 0 && waitpid(running_, &status, WNOHANG) != 0) running_ = 0;
-  drain(pipes_[0], out);
-  drain(pipes_[1], err);
-  return running_ > 0 ? std::nullopt : std::optional(status == 0);
+  if (pid_ > 0 && waitpid(pid_, &status, WNOHANG) != 0) pid_ = 0;
+  read_available(pipes_[0], out);
+  read_available(pipes_[1], err);
+  return pid_ > 0 ? std::nullopt : std::optional(status == 0);
 }
 
 }  // namespace recount::capture

@@ -14,11 +14,12 @@ namespace recount::capture {
 // Another program, found on the PATH and run with no shell and no input. It is killed with this.
 class Subprocess {
  public:
-  // `defaults` are for its environment, as NAME=VALUE. Throws std::system_error if it cannot start.
-  Subprocess(std::vector<std::string> command, std::vector<std::string> defaults);
+  // `default_environment` are for its environment, as NAME=VALUE. Throws std::system_error if it
+  // cannot start.
+  Subprocess(std::vector<std::string> command, std::vector<std::string> default_environment);
   Subprocess(const Subprocess&) = delete;
   Subprocess& operator=(const Subprocess&) = delete;
-  ~Subprocess() { end(); }
+  ~Subprocess() { terminate(); }
 
   // Returns when one of them has something to read, when a signal comes, or after that long.
   static void await(std::span<const Subprocess* const> processes, std::chrono::milliseconds limit);
@@ -30,10 +31,10 @@ class Subprocess {
   std::string err;
 
  private:
-  void end();
+  void terminate();
 
   std::array<int, 2> pipes_{-1, -1};  // of `out` and `err`
-  pid_t running_ = 0;
+  pid_t pid_ = 0;
 };
 
 }  // namespace recount::capture

@@ -16,7 +16,7 @@ namespace recount::capture {
 class Watcher {
  public:
   // What one step brought, in this order. The observations have no times yet.
-  struct News {
+  struct Update {
     std::optional<std::vector<Observation>> list;
     std::vector<Observation> changes;
     std::optional<std::string> failure;  // from here until the next list, changes are missed
@@ -31,10 +31,10 @@ class Watcher {
   [[nodiscard]] const Subprocess* process() const { return process_.get(); }
 
   // Never waits.
-  [[nodiscard]] News step();
-  void start_over();
+  [[nodiscard]] Update step();
+  void restart();
   // Cuts short the pause after a failure.
-  void hurry() {
+  void retry_now() {
     if (!process_) started_ = {};
   }
 
@@ -43,8 +43,8 @@ class Watcher {
 
   [[nodiscard]] bool is_watching() const { return !version_.empty(); }
   void request();
-  void read_page(News& news);
-  void read_changes(News& news);
+  void read_page(Update& update);
+  void read_changes(Update& update);
   [[nodiscard]] Observation observation_of(Json object) const;
 
   const Kubectl* kubectl_;
@@ -52,7 +52,7 @@ class Watcher {
   JsonParser parser_;
   std::unique_ptr<Subprocess> process_;
   Clock::time_point started_;  // or when the next request is due
-  Clock::duration pause_{};    // after the last failure
+  Clock::duration backoff_{};  // after the last failure
   std::string version_;        // that a watch goes on from
   bool has_watched_ = false;
   std::string next_page_;

@@ -32,9 +32,10 @@ std::optional<std::int64_t> Json::integer() const {
     return error == std::errc() && end == digits.end() ? std::optional(value) : std::nullopt;
   }
   // Tools that hold every number as a double write 3.0.
-  constexpr double exact = 1e15;
+  constexpr double max_exact = 1e15;
   double real = 0;
-  if (!element_ || element_->get(real) != simdjson::SUCCESS || real > exact || real < -exact) {
+  if (!element_ || element_->get(real) != simdjson::SUCCESS || real > max_exact ||
+      real < -max_exact) {
     return std::nullopt;
   }
   value = static_cast<std::int64_t>(real);

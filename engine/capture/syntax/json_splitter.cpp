@@ -12,35 +12,35 @@ using namespace std::string_view_literals;
 
 constexpr auto npos = std::string_view::npos;
 // A log that was truncated under its writer has a run of NULs.
-constexpr std::string_view blanks = " \t\r\n\0"sv;
-constexpr std::size_t long_line = 4U << 20U;
+constexpr std::string_view json_whitespace = " \t\r\n\0"sv;
+constexpr std::size_t max_line_size = 4U << 20U;
 
 // "[{" or "[]", as against "[warning] ...".
 bool opens_array(std::string_view text) {
-  const std::size_t next = text.find_first_not_of(blanks, 1);
+  const std::size_t next = text.find_first_not_of(json_whitespace, 1);
   return text.starts_with('[') && next != npos && (text[next] == '{' || text[next] == ']');
 }
 
 // As `kubectl -o kyaml` writes it: a brace on a line of its own, and then a key with no quotes.
 bool opens_flow_yaml(std::string_view text) {
   const std::size_t brace = text.find('{');
-  const std::size_t key = text.find_first_not_of(blanks, brace + 1);
+  const std::size_t key = text.find_first_not_of(json_whitespace, brace + 1);
   return brace != npos && key != npos && (brace == 0 || text[brace - 1] == '\n') &&
          (text.substr(key).starts_with("apiVersion:") || text.substr(key).starts_with("kind:"));
 }
 
 // Finds where an object ends, without parsing it.
-class Scanner {
+class ObjectScanner {
  public:
   enum class End : std::uint8_t { closed, at_items, broken };
 
   // `depth` is 1 to go on in an object whose items have been taken out.
-  Scanner(Input& input, bool stop_at_items, int depth = 0)
+  ObjectScanner(Input& input, bool stop_at_items, int depth = 0)
       : input_(&input), stop_at_items_(stop_at_items), depth_(depth) {}
 
   End scan() {
-    for (; size_ < largest_record && input_->ensure(size_ + 1); ++size_) {
-      if (const std::optional<End> end = take(input_->window()[size_])) {
+    for (; size_ < max_record_size && input_->ensure(size_ + 1); ++size_) {
+      if (const std::optional<End> end = scan_character(input_->window()[size_])) {
         if (end != End::broken) ++size_;
         return *end;
       }
@@ -49,12 +49,12 @@ class Scanner {
   }
 
   [[nodiscard]] std::string_view text() const { return input_->window().substr(0, size_); }
-  [[nodiscard]] std::string_view why_broken() const {
-    return size_ >= largest_record ? "it is larger than 64 MiB" : "it is cut short";
+  [[nodiscard]] std::string_view failure_reason() const {
+    return size_ >= max_record_size ? "it is larger than 64 MiB" : "it is cut short";
   }
 
  private:
-  std::optional<End> take(char character) {
+  std::optional<End> scan_character(char character) {
     if (in_string_) {
       if (character == '\n') return End::broken;
       in_string_ = escaped_ || character != '"';
@@ -62,7 +62,7 @@ class Scanner {
       if (!in_string_) after_items_key_ = depth_ == 1 && text().ends_with("\"items");
       return std::nullopt;
     }
-    if (blanks.find(character) != npos) return std::nullopt;
+    if (json_whitespace.find(character) != npos) return std::nullopt;
     const char previous = std::exchange(previous_, character);
     if (character == '"') in_string_ = true;
     if (character == '{' && starts_another_record(previous)) return End::broken;
@@ -93,20 +93,20 @@ class Scanner {
 
 class JsonSplitter {
  public:
-  JsonSplitter(Input& input, DocumentSink& pieces) : input_(&input), pieces_(&pieces) {}
+  JsonSplitter(Input& input, DocumentSink& sink) : input_(&input), sink_(&sink) {}
 
   void run() {
     while (const std::optional<char> next = skip_to_value()) {
       const LineNumber line = input_->line();
       input_->ensure(256);
       if (next == '{') {
-        if (!take_whole_line()) take_object();
+        if (!try_read_line()) read_object();
       } else if (opens_array(input_->window())) {
         input_->consume(1);
-        take_items();
-        pieces_->end_of_items("", line);
+        read_items();
+        sink_->end_of_items("", line);
       } else {
-        if (!input_->window().starts_with("---")) pieces_->malformed(line, "the line is not JSON");
+        if (!input_->window().starts_with("---")) sink_->malformed(line, "the line is not JSON");
         input_->skip_line();
       }
     }
@@ -116,47 +116,47 @@ class JsonSplitter {
   std::optional<char> skip_to_value() {
     for (; input_->ensure(1); input_->consume(1)) {
       const char next = input_->window().front();
-      if (next != ',' && blanks.find(next) == npos) return next;
+      if (next != ',' && json_whitespace.find(next) == npos) return next;
     }
     return std::nullopt;
   }
 
   // The quick way, for one value a line.
-  bool take_whole_line() {
+  bool try_read_line() {
     if (std::exchange(tried_line_, input_->line()) == input_->line()) return false;
-    const std::string_view line = input_->peek_line(long_line);
-    const std::size_t last = line.find_last_not_of(blanks);
-    if (line[last] != '}' || !pieces_->try_document(line.substr(0, last + 1), input_->line())) {
+    const std::string_view line = input_->peek_line(max_line_size);
+    const std::size_t last = line.find_last_not_of(json_whitespace);
+    if (line[last] != '}' || !sink_->try_document(line.substr(0, last + 1), input_->line())) {
       return false;
     }
     input_->consume(line.size());
     return true;
   }
 
-  void take_object() {
+  void read_object() {
     const LineNumber line = input_->line();
-    Scanner scanner(*input_, true);
-    const Scanner::End end = scanner.scan();
-    if (end == Scanner::End::broken) return give_up(scanner, line, 0);
-    if (end == Scanner::End::closed) {
-      pieces_->document(scanner.text(), line);
+    ObjectScanner scanner(*input_, true);
+    const ObjectScanner::End end = scanner.scan();
+    if (end == ObjectScanner::End::broken) return skip_broken_record(scanner, line, 0);
+    if (end == ObjectScanner::End::closed) {
+      sink_->document(scanner.text(), line);
       return input_->consume(scanner.text().size());
     }
     const std::string before_items = std::string(scanner.text()) + ']';
     input_->consume(scanner.text().size());
-    if (!take_items()) return pieces_->end_of_items(before_items + '}', line);
-    Scanner rest(*input_, false, 1);
-    if (rest.scan() == Scanner::End::closed) {
-      pieces_->end_of_items(before_items + std::string(rest.text()), line);
+    if (!read_items()) return sink_->end_of_items(before_items + '}', line);
+    ObjectScanner rest(*input_, false, 1);
+    if (rest.scan() == ObjectScanner::End::closed) {
+      sink_->end_of_items(before_items + std::string(rest.text()), line);
       input_->consume(rest.text().size());
     } else {
-      pieces_->end_of_items(before_items + '}', line);
-      give_up(rest, input_->line(), 0);
+      sink_->end_of_items(before_items + '}', line);
+      skip_broken_record(rest, input_->line(), 0);
     }
   }
 
   // Returns whether the array was closed.
-  bool take_items() {
+  bool read_items() {
     while (const std::optional<char> next = skip_to_value()) {
       if (next == ']') {
         input_->consume(1);
@@ -164,35 +164,35 @@ class JsonSplitter {
       }
       const LineNumber line = input_->line();
       if (next != '{') {
-        pieces_->malformed(line, "an item is not a JSON object");
+        sink_->malformed(line, "an item is not a JSON object");
         input_->skip_line();
         continue;
       }
-      Scanner scanner(*input_, false);
-      if (scanner.scan() == Scanner::End::closed) {
-        pieces_->item(scanner.text(), line);
+      ObjectScanner scanner(*input_, false);
+      if (scanner.scan() == ObjectScanner::End::closed) {
+        sink_->item(scanner.text(), line);
         input_->consume(scanner.text().size());
       } else {
-        give_up(scanner, line, input_->column());
+        skip_broken_record(scanner, line, input_->column());
         if (!input_->ensure(1)) return false;
       }
     }
-    pieces_->malformed(input_->line(), "the list is cut short");
+    sink_->malformed(input_->line(), "the list is cut short");
     return false;
   }
 
   // Skips to the next line that can start a value, or end a list, at that indentation or less.
-  void give_up(const Scanner& scanner, LineNumber line, std::size_t indentation) {
-    pieces_->malformed(line, scanner.why_broken());
+  void skip_broken_record(const ObjectScanner& scanner, LineNumber line, std::size_t indentation) {
+    sink_->malformed(line, scanner.failure_reason());
     for (input_->skip_line(); input_->ensure(1); input_->skip_line()) {
-      const std::string_view next = input_->peek_line(long_line);
-      const std::size_t first = next.find_first_not_of(blanks);
+      const std::string_view next = input_->peek_line(max_line_size);
+      const std::size_t first = next.find_first_not_of(json_whitespace);
       if (first <= indentation && (next[first] == '{' || next[first] == ']')) return;
     }
   }
 
   Input* input_;
-  DocumentSink* pieces_;
+  DocumentSink* sink_;
   LineNumber tried_line_ = 0;
 };
 
@@ -203,15 +203,16 @@ bool looks_like_json(Input& input) {
   while (input.ensure(1) && input.window().front() == '\0')
     input.consume(input.window().find_first_not_of('\0'));
   // The first line may be the long end of a record, in a log that was cut from the front.
-  input.ensure(input.peek_line(long_line).size() + head_size);
+  input.ensure(input.peek_line(max_line_size).size() + head_size);
   const std::string_view head = input.window();
-  const std::string_view start = head.substr(std::min(head.find_first_not_of(blanks), head.size()));
+  const std::string_view start =
+      head.substr(std::min(head.find_first_not_of(json_whitespace), head.size()));
   if (opens_flow_yaml(head)) return false;
   const std::size_t bracket = head.find("\n[");
   return start.starts_with('{') || opens_array(start) || head.find("\n{") != npos ||
          (bracket != npos && opens_array(head.substr(bracket + 1)));
 }
 
-void split_json(Input& input, DocumentSink& pieces) { JsonSplitter(input, pieces).run(); }
+void split_json(Input& input, DocumentSink& sink) { JsonSplitter(input, sink).run(); }
 
 }  // namespace recount::capture

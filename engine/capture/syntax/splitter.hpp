@@ -10,7 +10,7 @@
 
 namespace recount::capture {
 
-inline constexpr std::size_t largest_record = 64U << 20U;
+inline constexpr std::size_t max_record_size = 64U << 20U;
 
 // Takes the pieces, each as JSON.
 class DocumentSink {
@@ -30,7 +30,7 @@ class DocumentSink {
 // Whether the text ahead is JSON rather than YAML. It consumes nothing.
 [[nodiscard]] bool looks_like_json(Input& input);
 // One value, one a line, or several back to back.
-void split_json(Input& input, DocumentSink& pieces);
-void split_yaml(Input& input, DocumentSink& pieces);
+void split_json(Input& input, DocumentSink& sink);
+void split_yaml(Input& input, DocumentSink& sink);
 
 }  // namespace recount::capture

@@ -15,7 +15,7 @@ std::string_view view(const yaml_char_t* text) {
 }
 
 bool is_number(std::string_view text) {
-  constexpr std::size_t fits_64_bits = 18;
+  constexpr std::size_t max_digits = 18;
   if (text.starts_with('-')) text.remove_prefix(1);
   const std::size_t point = text.find('.');
   const std::string_view whole = text.substr(0, point);
@@ -23,12 +23,12 @@ bool is_number(std::string_view text) {
   const auto digits = [](std::string_view part) {
     return !part.empty() && part.find_first_not_of("0123456789") == std::string_view::npos;
   };
-  return digits(whole) && digits(fraction) && whole.size() <= fits_64_bits &&
+  return digits(whole) && digits(fraction) && whole.size() <= max_digits &&
          (whole == "0" || whole.front() != '0');
 }
 
 // Only JSON's own spellings are typed, so that a status of True stays text.
-void scalar(const yaml_event_t& event, std::string& json) {
+void write_scalar(const yaml_event_t& event, std::string& json) {
   const std::string_view text(reinterpret_cast<const char*>(event.data.scalar.value),
                               event.data.scalar.length);
   const bool plain = event.data.scalar.plain_implicit != 0;
@@ -92,39 +92,39 @@ std::string YamlConverter::convert(std::string_view yaml) {
   parser.next();
   if (parser.next() == YAML_STREAM_END_EVENT) return json;
   parser.next();
-  node(parser, json, 0);
+  write_node(parser, json, 0);
   // What follows the node is an error that would otherwise pass unseen.
   parser.next();
   if (parser.next() != YAML_STREAM_END_EVENT) parser.fail("text follows the document");
   return json;
 }
 
-void YamlConverter::node(Parser& parser, std::string& json, int depth) {
-  constexpr int deepest = 200;
-  if (depth > deepest) parser.fail("it is nested too deeply");
+void YamlConverter::write_node(Parser& parser, std::string& json, int depth) {
+  constexpr int max_depth = 200;
+  if (depth > max_depth) parser.fail("it is nested too deeply");
   const std::string anchor(anchor_of(parser.event()));
   const std::size_t start = json.size();
   if (parser.event().type == YAML_SCALAR_EVENT) {
-    scalar(parser.event(), json);
+    write_scalar(parser.event(), json);
   } else if (parser.event().type == YAML_MAPPING_START_EVENT) {
-    mapping(parser, json, depth + 1);
+    write_mapping(parser, json, depth + 1);
   } else if (parser.event().type == YAML_SEQUENCE_START_EVENT) {
-    sequence(parser, json, depth + 1);
+    write_sequence(parser, json, depth + 1);
   } else {
     const auto aliased = anchors_.find(std::string(view(parser.event().data.alias.anchor)));
     if (aliased == anchors_.end()) parser.fail("an alias has no anchor");
     json += aliased->second;
-    repeated_ += aliased->second.size();
+    expanded_bytes_ += aliased->second.size();
   }
-  if (!anchor.empty()) repeated_ += (anchors_[anchor] = json.substr(start)).size();
-  if (repeated_ > largest_record) {
-    repeated_ = 0;
+  if (!anchor.empty()) expanded_bytes_ += (anchors_[anchor] = json.substr(start)).size();
+  if (expanded_bytes_ > max_record_size) {
+    expanded_bytes_ = 0;
     anchors_.clear();
     parser.fail("its aliases expand to more than 64 MiB");
   }
 }
 
-void YamlConverter::mapping(Parser& parser, std::string& json, int depth) {
+void YamlConverter::write_mapping(Parser& parser, std::string& json, int depth) {
   json += '{';
   std::string merged;  // goes last, since the first of two equal keys is the one that is read
   while (parser.next() != YAML_MAPPING_END_EVENT) {
@@ -132,19 +132,20 @@ void YamlConverter::mapping(Parser& parser, std::string& json, int depth) {
     if (parser.event().type == YAML_SCALAR_EVENT) {
       key = view(parser.event().data.scalar.value);
     } else {
-      node(parser, key, depth);  // a payload's {{.ReleaseImage}} is a mapping with one for a key
+      write_node(parser, key,
+                 depth);  // a payload's {{.ReleaseImage}} is a mapping with one for a key
     }
     parser.next();
     if (key == "<<") {
       std::string members;
-      node(parser, members, depth);
+      write_node(parser, members, depth);
       if (!members.starts_with('{')) parser.fail("<< merges something other than one mapping");
       if (members != "{}") merged += members.substr(1, members.size() - 2) + ',';
       continue;
     }
     append_quoted(json, key);
     json += ':';
-    node(parser, json, depth);
+    write_node(parser, json, depth);
     json += ',';
   }
   json += merged;
@@ -152,10 +153,10 @@ void YamlConverter::mapping(Parser& parser, std::string& json, int depth) {
   json += '}';
 }
 
-void YamlConverter::sequence(Parser& parser, std::string& json, int depth) {
+void YamlConverter::write_sequence(Parser& parser, std::string& json, int depth) {
   json += '[';
   while (parser.next() != YAML_SEQUENCE_END_EVENT) {
-    node(parser, json, depth);
+    write_node(parser, json, depth);
     json += ',';
   }
   if (json.back() == ',') json.pop_back();

@@ -11,14 +11,14 @@ namespace recount::capture {
 
 class YamlError : public std::runtime_error {
  public:
-  YamlError(LineNumber lines_in, const std::string& cause)
-      : runtime_error(cause), lines_in_(lines_in) {}
+  YamlError(LineNumber line_offset, const std::string& cause)
+      : runtime_error(cause), line_offset_(line_offset) {}
 
   // From the start of the text that was converted, whose first line is 0.
-  [[nodiscard]] LineNumber lines_in() const { return lines_in_; }
+  [[nodiscard]] LineNumber line_offset() const { return line_offset_; }
 
  private:
-  LineNumber lines_in_;
+  LineNumber line_offset_;
 };
 
 // Turns the parts of one YAML document into JSON. A part may use the anchors of earlier ones.
@@ -30,12 +30,12 @@ class YamlConverter {
  private:
   class Parser;
 
-  void node(Parser& parser, std::string& json, int depth);
-  void mapping(Parser& parser, std::string& json, int depth);
-  void sequence(Parser& parser, std::string& json, int depth);
+  void write_node(Parser& parser, std::string& json, int depth);
+  void write_mapping(Parser& parser, std::string& json, int depth);
+  void write_sequence(Parser& parser, std::string& json, int depth);
 
   std::map<std::string, std::string> anchors_;
-  std::size_t repeated_ = 0;  // the bytes that anchors and aliases have added
+  std::size_t expanded_bytes_ = 0;  // the bytes that anchors and aliases have added
 };
 
 }  // namespace recount::capture

@@ -36,10 +36,10 @@ std::optional<std::string_view> key_of(std::string_view line) {
 
 class YamlSplitter {
  public:
-  YamlSplitter(Input& input, DocumentSink& pieces) : input_(&input), pieces_(&pieces) {}
+  YamlSplitter(Input& input, DocumentSink& sink) : input_(&input), sink_(&sink) {}
 
   void run() {
-    for (; input_->ensure(1); input_->skip_line()) take(input_->peek_line(largest_record));
+    for (; input_->ensure(1); input_->skip_line()) read_line(input_->peek_line(max_record_size));
     end_document();
   }
 
@@ -59,7 +59,7 @@ class YamlSplitter {
     YamlConverter converter;
   };
 
-  void take(std::string_view line) {
+  void read_line(std::string_view line) {
     if (starts_with_word(line, "---") || starts_with_word(line, "...")) {
       end_document();
       line.remove_prefix(3);
@@ -80,7 +80,7 @@ class YamlSplitter {
     }
     const std::size_t column = line.find_first_not_of(' ');
     const bool dash = starts_with_word(line.substr(column), "-");
-    if (column == 0 && !dash) return take_key(line);
+    if (column == 0 && !dash) return read_key_line(line);
     if (dash && document_.rest.yaml.empty()) document_.has_items = document_.in_items = true;
     if (dash && document_.in_items && column <= document_.dash_column) {
       end_item();
@@ -92,10 +92,10 @@ class YamlSplitter {
     }
   }
 
-  void take_key(std::string_view line) {
+  void read_key_line(std::string_view line) {
     const std::optional<std::string_view> key = key_of(line);
     if (!key) {
-      pieces_->malformed(input_->line(), "the line is neither JSON nor part of a YAML object");
+      sink_->malformed(input_->line(), "the line is neither JSON nor part of a YAML object");
       return;
     }
     // Dumps that were joined with no separator.
@@ -109,15 +109,15 @@ class YamlSplitter {
 
   void append(Text& text, std::string_view line) {
     if (text.yaml.empty()) text.line = input_->line();
-    if (text.yaml.size() <= largest_record) text.yaml += line;
+    if (text.yaml.size() <= max_record_size) text.yaml += line;
   }
 
   std::optional<std::string> convert(const Text& text) {
     try {
-      if (text.yaml.size() > largest_record) throw YamlError(0, "it is larger than 64 MiB");
+      if (text.yaml.size() > max_record_size) throw YamlError(0, "it is larger than 64 MiB");
       return document_.converter.convert(text.yaml);
     } catch (const YamlError& error) {
-      pieces_->malformed(text.line + error.lines_in(), std::string("bad YAML: ") + error.what());
+      sink_->malformed(text.line + error.line_offset(), std::string("bad YAML: ") + error.what());
       return std::nullopt;
     }
   }
@@ -125,34 +125,34 @@ class YamlSplitter {
   void end_item() {
     const Text item = std::exchange(document_.item, {});
     if (item.yaml.empty()) return;
-    if (const auto json = convert(item)) pieces_->item(*json, item.line);
+    if (const auto json = convert(item)) sink_->item(*json, item.line);
   }
 
   void end_document() {
     // YAML that is cut at the end of a line still parses, and would give an object with no status.
     if (document_.keys.contains("items") && !document_.keys.contains("kind") &&
         !document_.item.yaml.empty()) {
-      pieces_->malformed(
+      sink_->malformed(
           std::exchange(document_.item, {}).line,
           "the list has no closing \"kind\", so it was probably cut short in this item");
     }
     end_item();
     const std::string json = convert(document_.rest).value_or("");
     if (document_.has_items) {
-      pieces_->end_of_items(json, document_.rest.line);
+      sink_->end_of_items(json, document_.rest.line);
     } else if (!json.empty()) {
-      pieces_->document(json, document_.rest.line);
+      sink_->document(json, document_.rest.line);
     }
     document_ = {};
   }
 
   Input* input_;
-  DocumentSink* pieces_;
+  DocumentSink* sink_;
   Document document_;
 };
 
 }  // namespace
 
-void split_yaml(Input& input, DocumentSink& pieces) { YamlSplitter(input, pieces).run(); }
+void split_yaml(Input& input, DocumentSink& sink) { YamlSplitter(input, sink).run(); }
 
 }  // namespace recount::capture

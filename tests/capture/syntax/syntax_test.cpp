@@ -54,7 +54,7 @@ struct Syntax : testing::Test {
   int journals = 0;
 };
 
-TEST_F(Syntax, AnAuditLogInAnyLayout) {
+TEST_F(Syntax, AnAuditLogGivesTheSameStateInAnyLayout) {
   const std::string clean =
       run_tool_json({"replay", "-f", demo_capture + "/audit.jsonl.gz"})["digest"];
   const json list{{"apiVersion", "audit.k8s.io/v1"}, {"items", records}, {"kind", "EventList"}};
@@ -73,7 +73,7 @@ TEST_F(Syntax, AnAuditLogInAnyLayout) {
   EXPECT_EQ(digest(joined(json::array_t(records.rbegin(), records.rend()), -1, "\n")), clean);
 }
 
-TEST_F(Syntax, ADumpInAnyLayout) {
+TEST_F(Syntax, ADumpGivesTheSameStateInAnyLayout) {
   const std::string clean = digest(dump);
   const std::size_t first = dump.find("\n- ") + 1;
   const std::string items = dump.substr(first, dump.rfind("kind: List") - first);
@@ -92,23 +92,23 @@ TEST_F(Syntax, ADumpInAnyLayout) {
       clean);
 }
 
-TEST_F(Syntax, ABadRecordCostsNoOther) {
+TEST_F(Syntax, ABadRecordDoesNotAffectItsNeighbours) {
   const std::string clean = digest(audit);
   const std::string half = records[0].dump().substr(0, 100);
   for (const std::string& bad :
        {half, half + "\"a\":", std::string("{\"a\":\"\xFF\"}"), std::string("W0101 throttled"),
         std::string("{\"a\":[}"), std::string("[warning] slow"), std::string("{\"neither\":1}"),
         "{\"a\":" + std::string(5000, '[') + std::string(5000, ']') + '}'}) {
-    const std::string spoiled = bad + '\n' + audit + bad + '\n' + records[0].dump() + '\n' + bad;
-    EXPECT_EQ(digest(spoiled), clean) << bad;
-    const json tally = import(spoiled);
-    EXPECT_EQ(tally["skipped"]["a bad record"], 3) << bad;
-    EXPECT_THAT(tally["warnings"][1],
+    const std::string damaged = bad + '\n' + audit + bad + '\n' + records[0].dump() + '\n' + bad;
+    EXPECT_EQ(digest(damaged), clean) << bad;
+    const json summary = import(damaged);
+    EXPECT_EQ(summary["skipped"]["a bad record"], 3) << bad;
+    EXPECT_THAT(summary["warnings"][1],
                 HasSubstr("capture.txt:" + std::to_string(records.size() + 2) + ": skipped: "));
   }
 }
 
-TEST_F(Syntax, ACutFileKeepsWhatCameBefore) {
+TEST_F(Syntax, ATruncatedFileKeepsItsCompleteRecords) {
   const int objects = import(dump)["kept"];
   const json cut_dump = import(dump.substr(0, dump.rfind("  status:")));
   EXPECT_EQ(cut_dump["kept"], objects - 1);
@@ -125,14 +125,14 @@ TEST_F(Syntax, ACutFileKeepsWhatCameBefore) {
   EXPECT_THAT(cut_gzip["warnings"].back(), HasSubstr("the rest of the file cannot be read"));
 }
 
-TEST_F(Syntax, GzipIsCheckedAndMayBeJoined) {
+TEST_F(Syntax, GzipFilesMayBeConcatenatedAndTheirChecksumIsVerified) {
   std::string gzip = read_file(demo_capture + "/audit.jsonl.gz");
   EXPECT_EQ(import(gzip + gzip)["read"], 2 * records.size());
   gzip.at(gzip.size() - 8) ^= 1;  // in its checksum
   EXPECT_THAT(import(gzip)["warnings"].back(), HasSubstr("the gzip data is damaged"));
 }
 
-TEST_F(Syntax, AliasesWorkAcrossItemsButCannotExplode) {
+TEST_F(Syntax, YamlAliasesWorkAcrossItemsAndTheirExpansionIsLimited) {
   const std::string shared =
       "- &pod {kind: Pod, metadata: {name: a}, status: {phase: Running}}\n"
       "- {<<: *pod, metadata: {name: b}}\n";
@@ -145,9 +145,9 @@ TEST_F(Syntax, AliasesWorkAcrossItemsButCannotExplode) {
     bomb += replaced(replaced("  aN: &aN [*aM, *aM]\n", "N", std::to_string(level)), "M",
                      std::to_string(level - 1));
   }
-  const json tally = import(bomb);
-  EXPECT_EQ(tally["kept"], 2);
-  EXPECT_THAT(tally["warnings"][0], HasSubstr("aliases expand"));
+  const json summary = import(bomb);
+  EXPECT_EQ(summary["kept"], 2);
+  EXPECT_THAT(summary["warnings"][0], HasSubstr("aliases expand"));
 }
 
 }  // namespace
