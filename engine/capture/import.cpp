@@ -23,7 +23,7 @@ void warn_of_missing_data(ImportStats& stats, const journal::Journal& journal) {
 
 [[noreturn]] void throw_older_than_journal(const Observation& observation,
                                            const journal::Journal& journal) {
-  throw OlderThanJournal(fmt::format("{}: this news of {} is older than the end of {}",
+  throw OlderThanJournal(fmt::format("{}: this record of {} is older than the end of {}",
                                      observation.where(), to_string(observation.name),
                                      journal.name()));
 }
@@ -66,7 +66,8 @@ ImportStats import(const ImportOptions& options, const AdapterRegistry& adapters
     observation.stamp = key.stamp;
     observation.source = key.source;
     observation.is_creation = key.is_creation;
-    // They come in order of time, so if any is too old, the first is.
+    // Observations come in order of time, so this can only fail for the first one, before anything
+    // has been written.
     if (key.stamp.known() && key.stamp.time < head) throw_older_than_journal(observation, journal);
     observation_writer.write(observation);
     if (writer.should_commit()) {

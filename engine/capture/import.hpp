@@ -1,5 +1,8 @@
 #pragma once
 
+// Imports capture files into a journal. An import reads all its sources into a Spool, orders the
+// observations with TimeOrder, and writes them with an ObservationWriter.
+
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -15,27 +18,31 @@
 
 namespace recount::capture {
 
-// The captures hold a fact that the journal lacks, and that is older than its head.
+// Thrown when the captures hold a fact that the journal lacks and that is older than the journal's
+// last record. A journal is append-only, so the fact cannot be inserted.
 class OlderThanJournal : public UsageError {
  public:
   using UsageError::UsageError;
 };
 
 struct ImportOptions {
-  // Files, folders, journals that were imported before, or "-" for standard input.
+  // Files, folders, journals from earlier imports, or "-" for standard input.
   std::vector<std::string> sources;
-  std::optional<Time> captured_at;        // of the dumps
-  std::optional<std::chrono::year> year;  // in which the logs start
-  // What the user says besides, such as a payload: each with its `name`, `json` and `file`.
+  std::optional<Time> captured_at;        // when the dumps were taken
+  std::optional<std::chrono::year> year;  // the year in which the logs start
+  // Extra inputs from the command line, such as a release payload. Each needs only its `name`,
+  // `json` and `file`.
   std::vector<Observation> user_inputs;
-  // `total` is 0 if it is unknown.
+  // `total` is 0 if the total is unknown.
   std::function<void(std::string_view phase, std::uint64_t done, std::uint64_t total)> progress =
       [](auto... /*unused*/) {};
-  std::size_t sorted_in_memory = 200'000;  // observations
+  // The number of observations that are sorted in memory. Larger imports sort on disk.
+  std::size_t sorted_in_memory = 200'000;
 };
 
-// Adds what the sources show, and the journal lacks, to the journal, and syncs it. Nothing is
-// written until all has been read: IoError, UsageError and VersionError up to then touch nothing.
+// Appends the observations that the journal does not have yet, and syncs the journal. Nothing is
+// written until all sources have been read, so an IoError, UsageError or VersionError up to that
+// point leaves the journal untouched.
 ImportStats import(const ImportOptions& options, const AdapterRegistry& adapters,
                    const Rules& rules, journal::Journal& journal);
 

@@ -17,8 +17,9 @@ using core::Resource;
 
 namespace {
 
-// Anyone can write a reference into a kind that users define, so that counts only for want of a
-// parent that the child names itself.
+// Whether the reference from `referrer` adds a link to a child that already has `links`. Anyone can
+// write a reference into a custom resource, so such a reference counts only if the child names no
+// parent of its own.
 bool accepts_reference(const std::vector<core::Link>& links, const Name& referrer,
                        const KindAdapter& adapter) {
   if (adapter.children == nullptr) return false;
@@ -45,16 +46,19 @@ void ObservationWriter::write(const Observation& observation) {
   } else if (resource != nullptr && observation.form != Form::event) {
     write_partial(*resource, body);
   }
-  // Even one that changed nothing is kept, so that importing it again is seen to be a repeat.
+  // Store the observation even if it changed nothing, so that a later import recognises it as a
+  // duplicate.
   if (!attached_) write_record(RecordType::tick, {});
   if (observation.form != Form::missed) ++stats_->kept;
 }
 
 void ObservationWriter::write_object(const Resource* resource, Json object) {
   const Observation& observation = *observation_;
-  // A new uid under an old name ends the old object, whether or not its removal was captured.
+  // A new uid under an existing name removes the old object, whether or not its removal was
+  // captured.
   if (resource != nullptr && !resource->uid().empty() && !observation.uid.empty() &&
       resource->uid() != observation.uid) {
+    // The observation belongs to the new object, so keep it off the record of the removal.
     attached_ = true;
     remove(*std::exchange(resource, nullptr));
     attached_ = false;
@@ -143,7 +147,8 @@ void ObservationWriter::write_partial(const Resource& resource, Json body) {
     case Form::metadata:
       if (is_deleting(body) && adapter.on_deletion_started != nullptr)
         send(resource, adapter.on_deletion_started());
-      // Metadata alone cannot tell of a parent that the spec names.
+      // Metadata does not show a parent that the spec names, so updating the links from it could
+      // drop that parent.
       if (adapter.parent == nullptr || controller_of(body)) update_links(resource, body);
       return;
     case Form::scale:
@@ -184,7 +189,8 @@ void ObservationWriter::update_links(const Resource& resource, Json object) {
     write_record(RecordType::link, resource.incarnation, encode(links));
 }
 
-// Children that an earlier import brought, before anything was known to name them.
+// Links the parent to the children that it names and that an earlier import created. That import
+// could not link them, because it had not seen the parent's reference.
 void ObservationWriter::link_existing_children(const Resource& parent, Json object) {
   const KindAdapter& adapter = adapter_of(parent);
   if (adapter.children == nullptr) return;
@@ -192,7 +198,8 @@ void ObservationWriter::link_existing_children(const Resource& parent, Json obje
     for (const Name& name : inventory_->resolve_alias(reference)) {
       const Resource* child = writer_->state_store().find(name);
       if (child == nullptr || child->origin == Origin::driven) continue;
-      // One that this import has seen is linked by the aliases of its present version.
+      // A child that this import has observed is already linked, by the aliases of its current
+      // version.
       if (child->version > initial_head_ && !adopted_.contains(child->incarnation)) continue;
       std::vector<core::Link> links = child->links();
       if (!accepts_reference(links, parent.name, adapter)) continue;
@@ -210,7 +217,8 @@ void ObservationWriter::send(const Resource& resource, const EncodedEvent& event
 
 void ObservationWriter::write_record(RecordType type, Incarnation resource,
                                      std::string_view payload, core::CatalogId catalog_id) {
-  // The order is settled and observed events are never refused, so each of these applies.
+  // The outcome can be ignored: the observations are in order, and machines never refuse an
+  // observed event.
   static_cast<void>(writer_->write({.stamp = observation_->stamp,
                                     .type = type,
                                     .resource = resource,

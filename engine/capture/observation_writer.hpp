@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns observations into journal records. Both imports and the live recorder write through it.
+
 #include <map>
 #include <set>
 #include <string>
@@ -10,7 +12,9 @@
 
 namespace recount::capture {
 
-// Writes observations, which must come in order, as the records that they amount to.
+// Writes each observation as the records that it implies, using the adapter of its kind. The
+// observations must arrive in order. The caller commits the core writer. All the constructor's
+// arguments must outlive this object.
 class ObservationWriter {
  public:
   ObservationWriter(core::Writer& writer, const AdapterRegistry& adapters,
@@ -26,10 +30,12 @@ class ObservationWriter {
  private:
   void write_object(const core::Resource* resource, Json object);
   void write_log_events(Json body);
+  // Offers the object to the `on_related` of each resource that a log or a user input is about.
   void send_related_events(Json object);
   const core::Resource& find_or_create(const Name& name);
   const core::Resource& create(const Name& name, const std::string& uid, Origin origin,
                                Json object);
+  // Handles the forms that describe an existing object without giving its whole content.
   void write_partial(const core::Resource& resource, Json body);
   void send_refusal(const core::Resource& parent, bool is_create, Json status);
   void remove(const core::Resource& resource);
@@ -37,6 +43,7 @@ class ObservationWriter {
   void update_links(const core::Resource& resource, Json object);
   void link_existing_children(const core::Resource& parent, Json object);
   void send(const core::Resource& resource, const EncodedEvent& event);
+  // Writes one record, and attaches the current observation if it is not attached yet.
   void write_record(RecordType type, Incarnation resource, std::string_view payload = {},
                     core::CatalogId catalog_id = {});
 
@@ -48,13 +55,18 @@ class ObservationWriter {
   const AdapterRegistry* adapters_;
   const Inventory* inventory_;
   ImportStats* stats_;
+  // The journal's last record when this object was constructed.
   Sequence initial_head_;
   JsonParser parser_;
+  // The observation that is being written, and whether a record already has it as its attachment.
   const Observation* observation_ = nullptr;
   bool attached_ = false;
   std::map<std::string, Incarnation> by_uid_;
-  std::set<Incarnation> adopted_;                   // and not seen since
-  std::map<Name, std::string> last_related_event_;  // the last event about each
+  // The children that `link_existing_children` has linked, and that have not been observed since.
+  std::set<Incarnation> adopted_;
+  // The payload of the last `on_related` event about each object. An unchanged event is not sent
+  // again.
+  std::map<Name, std::string> last_related_event_;
 };
 
 }  // namespace recount::capture

@@ -1,3 +1,5 @@
+// Checks whole imports: their determinism, repeated and incremental imports, and the hiding of
+// secrets.
 #include "engine/capture/import.hpp"
 
 #include <algorithm>

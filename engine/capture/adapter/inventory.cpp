@@ -9,7 +9,8 @@ void Inventory::add(const Observation& observation, Json body) {
   const Name& name = observation.name;
   if (observation.form == Form::told) log_targets_.insert(name);
   if (observation.form == Form::listed && body) add_full_listing(name, body["namespace"].scalar());
-  // A log that shows a refusal would also have shown the object.
+  // An audit log that shows a refused creation would also have shown a successful one, so it covers
+  // the child's kind.
   if (!observation.child.kind.empty()) add_kind(observation.child, Source::audit);
   if (observation.form != Form::object) return;
   add_kind(name, observation.source);
@@ -118,7 +119,7 @@ std::string Inventory::kind_of(const std::string& group, const std::string& plur
 }
 
 int Inventory::owner_depth(const std::string& group, const std::string& kind) const {
-  constexpr int max_depth = 16;  // kinds can own each other
+  constexpr int max_depth = 16;  // ownership between kinds can form a cycle
   int depth = -1;
   for (std::set<GroupKind> level{{group, kind}}; !level.empty() && depth < max_depth; ++depth) {
     std::set<GroupKind> owners;

@@ -1,5 +1,7 @@
 #pragma once
 
+// What an import learns about a capture as a whole, before it writes any record.
+
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -16,26 +18,32 @@
 
 namespace recount::capture {
 
-// Something that one object says, and that the reading of another needs. It must hardly ever
-// change, since only that of the object's last version is kept.
+// A value that one object holds and that the adapter of another object needs. Only the value from
+// the object's newest version is kept, so a fact should be something that rarely changes.
 struct Fact {
   Name subject;
   std::string key;
   std::string value;
 };
 
-// Which kinds a capture holds, where, and how they are related.
+// Records which kinds a capture holds, in which namespaces, and how their objects are related.
+// Adapters use it to resolve references, and to tell "has no children" from "the children were not
+// captured".
 class Inventory {
  public:
-  // How a kind is known to be of a category.
+  // How a kind is known to belong to a category: from its CustomResourceDefinition, or from the
+  // shape of one of its objects.
   enum class CategoryBasis : std::uint8_t { definition, shape };
 
-  // What it shows to any kind's reading. Without its body, that leaves out its owner.
+  // Records what can be learned from an observation without its kind's adapter. If `body` is empty,
+  // the object's owner is not recorded.
   void add(const Observation& observation, Json body);
-  // An empty namespace stands for all.
+  // Records that a recorder listed all objects of the kind. An empty `space` means all namespaces.
   void add_full_listing(const Name& kind, const std::string& space);
+  // Records that `parent` names `child` as its child.
   void add_reference(const Name& parent, const Name& child);
   void add_category(const Name& name, const std::string& category, CategoryBasis basis);
+  // Records that `child` names `parent` as its parent.
   void add_dependant(const Name& parent, const Name& child, bool shows_creation);
   void add_alias(const Name& name, const Name& alias);
   void add_fact(Fact fact, const std::string& version);
@@ -43,29 +51,36 @@ class Inventory {
 
   [[nodiscard]] bool has_category(const Name& name, const std::string& category,
                                   CategoryBasis basis) const;
-  // Those that name it as a child, at any time.
+  // The objects that name `child` as their child, at any time in the capture.
   [[nodiscard]] std::set<Name> referrers(const Name& child) const;
-  // Those that have it as an alias at any time, or else the name itself.
+  // The objects that have `name` as an alias at any time in the capture. If there are none, returns
+  // `name` itself.
   [[nodiscard]] std::set<Name> resolve_alias(const Name& name) const;
   [[nodiscard]] std::optional<std::string> fact(const Name& subject, const std::string& key) const;
-  // Those that name it as their parent at any time, and whether the capture shows their creation.
+  // The objects that name `parent` as their parent, at any time in the capture. Each is mapped to
+  // whether the capture shows its creation.
   [[nodiscard]] std::map<Name, bool> dependants(const Name& parent) const;
-  // Those that a log or the user tells of.
+  // The objects that a log line or a user input is about.
   [[nodiscard]] const std::set<Name>& log_targets() const { return log_targets_; }
-  // Of one that can be told things. Empty if the capture does not show the object.
+  // The uid of an object whose adapter has `on_log`. Empty if the capture does not show the object.
   [[nodiscard]] std::string uid_of(const Name& name) const;
-  // Whether an audit log or a watch has the kind, in any namespace.
+  // Whether an audit log or a watch covers the kind, in any namespace.
   [[nodiscard]] bool has_change_stream(const std::string& group, const std::string& kind) const;
-  // Whether a dump or a watch has, since these also show the objects that do not change.
+  // Whether a dump or a watch covers the kind. Unlike an audit log, these also show the objects
+  // that never change.
   [[nodiscard]] bool is_listed(const std::string& group, const std::string& kind) const;
+  // Whether the capture shows an object of the kind in that namespace, or a refused attempt to
+  // create one.
   [[nodiscard]] bool has_objects(const std::string& group, const std::string& kind,
                                  const std::string& space) const;
-  // Whether a recorder has listed all that there are, even if that is none.
+  // Whether a recorder listed all objects of the kind in that namespace, even if the list was
+  // empty.
   [[nodiscard]] bool is_fully_listed(const std::string& group, const std::string& kind,
                                      const std::string& space) const;
-  // Empty if the capture has no such kind.
+  // The kind that has this API resource name. Empty if the capture has no such kind.
   [[nodiscard]] std::string kind_of(const std::string& group, const std::string& plural) const;
-  // How many kinds of owner stand above this kind, one over the other.
+  // The length of the longest chain of owner kinds above this kind. For example, it is 2 for Pods
+  // that belong to the ReplicaSets of Deployments.
   [[nodiscard]] int owner_depth(const std::string& group, const std::string& kind) const;
 
  private:

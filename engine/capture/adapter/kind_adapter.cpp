@@ -51,7 +51,8 @@ void AdapterRegistry::survey(const Observation& observation, Json object,
       inventory.add_category(defined, category.scalar(), Inventory::CategoryBasis::definition);
     }
   }
-  // Which reading the kind gets is not known until all of its objects have been seen.
+  // The kind's adapter is not known until all its objects have been seen, so record the relatives
+  // according to every candidate.
   for (const KindAdapter& adapter : by_category_) {
     if (adapter.has_shape(name, object))
       inventory.add_category(name, std::string(adapter.category), Inventory::CategoryBasis::shape);

@@ -1,6 +1,7 @@
 #pragma once
 
-// How a kind turns what a capture shows into events for its machine.
+// The interface through which a kind turns captured objects into events for its machine. The
+// capture code knows no kind, and reaches all of them through these adapters.
 
 #include <cstddef>
 #include <cstdint>
@@ -19,7 +20,9 @@
 
 namespace recount::capture {
 
+// An event that is ready to be written to a journal.
 struct EncodedEvent {
+  // The event's index in the machine's list of events.
   std::size_t position = 0;
   std::string payload;
 };
@@ -33,56 +36,71 @@ template <class Kind, class Event>
 
 class AdapterRegistry;
 
-// One whole object.
+// The input of `KindAdapter::on_object`: one version of a whole object, with its context. It is
+// valid only during that call.
 struct ObservedObject {
   Json object;
   const Name& name;
   TemplateHash template_hash{};
   Origin origin{};
+  // Whether the resulting event is the one that creates the resource.
   bool is_first = false;
   const Inventory& inventory;
   const AdapterRegistry& adapters;
 };
 
+// Connects one Kubernetes kind, or one category of kinds, to a machine. The functions that return
+// events translate one type of observation each.
 struct KindAdapter {
-  // Both are empty for the fallback, and for one that goes by `category`.
+  // Both are empty for the fallback adapter, and for an adapter that is chosen by `category`.
   std::string_view group;
   std::string_view kind;
   const Definition* machine = nullptr;
-  EncodedEvent (*on_object)(const ObservedObject& sighting) = nullptr;
+  // Translates one version of the object into an event.
+  EncodedEvent (*on_object)(const ObservedObject& observed) = nullptr;
+  // Reads the status that the object's controller reported, if there is one.
   std::optional<Status> (*reported)(Json object) = nullptr;
 
-  // The rest may be null.
+  // All the remaining members are optional.
   EncodedEvent (*on_deletion_started)() = nullptr;
   EncodedEvent (*on_scaled)(std::int64_t replicas) = nullptr;
-  // The API server would not create, or would not delete, a child.
+  // The API server refused to create, or to delete, a child of the object.
   EncodedEvent (*on_create_refused)(std::string error) = nullptr;
   EncodedEvent (*on_delete_refused)(std::string error) = nullptr;
-  // Whether a request to delete the object leaves it there for a grace period.
+  // Whether a request to delete the object leaves it in place for a grace period.
   bool (*has_grace_period)(Json object) = nullptr;
-  // Other groups have a kind of this name, so an object with no apiVersion is not taken for it.
+  // Set this if other API groups have a kind of the same name. An object with no apiVersion is then
+  // not assumed to be of this kind.
   bool has_ambiguous_kind = false;
 
-  // For kinds that users define. A kind is of the category if its CustomResourceDefinition says so,
-  // or else if any of its objects has the shape, which a new one may not have yet.
+  // Chooses this adapter for custom kinds whose names are not known in advance. A kind belongs to
+  // the category if its CustomResourceDefinition says so. Failing that, it belongs if `has_shape`
+  // accepts any one of its objects, because a newly created object may not have the shape yet.
+  // `has_shape` is required if `category` is set.
   std::string_view category;
   bool (*has_shape)(const Name& name, Json object) = nullptr;
-  // Relatives that it names other than by an owner reference.
+  // The children and the parent that the object names by other means than an owner reference.
   std::vector<Name> (*children)(const Name& name, Json object) = nullptr;
   std::optional<Name> (*parent)(Json object) = nullptr;
-  // What else a parent may call it, such as "the policies in that namespace".
+  // Other names by which a parent may refer to the object, such as a name that stands for "the
+  // policies in that namespace".
   std::vector<Name> (*aliases)(const Name& name, Json object) = nullptr;
-  // It is shown every object, of any kind, before `on_object` is shown the first.
+  // Extracts the facts that this adapter needs from other objects. An import calls it for every
+  // object of every kind, before the first call of `on_object`.
   std::vector<Fact> (*facts)(const Name& name, Json object) = nullptr;
-  // Likewise: what the object shows of the cluster that it is from.
+  // Returns what an object reveals about the cluster that it comes from. It is called for the
+  // objects of every kind in dumps.
   std::optional<ClusterFingerprint> (*cluster_fingerprint)(const Name& name, Json object) = nullptr;
 
-  // For a kind of which a cluster has one, and which logs and users tell of. `on_object` gets no
-  // object if they do so before the capture shows it.
+  // For a kind that has one object in each cluster, and that logs and user inputs refer to: the
+  // name of that object. If a log line or a user input comes before the capture shows the object,
+  // `on_object` is called with no JSON object.
   std::string_view singleton_name;
-  // A log's message is {"text": ...}. No events mean that it is of no use.
+  // Translates a log message or a user input into events. For a log message, `body` is {"text":
+  // ...}. Returning no events means that the message is of no use, and it is then not stored.
   std::vector<EncodedEvent> (*on_log)(Source source, Json body) = nullptr;
-  // What it needs to know of another object, once it has been told anything.
+  // Translates another object, of any kind, into an event for the singleton. It is called only if
+  // the capture has a log line or a user input about the singleton.
   std::optional<EncodedEvent> (*on_related)(const Name& name, Json object) = nullptr;
 
   [[nodiscard]] Name singleton() const {
@@ -90,27 +108,33 @@ struct KindAdapter {
   }
 };
 
+// Holds the adapters of all kinds, and chooses the adapter for an object. It does not change after
+// construction.
 class AdapterRegistry {
  public:
   AdapterRegistry(const std::vector<std::vector<KindAdapter>>& families, KindAdapter fallback);
 
-  // Adds what one observation tells of its kind and its relatives, or of the kind that it defines.
+  // Adds to `inventory` what the observation shows about its kind, its relatives and its facts. For
+  // a CustomResourceDefinition, also adds the categories of the kind that it defines.
   void survey(const Observation& observation, Json object, Inventory& inventory) const;
   [[nodiscard]] std::optional<ClusterFingerprint> cluster_fingerprint(const Name& name,
                                                                       Json object) const;
 
-  // By the name alone, and with what a survey has found.
+  // Chooses an adapter by group and kind only. Returns the fallback if none matches.
   [[nodiscard]] const KindAdapter& adapter_for(const Name& name) const;
+  // Like the above, but tries the categories in `inventory` before the fallback.
   [[nodiscard]] const KindAdapter& adapter_for(const Name& name, const Inventory& inventory) const;
-  // The reading that made a resource, which an older release may have given the fallback.
+  // The adapter of an existing resource that runs on `machine`, or null if there is none. This may
+  // be the fallback even for a known kind, if an older release imported the resource.
   [[nodiscard]] const KindAdapter* adapter_for(const Name& name, const Definition* machine) const;
-  // Those that go by a kind's name.
+  // The adapters that are chosen by group and kind.
   [[nodiscard]] const std::vector<KindAdapter>& named_adapters() const { return by_name_; }
-  // Those that can be told things.
+  // The adapters that have `on_log`.
   [[nodiscard]] std::vector<const KindAdapter*> log_adapters() const;
-  // For an object with no apiVersion.
+  // The group to assume for an object that has no apiVersion. Empty if the kind is unknown or
+  // ambiguous.
   [[nodiscard]] std::string default_group(std::string_view kind) const;
-  // With all of their machines.
+  // Rules that contain the machines of all the adapters.
   [[nodiscard]] Rules rules() const;
 
  private:

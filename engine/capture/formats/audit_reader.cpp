@@ -14,7 +14,7 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> wo
   return std::ranges::find(words, word) != words.end();
 }
 
-// The value of a parameter in the URI's query, if it is there.
+// The value of a parameter in the URI's query, if the parameter is present.
 std::optional<std::string_view> query_parameter(std::string_view uri, const std::string& name) {
   for (const char separator : {'?', '&'}) {
     const std::size_t start = uri.find(separator + name + '=');
@@ -27,6 +27,8 @@ std::optional<std::string_view> query_parameter(std::string_view uri, const std:
 
 bool has_finalizers(Json object) { return !object["metadata"]["finalizers"].items().empty(); }
 
+// Interprets one API call. It fills in `observation_` step by step, and adds it to the spool once
+// for each object that the call changed.
 class AuditRecordReader {
  public:
   AuditRecordReader(const ApiCall& call, Observation location, const AdapterRegistry& adapters,
@@ -126,14 +128,16 @@ class AuditRecordReader {
     add(partial ? Form::metadata : Form::object, response_);
   }
 
-  // The write that takes the last finalizer or the last of the grace period is the removal.
+  // Whether this write removed the object. A write that clears the last finalizer or ends the grace
+  // period is the removal.
   [[nodiscard]] bool is_gone(Json object) const {
     if (has_finalizers(object)) return false;
     return is_deleting(object) ? object["metadata"]["deletionGracePeriodSeconds"].integer() == 0
                                : verb_ == "delete";
   }
 
-  // They are listed as they were before the request.
+  // The response to a deletecollection lists the objects as they were before the request. Without
+  // that list, any object of the kind may have been deleted, which is recorded as a gap.
   void read_deleted_collection() {
     const std::string_view list = response_["kind"].text();
     if (!list.ends_with("List")) {
@@ -155,8 +159,9 @@ class AuditRecordReader {
     }
   }
 
-  // Controllers retry a conflict or a missing object in silence, and give up on a namespace that is
-  // being deleted. Anything else they report.
+  // Keeps only the failures that a controller would report in its status. Controllers silently
+  // retry after a conflict or a missing object, and they give up on a namespace that is being
+  // deleted.
   void read_failure(std::int64_t code) {
     const Json status = response_["message"] ? response_ : call_->status;
     const bool reportable =

@@ -1,13 +1,15 @@
 #pragma once
 
+// Turns the records of an audit log into observations.
+
 #include "engine/capture/adapter/kind_adapter.hpp"
 #include "engine/capture/kube/api_call.hpp"
 #include "engine/capture/order/spool.hpp"
 
 namespace recount::capture {
 
-// Adds what the record changed to the spool, or counts it as skipped. `location` has its file and
-// line.
+// Adds the changes that the record shows to the spool, or counts the record as skipped. `location`
+// holds the file and line of the record.
 void read_audit_record(Json record, Observation location, const AdapterRegistry& adapters,
                        Spool& spool, ImportStats& stats);
 

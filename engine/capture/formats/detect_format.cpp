@@ -27,12 +27,13 @@ TypeMeta item_type(Json list) {
           .api_version = kind.empty() ? "" : list["apiVersion"].scalar()};
 }
 
-// A node of `crossplane beta trace -o json`.
+// Whether the value is a node in the output of `crossplane beta trace -o json`.
 bool is_trace_node(Json value) {
   return value["object"]["metadata"].is_object() && !value["metadata"];
 }
 
-// Tells audit records, watch events, lists and objects apart.
+// Receives the records of one file, and decides for each whether it is an audit record, a watch
+// event, a Crossplane trace, a list or an object.
 class FormatDetector final : public DocumentSink {
  public:
   FormatDetector(std::string file, const AdapterRegistry& adapters, Spool& spool,
@@ -53,7 +54,8 @@ class FormatDetector final : public DocumentSink {
     if (!try_document(json, line)) malformed(line, parser_.error());
   }
 
-  // A list's kind may come after its items, so those that need it wait on disk.
+  // A list's kind may come after its items. Items that have no kind of their own wait in a
+  // temporary file until `end_of_items`.
   void item(std::string_view json, LineNumber line) override {
     const Json value = parser_.parse(json);
     if (!value) return malformed(line, parser_.error());
@@ -73,7 +75,8 @@ class FormatDetector final : public DocumentSink {
     }
   }
 
-  // Until something has been recognised, these may only mean that the file is no capture.
+  // Until a record has been recognised, errors may only mean that the file is not a capture. They
+  // are held back in `tentative_stats_` until `mark_as_capture` is called.
   void malformed(LineNumber line, std::string_view cause) override {
     ImportStats& stats = is_capture_ ? *stats_ : tentative_stats_;
     stats.skip(reason_bad_record);
@@ -115,15 +118,16 @@ class FormatDetector final : public DocumentSink {
     }
   }
 
-  // NOLINTNEXTLINE(misc-no-recursion): likewise
+  // NOLINTNEXTLINE(misc-no-recursion): the parser caps the depth
   void read_trace(Json node, Observation location) {
     std::optional<Observation> observation = identify(node["object"], {}, location);
     if (!observation) return;
     location.tree_parent = observation->name;
     const std::uint64_t content = content_hash(node["object"]);
     if (trace_hashes_.try_emplace(observation->name, content).first->second != content) {
-      stats_->warn(fmt::format("{}: the trace has two different objects named {}; the last counts",
-                               location.where(), to_string(observation->name)));
+      stats_->warn(
+          fmt::format("{}: the trace has two different objects named {}; the last one is used",
+                      location.where(), to_string(observation->name)));
     }
     if (node["error"]) {
       stats_->skip("an object that the trace could not get");
@@ -147,13 +151,14 @@ class FormatDetector final : public DocumentSink {
       mark_as_capture();
       watch_.error(location, object);
     } else if (type != "ADDED" && type != "MODIFIED" && type != "DELETED") {
-      malformed(location.line, fmt::format("\"{}\" is no type of watch event", type));
+      malformed(location.line, fmt::format("\"{}\" is not a type of watch event", type));
     } else if (std::optional<Observation> observation = identify(object, {}, location)) {
       watch_.change(type, std::move(*observation), object);
     }
   }
 
-  // Counts the record as skipped if it is not a whole object.
+  // Fills in the identity of the object. If the value is not a whole object, counts the record as
+  // skipped and returns nothing.
   std::optional<Observation> identify(Json object, const TypeMeta& list_type,
                                       Observation observation) {
     const TypeMeta type =
@@ -190,7 +195,8 @@ class FormatDetector final : public DocumentSink {
   JsonParser parser_;
   journal::TempFile kindless_text_;
   std::vector<std::pair<journal::TempFile::Extent, LineNumber>> kindless_items_;
-  std::map<Name, std::uint64_t> trace_hashes_;  // with a hash of each
+  std::map<Name, std::uint64_t>
+      trace_hashes_;  // the content hash of each object in the current trace
   bool is_capture_ = false;
   ImportStats tentative_stats_;
   std::string first_error_;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Detects the format of a capture file, and passes its records to the reader for that format.
+
 #include <optional>
 #include <string>
 
@@ -9,8 +11,8 @@
 
 namespace recount::capture {
 
-// Tells what a file holds by its content, and adds its observations to the spool. If it is no
-// capture at all, nothing is added or counted, and the result says why.
+// Detects the format from the file's content, and adds its observations to the spool. If the file
+// is not a capture at all, nothing is added or counted, and the reason is returned.
 [[nodiscard]] std::optional<std::string> read_file(Input& input, const std::string& file,
                                                    const AdapterRegistry& adapters, Spool& spool,
                                                    LogReader& logs, ImportStats& stats);

@@ -22,12 +22,15 @@ constexpr auto npos = std::string_view::npos;
 constexpr std::size_t max_message_size = 1U << 20U;
 
 struct LogLine {
-  std::optional<Time> collected;     // by whatever gathered the log
-  std::optional<YearlessTime> when;  // nothing if it continues the message before
+  // The full timestamp that the tool that collected the log put in front of the line.
+  std::optional<Time> collected;
+  // Empty if the line continues the previous message.
+  std::optional<YearlessTime> when;
   std::string_view text;
 };
 
-// Without the colours of a terminal, or the no-break spaces of a web page.
+// Removes terminal colour codes, and replaces the no-break spaces of text that was copied from a
+// web page.
 std::string strip_formatting(std::string_view line) {
   constexpr std::string_view no_break_space = "\xC2\xA0";
   std::string text;
@@ -43,7 +46,8 @@ std::string strip_formatting(std::string_view line) {
   return text;
 }
 
-// Takes off what kubectl, must-gather or a container runtime put in front.
+// Removes the prefix that kubectl, must-gather or a container runtime put in front of the line.
+// Returns the timestamp in that prefix, if there is one.
 std::optional<Time> strip_prefix(std::string_view& line) {
   if (line.starts_with("[pod/") && line.find("] ") != npos) line.remove_prefix(line.find("] ") + 2);
   const std::string_view word = line.substr(0, line.find(' '));
@@ -55,7 +59,7 @@ std::optional<Time> strip_prefix(std::string_view& line) {
   return time;
 }
 
-// "I0213 18:20:37.889978       1 cvo.go:394] text"
+// Parses a line such as "I0213 18:20:37.889978 1 cvo.go:394] text".
 LogLine parse_line(std::string_view line) {
   constexpr std::string_view shape = "L0000 00:00:00.000000 ";
   line = line.substr(0, line.find_last_not_of("\r\n") + 1);
@@ -82,7 +86,9 @@ LogLine parse_line(std::string_view line) {
       .collected = collected, .when = when, .text = line.substr(std::min(line.size(), end + 2))};
 }
 
-// Threads can log a little out of order, at midnight too.
+// The change of year between two consecutive lines. Threads can log slightly out of order, even
+// around midnight, so a step from January to December goes back a year, and a step back by one
+// month is not a new year.
 chrono::years years_between(const YearlessTime& before, const YearlessTime& after) {
   const int months = static_cast<int>(unsigned{after.day.month()}) -
                      static_cast<int>(unsigned{before.day.month()});
@@ -192,9 +198,10 @@ void LogReader::assign_years(std::optional<chrono::year> year, std::optional<Tim
     if (messages.empty()) continue;
     const auto first = year ? year : year_near(messages.back().when, reference_time);
     if (!first) {
-      throw UsageError(file +
-                       ": its lines have no year, and nothing else dates them; give that of its "
-                       "first line with --year");
+      throw UsageError(
+          file +
+          ": its lines have no year, and nothing else dates them; give the year of its "
+          "first line with --year");
     }
     for (const auto& [extent, when] : messages) {
       auto observation = decode<Observation>(undated_.read(extent));

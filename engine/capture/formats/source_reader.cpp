@@ -20,7 +20,8 @@ namespace {
 
 constexpr std::size_t max_archive_depth = 4;
 
-// A recording does, since it writes every object again after each base.
+// Whether a pruned journal still has an observation of every object in its base. Only a recording
+// does, because the recorder writes every object again after each base.
 bool has_objects_of_base(const journal::Journal& journal) {
   const core::StateStore base = core::load_base(journal, Rules());
   std::set<Name> missing;
@@ -47,7 +48,8 @@ void read_journal(const std::string& path, Spool& spool) {
   }
 }
 
-// Each function that reads returns why the file is no capture, if it is not.
+// Reads the sources one at a time. Each read function returns the reason that its file is not a
+// capture, or nothing if the file is one.
 class SourceReader {
  public:
   SourceReader(const AdapterRegistry& adapters, Spool& spool, ImportStats& stats)
@@ -55,7 +57,7 @@ class SourceReader {
 
   std::optional<std::string> read(const SourceFile& source,
                                   const std::function<void(std::uint64_t)>& progress) {
-    if (source.is_link) return "it is a symbolic link; name it with its own -f";
+    if (source.is_link) return "it is a symbolic link; to follow it, pass it with its own -f";
     if (source.is_journal) {
       read_journal(source.path, *spool_);
       return std::nullopt;
@@ -77,7 +79,8 @@ class SourceReader {
 
   void finish(const SourceOptions& options) {
     logs_.assign_years(options.year, options.captured_at ? options.captured_at : spool_->newest());
-    // Most of a bundle's files are not objects, so only damage to one that should be is news.
+    // Most files in a bundle hold no objects, and are not worth a warning. Warn only about a
+    // damaged YAML or JSON file in a place where the bundle keeps objects.
     std::erase_if(skipped_files_, [this](const auto& skipped) {
       const auto& [file, cause] = skipped;
       const bool is_in_bundle = std::ranges::any_of(
@@ -122,7 +125,8 @@ class SourceReader {
       has_capture |= read_member(archive, file, *member);
     }
     if (!has_capture)
-      return archive.read_error().empty() ? "the archive holds none" : archive.read_error();
+      return archive.read_error().empty() ? "no file in the archive is a capture"
+                                          : archive.read_error();
     if (!archive.read_error().empty()) {
       stats_->warn(fmt::format("{}: the rest of the archive cannot be read: {}", file,
                                archive.read_error()));
@@ -130,7 +134,7 @@ class SourceReader {
     return std::nullopt;
   }
 
-  // Returns whether it is a capture.
+  // Returns whether the member is a capture.
   bool read_member(Archive& archive, const std::string& file, const Archive::Member& member) {
     const std::string path = file + '/' + member.path;
     std::unique_ptr<Input> input;
@@ -146,7 +150,8 @@ class SourceReader {
     const auto rejection =
         is_ignored_pod_log(path) ? reason_pod_log : read(*input, path, member.modified);
     if (rejection) skip_file(path, *rejection);
-    input->skip_rest();  // here, where it counts towards the limit
+    // Skip the rest through `input`, so that it counts towards the limit on the unpacked size.
+    input->skip_rest();
     return !rejection && !is_empty;
   }
   // NOLINTEND(misc-no-recursion)

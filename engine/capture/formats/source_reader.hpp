@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads all the sources of an import into the spool: files, folders, archives and journals.
+
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -20,11 +22,12 @@ struct SourceOptions {
   std::function<void(std::uint64_t bytes_done, std::uint64_t bytes_total)> progress;
 };
 
-// Adds what an earlier import kept, and returns how many observations that was.
+// Adds the observations that an earlier import stored in `journal`, and returns their number.
+// `is_target` is true if this import will append to that journal.
 std::uint64_t read_observations(const journal::Journal& journal, bool is_target, Spool& spool);
 
-// Adds all that the sources hold, in folders and archives too. Throws IoError, and UsageError or
-// NotAJournal for a source that holds no capture or is past a limit.
+// Adds the observations in all the sources, including those inside folders and archives. Throws
+// IoError. Throws UsageError or NotAJournal if a source holds no capture or exceeds a limit.
 void read_sources(const SourceOptions& options, const AdapterRegistry& adapters, Spool& spool,
                   ImportStats& stats);
 

@@ -9,8 +9,9 @@
 namespace recount::capture {
 namespace {
 
-// ADDED also starts a list, where it only means "exists". An object that nothing has reported on or
-// changed has no past to hide either way.
+// Whether an ADDED event can be treated as the object's creation. A watch also sends ADDED for each
+// existing object when it starts. If the object has never been changed or given a status, the
+// difference does not matter, because it has no history that could be missing.
 bool looks_new(Json object) {
   return object["metadata"]["generation"].integer().value_or(1) == 1 &&
          !object["status"]["observedGeneration"] && !object["status"]["conditions"];
@@ -30,7 +31,7 @@ void WatchReader::change(std::string_view type, Observation observation, Json ob
   }
   const auto known = watched_.find(observation.name);
   if (type != "ADDED") {
-    // No change is sent before the list is through.
+    // The server sends no change until the list is complete, so a newer change ends the list.
     if (gap_ && gap_->listing && is_older_version(gap_->version, observation.version)) {
       if (known != watched_.end()) known->second.line = observation.line;
       end_list(observation);
@@ -38,7 +39,7 @@ void WatchReader::change(std::string_view type, Observation observation, Json ob
     last_change_ = observation.line;
   } else if (!gap_ && known != watched_.end() && known->second.uid == observation.uid &&
              !is_older_version(observation.version, known->second.version)) {
-    open_gap(observation, last_change_);  // only a watch that was started again repeats an ADDED
+    open_gap(observation, last_change_);  // only a restarted watch repeats an ADDED
   }
   if (gap_ && type == "ADDED") gap_->listing = true;
   if (is_older_version(newest_version_, observation.version)) newest_version_ = observation.version;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns the events of a saved watch stream into observations.
+
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -9,16 +11,18 @@
 
 namespace recount::capture {
 
-// Follows the events of one watch stream, and notices where it lost its place and listed again.
+// Follows the events of one watch stream. It detects where the watch lost its position and listed
+// all objects again, and records a gap there. Objects that the new list lacks are recorded as
+// removed. The spool and the stats must outlive the reader.
 class WatchReader {
  public:
   WatchReader(Spool& spool, ImportStats& stats) : spool_(&spool), stats_(&stats) {}
 
   [[nodiscard]] static bool is_event(Json record);
 
-  // An ADDED, MODIFIED or DELETED event, whose object `observation` identifies.
+  // Handles an ADDED, MODIFIED or DELETED event. `observation` holds the identity of `object`.
   void change(std::string_view type, Observation observation, Json object);
-  // `location` has the file and line.
+  // Handle a BOOKMARK and an ERROR event. `location` holds the file and line of the event.
   void bookmark(Observation location, Json object);
   void error(const Observation& location, Json status);
 
@@ -26,10 +30,11 @@ class WatchReader {
   struct WatchedObject {
     std::string uid;
     std::string version;
-    LineNumber line = 0;  // where it was last seen
+    LineNumber line = 0;  // the line on which the object was last seen
   };
   struct Gap {
-    LineNumber line = 0;  // what has not been seen from here on is in doubt
+    // An object that is not seen again after this line may have been deleted during the gap.
+    LineNumber line = 0;
     std::string version;
     bool listing = false;
   };

@@ -40,7 +40,7 @@ std::optional<Archive::Member> Archive::next() {
       return member;
     }
   }
-  // The checksum of a compressed archive comes after its last file.
+  // Read to the end, because the checksum of a compressed archive comes after its last file.
   input_->skip_rest();
   if (!input_->read_error().empty()) read_error_ = input_->read_error();
   return std::nullopt;

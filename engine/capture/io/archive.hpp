@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads the files of a tar or zip archive as a stream.
+
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,10 +13,11 @@
 
 namespace recount::capture {
 
-// Whether a tar or zip archive lies ahead. It consumes nothing.
+// Whether the input starts with a tar or zip archive. Consumes nothing.
 [[nodiscard]] bool looks_like_archive(Input& input);
 
-// The files of an archive, read as they come. It writes none, and skips links.
+// Iterates over the regular files of an archive, in the order in which they are stored. It writes
+// nothing to disk, and skips links. The input must outlive the Archive.
 class Archive {
  public:
   struct Member {
@@ -27,13 +30,14 @@ class Archive {
   Archive& operator=(const Archive&) = delete;
   ~Archive() = default;
 
-  // Goes on to the next regular file.
+  // Moves to the next regular file. Returns nothing at the end of the archive, or after an error.
   [[nodiscard]] std::optional<Member> next();
-  // The text of that file. Throws IoError.
+  // Opens the current file as decompressed text. The result is valid until `next`. Throws IoError.
   [[nodiscard]] std::unique_ptr<Input> open();
-  // Or else its next bytes, just as they are; none at its end.
+  // An alternative to `open`: returns the next raw bytes of the current file, or no bytes at its
+  // end.
   [[nodiscard]] std::string_view read() { return next_block(reader_.get(), read_error_); }
-  // Why it ended before its last file, if so.
+  // The reason that reading stopped before the end of the archive. Empty if there was no error.
   [[nodiscard]] const std::string& read_error() const { return read_error_; }
 
  private:

@@ -20,7 +20,8 @@ std::unique_ptr<journal::Journal> open_archived_journal(const std::string& archi
       Input::unpack_allowance, fs::file_size(archive) * Input::max_unpack_ratio);
   while (const std::optional<Archive::Member> member = members.next()) {
     if (!member->path.starts_with(folder)) continue;
-    // A journal's files are in these two folders, so no path can lead anywhere else.
+    // A journal has files only in its own folder and in "rocksdb". Skipping all other paths also
+    // ensures that nothing is written outside the temporary folder.
     const fs::path relative_path = member->path.substr(folder.size());
     if (relative_path.has_parent_path() && relative_path.parent_path() != "rocksdb") continue;
     std::ofstream file(copy.path() / relative_path, std::ios::binary);
@@ -33,7 +34,8 @@ std::unique_ptr<journal::Journal> open_archived_journal(const std::string& archi
   }
   if (!members.read_error().empty() || input.is_past_limit())
     throw IoError(archive + ": the archive cannot be read to its end: " + members.read_error());
-  // A reader keeps its files open, since a writer may delete them at any time.
+  // The temporary folder is deleted on return. That is safe, because a journal reader keeps all its
+  // files open, in case a writer deletes them.
   return journal::Journal::open(copy.path(), journal::Access::read);
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Opens a journal that has been packed into a tar or zip archive.
+
 #include <memory>
 #include <string>
 
@@ -9,19 +11,21 @@
 
 namespace recount::capture {
 
-// An import met a journal within an archive, which it cannot merge.
+// Thrown when an import finds a journal inside an archive, because it cannot merge such a journal.
+// The caller can pass `archive` and `folder` to `open_archived_journal` instead.
 class ArchivedJournal : public UsageError {
  public:
-  ArchivedJournal(const std::string& its_archive, std::string its_folder)
-      : UsageError(its_archive + ": it holds a journal; unpack it and name the folder"),
-        archive(its_archive),
-        folder(std::move(its_folder)) {}
+  ArchivedJournal(const std::string& archive_path, std::string journal_folder)
+      : UsageError(archive_path + ": it holds a journal; unpack it and name the folder"),
+        archive(archive_path),
+        folder(std::move(journal_folder)) {}
 
   std::string archive;
-  std::string folder;  // the start of the paths of its files
+  std::string folder;  // the path prefix of the journal's files inside the archive
 };
 
-// Opens a temporary copy of it, for reading. Throws IoError, UsageError, and what an open does.
+// Unpacks the journal into a temporary folder, and opens that copy for reading. Throws IoError,
+// UsageError, and any error that `Journal::open` throws.
 [[nodiscard]] std::unique_ptr<journal::Journal> open_archived_journal(const std::string& archive,
                                                                       const std::string& folder);
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Expands the paths that the user gave into the files and journals to read.
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -9,14 +11,16 @@ namespace recount::capture {
 // A file or a journal to be read.
 struct SourceFile {
   std::string path;
-  std::string argument;  // the path that the user gave: its own, or a folder above it
+  // The path that the user gave. It is `path` itself, or a folder that contains `path`.
+  std::string argument;
   bool is_journal = false;
-  bool is_link = false;    // inside a folder, from where it could lead anywhere
-  std::uint64_t size = 0;  // 0 if it is unknown
+  // A symbolic link inside a folder. It is not followed, because it could lead anywhere.
+  bool is_link = false;
+  std::uint64_t size = 0;  // in bytes, or 0 if the size is unknown
 };
 
-// Looks inside folders, and sorts by path, so that the order of `paths` decides nothing.
-// Throws IoError for one that is missing.
+// Searches folders recursively. The result is sorted by path, so that the order of `paths` cannot
+// affect an import. Throws IoError if a path is missing or cannot be listed.
 [[nodiscard]] std::vector<SourceFile> find_sources(const std::vector<std::string>& paths);
 
 }  // namespace recount::capture

@@ -20,7 +20,7 @@ std::string_view Gunzip::unpack(std::string_view packed, std::string& text) {
     const int result = inflate(&stream_, Z_NO_FLUSH);
     text.append(block.data(), block.size() - stream_.avail_out);
     if (result == Z_STREAM_END) {
-      inflateReset(&stream_);  // files that were joined are one file
+      inflateReset(&stream_);  // concatenated gzip files are read as one file
     } else if (result != Z_OK && result != Z_BUF_ERROR) {
       return stream_.msg != nullptr ? stream_.msg : "it cannot be unpacked";
     }

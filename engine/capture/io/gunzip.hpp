@@ -1,5 +1,7 @@
 #pragma once
 
+// Decompresses gzip data.
+
 #include <string>
 #include <string_view>
 
@@ -7,8 +9,8 @@
 
 namespace recount::capture {
 
-// Unpacks gzip with zlib. libarchive would too, but it never checks the checksum, and so passes on
-// a damaged log as a sound one.
+// A streaming gzip decoder on top of zlib. libarchive can decompress gzip too, but it never
+// verifies the checksum, so it would pass a damaged log on as if it were intact.
 class Gunzip {
  public:
   Gunzip();
@@ -16,9 +18,11 @@ class Gunzip {
   Gunzip& operator=(const Gunzip&) = delete;
   ~Gunzip() { inflateEnd(&stream_); }
 
-  // Appends what the next bytes unpack to. Returns what is wrong with them, or else nothing.
+  // Decompresses the next bytes and appends the result to `text`. Returns an error message, which
+  // is empty on success.
   [[nodiscard]] std::string_view unpack(std::string_view packed, std::string& text);
-  // Whether the bytes so far end where a file can.
+  // Whether the bytes so far form complete gzip streams. False at the end of a file means that the
+  // file was truncated.
   [[nodiscard]] bool is_complete() const { return stream_.total_in == 0; }
 
  private:

@@ -15,7 +15,8 @@ namespace {
 
 constexpr std::size_t block_size = 64U << 10U;
 
-// Named one by one: "all" would run outside programs for some formats.
+// The filters are enabled one by one, because enabling "all" would let libarchive run external
+// programs for some formats.
 ArchiveReader new_reader() {
   ArchiveReader reader(archive_read_new(), archive_read_free);
   for (const auto support : {archive_read_support_filter_xz, archive_read_support_filter_zstd,
@@ -67,7 +68,7 @@ void Input::start(const std::string& error_prefix) {
     gunzip_.emplace();
     unpack(std::exchange(text_, {}), text_);
   }
-  // Windows PowerShell writes UTF-16 when it redirects.
+  // Windows PowerShell writes UTF-16 when it redirects output to a file.
   ensure(3);
   if (text_.starts_with("\xFF\xFE") || text_.starts_with("\xFE\xFF")) {
     from_utf16_.reset(iconv_open("UTF-8", "UTF-16"));

@@ -1,5 +1,7 @@
 #pragma once
 
+// Streams the text of a capture file, whatever its compression and encoding.
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -17,51 +19,59 @@ namespace recount::capture {
 
 using LineNumber = std::uint64_t;
 
-// A window on the text of a file, or of standard input for "-", which may be compressed.
+// A sliding window over the text of a file. It decompresses gzip, xz, zstd and bzip2, converts
+// UTF-16 to UTF-8, and tracks the line number. Only the text in the window is held in memory.
 class Input {
  public:
-  // `progress` is told how much of the file itself has been read. Throws IoError.
+  // Opens a file, or standard input if `path` is "-". `progress` is called with the number of bytes
+  // that have been read from the file, before decompression. Throws IoError.
   Input(const std::string& path, std::function<void(std::uint64_t bytes)> progress);
-  // Of a file within `container`, which must outlive it. Throws IoError.
+  // Opens a file inside the archive that `container` is reading. `container` must outlive this
+  // Input. Throws IoError.
   Input(const Input& container, BlockSource blocks);
   Input(const Input&) = delete;
   Input& operator=(const Input&) = delete;
   ~Input() = default;
 
-  // What has been read and not yet consumed. It is valid until the next `extend`.
+  // The text that has been read and not yet consumed. The view is valid until the next `extend`,
+  // which `ensure` and `peek_line` may also call.
   [[nodiscard]] std::string_view window() const { return std::string_view(text_).substr(start_); }
-  // Widens the window. Returns false at the end.
+  // Reads another block into the window. Returns false at the end of the file.
   bool extend();
-  // Widens it to `size` if it can, and returns whether it could.
+  // Extends the window to at least `size` bytes. Returns false if the file ends first.
   bool ensure(std::size_t size);
-  // The rest of this line, with its end, or else about `max_size` bytes of it.
+  // The rest of the current line, including its line ending. A longer line than `max_size` may be
+  // cut off, at about that size.
   [[nodiscard]] std::string_view peek_line(std::size_t max_size);
   void consume(std::size_t size);
   void skip_line();
   void skip_rest();
-  // Consumes the next bytes, and counts no lines. They are valid until the next `extend`.
+  // Consumes and returns the next block, without counting its lines. The block is valid until the
+  // next `extend`.
   [[nodiscard]] std::string_view take_block();
 
-  // Of the start of the window.
+  // The position of the start of the window.
   [[nodiscard]] LineNumber line() const { return line_; }
   [[nodiscard]] std::size_t column() const { return column_; }
-  // Why the text ended before the file did, if so.
+  // The reason that reading stopped before the end of the file. Empty if there was no error.
   [[nodiscard]] const std::string& read_error() const { return read_error_; }
 
-  // How many containers it is in.
+  // The number of archives that this file is nested in.
   [[nodiscard]] std::size_t depth() const { return depth_; }
-  // Whether reading was stopped, since the outermost file unpacks to more than a real one would.
+  // Whether reading was stopped because the outermost file looks like a decompression bomb.
   [[nodiscard]] bool is_past_limit() const { return counts_->is_past_limit; }
 
+  // A file is past the limit once it has unpacked to more than `unpack_allowance` bytes, and also
+  // to more than `max_unpack_ratio` times the bytes that were read from it.
   static constexpr std::uint64_t unpack_allowance = 256U << 20U;
   static constexpr std::uint64_t max_unpack_ratio = 500;
 
  private:
-  // One for a file and all that is in it.
+  // Shared by the outermost file and all the files that are nested in it.
   struct ByteCounts {
     std::function<void(std::uint64_t)> progress;
     std::uint64_t read = 0;
-    std::vector<std::uint64_t> unpacked;  // at each depth
+    std::vector<std::uint64_t> unpacked;  // indexed by nesting depth
     bool is_past_limit = false;
   };
 

@@ -16,7 +16,8 @@ std::string_view take_segment(std::string_view& path) {
   return segment;
 }
 
-// "apps/v1/namespaces/demo/deployments/web/scale", with "core" for no group.
+// Parses a path such as "apps/v1/namespaces/demo/deployments/web/scale". The core group is written
+// as "core".
 void read_resource_name(std::string_view path, ApiCall& call) {
   call.group = take_segment(path);
   if (call.group == "core") call.group = "";
@@ -31,7 +32,7 @@ void read_resource_name(std::string_view path, ApiCall& call) {
   call.subresource = take_segment(path);
 }
 
-// Only those that are told apart later.
+// Maps only the gRPC codes that the audit reader treats specially. Any other failure becomes 500.
 std::int64_t http_code(std::int64_t grpc_code, std::string_view verb) {
   constexpr std::int64_t not_found = 5;
   constexpr std::int64_t already_exists = 6;
@@ -57,7 +58,7 @@ ApiCall read_cloud_logging_entry(Json entry) {
                .request = payload["request"],
                .response = payload["response"]};
   call.code = http_code(payload["status"]["code"].integer().value_or(0), call.verb);
-  // It has no URI, and so only this tells of a dry run.
+  // A Cloud Logging entry has no URI, and this label is its only sign of a dry run.
   if (entry["labels"]["command.gke.io/dryRun"]) call.uri = "?dryRun=All";
   read_resource_name(payload["resourceName"].text(), call);
   return call;

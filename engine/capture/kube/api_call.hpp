@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads the two formats of audit record into one structure.
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,12 +11,14 @@
 
 namespace recount::capture {
 
-// One request to an API server, as its own audit log or Google's Cloud Logging records it.
+// One request to an API server, as recorded in the server's own audit log or in Google Cloud
+// Logging.
 struct ApiCall {
   Json id;
+  // Whether this is the record of the request's final stage.
   bool is_complete = false;
-  Json received;  // these two are times
-  Json completed;
+  Json received;   // a timestamp
+  Json completed;  // a timestamp
   std::string_view user;
 
   std::string_view verb;
@@ -25,14 +29,14 @@ struct ApiCall {
   std::string name;
   std::string_view subresource;
 
-  std::optional<std::int64_t> code;  // HTTP's
+  std::optional<std::int64_t> code;  // the HTTP status code
   Json status;
   Json request;
   Json response;
 };
 
 [[nodiscard]] bool is_audit_record(Json record);
-// It refers to the record.
+// The result points into `record`, and is valid only as long as `record` is.
 [[nodiscard]] ApiCall read_api_call(Json record);
 
 }  // namespace recount::capture

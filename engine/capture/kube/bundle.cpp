@@ -14,7 +14,7 @@ struct KnownType {
   std::string_view kind;
   std::string_view api_version;
 };
-// Those that bundles save without their kind.
+// The types whose objects bundles save without a kind.
 constexpr auto known_types = std::to_array<KnownType>({
     {"ClusterOperator", "config.openshift.io/v1"},
     {"CronJob", "batch/v1"},
@@ -38,7 +38,8 @@ bool contains(const std::string& path, std::string_view part) {
   return path.find(part) != std::string_view::npos;
 }
 
-// As in "/namespaces/demo/core/pods.yaml".
+// Finds the start of "/namespaces/" in a must-gather path such as
+// "/namespaces/demo/core/pods.yaml".
 std::size_t find_namespace_folder(const std::string& path) {
   constexpr std::string_view folder = "/namespaces/";
   const std::size_t start = path.find(folder);
@@ -95,7 +96,7 @@ std::optional<Bundle> detect_bundle(const std::string& file, std::string_view te
   if (modified && path.ends_with(insights_version))
     return Bundle{file.substr(0, path.size() - insights_version.size()), *modified};
 
-  // "2026-01-31 10:00:05.123456789 +0100 CET m=+0.2"
+  // must-gather writes its timestamp as "2026-01-31 10:00:05.123456789 +0100 CET m=+0.2".
   constexpr std::string_view timestamp = "/timestamp";
   constexpr std::size_t up_to_seconds = 19;
   constexpr std::size_t offset_size = 6;

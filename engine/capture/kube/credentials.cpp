@@ -1,3 +1,6 @@
+// The scanner stops at each separator that a credential can follow: '=', a space or "://". It then
+// looks at the text on both sides to decide what to hide. These rules need lookahead and
+// lookbehind, which RE2 patterns do not have.
 #include "engine/capture/kube/credentials.hpp"
 
 #include <algorithm>
@@ -9,12 +12,14 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
+// The range of text to hide. An empty range means that there is no credential.
 struct Span {
   std::size_t start = 0;
   std::size_t end = 0;
 };
 
-// Not by "secret" alone, which is mostly the name of a Secret.
+// Compares the end of the name, ignoring case, '-' and '_'. "secret" alone is not on the list,
+// because such a value is usually the name of a Secret.
 bool is_credential_name(std::string_view name) {
   constexpr std::array endings{"password", "passwd", "token", "apikey", "clientsecret"};
   constexpr std::size_t max_length = 15;
@@ -26,7 +31,9 @@ bool is_credential_name(std::string_view name) {
   return std::ranges::any_of(endings, [&](const char* ending) { return tail.ends_with(ending); });
 }
 
-// Whether the '@' is in a path or a query. A password may have a '/', and is no port.
+// Whether a URL's first '@' is in its path or query, and so does not end a login. `before_at` is
+// the text between "://" and the '@'. A password may contain '/', so "user:pass/word" is a login.
+// "host:8080/path" is not, because only digits follow its colon.
 bool is_past_host(std::string_view before_at) {
   const std::string_view host = before_at.substr(0, before_at.find_first_of("/?#"));
   if (host == before_at) return false;
@@ -35,7 +42,9 @@ bool is_past_host(std::string_view before_at) {
          (!host.ends_with(':') && host.find_first_not_of("0123456789", colon + 1) == npos);
 }
 
-// In "scheme://user:password@host", given where "://" is. On the web the user may be a token.
+// Finds the text to hide in "scheme://user:password@host", where `separator` is the position of
+// "://". That is normally the password. In an http or https URL it is the whole login, because the
+// user name may be a token.
 Span find_url_login(std::string_view text, std::size_t separator) {
   constexpr std::size_t max_length = 1024;
   const std::size_t start = separator + 3;
@@ -51,7 +60,9 @@ Span find_url_login(std::string_view text, std::size_t separator) {
   return colon == npos ? Span() : Span{start + colon + 1, start + login.size()};
 }
 
-// A password may have any sign, so only the syntax that its name stands in can end it.
+// The characters that end an unquoted value. A password may contain any punctuation, so a
+// punctuation mark ends the value only if the character before the name shows that the mark is
+// syntax. For example, '&' ends a value in a URL's query.
 std::string_view value_terminators(char before_name) {
   switch (before_name) {
     case '?':
@@ -68,19 +79,23 @@ bool is_name_character(char character) {
          character == '_' || character == '.';
 }
 
-// Given where the '=' or the ' ' is.
+// Finds the credential in NAME=VALUE or -NAME VALUE, where `separator` is the position of the '='
+// or the space.
 Span find_named_value(std::string_view text, std::size_t separator) {
   std::size_t name = separator;
   while (name > 0 && is_name_character(text[name - 1])) --name;
   const std::string_view rest = text.substr(separator + 1);
   const bool is_flag = text[name] == '-';
   if (text[separator] == ' ' && (!is_flag || rest.starts_with('-'))) return {};
-  // Before the value's end is sought, so that the search of a long text stays linear.
+  // Check the name before searching for the end of the value, so that scanning a long text takes
+  // linear time.
   if (!is_credential(text.substr(name, separator - name), rest)) return {};
   for (const std::string_view quote : {"\"", "'", "\\\""}) {
     const std::size_t start = separator + 1 + quote.size();
     if (rest.starts_with(quote)) return {start, std::min(text.find(quote, start), text.size())};
   }
+  // If the text starts with "--name=", it is one command-line argument, and all the rest is the
+  // value.
   const bool is_one_argument = is_flag && name == 0 && text[separator] == '=';
   const std::string_view value = rest.substr(
       0, is_one_argument ? npos

@@ -11,7 +11,7 @@ std::uint64_t mix(std::string_view text, std::uint64_t seed) {
 
 std::uint64_t hash_members(Json object, std::initializer_list<std::string_view> ignored = {});
 
-// Null, [] and {} hash to 0 and count as absent, as they do to the API server.
+// Null, [] and {} hash to 0, so they count as absent, as they do for the API server.
 // NOLINTNEXTLINE(misc-no-recursion): the parser caps the depth
 std::uint64_t hash_value(Json value) {
   if (value.is_object()) return hash_members(value);
@@ -23,7 +23,7 @@ std::uint64_t hash_value(Json value) {
   return hash;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): likewise
+// NOLINTNEXTLINE(misc-no-recursion): the parser caps the depth
 std::uint64_t hash_members(Json object, std::initializer_list<std::string_view> ignored) {
   std::uint64_t sum = 0;
   for (const auto& [key, member] : object.members()) {
@@ -40,7 +40,7 @@ std::uint64_t content_hash(Json object) {
          mix("metadata", hash_members(object["metadata"], {"managedFields", "selfLink"}));
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): likewise
+// NOLINTNEXTLINE(misc-no-recursion): the parser caps the depth
 std::uint64_t settings_hash(Json value) {
   if (!value.is_object() && !value.is_array()) {
     const std::string scalar = value.scalar();

@@ -1,6 +1,7 @@
 #pragma once
 
-// Hashes that are the same for the same content, as YAML or JSON and with its keys in any order.
+// Hashes of the content of objects. Equal content has an equal hash, whether it came from YAML or
+// JSON and whatever the order of its keys.
 
 #include <cstdint>
 
@@ -9,13 +10,16 @@
 
 namespace recount::capture {
 
-// Of all but its kind, apiVersion and managedFields, which not every capture of it has.
+// Hashes a whole object, except for kind, apiVersion, managedFields and selfLink. Some captures
+// omit those fields.
 [[nodiscard]] std::uint64_t content_hash(Json object);
 
-// As a Go controller compares it after decoding: false, 0 and "" count as absent too.
+// Hashes a value the way that a Go controller compares it after decoding: false, 0 and "" are the
+// same as an absent field.
 [[nodiscard]] std::uint64_t settings_hash(Json value);
 
-// Of `spec.template`, without the label that a Deployment adds for its ReplicaSets.
+// Hashes `spec.template`, except for the pod-template-hash label, which a Deployment adds to its
+// ReplicaSets.
 [[nodiscard]] TemplateHash template_hash(Json object);
 
 }  // namespace recount::capture

@@ -29,7 +29,7 @@ std::optional<Time> newest_in_status(Json value) {
 
 }  // namespace
 
-// A deletionTimestamp lies ahead by the grace period, so the two together date the request.
+// deletionTimestamp is the time of the request plus the grace period.
 std::optional<Time> deletion_request_time(Json metadata) {
   constexpr std::int64_t max_grace_seconds = 1'000'000'000;
   const std::optional<Time> deadline = metadata["deletionTimestamp"].time();

@@ -1,6 +1,6 @@
 #pragma once
 
-// What all Kubernetes objects have in common.
+// Reads the fields that all Kubernetes objects have in common.
 
 #include <cstdint>
 #include <initializer_list>
@@ -16,34 +16,38 @@
 
 namespace recount::capture {
 
-// "apps" for "apps/v1", and "" for "v1".
+// Returns "apps" for "apps/v1", and "" for "v1".
 [[nodiscard]] std::string group_of(std::string_view api_version);
-// "deployments" for "Deployment". It is a guess, by the rules that kubectl guesses by.
+// Returns "deployments" for "Deployment". This is a guess, by the same rules that kubectl uses.
 [[nodiscard]] std::string plural_of(std::string_view kind);
 [[nodiscard]] std::string lower_case(std::string_view text);
 
-// The first that is there, for a field that has moved between versions.
+// The first of the candidates that has a value. Use it for a field that has moved between API
+// versions.
 [[nodiscard]] Json first_present(std::initializer_list<Json> candidates);
-// A count or a number of seconds. These have 32 bits in the API, so no product of two overflows.
+// Reads a count or a number of seconds, clamped to the non-negative range of the API's 32-bit
+// integers. The product of two such values cannot overflow.
 [[nodiscard]] std::int64_t read_count(Json number, std::int64_t fallback = 0);
 
 [[nodiscard]] std::optional<Generation> generation_of(Json object);
-// In either of its groups.
+// Whether the name is that of an Event, in the core group or in events.k8s.io.
 [[nodiscard]] bool is_core_event(const Name& name);
 [[nodiscard]] bool is_deleting(Json object);
-// Its owner reference with `controller: true`, if any.
+// The object's owner reference that has `controller: true`, if there is one.
 [[nodiscard]] Json controller_of(Json object);
 
-// The entry of `status.conditions` that has that type, if any.
+// The entry of `status.conditions` that has the given type, if there is one.
 [[nodiscard]] Json condition_entry(Json object, std::string_view type);
-// The entries of `status.conditions`, a list or a map, each with its type. Of those that share a
-// type, the first.
+// The entries of `status.conditions`, each paired with its type. The field may be a list or a map.
+// If several entries have the same type, only the first is returned.
 [[nodiscard]] std::vector<std::pair<std::string, Json>> condition_entries(Json object);
 [[nodiscard]] Condition read_condition(std::string type, Json entry);
 [[nodiscard]] std::vector<Condition> read_conditions(Json object);
-// The same from any block that has `conditions`.
+// Like `read_conditions`, but takes the block that contains `conditions` instead of the whole
+// object.
 [[nodiscard]] std::vector<Condition> read_status_conditions(Json status);
-// The report of a kind that has no counts.
+// The reported status of a kind that has no counts: its observedGeneration and its conditions.
+// Returns nothing if the object has neither.
 [[nodiscard]] std::optional<Status> read_reported_status(Json object);
 
 }  // namespace recount::capture

@@ -1,5 +1,7 @@
 #pragma once
 
+// The common form into which the records of every capture format are converted.
+
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -12,22 +14,38 @@
 
 namespace recount::capture {
 
-// What an observation says of its object. Each comment gives its `json`.
+// What an observation says about its object. The numbers of these values are stored in journals,
+// and some code compares them, so their order must not change.
 enum class Form : std::uint8_t {
-  object,          // the whole object
-  metadata,        // a PartialObjectMetadata
-  scale,           // a Scale
-  deleting,        // none: its deletion was asked for
-  removal,         // its last state, or none
-  refused_create,  // the Status that refused to create a child of this object
-  refused_delete,  // the Status that refused to delete it
-  unseen,          // none: it was changed, and the content is unknown
-  gap,             // none: a watch of the kind missed changes. It names no object.
-  listed,          // a recorder's scope, or none: the kind was listed in full. Likewise.
-  missed,          // none: a later dump of its kind and namespace lacks it
-  told,            // what a log or the user says of it, in a form that its kind knows
-  event,           // a core Event, which is evidence and not state. The name is the Event's own.
-  watching,        // its scope, {"server": ..., "namespace": ...}: a recorder was running
+  // The whole object, which is in `json`.
+  object,
+  // Only the object's metadata. `json` is a PartialObjectMetadata.
+  metadata,
+  // Only the object's replica count. `json` is a Scale.
+  scale,
+  // The object's deletion was requested. `json` is empty.
+  deleting,
+  // The object is gone. `json` is its last state, or is empty.
+  removal,
+  // The API server refused to create a child of this object. `json` is the server's Status.
+  refused_create,
+  // The API server refused to delete this object. `json` is the server's Status.
+  refused_delete,
+  // The object was changed, but its new content was not logged. `json` is empty.
+  unseen,
+  // Changes to the kind were missed. The name has only a group and a kind.
+  gap,
+  // The kind was listed in full. The name has only a group and a kind. `json` is the scope of the
+  // recorder, as for `watching`, or is empty if no recorder made the list.
+  listed,
+  // A later dump of the same kind and namespace lacks the object. `json` is empty.
+  missed,
+  // A log line or a user input about the object. The kind's `on_log` interprets `json`.
+  told,
+  // A core Event, which is evidence and changes no state. The name is the Event's own name.
+  event,
+  // A recorder was running. `json` is its scope: {"server": ..., "namespace": ...}.
+  watching,
 };
 constexpr auto names(Form /*unused*/) {
   return std::array{"object",         "metadata",       "scale",  "deleting", "removal",
@@ -35,15 +53,17 @@ constexpr auto names(Form /*unused*/) {
                     "missed",         "told",           "event",  "watching"};
 }
 
+// The type of capture that an observation came from. `user` is an input on the command line.
 enum class Source : std::uint8_t { audit, watch, dump, log, user };
 constexpr auto names(Source /*unused*/) {
   return std::array{"audit", "watch", "dump", "log", "user"};
 }
 
-// A pod template's identity.
+// Identifies a pod template by its content.
 enum class TemplateHash : std::uint32_t {};
 
-// One fact from a capture, and where it stood. It is stored as an attachment of its first record.
+// One fact from a capture, with the place where it was found. A journal stores each observation as
+// an attachment of the first record that it produced, so the order in `serialize` must not change.
 struct Observation {
   Form form{};
   Source source{};
@@ -51,19 +71,21 @@ struct Observation {
   std::string uid;
   std::string version;  // the resourceVersion
   Stamp stamp;
-  bool is_creation = false;  // nothing can have happened to the object before this
-  std::string json;          // with its secrets hidden
+  // Whether this is the object's creation, so that nothing can have happened to the object earlier.
+  bool is_creation = false;
+  std::string json;  // depends on `form`; secrets are already hidden
   TemplateHash template_hash{};
 
   std::string file;
   LineNumber line = 0;
-  Name tree_parent;  // the object that it stands under, in a tree of them
-  // These are from audit records.
+  // The object's parent in the tree of a Crossplane trace.
+  Name tree_parent;
+  // The remaining fields are set only for audit records.
   std::optional<Time> requested;
   std::string audit_id;
   std::string user;
-  std::string plural;  // the API's name for the kind, which is all that some records give
-  Name child;          // that could not be created
+  std::string plural;  // the API resource name; some records give this and no kind
+  Name child;          // for `Form::refused_create`, the child that was refused
 
   [[nodiscard]] std::string where() const {
     return line == 0 ? file : file + ':' + std::to_string(line);

@@ -10,18 +10,18 @@
 namespace recount::capture {
 namespace {
 
-// What is special about the members of the value that is being written.
+// The part of an object that is being written. It decides which members are hidden.
 enum class Section : std::uint8_t {
   plain,
   secret,
   secret_metadata,
-  secret_annotations,  // controllers keep copies of its values in these
+  secret_annotations,  // controllers keep copies of a Secret's values in these
   secret_values,
   machine_config,
   machine_config_spec,
   env_variable,
-  tls,     // a Route's
-  labels,  // they decide what a selector finds, and hold no secret
+  tls,     // the TLS settings of a Route
+  labels,  // never hidden: selectors depend on labels, and labels hold no secrets
 };
 
 bool is_hidden(Section section, Json object, std::string_view key, Json value) {
@@ -37,7 +37,7 @@ bool is_hidden(Section section, Json object, std::string_view key, Json value) {
          key == "kapp.k14s.io/original" || key == "objectset.rio.cattle.io/applied";
 }
 
-// As in ["--password", "..."].
+// Whether `argument` is the value of a credential flag, as in ["--password", "..."].
 bool is_value_of_credential_flag(std::string_view argument, std::string_view previous) {
   return previous.starts_with('-') && !argument.starts_with('-') &&
          previous.find_first_of("= ") == std::string_view::npos &&
@@ -62,7 +62,8 @@ Section section_of_kind(std::string_view kind, Section otherwise) {
   return kind == "MachineConfig" ? Section::machine_config : otherwise;
 }
 
-// Writing is most of an import's work, and std::string's own appends are calls.
+// An output buffer whose appends are inlined. Writing JSON is most of the work of an import, and
+// each append to a std::string would be a function call.
 class JsonBuffer {
  public:
   void put(char character) { *grow_by(1) = character; }
@@ -75,7 +76,7 @@ class JsonBuffer {
     if (!try_plain(text)) put_escaped(without_credentials(text));
   }
 
-  // In place of the comma after the last element.
+  // Writes the closing bracket, in place of the comma after the last element.
   void close(char bracket) {
     if (buffer_[size_ - 1] == ',') --size_;
     put(bracket);
@@ -88,6 +89,7 @@ class JsonBuffer {
 
  private:
   static constexpr std::size_t typical_size = 4096;
+  // The characters that need escaping, or that may be part of the syntax of a credential.
   static constexpr std::array<bool, 256> needs_slow_path = [] {
     std::array<bool, 256> all{};
     std::fill_n(all.begin(), ' ', true);
@@ -95,6 +97,8 @@ class JsonBuffer {
     return all;
   }();
 
+  // Writes the text in quotes if none of its characters needs the slow path. Returns whether it
+  // did.
   bool try_plain(std::string_view text) {
     char* next = grow_by(text.size() + 2);
     bool is_plain = true;
@@ -126,11 +130,11 @@ class JsonBuffer {
 void write_redacted(Json value, Section section, JsonBuffer& json) {
   if (value.is_text()) return json.put_text(value.text());
   if (value.is_object()) {
-    // A Secret may also be a part of another object, as in a Crossplane Object or a Template.
+    // A Secret can also be embedded in another object, such as a Crossplane Object or a Template.
     section = section_of_kind(value["kind"].text(), section);
     json.put('{');
     value.each_member([&](std::string_view key, Json member) {
-      if (key == "@type") return;  // Google's logs add it
+      if (key == "@type") return;  // Google Cloud Logging adds this key
       json.put_key(key);
       json.put(':');
       if (member && is_hidden(section, value, key, member)) {

@@ -8,7 +8,7 @@
 namespace recount::capture {
 namespace {
 
-// More than an install takes, and than a live cluster goes without writing a time.
+// Longer than an install takes, and longer than a live cluster goes without writing a timestamp.
 constexpr std::chrono::days time_tolerance(1);
 
 std::string day_of(Time time) {
@@ -61,7 +61,8 @@ std::map<std::string, ClusterIdentity::FileGroup> ClusterIdentity::group_by_bund
   for (const auto& [root, group] : groups) {
     if (!roots.contains(root) || group.newest == Time::min()) continue;
     Time date = group.newest;
-    // One that is much later tells when someone copied the files.
+    // Ignore a collection time that is much later than the objects, because it shows when someone
+    // copied the files.
     for (const auto& [folder, time] : bundles_) {
       if (root.starts_with(folder) && time < group.newest + time_tolerance)
         date = std::max(date, time);
@@ -89,8 +90,9 @@ std::string ClusterIdentity::foreign_reason(const FileGroup& group, const FileGr
                        day_of(main_cluster.oldest));
   }
   if (group.oldest <= main_cluster.newest + time_tolerance) return "";
-  return fmt::format("all in it was created from {} on, and that cluster was last seen on {}",
-                     day_of(group.oldest), day_of(main_cluster.newest));
+  return fmt::format(
+      "all its objects were created on or after {}, and that cluster was last seen on {}",
+      day_of(group.oldest), day_of(main_cluster.newest));
 }
 
 bool ClusterIdentity::finish(ImportStats& stats) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Detects dumps that come from a different cluster, and dates the files of each bundle.
+
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -15,36 +17,39 @@
 
 namespace recount::capture {
 
-// Which dumps were taken together, when, and whether of the same cluster. Files go by their number.
+// Groups dump files into bundles, works out when each bundle was collected, and checks that all
+// dumps come from one cluster. A file is identified by the number that the Spool gave it.
 class ClusterIdentity {
  public:
   void add(std::uint32_t file, const Observation& observation, Json object,
            const std::optional<ClusterFingerprint>& fingerprint);
   void add(Bundle bundle) { bundles_.push_back(std::move(bundle)); }
 
-  // Ends the adding. Returns whether any file is from another cluster, and warns of those.
+  // Call this once, after the last `add` and before the queries below. Warns of each file or bundle
+  // that comes from another cluster, and returns whether there is any.
   bool finish(ImportStats& stats);
 
   [[nodiscard]] bool is_foreign(std::uint32_t file) const { return foreign_.contains(file); }
-  // Nothing if the file is not part of a bundle.
+  // When the file's bundle was collected. Returns nothing if the file is not part of a bundle.
   [[nodiscard]] std::optional<Time> bundle_time(std::uint32_t file) const;
 
  private:
-  // A bundle, or a file that is in none.
+  // A summary of the objects in one bundle, or in one file that is not part of a bundle.
   struct FileGroup {
     std::string path;
     std::vector<std::uint32_t> files;
     std::uint64_t objects = 0;
-    Time oldest = Time::max();  // creation
+    Time oldest = Time::max();  // the earliest creationTimestamp
     Time newest = Time::min();
     std::string cluster;
-    std::optional<Time> installed;       // when an object was made that is as old as its cluster
-    bool has_long_lived_object = false;  // it has an object that is seldom replaced
+    std::optional<Time> installed;  // from an object created at install
+    bool has_long_lived_object = false;
 
     void merge(const FileGroup& other);
   };
 
   [[nodiscard]] std::map<std::string, FileGroup> group_by_bundle();
+  // Explains why `group` is not from `main_cluster`. Empty if there is no evidence of that.
   [[nodiscard]] static std::string foreign_reason(const FileGroup& group,
                                                   const FileGroup& main_cluster);
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// An external merge sort for values of a fixed size.
+
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
@@ -14,7 +16,9 @@
 
 namespace recount::capture {
 
-// Sorts more values than fit in memory. `less` must tell any two values apart.
+// Sorts more values than fit in memory. Each run of `run_length` values is sorted and written to a
+// temporary file, and `drain` merges the runs. `less` must be a total order with no ties, or the
+// result would depend on the run length.
 template <class Value>
   requires std::is_trivially_copyable_v<Value>
 class ExternalSorter {
@@ -46,7 +50,7 @@ class ExternalSorter {
   using Extent = journal::TempFile::Extent;
   struct Run {
     Extent unread;
-    std::vector<Value> buffered;  // in reverse
+    std::vector<Value> buffered;  // in reverse order, so the next value is at the back
   };
 
   void spill() {

@@ -11,28 +11,31 @@
 namespace recount::capture {
 namespace {
 
-// Entries with the same identity state the same fact.
+// Two keys with the same identity state the same fact.
 auto identity_of(const SortKey& key) {
   if (key.form == Form::removal && key.uid != 0) return std::tuple(key.form, key.uid, 0UL);
   if (key.version == 0) return std::tuple(key.form, key.uid, key.content);
   return std::tuple(key.is_state() ? Form::object : key.form, key.uid, key.version);
 }
 
-// Of two records of one fact, the one that sorts first is kept.
+// When two records state the same fact, the record whose preference sorts first is kept.
 auto preference_of(const SortKey& key) {
   return std::tuple(!key.is_journaled, key.form, key.source, key.stamp.timing, key.stamp.time,
                     key.content, key.arrival());
 }
 
+// Holds the state of one call of `build_history`.
 class ObjectHistory {
  public:
   ObjectHistory(const Spool& spool, ImportStats& stats) : spool_(&spool), stats_(&stats) {}
 
-  // One object may have millions of versions, so this keeps few copies, and never searches.
+  // One object may have millions of versions, so these steps make few copies and use no linear
+  // searches.
   std::vector<SortKey> run(std::vector<SortKey> keys) {
     history_ = std::move(keys);
     drop_duplicates();
     std::map<std::uint64_t, SortKey> removals;  // by uid
+    // Set aside the keys that cannot be ordered by resourceVersion. They are inserted again below.
     std::vector<SortKey> unversioned;
     std::erase_if(history_, [&](const SortKey& key) {
       if (key.form == Form::removal && key.uid != 0) return removals.emplace(key.uid, key).second;
@@ -49,7 +52,7 @@ class ObjectHistory {
   }
 
  private:
-  // A fact stays where it first arrived.
+  // A fact keeps the position at which it first arrived.
   void drop_duplicates() {
     std::ranges::sort(history_, {}, [](const SortKey& key) {
       return std::pair(identity_of(key), key.arrival());
@@ -66,7 +69,8 @@ class ObjectHistory {
     std::ranges::sort(history_, {}, [](const SortKey& key) { return key.rank.arrival; });
   }
 
-  // The fuller record is kept, and takes the first measured time of either.
+  // Merges two records of one fact. The more complete record is kept, and it takes the other's
+  // audit time if that time is earlier or its own is not measured.
   void merge(SortKey& kept, SortKey other) {
     spool_->hash_content(kept);
     spool_->hash_content(other);
@@ -104,7 +108,8 @@ class ObjectHistory {
     }
   }
 
-  // A watch shows what an eviction did, and only the audit log shows exactly when.
+  // A watch shows the result of an eviction, but only the audit log shows its exact time. If both
+  // show the same deletion, give the audit time to the watched version, and drop the audit record.
   void date_watched_deletions(std::vector<SortKey>& unversioned) {
     constexpr std::chrono::seconds tolerance(2);
     std::multimap<Time, SortKey*> starts;
@@ -125,8 +130,8 @@ class ObjectHistory {
     });
   }
 
-  // Audit records with no version go in by their time. A response can be logged after the writes
-  // that it set off, so what counts is when it was requested.
+  // Inserts the audit records that have no resourceVersion, by time. It uses the time of the
+  // request, because a response can be logged after the writes that the request triggered.
   void insert_by_time(std::vector<SortKey> unversioned) {
     if (unversioned.empty()) return;
     std::ranges::stable_sort(unversioned, {}, &SortKey::requested);
@@ -140,7 +145,8 @@ class ObjectHistory {
     history_.insert(history_.end(), next, versions.end());
   }
 
-  // A removal follows the last version of its uid, and whatever else was asked of that before it.
+  // Inserts each removal after the last version of its uid, and after any other requests that were
+  // made before the removal.
   void insert_removals(std::map<std::uint64_t, SortKey> removals) {
     if (removals.empty()) return;
     const std::vector<SortKey> keys = std::exchange(history_, {});
@@ -164,6 +170,8 @@ class ObjectHistory {
     if (pending_removal != nullptr) history_.push_back(*pending_removal);
   }
 
+  // Drops the keys that describe a change to an object that does not exist at that point of the
+  // history, or that has a different uid.
   void drop_if_object_unknown() {
     bool exists = false;
     std::uint64_t uid = 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+// The small record that an import sorts in place of each observation.
+
 #include <compare>
 #include <cstdint>
 #include <optional>
@@ -9,43 +11,47 @@
 
 namespace recount::capture {
 
-// All that decides where an observation goes in the journal, in a fixed size. Text is hashed, and
-// absent text is 0.
+// Holds everything that decides where an observation goes in the journal. It has a fixed size, so
+// that it can be sorted on disk. Text fields are stored as hashes, and 0 stands for empty text.
 struct SortKey {
-  // Breaks ties in time.
+  // Orders the observations that have the same time.
   struct Rank {
-    int tier = 0;  // streams come before dumps, and in a dump children before their owners
+    // User inputs come first, then streams, and then dumps. Within a dump, children come before
+    // their owners.
+    int tier = 0;
     std::uint64_t version = 0;
     std::uint64_t arrival = 0;
 
     auto operator<=>(const Rank&) const = default;
   };
 
-  journal::TempFile::Extent spooled;  // its offset also gives the order of arrival
+  // Where the Spool keeps the observation. The offset also gives the order of arrival.
+  journal::TempFile::Extent spooled;
   std::uint64_t name = 0;
-  std::uint64_t scope = 0;  // its kind and namespace
+  std::uint64_t scope = 0;  // a hash of the kind and namespace
   std::uint64_t uid = 0;
-  std::uint64_t version = 0;  // the number itself, if `is_numbered`
-  std::uint64_t content = 0;  // a hash; see Spool::hash_content
-  Stamp stamp;                // an estimate starts as the newest time in the object
+  std::uint64_t version = 0;  // the resourceVersion if `is_numbered`, else its hash
+  std::uint64_t content = 0;  // often computed on demand; see Spool::hash_content
+  Stamp stamp;                // an estimate starts as the object's newest timestamp
   Time requested = Time::min();
-  Time ceiling = Time::max();  // the earliest measured time of a later version, of any object
+  // The earliest measured time of any later resourceVersion, of any object.
+  Time ceiling = Time::max();
   Rank rank;
-  std::uint32_t position = 0;  // in its object's history
+  std::uint32_t position = 0;  // the index in its object's history
   std::uint32_t file = 0;
   std::uint32_t kind = 0;
-  std::optional<std::uint32_t>
-      last_dump;  // on the last of a history: the newest file that lists it
+  // The newest dump file that lists the object.
+  std::optional<std::uint32_t> last_dump;
   Form form{};
   Source source{};
   bool is_numbered = false;
   bool is_creation = false;
   bool is_deleting = false;
-  bool is_journaled = false;  // it is in the journal that is being added to
+  bool is_journaled = false;  // the target journal already has this observation
 
   [[nodiscard]] std::uint64_t arrival() const { return spooled.offset; }
   [[nodiscard]] bool is_measured() const { return stamp.timing == Timing::measured; }
-  // Whether it shows one version of its object, in whole or in part.
+  // Whether the observation shows one version of its object, in whole or in part.
   [[nodiscard]] bool is_state() const {
     return form == Form::object || form == Form::metadata || form == Form::scale;
   }

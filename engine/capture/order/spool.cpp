@@ -59,7 +59,8 @@ void Spool::add(Observation observation, Json body) {
 }
 
 void Spool::add_stored(const Observation& observation, bool is_journaled) {
-  // That a dump lacks an object is worked out afresh from all that is now known.
+  // Drop the `missed` observations of a source journal. They are derived again from all the sources
+  // of this import.
   if (is_journaled || observation.form != Form::missed)
     add_key(observation, parser_.parse(observation.json), is_journaled);
 }
@@ -81,13 +82,15 @@ void Spool::add_key(const Observation& observation, Json body, bool is_journaled
               .is_journaled = is_journaled};
   key.rank.arrival = key.arrival();
   set_version(key, observation.version);
-  // With no version to tell them apart, two records are the same only if they are the same record.
+  // Without a resourceVersion, equal content does not prove that two records are duplicates. They
+  // must also have the same audit ID or line number.
   if (key.version == 0) {
     key.content =
         content_of(observation) +
         (observation.audit_id.empty() ? observation.line : hash_text(observation.audit_id));
   }
-  // What is told of an object has no place among its versions, and so is a history of its own.
+  // Log lines and user inputs cannot be ordered among the object's versions. Changing the name hash
+  // gives each of those sources a separate history.
   if (observation.form == Form::told) {
     key.name += static_cast<std::uint64_t>(observation.source);
     key.content = content_of(observation);
@@ -100,7 +103,7 @@ void Spool::add_key(const Observation& observation, Json body, bool is_journaled
   adapters_->survey(observation, body, inventory_);
 }
 
-// What the capture holds is surveyed again, without them.
+// Drops the observations that come from another cluster, and rebuilds the inventory without them.
 void Spool::drop_foreign_files() {
   inventory_ = {};
   Sorter all(by_object_and_arrival, run_length_);
@@ -133,7 +136,7 @@ Observation Spool::load(const SortKey& key) const {
   return decode<Observation>(observations_.read(key.spooled));
 }
 
-// Of what is stored, which has its secrets hidden.
+// Hashes the stored JSON, in which the secrets are already hidden.
 std::uint64_t Spool::content_of(const Observation& observation) const {
   return content_hash(content_parser_.parse(observation.json));
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+// Temporary storage for the observations of an import.
+
 #include <cstdint>
 #include <map>
 #include <string>
@@ -12,32 +14,37 @@
 
 namespace recount::capture {
 
-// Holds the observations of an import, on disk if they are many, until they can be put in order.
+// Holds the observations of an import until all sources have been read and can be put in order. The
+// observations go to a temporary file, and a SortKey for each goes to an external sorter. The Spool
+// also builds the Inventory. The adapters and the stats must outlive it.
 class Spool {
  public:
-  // `run_length` is how many entries are sorted in memory at once.
+  // `run_length` is the number of keys that are sorted in memory at once.
   Spool(const AdapterRegistry& adapters, ImportStats& stats, std::size_t run_length);
 
-  // Takes the observation's `json`, template hash and estimated time from `body`, if it has one.
+  // Adds an observation from a capture. If `body` has a value, it supplies the observation's
+  // `json`, its template hash and, if the time is unknown, an estimated time.
   void add(Observation observation, Json body = {});
-  // For one that was read back from a journal.
+  // Adds an observation that was read back from a journal. `is_journaled` is true if that journal
+  // is the target of the import.
   void add_stored(const Observation& observation, bool is_journaled);
 
   [[nodiscard]] ClusterIdentity& cluster_identity() { return cluster_identity_; }
 
-  // Ends the adding, leaves out what is from another cluster, and visits the entries of one object
-  // at a time, in order of arrival.
+  // Call this once, after the last `add`. Drops the files of other clusters, and then visits the
+  // keys of one object at a time, in order of arrival.
   void drain(const std::function<void(std::vector<SortKey>&)>& visit);
 
   [[nodiscard]] Observation load(const SortKey& key) const;
-  // Gives an entry that has a version its `content`, which few of them need.
+  // Computes `key.content` if it is not set yet. A key that has a resourceVersion needs the hash
+  // only if it has a duplicate, so it is computed on demand.
   void hash_content(SortKey& key) const;
   [[nodiscard]] const Inventory& inventory() const { return inventory_; }
-  // Of all the observations so far.
+  // The newest time of all the observations so far.
   [[nodiscard]] std::optional<Time> newest() const { return newest_; }
   [[nodiscard]] std::size_t run_length() const { return run_length_; }
   [[nodiscard]] std::size_t files() const { return files_.size(); }
-  // The depth of each of the entries' kinds below its owners.
+  // The `Inventory::owner_depth` of each kind, indexed by `SortKey::kind`.
   [[nodiscard]] std::vector<int> depths() const;
 
  private:
@@ -50,6 +57,7 @@ class Spool {
   std::size_t run_length_;
   journal::TempFile observations_;
   Sorter by_object_;
+  // Audit records that give only the API resource name. Their kind is looked up in `drain`.
   Sorter kindless_;
   Inventory inventory_;
   ClusterIdentity cluster_identity_;
@@ -60,7 +68,7 @@ class Spool {
   std::map<std::pair<std::string, std::string>, std::uint32_t> kinds_;
 };
 
-// Visits the runs of entries that have the same name, from a sorter that keeps them together.
+// Drains a sorter that orders its keys by name first, and visits the keys of one name at a time.
 void drain_by_object(Sorter& sorter, const std::function<void(std::vector<SortKey>&)>& visit);
 
 }  // namespace recount::capture

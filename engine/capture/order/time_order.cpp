@@ -13,7 +13,7 @@ namespace {
 
 constexpr int last_tier = 100;
 
-// Entries with no version keep the order of their files, and stay apart from the others.
+// Keys without a numeric resourceVersion sort before all others, and keep the order of their files.
 bool by_version(const SortKey& left, const SortKey& right) {
   const auto sort_order = [](const SortKey& key) {
     return std::tuple(key.is_numbered, key.is_numbered ? key.version : 0, key.arrival());
@@ -37,14 +37,15 @@ bool by_time(const SortKey& left, const SortKey& right) {
   return sort_order(left) < sort_order(right);
 }
 
-// Whether its time is still to be worked out.
+// Whether the key's time may still be changed by estimation.
 bool needs_estimate(const SortKey& key) { return !key.is_measured() && !key.is_journaled; }
 
 Stamp estimate(std::optional<Time> time) {
   return time ? Stamp{.time = *time, .timing = Timing::estimated} : Stamp();
 }
 
-// An estimate gives way to a later measured time, and an unknown time to any later one.
+// Lowers each estimate that is after a measured time later in the history. A key with an unknown
+// time takes the time of the next key that has one.
 void cap_by_later_times(std::vector<SortKey>& history) {
   std::optional<Time> measured;
   std::optional<Time> known;
@@ -114,14 +115,16 @@ std::optional<std::uint32_t> TimeOrder::scan_files(const std::vector<SortKey>& k
                           [this](std::uint32_t file) { return files_[file].newest; });
 }
 
-// Dumps that show no object in two versions are taken as the parts of one.
+// If no object appears in two versions across the dumps, they are treated as parts of one dump and
+// share its time.
 Stamp TimeOrder::dump_time(std::uint32_t file) const {
   return captured_at_ ? Stamp{.time = *captured_at_, .timing = Timing::measured}
                       : estimate(dumps_overlap_ ? files_[file].newest : newest_in_dumps_);
 }
 
-// A watched change is no earlier than any lower version, of whatever object, and no later than any
-// higher one whose time was measured.
+// Estimates the times of watched changes. A change is no earlier than any lower resourceVersion of
+// any object, and no later than any higher resourceVersion whose time was measured. The descending
+// pass finds the upper bounds, and the ascending pass finds the lower bounds.
 void TimeOrder::estimate_streams(Sorter& by_descending_version, Sorter& by_object) const {
   Sorter ascending(by_version, run_length_);
   Time ceiling = Time::max();
@@ -143,8 +146,9 @@ void TimeOrder::estimate_streams(Sorter& by_descending_version, Sorter& by_objec
     const auto stream = key.is_numbered ? std::nullopt : std::optional(key.file);
     if (std::exchange(unnumbered_file, stream) != stream) floor.reset();
     floor = std::max(floor, key.stamp.known());
-    // An object's times are cut to the second. A measured write that follows within that error is
-    // most likely the cause of this change or the answer to it, and so dates it better.
+    // The timestamps in an object are truncated to the second. A measured write that follows within
+    // that error is most likely the cause of this change or a reaction to it, so its time is a
+    // better estimate.
     constexpr std::chrono::milliseconds tolerance(1500);
     if (floor && later_by(*floor, tolerance) > key.ceiling) floor = key.ceiling;
     if (needs_estimate(key)) key.stamp = estimate(floor);
@@ -191,7 +195,8 @@ void TimeOrder::add_object(std::vector<SortKey>& history) {
   add_if_missed(history.back());
 }
 
-// With nothing else that is new, they can only be meant for what the journal already has.
+// User inputs take the time of the earliest new observation. If nothing else is new, they must be
+// meant for what the journal already has, so they take the journal's earliest time.
 void TimeOrder::add_user_inputs() {
   for (SortKey& user_input : user_inputs_) {
     user_input.stamp = estimate(earliest_new_ ? earliest_new_ : earliest_journaled_);
@@ -201,7 +206,9 @@ void TimeOrder::add_user_inputs() {
   }
 }
 
-// A dump does not say whether it lists everything, so what it lacks is only put in doubt.
+// Adds a `missed` observation if a later dump of the same kind and namespace lacks the object. A
+// dump does not say whether it lists everything, so the object is only marked as doubtful, and is
+// not removed.
 void TimeOrder::add_if_missed(const SortKey& last) {
   const auto dumps = dumps_by_scope_.find(last.scope);
   if (dumps == dumps_by_scope_.end() || last.form == Form::removal || last.form >= Form::gap)

@@ -34,7 +34,8 @@ std::string percent_encoded(std::string_view text) {
   return encoded;
 }
 
-// A cell may be empty, so each is found by where its heading starts.
+// Parses one row of `kubectl api-resources`. A cell may be empty, so each cell is found by the
+// column at which its heading starts.
 ServedKind parse_kind_row(std::string_view row, std::string_view headings) {
   const auto cell = [&](std::string_view heading) -> std::string {
     const std::size_t start = headings.find(heading);
@@ -66,7 +67,8 @@ Kubectl::Kubectl(Options options) : options_(std::move(options)) {
       run({"config", "view", "--minify", "--output=jsonpath={.clusters[0].cluster.server}"})->out;
 }
 
-// It fails if any one API is down, as some are in an incident, and still prints the others.
+// The exit status is ignored. kubectl fails if any one API is down, which is common in an incident,
+// but it still prints the other APIs.
 std::vector<ServedKind> Kubectl::served_kinds() const {
   const auto answer = run({"api-resources", "--verbs=list,watch", "--output=wide"});
   const std::vector<std::string> rows = split(answer->out, "\n");
@@ -99,7 +101,8 @@ std::unique_ptr<Subprocess> Kubectl::start(std::vector<std::string> arguments) c
   arguments.insert(arguments.begin(), "kubectl");
   if (options_.context) arguments.push_back("--context=" + *options_.context);
   if (options_.kubeconfig) arguments.push_back("--kubeconfig=" + *options_.kubeconfig);
-  // It would otherwise take 45 s to notice a server that hangs, and the gap would start that late.
+  // Without these settings, kubectl takes 45 s to notice a server that hangs, and the recorded gap
+  // would start that much too late.
   return std::make_unique<Subprocess>(std::move(arguments),
                                       std::vector<std::string>{"HTTP2_READ_IDLE_TIMEOUT_SECONDS=5",
                                                                "HTTP2_PING_TIMEOUT_SECONDS=5"});

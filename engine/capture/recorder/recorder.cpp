@@ -18,6 +18,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// The recorder's event loop. It polls one Watcher for each kind on a single thread, and passes the
+// results to the Recording.
 class Recorder {
  public:
   Recorder(const Kubectl& kubectl, const RecordOptions& options, Recording& recording)
@@ -54,7 +56,8 @@ class Recorder {
     return all;
   }
 
-  // Ctrl-C ends each kubectl too, so the user is asked before anything is made of that.
+  // Waits briefly for output, and returns whether to continue. Ctrl-C also kills every kubectl, so
+  // this check must come before their exits are treated as failures.
   [[nodiscard]] bool await() const {
     std::vector<const Subprocess*> processes;
     for (const Watcher& watcher : watchers_) {
@@ -67,7 +70,8 @@ class Recorder {
   void watch() {
     constexpr auto commit_interval = 100ms;
     constexpr auto wait_for_other_lists = 5s;
-    // By the wall clock, since no other counts the time for which a laptop sleeps.
+    // Sleep is detected with the wall clock, because the steady clock stops while a laptop is
+    // suspended.
     constexpr auto max_sleep = 10s;
     auto committed = Clock::now();
     for (auto last_active = std::chrono::system_clock::now(); await();
@@ -88,7 +92,8 @@ class Recorder {
     }
   }
 
-  // Lists are written together, and until then their feeds do not watch.
+  // Lists are written together. A watcher whose list is waiting to be written is not stepped, so it
+  // does not start its watch yet.
   void step() {
     std::erase_if(watchers_, [this](Watcher& watcher) {
       return !lists_.contains(watcher.kind().qualified_plural()) &&
@@ -112,7 +117,7 @@ class Recorder {
     }
   }
 
-  // Returns whether to go on with that kind.
+  // Returns whether to keep recording the kind.
   bool handle_update(const ServedKind& kind, Watcher::Update update) {
     const std::string kind_name = kind.qualified_plural();
     if (update.list) {
@@ -143,8 +148,10 @@ class Recorder {
   std::string space_;
   std::list<Watcher> watchers_;
   bool has_begun_ = false;
-  std::map<std::string, Recording::List> lists_;  // by title
-  Clock::time_point first_list_time_;             // when the first of them came
+  // The lists that are waiting to be written, by qualified plural.
+  std::map<std::string, Recording::List> lists_;
+  Clock::time_point first_list_time_;  // when the first of `lists_` arrived
+  // The kinds whose watch has failed, and that have not been listed again yet.
   std::set<std::string> in_gap_;
 };
 

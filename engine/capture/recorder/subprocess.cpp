@@ -27,7 +27,7 @@ void append_pointers(std::vector<std::string>& arguments, std::vector<char*>& li
   list.push_back(nullptr);
 }
 
-// Not posix_spawn, which cannot have the child die with a parent that is killed.
+// Uses vfork, because posix_spawn cannot make the child die when its parent is killed.
 [[gnu::noinline]] pid_t spawn(char* const* arguments, char* const* variables,
                               const std::array<int, 2>& outputs, volatile int& error) {
   const pid_t child = vfork();
@@ -57,7 +57,7 @@ Subprocess::Subprocess(std::vector<std::string> command,
     pipes_[stream] = ends[0];
     child_ends[stream] = ends[1];
   }
-  // Of two variables with one name, the first counts.
+  // If two variables have the same name, the first one wins, so the defaults go last.
   std::vector<char*> variables;
   for (char** variable = environ; *variable != nullptr; ++variable) variables.push_back(*variable);
   append_pointers(default_environment, variables);
@@ -88,7 +88,8 @@ void Subprocess::await(std::span<const Subprocess* const> processes,
   poll(pipes.data(), pipes.size(), static_cast<int>(limit.count()));
 }
 
-// Not by the end of its output, which a program that it started may hold open.
+// The exit is detected with waitpid and not by the end of the output, because a program that the
+// child started may keep the pipes open.
 std::optional<bool> Subprocess::read() {
   int status = -1;
   if (pid_ > 0 && waitpid(pid_, &status, WNOHANG) != 0) pid_ = 0;

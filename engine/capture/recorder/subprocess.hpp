@@ -1,5 +1,7 @@
 #pragma once
 
+// Runs another program and collects its output without blocking.
+
 #include <sys/types.h>
 
 #include <array>
@@ -11,20 +13,22 @@
 
 namespace recount::capture {
 
-// Another program, found on the PATH and run with no shell and no input. It is killed with this.
+// A child process. The program is looked up on the PATH, and runs with no shell and no standard
+// input. The destructor kills the process if it is still running.
 class Subprocess {
  public:
-  // `default_environment` are for its environment, as NAME=VALUE. Throws std::system_error if it
-  // cannot start.
+  // `default_environment` holds NAME=VALUE entries, which apply unless this process has the same
+  // variable. Throws std::system_error if the program cannot be started.
   Subprocess(std::vector<std::string> command, std::vector<std::string> default_environment);
   Subprocess(const Subprocess&) = delete;
   Subprocess& operator=(const Subprocess&) = delete;
   ~Subprocess() { terminate(); }
 
-  // Returns when one of them has something to read, when a signal comes, or after that long.
+  // Waits until one of the processes has output to read, a signal arrives, or `limit` has passed.
   static void await(std::span<const Subprocess* const> processes, std::chrono::milliseconds limit);
 
-  // Appends what it has printed, without waiting. Once that is all, returns whether it succeeded.
+  // Appends any new output to `out` and `err`, without waiting. Returns nothing while the process
+  // is running. The first call after it has exited returns whether it succeeded.
   [[nodiscard]] std::optional<bool> read();
 
   std::string out;
@@ -33,7 +37,7 @@ class Subprocess {
  private:
   void terminate();
 
-  std::array<int, 2> pipes_{-1, -1};  // of `out` and `err`
+  std::array<int, 2> pipes_{-1, -1};  // the read ends for `out` and `err`
   pid_t pid_ = 0;
 };
 

@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The server ends a watch after this, so one that goes on much longer is dead.
+// The server is asked to end a watch after this long, so a watch that lasts much longer is dead.
 constexpr std::chrono::seconds watch_timeout = 5min;
 constexpr std::chrono::milliseconds min_backoff = 250ms;
 constexpr std::chrono::milliseconds max_backoff = 8s;
@@ -43,7 +43,8 @@ Watcher::Update Watcher::step() {
     started_ = Clock::now() + backoff_;
   } else if (succeeded) {
     process_.reset();
-    // A server that ends each watch at once must not be asked without a break.
+    // Wait between watches, so that a server that ends each watch at once does not cause a busy
+    // loop.
     if (was_watching) started_ += min_backoff;
   }
   return update;
@@ -70,7 +71,7 @@ void Watcher::read_page(Update& update) {
   const Json page = parser_.parse(process_->out);
   const std::string version = page["metadata"]["resourceVersion"].scalar();
   if (version.empty()) {
-    update.failure = "the answer is no list of objects";
+    update.failure = "the response is not a list of objects";
     return;
   }
   for (const Json item : page["items"].items()) listed_.push_back(observation_of(item));
@@ -89,7 +90,7 @@ void Watcher::read_changes(Update& update) {
     const Json object = event["object"];
     if (type == "ERROR" || !object["metadata"]["resourceVersion"]) {
       update.failure =
-          type == "ERROR" ? object["message"].scalar() : "the answer is no watch event";
+          type == "ERROR" ? object["message"].scalar() : "the response is not a watch event";
       continue;
     }
     version_ = object["metadata"]["resourceVersion"].scalar();
@@ -105,7 +106,7 @@ Observation Watcher::observation_of(Json object) const {
   Observation observation{.form = Form::object, .source = Source::watch};
   set_identity(observation, group_of(kind_.api_version), kind_.kind, object);
   set_content(observation, object);
-  // The items of a list do not say what they are.
+  // The items of a list have no apiVersion or kind, so add them to the stored JSON.
   if (object["metadata"] && !object["kind"]) {
     std::string type = R"("apiVersion":)";
     append_quoted(type, kind_.api_version);

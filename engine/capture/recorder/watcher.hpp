@@ -1,5 +1,7 @@
 #pragma once
 
+// The list-and-watch loop for one kind in a live cluster.
+
 #include <chrono>
 #include <memory>
 #include <optional>
@@ -12,28 +14,33 @@
 
 namespace recount::capture {
 
-// Lists one kind, watches it from there, and lists it again whenever it has lost its place.
+// Lists one kind, and then watches it from the resourceVersion of that list. After any failure, it
+// backs off and lists the kind again. It owns the kubectl process of the current request.
 class Watcher {
  public:
-  // What one step brought, in this order. The observations have no times yet.
+  // The result of one `step`, to be handled in the order of the fields. The observations have no
+  // times yet.
   struct Update {
     std::optional<std::vector<Observation>> list;
     std::vector<Observation> changes;
-    std::optional<std::string> failure;  // from here until the next list, changes are missed
-    bool is_forbidden = false;           // by the first list, or the first watch
+    // An error message. Changes are missed from this point until the next list.
+    std::optional<std::string> failure;
+    // Whether the failure is a Forbidden error from the first list or the first watch.
+    bool is_forbidden = false;
   };
 
-  // `kubectl` must outlive it.
+  // `kubectl` must outlive the watcher.
   Watcher(const Kubectl& kubectl, ServedKind kind) : kubectl_(&kubectl), kind_(std::move(kind)) {}
 
   [[nodiscard]] const ServedKind& kind() const { return kind_; }
-  // Null between two requests.
+  // The kubectl process of the current request. Null between requests.
   [[nodiscard]] const Subprocess* process() const { return process_.get(); }
 
-  // Never waits.
+  // Starts the next request if it is due, or reads the output of the current one. Never blocks.
   [[nodiscard]] Update step();
+  // Abandons the current request, so that the next request lists the kind again.
   void restart();
-  // Cuts short the pause after a failure.
+  // Ends the backoff after a failure early.
   void retry_now() {
     if (!process_) started_ = {};
   }
@@ -51,12 +58,13 @@ class Watcher {
   ServedKind kind_;
   JsonParser parser_;
   std::unique_ptr<Subprocess> process_;
-  Clock::time_point started_;  // or when the next request is due
-  Clock::duration backoff_{};  // after the last failure
-  std::string version_;        // that a watch goes on from
+  // When the current request started. Between requests, when the next one is due.
+  Clock::time_point started_;
+  Clock::duration backoff_{};  // the delay after the last failure
+  std::string version_;        // the resourceVersion that the next watch resumes from
   bool has_watched_ = false;
   std::string next_page_;
-  std::vector<Observation> listed_;  // on the pages so far
+  std::vector<Observation> listed_;  // the objects on the pages of the list so far
 };
 
 }  // namespace recount::capture

@@ -31,7 +31,7 @@ std::optional<std::int64_t> Json::integer() const {
     const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
     return error == std::errc() && end == digits.end() ? std::optional(value) : std::nullopt;
   }
-  // Tools that hold every number as a double write 3.0.
+  // Tools that store every number as a double write 3.0 for 3.
   constexpr double max_exact = 1e15;
   double real = 0;
   if (!element_ || element_->get(real) != simdjson::SUCCESS || real > max_exact ||

@@ -1,5 +1,7 @@
 #pragma once
 
+// A forgiving, read-only view of parsed JSON, on top of simdjson.
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -13,8 +15,11 @@
 
 namespace recount::capture {
 
-// A value in a parsed document, or no value. What is missing, null or of another type than the one
-// asked for reads as empty, since a capture may hold anything.
+// A value in a parsed document, or no value. It is cheap to copy, and is valid only as long as the
+// document in its JsonParser.
+//
+// A capture may hold anything, so no accessor throws. A value that is missing, null or of the wrong
+// type reads as empty.
 class Json {
  public:
   Json() = default;
@@ -34,14 +39,16 @@ class Json {
     std::string_view value;
     return element_ && element_->get(value) == simdjson::SUCCESS ? value : "";
   }
-  // Also of a number or a boolean, which is what YAML makes of text that lacks its quotes.
+  // The value as text, even if it is a number or a boolean. YAML turns unquoted text into those
+  // types.
   [[nodiscard]] std::string scalar() const;
-  // Also of digits in quotes.
+  // The value as an integer, even if it is written as a string ("3") or as a whole real number
+  // (3.0).
   [[nodiscard]] std::optional<std::int64_t> integer() const;
   [[nodiscard]] std::optional<Time> time() const { return parse_time(text()); }
   [[nodiscard]] std::vector<Json> items() const;
   [[nodiscard]] std::vector<std::pair<std::string_view, Json>> members() const;
-  // The same without a list, for walking whole objects.
+  // Like `items` and `members`, but without building a vector. Use these to walk whole objects.
   // NOLINTBEGIN(misc-no-recursion): the parser caps the depth
   void each_item(auto visit) const {
     simdjson::dom::array array;
@@ -59,10 +66,11 @@ class Json {
   std::optional<simdjson::dom::element> element_;
 };
 
-// What it returns is valid until it parses again.
+// Parses JSON text, and owns the parsed document. Each `parse` invalidates all the values from the
+// previous call.
 class JsonParser {
  public:
-  // No value if the text is not JSON; `error` then says why.
+  // Returns no value if the text is not valid JSON or is null. `error` then gives the reason.
   [[nodiscard]] Json parse(std::string_view text);
   [[nodiscard]] std::string_view error() const;
 
@@ -71,7 +79,7 @@ class JsonParser {
   simdjson::error_code error_{};
 };
 
-// Appends the text as a JSON string.
+// Appends `text` to `json` as a quoted and escaped JSON string.
 void append_quoted(std::string& json, std::string_view text);
 
 }  // namespace recount::capture

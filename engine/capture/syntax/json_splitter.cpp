@@ -1,3 +1,4 @@
+// Splits JSON text into records by matching brackets, without parsing it.
 #include <algorithm>
 #include <optional>
 #include <string>
@@ -11,17 +12,19 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr auto npos = std::string_view::npos;
-// A log that was truncated under its writer has a run of NULs.
+// NUL counts as whitespace, because a log that was truncated while its writer had it open contains
+// a run of NULs.
 constexpr std::string_view json_whitespace = " \t\r\n\0"sv;
 constexpr std::size_t max_line_size = 4U << 20U;
 
-// "[{" or "[]", as against "[warning] ...".
+// Whether the text starts with "[{" or "[]", as opposed to a message such as "[warning] ...".
 bool opens_array(std::string_view text) {
   const std::size_t next = text.find_first_not_of(json_whitespace, 1);
   return text.starts_with('[') && next != npos && (text[next] == '{' || text[next] == ']');
 }
 
-// As `kubectl -o kyaml` writes it: a brace on a line of its own, and then a key with no quotes.
+// Whether the text is flow-style YAML as `kubectl -o kyaml` writes it: a brace on a line of its
+// own, followed by an unquoted key.
 bool opens_flow_yaml(std::string_view text) {
   const std::size_t brace = text.find('{');
   const std::size_t key = text.find_first_not_of(json_whitespace, brace + 1);
@@ -29,12 +32,13 @@ bool opens_flow_yaml(std::string_view text) {
          (text.substr(key).starts_with("apiVersion:") || text.substr(key).starts_with("kind:"));
 }
 
-// Finds where an object ends, without parsing it.
+// Finds the end of the JSON object at the start of the input, without parsing or consuming it.
 class ObjectScanner {
  public:
   enum class End : std::uint8_t { closed, at_items, broken };
 
-  // `depth` is 1 to go on in an object whose items have been taken out.
+  // With `stop_at_items`, the scan stops just after the '[' of a top-level "items" array. To resume
+  // the scan of the enclosing object after that array, pass a `depth` of 1.
   ObjectScanner(Input& input, bool stop_at_items, int depth = 0)
       : input_(&input), stop_at_items_(stop_at_items), depth_(depth) {}
 
@@ -74,7 +78,9 @@ class ObjectScanner {
     return std::nullopt;
   }
 
-  // A brace in the first column does, unless this record is laid out with no indentation at all.
+  // A brace in the first column starts another record, which means that the current record was
+  // truncated. The exception is a record with no indentation at all, where a nested object also
+  // starts in the first column.
   [[nodiscard]] bool starts_another_record(char previous) const {
     if (!text().ends_with('\n')) return false;
     const bool unindented = text().starts_with("{\n\"") || text().starts_with("{\r\n\"");
@@ -121,7 +127,7 @@ class JsonSplitter {
     return std::nullopt;
   }
 
-  // The quick way, for one value a line.
+  // The fast path, for files with one value per line. Each line is tried only once.
   bool try_read_line() {
     if (std::exchange(tried_line_, input_->line()) == input_->line()) return false;
     const std::string_view line = input_->peek_line(max_line_size);
@@ -155,7 +161,7 @@ class JsonSplitter {
     }
   }
 
-  // Returns whether the array was closed.
+  // Passes each item to the sink. Returns whether the array had its closing bracket.
   bool read_items() {
     while (const std::optional<char> next = skip_to_value()) {
       if (next == ']') {
@@ -181,7 +187,8 @@ class JsonSplitter {
     return false;
   }
 
-  // Skips to the next line that can start a value, or end a list, at that indentation or less.
+  // Reports a broken record. Then skips to the next line that starts an object or ends an array,
+  // and that is indented by at most `indentation`.
   void skip_broken_record(const ObjectScanner& scanner, LineNumber line, std::size_t indentation) {
     sink_->malformed(line, scanner.failure_reason());
     for (input_->skip_line(); input_->ensure(1); input_->skip_line()) {
@@ -202,7 +209,8 @@ bool looks_like_json(Input& input) {
   constexpr std::size_t head_size = 64U << 10U;
   while (input.ensure(1) && input.window().front() == '\0')
     input.consume(input.window().find_first_not_of('\0'));
-  // The first line may be the long end of a record, in a log that was cut from the front.
+  // Look beyond the first line. In a log whose start was cut off, that line may be the long tail of
+  // a record.
   input.ensure(input.peek_line(max_line_size).size() + head_size);
   const std::string_view head = input.window();
   const std::string_view start =

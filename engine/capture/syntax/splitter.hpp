@@ -1,7 +1,7 @@
 #pragma once
 
-// Cuts a file into records, so that no more than one is ever in memory and a bad one costs no
-// other.
+// Splits a JSON or YAML file into records. Only one record is in memory at a time, and a malformed
+// record does not affect the others.
 
 #include <cstddef>
 #include <string_view>
@@ -12,24 +12,28 @@ namespace recount::capture {
 
 inline constexpr std::size_t max_record_size = 64U << 20U;
 
-// Takes the pieces, each as JSON.
+// Receives the records that a splitter finds. Every record arrives as JSON, even from a YAML file.
+// The text is valid only during the call.
 class DocumentSink {
  public:
   virtual ~DocumentSink() = default;
 
-  // Takes a whole line only if it is JSON, and says whether it was.
+  // Offers a whole line that may be one document. The sink accepts the line only if it is valid
+  // JSON, and returns whether it did.
   virtual bool try_document(std::string_view json, LineNumber line) = 0;
   virtual void document(std::string_view json, LineNumber line) = 0;
-  // An element of a document's `items`, or of an array that is the whole document.
+  // One element of a document's `items`, or of an array that is the whole document.
   virtual void item(std::string_view json, LineNumber line) = 0;
-  // Follows the items, with the rest of their document, which is empty for an array.
+  // Called after the last item. `json` is the rest of the document without its items, or is empty
+  // if the document was an array.
   virtual void end_of_items(std::string_view json, LineNumber line) = 0;
+  // Reports a record that had to be skipped.
   virtual void malformed(LineNumber line, std::string_view cause) = 0;
 };
 
-// Whether the text ahead is JSON rather than YAML. It consumes nothing.
+// Whether the input looks like JSON rather than YAML. Consumes nothing except leading NUL bytes.
 [[nodiscard]] bool looks_like_json(Input& input);
-// One value, one a line, or several back to back.
+// The input may hold one value, one value per line, or several values back to back.
 void split_json(Input& input, DocumentSink& sink);
 void split_yaml(Input& input, DocumentSink& sink);
 

@@ -27,7 +27,8 @@ bool is_number(std::string_view text) {
          (whole == "0" || whole.front() != '0');
 }
 
-// Only JSON's own spellings are typed, so that a status of True stays text.
+// A scalar becomes a boolean or a number only if it is spelled as in JSON. A condition status of
+// True therefore stays a string.
 void write_scalar(const yaml_event_t& event, std::string& json) {
   const std::string_view text(reinterpret_cast<const char*>(event.data.scalar.value),
                               event.data.scalar.length);
@@ -93,7 +94,7 @@ std::string YamlConverter::convert(std::string_view yaml) {
   if (parser.next() == YAML_STREAM_END_EVENT) return json;
   parser.next();
   write_node(parser, json, 0);
-  // What follows the node is an error that would otherwise pass unseen.
+  // Parse on to the end, or an error in the text after the node would go unnoticed.
   parser.next();
   if (parser.next() != YAML_STREAM_END_EVENT) parser.fail("text follows the document");
   return json;
@@ -126,14 +127,18 @@ void YamlConverter::write_node(Parser& parser, std::string& json, int depth) {
 
 void YamlConverter::write_mapping(Parser& parser, std::string& json, int depth) {
   json += '{';
-  std::string merged;  // goes last, since the first of two equal keys is the one that is read
+  // The members that "<<" merges in. They go last, because a lookup finds the first of two equal
+  // keys, and the mapping's own members must win.
+  std::string merged;
   while (parser.next() != YAML_MAPPING_END_EVENT) {
     std::string key;
     if (parser.event().type == YAML_SCALAR_EVENT) {
       key = view(parser.event().data.scalar.value);
     } else {
       write_node(parser, key,
-                 depth);  // a payload's {{.ReleaseImage}} is a mapping with one for a key
+                 // A key can be a mapping. For example, the placeholder {{.ReleaseImage}} in a
+                 // release payload parses as a mapping whose key is a mapping.
+                 depth);
     }
     parser.next();
     if (key == "<<") {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Converts YAML to JSON with libyaml, so that the rest of an import handles only JSON.
+
 #include <map>
 #include <stdexcept>
 #include <string>
@@ -9,22 +11,24 @@
 
 namespace recount::capture {
 
+// Thrown for YAML that is malformed or beyond a limit.
 class YamlError : public std::runtime_error {
  public:
   YamlError(LineNumber line_offset, const std::string& cause)
       : runtime_error(cause), line_offset_(line_offset) {}
 
-  // From the start of the text that was converted, whose first line is 0.
+  // The line of the error within the converted text, counted from 0.
   [[nodiscard]] LineNumber line_offset() const { return line_offset_; }
 
  private:
   LineNumber line_offset_;
 };
 
-// Turns the parts of one YAML document into JSON. A part may use the anchors of earlier ones.
+// Converts the parts of one YAML document to JSON, one part at a time. The converter remembers
+// anchors, so that a part can refer to an anchor in an earlier part.
 class YamlConverter {
  public:
-  // Empty if there is no node. Throws YamlError.
+  // Returns an empty string if the text holds no YAML node. Throws YamlError.
   [[nodiscard]] std::string convert(std::string_view yaml);
 
  private:
@@ -35,7 +39,9 @@ class YamlConverter {
   void write_sequence(Parser& parser, std::string& json, int depth);
 
   std::map<std::string, std::string> anchors_;
-  std::size_t expanded_bytes_ = 0;  // the bytes that anchors and aliases have added
+  // The bytes that anchors and aliases have added. The limit on this stops an exponential
+  // expansion.
+  std::size_t expanded_bytes_ = 0;
 };
 
 }  // namespace recount::capture

@@ -1,5 +1,6 @@
-// A dump is one YAML document, and libyaml stops for good at its first error. So the text is cut
-// into items by its indentation, and each is parsed alone.
+// Splits YAML text into records. A dump is a single YAML document, and libyaml cannot continue
+// after its first error. So the text is split into items by indentation, and each item is parsed
+// separately.
 #include <optional>
 #include <set>
 #include <string>
@@ -24,7 +25,8 @@ bool is_blank(std::string_view text) {
   return first == std::string_view::npos || text[first] == '#';
 }
 
-// The key that the line starts with, unless it is one of kubectl's own messages.
+// The key that the line starts with. Returns nothing for kubectl's own "Warning:" and "error:"
+// messages, which look like keys.
 std::optional<std::string_view> key_of(std::string_view line) {
   const std::size_t end = line.find_first_of(": \t\r\n");
   if (end == std::string_view::npos || !starts_with_word(line.substr(end), ":"))
@@ -49,12 +51,12 @@ class YamlSplitter {
     LineNumber line = 0;
   };
   struct Document {
-    Text rest;  // all but the items
+    Text rest;  // the document without its items
     Text item;
     std::set<std::string, std::less<>> keys;
     bool has_items = false;
     bool in_items = false;
-    bool is_flow = false;  // in braces, and so parsed as one piece
+    bool is_flow = false;  // written in braces, so it is parsed as one piece
     std::size_t dash_column = std::string_view::npos;
     YamlConverter converter;
   };
@@ -98,7 +100,7 @@ class YamlSplitter {
       sink_->malformed(input_->line(), "the line is neither JSON nor part of a YAML object");
       return;
     }
-    // Dumps that were joined with no separator.
+    // A repeated top-level key means that two dumps were concatenated without a "---" between them.
     if (document_.keys.contains(*key)) end_document();
     document_.keys.emplace(*key);
     end_item();
@@ -129,7 +131,9 @@ class YamlSplitter {
   }
 
   void end_document() {
-    // YAML that is cut at the end of a line still parses, and would give an object with no status.
+    // kubectl writes a list's "kind" after its items, so a list without it was probably truncated.
+    // Skip the last item: YAML that is cut at the end of a line still parses, and would give an
+    // object with no status.
     if (document_.keys.contains("items") && !document_.keys.contains("kind") &&
         !document_.item.yaml.empty()) {
       sink_->malformed(

@@ -1,4 +1,5 @@
-// The same capture, saved in different ways, gives the same state.
+// Checks that a capture gives the same state however it is saved, and that damage to a file loses
+// only the damaged records.
 #include <sstream>
 
 #include <gmock/gmock.h>
@@ -128,7 +129,7 @@ TEST_F(Syntax, ATruncatedFileKeepsItsCompleteRecords) {
 TEST_F(Syntax, GzipFilesMayBeConcatenatedAndTheirChecksumIsVerified) {
   std::string gzip = read_file(demo_capture + "/audit.jsonl.gz");
   EXPECT_EQ(import(gzip + gzip)["read"], 2 * records.size());
-  gzip.at(gzip.size() - 8) ^= 1;  // in its checksum
+  gzip.at(gzip.size() - 8) ^= 1;  // flips a bit of the checksum
   EXPECT_THAT(import(gzip)["warnings"].back(), HasSubstr("the gzip data is damaged"));
 }
 
