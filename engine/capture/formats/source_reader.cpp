@@ -13,7 +13,7 @@
 #include "engine/capture/io/archive.hpp"
 #include "engine/capture/io/archived_journal.hpp"
 #include "engine/capture/io/find_files.hpp"
-#include "engine/core/storage/retention.hpp"
+#include "engine/core/replay/history_reader.hpp"
 
 namespace recount::capture {
 namespace {
@@ -23,10 +23,7 @@ constexpr std::size_t max_archive_depth = 4;
 // Whether a pruned journal still has an observation of every object in its base. Only a recording
 // does, because the recorder writes every object again after each base.
 bool has_objects_of_base(const journal::Journal& journal) {
-  const core::StateStore base = core::load_base(journal, Rules());
-  std::set<Name> missing;
-  for (const core::Resource* resource : base.sorted_by_incarnation())
-    missing.insert(resource->name);
+  std::set<Name> missing = core::HistoryReader::names_at_base(journal);
   bool is_recording = false;
   journal.read_attachments(Sequence::none, [&](Sequence /*sequence*/, std::string_view bytes) {
     const auto observation = decode<Observation>(bytes);
