@@ -106,7 +106,7 @@ class Archives(Case):
         for content, words in ((tar({"in.tar": nested}), "nested more than 4 deep"),
                                (bomb, "unpacks to more than 256 MiB"),
                                (zipped({"bomb.gz": bomb}), "unpacks to more than 256 MiB"),
-                               (tar({"notes.txt": b"hello"}), "the archive holds none")):
+                               (tar({"notes.txt": b"hello"}), "no file in the archive is a capture")):
             done = run("status", sources=[self.write("capture", content)])
             self.assertEqual(done.returncode, 2)
             self.assertIn(words, done.stderr)
