@@ -92,7 +92,7 @@ class AuditRecordReader {
     observation_.user = call_->user;
     observation_.plural = call_->plural;
     observation_.name = {.group = std::string(call_->group),
-                         // A Namespace is logged as if it were inside itself.
+                         // The audit log gives a Namespace its own name as its namespace.
                          .space = observation_.plural == "namespaces" ? "" : call_->space,
                          .name = call_->name};
   }

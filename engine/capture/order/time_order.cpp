@@ -104,8 +104,8 @@ std::optional<std::uint32_t> TimeOrder::scan_files(const std::vector<SortKey>& k
       file.is_stream = true;
   }
   for (const SortKey* first : first_by_file | std::views::values) {
-    if (!first->is_journaled && std::ranges::any_of(first_by_file, [&](const auto& right) {
-          return !right.second->is_journaled && differ(*first, *right.second);
+    if (!first->is_journaled && std::ranges::any_of(first_by_file, [&](const auto& other) {
+          return !other.second->is_journaled && differ(*first, *other.second);
         })) {
       dumps_overlap_ = true;
     }
