@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/core/model/status_differ.hpp"
+
 namespace recount::core {
 namespace {
 

@@ -1,11 +1,11 @@
-#include <recount/detail/texts.hpp>
+#include <recount/detail/string_pool.hpp>
 
 #include <deque>
 #include <string>
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "engine/core/model/text_hash.hpp"
+#include "engine/core/model/string_hash.hpp"
 
 namespace recount::detail {
 

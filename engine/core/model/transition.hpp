@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include <recount/detail/cells.hpp>
+#include <recount/detail/status_entry.hpp>
 #include <recount/name.hpp>
 
 namespace recount::core {
@@ -111,83 +111,6 @@ struct Transition {
   std::int64_t to = absent;
 
   [[nodiscard]] auto key() const { return std::tuple(subject.resource, subject.view, field); }
-};
-
-// Appends the transitions of one subject.
-class Differ {
- public:
-  explicit Differ(std::vector<Transition>& list) : transitions(&list) {}
-
-  void state(std::size_t region, StringId from, StringId to) {
-    if (from != to)
-      add({.region = static_cast<std::uint8_t>(region)}, to_field_value(from), to_field_value(to));
-  }
-
-  // These three also make the change.
-  [[gnu::always_inline]] void update(StatusHeader& header, const StatusHeader& to) {
-    if (header.health != to.health || header.has_health != to.has_health) {
-      add({Aspect::health}, health_of(header), health_of(to));
-      header.health = to.health;
-      header.has_health = to.has_health;
-    }
-    update({Aspect::health_reason}, header.reason, to.reason);
-    update({Aspect::health_message}, header.message, to.message);
-    update({Aspect::generation}, header.generation, to.generation);
-  }
-  [[gnu::always_inline]] void update(StatusEntry& condition, const StatusEntry& to) {
-    update({Aspect::condition, 0, to.name}, condition.status, to.status);
-    update_details(condition, to);
-  }
-  [[gnu::always_inline]] void update(StatusEntry& cell, std::int64_t number) {
-    update({aspect_of(cell.category), 0, cell.name}, cell.number, number);
-  }
-
-  void appear(const StatusEntry& cell, bool is_coming);
-
-  // What these refer to must last while it is used.
-  void turn_to(Incarnation resource, const Cause& cause, const Stamp& stamp,
-               View view = View::derived) {
-    resource_ = resource;
-    cause_ = &cause;
-    stamp_ = &stamp;
-    view_ = view;
-  }
-
-  std::vector<Transition>* transitions;
-
- private:
-  static std::int64_t health_of(const StatusHeader& header) {
-    return header.has_health ? static_cast<std::int64_t>(header.health) : absent;
-  }
-
-  [[gnu::always_inline]] void add(StatusField field, std::int64_t from, std::int64_t to) {
-    if (transitions->size() == transitions->capacity()) grow();
-    if (transitions->size() == transitions->capacity()) __builtin_unreachable();
-    transitions->emplace_back(resource_, *cause_, *stamp_, view_, field.aspect, field.region,
-                              field.name, from, to);
-  }
-  template <class Field>
-  [[gnu::always_inline]] void update(StatusField which, Field& field, Field to) {
-    if (field == to) return;
-    if constexpr (std::is_same_v<Field, StringId>) {
-      add(which, to_field_value(field), to_field_value(to));
-    } else {
-      add(which, static_cast<std::int64_t>(field), static_cast<std::int64_t>(to));
-    }
-    field = to;
-  }
-  [[gnu::always_inline]] void update_details(StatusEntry& condition, const StatusEntry& to) {
-    update({Aspect::condition_reason, 0, to.name}, condition.reason, to.reason);
-    update({Aspect::condition_message, 0, to.name}, condition.message, to.message);
-    update({Aspect::condition_generation, 0, to.name}, condition.number, to.number);
-    update({Aspect::condition_time, 0, to.name}, condition.last_transition, to.last_transition);
-  }
-  void grow() const;
-
-  Incarnation resource_{};
-  const Cause* cause_ = nullptr;
-  const Stamp* stamp_ = nullptr;
-  View view_{};
 };
 
 // For an aspect that the cell has.

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <recount/detail/instance.hpp>
+#include <recount/detail/resource_base.hpp>
 
 #include "engine/core/model/packed_status.hpp"
 #include "engine/core/model/record.hpp"

@@ -7,7 +7,7 @@
 
 #include <recount/error.hpp>
 
-#include "engine/core/model/text_hash.hpp"
+#include "engine/core/model/string_hash.hpp"
 
 namespace recount::core {
 

@@ -5,6 +5,7 @@
 
 #include <recount/report.hpp>
 
+#include "engine/core/model/status_differ.hpp"
 #include "engine/core/state/state_store.hpp"
 
 namespace recount::core {

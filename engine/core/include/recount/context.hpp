@@ -1,16 +1,14 @@
 #pragma once
 
 #include <string_view>
-#include <utility>
 #include <vector>
 
+#include <recount/detail/resource_base.hpp>
 #include <recount/report.hpp>
 
 namespace recount {
 
 namespace detail {
-// The rows that were taken, by their position in their machine's Definition.
-using RowLog = std::vector<std::pair<const Definition*, std::size_t>>;
 template <class Front>
 class Stepper;
 }  // namespace detail

@@ -4,7 +4,8 @@
 #include <iosfwd>
 #include <optional>
 #include <string_view>
-#include <type_traits>
+
+#include <recount/detail/list_fields.hpp>
 
 // Lists a struct's fields, in the order in which they are stored. It is Cereal's `serialize`, plus
 // the names that `recount timeline --events` prints; a `serialize` of your own works too.
@@ -13,26 +14,6 @@
   [[maybe_unused]] static constexpr std::string_view field_names = #__VA_ARGS__;
 
 namespace recount {
-namespace detail {
-
-template <class Listed>
-struct AnyField {
-  template <class Field>
-  operator Field&() const&&;  // NOLINT(google-explicit-constructor): it stands for any field
-};
-
-template <class Struct, class... Listed>
-concept HasMoreFieldsThan =
-    std::is_aggregate_v<Struct> && requires { Struct{AnyField<Listed>{}..., AnyField<void>{}}; };
-
-template <class Struct, class... Field>
-void list_fields(Struct& /*whole*/, auto& archive, Field&... fields) {
-  static_assert(!HasMoreFieldsThan<Struct, Field...>,
-                "recount: a field of this struct would be lost; add it to its RECOUNT_FIELDS");
-  archive(fields...);
-}
-
-}  // namespace detail
 
 // An enum with a function `names(Enum)` beside it, which returns an array with a name for each of
 // its values, from 0. Stored values of such an enum are checked when they are read.

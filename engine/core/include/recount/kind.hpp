@@ -19,9 +19,9 @@
 #include <optional>
 #include <string_view>
 #include <type_traits>
-#include <variant>
 
 #include <recount/detail/definition.hpp>
+#include <recount/detail/summary_of.hpp>
 #include <recount/fields.hpp>
 #include <recount/name.hpp>
 #include <recount/status.hpp>
@@ -63,15 +63,4 @@ struct Child {
   }
 };
 
-namespace detail {
-
-template <class Kind>
-struct SummaryOrNothing : std::type_identity<std::monostate> {};
-template <class Kind>
-  requires requires { typename Kind::Summary; }
-struct SummaryOrNothing<Kind> : std::type_identity<typename Kind::Summary> {};
-template <class Kind>
-using SummaryOf = typename SummaryOrNothing<Kind>::type;
-
-}  // namespace detail
 }  // namespace recount

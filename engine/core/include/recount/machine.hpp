@@ -21,7 +21,7 @@
 #include <string_view>
 
 #include <recount/context.hpp>
-#include <recount/detail/soundness.hpp>
+#include <recount/detail/machine_checks.hpp>
 #include <recount/detail/typed_instance.hpp>
 #include <recount/kind.hpp>
 #include <recount/report.hpp>

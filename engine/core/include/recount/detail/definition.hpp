@@ -5,6 +5,8 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include <recount/detail/schema.hpp>
 #include <recount/traits.hpp>
@@ -44,6 +46,9 @@ struct RowType {
   std::string_view action;
   std::string_view guard;
 };
+
+// The rows that were taken, by their position in their machine's Definition.
+using RowLog = std::vector<std::pair<const Definition*, std::size_t>>;
 
 }  // namespace detail
 

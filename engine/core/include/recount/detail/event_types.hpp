@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include <recount/detail/codec.hpp>
-#include <recount/detail/layout.hpp>
 #include <recount/detail/schema_writer.hpp>
+#include <recount/detail/table_layout.hpp>
 
 namespace recount::detail {
 

@@ -2,14 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
 
-#include <recount/detail/cells.hpp>
 #include <recount/detail/definition.hpp>
+#include <recount/detail/status_entry.hpp>
 #include <recount/name.hpp>
 
 namespace recount {
@@ -102,25 +101,6 @@ class Instance {
   Instance() = default;
   Instance(const Instance&) = default;
   Instance& operator=(Instance&&) = default;
-};
-
-struct Node;
-using Children = std::map<Incarnation, Node*>;
-
-// The start of what only some resources have.
-struct RelationsBase {
-  virtual ~RelationsBase() = default;
-
-  Children children;
-};
-
-// As much of a resource as its machine may see.
-struct Node {
-  Name name;
-  const Definition* machine = nullptr;  // null if this build lacks it
-  Instance* instance = nullptr;         // likewise
-  std::unique_ptr<RelationsBase> family;
-  Origin origin{};
 };
 
 }  // namespace detail

@@ -15,7 +15,7 @@
 #include <boost/msm/back/state_machine.hpp>
 
 #include <recount/context.hpp>
-#include <recount/detail/layout.hpp>
+#include <recount/detail/table_layout.hpp>
 
 namespace recount::detail {
 

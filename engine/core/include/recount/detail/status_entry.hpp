@@ -9,7 +9,7 @@
 #include <memory>
 #include <span>
 
-#include <recount/detail/texts.hpp>
+#include <recount/detail/string_pool.hpp>
 #include <recount/status.hpp>
 
 namespace recount::detail {

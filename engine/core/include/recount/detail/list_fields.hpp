@@ -1,0 +1,24 @@
+#pragma once
+
+#include <type_traits>
+
+namespace recount::detail {
+
+template <class Listed>
+struct AnyField {
+  template <class Field>
+  operator Field&() const&&;  // NOLINT(google-explicit-constructor): it stands for any field
+};
+
+template <class Struct, class... Listed>
+concept HasMoreFieldsThan =
+    std::is_aggregate_v<Struct> && requires { Struct{AnyField<Listed>{}..., AnyField<void>{}}; };
+
+template <class Struct, class... Field>
+void list_fields(Struct& /*whole*/, auto& archive, Field&... fields) {
+  static_assert(!HasMoreFieldsThan<Struct, Field...>,
+                "recount: a field of this struct would be lost; add it to its RECOUNT_FIELDS");
+  archive(fields...);
+}
+
+}  // namespace recount::detail
