@@ -62,7 +62,7 @@ class Files final : public Provider {
   fs::path folder_;
 };
 
-Name named(std::string_view kind, std::string_view name) {
+Name name_for(std::string_view kind, std::string_view name) {
   return {"files.example", std::string(kind), "", std::string(name)};
 }
 
@@ -84,7 +84,7 @@ void delete_children(const auto& pass) {
 
 // Claims and composites differ only in the children that they want.
 template <class Kind>
-auto composing(void (*compose)(Pass<Kind>&)) {
+auto make_reconciler(void (*compose)(Pass<Kind>&)) {
   return [compose](Pass<Kind>& pass) {
     if (pass.data.common.deleting) {
       delete_children<Composite>(pass);
@@ -99,19 +99,19 @@ auto composing(void (*compose)(Pass<Kind>&)) {
 }
 
 void bind_site(Pass<Claim>& claim) {
-  apply<Composite>(claim, named("XSite", claim.name.name), claim.data.spec.parameters);
+  apply<Composite>(claim, name_for("XSite", claim.name.name), claim.data.spec.parameters);
 }
 
 void compose_site(Pass<Composite>& site) {
-  apply<Managed>(site, named("File", "index.html"),
+  apply<Managed>(site, name_for("File", "index.html"),
                  {{"content", site.data.spec.parameters.at("title") + '\n'}});
-  apply<Composite>(site, named("XAssets", site.name.name), site.data.spec.parameters);
+  apply<Composite>(site, name_for("XAssets", site.name.name), site.data.spec.parameters);
 }
 
 void compose_assets(Pass<Composite>& assets) {
   const std::string& title = assets.data.spec.parameters.at("title");
-  apply<Managed>(assets, named("File", "style.css"), {{"content", "/* " + title + " */\n"}});
-  apply<Managed>(assets, named("File", "logo.svg"), {{"content", "<svg/>\n"}});
+  apply<Managed>(assets, name_for("File", "style.css"), {{"content", "/* " + title + " */\n"}});
+  apply<Managed>(assets, name_for("File", "logo.svg"), {{"content", "<svg/>\n"}});
 }
 
 template <class Kind>
@@ -133,7 +133,7 @@ int main(int argc, char** argv) try {
   Files files(argv[2]);
   Engine engine(argv[1], {.rules = Rules::of<Claim>()});
 
-  const Handle<Claim> claim = engine.ensure<Claim>(named("Site", "home"));
+  const Handle<Claim> claim = engine.ensure<Claim>(name_for("Site", "home"));
   if (argc > 3) {
     claim.send(Claim::Specified{.parameters = {{"title", argv[3]}}}).check();
   } else {
@@ -143,9 +143,9 @@ int main(int argc, char** argv) try {
   Runtime runtime(engine, {.on_failure = [](const Runtime::Failure& failure) {
                     std::cerr << failure.name << ": " << failure.what << '\n';
                   }});
-  runtime.reconcile<Claim>(composing(bind_site));
-  runtime.reconcile<Composite>({.kind = "files.example/XSite"}, composing(compose_site));
-  runtime.reconcile<Composite>({.kind = "files.example/XAssets"}, composing(compose_assets));
+  runtime.reconcile<Claim>(make_reconciler(bind_site));
+  runtime.reconcile<Composite>({.kind = "files.example/XSite"}, make_reconciler(compose_site));
+  runtime.reconcile<Composite>({.kind = "files.example/XAssets"}, make_reconciler(compose_assets));
   // A file's name is known before it is written, and it shows at once.
   runtime.reconcile<Managed>(
       ManagedReconciler(files, {.deterministic_names = true, .creation_grace = {}}));

@@ -55,7 +55,7 @@ class Process {
     if (pid_t pid = 0; std::ifstream(file_) >> pid && pid > 1) ::kill(-pid, SIGKILL);
   }
 
-  void forget() const { std::filesystem::remove(file_); }
+  void remove_pid_file() const { std::filesystem::remove(file_); }
 
  private:
   std::filesystem::path file_;

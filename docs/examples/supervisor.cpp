@@ -21,7 +21,7 @@ namespace {
 
 constexpr std::chrono::milliseconds probe_interval(50);
 
-Next roll(Pass<Deployment>& pass, const std::string& command) {
+Next reconcile_deployment(Pass<Deployment>& pass, const std::string& command) {
   Engine& engine = pass.engine;
   const RolloutStep step = next_step(pass.data, members(pass.handle.children<ReplicaSet>()));
   if (step.create) {
@@ -39,7 +39,7 @@ Next roll(Pass<Deployment>& pass, const std::string& command) {
   return Next::done();  // its children's changes wake it for the next step
 }
 
-Next scale(Pass<ReplicaSet>& pass) {
+Next reconcile_replica_set(Pass<ReplicaSet>& pass) {
   Engine& engine = pass.engine;
   const ScalingStep step = next_step(pass.data, members(pass.handle.children<Pod>()));
   engine.batch([&] {
@@ -57,7 +57,7 @@ Next scale(Pass<ReplicaSet>& pass) {
 }
 
 // A Pod is durable before its process starts, and is removed only once that has ended.
-Next run(Pass<Pod>& pass, const std::filesystem::path& folder) {
+Next reconcile_pod(Pass<Pod>& pass, const std::filesystem::path& folder) {
   const Process process(folder / pass.name.name);
   if (!pass.data.deleting) {
     if (!process.was_running()) process.start(pass.data.labels.to_map().at("command"));
@@ -68,7 +68,7 @@ Next run(Pass<Pod>& pass, const std::filesystem::path& folder) {
   } else if (process.was_running()) {
     process.kill();
   } else {
-    process.forget();
+    process.remove_pid_file();
     pass.handle.remove().check();
   }
   return Next::after(probe_interval);
@@ -84,10 +84,10 @@ int main(int argc, char** argv) try {
   if (replicas < 0) throw UsageError("N cannot be negative");
 
   // Before there are other threads, which inherit the mask.
-  sigset_t endings;
-  sigemptyset(&endings);
-  for (const int signal : {SIGINT, SIGTERM}) sigaddset(&endings, signal);
-  pthread_sigmask(SIG_BLOCK, &endings, nullptr);
+  sigset_t stop_signals;
+  sigemptyset(&stop_signals);
+  for (const int signal : {SIGINT, SIGTERM}) sigaddset(&stop_signals, signal);
+  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
   std::signal(SIGCHLD, SIG_IGN);
 
   Engine engine(folder / "journal", {.rules = Rules::of<Deployment>()});
@@ -100,19 +100,20 @@ int main(int argc, char** argv) try {
   Runtime runtime(engine, {.on_failure = [](const Runtime::Failure& failure) {
                     std::cerr << failure.name << ": " << failure.what << '\n';
                   }});
-  runtime.reconcile<Deployment>([&](Pass<Deployment>& pass) { return roll(pass, command); });
-  runtime.reconcile<ReplicaSet>(scale);
-  runtime.reconcile<Pod>([&](Pass<Pod>& pass) { return run(pass, folder); });
+  runtime.reconcile<Deployment>(
+      [&](Pass<Deployment>& pass) { return reconcile_deployment(pass, command); });
+  runtime.reconcile<ReplicaSet>(reconcile_replica_set);
+  runtime.reconcile<Pod>([&](Pass<Pod>& pass) { return reconcile_pod(pass, folder); });
   runtime.start();
   std::cout << "started" << std::endl;
 
-  const std::jthread herald([&](const std::stop_token& stop) {
+  const std::jthread announcer([&](const std::stop_token& stop) {
     const auto is_complete = [](const Status& status) { return status.is_in("Complete"); };
     if (deployment.wait_until(is_complete, Duration::max(), stop) == Waited::met)
       std::cout << "rolled out" << std::endl;
   });
   int signal = 0;
-  sigwait(&endings, &signal);
+  sigwait(&stop_signals, &signal);
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

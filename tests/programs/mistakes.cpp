@@ -27,7 +27,7 @@ struct Door {
   static constexpr std::string_view kind = "test/Door";
 #if defined(EVENT_WITHOUT_ROW) || defined(SPEC_NEVER_OBSERVED)
   using Events = recount::Events<Opened, Painted>;
-#elif defined(CHILD_UNHEARD)
+#elif defined(CHILD_WITHOUT_ROW)
   using Events = recount::Events<Opened, Child<Door>>;
 #elif defined(ROW_WITHOUT_EVENT)
   using Events = recount::Events<>;
@@ -45,7 +45,7 @@ struct Door {
     bool operator==(const Data&) const = default;
 #endif
   };
-#if defined(SUMMARY_NOT_GIVEN) || defined(CHILD_UNHEARD)
+#if defined(SUMMARY_NOT_GIVEN) || defined(CHILD_WITHOUT_ROW)
   using Summary = int;
 #endif
   static const Definition definition;
@@ -74,10 +74,10 @@ struct DoorMachine : Machine<Door> {
   using transition_table = Table<Row<Shut, Open, Opened>>;
 #elif defined(ROW_ACROSS_REGIONS)
   using transition_table = Table<Row<Shut, Opened, Unlocked>>;
-#elif defined(CHILD_UNHEARD)
+#elif defined(CHILD_WITHOUT_ROW)
   using transition_table = Table<Row<Shut, Opened, Open>, Row<Shut, Child<Door>, Stay>>;
   static int summary(const Data& data) { return data.angle; }
-#elif defined(TIMER_OF_THE_WRONG_SORT)
+#elif defined(TIMER_OF_THE_WRONG_TYPE)
   using Late = At<"Late", [](const Data&) { return Duration(1); }>;
   using transition_table = Table<Row<Shut, Opened, Open>, Row<Open, Late, Shut>>;
 #elif defined(STATE_NEVER_REACHED)

@@ -12,7 +12,7 @@
 namespace recount::core {
 namespace {
 
-std::size_t position_of(const Catalog::Entry& event, std::string_view journal) {
+std::size_t find_event_position(const Catalog::Entry& event, std::string_view journal) {
   const auto events = event.definition->events;
   const auto found = std::ranges::find_if(events, [&](const detail::EventType& type) {
     return type.child == nullptr && type.tag.name == event.name;
@@ -56,11 +56,11 @@ void Catalog::load(std::span<const std::string> encoded, const Rules& rules,
       if (entry.definition == nullptr) has_unknown_machine_ = true;
     } else if (entry.category == Category::event) {
       entry.definition = rules.find(entry.machine);
-      if (entry.definition != nullptr) entry.event = position_of(entry, journal_name);
+      if (entry.definition != nullptr) entry.event = find_event_position(entry, journal_name);
     }
     add(std::move(entry));
   }
-  stored_ = entries_.size();
+  written_count_ = entries_.size();
 }
 
 CatalogId Catalog::machine(const Definition& machine) {
@@ -80,7 +80,8 @@ CatalogId Catalog::name(Category category, std::string_view name) {
 
 std::vector<std::string> Catalog::take_unwritten() {
   std::vector<std::string> added;
-  for (; stored_ < entries_.size(); ++stored_) added.push_back(encode(*entries_[stored_]));
+  for (; written_count_ < entries_.size(); ++written_count_)
+    added.push_back(encode(*entries_[written_count_]));
   return added;
 }
 

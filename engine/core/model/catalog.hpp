@@ -77,7 +77,7 @@ class Catalog {
   std::vector<std::unique_ptr<Entry>> entries_;  // which stay put, so that keys can point into them
   boost::unordered_flat_map<const detail::EventType*, CatalogId> events_;  // that have been sent
   std::map<Key, CatalogId> ids_;
-  std::size_t stored_ = 0;
+  std::size_t written_count_ = 0;
   bool has_unknown_machine_ = false;
 };
 

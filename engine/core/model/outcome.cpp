@@ -5,7 +5,7 @@
 namespace recount {
 namespace {
 
-std::string in_words(const Outcome& outcome) {
+std::string describe_outcome(const Outcome& outcome) {
   return std::string(name_of(outcome.code)) + (outcome.why.empty() ? "" : ": " + outcome.why);
 }
 
@@ -16,10 +16,10 @@ void Outcome::check() const {
 }
 
 OutcomeError::OutcomeError(const Outcome& outcome)
-    : Error(in_words(outcome)), code_(outcome.code) {}
+    : Error(describe_outcome(outcome)), code_(outcome.code) {}
 
 std::ostream& operator<<(std::ostream& out, const Outcome& outcome) {
-  return out << in_words(outcome);
+  return out << describe_outcome(outcome);
 }
 
 }  // namespace recount

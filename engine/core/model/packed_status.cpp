@@ -9,40 +9,41 @@ namespace {
 
 using Category = StatusEntry::Category;
 
-std::optional<std::int64_t> number_in(std::int64_t value) {
+std::optional<std::int64_t> to_optional(std::int64_t value) {
   return value == absent ? std::nullopt : std::optional(value);
 }
 
-const StatusEntry* counterpart(const StatusEntry& cell, const PackedStatus& sheet) {
-  const auto found = std::ranges::find_if(
-      sheet.entries, [&](const StatusEntry& other) { return other.is(cell.category, cell.name); });
-  return found == sheet.entries.end() ? nullptr : &*found;
+const StatusEntry* find_matching_entry(const StatusEntry& entry, const PackedStatus& packed) {
+  const auto found = std::ranges::find_if(packed.entries, [&](const StatusEntry& other) {
+    return other.is(entry.category, entry.name);
+  });
+  return found == packed.entries.end() ? nullptr : &*found;
 }
 
-StringId state_of(const PackedStatus& sheet, std::size_t region) {
-  return region < sheet.states.size() ? sheet.states[region] : StringId::empty;
+StringId state_of(const PackedStatus& packed, std::size_t region) {
+  return region < packed.states.size() ? packed.states[region] : StringId::empty;
 }
 
-void set_in(std::vector<StatusEntry>& entries, StatusField field, std::int64_t value) {
-  const Category sort = sort_of(field.aspect);
-  auto cell = std::ranges::find_if(
+void set_entry_field(std::vector<StatusEntry>& entries, StatusField field, std::int64_t value) {
+  const Category sort = category_of(field.aspect);
+  auto entry = std::ranges::find_if(
       entries, [&](const StatusEntry& each) { return each.is(sort, field.name); });
-  if (cell == entries.end() && value == absent) return;
-  if (cell == entries.end()) cell = entries.insert(cell, {.name = field.name, .category = sort});
+  if (entry == entries.end() && value == absent) return;
+  if (entry == entries.end()) entry = entries.insert(entry, {.name = field.name, .category = sort});
   if (value == absent && field.aspect <= Aspect::condition)
-    return static_cast<void>(entries.erase(cell));
-  set_field(*cell, field.aspect, value);
+    return static_cast<void>(entries.erase(entry));
+  set_field(*entry, field.aspect, value);
 }
 
 }  // namespace
 
 PackedStatus PackedStatus::from_reported(const Status& reported, StringPool& strings) {
-  PackedStatus sheet{.header = {.generation = reported.generation.value_or(absent)}};
-  if (reported.desired) sheet.set({Aspect::desired}, *reported.desired);
+  PackedStatus packed{.header = {.generation = reported.generation.value_or(absent)}};
+  if (reported.desired) packed.set({Aspect::desired}, *reported.desired);
   for (const auto& [name, value] : reported.counts)
-    sheet.set({Aspect::count, 0, strings.intern(name)}, value);
+    packed.set({Aspect::count, 0, strings.intern(name)}, value);
   for (const auto& [type, status, reason, message, generation, since] : reported.conditions) {
-    sheet.entries.push_back(
+    packed.entries.push_back(
         {.name = strings.intern(type),
          .status = status,
          .reason = strings.intern(reason),
@@ -50,7 +51,7 @@ PackedStatus PackedStatus::from_reported(const Status& reported, StringPool& str
          .number = generation.value_or(absent),
          .last_transition = since ? since->time_since_epoch().count() : absent});
   }
-  return sheet;
+  return packed;
 }
 
 PackedStatus PackedStatus::copy_to_pool(const StringPool& from, StringPool& to) const {
@@ -58,7 +59,7 @@ PackedStatus PackedStatus::copy_to_pool(const StringPool& from, StringPool& to) 
   const auto translate = [&](auto&... ids) { ((ids = to.intern(from[ids])), ...); };
   for (StringId& state : copy.states) translate(state);
   translate(copy.header.reason, copy.header.message);
-  for (StatusEntry& cell : copy.entries) translate(cell.name, cell.reason, cell.message);
+  for (StatusEntry& entry : copy.entries) translate(entry.name, entry.reason, entry.message);
   return copy;
 }
 
@@ -67,19 +68,19 @@ Status PackedStatus::status(const StringPool& strings) const {
   Status status{.health = header.health,
                 .reason = text(header.reason),
                 .message = text(header.message),
-                .generation = number_in(header.generation)};
+                .generation = to_optional(header.generation)};
   for (const StringId state : states) status.states.push_back(text(state));
-  for (const StatusEntry& cell : entries) {
-    switch (cell.category) {
-      case Category::count: status.counts.emplace_back(text(cell.name), cell.number); break;
-      case Category::desired: status.desired = cell.number; break;
-      case Category::note: status.notes.push_back(text(cell.name)); break;
+  for (const StatusEntry& entry : entries) {
+    switch (entry.category) {
+      case Category::count: status.counts.emplace_back(text(entry.name), entry.number); break;
+      case Category::desired: status.desired = entry.number; break;
+      case Category::note: status.notes.push_back(text(entry.name)); break;
       case Category::condition:
-        status.conditions.emplace_back(text(cell.name), cell.status, text(cell.reason),
-                                       text(cell.message), number_in(cell.number),
-                                       cell.last_transition == absent
+        status.conditions.emplace_back(text(entry.name), entry.status, text(entry.reason),
+                                       text(entry.message), to_optional(entry.number),
+                                       entry.last_transition == absent
                                            ? std::nullopt
-                                           : std::optional(Time(Duration(cell.last_transition))));
+                                           : std::optional(Time(Duration(entry.last_transition))));
     }
   }
   std::ranges::sort(status.conditions, {}, &Condition::type);
@@ -107,30 +108,30 @@ void PackedStatus::set(StatusField field, std::int64_t value) {
     case Aspect::health_reason: header.reason = to_string_id(value); break;
     case Aspect::health_message: header.message = to_string_id(value); break;
     case Aspect::generation: header.generation = value; break;
-    default: set_in(entries, field, value);
+    default: set_entry_field(entries, field, value);
   }
 }
 
 void diff(const PackedStatus& before, const PackedStatus& after, const Subject& subject,
           std::vector<Transition>& transitions) {
-  Differ differ(transitions);
-  differ.turn_to(subject.resource, subject.cause, subject.stamp, subject.view);
+  StatusDiffer differ(transitions);
+  differ.set_subject(subject.resource, subject.cause, subject.stamp, subject.view);
   for (std::size_t region = 0; region < std::max(before.states.size(), after.states.size());
        ++region) {
     differ.state(region, state_of(before, region), state_of(after, region));
   }
   for (const StatusEntry& next : after.entries) {
-    const StatusEntry* last = counterpart(next, before);
+    const StatusEntry* last = find_matching_entry(next, before);
     if (last == nullptr) {
-      differ.appear(next, true);
-    } else if (StatusEntry cell = *last; cell.category == Category::condition) {
-      differ.update(cell, next);
+      differ.add_or_remove(next, true);
+    } else if (StatusEntry entry = *last; entry.category == Category::condition) {
+      differ.update(entry, next);
     } else {
-      differ.update(cell, next.number);
+      differ.update(entry, next.number);
     }
   }
   for (const StatusEntry& last : before.entries) {
-    if (counterpart(last, after) == nullptr) differ.appear(last, false);
+    if (find_matching_entry(last, after) == nullptr) differ.add_or_remove(last, false);
   }
   StatusHeader header = before.header;
   differ.update(header, after.header);

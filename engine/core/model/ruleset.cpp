@@ -20,7 +20,7 @@ std::uint64_t hash_table(const Definition& machine) {
   return journal::hash(bytes + encode(machine.data_schema(machine.data_version)));
 }
 
-const Ruleset::Machine* namesake(const Ruleset& ruleset, const Ruleset::Machine& machine) {
+const Ruleset::Machine* find_same_name(const Ruleset& ruleset, const Ruleset::Machine& machine) {
   const auto found = std::ranges::find(ruleset.machines, machine.name, &Ruleset::Machine::name);
   return found == ruleset.machines.end() ? nullptr : &*found;
 }
@@ -45,7 +45,7 @@ Ruleset Ruleset::of(const Rules& rules) {
 
 bool Ruleset::agrees_with(const Ruleset& other) const {
   return std::ranges::all_of(machines, [&](const Machine& ours) {
-    const Machine* theirs = namesake(other, ours);
+    const Machine* theirs = find_same_name(other, ours);
     return theirs == nullptr ||
            (theirs->revision == ours.revision && theirs->profiles == ours.profiles);
   });
@@ -54,7 +54,7 @@ bool Ruleset::agrees_with(const Ruleset& other) const {
 std::vector<std::string> Ruleset::changed_without_new_revision(const Ruleset& other) const {
   std::vector<std::string> changed;
   for (const Machine& ours : machines) {
-    const Machine* theirs = namesake(other, ours);
+    const Machine* theirs = find_same_name(other, ours);
     if (theirs != nullptr && theirs->revision == ours.revision && theirs->table != ours.table) {
       changed.push_back(ours.name);
     }

@@ -20,45 +20,45 @@ using Form = SchemaNode::Form;
 // A part, with all that is below it.
 using Tree = std::span<const SchemaNode>;
 
-void check_branches(Tree tree) {
-  const std::vector<Tree> below = subtrees(tree);
+void validate_subtree(Tree tree) {
+  const std::vector<Tree> children = subtrees(tree);
   const Form form = tree.front().form;
   const bool holds_one = form == Form::optional || form == Form::list || form == Form::array;
-  if ((holds_one && below.size() != 1) || (form == Form::pair && below.size() != 2)) {
+  if ((holds_one && children.size() != 1) || (form == Form::pair && children.size() != 2)) {
     ByteReader::fail("a schema lacks a part");
   }
-  for (const Tree branch : below) {
-    const int depth = branch.front().depth;
-    if (depth != tree.front().depth + 1 || depth > SchemaNode::deepest) {
+  for (const Tree subtree : children) {
+    const int depth = subtree.front().depth;
+    if (depth != tree.front().depth + 1 || depth > SchemaNode::max_depth) {
       ByteReader::fail("a schema is wrongly nested");
     }
-    check_branches(branch);
+    validate_subtree(subtree);
   }
 }
 
-bool can_read_tree(Tree ours, Tree theirs) {
-  if (ours.front().form != theirs.front().form || ours.front().size != theirs.front().size)
+bool can_read_tree(Tree current, Tree stored) {
+  if (current.front().form != stored.front().form || current.front().size != stored.front().size)
     return false;
-  const std::vector<Tree> new_parts = subtrees(ours);
-  const std::vector<Tree> old_parts = subtrees(theirs);
+  const std::vector<Tree> new_nodes = subtrees(current);
+  const std::vector<Tree> old_nodes = subtrees(stored);
   const auto name = [](const Tree& tree) -> const std::string& { return tree.front().name; };
-  for (std::size_t index = 0; index < std::min(old_parts.size(), new_parts.size()); ++index) {
-    const std::string& was = name(old_parts[index]);
-    const bool moved = !was.empty() && was != name(new_parts[index]) &&
-                       std::ranges::find(new_parts, was, name) != new_parts.end();
-    if (moved || !can_read_tree(new_parts[index], old_parts[index])) return false;
+  for (std::size_t index = 0; index < std::min(old_nodes.size(), new_nodes.size()); ++index) {
+    const std::string& old_name = name(old_nodes[index]);
+    const bool moved = !old_name.empty() && old_name != name(new_nodes[index]) &&
+                       std::ranges::find(new_nodes, old_name, name) != new_nodes.end();
+    if (moved || !can_read_tree(new_nodes[index], old_nodes[index])) return false;
   }
-  if (ours.front().form == Form::record) return new_parts.size() == old_parts.size();
-  return new_parts.empty() || new_parts.size() >= old_parts.size();
+  if (current.front().form == Form::record) return new_nodes.size() == old_nodes.size();
+  return new_nodes.empty() || new_nodes.size() >= old_nodes.size();
 }
 
-std::string text_of(ByteReader& reader, Tree tree);
+std::string format_value(ByteReader& reader, Tree tree);
 
-std::vector<Field> fields_of(ByteReader& reader, Tree record) {
+std::vector<Field> read_fields(ByteReader& reader, Tree record) {
   std::vector<Field> fields;
   for (int position = 1; const Tree field : subtrees(record)) {
     const std::string& name = field.front().name;
-    std::string text = text_of(reader, field);
+    std::string text = format_value(reader, field);
     if (!text.empty())
       fields.emplace_back(name.empty() ? std::to_string(position) : name, std::move(text));
     ++position;
@@ -66,45 +66,45 @@ std::vector<Field> fields_of(ByteReader& reader, Tree record) {
   return fields;
 }
 
-std::string items_of(ByteReader& reader, std::uint64_t count, Tree item) {
+std::string format_items(ByteReader& reader, std::uint64_t count, Tree item) {
   if (count > reader.rest().size()) ByteReader::fail("a size runs past the end");
   std::string items;
-  for (; count > 0; --count) items += (items.empty() ? "[" : ", ") + text_of(reader, item);
+  for (; count > 0; --count) items += (items.empty() ? "[" : ", ") + format_value(reader, item);
   return items.empty() ? "" : items + ']';
 }
 
-std::string labelled(std::integral auto number, Tree labels) {
+std::string format_integer(std::integral auto number, Tree labels) {
   const auto position = static_cast<std::size_t>(number);
   return position < labels.size() ? labels[position].name : std::to_string(number);
 }
 
-std::string time_or_duration(std::int64_t count, const SchemaNode& part) {
+std::string format_time_or_duration(std::int64_t count, const SchemaNode& node) {
   constexpr std::int64_t second = 1'000'000'000;
   std::int64_t nanoseconds = 0;
-  if (__builtin_mul_overflow(count, part.size, &nanoseconds)) return std::to_string(count);
-  if (part.form == Form::time) return format_time(Time(Duration(nanoseconds)));
+  if (__builtin_mul_overflow(count, node.size, &nanoseconds)) return std::to_string(count);
+  if (node.form == Form::time) return format_time(Time(Duration(nanoseconds)));
   return nanoseconds % second == 0 ? fmt::format("{}s", nanoseconds / second)
                                    : fmt::format("{}ns", nanoseconds);
 }
 
-std::string text_of(ByteReader& reader, Tree tree) {
-  const SchemaNode& part = tree.front();
-  const Tree below = tree.subspan(1);
-  switch (part.form) {
+std::string format_value(ByteReader& reader, Tree tree) {
+  const SchemaNode& node = tree.front();
+  const Tree children = tree.subspan(1);
+  switch (node.form) {
     case Form::boolean: return reader.varint_up_to(1) != 0 ? "true" : "false";
-    case Form::natural: return labelled(reader.varint(), below);
-    case Form::integer: return labelled(reader.signed_varint(), below);
+    case Form::natural: return format_integer(reader.varint(), children);
+    case Form::integer: return format_integer(reader.signed_varint(), children);
     case Form::text: return std::string(reader.bytes());
     case Form::time:
-    case Form::duration: return time_or_duration(reader.signed_varint(), part);
-    case Form::optional: return reader.varint_up_to(1) == 0 ? text_of(reader, below) : "";
-    case Form::list: return items_of(reader, reader.varint(), below);
-    case Form::array: return items_of(reader, static_cast<std::uint64_t>(part.size), below);
+    case Form::duration: return format_time_or_duration(reader.signed_varint(), node);
+    case Form::optional: return reader.varint_up_to(1) == 0 ? format_value(reader, children) : "";
+    case Form::list: return format_items(reader, reader.varint(), children);
+    case Form::array: return format_items(reader, static_cast<std::uint64_t>(node.size), children);
     case Form::pair: {
-      const std::string key = text_of(reader, subtrees(tree).front());
-      return key + '=' + text_of(reader, subtrees(tree).back());
+      const std::string key = format_value(reader, subtrees(tree).front());
+      return key + '=' + format_value(reader, subtrees(tree).back());
     }
-    case Form::record: return '{' + join(fields_of(reader, tree)) + '}';
+    case Form::record: return '{' + join(read_fields(reader, tree)) + '}';
     default: ByteReader::fail("a part is opaque");
   }
 }
@@ -114,8 +114,8 @@ std::string text_of(ByteReader& reader, Tree tree) {
 std::vector<Tree> subtrees(Tree tree) {
   std::vector<Tree> found;
   for (Tree rest = tree.subspan(1); !rest.empty(); rest = rest.subspan(found.back().size())) {
-    const auto is_sibling = [&](const SchemaNode& part) {
-      return part.depth <= rest.front().depth;
+    const auto is_sibling = [&](const SchemaNode& node) {
+      return node.depth <= rest.front().depth;
     };
     found.emplace_back(rest.begin(), std::ranges::find_if(rest.subspan(1), is_sibling));
   }
@@ -123,19 +123,19 @@ std::vector<Tree> subtrees(Tree tree) {
 }
 
 void validate_schema(const detail::Schema& schema) {
-  if (!schema.empty()) check_branches(schema);
+  if (!schema.empty()) validate_subtree(schema);
 }
 
-bool can_read(const detail::Schema& ours, const detail::Schema& theirs) {
-  return !theirs.empty() && can_read_tree(ours, theirs);
+bool can_read(const detail::Schema& current, const detail::Schema& stored) {
+  return !stored.empty() && can_read_tree(current, stored);
 }
 
 std::string describe_fields(const detail::Schema& schema) {
   std::string text;
-  for (const SchemaNode& part : schema) {
-    if (part.depth != 1) continue;
-    text += fmt::format("{}{}{}{}", text.empty() ? "" : ", ", part.name,
-                        part.name.empty() ? "" : ": ", name_of(part.form));
+  for (const SchemaNode& node : schema) {
+    if (node.depth != 1) continue;
+    text += fmt::format("{}{}{}{}", text.empty() ? "" : ", ", node.name,
+                        node.name.empty() ? "" : ": ", name_of(node.form));
   }
   return text.empty() ? "none" : text;
 }
@@ -143,7 +143,7 @@ std::string describe_fields(const detail::Schema& schema) {
 std::vector<Field> decode_fields(std::string_view bytes, const detail::Schema& schema) try {
   if (schema.empty()) ByteReader::fail("there is no schema");
   ByteReader reader(bytes);
-  std::vector<Field> fields = fields_of(reader, schema);
+  std::vector<Field> fields = read_fields(reader, schema);
   reader.expect_end();
   return fields;
 } catch (const DamageError&) {

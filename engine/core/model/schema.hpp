@@ -23,9 +23,9 @@ struct Field {
 // Throws DamageError unless the parts nest as the functions below need them to.
 void validate_schema(const detail::Schema& schema);
 
-// Whether code that stores `ours` takes the same meaning from what was stored as `theirs`. A field
-// may have been renamed, and an enum may have gained labels.
-[[nodiscard]] bool can_read(const detail::Schema& ours, const detail::Schema& theirs);
+// Whether code that stores `current` takes the same meaning from what was stored as `stored`. A
+// field may have been renamed, and an enum may have gained labels.
+[[nodiscard]] bool can_read(const detail::Schema& current, const detail::Schema& stored);
 
 // "node: text, lun: uint"
 [[nodiscard]] std::string describe_fields(const detail::Schema& schema);

@@ -2,15 +2,15 @@
 
 namespace recount::core {
 
-void Differ::grow() const { transitions->reserve(2 * transitions->size() + 1); }
+void StatusDiffer::grow() const { transitions->reserve(2 * transitions->size() + 1); }
 
-void Differ::appear(const StatusEntry& cell, bool is_coming) {
-  const StatusEntry nothing{.name = cell.name, .category = cell.category};
-  StatusEntry from = is_coming ? nothing : cell;
-  const StatusEntry& to = is_coming ? cell : nothing;
-  if (cell.category != StatusEntry::Category::condition) return update(from, to.number);
-  const auto status = static_cast<std::int64_t>(cell.status);
-  add({Aspect::condition, 0, cell.name}, is_coming ? absent : status, is_coming ? status : absent);
+void StatusDiffer::add_or_remove(const StatusEntry& entry, bool is_added) {
+  const StatusEntry nothing{.name = entry.name, .category = entry.category};
+  StatusEntry from = is_added ? nothing : entry;
+  const StatusEntry& to = is_added ? entry : nothing;
+  if (entry.category != StatusEntry::Category::condition) return update(from, to.number);
+  const auto status = static_cast<std::int64_t>(entry.status);
+  add({Aspect::condition, 0, entry.name}, is_added ? absent : status, is_added ? status : absent);
   update_details(from, to);
 }
 

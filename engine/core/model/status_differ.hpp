@@ -10,9 +10,9 @@
 namespace recount::core {
 
 // Appends the transitions of one subject.
-class Differ {
+class StatusDiffer {
  public:
-  explicit Differ(std::vector<Transition>& list) : transitions(&list) {}
+  explicit StatusDiffer(std::vector<Transition>& list) : transitions(&list) {}
 
   void state(std::size_t region, StringId from, StringId to) {
     if (from != to)
@@ -34,15 +34,15 @@ class Differ {
     update({Aspect::condition, 0, to.name}, condition.status, to.status);
     update_details(condition, to);
   }
-  [[gnu::always_inline]] void update(StatusEntry& cell, std::int64_t number) {
-    update({aspect_of(cell.category), 0, cell.name}, cell.number, number);
+  [[gnu::always_inline]] void update(StatusEntry& entry, std::int64_t number) {
+    update({aspect_of(entry.category), 0, entry.name}, entry.number, number);
   }
 
-  void appear(const StatusEntry& cell, bool is_coming);
+  void add_or_remove(const StatusEntry& entry, bool is_added);
 
   // What these refer to must last while it is used.
-  void turn_to(Incarnation resource, const Cause& cause, const Stamp& stamp,
-               View view = View::derived) {
+  void set_subject(Incarnation resource, const Cause& cause, const Stamp& stamp,
+                   View view = View::derived) {
     resource_ = resource;
     cause_ = &cause;
     stamp_ = &stamp;

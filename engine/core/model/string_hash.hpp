@@ -8,7 +8,7 @@
 
 namespace recount::core {
 
-struct TextHash {
+struct StringHash {
   using is_avalanching = void;
 
   std::size_t operator()(std::string_view text) const {

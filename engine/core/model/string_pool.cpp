@@ -11,7 +11,7 @@ namespace recount::detail {
 
 struct StringPool::Store {
   std::deque<std::string> strings{1};  // which never moves them, so that views can point into them
-  boost::unordered_flat_map<std::string_view, StringId, core::TextHash> ids;
+  boost::unordered_flat_map<std::string_view, StringId, core::StringHash> ids;
   std::vector<StringId> unused;
   std::vector<bool> pinned{true};
 };

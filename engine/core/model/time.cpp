@@ -12,8 +12,8 @@ namespace chrono = std::chrono;
 bool is_digit(char character) { return character >= '0' && character <= '9'; }
 
 // Whether the text starts in that shape, where 0 stands for any digit.
-bool starts_like(std::string_view text, std::string_view shape) {
-  return std::ranges::equal(text.substr(0, shape.size()), shape, [](char actual, char wanted) {
+bool starts_with_pattern(std::string_view text, std::string_view pattern) {
+  return std::ranges::equal(text.substr(0, pattern.size()), pattern, [](char actual, char wanted) {
     return wanted == '0' ? is_digit(actual) : actual == wanted;
   });
 }
@@ -26,9 +26,9 @@ int digits(std::string_view text, std::size_t offset, std::size_t count) {
 
 Duration take_fraction(std::string_view& text) {
   Duration fraction{};
-  if (!starts_like(text, ".0")) return fraction;
+  if (!starts_with_pattern(text, ".0")) return fraction;
   text.remove_prefix(1);
-  for (Duration unit = chrono::milliseconds(100); starts_like(text, "0"); unit /= 10) {
+  for (Duration unit = chrono::milliseconds(100); starts_with_pattern(text, "0"); unit /= 10) {
     fraction += unit * (text.front() - '0');
     text.remove_prefix(1);
   }
@@ -37,9 +37,9 @@ Duration take_fraction(std::string_view& text) {
 
 std::optional<chrono::minutes> zone_offset(std::string_view zone) {
   if (zone.empty() || zone == "Z" || zone == "z") return chrono::minutes(0);
-  const std::string_view shape = zone.size() == 5 ? "0000" : "00:00";
-  if (zone.size() != shape.size() + 1 || (zone[0] != '+' && zone[0] != '-') ||
-      !starts_like(zone.substr(1), shape)) {
+  const std::string_view pattern = zone.size() == 5 ? "0000" : "00:00";
+  if (zone.size() != pattern.size() + 1 || (zone[0] != '+' && zone[0] != '-') ||
+      !starts_with_pattern(zone.substr(1), pattern)) {
     return std::nullopt;
   }
   const int hours = digits(zone, 1, 2);
@@ -67,8 +67,9 @@ std::string format_time(Time time) {
 }
 
 std::optional<Time> parse_time(std::string_view text) {
-  if (!starts_like(text, "0000-00-00T00:00:00") && !starts_like(text, "0000-00-00t00:00:00") &&
-      !starts_like(text, "0000-00-00 00:00:00")) {
+  if (!starts_with_pattern(text, "0000-00-00T00:00:00") &&
+      !starts_with_pattern(text, "0000-00-00t00:00:00") &&
+      !starts_with_pattern(text, "0000-00-00 00:00:00")) {
     return std::nullopt;
   }
   const int year = digits(text, 0, 4);

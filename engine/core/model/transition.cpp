@@ -6,21 +6,21 @@
 
 namespace recount::core {
 
-void set_field(StatusEntry& cell, Aspect aspect, std::int64_t value) {
+void set_field(StatusEntry& entry, Aspect aspect, std::int64_t value) {
   switch (aspect) {
-    case Aspect::condition: cell.status = static_cast<Truth>(value); break;
-    case Aspect::condition_reason: cell.reason = to_string_id(value); break;
-    case Aspect::condition_message: cell.message = to_string_id(value); break;
-    case Aspect::condition_time: cell.last_transition = value; break;
-    default: cell.number = value;
+    case Aspect::condition: entry.status = static_cast<Truth>(value); break;
+    case Aspect::condition_reason: entry.reason = to_string_id(value); break;
+    case Aspect::condition_message: entry.message = to_string_id(value); break;
+    case Aspect::condition_time: entry.last_transition = value; break;
+    default: entry.number = value;
   }
 }
 
-void keep_net(std::vector<Transition>& transitions, std::size_t first) {
+void coalesce_transitions(std::vector<Transition>& transitions, std::size_t first) {
   std::map<std::tuple<Incarnation, View, StatusField>, Transition*> earliest;
   for (Transition& transition : std::span(transitions).subspan(first)) {
-    const auto [entry, is_first] = earliest.try_emplace(transition.key(), &transition);
-    if (!is_first) entry->second->to = std::exchange(transition.to, transition.from);
+    const auto [first_seen, is_first] = earliest.try_emplace(transition.key(), &transition);
+    if (!is_first) first_seen->second->to = std::exchange(transition.to, transition.from);
   }
   const auto unchanged = std::ranges::remove_if(
       transitions.begin() + static_cast<std::ptrdiff_t>(first), transitions.end(),

@@ -51,7 +51,7 @@ enum class Aspect : std::uint8_t {
   return category == StatusEntry::Category::note ? Aspect::note : Aspect::condition;
 }
 // For an aspect from `desired` on.
-[[nodiscard]] constexpr StatusEntry::Category sort_of(Aspect aspect) {
+[[nodiscard]] constexpr StatusEntry::Category category_of(Aspect aspect) {
   if (aspect == Aspect::count) return StatusEntry::Category::count;
   if (aspect == Aspect::desired) return StatusEntry::Category::desired;
   return aspect == Aspect::note ? StatusEntry::Category::note : StatusEntry::Category::condition;
@@ -71,7 +71,7 @@ struct Cause {
   bool operator==(const Cause&) const = default;
 };
 
-inline constexpr Cause own_record;
+inline constexpr Cause direct_cause;
 
 // What the transitions of one resource, from one cause, have in common.
 struct Subject {
@@ -102,8 +102,8 @@ struct Transition {
         field{aspect, region, name},
         from(before),
         to(after) {}
-  Transition(const Subject& its_subject, StatusField its_field, std::int64_t after)
-      : subject(its_subject), field(its_field), to(after) {}
+  Transition(const Subject& of_subject, StatusField which, std::int64_t after)
+      : subject(of_subject), field(which), to(after) {}
 
   Subject subject;
   StatusField field;
@@ -114,10 +114,10 @@ struct Transition {
 };
 
 // For an aspect that the cell has.
-void set_field(StatusEntry& cell, Aspect aspect, std::int64_t value);
+void set_field(StatusEntry& entry, Aspect aspect, std::int64_t value);
 
 // Among the transitions from `first` on, leaves one for each field, or none if it came back.
-void keep_net(std::vector<Transition>& transitions, std::size_t first);
+void coalesce_transitions(std::vector<Transition>& transitions, std::size_t first);
 
 using Value = std::variant<std::monostate, std::int64_t, std::string>;
 

@@ -14,7 +14,7 @@ namespace {
 using UndoMode = Transaction::UndoMode;
 
 // Only what a machine threw becomes a MachineError.
-[[noreturn]] void rethrow_blaming(const std::string& culprit) {
+[[noreturn]] void rethrow_as_machine_error(const std::string& resource_name) {
   try {
     throw;
   } catch (const DamageError&) {
@@ -22,15 +22,15 @@ using UndoMode = Transaction::UndoMode;
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& error) {
-    std::throw_with_nested(MachineError(culprit + ": " + error.what()));
+    std::throw_with_nested(MachineError(resource_name + ": " + error.what()));
   } catch (...) {
-    std::throw_with_nested(MachineError(culprit + ": it threw what is no std::exception"));
+    std::throw_with_nested(MachineError(resource_name + ": it threw what is no std::exception"));
   }
 }
 
 // For an event that a driven resource has taken.
-void count_generation(detail::Instance& instance, const Definition& machine,
-                      const detail::EventType& type) {
+void update_generation(detail::Instance& instance, const Definition& machine,
+                       const detail::EventType& type) {
   instance.generation += type.changes_spec ? 1 : 0;
   instance.spec_unobserved = (instance.spec_unobserved || type.changes_spec) &&
                              !type.observes_spec && !machine.follows_spec;
@@ -38,40 +38,41 @@ void count_generation(detail::Instance& instance, const Definition& machine,
 
 }  // namespace
 
-Outcome Fold::try_apply(const Record& record, UndoMode care) {
+Outcome Fold::try_apply(const Record& record, UndoMode undo_mode) {
   transitions_.clear();
   changed_.clear();
-  wave_.forget_removed();
-  if (state_store_.has_timer_due(record.stamp.time)) fire_due(record.stamp);
-  own_transitions_ = transitions_.size();
-  wave_.begin(record.stamp, care);
+  transaction_.destroy_removed();
+  if (state_store_.has_timer_due(record.stamp.time)) fire_due_timers(record.stamp);
+  first_record_transition_ = transitions_.size();
+  transaction_.begin(record.stamp, undo_mode);
   try {
-    Outcome outcome = act(record);
+    Outcome outcome = apply(record);
     if (outcome == Outcome::applied) {
-      finish_wave();
+      finish_transaction();
     } else {
-      wave_.undo();
+      transaction_.undo();
     }
     return outcome;
   } catch (...) {
-    transitions_.resize(own_transitions_);
+    transitions_.resize(first_record_transition_);
     undo_and_rethrow();
   }
 }
 
 void Fold::accept(const Record& record) {
-  if (Resource* addressed = addressed_) {
-    wave_.on_roll_back([addressed, old = addressed->version] { addressed->version = old; });
-    addressed->version = record.sequence;
+  if (Resource* target = target_) {
+    transaction_.on_roll_back([target, old = target->version] { target->version = old; });
+    target->version = record.sequence;
   }
-  move_head(record);
+  advance_head(record);
 }
 
-inline void Fold::move_head(const Record& record) {
+inline void Fold::advance_head(const Record& record) {
   state_store_.head = record.sequence;
   if (record.stamp.timing == Timing::unknown) return;
   if (std::exchange(state_store_.time, record.stamp.time) != record.stamp.time) expire_keys();
-  if (state_store_.has_timer_due(state_store_.time)) fire_all_at(record.stamp, own_transitions_);
+  if (state_store_.has_timer_due(state_store_.time))
+    fire_timers_at(record.stamp, first_record_transition_);
 }
 
 inline bool Fold::step(Resource& resource, const Catalog::Entry& event, std::string_view payload,
@@ -81,54 +82,54 @@ inline bool Fold::step(Resource& resource, const Catalog::Entry& event, std::str
   return resource.instance->send({event.event, event.version, payload}, decoder_, context);
 }
 
-bool Fold::redo_in_wave(const Record& record) {
-  const bool applied = try_apply(record, UndoMode::trusting) == Outcome::applied;
+bool Fold::redo_in_transaction(const Record& record) {
+  const bool applied = try_apply(record, UndoMode::no_undo) == Outcome::applied;
   accept(record);
   return applied;
 }
 
 // The steps of `attempt` and `accept`, without a wave where there is no cascade to keep track of.
-bool Fold::redo(const Record& record, Resource* likely) {
-  if (record.type != RecordType::event || likely == nullptr || !likely->is_present ||
-      likely->incarnation != record.resource || likely->instance == nullptr ||
-      !likely->parents().empty() || state_store_.has_timer_due(record.stamp.time)) {
-    return redo_in_wave(record);
+bool Fold::redo(const Record& record, Resource* hint) {
+  if (record.type != RecordType::event || hint == nullptr || !hint->is_present ||
+      hint->incarnation != record.resource || hint->instance == nullptr ||
+      !hint->parents().empty() || state_store_.has_timer_due(record.stamp.time)) {
+    return redo_in_transaction(record);
   }
-  Resource& resource = *likely;
+  Resource& resource = *hint;
   detail::Instance& instance = *resource.instance;
   const detail::StateSet before = instance.states;
   const Catalog::Entry& event = catalog_->at(record.catalog_id, Catalog::Category::event);
   const Context context(resource, record.stamp, *rules_, nullptr);
   const bool is_driven = resource.origin == Origin::driven;
   transitions_.clear();
-  own_transitions_ = 0;
+  first_record_transition_ = 0;
   bool applied = false;
   try {
     applied = step(resource, event, record.payload, context) || !is_driven;
     if (applied) {
       instance.engine_notes = StringId::empty;
-      instance.settle(context, nullptr);
+      instance.run_to_completion(context, nullptr);
       if (is_driven)
-        count_generation(instance, *resource.machine, resource.machine->events[event.event]);
-      wave_.reporter().restate(resource, before, own_record, record.stamp);
-      state_store_.requeue(resource);
+        update_generation(instance, *resource.machine, resource.machine->events[event.event]);
+      transaction_.status_updater().update_status(resource, before, direct_cause, record.stamp);
+      state_store_.reschedule(resource);
     }
   } catch (...) {
-    rethrow_blaming(to_string(resource.name));
+    rethrow_as_machine_error(to_string(resource.name));
   }
   resource.version = record.sequence;
-  move_head(record);
+  advance_head(record);
   return applied;
 }
 
 void Fold::advance(Time time) {
   transitions_.clear();
-  fire_due({.time = time, .timing = Timing::measured});
+  fire_due_timers({.time = time, .timing = Timing::measured});
 }
 
 Transaction::Savepoint Fold::save() {
-  const Transaction::Savepoint savepoint = wave_.save();
-  wave_.on_roll_back([this, head = state_store_.head, time = state_store_.time] {
+  const Transaction::Savepoint savepoint = transaction_.save();
+  transaction_.on_roll_back([this, head = state_store_.head, time = state_store_.time] {
     state_store_.head = head;
     state_store_.time = time;
   });
@@ -136,13 +137,13 @@ Transaction::Savepoint Fold::save() {
 }
 
 const Resource* Fold::find(Incarnation incarnation) const {
-  const Resource* removed = wave_.removed();
+  const Resource* removed = transaction_.removed();
   return removed != nullptr && removed->incarnation == incarnation ? removed
                                                                    : state_store_.find(incarnation);
 }
 
 void Fold::replace_state_store(StateStore state_store) {
-  wave_.forget_removed();
+  transaction_.destroy_removed();
   state_store_ = std::move(state_store);
 }
 
@@ -150,10 +151,10 @@ void Fold::reevaluate_all(Stamp stamp) {
   for (Resource* resource : state_store_.sorted_by_incarnation()) {
     if (resource->machine == nullptr) continue;
     transitions_.clear();
-    wave_.begin(stamp, UndoMode::trusting);
+    transaction_.begin(stamp, UndoMode::no_undo);
     try {
-      wave_.touch(*resource).adopt_countdowns(wave_.context(*resource));
-      finish_wave();
+      transaction_.touch(*resource).sync_countdowns(transaction_.context(*resource));
+      finish_transaction();
     } catch (...) {
       undo_and_rethrow();
     }
@@ -168,37 +169,37 @@ void Fold::apply_recorded(std::span<const Transition> recorded) {
                : nullptr;
   };
   for (const Transition& transition : recorded) {
-    if (const PackedStatus* sheet = packed_status_of(transition))
-      transitions_.emplace_back(transition).from = sheet->get(transition.field);
+    if (const PackedStatus* packed = packed_status_of(transition))
+      transitions_.emplace_back(transition).from = packed->get(transition.field);
   }
   for (const Transition& transition : recorded) {
-    if (PackedStatus* sheet = packed_status_of(transition))
-      sheet->set(transition.field, transition.to);
+    if (PackedStatus* packed = packed_status_of(transition))
+      packed->set(transition.field, transition.to);
   }
 }
 
-Outcome Fold::act(const Record& record) {
-  Resource* resource = addressed_ =
+Outcome Fold::apply(const Record& record) {
+  Resource* resource = target_ =
       record.resource != Incarnation::none ? state_store_.find(record.resource) : nullptr;
   switch (record.type) {
-    case RecordType::create: return create(record);
+    case RecordType::create: return apply_create(record);
     case RecordType::tick: return {};
     case RecordType::ruleset:
       state_store_.ruleset = decoder_.decode_all<Ruleset>(record.payload);
       return {};
-    case RecordType::key: remember_key(record); return {};
-    case RecordType::coverage: cover(resource, record); return {};
+    case RecordType::key: apply_key(record); return {};
+    case RecordType::coverage: apply_coverage(resource, record); return {};
     default: break;
   }
   if (resource == nullptr) return {.code = Outcome::gone};
-  if (record.type == RecordType::event) return send(*resource, record);
-  if (record.type == RecordType::link) return link(*resource, record);
-  if (record.type == RecordType::reported) report(*resource, record);
-  if (record.type == RecordType::remove) wave_.remove(*resource);
+  if (record.type == RecordType::event) return apply_event(*resource, record);
+  if (record.type == RecordType::link) return apply_link(*resource, record);
+  if (record.type == RecordType::reported) apply_reported(*resource, record);
+  if (record.type == RecordType::remove) transaction_.remove(*resource);
   return {};
 }
 
-Outcome Fold::create(const Record& record) {
+Outcome Fold::apply_create(const Record& record) {
   auto creation = decoder_.decode_all<Creation>(record.payload);
   const Catalog::Entry& machine = catalog_->at(record.catalog_id, Catalog::Category::machine);
   Resource& created = state_store_.pool(machine.name, machine.definition).allocate();
@@ -207,41 +208,42 @@ Outcome Fold::create(const Record& record) {
   created.incarnation = created.version = record.sequence;
   created.created = record.stamp.time;
   if (!creation.uid.empty()) created.mutable_relations().uid = std::move(creation.uid);
-  if (!wave_.insert(created)) return {.code = Outcome::conflict};
+  if (!transaction_.insert(created)) return {.code = Outcome::conflict};
   if (created.machine != nullptr) {
     created.instance->generation = creation.origin == Origin::driven ? 1 : 0;
-    wave_.touch(created).start(wave_.context(created));
+    transaction_.touch(created).start(transaction_.context(created));
     if (creation.first)
       step(created, catalog_->at(creation.first->catalog_id, Catalog::Category::event),
-           creation.first->payload, wave_.context(created));
+           creation.first->payload, transaction_.context(created));
   }
-  wave_.adopt_awaiting(created);
-  wave_.relink(created, std::move(creation.links));
+  transaction_.attach_waiting_children(created);
+  transaction_.relink(created, std::move(creation.links));
   return {};
 }
 
-Outcome Fold::send(Resource& resource, const Record& record) {
+Outcome Fold::apply_event(Resource& resource, const Record& record) {
   if (resource.machine == nullptr) return {};
   const Catalog::Entry& event = catalog_->at(record.catalog_id, Catalog::Category::event);
-  detail::Instance& instance = wave_.touch(resource);
-  const bool taken = step(resource, event, record.payload, wave_.context(resource));
+  detail::Instance& instance = transaction_.touch(resource);
+  const bool taken = step(resource, event, record.payload, transaction_.context(resource));
   // What was observed has happened regardless.
   if (!taken && resource.origin == Origin::driven) return refusal(resource, event);
   instance.engine_notes = StringId::empty;
   if (resource.origin != Origin::driven) return {};
 
-  wave_.cascade();
+  transaction_.cascade();
   const detail::EventType& type = resource.machine->events[event.event];
   // The same fact is news once after a change of spec: it says that the new spec has been seen.
-  const bool catches_up = type.observes_spec && instance.spec_unobserved;
-  if (wave_.care() == UndoMode::undoable && !catches_up && wave_.changed_nothing())
+  const bool observes_new_spec = type.observes_spec && instance.spec_unobserved;
+  if (transaction_.undo_mode() == UndoMode::undoable && !observes_new_spec &&
+      transaction_.changed_nothing())
     return {.code = Outcome::unchanged};
-  count_generation(instance, *resource.machine, type);
+  update_generation(instance, *resource.machine, type);
   return {};
 }
 
 Outcome Fold::refusal(const Resource& resource, const Catalog::Entry& event) const {
-  const auto& guards = wave_.refusing_guards();
+  const auto& guards = transaction_.refusing_guards();
   const std::string states =
       fmt::format("{}", fmt::join(state_store_.status_of(resource).states, ", "));
   return {.code = Outcome::refused,
@@ -250,7 +252,7 @@ Outcome Fold::refusal(const Resource& resource, const Catalog::Entry& event) con
                                               fmt::join(guards, ", "))};
 }
 
-Outcome Fold::link(Resource& resource, const Record& record) {
+Outcome Fold::apply_link(Resource& resource, const Record& record) {
   auto links = decoder_.decode_all<std::vector<Link>>(record.payload);
   if (links == resource.links()) return {.code = Outcome::unchanged};
   for (const Link& link : links) {
@@ -261,11 +263,11 @@ Outcome Fold::link(Resource& resource, const Record& record) {
               .why = "a link to " + to_string(parent->name) + " would close a cycle"};
     }
   }
-  wave_.relink(resource, std::move(links));
+  transaction_.relink(resource, std::move(links));
   return {};
 }
 
-void Fold::report(Resource& resource, const Record& record) {
+void Fold::apply_reported(Resource& resource, const Record& record) {
   auto reported = decoder_.decode_all<std::optional<Status>>(record.payload);
   const auto packed_status_of = [this](const Status* status) {
     return status != nullptr ? PackedStatus::from_reported(*status, state_store_.strings)
@@ -278,7 +280,7 @@ void Fold::report(Resource& resource, const Record& record) {
       reported ? std::make_unique<Status>(std::move(*reported)) : nullptr;
 }
 
-void Fold::cover(Resource* resource, const Record& record) {
+void Fold::apply_coverage(Resource* resource, const Record& record) {
   const auto [change, group, kind] = decoder_.decode_all<Coverage>(record.payload);
   const auto gap = state_store_.gaps.find({group, kind});
   const bool in_gap = gap != state_store_.gaps.end() && !gap->second.until;
@@ -287,8 +289,8 @@ void Fold::cover(Resource* resource, const Record& record) {
   } else if (change == Coverage::Change::listed && in_gap) {
     gap->second.until = record.stamp;
   } else if (resource != nullptr && resource->instance != nullptr) {
-    wave_.reporter().add_caveat(
-        wave_.touch(*resource),
+    transaction_.status_updater().add_engine_note(
+        transaction_.touch(*resource),
         fmt::format("{}: {}", stale_note_prefix,
                     change == Coverage::Change::unseen
                         ? "the capture shows that it was changed, but not how"
@@ -296,23 +298,23 @@ void Fold::cover(Resource* resource, const Record& record) {
   }
 }
 
-void Fold::remember_key(const Record& record) {
+void Fold::apply_key(const Record& record) {
   state_store_.idempotency_keys.add(decoder_.decode_all<IdempotencyRecord>(record.payload),
                                     record.stamp.time);
-  wave_.on_roll_back([this] { state_store_.idempotency_keys.drop_newest(); });
+  transaction_.on_roll_back([this] { state_store_.idempotency_keys.drop_newest(); });
 }
 
-void Fold::finish_wave() {
-  wave_.cascade();
-  wave_.conclude();
-  wave_.keep(wave_.care() == UndoMode::undoable ? &changed_ : nullptr);
+void Fold::finish_transaction() {
+  transaction_.cascade();
+  transaction_.update_statuses();
+  transaction_.commit(transaction_.undo_mode() == UndoMode::undoable ? &changed_ : nullptr);
 }
 
 void Fold::undo_and_rethrow() {
-  const std::string culprit =
-      wave_.running() != nullptr ? to_string(wave_.running()->name) : "a machine";
-  wave_.undo();
-  rethrow_blaming(culprit);
+  const std::string resource_name =
+      transaction_.running() != nullptr ? to_string(transaction_.running()->name) : "a machine";
+  transaction_.undo();
+  rethrow_as_machine_error(resource_name);
 }
 
 }  // namespace recount::core

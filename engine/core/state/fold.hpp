@@ -16,7 +16,7 @@ class Fold {
  public:
   // Both must outlive it.
   Fold(const Rules& rules, const Catalog& catalog)
-      : rules_(&rules), catalog_(&catalog), wave_(state_store_, rules, transitions_) {}
+      : rules_(&rules), catalog_(&catalog), transaction_(state_store_, rules, transitions_) {}
   Fold(const Fold&) = delete;
   Fold& operator=(const Fold&) = delete;
   ~Fold() = default;
@@ -29,8 +29,8 @@ class Fold {
   // Makes the attempted record the head, and fires the timers that it made due.
   void accept(const Record& record);
   // Both, for a record that applied when it was written, under these same rules. It returns whether
-  // it applied again. A MachineError spoils the state. `likely` may be the addressed resource.
-  bool redo(const Record& record, Resource* likely);
+  // it applied again. A MachineError spoils the state. `hint` may be the addressed resource.
+  bool redo(const Record& record, Resource* hint);
   // After `accept`: gives the resources that have no machine here their recorded transitions.
   void apply_recorded(std::span<const Transition> recorded);
   // Fires the timers that are due by then, without a record. For a copy that is then thrown away.
@@ -39,10 +39,10 @@ class Fold {
   // All that is folded after `save` can be undone, until the matching `release`.
   [[nodiscard]] Transaction::Savepoint save();
   void release() {
-    wave_.release();
+    transaction_.release();
     expire_keys();
   }
-  void roll_back(Transaction::Savepoint savepoint) { wave_.roll_back(savepoint); }
+  void roll_back(Transaction::Savepoint savepoint) { transaction_.roll_back(savepoint); }
 
   // The net transitions since the last `attempt`, `redo` or `advance` began.
   [[nodiscard]] std::span<const Transition> transitions() const { return transitions_; }
@@ -56,42 +56,43 @@ class Fold {
   // Settles and restates each resource, whose state was reached under other rules.
   void reevaluate_all(Stamp stamp);
   // Of what is attempted from now on.
-  void log_rows(detail::RowLog* rows) { wave_.log_rows(rows); }
+  void log_rows(detail::RowLog* rows) { transaction_.log_rows(rows); }
 
  private:
-  Outcome try_apply(const Record& record, Transaction::UndoMode care);
-  bool redo_in_wave(const Record& record);
-  void move_head(const Record& record);
+  Outcome try_apply(const Record& record, Transaction::UndoMode undo_mode);
+  bool redo_in_transaction(const Record& record);
+  void advance_head(const Record& record);
   // Not while the time may yet be rolled back.
   void expire_keys() {
-    if (!wave_.has_savepoint()) state_store_.idempotency_keys.expire(state_store_.time);
+    if (!transaction_.has_savepoint()) state_store_.idempotency_keys.expire(state_store_.time);
   }
-  Outcome act(const Record& record);
-  Outcome create(const Record& record);
-  Outcome send(Resource& resource, const Record& record);
+  Outcome apply(const Record& record);
+  Outcome apply_create(const Record& record);
+  Outcome apply_event(Resource& resource, const Record& record);
   [[nodiscard]] Outcome refusal(const Resource& resource, const Catalog::Entry& event) const;
-  Outcome link(Resource& resource, const Record& record);
-  void report(Resource& resource, const Record& record);
-  void cover(Resource* resource, const Record& record);
-  void remember_key(const Record& record);
+  Outcome apply_link(Resource& resource, const Record& record);
+  void apply_reported(Resource& resource, const Record& record);
+  void apply_coverage(Resource* resource, const Record& record);
+  void apply_key(const Record& record);
   bool step(Resource& resource, const Catalog::Entry& event, std::string_view payload,
             const Context& context);
-  void finish_wave();
+  void finish_transaction();
   [[noreturn]] void undo_and_rethrow();
 
-  void fire_due(Stamp limit);
-  void fire_all_at(Stamp now, std::size_t first_transition);
-  void fire(Resource& resource, std::size_t timer, Stamp now);
-  void drop(Resource& resource, std::size_t timer, Stamp now, std::string_view cause);
+  void fire_due_timers(Stamp limit);
+  void fire_timers_at(Stamp now, std::size_t first_transition);
+  void fire_timer(Resource& resource, std::size_t timer, Stamp now);
+  void drop_timer(Resource& resource, std::size_t timer, Stamp now, std::string_view cause);
 
   const Rules* rules_;
   const Catalog* catalog_;
   StateStore state_store_;
   std::vector<Transition> transitions_;
-  Transaction wave_;
+  Transaction transaction_;
   Decoder decoder_;
-  std::size_t own_transitions_ = 0;  // where the record's begin, after those of earlier timers
-  Resource* addressed_ = nullptr;    // by the record that was attempted
+  std::size_t first_record_transition_ =
+      0;                        // where the record's begin, after those of earlier timers
+  Resource* target_ = nullptr;  // by the record that was attempted
   std::vector<Transaction::ChangedResource> changed_;
 };
 

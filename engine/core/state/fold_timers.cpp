@@ -17,7 +17,7 @@ std::size_t earliest_timer(Resource& resource) {
   const auto timer_names = resource.machine->timers;
   std::size_t earliest = timers.size();
   for (std::size_t timer = 0; timer < timers.size(); ++timer) {
-    if (timers[timer].spent || timers[timer].deadline != resource.queued) continue;
+    if (timers[timer].has_fired || timers[timer].deadline != resource.scheduled_deadline) continue;
     if (earliest == timers.size() || timer_names[timer] < timer_names[earliest]) earliest = timer;
   }
   return earliest;
@@ -25,63 +25,64 @@ std::size_t earliest_timer(Resource& resource) {
 
 }  // namespace
 
-void Fold::fire_due(Stamp limit) {
+void Fold::fire_due_timers(Stamp limit) {
   if (limit.timing == Timing::unknown) return;
   for (auto next = state_store_.next_deadline(); next && next->time <= limit.time;
        next = state_store_.next_deadline()) {
-    fire_all_at({.time = std::max(next->time, state_store_.time), .timing = limit.timing},
-                transitions_.size());
+    fire_timers_at({.time = std::max(next->time, state_store_.time), .timing = limit.timing},
+                   transitions_.size());
   }
 }
 
-void Fold::fire_all_at(Stamp now, std::size_t first_transition) {
-  const bool had_some = transitions_.size() > first_transition;
+void Fold::fire_timers_at(Stamp now, std::size_t first_transition) {
+  const bool had_transitions = transitions_.size() > first_transition;
   std::set<std::pair<Incarnation, std::size_t>> fired;
-  std::size_t waves = 0;
+  std::size_t timer_count = 0;
   for (auto next = state_store_.next_deadline(); next && next->time <= now.time;
        next = state_store_.next_deadline()) {
     Resource& resource = *state_store_.find(next->resource);
     const std::size_t timer = earliest_timer(resource);
     if (fired.emplace(resource.incarnation, timer).second) {
-      fire(resource, timer, now);
+      fire_timer(resource, timer, now);
     } else {
-      drop(resource, timer, now, "it was set again for a time that had come");
+      drop_timer(resource, timer, now, "it was set again for a time that had come");
     }
-    ++waves;
+    ++timer_count;
   }
-  if (had_some || waves > 1) keep_net(transitions_, first_transition);
+  if (had_transitions || timer_count > 1) coalesce_transitions(transitions_, first_transition);
 }
 
 // Always undoably, since that it threw may be what was recorded.
-void Fold::fire(Resource& resource, std::size_t timer, Stamp now) {
-  const std::size_t kept = transitions_.size();
-  wave_.begin(now, Transaction::UndoMode::undoable);
+void Fold::fire_timer(Resource& resource, std::size_t timer, Stamp now) {
+  const std::size_t first_transition = transitions_.size();
+  transaction_.begin(now, Transaction::UndoMode::undoable);
   try {
     try {
       detail::Instance& instance =
-          wave_.touch(resource, {.timer = state_store_.pool_of(resource).timer(timer)});
-      instance.timers()[timer].spent = true;
-      instance.fire(timer, wave_.context(resource));
-      finish_wave();
+          transaction_.touch(resource, {.timer = state_store_.pool_of(resource).timer(timer)});
+      instance.timers()[timer].has_fired = true;
+      instance.fire(timer, transaction_.context(resource));
+      finish_transaction();
     } catch (...) {
       undo_and_rethrow();
     }
   } catch (const MachineError& error) {
-    transitions_.resize(kept);
-    drop(resource, timer, now, error.what());
+    transitions_.resize(first_transition);
+    drop_timer(resource, timer, now, error.what());
   }
 }
 
 // No row runs here, so that no timer can block the others.
-void Fold::drop(Resource& resource, std::size_t timer, Stamp now, std::string_view cause) {
-  wave_.begin(now, Transaction::UndoMode::undoable);
+void Fold::drop_timer(Resource& resource, std::size_t timer, Stamp now, std::string_view cause) {
+  transaction_.begin(now, Transaction::UndoMode::undoable);
   detail::Instance& instance =
-      wave_.touch(resource, {.timer = state_store_.pool_of(resource).timer(timer)});
-  instance.timers()[timer].spent = true;
-  wave_.reporter().add_caveat(instance, fmt::format("fault: the timer {} was dropped: {}",
-                                                    resource.machine->timers[timer], cause));
-  wave_.conclude();
-  wave_.keep(&changed_);
+      transaction_.touch(resource, {.timer = state_store_.pool_of(resource).timer(timer)});
+  instance.timers()[timer].has_fired = true;
+  transaction_.status_updater().add_engine_note(
+      instance,
+      fmt::format("fault: the timer {} was dropped: {}", resource.machine->timers[timer], cause));
+  transaction_.update_statuses();
+  transaction_.commit(&changed_);
 }
 
 }  // namespace recount::core

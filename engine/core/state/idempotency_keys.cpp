@@ -8,8 +8,8 @@ const IdempotencyRecord* IdempotencyKeys::find(std::string_view key, Time now) c
                                                                     : &found->second->second;
 }
 
-void IdempotencyKeys::add(IdempotencyRecord receipt, Time now) {
-  const Dated& added = by_age_.emplace_back(now, std::move(receipt));
+void IdempotencyKeys::add(IdempotencyRecord record, Time now) {
+  const TimedRecord& added = by_age_.emplace_back(now, std::move(record));
   by_key_.erase(added.second.key);
   by_key_.emplace(added.second.key, &added);
 }
@@ -25,9 +25,9 @@ void IdempotencyKeys::drop_oldest() {
 }
 
 // An expired key may have been used again.
-void IdempotencyKeys::unindex(const Dated& dated) {
-  const auto found = by_key_.find(dated.second.key);
-  if (found != by_key_.end() && found->second == &dated) by_key_.erase(found);
+void IdempotencyKeys::unindex(const TimedRecord& timed) {
+  const auto found = by_key_.find(timed.second.key);
+  if (found != by_key_.end() && found->second == &timed) by_key_.erase(found);
 }
 
 }  // namespace recount::core

@@ -39,7 +39,7 @@ class IdempotencyKeys {
 
   [[nodiscard]] const IdempotencyRecord* find(std::string_view key, Time now) const;
   // Each must be no earlier than the one before.
-  void add(IdempotencyRecord receipt, Time now);
+  void add(IdempotencyRecord record, Time now);
   void drop_newest();
   void expire(Time now) {
     while (!by_age_.empty() && has_expired(by_age_.front(), now)) drop_oldest();
@@ -47,22 +47,22 @@ class IdempotencyKeys {
 
   void save(auto& archive) const { archive(std::vector(by_age_.begin(), by_age_.end())); }
   void load(auto& archive) {
-    std::vector<Dated> all;
+    std::vector<TimedRecord> all;
     archive(all);
-    for (auto& [time, receipt] : all) add(std::move(receipt), time);
+    for (auto& [time, record] : all) add(std::move(record), time);
   }
 
  private:
-  using Dated = std::pair<Time, IdempotencyRecord>;
+  using TimedRecord = std::pair<Time, IdempotencyRecord>;
 
-  static bool has_expired(const Dated& dated, Time now) {
-    return now > later_by(dated.first, lifetime);
+  static bool has_expired(const TimedRecord& timed, Time now) {
+    return now > later_by(timed.first, lifetime);
   }
   void drop_oldest();
-  void unindex(const Dated& dated);
+  void unindex(const TimedRecord& timed);
 
-  std::deque<Dated> by_age_;  // which never moves them, so that the index can point into them
-  std::map<std::string_view, const Dated*> by_key_;
+  std::deque<TimedRecord> by_age_;  // which never moves them, so that the index can point into them
+  std::map<std::string_view, const TimedRecord*> by_key_;
 };
 
 }  // namespace recount::core

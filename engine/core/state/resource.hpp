@@ -26,33 +26,33 @@ struct Relations : detail::RelationsBase {
 };
 
 // What a replay seldom reads. It comes first, so that the rest is next to the instance.
-struct Bookkeeping {
+struct ColdFields {
   Time created{};
-  Sequence changed{};         // a live engine's last record that changed it in any way
-  Time queued = Time::max();  // its earliest deadline, as the world has it
+  Sequence changed{};                     // a live engine's last record that changed it in any way
+  Time scheduled_deadline = Time::max();  // its earliest deadline, as the world has it
 };
 
 // It lives in a Population, with its instance straight after it.
-struct Resource : Bookkeeping, detail::Node {
+struct Resource : ColdFields, detail::ResourceBase {
   bool is_present = false;  // in the world
   std::uint16_t pool = 0;
   std::uint32_t handle_epoch = 0;  // see detail::Ref
-  std::uint32_t touched = 0;       // its position in the wave under way, from 1
+  std::uint32_t touch_number = 0;  // its position in the wave under way, from 1
   Incarnation incarnation{};
   Sequence version{};  // the last record addressed to it
 
   [[nodiscard]] const Relations& relations() const {
     static const Relations nothing;
-    return family != nullptr ? static_cast<const Relations&>(*family) : nothing;
+    return relations_base != nullptr ? static_cast<const Relations&>(*relations_base) : nothing;
   }
   [[nodiscard]] Relations& mutable_relations() {
-    if (family == nullptr) family = std::make_unique<Relations>();
-    return static_cast<Relations&>(*family);
+    if (relations_base == nullptr) relations_base = std::make_unique<Relations>();
+    return static_cast<Relations&>(*relations_base);
   }
 
   [[nodiscard]] std::span<Resource* const> parents() const {
-    return family != nullptr ? static_cast<const Relations&>(*family).parents
-                             : std::span<Resource* const>();
+    return relations_base != nullptr ? static_cast<const Relations&>(*relations_base).parents
+                                     : std::span<Resource* const>();
   }
   [[nodiscard]] const detail::Children& children() const { return relations().children; }
   [[nodiscard]] const std::vector<Link>& links() const { return relations().links; }

@@ -29,7 +29,7 @@ ResourcePool::ResourcePool(std::string name, const Definition* machine, std::uin
 }
 
 ResourcePool::~ResourcePool() {
-  each_slot([](Resource& resource) {
+  for_each_slot([](Resource& resource) {
     if (resource.instance != nullptr) std::destroy_at(resource.instance);
     std::destroy_at(&resource);
   });
@@ -69,7 +69,7 @@ Resource& ResourcePool::allocate() {
   return resource;
 }
 
-void ResourcePool::give_back(Resource& resource) {
+void ResourcePool::deallocate(Resource& resource) {
   if (resource.instance != nullptr) std::destroy_at(resource.instance);
   resource = {};
   free_.push_back(&resource);

@@ -28,11 +28,11 @@ class ResourcePool {
 
   // With a new instance, or else an empty recorded status.
   [[nodiscard]] Resource& allocate();
-  void give_back(Resource& resource);
+  void deallocate(Resource& resource);
 
   // Visits those that are in the world, in no useful order.
   void for_each(auto visit) const {
-    each_slot([&](Resource& resource) {
+    for_each_slot([&](Resource& resource) {
       if (resource.is_present) visit(resource);
     });
   }
@@ -48,7 +48,7 @@ class ResourcePool {
     std::size_t used = 0;
   };
 
-  void each_slot(auto visit) const {
+  void for_each_slot(auto visit) const {
     for (const Block& block : blocks_) {
       for (std::size_t slot = 0; slot < block.used; ++slot) {
         visit(*std::launder(reinterpret_cast<Resource*>(block.memory.get() + slot * slot_size_)));

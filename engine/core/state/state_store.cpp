@@ -12,85 +12,87 @@
 namespace recount::core {
 
 std::size_t StateStore::ByName::hash(const Name& name) {
-  const TextHash of;
+  const StringHash of;
   return of(name.name) + 3 * of(name.space) + 5 * of(name.kind);
 }
 
 Resource* StateStore::find(const Name& name) const {
-  const auto found = named_.find(name);
-  return found == named_.end() ? nullptr : *found;
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : *found;
 }
 
 std::vector<Resource*> StateStore::sorted_by_name() const {
-  std::vector<Resource*> all(named_.begin(), named_.end());
+  std::vector<Resource*> all(by_name_.begin(), by_name_.end());
   std::ranges::sort(all, {}, &Resource::name);
   return all;
 }
 
 // In memory they are nearly in that order already.
 std::vector<Resource*> StateStore::sorted_by_incarnation() const {
-  std::vector<std::pair<Incarnation, Resource*>> aged;
-  aged.reserve(size());
-  for (const auto& pool : populations_) {
-    pool->for_each([&](Resource& resource) { aged.emplace_back(resource.incarnation, &resource); });
+  std::vector<std::pair<Incarnation, Resource*>> keyed;
+  keyed.reserve(size());
+  for (const auto& pool : pools_) {
+    pool->for_each(
+        [&](Resource& resource) { keyed.emplace_back(resource.incarnation, &resource); });
   }
-  if (!std::ranges::is_sorted(aged)) std::ranges::sort(aged);
-  std::vector<Resource*> all(aged.size());
-  std::ranges::transform(aged, all.begin(), [](const auto& entry) { return entry.second; });
+  if (!std::ranges::is_sorted(keyed)) std::ranges::sort(keyed);
+  std::vector<Resource*> all(keyed.size());
+  std::ranges::transform(keyed, all.begin(), [](const auto& entry) { return entry.second; });
   return all;
 }
 
 const ResourcePool* StateStore::pool_of(const Definition& machine) const {
-  const auto found = std::ranges::find(populations_, &machine, &ResourcePool::machine);
-  return found == populations_.end() ? nullptr : found->get();
+  const auto found = std::ranges::find(pools_, &machine, &ResourcePool::machine);
+  return found == pools_.end() ? nullptr : found->get();
 }
 
 ResourcePool& StateStore::pool(std::string_view name, const Definition* machine) {
-  for (const auto& pool : populations_) {
+  for (const auto& pool : pools_) {
     if (machine != nullptr ? pool->machine() == machine : pool->name() == name) return *pool;
   }
-  if (populations_.size() > std::numeric_limits<std::uint16_t>::max())
+  if (pools_.size() > std::numeric_limits<std::uint16_t>::max())
     throw DamageError("it has too many machines");
-  const auto number = static_cast<std::uint16_t>(populations_.size());
-  return *populations_.emplace_back(
+  const auto number = static_cast<std::uint16_t>(pools_.size());
+  return *pools_.emplace_back(
       std::make_unique<ResourcePool>(std::string(name), machine, number, strings));
 }
 
 PackedStatus StateStore::packed_status_of(const Resource& resource) const {
   if (resource.machine == nullptr) return *resource.relations().recorded;
   const detail::Instance& instance = *resource.instance;
-  PackedStatus sheet{.states = std::vector<StringId>(resource.machine->regions),
-                     .header = instance.header,
-                     .entries = {instance.entries.span().begin(), instance.entries.span().end()}};
+  PackedStatus packed{.states = std::vector<StringId>(resource.machine->regions),
+                      .header = instance.header,
+                      .entries = {instance.entries.span().begin(), instance.entries.span().end()}};
   for (detail::StateSet rest = instance.states; rest != 0; rest &= rest - 1) {
     const auto state = static_cast<std::size_t>(std::countr_zero(rest));
-    sheet.states[resource.machine->states[state].region] = pool_of(resource).state(state);
+    packed.states[resource.machine->states[state].region] = pool_of(resource).state(state);
   }
-  return sheet;
+  return packed;
 }
 
 bool StateStore::insert(Resource& resource) {
-  if (resources_.contains(resource.incarnation) || !named_.insert(&resource).second) return false;
-  resources_.insert(&resource);
+  if (by_incarnation_.contains(resource.incarnation) || !by_name_.insert(&resource).second)
+    return false;
+  by_incarnation_.insert(&resource);
   resource.is_present = true;
-  if (size() > guesses_.size()) reserve(size());
-  remember(resource);
-  requeue(resource);
+  if (size() > cache_.size()) reserve(size());
+  add_to_cache(resource);
+  reschedule(resource);
   return true;
 }
 
 void StateStore::extract(Resource& resource) {
-  queue(resource, Time::max());
-  named_.erase(&resource);
-  resources_.erase(&resource);
+  schedule(resource, Time::max());
+  by_name_.erase(&resource);
+  by_incarnation_.erase(&resource);
   resource.is_present = false;
 }
 
 void StateStore::reserve(std::size_t resources) {
-  resources_.reserve(resources);
-  named_.reserve(resources);
-  guesses_.assign(std::bit_ceil(resources), nullptr);
-  for (Resource* resource : resources_) remember(*resource);
+  by_incarnation_.reserve(resources);
+  by_name_.reserve(resources);
+  cache_.assign(std::bit_ceil(resources), nullptr);
+  for (Resource* resource : by_incarnation_) add_to_cache(*resource);
 }
 
 std::vector<Link> StateStore::exchange_links(Resource& child, std::vector<Link> links) {
@@ -111,19 +113,19 @@ std::vector<Link> StateStore::exchange_links(Resource& child, std::vector<Link> 
 Resource* StateStore::resolve(const Link& link) const {
   if (link.parent != Incarnation::none) return find(link.parent);
   Resource* named = find(link.name);
-  const bool namesake =
+  const bool uid_differs =
       named != nullptr && !named->uid().empty() && !link.uid.empty() && named->uid() != link.uid;
-  return namesake ? nullptr : named;
+  return uid_differs ? nullptr : named;
 }
 
-std::vector<Resource*> StateStore::awaiting(const Resource& parent) const {
+std::vector<Resource*> StateStore::children_linked_to(const Resource& parent) const {
   std::vector<Resource*> children;
   const auto linked = linked_by_name_.find(parent.name);
   if (linked == linked_by_name_.end()) return children;
-  const auto leads_here = [&](const Link& link) { return resolve(link) == &parent; };
+  const auto resolves_to_parent = [&](const Link& link) { return resolve(link) == &parent; };
   for (const Incarnation incarnation : linked->second) {
     Resource* child = find(incarnation);
-    if (std::ranges::any_of(child->links(), leads_here)) children.push_back(child);
+    if (std::ranges::any_of(child->links(), resolves_to_parent)) children.push_back(child);
   }
   return children;
 }
@@ -154,21 +156,21 @@ bool StateStore::would_close_cycle(const Resource& child, const Resource& parent
   return false;
 }
 
-void StateStore::requeue_timers(Resource& resource) {
+void StateStore::reschedule_timers(Resource& resource) {
   Time earliest = Time::max();
-  for (const auto& [deadline, spent] : resource.instance->timers()) {
-    if (deadline && !spent) earliest = std::min(earliest, *deadline);
+  for (const auto& [deadline, has_fired] : resource.instance->timers()) {
+    if (deadline && !has_fired) earliest = std::min(earliest, *deadline);
   }
-  queue(resource, earliest);
+  schedule(resource, earliest);
 }
 
 // The last time that there is never comes.
-void StateStore::queue(Resource& resource, Time deadline) {
-  if (deadline == resource.queued) return;
-  auto entry = resource.queued != Time::max()
-                   ? deadlines_.extract({resource.queued, resource.incarnation})
+void StateStore::schedule(Resource& resource, Time deadline) {
+  if (deadline == resource.scheduled_deadline) return;
+  auto entry = resource.scheduled_deadline != Time::max()
+                   ? deadlines_.extract({resource.scheduled_deadline, resource.incarnation})
                    : decltype(deadlines_)::node_type();
-  resource.queued = deadline;
+  resource.scheduled_deadline = deadline;
   if (deadline == Time::max()) return;
   if (entry.empty()) return static_cast<void>(deadlines_.insert({deadline, resource.incarnation}));
   entry.value().time = deadline;
@@ -177,20 +179,20 @@ void StateStore::queue(Resource& resource, Time deadline) {
 
 // Seldom enough that its cost, which grows with the resources, is spread over as many new texts.
 void StateStore::sweep_unused_strings() {
-  constexpr std::size_t few = 1000;
-  if (strings.size() < 2 * texts_kept_ + size() + few) return;
+  constexpr std::size_t slack = 1000;
+  if (strings.size() < 2 * strings_after_sweep_ + size() + slack) return;
   std::vector<bool> used = strings.pinned();
-  const auto keep = [&](StringId id) { used[static_cast<std::size_t>(id)] = true; };
-  for (Resource* resource : resources_) {
-    const PackedStatus sheet = packed_status_of(*resource);
-    for (const StringId id : {sheet.header.reason, sheet.header.message}) keep(id);
-    for (const StatusEntry& cell : sheet.entries) {
-      for (const StringId id : {cell.name, cell.reason, cell.message}) keep(id);
+  const auto mark_used = [&](StringId id) { used[static_cast<std::size_t>(id)] = true; };
+  for (Resource* resource : by_incarnation_) {
+    const PackedStatus packed = packed_status_of(*resource);
+    for (const StringId id : {packed.header.reason, packed.header.message}) mark_used(id);
+    for (const StatusEntry& entry : packed.entries) {
+      for (const StringId id : {entry.name, entry.reason, entry.message}) mark_used(id);
     }
-    if (resource->instance != nullptr) keep(resource->instance->engine_notes);
+    if (resource->instance != nullptr) mark_used(resource->instance->engine_notes);
   }
   strings.sweep(used);
-  texts_kept_ = strings.size();
+  strings_after_sweep_ = strings.size();
 }
 
 }  // namespace recount::core

@@ -35,29 +35,26 @@ class StateStore {
   };
 
   [[nodiscard]] Resource* find(Incarnation incarnation) const {
-    Resource* likely = probe_cache(incarnation);
-    if (likely != nullptr && likely->is_present && likely->incarnation == incarnation)
-      return likely;
-    const auto found = resources_.find(incarnation);
-    return found == resources_.end() ? nullptr : *found;
+    Resource* hint = probe_cache(incarnation);
+    if (hint != nullptr && hint->is_present && hint->incarnation == incarnation) return hint;
+    const auto found = by_incarnation_.find(incarnation);
+    return found == by_incarnation_.end() ? nullptr : *found;
   }
   // Quicker still, but it may be null, another resource, or one that has gone.
   [[nodiscard]] Resource* probe_cache(Incarnation incarnation) const {
-    return guesses_[number(incarnation) & (guesses_.size() - 1)];
+    return cache_[number(incarnation) & (cache_.size() - 1)];
   }
   [[nodiscard]] Resource* find(const Name& name) const;
-  [[nodiscard]] std::size_t size() const { return resources_.size(); }
+  [[nodiscard]] std::size_t size() const { return by_incarnation_.size(); }
   // These two sort.
   [[nodiscard]] std::vector<Resource*> sorted_by_name() const;
   [[nodiscard]] std::vector<Resource*> sorted_by_incarnation() const;
 
   [[nodiscard]] const ResourcePool& pool_of(const Resource& resource) const {
-    return *populations_[resource.pool];
+    return *pools_[resource.pool];
   }
   [[nodiscard]] const ResourcePool* pool_of(const Definition& machine) const;
-  [[nodiscard]] const std::vector<std::unique_ptr<ResourcePool>>& pools() const {
-    return populations_;
-  }
+  [[nodiscard]] const std::vector<std::unique_ptr<ResourcePool>>& pools() const { return pools_; }
   // Adds it if it is new.
   [[nodiscard]] ResourcePool& pool(std::string_view name, const Definition* machine);
 
@@ -72,7 +69,7 @@ class StateStore {
   bool insert(Resource& resource);
   void extract(Resource& resource);
   // Of one that is not in the world.
-  void destroy(Resource& resource) { populations_[resource.pool]->give_back(resource); }
+  void destroy(Resource& resource) { pools_[resource.pool]->deallocate(resource); }
   void reserve(std::size_t resources);
 
   // Returns the links that it had. The edges are the caller's business.
@@ -80,14 +77,15 @@ class StateStore {
   // The resource that the link leads to now, if any.
   [[nodiscard]] Resource* resolve(const Link& link) const;
   // Those with a link by name that leads to `parent`, in order of incarnation.
-  [[nodiscard]] std::vector<Resource*> awaiting(const Resource& parent) const;
+  [[nodiscard]] std::vector<Resource*> children_linked_to(const Resource& parent) const;
   static void attach(Resource& child, Resource& parent);
   static void detach(Resource& child, Resource& parent);
   [[nodiscard]] static bool would_close_cycle(const Resource& child, const Resource& parent);
 
   // To be called whenever a resource's timers may have changed.
-  void requeue(Resource& resource) {
-    if (resource.machine != nullptr && !resource.machine->timers.empty()) requeue_timers(resource);
+  void reschedule(Resource& resource) {
+    if (resource.machine != nullptr && !resource.machine->timers.empty())
+      reschedule_timers(resource);
   }
   [[nodiscard]] std::optional<Deadline> next_deadline() const {
     return deadlines_.empty() ? std::nullopt : std::optional(*deadlines_.begin());
@@ -132,19 +130,19 @@ class StateStore {
     bool operator()(const auto& one, const auto& other) const { return of(one) == of(other); }
   };
 
-  void remember(Resource& resource) {
-    guesses_[number(resource.incarnation) & (guesses_.size() - 1)] = &resource;
+  void add_to_cache(Resource& resource) {
+    cache_[number(resource.incarnation) & (cache_.size() - 1)] = &resource;
   }
-  void requeue_timers(Resource& resource);
-  void queue(Resource& resource, Time deadline);
+  void reschedule_timers(Resource& resource);
+  void schedule(Resource& resource, Time deadline);
 
-  std::vector<std::unique_ptr<ResourcePool>> populations_;
-  boost::unordered_flat_set<Resource*, ByIncarnation, ByIncarnation> resources_;
-  std::vector<Resource*> guesses_{nullptr};  // a power of two of them
-  boost::unordered_flat_set<Resource*, ByName, ByName> named_;
+  std::vector<std::unique_ptr<ResourcePool>> pools_;
+  boost::unordered_flat_set<Resource*, ByIncarnation, ByIncarnation> by_incarnation_;
+  std::vector<Resource*> cache_{nullptr};  // a power of two of them
+  boost::unordered_flat_set<Resource*, ByName, ByName> by_name_;
   std::map<Name, std::set<Incarnation>> linked_by_name_;
   std::set<Deadline> deadlines_;
-  std::size_t texts_kept_ = 0;  // by the last sweep
+  std::size_t strings_after_sweep_ = 0;  // by the last sweep
 };
 
 }  // namespace recount::core

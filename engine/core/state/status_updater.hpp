@@ -19,32 +19,33 @@ class StatusUpdater : private Report {
 
   // Runs the machine's `report` and stamps its conditions. `before` are the states that it had, and
   // none if it is new.
-  void restate(Resource& resource, detail::StateSet before, const Cause& cause, const Stamp& stamp);
+  void update_status(Resource& resource, detail::StateSet before, const Cause& cause,
+                     const Stamp& stamp);
 
-  // The note shows from the next `restate` on, until the next event.
-  void add_caveat(detail::Instance& instance, const std::string& text);
+  // The note shows from the next `update_status` on, until the next event.
+  void add_engine_note(detail::Instance& instance, const std::string& text);
 
  private:
   friend class recount::Report;
 
   void diff_states(detail::StateSet before);
-  void report_caveats();
+  void report_engine_notes();
   void stamp_draft();
-  void settle_condition();
+  void finish_condition();
   StatusEntry& find_or_insert(Category category, StringId name);
-  void take_back(StatusEntry& cell);
+  void revert_entry(StatusEntry& entry);
   void drop_unreported();
-  void point_at_cells(std::ptrdiff_t next);
+  void seek_entry(std::ptrdiff_t next);
 
   StateStore* state_store_;
-  Differ differ_;
-  std::vector<StatusEntry> rearranged_;
+  StatusDiffer differ_;
+  std::vector<StatusEntry> scratch_entries_;
   // These are about the resource in hand.
   Resource* resource_ = nullptr;
   std::size_t first_transition_ = 0;
   std::int64_t now_ = absent;
   Health readiness_{};
-  bool open_is_new_ = false;
+  bool condition_is_new_ = false;
 };
 
 }  // namespace recount::core

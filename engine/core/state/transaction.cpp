@@ -9,7 +9,7 @@
 namespace recount::core {
 namespace {
 
-using FewResources = boost::container::small_vector<Resource*, 4>;
+using ResourceList = boost::container::small_vector<Resource*, 4>;
 
 const void* summary_of(const Resource& resource) {
   return resource.instance != nullptr ? resource.instance->summary() : nullptr;
@@ -17,27 +17,30 @@ const void* summary_of(const Resource& resource) {
 
 }  // namespace
 
-class Transaction::Parents final : public detail::ParentSink {
+class Transaction::ParentNotifier final : public detail::ParentSink {
  public:
-  Parents(Transaction& wave, const Resource& child) : wave_(&wave), child_(&child) {}
+  ParentNotifier(Transaction& transaction, const Resource& child)
+      : transaction_(&transaction), child_(&child) {}
 
-  void hear(const void* before, const void* after) const override {
+  void notify(const void* before, const void* after) const override {
     for (Resource* parent : child_->parents())
-      wave_->tell(*parent, *child_, {.name = child_->name, .before = before, .after = after});
+      transaction_->notify_parent(*parent, *child_,
+                                  {.name = child_->name, .before = before, .after = after});
   }
 
  private:
-  Transaction* wave_;
+  Transaction* transaction_;
   const Resource* child_;
 };
 
 detail::Instance& Transaction::touch(Resource& resource, Cause cause) {
   detail::Instance& instance = *resource.instance;
-  if (resource.touched == 0) {
-    const bool saves = care_ == UndoMode::undoable && &resource != inserted_;
-    touches_.emplace_back(&resource, saves ? instance.clone() : nullptr, instance.states, cause);
-    resource.touched = static_cast<std::uint32_t>(touches_.size());
-    ++unsettled_;
+  if (resource.touch_number == 0) {
+    const bool needs_copy = undo_mode_ == UndoMode::undoable && &resource != inserted_;
+    touches_.emplace_back(&resource, needs_copy ? instance.clone() : nullptr, instance.states,
+                          cause);
+    resource.touch_number = static_cast<std::uint32_t>(touches_.size());
+    ++incomplete_count_;
   }
   return instance;
 }
@@ -55,9 +58,9 @@ bool Transaction::insert(Resource& resource) {
   return true;
 }
 
-void Transaction::adopt_awaiting(Resource& inserted) {
-  for (Resource* child : state_store_->awaiting(inserted)) join(*child, inserted);
-  if (inserted.machine != nullptr) settle(inserted.touched - 1);
+void Transaction::attach_waiting_children(Resource& inserted) {
+  for (Resource* child : state_store_->children_linked_to(inserted)) attach_child(*child, inserted);
+  if (inserted.machine != nullptr) run_to_completion(inserted.touch_number - 1);
 }
 
 void Transaction::relink(Resource& child, std::vector<Link> links) {
@@ -65,20 +68,21 @@ void Transaction::relink(Resource& child, std::vector<Link> links) {
   on_undo([this, &child, old = state_store_->exchange_links(child, std::move(links))] {
     state_store_->exchange_links(child, old);
   });
-  FewResources wanted;
+  ResourceList wanted;
   for (const Link& link : child.links()) {
     if (Resource* parent = state_store_->resolve(link)) wanted.push_back(parent);
   }
-  for (Resource* parent : FewResources(child.parents().begin(), child.parents().end())) {
-    if (std::ranges::find(wanted, parent) == wanted.end()) part(child, *parent);
+  for (Resource* parent : ResourceList(child.parents().begin(), child.parents().end())) {
+    if (std::ranges::find(wanted, parent) == wanted.end()) detach_child(child, *parent);
   }
   for (Resource* parent : wanted) {
     if (std::ranges::find(child.parents(), parent) != child.parents().end()) continue;
     if (!StateStore::would_close_cycle(child, *parent)) {
-      join(child, *parent);
+      attach_child(child, *parent);
     } else if (child.machine != nullptr) {
-      reporter_.add_caveat(touch(child), "its link to " + to_string(parent->name) +
-                                             " was dropped, since it would close a cycle");
+      status_updater_.add_engine_note(
+          touch(child),
+          "its link to " + to_string(parent->name) + " was dropped, since it would close a cycle");
     }
   }
 }
@@ -90,7 +94,7 @@ void Transaction::remove(Resource& resource) {
     StateStore::detach(child, resource);
     on_undo([&child, &resource] { StateStore::attach(child, resource); });
   }
-  leaving_ = removed_.emplace_back(&resource);
+  removing_ = removed_.emplace_back(&resource);
   state_store_->extract(resource);
   on_undo([this] {
     state_store_->insert(*removed_.back());
@@ -98,41 +102,44 @@ void Transaction::remove(Resource& resource) {
   });
 }
 
-void Transaction::join(Resource& child, Resource& parent) {
+void Transaction::attach_child(Resource& child, Resource& parent) {
   StateStore::attach(child, parent);
   on_undo([&child, &parent] { StateStore::detach(child, parent); });
-  tell(parent, child,
-       {.name = child.name,
-        .after = summary_of(child),
-        .created = &child == inserted_ ? std::optional(child.origin) : std::nullopt});
+  notify_parent(parent, child,
+                {.name = child.name,
+                 .after = summary_of(child),
+                 .created = &child == inserted_ ? std::optional(child.origin) : std::nullopt});
 }
 
-void Transaction::part(Resource& child, Resource& parent) {
+void Transaction::detach_child(Resource& child, Resource& parent) {
   StateStore::detach(child, parent);
   on_undo([&child, &parent] { StateStore::attach(child, parent); });
-  tell(parent, child, {.name = child.name, .before = summary_of(child)});
+  notify_parent(parent, child, {.name = child.name, .before = summary_of(child)});
 }
 
-void Transaction::tell(Resource& parent, const Resource& child, const detail::ChildUpdate& news) {
+void Transaction::notify_parent(Resource& parent, const Resource& child,
+                                const detail::ChildUpdate& update) {
   if (parent.machine == nullptr || child.machine == nullptr) return;
   const auto events = parent.machine->events;
   const auto event = std::ranges::find(events, child.machine, &detail::EventType::child);
   if (event == events.end()) return;
   // A parent cannot refuse, so whether a row took the news is of no interest.
   touch(parent, {.child = child.incarnation})
-      .tell(static_cast<std::size_t>(event - events.begin()), news, context(parent));
+      .send_child_update(static_cast<std::size_t>(event - events.begin()), update, context(parent));
 }
 
 void Transaction::cascade() {
-  while (unsettled_ > 0) {
+  while (incomplete_count_ > 0) {
     // Most cascades are a chain, in which the one that is left is the one that was touched last.
-    settle(unsettled_ == 1 && !touches_.back().settled ? touches_.size() - 1 : lowest_unsettled());
+    run_to_completion(incomplete_count_ == 1 && !touches_.back().is_complete ? touches_.size() - 1
+                                                                             : next_to_complete());
   }
 }
 
 // The first unsettled resource that no other unsettled one could still send news to.
-std::size_t Transaction::lowest_unsettled() const {
-  auto waiting = touches_ | std::views::filter([](const Touch& touch) { return !touch.settled; });
+std::size_t Transaction::next_to_complete() const {
+  auto waiting =
+      touches_ | std::views::filter([](const Touch& touch) { return !touch.is_complete; });
   std::set<const Resource*> above;
   std::vector<const Resource*> frontier;
   for (const Touch& touch : waiting) frontier.push_back(touch.resource);
@@ -145,74 +152,75 @@ std::size_t Transaction::lowest_unsettled() const {
   }
   const auto lowest = std::ranges::find_if(
       waiting, [&](const Touch& touch) { return !above.contains(touch.resource); });
-  return lowest->resource->touched - 1;
+  return lowest->resource->touch_number - 1;
 }
 
-void Transaction::settle(std::size_t position) {
-  touches_[position].settled = true;
-  --unsettled_;
+void Transaction::run_to_completion(std::size_t position) {
+  touches_[position].is_complete = true;
+  --incomplete_count_;
   Resource& resource = *touches_[position].resource;
-  const Parents parents(*this, resource);
-  resource.instance->settle(context(resource), resource.parents().empty() ? nullptr : &parents);
+  const ParentNotifier parents(*this, resource);
+  resource.instance->run_to_completion(context(resource),
+                                       resource.parents().empty() ? nullptr : &parents);
 }
 
 bool Transaction::changed_nothing() const {
   return touches_.front().resource->instance->same_as(*touches_.front().before);
 }
 
-void Transaction::conclude() {
-  if (leaving_ != nullptr && leaving_->machine != nullptr) {
+void Transaction::update_statuses() {
+  if (removing_ != nullptr && removing_->machine != nullptr) {
     // Its states go; what else it had is of no more use.
-    const PackedStatus last = state_store_->packed_status_of(*leaving_);
-    diff({.states = last.states}, {}, {.resource = leaving_->incarnation, .stamp = stamp_},
+    const PackedStatus last = state_store_->packed_status_of(*removing_);
+    diff({.states = last.states}, {}, {.resource = removing_->incarnation, .stamp = stamp_},
          *transitions_);
   }
   for (const Touch& touch : touches_) {
     running_ = touch.resource;
-    reporter_.restate(*touch.resource, touch.states, touch.cause, stamp_);
+    status_updater_.update_status(*touch.resource, touch.states, touch.cause, stamp_);
   }
 }
 
-void Transaction::keep(std::vector<ChangedResource>* changed) {
+void Transaction::commit(std::vector<ChangedResource>* changed) {
   for (Touch& touch : touches_) {
-    touch.resource->touched = 0;
-    state_store_->requeue(*touch.resource);
+    touch.resource->touch_number = 0;
+    state_store_->reschedule(*touch.resource);
     if (changed != nullptr) changed->emplace_back(touch.resource, touch.cause);
-    if (savepoints_ > 0 && touch.before) kept_.push_back(std::move(touch));
+    if (savepoints_ > 0 && touch.before) committed_touches_.push_back(std::move(touch));
   }
   touches_.clear();
-  unsettled_ = 0;
+  incomplete_count_ = 0;
   if (savepoints_ == 0) undo_steps_.clear();
 }
 
 void Transaction::undo() {
   for (Touch& touch : touches_) {
-    touch.resource->touched = 0;
-    if (touch.before) touch.resource->instance->become(std::move(*touch.before));
+    touch.resource->touch_number = 0;
+    if (touch.before) touch.resource->instance->restore_from(std::move(*touch.before));
   }
   touches_.clear();
-  unsettled_ = 0;
+  incomplete_count_ = 0;
   undo_steps_from(first_step_);
 }
 
 Transaction::Savepoint Transaction::save() {
-  forget_removed();  // a host that only ever batches has no other moment for it
+  destroy_removed();  // a host that only ever batches has no other moment for it
   ++savepoints_;
-  return {.instances = kept_.size(), .steps = undo_steps_.size()};
+  return {.instances = committed_touches_.size(), .steps = undo_steps_.size()};
 }
 
 void Transaction::release() {
   if (--savepoints_ > 0) return;
-  kept_.clear();
+  committed_touches_.clear();
   undo_steps_.clear();
 }
 
 // The instances go first, while every resource that had one still exists.
 void Transaction::roll_back(Savepoint savepoint) {
-  for (; kept_.size() > savepoint.instances; kept_.pop_back()) {
-    Resource& resource = *kept_.back().resource;
-    resource.instance->become(std::move(*kept_.back().before));
-    if (resource.is_present) state_store_->requeue(resource);
+  for (; committed_touches_.size() > savepoint.instances; committed_touches_.pop_back()) {
+    Resource& resource = *committed_touches_.back().resource;
+    resource.instance->restore_from(std::move(*committed_touches_.back().before));
+    if (resource.is_present) state_store_->reschedule(resource);
   }
   undo_steps_from(savepoint.steps);
   release();

@@ -23,13 +23,13 @@ TEST(Codec, WritesVarintsAndLengths) {
             "a\x02");
 }
 
-TEST(Codec, ReadsBackTheExtremes) {
+TEST(Codec, RoundTripsExtremeValues) {
   for (const Time time : {Time::min(), Time(), Time::max()})
     EXPECT_EQ(decode<Time>(encode(time)), time);
   EXPECT_EQ(decode<Sequence>(encode(Sequence::last)), Sequence::last);
 }
 
-TEST(Codec, RefusesWhatNoEncoderWrites) {
+TEST(Codec, RejectsMalformedBytes) {
   EXPECT_THROW(std::ignore = decode<bool>("\x07"), DamageError);
   EXPECT_THROW(std::ignore = decode<Truth>("\x03"), DamageError);
   EXPECT_THROW(std::ignore = decode<std::uint8_t>("\xAC\x02"), DamageError);
@@ -55,24 +55,24 @@ TEST(Codec, TheBranchlessVarintReadsEveryLength) {
   }
 }
 
-std::string normal(std::string_view text) {
+std::string normalized(std::string_view text) {
   const std::optional<Time> time = parse_time(text);
   return time ? format_time(*time) : "no time";
 }
 
 TEST(Time, ReadsAnyFractionAndOffset) {
-  EXPECT_EQ(normal("2026-01-31T10:00:05Z"), "2026-01-31T10:00:05Z");
-  EXPECT_EQ(normal("2026-01-31 10:00:05.5"), "2026-01-31T10:00:05.500Z");
-  EXPECT_EQ(normal("2026-01-31T23:30:05.000000001-01:30"), "2026-02-01T01:00:05.000000001Z");
-  EXPECT_EQ(normal("2026-01-31T10:00:05+0530"), "2026-01-31T04:30:05Z");
-  EXPECT_EQ(normal("2024-03-01T00:00:00.123456+02:00"), "2024-02-29T22:00:00.123456Z");
+  EXPECT_EQ(normalized("2026-01-31T10:00:05Z"), "2026-01-31T10:00:05Z");
+  EXPECT_EQ(normalized("2026-01-31 10:00:05.5"), "2026-01-31T10:00:05.500Z");
+  EXPECT_EQ(normalized("2026-01-31T23:30:05.000000001-01:30"), "2026-02-01T01:00:05.000000001Z");
+  EXPECT_EQ(normalized("2026-01-31T10:00:05+0530"), "2026-01-31T04:30:05Z");
+  EXPECT_EQ(normalized("2024-03-01T00:00:00.123456+02:00"), "2024-02-29T22:00:00.123456Z");
 }
 
-TEST(Time, TakesNoPlaceholderForATime) {
+TEST(Time, RejectsPlaceholdersAndMalformedTimes) {
   for (const char* text :
        {"", "<ts>", "0001-01-01T00:00:00Z", "1970-01-01T00:00:00Z", "2026-02-30T00:00:00Z",
         "2026-01-31T24:00:00Z", "2026-01-31T10:00:05+1", "2026-01-31T10:00:05Zed"}) {
-    EXPECT_EQ(normal(text), "no time") << text;
+    EXPECT_EQ(normalized(text), "no time") << text;
   }
 }
 

@@ -36,7 +36,7 @@ struct Everything {
   RECOUNT_FIELDS(flag, offset, truth, since, absent, delay, tally, unnamed, tree)
 };
 
-TEST(Schema, ExplainsTheBytesWithoutTheirCode) {
+TEST(Schema, DecodesFieldsWithoutTheStruct) {
   const Everything value{true,   -3,           Truth::no, Time(1s),  {},
                          2000ms, {{"a", 200}}, {{1, -1}}, {{{}, {}}}};
   const auto schema = decode<detail::Schema>(encode(schema_of<Everything>()));
@@ -47,7 +47,7 @@ TEST(Schema, ExplainsTheBytesWithoutTheirCode) {
   EXPECT_EQ(join(decode_fields("\x01", schema)), "bytes=1");
 }
 
-TEST(Schema, IsCheckedBeforeItIsTrusted) {
+TEST(Schema, ValidationRejectsBadNesting) {
   detail::Schema schema = schema_of<Unnamed>();
   schema.back().depth = 5;
   EXPECT_THROW(validate_schema(schema), DamageError);

@@ -32,7 +32,7 @@ struct Heated {
 };
 
 // The same without a new version.
-struct CarelesslyHeated {
+struct HeatedWithoutNewVersion {
   static constexpr Tag tag{"Heated", 1};
   int degrees = 0;
   std::string by;
@@ -92,12 +92,12 @@ constinit const Definition Kettle<Event, its_revision, boiling_point, cool, ItsD
 
 using First = Kettle<HeatedV1, 1, 100>;
 using AtAltitude = Kettle<Heated, 2, 90>;
-using Unraised = Kettle<HeatedV1, 1, 100, "Tepid">;
+using RenamedAtSameRevision = Kettle<HeatedV1, 1, 100, "Tepid">;
 using Renamed = Kettle<HeatedV1, 2, 100, "Tepid">;
 using Counting = Kettle<HeatedV1, 2, 100, "Cool", CountedWater>;
-using UnraisedCounting = Kettle<HeatedV1, 1, 100, "Cool", CountedWater>;
+using CountingAtSameRevision = Kettle<HeatedV1, 1, 100, "Cool", CountedWater>;
 using Upgraded = Kettle<HeatedV1, 2, 90, "Mild", UpgradedWater>;
-using Careless = Kettle<CarelesslyHeated, 2, 100>;
+using SameEventVersion = Kettle<HeatedWithoutNewVersion, 2, 100>;
 
 struct Cooling {
   static constexpr std::string_view kind = First::kind;
@@ -131,7 +131,7 @@ struct Evolution : testing::Test {
   }
 
   // Returns the message.
-  std::string refusal(const Rules& rules) {
+  std::string open_error(const Rules& rules) {
     const auto before = host.scratch.contents();
     try {
       host.reopen(rules);
@@ -145,7 +145,7 @@ struct Evolution : testing::Test {
   Host host{Rules::of<First>()};
 };
 
-TEST_F(Evolution, OtherRulesSayWhatTheyWouldHaveSaid) {
+TEST_F(Evolution, ReplayUnderNewRulesReportsTheDifferences) {
   const Rules rules = Rules::of<AtAltitude>();
   EXPECT_EQ(state(rules), "Boiling");
   EXPECT_EQ(state(rules, {"--recorded"}), "Cool");
@@ -185,19 +185,19 @@ TEST_F(Evolution, ARetryMayComeFromTheNextRelease) {
             first.sequence);
 }
 
-TEST_F(Evolution, AnEventsNewFieldNeedsANewVersion) {
-  EXPECT_THAT(refusal(Rules::of<Careless>()),
+TEST_F(Evolution, ANewEventFieldNeedsANewVersion) {
+  EXPECT_THAT(open_error(Rules::of<SameEventVersion>()),
               HasSubstr("version 1 of the event Heated of test.example/Kettle was written with "
                         "other fields (degrees: int); raise its version"));
 }
 
 TEST_F(Evolution, ANewFieldOfTheDataIsFilledFromTheEvents) {
-  EXPECT_THAT(refusal(Rules::of<UnraisedCounting>()), HasSubstr("so raise its revision"));
+  EXPECT_THAT(open_error(Rules::of<CountingAtSameRevision>()), HasSubstr("so raise its revision"));
   host.reopen(Rules::of<Counting>());
   EXPECT_EQ(host->find<Counting>("", "k")->data(), (CountedWater{.heatings = 2, .degrees = 96}));
 }
 
-TEST_F(Evolution, ARenamedStateKeepsItsOldNameInWhatWasRecorded) {
+TEST_F(Evolution, ARenamedStateKeepsItsOldNameInHistory) {
   host.reopen(Rules::of<Renamed>());
   const Handle<Renamed> kettle = host->find<Renamed>("", "k").value();
   EXPECT_TRUE(kettle.status().is_in("Tepid"));
@@ -211,20 +211,21 @@ TEST_F(Evolution, ANewerEventIsRefusedByName) {
   host.reopen(Rules::of<AtAltitude>());
   ASSERT_EQ(host->create<AtAltitude>("", "new").send(Heated{1, "me"}), Outcome::applied);
   host.close();
-  EXPECT_THAT(refusal(Rules::of<First>()),
+  EXPECT_THAT(open_error(Rules::of<First>()),
               HasSubstr("version 2 of the event Heated of test.example/Kettle"));
 }
 
 TEST_F(Evolution, AChangedTableNeedsANewRevision) {
-  EXPECT_THAT(refusal(Rules::of<Unraised>()),
+  EXPECT_THAT(open_error(Rules::of<RenamedAtSameRevision>()),
               HasSubstr("the table or the data of test.example/Kettle has changed"));
-  const ToolResult printed = run_tool({"replay", "-f", host.folder()}, Rules::of<Unraised>());
+  const ToolResult printed =
+      run_tool({"replay", "-f", host.folder()}, Rules::of<RenamedAtSameRevision>());
   EXPECT_EQ(printed.exit, 1);
   EXPECT_THAT(printed.out, HasSubstr("changed, at the same revision"));
 }
 
 TEST_F(Evolution, OnlyAWriterNeedsTheMachine) {
-  EXPECT_THAT(refusal(Rules::of<Ledger>()),
+  EXPECT_THAT(open_error(Rules::of<Ledger>()),
               HasSubstr("writing needs the machine test.example/Kettle"));
   EXPECT_EQ(state({}), "Cool");
   EXPECT_THAT(run_tool({"replay", "-f", host.folder()}).err,
@@ -250,27 +251,27 @@ TEST(Rules, TwoMachinesCannotShareAName) {
 struct PrunedEvolution : Evolution {
   PrunedEvolution() {
     host.reopen(Rules::of<First>());
-    stir<First>();
+    add_records_and_snapshot<First>();
     host.close();
     EXPECT_EQ(prune(host.folder(), {.through = Sequence{100}, .rules = Rules::of<First>()}).base,
               Sequence{100});
   }
 
   template <class Kind>
-  void stir() {
+  void add_records_and_snapshot() {
     const auto other = host->ensure<Kind>("", "other");
     for (int round = 0; round < 5000; ++round) other.post(HeatedV1{round % 2 == 0 ? 1 : -1});
     host->snapshot();
   }
 };
 
-TEST_F(PrunedEvolution, ABaseThatAMachineCannotTakeIsRefused) {
-  EXPECT_THAT(refusal(Rules::of<Counting>()),
+TEST_F(PrunedEvolution, ABaseThatAMachineCannotReadIsRefused) {
+  EXPECT_THAT(open_error(Rules::of<Counting>()),
               HasSubstr("its base has version 1 of the data of test.example/Kettle"));
-  EXPECT_THAT(refusal(Rules::of<Renamed>()), HasSubstr("list it in renamed_states"));
+  EXPECT_THAT(open_error(Rules::of<Renamed>()), HasSubstr("list it in renamed_states"));
 }
 
-TEST_F(PrunedEvolution, ABaseIsUpgradedAndJudgedByTheNewRules) {
+TEST_F(PrunedEvolution, ABaseIsUpgradedAndReevaluatedUnderTheNewRules) {
   const Rules rules = Rules::of<Upgraded>();
   host.reopen(rules);
   EXPECT_EQ(host->ensure<Upgraded>("", "k").data().degrees, 96);
@@ -294,7 +295,7 @@ TEST_F(PrunedEvolution, ANewCountdownStartsAtTheBase) {
 TEST_F(PrunedEvolution, ASnapshotOfEarlierRulesNeverBecomesTheBase) {
   const Rules rules = Rules::of<Upgraded>();
   host.reopen(rules);
-  stir<Upgraded>();
+  add_records_and_snapshot<Upgraded>();
   const std::string digest = host->digest();
   host.close();
   const Pruning pruned = prune(host.folder(), {.through = Sequence{5005}, .rules = rules});

@@ -20,8 +20,8 @@ struct Scripted {
   RECOUNT_FIELDS(script)
 };
 
-struct Parrot {
-  static constexpr std::string_view kind = "test.example/Parrot";
+struct Echo {
+  static constexpr std::string_view kind = "test.example/Echo";
   using Events = recount::Events<Scripted>;
   struct Data {
     std::string script;
@@ -31,12 +31,12 @@ struct Parrot {
   static const Definition definition;
 };
 
-void learn(Parrot::Data& data, const Scripted& event) { data.script = event.script; }
+void set_script(Echo::Data& data, const Scripted& event) { data.script = event.script; }
 
-struct ParrotMachine : Machine<Parrot> {
-  using Perched = State<"Perched">;
-  using initial_state = Regions<Perched>;
-  using transition_table = Table<Row<Perched, Scripted, Stay, learn>>;
+struct EchoMachine : Machine<Echo> {
+  using Idle = State<"Idle">;
+  using initial_state = Regions<Idle>;
+  using transition_table = Table<Row<Idle, Scripted, Stay, set_script>>;
 
   static void report(const Data& data, Report& report) {
     for (std::string_view rest = data.script; !rest.empty(); rest.remove_prefix(2)) {
@@ -48,15 +48,15 @@ struct ParrotMachine : Machine<Parrot> {
     }
   }
 };
-constinit const Definition Parrot::definition = define<ParrotMachine>();
+constinit const Definition Echo::definition = define<EchoMachine>();
 
 class Reporting : public testing::Test {
  protected:
   // The fields that changed.
-  std::vector<std::string> play(const std::string& script) {
+  std::vector<std::string> run_script(const std::string& script) {
     kit.advance(1s);
-    parrot.send(Scripted{script}).check();
-    const HistoryEntry last = parrot.history().back();
+    echo.send(Scripted{script}).check();
+    const HistoryEntry last = echo.history().back();
     std::vector<std::string> fields;
     fields.reserve(last.transitions.size());
     for (const auto& change : last.transitions) fields.push_back(change.field);
@@ -64,31 +64,31 @@ class Reporting : public testing::Test {
   }
   void TearDown() override { EXPECT_THAT(kit.replay_differences(), IsEmpty()); }
 
-  TestKit kit{Rules::of<Parrot>()};
-  Handle<Parrot> parrot = kit->create<Parrot>("", "polly", Scripted{"A1B0c1"});
+  TestKit kit{Rules::of<Echo>()};
+  Handle<Echo> echo = kit->create<Echo>("", "echo", Scripted{"A1B0c1"});
 };
 
-TEST_F(Reporting, AnotherOrderIsNoChange) {
-  const Status before = parrot.status();
-  EXPECT_THAT(play("c1B0A1"), IsEmpty());
-  EXPECT_EQ(parrot.status(), before);
+TEST_F(Reporting, ReorderingEntriesCausesNoTransition) {
+  const Status before = echo.status();
+  EXPECT_THAT(run_script("c1B0A1"), IsEmpty());
+  EXPECT_EQ(echo.status(), before);
 }
 
-TEST_F(Reporting, WhatIsWrittenTwiceKeepsTheLaterValue) {
-  const Status before = parrot.status();
-  EXPECT_THAT(play("A0c7B0A1c1"), IsEmpty());
-  EXPECT_EQ(parrot.status(), before);
-  EXPECT_THAT(play("A1B0c1c2"), ElementsAre("c"));
-  EXPECT_THAT(play("A1B0c2D1D0"),
+TEST_F(Reporting, AnEntryWrittenTwiceKeepsTheLaterValue) {
+  const Status before = echo.status();
+  EXPECT_THAT(run_script("A0c7B0A1c1"), IsEmpty());
+  EXPECT_EQ(echo.status(), before);
+  EXPECT_THAT(run_script("A1B0c1c2"), ElementsAre("c"));
+  EXPECT_THAT(run_script("A1B0c2D1D0"),
               UnorderedElementsAre("D", "D.observedGeneration", "D.lastTransitionTime"));
-  EXPECT_EQ(parrot.status().conditions.back().status, Truth::no);
+  EXPECT_EQ(echo.status().conditions.back().status, Truth::no);
 }
 
-TEST_F(Reporting, WhatIsLeftOutIsAbsent) {
-  EXPECT_THAT(play("B0"),
+TEST_F(Reporting, AnEntryThatIsNotReportedIsRemoved) {
+  EXPECT_THAT(run_script("B0"),
               UnorderedElementsAre("A", "A.observedGeneration", "A.lastTransitionTime", "c"));
-  EXPECT_EQ(parrot.status().conditions.size(), 1U);
-  EXPECT_EQ(parrot.status().count("c"), std::nullopt);
+  EXPECT_EQ(echo.status().conditions.size(), 1U);
+  EXPECT_EQ(echo.status().count("c"), std::nullopt);
 }
 
 }  // namespace

@@ -16,13 +16,13 @@ class Stepper;
 // All that an action or a guard may know besides its data and its event.
 class Context {
  public:
-  Context(const detail::Node& self, Stamp stamp, const Rules& rules,
+  Context(const detail::ResourceBase& self, Stamp stamp, const Rules& rules,
           std::vector<std::string_view>* refusing_guards, detail::RowLog* rows = nullptr)
       : self_(&self),
         stamp_(stamp),
         rules_(&rules),
         refusing_guards_(refusing_guards),
-        rows_(rows) {}
+        row_log_(rows) {}
 
   // The time of the event or, for a timer, its deadline.
   [[nodiscard]] Time now() const { return stamp_.time; }
@@ -44,8 +44,8 @@ class Context {
   // are those that this resource has been told of, the news in hand included.
   template <class Kind>
   void each_child(auto visit) const {
-    if (self_->family == nullptr) return;
-    for (const auto& [incarnation, child] : self_->family->children) {
+    if (self_->relations_base == nullptr) return;
+    for (const auto& [incarnation, child] : self_->relations_base->children) {
       if (child->machine != &Kind::definition) continue;
       visit(child->name, *static_cast<const typename Kind::Summary*>(child->instance->summary()));
     }
@@ -59,18 +59,18 @@ class Context {
     if (refusing_guards_ != nullptr) refusing_guards_->push_back(guard);
   }
   void note_row(std::size_t row) const {
-    if (rows_ != nullptr) [[unlikely]]
+    if (row_log_ != nullptr) [[unlikely]]
       log_row(row);
   }
   [[gnu::noinline]] void log_row(std::size_t row) const {
-    rows_->emplace_back(self_->machine, row);
+    row_log_->emplace_back(self_->machine, row);
   }
 
-  const detail::Node* self_;
+  const detail::ResourceBase* self_;
   Stamp stamp_;
   const Rules* rules_;
   std::vector<std::string_view>* refusing_guards_;
-  detail::RowLog* rows_;
+  detail::RowLog* row_log_;
 };
 
 }  // namespace recount

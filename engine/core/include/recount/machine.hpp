@@ -54,28 +54,28 @@ struct Machine {
 
 template <class Front>
 constexpr Definition define() {
-  if constexpr (detail::is_sound<Front>()) {
-    using Shape = detail::Layout<Front>;
+  if constexpr (detail::is_valid_machine<Front>()) {
+    using Layout = detail::TableLayout<Front>;
     using Data = typename Front::Kind::Data;
     constexpr auto& events = detail::event_types<typename Front::Kind::Events>;
-    constexpr bool takes_only_specs = std::ranges::all_of(
+    constexpr bool only_changes_spec = std::ranges::all_of(
         events,
         [](const detail::EventType& event) { return event.is_child || event.changes_spec; });
     return {.name = Front::Kind::kind,
             .revision = Front::revision,
             .stamping = Front::stamping,
-            .follows_spec = Front::follows_spec || takes_only_specs,
-            .regions = Shape::region_count,
-            .states = Shape::states,
+            .follows_spec = Front::follows_spec || only_changes_spec,
+            .regions = Layout::region_count,
+            .states = Layout::states,
             .events = events,
-            .timers = Shape::timers,
-            .rows = Shape::rows,
+            .timers = Layout::timers,
+            .rows = Layout::rows,
             .profiles = Front::profiles,
             .conditions = Front::conditions,
             .renamed_states = Front::renamed_states,
             .data_version = detail::version_of<Data>(),
             .oldest_data_version = detail::oldest_version<Data>(),
-            .data_schema = detail::event_schema<Data>,
+            .data_schema = detail::schema_of_version<Data>,
             .size = sizeof(detail::TypedInstance<Front>),
             .alignment = alignof(detail::TypedInstance<Front>),
             .make_at = [](void* place) -> detail::Instance* {

@@ -46,31 +46,31 @@ class Report : public States {
   // call on the report.
   class Stamps {
    public:
-    explicit Stamps(detail::StatusEntry& cell) : cell_(&cell) {}
+    explicit Stamps(detail::StatusEntry& entry) : entry_(&entry) {}
 
     // 0 means that it has none.
     Stamps observed_generation(std::optional<Generation> generation) const {
-      cell_->number = generation.value_or(detail::absent);
+      entry_->number = generation.value_or(detail::absent);
       return *this;
     }
     // The machine's Stamping still decides when it is taken.
     Stamps last_transition(std::optional<Time> time) const {
-      cell_->last_transition = time ? time->time_since_epoch().count() : detail::absent;
+      entry_->last_transition = time ? time->time_since_epoch().count() : detail::absent;
       return *this;
     }
 
    private:
-    detail::StatusEntry* cell_;
+    detail::StatusEntry* entry_;
   };
 
   [[gnu::always_inline]] Stamps condition(std::string_view type, Truth status,
                                           std::string_view reason = {},
                                           std::string_view message = {}) {
-    open_ = &next(Category::condition, type);
-    draft_ = {.name = open_->name,
+    open_condition_ = &next_entry(Category::condition, type);
+    draft_ = {.name = open_condition_->name,
               .status = status,
-              .reason = strings_->intern(reason, open_->reason),
-              .message = strings_->intern(message, open_->message)};
+              .reason = strings_->intern(reason, open_condition_->reason),
+              .message = strings_->intern(message, open_condition_->message)};
     return Stamps(draft_);
   }
   [[gnu::always_inline]] Stamps condition(std::string_view type, bool status,
@@ -85,21 +85,21 @@ class Report : public States {
   }
 
   [[gnu::always_inline]] void count(std::string_view name, std::int64_t value) {
-    set(next(Category::count, name), value);
+    set(next_entry(Category::count, name), value);
   }
-  void desired(std::int64_t replicas) { set(next(Category::desired, {}), replicas); }
+  void desired(std::int64_t replicas) { set(next_entry(Category::desired, {}), replicas); }
   // For an observed resource, whose generation the engine does not count.
   void generation(std::optional<Generation> generation) {
-    headline_.generation = generation.value_or(detail::absent);
+    header_.generation = generation.value_or(detail::absent);
   }
   // Unless this is called, the health follows the Ready condition, or is Unknown without one.
   void health(Health health, std::string_view reason = {}, std::string_view message = {}) {
-    headline_.has_health = true;
-    headline_.health = health;
-    headline_.reason = strings_->intern(reason, old_headline_->reason);
-    headline_.message = strings_->intern(message, old_headline_->message);
+    header_.has_health = true;
+    header_.health = health;
+    header_.reason = strings_->intern(reason, old_header_->reason);
+    header_.message = strings_->intern(message, old_header_->message);
   }
-  void note(std::string_view text) { set(next(Category::note, text), 1); }
+  void note(std::string_view text) { set(next_entry(Category::note, text), 1); }
 
   [[nodiscard]] bool under(const Profile& profile) const {
     return rules_->has_chosen(profile.name);
@@ -115,28 +115,28 @@ class Report : public States {
 
   // The cells are changed in place. Nearly every report has the same ones as the last, in the same
   // order. These are inlined since a literal name is then compared in an instruction or two.
-  [[gnu::always_inline]] detail::StatusEntry& next(Category category, std::string_view name) {
-    if (open_ != nullptr) close_condition();
+  [[gnu::always_inline]] detail::StatusEntry& next_entry(Category category, std::string_view name) {
+    if (open_condition_ != nullptr) close_condition();
     if (next_ != end_ && next_->category == category && strings_->is(next_->name, name))
       return *next_++;
-    return out_of_step(category, name);
+    return next_entry_slow(category, name);
   }
-  void set(detail::StatusEntry& cell, std::int64_t number) {
-    if (cell.number != number || number == detail::absent) change(cell, number);
+  void set(detail::StatusEntry& entry, std::int64_t number) {
+    if (entry.number != number || number == detail::absent) change(entry, number);
   }
 
   void close_condition();
-  detail::StatusEntry& out_of_step(Category category, std::string_view name);
-  void change(detail::StatusEntry& cell, std::int64_t number);
+  detail::StatusEntry& next_entry_slow(Category category, std::string_view name);
+  void change(detail::StatusEntry& entry, std::int64_t number);
 
   const Rules* rules_;
   detail::StringPool* strings_;
-  const detail::StatusHeader* old_headline_ = nullptr;
+  const detail::StatusHeader* old_header_ = nullptr;
   detail::StatusEntry* next_ = nullptr;
   detail::StatusEntry* end_ = nullptr;
-  detail::StatusEntry* open_ = nullptr;  // the condition that `draft_` is for
+  detail::StatusEntry* open_condition_ = nullptr;  // the condition that `draft_` is for
   detail::StatusEntry draft_;
-  detail::StatusHeader headline_;
+  detail::StatusHeader header_;
 };
 
 }  // namespace recount

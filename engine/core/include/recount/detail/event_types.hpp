@@ -22,7 +22,7 @@ constexpr std::uint32_t version_of() {
 
 // Reads an event, or data, of any of its versions, as the newest.
 template <class Event>
-Event read_event(std::uint32_t version, std::string_view bytes, Decoder& decoder) {
+Event decode_versioned(std::uint32_t version, std::string_view bytes, Decoder& decoder) {
   if constexpr (HasPrevious<Event>) {
     using Previous = typename Event::Previous;
     static_assert(version_of<Previous>() + 1 == version_of<Event>(),
@@ -31,7 +31,7 @@ Event read_event(std::uint32_t version, std::string_view bytes, Decoder& decoder
       static_assert(Previous::tag.name == Event::tag.name,
                     "recount: Previous must have the same name");
     if (version < Event::tag.version) {
-      return Event::upgrade(read_event<Previous>(version, bytes, decoder));
+      return Event::upgrade(decode_versioned<Previous>(version, bytes, decoder));
     }
   }
   return decoder.decode_all<Event>(bytes);
@@ -47,9 +47,9 @@ constexpr std::uint32_t oldest_version() {
 }
 
 template <class Event>
-Schema event_schema(std::uint32_t version) {
+Schema schema_of_version(std::uint32_t version) {
   if constexpr (HasPrevious<Event>) {
-    if (version < Event::tag.version) return event_schema<typename Event::Previous>(version);
+    if (version < Event::tag.version) return schema_of_version<typename Event::Previous>(version);
   }
   return schema_of<Event>();
 }
@@ -67,13 +67,13 @@ std::string encode_erased(const void* event) {
 template <class Event>
 void decode_erased(std::uint32_t version, std::string_view bytes, void* event) {
   Decoder decoder;
-  *static_cast<Event*>(event) = read_event<Event>(version, bytes, decoder);
+  *static_cast<Event*>(event) = decode_versioned<Event>(version, bytes, decoder);
 }
 
 template <class Event>
 constexpr EventType event_type() {
   if constexpr (ChildKind<Event>::value) {
-    return {.tag = {.name = label<Event>()},
+    return {.tag = {.name = part_name<Event>()},
             .is_child = true,
             .child = &ChildKind<Event>::type::definition};
   } else {
@@ -83,7 +83,7 @@ constexpr EventType event_type() {
             .oldest_version = oldest_version<Event>(),
             .encode = encode_erased<Event>,
             .decode = decode_erased<Event>,
-            .schema = event_schema<Event>,
+            .schema = schema_of_version<Event>,
             .identity = &Event::tag};
   }
 }

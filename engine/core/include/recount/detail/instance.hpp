@@ -25,9 +25,9 @@ using StateSet = std::uint64_t;
 
 struct Timer {
   std::optional<Time> deadline;
-  bool spent = false;  // it has fired for this deadline
+  bool has_fired = false;  // it has fired for this deadline
 
-  void serialize(auto& archive) { archive(deadline, spent); }
+  void serialize(auto& archive) { archive(deadline, has_fired); }
   bool operator==(const Timer&) const = default;
 };
 
@@ -41,7 +41,7 @@ struct ChildUpdate {
 
 class ParentSink {
  public:
-  virtual void hear(const void* before, const void* after) const = 0;
+  virtual void notify(const void* before, const void* after) const = 0;
 
  protected:
   ~ParentSink() = default;
@@ -61,23 +61,24 @@ class Instance {
 
   // These three take or give an instance of the same machine.
   [[nodiscard]] virtual std::unique_ptr<Instance> clone() const = 0;
-  virtual void become(Instance&& other) = 0;
+  virtual void restore_from(Instance&& other) = 0;
   // Compares data, states and timers.
   [[nodiscard]] virtual bool same_as(const Instance& other) const = 0;
 
   // Enters the initial states.
   virtual void start(const Context& context) = 0;
   // Under new rules: starts the countdowns that its states have gained, and stops those they lost.
-  virtual void adopt_countdowns(const Context& context) = 0;
+  virtual void sync_countdowns(const Context& context) = 0;
   // These three return whether a row took the event.
   virtual bool send(const StoredEvent& event, Decoder& decoder, const Context& context) = 0;
-  virtual bool tell(std::size_t event, const ChildUpdate& news, const Context& context) = 0;
+  virtual bool send_child_update(std::size_t event, const ChildUpdate& update,
+                                 const Context& context) = 0;
   virtual bool fire(std::size_t timer, const Context& context) = 0;
   // Runs the eventless rows until none matches, sets the timers that follow from the data, and then
   // publishes.
-  virtual void settle(const Context& context, const ParentSink* audience) = 0;
+  virtual void run_to_completion(const Context& context, const ParentSink* parents) = 0;
   // Brings the summary up to date, and tells the audience, if there is one, of any change.
-  virtual void refresh_summary(const ParentSink* audience) = 0;
+  virtual void refresh_summary(const ParentSink* parents) = 0;
 
   virtual void report(Report& report) const = 0;
   [[nodiscard]] virtual const void* data() const = 0;

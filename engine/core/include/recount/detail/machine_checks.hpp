@@ -130,18 +130,19 @@ constexpr bool check_guard() {
 template <class Timer, class Data>
 constexpr bool check_timer() {
   if constexpr (Countdown<Timer>) {
-    constexpr bool lasts = std::is_invocable_r_v<Duration, decltype(Timer::delay_of), const Data&>;
+    constexpr bool returns_duration =
+        std::is_invocable_r_v<Duration, decltype(Timer::delay_of), const Data&>;
     static_assert(
-        lasts,
+        returns_duration,
         "recount: After takes a function from (const Data&) to a duration; for a time, use At");
-    return lasts;
+    return returns_duration;
   } else if constexpr (Deadline<Timer>) {
-    constexpr bool is_due =
+    constexpr bool returns_time =
         std::is_invocable_r_v<std::optional<Time>, decltype(Timer::deadline_of), const Data&>;
-    static_assert(is_due,
+    static_assert(returns_time,
                   "recount: At takes a function from (const Data&) to std::optional<Time>; for a "
                   "duration, use After");
-    return is_due;
+    return returns_time;
   }
   return true;
 }
@@ -163,11 +164,11 @@ constexpr bool check_handled() {
   return has_row;
 }
 
-template <class Event, class Shape>
-constexpr bool check_heard() {
+template <class Event, class Layout>
+constexpr bool check_child_handled() {
   constexpr bool always =
-      !ChildKind<Event>::value || std::ranges::any_of(Shape::regions, [](StateSet region) {
-        return (region & ~Shape::template scope<Event>) == 0;
+      !ChildKind<Event>::value || std::ranges::any_of(Layout::regions, [](StateSet region) {
+        return (region & ~Layout::template states_handling<Event>) == 0;
       });
   static_assert(always,
                 "recount: a child's news would be lost; give this Child<> a row in every state of "
@@ -177,14 +178,14 @@ constexpr bool check_heard() {
 
 template <class Front, class... Event>
 constexpr bool check_generations() {
-  constexpr bool settled = Front::follows_spec || !(ChangesSpec<Event> || ...) ||
-                           (ObservesSpec<Event> || ...) ||
-                           ((ChangesSpec<Event> || ChildKind<Event>::value) && ...);
+  constexpr bool says_when_observed = Front::follows_spec || !(ChangesSpec<Event> || ...) ||
+                                      (ObservesSpec<Event> || ...) ||
+                                      ((ChangesSpec<Event> || ChildKind<Event>::value) && ...);
   static_assert(
-      settled,
+      says_when_observed,
       "recount: say when a new spec has been seen: add `static constexpr bool observes_spec = "
       "true;` to the events that show it, or `follows_spec` likewise to the machine");
-  return settled;
+  return says_when_observed;
 }
 
 template <class State, std::size_t regions>
@@ -198,32 +199,32 @@ constexpr bool check_state() {
   return regions == 1;
 }
 
-template <class Shape>
+template <class Layout>
 constexpr bool check_table() {
-  constexpr bool all_named = [] {
-    auto words = labels(typename Shape::Triggers{});
-    std::ranges::sort(words);
-    return std::ranges::adjacent_find(words) == words.end();
+  constexpr bool names_are_unique = [] {
+    auto trigger_names = part_names(typename Layout::Triggers{});
+    std::ranges::sort(trigger_names);
+    return std::ranges::adjacent_find(trigger_names) == trigger_names.end();
   }();
-  static_assert(all_named, "recount: two events or timers have one name; give each its own");
-  return all_named &&
+  static_assert(names_are_unique, "recount: two events or timers have one name; give each its own");
+  return names_are_unique &&
          []<class... Event, class... State>(mp::mp_list<Event...>, mp::mp_list<State...>) {
-           return (check_handled<Event, Shape::template scope<Event> != 0>() && ...) &&
-                  (check_heard<Event, Shape>() && ...) &&
-                  (check_state<State, Shape::regions_with(Shape::template bit<State>)>() && ...);
-         }(typename Shape::Declared{}, typename Shape::StateList{});
+           return (check_handled<Event, Layout::template states_handling<Event> != 0>() && ...) &&
+                  (check_child_handled<Event, Layout>() && ...) &&
+                  (check_state<State, Layout::regions_with(Layout::template bit<State>)>() && ...);
+         }(typename Layout::Declared{}, typename Layout::StateList{});
 }
 
 // The table as a whole is looked at only once its parts are sound.
 template <class Front>
-constexpr bool is_sound() {
+constexpr bool is_valid_machine() {
   using Kind = typename Front::Kind;
   constexpr bool parts = []<class... Event, class... Row>(Events<Event...>, mp::mp_list<Row...>) {
     return check_data<typename Kind::Data>() && check_summary<Front>() &&
            (check_event<Event>() && ...) && (check_row<Kind, Row>() && ...) &&
            check_generations<Front, Event...>();
   }(typename Kind::Events{}, typename Flat<typename Front::transition_table>::type{});
-  if constexpr (parts) return check_table<Layout<Front>>();
+  if constexpr (parts) return check_table<TableLayout<Front>>();
   return false;
 }
 

@@ -8,8 +8,8 @@
 
 namespace recount::detail {
 
-struct Node;
-using Children = std::map<Incarnation, Node*>;
+struct ResourceBase;
+using Children = std::map<Incarnation, ResourceBase*>;
 
 // The start of what only some resources have.
 struct RelationsBase {
@@ -19,11 +19,11 @@ struct RelationsBase {
 };
 
 // As much of a resource as its machine may see.
-struct Node {
+struct ResourceBase {
   Name name;
   const Definition* machine = nullptr;  // null if this build lacks it
   Instance* instance = nullptr;         // likewise
-  std::unique_ptr<RelationsBase> family;
+  std::unique_ptr<RelationsBase> relations_base;
   Origin origin{};
 };
 

@@ -28,7 +28,7 @@ struct SchemaNode {
     return std::array{"opaque",   "bool", "uint", "int",   "label", "text",  "time",
                       "duration", "opt",  "list", "array", "pair",  "struct"};
   }
-  static constexpr std::uint8_t deepest = 16;
+  static constexpr std::uint8_t max_depth = 16;
 
   std::uint8_t depth = 0;
   Form form{};

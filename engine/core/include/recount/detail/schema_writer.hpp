@@ -37,7 +37,7 @@ class SchemaWriter {
       schema_->emplace_back(depth_, form, std::string(name), size);
       return SchemaWriter(*schema_, static_cast<std::uint8_t>(depth_ + 1));
     };
-    if (depth_ == SchemaNode::deepest) {  // NOLINT(bugprone-branch-clone): only for some types
+    if (depth_ == SchemaNode::max_depth) {  // NOLINT(bugprone-branch-clone): only for some types
       add(Form::opaque);
     } else if constexpr (requires { typename Value::StoredAs; }) {
       describe<typename Value::StoredAs>(name);

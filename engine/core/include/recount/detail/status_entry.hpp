@@ -31,8 +31,8 @@ struct StatusEntry {
   std::int64_t number = absent;  // a condition's observedGeneration; 1 for a note
   std::int64_t last_transition = absent;
 
-  [[nodiscard]] bool is(Category its_sort, StringId its_name) const {
-    return name == its_name && category == its_sort;
+  [[nodiscard]] bool is(Category other_category, StringId other_name) const {
+    return name == other_name && category == other_category;
   }
 };
 
@@ -55,25 +55,25 @@ class StatusEntries {
   ~StatusEntries() = default;
 
   [[nodiscard]] std::span<const StatusEntry> span() const {
-    return {spill_ ? spill_.get() : near_.data(), size_};
+    return {heap_ ? heap_.get() : inline_.data(), size_};
   }
   [[nodiscard]] std::span<StatusEntry> span() {
-    return {spill_ ? spill_.get() : near_.data(), size_};
+    return {heap_ ? heap_.get() : inline_.data(), size_};
   }
 
   void assign(std::span<const StatusEntry> entries) {
     if (entries.size() != size_) {
       // NOLINTNEXTLINE(modernize-avoid-c-arrays)
-      spill_ =
-          entries.size() > near_.size() ? std::make_unique<StatusEntry[]>(entries.size()) : nullptr;
+      heap_ = entries.size() > inline_.size() ? std::make_unique<StatusEntry[]>(entries.size())
+                                              : nullptr;
       size_ = static_cast<std::uint32_t>(entries.size());
     }
     std::ranges::copy(entries, span().begin());
   }
 
  private:
-  std::unique_ptr<StatusEntry[]> spill_;  // NOLINT(modernize-avoid-c-arrays)
-  std::array<StatusEntry, 2> near_;
+  std::unique_ptr<StatusEntry[]> heap_;  // NOLINT(modernize-avoid-c-arrays)
+  std::array<StatusEntry, 2> inline_;
   std::uint32_t size_ = 0;
 };
 

@@ -37,7 +37,7 @@ decltype(auto) call(Data& data, const Event& event, const Context& context) {
 // The unqualified name, as the compiler spells it. It goes into messages, and is never stored.
 template <auto function>
 consteval std::string_view function_name() {
-  std::string_view name = spelling<function>();
+  std::string_view name = qualified_function_name<function>();
   name = name.substr(0, name.find('<'));
   return name.substr(name.find_last_of(":&") + 1);
 }
@@ -48,14 +48,14 @@ constexpr bool takes = std::is_base_of_v<OnOf<Row>, Event>;
 
 // Whether each row of the table runs in MSM. MSM's rows are tried before the array's, so a `Stay`
 // row runs in MSM too if it must be tried before one of MSM's rows.
-template <class Shape>
+template <class Layout>
 constexpr auto runs_in_msm = []<class... Row, class... Event>(mp::mp_list<Row...>,
                                                               mp::mp_list<Event...> events) {
   using Events = decltype(events);
   constexpr bool events_overlap =
       ((mp::mp_count_if_q<Events, mp::mp_bind_front<std::is_base_of, Event>>::value > 1) || ...);
   constexpr std::size_t count = sizeof...(Row);
-  constexpr std::array<StateSet, count> source{Shape::template bit<FromOf<Row>>...};
+  constexpr std::array<StateSet, count> source{Layout::template bit<FromOf<Row>>...};
   constexpr std::array<std::size_t, count> event{mp::mp_find<Events, OnOf<Row>>::value...};
   constexpr std::array<bool, count> is_then{std::is_same_v<OnOf<Row>, Then>...};
   constexpr std::array<bool, count> is_stay{std::is_same_v<ToOf<Row>, Stay>...};
@@ -69,23 +69,23 @@ constexpr auto runs_in_msm = []<class... Row, class... Event>(mp::mp_list<Row...
     if (in_msm.at(row)) sources |= source.at(row);
   }
   return in_msm;
-}(typename Shape::Rows{}, typename Shape::Triggers{});
+}(typename Layout::Rows{}, typename Layout::Triggers{});
 
 template <class Front>
 class Stepper {
-  using Shape = Layout<Front>;
+  using Layout = TableLayout<Front>;
   using Data = typename Front::Kind::Data;
 
   // A row, and its position in the table.
   template <class ItsRow, class Position>
   struct Numbered : ItsRow {
     static constexpr std::size_t position = Position::value;
-    static constexpr bool in_msm = runs_in_msm<Shape>[position];
+    static constexpr bool in_msm = runs_in_msm<Layout>[position];
   };
   template <class Row>
   using InMsm = mp::mp_bool<Row::in_msm>;
-  using Rows = mp::mp_transform<Numbered, typename Shape::Rows,
-                                mp::mp_iota<mp::mp_size<typename Shape::Rows>>>;
+  using Rows = mp::mp_transform<Numbered, typename Layout::Rows,
+                                mp::mp_iota<mp::mp_size<typename Layout::Rows>>>;
   using MsmRows = mp::mp_copy_if<Rows, InMsm>;
   using ArrayRows = mp::mp_remove_if<Rows, InMsm>;
 
@@ -143,16 +143,16 @@ class Stepper {
   static constexpr auto index_by_state(mp::mp_list<Row...> /*rows*/) {
     using Array = std::array<ArrayRow<Event>, sizeof...(Row)>;
     const Array unsorted{
-        ArrayRow<Event>{.source = Shape::template bit<FromOf<Row>>,
-                        .target = Shape::template bit<ToOf<Row>>,
+        ArrayRow<Event>{.source = Layout::template bit<FromOf<Row>>,
+                        .target = Layout::template bit<ToOf<Row>>,
                         .position = Row::position,
                         .run = try_row<Row::action, Row::guard, OnOf<Row>, Event>}...};
     struct {
       Array rows{};
-      std::array<std::size_t, Shape::state_count + 1> first{};
+      std::array<std::size_t, Layout::state_count + 1> first{};
     } index;
     std::size_t count = 0;
-    for (std::size_t state = 0; state < Shape::state_count; ++state) {
+    for (std::size_t state = 0; state < Layout::state_count; ++state) {
       for (const ArrayRow<Event>& row : unsorted) {
         if (row.source == StateSet{1} << state) index.rows.at(count++) = row;
       }
@@ -181,7 +181,7 @@ class Stepper {
   struct MsmAction {
     void operator()(const auto& event, auto& back, auto& /*source*/, auto& /*target*/) const {
       back.context->note_row(Row::position);
-      back.result = {.taken = true, .target = Shape::template bit<ToOf<Row>>};
+      back.result = {.taken = true, .target = Layout::template bit<ToOf<Row>>};
       run_action<Row::action, OnOf<Row>>(*back.data, event, *back.context);
     }
   };
@@ -199,7 +199,7 @@ class Stepper {
 
   // To MSM the machine has one region, and `step` gives it each real region's state in turn.
   struct MsmFront : boost::msm::front::state_machine_def<MsmFront> {
-    using initial_state = mp::mp_front<typename Shape::Initial>;
+    using initial_state = mp::mp_front<typename Layout::Initial>;
     // Reversed, since MSM tries the last row first.
     using transition_table = mp::mp_reverse<mp::mp_transform<MsmRow, MsmRows>>;
     // Without the first option MSM swallows exceptions. Without the second, it takes no more events
@@ -219,8 +219,8 @@ class Stepper {
   // order of the rows, so those numbers never leave this class.
   template <class Back>
   static constexpr auto msm_ids = []<class... State>(mp::mp_list<State...>) {
-    std::array<int, Shape::state_count> ids{};
-    ((ids.at(mp::mp_find<typename Shape::StateList, State>::value) =
+    std::array<int, Layout::state_count> ids{};
+    ((ids.at(mp::mp_find<typename Layout::StateList, State>::value) =
           boost::msm::back::get_state_id<typename Back::stt, State>::value),
      ...);
     return ids;
@@ -230,7 +230,7 @@ class Stepper {
   static Result step_msm(std::size_t state, Data& data, const Event& event,
                          const Context& context) {
     constexpr StateSet sources = []<class... Row>(mp::mp_list<Row...>) {
-      return ((takes<Row, Event> ? Shape::template bit<FromOf<Row>> : 0) | ... | StateSet{0});
+      return ((takes<Row, Event> ? Layout::template bit<FromOf<Row>> : 0) | ... | StateSet{0});
     }(MsmRows{});
     if constexpr (sources != 0) {
       if ((sources & StateSet{1} << state) != 0) {
@@ -260,7 +260,7 @@ class Stepper {
   static Step step(StateSet& states, Data& data, const Event& event, const Context& context) {
     Step step;
     StateSet next = states;
-    for (const StateSet region : Shape::regions) {
+    for (const StateSet region : Layout::regions) {
       const auto state = static_cast<std::size_t>(std::countr_zero(states & region));
       Result result = step_msm(state, data, event, context);
       if (!result.taken) result = step_array(state, data, event, context);

@@ -34,9 +34,9 @@ class StringPool {
     return text.empty() ? StringId::empty : find_or_add(text);
   }
   // Most text is the same as last time, and comparing is cheaper than searching.
-  [[nodiscard, gnu::always_inline]] StringId intern(std::string_view text, StringId likely) {
+  [[nodiscard, gnu::always_inline]] StringId intern(std::string_view text, StringId hint) {
     if (text.empty()) return StringId::empty;
-    return is(likely, text) ? likely : find_or_add(text);
+    return is(hint, text) ? hint : find_or_add(text);
   }
   // For a name that is declared in code. It is never swept away.
   StringId pin(std::string_view text) { return pin(intern(text)); }

@@ -62,7 +62,7 @@ struct ChildKind<Child<Kind>> : std::true_type {
 };
 
 template <class Part>
-constexpr std::string_view label() {
+constexpr std::string_view part_name() {
   if constexpr (ChildKind<Part>::value) {
     return ChildKind<Part>::type::kind;
   } else if constexpr (requires { Part::tag; }) {
@@ -76,7 +76,7 @@ constexpr std::string_view label() {
 
 // With its namespaces and template arguments.
 template <auto function>
-consteval std::string_view spelling() {
+consteval std::string_view qualified_function_name() {
   if (std::is_null_pointer_v<decltype(function)>) return {};
   std::string_view name = std::source_location::current().function_name();
   name = name.substr(name.find("function = ") + std::string_view("function = ").size());
@@ -85,12 +85,12 @@ consteval std::string_view spelling() {
 }
 
 template <class... Part>
-constexpr auto labels(mp::mp_list<Part...> /*parts*/) {
-  return std::array<std::string_view, sizeof...(Part)>{label<Part>()...};
+constexpr auto part_names(mp::mp_list<Part...> /*parts*/) {
+  return std::array<std::string_view, sizeof...(Part)>{part_name<Part>()...};
 }
 
 template <class Front>
-struct Layout {
+struct TableLayout {
   using Rows = typename Flat<typename Front::transition_table>::type;
   using Initial = typename Front::initial_state;
   using StateList =
@@ -112,7 +112,7 @@ struct Layout {
 
   // The states that have a row for the event.
   template <class Event>
-  static constexpr StateSet scope = []<class... Row>(mp::mp_list<Row...>) {
+  static constexpr StateSet states_handling = []<class... Row>(mp::mp_list<Row...>) {
     return ((std::is_same_v<OnOf<Row>, Event> ? bit<FromOf<Row>> : 0) | ... | StateSet{0});
   }(Rows{});
 
@@ -144,14 +144,15 @@ struct Layout {
                                 .region_states = regions.at(region_of(bit<State>))}...};
   }(StateList{});
 
-  static constexpr auto timers = labels(Timers{});
+  static constexpr auto timers = part_names(Timers{});
 
   static constexpr auto rows = []<class... Row>(mp::mp_list<Row...>) {
-    return std::array<RowType, sizeof...(Row)>{RowType{.from = label<FromOf<Row>>(),
-                                                       .event = label<OnOf<Row>>(),
-                                                       .to = label<ToOf<Row>>(),
-                                                       .action = spelling<Row::action>(),
-                                                       .guard = spelling<Row::guard>()}...};
+    return std::array<RowType, sizeof...(Row)>{
+        RowType{.from = part_name<FromOf<Row>>(),
+                .event = part_name<OnOf<Row>>(),
+                .to = part_name<ToOf<Row>>(),
+                .action = qualified_function_name<Row::action>(),
+                .guard = qualified_function_name<Row::guard>()}...};
   }(Rows{});
 };
 

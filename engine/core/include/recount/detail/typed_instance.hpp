@@ -15,19 +15,19 @@ namespace recount::detail {
 
 template <class Front>
 class TypedInstance final : public Instance {
-  using Shape = Layout<Front>;
+  using Layout = TableLayout<Front>;
   using Data = typename Front::Kind::Data;
   using Summary = SummaryOf<typename Front::Kind>;
   // An empty array would still take up room.
-  using Timers = std::conditional_t<Shape::timers.empty(), std::tuple<>,
-                                    std::array<Timer, Shape::timers.size()>>;
+  using Timers = std::conditional_t<Layout::timers.empty(), std::tuple<>,
+                                    std::array<Timer, Layout::timers.size()>>;
 
  public:
   [[nodiscard]] std::unique_ptr<Instance> clone() const override {
     return std::make_unique<TypedInstance>(*this);
   }
 
-  void become(Instance&& other) override { *this = static_cast<TypedInstance&&>(other); }
+  void restore_from(Instance&& other) override { *this = static_cast<TypedInstance&&>(other); }
 
   [[nodiscard]] bool same_as(const Instance& other) const override {
     const auto& typed = static_cast<const TypedInstance&>(other);
@@ -35,67 +35,70 @@ class TypedInstance final : public Instance {
   }
 
   void start(const Context& context) override {
-    mp::mp_for_each<typename Shape::Initial>(
-        [this]<class State>(const State&) { states |= Shape::template bit<State>; });
+    mp::mp_for_each<typename Layout::Initial>(
+        [this]<class State>(const State&) { states |= Layout::template bit<State>; });
     restart_countdowns(states, context);
   }
 
-  void adopt_countdowns(const Context& context) override { restart_countdowns(0, context); }
+  void sync_countdowns(const Context& context) override { restart_countdowns(0, context); }
 
   bool send(const StoredEvent& event, Decoder& decoder, const Context& context) override {
-    return with<typename Shape::Declared>(
+    return visit_type_at<typename Layout::Declared>(
         event.position, [&]<class Event>(std::type_identity<Event>) {
           if constexpr (ChildKind<Event>::value) {
             return false;
           } else {
-            return step(read_event<Event>(event.version, event.bytes, decoder), context);
+            return step(decode_versioned<Event>(event.version, event.bytes, decoder), context);
           }
         });
   }
 
-  bool tell(std::size_t event, const ChildUpdate& news, const Context& context) override {
-    return with<typename Shape::Declared>(event, [&]<class Event>(std::type_identity<Event>) {
-      if constexpr (ChildKind<Event>::value) {
-        const auto summary_of = [](const void* summary) {
-          return static_cast<const typename Event::Summary*>(summary);
-        };
-        return step(Event{news.name, summary_of(news.before), summary_of(news.after), news.created},
-                    context);
-      } else {
-        return false;
-      }
-    });
+  bool send_child_update(std::size_t event, const ChildUpdate& update,
+                         const Context& context) override {
+    return visit_type_at<typename Layout::Declared>(
+        event, [&]<class Event>(std::type_identity<Event>) {
+          if constexpr (ChildKind<Event>::value) {
+            const auto summary_of = [](const void* summary) {
+              return static_cast<const typename Event::Summary*>(summary);
+            };
+            return step(Event{update.name, summary_of(update.before), summary_of(update.after),
+                              update.created},
+                        context);
+          } else {
+            return false;
+          }
+        });
   }
 
   bool fire(std::size_t timer, const Context& context) override {
-    return with<typename Shape::Timers>(
+    return visit_type_at<typename Layout::Timers>(
         timer, [&]<class Event>(std::type_identity<Event>) { return step(Event{}, context); });
   }
 
-  void settle(const Context& context, const ParentSink* audience) override {
-    if constexpr (Shape::template scope<Then> != 0) {
-      constexpr int most_steps = 64;
+  void run_to_completion(const Context& context, const ParentSink* parents) override {
+    if constexpr (Layout::template states_handling<Then> != 0) {
+      constexpr int max_steps = 64;
       for (int steps = 0; step(Then{}, context); ++steps) {
-        if (steps == most_steps) throw std::logic_error("its Then rows never settle");
+        if (steps == max_steps) throw std::logic_error("its Then rows never settle");
       }
     }
-    each_timer([this]<class Event>(Event, Timer& timer) {
+    for_each_timer([this]<class Event>(Event, Timer& timer) {
       if constexpr (Deadline<Event>) {
-        const bool wanted = (states & Shape::template scope<Event>) != 0;
+        const bool wanted = (states & Layout::template states_handling<Event>) != 0;
         std::optional<Time> deadline;
         if (wanted) deadline = Event::deadline_of(data_);
         if (deadline != timer.deadline) timer = {.deadline = deadline};
       }
     });
-    refresh_summary(audience);
+    refresh_summary(parents);
   }
 
-  void refresh_summary(const ParentSink* audience) override {
+  void refresh_summary(const ParentSink* parents) override {
     if constexpr (!std::is_same_v<Summary, std::monostate>) {
-      Summary other = summarise();
+      Summary other = compute_summary();
       if (other == summary_) return;
       std::swap(other, summary_);
-      if (audience != nullptr) audience->hear(&other, &summary_);
+      if (parents != nullptr) parents->notify(&other, &summary_);
     }
   }
 
@@ -104,16 +107,16 @@ class TypedInstance final : public Instance {
   [[nodiscard]] const void* summary() const override { return &summary_; }
   void save_data(Encoder& encoder) const override { encoder(data_); }
   void load_data(std::uint32_t version, std::string_view bytes, Decoder& decoder) override {
-    data_ = read_event<Data>(version, bytes, decoder);
+    data_ = decode_versioned<Data>(version, bytes, decoder);
   }
   [[nodiscard]] std::span<Timer> timers() override {
-    if constexpr (!Shape::timers.empty()) return timers_;
+    if constexpr (!Layout::timers.empty()) return timers_;
     return {};
   }
 
  private:
   template <class List>
-  static bool with(std::size_t position, auto visit) {
+  static bool visit_type_at(std::size_t position, auto visit) {
     if constexpr (mp::mp_empty<List>::value) {
       return false;
     } else {
@@ -123,9 +126,9 @@ class TypedInstance final : public Instance {
     }
   }
 
-  void each_timer(auto visit) {
-    mp::mp_for_each<typename Shape::Timers>([&]<class Event>(Event event) {
-      visit(event, std::get<mp::mp_find<typename Shape::Timers, Event>::value>(timers_));
+  void for_each_timer(auto visit) {
+    mp::mp_for_each<typename Layout::Timers>([&]<class Event>(Event event) {
+      visit(event, std::get<mp::mp_find<typename Layout::Timers, Event>::value>(timers_));
     });
   }
 
@@ -137,23 +140,23 @@ class TypedInstance final : public Instance {
   }
 
   void restart_countdowns(StateSet entered, const Context& context) {
-    each_timer([&]<class Event>(Event, Timer& timer) {
+    for_each_timer([&]<class Event>(Event, Timer& timer) {
       if constexpr (Countdown<Event>) {
-        const StateSet scope = states & Shape::template scope<Event>;
-        if (scope == 0) {
+        const StateSet states_handling = states & Layout::template states_handling<Event>;
+        if (states_handling == 0) {
           timer = {};
-        } else if ((scope & entered) != 0 || !timer.deadline) {
+        } else if ((states_handling & entered) != 0 || !timer.deadline) {
           timer = {.deadline = later_by(context.now(), Event::delay_of(data_))};
         }
       }
     });
   }
 
-  [[nodiscard]] Summary summarise() const {
+  [[nodiscard]] Summary compute_summary() const {
     if constexpr (requires { Front::summary(data_); }) {
       return Front::summary(data_);
     } else {
-      return Front::summary(data_, States(Shape::states, states));
+      return Front::summary(data_, States(Layout::states, states));
     }
   }
 
