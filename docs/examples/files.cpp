@@ -1,11 +1,11 @@
-// A claim for a web site, over nested composites whose managed resources are real files:
+// A claim for a web site, made of nested composites whose managed resources are real files:
 //
 //   Site/home > XSite/home > File/index.html
 //                          > XAssets/home > File/style.css, File/logo.svg
 //
-// `files JOURNAL FOLDER TITLE` reconciles until nothing is left to do, and with no title takes the
-// site down. Between runs, try editing or deleting a file, putting a folder in its place, or making
-// it read-only and changing the title.
+// `files JOURNAL FOLDER TITLE` reconciles until there is nothing left to do. Without a title, it
+// deletes the site. Between runs, try editing or deleting a file, replacing a file with a folder,
+// or making a file read-only and changing the title.
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -20,6 +20,7 @@ namespace fs = std::filesystem;
 
 namespace {
 
+// The provider: it observes, creates, updates and deletes the file of each managed resource.
 class Files final : public Provider {
  public:
   explicit Files(fs::path folder) : folder_(std::move(folder)) { fs::create_directories(folder_); }
@@ -66,7 +67,7 @@ Name name_for(std::string_view kind, std::string_view name) {
   return {"files.example", std::string(kind), "", std::string(name)};
 }
 
-// Makes the child if it is missing, and brings its spec up to date. Repeating it changes nothing.
+// Creates the child if it is missing, and updates its spec. Calling it again changes nothing.
 template <class Kind, class Parent>
 void apply(Pass<Parent>& parent, const Name& name, const Parameters& parameters) {
   parent.engine.batch([&] {
@@ -82,7 +83,8 @@ void delete_children(const auto& pass) {
     child.handle.send(DeletionStarted{}).check();
 }
 
-// Claims and composites differ only in the children that they want.
+// Returns a reconciler for a claim or a composite. They differ only in `compose`, which creates the
+// children that the resource should have.
 template <class Kind>
 auto make_reconciler(void (*compose)(Pass<Kind>&)) {
   return [compose](Pass<Kind>& pass) {
@@ -146,7 +148,8 @@ int main(int argc, char** argv) try {
   runtime.reconcile<Claim>(make_reconciler(bind_site));
   runtime.reconcile<Composite>({.kind = "files.example/XSite"}, make_reconciler(compose_site));
   runtime.reconcile<Composite>({.kind = "files.example/XAssets"}, make_reconciler(compose_assets));
-  // A file's name is known before it is written, and it shows at once.
+  // A file's name is known before the file is written, and a new file is visible immediately, so
+  // creation needs no grace period.
   runtime.reconcile<Managed>(
       ManagedReconciler(files, {.deterministic_names = true, .creation_grace = {}}));
   runtime.run_until_idle();

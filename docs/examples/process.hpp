@@ -12,10 +12,12 @@
 #include <string>
 #include <system_error>
 
-// A child process that outlives the supervisor, and that the next one finds again.
+// A child process that outlives the supervisor, and that the next supervisor can find again.
 //
-// To start it and then record its pid would leave a stray after a crash between the two. So it is
-// known by a file, whose lock it inherits as it is born, and into which it writes its own pid.
+// If the supervisor started the process and then recorded its pid, a crash between those two steps
+// would leave an untracked process. So each process is identified by a file instead. The process
+// inherits a lock on the file when it starts, and writes its own pid into the file. The process is
+// running as long as the lock is held.
 class Process {
  public:
   explicit Process(std::filesystem::path file)
@@ -41,7 +43,7 @@ class Process {
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, descriptor_, 9);
     posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);  // with an empty mask of signals
+    posix_spawnattr_init(&attributes);  // the child gets an empty signal mask
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
     const int error =
         posix_spawn(nullptr, "/bin/sh", &actions, &attributes, arguments.data(), environ);
@@ -50,7 +52,7 @@ class Process {
     if (error != 0) throw std::system_error(error, std::generic_category(), command);
   }
 
-  // It does nothing to one that has not written its pid yet.
+  // Kills the process group. It does nothing if the process has not written its pid yet.
   void kill() const {
     if (pid_t pid = 0; std::ifstream(file_) >> pid && pid > 1) ::kill(-pid, SIGKILL);
   }

@@ -1,10 +1,10 @@
-// Keeps N processes running, on the machines for Deployments, ReplicaSets and Pods:
+// Keeps N processes running, using the built-in machines for Deployments, ReplicaSets and Pods:
 //
 //   supervisor FOLDER 3 'sleep 1000'
 //
-// Stop it in any way, at any moment, and the processes go on. Start it with another command, and it
-// rolls them over to that; with 0, it ends them. `recount timeline -f FOLDER/journal --follow`
-// shows it at work.
+// You can stop or kill the supervisor at any moment, and the processes keep running. Restart it
+// with another command to roll the processes over to that command, or with N = 0 to end them. To
+// watch it work, run `recount timeline -f FOLDER/journal --follow`.
 #include <csignal>
 #include <iostream>
 #include <thread>
@@ -30,13 +30,13 @@ Next reconcile_deployment(Pass<Deployment>& pass, const std::string& command) {
                                             .pod_template = pass.data.spec.pod_template}};
     const std::string name =
         "set-" + std::to_string(static_cast<std::uint32_t>(set.spec.pod_template));
-    // Together, so that no crash leaves a child without its parent.
+    // Create and link in one batch, so that a crash cannot leave a ReplicaSet without its parent.
     engine.batch([&] { engine.create<ReplicaSet>("", name, set).link(pass.handle).check(); });
   }
   for (const auto& [set, replicas] : step.resizes) {
     engine.find<ReplicaSet>("", set).value().send(Scaled{replicas}).check();
   }
-  return Next::done();  // its children's changes wake it for the next step
+  return Next::done();  // a change in a child triggers the next pass
 }
 
 Next reconcile_replica_set(Pass<ReplicaSet>& pass) {
@@ -56,7 +56,7 @@ Next reconcile_replica_set(Pass<ReplicaSet>& pass) {
   return Next::done();
 }
 
-// A Pod is durable before its process starts, and is removed only once that has ended.
+// A Pod is durable before its process starts, and is removed only after the process has ended.
 Next reconcile_pod(Pass<Pod>& pass, const std::filesystem::path& folder) {
   const Process process(folder / pass.name.name);
   if (!pass.data.deleting) {
@@ -83,7 +83,7 @@ int main(int argc, char** argv) try {
   const std::string command = argv[3];
   if (replicas < 0) throw UsageError("N cannot be negative");
 
-  // Before there are other threads, which inherit the mask.
+  // Block the signals before any other thread starts, so that every thread inherits the mask.
   sigset_t stop_signals;
   sigemptyset(&stop_signals);
   for (const int signal : {SIGINT, SIGTERM}) sigaddset(&stop_signals, signal);

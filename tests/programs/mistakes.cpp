@@ -1,4 +1,5 @@
-// A sound machine, and under each macro one mistake that must not compile.
+// A valid machine. Defining any one of the macros introduces a mistake that must not compile.
+// tests/CMakeLists.txt lists the error that each mistake must give.
 #include <recount/engine.hpp>
 #include <recount/machine.hpp>
 

@@ -12,22 +12,26 @@
 namespace recount::core {
 namespace {
 
+// Returns the index of a stored event among its machine's events. Throws VersionError if this build
+// cannot read the event.
 std::size_t find_event_position(const Catalog::Entry& event, std::string_view journal) {
   const auto events = event.definition->events;
   const auto found = std::ranges::find_if(events, [&](const detail::EventType& type) {
     return type.child == nullptr && type.tag.name == event.name;
   });
   if (found == events.end()) {
-    throw VersionError(fmt::format("{}: it has the event {} of {}, which this build lacks", journal,
-                                   event.name, event.machine));
+    throw VersionError(fmt::format("{}: the journal has the event {} of {}, which this build lacks",
+                                   journal, event.name, event.machine));
   }
   if (event.version < found->oldest_version || event.version > found->tag.version) {
-    throw VersionError(fmt::format(
-        "{}: it has version {} of the event {} of {}, and this build reads {} to {}{}", journal,
-        event.version, event.name, event.machine, found->oldest_version, found->tag.version,
-        event.version < found->oldest_version
-            ? "; keep the old struct as Previous, and write upgrade"
-            : ""));
+    throw VersionError(
+        fmt::format("{}: the journal has version {} of the event {} of {}, but this build reads "
+                    "only versions {} to {}{}",
+                    journal, event.version, event.name, event.machine, found->oldest_version,
+                    found->tag.version,
+                    event.version < found->oldest_version
+                        ? "; keep the old struct as Previous, and write an upgrade function"
+                        : ""));
   }
   if (!can_read(found->schema(event.version), event.schema)) {
     throw VersionError(fmt::format(

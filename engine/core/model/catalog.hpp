@@ -1,5 +1,7 @@
 #pragma once
 
+// Maps the names that are declared in code to the small numbers by which records refer to them.
+
 #include <array>
 #include <cstdint>
 #include <map>
@@ -17,9 +19,13 @@
 
 namespace recount::core {
 
+// The index of an entry in a journal's catalog.
 enum class CatalogId : std::uint32_t {};
 
-// The names declared in code that a journal uses, each matched with this build's code for it.
+// The machines, events, states and timers that a journal uses, each matched with this build's code
+// for it. Entries are only ever appended, so ids and references to entries stay valid.
+//
+// The catalog does no I/O (see storage/catalog_reader.hpp), and has no lock of its own.
 class Catalog {
  public:
   enum class Category : std::uint8_t { machine, event, state, timer };
@@ -29,14 +35,15 @@ class Catalog {
 
   struct Entry {
     Category category{};
-    std::string machine;  // the one that an event belongs to; otherwise empty
+    std::string machine;  // for an event, its machine; otherwise empty
     std::string name;
-    std::uint32_t version = 0;  // of an event
-    detail::Schema schema;      // likewise
+    std::uint32_t version = 0;  // only for an event
+    detail::Schema schema;      // only for an event
 
-    // Not stored. Set for a machine or an event, if this build has the machine.
+    // These two are not stored. They are set for a machine or an event, if this build has the
+    // machine.
     const Definition* definition = nullptr;
-    std::size_t event = 0;  // its position in the definition
+    std::size_t event = 0;  // the event's index in `definition->events`
 
     void serialize(auto& archive) { archive(category, machine, name, version, schema); }
   };
@@ -49,23 +56,24 @@ class Catalog {
 
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
 
-  // Throws DamageError unless there is such an entry, of that sort.
+  // Throws DamageError if there is no such entry, or if the entry is of another category.
   [[nodiscard]] const Entry& at(CatalogId id, Category category) const {
     const auto index = static_cast<std::size_t>(id);
     if (index >= entries_.size() || entries_[index]->category != category)
-      journal::ByteReader::fail("it uses a name that the catalog lacks");
+      journal::ByteReader::fail("it refers to a name that is not in the catalog");
     return *entries_[index];
   }
 
   // Whether the journal uses a machine that the rules lack.
   [[nodiscard]] bool has_unknown_machine() const { return has_unknown_machine_; }
 
-  // These add the entry if it is new.
+  // These three return the id of an entry, and add the entry if it is new.
   CatalogId machine(const Definition& machine);
   CatalogId event(const Definition& machine, std::size_t position);
   CatalogId name(Category category, std::string_view name);
 
-  // The encoding of the entries that were added since the last call, which the journal is to get.
+  // Returns the encoded entries that were added since the last call or `load`. The caller must
+  // write them to the journal no later than the first record that uses them.
   [[nodiscard]] std::vector<std::string> take_unwritten();
 
  private:
@@ -74,10 +82,12 @@ class Catalog {
   CatalogId find_or_add(const Key& key, const Definition* definition, std::size_t event);
   CatalogId add(Entry entry);
 
-  std::vector<std::unique_ptr<Entry>> entries_;  // which stay put, so that keys can point into them
-  boost::unordered_flat_map<const detail::EventType*, CatalogId> events_;  // that have been sent
+  // Each entry has its own allocation, because the keys of `ids_` point into the entries.
+  std::vector<std::unique_ptr<Entry>> entries_;
+  // A cache that spares each send a search of `ids_`.
+  boost::unordered_flat_map<const detail::EventType*, CatalogId> events_;
   std::map<Key, CatalogId> ids_;
-  std::size_t written_count_ = 0;
+  std::size_t written_count_ = 0;  // how many entries the journal already has
   bool has_unknown_machine_ = false;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// A record of the journal in decoded form, and the payloads of the record types that have one.
+
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -16,32 +18,42 @@
 
 namespace recount::core {
 
+// One record of the journal: the input to the fold. A Record does not own its payload.
 struct Record {
   Sequence sequence{};
   Stamp stamp;
   RecordType type = RecordType::tick;
-  Incarnation resource{};  // that it is addressed to, if any. For a create, none.
-  CatalogId catalog_id{};  // a create's machine, or an event's name and version
-  // By type: a Creation, the event's fields, all the Links that the resource now has, an
-  // optional<Status>, a Coverage, a Ruleset or a Receipt. A remove and a tick have none.
+  Incarnation resource{};  // the resource that it is addressed to, if any; none for a create
+  CatalogId catalog_id{};  // for a create, the machine; for an event, its name and version
+  // The encoded payload, which depends on the type:
+  //   create    Creation
+  //   event     the event's fields
+  //   link      vector<Link>: all the links that the resource has from now on
+  //   reported  optional<Status>
+  //   coverage  Coverage
+  //   ruleset   Ruleset
+  //   key       IdempotencyRecord
+  // A remove and a tick have no payload.
   std::string_view payload;
 
-  // The resource that it is addressed to, or that it creates.
+  // The resource that the record is addressed to, or that it creates.
   [[nodiscard]] Incarnation target() const {
     return type == RecordType::create ? sequence : resource;
   }
 };
 
-// Names a parent: by incarnation, or else by name.
+// A child's reference to a parent, by incarnation or, if `parent` is none, by name. A link by name
+// resolves to whichever resource has that name at the time.
 struct Link {
   Incarnation parent{};
   Name name;
-  std::string uid;  // if both it and the parent have one, they must be the same
+  std::string uid;  // if the link and the named resource both have a uid, they must match
 
   void serialize(auto& archive) { archive(parent, name, uid); }
   bool operator==(const Link&) const = default;
 };
 
+// An event that is stored inside a create record.
 struct FirstEvent {
   CatalogId catalog_id{};
   std::string payload;
@@ -49,26 +61,29 @@ struct FirstEvent {
   void serialize(auto& archive) { archive(catalog_id, payload); }
 };
 
+// The payload of a create record.
 struct Creation {
   Name name;
   std::string uid;
   Origin origin{};
-  std::optional<FirstEvent> first;  // so that no parent hears of a resource that has no facts yet
+  // Applied before the links, so that no parent sees the resource while its data is still empty.
+  std::optional<FirstEvent> first;
   std::vector<Link> links;
 
   void serialize(auto& archive) { archive(name, uid, origin, first, links); }
 };
 
-// Starts the note on a resource that a capture may have lost track of.
+// The start of the note on a resource whose latest changes a capture may have missed. Notes are
+// stored, so this text must not change.
 inline constexpr std::string_view stale_note_prefix = "it may be out of date";
 
-// What a capture could not see.
+// The payload of a coverage record, which marks something that a capture could not see.
 struct Coverage {
   enum class Change : std::uint8_t {
-    gap,     // a watch of the kind lost its place
+    gap,     // a watch of the kind lost its position, so changes may be missing
     listed,  // a complete list of the kind ends the gap
-    unseen,  // the addressed resource was changed, but the capture does not say how
-    missed,  // a later dump of its kind lacks it
+    unseen,  // the target resource was changed, but the capture does not say how
+    missed,  // a later dump of the kind does not contain the target resource
   };
   friend constexpr auto names(Change /*unused*/) {
     return std::array{"gap", "listed", "unseen", "missed"};

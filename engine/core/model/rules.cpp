@@ -10,7 +10,7 @@
 
 namespace recount {
 
-// NOLINTNEXTLINE(misc-no-recursion): it goes no deeper than there are kinds
+// NOLINTNEXTLINE(misc-no-recursion): the depth is at most the number of kinds
 Rules& Rules::add(const Definition& machine) {
   const auto place = std::ranges::lower_bound(machines_, machine.name, {}, &Definition::name);
   if (place != machines_.end() && (*place)->name == machine.name) {
@@ -27,7 +27,7 @@ Rules& Rules::add(const Definition& machine) {
 Rules& Rules::choose(std::string_view profile) {
   std::map<std::string_view, const Profile*> offered;
   for (const Definition* machine : machines_) {
-    for (const Profile& one : machine->profiles) offered.emplace(one.name, &one);
+    for (const Profile& candidate : machine->profiles) offered.emplace(candidate.name, &candidate);
   }
   const auto found = offered.find(profile);
   if (found == offered.end()) {

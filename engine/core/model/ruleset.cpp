@@ -7,6 +7,8 @@
 namespace recount::core {
 namespace {
 
+// Journals store this hash, so its inputs must not change. It leaves out actions and guards, whose
+// names depend on the compiler.
 std::uint64_t hash_table(const Definition& machine) {
   std::string bytes;
   // The initial states come first in a definition.

@@ -1,5 +1,7 @@
 #pragma once
 
+// The stored description of the rules that a journal was written under.
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -9,13 +11,15 @@
 
 namespace recount::core {
 
-// All that decides what a replay concludes, besides the events.
+// Everything besides the events that determines the result of a replay: the revision and the
+// profiles of each machine. A writer that opens a journal under a different ruleset appends a
+// ruleset record.
 struct Ruleset {
   struct Machine {
     std::string name;
     std::uint32_t revision = 0;
-    std::vector<std::string> profiles;
-    std::uint64_t table = 0;  // a hash of its rows, and of the fields of its data
+    std::vector<std::string> profiles;  // those that are on, sorted, without the defaults
+    std::uint64_t table = 0;  // a hash of the initial states, the rows and the schema of the data
 
     RECOUNT_FIELDS(name, revision, profiles, table)
     bool operator==(const Machine&) const = default;
@@ -23,13 +27,14 @@ struct Ruleset {
 
   [[nodiscard]] static Ruleset of(const Rules& rules);
 
-  // Whether the machines that both have are at the same revisions, under the same profiles. Then
-  // they must come to the same conclusions.
+  // Whether every machine that is in both rulesets has the same revision and profiles in both. If
+  // so, a replay under either ruleset must give the same results.
   [[nodiscard]] bool agrees_with(const Ruleset& other) const;
-  // The machines whose table differs although their revision does not.
+  // Returns the names of the machines that have the same revision in both rulesets but a different
+  // `table`.
   [[nodiscard]] std::vector<std::string> changed_without_new_revision(const Ruleset& other) const;
 
-  std::vector<Machine> machines;  // in order of name
+  std::vector<Machine> machines;  // sorted by name
 
   RECOUNT_FIELDS(machines)
   bool operator==(const Ruleset&) const = default;

@@ -10,14 +10,14 @@
 #include <recount/fields.hpp>
 #include <recount/time.hpp>
 
-// NOLINTBEGIN(misc-no-recursion): check_shape bounds the depth
+// NOLINTBEGIN(misc-no-recursion): validate_schema bounds the depth
 namespace recount::core {
 namespace {
 
 using detail::SchemaNode;
 using journal::ByteReader;
 using Form = SchemaNode::Form;
-// A part, with all that is below it.
+// A node, followed by all its descendants.
 using Tree = std::span<const SchemaNode>;
 
 void validate_subtree(Tree tree) {
@@ -25,7 +25,7 @@ void validate_subtree(Tree tree) {
   const Form form = tree.front().form;
   const bool holds_one = form == Form::optional || form == Form::list || form == Form::array;
   if ((holds_one && children.size() != 1) || (form == Form::pair && children.size() != 2)) {
-    ByteReader::fail("a schema lacks a part");
+    ByteReader::fail("a schema node has the wrong number of children");
   }
   for (const Tree subtree : children) {
     const int depth = subtree.front().depth;
@@ -44,6 +44,7 @@ bool can_read_tree(Tree current, Tree stored) {
   const auto name = [](const Tree& tree) -> const std::string& { return tree.front().name; };
   for (std::size_t index = 0; index < std::min(old_nodes.size(), new_nodes.size()); ++index) {
     const std::string& old_name = name(old_nodes[index]);
+    // A name that now appears at another position means that the fields or labels were reordered.
     const bool moved = !old_name.empty() && old_name != name(new_nodes[index]) &&
                        std::ranges::find(new_nodes, old_name, name) != new_nodes.end();
     if (moved || !can_read_tree(new_nodes[index], old_nodes[index])) return false;
@@ -73,6 +74,7 @@ std::string format_items(ByteReader& reader, std::uint64_t count, Tree item) {
   return items.empty() ? "" : items + ']';
 }
 
+// Returns the label of an enum's value, or the number if there is no such label.
 std::string format_integer(std::integral auto number, Tree labels) {
   const auto position = static_cast<std::size_t>(number);
   return position < labels.size() ? labels[position].name : std::to_string(number);
@@ -105,7 +107,7 @@ std::string format_value(ByteReader& reader, Tree tree) {
       return key + '=' + format_value(reader, subtrees(tree).back());
     }
     case Form::record: return '{' + join(read_fields(reader, tree)) + '}';
-    default: ByteReader::fail("a part is opaque");
+    default: ByteReader::fail("the schema does not describe a field");
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// What the schema of an event tells a build that lacks its code, or has other code for it.
+// Uses the stored schema of an event to print the event without its code, and to check that changed
+// code can still read it.
 
 #include <span>
 #include <string>
@@ -11,31 +12,35 @@
 
 namespace recount::core {
 
+// A field of an event, formatted for people.
 struct Field {
   std::string name;
   std::string text;
 };
 
-// The parts just below the first, each with all that is below it.
+// Splits a tree into the subtrees of its root's children.
 [[nodiscard]] std::vector<std::span<const detail::SchemaNode>> subtrees(
     std::span<const detail::SchemaNode> tree);
 
-// Throws DamageError unless the parts nest as the functions below need them to.
+// Throws DamageError unless the nodes are properly nested. The other functions here assume that
+// they are, so call this on every schema that is read from a journal.
 void validate_schema(const detail::Schema& schema);
 
-// Whether code that stores `current` takes the same meaning from what was stored as `stored`. A
-// field may have been renamed, and an enum may have gained labels.
+// Whether code with the schema `current` can read bytes that were written with the schema `stored`,
+// and give them the same meaning. A field may have been renamed, an integer may have changed width,
+// and an enum may have gained labels at its end.
 [[nodiscard]] bool can_read(const detail::Schema& current, const detail::Schema& stored);
 
-// "node: text, lun: uint"
+// Lists the top-level fields and their types for an error message, as in "node: text, lun: uint".
 [[nodiscard]] std::string describe_fields(const detail::Schema& schema);
 
-// The stored fields as people read them, without those that are absent or empty. Unnamed ones are
-// numbered. If the schema cannot explain the bytes, the one field is their number.
+// Decodes the fields of an event, leaving out those that are absent or empty. A field without a
+// name is named by its position, from 1. If the bytes do not match the schema, the result is a
+// single field, "bytes", with their number.
 [[nodiscard]] std::vector<Field> decode_fields(std::string_view bytes,
                                                const detail::Schema& schema);
 
-// "a=1 b=2"
+// Formats fields as "a=1 b=2".
 [[nodiscard]] std::string join(const std::vector<Field>& fields);
 
 }  // namespace recount::core

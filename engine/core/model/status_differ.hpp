@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns the differences between two statuses into transitions.
+
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -9,7 +11,8 @@
 
 namespace recount::core {
 
-// Appends the transitions of one subject.
+// Compares old and new values, and appends a transition to a list for each field that differs. Call
+// `set_subject` first. This runs for every record of a replay, which is why so much is inlined.
 class StatusDiffer {
  public:
   explicit StatusDiffer(std::vector<Transition>& list) : transitions(&list) {}
@@ -19,7 +22,7 @@ class StatusDiffer {
       add({.region = static_cast<std::uint8_t>(region)}, to_field_value(from), to_field_value(to));
   }
 
-  // These three also make the change.
+  // The `update` functions also assign the new values to their first argument.
   [[gnu::always_inline]] void update(StatusHeader& header, const StatusHeader& to) {
     if (header.health != to.health || header.has_health != to.has_health) {
       add({Aspect::health}, health_of(header), health_of(to));
@@ -38,9 +41,11 @@ class StatusDiffer {
     update({aspect_of(entry.category), 0, entry.name}, entry.number, number);
   }
 
+  // Appends the transitions of an entry that is added to the status, or removed from it.
   void add_or_remove(const StatusEntry& entry, bool is_added);
 
-  // What these refer to must last while it is used.
+  // Sets the subject of the transitions that follow. `cause` and `stamp` are not copied, so they
+  // must outlive those calls.
   void set_subject(Incarnation resource, const Cause& cause, const Stamp& stamp,
                    View view = View::derived) {
     resource_ = resource;
@@ -58,6 +63,7 @@ class StatusDiffer {
 
   [[gnu::always_inline]] void add(StatusField field, std::int64_t from, std::int64_t to) {
     if (transitions->size() == transitions->capacity()) grow();
+    // This lets the compiler leave the reallocation out of the inlined emplace_back.
     if (transitions->size() == transitions->capacity()) __builtin_unreachable();
     transitions->emplace_back(resource_, *cause_, *stamp_, view_, field.aspect, field.region,
                               field.name, from, to);

@@ -1,5 +1,7 @@
 #pragma once
 
+// A fast string hash for in-memory tables. Its values are never stored.
+
 #include <cstddef>
 #include <string_view>
 
@@ -9,6 +11,7 @@
 namespace recount::core {
 
 struct StringHash {
+  // Tells Boost.Unordered that the hash needs no further mixing.
   using is_avalanching = void;
 
   std::size_t operator()(std::string_view text) const {

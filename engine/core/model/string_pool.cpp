@@ -10,9 +10,10 @@
 namespace recount::detail {
 
 struct StringPool::Store {
-  std::deque<std::string> strings{1};  // which never moves them, so that views can point into them
+  // A deque never moves its elements, so views of the strings stay valid.
+  std::deque<std::string> strings{1};
   boost::unordered_flat_map<std::string_view, StringId, core::StringHash> ids;
-  std::vector<StringId> unused;
+  std::vector<StringId> unused;  // ids that `sweep` has freed
   std::vector<bool> pinned{true};
 };
 

@@ -11,7 +11,7 @@ namespace chrono = std::chrono;
 
 bool is_digit(char character) { return character >= '0' && character <= '9'; }
 
-// Whether the text starts in that shape, where 0 stands for any digit.
+// Whether the text starts with the pattern, in which 0 stands for any digit.
 bool starts_with_pattern(std::string_view text, std::string_view pattern) {
   return std::ranges::equal(text.substr(0, pattern.size()), pattern, [](char actual, char wanted) {
     return wanted == '0' ? is_digit(actual) : actual == wanted;
@@ -24,6 +24,7 @@ int digits(std::string_view text, std::size_t offset, std::size_t count) {
   return value;
 }
 
+// Consumes a fraction of a second, such as ".25", from the start of the text, if there is one.
 Duration take_fraction(std::string_view& text) {
   Duration fraction{};
   if (!starts_with_pattern(text, ".0")) return fraction;
@@ -51,7 +52,7 @@ std::optional<chrono::minutes> zone_offset(std::string_view zone) {
 }  // namespace
 
 std::string format_time(Time time) {
-  // In seconds first: midnight before the earliest Time is not a Time.
+  // Round to seconds first, because the midnight before Time::min() would overflow in nanoseconds.
   const auto second = chrono::floor<chrono::seconds>(time);
   const auto day = chrono::floor<chrono::days>(second);
   const chrono::year_month_day date(day);

@@ -1,5 +1,8 @@
 #pragma once
 
+// A transition is a change to one field of a resource's status. The fold produces transitions, and
+// the journal stores them beside the records that caused them.
+
 #include <array>
 #include <cstdint>
 #include <span>
@@ -19,10 +22,13 @@ using detail::StatusHeader;
 using detail::StringId;
 using detail::StringPool;
 
+// Which of a resource's two statuses is meant: the one that its machine derives, or the one that
+// the cluster's controller reported.
 enum class View : std::uint8_t { derived, reported };
 constexpr auto names(View /*unused*/) { return std::array{"derived", "reported"}; }
 
-// A part of a Status. Each comment says what a transition's `name` is; otherwise it is empty.
+// The type of a status field. The comments say what `StatusField::name` holds; for the other
+// aspects it is empty. Code compares aspects with `<`, so their order matters.
 enum class Aspect : std::uint8_t {
   state,
   health,
@@ -31,15 +37,15 @@ enum class Aspect : std::uint8_t {
   generation,
   desired,
   count,      // the count's name
-  note,       // its text; the value is 1
-  condition,  // the type, here and below; the value is its status
+  note,       // the note's text; the value is 1
+  condition,  // the condition's type, here and below; the value is a Truth
   condition_reason,
   condition_message,
   condition_generation,
-  condition_time,  // in nanoseconds since 1970
+  condition_time,  // the value is in nanoseconds since 1970
 };
 
-// Whether its value is a TextId.
+// Whether the values of that aspect are StringIds.
 [[nodiscard]] constexpr bool is_text(Aspect aspect) {
   return aspect == Aspect::state || aspect == Aspect::health_reason ||
          aspect == Aspect::health_message || aspect == Aspect::condition_reason ||
@@ -50,12 +56,13 @@ enum class Aspect : std::uint8_t {
   if (category == StatusEntry::Category::desired) return Aspect::desired;
   return category == StatusEntry::Category::note ? Aspect::note : Aspect::condition;
 }
-// For an aspect from `desired` on.
+// Returns the category of the entry that holds the aspect, which must be `desired` or later.
 [[nodiscard]] constexpr StatusEntry::Category category_of(Aspect aspect) {
   if (aspect == Aspect::count) return StatusEntry::Category::count;
   if (aspect == Aspect::desired) return StatusEntry::Category::desired;
   return aspect == Aspect::note ? StatusEntry::Category::note : StatusEntry::Category::condition;
 }
+// These two convert between a StringId and a transition's value. The empty string is `absent`.
 [[nodiscard]] constexpr std::int64_t to_field_value(StringId text) {
   return text == StringId::empty ? absent : static_cast<std::int64_t>(text);
 }
@@ -63,7 +70,8 @@ enum class Aspect : std::uint8_t {
   return value == absent ? StringId::empty : static_cast<StringId>(value);
 }
 
-// What first reached a resource: the record itself, one of its timers, or news from a child.
+// What first changed a resource within a record: an update from a child, or one of its own timers.
+// If both members are empty, the record was addressed to the resource itself.
 struct Cause {
   Incarnation child{};
   StringId timer{};
@@ -73,28 +81,31 @@ struct Cause {
 
 inline constexpr Cause direct_cause;
 
-// What the transitions of one resource, from one cause, have in common.
+// The part of a transition that says whose status changed, why and when.
 struct Subject {
   Incarnation resource{};
   Cause cause;
-  Stamp stamp;  // not stored; it differs from the record's only for a timer under other rules
+  // Not stored. It differs from the record's stamp only for a timer that fires before the record,
+  // which happens when a journal is replayed under other rules.
+  Stamp stamp;
   View view{};
 };
 
-// Which part of a status.
+// Identifies one field of a status.
 struct StatusField {
   Aspect aspect{};
-  std::uint8_t region = 0;  // of a state
+  std::uint8_t region = 0;  // only for a state
   StringId name{};
 
   auto operator<=>(const StatusField&) const = default;
 };
 
-// One field of a status took a new value. Its texts last only until the next frame.
+// One field of a status took a new value. Its StringIds are valid only until the next frame,
+// because unused strings are swept between frames.
 struct Transition {
   Transition() = default;
-  // It takes the parts one by one. A copy of a struct that was just written would stall the
-  // processor, at a cost of a fifth of a replay.
+  // Takes each part separately, for speed. Copying a struct that has just been written stalls the
+  // processor, which cost a fifth of the time of a replay.
   [[gnu::always_inline]] Transition(Incarnation resource, const Cause& cause, const Stamp& stamp,
                                     View view, Aspect aspect, std::uint8_t region, StringId name,
                                     std::int64_t before, std::int64_t after)
@@ -113,17 +124,20 @@ struct Transition {
   [[nodiscard]] auto key() const { return std::tuple(subject.resource, subject.view, field); }
 };
 
-// For an aspect that the cell has.
+// Sets one field of an entry. The aspect must be one that the entry's category has.
 void set_field(StatusEntry& entry, Aspect aspect, std::int64_t value);
 
-// Among the transitions from `first` on, leaves one for each field, or none if it came back.
+// Merges the transitions from index `first` on, so that each field has at most one. A field that
+// ends with the value that it started with has none.
 void coalesce_transitions(std::vector<Transition>& transitions, std::size_t first);
 
+// The value of a field for display: absent, a number, or text.
 using Value = std::variant<std::monostate, std::int64_t, std::string>;
 
-// "state", "state[1]", "readyReplicas", "Available", "Available.reason" and so on.
+// Returns a field's name for display, such as "state", "state[1]", "readyReplicas", "Available" or
+// "Available.reason".
 [[nodiscard]] std::string field_name(StatusField field, const StringPool& strings);
-// The value as people read it: a time or a note becomes text.
+// Converts a field's value for display. Strings, enums, times and notes become text.
 [[nodiscard]] Value display_value(StatusField field, std::int64_t value, const StringPool& strings);
 
 }  // namespace recount::core

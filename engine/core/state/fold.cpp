@@ -13,7 +13,9 @@ namespace {
 
 using UndoMode = Transaction::UndoMode;
 
-// Only what a machine threw becomes a MachineError.
+// Rethrows the current exception as a MachineError that names the resource. Damage and a failed
+// allocation are not the machine's fault, so they pass through. If a timer threw, the message is
+// stored in a note, so its wording must not change.
 [[noreturn]] void rethrow_as_machine_error(const std::string& resource_name) {
   try {
     throw;
@@ -28,7 +30,7 @@ using UndoMode = Transaction::UndoMode;
   }
 }
 
-// For an event that a driven resource has taken.
+// Updates the generation after a driven resource has taken an event.
 void update_generation(detail::Instance& instance, const Definition& machine,
                        const detail::EventType& type) {
   instance.generation += type.changes_spec ? 1 : 0;
@@ -78,7 +80,7 @@ inline void Fold::advance_head(const Record& record) {
 inline bool Fold::step(Resource& resource, const Catalog::Entry& event, std::string_view payload,
                        const Context& context) {
   if (event.definition != resource.machine)
-    journal::ByteReader::fail("its event is another machine's");
+    journal::ByteReader::fail("its event belongs to another machine");
   return resource.instance->send({event.event, event.version, payload}, decoder_, context);
 }
 
@@ -88,7 +90,9 @@ bool Fold::redo_in_transaction(const Record& record) {
   return applied;
 }
 
-// The steps of `attempt` and `accept`, without a wave where there is no cascade to keep track of.
+// Most records are events for a resource with no parents, at a time when no timer is due. Such a
+// record has no cascade, so this does the work of `try_apply` and `accept` without a transaction.
+// The two paths must give the same results.
 bool Fold::redo(const Record& record, Resource* hint) {
   if (record.type != RecordType::event || hint == nullptr || !hint->is_present ||
       hint->incarnation != record.resource || hint->instance == nullptr ||
@@ -226,14 +230,15 @@ Outcome Fold::apply_event(Resource& resource, const Record& record) {
   const Catalog::Entry& event = catalog_->at(record.catalog_id, Catalog::Category::event);
   detail::Instance& instance = transaction_.touch(resource);
   const bool taken = step(resource, event, record.payload, transaction_.context(resource));
-  // What was observed has happened regardless.
+  // Only a driven resource can refuse an event. An observed event has already happened.
   if (!taken && resource.origin == Origin::driven) return refusal(resource, event);
   instance.engine_notes = StringId::empty;
   if (resource.origin != Origin::driven) return {};
 
   transaction_.cascade();
   const detail::EventType& type = resource.machine->events[event.event];
-  // The same fact is news once after a change of spec: it says that the new spec has been seen.
+  // The first `observes_spec` event after a spec change is applied even if it changes no data,
+  // because it brings the conditions up to the new generation.
   const bool observes_new_spec = type.observes_spec && instance.spec_unobserved;
   if (transaction_.undo_mode() == UndoMode::undoable && !observes_new_spec &&
       transaction_.changed_nothing())
@@ -242,6 +247,7 @@ Outcome Fold::apply_event(Resource& resource, const Record& record) {
   return {};
 }
 
+// The explanation is stored with an idempotency key, so its wording must not change.
 Outcome Fold::refusal(const Resource& resource, const Catalog::Entry& event) const {
   const auto& guards = transaction_.refusing_guards();
   const std::string states =

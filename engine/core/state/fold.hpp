@@ -1,5 +1,7 @@
 #pragma once
 
+// Applies records to the in-memory state.
+
 #include <span>
 #include <vector>
 
@@ -10,33 +12,43 @@
 
 namespace recount::core {
 
-// The one place where a record changes the state. Live sends, recovery, questions about the past
-// and verification all come through here. It does no I/O.
+// The only code that changes the state. Live sends, recovery, questions about the past and
+// verification all use it, which is why they agree. It owns the StateStore, does no I/O, and has no
+// lock of its own.
+//
+// A writer calls `try_apply`, and then `accept` if it decides to store the record. A replay under
+// the rules that wrote the journal calls `redo` instead.
 class Fold {
  public:
-  // Both must outlive it.
+  // The rules and the catalog must outlive the fold.
   Fold(const Rules& rules, const Catalog& catalog)
       : rules_(&rules), catalog_(&catalog), transaction_(state_store_, rules, transitions_) {}
   Fold(const Fold&) = delete;
   Fold& operator=(const Fold&) = delete;
   ~Fold() = default;
 
-  // Fires the timers that are due, and then does what the record says. Unless the outcome is
-  // `applied`, or if MachineError is thrown, only the timers have changed anything.
+  // Fires the timers that are due by the record's time, and then applies the record. If the outcome
+  // is not `applied`, or if a MachineError is thrown, the record has changed nothing, but the
+  // timers' changes remain.
   Outcome try_apply(const Record& record) {
     return try_apply(record, Transaction::UndoMode::undoable);
   }
-  // Makes the attempted record the head, and fires the timers that it made due.
+  // Makes the record that was just tried the head, and fires any timers that it made due.
   void accept(const Record& record);
-  // Both, for a record that applied when it was written, under these same rules. It returns whether
-  // it applied again. A MachineError spoils the state. `hint` may be the addressed resource.
+  // A faster `try_apply` and `accept`, without undo, for a record that was applied under these same
+  // rules when it was written. Returns whether the record was applied again. After a MachineError
+  // the state is inconsistent and must be discarded. `hint` is the result of
+  // `StateStore::probe_cache` for the record's resource, or null.
   bool redo(const Record& record, Resource* hint);
-  // After `accept`: gives the resources that have no machine here their recorded transitions.
+  // Applies a record's stored transitions to the resources whose machines this build lacks. Call it
+  // after `accept` or `redo`.
   void apply_recorded(std::span<const Transition> recorded);
-  // Fires the timers that are due by then, without a record. For a copy that is then thrown away.
+  // Fires the timers that are due by that time, without a record. The state then differs from the
+  // journal, so use this only on a fold that will not be written or snapshotted.
   void advance(Time time);
 
-  // All that is folded after `save` can be undone, until the matching `release`.
+  // Takes a savepoint for a batch. Everything that is applied after it can be reverted with
+  // `roll_back`, or kept with `release`.
   [[nodiscard]] Transaction::Savepoint save();
   void release() {
     transaction_.release();
@@ -44,25 +56,28 @@ class Fold {
   }
   void roll_back(Transaction::Savepoint savepoint) { transaction_.roll_back(savepoint); }
 
-  // The net transitions since the last `attempt`, `redo` or `advance` began.
+  // The net transitions since the last `try_apply`, `redo` or `advance` began.
   [[nodiscard]] std::span<const Transition> transitions() const { return transitions_; }
-  // The resources whose machines ran since the last `attempt` began, with what reached each first.
+  // The resources whose machines ran since the last `try_apply` began, each with the cause that
+  // reached it first. `redo` does not keep this list.
   [[nodiscard]] std::span<const Transaction::ChangedResource> changed() const { return changed_; }
-  // Also finds the resource that the last record removed.
+  // Like `StateStore::find`, but it also finds the resource that the last record removed.
   [[nodiscard]] const Resource* find(Incarnation incarnation) const;
   [[nodiscard]] const StateStore& state_store() const { return state_store_; }
   [[nodiscard]] StateStore& state_store() { return state_store_; }
+  // Replaces the whole state, for example with one that was loaded from a snapshot.
   void replace_state_store(StateStore state_store);
-  // Settles and restates each resource, whose state was reached under other rules.
+  // Brings a state that was reached under other rules in line with the current rules: updates each
+  // resource's timers, runs its `Then` rows, and recomputes its status.
   void reevaluate_all(Stamp stamp);
-  // Of what is attempted from now on.
+  // Appends the rows that later calls of `try_apply` take to `rows`, for the explorer.
   void log_rows(detail::RowLog* rows) { transaction_.log_rows(rows); }
 
  private:
   Outcome try_apply(const Record& record, Transaction::UndoMode undo_mode);
   bool redo_in_transaction(const Record& record);
   void advance_head(const Record& record);
-  // Not while the time may yet be rolled back.
+  // Keys must not expire under a savepoint, because a rollback would move the time back.
   void expire_keys() {
     if (!transaction_.has_savepoint()) state_store_.idempotency_keys.expire(state_store_.time);
   }
@@ -90,9 +105,9 @@ class Fold {
   std::vector<Transition> transitions_;
   Transaction transaction_;
   Decoder decoder_;
-  std::size_t first_record_transition_ =
-      0;                        // where the record's begin, after those of earlier timers
-  Resource* target_ = nullptr;  // by the record that was attempted
+  // The index of the record's first transition. Earlier ones come from timers that fired before it.
+  std::size_t first_record_transition_ = 0;
+  Resource* target_ = nullptr;  // the resource that the last tried record was addressed to
   std::vector<Transaction::ChangedResource> changed_;
 };
 

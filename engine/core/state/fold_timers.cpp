@@ -1,4 +1,5 @@
-// The part of the fold that fires timers.
+// The part of the Fold that fires timers. Timers fire in order of deadline, then incarnation, then
+// name, and each runs in its own transaction.
 #include <algorithm>
 #include <set>
 
@@ -11,7 +12,7 @@
 namespace recount::core {
 namespace {
 
-// The one that is due first; among equals, the first by name.
+// Returns the index of the resource's timer that is due first. Ties are broken by name.
 std::size_t earliest_timer(Resource& resource) {
   const auto timers = resource.instance->timers();
   const auto timer_names = resource.machine->timers;
@@ -25,6 +26,8 @@ std::size_t earliest_timer(Resource& resource) {
 
 }  // namespace
 
+// Fires each timer that is due by `limit` at its own deadline, or at the time of the last record if
+// that is later.
 void Fold::fire_due_timers(Stamp limit) {
   if (limit.timing == Timing::unknown) return;
   for (auto next = state_store_.next_deadline(); next && next->time <= limit.time;
@@ -34,6 +37,9 @@ void Fold::fire_due_timers(Stamp limit) {
   }
 }
 
+// Fires every timer that is due at `now`, and merges the transitions from `first_transition` on. A
+// timer that becomes due again at the same time is dropped, because it could otherwise fire
+// forever.
 void Fold::fire_timers_at(Stamp now, std::size_t first_transition) {
   const bool had_transitions = transitions_.size() > first_transition;
   std::set<std::pair<Incarnation, std::size_t>> fired;
@@ -52,7 +58,7 @@ void Fold::fire_timers_at(Stamp now, std::size_t first_transition) {
   if (had_transitions || timer_count > 1) coalesce_transitions(transitions_, first_transition);
 }
 
-// Always undoably, since that it threw may be what was recorded.
+// Timers run with undo on, even in a replay: the original run may have thrown and been rolled back.
 void Fold::fire_timer(Resource& resource, std::size_t timer, Stamp now) {
   const std::size_t first_transition = transitions_.size();
   transaction_.begin(now, Transaction::UndoMode::undoable);
@@ -72,7 +78,7 @@ void Fold::fire_timer(Resource& resource, std::size_t timer, Stamp now) {
   }
 }
 
-// No row runs here, so that no timer can block the others.
+// Marks the timer as fired and adds a note. No row runs, so a faulty timer cannot block the others.
 void Fold::drop_timer(Resource& resource, std::size_t timer, Stamp now, std::string_view cause) {
   transaction_.begin(now, Transaction::UndoMode::undoable);
   detail::Instance& instance =

@@ -24,7 +24,7 @@ void IdempotencyKeys::drop_oldest() {
   by_age_.pop_front();
 }
 
-// An expired key may have been used again.
+// An expired key may have been reused, so erase the index entry only if it points to this record.
 void IdempotencyKeys::unindex(const TimedRecord& timed) {
   const auto found = by_key_.find(timed.second.key);
   if (found != by_key_.end() && found->second == &timed) by_key_.erase(found);

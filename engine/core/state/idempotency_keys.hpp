@@ -1,5 +1,8 @@
 #pragma once
 
+// Remembers the outcomes of recent sends that had an idempotency key, so that a retry gets the
+// first outcome and applies nothing.
+
 #include <chrono>
 #include <cstdint>
 #include <deque>
@@ -16,13 +19,13 @@
 
 namespace recount::core {
 
-// What was sent under an idempotency key, and what became of it.
+// What was sent under a key, and its outcome. This is the payload of a key record.
 struct IdempotencyRecord {
   std::string key;
   Incarnation resource{};
   CatalogId event{};
-  std::uint64_t payload_hash = 0;  // a hash of the event's fields
-  std::uint64_t expected = 0;      // and of what it expected
+  std::uint64_t payload_hash = 0;  // a hash of the encoded event
+  std::uint64_t expected = 0;      // a hash of the expected version and generation
   Outcome::Code outcome{};
   std::string why;
   Sequence sequence{};
@@ -32,14 +35,17 @@ struct IdempotencyRecord {
   }
 };
 
-// The keys of the last day of the journal's time.
+// The keys of the last 24 hours. Age is measured in the journal's time, so a replay expires the
+// same keys as the original run. The StateStore owns this, and snapshots include it.
 class IdempotencyKeys {
  public:
   static constexpr std::chrono::hours lifetime{24};
 
+  // Returns null if the key is unknown or has expired.
   [[nodiscard]] const IdempotencyRecord* find(std::string_view key, Time now) const;
-  // Each must be no earlier than the one before.
+  // `now` must not be earlier than it was in the previous call.
   void add(IdempotencyRecord record, Time now);
+  // Undoes the last `add`, when a batch is rolled back.
   void drop_newest();
   void expire(Time now) {
     while (!by_age_.empty() && has_expired(by_age_.front(), now)) drop_oldest();
@@ -61,7 +67,8 @@ class IdempotencyKeys {
   void drop_oldest();
   void unindex(const TimedRecord& timed);
 
-  std::deque<TimedRecord> by_age_;  // which never moves them, so that the index can point into them
+  // Oldest first. A deque never moves its elements, so `by_key_` can point into it.
+  std::deque<TimedRecord> by_age_;
   std::map<std::string_view, const TimedRecord*> by_key_;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The in-memory state of one resource.
+
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -15,31 +17,38 @@ namespace recount::core {
 
 struct Resource;
 
-// What many resources do without.
+// The fields that many resources do not need. They are allocated on first use, to keep Resource
+// small.
 struct Relations : detail::RelationsBase {
-  std::vector<Resource*> parents;  // in order of incarnation
-  std::vector<Link> links;
+  std::vector<Resource*> parents;  // the resolved links, sorted by incarnation
+  std::vector<Link> links;         // includes links that resolve to no resource
   std::string uid;
-  std::unique_ptr<Status> reported;  // by the cluster's controller; null if there is none
-  std::unique_ptr<PackedStatus>
-      recorded;  // stands in for the instance, if this build lacks the machine
+  std::unique_ptr<Status> reported;  // what the cluster's controller reported, if anything
+  // If this build lacks the machine, the status that is rebuilt from the recorded transitions.
+  std::unique_ptr<PackedStatus> recorded;
 };
 
-// What a replay seldom reads. It comes first, so that the rest is next to the instance.
+// The fields that a replay seldom reads. They come first in a Resource, so that the frequently read
+// fields share cache lines with the instance, which follows the Resource in memory.
 struct ColdFields {
   Time created{};
-  Sequence changed{};                     // a live engine's last record that changed it in any way
-  Time scheduled_deadline = Time::max();  // its earliest deadline, as the world has it
+  // The last record that changed the resource in any way. Only a live engine sets it, so that a
+  // read knows which record must be durable first.
+  Sequence changed{};
+  // The deadline under which the StateStore has scheduled the resource, or Time::max() for none.
+  Time scheduled_deadline = Time::max();
 };
 
-// It lives in a Population, with its instance straight after it.
+// One resource. A ResourcePool owns it, and stores its instance directly after it.
 struct Resource : ColdFields, detail::ResourceBase {
-  bool is_present = false;  // in the world
-  std::uint16_t pool = 0;
+  bool is_present = false;         // whether it is in the StateStore's indexes
+  std::uint16_t pool = 0;          // the index of its ResourcePool
   std::uint32_t handle_epoch = 0;  // see detail::Ref
-  std::uint32_t touch_number = 0;  // its position in the wave under way, from 1
+  // Its position among the resources that the current transaction has touched, from 1, or 0 if it
+  // has not been touched.
+  std::uint32_t touch_number = 0;
   Incarnation incarnation{};
-  Sequence version{};  // the last record addressed to it
+  Sequence version{};  // the last record that was addressed to it
 
   [[nodiscard]] const Relations& relations() const {
     static const Relations nothing;
@@ -60,8 +69,9 @@ struct Resource : ColdFields, detail::ResourceBase {
   [[nodiscard]] const Status* reported() const { return relations().reported.get(); }
 };
 
-// From its machine on, which is all that a step reads of most resources. Its lines then come from
-// memory together, and not one after the other.
+// Prefetches the resource from its `machine` member on, and the start of its instance. For most
+// resources that is all that an event reads. The cache lines then load in parallel rather than one
+// after another.
 inline void prefetch(const Resource* resource) {
   constexpr std::size_t line = 64;
   if (resource == nullptr) return;

@@ -37,7 +37,8 @@ ResourcePool::~ResourcePool() {
 
 void ResourcePool::Free::operator()(std::byte* block) const { std::free(block); }
 
-// Blocks double up to a huge page. In those, a replay's random reads seldom miss the TLB.
+// Each block is twice the size of the last, up to one huge page. Huge pages spare a replay's random
+// reads most TLB misses.
 void ResourcePool::add_block() {
   const std::size_t doubled = (blocks_.empty() ? 8 : 2 * blocks_.back().capacity) * slot_size_;
   const bool is_huge = doubled >= huge_page / 2;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Allocates the resources of one machine.
+
 #include <cstddef>
 #include <memory>
 #include <string>
@@ -9,11 +11,14 @@
 
 namespace recount::core {
 
-// The memory of one machine's resources: slots of one size, each with a resource and its instance.
-// A slot always holds a Resource, so a pointer to one that has gone can still be checked.
+// A slab allocator with slots of one size, each holding a Resource followed by its Instance.
+// Resources never move. A free slot still holds an empty Resource, so it is safe to read
+// `is_present` through a pointer to a resource that has been destroyed.
+//
+// The StateStore owns one pool for each machine.
 class ResourcePool {
  public:
-  // `machine` is null if this build lacks it.
+  // `machine` is null if this build lacks the machine. `number` is the pool's index in the store.
   ResourcePool(std::string name, const Definition* machine, std::uint16_t number,
                StringPool& strings);
   ResourcePool(const ResourcePool&) = delete;
@@ -22,15 +27,16 @@ class ResourcePool {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Definition* machine() const { return machine_; }
-  // By their position in the Definition.
+  // The interned name of a state or a timer, by its index in the Definition.
   [[nodiscard]] StringId state(std::size_t position) const { return states_[position]; }
   [[nodiscard]] StringId timer(std::size_t position) const { return timers_[position]; }
 
-  // With a new instance, or else an empty recorded status.
+  // Returns a new resource with a new instance or, if this build lacks the machine, with an empty
+  // recorded status.
   [[nodiscard]] Resource& allocate();
   void deallocate(Resource& resource);
 
-  // Visits those that are in the world, in no useful order.
+  // Visits the resources that are present in the StateStore, in no particular order.
   void for_each(auto visit) const {
     for_each_slot([&](Resource& resource) {
       if (resource.is_present) visit(resource);

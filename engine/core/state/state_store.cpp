@@ -27,7 +27,7 @@ std::vector<Resource*> StateStore::sorted_by_name() const {
   return all;
 }
 
-// In memory they are nearly in that order already.
+// Reads the pools rather than the index, because the pools are nearly in this order already.
 std::vector<Resource*> StateStore::sorted_by_incarnation() const {
   std::vector<std::pair<Incarnation, Resource*>> keyed;
   keyed.reserve(size());
@@ -164,7 +164,8 @@ void StateStore::reschedule_timers(Resource& resource) {
   schedule(resource, earliest);
 }
 
-// The last time that there is never comes.
+// A deadline of Time::max() means that no timer is set. The set's node is reused, to save an
+// allocation.
 void StateStore::schedule(Resource& resource, Time deadline) {
   if (deadline == resource.scheduled_deadline) return;
   auto entry = resource.scheduled_deadline != Time::max()
@@ -177,7 +178,8 @@ void StateStore::schedule(Resource& resource, Time deadline) {
   deadlines_.insert(deadlines_.end(), std::move(entry));
 }
 
-// Seldom enough that its cost, which grows with the resources, is spread over as many new texts.
+// A sweep visits every resource. So wait until there are at least as many new strings as resources,
+// which keeps the cost for each new string constant.
 void StateStore::sweep_unused_strings() {
   constexpr std::size_t slack = 1000;
   if (strings.size() < 2 * strings_after_sweep_ + size() + slack) return;

@@ -1,5 +1,7 @@
 #pragma once
 
+// The whole in-memory state of a journal.
+
 #include <map>
 #include <memory>
 #include <optional>
@@ -16,15 +18,19 @@
 
 namespace recount::core {
 
-// The latest stretch in which a capture missed changes to a kind.
+// The latest period in which a capture missed changes to a kind.
 struct Gap {
   Stamp since;
-  std::optional<Stamp> until;
+  std::optional<Stamp> until;  // empty while the gap is still open
 
   void serialize(auto& archive) { archive(since, until); }
 };
 
-// Every resource as of one record, with the indexes that find them. It runs no machine.
+// Every resource as of one record, with indexes by incarnation, name, link and timer deadline. A
+// snapshot is an encoded StateStore.
+//
+// The store runs no machine: the Fold owns it and makes the changes. It has no lock of its own. In
+// a live engine, the engine's lock protects it.
 class StateStore {
  public:
   struct Deadline {
@@ -34,55 +40,63 @@ class StateStore {
     auto operator<=>(const Deadline&) const = default;
   };
 
+  // Returns null if there is no such resource, as does `find` by name.
   [[nodiscard]] Resource* find(Incarnation incarnation) const {
     Resource* hint = probe_cache(incarnation);
     if (hint != nullptr && hint->is_present && hint->incarnation == incarnation) return hint;
     const auto found = by_incarnation_.find(incarnation);
     return found == by_incarnation_.end() ? nullptr : *found;
   }
-  // Quicker still, but it may be null, another resource, or one that has gone.
+  // Looks only in a direct-mapped cache, without reading the resource, so that the caller can
+  // prefetch it. The result may be null, a different resource, or a resource that has been removed.
   [[nodiscard]] Resource* probe_cache(Incarnation incarnation) const {
     return cache_[number(incarnation) & (cache_.size() - 1)];
   }
   [[nodiscard]] Resource* find(const Name& name) const;
   [[nodiscard]] std::size_t size() const { return by_incarnation_.size(); }
-  // These two sort.
+  // These two sort all the resources on each call.
   [[nodiscard]] std::vector<Resource*> sorted_by_name() const;
   [[nodiscard]] std::vector<Resource*> sorted_by_incarnation() const;
 
   [[nodiscard]] const ResourcePool& pool_of(const Resource& resource) const {
     return *pools_[resource.pool];
   }
+  // Returns null if the machine has no pool yet.
   [[nodiscard]] const ResourcePool* pool_of(const Definition& machine) const;
   [[nodiscard]] const std::vector<std::unique_ptr<ResourcePool>>& pools() const { return pools_; }
-  // Adds it if it is new.
+  // Returns the machine's pool, and adds the pool if it is new. `machine` is null if this build
+  // lacks the machine.
   [[nodiscard]] ResourcePool& pool(std::string_view name, const Definition* machine);
 
-  // Its derived status, or else the recorded one.
+  // Returns the derived status or, if this build lacks the machine, the recorded status.
   [[nodiscard]] PackedStatus packed_status_of(const Resource& resource) const;
   [[nodiscard]] Status status_of(const Resource& resource) const {
     return packed_status_of(resource).status(strings);
   }
 
-  // A resource goes in and comes out with no links and no edges. Returns false, and does nothing,
-  // if its name or incarnation is taken.
+  // `insert` adds a resource to the indexes and `extract` removes it. In both cases the resource
+  // must have no links, parents or children. `insert` returns false, and does nothing, if the name
+  // or the incarnation is taken.
   bool insert(Resource& resource);
   void extract(Resource& resource);
-  // Of one that is not in the world.
+  // Frees a resource that is not in the indexes.
   void destroy(Resource& resource) { pools_[resource.pool]->deallocate(resource); }
   void reserve(std::size_t resources);
 
-  // Returns the links that it had. The edges are the caller's business.
+  // Replaces the child's links, and returns the old ones. The caller must then `attach` and
+  // `detach` parents to match.
   std::vector<Link> exchange_links(Resource& child, std::vector<Link> links);
-  // The resource that the link leads to now, if any.
+  // Returns the resource that the link currently refers to, or null.
   [[nodiscard]] Resource* resolve(const Link& link) const;
-  // Those with a link by name that leads to `parent`, in order of incarnation.
+  // Returns the resources with a link by name that resolves to `parent`, sorted by incarnation.
   [[nodiscard]] std::vector<Resource*> children_linked_to(const Resource& parent) const;
+  // These two add and remove the edge between a child and a parent, without notifying the parent.
   static void attach(Resource& child, Resource& parent);
   static void detach(Resource& child, Resource& parent);
+  // Whether `child` is `parent` itself or one of its ancestors.
   [[nodiscard]] static bool would_close_cycle(const Resource& child, const Resource& parent);
 
-  // To be called whenever a resource's timers may have changed.
+  // Updates the index of deadlines. Call it whenever a resource's timers may have changed.
   void reschedule(Resource& resource) {
     if (resource.machine != nullptr && !resource.machine->timers.empty())
       reschedule_timers(resource);
@@ -94,22 +108,23 @@ class StateStore {
     return !deadlines_.empty() && deadlines_.begin()->time <= limit;
   }
 
-  // Now and then forgets the texts that no status has. No other TextId may be in use.
+  // Frees the strings that no status uses, if enough strings have been added since the last sweep.
+  // The caller must hold no other StringIds, such as those in transitions.
   void sweep_unused_strings();
 
-  Sequence head{};
-  Time time = Time::min();  // of the last record that had one
-  Ruleset ruleset;          // that the last record was written under
+  Sequence head{};          // the last record that was applied
+  Time time = Time::min();  // the time of the last record whose time is known
+  Ruleset ruleset;          // the ruleset that the last record was written under
   std::map<std::pair<std::string, std::string>, Gap> gaps;  // by group and kind
   IdempotencyKeys idempotency_keys;
   StringPool strings;
 
  private:
-  // Lets a set of resources be searched by name.
+  // The hash and the equality that let a set of resources be searched by name.
   struct ByName {
     using is_transparent = void;
 
-    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is used within the expression
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): used only within one expression
     static const Name& name_of(const Name& name) { return name; }
     static const Name& name_of(const Resource* resource) { return resource->name; }
     static std::size_t hash(const Name& name);
@@ -138,11 +153,13 @@ class StateStore {
 
   std::vector<std::unique_ptr<ResourcePool>> pools_;
   boost::unordered_flat_set<Resource*, ByIncarnation, ByIncarnation> by_incarnation_;
-  std::vector<Resource*> cache_{nullptr};  // a power of two of them
+  // Indexed by the low bits of the incarnation, so its size is a power of two.
+  std::vector<Resource*> cache_{nullptr};
   boost::unordered_flat_set<Resource*, ByName, ByName> by_name_;
+  // For each name, the children that link to it, whether or not a resource has that name.
   std::map<Name, std::set<Incarnation>> linked_by_name_;
-  std::set<Deadline> deadlines_;
-  std::size_t strings_after_sweep_ = 0;  // by the last sweep
+  std::set<Deadline> deadlines_;         // the earliest deadline of each resource that has one
+  std::size_t strings_after_sweep_ = 0;  // how many strings the last sweep kept
 };
 
 }  // namespace recount::core

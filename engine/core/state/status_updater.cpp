@@ -24,7 +24,8 @@ inline void StatusUpdater::diff_states(StateSet before) {
   }
 }
 
-// Takes what the machine supplied, and fills in the rest.
+// Fills in the observedGeneration and the lastTransitionTime of the condition being written, where
+// the machine did not supply them.
 inline void StatusUpdater::stamp_draft() {
   const Instance& instance = *resource_->instance;
   const Stamping stamping = resource_->machine->stamping;
@@ -32,7 +33,7 @@ inline void StatusUpdater::stamp_draft() {
   const bool status_changed = condition_is_new_ || old.status != draft_.status;
   const bool changed =
       status_changed || old.reason != draft_.reason || old.message != draft_.message;
-  // A condition that a change of spec left alone still describes the older spec.
+  // Until a new spec has been observed, an unchanged condition keeps its older generation.
   if (draft_.number == absent)
     draft_.number = instance.spec_unobserved && !changed ? old.number : instance.generation;
   if (draft_.number == 0) draft_.number = absent;
@@ -65,7 +66,9 @@ void StatusUpdater::update_status(Resource& resource, StateSet before, const Cau
   resource_ = &resource;
   differ_.set_subject(resource.incarnation, cause, stamp);
   first_transition_ = differ_.transitions->size();
-  // Nobody knows since when the conditions of an object older than its capture have held.
+  // Leave the transition time unknown if the record's time is unknown. Do the same for the first
+  // status of an object that is older than its capture, whose conditions may have held for any
+  // time.
   const bool undated =
       stamp.timing == Timing::unknown || (before == 0 && resource.origin == Origin::found);
   now_ = undated ? absent : stamp.time.time_since_epoch().count();
@@ -92,7 +95,9 @@ inline void StatusUpdater::seek_entry(std::ptrdiff_t next) {
   end_ = entries.data() + entries.size();
 }
 
-// Those that have been reported come first, in that order.
+// Finds or adds an entry that the machine wrote out of the expected order. The entries that this
+// report has written are kept before `next_`, in the order of writing, so that the next report
+// finds them in order.
 StatusEntry& StatusUpdater::find_or_insert(Category category, StringId name) {
   detail::StatusEntries& entries = resource_->instance->entries;
   StatusEntry* const first = entries.span().data();
@@ -115,7 +120,7 @@ StatusEntry& StatusUpdater::find_or_insert(Category category, StringId name) {
   return *next_++;
 }
 
-// For a cell that is written a second time.
+// Undoes the first write of an entry that one report writes twice, and erases its transitions.
 void StatusUpdater::revert_entry(StatusEntry& entry) {
   std::vector<Transition>& all = *differ_.transitions;
   for (std::size_t index = all.size(); index-- > first_transition_;) {
@@ -131,6 +136,7 @@ void StatusUpdater::revert_entry(StatusEntry& entry) {
   }
 }
 
+// Removes the entries of the previous status that this report did not write.
 void StatusUpdater::drop_unreported() {
   for (const StatusEntry& entry : std::span(next_, end_)) differ_.add_or_remove(entry, false);
   detail::StatusEntries& entries = resource_->instance->entries;
@@ -152,7 +158,8 @@ void StatusUpdater::report_engine_notes() {
 
 }  // namespace core
 
-// Every Report is a Reporter.
+// These are Report's slow paths. The casts are safe because StatusUpdater is the only class that
+// can construct a Report.
 void Report::close_condition() { static_cast<core::StatusUpdater&>(*this).finish_condition(); }
 
 detail::StatusEntry& Report::next_entry_slow(Category category, std::string_view name) {

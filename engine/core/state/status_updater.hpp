@@ -1,5 +1,7 @@
 #pragma once
 
+// Runs a machine's `report` function, and turns the result into transitions.
+
 #include <string>
 #include <vector>
 
@@ -10,19 +12,23 @@
 
 namespace recount::core {
 
-// Brings the status of a resource up to date with its states and data.
+// Brings a resource's status up to date with its states and data. It is the Report that the machine
+// writes to. The status is updated in place, so an unchanged status allocates nothing. The
+// Transaction owns one updater and uses it for every resource.
 class StatusUpdater : private Report {
  public:
-  // It appends to `transitions`.
+  // The updater appends to `transitions`. All three arguments must outlive it.
   StatusUpdater(StateStore& state_store, const Rules& rules, std::vector<Transition>& transitions)
       : Report(rules, state_store.strings), state_store_(&state_store), differ_(transitions) {}
 
-  // Runs the machine's `report` and stamps its conditions. `before` are the states that it had, and
-  // none if it is new.
+  // Runs the machine's `report`, stamps the conditions, and appends a transition for each field
+  // that changed. `before` is the set of states before the change, which is empty for a new
+  // resource.
   void update_status(Resource& resource, detail::StateSet before, const Cause& cause,
                      const Stamp& stamp);
 
-  // The note shows from the next `update_status` on, until the next event.
+  // Adds a note, unless the resource already has it. The note appears in the status from the next
+  // `update_status` until the next event.
   void add_engine_note(detail::Instance& instance, const std::string& text);
 
  private:
@@ -40,12 +46,12 @@ class StatusUpdater : private Report {
   StateStore* state_store_;
   StatusDiffer differ_;
   std::vector<StatusEntry> scratch_entries_;
-  // These are about the resource in hand.
+  // The remaining members describe the current call of `update_status`.
   Resource* resource_ = nullptr;
   std::size_t first_transition_ = 0;
-  std::int64_t now_ = absent;
-  Health readiness_{};
-  bool condition_is_new_ = false;
+  std::int64_t now_ = absent;      // the time for new transitions of conditions, if it is known
+  Health readiness_{};             // the health that the Ready condition implies
+  bool condition_is_new_ = false;  // the previous status lacks `open_condition_`
 };
 
 }  // namespace recount::core

@@ -17,6 +17,7 @@ const void* summary_of(const Resource& resource) {
 
 }  // namespace
 
+// Sends a change of one child's summary to each of its parents.
 class Transaction::ParentNotifier final : public detail::ParentSink {
  public:
   ParentNotifier(Transaction& transaction, const Resource& child)
@@ -123,20 +124,22 @@ void Transaction::notify_parent(Resource& parent, const Resource& child,
   const auto events = parent.machine->events;
   const auto event = std::ranges::find(events, child.machine, &detail::EventType::child);
   if (event == events.end()) return;
-  // A parent cannot refuse, so whether a row took the news is of no interest.
+  // A parent cannot refuse an update, so ignore whether a row took it.
   touch(parent, {.child = child.incarnation})
       .send_child_update(static_cast<std::size_t>(event - events.begin()), update, context(parent));
 }
 
 void Transaction::cascade() {
   while (incomplete_count_ > 0) {
-    // Most cascades are a chain, in which the one that is left is the one that was touched last.
+    // Most cascades are a chain, in which only the resource that was touched last is still to run.
+    // That case needs no search.
     run_to_completion(incomplete_count_ == 1 && !touches_.back().is_complete ? touches_.size() - 1
                                                                              : next_to_complete());
   }
 }
 
-// The first unsettled resource that no other unsettled one could still send news to.
+// Returns the index of the first incomplete resource that has no incomplete descendant. No further
+// update can reach that resource, so it has to run only once.
 std::size_t Transaction::next_to_complete() const {
   auto waiting =
       touches_ | std::views::filter([](const Touch& touch) { return !touch.is_complete; });
@@ -170,7 +173,8 @@ bool Transaction::changed_nothing() const {
 
 void Transaction::update_statuses() {
   if (removing_ != nullptr && removing_->machine != nullptr) {
-    // Its states go; what else it had is of no more use.
+    // Record that the removed resource left its states. The rest of its status needs no
+    // transitions.
     const PackedStatus last = state_store_->packed_status_of(*removing_);
     diff({.states = last.states}, {}, {.resource = removing_->incarnation, .stamp = stamp_},
          *transitions_);
@@ -204,7 +208,8 @@ void Transaction::undo() {
 }
 
 Transaction::Savepoint Transaction::save() {
-  destroy_removed();  // a host that only ever batches has no other moment for it
+  // If a host only ever sends in batches, this is the only time that no savepoint is open.
+  destroy_removed();
   ++savepoints_;
   return {.instances = committed_touches_.size(), .steps = undo_steps_.size()};
 }
@@ -215,7 +220,7 @@ void Transaction::release() {
   undo_steps_.clear();
 }
 
-// The instances go first, while every resource that had one still exists.
+// Restore the instances first, because the undo steps may destroy resources that the batch created.
 void Transaction::roll_back(Savepoint savepoint) {
   for (; committed_touches_.size() > savepoint.instances; committed_touches_.pop_back()) {
     Resource& resource = *committed_touches_.back().resource;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Makes one change to the in-memory state atomic. This has nothing to do with writing to disk.
+
 #include <functional>
 #include <memory>
 #include <string_view>
@@ -11,14 +13,25 @@
 
 namespace recount::core {
 
-// One change and its cascade up through the parents, which is kept whole or undone whole. Waves
-// that were kept under a savepoint can still be undone, back to it.
+// One change, such as a record or a timer, together with its cascade up through the parents. The
+// whole change is either committed or undone. The Fold owns one Transaction and reuses it:
+//
+// 1. `begin`
+// 2. `touch`, `insert`, `relink` or `remove`, to make the change
+// 3. `cascade`, to run the `Then` rows and update the parents
+// 4. `update_statuses`, to produce the transitions
+// 5. `commit`; or `undo`, at any point after `begin`
+//
+// A batch takes a savepoint. Transactions that are committed after it can still be rolled back to
+// it.
 class Transaction {
  public:
-  // Being ready to undo costs a copy of each instance, which a change that is known to have
-  // succeeded before can do without. If such a wave does fail, the state is spoiled.
+  // Undo costs a copy of each instance that is touched. A replay skips that cost with `no_undo`,
+  // because its records have succeeded before. If a `no_undo` transaction does fail, the state is
+  // left inconsistent and must be discarded.
   enum class UndoMode : std::uint8_t { undoable, no_undo };
 
+  // The lengths of the two undo logs when the savepoint was taken.
   struct Savepoint {
     std::size_t instances = 0;
     std::size_t steps = 0;
@@ -28,6 +41,7 @@ class Transaction {
     Cause cause;
   };
 
+  // All three arguments must outlive the transaction.
   Transaction(StateStore& state_store, const Rules& rules, std::vector<Transition>& transitions)
       : state_store_(&state_store),
         rules_(&rules),
@@ -43,68 +57,86 @@ class Transaction {
   }
   [[nodiscard]] UndoMode undo_mode() const { return undo_mode_; }
 
-  // Returns the resource's instance, to be changed. It is settled later.
+  // Adds the resource to the transaction, and returns its instance for the caller to change. The
+  // resource must have a machine. Only the first call for a resource records the cause.
   detail::Instance& touch(Resource& resource, Cause cause = {});
-  // For running the resource's machine. It also notes whom to blame for an exception.
+  // Returns the Context for running the resource's machine. It also sets `running`, so that an
+  // exception can be attributed to that resource.
   [[nodiscard]] Context context(const Resource& resource) {
     running_ = &resource;
     return {resource, stamp_, *rules_,
             undo_mode_ == UndoMode::undoable ? &refusing_guards_ : nullptr, row_log_};
   }
+  // Appends each row that is taken from now on to `rows`, unless that is null.
   void log_rows(detail::RowLog* rows) { row_log_ = rows; }
   // The resource whose machine ran last, if any.
   [[nodiscard]] const Resource* running() const { return running_; }
+  // The guards that returned false in this transaction. They are collected only if it is undoable.
   [[nodiscard]] const std::vector<std::string_view>& refusing_guards() const {
     return refusing_guards_;
   }
   [[nodiscard]] StatusUpdater& status_updater() { return status_updater_; }
 
-  // Destroys the resource if its name is taken, and returns whether it was not.
+  // Adds a newly allocated resource to the store. If its name is taken, destroys the resource and
+  // returns false.
   bool insert(Resource& resource);
-  // Gives the inserted resource the children that await it, and settles it, so that its own
-  // parents first hear of it as it then is.
+  // Attaches the children that already link to the new resource by name, and runs the resource to
+  // completion. Call it before `relink`, so that the first summary that its own parents see is
+  // complete.
   void attach_waiting_children(Resource& inserted);
-  // A link that would close a cycle leads nowhere, and leaves a caveat on the child.
+  // Replaces the child's links, and notifies each parent that it gains or loses. A link that would
+  // form a cycle is not followed, and the child gets a note.
   void relink(Resource& child, std::vector<Link> links);
+  // Notifies the resource's parents, detaches its children, and takes it out of the store. Its
+  // memory stays valid until `destroy_removed`.
   void remove(Resource& resource);
 
-  // Settles all that was touched, each resource once, and children before parents.
+  // Runs each touched resource to completion once, children before parents. A changed summary
+  // touches the resource's parents, which then run in their turn.
   void cascade();
-  // Whether the first resource that was touched is as it was. Only an undoable wave can tell.
+  // Whether the first resource that was touched still has the same states, data and timers. The
+  // transaction must be undoable, and that resource must not be new.
   [[nodiscard]] bool changed_nothing() const;
 
-  // Restates what was touched, and appends the transitions. The wave can still be undone.
+  // Updates the status of each touched resource, and appends the transitions. The transaction can
+  // still be undone afterwards.
   void update_statuses();
-  // Appends the resources that it touched, if they are wanted.
+  // Ends the transaction and keeps its changes. Appends the touched resources to `changed`, unless
+  // that is null.
   void commit(std::vector<ChangedResource>* changed);
+  // Ends the transaction and reverts its changes. The caller must discard its transitions.
   void undo();
 
-  // Savepoints nest, and each ends in one of the two calls after this.
+  // Savepoints nest. End each one with either `release`, which keeps the changes, or `roll_back`.
   [[nodiscard]] Savepoint save();
   void release();
   [[nodiscard]] bool has_savepoint() const { return savepoints_ > 0; }
   void roll_back(Savepoint savepoint);
-  // For a change that is made between waves.
+  // Registers a function that reverts a change which `undo` does not cover, such as moving the
+  // head. It runs only if an enclosing savepoint is rolled back.
   void on_roll_back(auto step) {
     if (savepoints_ > 0) undo_steps_.emplace_back(std::move(step));
   }
 
-  // The resource that was removed last, if it has not been forgotten.
+  // The resource that was removed last, unless it has been destroyed.
   [[nodiscard]] const Resource* removed() const {
     return removed_.empty() ? nullptr : removed_.back();
   }
+  // Frees the removed resources, unless a savepoint may still need to restore them.
   void destroy_removed() {
     for (; !removed_.empty() && savepoints_ == 0; removed_.pop_back())
       state_store_->destroy(*removed_.back());
   }
 
  private:
+  // A resource that the transaction has touched.
   struct Touch {
     Resource* resource = nullptr;
-    std::unique_ptr<detail::Instance> before;  // null if it is new, or the wave is trusting
-    detail::StateSet states = 0;               // before
+    // A copy for undo. It is null if the resource is new, or if the mode is `no_undo`.
+    std::unique_ptr<detail::Instance> before;
+    detail::StateSet states = 0;  // the states before the transaction
     Cause cause;
-    bool is_complete = false;
+    bool is_complete = false;  // it has been run to completion
   };
   class ParentNotifier;
 
@@ -126,10 +158,12 @@ class Transaction {
   UndoMode undo_mode_{};
   std::vector<Touch> touches_;
   std::size_t incomplete_count_ = 0;
-  std::vector<std::function<void()>> undo_steps_;  // for all but the instances
-  std::size_t first_step_ = 0;                     // of this wave
-  std::vector<Touch> committed_touches_;           // under a savepoint
-  std::size_t savepoints_ = 0;
+  // Functions that revert everything except changes to instances, oldest first.
+  std::vector<std::function<void()>> undo_steps_;
+  std::size_t first_step_ = 0;  // the current transaction's first undo step
+  // The touches of transactions that were committed under a savepoint, oldest first.
+  std::vector<Touch> committed_touches_;
+  std::size_t savepoints_ = 0;  // how many are open
   const Resource* inserted_ = nullptr;
   const Resource* removing_ = nullptr;
   std::vector<Resource*> removed_;

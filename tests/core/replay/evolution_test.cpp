@@ -1,4 +1,4 @@
-// One machine, as successive releases of a host might have it.
+// Tests what happens when a later release of a host opens a journal with a changed machine.
 #include <gmock/gmock.h>
 
 #include <recount/machine.hpp>
@@ -31,7 +31,7 @@ struct Heated {
   static Heated upgrade(const HeatedV1& old) { return {old.degrees, "someone"}; }
 };
 
-// The same without a new version.
+// Adds the same field as Heated, but by mistake keeps version 1.
 struct HeatedWithoutNewVersion {
   static constexpr Tag tag{"Heated", 1};
   int degrees = 0;
@@ -65,6 +65,7 @@ struct UpgradedWater {
 
 template <class Event, std::uint32_t its_revision, int boiling_point, Literal cool = "Cool",
           class ItsData = Water>
+// One kind, whose event, revision, guard, state name and data each release can vary.
 struct Kettle {
   static constexpr std::string_view kind = "test.example/Kettle";
   using Events = recount::Events<Event>;
@@ -99,6 +100,7 @@ using CountingAtSameRevision = Kettle<HeatedV1, 1, 100, "Cool", CountedWater>;
 using Upgraded = Kettle<HeatedV1, 2, 90, "Mild", UpgradedWater>;
 using SameEventVersion = Kettle<HeatedWithoutNewVersion, 2, 100>;
 
+// A release that adds a timer.
 struct Cooling {
   static constexpr std::string_view kind = First::kind;
   using Events = First::Events;
@@ -130,7 +132,8 @@ struct Evolution : testing::Test {
     return run_tool_json(arguments, rules)["resources"][0]["state"][0];
   }
 
-  // Returns the message.
+  // Opens the journal under those rules, and returns the message of the VersionError. Also checks
+  // that the refusal changed no file.
   std::string open_error(const Rules& rules) {
     const auto before = host.scratch.contents();
     try {
@@ -247,7 +250,8 @@ TEST(Rules, TwoMachinesCannotShareAName) {
               ThrowsMessage<UsageError>(HasSubstr("Kettle")));
 }
 
-// The events that heated "k" are gone, and only the base has what they did.
+// The events that heated the kettle "k" have been pruned, so only the base snapshot has their
+// effect.
 struct PrunedEvolution : Evolution {
   PrunedEvolution() {
     host.reopen(Rules::of<First>());

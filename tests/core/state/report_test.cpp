@@ -1,4 +1,5 @@
-// A status is changed in place, so these try each way in which one report can differ from the last.
+// The engine updates a status in place. These tests cover each way in which one report can differ
+// from the previous one.
 #include <gmock/gmock.h>
 
 #include <recount/machine.hpp>
@@ -12,8 +13,8 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::UnorderedElementsAre;
 
-// A capital letter writes that condition, with the digit after it as its status. A small one writes
-// that count.
+// Tells the machine what to report. The script consists of pairs of a letter and a digit. A capital
+// letter writes a condition, which is True if the digit is 1. A small letter writes a count.
 struct Scripted {
   static constexpr Tag tag{"Scripted"};
   std::string script;
@@ -52,7 +53,7 @@ constinit const Definition Echo::definition = define<EchoMachine>();
 
 class Reporting : public testing::Test {
  protected:
-  // The fields that changed.
+  // Sends the script, and returns the names of the status fields that changed.
   std::vector<std::string> run_script(const std::string& script) {
     kit.advance(1s);
     echo.send(Scripted{script}).check();

@@ -1,5 +1,7 @@
 #pragma once
 
+// How events and data declare the fields that are stored, and how enums declare their names.
+
 #include <cstddef>
 #include <iosfwd>
 #include <optional>
@@ -7,29 +9,45 @@
 
 #include <recount/detail/list_fields.hpp>
 
-// Lists a struct's fields, in the order in which they are stored. It is Cereal's `serialize`, plus
-// the names that `recount timeline --events` prints; a `serialize` of your own works too.
+// Put this inside an event, a kind's Data, or a struct that either contains. List every field, in
+// the order in which they are to be stored; leaving a field of an aggregate out is a compile error.
+//
+// The macro defines Cereal's `serialize`, and keeps the field names so that
+// `recount timeline --events` can print them. A hand-written `serialize` also works, but its fields
+// have no names.
+//
+// A field may be an integer, bool, enum, std::string, std::chrono type, optional, vector, array,
+// map, set, pair, or a struct of these. Floating point and plain `char` are compile errors, because
+// they differ between platforms.
 #define RECOUNT_FIELDS(...)                                                                      \
   void serialize(auto& archive) { ::recount::detail::list_fields(*this, archive, __VA_ARGS__); } \
   [[maybe_unused]] static constexpr std::string_view field_names = #__VA_ARGS__;
 
 namespace recount {
 
-// An enum with a function `names(Enum)` beside it, which returns an array with a name for each of
-// its values, from 0. Stored values of such an enum are checked when they are read.
+// An enum that has a function `names` in its namespace. The function returns an array with one name
+// for each value, and the values must count up from 0:
+//
+//   enum class Color { red, green };
+//   constexpr auto names(Color) { return std::array{"red", "green"}; }
+//
+// Such an enum prints by name, and a stored value that is out of range is reported as damage.
 template <class Enum>
 concept NamedEnum = requires(Enum value) { names(value).size(); };
 
+// Returns the name of the value. Throws std::out_of_range if the value has no name.
 template <NamedEnum Enum>
 constexpr std::string_view name_of(Enum value) {
   return names(value).at(static_cast<std::size_t>(value));
 }
 
+// Prints the name of the value.
 template <NamedEnum Enum>
 std::ostream& operator<<(std::ostream& out, Enum value) {
   return out << name_of(value);
 }
 
+// Returns the value with exactly that name, or nothing.
 template <NamedEnum Enum>
 constexpr std::optional<Enum> from_name(std::string_view name) {
   for (std::size_t index = 0; const std::string_view candidate : names(Enum{})) {

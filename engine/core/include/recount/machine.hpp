@@ -1,19 +1,32 @@
 #pragma once
 
-// Defines a kind's machine. This compiles Boost.MSM, so include it in one source file a kind:
+// Defines the state machine of a kind (see <recount/kind.hpp>). This header compiles Boost.MSM,
+// which is slow, so include it in only one source file for each kind:
 //
 //   struct VolumeMachine : Machine<Volume> {
 //     using initial_state = Regions<Detached, InSync>;
 //     using transition_table = Table<  // from, event, to, action, guard
-//         Row<AnyOf<Detached, Stuck>, Requested, Attaching, aim>,
+//         Row<AnyOf<Detached, Stuck>, Requested, Attaching, set_node>,
 //         Row<Attaching,              TimedOut,  Stuck>, ...>;
 //     static void report(const Data& data, Report& report);
 //     static Volume::Summary summary(const Data& data, States states);  // if it can be a child
 //   };
 //   constinit const Definition Volume::definition = define<VolumeMachine>();
 //
-// All of these functions must be pure: no clock, randomness, I/O, floating point or unordered
-// iteration. `recount replay` catches those that are not.
+// For each event, the engine does the following:
+// 1. It offers the event to each region in order. A region takes its first row that matches.
+// 2. It tries the `Then` rows until none matches, and then updates the `At` timers.
+// 3. It calls `summary`. If the result changed, each parent gets a `Child<>` event and goes through
+// these same steps.
+// 4. It calls `report` to compute the new status.
+//
+// All of that is atomic. If one of the machine's functions throws, the event is undone in every
+// resource, and the sender gets a MachineError.
+//
+// The engine rebuilds its state by running the stored events through the machine again. So every
+// action, guard, timer function, `report` and `summary` must be pure: no clock, randomness, I/O,
+// floating point or iteration over an unordered container. `recount replay` detects a machine that
+// does not reproduce its recorded results.
 
 #include <array>
 #include <cstdint>
@@ -29,29 +42,43 @@
 
 namespace recount {
 
-// The defaults of a machine, which may hide any of these with its own.
+// The base class of every machine. A machine must declare `initial_state` and `transition_table`
+// (see <recount/table.hpp>). If its kind has a `Summary`, it must also declare a static `summary`
+// function, which takes the data and optionally the `States`.
+//
+// The members below are defaults. To override one, declare a member of the same name.
 template <class ItsKind>
 struct Machine {
   using Kind = ItsKind;
   using Data = typename Kind::Data;
 
-  // Raise it with any change to the table, to a function that the table or the status calls, or to
-  // the fields of the data. The next writer then rebuilds every resource from its events.
+  // Raise the revision whenever you change the table, a function that the table or `report` calls,
+  // or the fields of the data. The next engine that opens the journal then rebuilds every resource
+  // from its events. The engine refuses to open a journal if the table or the fields changed at the
+  // same revision, but it cannot detect a change in the body of a function.
   static constexpr std::uint32_t revision = 1;
+  // Decides which changes to a condition update its lastTransitionTime.
   static constexpr Stamping stamping = Stamping::on_status;
-  // After a change of spec, a condition that stayed as it was describes the older generation until
-  // an event that observes the spec. Set this if the spec and the children alone decide them all.
-  // It goes without saying if every event changes the spec.
+  // By default, a condition that a spec change leaves unchanged keeps its older observedGeneration
+  // until the machine takes an event with `observes_spec`. Set this to true if the conditions
+  // depend only on the spec and the children, so that they always describe the current generation.
+  // It is implied if every event, other than `Child<>`, changes the spec.
   static constexpr bool follows_spec = false;
-  // Those that its functions may ask `under` about.
+  // The variants of the rules that this machine's functions test for with `under`.
   static constexpr std::array<Profile, 0> profiles{};
-  // Only `recount describe` reads these. It finds those of a new resource by itself.
+  // The conditions that the machine may report. Only `recount describe` reads this list, and it
+  // finds the conditions of a newly created resource without it.
   static constexpr std::array<ConditionType, 0> conditions{};
+  // The earlier names of states. They are needed to open a pruned journal after a state is renamed.
   static constexpr std::array<RenamedState, 0> renamed_states{};
 
+  // Writes the status: conditions, counts and health. The engine calls it after every change to the
+  // resource. It must write the whole status each time, because what it leaves out is removed.
   static void report(const Data& /*data*/, Report& /*report*/) {}
 };
 
+// Checks a machine at compile time and returns its Definition, which `Rules` takes. A mistake in
+// the machine fails a static_assert whose message starts with "recount:" and says what to change.
 template <class Front>
 constexpr Definition define() {
   if constexpr (detail::is_valid_machine<Front>()) {

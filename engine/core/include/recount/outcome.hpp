@@ -1,5 +1,7 @@
 #pragma once
 
+// The result of sending an event to a resource, or of linking, unlinking or removing the resource.
+
 #include <array>
 #include <cstdint>
 #include <iosfwd>
@@ -11,16 +13,20 @@
 
 namespace recount {
 
-// What became of a send. Only `applied` adds to the journal, unless the send has a key.
+// Says whether a change was applied. A change that is not applied is an ordinary result, not an
+// exception. Compare the outcome with a code (`outcome == Outcome::refused`), or call `check()`.
+//
+// Only an `applied` change alters the resource and adds a record to the journal. The exception is a
+// send with an idempotency key, whose outcome is recorded so that a retry can return it.
 struct [[nodiscard]] Outcome {
   enum class Code : std::uint8_t {
-    applied,
-    unchanged,  // a row took it, and left all as it was
-    refused,    // no row took it, or the link would close a cycle
-    conflict,   // the resource is not at the version that the sender expected
+    applied,    // the change took effect
+    unchanged,  // the change was accepted, but left the resource as it was
+    refused,    // no row took the event, or the link would form a cycle
+    conflict,   // the resource is not at the version or generation that the sender expected
     gone,       // the resource has been removed
   };
-  // Not `using enum`, on which g++ 12 crashes inside a template.
+  // These allow `Outcome::applied`. `using enum` would too, but crashes g++ 12 inside a template.
   static constexpr Code applied = Code::applied;
   static constexpr Code unchanged = Code::unchanged;
   static constexpr Code refused = Code::refused;
@@ -28,14 +34,16 @@ struct [[nodiscard]] Outcome {
   static constexpr Code gone = Code::gone;
 
   Code code = applied;
-  // Of a refusal, the states that have no row for it or the guards that said no. Of a conflict, the
-  // two versions.
+  // An explanation for people. For a refusal, it names the current states and any guards that
+  // returned false. For a conflict, it gives the actual and the expected value.
   std::string why;
-  Sequence sequence{};  // of its record if it applied, which is then the resource's version
+  // If the change was applied, the sequence number of its record, which is also the resource's new
+  // version.
+  Sequence sequence{};
 
-  // Whether it applied, or had no need to.
+  // Whether the code is `applied` or `unchanged`.
   [[nodiscard]] bool accepted() const { return code == applied || code == unchanged; }
-  // Throws OutcomeError unless it was accepted.
+  // Throws OutcomeError unless the change was accepted. Inside a batch, that rolls the batch back.
   void check() const;
 
   bool operator==(Code other) const { return code == other; }
@@ -44,8 +52,11 @@ constexpr auto names(Outcome::Code /*unused*/) {
   return std::array{"applied", "unchanged", "refused", "conflict", "gone"};
 }
 
+// Prints the code, followed by `why` if there is one.
 std::ostream& operator<<(std::ostream& out, const Outcome& outcome);
 
+// Thrown for a change that was not accepted, by `Outcome::check` and by calls that cannot return an
+// Outcome. The message is the outcome as it prints.
 class OutcomeError : public Error {
  public:
   explicit OutcomeError(const Outcome& outcome);

@@ -1,5 +1,7 @@
 #pragma once
 
+// The set of machines that an engine, a test or the command runs.
+
 #include <string_view>
 #include <vector>
 
@@ -7,11 +9,18 @@
 
 namespace recount {
 
-// The machines that a program has, and the profiles under which they run. A journal's other
-// resources can still be read, from what its writer recorded.
+// The machines that a program has, and the profiles that are turned on:
+//
+//   Engine engine(folder, {.rules = Rules::of<Pool, Ledger>()});
+//
+// To write to a journal, the rules must have the machine of every resource that exists in it.
+// Reading needs no machine: a resource whose machine is missing has the status that the writer
+// recorded.
+//
+// Rules are cheap to copy. They point to each Definition, which must outlive them.
 class Rules {
  public:
-  // Those kinds, and the kinds of their children.
+  // Returns rules with the machines of those kinds, and of all the kinds of their descendants.
   template <class... Kind>
   [[nodiscard]] static Rules of() {
     Rules rules;
@@ -19,15 +28,19 @@ class Rules {
     return rules;
   }
 
-  // Throws UsageError if another machine has the same name.
+  // Adds a machine, such as `Volume::definition`, and the machines of its descendants. Adding a
+  // machine twice does nothing. Throws UsageError if a different machine has the same name.
   Rules& add(const Definition& machine);
-  // Throws UsageError, which lists the choices, if no machine has that profile, or if it excludes
-  // one that was chosen before.
+  // Turns a profile on, for every machine that has a profile of that name. Add the machines first.
+  // Throws UsageError if no machine has the profile, listing those that exist, or if the profile
+  // excludes one that is already on.
   Rules& choose(std::string_view profile);
 
-  // In order of name.
+  // The machines, sorted by name.
   [[nodiscard]] const std::vector<const Definition*>& machines() const { return machines_; }
+  // Returns the machine whose kind is that "group/Kind", or null.
   [[nodiscard]] const Definition* find(std::string_view machine) const;
+  // Whether `choose` was called for that profile.
   [[nodiscard]] bool has_chosen(std::string_view profile) const;
 
  private:

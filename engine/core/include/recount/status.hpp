@@ -1,5 +1,8 @@
 #pragma once
 
+// The status of a resource: its states, health, conditions and counts. A machine writes it through
+// a Report, and a host reads it from a handle or a view.
+
 #include <array>
 #include <cstdint>
 #include <iosfwd>
@@ -13,31 +16,35 @@
 
 namespace recount {
 
-// Counts the changes of a resource's spec, from 1.
+// The version of a resource's spec. It starts at 1, and each event that changes the spec raises it.
 using Generation = std::int64_t;
 
+// The status of a condition. It prints as in Kubernetes: Unknown, True or False.
 enum class Truth : std::uint8_t { unknown, yes, no };
 constexpr auto names(Truth /*unused*/) { return std::array{"Unknown", "True", "False"}; }
+// Converts a bool to `yes` or `no`.
 constexpr Truth truth(bool holds) { return holds ? Truth::yes : Truth::no; }
 
-// As in kstatus.
+// A one-word summary of a resource, with the meanings that Kubernetes' kstatus library gives them.
 enum class Health : std::uint8_t { unknown, current, in_progress, failed, terminating };
 constexpr auto names(Health /*unused*/) {
   return std::array{"Unknown", "Current", "InProgress", "Failed", "Terminating"};
 }
 
+// A condition, as in Kubernetes.
 struct Condition {
-  std::string type;
+  std::string type;  // such as "Ready"
   Truth status = Truth::unknown;
-  std::string reason;
-  std::string message;
-  std::optional<Generation> observed_generation;
-  std::optional<Time> last_transition;
+  std::string reason;                             // one CamelCase word, for programs
+  std::string message;                            // for people
+  std::optional<Generation> observed_generation;  // the generation that it describes
+  std::optional<Time> last_transition;            // empty if it is unknown
 
   RECOUNT_FIELDS(type, status, reason, message, observed_generation, last_transition)
   bool operator==(const Condition&) const = default;
 };
 
+// A named number, such as "readyReplicas".
 struct Count {
   std::string name;
   std::int64_t value = 0;
@@ -46,39 +53,44 @@ struct Count {
   bool operator==(const Count&) const = default;
 };
 
-// The first condition of that type, or null: absent differs from False.
+// Returns the first condition of that type, or null. An absent condition is not the same as False.
 [[nodiscard]] const Condition* find_condition(const std::vector<Condition>& conditions,
                                               std::string_view type);
 
-// What can be said of a resource at one moment.
+// A resource's status at one moment. It is a plain value, and does not change with the resource.
 struct Status {
   std::vector<std::string> states;  // one for each region
   Health health = Health::unknown;
-  std::string reason;  // of the health
-  std::string message;
-  std::optional<Generation> generation;  // in a reported status, the one that it describes
-  std::optional<std::int64_t> desired;   // how many replicas the spec asks for
+  std::string reason;   // the reason for `health`
+  std::string message;  // the message for `health`
+  // The resource's generation. In a status that a controller reported, it is the generation that
+  // the controller had observed.
+  std::optional<Generation> generation;
+  std::optional<std::int64_t> desired;  // how many replicas the spec asks for
   std::vector<Condition> conditions;
   std::vector<Count> counts;
-  std::vector<std::string> notes;  // what a reader should know before trusting the rest; sorted
+  // What a reader should know before trusting the rest of the status, in sorted order.
+  std::vector<std::string> notes;
 
+  // Returns null if the condition is absent. The pointer points into `conditions`.
   [[nodiscard]] const Condition* condition(std::string_view type) const {
     return find_condition(conditions, type);
   }
-  // In any of its regions.
+  // Whether any region is in that state.
   [[nodiscard]] bool is_in(std::string_view state) const;
+  // Whether the condition is present and True, at whatever generation.
   [[nodiscard]] bool is_true(std::string_view type) const;
-  // Whether the condition is there and describes the present generation. One that names no
-  // generation goes by the others.
+  // Whether the condition is present and describes the current generation. A condition without an
+  // observedGeneration is up to date unless another condition describes a different generation.
   [[nodiscard]] bool is_up_to_date(std::string_view type) const;
-  // Nothing if the count is unknown, which differs from 0.
+  // Returns nothing if the count is unknown, which is not the same as 0.
   [[nodiscard]] std::optional<std::int64_t> count(std::string_view name) const;
 
   RECOUNT_FIELDS(states, health, reason, message, generation, desired, conditions, counts, notes)
   bool operator==(const Status&) const = default;
 };
 
-// One line, for a log or a failed test.
+// Prints the status on one line, for a log or a failed test.
 std::ostream& operator<<(std::ostream& out, const Status& status);
 
 }  // namespace recount

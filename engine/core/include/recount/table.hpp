@@ -1,6 +1,7 @@
 #pragma once
 
-// The words in which a machine's table is written. <recount/machine.hpp> shows their use.
+// The building blocks of a transition table: states, rows, timers and regions. A machine's source
+// file gets them through <recount/machine.hpp>, which shows how they fit together.
 
 #include <algorithm>
 #include <array>
@@ -15,7 +16,7 @@
 
 namespace recount {
 
-// A string as a template argument.
+// Lets a string literal be a template argument, as in `State<"Open">`.
 template <std::size_t size>
 struct Literal {
   // NOLINTNEXTLINE(google-explicit-constructor,modernize-avoid-c-arrays): it stands for a literal
@@ -25,53 +26,78 @@ struct Literal {
   std::array<char, size> characters{};
 };
 
+// A state: `using Open = State<"Open">;`. The name is stored in the journal, so renaming a state
+// needs a new revision. A state belongs to one region and holds no data. A machine may have at most
+// 64 states.
 template <Literal text>
 struct State : boost::msm::front::state<> {
   static constexpr std::string_view name = text.view();
 };
 
-// The initial state of each region, in the order in which the regions step.
+// A machine's `initial_state`: the initial state of each region. A region consists of the states
+// that rows lead to from its initial state, and the machine is always in one state of each region.
+//
+// Each event is offered to the regions in this order, so a guard in a later region sees what an
+// action in an earlier region did to the data. An event is refused only if no region takes a row.
 template <class... Initial>
 using Regions = boost::mp11::mp_list<Initial...>;
 
-// As a row's source: the same row for each of these states.
+// Use as a row's source to repeat the row for each of these states.
 template <class... Source>
 struct AnyOf {};
 
-// As a row's target: run the action, but neither leave the state nor restart its timers.
+// Use as a row's target to run the action without leaving the state. The state's `After` timers
+// keep running, whereas a row whose target is its own source restarts them.
 using Stay = boost::msm::front::none;
 
-// As a row's event: tried after each event that was taken, again and again until no such row
-// matches.
+// Use as a row's event to make an eventless row, typically with a guard that tests a threshold in
+// the data. After each event that it takes, the machine tries its `Then` rows repeatedly until none
+// matches. If they still match after 64 rounds, the event fails with a MachineError.
 struct Then {
   static constexpr std::string_view name = "Then";
 };
 
-// As a row's event: a timer that starts on entering a state that has a row for it, and runs for
-// `delay(data)`. Leaving the state cancels it.
+// Use as a row's event for a timeout. The timer starts when the machine enters a state that has a
+// row for it, and fires after `delay(data)`, which returns a std::chrono duration. Leaving the
+// state cancels the timer.
+//
+// Timers survive a restart. If a timer's row throws, its changes are undone, the timer is dropped,
+// and the resource's status gets a note. The timer's name is stored in the journal, and must differ
+// from those of the machine's other timers and events.
 template <Literal text, auto delay>
 struct After {
   static constexpr std::string_view name = text.view();
   static constexpr auto delay_of = delay;
 };
 
-// As a row's event: a timer that is due at `deadline(data)`, a std::optional<Time>, while the
-// machine is in a state that has a row for it. It fires once for each value.
+// Use as a row's event for a deadline that is computed from the data. While the machine is in a
+// state that has a row for the timer, it is due at `deadline(data)`, which returns a
+// std::optional<Time>. An empty result means no deadline. The deadline is recomputed after each
+// event, and the timer fires once for each new deadline. Otherwise it behaves like `After`.
 template <Literal text, auto deadline>
 struct At {
   static constexpr std::string_view name = text.view();
   static constexpr auto deadline_of = deadline;
 };
 
-// As a row's action or guard: there is none.
+// Use as a row's action or guard to say that there is none, as in a row with only a guard.
 inline constexpr std::nullptr_t none = nullptr;
 
-// An action returns void and a guard bool. Each takes the data, then the event if it wants it, then
-// a `const Context&` if it wants one. A guard gets the data as const.
+// One transition: in state `Source`, on `Event`, if `guard` returns true, run `action` and go to
+// `Target`. The event is one of the kind's `Events`, a timer, or `Then`.
+//
+// An action returns void and a guard returns bool. Each is a function or a captureless lambda with
+// one of these parameter lists. A guard takes `const Data&` in place of `Data&`.
+//   (Data&)
+//   (Data&, const Event&)
+//   (Data&, const Context&)
+//   (Data&, const Event&, const Context&)
 template <class Source, class Event, class Target, auto action = none, auto guard = none>
 struct Row {};
 
-// The first row that matches is taken. Another table may stand for its rows.
+// A machine's `transition_table`. Each region takes the first row that matches, so put a guarded
+// row before the row that serves as its fallback. An element may itself be a Table, which lets
+// machines share rows.
 template <class... Rows>
 struct Table {};
 

@@ -1,40 +1,54 @@
 #pragma once
 
-// What events and machines declare about themselves.
+// The small structs with which events and machines describe themselves.
 
 #include <cstdint>
 #include <string_view>
 
 namespace recount {
 
-// An event's lasting name. Any change of its fields needs a new version.
+// The name and version under which an event is stored. Never change the name once a journal holds
+// the event; the C++ struct can be renamed freely.
+//
+// Raise the version by one when you add, remove or reorder fields or change their types, and give
+// the event a `Previous` and an `upgrade` (see <recount/kind.hpp>). Renaming a field, widening an
+// integer and appending a value to an enum need no new version.
+//
+// A kind's Data needs a Tag only if its fields change after the journal has been pruned.
 struct Tag {
   std::string_view name;
   std::uint32_t version = 1;
 };
 
-// Which changes of a condition move its lastTransitionTime.
+// Which changes to a condition update its lastTransitionTime. See `Machine::stamping`.
 enum class Stamping : std::uint8_t {
-  on_status,      // Kubernetes' rule
-  on_any_change,  // Crossplane's: a new reason, message or observedGeneration too
-  as_supplied,    // none: the machine passes on the times that it was given
+  on_status,      // only a new status, as in Kubernetes
+  on_any_change,  // also a new reason, message or observedGeneration, as in Crossplane
+  as_supplied,    // none: the machine supplies the time, through Report::Stamps
 };
 
-// A variant of a machine's rules, which `Rules::choose` and `--rules` turn on.
+// A named variant of a machine's rules, such as the behaviour of an older controller. List it in
+// the machine's `profiles` and test for it with `under`. A host turns it on with `Rules::choose`,
+// and the command with `--rules`.
 struct Profile {
   std::string_view name;
-  std::string_view about;
-  std::string_view choice;  // profiles that name the same choice exclude each other
-  bool is_default = false;  // choosing it changes nothing, so no function should ask about it
+  std::string_view about;  // a description for `recount describe`
+  // What the profile decides, or empty. Profiles with the same choice exclude each other.
+  std::string_view choice;
+  // Marks the profile that names the default behaviour. Choosing it is not recorded in the journal,
+  // so no function may test for it.
+  bool is_default = false;
 };
 
-// A condition that a machine may report, for `recount describe`.
+// The name and description of a condition that a machine may report, for `recount describe`.
 struct ConditionType {
   std::string_view name;
   std::string_view about;
 };
 
-// Lets a pruned journal's base, which has states by name, be read after one was renamed or merged.
+// Maps a state's old name to its current name. A pruned journal starts from a snapshot that stores
+// states by name, so list a state in the machine's `renamed_states` when you rename it or merge it
+// into another.
 struct RenamedState {
   std::string_view was;
   std::string_view is;

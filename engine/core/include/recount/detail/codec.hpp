@@ -1,6 +1,7 @@
 #pragma once
 
-// The Cereal archives for events and data: varints, bounded sizes, and no streams.
+// The Cereal archives that encode events, data and snapshots. They write integers as varints, check
+// every size against the bytes that remain, and work on strings rather than streams.
 
 #include <concepts>
 #include <cstdint>
@@ -34,6 +35,7 @@ constexpr auto check_number() {
 
 }  // namespace detail
 
+// Appends the encoding of each value to `bytes`.
 class Encoder : public cereal::OutputArchive<Encoder, cereal::AllowEmptyClassElision> {
  public:
   Encoder() : OutputArchive(this) {}
@@ -41,12 +43,13 @@ class Encoder : public cereal::OutputArchive<Encoder, cereal::AllowEmptyClassEli
   std::string bytes;
 };
 
-// Throws DamageError for bytes that an Encoder cannot have written.
+// Reads what an Encoder wrote, and throws DamageError for malformed bytes. The Decoder does not own
+// the bytes.
 class Decoder : public cereal::InputArchive<Decoder, cereal::AllowEmptyClassElision> {
  public:
   explicit Decoder(std::string_view bytes = {}) : InputArchive(this), reader(bytes) {}
 
-  // Reads a value that takes up all of `bytes`.
+  // Decodes one value, and throws DamageError if any bytes are left over.
   template <class Value>
   [[nodiscard]] Value decode_all(std::string_view bytes) {
     reader = journal::ByteReader(bytes);
@@ -95,7 +98,7 @@ void load(Decoder& decoder, Number& number) {
   }
 }
 
-// Cereal reads an enum as its number, and calls this afterwards.
+// Cereal reads an enum as its underlying integer and then calls this hook, which checks the range.
 template <NamedEnum Enum>
 void epilogue(Decoder& /*decoder*/, const Enum& value) {
   if (static_cast<std::size_t>(value) >= names(value).size()) {
@@ -109,7 +112,8 @@ inline void save(Encoder& encoder, const std::string& text) {
 
 inline void load(Decoder& decoder, std::string& text) { text = decoder.reader.bytes(); }
 
-// As Cereal's own, whose emplace() clang rejects for a struct that is nested in another.
+// The same encoding as Cereal's own: a flag that is true if the value is missing. Cereal's version
+// calls emplace(), which clang rejects for a struct that is nested in another.
 template <class Value>
 void save(Encoder& encoder, const std::optional<Value>& optional) {
   encoder(!optional);

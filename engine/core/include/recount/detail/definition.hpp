@@ -1,5 +1,8 @@
 #pragma once
 
+// The description of a machine that `define` builds at compile time. It lets the engine run any
+// machine without being a template.
+
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -19,47 +22,53 @@ namespace detail {
 
 class Instance;
 
+// One of a kind's events, with its C++ type erased.
 struct EventType {
   Tag tag;
   bool changes_spec = false;
   bool observes_spec = false;
   bool is_child = false;
-  const Definition* child = nullptr;  // the K of a Child<K>, which has none of what follows
-  std::uint32_t oldest_version = 1;
+  // For Child<K>, the definition of K. Such an event is never stored, so the members below are
+  // unset.
+  const Definition* child = nullptr;
+  std::uint32_t oldest_version = 1;  // the oldest version that `decode` can upgrade
   std::string (*encode)(const void* event) = nullptr;
   void (*decode)(std::uint32_t version, std::string_view bytes, void* event) = nullptr;
   Schema (*schema)(std::uint32_t version) = nullptr;
-  const Tag* identity = nullptr;  // the address of the struct's own tag
+  const Tag* identity = nullptr;  // the address of the struct's `tag`, which identifies its type
 };
 
 struct StateType {
   std::string_view name;
   std::size_t region = 0;
-  std::uint64_t region_states = 0;  // all the states of that region, by position
+  std::uint64_t region_states = 0;  // the StateSet of all the states in that region
 };
 
+// The names in one row of a table, for diagrams, for the explorer and for the table's hash.
 struct RowType {
   std::string_view from;
   std::string_view event;
   std::string_view to;  // empty for Stay
-  // As the compiler spells them, so never stored. Empty for none.
+  // The names of the functions, or empty for `none`. They depend on the compiler, so they are never
+  // stored or hashed.
   std::string_view action;
   std::string_view guard;
 };
 
-// The rows that were taken, by their position in their machine's Definition.
+// The rows that were taken, each as a machine and an index into that machine's `rows`.
 using RowLog = std::vector<std::pair<const Definition*, std::size_t>>;
 
 }  // namespace detail
 
-// A machine with its types erased, as `define` makes it. Its fields are the engine's business.
+// A machine with its types erased, as `define` returns it. A host passes it to `Rules`, and must
+// not use its fields, which may change in any release.
 struct Definition {
   std::string_view name;
   std::uint32_t revision = 1;
   Stamping stamping = Stamping::on_status;
   bool follows_spec = false;
   std::size_t regions = 0;
-  std::span<const detail::StateType> states;
+  std::span<const detail::StateType> states;  // the initial states come first, in order of region
   std::span<const detail::EventType> events;
   std::span<const std::string_view> timers;
   std::span<const detail::RowType> rows;
@@ -69,8 +78,9 @@ struct Definition {
   std::uint32_t data_version = 1;
   std::uint32_t oldest_data_version = 1;
   detail::Schema (*data_schema)(std::uint32_t version) = nullptr;
-  std::size_t size = 0;  // of an instance
+  std::size_t size = 0;  // `size` and `alignment` are those of an Instance
   std::size_t alignment = 0;
+  // Constructs an Instance in memory of that size and alignment.
   detail::Instance* (*make_at)(void* place) = nullptr;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Builds the EventType of each of a kind's events, and upgrades old versions of events and data.
+
 #include <array>
 #include <cstdint>
 #include <string_view>
@@ -13,14 +15,14 @@ namespace recount::detail {
 template <class Event>
 concept HasPrevious = requires { typename Event::Previous; };
 
-// A machine's data needs a tag only from its second version on.
+// Returns the version of an event or a Data. A Data without a tag is at version 1.
 template <class Stored>
 constexpr std::uint32_t version_of() {
   if constexpr (requires { Stored::tag; }) return Stored::tag.version;
   return 1;
 }
 
-// Reads an event, or data, of any of its versions, as the newest.
+// Decodes an event or a Data that was stored at `version`, and upgrades it to the newest version.
 template <class Event>
 Event decode_versioned(std::uint32_t version, std::string_view bytes, Decoder& decoder) {
   if constexpr (HasPrevious<Event>) {
@@ -46,6 +48,7 @@ constexpr std::uint32_t oldest_version() {
   }
 }
 
+// Returns the schema of the given version of an event or a Data.
 template <class Event>
 Schema schema_of_version(std::uint32_t version) {
   if constexpr (HasPrevious<Event>) {

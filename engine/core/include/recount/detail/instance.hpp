@@ -1,5 +1,7 @@
 #pragma once
 
+// The interface through which the engine runs one resource's machine without knowing its types.
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -20,18 +22,19 @@ class Report;
 
 namespace detail {
 
-// A set of one machine's states, by their position in its Definition.
+// A set of one machine's states. Bit n stands for `Definition::states[n]`.
 using StateSet = std::uint64_t;
 
+// The state of one `After` or `At` timer.
 struct Timer {
   std::optional<Time> deadline;
-  bool has_fired = false;  // it has fired for this deadline
+  bool has_fired = false;  // for this deadline
 
   void serialize(auto& archive) { archive(deadline, has_fired); }
   bool operator==(const Timer&) const = default;
 };
 
-// A change of a child's summary, with the types erased.
+// A Child<K> event with the type of the summaries erased.
 struct ChildUpdate {
   const Name& name;
   const void* before = nullptr;
@@ -39,6 +42,7 @@ struct ChildUpdate {
   std::optional<Origin> created;
 };
 
+// Receives each change of a child's summary, and passes it on to the child's parents.
 class ParentSink {
  public:
   virtual void notify(const void* before, const void* after) const = 0;
@@ -47,37 +51,39 @@ class ParentSink {
   ~ParentSink() = default;
 };
 
-// An event as it is stored.
+// An encoded event.
 struct StoredEvent {
-  std::size_t position = 0;
+  std::size_t position = 0;  // its index in `Definition::events`
   std::uint32_t version = 0;
   std::string_view bytes;
 };
 
-// The state of one resource's machine. `define` supplies the typed half.
+// The state of one resource's machine: its states, data, timers and last status. TypedInstance
+// implements it for each machine. A ResourcePool owns the instance.
 class Instance {
  public:
   virtual ~Instance() = default;
 
-  // These three take or give an instance of the same machine.
+  // `clone` and `restore_from` implement undo. `other` must be an instance of the same machine.
   [[nodiscard]] virtual std::unique_ptr<Instance> clone() const = 0;
   virtual void restore_from(Instance&& other) = 0;
-  // Compares data, states and timers.
+  // Whether the data, states and timers are equal to those of `other`.
   [[nodiscard]] virtual bool same_as(const Instance& other) const = 0;
 
-  // Enters the initial states.
+  // Enters the initial states, and starts their `After` timers.
   virtual void start(const Context& context) = 0;
-  // Under new rules: starts the countdowns that its states have gained, and stops those they lost.
+  // After a change of rules, starts the `After` timers that the current states have gained, and
+  // stops those that they have lost.
   virtual void sync_countdowns(const Context& context) = 0;
-  // These three return whether a row took the event.
+  // These three run one event through the table, and return whether a row took it. `event` and
+  // `timer` are indexes into the Definition's `events` and `timers`.
   virtual bool send(const StoredEvent& event, Decoder& decoder, const Context& context) = 0;
   virtual bool send_child_update(std::size_t event, const ChildUpdate& update,
                                  const Context& context) = 0;
   virtual bool fire(std::size_t timer, const Context& context) = 0;
-  // Runs the eventless rows until none matches, sets the timers that follow from the data, and then
-  // publishes.
+  // Runs the `Then` rows until none matches, updates the `At` timers, and calls `refresh_summary`.
   virtual void run_to_completion(const Context& context, const ParentSink* parents) = 0;
-  // Brings the summary up to date, and tells the audience, if there is one, of any change.
+  // Recomputes the summary. If it changed, notifies `parents`, unless that is null.
   virtual void refresh_summary(const ParentSink* parents) = 0;
 
   virtual void report(Report& report) const = 0;
@@ -85,16 +91,17 @@ class Instance {
   [[nodiscard]] virtual const void* summary() const = 0;
   virtual void save_data(Encoder& encoder) const = 0;
   virtual void load_data(std::uint32_t version, std::string_view bytes, Decoder& decoder) = 0;
-  // By their position in the Definition.
+  // In the same order as `Definition::timers`.
   [[nodiscard]] virtual std::span<Timer> timers() = 0;
 
-  StateSet states = 0;
+  StateSet states = 0;        // one state of each region
   Generation generation = 0;  // stays 0 unless a host drives the resource
-  // Its status as of the last change, stamps included.
+  // `header` and `entries` are the status as of the last change, with its conditions stamped.
   [[no_unique_address]] StatusHeader header;
-  bool spec_unobserved = false;  // no event has shown yet that the present spec was seen
-  // Notes from the engine, such as that a timer threw, with a NUL between each two. They last until
-  // the next event.
+  // The spec has changed, and no event with `observes_spec` has been taken since.
+  bool spec_unobserved = false;
+  // Notes that the engine adds to the status, such as that a timer threw, separated by NUL
+  // characters. The next event clears them.
   StringId engine_notes{};
   [[no_unique_address]] StatusEntries entries;
 

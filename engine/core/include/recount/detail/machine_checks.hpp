@@ -1,7 +1,8 @@
 #pragma once
 
-// Mistakes in a machine that would otherwise compile in silence, or fail deep inside Boost.MSM or
-// Cereal. Each check takes the one part that it is about, so that the compiler names it.
+// Compile-time checks for mistakes in a machine that would otherwise go unnoticed, or fail deep
+// inside Boost.MSM or Cereal. Each check is a template on the one event, state or function that it
+// tests, so that the compiler's error names the culprit.
 
 #include <algorithm>
 #include <concepts>
@@ -21,6 +22,7 @@ template <class Struct>
 concept Storable = std::is_empty_v<Struct> ||
                    requires(Struct value, Encoder& encoder) { value.serialize(encoder); };
 
+// The result type of a function that accepts none of the allowed parameter lists.
 struct Uncallable {};
 
 template <class Function, class Data, class Event>
@@ -41,6 +43,7 @@ constexpr auto result_of() {
 template <auto function, class Data, class Event>
 using ResultOf = typename decltype(result_of<decltype(function), Data, Event>())::type;
 
+// Whether the function accepts an rvalue, which means that it takes the data by value or as const.
 template <class Function, class Data, class Event>
 constexpr bool takes_temporary =
     std::is_invocable_v<Function, Data, const Event&, const Context&> ||
@@ -53,7 +56,7 @@ constexpr bool check_data() {
                 "recount: list the fields of the kind's Data in RECOUNT_FIELDS(...)");
   static_assert(std::equality_comparable<Data>,
                 "recount: add `bool operator==(const Data&) const = default;` to the kind's Data, "
-                "and the like to each struct in it");
+                "and to each struct that it contains");
   return Storable<Data> && std::equality_comparable<Data>;
 }
 
@@ -107,11 +110,11 @@ constexpr bool check_action() {
       std::is_null_pointer_v<decltype(action)> || !std::is_same_v<Result, Uncallable>;
   constexpr bool is_action = std::is_void_v<Result> || std::is_same_v<Result, Uncallable>;
   static_assert(callable,
-                "recount: an action takes (Data&), then its row's event if it wants it, then "
-                "(const Context&) if it wants one");
+                "recount: an action takes (Data&), then optionally its row's event, then "
+                "optionally (const Context&)");
   static_assert(is_action,
                 "recount: an action returns void; if this is a guard, write `none` before it");
-  // A temporary cannot be passed as Data&.
+  // A temporary cannot bind to Data&, so an action that accepts one cannot change the data.
   constexpr bool can_change = !is_action || !takes_temporary<decltype(action), Data, Event>;
   static_assert(can_change, "recount: this action cannot change the data; take it as Data&");
   return callable && is_action && can_change;
@@ -122,8 +125,8 @@ constexpr bool check_guard() {
   constexpr bool is_guard = std::is_null_pointer_v<decltype(guard)> ||
                             std::is_same_v<ResultOf<guard, const Data, Event>, bool>;
   static_assert(is_guard,
-                "recount: a guard returns bool, and takes (const Data&), then its row's event if "
-                "it wants it; if this is an action, put it before the guard");
+                "recount: a guard returns bool, and takes (const Data&), then optionally its "
+                "row's event; if this is an action, put it before the guard");
   return is_guard;
 }
 
@@ -164,18 +167,21 @@ constexpr bool check_handled() {
   return has_row;
 }
 
+// A parent cannot refuse a Child<> event, so some region must have a row for it in every state.
 template <class Event, class Layout>
 constexpr bool check_child_handled() {
   constexpr bool always =
       !ChildKind<Event>::value || std::ranges::any_of(Layout::regions, [](StateSet region) {
         return (region & ~Layout::template states_handling<Event>) == 0;
       });
-  static_assert(always,
-                "recount: a child's news would be lost; give this Child<> a row in every state of "
-                "one region, with no action where it does not matter");
+  static_assert(
+      always,
+      "recount: updates from this child would be lost; give this Child<> a row in every state of "
+      "one region, with no action where it does not matter");
   return always;
 }
 
+// If an event changes the spec, something must bring the conditions up to the new generation.
 template <class Front, class... Event>
 constexpr bool check_generations() {
   constexpr bool says_when_observed = Front::follows_spec || !(ChangesSpec<Event> || ...) ||
@@ -184,7 +190,7 @@ constexpr bool check_generations() {
   static_assert(
       says_when_observed,
       "recount: say when a new spec has been seen: add `static constexpr bool observes_spec = "
-      "true;` to the events that show it, or `follows_spec` likewise to the machine");
+      "true;` to the events that show it, or set `follows_spec = true` in the machine");
   return says_when_observed;
 }
 
@@ -215,7 +221,7 @@ constexpr bool check_table() {
          }(typename Layout::Declared{}, typename Layout::StateList{});
 }
 
-// The table as a whole is looked at only once its parts are sound.
+// Checks the table as a whole only if its parts are valid, so that one mistake gives one error.
 template <class Front>
 constexpr bool is_valid_machine() {
   using Kind = typename Front::Kind;

@@ -1,5 +1,8 @@
 #pragma once
 
+// The part of a resource that Context reads. The engine's private Resource derives from it, which
+// keeps the rest of that struct out of the installed headers.
+
 #include <map>
 #include <memory>
 
@@ -11,19 +14,19 @@ namespace recount::detail {
 struct ResourceBase;
 using Children = std::map<Incarnation, ResourceBase*>;
 
-// The start of what only some resources have.
+// The base of the engine's Relations, which is allocated only for resources that need it.
 struct RelationsBase {
   virtual ~RelationsBase() = default;
 
   Children children;
 };
 
-// As much of a resource as its machine may see.
+// A resource's name, machine and children.
 struct ResourceBase {
   Name name;
-  const Definition* machine = nullptr;  // null if this build lacks it
-  Instance* instance = nullptr;         // likewise
-  std::unique_ptr<RelationsBase> relations_base;
+  const Definition* machine = nullptr;            // null if this build lacks the machine
+  Instance* instance = nullptr;                   // null if this build lacks the machine
+  std::unique_ptr<RelationsBase> relations_base;  // null until it is needed
   Origin origin{};
 };
 

@@ -1,5 +1,8 @@
 #pragma once
 
+// Describes how a struct is encoded. A journal stores the schema of each event, so that a build
+// without the event's code can print it, and a build with changed code can detect the change.
+
 #include <array>
 #include <cstdint>
 #include <string>
@@ -7,22 +10,23 @@
 
 namespace recount::detail {
 
-// One part of a stored struct: the struct itself, a field, what a field holds, and so on down.
+// One node of a schema's tree: the struct itself, a field, the element type of a field, and so on.
 struct SchemaNode {
+  // The type of a node. The numbers are stored in journals.
   enum class Form : std::uint8_t {
-    opaque,  // a type that stores itself by functions of its own
+    opaque,  // a type with its own save and load functions, or one that is nested too deeply
     boolean,
-    natural,  // below this and the next may be the labels of an enum
-    integer,
-    label,
+    natural,  // an unsigned integer or enum; the children of a NamedEnum are its labels
+    integer,  // a signed integer or enum
+    label,    // the name of one value of an enum
     text,
     time,      // `size` is the unit, in nanoseconds
-    duration,  // likewise
+    duration,  // `size` is the unit, in nanoseconds
     optional,
     list,
     array,  // `size` is the length
     pair,
-    record,
+    record,  // a struct; its children are its fields
   };
   friend constexpr auto names(Form /*unused*/) {
     return std::array{"opaque",   "bool", "uint", "int",   "label", "text",  "time",
@@ -38,7 +42,7 @@ struct SchemaNode {
   void serialize(auto& archive) { archive(depth, form, name, size); }
 };
 
-// How a struct is stored. Each part is followed by those below it.
+// The nodes of the tree in pre-order: each node is followed by its descendants.
 using Schema = std::vector<SchemaNode>;
 
 }  // namespace recount::detail

@@ -1,5 +1,7 @@
 #pragma once
 
+// Derives the Schema of a C++ type from its `serialize` function.
+
 #include <algorithm>
 #include <chrono>
 #include <ranges>
@@ -14,12 +16,14 @@
 
 namespace recount::detail {
 
+// A std::chrono duration whose unit is a whole number of nanoseconds.
 template <class Value>
 concept WholeDuration =
     std::is_convertible_v<Value, Duration> && std::signed_integral<typename Value::rep>;
 
-// Stands in for an archive, to learn what a struct would store.
-// NOLINTBEGIN(misc-no-recursion): a struct may hold a list of its like; Part::deepest ends that
+// Takes the place of a Cereal archive, and records the type of each field rather than its value. A
+// type with its own save and load functions may declare `StoredAs`, a type with the same encoding.
+// NOLINTBEGIN(misc-no-recursion): a struct may contain itself; max_depth bounds the recursion
 class SchemaWriter {
  public:
   SchemaWriter(Schema& schema, std::uint8_t depth, std::string_view field_names = {})
@@ -89,7 +93,7 @@ class SchemaWriter {
     if constexpr (!std::is_empty_v<Struct>) Struct{}.serialize(*this);
   }
 
-  // From "a, b, c".
+  // Takes the next name from `names_`, which has the form "a, b, c".
   std::string_view next_name() {
     names_.remove_prefix(std::min(names_.size(), names_.find_first_not_of(", ")));
     const std::string_view name = names_.substr(0, names_.find_first_of(", "));

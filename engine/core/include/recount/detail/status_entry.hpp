@@ -1,6 +1,7 @@
 #pragma once
 
-// A Status as the engine keeps it: numbers alone, with each text as its id.
+// The parts of a status in the form that the engine keeps in memory. They hold only numbers: each
+// string is replaced by its id in a StringPool.
 
 #include <algorithm>
 #include <array>
@@ -14,29 +15,31 @@
 
 namespace recount::detail {
 
-// In place of a number that is not there.
+// Marks a missing number. It takes half the space of an optional.
 inline constexpr std::int64_t absent = std::numeric_limits<std::int64_t>::min();
 
+// One condition, count, desired number of replicas, or note.
 struct StatusEntry {
   enum class Category : std::uint8_t { condition, count, desired, note };
   friend constexpr auto names(Category /*unused*/) {
     return std::array{"condition", "count", "desired", "note"};
   }
 
-  StringId name{};  // a condition's type, a count's name, or a note
+  StringId name{};  // a condition's type, a count's name, or a note's text
   Category category{};
-  Truth status{};
+  Truth status{};  // this, `reason` and `message` are used only by a condition
   StringId reason{};
   StringId message{};
-  std::int64_t number = absent;  // a condition's observedGeneration; 1 for a note
-  std::int64_t last_transition = absent;
+  // The value of a count or of `desired`, a condition's observedGeneration, or 1 for a note.
+  std::int64_t number = absent;
+  std::int64_t last_transition = absent;  // in nanoseconds since 1970
 
   [[nodiscard]] bool is(Category other_category, StringId other_name) const {
     return name == other_name && category == other_category;
   }
 };
 
-// What a status has one of.
+// The fields that a status has exactly one of: the generation, and the health with its details.
 struct StatusHeader {
   std::int64_t generation = absent;
   StringId reason{};
@@ -45,8 +48,8 @@ struct StatusHeader {
   bool has_health = false;
 };
 
-// A list that keeps its first cells beside the rest of the resource, which saves most resources a
-// wait for memory. Boost's small_vector would take 16 bytes more.
+// The entries of one status. Up to two are stored inline, next to the rest of the resource, which
+// saves most resources a cache miss. Boost's small_vector would take 16 bytes more.
 class StatusEntries {
  public:
   StatusEntries() = default;

@@ -34,7 +34,7 @@ decltype(auto) call(Data& data, const Event& event, const Context& context) {
   }
 }
 
-// The unqualified name, as the compiler spells it. It goes into messages, and is never stored.
+// Returns the unqualified name of a guard. It depends on the compiler, so it is only for messages.
 template <auto function>
 consteval std::string_view function_name() {
   std::string_view name = qualified_function_name<function>();
@@ -71,6 +71,7 @@ constexpr auto runs_in_msm = []<class... Row, class... Event>(mp::mp_list<Row...
   return in_msm;
 }(typename Layout::Rows{}, typename Layout::Triggers{});
 
+// Runs the table of the machine `Front`. It keeps no state between events.
 template <class Front>
 class Stepper {
   using Layout = TableLayout<Front>;
@@ -207,7 +208,7 @@ class Stepper {
     using no_exception_thrown = void;
     using no_message_queue = void;
 
-    // The default asserts.
+    // MSM's default asserts when no row matches. Here that is an ordinary result.
     void no_transition(const auto& /*event*/, auto& /*back*/, int /*state*/) {}
 
     Data* data = nullptr;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Interns the strings that statuses contain.
+
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -9,10 +11,13 @@
 
 namespace recount::detail {
 
-// Stands for a text in one Texts, and is never stored.
+// Identifies a string within one StringPool. Ids are never stored. Every pool starts with the empty
+// string and "Ready".
 enum class StringId : std::uint32_t { empty, ready };
 
-// The texts of statuses, each held once, so that a status is small and is compared as numbers.
+// Holds one copy of each string, so that a status is small and can be compared by comparing
+// numbers. An id, and a view of its string, stay valid until a `sweep` frees the string. The pool
+// has no lock.
 class StringPool {
  public:
   StringPool();
@@ -24,28 +29,31 @@ class StringPool {
     return views_[static_cast<std::size_t>(id)];
   }
 
+  // Whether the id stands for that text.
   [[nodiscard, gnu::always_inline]] bool is(StringId id, std::string_view text) const {
     const std::string_view own = (*this)[id];
     return own.size() == text.size() &&
            (text.empty() || std::memcmp(own.data(), text.data(), text.size()) == 0);
   }
 
+  // Returns the id of the text, and adds the text if it is new.
   [[nodiscard]] StringId intern(std::string_view text) {
     return text.empty() ? StringId::empty : find_or_add(text);
   }
-  // Most text is the same as last time, and comparing is cheaper than searching.
+  // The same, but first tries `hint`. A status usually has the same text as last time, and
+  // comparing is cheaper than a hash lookup.
   [[nodiscard, gnu::always_inline]] StringId intern(std::string_view text, StringId hint) {
     if (text.empty()) return StringId::empty;
     return is(hint, text) ? hint : find_or_add(text);
   }
-  // For a name that is declared in code. It is never swept away.
+  // Interns a name that is declared in code, such as a state's, and protects it from `sweep`.
   StringId pin(std::string_view text) { return pin(intern(text)); }
   StringId pin(StringId id);
 
   [[nodiscard]] std::size_t size() const;
-  // One flag for each id, of which those that are pinned are set.
+  // Returns one flag for each id, which is set if the id is pinned.
   [[nodiscard]] std::vector<bool> pinned() const;
-  // Forgets those that are not flagged. Their ids will be used again.
+  // Frees each string whose flag is not set, so that its id can be reused. Start from `pinned()`.
   void sweep(const std::vector<bool>& used);
 
  private:
@@ -53,7 +61,7 @@ class StringPool {
 
   StringId find_or_add(std::string_view text);
 
-  std::vector<std::string_view> views_;
+  std::vector<std::string_view> views_;  // indexed by id
   std::unique_ptr<Store> store_;
 };
 

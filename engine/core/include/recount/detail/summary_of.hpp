@@ -1,5 +1,7 @@
 #pragma once
 
+// SummaryOf<Kind> is the kind's Summary, or std::monostate if the kind cannot be a child.
+
 #include <type_traits>
 #include <variant>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// What can be worked out from a machine's table at compile time.
+// Works out a machine's states, regions, timers and rows from its table, at compile time.
 
 #include <array>
 #include <cstddef>
@@ -18,7 +18,7 @@ namespace recount::detail {
 
 namespace mp = boost::mp11;
 
-// A row with one source.
+// A row with a single source state.
 template <class Source, class Event, class Target, auto action_function, auto guard_function>
 struct FlatRow {
   using From = Source;
@@ -28,6 +28,7 @@ struct FlatRow {
   static constexpr auto guard = guard_function;
 };
 
+// Expands each AnyOf and each nested Table, to give a list of FlatRow in the order of the table.
 template <class Rows>
 struct Flat;
 template <class Source, class Event, class Target, auto action, auto guard>
@@ -47,13 +48,16 @@ using OnOf = typename Row::On;
 template <class Row>
 using ToOf = typename Row::To;
 
+// An `After` timer.
 template <class Event>
 concept Countdown = requires { Event::delay_of; };
+// An `At` timer.
 template <class Event>
 concept Deadline = requires { Event::deadline_of; };
 template <class Event>
 using IsTimer = mp::mp_bool<Countdown<Event> || Deadline<Event>>;
 
+// Whether the event is a Child<K>. If so, `type` is K.
 template <class Event>
 struct ChildKind : std::false_type {};
 template <class Kind>
@@ -61,6 +65,7 @@ struct ChildKind<Child<Kind>> : std::true_type {
   using type = Kind;
 };
 
+// Returns the name of a state, event or timer. The name of Stay is empty.
 template <class Part>
 constexpr std::string_view part_name() {
   if constexpr (ChildKind<Part>::value) {
@@ -74,7 +79,8 @@ constexpr std::string_view part_name() {
   }
 }
 
-// With its namespaces and template arguments.
+// Returns the name of an action or a guard, with its namespaces and template arguments. It is cut
+// out of the compiler's name for this instantiation.
 template <auto function>
 consteval std::string_view qualified_function_name() {
   if (std::is_null_pointer_v<decltype(function)>) return {};
@@ -89,6 +95,7 @@ constexpr auto part_names(mp::mp_list<Part...> /*parts*/) {
   return std::array<std::string_view, sizeof...(Part)>{part_name<Part>()...};
 }
 
+// `Front` is the machine's struct, which Boost.MSM calls the front end.
 template <class Front>
 struct TableLayout {
   using Rows = typename Flat<typename Front::transition_table>::type;
@@ -97,15 +104,17 @@ struct TableLayout {
       mp::mp_remove<mp::mp_unique<mp::mp_append<Initial, mp::mp_transform<FromOf, Rows>,
                                                 mp::mp_transform<ToOf, Rows>>>,
                     Stay>;
+  // The events that have rows, including timers and Then.
   using Triggers = mp::mp_unique<mp::mp_transform<OnOf, Rows>>;
   using Timers = mp::mp_copy_if<Triggers, IsTimer>;
+  // The events that the kind lists.
   using Declared = mp::mp_rename<typename Front::Kind::Events, mp::mp_list>;
 
   static constexpr std::size_t state_count = mp::mp_size<StateList>::value;
   static constexpr std::size_t region_count = mp::mp_size<Initial>::value;
   static_assert(state_count <= 64, "recount: a machine has at most 64 states");
 
-  // Empty for Stay.
+  // The set that contains only that state. It is empty for Stay.
   template <class State>
   static constexpr StateSet bit =
       std::is_same_v<State, Stay> ? 0 : StateSet{1} << (mp::mp_find<StateList, State>::value % 64);
@@ -116,7 +125,7 @@ struct TableLayout {
     return ((std::is_same_v<OnOf<Row>, Event> ? bit<FromOf<Row>> : 0) | ... | StateSet{0});
   }(Rows{});
 
-  // The states that each initial state leads to.
+  // The states of each region: those that can be reached from the region's initial state.
   static constexpr auto regions = []<class... First, class... Row>(mp::mp_list<First...>,
                                                                    mp::mp_list<Row...>) {
     std::array<StateSet, region_count> reached{bit<First>...};
@@ -128,6 +137,7 @@ struct TableLayout {
     return reached;
   }(Initial{}, Rows{});
 
+  // The number of regions that contain the state. In a valid machine it is 1.
   static constexpr std::size_t regions_with(StateSet state) {
     return static_cast<std::size_t>(
         std::ranges::count_if(regions, [state](StateSet region) { return (region & state) != 0; }));

@@ -1,5 +1,7 @@
 #pragma once
 
+// Implements Instance for one machine.
+
 #include <array>
 #include <memory>
 #include <stdexcept>
@@ -13,12 +15,13 @@
 
 namespace recount::detail {
 
+// Holds a resource's typed data, summary and timers, and dispatches each event to the Stepper.
 template <class Front>
 class TypedInstance final : public Instance {
   using Layout = TableLayout<Front>;
   using Data = typename Front::Kind::Data;
   using Summary = SummaryOf<typename Front::Kind>;
-  // An empty array would still take up room.
+  // An empty std::array would still take up a byte, whereas an empty tuple takes none.
   using Timers = std::conditional_t<Layout::timers.empty(), std::tuple<>,
                                     std::array<Timer, Layout::timers.size()>>;
 
@@ -79,6 +82,7 @@ class TypedInstance final : public Instance {
     if constexpr (Layout::template states_handling<Then> != 0) {
       constexpr int max_steps = 64;
       for (int steps = 0; step(Then{}, context); ++steps) {
+        // If a timer caused this, the message is stored in a note, so it must not change.
         if (steps == max_steps) throw std::logic_error("its Then rows never settle");
       }
     }
@@ -115,6 +119,7 @@ class TypedInstance final : public Instance {
   }
 
  private:
+  // Calls `visit` with the type at that position of the list.
   template <class List>
   static bool visit_type_at(std::size_t position, auto visit) {
     if constexpr (mp::mp_empty<List>::value) {
@@ -139,6 +144,8 @@ class TypedInstance final : public Instance {
     return taken;
   }
 
+  // Stops each `After` timer that no current state has a row for. Starts the others if they are not
+  // running, or if one of their states is in `entered`.
   void restart_countdowns(StateSet entered, const Context& context) {
     for_each_timer([&]<class Event>(Event, Timer& timer) {
       if constexpr (Countdown<Event>) {
