@@ -15,7 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 using nlohmann::json;
 
-// Which of the two reasons for a rollout's first steps the controller ends on is a race.
+// Treats NewReplicaSetCreated as ReplicaSetUpdated, because a race in the controller decides which
+// of the two it reports last.
 std::set<std::string> conditions_of(const json& side) {
   std::set<std::string> conditions;
   for (const json& condition : side.at("conditions")) {
@@ -27,7 +28,7 @@ std::set<std::string> conditions_of(const json& side) {
   return conditions;
 }
 
-// Leaves a workload's status only what no count or condition can be copied from.
+// Erases a workload's reported counts and conditions, so that the derived ones cannot be copies.
 void erase_report(json& object) {
   const std::string kind = object.is_object() ? object.value("kind", "") : "";
   if (kind != "Deployment" && kind != "ReplicaSet" && kind != "StatefulSet" && kind != "Scale")
@@ -151,11 +152,16 @@ INSTANTIATE_TEST_SUITE_P(Shipped, Recording,
                                          "tests/recordings/sts-forms"),
                          name_of);
 
-INSTANTIATE_TEST_SUITE_P(Corpus, Recording,
-                         testing::Values("cluster/bad-image-rollback", "cluster/churn",
-                                         "cluster/min-ready-seconds", "cluster/quota",
-                                         "cluster/recreate", "cluster/request-forms",
-                                         "cluster/rolling-update", "cluster/same-name",
+// The README's figure is for these ten recordings. The repository holds two of them.
+INSTANTIATE_TEST_SUITE_P(Figure, Recording,
+                         testing::Values("tests/recordings/bad-image-rollback",
+                                         "tests/recordings/rolling-update"),
+                         name_of);
+
+INSTANTIATE_TEST_SUITE_P(FigureCorpus, Recording,
+                         testing::Values("cluster/churn", "cluster/min-ready-seconds",
+                                         "cluster/quota", "cluster/recreate",
+                                         "cluster/request-forms", "cluster/same-name",
                                          "cluster/slow-scale-down",
                                          "cluster/statefulset-partition"),
                          name_of);
