@@ -4,6 +4,7 @@ a header that it includes, its flags or the configuration changes."""
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -22,6 +23,14 @@ def output_of(command: list[str], folder: Path = ROOT) -> str:
     return subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
+def sources_of(unit: dict[str, str]) -> list[Path]:
+    """The files that a unity unit includes, or else the unit's own file."""
+    file = Path(unit["file"])
+    if file.parent.name != "Unity":
+        return [file.resolve()]
+    return [Path(name).resolve() for name in re.findall(r'#include "(.*)"', file.read_text())]
+
+
 def fingerprint(unit: dict[str, str], tidy_version: str) -> str:
     """Hashes all that decides the result, but not where the checkout is."""
     command = shlex.split(unit["command"])
@@ -31,7 +40,7 @@ def fingerprint(unit: dict[str, str], tidy_version: str) -> str:
     settings = " ".join([tidy_version, *TIDY, *command]).replace(str(ROOT), "")
     digest = hashlib.sha256(settings.encode())
     for path in [ROOT / ".clang-tidy", ROOT / "tests/.clang-tidy", *inputs]:
-        digest.update((BUILD / path).read_bytes())
+        digest.update((BUILD / path).read_bytes().replace(bytes(ROOT), b""))
     return digest.hexdigest()
 
 
@@ -39,7 +48,10 @@ def tidy(unit: dict[str, str], tidy_version: str) -> bool:
     mark = PASSED / fingerprint(unit, tidy_version)
     if mark.exists():
         return True
-    result = subprocess.run([*TIDY, unit["file"]], capture_output=True, text=True, check=False)
+    # A unity unit is in the build folder, where clang-tidy would not find the tests' configuration.
+    folder = ROOT / "tests" if sources_of(unit)[0].is_relative_to(ROOT / "tests") else ROOT
+    command = [*TIDY, f"--config-file={folder}/.clang-tidy", unit["file"]]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode == 0:
         mark.touch()
     else:
@@ -52,7 +64,7 @@ def main() -> int:
     formatting = subprocess.run(["clang-format-19", "-n", "-Werror", *sources], cwd=ROOT, check=False)
 
     units: list[dict[str, str]] = json.loads((BUILD / "compile_commands.json").read_text())
-    built = {Path(unit["file"]).resolve() for unit in units}
+    built = {source for unit in units for source in sources_of(unit)}
     unbuilt = [name for name in sources if name.endswith(".cpp") and ROOT / name not in built]
     for name in unbuilt:
         print(f"{name} is in no target, so it cannot be tidied")
@@ -61,7 +73,7 @@ def main() -> int:
     version = output_of([TIDY[0], "--version"])
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         clean = list(pool.map(lambda unit: tidy(unit, version), units))
-    print(f"clang-tidy: {sum(clean)} of {len(units)} files are clean")
+    print(f"clang-tidy: {sum(clean)} of {len(units)} units are clean")
     return 0 if formatting.returncode == 0 and all(clean) and not unbuilt else 1
 
 

@@ -76,6 +76,8 @@ if(Python3_FOUND)
     add_script(Package.${route} package/routes ${PROJECT_BINARY_DIR} ${route})
     set_tests_properties(Package.${route} PROPERTIES LABELS "package;unsanitized")
   endforeach()
+  # FetchContent ends in add_subdirectory and compiles the same files, so only `./dev matrix` runs both.
+  set_property(TEST Package.Host.test_add_subdirectory APPEND PROPERTY LABELS matrix)
 endif()
 
 # Each of these mistakes must fail to compile, and the first error must say what to do.
