@@ -32,7 +32,7 @@ Trial replay_the_fleet(const Fixture& fixture) {
 
 }  // namespace
 
-// Those that are compared run close together.
+// Benchmarks that are compared are listed together, so that they run at nearly the same time.
 Suite engine_suite(const Fixture& fixture) {
   const char* event = "an event";
   const auto random = std::make_shared<std::mt19937>(1);

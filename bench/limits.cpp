@@ -47,7 +47,8 @@ void print_latencies(std::string_view what, std::vector<Seconds> all, std::ostre
       format_seconds(all.at(all.size() * 99 / 100)), format_seconds(all.back()), all.size());
 }
 
-// Link 0 is the timed sender's. The other thread's events bring on the snapshots and the packing.
+// The timed sends go to link 0. Another thread posts to the other links, which causes snapshots and
+// compaction.
 void show_latency(const Fixture& fixture, std::ostream& out) {
   LinkHost host(fixture.temp_path(), fixture.scale().links, LinkHost::Syncing::on);
   const auto time_sends = [&](auto is_done) {

@@ -14,7 +14,8 @@ inline constexpr double megabyte = 1e6;
 // `log_bytes` is the size of the largest audit log to import.
 void show_limits(const Fixture& fixture, std::uint64_t log_bytes, std::ostream& out);
 
-// A host under retention, whose links come and go: its disk and memory at each tenth of the run.
+// Runs a host with a retention limit while links are created and removed, and prints its disk and
+// memory use after each tenth of the run.
 void show_soak(const Fixture& fixture, std::uint64_t events, std::ostream& out);
 
 // Runs as a process of its own: sends the flat workload to a new journal, and dies of SIGKILL.

@@ -25,7 +25,8 @@ double resident_megabytes() {
 
 }  // namespace
 
-// An event takes 20 ms of the journal's time, so it keeps about 2 million, and keys for twice that.
+// Each event advances the clock by 20 ms. So the 12 hours of retention hold about 2 million events,
+// and idempotency keys are kept for twice as many.
 void show_soak(const Fixture& fixture, std::uint64_t events, std::ostream& out) {
   using namespace std::chrono_literals;
   constexpr std::uint64_t events_per_batch = 1000;

@@ -1,6 +1,7 @@
 #pragma once
 
-// What is timed. Each checks its result, outside the time, and throws Error if that is wrong.
+// The timed runs. Each checks its result after the clock has stopped, and throws Error if the
+// result is wrong.
 
 #include <filesystem>
 #include <random>
@@ -12,7 +13,7 @@
 
 namespace recount::bench {
 
-// reading_laps.cpp
+// read_trials.cpp
 Trial run_bare(const Fixture& fixture, void (BareLinks::*run)(std::span<const AddressedEvent>));
 Trial replay_store(const Fixture& fixture, std::string_view name, EventStore::Opener open);
 // Opens the journal, verifies every transition from the first record on, and takes the digest.
@@ -22,14 +23,14 @@ Trial reopen(const Fixture& fixture);
 Trial ask_at_random_times(const Fixture& fixture, std::mt19937& random);
 Trial ask_for_histories(const Fixture& fixture, std::mt19937& random);
 
-// writing_laps.cpp
+// write_trials.cpp
 Trial append_to_store(const Fixture& fixture, EventStore::Opener open);
 Trial append_to_journal(const Fixture& fixture);
 Trial append_and_sync_a_file(const Fixture& fixture);
 Trial send_durably(const Fixture& fixture, std::size_t threads);
 Trial post_durably(const Fixture& fixture);
 
-// All of the above. It must not outlive the workshop.
+// The suite of all these trials. It must not outlive the fixture.
 [[nodiscard]] Suite engine_suite(const Fixture& fixture);
 
 }  // namespace recount::bench

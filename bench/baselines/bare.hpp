@@ -13,7 +13,7 @@
 namespace recount::bench {
 
 using LinkEvent = std::variant<Dialled, Answered, Dropped, Probed>;
-// A link's position among the others.
+// A link's index, from 0.
 using LinkNumber = std::uint32_t;
 
 struct AddressedEvent {
@@ -52,7 +52,7 @@ class BareLinks {
   std::unique_ptr<Machines> machines_;
 };
 
-// Throws Error, which names `who`, if they differ.
+// Throws an Error that names `who` if the two lists differ.
 void expect_same(std::string_view who, const std::vector<LinkState>& found,
                  const std::vector<LinkState>& wanted);
 

@@ -17,7 +17,7 @@ class EventStore {
 
   virtual ~EventStore() = default;
 
-  // As one transaction.
+  // Appends the events in one transaction.
   virtual void append(std::span<const AddressedEvent> events) = 0;
   // Fills an empty store as quickly as it can, and leaves it in its best shape for reading.
   virtual void load(std::span<const AddressedEvent> events) = 0;

@@ -11,14 +11,15 @@
 
 namespace recount::bench {
 
-// A child's own count of its memory would start from this process's, hence the program between.
+// GNU time measures the memory, because a direct child's peak would include this process's memory.
 Usage run_program(const std::vector<std::string>& command, int status) {
   std::string line = "exec env time --quiet --format '\\n%M'";
   for (const std::string& word : command) line += ' ' + cli::shell_quote(word);
   Usage usage;
   int ended = -1;
   usage.elapsed = time_of([&] {
-    FILE* pipe = popen((line + " 2>&1").c_str(), "r");  // NOLINT(cert-env33-c): all is quoted
+    FILE* pipe =
+        popen((line + " 2>&1").c_str(), "r");  // NOLINT(cert-env33-c): every word is quoted
     if (pipe == nullptr) return;
     std::array<char, BUFSIZ> piece{};
     while (std::fgets(piece.data(), piece.size(), pipe) != nullptr) usage.output += piece.data();

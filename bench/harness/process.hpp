@@ -10,7 +10,7 @@ namespace recount::bench {
 
 struct Usage {
   Seconds elapsed{};
-  std::uint64_t peak_bytes = 0;  // of memory
+  std::uint64_t peak_bytes = 0;  // peak resident memory
   std::string output;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Times contenders in turns, so that a machine that slows down slows them all.
+// Runs benchmarks in rounds, each once a round, so that a machine that slows down slows them all.
 
 #include <chrono>
 #include <functional>
@@ -17,9 +17,10 @@ using Seconds = std::chrono::duration<double>;
 using Progress = std::function<void(std::string_view)>;
 
 [[nodiscard]] Seconds time_of(const std::function<void()>& work);
-// With a unit that suits it.
+// Picks a unit from ns to s.
 [[nodiscard]] std::string format_seconds(Seconds seconds);
 
+// One timed run of a benchmark.
 struct Trial {
   Seconds elapsed{};
   std::size_t items = 1;
@@ -27,7 +28,7 @@ struct Trial {
 
 struct Benchmark {
   std::string name;
-  std::string item;  // what a lap counts: "an event"
+  std::string item;  // what a trial counts, such as "an event"
   std::function<Trial()> run;
 };
 
@@ -37,14 +38,14 @@ struct Ratio {
   std::string ours;
   std::vector<std::string> theirs;
   double target = 0;
-  bool against_whole_trial = false;  // of theirs
+  bool against_whole_trial = false;  // compare one item of ours with a whole trial of theirs
 };
 
 struct Suite {
   std::vector<Benchmark> benchmarks;
   std::vector<Ratio> ratios;
 
-  // Leaves the ratios whose key contains the text, and the contenders that they need.
+  // Keeps only the ratios whose key contains the text, and the benchmarks that they need.
   void keep_only(std::string_view text);
 };
 

@@ -13,7 +13,7 @@ namespace recount::bench {
 [[nodiscard]] std::filesystem::path unzipped_log(const Fixture& fixture,
                                                  const std::filesystem::path& zipped);
 
-// With the `recount` that is beside this program.
+// Imports the log with the `recount` command that is in the same folder as this program.
 Usage import_log(const Fixture& fixture, const std::filesystem::path& log);
 
 void add_import(Suite& suite, const Fixture& fixture, const std::filesystem::path& log);

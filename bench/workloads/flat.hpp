@@ -20,12 +20,12 @@ inline constexpr std::size_t batch_size = 256;
 [[nodiscard]] std::vector<LinkState> states_after(std::size_t links,
                                                   std::span<const AddressedEvent> events);
 
-// A host with its links. All that it sends must apply.
+// An engine with its links. A send throws unless its event is applied.
 class LinkHost {
  public:
   enum class Syncing : std::uint8_t { off, on };
 
-  // Creates those that the journal lacks.
+  // Creates any of the `count` links that the journal does not have yet.
   LinkHost(const std::filesystem::path& folder, std::size_t count, Syncing syncing);
 
   void send(const AddressedEvent& next) const;

@@ -28,14 +28,14 @@ struct App {
   std::optional<Handle<ReplicaSet>> new_set;
   std::optional<Handle<ReplicaSet>> old_set;
   std::deque<Handle<Pod>> pods;  // oldest first
-  Replicas created = 0;          // these two count Pods of the present template
+  Replicas created = 0;          // this and the next count Pods of the current template
   Replicas available = 0;
 
   [[nodiscard]] std::string hash() const { return fmt::format("7d4b9c6f5{}", pod_template); }
   [[nodiscard]] Labels labels() const { return {{"app", name}, {"pod-template-hash", hash()}}; }
 };
 
-// Plays the controllers and the kubelets, on a clock of its own.
+// Simulates the controllers and the kubelets, on a simulated clock.
 class Fleet {
  public:
   Fleet(const std::filesystem::path& folder, std::size_t deployments, Replicas pods_each)

@@ -1,4 +1,6 @@
-// Each lap throws if it ends in a wrong state, so these check results. They never check a time.
+// Each trial throws if it ends in a wrong state, so these tests check results. They never check a
+// time.
+
 #include <gmock/gmock.h>
 
 #include "bench/harness/suite.hpp"
@@ -12,7 +14,7 @@ using bench::Seconds;
 using bench::Trial;
 using testing::HasSubstr;
 
-TEST(Bench, ARatioIsTheMedianAgainstTheFastestRival) {
+TEST(Bench, ARatioIsTheMedianAgainstTheFastestBaseline) {
   std::vector<double> ours{4, 1, 2};
   const auto next_of_ours = [&] {
     const Trial trial{Seconds(ours.back()), 10};
@@ -31,7 +33,7 @@ TEST(Bench, ARatioIsTheMedianAgainstTheFastestRival) {
   EXPECT_DOUBLE_EQ(results["ratios"]["whole"], 40);
 }
 
-TEST(Bench, EveryLapRunsAtATinySize) {
+TEST(Bench, EveryTrialRunsAtATinySize) {
   const Scratch scratch;
   Program run({"recount_bench", "--tiny", "--folder", scratch / "kept", "--json", scratch / "out"});
   ASSERT_EQ(run.end(), 0) << run.output();
