@@ -1,8 +1,9 @@
 add_library(fuzz_targets STATIC targets.cpp)
 target_include_directories(fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_options(fuzz_targets PRIVATE -O0)
 target_link_libraries(fuzz_targets PUBLIC recount::kinds PRIVATE PkgConfig::recount_libarchive)
 
-# Other builds only compile it.
+# Only the fuzz preset links the fuzzer. Other builds just compile it.
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   add_executable(fuzz main.cpp)
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer)

@@ -1,4 +1,6 @@
-// The decoders get their bytes with no checksum before them, which a fuzzer could never match.
+// The decoders get their bytes without the checksum that guards them in a journal, because a fuzzer
+// could never make a checksum match.
+
 #include "tests/fuzz/targets.hpp"
 
 #include <sys/mman.h>
@@ -32,7 +34,7 @@ using journal::ByteReader;
 using journal::Journal;
 using Inputs = std::vector<std::string>;
 
-const capture::AdapterRegistry& readings() {
+const capture::AdapterRegistry& adapters() {
   static const capture::AdapterRegistry all = kinds::built_in_adapters();
   return all;
 }
@@ -42,28 +44,29 @@ std::unique_ptr<Journal> imported(std::string_view capture) {
   const std::string path = "/proc/self/fd/" + std::to_string(fileno(file.get()));
   write_file(path, capture);
   auto journal = std::make_unique<Journal>(journal::make_temp_store(), "the journal");
-  capture::import({.sources = {path}, .year = std::chrono::year(2026)}, readings(),
-                  readings().rules(), *journal);
+  capture::import({.sources = {path}, .year = std::chrono::year(2026)}, adapters(),
+                  adapters().rules(), *journal);
   return journal;
 }
 
 void read_capture(std::string_view input) {
   static const auto detailers = kinds::detailers();
   const auto journal = imported(input);
-  std::ignore = incident::status_at(*journal, readings().rules(), {"", {}, {}},
+  std::ignore = incident::status_at(*journal, adapters().rules(), {"", {}, {}},
                                     incident::end_of_journal(*journal), detailers);
   static const auto diagnosers = kinds::diagnosers();
   static const auto auditors = kinds::auditors();
   const incident::Selection all("", {}, {});
   const incident::Moment end = incident::end_of_journal(*journal);
-  std::ignore = incident::why_at(*journal, readings().rules(), all, end, diagnosers);
-  std::ignore = incident::audit(*journal, readings().rules(), all, {.is_complete = true}, auditors);
+  std::ignore = incident::why_at(*journal, adapters().rules(), all, end, diagnosers);
+  std::ignore = incident::audit(*journal, adapters().rules(), all, {.is_complete = true}, auditors);
   std::ignore =
       incident::differences_between(*journal, all, {Sequence{number(end.through) / 2}}, end);
   std::ignore = incident::find_clues(*journal, all, {}, Time::max());
 }
 
-// The files that the scenarios write.
+// The captures that the scenario scripts write. The scripts also write a few files that are
+// deliberately not captures, and those are left out.
 Inputs scenario_files(bool (*is_wanted)(std::string_view name, std::string_view text)) {
   std::map<std::string, std::string> files;
   for (const auto& script : std::filesystem::directory_iterator("tests/scenarios")) {
@@ -75,7 +78,8 @@ Inputs scenario_files(bool (*is_wanted)(std::string_view name, std::string_view 
   }
   Inputs wanted;
   for (const auto& [name, text] : files) {
-    if (is_wanted(name, text)) wanted.push_back(text);
+    const bool is_capture = !name.ends_with(".txt") && !name.ends_with("other.log");
+    if (is_capture && is_wanted(name, text)) wanted.push_back(text);
   }
   return wanted;
 }
@@ -135,17 +139,14 @@ Inputs archives() {
   return all;
 }
 
-// Those of the sound captures that have records.
+// A journal for each seed capture that gives at least one record.
 const std::vector<std::unique_ptr<Journal>>& journals() {
   static const auto all = [] {
     std::vector<std::unique_ptr<Journal>> made;
     for (const Inputs& captures : {audit_logs(), watches(), dumps(), logs()}) {
       for (const std::string& capture : captures) {
-        try {
-          if (auto journal = imported(capture); journal->head() != Sequence::none)
-            made.push_back(std::move(journal));
-        } catch (const Error&) {  // NOLINT(bugprone-empty-catch): some scenarios are of bad files
-        }
+        if (auto journal = imported(capture); journal->head() != Sequence::none)
+          made.push_back(std::move(journal));
       }
     }
     return made;
@@ -153,7 +154,7 @@ const std::vector<std::unique_ptr<Journal>>& journals() {
   return all;
 }
 
-// The catalog, and then one frame.
+// The input is a catalog, followed by one frame.
 void read_frame(std::string_view input) {
   ByteReader reader(input);
   journal::Commit commit;
@@ -192,7 +193,7 @@ Inputs frames() {
 }
 
 void read_snapshot(std::string_view input) {
-  for (const Rules& rules : {Rules(), readings().rules()}) {
+  for (const Rules& rules : {Rules(), adapters().rules()}) {
     const core::StateStore state_store = core::read_snapshot(input, rules);
     for (const core::Resource* resource : state_store.sorted_by_incarnation())
       std::ignore = state_store.status_of(*resource);
@@ -203,16 +204,17 @@ void read_snapshot(std::string_view input) {
 Inputs snapshots() {
   Inputs all;
   for (const auto& journal : journals()) {
-    core::Replay replay(*journal, readings().rules());
+    core::Replay replay(*journal, adapters().rules());
     replay.seek();
     all.push_back(core::save_snapshot(replay.state_store()));
   }
   return all;
 }
 
-// A machine, one of its events, and that event's fields. They go to a new resource.
+// The input is a machine's number, an event's number, and that event's fields. The event is sent to
+// a new resource.
 void read_event(std::string_view input) {
-  static const Rules rules = readings().rules();
+  static const Rules rules = adapters().rules();
   ByteReader reader(input);
   const Definition& machine = *rules.machines()[reader.varint_up_to(rules.machines().size() - 1)];
   const std::size_t position = reader.varint_up_to(machine.events.size() - 1);
@@ -234,7 +236,7 @@ void read_event(std::string_view input) {
 }
 
 Inputs events() {
-  const Rules rules = readings().rules();
+  const Rules rules = adapters().rules();
   Inputs all;
   for (const auto& journal : journals()) {
     const core::Catalog catalog = core::read_catalog(*journal, rules);

@@ -11,7 +11,7 @@ namespace recount::test {
 struct FuzzTarget {
   std::string_view name;
   void (*run)(std::string_view input);
-  std::vector<std::string> (*seeds)();  // sound inputs
+  std::vector<std::string> (*seeds)();  // valid inputs, which `run` accepts
 };
 
 [[nodiscard]] std::span<const FuzzTarget> fuzz_targets();
