@@ -106,6 +106,18 @@ class Tool(Case):
             self.assertIn("ImagePullBackOff", self.run_here(name, "why", "-f", RECORDING, "--at", "14:23:30"))
         self.assertRegex(self.run_here("recount", "--version"), r"^recount \d+\.\d+\.\d+, journal format \d+\n$")
 
+    def test_only_the_benchmark_program_links_sqlite(self):
+        prefix = self.install()
+        self.assertNotIn("sqlite", self.run_here("readelf", "--dynamic", prefix / "bin/recount"))
+        self.assertIn("sqlite", self.run_here("readelf", "--dynamic", prefix / "bin/recount_bench"))
+        for listing in prefix.glob("lib*/**/cmake/recount/*"):
+            self.assertNotIn("SQLite", listing.read_text())
+
+    def test_bench_says_what_to_do_without_its_program(self):
+        (self.install() / "bin/recount_bench").unlink()
+        self.assertIn("cannot run recount_bench", self.run_here("sh", "-c", "! recount bench 2>&1"))
+        self.assertEqual([path.name for path in self.scratch.iterdir()], ["prefix"])
+
     def test_shells_complete(self):
         share = self.install() / "share"
         bash = f"""source {share}/bash-completion/completions/recount
