@@ -1,4 +1,5 @@
-// These also run under ThreadSanitizer.
+// Tests that use an engine from many threads. `./dev threads` also runs them under ThreadSanitizer.
+
 #include <future>
 #include <set>
 #include <thread>
@@ -18,7 +19,7 @@ using namespace std::chrono_literals;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-constexpr Duration ample = 60s;
+constexpr Duration long_wait = 60s;
 
 Engine::Options options() { return {.rules = Rules::of<Pool, Ledger>(), .snapshot_interval = 500}; }
 
@@ -28,22 +29,24 @@ void on_threads(int count, const std::function<void(int)>& work) {
   for (int index = 0; index < count; ++index) threads.emplace_back(work, index);
 }
 
-// Eight of each of four sorts of thread, on the real store.
-class Crowd {
+// Eight groups of four threads. Each group has a ledger, which one thread sends to, one reads, one
+// waits for and one subscribes to.
+class MixedLoad {
  public:
-  static constexpr int teams = 8;
+  static constexpr int groups = 8;
   static constexpr int rounds = 60;
 
-  explicit Crowd(Engine& engine) : engine_(&engine), pool_(engine.create<Pool>("", "all")) {
-    for (int team = 0; team < teams; ++team) {
-      ledgers_.push_back(engine.create<Ledger>("", std::to_string(team)));
+  explicit MixedLoad(Engine& engine) : engine_(&engine), pool_(engine.create<Pool>("", "all")) {
+    for (int group = 0; group < groups; ++group) {
+      ledgers_.push_back(engine.create<Ledger>("", std::to_string(group)));
     }
   }
 
-  void play(int thread) {
-    constexpr std::array parts{&Crowd::send, &Crowd::read, &Crowd::wait, &Crowd::subscribe};
-    (this->*parts.at(static_cast<std::size_t>(thread / teams)))(
-        ledgers_.at(static_cast<std::size_t>(thread % teams)));
+  void run_thread(int thread) {
+    constexpr std::array roles{&MixedLoad::send, &MixedLoad::read, &MixedLoad::wait,
+                               &MixedLoad::subscribe};
+    (this->*roles.at(static_cast<std::size_t>(thread / groups)))(
+        ledgers_.at(static_cast<std::size_t>(thread % groups)));
   }
 
  private:
@@ -67,27 +70,27 @@ class Crowd {
       ASSERT_GE(view.data.entries, std::exchange(entries, view.data.entries));
       EXPECT_EQ(engine_->at(view.version).find<Ledger>("", view.name.name)->data.entries, entries);
       EXPECT_GE(ledger.history().size(), entries);
-      EXPECT_LE(engine_->list<Volume>().size(), teams);
-      EXPECT_LE(engine_->counters().resources, 2 * teams + 1);
+      EXPECT_LE(engine_->list<Volume>().size(), groups);
+      EXPECT_LE(engine_->counters().resources, 2 * groups + 1);
     }
   }
 
   void wait(const Handle<Ledger>& ledger) {
     const auto was_paid = [](const Status& status) { return status.count("balance") == 1; };
-    EXPECT_EQ(ledger.wait_until(was_paid, 5 * ample), Waited::met);
-    EXPECT_THAT(pool_, HasCount("replicas", testing::Le(teams)));
+    EXPECT_EQ(ledger.wait_until(was_paid, 5 * long_wait), Waited::met);
+    EXPECT_THAT(pool_, HasCount("replicas", testing::Le(groups)));
   }
 
   void subscribe(const Handle<Ledger>& ledger) {
-    Subscription news = engine_->subscribe(ledger.name().name);
+    Subscription subscription = engine_->subscribe(ledger.name().name);
     Sequence last{};
     for (std::int64_t entries = 0; entries < rounds;) {
-      const JournalEntry entry = news.next(ample).value();
+      const JournalEntry entry = subscription.next(long_wait).value();
       ASSERT_EQ(entry.sequence, last + 1);
       last = entry.sequence;
       if (entry.incarnation != ledger.incarnation() || !entry.as<Entered>()) continue;
       ASSERT_EQ(entry.as<Entered>()->number, ++entries);
-      if (entries % 20 == 0) news.acknowledge();
+      if (entries % 20 == 0) subscription.acknowledge();
     }
   }
 
@@ -101,13 +104,81 @@ TEST(Threads, ThirtyTwoSendReadWaitAndSubscribe) {
   std::string digest;
   {
     Engine engine(scratch.path(), options());
-    Crowd crowd(engine);
-    on_threads(4 * Crowd::teams, [&](int thread) { crowd.play(thread); });
+    MixedLoad load(engine);
+    on_threads(4 * MixedLoad::groups, [&](int thread) { load.run_thread(thread); });
     digest = engine.digest();
   }
   Engine reopened(scratch.path(), options());
   EXPECT_EQ(reopened.digest(), digest);
-  EXPECT_EQ(reopened.cursors().size(), Crowd::teams);
+  EXPECT_EQ(reopened.cursors().size(), MixedLoad::groups);
+}
+
+// A reader that races with a prune gets either the right answer or PrunedError.
+TEST(Threads, PruningRunsBesideReaders) {
+  const Scratch scratch;
+  Engine::Options bounded = options();
+  bounded.retention = {.bytes = 20'000};
+  Engine engine(scratch.path(), bounded);
+  const Handle<Ledger> ledger = engine.create<Ledger>("", "books");
+  ledger.send(Entered{1}).check();
+  const Sequence first = engine.head();
+  // Every later record is one more entry.
+  const auto entries_at = [first](Sequence sequence) {
+    return static_cast<std::int64_t>(sequence - first) + 1;
+  };
+
+  const auto read_the_past = [&] {
+    const Sequence oldest = std::max(engine.base(), first);
+    EXPECT_EQ(engine.at(oldest).find<Ledger>("", "books")->data.entries, entries_at(oldest));
+  };
+  const auto read_the_history = [&] {
+    const std::vector<HistoryEntry> history = ledger.history();
+    for (std::size_t index = 1; index < history.size(); ++index)
+      ASSERT_EQ(history[index].sequence, history[index - 1].sequence + 1);
+  };
+  const auto read_from_the_base = [&] {
+    Sequence last = engine.base();
+    Subscription subscription = engine.subscribe(last);
+    for (int left = 2000; left > 0; --left) {
+      const std::optional<JournalEntry> entry = subscription.next();
+      if (!entry) break;
+      ASSERT_EQ(entry->sequence, last + 1);
+      last = entry->sequence;
+      if (const auto entered = entry->as<Entered>()) {
+        ASSERT_EQ(entered->number, entries_at(last));
+      }
+    }
+  };
+
+  const std::array<std::function<void()>, 3> reads{read_the_past, read_the_history,
+                                                   read_from_the_base};
+  std::array<std::atomic<int>, reads.size()> answers{};
+  std::vector<std::jthread> readers;
+  readers.reserve(reads.size());
+  for (std::size_t reader = 0; reader < reads.size(); ++reader) {
+    readers.emplace_back([&, reader](const std::stop_token& stop) {
+      for (; !stop.stop_requested(); std::this_thread::sleep_for(5ms)) {
+        try {
+          reads.at(reader)();
+          if (engine.base() != Sequence::none) ++answers.at(reader);
+        } catch (const PrunedError&) {
+          EXPECT_NE(engine.base(), Sequence::none);
+        }
+      }
+    });
+  }
+
+  std::set<Sequence> bases;
+  std::int64_t entries = 1;
+  EXPECT_TRUE(eventually([&] {
+    engine.batch([&] {
+      for (int left = 200; left > 0; --left) ledger.send(Entered{++entries}).check();
+    });
+    bases.insert(engine.base());
+    return bases.size() > 4 && std::ranges::all_of(answers, [](auto& count) { return count > 0; });
+  }));
+  readers.clear();
+  EXPECT_EQ(ledger.data().entries, entries);
 }
 
 TEST(Threads, RacingSendersWithAnExpectedVersionLoseNoUpdate) {
@@ -147,25 +218,25 @@ struct Gated : testing::Test {
 };
 
 TEST_F(Gated, NobodySeesWhatIsNotDurable) {
-  Subscription news = engine->subscribe(engine->head());
+  Subscription subscription = engine->subscribe(engine->head());
   const PendingOutcome pending = ledger.post(Entered{1});
   ASSERT_TRUE(store->wait_until_sync_blocks());
-  const std::vector<std::function<void()>> looks{
+  const std::vector<std::function<void()>> reads{
       [&] { EXPECT_EQ(ledger.data().entries, 1); },
       [&] { EXPECT_EQ(engine->list<Ledger>().at(0).data.entries, 1); },
       [&] { EXPECT_EQ(ledger.send(Entered{1}), Outcome::refused); },
       [&] { EXPECT_EQ(pending.get(), Outcome::applied); },
       [&] { EXPECT_THAT(ledger.history().back(), HasCondition("Balanced", true, "Odd")); },
-      [&] { EXPECT_TRUE(news.next(ample)); }};
+      [&] { EXPECT_TRUE(subscription.next(long_wait)); }};
   std::vector<std::future<Sequence>> synced_by_then;
-  synced_by_then.reserve(looks.size());
-  for (const auto& look : looks) {
+  synced_by_then.reserve(reads.size());
+  for (const auto& read : reads) {
     synced_by_then.push_back(std::async(std::launch::async, [&] {
-      look();
+      read();
       return store->synced.load();
     }));
   }
-  EXPECT_THAT(quiet, IsIn("Detached"));  // which need not wait
+  EXPECT_THAT(quiet, IsIn("Detached"));  // this resource has no unsynced change, so no wait
   std::this_thread::sleep_for(50ms);
   EXPECT_FALSE(pending.is_durable());
   store->open = true;
@@ -195,10 +266,10 @@ TEST_F(Gated, APosterWaitsOnceTooMuchIsUnsynced) {
   EXPECT_EQ(ledger.data().entries, 5000);
 }
 
-TEST_F(Gated, AKeySettlesAnUnknownOutcome) {
+TEST_F(Gated, AKeyResolvesAnUnknownOutcome) {
   store->fails_syncs = true;
   std::jthread waiter(
-      [&] { EXPECT_THROW(std::ignore = quiet.wait_for("Ready", ample), OutcomeUnknown); });
+      [&] { EXPECT_THROW(std::ignore = quiet.wait_for("Ready", long_wait), OutcomeUnknown); });
   store->open = true;
   EXPECT_THAT([&] { ledger.send(Entered{1}, {.key = "k"}).check(); },
               ThrowsMessage<OutcomeUnknown>(HasSubstr("the disk is on fire")));
@@ -210,7 +281,7 @@ TEST_F(Gated, AKeySettlesAnUnknownOutcome) {
   EXPECT_EQ(ledger.data().entries, 1);
 }
 
-TEST(Threads, ASubscriberThatNeverReadsHoldsNobodyUp) {
+TEST(Threads, ASubscriberThatNeverReadsBlocksNobody) {
   Engine engine(journal::make_temp_store(), {.rules = options().rules, .most_queued_bytes = 1000});
   const Handle<Ledger> ledger = engine.create<Ledger>("", "books");
   Subscription idle = engine.subscribe(engine.head());
@@ -224,10 +295,10 @@ TEST(Threads, WaitsEndOnAStopOrAClose) {
   const Scratch scratch;
   std::optional<Engine> engine(std::in_place, scratch.path(), options());
   const Handle<Volume> volume = engine->create<Volume>("", "v");
-  Subscription news = engine->subscribe(engine->head());
+  Subscription subscription = engine->subscribe(engine->head());
   {
     const std::jthread stopped([&](const std::stop_token& stop) {
-      EXPECT_FALSE(news.next(Duration::max(), stop));
+      EXPECT_FALSE(subscription.next(Duration::max(), stop));
       EXPECT_EQ(volume.wait_for("Ready", Duration::max(), Truth::yes, stop), Waited::stopped);
     });
   }
@@ -265,12 +336,12 @@ TEST(Threads, AKeyIsNeverInTwoWorkersAndNoWakeIsLost) {
     const auto saw_last = [](const Status& status) {
       return status.is_up_to_date("Synced") && status.condition("Synced")->message == "saw 200";
     };
-    EXPECT_EQ(volume.wait_until(saw_last, ample), Waited::met);
+    EXPECT_EQ(volume.wait_until(saw_last, long_wait), Waited::met);
   });
   EXPECT_EQ(runtime.counters().failures, 0);
 }
 
-TEST(Threads, AStopEndsThePassesUnderWayAndAStartGoesOn) {
+TEST(Threads, AStopEndsRunningPassesAndAStartResumes) {
   Engine engine(journal::make_temp_store(), options());
   engine.create<Volume>("", "v");
   std::atomic<int> begun = 0;
