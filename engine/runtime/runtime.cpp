@@ -20,43 +20,45 @@ namespace {
 using core::EngineImpl;
 using runtime::WorkQueue;
 
-// The pass that this thread is in.
-struct Running {
+// The pass that this thread is running, if any. The engine calls a listener on the thread that made
+// the change, so this is how the listener recognises a pass's own sends.
+struct CurrentPass {
   const WorkQueue* queue = nullptr;
   Incarnation resource{};
 };
-thread_local Running running;
+thread_local CurrentPass current_pass;
 
 Time monotonic_now() { return Time(std::chrono::steady_clock::now().time_since_epoch()); }
 
 }  // namespace
 
-// The engine calls in with its own lock held, so the engine is never called with this one held.
-class Runtime::Parts {
+// The engine calls the listeners while holding its own lock, and the listeners take `mutex_`. To
+// avoid a deadlock, this class never calls the engine while holding `mutex_`.
+class Runtime::Impl {
  public:
-  Parts(Engine& engine, Options options) : engine_(&engine), options_(std::move(options)) {
+  Impl(Engine& engine, Options options) : engine_(&engine), options_(std::move(options)) {
     if (!options_.clock) options_.clock = monotonic_now;
   }
 
-  ~Parts() {
+  ~Impl() {
     stop();
     for (const Controller& controller : controllers_) {
-      if (controller.listening) EngineImpl::of(*engine_).stop_listening(*controller.listening);
+      if (controller.listener_id) EngineImpl::of(*engine_).remove_listener(*controller.listener_id);
     }
   }
 
   void add(const Definition& machine, const Tuning& tuning, Reconciler reconciler) {
     const std::scoped_lock setup(setup_mutex_);
-    check_addition(machine, tuning);
+    check_can_add(machine, tuning);
     Lock lock(mutex_);
     Controller& controller = controllers_.emplace_back(machine, tuning, std::move(reconciler));
     lock.unlock();
-    controller.listening = EngineImpl::of(*engine_).listen(
+    controller.listener_id = EngineImpl::of(*engine_).add_listener(
         [this, &controller](const core::Resource& resource, bool addressed) {
-          const bool own = addressed && running.queue == &controller.queue &&
-                           running.resource == resource.incarnation;
-          if (own || !controller.takes(resource)) return;
-          const Lock held(mutex_);
+          const bool is_own_send = addressed && current_pass.queue == &controller.queue &&
+                                   current_pass.resource == resource.incarnation;
+          if (is_own_send || !controller.manages(resource)) return;
+          const Lock listener_lock(mutex_);
           controller.wake(resource.incarnation);
         });
   }
@@ -66,7 +68,7 @@ class Runtime::Parts {
       const core::Resource* resource = state_store.find(incarnation);
       const Lock lock(mutex_);
       for (Controller& controller : controllers_) {
-        if (resource != nullptr && controller.takes(*resource)) controller.wake(incarnation);
+        if (resource != nullptr && controller.manages(*resource)) controller.wake(incarnation);
       }
       return Sequence::none;
     });
@@ -78,7 +80,7 @@ class Runtime::Parts {
     for (Controller& controller : controllers_) {
       for (std::size_t worker = 0; worker < controller.tuning.workers; ++worker) {
         workers_.emplace_back(
-            [this, &controller](const std::stop_token& stop) { work(controller, stop); });
+            [this, &controller](const std::stop_token& stop) { run_worker(controller, stop); });
       }
     }
   }
@@ -90,8 +92,8 @@ class Runtime::Parts {
   }
 
   std::size_t run_until_idle() {
-    constexpr std::size_t restless = 10'000;
-    std::map<Incarnation, std::size_t> turns;
+    constexpr std::size_t max_passes = 10'000;
+    std::map<Incarnation, std::size_t> passes_by_resource;
     std::size_t passes = 0;
     Lock lock(mutex_);
     for (bool busy = true; std::exchange(busy, false);) {
@@ -100,11 +102,11 @@ class Runtime::Parts {
         if (!key) continue;
         busy = true;
         ++passes;
-        const Name name = run(controller, *key, {}, lock);
-        if (++turns[*key] < restless) continue;
+        const Name name = run_pass(controller, *key, {}, lock);
+        if (++passes_by_resource[*key] < max_passes) continue;
         throw UsageError(
-            fmt::format("{} has had {} passes with no time passing, and still wants more",
-                        to_string(name), restless));
+            fmt::format("{} has had {} passes with no time passing, and keeps asking for more",
+                        to_string(name), max_passes));
       }
     }
     return passes;
@@ -133,15 +135,15 @@ class Runtime::Parts {
  private:
   using Lock = std::unique_lock<std::mutex>;
 
+  // One reconciler, with its queue.
   struct Controller {
-    Controller(const Definition& its_machine, const Tuning& its_tuning, Reconciler its_reconciler)
-        : machine(&its_machine),
-          tuning(its_tuning),
-
-          reconciler(std::move(its_reconciler)),
+    Controller(const Definition& managed_machine, const Tuning& initial_tuning, Reconciler function)
+        : machine(&managed_machine),
+          tuning(initial_tuning),
+          reconciler(std::move(function)),
           queue(tuning.backoff) {}
 
-    [[nodiscard]] bool takes(const core::Resource& resource) const {
+    [[nodiscard]] bool manages(const core::Resource& resource) const {
       return resource.machine == machine && is_of_kind(resource.name, tuning.kind);
     }
 
@@ -155,10 +157,10 @@ class Runtime::Parts {
     Reconciler reconciler;
     WorkQueue queue;
     std::condition_variable_any changed;
-    std::optional<EngineImpl::Listening> listening;
+    std::optional<EngineImpl::ListenerId> listener_id;
   };
 
-  void check_addition(const Definition& machine, const Tuning& tuning) const {
+  void check_can_add(const Definition& machine, const Tuning& tuning) const {
     if (!workers_.empty()) throw UsageError("add every reconciler before the runtime is started");
     if (tuning.workers == 0) throw UsageError("a reconciler needs at least one worker");
     if (EngineImpl::of(*engine_).rules().find(machine.name) != &machine) {
@@ -175,15 +177,16 @@ class Runtime::Parts {
     }
   }
 
-  void work(Controller& controller, const std::stop_token& stop) {
+  void run_worker(Controller& controller, const std::stop_token& stop) {
     WorkQueue& queue = controller.queue;
     Lock lock(mutex_);
     while (!stop.stop_requested()) {
       const Time now = options_.clock();
       if (const std::optional<Incarnation> key = queue.take(now)) {
-        // Another worker must take over the rest of the queue, or the wait for the next delay.
+        // Wake another worker, to serve the rest of the queue and to wait for the next delayed
+        // pass.
         controller.changed.notify_one();
-        run(controller, *key, stop, lock);
+        run_pass(controller, *key, stop, lock);
         continue;
       }
       const std::optional<Time> due = queue.next_due();
@@ -193,34 +196,37 @@ class Runtime::Parts {
     }
   }
 
-  // Returns the resource's name, if it got that far.
-  Name run(Controller& controller, Incarnation key, const std::stop_token& stop, Lock& lock) {
+  // Runs one pass, and releases the lock meanwhile. Returns the resource's name, which is empty if
+  // the resource could not be read.
+  Name run_pass(Controller& controller, Incarnation key, const std::stop_token& stop, Lock& lock) {
     lock.unlock();
     Failure failure;
     Next next = Next::backoff();
-    bool overtaken = false;
-    running = {.queue = &controller.queue, .resource = key};
+    bool ended_in_conflict = false;
+    current_pass = {.queue = &controller.queue, .resource = key};
     try {
       next = controller.reconciler({.engine = engine_, .incarnation = key}, stop, failure.name);
     } catch (...) {
       describe_exception(failure);
-      overtaken = !failure.exception;
+      ended_in_conflict = !failure.exception;
     }
-    running = {};
+    current_pass = {};
     lock.lock();
     failure.in_a_row = controller.queue.finish(key, next, options_.clock());
     controller.changed.notify_one();
     ++counters_.passes;
-    if (overtaken) ++counters_.conflicts;
+    if (ended_in_conflict) ++counters_.conflicts;
     if (failure.exception) {
       ++counters_.failures;
       lock.unlock();
-      report(failure);
+      report_failure(failure);
       lock.lock();
     }
     return failure.name;
   }
 
+  // Fills in `failure` from the exception that is being handled. Leaves it empty for a conflict or
+  // a removed resource, which are not failures.
   static void describe_exception(Failure& failure) {
     try {
       throw;
@@ -230,40 +236,40 @@ class Runtime::Parts {
     } catch (const std::exception& error) {
       failure.what = error.what();
     } catch (...) {
-      failure.what = "it threw what is no std::exception";
+      failure.what = "the reconciler threw something that is not a std::exception";
     }
     failure.exception = std::current_exception();
   }
 
-  void report(const Failure& failure) const {
+  void report_failure(const Failure& failure) const {
     try {
       if (options_.on_failure) options_.on_failure(failure);
-    } catch (...) {  // NOLINT(bugprone-empty-catch): there is nobody left to tell
+    } catch (...) {  // NOLINT(bugprone-empty-catch): there is nowhere else to report it
     }
   }
 
   Engine* engine_;
   Options options_;
-  std::mutex setup_mutex_;  // for the workers, and for adding to the controllers
-  mutable std::mutex mutex_;
+  std::mutex setup_mutex_;    // Guards `workers_`, and serialises the adding of reconcilers.
+  mutable std::mutex mutex_;  // Guards `controllers_`, their queues and `counters_`.
   std::list<Controller> controllers_;
   Counters counters_;
   std::vector<std::jthread> workers_;
 };
 
 Runtime::Runtime(Engine& engine, Options options)
-    : parts_(std::make_unique<Parts>(engine, std::move(options))) {}
+    : impl_(std::make_unique<Impl>(engine, std::move(options))) {}
 Runtime::~Runtime() = default;
 
 void Runtime::add(const Definition& machine, const Tuning& tuning, Reconciler reconciler) {
-  parts_->add(machine, tuning, std::move(reconciler));
+  impl_->add(machine, tuning, std::move(reconciler));
 }
 
-void Runtime::wake(const AnyHandle& resource) { parts_->wake(resource.incarnation()); }
-void Runtime::start() { parts_->start(); }
-void Runtime::stop() { parts_->stop(); }
-std::size_t Runtime::run_until_idle() { return parts_->run_until_idle(); }
-std::optional<Time> Runtime::next_due() const { return parts_->next_due(); }
-Runtime::Counters Runtime::counters() const { return parts_->counters(); }
+void Runtime::wake(const AnyHandle& resource) { impl_->wake(resource.incarnation()); }
+void Runtime::start() { impl_->start(); }
+void Runtime::stop() { impl_->stop(); }
+std::size_t Runtime::run_until_idle() { return impl_->run_until_idle(); }
+std::optional<Time> Runtime::next_due() const { return impl_->next_due(); }
+Runtime::Counters Runtime::counters() const { return impl_->counters(); }
 
 }  // namespace recount

@@ -9,7 +9,7 @@ void WorkQueue::add(Key key) {
   Item& item = items_[key];
   if (const std::optional<Time> due = std::exchange(item.due, std::nullopt))
     delayed_.erase({*due, key});
-  if (!std::exchange(item.wanted, true) && !item.running) queue_.push_back(key);
+  if (!std::exchange(item.needs_pass, true) && !item.running) queue_.push_back(key);
 }
 
 std::optional<WorkQueue::Key> WorkQueue::take(Time now) {
@@ -18,7 +18,7 @@ std::optional<WorkQueue::Key> WorkQueue::take(Time now) {
   const Key key = queue_.front();
   queue_.pop_front();
   Item& item = items_.at(key);
-  item.wanted = false;
+  item.needs_pass = false;
   item.running = true;
   return key;
 }
@@ -26,9 +26,9 @@ std::optional<WorkQueue::Key> WorkQueue::take(Time now) {
 std::uint32_t WorkQueue::finish(Key key, Next next, Time now) {
   Item& item = items_.at(key);
   item.running = false;
-  const std::uint32_t failures = item.failures = next.backs_off ? item.failures + 1 : 0;
-  const std::optional<Duration> delay = next.backs_off ? delay_after(failures) : next.delay;
-  if (item.wanted) {
+  const std::uint32_t backoffs = item.backoffs = next.backs_off ? item.backoffs + 1 : 0;
+  const std::optional<Duration> delay = next.backs_off ? backoff_delay(backoffs) : next.delay;
+  if (item.needs_pass) {
     queue_.push_back(key);
   } else if (delay) {
     item.due = later_by(now, *delay);
@@ -36,17 +36,17 @@ std::uint32_t WorkQueue::finish(Key key, Next next, Time now) {
   } else {
     items_.erase(key);
   }
-  return failures;
+  return backoffs;
 }
 
 std::optional<Time> WorkQueue::next_due() const {
   return delayed_.empty() ? std::nullopt : std::optional(delayed_.begin()->first);
 }
 
-Duration WorkQueue::delay_after(std::uint32_t failures) const {
+Duration WorkQueue::backoff_delay(std::uint32_t backoffs) const {
   Duration delay = std::max(backoff_.first, Duration(1));
-  for (; failures > 1 && delay <= backoff_.longest / 2; --failures) delay *= 2;
-  return failures > 1 ? backoff_.longest : std::min(delay, backoff_.longest);
+  for (; backoffs > 1 && delay <= backoff_.longest / 2; --backoffs) delay *= 2;
+  return backoffs > 1 ? backoff_.longest : std::min(delay, backoff_.longest);
 }
 
 }  // namespace recount::runtime

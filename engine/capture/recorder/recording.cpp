@@ -17,15 +17,17 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration holding_time = 100ms;
-constexpr Duration heartbeat = 5s;
+// How long a watch event is buffered.
+constexpr Duration reorder_window = 100ms;
+// How often a `watching` marker shows that the recorder is still running.
+constexpr Duration heartbeat_interval = 5s;
 constexpr std::uint64_t snapshot_interval = 100'000;
 
-bool has_numbered_version(const Observation& seen) {
-  return seen.version.find_first_not_of("0123456789") == std::string::npos;
+bool has_numbered_version(const Observation& observation) {
+  return observation.version.find_first_not_of("0123456789") == std::string::npos;
 }
 
-std::string words_for(std::string_view server, std::string_view space) {
+std::string describe_scope(std::string_view server, std::string_view space) {
   return fmt::format("{} of \"{}\"",
                      space.empty() ? "all namespaces" : fmt::format("the namespace {}", space),
                      server);
@@ -42,17 +44,18 @@ Recording::Recording(journal::Journal& journal, const AdapterRegistry& adapters,
       writer_(
           journal, rules, snapshot_interval,
           {.retention = retention, .prune_points = core::PrunePoints::snapshot_and_attachments}),
-      scribe_(writer_, adapters, inventory_, tally_) {
+      observation_writer_(writer_, adapters, inventory_, stats_) {
   if (journal.head() != Sequence::none) check_same_scope();
 }
 
-// Otherwise the first list would delete all that the journal has.
+// Without this check, the first lists of another server or namespace would record every object in
+// the journal as deleted.
 void Recording::check_same_scope() const {
   JsonParser parser;
   Json scope;
   journal_->read_attachments(Sequence::none, [&](Sequence /*unused*/, std::string_view bytes) {
-    const auto seen = decode<Observation>(bytes);
-    if (seen.form == Form::watching) scope = parser.parse(seen.json);
+    const auto observation = decode<Observation>(bytes);
+    if (observation.form == Form::watching) scope = parser.parse(observation.json);
     return !scope;
   });
   if (!scope) {
@@ -61,46 +64,48 @@ void Recording::check_same_scope() const {
         journal_->name()));
   }
   if (scope["server"].text() == server_ && scope["namespace"].text() == space_) return;
-  throw UsageError(
-      fmt::format("{}: it is a recording of {}, and this would be of {}; record into a new journal",
-                  journal_->name(), words_for(scope["server"].text(), scope["namespace"].text()),
-                  words_for(server_, space_)));
+  throw UsageError(fmt::format(
+      "{}: it is a recording of {}, and this would be of {}; record into a new journal",
+      journal_->name(), describe_scope(scope["server"].text(), scope["namespace"].text()),
+      describe_scope(server_, space_)));
 }
 
 void Recording::begin(std::vector<List> lists) {
-  std::set<Name> missed;
+  std::set<Name> all_kinds;
   for (const core::Resource* resource : writer_.state_store().sorted_by_incarnation())
-    missed.insert({resource->name.group, resource->name.kind});
-  for (const List& list : lists) missed.insert(list.kind.name());
+    all_kinds.insert({resource->name.group, resource->name.kind});
+  for (const List& list : lists) all_kinds.insert(list.kind.name());
   if (journal_->head() != Sequence::none) {
-    for (const Name& kind : missed) write_mark(Form::gap, kind, writer_.state_store().time);
+    for (const Name& kind : all_kinds) write_marker(Form::gap, kind, writer_.state_store().time);
   }
-  heard_ = now();
-  write_mark(Form::watching, {}, heard_);
-  write_lists(std::move(lists), heard_);
-  writer_.end_prune_point(heard_);
-  for (const Name& kind : missed) {
-    if (!followed_.contains(kind))
-      tally_.warn(kind.kind +
+  committed_until_ = now();
+  write_marker(Form::watching, {}, committed_until_);
+  write_lists(std::move(lists), committed_until_);
+  writer_.end_prune_point(committed_until_);
+  for (const Name& kind : all_kinds) {
+    if (!watched_kinds_.contains(kind))
+      stats_.warn(kind.kind +
                   " objects are no longer recorded, so answers have them as they last were");
   }
 }
 
+// Tells the inventory about the kind and its objects, before any of the objects is written.
 void Recording::survey(const List& list) {
   const Name kind = list.kind.name();
   inventory_.add_full_listing(kind, space_);
   for (const std::string& category : list.kind.categories)
     inventory_.add_category(kind, category, Inventory::CategoryBasis::definition);
-  for (const Observation& seen : list.objects)
-    adapters_->survey(seen, parser_.parse(seen.json), inventory_);
+  for (const Observation& observation : list.objects)
+    adapters_->survey(observation, parser_.parse(observation.json), inventory_);
 }
 
 void Recording::relist(std::vector<List> lists) {
-  write_held(Time::max());
+  write_buffered(Time::max());
   write_lists(std::move(lists), now());
 }
 
-// Children come first and go last, so that no owner is ever counted short of them.
+// Children are written before their owners, and removed after their owners. An owner therefore
+// never appears to have fewer children than it really had.
 void Recording::write_lists(std::vector<List> lists, Time time) {
   for (const List& list : lists) survey(list);
   std::ranges::stable_sort(lists, std::greater(), [this](const List& list) {
@@ -110,11 +115,11 @@ void Recording::write_lists(std::vector<List> lists, Time time) {
   std::set<Name> present;
   for (List& list : lists) {
     kinds.insert(list.kind.name());
-    for (Observation& seen : list.objects) {
-      present.insert(seen.name);
-      const auto latest = latest_.find(seen.name);
-      if (latest == latest_.end() || latest->second.version != seen.version)
-        write(std::move(seen), time);
+    for (Observation& observation : list.objects) {
+      present.insert(observation.name);
+      const auto latest = latest_.find(observation.name);
+      if (latest == latest_.end() || latest->second.version != observation.version)
+        write(std::move(observation), time);
     }
   }
   const auto is_gone = [&](const Name& name) {
@@ -125,57 +130,61 @@ void Recording::write_lists(std::vector<List> lists, Time time) {
       write({.form = Form::removal, .name = resource->name, .uid = resource->uid()}, time);
   }
   std::erase_if(latest_, [&](const auto& entry) { return is_gone(entry.first); });
-  for (const Name& kind : kinds) write_mark(Form::listed, kind, time);
-  followed_.merge(kinds);
+  for (const Name& kind : kinds) write_marker(Form::listed, kind, time);
+  watched_kinds_.merge(kinds);
 }
 
-void Recording::add_change(Observation seen) {
-  seen.stamp.time = now();
-  adapters_->survey(seen, parser_.parse(seen.json), inventory_);
-  held_.push_back(std::move(seen));
+void Recording::add_change(Observation observation) {
+  observation.stamp.time = now();
+  adapters_->survey(observation, parser_.parse(observation.json), inventory_);
+  buffered_.push_back(std::move(observation));
 }
 
-// Watches overtake each other by milliseconds. The versions give the order, and the arrivals the
-// times, in that order.
-void Recording::write_held(Time up_to) {
+// Writes as many buffered events as had arrived by `up_to`. Events of different watches can arrive
+// a few milliseconds out of order, so they are sorted by resourceVersion. The arrival times keep
+// their own order: the first event after sorting gets the first arrival time, and so on.
+void Recording::write_buffered(Time up_to) {
   std::vector<Time> arrivals;
-  arrivals.reserve(held_.size());
-  for (const Observation& seen : held_) arrivals.push_back(seen.stamp.time);
-  if (std::ranges::all_of(held_, has_numbered_version))
-    std::ranges::stable_sort(held_, {},
-                             [](const Observation& seen) { return version_order(seen.version); });
+  arrivals.reserve(buffered_.size());
+  for (const Observation& observation : buffered_) arrivals.push_back(observation.stamp.time);
+  if (std::ranges::all_of(buffered_, has_numbered_version))
+    std::ranges::stable_sort(buffered_, {}, [](const Observation& observation) {
+      return version_order(observation.version);
+    });
   std::size_t done = 0;
-  for (; done < held_.size() && arrivals[done] <= up_to; ++done)
-    write(std::move(held_[done]), arrivals[done]);
-  for (std::size_t left = done; left < held_.size(); ++left)
-    held_[left].stamp.time = arrivals[left];
-  held_.erase(held_.begin(), held_.begin() + static_cast<std::ptrdiff_t>(done));
+  for (; done < buffered_.size() && arrivals[done] <= up_to; ++done)
+    write(std::move(buffered_[done]), arrivals[done]);
+  for (std::size_t left = done; left < buffered_.size(); ++left)
+    buffered_[left].stamp.time = arrivals[left];
+  buffered_.erase(buffered_.begin(), buffered_.begin() + static_cast<std::ptrdiff_t>(done));
 }
 
 void Recording::begin_gap(const ServedKind& kind, bool is_backdated) {
-  if (followed_.erase(kind.name()) == 0) return;
-  write_held(Time::max());
-  write_mark(Form::gap, kind.name(), is_backdated ? heard_ : now());
+  if (watched_kinds_.erase(kind.name()) == 0) return;
+  write_buffered(Time::max());
+  write_marker(Form::gap, kind.name(), is_backdated ? committed_until_ : now());
 }
 
-void Recording::write(Observation seen, Time time) {
-  if (seen.form == Form::removal) latest_.erase(seen.name);
-  // That an Event has expired says nothing.
-  if (seen.form == Form::removal && is_core_event(seen.name)) return;
-  seen.source = Source::watch;
-  seen.stamp = {std::max(time, writer_.state_store().time), Timing::measured};
-  writer_.advance(seen.stamp);
+void Recording::write(Observation observation, Time time) {
+  if (observation.form == Form::removal) latest_.erase(observation.name);
+  // Kubernetes deletes every Event after a while, so that deletion carries no information.
+  if (observation.form == Form::removal && is_core_event(observation.name)) return;
+  observation.source = Source::watch;
+  observation.stamp = {std::max(time, writer_.state_store().time), Timing::measured};
+  writer_.fire_due_timers(observation.stamp);
   const Sequence sequence = writer_.state_store().head + 1;
-  seen.file = journal_->name();
-  seen.line = number(sequence);
-  scribe_.write(seen);
-  if (seen.form == Form::object || seen.form == Form::event)
-    latest_[seen.name] = {seen.version, sequence};
+  observation.file = journal_->name();
+  observation.line = number(sequence);
+  observation_writer_.write(observation);
+  if (observation.form == Form::object || observation.form == Form::event)
+    latest_[observation.name] = {observation.version, sequence};
   if (writer_.should_commit()) writer_.commit();
 }
 
-void Recording::write_mark(Form form, const Name& kind, Time time) {
-  if (form == Form::watching) beaten_ = time;
+// Writes an observation that describes the recording itself: a heartbeat, or the start or end of a
+// gap.
+void Recording::write_marker(Form form, const Name& kind, Time time) {
+  if (form == Form::watching) last_heartbeat_ = time;
   std::string scope = R"({"server":)";
   append_quoted(scope, server_);
   append_quoted(scope += R"(,"namespace":)", space_);
@@ -183,44 +192,45 @@ void Recording::write_mark(Form form, const Name& kind, Time time) {
 }
 
 void Recording::commit() {
-  heard_ = now() - holding_time;
-  write_held(heard_);
-  if (heard_ - beaten_ >= heartbeat) write_mark(Form::watching, {}, heard_);
-  writer_.advance({heard_, Timing::measured});
+  committed_until_ = now() - reorder_window;
+  write_buffered(committed_until_);
+  if (committed_until_ - last_heartbeat_ >= heartbeat_interval)
+    write_marker(Form::watching, {}, committed_until_);
+  writer_.fire_due_timers({committed_until_, Timing::measured});
   if (writer_.frame().records() == 0) return;
   writer_.commit();
-  if (writer_.is_prune_point_due(heard_)) lay_base(heard_);
+  if (writer_.is_prune_point_due(committed_until_)) write_prune_point(committed_until_);
 }
 
-// A pruned journal must still hold the objects that have not changed since, so all are written
-// again after each snapshot.
-void Recording::lay_base(Time time) {
+// Takes a snapshot, and then writes the latest observation of every object again. Pruning drops the
+// observations before the snapshot, so an object that never changes would otherwise be lost.
+void Recording::write_prune_point(Time time) {
   writer_.begin_prune_point();
   const Sequence base = journal_->head();
   Sequence oldest = base;
-  for (const Latest& latest : latest_ | std::views::values)
+  for (const LatestObservation& latest : latest_ | std::views::values)
     oldest = std::min(oldest, latest.sequence);
   journal::TempFile copies;
-  std::vector<journal::TempFile::Extent> places;
+  std::vector<journal::TempFile::Extent> extents;
   journal_->read_attachments(oldest, [&](Sequence sequence, std::string_view bytes) {
     const auto latest = latest_.find(decode<Observation>(bytes).name);
     if (latest != latest_.end() && latest->second.sequence <= sequence)
-      places.push_back(copies.append(bytes));
+      extents.push_back(copies.append(bytes));
     return true;
   });
-  write_mark(Form::watching, {}, time);
-  for (const auto& place : places) {
-    auto seen = decode<Observation>(copies.read(place));
-    seen.is_creation = false;
-    write(std::move(seen), time);
+  write_marker(Form::watching, {}, time);
+  for (const auto& extent : extents) {
+    auto observation = decode<Observation>(copies.read(extent));
+    observation.is_creation = false;
+    write(std::move(observation), time);
   }
-  for (const Name& kind : followed_) write_mark(Form::listed, kind, time);
+  for (const Name& kind : watched_kinds_) write_marker(Form::listed, kind, time);
   writer_.end_prune_point(time);
 }
 
 void Recording::finish() {
-  write_held(Time::max());
-  write_mark(Form::watching, {}, now());
+  write_buffered(Time::max());
+  write_marker(Form::watching, {}, now());
   writer_.commit(core::SnapshotPolicy::on_closing);
 }
 

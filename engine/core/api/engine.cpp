@@ -15,18 +15,19 @@ namespace {
 using core::StateStore;
 using journal::Journal;
 
-// For what depends on the whole state.
-template <class Look>
-auto ask(core::EngineImpl& live, Look look) {
-  std::invoke_result_t<Look, const StateStore&> answer{};
-  live.read([&](const StateStore& state_store) {
-    answer = look(state_store);
+// Returns `reader(state_store)` once every record so far is durable. This suits a result that
+// depends on the whole state.
+template <class Reader>
+auto read_state(core::EngineImpl& impl, Reader reader) {
+  std::invoke_result_t<Reader, const StateStore&> answer{};
+  impl.read([&](const StateStore& state_store) {
+    answer = reader(state_store);
     return state_store.head;
   });
   return answer;
 }
 
-void check_within(Sequence sequence, Sequence head) {
+void check_not_beyond_head(Sequence sequence, Sequence head) {
   if (sequence <= head) return;
   throw UsageError(
       fmt::format("there is no record {}; the last is {}", number(sequence), number(head)));
@@ -35,59 +36,59 @@ void check_within(Sequence sequence, Sequence head) {
 }  // namespace
 
 Engine::Engine(const std::filesystem::path& folder, Options options)
-    : live_(std::make_unique<core::EngineImpl>(Journal::open(folder, journal::Access::write),
+    : impl_(std::make_unique<core::EngineImpl>(Journal::open(folder, journal::Access::write),
                                                std::move(options))) {}
 
 Engine::Engine(std::shared_ptr<journal::Store> store, Options options)
-    : live_(std::make_unique<core::EngineImpl>(
+    : impl_(std::make_unique<core::EngineImpl>(
           std::make_unique<Journal>(std::move(store), "the journal"), std::move(options))) {}
 
 Engine::~Engine() = default;
 
-void Engine::close() { live_->close(); }
-void Engine::batch(const std::function<void()>& work) { live_->batch(work); }
-void Engine::tick() { live_->tick(); }
-Counters Engine::counters() const { return live_->counters(); }
-std::string Engine::digest() const { return ask(*live_, core::digest); }
+void Engine::close() { impl_->close(); }
+void Engine::batch(const std::function<void()>& work) { impl_->batch(work); }
+void Engine::tick() { impl_->tick(); }
+Counters Engine::counters() const { return impl_->counters(); }
+std::string Engine::digest() const { return read_state(*impl_, core::digest); }
 
 Sequence Engine::head() const {
-  return ask(*live_, [](const StateStore& state_store) { return state_store.head; });
+  return read_state(*impl_, [](const StateStore& state_store) { return state_store.head; });
 }
 
-Sequence Engine::base() const { return live_->journal().base(); }
+Sequence Engine::base() const { return impl_->journal().base(); }
 
 void Engine::flush() {
-  live_->forbid_in_batch("flush");
+  impl_->forbid_in_batch("flush");
   std::ignore = head();
 }
 
 void Engine::snapshot() {
-  live_->forbid_in_batch("snapshot");
+  impl_->forbid_in_batch("snapshot");
   flush();
-  live_->committer().commit_with_snapshot();
+  impl_->group_commit().commit_with_snapshot();
 }
 
 Time Engine::now() const {
   Time time;
-  live_->read([&](const StateStore& /*state_store*/) {
-    time = live_->now();
+  impl_->read([&](const StateStore& /*state_store*/) {
+    time = impl_->now();
     return Sequence::none;
   });
   return time;
 }
 
 Duration Engine::skew() const {
-  return ask(*live_, [this](const StateStore& /*state_store*/) { return live_->skew(); });
+  return read_state(*impl_, [this](const StateStore& /*state_store*/) { return impl_->skew(); });
 }
 
 std::optional<Time> Engine::next_deadline() const {
   const auto next =
-      ask(*live_, [](const StateStore& state_store) { return state_store.next_deadline(); });
+      read_state(*impl_, [](const StateStore& state_store) { return state_store.next_deadline(); });
   return next ? std::optional(next->time) : std::nullopt;
 }
 
 detail::Ref Engine::create_erased(const Definition& machine, const Name& name) {
-  if (live_->rules().find(machine.name) != &machine) {
+  if (impl_->rules().find(machine.name) != &machine) {
     throw UsageError(fmt::format("{} is not among the engine's rules; add it to Rules::of<...>()",
                                  machine.name));
   }
@@ -95,13 +96,13 @@ detail::Ref Engine::create_erased(const Definition& machine, const Name& name) {
     throw UsageError("a resource needs a kind and a name");
   const std::string payload = encode(core::Creation{.name = name});
   detail::Ref created;
-  const Outcome outcome = live_->change([&] {
-    Outcome written = live_->write({.type = RecordType::create,
-                                    .catalog_id = live_->catalog().machine(machine),
+  const Outcome outcome = impl_->change([&] {
+    Outcome written = impl_->write({.type = RecordType::create,
+                                    .catalog_id = impl_->catalog().machine(machine),
                                     .payload = payload});
     if (written != Outcome::applied)
       return Outcome{.code = written.code, .why = to_string(name) + " already exists"};
-    created = core::ref_to(*this, *live_->state_store().find(written.sequence));
+    created = core::ref_to(*this, *impl_->state_store().find(written.sequence));
     return written;
   });
   outcome.check();
@@ -110,7 +111,7 @@ detail::Ref Engine::create_erased(const Definition& machine, const Name& name) {
 
 std::optional<detail::Ref> Engine::find_erased(const Definition& machine, const Name& name) {
   std::optional<detail::Ref> ref;
-  live_->read([&](const StateStore& state_store) {
+  impl_->read([&](const StateStore& state_store) {
     const core::Resource* found = state_store.find(name);
     if (found == nullptr || found->machine != &machine) return state_store.head;
     ref = core::ref_to(*this, *found);
@@ -120,29 +121,29 @@ std::optional<detail::Ref> Engine::find_erased(const Definition& machine, const 
 }
 
 void Engine::list_erased(const Definition& machine, const Filter& filter,
-                         const detail::Collect& collect) {
-  live_->read([&](const StateStore& state_store) {
-    core::Listing(*this, state_store, collect).show_all(machine, filter);
+                         const detail::ViewCollector& collect) {
+  impl_->read([&](const StateStore& state_store) {
+    core::ResourceLister(*this, state_store, collect).collect_matching(machine, filter);
     return state_store.head;
   });
 }
 
 Past Engine::at(Sequence sequence) {
-  live_->forbid_in_batch("at");
-  check_within(sequence, head());
-  live_->journal().check_not_pruned(sequence);
-  auto replay = std::make_shared<core::Replay>(live_->journal(), live_->rules());
+  impl_->forbid_in_batch("at");
+  check_not_beyond_head(sequence, head());
+  impl_->journal().check_not_pruned(sequence);
+  auto replay = std::make_shared<core::Replay>(impl_->journal(), impl_->rules());
   replay->seek(sequence);
   return {*this, std::move(replay)};
 }
 
 Past Engine::at(Time time) {
-  live_->forbid_in_batch("at");
+  impl_->forbid_in_batch("at");
   const Sequence durable = head();
-  auto replay = std::make_shared<core::Replay>(live_->journal(), live_->rules());
-  const Sequence last = std::min(durable, core::last_record_at_or_before(live_->journal(), time));
+  auto replay = std::make_shared<core::Replay>(impl_->journal(), impl_->rules());
+  const Sequence last = std::min(durable, core::last_record_at_or_before(impl_->journal(), time));
   replay->seek(last);
-  live_->journal().check_not_pruned(last);
+  impl_->journal().check_not_pruned(last);
   replay->fold().advance(time);
   return {*this, std::move(replay)};
 }
@@ -150,15 +151,15 @@ Past Engine::at(Time time) {
 Sequence Past::head() const { return replay_->state_store().head; }
 
 void Past::list_erased(const Definition& machine, const Filter& filter,
-                       const detail::Collect& collect) const {
-  core::Listing(*engine_, replay_->state_store(), collect).show_all(machine, filter);
+                       const detail::ViewCollector& collect) const {
+  core::ResourceLister(*engine_, replay_->state_store(), collect).collect_matching(machine, filter);
 }
 
 Subscription Engine::subscribe(Sequence after) {
-  live_->forbid_in_batch("subscribe");
-  check_within(after, head());
-  live_->journal().check_not_pruned(after);
-  return {*live_, after};
+  impl_->forbid_in_batch("subscribe");
+  check_not_beyond_head(after, head());
+  impl_->journal().check_not_pruned(after);
+  return {*impl_, after};
 }
 
 Subscription Engine::subscribe(std::string_view cursor, Sequence after) {
@@ -169,7 +170,7 @@ Subscription Engine::subscribe(std::string_view cursor, Sequence after) {
     throw PrunedError(
         fmt::format("{}: the new cursor \"{}\" would start at records that have been pruned; start "
                     "it at base(), which is {}, or later",
-                    live_->journal().name(), cursor, number(base())));
+                    impl_->journal().name(), cursor, number(base())));
   }
   Subscription subscription = subscribe(saved != all.end() ? saved->second : after);
   subscription.cursor_ = cursor;
@@ -177,11 +178,11 @@ Subscription Engine::subscribe(std::string_view cursor, Sequence after) {
   return subscription;
 }
 
-journal::Cursors Engine::cursors() const { return live_->journal().cursors(); }
+journal::Cursors Engine::cursors() const { return impl_->journal().cursors(); }
 
 void Engine::drop_cursor(std::string_view cursor) {
-  live_->forbid_in_batch("drop_cursor");
-  live_->journal().put_cursor(cursor, std::nullopt);
+  impl_->forbid_in_batch("drop_cursor");
+  impl_->journal().put_cursor(cursor, std::nullopt);
 }
 
 }  // namespace recount

@@ -20,102 +20,104 @@ using core::Resource;
 using core::StateStore;
 using detail::Ref;
 
-EngineImpl& live_of(const Ref& ref) { return EngineImpl::of(*ref.engine); }
+EngineImpl& impl_of(const Ref& ref) { return EngineImpl::of(*ref.engine); }
 
-// Calls `look(resource)` if it exists, and returns whether it does. It waits only for the changes
-// of that resource, so that a quiet one is read at once however busy the others are.
-bool visit(const Ref& ref, auto look) {
+// Calls `reader(resource)` if the resource exists, and returns whether it exists. The call waits
+// only until that resource's own changes are durable, so an idle resource is read at once, however
+// busy the other resources are.
+bool read_resource(const Ref& ref, auto reader) {
   bool exists = false;
-  live_of(ref).read([&](const StateStore& state_store) {
-    const Resource* resource = live_of(ref).find(ref);
+  impl_of(ref).read([&](const StateStore& state_store) {
+    const Resource* resource = impl_of(ref).find(ref);
     exists = resource != nullptr;
     if (!exists) return state_store.head;
-    look(*resource);
+    reader(*resource);
     return resource->changed;
   });
   return exists;
 }
 
 void check_same_engine(const Ref& child, const Ref& parent) {
-  if (parent.engine != child.engine) throw UsageError("that parent is another engine's");
+  if (parent.engine != child.engine) throw UsageError("the parent belongs to a different engine");
 }
 
-// `edit(links)` returns false if a parent that it needs is gone.
-Outcome relink(const Ref& child, auto edit) {
-  EngineImpl& live = live_of(child);
-  return live.change([&] {
-    const Resource* resource = live.find(child);
+// Lets `edit(links)` change a copy of the child's links, and writes a link record with the result.
+// `edit` returns false if a parent that it needs is gone.
+Outcome edit_links(const Ref& child, auto edit) {
+  EngineImpl& impl = impl_of(child);
+  return impl.change([&] {
+    const Resource* resource = impl.find(child);
     if (resource == nullptr) return Outcome{.code = Outcome::gone};
     std::vector<Link> links = resource->links();
     if (!edit(links)) return Outcome{.code = Outcome::gone};
     const std::string payload = encode(links);
-    return live.write(
+    return impl.write(
         {.type = RecordType::link, .resource = child.incarnation, .payload = payload});
   });
 }
 
-void add(std::vector<Link>& links, const Link& link) {
+void add_link(std::vector<Link>& links, const Link& link) {
   if (std::ranges::find(links, link) == links.end()) links.push_back(link);
 }
 
 }  // namespace
 
 bool PendingOutcome::is_durable() const {
-  return EngineImpl::of(*engine_).committer().durable() >= needs_;
+  return EngineImpl::of(*engine_).group_commit().durable() >= depends_on_;
 }
 
 Outcome PendingOutcome::get() const {
-  EngineImpl& live = EngineImpl::of(*engine_);
-  live.forbid_in_batch("get");
-  live.committer().await(needs_);
+  EngineImpl& impl = EngineImpl::of(*engine_);
+  impl.forbid_in_batch("get");
+  impl.group_commit().wait_until_durable(depends_on_);
   return outcome_;
 }
 
-Outcome AnyHandle::send_erased(const Definition& machine, Sent sent,
+Outcome AnyHandle::send_erased(const Definition& machine, ErasedEvent erased,
                                const SendOptions& options) const {
-  const core::SendRequest sending{ref_, &machine, sent.position,
-                                  machine.events[sent.position].encode(sent.event), options};
-  return live_of(ref_).change([&] { return sending(live_of(ref_)); });
+  const core::SendRequest request{ref_, &machine, erased.position,
+                                  machine.events[erased.position].encode(erased.event), options};
+  return impl_of(ref_).change([&] { return request(impl_of(ref_)); });
 }
 
-PendingOutcome AnyHandle::post_erased(const Definition& machine, Sent sent,
+PendingOutcome AnyHandle::post_erased(const Definition& machine, ErasedEvent erased,
                                       const SendOptions& options) const {
-  const core::SendRequest sending{ref_, &machine, sent.position,
-                                  machine.events[sent.position].encode(sent.event), options};
-  auto [outcome, needs] = live_of(ref_).post([&] { return sending(live_of(ref_)); });
-  return {*ref_.engine, std::move(outcome), needs};
+  const core::SendRequest request{ref_, &machine, erased.position,
+                                  machine.events[erased.position].encode(erased.event), options};
+  auto [outcome, depends_on] = impl_of(ref_).post([&] { return request(impl_of(ref_)); });
+  return {*ref_.engine, std::move(outcome), depends_on};
 }
 
 Outcome AnyHandle::remove(std::optional<Sequence> expected_version) const {
-  EngineImpl& live = live_of(ref_);
-  return live.change([&] {
-    if (auto outcome = core::check_preconditions(live.find(ref_), expected_version))
+  EngineImpl& impl = impl_of(ref_);
+  return impl.change([&] {
+    if (auto outcome = core::check_preconditions(impl.find(ref_), expected_version))
       return std::move(*outcome);
-    return live.write({.type = RecordType::remove, .resource = incarnation()});
+    return impl.write({.type = RecordType::remove, .resource = incarnation()});
   });
 }
 
 Outcome AnyHandle::link_to(const AnyHandle& parent) const {
   check_same_engine(ref_, parent.ref_);
-  return relink(ref_, [&](std::vector<Link>& links) {
-    add(links, {.parent = parent.incarnation()});
-    return live_of(ref_).find(parent.ref_) != nullptr;
+  return edit_links(ref_, [&](std::vector<Link>& links) {
+    add_link(links, {.parent = parent.incarnation()});
+    return impl_of(ref_).find(parent.ref_) != nullptr;
   });
 }
 
 Outcome AnyHandle::link_to(const Name& parent) const {
-  return relink(ref_, [&](std::vector<Link>& links) {
-    add(links, {.name = parent});
+  return edit_links(ref_, [&](std::vector<Link>& links) {
+    add_link(links, {.name = parent});
     return true;
   });
 }
 
 Outcome AnyHandle::unlink_from(const AnyHandle& parent) const {
   check_same_engine(ref_, parent.ref_);
-  return relink(ref_, [&](std::vector<Link>& links) {
+  return edit_links(ref_, [&](std::vector<Link>& links) {
     std::erase_if(links, [&](const Link& link) {
-      const Resource* target = live_of(ref_).state_store().resolve(link);
-      return target != nullptr ? target == live_of(ref_).find(parent.ref_)
+      const Resource* target = impl_of(ref_).state_store().resolve(link);
+      return target != nullptr ? target == impl_of(ref_).find(parent.ref_)
                                : link.parent == parent.incarnation();
     });
     return true;
@@ -123,9 +125,9 @@ Outcome AnyHandle::unlink_from(const AnyHandle& parent) const {
 }
 
 Outcome AnyHandle::unlink_from(const Definition& machine) const {
-  return relink(ref_, [&](std::vector<Link>& links) {
+  return edit_links(ref_, [&](std::vector<Link>& links) {
     std::erase_if(links, [&](const Link& link) {
-      const Resource* target = live_of(ref_).state_store().resolve(link);
+      const Resource* target = impl_of(ref_).state_store().resolve(link);
       if (target != nullptr) return target->machine == &machine;
       return link.name == make_name(machine.name, link.name.space, link.name.name);
     });
@@ -140,43 +142,46 @@ void AnyHandle::throw_gone() const {
 }
 
 bool AnyHandle::exists() const {
-  return visit(ref_, [](const Resource& /*resource*/) {});
+  return read_resource(ref_, [](const Resource& /*resource*/) {});
 }
 
 Name AnyHandle::name() const {
   Name name;
-  if (!visit(ref_, [&](const Resource& resource) { name = resource.name; })) throw_gone();
+  if (!read_resource(ref_, [&](const Resource& resource) { name = resource.name; })) throw_gone();
   return name;
 }
 
 Status AnyHandle::status() const {
   Status status;
-  const StateStore& state_store = live_of(ref_).state_store();
-  if (!visit(ref_, [&](const Resource& resource) { status = state_store.status_of(resource); }))
+  const StateStore& state_store = impl_of(ref_).state_store();
+  if (!read_resource(ref_,
+                     [&](const Resource& resource) { status = state_store.status_of(resource); }))
     throw_gone();
   return status;
 }
 
 Sequence AnyHandle::version() const {
   Sequence version{};
-  if (!visit(ref_, [&](const Resource& resource) { version = resource.version; })) throw_gone();
+  if (!read_resource(ref_, [&](const Resource& resource) { version = resource.version; }))
+    throw_gone();
   return version;
 }
 
-void AnyHandle::read(Reach reach, const Definition& machine, const detail::Collect& collect) const {
-  EngineImpl& live = live_of(ref_);
-  const core::Listing listing(*ref_.engine, live.state_store(), collect);
-  const auto show = [&](const Resource& resource) {
-    if (resource.machine == &machine) listing.show(resource);
+void AnyHandle::read(Scope scope, const Definition& machine,
+                     const detail::ViewCollector& collect) const {
+  EngineImpl& impl = impl_of(ref_);
+  const core::ResourceLister lister(*ref_.engine, impl.state_store(), collect);
+  const auto collect_one = [&](const Resource& resource) {
+    if (resource.machine == &machine) lister.collect_one(resource);
   };
-  if (reach == Reach::itself) return static_cast<void>(visit(ref_, show));
-  live.read([&](const StateStore& state_store) {
-    const Resource* resource = live.find(ref_);
-    if (resource != nullptr && reach == Reach::parents) {
-      for (const Resource* parent : resource->parents()) show(*parent);
+  if (scope == Scope::itself) return static_cast<void>(read_resource(ref_, collect_one));
+  impl.read([&](const StateStore& state_store) {
+    const Resource* resource = impl.find(ref_);
+    if (resource != nullptr && scope == Scope::parents) {
+      for (const Resource* parent : resource->parents()) collect_one(*parent);
     } else if (resource != nullptr) {
       for (const Incarnation child : resource->children() | std::views::keys)
-        show(*state_store.find(child));
+        collect_one(*state_store.find(child));
     }
     return state_store.head;
   });
@@ -192,21 +197,22 @@ Waited AnyHandle::wait_for(std::string_view condition, Duration timeout, Truth s
 
 Waited AnyHandle::wait_until(const std::function<bool(const Status&)>& holds, Duration timeout,
                              const std::stop_token& stop) const {
-  EngineImpl& live = live_of(ref_);
-  live.forbid_in_batch("wait");
+  EngineImpl& impl = impl_of(ref_);
+  impl.forbid_in_batch("wait");
   const core::GroupCommit::Deadline deadline = core::deadline_after(timeout);
-  for (std::optional<Sequence> judged;;) {
-    const Sequence seen = live.committer().durable();
+  // The predicate runs again only if the resource has changed since the last check.
+  for (std::optional<Sequence> last_checked;;) {
+    const Sequence durable = impl.group_commit().durable();
     std::optional<Status> status;
-    const bool exists = visit(ref_, [&](const Resource& resource) {
-      if (std::exchange(judged, resource.changed) != resource.changed)
-        status = live.state_store().status_of(resource);
+    const bool exists = read_resource(ref_, [&](const Resource& resource) {
+      if (std::exchange(last_checked, resource.changed) != resource.changed)
+        status = impl.state_store().status_of(resource);
     });
     if (!exists) return Waited::gone;
     if (status && holds(*status)) return Waited::met;
     if (stop.stop_requested()) return Waited::stopped;
     if (std::chrono::steady_clock::now() >= deadline) return Waited::timed_out;
-    live.committer().await_news(seen, deadline, stop);
+    impl.group_commit().wait_for_record_after(durable, deadline, stop);
   }
 }
 
@@ -219,17 +225,17 @@ std::ostream& operator<<(std::ostream& out, const AnyHandle& handle) try {
 }
 
 std::vector<HistoryEntry> AnyHandle::history() const {
-  EngineImpl& live = live_of(ref_);
-  live.forbid_in_batch("history");
+  EngineImpl& impl = impl_of(ref_);
+  impl.forbid_in_batch("history");
   Sequence head{};
-  bool was_undone = false;
-  live.read([&](const StateStore& state_store) {
-    was_undone =
-        incarnation() > state_store.head || state_store.find(incarnation()) != live.find(ref_);
+  bool was_rolled_back = false;
+  impl.read([&](const StateStore& state_store) {
+    was_rolled_back =
+        incarnation() > state_store.head || state_store.find(incarnation()) != impl.find(ref_);
     return head = state_store.head;
   });
-  if (was_undone) return {};
-  return core::EntryReader(live, incarnation() - 1).history_of(incarnation(), head);
+  if (was_rolled_back) return {};
+  return core::EntryReader(impl, incarnation() - 1).history_of(incarnation(), head);
 }
 
 }  // namespace recount

@@ -7,7 +7,7 @@
 namespace recount::core {
 namespace {
 
-// All of them, if none is named.
+// Returns the set that holds the named state, or the set of all states if the name is empty.
 detail::StateSet states_named(const Definition& machine, const std::string& name) {
   if (name.empty()) return ~detail::StateSet{0};
   const auto found = std::ranges::find(machine.states, name, &detail::StateType::name);
@@ -18,39 +18,41 @@ detail::StateSet states_named(const Definition& machine, const std::string& name
                                fmt::join(choices, ", ")));
 }
 
-bool has_condition(const Resource& resource, const Filter& filter, const StringPool& strings) {
+bool matches_condition(const Resource& resource, const Filter& filter, const StringPool& strings) {
   if (filter.condition.empty()) return true;
-  for (const StatusEntry& cell : resource.instance->entries.span()) {
-    if (cell.category == StatusEntry::Category::condition && strings[cell.name] == filter.condition)
-      return cell.status == filter.status;
+  for (const StatusEntry& entry : resource.instance->entries.span()) {
+    if (entry.category == StatusEntry::Category::condition &&
+        strings[entry.name] == filter.condition)
+      return entry.status == filter.status;
   }
   return filter.status == Truth::unknown;
 }
 
-bool has_name(const Name& name, const Filter& filter) {
+bool matches_name(const Name& name, const Filter& filter) {
   return (filter.name.empty() || name.name == filter.name) &&
          (!filter.space || name.space == *filter.space) && is_of_kind(name, filter.kind);
 }
 
 }  // namespace
 
-void Listing::show(const Resource& resource) const {
-  detail::Seen seen{.ref = ref_to(*engine_, resource),
-                    .name = resource.name,
-                    .version = resource.version,
-                    .created = resource.created,
-                    .status = state_store_->status_of(resource),
-                    .data = resource.instance->data(),
-                    .summary = resource.instance->summary()};
-  (*collect_)(seen);
+void ResourceLister::collect_one(const Resource& resource) const {
+  detail::ErasedView view{.ref = ref_to(*engine_, resource),
+                          .name = resource.name,
+                          .version = resource.version,
+                          .created = resource.created,
+                          .status = state_store_->status_of(resource),
+                          .data = resource.instance->data(),
+                          .summary = resource.instance->summary()};
+  (*collect_)(view);
 }
 
-void Listing::show_all(const Definition& machine, const Filter& filter) const {
+void ResourceLister::collect_matching(const Definition& machine, const Filter& filter) const {
   const detail::StateSet states = states_named(machine, filter.state);
   std::vector<const Resource*> found;
   const auto consider = [&](const Resource& resource) {
     if (resource.machine == &machine && (resource.instance->states & states) != 0 &&
-        has_condition(resource, filter, state_store_->strings) && has_name(resource.name, filter)) {
+        matches_condition(resource, filter, state_store_->strings) &&
+        matches_name(resource.name, filter)) {
       found.push_back(&resource);
     }
   };
@@ -62,7 +64,7 @@ void Listing::show_all(const Definition& machine, const Filter& filter) const {
     pool->for_each(consider);
   }
   std::ranges::sort(found, {}, &Resource::name);
-  for (const Resource* resource : found) show(*resource);
+  for (const Resource* resource : found) collect_one(*resource);
 }
 
 }  // namespace recount::core

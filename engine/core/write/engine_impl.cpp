@@ -9,12 +9,14 @@
 namespace recount::core {
 namespace {
 
-Stamp measured(Time time) { return {.time = time, .timing = Timing::measured}; }
+Stamp measured_stamp(Time time) { return {.time = time, .timing = Timing::measured}; }
 
-// Once the writer has passed its checks. What a crash left unsynced becomes durable here.
-journal::Journal& started(journal::Journal& journal, Writer& writer, Time now) {
+// Makes the first change to the journal. This runs only after the Writer has accepted the journal,
+// so that a refused open touches nothing. The commit also syncs any records that a crash left
+// unsynced.
+journal::Journal& start_writing(journal::Journal& journal, Writer& writer, Time now) {
   journal.start_writing();
-  writer.advance(measured(now));
+  writer.fire_due_timers(measured_stamp(now));
   writer.commit();
   return journal;
 }
@@ -26,25 +28,26 @@ EngineImpl::EngineImpl(std::unique_ptr<journal::Journal> journal, Engine::Option
       most_queued_bytes_(options.most_queued_bytes),
       writer_(*journal_, std::move(options.rules), options.snapshot_interval,
               {.retention = options.retention, .clock = std::move(options.clock)}),
-      committer_(
-          started(*journal_, writer_, now()),
-          [this](SnapshotPolicy snapshotting) {
+      group_commit_(
+          start_writing(*journal_, writer_, now()),
+          [this](SnapshotPolicy snapshot_policy) {
             const Lock lock(mutex_);
-            committer_.check();
-            requested_ = false;
-            return writer_.take(snapshotting);
+            group_commit_.throw_if_failed();
+            commit_requested_ = false;
+            return writer_.take_pending(snapshot_policy);
           },
           options.sync ? SyncMode::sync : SyncMode::no_sync, [this] { writer_.prune(); }) {
-  writer_.observe([this](const Record& record, const Fold& fold) { announce(record, fold); });
-  if (writer_.clock().is_real()) {
-    timers_ = std::jthread([this](const std::stop_token& stop) { fire_timers(stop); });
+  writer_.set_observer(
+      [this](const Record& record, const Fold& fold) { on_record_applied(record, fold); });
+  if (writer_.clock().is_system_clock()) {
+    timer_thread_ = std::jthread([this](const std::stop_token& stop) { run_timer_thread(stop); });
   }
 }
 
 EngineImpl::~EngineImpl() {
   try {
     close();
-  } catch (...) {  // NOLINT(bugprone-empty-catch): a host that wants to know calls close itself
+  } catch (...) {  // NOLINT(bugprone-empty-catch): call close() first to see a failure
   }
 }
 
@@ -54,82 +57,86 @@ void EngineImpl::close() {
     const Lock lock(mutex_);
     closed_ = true;
   }
-  committer_.close();
+  group_commit_.close();
 }
 
 void EngineImpl::forbid_in_batch(std::string_view call) const {
   if (is_batching()) throw UsageError(fmt::format("{} cannot be called inside a batch", call));
 }
 
-EngineImpl::Lock EngineImpl::enter() {
+EngineImpl::Lock EngineImpl::acquire() {
   Lock lock = is_batching() ? Lock() : Lock(mutex_);
-  committer_.check();
+  group_commit_.throw_if_failed();
   if (closed_) throw UsageError(journal_->name() + ": the engine is closed");
   return lock;
 }
 
-EngineImpl::Lock EngineImpl::enter_to_change() {
-  Lock lock = enter();
+EngineImpl::Lock EngineImpl::acquire_for_change() {
+  Lock lock = acquire();
   while (lock && writer_.frame().size_in_bytes() > most_queued_bytes_) {
     ++counters_.stalls;
     const Sequence queued = state_store().head;
     lock.unlock();
-    committer_.await(queued);
-    lock = enter();
+    group_commit_.wait_until_durable(queued);
+    lock = acquire();
   }
   return lock;
 }
 
 const Resource* EngineImpl::find(const detail::Ref& ref) const {
   const Resource* found = state_store().find(ref.incarnation);
-  const bool successor = found != nullptr && ref.handle_epoch != 0 && found->handle_epoch != 0 &&
-                         found->handle_epoch != ref.handle_epoch;
-  return successor ? nullptr : found;
+  const bool is_stale_handle = found != nullptr && ref.handle_epoch != 0 &&
+                               found->handle_epoch != 0 && found->handle_epoch != ref.handle_epoch;
+  return is_stale_handle ? nullptr : found;
 }
 
-// The fold undoes what a machine spoils. After anything else, such as a lack of memory, the state
-// may differ from the frame.
-void EngineImpl::or_fail(auto work) {
+// If a machine throws, the fold undoes the change and throws an Error, so the engine can continue.
+// After any other exception, such as std::bad_alloc, the state may disagree with the open frame.
+// The engine then fails every call until it is reopened.
+void EngineImpl::run_or_fail_engine(auto work) {
   try {
     work();
   } catch (const Error&) {
     throw;
   } catch (const std::exception& error) {
-    committer_.fail(fmt::format("{}: {}; open the journal again", journal_->name(), error.what()));
+    group_commit_.fail(
+        fmt::format("{}: {}; open the journal again", journal_->name(), error.what()));
     throw;
   }
 }
 
 Outcome EngineImpl::write(Record record) {
-  record.stamp = measured(now());
+  record.stamp = measured_stamp(now());
   Outcome outcome;
-  or_fail([&] { outcome = writer_.write(record); });
+  run_or_fail_engine([&] { outcome = writer_.write(record); });
   return outcome;
 }
 
 void EngineImpl::batch(const std::function<void()>& work) {
-  if (is_batching()) return run_undoably(work);
+  if (is_batching()) return run_with_savepoint(work);
   std::exception_ptr thrown;
   change([&] {
-    // So that undoing it takes back no timer that was due anyway.
+    // Fire the due timers before the savepoint, so that a rollback does not undo them.
     batch_time_ = now();
-    or_fail([this] { writer_.advance(measured(batch_time_)); });
-    batcher_ = std::this_thread::get_id();
+    run_or_fail_engine([this] { writer_.fire_due_timers(measured_stamp(batch_time_)); });
+    batch_thread_ = std::this_thread::get_id();
     try {
-      run_undoably([&] {
+      run_with_savepoint([&] {
         work();
-        or_fail([this] { publish_deferred(); });
+        run_or_fail_engine([this] { publish_deferred(); });
       });
     } catch (...) {
-      thrown = std::current_exception();  // it may tell of what is not yet durable
+      // The exception may describe state that is not yet durable, so it is rethrown only after the
+      // commit.
+      thrown = std::current_exception();
     }
-    batcher_ = std::thread::id();
+    batch_thread_ = std::thread::id();
     return Outcome();
   }).check();
   if (thrown) std::rethrow_exception(thrown);
 }
 
-void EngineImpl::run_undoably(const std::function<void()>& work) {
+void EngineImpl::run_with_savepoint(const std::function<void()>& work) {
   const Writer::Savepoint savepoint = writer_.save();
   const std::size_t deferred_before = deferred_.size();
   try {
@@ -137,9 +144,8 @@ void EngineImpl::run_undoably(const std::function<void()>& work) {
   } catch (...) {
     ++handle_epoch_;
     deferred_.resize(deferred_before);
-    or_fail([&] { writer_.roll_back(savepoint); });
-    alarm_ = Time::min();
-    alarm_moved_.notify_one();
+    run_or_fail_engine([&] { writer_.roll_back(savepoint); });
+    wake_timer_thread();
     throw;
   }
   writer_.release();
@@ -147,12 +153,12 @@ void EngineImpl::run_undoably(const std::function<void()>& work) {
 
 void EngineImpl::tick() {
   change([this] {
-    or_fail([this, time = now()] { writer_.advance(measured(time)); });
+    run_or_fail_engine([this, time = now()] { writer_.fire_due_timers(measured_stamp(time)); });
     return Outcome();
   }).check();
 }
 
-void EngineImpl::count(const Outcome& outcome) {
+void EngineImpl::count_outcome(const Outcome& outcome) {
   if (outcome == Outcome::unchanged) ++counters_.unchanged;
   if (outcome == Outcome::refused) ++counters_.refusals;
   if (outcome == Outcome::conflict) ++counters_.conflicts;
@@ -161,34 +167,35 @@ void EngineImpl::count(const Outcome& outcome) {
 Counters EngineImpl::counters() {
   const Lock lock = is_batching() ? Lock() : Lock(mutex_);
   Counters counters = counters_;
-  committer_.count(counters);
-  counters.unsynced_records = state_store().head - committer_.durable();
+  group_commit_.copy_counters_to(counters);
+  counters.unsynced_records = state_store().head - group_commit_.durable();
   counters.resources = state_store().size();
   return counters;
 }
 
-void EngineImpl::announce(const Record& record, const Fold& fold) {
+// Inside a batch, the notifications are deferred, because they cannot be taken back.
+void EngineImpl::on_record_applied(const Record& record, const Fold& fold) {
   using Reason = Notification::Reason;
   const bool defers = is_batching();
   const auto notify = [&](Resource& resource, Reason reason) {
     const Notification notification{&resource, record.sequence, reason};
     defers ? deferred_.push_back(notification) : publish(notification);
   };
-  const auto tell = [&](Resource& resource, Reason reason) {
+  const auto notify_with_parents = [&](Resource& resource, Reason reason) {
     notify(resource, reason);
     if (listeners_.empty()) return;
     for (Resource* parent : resource.parents()) notify(*parent, Reason::child_changed);
   };
   if (Resource* addressed = state_store().find(record.target())) {
     if (record.type == RecordType::create) addressed->handle_epoch = handle_epoch_;
-    tell(*addressed, Reason::addressed);
+    notify_with_parents(*addressed, Reason::addressed);
   }
   for (const auto& [resource, cause] : fold.changed()) {
-    if (cause != Cause()) tell(*resource, Reason::timer_or_cascade);
+    // A change without a cause is that of the addressed resource, which was handled above.
+    if (cause != Cause()) notify_with_parents(*resource, Reason::timer_or_cascade);
   }
-  if (const auto next = state_store().next_deadline(); next && next->time < alarm_) {
-    alarm_ = Time::min();
-    alarm_moved_.notify_one();
+  if (const auto next = state_store().next_deadline(); next && next->time < awaited_deadline_) {
+    wake_timer_thread();
   }
 }
 
@@ -208,36 +215,42 @@ void EngineImpl::publish_deferred() {
   deferred_.clear();
 }
 
-EngineImpl::Listening EngineImpl::listen(Listener listener) {
-  const Lock lock = enter();
+EngineImpl::ListenerId EngineImpl::add_listener(Listener listener) {
+  const Lock lock = acquire();
   for (const Resource* resource : state_store().sorted_by_incarnation()) listener(*resource, false);
   return listeners_.insert(listeners_.end(), std::move(listener));
 }
 
-void EngineImpl::stop_listening(Listening listening) {
+void EngineImpl::remove_listener(ListenerId listener_id) {
   const Lock lock = is_batching() ? Lock() : Lock(mutex_);
-  listeners_.erase(listening);
+  listeners_.erase(listener_id);
 }
 
-void EngineImpl::fire_timers(const std::stop_token& stop) try {
-  // So that a jump of the clock is noticed.
+void EngineImpl::wake_timer_thread() {
+  awaited_deadline_ = Time::min();
+  deadline_changed_.notify_one();
+}
+
+void EngineImpl::run_timer_thread(const std::stop_token& stop) try {
+  // The thread wakes regularly, so that it notices a jump of the system clock.
   constexpr std::chrono::seconds longest_sleep(1);
   Lock lock(mutex_);
   while (!stop.stop_requested() && !closed_) {
-    committer_.check();
+    group_commit_.throw_if_failed();
     const auto next = state_store().next_deadline();
     const Time time = now();
-    alarm_ = next ? next->time : Time::max();
-    if (alarm_ <= time) {
-      writer_.advance(measured(time));
-      committer_.request();
+    awaited_deadline_ = next ? next->time : Time::max();
+    if (awaited_deadline_ <= time) {
+      writer_.fire_due_timers(measured_stamp(time));
+      group_commit_.request_commit();
     } else {
-      alarm_moved_.wait_for(lock, stop, std::min(alarm_, time + longest_sleep) - time,
-                            [this] { return alarm_ == Time::min(); });
+      deadline_changed_.wait_for(lock, stop,
+                                 std::min(awaited_deadline_, time + longest_sleep) - time,
+                                 [this] { return awaited_deadline_ == Time::min(); });
     }
   }
 } catch (const std::exception& error) {
-  committer_.fail(error.what());
+  group_commit_.fail(error.what());
 }
 
 }  // namespace recount::core

@@ -1,5 +1,8 @@
 #pragma once
 
+// The state and the locking behind the public Engine and Handle classes.
+
+#include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <functional>
@@ -18,9 +21,13 @@
 
 namespace recount::core {
 
-// Shares one writer among threads. The state runs ahead of the disk, under one lock; a call lets
-// the lock go and then waits until what it saw is durable, so that nobody waits for the disk with
-// the lock held.
+// Owns a journal and its Writer, and shares them among threads under one lock.
+//
+// The state in memory runs ahead of the disk. Each call does its work under the lock, releases the
+// lock, and then waits until the records that it saw are durable. So no caller sees state that a
+// crash could lose, and nobody waits for the disk while holding the lock.
+//
+// A batch holds the lock throughout. Calls that the batch makes neither lock nor wait.
 class EngineImpl {
  public:
   // Called for each resource that a record changed, and for the parents of that resource.
@@ -28,68 +35,81 @@ class EngineImpl {
   // from a timer or a child. The call is made under the lock, before the record is durable. The
   // changes of a batch are announced when the outermost batch succeeds, and never if it rolls back.
   using Listener = std::function<void(const Resource& resource, bool addressed)>;
-  using Listening = std::list<Listener>::const_iterator;
+  using ListenerId = std::list<Listener>::const_iterator;
 
-  struct Written {
+  struct ChangeResult {
     Outcome outcome;
-    Sequence needs{};  // to be durable before the outcome is shown
+    Sequence depends_on{};  // This record must be durable before the host may see the outcome.
   };
 
-  [[nodiscard]] static EngineImpl& of(const Engine& engine) { return *engine.live_; }
+  [[nodiscard]] static EngineImpl& of(const Engine& engine) { return *engine.impl_; }
 
   EngineImpl(std::unique_ptr<journal::Journal> journal, Engine::Options options);
   ~EngineImpl();
   EngineImpl(const EngineImpl&) = delete;
   EngineImpl& operator=(const EngineImpl&) = delete;
-  void close();
 
-  // Runs `look(state_store)` under the lock. That returns the last record that what it saw depends
-  // on.
-  void read(auto look) {
-    Lock lock = enter();
-    const Sequence needs = std::min(look(state_store()), state_store().head);
+  // These functions take the lock.
+
+  // Runs `reader(state_store)` under the lock. The reader returns the last record that its result
+  // depends on, and `read` then waits until that record is durable.
+  void read(auto reader) {
+    Lock lock = acquire();
+    const Sequence depends_on = std::min(reader(state_store()), state_store().head);
     if (!lock) return;
     lock.unlock();
-    committer_.await(needs);
+    group_commit_.wait_until_durable(depends_on);
   }
 
-  // Runs `work()` under the lock, where it may call `write`, and waits for its outcome.
+  // Runs `work()` under the lock, where it may call `write`. Returns the outcome of `work` once
+  // that outcome is durable.
   Outcome change(auto work) {
-    Written written = begin_change(work);
-    if (!is_batching()) committer_.await(written.needs);
-    return std::move(written.outcome);
+    ChangeResult result = apply_change(work);
+    if (!is_batching()) group_commit_.wait_until_durable(result.depends_on);
+    return std::move(result.outcome);
   }
 
-  // Likewise, but leaves the commit to another thread.
-  Written post(auto work) {
+  // Like `change`, but does not wait. The background thread commits the records.
+  ChangeResult post(auto work) {
     forbid_in_batch("post");
-    return begin_change([&] {
-      if (!std::exchange(requested_, true)) committer_.request();
+    return apply_change([&] {
+      if (!std::exchange(commit_requested_, true)) group_commit_.request_commit();
       return work();
     });
   }
 
+  // <recount/engine.hpp> documents these four functions.
   void batch(const std::function<void()>& work);
   void tick();
-  void forbid_in_batch(std::string_view call) const;
+  void close();
+  [[nodiscard]] Counters counters();
 
-  // These need the lock.
+  // Calls the listener at once for every existing resource, and then for each change.
+  [[nodiscard]] ListenerId add_listener(Listener listener);
+  void remove_listener(ListenerId listener_id);
+
+  // The caller of these functions must hold the lock, by being inside `read`, `change` or `post`.
+
+  // Stamps the record with the current time, and passes it to the Writer.
   Outcome write(Record record);
   [[nodiscard]] const StateStore& state_store() const { return writer_.state_store(); }
   [[nodiscard]] Catalog& catalog() { return writer_.catalog(); }
+  // Returns null if the resource has been removed, or if its creation was rolled back.
   [[nodiscard]] const Resource* find(const detail::Ref& ref) const;
+  // All the records of a batch have the same time.
   [[nodiscard]] Time now() { return is_batching() ? batch_time_ : writer_.now(); }
   [[nodiscard]] Duration skew() const { return writer_.clock().skew(); }
+  // Counts a send that was answered from its idempotency key.
   void count_repeat() { ++counters_.repeats; }
 
+  // These functions need no lock.
+
+  // Throws UsageError, naming `call`, if this thread is inside a batch. A call that waits for a
+  // commit would deadlock there, because a commit needs the lock that the batch holds.
+  void forbid_in_batch(std::string_view call) const;
   [[nodiscard]] const Rules& rules() const { return writer_.rules(); }
   [[nodiscard]] journal::Journal& journal() { return *journal_; }
-  [[nodiscard]] GroupCommit& committer() { return committer_; }
-  [[nodiscard]] Counters counters();
-
-  // It is first told of every resource that there is.
-  [[nodiscard]] Listening listen(Listener listener);
-  void stop_listening(Listening listening);
+  [[nodiscard]] GroupCommit& group_commit() { return group_commit_; }
 
  private:
   using Lock = std::unique_lock<std::mutex>;
@@ -103,49 +123,58 @@ class EngineImpl {
     Reason reason{};
   };
 
-  Written begin_change(auto work) {
-    const Lock lock = enter_to_change();
+  ChangeResult apply_change(auto work) {
+    const Lock lock = acquire_for_change();
     try {
       Outcome outcome = work();
-      count(outcome);
-      return {.outcome = std::move(outcome), .needs = state_store().head};
+      count_outcome(outcome);
+      return {.outcome = std::move(outcome), .depends_on = state_store().head};
     } catch (...) {
-      committer_.request();  // the record is undone, but not the timers that fired before it
+      // The failed record has been undone, but timers may have fired before it. Nobody is going to
+      // wait for their records, so ask for a commit.
+      group_commit_.request_commit();
       throw;
     }
   }
 
-  [[nodiscard]] bool is_batching() const { return batcher_ == std::this_thread::get_id(); }
-  // The thread of a batch has the lock already, and gets an empty one.
-  [[nodiscard]] Lock enter();
-  [[nodiscard]] Lock enter_to_change();
-  void run_undoably(const std::function<void()>& work);
-  void or_fail(auto work);
-  void count(const Outcome& outcome);
-  void announce(const Record& record, const Fold& fold);
+  // Whether the calling thread is inside a batch.
+  [[nodiscard]] bool is_batching() const { return batch_thread_ == std::this_thread::get_id(); }
+  // Takes the lock, and throws if the engine has failed or is closed. A thread that is inside a
+  // batch already holds the lock, and gets an empty Lock.
+  [[nodiscard]] Lock acquire();
+  // Like `acquire`, but applies backpressure: it waits while the open frame is too large.
+  [[nodiscard]] Lock acquire_for_change();
+  void run_with_savepoint(const std::function<void()>& work);
+  void run_or_fail_engine(auto work);
+  void count_outcome(const Outcome& outcome);
+  void on_record_applied(const Record& record, const Fold& fold);
   void publish(const Notification& notification);
   void publish_deferred();
-  void fire_timers(const std::stop_token& stop);
+  void wake_timer_thread();
+  void run_timer_thread(const std::stop_token& stop);
 
   std::unique_ptr<journal::Journal> journal_;
   std::size_t most_queued_bytes_;
-  std::atomic<std::thread::id> batcher_;
+  std::atomic<std::thread::id> batch_thread_;  // The thread that is inside a batch, if any.
 
-  std::mutex mutex_;
+  std::mutex mutex_;  // Guards the members from here to `deadline_changed_`.
   Writer writer_;
   Time batch_time_{};
-  std::uint32_t handle_epoch_ = 1;
-  bool requested_ = false;  // a commit of the open frame
+  std::uint32_t handle_epoch_ = 1;  // Grows with each rollback. See detail::Ref.
+  bool commit_requested_ = false;   // Whether a `post` has asked to commit the open frame.
   bool closed_ = false;
   Counters counters_;
   std::list<Listener> listeners_;
   // The notifications of the open batch. A rollback drops the ones that it covers.
   std::vector<Notification> deferred_;
-  Time alarm_ = Time::min();  // the deadline that the timers' thread is waiting for
-  std::condition_variable_any alarm_moved_;
+  // The deadline that the timer thread is sleeping until. `Time::min()` tells the thread to look at
+  // the timers again.
+  Time awaited_deadline_ = Time::min();
+  std::condition_variable_any deadline_changed_;
 
-  GroupCommit committer_;
-  std::jthread timers_;
+  // These members own threads. They come last, so that the threads stop before the rest goes.
+  GroupCommit group_commit_;
+  std::jthread timer_thread_;  // Runs only if the engine uses the system clock.
 };
 
 }  // namespace recount::core

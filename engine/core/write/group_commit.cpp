@@ -6,61 +6,63 @@
 
 namespace recount::core {
 
-GroupCommit::GroupCommit(journal::Journal& journal, Source source, SyncMode sync_mode,
-                         std::function<void()> retain)
+GroupCommit::GroupCommit(journal::Journal& journal, TakePending take_pending, SyncMode sync_mode,
+                         std::function<void()> prune)
     : journal_(&journal),
-      source_(std::move(source)),
+      take_pending_(std::move(take_pending)),
       sync_mode_(sync_mode),
       durable_(journal.head()),
-      keeper_(journal, std::move(retain), [this](const std::string& cause) { fail(cause); }),
-      thread_([this](const std::stop_token& stop) { serve(stop); }) {}
+      maintenance_(journal, std::move(prune), [this](const std::string& cause) { fail(cause); }),
+      thread_([this](const std::stop_token& stop) { run_thread(stop); }) {}
 
-void GroupCommit::request() {
+void GroupCommit::request_commit() {
   const Lock lock(mutex_);
-  requested_ = true;
-  if (!busy_) wanted_.notify_one();
+  commit_requested_ = true;
+  if (!is_committing_) commit_wanted_.notify_one();
 }
 
-void GroupCommit::await(Sequence through) {
+void GroupCommit::wait_until_durable(Sequence through) {
   while (durable_ < through) {
     Lock lock(mutex_);
     if (durable_ >= through) return;
-    check();
-    if (busy_ && through <= taken_) {
-      await(lock, current_);
+    throw_if_failed();
+    if (is_committing_ && through <= in_flight_head_) {
+      wait_for_completion(lock, current_);
     } else {
-      await_next(lock);
+      wait_for_next_commit(lock);
     }
   }
 }
 
-void GroupCommit::await_next(Lock& lock) {
-  if (!busy_ && !requested_) return lead(lock);
-  requested_ = true;
-  await(lock, next_);
+void GroupCommit::wait_for_next_commit(Lock& lock) {
+  if (!is_committing_ && !commit_requested_) return run_commit(lock);
+  commit_requested_ = true;
+  wait_for_completion(lock, next_);
 }
 
-void GroupCommit::await(Lock& lock, const Finish& finish) {
-  const std::shared_future<void> waiting = finish.waiting;
+void GroupCommit::wait_for_completion(Lock& lock, const Completion& completion) {
+  const std::shared_future<void> future = completion.future;
   lock.unlock();
-  waiting.wait();
+  future.wait();
 }
 
 void GroupCommit::commit_with_snapshot() {
   Lock lock(mutex_);
-  check();
+  throw_if_failed();
   if (closed_) return;
-  snapshotting_ = SnapshotPolicy::now;
-  await_next(lock);
-  keeper_.catch_up();
-  check();
+  next_snapshot_policy_ = SnapshotPolicy::now;
+  wait_for_next_commit(lock);
+  maintenance_.wait_until_idle();
+  throw_if_failed();
 }
 
-bool GroupCommit::await_news(Sequence seen, Deadline deadline, const std::stop_token& stop) {
+bool GroupCommit::wait_for_record_after(Sequence after, Deadline deadline,
+                                        const std::stop_token& stop) {
   Lock lock(mutex_);
-  news_.wait_until(lock, stop, deadline, [&] { return durable_ > seen || failed_ || closed_; });
-  check();
-  if (durable_ > seen) return true;
+  progress_.wait_until(lock, stop, deadline,
+                       [&] { return durable_ > after || failed_ || closed_; });
+  throw_if_failed();
+  if (durable_ > after) return true;
   if (closed_) throw UsageError(journal_->name() + ": the engine is closed");
   return false;
 }
@@ -69,14 +71,19 @@ void GroupCommit::close() {
   const std::scoped_lock closing(close_mutex_);
   Lock lock(mutex_);
   if (closed_) return;
-  snapshotting_ = std::max(snapshotting_, SnapshotPolicy::on_closing);
-  // Even after a failure, so that nothing is under way when this returns.
-  for (await_next(lock), lock.lock(); busy_ || requested_; lock.lock()) await_next(lock);
+  next_snapshot_policy_ = std::max(next_snapshot_policy_, SnapshotPolicy::on_closing);
+  // Wait even if the engine has failed, so that no commit is in flight when `close` returns.
+  wait_for_next_commit(lock);
+  lock.lock();
+  while (is_committing_ || commit_requested_) {
+    wait_for_next_commit(lock);
+    lock.lock();
+  }
   closed_ = true;
-  news_.notify_all();
+  progress_.notify_all();
   lock.unlock();
-  keeper_.catch_up();
-  check();
+  maintenance_.wait_until_idle();
+  throw_if_failed();
   journal_->close();
 }
 
@@ -85,15 +92,15 @@ void GroupCommit::fail(const std::string& cause) {
   if (failed_) return;
   failure_ = cause;
   failed_ = true;
-  news_.notify_all();
+  progress_.notify_all();
 }
 
-void GroupCommit::check() const {
+void GroupCommit::throw_if_failed() const {
   if (failed_) throw OutcomeUnknown(failure_);
   journal_->check_not_failed();
 }
 
-void GroupCommit::count(Counters& counters) const {
+void GroupCommit::copy_counters_to(Counters& counters) const {
   const Lock lock(mutex_);
   counters.records = counters_.records;
   counters.bytes = counters_.bytes;
@@ -102,46 +109,48 @@ void GroupCommit::count(Counters& counters) const {
   counters.slowest_sync = counters_.slowest_sync;
 }
 
-void GroupCommit::lead(Lock& lock) {
-  const SnapshotPolicy snapshotting = std::exchange(snapshotting_, SnapshotPolicy::when_due);
-  busy_ = true;
-  requested_ = false;
-  taken_ = Sequence::last;
+void GroupCommit::run_commit(Lock& lock) {
+  const SnapshotPolicy snapshot_policy =
+      std::exchange(next_snapshot_policy_, SnapshotPolicy::when_due);
+  is_committing_ = true;
+  commit_requested_ = false;
+  in_flight_head_ = Sequence::last;
   current_ = std::exchange(next_, {});
   lock.unlock();
-  std::optional<PendingCommit> stored;
+  std::optional<PendingCommit> committed;
   const auto began = std::chrono::steady_clock::now();
   try {
-    PendingCommit parcel = source_(snapshotting);
-    taken_ = journal_->head() + parcel.commit.records;
-    const Sequence head = commit_frame(*journal_, parcel.commit, sync_mode_);
-    keeper_.note(head, std::move(parcel.snapshot));
-    stored = std::move(parcel);
+    PendingCommit pending = take_pending_(snapshot_policy);
+    in_flight_head_ = journal_->head() + pending.commit.records;
+    const Sequence head = commit_frame(*journal_, pending.commit, sync_mode_);
+    maintenance_.on_commit(head, std::move(pending.snapshot));
+    committed = std::move(pending);
   } catch (const std::exception& error) {
     fail(error.what());
   }
   const Duration took = std::chrono::steady_clock::now() - began;
   lock.lock();
-  busy_ = false;
-  if (stored && stored->commit.records > 0) {
+  is_committing_ = false;
+  if (committed && committed->commit.records > 0) {
     durable_ = journal_->head();
-    counters_.records += stored->commit.records;
-    counters_.bytes += stored->commit.events.size() + stored->commit.transitions.size();
+    counters_.records += committed->commit.records;
+    counters_.bytes += committed->commit.events.size() + committed->commit.transitions.size();
     ++counters_.syncs;
     counters_.sync_time += took;
     counters_.slowest_sync = std::max(counters_.slowest_sync, took);
-    news_.notify_all();
+    progress_.notify_all();
   }
-  std::promise<void> finished = std::move(current_.signal);
-  if (requested_) wanted_.notify_one();
+  std::promise<void> finished = std::move(current_.promise);
+  if (commit_requested_) commit_wanted_.notify_one();
   lock.unlock();
   finished.set_value();
 }
 
-void GroupCommit::serve(const std::stop_token& stop) {
+void GroupCommit::run_thread(const std::stop_token& stop) {
   Lock lock(mutex_);
-  while (wanted_.wait(lock, stop, [this] { return requested_ && !busy_ && !closed_; })) {
-    lead(lock);
+  while (commit_wanted_.wait(lock, stop,
+                             [this] { return commit_requested_ && !is_committing_ && !closed_; })) {
+    run_commit(lock);
     lock.lock();
   }
 }

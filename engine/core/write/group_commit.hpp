@@ -1,5 +1,7 @@
 #pragma once
 
+// Lets the threads that write to an engine share commits, and wait for them.
+
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -18,77 +20,95 @@
 
 namespace recount::core {
 
-// Makes a writer's records durable, one commit at a time. Whoever must wait does the commit itself
-// if none is under way, which spares a lone sender two changes of thread; what is written meanwhile
-// shares the next one. A thread of its own makes that one, and commits what nobody waits for.
+// Makes a Writer's records durable, one commit at a time.
+//
+// A thread that has to wait runs the commit itself if no commit is in flight, which spares a lone
+// sender two context switches. The records that are written during a commit all share the next
+// commit. A background thread runs that next commit, and also the commits that nobody waits for.
+//
+// Any thread may call this class. A commit takes the engine's lock to collect its frame, so the
+// functions that block must be called without that lock.
 class GroupCommit {
  public:
   using Deadline = std::chrono::steady_clock::time_point;
-  // Takes all that has been written.
-  using Source = std::function<PendingCommit(SnapshotPolicy)>;
+  // Takes the engine's lock, and returns everything that has been written since the last call.
+  using TakePending = std::function<PendingCommit(SnapshotPolicy)>;
 
-  // All that the journal holds must be durable.
-  GroupCommit(journal::Journal& journal, Source source, SyncMode sync_mode,
-              std::function<void()> retain);
+  // Everything that the journal already holds must be durable. `prune` is passed to Maintenance.
+  GroupCommit(journal::Journal& journal, TakePending take_pending, SyncMode sync_mode,
+              std::function<void()> prune);
 
+  // These functions do not block, and are safe under the engine's lock.
+
+  // The last record that is durable.
   [[nodiscard]] Sequence durable() const { return durable_; }
-  // Has a commit made soon. Unlike the calls below, it is safe under the source's lock.
-  void request();
-
-  // Returns once the records up to `through`, which must have been written, are durable.
-  void await(Sequence through);
-  void commit_with_snapshot();
-  // Returns whether a record beyond `seen` became durable in time.
-  bool await_news(Sequence seen, Deadline deadline, const std::stop_token& stop);
-
-  // Commits what is left and closes the journal. Nothing may be written afterwards.
-  void close();
-  // From now on, `check` and all that waits throw OutcomeUnknown.
+  // Asks the background thread to run a commit.
+  void request_commit();
+  // Marks the engine as failed. From then on, `throw_if_failed` and the functions that block throw
+  // OutcomeUnknown with the first cause.
   void fail(const std::string& cause);
-  void check() const;
+  void throw_if_failed() const;
+  // Sets the counters that describe commits, and leaves the other counters unchanged.
+  void copy_counters_to(Counters& counters) const;
 
-  // Fills in those that are about commits.
-  void count(Counters& counters) const;
+  // These functions block.
+
+  // Returns once the records up to `through` are durable. They must already have been written.
+  void wait_until_durable(Sequence through);
+  // Returns true once a record later than `after` is durable, and false at the deadline or on a
+  // stop request. Throws UsageError if the engine is closed first.
+  bool wait_for_record_after(Sequence after, Deadline deadline, const std::stop_token& stop);
+  // Commits, takes a snapshot, and waits for the maintenance that follows.
+  void commit_with_snapshot();
+  // Commits the remaining records, waits for maintenance, and closes the journal. Nothing may be
+  // written afterwards.
+  void close();
 
  private:
   using Lock = std::unique_lock<std::mutex>;
 
-  // The end of one commit. Each waiter is woken once, and needs no lock to leave.
-  struct Finish {
-    std::promise<void> signal;
-    std::shared_future<void> waiting = signal.get_future();
+  // Signals the end of one commit. Compared with a condition variable, a future wakes each waiter
+  // only once, and the waiter needs no lock to return.
+  struct Completion {
+    std::promise<void> promise;
+    std::shared_future<void> future = promise.get_future();
   };
 
-  // These three let the lock go.
-  void lead(Lock& lock);
-  void await_next(Lock& lock);
-  static void await(Lock& lock, const Finish& finish);
-  void serve(const std::stop_token& stop);
+  // These three functions are entered with the lock held, and return with the lock released.
+  void run_commit(Lock& lock);
+  void wait_for_next_commit(Lock& lock);
+  static void wait_for_completion(Lock& lock, const Completion& completion);
+
+  void run_thread(const std::stop_token& stop);
 
   journal::Journal* journal_;
-  Source source_;
+  TakePending take_pending_;
   SyncMode sync_mode_;
   std::atomic<Sequence> durable_;
-  std::atomic<Sequence> taken_{};  // how far the commit under way may reach
+  // The last record of the commit in flight. It is `Sequence::last` until that commit has taken its
+  // frame, because the frame will then include every record that has been written so far.
+  std::atomic<Sequence> in_flight_head_{};
   std::atomic<bool> failed_ = false;
-  std::string failure_;  // written once, before `failed_`
+  std::string failure_;  // Written once, before `failed_` is set, so it is read without the lock.
 
-  std::mutex close_mutex_;
-  mutable std::mutex mutex_;
-  Finish current_;  // while it is busy
-  Finish next_;
-  std::condition_variable_any news_;
-  std::condition_variable_any wanted_;
-  bool busy_ = false;
-  bool requested_ = false;
-  SnapshotPolicy snapshotting_ = SnapshotPolicy::when_due;  // of the next commit
+  std::mutex close_mutex_;    // Makes a second call of `close` wait for the first.
+  mutable std::mutex mutex_;  // Guards the members from here to `counters_`.
+  Completion current_;        // Of the commit in flight.
+  Completion next_;
+  std::condition_variable_any progress_;       // Signals a commit, a failure or closing.
+  std::condition_variable_any commit_wanted_;  // Wakes the background thread.
+  bool is_committing_ = false;
+  bool commit_requested_ = false;
+  SnapshotPolicy next_snapshot_policy_ = SnapshotPolicy::when_due;
   bool closed_ = false;
   Counters counters_;
-  Maintenance keeper_;
+
+  Maintenance maintenance_;
   std::jthread thread_;
 };
 
-// Duration::max() from now is still a time that the standard library can wait for.
+// Turns a timeout into a deadline. The timeout is capped, because `Duration::max()` from now would
+// overflow inside the standard library's wait functions.
 [[nodiscard]] GroupCommit::Deadline deadline_after(Duration timeout);
 
 }  // namespace recount::core

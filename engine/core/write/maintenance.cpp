@@ -6,50 +6,50 @@
 
 namespace recount::core {
 
-Maintenance::Maintenance(journal::Journal& journal, std::function<void()> retain,
+Maintenance::Maintenance(journal::Journal& journal, std::function<void()> prune,
                          std::function<void(const std::string&)> on_failure)
     : journal_(&journal),
-      retain_(std::move(retain)),
+      prune_(std::move(prune)),
       on_failure_(std::move(on_failure)),
       durable_(journal.head()),
-      thread_([this](const std::stop_token& stop) { serve(stop); }) {}
+      thread_([this](const std::stop_token& stop) { run_thread(stop); }) {}
 
 bool Maintenance::has_work() const {
-  return !failed_ && (snapshot_ || may_prune_ || needs_compaction(*journal_, durable_));
+  return !failed_ && (snapshot_ || prune_pending_ || needs_compaction(*journal_, durable_));
 }
 
-void Maintenance::note(Sequence durable, std::optional<journal::Snapshot> snapshot) {
+void Maintenance::on_commit(Sequence durable, std::optional<journal::Snapshot> snapshot) {
   const Lock lock(mutex_);
   durable_ = durable;
   if (snapshot) snapshot_ = std::move(snapshot);
-  if (!busy_ && has_work()) changed_.notify_all();
+  if (!is_working_ && has_work()) changed_.notify_all();
 }
 
-void Maintenance::catch_up() {
+void Maintenance::wait_until_idle() {
   Lock lock(mutex_);
-  changed_.wait(lock, [this] { return !busy_ && !has_work(); });
+  changed_.wait(lock, [this] { return !is_working_ && !has_work(); });
 }
 
-void Maintenance::serve(const std::stop_token& stop) {
+void Maintenance::run_thread(const std::stop_token& stop) {
   Lock lock(mutex_);
   while (changed_.wait(lock, stop, [this] { return has_work(); }) && !stop.stop_requested()) {
     const std::optional<journal::Snapshot> snapshot = std::exchange(snapshot_, std::nullopt);
     const Sequence durable = durable_;
-    const bool packs = !snapshot && needs_compaction(*journal_, durable);
-    if (!packs) may_prune_ = snapshot.has_value();
+    const bool compacts = !snapshot && needs_compaction(*journal_, durable);
+    if (!compacts) prune_pending_ = snapshot.has_value();
     bool failed = false;
-    busy_ = true;
+    is_working_ = true;
     lock.unlock();
     try {
       if (snapshot) journal_->put_snapshot(*snapshot);
-      if (packs) compact_next(*journal_, durable);
-      if (!snapshot && !packs) retain_();
+      if (compacts) compact_next(*journal_, durable);
+      if (!snapshot && !compacts) prune_();
     } catch (const std::exception& error) {
       failed = true;
       on_failure_(error.what());
     }
     lock.lock();
-    busy_ = false;
+    is_working_ = false;
     failed_ = failed;
     changed_.notify_all();
   }

@@ -5,35 +5,40 @@
 namespace recount::core {
 namespace {
 
-Outcome deliver(EngineImpl& live, const SendRequest& sending) {
-  const Resource* likely = live.state_store().probe_cache(sending.to.incarnation);
-  prefetch(likely);
-  __builtin_prefetch(likely, 1);  // for its bookkeeping
-  const Resource* resource = live.find(sending.to);
-  if (resource != nullptr && resource->machine != sending.machine) resource = nullptr;
-  if (auto outcome = check_preconditions(resource, sending.options.expected_version))
+Outcome write_event(EngineImpl& impl, const SendRequest& request) {
+  const Resource* cached = impl.state_store().probe_cache(request.target.incarnation);
+  prefetch(cached);
+  __builtin_prefetch(cached, 1);  // `prefetch` skips the start, which holds `changed`.
+  const Resource* resource = impl.find(request.target);
+  if (resource != nullptr && resource->machine != request.machine) resource = nullptr;
+  if (auto outcome = check_preconditions(resource, request.options.expected_version))
     return std::move(*outcome);
-  const std::optional<Generation> expected = sending.options.expected_generation;
+  const std::optional<Generation> expected = request.options.expected_generation;
   if (expected && expected != resource->instance->generation) {
     return {.code = Outcome::conflict,
             .why = fmt::format("{} is at generation {}, not {}", to_string(resource->name),
                                resource->instance->generation, *expected)};
   }
-  return live.write({.type = RecordType::event,
-                     .resource = sending.to.incarnation,
-                     .catalog_id = live.catalog().event(*sending.machine, sending.position),
-                     .payload = sending.payload});
+  return impl.write({.type = RecordType::event,
+                     .resource = request.target.incarnation,
+                     .catalog_id = impl.catalog().event(*request.machine, request.event_index),
+                     .payload = request.payload});
 }
 
-// A retry may come from a later release, with a newer version of the event, or may have read the
-// resource's version again. But a conflict that is returned for good would trap such a sender.
-bool is_retry(const IdempotencyRecord& first, const IdempotencyRecord& again,
+// Whether two sends with the same key are the same request.
+//
+// A retry may come from a later release of the host, so payloads are compared only if the event's
+// version is the same. A retry may also have read the resource's version again, so the expected
+// version may differ. The exception is a first send that was a conflict: treating a new expected
+// version as a retry would return that conflict for as long as the key lives.
+bool is_retry(const IdempotencyRecord& first, const IdempotencyRecord& second,
               const Catalog& catalog) {
-  const Catalog::Entry& was = catalog.at(first.event, Catalog::Category::event);
-  const Catalog::Entry& is = catalog.at(again.event, Catalog::Category::event);
-  return first.resource == again.resource && was.name == is.name &&
-         (was.version != is.version || first.payload_hash == again.payload_hash) &&
-         (first.outcome != Outcome::conflict || first.expected == again.expected);
+  const Catalog::Entry& first_event = catalog.at(first.event, Catalog::Category::event);
+  const Catalog::Entry& second_event = catalog.at(second.event, Catalog::Category::event);
+  return first.resource == second.resource && first_event.name == second_event.name &&
+         (first_event.version != second_event.version ||
+          first.payload_hash == second.payload_hash) &&
+         (first.outcome != Outcome::conflict || first.expected == second.expected);
 }
 
 }  // namespace
@@ -47,32 +52,33 @@ std::optional<Outcome> check_preconditions(const Resource* resource,
                                     number(resource->version), number(*expected))};
 }
 
-Outcome SendRequest::operator()(EngineImpl& live) const {
-  if (options.key.empty()) return deliver(live, *this);
-  IdempotencyRecord receipt{
+Outcome SendRequest::operator()(EngineImpl& impl) const {
+  if (options.key.empty()) return write_event(impl, *this);
+  IdempotencyRecord record{
       .key = std::string(options.key),
-      .resource = to.incarnation,
-      .event = live.catalog().event(*machine, position),
+      .resource = target.incarnation,
+      .event = impl.catalog().event(*machine, event_index),
       .payload_hash = journal::hash(payload),
       .expected =
           journal::hash(encode(std::pair(options.expected_version, options.expected_generation)))};
   if (const IdempotencyRecord* first =
-          live.state_store().idempotency_keys.find(options.key, live.now())) {
-    if (!is_retry(*first, receipt, live.catalog())) {
+          impl.state_store().idempotency_keys.find(options.key, impl.now())) {
+    if (!is_retry(*first, record, impl.catalog())) {
       throw UsageError(fmt::format(
-          "the key {:?} was used for another send{}; give this one its own", options.key,
-          first->outcome == Outcome::conflict ? ", which expected something else and was a conflict"
-                                              : ""));
+          "the key {:?} was used for another send{}; use a new key for this send", options.key,
+          first->outcome == Outcome::conflict
+              ? ", which expected another version or generation and was a conflict"
+              : ""));
     }
-    live.count_repeat();
+    impl.count_repeat();
     return {.code = first->outcome, .why = first->why, .sequence = first->sequence};
   }
-  Outcome outcome = deliver(live, *this);
-  receipt.outcome = outcome.code;
-  receipt.why = outcome.why;
-  receipt.sequence = outcome.sequence;
-  const std::string bytes = encode(receipt);
-  live.write({.type = RecordType::key, .payload = bytes}).check();
+  Outcome outcome = write_event(impl, *this);
+  record.outcome = outcome.code;
+  record.why = outcome.why;
+  record.sequence = outcome.sequence;
+  const std::string bytes = encode(record);
+  impl.write({.type = RecordType::key, .payload = bytes}).check();
   return outcome;
 }
 

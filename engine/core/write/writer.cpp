@@ -25,7 +25,7 @@ Writer::Writer(journal::Journal& journal, Rules rules, std::uint64_t snapshot_in
   replay_.seek();
   check_rules();
   last_snapshot_ = replay_.restored_from();
-  adopted_ = state_store().head != Sequence::none && state_store().ruleset == ruleset_;
+  ruleset_recorded_ = state_store().head != Sequence::none && state_store().ruleset == ruleset_;
 }
 
 bool Writer::should_commit() const {
@@ -49,17 +49,19 @@ void Writer::check_rules() const {
   }
 }
 
-// At the head's time, so that no timer comes between the old conclusions and the new.
-void Writer::adopt_rules(Stamp stamp) {
-  if (adopted_) return;
+// Writes the ruleset record. Its transitions are the differences between the statuses that were
+// recorded and the statuses that the new rules give. The record has the time of the last record, so
+// that no timer fires between the two.
+void Writer::record_ruleset(Stamp stamp) {
   if (state_store().head != Sequence::none) stamp = stamp_of(*journal_, state_store().head);
   const std::string payload = encode(ruleset_);
-  const Record record = next({.stamp = stamp, .type = RecordType::ruleset, .payload = payload});
+  const Record record =
+      assign_position({.stamp = stamp, .type = RecordType::ruleset, .payload = payload});
   const std::vector<Transition> differences = differences_from_recorded(stamp);
   static_cast<void>(replay_.fold().try_apply(record));
   replay_.fold().accept(record);
   frame_.add(record, differences);
-  adopted_ = true;
+  ruleset_recorded_ = true;
 }
 
 std::vector<Transition> Writer::differences_from_recorded(Stamp stamp) {
@@ -67,31 +69,33 @@ std::vector<Transition> Writer::differences_from_recorded(Stamp stamp) {
   recorded.seek();
   std::vector<Transition> differences;
   for (const Resource* resource : state_store().sorted_by_incarnation()) {
-    const PackedStatus was = recorded.state_store().packed_status_of(
+    const PackedStatus old_status = recorded.state_store().packed_status_of(
         *recorded.state_store().find(resource->incarnation));
-    diff(was.copy_to_pool(recorded.state_store().strings, replay_.fold().state_store().strings),
+    diff(old_status.copy_to_pool(recorded.state_store().strings,
+                                 replay_.fold().state_store().strings),
          state_store().packed_status_of(*resource),
          {.resource = resource->incarnation, .stamp = stamp}, differences);
   }
   return differences;
 }
 
-void Writer::advance(Stamp stamp) {
-  if (!adopted_) adopt_rules(stamp);
+void Writer::fire_due_timers(Stamp stamp) {
+  if (!ruleset_recorded_) record_ruleset(stamp);
   if (stamp.timing == Timing::unknown) return;
   const Time limit = std::max(stamp.time, state_store().time);
   for (auto due = state_store().next_deadline(); due && due->time <= limit;
        due = state_store().next_deadline()) {
-    static_cast<void>(fold(next({.stamp = {.time = due->time, .timing = stamp.timing}})));
+    static_cast<void>(
+        apply(assign_position({.stamp = {.time = due->time, .timing = stamp.timing}})));
   }
 }
 
 Outcome Writer::write(Record record) {
-  advance(record.stamp);
-  return fold(next(record));
+  fire_due_timers(record.stamp);
+  return apply(assign_position(record));
 }
 
-Record Writer::next(Record record) const {
+Record Writer::assign_position(Record record) const {
   record.sequence = state_store().head + 1;
   if (record.stamp.timing == Timing::unknown || record.stamp.time < state_store().time) {
     record.stamp.time = state_store().time;
@@ -99,7 +103,7 @@ Record Writer::next(Record record) const {
   return record;
 }
 
-Outcome Writer::fold(const Record& record) {
+Outcome Writer::apply(const Record& record) {
   Fold& fold = replay_.fold();
   Outcome outcome = fold.try_apply(record);
   if (outcome == Outcome::applied) {
@@ -123,7 +127,7 @@ bool Writer::is_snapshot_due(SnapshotPolicy policy) const {
   constexpr std::uint64_t quick_to_replay = 1000;
   const std::uint64_t new_records = state_store().head - last_snapshot_;
   const std::uint64_t resources = state_store().size();
-  if (!adopted_ || new_records == 0) return false;
+  if (!ruleset_recorded_ || new_records == 0) return false;
   if (policy == SnapshotPolicy::now) return true;
   const bool is_worthwhile = new_records >= std::max(quick_to_replay, resources);
   if (policy == SnapshotPolicy::on_closing) return is_worthwhile;
@@ -132,7 +136,7 @@ bool Writer::is_snapshot_due(SnapshotPolicy policy) const {
   return new_records >= std::max(snapshot_interval_, records_per_resource * resources);
 }
 
-PendingCommit Writer::take(SnapshotPolicy policy) {
+PendingCommit Writer::take_pending(SnapshotPolicy policy) {
   PendingCommit pending{.commit = frame_.take()};
   if (pending.commit.records > 0) pending.commit.catalog = catalog().take_unwritten();
   retention_.count_frame(pending.commit, state_store().time);
@@ -146,7 +150,7 @@ PendingCommit Writer::take(SnapshotPolicy policy) {
 }
 
 void Writer::commit(SnapshotPolicy policy) {
-  const PendingCommit pending = take(policy);
+  const PendingCommit pending = take_pending(policy);
   const Sequence head = commit_frame(*journal_, pending.commit, SyncMode::sync);
   if (pending.snapshot) journal_->put_snapshot(*pending.snapshot);
   while (needs_compaction(*journal_, head)) compact_next(*journal_, head);

@@ -1,9 +1,14 @@
 #pragma once
 
+// The interface for adding records to a journal. An engine, an import, a recorder and the explorer
+// all write through a Writer.
+
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include <recount/retention.hpp>
 
@@ -14,22 +19,31 @@
 
 namespace recount::core {
 
-// What is on its way from a writer to the journal.
+// A frame that has left the Writer and has not yet been stored in the journal.
 struct PendingCommit {
   journal::Commit commit;
-  std::optional<journal::Snapshot> snapshot;  // of the state after it
+  std::optional<journal::Snapshot> snapshot;  // The state after the frame, if a snapshot was due.
 };
 
-enum class SnapshotPolicy : std::uint8_t { when_due, on_closing, now };
+// Says whether a commit also takes a snapshot.
+enum class SnapshotPolicy : std::uint8_t {
+  when_due,    // Only if the snapshot interval or the retention policy calls for a snapshot.
+  on_closing,  // If a snapshot would make the next open noticeably faster.
+  now,         // If there is any record after the last snapshot.
+};
 
 struct WriterOptions {
   Retention retention;
   PrunePoints prune_points = PrunePoints::snapshot_only;
-  std::function<Time()> clock;  // Empty for the system clock.
+  std::function<Time()> clock;  // The wall clock for `Writer::now`. Empty for the system clock.
 };
 
-// Folds new records and gathers those that apply into frames. Its state runs ahead of the journal
-// until `commit`, and ahead of the disk until `sync`.
+// Holds the current state of a journal, folds new records into that state, and collects the records
+// that apply in an open frame. The state is therefore ahead of the journal until the frame has been
+// committed. A standalone writer commits with `commit`. An engine calls `take_pending` instead, so
+// that it can write the frame without holding its lock.
+//
+// A Writer has no lock of its own. The owner must serialise all calls except `rules` and `prune`.
 class Writer {
  public:
   struct Savepoint {
@@ -38,72 +52,93 @@ class Writer {
   };
   using Observer = std::function<void(const Record&, const Fold&)>;
 
-  // Recovers the state, and touches nothing yet. Throws VersionError if the rules lack the machine
-  // of a resource, or if a table has changed and its revision has not.
+  // Recovers the state from the journal, which must outlive the writer, and changes nothing on
+  // disk. `snapshot_interval` is the least number of records between periodic snapshots. Throws
+  // VersionError if the rules lack the machine of an existing resource, or if a machine's table or
+  // data has changed without a new revision.
   Writer(journal::Journal& journal, Rules rules, std::uint64_t snapshot_interval,
          WriterOptions options = {});
 
   [[nodiscard]] const StateStore& state_store() const { return replay_.state_store(); }
   [[nodiscard]] const Rules& rules() const { return replay_.rules(); }
   [[nodiscard]] Catalog& catalog() { return replay_.catalog(); }
+  // The open frame.
   [[nodiscard]] const FrameBuilder& frame() const { return frame_; }
-
+  // The time to give a new record. It is never before the time of the last record.
   [[nodiscard]] Time now() { return clock_.now(state_store().time); }
   [[nodiscard]] const MonotonicClock& clock() const { return clock_; }
 
-  // Whether a writer on its own should commit before it writes more.
-  [[nodiscard]] bool should_commit() const;
+  // Writing records.
 
-  // If the journal was last written under other rules, adds a record of what these conclude
-  // differently. `write` calls it.
-  void adopt_rules(Stamp stamp);
-  // Adds a tick for each deadline up to then. `write` calls it.
-  void advance(Stamp stamp);
-  // Numbers the record, and moves its time up to the head's if that is later.
+  // Fires the timers that are due at the record's time, and then folds the record. The record gets
+  // the next sequence number, and its time is raised to the last record's time if that is later. It
+  // is added to the open frame only if the outcome is `applied`. Throws MachineError if a machine
+  // throws; only the timers have then changed anything.
   Outcome write(Record record);
-  // To the record that was written last, in the same frame.
+  // Writes a tick record for each deadline up to the stamp's time. If the journal is empty or was
+  // last written under other rules, writes a ruleset record first.
+  void fire_due_timers(Stamp stamp);
+  // Attaches bytes to the last record, which must be in the open frame.
   void attach(std::string bytes) { frame_.attach(state_store().head, std::move(bytes)); }
 
+  // Makes the machines append each row that they take to `rows`.
   void log_rows(detail::RowLog* rows) { replay_.fold().log_rows(rows); }
-  // It is shown each record that applies.
-  void observe(Observer observer) { observer_ = std::move(observer); }
+  // The observer is called after each record that applies, other than a ruleset record.
+  void set_observer(Observer observer) { observer_ = std::move(observer); }
 
-  // Savepoints nest, and no parcel may be taken while there is one.
+  // Savepoints. They nest, and each ends with either `release` or `roll_back`. The open frame must
+  // not be taken or committed while there is a savepoint.
+
   [[nodiscard]] Savepoint save() { return {replay_.fold().save(), frame_.mark()}; }
   void release() { replay_.fold().release(); }
   void roll_back(const Savepoint& savepoint);
 
-  // All that was written since the last one, as one frame, and now and then a snapshot.
-  [[nodiscard]] PendingCommit take(SnapshotPolicy policy);
-  // For a writer on its own: appends a parcel, syncs, and packs.
+  // Committing.
+
+  // Whether the open frame is so large that a standalone writer should commit before writing more.
+  [[nodiscard]] bool should_commit() const;
+  // Closes the open frame and hands it over. The caller must pass it to `commit_frame`.
+  [[nodiscard]] PendingCommit take_pending(SnapshotPolicy policy);
+  // Makes the open frame durable. Then stores the snapshot, if one is due, and compacts the
+  // journal. All of this runs on the calling thread.
   void commit(SnapshotPolicy policy = SnapshotPolicy::when_due);
 
+  // Retention. See RetentionPolicy.
+
+  // Drops the history that is beyond the retention limits. It may run beside any other call.
   void prune() const { retention_.prune(ruleset_); }
+  // The next three calls are for the owner of a writer with `snapshot_and_attachments`. When a
+  // prune point is due, the owner begins it, writes the attachments again, and ends it.
   [[nodiscard]] bool is_prune_point_due(Time time) const {
     return retention_.is_prune_point_due(time);
   }
+  // Prunes, commits and takes a snapshot.
   void begin_prune_point();
+  // Commits, and measures the distance to the next prune point from here.
   void end_prune_point(Time time);
 
+  // Whether every resource has the same states, data and timers after being saved to a snapshot and
+  // loaded again. If not, a machine has data that it does not serialise.
   [[nodiscard]] bool survives_snapshot() const;
 
  private:
   void check_rules() const;
+  void record_ruleset(Stamp stamp);
   [[nodiscard]] std::vector<Transition> differences_from_recorded(Stamp stamp);
+  [[nodiscard]] Record assign_position(Record record) const;
+  Outcome apply(const Record& record);
   [[nodiscard]] bool is_snapshot_due(SnapshotPolicy policy) const;
-  [[nodiscard]] Record next(Record record) const;
-  Outcome fold(const Record& record);
 
   journal::Journal* journal_;
   Ruleset ruleset_;
   std::uint64_t snapshot_interval_;
   RetentionPolicy retention_;
   MonotonicClock clock_;
-  Replay replay_;
+  Replay replay_;  // Recovers the state, and owns the fold that new records go through.
   Observer observer_;
   FrameBuilder frame_;
   Sequence last_snapshot_{};
-  bool adopted_ = false;
+  bool ruleset_recorded_ = false;  // Whether the journal's latest ruleset record is `ruleset_`.
 };
 
 }  // namespace recount::core

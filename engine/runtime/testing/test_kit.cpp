@@ -10,7 +10,7 @@
 namespace recount {
 namespace {
 
-std::string in_words(const core::Value& value) {
+std::string format_value(const core::Value& value) {
   if (const auto* number = std::get_if<std::int64_t>(&value)) return std::to_string(*number);
   const auto* text = std::get_if<std::string>(&value);
   return text != nullptr ? *text : "nothing";
@@ -62,8 +62,8 @@ std::vector<std::string> TestKit::replay_differences() {
     if (!difference.nondeterminism) continue;
     differences.push_back(fmt::format("record {}: {} of {} was {}, and replays as {}",
                                       number(difference.sequence), difference.field,
-                                      to_string(difference.name), in_words(difference.recorded),
-                                      in_words(difference.replayed)));
+                                      to_string(difference.name), format_value(difference.recorded),
+                                      format_value(difference.replayed)));
   }
   if (differences.empty() && replayed.digest != digest) {
     differences.emplace_back("every status replays the same, but some resource's data does not");

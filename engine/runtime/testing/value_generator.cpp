@@ -17,9 +17,9 @@ Duration ValueGenerator::duration() {
 }
 
 void ValueGenerator::choose_words() {
-  chosen_ = {""};
+  chosen_words_ = {""};
   for (std::size_t left = 1 + below(4); left > 0; --left)
-    chosen_.push_back(words_[below(words_.size())]);
+    chosen_words_.push_back(words_[below(words_.size())]);
 }
 
 std::int64_t ValueGenerator::number(std::size_t labels) {
@@ -29,36 +29,37 @@ std::int64_t ValueGenerator::number(std::size_t labels) {
 
 std::string ValueGenerator::value(const detail::Schema& schema, Time now) {
   std::string out;
-  put(schema, now, out);
+  append_value(schema, now, out);
   return out;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): a schema's depth is bounded
-void ValueGenerator::put(std::span<const detail::SchemaNode> tree, Time now, std::string& out) {
-  const detail::SchemaNode& part = tree.front();
-  const auto below_it = tree.subspan(1);
+void ValueGenerator::append_value(std::span<const detail::SchemaNode> tree, Time now,
+                                  std::string& out) {
+  const detail::SchemaNode& node = tree.front();
+  const auto children = tree.subspan(1);
   std::size_t copies = 1;
-  switch (part.form) {
-    // Most flags mark the exception, such as a deletion.
+  switch (node.form) {
+    // Booleans are usually false, because most flags mark an unusual case such as a deletion.
     case Form::boolean: return journal::put_varint(out, below(4) == 0 ? 1 : 0);
     case Form::natural:
-      return journal::put_varint(out, static_cast<std::uint64_t>(number(below_it.size())));
+      return journal::put_varint(out, static_cast<std::uint64_t>(number(children.size())));
     case Form::integer:
       return journal::put_signed(out,
-                                 below_it.empty() && below(20) == 0 ? -1 : number(below_it.size()));
-    case Form::text: return journal::put_bytes(out, chosen_[below(chosen_.size())]);
+                                 children.empty() && below(20) == 0 ? -1 : number(children.size()));
+    case Form::text: return journal::put_bytes(out, chosen_words_[below(chosen_words_.size())]);
     case Form::time:
       return journal::put_signed(
           out,
-          (now + duration() * (below(2) == 0 ? 1 : -1)).time_since_epoch().count() / part.size);
-    case Form::duration: return journal::put_signed(out, duration().count() / part.size);
+          (now + duration() * (below(2) == 0 ? 1 : -1)).time_since_epoch().count() / node.size);
+    case Form::duration: return journal::put_signed(out, duration().count() / node.size);
     case Form::optional: journal::put_varint(out, 1 - (copies = below(2))); break;
     case Form::list: journal::put_varint(out, copies = below(4)); break;
-    case Form::array: copies = static_cast<std::size_t>(part.size); break;
+    case Form::array: copies = static_cast<std::size_t>(node.size); break;
     default: break;
   }
   for (; copies > 0; --copies) {
-    for (const auto branch : core::subtrees(tree)) put(branch, now, out);
+    for (const auto subtree : core::subtrees(tree)) append_value(subtree, now, out);
   }
 }
 

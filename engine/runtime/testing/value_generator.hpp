@@ -1,5 +1,7 @@
 #pragma once
 
+// Generates random events for the explorer.
+
 #include <random>
 #include <span>
 #include <string>
@@ -10,26 +12,30 @@
 
 namespace recount::runtime {
 
-// Makes up values, from few enough choices that those of different events often meet.
+// Generates random values from their schemas. It draws from small sets of numbers and strings, so
+// that the fields of different events are often equal, as guards tend to require.
 class ValueGenerator {
  public:
   ValueGenerator(unsigned seed, std::vector<std::string> words)
       : random_(seed), words_(std::move(words)) {}
 
+  // A random number from 0 to `limit - 1`.
   [[nodiscard]] std::size_t below(std::size_t limit) { return random_() % limit; }
   [[nodiscard]] Duration duration();
-  // Narrows the texts to a few of the words, until the next call.
+  // Picks a few of the words. Until the next call, every generated string is empty or one of those.
   void choose_words();
-  // The stored form of a value. Where the schema is opaque, it will not be readable.
+  // Returns the encoding of a random value. Times are chosen around `now`. If part of the schema is
+  // opaque, the result will not decode.
   [[nodiscard]] std::string value(const detail::Schema& schema, Time now);
 
  private:
-  void put(std::span<const detail::SchemaNode> tree, Time now, std::string& out);
+  void append_value(std::span<const detail::SchemaNode> tree, Time now, std::string& out);
+  // A valid value of an enum with that many labels, or a small number if `labels` is zero.
   [[nodiscard]] std::int64_t number(std::size_t labels);
 
   std::mt19937 random_;
   std::vector<std::string> words_;
-  std::vector<std::string> chosen_;
+  std::vector<std::string> chosen_words_;
 };
 
 }  // namespace recount::runtime

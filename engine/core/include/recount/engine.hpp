@@ -1,5 +1,8 @@
 #pragma once
 
+// The Engine, which is a host's entry point. It opens a journal, and creates, finds and lists the
+// resources in it. <recount/handle.hpp> has the operations on one resource.
+
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -20,44 +23,51 @@
 namespace recount {
 
 namespace core {
+class EngineImpl;
 class Replay;
-}
+}  // namespace core
 namespace journal {
 class Store;
 }
 
-// Narrows a list. What is left out matches all.
+// Selects resources for `list`. A field that is left empty matches every resource.
 struct Filter {
-  std::string kind;  // "group/Kind" or "Kind", where one machine serves several
-  std::optional<std::string> space;
+  std::string kind;  // "group/Kind" or "Kind". Useful if one machine serves several kinds.
+  std::optional<std::string> space;  // The namespace.
   std::string name;
-  std::string state;      // of any region. Throws UsageError if the machine has no such state.
-  std::string condition;  // which must have `status`; an absent one counts as Unknown
+  // A state of any region. Listing throws UsageError if the machine has no such state.
+  std::string state;
+  // A condition type, which must have the status below. An absent condition counts as Unknown.
+  std::string condition;
   Truth status = Truth::yes;
 };
 
-// Totals since the engine was opened, except where it says otherwise.
+// Metrics of an engine. They are totals since the engine was opened, except for the last two. The
+// counts of outcomes include calls inside a batch that was then rolled back.
 struct Counters {
-  std::uint64_t records = 0;  // that have become durable
-  std::uint64_t bytes = 0;    // of those records
-  std::uint64_t syncs = 0;
-  Duration sync_time{};  // spent in writing and syncing; over `syncs`, the mean latency
+  std::uint64_t records = 0;  // Records that have become durable.
+  std::uint64_t bytes = 0;    // The size of those records.
+  std::uint64_t syncs = 0;    // Commits.
+  Duration sync_time{};       // Time spent committing. Divide by `syncs` for the mean latency.
   Duration slowest_sync{};
-  std::uint64_t unchanged = 0;
-  std::uint64_t refusals = 0;
-  std::uint64_t conflicts = 0;
-  std::uint64_t repeats = 0;           // sends that were answered from their key
-  std::uint64_t stalls = 0;            // how often a sender waited because too much was unsynced
-  std::uint64_t unsynced_records = 0;  // now
-  std::uint64_t resources = 0;         // now
+  std::uint64_t unchanged = 0;         // Changes whose outcome was `unchanged`.
+  std::uint64_t refusals = 0;          // Changes whose outcome was `refused`.
+  std::uint64_t conflicts = 0;         // Changes whose outcome was `conflict`.
+  std::uint64_t repeats = 0;           // Sends that were answered from their idempotency key.
+  std::uint64_t stalls = 0;            // Times that a sender waited because of `most_queued_bytes`.
+  std::uint64_t unsynced_records = 0;  // Records that are not yet durable at this moment.
+  std::uint64_t resources = 0;         // Resources that exist at this moment.
 };
 
-// Every resource as of an earlier record or time, under the engine's rules. It must not outlive the
-// engine. The handles in its views lead to the present.
+// A read-only copy of every resource as of an earlier record or time, computed under the engine's
+// rules. `Engine::at` returns it. Any thread may use a Past, and no call blocks. It must not
+// outlive the engine. The handles in its views refer to the current resources.
 class Past {
  public:
+  // The last record that this state includes.
   [[nodiscard]] Sequence head() const;
 
+  // Returns nothing if no resource of this machine had that name at the time.
   template <class Kind>
   [[nodiscard]] std::optional<View<Kind>> find(const Name& name) const {
     std::vector<View<Kind>> found =
@@ -70,6 +80,8 @@ class Past {
     return find<Kind>(make_name(Kind::kind, space, name));
   }
 
+  // The resources that matched the filter, in order of name. Throws UsageError if the filter names
+  // a state that the machine lacks.
   template <class Kind>
   [[nodiscard]] std::vector<View<Kind>> list(const Filter& filter = {}) const {
     std::vector<View<Kind>> views;
@@ -82,74 +94,89 @@ class Past {
   Past(Engine& engine, std::shared_ptr<const core::Replay> replay)
       : engine_(&engine), replay_(std::move(replay)) {}
   void list_erased(const Definition& machine, const Filter& filter,
-                   const detail::Collect& collect) const;
+                   const detail::ViewCollector& collect) const;
 
   Engine* engine_;
   std::shared_ptr<const core::Replay> replay_;
 };
 
-// A journal, open to write, with the present state of its resources.
+// A journal that is open for writing, together with the current state of its resources.
 //
-// Any number of threads may use it and its handles, and changes that wait at the same time share a
-// sync. No call shows what is not yet durable: a read that meets such a change waits for it.
+// Threads. Any number of threads may use an engine and its handles at once. Machines run under one
+// lock, on the thread that makes the change.
 //
-// Any call may throw IoError or DamageError. After an OutcomeUnknown, all throw until the journal
-// is opened again. A MachineError leaves the state as it was.
+// Blocking. Unless its comment says otherwise, a call that changes something blocks until the
+// change is durable, and a call that reads blocks until what it read is durable. So a host never
+// sees state that a crash could lose. Changes that wait at the same time share one sync.
+//
+// Errors. Any call may throw IoError or DamageError. If a commit fails, the call throws
+// OutcomeUnknown, and so do later calls until the journal is opened again. If a machine throws, the
+// call throws MachineError and the change has no effect. After `close`, calls throw UsageError.
 class Engine {
  public:
   struct Options {
+    // The machines that the engine runs, as in `Rules::of<Volume, Pool>()`.
     Rules rules;
-    // In place of the system's clock. Timers then fire only before a change, and on `tick`.
+    // Replaces the system clock. The engine then has no timer thread, so timers fire only before a
+    // change and on `tick`. The function is called under the engine's lock.
     std::function<Time()> clock;
-    // Senders wait while this many bytes are queued behind the sync under way.
+    // Senders block while more than this many bytes are waiting for the next commit.
     std::size_t most_queued_bytes = std::size_t{1} << 20U;
-    // Without it, "durable" means only that a change survives the death of the process. A power
-    // loss may then take the latest ones, and other processes see none until the engine closes.
+    // If false, commits are not synced, and "durable" means only that a change survives the death
+    // of the process. A power loss may then take the latest changes, and other processes see no
+    // changes until the engine closes.
     bool sync = true;
-    // The fewest records between snapshots. A large state spaces them further apart.
+    // The least number of records between periodic snapshots. With many resources, the engine
+    // spaces the snapshots further apart.
     std::uint64_t snapshot_interval = 100'000;
-    // By default every record is kept. Old ones go in the background, a few snapshots late.
+    // How much history to keep. By default, every record is kept. Old records are pruned in the
+    // background, a few snapshots after they pass a limit.
     Retention retention;
   };
 
-  // Opens a journal, or makes one in a missing or empty folder. A refusal touches nothing: it is
-  // NotAJournal, JournalInUse, VersionError or DamageError.
+  // Opens the journal in `folder`, or creates one if the folder is missing or empty. Blocks while
+  // the state is recovered. Throws NotAJournal, JournalInUse, VersionError or DamageError if the
+  // journal cannot be opened, and then leaves the folder untouched.
   Engine(const std::filesystem::path& folder, Options options);
-  // Not public: it is for TestKit, and for recount's own tests.
+  // Not public. TestKit and recount's own tests use this constructor to supply the storage.
   Engine(std::shared_ptr<journal::Store> store, Options options);
-  // Closes, and ignores a failure to do so. No other thread may be using it.
+  // Closes the engine, and ignores any failure to do so. No other thread may be using the engine.
   ~Engine();
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 
-  // Makes all that was posted durable. Every later call, and every wait that is under way, throws
-  // UsageError. The folder stays locked until the engine is destroyed.
+  // Makes every posted change durable, and waits for background work. Later calls throw UsageError,
+  // and so do the waits that are in progress. Closing twice is harmless. The folder stays locked
+  // until the engine is destroyed. Throws UsageError inside a batch.
   void close();
 
-  // Each of these also takes a whole Name, which gives the resource a group and kind of its own. It
-  // is then found only by that Name.
+  // `create`, `ensure` and `find` each take either a namespace and a name, or a whole Name. A whole
+  // Name gives the resource a group and kind other than its machine's, so that one machine can
+  // serve several kinds. Such a resource can be found only by its whole Name.
 
-  // Creates the resource and sends it the events, all or nothing. Throws OutcomeError if the name
-  // is taken or an event is refused, and UsageError if the rules lack the kind.
+  // Creates a resource and sends it the events, all or nothing. Throws OutcomeError if the name is
+  // taken or an event is refused. Throws UsageError if the rules lack the kind or the name is
+  // empty.
   template <class Kind, class... Event>
   Handle<Kind> create(const Name& name, const Event&... events) {
-    return make<Kind>(name, false, events...);
+    return create_or_find<Kind>(name, false, events...);
   }
   template <class Kind, class... Event>
   Handle<Kind> create(std::string_view space, std::string_view name, const Event&... events) {
     return create<Kind>(make_name(Kind::kind, space, name), events...);
   }
 
-  // Finds the resource, or else does as `create`.
+  // Returns the resource if it exists, without sending the events. Otherwise acts as `create`.
   template <class Kind, class... Event>
   Handle<Kind> ensure(const Name& name, const Event&... events) {
-    return make<Kind>(name, true, events...);
+    return create_or_find<Kind>(name, true, events...);
   }
   template <class Kind, class... Event>
   Handle<Kind> ensure(std::string_view space, std::string_view name, const Event&... events) {
     return ensure<Kind>(make_name(Kind::kind, space, name), events...);
   }
 
+  // Returns nothing if no resource of this machine has that name.
   template <class Kind>
   [[nodiscard]] std::optional<Handle<Kind>> find(const Name& name) {
     const std::optional<detail::Ref> found = find_erased(Kind::definition, name);
@@ -160,7 +187,9 @@ class Engine {
     return find<Kind>(make_name(Kind::kind, space, name));
   }
 
-  // From memory, in order of name and all of one moment. Writers wait while they are copied.
+  // A consistent copy of the resources that match the filter, in order of name. The copy is made
+  // from memory under the engine's lock, so other threads wait for it. Throws UsageError if the
+  // filter names a state that the machine lacks.
   template <class Kind>
   [[nodiscard]] std::vector<View<Kind>> list(const Filter& filter = {}) {
     std::vector<View<Kind>> views;
@@ -168,67 +197,93 @@ class Engine {
     return views;
   }
 
-  // Commits all that `work` does together, at one time, or none of it if `work` throws. To undo it
-  // on a refusal, `check` the outcome. Batches nest. Other threads wait for `work`, so it should be
-  // quick, and it cannot post, wait, or read the journal. What it sees is not durable until this
-  // returns, and a resource that an undone batch created is gone.
+  // Runs `work` on the calling thread, and commits all of its changes atomically, with one
+  // timestamp. If `work` throws, its changes are rolled back and the exception is rethrown. A
+  // refused send does not throw, so call `check` on each outcome that must succeed. Batches nest,
+  // and an inner batch can roll back alone. Handles to resources whose creation was rolled back act
+  // as if the resources had been removed.
+  //
+  // `work` holds the engine's lock, so it should be quick and must not wait for another thread that
+  // uses the engine. What `work` reads is not durable until `batch` returns. Inside `work`, the
+  // calls that wait for a commit or read the journal throw UsageError: `post`, `flush`, `snapshot`,
+  // `close`, `at`, `history`, the waits, and the use of subscriptions.
   void batch(const std::function<void()>& work);
 
-  // Returns once all that was posted is durable.
+  // Blocks until every change that has been posted is durable. Throws UsageError inside a batch.
   void flush();
 
-  // Replays up to then, from the last snapshot before it. Timers fire up to a time, even one that
-  // is still to come. Throws UsageError for a record beyond the head, and PrunedError for one
-  // before the base.
+  // The state just after that record. Blocks while it replays from the nearest earlier snapshot,
+  // but does not hold up other threads. Throws PrunedError if the record is before `base`, and
+  // UsageError if it is beyond `head` or the call is inside a batch.
   [[nodiscard]] Past at(Sequence sequence);
+  // The state at that time, after the timers that are due by then. The time may be in the future.
+  // Blocks and throws like the function above.
   [[nodiscard]] Past at(Time time);
 
-  // From the record after that one. Throws as `at` does, and so does one that retention overtakes.
+  // Subscribes to the records after `after`. Throws PrunedError if `after` is before `base`, and
+  // UsageError if it is beyond `head` or the call is inside a batch. Such a subscription does not
+  // hold back pruning, so its `next` throws PrunedError if it falls too far behind.
   [[nodiscard]] Subscription subscribe(Sequence after);
-  // From where the cursor of that name was last acknowledged, or else from `after`. No record
-  // is pruned that a cursor has not passed, until it is dropped.
+  // Subscribes with a durable, named cursor. An existing cursor resumes where it was last
+  // acknowledged. A new cursor starts after `after`, and the call blocks until the cursor is
+  // durable. Until the cursor is dropped, no record is pruned that it has not passed. Throws like
+  // the function above, and throws UsageError if the name is empty.
   [[nodiscard]] Subscription subscribe(std::string_view cursor, Sequence after = Sequence::none);
+  // The acknowledged position of every cursor, by name. It is read from the journal, without the
+  // engine's lock, and also works after `close`.
   [[nodiscard]] std::map<std::string, Sequence, std::less<>> cursors() const;
+  // Deletes the cursor, if it exists, so that it stops holding back pruning. Throws UsageError
+  // inside a batch.
   void drop_cursor(std::string_view cursor);
 
-  // The time that a change would get. While the clock is behind the journal, this goes on from the
-  // journal's time at the pace of the monotonic clock, and `skew` is how far it was ahead.
+  // The time that a change would get now. It is never before the journal's last record: while the
+  // clock is behind the journal, this time advances from the journal's time at the pace of the
+  // monotonic clock. Does not wait for the disk.
   [[nodiscard]] Time now() const;
+  // How far the engine's time was ahead of the clock when the clock was last read. Normally zero.
   [[nodiscard]] Duration skew() const;
-  // For a host with a clock of its own: fires the timers that are due, and says when to next.
+  // Fires the timers that are due. Only a host with a custom clock needs to call this.
   void tick();
+  // When the next timer is due, which is when such a host should call `tick`. Returns nothing if no
+  // timer is set.
   [[nodiscard]] std::optional<Time> next_deadline() const;
 
-  // Saves the state, so that the next open need not replay what led to it.
+  // Saves the current state, so that the next open need not replay the records before it. Blocks
+  // until the snapshot is stored and any compaction and pruning have finished. Throws UsageError
+  // inside a batch.
   void snapshot();
 
+  // The sequence number of the last record.
   [[nodiscard]] Sequence head() const;
-  // The last record that has been pruned, if any.
+  // The last record that has been pruned, or `Sequence::none`. Does not block or throw.
   [[nodiscard]] Sequence base() const;
-  // A hash of the state of every resource, in hexadecimal.
+  // A hash of the state of every resource, in hexadecimal. It is computed under the engine's lock,
+  // so other threads wait for it.
   [[nodiscard]] std::string digest() const;
+  // The engine's metrics. Does not wait for the disk, and also works after a failure or `close`.
   [[nodiscard]] Counters counters() const;
 
  private:
   friend class core::EngineImpl;
 
   template <class Kind, class... Event>
-  Handle<Kind> make(const Name& name, bool may_exist, const Event&... events) {
-    std::optional<detail::Ref> made;
+  Handle<Kind> create_or_find(const Name& name, bool may_exist, const Event&... events) {
+    std::optional<detail::Ref> ref;
     batch([&] {
-      if (may_exist) made = find_erased(Kind::definition, name);
-      if (made) return;
-      made = create_erased(Kind::definition, name);
-      (Handle<Kind>(*made).send(events).check(), ...);
+      if (may_exist) ref = find_erased(Kind::definition, name);
+      if (ref) return;
+      ref = create_erased(Kind::definition, name);
+      (Handle<Kind>(*ref).send(events).check(), ...);
     });
-    return Handle<Kind>(*made);
+    return Handle<Kind>(*ref);
   }
 
   detail::Ref create_erased(const Definition& machine, const Name& name);
   [[nodiscard]] std::optional<detail::Ref> find_erased(const Definition& machine, const Name& name);
-  void list_erased(const Definition& machine, const Filter& filter, const detail::Collect& collect);
+  void list_erased(const Definition& machine, const Filter& filter,
+                   const detail::ViewCollector& collect);
 
-  std::unique_ptr<core::EngineImpl> live_;
+  std::unique_ptr<core::EngineImpl> impl_;
 };
 
 }  // namespace recount

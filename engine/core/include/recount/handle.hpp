@@ -1,5 +1,8 @@
 #pragma once
 
+// Handles, through which a host changes and reads one resource, and Views, which are copies of a
+// resource at one moment. <recount/engine.hpp> creates and finds handles.
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -8,106 +11,113 @@
 #include <optional>
 #include <stop_token>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
+#include <recount/detail/resource_ref.hpp>
 #include <recount/journal_entry.hpp>
 #include <recount/kind.hpp>
 #include <recount/outcome.hpp>
 
 namespace recount {
 
-class Engine;
-template <class Kind>
-struct View;
-
+// Optional preconditions of a send, and its idempotency key.
 struct SendOptions {
-  // It is a conflict unless this is still the resource's version.
+  // The outcome is `conflict` unless the resource is still at this version.
   std::optional<Sequence> expected_version;
-  // Likewise for its generation, which only a change of spec moves.
+  // The outcome is `conflict` unless the resource is still at this generation. Only an event that
+  // changes the spec raises the generation.
   std::optional<Generation> expected_generation;
-  // For 24 hours of the journal's time, a send with the same key does nothing and returns the first
-  // one's outcome, whatever that was. Throws UsageError if it has another resource or event, or
-  // if the first was a conflict and this one expects something else: that is a new request.
+  // An idempotency key, which makes the send safe to retry. Keys are shared by the whole journal,
+  // and last for 24 hours of the journal's time. In that period, a send with the same key does
+  // nothing and returns the outcome of the first send, whatever that outcome was.
+  //
+  // The send throws UsageError if the key was used for another resource or another event. It also
+  // throws UsageError if the first send was a conflict and this send expects a different version or
+  // generation, because that is a new request.
   std::string_view key;
 };
 
+// Why a wait ended: the condition was met, the timeout passed, the resource was removed, or a stop
+// was requested.
 enum class Waited : std::uint8_t { met, timed_out, gone, stopped };
 constexpr auto names(Waited /*unused*/) {
   return std::array{"met", "timed out", "gone", "stopped"};
 }
 
-// The outcome of a `post`, which cannot be seen until it is durable. It may be dropped unread.
+// The outcome of a `post`, which the host may see only once it is durable. Dropping a
+// PendingOutcome unread does not cancel the post. Any thread may use it, and it must not outlive
+// its engine.
 class PendingOutcome {
  public:
+  // Whether `get` would return without waiting. Does not block.
   [[nodiscard]] bool is_durable() const;
-  // Waits until it is.
+  // Blocks until the outcome is durable, and returns it. Throws OutcomeUnknown if the commit
+  // failed, and UsageError inside a batch.
   Outcome get() const;
 
  private:
   friend class AnyHandle;
-  PendingOutcome(Engine& engine, Outcome outcome, Sequence needs)
-      : engine_(&engine), outcome_(std::move(outcome)), needs_(needs) {}
+  PendingOutcome(Engine& engine, Outcome outcome, Sequence depends_on)
+      : engine_(&engine), outcome_(std::move(outcome)), depends_on_(depends_on) {}
 
   Engine* engine_;
   Outcome outcome_;
-  Sequence needs_;
+  Sequence depends_on_;  // The outcome is durable once this record is.
 };
 
-namespace detail {
-
-struct Ref {
-  Engine* engine = nullptr;
-  Incarnation incarnation{};
-  // An undone batch gives its sequences back. This tells its resources from their successors.
-  std::uint32_t handle_epoch = 0;
-};
-
-// A View with the types erased. What it points to is valid only while it is being collected.
-struct Seen {
-  Ref ref;
-  const Name& name;
-  Sequence version{};
-  Time created{};
-  Status status;
-  const void* data = nullptr;
-  const void* summary = nullptr;
-};
-using Collect = std::function<void(Seen&)>;
-
-template <class Kind>
-Collect collect_into(std::vector<View<Kind>>& views);
-
-}  // namespace detail
-
-// One incarnation of a resource, of any kind. It is cheap to copy, any thread may use it, and it
-// must not outlive its engine. Once the resource is removed, changes give `gone` and reads throw
-// OutcomeError, even if the name is used again.
+// Refers to one incarnation of a resource, of any kind. A handle is cheap to copy, and must not
+// outlive its engine. Any thread may call any function.
+//
+// A function that changes the resource blocks until its outcome is durable, except for `post`. A
+// function that reads blocks until what it read is durable. Inside a batch, neither kind blocks.
+//
+// Once the resource has been removed, changes return `gone` and reads throw OutcomeError, unless
+// the function says otherwise. That stays so even if a new resource takes the same name.
+//
+// Every function that reaches the engine may throw the errors that the Engine class lists. A change
+// also throws MachineError if a machine throws, and then has no effect.
 class AnyHandle {
  public:
+  // For the library's own use. A host gets handles from its Engine.
   explicit AnyHandle(detail::Ref ref) : ref_(ref) {}
 
+  // The sequence number of the record that created the resource. Does not block or throw.
   [[nodiscard]] Incarnation incarnation() const { return ref_.incarnation; }
+  // Returns false if the resource has been removed, or if its creation was rolled back.
   [[nodiscard]] bool exists() const;
+  // The resource's group, kind, namespace and name.
   [[nodiscard]] Name name() const;
+  // The resource's current states, conditions and counts.
   [[nodiscard]] Status status() const;
-  // The last record addressed to it. News from children and timers do not count.
+  // The last record that was addressed to the resource, for use as `expected_version`. Timers and
+  // updates from children do not change the version.
   [[nodiscard]] Sequence version() const;
 
-  // Waits for the condition to have that status at the present generation. The timeout is in real
-  // time. A status that comes and goes at once may be missed: a subscription shows them all.
+  // Blocks until the condition has the given status and describes the resource's current
+  // generation. The timeout is in real time, even if the engine has a custom clock. A status that
+  // lasts only briefly may be missed; use a Subscription to see every change. Returns `gone` if the
+  // resource is removed. Throws UsageError inside a batch, or if the engine is closed during the
+  // wait.
   [[nodiscard]] Waited wait_for(std::string_view condition, Duration timeout,
                                 Truth status = Truth::yes, const std::stop_token& stop = {}) const;
+  // Like `wait_for`, but waits until `holds(status)` is true. `holds` runs on the calling thread,
+  // without the engine's lock, at the start and after the resource has changed.
   [[nodiscard]] Waited wait_until(const std::function<bool(const Status&)>& holds, Duration timeout,
                                   const std::stop_token& stop = {}) const;
 
-  // Each record that was addressed to it or changed its status, from its creation on, or from
-  // the engine's base if that is later. This also works once it is removed.
+  // Reads from the journal every record that was addressed to the resource or changed its status.
+  // The history starts at the resource's creation, or at the engine's base if that is later. This
+  // also works for a removed resource, but throws PrunedError if its whole history has been pruned.
+  // Throws UsageError inside a batch.
   [[nodiscard]] std::vector<HistoryEntry> history() const;
 
-  // Cancels its timers and tells its parents. Its children stay.
+  // Removes the resource, cancels its timers and notifies its parents. Its children are not
+  // removed. Returns `conflict` if a version is expected and the resource is at another.
   Outcome remove(std::optional<Sequence> expected_version = {}) const;
 
+  // Whether both handles refer to the same incarnation in the same engine. Does not block or throw.
   bool operator==(const AnyHandle& other) const {
     const auto& [engine, incarnation, handle_epoch] = other.ref_;
     return ref_.engine == engine && ref_.incarnation == incarnation &&
@@ -115,56 +125,65 @@ class AnyHandle {
   }
 
  protected:
-  enum class Reach : std::uint8_t { itself, children, parents };
-  // An event, by its position among its kind's.
-  struct Sent {
+  // Which resources `read` collects.
+  enum class Scope : std::uint8_t { itself, children, parents };
+  // An event without its type. `position` is the event's index in the kind's Events.
+  struct ErasedEvent {
     std::size_t position = 0;
     const void* event = nullptr;
   };
 
-  Outcome send_erased(const Definition& machine, Sent sent, const SendOptions& options) const;
-  PendingOutcome post_erased(const Definition& machine, Sent sent,
+  Outcome send_erased(const Definition& machine, ErasedEvent erased,
+                      const SendOptions& options) const;
+  PendingOutcome post_erased(const Definition& machine, ErasedEvent erased,
                              const SendOptions& options) const;
   Outcome link_to(const AnyHandle& parent) const;
   Outcome link_to(const Name& parent) const;
   Outcome unlink_from(const AnyHandle& parent) const;
   Outcome unlink_from(const Definition& machine) const;
-  void read(Reach reach, const Definition& machine, const detail::Collect& collect) const;
+  void read(Scope scope, const Definition& machine, const detail::ViewCollector& collect) const;
   [[noreturn]] void throw_gone() const;
 
  private:
   detail::Ref ref_;
 };
 
-// Its name, for a log or a failed test.
+// Prints the resource's name, or "a removed resource", for a log or a failed test.
 std::ostream& operator<<(std::ostream& out, const AnyHandle& handle);
 
+// A handle that knows the resource's kind, so that events and links are checked at compile time.
+// The rules of AnyHandle for threads, blocking and errors apply.
 template <class Kind>
 class Handle : public AnyHandle {
  public:
   using AnyHandle::AnyHandle;
 
-  // Returns once the outcome is durable.
+  // Sends an event, and blocks until the outcome is durable. A refusal or a conflict is returned
+  // and not thrown; call `check` on the outcome to throw. Throws UsageError if the key is misused.
   template <class Event>
   Outcome send(const Event& event, const SendOptions& options = {}) const {
     return send_erased(Kind::definition, erase(event), options);
   }
 
-  // Sends without waiting for the disk, so that one thread's sends can share a sync. They keep
-  // their order, and a crash can lose only the latest. It waits only if too many are unsynced.
+  // Like `send`, but does not wait for the disk, so that many sends from one thread can share a
+  // sync. The event is applied before `post` returns. Posts keep their order, and a crash can lose
+  // only the latest ones. Blocks only while more than `most_queued_bytes` are waiting to be
+  // committed. Throws UsageError inside a batch.
   template <class Event>
   PendingOutcome post(const Event& event, const SendOptions& options = {}) const {
     return post_erased(Kind::definition, erase(event), options);
   }
 
-  // Adds a parent.
+  // Adds a parent, whose machine then gets this resource's summary whenever that changes. Returns
+  // `unchanged` if the link exists, `refused` if it would close a cycle, and `gone` if either
+  // resource has been removed. Throws UsageError if the parent belongs to another engine.
   template <class Parent>
   Outcome link(const Handle<Parent>& parent) const {
     check_parent<Parent>();
     return link_to(parent);
   }
 
-  // Adds as a parent whichever resource has that name, now or later.
+  // Adds a link by name. The parent is whichever resource has that name, now or later.
   template <class Parent>
   Outcome link(const Name& parent) const {
     check_parent<Parent>();
@@ -175,38 +194,45 @@ class Handle : public AnyHandle {
     return link<Parent>(make_name(Parent::kind, space, name));
   }
 
-  // Drops its links to that parent, or to all parents of that kind.
+  // Drops the links to that parent. Returns `unchanged` if there are none. Throws UsageError if the
+  // parent belongs to another engine.
   Outcome unlink(const AnyHandle& parent) const { return unlink_from(parent); }
+  // Drops the links to all parents of that kind.
   template <class Parent>
   Outcome unlink() const {
     return unlink_from(Parent::definition);
   }
 
-  // Its data, status and version, all of one moment; or nothing if it has been removed.
+  // A consistent copy of the resource's data, status and version. Returns nothing if the resource
+  // has been removed.
   [[nodiscard]] std::optional<View<Kind>> view() const {
-    std::vector<View<Kind>> found = reach<Kind>(Reach::itself);
+    std::vector<View<Kind>> found = views_in<Kind>(Scope::itself);
     return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
   }
 
+  // A copy of the resource's data.
   [[nodiscard]] typename Kind::Data data() const {
     std::optional<View<Kind>> found = view();
     if (!found) throw_gone();
     return std::move(found->data);
   }
 
-  // Those of that kind, in order of creation and all of one moment. A removed resource has none.
+  // A consistent copy of the children of that kind, in order of creation. The list is empty if this
+  // resource has been removed.
   template <class Other>
   [[nodiscard]] std::vector<View<Other>> children() const {
-    return reach<Other>(Reach::children);
+    return views_in<Other>(Scope::children);
   }
+  // A consistent copy of the parents of that kind, in order of creation. The list is empty if this
+  // resource has been removed.
   template <class Other>
   [[nodiscard]] std::vector<View<Other>> parents() const {
-    return reach<Other>(Reach::parents);
+    return views_in<Other>(Scope::parents);
   }
 
  private:
   template <class Event>
-  static Sent erase(const Event& event) {
+  static ErasedEvent erase(const Event& event) {
     static_assert(
         Kind::Events::template has<Event> && requires { Event::tag; },
         "recount: this kind has no row for this event; add it to the kind's Events, and give it a "
@@ -221,38 +247,26 @@ class Handle : public AnyHandle {
   }
 
   template <class Other>
-  [[nodiscard]] std::vector<View<Other>> reach(Reach which) const {
+  [[nodiscard]] std::vector<View<Other>> views_in(Scope scope) const {
     std::vector<View<Other>> views;
-    read(which, Other::definition, detail::collect_into(views));
+    read(scope, Other::definition, detail::collect_into(views));
     return views;
   }
 };
 
-// A copy of a resource as it was at one moment.
+// A copy of a resource at one moment. Later changes do not affect the copy; `handle` leads to the
+// current resource.
 template <class Kind>
 struct View {
   Handle<Kind> handle;
   Name name;
-  Sequence version{};
+  Sequence version{};  // See AnyHandle::version.
   Time created{};
   Status status;
   typename Kind::Data data;
-  detail::SummaryOf<Kind> summary;  // as its parents see it, if it can have any
+  detail::SummaryOf<Kind> summary;  // What its parents see, if the kind has a Summary.
 
   friend std::ostream& operator<<(std::ostream& out, const View& view) { return out << view.name; }
 };
-
-template <class Kind>
-detail::Collect detail::collect_into(std::vector<View<Kind>>& views) {
-  return [&views](Seen& seen) {
-    views.push_back({.handle = Handle<Kind>(seen.ref),
-                     .name = seen.name,
-                     .version = seen.version,
-                     .created = seen.created,
-                     .status = std::move(seen.status),
-                     .data = *static_cast<const typename Kind::Data*>(seen.data),
-                     .summary = *static_cast<const SummaryOf<Kind>*>(seen.summary)});
-  };
-}
 
 }  // namespace recount

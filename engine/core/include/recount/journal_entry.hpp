@@ -1,5 +1,7 @@
 #pragma once
 
+// A journal record as a host sees it, from a Subscription or from `Handle::history`.
+
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -18,37 +20,40 @@ enum class RecordType : std::uint8_t {
   event,
   link,
   remove,
-  tick,      // a deadline passed
-  reported,  // a cluster's controller wrote a status; only captures have these and the next
-  coverage,  // the capture missed something
-  ruleset,   // the journal was opened under other rules
-  key,       // the outcome of the send before it, under its idempotency key
+  tick,      // A timer's deadline passed.
+  reported,  // A cluster's controller wrote a status. Only captures have such records.
+  coverage,  // The capture missed something. Only captures have such records.
+  ruleset,   // The journal was created, or was opened under different rules.
+  key,       // Stores the outcome of a send under the send's idempotency key.
 };
 constexpr auto names(RecordType /*unused*/) {
   return std::array{"create",   "event",    "link",    "remove", "tick",
                     "reported", "coverage", "ruleset", "key"};
 }
 
-// One record, with all that it changed. It is a plain value, which may outlive its engine.
+// One record, with everything that it changed. It is a plain value, and may outlive its engine.
 class JournalEntry {
  public:
-  // One field of a status took a new value.
+  // Says that one field of one resource's status took a new value.
   struct Transition {
     Name name;
     Incarnation incarnation{};
-    // "state", "state[1]" for the second region, "health", "generation", a count's name, a
-    // condition's type, or that type with ".reason", ".message" and so on.
+    // One of "state", "state[1]" (the second region), "health", "generation", a count's name, a
+    // condition's type, or a condition's type followed by ".reason", ".message" and so on.
     std::string field;
-    std::variant<std::monostate, std::int64_t, std::string> value;  // nothing if it is now absent
-    std::string timer;                                              // that caused it, if one did
-    Incarnation child{};                                            // likewise
+    // The new value, or std::monostate if the field was removed.
+    std::variant<std::monostate, std::int64_t, std::string> value;
+    std::string timer;    // The timer that caused the change, if any.
+    Incarnation child{};  // The child that caused the change, if any.
   };
 
   JournalEntry() = default;
+  // For the library's own use.
   JournalEntry(const detail::EventType* event_type, std::uint32_t version, std::string bytes)
       : event_type_(event_type), version_(version), bytes_(std::move(bytes)) {}
 
-  // Its event, if that is an Event or an earlier version of it.
+  // Decodes the record's event if it is an `Event`, and upgrades it if it is of an earlier version.
+  // Returns nothing for any other record.
   template <class Event>
   [[nodiscard]] std::optional<Event> as() const {
     if (event_type_ == nullptr || event_type_->identity != &Event::tag) return std::nullopt;
@@ -60,10 +65,11 @@ class JournalEntry {
   Sequence sequence{};
   Time time{};
   RecordType type{};
-  Name name;  // of the resource that it is addressed to; empty if there is none
+  Name name;  // The resource that the record is addressed to. Empty if there is none.
   Incarnation incarnation{};
-  std::string event;  // its name, or for a tick that of the first timer to change a status
-  // Of every resource, as concluded when it was written.
+  // The event's name. For a tick, the name of the first timer that changed a status.
+  std::string event;
+  // The status changes of every affected resource, as computed when the record was written.
   std::vector<Transition> transitions;
 
  private:
@@ -72,9 +78,9 @@ class JournalEntry {
   std::string bytes_;
 };
 
-// A step in the life of one resource. It has only that resource's transitions.
+// One record in the history of one resource. It has only that resource's transitions.
 struct HistoryEntry : JournalEntry {
-  Status status;  // after it. Once the resource is removed, it has no states.
+  Status status;  // The status after the record. It has no states if the record is a removal.
 };
 
 }  // namespace recount

@@ -1,5 +1,8 @@
 #pragma once
 
+// Subscriptions, through which a host follows every record of its journal. `Engine::subscribe`
+// creates them.
+
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -14,32 +17,37 @@ class EntryReader;
 class EngineImpl;
 }  // namespace core
 
-// Reads a journal's durable records in order, with no gaps, as they come. It reads them from the
-// journal itself, so it holds no queue, and falling behind costs nobody else anything.
-// One thread at a time may use it, and it must not outlive its engine.
+// Reads a journal's durable records in order, with no gaps, including records that are written
+// later. It reads from the journal itself and holds no queue, so a slow subscriber costs no memory
+// and delays no writer. One thread at a time may use a subscription, and it must not outlive its
+// engine.
 class Subscription {
  public:
   Subscription(Subscription&& other) noexcept;
   Subscription& operator=(Subscription&& other) noexcept;
   ~Subscription();
 
-  // Nothing if no record came in that much real time, or if `stop` was requested.
+  // Returns the next record, and blocks for up to `timeout` of real time if there is none yet.
+  // Returns nothing on a timeout or a stop request. Throws PrunedError if the record has been
+  // pruned, OutcomeUnknown if the engine has failed, and UsageError inside a batch or once the
+  // engine is closed.
   [[nodiscard]] std::optional<JournalEntry> next(Duration timeout = {},
                                                  const std::stop_token& stop = {});
-  // The last record that `next` gave, or else the one that it started after.
+  // The last record that `next` returned. At first, the record that the subscription starts after.
   [[nodiscard]] Sequence position() const;
 
-  // Moves its cursor to `position`, and returns once that is durable. After a crash, what was read
-  // since the last call is read again. Throws UsageError if it was not subscribed by name.
+  // Moves the cursor to `position`, and blocks until that is durable. After a crash, the records
+  // that were read since the last acknowledgement are delivered again. Throws UsageError if the
+  // subscription has no named cursor, or inside a batch.
   void acknowledge();
 
  private:
   friend class Engine;
-  Subscription(core::EngineImpl& live, Sequence after);
+  Subscription(core::EngineImpl& impl, Sequence after);
 
-  core::EngineImpl* live_;
+  core::EngineImpl* impl_;
   std::unique_ptr<core::EntryReader> reader_;
-  std::string cursor_;
+  std::string cursor_;  // The cursor's name, or empty.
 };
 
 }  // namespace recount

@@ -1,87 +1,45 @@
 #pragma once
 
-// GoogleTest matchers for a Handle, a View, a Status, or an optional one of these. A failure prints
-// the whole status:
+// GoogleTest matchers for the status of a resource. They accept a Handle, a View, a HistoryEntry, a
+// Status, or a std::optional of any of these. A failure prints the whole status:
 //
 //   EXPECT_THAT(volume, IsIn("Online"));
 //   EXPECT_THAT(volume, HasCondition("Ready", false, "AttachTimeout"));
 //   EXPECT_THAT(pool, HasCount("readyReplicas", testing::Ge(2)));
 //
-// The test links GTest::gmock itself.
+// No matcher matches an empty optional or a removed resource. Matching a Handle reads the resource,
+// so it blocks and throws as `Handle::status` does. Any thread may use the matchers.
+//
+// The test must link GTest::gmock itself.
 
 #include <cstdint>
-#include <functional>
 #include <optional>
-#include <ostream>
 #include <string>
-#include <utility>
 
 #include <gmock/gmock.h>
 
+#include <recount/detail/status_matcher.hpp>
 #include <recount/handle.hpp>
 
 namespace recount {
-namespace detail {
 
-inline std::optional<Status> status_in(const Status& status) { return status; }
-inline std::optional<Status> status_in(const AnyHandle& handle) {
-  return handle.exists() ? std::optional(handle.status()) : std::nullopt;
-}
-template <class Subject>
-  requires requires(Subject subject) { subject.status.states; }
-std::optional<Status> status_in(const Subject& subject) {
-  return subject.status;
-}
-template <class Subject>
-std::optional<Status> status_in(const std::optional<Subject>& subject) {
-  return subject ? status_in(*subject) : std::nullopt;
-}
+// NOLINTBEGIN(readability-identifier-naming): matchers follow GoogleTest's naming
 
-class StatusMatcher {
- public:
-  using is_gtest_matcher = void;
-
-  StatusMatcher(std::string wanted, std::function<bool(const Status&)> holds)
-      : wanted_(std::move(wanted)), holds_(std::move(holds)) {}
-
-  // NOLINTBEGIN(readability-identifier-naming): GoogleTest's names
-  bool MatchAndExplain(const auto& subject, std::ostream* explanation) const {
-    const std::optional<Status> status = status_in(subject);
-    if (explanation != nullptr && status) *explanation << "which is " << *status;
-    if (explanation != nullptr && !status) *explanation << "which does not exist";
-    return status && holds_(*status);
-  }
-  void DescribeTo(std::ostream* out) const { *out << wanted_; }
-  void DescribeNegationTo(std::ostream* out) const { *out << "not: " << wanted_; }
-  // NOLINTEND(readability-identifier-naming)
-
- private:
-  std::string wanted_;
-  std::function<bool(const Status&)> holds_;
-};
-
-template <class Value>
-std::string clause(const std::string& subject, const ::testing::Matcher<Value>& matcher) {
-  const std::string wanted = ::testing::DescribeMatcher<Value>(matcher);
-  return wanted == "is anything" ? "" : ", whose " + subject + ' ' + wanted;
-}
-
-}  // namespace detail
-
-// NOLINTBEGIN(readability-identifier-naming): they stand among GoogleTest's own
-
-// In any of its regions.
+// Matches if any region of the machine is in that state.
 inline detail::StatusMatcher IsIn(const std::string& state) {
   return {"is in " + state, [state](const Status& status) { return status.is_in(state); }};
 }
 
+// A plain string, or a matcher such as `testing::HasSubstr("timeout")`.
 using TextMatcher = ::testing::Matcher<const std::string&>;
 
+// Matches if the condition is present with that status, and its reason and message match. The
+// condition's observed generation is not checked.
 inline detail::StatusMatcher HasCondition(const std::string& type, Truth truth,
                                           const TextMatcher& reason = ::testing::_,
                                           const TextMatcher& message = ::testing::_) {
-  return {"has " + type + '=' + std::string(name_of(truth)) + detail::clause("reason", reason) +
-              detail::clause("message", message),
+  return {"has " + type + '=' + std::string(name_of(truth)) +
+              detail::describe_field("reason", reason) + detail::describe_field("message", message),
           [=](const Status& status) {
             const Condition* found = status.condition(type);
             return found != nullptr && found->status == truth && reason.Matches(found->reason) &&
@@ -89,20 +47,24 @@ inline detail::StatusMatcher HasCondition(const std::string& type, Truth truth,
           }};
 }
 
+// The same, with `true` for `Truth::yes` and `false` for `Truth::no`.
 inline detail::StatusMatcher HasCondition(const std::string& type, bool holds,
                                           const TextMatcher& reason = ::testing::_,
                                           const TextMatcher& message = ::testing::_) {
   return HasCondition(type, truth(holds), reason, message);
 }
 
+// Matches if the status has no condition of that type.
 inline detail::StatusMatcher LacksCondition(const std::string& type) {
   return {"has no " + type,
           [type](const Status& status) { return status.condition(type) == nullptr; }};
 }
 
+// Matches if the count is present and matches `value`, which is a number or a matcher.
 inline detail::StatusMatcher HasCount(const std::string& name,
                                       const ::testing::Matcher<std::int64_t>& value) {
-  return {"has the count " + name + detail::clause("value", value), [=](const Status& status) {
+  return {"has the count " + name + detail::describe_field("value", value),
+          [=](const Status& status) {
             const std::optional<std::int64_t> count = status.count(name);
             return count && value.Matches(*count);
           }};

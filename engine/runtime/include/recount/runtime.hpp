@@ -1,5 +1,8 @@
 #pragma once
 
+// The Runtime, which runs a host's reconcilers. Machines are pure, so a reconciler does the work in
+// the outside world, and reports the result by sending events.
+
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -15,34 +18,41 @@
 
 namespace recount {
 
-// When a reconciler wants its next pass, unless a change wakes it sooner.
+// A reconciler's result, which says when the resource should get its next pass. A change to the
+// resource always causes a pass sooner.
 struct [[nodiscard]] Next {
+  // No pass until the resource is woken.
   static Next done() { return {}; }
+  // Another pass after the delay.
   static Next after(Duration delay) { return {.delay = delay}; }
-  // As soon as the others that are queued have had their turn.
+  // Another pass as soon as the resources that are already queued have had theirs.
   static Next again() { return after({}); }
-  // After a delay that doubles with each such pass in a row.
+  // Another pass after a delay that doubles with each consecutive backoff.
   static Next backoff() { return {.backs_off = true}; }
 
   std::optional<Duration> delay;
   bool backs_off = false;
 };
 
+// The first delay of `Next::backoff`, and the limit up to which the delay doubles.
 struct Backoff {
   Duration first = std::chrono::milliseconds(5);
   Duration longest = std::chrono::minutes(5);
 };
 
-// One run of a reconciler. It starts with a copy of the resource at one durable version, which its
-// own sends leave as it is, except for `version`.
+// One run of a reconciler for one resource. It holds a copy of the resource, taken at a durable
+// version when the pass began. The pass's own sends update `version`, and leave the rest of the
+// copy as it was. A Pass is valid only during the reconciler's call, and has no lock.
 template <class Kind>
 class Pass : public View<Kind> {
  public:
-  Pass(View<Kind> view, Engine& its_engine, std::stop_token its_stop)
-      : View<Kind>(std::move(view)), engine(its_engine), stop(std::move(its_stop)) {}
+  Pass(View<Kind> view, Engine& owner, std::stop_token stop_token)
+      : View<Kind>(std::move(view)), engine(owner), stop(std::move(stop_token)) {}
 
-  // Sends to the resource, if nobody else has since the pass began. Otherwise, or if the event is
-  // refused, it throws OutcomeError, which ends the pass.
+  // Sends an event to the resource, provided that nobody else has sent it one since the pass began.
+  // Use it to record an intent before doing the work. Blocks until the outcome is durable. Throws
+  // OutcomeError, which ends the pass, on a conflict, on a refusal, or if the resource has been
+  // removed. It also throws whatever `Handle::send` throws.
   template <class Event>
   void send(const Event& event) {
     const Outcome outcome = this->handle.send(event, {.expected_version = this->version});
@@ -50,8 +60,9 @@ class Pass : public View<Kind> {
     if (outcome == Outcome::applied) this->version = outcome.sequence;
   }
 
-  // For the result of work that has been done: only a change of spec is a conflict. A fact that
-  // must be kept even then goes through `handle`.
+  // Like `send`, but conflicts only if the spec changed during the pass. Use it for the result of
+  // work that has already been done. To record a fact even if the spec has changed, use
+  // `handle.send`, which never conflicts.
   template <class Event>
   void send_result(const Event& event) {
     const Outcome outcome = this->handle.send(event, {.expected_version = this->version});
@@ -61,56 +72,69 @@ class Pass : public View<Kind> {
   }
 
   Engine& engine;
-  std::stop_token stop;  // requested when the runtime stops
+  std::stop_token stop;  // A stop is requested when the runtime stops.
 };
 
-// Runs reconcilers, which bring the world in line with resources and send what they found.
+// Runs reconcilers, on worker threads or on the caller's thread.
 //
 // A resource gets a pass when its reconciler is added, and after each record or timer that reaches
-// it or one of its children, other than a record that its own pass addressed to it. Wakes that come
-// together make one pass, it never has two at once, and a wake during one makes another.
+// the resource or one of its children. A record that a pass addresses to its own resource does not
+// cause another pass, and nor does a batch that rolls back. Wakes that arrive before a pass begins
+// are merged into that pass. A resource never has two passes at once, and a wake during a pass
+// causes another pass.
 //
-// Any thread may call it. It must not outlive its engine.
+// Any thread may call a runtime, and a call does not block unless its comment says so. A runtime
+// must not outlive its engine.
 class Runtime {
  public:
-  // A reconciler threw. A conflict, or a resource that is gone, is only retried.
+  // Describes an exception that a reconciler threw. An OutcomeError for `conflict` or `gone` is not
+  // a failure: that pass is retried without a report.
   struct Failure {
     Name name;
     std::string what;
     std::exception_ptr exception;
-    std::uint32_t in_a_row = 0;
+    std::uint32_t in_a_row = 0;  // Consecutive passes of this resource that have backed off.
   };
 
   struct Options {
-    // Called on the worker's thread. The resource is retried with backoff in any case.
+    // Called on the thread that ran the pass. Exceptions from it are ignored. The resource is
+    // retried with backoff whether or not this is set.
     std::function<void(const Failure&)> on_failure;
-    // For delays, in place of the monotonic clock. It suits only `run_until_idle`.
+    // Replaces the monotonic clock that measures delays. Use it only with `run_until_idle`, because
+    // workers sleep in real time.
     std::function<Time()> clock;
   };
 
+  // The options of one reconciler.
   struct Tuning {
-    std::size_t workers = 1;
+    std::size_t workers = 1;  // The number of threads that run this reconciler.
     Backoff backoff;
-    std::string kind;  // "group/Kind" or "Kind", to take only those of the machine's resources
+    // "group/Kind" or "Kind". If set, the reconciler gets only the machine's resources of that
+    // kind.
+    std::string kind;
   };
 
-  // Totals since it was made, and then how many resources are waiting now.
+  // Metrics of a runtime. The first three are totals since the runtime was created.
   struct Counters {
     std::uint64_t passes = 0;
     std::uint64_t failures = 0;
-    std::uint64_t conflicts = 0;  // passes that ended in one, or in a resource that was gone
-    std::uint64_t queued = 0;
-    std::uint64_t delayed = 0;
+    std::uint64_t conflicts = 0;  // Passes that ended in `conflict` or `gone`.
+    std::uint64_t queued = 0;     // Resources that are waiting for a worker.
+    std::uint64_t delayed = 0;    // Resources that are waiting for a delay to end.
   };
 
+  // Creates a runtime with no reconcilers and no threads.
   explicit Runtime(Engine& engine) : Runtime(engine, {}) {}
   Runtime(Engine& engine, Options options);
-  // Stops.
+  // Calls `stop`, and so blocks until the running passes have returned.
   ~Runtime();
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
 
-  // Throws UsageError if it has been started, or if those resources have a reconciler already.
+  // Adds the reconciler for a kind, and queues a pass for every existing resource of that kind. The
+  // reconciler must be safe to repeat, and with several workers it runs for different resources at
+  // once. Takes the engine's lock. Throws UsageError if the workers are running, if `tuning` has no
+  // workers, if the engine's rules lack the kind, or if those resources already have a reconciler.
   template <class Kind>
   void reconcile(const Tuning& tuning, std::function<Next(Pass<Kind>&)> reconciler) {
     add(Kind::definition, tuning,
@@ -128,30 +152,36 @@ class Runtime {
     reconcile<Kind>({}, std::move(reconciler));
   }
 
-  // Asks for a pass, as when something outside the journal has changed.
+  // Queues a pass for the resource, for example because something outside the journal has changed.
+  // Does nothing if the resource has no reconciler or has been removed. Takes the engine's lock,
+  // and throws if the engine has failed or is closed.
   void wake(const AnyHandle& resource);
 
-  // Starts the workers. It can be started again after a stop.
+  // Starts the worker threads. Does nothing if they are running, and may be called again after
+  // `stop`.
   void start();
-  // Asks the passes that are under way to stop, waits for them, and starts no more. A reconciler
-  // must not call it.
+  // Requests a stop through `Pass::stop`, and blocks until the running passes have returned. Queued
+  // passes stay queued. A reconciler must not call this, because it would wait for itself.
   void stop();
-  // In place of workers: runs passes on this thread until none is due, and returns how many. Throws
-  // UsageError, which names the resource, if one is never left in peace.
+  // An alternative to workers. Runs passes on the calling thread until none is due, and returns
+  // their number. Throws UsageError, naming the resource, if one resource gets 10,000 passes in one
+  // call.
   std::size_t run_until_idle();
-  // When the earliest delay ends.
+  // When the earliest delayed pass is due, on the runtime's clock. Returns nothing if no pass is
+  // delayed.
   [[nodiscard]] std::optional<Time> next_due() const;
 
+  // The runtime's metrics.
   [[nodiscard]] Counters counters() const;
 
  private:
-  class Parts;
-  // It fills in the name, for the report of a failure.
+  class Impl;
+  // A reconciler without its types. It sets the Name, so that a failure can be reported with it.
   using Reconciler = std::function<Next(const detail::Ref&, const std::stop_token&, Name&)>;
 
   void add(const Definition& machine, const Tuning& tuning, Reconciler reconciler);
 
-  std::unique_ptr<Parts> parts_;
+  std::unique_ptr<Impl> impl_;
 };
 
 }  // namespace recount

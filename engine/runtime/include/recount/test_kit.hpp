@@ -1,5 +1,7 @@
 #pragma once
 
+// TestKit, which lets a host test its machines and reconcilers without real time or threads.
+
 #include <chrono>
 #include <functional>
 #include <memory>
@@ -11,38 +13,50 @@
 
 namespace recount {
 
-// An engine and a runtime for a host's tests, on a manual clock and a journal in memory.
-// Reconcilers run only inside its calls, on the test's own thread, so a test does the same every
-// time. <recount/matchers.hpp> has matchers for GoogleTest.
+// Owns an engine and a runtime that run on a manual clock and a temporary journal. Reconcilers run
+// only inside the kit's calls, on the calling thread, so a test behaves the same way every time.
+// Use a kit from one thread. No call waits for real time to pass, and any call may throw the errors
+// that the Engine class lists. <recount/matchers.hpp> has matchers for GoogleTest.
 class TestKit {
  public:
+  // The time on the clock of a new kit.
   static constexpr Time start = std::chrono::sys_days(std::chrono::year(2026) / 1 / 1);
 
-  // `add_reconcilers` is called now, and at each restart.
+  // Opens an empty journal. `add_reconcilers` is called now, and again after each restart.
   explicit TestKit(Rules rules, std::function<void(Runtime&)> add_reconcilers = {});
   TestKit(const TestKit&) = delete;
   TestKit& operator=(const TestKit&) = delete;
   ~TestKit() = default;
 
+  // The engine. `kit->create<Volume>(...)` is short for `kit.engine().create<Volume>(...)`.
   [[nodiscard]] Engine& engine() { return engine_.value(); }
   [[nodiscard]] Engine* operator->() { return &engine(); }
+  // The runtime. Do not call its `start`; the kit runs the passes.
   [[nodiscard]] Runtime& runtime() { return runtime_.value(); }
+  // The time on the manual clock.
   [[nodiscard]] Time now() const { return now_; }
 
-  // Runs reconcilers until none is due, and returns how many passes that took.
+  // Runs reconcilers until no pass is due, without moving the clock, and returns the number of
+  // passes. Throws UsageError if a resource never stops asking for passes.
   std::size_t run_until_idle() { return runtime().run_until_idle(); }
-  // Moves the clock. It stops at each timer and each delayed pass on the way, and runs until idle.
+  // Moves the clock forward. The clock stops at each timer and each delayed pass on the way, and
+  // the reconcilers run until idle at each stop. Throws like `run_until_idle`.
   void advance(Duration duration);
 
-  // Opens the same journal with a new engine and runtime, after `downtime` in which nothing runs.
-  // Handles stay valid; subscriptions do not.
+  // Closes the engine and the runtime, lets `downtime` pass with nothing running, and opens the
+  // same journal again. Subscriptions become invalid. Handles stay valid, except for those whose
+  // creation was rolled back.
   void restart(Duration downtime = {});
-  // Likewise under other rules, as a new release would. A handle whose Kind they lack is then gone.
+  // Restarts under other rules, as a new release of the host would. A handle whose Kind is not in
+  // the new rules then acts as if its resource had been removed. Throws VersionError if the rules
+  // cannot open the journal.
   void restart(Rules rules);
 
-  // What reconcilers have thrown.
+  // Every exception that a reconciler has thrown, oldest first, including those before a restart.
   [[nodiscard]] const std::vector<Runtime::Failure>& failures() const { return failures_; }
-  // Replays the journal, and puts into words each difference that shows a machine to be impure.
+  // Replays the journal, and describes each result that differs from the original run under the
+  // same rules. A difference means that a machine is not pure, so tests should expect an empty
+  // list.
   [[nodiscard]] std::vector<std::string> replay_differences();
 
  private:
