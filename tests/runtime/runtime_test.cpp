@@ -1,3 +1,5 @@
+// Tests when the runtime runs reconcilers, and tests the TestKit and its matchers.
+
 #include <thread>
 
 #include <recount/matchers.hpp>
@@ -17,8 +19,8 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::ThrowsMessage;
 
-struct Reconciling : testing::Test {
-  Reconciling() { passes(); }
+struct RuntimeTest : testing::Test {
+  RuntimeTest() { passes(); }
 
   void add_reconcilers(Runtime& runtime) {
     runtime.reconcile<Volume>({.backoff = {.first = 1s, .longest = 5s}},
@@ -33,7 +35,7 @@ struct Reconciling : testing::Test {
     });
   }
 
-  // Runs until idle, and returns who has had a pass since the last call.
+  // Runs until idle, and returns the name of the resource in each pass since the last call.
   std::vector<std::string> passes() {
     kit.run_until_idle();
     times.clear();
@@ -48,7 +50,7 @@ struct Reconciling : testing::Test {
   Handle<Volume> volume = kit->create<Volume>("", "v");
 };
 
-TEST_F(Reconciling, WakesCollapseAndKeepTheirOrder) {
+TEST_F(RuntimeTest, WakesAreMergedAndKeepTheirOrder) {
   volume.send(Requested{"n1"}).check();
   kit->create<Volume>("", "w");
   volume.send(Requested{"n2"}).check();
@@ -59,7 +61,7 @@ TEST_F(Reconciling, WakesCollapseAndKeepTheirOrder) {
   EXPECT_THAT(passes(), IsEmpty());
 }
 
-TEST_F(Reconciling, ItsOwnSendsDoNotWakeItButAWakeInMidPassDoes) {
+TEST_F(RuntimeTest, APassIsRepeatedForAWakeButNotForItsOwnSends) {
   on_volume = [&](Pass<Volume>& pass) {
     pass.send(PassFailed{"a" + std::to_string(log.size())});
     pass.send(PassFailed{"b"});
@@ -71,7 +73,7 @@ TEST_F(Reconciling, ItsOwnSendsDoNotWakeItButAWakeInMidPassDoes) {
   EXPECT_THAT(passes(), ElementsAre("v", "v"));
 }
 
-TEST_F(Reconciling, AConflictEndsThePassAndIsNoFailure) {
+TEST_F(RuntimeTest, AConflictEndsThePassAndIsNoFailure) {
   on_volume = [&](Pass<Volume>& pass) {
     if (pass.data.node == "n1") std::jthread([&] { volume.send(Requested{"n2"}).check(); }).join();
     pass.send(Attached{pass.data.node, 7});
@@ -83,7 +85,7 @@ TEST_F(Reconciling, AConflictEndsThePassAndIsNoFailure) {
   EXPECT_THAT(kit.failures(), IsEmpty());
 }
 
-TEST_F(Reconciling, AResultSurvivesAnyRivalButANewSpec) {
+TEST_F(RuntimeTest, SendResultConflictsOnlyWithANewSpec) {
   on_volume = [&](Pass<Volume>& pass) {
     std::jthread([&] {
       if (log.size() == 1) volume.send(Requested{"n2"}).check();
@@ -98,7 +100,7 @@ TEST_F(Reconciling, AResultSurvivesAnyRivalButANewSpec) {
   EXPECT_EQ(kit.runtime().counters().conflicts, 1);
 }
 
-TEST_F(Reconciling, AnyChangeOfAChildWakesItsParent) {
+TEST_F(RuntimeTest, AnyChangeOfAChildWakesItsParent) {
   volume.link(pool).check();
   EXPECT_THAT(passes(), ElementsAre("v", "pool"));
   volume.send(PassFailed{"which leaves its summary as it was"}).check();
@@ -107,7 +109,7 @@ TEST_F(Reconciling, AnyChangeOfAChildWakesItsParent) {
   EXPECT_THAT(passes(), ElementsAre("pool"));
 }
 
-TEST_F(Reconciling, BackoffDoublesForEachKeyUpToItsLimitAndIsThenForgotten) {
+TEST_F(RuntimeTest, BackoffDoublesPerResourceUpToItsLimitAndResets) {
   on_volume = [&](Pass<Volume>&) {
     return times.size() == 6 ? Next::after(1min) : Next::backoff();
   };
@@ -120,7 +122,7 @@ TEST_F(Reconciling, BackoffDoublesForEachKeyUpToItsLimitAndIsThenForgotten) {
   EXPECT_THAT(log, ElementsAre("w", "w", "w"));
 }
 
-TEST_F(Reconciling, AChangeCutsADelayShort) {
+TEST_F(RuntimeTest, AChangeCutsADelayShort) {
   on_volume = [](Pass<Volume>& pass) {
     return pass.data.error.empty() ? Next::after(1h) : Next::done();
   };
@@ -131,7 +133,7 @@ TEST_F(Reconciling, AChangeCutsADelayShort) {
   EXPECT_THAT(times, ElementsAre(0h, 1h, 90min));
 }
 
-TEST_F(Reconciling, OnlyTheCommittedPartOfABatchWakesReconcilers) {
+TEST_F(RuntimeTest, OnlyTheCommittedPartOfABatchWakesReconcilers) {
   const auto roll_back = [&] {
     volume.link(pool).check();
     throw std::range_error("roll back");
@@ -158,7 +160,7 @@ TEST(Runtime, ARolledBackResourceDoesNotSendItsSuccessorToTheWrongReconciler) {
   kit.run_until_idle();
 }
 
-TEST_F(Reconciling, AfterARestartAllIsReconciledOnceAndTimersResume) {
+TEST_F(RuntimeTest, ARestartReconcilesEveryResourceOnceAndResumesTimers) {
   volume.send(Requested{"n1"}).check();
   kit->create<Volume>("", "w");
   passes();
@@ -169,7 +171,7 @@ TEST_F(Reconciling, AfterARestartAllIsReconciledOnceAndTimersResume) {
   EXPECT_THAT(volume, IsIn("Stuck"));
 }
 
-TEST_F(Reconciling, AThrowIsReportedAndRetried) {
+TEST_F(RuntimeTest, AThrowIsReportedAndRetried) {
   on_volume = [&](Pass<Volume>& pass) {
     if (log.size() == 1) throw std::runtime_error("no route");
     if (log.size() == 2) pass.send(PathLost{});
@@ -185,14 +187,14 @@ TEST_F(Reconciling, AThrowIsReportedAndRetried) {
   EXPECT_EQ(kit.failures()[1].in_a_row, 2);
 }
 
-TEST_F(Reconciling, ALoopThatNeverRestsIsNamed) {
+TEST_F(RuntimeTest, RunUntilIdleNamesAResourceThatLoopsForever) {
   on_volume = [](Pass<Volume>&) { return Next::again(); };
   kit.runtime().wake(volume);
   EXPECT_THAT([&] { kit.run_until_idle(); },
               ThrowsMessage<UsageError>(HasSubstr("Volume/v has had")));
 }
 
-TEST_F(Reconciling, AKindHasOneReconciler) {
+TEST_F(RuntimeTest, AKindHasOneReconciler) {
   const auto idle = [](auto&) { return Next::done(); };
   EXPECT_THAT([&] { kit.runtime().reconcile<Volume>(idle); },
               ThrowsMessage<UsageError>(HasSubstr("has a reconciler already")));

@@ -1,5 +1,6 @@
-// Takes the place of the C library's functions that change files, for the whole program. So the
-// product needs no hooks, and RocksDB runs on its own file system code.
+// Replaces the C library's functions that change files, for the whole program, and routes them
+// through the simulated Disk. The product therefore needs no test hooks, and RocksDB runs its real
+// file system code.
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -14,7 +15,7 @@ using recount::test::Disk;
 namespace {
 
 template <class... Argument>
-Disk::Call real(long number, Argument... arguments) {
+Disk::Call raw_syscall(long number, Argument... arguments) {
   return [=] { return ::syscall(number, arguments...); };
 }
 
@@ -25,10 +26,11 @@ int through_disk(Method method, const Disk::Call& call, const Argument&... argum
 }
 
 ssize_t write_through_disk(long number, int file, const void* bytes, size_t size, off_t offset) {
-  const Disk::Call call = real(number, file, bytes, size, offset);
+  const Disk::Call call = raw_syscall(number, file, bytes, size, offset);
   Disk* disk = Disk::current();
-  return disk != nullptr ? disk->write(file, call, real(number, file, bytes, size / 2, offset))
-                         : call();
+  return disk != nullptr
+             ? disk->write(file, call, raw_syscall(number, file, bytes, size / 2, offset))
+             : call();
 }
 
 std::filesystem::path in_folder(int folder, const char* name) {
@@ -38,7 +40,8 @@ std::filesystem::path in_folder(int folder, const char* name) {
 
 }  // namespace
 
-// By label, so as not to clash with the headers' declarations.
+// Assembler labels give these functions the library's symbol names, without clashing with the
+// declarations in the system headers.
 extern "C" {
 int faulty_open(const char* path, int flags, ...) __asm__("open");
 int faulty_open64(const char* path, int flags, ...) __asm__("open64")
@@ -55,29 +58,29 @@ ssize_t faulty_pwrite64(int file, const void* bytes, size_t size, off_t offset) 
 int faulty_fsync(int file) __asm__("fsync");
 int faulty_fdatasync(int file) __asm__("fdatasync") __attribute__((alias("fsync")));
 int faulty_fallocate(int file, int mode, off_t offset, off_t size) __asm__("fallocate");
-int brief_usleep(useconds_t microseconds) __asm__("usleep");
+int shortened_usleep(useconds_t microseconds) __asm__("usleep");
 }
 
 int faulty_open(const char* path, int flags, ...) {
   if ((flags & O_CREAT) == 0) return static_cast<int>(::syscall(SYS_openat, AT_FDCWD, path, flags));
   va_list rest;
   va_start(rest, flags);
-  const Disk::Call call = real(SYS_openat, AT_FDCWD, path, flags, va_arg(rest, mode_t));
+  const Disk::Call call = raw_syscall(SYS_openat, AT_FDCWD, path, flags, va_arg(rest, mode_t));
   va_end(rest);
   return through_disk(&Disk::create, call, path);
 }
 
 int faulty_mkdir(const char* path, mode_t mode) {
-  return through_disk(&Disk::create, real(SYS_mkdirat, AT_FDCWD, path, mode), path);
+  return through_disk(&Disk::create, raw_syscall(SYS_mkdirat, AT_FDCWD, path, mode), path);
 }
 
 int faulty_rename(const char* from, const char* to) {
-  return through_disk(&Disk::rename, real(SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, 0), from,
-                      to);
+  return through_disk(&Disk::rename, raw_syscall(SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, 0),
+                      from, to);
 }
 
 int faulty_unlinkat(int folder, const char* name, int flags) {
-  return through_disk(&Disk::unlink, real(SYS_unlinkat, folder, name, flags),
+  return through_disk(&Disk::unlink, raw_syscall(SYS_unlinkat, folder, name, flags),
                       in_folder(folder, name));
 }
 
@@ -95,13 +98,13 @@ ssize_t faulty_pwrite(int file, const void* bytes, size_t size, off_t offset) {
   return write_through_disk(SYS_pwrite64, file, bytes, size, offset);
 }
 
-int faulty_fsync(int file) { return through_disk(&Disk::sync, real(SYS_fsync, file), file); }
+int faulty_fsync(int file) { return through_disk(&Disk::sync, raw_syscall(SYS_fsync, file), file); }
 
-// It is only a hint, and a slow one.
+// Preallocation is only a hint, and it is slow, so it is skipped.
 int faulty_fallocate(int /*file*/, int /*mode*/, off_t /*offset*/, off_t /*size*/) { return 0; }
 
-// RocksDB waits a second after each failed flush.
-int brief_usleep(useconds_t microseconds) {
+// RocksDB sleeps for a second after each failed flush, so sleeps are made 100 times shorter.
+int shortened_usleep(useconds_t microseconds) {
   std::this_thread::sleep_for(std::chrono::microseconds(microseconds / 100));
   return 0;
 }

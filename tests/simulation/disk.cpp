@@ -15,21 +15,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::atomic<Disk*> the_disk = nullptr;
-thread_local bool is_inside = false;
+std::atomic<Disk*> current_disk = nullptr;
+thread_local bool is_in_disk_call = false;
 
 }  // namespace
 
+// A file or a folder, with its current and its durable contents.
 struct Disk::Node {
-  // A name that comes, one that goes, or both at once.
+  // A change to a folder: a name is removed, a name is added, or both for a rename.
   struct Change {
-    std::string gone;
-    std::string come;
+    std::string removed;
+    std::string added;
     std::shared_ptr<Node> node;
 
     void apply(Entries& listing) const {
-      listing.erase(gone);
-      if (node) listing[come] = node;
+      listing.erase(removed);
+      if (node) listing[added] = node;
     }
   };
 
@@ -44,12 +45,12 @@ struct Disk::Node {
     if (::pread(descriptor, bytes.data(), bytes.size(), 0) != std::ssize(bytes)) std::abort();
     return bytes;
   }
-  void change(Change made) {
-    made.apply(entries);
-    unsynced.push_back(std::move(made));
+  void change(Change entry_change) {
+    entry_change.apply(entries);
+    unsynced.push_back(std::move(entry_change));
   }
 
-  int descriptor;  // which keeps it readable once it has no name
+  int descriptor;  // Keeps the file readable after it has been unlinked.
   bool is_folder;
   std::string durable;
   Entries entries;
@@ -57,58 +58,59 @@ struct Disk::Node {
   std::vector<Change> unsynced;
 };
 
-class Disk::Inside {
+// Locks the disk, and lets this thread's own system calls bypass the simulation.
+class Disk::Guard {
  public:
-  explicit Inside(const Disk& disk) : lock_(disk.mutex_) { is_inside = true; }
-  Inside(const Inside&) = delete;
-  Inside& operator=(const Inside&) = delete;
-  ~Inside() { is_inside = false; }
+  explicit Guard(const Disk& disk) : lock_(disk.mutex_) { is_in_disk_call = true; }
+  Guard(const Guard&) = delete;
+  Guard& operator=(const Guard&) = delete;
+  ~Guard() { is_in_disk_call = false; }
 
  private:
   std::scoped_lock<std::mutex> lock_;
 };
 
 Disk::Disk(fs::path root) : root_(std::move(root)) {
-  top_ = adopt(root_);
-  the_disk = this;
+  root_node_ = track(root_);
+  current_disk = this;
 }
 
-Disk::~Disk() { the_disk = nullptr; }
+Disk::~Disk() { current_disk = nullptr; }
 
-Disk* Disk::current() { return is_inside ? nullptr : the_disk.load(); }
+Disk* Disk::current() { return is_in_disk_call ? nullptr : current_disk.load(); }
 
 void Disk::seed(unsigned seed) {
-  const Inside inside(*this);
-  dice_ = Random(seed);
+  const Guard guard(*this);
+  rng_ = Random(seed);
 }
 
-void Disk::arm(Fault fault, std::size_t calls) {
-  const Inside inside(*this);
-  if (has_struck_) return;
+void Disk::schedule_fault(Fault fault, std::size_t calls) {
+  const Guard guard(*this);
+  if (has_failed_) return;
   fault_ = fault;
   countdown_ = calls;
 }
 
-bool Disk::has_struck() const {
-  const Inside inside(*this);
-  return has_struck_;
+bool Disk::has_failed() const {
+  const Guard guard(*this);
+  return has_failed_;
 }
 
-void Disk::mend() {
-  const Inside inside(*this);
+void Disk::clear_fault() {
+  const Guard guard(*this);
   fault_.reset();
-  has_struck_ = false;
+  has_failed_ = false;
 }
 
-bool Disk::fails(bool grows) {
-  if (!fault_ || (fault_ == Fault::full && !grows) || (fault_ == Fault::glitch && has_struck_))
+bool Disk::should_fail(bool grows) {
+  if (!fault_ || (fault_ == Fault::full && !grows) || (fault_ == Fault::one_failure && has_failed_))
     return false;
   if (countdown_ > 0) return --countdown_, false;
   errno = fault_ == Fault::full ? ENOSPC : EIO;
-  return has_struck_ = true;
+  return has_failed_ = true;
 }
 
-std::shared_ptr<Disk::Node> Disk::adopt(const fs::path& path) {
+std::shared_ptr<Disk::Node> Disk::track(const fs::path& path) {
   auto node = std::make_shared<Node>(path);
   struct stat status{};
   ::fstat(node->descriptor, &status);
@@ -125,7 +127,7 @@ std::shared_ptr<Disk::Node> Disk::node_of(int descriptor) const {
 
 Disk::Node* Disk::folder_of(const fs::path& path) const {
   if (!path.native().starts_with(root_.native() + '/')) return nullptr;
-  Node* folder = top_.get();
+  Node* folder = root_node_.get();
   for (const fs::path& name : path.lexically_relative(root_).parent_path()) {
     const auto found = folder->entries.find(name);
     if (found == folder->entries.end()) return nullptr;
@@ -135,89 +137,90 @@ Disk::Node* Disk::folder_of(const fs::path& path) const {
 }
 
 long Disk::create(const fs::path& path, const Call& call) {
-  const Inside inside(*this);
+  const Guard guard(*this);
   Node* folder = folder_of(path);
   if (folder == nullptr) return call();
   const bool is_new = !folder->entries.contains(path.filename());
-  if (fails(is_new)) return -1;
+  if (should_fail(is_new)) return -1;
   const long result = call();
-  if (result >= 0 && is_new) folder->change({.come = path.filename(), .node = adopt(path)});
+  if (result >= 0 && is_new) folder->change({.added = path.filename(), .node = track(path)});
   return result;
 }
 
 long Disk::rename(const fs::path& from, const fs::path& to, const Call& call) {
-  const Inside inside(*this);
+  const Guard guard(*this);
   Node* folder = folder_of(from);
   if (folder == nullptr) return call();
-  if (fails(false) || call() != 0) return -1;
+  if (should_fail(false) || call() != 0) return -1;
   folder->change({from.filename(), to.filename(), folder->entries.at(from.filename())});
   return 0;
 }
 
 long Disk::unlink(const fs::path& path, const Call& call) {
-  const Inside inside(*this);
+  const Guard guard(*this);
   Node* folder = folder_of(path);
   if (folder == nullptr) return call();
-  if (fails(false) || call() != 0) return -1;
-  folder->change({.gone = path.filename()});
+  if (should_fail(false) || call() != 0) return -1;
+  folder->change({.removed = path.filename()});
   return 0;
 }
 
-long Disk::write(int descriptor, const Call& call, const Call& half) {
-  const Inside inside(*this);
-  const bool is_first_failure = !has_struck_;
-  if (!node_of(descriptor) || !fails(true)) return call();
-  if (is_first_failure && dice_.one_in(2)) half();
+long Disk::write(int descriptor, const Call& call, const Call& half_write) {
+  const Guard guard(*this);
+  const bool is_first_failure = !has_failed_;
+  if (!node_of(descriptor) || !should_fail(true)) return call();
+  if (is_first_failure && rng_.one_in(2)) half_write();
   return -1;
 }
 
 long Disk::sync(int descriptor, const Call& call) {
-  const Inside inside(*this);
+  const Guard guard(*this);
   const std::shared_ptr<Node> node = node_of(descriptor);
   if (!node) return call();
-  if (fails(false)) return -1;
+  if (should_fail(false)) return -1;
   if (!node->is_folder) node->durable = node->content();
   node->durable_entries = node->entries;
   node->unsynced.clear();
   return 0;
 }
 
-std::string Disk::survivor(const std::string& durable, std::string written) {
+std::string Disk::content_after_power_loss(const std::string& durable, std::string written) {
   const auto same =
       static_cast<std::size_t>(std::ranges::mismatch(durable, written).in2 - written.begin());
-  if (same == written.size() || dice_.one_in(4)) return dice_.one_in(2) ? durable : written;
-  if (dice_.one_in(2)) written.resize(same + dice_.below(written.size() - same + 1));
-  // Its length may have reached the disk, and not all of its sectors.
-  for (std::size_t holes = dice_.below(3); holes > 0 && same < written.size(); --holes) {
-    const std::size_t first = same + dice_.below(written.size() - same);
-    const bool is_zeroed = dice_.one_in(2);
+  if (same == written.size() || rng_.one_in(4)) return rng_.one_in(2) ? durable : written;
+  if (rng_.one_in(2)) written.resize(same + rng_.below(written.size() - same + 1));
+  // The file's new length may have reached the disk without all of its sectors.
+  for (std::size_t holes = rng_.below(3); holes > 0 && same < written.size(); --holes) {
+    const std::size_t first = same + rng_.below(written.size() - same);
+    const bool is_zeroed = rng_.one_in(2);
     for (std::size_t at = first; at < std::min(written.size(), first + 512); ++at)
-      written[at] = is_zeroed ? '\0' : static_cast<char>(dice_.below(256));
+      written[at] = is_zeroed ? '\0' : static_cast<char>(rng_.below(256));
   }
   return written;
 }
 
 std::shared_ptr<Disk::Node> Disk::rebuild(const Node& old, const fs::path& path) {
   if (!old.is_folder) {
-    const std::string content = survivor(old.durable, old.content());
+    const std::string content = content_after_power_loss(old.durable, old.content());
     write_file(path, content);
-    std::shared_ptr<Node> file = adopt(path);
+    std::shared_ptr<Node> file = track(path);
     file->durable = content;
     return file;
   }
   fs::create_directory(path);
-  Entries survivors = old.durable_entries;
+  Entries surviving_entries = old.durable_entries;
   for (const Node::Change& change : old.unsynced) {
-    if (dice_.one_in(2)) change.apply(survivors);
+    if (rng_.one_in(2)) change.apply(surviving_entries);
   }
-  std::shared_ptr<Node> folder = adopt(path);
-  for (const auto& [name, node] : survivors) folder->entries[name] = rebuild(*node, path / name);
+  std::shared_ptr<Node> folder = track(path);
+  for (const auto& [name, node] : surviving_entries)
+    folder->entries[name] = rebuild(*node, path / name);
   folder->durable_entries = folder->entries;
   return folder;
 }
 
 void Disk::lose_power() {
-  const Inside inside(*this);
+  const Guard guard(*this);
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root_)) {
     const Node* folder = folder_of(entry.path());
     if (folder == nullptr || !folder->entries.contains(entry.path().filename()))
@@ -226,7 +229,7 @@ void Disk::lose_power() {
   }
   fs::remove_all(root_);
   by_inode_.clear();
-  top_ = rebuild(*top_, root_);
+  root_node_ = rebuild(*root_node_, root_);
 }
 
 }  // namespace recount::test

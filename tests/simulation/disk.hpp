@@ -1,5 +1,7 @@
 #pragma once
 
+// The simulated disk, which injects faults and power losses.
+
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -15,14 +17,15 @@
 
 namespace recount::test {
 
-// Knows what is durable in one folder, and can make it fail. The files are real, and calls.cpp
-// brings it the system calls of all who write them, RocksDB included. There is one at a time.
+// Tracks which contents of one folder are durable, and can make writes to that folder fail. The
+// files are real. calls.cpp routes every system call that changes a file through this class,
+// including the calls of RocksDB. Only one Disk may exist at a time, and any thread may call it.
 class Disk {
  public:
   enum class Fault : std::uint8_t {
-    cut,     // nothing is written from then on
-    glitch,  // one call fails
-    full,    // nothing can grow from then on
+    outage,       // Every later call fails.
+    one_failure,  // One call fails.
+    full,         // Every later call that needs more space fails.
   };
   using Call = std::function<long()>;
 
@@ -31,45 +34,47 @@ class Disk {
   Disk& operator=(const Disk&) = delete;
   ~Disk();
 
-  // For how its faults fall from now on.
+  // Seeds the random choices of later faults and power losses.
   void seed(unsigned seed);
-  // It strikes at that many changes from now.
-  void arm(Fault fault, std::size_t calls);
-  [[nodiscard]] bool has_struck() const;
-  void mend();
-  // Of what is not durable, each change to a folder may be lost, and each file's new bytes may be
-  // dropped, torn or garbled. No file may be open.
+  // Makes the fault begin after that many more calls that change the folder.
+  void schedule_fault(Fault fault, std::size_t calls);
+  [[nodiscard]] bool has_failed() const;
+  void clear_fault();
+  // Simulates a power loss. Each unsynced change to a folder may be undone, and the unsynced bytes
+  // of each file may be dropped, torn or corrupted. No file may be open.
   void lose_power();
 
-  // Null if there is none, or if the caller is the disk itself.
+  // Returns null if there is no Disk, or if the system call comes from the Disk's own code.
   [[nodiscard]] static Disk* current();
-  // These make the real call, unless it is to fail.
+  // Each of these functions makes the real system call, unless a fault says that the call must
+  // fail.
   long create(const std::filesystem::path& path, const Call& call);
   long rename(const std::filesystem::path& from, const std::filesystem::path& to, const Call& call);
   long unlink(const std::filesystem::path& path, const Call& call);
-  long write(int descriptor, const Call& call, const Call& half);
+  long write(int descriptor, const Call& call, const Call& half_write);
   long sync(int descriptor, const Call& call);
 
  private:
   struct Node;
   using Entries = std::map<std::string, std::shared_ptr<Node>>;
-  class Inside;
+  class Guard;
 
-  [[nodiscard]] bool fails(bool grows);
+  [[nodiscard]] bool should_fail(bool grows);
   [[nodiscard]] Node* folder_of(const std::filesystem::path& path) const;
   [[nodiscard]] std::shared_ptr<Node> node_of(int descriptor) const;
-  std::shared_ptr<Node> adopt(const std::filesystem::path& path);
+  std::shared_ptr<Node> track(const std::filesystem::path& path);
   std::shared_ptr<Node> rebuild(const Node& old, const std::filesystem::path& path);
-  [[nodiscard]] std::string survivor(const std::string& durable, std::string written);
+  [[nodiscard]] std::string content_after_power_loss(const std::string& durable,
+                                                     std::string written);
 
   std::filesystem::path root_;
   mutable std::mutex mutex_;
-  Random dice_{0};
-  std::shared_ptr<Node> top_;
+  Random rng_{0};
+  std::shared_ptr<Node> root_node_;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::weak_ptr<Node>> by_inode_;
   std::optional<Fault> fault_;
   std::size_t countdown_ = 0;
-  bool has_struck_ = false;
+  bool has_failed_ = false;
 };
 
 }  // namespace recount::test

@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t ledgers = std::tuple_size_v<decltype(Books::entries)>;
+constexpr std::size_t ledgers = std::tuple_size_v<decltype(ModelState::entries)>;
 constexpr const char* cursor = "mirror";
 
 std::size_t hash_of(const JournalEntry& entry) {
@@ -32,50 +32,53 @@ void SimulatedHost::open() {
                                            .clock = [this] { return clock_; },
                                            .snapshot_interval = 2000,
                                            .retention = retention_});
-  model_.settle(read_books(), clock_);
+  model_.check_recovered(read_state(), clock_);
   check_history();
   const Verification checked = verify(folder_, rules());
   require(checked.is_sound(),
           checked.is_sound() ? "" : "it verifies: " + checked.faults.front().message);
   require(checked.digest == engine().digest(), "a replay gives the same digest");
-  if (!keyed_.empty() && !keyed_.back().sequence) send_keyed(keyed_.back());
+  if (!keyed_sends_.empty() && !keyed_sends_.back().sequence) send_keyed(keyed_sends_.back());
 }
 
-Books SimulatedHost::read_books() {
-  Books books;
+ModelState SimulatedHost::read_state() {
+  ModelState state;
   for (const View<Ledger>& found : engine().list<Ledger>()) {
-    books.entries.at(std::stoul(found.name.name)) = found.data.entries;
-    books.alarms_rung += found.data.balance;
-    // It keeps the time of one that has rung, so each says how many had rung when it was set.
+    state.entries.at(std::stoul(found.name.name)) = found.data.entries;
+    state.timers_fired += found.data.balance;
+    // The ledger keeps `due` after the timer has fired. So `set_timer` stores in `then` how many
+    // timers had fired before, and the timer is pending only while the balance is still that
+    // number.
     if (found.data.due && found.data.then == std::to_string(found.data.balance))
-      books.alarm = found.data.due;
+      state.deadline = found.data.due;
   }
   std::int64_t online = 0;
   for (const View<Volume>& found : engine().list<Volume>())
-    online += int{books.volumes[found.name.name] = found.status.is_in("Online")};
+    online += int{state.volumes[found.name.name] = found.status.is_in("Online")};
   const auto pools = engine().list<Pool>();
   const Pool::Data pool = pools.empty() ? Pool::Data() : pools.front().data;
-  require(pool.members == std::ssize(books.volumes) && pool.ready == online,
+  require(pool.members == std::ssize(state.volumes) && pool.ready == online,
           "the pool counts its volumes");
-  if (const auto all = engine().cursors(); !all.empty()) books.cursor = all.at(cursor);
-  require(books.cursor.value_or(Sequence::last) >= engine().base(), "a cursor's records are kept");
-  return books;
+  if (const auto all = engine().cursors(); !all.empty()) state.cursor = all.at(cursor);
+  require(state.cursor.value_or(Sequence::last) >= engine().base(), "a cursor's records are kept");
+  return state;
 }
 
 void SimulatedHost::check_history() {
   const Sequence base = engine().base();
   const Sequence head = engine().head();
-  require(seen_.empty() || seen_.rbegin()->first <= head, "what a subscriber saw is still there");
-  seen_.erase(seen_.begin(), seen_.upper_bound(base));
+  require(delivered_.empty() || delivered_.rbegin()->first <= head,
+          "what a subscriber saw is still there");
+  delivered_.erase(delivered_.begin(), delivered_.upper_bound(base));
   std::array<std::int64_t, ledgers> entries{};
-  for (const View<Ledger>& then : engine().at(base).list<Ledger>())
-    entries.at(std::stoul(then.name.name)) = then.data.entries;
+  for (const View<Ledger>& at_base : engine().at(base).list<Ledger>())
+    entries.at(std::stoul(at_base.name.name)) = at_base.data.entries;
   Subscription records = engine().subscribe(base);
   for (Sequence next = base + 1; next <= head; next = next + 1) {
     const JournalEntry entry = records.next().value();
     require(entry.sequence == next, "the records have no gap");
-    const auto seen = seen_.find(next);
-    require(seen == seen_.end() || seen->second == hash_of(entry),
+    const auto delivered = delivered_.find(next);
+    require(delivered == delivered_.end() || delivered->second == hash_of(entry),
             "what a subscriber saw is unchanged");
     if (const auto entered = entry.as<Entered>())
       require(entered->number == ++entries.at(std::stoul(entry.name.name)),
@@ -84,23 +87,23 @@ void SimulatedHost::check_history() {
   require(entries == model_.latest().entries, "each event of the state is in the journal");
 }
 
-void SimulatedHost::do_something(Random& rng) {
+void SimulatedHost::take_random_action(Random& rng) {
   using Self = SimulatedHost;
-  const auto deed =
-      rng.one_of({&Self::enter, &Self::enter, &Self::post, &Self::post, &Self::enter_in_bulk,
-                  &Self::use_key, &Self::change_volume, &Self::change_volume, &Self::set_alarm,
-                  &Self::move_clock, &Self::subscribe, &Self::roll_back_batch});
-  (this->*deed)(rng);
+  const auto action =
+      rng.one_of({&Self::send_entry, &Self::send_entry, &Self::post_entries, &Self::post_entries,
+                  &Self::send_batch, &Self::use_key, &Self::change_volume, &Self::change_volume,
+                  &Self::set_timer, &Self::move_clock, &Self::subscribe, &Self::roll_back_batch});
+  (this->*action)(rng);
 }
 
-void SimulatedHost::enter(Random& rng) {
+void SimulatedHost::send_entry(Random& rng) {
   const std::size_t index = rng.below(ledgers);
   ledger(index).send(Entered{++model_.begin_change().entries.at(index)}).check();
   model_.acknowledge();
 }
 
-// What a read has shown is as good as acknowledged.
-void SimulatedHost::post(Random& rng) {
+// A read waits until what it shows is durable, so a read counts as an acknowledgement.
+void SimulatedHost::post_entries(Random& rng) {
   const std::size_t index = rng.below(ledgers);
   const Handle<Ledger> handle = ledger(index);
   for (std::size_t left = 1 + rng.below(50); left > 0; --left)
@@ -111,11 +114,11 @@ void SimulatedHost::post(Random& rng) {
   model_.acknowledge();
 }
 
-void SimulatedHost::enter_in_bulk(Random& rng) {
+void SimulatedHost::send_batch(Random& rng) {
   const std::array handles{ledger(0), ledger(1), ledger(2)};
   const std::size_t count = rng.one_of({3U, 30U, 300U, 1500U});
   auto entries = model_.latest().entries;
-  for (Books& books = model_.begin_change(); std::int64_t& total : books.entries)
+  for (ModelState& state = model_.begin_change(); std::int64_t& total : state.entries)
     total += static_cast<std::int64_t>(count / ledgers);
   const std::size_t roll_back_at = rng.below(2 * count);  // Half of the batches never get there.
   engine().batch([&] {
@@ -127,7 +130,7 @@ void SimulatedHost::enter_in_bulk(Random& rng) {
   model_.acknowledge();
 }
 
-// Without its key, a repeat would be refused.
+// The ledger refuses a repeated entry, so a retry succeeds only if the key is still known.
 void SimulatedHost::send_keyed(KeyedSend& send) {
   std::int64_t& entries = model_.begin_change().entries.at(send.ledger);
   entries = std::max(entries, send.number);
@@ -142,12 +145,14 @@ void SimulatedHost::send_keyed(KeyedSend& send) {
 void SimulatedHost::use_key(Random& rng) {
   engine().flush();
   model_.acknowledge();
-  std::erase_if(keyed_, [this](const KeyedSend& send) { return send.time + 23h < latest_time_; });
+  std::erase_if(keyed_sends_,
+                [this](const KeyedSend& send) { return send.time + 23h < latest_time_; });
   const std::size_t chosen = rng.below(1000);
-  if (rng.one_in(2) && !keyed_.empty()) return send_keyed(keyed_[chosen % keyed_.size()]);
+  if (rng.one_in(2) && !keyed_sends_.empty())
+    return send_keyed(keyed_sends_[chosen % keyed_sends_.size()]);
   const std::size_t index = chosen % ledgers;
   const std::int64_t number = model_.latest().entries.at(index) + 1;
-  send_keyed(keyed_.emplace_back(fmt::format("{}/{}", index, number), index, number, clock_));
+  send_keyed(keyed_sends_.emplace_back(fmt::format("{}/{}", index, number), index, number, clock_));
 }
 
 void SimulatedHost::change_volume(Random& rng) {
@@ -169,18 +174,20 @@ void SimulatedHost::change_volume(Random& rng) {
   model_.acknowledge();
 }
 
-// On the half minute, since the engine's time creeps on while the clock is behind.
-void SimulatedHost::set_alarm(Random& rng) {
-  Books& books = model_.begin_change();
-  books.alarm = latest_time_ + std::chrono::minutes(rng.below(20)) + 30s;
-  ledger(0).send(Scheduled{*books.alarm, std::to_string(books.alarms_rung)}).check();
+// The clock moves in whole minutes, and deadlines fall on the half minute. While the clock is
+// behind the journal, the engine's time advances in real time, and that must not be enough to fire
+// a timer.
+void SimulatedHost::set_timer(Random& rng) {
+  ModelState& state = model_.begin_change();
+  state.deadline = latest_time_ + std::chrono::minutes(rng.below(20)) + 30s;
+  ledger(0).send(Scheduled{*state.deadline, std::to_string(state.timers_fired)}).check();
   model_.acknowledge();
 }
 
 void SimulatedHost::move_clock(Random& rng) {
   if (rng.one_in(3)) return step_clock_back(rng);
   clock_ = latest_time_ += std::chrono::minutes(rng.below(15));
-  model_.begin_change().pass_to(clock_);
+  model_.begin_change().advance_to(clock_);
   engine().tick();
   model_.acknowledge();
 }
@@ -196,7 +203,7 @@ void SimulatedHost::subscribe(Random& rng) {
   Subscription records = engine().subscribe(cursor);
   require(records.position() == model_.latest().cursor, "a cursor is where it was left");
   while (const std::optional<JournalEntry> entry = records.next())
-    seen_[entry->sequence] = hash_of(*entry);
+    delivered_[entry->sequence] = hash_of(*entry);
   if (!acknowledges) return;
   engine().flush();
   model_.begin_change().cursor = records.position();
@@ -208,16 +215,19 @@ void SimulatedHost::subscribe(Random& rng) {
 // next restart. Earlier posts may still be in the open frame, and must survive the rollback.
 void SimulatedHost::roll_back_batch(Random& rng) {
   throw_out_of_batch(rng);
-  require(read_books() == model_.latest(), "a rolled-back batch leaves the state as it was");
+  require(read_state() == model_.latest(), "a rolled-back batch leaves the state as it was");
   model_.acknowledge();
 }
 
 // Must be called inside a batch, where no timer can fire between the two readings.
 void SimulatedHost::roll_back_nested_batch(Random& rng) {
-  const std::pair before(engine().digest(), engine().next_deadline());
+  const auto read = [this] {
+    return std::tuple(engine().digest(), engine().head(), engine().next_deadline());
+  };
+  const auto before = read();
   throw_out_of_batch(rng);
-  require(std::pair(engine().digest(), engine().next_deadline()) == before,
-          "a rolled-back inner batch leaves the digest and the timers as they were");
+  require(read() == before,
+          "a rolled-back inner batch leaves the digest, the head and the timers as they were");
 }
 
 void SimulatedHost::throw_out_of_batch(Random& rng) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The workload of the crash simulator.
+
 #include <filesystem>
 
 #include <recount/engine.hpp>
@@ -11,8 +13,8 @@
 
 namespace recount::test {
 
-// A host that does all sorts of things, and keeps a model of them that outlives its crashes. Its
-// calls throw IoError if the disk fails, and Broken if the journal does.
+// A host that takes random actions, and tracks them in a model that outlives its crashes. Its calls
+// throw IoError if the disk fails, and BrokenGuarantee if the journal is wrong.
 class SimulatedHost {
  public:
   SimulatedHost(std::filesystem::path folder, Retention retention)
@@ -20,9 +22,10 @@ class SimulatedHost {
 
   [[nodiscard]] static Rules rules() { return Rules::of<Ledger, Pool>(); }
 
-  // Checks all that it finds.
+  // Opens the journal, checks the state and the history against the model, and verifies the
+  // journal.
   void open();
-  void do_something(Random& rng);
+  void take_random_action(Random& rng);
   void step_clock_back(Random& rng) { clock_ = latest_time_ - std::chrono::minutes(rng.below(60)); }
   [[nodiscard]] Engine& engine() { return engine_.value(); }
   void stop() { engine_.reset(); }
@@ -33,19 +36,19 @@ class SimulatedHost {
     std::size_t ledger = 0;
     std::int64_t number = 0;
     Time time;
-    std::optional<Sequence> sequence;  // once it has been acknowledged
+    std::optional<Sequence> sequence;  // Set once the send has been acknowledged.
   };
 
   [[nodiscard]] Handle<Ledger> ledger(std::size_t index);
-  [[nodiscard]] Books read_books();
+  [[nodiscard]] ModelState read_state();
   void check_history();
-  void enter(Random& rng);
-  void post(Random& rng);
-  void enter_in_bulk(Random& rng);
+  void send_entry(Random& rng);
+  void post_entries(Random& rng);
+  void send_batch(Random& rng);
   void send_keyed(KeyedSend& send);
   void use_key(Random& rng);
   void change_volume(Random& rng);
-  void set_alarm(Random& rng);
+  void set_timer(Random& rng);
   void move_clock(Random& rng);
   void subscribe(Random& rng);
   void roll_back_batch(Random& rng);
@@ -59,8 +62,8 @@ class SimulatedHost {
   Model model_;
   Time clock_ = std::chrono::sys_days(std::chrono::year(2026) / 1 / 1);
   Time latest_time_ = clock_;
-  std::vector<KeyedSend> keyed_;
-  std::map<Sequence, std::size_t> seen_;  // by the subscriber: a hash of each record
+  std::vector<KeyedSend> keyed_sends_;
+  std::map<Sequence, std::size_t> delivered_;  // A hash of each record that the subscriber got.
 };
 
 }  // namespace recount::test

@@ -1,4 +1,8 @@
-// Crashes a host again and again: see docs/durability.md. Usage: simulate [CRASHES [FIRST-SEED]]
+// The crash simulator. It crashes a host repeatedly, and checks the journal after each crash. See
+// docs/durability.md.
+//
+// Usage: simulate [CRASHES [FIRST-SEED]]
+
 #include <fcntl.h>
 
 #include <iostream>
@@ -18,9 +22,9 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-constexpr unsigned lives_of_a_journal = 25;
+constexpr unsigned crashes_per_journal = 25;
 
-struct Tally {
+struct Statistics {
   std::size_t crashes = 0;
   std::map<std::string, std::size_t> by_stage;
   std::map<std::string, std::size_t> by_fault;
@@ -28,80 +32,81 @@ struct Tally {
   std::size_t backups = 0;
 };
 
-// One journal, through many lives of its host.
+// Takes one journal through many rounds of opening, working and crashing.
 class Simulation {
  public:
-  Simulation(unsigned seed, Tally& tally)
+  Simulation(unsigned seed, Statistics& statistics)
       : seed_(seed),
-        tally_(&tally),
+        statistics_(&statistics),
         disk_(scratch_.path()),
         host_(scratch_ / "journal",
               seed % 2 == 0 ? Retention{.age = 20min} : Retention{.bytes = 30'000}) {}
 
   void run() {
-    for (unsigned life = 0; life < lives_of_a_journal; ++life) {
-      // Its own dice, so that where the last life ended does not change what this one does.
-      Random rng(seed_ * lives_of_a_journal + life);
+    for (unsigned round = 0; round < crashes_per_journal; ++round) {
+      // Each round has its own generator, so that the exact point of the last crash does not change
+      // what this round does.
+      Random rng(seed_ * crashes_per_journal + round);
       disk_.seed(static_cast<unsigned>(rng.below(1'000'000)));
-      const auto fault =
-          rng.one_of({Disk::Fault::cut, Disk::Fault::cut, Disk::Fault::glitch, Disk::Fault::full});
+      const auto fault = rng.one_of(
+          {Disk::Fault::outage, Disk::Fault::outage, Disk::Fault::one_failure, Disk::Fault::full});
       const bool loses_power = !rng.one_in(3);
-      if (rng.one_in(5) && is_settled_) host_.step_clock_back(rng);
-      survive([&] { live(rng, fault); });
-      if (!disk_.has_struck()) disk_.arm(Disk::Fault::cut, 0);
+      if (rng.one_in(5) && recovery_checked_) host_.step_clock_back(rng);
+      tolerate_disk_fault([&] { run_until_crash(rng, fault); });
+      if (!disk_.has_failed()) disk_.schedule_fault(Disk::Fault::outage, 0);
       host_.stop();
-      count(disk_.has_struck() ? fault : Disk::Fault::cut, loses_power);
-      // A supervisor restarts it before anyone has made room.
-      if (fault == Disk::Fault::full) survive([this] { open(); });
+      count(disk_.has_failed() ? fault : Disk::Fault::outage, loses_power);
+      // Imitate a supervisor that restarts the host while the disk is still full.
+      if (fault == Disk::Fault::full) tolerate_disk_fault([this] { open(); });
       host_.stop();
-      disk_.mend();
+      disk_.clear_fault();
       if (loses_power) disk_.lose_power();
       check_backup();
     }
     open();
-    tally_->pruned_journals += host_.engine().base() != Sequence::none ? 1 : 0;
+    statistics_->pruned_journals += host_.engine().base() != Sequence::none ? 1 : 0;
     host_.stop();
   }
 
  private:
-  void survive(const std::function<void()>& work) const {
+  void tolerate_disk_fault(const std::function<void()>& work) const {
     try {
       work();
     } catch (const IoError&) {
-      if (!disk_.has_struck()) throw;
+      if (!disk_.has_failed()) throw;
     }
   }
 
   void open() {
-    is_settled_ = false;
+    recovery_checked_ = false;
     host_.open();
-    is_settled_ = true;
+    recovery_checked_ = true;
   }
 
-  void live(Random& rng, Disk::Fault fault) {
-    const std::string doomed =
-        rng.one_of({"recovery", "work", "work", "work", "a snapshot, packing or retention",
+  void run_until_crash(Random& rng, Disk::Fault fault) {
+    const std::string failing_stage =
+        rng.one_of({"recovery", "work", "work", "work", "a snapshot, compaction or retention",
                     "backup", "closing", "pruning"});
     const std::size_t calls =
-        rng.below(rng.one_of({5U, 25U, 60U, 120U, 300U})) * (doomed == "backup" ? 4 : 1);
+        rng.below(rng.one_of({5U, 25U, 60U, 120U, 300U})) * (failing_stage == "backup" ? 4 : 1);
     const auto begin = [&](const char* stage) {
-      if (!disk_.has_struck()) stage_ = stage;
-      if (stage == doomed) disk_.arm(fault, calls);
+      if (!disk_.has_failed()) stage_ = stage;
+      if (stage == failing_stage) disk_.schedule_fault(fault, calls);
     };
     begin("recovery");
     open();
     begin("work");
-    for (std::size_t left = rng.below(60); left > 0; --left) host_.do_something(rng);
-    if (doomed == "work" || doomed == "recovery") return;
-    begin("a snapshot, packing or retention");
+    for (std::size_t left = rng.below(60); left > 0; --left) host_.take_random_action(rng);
+    if (failing_stage == "work" || failing_stage == "recovery") return;
+    begin("a snapshot, compaction or retention");
     host_.engine().snapshot();
-    if (doomed == "backup") return begin("backup"), take_backup();
-    if (doomed != "closing" && doomed != "pruning") return;
+    if (failing_stage == "backup") return begin("backup"), take_backup();
+    if (failing_stage != "closing" && failing_stage != "pruning") return;
     begin("closing");
     host_.engine().close();
     host_.stop();
     begin("pruning");
-    if (doomed == "pruning")
+    if (failing_stage == "pruning")
       prune(scratch_ / "journal", {.through = Sequence::last, .rules = SimulatedHost::rules()});
   }
 
@@ -117,7 +122,7 @@ class Simulation {
       const Verification checked = verify(scratch_ / "backup", SimulatedHost::rules());
       require(checked.is_sound() && checked.digest == backup_digest_,
               "a backup that opens is whole");
-      ++tally_->backups;
+      ++statistics_->backups;
     } catch (const NotAJournal&) {
       require(!is_backed_up_, "a backup that was acknowledged is there");
     }
@@ -128,20 +133,22 @@ class Simulation {
   }
 
   void count(Disk::Fault fault, bool loses_power) {
-    constexpr std::array faults{"a cut", "a failed call", "a full disk"};
-    ++tally_->crashes;
-    ++tally_->by_stage[stage_];
-    ++tally_->by_fault[fmt::format("{}{}", faults.at(static_cast<std::size_t>(fault)),
-                                   loses_power ? ", then a power loss" : "")];
+    constexpr std::array faults{"a disk outage", "a failed call", "a full disk"};
+    ++statistics_->crashes;
+    ++statistics_->by_stage[stage_];
+    ++statistics_->by_fault[fmt::format("{}{}", faults.at(static_cast<std::size_t>(fault)),
+                                        loses_power ? ", then a power loss" : "")];
   }
 
   unsigned seed_;
-  Tally* tally_;
+  Statistics* statistics_;
   Scratch scratch_;
   Disk disk_;
   SimulatedHost host_;
   std::string stage_;
-  bool is_settled_ = true;  // the model knows what the last recovery did
+  // Whether the model knows the result of the last recovery. If not, the clock must not step back,
+  // because that recovery may have fired timers.
+  bool recovery_checked_ = true;
   std::string backup_digest_;
   bool is_backed_up_ = false;
 };
@@ -154,20 +161,22 @@ int main(int argc, char** argv) {
   unsigned seed = 0;
   try {
     const std::size_t crashes = argc > 1 ? std::stoul(argv[1]) : 1000;
-    Tally tally;
-    for (seed = argc > 2 ? static_cast<unsigned>(std::stoul(argv[2])) : 1; tally.crashes < crashes;
-         ++seed)
-      Simulation(seed, tally).run();
-    std::cout << tally.crashes << " crashes lost nothing.\n";
-    for (const auto& [stage, count] : tally.by_stage)
+    Statistics statistics;
+    for (seed = argc > 2 ? static_cast<unsigned>(std::stoul(argv[2])) : 1;
+         statistics.crashes < crashes; ++seed)
+      Simulation(seed, statistics).run();
+    std::cout << statistics.crashes << " crashes lost nothing.\n";
+    for (const auto& [stage, count] : statistics.by_stage)
       std::cout << fmt::format("{:6} in {}\n", count, stage);
-    for (const auto& [fault, count] : tally.by_fault)
+    for (const auto& [fault, count] : statistics.by_fault)
       std::cout << fmt::format("{:6} by {}\n", count, fault);
-    std::cout << tally.pruned_journals << " journals ended pruned, and " << tally.backups
+    std::cout << statistics.pruned_journals << " journals ended pruned, and " << statistics.backups
               << " backups were checked.\n";
     return 0;
   } catch (const std::exception& error) {
-    std::cerr << (dynamic_cast<const Broken*>(&error) != nullptr ? "It is not so that " : "")
+    std::cerr << (dynamic_cast<const BrokenGuarantee*>(&error) != nullptr
+                      ? "A guarantee was broken:  "
+                      : "")
               << error.what() << "\nTo repeat it: simulate 1 " << seed << '\n';
     return 1;
   }

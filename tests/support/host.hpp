@@ -1,5 +1,7 @@
 #pragma once
 
+// An engine on a real journal, for tests that reopen the journal or inspect its files.
+
 #include <memory>
 
 #include <recount/engine.hpp>
@@ -8,13 +10,15 @@
 
 namespace recount::test {
 
+// The time at which the manual clock starts.
 inline constexpr Time start = std::chrono::sys_days(std::chrono::year(2026) / 1 / 1);
 
-// An engine on a manual clock, in a journal of its own.
+// Owns an engine, its manual clock and a journal in a temporary folder.
 class Host {
  public:
   explicit Host(Rules rules) { reopen(std::move(rules)); }
 
+  // Closes the engine and opens the journal again. Existing handles become invalid.
   void reopen(Rules rules, std::uint64_t snapshot_interval = 100'000) {
     close();
     engine_ =

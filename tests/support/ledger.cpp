@@ -16,11 +16,11 @@ bool is_next(const Data& data, const Entered& entered) {
   return entered.number == data.entries + 1;
 }
 void enter(Data& data) { ++data.entries; }
-void peek(Data& data) { data.balance += impure_input; }
+void add_impure_input(Data& data) { data.balance += impure_input; }
 
-void botch(Data& data) {
+void change_and_throw(Data& data) {
   data.balance = -1;
-  throw std::runtime_error("botched");
+  throw std::runtime_error("thrown on purpose");
 }
 
 void schedule(Data& data, const Scheduled& scheduled) {
@@ -28,8 +28,8 @@ void schedule(Data& data, const Scheduled& scheduled) {
   data.then = scheduled.then;
 }
 
-void pay(Data& data, const Context& context) {
-  if (data.then == "throw") botch(data);
+void on_due(Data& data, const Context& context) {
+  if (data.then == "throw") change_and_throw(data);
   ++data.balance;
   if (data.then == "again") data.due = context.now() - Duration(data.balance);
 }
@@ -41,11 +41,11 @@ struct LedgerMachine : Machine<Ledger> {
   // clang-format off
   using transition_table = Table<
       Row<Open,     Entered,   Stay, enter, is_next>,
-      Row<Open,     ImpureRead,    Stay, peek>,
-      Row<Open,     Botched,   Stay, botch>,
+      Row<Open,     ImpureRead,    Stay, add_impure_input>,
+      Row<Open,     ThrowRequested,   Stay, change_and_throw>,
       Row<Open,     Scheduled, Stay, schedule>,
-      Row<Open,     Due,       Stay, pay>,
-      Row<Open,     Spun,      Spinning>,
+      Row<Open,     Due,       Stay, on_due>,
+      Row<Open,     LoopRequested,      Spinning>,
       Row<Spinning, Then,      Spinning>>;
   // clang-format on
 

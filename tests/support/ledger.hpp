@@ -1,6 +1,7 @@
 #pragma once
 
-// A kind that misbehaves on request.
+// A test kind that counts numbered entries, and misbehaves on request. Tags are stored in journals,
+// so a tag keeps its text even where the event's type has a more descriptive name.
 
 #include <cstdint>
 #include <optional>
@@ -10,7 +11,7 @@
 
 namespace recount::test {
 
-// It is refused unless it is the next number.
+// Adds an entry. It is refused unless `number` is one more than the number of entries so far.
 struct Entered {
   static constexpr Tag tag{"Entered"};
   std::int64_t number = 0;
@@ -24,26 +25,28 @@ struct ImpureRead {
 inline std::int64_t impure_input = 0;
 
 // Changes the data, and then throws.
-struct Botched {
+struct ThrowRequested {
   static constexpr Tag tag{"Botched"};
 };
 
-// Starts eventless rows that never settle.
-struct Spun {
+// Starts an endless loop of eventless rows.
+struct LoopRequested {
   static constexpr Tag tag{"Spun"};
 };
 
-// Sets a timer. When it fires it adds 1 to the balance, and then does as `then` says.
+// Sets a timer, which adds 1 to the balance when it fires.
 struct Scheduled {
   static constexpr Tag tag{"Scheduled"};
   Time at;
-  std::string then;  // "throw", "again" (for a time that has come), or nothing
+  // "throw" makes the timer throw instead. "again" makes the timer set itself again, for a time
+  // that has already passed. Any other text has no effect.
+  std::string then;
   RECOUNT_FIELDS(at, then)
 };
 
 struct Ledger {
   static constexpr std::string_view kind = "test.example/Ledger";
-  using Events = recount::Events<Entered, ImpureRead, Botched, Spun, Scheduled>;
+  using Events = recount::Events<Entered, ImpureRead, ThrowRequested, LoopRequested, Scheduled>;
   struct Data {
     std::int64_t entries = 0;
     std::int64_t balance = 0;

@@ -1,12 +1,15 @@
 #pragma once
 
+// A seeded random number generator for tests.
+
 #include <cstddef>
 #include <initializer_list>
 #include <random>
 
 namespace recount::test {
 
-// Gives the same throws for the same seed, with any standard library.
+// Gives the same numbers for the same seed with any standard library, which the standard's
+// distributions do not.
 struct Random {
   explicit Random(unsigned seed) : engine(seed) {}
 

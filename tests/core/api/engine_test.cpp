@@ -1,3 +1,6 @@
+// Tests how an engine runs machines: outcomes, conditions, parents and children, timers, and
+// machines that throw.
+
 #include <gmock/gmock.h>
 
 #include "tests/support/host.hpp"
@@ -12,10 +15,10 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-struct Embedded : testing::Test {
+struct EngineTest : testing::Test {
   static Rules rules() { return Rules::of<Pool, Ledger>(); }
 
-  Handle<Volume> online(const std::string& name) const {
+  Handle<Volume> create_online(const std::string& name) const {
     const Handle<Volume> created = host->create<Volume>("team", name);
     EXPECT_EQ(created.send(Requested{"n1"}), Outcome::applied);
     EXPECT_EQ(created.send(Attached{"n1", 7}), Outcome::applied);
@@ -30,13 +33,13 @@ struct Embedded : testing::Test {
   Handle<Ledger> ledger = host->create<Ledger>("", "books");
 };
 
-TEST_F(Embedded, OnlyAnAppliedEventGrowsTheJournal) {
-  const Handle<Volume> attached = online("a");
+TEST_F(EngineTest, OnlyAnAppliedEventGrowsTheJournal) {
+  const Handle<Volume> attached = create_online("a");
   const Sequence head = host->head();
   EXPECT_EQ(attached.send(Attached{"n1", 7}), Outcome::unchanged);
   EXPECT_EQ(attached.send(Requested{"n2"}).why, "no row for Requested in Online, InSync");
   EXPECT_EQ(attached.send(Attached{"n2", 1}).why,
-            "Attached in Online, InSync was refused by our_node");
+            "Attached in Online, InSync was refused by is_requested_node");
   EXPECT_EQ(attached.send(PathLost{}, {.expected_version = attached.version() - 1}),
             Outcome::conflict);
   EXPECT_EQ(host->head(), head);
@@ -44,7 +47,7 @@ TEST_F(Embedded, OnlyAnAppliedEventGrowsTheJournal) {
   EXPECT_EQ(attached.version(), head + 1);
 }
 
-TEST_F(Embedded, OneEventStepsEveryRegion) {
+TEST_F(EngineTest, OneEventStepsEveryRegion) {
   ASSERT_EQ(volume.send(Requested{"n1"}), Outcome::applied);
   ASSERT_EQ(volume.send(PassFailed{"no route"}), Outcome::applied);
   EXPECT_THAT(volume.status().states, ElementsAre("Attaching", "Failing"));
@@ -56,12 +59,13 @@ TEST_F(Embedded, OneEventStepsEveryRegion) {
   EXPECT_EQ(volume.data().lun, 7);
 }
 
-TEST_F(Embedded, AGuardSeesTheOtherRegion) {
+TEST_F(EngineTest, AGuardSeesTheOtherRegion) {
   ASSERT_EQ(volume.send(PassFailed{"no route"}), Outcome::applied);
-  EXPECT_EQ(volume.send(Attached{}).why, "Attached in Detached, Failing was refused by cures");
+  EXPECT_EQ(volume.send(Attached{}).why,
+            "Attached in Detached, Failing was refused by clears_failure");
 }
 
-TEST_F(Embedded, KubernetesStampsOnlyAChangeOfStatus) {
+TEST_F(EngineTest, ByDefaultOnlyANewStatusMovesTheTransitionTime) {
   ASSERT_EQ(volume.send(Requested{"n1"}), Outcome::applied);
   host.advance(40s);
   EXPECT_EQ(ready().reason, "AttachTimeout");
@@ -70,7 +74,7 @@ TEST_F(Embedded, KubernetesStampsOnlyAChangeOfStatus) {
   EXPECT_EQ(ready().last_transition, start + 40s);
 }
 
-TEST_F(Embedded, ARemovedConditionForgetsItsTime) {
+TEST_F(EngineTest, AConditionThatReturnsGetsANewTransitionTime) {
   ASSERT_EQ(volume.send(Requested{"n1"}), Outcome::applied);
   ASSERT_EQ(volume.send(PassFailed{"a"}), Outcome::applied);
   host.advance(10s);
@@ -82,13 +86,13 @@ TEST_F(Embedded, ARemovedConditionForgetsItsTime) {
   EXPECT_EQ(volume.status().condition("Synced")->last_transition, start + 10s);
 }
 
-TEST_F(Embedded, CrossplaneStampsANewReasonToo) {
+TEST_F(EngineTest, OnAnyChangeANewReasonMovesTheTransitionTime) {
   host.advance(10s);
   ASSERT_EQ(ledger.send(Entered{1}), Outcome::applied);
   EXPECT_EQ(ledger.status().condition("Balanced")->last_transition, start + 10s);
 }
 
-TEST_F(Embedded, AConditionDescribesTheOldSpecUntilTheNextFact) {
+TEST_F(EngineTest, AConditionKeepsItsGenerationUntilTheSpecIsObserved) {
   ASSERT_EQ(volume.send(PassFailed{"a"}), Outcome::applied);
   ASSERT_EQ(volume.send(Requested{"n1"}), Outcome::applied);
   EXPECT_EQ(volume.status().generation, 2);
@@ -98,7 +102,7 @@ TEST_F(Embedded, AConditionDescribesTheOldSpecUntilTheNextFact) {
   EXPECT_EQ(volume.send(PassFailed{"a"}), Outcome::unchanged);
 }
 
-TEST_F(Embedded, AHandlePinsOneIncarnation) {
+TEST_F(EngineTest, AHandlePinsOneIncarnation) {
   EXPECT_THROW(host->create<Volume>("team", "data"), OutcomeError);
   ASSERT_EQ(volume.remove(), Outcome::applied);
   const Handle<Volume> again = host->create<Volume>("team", "data");
@@ -108,8 +112,8 @@ TEST_F(Embedded, AHandlePinsOneIncarnation) {
   EXPECT_EQ(again.send(Requested{"n1"}), Outcome::applied);
 }
 
-TEST_F(Embedded, AParentTalliesItsChildren) {
-  const Handle<Volume> child = online("a");
+TEST_F(EngineTest, AParentCountsItsChildren) {
+  const Handle<Volume> child = create_online("a");
   ASSERT_EQ(child.link(pool), Outcome::applied);
   EXPECT_EQ(child.link(pool), Outcome::unchanged);
   ASSERT_EQ(volume.link(pool), Outcome::applied);
@@ -122,8 +126,8 @@ TEST_F(Embedded, AParentTalliesItsChildren) {
   EXPECT_EQ(pool.status().count("replicas"), 0);
 }
 
-TEST_F(Embedded, ALinkByNameMayPrecedeItsTargetAndOutliveIt) {
-  const Handle<Volume> child = online("a");
+TEST_F(EngineTest, ALinkByNameMayPrecedeItsTargetAndOutliveIt) {
+  const Handle<Volume> child = create_online("a");
   ASSERT_EQ(child.link<Pool>("team", "later"), Outcome::applied);
   for (int incarnation = 0; incarnation < 2; ++incarnation) {
     const Handle<Pool> later = host->create<Pool>("team", "later");
@@ -133,9 +137,9 @@ TEST_F(Embedded, ALinkByNameMayPrecedeItsTargetAndOutliveIt) {
   }
 }
 
-TEST_F(Embedded, NewsReachesTheTopOfADiamondByBothSides) {
+TEST_F(EngineTest, AChildUpdateReachesAnAncestorByBothPaths) {
   const Handle<Pool> side = host->create<Pool>("team", "side");
-  const Handle<Volume> child = online("a");
+  const Handle<Volume> child = create_online("a");
   ASSERT_EQ(child.link(pool), Outcome::applied);
   ASSERT_EQ(child.link(side), Outcome::applied);
   ASSERT_EQ(side.link(pool), Outcome::applied);
@@ -146,14 +150,14 @@ TEST_F(Embedded, NewsReachesTheTopOfADiamondByBothSides) {
   EXPECT_EQ(top.status().count("readyReplicas"), 0);
 }
 
-TEST_F(Embedded, ACycleIsRefused) {
+TEST_F(EngineTest, ACycleIsRefused) {
   const Handle<Pool> inner = host->create<Pool>("team", "inner");
   ASSERT_EQ(inner.link(pool), Outcome::applied);
   EXPECT_EQ(pool.link(inner).why, "a link to Pool/team/inner would close a cycle");
   EXPECT_EQ(pool.link(pool), Outcome::refused);
 }
 
-TEST_F(Embedded, StayLeavesATimerRunningAndASelfTransitionRestartsIt) {
+TEST_F(EngineTest, StayLeavesATimerRunningAndASelfTransitionRestartsIt) {
   ASSERT_EQ(volume.send(Requested{"n1"}), Outcome::applied);
   host.advance(20s);
   ASSERT_EQ(volume.send(Requested{"n2"}), Outcome::applied);
@@ -164,7 +168,7 @@ TEST_F(Embedded, StayLeavesATimerRunningAndASelfTransitionRestartsIt) {
   EXPECT_EQ(host->next_deadline(), std::nullopt);
 }
 
-TEST_F(Embedded, TimersFireBeforeALaterEventAndSurviveARestart) {
+TEST_F(EngineTest, TimersFireBeforeALaterEventAndSurviveARestart) {
   ASSERT_EQ(volume.send(Requested{"n1"}), Outcome::applied);
   host.reopen(rules());
   host.now += 30s;
@@ -173,50 +177,51 @@ TEST_F(Embedded, TimersFireBeforeALaterEventAndSurviveARestart) {
   EXPECT_EQ(reopened->send(PathLost{}).why, "no row for PathLost in Stuck, InSync");
 }
 
-TEST_F(Embedded, RemovalCancelsTimers) {
+TEST_F(EngineTest, RemovalCancelsTimers) {
   ASSERT_EQ(volume.send(Requested{"n1"}), Outcome::applied);
   ASSERT_EQ(volume.remove(), Outcome::applied);
   EXPECT_EQ(host->next_deadline(), std::nullopt);
 }
 
-TEST_F(Embedded, APastDeadlineFiresAtOnceAndOnlyOnce) {
+TEST_F(EngineTest, APastDeadlineFiresAtOnceAndOnlyOnce) {
   ASSERT_EQ(ledger.send(Scheduled{start - 1h}), Outcome::applied);
   EXPECT_EQ(ledger.data().balance, 1);
   host.advance(1h);
   EXPECT_EQ(ledger.data().balance, 1);
 }
 
-TEST_F(Embedded, ATimerThatThrowsIsDroppedAndBlocksNoOther) {
+TEST_F(EngineTest, ATimerThatThrowsIsDroppedAndBlocksNoOther) {
   ASSERT_EQ(ledger.send(Scheduled{start + 10s, "throw"}), Outcome::applied);
   ASSERT_EQ(volume.send(Requested{"n1"}), Outcome::applied);
   host.advance(1min);
   EXPECT_EQ(ledger.data().balance, 0);
   EXPECT_THAT(ledger.status().notes,
-              ElementsAre("fault: the timer Due was dropped: Ledger/books: botched"));
+              ElementsAre("fault: the timer Due was dropped: Ledger/books: thrown on purpose"));
   EXPECT_EQ(ready().reason, "AttachTimeout");
 }
 
-TEST_F(Embedded, AFiringTimerCanOnlyBeSetForLater) {
+TEST_F(EngineTest, AFiringTimerCanOnlyBeSetForLater) {
   ASSERT_EQ(ledger.send(Scheduled{start + 10s, "again"}), Outcome::applied);
   host.advance(1min);
   EXPECT_EQ(ledger.data().balance, 1);
   EXPECT_THAT(ledger.status().notes, ElementsAre(HasSubstr("set again for a time that had come")));
 }
 
-TEST_F(Embedded, AMachineThatThrowsOrNeverSettlesChangesNothing) {
+TEST_F(EngineTest, AMachineThatThrowsOrNeverSettlesChangesNothing) {
   const std::string digest = host->digest();
-  EXPECT_THAT([&] { std::ignore = ledger.send(Botched{}); },
-              ThrowsMessage<MachineError>("Ledger/books: botched"));
-  EXPECT_THAT([&] { std::ignore = ledger.send(Spun{}); },
+  EXPECT_THAT([&] { std::ignore = ledger.send(ThrowRequested{}); },
+              ThrowsMessage<MachineError>("Ledger/books: thrown on purpose"));
+  EXPECT_THAT([&] { std::ignore = ledger.send(LoopRequested{}); },
               ThrowsMessage<MachineError>(HasSubstr("never settle")));
   EXPECT_EQ(host->digest(), digest);
   EXPECT_EQ(ledger.send(Entered{1}), Outcome::applied);
 }
 
-TEST_F(Embedded, AParentThatThrowsUndoesTheWholeCascade) {
+TEST_F(EngineTest, AParentThatThrowsUndoesTheWholeCascade) {
   std::vector<Handle<Volume>> members;
   members.reserve(13);
-  for (int member = 0; member < 13; ++member) members.push_back(online(std::to_string(member)));
+  for (int member = 0; member < 13; ++member)
+    members.push_back(create_online(std::to_string(member)));
   for (const Handle<Volume>& member : members)
     ASSERT_EQ(member.link<Pool>("team", "unborn"), Outcome::applied);
   for (const Handle<Volume>& member : std::span(members).first(12))
@@ -232,7 +237,7 @@ TEST_F(Embedded, AParentThatThrowsUndoesTheWholeCascade) {
   EXPECT_EQ(host->next_deadline(), start + 30s);
 }
 
-TEST_F(Embedded, TimeGoesOnWhenTheClockStepsBack) {
+TEST_F(EngineTest, TimeGoesOnWhenTheClockStepsBack) {
   host.now -= 1h;
   ASSERT_EQ(ledger.send(Entered{1}), Outcome::applied);
   EXPECT_GT(ledger.status().condition("Balanced")->last_transition, start);

@@ -1,3 +1,6 @@
+// Tests the calls that a host makes: batches, idempotency keys, lists, waits, history and
+// subscriptions.
+
 #include <random>
 
 #include <recount/matchers.hpp>
@@ -26,16 +29,17 @@ struct HostApi : testing::Test {
     return names;
   }
 
-  Handle<Volume> online(std::string_view space, std::string_view name) {
+  Handle<Volume> create_online(std::string_view space, std::string_view name) {
     return kit->create<Volume>(space, name, Requested{"n1"}, Attached{"n1", 7});
   }
 
-  void undone(const std::function<void()>& work) {
-    const auto doomed = [&] {
+  // Runs `work` in a batch, and then throws out of the batch.
+  void roll_back(const std::function<void()>& work) {
+    const auto work_then_throw = [&] {
       work();
-      throw std::range_error("second thoughts");
+      throw std::range_error("roll back");
     };
-    EXPECT_THROW(kit->batch(doomed), std::range_error);
+    EXPECT_THROW(kit->batch(work_then_throw), std::range_error);
   }
 
   void TearDown() override { EXPECT_THAT(kit.replay_differences(), IsEmpty()); }
@@ -48,7 +52,7 @@ struct HostApi : testing::Test {
 
 TEST_F(HostApi, ACreationWithEventsIsAllOrNothing) {
   EXPECT_THAT([&] { kit->create<Volume>("team", "a", Requested{"n1"}, Attached{"n2", 1}); },
-              ThrowsMessage<OutcomeError>(HasSubstr("refused by our_node")));
+              ThrowsMessage<OutcomeError>(HasSubstr("refused by is_requested_node")));
   EXPECT_FALSE(kit->find<Volume>("team", "a"));
   EXPECT_THAT(kit->ensure<Volume>("team", "a", Requested{"n1"}), IsIn("Attaching"));
   EXPECT_EQ(kit->ensure<Volume>("team", "a", Requested{"n2"}).data().node, "n1");
@@ -68,7 +72,7 @@ TEST_F(HostApi, AKeyReturnsTheFirstOutcomeWhateverItWas) {
   EXPECT_EQ(ledger.version(), head);
 }
 
-TEST_F(HostApi, AKeyIsForOneSend) {
+TEST_F(HostApi, AKeyCannotBeReusedForADifferentSend) {
   volume.send(Requested{"n1"}, {.key = "a"}).check();
   const auto reuse =
       ThrowsMessage<UsageError>(HasSubstr("the key \"a\" was used for another send"));
@@ -102,57 +106,57 @@ TEST_F(HostApi, AKeyLastsADayThroughSnapshots) {
   EXPECT_EQ(ledger.data().entries, 2);
 }
 
-TEST_F(HostApi, AnUndoneBatchExpiresNoKey) {
+TEST_F(HostApi, ARolledBackBatchExpiresNoKey) {
   const Scratch scratch;
   Time now = TestKit::start;
   Engine engine(scratch / "j", {.rules = Rules::of<Volume>(), .clock = [&] { return now; }});
   const auto one = engine.create<Volume>("", "one");
   one.send(PassFailed{"a"}, {.key = "a"}).check();
   now += 25h;
-  std::optional<Handle<Volume>> undone;
+  std::optional<Handle<Volume>> rolled_back;
   EXPECT_THROW(engine.batch([&] {
-    undone = engine.create<Volume>("", "two");
+    rolled_back = engine.create<Volume>("", "two");
     throw std::runtime_error("undo");
   }),
                std::runtime_error);
   engine.snapshot();
-  EXPECT_NE(engine.create<Volume>("", "two"), undone.value());
+  EXPECT_NE(engine.create<Volume>("", "two"), rolled_back.value());
   engine.close();
   EXPECT_TRUE(verify(scratch / "j", Rules::of<Volume>()).is_sound());
 }
 
-TEST_F(HostApi, AnUndoneBatchTakesBackItsKeysVersionsAndResources) {
+TEST_F(HostApi, ARollbackRestoresKeysVersionsAndResources) {
   const Sequence version = volume.version();
-  std::optional<Handle<Volume>> doomed;
-  undone([&] {
-    doomed = online("team", "doomed");
+  std::optional<Handle<Volume>> rolled_back;
+  roll_back([&] {
+    rolled_back = create_online("team", "doomed");
     volume.send(Requested{"n1"}, {.key = "a"}).check();
     pool.remove().check();
   });
-  EXPECT_THAT(doomed->history(), IsEmpty());
+  EXPECT_THAT(rolled_back->history(), IsEmpty());
   const Handle<Volume> successor = kit->create<Volume>("team", "successor");
-  ASSERT_EQ(successor.incarnation(), doomed->incarnation());
-  EXPECT_EQ(doomed->send(Requested{"n1"}), Outcome::gone);
-  EXPECT_THAT(doomed->history(), IsEmpty());
+  ASSERT_EQ(successor.incarnation(), rolled_back->incarnation());
+  EXPECT_EQ(rolled_back->send(Requested{"n1"}), Outcome::gone);
+  EXPECT_THAT(rolled_back->history(), IsEmpty());
   EXPECT_EQ(volume.version(), version);
   EXPECT_EQ(kit->next_deadline(), std::nullopt);
   EXPECT_TRUE(pool.exists());
   EXPECT_EQ(volume.send(Requested{"n2"}, {.key = "a"}), Outcome::applied);
 }
 
-TEST_F(HostApi, AnUndoneParentDoesNotStandForItsSuccessor) {
-  std::optional<Handle<Pool>> doomed;
-  undone([&] { doomed = kit->create<Pool>("team", "doomed"); });
+TEST_F(HostApi, AHandleFromARolledBackBatchDoesNotMatchItsSuccessor) {
+  std::optional<Handle<Pool>> rolled_back;
+  roll_back([&] { rolled_back = kit->create<Pool>("team", "doomed"); });
   const Handle<Pool> successor = kit->create<Pool>("team", "successor");
   volume.link(successor).check();
-  EXPECT_EQ(volume.unlink(doomed.value()), Outcome::unchanged);
+  EXPECT_EQ(volume.unlink(rolled_back.value()), Outcome::unchanged);
   EXPECT_EQ(volume.unlink(successor), Outcome::applied);
 }
 
 // A rollback frees its sequence numbers, so the next real change gets the same number as the change
 // that was rolled back. A waiter must still see the real change as new.
 TEST_F(HostApi, AWaitSeesAChangeThatReusesARolledBackSequence) {
-  undone([&] { volume.send(PassFailed{"rolled back"}).check(); });
+  roll_back([&] { volume.send(PassFailed{"rolled back"}).check(); });
   const auto is_attaching = [&](const Status& status) {
     // The predicate runs without the engine's lock, so it can play the part of another thread.
     if (status.is_in("Detached")) volume.send(Requested{"n1"}).check();
@@ -161,10 +165,10 @@ TEST_F(HostApi, AWaitSeesAChangeThatReusesARolledBackSequence) {
   EXPECT_EQ(volume.wait_until(is_attaching, 2s), Waited::met);
 }
 
-TEST_F(HostApi, AnInnerBatchIsUndoneAlone) {
+TEST_F(HostApi, AnInnerBatchRollsBackAlone) {
   kit->batch([&] {
     ledger.send(Entered{1}).check();
-    undone([&] { ledger.send(Entered{2}).check(); });
+    roll_back([&] { ledger.send(Entered{2}).check(); });
     volume.send(Requested{"n1"}).check();
   });
   kit.restart();
@@ -172,20 +176,20 @@ TEST_F(HostApi, AnInnerBatchIsUndoneAlone) {
   EXPECT_THAT(volume, IsIn("Attaching"));
 }
 
-TEST_F(HostApi, AnyBatchCanBeUndone) {
+TEST_F(HostApi, RandomBatchesRollBackCompletely) {
   std::mt19937 random(1);
-  const auto act = [&] {
+  const auto random_change = [&] {
     const std::string name(1, static_cast<char>('a' + random() % 4));
-    const Handle<Volume> some = kit->ensure<Volume>("", name);
+    const Handle<Volume> any_volume = kit->ensure<Volume>("", name);
     const Handle<Pool> parent = kit->ensure<Pool>("", std::to_string(random() % 3));
     switch (random() % 9) {
-      case 0: return some.send(Requested{"n1"});
-      case 1: return some.send(Attached{"n1", 1});
-      case 2: return some.send(PassFailed{std::to_string(random() % 5)});
-      case 3: return some.link<Pool>(parent.name());
+      case 0: return any_volume.send(Requested{"n1"});
+      case 1: return any_volume.send(Attached{"n1", 1});
+      case 2: return any_volume.send(PassFailed{std::to_string(random() % 5)});
+      case 3: return any_volume.link<Pool>(parent.name());
       case 4: return parent.link(pool);
-      case 5: return some.unlink(parent);
-      case 6: return some.remove();
+      case 5: return any_volume.unlink(parent);
+      case 6: return any_volume.remove();
       case 7: return parent.remove();
       default:
         return ledger.send(
@@ -194,16 +198,16 @@ TEST_F(HostApi, AnyBatchCanBeUndone) {
   };
   for (int round = 0; round < 300; ++round) {
     const std::tuple before{kit->digest(), kit->head(), kit->next_deadline()};
-    undone([&] {
-      for (auto steps = random() % 12; steps > 0; --steps) std::ignore = act();
+    roll_back([&] {
+      for (auto steps = random() % 12; steps > 0; --steps) std::ignore = random_change();
     });
     ASSERT_EQ(std::tuple(kit->digest(), kit->head(), kit->next_deadline()), before) << round;
-    kit->batch([&] { std::ignore = std::pair(act(), act()); });
+    kit->batch([&] { std::ignore = std::pair(random_change(), random_change()); });
     kit.advance(7s);
   }
 }
 
-TEST_F(HostApi, ABatchRefusesWhatWouldWaitForItself) {
+TEST_F(HostApi, ABatchRefusesCallsThatWouldDeadlock) {
   const auto inside = [&](const std::function<void()>& work) {
     return [&, work] { kit->batch(work); };
   };
@@ -215,8 +219,8 @@ TEST_F(HostApi, ABatchRefusesWhatWouldWaitForItself) {
 }
 
 TEST_F(HostApi, ListsByKindNamespaceStateAndCondition) {
-  online("team", "a");
-  online("other", "a");
+  create_online("team", "a");
+  create_online("other", "a");
   kit->create<Volume>(make_name("disks.example/Disk", "team", "d"), PassFailed{"no"});
   EXPECT_THAT(names_in(kit->list<Volume>()),
               ElementsAre("team/d", "other/a", "team/a", "team/data"));
@@ -232,9 +236,9 @@ TEST_F(HostApi, ListsByKindNamespaceStateAndCondition) {
               ThrowsMessage<UsageError>(HasSubstr("it has: Detached, InSync")));
 }
 
-TEST_F(HostApi, RelativesAreTyped) {
+TEST_F(HostApi, ListsParentsAndChildrenByKind) {
   const Handle<Pool> other = kit->create<Pool>("team", "other");
-  online("team", "a").link(pool).check();
+  create_online("team", "a").link(pool).check();
   volume.link(pool).check();
   volume.link<Pool>("team", "other").check();
   other.link(pool).check();
@@ -245,13 +249,13 @@ TEST_F(HostApi, RelativesAreTyped) {
   EXPECT_THAT(names_in(volume.parents<Pool>()), ElementsAre("team/fast"));
 }
 
-TEST_F(HostApi, WaitsOnlyForThePresentGeneration) {
+TEST_F(HostApi, WaitForIgnoresAConditionOfAnOlderGeneration) {
   volume.send(PassFailed{"a"}).check();
   EXPECT_EQ(volume.wait_for("Synced", 0s, Truth::no), Waited::met);
   EXPECT_EQ(volume.wait_for("Synced", 1ms), Waited::timed_out);
   volume.send(Requested{"n1"}).check();
   kit.advance(1s);
-  volume.send(PathLost{}).check();  // whose sender need not have seen the spec
+  volume.send(PathLost{}).check();  // This event does not observe the spec.
   EXPECT_EQ(volume.wait_for("Synced", 1ms, Truth::no), Waited::timed_out);
   volume.send(PassFailed{"a"}).check();
   EXPECT_EQ(volume.wait_for("Synced", 0s, Truth::no), Waited::met);
@@ -259,15 +263,15 @@ TEST_F(HostApi, WaitsOnlyForThePresentGeneration) {
   EXPECT_EQ(volume.wait_for("Synced", 1h), Waited::gone);
 }
 
-TEST_F(HostApi, AKindThatHearsOnlyFromChildrenIsAlwaysUpToDate) {
-  online("team", "a").link(pool).check();
-  online("team", "b").link(pool).check();
+TEST_F(HostApi, AKindWithOnlySpecAndChildEventsIsAlwaysUpToDate) {
+  create_online("team", "a").link(pool).check();
+  create_online("team", "b").link(pool).check();
   pool.send(Resized{2}).check();
   EXPECT_EQ(pool.status().generation, 2);
   EXPECT_EQ(pool.wait_for("Ready", 0s), Waited::met);
 }
 
-TEST_F(HostApi, ThePastIsAsOfARecordOrATime) {
+TEST_F(HostApi, ReadsThePastAsOfARecordOrATime) {
   const Sequence requested = volume.send(Requested{"n1"}).sequence;
   EXPECT_THAT(kit->at(kit.now() + 1h).find<Volume>("team", "data"), IsIn("Stuck"));
   kit.advance(1min);
@@ -306,7 +310,7 @@ TEST_F(HostApi, AHistoryHasEachStatusThatTheResourceHad) {
   EXPECT_EQ(pool.history().back().status, pool.status());
 }
 
-TEST_F(HostApi, ASubscriptionStartsAnywhereAndNamesWhatIsGone) {
+TEST_F(HostApi, ASubscriptionStartsAnywhereAndNamesRemovedResources) {
   const Sequence before = kit->head();
   kit->batch([&] {
     volume.link(pool).check();
@@ -314,8 +318,8 @@ TEST_F(HostApi, ASubscriptionStartsAnywhereAndNamesWhatIsGone) {
     volume.send(Attached{"n1", 7}).check();
   });
   volume.remove().check();
-  Subscription news = kit->subscribe(before + 2);
-  const JournalEntry attached = news.next().value();
+  Subscription records = kit->subscribe(before + 2);
+  const JournalEntry attached = records.next().value();
   EXPECT_EQ(attached.sequence, before + 3);
   EXPECT_EQ(to_string(attached.name), "Volume/team/data");
   EXPECT_EQ(attached.event, "Attached");
@@ -324,11 +328,11 @@ TEST_F(HostApi, ASubscriptionStartsAnywhereAndNamesWhatIsGone) {
   ASSERT_NE(ready, attached.transitions.end());
   EXPECT_EQ(ready->name.name, "fast");
   EXPECT_EQ(std::get<std::int64_t>(ready->value), 1);
-  EXPECT_EQ(news.next()->type, RecordType::remove);
-  EXPECT_FALSE(news.next(1ms));
+  EXPECT_EQ(records.next()->type, RecordType::remove);
+  EXPECT_FALSE(records.next(1ms));
   ledger.send(Entered{1}).check();
-  EXPECT_EQ(news.next()->as<Entered>()->number, 1);
-  EXPECT_THROW(news.acknowledge(), UsageError);
+  EXPECT_EQ(records.next()->as<Entered>()->number, 1);
+  EXPECT_THROW(records.acknowledge(), UsageError);
   EXPECT_THROW(std::ignore = kit->subscribe(kit->head() + 1), UsageError);
 }
 
@@ -348,13 +352,13 @@ TEST_F(HostApi, ACursorResumesAfterWhatWasAcknowledged) {
   EXPECT_THAT(kit->cursors(), ElementsAre(testing::Pair("billing", head)));
 }
 
-TEST_F(HostApi, CountsWhatBecameOfSends) {
+TEST_F(HostApi, CountsTheOutcomesOfSends) {
   kit.restart();
   pool.send(Resized{2}).check();
   pool.send(Resized{2}).check();
   EXPECT_EQ(pool.send(Resized{3}, {.expected_version = Sequence{1}}), Outcome::conflict);
   EXPECT_EQ(volume.send(PathLost{}), Outcome::refused);
-  online("team", "a");
+  create_online("team", "a");
   const Counters counters = kit->counters();
   EXPECT_EQ(std::tuple(counters.records, counters.syncs, counters.resources), std::tuple(4, 2, 4));
   EXPECT_EQ(std::tuple(counters.unchanged, counters.conflicts, counters.refusals),

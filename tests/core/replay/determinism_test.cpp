@@ -1,5 +1,9 @@
+// Checks that the state depends only on the records, and not on how they were written or read.
+
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
+
+#include <recount/detail/codec.hpp>
 
 #include "engine/core/replay/replay_verifier.hpp"
 #include "engine/core/storage/snapshot.hpp"
@@ -14,59 +18,62 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// What to do, to which volume and pool, and how late.
+// A random step: the action, the numbers of the two resources that it uses, and a value from which
+// `delay_of` computes the time that passes before the step.
 using Step = std::tuple<int, int, int, int>;
-constexpr int kinds_of_step = 16;
+constexpr int step_types = 16;
 
 template <class Kind>
-Handle<Kind> obtain(Host& host, int name) {
+Handle<Kind> ensure_numbered(Host& host, int name) {
   return host->ensure<Kind>("", std::to_string(name));
 }
 
-Outcome change(Host& host, int action, int one, int other) {
+Outcome make_change(Host& host, int action, int one, int other) {
   const std::string node = "n" + std::to_string(other % 2);
   switch (action) {
     case 0:
-    case 1: return obtain<Volume>(host, one).send(Requested{node});
+    case 1: return ensure_numbered<Volume>(host, one).send(Requested{node});
     case 2:
-    case 3: return obtain<Volume>(host, one).send(Attached{node, 7});
-    case 4: return obtain<Volume>(host, one).send(PathLost{});
-    case 5: return obtain<Volume>(host, one).send(PassFailed{node});
-    case 6: return obtain<Volume>(host, one).link<Pool>("", std::to_string(other));
+    case 3: return ensure_numbered<Volume>(host, one).send(Attached{node, 7});
+    case 4: return ensure_numbered<Volume>(host, one).send(PathLost{});
+    case 5: return ensure_numbered<Volume>(host, one).send(PassFailed{node});
+    case 6: return ensure_numbered<Volume>(host, one).link<Pool>("", std::to_string(other));
     case 7: {
-      const Handle<Pool> parent = obtain<Pool>(host, other);
-      return obtain<Pool>(host, one).link(parent);
+      const Handle<Pool> parent = ensure_numbered<Pool>(host, other);
+      return ensure_numbered<Pool>(host, one).link(parent);
     }
-    case 8: return obtain<Pool>(host, one).link<Pool>("", std::to_string(other));
-    case 9: return obtain<Volume>(host, one).unlink<Pool>();
+    case 8: return ensure_numbered<Pool>(host, one).link<Pool>("", std::to_string(other));
+    case 9: return ensure_numbered<Volume>(host, one).unlink<Pool>();
     case 10:
-      return other == 0 ? obtain<Pool>(host, one).remove() : obtain<Volume>(host, one).remove();
-    case 11: return obtain<Pool>(host, one).send(Resized{other});
+      return other == 0 ? ensure_numbered<Pool>(host, one).remove()
+                        : ensure_numbered<Volume>(host, one).remove();
+    case 11: return ensure_numbered<Pool>(host, one).send(Resized{other});
     case 12:
-      return obtain<Ledger>(host, one).send(Scheduled{host.now + 5s, other == 0 ? "throw" : ""});
+      return ensure_numbered<Ledger>(host, one).send(
+          Scheduled{host.now + 5s, other == 0 ? "throw" : ""});
     case 13:
     case 14: {
       const std::string key = std::to_string(one) + node;
-      return obtain<Volume>(host, one).send(PassFailed{node}, {.key = key});
+      return ensure_numbered<Volume>(host, one).send(PassFailed{node}, {.key = key});
     }
-    default: return obtain<Ledger>(host, one).send(Botched{});
+    default: return ensure_numbered<Ledger>(host, one).send(ThrowRequested{});
   }
 }
 
-// Half of the steps come at once, and so can share a batch with the one before.
-// A few wait long enough for idempotency keys to expire.
+// Half of the steps have no delay, and so can share a batch with the step before. A few steps wait
+// long enough for idempotency keys to expire.
 std::chrono::seconds delay_of(const Step& step) {
   if (std::get<3>(step) == 39) return 25h;
   return std::chrono::seconds(std::max(0, std::get<3>(step) - 20));
 }
 
-void take(Host& host, std::span<const Step> steps, bool in_batch = false) {
+void take_steps(Host& host, std::span<const Step> steps, bool in_batch = false) {
   for (const Step& step : steps) {
     const auto& [action, one, other, lateness] = step;
     if (!in_batch) host.now += delay_of(step);
     try {
-      std::ignore = change(host, action, one, other);
-    } catch (const MachineError&) {  // NOLINT(bugprone-empty-catch): that is among the steps
+      std::ignore = make_change(host, action, one, other);
+    } catch (const MachineError&) {  // NOLINT(bugprone-empty-catch): some steps throw on purpose
     } catch (const UsageError&) {    // NOLINT(bugprone-empty-catch): a key of a removed volume
     }
   }
@@ -79,19 +86,20 @@ rc::Gen<Integer> below(Integer limit) {
 
 rc::Gen<std::vector<Step>> random_steps() {
   return rc::gen::container<std::vector<Step>>(
-      rc::gen::tuple(below(kinds_of_step), below(3), below(3), below(40)));
+      rc::gen::tuple(below(step_types), below(3), below(3), below(40)));
 }
 
-// Everything that a rollback must restore. The digest covers the resources, their links and timers,
-// the idempotency keys, the head and the time. The rest is derived state that no digest covers.
+// Everything that a rollback must restore. The digest covers only the resources.
 auto observable_state(Host& host) {
+  std::string head_and_keys;
   std::vector<Sequence> last_changes;
   core::EngineImpl::of(*host).read([&](const core::StateStore& state) {
+    head_and_keys = encode(state.head) + encode(state.time) + encode(state.idempotency_keys);
     for (const core::Resource* resource : state.sorted_by_incarnation())
       last_changes.push_back(resource->changed);
     return state.head;
   });
-  return std::tuple(host->digest(), host->next_deadline(), last_changes);
+  return std::tuple(host->digest(), host->next_deadline(), head_and_keys, last_changes);
 }
 
 // Takes random steps in a batch, throws out of the batch, and checks that nothing has changed.
@@ -101,17 +109,12 @@ void roll_back_random_batch(Host& host) {
   host->tick();  // A batch first fires the timers that are due, and a rollback does not undo that.
   const auto before = observable_state(host);
   RC_ASSERT_THROWS_AS(host->batch([&] {
-    take(host, steps, true);
+    take_steps(host, steps, true);
     throw Abort();
   }),
                       Abort);
   RC_ASSERT(observable_state(host) == before);
 }
-
-// An idempotency record holds the catalog id of its event, and the digest covers that id. Ids are
-// assigned on first use, even by a send that is refused. Using the keyed event before any other
-// gives it the same id in every journal.
-void declare_keyed_event(Host& host) { obtain<Volume>(host, 0).send(PassFailed{"first"}).check(); }
 
 // One line for each record in the journal, with the fields that the record changed.
 std::vector<std::string> describe_records(Host& host) {
@@ -127,20 +130,18 @@ std::vector<std::string> describe_records(Host& host) {
 }
 
 // A failure prints the seed; RC_PARAMS="seed=N" repeats it.
-TEST(Determinism, OneDigestHoweverTheStateWasReached) {
+TEST(Determinism, BatchesRollbacksSnapshotsAndRestartsGiveTheSameDigest) {
   EXPECT_TRUE(rc::check([] {
     const Rules rules = Rules::of<Pool, Ledger>();
     const std::vector<Step> steps = *random_steps();
 
-    Host plain(rules);
-    declare_keyed_event(plain);
-    take(plain, steps);
-    const std::string live = plain->digest();
-    plain.reopen(rules);
-    RC_ASSERT(plain->digest() == live);
+    Host unbatched(rules);
+    take_steps(unbatched, steps);
+    const std::string expected_digest = unbatched->digest();
+    unbatched.reopen(rules);
+    RC_ASSERT(unbatched->digest() == expected_digest);
 
     Host batched(rules);
-    declare_keyed_event(batched);
     for (std::span rest(steps); !rest.empty();) {
       std::size_t size = 1;
       while (size < rest.size() && delay_of(rest[size]) == 0s) ++size;
@@ -148,16 +149,16 @@ TEST(Determinism, OneDigestHoweverTheStateWasReached) {
       if (*below(3) == 0) roll_back_random_batch(batched);
       const std::size_t split = *below(size + 1);
       batched->batch([&] {
-        take(batched, rest.first(split), true);
+        take_steps(batched, rest.first(split), true);
         if (*below(3) == 0) roll_back_random_batch(batched);
-        take(batched, rest.subspan(split, size - split), true);
+        take_steps(batched, rest.subspan(split, size - split), true);
       });
       rest = rest.subspan(size);
       if (*below(3) == 0) batched->snapshot();
       if (*below(3) == 0) batched.reopen(rules);
     }
-    RC_ASSERT(batched->digest() == live);
-    RC_ASSERT(describe_records(batched) == describe_records(plain));
+    RC_ASSERT(batched->digest() == expected_digest);
+    RC_ASSERT(describe_records(batched) == describe_records(unbatched));
     batched->snapshot();
     batched.close();
 
@@ -165,13 +166,14 @@ TEST(Determinism, OneDigestHoweverTheStateWasReached) {
     core::Replay from_snapshot(*journal, rules);
     from_snapshot.seek();
     RC_ASSERT(from_snapshot.restored_from() == journal->head());
-    RC_ASSERT(core::digest(from_snapshot.state_store()) == live);
+    RC_ASSERT(core::digest(from_snapshot.state_store()) == expected_digest);
 
     const core::ReplayReport from_first = core::verify_replay(*journal, rules);
-    RC_ASSERT(from_first.digest == live);
+    RC_ASSERT(from_first.digest == expected_digest);
     RC_ASSERT(from_first.differences.empty());
 
-    // A reader with none of the machines sees the same, from the snapshot or the transitions.
+    // A reader that has none of the machines sees the same statuses, whether it loads the snapshot
+    // or follows the recorded transitions.
     core::Replay recorded(*journal, Rules());
     recorded.seek();
     core::Replay from_transitions(*journal, Rules());
@@ -189,8 +191,8 @@ TEST(Determinism, OneDigestHoweverTheStateWasReached) {
 TEST(Determinism, TheDigestTellsStatesApart) {
   Host one(Rules::of<Volume>());
   Host other(Rules::of<Volume>());
-  ASSERT_EQ(obtain<Volume>(one, 0).send(Requested{"n1"}), Outcome::applied);
-  ASSERT_EQ(obtain<Volume>(other, 0).send(Requested{"n2"}), Outcome::applied);
+  ASSERT_EQ(ensure_numbered<Volume>(one, 0).send(Requested{"n1"}), Outcome::applied);
+  ASSERT_EQ(ensure_numbered<Volume>(other, 0).send(Requested{"n2"}), Outcome::applied);
   EXPECT_NE(one->digest(), other->digest());
 }
 

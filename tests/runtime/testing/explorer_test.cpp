@@ -1,3 +1,5 @@
+// Tests the Explorer, and uses it to explore every built-in machine.
+
 #include <recount/explorer.hpp>
 
 #include <gmock/gmock.h>
@@ -27,13 +29,13 @@ TEST(Explorer, TakesEveryRowOfAHostsMachine) {
   EXPECT_THAT(found.broken, IsEmpty()) << found;
 }
 
-TEST(Explorer, SaysWhatItDidNotReach) {
+TEST(Explorer, ReportsUnreachedStatesAndRows) {
   const Exploration found = Explorer::of<Volume>({.walks = 1, .steps = 0}).run();
   EXPECT_THAT(found.states_never_reached, ElementsAre("Stuck", "Attaching", "Online", "Failing"));
-  EXPECT_THAT(found.rows_never_taken, Contains("Stuck, Attached [our_node] -> Online"));
+  EXPECT_THAT(found.rows_never_taken, Contains("Stuck, Attached [is_requested_node] -> Online"));
 }
 
-TEST(Explorer, ShrinksWhatBreaksAnInvariant) {
+TEST(Explorer, ShrinksTheStepsThatBreakAnInvariant) {
   const Exploration found =
       Explorer::of<Pool>()
           .invariant<Pool>("none is ever ready",
@@ -48,12 +50,12 @@ TEST(Explorer, ShrinksWhatBreaksAnInvariant) {
 
 TEST(Explorer, FindsMachinesThatThrowAndTimersThatAreDropped) {
   const Exploration found = Explorer::of<Ledger>({.words = {"throw"}}).run();
-  for (const char* cause : {"botched", "never settle", "no timer is dropped"})
+  for (const char* cause : {"thrown on purpose", "never settle", "no timer is dropped"})
     EXPECT_THAT(found.broken, Contains(Field(&Exploration::Breach::invariant, HasSubstr(cause))))
         << found;
 }
 
-// Events that chance is slow to find.
+// Adds the events that random generation would take too long to find.
 void add_examples(Explorer& explorer) {
   using release::ClusterOperator;
   using CV = release::ClusterVersion;
@@ -74,9 +76,9 @@ void add_examples(Explorer& explorer) {
         .example<provisioning::ClusterInstance>(
             provisioning::ClusterInstance::Observed{conditions});
   }
-  for (const char* trouble : {"Degraded", "Progressing"})
+  for (const char* condition : {"Degraded", "Progressing"})
     explorer.example<ClusterOperator>(
-        ClusterOperator::Observed{{{"Available", Truth::yes}, {trouble, Truth::yes}}});
+        ClusterOperator::Observed{{{"Available", Truth::yes}, {condition, Truth::yes}}});
 }
 
 bool has_sane_counts(const void* /*data*/, const Status& status) {
