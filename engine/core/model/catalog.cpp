@@ -89,6 +89,15 @@ std::vector<std::string> Catalog::take_unwritten() {
   return added;
 }
 
+void Catalog::roll_back_to(std::size_t old_size) {
+  if (old_size == entries_.size()) return;
+  events_.clear();
+  for (; entries_.size() > old_size; entries_.pop_back()) {
+    const Entry& last = *entries_.back();
+    ids_.erase(Key{last.category, last.machine, last.name, last.version});
+  }
+}
+
 CatalogId Catalog::find_or_add(const Key& key, const Definition* definition, std::size_t event) {
   if (const auto found = ids_.find(key); found != ids_.end()) return found->second;
   const auto& [category, machine, name, version] = key;

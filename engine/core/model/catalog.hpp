@@ -75,6 +75,9 @@ class Catalog {
   // Returns the encoded entries that were added since the last call or `load`. The caller must
   // write them to the journal no later than the first record that uses them.
   [[nodiscard]] std::vector<std::string> take_unwritten();
+  // Forgets the entries that were added since the catalog had that size, when a batch is rolled
+  // back. Those entries must not have been taken by `take_unwritten`.
+  void roll_back_to(std::size_t old_size);
 
  private:
   using Key = std::tuple<Category, std::string_view, std::string_view, std::uint32_t>;

@@ -16,7 +16,16 @@ void IdempotencyKeys::add(IdempotencyRecord record, Time now) {
 
 void IdempotencyKeys::drop_newest() {
   unindex(by_age_.back());
+  const TimedRecord dropped = std::move(by_age_.back());
   by_age_.pop_back();
+  // The dropped record may have replaced an expired record with the same key. A rollback also takes
+  // the journal's time back, so that older record counts again.
+  for (const TimedRecord& older : by_age_) {
+    if (!has_expired(older, dropped.first)) break;
+    if (older.second.key != dropped.second.key) continue;
+    by_key_.erase(older.second.key);
+    by_key_.emplace(older.second.key, &older);
+  }
 }
 
 void IdempotencyKeys::drop_oldest() {

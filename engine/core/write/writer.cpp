@@ -118,6 +118,7 @@ Outcome Writer::apply(const Record& record) {
 void Writer::roll_back(const Savepoint& savepoint) {
   replay_.fold().roll_back(savepoint.state);
   frame_.roll_back_to(savepoint.frame);
+  catalog().roll_back_to(savepoint.catalog_size);
 }
 
 // Snapshots are spaced out so that they take a bounded share of the work and of the disk. Loading a

@@ -49,6 +49,7 @@ class Writer {
   struct Savepoint {
     Transaction::Savepoint state;
     FrameBuilder::Mark frame;
+    std::size_t catalog_size = 0;
   };
   using Observer = std::function<void(const Record&, const Fold&)>;
 
@@ -89,7 +90,9 @@ class Writer {
   // Savepoints. They nest, and each ends with either `release` or `roll_back`. The open frame must
   // not be taken or committed while there is a savepoint.
 
-  [[nodiscard]] Savepoint save() { return {replay_.fold().save(), frame_.mark()}; }
+  [[nodiscard]] Savepoint save() {
+    return {replay_.fold().save(), frame_.mark(), catalog().size()};
+  }
   void release() { replay_.fold().release(); }
   void roll_back(const Savepoint& savepoint);
 

@@ -7,6 +7,7 @@
 #include <recount/test_kit.hpp>
 #include <recount/upkeep.hpp>
 
+#include "engine/core/write/engine_impl.hpp"
 #include "tests/support/ledger.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/storage.hpp"
@@ -123,6 +124,38 @@ TEST_F(HostApi, ARolledBackBatchExpiresNoKey) {
   EXPECT_NE(engine.create<Volume>("", "two"), rolled_back.value());
   engine.close();
   EXPECT_TRUE(verify(scratch / "j", Rules::of<Volume>()).is_sound());
+}
+
+// The rollback takes the journal's time back to within the lifetime of the first send's key.
+TEST_F(HostApi, ARollbackRestoresAKeyThatTheBatchReused) {
+  Time now = TestKit::start;
+  Engine engine(journal::make_temp_store(),
+                {.rules = Rules::of<Ledger>(), .clock = [&] { return now; }});
+  const Handle<Ledger> books = engine.create<Ledger>("", "books");
+  const Outcome first = books.send(Entered{1}, {.key = "a"});
+  now += 25h;
+  const auto reuse_key = [&] {
+    books.send(Entered{2}, {.key = "a"}).check();
+    throw std::range_error("roll back");
+  };
+  EXPECT_THROW(engine.batch(reuse_key), std::range_error);
+  now -= 24h;
+  EXPECT_EQ(books.send(Entered{1}, {.key = "a"}).sequence, first.sequence);
+}
+
+// A build that lacks an event in the catalog cannot open the journal, even if no record uses it.
+TEST_F(HostApi, ARollbackLeavesNothingInTheCatalog) {
+  const auto stored_catalog = [&] {
+    return core::EngineImpl::of(kit.engine()).journal().catalog();
+  };
+  ledger.send(Entered{1}).check();
+  const std::size_t entries = stored_catalog().size();
+  roll_back([&] { volume.send(Requested{"n1"}).check(); });
+  ledger.send(Entered{2}).check();
+  EXPECT_EQ(stored_catalog().size(), entries);
+  volume.send(Requested{"n1"}).check();
+  kit.restart();
+  EXPECT_THAT(volume, IsIn("Attaching"));
 }
 
 TEST_F(HostApi, ARollbackRestoresKeysVersionsAndResources) {

@@ -93,13 +93,16 @@ rc::Gen<std::vector<Step>> random_steps() {
 auto observable_state(Host& host) {
   std::string head_and_keys;
   std::vector<Sequence> last_changes;
+  std::size_t catalog_size = 0;
   core::EngineImpl::of(*host).read([&](const core::StateStore& state) {
     head_and_keys = encode(state.head) + encode(state.time) + encode(state.idempotency_keys);
     for (const core::Resource* resource : state.sorted_by_incarnation())
       last_changes.push_back(resource->changed);
+    catalog_size = core::EngineImpl::of(*host).catalog().size();
     return state.head;
   });
-  return std::tuple(host->digest(), host->next_deadline(), head_and_keys, last_changes);
+  return std::tuple(host->digest(), host->next_deadline(), head_and_keys, last_changes,
+                    catalog_size);
 }
 
 // Takes random steps in a batch, throws out of the batch, and checks that nothing has changed.
