@@ -63,7 +63,7 @@ void run_brief(const Arguments& arguments) {
   Results results = run_suite(engine_suite(fixture), brief_scale.rounds, progress);
   results.notes.push_back(fmt::format(
       "This was {} events over {} resources. The targets are for ten times as many of each.",
-      cli::grouped(brief_scale.events), cli::grouped(brief_scale.links)));
+      cli::format_number(brief_scale.events), cli::format_number(brief_scale.links)));
   print_results(arguments, results);
 }
 

@@ -15,6 +15,7 @@
 
 #include "engine/capture/import.hpp"
 #include "engine/core/model/schema.hpp"
+#include "engine/core/replay/replay.hpp"
 #include "engine/core/replay/replay_verifier.hpp"
 #include "engine/core/storage/catalog_reader.hpp"
 #include "engine/core/storage/index.hpp"

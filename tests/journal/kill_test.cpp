@@ -5,6 +5,7 @@
 
 #include <gtest/gtest.h>
 
+#include "engine/core/replay/replay.hpp"
 #include "engine/core/replay/replay_verifier.hpp"
 #include "tests/support/ledger.hpp"
 #include "tests/support/program.hpp"

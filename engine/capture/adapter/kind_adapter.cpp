@@ -32,8 +32,8 @@ AdapterRegistry::AdapterRegistry(const std::vector<std::vector<KindAdapter>>& fa
   }
 }
 
-void AdapterRegistry::survey(const Observation& observation, Json object,
-                             Inventory& inventory) const {
+void AdapterRegistry::add_to_inventory(const Observation& observation, Json object,
+                                       Inventory& inventory) const {
   const Name& name = observation.name;
   inventory.add(observation, object);
   if (observation.form != Form::object) return;

@@ -116,7 +116,7 @@ class AdapterRegistry {
 
   // Adds to `inventory` what the observation shows about its kind, its relatives and its facts. For
   // a CustomResourceDefinition, also adds the categories of the kind that it defines.
-  void survey(const Observation& observation, Json object, Inventory& inventory) const;
+  void add_to_inventory(const Observation& observation, Json object, Inventory& inventory) const;
   [[nodiscard]] std::optional<ClusterFingerprint> cluster_fingerprint(const Name& name,
                                                                       Json object) const;
 

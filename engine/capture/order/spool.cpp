@@ -100,7 +100,7 @@ void Spool::add_key(const Observation& observation, Json body, bool is_journaled
   newest_ = std::max(newest_, observation.stamp.known());
   if (observation.source == Source::dump && !is_journaled && body)
     cluster_identity_.add(key.file, observation, body, adapters_->cluster_fingerprint(name, body));
-  adapters_->survey(observation, body, inventory_);
+  adapters_->add_to_inventory(observation, body, inventory_);
 }
 
 // Drops the observations that come from another cluster, and rebuilds the inventory without them.
@@ -112,7 +112,7 @@ void Spool::drop_foreign_files() {
     if (!key.is_journaled && cluster_identity_.is_foreign(key.file))
       return stats_->skip("from another cluster");
     const Observation observation = load(key);
-    adapters_->survey(observation, parser_.parse(observation.json), inventory_);
+    adapters_->add_to_inventory(observation, parser_.parse(observation.json), inventory_);
     by_object_.add(key);
   });
 }

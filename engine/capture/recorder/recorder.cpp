@@ -87,7 +87,7 @@ class Recorder {
       if (Clock::now() - committed < commit_interval) continue;
       recording_->commit();
       committed = Clock::now();
-      for (const std::string& warning : std::exchange(recording_->tally().warnings, {}))
+      for (const std::string& warning : std::exchange(recording_->stats().warnings, {}))
         options_->warn(warning);
     }
   }

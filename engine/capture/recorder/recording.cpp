@@ -90,13 +90,13 @@ void Recording::begin(std::vector<List> lists) {
 }
 
 // Tells the inventory about the kind and its objects, before any of the objects is written.
-void Recording::survey(const List& list) {
+void Recording::add_to_inventory(const List& list) {
   const Name kind = list.kind.name();
   inventory_.add_full_listing(kind, space_);
   for (const std::string& category : list.kind.categories)
     inventory_.add_category(kind, category, Inventory::CategoryBasis::definition);
   for (const Observation& observation : list.objects)
-    adapters_->survey(observation, parser_.parse(observation.json), inventory_);
+    adapters_->add_to_inventory(observation, parser_.parse(observation.json), inventory_);
 }
 
 void Recording::relist(std::vector<List> lists) {
@@ -107,7 +107,7 @@ void Recording::relist(std::vector<List> lists) {
 // Children are written before their owners, and removed after their owners. An owner therefore
 // never appears to have fewer children than it really had.
 void Recording::write_lists(std::vector<List> lists, Time time) {
-  for (const List& list : lists) survey(list);
+  for (const List& list : lists) add_to_inventory(list);
   std::ranges::stable_sort(lists, std::greater(), [this](const List& list) {
     return inventory_.owner_depth(list.kind.name().group, list.kind.kind);
   });
@@ -136,7 +136,7 @@ void Recording::write_lists(std::vector<List> lists, Time time) {
 
 void Recording::add_change(Observation observation) {
   observation.stamp.time = now();
-  adapters_->survey(observation, parser_.parse(observation.json), inventory_);
+  adapters_->add_to_inventory(observation, parser_.parse(observation.json), inventory_);
   buffered_.push_back(std::move(observation));
 }
 

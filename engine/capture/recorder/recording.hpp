@@ -47,7 +47,7 @@ class Recording {
   // Writes all buffered events, and commits for the last time.
   void finish();
 
-  [[nodiscard]] ImportStats& tally() { return stats_; }
+  [[nodiscard]] ImportStats& stats() { return stats_; }
 
  private:
   // The last observation of an object that still exists.
@@ -58,7 +58,7 @@ class Recording {
 
   void check_same_scope() const;
   [[nodiscard]] Time now() { return writer_.now(); }
-  void survey(const List& list);
+  void add_to_inventory(const List& list);
   void write_lists(std::vector<List> lists, Time time);
   void write_buffered(Time up_to);
   void write(Observation observation, Time time);

@@ -12,6 +12,7 @@
 #include "engine/cli/render/table.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/incident/audit/audit.hpp"
+#include "engine/incident/query/format_duration.hpp"
 #include "engine/kinds/built_in.hpp"
 
 namespace recount::cli {
@@ -55,7 +56,7 @@ void print_as_text(const Console& console, const AuditAnswer& answer) {
         "Compared {} of {}: {}, {} unconfirmed, {}.\n", format_count(answer.compared, "field"),
         format_count(answer.resources, "resource"),
         format_count(count(Verdict::contradiction), "contradiction"),
-        grouped(count(Verdict::unconfirmed)), format_count(count(Verdict::note), "note"));
+        format_number(count(Verdict::unconfirmed)), format_count(count(Verdict::note), "note"));
   }
   for (const Finding& finding : answer.findings | std::views::take(limit))
     print_finding(console, finding);
@@ -66,8 +67,9 @@ void print_as_text(const Console& console, const AuditAnswer& answer) {
     console.out << "   "
                 << escape_for_terminal(fmt::format(
                        "{}{}: {}", to_string(names.front()),
-                       names.size() > 1 ? fmt::format(" and {} more", grouped(names.size() - 1))
-                                        : "",
+                       names.size() > 1
+                           ? fmt::format(" and {} more", format_number(names.size() - 1))
+                           : "",
                        reason))
                 << '\n';
   }

@@ -35,9 +35,9 @@ capture::ImportStats import_or_suggest_merge(const Request& request, const Rules
 
 void print_summary(const Request& request, const capture::ImportStats& stats, Sequence head) {
   std::ostream& out = request.console.out;
-  const auto line = [&, width = grouped(stats.read()).size()](std::uint64_t count,
-                                                              std::string_view what) {
-    out << fmt::format("  {:>{}}  {}\n", grouped(count), width, escape_for_terminal(what));
+  const auto line = [&, width = format_number(stats.read()).size()](std::uint64_t count,
+                                                                    std::string_view what) {
+    out << fmt::format("  {:>{}}  {}\n", format_number(count), width, escape_for_terminal(what));
   };
   out << "Read " << format_count(stats.read(), "record") << ":\n";
   line(stats.kept, "kept");

@@ -47,7 +47,7 @@ std::vector<std::string> report_warnings(const incident::ReportAnswer& answer) {
     warnings.push_back(fmt::format(
         "the page shows {} of {} resources, preferring those involved in the incident, and then "
         "owners before their children; narrow it with -n, KIND/NAME, --since or --until",
-        grouped(answer.rows.size()), grouped(answer.resources)));
+        format_number(answer.rows.size()), format_number(answer.resources)));
   }
   const auto truncated = std::ranges::count_if(
       answer.rows, [](const incident::ReportAnswer::Row& row) { return row.history.is_truncated; });

@@ -49,8 +49,8 @@ capture::ImportStats import_sources(const Request& request, const Rules& rules,
   if (stats.warnings.size() > max_shown) {
     request.warn(fmt::format(
         "more warnings are not shown ({}); `recount import -o json` lists up to {} warnings",
-        grouped(stats.warnings.size() - max_shown + stats.dropped_warnings),
-        grouped(capture::ImportStats::max_warnings)));
+        format_number(stats.warnings.size() - max_shown + stats.dropped_warnings),
+        format_number(capture::ImportStats::max_warnings)));
   }
   return stats;
 }

@@ -64,8 +64,8 @@ void print_info(const Console& console, const JournalInfo& journal_info) {
   facts.add({"Last record", journal_info.head != Sequence::none
                                 ? format_record(journal_info.head, journal_info.last_time)
                                 : "none"});
-  facts.add({"Records", format_counts(journal_info.records, grouped)});
-  facts.add({"Resources", format_counts(journal_info.resources, grouped)});
+  facts.add({"Records", format_counts(journal_info.records, format_number)});
+  facts.add({"Resources", format_counts(journal_info.resources, format_number)});
   facts.add({"On disk", format_bytes(journal_info.bytes)});
   facts.add({"Of which about", format_counts(journal_info.bytes_by_part, format_bytes)});
   for (const auto& [name, position] : journal_info.cursors)

@@ -42,7 +42,7 @@ void print_plan_table(const Console& console, const PayloadPlan& plan) {
                      format_count(plan.stages.size(), "stage"), format_count(lanes, "lane")))
               << "\nThe lanes of a stage run side by side, once the stage before has finished.\n";
   if (plan.left_out > 0)
-    console.out << "Left out, as meant for other sorts of cluster: " << grouped(plan.left_out)
+    console.out << "Left out, as meant for other sorts of cluster: " << format_number(plan.left_out)
                 << ".\n";
   console.out << '\n';
   Table table(console, {"STAGE", "LEVEL", "LANE", "MANIFESTS", "WAITS FOR"});

@@ -106,7 +106,8 @@ class Overview {
       const Name& first = resources.front()->name;
       print_footnote(fmt::format(
           "{}/{}{}: {}.", first.kind, first.name,
-          resources.size() > 1 ? fmt::format(" and {} more", grouped(resources.size() - 1)) : "",
+          resources.size() > 1 ? fmt::format(" and {} more", format_number(resources.size() - 1))
+                               : "",
           note));
     }
   }

@@ -64,10 +64,12 @@ std::string format_second(Time time) {
   return format_time(std::chrono::floor<std::chrono::seconds>(time));
 }
 
-std::string grouped(std::uint64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
+std::string format_number(std::uint64_t number) {
+  return fmt::format("{}", fmt::group_digits(number));
+}
 
 std::string format_count(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
+  return fmt::format("{} {}{}", format_number(count), noun, count == 1 ? "" : "s");
 }
 
 std::string format_bytes(std::uint64_t bytes) {

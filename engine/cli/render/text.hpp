@@ -25,7 +25,7 @@ namespace recount::cli {
 // Returns, for example, "1 record" or "12,345 records".
 [[nodiscard]] std::string format_count(std::uint64_t count, std::string_view noun);
 // Returns, for example, "12,345".
-[[nodiscard]] std::string grouped(std::uint64_t number);
+[[nodiscard]] std::string format_number(std::uint64_t number);
 
 // Returns, for example, "1.5 MB". The units are powers of 1000.
 [[nodiscard]] std::string format_bytes(std::uint64_t bytes);

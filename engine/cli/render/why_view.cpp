@@ -9,6 +9,7 @@
 #include "engine/cli/render/citations.hpp"
 #include "engine/cli/render/table.hpp"
 #include "engine/cli/render/text.hpp"
+#include "engine/incident/query/format_duration.hpp"
 
 namespace recount::cli {
 namespace {

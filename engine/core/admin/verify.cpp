@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/core/replay/replay.hpp"
 #include "engine/core/replay/replay_verifier.hpp"
 #include "engine/core/storage/catalog_reader.hpp"
 #include "engine/core/storage/frame_cursor.hpp"

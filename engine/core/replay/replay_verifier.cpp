@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/core/replay/replay.hpp"
 #include "engine/core/storage/snapshot.hpp"
 
 namespace recount::core {

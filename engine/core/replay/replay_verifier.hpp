@@ -7,7 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/replay/replay.hpp"
+#include <recount/rules.hpp>
+
+#include "engine/core/model/transition.hpp"
+#include "journal/journal.hpp"
 
 namespace recount::core {
 

@@ -10,7 +10,6 @@
 #include <recount/rules.hpp>
 
 #include "engine/incident/audit/comparison.hpp"
-#include "engine/incident/query/format_duration.hpp"
 #include "engine/incident/query/selection.hpp"
 
 namespace recount::incident {

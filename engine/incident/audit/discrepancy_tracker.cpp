@@ -1,5 +1,7 @@
 #include "engine/incident/audit/discrepancy_tracker.hpp"
 
+#include "engine/incident/query/format_duration.hpp"
+
 #include <algorithm>
 #include <ranges>
 

@@ -8,7 +8,6 @@
 
 #include <recount/rules.hpp>
 
-#include "engine/incident/query/format_duration.hpp"
 #include "engine/incident/query/moment.hpp"
 #include "engine/incident/query/selection.hpp"
 #include "engine/incident/why/diagnosis.hpp"

@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "engine/core/replay/replay.hpp"
 #include "engine/core/replay/replay_verifier.hpp"
 #include "engine/core/storage/compactor.hpp"
 #include "engine/core/storage/index.hpp"

@@ -45,7 +45,7 @@ bool was_completed(const RawObject& earlier, const Update& entry) {
 
 // Checks that each finished entry has a completion time, that no Completed entry has gone back to
 // Partial, and that the desired image is that of the newest entry.
-void check_history(Comparison& comparison, const ClusterVersion::Observed& report) {
+void check_history(Comparison& comparison, const detail::VersionObserved& report) {
   const History& history = report.history;
   const RawObject earlier = comparison.resource().raw_object(1);
   for (std::size_t index = 0; index < history.size(); ++index) {

@@ -59,10 +59,10 @@ Settings read_settings(Json object) {
 
 EncodedEvent observe_version(const capture::ObservedObject& seen) {
   const Json status = seen.object["status"];
-  CV::Observed observed{.generation = capture::generation_of(seen.object),
-                        .settings = read_settings(seen.object),
-                        .desired = read_target(status["desired"]),
-                        .conditions = capture::read_conditions(seen.object)};
+  detail::VersionObserved observed{.generation = capture::generation_of(seen.object),
+                                   .settings = read_settings(seen.object),
+                                   .desired = read_target(status["desired"]),
+                                   .conditions = capture::read_conditions(seen.object)};
   if (const Json update = seen.object["spec"]["desiredUpdate"])
     observed.requested = read_target(update);
   for (const Json entry : status["history"].items()) {

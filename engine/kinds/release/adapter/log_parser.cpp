@@ -76,7 +76,7 @@ EncodedEvents parse_failed_manifests(std::string_view message) {
 EncodedEvents parse_failed_pass(std::string_view summary) {
   if (summary.empty()) return {};
   EncodedEvents events = parse_failed_manifests(summary);
-  events.push_back(event_for<CV>(CV::PassEnded{std::string(summary)}));
+  events.push_back(event_for<CV>(detail::PassEnded{std::string(summary)}));
   return events;
 }
 
@@ -118,7 +118,8 @@ EncodedEvents parse_message(Scanner scanner) {
   if (scanner.skip("Error syncing operator ") &&
       scanner.read_until(": ").value_or("").ends_with("/version"))
     return parse_failed_pass(scanner.text());
-  if (scanner.skip("Sync succeeded, transitioning from ")) return {event_for<CV>(CV::PassEnded{})};
+  if (scanner.skip("Sync succeeded, transitioning from "))
+    return {event_for<CV>(detail::PassEnded{})};
   if (scanner.skip("Work changed, transitioning from ") && scanner.text().ends_with(" to Updating"))
     return {event_for<CV>(CV::PassStarted{.mode = Mode::updating})};
   if (scanner.skip("ClusterVersionOperator ")) return {event_for<CV>(CV::ControllerRestarted{})};

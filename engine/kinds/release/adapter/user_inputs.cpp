@@ -64,7 +64,7 @@ capture::EncodedEvent event_for_user_input(capture::Json json) {
                                       .payload = payload_from_json(json),
                                       .needs_writes = false});
   }
-  ClusterVersion::LevelsGiven given;
+  detail::LevelsGiven given;
   for (const auto& [name, level] : json["levels"].members())
     given.levels[std::string(name)] = level.scalar();
   return capture::event_for<ClusterVersion>(given);

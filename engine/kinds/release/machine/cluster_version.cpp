@@ -185,7 +185,7 @@ void note_operator(Data& data, const Child<ClusterOperator>& update, const Conte
   }
 }
 
-void set_levels(Data& data, const CV::LevelsGiven& supplied) {
+void set_levels(Data& data, const detail::LevelsGiven& supplied) {
   if (!data.hearsay) return;
   for (const auto& [name, level] : supplied.levels) data.hearsay->levels[name] = level;
   data.needs_pass = true;
@@ -357,9 +357,9 @@ struct ClusterVersionMachine : Machine<ClusterVersion> {
       Row<Any,         CV::NamespaceObserved,   Stay,     note_namespace>,
       Row<Any,         CV::ControllerFailed,    Stay,     note_error>,
       Row<Any,         CV::ControllerRestarted, Stay,     restart>,
-      Row<Any,         CV::Observed,            Stay,     take_report,     is_observed>,
-      Row<Any,         CV::PassEnded,           Stay,     take_logged_end, is_observed>,
-      Row<Any,         CV::LevelsGiven,         Stay,     set_levels,      is_observed>,
+      Row<Any,         detail::VersionObserved, Stay,     take_report,     is_observed>,
+      Row<Any,         detail::PassEnded,       Stay,     take_logged_end, is_observed>,
+      Row<Any,         detail::LevelsGiven,     Stay,     set_levels,      is_observed>,
       Row<Any,         Child<ClusterOperator>,  Stay,     note_operator>,
       Row<Running,     WaitLimit,               Stay,     reconsider>,
 

@@ -14,7 +14,7 @@ namespace recount::release {
 namespace {
 
 using detail::ReportedState;
-using Observed = ClusterVersion::Observed;
+using detail::VersionObserved;
 
 ReportedState& ensure_reported_state(Data& data) {
   return data.hearsay ? *data.hearsay : data.hearsay.emplace(ReportedState{});
@@ -28,7 +28,7 @@ bool is_same_release(const Update& one, const Update& other) {
 
 // Returns the reported history, with the desired release as the newest entry even if the history
 // does not list it yet. The result is empty until the cluster reports a release.
-History history_with_desired(const Observed& observed) {
+History history_with_desired(const VersionObserved& observed) {
   History history = observed.history;
   const Update desired{.version = observed.desired.version, .image = observed.desired.image};
   if (!desired.version.empty() && (history.empty() || !is_same_release(history.front(), desired)))
@@ -54,7 +54,7 @@ void target_newest_entry(Data& data) {
 
 // The reported status reveals a wait clock only by saying that its grace period has run out. That
 // gives the latest time at which the clock can have started.
-void infer_wait_clocks(Data& data, const Observed& observed) {
+void infer_wait_clocks(Data& data, const VersionObserved& observed) {
   const Condition* failing = find_condition(observed.conditions, "Failing");
   const Condition* progressing = find_condition(observed.conditions, "Progressing");
   if (failing == nullptr || progressing == nullptr || !failing->last_transition) return;
@@ -91,7 +91,7 @@ void adopt_history(Data& data, History reported, bool is_first) {
 
 // Copies the objections whose causes a capture cannot show, such as a pending acknowledgement or a
 // payload that failed to load.
-void adopt_objections(Data& data, const Observed& observed) {
+void adopt_objections(Data& data, const VersionObserved& observed) {
   const auto objection = [&](std::string_view type, const auto& reasons) {
     const Condition* condition = find_condition(observed.conditions, type);
     return condition != nullptr && condition->status == Truth::no &&
@@ -120,9 +120,9 @@ void record_reported_completion(Data& data, std::optional<Time> time) {
 
 }  // namespace
 
-void take_report(Data& data, const Observed& observed, const Context& context) {
+void take_report(Data& data, const VersionObserved& observed, const Context& context) {
   ReportedState& reported_state = ensure_reported_state(data);
-  const Observed old = std::exchange(reported_state.report, observed);
+  const VersionObserved old = std::exchange(reported_state.report, observed);
   const History before = history_with_desired(old);
   const History reported = history_with_desired(observed);
   data.requested = observed.requested;
@@ -185,7 +185,7 @@ void apply_logged_pass_start(Data& data, const ClusterVersion::PassStarted& star
   }
 }
 
-void take_logged_end(Data& data, const ClusterVersion::PassEnded& ended, const Context& context) {
+void take_logged_end(Data& data, const detail::PassEnded& ended, const Context& context) {
   ensure_reported_state(data).logged_error = ended.error;
   std::erase_if(data.refusals, [&](const detail::RefusedWrite& refusal) {
     return !refusal.is_of_this_pass || ended.error.empty();

@@ -13,11 +13,11 @@
 namespace recount::release {
 
 // Applies an observation of the ClusterVersion object: its spec, its history and its conditions.
-void take_report(Data& data, const ClusterVersion::Observed& observed, const Context& context);
+void take_report(Data& data, const detail::VersionObserved& observed, const Context& context);
 // These apply the log lines that say that a pass started, and that a pass ended.
 void apply_logged_pass_start(Data& data, const ClusterVersion::PassStarted& started,
                              const Context& context);
-void take_logged_end(Data& data, const ClusterVersion::PassEnded& ended, const Context& context);
+void take_logged_end(Data& data, const detail::PassEnded& ended, const Context& context);
 
 // Call this after a pass. It records the blockers that the reported status names but the capture
 // does not contain.

@@ -115,16 +115,12 @@ struct ClusterVersion {
     static constexpr Tag tag{"ControllerRestarted"};
   };
 
-  // Only an import sends these three events. They are not public.
-  using Observed = detail::VersionObserved;
-  using PassEnded = detail::PassEnded;
-  using LevelsGiven = detail::LevelsGiven;
-
-  using Events =
-      recount::Events<UpdateRequested, SettingsChanged, PayloadLoaded, PayloadRejected, UpgradeHeld,
-                      PassStarted, ManifestApplied, ManifestFailed, WorkloadObserved,
-                      NamespaceObserved, ControllerFailed, ControllerRestarted, Observed, PassEnded,
-                      LevelsGiven, Child<ClusterOperator>>;
+  // Only an import sends the events in `detail`.
+  using Events = recount::Events<UpdateRequested, SettingsChanged, PayloadLoaded, PayloadRejected,
+                                 UpgradeHeld, PassStarted, ManifestApplied, ManifestFailed,
+                                 WorkloadObserved, NamespaceObserved, ControllerFailed,
+                                 ControllerRestarted, detail::VersionObserved, detail::PassEnded,
+                                 detail::LevelsGiven, Child<ClusterOperator>>;
 
   struct Data {
     Target target;     // the release that is being applied
