@@ -31,8 +31,8 @@ struct Attachment {
 
 // Records that are stored atomically, as one frame.
 struct Commit {
-  std::uint64_t records = 0;
-  std::string events;
+  std::uint64_t records = 0;  // the number of records
+  std::string events;         // the encoded records, of every type
   std::string transitions;
   std::vector<std::string> catalog;     // new catalog entries, which this frame is the first to use
   std::vector<Attachment> attachments;  // sorted by sequence

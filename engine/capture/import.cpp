@@ -37,6 +37,7 @@ ImportStats import(const ImportOptions& options, const AdapterRegistry& adapters
   core::Writer writer(journal, rules, snapshot_interval);
   ImportStats stats;
   Spool spool(adapters, stats, options.sorted_in_memory);
+  // Spool what the journal already has, so that duplicates in the sources are recognised.
   read_observations(journal, true, spool);
   const SourceOptions source_options{.paths = options.sources,
                                      .captured_at = options.captured_at,
@@ -75,6 +76,7 @@ ImportStats import(const ImportOptions& options, const AdapterRegistry& adapters
       options.progress("writing", stats.kept, order.size());
     }
   });
+  // Create the journal on disk even if the import has no record to commit.
   journal.start_writing();
   writer.commit(core::SnapshotPolicy::on_closing);
   warn_of_missing_data(stats, journal);

@@ -46,8 +46,8 @@ void ObservationWriter::write(const Observation& observation) {
   } else if (resource != nullptr && observation.form != Form::event) {
     write_partial(*resource, body);
   }
-  // Store the observation even if it changed nothing, so that a later import recognises it as a
-  // duplicate.
+  // An attachment needs a record, so an observation that produced no record gets a tick. A later
+  // import can then recognise the observation as a duplicate.
   if (!attached_) write_record(RecordType::tick, {});
   if (observation.form != Form::missed) ++stats_->kept;
 }

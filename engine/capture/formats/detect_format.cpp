@@ -32,7 +32,7 @@ bool is_trace_node(Json value) {
   return value["object"]["metadata"].is_object() && !value["metadata"];
 }
 
-// Receives the records of one file, and decides for each whether it is an audit record, a watch
+// Receives the documents of one file, and decides for each whether it is an audit record, a watch
 // event, a Crossplane trace, a list or an object.
 class FormatDetector final : public DocumentSink {
  public:
@@ -75,7 +75,7 @@ class FormatDetector final : public DocumentSink {
     }
   }
 
-  // Until a record has been recognised, errors may only mean that the file is not a capture. They
+  // Until a document has been recognised, errors may only mean that the file is not a capture. They
   // are held back in `tentative_stats_` until `mark_as_capture` is called.
   void malformed(LineNumber line, std::string_view cause) override {
     ImportStats& stats = is_capture_ ? *stats_ : tentative_stats_;
@@ -157,7 +157,7 @@ class FormatDetector final : public DocumentSink {
     }
   }
 
-  // Fills in the identity of the object. If the value is not a whole object, counts the record as
+  // Fills in the identity of the object. If the value is not a whole object, counts the document as
   // skipped and returns nothing.
   std::optional<Observation> identify(Json object, const TypeMeta& list_type,
                                       Observation observation) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Detects the format of a capture file, and passes its records to the reader for that format.
+// Detects the format of a capture file, and passes its documents to the reader for that format.
 
 #include <optional>
 #include <string>

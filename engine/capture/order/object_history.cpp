@@ -18,7 +18,7 @@ auto identity_of(const SortKey& key) {
   return std::tuple(key.is_state() ? Form::object : key.form, key.uid, key.version);
 }
 
-// When two records state the same fact, the record whose preference sorts first is kept.
+// When two observations state the same fact, the one whose preference sorts first is kept.
 auto preference_of(const SortKey& key) {
   return std::tuple(!key.is_journaled, key.form, key.source, key.stamp.timing, key.stamp.time,
                     key.content, key.arrival());
@@ -69,8 +69,8 @@ class ObjectHistory {
     std::ranges::sort(history_, {}, [](const SortKey& key) { return key.rank.arrival; });
   }
 
-  // Merges two records of one fact. The more complete record is kept, and it takes the other's
-  // audit time if that time is earlier or its own is not measured.
+  // Merges two observations of one fact, and keeps the one that `preference_of` puts first. If the
+  // dropped observation has a time from an audit log, that time replaces a later or unmeasured one.
   void merge(SortKey& kept, SortKey other) {
     spool_->hash_content(kept);
     spool_->hash_content(other);

@@ -1,6 +1,6 @@
 #pragma once
 
-// The small record that an import sorts in place of each observation.
+// The small key that an import sorts in place of each observation.
 
 #include <compare>
 #include <cstdint>

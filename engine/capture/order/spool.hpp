@@ -23,7 +23,8 @@ class Spool {
   Spool(const AdapterRegistry& adapters, ImportStats& stats, std::size_t run_length);
 
   // Adds an observation from a capture. If `body` has a value, it supplies the observation's
-  // `json`, its template hash and, if the time is unknown, an estimated time.
+  // `json` with the secrets hidden, its template hash and, if the time is unknown, an estimated
+  // time.
   void add(Observation observation, Json body = {});
   // Adds an observation that was read back from a journal. `is_journaled` is true if that journal
   // is the target of the import.

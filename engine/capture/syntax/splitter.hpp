@@ -1,7 +1,7 @@
 #pragma once
 
-// Splits a JSON or YAML file into records. Only one record is in memory at a time, and a malformed
-// record does not affect the others.
+// Splits a JSON or YAML file into documents, and a list into its items. Only one of them is in
+// memory at a time, and a malformed one does not affect the others.
 
 #include <cstddef>
 #include <string_view>
@@ -12,8 +12,8 @@ namespace recount::capture {
 
 inline constexpr std::size_t max_record_size = 64U << 20U;
 
-// Receives the records that a splitter finds. Every record arrives as JSON, even from a YAML file.
-// The text is valid only during the call.
+// Receives the documents and items that a splitter finds. They arrive as JSON, even from a YAML
+// file. The text is valid only during the call.
 class DocumentSink {
  public:
   virtual ~DocumentSink() = default;
@@ -27,7 +27,7 @@ class DocumentSink {
   // Called after the last item. `json` is the rest of the document without its items, or is empty
   // if the document was an array.
   virtual void end_of_items(std::string_view json, LineNumber line) = 0;
-  // Reports a record that had to be skipped.
+  // Reports a document or an item that had to be skipped.
   virtual void malformed(LineNumber line, std::string_view cause) = 0;
 };
 

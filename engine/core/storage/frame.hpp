@@ -1,7 +1,7 @@
 #pragma once
 
-// Encodes and decodes the two parts of a frame: the events and the transitions. See
-// docs/journal-format.md. To read stored frames, use FrameCursor.
+// Encodes and decodes the two parts of a frame: the records, which the code calls `events`, and
+// the transitions. See docs/journal-format.md. To read stored frames, use FrameCursor.
 
 #include <span>
 #include <string>

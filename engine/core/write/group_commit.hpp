@@ -74,7 +74,8 @@ class GroupCommit {
     std::shared_future<void> future = promise.get_future();
   };
 
-  // These three functions are entered with the lock held, and return with the lock released.
+  // These three functions are entered with `mutex_` held, and return with it released. `lock` is
+  // never the engine's lock.
   void run_commit(Lock& lock);
   void wait_for_next_commit(Lock& lock);
   static void wait_for_completion(Lock& lock, const Completion& completion);
@@ -89,7 +90,7 @@ class GroupCommit {
   // frame, because the frame will then include every record that has been written so far.
   std::atomic<Sequence> in_flight_head_{};
   std::atomic<bool> failed_ = false;
-  std::string failure_;  // Written once, before `failed_` is set, so it is read without the lock.
+  std::string failure_;  // Written once, before `failed_` is set, so reading it needs no lock.
 
   std::mutex close_mutex_;    // Makes a second call of `close` wait for the first.
   mutable std::mutex mutex_;  // Guards the members from here to `counters_`.

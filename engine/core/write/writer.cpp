@@ -85,6 +85,7 @@ void Writer::fire_due_timers(Stamp stamp) {
   const Time limit = std::max(stamp.time, state_store().time);
   for (auto due = state_store().next_deadline(); due && due->time <= limit;
        due = state_store().next_deadline()) {
+    // A Record is a tick by default. The fold fires the timers when it reaches the tick's time.
     static_cast<void>(
         apply(assign_position({.stamp = {.time = due->time, .timing = stamp.timing}})));
   }
@@ -95,6 +96,7 @@ Outcome Writer::write(Record record) {
   return apply(assign_position(record));
 }
 
+// Gives the record the next sequence number, and a time that is not before the last record's time.
 Record Writer::assign_position(Record record) const {
   record.sequence = state_store().head + 1;
   if (record.stamp.timing == Timing::unknown || record.stamp.time < state_store().time) {

@@ -100,7 +100,8 @@ class Writer {
 
   // Whether the open frame is so large that a standalone writer should commit before writing more.
   [[nodiscard]] bool should_commit() const;
-  // Closes the open frame and hands it over. The caller must pass it to `commit_frame`.
+  // Closes the open frame and hands it over. The caller must pass it to `commit_frame`. If a
+  // snapshot is due, this also encodes the whole state, and the caller must store that snapshot.
   [[nodiscard]] PendingCommit take_pending(SnapshotPolicy policy);
   // Makes the open frame durable. Then stores the snapshot, if one is due, and compacts the
   // journal. All of this runs on the calling thread.

@@ -135,7 +135,7 @@ Cause cause_of(const CauseGroup& group) {
 
 std::vector<Cause> causes_of(std::vector<CausePath> paths) {
   std::vector<Cause> causes;
-  std::set<Name> explained;  // the tops of the paths of the causes so far
+  std::set<Name> explained;  // The first resource on the path of each earlier cause.
   for (const CauseGroup& group : group_paths(std::move(paths))) {
     Cause& cause = causes.emplace_back(cause_of(group));
     cause.edit = find_preceding_edit(group.paths.front(), group.since);
@@ -183,6 +183,8 @@ WhyAnswer why_at(const journal::Journal& journal, const Rules& rules, const Sele
   CauseSearch::Result result = search.run(resources);
   answer.has_history = archive.end_of_streams().has_value();
   answer.examined = search.examined();
+  // Unless the user named a resource, a failure that is over and began more than three hours ago
+  // is only a leftover. The partition puts the leftovers first, and returns the other paths.
   const auto current = std::ranges::stable_partition(result.causes, [&](const CausePath& path) {
     const Problem& problem = *path.problem;
     return !selection.has_name() && problem.rank == Rank::past_failure && problem.since &&

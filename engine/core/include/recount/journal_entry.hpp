@@ -20,7 +20,7 @@ enum class RecordType : std::uint8_t {
   event,
   link,
   remove,
-  tick,      // A timer's deadline passed.
+  tick,      // A timer's deadline passed, or an observation produced no other record.
   reported,  // A cluster's controller wrote a status. Only captures have such records.
   coverage,  // The capture missed something. Only captures have such records.
   ruleset,   // The journal was created, or was opened under different rules.
