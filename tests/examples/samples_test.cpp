@@ -39,11 +39,11 @@ TEST(Samples, SubscriptionUnderRetention) {
   const std::stop_token stop_token = billed.get_token();
   const auto bill = [&](const Name& /*name*/, const Attached& /*event*/) { billed.request_stop(); };
 
-  Subscription news = engine.subscribe("billing");
-  while (const std::optional<JournalEntry> entry = news.next(Duration::max(), stop_token)) {
+  Subscription subscription = engine.subscribe("billing");
+  while (const std::optional<JournalEntry> entry = subscription.next(Duration::max(), stop_token)) {
     if (const std::optional<Attached> attached = entry->as<Attached>())
       bill(entry->name, *attached);
-    news.acknowledge();
+    subscription.acknowledge();
   }
   EXPECT_EQ(engine.cursors().at("billing"), engine.head());
 }
@@ -85,7 +85,7 @@ TEST(Samples, Tests) {
 
   const auto is_sane = [](const Pool::Data& pool, const Status&) { return pool.ready >= 0; };
   const Exploration found =
-      Explorer::of<Pool>().invariant<Pool>("no tally is negative", is_sane).run();
+      Explorer::of<Pool>().invariant<Pool>("no count is negative", is_sane).run();
   EXPECT_THAT(found.broken, testing::IsEmpty()) << found;
   EXPECT_THAT(found.rows_never_taken, testing::IsEmpty());
 }

@@ -8,6 +8,8 @@
 #include <recount/detail/codec.hpp>
 #include <recount/detail/schema_writer.hpp>
 
+#include "engine/core/model/ruleset.hpp"
+
 namespace recount::incident {
 namespace {
 

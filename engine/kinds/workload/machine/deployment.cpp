@@ -67,7 +67,7 @@ bool only_counts_differ(const SetSummary* before, const SetSummary* after) {
 }
 
 // Updates the counts after a ReplicaSet was linked, changed or removed.
-void tally(Data& data, const Child<ReplicaSet>& set, const Context& context) {
+void count_child(Data& data, const Child<ReplicaSet>& set, const Context& context) {
   data.rescaled = false;
   const bool found_pods = set.before != nullptr && set.after != nullptr &&
                           set.before->found_pods != set.after->found_pods;
@@ -292,7 +292,7 @@ struct DeploymentMachine : Machine<Deployment> {
       Row<Any,         Observed,          Stay,    observe>,
       Row<Any,         Scaled,            Stay,    rescale>,
       Row<Any,         DeletionStarted,   Stay,    start_deletion<Data>>,
-      Row<Any,         Child<ReplicaSet>, Stay,    tally>,
+      Row<Any,         Child<ReplicaSet>, Stay,    count_child>,
       Row<Active,      CreateFailed,      Stalled, set_create_error, is_tracked>,
       Row<Progressing, DeadlinePassed,    Stalled, set_progress<Reason::timed_out>>,
 

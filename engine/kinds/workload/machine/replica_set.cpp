@@ -42,7 +42,7 @@ void add_to_counts(Data& data, const Pod::Summary& pod, int sign, Time now) {
   if (pod.ready) count_ready(data, pod, sign, now);
 }
 
-void tally(Data& data, const Child<Pod>& pod, const Context& context) {
+void count_child(Data& data, const Child<Pod>& pod, const Context& context) {
   if (pod.before != nullptr) add_to_counts(data, *pod.before, -1, context.now());
   if (pod.after != nullptr) add_to_counts(data, *pod.after, +1, context.now());
   if (pod.created == Origin::found) ++data.found_pods;
@@ -125,7 +125,7 @@ struct ReplicaSetMachine : Machine<ReplicaSet> {
       Row<Any, Observed,        Stay, observe>,
       Row<Any, Scaled,          Stay, scale<Data>>,
       Row<Any, DeletionStarted, Stay, start_deletion<Data>>,
-      Row<Any, Child<Pod>,      Stay, tally>,
+      Row<Any, Child<Pod>,      Stay, count_child>,
       Row<Any, MinReadyElapsed, Stay, mark_available<Data>>,
 
       Row<AnyOf<Scaling, Waiting, Steady>, Then, Deleting, none, is_deleting<Data>>,

@@ -42,7 +42,7 @@ void add_to_counts(Data& data, const Name& name, const Pod::Summary& pod, int si
   if (pods == 0) data.by_revision.erase(*revision);
 }
 
-void tally(Data& data, const Child<Pod>& pod, const Context& context) {
+void count_child(Data& data, const Child<Pod>& pod, const Context& context) {
   if (pod.before != nullptr) add_to_counts(data, pod.name, *pod.before, -1, context);
   if (pod.after != nullptr) add_to_counts(data, pod.name, *pod.after, +1, context);
 }
@@ -119,7 +119,7 @@ struct StatefulSetMachine : Machine<StatefulSet> {
       Row<Any, Observed,        Stay, observe>,
       Row<Any, Scaled,          Stay, scale<Data>>,
       Row<Any, DeletionStarted, Stay, start_deletion<Data>>,
-      Row<Any, Child<Pod>,      Stay, tally>,
+      Row<Any, Child<Pod>,      Stay, count_child>,
       Row<Any, MinReadyElapsed, Stay, mark_available<Data>>,
 
       Row<AnyOf<Scaling, Updating, Waiting, Steady>, Then, Deleting, none,           is_deleting<Data>>,
