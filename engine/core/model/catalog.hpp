@@ -23,7 +23,8 @@ namespace recount::core {
 enum class CatalogId : std::uint32_t {};
 
 // The machines, events, states and timers that a journal uses, each matched with this build's code
-// for it. Entries are only ever appended, so ids and references to entries stay valid.
+// for it. Ids and references to entries stay valid, except that a rollback removes the entries that
+// its batch added.
 //
 // The catalog does no I/O (see storage/catalog_reader.hpp), and has no lock of its own.
 class Catalog {

@@ -305,9 +305,9 @@ void Fold::apply_coverage(Resource* resource, const Record& record) {
 }
 
 void Fold::apply_key(const Record& record) {
-  state_store_.idempotency_keys.add(decoder_.decode_all<IdempotencyRecord>(record.payload),
-                                    record.stamp.time);
-  transaction_.on_roll_back([this] { state_store_.idempotency_keys.drop_newest(); });
+  const auto* replaced = state_store_.idempotency_keys.add(
+      decoder_.decode_all<IdempotencyRecord>(record.payload), record.stamp.time);
+  transaction_.on_roll_back([this, replaced] { state_store_.idempotency_keys.undo_add(replaced); });
 }
 
 void Fold::finish_transaction() {

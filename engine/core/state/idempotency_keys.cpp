@@ -8,24 +8,18 @@ const IdempotencyRecord* IdempotencyKeys::find(std::string_view key, Time now) c
                                                                     : &found->second->second;
 }
 
-void IdempotencyKeys::add(IdempotencyRecord record, Time now) {
+const IdempotencyKeys::TimedRecord* IdempotencyKeys::add(IdempotencyRecord record, Time now) {
   const TimedRecord& added = by_age_.emplace_back(now, std::move(record));
-  by_key_.erase(added.second.key);
+  const auto replaced = by_key_.extract(added.second.key);
   by_key_.emplace(added.second.key, &added);
+  return replaced ? replaced.mapped() : nullptr;
 }
 
-void IdempotencyKeys::drop_newest() {
+void IdempotencyKeys::undo_add(const TimedRecord* replaced) {
   unindex(by_age_.back());
-  const TimedRecord dropped = std::move(by_age_.back());
   by_age_.pop_back();
-  // The dropped record may have replaced an expired record with the same key. A rollback also takes
-  // the journal's time back, so that older record counts again.
-  for (const TimedRecord& older : by_age_) {
-    if (!has_expired(older, dropped.first)) break;
-    if (older.second.key != dropped.second.key) continue;
-    by_key_.erase(older.second.key);
-    by_key_.emplace(older.second.key, &older);
-  }
+  // A rollback also takes the journal's time back, so the expired record counts again.
+  if (replaced != nullptr) by_key_.emplace(replaced->second.key, replaced);
 }
 
 void IdempotencyKeys::drop_oldest() {

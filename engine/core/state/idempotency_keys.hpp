@@ -39,14 +39,18 @@ struct IdempotencyRecord {
 // same keys as the original run. The StateStore owns this, and snapshots include it.
 class IdempotencyKeys {
  public:
+  using TimedRecord = std::pair<Time, IdempotencyRecord>;
+
   static constexpr std::chrono::hours lifetime{24};
 
   // Returns null if the key is unknown or has expired.
   [[nodiscard]] const IdempotencyRecord* find(std::string_view key, Time now) const;
-  // `now` must not be earlier than it was in the previous call.
-  void add(IdempotencyRecord record, Time now);
-  // Undoes the last `add`, when a batch is rolled back.
-  void drop_newest();
+  // `now` must not be earlier than it was in the previous call. Returns the expired record with the
+  // same key that this one replaces, or null.
+  const TimedRecord* add(IdempotencyRecord record, Time now);
+  // Undoes the last `add`, given its result, when a batch is rolled back. `expire` must not have
+  // been called since that `add`.
+  void undo_add(const TimedRecord* replaced);
   void expire(Time now) {
     while (!by_age_.empty() && has_expired(by_age_.front(), now)) drop_oldest();
   }
@@ -59,8 +63,6 @@ class IdempotencyKeys {
   }
 
  private:
-  using TimedRecord = std::pair<Time, IdempotencyRecord>;
-
   static bool has_expired(const TimedRecord& timed, Time now) {
     return now > later_by(timed.first, lifetime);
   }
