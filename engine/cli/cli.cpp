@@ -461,6 +461,12 @@ class Parser {
       if (incident::parse_duration(given).value_or(Duration::zero()) < Duration::zero())
         throw UsageError(
             fmt::format("{}: \"{}\" is negative; leave out the minus sign", flag, given));
+      // In other tools a limit of 0 often means "no limit", and here it would delete the history.
+      if ((flag == "--before" || flag == "--keep-for") && incident::parse_duration(given) &&
+          given.ends_with('0')) {
+        throw UsageError(fmt::format(
+            "{} {} would delete all the history; if you mean that, write 0s", flag, given));
+      }
       text = given;
     };
     return app->add_option_function<std::string>(flag, store, help)->type_name("TIME");

@@ -86,6 +86,14 @@ TEST_F(Tool, RefusesANegativeDuration) {
                "--settle: \"-.5s\" is negative; leave out the minus sign");
 }
 
+TEST_F(Tool, DoesNotTakeABareZeroAsALimitOnHistory) {
+  host.close();
+  expect_error({"prune", "-f", host.folder(), "--before", "0"},
+               "--before 0 would delete all the history; if you mean that, write 0s");
+  expect_error({"record", "--into", host.scratch / "new", "--keep-for", "0"},
+               "--keep-for 0 would delete all the history; if you mean that, write 0s");
+}
+
 TEST_F(Tool, RefusesASizeWithoutAUnit) {
   host.close();
   expect_error({"prune", "-f", host.folder(), "--keep-size", "500"},

@@ -65,8 +65,10 @@ Request::Spec read_spec(const capture::ObservedObject& request) {
     const Name config_map =
         make_name("ConfigMap", *space,
                   request.inventory.fact(cluster_template, limit.config_map).value_or(""));
-    if (const auto text = request.inventory.fact(config_map, limit.key))
-      spec.*limit.field = incident::parse_duration(*text);
+    if (const auto text = request.inventory.fact(config_map, limit.key)) {
+      // A negative limit counts as unreadable, so the status says that the default is assumed.
+      spec.*limit.field = text->starts_with('-') ? std::nullopt : incident::parse_duration(*text);
+    }
   }
   return spec;
 }
