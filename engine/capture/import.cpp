@@ -58,7 +58,7 @@ ImportStats import(const ImportOptions& options, const AdapterRegistry& adapters
     throw_older_than_journal(spool.load(*first_out_of_order), journal);
 
   ObservationWriter observation_writer(writer, adapters, spool.inventory(), stats);
-  const Time head = writer.state_store().time;
+  const Time last_time = writer.state_store().time;
   order.drain([&](const SortKey& key) {
     Observation observation = spool.load(key);
     if (key.form == Form::missed) {
@@ -69,7 +69,8 @@ ImportStats import(const ImportOptions& options, const AdapterRegistry& adapters
     observation.is_creation = key.is_creation;
     // Observations come in order of time, so this can only fail for the first one, before anything
     // has been written.
-    if (key.stamp.known() && key.stamp.time < head) throw_older_than_journal(observation, journal);
+    if (key.stamp.known() && key.stamp.time < last_time)
+      throw_older_than_journal(observation, journal);
     observation_writer.write(observation);
     if (writer.should_commit()) {
       writer.commit();

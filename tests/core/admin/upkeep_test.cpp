@@ -155,7 +155,7 @@ TEST_F(Upkeep, RepairNeedsNoManifest) {
 TEST_F(Upkeep, VerifyAndRepairWarnOfALostHeadMark) {
   host.close();
   fs::remove(host.folder() + "/HEAD");
-  EXPECT_THAT(run("verify").err, HasSubstr("would not show"));
+  EXPECT_THAT(run("verify").err, HasSubstr("cannot be detected"));
   const ToolResult printed = run("repair", {"--into", other});
   EXPECT_THAT(printed.out, HasSubstr("there may have been later records"));
   EXPECT_EQ(printed.exit, 1);
