@@ -48,7 +48,7 @@ ImportStats import(const ImportOptions& options, const AdapterRegistry& adapters
   read_sources(source_options, adapters, spool, stats);
   for (Observation user_input : options.user_inputs) {
     user_input.form = Form::told;
-    user_input.source = Source::user;
+    user_input.source = CaptureType::user;
     spool.add(std::move(user_input));
   }
 

@@ -11,7 +11,7 @@ void Inventory::add(const Observation& observation, Json body) {
   if (observation.form == Form::listed && body) add_full_listing(name, body["namespace"].scalar());
   // An audit log that shows a refused creation would also have shown a successful one, so it covers
   // the child's kind.
-  if (!observation.child.kind.empty()) add_kind(observation.child, Source::audit);
+  if (!observation.child.kind.empty()) add_kind(observation.child, CaptureType::audit);
   if (observation.form != Form::object) return;
   add_kind(name, observation.source);
   if (!observation.plural.empty()) kinds_by_plural_[{name.group, observation.plural}] = name.kind;
@@ -19,9 +19,9 @@ void Inventory::add(const Observation& observation, Json body) {
     add_owner(name, group_of(owner["apiVersion"].text()), owner["kind"].scalar());
 }
 
-void Inventory::add_kind(const Name& name, Source source) {
-  if (source != Source::dump) streamed_.emplace(name.group, name.kind);
-  if (source != Source::audit) listed_.emplace(name.group, name.kind);
+void Inventory::add_kind(const Name& name, CaptureType source) {
+  if (source != CaptureType::dump) streamed_.emplace(name.group, name.kind);
+  if (source != CaptureType::audit) listed_.emplace(name.group, name.kind);
   const auto [entry, is_new] = namespaces_.try_emplace({name.group, name.kind});
   entry->second.insert(name.space);
   if (is_new) kinds_by_plural_.try_emplace({name.group, plural_of(name.kind)}, name.kind);

@@ -90,7 +90,7 @@ class Inventory {
     std::string value;
   };
 
-  void add_kind(const Name& name, Source source);
+  void add_kind(const Name& name, CaptureType source);
   void add_owner(const Name& child, const std::string& group, const std::string& kind);
 
   std::map<GroupKind, std::set<std::string>> namespaces_;

@@ -98,7 +98,7 @@ struct KindAdapter {
   std::string_view singleton_name;
   // Translates a log message or a user input into events. For a log message, `body` is {"text":
   // ...}. Returning no events means that the message is of no use, and it is then not stored.
-  std::vector<EncodedEvent> (*on_log)(Source source, Json body) = nullptr;
+  std::vector<EncodedEvent> (*on_log)(CaptureType source, Json body) = nullptr;
   // Translates another object, of any kind, into an event for the singleton. It is called only if
   // the capture has a log line or a user input about the singleton.
   std::optional<EncodedEvent> (*on_related)(const Name& name, Json object) = nullptr;

@@ -79,7 +79,7 @@ class AuditRecordReader {
   }
 
   void describe_request() {
-    observation_.source = Source::audit;
+    observation_.source = CaptureType::audit;
     observation_.requested = call_->received.time();
     const std::optional<Time> completed = call_->completed.time();
     if (const std::optional<Time> time = completed ? completed : observation_.requested) {

@@ -113,7 +113,7 @@ class FormatDetector final : public DocumentSink {
         read(item, line, item_type(value));
       }
     } else if (std::optional<Observation> observation = identify(value, type, location)) {
-      observation->source = Source::dump;
+      observation->source = CaptureType::dump;
       spool_->add(std::move(*observation), value);
     }
   }
@@ -137,7 +137,7 @@ class FormatDetector final : public DocumentSink {
                                               node["error"]["message"], node["error"]})
                                    .scalar()));
     } else {
-      observation->source = Source::dump;
+      observation->source = CaptureType::dump;
       spool_->add(std::move(*observation), node["object"]);
     }
     for (const Json child : node["children"].items()) read_trace(child, location);

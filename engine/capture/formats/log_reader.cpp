@@ -142,7 +142,7 @@ bool LogReader::read(Input& input, const std::string& file) {
   logs_.push_back({.file = file});
   std::uint64_t messages = 0;
   std::uint64_t wanted = 0;
-  Observation location{.form = Form::told, .source = Source::log, .file = file};
+  Observation location{.form = Form::told, .source = CaptureType::log, .file = file};
   std::optional<YearlessTime> when;
   std::string text;
   const auto end_message = [&] {
@@ -181,7 +181,7 @@ bool LogReader::add_if_wanted(Observation location, const std::string& text,
   location.json += '}';
   const Json body = parser_.parse(location.json);
   for (const KindAdapter* adapter : adapters_->log_adapters()) {
-    if (adapter->on_log(Source::log, body).empty()) continue;
+    if (adapter->on_log(CaptureType::log, body).empty()) continue;
     location.name = adapter->singleton();
     if (location.stamp.known()) {
       spool_->add(std::move(location));

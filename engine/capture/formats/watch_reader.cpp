@@ -44,7 +44,7 @@ void WatchReader::change(std::string_view type, Observation observation, Json ob
   if (gap_ && type == "ADDED") gap_->listing = true;
   if (is_older_version(newest_version_, observation.version)) newest_version_ = observation.version;
 
-  observation.source = Source::watch;
+  observation.source = CaptureType::watch;
   observation.is_creation = type == "ADDED" && looks_new(object);
   if (type == "DELETED") {
     observation.form = Form::removal;
@@ -87,7 +87,7 @@ void WatchReader::end_list(const Observation& location) {
 void WatchReader::add(Form form, const Observation& location, const Name& name,
                       const std::string& uid) {
   spool_->add({.form = form,
-               .source = Source::watch,
+               .source = CaptureType::watch,
                .name = name,
                .uid = uid,
                .version = location.version,

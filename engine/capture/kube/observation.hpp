@@ -54,8 +54,8 @@ constexpr auto names(Form /*unused*/) {
 }
 
 // The type of capture that an observation came from. `user` is an input on the command line.
-enum class Source : std::uint8_t { audit, watch, dump, log, user };
-constexpr auto names(Source /*unused*/) {
+enum class CaptureType : std::uint8_t { audit, watch, dump, log, user };
+constexpr auto names(CaptureType /*unused*/) {
   return std::array{"audit", "watch", "dump", "log", "user"};
 }
 
@@ -66,7 +66,7 @@ enum class TemplateHash : std::uint32_t {};
 // an attachment of the first record that it produced, so the order in `serialize` must not change.
 struct Observation {
   Form form{};
-  Source source{};
+  CaptureType source{};
   Name name;
   std::string uid;
   std::string version;  // the resourceVersion

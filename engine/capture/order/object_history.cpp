@@ -86,7 +86,7 @@ class ObjectHistory {
     }
     if (kept.is_journaled) return;
     kept.is_creation = kept.is_creation || other.is_creation;
-    if (other.is_measured() && other.source == Source::audit &&
+    if (other.is_measured() && other.source == CaptureType::audit &&
         (!kept.is_measured() || other.stamp.time < kept.stamp.time)) {
       kept.stamp = other.stamp;
       kept.source = other.source;
@@ -115,7 +115,7 @@ class ObjectHistory {
     std::multimap<Time, SortKey*> starts;
     for (bool was_deleting = false; SortKey & key : history_) {
       if (!std::exchange(was_deleting, key.is_deleting) && key.is_deleting &&
-          key.source != Source::audit) {
+          key.source != CaptureType::audit) {
         starts.emplace(key.stamp.time, &key);
       }
     }

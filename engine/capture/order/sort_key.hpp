@@ -43,7 +43,7 @@ struct SortKey {
   // The newest dump file that lists the object.
   std::optional<std::uint32_t> last_dump;
   Form form{};
-  Source source{};
+  CaptureType source{};
   bool is_numbered = false;
   bool is_creation = false;
   bool is_deleting = false;

@@ -94,11 +94,12 @@ void Spool::add_key(const Observation& observation, Json body, bool is_journaled
   if (observation.form == Form::told) {
     key.name += static_cast<std::uint64_t>(observation.source);
     key.content = content_of(observation);
-    if (observation.source == Source::log) key.content += journal::hash(encode(observation.stamp));
+    if (observation.source == CaptureType::log)
+      key.content += journal::hash(encode(observation.stamp));
   }
   by_object_.add(key);
   newest_ = std::max(newest_, observation.stamp.known());
-  if (observation.source == Source::dump && !is_journaled && body)
+  if (observation.source == CaptureType::dump && !is_journaled && body)
     cluster_identity_.add(key.file, observation, body, adapters_->cluster_fingerprint(name, body));
   adapters_->add_to_inventory(observation, body, inventory_);
 }

@@ -94,7 +94,7 @@ std::optional<std::uint32_t> TimeOrder::scan_files(const std::vector<SortKey>& k
            (left.version == 0 && left.content != right.content);
   };
   for (const SortKey& key : keys) {
-    if (key.source != Source::dump) continue;
+    if (key.source != CaptureType::dump) continue;
     File& file = files_[key.file];
     if (!key.is_journaled) {
       file.newest = std::max(file.newest, key.stamp.known());
@@ -129,8 +129,9 @@ void TimeOrder::estimate_streams(Sorter& by_descending_version, Sorter& by_objec
   Sorter ascending(by_version, run_length_);
   Time ceiling = Time::max();
   by_descending_version.drain([&](SortKey key) {
-    if (key.source == Source::dump && files_[key.file].is_stream) key.source = Source::watch;
-    if (key.source == Source::dump) {
+    if (key.source == CaptureType::dump && files_[key.file].is_stream)
+      key.source = CaptureType::watch;
+    if (key.source == CaptureType::dump) {
       if (needs_estimate(key)) key.stamp = dump_time(key.file);
       return by_object.add(key);
     }
@@ -159,12 +160,12 @@ void TimeOrder::estimate_streams(Sorter& by_descending_version, Sorter& by_objec
 void TimeOrder::assign_rank(SortKey& key) const {
   key.rank = {.arrival = key.arrival()};
   if (key.stamp.timing == Timing::unknown) return;
-  if (key.source == Source::dump) key.rank.tier = last_tier - 1 - depths_[key.kind];
+  if (key.source == CaptureType::dump) key.rank.tier = last_tier - 1 - depths_[key.kind];
   if (key.is_numbered) key.rank.version = key.version;
 }
 
 void TimeOrder::add_object(std::vector<SortKey>& history) {
-  if (history.front().source == Source::user) {
+  if (history.front().source == CaptureType::user) {
     std::ranges::remove_copy_if(history, std::back_inserter(user_inputs_), &SortKey::is_journaled);
     return;
   }

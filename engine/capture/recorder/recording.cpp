@@ -169,9 +169,9 @@ void Recording::write(Observation observation, Time time) {
   if (observation.form == Form::removal) latest_.erase(observation.name);
   // Kubernetes deletes every Event after a while, so that deletion carries no information.
   if (observation.form == Form::removal && is_core_event(observation.name)) return;
-  observation.source = Source::watch;
+  observation.source = CaptureType::watch;
   observation.stamp = {std::max(time, writer_.state_store().time), Timing::measured};
-  writer_.fire_due_timers(observation.stamp);
+  writer_.write_due_ticks(observation.stamp);
   const Sequence sequence = writer_.state_store().head + 1;
   observation.file = journal_->name();
   observation.line = number(sequence);
@@ -196,7 +196,7 @@ void Recording::commit() {
   write_buffered(committed_until_);
   if (committed_until_ - last_heartbeat_ >= heartbeat_interval)
     write_marker(Form::watching, {}, committed_until_);
-  writer_.fire_due_timers({committed_until_, Timing::measured});
+  writer_.write_due_ticks({committed_until_, Timing::measured});
   if (writer_.frame().records() == 0) return;
   writer_.commit();
   if (writer_.is_prune_point_due(committed_until_)) write_prune_point(committed_until_);

@@ -103,7 +103,7 @@ void Watcher::read_changes(Update& update) {
 }
 
 Observation Watcher::observation_of(Json object) const {
-  Observation observation{.form = Form::object, .source = Source::watch};
+  Observation observation{.form = Form::object, .source = CaptureType::watch};
   set_identity(observation, group_of(kind_.api_version), kind_.kind, object);
   set_content(observation, object);
   // The items of a list have no apiVersion or kind, so add them to the stored JSON.

@@ -43,7 +43,7 @@ class ObjectScanner {
       : input_(&input), stop_at_items_(stop_at_items), depth_(depth) {}
 
   End scan() {
-    for (; size_ < max_record_size && input_->ensure(size_ + 1); ++size_) {
+    for (; size_ < max_document_size && input_->ensure(size_ + 1); ++size_) {
       if (const std::optional<End> end = scan_character(input_->window()[size_])) {
         if (end != End::broken) ++size_;
         return *end;
@@ -54,7 +54,7 @@ class ObjectScanner {
 
   [[nodiscard]] std::string_view text() const { return input_->window().substr(0, size_); }
   [[nodiscard]] std::string_view failure_reason() const {
-    return size_ >= max_record_size ? "it is larger than 64 MiB" : "it is cut short";
+    return size_ >= max_document_size ? "it is larger than 64 MiB" : "it is cut short";
   }
 
  private:

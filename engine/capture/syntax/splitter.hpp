@@ -10,7 +10,7 @@
 
 namespace recount::capture {
 
-inline constexpr std::size_t max_record_size = 64U << 20U;
+inline constexpr std::size_t max_document_size = 64U << 20U;
 
 // Receives the documents and items that a splitter finds. They arrive as JSON, even from a YAML
 // file. The text is valid only during the call.

@@ -118,7 +118,7 @@ void YamlConverter::write_node(Parser& parser, std::string& json, int depth) {
     expanded_bytes_ += aliased->second.size();
   }
   if (!anchor.empty()) expanded_bytes_ += (anchors_[anchor] = json.substr(start)).size();
-  if (expanded_bytes_ > max_record_size) {
+  if (expanded_bytes_ > max_document_size) {
     expanded_bytes_ = 0;
     anchors_.clear();
     parser.fail("its aliases expand to more than 64 MiB");

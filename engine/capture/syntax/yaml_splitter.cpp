@@ -41,7 +41,7 @@ class YamlSplitter {
   YamlSplitter(Input& input, DocumentSink& sink) : input_(&input), sink_(&sink) {}
 
   void run() {
-    for (; input_->ensure(1); input_->skip_line()) read_line(input_->peek_line(max_record_size));
+    for (; input_->ensure(1); input_->skip_line()) read_line(input_->peek_line(max_document_size));
     end_document();
   }
 
@@ -111,12 +111,12 @@ class YamlSplitter {
 
   void append(Text& text, std::string_view line) {
     if (text.yaml.empty()) text.line = input_->line();
-    if (text.yaml.size() <= max_record_size) text.yaml += line;
+    if (text.yaml.size() <= max_document_size) text.yaml += line;
   }
 
   std::optional<std::string> convert(const Text& text) {
     try {
-      if (text.yaml.size() > max_record_size) throw YamlError(0, "it is larger than 64 MiB");
+      if (text.yaml.size() > max_document_size) throw YamlError(0, "it is larger than 64 MiB");
       return document_.converter.convert(text.yaml);
     } catch (const YamlError& error) {
       sink_->malformed(text.line + error.line_offset(), std::string("bad YAML: ") + error.what());

@@ -78,7 +78,7 @@ std::size_t FrameBuilder::PatternHash::operator()(const Pattern& pattern) const 
 }
 
 void FrameBuilder::add(const Record& record, std::span<const Transition> transitions) {
-  put_event(record);
+  put_record(record);
   put_varint(commit_.transitions, transitions.size());
   const Subject addressed{.resource = record.target()};
   for (const Subject* previous = &addressed; const Transition& transition : transitions) {
@@ -93,7 +93,7 @@ void FrameBuilder::add(const Record& record, std::span<const Transition> transit
   }
 }
 
-void FrameBuilder::put_event(const Record& record) {
+void FrameBuilder::put_record(const Record& record) {
   std::string& out = commit_.events;
   const Stamp previous = commit_.records++ == 0 ? initial_stamp : stamp_;
   stamp_ = record.stamp;

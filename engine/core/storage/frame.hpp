@@ -70,7 +70,7 @@ class FrameBuilder {
     std::size_t operator()(const Pattern& pattern) const;
   };
 
-  void put_event(const Record& record);
+  void put_record(const Record& record);
   void put_subject(const Subject& previous, const Subject& subject);
   void put_pattern(const Pattern& pattern);
 

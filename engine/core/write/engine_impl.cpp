@@ -16,7 +16,7 @@ Stamp measured_stamp(Time time) { return {.time = time, .timing = Timing::measur
 // unsynced.
 journal::Journal& start_writing(journal::Journal& journal, Writer& writer, Time now) {
   journal.start_writing();
-  writer.fire_due_timers(measured_stamp(now));
+  writer.write_due_ticks(measured_stamp(now));
   writer.commit();
   return journal;
 }
@@ -118,7 +118,7 @@ void EngineImpl::batch(const std::function<void()>& work) {
   change([&] {
     // Fire the due timers before the savepoint, so that a rollback does not undo them.
     batch_time_ = now();
-    run_or_fail_engine([this] { writer_.fire_due_timers(measured_stamp(batch_time_)); });
+    run_or_fail_engine([this] { writer_.write_due_ticks(measured_stamp(batch_time_)); });
     batch_thread_ = std::this_thread::get_id();
     try {
       run_with_savepoint([&] {
@@ -153,7 +153,7 @@ void EngineImpl::run_with_savepoint(const std::function<void()>& work) {
 
 void EngineImpl::tick() {
   change([this] {
-    run_or_fail_engine([this, time = now()] { writer_.fire_due_timers(measured_stamp(time)); });
+    run_or_fail_engine([this, time = now()] { writer_.write_due_ticks(measured_stamp(time)); });
     return Outcome();
   }).check();
 }
@@ -241,7 +241,7 @@ void EngineImpl::run_timer_thread(const std::stop_token& stop) try {
     const Time time = now();
     awaited_deadline_ = next ? next->time : Time::max();
     if (awaited_deadline_ <= time) {
-      writer_.fire_due_timers(measured_stamp(time));
+      writer_.write_due_ticks(measured_stamp(time));
       group_commit_.request_commit();
     } else {
       deadline_changed_.wait_for(lock, stop,

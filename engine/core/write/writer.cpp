@@ -79,7 +79,7 @@ std::vector<Transition> Writer::differences_from_recorded(Stamp stamp) {
   return differences;
 }
 
-void Writer::fire_due_timers(Stamp stamp) {
+void Writer::write_due_ticks(Stamp stamp) {
   if (!ruleset_recorded_) record_ruleset(stamp);
   if (stamp.timing == Timing::unknown) return;
   const Time limit = std::max(stamp.time, state_store().time);
@@ -92,7 +92,7 @@ void Writer::fire_due_timers(Stamp stamp) {
 }
 
 Outcome Writer::write(Record record) {
-  fire_due_timers(record.stamp);
+  write_due_ticks(record.stamp);
   return apply(assign_position(record));
 }
 

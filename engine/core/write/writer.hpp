@@ -78,7 +78,7 @@ class Writer {
   Outcome write(Record record);
   // Writes a tick record for each deadline up to the stamp's time. If the journal is empty or was
   // last written under other rules, writes a ruleset record first.
-  void fire_due_timers(Stamp stamp);
+  void write_due_ticks(Stamp stamp);
   // Attaches bytes to the last record, which must be in the open frame.
   void attach(std::string bytes) { frame_.attach(state_store().head, std::move(bytes)); }
 

@@ -34,7 +34,7 @@ Attribution attribute(const RawObject& observation, const std::vector<ManagedWri
     times.insert(write.time);
   }
   const bool is_dated =
-      observation->source == capture::Source::dump && !times.empty() && *times.begin();
+      observation->source == capture::CaptureType::dump && !times.empty() && *times.begin();
   return {.stamp = is_dated ? Stamp{times.rbegin()->value_or(Time()), Timing::measured}
                             : observation->stamp,
           .author = fmt::format("{}", fmt::join(managers, " or "))};
@@ -110,7 +110,7 @@ class EditCollector {
   void attribute_to_managers(const RawObject& observation, Edit& edit) const {
     const std::vector<ManagedWrite> writes = writes_between(last_.object(), observation.object());
     const auto made_change = [&](const ManagedWrite& write, const FieldChange& field) {
-      if (observation->source != capture::Source::dump && !field.to)
+      if (observation->source != capture::CaptureType::dump && !field.to)
         return write.time && write.owns(section_of(field.path));
       return field.to && write.owns(field.path);
     };

@@ -33,8 +33,8 @@ ObjectArchive::ObjectArchive(const journal::Journal& journal, Sequence through) 
     first_records_.push_back(sequence);
     by_name_[observation.name].push_back(
         {sequence, observation.stamp, observation.form, observation.source, file_.append(bytes)});
-    if (observation.source == capture::Source::audit ||
-        observation.source == capture::Source::watch)
+    if (observation.source == capture::CaptureType::audit ||
+        observation.source == capture::CaptureType::watch)
       end_of_streams_ = std::max(end_of_streams_, observation.stamp.known());
     inventory_.add(observation,
                    observation.form == Form::listed ? parser.parse(observation.json) : Json());

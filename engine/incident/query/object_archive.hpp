@@ -58,7 +58,7 @@ class ObjectArchive {
     Sequence sequence{};
     Stamp stamp;
     capture::Form form{};
-    capture::Source source{};
+    capture::CaptureType source{};
     journal::TempFile::Extent stored;
   };
 

@@ -72,8 +72,8 @@ std::vector<Clue> find_clues(const journal::Journal& journal, const Selection& s
   journal.read_attachments(Sequence::none, [&](Sequence /*sequence*/, std::string_view bytes) {
     const auto observation = decode<capture::Observation>(bytes);
     const bool is_event = observation.form == capture::Form::event;
-    if (!is_event &&
-        (observation.source != capture::Source::dump || observation.form != capture::Form::object))
+    if (!is_event && (observation.source != capture::CaptureType::dump ||
+                      observation.form != capture::Form::object))
       return true;
     const Json body = parser.parse(observation.json);
     const auto involved =

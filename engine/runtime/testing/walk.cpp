@@ -53,7 +53,7 @@ void Walk::take_step(const Step& step, Origin origin) {
   const core::Resource* resource = writer_.state_store().find(participant.name);
   if (step.type == Step::Type::wait) {
     now_.time += step.delay;
-    return writer_.fire_due_timers(now_);
+    return writer_.write_due_ticks(now_);
   }
   core::Record record{.stamp = now_, .type = RecordType::remove};
   if (step.type == Step::Type::send) {

@@ -183,7 +183,7 @@ class RequestAudit {
     if (data_->edition != Edition::of_2026 || reported_->phase != Phase::fulfilled) return;
     const RawObject before = comparison_->resource().raw_object(1);
     const capture::Json summary = before["status"]["provisioningStatus"];
-    if (!before || before->source == capture::Source::dump ||
+    if (!before || before->source == capture::CaptureType::dump ||
         capture::first_present({summary["provisioningPhase"], summary["provisioningState"]})
                 .text() == "fulfilled")
       return;

@@ -120,7 +120,7 @@ Problem refused_write_problem(const ResourceView& version, const Data& data, con
   for (const auto& entry :
        archive.observations_of(version.name(), version.cluster().last_record()) |
            std::views::reverse | std::views::take(max_observations)) {
-    if (entry.source != capture::Source::log) continue;
+    if (entry.source != capture::CaptureType::log) continue;
     const RawObject line = archive.open(entry);
     if (line["text"].text().find(fault.task.name) == std::string_view::npos) continue;
     line.cite(problem.evidence, "the last that the log says of it");

@@ -79,8 +79,8 @@ EncodedEvent observe_version(const capture::ObservedObject& seen) {
 }
 
 // Handles both a line of the cluster-version operator's log and a user input.
-std::vector<EncodedEvent> on_log(capture::Source source, Json body) {
-  if (source == capture::Source::log) return parse_log_message(body["text"].text());
+std::vector<EncodedEvent> on_log(capture::CaptureType source, Json body) {
+  if (source == capture::CaptureType::log) return parse_log_message(body["text"].text());
   return {event_for_user_input(body)};
 }
 
