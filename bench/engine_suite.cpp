@@ -13,8 +13,8 @@ constexpr const char* replay_fleet = "replay: recount, the fleet";
 constexpr const char* replay_sqlite = "replay: SQLite";
 constexpr const char* replay_keys = "replay: RocksDB, a key per event";
 constexpr const char* reopening = "open after a clean close";
-constexpr const char* past = "the state at a random time";
-constexpr const char* history = "one resource's history";
+constexpr const char* state_at_time = "the state at a random time";
+constexpr const char* one_history = "one resource's history";
 constexpr const char* append = "append: recount";
 constexpr const char* append_sqlite = "append: SQLite";
 constexpr const char* append_keys = "append: RocksDB, a key per event";
@@ -48,8 +48,8 @@ Suite engine_suite(const Fixture& fixture) {
             [&] { return run_bare(fixture, &BareLinks::run_prefetching); }},
            {replay_fleet, "a record", [&] { return replay_the_fleet(fixture); }},
            {reopening, "", [&] { return reopen(fixture); }},
-           {past, "", [&, random] { return ask_at_random_times(fixture, *random); }},
-           {history, "", [&, random] { return ask_for_histories(fixture, *random); }},
+           {state_at_time, "", [&, random] { return ask_at_random_times(fixture, *random); }},
+           {one_history, "", [&, random] { return ask_for_histories(fixture, *random); }},
            {sync_loop, event, [&] { return append_and_sync_a_file(fixture); }},
            {send_one, event, [&] { return send_durably(fixture, 1); }},
            {send32, event, [&] { return send_durably(fixture, 32); }},
@@ -67,8 +67,8 @@ Suite engine_suite(const Fixture& fixture) {
                  {"send32_vs_fsync", send32, {sync_loop}, 8},
                  {"pipelined_vs_fsync", pipelined, {sync_loop}, 100},
                  {"reopen_vs_replay", reopening, {replay}, 8, true},
-                 {"at_vs_replay", past, {replay}, 8, true},
-                 {"history_vs_replay", history, {replay}, 20, true}}};
+                 {"at_vs_replay", state_at_time, {replay}, 8, true},
+                 {"history_vs_replay", one_history, {replay}, 20, true}}};
 }
 
 }  // namespace recount::bench

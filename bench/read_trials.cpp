@@ -38,7 +38,8 @@ Trial replay_store(const Fixture& fixture, std::string_view name, EventStore::Op
 Trial replay_journal(const std::filesystem::path& folder, const Rules& rules) {
   core::ReplayReport found;
   const Seconds elapsed = time_of([&] {
-    found = core::HistoryReader::verify(*journal::Journal::open(folder, journal::Access::read), rules);
+    found =
+        core::HistoryReader::verify(*journal::Journal::open(folder, journal::Access::read), rules);
   });
   if (!found.differences.empty() || !found.unverified.empty())
     throw Error(folder.string() + ": its replay differs from what was recorded");
