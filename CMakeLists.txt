@@ -18,15 +18,17 @@ if(PROJECT_IS_TOP_LEVEL)
   # Designated initializers leave fields at their defaults on purpose.
   add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wno-missing-field-initializers)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-    # These misfire inside std::string and std::optional.
+    # These two warnings give false alarms inside std::string and std::optional.
     add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+    # g++ is a tenth faster if it collects no garbage until it uses 800 MB.
+    add_compile_options(--param=ggc-min-heapsize=800000)
   else()
-    # And this inside libstdc++ 12's stable_sort.
+    # libstdc++ 12's stable_sort uses a deprecated function.
     add_compile_options(-Wno-deprecated-declarations)
   endif()
   find_program(CCACHE ccache)
   if(CCACHE)
-    # Otherwise it caches nothing that uses a precompiled header.
+    # Without these settings, ccache caches nothing that uses a precompiled header.
     set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
   endif()
 endif()

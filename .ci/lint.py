@@ -15,7 +15,8 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build/lint"
 PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "recount/tidy"
 # The flags are g++'s, and to clang libstdc++ 12's stable_sort uses a deprecated function.
-QUIET = ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-deprecated-declarations"]
+QUIET = ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-deprecated-declarations",
+         "--extra-arg=-Qunused-arguments"]
 TIDY = ["clang-tidy-22", "-p", str(BUILD), "--quiet", *QUIET]
 
 

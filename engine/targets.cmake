@@ -17,23 +17,30 @@ function(recount_add_folders target)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endfunction()
 
-# Every library depends on the journal, so the journal compiles the header and the others reuse it.
-function(recount_share_precompiled_header target)
-  # The header can be reused only under the same flags, and some dependencies add this one.
+# Gives a library one of three shared precompiled headers: `base`, `machine` or `json`. The first
+# library that asks for a header compiles it, and the later ones reuse it.
+function(recount_share_precompiled_header target header)
+  set(base <algorithm> <chrono> <filesystem> <functional> <map> <memory> <mutex> <optional> <ranges>
+           <set> <sstream> <thread> <unordered_map> <variant> <fmt/format.h>)
+  set(machine ${base} <boost/msm/back/state_machine.hpp> <cereal/cereal.hpp>)
+  set(json ${base} <cereal/cereal.hpp> <simdjson.h>)
+  # A header can be reused only under the same flags, and some dependencies add this flag.
   target_compile_options(${target} PRIVATE -pthread)
-  if(target STREQUAL "recount_journal")
-    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map>
-      <memory> <mutex> <optional> <ranges> <set> <sstream> <thread> <unordered_map> <variant>)
+  get_property(owner GLOBAL PROPERTY recount_precompiled_${header})
+  if(owner)
+    target_precompile_headers(${target} REUSE_FROM ${owner})
   else()
-    target_precompile_headers(${target} REUSE_FROM recount_journal)
+    target_precompile_headers(${target} PRIVATE ${${header}})
+    set_property(GLOBAL PROPERTY recount_precompiled_${header} ${target})
   endif()
 endfunction()
 
 # Defines recount::<name> from the sources in FOLDERS. A host sees only the include/ folder beside
 # the caller; all other headers are included by their path from the root of the repository.
-# MACHINES are those of the sources that compile Boost.MSM.
+# MACHINES are those of the sources that compile Boost.MSM. USES_JSON says that most of the sources
+# include simdjson.
 function(recount_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;MACHINES;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "USES_JSON" "" "FOLDERS;MACHINES;PUBLIC;PRIVATE")
   add_library(recount_${name} STATIC)
   add_library(recount::${name} ALIAS recount_${name})
   recount_add_folders(recount_${name} ${arg_FOLDERS})
@@ -51,7 +58,13 @@ function(recount_library name)
     EXPORT_NAME ${name} EXCLUDE_FROM_ALL $<NOT:$<BOOL:${RECOUNT_INSTALL}>> POSITION_INDEPENDENT_CODE ON)
   target_compile_options(recount_${name} PRIVATE -fno-semantic-interposition)
   if(PROJECT_IS_TOP_LEVEL)
-    recount_share_precompiled_header(recount_${name})
+    set(header base)
+    if(arg_MACHINES)
+      set(header machine)
+    elseif(arg_USES_JSON)
+      set(header json)
+    endif()
+    recount_share_precompiled_header(recount_${name} ${header})
   endif()
   set_property(GLOBAL APPEND PROPERTY recount_libraries recount_${name})
   target_link_libraries(recount_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})

@@ -4,7 +4,7 @@ include(GoogleTest)
 function(recount_tests name)
   add_executable(${name} ${ARGN})
   # Optimising a test's own code takes far longer than running it.
-  target_compile_options(${name} PRIVATE -O0)
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O0>)
   target_link_libraries(${name} PRIVATE test_kinds GTest::gmock_main)
   gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
                        NO_PRETTY_VALUES)
@@ -45,7 +45,8 @@ recount_add_folders(recount_tests
   core/admin core/api core/model core/replay core/state core/storage
   kinds/control_plane kinds/crossplane kinds/provisioning kinds/release kinds/workload)
 target_link_libraries(recount_tests PRIVATE recount::cli recount::kinds fuzz_targets fmt::fmt nlohmann_json::nlohmann_json rapidcheck)
-target_precompile_headers(recount_tests PRIVATE <chrono> <filesystem> <gmock/gmock.h> <nlohmann/json.hpp>)
+target_precompile_headers(recount_tests PRIVATE <chrono> <filesystem> <ranges> <thread> <gmock/gmock.h>
+  <nlohmann/json.hpp> <recount/matchers.hpp> <recount/test_kit.hpp>)
 add_dependencies(recount_tests doomed_writer files first_machine host_tool recount supervisor)
 if(RECOUNT_BENCH)
   target_sources(recount_tests PRIVATE bench/bench_test.cpp)

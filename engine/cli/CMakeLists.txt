@@ -1,4 +1,4 @@
-recount_library(cli
+recount_library(cli USES_JSON
   FOLDERS render page commands .
   PUBLIC recount::engine
   PRIVATE recount::kinds fmt::fmt

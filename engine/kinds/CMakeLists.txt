@@ -7,7 +7,7 @@ if(RECOUNT_TOOL)
     string(APPEND calls "${family}::family(), ")
   endforeach()
   configure_file(families.cpp.in families.cpp @ONLY)
-  recount_library(kinds
+  recount_library(kinds USES_JSON
     FOLDERS .
     PUBLIC recount::incident
     PRIVATE fmt::fmt PkgConfig::recount_re2)

@@ -1,6 +1,6 @@
 add_library(fuzz_targets STATIC targets.cpp)
 target_include_directories(fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR})
-target_compile_options(fuzz_targets PRIVATE -O0)
+target_compile_options(fuzz_targets PRIVATE $<$<CONFIG:Release>:-O0>)
 target_link_libraries(fuzz_targets PUBLIC recount::kinds PRIVATE PkgConfig::recount_libarchive)
 
 # Only the fuzz preset links the fuzzer. Other builds just compile it.

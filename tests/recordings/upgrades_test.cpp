@@ -85,7 +85,7 @@ TEST_F(Upgrades, TwoDumpsOfOneClusterAreOneUpgrade) {
 
 using Order = std::set<std::pair<std::string, std::string>>;  // the first passes before the second
 
-// Adds the operators to `passed`, each after all that are there already.
+// Adds the operators to `passed`, and orders each of them after the operators that it already had.
 void pass_in_turn(const json& tasks, std::set<std::string>& passed, Order& order) {
   constexpr std::string_view lead = "clusteroperator ";
   for (const std::string task : tasks) {
@@ -118,7 +118,7 @@ TEST_F(Upgrades, InferredLevelsGiveTheOrderOfTheRealGraph) {
   const json graph = json::parse(read_file(root + "cvo-task-graph/task-graph.json"));
   std::map<int, std::set<std::string>> passed;
   Order real;
-  // The nodes are not in order, so this goes on until nothing more is learnt.
+  // The nodes are in no particular order, so repeat until a round adds nothing.
   for (std::size_t round = 0; round < graph["nodes"].size(); ++round) {
     for (const json& node : graph["nodes"]) {
       std::set<std::string> before;
