@@ -10,7 +10,9 @@ namespace core {
 using detail::Instance;
 using detail::StateSet;
 
-inline void StatusUpdater::diff_states(StateSet before) {
+// The functions that emit transitions are marked `flatten`. Otherwise g++ calls emplace_back out of
+// line, which adds 5% to the cost of a replay.
+[[gnu::flatten]] inline void StatusUpdater::diff_states(StateSet before) {
   const ResourcePool& pool = state_store_->pool_of(*resource_);
   const auto states = resource_->machine->states;
   for (StateSet entered = resource_->instance->states & ~before; entered != 0;
@@ -47,7 +49,7 @@ inline void StatusUpdater::stamp_draft() {
   }
 }
 
-inline void StatusUpdater::finish_condition() {
+[[gnu::flatten]] inline void StatusUpdater::finish_condition() {
   stamp_draft();
   if (draft_.name == StringId::ready)
     readiness_ = draft_.status == Truth::yes ? Health::current : Health::in_progress;
@@ -60,8 +62,8 @@ inline void StatusUpdater::finish_condition() {
   open_condition_ = nullptr;
 }
 
-void StatusUpdater::update_status(Resource& resource, StateSet before, const Cause& cause,
-                                  const Stamp& stamp) {
+[[gnu::flatten]] void StatusUpdater::update_status(Resource& resource, StateSet before,
+                                                   const Cause& cause, const Stamp& stamp) {
   Instance& instance = *resource.instance;
   resource_ = &resource;
   differ_.set_subject(resource.incarnation, cause, stamp);
@@ -166,7 +168,7 @@ detail::StatusEntry& Report::next_entry_slow(Category category, std::string_view
   return static_cast<core::StatusUpdater&>(*this).find_or_insert(category, strings_->intern(name));
 }
 
-void Report::change(detail::StatusEntry& entry, std::int64_t number) {
+[[gnu::flatten]] void Report::change(detail::StatusEntry& entry, std::int64_t number) {
   static_cast<core::StatusUpdater&>(*this).differ_.update(entry,
                                                           std::max(number, detail::absent + 1));
 }
