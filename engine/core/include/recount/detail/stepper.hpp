@@ -90,6 +90,12 @@ class Stepper {
   using MsmRows = mp::mp_copy_if<Rows, InMsm>;
   using ArrayRows = mp::mp_remove_if<Rows, InMsm>;
 
+  // The states in which one of these rows could take the event.
+  template <class Event, class... Row>
+  static constexpr StateSet sources_of(mp::mp_list<Row...> /*rows*/) {
+    return ((takes<Row, Event> ? Layout::template bit<FromOf<Row>> : 0) | ... | StateSet{0});
+  }
+
   // What an event did in one region.
   struct Result {
     bool taken = false;
@@ -230,9 +236,7 @@ class Stepper {
   template <class Event>
   static Result step_msm(std::size_t state, Data& data, const Event& event,
                          const Context& context) {
-    constexpr StateSet sources = []<class... Row>(mp::mp_list<Row...>) {
-      return ((takes<Row, Event> ? Layout::template bit<FromOf<Row>> : 0) | ... | StateSet{0});
-    }(MsmRows{});
+    constexpr StateSet sources = sources_of<Event>(MsmRows{});
     if constexpr (sources != 0) {
       if ((sources & StateSet{1} << state) != 0) {
         // The back end lives for one event. Its state is written directly, because `start()` would
@@ -261,14 +265,17 @@ class Stepper {
   static Step step(StateSet& states, Data& data, const Event& event, const Context& context) {
     Step step;
     StateSet next = states;
-    for (const StateSet region : Layout::regions) {
-      const auto state = static_cast<std::size_t>(std::countr_zero(states & region));
-      Result result = step_msm(state, data, event, context);
-      if (!result.taken) result = step_array(state, data, event, context);
-      if (result.target != 0) next = (next & ~region) | result.target;
-      step.taken |= result.taken;
-      step.entered |= result.target;
-    }
+    mp::mp_for_each<mp::mp_iota_c<Layout::region_count>>([&](auto index) {
+      constexpr StateSet region = Layout::regions[decltype(index)::value];
+      if constexpr ((region & sources_of<Event>(Rows{})) != 0) {
+        const auto state = static_cast<std::size_t>(std::countr_zero(states & region));
+        Result result = step_msm(state, data, event, context);
+        if (!result.taken) result = step_array(state, data, event, context);
+        if (result.target != 0) next = (next & ~region) | result.target;
+        step.taken |= result.taken;
+        step.entered |= result.target;
+      }
+    });
     states = next;
     return step;
   }
