@@ -111,6 +111,8 @@ class Journal {
   Journal& operator=(const Journal&) = delete;
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  // The version of the journal's format. `start_writing` raises it to `format_version`.
+  [[nodiscard]] std::uint64_t format() const { return store_->format(); }
   // The last record in the journal. For a writer, that record may not be durable yet.
   [[nodiscard]] Sequence head() const { return head_; }
   // The last record that is in a packed frame. All earlier records are in packed frames too.

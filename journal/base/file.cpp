@@ -103,4 +103,12 @@ void rename_durably(const std::filesystem::path& from, const std::filesystem::pa
   File(to.parent_path(), O_RDONLY | O_DIRECTORY).sync();
 }
 
+void replace_durably(const std::filesystem::path& path, std::string_view bytes) {
+  const std::filesystem::path next = std::filesystem::path(path).replace_extension(".next");
+  const File file(next, O_WRONLY | O_CREAT | O_TRUNC);
+  file.write(0, bytes);
+  file.sync();
+  rename_durably(next, path);
+}
+
 }  // namespace recount::journal

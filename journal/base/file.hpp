@@ -44,5 +44,8 @@ class File {
 
 // Renames a file, and syncs the parent folder so that the new name is durable.
 void rename_durably(const std::filesystem::path& from, const std::filesystem::path& to);
+// Creates or replaces a file, by way of a file with the extension ".next". After a crash at any
+// point, the file is either as it was or has exactly `bytes`.
+void replace_durably(const std::filesystem::path& path, std::string_view bytes);
 
 }  // namespace recount::journal

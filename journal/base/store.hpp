@@ -18,7 +18,7 @@
 namespace recount::journal {
 
 // The version of the on-disk format that this build writes, and the newest that it reads.
-inline constexpr std::uint64_t format_version = 1;
+inline constexpr std::uint64_t format_version = 2;
 
 // How a journal is opened.
 enum class Access : std::uint8_t {
@@ -89,6 +89,8 @@ class Store {
   // The last record that a reader may use. If a writer has the same storage open, later records may
   // not be durable yet.
   [[nodiscard]] virtual Sequence last_readable() const { return Sequence::last; }
+  // The version of the format that the storage has. `start_writing` raises it to `format_version`.
+  [[nodiscard]] virtual std::uint64_t format() const { return format_version; }
 
   // Called once, before the first write. A store must not modify its storage before this call.
   virtual void start_writing() {}

@@ -33,6 +33,8 @@ std::string format_text(const fs::path& folder) {
   return File(folder / format_name, O_RDONLY).read(0, max_size);
 }
 
+std::string current_format_text() { return fmt::format("{}{}\n", format_prefix, format_version); }
+
 void throw_if_error(const std::error_code& error, const fs::path& path) {
   if (error) throw IoError(fmt::format("{}: {}", path.string(), error.message()));
 }
@@ -89,7 +91,8 @@ Directory::Directory(fs::path path, Access access)
   }
   if (access_ == Access::staging)
     throw UsageError(path_.string() + ": it is a journal already; name a new or empty folder");
-  if (read_format_version(path_) == 0)
+  format_ = read_format_version(path_);
+  if (format_ == 0)
     throw DamageError(
         fmt::format("{}: damaged: {} is missing or corrupt", path_.string(), format_name));
   if (access_ == Access::write) {
@@ -151,7 +154,7 @@ void Directory::create() {
                        ": the journal is in use: another writer has just created it");
   }
   const File format(temporary_format_path(), O_WRONLY | O_CREAT | O_TRUNC);
-  format.write(0, fmt::format("{}{}\n", format_prefix, format_version));
+  format.write(0, current_format_text());
   format.sync();
   File(path_, O_RDONLY | O_DIRECTORY).sync();
   File(path_ / "..", O_RDONLY | O_DIRECTORY).sync();
@@ -168,6 +171,9 @@ void Directory::publish() { rename_durably(temporary_format_path(), path_ / form
 void Directory::start_writing() {
   if (access_ == Access::read) throw UsageError(path_.string() + ": the journal is open read-only");
   if (exists_) {
+    // An older release must refuse the journal before anything in a newer format is written to it.
+    if (format_ < format_version) replace_durably(path_ / format_name, current_format_text());
+    format_ = format_version;
     mark_ = std::make_unique<HeadMark>(path_, acknowledged_);
     database_ = open_rocks_store(path_ / database_name, RocksMode::write);
   } else {

@@ -39,6 +39,7 @@ class Directory final : public Store {
   void scan(Table table, std::uint64_t key, const Visitor& visit) const override;
   [[nodiscard]] std::uint64_t size_of(const Range& range) const override;
   [[nodiscard]] Sequence last_readable() const override;
+  [[nodiscard]] std::uint64_t format() const override { return format_; }
   void start_writing() override;
   void write(const Write& changes) override;
   void sync(DurablePosition position) override;
@@ -55,6 +56,7 @@ class Directory final : public Store {
   std::filesystem::path path_;
   Access access_;
   bool exists_;
+  std::uint64_t format_ = format_version;
   bool has_other_writer_ = false;
   DurablePosition acknowledged_;
   std::optional<File> lock_;

@@ -74,12 +74,6 @@ void HeadMark::advance(DurablePosition position) {
   if (++advances_ % advances_between_durable_copies == 0) make_durable();
 }
 
-void HeadMark::make_durable() {
-  const std::filesystem::path next = folder_ / "HEAD.next";
-  const File file(next, O_WRONLY | O_CREAT | O_TRUNC);
-  file.write(0, encode(position_));
-  file.sync();
-  rename_durably(next, folder_ / durable_name);
-}
+void HeadMark::make_durable() { replace_durably(folder_ / durable_name, encode(position_)); }
 
 }  // namespace recount::journal

@@ -70,10 +70,10 @@ TEST_F(Tool, RefusesToWriteToAJournalInUse) {
 
 TEST_F(Tool, RefusesANewerFormat) {
   host.close();
-  write_file(host.folder() + "/FORMAT", "recount journal 2\n");
+  write_file(host.folder() + "/FORMAT", "recount journal 3\n");
   const std::string line =
       host.folder() +
-      ": the journal has format 2, and this build reads up to format 1; use a newer recount";
+      ": the journal has format 3, and this build reads up to format 2; use a newer recount";
   expect_error({"status", "-f", host.folder()}, line);
   expect_error({"import", "-f", audit, "--into", host.folder()}, line);
 }

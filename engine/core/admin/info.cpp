@@ -37,7 +37,7 @@ void scan_records(const journal::Journal& journal, JournalInfo& result) {
 JournalInfo info(const fs::path& folder) {
   using journal::Table;
   const auto journal = journal::Journal::open(folder, journal::Access::read);
-  JournalInfo result{.format = journal::format_version,
+  JournalInfo result{.format = journal->format(),
                      .has_writer = journal::Journal::has_writer(folder),
                      .base = journal->base(),
                      .head = journal->head(),
