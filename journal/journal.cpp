@@ -146,6 +146,13 @@ std::vector<std::string> Journal::catalog(std::size_t first) const {
 
 Cursors Journal::cursors() const { return stored_cursors().second; }
 
+std::optional<std::string> Journal::clock_note() const {
+  check_not_failed();
+  const std::optional<Store::Entry> entry = store_->floor(Table::cursors, clock_note_key);
+  if (!entry || entry->key != clock_note_key) return std::nullopt;
+  return std::string(checked_body(entry->key, entry->value));
+}
+
 // Returns the number of changes that have been made to the cursors, and the cursors.
 std::pair<std::uint64_t, Cursors> Journal::stored_cursors() const {
   check_not_failed();
@@ -289,7 +296,7 @@ void Journal::start_writing() {
 }
 
 Sequence Journal::append(const Commit& commit) {
-  if (commit.records == 0 && commit.catalog.empty()) return head_;
+  if (commit.records == 0 && commit.catalog.empty() && !commit.clock_note) return head_;
   start_writing();
   const Sequence first = head() + 1;
   std::vector<Store::Put> puts;
@@ -301,6 +308,8 @@ Sequence Journal::append(const Commit& commit) {
     puts.push_back(
         make_put(Table::attachments, number(first), attachments_body(first, commit.attachments)));
   }
+  if (commit.clock_note)
+    puts.push_back(make_put(Table::cursors, clock_note_key, *commit.clock_note));
   write({.puts = std::move(puts)});
   const std::scoped_lock lock(catalog_mutex_);
   catalog_.insert(catalog_.end(), commit.catalog.begin(), commit.catalog.end());

@@ -36,6 +36,8 @@ struct Commit {
   std::string transitions;
   std::vector<std::string> catalog;     // new catalog entries, which this frame is the first to use
   std::vector<Attachment> attachments;  // sorted by sequence
+  // Replaces the journal's clock note. It is stored even if the commit has no records.
+  std::optional<std::string> clock_note;
 };
 
 // A frame that compaction has built from the records of one or more commits, with its index entry.
@@ -136,6 +138,8 @@ class Journal {
   // Returns the catalog entries whose id is `first` or higher.
   [[nodiscard]] std::vector<std::string> catalog(std::size_t first = 0) const;
   [[nodiscard]] Cursors cursors() const;
+  // The last `Commit::clock_note`, if there has been one. Throws DamageError if it is corrupt.
+  [[nodiscard]] std::optional<std::string> clock_note() const;
 
   // Visits frames in order, starting with the frame that holds the record `from`. Stops at the
   // head, or when `visit` returns false. If `from` is `none`, it starts at the first record after

@@ -26,6 +26,8 @@ struct EntryCollector {
   std::set<std::pair<Table, std::uint64_t>> corrupt_keys;
 
   void add(Store::Put put) try {
+    // The files may hold several versions of the clock note, and nothing shows which is the newest.
+    if (put.table == Table::cursors && put.entry.key == clock_note_key) return;
     ByteReader body(checked_body(put.entry.key, put.entry.value));
     if (put.table == Table::base) {
       base = std::max(base, Sequence{body.varint()});

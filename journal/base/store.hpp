@@ -44,6 +44,9 @@ constexpr auto names(Table /*unused*/) {
                     "cursors", "index",   "commits",     "base"};
 }
 
+// The table of the cursors holds the cursors under key 0, and the clock note under this key.
+inline constexpr std::uint64_t clock_note_key = 1;
+
 // How much of a journal is durable: the last record, and the number of changes to the cursors.
 struct DurablePosition {
   Sequence head{};

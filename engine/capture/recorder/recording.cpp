@@ -41,9 +41,10 @@ Recording::Recording(journal::Journal& journal, const AdapterRegistry& adapters,
       adapters_(&adapters),
       server_(kubectl.server()),
       space_(kubectl.space()),
-      writer_(
-          journal, rules, snapshot_interval,
-          {.retention = retention, .prune_points = core::PrunePoints::snapshot_and_attachments}),
+      writer_(journal, rules, snapshot_interval,
+              {.retention = retention,
+               .prune_points = core::PrunePoints::snapshot_and_attachments,
+               .is_live = true}),
       observation_writer_(writer_, adapters, inventory_, stats_) {
   if (journal.head() != Sequence::none) check_same_scope();
 }

@@ -7,6 +7,7 @@
 #include <recount/upkeep.hpp>
 
 #include "engine/core/replay/replay.hpp"
+#include "engine/core/storage/clock_note.hpp"
 #include "engine/core/storage/compactor.hpp"
 #include "engine/core/storage/index.hpp"
 #include "engine/core/storage/retention.hpp"
@@ -64,8 +65,19 @@ Pruning prune(const std::filesystem::path& folder, const PruneOptions& options) 
   const auto journal =
       Journal::open(folder, writes ? journal::Access::write : journal::Access::read);
   Pruning pruning{.old_base = journal->base(), .base = journal->base()};
-  const Sequence wanted = std::max(core::last_expired_record(*journal, options.retention),
-                                   options.through.value_or(Sequence::none));
+  const auto last_unwanted = [&](Time age_limit) {
+    return std::max(core::last_expired_record(*journal, options.retention, age_limit),
+                    options.through.value_or(Sequence::none));
+  };
+  const Time age_limit = core::offline_age_limit(*journal, core::SystemClocks().read());
+  const Sequence wanted = last_unwanted(age_limit);
+  if (wanted < last_unwanted(Time::max())) {
+    pruning.held_by =
+        age_limit == Time::min()
+            ? "the last record is ahead of the system clock, so the age of the records is unknown"
+            : "the system clock has not held for an hour since the last leap or gap in the "
+              "journal's time";
+  }
   const Sequence allowed = std::min(wanted, journal->prune_limit());
   if (allowed < wanted) pruning.held_by = explain_prune_limit(*journal, allowed);
   if (allowed <= pruning.old_base) return pruning;

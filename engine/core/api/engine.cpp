@@ -43,6 +43,11 @@ Engine::Engine(std::shared_ptr<journal::Store> store, Options options)
     : impl_(std::make_unique<core::EngineImpl>(
           std::make_unique<Journal>(std::move(store), "the journal"), std::move(options))) {}
 
+Engine::Engine(const std::filesystem::path& folder, Options options,
+               const core::SystemClocks& clocks)
+    : impl_(std::make_unique<core::EngineImpl>(Journal::open(folder, journal::Access::write),
+                                               std::move(options), clocks)) {}
+
 Engine::~Engine() = default;
 
 void Engine::close() { impl_->close(); }

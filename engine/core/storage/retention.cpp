@@ -38,10 +38,11 @@ StateStore load_base(const journal::Journal& journal, const Rules& rules) {
   }
 }
 
-Sequence last_expired_record(const journal::Journal& journal, const Retention& retention) {
+Sequence last_expired_record(const journal::Journal& journal, const Retention& retention,
+                             Time age_limit) {
   Sequence last = journal.base();
   if (journal.head() == Sequence::none) return last;
-  const Time end = stamp_of(journal, journal.head()).time;
+  const Time end = std::min(stamp_of(journal, journal.head()).time, age_limit);
   if (retention.age && end > later_by(Time::min(), *retention.age))
     last = std::max(last,
                     last_record_at_or_before(journal, end - std::max(*retention.age, Duration())));
@@ -67,14 +68,14 @@ bool prune_to(journal::Journal& journal, Sequence base) {
   return journal.prune({base, encode(stamp_of(journal, base))});
 }
 
-void apply_retention(journal::Journal& journal, const Retention& retention,
-                     const Ruleset& current) {
+void apply_retention(journal::Journal& journal, const Retention& retention, const Ruleset& current,
+                     Time age_limit) {
   constexpr std::uint64_t min_fraction_divisor = 8;
   const auto is_worthwhile = [&](Sequence base) {
     return base > journal.base() &&
            base - journal.base() >= (journal.head() - journal.base()) / min_fraction_divisor;
   };
-  const Sequence wanted = last_expired_record(journal, retention);
+  const Sequence wanted = last_expired_record(journal, retention, age_limit);
   if (!is_worthwhile(wanted)) return;
   const std::optional<Sequence> base = find_base_snapshot(journal, wanted, current);
   if (base && is_worthwhile(*base)) prune_to(journal, *base);

@@ -20,9 +20,10 @@ namespace recount::core {
 // Estimates the size that Retention::bytes limits: the frames, index, attachments and snapshots.
 [[nodiscard]] std::uint64_t history_bytes(const journal::Journal& journal);
 // Returns the last record that the retention allows to be pruned, or the current base if the
-// journal is within the limits. It does not take cursors or compaction into account.
+// journal is within the limits. It does not take cursors or compaction into account. Age is
+// measured back from the last record, or from `age_limit` if that is earlier.
 [[nodiscard]] Sequence last_expired_record(const journal::Journal& journal,
-                                           const Retention& retention);
+                                           const Retention& retention, Time age_limit);
 
 // Returns the sequence of the newest snapshot, up to `latest` and the journal's prune limit, if
 // that snapshot can become the base. A snapshot whose ruleset disagrees with `current` cannot: the
@@ -36,6 +37,7 @@ bool prune_to(journal::Journal& journal, Sequence base);
 
 // Prunes a running journal according to the retention. Pruning is expensive, so it does nothing
 // unless at least an eighth of the records can be deleted.
-void apply_retention(journal::Journal& journal, const Retention& retention, const Ruleset& current);
+void apply_retention(journal::Journal& journal, const Retention& retention, const Ruleset& current,
+                     Time age_limit);
 
 }  // namespace recount::core

@@ -23,11 +23,15 @@ journal::Journal& start_writing(journal::Journal& journal, Writer& writer, Time 
 
 }  // namespace
 
-EngineImpl::EngineImpl(std::unique_ptr<journal::Journal> journal, Engine::Options options)
+EngineImpl::EngineImpl(std::unique_ptr<journal::Journal> journal, Engine::Options options,
+                       SystemClocks system_clocks)
     : journal_(std::move(journal)),
       most_queued_bytes_(options.most_queued_bytes),
       writer_(*journal_, std::move(options.rules), options.snapshot_interval,
-              {.retention = options.retention, .clock = std::move(options.clock)}),
+              {.retention = options.retention,
+               .clock = std::move(options.clock),
+               .system_clocks = std::move(system_clocks),
+               .is_live = true}),
       group_commit_(
           start_writing(*journal_, writer_, now()),
           [this](SnapshotPolicy snapshot_policy) {
@@ -39,7 +43,7 @@ EngineImpl::EngineImpl(std::unique_ptr<journal::Journal> journal, Engine::Option
           options.sync ? SyncMode::sync : SyncMode::no_sync, [this] { writer_.prune(); }) {
   writer_.set_observer(
       [this](const Record& record, const Fold& fold) { on_record_applied(record, fold); });
-  if (writer_.clock().is_system_clock()) {
+  if (writer_.clock().runs_by_itself()) {
     timer_thread_ = std::jthread([this](const std::stop_token& stop) { run_timer_thread(stop); });
   }
 }
@@ -232,13 +236,14 @@ void EngineImpl::wake_timer_thread() {
 }
 
 void EngineImpl::run_timer_thread(const std::stop_token& stop) try {
-  // The thread wakes regularly, so that it notices a jump of the system clock.
+  // The thread wakes regularly, so that it notices a leap of the system clock.
   constexpr std::chrono::seconds longest_sleep(1);
   Lock lock(mutex_);
   while (!stop.stop_requested() && !closed_) {
     group_commit_.throw_if_failed();
     const auto next = state_store().next_deadline();
     const Time time = now();
+    if (writer_.clock().has_unwritten_note()) group_commit_.request_commit();
     awaited_deadline_ = next ? next->time : Time::max();
     if (awaited_deadline_ <= time) {
       writer_.write_due_ticks(measured_stamp(time));

@@ -44,7 +44,8 @@ class EngineImpl {
 
   [[nodiscard]] static EngineImpl& of(const Engine& engine) { return *engine.impl_; }
 
-  EngineImpl(std::unique_ptr<journal::Journal> journal, Engine::Options options);
+  EngineImpl(std::unique_ptr<journal::Journal> journal, Engine::Options options,
+             SystemClocks system_clocks = {});
   ~EngineImpl();
   EngineImpl(const EngineImpl&) = delete;
   EngineImpl& operator=(const EngineImpl&) = delete;

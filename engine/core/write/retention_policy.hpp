@@ -44,8 +44,9 @@ class RetentionPolicy {
   void mark_prune_point(Time now);
 
   // Drops the history that is beyond the limits, if enough can go to be worth the work. `ruleset`
-  // is the one that the journal is being written under. Blocks on the disk.
-  void prune(const Ruleset& ruleset) const;
+  // is the one that the journal is being written under. Age is measured back from the last record,
+  // or from `age_limit` if that is earlier. Blocks on the disk.
+  void prune(const Ruleset& ruleset, Time age_limit) const;
 
  private:
   [[nodiscard]] bool has_limit() const { return limits_.age || limits_.bytes; }

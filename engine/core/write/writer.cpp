@@ -19,7 +19,8 @@ Writer::Writer(journal::Journal& journal, Rules rules, std::uint64_t snapshot_in
       ruleset_(Ruleset::of(rules)),
       snapshot_interval_(snapshot_interval),
       retention_(journal, options.retention, options.prune_points),
-      clock_(std::move(options.clock)),
+      clock_(std::move(options.clock), std::move(options.system_clocks), read_clock_note(journal)),
+      is_live_(options.is_live),
       replay_(journal, std::move(rules)),
       frame_(catalog(), state_store().strings) {
   replay_.seek();
@@ -142,6 +143,11 @@ bool Writer::is_snapshot_due(SnapshotPolicy policy) const {
 PendingCommit Writer::take_pending(SnapshotPolicy policy) {
   PendingCommit pending{.commit = frame_.take()};
   if (pending.commit.records > 0) pending.commit.catalog = catalog().take_unwritten();
+  if (is_live_) {
+    // A prune may follow this commit, and must not go by an old reading of the system clock.
+    if (policy != SnapshotPolicy::when_due && !clock_.is_given()) static_cast<void>(now());
+    pending.commit.clock_note = clock_.take_unwritten_note();
+  }
   retention_.count_frame(pending.commit, state_store().time);
   if (is_snapshot_due(policy)) {
     pending.snapshot = {.sequence = state_store().head, .bytes = save_snapshot(state_store())};

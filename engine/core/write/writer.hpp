@@ -36,6 +36,9 @@ struct WriterOptions {
   Retention retention;
   PrunePoints prune_points = PrunePoints::snapshot_only;
   std::function<Time()> clock;  // The wall clock for `Writer::now`. Empty for the system clock.
+  SystemClocks system_clocks;
+  // Whether the records get their times from `Writer::now`. The journal then keeps a ClockNote.
+  bool is_live = false;
 };
 
 // Holds the current state of a journal, folds new records into that state, and collects the records
@@ -110,7 +113,7 @@ class Writer {
   // Retention. See RetentionPolicy.
 
   // Drops the history that is beyond the retention limits. It may run beside any other call.
-  void prune() const { retention_.prune(ruleset_); }
+  void prune() const { retention_.prune(ruleset_, clock_.age_limit()); }
   // The next three calls are for the owner of a writer with `snapshot_and_attachments`. When a
   // prune point is due, the owner begins it, writes the attachments again, and ends it.
   [[nodiscard]] bool is_prune_point_due(Time time) const {
@@ -138,6 +141,7 @@ class Writer {
   std::uint64_t snapshot_interval_;
   RetentionPolicy retention_;
   MonotonicClock clock_;
+  bool is_live_;
   Replay replay_;  // Recovers the state, and owns the fold that new records go through.
   Observer observer_;
   FrameBuilder frame_;

@@ -25,6 +25,7 @@ namespace recount {
 namespace core {
 class EngineImpl;
 class Replay;
+struct SystemClocks;
 }  // namespace core
 namespace journal {
 class Store;
@@ -140,6 +141,9 @@ class Engine {
   Engine(const std::filesystem::path& folder, Options options);
   // Not public. TestKit and recount's own tests use this constructor to supply the storage.
   Engine(std::shared_ptr<journal::Store> store, Options options);
+  // Not public. recount's own tests use this constructor to stand in for the system's clocks. The
+  // engine checks them as it does the real ones, but has no timer thread.
+  Engine(const std::filesystem::path& folder, Options options, const core::SystemClocks& clocks);
   // Closes the engine, and ignores any failure to do so. No other thread may be using the engine.
   ~Engine();
   Engine(const Engine&) = delete;
