@@ -28,6 +28,11 @@ recount_add_folders(simulate simulation)
 target_link_libraries(simulate PRIVATE test_kinds fmt::fmt)
 add_test(NAME Simulation COMMAND simulate 1000)
 set_tests_properties(Simulation PROPERTIES LABELS unsanitized COST 60)
+# A program of its own, because the simulated disk replaces functions of the C library.
+add_executable(manifest_test simulation/manifest/manifest_test.cpp simulation/calls.cpp simulation/disk.cpp)
+target_link_libraries(manifest_test PRIVATE test_kinds GTest::gmock_main)
+add_test(NAME Simulation.ManifestSwitch COMMAND manifest_test)
+set_tests_properties(Simulation.ManifestSwitch PROPERTIES LABELS unsanitized COST 20)
 
 find_package(rapidcheck REQUIRED)
 

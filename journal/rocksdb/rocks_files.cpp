@@ -108,22 +108,37 @@ class RocksFiles::Guard final : public rocksdb::FileSystemWrapper {
     return earlier.ok() ? target()->NewRandomAccessFile(path, options, file, debug) : earlier;
   }
 
-  // Sync the folder before each rename. RocksDB points CURRENT at a new manifest before the
-  // manifest's directory entry is durable, so a power loss could leave CURRENT naming a missing
-  // file.
+  // RocksDB points CURRENT at a new manifest before the manifest's directory entry is durable, so a
+  // power loss could leave CURRENT naming a missing file. The sync before the rename prevents that.
+  // The sync after it means that CURRENT is durable unless a failure has been recorded.
   IOStatus RenameFile(const std::string& from, const std::string& to, const IOOptions& options,
                       Debug* debug) override {
-    const IOStatus synced = sync(std::filesystem::path(to).parent_path());
-    return synced.ok() ? target()->RenameFile(from, to, options, debug) : synced;
+    const std::filesystem::path folder = std::filesystem::path(to).parent_path();
+    IOStatus status = sync(folder);
+    if (status.ok()) status = target()->RenameFile(from, to, options, debug);
+    if (status.ok()) status = sync(folder);
+    failure_.record(status);
+    return status;
   }
 
-  // Never delete a manifest after an error. When some RocksDB releases fail to start a new
-  // manifest, they treat the manifest that is still in use as obsolete.
+  // Never delete a manifest that CURRENT names, or could name again after a power loss.
+  //
+  // To replace the manifest, RocksDB 7.8 reserves a file number, opens the SST files that the
+  // change adds, and then writes the new manifest. If an SST file fails to open, it still takes the
+  // number for its current manifest (see the end of VersionSet::ProcessManifestWrites). The cleanup
+  // after the failed job then deletes every manifest with a lower number, including the one in use.
   IOStatus DeleteFile(const std::string& path, const IOOptions& options, Debug* debug) override {
-    const bool is_manifest =
-        std::filesystem::path(path).filename().native().starts_with("MANIFEST");
-    const IOStatus earlier = is_manifest ? failure_.status() : IOStatus::OK();
-    return earlier.ok() ? target()->DeleteFile(path, options, debug) : earlier;
+    const std::filesystem::path file(path);
+    if (file.filename().native().starts_with("MANIFEST")) {
+      std::string current;
+      IOStatus status =
+          rocksdb::ReadFileToString(target(), file.parent_path() / "CURRENT", &current);
+      if (status.ok()) status = failure_.status();
+      if (!status.ok()) return status;
+      if (current == file.filename().native() + '\n')
+        return IOStatus::IOError(path, "it is in use");
+    }
+    return target()->DeleteFile(path, options, debug);
   }
 
  private:

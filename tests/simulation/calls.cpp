@@ -62,7 +62,8 @@ int shortened_usleep(useconds_t microseconds) __asm__("usleep");
 }
 
 int faulty_open(const char* path, int flags, ...) {
-  if ((flags & O_CREAT) == 0) return static_cast<int>(::syscall(SYS_openat, AT_FDCWD, path, flags));
+  if ((flags & O_CREAT) == 0)
+    return through_disk(&Disk::open, raw_syscall(SYS_openat, AT_FDCWD, path, flags), path);
   va_list rest;
   va_start(rest, flags);
   const Disk::Call call = raw_syscall(SYS_openat, AT_FDCWD, path, flags, va_arg(rest, mode_t));

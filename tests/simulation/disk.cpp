@@ -103,10 +103,14 @@ void Disk::clear_fault() {
 }
 
 bool Disk::should_fail(bool grows) {
-  if (!fault_ || (fault_ == Fault::full && !grows) || (fault_ == Fault::one_failure && has_failed_))
-    return false;
+  if (fault_ == Fault::full) return grows && count_down(ENOSPC);
+  return (fault_ == Fault::outage || (fault_ == Fault::one_failure && !has_failed_)) &&
+         count_down(EIO);
+}
+
+bool Disk::count_down(int error) {
   if (countdown_ > 0) return --countdown_, false;
-  errno = fault_ == Fault::full ? ENOSPC : EIO;
+  errno = error;
   return has_failed_ = true;
 }
 
@@ -134,6 +138,12 @@ Disk::Node* Disk::folder_of(const fs::path& path) const {
     folder = found->second.get();
   }
   return folder;
+}
+
+long Disk::open(const fs::path& path, const Call& call) {
+  const Guard guard(*this);
+  const bool may_fail = fault_ == Fault::unreadable && !has_failed_ && path.extension() == ".sst";
+  return may_fail && count_down(EMFILE) ? -1 : call();
 }
 
 long Disk::create(const fs::path& path, const Call& call) {

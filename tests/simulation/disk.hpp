@@ -26,6 +26,7 @@ class Disk {
     outage,       // Every later call fails.
     one_failure,  // One call fails.
     full,         // Every later call that needs more space fails.
+    unreadable,   // One call that opens an SST file for reading fails. No other call counts.
   };
   using Call = std::function<long()>;
 
@@ -48,6 +49,7 @@ class Disk {
   [[nodiscard]] static Disk* current();
   // Each of these functions makes the real system call, unless a fault says that the call must
   // fail.
+  long open(const std::filesystem::path& path, const Call& call);
   long create(const std::filesystem::path& path, const Call& call);
   long rename(const std::filesystem::path& from, const std::filesystem::path& to, const Call& call);
   long unlink(const std::filesystem::path& path, const Call& call);
@@ -60,6 +62,7 @@ class Disk {
   class Guard;
 
   [[nodiscard]] bool should_fail(bool grows);
+  [[nodiscard]] bool count_down(int error);
   [[nodiscard]] Node* folder_of(const std::filesystem::path& path) const;
   [[nodiscard]] std::shared_ptr<Node> node_of(int descriptor) const;
   std::shared_ptr<Node> track(const std::filesystem::path& path);
