@@ -40,6 +40,15 @@ std::string attachments_body(Sequence first, const std::vector<Attachment>& atta
 }  // namespace
 
 std::unique_ptr<Journal> Journal::open(const std::filesystem::path& folder, Access access) {
+  return open_with_retries(folder, access, true);
+}
+
+std::unique_ptr<Journal> Journal::open_to_verify(const std::filesystem::path& folder) {
+  return open_with_retries(folder, Access::read, false);
+}
+
+std::unique_ptr<Journal> Journal::open_with_retries(const std::filesystem::path& folder,
+                                                    Access access, bool needs_known_end) {
   // A reader can race with a writer, which may delete a file after the reader has listed it but
   // before the reader has opened it. So a reader retries while the journal has a writer.
   constexpr int max_attempts = 50;
@@ -47,9 +56,13 @@ std::unique_ptr<Journal> Journal::open(const std::filesystem::path& folder, Acce
     const bool had_writer = access == Access::read && has_writer(folder);
     try {
       auto store = std::make_unique<Directory>(folder, access);
-      const DurablePosition acknowledged = store->acknowledged();
+      const HeadMark::Reading acknowledged = store->acknowledged();
       auto journal = std::make_unique<Journal>(std::move(store), folder.string());
-      journal->check_complete(acknowledged);
+      journal->check_complete(acknowledged.position);
+      journal->is_end_known_ =
+          !acknowledged.is_lost ||
+          Directory::is_end_known(folder, {journal->head(), journal->stored_cursors().first});
+      if (needs_known_end) journal->check_end_known();
       return journal;
     } catch (const Error&) {
       const bool may_be_a_race = had_writer || (access == Access::read && has_writer(folder));
@@ -72,20 +85,25 @@ void Journal::check_complete(DurablePosition acknowledged) const {
     read(first, [](const Frame& /*frame*/) { return false; });
 }
 
-bool Journal::has_writer(const std::filesystem::path& folder) {
-  return Directory::has_writer(folder);
+void Journal::check_end_known() const {
+  if (is_end_known_) return;
+  throw DamageError(fmt::format(
+      "{}: damaged: HEAD is missing or corrupt, so its end is unknown, and there may have been "
+      "records after record {}; run repair to copy what is there into a new journal",
+      name_, number(head())));
 }
 
-bool Journal::has_current_head_mark(const std::filesystem::path& folder) {
-  return has_writer(folder) || HeadMark::has_unsynced_copy(folder);
+bool Journal::has_writer(const std::filesystem::path& folder) {
+  return Directory::has_writer(folder);
 }
 
 bool Journal::exists_at(const std::filesystem::path& folder) {
   return Directory::has_format(folder);
 }
 
-Sequence Journal::read_acknowledged_head(const std::filesystem::path& folder) {
-  return HeadMark::read(folder).head;
+std::optional<Sequence> Journal::read_acknowledged_head(const std::filesystem::path& folder) {
+  const HeadMark::Reading mark = HeadMark::read(folder);
+  return mark.is_lost ? std::nullopt : std::optional(mark.position.head);
 }
 
 std::uint64_t Journal::size_on_disk(const std::filesystem::path& folder) {
@@ -235,21 +253,29 @@ void Journal::read_attachments(Sequence from,
                                const std::function<bool(Sequence, std::string_view)>& visit) const {
   check_not_failed();
   store_->scan(Table::attachments, number(from), [&](std::uint64_t key, std::string_view value) {
-    std::string body;
-    std::vector<std::pair<Sequence, std::string_view>> attachments;
-    try {
-      body = decompress(checked_body(key, value));
-      for (ByteReader reader(body); !reader.rest().empty();) {
-        const Sequence sequence = Sequence{key} + reader.varint();
-        attachments.emplace_back(sequence, reader.bytes());
-      }
-    } catch (const DamageError& error) {
-      throw_damaged("the attachments at record", key, error.what());
-    }
-    return std::ranges::all_of(attachments, [&](const auto& attachment) {
-      const auto& [sequence, bytes] = attachment;
+    return visit_attachments(key, value, [&](Sequence sequence, std::string_view bytes) {
       return sequence < from || sequence <= base_ || (sequence <= head_ && visit(sequence, bytes));
     });
+  });
+}
+
+// Visits the attachments in one entry of their table. Returns false if `visit` does.
+bool Journal::visit_attachments(
+    std::uint64_t key, std::string_view value,
+    const std::function<bool(Sequence, std::string_view)>& visit) const {
+  std::string body;
+  std::vector<std::pair<Sequence, std::string_view>> attachments;
+  try {
+    body = decompress(checked_body(key, value));
+    for (ByteReader reader(body); !reader.rest().empty();) {
+      const Sequence sequence = Sequence{key} + reader.varint();
+      attachments.emplace_back(sequence, reader.bytes());
+    }
+  } catch (const DamageError& error) {
+    throw_damaged("the attachments at record", key, error.what());
+  }
+  return std::ranges::all_of(attachments, [&](const auto& attachment) {
+    return visit(attachment.first, attachment.second);
   });
 }
 
@@ -342,6 +368,28 @@ void Journal::pack(std::span<const PackedFrame> frames) {
   changes.erased = {{Table::commits, number(packed() + 1), number(next)}};
   write(changes);
   packed_ = next - 1;
+}
+
+// Returns the entries that keep whatever comes after `base` in a frame, or in a commit's
+// attachments, that starts at or before `base`.
+std::vector<Store::Put> Journal::puts_after(Sequence base,
+                                            const std::optional<PackedFrame>& rest) const {
+  const Sequence first = base + 1;
+  std::vector<Store::Put> puts;
+  if (rest) {
+    puts.push_back(frame_put(Table::packed, first, *rest));
+    puts.push_back(make_put(Table::index, number(first), rest->index));
+  }
+  const std::optional<Store::Entry> entry = store_->floor(Table::attachments, number(first));
+  if (!entry || entry->key == number(first)) return puts;
+  std::vector<Attachment> kept;
+  visit_attachments(entry->key, entry->value, [&](Sequence sequence, std::string_view bytes) {
+    if (sequence > base) kept.push_back({sequence, std::string(bytes)});
+    return true;
+  });
+  if (!kept.empty())
+    puts.push_back(make_put(Table::attachments, number(first), attachments_body(first, kept)));
+  return puts;
 }
 
 void Journal::put_snapshot(const Snapshot& snapshot) {

@@ -89,18 +89,19 @@ class Journal {
   // writer is active. A writer locks the folder until the Journal is destroyed. A writer may also
   // open a missing or empty folder, and `start_writing` then creates the journal.
   //
-  // Throws NotAJournal, JournalInUse, VersionError, DamageError or IoError.
+  // Throws NotAJournal, JournalInUse, VersionError, DamageError or IoError. It is DamageError if
+  // the head mark is lost, so that the latest records may be missing.
   [[nodiscard]] static std::unique_ptr<Journal> open(const std::filesystem::path& folder,
                                                      Access access);
+  // Opens for reading like `open`, but accepts a journal that has lost its head mark.
+  [[nodiscard]] static std::unique_ptr<Journal> open_to_verify(const std::filesystem::path& folder);
   // Whether the folder appears to be a journal, even a damaged journal or one of another format.
   [[nodiscard]] static bool exists_at(const std::filesystem::path& folder);
   // Returns the last record that a writer has made durable. It reads only the head mark, so it is
-  // much cheaper than `open`.
-  [[nodiscard]] static Sequence read_acknowledged_head(const std::filesystem::path& folder);
+  // much cheaper than `open`. Returns nothing if the mark is lost.
+  [[nodiscard]] static std::optional<Sequence> read_acknowledged_head(
+      const std::filesystem::path& folder);
   [[nodiscard]] static bool has_writer(const std::filesystem::path& folder);
-  // Whether the head mark can be trusted to include the latest sync. That is so if the unsynced
-  // copy of the mark is valid, or if a writer is maintaining the mark.
-  [[nodiscard]] static bool has_current_head_mark(const std::filesystem::path& folder);
   // The total size of the files in the folder, in bytes.
   [[nodiscard]] static std::uint64_t size_on_disk(const std::filesystem::path& folder);
 
@@ -128,8 +129,7 @@ class Journal {
   // Throws PrunedError if `sequence` is before the base, so that the state after it cannot be
   // rebuilt.
   void check_not_pruned(Sequence sequence) const;
-  // The last record that may be pruned. A record may be pruned only if it is in a packed frame and
-  // every cursor has reached it.
+  // The last record that may be pruned: the head, or the position of the slowest cursor.
   [[nodiscard]] Sequence prune_limit() const;
   // Estimates the number of bytes that pruning up to `base` would free.
   [[nodiscard]] std::uint64_t bytes_before(Sequence base) const;
@@ -179,12 +179,18 @@ class Journal {
   // Sets a cursor, or deletes the cursor if `position` is empty. Returns once the change is
   // durable.
   void put_cursor(std::string_view name, std::optional<Sequence> position);
-  // Makes `to` the new base: deletes the history up to that record, and frees the disk space. A
-  // snapshot at `to.sequence` must already be stored. Call it from the thread that calls `pack`.
+  // Makes `to` the base, and erases the history up to that record from every file. A snapshot at
+  // `to.sequence` must already be stored, and that record must be in a packed frame. If the frame
+  // also holds later records, `rest` must hold exactly those, and replaces the frame. Call it from
+  // the thread that calls `pack`, and not during a visit.
   //
-  // Returns false, and deletes nothing, if `to` is not after the current base or is beyond
-  // `prune_limit`. An empty journal has no such limit, and pruning it makes it start at `to`.
-  bool prune(Base to);
+  // `to` may be the current base, which completes a prune that was interrupted. Returns false, and
+  // deletes nothing, if `to` is before the current base, or is after it and beyond `prune_limit`.
+  // An empty journal has no such limit, and pruning it makes it start at `to`.
+  bool prune(Base to, const std::optional<PackedFrame>& rest = std::nullopt);
+  // Whether the files may still hold pruned records. They may if the journal has a base, and this
+  // object has not completed a prune.
+  [[nodiscard]] bool may_hold_pruned_records() const { return base_ > erased_through_; }
   // Copies everything in `source`, up to its head, into this journal, which must be empty.
   void copy_from(const Journal& source);
   // Syncs, and flushes the store so that the next open is fast. Nothing can be written afterwards.
@@ -193,16 +199,25 @@ class Journal {
   void publish() { store_->publish(); }
   // Throws OutcomeUnknown if a write or a sync has ever failed.
   void check_not_failed() const;
+  // Throws the DamageError that `open` throws for a lost head mark, and `open_to_verify` does not.
+  void check_end_known() const;
 
  private:
   enum class Phase : std::uint8_t { reading, writing, closed, failed };
 
+  [[nodiscard]] static std::unique_ptr<Journal> open_with_retries(
+      const std::filesystem::path& folder, Access access, bool needs_known_end);
   void load();
   void check_complete(DurablePosition acknowledged) const;
   [[nodiscard]] std::pair<std::uint64_t, Cursors> stored_cursors() const;
   [[nodiscard]] std::vector<Store::Range> ranges_before(Sequence base) const;
+  [[nodiscard]] std::vector<Store::Put> puts_after(Sequence base,
+                                                   const std::optional<PackedFrame>& rest) const;
+  [[nodiscard]] bool is_split_at(Sequence base, const std::optional<PackedFrame>& rest) const;
   void sync_store(Sequence head);
   [[nodiscard]] Frame parse_frame(std::uint64_t key, std::string_view value) const;
+  bool visit_attachments(std::uint64_t key, std::string_view value,
+                         const std::function<bool(Sequence, std::string_view)>& visit) const;
   [[noreturn]] void throw_damaged(std::string_view part, std::uint64_t key,
                                   std::string_view cause) const;
   void write(const Store::Write& changes);
@@ -210,10 +225,12 @@ class Journal {
 
   std::shared_ptr<Store> store_;
   std::string name_;
+  bool is_end_known_ = true;
   mutable std::mutex catalog_mutex_;
   std::vector<std::string> catalog_;  // guarded by catalog_mutex_
   std::string base_label_;            // guarded by catalog_mutex_
   std::atomic<Sequence> base_{};
+  std::atomic<Sequence> erased_through_{};
   std::atomic<Sequence> head_{};
   std::atomic<Sequence> packed_{};
   std::atomic<Phase> phase_ = Phase::reading;

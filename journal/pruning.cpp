@@ -36,22 +36,26 @@ void Journal::check_not_pruned(Sequence sequence) const {
 }
 
 Sequence Journal::prune_limit() const {
-  Sequence limit = packed_;
+  Sequence limit = head_;
   for (const Sequence position : cursors() | std::views::values) limit = std::min(limit, position);
   return limit;
 }
 
-// Returns the key ranges that pruning up to `base` erases. The frame that holds the first record
-// after the base is kept whole. So are the attachments of that record's commit.
+// Returns the key ranges of the entries that hold nothing after `base`. Commits that have been
+// packed are among them, because their bytes stay on disk until RocksDB compacts them.
 std::vector<Store::Range> Journal::ranges_before(Sequence base) const {
-  const auto key_holding_next_record = [&](Table table) {
+  const auto key_holding_next_record = [&](Table table) -> std::uint64_t {
+    if (base >= head_) return number(base + 1);
     const std::optional<Store::Entry> entry = store_->floor(table, number(base + 1));
     return entry ? entry->key : 0;
   };
+  const Sequence packed = packed_;
   const std::uint64_t frame =
-      base >= packed_ ? number(base + 1) : key_holding_next_record(Table::packed);
+      base >= packed ? number(base + 1) : key_holding_next_record(Table::packed);
   return {{Table::packed, 0, frame},
           {Table::index, 0, frame},
+          {Table::commits, 0,
+           base > packed ? key_holding_next_record(Table::commits) : number(packed + 1)},
           {Table::attachments, 0, key_holding_next_record(Table::attachments)},
           {Table::snapshots, 0, number(base)}};
 }
@@ -66,19 +70,40 @@ std::uint64_t Journal::bytes_in(Table table) const {
   return store_->size_of({table, 0, number(Sequence::last)});
 }
 
-bool Journal::prune(Base to) {
+// Whether the record after `base` is the first of a frame, or is the first that `rest` replaces.
+bool Journal::is_split_at(Sequence base, const std::optional<PackedFrame>& rest) const {
+  if (base >= packed_) return base == packed_ && !rest;
+  bool is_split = false;
+  read(base + 1, [&](const Frame& frame) {
+    is_split = rest ? base + rest->records == frame.last() : frame.first == base + 1;
+    return false;
+  });
+  return is_split;
+}
+
+bool Journal::prune(Base to, const std::optional<PackedFrame>& rest) {
   const Sequence base = to.sequence;
+  if (base == Sequence::none || base < base_) return false;
+  if (head_ != Sequence::none && !is_split_at(base, rest)) {
+    throw UsageError(fmt::format("{}: cannot prune up to record {}: no packed frame ends there",
+                                 name_, number(base)));
+  }
   start_writing();
   std::string body;
   put_varint(body, number(base));
-  const Store::Write changes{.puts = {make_put(Table::base, 0, body + to.label)},
-                             .erased = ranges_before(base)};
+  Store::Write changes{.puts = puts_after(base, rest),
+                       .erased = {{Table::packed, 0, number(base + 1)},
+                                  {Table::index, 0, number(base + 1)},
+                                  {Table::commits, 0, number(packed() + 1)},
+                                  {Table::attachments, 0, number(base + 1)},
+                                  {Table::snapshots, 0, number(base)}}};
+  changes.puts.push_back(make_put(Table::base, 0, body + to.label));
   // Flush first, so that the base snapshot gets its own SST file, and the RocksDB compaction below
   // does not rewrite it.
   run_or_mark_failed([this] { store_->reclaim({}); });
   {
     const std::scoped_lock lock(sync_mutex_);
-    if (base <= base_ || (head_ != Sequence::none && base > prune_limit())) return false;
+    if (base > base_ && head_ != Sequence::none && base > prune_limit()) return false;
     {
       const std::scoped_lock label_lock(catalog_mutex_);
       base_label_ = std::move(to.label);
@@ -89,6 +114,7 @@ bool Journal::prune(Base to) {
     sync_store(head_);
   }
   run_or_mark_failed([&] { store_->reclaim(changes.erased); });
+  erased_through_ = base;
   return true;
 }
 

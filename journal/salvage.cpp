@@ -60,9 +60,11 @@ Salvage salvage(const std::filesystem::path& folder) {
                                         names(table).at(static_cast<std::size_t>(table))));
   result.base = collector.base;
   result.journal = std::make_unique<Journal>(collector.store, folder.string());
-  const DurablePosition mark = HeadMark::read_for_salvage(folder);
+  const DurablePosition mark = HeadMark::read_for_salvage(folder).position;
   result.acknowledged = mark.head;
   result.has_latest_cursors = collector.cursor_changes >= mark.cursor_changes;
+  result.is_end_known =
+      Directory::is_end_known(folder, {result.journal->head(), collector.cursor_changes});
   return result;
 }
 

@@ -20,6 +20,7 @@ struct Salvage {
   std::unique_ptr<Journal> journal;
   Sequence base{};                  // the latest base that was found
   Sequence acknowledged{};          // the head, according to the surviving copies of the head mark
+  bool is_end_known = true;         // false if the head mark is lost
   bool has_latest_cursors = true;   // false if an acknowledged change to a cursor was lost
   std::vector<std::string> faults;  // a message for each damaged file or entry
 };

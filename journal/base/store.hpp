@@ -51,6 +51,8 @@ inline constexpr std::uint64_t clock_note_key = 1;
 struct DurablePosition {
   Sequence head{};
   std::uint64_t cursor_changes = 0;
+
+  bool operator==(const DurablePosition&) const = default;
 };
 
 // An ordered key-value store with one keyspace for each Table. Keys are numbers, and values are
@@ -102,8 +104,9 @@ class Store {
   virtual void write(const Write& changes) = 0;
   // Makes all earlier writes durable. Those writes reach at least as far as `position`.
   virtual void sync(DurablePosition position) = 0;
-  // Frees the disk space of ranges that have been erased. It may run concurrently with a `write` or
-  // a `sync`.
+  // Frees the disk space of ranges that have been erased. When it returns, no file holds their
+  // values. It may run concurrently with a `write` or a `sync`. It waits for the scans that are in
+  // progress, so a visitor must not call it.
   virtual void reclaim(std::span<const Range> /*erased*/) {}
   // Called after the final sync, provided that writing was started and nothing failed.
   virtual void finish_writing() {}

@@ -9,6 +9,7 @@
 
 #include <recount/error.hpp>
 
+#include "journal/rocksdb/rocks_folder.hpp"
 #include "journal/rocksdb/rocks_store.hpp"
 
 namespace recount::journal {
@@ -80,6 +81,14 @@ fs::path Directory::database_to_salvage(const fs::path& path) {
   if (has_writer(path)) throw JournalInUse(path.string() + ": the journal is in use by a writer");
   read_format_version(path);
   return path / database_name;
+}
+
+// In format 1, HEAD.synced does not say whether the journal was closed, so the database has to show
+// it: the database ends exactly at that mark, and was flushed there.
+bool Directory::is_end_known(const fs::path& path, DurablePosition stored) {
+  const HeadMark::Reading mark = HeadMark::read_for_salvage(path);
+  return !mark.is_lost || (read_format_version(path) == 1 && mark.position == stored &&
+                           ends_with_flush(path / database_name));
 }
 
 Directory::Directory(fs::path path, Access access)
@@ -162,7 +171,6 @@ void Directory::create() {
   throw_if_error(error, path_);
   database_ = open_rocks_store(path_ / database_name, RocksMode::create);
   mark_ = std::make_unique<HeadMark>(path_, DurablePosition());
-  mark_->make_durable();
   if (access_ != Access::staging) publish();
 }
 
@@ -171,10 +179,12 @@ void Directory::publish() { rename_durably(temporary_format_path(), path_ / form
 void Directory::start_writing() {
   if (access_ == Access::read) throw UsageError(path_.string() + ": the journal is open read-only");
   if (exists_) {
+    // The mark comes before the migration, because format 1 left HEAD unsynced, or even missing.
+    mark_ = std::make_unique<HeadMark>(path_, acknowledged_.position);
     // An older release must refuse the journal before anything in a newer format is written to it.
     if (format_ < format_version) replace_durably(path_ / format_name, current_format_text());
     format_ = format_version;
-    mark_ = std::make_unique<HeadMark>(path_, acknowledged_);
+    delete_empty_logs(path_ / database_name);
     database_ = open_rocks_store(path_ / database_name, RocksMode::write);
   } else {
     create();
@@ -192,7 +202,7 @@ void Directory::scan(Table table, std::uint64_t key, const Visitor& visit) const
 std::uint64_t Directory::size_of(const Range& range) const { return database_->size_of(range); }
 
 Sequence Directory::last_readable() const {
-  return has_other_writer_ ? acknowledged_.head : Sequence::last;
+  return has_other_writer_ ? acknowledged_.position.head : Sequence::last;
 }
 
 void Directory::write(const Write& changes) { database_->write(changes); }
@@ -205,7 +215,7 @@ void Directory::sync(DurablePosition position) {
 void Directory::reclaim(std::span<const Range> erased) { database_->reclaim(erased); }
 
 void Directory::finish_writing() {
-  mark_->make_durable();
+  mark_->close();
   database_->finish_writing();
 }
 

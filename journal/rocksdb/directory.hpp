@@ -29,11 +29,14 @@ class Directory final : public Store {
   // no database, JournalInUse if a writer has the journal open, and VersionError if the format is
   // newer than this build.
   [[nodiscard]] static std::filesystem::path database_to_salvage(const std::filesystem::path& path);
+  // Whether the folder shows how much was acknowledged, so that a loss of the latest records would
+  // be noticed. `stored` is how far the database reaches.
+  [[nodiscard]] static bool is_end_known(const std::filesystem::path& path, DurablePosition stored);
 
   Directory(std::filesystem::path path, Access access);
 
   // The head mark, as it was read just before the database was opened.
-  [[nodiscard]] DurablePosition acknowledged() const { return acknowledged_; }
+  [[nodiscard]] HeadMark::Reading acknowledged() const { return acknowledged_; }
 
   [[nodiscard]] std::optional<Entry> floor(Table table, std::uint64_t key) const override;
   void scan(Table table, std::uint64_t key, const Visitor& visit) const override;
@@ -58,7 +61,7 @@ class Directory final : public Store {
   bool exists_;
   std::uint64_t format_ = format_version;
   bool has_other_writer_ = false;
-  DurablePosition acknowledged_;
+  HeadMark::Reading acknowledged_;
   std::optional<File> lock_;
   std::unique_ptr<HeadMark> mark_;
   std::unique_ptr<Store> database_;

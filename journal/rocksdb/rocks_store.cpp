@@ -2,6 +2,7 @@
 
 #include <cstdarg>
 #include <fstream>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -12,7 +13,9 @@
 
 #include <recount/error.hpp>
 
+#include "journal/rocksdb/read_tracker.hpp"
 #include "journal/rocksdb/rocks_files.hpp"
+#include "journal/rocksdb/rocks_folder.hpp"
 #include "journal/rocksdb/rocks_layout.hpp"
 
 namespace recount::journal {
@@ -107,12 +110,14 @@ class RocksStore final : public Store {
   }
 
   [[nodiscard]] std::optional<Entry> floor(Table table, std::uint64_t key) const override {
+    const ReadTracker::Read read(reads_);
     const auto iterator = iterator_at_floor(table, key);
     if (!iterator->Valid()) return std::nullopt;
     return Entry{.key = key_of(*iterator), .value = iterator->value().ToString()};
   }
 
   void scan(Table table, std::uint64_t key, const Visitor& visit) const override {
+    const ReadTracker::Read read(reads_);
     const auto iterator = iterator_at_floor(table, key);
     if (!iterator->Valid()) iterator->SeekToFirst();
     while (iterator->Valid() && visit(key_of(*iterator), iterator->value().ToStringView())) {
@@ -125,6 +130,7 @@ class RocksStore final : public Store {
     const std::string first = big_endian(range.first);
     const std::string end = big_endian(range.end);
     const rocksdb::Range keys(first, end);
+    const ReadTracker::Read read(reads_);
     std::uint64_t size = 0;
     check(db_->GetApproximateSizes({.include_memtables = true}, handle(range.table), &keys, 1,
                                    &size));
@@ -149,6 +155,7 @@ class RocksStore final : public Store {
 
   void reclaim(std::span<const Range> erased) override {
     flush();
+    if (erased.empty()) return;
     rocksdb::CompactRangeOptions options;
     options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
     for (const auto& [table, first, end] : erased) {
@@ -157,9 +164,40 @@ class RocksStore final : public Store {
       const rocksdb::Slice bound(last);
       check_written(db_->CompactRange(options, handle(table), nullptr, &bound));
     }
+    // RocksDB deletes an obsolete file once no read uses it, but it ignores a failure to do so, and
+    // does not sync the folder.
+    const std::vector<RocksFile> obsolete = find_obsolete_files();
+    reads_.wait_for_current_reads();
+    delete_rocks_files(folder_, obsolete);
   }
 
  private:
+  // Returns the SST files and write-ahead logs that the database no longer refers to. Background
+  // work is paused meanwhile, because a file that is still being written would look obsolete.
+  [[nodiscard]] std::vector<RocksFile> find_obsolete_files() const {
+    check(db_->PauseBackgroundWork());
+    const auto resume = [](rocksdb::DB* paused) { std::ignore = paused->ContinueBackgroundWork(); };
+    const std::unique_ptr<rocksdb::DB, decltype(resume)> pause(db_.get(), resume);
+    std::vector<rocksdb::LiveFileMetaData> tables;
+    db_->GetLiveFilesMetaData(&tables);
+    std::set<std::uint64_t> live_tables;
+    for (const rocksdb::LiveFileMetaData& table : tables) live_tables.insert(table.file_number);
+    std::uint64_t first_live_log = 0;
+    db_->GetIntProperty(rocksdb::DB::Properties::kMinLogNumberToKeep, &first_live_log);
+    // After a failure, the manifest on disk may refer to other files than the database in memory.
+    std::uint64_t background_errors = 0;
+    db_->GetIntProperty(rocksdb::DB::Properties::kBackgroundErrors, &background_errors);
+    check_written(background_errors == 0
+                      ? rocksdb::Status::OK()
+                      : rocksdb::Status::IOError("a flush or a compaction has failed"));
+    std::vector<RocksFile> files = list_rocks_files(folder_);
+    std::erase_if(files, [&](const RocksFile& file) {
+      if (file.type == RocksFile::Type::log) return file.number >= first_live_log;
+      return file.type != RocksFile::Type::table || live_tables.contains(file.number);
+    });
+    return files;
+  }
+
   void flush() {
     std::vector<rocksdb::ColumnFamilyHandle*> all;
     all.reserve(handles_.size());
@@ -202,6 +240,7 @@ class RocksStore final : public Store {
 
   std::string folder_;
   RocksFiles files_;
+  mutable ReadTracker reads_;
   std::unique_ptr<rocksdb::DB> db_;
   // Declared after `db_`, because the handles must be destroyed before the database.
   std::vector<std::unique_ptr<rocksdb::ColumnFamilyHandle>> handles_;

@@ -276,8 +276,7 @@ TEST_F(Host, LooksAfterItsJournal) {
       folder,
       PruneOptions{
           .retention = Retention{.age = 1s}, .through = {}, .is_dry_run = true, .rules = rules});
-  EXPECT_TRUE(pruning.base == pruning.old_base && pruning.bytes == 0 && !pruning.base_time &&
-              !pruning.held_by.empty());
+  EXPECT_TRUE(pruning.base > pruning.old_base && pruning.bytes > 0 && pruning.base_time);
 
   std::filesystem::remove(scratch / "backup/HEAD.synced");
   const Verification::Fault fault = verify(scratch / "backup").faults.at(0);

@@ -129,13 +129,22 @@ TEST(Journal, RefusesToOpenIfAcknowledgedRecordsAreMissing) {
   }
 }
 
-TEST(Journal, NeedsTheDurableHeadMarkButNotTheUnsyncedCopy) {
+TEST(Journal, OnceClosedNeedsOnlyTheDurableHeadMark) {
   const Scratch scratch;
   Journal::open(scratch / "j", Access::write)->append(commit_of("ab"));
-  test::write_file(scratch / "j/HEAD", "garbled by a power loss");
+  test::write_file(scratch / "j/HEAD", "garbled");
   EXPECT_EQ(Journal::open(scratch / "j", Access::read)->head(), Sequence{2});
   fs::remove(scratch / "j/HEAD.synced");
   EXPECT_THROW(std::ignore = Journal::open(scratch / "j", Access::read), DamageError);
+}
+
+TEST(Journal, OpeningWithoutWritingLeavesNoMoreLogs) {
+  const Scratch scratch;
+  for (int open = 0; open < 5; ++open) Journal::open(scratch / "j", Access::write)->start_writing();
+  int logs = 0;
+  for (const auto& file : fs::directory_iterator(scratch / "j/rocksdb"))
+    logs += file.path().extension() == ".log" ? 1 : 0;
+  EXPECT_EQ(logs, 1);
 }
 
 TEST_F(OnFaultyStore, AFailedSyncMakesEveryLaterCallThrowOutcomeUnknown) {

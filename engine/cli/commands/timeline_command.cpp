@@ -150,8 +150,9 @@ class TimelineCommand {
     while (request_->follow) {
       flush();
       if (!request_->console.out.flush() || !request_->console.wait(poll_interval)) return;
-      if (journal::Journal::read_acknowledged_head(request_->sources.front()) <= journal_->head())
-        continue;
+      // If the head mark is lost, opening the journal again reports that.
+      const auto head = journal::Journal::read_acknowledged_head(request_->sources.front());
+      if (head && *head <= journal_->head()) continue;
       journal_ = open_source(*request_);
       reader.switch_to(*journal_);
       question_.until = incident::end_of_journal(*journal_);

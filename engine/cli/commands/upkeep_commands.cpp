@@ -108,10 +108,6 @@ void print_verified(const Console& console, const std::string& folder,
     warn(console,
          fmt::format("this build lacks the machine {}, so its records are checked but not replayed",
                      machine));
-  if (verification.is_end_unknown)
-    warn(console,
-         "the file HEAD is missing or corrupt, which a power loss can cause; without that file, a "
-         "loss of the latest records cannot be detected");
   console.out << fmt::format(
       "{} is sound: {} up to @{}, and {}.\nDigest: {}\n", escape_for_terminal(folder),
       format_count(verification.head - verification.base, "record"), number(verification.head),

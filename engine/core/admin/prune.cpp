@@ -8,7 +8,6 @@
 
 #include "engine/core/replay/replay.hpp"
 #include "engine/core/storage/clock_note.hpp"
-#include "engine/core/storage/compactor.hpp"
 #include "engine/core/storage/index.hpp"
 #include "engine/core/storage/retention.hpp"
 #include "engine/core/storage/snapshot.hpp"
@@ -52,8 +51,7 @@ std::string explain_prune_limit(const Journal& journal, Sequence limit) {
     if (position == limit)
       return fmt::format("the cursor \"{}\" is at record {}", name, number(position));
   }
-  return fmt::format("the latest records are not packed yet; that takes {} of them",
-                     core::records_per_packed_frame);
+  return {};
 }
 
 }  // namespace
@@ -67,7 +65,7 @@ Pruning prune(const std::filesystem::path& folder, const PruneOptions& options) 
   Pruning pruning{.old_base = journal->base(), .base = journal->base()};
   const auto last_unwanted = [&](Time age_limit) {
     return std::max(core::last_expired_record(*journal, options.retention, age_limit),
-                    options.through.value_or(Sequence::none));
+                    std::min(options.through.value_or(Sequence::none), journal->head()));
   };
   const Time age_limit = core::offline_age_limit(*journal, core::SystemClocks().read());
   const Sequence wanted = last_unwanted(age_limit);
@@ -80,7 +78,12 @@ Pruning prune(const std::filesystem::path& folder, const PruneOptions& options) 
   }
   const Sequence allowed = std::min(wanted, journal->prune_limit());
   if (allowed < wanted) pruning.held_by = explain_prune_limit(*journal, allowed);
-  if (allowed <= pruning.old_base) return pruning;
+  const auto finish = [&] {
+    if (writes) core::finish_pruning(*journal);
+    journal->close();
+    return pruning;
+  };
+  if (allowed <= pruning.old_base) return finish();
 
   core::Replay recorded(*journal, Rules());
   recorded.seek();
@@ -94,15 +97,14 @@ Pruning prune(const std::filesystem::path& folder, const PruneOptions& options) 
     pruning.held_by =
         "it has no later snapshot under its present rules; prune with the host's own machines, or "
         "give the host a retention";
-  if (pruning.base == pruning.old_base) return pruning;
+  if (pruning.base == pruning.old_base) return finish();
 
   pruning.base_time = core::stamp_of(*journal, pruning.base).known();
   pruning.bytes = journal->bytes_before(pruning.base);
   if (options.is_dry_run) return pruning;
   if (new_snapshot) journal->put_snapshot(*new_snapshot);
   core::prune_to(*journal, pruning.base);
-  journal->close();
-  return pruning;
+  return finish();
 }
 
 }  // namespace recount

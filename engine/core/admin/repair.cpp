@@ -14,6 +14,7 @@
 #include "engine/core/storage/compactor.hpp"
 #include "engine/core/storage/frame_cursor.hpp"
 #include "engine/core/storage/index.hpp"
+#include "engine/core/storage/reencode.hpp"
 #include "engine/core/storage/snapshot.hpp"
 #include "journal/salvage.hpp"
 
@@ -49,11 +50,9 @@ class Salvager {
   journal::Commit rebuild_commit(Sequence after) {
     strings_ = core::StringPool();
     core::FrameBuilder builder(catalog_, strings_);
-    while (!cursor_.at_end()) {
-      const Record& record = cursor_.next(transitions_);
-      check_catalog_ids(record);
-      if (record.sequence > after) builder.add(record, transitions_);
-    }
+    core::reencode_records(
+        cursor_, after, builder,
+        [this](const Record& record, auto /*transitions*/) { check_catalog_ids(record); });
     return builder.take();
   }
 
@@ -71,7 +70,6 @@ class Salvager {
   core::Catalog catalog_;
   core::StringPool strings_;
   core::FrameCursor cursor_;
-  std::vector<core::Transition> transitions_;
 };
 
 // An unbroken run of records after `base`, up to `head`. `base` is `none`, or has a usable
@@ -162,7 +160,7 @@ Repair repair(const std::filesystem::path& folder, const std::filesystem::path& 
   const Sequence end = std::max(salvaged.journal->head(), salvaged.acknowledged);
   if (end > range.head) result.lost_changes = {range.head + 1, end};
   result.lost_cursors = !salvaged.has_latest_cursors;
-  result.is_end_unknown = !Journal::has_current_head_mark(folder);
+  result.is_end_unknown = !salvaged.is_end_known;
 
   core::write_staged_journal(folder, into, [&](Journal& target) {
     copy_range(range, *salvaged.journal, salvager, target);

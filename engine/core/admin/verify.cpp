@@ -137,9 +137,14 @@ recount::Verification verify_journal(const journal::Journal& journal, const Rule
 namespace recount {
 
 Verification verify(const std::filesystem::path& folder, const Rules& rules) try {
-  Verification verification =
-      core::verify_journal(*journal::Journal::open(folder, journal::Access::read), rules);
-  verification.is_end_unknown = !journal::Journal::has_current_head_mark(folder);
+  const auto journal = journal::Journal::open_to_verify(folder);
+  Verification verification = core::verify_journal(*journal, rules);
+  try {
+    journal->check_end_known();
+  } catch (const DamageError& error) {
+    verification.is_end_unknown = true;
+    verification.faults.push_back({.message = error.what()});
+  }
   return verification;
 } catch (const DamageError& error) {
   return {.faults = {{.message = error.what()}}};

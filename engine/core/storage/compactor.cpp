@@ -5,11 +5,12 @@
 #include "engine/core/storage/catalog_reader.hpp"
 #include "engine/core/storage/frame_cursor.hpp"
 #include "engine/core/storage/index.hpp"
+#include "engine/core/storage/reencode.hpp"
 
 namespace recount::core {
 namespace {
 
-// Re-encodes the records of consecutive commits as packed frames, for one call of `compact_next`.
+// Re-encodes stored records as packed frames. An object serves one call.
 class Compactor {
  public:
   explicit Compactor(const journal::Journal& journal)
@@ -23,8 +24,21 @@ class Compactor {
     cursor_.scan(first, [&](const journal::Frame& commit) {
       return add(commit) && commit.last() < durable;
     });
-    end_frame();
+    frames_.push_back(take_frame());
     return std::move(frames_);
+  }
+
+  std::optional<journal::PackedFrame> rest_after(Sequence base) {
+    std::optional<journal::PackedFrame> rest;
+    cursor_.scan(base + 1, [&](const journal::Frame& frame) {
+      if (frame.first > base) return false;
+      reencode_records(cursor_, base, builder_, [this](const Record& record, auto transitions) {
+        index_.add(record, transitions);
+      });
+      rest = take_frame();
+      return false;
+    });
+    return rest;
   }
 
  private:
@@ -32,30 +46,28 @@ class Compactor {
   // A commit must be replaced as a whole, so a large commit is split into several frames. It is not
   // split where that would leave less than half a frame.
   bool add(const journal::Frame& commit) {
-    while (!cursor_.at_end()) {
-      const Record& record = cursor_.next(transitions_);
-      builder_.add(record, transitions_);
-      index_.add(record, transitions_);
-      if (builder_.records() >= records_per_packed_frame &&
-          commit.last() - record.sequence >= records_per_packed_frame / 2)
-        end_frame();
-    }
+    reencode_records(cursor_, Sequence::none, builder_,
+                     [&](const Record& record, auto transitions) {
+                       index_.add(record, transitions);
+                       if (builder_.records() >= records_per_packed_frame &&
+                           commit.last() - record.sequence >= records_per_packed_frame / 2)
+                         frames_.push_back(take_frame());
+                     });
     return frames_.empty() && builder_.records() < records_per_packed_frame;
   }
 
-  void end_frame() {
+  journal::PackedFrame take_frame() {
     journal::Commit built = builder_.take();
-    frames_.push_back({.records = built.records,
-                       .events = std::move(built.events),
-                       .transitions = std::move(built.transitions),
-                       .index = index_.take()});
+    return {.records = built.records,
+            .events = std::move(built.events),
+            .transitions = std::move(built.transitions),
+            .index = index_.take()};
   }
 
   Catalog catalog_;
   StringPool strings_;
   FrameCursor cursor_;
   FrameBuilder builder_;
-  std::vector<Transition> transitions_;
   IndexBuilder index_;
   std::vector<journal::PackedFrame> frames_;
 };
@@ -64,6 +76,11 @@ class Compactor {
 
 void compact_next(journal::Journal& journal, Sequence durable) {
   journal.pack(Compactor(journal).run(journal.packed() + 1, durable));
+}
+
+std::optional<journal::PackedFrame> rest_of_frame_after(const journal::Journal& journal,
+                                                        Sequence base) {
+  return Compactor(journal).rest_after(base);
 }
 
 }  // namespace recount::core

@@ -4,6 +4,7 @@
 // reading one RocksDB key for each small commit would cost more than folding the records.
 
 #include <cstdint>
+#include <optional>
 
 #include "journal/journal.hpp"
 
@@ -19,8 +20,12 @@ inline constexpr std::uint64_t records_per_packed_frame = 4096;
 }
 
 // Replaces the oldest commits with one or more packed frames, and adds an index entry for each
-// packed frame. `durable` must be the last record of a commit, and `needs_compaction` must be true.
-// Only one thread at a time may compact a journal.
+// packed frame. It stops at the latest after the commit that holds the record `durable`, which must
+// be durable and not packed yet. Only one thread at a time may compact a journal.
 void compact_next(journal::Journal& journal, Sequence durable);
+
+// If one frame holds both `base` and later records, returns those later records as a packed frame.
+[[nodiscard]] std::optional<journal::PackedFrame> rest_of_frame_after(
+    const journal::Journal& journal, Sequence base);
 
 }  // namespace recount::core

@@ -8,6 +8,7 @@
 #include <recount/detail/codec.hpp>
 #include <recount/error.hpp>
 
+#include "engine/core/storage/compactor.hpp"
 #include "engine/core/storage/index.hpp"
 #include "engine/core/storage/snapshot.hpp"
 
@@ -65,11 +66,19 @@ std::optional<Sequence> find_base_snapshot(const journal::Journal& journal, Sequ
 }
 
 bool prune_to(journal::Journal& journal, Sequence base) {
-  return journal.prune({base, encode(stamp_of(journal, base))});
+  journal.start_writing();
+  journal.sync(base);
+  while (journal.packed() < base) compact_next(journal, base);
+  return journal.prune({base, encode(stamp_of(journal, base))}, rest_of_frame_after(journal, base));
+}
+
+void finish_pruning(journal::Journal& journal) {
+  if (journal.may_hold_pruned_records()) prune_to(journal, journal.base());
 }
 
 void apply_retention(journal::Journal& journal, const Retention& retention, const Ruleset& current,
                      Time age_limit) {
+  finish_pruning(journal);
   constexpr std::uint64_t min_fraction_divisor = 8;
   const auto is_worthwhile = [&](Sequence base) {
     return base > journal.base() &&

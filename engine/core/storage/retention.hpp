@@ -20,7 +20,7 @@ namespace recount::core {
 // Estimates the size that Retention::bytes limits: the frames, index, attachments and snapshots.
 [[nodiscard]] std::uint64_t history_bytes(const journal::Journal& journal);
 // Returns the last record that the retention allows to be pruned, or the current base if the
-// journal is within the limits. It does not take cursors or compaction into account. Age is
+// journal is within the limits. It does not take cursors into account. Age is
 // measured back from the last record, or from `age_limit` if that is earlier.
 [[nodiscard]] Sequence last_expired_record(const journal::Journal& journal,
                                            const Retention& retention, Time age_limit);
@@ -31,9 +31,13 @@ namespace recount::core {
 [[nodiscard]] std::optional<Sequence> find_base_snapshot(const journal::Journal& journal,
                                                          Sequence latest, const Ruleset& current);
 
-// Prunes up to `base`, where a snapshot must exist. Returns false, and prunes nothing, if a cursor
-// has meanwhile been set before `base`.
+// Prunes up to `base`, where a snapshot must exist, and erases the pruned records from every file.
+// Returns false, and prunes nothing, if a cursor has meanwhile been set before `base`. Call it from
+// the thread that compacts the journal.
 bool prune_to(journal::Journal& journal, Sequence base);
+// Erases whatever the files still hold of the records up to the current base. A prune that was
+// interrupted leaves such bytes behind, and so did every prune in format 1.
+void finish_pruning(journal::Journal& journal);
 
 // Prunes a running journal according to the retention. Pruning is expensive, so it does nothing
 // unless at least an eighth of the records can be deleted.

@@ -1,5 +1,7 @@
 #include "engine/core/write/retention_policy.hpp"
 
+#include <algorithm>
+
 #include "engine/core/storage/retention.hpp"
 
 namespace recount::core {
@@ -13,12 +15,27 @@ void RetentionPolicy::count_frame(const journal::Commit& frame, Time now) {
   if (!marked_time_) marked_time_ = now;
 }
 
+// A prune point that copies attachments takes much more room, so there are fewer of them.
+std::uint32_t RetentionPolicy::points_per_limit() const {
+  return prune_points_ == PrunePoints::snapshot_only ? 8 : 4;
+}
+
+bool RetentionPolicy::is_due_by_age(Time now, Duration least_gap) const {
+  return limits_.age && marked_time_ &&
+         now >= later_by(*marked_time_, std::max(least_gap, *limits_.age / points_per_limit()));
+}
+
 bool RetentionPolicy::is_prune_point_due(Time now) const {
-  // A prune point that copies attachments takes much more room, so there are fewer of them.
-  const std::uint32_t per_limit = prune_points_ == PrunePoints::snapshot_only ? 8 : 4;
-  return (limits_.age && marked_time_ &&
-          now >= later_by(*marked_time_, *limits_.age / per_limit)) ||
-         (limits_.bytes && measure_bytes() >= marked_bytes_ + *limits_.bytes / per_limit);
+  return is_due_by_age(now, Duration::zero()) ||
+         (limits_.bytes && measure_bytes() >= marked_bytes_ + *limits_.bytes / points_per_limit());
+}
+
+// The gap grows with the size of the state, so these snapshots take a bounded share of the time.
+bool RetentionPolicy::is_prune_point_overdue(Time now, std::uint64_t resources) const {
+  constexpr std::int64_t resources_per_second = 100;
+  const std::chrono::seconds least_gap(1 +
+                                       static_cast<std::int64_t>(resources) / resources_per_second);
+  return is_due_by_age(now, least_gap);
 }
 
 void RetentionPolicy::mark_prune_point(Time now) {

@@ -41,6 +41,9 @@ class RetentionPolicy {
   // Must be called for each frame. `now` is the time of the journal's last record.
   void count_frame(const journal::Commit& frame, Time now);
   [[nodiscard]] bool is_prune_point_due(Time now) const;
+  // Whether the age limit calls for a prune point, and enough time has passed since the last one to
+  // justify a snapshot of that many resources, however few records are new.
+  [[nodiscard]] bool is_prune_point_overdue(Time now, std::uint64_t resources) const;
   void mark_prune_point(Time now);
 
   // Drops the history that is beyond the limits, if enough can go to be worth the work. `ruleset`
@@ -50,6 +53,8 @@ class RetentionPolicy {
 
  private:
   [[nodiscard]] bool has_limit() const { return limits_.age || limits_.bytes; }
+  [[nodiscard]] std::uint32_t points_per_limit() const;
+  [[nodiscard]] bool is_due_by_age(Time now, Duration least_gap) const;
   [[nodiscard]] std::uint64_t measure_bytes() const;
 
   journal::Journal* journal_;

@@ -136,6 +136,7 @@ bool Writer::is_snapshot_due(SnapshotPolicy policy) const {
   const bool is_worthwhile = new_records >= std::max(quick_to_replay, resources);
   if (policy == SnapshotPolicy::on_closing) return is_worthwhile;
   if (retention_.owner_takes_snapshots()) return false;
+  if (retention_.is_prune_point_overdue(state_store().time, resources)) return true;
   if (retention_.is_prune_point_due(state_store().time)) return is_worthwhile;
   return new_records >= std::max(snapshot_interval_, records_per_resource * resources);
 }

@@ -152,13 +152,27 @@ TEST_F(Upkeep, RepairNeedsNoManifest) {
   EXPECT_EQ(digest_at(other), digest);
 }
 
-TEST_F(Upkeep, VerifyAndRepairWarnOfALostHeadMark) {
-  host.close();
-  fs::remove(host.folder() + "/HEAD");
-  EXPECT_THAT(run("verify").err, HasSubstr("cannot be detected"));
-  const ToolResult printed = run("repair", {"--into", other});
-  EXPECT_THAT(printed.out, HasSubstr("there may have been later records"));
-  EXPECT_EQ(printed.exit, 1);
+TEST_F(Upkeep, OnlyVerifyAndRepairAcceptAJournalThatLostItsHeadMark) {
+  const std::string killed = host.scratch / "killed";
+  fs::copy(host.folder(), killed, fs::copy_options::recursive);
+  fs::remove(killed + "/HEAD");
+  for (Arguments command : std::vector<Arguments>{{"status"},
+                                                  {"why"},
+                                                  {"info"},
+                                                  {"timeline", "--follow"},
+                                                  {"backup", "--into", other},
+                                                  {"prune", "--before", "1d"}}) {
+    command.insert(command.end(), {"-f", killed});
+    const ToolResult refused = run_tool(command, ledger_rules());
+    EXPECT_EQ(refused.exit, 2) << command.front();
+    EXPECT_THAT(refused.err, HasSubstr("run repair")) << command.front();
+  }
+  const ToolResult verified = run_tool({"verify", "-f", killed}, ledger_rules());
+  EXPECT_THAT(verified.out, HasSubstr("its end is unknown"));
+  EXPECT_EQ(verified.exit, 1);
+  const ToolResult repaired = run_tool({"repair", "-f", killed, "--into", other});
+  EXPECT_THAT(repaired.out, HasSubstr("there may have been later records"));
+  EXPECT_EQ(repaired.exit, 1);
 }
 
 TEST_F(Upkeep, PruningMeetsASizeLimit) {
@@ -192,7 +206,8 @@ TEST_F(Upkeep, PruningFreesDiskAndADryRunChangesNothing) {
   EXPECT_EQ(run("verify").exit, 0);
   EXPECT_EQ(run("prune", {"--before", "5d"}).out, "Nothing is pruned: it is within that limit.\n");
   EXPECT_THAT(run("prune", {"--keep-size", "lots"}).err, HasSubstr("is not a size"));
-  EXPECT_THAT(run("prune", {"--keep-size", "1kB"}).out, HasSubstr("the latest records"));
+  EXPECT_THAT(run("prune", {"--keep-size", "1kB"}).out, HasSubstr("Pruned "));
+  EXPECT_EQ(digest_at(host.folder()), digest);
 }
 
 TEST_F(Upkeep, AQueryAboutAPrunedTimeReportsThePruning) {

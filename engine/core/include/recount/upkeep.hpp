@@ -80,8 +80,8 @@ struct Verification {
   std::uint64_t snapshots = 0;  // the number of snapshots that were read
   std::string digest;           // of the state at the head; empty if the replay did not finish
   std::vector<std::string> unverified;  // machines in the journal that the rules lack
-  // The unsynced copy of the head mark is missing or corrupt, which a power loss can cause. If the
-  // latest records were lost too, that loss cannot be detected.
+  // The head mark is lost and the journal was not closed, so the latest records may be missing.
+  // That is also the last of the `faults`: such a journal does not open until it has been repaired.
   bool is_end_unknown = false;
 
   [[nodiscard]] bool is_sound() const { return faults.empty(); }
@@ -124,7 +124,7 @@ struct Repair {
   std::optional<Loss> lost_changes;
   // A change to the cursors was lost, so a cursor may be missing or at an earlier position.
   bool lost_cursors = false;
-  // The unsynced copy of the head mark is lost, so there may have been more records than are known.
+  // The head mark is lost and the journal was not closed, so there may have been later records.
   bool is_end_unknown = false;
   // Messages that describe the damage, and any cursor that had to be moved.
   std::vector<std::string> remarks;
