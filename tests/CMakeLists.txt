@@ -34,6 +34,12 @@ target_link_libraries(manifest_test PRIVATE test_kinds GTest::gmock_main)
 add_test(NAME Simulation.ManifestSwitch COMMAND manifest_test)
 set_tests_properties(Simulation.ManifestSwitch PROPERTIES LABELS unsanitized COST 20)
 
+add_executable(crash_points crash_points/crash_points_test.cpp simulation/calls.cpp simulation/disk.cpp)
+target_compile_options(crash_points PRIVATE $<$<CONFIG:Release>:-O0>)
+target_link_libraries(crash_points PRIVATE test_kinds GTest::gmock_main)
+add_test(NAME CrashPoints COMMAND crash_points WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(CrashPoints PROPERTIES LABELS unsanitized COST 30)
+
 find_package(rapidcheck REQUIRED)
 
 add_subdirectory(${PROJECT_SOURCE_DIR}/docs/examples examples)

@@ -8,6 +8,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "journal/base/temp_folder.hpp"
 
@@ -20,6 +21,17 @@ inline std::string read_file(const std::filesystem::path& path) {
 
 inline void write_file(const std::filesystem::path& path, std::string_view content) {
   std::ofstream(path, std::ios::binary) << content;
+}
+
+// Searches every file under the folder for the text.
+inline std::vector<std::string> files_holding(const std::filesystem::path& folder,
+                                              std::string_view text) {
+  std::vector<std::string> files;
+  for (const auto& file : std::filesystem::recursive_directory_iterator(folder)) {
+    if (file.is_regular_file() && read_file(file).find(text) != std::string::npos)
+      files.push_back(file.path());
+  }
+  return files;
 }
 
 // A temporary folder, with shortcuts for the files in it.

@@ -25,15 +25,6 @@ using testing::Not;
 
 constexpr const char* secret = "SECRET-OF-A-TENANT";
 
-std::vector<std::string> files_holding(const std::string& folder, std::string_view text) {
-  std::vector<std::string> files;
-  for (const auto& file : fs::recursive_directory_iterator(folder)) {
-    if (file.is_regular_file() && read_file(file).find(text) != std::string::npos)
-      files.push_back(file.path());
-  }
-  return files;
-}
-
 // Leaves the secret in a name, an event, a transition and a snapshot. Returns the removal's record.
 Sequence add_and_remove_tenant(Engine& engine) {
   const auto volume = engine.create<Volume>("", secret, Requested{secret});
@@ -219,12 +210,16 @@ TEST(ErasingPrune, ARetentionTakesSnapshotsOfAQuietJournal) {
   Engine engine(scratch / "j",
                 {.rules = ledger_rules(), .clock = [&] { return now; }, .retention = {.age = 24h}});
   engine.create<Volume>("", secret).remove().check();
-  EXPECT_TRUE(eventually([&] {
+  for (int entry = 0; entry < 8; ++entry) {
     now += 6h;
     add_entries(engine, 1);
-    return engine.base() != Sequence::none;
-  }));
-  EXPECT_LT(engine.head(), Sequence{1000});
+    // A snapshot that is still waiting to be stored would be replaced by the next one.
+    ASSERT_TRUE(eventually([&] {
+      return Journal::open(scratch / "j", Access::read)
+          ->snapshot(Sequence::last, engine.head() - 1)
+          .has_value();
+    }));
+  }
   engine.close();
   EXPECT_THAT(files_holding(scratch / "j", secret), IsEmpty());
 }

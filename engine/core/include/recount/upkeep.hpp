@@ -167,7 +167,10 @@ struct PruneOptions {
 
 // Deletes a journal's oldest records and frees their disk space. A snapshot of the state after the
 // last deleted record, called the base, takes their place. Pruning cannot be undone. It never
-// deletes a record that a cursor still needs, or a record that has not been compacted yet.
+// deletes a record that a cursor still needs.
+//
+// When it returns, no file of the journal holds the deleted records. The base still holds the
+// idempotency keys that had not expired. If a crash interrupts a prune, call it again.
 //
 // The journal must have no writer. To prune the journal of a running host, set
 // Engine::Options::retention instead.
