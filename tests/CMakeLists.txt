@@ -122,6 +122,7 @@ add_mistake(EVENT_WITHOUT_FIELDS "list the fields of this event in RECOUNT_FIELD
 add_mistake(EVENT_WITHOUT_ROW "this event has no row. give it one")
 add_mistake(EVENT_WITHOUT_TAG "add `static constexpr Tag tag")
 add_mistake(FIELD_LEFT_OUT "a field of this struct would be lost. add it to its RECOUNT_FIELDS")
+add_mistake(FIELD_LISTED_TWICE "a field is listed twice. list each field once")
 add_mistake(FLOATING_POINT "floating point does not replay the same everywhere. store an integer")
 add_mistake(GUARD_AS_ACTION "an action returns void. if this is a guard, write `none` before it")
 add_mistake(LINK_WITHOUT_ROW "add Child<> of this kind to the parent's Events")

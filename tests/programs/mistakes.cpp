@@ -16,6 +16,8 @@ struct Opened {
   std::vector<int> keys;
 #ifdef FIELD_LEFT_OUT
   RECOUNT_FIELDS(keys)
+#elif defined(FIELD_LISTED_TWICE)
+  RECOUNT_FIELDS(keys, keys)
 #elif !defined(EVENT_WITHOUT_FIELDS)
   RECOUNT_FIELDS(by, keys)
 #endif

@@ -157,7 +157,15 @@ Sequence Past::head() const { return replay_->state_store().head; }
 
 void Past::list_erased(const Definition& machine, const Filter& filter,
                        const detail::ViewCollector& collect) const {
-  core::ResourceLister(*engine_, replay_->state_store(), collect).collect_matching(machine, filter);
+  // The replay's resources have no epoch, so their handles would equal those of rolled-back
+  // creations.
+  const detail::ViewCollector with_epoch = [&](detail::ErasedView& view) {
+    view.ref.handle_epoch =
+        core::EngineImpl::of(*engine_).handle_epochs().epoch_of(view.ref.incarnation);
+    collect(view);
+  };
+  core::ResourceLister(*engine_, replay_->state_store(), with_epoch)
+      .collect_matching(machine, filter);
 }
 
 Subscription Engine::subscribe(Sequence after) {
@@ -169,6 +177,8 @@ Subscription Engine::subscribe(Sequence after) {
 
 Subscription Engine::subscribe(std::string_view cursor, Sequence after) {
   if (cursor.empty()) throw UsageError("a cursor needs a name");
+  impl_->forbid_in_batch("subscribe");
+  const auto lock = impl_->lock_cursors();
   const journal::Cursors all = cursors();
   const auto saved = all.find(cursor);
   if (saved == all.end() && after < base()) {
@@ -179,7 +189,8 @@ Subscription Engine::subscribe(std::string_view cursor, Sequence after) {
   }
   Subscription subscription = subscribe(saved != all.end() ? saved->second : after);
   subscription.cursor_ = cursor;
-  if (saved == all.end()) subscription.acknowledge();
+  subscription.acknowledged_ = subscription.position();
+  if (saved == all.end()) impl_->journal().put_cursor(cursor, after);
   return subscription;
 }
 
@@ -187,6 +198,7 @@ journal::Cursors Engine::cursors() const { return impl_->journal().cursors(); }
 
 void Engine::drop_cursor(std::string_view cursor) {
   impl_->forbid_in_batch("drop_cursor");
+  const auto lock = impl_->lock_cursors();
   impl_->journal().put_cursor(cursor, std::nullopt);
 }
 

@@ -19,7 +19,14 @@ JournalEntry EntryReader::next() {
   // Bound the pool's memory. It can be reset only between frames, because the patterns of an open
   // frame refer to its strings.
   if (cursor_.at_end() && strings_.size() > max_strings) strings_ = StringPool();
-  return entry_for(advance());
+  const Sequence before = position_;
+  try {
+    return entry_for(advance());
+  } catch (...) {
+    // The cursor may have stopped inside a record, so the next call starts from the frame again.
+    skip_to({before + 1, read_limit_});
+    throw;
+  }
 }
 
 std::vector<HistoryEntry> EntryReader::history_of(Incarnation resource, Sequence head) {

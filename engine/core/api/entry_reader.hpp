@@ -29,6 +29,7 @@ class EntryReader {
   // The last record that was read.
   [[nodiscard]] Sequence position() const { return position_; }
   // Returns the entry of the next record. The journal must have a durable record after `position`.
+  // If it throws, the next call tries the same record.
   [[nodiscard]] JournalEntry next();
   // Returns an entry for each record that addresses or changes the resource, with the resource's
   // status after that record. Starts at the resource's creation, or at the base if the creation has

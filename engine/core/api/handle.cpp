@@ -115,6 +115,7 @@ Outcome AnyHandle::link_to(const Name& parent) const {
 Outcome AnyHandle::unlink_from(const AnyHandle& parent) const {
   check_same_engine(ref_, parent.ref_);
   return edit_links(ref_, [&](std::vector<Link>& links) {
+    if (impl_of(ref_).handle_epochs().was_rolled_back(parent.ref_)) return true;
     std::erase_if(links, [&](const Link& link) {
       const Resource* target = impl_of(ref_).state_store().resolve(link);
       return target != nullptr ? target == impl_of(ref_).find(parent.ref_)
@@ -228,13 +229,8 @@ std::vector<HistoryEntry> AnyHandle::history() const {
   EngineImpl& impl = impl_of(ref_);
   impl.forbid_in_batch("history");
   Sequence head{};
-  bool was_rolled_back = false;
-  impl.read([&](const StateStore& state_store) {
-    was_rolled_back =
-        incarnation() > state_store.head || state_store.find(incarnation()) != impl.find(ref_);
-    return head = state_store.head;
-  });
-  if (was_rolled_back) return {};
+  impl.read([&](const StateStore& state_store) { return head = state_store.head; });
+  if (impl.handle_epochs().was_rolled_back(ref_)) return {};
   return core::EntryReader(impl, incarnation() - 1).history_of(incarnation(), head);
 }
 

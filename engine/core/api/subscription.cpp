@@ -1,5 +1,7 @@
 #include <recount/subscription.hpp>
 
+#include <fmt/core.h>
+
 #include "engine/core/api/entry_reader.hpp"
 
 namespace recount {
@@ -25,7 +27,23 @@ std::optional<JournalEntry> Subscription::next(Duration timeout, const std::stop
 void Subscription::acknowledge() {
   if (cursor_.empty()) throw UsageError("this subscription has no cursor; subscribe by name");
   impl_->forbid_in_batch("acknowledge");
-  impl_->journal().put_cursor(cursor_, position());
+  const auto lock = impl_->lock_cursors();
+  journal::Journal& journal = impl_->journal();
+  const journal::Cursors all = journal.cursors();
+  const auto saved = all.find(cursor_);
+  if (saved == all.end()) {
+    throw UsageError(
+        fmt::format("{}: the cursor \"{}\" has been dropped; subscribe again to create it",
+                    journal.name(), cursor_));
+  }
+  if (saved->second != acknowledged_) {
+    throw UsageError(fmt::format(
+        "{}: another subscription has moved the cursor \"{}\" from record {} to {}; give each "
+        "subscriber a name of its own, or subscribe again to resume from there",
+        journal.name(), cursor_, number(acknowledged_), number(saved->second)));
+  }
+  journal.put_cursor(cursor_, position());
+  acknowledged_ = position();
 }
 
 }  // namespace recount

@@ -116,6 +116,25 @@ Outcome EngineImpl::write(Record record) {
   return outcome;
 }
 
+Outcome EngineImpl::write_event(Record record, const Definition& machine, std::size_t event_index) {
+  record.stamp = measured_stamp(now());
+  Outcome outcome;
+  run_or_fail_engine([&] {
+    // Timers add to the catalog too, so they fire before the size is taken.
+    writer_.write_due_ticks(record.stamp);
+    const std::size_t catalog_size = catalog().size();
+    record.catalog_id = catalog().event(machine, event_index);
+    try {
+      outcome = writer_.write(record);
+    } catch (const Error&) {
+      catalog().roll_back_to(catalog_size);
+      throw;
+    }
+    if (outcome != Outcome::applied) catalog().roll_back_to(catalog_size);
+  });
+  return outcome;
+}
+
 void EngineImpl::batch(const std::function<void()>& work) {
   if (is_batching()) return run_with_savepoint(work);
   std::exception_ptr thrown;
@@ -146,9 +165,9 @@ void EngineImpl::run_with_savepoint(const std::function<void()>& work) {
   try {
     work();
   } catch (...) {
-    ++handle_epoch_;
     deferred_.resize(deferred_before);
     run_or_fail_engine([&] { writer_.roll_back(savepoint); });
+    handle_epochs_.on_roll_back(state_store().head);
     wake_timer_thread();
     throw;
   }
@@ -191,7 +210,8 @@ void EngineImpl::on_record_applied(const Record& record, const Fold& fold) {
     for (Resource* parent : resource.parents()) notify(*parent, Reason::child_changed);
   };
   if (Resource* addressed = state_store().find(record.target())) {
-    if (record.type == RecordType::create) addressed->handle_epoch = handle_epoch_;
+    if (record.type == RecordType::create)
+      addressed->handle_epoch = handle_epochs_.on_create(record.sequence);
     notify_with_parents(*addressed, Reason::addressed);
   }
   for (const auto& [resource, cause] : fold.changed()) {

@@ -17,6 +17,7 @@
 #include <recount/engine.hpp>
 
 #include "engine/core/write/group_commit.hpp"
+#include "engine/core/write/handle_epochs.hpp"
 #include "engine/core/write/writer.hpp"
 
 namespace recount::core {
@@ -93,6 +94,9 @@ class EngineImpl {
 
   // Stamps the record with the current time, and passes it to the Writer.
   Outcome write(Record record);
+  // Like `write`, for an event of that machine. The event's type enters the catalog only if the
+  // event applies.
+  Outcome write_event(Record record, const Definition& machine, std::size_t event_index);
   [[nodiscard]] const StateStore& state_store() const { return writer_.state_store(); }
   [[nodiscard]] Catalog& catalog() { return writer_.catalog(); }
   // Returns null if the resource has been removed, or if its creation was rolled back.
@@ -111,6 +115,9 @@ class EngineImpl {
   [[nodiscard]] const Rules& rules() const { return writer_.rules(); }
   [[nodiscard]] journal::Journal& journal() { return *journal_; }
   [[nodiscard]] GroupCommit& group_commit() { return group_commit_; }
+  [[nodiscard]] const HandleEpochs& handle_epochs() const { return handle_epochs_; }
+  // Hold this lock from reading a cursor until changing it. Take it before the engine's lock.
+  [[nodiscard]] std::unique_lock<std::mutex> lock_cursors() { return Lock(cursor_mutex_); }
 
  private:
   using Lock = std::unique_lock<std::mutex>;
@@ -157,12 +164,13 @@ class EngineImpl {
   std::unique_ptr<journal::Journal> journal_;
   std::size_t most_queued_bytes_;
   std::atomic<std::thread::id> batch_thread_;  // The thread that is inside a batch, if any.
+  std::mutex cursor_mutex_;
 
   std::mutex mutex_;  // Guards the members from here to `deadline_changed_`.
   Writer writer_;
   Time batch_time_{};
-  std::uint32_t handle_epoch_ = 1;  // Grows with each rollback. See detail::Ref.
-  bool commit_requested_ = false;   // Whether a `post` has asked to commit the open frame.
+  HandleEpochs handle_epochs_;
+  bool commit_requested_ = false;  // Whether a `post` has asked to commit the open frame.
   bool closed_ = false;
   Counters counters_;
   std::list<Listener> listeners_;

@@ -21,10 +21,10 @@ Outcome write_event(EngineImpl& impl, const SendRequest& request) {
             .why = fmt::format("{} is at generation {}, not {}", to_string(resource->name),
                                resource->instance->generation, *expected)};
   }
-  return impl.write({.type = RecordType::event,
-                     .resource = request.target.incarnation,
-                     .catalog_id = impl.catalog().event(*request.machine, request.event_index),
-                     .payload = request.payload});
+  return impl.write_event({.type = RecordType::event,
+                           .resource = request.target.incarnation,
+                           .payload = request.payload},
+                          *request.machine, request.event_index);
 }
 
 // Whether two sends with the same key are the same request.
@@ -34,9 +34,8 @@ Outcome write_event(EngineImpl& impl, const SendRequest& request) {
 // version may differ. The exception is a first send that was a conflict: treating a new expected
 // version as a retry would return that conflict for as long as the key lives.
 bool is_retry(const IdempotencyRecord& first, const IdempotencyRecord& second,
-              const Catalog& catalog) {
+              const Tag& second_event, const Catalog& catalog) {
   const Catalog::Entry& first_event = catalog.at(first.event, Catalog::Category::event);
-  const Catalog::Entry& second_event = catalog.at(second.event, Catalog::Category::event);
   return first.resource == second.resource && first_event.name == second_event.name &&
          (first_event.version != second_event.version ||
           first.payload_hash == second.payload_hash) &&
@@ -58,14 +57,15 @@ Outcome SendRequest::operator()(EngineImpl& impl) const {
   if (options.key.empty()) return write_event(impl, *this);
   IdempotencyRecord record{
       .key = std::string(options.key),
-      .resource = target.incarnation,
-      .event = impl.catalog().event(*machine, event_index),
+      // The incarnation of a creation that was rolled back may now be another resource's.
+      .resource =
+          impl.handle_epochs().was_rolled_back(target) ? Incarnation::none : target.incarnation,
       .payload_hash = journal::hash(payload),
       .expected =
           journal::hash(encode(std::pair(options.expected_version, options.expected_generation)))};
   if (const IdempotencyRecord* first =
           impl.state_store().idempotency_keys.find(options.key, impl.now())) {
-    if (!is_retry(*first, record, impl.catalog())) {
+    if (!is_retry(*first, record, machine->events[event_index].tag, impl.catalog())) {
       throw UsageError(fmt::format(
           "the key {:?} was used for another send{}; use a new key for this send", options.key,
           first->outcome == Outcome::conflict
@@ -76,6 +76,7 @@ Outcome SendRequest::operator()(EngineImpl& impl) const {
     return {.code = first->outcome, .why = first->why, .sequence = first->sequence};
   }
   Outcome outcome = write_event(impl, *this);
+  record.event = impl.catalog().event(*machine, event_index);
   record.outcome = outcome.code;
   record.why = outcome.why;
   record.sequence = outcome.sequence;

@@ -124,8 +124,9 @@ class Engine {
     // Senders block while more than this many bytes are waiting for the next commit.
     std::size_t most_queued_bytes = std::size_t{1} << 20U;
     // If false, commits are not synced, and "durable" means only that a change survives the death
-    // of the process. A power loss may then take the latest changes, and other processes see no
-    // changes until the engine closes.
+    // of the process. A power loss may then take the latest changes. While the engine is open,
+    // other processes see only the changes up to its last sync, which a change to a cursor, a prune
+    // and closing all make.
     bool sync = true;
     // The least number of records between periodic snapshots. With many resources, the engine
     // spaces the snapshots further apart.
@@ -231,7 +232,8 @@ class Engine {
   // Subscribes with a durable, named cursor. An existing cursor resumes where it was last
   // acknowledged. A new cursor starts after `after`, and the call blocks until the cursor is
   // durable. Until the cursor is dropped, no record is pruned that it has not passed. Throws like
-  // the function above, and throws UsageError if the name is empty.
+  // the function above, and throws UsageError if the name is empty. If several subscriptions have
+  // one name, only the first to move the cursor can go on acknowledging.
   [[nodiscard]] Subscription subscribe(std::string_view cursor, Sequence after = Sequence::none);
   // The acknowledged position of every cursor, by name. It is read from the journal, without the
   // engine's lock, and also works after `close`.

@@ -10,7 +10,8 @@
 #include <recount/detail/list_fields.hpp>
 
 // Put this inside an event, a kind's Data, or a struct that either contains. List every field, in
-// the order in which they are to be stored; leaving a field of an aggregate out is a compile error.
+// the order in which they are to be stored; leaving a field of an aggregate out is a compile error,
+// and so is listing a field twice.
 //
 // The macro defines Cereal's `serialize`, and keeps the field names so that
 // `recount timeline --events` can print them. A hand-written `serialize` also works, but its fields
@@ -21,6 +22,8 @@
 // they differ between platforms.
 #define RECOUNT_FIELDS(...)                                                                      \
   void serialize(auto& archive) { ::recount::detail::list_fields(*this, archive, __VA_ARGS__); } \
+  static_assert(!::recount::detail::repeats_a_field<sizeof(#__VA_ARGS__)>(#__VA_ARGS__),         \
+                "recount: a field is listed twice; list each field once in RECOUNT_FIELDS");     \
   [[maybe_unused]] static constexpr std::string_view field_names = #__VA_ARGS__;
 
 namespace recount {

@@ -110,7 +110,7 @@ class AnyHandle {
   // Reads from the journal every record that was addressed to the resource or changed its status.
   // The history starts at the resource's creation, or at the engine's base if that is later. This
   // also works for a removed resource, but throws PrunedError if its whole history has been pruned.
-  // Throws UsageError inside a batch.
+  // A resource whose creation was rolled back has no history. Throws UsageError inside a batch.
   [[nodiscard]] std::vector<HistoryEntry> history() const;
 
   // Removes the resource, cancels its timers and notifies its parents. Its children are not

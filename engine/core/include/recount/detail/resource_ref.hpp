@@ -29,8 +29,8 @@ struct Ref {
   Incarnation incarnation{};
   // A rollback frees the sequence numbers of its batch, so a later resource can get the incarnation
   // of a resource whose creation was rolled back. The epoch tells the two apart: the engine raises
-  // its epoch at each rollback, and gives each new resource the current epoch. Zero means that the
-  // epoch is unknown, as for a resource that was read from the journal, and matches any epoch.
+  // its epoch at each such rollback, and gives each new resource the current epoch. Zero means that
+  // the epoch is unknown, as for a resource that was read from the journal, and matches any epoch.
   std::uint32_t handle_epoch = 0;
 };
 
