@@ -118,15 +118,15 @@ class Engine {
   struct Options {
     // The machines that the engine runs, as in `Rules::of<Volume, Pool>()`.
     Rules rules;
-    // Replaces the system clock. The engine then has no timer thread, so timers fire only before a
-    // change and on `tick`. The function is called under the engine's lock.
+    // Replaces the system clock. This clock is trusted, so a leap is followed at once. The engine
+    // then has no timer thread, so timers fire only before a change and on `tick`. The function is
+    // called under the engine's lock.
     std::function<Time()> clock;
     // Senders block while more than this many bytes are waiting for the next commit.
     std::size_t most_queued_bytes = std::size_t{1} << 20U;
     // If false, commits are not synced, and "durable" means only that a change survives the death
-    // of the process. A power loss may then take the latest changes. While the engine is open,
-    // other processes see only the changes up to its last sync, which a change to a cursor, a prune
-    // and closing all make.
+    // of the process. A power loss may then take the latest changes. Until the engine closes,
+    // other processes see the journal up to some earlier record, which may not have been synced.
     bool sync = true;
     // The least number of records between periodic snapshots. With many resources, the engine
     // spaces the snapshots further apart.
@@ -242,11 +242,12 @@ class Engine {
   // inside a batch.
   void drop_cursor(std::string_view cursor);
 
-  // The time that a change would get now. It is never before the journal's last record: while the
-  // clock is behind the journal, this time advances from the journal's time at the pace of the
-  // monotonic clock. Does not wait for the disk.
+  // The time that a change would get now. It is never before the journal's last record, and it
+  // follows a forward leap of the system clock only once that has lasted 10 minutes. Meanwhile it
+  // advances at the pace of the boot clock; see docs/durability.md. Does not wait for the disk.
   [[nodiscard]] Time now() const;
-  // How far the engine's time was ahead of the clock when the clock was last read. Normally zero.
+  // How far the engine's time was ahead of the clock when the clock was last read. Normally zero,
+  // and negative during a leap that the engine has not followed yet.
   [[nodiscard]] Duration skew() const;
   // Fires the timers that are due. Only a host with a custom clock needs to call this.
   void tick();

@@ -16,7 +16,9 @@ namespace recount {
 // or unexpired idempotency keys.
 struct Retention {
   // The maximum age of a record. Age is measured back from the last record, not from the clock, so
-  // an idle journal loses nothing.
+  // an idle journal loses nothing. A leap of the system clock, or a gap between two runs, adds to
+  // the age only once the clock has held for an hour. While the journal is ahead of the system
+  // clock, nothing is pruned by age.
   std::optional<Duration> age;
   // The maximum size of the records, together with their index, attachments and snapshots.
   std::optional<std::uint64_t> bytes;
