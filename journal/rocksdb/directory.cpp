@@ -185,6 +185,7 @@ void Directory::start_writing() {
     if (format_ < format_version) replace_durably(path_ / format_name, current_format_text());
     format_ = format_version;
     delete_empty_logs(path_ / database_name);
+    database_ = make_temp_store();  // Close the SST files first, so that none is open twice.
     database_ = open_rocks_store(path_ / database_name, RocksMode::write);
   } else {
     create();

@@ -40,9 +40,10 @@ rocksdb::Options options_for(RocksMode mode) {
   // behind. This mode also accepts logs that have lost acknowledged writes, but the head mark
   // detects that.
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
-  // A reader keeps every SST file open, so that it can still read a file that a writer's compaction
-  // has deleted.
-  options.max_open_files = mode == RocksMode::read_only ? -1 : 256;
+  // Keep every SST file open. A reader can then still read a file that a writer's compaction has
+  // deleted. And if an iterator has to open a file and fails, RocksDB 7.8 frees the range deletions
+  // of the file before it twice (see Version::AddIteratorsForLevel).
+  options.max_open_files = -1;
   // Flush all column families together, so that they are consistent with each other wherever a
   // manifest is truncated.
   options.atomic_flush = true;

@@ -32,6 +32,7 @@ class FaultyDatabase {
       for (const Table table : {Table::packed, Table::catalog, Table::attachments, Table::snapshots,
                                 Table::cursors, Table::index, Table::base})
         store->write({.puts = {{table, {key, "value"}}}});
+      store->write({.erased = {{Table::index, key - 1, key}}});
       store->finish_writing();
     }
     store->finish_writing();
@@ -39,12 +40,13 @@ class FaultyDatabase {
     put_next(*store);
   }
 
-  // Opens, flushes, compacts and closes the database. Returns whether the fault was reached.
+  // Opens, reads, flushes, compacts and closes the database. Returns whether the fault was reached.
   bool run(Disk::Fault fault, unsigned calls) {
     disk_.seed(calls);
     disk_.schedule_fault(fault, calls);
     try {
       const auto store = open_rocks_store(folder_, RocksMode::write);
+      std::ignore = store->floor(Table::index, 1);
       put_next(*store);
       store->reclaim(std::array{Store::Range{.table = Table::commits, .end = synced_ + 1}});
       put_next(*store);
@@ -101,9 +103,9 @@ TEST(ManifestSwitch, SurvivesOneFailedCall) { fail_each_call(Disk::Fault::one_fa
 TEST(ManifestSwitch, SurvivesAnOutage) { fail_each_call(Disk::Fault::outage); }
 TEST(ManifestSwitch, SurvivesAFullDisk) { fail_each_call(Disk::Fault::full); }
 
-// RocksDB opens only 16 SST files at first. Recovery gives the last table a fourth file, so a
-// compaction moves that table's files to the next level, and opens them in the middle of replacing
-// the manifest.
+// Given a limit on open files, RocksDB opens only 16 SST files at first. The read would then open
+// the files that erase a range. Recovery gives the last table a fourth file, so a compaction would
+// move that table's files to the next level, and open them in the middle of replacing the manifest.
 TEST(ManifestSwitch, SurvivesRunningOutOfDescriptors) {
   fail_each_call(Disk::Fault::unreadable, 3);
 }
