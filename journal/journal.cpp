@@ -28,6 +28,10 @@ Store::Put frame_put(Table table, Sequence first, const auto& frame) {
   return {.table = table, .entry = {.key = number(first), .value = std::move(value)}};
 }
 
+Store::Put snapshot_put(const Snapshot& snapshot) {
+  return make_put(Table::snapshots, number(snapshot.sequence), compress(snapshot.bytes));
+}
+
 std::string attachments_body(Sequence first, const std::vector<Attachment>& attachments) {
   std::string body;
   for (const Attachment& attachment : attachments) {
@@ -322,7 +326,9 @@ void Journal::start_writing() {
 }
 
 Sequence Journal::append(const Commit& commit) {
-  if (commit.records == 0 && commit.catalog.empty() && !commit.clock_note) return head_;
+  if (commit.records == 0 && commit.catalog.empty() && !commit.clock_note &&
+      commit.replaced_catalog.empty() && !commit.snapshot)
+    return head_;
   start_writing();
   const Sequence first = head() + 1;
   std::vector<Store::Put> puts;
@@ -336,8 +342,12 @@ Sequence Journal::append(const Commit& commit) {
   }
   if (commit.clock_note)
     puts.push_back(make_put(Table::cursors, clock_note_key, *commit.clock_note));
+  for (const auto& [id, entry] : commit.replaced_catalog)
+    puts.push_back(make_put(Table::catalog, id, entry));
+  if (commit.snapshot) puts.push_back(snapshot_put(*commit.snapshot));
   write({.puts = std::move(puts)});
   const std::scoped_lock lock(catalog_mutex_);
+  for (const auto& [id, entry] : commit.replaced_catalog) catalog_.at(id) = entry;
   catalog_.insert(catalog_.end(), commit.catalog.begin(), commit.catalog.end());
   return head_ = head() + commit.records;
 }
@@ -394,8 +404,10 @@ std::vector<Store::Put> Journal::puts_after(Sequence base,
 
 void Journal::put_snapshot(const Snapshot& snapshot) {
   start_writing();
-  write(
-      {.puts = {make_put(Table::snapshots, number(snapshot.sequence), compress(snapshot.bytes))}});
+  Store::Write changes{.puts = {snapshot_put(snapshot)}};
+  if (const Sequence old = snapshot.replaces; base() < old && old < snapshot.sequence)
+    changes.erased = {{Table::snapshots, number(old), number(old + 1)}};
+  write(changes);
 }
 
 void Journal::put_cursor(std::string_view name, std::optional<Sequence> position) {

@@ -29,6 +29,14 @@ struct Attachment {
   std::string bytes;
 };
 
+// The encoded state just after the record `sequence`.
+struct Snapshot {
+  Sequence sequence{};
+  std::string bytes;
+  // An earlier snapshot that is deleted when this one is stored, unless it has become the base.
+  Sequence replaces{};
+};
+
 // Records that are stored atomically, as one frame.
 struct Commit {
   std::uint64_t records = 0;  // the number of records
@@ -38,6 +46,11 @@ struct Commit {
   std::vector<Attachment> attachments;  // sorted by sequence
   // Replaces the journal's clock note. It is stored even if the commit has no records.
   std::optional<std::string> clock_note;
+  // New contents for existing catalog entries, by id. They too are stored without any records.
+  std::vector<std::pair<std::uint64_t, std::string>> replaced_catalog;
+  // The state after the last of the earlier records, or after one of these records, if it must be
+  // stored atomically with them. Its `replaces` is ignored.
+  std::optional<Snapshot> snapshot;
 };
 
 // A frame that compaction has built from the records of one or more commits, with its index entry.
@@ -57,12 +70,6 @@ struct Frame {
   std::string_view transitions;
 
   [[nodiscard]] Sequence last() const { return first + (records - 1); }
-};
-
-// The encoded state just after the record `sequence`.
-struct Snapshot {
-  Sequence sequence{};
-  std::string bytes;
 };
 
 // The point at which a pruned journal starts. `sequence` is the last pruned record. `label` holds
@@ -174,7 +181,8 @@ class Journal {
   // Atomically replaces the oldest commits, starting just after `packed()`, with these frames. The
   // last frame must end at the end of a commit, and all the records must already be durable.
   void pack(std::span<const PackedFrame> frames);
-  // Stores a snapshot. The records that the snapshot includes must already have been appended.
+  // Stores a snapshot. The records that the snapshot includes must already have been appended. If
+  // it replaces another snapshot, call this from the thread that calls `prune`.
   void put_snapshot(const Snapshot& snapshot);
   // Sets a cursor, or deletes the cursor if `position` is empty. Returns once the change is
   // durable.

@@ -271,10 +271,12 @@ class Parser {
         "replay", "Replay every event and compare the result with what was recorded", run_replay);
     add_time_option(replay, "--until", request_->until,
                     "Stop at this time (default: the end of the source)");
-    replay->footer(std::string(time_help) +
-                   "The exit status is 1 if the same rules give a different result.\n"
-                   "\n"
-                   "Example: recount replay -f incident.journal");
+    replay->footer(
+        std::string(time_help) +
+        "The exit status is 1 if the same rules give a different result, or if this build\n"
+        "has none of the journal's machines.\n"
+        "\n"
+        "Example: recount replay -f incident.journal");
   }
 
   void add_import() {
@@ -360,6 +362,19 @@ class Parser {
     prune->add_flag("--dry-run", request_->is_dry_run,
                     "Show what would be deleted, without deleting it");
     prune->footer(time_help + prune->get_footer());
+    CLI::App* preview =
+        add("preview", "Show what deploying this build would change in a journal", run_preview, "");
+    add_rules_option(preview);
+    preview->footer(
+        "Run this with a tool that is built from the new machines. It writes nothing.\n"
+        "The exit status is 1 if a state would change, or if the journal would not open.\n\n" +
+        preview->get_footer());
+    CLI::App* checkpoint =
+        add("checkpoint", "Store a snapshot, so that any next build can open a journal",
+            run_checkpoint, "");
+    checkpoint->footer(
+        "Run this with a tool that is built from the machines that last wrote the journal.\n\n" +
+        checkpoint->get_footer());
   }
 
   // Adds a command that reads captures or journals with -f.

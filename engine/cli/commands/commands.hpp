@@ -79,5 +79,7 @@ Exit run_verify(const Request& request);
 Exit run_backup(const Request& request);
 Exit run_repair(const Request& request);
 Exit run_prune(const Request& request);
+Exit run_preview(const Request& request);
+Exit run_checkpoint(const Request& request);
 
 }  // namespace recount::cli

@@ -10,6 +10,7 @@
 #include "engine/cli/render/json_output.hpp"
 #include "engine/cli/render/table.hpp"
 #include "engine/cli/render/text.hpp"
+#include "engine/cli/render/unchecked_spans.hpp"
 #include "engine/core/replay/history_reader.hpp"
 
 namespace recount::cli {
@@ -26,6 +27,7 @@ void print_as_json(const Request& request, const ReplayReport& result) {
   json.member("digest", result.digest);
   json.member("deterministic", result.is_deterministic());
   json.member("unverified", result.unverified);
+  json.member("unchecked", json_of_spans(result.unchecked));
   json.begin_list("differences");
   for (const ReplayDifference& difference : result.differences) {
     JsonValue entry{{"sequence", number(difference.sequence)}};
@@ -92,17 +94,25 @@ void print_as_text(const Console& console, const ReplayReport& result) {
                                  ? fmt::format(" after the base at @{}", number(result.base))
                                  : "",
                              format_count(result.resources, "resource"), result.digest);
-  if (result.differences.empty()) {
+  if (result.lacks_every_machine) {
+    console.out << apply_style(console,
+                               "Nothing was checked, because this build has none of the journal's "
+                               "machines.",
+                               Style::bad)
+                << '\n';
+  } else if (result.differences.empty()) {
     console.out << apply_style(
                        console,
-                       result.unverified.empty()
+                       result.unchecked.empty()
                            ? "Every transition is as it was recorded."
                            : "Every transition that could be checked is as it was recorded.",
                        Style::good)
                 << '\n';
   }
+  print_unchecked_spans(console, result.unchecked);
   print_differences(console, result, true,
-                    "under the same rules, so a machine is not deterministic");
+                    "under the same rules, so a machine is not deterministic, or has changed "
+                    "without a new revision");
   print_differences(console, result, false, "the journal was written under other rules");
   print_first_divergence(console, result);
 }

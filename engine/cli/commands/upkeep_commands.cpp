@@ -11,6 +11,7 @@
 #include "engine/cli/render/json_output.hpp"
 #include "engine/cli/render/table.hpp"
 #include "engine/cli/render/text.hpp"
+#include "engine/cli/render/unchecked_spans.hpp"
 
 namespace recount::cli {
 namespace {
@@ -87,10 +88,12 @@ void print_info(const Console& console, const JournalInfo& journal_info) {
 
 JsonValue json_of(const Verification& verification) {
   JsonValue faults = JsonValue::array();
-  for (const auto& [cause, record, is_cached] : verification.faults) {
-    faults.push_back({{"message", cause},
-                      {"sequence", record ? JsonValue(number(*record)) : JsonValue()},
-                      {"cached", is_cached}});
+  for (const Verification::Fault& fault : verification.faults) {
+    faults.push_back(
+        {{"message", fault.message},
+         {"sequence", fault.sequence ? JsonValue(number(*fault.sequence)) : JsonValue()},
+         {"cached", fault.is_cached},
+         {"inRules", fault.is_in_rules}});
   }
   return {{"sound", verification.is_sound()},
           {"base", number(verification.base)},
@@ -98,6 +101,7 @@ JsonValue json_of(const Verification& verification) {
           {"snapshots", verification.snapshots},
           {"digest", verification.digest},
           {"unverified", verification.unverified},
+          {"unchecked", json_of_spans(verification.unchecked)},
           {"endUnknown", verification.is_end_unknown},
           {"faults", faults}};
 }
@@ -108,10 +112,31 @@ void print_verified(const Console& console, const std::string& folder,
     warn(console,
          fmt::format("this build lacks the machine {}, so its records are checked but not replayed",
                      machine));
+  for (const Verification::Fault& fault : verification.faults) warn(console, fault.message);
   console.out << fmt::format(
       "{} is sound: {} up to @{}, and {}.\nDigest: {}\n", escape_for_terminal(folder),
       format_count(verification.head - verification.base, "record"), number(verification.head),
       format_count(verification.snapshots, "snapshot"), verification.digest);
+  print_unchecked_spans(console, verification.unchecked);
+}
+
+void print_faults(const Console& console, const std::string& folder,
+                  const Verification& verification) {
+  using Fault = Verification::Fault;
+  for (const Fault& fault : verification.faults) {
+    console.out << apply_style(console, fault.message, Style::bad) << '\n';
+    if (fault.sequence && !fault.is_in_rules)
+      console.out << "The first bad record is @" << number(*fault.sequence) << ".\n";
+  }
+  if (std::ranges::all_of(verification.faults, &Fault::is_in_rules)) {
+    console.out << "No record is lost. Raise the machine's revision, or make it pure.\n";
+    return;
+  }
+  const bool has_records = std::ranges::all_of(
+      verification.faults, [](const Fault& fault) { return fault.is_cached || fault.is_in_rules; });
+  console.out << (has_records ? "No record is lost. To mend it, run" : "Restore a backup, or run")
+              << ": recount repair -f " << escape_for_terminal(shell_quote(folder))
+              << " --into NEW-JOURNAL\n";
 }
 
 JsonValue json_of(const std::optional<Repair::Loss>& loss) {
@@ -145,15 +170,7 @@ Exit run_verify(const Request& request) {
   } else if (verification.is_sound()) {
     print_verified(console, request.folder, verification);
   } else {
-    for (const auto& [cause, record, is_cached] : verification.faults) {
-      console.out << apply_style(console, cause, Style::bad) << '\n';
-      if (record) console.out << "The first bad record is @" << number(*record) << ".\n";
-    }
-    const bool has_records =
-        std::ranges::all_of(verification.faults, &Verification::Fault::is_cached);
-    console.out << (has_records ? "No record is lost. To mend it, run" : "Restore a backup, or run")
-                << ": recount repair -f " << escape_for_terminal(shell_quote(request.folder))
-                << " --into NEW-JOURNAL\n";
+    print_faults(console, request.folder, verification);
   }
   return verification.is_sound() ? Exit::answered : Exit::found_fault;
 }

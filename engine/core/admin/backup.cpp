@@ -1,4 +1,6 @@
 // Implements `backup` from recount/upkeep.hpp.
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include <recount/upkeep.hpp>
@@ -18,10 +20,12 @@ Verification backup(const std::filesystem::path& folder, const std::filesystem::
     verification = core::verify_journal(copy, rules);
     if (verification.head < source->head())
       verification.faults.push_back({.message = "the copy has fewer records than the original"});
-    if (verification.is_sound()) return;
+    const auto damage =
+        std::ranges::find(verification.faults, false, &Verification::Fault::is_in_rules);
+    if (damage == verification.faults.end()) return;
     throw DamageError(
         fmt::format("{}: the copy failed verification, so run verify on the original: {}",
-                    source->name(), verification.faults.front().message));
+                    source->name(), damage->message));
   });
   return verification;
 }

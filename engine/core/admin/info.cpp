@@ -25,7 +25,8 @@ void scan_records(const journal::Journal& journal, JournalInfo& result) {
     ++counts.at(static_cast<std::size_t>(record.type));
     if (!result.first_time) result.first_time = record.stamp.known();
     if (record.type == RecordType::ruleset)
-      result.rulesets.push_back(describe(record.sequence, decode<core::Ruleset>(record.payload)));
+      result.rulesets.push_back(
+          describe(record.sequence, core::RulesetRecord::decode(record.payload).ruleset));
   });
   for (std::size_t type = 0; type < counts.size(); ++type) {
     if (counts.at(type) > 0) result.records[names(RecordType{}).at(type)] = counts.at(type);
@@ -46,7 +47,7 @@ JournalInfo info(const fs::path& folder) {
   if (result.base != Sequence::none) {
     result.first_time = core::stamp_of(*journal, result.base).known();
     result.rulesets.push_back(
-        describe(result.base, core::ruleset_in(journal->base_snapshot().bytes)));
+        describe(result.base, core::read_header(journal->base_snapshot().bytes).ruleset));
   }
   scan_records(*journal, result);
 

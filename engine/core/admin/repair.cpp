@@ -28,17 +28,24 @@ using journal::Journal;
 class Salvager {
  public:
   explicit Salvager(const Journal& source)
-      : catalog_(core::read_catalog(source, Rules())), cursor_(source, catalog_, strings_) {}
+      : source_(&source),
+        catalog_(core::read_catalog(source, Rules())),
+        cursor_(source, catalog_, strings_) {}
 
-  // Visits a commit for each frame after `base`, until a frame is missing or damaged. Returns the
-  // last record that was visited, or `base` if there was none.
+  // Visits commits that hold the records after `base`, until a frame is missing or damaged, or a
+  // deploy has lost its state. Returns the last record that was visited, or `base` if there was
+  // none.
   Sequence read_after(Sequence base, const std::function<void(journal::Commit)>& visit) {
     Sequence reached = base;
     try {
-      cursor_.scan(base + 1, [&](const journal::Frame& frame) {
-        visit(rebuild_commit(reached));
-        reached = frame.last();
-        return true;
+      cursor_.scan(base + 1, [&](const journal::Frame& /*frame*/) {
+        is_state_lost_ = false;
+        for (journal::Commit& commit : rebuild_commits(reached)) {
+          const std::uint64_t records = commit.records;
+          if (records > 0) visit(std::move(commit));
+          reached = reached + records;
+        }
+        return !is_state_lost_;
       });
     } catch (const DamageError&) {  // NOLINT(bugprone-empty-catch): damage ends the range
     }
@@ -46,19 +53,41 @@ class Salvager {
   }
 
  private:
-  // Re-encodes the open frame, without the records up to `after`.
-  journal::Commit rebuild_commit(Sequence after) {
+  // Re-encodes the open frame, without the records up to `after`. A commit ends at each ruleset
+  // record that has a snapshot, and includes that snapshot.
+  std::vector<journal::Commit> rebuild_commits(Sequence after) {
     strings_ = core::StringPool();
     core::FrameBuilder builder(catalog_, strings_);
-    core::reencode_records(
-        cursor_, after, builder,
-        [this](const Record& record, auto /*transitions*/) { check_catalog_ids(record); });
-    return builder.take();
+    std::vector<journal::Commit> commits;
+    core::FrameBuilder::Mark kept = builder.mark();
+    core::reencode_records(cursor_, after, builder,
+                           [&](const Record& record, auto /*transitions*/) {
+                             check_catalog_ids(record);
+                             std::optional<journal::Snapshot> state;
+                             if (!is_state_lost_) state = state_at_ruleset(record);
+                             if (is_state_lost_) return builder.roll_back_to(kept);
+                             if (state)
+                               commits.emplace_back(builder.take()).snapshot = std::move(state);
+                             kept = builder.mark();
+                           });
+    commits.push_back(builder.take());
+    return commits;
+  }
+
+  std::optional<journal::Snapshot> state_at_ruleset(const Record& record) {
+    if (record.type != RecordType::ruleset || record.sequence == Sequence{1}) return std::nullopt;
+    std::optional<journal::Snapshot> state =
+        source_->snapshot(record.sequence, record.sequence - 1);
+    if (state && core::try_load_snapshot(state->bytes, Rules())) return state;
+    is_state_lost_ = core::RulesetRecord::decode(record.payload).host_rules.has_value();
+    return std::nullopt;
   }
 
   // Throws DamageError if the record refers to a catalog entry that was not salvaged.
   void check_catalog_ids(const Record& record) const {
     using Category = core::Catalog::Category;
+    for (const core::FrameChecksum& checksum : cursor_.checksums_at(record.sequence))
+      std::ignore = catalog_.at(checksum.machine, Category::machine);
     if (record.type == RecordType::event)
       std::ignore = catalog_.at(record.catalog_id, Category::event);
     if (record.type != RecordType::create) return;
@@ -67,9 +96,11 @@ class Salvager {
       std::ignore = catalog_.at(first->catalog_id, Category::event);
   }
 
+  const Journal* source_;
   core::Catalog catalog_;
   core::StringPool strings_;
   core::FrameCursor cursor_;
+  bool is_state_lost_ = false;
 };
 
 // An unbroken run of records after `base`, up to `head`. `base` is `none`, or has a usable

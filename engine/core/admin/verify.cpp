@@ -6,6 +6,7 @@
 
 #include "engine/core/replay/replay.hpp"
 #include "engine/core/replay/replay_verifier.hpp"
+#include "engine/core/replay/span_replay.hpp"
 #include "engine/core/storage/catalog_reader.hpp"
 #include "engine/core/storage/frame_cursor.hpp"
 #include "engine/core/storage/index.hpp"
@@ -89,34 +90,58 @@ class JournalVerifier {
     const ReplayReport replayed = verify_replay(*journal_, *rules_);
     result_.digest = replayed.digest;
     result_.unverified = replayed.unverified;
+    result_.unchecked = replayed.unchecked;
     const auto first =
         std::ranges::find(replayed.differences, true, &ReplayDifference::nondeterminism);
     if (first == replayed.differences.end()) return;
-    fault_.sequence = first->sequence;
-    throw DamageError(fmt::format(
-        "{}: record {} does not replay as it was recorded, in the {} of {}", journal_->name(),
-        number(first->sequence), first->field, to_string(first->name)));
+    add_fault_in_rules(first->sequence,
+                       fmt::format("record {} does not replay as it was recorded, in the {} of {}",
+                                   number(first->sequence), first->field, to_string(first->name)));
   }
 
-  // Compares each snapshot with the state that a replay reaches. A snapshot that was taken under
-  // other rules is compared with a replay of the recorded transitions instead.
+  void add_fault_in_rules(Sequence sequence, const std::string& what) {
+    has_fault_in_rules_ = true;
+    result_.faults.push_back(
+        {.message = fmt::format("{}: {}; the journal is intact, but a machine has changed without "
+                                "a new revision, or is not pure",
+                                journal_->name(), what),
+         .sequence = sequence,
+         .is_in_rules = true});
+  }
+
+  // Compares each snapshot with the statuses that the recorded transitions give, and with the
+  // state that the machines compute, as far as the rules have the machines that took it.
   void rebuild_snapshots() {
-    Replay with_rules(*journal_, *rules_);
     Replay recorded(*journal_, Rules());
-    journal_->read_snapshots(
-        [&](const journal::Snapshot& snapshot) {
-          ++result_.snapshots;
-          if (snapshot.sequence <= result_.base) return;
-          std::optional<StateStore> loaded = try_load_snapshot(snapshot.bytes, *rules_);
-          Replay& replay = loaded ? with_rules : recorded;
-          if (!loaded) loaded = try_load_snapshot(snapshot.bytes, Rules());
-          replay.advance_to(snapshot.sequence);
-          if (loaded && is_same_state(*loaded, replay.state_store())) return;
-          throw DamageError(
-              fmt::format("{}: damaged: the snapshot at record {} differs from the replayed state",
-                          journal_->name(), number(snapshot.sequence)));
-        },
-        result_.head);
+    SpanReplay spans(*journal_, *rules_);
+    const auto check_snapshot = [&](const journal::Snapshot& snapshot) {
+      ++result_.snapshots;
+      if (snapshot.sequence <= result_.base) return;
+      recorded.advance_to(snapshot.sequence);
+      const std::optional<StateStore> statuses = try_load_snapshot(snapshot.bytes, Rules());
+      if (!statuses || !is_same_state(*statuses, recorded.state_store())) {
+        // Only a deploy's snapshot starts a span, and that one cannot be rebuilt.
+        spans.advance_to(snapshot.sequence);
+        fault_.is_cached = spans.start() != snapshot.sequence || spans.is_rebuilt();
+        throw DamageError(
+            fmt::format("{}: damaged: the snapshot at record {} differs from the replayed state",
+                        journal_->name(), number(snapshot.sequence)));
+      }
+      if (!has_fault_in_rules_ && !rules_->machines().empty()) compare_data(snapshot, spans);
+    };
+    journal_->read_snapshots(check_snapshot, result_.head);
+  }
+
+  // Format 1 has no checksums, so there a snapshot is the only record of the data.
+  void compare_data(const journal::Snapshot& snapshot, SpanReplay& spans) {
+    spans.advance_to(snapshot.sequence);
+    const Replay& replay = spans.replay();
+    const std::optional<StateStore> loaded = try_load_snapshot(snapshot.bytes, replay.rules());
+    if (!loaded || is_same_state(*loaded, replay.state_store())) return;
+    add_fault_in_rules(snapshot.sequence,
+                       fmt::format("the data or the timers in the snapshot at record {} are not "
+                                   "what the records replay to",
+                                   number(snapshot.sequence)));
   }
 
   const journal::Journal* journal_;
@@ -124,6 +149,7 @@ class JournalVerifier {
   recount::Verification result_;
   Fault fault_;  // the fault to report if the current check fails
   bool is_index_intact_ = true;
+  bool has_fault_in_rules_ = false;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/core/api/listing.hpp"
+#include "engine/core/replay/recovery.hpp"
 #include "engine/core/storage/index.hpp"
 #include "engine/core/storage/snapshot.hpp"
 #include "engine/core/write/engine_impl.hpp"
@@ -33,6 +34,16 @@ void check_not_beyond_head(Sequence sequence, Sequence head) {
       fmt::format("there is no record {}; the last is {}", number(sequence), number(head)));
 }
 
+std::shared_ptr<core::Replay> replay_to(core::EngineImpl& impl, Sequence sequence) {
+  auto replay = std::make_shared<core::Replay>(impl.journal(), impl.rules());
+  if (impl.is_host_journal()) {
+    core::recover(*replay, impl.rules(), {.until = sequence});
+  } else {
+    replay->seek(sequence);
+  }
+  return replay;
+}
+
 }  // namespace
 
 Engine::Engine(const std::filesystem::path& folder, Options options)
@@ -53,6 +64,7 @@ Engine::~Engine() = default;
 void Engine::close() { impl_->close(); }
 void Engine::batch(const std::function<void()>& work) { impl_->batch(work); }
 void Engine::tick() { impl_->tick(); }
+const DeployReport& Engine::deploy_report() const { return impl_->deploy_report(); }
 Counters Engine::counters() const { return impl_->counters(); }
 std::string Engine::digest() const { return read_state(*impl_, core::digest); }
 
@@ -103,7 +115,7 @@ detail::Ref Engine::create_erased(const Definition& machine, const Name& name) {
   detail::Ref created;
   const Outcome outcome = impl_->change([&] {
     Outcome written = impl_->write({.type = RecordType::create,
-                                    .catalog_id = impl_->catalog().machine(machine),
+                                    .catalog_id = impl_->catalog().machine(machine, Origin::driven),
                                     .payload = payload});
     if (written != Outcome::applied)
       return Outcome{.code = written.code, .why = to_string(name) + " already exists"};
@@ -137,19 +149,17 @@ Past Engine::at(Sequence sequence) {
   impl_->forbid_in_batch("at");
   check_not_beyond_head(sequence, head());
   impl_->journal().check_not_pruned(sequence);
-  auto replay = std::make_shared<core::Replay>(impl_->journal(), impl_->rules());
-  replay->seek(sequence);
-  return {*this, std::move(replay)};
+  return {*this, replay_to(*impl_, sequence)};
 }
 
 Past Engine::at(Time time) {
   impl_->forbid_in_batch("at");
   const Sequence durable = head();
-  auto replay = std::make_shared<core::Replay>(impl_->journal(), impl_->rules());
   const Sequence last = std::min(durable, core::last_record_at_or_before(impl_->journal(), time));
-  replay->seek(last);
   impl_->journal().check_not_pruned(last);
-  replay->fold().advance(time);
+  std::shared_ptr<core::Replay> replay = replay_to(*impl_, last);
+  // Before the last record, each timer that fired has a tick record.
+  if (last == durable) replay->fold().advance(time);
   return {*this, std::move(replay)};
 }
 

@@ -99,9 +99,7 @@ JournalEntry EntryReader::entry_for(const Record& record) {
   JournalEntry entry;
   if (record.type == RecordType::event) {
     const Catalog::Entry& event = catalog_.at(record.catalog_id, Catalog::Category::event);
-    if (event.definition != nullptr) {
-      entry = {&event.definition->events[event.event], event.version, std::string(record.payload)};
-    }
+    if (event.type != nullptr) entry = {event.type, event.version, std::string(record.payload)};
     entry.event = event.name;
   }
   entry.sequence = record.sequence;

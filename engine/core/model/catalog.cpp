@@ -5,70 +5,159 @@
 #include <fmt/core.h>
 
 #include <recount/detail/codec.hpp>
+#include <recount/detail/event_types.hpp>
 #include <recount/error.hpp>
 
 #include "engine/core/model/schema.hpp"
+#include "engine/core/model/schema_match.hpp"
 
 namespace recount::core {
 namespace {
 
-// Returns the index of a stored event among its machine's events. Throws VersionError if this build
-// cannot read the event.
-std::size_t find_event_position(const Catalog::Entry& event, std::string_view journal) {
-  const auto events = event.definition->events;
-  const auto found = std::ranges::find_if(events, [&](const detail::EventType& type) {
-    return type.child == nullptr && type.tag.name == event.name;
-  });
-  if (found == events.end()) {
-    throw VersionError(fmt::format("{}: the journal has the event {} of {}, which this build lacks",
-                                   journal, event.name, event.machine));
+std::string encode_entry(const Catalog::Entry& entry) {
+  Encoder encoder;
+  encoder(entry.category, entry.machine, entry.name, entry.version, entry.schema);
+  if (entry.category == Catalog::Category::event) encoder(earlier_names_of(entry.schema));
+  return std::move(encoder.bytes);
+}
+
+Catalog::Entry decode_entry(std::string_view bytes) {
+  Catalog::Entry entry;
+  Decoder decoder(bytes);
+  decoder(entry.category, entry.machine, entry.name, entry.version, entry.schema);
+  validate_schema(entry.schema);
+  entry.has_fixed_names = !decoder.reader.rest().empty();
+  if (entry.has_fixed_names)
+    set_earlier_names(entry.schema, decode<EarlierNames>(decoder.reader.rest()));
+  return entry;
+}
+
+// Returns why a build that has the entry's version of the event cannot read it, or nothing.
+std::string compare_event_fields(const Catalog::Entry& event) {
+  const detail::Schema current = event.type->schema(event.version);
+  const std::string subject =
+      fmt::format("version {} of the event {} of {} was written with other fields ({})",
+                  event.version, event.name, event.machine, describe_fields(event.schema));
+  constexpr std::string_view new_version = "raise its version, and keep the old struct as Previous";
+  if (!has_same_shape(current, event.schema)) return fmt::format("{}; {}", subject, new_version);
+  const std::vector<Rename> renames = undeclared_renames(current, event.schema);
+  if (renames.empty() || !event.has_fixed_names) return {};
+  return fmt::format(
+      "{}; if {} is not the same thing as {}, {}; if only the name has changed, add this line to "
+      "the event: {}",
+      subject, renames.front().is, renames.front().was, new_version, declaration_of(renames));
+}
+
+std::string explain_unreadable(const Catalog::Entry& event) {
+  if (event.type == nullptr) {
+    return fmt::format("the journal has the event {} of {}, which this build lacks", event.name,
+                       event.machine);
   }
-  if (event.version < found->oldest_version || event.version > found->tag.version) {
-    throw VersionError(
-        fmt::format("{}: the journal has version {} of the event {} of {}, but this build reads "
-                    "only versions {} to {}{}",
-                    journal, event.version, event.name, event.machine, found->oldest_version,
-                    found->tag.version,
-                    event.version < found->oldest_version
-                        ? "; keep the old struct as Previous, and write an upgrade function"
-                        : ""));
-  }
-  if (!can_read(found->schema(event.version), event.schema)) {
-    throw VersionError(fmt::format(
-        "{}: version {} of the event {} of {} was written with other fields ({}); raise its "
-        "version, and keep the old struct as Previous",
-        journal, event.version, event.name, event.machine, describe_fields(event.schema)));
-  }
-  return static_cast<std::size_t>(found - events.begin());
+  return fmt::format(
+      "the journal has version {} of the event {} of {}, but this build reads only versions {} to "
+      "{}{}",
+      event.version, event.name, event.machine, event.type->oldest_version, event.type->tag.version,
+      event.version < event.type->oldest_version
+          ? "; keep the old struct as Previous, and write an upgrade function"
+          : "");
 }
 
 }  // namespace
 
 void Catalog::load(std::span<const std::string> encoded, const Rules& rules,
                    std::string_view journal_name) {
+  journal_name_ = journal_name;
   for (const std::string& bytes : encoded) {
     Entry entry;
     try {
-      entry = decode<Entry>(bytes);
-      validate_schema(entry.schema);
+      entry = decode_entry(bytes);
     } catch (const DamageError& error) {
       throw DamageError(fmt::format("{}: damaged: catalog entry {}: {}", journal_name,
                                     entries_.size(), error.what()));
     }
-    if (entry.category == Category::machine) {
-      entry.definition = rules.find(entry.name);
-      if (entry.definition == nullptr) has_unknown_machine_ = true;
-    } else if (entry.category == Category::event) {
-      entry.definition = rules.find(entry.machine);
-      if (entry.definition != nullptr) entry.event = find_event_position(entry, journal_name);
-    }
+    match(entry, rules);
     add(std::move(entry));
   }
   written_count_ = entries_.size();
 }
 
-CatalogId Catalog::machine(const Definition& machine) {
-  return find_or_add({Category::machine, {}, machine.name, 0}, &machine, 0);
+void Catalog::match(const Rules& rules) {
+  has_unknown_machine_ = false;
+  events_.clear();
+  for (const auto& entry : entries_) match(*entry, rules);
+}
+
+void Catalog::match(Entry& entry, const Rules& rules) {
+  if (entry.category == Category::machine) {
+    entry.definition = rules.find(entry.name);
+    if (entry.definition == nullptr) has_unknown_machine_ = true;
+  }
+  if (entry.category != Category::event) return;
+  const Definition* machine = rules.find(entry.machine);
+  entry.definition = nullptr;
+  entry.type = nullptr;
+  entry.why_unreadable.clear();
+  entry.has_other_fields = false;
+  if (machine == nullptr) return;
+  for (std::size_t position = 0; position < machine->events.size(); ++position) {
+    const detail::EventType& type = machine->events[position];
+    if (type.child != nullptr || type.tag.name != entry.name) continue;
+    entry.type = &type;
+    entry.event = position;
+  }
+  const bool has_version = entry.type != nullptr && entry.type->oldest_version <= entry.version &&
+                           entry.version <= entry.type->tag.version;
+  entry.why_unreadable = has_version ? compare_event_fields(entry) : explain_unreadable(entry);
+  entry.has_other_fields = has_version && !entry.why_unreadable.empty();
+  if (entry.why_unreadable.empty()) entry.definition = machine;
+}
+
+void Catalog::check_all_readable() const {
+  for (const auto& entry : entries_) {
+    if (!entry->why_unreadable.empty())
+      throw VersionError(fmt::format("{}: {}", journal_name_, entry->why_unreadable));
+  }
+}
+
+void Catalog::check_same_fields() const {
+  for (const auto& entry : entries_) {
+    if (entry->has_other_fields)
+      throw VersionError(fmt::format("{}: {}", journal_name_, entry->why_unreadable));
+  }
+}
+
+std::vector<std::pair<std::uint64_t, std::string>> Catalog::update_names() {
+  std::vector<std::pair<std::uint64_t, std::string>> updated;
+  for (std::uint64_t id = 0; id < written_count_; ++id) {
+    Entry& entry = *entries_[id];
+    if (entry.category != Category::event || entry.definition == nullptr) continue;
+    detail::Schema merged = merge_names(entry.type->schema(entry.version), entry.schema);
+    if (entry.has_fixed_names && merged == entry.schema) continue;
+    entry.schema = std::move(merged);
+    entry.has_fixed_names = true;
+    updated.emplace_back(id, encode_entry(entry));
+  }
+  return updated;
+}
+
+std::set<std::string, std::less<>> Catalog::machine_names() const {
+  std::set<std::string, std::less<>> names;
+  for (const auto& entry : entries_) {
+    if (entry->category == Category::machine) names.insert(entry->name);
+  }
+  return names;
+}
+
+bool Catalog::has_driven_machine() const {
+  return std::ranges::any_of(entries_, [](const auto& entry) {
+    return entry->category == Category::machine && entry->version == driven_version;
+  });
+}
+
+CatalogId Catalog::machine(const Definition& machine, Origin origin) {
+  return find_or_add(
+      {Category::machine, {}, machine.name, origin == Origin::driven ? driven_version : 0},
+      &machine, 0);
 }
 
 CatalogId Catalog::event(const Definition& machine, std::size_t position) {
@@ -85,7 +174,7 @@ CatalogId Catalog::name(Category category, std::string_view name) {
 std::vector<std::string> Catalog::take_unwritten() {
   std::vector<std::string> added;
   for (; written_count_ < entries_.size(); ++written_count_)
-    added.push_back(encode(*entries_[written_count_]));
+    added.push_back(encode_entry(*entries_[written_count_]));
   return added;
 }
 
@@ -108,6 +197,7 @@ CatalogId Catalog::find_or_add(const Key& key, const Definition* definition, std
               .schema = category == Category::event ? definition->events[event].schema(version)
                                                     : detail::Schema(),
               .definition = definition,
+              .type = category == Category::event ? &definition->events[event] : nullptr,
               .event = event});
 }
 
@@ -119,3 +209,9 @@ CatalogId Catalog::add(Entry entry) {
 }
 
 }  // namespace recount::core
+
+void recount::detail::throw_unreadable_version(const Tag& tag, std::uint32_t version) {
+  throw VersionError(
+      fmt::format("the record has version {} of the event {}, which this build has no struct for",
+                  version, tag.name));
+}

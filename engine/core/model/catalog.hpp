@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,6 +16,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include <recount/detail/bytes.hpp>
+#include <recount/name.hpp>
 #include <recount/rules.hpp>
 
 namespace recount::core {
@@ -38,22 +40,50 @@ class Catalog {
     Category category{};
     std::string machine;  // for an event, its machine; otherwise empty
     std::string name;
-    std::uint32_t version = 0;  // only for an event
-    detail::Schema schema;      // only for an event
+    // For an event, its version. For a machine, `driven_version` or 0.
+    std::uint32_t version = 0;
+    detail::Schema schema;  // only for an event
+    // False for an event of format 1, whose fields may have been renamed without a declaration.
+    bool has_fixed_names = true;
 
-    // These two are not stored. They are set for a machine or an event, if this build has the
-    // machine.
+    // The remaining members are not stored.
+
+    // For a machine, if the rules have it. For an event, if they have its machine and can read it.
     const Definition* definition = nullptr;
-    std::size_t event = 0;  // the event's index in `definition->events`
-
-    void serialize(auto& archive) { archive(category, machine, name, version, schema); }
+    // The machine's event of this name, even if it cannot read this version, and its index in
+    // `Definition::events`.
+    const detail::EventType* type = nullptr;
+    std::size_t event = 0;
+    // If the rules have the event's machine but cannot read the event, the reason.
+    std::string why_unreadable;
+    bool has_other_fields = false;  // the reason is that the same version has other fields
   };
 
+  // Marks the entry of a machine that a host drives, as opposed to one that an import uses.
+  static constexpr std::uint32_t driven_version = 1;
+
   // Appends entries that were read from a journal, and matches them with the machines in `rules`.
-  // Throws DamageError if an entry cannot be decoded, and VersionError if a machine in `rules`
-  // cannot read one of its stored events. `journal_name` is used only in those errors.
+  // Throws DamageError if an entry cannot be decoded. `journal_name` is used only in messages.
   void load(std::span<const std::string> encoded, const Rules& rules,
             std::string_view journal_name);
+  // Matches all the entries with the machines of other rules.
+  void match(const Rules& rules);
+
+  // Throws VersionError if the rules have the machine of an event but cannot read the event.
+  void check_all_readable() const;
+  // Throws VersionError only if the rules give an event other fields at the same version. New
+  // records would then be mistaken for old ones, so a writer must check this.
+  void check_same_fields() const;
+  // Updates the entries of events whose fields this build has renamed, or whose enums have gained
+  // labels. Returns the ids and the encoded entries, which a writer must store.
+  [[nodiscard]] std::vector<std::pair<std::uint64_t, std::string>> update_names();
+
+  // The machines that have had a resource.
+  [[nodiscard]] std::set<std::string, std::less<>> machine_names() const;
+  [[nodiscard]] bool has_driven_machine() const;
+  [[nodiscard]] bool has_name(Category category, std::string_view name) const {
+    return ids_.contains({category, {}, name, 0});
+  }
 
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
 
@@ -69,7 +99,7 @@ class Catalog {
   [[nodiscard]] bool has_unknown_machine() const { return has_unknown_machine_; }
 
   // These three return the id of an entry, and add the entry if it is new.
-  CatalogId machine(const Definition& machine);
+  CatalogId machine(const Definition& machine, Origin origin = Origin::found);
   CatalogId event(const Definition& machine, std::size_t position);
   CatalogId name(Category category, std::string_view name);
 
@@ -85,6 +115,7 @@ class Catalog {
 
   CatalogId find_or_add(const Key& key, const Definition* definition, std::size_t event);
   CatalogId add(Entry entry);
+  void match(Entry& entry, const Rules& rules);
 
   // Each entry has its own allocation, because the keys of `ids_` point into the entries.
   std::vector<std::unique_ptr<Entry>> entries_;
@@ -93,6 +124,7 @@ class Catalog {
   std::map<Key, CatalogId> ids_;
   std::size_t written_count_ = 0;  // how many entries the journal already has
   bool has_unknown_machine_ = false;
+  std::string journal_name_;
 };
 
 }  // namespace recount::core

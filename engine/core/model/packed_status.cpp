@@ -100,6 +100,7 @@ void PackedStatus::set(StatusField field, std::int64_t value) {
     case Aspect::state:
       states.resize(std::max<std::size_t>(states.size(), field.region + 1U));
       states[field.region] = to_string_id(value);
+      while (!states.empty() && states.back() == StringId::empty) states.pop_back();
       break;
     case Aspect::health:
       header.has_health = value != absent;

@@ -31,7 +31,7 @@ struct Record {
   //   link      vector<Link>: all the links that the resource has from now on
   //   reported  optional<Status>
   //   coverage  Coverage
-  //   ruleset   Ruleset
+  //   ruleset   RulesetRecord
   //   key       IdempotencyRecord
   // A remove and a tick have no payload.
   std::string_view payload;

@@ -44,6 +44,19 @@ Rules& Rules::choose(std::string_view profile) {
   return *this;
 }
 
+Rules& Rules::rebuild(std::string_view kind, std::uint32_t revision) {
+  const Definition* machine = find(kind);
+  if (machine == nullptr)
+    throw UsageError(fmt::format("{} cannot be rebuilt, because it is not among the rules", kind));
+  if (revision > machine->revision) {
+    throw UsageError(
+        fmt::format("{} cannot be rebuilt at revision {}, because its machine is at {}", kind,
+                    revision, machine->revision));
+  }
+  rebuilds_.emplace(kind, revision);
+  return *this;
+}
+
 const Definition* Rules::find(std::string_view machine) const {
   const auto found = std::ranges::find(machines_, machine, &Definition::name);
   return found == machines_.end() ? nullptr : *found;

@@ -3,13 +3,21 @@
 // The stored description of the rules that a journal was written under.
 
 #include <cstdint>
+#include <optional>
+#include <set>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <recount/fields.hpp>
 #include <recount/rules.hpp>
 
+#include "engine/core/model/machine_layout.hpp"
+
 namespace recount::core {
+
+using MachineNames = std::set<std::string, std::less<>>;
 
 // Everything besides the events that determines the result of a replay: the revision and the
 // profiles of each machine. A writer that opens a journal under a different ruleset appends a
@@ -34,10 +42,39 @@ struct Ruleset {
   // `table`.
   [[nodiscard]] std::vector<std::string> changed_without_new_revision(const Ruleset& other) const;
 
+  // Returns null if there is no machine of that name.
+  [[nodiscard]] const Machine* find(std::string_view name) const;
+  // Whether this ruleset has the machine, with the same revision and table, and the machine still
+  // offers the profiles that were chosen.
+  [[nodiscard]] bool has(const Definition& machine) const;
+  // Returns the machines, with the profiles that this ruleset chose.
+  [[nodiscard]] Rules with_its_profiles(std::span<const Definition* const> definitions) const;
+  // Returns the rules that this ruleset describes, as far as `available` has them. A machine is
+  // left out if it, or the machine of a descendant, differs or is named in `excluded`.
+  [[nodiscard]] Rules own_rules(const Rules& available, const MachineNames& excluded = {}) const;
+
   std::vector<Machine> machines;  // sorted by name
 
   RECOUNT_FIELDS(machines)
   bool operator==(const Ruleset&) const = default;
 };
+
+// The payload of a ruleset record.
+struct RulesetRecord {
+  Ruleset ruleset;
+  // Set in a host's journal of format 2. Unless the record is the journal's first, the state was
+  // carried into the new rules, and the snapshot at the record is the only copy of the result.
+  // Without it, the state was rebuilt from the events.
+  std::optional<HostRules> host_rules;
+
+  // Throws DamageError.
+  [[nodiscard]] static RulesetRecord decode(std::string_view payload);
+  [[nodiscard]] std::string encode() const;
+};
+
+// The hash that `Ruleset::Machine::table` would be if the machine had that data, and no rows for
+// the event or timer `without`.
+[[nodiscard]] std::uint64_t hash_table(const Definition& machine, const detail::Schema& data,
+                                       std::string_view without = {});
 
 }  // namespace recount::core

@@ -17,8 +17,7 @@ namespace {
 using detail::SchemaNode;
 using journal::ByteReader;
 using Form = SchemaNode::Form;
-// A node, followed by all its descendants.
-using Tree = std::span<const SchemaNode>;
+using Tree = SchemaTree;
 
 void validate_subtree(Tree tree) {
   const std::vector<Tree> children = subtrees(tree);
@@ -34,23 +33,6 @@ void validate_subtree(Tree tree) {
     }
     validate_subtree(subtree);
   }
-}
-
-bool can_read_tree(Tree current, Tree stored) {
-  if (current.front().form != stored.front().form || current.front().size != stored.front().size)
-    return false;
-  const std::vector<Tree> new_nodes = subtrees(current);
-  const std::vector<Tree> old_nodes = subtrees(stored);
-  const auto name = [](const Tree& tree) -> const std::string& { return tree.front().name; };
-  for (std::size_t index = 0; index < std::min(old_nodes.size(), new_nodes.size()); ++index) {
-    const std::string& old_name = name(old_nodes[index]);
-    // A name that now appears at another position means that the fields or labels were reordered.
-    const bool moved = !old_name.empty() && old_name != name(new_nodes[index]) &&
-                       std::ranges::find(new_nodes, old_name, name) != new_nodes.end();
-    if (moved || !can_read_tree(new_nodes[index], old_nodes[index])) return false;
-  }
-  if (current.front().form == Form::record) return new_nodes.size() == old_nodes.size();
-  return new_nodes.empty() || new_nodes.size() >= old_nodes.size();
 }
 
 std::string format_value(ByteReader& reader, Tree tree);
@@ -126,10 +108,6 @@ std::vector<Tree> subtrees(Tree tree) {
 
 void validate_schema(const detail::Schema& schema) {
   if (!schema.empty()) validate_subtree(schema);
-}
-
-bool can_read(const detail::Schema& current, const detail::Schema& stored) {
-  return !stored.empty() && can_read_tree(current, stored);
 }
 
 std::string describe_fields(const detail::Schema& schema) {

@@ -1,7 +1,6 @@
 #pragma once
 
-// Uses the stored schema of an event to print the event without its code, and to check that changed
-// code can still read it.
+// Uses the stored schema of an event or of data to print it without its code.
 
 #include <span>
 #include <string>
@@ -18,18 +17,15 @@ struct Field {
   std::string text;
 };
 
+// A node of a schema, followed by all its descendants.
+using SchemaTree = std::span<const detail::SchemaNode>;
+
 // Splits a tree into the subtrees of its root's children.
-[[nodiscard]] std::vector<std::span<const detail::SchemaNode>> subtrees(
-    std::span<const detail::SchemaNode> tree);
+[[nodiscard]] std::vector<SchemaTree> subtrees(SchemaTree tree);
 
 // Throws DamageError unless the nodes are properly nested. The other functions here assume that
 // they are, so call this on every schema that is read from a journal.
 void validate_schema(const detail::Schema& schema);
-
-// Whether code with the schema `current` can read bytes that were written with the schema `stored`,
-// and give them the same meaning. A field may have been renamed, an integer may have changed width,
-// and an enum may have gained labels at its end.
-[[nodiscard]] bool can_read(const detail::Schema& current, const detail::Schema& stored);
 
 // Lists the top-level fields and their types for an error message, as in "node: text, lun: uint".
 [[nodiscard]] std::string describe_fields(const detail::Schema& schema);

@@ -6,8 +6,10 @@
 
 #include <recount/detail/codec.hpp>
 
+#include "engine/core/replay/recovery.hpp"
 #include "engine/core/replay/replay.hpp"
 #include "engine/core/storage/index.hpp"
+#include "engine/core/storage/journal_origin.hpp"
 #include "engine/core/storage/retention.hpp"
 
 namespace recount::core {
@@ -75,7 +77,9 @@ std::set<Name> HistoryReader::names_at_base(const journal::Journal& journal) {
 
 ReplayReport HistoryReader::verify(const journal::Journal& journal, const Rules& rules,
                                    Sequence until) {
-  return verify_replay(journal, rules, until);
+  ReplayReport report = verify_replay(journal, rules, until);
+  compare_with_rules(journal, rules, report);
+  return report;
 }
 
 Status HistoryReader::initial_status(const Definition& machine) {
@@ -94,25 +98,69 @@ Status HistoryReader::initial_status(const Definition& machine) {
 }
 
 HistoryReader::HistoryReader(const journal::Journal& journal, const Rules& rules)
-    : replay_(std::make_unique<Replay>(journal, rules)) {}
+    : replay_(std::make_unique<Replay>(journal, rules)) {
+  const Catalog& catalog = replay_->catalog();
+  if (origin_of(journal, catalog) == JournalOrigin::capture) {
+    catalog.check_all_readable();
+  } else {
+    host_rules_ = rules;
+    replay_->restart(Rules());
+  }
+}
 
 HistoryReader::~HistoryReader() = default;
 
 const journal::Journal& HistoryReader::journal() const { return replay_->journal(); }
 
-void HistoryReader::switch_to(const journal::Journal& journal) { replay_->switch_to(journal); }
+void HistoryReader::switch_to(const journal::Journal& journal) {
+  replay_->switch_to(journal);
+  if (!host_rules_) replay_->catalog().check_all_readable();
+}
 
-void HistoryReader::seek(Sequence sequence) { replay_->seek(sequence); }
+void HistoryReader::seek(Sequence sequence) {
+  if (!host_rules_) return replay_->seek(sequence);
+  stop_machines();
+  replay_->seek(sequence);
+  start_machines();
+}
+
+void HistoryReader::stop_machines() {
+  if (!host_rules_ || replay_->rules().machines().empty()) return;
+  const Sequence at = position();
+  replay_->restart(Rules());
+  replay_->seek(at);
+}
+
+void HistoryReader::start_machines() {
+  if (!host_rules_ || !replay_->rules().machines().empty()) return;
+  const Rules own = replay_->state_store().ruleset.own_rules(*host_rules_);
+  if (std::ranges::none_of(replay_->catalog().machine_names(),
+                           [&](const std::string& name) { return own.find(name) != nullptr; }))
+    return;
+  auto recovered = std::make_unique<Replay>(journal(), own);
+  try {
+    recover(*recovered, own, {.until = position()});
+  } catch (const VersionError&) {
+    return;  // The code has changed, so only the recorded transitions show what was true.
+  }
+  replay_ = std::move(recovered);
+}
 
 void HistoryReader::seek_or_start(Sequence sequence) {
   seek(sequence > journal().base() ? sequence : Sequence::none);
 }
 
 void HistoryReader::read_until(Sequence until, const std::function<void(const Record&)>& visit) {
+  if (until > position()) stop_machines();
   replay_->walk(until, [&](const Replay::Step& step) { visit(step.record); });
 }
 
-void HistoryReader::fire_timers(Time time) { replay_->fold().advance(time); }
+// A host wrote a tick for every timer that fired before its last record.
+void HistoryReader::fire_timers(Time time) {
+  const bool is_recorded = host_rules_ && position() < journal().head();
+  if (!is_recorded) start_machines();
+  replay_->fold().advance(is_recorded ? Time::min() : time);
+}
 
 std::span<const Transition> HistoryReader::transitions() const {
   return replay_->fold().transitions();

@@ -20,6 +20,7 @@
 
 #include "engine/core/model/catalog.hpp"
 #include "engine/core/model/record.hpp"
+#include "engine/core/model/ruleset.hpp"
 #include "engine/core/model/schema.hpp"
 #include "engine/core/model/transition.hpp"
 #include "engine/core/replay/replay_verifier.hpp"
@@ -76,8 +77,12 @@ struct CoverageGap {
   std::optional<Stamp> until;  // empty while the gap is still open
 };
 
-// A forward-only cursor over a journal's history. It replays records under the given rules into a
-// private copy of the state, and never changes the journal. Use a reader from one thread at a time.
+// A forward-only cursor over a journal's history. It replays records into a private copy of the
+// state, and never changes the journal. Use a reader from one thread at a time.
+//
+// A capture is replayed under the given rules. A host's journal always shows what was true at the
+// time, so there the reader follows the recorded transitions. It runs a machine only after `seek`
+// and for `fire_timers`, and only if that machine wrote the records and reproduces them.
 //
 // The history runs from `journal.base()` to `journal.head()`. Any function that reads the journal
 // throws DamageError if the journal is damaged.
@@ -98,7 +103,8 @@ class HistoryReader {
   [[nodiscard]] static std::set<Name> names_at_base(const journal::Journal& journal);
 
   // Replays the history up to the record `until`, and compares the resulting transitions with the
-  // recorded ones. This is the check that `recount replay` runs.
+  // recorded ones, first under the rules that wrote them and then, where those differ, under
+  // `rules`. This is the check that `recount replay` runs.
   [[nodiscard]] static ReplayReport verify(const journal::Journal& journal, const Rules& rules,
                                            Sequence until = Sequence::last);
 
@@ -107,7 +113,7 @@ class HistoryReader {
   [[nodiscard]] static Status initial_status(const Definition& machine);
 
   // The journal must outlive the reader. Call `seek` or `seek_or_start` before reading anything.
-  // Throws VersionError if the journal has an event that the rules cannot decode.
+  // Throws VersionError if a capture has an event that the rules cannot decode.
   HistoryReader(const journal::Journal& journal, const Rules& rules);
   HistoryReader(const HistoryReader&) = delete;
   HistoryReader& operator=(const HistoryReader&) = delete;
@@ -173,7 +179,13 @@ class HistoryReader {
   [[nodiscard]] std::optional<ResourceState> state_of(const Resource* resource) const;
   [[nodiscard]] std::vector<ResourceState> states_of(const std::vector<Resource*>& resources) const;
 
+  // For a host's journal, these switch between following the recorded transitions and running the
+  // machines, at the same position.
+  void start_machines();
+  void stop_machines();
+
   std::unique_ptr<Replay> replay_;
+  std::optional<Rules> host_rules_;  // the given rules, unless the journal is a capture
 };
 
 }  // namespace recount::core

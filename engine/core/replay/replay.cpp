@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include <fmt/core.h>
+
 #include <recount/error.hpp>
 
 #include "engine/core/storage/catalog_reader.hpp"
@@ -12,17 +14,6 @@
 #include "engine/core/storage/snapshot.hpp"
 
 namespace recount::core {
-namespace {
-
-Outcome apply_or_refuse(Fold& fold, const Record& record) {
-  try {
-    return fold.try_apply(record);
-  } catch (const MachineError& error) {
-    return {.code = Outcome::refused, .why = error.what()};
-  }
-}
-
-}  // namespace
 
 Replay::Replay(const journal::Journal& journal, Rules rules)
     : journal_(&journal),
@@ -30,6 +21,22 @@ Replay::Replay(const journal::Journal& journal, Rules rules)
       ruleset_(Ruleset::of(rules_)),
       catalog_(read_catalog(journal, rules_)),
       fold_(rules_, catalog_) {}
+
+void Replay::restart(Rules rules) {
+  restore({});
+  set_profiles(std::move(rules));
+  catalog_.match(rules_);
+}
+
+void Replay::set_profiles(Rules rules) {
+  rules_ = std::move(rules);
+  ruleset_ = Ruleset::of(rules_);
+}
+
+void Replay::restore(StateStore state_store) {
+  fold_.replace_state_store(std::move(state_store));
+  restored_from_ = fold_.state_store().head;
+}
 
 void Replay::switch_to(const journal::Journal& journal) {
   refresh_catalog(catalog_, journal, rules_);
@@ -40,10 +47,10 @@ void Replay::switch_to(const journal::Journal& journal) {
 // to look up the resource, and one to read it. To hide the first miss, a separate loop looks up all
 // of a frame's resources, so that those misses overlap. To hide the second, each resource is
 // prefetched while earlier records are being folded.
-bool Replay::fold_until(Sequence until, bool needs_recorded, auto step) {
+void Replay::fold_until(Sequence until, bool needs_recorded, auto step) {
   constexpr std::size_t prefetch_distance = 8;
   bool keep_going = true;
-  if (state_store().head >= until) return true;
+  if (state_store().head >= until) return;
   FrameCursor cursor(*journal_, catalog_, fold_.state_store().strings);
   std::vector<Resource*> targets;
   const auto fold_frame = [&](const journal::Frame& frame) {
@@ -57,15 +64,26 @@ bool Replay::fold_until(Sequence until, bool needs_recorded, auto step) {
     targets.assign(end + prefetch_distance, nullptr);
     for (std::size_t index = first; index < end; ++index)
       targets[index] = state_store().probe_cache(records[index].resource);
+    // The next record that has checksums. Most records have none, and this spares them a search.
+    const auto checked_after = [&](Sequence sequence) {
+      const auto all = cursor.checksums();
+      const auto next = std::ranges::upper_bound(all, sequence, {}, &FrameChecksum::sequence);
+      return next != all.end() ? next->sequence : Sequence::last;
+    };
+    Sequence next_checked = checked_after(state_store().head);
     for (std::size_t index = first; index < end && keep_going; ++index) {
       prefetch(targets[index + prefetch_distance]);
-      keep_going = step(records[index], targets[index], transitions);
+      std::span<const FrameChecksum> checksums;
+      if (records[index].sequence == next_checked) {
+        checksums = cursor.checksums_at(next_checked);
+        next_checked = checked_after(next_checked);
+      }
+      keep_going = step(records[index], targets[index], transitions, checksums);
     }
     return keep_going && state_store().head < until;
   };
   cursor.scan(state_store().head + 1, fold_frame,
               [this](const journal::Frame& /*frame*/) { return state_store().head + 1; });
-  return keep_going;
 }
 
 void Replay::seek(Sequence until) {
@@ -85,8 +103,7 @@ void Replay::seek(Sequence until) {
 }
 
 void Replay::restore_base() {
-  fold_.replace_state_store(load_base(*journal_, rules_));
-  restored_from_ = state_store().head;
+  restore(load_base(*journal_, rules_));
   if (!ruleset_.agrees_with(state_store().ruleset))
     fold_.reevaluate_all(stamp_of(*journal_, restored_from_));
 }
@@ -96,7 +113,8 @@ void Replay::advance_to(Sequence until) {
   if (until != Sequence::none && until < state_store().head) journal_->check_not_pruned(until);
   const bool needs_recorded = catalog_.has_unknown_machine();
   bool has_same_rules = ruleset_.agrees_with(state_store().ruleset);
-  const auto step = [&](const Record& record, Resource* cached, TransitionReader& transitions) {
+  const auto step = [&](const Record& record, Resource* cached, TransitionReader& transitions,
+                        std::span<const FrameChecksum> /*checksums*/) {
     if (needs_recorded) transitions.read(record, recorded_);
     // A record that was written under the same rules is known to apply, so the fold can
     // skip the cost of preparing to undo it.
@@ -114,29 +132,80 @@ void Replay::advance_to(Sequence until) {
   fold_until(until, needs_recorded, step);
 }
 
-void Replay::walk(Sequence until, const Observer& observe) {
-  const auto step = [&](const Record& record, Resource* /*cached*/, TransitionReader& transitions) {
+// An event that does not decode is damaged, unless it fits the schema that it was stored with. It
+// then holds a number or an enum value that is too large for this build.
+Outcome Replay::apply_or_refuse(const Record& record, std::string& unreadable_by) {
+  try {
+    return fold_.try_apply(record);
+  } catch (const MachineError& error) {
+    return {.code = Outcome::refused, .why = error.what()};
+  } catch (const UnreadableKind& error) {
+    unreadable_by = error.machine();
+    return {.code = Outcome::refused, .why = error.what()};
+  } catch (const DamageError& error) {
+    if (record.type != RecordType::event) throw;
+    const Catalog::Entry& event = catalog_.at(record.catalog_id, Catalog::Category::event);
+    const Resource* target = state_store().find(record.resource);
+    const auto unchanged = Conversion::between(event.schema, event.schema);
+    if (!unchanged || target == nullptr || target->machine != event.definition) throw;
+    std::ignore = (*unchanged)(record.payload);
+    unreadable_by = event.machine;
+    return {
+        .code = Outcome::refused,
+        .why = fmt::format("this build cannot read the event {}: {}", event.name, error.what())};
+  }
+}
+
+void Replay::walk(Sequence until, bool stops_at_ruleset, const Observer& observe) {
+  const auto step = [&](const Record& record, Resource* /*cached*/, TransitionReader& transitions,
+                        std::span<const FrameChecksum> checksums) {
+    if (stops_at_ruleset && record.type == RecordType::ruleset) return false;
     transitions.read(record, recorded_);
-    const Outcome outcome = apply_or_refuse(fold_, record);
+    std::string unreadable_by;
+    const Outcome outcome = apply_or_refuse(record, unreadable_by);
     fold_.accept(record);
     if (catalog_.has_unknown_machine()) fold_.apply_recorded(recorded_);
-    observe({record, outcome, fold_.transitions(), recorded_});
+    observe({record, outcome, fold_.transitions(), recorded_, checksums, unreadable_by});
     return true;
   };
   fold_until(until, true, step);
 }
 
-bool Replay::matches_recorded(Sequence until, const std::function<void()>& on_ruleset) try {
-  const auto step = [&](const Record& record, Resource* cached, TransitionReader& transitions) {
-    if (!fold_.redo(record, cached) || !transitions.match(record, fold_.transitions()))
-      return false;
-    if (record.type != RecordType::ruleset) return true;
-    on_ruleset();
-    return ruleset_.agrees_with(state_store().ruleset);
+void Replay::walk(Sequence until, const Observer& observe) { walk(until, false, observe); }
+
+void Replay::walk_span(Sequence until, const Observer& observe) { walk(until, true, observe); }
+
+bool Replay::matches_recorded(Sequence until, ChecksumVerifier& checksums, Checks checks) try {
+  bool matches = true;
+  const auto step = [&](const Record& record, Resource* cached, TransitionReader& transitions,
+                        std::span<const FrameChecksum> recorded) {
+    if (record.type == RecordType::ruleset) return false;
+    matches = fold_.redo(record, cached) && transitions.match(record, fold_.transitions());
+    if (recorded.empty() || !matches) return matches;
+    checksums.expect(recorded);
+    matches = checks == Checks::left_to_the_caller || checksums.compare().empty();
+    return matches;
   };
-  return !catalog_.has_unknown_machine() && fold_until(until, true, step);
+  fold_until(until, true, step);
+  return matches;
 } catch (const MachineError&) {
   return false;
+} catch (const UnreadableKind&) {
+  return false;
+} catch (const DamageError&) {
+  return false;
+}
+
+std::optional<RulesetRecord> Replay::next_ruleset() const {
+  const Sequence next = state_store().head + 1;
+  std::optional<RulesetRecord> found;
+  FrameCursor cursor(*journal_);
+  cursor.scan(next, [&](const journal::Frame& frame) {
+    const Record& record = cursor.records()[next - frame.first];
+    if (record.type == RecordType::ruleset) found = RulesetRecord::decode(record.payload);
+    return false;
+  });
+  return found;
 }
 
 // Try only the newest intact snapshot. If it was written under other rules, the older snapshots
@@ -147,8 +216,7 @@ void Replay::restore_snapshot(Sequence latest) {
   if (!snapshot) return;
   std::optional<StateStore> loaded = try_load_snapshot(snapshot->bytes, rules_);
   if (!loaded || loaded->head != snapshot->sequence) return;
-  fold_.replace_state_store(std::move(*loaded));
-  restored_from_ = snapshot->sequence;
+  restore(std::move(*loaded));
 }
 
 }  // namespace recount::core

@@ -1,180 +1,190 @@
 #include "engine/core/replay/replay_verifier.hpp"
 
 #include <algorithm>
-#include <map>
-#include <set>
+#include <iterator>
 
 #include <fmt/core.h>
 
-#include "engine/core/replay/replay.hpp"
+#include "engine/core/replay/span_replay.hpp"
+#include "engine/core/replay/step_comparer.hpp"
 #include "engine/core/storage/snapshot.hpp"
 
 namespace recount::core {
 namespace {
 
-// Compares the replayed and recorded transitions of each step, and adds the differences to a
-// report.
+using Differences = std::vector<ReplayDifference>;
+
+void append(Differences& all, Differences more) {
+  std::ranges::move(more, std::back_inserter(all));
+}
+
+// Checks one span after another, and fills in a report.
 class ReplayVerifier {
  public:
-  ReplayVerifier(const Replay& replay, ReplayReport& result)
-      : replay_(&replay), replay_ruleset_(Ruleset::of(replay.rules())), result_(&result) {}
+  ReplayVerifier(const journal::Journal& journal, const Rules& rules, Sequence until)
+      : rules_(&rules),
+        ruleset_(Ruleset::of(rules)),
+        until_(until),
+        spans_(journal, rules),
+        report_{.base = journal.base()} {}
 
-  void check(const Replay::Step& step) {
-    const Record& record = step.record;
-    if (record.type == RecordType::ruleset) {
-      on_ruleset(record.sequence);
-      // The transitions of a ruleset record convert the old rules' statuses into the new rules'
-      // statuses. A replay under the new rules has those statuses already, so nothing differs.
-      if (same_rules_) return diverged_.clear();
+  ReplayReport run() {
+    const Replay& replay = spans_.replay();
+    if (until_ == Sequence::none) spans_.replay().restart(Rules());
+    while (replay.state_store().head != Sequence::none) {
+      check_span();
+      if (replay.state_store().head >= until_ || !spans_.next_span()) break;
     }
-    if (step.outcome != Outcome::applied) {
-      const std::string_view outcome = name_of(step.outcome.code);
-      add_difference(record.sequence, record.resource, "outcome", "applied",
-                     step.outcome.why.empty() ? std::string(outcome)
-                                              : fmt::format("{}: {}", outcome, step.outcome.why));
-    }
-    const bool same = std::ranges::equal(step.replayed, step.recorded,
-                                         [](const Transition& left, const Transition& right) {
-                                           return left.key() == right.key() && left.to == right.to;
-                                         });
-    if (!same || !diverged_.empty()) compare_fields(step);
+    const MachineNames used = replay.catalog().machine_names();
+    report_.lacks_every_machine =
+        !used.empty() && std::ranges::none_of(used, [this](const std::string& machine) {
+          return rules_->find(machine) != nullptr;
+        });
+    report_.records = replay.state_store().head;
+    report_.resources = replay.state_store().size();
+    report_.digest = digest(replay.state_store());
+    return std::move(report_);
   }
-
-  void on_ruleset(Sequence sequence) {
-    const Ruleset& journal_ruleset = replay_->state_store().ruleset;
-    same_rules_ = replay_ruleset_.agrees_with(journal_ruleset);
-    for (const std::string& machine :
-         replay_ruleset_.changed_without_new_revision(journal_ruleset)) {
-      result_->differences.push_back({.sequence = sequence,
-                                      .name = {.kind = "machine", .name = machine},
-                                      .field = "table",
-                                      .recorded = "as it was written",
-                                      .replayed = "changed, at the same revision",
-                                      .nondeterminism = true});
-    }
-    for (const Ruleset::Machine& machine : journal_ruleset.machines) {
-      auto& unverified = result_->unverified;
-      if (replay_->rules().find(machine.name) == nullptr &&
-          std::ranges::find(unverified, machine.name) == unverified.end()) {
-        unverified.push_back(machine.name);
-      }
-    }
-  }
-
-  [[nodiscard]] bool has_same_rules() const { return same_rules_; }
 
  private:
-  // Identifies a field of a resource. The string is the field's name, or a state's region number.
-  using Key = std::tuple<Incarnation, View, Aspect, std::string>;
-  struct FieldValues {
-    StatusField field;
-    std::optional<Value> recorded;
-    std::optional<Value> replayed;
-    std::optional<Value> replayed_before;
-  };
+  void check_span() {
+    const StateStore& state_store = spans_.replay().state_store();
+    check_ruleset(state_store.ruleset);
+    if (spans_.is_rebuilt()) check_rebuilt_statuses();
+    if (!matches_quickly()) list_differences();
+    const Sequence first = std::max(spans_.start(), report_.base + 1);
+    if (first > state_store.head) return;
+    if (!ruleset_.agrees_with(state_store.ruleset))
+      report_.last_under_other_rules = state_store.head;
+    if (std::vector<std::string> machines = spans_.unchecked_machines(); !machines.empty())
+      report_.unchecked.push_back({first, state_store.head, std::move(machines)});
+  }
 
-  // Compares each field that the recording or the replay changed in this step. If only one side
-  // changed a field, the other side's value is whatever that side had before the step.
-  void compare_fields(const Replay::Step& step) {
-    const StringPool& strings = replay_->state_store().strings;
-    std::map<Key, FieldValues> fields;
-    const auto values_of = [&](const Transition& transition) -> FieldValues& {
-      const auto& [subject, field, from, to] = transition;
-      return fields
-          .try_emplace({subject.resource, subject.view, field.aspect,
-                        field.aspect == Aspect::state ? std::to_string(field.region)
-                                                      : std::string(strings[field.name])},
-                       field)
-          .first->second;
-    };
-    for (const Transition& transition : step.recorded) {
-      values_of(transition).recorded = display_value(transition.field, transition.to, strings);
+  void check_ruleset(const Ruleset& stored) {
+    for (const std::string& machine : ruleset_.changed_without_new_revision(stored)) {
+      report_.differences.push_back({.sequence = spans_.start(),
+                                     .name = {.kind = "machine", .name = machine},
+                                     .field = "table",
+                                     .recorded = "as it was written",
+                                     .replayed = "changed, at the same revision",
+                                     .nondeterminism = true});
     }
-    for (const Transition& transition : step.replayed) {
-      FieldValues& values = values_of(transition);
-      values.replayed = display_value(transition.field, transition.to, strings);
-      if (!values.replayed_before)
-        values.replayed_before = display_value(transition.field, transition.from, strings);
+    for (const Ruleset::Machine& machine : stored.machines) {
+      if (rules_->find(machine.name) == nullptr &&
+          std::ranges::count(report_.unverified, machine.name) == 0)
+        report_.unverified.push_back(machine.name);
     }
-    for (const auto& [key, values] : fields) {
-      const auto& [resource, view, aspect, name] = key;
-      const auto earlier = diverged_.find(key);
-      const Value recorded = values.recorded.value_or(
-          earlier != diverged_.end() ? earlier->second : values.replayed_before.value_or(Value()));
-      const Value replayed =
-          values.replayed ? *values.replayed : current_value(resource, view, values.field);
-      if (recorded == replayed) {
-        diverged_.erase(key);
-        continue;
+  }
+
+  // The writer recorded the statuses that its own rebuild gave.
+  void check_rebuilt_statuses() {
+    StateStore& rebuilt = spans_.replay().fold().state_store();
+    if (spans_.replay().rules().machines().empty()) return;
+    Replay recorded(spans_.replay().journal(), Rules());
+    recorded.seek(spans_.start());
+    const StateStore& original = recorded.state_store();
+    for (const Resource* resource : rebuilt.sorted_by_incarnation()) {
+      const Resource* other = original.find(resource->incarnation);
+      std::vector<Transition> differences;
+      diff(other != nullptr
+               ? original.packed_status_of(*other).copy_to_pool(original.strings, rebuilt.strings)
+               : PackedStatus(),
+           rebuilt.packed_status_of(*resource), {}, differences);
+      for (const auto& [subject, field, from, to] : differences) {
+        report_.differences.push_back({.sequence = spans_.start(),
+                                       .name = resource->name,
+                                       .uid = resource->uid(),
+                                       .field = field_name(field, rebuilt.strings),
+                                       .recorded = display_value(field, from, rebuilt.strings),
+                                       .replayed = display_value(field, to, rebuilt.strings),
+                                       .nondeterminism = true});
       }
-      diverged_[key] = recorded;
-      add_difference(step.record.sequence, resource, field_name(values.field, strings), recorded,
-                     replayed);
     }
   }
 
-  [[nodiscard]] Value current_value(Incarnation incarnation, View view, StatusField field) const {
-    const StateStore& state_store = replay_->state_store();
-    const Resource* resource = replay_->fold().find(incarnation);
-    if (resource == nullptr) return {};
-    if (view == View::derived)
-      return display_value(field, state_store.packed_status_of(*resource).get(field),
-                           state_store.strings);
-    if (resource->reported() == nullptr) return {};
-    StringPool strings;
-    field.name = strings.intern(state_store.strings[field.name]);
-    return display_value(
-        field, PackedStatus::from_reported(*resource->reported(), strings).get(field), strings);
+  // Most spans have no differences, and confirming that is much faster than listing differences.
+  // If the answer is no, the replay is back at the beginning of the span.
+  bool matches_quickly() {
+    Replay& replay = spans_.replay();
+    if (!spans_.unchecked_machines().empty()) return false;
+    ChecksumVerifier checksums(replay.fold().state_store(), replay.catalog());
+    if (replay.matches_recorded(until_, checksums, Replay::Checks::at_every_checksum)) return true;
+    spans_.restart();
+    return false;
   }
 
-  void add_difference(Sequence sequence, Incarnation incarnation, std::string field, Value recorded,
-                      Value replayed) {
-    const Resource* resource = replay_->fold().find(incarnation);
-    result_->differences.push_back({.sequence = sequence,
-                                    .name = resource != nullptr ? resource->name : Name(),
-                                    .uid = resource != nullptr ? resource->uid() : "",
-                                    .field = std::move(field),
-                                    .recorded = std::move(recorded),
-                                    .replayed = std::move(replayed),
-                                    .nondeterminism = same_rules_});
+  // A machine that cannot read one of the span's events is left out, and the span starts again.
+  void list_differences() {
+    for (Replay& replay = spans_.replay();;) {
+      Differences found;
+      std::string unreadable_by;
+      StepComparer comparer(replay, true);
+      ChecksumVerifier checksums(replay.fold().state_store(), replay.catalog());
+      replay.walk_span(until_, [&](const Replay::Step& step) {
+        if (!step.unreadable_by.empty()) unreadable_by = step.unreadable_by;
+        append(found, comparer.compare(step));
+        if (step.checksums.empty()) return;
+        checksums.expect(step.checksums);
+        for (const ChecksumVerifier::Mismatch& mismatch : checksums.compare()) {
+          checksums.ignore(*mismatch.machine);
+          found.push_back(data_difference(step.record.sequence, mismatch));
+        }
+      });
+      if (unreadable_by.empty()) return append(report_.differences, std::move(found));
+      spans_.restart(unreadable_by);
+    }
   }
 
-  const Replay* replay_;
-  Ruleset replay_ruleset_;
-  ReplayReport* result_;
-  bool same_rules_ = true;
-  std::map<Key, Value> diverged_;  // the recorded value of each field that currently differs
+  static ReplayDifference data_difference(Sequence sequence,
+                                          const ChecksumVerifier::Mismatch& mismatch) {
+    return {.sequence = sequence,
+            .name = mismatch.suspects.size() == 1
+                        ? mismatch.suspects.front()->name
+                        : Name{.kind = "machine", .name = std::string(mismatch.machine->name)},
+            .field = "data",
+            .recorded = fmt::format("checksum {:08x}", mismatch.recorded),
+            .replayed = fmt::format("checksum {:08x}", mismatch.replayed),
+            .nondeterminism = true};
+  }
+
+  const Rules* rules_;
+  Ruleset ruleset_;
+  Sequence until_;
+  SpanReplay spans_;
+  ReplayReport report_;
 };
 
 }  // namespace
 
 bool ReplayReport::is_deterministic() const {
-  return std::ranges::none_of(differences, &ReplayDifference::nondeterminism);
+  return !lacks_every_machine &&
+         std::ranges::none_of(differences, &ReplayDifference::nondeterminism);
 }
 
 ReplayReport verify_replay(const journal::Journal& journal, const Rules& rules, Sequence until) {
-  // Most journals have no differences, and confirming that is much faster than listing differences.
-  // So try the fast check first, and replay again in detail only if the fast check fails.
-  for (bool in_detail = false;; in_detail = true) {
-    ReplayReport result;
-    Replay replay(journal, rules);
-    ReplayVerifier verifier(replay, result);
+  journal.check_not_pruned(until);
+  return ReplayVerifier(journal, rules, until).run();
+}
+
+void compare_with_rules(const journal::Journal& journal, const Rules& rules, ReplayReport& report) {
+  if (report.last_under_other_rules == Sequence::none) return;
+  Replay replay(journal, rules);
+  try {
     replay.seek(Sequence::none);
-    journal.check_not_pruned(until);
-    if (replay.state_store().head != Sequence::none) verifier.on_ruleset(replay.state_store().head);
-    if (in_detail) {
-      replay.walk(until, [&](const Replay::Step& step) { verifier.check(step); });
-    } else if (!verifier.has_same_rules() || !replay.matches_recorded(until, [&] {
-                 verifier.on_ruleset(replay.state_store().head);
-               })) {
-      continue;
-    }
-    result.base = journal.base();
-    result.records = replay.state_store().head;
-    result.resources = replay.state_store().size();
-    result.digest = digest(replay.state_store());
-    return result;
+  } catch (const UnreadableKind&) {
+    return;  // These rules cannot start from the base, so there is nothing to compare.
   }
+  const Ruleset ruleset = Ruleset::of(rules);
+  bool has_same_rules = ruleset.agrees_with(replay.state_store().ruleset);
+  StepComparer comparer(replay, false);
+  replay.walk(report.last_under_other_rules, [&](const Replay::Step& step) {
+    if (step.record.type == RecordType::ruleset)
+      has_same_rules = ruleset.agrees_with(replay.state_store().ruleset);
+    Differences found = comparer.compare(step);
+    if (!has_same_rules) append(report.differences, std::move(found));
+  });
+  std::ranges::stable_sort(report.differences, {}, &ReplayDifference::sequence);
+  if (report.last_under_other_rules == report.records) report.digest = digest(replay.state_store());
 }
 
 }  // namespace recount::core

@@ -13,13 +13,15 @@ namespace {
 
 using UndoMode = Transaction::UndoMode;
 
-// Rethrows the current exception as a MachineError that names the resource. Damage and a failed
-// allocation are not the machine's fault, so they pass through. If a timer threw, the message is
-// stored in a note, so its wording must not change.
+// Rethrows the current exception as a MachineError that names the resource. Damage, an unreadable
+// event and a failed allocation are not the machine's fault, so they pass through. If a timer
+// threw, the message is stored in a note, so its wording must not change.
 [[noreturn]] void rethrow_as_machine_error(const std::string& resource_name) {
   try {
     throw;
   } catch (const DamageError&) {
+    throw;
+  } catch (const UnreadableKind&) {
     throw;
   } catch (const std::bad_alloc&) {
     throw;
@@ -28,6 +30,12 @@ using UndoMode = Transaction::UndoMode;
   } catch (...) {
     std::throw_with_nested(MachineError(resource_name + ": it threw what is no std::exception"));
   }
+}
+
+[[noreturn]] void throw_wrong_event(const Resource& resource, const Catalog::Entry& event) {
+  if (event.machine == resource.machine->name && !event.why_unreadable.empty())
+    throw UnreadableKind(event.machine, event.why_unreadable);
+  journal::ByteReader::fail("its event belongs to another machine");
 }
 
 // Updates the generation after a driven resource has taken an event.
@@ -79,8 +87,7 @@ inline void Fold::advance_head(const Record& record) {
 
 inline bool Fold::step(Resource& resource, const Catalog::Entry& event, std::string_view payload,
                        const Context& context) {
-  if (event.definition != resource.machine)
-    journal::ByteReader::fail("its event belongs to another machine");
+  if (event.definition != resource.machine) throw_wrong_event(resource, event);
   return resource.instance->send({event.event, event.version, payload}, decoder_, context);
 }
 
@@ -107,6 +114,7 @@ bool Fold::redo(const Record& record, Resource* hint) {
   const bool is_driven = resource.origin == Origin::driven;
   transitions_.clear();
   first_record_transition_ = 0;
+  state_store_.note_changed(resource);
   bool applied = false;
   try {
     applied = step(resource, event, record.payload, context) || !is_driven;
@@ -151,20 +159,6 @@ void Fold::replace_state_store(StateStore state_store) {
   state_store_ = std::move(state_store);
 }
 
-void Fold::reevaluate_all(Stamp stamp) {
-  for (Resource* resource : state_store_.sorted_by_incarnation()) {
-    if (resource->machine == nullptr) continue;
-    transitions_.clear();
-    transaction_.begin(stamp, UndoMode::no_undo);
-    try {
-      transaction_.touch(*resource).sync_countdowns(transaction_.context(*resource));
-      finish_transaction();
-    } catch (...) {
-      undo_and_rethrow();
-    }
-  }
-}
-
 void Fold::apply_recorded(std::span<const Transition> recorded) {
   const auto packed_status_of = [this](const Transition& transition) {
     const Resource* resource = find(transition.subject.resource);
@@ -188,9 +182,7 @@ Outcome Fold::apply(const Record& record) {
   switch (record.type) {
     case RecordType::create: return apply_create(record);
     case RecordType::tick: return {};
-    case RecordType::ruleset:
-      state_store_.ruleset = decoder_.decode_all<Ruleset>(record.payload);
-      return {};
+    case RecordType::ruleset: apply_ruleset(record); return {};
     case RecordType::key: apply_key(record); return {};
     case RecordType::coverage: apply_coverage(resource, record); return {};
     default: break;
@@ -302,6 +294,12 @@ void Fold::apply_coverage(Resource* resource, const Record& record) {
                         ? "the capture shows that it was changed, but not how"
                         : "a later dump of its kind lacks it, so it is probably gone"));
   }
+}
+
+void Fold::apply_ruleset(const Record& record) {
+  RulesetRecord decoded = RulesetRecord::decode(record.payload);
+  state_store_.ruleset = std::move(decoded.ruleset);
+  state_store_.host_rules = std::move(decoded.host_rules);
 }
 
 void Fold::apply_key(const Record& record) {

@@ -2,15 +2,30 @@
 
 // Applies records to the in-memory state.
 
+#include <set>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <recount/detail/codec.hpp>
 #include <recount/outcome.hpp>
 
+#include "engine/core/model/unreadable_kind.hpp"
 #include "engine/core/state/transaction.hpp"
 
 namespace recount::core {
+
+// What `Fold::carry_forward` does, besides sending each parent any change of a child's summary.
+struct CarryPlan {
+  // The resources of these machines start their new timers, and run their `Then` rows and `report`.
+  std::set<const Definition*> changed;
+  std::set<const Definition*> to_retally;
+  // A parent and a child. Each such parent is told of all its children of that machine.
+  std::set<std::pair<const Definition*, const Definition*>> new_children;
+};
+
+// Whether the resource's parents were last sent a summary that its machine no longer computes.
+[[nodiscard]] bool has_stale_summary(const Resource& resource);
 
 // The only code that changes the state. Live sends, recovery, questions about the past and
 // verification all use it, which is why they agree. It owns the StateStore, does no I/O, and has no
@@ -29,7 +44,7 @@ class Fold {
 
   // Fires the timers that are due by the record's time, and then applies the record. If the outcome
   // is not `applied`, or if a MachineError is thrown, the record has changed nothing, but the
-  // timers' changes remain.
+  // timers' changes remain. The same holds if UnreadableKind is thrown for the record's event.
   Outcome try_apply(const Record& record) {
     return try_apply(record, Transaction::UndoMode::undoable);
   }
@@ -67,9 +82,16 @@ class Fold {
   [[nodiscard]] StateStore& state_store() { return state_store_; }
   // Replaces the whole state, for example with one that was loaded from a snapshot.
   void replace_state_store(StateStore state_store);
-  // Brings a state that was reached under other rules in line with the current rules: updates each
-  // resource's timers, runs its `Then` rows, and recomputes its status.
+  // Prepares the base of a pruned journal for a rebuild under other rules: one resource at a time,
+  // it updates the timers, runs the `Then` rows, and recomputes the status. Journals of format 1
+  // hold the results of such rebuilds, so the order must not change.
   void reevaluate_all(Stamp stamp);
+  // Brings a host's state in line with new rules, as one change at the time `now`. After a
+  // MachineError the state must be discarded. It produces no transitions.
+  void carry_forward(const CarryPlan& plan, Stamp now);
+  // Tells the parent that a child's summary is no longer `before`. The parent's `Then` rows and
+  // `report` do not run until `carry_forward`.
+  void correct_parent(Resource& parent, const Resource& child, const void* before);
   // Appends the rows that later calls of `try_apply` take to `rows`, for the explorer.
   void log_rows(detail::RowLog* rows) { transaction_.log_rows(rows); }
 
@@ -88,11 +110,14 @@ class Fold {
   Outcome apply_link(Resource& resource, const Record& record);
   void apply_reported(Resource& resource, const Record& record);
   void apply_coverage(Resource* resource, const Record& record);
+  void apply_ruleset(const Record& record);
   void apply_key(const Record& record);
   bool step(Resource& resource, const Catalog::Entry& event, std::string_view payload,
             const Context& context);
   void finish_transaction();
   [[noreturn]] void undo_and_rethrow();
+
+  void prepare_to_carry(Resource& resource, const CarryPlan& plan);
 
   void fire_due_timers(Stamp limit);
   void fire_timers_at(Stamp now, std::size_t first_transition);

@@ -13,12 +13,14 @@ namespace recount::core {
 namespace {
 
 // Returns the index of the resource's timer that is due first. Ties are broken by name.
-std::size_t earliest_timer(Resource& resource) {
+std::size_t earliest_timer(Resource& resource, const ResourcePool& pool) {
   const auto timers = resource.instance->timers();
   const auto timer_names = resource.machine->timers;
   std::size_t earliest = timers.size();
   for (std::size_t timer = 0; timer < timers.size(); ++timer) {
-    if (timers[timer].has_fired || timers[timer].deadline != resource.scheduled_deadline) continue;
+    if (timers[timer].has_fired || timers[timer].deadline != resource.scheduled_deadline ||
+        pool.is_new_timer(timer))
+      continue;
     if (earliest == timers.size() || timer_names[timer] < timer_names[earliest]) earliest = timer;
   }
   return earliest;
@@ -47,7 +49,7 @@ void Fold::fire_timers_at(Stamp now, std::size_t first_transition) {
   for (auto next = state_store_.next_deadline(); next && next->time <= now.time;
        next = state_store_.next_deadline()) {
     Resource& resource = *state_store_.find(next->resource);
-    const std::size_t timer = earliest_timer(resource);
+    const std::size_t timer = earliest_timer(resource, state_store_.pool_of(resource));
     if (fired.emplace(resource.incarnation, timer).second) {
       fire_timer(resource, timer, now);
     } else {

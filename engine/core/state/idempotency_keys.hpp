@@ -43,6 +43,7 @@ class IdempotencyKeys {
 
   static constexpr std::chrono::hours lifetime{24};
 
+  [[nodiscard]] std::size_t size() const { return by_age_.size(); }
   // Returns null if the key is unknown or has expired.
   [[nodiscard]] const IdempotencyRecord* find(std::string_view key, Time now) const;
   // `now` must not be earlier than it was in the previous call. Returns the expired record with the

@@ -24,7 +24,8 @@ struct Relations : detail::RelationsBase {
   std::vector<Link> links;         // includes links that resolve to no resource
   std::string uid;
   std::unique_ptr<Status> reported;  // what the cluster's controller reported, if anything
-  // If this build lacks the machine, the status that is rebuilt from the recorded transitions.
+  // If this build lacks the machine, the status that is rebuilt from the recorded transitions. A
+  // copy of the past also sets it for a resource whose machine has changed since.
   std::unique_ptr<PackedStatus> recorded;
 };
 
@@ -47,6 +48,8 @@ struct Resource : ColdFields, detail::ResourceBase {
   // Its position among the resources that the current transaction has touched, from 1, or 0 if it
   // has not been touched.
   std::uint32_t touch_number = 0;
+  // Its part of its pool's checksum, or 0 if that is to be computed again. See data_checksum.hpp.
+  std::uint32_t checksum = 0;
   Incarnation incarnation{};
   Sequence version{};  // the last record that was addressed to it
 

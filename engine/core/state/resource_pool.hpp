@@ -4,12 +4,23 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "engine/core/model/schema_conversion.hpp"
 #include "engine/core/state/resource.hpp"
 
 namespace recount::core {
+
+// Makes a changed machine act like its earlier revision, as far as a MachineLayout describes that
+// revision, while it replays the records that the earlier revision wrote.
+struct EarlierRevision {
+  std::vector<bool> is_new_timer;            // by index; a new timer neither fires nor is hashed
+  std::set<const Definition*> new_children;  // their updates are not sent
+  std::optional<Conversion> to_old_data;     // applied before the data is hashed
+};
 
 // A slab allocator with slots of one size, each holding a Resource followed by its Instance.
 // Resources never move. A free slot still holds an empty Resource, so it is safe to read
@@ -42,6 +53,14 @@ class ResourcePool {
       if (resource.is_present) visit(resource);
     });
   }
+
+  [[nodiscard]] bool is_new_timer(std::size_t timer) const {
+    return earlier_revision && earlier_revision->is_new_timer[timer];
+  }
+
+  std::unique_ptr<const EarlierRevision> earlier_revision;  // usually null
+  std::uint32_t checksum = 0;  // the sum of the checksums of its resources
+  bool has_changed = false;    // a driven resource has changed since `take_changed_checksums`
 
  private:
   struct Free {

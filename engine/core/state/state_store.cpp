@@ -8,6 +8,7 @@
 #include <recount/error.hpp>
 
 #include "engine/core/model/string_hash.hpp"
+#include "engine/core/state/data_checksum.hpp"
 
 namespace recount::core {
 
@@ -58,7 +59,7 @@ ResourcePool& StateStore::pool(std::string_view name, const Definition* machine)
 }
 
 PackedStatus StateStore::packed_status_of(const Resource& resource) const {
-  if (resource.machine == nullptr) return *resource.relations().recorded;
+  if (const auto& recorded = resource.relations().recorded) return *recorded;
   const detail::Instance& instance = *resource.instance;
   PackedStatus packed{.states = std::vector<StringId>(resource.machine->regions),
                       .header = instance.header,
@@ -78,10 +79,12 @@ bool StateStore::insert(Resource& resource) {
   if (size() > cache_.size()) reserve(size());
   add_to_cache(resource);
   reschedule(resource);
+  if (keeps_checksums_) forget_checksum(resource);
   return true;
 }
 
 void StateStore::extract(Resource& resource) {
+  note_changed(resource);
   schedule(resource, Time::max());
   by_name_.erase(&resource);
   by_incarnation_.erase(&resource);
@@ -158,8 +161,10 @@ bool StateStore::would_close_cycle(const Resource& child, const Resource& parent
 
 void StateStore::reschedule_timers(Resource& resource) {
   Time earliest = Time::max();
-  for (const auto& [deadline, has_fired] : resource.instance->timers()) {
-    if (deadline && !has_fired) earliest = std::min(earliest, *deadline);
+  for (std::size_t index = 0; const auto& [deadline, has_fired] : resource.instance->timers()) {
+    if (deadline && !has_fired && !pool_of(resource).is_new_timer(index))
+      earliest = std::min(earliest, *deadline);
+    ++index;
   }
   schedule(resource, earliest);
 }
@@ -176,6 +181,56 @@ void StateStore::schedule(Resource& resource, Time deadline) {
   if (entry.empty()) return static_cast<void>(deadlines_.insert({deadline, resource.incarnation}));
   entry.value().time = deadline;
   deadlines_.insert(deadlines_.end(), std::move(entry));
+}
+
+void StateStore::start_checksums() {
+  keeps_checksums_ = true;
+  unhashed_.clear();
+  Encoder scratch;
+  for (const auto& pool : pools_) {
+    pool->checksum = 0;
+    pool->has_changed = false;
+    if (pool->machine() == nullptr) continue;
+    pool->for_each([&](Resource& resource) {
+      if (resource.origin != Origin::driven) return;
+      resource.checksum = checksum_of(resource, *pool, scratch);
+      pool->checksum += resource.checksum;
+    });
+  }
+}
+
+void StateStore::forget_checksum(Resource& resource) {
+  if (resource.origin != Origin::driven || resource.machine == nullptr) return;
+  ResourcePool& pool = *pools_[resource.pool];
+  pool.checksum -= std::exchange(resource.checksum, 0);
+  pool.has_changed = true;
+  unhashed_.push_back(&resource);
+}
+
+// A slot in the list may since have been freed, or given to another resource.
+void StateStore::update_checksums() {
+  if (unhashed_.empty()) return;
+  Encoder scratch;
+  for (Resource* resource : unhashed_) {
+    if (!resource->is_present || resource->checksum != 0 || resource->origin != Origin::driven)
+      continue;
+    ResourcePool& pool = *pools_[resource->pool];
+    resource->checksum = checksum_of(*resource, pool, scratch);
+    pool.checksum += resource->checksum;
+  }
+  unhashed_.clear();
+}
+
+// A new timer that the replay has set is stopped, so that it starts when the new rules take effect.
+void StateStore::set_earlier_revision(const Definition& machine,
+                                      std::unique_ptr<const EarlierRevision> how) {
+  ResourcePool& its_pool = pool(machine.name, &machine);
+  its_pool.for_each([&](Resource& resource) {
+    for (std::size_t timer = 0; timer < machine.timers.size(); ++timer) {
+      if (its_pool.is_new_timer(timer)) resource.instance->timers()[timer] = {};
+    }
+  });
+  its_pool.earlier_revision = std::move(how);
 }
 
 // A sweep visits every resource. So wait until there are at least as many new strings as resources,

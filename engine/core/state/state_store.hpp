@@ -108,13 +108,31 @@ class StateStore {
     return !deadlines_.empty() && deadlines_.begin()->time <= limit;
   }
 
+  // Checksums; see data_checksum.hpp. None is kept until `start_checksums`.
+
+  // Hashes every driven resource, again if need be, and counts no pool as changed.
+  void start_checksums();
+  // Call it before or after each change to a resource's instance.
+  void note_changed(Resource& resource) {
+    if (resource.checksum != 0) forget_checksum(resource);
+  }
+  // The resources that may have changed since the last `update_checksums`. Some may be gone.
+  [[nodiscard]] std::span<Resource* const> unhashed() const { return unhashed_; }
+  // Hashes those resources, so that each pool's `checksum` is current.
+  void update_checksums();
+
+  // Sets or clears how a changed machine imitates its earlier revision. Checksums must be started
+  // again afterwards.
+  void set_earlier_revision(const Definition& machine, std::unique_ptr<const EarlierRevision> how);
+
   // Frees the strings that no status uses, if enough strings have been added since the last sweep.
   // The caller must hold no other StringIds, such as those in transitions.
   void sweep_unused_strings();
 
-  Sequence head{};          // the last record that was applied
-  Time time = Time::min();  // the time of the last record whose time is known
-  Ruleset ruleset;          // the ruleset that the last record was written under
+  Sequence head{};                      // the last record that was applied
+  Time time = Time::min();              // the time of the last record whose time is known
+  Ruleset ruleset;                      // the ruleset that the last record was written under
+  std::optional<HostRules> host_rules;  // the rest of those rules, if the journal stores it
   std::map<std::pair<std::string, std::string>, Gap> gaps;  // by group and kind
   IdempotencyKeys idempotency_keys;
   StringPool strings;
@@ -148,6 +166,7 @@ class StateStore {
   void add_to_cache(Resource& resource) {
     cache_[number(resource.incarnation) & (cache_.size() - 1)] = &resource;
   }
+  void forget_checksum(Resource& resource);
   void reschedule_timers(Resource& resource);
   void schedule(Resource& resource, Time deadline);
 
@@ -160,6 +179,8 @@ class StateStore {
   std::map<Name, std::set<Incarnation>> linked_by_name_;
   std::set<Deadline> deadlines_;         // the earliest deadline of each resource that has one
   std::size_t strings_after_sweep_ = 0;  // how many strings the last sweep kept
+  bool keeps_checksums_ = false;
+  std::vector<Resource*> unhashed_;
 };
 
 }  // namespace recount::core

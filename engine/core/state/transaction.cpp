@@ -42,6 +42,7 @@ detail::Instance& Transaction::touch(Resource& resource, Cause cause) {
                           cause);
     resource.touch_number = static_cast<std::uint32_t>(touches_.size());
     ++incomplete_count_;
+    state_store_->note_changed(resource);
   }
   return instance;
 }
@@ -124,6 +125,8 @@ void Transaction::notify_parent(Resource& parent, const Resource& child,
   const auto events = parent.machine->events;
   const auto event = std::ranges::find(events, child.machine, &detail::EventType::child);
   if (event == events.end()) return;
+  const auto& earlier = state_store_->pool_of(parent).earlier_revision;
+  if (earlier && earlier->new_children.contains(child.machine)) return;
   // A parent cannot refuse an update, so ignore whether a row took it.
   touch(parent, {.child = child.incarnation})
       .send_child_update(static_cast<std::size_t>(event - events.begin()), update, context(parent));
@@ -136,6 +139,10 @@ void Transaction::cascade() {
     run_to_completion(incomplete_count_ == 1 && !touches_.back().is_complete ? touches_.size() - 1
                                                                              : next_to_complete());
   }
+}
+
+void Transaction::complete(Resource& resource) {
+  if (resource.touch_number != 0) run_to_completion(resource.touch_number - 1);
 }
 
 // Returns the index of the first incomplete resource that has no incomplete descendant. No further
@@ -225,6 +232,7 @@ void Transaction::roll_back(Savepoint savepoint) {
   for (; committed_touches_.size() > savepoint.instances; committed_touches_.pop_back()) {
     Resource& resource = *committed_touches_.back().resource;
     resource.instance->restore_from(std::move(*committed_touches_.back().before));
+    state_store_->note_changed(resource);
     if (resource.is_present) state_store_->reschedule(resource);
   }
   undo_steps_from(savepoint.steps);

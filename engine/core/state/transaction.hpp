@@ -91,9 +91,15 @@ class Transaction {
   // memory stays valid until `destroy_removed`.
   void remove(Resource& resource);
 
+  // Sends the parent a Child<> event, if its machine lists the child's.
+  void notify_parent(Resource& parent, const Resource& child, const detail::ChildUpdate& update);
+
   // Runs each touched resource to completion once, children before parents. A changed summary
   // touches the resource's parents, which then run in their turn.
   void cascade();
+  // One step of a cascade whose order the caller chooses: runs the resource to completion if it has
+  // been touched. Call it once for each resource, children before parents.
+  void complete(Resource& resource);
   // Whether the first resource that was touched still has the same states, data and timers. The
   // transaction must be undoable, and that resource must not be new.
   [[nodiscard]] bool changed_nothing() const;
@@ -146,7 +152,6 @@ class Transaction {
   void undo_steps_from(std::size_t first);
   void attach_child(Resource& child, Resource& parent);
   void detach_child(Resource& child, Resource& parent);
-  void notify_parent(Resource& parent, const Resource& child, const detail::ChildUpdate& update);
   void run_to_completion(std::size_t position);
   [[nodiscard]] std::size_t next_to_complete() const;
 

@@ -10,8 +10,7 @@
 namespace recount::core {
 
 // Reads the entries that the journal has gained since the catalog was last read. Throws
-// DamageError if an entry is damaged, and VersionError if a machine in `rules` cannot read one of
-// the journal's events.
+// DamageError if an entry is damaged.
 inline void refresh_catalog(Catalog& catalog, const journal::Journal& journal, const Rules& rules) {
   catalog.load(journal.catalog(catalog.size()), rules, journal.name());
 }

@@ -68,6 +68,20 @@ std::uint64_t highest_value(Aspect aspect) {
   return aspect == Aspect::condition ? names(Truth{}).size() - 1 : 1;
 }
 
+void read_checksums(ByteReader reader, const journal::Frame& frame,
+                    std::vector<FrameChecksum>& checksums) {
+  checksums.clear();
+  for (Sequence sequence = frame.first - 1; !reader.rest().empty();) {
+    sequence = sequence + reader.varint_up_to(frame.last() - sequence);
+    if (sequence < frame.first) ByteReader::fail("a checksum comes before the first record");
+    FrameChecksum& checksum = checksums.emplace_back(sequence, to_catalog_id(reader.varint()));
+    for (unsigned shift = 0; const char byte : reader.take(sizeof checksum.value)) {
+      checksum.value |= std::uint32_t{static_cast<unsigned char>(byte)} << shift;
+      shift += 8;
+    }
+  }
+}
+
 }  // namespace
 
 std::size_t FrameBuilder::PatternHash::operator()(const Pattern& pattern) const {
@@ -161,6 +175,7 @@ FrameBuilder::Mark FrameBuilder::mark() const {
           .events = commit_.events.size(),
           .transitions = commit_.transitions.size(),
           .patterns = patterns_.size(),
+          .checksums = checksums_.size(),
           .stamp = stamp_};
 }
 
@@ -169,16 +184,25 @@ void FrameBuilder::roll_back_to(const Mark& mark) {
   commit_.events.resize(mark.events);
   commit_.transitions.resize(mark.transitions);
   erase_if(patterns_, [&](const auto& pattern) { return pattern.second >= mark.patterns; });
+  checksums_.resize(mark.checksums);
   stamp_ = mark.stamp;
 }
 
 journal::Commit FrameBuilder::take() {
+  for (Sequence previous{}; const auto& [position, machine, value] : checksums_) {
+    put_varint(commit_.events, position - std::exchange(previous, position));
+    put_varint(commit_.events, static_cast<std::uint64_t>(machine));
+    for (unsigned byte = 0; byte < sizeof value; ++byte)
+      commit_.events.push_back(static_cast<char>(value >> (8 * byte)));
+  }
+  checksums_.clear();
   attachment_bytes_ = 0;
   patterns_.clear();
   return std::exchange(commit_, {});
 }
 
-void read_records(const journal::Frame& frame, std::vector<Record>& records) {
+void read_records(const journal::Frame& frame, std::vector<Record>& records,
+                  std::vector<FrameChecksum>& checksums) {
   ByteReader reader(frame.events);
   records.resize(frame.records);
   Stamp stamp = initial_stamp;
@@ -205,7 +229,7 @@ void read_records(const journal::Frame& frame, std::vector<Record>& records) {
       ByteReader::fail("a record is addressed to a resource that is created later");
     sequence = sequence + 1;
   }
-  reader.expect_end();
+  read_checksums(reader, frame, checksums);
 }
 
 void TransitionReader::read(const Record& record, std::vector<Transition>& transitions) {

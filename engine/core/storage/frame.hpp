@@ -33,6 +33,17 @@ struct Pattern {
   bool operator==(const Pattern&) const = default;
 };
 
+// The checksum of one machine's resources just after a record. See state/data_checksum.hpp.
+struct FrameChecksum {
+  Sequence sequence{};
+  CatalogId machine{};
+  std::uint32_t value = 0;
+};
+
+// A writer stores the checksums that have changed at the end of each commit, and within a commit
+// after at most this many records.
+inline constexpr std::uint64_t records_between_checksums = 1024;
+
 // Encodes records and their transitions into one frame. It is not thread-safe.
 class FrameBuilder {
  public:
@@ -42,6 +53,7 @@ class FrameBuilder {
     std::size_t events = 0;
     std::size_t transitions = 0;
     std::size_t patterns = 0;
+    std::size_t checksums = 0;
     Stamp stamp;
   };
 
@@ -51,6 +63,10 @@ class FrameBuilder {
       : catalog_(&catalog), strings_(&strings) {}
 
   void add(const Record& record, std::span<const Transition> transitions);
+  // Adds a checksum of the state after the record that was added last.
+  void add_checksum(CatalogId machine, std::uint32_t value) {
+    checksums_.push_back({Sequence{commit_.records}, machine, value});
+  }
   // Adds an attachment. `sequence` must be the sequence of the record that was added last.
   void attach(Sequence sequence, std::string bytes);
 
@@ -59,6 +75,9 @@ class FrameBuilder {
     return commit_.events.size() + commit_.transitions.size() + attachment_bytes_;
   }
   [[nodiscard]] Mark mark() const;
+  [[nodiscard]] std::span<const FrameChecksum> checksums_since(const Mark& mark) const {
+    return std::span(checksums_).subspan(mark.checksums);
+  }
   // Removes the records that were added after `mark` was taken. Those records must have no
   // attachments.
   void roll_back_to(const Mark& mark);
@@ -77,14 +96,16 @@ class FrameBuilder {
   Catalog* catalog_;
   const StringPool* strings_;
   journal::Commit commit_;
+  std::vector<FrameChecksum> checksums_;  // their sequences count from 1 within the frame
   Stamp stamp_;
   std::size_t attachment_bytes_ = 0;
   boost::unordered_flat_map<Pattern, std::uint64_t, PatternHash> patterns_;
 };
 
-// Replaces `records` with the frame's records. Their payloads point into the frame's bytes. Throws
-// DamageError.
-void read_records(const journal::Frame& frame, std::vector<Record>& records);
+// Replaces `records` and `checksums` with those of the frame. The payloads point into the frame's
+// bytes. Throws DamageError.
+void read_records(const journal::Frame& frame, std::vector<Record>& records,
+                  std::vector<FrameChecksum>& checksums);
 
 // Decodes a frame's transitions. Call `read` or `match` once for each record, in order, starting
 // with the frame's first record. The frame's bytes, the catalog and the string pool must outlive

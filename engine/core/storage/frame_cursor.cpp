@@ -1,5 +1,6 @@
 #include "engine/core/storage/frame_cursor.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/core.h>
@@ -25,7 +26,7 @@ void throw_damaged(const journal::Journal& journal, Sequence at, const DamageErr
 void FrameCursor::open(const journal::Frame& frame) {
   close();
   try {
-    read_records(frame, records_);
+    read_records(frame, records_, checksums_);
   } catch (const DamageError& error) {
     throw_damaged(*journal_, frame.first, error);
   }
@@ -42,6 +43,11 @@ void FrameCursor::close() {
 std::vector<Record> FrameCursor::take_records() {
   close();
   return std::exchange(records_, {});
+}
+
+std::span<const FrameChecksum> FrameCursor::checksums_at(Sequence sequence) const {
+  const auto found = std::ranges::equal_range(checksums_, sequence, {}, &FrameChecksum::sequence);
+  return {found.begin(), found.end()};
 }
 
 const Record& FrameCursor::next(std::vector<Transition>& transitions) {

@@ -60,6 +60,9 @@ class FrameCursor {
 
   // All records of the open frame, whatever the cursor's position.
   [[nodiscard]] std::span<const Record> records() const { return records_; }
+  // The checksums of the open frame, in order, and those among them that follow one record.
+  [[nodiscard]] std::span<const FrameChecksum> checksums() const { return checksums_; }
+  [[nodiscard]] std::span<const FrameChecksum> checksums_at(Sequence sequence) const;
   // Moves the records out of the cursor, and closes the cursor.
   [[nodiscard]] std::vector<Record> take_records();
 
@@ -79,6 +82,7 @@ class FrameCursor {
   StringPool* strings_ = nullptr;
   bool is_open_ = false;
   std::vector<Record> records_;  // reused for each frame, to avoid allocating and clearing it
+  std::vector<FrameChecksum> checksums_;
   std::size_t next_ = 0;
   std::optional<TransitionReader> transitions_;
 };

@@ -19,6 +19,8 @@ void reencode_records(FrameCursor& cursor, Sequence after, FrameBuilder& builder
     const Record& record = cursor.next(transitions);
     if (record.sequence <= after) continue;
     builder.add(record, transitions);
+    for (const FrameChecksum& checksum : cursor.checksums_at(record.sequence))
+      builder.add_checksum(checksum.machine, checksum.value);
     on_added(record, std::span<const Transition>(transitions));
   }
 }

@@ -8,6 +8,7 @@
 #include <recount/detail/codec.hpp>
 #include <recount/error.hpp>
 
+#include "engine/core/model/unreadable_kind.hpp"
 #include "engine/core/storage/compactor.hpp"
 #include "engine/core/storage/index.hpp"
 #include "engine/core/storage/snapshot.hpp"
@@ -26,16 +27,17 @@ std::uint64_t history_bytes(const journal::Journal& journal) {
 StateStore load_base(const journal::Journal& journal, const Rules& rules) {
   const journal::Snapshot base = journal.base_snapshot();
   try {
-    StateStore state_store = read_snapshot(base.bytes, rules);
+    StateStore state_store = read_snapshot(base.bytes, rules, {.is_for_rebuild = true});
     if (state_store.head != base.sequence)
       journal::ByteReader::fail("it holds the state at a different record");
     return state_store;
   } catch (const DamageError& error) {
     throw DamageError(fmt::format("{}: damaged: the base at record {}: {}", journal.name(),
                                   number(base.sequence), error.what()));
-  } catch (const VersionError& error) {
-    throw VersionError(fmt::format("{}: the journal has been pruned, and its base {}",
-                                   journal.name(), error.what()));
+  } catch (const UnreadableKind& error) {
+    throw UnreadableKind(error.machine(),
+                         fmt::format("{}: the journal has been pruned, and its base {}",
+                                     journal.name(), error.what()));
   }
 }
 
@@ -61,7 +63,9 @@ Sequence last_expired_record(const journal::Journal& journal, const Retention& r
 std::optional<Sequence> find_base_snapshot(const journal::Journal& journal, Sequence latest,
                                            const Ruleset& current) {
   const auto snapshot = journal.snapshot(std::min(latest, journal.prune_limit()), journal.base());
-  if (!snapshot || !current.agrees_with(ruleset_in(snapshot->bytes))) return std::nullopt;
+  if (!snapshot) return std::nullopt;
+  const SnapshotHeader header = read_header(snapshot->bytes);
+  if (!header.host_rules && !current.agrees_with(header.ruleset)) return std::nullopt;
   return snapshot->sequence;
 }
 

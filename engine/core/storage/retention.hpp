@@ -26,8 +26,9 @@ namespace recount::core {
                                            const Retention& retention, Time age_limit);
 
 // Returns the sequence of the newest snapshot, up to `latest` and the journal's prune limit, if
-// that snapshot can become the base. A snapshot whose ruleset disagrees with `current` cannot: the
-// current state was rebuilt under the new rules from the very events that pruning would delete.
+// that snapshot can become the base. In a capture, or among a host's records of format 1, a
+// snapshot whose ruleset disagrees with `current` cannot: the current state was rebuilt under the
+// new rules from the very events that pruning would delete.
 [[nodiscard]] std::optional<Sequence> find_base_snapshot(const journal::Journal& journal,
                                                          Sequence latest, const Ruleset& current);
 

@@ -3,29 +3,68 @@
 // The canonical encoding of the state. Snapshots store this encoding, and the digest is a hash of
 // its list of resources. See docs/journal-format.md.
 
+#include <functional>
+#include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "engine/core/state/state_store.hpp"
 
 namespace recount::core {
 
-// Encodes the state. The state must have been computed under the same rules as its last record was
-// written under, because the snapshot is labelled with the journal's ruleset.
-[[nodiscard]] std::string save_snapshot(const StateStore& state_store);
+// The first bytes of a snapshot of format 2. A snapshot of format 1 starts with a varint, and no
+// varint is written in this way.
+inline constexpr std::string_view snapshot_marker{"\x80\x00", 2};
 
-// Loads a snapshot that is used as a cache. Returns nothing if the snapshot cannot be read, or if a
-// machine in `rules` had a different revision, profiles or table when the snapshot was taken. A
-// resource whose machine is not in `rules` is loaded with only its status.
+// Encodes the state. The state must have been computed under the same rules as its last record was
+// written under, because the snapshot is labelled with the journal's ruleset. See SnapshotHeader
+// for `last_permanent`.
+[[nodiscard]] std::string save_snapshot(const StateStore& state_store,
+                                        std::optional<Sequence> last_permanent = {});
+
+// The start of a snapshot, which is cheap to decode.
+struct SnapshotHeader {
+  // Set in a temporary snapshot, which the next snapshot replaces. It is the sequence of the newest
+  // snapshot that is not temporary, or `none`.
+  std::optional<Sequence> last_permanent;
+  std::optional<HostRules> host_rules;
+  Ruleset ruleset;
+};
+// These two throw DamageError.
+[[nodiscard]] SnapshotHeader read_header(std::string_view snapshot);
+[[nodiscard]] DataLayouts read_data_layouts(std::string_view snapshot);
+
+// The parts of a stored resource that depend on its machine's code.
+struct StoredInstance {
+  std::vector<std::string_view> states;
+  // The indexes of those of the machine's timers that the snapshot has too.
+  std::span<const std::size_t> timers;
+  std::string_view data;
+};
+// Sets the states and the data of a resource whose machine cannot read the stored ones. The rest of
+// the resource has already been loaded.
+using Substitute = std::function<void(const StoredInstance&, Resource&)>;
+
+struct SnapshotOptions {
+  std::map<const Definition*, Substitute> substitutes;
+  // The snapshot is the base from which history is rebuilt. If it is of format 1, its fields may
+  // since have been renamed without a declaration.
+  bool is_for_rebuild = false;
+};
+
+// Loads a snapshot, whatever rules it was taken under. A resource whose machine is not in `rules`
+// is loaded with only its status. Throws DamageError, MachineError if `upgrade` or `summary`
+// throws, and UnreadableKind if a machine cannot read its stored states or data. The message of
+// that error has no subject, because the caller puts a subject in front of it.
+[[nodiscard]] StateStore read_snapshot(std::string_view bytes, const Rules& rules,
+                                       const SnapshotOptions& options = {});
+// Returns nothing if the snapshot cannot be read, or if a machine in `rules` had a different
+// revision, profiles or table when the snapshot was taken.
 [[nodiscard]] std::optional<StateStore> try_load_snapshot(std::string_view bytes,
                                                           const Rules& rules);
-
-// Loads a snapshot, whatever rules it was taken under. Throws DamageError, or VersionError if a
-// machine in `rules` cannot read its stored states or data.
-[[nodiscard]] StateStore read_snapshot(std::string_view bytes, const Rules& rules);
-// Decodes only the ruleset that the snapshot was taken under. Throws DamageError.
-[[nodiscard]] Ruleset ruleset_in(std::string_view snapshot);
 
 // Compares the digests, and also the parts that the digest leaves out: the ruleset, head, time,
 // coverage gaps and idempotency keys.

@@ -27,11 +27,12 @@ EngineImpl::EngineImpl(std::unique_ptr<journal::Journal> journal, Engine::Option
                        SystemClocks system_clocks)
     : journal_(std::move(journal)),
       most_queued_bytes_(options.most_queued_bytes),
-      writer_(*journal_, std::move(options.rules), options.snapshot_interval,
+      writer_(*journal_, options.rules, options.snapshot_interval,
               {.retention = options.retention,
                .clock = std::move(options.clock),
                .system_clocks = std::move(system_clocks),
-               .is_live = true}),
+               .is_live = true,
+               .is_host = true}),
       group_commit_(
           start_writing(*journal_, writer_, now()),
           [this](SnapshotPolicy snapshot_policy) {

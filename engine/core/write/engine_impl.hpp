@@ -113,6 +113,8 @@ class EngineImpl {
   // commit would deadlock there, because a commit needs the lock that the batch holds.
   void forbid_in_batch(std::string_view call) const;
   [[nodiscard]] const Rules& rules() const { return writer_.rules(); }
+  [[nodiscard]] const DeployReport& deploy_report() const { return writer_.deploy_report(); }
+  [[nodiscard]] bool is_host_journal() const { return writer_.is_host_journal(); }
   [[nodiscard]] journal::Journal& journal() { return *journal_; }
   [[nodiscard]] GroupCommit& group_commit() { return group_commit_; }
   [[nodiscard]] const HandleEpochs& handle_epochs() const { return handle_epochs_; }

@@ -131,6 +131,7 @@ void GroupCommit::run_commit(Lock& lock) {
   const Duration took = std::chrono::steady_clock::now() - began;
   lock.lock();
   is_committing_ = false;
+  if (committed) is_snapshot_current_ = committed->is_snapshot_current;
   if (committed && committed->commit.records > 0) {
     durable_ = journal_->head();
     counters_.records += committed->commit.records;
@@ -147,9 +148,19 @@ void GroupCommit::run_commit(Lock& lock) {
 }
 
 void GroupCommit::run_thread(const std::stop_token& stop) {
+  // After this long without a record, the thread runs an empty commit, which may take a snapshot.
+  constexpr std::chrono::seconds idle_time(2);
   Lock lock(mutex_);
-  while (commit_wanted_.wait(lock, stop,
-                             [this] { return commit_requested_ && !is_committing_ && !closed_; })) {
+  while (!stop.stop_requested()) {
+    const Sequence before = durable_;
+    if (!commit_wanted_.wait_for(lock, stop, idle_time, [this] {
+          return commit_requested_ && !is_committing_ && !closed_;
+        })) {
+      if (stop.stop_requested() || durable_ != before || is_snapshot_current_ || is_committing_ ||
+          closed_ || failed_)
+        continue;
+      next_snapshot_policy_ = std::max(next_snapshot_policy_, SnapshotPolicy::when_idle);
+    }
     run_commit(lock);
     lock.lock();
   }

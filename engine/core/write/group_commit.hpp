@@ -24,7 +24,8 @@ namespace recount::core {
 //
 // A thread that has to wait runs the commit itself if no commit is in flight, which spares a lone
 // sender two context switches. The records that are written during a commit all share the next
-// commit. A background thread runs that next commit, and also the commits that nobody waits for.
+// commit. A background thread runs that next commit, the commits that nobody waits for, and
+// the commit that takes a snapshot when the engine is idle.
 //
 // Any thread may call this class. A commit takes the engine's lock to collect its frame, so the
 // functions that block must be called without that lock.
@@ -101,6 +102,7 @@ class GroupCommit {
   bool is_committing_ = false;
   bool commit_requested_ = false;
   SnapshotPolicy next_snapshot_policy_ = SnapshotPolicy::when_due;
+  bool is_snapshot_current_ = false;
   bool closed_ = false;
   Counters counters_;
 

@@ -21,6 +21,8 @@ bool Maintenance::has_work() const {
 void Maintenance::on_commit(Sequence durable, std::optional<journal::Snapshot> snapshot) {
   const Lock lock(mutex_);
   durable_ = durable;
+  if (snapshot && snapshot_ && snapshot_->replaces != Sequence::none)
+    snapshot->replaces = snapshot_->replaces;
   if (snapshot) snapshot_ = std::move(snapshot);
   if (!is_working_ && has_work()) changed_.notify_all();
 }

@@ -6,27 +6,73 @@
 
 #include <recount/error.hpp>
 
+#include "engine/core/deploy/deploy.hpp"
 #include "engine/core/storage/compactor.hpp"
 #include "engine/core/storage/index.hpp"
+#include "engine/core/storage/journal_origin.hpp"
 #include "engine/core/storage/snapshot.hpp"
 #include "engine/core/write/commit.hpp"
 
 namespace recount::core {
 
-Writer::Writer(journal::Journal& journal, Rules rules, std::uint64_t snapshot_interval,
+Writer::Writer(journal::Journal& journal, const Rules& rules, std::uint64_t snapshot_interval,
                WriterOptions options)
     : journal_(&journal),
       ruleset_(Ruleset::of(rules)),
-      snapshot_interval_(snapshot_interval),
+      snapshots_(snapshot_interval),
       retention_(journal, options.retention, options.prune_points),
       clock_(std::move(options.clock), std::move(options.system_clocks), read_clock_note(journal)),
       is_live_(options.is_live),
-      replay_(journal, std::move(rules)),
+      is_host_(options.is_host),
+      replay_(journal, rules),
       frame_(catalog(), state_store().strings) {
-  replay_.seek();
-  check_rules();
-  last_snapshot_ = replay_.restored_from();
+  if (const JournalOrigin origin = origin_of(journal, catalog()); origin != JournalOrigin::unknown)
+    is_host_ = origin == JournalOrigin::host;
+  if (is_host_ || !open_capture()) open_host_journal(rules);
+  replaced_catalog_ = catalog().update_names();
   ruleset_recorded_ = state_store().head != Sequence::none && state_store().ruleset == ruleset_;
+  replay_.fold().state_store().start_checksums();
+}
+
+void Writer::open_host_journal(const Rules& rules) {
+  is_host_ = true;
+  // An import dates its records itself, so its change of rules keeps the journal's time.
+  Deployed deployed =
+      deploy(replay_, rules, [this](Time head) { return is_live_ ? clock_.now(head) : head; });
+  deploy_report_ = std::move(deployed.report);
+  snapshots_.start_from(deployed.recovered.snapshot, deployed.recovered.last_permanent);
+  if (const auto& record = deployed.record) {
+    frame_.add({.sequence = state_store().head,
+                .stamp = record->stamp,
+                .type = RecordType::ruleset,
+                .payload = record->payload},
+               record->differences);
+  }
+  // This keeps a temporary snapshot, which may be the last state under the old rules.
+  if (deployed.record || deployed.needs_snapshot)
+    opening_snapshot_ = snapshots_.take_permanent(state_store());
+  if (journal_->head() == Sequence::none) return;
+  // A host that only ever runs briefly must reach its prune points too.
+  const Sequence last_point =
+      std::max({snapshots_.last_permanent(), journal_->base(), Sequence{1}});
+  retention_.mark_prune_point(opening_snapshot_ ? state_store().time
+                                                : stamp_of(*journal_, last_point).time);
+}
+
+// Returns false if a host of release 1.0 turns out to have added resources to the capture.
+bool Writer::open_capture() {
+  catalog().check_all_readable();
+  replay_.seek();
+  if (const auto changed = ruleset_.changed_without_new_revision(state_store().ruleset);
+      !changed.empty()) {
+    throw VersionError(
+        fmt::format("{}: the table or the data of {} has changed, so raise its revision",
+                    journal_->name(), changed.front()));
+  }
+  check_has_every_machine(replay_);
+  snapshots_.start_from(replay_.restored_from(), std::nullopt);
+  return std::ranges::count(state_store().sorted_by_incarnation(), Origin::driven,
+                            &Resource::origin) == 0;
 }
 
 bool Writer::should_commit() const {
@@ -34,50 +80,21 @@ bool Writer::should_commit() const {
   return frame_.records() >= records_per_packed_frame || frame_.size_in_bytes() >= frame_bytes;
 }
 
-void Writer::check_rules() const {
-  if (const auto changed = ruleset_.changed_without_new_revision(state_store().ruleset);
-      !changed.empty()) {
-    throw VersionError(
-        fmt::format("{}: the table or the data of {} has changed, so raise its revision",
-                    journal_->name(), changed.front()));
-  }
-  if (!replay_.catalog().has_unknown_machine()) return;
-  for (const Resource* resource : state_store().sorted_by_incarnation()) {
-    if (resource->machine != nullptr) continue;
-    throw VersionError(fmt::format(
-        "{}: writing needs the machine {}, for {}, and the rules lack it", journal_->name(),
-        state_store().pool_of(*resource).name(), to_string(resource->name)));
-  }
-}
-
-// Writes the ruleset record. Its transitions are the differences between the statuses that were
-// recorded and the statuses that the new rules give. The record has the time of the last record, so
-// that no timer fires between the two.
+// Writes a journal's first record, or the record of a capture's new rules. In a capture, its
+// transitions are the differences between the statuses that were recorded and the statuses that the
+// new rules give. It then has the time of the last record, so that no timer fires between the two.
 void Writer::record_ruleset(Stamp stamp) {
   if (state_store().head != Sequence::none) stamp = stamp_of(*journal_, state_store().head);
-  const std::string payload = encode(ruleset_);
+  RulesetRecord described{.ruleset = ruleset_};
+  if (is_host_) described.host_rules = HostRules::of(rules(), std::nullopt);
+  const std::string payload = described.encode();
   const Record record =
       assign_position({.stamp = stamp, .type = RecordType::ruleset, .payload = payload});
-  const std::vector<Transition> differences = differences_from_recorded(stamp);
+  const std::vector<Transition> differences = differences_from_recorded(replay_);
   static_cast<void>(replay_.fold().try_apply(record));
   replay_.fold().accept(record);
   frame_.add(record, differences);
   ruleset_recorded_ = true;
-}
-
-std::vector<Transition> Writer::differences_from_recorded(Stamp stamp) {
-  Replay recorded(*journal_, Rules());
-  recorded.seek();
-  std::vector<Transition> differences;
-  for (const Resource* resource : state_store().sorted_by_incarnation()) {
-    const PackedStatus old_status = recorded.state_store().packed_status_of(
-        *recorded.state_store().find(resource->incarnation));
-    diff(old_status.copy_to_pool(recorded.state_store().strings,
-                                 replay_.fold().state_store().strings),
-         state_store().packed_status_of(*resource),
-         {.resource = resource->incarnation, .stamp = stamp}, differences);
-  }
-  return differences;
 }
 
 void Writer::write_due_ticks(Stamp stamp) {
@@ -112,49 +129,74 @@ Outcome Writer::apply(const Record& record) {
   if (outcome == Outcome::applied) {
     fold.accept(record);
     frame_.add(record, fold.transitions());
+    if (frame_.records() % records_between_checksums == 0) add_checksums();
     outcome.sequence = record.sequence;
     if (observer_) observer_(record, fold);
   }
   return outcome;
 }
 
+void Writer::add_checksums() {
+  StateStore& state = replay_.fold().state_store();
+  state.update_checksums();
+  for (const auto& pool : state.pools()) {
+    if (std::exchange(pool->has_changed, false))
+      frame_.add_checksum(catalog().machine(*pool->machine(), Origin::driven), pool->checksum);
+  }
+}
+
 void Writer::roll_back(const Savepoint& savepoint) {
+  // The checksums that are taken back may also have covered changes from before the savepoint.
+  for (const FrameChecksum& checksum : frame_.checksums_since(savepoint.frame)) {
+    const Catalog::Entry& machine = catalog().at(checksum.machine, Catalog::Category::machine);
+    replay_.fold().state_store().pool(machine.name, machine.definition).has_changed = true;
+  }
   replay_.fold().roll_back(savepoint.state);
   frame_.roll_back_to(savepoint.frame);
   catalog().roll_back_to(savepoint.catalog_size);
 }
 
-// Snapshots are spaced out so that they take a bounded share of the work and of the disk. Loading a
-// snapshot costs about as much as replaying a few records for each resource.
-bool Writer::is_snapshot_due(SnapshotPolicy policy) const {
-  constexpr std::uint64_t records_per_resource = 10;
-  constexpr std::uint64_t quick_to_replay = 1000;
-  const std::uint64_t new_records = state_store().head - last_snapshot_;
-  const std::uint64_t resources = state_store().size();
-  if (!ruleset_recorded_ || new_records == 0) return false;
+bool Writer::is_permanent_snapshot_due(SnapshotPolicy policy) const {
+  const StateStore& state = state_store();
+  if (!snapshots_.has_records_after_permanent(state)) return false;
   if (policy == SnapshotPolicy::now) return true;
-  const bool is_worthwhile = new_records >= std::max(quick_to_replay, resources);
-  if (policy == SnapshotPolicy::on_closing) return is_worthwhile;
+  if (policy == SnapshotPolicy::on_closing && snapshots_.is_worthwhile(state)) return true;
   if (retention_.owner_takes_snapshots()) return false;
-  if (retention_.is_prune_point_overdue(state_store().time, resources)) return true;
-  if (retention_.is_prune_point_due(state_store().time)) return is_worthwhile;
-  return new_records >= std::max(snapshot_interval_, records_per_resource * resources);
+  if (retention_.is_prune_point_overdue(state.time, state.size())) return true;
+  if (policy == SnapshotPolicy::on_closing) return false;
+  if (retention_.is_prune_point_due(state.time)) return snapshots_.is_worthwhile(state);
+  return snapshots_.is_periodic_due(state);
+}
+
+std::optional<journal::Snapshot> Writer::take_snapshot(SnapshotPolicy policy) {
+  const StateStore& state = state_store();
+  if (!ruleset_recorded_) return std::nullopt;
+  if (is_permanent_snapshot_due(policy)) {
+    journal::Snapshot snapshot = snapshots_.take_permanent(state);
+    if (!retention_.owner_takes_snapshots()) retention_.mark_prune_point(state.time);
+    return snapshot;
+  }
+  const bool is_wanted = policy == SnapshotPolicy::on_closing ||
+                         (policy == SnapshotPolicy::when_idle && snapshots_.is_cheap(state));
+  if (!is_wanted || !is_live_ || retention_.owner_takes_snapshots() || snapshots_.is_current(state))
+    return std::nullopt;
+  return snapshots_.take_temporary(state);
 }
 
 PendingCommit Writer::take_pending(SnapshotPolicy policy) {
+  if (frame_.records() > 0) add_checksums();
   PendingCommit pending{.commit = frame_.take()};
   if (pending.commit.records > 0) pending.commit.catalog = catalog().take_unwritten();
+  pending.commit.replaced_catalog = std::exchange(replaced_catalog_, {});
+  pending.commit.snapshot = std::exchange(opening_snapshot_, std::nullopt);
   if (is_live_) {
     // A prune may follow this commit, and must not go by an old reading of the system clock.
     if (policy != SnapshotPolicy::when_due && !clock_.is_given()) static_cast<void>(now());
     pending.commit.clock_note = clock_.take_unwritten_note();
   }
   retention_.count_frame(pending.commit, state_store().time);
-  if (is_snapshot_due(policy)) {
-    pending.snapshot = {.sequence = state_store().head, .bytes = save_snapshot(state_store())};
-    last_snapshot_ = state_store().head;
-    if (!retention_.owner_takes_snapshots()) retention_.mark_prune_point(state_store().time);
-  }
+  pending.snapshot = take_snapshot(policy);
+  pending.is_snapshot_current = snapshots_.is_current(state_store());
   replay_.fold().state_store().sweep_unused_strings();
   return pending;
 }

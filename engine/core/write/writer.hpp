@@ -10,12 +10,14 @@
 #include <utility>
 #include <vector>
 
+#include <recount/deploy_report.hpp>
 #include <recount/retention.hpp>
 
 #include "engine/core/replay/replay.hpp"
 #include "engine/core/storage/frame.hpp"
 #include "engine/core/write/clock.hpp"
 #include "engine/core/write/retention_policy.hpp"
+#include "engine/core/write/snapshot_schedule.hpp"
 
 namespace recount::core {
 
@@ -23,13 +25,7 @@ namespace recount::core {
 struct PendingCommit {
   journal::Commit commit;
   std::optional<journal::Snapshot> snapshot;  // The state after the frame, if a snapshot was due.
-};
-
-// Says whether a commit also takes a snapshot.
-enum class SnapshotPolicy : std::uint8_t {
-  when_due,    // Only if the snapshot interval or the retention policy calls for a snapshot.
-  on_closing,  // If a snapshot would make the next open noticeably faster.
-  now,         // If there is any record after the last snapshot.
+  bool is_snapshot_current = false;           // No record follows the newest snapshot.
 };
 
 struct WriterOptions {
@@ -39,6 +35,7 @@ struct WriterOptions {
   SystemClocks system_clocks;
   // Whether the records get their times from `Writer::now`. The journal then keeps a ClockNote.
   bool is_live = false;
+  bool is_host = false;  // Whether a new journal is a host's, and not a capture.
 };
 
 // Holds the current state of a journal, folds new records into that state, and collects the records
@@ -46,7 +43,8 @@ struct WriterOptions {
 // committed. A standalone writer commits with `commit`. An engine calls `take_pending` instead, so
 // that it can write the frame without holding its lock.
 //
-// A Writer has no lock of its own. The owner must serialise all calls except `rules` and `prune`.
+// A Writer has no lock of its own. The owner must serialise all calls except `rules`,
+// `deploy_report`, `is_host_journal` and `prune`.
 class Writer {
  public:
   struct Savepoint {
@@ -57,15 +55,20 @@ class Writer {
   using Observer = std::function<void(const Record&, const Fold&)>;
 
   // Recovers the state from the journal, which must outlive the writer, and changes nothing on
-  // disk. `snapshot_interval` is the least number of records between periodic snapshots. Throws
-  // VersionError if the rules lack the machine of an existing resource, or if a machine's table or
-  // data has changed without a new revision.
-  Writer(journal::Journal& journal, Rules rules, std::uint64_t snapshot_interval,
+  // disk. `snapshot_interval` is the least number of records between periodic snapshots.
+  //
+  // If the rules are new, a host's state is carried into them, and a capture is rebuilt. Throws
+  // VersionError if that is not possible, if the rules lack the machine of an existing resource, or
+  // if a machine's table or data has changed without a new revision.
+  Writer(journal::Journal& journal, const Rules& rules, std::uint64_t snapshot_interval,
          WriterOptions options = {});
 
   [[nodiscard]] const StateStore& state_store() const { return replay_.state_store(); }
   [[nodiscard]] const Rules& rules() const { return replay_.rules(); }
   [[nodiscard]] Catalog& catalog() { return replay_.catalog(); }
+  [[nodiscard]] const DeployReport& deploy_report() const { return deploy_report_; }
+  // False if the journal was a capture when it was opened.
+  [[nodiscard]] bool is_host_journal() const { return is_host_; }
   // The open frame.
   [[nodiscard]] const FrameBuilder& frame() const { return frame_; }
   // The time to give a new record. It is never before the time of the last record.
@@ -79,8 +82,8 @@ class Writer {
   // is added to the open frame only if the outcome is `applied`. Throws MachineError if a machine
   // throws; only the timers have then changed anything.
   Outcome write(Record record);
-  // Writes a tick record for each deadline up to the stamp's time. If the journal is empty or was
-  // last written under other rules, writes a ruleset record first.
+  // Writes a tick record for each deadline up to the stamp's time. If the journal is empty, or is a
+  // capture that was last written under other rules, writes a ruleset record first.
   void write_due_ticks(Stamp stamp);
   // Attaches bytes to the last record, which must be in the open frame.
   void attach(std::string bytes) { frame_.attach(state_store().head, std::move(bytes)); }
@@ -129,23 +132,29 @@ class Writer {
   [[nodiscard]] bool survives_snapshot() const;
 
  private:
-  void check_rules() const;
+  void open_host_journal(const Rules& rules);
+  [[nodiscard]] bool open_capture();
   void record_ruleset(Stamp stamp);
-  [[nodiscard]] std::vector<Transition> differences_from_recorded(Stamp stamp);
+  void add_checksums();
   [[nodiscard]] Record assign_position(Record record) const;
   Outcome apply(const Record& record);
-  [[nodiscard]] bool is_snapshot_due(SnapshotPolicy policy) const;
+  [[nodiscard]] bool is_permanent_snapshot_due(SnapshotPolicy policy) const;
+  [[nodiscard]] std::optional<journal::Snapshot> take_snapshot(SnapshotPolicy policy);
 
   journal::Journal* journal_;
   Ruleset ruleset_;
-  std::uint64_t snapshot_interval_;
+  SnapshotSchedule snapshots_;
   RetentionPolicy retention_;
   MonotonicClock clock_;
   bool is_live_;
+  bool is_host_;
   Replay replay_;  // Recovers the state, and owns the fold that new records go through.
   Observer observer_;
   FrameBuilder frame_;
-  Sequence last_snapshot_{};
+  // These two are the results of opening, which go into the first commit.
+  std::vector<std::pair<std::uint64_t, std::string>> replaced_catalog_;
+  std::optional<journal::Snapshot> opening_snapshot_;
+  DeployReport deploy_report_;
   bool ruleset_recorded_ = false;  // Whether the journal's latest ruleset record is `ruleset_`.
 };
 

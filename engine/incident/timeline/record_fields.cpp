@@ -89,7 +89,8 @@ std::vector<Field> record_fields(const core::Record& record, const core::History
       return reported_fields(decode<std::optional<Status>>(record.payload));
     case RecordType::coverage:
       return core::decode_fields(record.payload, detail::schema_of<core::Coverage>());
-    case RecordType::ruleset: return ruleset_fields(decode<core::Ruleset>(record.payload));
+    case RecordType::ruleset:
+      return ruleset_fields(core::RulesetRecord::decode(record.payload).ruleset);
     case RecordType::key: return core::HistoryReader::idempotency_fields(record);
     default: return {};
   }

@@ -44,13 +44,13 @@ struct Console {
 //
 //   0  The command answered.
 //   1  The command found what it checks for: a contradiction (`audit`), non-determinism (`replay`),
-//      a fault (`verify`) or a loss (`repair`).
+//      a fault (`verify`), a loss (`repair`) or a change of state (`preview`).
 //   2  The command could not answer. The reason has been printed on `console.err`.
 //
 // `arguments` starts with the command's name, not the program's: {"status", "-f", "audit.log"}.
 // `host_rules` supplies machines to use in addition to the built-in ones. Profiles that were chosen
-// in `host_rules` are ignored; the user selects profiles with --rules. This function does not
-// throw.
+// in `host_rules` are ignored, except by `preview`; the user selects profiles with --rules. This
+// function does not throw.
 int run(std::vector<std::string> arguments, const Console& console, const Rules& host_rules = {});
 
 // Calls `run` with the process's arguments, standard output and standard error. Colour and progress

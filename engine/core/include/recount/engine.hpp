@@ -14,6 +14,7 @@
 #include <string_view>
 #include <vector>
 
+#include <recount/deploy_report.hpp>
 #include <recount/error.hpp>
 #include <recount/handle.hpp>
 #include <recount/retention.hpp>
@@ -60,9 +61,10 @@ struct Counters {
   std::uint64_t resources = 0;         // Resources that exist at this moment.
 };
 
-// A read-only copy of every resource as of an earlier record or time, computed under the engine's
-// rules. `Engine::at` returns it. Any thread may use a Past, and no call blocks. It must not
-// outlive the engine. The handles in its views refer to the current resources.
+// A read-only copy of every resource as it was at an earlier record or time. `Engine::at` returns
+// it. Data from before a deploy is upgraded to this build's struct. Any thread may use a Past, and
+// no call blocks. It must not outlive the engine. The handles in its views refer to the current
+// resources.
 class Past {
  public:
   // The last record that this state includes.
@@ -139,6 +141,10 @@ class Engine {
   // Opens the journal in `folder`, or creates one if the folder is missing or empty. Blocks while
   // the state is recovered. Throws NotAJournal, JournalInUse, VersionError or DamageError if the
   // journal cannot be opened, and then leaves the folder untouched.
+  //
+  // If the journal was last written under other rules, the resources keep their state, and the new
+  // rules apply from now on. Throws VersionError if these rules cannot arrive at the recorded
+  // state. See docs/deploying.md.
   Engine(const std::filesystem::path& folder, Options options);
   // Not public. TestKit and recount's own tests use this constructor to supply the storage.
   Engine(std::shared_ptr<journal::Store> store, Options options);
@@ -150,10 +156,13 @@ class Engine {
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 
-  // Makes every posted change durable, and waits for background work. Later calls throw UsageError,
-  // and so do the waits that are in progress. Closing twice is harmless. The folder stays locked
-  // until the engine is destroyed. Throws UsageError inside a batch.
+  // Makes every posted change durable, takes a snapshot, and waits for background work. Later calls
+  // throw UsageError, and so do the waits that are in progress. Closing twice is harmless. The
+  // folder stays locked until the engine is destroyed. Throws UsageError inside a batch.
   void close();
+
+  // What opening the journal with these rules changed. Does not block or throw.
+  [[nodiscard]] const DeployReport& deploy_report() const;
 
   // `create`, `ensure` and `find` each take either a namespace and a name, or a whole Name. A whole
   // Name gives the resource a group and kind other than its machine's, so that one machine can
@@ -219,7 +228,9 @@ class Engine {
 
   // The state just after that record. Blocks while it replays from the nearest earlier snapshot,
   // but does not hold up other threads. Throws PrunedError if the record is before `base`, and
-  // UsageError if it is beyond `head` or the call is inside a batch.
+  // UsageError if it is beyond `head` or the call is inside a batch. Throws VersionError if the
+  // record was written by other rules, and the engine's rules do not arrive at the recorded state;
+  // `Handle::history` still has the status at that record.
   [[nodiscard]] Past at(Sequence sequence);
   // The state at that time, after the timers that are due by then. The time may be in the future.
   // Blocks and throws like the function above.

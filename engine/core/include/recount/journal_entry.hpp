@@ -53,7 +53,8 @@ class JournalEntry {
       : event_type_(event_type), version_(version), bytes_(std::move(bytes)) {}
 
   // Decodes the record's event if it is an `Event`, and upgrades it if it is of an earlier version.
-  // Returns nothing for any other record.
+  // Returns nothing for any other record. Throws VersionError if this build has no struct for the
+  // stored version, as can happen after a rollback.
   template <class Event>
   [[nodiscard]] std::optional<Event> as() const {
     if (event_type_ == nullptr || event_type_->identity != &Event::tag) return std::nullopt;

@@ -49,7 +49,8 @@
 namespace recount {
 
 // The list of a kind's events. Each needs at least one row in the machine's table. The order does
-// not matter. An event must stay in the list as long as a journal holds one of its records.
+// not matter. An event may leave the list once the journal has a snapshot after its last record,
+// which closing the engine provides.
 template <class... Event>
 struct Events {
   // Whether `Wanted` is in the list.

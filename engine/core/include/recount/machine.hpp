@@ -23,10 +23,10 @@
 // All of that is atomic. If one of the machine's functions throws, the event is undone in every
 // resource, and the sender gets a MachineError.
 //
-// The engine rebuilds its state by running the stored events through the machine again. So every
-// action, guard, timer function, `report` and `summary` must be pure: no clock, randomness, I/O,
-// floating point or iteration over an unordered container. `recount replay` detects a machine that
-// does not reproduce its recorded results.
+// After a crash, and for a question about the past, the engine runs stored events through the
+// machine again. So every action, guard, timer function, `report` and `summary` must be pure: no
+// clock, randomness, I/O, floating point or iteration over an unordered container. `recount replay`
+// detects a machine that does not reproduce its recorded results.
 
 #include <array>
 #include <cstdint>
@@ -46,6 +46,10 @@ namespace recount {
 // (see <recount/table.hpp>). If its kind has a `Summary`, it must also declare a static `summary`
 // function, which takes the data and optionally the `States`.
 //
+// A parent may declare `static void retally(Data& data, const Context& context)`, which sets its
+// totals from scratch with `context.each_child`. The engine calls it at a deploy that changes the
+// type of a child's `Summary`.
+//
 // The members below are defaults. To override one, declare a member of the same name.
 template <class ItsKind>
 struct Machine {
@@ -53,9 +57,9 @@ struct Machine {
   using Data = typename Kind::Data;
 
   // Raise the revision whenever you change the table, a function that the table or `report` calls,
-  // or the fields of the data. The next engine that opens the journal then rebuilds every resource
-  // from its events. The engine refuses to open a journal if the table or the fields changed at the
-  // same revision, but it cannot detect a change in the body of a function.
+  // or the fields of the data. The next engine that opens the journal keeps every resource's state,
+  // and applies the new rules from then on. It refuses to open the journal if the table or the
+  // fields changed at the same revision. See docs/deploying.md.
   static constexpr std::uint32_t revision = 1;
   // Decides which changes to a condition update its lastTransitionTime.
   static constexpr Stamping stamping = Stamping::on_status;
@@ -69,8 +73,11 @@ struct Machine {
   // The conditions that the machine may report. Only `recount describe` reads this list, and it
   // finds the conditions of a newly created resource without it.
   static constexpr std::array<ConditionType, 0> conditions{};
-  // The earlier names of states. They are needed to open a pruned journal after a state is renamed.
+  // The earlier names of states. They let a resource keep its state when that state is renamed.
   static constexpr std::array<RenamedState, 0> renamed_states{};
+  // Not public. A host cannot prevent a new revision of a built-in kind, so the engine accepts what
+  // that revision makes of the records after the last snapshot, instead of refusing the journal.
+  static constexpr bool is_built_in = false;
 
   // Writes the status: conditions, counts and health. The engine calls it after every change to the
   // resource. It must write the whole status each time, because what it leaves out is removed.
@@ -92,6 +99,8 @@ constexpr Definition define() {
             .revision = Front::revision,
             .stamping = Front::stamping,
             .follows_spec = Front::follows_spec || only_changes_spec,
+            .is_built_in = Front::is_built_in,
+            .has_retally = detail::HasRetally<Front>,
             .regions = Layout::region_count,
             .states = Layout::states,
             .events = events,
@@ -103,6 +112,8 @@ constexpr Definition define() {
             .data_version = detail::version_of<Data>(),
             .oldest_data_version = detail::oldest_version<Data>(),
             .data_schema = detail::schema_of_version<Data>,
+            .summary_schema =
+                detail::summary_schema_function<detail::SummaryOf<typename Front::Kind>>(),
             .size = sizeof(detail::TypedInstance<Front>),
             .alignment = alignof(detail::TypedInstance<Front>),
             .make_at = [](void* place) -> detail::Instance* {

@@ -2,7 +2,11 @@
 
 // The set of machines that an engine, a test or the command runs.
 
+#include <cstdint>
+#include <set>
+#include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <recount/detail/definition.hpp>
@@ -36,14 +40,32 @@ class Rules {
   // excludes one that is already on.
   Rules& choose(std::string_view profile);
 
+  // Asks for a rebuild: the next engine that opens the journal discards the state of that kind's
+  // resources, and computes it again from their events, under these rules. Use it to correct a past
+  // mistake, and `preview` it first, because acknowledged events may lose their effect.
+  //
+  // `revision` is the revision of the machine that has the correction. The journal remembers the
+  // kind and the revision, so the rebuild happens once, and the call can stay in the code. Throws
+  // UsageError if the rules lack the machine, or if the machine has not reached that revision.
+  template <class Kind>
+  Rules& rebuild(std::uint32_t revision) {
+    return rebuild(Kind::kind, revision);
+  }
+  Rules& rebuild(std::string_view kind, std::uint32_t revision);
+
   // The machines, sorted by name.
   [[nodiscard]] const std::vector<const Definition*>& machines() const { return machines_; }
   // Returns the machine whose kind is that "group/Kind", or null.
   [[nodiscard]] const Definition* find(std::string_view machine) const;
   // Whether `choose` was called for that profile.
   [[nodiscard]] bool has_chosen(std::string_view profile) const;
+  // The kinds and revisions that were given to `rebuild`.
+  [[nodiscard]] const std::set<std::pair<std::string, std::uint32_t>>& rebuilds() const {
+    return rebuilds_;
+  }
 
  private:
+  std::set<std::pair<std::string, std::uint32_t>> rebuilds_;
   std::vector<const Definition*> machines_;
   std::vector<const Profile*> chosen_;
 };

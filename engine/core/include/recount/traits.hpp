@@ -11,10 +11,10 @@ namespace recount {
 // the event; the C++ struct can be renamed freely.
 //
 // Raise the version by one when you add, remove or reorder fields or change their types, and give
-// the event a `Previous` and an `upgrade` (see <recount/kind.hpp>). Renaming a field, widening an
-// integer and appending a value to an enum need no new version.
+// the event a `Previous` and an `upgrade` (see <recount/kind.hpp>). Widening an integer, appending
+// a value to an enum and a rename that is listed in `renamed_fields` need no new version.
 //
-// A kind's Data needs a Tag only if its fields change after the journal has been pruned.
+// A kind's Data gets a Tag, a `Previous` and an `upgrade` in the same way, when it gains a field.
 struct Tag {
   std::string_view name;
   std::uint32_t version = 1;
@@ -46,10 +46,22 @@ struct ConditionType {
   std::string_view about;
 };
 
-// Maps a state's old name to its current name. A pruned journal starts from a snapshot that stores
-// states by name, so list a state in the machine's `renamed_states` when you rename it or merge it
-// into another.
+// Maps a state's old name to its current name. A journal stores states by name, so list a state in
+// the machine's `renamed_states` when you rename it or merge it into another. When you remove a
+// whole region, list each of its states with an empty `is`.
 struct RenamedState {
+  std::string_view was;
+  std::string_view is;
+};
+
+// Says that a field of an event or of a kind's Data, or a value of an enum that the struct holds,
+// has a new name and the same meaning. List it inside the struct:
+//
+//   static constexpr std::array renamed_fields{RenamedField{"gb", "size_in_gb"}};
+//
+// Without this line a journal that has the old name is refused, because the old values might belong
+// to a field that has been replaced.
+struct RenamedField {
   std::string_view was;
   std::string_view is;
 };

@@ -1,18 +1,18 @@
 #pragma once
 
-// Maintenance operations on a journal's folder: info, verify, backup, repair and prune. Each is
-// also a `recount` command. See docs/durability.md.
+// Maintenance operations on a journal's folder: info, verify, backup, repair, prune, preview and
+// checkpoint. Each is also a `recount` command. See docs/durability.md and docs/deploying.md.
 //
-// `info`, `verify` and `backup` only read the journal, so they work while a writer has it open, in
-// this process or in another. `repair` and `prune` need the writer to be stopped.
+// `info`, `verify`, `backup` and `preview` only read the journal, so they work while a writer has
+// it open, in this process or in another. The others need the writer to be stopped.
 //
-// None of the functions needs the host's machines. Where a function takes Rules, a machine that is
-// in the rules is run again. For any other machine, the recorded transitions are trusted.
+// Only `preview` and `checkpoint` need the host's machines. Where another function takes Rules, it
+// runs a machine again for the records that were written under the same revision of that machine.
+// For all other records, the recorded transitions are trusted.
 //
 // Besides the errors that it lists, every function throws:
 // - NotAJournal if `folder` is missing or holds no journal;
-// - VersionError if the journal's format is newer than this build, or if a machine in the given
-//   rules cannot read the journal's events or its base;
+// - VersionError if the journal's format is newer than this build;
 // - IoError if a file cannot be read or written.
 
 #include <cstdint>
@@ -22,6 +22,7 @@
 #include <string>
 #include <vector>
 
+#include <recount/deploy_report.hpp>
 #include <recount/error.hpp>
 #include <recount/retention.hpp>
 #include <recount/rules.hpp>
@@ -71,6 +72,16 @@ struct Verification {
     std::optional<Sequence> sequence;  // the first bad record, if the fault is in the records
     // The fault is in a snapshot or in the index. Both can be rebuilt, so no data is lost.
     bool is_cached = false;
+    // The journal is intact, but a machine in the given rules does not compute what was recorded
+    // under its revision. The machine has changed without a new revision, or is not pure.
+    bool is_in_rules = false;
+  };
+  // Records that were written under one ruleset, and the machines that could not be run on them,
+  // because the given rules lack those machines or have other revisions of them.
+  struct Span {
+    Sequence first{};
+    Sequence last{};
+    std::vector<std::string> machines;
   };
 
   // The first fault in each part: the frames, index, attachments, replay and snapshots.
@@ -83,6 +94,7 @@ struct Verification {
   // The head mark is lost and the journal was not closed, so the latest records may be missing.
   // That is also the last of the `faults`: such a journal does not open until it has been repaired.
   bool is_end_unknown = false;
+  std::vector<Span> unchecked;  // oldest first
 
   [[nodiscard]] bool is_sound() const { return faults.empty(); }
 };
@@ -102,7 +114,7 @@ struct Verification {
 // `into` must be a new or empty folder outside `folder`, or the folder of a backup or repair that
 // did not finish. Throws UsageError if `into` is inside `folder` or is already a journal, and
 // NotAJournal if `into` holds other files. Throws DamageError if the original cannot be read, or if
-// the copy fails verification.
+// the copy fails verification. A fault with `is_in_rules` is returned, and the copy is kept.
 Verification backup(const std::filesystem::path& folder, const std::filesystem::path& into,
                     const Rules& rules = {});
 
@@ -159,9 +171,9 @@ struct PruneOptions {
   Retention retention;
   std::optional<Sequence> through;  // prune the records up to and including this record
   bool is_dry_run = false;          // change nothing; a dry run works while a writer is running
-  // If these rules have all the journal's machines, at their current revisions, `prune` takes a new
-  // snapshot exactly at the requested record. Otherwise it can prune only up to the last existing
-  // snapshot at or before that record.
+  // If these rules have the machines that wrote the requested record, at the same revisions,
+  // `prune` takes a new snapshot exactly at that record. Otherwise it can prune only up to the last
+  // existing snapshot at or before that record.
   Rules rules;
 };
 
@@ -179,5 +191,24 @@ struct PruneOptions {
 // the journal is damaged, MachineError if a machine throws during the replay, and OutcomeUnknown if
 // a write fails.
 Pruning prune(const std::filesystem::path& folder, const PruneOptions& options);
+
+struct PreviewOptions {
+  std::optional<Time> now;  // the time of the deploy; by default, that of the system clock
+};
+
+// Says what opening the journal with these rules would change, or why it would be refused. It
+// writes nothing. Timers that would fire under the old rules too are not counted. Throws
+// DamageError if the journal is damaged.
+[[nodiscard]] DeployReport preview(const std::filesystem::path& folder, const Rules& rules,
+                                   const PreviewOptions& options = {});
+
+// Replays and verifies the records after the newest snapshot, and stores a snapshot at the last
+// record, which it returns. It fires no timer and adds no record. The next build then has nothing
+// to replay, so use this when a deploy is refused after the host was killed.
+//
+// `rules` must have the machines that last wrote the journal. The profiles are taken from the
+// journal. Throws VersionError if the machines are other ones, JournalInUse if a writer has the
+// journal open, DamageError if the journal is damaged, and OutcomeUnknown if a write fails.
+Sequence checkpoint(const std::filesystem::path& folder, const Rules& rules);
 
 }  // namespace recount

@@ -49,6 +49,7 @@ Health health_of(const Data& data) {
 }
 
 struct ClusterMachineMachine : Machine<ClusterMachine> {
+  static constexpr bool is_built_in = true;
   static constexpr Stamping stamping = Stamping::as_supplied;
   static constexpr std::array conditions{ConditionType{"Ready", "as its controller reports"}};
 

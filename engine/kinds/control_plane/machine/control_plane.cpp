@@ -224,6 +224,7 @@ void report_health(const Data& data, const Counts& counts, Report& report) {
 }
 
 struct ControlPlaneMachine : Machine<ControlPlane> {
+  static constexpr bool is_built_in = true;
   static constexpr bool follows_spec = true;
   static constexpr std::array profiles{fixed_counts, legacy_counts, v1beta2_counts};
   static constexpr std::array conditions{

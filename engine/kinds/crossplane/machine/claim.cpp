@@ -95,6 +95,7 @@ using Unreleased = AnyOf<New, Waiting, Available, Deleting>;
 using Any = AnyOf<New, Waiting, Available, Deleting, Released>;
 
 struct ClaimMachine : Machine<Claim> {
+  static constexpr bool is_built_in = true;
   static constexpr Stamping stamping = Stamping::on_any_change;
   static constexpr std::array conditions{ConditionType{"Ready", "its composite is Ready"},
                                          ConditionType{"Synced", "its own last pass did its job"}};

@@ -150,6 +150,7 @@ using Unreleased = AnyOf<New, Composing, Available, Deleting>;
 using Any = AnyOf<New, Composing, Available, Deleting, Released>;
 
 struct CompositeMachine : Machine<Composite> {
+  static constexpr bool is_built_in = true;
   static constexpr Stamping stamping = Stamping::on_any_change;
   static constexpr std::array conditions{
       ConditionType{"Ready", "every resource that it composes is ready"},

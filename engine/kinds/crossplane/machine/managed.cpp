@@ -145,6 +145,7 @@ using Unreleased = AnyOf<New, Creating, Halted, Present, Deleting>;
 using Any = AnyOf<New, Creating, Halted, Present, Deleting, Released>;
 
 struct ManagedMachine : Machine<Managed> {
+  static constexpr bool is_built_in = true;
   static constexpr Stamping stamping = Stamping::on_any_change;
   static constexpr std::array conditions{
       ConditionType{"Ready", "the external resource can be used"},

@@ -34,6 +34,7 @@ bool is(const Data& data) {
 }
 
 struct ObjectMachine : Machine<Object> {
+  static constexpr bool is_built_in = true;
   using initial_state = Regions<Unknown>;
   // clang-format off
   using transition_table = Table<

@@ -59,6 +59,7 @@ bool is_under_way(const Data& data) {
 // The machine of both Hardware and ClusterInstance.
 template <class Kind>
 struct ProvisionedMachine : Machine<Kind> {
+  static constexpr bool is_built_in = true;
   using Data = typename Kind::Data;
   using Live = AnyOf<Pending, Provisioning, Provisioned, Failed>;
 
@@ -106,6 +107,7 @@ bool violates(const Policy::Data& data) {
 bool is_undecided(const Policy::Data& data) { return !complies(data) && !violates(data); }
 
 struct PolicyMachine : Machine<Policy> {
+  static constexpr bool is_built_in = true;
   using initial_state = Regions<Pending>;
   // clang-format off
   using transition_table = Table<
@@ -135,6 +137,7 @@ bool is_ready(const ManagedCluster::Data& data) { return data.is_ready(); }
 bool is_not_ready(const ManagedCluster::Data& data) { return !data.is_ready(); }
 
 struct ManagedClusterMachine : Machine<ManagedCluster> {
+  static constexpr bool is_built_in = true;
   using Live = AnyOf<NotReady, Ready>;
 
   using initial_state = Regions<NotReady>;

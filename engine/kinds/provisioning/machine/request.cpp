@@ -190,6 +190,7 @@ void report_notes(const Data& data, Report& report) {
 }
 
 struct RequestMachine : Machine<Request> {
+  static constexpr bool is_built_in = true;
   static constexpr Stamping stamping = Stamping::as_supplied;
   static constexpr std::array profiles{o2ims_2024, o2ims_2026};
   static constexpr std::array conditions{

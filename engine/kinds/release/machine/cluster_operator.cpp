@@ -53,6 +53,7 @@ bool is_changing(const Data& data) {
 bool is_at_rest(const Data& data) { return is_healthy(data) && !is_changing(data); }
 
 struct ClusterOperatorMachine : Machine<ClusterOperator> {
+  static constexpr bool is_built_in = true;
   static constexpr Stamping stamping = Stamping::as_supplied;
   static constexpr std::array conditions{
       ConditionType{"Available", "it says that it works"},

@@ -331,6 +331,7 @@ void report_health(const Data& data, Report& report) {
 }
 
 struct ClusterVersionMachine : Machine<ClusterVersion> {
+  static constexpr bool is_built_in = true;
   static constexpr Stamping stamping = Stamping::as_supplied;
   static constexpr bool follows_spec = true;
   static constexpr std::array profiles{current, doc2019, staged, serial, namespace_gate};

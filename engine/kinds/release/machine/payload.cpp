@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <recount/detail/codec.hpp>
+
 namespace recount::release {
 namespace {
 
@@ -68,7 +70,10 @@ std::optional<Place> place_of(std::string_view file) {
 Payload::Payload(std::vector<Manifest> manifests) {
   Contents contents{.by_level = build_plan(manifests, true),
                     .at_once = build_plan(manifests, false)};
-  if (!manifests.empty()) contents.serial = {Stage{Lane{.end = manifests.size()}}};
+  if (!manifests.empty()) {
+    contents.serial = {Stage{Lane{.end = manifests.size()}}};
+    contents.hash = journal::hash(encode(manifests));
+  }
   contents.manifests = std::move(manifests);
   contents_ = std::make_shared<const Contents>(std::move(contents));
 }

@@ -61,6 +61,7 @@ void report_health(const Data& data, Report& report) {
 }
 
 struct PodMachine : Machine<Pod> {
+  static constexpr bool is_built_in = true;
   static constexpr Stamping stamping = Stamping::as_supplied;
   static constexpr std::array conditions{ConditionType{"Ready", "as its kubelet reports"}};
 

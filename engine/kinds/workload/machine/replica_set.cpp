@@ -114,6 +114,7 @@ void report_health(const Data& data, Report& report) {
 }
 
 struct ReplicaSetMachine : Machine<ReplicaSet> {
+  static constexpr bool is_built_in = true;
   static constexpr bool follows_spec = true;
   static constexpr std::array profiles{terminating_replicas};
   static constexpr std::array conditions{

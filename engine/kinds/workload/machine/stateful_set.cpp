@@ -111,6 +111,7 @@ bool is_waiting(const Data& data) {
 }
 
 struct StatefulSetMachine : Machine<StatefulSet> {
+  static constexpr bool is_built_in = true;
   static constexpr bool follows_spec = true;
 
   using initial_state = Regions<Scaling>;

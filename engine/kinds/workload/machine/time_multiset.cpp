@@ -1,11 +1,24 @@
 #include <recount/kinds/detail/time_multiset.hpp>
 
 #include <algorithm>
+#include <string>
 #include <utility>
 
 #include <boost/container/static_vector.hpp>
 
+#include <recount/detail/bytes.hpp>
+
 namespace recount::workload::detail {
+namespace {
+
+// The checksums in journals depend on this hash, so it must not change.
+std::uint64_t hash_of_time(Time time) {
+  std::string bytes;
+  journal::put_signed(bytes, time.time_since_epoch().count());
+  return journal::hash(bytes);
+}
+
+}  // namespace
 
 // A node of a persistent B-tree: a change copies the nodes on the path from the root to the
 // affected leaf. Nodes that shrink are not merged, but empty nodes are removed.
@@ -91,12 +104,15 @@ void TimeMultiset::insert(Time time) {
   }
   root_ = std::move(root);
   ++size_;
+  hash_sum_ += hash_of_time(time);
 }
 
 void TimeMultiset::erase(Time time) {
   if (!root_) return;
   auto root = std::make_shared<Node>(*root_);
-  if (root->erase(time)) root_ = --size_ > 0 ? std::move(root) : nullptr;
+  if (!root->erase(time)) return;
+  root_ = --size_ > 0 ? std::move(root) : nullptr;
+  hash_sum_ -= hash_of_time(time);
 }
 
 std::optional<Time> TimeMultiset::earliest() const {

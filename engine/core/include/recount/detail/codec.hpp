@@ -41,6 +41,9 @@ class Encoder : public cereal::OutputArchive<Encoder, cereal::AllowEmptyClassEli
   Encoder() : OutputArchive(this) {}
 
   std::string bytes;
+  // The bytes will only be hashed, and never decoded. A large container that keeps a hash of its
+  // contents may then save that hash in place of the contents.
+  bool is_for_checksum = false;
 };
 
 // Reads what an Encoder wrote, and throws DamageError for malformed bytes. The Decoder does not own

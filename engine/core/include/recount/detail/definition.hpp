@@ -67,6 +67,8 @@ struct Definition {
   std::uint32_t revision = 1;
   Stamping stamping = Stamping::on_status;
   bool follows_spec = false;
+  bool is_built_in = false;
+  bool has_retally = false;
   std::size_t regions = 0;
   std::span<const detail::StateType> states;  // the initial states come first, in order of region
   std::span<const detail::EventType> events;
@@ -78,6 +80,8 @@ struct Definition {
   std::uint32_t data_version = 1;
   std::uint32_t oldest_data_version = 1;
   detail::Schema (*data_schema)(std::uint32_t version) = nullptr;
+  // Null if the kind has no Summary, or has one that cannot be stored.
+  detail::Schema (*summary_schema)() = nullptr;
   std::size_t size = 0;  // `size` and `alignment` are those of an Instance
   std::size_t alignment = 0;
   // Constructs an Instance in memory of that size and alignment.

@@ -67,8 +67,13 @@ std::string encode_erased(const void* event) {
   return encode(*static_cast<const Event*>(event));
 }
 
+// Throws the VersionError for a stored version of an event that this build has no struct for.
+[[noreturn]] void throw_unreadable_version(const Tag& tag, std::uint32_t version);
+
 template <class Event>
 void decode_erased(std::uint32_t version, std::string_view bytes, void* event) {
+  if (version < oldest_version<Event>() || version > Event::tag.version)
+    throw_unreadable_version(Event::tag, version);
   Decoder decoder;
   *static_cast<Event*>(event) = decode_versioned<Event>(version, bytes, decoder);
 }

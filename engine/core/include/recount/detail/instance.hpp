@@ -85,12 +85,21 @@ class Instance {
   virtual void run_to_completion(const Context& context, const ParentSink* parents) = 0;
   // Recomputes the summary. If it changed, notifies `parents`, unless that is null.
   virtual void refresh_summary(const ParentSink* parents) = 0;
+  // Runs the machine's `retally`, if it has one.
+  virtual void retally(const Context& context) = 0;
 
   virtual void report(Report& report) const = 0;
   [[nodiscard]] virtual const void* data() const = 0;
   [[nodiscard]] virtual const void* summary() const = 0;
   virtual void save_data(Encoder& encoder) const = 0;
   virtual void load_data(std::uint32_t version, std::string_view bytes, Decoder& decoder) = 0;
+  // These two require `Definition::summary_schema`. The summary is the one that the parents were
+  // last sent, which after `load_summary` may differ from what the machine now computes.
+  virtual void save_summary(Encoder& encoder) const = 0;
+  virtual void load_summary(std::string_view bytes, Decoder& decoder) = 0;
+  [[nodiscard]] virtual bool has_current_summary() const = 0;
+  // `other` must be an instance of the same machine.
+  [[nodiscard]] virtual bool has_same_summary(const Instance& other) const = 0;
   // In the same order as `Definition::timers`.
   [[nodiscard]] virtual std::span<Timer> timers() = 0;
 

@@ -4,9 +4,12 @@
 // without the event's code can print it, and a build with changed code can detect the change.
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
+
+#include <recount/traits.hpp>
 
 namespace recount::detail {
 
@@ -38,11 +41,18 @@ struct SchemaNode {
   Form form{};
   std::string name;  // of a field or a label
   std::int64_t size = 0;
+  // The names that `renamed_fields` gives for this node. They are stored apart from the schema, so
+  // that they are not part of a machine's hash.
+  std::vector<std::string> earlier_names;
 
   void serialize(auto& archive) { archive(depth, form, name, size); }
+  bool operator==(const SchemaNode&) const = default;
 };
 
 // The nodes of the tree in pre-order: each node is followed by its descendants.
 using Schema = std::vector<SchemaNode>;
+
+// Gives an earlier name to each node from `first` on that has the current name.
+void add_earlier_name(Schema& schema, std::size_t first, const RenamedField& renamed);
 
 }  // namespace recount::detail

@@ -90,7 +90,12 @@ class SchemaWriter {
   template <class Struct>
   void fields() {
     if constexpr (requires { Struct::field_names; }) names_ = Struct::field_names;
+    [[maybe_unused]] const std::size_t first = schema_->size();
     if constexpr (!std::is_empty_v<Struct>) Struct{}.serialize(*this);
+    if constexpr (requires { Struct::renamed_fields; }) {
+      for (const RenamedField& renamed : Struct::renamed_fields)
+        add_earlier_name(*schema_, first, renamed);
+    }
   }
 
   // Takes the next name from `names_`, which has the form "a, b, c".

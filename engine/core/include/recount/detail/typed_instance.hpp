@@ -11,9 +11,15 @@
 
 #include <recount/detail/event_types.hpp>
 #include <recount/detail/stepper.hpp>
+#include <recount/detail/summary_codec.hpp>
 #include <recount/report.hpp>
 
 namespace recount::detail {
+
+template <class Front>
+concept HasRetally = requires(typename Front::Kind::Data& data, const Context& context) {
+  Front::retally(data, context);
+};
 
 // Holds a resource's typed data, summary and timers, and dispatches each event to the Stepper.
 template <class Front>
@@ -106,12 +112,33 @@ class TypedInstance final : public Instance {
     }
   }
 
+  void retally(const Context& context) override {
+    if constexpr (HasRetally<Front>) Front::retally(data_, context);
+  }
+
   void report(Report& report) const override { Front::report(data_, report); }
   [[nodiscard]] const void* data() const override { return &data_; }
   [[nodiscard]] const void* summary() const override { return &summary_; }
   void save_data(Encoder& encoder) const override { encoder(data_); }
   void load_data(std::uint32_t version, std::string_view bytes, Decoder& decoder) override {
     data_ = decode_versioned<Data>(version, bytes, decoder);
+  }
+  void save_summary(Encoder& encoder) const override {
+    if constexpr (StorableSummary<Summary>) save_value(encoder, summary_);
+  }
+  void load_summary(std::string_view bytes, Decoder& decoder) override {
+    if constexpr (StorableSummary<Summary>) {
+      decoder.reader = journal::ByteReader(bytes);
+      summary_ = load_value<Summary>(decoder);
+      decoder.reader.expect_end();
+    }
+  }
+  [[nodiscard]] bool has_current_summary() const override {
+    if constexpr (!std::is_same_v<Summary, std::monostate>) return compute_summary() == summary_;
+    return true;
+  }
+  [[nodiscard]] bool has_same_summary(const Instance& other) const override {
+    return summary_ == static_cast<const TypedInstance&>(other).summary_;
   }
   [[nodiscard]] std::span<Timer> timers() override {
     if constexpr (!Layout::timers.empty()) return timers_;

@@ -88,7 +88,13 @@ class Payload {
   // lane.
   [[nodiscard]] const Plan& plan(Mode mode, bool is_serial = false) const;
 
-  void save(auto& encoder) const { encoder(manifests()); }
+  void save(auto& encoder) const {
+    if (encoder.is_for_checksum) {
+      encoder(contents().hash);
+    } else {
+      encoder(manifests());
+    }
+  }
   void load(auto& decoder) {
     std::vector<Manifest> stored;
     decoder(stored);
@@ -104,6 +110,7 @@ class Payload {
     Plan by_level;
     Plan at_once;
     Plan serial;
+    std::uint64_t hash = 0;  // of the encoded manifests, or 0 if there are none
   };
   [[nodiscard]] const Contents& contents() const;
 

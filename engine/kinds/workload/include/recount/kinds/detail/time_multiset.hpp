@@ -26,7 +26,13 @@ class TimeMultiset {
   [[nodiscard]] std::optional<Time> earliest() const;
   [[nodiscard]] std::vector<Time> all() const;
 
-  void save(auto& archive) const { archive(all()); }
+  void save(auto& encoder) const {
+    if (encoder.is_for_checksum) {
+      encoder(size_, hash_sum_);
+    } else {
+      encoder(all());
+    }
+  }
   void load(auto& archive) {
     std::vector<Time> times;
     archive(times);
@@ -42,6 +48,7 @@ class TimeMultiset {
 
   std::shared_ptr<const Node> root_;
   std::int64_t size_ = 0;
+  std::uint64_t hash_sum_ = 0;  // the sum of the hashes of the entries
 };
 
 }  // namespace recount::workload::detail

@@ -1,0 +1,74 @@
+#pragma once
+
+// Visits the fields of a plain struct that does not list them. Boost.PFR does the same, but it
+// fails to compile for a struct with a base class, an array or a bit-field. Any struct can be a
+// Summary, so here such a struct either works or merely fails the concept.
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include <boost/preprocessor/repetition/enum_params.hpp>
+#include <boost/preprocessor/repetition/repeat_from_to.hpp>
+
+namespace recount::detail {
+
+inline constexpr std::size_t max_struct_fields = 32;
+
+// NOLINTBEGIN(google-explicit-constructor): each stands for any initialiser of its sort
+template <class Struct, std::size_t position>
+struct AnyMemberOf {
+  template <class Field>
+    requires(!std::is_same_v<std::remove_cv_t<Field>, Struct>)
+  operator Field&() const&&;
+};
+
+template <class Struct>
+struct AnyBaseOf {
+  template <class Base>
+    requires(std::is_base_of_v<Base, Struct> && !std::is_same_v<std::remove_cv_t<Base>, Struct>)
+  operator Base() const;
+};
+// NOLINTEND(google-explicit-constructor)
+
+// Parentheses, unlike braces, never spread initialisers over the elements of an array.
+template <class Struct, std::size_t... position>
+constexpr bool has_exactly(std::index_sequence<position...> /*positions*/) {
+  return requires { Struct(AnyMemberOf<Struct, position>{}...); } &&
+         !requires { Struct{AnyMemberOf<Struct, position>{}..., {}}; };
+}
+
+// Returns the number of fields, or more than `max_struct_fields` if they cannot be counted.
+template <class Struct, std::size_t tried = 1>
+constexpr std::size_t count_fields() {
+  if constexpr (std::is_empty_v<Struct>) {
+    return 0;
+  } else if constexpr (tried > max_struct_fields) {
+    return tried;
+  } else if constexpr (has_exactly<Struct>(std::make_index_sequence<tried>())) {
+    return tried;
+  } else {
+    return count_fields<Struct, tried + 1>();
+  }
+}
+
+template <class Struct>
+concept PlainStruct = std::is_class_v<Struct> && std::is_aggregate_v<Struct> && !requires {
+  Struct(AnyBaseOf<Struct>{});
+} && count_fields<Struct>() <= max_struct_fields;
+
+// Returns `visit(fields...)`.
+template <PlainStruct Struct>
+auto with_struct_fields([[maybe_unused]] const Struct& value, auto visit) {
+  constexpr std::size_t count = count_fields<Struct>();
+#define RECOUNT_VISIT_FIELDS(unused_z, n, unused_data)    \
+  if constexpr (count == (n)) {                           \
+    const auto& [BOOST_PP_ENUM_PARAMS(n, field)] = value; \
+    return visit(BOOST_PP_ENUM_PARAMS(n, field));         \
+  }
+  BOOST_PP_REPEAT_FROM_TO(1, 33, RECOUNT_VISIT_FIELDS, ~)
+#undef RECOUNT_VISIT_FIELDS
+  if constexpr (count == 0) return visit();
+}
+
+}  // namespace recount::detail

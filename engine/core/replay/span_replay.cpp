@@ -1,0 +1,88 @@
+#include "engine/core/replay/span_replay.hpp"
+
+#include <utility>
+
+#include "engine/core/replay/recovery.hpp"
+#include "engine/core/storage/retention.hpp"
+#include "engine/core/storage/snapshot.hpp"
+
+namespace recount::core {
+
+SpanReplay::SpanReplay(const journal::Journal& journal, const Rules& available)
+    : available_(&available), replay_(journal, Rules()), start_(journal.base()) {
+  if (start_ == Sequence::none) {
+    next_span();
+    return;
+  }
+  const StateStore base = load_base(journal, Rules());
+  rules_ = {base.ruleset, base.host_rules};
+  restart();
+}
+
+std::vector<std::string> SpanReplay::unchecked_machines() const {
+  std::vector<std::string> unchecked;
+  for (const std::string& machine : replay_.catalog().machine_names()) {
+    if (rules_.ruleset.find(machine) != nullptr && replay_.rules().find(machine) == nullptr)
+      unchecked.push_back(machine);
+  }
+  return unchecked;
+}
+
+void SpanReplay::restart(std::string_view excluded) {
+  if (!excluded.empty()) excluded_.emplace(excluded);
+  for (;;) {
+    replay_.restart(rules_.ruleset.own_rules(*available_, excluded_));
+    try {
+      return load_start();
+    } catch (const UnreadableKind& error) {
+      if (!excluded_.insert(error.machine()).second) throw;
+    }
+  }
+}
+
+void SpanReplay::load_start() {
+  const journal::Journal& journal = replay_.journal();
+  if (!rules_.host_rules || start_ <= std::max(journal.base(), Sequence{1}))
+    return replay_.seek(start_);
+  const std::optional<journal::Snapshot> carried = journal.snapshot(start_, start_ - 1);
+  if (!carried) throw_lost_state(journal, start_);
+  try {
+    replay_.restore(read_snapshot(carried->bytes, replay_.rules()));
+  } catch (const DamageError&) {
+    throw_lost_state(journal, start_);
+  }
+  if (replay_.state_store().head != start_) throw_lost_state(journal, start_);
+}
+
+bool SpanReplay::next_span() {
+  std::optional<RulesetRecord> next = replay_.next_ruleset();
+  if (!next) return false;
+  start_ = replay_.state_store().head + 1;
+  rules_ = std::move(*next);
+  is_rebuilt_ = !rules_.host_rules && start_ > Sequence{1};
+  excluded_.clear();
+  const bool runs_no_machine = replay_.rules().machines().empty() &&
+                               rules_.ruleset.own_rules(*available_).machines().empty();
+  if (is_rebuilt_ && runs_no_machine) {
+    replay_.advance_to(start_);
+  } else {
+    restart();
+  }
+  return true;
+}
+
+void SpanReplay::advance_to(Sequence until) {
+  while (replay_.state_store().head < until) {
+    std::string unreadable_by;
+    replay_.walk_span(until, [&](const Replay::Step& step) {
+      if (!step.unreadable_by.empty()) unreadable_by = step.unreadable_by;
+    });
+    if (!unreadable_by.empty()) {
+      restart(unreadable_by);
+    } else if (replay_.state_store().head >= until || !next_span()) {
+      return;
+    }
+  }
+}
+
+}  // namespace recount::core

@@ -1,0 +1,50 @@
+#pragma once
+
+// Replays a journal's whole history, with each span of records under the rules that wrote it.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/core/replay/replay.hpp"
+
+namespace recount::core {
+
+// A span starts at the base or at a ruleset record, and ends before the next ruleset record. Within
+// a span, the machines that the build has at the span's revisions run with the span's profiles. The
+// resources of all other machines follow their recorded transitions.
+//
+// The functions throw DamageError, also if the state that a deploy carried is missing.
+class SpanReplay {
+ public:
+  // Both arguments must outlive the object. It starts at the beginning of the first span.
+  SpanReplay(const journal::Journal& journal, const Rules& available);
+
+  // Fold the span's records through this replay, with `walk_span` or `matches_recorded`.
+  [[nodiscard]] Replay& replay() { return replay_; }
+  // The span's ruleset record, or the base.
+  [[nodiscard]] Sequence start() const { return start_; }
+  // Whether the state at `start` was rebuilt from the events before it.
+  [[nodiscard]] bool is_rebuilt() const { return is_rebuilt_; }
+  // The machines that have had resources and are in the span's ruleset, but do not run.
+  [[nodiscard]] std::vector<std::string> unchecked_machines() const;
+
+  // Goes back to the beginning of the span. From then on, `excluded` does not run in this span.
+  void restart(std::string_view excluded = {});
+  // Moves to the beginning of the next span. Returns false unless the next record is a ruleset.
+  bool next_span();
+  // Moves forward through any spans, without comparing anything.
+  void advance_to(Sequence until);
+
+ private:
+  void load_start();
+
+  const Rules* available_;
+  Replay replay_;
+  Sequence start_{};
+  RulesetRecord rules_;
+  MachineNames excluded_;
+  bool is_rebuilt_ = false;
+};
+
+}  // namespace recount::core

@@ -1,0 +1,59 @@
+#pragma once
+
+// Checks, record by record, that a build arrives at the state that a journal recorded, even though
+// its machines may differ from those that wrote the records.
+
+#include <map>
+#include <optional>
+#include <set>
+
+#include "engine/core/replay/replay.hpp"
+#include "engine/core/replay/state_matcher.hpp"
+
+namespace recount::core {
+
+// Every record must apply, and must leave the recorded states and, where the journal has checksums,
+// the recorded data, generation and timers. The rest of a status is only a report of those, so a
+// changed `report` may give another. Where the journal has no checksums, the status is the only
+// evidence of the data, and each recorded field of it must match too.
+//
+// The functions throw Divergence.
+class TailVerifier {
+ public:
+  // The arguments must outlive the verifier. The resources of the `trusted` machines are not
+  // checked.
+  TailVerifier(Replay& replay, const std::optional<HostRules>& stored,
+               const std::set<const Definition*>& trusted)
+      : replay_(&replay), stored_(&stored), trusted_(&trusted) {}
+
+  [[nodiscard]] StateMatcher& matcher_of(const Definition& machine);
+
+  // Folds the records up to `until`, and then calls `check_statuses` with `recorded`, which must be
+  // at that record.
+  void replay_until(Sequence until, const StateStore& recorded);
+  // Compares each resource with its recorded status, and then gives the resource that status.
+  void check_statuses(const StateStore& recorded);
+
+ private:
+  void check(const Replay::Step& step);
+  void check_state(const Resource& resource, std::string_view recorded, std::size_t region);
+  void check_status(Resource& resource, const PackedStatus& recorded);
+  [[nodiscard]] bool is_checked(const Resource* resource) const {
+    return resource != nullptr && resource->machine != nullptr &&
+           !trusted_->contains(resource->machine);
+  }
+  [[noreturn]] void throw_mismatch(const ChecksumVerifier::Mismatch& mismatch) const;
+
+  Replay* replay_;
+  const std::optional<HostRules>* stored_;
+  const std::set<const Definition*>* trusted_;
+  std::map<const Definition*, StateMatcher> matchers_;
+};
+
+// Compares the checksums at the replay's position. If that is inside a commit, it folds the records
+// up to the next checksums, compares there, and takes those records back. Returns the mismatch, if
+// there is one, without its suspects.
+[[nodiscard]] std::optional<ChecksumVerifier::Mismatch> compare_at_next_checksums(
+    Replay& replay, ChecksumVerifier& checksums);
+
+}  // namespace recount::core

@@ -1,0 +1,51 @@
+#include "engine/core/write/snapshot_schedule.hpp"
+
+#include <algorithm>
+
+#include "engine/core/storage/snapshot.hpp"
+
+namespace recount::core {
+
+void SnapshotSchedule::start_from(Sequence snapshot, std::optional<Sequence> last_permanent) {
+  last_ = snapshot;
+  last_permanent_ = std::min(snapshot, last_permanent.value_or(snapshot));
+}
+
+// Loading a snapshot costs about as much as replaying a few records for each resource.
+bool SnapshotSchedule::is_periodic_due(const StateStore& state) const {
+  constexpr std::uint64_t records_per_resource = 10;
+  return state.head - last_permanent_ >= std::max(interval_, records_per_resource * state.size());
+}
+
+bool SnapshotSchedule::is_worthwhile(const StateStore& state) const {
+  constexpr std::uint64_t quick_to_replay = 1000;
+  return state.head - last_permanent_ >= std::max<std::uint64_t>(quick_to_replay, state.size());
+}
+
+// Encoding and storing a resource or a key takes about a microsecond.
+bool SnapshotSchedule::is_cheap(const StateStore& state) const {
+  constexpr std::chrono::microseconds pause_per_entry(200);
+  const auto entries = static_cast<std::int64_t>(state.size() + state.idempotency_keys.size());
+  return std::chrono::steady_clock::now() - taken_at_ >= entries * pause_per_entry;
+}
+
+journal::Snapshot SnapshotSchedule::take_permanent(const StateStore& state) {
+  return take(state, false);
+}
+
+journal::Snapshot SnapshotSchedule::take_temporary(const StateStore& state) {
+  return take(state, true);
+}
+
+journal::Snapshot SnapshotSchedule::take(const StateStore& state, bool is_temporary) {
+  journal::Snapshot snapshot{
+      .sequence = state.head,
+      .bytes = save_snapshot(state, is_temporary ? std::optional(last_permanent_) : std::nullopt),
+      .replaces = last_ > last_permanent_ ? last_ : Sequence::none};
+  last_ = state.head;
+  if (!is_temporary) last_permanent_ = last_;
+  taken_at_ = std::chrono::steady_clock::now();
+  return snapshot;
+}
+
+}  // namespace recount::core

@@ -1,0 +1,59 @@
+#pragma once
+
+// Decides when a Writer takes a snapshot, and whether the snapshot is kept.
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+
+#include "engine/core/state/state_store.hpp"
+#include "journal/journal.hpp"
+
+namespace recount::core {
+
+// Says whether a commit also takes a snapshot.
+enum class SnapshotPolicy : std::uint8_t {
+  when_due,    // Only if the snapshot interval or the retention policy calls for a snapshot.
+  when_idle,   // Also if there is any record after the last snapshot, and a snapshot is cheap.
+  on_closing,  // For a host, whatever it costs. Otherwise if the next open would be much faster.
+  now,         // If there is any record after the last permanent snapshot.
+};
+
+// Permanent snapshots speed up questions about the past, and are the points to which a journal can
+// be pruned. They are spaced out, so that they take a bounded share of the work and of the disk.
+//
+// A host also takes a temporary snapshot when it closes or is idle, so that the next build has no
+// records to replay. The next snapshot replaces a temporary one.
+class SnapshotSchedule {
+ public:
+  // `interval` is the least number of records between periodic snapshots.
+  explicit SnapshotSchedule(std::uint64_t interval) : interval_(interval) {}
+
+  // Sets the journal's newest snapshot. `last_permanent` is given if that is a temporary one.
+  void start_from(Sequence snapshot, std::optional<Sequence> last_permanent);
+  [[nodiscard]] Sequence last_permanent() const { return last_permanent_; }
+  [[nodiscard]] bool is_current(const StateStore& state) const { return last_ == state.head; }
+
+  [[nodiscard]] bool is_periodic_due(const StateStore& state) const;
+  // Whether enough records follow the last permanent snapshot to be worth another one.
+  [[nodiscard]] bool is_worthwhile(const StateStore& state) const;
+  [[nodiscard]] bool has_records_after_permanent(const StateStore& state) const {
+    return state.head > last_permanent_;
+  }
+  // Whether the last snapshot is so long ago that another one takes a small share of the time.
+  [[nodiscard]] bool is_cheap(const StateStore& state) const;
+
+  // These encode the state. The caller must store the result.
+  [[nodiscard]] journal::Snapshot take_permanent(const StateStore& state);
+  [[nodiscard]] journal::Snapshot take_temporary(const StateStore& state);
+
+ private:
+  [[nodiscard]] journal::Snapshot take(const StateStore& state, bool is_temporary);
+
+  std::uint64_t interval_;
+  Sequence last_{};
+  Sequence last_permanent_{};
+  std::chrono::steady_clock::time_point taken_at_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace recount::core
