@@ -210,6 +210,7 @@ TEST(ErasingPrune, ARetentionTakesSnapshotsOfAQuietJournal) {
   Engine engine(scratch / "j",
                 {.rules = ledger_rules(), .clock = [&] { return now; }, .retention = {.age = 24h}});
   engine.create<Volume>("", secret).remove().check();
+  add_entries(engine, 1);
   for (int entry = 0; entry < 8; ++entry) {
     now += 6h;
     add_entries(engine, 1);
