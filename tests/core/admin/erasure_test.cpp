@@ -62,7 +62,7 @@ TEST_P(Erasure, LeavesNoDroppedByteAndKeepsEverythingElse) {
   const Verification checked = verify(host.folder(), ledger_rules());
   EXPECT_TRUE(checked.is_sound());
   EXPECT_EQ(checked.digest, digest);
-  EXPECT_EQ(checked.snapshots, after > 1000 ? 2 : 1);
+  EXPECT_EQ(checked.snapshots, after > 0 ? 2 : 1);
   EXPECT_EQ(backup(host.folder(), host.scratch / "backup", ledger_rules()).digest, digest);
   EXPECT_TRUE(repair(host.folder(), host.scratch / "saved").is_whole());
   EXPECT_EQ(digest_at(host.scratch / "saved"), digest);
