@@ -25,6 +25,10 @@ endif()
 
 add_executable(simulate)
 recount_add_folders(simulate simulation)
+# Optimising ten releases of two machines takes far longer than running them.
+target_sources(simulate PRIVATE simulation/builds/build.cpp)
+set_source_files_properties(simulation/builds/build.cpp PROPERTIES COMPILE_OPTIONS -O0)
+target_compile_definitions(simulate PRIVATE RECOUNT_OLD_JOURNAL="${CMAKE_CURRENT_SOURCE_DIR}/simulation/format-1")
 target_link_libraries(simulate PRIVATE test_kinds fmt::fmt)
 add_test(NAME Simulation COMMAND simulate 1000)
 set_tests_properties(Simulation PROPERTIES LABELS unsanitized COST 60)

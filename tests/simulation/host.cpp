@@ -4,8 +4,6 @@
 
 #include <fmt/core.h>
 
-#include <recount/upkeep.hpp>
-
 namespace recount::test {
 namespace {
 
@@ -15,10 +13,11 @@ constexpr std::size_t ledgers = std::tuple_size_v<decltype(ModelState::entries)>
 constexpr const char* cursor = "mirror";
 
 std::size_t hash_of(const JournalEntry& entry) {
-  std::string text = to_string(entry.name) + entry.event + format_time(entry.time);
+  std::string text = to_string(entry.name) + entry.event;
   for (const JournalEntry::Transition& change : entry.transitions)
     text += change.name.name + change.field;
-  return std::hash<std::string>()(text);
+  return std::hash<std::string>()(text) +
+         static_cast<std::size_t>(entry.time.time_since_epoch().count());
 }
 
 }  // namespace
@@ -27,22 +26,16 @@ Handle<Ledger> SimulatedHost::ledger(std::size_t index) {
   return engine().ensure<Ledger>("", std::to_string(index));
 }
 
-void SimulatedHost::open() {
-  engine_.emplace(folder_, Engine::Options{.rules = rules(),
-                                           .clock = [this] { return clock_; },
-                                           .snapshot_interval = 2000,
-                                           .retention = retention_});
-  model_.check_recovered(read_state(), clock_);
+void SimulatedHost::check_recovery() {
+  remember_fleet();
   check_history();
-  const Verification checked = verify(folder_, rules());
-  require(checked.is_sound(),
-          checked.is_sound() ? "" : "it verifies: " + checked.faults.front().message);
-  require(checked.digest == engine().digest(), "a replay gives the same digest");
+  check_verifies(folder_, engine().digest());
+  forget_expired_keys();
   if (!keyed_sends_.empty() && !keyed_sends_.back().sequence) send_keyed(keyed_sends_.back());
 }
 
 ModelState SimulatedHost::read_state() {
-  ModelState state;
+  ModelState state{.release = release_, .fleet = read_fleet()};
   for (const View<Ledger>& found : engine().list<Ledger>()) {
     state.entries.at(std::stoul(found.name.name)) = found.data.entries;
     state.timers_fired += found.data.balance;
@@ -70,9 +63,16 @@ void SimulatedHost::check_history() {
   require(delivered_.empty() || delivered_.rbegin()->first <= head,
           "what a subscriber saw is still there");
   delivered_.erase(delivered_.begin(), delivered_.upper_bound(base));
-  std::array<std::int64_t, ledgers> entries{};
-  for (const View<Ledger>& at_base : engine().at(base).list<Ledger>())
-    entries.at(std::stoul(at_base.name.name)) = at_base.data.entries;
+  // A release may be unable to read a base that another wrote. The first event then sets the count.
+  std::array<std::optional<std::int64_t>, ledgers> entries{};
+  try {
+    const Past at_base = engine().at(base);
+    entries.fill(0);
+    for (const View<Ledger>& found : at_base.list<Ledger>())
+      entries.at(std::stoul(found.name.name)) = found.data.entries;
+  } catch (const VersionError&) {
+    if (opened_releases_.size() == 1) throw;
+  }
   Subscription records = engine().subscribe(base);
   for (Sequence next = base + 1; next <= head; next = next + 1) {
     const JournalEntry entry = records.next().value();
@@ -80,11 +80,21 @@ void SimulatedHost::check_history() {
     const auto delivered = delivered_.find(next);
     require(delivered == delivered_.end() || delivered->second == hash_of(entry),
             "what a subscriber saw is unchanged");
-    if (const auto entered = entry.as<Entered>())
-      require(entered->number == ++entries.at(std::stoul(entry.name.name)),
-              "each event is there once, in order");
+    if (const auto entered = entry.as<Entered>()) {
+      std::optional<std::int64_t>& count = entries.at(std::stoul(entry.name.name));
+      require(!count || entered->number == *count + 1, "each event is there once, in order");
+      count = entered->number;
+    }
   }
-  require(entries == model_.latest().entries, "each event of the state is in the journal");
+  for (std::size_t index = 0; const std::int64_t count : model_.latest().entries)
+    require(entries.at(index++).value_or(count) == count,
+            "each event of the state is in the journal");
+}
+
+// These checks replay many records, so they are rare.
+void SimulatedHost::check_earlier_state(Random& rng) {
+  if (rng.one_in(3)) check_past(rng);
+  if (rng.one_in(10)) check_worker_history(rng);
 }
 
 void SimulatedHost::take_random_action(Random& rng) {
@@ -92,7 +102,9 @@ void SimulatedHost::take_random_action(Random& rng) {
   const auto action =
       rng.one_of({&Self::send_entry, &Self::send_entry, &Self::post_entries, &Self::post_entries,
                   &Self::send_batch, &Self::use_key, &Self::change_volume, &Self::change_volume,
-                  &Self::set_timer, &Self::move_clock, &Self::subscribe, &Self::roll_back_batch});
+                  &Self::set_timer, &Self::move_clock, &Self::subscribe, &Self::roll_back_batch,
+                  &Self::change_workers, &Self::change_workers, &Self::change_workers,
+                  &Self::check_earlier_state});
   (this->*action)(rng);
 }
 
@@ -142,17 +154,21 @@ void SimulatedHost::send_keyed(KeyedSend& send) {
   model_.acknowledge();
 }
 
+void SimulatedHost::forget_expired_keys() {
+  std::erase_if(keyed_sends_,
+                [this](const KeyedSend& send) { return send.time + 23h < clock_.latest(); });
+}
+
 void SimulatedHost::use_key(Random& rng) {
   engine().flush();
   model_.acknowledge();
-  std::erase_if(keyed_sends_,
-                [this](const KeyedSend& send) { return send.time + 23h < latest_time_; });
+  forget_expired_keys();
   const std::size_t chosen = rng.below(1000);
   if (rng.one_in(2) && !keyed_sends_.empty())
     return send_keyed(keyed_sends_[chosen % keyed_sends_.size()]);
   const std::size_t index = chosen % ledgers;
   const std::int64_t number = model_.latest().entries.at(index) + 1;
-  send_keyed(keyed_sends_.emplace_back(fmt::format("{}/{}", index, number), index, number, clock_));
+  send_keyed(keyed_sends_.emplace_back(fmt::format("{}/{}", index, number), index, number, now_));
 }
 
 void SimulatedHost::change_volume(Random& rng) {
@@ -174,20 +190,30 @@ void SimulatedHost::change_volume(Random& rng) {
   model_.acknowledge();
 }
 
-// The clock moves in whole minutes, and deadlines fall on the half minute. While the clock is
-// behind the journal, the engine's time advances in real time, and that must not be enough to fire
-// a timer.
 void SimulatedHost::set_timer(Random& rng) {
   ModelState& state = model_.begin_change();
-  state.deadline = latest_time_ + std::chrono::minutes(rng.below(20)) + 30s;
+  state.deadline = now_ + std::chrono::minutes(rng.below(20)) + 30s;
   ledger(0).send(Scheduled{*state.deadline, std::to_string(state.timers_fired)}).check();
   model_.acknowledge();
 }
 
+void SimulatedHost::pass_downtime(Random& rng) {
+  if (rng.one_in(2)) clock_.pass(std::chrono::minutes(rng.below(15)));
+  if (clock_.maybe_leap(rng)) ++counts_->leaps;
+}
+
+// The engine's own threads read the clock under the engine's lock, so it is moved in a batch.
 void SimulatedHost::move_clock(Random& rng) {
-  if (rng.one_in(3)) return step_clock_back(rng);
-  clock_ = latest_time_ += std::chrono::minutes(rng.below(15));
-  model_.begin_change().advance_to(clock_);
+  engine().batch([&] {
+    if (clock_.maybe_leap(rng)) {
+      ++counts_->leaps;
+    } else {
+      clock_.pass(std::chrono::minutes(rng.below(15)));
+    }
+  });
+  now_ = engine().now();
+  clock_.check(now_);
+  model_.begin_change().advance_to(now_);
   engine().tick();
   model_.acknowledge();
 }
@@ -245,6 +271,7 @@ void SimulatedHost::throw_out_of_batch(Random& rng) {
 // Makes one random change, which the caller must roll back. `entries` holds the number of the last
 // entry that was sent to each ledger.
 void SimulatedHost::make_unmodelled_change(Random& rng, std::array<std::int64_t, 3>& entries) {
+  if (rng.one_in(5)) return make_unmodelled_worker_change(rng);
   const std::size_t index = rng.below(ledgers);
   const auto volume = engine().ensure<Volume>("", fmt::format("v{}", rng.below(6)), Requested{"n"});
   const auto pool = engine().ensure<Pool>("", rng.one_of({"pool", "other"}));
@@ -256,7 +283,7 @@ void SimulatedHost::make_unmodelled_change(Random& rng, std::array<std::int64_t,
         const std::int64_t number = ++entries.at(index);
         return ledger(index).send(Entered{number}, {.key = fmt::format("{}/{}", index, number)});
       }
-      case 2: return ledger(index).send(Scheduled{clock_ + rng.one_of({-1min, 1min})});
+      case 2: return ledger(index).send(Scheduled{now_ + rng.one_of({-1min, 1min})});
       case 3: return ledger(index).remove();
       case 4: return volume.send(Attached{"n"});
       case 5: return volume.send(PathLost{});

@@ -14,6 +14,7 @@
 #include "journal/base/file.hpp"
 #include "tests/simulation/disk.hpp"
 #include "tests/simulation/host.hpp"
+#include "tests/simulation/old_journal.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace recount::test {
@@ -30,6 +31,7 @@ struct Statistics {
   std::map<std::string, std::size_t> by_fault;
   std::size_t pruned_journals = 0;
   std::size_t backups = 0;
+  HostCounts host;
 };
 
 // Takes one journal through many rounds of opening, working and crashing.
@@ -40,7 +42,9 @@ class Simulation {
         statistics_(&statistics),
         disk_(scratch_.path()),
         host_(scratch_ / "journal",
-              seed % 2 == 0 ? Retention{.age = 20min} : Retention{.bytes = 30'000}) {}
+              seed % 2 == 0 ? Retention{.age = 20min} : Retention{.bytes = 30'000},
+              seed % 3 == 0 ? std::optional(copy_old_journal(scratch_ / "journal")) : std::nullopt,
+              statistics.host) {}
 
   void run() {
     for (unsigned round = 0; round < crashes_per_journal; ++round) {
@@ -51,7 +55,7 @@ class Simulation {
       const auto fault = rng.one_of(
           {Disk::Fault::outage, Disk::Fault::outage, Disk::Fault::one_failure, Disk::Fault::full});
       const bool loses_power = !rng.one_in(3);
-      if (rng.one_in(5) && recovery_checked_) host_.step_clock_back(rng);
+      host_.pass_downtime(rng);
       tolerate_disk_fault([&] { run_until_crash(rng, fault); });
       if (!disk_.has_failed()) disk_.schedule_fault(Disk::Fault::outage, 0);
       host_.stop();
@@ -60,7 +64,10 @@ class Simulation {
       if (fault == Disk::Fault::full) tolerate_disk_fault([this] { open(); });
       host_.stop();
       disk_.clear_fault();
-      if (loses_power) disk_.lose_power();
+      if (loses_power) {
+        disk_.lose_power();
+        host_.reboot();
+      }
       check_backup();
     }
     open();
@@ -78,50 +85,53 @@ class Simulation {
   }
 
   void open() {
-    recovery_checked_ = false;
-    host_.open();
-    recovery_checked_ = true;
+    host_.open([](Stage /*unused*/) {});
   }
 
   void run_until_crash(Random& rng, Disk::Fault fault) {
-    const std::string failing_stage =
-        rng.one_of({"recovery", "work", "work", "work", "a snapshot, compaction or retention",
-                    "backup", "closing", "pruning"});
-    const std::size_t calls =
-        rng.below(rng.one_of({5U, 25U, 60U, 120U, 300U})) * (failing_stage == "backup" ? 4 : 1);
-    const auto begin = [&](const char* stage) {
+    using enum Stage;
+    Stage failing = rng.one_of(
+        {recovery, deploy, checkpoint, work, work, work, work, upkeep, backup, closing, pruning});
+    if (failing == deploy || failing == checkpoint || rng.one_in(5)) host_.choose_release(rng);
+    std::size_t calls =
+        rng.below(rng.one_of({5U, 25U, 60U, 120U, 300U})) * (failing == backup ? 4 : 1);
+    if (failing == deploy || failing == checkpoint) calls = rng.below(70);
+    if (host_.is_of_format_1()) {
+      failing = migration;
+      calls = rng.below(rng.one_of({7U, 7U, 70U}));
+    }
+    const auto begin = [&](Stage stage) {
       if (!disk_.has_failed()) stage_ = stage;
-      if (stage == failing_stage) disk_.schedule_fault(fault, calls);
+      if (stage == failing) disk_.schedule_fault(fault, calls);
     };
-    begin("recovery");
-    open();
-    begin("work");
+    host_.open(begin);
+    begin(work);
     for (std::size_t left = rng.below(60); left > 0; --left) host_.take_random_action(rng);
-    if (failing_stage == "work" || failing_stage == "recovery") return;
-    begin("a snapshot, compaction or retention");
-    host_.engine().snapshot();
-    if (failing_stage == "backup") return begin("backup"), take_backup();
-    if (failing_stage != "closing" && failing_stage != "pruning") return;
-    begin("closing");
-    host_.engine().close();
-    host_.stop();
-    begin("pruning");
-    if (failing_stage == "pruning")
-      prune(scratch_ / "journal", {.through = Sequence::last, .rules = SimulatedHost::rules()});
+    if (failing <= work) return;
+    // Without the snapshot, a close is what spares the next release a replay.
+    if (failing != closing || rng.one_in(2)) {
+      begin(upkeep);
+      host_.engine().snapshot();
+    }
+    if (failing == backup) return begin(backup), take_backup();
+    if (failing == upkeep) return;
+    begin(closing);
+    host_.close();
+    begin(pruning);
+    if (failing == pruning)
+      prune(scratch_ / "journal", {.through = Sequence::last, .rules = host_.rules()});
   }
 
   void take_backup() {
     backup_digest_ = host_.engine().digest();
-    backup(scratch_ / "journal", scratch_ / "backup", SimulatedHost::rules());
+    backup(scratch_ / "journal", scratch_ / "backup", host_.rules());
     is_backed_up_ = true;
   }
 
   void check_backup() {
     if (backup_digest_.empty()) return;
     try {
-      const Verification checked = verify(scratch_ / "backup", SimulatedHost::rules());
-      require(checked.is_sound() && checked.digest == backup_digest_,
-              "a backup that opens is whole");
+      host_.check_verifies(scratch_ / "backup", backup_digest_);
       ++statistics_->backups;
     } catch (const NotAJournal&) {
       require(!is_backed_up_, "a backup that was acknowledged is there");
@@ -135,7 +145,7 @@ class Simulation {
   void count(Disk::Fault fault, bool loses_power) {
     constexpr std::array faults{"a disk outage", "a failed call", "a full disk"};
     ++statistics_->crashes;
-    ++statistics_->by_stage[stage_];
+    ++statistics_->by_stage[names(stage_).at(static_cast<std::size_t>(stage_))];
     ++statistics_->by_fault[fmt::format("{}{}", faults.at(static_cast<std::size_t>(fault)),
                                         loses_power ? ", then a power loss" : "")];
   }
@@ -145,10 +155,7 @@ class Simulation {
   Scratch scratch_;
   Disk disk_;
   SimulatedHost host_;
-  std::string stage_;
-  // Whether the model knows the result of the last recovery. If not, the clock must not step back,
-  // because that recovery may have fired timers.
-  bool recovery_checked_ = true;
+  Stage stage_{};
   std::string backup_digest_;
   bool is_backed_up_ = false;
 };
@@ -172,6 +179,14 @@ int main(int argc, char** argv) {
       std::cout << fmt::format("{:6} by {}\n", count, fault);
     std::cout << statistics.pruned_journals << " journals ended pruned, and " << statistics.backups
               << " backups were checked.\n";
+    const HostCounts& host = statistics.host;
+    std::cout << fmt::format(
+        "There were {} deploys, {} rollbacks and {} leaps of the clock.\n"
+        "{} opens were refused and {} checkpoints were taken. {} releases lacked a state that was "
+        "in use.\n"
+        "{} past states were checked.\n",
+        host.deploys, host.rollbacks, host.leaps, host.refusals, host.checkpoints,
+        host.abandoned_deploys, host.past_states);
     return 0;
   } catch (const std::exception& error) {
     std::cerr << (dynamic_cast<const BrokenGuarantee*>(&error) != nullptr
