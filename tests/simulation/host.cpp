@@ -29,7 +29,6 @@ Handle<Ledger> SimulatedHost::ledger(std::size_t index) {
 void SimulatedHost::check_recovery() {
   remember_fleet();
   check_history();
-  check_verifies(folder_, engine().digest());
   forget_expired_keys();
   if (!keyed_sends_.empty() && !keyed_sends_.back().sequence) send_keyed(keyed_sends_.back());
 }

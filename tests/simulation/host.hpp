@@ -75,8 +75,8 @@ class SimulatedHost {
   void pass_downtime(Random& rng);
   void reboot() { clock_.reboot(); }
 
-  // Opens the journal, checks the state and the history against the model, and verifies the
-  // journal. Calls `begin` at the start of each stage.
+  // Opens the journal, and checks the state and the history against the model. Calls `begin` at the
+  // start of each stage.
   void open(const StageObserver& begin);
   void take_random_action(Random& rng);
   void check_verifies(const std::filesystem::path& folder, const std::string& digest) const;

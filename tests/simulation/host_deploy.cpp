@@ -24,7 +24,8 @@ std::map<std::string, std::string> files_in(const std::filesystem::path& folder)
 void SimulatedHost::choose_release(Random& rng) {
   const std::size_t next = std::min(release_ + 1, releases.size() - 1);
   const std::size_t previous = std::max<std::size_t>(release_, 1) - 1;
-  release_ = rng.one_of({next, next, previous, rng.below(releases.size())});
+  release_ = rng.one_of(
+      {next, next, previous, previous, rng.below(releases.size()), rng.below(releases.size())});
 }
 
 // Does what an operator would. If the release is refused, the release that last wrote the journal

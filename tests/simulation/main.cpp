@@ -71,6 +71,7 @@ class Simulation {
       check_backup();
     }
     open();
+    verify_journal();
     statistics_->pruned_journals += host_.engine().base() != Sequence::none ? 1 : 0;
     host_.stop();
   }
@@ -87,6 +88,8 @@ class Simulation {
   void open() {
     host_.open([](Stage /*unused*/) {});
   }
+
+  void verify_journal() { host_.check_verifies(scratch_ / "journal", host_.engine().digest()); }
 
   void run_until_crash(Random& rng, Disk::Fault fault) {
     using enum Stage;
@@ -105,6 +108,8 @@ class Simulation {
       if (stage == failing) disk_.schedule_fault(fault, calls);
     };
     host_.open(begin);
+    // A verification covers the whole history, and costs half as much as the rest of a round.
+    if (rng.one_in(5)) verify_journal();
     begin(work);
     for (std::size_t left = rng.below(60); left > 0; --left) host_.take_random_action(rng);
     if (failing <= work) return;

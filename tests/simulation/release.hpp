@@ -26,7 +26,7 @@ struct Release {
 // starts, so that they do not depend on which records those are.
 inline constexpr std::int64_t shifts_per_start = 3;
 inline constexpr std::int64_t work_per_boost = 10;
-inline constexpr std::int64_t work_until_worn = 40;
+inline constexpr std::int64_t work_until_worn = 20;
 inline constexpr std::int64_t running_load = 2;
 // A fleet becomes busy at the higher load, and calm again only at the lower one.
 inline constexpr std::int64_t busy_load = 5;
