@@ -4,11 +4,14 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <fmt/core.h>
 
 #include <recount/error.hpp>
 #include <recount/name.hpp>
+
+#include "engine/core/model/schema.hpp"
 
 namespace recount::core {
 
@@ -24,5 +27,10 @@ class Divergence : public VersionError {
              std::string_view recorded, std::string_view replayed)
       : Divergence(to_string(resource), record, what, recorded, replayed) {}
 };
+
+// Formats encoded data for such a message. Fields that `other` has with the same value are left
+// out, and a long text is cut.
+[[nodiscard]] std::string describe_data(const std::vector<Field>& fields,
+                                        const std::vector<Field>& other = {});
 
 }  // namespace recount::core

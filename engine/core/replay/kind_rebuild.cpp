@@ -44,9 +44,11 @@ class OldFields {
         return;
     } catch (const DamageError&) {  // NOLINT(bugprone-empty-catch): a value fits only one struct
     }
-    throw Divergence(
-        rebuilt.name, at, "the data", '{' + join(decode_fields(stored, pairing_.stored)) + '}',
-        '{' + join(decode_fields(data, DataLayout::of(*rebuilt.machine).schema)) + '}');
+    const std::vector<Field> old_fields = decode_fields(stored, pairing_.stored);
+    const std::vector<Field> new_fields =
+        decode_fields(data, DataLayout::of(*rebuilt.machine).schema);
+    throw Divergence(rebuilt.name, at, "the data", describe_data(old_fields, new_fields),
+                     describe_data(new_fields, old_fields));
   }
 
  private:

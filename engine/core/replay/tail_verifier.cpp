@@ -18,6 +18,18 @@ std::string value_text(StatusField field, std::int64_t value, const StringPool& 
   return text != nullptr ? fmt::format("{:?}", *text) : "absent";
 }
 
+std::string describe_instance(const Resource& resource) {
+  Encoder encoder;
+  resource.instance->save_data(encoder);
+  std::string text = "the data " + describe_data(decode_fields(
+                                       encoder.bytes, DataLayout::of(*resource.machine).schema));
+  for (std::size_t index = 0; const detail::Timer& timer : resource.instance->timers()) {
+    const std::string_view name = resource.machine->timers[index++];
+    if (timer.deadline) text += fmt::format(" and {} at {}", name, format_time(*timer.deadline));
+  }
+  return text;
+}
+
 // The records from a replay's position up to the next one that has checksums.
 struct Lookahead {
   std::vector<Record> records;
@@ -163,16 +175,17 @@ void TailVerifier::check_status(Resource& resource, const PackedStatus& recorded
 
 void TailVerifier::throw_mismatch(const ChecksumVerifier::Mismatch& mismatch) const {
   std::string resource = fmt::format("a resource of {}", mismatch.machine->name);
+  std::string replayed = fmt::format("{:08x}", mismatch.replayed);
   if (mismatch.suspects.size() > 1) {
     resource =
         fmt::format("{}, or of one of {} others that the same commit changed,",
                     to_string(mismatch.suspects.front()->name), mismatch.suspects.size() - 1);
   } else if (!mismatch.suspects.empty()) {
     resource = to_string(mismatch.suspects.front()->name);
+    replayed += ", for " + describe_instance(*mismatch.suspects.front());
   }
   throw Divergence(resource, replay_->state_store().head, "the checksum of the data and timers",
-                   fmt::format("{:08x}", mismatch.recorded),
-                   fmt::format("{:08x}", mismatch.replayed));
+                   fmt::format("{:08x}", mismatch.recorded), replayed);
 }
 
 }  // namespace recount::core

@@ -1,4 +1,6 @@
 #include "engine/core/model/schema.hpp"
+#include "engine/core/model/schema_conversion.hpp"
+#include "engine/core/model/schema_match.hpp"
 
 #include <gmock/gmock.h>
 
@@ -73,17 +75,40 @@ constexpr auto names(Shuffled /*unused*/) { return std::array{"red", "amber", "g
 
 PAIR(Written, std::int32_t, low, std::int32_t, high);
 PAIR(RenamedAndWider, std::int64_t, least, std::int64_t, high);
+PAIR(Wider, std::int64_t, low, std::int64_t, high);
 PAIR(Swapped, std::int32_t, high, std::int32_t, low);
 PAIR(Unsigned, std::uint32_t, low, std::int32_t, high);
 
 TEST(Schema, AllowsOnlyChangesThatKeepTheMeaning) {
-  EXPECT_TRUE(can_read(schema_of<RenamedAndWider>(), schema_of<Written>()));
+  EXPECT_TRUE(can_read(schema_of<Wider>(), schema_of<Written>()));
+  EXPECT_FALSE(can_read(schema_of<RenamedAndWider>(), schema_of<Written>()));
   EXPECT_FALSE(can_read(schema_of<Swapped>(), schema_of<Written>()));
   EXPECT_FALSE(can_read(schema_of<Unsigned>(), schema_of<Written>()));
   EXPECT_TRUE(can_read(schema_of<Longer>(), schema_of<Light>()));
-  EXPECT_FALSE(can_read(schema_of<Light>(), schema_of<Longer>()));
+  EXPECT_TRUE(can_read(schema_of<Light>(), schema_of<Longer>()));
   EXPECT_FALSE(can_read(schema_of<Shuffled>(), schema_of<Light>()));
   EXPECT_FALSE(can_read(schema_of<std::chrono::seconds>(), schema_of<std::chrono::minutes>()));
+}
+
+PAIR(Lamp, std::string, label, Shuffled, light);
+PAIR(Lamps, std::vector<Lamp>, lamps, std::optional<Written>, range);
+struct BareLamp {
+  Light light{};
+  RECOUNT_FIELDS(light)
+  bool operator==(const BareLamp&) const = default;
+};
+PAIR(BareLamps, std::optional<Swapped>, range, std::vector<BareLamp>, lamps);
+
+TEST(Schema, ConvertsByFieldNameAtAnyDepth) {
+  const Conversion convert =
+      Conversion::between(schema_of<Lamps>(), schema_of<BareLamps>()).value();
+  EXPECT_EQ(convert.dropped_fields(), std::vector<std::string>{"lamps.label"});
+  const auto converted = decode<BareLamps>(
+      convert(encode(Lamps{{{"a", Shuffled::green}, {"b", Shuffled::red}}, Written{1, 2}})));
+  EXPECT_TRUE(converted.lamps == (std::vector<BareLamp>{{Light::green}, {Light::red}}));
+  EXPECT_EQ(converted.range.value().high, 2);
+  EXPECT_THROW(std::ignore = convert(encode(Lamps{{{"a", Shuffled::amber}}, {}})), DamageError);
+  EXPECT_FALSE(Conversion::between(schema_of<BareLamps>(), schema_of<Lamps>()));
 }
 
 }  // namespace

@@ -1,0 +1,97 @@
+// Tests that a stored value never lands in another field unless the rename is declared.
+#include "tests/core/deploy/deployed_host.hpp"
+
+namespace recount::test::builds {
+namespace {
+
+struct InGb {
+  static constexpr Tag tag{"Sized"};
+  int gb = 0;
+  RECOUNT_FIELDS(gb)
+  bool operator==(const InGb&) const = default;
+};
+struct InIops {
+  static constexpr Tag tag{"Sized"};
+  int iops = 0;
+  RECOUNT_FIELDS(iops)
+  bool operator==(const InIops&) const = default;
+};
+struct InGigabytes {
+  static constexpr Tag tag{"Sized"};
+  static constexpr std::array renamed_fields{recount::RenamedField{"gb", "gigabytes"}};
+  int gigabytes = 0;
+  RECOUNT_FIELDS(gigabytes)
+  bool operator==(const InGigabytes&) const = default;
+};
+
+// The event's only field is copied into the data's only field.
+template <class Event, class ItsData = InGb, std::uint32_t its_revision = 1, bool built_in = false>
+struct Disk {
+  static constexpr std::string_view kind = "test.example/Disk";
+  using Events = recount::Events<Event>;
+  using Data = ItsData;
+  static void resize(Data& disk, const Event& event) {
+    const auto& [size] = event;
+    disk = {built_in ? size * static_cast<int>(its_revision) : size};
+  }
+  struct Front : Machine<Disk> {
+    static constexpr std::uint32_t revision = its_revision;
+    static constexpr bool is_built_in = built_in;
+    using initial_state = Regions<State<"Made">>;
+    using transition_table = Table<Row<State<"Made">, Event, Stay, resize>>;
+  };
+  static const Definition definition;
+};
+template <class Event, class ItsData, std::uint32_t its_revision, bool built_in>
+constinit const Definition Disk<Event, ItsData, its_revision, built_in>::definition =
+    define<Front>();
+
+struct Renames : DeployedHost {
+  template <class Kind>
+  void create(const auto& event) {
+    host.reopen(Rules::of<Kind>());
+    host->create<Kind>("", "a", event);
+  }
+};
+
+TEST_F(Renames, OfAnEventsFieldMustBeDeclared) {
+  create<Disk<InGb>>(InGb{500});
+  EXPECT_THAT(refusal(Rules::of<Disk<InIops>>()),
+              testing::EndsWith("static constexpr std::array renamed_fields{"
+                                R"(recount::RenamedField{"gb", "iops"}};)"));
+  EXPECT_EQ(open<Disk<InGigabytes>>().history().at(1).as<InGigabytes>(), InGigabytes{500});
+  host.close();
+  EXPECT_THAT(run_tool({"timeline", "--events", "-f", host.folder()}).out,
+              HasSubstr("gigabytes=500"));
+  EXPECT_EQ(open<Disk<InGb>>().data().gb, 500);
+}
+
+TEST_F(Renames, CanBeRolledBackOnAJournalThatNeverHadTheOldName) {
+  create<Disk<InGigabytes, InGigabytes, 2>>(InGigabytes{500});
+  host.close();
+  prune(host.folder(), {.through = Sequence::last});
+  EXPECT_EQ(open<Disk<InGb>>().data().gb, 500);
+}
+
+TEST_F(Renames, OfADataFieldMustBeDeclaredOnceItsEventsAreGone) {
+  create<Disk<InGb>>(InGb{500});
+  host.close();
+  prune(host.folder(), {.through = Sequence::last});
+  EXPECT_THAT(refusal(Rules::of<Disk<InGb, InIops, 2>>()),
+              HasSubstr(R"(RenamedField{"gb", "iops"})"));
+  EXPECT_EQ((open<Disk<InGb, InGigabytes, 2>>().data().gigabytes), 500);
+}
+
+TEST_F(Renames, ARevisedBuiltInKindIsNeverRefused) {
+  create<Disk<InGb>>(InGb{500});
+  host->create<Disk<InGb>>("", "b");
+  host->snapshot();
+  find<Disk<InGb>>("b").send(InGb{1}).check();
+  kill();
+  using Revised = Disk<InGb, InGb, 2, true>;
+  EXPECT_EQ(open<Revised>().data().gb, 500);
+  EXPECT_EQ(find<Revised>("b").data().gb, 2);
+}
+
+}  // namespace
+}  // namespace recount::test::builds
