@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/core/api/listing.hpp"
-#include "engine/core/replay/recovery.hpp"
+#include "engine/core/replay/past.hpp"
 #include "engine/core/storage/index.hpp"
 #include "engine/core/storage/snapshot.hpp"
 #include "engine/core/write/engine_impl.hpp"
@@ -35,12 +35,9 @@ void check_not_beyond_head(Sequence sequence, Sequence head) {
 }
 
 std::shared_ptr<core::Replay> replay_to(core::EngineImpl& impl, Sequence sequence) {
+  if (impl.is_host_journal()) return core::recover_past(impl.journal(), impl.rules(), sequence);
   auto replay = std::make_shared<core::Replay>(impl.journal(), impl.rules());
-  if (impl.is_host_journal()) {
-    core::recover(*replay, impl.rules(), {.until = sequence});
-  } else {
-    replay->seek(sequence);
-  }
+  replay->seek(sequence);
   return replay;
 }
 
@@ -174,6 +171,14 @@ void Past::list_erased(const Definition& machine, const Filter& filter,
         core::EngineImpl::of(*engine_).handle_epochs().epoch_of(view.ref.incarnation);
     collect(view);
   };
+  const core::EngineImpl& impl = core::EngineImpl::of(*engine_);
+  if (replay_->rules().find(machine.name) == nullptr &&
+      impl.rules().find(machine.name) != nullptr) {
+    throw VersionError(fmt::format(
+        "{}: the data of {} at record {} cannot be computed, because a built-in kind has been "
+        "revised since",
+        replay_->journal().name(), machine.name, number(head())));
+  }
   core::ResourceLister(*engine_, replay_->state_store(), with_epoch)
       .collect_matching(machine, filter);
 }

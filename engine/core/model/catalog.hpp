@@ -82,7 +82,8 @@ class Catalog {
   [[nodiscard]] std::set<std::string, std::less<>> machine_names() const;
   [[nodiscard]] bool has_driven_machine() const;
   [[nodiscard]] bool has_name(Category category, std::string_view name) const {
-    return ids_.contains({category, {}, name, 0});
+    return ids_.contains({category, {}, name, driven_version}) ||
+           ids_.contains({category, {}, name, 0});
   }
 
   [[nodiscard]] std::size_t size() const { return entries_.size(); }

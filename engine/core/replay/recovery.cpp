@@ -293,7 +293,7 @@ class Recovery {
 Recovered recover_from_newest_snapshot(Replay& replay, const Rules& rules,
                                        const RecoveryOptions& options) {
   const journal::Journal& journal = replay.journal();
-  for (Sequence latest = options.until;;) {
+  for (Sequence latest = std::min(options.until, options.latest_snapshot);;) {
     const Sequence base = journal.base();
     journal.check_not_pruned(options.until);
     std::optional<journal::Snapshot> snapshot = journal.snapshot(latest, base);

@@ -13,6 +13,7 @@ namespace recount::core {
 
 struct RecoveryOptions {
   Sequence until = Sequence::last;
+  Sequence latest_snapshot = Sequence::last;  // no later snapshot is used
   // The state is going to be carried into the build's rules, and not only read.
   bool is_for_deploy = false;
 };

@@ -51,7 +51,7 @@ class ReplayVerifier {
     const StateStore& state_store = spans_.replay().state_store();
     check_ruleset(state_store.ruleset);
     if (spans_.is_rebuilt()) check_rebuilt_statuses();
-    if (!matches_quickly()) list_differences();
+    if (!spans_.matches_quickly(until_, Replay::Checks::at_every_checksum)) list_differences();
     const Sequence first = std::max(spans_.start(), report_.base + 1);
     if (first > state_store.head) return;
     if (!ruleset_.agrees_with(state_store.ruleset))
@@ -100,17 +100,6 @@ class ReplayVerifier {
                                        .nondeterminism = true});
       }
     }
-  }
-
-  // Most spans have no differences, and confirming that is much faster than listing differences.
-  // If the answer is no, the replay is back at the beginning of the span.
-  bool matches_quickly() {
-    Replay& replay = spans_.replay();
-    if (!spans_.unchecked_machines().empty()) return false;
-    ChecksumVerifier checksums(replay.fold().state_store(), replay.catalog());
-    if (replay.matches_recorded(until_, checksums, Replay::Checks::at_every_checksum)) return true;
-    spans_.restart();
-    return false;
   }
 
   // A machine that cannot read one of the span's events is left out, and the span starts again.

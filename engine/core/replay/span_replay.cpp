@@ -71,12 +71,22 @@ bool SpanReplay::next_span() {
   return true;
 }
 
+bool SpanReplay::matches_quickly(Sequence until, Replay::Checks checks) {
+  if (!unchecked_machines().empty()) return false;
+  ChecksumVerifier checksums(replay_.fold().state_store(), replay_.catalog());
+  if (replay_.matches_recorded(until, checksums, checks)) return true;
+  restart();
+  return false;
+}
+
 void SpanReplay::advance_to(Sequence until) {
   while (replay_.state_store().head < until) {
     std::string unreadable_by;
-    replay_.walk_span(until, [&](const Replay::Step& step) {
-      if (!step.unreadable_by.empty()) unreadable_by = step.unreadable_by;
-    });
+    if (!matches_quickly(until, Replay::Checks::left_to_the_caller)) {
+      replay_.walk_span(until, [&](const Replay::Step& step) {
+        if (!step.unreadable_by.empty()) unreadable_by = step.unreadable_by;
+      });
+    }
     if (!unreadable_by.empty()) {
       restart(unreadable_by);
     } else if (replay_.state_store().head >= until || !next_span()) {

@@ -20,7 +20,7 @@ class SpanReplay {
   // Both arguments must outlive the object. It starts at the beginning of the first span.
   SpanReplay(const journal::Journal& journal, const Rules& available);
 
-  // Fold the span's records through this replay, with `walk_span` or `matches_recorded`.
+  // Fold the span's records through this replay, with `walk_span`.
   [[nodiscard]] Replay& replay() { return replay_; }
   // The span's ruleset record, or the base.
   [[nodiscard]] Sequence start() const { return start_; }
@@ -33,6 +33,10 @@ class SpanReplay {
   void restart(std::string_view excluded = {});
   // Moves to the beginning of the next span. Returns false unless the next record is a ruleset.
   bool next_span();
+  // Folds the span's records up to `until`, and returns true if they replay exactly as recorded.
+  // That is much faster than `walk_span`. If it returns false, the replay is where it was, or at
+  // the beginning of the span.
+  [[nodiscard]] bool matches_quickly(Sequence until, Replay::Checks checks);
   // Moves forward through any spans, without comparing anything.
   void advance_to(Sequence until);
 

@@ -140,7 +140,9 @@ void Writer::add_checksums() {
   StateStore& state = replay_.fold().state_store();
   state.update_checksums();
   for (const auto& pool : state.pools()) {
-    if (std::exchange(pool->has_changed, false))
+    // A machine is not in the catalog if its only creation was rolled back.
+    if (std::exchange(pool->has_changed, false) &&
+        catalog().has_name(Catalog::Category::machine, pool->name()))
       frame_.add_checksum(catalog().machine(*pool->machine(), Origin::driven), pool->checksum);
   }
 }
@@ -173,6 +175,8 @@ std::optional<journal::Snapshot> Writer::take_snapshot(SnapshotPolicy policy) {
   if (!ruleset_recorded_) return std::nullopt;
   if (is_permanent_snapshot_due(policy)) {
     journal::Snapshot snapshot = snapshots_.take_permanent(state);
+    // After a long silence, the temporary snapshot is the prune point for the records before it.
+    if (retention_.is_prune_point_overdue(state.time, state.size())) snapshot.replaces = {};
     if (!retention_.owner_takes_snapshots()) retention_.mark_prune_point(state.time);
     return snapshot;
   }

@@ -59,6 +59,16 @@ TEST_F(Format1, ASnapshotWithoutSummariesNeedsARetallyIfTheyHaveChanged) {
   EXPECT_EQ(find<Second>().data().n, 3);
 }
 
+TEST_F(Format1, ThePastIsCheckedAgainstTheNextSnapshot) {
+  using OtherAction = Vm<Options{.revision = 2, .factor = 100}>;
+  unpack("snapshot");
+  host.reopen(Rules::of<Fleet<Expiring>>());
+  EXPECT_EQ(host->at(Sequence{7}).find<Expiring>("", "b")->data.n, 1);
+  host.reopen(Rules::of<Fleet<First>>());
+  host.reopen(Rules::of<Fleet<OtherAction>>());
+  EXPECT_THROW(std::ignore = host->at(Sequence{7}), VersionError);
+}
+
 TEST_F(Format1, KeepsWhatARebuildGave) {
   unpack("rebuilt");
   const Rules rules = Rules::of<Fleet<Second>>();

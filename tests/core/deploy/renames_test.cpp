@@ -91,6 +91,12 @@ TEST_F(Renames, ARevisedBuiltInKindIsNeverRefused) {
   using Revised = Disk<InGb, InGb, 2, true>;
   EXPECT_EQ(open<Revised>().data().gb, 500);
   EXPECT_EQ(find<Revised>("b").data().gb, 2);
+
+  // The past of the host's own kinds stays readable.
+  host.reopen(Rules::of<Revised, First>());
+  const Past past = host->at(find<Revised>("b").version());
+  EXPECT_THAT(past.list<First>(), IsEmpty());
+  EXPECT_THROW(std::ignore = past.list<Revised>(), VersionError);
 }
 
 }  // namespace

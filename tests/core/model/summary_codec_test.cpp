@@ -62,6 +62,13 @@ struct Holding {
 struct SelfContaining {
   std::vector<SelfContaining> below;
 };
+struct Id {
+  explicit Id(int /*number*/) {}
+};
+struct WithoutDefault {
+  int before = 0;
+  Id id{0};
+};
 class Closed {
   [[maybe_unused]] int hidden_ = 0;
 };
@@ -69,7 +76,8 @@ class Closed {
 static_assert(StorableSummary<bool> && StorableSummary<std::string> && StorableSummary<Nothing>);
 static_assert(!StorableSummary<Derived> && !StorableSummary<WithArray> &&
               !StorableSummary<WithArrayOfOne> && !StorableSummary<SelfContaining> &&
-              !StorableSummary<Closed> && !StorableSummary<Holding<std::string_view>> &&
+              !StorableSummary<Closed> && !StorableSummary<WithoutDefault> &&
+              !StorableSummary<Holding<std::string_view>> &&
               !StorableSummary<Holding<const char*>> &&
               !StorableSummary<Holding<std::shared_ptr<int>>> &&
               !StorableSummary<Holding<std::bitset<3>>> &&

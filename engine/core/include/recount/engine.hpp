@@ -84,7 +84,8 @@ class Past {
   }
 
   // The resources that matched the filter, in order of name. Throws UsageError if the filter names
-  // a state that the machine lacks.
+  // a state that the machine lacks. This function and `find` throw VersionError for a built-in kind
+  // that a release has revised since, if the new revision does not arrive at the recorded state.
   template <class Kind>
   [[nodiscard]] std::vector<View<Kind>> list(const Filter& filter = {}) const {
     std::vector<View<Kind>> views;

@@ -34,8 +34,9 @@ struct AnyBaseOf {
 // Parentheses, unlike braces, never spread initialisers over the elements of an array.
 template <class Struct, std::size_t... position>
 constexpr bool has_exactly(std::index_sequence<position...> /*positions*/) {
-  return requires { Struct(AnyMemberOf<Struct, position>{}...); } &&
-         !requires { Struct{AnyMemberOf<Struct, position>{}..., {}}; };
+  return requires { Struct(AnyMemberOf<Struct, position>{}...); } && !requires {
+    Struct{AnyMemberOf<Struct, position>{}..., {}};
+  } && !requires { Struct{AnyMemberOf<Struct, position>{}..., AnyMemberOf<Struct, 0>{}}; };
 }
 
 // Returns the number of fields, or more than `max_struct_fields` if they cannot be counted.
