@@ -76,7 +76,8 @@ ChangeCounter::ChangeCounter(const StateStore& state_store) : state_store_(&stat
     data_hashes_.emplace_back(resource, hash_data(*resource, scratch));
 }
 
-void ChangeCounter::count(std::span<const Transition> differences, DeployReport& report) const {
+void ChangeCounter::count(std::span<const Transition> differences,
+                          const std::set<Incarnation>& changed_data, DeployReport& report) const {
   const StringPool& strings = state_store_->strings;
   ChangeTable table;
   for (const Transition& transition : differences) {
@@ -93,7 +94,7 @@ void ChangeCounter::count(std::span<const Transition> differences, DeployReport&
   }
   Encoder scratch;
   for (const auto& [resource, hash] : data_hashes_) {
-    if (hash_data(*resource, scratch) != hash)
+    if (changed_data.contains(resource->incarnation) || hash_data(*resource, scratch) != hash)
       table.add(*resource, {.field = "data", .is_significant = true}, false);
   }
   table.move_into(report);

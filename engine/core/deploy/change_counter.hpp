@@ -3,6 +3,7 @@
 // Counts what a deploy changes, by kind and by old and new value, for a DeployReport.
 
 #include <cstdint>
+#include <set>
 #include <span>
 #include <utility>
 #include <vector>
@@ -19,8 +20,10 @@ class ChangeCounter {
   // created or removed before `count`.
   explicit ChangeCounter(const StateStore& state_store);
 
-  // Sets the report's `changes` and `changed_resources`.
-  void count(std::span<const Transition> differences, DeployReport& report) const;
+  // Sets the report's `changes` and `changed_resources`. The data of the resources in
+  // `changed_data` had changed before this object was made.
+  void count(std::span<const Transition> differences, const std::set<Incarnation>& changed_data,
+             DeployReport& report) const;
 
  private:
   const StateStore* state_store_;

@@ -50,7 +50,7 @@ class Carrier {
         .payload =
             RulesetRecord{ruleset_, HostRules::of(*rules_, state_store_->host_rules)}.encode(),
         .differences = differences_from_recorded(*replay_)};
-    changes.count(record.differences, *report_);
+    changes.count(record.differences, recovered_->changed_data, *report_);
     record.stamp = stamp_for(!record.differences.empty() || report_->changed_resources > 0);
     accept(record);
     return record;
@@ -122,6 +122,12 @@ class Carrier {
         rebuild.advance_to(state_store_->head);
         rebuild.copy_into(replay_->fold());
         rebuild.correct_totals(replay_->fold());
+        if (const Sequence base = replay_->journal().base(); base != Sequence::none) {
+          report_->remarks.push_back(fmt::format(
+              "The rebuild of {} starts at the base, so it does not correct what the records up to "
+              "record {} did.",
+              machine->name, number(base)));
+        }
         report_->refused_event_count += rebuild.refused_count();
         std::ranges::copy(rebuild.refused(), std::back_inserter(report_->refused_events));
       } catch (const UnreadableKind& error) {
@@ -139,7 +145,7 @@ class Carrier {
     if (!has_changes) return stamp_of(replay_->journal(), state_store_->head);
     Time time = now_;
     if (const auto next = state_store_->next_deadline(); next && next->time <= now_)
-      time = std::max(later_by(next->time, Duration(-1)), state_store_->time);
+      time = next->time > state_store_->time ? next->time - Duration(1) : state_store_->time;
     return {.time = time, .timing = Timing::measured};
   }
 

@@ -28,7 +28,13 @@ class Divergence : public VersionError {
       : Divergence(to_string(resource), record, what, recorded, replayed) {}
 };
 
-// Formats encoded data for such a message. Fields that `other` has with the same value are left
+// A record holds an event that this build cannot read, so not even a rebuild could replay it.
+class UnreadableRecord : public VersionError {
+ public:
+  using VersionError::VersionError;
+};
+
+// Formats decoded data for such a message. Fields that `other` has with the same value are left
 // out, and a long text is cut.
 [[nodiscard]] std::string describe_data(const std::vector<Field>& fields,
                                         const std::vector<Field>& other = {});

@@ -7,15 +7,10 @@
 #include <fmt/format.h>
 
 #include "engine/core/replay/divergence.hpp"
+#include "engine/core/storage/data_reader.hpp"
 
 namespace recount::core {
 namespace {
-
-std::string encoded_data(const Resource& resource) {
-  Encoder encoder;
-  resource.instance->save_data(encoder);
-  return std::move(encoder.bytes);
-}
 
 void copy_data(const Resource& from, Resource& to) {
   Decoder decoder;
@@ -27,35 +22,13 @@ std::string describe_timer(const detail::Timer& timer) {
   return (timer.has_fired ? "fired at " : "due at ") + format_time(*timer.deadline);
 }
 
-// Compares the fields that stored data and rebuilt data have in common.
-class OldFields {
- public:
-  OldFields(const DataLayout& stored, const Definition& machine)
-      : pairing_(stored.schema, DataLayout::of(machine).schema),
-        from_stored_(Conversion::between(pairing_.stored, pairing_.common)),
-        from_rebuilt_(Conversion::between(pairing_.current, pairing_.common)) {}
-
-  void check(std::string_view stored, const Resource& rebuilt, Sequence at) const {
-    const std::string data = encoded_data(rebuilt);
-    try {
-      // Without a conversion, the data can still be compared if the new fields come last.
-      if (from_stored_ && from_rebuilt_ ? (*from_stored_)(stored) == (*from_rebuilt_)(data)
-                                        : data.starts_with(stored))
-        return;
-    } catch (const DamageError&) {  // NOLINT(bugprone-empty-catch): a value fits only one struct
-    }
-    const std::vector<Field> old_fields = decode_fields(stored, pairing_.stored);
-    const std::vector<Field> new_fields =
-        decode_fields(data, DataLayout::of(*rebuilt.machine).schema);
-    throw Divergence(rebuilt.name, at, "the data", describe_data(old_fields, new_fields),
-                     describe_data(new_fields, old_fields));
-  }
-
- private:
-  FieldPairing pairing_;
-  std::optional<Conversion> from_stored_;
-  std::optional<Conversion> from_rebuilt_;
-};
+[[noreturn]] void throw_other_data(const std::vector<Field>& stored, const Resource& rebuilt,
+                                   Sequence at) {
+  const std::vector<Field> computed =
+      decode_fields(encoded_data(rebuilt), DataLayout::of(*rebuilt.machine).schema);
+  throw Divergence(rebuilt.name, at, "the data", describe_data(stored, computed),
+                   describe_data(computed, stored));
+}
 
 // Returns the states that the resource is loaded with. A new region starts in its initial state.
 detail::StateSet check_states(const StoredInstance& stored, const Resource& rebuilt,
@@ -127,7 +100,7 @@ Substitute KindRebuild::checked_substitute(const DataLayout& stored_layout,
                      "refused: " + why);
   }
   for (const std::string& state : recorded_states_) matcher.note_earlier_state(state);
-  return [this, &matcher, old_fields = OldFields(stored_layout, *machine_)](
+  return [this, &matcher, &stored_layout, old_fields = OldFields(stored_layout, *machine_)](
              const StoredInstance& stored, Resource& resource) {
     const Sequence at = replay_.state_store().head;
     const Resource& other = rebuilt(resource);
@@ -143,7 +116,8 @@ Substitute KindRebuild::checked_substitute(const DataLayout& stored_layout,
                        describe_timer(instance.timers()[timer]),
                        describe_timer(other.instance->timers()[timer]));
     }
-    old_fields.check(stored.data, other, at);
+    if (!old_fields.are_equal(stored.data, encoded_data(other)))
+      throw_other_data(decode_fields(stored.data, stored_layout.schema), other, at);
     copy_data(other, resource);
   };
 }

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/core/replay/recovery.hpp"
+#include "engine/core/storage/data_reader.hpp"
 #include "engine/core/storage/snapshot.hpp"
 
 namespace recount::core {
@@ -21,17 +22,6 @@ std::optional<Sequence> next_snapshot(const journal::Journal& journal, const Sta
   return next->sequence;
 }
 
-// Returns the data in the layout that the journal stored, without the fields that are new.
-std::string old_fields_of(const Resource& resource, const std::optional<Conversion>& to_old_data) {
-  Encoder encoder;
-  resource.instance->save_data(encoder);
-  try {
-    return to_old_data ? (*to_old_data)(encoder.bytes) : encoder.bytes;
-  } catch (const DamageError&) {
-    return encoder.bytes;
-  }
-}
-
 // Records of format 1 have no checksums, so a changed action can match every transition and still
 // compute other data. The next snapshot is the only evidence against that.
 void check_against_next_snapshot(const Replay& past, const Rules& rules, const Recovered& found) {
@@ -46,12 +36,11 @@ void check_against_next_snapshot(const Replay& past, const Rules& rules, const R
     const ResourcePool* pool = loaded.state_store().pool_of(*machine);
     const auto layout = layouts.find(machine->name);
     if (pool == nullptr || layout == layouts.end()) continue;
-    const FieldPairing pairing(layout->second.schema, DataLayout::of(*machine).schema);
-    const auto to_old_data = Conversion::between(pairing.current, pairing.common);
+    const OldFields old_fields(layout->second, *machine);
     pool->for_each([&](const Resource& stored) {
       const Resource* computed = replayed.state_store().find(stored.incarnation);
       if (computed != nullptr &&
-          old_fields_of(*computed, to_old_data) == old_fields_of(stored, to_old_data))
+          old_fields.are_equal_in_both(encoded_data(*computed), encoded_data(stored)))
         return;
       throw VersionError(
           fmt::format("{}: this build does not arrive at the data that {} had at record {}; only "

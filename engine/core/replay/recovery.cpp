@@ -12,6 +12,7 @@
 #include "engine/core/replay/ruleset_records.hpp"
 #include "engine/core/replay/tail_verifier.hpp"
 #include "engine/core/replay/totals.hpp"
+#include "engine/core/storage/data_reader.hpp"
 #include "engine/core/storage/snapshot.hpp"
 
 namespace recount::core {
@@ -125,8 +126,11 @@ class Recovery {
     if (replay_->state_store().head < until_ || !is_for_deploy_) recorded.seek(until_);
     tail_.replay_until(until_, recorded.state_store());
     StateStore& state_store = replay_->fold().state_store();
-    for (const Definition* machine : result_.plan.changed)
+    for (const Definition* machine : result_.plan.changed) {
+      upgrade_again(*machine);
+      note_unverified_data(*machine);
       state_store.set_earlier_revision(*machine, nullptr);
+    }
     if (!is_for_deploy_) show_recorded_states(recorded.state_store());
   }
 
@@ -206,7 +210,7 @@ class Recovery {
       for (const auto& [name, layout] : stored_.host_rules->machines)
         result_.data_layouts[name] = layout.data;
     }
-    SnapshotOptions options;
+    SnapshotOptions options{.changed_by_upgrade = is_for_deploy_ ? &result_.changed_data : nullptr};
     std::list<KindRebuild> rebuilds;
     for (bool is_loaded = false; !is_loaded;) {
       try {
@@ -260,6 +264,47 @@ class Recovery {
   [[nodiscard]] std::string without_journal_name(const std::string& message) const {
     const std::string prefix = journal_->name() + ": ";
     return message.starts_with(prefix) ? message.substr(prefix.size()) : message;
+  }
+
+  // The replay has run new code on the data's new fields, and a resource that it created has missed
+  // its `upgrade`. So upgrade the verified old fields, as if the snapshot had been at the last
+  // record.
+  void upgrade_again(const Definition& machine) {
+    const auto stored = result_.data_layouts.find(machine.name);
+    if (stored == result_.data_layouts.end() || stored->second.version >= machine.data_version ||
+        stored->second.version < machine.oldest_data_version ||
+        !tail_.checksummed().contains(&machine) || trusted_.contains(&machine) ||
+        result_.checked.contains(&machine))
+      return;
+    const ResourcePool& pool = replay_->fold().state_store().pool(machine.name, &machine);
+    const std::optional<Conversion>& to_old_data = pool.earlier_revision->to_old_data;
+    try {
+      const DataReader reader(machine, stored->second);
+      Decoder decoder;
+      pool.for_each([&](Resource& resource) {
+        const std::string old =
+            to_old_data ? (*to_old_data)(encoded_data(resource)) : encoded_data(resource);
+        run_machine_code(resource, [&] { reader.load(resource, old, decoder); });
+        if (reader.has_changed_old_field(resource, old))
+          result_.changed_data.insert(resource.incarnation);
+      });
+    } catch (const UnreadableKind&) {  // NOLINT(bugprone-empty-catch): the replay's data stands
+    }
+  }
+
+  // What a trusted machine's resources held after their latest records is not known, unless the
+  // checksums have matched.
+  void note_unverified_data(const Definition& machine) {
+    if (stored_.host_rules ? !tail_.differing().contains(&machine)
+                           : !result_.to_rebuild.contains(&machine))
+      return;
+    replay_->fold()
+        .state_store()
+        .pool(machine.name, &machine)
+        .for_each([&](const Resource& resource) {
+          if (resource.version > result_.snapshot)
+            result_.changed_data.insert(resource.incarnation);
+        });
   }
 
   // A state that has since been renamed, or a region that has since been added, must not appear in
@@ -327,6 +372,12 @@ Recovered recover(Replay& replay, const Rules& rules, const RecoveryOptions& opt
           ? "; run `checkpoint` with the build that last wrote the journal, and then open it "
             "again, or use Rules::rebuild to apply this build's rules to the whole history"
           : "; only the build that wrote the record can compute its data"));
+} catch (const UnreadableRecord& error) {
+  throw VersionError(fmt::format(
+      "{}: {}{}", replay.journal().name(), error.what(),
+      options.is_for_deploy ? "; run `checkpoint` with the build that last wrote the journal, and "
+                              "then open it again"
+                            : ""));
 }
 
 void throw_lost_state(const journal::Journal& journal, Sequence ruleset_record) {

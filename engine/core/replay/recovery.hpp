@@ -35,6 +35,9 @@ struct Recovered {
   // What remains to be done to carry the state into the build's machines. `changed` has those that
   // differ from the journal's in more than their profiles.
   CarryPlan plan;
+  // For a deploy, the resources in which an `upgrade` has changed an existing field, or whose
+  // latest records may have given other data under a trusted machine.
+  std::set<Incarnation> changed_data;
   // Parents whose totals may be wrong, because format 1 does not store what their children's
   // summaries were.
   std::set<const Definition*> unchecked_totals;

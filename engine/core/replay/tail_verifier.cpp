@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "engine/core/replay/divergence.hpp"
+#include "engine/core/storage/data_reader.hpp"
 #include "engine/core/storage/frame_cursor.hpp"
 
 namespace recount::core {
@@ -19,10 +20,9 @@ std::string value_text(StatusField field, std::int64_t value, const StringPool& 
 }
 
 std::string describe_instance(const Resource& resource) {
-  Encoder encoder;
-  resource.instance->save_data(encoder);
-  std::string text = "the data " + describe_data(decode_fields(
-                                       encoder.bytes, DataLayout::of(*resource.machine).schema));
+  std::string text =
+      "the data " + describe_data(decode_fields(encoded_data(resource),
+                                                DataLayout::of(*resource.machine).schema));
   for (std::size_t index = 0; const detail::Timer& timer : resource.instance->timers()) {
     const std::string_view name = resource.machine->timers[index++];
     if (timer.deadline) text += fmt::format(" and {} at {}", name, format_time(*timer.deadline));
@@ -93,14 +93,19 @@ StateMatcher& TailVerifier::matcher_of(const Definition& machine) {
 void TailVerifier::replay_until(Sequence until, const StateStore& recorded) {
   if (replay_->state_store().head >= until) return;
   ChecksumVerifier checksums(replay_->fold().state_store(), replay_->catalog());
-  for (const Definition* machine : *trusted_) checksums.ignore(*machine);
   replay_->walk(until, [&](const Replay::Step& step) {
     check(step);
     if (step.checksums.empty()) return;
     checksums.expect(step.checksums);
-    if (const auto mismatches = checksums.compare(); !mismatches.empty())
-      throw_mismatch(mismatches.front());
+    for (const FrameChecksum& checksum : step.checksums)
+      checksummed_.insert(
+          replay_->catalog().at(checksum.machine, Catalog::Category::machine).definition);
+    for (const ChecksumVerifier::Mismatch& mismatch : checksums.compare()) {
+      if (!trusted_->contains(mismatch.machine)) throw_mismatch(mismatch);
+      differing_.insert(mismatch.machine);
+    }
   });
+  for (const Definition* machine : *trusted_) checksums.ignore(*machine);
   check_statuses(recorded);
   if (const auto mismatch = compare_at_next_checksums(*replay_, checksums))
     throw_mismatch(*mismatch);
@@ -114,6 +119,11 @@ void TailVerifier::check(const Replay::Step& step) {
   if (!step.outcome.accepted()) {
     const Resource* target = state_store.find(record.resource);
     const bool is_event = record.type == RecordType::event;
+    if (!step.unreadable_by.empty() && is_checked(target)) {
+      throw UnreadableRecord(fmt::format("record {}, of {}, cannot be replayed: {}",
+                                         number(record.sequence), to_string(target->name),
+                                         step.outcome.why));
+    }
     if (!is_event || target == nullptr || is_checked(target)) {
       throw Divergence(
           target != nullptr ? to_string(target->name) : "a new resource", record.sequence,
@@ -153,8 +163,14 @@ void TailVerifier::check_statuses(const StateStore& recorded) {
 
 void TailVerifier::check_status(Resource& resource, const PackedStatus& recorded) {
   const StateStore& state_store = replay_->state_store();
-  for (std::size_t region = 0; region < recorded.states.size(); ++region)
-    check_state(resource, state_store.strings[recorded.states[region]], region);
+  detail::StateSet states = 0;
+  for (std::size_t region = 0; region < recorded.states.size(); ++region) {
+    const std::string_view name = state_store.strings[recorded.states[region]];
+    check_state(resource, name, region);
+    if (const auto position = matcher_of(*resource.machine).position_of(name))
+      states |= detail::StateSet{1} << *position;
+  }
+  resource.instance->states = with_initial_states(states, *resource.machine);
   PackedStatus replayed = state_store.packed_status_of(resource);
   replayed.states = recorded.states;
   std::vector<Transition> differences;

@@ -17,7 +17,7 @@ namespace recount::core {
 // changed `report` may give another. Where the journal has no checksums, the status is the only
 // evidence of the data, and each recorded field of it must match too.
 //
-// The functions throw Divergence.
+// The functions throw Divergence or UnreadableRecord.
 class TailVerifier {
  public:
   // The arguments must outlive the verifier. The resources of the `trusted` machines are not
@@ -31,8 +31,12 @@ class TailVerifier {
   // Folds the records up to `until`, and then calls `check_statuses` with `recorded`, which must be
   // at that record.
   void replay_until(Sequence until, const StateStore& recorded);
-  // Compares each resource with its recorded status, and then gives the resource that status.
+  // Compares each resource with its recorded status, and then gives the resource that status. A
+  // region that the recorded status lacks goes back to its initial state.
   void check_statuses(const StateStore& recorded);
+  // The machines whose data a checksum has covered, and the trusted ones among them that differed.
+  [[nodiscard]] const std::set<const Definition*>& checksummed() const { return checksummed_; }
+  [[nodiscard]] const std::set<const Definition*>& differing() const { return differing_; }
 
  private:
   void check(const Replay::Step& step);
@@ -48,6 +52,8 @@ class TailVerifier {
   const std::optional<HostRules>* stored_;
   const std::set<const Definition*>* trusted_;
   std::map<const Definition*, StateMatcher> matchers_;
+  std::set<const Definition*> checksummed_;
+  std::set<const Definition*> differing_;
 };
 
 // Compares the checksums at the replay's position. If that is inside a commit, it folds the records

@@ -23,8 +23,35 @@ std::string advice_on_data(const Definition& machine, const DataLayout& stored) 
 
 }  // namespace
 
+std::string encoded_data(const Resource& resource) {
+  Encoder encoder;
+  resource.instance->save_data(encoder);
+  return std::move(encoder.bytes);
+}
+
+OldFields::OldFields(const DataLayout& stored, const Definition& machine) {
+  const FieldPairing pairing(stored.schema, DataLayout::of(machine).schema);
+  from_stored_ = Conversion::between(pairing.stored, pairing.common);
+  from_current_ = Conversion::between(pairing.current, pairing.common);
+}
+
+// Without a conversion, the data can still be compared if the new fields come last.
+bool OldFields::are_equal(std::string_view stored, std::string_view current) const try {
+  return from_stored_ && from_current_ ? (*from_stored_)(stored) == (*from_current_)(current)
+                                       : current.starts_with(stored);
+} catch (const DamageError&) {
+  return false;  // a value fits only one of the structs
+}
+
+bool OldFields::are_equal_in_both(std::string_view left, std::string_view right) const try {
+  return left == right || (from_current_ && (*from_current_)(left) == (*from_current_)(right));
+} catch (const DamageError&) {
+  return false;
+}
+
 DataReader::DataReader(const Definition& machine, const DataLayout& stored, bool accepts_renames)
     : version_(std::min(stored.version, machine.data_version)) {
+  if (version_ < machine.data_version) upgraded_.emplace(stored, machine);
   if (version_ >= machine.oldest_data_version) {
     const detail::Schema wanted = machine.data_schema(version_);
     if (accepts_renames ? has_same_shape(wanted, stored.schema) : can_read(wanted, stored.schema))

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -53,6 +54,8 @@ struct SnapshotOptions {
   // The snapshot is the base from which history is rebuilt. If it is of format 1, its fields may
   // since have been renamed without a declaration.
   bool is_for_rebuild = false;
+  // If not null, receives the resources in which an `upgrade` changes an existing field.
+  std::set<Incarnation>* changed_by_upgrade = nullptr;
 };
 
 // Loads a snapshot, whatever rules it was taken under. A resource whose machine is not in `rules`

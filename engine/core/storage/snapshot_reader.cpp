@@ -1,7 +1,5 @@
 // Decodes snapshots.
 #include <algorithm>
-#include <exception>
-#include <new>
 
 #include <fmt/core.h>
 
@@ -95,19 +93,6 @@ class SnapshotReader {
     std::optional<DataReader> data;  // unless there is a substitute
     bool reads_summaries = false;
   };
-
-  // `upgrade` and `summary` are the host's code, and may throw anything.
-  static void run_machine_code(const Resource& resource, auto work) {
-    try {
-      work();
-    } catch (const Error&) {
-      throw;
-    } catch (const std::bad_alloc&) {
-      throw;
-    } catch (const std::exception& error) {
-      std::throw_with_nested(MachineError(to_string(resource.name) + ": " + error.what()));
-    }
-  }
 
   const KindReader& reader_for(const Definition& machine) {
     const auto [found, is_new] = kinds_.try_emplace(&machine);
@@ -214,10 +199,14 @@ class SnapshotReader {
     const std::string_view name = state_store_->strings[state];
     const StateMatch match = match_state(name, machine, kind_->layout);
     if (match.position || match.is_dropped) return match.position;
+    const Ruleset::Machine* writer = state_store_->ruleset.find(machine.name);
     throw UnreadableKind(
         machine.name,
-        fmt::format("has the state {} of {}, which this build lacks; list it in renamed_states",
-                    name, machine.name));
+        fmt::format(
+            "has the state {} of {}, which this build lacks; {}", name, machine.name,
+            writer != nullptr && writer->revision > machine.revision
+                ? "before a rollback, let the newer build move its resources out of that state"
+                : "list it in renamed_states, with an empty new name if its region is gone"));
   }
 
   // A region that was added to the machine after the snapshot starts in its initial state.
@@ -258,6 +247,9 @@ class SnapshotReader {
     if (kind_->data) {
       instance.states = load_states(machine);
       kind_->data->load(resource, data, machine_part_);
+      if (options_->changed_by_upgrade != nullptr &&
+          kind_->data->has_changed_old_field(resource, data))
+        options_->changed_by_upgrade->insert(resource.incarnation);
     } else {
       StoredInstance stored{.timers = stored_timers_, .data = data};
       for (const StringId state : status_.states)

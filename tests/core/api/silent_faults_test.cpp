@@ -41,7 +41,7 @@ struct SilentFaults : testing::Test {
   [[nodiscard]] bool catalog_has(std::string_view name) const {
     return std::ranges::any_of(
         core::EngineImpl::of(*host).journal().catalog(),
-        [&](const std::string& entry) { return decode<core::Catalog::Entry>(entry).name == name; });
+        [&](const std::string& entry) { return entry.find(name) != std::string::npos; });
   }
 
   Host host{Rules::of<Ledger, Volume, Pool>()};

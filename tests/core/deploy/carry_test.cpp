@@ -7,8 +7,19 @@
 namespace recount::test::builds {
 namespace {
 
+struct Doubled {
+  static constexpr Tag tag{"Data", 2};
+  std::int64_t n = 0;
+  RECOUNT_FIELDS(n)
+  bool operator==(const Doubled&) const = default;
+
+  using Previous = Plain;
+  static Doubled upgrade(const Plain& old) { return {2 * old.n}; }
+};
+
 using Overloading = Vm<Options{.revision = 2, .overloads = true}>;
 using WithUpgrade = Vm<Options{.revision = 2}, Upgraded>;
+using WithCorrection = Vm<Options{.revision = 2}, Doubled>;
 using WithNewField = Vm<Options{.revision = 2, .calls_it_live = true}, Counted>;
 using WithNewFieldAndAction = Vm<Options{.revision = 2, .factor = 100}, Counted>;
 using WithRegion = Vm<Options{.revision = 2, .has_region = true}>;
@@ -148,6 +159,7 @@ TEST_F(Deploy, ATimerThatCameDueInTheDowntimeFiresAtItsDeadline) {
   const Time deadline = host.now + 60s;
   host.now += 1h;
   const HistoryEntry last = open<Expiring>("slow").history().back();
+  EXPECT_EQ(last.type, RecordType::tick);
   EXPECT_EQ(last.event, "Timeout");
   EXPECT_EQ(last.time, deadline);
 }
@@ -200,12 +212,35 @@ TEST_F(Deploy, DataIsUpgradedAndReadBackByFieldName) {
   find<First>().send(Add{1}).check();
   kill();
   const Handle<WithUpgrade> vm = open<WithUpgrade>();
+  EXPECT_EQ(vm.data(), (Upgraded{.adds = 0, .n = 4}));
+  EXPECT_TRUE(host->deploy_report().keeps_state());
   vm.send(Add{1}).check();
   EXPECT_EQ(vm.data().n, 5);
   host.close();
   EXPECT_THAT(preview_of(Rules::of<First>()).kinds.at(0).dropped_fields, ElementsAre("adds"));
   EXPECT_EQ(open<First>().data().n, 5);
   EXPECT_EQ(open<WithUpgrade>().data(), (Upgraded{.adds = 0, .n = 5}));
+}
+
+TEST_F(Deploy, AnUpgradeThatChangesAFieldRunsOnceAndIsPreviewed) {
+  kill();
+  EXPECT_THAT(changes_in(preview_of(Rules::of<WithCorrection>())), ElementsAre("data:  -> , 1"));
+  checkpoint(host.folder(), Rules::of<First>());
+  EXPECT_THAT(changes_in(preview_of(Rules::of<WithCorrection>())), ElementsAre("data:  -> , 1"));
+  EXPECT_EQ(open<WithCorrection>().data().n, 6);
+  EXPECT_EQ(open<WithCorrection>().data().n, 6);
+}
+
+TEST_F(Deploy, AnUpgradeAlsoRunsWithoutASnapshot) {
+  kill();
+  EXPECT_EQ(open<WithCorrection>().data().n, 6);
+}
+
+TEST_F(Deploy, ThePreviewOfARebuildAfterAKillShowsThatDataChanges) {
+  kill();
+  Rules rules = Rules::of<WithNewFieldAndAction>();
+  EXPECT_THAT(changes_in(preview_of(rules.rebuild<WithNewFieldAndAction>(2))),
+              ElementsAre("data:  -> , 1"));
 }
 
 TEST_F(Deploy, ANewFieldAndANewStateNameAreRebuiltAndChecked) {

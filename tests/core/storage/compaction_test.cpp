@@ -137,7 +137,10 @@ TEST_F(Compaction, ReplayFreesStringsThatNoStatusUses) {
 
   const Journal journal(store, "");
   core::Replay replay(journal, Rules::of<Pool>());
-  ASSERT_TRUE(replay.matches_recorded(Sequence::last, [] {}));
+  replay.advance_to(Sequence{1});
+  core::ChecksumVerifier checksums(replay.fold().state_store(), replay.catalog());
+  ASSERT_TRUE(
+      replay.matches_recorded(Sequence::last, checksums, core::Replay::Checks::at_every_checksum));
   const core::StateStore& state_store = replay.state_store();
   EXPECT_LT(state_store.strings.size(), 2 * core::records_per_packed_frame);
   EXPECT_EQ(state_store.status_of(*state_store.sorted_by_name().at(0)).conditions.at(1).message,
