@@ -274,7 +274,7 @@ class Parser {
     replay->footer(
         std::string(time_help) +
         "The exit status is 1 if the same rules give a different result, or if this build\n"
-        "has none of the journal's machines.\n"
+        "has none of the machines that the journal's host defined.\n"
         "\n"
         "Example: recount replay -f incident.journal");
   }

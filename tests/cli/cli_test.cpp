@@ -111,7 +111,7 @@ TEST_F(Tool, QueriesChangeNoFileWithOrWithoutAWriter) {
     if (!has_writer) host.close();
     const auto before = host.scratch.contents();
     for (const char* command : {"status", "timeline", "replay"})
-      EXPECT_EQ(run_tool({command, "-f", host.folder()}).exit, 0);
+      EXPECT_EQ(run_tool({command, "-f", host.folder()}, Rules::of<Pool>()).exit, 0);
     EXPECT_EQ(host.scratch.contents(), before);
   }
 }

@@ -22,8 +22,8 @@ struct Release {
   bool has_lease = false;          // A timer stops a running worker, and Failed is renamed GaveUp.
 };
 
-// After a kill, `upgrade` runs before the last records are replayed. The shifts follow from the
-// starts, so that they do not depend on which records those are.
+// In a journal of format 1 with no snapshot, a new field is filled in by replay, not by `upgrade`.
+// The shifts follow from the starts, so that both give the same.
 inline constexpr std::int64_t shifts_per_start = 3;
 inline constexpr std::int64_t work_per_boost = 10;
 inline constexpr std::int64_t work_until_worn = 20;

@@ -96,8 +96,8 @@ void print_as_text(const Console& console, const ReplayReport& result) {
                              format_count(result.resources, "resource"), result.digest);
   if (result.lacks_every_machine) {
     console.out << apply_style(console,
-                               "Nothing was checked, because this build has none of the journal's "
-                               "machines.",
+                               "The host's records were not checked, because this build has none "
+                               "of its machines.",
                                Style::bad)
                 << '\n';
   } else if (result.differences.empty()) {

@@ -35,11 +35,7 @@ class ReplayVerifier {
       check_span();
       if (replay.state_store().head >= until_ || !spans_.next_span()) break;
     }
-    const MachineNames used = replay.catalog().machine_names();
-    report_.lacks_every_machine =
-        !used.empty() && std::ranges::none_of(used, [this](const std::string& machine) {
-          return rules_->find(machine) != nullptr;
-        });
+    report_.lacks_every_machine = lacks_every_machine(replay.catalog().machine_names());
     report_.records = replay.state_store().head;
     report_.resources = replay.state_store().size();
     report_.digest = digest(replay.state_store());
@@ -47,6 +43,17 @@ class ReplayVerifier {
   }
 
  private:
+  // Every command has the built-in machines, so they do not count beside a host's own.
+  [[nodiscard]] bool lacks_every_machine(const MachineNames& used) const {
+    bool lacks_one = false;
+    for (const std::string& name : used) {
+      const Definition* machine = rules_->find(name);
+      if (machine != nullptr && !machine->is_built_in) return false;
+      lacks_one = lacks_one || machine == nullptr;
+    }
+    return lacks_one;
+  }
+
   void check_span() {
     const StateStore& state_store = spans_.replay().state_store();
     check_ruleset(state_store.ruleset);
@@ -116,7 +123,8 @@ class ReplayVerifier {
         checksums.expect(step.checksums);
         for (const ChecksumVerifier::Mismatch& mismatch : checksums.compare()) {
           checksums.ignore(*mismatch.machine);
-          found.push_back(data_difference(step.record.sequence, mismatch));
+          // A difference in a status already shows more than a checksum can.
+          if (found.empty()) found.push_back(data_difference(step.record.sequence, mismatch));
         }
       });
       if (unreadable_by.empty()) return append(report_.differences, std::move(found));

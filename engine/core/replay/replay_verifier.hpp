@@ -42,7 +42,8 @@ struct ReplayReport {
   std::vector<Verification::Span> unchecked;
   // The last record that was written under other revisions or profiles than the rules have.
   Sequence last_under_other_rules{};
-  // The journal has had resources, and the rules have none of their machines, at any revision.
+  // The journal has had resources of a host's own machines, and the rules have none of those, at
+  // any revision.
   bool lacks_every_machine = false;
 
   [[nodiscard]] bool is_deterministic() const;

@@ -73,7 +73,8 @@ TEST_F(Format1, KeepsWhatARebuildGave) {
   unpack("rebuilt");
   const Rules rules = Rules::of<Fleet<Second>>();
   EXPECT_TRUE(verify(host.folder(), rules).is_sound());
-  EXPECT_THAT(refusal(Rules::of<Fleet<First>>()), HasSubstr("the state of Vm/a was Failed"));
+  EXPECT_THAT(refusal(Rules::of<Fleet<First>>()),
+              HasSubstr("ready of Fleet/f was 1, but this build gives 2"));
   host.reopen(rules);
   EXPECT_THAT(find<Second>(), IsIn("Failed"));
   EXPECT_EQ(find<Second>("b").data().n, 200);

@@ -27,6 +27,7 @@ TEST_F(PastOfAHost, GivesTypedDataOnlyIfItsReplayVerifies) {
   EXPECT_EQ(host->at(Sequence{5}).find<Expiring>("", "a")->data.n, 2);
   EXPECT_EQ(host->at(Sequence{5}).find<Expiring>("", "a")->status.count("size"), std::nullopt);
 
+  open<First>();
   open<Second>().send(Add{1}).check();
   EXPECT_THROW(std::ignore = host->at(Sequence{5}), VersionError);
   EXPECT_THROW(std::ignore = host->at(start + 40s), VersionError);
@@ -88,6 +89,8 @@ TEST_F(PastOfAHost, FailsAReplayWithNoneOfItsMachines) {
   EXPECT_EQ(run_tool({"replay", "-f", host.folder()}).exit, 1);
   EXPECT_EQ(run_tool_json({"replay", "-f", host.folder()})["deterministic"], false);
   EXPECT_EQ(run_tool({"verify", "-f", host.folder()}).exit, 0);
+  // That journal also has resources of the built-in kinds.
+  EXPECT_EQ(run_tool({"replay", "-f", "tests/frozen/format-1/host.tar.gz"}).exit, 1);
 }
 
 TEST_F(PastOfAHost, DoesNotCallChangedCodeDamage) {

@@ -150,8 +150,7 @@ struct Evolution : testing::Test {
 
 TEST_F(Evolution, ReplayUnderNewRulesReportsTheDifferences) {
   const Rules rules = Rules::of<AtAltitude>();
-  EXPECT_EQ(state(rules), "Boiling");
-  EXPECT_EQ(state(rules, {"--recorded"}), "Cool");
+  EXPECT_EQ(state(rules), "Cool");
   const ToolResult printed = run_tool({"replay", "-f", host.folder()}, rules);
   EXPECT_EQ(printed.exit, 0);
   EXPECT_THAT(printed.out, testing::ContainsRegex("@3 +Kettle/k +state +Cool +Boiling"));
@@ -176,7 +175,7 @@ TEST_F(Evolution, AWriterUnderNewRulesRecordsTheDifference) {
 TEST_F(Evolution, AnOlderEventIsUpgraded) {
   host.reopen(Rules::of<AtAltitude>());
   const Handle<AtAltitude> kettle = host->find<AtAltitude>("", "k").value();
-  EXPECT_EQ(kettle.data().degrees, 95);
+  EXPECT_EQ(kettle.data().degrees, 96);
   EXPECT_EQ(kettle.history().at(1).as<Heated>().value().by, "someone");
 }
 
@@ -210,12 +209,14 @@ TEST_F(Evolution, ARenamedStateKeepsItsOldNameInHistory) {
   EXPECT_EQ(history.back().status, kettle.status());
 }
 
-TEST_F(Evolution, ANewerEventIsRefusedByName) {
+TEST_F(Evolution, AnOlderBuildOpensPastANewerEventButCannotDecodeIt) {
   host.reopen(Rules::of<AtAltitude>());
   ASSERT_EQ(host->create<AtAltitude>("", "new").send(Heated{1, "me"}), Outcome::applied);
-  host.close();
-  EXPECT_THAT(open_error(Rules::of<First>()),
-              HasSubstr("version 2 of the event Heated of test.example/Kettle"));
+  host.reopen(Rules::of<First>());
+  const Handle<First> kettle = host->find<First>("", "new").value();
+  EXPECT_EQ(kettle.data().degrees, 1);
+  EXPECT_THAT([&] { std::ignore = kettle.history().at(1).as<HeatedV1>(); },
+              ThrowsMessage<VersionError>(HasSubstr("version 2 of the event Heated")));
 }
 
 TEST_F(Evolution, AChangedTableNeedsANewRevision) {
@@ -288,7 +289,7 @@ TEST_F(PrunedEvolution, ABaseIsUpgradedAndReevaluatedUnderTheNewRules) {
   EXPECT_TRUE(verify(host.folder(), rules).is_sound());
 }
 
-TEST_F(PrunedEvolution, ANewCountdownStartsAtTheBase) {
+TEST_F(PrunedEvolution, ANewCountdownStartsAtTheDeploy) {
   host.reopen(Rules::of<Cooling>());
   host.advance(std::chrono::minutes(59));
   EXPECT_TRUE(host->ensure<Cooling>("", "k").status().is_in("Cool"));
@@ -296,14 +297,14 @@ TEST_F(PrunedEvolution, ANewCountdownStartsAtTheBase) {
   EXPECT_TRUE(host->ensure<Cooling>("", "k").status().is_in("Cold"));
 }
 
-TEST_F(PrunedEvolution, ASnapshotOfEarlierRulesNeverBecomesTheBase) {
+TEST_F(PrunedEvolution, ASnapshotOfEarlierRulesCanBecomeTheBase) {
   const Rules rules = Rules::of<Upgraded>();
   host.reopen(rules);
   add_records_and_snapshot<Upgraded>();
   const std::string digest = host->digest();
   host.close();
   const Pruning pruned = prune(host.folder(), {.through = Sequence{5005}, .rules = rules});
-  EXPECT_EQ(pruned.base, pruned.old_base);
+  EXPECT_EQ(pruned.base, Sequence{5005});
   EXPECT_EQ(prune(host.folder(), {.through = Sequence{6000}, .rules = rules}).base, Sequence{6000});
   EXPECT_EQ(verify(host.folder(), rules).digest, digest);
 }

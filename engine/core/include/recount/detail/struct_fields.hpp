@@ -44,9 +44,8 @@ template <class Struct, std::size_t tried = 1>
 constexpr std::size_t count_fields() {
   if constexpr (std::is_empty_v<Struct>) {
     return 0;
-  } else if constexpr (tried > max_struct_fields) {
-    return tried;
-  } else if constexpr (has_exactly<Struct>(std::make_index_sequence<tried>())) {
+  } else if constexpr (tried > max_struct_fields ||
+                       has_exactly<Struct>(std::make_index_sequence<tried>())) {
     return tried;
   } else {
     return count_fields<Struct, tried + 1>();

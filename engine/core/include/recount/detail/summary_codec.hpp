@@ -126,9 +126,12 @@ Value load_value(Decoder& decoder) {
       all.insert(all.end(), load_value<typename Value::value_type>(decoder));
     return all;
   } else {
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"  // a bit-field is initialised from its whole type
     return [&]<class... Field>(boost::mp11::mp_list<Field...>) {
       return Value{load_value<Field>(decoder)...};
     }(FieldTypes<Value>{});
+#pragma GCC diagnostic pop
   }
 }
 
