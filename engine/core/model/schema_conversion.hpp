@@ -27,7 +27,7 @@ class Conversion {
   [[nodiscard]] const std::vector<std::string>& dropped_fields() const { return dropped_; }
 
   // How to convert one node of the schema.
-  struct Step {
+  struct Step {  // NOLINT(misc-no-recursion): it is as deep as the schema
     detail::SchemaNode::Form from{};
     detail::SchemaNode::Form to{};
     std::int64_t size = 0;    // the length of an array

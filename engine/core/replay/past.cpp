@@ -14,9 +14,11 @@ namespace {
 // Returns the first snapshot after the record, if it was taken under the same ruleset.
 std::optional<Sequence> next_snapshot(const journal::Journal& journal, const StateStore& state) {
   std::optional<journal::Snapshot> next;
-  for (Sequence latest = journal.head(); auto earlier = journal.snapshot(latest, state.head);) {
+  for (Sequence latest = journal.head();;) {
+    std::optional<journal::Snapshot> earlier = journal.snapshot(latest, state.head);
+    if (!earlier) break;
+    latest = earlier->sequence - 1;
     next = std::move(earlier);
-    latest = next->sequence - 1;
   }
   if (!next || read_header(next->bytes).ruleset != state.ruleset) return std::nullopt;
   return next->sequence;
