@@ -111,7 +111,7 @@ void print_changed_fields(const Console& console, const DeployReport& report) {
 
 void print_refused_events(const Console& console, const DeployReport& report) {
   if (report.refused_events.empty()) return;
-  console.out << fmt::format("\nThe rebuild would stop applying {}:\n",
+  console.out << fmt::format("\nThis build would stop applying {}:\n",
                              format_count(report.refused_event_count, "acknowledged event"));
   Table table(console, {"RECORD", "RESOURCE", "EVENT", "WHY"});
   for (const auto& event : report.refused_events) {

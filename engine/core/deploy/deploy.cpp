@@ -36,6 +36,8 @@ class Carrier {
       if (earlier != nullptr && plan.changed.contains(machine)) describe(*machine, *earlier);
     }
     add_remarks();
+    report_->refused_event_count = recovered_->refused_events.size();
+    report_->refused_events = recovered_->refused_events;
     try {
       plan_returning_children(*state_store_, plan);
     } catch (const TotalsUnknown& error) {

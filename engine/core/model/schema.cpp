@@ -23,7 +23,8 @@ void validate_subtree(Tree tree) {
   const std::vector<Tree> children = subtrees(tree);
   const Form form = tree.front().form;
   const bool holds_one = form == Form::optional || form == Form::list || form == Form::array;
-  if ((holds_one && children.size() != 1) || (form == Form::pair && children.size() != 2)) {
+  const bool holds_any = form == Form::record || form == Form::natural || form == Form::integer;
+  if (!holds_any && children.size() != (holds_one ? 1 : 0) + (form == Form::pair ? 2U : 0U)) {
     ByteReader::fail("a schema node has the wrong number of children");
   }
   for (const Tree subtree : children) {

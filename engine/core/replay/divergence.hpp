@@ -28,7 +28,8 @@ class Divergence : public VersionError {
       : Divergence(to_string(resource), record, what, recorded, replayed) {}
 };
 
-// A record holds an event that this build cannot read, so not even a rebuild could replay it.
+// A record holds an event that this build cannot read, or has a result that cannot be verified. A
+// rebuild is no way round either.
 class UnreadableRecord : public VersionError {
  public:
   using VersionError::VersionError;

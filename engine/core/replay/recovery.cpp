@@ -35,7 +35,7 @@ class Recovery {
         is_for_deploy_(options.is_for_deploy),
         until_(options.until),
         snapshot_(snapshot ? &*snapshot : nullptr),
-        tail_(replay, stored_.host_rules, trusted_) {}
+        tail_(replay, stored_.host_rules, machines_) {}
 
   Recovered run() {
     replay_->restart(*rules_);
@@ -115,7 +115,7 @@ class Recovery {
     const Sequence last_rebuild = read_later_rules();
     find_changed_machines();
     check_revisions();
-    find_trusted_machines();
+    classify_machines();
     Replay recorded(*journal_, Rules());
     if (last_rebuild != Sequence::none) {
       recorded.seek(last_rebuild);
@@ -130,6 +130,12 @@ class Recovery {
       upgrade_again(*machine);
       note_unverified_data(*machine);
       state_store.set_earlier_revision(*machine, nullptr);
+    }
+    for (const DeployReport::RefusedEvent& event : tail_.refused()) {
+      // A rebuild lists its own.
+      const Resource* resource = state_store.find(event.name);
+      if (resource != nullptr && !result_.to_rebuild.contains(resource->machine))
+        result_.refused_events.push_back(event);
     }
     if (!is_for_deploy_) show_recorded_states(recorded.state_store());
   }
@@ -155,19 +161,25 @@ class Recovery {
                     journal_->name(), forgotten.front()));
   }
 
-  // A revised built-in kind also changes what its ancestors are sent.
-  void find_trusted_machines() {
-    if (!is_for_deploy_) return;
-    trusted_ = result_.to_rebuild;
-    const auto is_revised_built_in = [this](const Definition* machine) {
-      return machine->is_built_in && result_.plan.changed.contains(machine);
-    };
+  // A changed machine also changes what its ancestors are sent.
+  void classify_machines() {
+    std::set<const Definition*>& changed = result_.plan.changed;
     for (const Definition* machine : rules_->machines()) {
-      if ((machine->is_built_in || !result_.plan.changed.contains(machine)) &&
-          std::ranges::any_of(Rules().add(*machine).machines(), is_revised_built_in))
-        trusted_.insert(machine);
+      bool has_revised_built_in = false;
+      const Rules with_descendants = Rules().add(*machine);
+      for (const Definition* below : with_descendants.machines()) {
+        if (!changed.contains(below)) continue;
+        machines_.changed.insert(machine);
+        has_revised_built_in = has_revised_built_in || below->is_built_in;
+      }
+      if (!is_for_deploy_) continue;
+      if (result_.to_rebuild.contains(machine) || (has_revised_built_in && machine->is_built_in))
+        machines_.may_refuse.insert(machine);
+      if (machines_.may_refuse.contains(machine) ||
+          (has_revised_built_in && !changed.contains(machine)))
+        machines_.trusted.insert(machine);
     }
-    result_.plan.changed.insert(trusted_.begin(), trusted_.end());
+    changed.insert(machines_.trusted.begin(), machines_.trusted.end());
   }
 
   void imitate_earlier_revisions() {
@@ -216,7 +228,7 @@ class Recovery {
       try {
         load(options);
         if (is_for_deploy_ && snapshot_ != nullptr)
-          plan_totals(replay_->state_store(), *rules_, trusted_, result_);
+          plan_totals(replay_->state_store(), *rules_, machines_.trusted, result_);
         is_loaded = true;
       } catch (const UnreadableKind& error) {
         const Definition& machine = *rules_->find(error.machine());
@@ -245,7 +257,7 @@ class Recovery {
       rebuild.advance_to(result_.snapshot);
       result_.checked.insert(&machine);
       result_.plan.changed.insert(&machine);
-      if (trusted_.contains(&machine)) return rebuild.unchecked_substitute();
+      if (machines_.trusted.contains(&machine)) return rebuild.unchecked_substitute();
       return [refuse,
               substitute = rebuild.checked_substitute(
                   result_.data_layouts.at(std::string(machine.name)), tail_.matcher_of(machine))](
@@ -273,7 +285,7 @@ class Recovery {
     const auto stored = result_.data_layouts.find(machine.name);
     if (stored == result_.data_layouts.end() || stored->second.version >= machine.data_version ||
         stored->second.version < machine.oldest_data_version ||
-        !tail_.checksummed().contains(&machine) || trusted_.contains(&machine) ||
+        !tail_.checksummed().contains(&machine) || machines_.trusted.contains(&machine) ||
         result_.checked.contains(&machine))
       return;
     const ResourcePool& pool = replay_->fold().state_store().pool(machine.name, &machine);
@@ -329,8 +341,7 @@ class Recovery {
   Sequence until_;
   const journal::Snapshot* snapshot_;  // null if the recovery starts at the first record
   RulesetRecord stored_;               // the rules that wrote the records
-  // The machines whose records are replayed without being verified.
-  std::set<const Definition*> trusted_;
+  TailVerifier::Machines machines_;
   TailVerifier tail_;
   Recovered result_;
 };

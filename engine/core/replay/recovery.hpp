@@ -6,6 +6,9 @@
 #include <cstdint>
 #include <optional>
 #include <set>
+#include <vector>
+
+#include <recount/deploy_report.hpp>
 
 #include "engine/core/replay/replay.hpp"
 
@@ -38,6 +41,8 @@ struct Recovered {
   // For a deploy, the resources in which an `upgrade` has changed an existing field, or whose
   // latest records may have given other data under a trusted machine.
   std::set<Incarnation> changed_data;
+  // The latest events that a revised built-in kind no longer applies.
+  std::vector<DeployReport::RefusedEvent> refused_events;
   // Parents whose totals may be wrong, because format 1 does not store what their children's
   // summaries were.
   std::set<const Definition*> unchecked_totals;

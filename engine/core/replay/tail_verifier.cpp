@@ -65,17 +65,34 @@ Lookahead read_lookahead(const journal::Journal& journal, Sequence position) {
 
 }  // namespace
 
-std::optional<ChecksumVerifier::Mismatch> compare_at_next_checksums(Replay& replay,
-                                                                    ChecksumVerifier& checksums) {
+std::optional<ChecksumVerifier::Mismatch> compare_at_next_checksums(
+    Replay& replay, ChecksumVerifier& checksums, const std::set<const Definition*>& changed) {
   const Lookahead ahead = read_lookahead(replay.journal(), replay.state_store().head);
+  replay.switch_to(replay.journal());  // a live writer may have added to the catalog meanwhile
   Fold& fold = replay.fold();
+  const Sequence position = replay.state_store().head;
+  std::set<const Resource*> unproven;
+  for (const Resource* resource : replay.state_store().unhashed()) {
+    if (resource->is_present && changed.contains(resource->machine)) unproven.insert(resource);
+  }
+  const auto check_not_overwritten = [&](const Resource* resource) {
+    if (!unproven.contains(resource)) return;
+    throw UnreadableRecord(
+        fmt::format("the data of {} at record {} cannot be verified, because other rules wrote it, "
+                    "and the same "
+                    "commit changed it again",
+                    to_string(resource->name), number(position)));
+  };
   const Transaction::Savepoint savepoint = fold.save();
   for (const Record& record : ahead.records) {
+    if (record.type != RecordType::link)
+      check_not_overwritten(replay.state_store().find(record.resource));
     try {
       std::ignore = fold.try_apply(record);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the checksums then decide
     }
     fold.accept(record);
+    for (const auto& touched : fold.changed()) check_not_overwritten(touched.resource);
   }
   checksums.expect(ahead.checksums);
   std::vector<ChecksumVerifier::Mismatch> mismatches = checksums.compare();
@@ -101,13 +118,13 @@ void TailVerifier::replay_until(Sequence until, const StateStore& recorded) {
       checksummed_.insert(
           replay_->catalog().at(checksum.machine, Catalog::Category::machine).definition);
     for (const ChecksumVerifier::Mismatch& mismatch : checksums.compare()) {
-      if (!trusted_->contains(mismatch.machine)) throw_mismatch(mismatch);
+      if (!machines_->trusted.contains(mismatch.machine)) throw_mismatch(mismatch);
       differing_.insert(mismatch.machine);
     }
   });
-  for (const Definition* machine : *trusted_) checksums.ignore(*machine);
+  for (const Definition* machine : machines_->trusted) checksums.ignore(*machine);
   check_statuses(recorded);
-  if (const auto mismatch = compare_at_next_checksums(*replay_, checksums))
+  if (const auto mismatch = compare_at_next_checksums(*replay_, checksums, machines_->changed))
     throw_mismatch(*mismatch);
 }
 
@@ -116,28 +133,35 @@ void TailVerifier::replay_until(Sequence until, const StateStore& recorded) {
 void TailVerifier::check(const Replay::Step& step) {
   const StateStore& state_store = replay_->state_store();
   const Record& record = step.record;
-  if (!step.outcome.accepted()) {
-    const Resource* target = state_store.find(record.resource);
-    const bool is_event = record.type == RecordType::event;
-    if (!step.unreadable_by.empty() && is_checked(target)) {
-      throw UnreadableRecord(fmt::format("record {}, of {}, cannot be replayed: {}",
-                                         number(record.sequence), to_string(target->name),
-                                         step.outcome.why));
-    }
-    if (!is_event || target == nullptr || is_checked(target)) {
-      throw Divergence(
-          target != nullptr ? to_string(target->name) : "a new resource", record.sequence,
-          is_event ? "the outcome of the event " +
-                         replay_->catalog().at(record.catalog_id, Catalog::Category::event).name
-                   : fmt::format("the outcome of the {}", name_of(record.type)),
-          "applied", fmt::format("{}: {}", name_of(step.outcome.code), step.outcome.why));
-    }
-  }
+  if (!step.outcome.accepted()) note_refusal(step);
   if (record.type == RecordType::ruleset) return;
   for (const auto& [subject, field, from, to] : step.recorded) {
     if (field.aspect != Aspect::state || to == absent) continue;
     if (const Resource* resource = state_store.find(subject.resource); is_checked(resource))
       check_state(*resource, state_store.strings[to_string_id(to)], field.region);
+  }
+}
+
+void TailVerifier::note_refusal(const Replay::Step& step) {
+  const Record& record = step.record;
+  const Resource* target = replay_->state_store().find(record.resource);
+  const std::string outcome = fmt::format("{}: {}", name_of(step.outcome.code), step.outcome.why);
+  if (record.type != RecordType::event || target == nullptr) {
+    throw Divergence(target != nullptr ? to_string(target->name) : "a new resource",
+                     record.sequence, fmt::format("the outcome of the {}", name_of(record.type)),
+                     "applied", outcome);
+  }
+  const std::string& event =
+      replay_->catalog().at(record.catalog_id, Catalog::Category::event).name;
+  if (machines_->may_refuse.contains(target->machine)) {
+    refused_.push_back({record.sequence, target->name, event, step.outcome.why});
+  } else if (step.unreadable_by.empty()) {
+    throw Divergence(target->name, record.sequence, "the outcome of the event " + event, "applied",
+                     outcome);
+  } else {
+    throw UnreadableRecord(fmt::format("record {}, of {}, cannot be replayed: {}",
+                                       number(record.sequence), to_string(target->name),
+                                       step.outcome.why));
   }
 }
 

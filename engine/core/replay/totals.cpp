@@ -19,6 +19,17 @@ bool has_child_of(const StateStore& state_store, const Definition& parent,
   return found;
 }
 
+// Format 1 stores only a hash of the parent's table. That shows whether the parent has newly listed
+// the child only if the rows are the same as before, or have gained just those for that child.
+bool may_be_newly_listed(const StateStore& loaded, const Definition& parent,
+                         const Definition& child, const DataLayouts& layouts) {
+  const Ruleset::Machine* earlier = loaded.ruleset.find(parent.name);
+  const auto data = layouts.find(parent.name);
+  return !loaded.host_rules && earlier != nullptr && data != layouts.end() &&
+         hash_table(parent, data->second.schema) != earlier->table &&
+         hash_table(parent, data->second.schema, child.name) != earlier->table;
+}
+
 std::string ask_for_retally(const Definition& parent) {
   return fmt::format(
       "give the machine of {} a `static void retally(Data& data, const Context& context)` that "
@@ -40,8 +51,10 @@ void plan_totals(const StateStore& loaded, const Rules& rules,
       const bool has_summaries = layout != nullptr && !has_other_type && !layout->summary.empty();
       const bool is_new =
           parent_layout != nullptr && !parent_layout->children.contains(child->name);
-      if (has_summaries || is_new || earlier == nullptr ||
-          !recovered.plan.changed.contains(child) || !has_child_of(loaded, *parent, *child))
+      const bool is_in_doubt = recovered.plan.changed.contains(child) ||
+                               may_be_newly_listed(loaded, *parent, *child, recovered.data_layouts);
+      if (has_summaries || is_new || earlier == nullptr || !is_in_doubt ||
+          !has_child_of(loaded, *parent, *child))
         continue;
       const auto data = recovered.data_layouts.find(parent->name);
       // Release 1.0 left it to the parent's `upgrade` to correct the totals.

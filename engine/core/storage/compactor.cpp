@@ -44,15 +44,18 @@ class Compactor {
  private:
   // Adds all the records of a commit, and returns true if more commits are needed to fill a frame.
   // A commit must be replaced as a whole, so a large commit is split into several frames. It is not
-  // split where that would leave less than half a frame.
+  // split where that would leave less than half a frame. If it has checksums, it is split only at
+  // those, so that a repair which loses the next frame leaves a state that can be verified.
   bool add(const journal::Frame& commit) {
-    reencode_records(cursor_, Sequence::none, builder_,
-                     [&](const Record& record, auto transitions) {
-                       index_.add(record, transitions);
-                       if (builder_.records() >= records_per_packed_frame &&
-                           commit.last() - record.sequence >= records_per_packed_frame / 2)
-                         frames_.push_back(take_frame());
-                     });
+    reencode_records(
+        cursor_, Sequence::none, builder_, [&](const Record& record, auto transitions) {
+          index_.add(record, transitions);
+          const bool is_checkable =
+              cursor_.checksums().empty() || !cursor_.checksums_at(record.sequence).empty();
+          if (is_checkable && builder_.records() >= records_per_packed_frame &&
+              commit.last() - record.sequence >= records_per_packed_frame / 2)
+            frames_.push_back(take_frame());
+        });
     return frames_.empty() && builder_.records() < records_per_packed_frame;
   }
 

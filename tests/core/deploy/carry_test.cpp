@@ -1,7 +1,9 @@
 // Tests that a deploy or a rollback keeps a host's state, or is refused.
 #include <thread>
 
+#include "engine/core/storage/compactor.hpp"
 #include "journal/journal.hpp"
+#include "journal/rocksdb/rocks_store.hpp"
 #include "tests/core/deploy/deployed_host.hpp"
 
 namespace recount::test::builds {
@@ -106,6 +108,26 @@ TEST_F(Deploy, ChecksumsSurviveCompactionAndRolledBackBatches) {
   EXPECT_THAT(refusal(Rules::of<Fleet<Forgotten>>()), HasSubstr("does not arrive"));
   host.reopen(Rules::of<Fleet<First>>());
   EXPECT_EQ(find<First>().data().n, 9003);
+}
+
+TEST_F(Deploy, ARepairThatEndsInsideALargeCommitOpens) {
+  host->batch([&] {
+    for (int round = 0; round < 9000; ++round) find<First>().send(Add{1}).check();
+  });
+  kill();
+  {
+    const auto journal = journal::Journal::open(host.folder(), journal::Access::write);
+    while (core::needs_compaction(*journal, journal->head()))
+      core::compact_next(*journal, journal->head());
+  }
+  const auto store =
+      journal::open_rocks_store(host.folder() + "/rocksdb", journal::RocksMode::write);
+  store->write({.erased = {{journal::Table::packed, 2, 20'000}}});
+  store->finish_writing();
+  const Repair saved = repair(host.folder(), host.scratch / "saved");
+  ASSERT_LT(saved.head, Sequence{9006});
+  Engine engine(host.scratch / "saved", {.rules = Rules::of<Fleet<First>>()});
+  EXPECT_EQ(engine.find<First>("", "a")->data().n, number(saved.head) - 3);
 }
 
 TEST_F(Deploy, AnIdleEngineTakesASnapshotThatTheNextOneReplaces) {

@@ -24,8 +24,10 @@ struct PastOfAHost : DeployedHost {
 
 TEST_F(PastOfAHost, GivesTypedDataOnlyIfItsReplayVerifies) {
   open<Expiring>();
-  EXPECT_EQ(host->at(Sequence{5}).find<Expiring>("", "a")->data.n, 2);
-  EXPECT_EQ(host->at(Sequence{5}).find<Expiring>("", "a")->status.count("size"), std::nullopt);
+  EXPECT_TRUE(host->at(Sequence{3}).find<Expiring>("", "a")->status.is_in("Running"));
+  EXPECT_EQ(host->at(Sequence{3}).find<Expiring>("", "a")->status.count("size"), std::nullopt);
+  // The batch went on to overwrite this value, so no checksum covers it.
+  EXPECT_THROW(std::ignore = host->at(Sequence{5}), VersionError);
 
   open<First>();
   open<Second>().send(Add{1}).check();

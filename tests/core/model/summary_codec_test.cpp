@@ -11,6 +11,8 @@
 #include <recount/name.hpp>
 #include <recount/status.hpp>
 
+#include "engine/core/model/schema_match.hpp"
+
 namespace recount::detail {
 namespace {
 
@@ -43,6 +45,15 @@ struct Wide {
   std::tuple<int, std::string> tuple;
   std::array<short, 2> shorts{};
   bool operator==(const Wide&) const = default;
+};
+
+struct ReadyFirst {
+  int ready = 0;
+  int total = 0;
+};
+struct TotalFirst {
+  int total = 0;
+  int ready = 0;
 };
 
 struct Derived : Flags {
@@ -104,7 +115,19 @@ TEST(SummaryCodec, RestoresAStructThatListsNoFields) {
   Decoder decoder(encoder.bytes);
   EXPECT_TRUE(load_value<Wide>(decoder) == saved);
   EXPECT_THAT(decoder.reader.rest(), testing::IsEmpty());
-  EXPECT_NE(summary_schema_function<Wide>()(), summary_schema_function<Flags>()());
+}
+
+TEST(SummaryCodec, KnowsTheNamesOfTheFields) {
+  std::string names;
+  for (const SchemaNode& node : summary_schema_function<Wide>()()) {
+    if (node.depth == 1) names += node.name + ' ';
+  }
+  EXPECT_EQ(
+      names,
+      "flags nested nothing letter share large truth since name conditions bits lists numbers "
+      "tuple shorts ");
+  EXPECT_FALSE(core::can_read(summary_schema_function<ReadyFirst>()(),
+                              summary_schema_function<TotalFirst>()()));
 }
 
 }  // namespace

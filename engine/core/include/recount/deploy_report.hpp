@@ -53,7 +53,7 @@ struct DeployReport {
     bool is_significant = false;
   };
 
-  // An acknowledged event that a rebuild no longer applies.
+  // An acknowledged event that a rebuild, or a revised built-in kind, no longer applies.
   struct RefusedEvent {
     Sequence sequence{};
     Name name;
@@ -67,7 +67,7 @@ struct DeployReport {
   std::uint64_t changed_resources = 0;
   std::vector<Change> changes;
   std::uint64_t refused_event_count = 0;
-  std::vector<RefusedEvent> refused_events;  // the first 100
+  std::vector<RefusedEvent> refused_events;  // a rebuild lists only its first 100
   // Sentences that say what could not be checked.
   std::vector<std::string> remarks;
 

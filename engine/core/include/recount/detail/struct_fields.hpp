@@ -5,6 +5,9 @@
 // Summary, so here such a struct either works or merely fails the concept.
 
 #include <cstddef>
+#include <memory>
+#include <string_view>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -59,7 +62,7 @@ concept PlainStruct = std::is_class_v<Struct> && std::is_aggregate_v<Struct> && 
 
 // Returns `visit(fields...)`.
 template <PlainStruct Struct>
-auto with_struct_fields([[maybe_unused]] const Struct& value, auto visit) {
+constexpr auto with_struct_fields([[maybe_unused]] const Struct& value, auto visit) {
   constexpr std::size_t count = count_fields<Struct>();
 #define RECOUNT_VISIT_FIELDS(unused_z, n, unused_data)    \
   if constexpr (count == (n)) {                           \
@@ -69,6 +72,40 @@ auto with_struct_fields([[maybe_unused]] const Struct& value, auto visit) {
   BOOST_PP_REPEAT_FROM_TO(1, 33, RECOUNT_VISIT_FIELDS, ~)
 #undef RECOUNT_VISIT_FIELDS
   if constexpr (count == 0) return visit();
+}
+
+// Provides the addresses of a struct's fields at compile time, without constructing the struct.
+template <class Struct>
+union Unconstructed {
+  constexpr Unconstructed() : unused() {}
+  constexpr ~Unconstructed() {}  // NOLINT(modernize-use-equals-default): that would be deleted
+  char unused;
+  Struct value;
+};
+template <class Struct>
+inline constexpr Unconstructed<Struct> unconstructed;
+
+template <class Struct, std::size_t position>
+constexpr auto address_of_field() {
+  return with_struct_fields(unconstructed<Struct>.value, [](const auto&... fields) {
+    return std::get<position>(std::tuple(std::addressof(fields)...));
+  });
+}
+
+// The compiler's name for this function ends with the field's name and some brackets.
+template <auto address>
+auto name_at() {
+  std::string_view name = __PRETTY_FUNCTION__;
+  name = name.substr(0, name.find_last_not_of(")]}") + 1);
+  return name.substr(name.find_last_of(".:") + 1);
+}
+
+// Returns an empty name for a bit-field, which has no address.
+template <class Struct, std::size_t position>
+std::string_view field_name_of() {
+  if constexpr (requires { name_at<address_of_field<Struct, position>()>(); })
+    return name_at<address_of_field<Struct, position>()>();
+  return {};
 }
 
 }  // namespace recount::detail

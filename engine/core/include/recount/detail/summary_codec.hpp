@@ -13,7 +13,7 @@
 #include <type_traits>
 #include <variant>
 
-#include <boost/mp11/list.hpp>
+#include <boost/mp11/algorithm.hpp>
 
 #include <recount/detail/codec.hpp>
 #include <recount/detail/schema_writer.hpp>
@@ -140,17 +140,20 @@ template <class Value>
 void describe_value(Schema& schema, std::uint8_t depth) {
   using Form = SchemaNode::Form;
   [[maybe_unused]] const auto below = static_cast<std::uint8_t>(depth + 1);
-  if constexpr (std::is_arithmetic_v<Value> || Scalar<Value> || HasOwnEncoding<Value> ||
-                requires { Value::field_names; }) {
+  if constexpr (std::is_arithmetic_v<Value> || Scalar<Value> || HasOwnEncoding<Value>) {
     SchemaWriter(schema, depth).describe<Value>();
   } else if constexpr (Optional<Value> || Container<Value>) {
     schema.push_back({.depth = depth, .form = Optional<Value> ? Form::optional : Form::list});
     describe_value<typename Value::value_type>(schema, below);
   } else {
     schema.push_back({.depth = depth, .form = Form::record});
-    [&]<class... Field>(boost::mp11::mp_list<Field...>) {
-      (describe_value<Field>(schema, below), ...);
-    }(FieldTypes<Value>{});
+    using Fields = FieldTypes<Value>;
+    boost::mp11::mp_for_each<boost::mp11::mp_iota<boost::mp11::mp_size<Fields>>>([&](auto index) {
+      const std::size_t node = schema.size();
+      describe_value<boost::mp11::mp_at<Fields, decltype(index)>>(schema, below);
+      if constexpr (!TupleLike<Value>)
+        schema[node].name = field_name_of<Value, decltype(index)::value>();
+    });
   }
 }
 
