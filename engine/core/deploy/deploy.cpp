@@ -122,6 +122,7 @@ class Carrier {
       try {
         KindRebuild rebuild(replay_->journal(), *rules_, *machine);
         rebuild.advance_to(state_store_->head);
+        rebuild.fire_timers(now_);  // so that their effects are previewed and recorded too
         rebuild.copy_into(replay_->fold());
         rebuild.correct_totals(replay_->fold());
         if (const Sequence base = replay_->journal().base(); base != Sequence::none) {

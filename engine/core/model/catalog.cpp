@@ -162,8 +162,9 @@ CatalogId Catalog::machine(const Definition& machine, Origin origin) {
 
 CatalogId Catalog::event(const Definition& machine, std::size_t position) {
   const detail::EventType& type = machine.events[position];
-  if (const auto found = events_.find(&type); found != events_.end()) return found->second;
-  return events_[&type] = find_or_add(
+  const std::pair key(&machine, position);
+  if (const auto found = events_.find(key); found != events_.end()) return found->second;
+  return events_[key] = find_or_add(
              {Category::event, machine.name, type.tag.name, type.tag.version}, &machine, position);
 }
 

@@ -121,7 +121,7 @@ class Catalog {
   // Each entry has its own allocation, because the keys of `ids_` point into the entries.
   std::vector<std::unique_ptr<Entry>> entries_;
   // A cache that spares each send a search of `ids_`.
-  boost::unordered_flat_map<const detail::EventType*, CatalogId> events_;
+  boost::unordered_flat_map<std::pair<const Definition*, std::size_t>, CatalogId> events_;
   std::map<Key, CatalogId> ids_;
   std::size_t written_count_ = 0;  // how many entries the journal already has
   bool has_unknown_machine_ = false;

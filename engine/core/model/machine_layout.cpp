@@ -7,7 +7,8 @@ namespace recount::core {
 namespace {
 
 MachineLayout layout_of(const Definition& machine, const MachineLayout* previous) {
-  MachineLayout layout{.data = DataLayout::of(machine), .regions = machine.regions};
+  MachineLayout layout{
+      .revision = machine.revision, .data = DataLayout::of(machine), .regions = machine.regions};
   if (machine.summary_schema != nullptr) layout.summary = machine.summary_schema();
   for (const detail::StateType& state : machine.states) layout.states.emplace_back(state.name);
   for (const auto& [was, is] : machine.renamed_states) layout.renamed_states.emplace_back(was, is);
@@ -27,6 +28,25 @@ std::optional<std::size_t> find_state(const Definition& machine, std::string_vie
   const auto found = std::ranges::find(machine.states, name, &detail::StateType::name);
   if (found == machine.states.end()) return std::nullopt;
   return static_cast<std::size_t>(found - machine.states.begin());
+}
+
+// Follows a rename, and any later renames of its result.
+StateMatch follow_rename(const Definition& machine, std::string_view name) {
+  for (std::size_t step = 0; step < machine.renamed_states.size(); ++step) {
+    const auto renamed = std::ranges::find(machine.renamed_states, name, &RenamedState::was);
+    if (renamed == machine.renamed_states.end()) break;
+    name = renamed->is;
+    if (name.empty()) return {.is_dropped = true};
+    if (const auto position = find_state(machine, name)) return {.position = position};
+  }
+  return {};
+}
+
+// Whether the stored machine gave the name of a renamed state to another state.
+bool is_reused(std::string_view name, const MachineLayout& stored) {
+  return std::ranges::any_of(stored.renamed_states, [&](const auto& renamed) {
+    return renamed.first == name && std::ranges::count(stored.states, renamed.second) > 0;
+  });
 }
 
 // For a rollback: undoes a rename that the later build declared. A merge of several states that
@@ -89,10 +109,19 @@ detail::StateSet with_initial_states(detail::StateSet states, const Definition& 
 
 StateMatch match_state(std::string_view name, const Definition& machine,
                        const MachineLayout* stored) {
-  if (const auto same = find_state(machine, name)) return {.position = same};
-  const auto renamed = std::ranges::find(machine.renamed_states, name, &RenamedState::was);
-  if (renamed != machine.renamed_states.end())
-    return {.position = find_state(machine, renamed->is), .is_dropped = renamed->is.empty()};
+  const bool is_renamed = std::ranges::count(machine.renamed_states, name, &RenamedState::was) > 0;
+  const bool was_renamed =
+      stored != nullptr && std::ranges::any_of(stored->renamed_states, [&](const auto& renamed) {
+        return renamed.first == name;
+      });
+  if (was_renamed && !is_renamed && stored->revision > machine.revision && is_reused(name, *stored))
+    return {.position = find_earlier_state(machine, name, *stored)};
+  const bool is_newly_renamed =
+      is_renamed && !was_renamed && stored != nullptr && stored->revision < machine.revision;
+  const std::optional<std::size_t> same = find_state(machine, name);
+  const StateMatch renamed = follow_rename(machine, name);
+  if ((!same || is_newly_renamed) && (renamed.position || renamed.is_dropped)) return renamed;
+  if (same) return {.position = same};
   if (stored == nullptr) return {};
   if (const auto earlier = find_earlier_state(machine, name, *stored)) return {.position = earlier};
   // A region that a rollback removes loses nothing while it is still in its initial state.

@@ -32,6 +32,7 @@ struct DataLayout {
 using DataLayouts = std::map<std::string, DataLayout, std::less<>>;
 
 struct MachineLayout {
+  std::uint32_t revision = 0;
   DataLayout data;
   detail::Schema summary;  // empty if the kind has no Summary, or one that cannot be stored
   std::uint64_t regions = 0;
@@ -47,13 +48,13 @@ struct MachineLayout {
   [[nodiscard]] bool has_summary_type_of(const Definition& machine) const;
 
   void save(auto& archive) const {
-    archive(data, earlier_names_of(data.schema), summary, regions, states, renamed_states, timers,
-            children, former_children);
+    archive(revision, data, earlier_names_of(data.schema), summary, regions, states, renamed_states,
+            timers, children, former_children);
   }
   void load(auto& archive) {
     EarlierNames earlier_names;
-    archive(data, earlier_names, summary, regions, states, renamed_states, timers, children,
-            former_children);
+    archive(revision, data, earlier_names, summary, regions, states, renamed_states, timers,
+            children, former_children);
     validate_schema(data.schema);
     validate_schema(summary);
     set_earlier_names(data.schema, earlier_names);
@@ -89,8 +90,9 @@ struct StateMatch {
   std::optional<std::size_t> position;  // in `Definition::states`
   bool is_dropped = false;              // the state's region has been removed
 };
-// Matches by name, or by the `renamed_states` of either the machine or the stored layout. `stored`
-// may be null.
+// Matches by name, or by the `renamed_states` of either the machine or the stored layout. A rename
+// that only the later of the two revisions declares comes first, since its old name may be reused.
+// `stored` may be null.
 [[nodiscard]] StateMatch match_state(std::string_view name, const Definition& machine,
                                      const MachineLayout* stored);
 

@@ -25,6 +25,8 @@ class KindRebuild {
   // An event that no longer applies is counted, and has no effect. Throws VersionError if the
   // machine cannot read one of its events, or if any other record fails.
   void advance_to(Sequence until);
+  // Fires the timers that are due by that time. No record can be replayed afterwards.
+  void fire_timers(Time time) { replay_.fold().advance(time); }
 
   [[nodiscard]] std::uint64_t refused_count() const { return refused_count_; }
   // The first 100.

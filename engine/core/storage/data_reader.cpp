@@ -1,6 +1,7 @@
 #include "engine/core/storage/data_reader.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -16,7 +17,8 @@ std::string advice_on_data(const Definition& machine, const DataLayout& stored) 
       "upgrade";
   if (stored.version < machine.oldest_data_version) return advice;
   const detail::Schema current = machine.data_schema(stored.version);
-  if (!has_same_shape(current, stored.schema)) return advice;
+  if (!has_same_shape(current, stored.schema))
+    return advice + "; or, if only names have changed, list them in renamed_fields";
   return fmt::format("{}; or, if only a name has changed, add this line to the data: {}", advice,
                      declaration_of(undeclared_renames(current, stored.schema)));
 }
@@ -29,18 +31,37 @@ std::string encoded_data(const Resource& resource) {
   return std::move(encoder.bytes);
 }
 
-OldFields::OldFields(const DataLayout& stored, const Definition& machine) {
-  const FieldPairing pairing(stored.schema, DataLayout::of(machine).schema);
-  from_stored_ = Conversion::between(pairing.stored, pairing.common);
-  from_current_ = Conversion::between(pairing.current, pairing.common);
-}
+OldFields::OldFields(const DataLayout& stored, const Definition& machine)
+    : pairing_(stored.schema, DataLayout::of(machine).schema),
+      from_stored_(Conversion::between(pairing_.stored, pairing_.common)),
+      from_current_(Conversion::between(pairing_.current, pairing_.common)) {}
 
-// Without a conversion, the data can still be compared if the new fields come last.
+// There is no conversion if a type's encoding is unknown. The data can then still be compared if
+// the new fields come last. Nor is there one if a field has another type, such as a finer duration.
 bool OldFields::are_equal(std::string_view stored, std::string_view current) const try {
-  return from_stored_ && from_current_ ? (*from_stored_)(stored) == (*from_current_)(current)
-                                       : current.starts_with(stored);
+  if (!from_stored_) return current.starts_with(stored);
+  if (!from_current_) return print_the_same(stored, current);
+  return (*from_stored_)(stored) == (*from_current_)(current);
 } catch (const DamageError&) {
   return false;  // a value fits only one of the structs
+}
+
+bool OldFields::print_the_same(std::string_view stored, std::string_view current) const {
+  if (std::ranges::count(pairing_.current, detail::SchemaNode::Form::opaque,
+                         &detail::SchemaNode::form) > 0)
+    return current.starts_with(stored);
+  const auto old_fields_in = [this](std::string_view bytes, const detail::Schema& schema) {
+    std::map<std::string, std::string> fields;
+    for (Field& field : decode_fields(bytes, schema)) {
+      const auto is_it = [&](const detail::SchemaNode& node) {
+        return node.depth == 1 && node.name == field.name;
+      };
+      if (std::ranges::any_of(pairing_.common, is_it))
+        fields.emplace(field.name, std::move(field.text));
+    }
+    return fields;
+  };
+  return old_fields_in(stored, pairing_.stored) == old_fields_in(current, pairing_.current);
 }
 
 bool OldFields::are_equal_in_both(std::string_view left, std::string_view right) const try {
@@ -76,7 +97,8 @@ void DataReader::load(Resource& resource, std::string_view bytes, Decoder& decod
   }
 } catch (const DamageError& error) {
   throw UnreadableKind(resource.machine->name,
-                       fmt::format("has data of {} that this build cannot read: {}",
+                       fmt::format("has data of {} that this build cannot read: {}; let the build "
+                                   "that wrote it change that value first",
                                    to_string(resource.name), error.what()));
 }
 

@@ -45,6 +45,9 @@ class OldFields {
   [[nodiscard]] bool are_equal_in_both(std::string_view left, std::string_view right) const;
 
  private:
+  [[nodiscard]] bool print_the_same(std::string_view stored, std::string_view current) const;
+
+  FieldPairing pairing_;
   std::optional<Conversion> from_stored_;
   std::optional<Conversion> from_current_;
 };

@@ -193,7 +193,10 @@ class SnapshotReader {
   // Returns nothing if the state's region has been removed.
   [[nodiscard]] std::optional<std::size_t> position_of(StringId state,
                                                        const Definition& machine) const {
-    for (std::size_t position = 0; position < machine.states.size(); ++position) {
+    const bool is_same_revision =
+        kind_->layout == nullptr || kind_->layout->revision == machine.revision;
+    for (std::size_t position = 0; is_same_revision && position < machine.states.size();
+         ++position) {
       if (pool_->state(position) == state) return position;
     }
     const std::string_view name = state_store_->strings[state];

@@ -122,7 +122,10 @@ TEST_F(Deploy, ARepairThatEndsInsideALargeCommitOpens) {
   }
   const auto store =
       journal::open_rocks_store(host.folder() + "/rocksdb", journal::RocksMode::write);
-  store->write({.erased = {{journal::Table::packed, 2, 20'000}}});
+  const std::vector<journal::Store::Range> lost{{journal::Table::packed, 2, 20'000},
+                                                {journal::Table::commits, 0, 20'000}};
+  store->write({.erased = lost});
+  store->reclaim(lost);
   store->finish_writing();
   const Repair saved = repair(host.folder(), host.scratch / "saved");
   ASSERT_LT(saved.head, Sequence{9006});
@@ -313,6 +316,13 @@ TEST_F(Deploy, ARebuildHappensOnce) {
   host.reopen(rules);
   EXPECT_EQ(find<Second>("quick").data().n, 102);
   EXPECT_THROW(Rules::of<First>().rebuild<First>(2), UsageError);
+}
+
+TEST_F(Deploy, ThePreviewOfARebuildIncludesTheTimersThatItMakesDue) {
+  host.close();
+  host.now += 2h;
+  EXPECT_THAT(changes_in(preview_of(Rules::of<Expiring>().rebuild<Expiring>(2))),
+              testing::Contains("state: Running -> Failed, 1"));
 }
 
 TEST_F(Deploy, ARebuildOfAPrunedJournalStartsAtTheBase) {

@@ -46,6 +46,41 @@ template <class Event, class ItsData, std::uint32_t its_revision, bool built_in>
 constinit const Definition Disk<Event, ItsData, its_revision, built_in>::definition =
     define<Front>();
 
+struct InSeconds {
+  std::chrono::seconds wait{};
+  RECOUNT_FIELDS(wait)
+  bool operator==(const InSeconds&) const = default;
+};
+struct InMilliseconds {
+  std::chrono::milliseconds wait{};
+  RECOUNT_FIELDS(wait)
+  bool operator==(const InMilliseconds&) const = default;
+};
+
+// Up leads from the first state to the second, and then to the third. From the second revision on,
+// the machine says that B was renamed to C, and C to D.
+template <std::uint32_t its_revision, Literal second, Literal third, class ItsData = InSeconds,
+          Literal name = "test.example/Steps">
+struct Steps {
+  static constexpr std::string_view kind = name.view();
+  using Events = recount::Events<Up>;
+  using Data = ItsData;
+  struct Front : Machine<Steps> {
+    static constexpr std::uint32_t revision = its_revision;
+    static constexpr std::array all_renames{RenamedState{"B", "C"}, RenamedState{"C", "D"}};
+    static constexpr std::span renamed_states{all_renames.data(), its_revision - 1};
+    static void wait(Data& data) { data.wait += 1min; }
+    using initial_state = Regions<State<"A">>;
+    using transition_table =
+        Table<Row<State<"A">, Up, State<second>, wait>, Row<State<second>, Up, State<third>>>;
+  };
+  static const Definition definition;
+};
+template <std::uint32_t its_revision, Literal second, Literal third, class ItsData, Literal name>
+constinit const Definition Steps<its_revision, second, third, ItsData, name>::definition =
+    define<Front>();
+using FirstSteps = Steps<1, "B", "Z">;
+
 struct Renames : DeployedHost {
   template <class Kind>
   void create(const auto& event) {
@@ -80,6 +115,36 @@ TEST_F(Renames, OfADataFieldMustBeDeclaredOnceItsEventsAreGone) {
   EXPECT_THAT(refusal(Rules::of<Disk<InGb, InIops, 2>>()),
               HasSubstr(R"(RenamedField{"gb", "iops"})"));
   EXPECT_EQ((open<Disk<InGb, InGigabytes, 2>>().data().gigabytes), 500);
+}
+
+TEST_F(Renames, OfAStateMayReuseTheOldName) {
+  using Reusing = Steps<2, "B", "C">;
+  create<FirstSteps>(Up{});
+  EXPECT_THAT(open<Reusing>(), IsIn("C"));
+  EXPECT_THAT(open<FirstSteps>(), IsIn("B"));
+  open<Reusing>();
+  host->create<Reusing>("", "b", Up{});
+  EXPECT_THAT(open<Reusing>("b"), IsIn("B"));
+  EXPECT_THAT(refusal(Rules::of<FirstSteps>()), HasSubstr("the state B"));
+}
+
+TEST_F(Renames, OfAStateAreFollowedAcrossASkippedRelease) {
+  create<FirstSteps>(Up{});
+  host.close();
+  prune(host.folder(), {.through = Sequence::last});
+  EXPECT_THAT((open<Steps<3, "D", "Z">>()), IsIn("D"));
+}
+
+TEST_F(Renames, AFieldMayChangeItsTypeIfARebuildGivesTheSameValue) {
+  create<FirstSteps>(Up{});
+  EXPECT_EQ((open<Steps<2, "C", "Z", InMilliseconds>>().data().wait), 1min);
+}
+
+TEST_F(Renames, TwoKindsMayHaveTheSameEvents) {
+  using Other = Steps<1, "B", "Z", InSeconds, "test.example/Other">;
+  host.reopen(Rules::of<FirstSteps, Other>());
+  host->create<FirstSteps>("", "a", Up{});
+  EXPECT_THAT(host->create<Other>("", "b", Up{}), IsIn("B"));
 }
 
 TEST_F(Renames, ARevisedBuiltInKindIsNeverRefused) {

@@ -71,8 +71,9 @@ TEST_F(Compaction, ALargeCommitBecomesSeveralFrames) {
       volume.send(PassFailed{error_of(++sent)}).check();
   });
   engine.reset();
-  EXPECT_THAT(frame_sizes(), testing::ElementsAre(core::records_per_packed_frame,
-                                                  core::records_per_packed_frame + 10));
+  // The first frame has two earlier records, and ends at one of the large commit's checksums.
+  EXPECT_THAT(frame_sizes(), testing::ElementsAre(core::records_per_packed_frame + 2,
+                                                  core::records_per_packed_frame + 8));
 }
 
 TEST_F(Compaction, TheIndexSkipsFramesThatDoNotMentionAResource) {
