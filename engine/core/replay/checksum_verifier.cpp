@@ -8,26 +8,36 @@ ChecksumVerifier::ChecksumVerifier(StateStore& state_store, const Catalog& catal
       covers_every_machine_(state_store.host_rules.has_value()) {
   state_store.start_checksums();
   for (const auto& pool : state_store.pools()) {
-    if (covers_every_machine_) expected_[pool->machine()] = pool->checksum;
+    if (covers_every_machine_) expectation_of(pool->machine()).checksum = pool->checksum;
   }
 }
 
+ChecksumVerifier::Expectation& ChecksumVerifier::expectation_of(const Definition* machine) {
+  for (Expectation& expectation : expected_) {
+    if (expectation.machine == machine) return expectation;
+  }
+  // A machine that had no resources at the start had the checksum 0.
+  return expected_.emplace_back(
+      machine, covers_every_machine_ ? std::optional<std::uint32_t>(0) : std::nullopt);
+}
+
 void ChecksumVerifier::expect(std::span<const FrameChecksum> checksums) {
-  for (const FrameChecksum& checksum : checksums)
-    expected_[catalog_->at(checksum.machine, Catalog::Category::machine).definition] =
+  for (const FrameChecksum& checksum : checksums) {
+    expectation_of(catalog_->at(checksum.machine, Catalog::Category::machine).definition).checksum =
         checksum.value;
+  }
 }
 
 std::vector<ChecksumVerifier::Mismatch> ChecksumVerifier::compare() {
-  changed_.assign(state_store_->unhashed().begin(), state_store_->unhashed().end());
-  state_store_->update_checksums();
+  changed_.clear();
+  for (const Resource* resource : state_store_->unhashed()) changed_.push_back(resource);
+  state_store_->update_checksums(scratch_);
   std::vector<Mismatch> mismatches;
   for (const auto& pool : state_store_->pools()) {
     const Definition* machine = pool->machine();
-    const auto expected = expected_.find(machine);
-    if (machine == nullptr || (expected == expected_.end() && !covers_every_machine_)) continue;
-    const std::uint32_t recorded = expected != expected_.end() ? expected->second : 0;
-    if (recorded == pool->checksum || ignored_.contains(machine)) continue;
+    const Expectation& expected = expectation_of(machine);
+    const std::uint32_t recorded = expected.checksum.value_or(pool->checksum);
+    if (recorded == pool->checksum || machine == nullptr || expected.is_ignored) continue;
     Mismatch& mismatch = mismatches.emplace_back(
         Mismatch{.machine = machine, .recorded = recorded, .replayed = pool->checksum});
     for (const Resource* resource : changed_) {

@@ -3,10 +3,11 @@
 // Compares the data and timers that a replay computes with the checksums that the journal holds.
 
 #include <cstdint>
-#include <map>
-#include <set>
+#include <optional>
 #include <span>
 #include <vector>
+
+#include <recount/detail/codec.hpp>
 
 #include "engine/core/state/state_store.hpp"
 #include "engine/core/storage/frame.hpp"
@@ -34,15 +35,24 @@ class ChecksumVerifier {
   // Call it only after a record that has checksums, or at the end of a commit.
   [[nodiscard]] std::vector<Mismatch> compare();
   // Leaves the machine out of later comparisons.
-  void ignore(const Definition& machine) { ignored_.insert(&machine); }
+  void ignore(const Definition& machine) { expectation_of(&machine).is_ignored = true; }
 
  private:
+  struct Expectation {
+    const Definition* machine = nullptr;
+    std::optional<std::uint32_t> checksum;
+    bool is_ignored = false;
+  };
+
+  // A journal may have a checksum after every record, so this is a short list and not a map.
+  Expectation& expectation_of(const Definition* machine);
+
   StateStore* state_store_;
   const Catalog* catalog_;
   bool covers_every_machine_;
-  std::map<const Definition*, std::uint32_t> expected_;
-  std::set<const Definition*> ignored_;
+  std::vector<Expectation> expected_;
   std::vector<const Resource*> changed_;
+  Encoder scratch_;
 };
 
 }  // namespace recount::core

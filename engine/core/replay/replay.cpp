@@ -64,21 +64,14 @@ void Replay::fold_until(Sequence until, bool needs_recorded, auto step) {
     targets.assign(end + prefetch_distance, nullptr);
     for (std::size_t index = first; index < end; ++index)
       targets[index] = state_store().probe_cache(records[index].resource);
-    // The next record that has checksums. Most records have none, and this spares them a search.
-    const auto checked_after = [&](Sequence sequence) {
-      const auto all = cursor.checksums();
-      const auto next = std::ranges::upper_bound(all, sequence, {}, &FrameChecksum::sequence);
-      return next != all.end() ? next->sequence : Sequence::last;
-    };
-    Sequence next_checked = checked_after(state_store().head);
+    std::span<const FrameChecksum> later = cursor.checksums();
+    while (!later.empty() && later.front().sequence <= state_store().head) later = later.subspan(1);
     for (std::size_t index = first; index < end && keep_going; ++index) {
       prefetch(targets[index + prefetch_distance]);
-      std::span<const FrameChecksum> checksums;
-      if (records[index].sequence == next_checked) {
-        checksums = cursor.checksums_at(next_checked);
-        next_checked = checked_after(next_checked);
-      }
-      keep_going = step(records[index], targets[index], transitions, checksums);
+      std::size_t count = 0;
+      while (count < later.size() && later[count].sequence == records[index].sequence) ++count;
+      keep_going = step(records[index], targets[index], transitions, later.first(count));
+      later = later.subspan(count);
     }
     return keep_going && state_store().head < until;
   };

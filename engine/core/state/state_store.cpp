@@ -208,9 +208,7 @@ void StateStore::forget_checksum(Resource& resource) {
 }
 
 // A slot in the list may since have been freed, or given to another resource.
-void StateStore::update_checksums() {
-  if (unhashed_.empty()) return;
-  Encoder scratch;
+void StateStore::update_checksums(Encoder& scratch) {
   for (Resource* resource : unhashed_) {
     if (!resource->is_present || resource->checksum != 0 || resource->origin != Origin::driven)
       continue;

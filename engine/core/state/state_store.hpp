@@ -12,6 +12,8 @@
 
 #include <boost/unordered/unordered_flat_set.hpp>
 
+#include <recount/detail/codec.hpp>
+
 #include "engine/core/model/ruleset.hpp"
 #include "engine/core/state/idempotency_keys.hpp"
 #include "engine/core/state/resource_pool.hpp"
@@ -119,7 +121,7 @@ class StateStore {
   // The resources that may have changed since the last `update_checksums`. Some may be gone.
   [[nodiscard]] std::span<Resource* const> unhashed() const { return unhashed_; }
   // Hashes those resources, so that each pool's `checksum` is current.
-  void update_checksums();
+  void update_checksums(Encoder& scratch);
 
   // Sets or clears how a changed machine imitates its earlier revision. Checksums must be started
   // again afterwards.

@@ -138,7 +138,7 @@ Outcome Writer::apply(const Record& record) {
 
 void Writer::add_checksums() {
   StateStore& state = replay_.fold().state_store();
-  state.update_checksums();
+  state.update_checksums(scratch_);
   for (const auto& pool : state.pools()) {
     // A machine is not in the catalog if its only creation was rolled back.
     if (std::exchange(pool->has_changed, false) &&

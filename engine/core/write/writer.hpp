@@ -151,6 +151,7 @@ class Writer {
   Replay replay_;  // Recovers the state, and owns the fold that new records go through.
   Observer observer_;
   FrameBuilder frame_;
+  Encoder scratch_;  // for computing checksums
   // These two are the results of opening, which go into the first commit.
   std::vector<std::pair<std::uint64_t, std::string>> replaced_catalog_;
   std::optional<journal::Snapshot> opening_snapshot_;
