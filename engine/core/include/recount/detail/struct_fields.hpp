@@ -87,6 +87,7 @@ inline constexpr Unconstructed<Struct> unconstructed;
 
 template <class Struct, std::size_t position>
 constexpr auto address_of_field() {
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-union-access): only addresses are taken
   return with_struct_fields(unconstructed<Struct>.value, [](const auto&... fields) {
     return std::get<position>(std::tuple(std::addressof(fields)...));
   });
