@@ -145,6 +145,9 @@ void SimulatedHost::send_batch(Random& rng) {
 void SimulatedHost::send_keyed(KeyedSend& send) {
   std::int64_t& entries = model_.begin_change().entries.at(send.ledger);
   entries = std::max(entries, send.number);
+  // If a crash lost the first attempt, the key counts from this one, and the clock may have gone
+  // back.
+  if (!send.sequence) send.time = std::min(send.time, now_);
   const Outcome outcome = ledger(send.ledger).send(Entered{send.number}, {.key = send.key});
   require(
       outcome == Outcome::applied && outcome.sequence == send.sequence.value_or(outcome.sequence),
