@@ -23,7 +23,7 @@ void set_identity(Observation& observation, std::string group, std::string kind,
 }
 
 void set_content(Observation& observation, Json object) {
-  observation.json = redact(object, observation.name.kind);
+  observation.json = redact(object, observation.name.kind, Hiding::unless_harmless).json;
   observation.template_hash = template_hash(object);
 }
 

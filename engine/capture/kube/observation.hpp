@@ -46,11 +46,13 @@ enum class Form : std::uint8_t {
   event,
   // A recorder was running. `json` is its scope: {"server": ..., "namespace": ...}.
   watching,
+  // A dump listed objects. The name and `json` are empty, and `lists` says what was listed.
+  dumped,
 };
 constexpr auto names(Form /*unused*/) {
   return std::array{"object",         "metadata",       "scale",  "deleting", "removal",
                     "refused_create", "refused_delete", "unseen", "gap",      "listed",
-                    "missed",         "told",           "event",  "watching"};
+                    "missed",         "told",           "event",  "watching", "dumped"};
 }
 
 // The type of capture that an observation came from. `user` is an input on the command line.
@@ -61,6 +63,10 @@ constexpr auto names(CaptureType /*unused*/) {
 
 // Identifies a pod template by its content.
 enum class TemplateHash : std::uint32_t {};
+
+// Tells apart the lists in one file. A reader numbers them from 1, and a journal stores a hash of
+// the names and versions in the list.
+enum class ListId : std::uint64_t { none };
 
 // One fact from a capture, with the place where it was found. A journal stores each observation as
 // an attachment of the first record that it produced, so the order in `serialize` must not change.
@@ -87,6 +93,11 @@ struct Observation {
   std::string plural;  // the API resource name; some records give this and no kind
   Name child;          // for `Form::refused_create`, the child that was refused
 
+  // Journal format 1 lacks the remaining fields.
+  bool is_format_1 = false;  // set by decoding, and not stored
+  ListId list{};             // the list of a dump that the object is in
+  std::string lists;         // for `Form::dumped`, an encoded vector of DumpList
+
   [[nodiscard]] std::string where() const {
     return line == 0 ? file : file + ':' + std::to_string(line);
   }
@@ -94,6 +105,8 @@ struct Observation {
   void serialize(auto& archive) {
     archive(form, source, name, uid, version, stamp, is_creation, json, template_hash, file, line,
             tree_parent, requested, audit_id, user, plural, child);
+    if constexpr (requires { archive.reader; }) is_format_1 = archive.reader.rest().empty();
+    if (!is_format_1) archive(list, lists);
   }
 };
 

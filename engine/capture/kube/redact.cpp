@@ -72,9 +72,14 @@ class JsonBuffer {
   void put_key(std::string_view key) {
     if (!try_plain(key)) put_escaped(key);
   }
-  void put_text(std::string_view text) {
+  void put_text(std::string_view text, Json original) {
+    const std::size_t start = size_;
     if (!try_plain(text)) put_escaped(without_credentials(text));
+    if (std::string_view(&buffer_[start], size_ - start).find(hidden_marker) != std::string::npos)
+      originals.push_back(original);
   }
+
+  std::vector<Json> originals;
 
   // Writes the closing bracket, in place of the comma after the last element.
   void close(char bracket) {
@@ -128,7 +133,7 @@ class JsonBuffer {
 
 // NOLINTBEGIN(misc-no-recursion): the parser caps the depth
 void write_redacted(Json value, Section section, JsonBuffer& json) {
-  if (value.is_text()) return json.put_text(value.text());
+  if (value.is_text()) return json.put_text(value.text(), value);
   if (value.is_object()) {
     // A Secret can also be embedded in another object, such as a Crossplane Object or a Template.
     section = section_of_kind(value["kind"].text(), section);
@@ -138,7 +143,7 @@ void write_redacted(Json value, Section section, JsonBuffer& json) {
       json.put_key(key);
       json.put(':');
       if (member && is_hidden(section, value, key, member)) {
-        json.put_text(hidden_marker);
+        json.put_text(hidden_marker, member);
       } else {
         write_redacted(member, section_of_member(section, key, member), json);
       }
@@ -150,7 +155,7 @@ void write_redacted(Json value, Section section, JsonBuffer& json) {
     std::string_view previous;
     value.each_item([&](Json item) {
       if (is_value_of_credential_flag(item.text(), std::exchange(previous, item.text()))) {
-        json.put_text(hidden_marker);
+        json.put_text(hidden_marker, item);
       } else {
         write_redacted(item, section, json);
       }
@@ -165,10 +170,10 @@ void write_redacted(Json value, Section section, JsonBuffer& json) {
 
 }  // namespace
 
-std::string redact(Json object, std::string_view kind) {
+Redacted redact(Json object, std::string_view kind, Hiding /*hiding*/) {
   JsonBuffer json;
   write_redacted(object, section_of_kind(kind, Section::plain), json);
-  return json.take();
+  return {.json = json.take(), .originals = std::move(json.originals)};
 }
 
 }  // namespace recount::capture

@@ -2,17 +2,29 @@
 
 // Removes secrets from an object before it is stored.
 
+#include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "engine/capture/syntax/json.hpp"
 
 namespace recount::capture {
 
-// Returns the object as JSON, with `hidden_marker` in place of each secret. The secrets are a
-// Secret's values and annotations, a MachineConfig's configuration, a Route's TLS key, the values
-// of environment variables, text under a key that ends in "password", the annotations in which
-// tools keep a copy of an object, and credentials in any text.
-[[nodiscard]] std::string redact(Json object, std::string_view kind);
+enum class Hiding : std::uint8_t {
+  unless_harmless,   // the default
+  secret_data_only,  // --keep-values
+};
+
+struct Redacted {
+  std::string json;
+  // What the object had in place of each string of `json` that contains `hidden_marker`, in the
+  // order of those strings.
+  std::vector<Json> originals;
+};
+
+// Returns the object as JSON, with `hidden_marker` in place of each secret. Redacting the result
+// again changes nothing.
+[[nodiscard]] Redacted redact(Json object, std::string_view kind, Hiding hiding);
 
 }  // namespace recount::capture
