@@ -9,7 +9,7 @@
 #include <recount/detail/codec.hpp>
 #include <recount/error.hpp>
 
-#include "engine/capture/kube/credentials.hpp"
+#include "engine/capture/redaction/credentials.hpp"
 #include "engine/capture/syntax/splitter.hpp"
 
 namespace recount::capture {

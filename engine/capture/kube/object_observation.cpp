@@ -4,7 +4,7 @@
 
 #include "engine/capture/kube/fingerprint.hpp"
 #include "engine/capture/kube/object.hpp"
-#include "engine/capture/kube/redact.hpp"
+#include "engine/capture/redaction/redact.hpp"
 
 namespace recount::capture {
 

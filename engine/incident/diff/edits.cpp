@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "engine/capture/kube/credentials.hpp"
+#include "engine/capture/redaction/credentials.hpp"
 
 namespace recount::incident {
 namespace {

@@ -1,11 +1,11 @@
-#include "engine/capture/kube/redact.hpp"
+#include "engine/capture/redaction/redact.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
 #include <utility>
 
-#include "engine/capture/kube/credentials.hpp"
+#include "engine/capture/redaction/credentials.hpp"
 
 namespace recount::capture {
 namespace {

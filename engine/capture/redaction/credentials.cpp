@@ -1,7 +1,7 @@
 // The scanner stops at each separator that a credential can follow: '=', a space or "://". It then
 // looks at the text on both sides to decide what to hide. These rules need lookahead and
 // lookbehind, which RE2 patterns do not have.
-#include "engine/capture/kube/credentials.hpp"
+#include "engine/capture/redaction/credentials.hpp"
 
 #include <algorithm>
 #include <array>
