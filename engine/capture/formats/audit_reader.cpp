@@ -116,7 +116,8 @@ class AuditRecordReader {
     }
     if (!response_["metadata"]["name"] || is_one_of(kind, {"Status", "Table"})) {
       if (observation_.name.name.empty())
-        return stats_->skip(response_ ? reason_no_object : reason_content_not_logged);
+        return response_ ? stats_->skip(reason_no_object)
+                         : stats_->skip_unlogged_write(observation_.file);
       return add(Form::unseen);
     }
     identify(response_);

@@ -80,7 +80,8 @@ class FormatDetector final : public DocumentSink {
   void malformed(LineNumber line, std::string_view cause) override {
     ImportStats& stats = is_capture_ ? *stats_ : tentative_stats_;
     stats.skip(reason_bad_record);
-    stats.warn(fmt::format("{}:{}: skipped: {}", file_, line, cause));
+    stats.warn_and_remember(fmt::format("{}:{}: skipped: {}", file_, line, cause), file_,
+                            loss_bad_record);
     if (first_error_.empty()) first_error_ = fmt::format("line {}: {}", line, cause);
   }
 
@@ -89,6 +90,7 @@ class FormatDetector final : public DocumentSink {
     for (const auto& [reason, count] : tentative_stats_.skipped) stats_->skipped[reason] += count;
     for (std::string& warning : tentative_stats_.warnings) stats_->warn(std::move(warning));
     stats_->dropped_warnings += tentative_stats_.dropped_warnings;
+    stats_->losses.add_all(tentative_stats_.losses);
   }
 
   [[nodiscard]] std::optional<std::string> rejection_reason() const {
@@ -131,6 +133,7 @@ class FormatDetector final : public DocumentSink {
     }
     if (node["error"]) {
       stats_->skip("an object that the trace could not get");
+      stats_->losses.add(file_, "an object was missing because the trace could not get it");
       stats_->warn(fmt::format("{}: the trace could not get {}: {}", location.where(),
                                to_string(observation->name),
                                first_present({node["error"]["ErrStatus"]["message"],

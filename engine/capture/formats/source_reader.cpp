@@ -88,6 +88,8 @@ class SourceReader {
                               cause.find("has no kind") == std::string::npos;
       return is_in_bundle && !is_damaged;
     });
+    for (const std::string& file : skipped_files_ | std::views::keys)
+      stats_->losses.add(file, "the file was skipped because it could not be read as a capture");
     constexpr std::size_t max_listed = 3;
     for (const auto& [file, cause] : skipped_files_ | std::views::take(max_listed))
       stats_->warn(fmt::format("{}: not a capture: {}", file, cause));
@@ -125,8 +127,9 @@ class SourceReader {
       return archive.read_error().empty() ? "no file in the archive is a capture"
                                           : archive.read_error();
     if (!archive.read_error().empty()) {
-      stats_->warn(fmt::format("{}: the rest of the archive cannot be read: {}", file,
-                               archive.read_error()));
+      stats_->warn_and_remember(
+          fmt::format("{}: the rest of the archive cannot be read: {}", file, archive.read_error()),
+          file, "the end of the archive could not be read");
     }
     return std::nullopt;
   }

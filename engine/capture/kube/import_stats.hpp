@@ -6,7 +6,10 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
+
+#include "engine/capture/kube/import_losses.hpp"
 
 namespace recount::capture {
 
@@ -19,6 +22,10 @@ inline constexpr std::string_view reason_unknown_object =
 inline constexpr std::string_view reason_content_not_logged =
     "a change whose content was not logged";
 
+// The losses that several stages of an import share. See ImportStats::warn_and_remember.
+inline constexpr std::string_view loss_bad_record = "a bad record was skipped";
+inline constexpr std::string_view loss_may_be_cut = "the file may have been cut short";
+
 // What happened to the records of an import. Every record that is read is either kept or skipped.
 struct ImportStats {
   static constexpr std::size_t max_warnings = 1000;
@@ -28,6 +35,7 @@ struct ImportStats {
   std::vector<std::string> warnings;
   // The number of warnings after the first `max_warnings`. Their text is not kept.
   std::uint64_t dropped_warnings = 0;
+  ImportLosses losses;
 
   void skip(std::string_view reason) { ++skipped[std::string(reason)]; }
 
@@ -37,6 +45,19 @@ struct ImportStats {
     } else {
       ++dropped_warnings;
     }
+  }
+
+  // Gives the warning now, and makes every later answer from the journal say "in the import of
+  // FILE, LOSS". `loss` is stored, so it must be a fixed clause that quotes nothing from the input.
+  void warn_and_remember(std::string warning, const std::string& file, std::string_view loss) {
+    warn(std::move(warning));
+    losses.add(file, loss);
+  }
+
+  // Skips a write whose content was not logged. The import gives one warning for all of them.
+  void skip_unlogged_write(const std::string& file) {
+    skip(reason_content_not_logged);
+    losses.add(file, "a write that was logged without its object was left out");
   }
 
   [[nodiscard]] std::uint64_t read() const {

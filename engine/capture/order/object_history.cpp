@@ -182,7 +182,8 @@ class ObjectHistory {
         uid = key.uid;
       } else if ((key.form < Form::gap || key.form == Form::missed) &&
                  (!exists || (uid != 0 && key.uid != 0 && key.uid != uid))) {
-        stats_->skip(key.form == Form::unseen ? reason_content_not_logged : reason_unknown_object);
+        key.form == Form::unseen ? stats_->skip_unlogged_write(spool_->load(key).file)
+                                 : stats_->skip(reason_unknown_object);
         continue;
       }
       if (key.form == Form::removal) exists = false;

@@ -51,6 +51,7 @@ void Spool::add(Observation observation, Json body) {
       if (const auto time = newest_time(body)) observation.stamp = {*time, Timing::estimated};
     }
   }
+  stats_->losses.observe(observation);
   if (observation.name.kind.empty()) {
     kindless_.add({.spooled = observations_.append(encode(observation))});
   } else {
@@ -124,8 +125,8 @@ void Spool::drain(const std::function<void(std::vector<SortKey>&)>& visit) {
     Observation observation = load(key);
     observation.name.kind = inventory_.kind_of(observation.name.group, observation.plural);
     if (observation.name.kind.empty()) {
-      stats_->skip(observation.form == Form::unseen ? reason_content_not_logged
-                                                    : reason_unknown_object);
+      observation.form == Form::unseen ? stats_->skip_unlogged_write(observation.file)
+                                       : stats_->skip(reason_unknown_object);
     } else {
       add_key(observation, parser_.parse(observation.json), false);
     }
