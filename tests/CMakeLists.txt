@@ -82,13 +82,13 @@ if(Python3_FOUND)
              COMMAND ${Python3_EXECUTABLE} -B tests/${script}_test.py ${ARGN})
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 COST 30)
   endfunction()
-  foreach(suite bundles manual public_corpus record record_cluster recordings_corpus report)
+  foreach(suite bundles dumps dumps_property manual public_corpus record record_cluster recordings_corpus report)
     add_script(Incident.${suite} incident/${suite} $<TARGET_FILE:recount>)
   endforeach()
   add_script(Frozen.commands frozen/commands $<TARGET_FILE:recount>)
   add_script(Frozen.journals frozen/journals $<TARGET_FILE:recount> $<TARGET_FILE:frozen_host>)
   add_script(Layers layers)
-  set_tests_properties(Frozen.commands Frozen.journals Incident.public_corpus
+  set_tests_properties(Frozen.commands Frozen.journals Incident.dumps_property Incident.public_corpus
                        Incident.recordings_corpus Incident.report PROPERTIES LABELS unsanitized)
   foreach(route Host.test_add_subdirectory Host.test_fetch_content Host.test_find_package
                 Host.test_a_tool_and_a_shared_library_of_its_own Tool)

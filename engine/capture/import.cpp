@@ -36,7 +36,7 @@ ImportStats import(const ImportOptions& options, const AdapterRegistry& adapters
 
   core::Writer writer(journal, rules, snapshot_interval);
   ImportStats stats;
-  Spool spool(adapters, stats, options.sorted_in_memory);
+  Spool spool(adapters, stats, options.sorted_in_memory, options.now);
   // Spool what the journal already has, so that duplicates in the sources are recognised.
   read_observations(journal, true, spool);
   const SourceOptions source_options{.paths = options.sources,
@@ -53,23 +53,16 @@ ImportStats import(const ImportOptions& options, const AdapterRegistry& adapters
   }
 
   options.progress("sorting", 0, 0);
-  TimeOrder order(spool, stats, options.captured_at);
+  const Time last_time = writer.state_store().time;
+  TimeOrder order(spool, stats, {.captured_at = options.captured_at, .end_of_journal = last_time});
   if (const auto& first_out_of_order = order.first_out_of_order())
     throw_older_than_journal(spool.load(*first_out_of_order), journal);
 
   ObservationWriter observation_writer(writer, adapters, spool.inventory(), stats);
-  const Time last_time = writer.state_store().time;
-  order.drain([&](const SortKey& key) {
-    Observation observation = spool.load(key);
-    if (key.form == Form::missed) {
-      observation = {.form = key.form, .name = observation.name, .uid = observation.uid};
-    }
-    observation.stamp = key.stamp;
-    observation.source = key.source;
-    observation.is_creation = key.is_creation;
+  order.drain([&](const Observation& observation) {
     // Observations come in order of time, so this can only fail for the first one, before anything
     // has been written.
-    if (key.stamp.known() && key.stamp.time < last_time)
+    if (observation.stamp.known() && observation.stamp.time < last_time)
       throw_older_than_journal(observation, journal);
     observation_writer.write(observation);
     if (writer.should_commit()) {

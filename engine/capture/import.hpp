@@ -28,8 +28,10 @@ class OlderThanJournal : public UsageError {
 struct ImportOptions {
   // Files, folders, journals from earlier imports, or "-" for standard input.
   std::vector<std::string> sources;
-  std::optional<Time> captured_at;        // when the dumps were taken
+  std::optional<Time> captured_at;        // when the last dump was taken
   std::optional<std::chrono::year> year;  // the year in which the logs start
+  // A timestamp that is well after this time does not date a capture.
+  Time now = std::chrono::system_clock::now();
   // Extra inputs from the command line, such as a release payload. Each needs only its `name`,
   // `json` and `file`.
   std::vector<Observation> user_inputs;

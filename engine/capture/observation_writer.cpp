@@ -49,7 +49,8 @@ void ObservationWriter::write(const Observation& observation) {
   // An attachment needs a record, so an observation that produced no record gets a tick. A later
   // import can then recognise the observation as a duplicate.
   if (!attached_) write_record(RecordType::tick, {});
-  if (observation.form != Form::missed) ++stats_->kept;
+  if (!is_absence(observation.form, observation.source) && observation.form != Form::dumped)
+    ++stats_->kept;
 }
 
 void ObservationWriter::write_object(const Resource* resource, Json object) {

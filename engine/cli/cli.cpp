@@ -389,8 +389,8 @@ class Parser {
         ->type_name("SOURCE");
     add_rules_option(app);
     add_time_option(app, "--captured-at", request_->captured_at,
-                    "When the kubectl dumps were taken, as a full timestamp (default:\n"
-                    "the newest timestamp in the dumps)");
+                    "When the last kubectl dump was taken, as a full timestamp\n"
+                    "(default: the newest timestamp in the dump)");
     app->add_option("--year", request_->year,
                     "The year in which the cluster-version operator's log starts, if\n"
                     "the sources do not show it")

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/capture/formats/audit_reader.hpp"
+#include "engine/capture/formats/list_tracker.hpp"
 #include "engine/capture/formats/watch_reader.hpp"
 #include "engine/capture/kube/bundle.hpp"
 #include "engine/capture/kube/fingerprint.hpp"
@@ -42,11 +43,12 @@ class FormatDetector final : public DocumentSink {
         adapters_(&adapters),
         spool_(&spool),
         stats_(&stats),
-        watch_(spool, stats) {}
+        watch_(spool, stats),
+        lists_(file_, spool) {}
 
   bool try_document(std::string_view json, LineNumber line) override {
     const Json value = parser_.parse(json);
-    if (value) read(value, line, {});
+    if (value) read(value, line, {}, ListId::none);
     return static_cast<bool>(value);
   }
 
@@ -62,17 +64,21 @@ class FormatDetector final : public DocumentSink {
     if (value["metadata"] && !value["kind"] && !is_audit_record(value)) {
       kindless_items_.emplace_back(kindless_text_.append(json), line);
     } else {
-      read(value, line, {});
+      read(value, line, {}, lists_.current());
     }
   }
 
   void end_of_items(std::string_view json, LineNumber line) override {
     const Json rest = parser_.parse(json);
     const TypeMeta type = item_type(rest);
-    if (rest["kind"]) read(rest, line, {});
+    const bool is_plain_list = is_list(rest);
+    if (is_plain_list) mark_as_capture();
+    if (rest["kind"] && !is_plain_list) read(rest, line, {}, ListId::none);
+    const ListTracker::Metadata metadata(rest);
     for (const auto& [extent, item_line] : std::exchange(kindless_items_, {})) {
-      read(parser_.parse(kindless_text_.read(extent)), item_line, type);
+      read(parser_.parse(kindless_text_.read(extent)), item_line, type, lists_.current());
     }
+    lists_.end_current(metadata);
   }
 
   // Until a document has been recognised, errors may only mean that the file is not a capture. They
@@ -80,6 +86,7 @@ class FormatDetector final : public DocumentSink {
   void malformed(LineNumber line, std::string_view cause) override {
     ImportStats& stats = is_capture_ ? *stats_ : tentative_stats_;
     stats.skip(reason_bad_record);
+    lists_.note_lost_record();
     stats.warn_and_remember(fmt::format("{}:{}: skipped: {}", file_, line, cause), file_,
                             loss_bad_record);
     if (first_error_.empty()) first_error_ = fmt::format("line {}: {}", line, cause);
@@ -93,13 +100,15 @@ class FormatDetector final : public DocumentSink {
     stats_->losses.add_all(tentative_stats_.losses);
   }
 
+  void end_of_file() { lists_.end_file(); }
+
   [[nodiscard]] std::optional<std::string> rejection_reason() const {
     return is_capture_ || first_error_.empty() ? std::nullopt : std::optional(first_error_);
   }
 
  private:
   // NOLINTNEXTLINE(misc-no-recursion): the parser caps the depth
-  void read(Json value, LineNumber line, const TypeMeta& type) {
+  void read(Json value, LineNumber line, const TypeMeta& type, ListId list) {
     const Observation location{.file = file_, .line = line};
     if (is_audit_record(value)) {
       mark_as_capture();
@@ -108,14 +117,17 @@ class FormatDetector final : public DocumentSink {
       read_watch_event(value["type"].text(), value["object"], location);
     } else if (is_trace_node(value)) {
       trace_hashes_.clear();
-      read_trace(value, location);
+      read_trace(value, {.file = file_, .line = line, .list = lists_.current()});
+      lists_.end_trace();
     } else if (is_list(value) || value.is_array()) {
       if (value["kind"]) mark_as_capture();
       for (const Json item : (value.is_array() ? value : value["items"]).items()) {
-        read(item, line, item_type(value));
+        read(item, line, item_type(value), lists_.current());
       }
+      lists_.end_current(ListTracker::Metadata(value));
     } else if (std::optional<Observation> observation = identify(value, type, location)) {
       observation->source = CaptureType::dump;
+      observation->list = list;
       spool_->add(std::move(*observation), value);
     }
   }
@@ -195,6 +207,7 @@ class FormatDetector final : public DocumentSink {
   Spool* spool_;
   ImportStats* stats_;
   WatchReader watch_;
+  ListTracker lists_;
   JsonParser parser_;
   journal::TempFile kindless_text_;
   std::vector<std::pair<journal::TempFile::Extent, LineNumber>> kindless_items_;
@@ -225,6 +238,7 @@ std::optional<std::string> read_file(Input& input, const std::string& file,
   if (!input.read_error().empty()) {
     detector.malformed(input.line(), "the rest of the file cannot be read: " + input.read_error());
   }
+  detector.end_of_file();
   return detector.rejection_reason();
 }
 

@@ -83,6 +83,20 @@ std::optional<std::string> bundle_root(const std::string& file) {
   return end == std::string_view::npos ? std::nullopt : std::optional(file.substr(0, end));
 }
 
+std::optional<std::string> folder_of_whole_kind(const std::string& file) {
+  constexpr std::array folders{
+      "cluster-scoped-resources/config.openshift.io/clusteroperators",
+      "cluster-scoped-resources/core/nodes",
+      "cluster-scoped-resources/machineconfiguration.openshift.io/machineconfigpools",
+      "config/clusteroperator",
+      "config/machineconfigpools",
+      "config/node"};
+  std::string folder = file.substr(0, file.rfind('/'));
+  if (std::ranges::none_of(folders, [&](const char* end) { return folder.ends_with(end); }))
+    return std::nullopt;
+  return folder;
+}
+
 bool is_ignored_pod_log(const std::string& file) {
   const std::string path = '/' + file;
   const std::size_t pods = std::min(path.find("/pods/"), path.find("/config/pod/"));

@@ -25,6 +25,10 @@ struct TypeMeta {
 // starts.
 [[nodiscard]] std::optional<std::string> bundle_root(const std::string& file);
 
+// A bundle saves all the objects of a few kinds, such as Nodes, with a file for each. If the file
+// is one of those, returns its folder.
+[[nodiscard]] std::optional<std::string> folder_of_whole_kind(const std::string& file);
+
 // Whether the file is the log of a Pod other than the cluster-version operator. A bundle has
 // gigabytes of such logs, and any objects that they print are not the API server's state.
 [[nodiscard]] bool is_ignored_pod_log(const std::string& file);

@@ -14,17 +14,15 @@ constexpr auto past_time_keys = std::to_array<std::string_view>(
      "startTime", "startedAt", "startedTime", "updateTime"});
 
 // NOLINTNEXTLINE(misc-no-recursion): the parser caps the depth
-std::optional<Time> newest_in_status(Json value) {
-  std::optional<Time> newest;
-  for (const Json item : value.items()) newest = std::max(newest, newest_in_status(item));
+void visit_status_times(Json value, const auto& visit) {
+  for (const Json item : value.items()) visit_status_times(item, visit);
   for (const auto& [key, member] : value.members()) {
     if (!member.is_text()) {
-      newest = std::max(newest, newest_in_status(member));
+      visit_status_times(member, visit);
     } else if (std::ranges::find(past_time_keys, key) != past_time_keys.end()) {
-      newest = std::max(newest, member.time());
+      visit(member.time());
     }
   }
-  return newest;
 }
 
 }  // namespace
@@ -52,18 +50,19 @@ std::optional<Time> event_last_time(Json event) {
   return std::nullopt;
 }
 
-std::optional<Time> newest_time(Json object) {
+std::optional<Time> newest_time(Json object, Time latest) {
+  std::optional<Time> newest;
+  const auto add = [&](std::optional<Time> time) {
+    if (time <= latest) newest = std::max(newest, time);
+  };
   const Json metadata = object["metadata"];
-  std::optional<Time> newest =
-      std::max({metadata["creationTimestamp"].time(), deletion_request_time(metadata),
-                object["spec"]["renewTime"].time(), newest_in_status(object["status"]),
-                event_last_time(object)});
-  for (const Json entry : metadata["managedFields"].items()) {
-    newest = std::max(newest, entry["time"].time());
-  }
-  for (const Json taint : object["spec"]["taints"].items()) {
-    newest = std::max(newest, taint["timeAdded"].time());
-  }
+  add(metadata["creationTimestamp"].time());
+  add(deletion_request_time(metadata));
+  add(object["spec"]["renewTime"].time());
+  add(event_last_time(object));
+  visit_status_times(object["status"], add);
+  for (const Json entry : metadata["managedFields"].items()) add(entry["time"].time());
+  for (const Json taint : object["spec"]["taints"].items()) add(taint["timeAdded"].time());
   return newest;
 }
 

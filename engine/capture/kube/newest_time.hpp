@@ -11,8 +11,8 @@ namespace recount::capture {
 
 // The newest timestamp in the object that records a past event. The object cannot have been
 // captured before that time. Deadlines, expiry times and other times that may be in the future are
-// ignored.
-[[nodiscard]] std::optional<Time> newest_time(Json object);
+// ignored. So are all times after `latest`.
+[[nodiscard]] std::optional<Time> newest_time(Json object, Time latest = Time::max());
 
 // When the deletion of the object was requested. Returns nothing if the metadata does not show
 // that.

@@ -25,7 +25,8 @@ enum class Form : std::uint8_t {
   scale,
   // The object's deletion was requested. `json` is empty.
   deleting,
-  // The object is gone. `json` is its last state, or is empty.
+  // The object is gone. `json` is its last state, or is empty. If the source is a dump, that dump
+  // lacks the object.
   removal,
   // The API server refused to create a child of this object. `json` is the server's Status.
   refused_create,
@@ -38,7 +39,7 @@ enum class Form : std::uint8_t {
   // The kind was listed in full. The name has only a group and a kind. `json` is the scope of the
   // recorder, as for `watching`, or is empty if no recorder made the list.
   listed,
-  // A later dump of the same kind and namespace lacks the object. `json` is empty.
+  // A later dump lacks the object, but does not prove that it is gone. `json` is empty.
   missed,
   // A log line or a user input about the object. The kind's `on_log` interprets `json`.
   told,
@@ -46,7 +47,7 @@ enum class Form : std::uint8_t {
   event,
   // A recorder was running. `json` is its scope: {"server": ..., "namespace": ...}.
   watching,
-  // A dump listed objects. The name and `json` are empty, and `lists` says what was listed.
+  // A dump showed nothing new at this time. The name and `json` are empty.
   dumped,
 };
 constexpr auto names(Form /*unused*/) {
@@ -59,6 +60,11 @@ constexpr auto names(Form /*unused*/) {
 enum class CaptureType : std::uint8_t { audit, watch, dump, log, user };
 constexpr auto names(CaptureType /*unused*/) {
   return std::array{"audit", "watch", "dump", "log", "user"};
+}
+
+// Whether an import has concluded the observation from what a dump lacks.
+constexpr bool is_absence(Form form, CaptureType source) {
+  return form == Form::missed || (form == Form::removal && source == CaptureType::dump);
 }
 
 // Identifies a pod template by its content.
@@ -96,7 +102,8 @@ struct Observation {
   // Journal format 1 lacks the remaining fields.
   bool is_format_1 = false;  // set by decoding, and not stored
   ListId list{};             // the list of a dump that the object is in
-  std::string lists;         // for `Form::dumped`, an encoded vector of DumpList
+  // In the last observation of an import: the lists of its dumps, as an encoded vector of DumpList.
+  std::string lists;
 
   [[nodiscard]] std::string where() const {
     return line == 0 ? file : file + ':' + std::to_string(line);

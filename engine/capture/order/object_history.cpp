@@ -8,6 +8,8 @@
 
 #include <fmt/core.h>
 
+#include "engine/capture/order/version_runs.hpp"
+
 namespace recount::capture {
 namespace {
 
@@ -18,16 +20,11 @@ auto identity_of(const SortKey& key) {
   return std::tuple(key.is_state() ? Form::object : key.form, key.uid, key.version);
 }
 
-// When two observations state the same fact, the one whose preference sorts first is kept.
-auto preference_of(const SortKey& key) {
-  return std::tuple(!key.is_journaled, key.form, key.source, key.stamp.timing, key.stamp.time,
-                    key.content, key.arrival());
-}
-
-// Holds the state of one call of `build_history`.
-class ObjectHistory {
+// Orders the keys of one VersionRun.
+class RunSorter {
  public:
-  ObjectHistory(const Spool& spool, ImportStats& stats) : spool_(&spool), stats_(&stats) {}
+  RunSorter(const Spool& spool, const DumpTimeline& timeline, ImportStats& stats)
+      : spool_(&spool), timeline_(&timeline), stats_(&stats) {}
 
   // One object may have millions of versions, so these steps make few copies and use no linear
   // searches.
@@ -47,11 +44,22 @@ class ObjectHistory {
     date_watched_deletions(unversioned);
     insert_by_time(std::move(unversioned));
     insert_removals(std::move(removals));
-    drop_if_object_unknown();
     return std::move(history_);
   }
 
  private:
+  // When two observations state the same fact, the one whose preference sorts first is kept. Of two
+  // dumps that is the earlier one. If their content differs, one was edited by hand, and that is
+  // more likely a file of one object than a list.
+  [[nodiscard]] auto preference_of(const SortKey& key, bool is_conflict) const {
+    const SourcePart& part = timeline_->part_of(key);
+    const bool is_dump = key.source == CaptureType::dump;
+    return std::tuple(!key.is_journaled, key.form, key.source,
+                      is_conflict && is_dump && part.type != SourcePart::Type::list,
+                      is_dump ? part.list.stamp.known().value_or(Time::max()) : Time(),
+                      key.stamp.timing, key.stamp.time, key.content, key.arrival());
+  }
+
   // A fact keeps the position at which it first arrived.
   void drop_duplicates() {
     std::ranges::sort(history_, {}, [](const SortKey& key) {
@@ -74,10 +82,13 @@ class ObjectHistory {
   void merge(SortKey& kept, SortKey other) {
     spool_->hash_content(kept);
     spool_->hash_content(other);
-    if (preference_of(other) < preference_of(kept)) std::swap(kept, other);
+    const bool is_conflict =
+        kept.form == Form::object && other.form == Form::object && kept.content != other.content;
+    if (preference_of(other, is_conflict) < preference_of(kept, is_conflict))
+      std::swap(kept, other);
     kept.rank.arrival = std::min(kept.rank.arrival, other.rank.arrival);
     if (!other.is_journaled) stats_->skip(reason_duplicate);
-    if (kept.form == Form::object && other.form == Form::object && kept.content != other.content) {
+    if (is_conflict) {
       const Observation first = spool_->load(kept);
       stats_->warn(
           fmt::format("{}: conflict: {} differs from {}, which has the same uid and "
@@ -156,7 +167,8 @@ class ObjectHistory {
       if (const auto removal = removals.extract(key.uid))
         by_last_version.emplace(&key, removal.mapped());
     }
-    for (std::size_t left = removals.size(); left > 0; --left) stats_->skip(reason_unknown_object);
+    // A removal with no version in this run may follow a version in the run before.
+    for (const SortKey& removal : removals | std::views::values) history_.push_back(removal);
     const SortKey* pending_removal = nullptr;
     for (const SortKey& key : keys) {
       if (pending_removal != nullptr &&
@@ -170,38 +182,52 @@ class ObjectHistory {
     if (pending_removal != nullptr) history_.push_back(*pending_removal);
   }
 
-  // Drops the keys that describe a change to an object that does not exist at that point of the
-  // history, or that has a different uid.
-  void drop_if_object_unknown() {
-    bool exists = false;
-    std::uint64_t uid = 0;
-    std::size_t kept = 0;
-    for (const SortKey& key : history_) {
-      if (key.form == Form::object) {
-        exists = true;
-        uid = key.uid;
-      } else if ((key.form < Form::gap || key.form == Form::missed) &&
-                 (!exists || (uid != 0 && key.uid != 0 && key.uid != uid))) {
-        key.form == Form::unseen ? stats_->skip_unlogged_write(spool_->load(key).file)
-                                 : stats_->skip(reason_unknown_object);
-        continue;
-      }
-      if (key.form == Form::removal) exists = false;
-      history_[kept++] = key;
-    }
-    history_.resize(kept);
-  }
-
   const Spool* spool_;
+  const DumpTimeline* timeline_;
   ImportStats* stats_;
   std::vector<SortKey> history_;
 };
 
+// Drops the keys that describe a change to an object that does not exist at that point of the
+// history, or that has a different uid.
+void drop_if_object_unknown(std::vector<SortKey>& history, const Spool& spool, ImportStats& stats) {
+  bool exists = false;
+  std::uint64_t uid = 0;
+  std::size_t kept = 0;
+  for (const SortKey& key : history) {
+    if (key.form == Form::object) {
+      exists = true;
+      uid = key.uid;
+    } else if ((key.form < Form::gap || key.form == Form::missed) &&
+               (!exists || (uid != 0 && key.uid != 0 && key.uid != uid))) {
+      if (key.is_journaled) continue;
+      key.form == Form::unseen ? stats.skip_unlogged_write(spool.load(key).file)
+                               : stats.skip(reason_unknown_object);
+      continue;
+    }
+    if (key.form == Form::removal) exists = false;
+    history[kept++] = key;
+  }
+  history.resize(kept);
+}
+
 }  // namespace
 
 std::vector<SortKey> build_history(std::vector<SortKey> keys, const Spool& spool,
-                                   ImportStats& stats) {
-  return ObjectHistory(spool, stats).run(std::move(keys));
+                                   const DumpTimeline& timeline, ImportStats& stats,
+                                   std::optional<SortKey>& went_back) {
+  std::vector<SortKey> history;
+  for (VersionRun& run : split_into_runs(std::move(keys), timeline)) {
+    if (!went_back) went_back = run.went_back;
+    std::vector<SortKey> sorted = RunSorter(spool, timeline, stats).run(std::move(run.keys));
+    if (history.empty()) {
+      history = std::move(sorted);
+    } else {
+      history.insert(history.end(), sorted.begin(), sorted.end());
+    }
+  }
+  drop_if_object_unknown(history, spool, stats);
+  return history;
 }
 
 }  // namespace recount::capture

@@ -2,8 +2,10 @@
 
 // Orders the observations of a single object.
 
+#include <optional>
 #include <vector>
 
+#include "engine/capture/order/dump_timeline.hpp"
 #include "engine/capture/order/spool.hpp"
 
 namespace recount::capture {
@@ -11,7 +13,10 @@ namespace recount::capture {
 // Takes all the keys that have one object name, in order of arrival. Returns the object's history:
 // each fact once, in the order in which the facts became true. Duplicates, and observations of an
 // object that does not exist at that point, are dropped and counted in `stats`.
+//
+// If the resourceVersions go back, and `went_back` is empty, it is set to the key where they do.
 [[nodiscard]] std::vector<SortKey> build_history(std::vector<SortKey> keys, const Spool& spool,
-                                                 ImportStats& stats);
+                                                 const DumpTimeline& timeline, ImportStats& stats,
+                                                 std::optional<SortKey>& went_back);
 
 }  // namespace recount::capture

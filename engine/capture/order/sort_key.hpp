@@ -4,10 +4,10 @@
 
 #include <compare>
 #include <cstdint>
-#include <optional>
 
 #include "engine/capture/kube/observation.hpp"
 #include "engine/capture/order/external_sorter.hpp"
+#include "engine/capture/order/object_id.hpp"
 
 namespace recount::capture {
 
@@ -27,8 +27,9 @@ struct SortKey {
 
   // Where the Spool keeps the observation. The offset also gives the order of arrival.
   journal::TempFile::Extent spooled;
-  std::uint64_t name = 0;
-  std::uint64_t scope = 0;  // a hash of the kind and namespace
+  std::uint64_t name = 0;  // equal for the keys of one history
+  ObjectId object{};
+  Scope scope;
   std::uint64_t uid = 0;
   std::uint64_t version = 0;  // the resourceVersion if `is_numbered`, else its hash
   std::uint64_t content = 0;  // often computed on demand; see Spool::hash_content
@@ -38,19 +39,20 @@ struct SortKey {
   Time ceiling = Time::max();
   Rank rank;
   std::uint32_t position = 0;  // the index in its object's history
-  std::uint32_t file = 0;
+  std::uint32_t file = 0;      // the number of its SourcePart
   std::uint32_t kind = 0;
-  // The newest dump file that lists the object.
-  std::optional<std::uint32_t> last_dump;
   Form form{};
   CaptureType source{};
   bool is_numbered = false;
   bool is_creation = false;
   bool is_deleting = false;
+  // The object has nothing that an API server adds, so it is a file that someone might apply.
+  bool is_manifest = false;
   bool is_journaled = false;  // the target journal already has this observation
 
   [[nodiscard]] std::uint64_t arrival() const { return spooled.offset; }
   [[nodiscard]] bool is_measured() const { return stamp.timing == Timing::measured; }
+  [[nodiscard]] bool is_absence() const { return capture::is_absence(form, source); }
   // Whether the observation shows one version of its object, in whole or in part.
   [[nodiscard]] bool is_state() const {
     return form == Form::object || form == Form::metadata || form == Form::scale;

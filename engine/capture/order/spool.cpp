@@ -1,12 +1,16 @@
 #include "engine/capture/order/spool.hpp"
 
+#include <algorithm>
+#include <limits>
 #include <optional>
+#include <ranges>
 #include <utility>
+
+#include <fmt/core.h>
 
 #include <recount/detail/codec.hpp>
 
 #include "engine/capture/kube/fingerprint.hpp"
-#include "engine/capture/kube/newest_time.hpp"
 #include "engine/capture/kube/object.hpp"
 #include "engine/capture/kube/object_observation.hpp"
 #include "engine/capture/kube/resource_version.hpp"
@@ -35,46 +39,75 @@ void set_version(SortKey& key, std::string_view version) {
   }
 }
 
+// Whether an API server has given the object a uid or a resourceVersion.
+bool is_live(const SortKey& key) { return key.uid != 0 || key.version != 0; }
+
+bool looks_like_manifest(const SortKey& key, Json object) {
+  const Json metadata = object["metadata"];
+  return key.source == CaptureType::dump && key.form == Form::object && !is_live(key) &&
+         !metadata["creationTimestamp"] && !metadata["generation"] &&
+         !metadata["ownerReferences"] && settings_hash(object["status"]) == 0;
+}
+
 }  // namespace
 
-Spool::Spool(const AdapterRegistry& adapters, ImportStats& stats, std::size_t run_length)
+Spool::Spool(const AdapterRegistry& adapters, ImportStats& stats, std::size_t run_length, Time now)
     : adapters_(&adapters),
       stats_(&stats),
       run_length_(run_length),
       by_object_(by_object_and_arrival, run_length),
-      kindless_(by_object_and_arrival, run_length) {}
+      kindless_(by_object_and_arrival, run_length),
+      future_times_(now) {}
 
 void Spool::add(Observation observation, Json body) {
   if (body) {
     set_content(observation, body);
     if (observation.stamp.timing == Timing::unknown) {
-      if (const auto time = newest_time(body)) observation.stamp = {*time, Timing::estimated};
+      if (const auto time = future_times_.estimate(observation, body))
+        observation.stamp = {*time, Timing::estimated};
     }
   }
   stats_->losses.observe(observation);
   if (observation.name.kind.empty()) {
     kindless_.add({.spooled = observations_.append(encode(observation))});
   } else {
-    add_key(observation, body, false);
+    add_key(observation, body, Origin::capture);
   }
 }
 
-void Spool::add_stored(const Observation& observation, bool is_journaled) {
-  // Drop the `missed` observations of a source journal. They are derived again from all the sources
-  // of this import.
-  if (is_journaled || observation.form != Form::missed)
-    add_key(observation, parser_.parse(observation.json), is_journaled);
+void Spool::add_stored(Observation observation, bool is_journaled) {
+  if (const std::string lists = std::exchange(observation.lists, {}); !lists.empty()) {
+    for (DumpList& list : decode<std::vector<DumpList>>(lists)) {
+      const std::uint32_t part = number_of(part_numbers_, {list.file, list.id});
+      parts_.add_stored_list(part, std::move(list), is_journaled);
+    }
+  }
+  // What a source journal concluded from its dumps is concluded again from all the sources.
+  if (observation.form == Form::dumped ||
+      (!is_journaled && is_absence(observation.form, observation.source)))
+    return;
+  // Keep a dump of format 1, which has no list, apart from a new file of the same name.
+  if (observation.source == CaptureType::dump && observation.list == ListId::none)
+    observation.list = ListId{std::numeric_limits<std::uint64_t>::max()};
+  add_key(observation, parser_.parse(observation.json),
+          is_journaled ? Origin::target_journal : Origin::source_journal);
 }
 
-void Spool::add_key(const Observation& observation, Json body, bool is_journaled) {
+void Spool::end_list(const std::string& file, ListId list, const ListEnd& end) {
+  if (const auto part = part_numbers_.find({file, list}); part != part_numbers_.end())
+    parts_.end_list(part->second, end);
+}
+
+void Spool::add_key(const Observation& observation, Json body, Origin origin) {
+  const bool is_journaled = origin == Origin::target_journal;
   const Name& name = observation.name;
   SortKey key{.spooled = observations_.append(encode(observation)),
-              .name = journal::hash(encode(name)),
-              .scope = journal::hash(encode(Name{name.group, name.kind, name.space})),
+              .object = id_of(name),
+              .scope = scope_of(name),
               .uid = hash_text(observation.uid),
               .stamp = observation.stamp,
               .requested = observation.requested.value_or(observation.stamp.time),
-              .file = number_of(files_, observation.file),
+              .file = number_of(part_numbers_, {observation.file, observation.list}),
               .kind = number_of(kinds_, {name.group, name.kind}),
               .form = observation.form,
               .source = observation.source,
@@ -82,7 +115,13 @@ void Spool::add_key(const Observation& observation, Json body, bool is_journaled
               .is_deleting = is_deleting(body),
               .is_journaled = is_journaled};
   key.rank.arrival = key.arrival();
+  key.name = static_cast<std::uint64_t>(key.object);
   set_version(key, observation.version);
+  key.is_manifest = looks_like_manifest(key, body);
+  if (is_live(key)) {
+    live_kinds_.insert(key.scope.kind);
+    live_parts_.insert(key.file);
+  }
   // Without a resourceVersion, equal content does not prove that two records are duplicates. They
   // must also have the same audit ID or line number.
   if (key.version == 0) {
@@ -99,6 +138,8 @@ void Spool::add_key(const Observation& observation, Json body, bool is_journaled
       key.content += journal::hash(encode(observation.stamp));
   }
   by_object_.add(key);
+  parts_.add(key, observation, body, origin != Origin::capture);
+  future_times_.count(observation);
   newest_ = std::max(newest_, observation.stamp.known());
   if (observation.source == CaptureType::dump && !is_journaled && body)
     cluster_identity_.add(key.file, observation, body, adapters_->cluster_fingerprint(name, body));
@@ -119,7 +160,7 @@ void Spool::drop_foreign_files() {
   });
 }
 
-void Spool::drain(const std::function<void(std::vector<SortKey>&)>& visit) {
+std::vector<SourcePart> Spool::finish() {
   if (cluster_identity_.finish(*stats_)) drop_foreign_files();
   kindless_.drain([this](const SortKey& key) {
     Observation observation = load(key);
@@ -128,10 +169,47 @@ void Spool::drain(const std::function<void(std::vector<SortKey>&)>& visit) {
       observation.form == Form::unseen ? stats_->skip_unlogged_write(observation.file)
                                        : stats_->skip(reason_unknown_object);
     } else {
-      add_key(observation, parser_.parse(observation.json), false);
+      add_key(observation, parser_.parse(observation.json), Origin::capture);
     }
   });
-  drain_by_object(by_object_, visit);
+  for (const std::uint32_t part : part_numbers_ | std::views::values) {
+    parts_.set_bundle_time(part, cluster_identity_.bundle_time(part));
+    if (cluster_identity_.is_foreign(part)) parts_.drop(part);
+  }
+  latest_time_ = future_times_.finish(*stats_);
+  return parts_.finish(latest_time_);
+}
+
+// A manifest says what someone wanted, and not what the cluster had. It is read only if the sources
+// have nothing better for its kind. An object from which the uid and resourceVersion were removed
+// cannot be placed among the live versions of that object either.
+void Spool::drop_manifests(std::vector<SortKey>& keys) {
+  const bool is_kind_live = live_kinds_.contains(keys.front().scope.kind);
+  const bool is_object_live = std::ranges::any_of(keys, is_live);
+  std::erase_if(keys, [&](const SortKey& key) {
+    if (key.is_journaled || key.source != CaptureType::dump || key.form != Form::object ||
+        is_live(key))
+      return false;
+    if (!is_object_live && !(key.is_manifest && is_kind_live && !live_parts_.contains(key.file)))
+      return false;
+    const Observation observation = load(key);
+    stats_->skip("a manifest, not a live object");
+    stats_->warn(
+        fmt::format("{}: skipped: {} has no uid or resourceVersion, so it is a manifest "
+                    "and not a live object",
+                    observation.where(), to_string(observation.name)));
+    return true;
+  });
+}
+
+void Spool::drain(const std::function<void(std::vector<SortKey>&)>& visit) {
+  drain_by_object(by_object_, [&](std::vector<SortKey>& keys) {
+    drop_manifests(keys);
+    for (SortKey& key : keys) {
+      if (!key.is_journaled && !key.is_measured() && key.stamp.time > latest_time_) key.stamp = {};
+    }
+    if (!keys.empty()) visit(keys);
+  });
 }
 
 Observation Spool::load(const SortKey& key) const {

@@ -4,13 +4,16 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "engine/capture/adapter/kind_adapter.hpp"
 #include "engine/capture/kube/import_stats.hpp"
 #include "engine/capture/order/cluster_identity.hpp"
+#include "engine/capture/order/future_times.hpp"
 #include "engine/capture/order/sort_key.hpp"
+#include "engine/capture/order/source_parts.hpp"
 
 namespace recount::capture {
 
@@ -20,7 +23,7 @@ namespace recount::capture {
 class Spool {
  public:
   // `run_length` is the number of keys that are sorted in memory at once.
-  Spool(const AdapterRegistry& adapters, ImportStats& stats, std::size_t run_length);
+  Spool(const AdapterRegistry& adapters, ImportStats& stats, std::size_t run_length, Time now);
 
   // Adds an observation from a capture. If `body` has a value, it supplies the observation's
   // `json` with the secrets hidden, its template hash and, if the time is unknown, an estimated
@@ -28,12 +31,16 @@ class Spool {
   void add(Observation observation, Json body = {});
   // Adds an observation that was read back from a journal. `is_journaled` is true if that journal
   // is the target of the import.
-  void add_stored(const Observation& observation, bool is_journaled);
+  void add_stored(Observation observation, bool is_journaled);
+  // Call this after the last object of a list.
+  void end_list(const std::string& file, ListId list, const ListEnd& end);
 
   [[nodiscard]] ClusterIdentity& cluster_identity() { return cluster_identity_; }
 
-  // Call this once, after the last `add`. Drops the files of other clusters, and then visits the
-  // keys of one object at a time, in order of arrival.
+  // Call this once, after the last `add`. Drops the files of other clusters, and returns the parts
+  // of the sources, indexed by `SortKey::file`.
+  [[nodiscard]] std::vector<SourcePart> finish();
+  // Call this once, after `finish`. Visits the keys of one object at a time, in order of arrival.
   void drain(const std::function<void(std::vector<SortKey>&)>& visit);
 
   [[nodiscard]] Observation load(const SortKey& key) const;
@@ -44,12 +51,14 @@ class Spool {
   // The newest time of all the observations so far.
   [[nodiscard]] std::optional<Time> newest() const { return newest_; }
   [[nodiscard]] std::size_t run_length() const { return run_length_; }
-  [[nodiscard]] std::size_t files() const { return files_.size(); }
   // The `Inventory::owner_depth` of each kind, indexed by `SortKey::kind`.
   [[nodiscard]] std::vector<int> depths() const;
 
  private:
-  void add_key(const Observation& observation, Json body, bool is_journaled);
+  enum class Origin : std::uint8_t { capture, source_journal, target_journal };
+
+  void add_key(const Observation& observation, Json body, Origin origin);
+  void drop_manifests(std::vector<SortKey>& keys);
   void drop_foreign_files();
   [[nodiscard]] std::uint64_t content_of(const Observation& observation) const;
 
@@ -65,7 +74,13 @@ class Spool {
   std::optional<Time> newest_;
   JsonParser parser_;
   mutable JsonParser content_parser_;
-  std::map<std::string, std::uint32_t> files_;
+  FutureTimes future_times_;
+  Time latest_time_ = Time::max();  // estimates after this time are ignored
+  SourceParts parts_;
+  std::map<std::pair<std::string, ListId>, std::uint32_t> part_numbers_;
+  // The kinds and the parts in which some object has a uid or a resourceVersion.
+  std::set<KindId> live_kinds_;
+  std::set<std::uint32_t> live_parts_;
   std::map<std::pair<std::string, std::string>, std::uint32_t> kinds_;
 };
 

@@ -1,10 +1,13 @@
 #include "engine/capture/order/time_order.hpp"
 
 #include <algorithm>
-#include <map>
 #include <ranges>
 #include <tuple>
 #include <utility>
+
+#include <fmt/core.h>
+
+#include <recount/detail/codec.hpp>
 
 #include "engine/capture/order/object_history.hpp"
 
@@ -60,66 +63,54 @@ void cap_by_later_times(std::vector<SortKey>& history) {
 
 }  // namespace
 
-TimeOrder::TimeOrder(Spool& spool, ImportStats& stats, std::optional<Time> captured_at)
-    : run_length_(spool.run_length()), captured_at_(captured_at), by_time_(by_time, run_length_) {
+TimeOrder::TimeOrder(Spool& spool, ImportStats& stats, DumpTimeline::Options options)
+    : spool_(&spool),
+      run_length_(spool.run_length()),
+      timeline_(spool.finish(), options),
+      absences_(timeline_, spool),
+      end_(options.end_of_journal),
+      by_time_(by_time, run_length_) {
   Sorter versions(by_descending_version, run_length_);
+  bool dumps_differ = false;
+  std::optional<SortKey> went_back;
   spool.drain([&](std::vector<SortKey>& keys) {
-    files_.resize(spool.files());
-    const std::optional<std::uint32_t> last_dump = scan_files(keys);
-    for (std::uint32_t position = 0; SortKey & key : build_history(std::move(keys), spool, stats)) {
+    dumps_differ = dumps_differ || differs_across_dumps(keys);
+    for (std::uint32_t position = 0;
+         SortKey & key : build_history(std::move(keys), spool, timeline_, stats, went_back)) {
       key.position = position++;
-      key.last_dump = last_dump;
       versions.add(key);
     }
   });
-  for (std::uint32_t number = 0; File & file : files_) {
-    file.newest = std::max(file.newest, spool.cluster_identity().bundle_time(number++));
-    if (!file.is_stream) newest_in_dumps_ = std::max(newest_in_dumps_, file.newest);
-  }
-  if (captured_at_ && captured_at_ < newest_in_dumps_) {
-    stats.warn("the dumps hold the time " + format_time(*newest_in_dumps_) +
+  if (!dumps_differ) timeline_.join_if_one_dump();
+  if (options.captured_at && *options.captured_at < timeline_.newest()) {
+    stats.warn("the dumps hold the time " + format_time(timeline_.newest()) +
                ", which is later than they are said to have been captured");
+  }
+  if (went_back) {
+    const Observation observation = spool.load(*went_back);
+    stats.warn(fmt::format(
+        "{}: the resourceVersion of {} goes back, as it does when etcd is restored; the times "
+        "decide the order",
+        observation.where(), to_string(observation.name)));
   }
   depths_ = spool.depths();
   Sorter objects(by_object_and_position, run_length_);
   estimate_streams(versions, objects);
   drain_by_object(objects, [this](std::vector<SortKey>& history) { add_object(history); });
   add_user_inputs();
+  add_end_of_dumps();
 }
 
-std::optional<std::uint32_t> TimeOrder::scan_files(const std::vector<SortKey>& keys) {
-  std::map<std::uint32_t, const SortKey*> first_by_file;
-  const auto differ = [](const SortKey& left, const SortKey& right) {
-    return left.uid != right.uid || left.version != right.version ||
-           (left.version == 0 && left.content != right.content);
-  };
-  for (const SortKey& key : keys) {
-    if (key.source != CaptureType::dump) continue;
-    File& file = files_[key.file];
-    if (!key.is_journaled) {
-      file.newest = std::max(file.newest, key.stamp.known());
-      dumps_by_scope_[key.scope].insert(key.file);
-    }
-    if (differ(*first_by_file.try_emplace(key.file, &key).first->second, key))
-      file.is_stream = true;
-  }
-  for (const SortKey* first : first_by_file | std::views::values) {
-    if (!first->is_journaled && std::ranges::any_of(first_by_file, [&](const auto& other) {
-          return !other.second->is_journaled && differ(*first, *other.second);
-        })) {
-      dumps_overlap_ = true;
-    }
-  }
-  if (first_by_file.empty()) return std::nullopt;
-  return std::ranges::max(first_by_file | std::views::keys, {},
-                          [this](std::uint32_t file) { return files_[file].newest; });
-}
-
-// If no object appears in two versions across the dumps, they are treated as parts of one dump and
-// share its time.
-Stamp TimeOrder::dump_time(std::uint32_t file) const {
-  return captured_at_ ? Stamp{.time = *captured_at_, .timing = Timing::measured}
-                      : estimate(dumps_overlap_ ? files_[file].newest : newest_in_dumps_);
+bool TimeOrder::differs_across_dumps(const std::vector<SortKey>& keys) const {
+  const SortKey* first = nullptr;
+  return std::ranges::any_of(keys, [&](const SortKey& key) {
+    if (key.is_journaled || key.source != CaptureType::dump ||
+        timeline_.part_of(key).type == SourcePart::Type::stream)
+      return false;
+    if (first == nullptr) first = &key;
+    return first->uid != key.uid || first->version != key.version ||
+           (key.version == 0 && first->content != key.content);
+  });
 }
 
 // Estimates the times of watched changes. A change is no earlier than any lower resourceVersion of
@@ -129,10 +120,12 @@ void TimeOrder::estimate_streams(Sorter& by_descending_version, Sorter& by_objec
   Sorter ascending(by_version, run_length_);
   Time ceiling = Time::max();
   by_descending_version.drain([&](SortKey key) {
-    if (key.source == CaptureType::dump && files_[key.file].is_stream)
+    const SourcePart& part = timeline_.part_of(key);
+    if (key.source == CaptureType::dump && !key.is_journaled &&
+        part.type == SourcePart::Type::stream)
       key.source = CaptureType::watch;
     if (key.source == CaptureType::dump) {
-      if (needs_estimate(key)) key.stamp = dump_time(key.file);
+      if (needs_estimate(key)) key.stamp = part.list.stamp;
       return by_object.add(key);
     }
     if (key.is_numbered) {
@@ -161,6 +154,7 @@ void TimeOrder::assign_rank(SortKey& key) const {
   key.rank = {.arrival = key.arrival()};
   if (key.stamp.timing == Timing::unknown) return;
   if (key.source == CaptureType::dump) key.rank.tier = last_tier - 1 - depths_[key.kind];
+  if (key.is_absence()) key.rank.tier = last_tier;
   if (key.is_numbered) key.rank.version = key.version;
 }
 
@@ -169,6 +163,8 @@ void TimeOrder::add_object(std::vector<SortKey>& history) {
     std::ranges::remove_copy_if(history, std::back_inserter(user_inputs_), &SortKey::is_journaled);
     return;
   }
+  cap_by_later_times(history);
+  absences_.add_absences(history);
   cap_by_later_times(history);
   const SortKey* previous = nullptr;
   const SortKey* first_new = nullptr;
@@ -190,10 +186,8 @@ void TimeOrder::add_object(std::vector<SortKey>& history) {
       continue;
     }
     if (first_new == nullptr) first_new = &key;
-    by_time_.add(key);
-    ++size_;
+    add(key);
   }
-  add_if_missed(history.back());
 }
 
 // User inputs take the time of the earliest new observation. If nothing else is new, they must be
@@ -202,30 +196,65 @@ void TimeOrder::add_user_inputs() {
   for (SortKey& user_input : user_inputs_) {
     user_input.stamp = estimate(earliest_new_ ? earliest_new_ : earliest_journaled_);
     user_input.rank = {.tier = -1, .arrival = user_input.arrival()};
-    by_time_.add(user_input);
-    ++size_;
+    add(user_input);
   }
 }
 
-// Adds a `missed` observation if a later dump of the same kind and namespace lacks the object. A
-// dump does not say whether it lists everything, so the object is only marked as doubtful, and is
-// not removed.
-void TimeOrder::add_if_missed(const SortKey& last) {
-  const auto dumps = dumps_by_scope_.find(last.scope);
-  if (dumps == dumps_by_scope_.end() || last.form == Form::removal || last.form >= Form::gap)
-    return;
-  const Time last_seen =
-      std::max(last.stamp.time, last.last_dump ? dump_time(*last.last_dump).time : Time::min());
-  SortKey missed = last;
-  missed.stamp.time = last_seen;
-  for (const std::uint32_t file : dumps->second) {
-    const Stamp date = dump_time(file);
-    if (!files_[file].is_stream && date.time > missed.stamp.time) missed.stamp = date;
+// A dump in which nothing has changed still shows that its objects lasted until its time.
+void TimeOrder::add_end_of_dumps() {
+  const auto measured_time = [](const SourcePart& part) {
+    return part.list.stamp.timing == Timing::measured ? part.list.stamp.time : Time::min();
+  };
+  const auto last = std::ranges::max_element(timeline_.parts(), {}, measured_time);
+  if (last == timeline_.parts().end() || measured_time(*last) <= end_) return;
+  add({.stamp = last->list.stamp,
+       .file = static_cast<std::uint32_t>(last - timeline_.parts().begin()),
+       .form = Form::dumped,
+       .source = CaptureType::dump});
+}
+
+void TimeOrder::add(const SortKey& key) {
+  by_time_.add(key);
+  ++size_;
+  end_ = std::max(end_, key.stamp.time);
+}
+
+void TimeOrder::drain(const std::function<void(const Observation&)>& visit) {
+  std::uint64_t left = size_;
+  by_time_.drain([&](const SortKey& key) {
+    Observation observation = observation_of(key);
+    observation.lists = --left == 0 ? encode_new_lists() : "";
+    visit(observation);
+  });
+}
+
+Observation TimeOrder::observation_of(const SortKey& key) const {
+  const DumpList& list = timeline_.part_of(key).list;
+  Observation observation = key.form == Form::dumped ? Observation() : spool_->load(key);
+  if (key.is_absence() || key.form == Form::dumped) {
+    observation = {.form = key.form,
+                   .name = observation.name,
+                   .uid = observation.uid,
+                   .file = list.file,
+                   .line = list.line};
   }
-  if (missed.stamp.time == last_seen || !last.stamp.known()) return;
-  missed.form = Form::missed;
-  missed.rank = {.tier = last_tier, .arrival = last.arrival()};
-  by_time_.add(missed);
+  observation.stamp = key.stamp;
+  observation.source = key.source;
+  observation.is_creation = key.is_creation;
+  observation.list = key.source == CaptureType::dump ? list.id : ListId::none;
+  return observation;
+}
+
+std::string TimeOrder::encode_new_lists() const {
+  const std::vector<SourcePart*>& all = timeline_.lists();
+  const auto journaled = std::ranges::find_if(all, &SourcePart::is_journaled);
+  std::vector<DumpList> lists;
+  for (const SourcePart* part : all) {
+    if (part->is_journaled) continue;
+    lists.emplace_back(part->list).journal =
+        journaled != all.end() ? (*journaled)->list.journal : all.front()->list.id;
+  }
+  return lists.empty() ? "" : encode(lists);
 }
 
 }  // namespace recount::capture

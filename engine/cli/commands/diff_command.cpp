@@ -1,5 +1,7 @@
 // `recount diff` shows which fields of which objects changed between two moments.
 
+#include <ranges>
+
 #include <fmt/core.h>
 
 #include "engine/cli/commands/options.hpp"
@@ -45,8 +47,9 @@ std::string format_authorship(const auto& change) {
 void print_difference(const Console& console, ObjectDiff difference) {
   console.out << apply_style(console, to_string(difference.name), Style::heading);
   if (difference.type == ObjectDiff::Type::missing) {
-    console.out << " is missing from the dump of"
-                << escape_for_terminal(format_authorship(difference).substr(3));
+    const std::string place = format_authorship(difference);
+    console.out << " is gone: it is missing from the dump"
+                << escape_for_terminal(difference.stamp.known() ? " of" + place.substr(3) : place);
   } else if (difference.fields.empty()) {
     console.out << " was " << name_of(difference.type)
                 << escape_for_terminal(format_authorship(difference));
@@ -80,8 +83,13 @@ Exit run_diff(const Request& request) {
   const incident::Moment until = moment_for(request, *journal, request.until);
   const incident::Moment since =
       request.since ? since_for(request, *journal, until).value() : first_moment(*journal);
-  const std::vector<ObjectDiff> differences =
+  const auto [differences, warnings] =
       incident::differences_between(*journal, selection, since, until);
+  constexpr std::size_t max_warnings = 10;
+  for (const std::string& warning : warnings | std::views::take(max_warnings))
+    request.warn(warning);
+  if (warnings.size() > max_warnings)
+    request.warn(fmt::format("{} more objects may be gone", warnings.size() - max_warnings));
   if (!request.is_json()) {
     for (const ObjectDiff& difference : differences) print_difference(request.console, difference);
     if (differences.empty()) request.console.out << "Nothing is different.\n";

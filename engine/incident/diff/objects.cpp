@@ -35,6 +35,11 @@ Entries from_last_whole_version(Entries entries) {
   return last.base() == entries.begin() ? Entries() : Entries(last.base() - 1, entries.end());
 }
 
+std::string doubt_of(const RawObject& missed) {
+  return fmt::format("{} may be gone: another dump lacks it, but does not prove that",
+                     to_string(missed->name));
+}
+
 ObjectDiff difference_of(const RawObject& object, ObjectDiff::Type type, const RawObject& event) {
   ObjectDiff difference{.name = object->name,
                         .uid = object->uid,
@@ -74,7 +79,8 @@ std::optional<ObjectDiff> net_change(const ObjectArchive& archive, Entries entri
 }
 
 void add_differences(const ObjectArchive& archive, const Name& name, Sequence since, Sequence until,
-                     std::vector<ObjectDiff>& differences) {
+                     DiffAnswer& answer) {
+  std::vector<ObjectDiff>& differences = answer.differences;
   const Entries earlier = archive.observations_of(name, since);
   const Entries all = archive.observations_of(name, until);
   const Entries between = all.subspan(earlier.size());
@@ -86,10 +92,8 @@ void add_differences(const ObjectArchive& archive, const Name& name, Sequence si
     if (auto net = net_change(archive, all.subspan(earlier.size() - baseline_count), baseline_count,
                               after))
       differences.push_back(std::move(*net));
-    if (between.back().form == Form::missed) {
-      differences.push_back(
-          difference_of(after, ObjectDiff::Type::missing, archive.open(between.back())));
-    }
+    if (between.back().form == Form::missed)
+      answer.warnings.push_back(doubt_of(archive.open(between.back())));
     return;
   }
   const auto first_matching = [&](const auto& predicate) {
@@ -103,7 +107,9 @@ void add_differences(const ObjectArchive& archive, const Name& name, Sequence si
       return observation->form == Form::removal ||
              (observation->form == Form::object && observation->uid != before->uid);
     });
-    differences.push_back(difference_of(before, ObjectDiff::Type::removed, end));
+    const bool is_missing = capture::is_absence(end->form, end->source);
+    differences.push_back(difference_of(
+        before, is_missing ? ObjectDiff::Type::missing : ObjectDiff::Type::removed, end));
     if (end->form != Form::removal) differences.back().author.clear();
   }
   if (after) {
@@ -143,7 +149,7 @@ ObjectAnswer object_at(const journal::Journal& journal, const Selection& selecti
   for (const ObjectArchive::Entry& later :
        from_last_whole_version(archive.observations_of(found.front()->name, moment.through))) {
     if (later.form == Form::missed) {
-      answer.warnings.emplace_back("a later dump of its kind lacks it, so it is probably gone");
+      answer.warnings.push_back(doubt_of(archive.open(later)));
     } else if (later.form == Form::scale || later.form == Form::metadata ||
                later.form == Form::deleting || later.form == Form::unseen) {
       answer.warnings = {
@@ -154,16 +160,15 @@ ObjectAnswer object_at(const journal::Journal& journal, const Selection& selecti
   return answer;
 }
 
-std::vector<ObjectDiff> differences_between(const journal::Journal& journal,
-                                            const Selection& selection, const Moment& since,
-                                            const Moment& until) {
+DiffAnswer differences_between(const journal::Journal& journal, const Selection& selection,
+                               const Moment& since, const Moment& until) {
   if (since.through > until.through || since.time > until.time)
     throw UsageError("--until is before the source starts");
   const ObjectArchive archive(journal, Sequence::last);
-  std::vector<ObjectDiff> differences;
+  DiffAnswer answer;
   for (const Name& name : selected_names(journal, archive, selection))
-    add_differences(archive, name, since.through, until.through, differences);
-  return differences;
+    add_differences(archive, name, since.through, until.through, answer);
+  return answer;
 }
 
 }  // namespace recount::incident

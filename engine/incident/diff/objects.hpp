@@ -27,6 +27,7 @@ struct ObjectAnswer {
 
 // How one object differs between two moments.
 struct ObjectDiff {
+  // `missing` means that the object is gone, and that only a later dump shows it.
   enum class Type : std::uint8_t { created, first_seen, changed, removed, missing };
   friend constexpr auto names(Type /*unused*/) {
     return std::array{"created", "first seen", "changed", "removed", "missing"};
@@ -50,10 +51,15 @@ struct ObjectDiff {
   std::vector<Field> fields;
 };
 
+struct DiffAnswer {
+  std::vector<ObjectDiff> differences;
+  std::vector<std::string> warnings;
+};
+
 // The net differences between the two moments, in order of name. An object that was created and
 // removed in between is left out, and so is a field that changed and changed back.
-[[nodiscard]] std::vector<ObjectDiff> differences_between(const journal::Journal& journal,
-                                                          const Selection& selection,
-                                                          const Moment& since, const Moment& until);
+[[nodiscard]] DiffAnswer differences_between(const journal::Journal& journal,
+                                             const Selection& selection, const Moment& since,
+                                             const Moment& until);
 
 }  // namespace recount::incident

@@ -15,11 +15,6 @@ bool ResourceView::may_be_stale() const {
                                    observations.back().form == capture::Form::unseen);
 }
 
-bool ResourceView::is_probably_gone() const {
-  const auto observations = cluster_->archive().observations_of(name(), cluster_->last_record());
-  return !observations.empty() && observations.back().form == capture::Form::missed;
-}
-
 RawObject ResourceView::raw_object(std::size_t versions_back) const {
   RawObject raw = cluster_->archive().whole_version(name(), cluster_->last_record(), versions_back);
   return versions_back == 0 || raw->uid == uid() ? raw : RawObject();

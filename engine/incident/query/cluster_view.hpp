@@ -40,11 +40,9 @@ class ResourceView {
   [[nodiscard]] Status derived() const { return state_.derived(); }
   // The status that the controller reported, or an empty status if there is none.
   [[nodiscard]] const Status& reported() const;
-  // Whether the capture may have lost track of the resource: either a later dump lacks it, or it
-  // was changed in a way that the capture does not show.
+  // Whether the capture may have lost track of the resource: either a later dump lacks it
+  // without proving that it is gone, or it was changed in a way that the capture does not show.
   [[nodiscard]] bool may_be_stale() const;
-  // Whether a later dump of the resource's kind lacks the resource.
-  [[nodiscard]] bool is_probably_gone() const;
   // The latest whole version of the captured object, or the version `versions_back` before that
   // one. The result is empty if the capture has no such version.
   [[nodiscard]] RawObject raw_object(std::size_t versions_back = 0) const;

@@ -27,10 +27,6 @@ const DiagnosedResource& CauseSearch::diagnose_once(const ResourceView& resource
   const auto [entry, is_new] =
       diagnosed_.try_emplace(resource.incarnation(), DiagnosedResource{resource});
   if (!is_new) return entry->second;
-  if (resource.is_probably_gone()) {
-    entry->second.diagnosis.limits.emplace_back("a later dump lacks it, so it is taken to be gone");
-    return entry->second;
-  }
   bool has_diagnoser = false;
   for (const auto& [matcher, diagnose] : diagnosers_) {
     if (!matcher.matches(resource)) continue;

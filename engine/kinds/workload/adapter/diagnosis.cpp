@@ -199,17 +199,17 @@ Problem unavailable_pods_problem(const ResourceView& owner, const Status& derive
           .grace_period = startup_grace_period};
 }
 
-// Whether the owner reports all its Pods as ready while the capture still holds Pods that are
-// probably gone. The derived counts include those Pods, so they cannot be trusted.
-bool counts_pods_that_are_gone(const ResourceView& owner, const Status& derived) {
-  const auto is_or_owns_gone_pod = [](const ResourceView& child) {
-    return child.is_probably_gone() ||
-           std::ranges::any_of(child.children(), &ResourceView::is_probably_gone);
+// Whether the owner reports all its Pods as ready while the capture has lost track of some Pods.
+// The derived counts include those Pods, so they cannot be trusted.
+bool counts_stale_pods(const ResourceView& owner, const Status& derived) {
+  const auto is_or_owns_stale_pod = [](const ResourceView& child) {
+    return child.may_be_stale() ||
+           std::ranges::any_of(child.children(), &ResourceView::may_be_stale);
   };
   const Status& reported = owner.reported();
   return reported.count("replicas") == derived.desired &&
          reported.count("readyReplicas") == derived.desired &&
-         std::ranges::any_of(owner.children(), is_or_owns_gone_pod);
+         std::ranges::any_of(owner.children(), is_or_owns_stale_pod);
 }
 
 // The part of the diagnosis that all owners share. Returns the derived status if the owner needs
@@ -220,7 +220,7 @@ std::optional<Status> diagnose_owner_basics(const ResourceView& owner, Diagnosis
   if (derived.health == Health::terminating)
     diagnosis.problems.push_back(slow_deletion_problem(owner, startup_grace_period));
   if (derived.health == Health::terminating || derived.health == Health::current ||
-      counts_pods_that_are_gone(owner, derived))
+      counts_stale_pods(owner, derived))
     return std::nullopt;
   return derived;
 }

@@ -1,0 +1,158 @@
+#include "engine/capture/order/absence.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <ranges>
+#include <set>
+
+namespace recount::capture {
+namespace {
+
+bool holds(const SourcePart& part, ObjectId object, std::uint64_t uid) {
+  const ListedObject* listed = part.list.find(object);
+  return listed != nullptr && (listed->uid == uid || listed->uid == 0 || uid == 0);
+}
+
+std::set<KindId> kinds_in(const DumpList& list) {
+  const auto kinds = list.highest_versions | std::views::keys;
+  return {kinds.begin(), kinds.end()};
+}
+
+}  // namespace
+
+AbsenceFinder::AbsenceFinder(const DumpTimeline& timeline, const Spool& spool)
+    : timeline_(&timeline), spool_(&spool) {}
+
+void AbsenceFinder::add_absences(std::vector<SortKey>& history) {
+  if (timeline_->lists().empty()) return;
+  std::optional<std::size_t> last_whole;  // the last whole version, unless a removal followed
+  for (std::size_t end = 0; end <= history.size(); ++end) {
+    const bool is_at_end = end == history.size();
+    const bool is_replaced = !is_at_end && last_whole && history[end].form == Form::object &&
+                             history[end].uid != 0 && history[*last_whole].uid != 0 &&
+                             history[end].uid != history[*last_whole].uid;
+    if (last_whole && (is_at_end || is_replaced)) {
+      SortKey absent = history[*last_whole];
+      const SortKey& before = history[end - 1];
+      absent.stamp = before.form == Form::missed ? absent.stamp : before.stamp;
+      const std::optional<Absence> absence = find_absence(absent);
+      const bool is_news =
+          absence && (is_at_end ? absence->form != before.form
+                                : absence->form == Form::removal && !history[end].is_journaled &&
+                                      absence->list->list.stamp.time < history[end].stamp.time);
+      if (is_news) {
+        absent.form = absence->form;
+        absent.source = CaptureType::dump;
+        absent.file = static_cast<std::uint32_t>(absence->list - timeline_->parts().data());
+        absent.stamp = absence->list->list.stamp;
+        absent.is_creation = absent.is_journaled = false;
+        history.insert(history.begin() + static_cast<std::ptrdiff_t>(end++), absent);
+      }
+    }
+    if (is_at_end) return;
+    if (history[end].form == Form::object) last_whole = end;
+    if (history[end].form == Form::removal) last_whole.reset();
+  }
+}
+
+std::optional<AbsenceFinder::Absence> AbsenceFinder::find_absence(const SortKey& last) {
+  const Lists& covering = lists_covering(last.scope);
+  const auto listed = std::ranges::find_if(covering | std::views::reverse, [&](const auto* part) {
+    return holds(*part, last.object, last.uid);
+  });
+  const bool is_listed = listed != covering.rend();
+  const SourcePart& source = is_listed ? **listed : timeline_->part_of(last);
+  const bool is_listed_as_last_seen =
+      is_listed && (timeline_->part_of(last).type == SourcePart::Type::list ||
+                    source.list.find(last.object)->version == last.version);
+  std::optional<Absence> doubt;
+  for (const SourcePart* later : is_listed ? lists_after(source) : covering) {
+    if (later->is_journaled || later->list.find(last.object) != nullptr) continue;
+    if (is_listed && !timeline_->is_before(source, *later)) continue;
+    if (!is_listed_as_last_seen && !is_after(last, *later)) continue;
+    const std::optional<Form> form = later->list.covers(last.scope)
+                                         ? judge(last, source, *later)
+                                         : judge_by_owner(last, source, *later);
+    if (form == Form::removal) return Absence{later, *form};
+    if (form && !doubt) doubt = {later, *form};
+  }
+  if (doubt || !is_listed || source.is_journaled || std::next(listed) == covering.rend())
+    return doubt;
+  const SourcePart& previous = **std::next(listed);
+  if (timeline_->compare(previous, source).is_disputed &&
+      previous.list.find(last.object) == nullptr)
+    return Absence{&source, Form::missed};
+  return std::nullopt;
+}
+
+// Whether the list was taken after a key that is not from a list. The list's stamp may have been
+// raised to that of other files, so it is no evidence here.
+bool AbsenceFinder::is_after(const SortKey& last, const SourcePart& later) const {
+  if (last.stamp.known() && later.earliest > last.stamp.time) return true;
+  if (last.source == CaptureType::dump)
+    return last.is_journaled && last.stamp.known() && later.earliest == last.stamp.time;
+  if (!last.is_numbered || later.list.stamp.timing == Timing::measured) return false;
+  const auto highest = later.list.highest_versions.find(last.scope.kind);
+  return highest != later.list.highest_versions.end() && highest->second > last.version;
+}
+
+std::optional<Form> AbsenceFinder::judge(const SortKey& last, const SourcePart& source,
+                                         const SourcePart& later) {
+  if (may_be_selection(source, later)) return Form::missed;
+  if (later.list.common_labels.empty()) return Form::removal;
+  return later.list.may_deselect(parser_.parse(spool_->load(last).json)) ? Form::missed
+                                                                         : Form::removal;
+}
+
+// A list with no Pod at all does not show whether Pods were asked for. They were, if the list has
+// the same other kinds as the earlier one, and the Pod's owner reports that it has no Pods.
+std::optional<Form> AbsenceFinder::judge_by_owner(const SortKey& last, const SourcePart& source,
+                                                  const SourcePart& later) {
+  const Observation observation = spool_->load(last);
+  const Name owner = owner_name(observation.name, parser_.parse(observation.json));
+  const ListedObject* before = source.list.find(id_of(owner));
+  if (before == nullptr || !later.list.covers(before->scope)) return std::nullopt;
+  const ListedObject* now = later.list.find(before->id);
+  std::set<KindId> kinds = kinds_in(later.list);
+  kinds.insert(scope_of({.kind = "Pod"}).kind);
+  if (now != nullptr && now->reports_no_replicas && observation.name.kind == "Pod" &&
+      kinds == kinds_in(source.list))
+    return judge(last, source, later);
+  if (now != nullptr && now->is_same_version(*before)) return std::nullopt;
+  return Form::missed;
+}
+
+bool AbsenceFinder::may_be_selection(const SourcePart& source, const SourcePart& later) {
+  const auto [entry, is_new] = selections_.try_emplace({&source, &later});
+  if (!is_new) return entry->second;
+  const Lists& following = lists_after(later);
+  const auto comes_back = [&](const ListedObject& object) {
+    return later.list.covers(object.scope) && later.list.find(object.id) == nullptr &&
+           object.uid != 0 && holds(*following.back(), object.id, object.uid);
+  };
+  return entry->second =
+             !later.list.is_whole || !later.list.shares_object_or_owner(source.list) ||
+             (!following.empty() && std::ranges::any_of(source.list.objects, comes_back));
+}
+
+const AbsenceFinder::Lists& AbsenceFinder::lists_covering(Scope scope) {
+  const auto [entry, is_new] = covering_.try_emplace(scope);
+  if (is_new) {
+    std::ranges::copy_if(timeline_->lists(), std::back_inserter(entry->second),
+                         [&](const SourcePart* part) { return part->list.covers(scope); });
+  }
+  return entry->second;
+}
+
+const AbsenceFinder::Lists& AbsenceFinder::lists_after(const SourcePart& list) {
+  const auto [entry, is_new] = after_.try_emplace(&list);
+  if (is_new) {
+    const auto& lists = timeline_->lists();
+    std::copy_if(std::ranges::find(lists, &list) + 1, lists.end(),
+                 std::back_inserter(entry->second),
+                 [&](const SourcePart* part) { return part->list.overlaps(list.list); });
+  }
+  return entry->second;
+}
+
+}  // namespace recount::capture

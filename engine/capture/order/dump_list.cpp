@@ -1,0 +1,114 @@
+#include "engine/capture/order/dump_list.hpp"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+#include <xxhash.h>
+
+namespace recount::capture {
+namespace {
+
+// The labels by which controllers mark the revision that an object belongs to. After a rollout all
+// the objects have a new value, so these are no sign of a selector.
+constexpr auto revision_labels = std::to_array<std::string_view>(
+    {"controller-revision-hash", "machine-template-hash", "pkg.crossplane.io/revision",
+     "pod-template-generation", "pod-template-hash", "rollouts-pod-template-hash",
+     "serving.knative.dev/configurationGeneration", "serving.knative.dev/revision",
+     "serving.knative.dev/revisionUID"});
+
+}  // namespace
+
+void DumpList::add(const SortKey& key, const Name& name, Json object) {
+  const Json labels = object["metadata"]["labels"];
+  if (objects.empty()) {
+    for (const auto& [label, value] : labels.members()) {
+      if (std::ranges::count(revision_labels, label) == 0)
+        common_labels.emplace(label, value.scalar());
+    }
+  }
+  std::erase_if(common_labels, [&](const auto& label) {
+    return !labels[label.first] || labels[label.first].scalar() != label.second;
+  });
+  objects.push_back(
+      {.id = key.object,
+       .scope = key.scope,
+       .uid = key.uid,
+       .version = key.version == 0 ? key.content : key.version,
+       .created = object["metadata"]["creationTimestamp"].time().value_or(Time::min()),
+       .newest = key.stamp.time,
+       .is_numbered = key.is_numbered,
+       .is_deleting = key.is_deleting,
+       .reports_no_replicas = object["status"]["replicas"].integer() == 0});
+  for (const ObjectId owner : owners_of(name, object)) related.insert(owner);
+}
+
+void DumpList::merge(const DumpList& other) {
+  if (objects.empty()) common_labels = other.common_labels;
+  std::erase_if(common_labels, [&](const auto& label) {
+    return std::ranges::count(other.common_labels, label) == 0;
+  });
+  objects.insert(objects.end(), other.objects.begin(), other.objects.end());
+  related.insert(other.related.begin(), other.related.end());
+}
+
+void DumpList::finish(Time latest) {
+  std::ranges::sort(objects, {}, [](const ListedObject& object) {
+    return std::tuple(object.id, object.uid, object.version);
+  });
+  std::set<SpaceId> spaces;
+  std::uint64_t hash = 0;
+  for (ListedObject& object : objects) {
+    if (object.created > latest) object.created = Time::min();
+    if (object.newest > latest) object.newest = Time::min();
+    newest = std::max(newest, object.newest);
+    if (scopes.insert(object.scope).second && object.scope.space != SpaceId::none)
+      spaces.insert(object.scope.space);
+    std::uint64_t& highest = highest_versions[object.scope.kind];
+    if (object.is_numbered) highest = std::max(highest, object.version);
+    const std::array fields{static_cast<std::uint64_t>(object.id), object.uid, object.version};
+    hash = XXH3_64bits_withSeed(fields.data(), sizeof fields, hash);
+  }
+  id = ListId{hash};
+  // One request lists one namespace or all of them. Objects that are not in a List may have come
+  // from any number of requests.
+  has_all_namespaces = spaces.size() > 1 && number != ListId::none;
+}
+
+const ListedObject* DumpList::find(ObjectId object) const {
+  const auto found = std::ranges::lower_bound(objects, object, {}, &ListedObject::id);
+  return found != objects.end() && found->id == object ? &*found : nullptr;
+}
+
+bool DumpList::repeats_an_object() const {
+  return std::ranges::adjacent_find(objects, [](const auto& left, const auto& right) {
+           return left.id == right.id && !left.is_same_version(right);
+         }) != objects.end();
+}
+
+bool DumpList::covers(Scope scope) const {
+  return scopes.contains(scope) || (has_all_namespaces && scope.space != SpaceId::none &&
+                                    highest_versions.contains(scope.kind));
+}
+
+bool DumpList::overlaps(const DumpList& other) const {
+  return std::ranges::any_of(scopes, [&](Scope scope) { return other.covers(scope); }) ||
+         std::ranges::any_of(other.scopes, [this](Scope scope) { return covers(scope); });
+}
+
+bool DumpList::shares_object_or_owner(const DumpList& other) const {
+  const auto is_shared = [&](ObjectId object) {
+    return other.find(object) != nullptr || other.related.contains(object);
+  };
+  return std::ranges::any_of(objects, is_shared, &ListedObject::id) ||
+         std::ranges::any_of(related, is_shared);
+}
+
+bool DumpList::may_deselect(Json object) const {
+  return std::ranges::any_of(common_labels, [&](const auto& label) {
+    const Json value = object["metadata"]["labels"][label.first];
+    return !value || value.scalar() != label.second;
+  });
+}
+
+}  // namespace recount::capture
