@@ -226,6 +226,15 @@ class Manifests(DumpCase):
 
 
 class Times(DumpCase):
+    def test_the_files_of_each_dump_share_its_time(self):
+        node = {"apiVersion": "v1", "kind": "Node",
+                "metadata": {"name": "n1", "uid": "n1", "resourceVersion": "1", "creationTimestamp": at("08:00")}}
+        first = listed(node), listed(replica_set(10, 1)), listed(pod("a", 11, owner="web"))
+        second = listed(node), listed(replica_set(20, 1)), listed(pod("b", 21, "12:00", owner="web"))
+        answer = ask("diff", sources=self.files(*first, *second))
+        self.assertEqual((answer["since"], answer["until"]), (at("10:00"), at("12:00")))
+        self.assertEqual(pick(answer["differences"], "name", "change"), [("a", "missing"), ("b", "first seen")])
+
     def test_a_time_in_the_future_does_not_date_a_dump(self):
         for field in "condition", "creation", "both":
             skewed = pod("skewed", 12)

@@ -56,6 +56,9 @@ DumpTimeline::DumpTimeline(std::vector<SourcePart> parts, Options options)
   }
   mark_repeats();
   sort_lists();
+  for (std::size_t position = 0; position < lists_.size(); ++position)
+    predecessors_.push_back(find_predecessors(position));
+  join_files_of_each_dump();
   if (options_.captured_at) date_last_dump(*options_.captured_at);
   for (std::size_t position = 0; position < lists_.size(); ++position) {
     if (lists_[position]->is_journaled) continue;
@@ -137,19 +140,67 @@ void DumpTimeline::date_last_dump(Time captured_at) {
   }
 }
 
+// For each kind and namespace of a new list, finds the nearest list that is known to be earlier.
+std::vector<std::size_t> DumpTimeline::find_predecessors(std::size_t position) const {
+  const SourcePart& part = *lists_[position];
+  std::vector<std::size_t> found;
+  if (part.is_journaled) return found;
+  std::set<Scope> pending = part.list.scopes;
+  for (std::size_t earlier = position; earlier-- > 0 && !pending.empty();) {
+    if (!is_before(*lists_[earlier], part)) continue;
+    std::erase_if(pending, [&](Scope scope) { return lists_[earlier]->list.covers(scope); });
+    found.push_back(earlier);
+  }
+  return found;
+}
+
+// A dump is often saved as a file for each kind. Lists with equally many lists before and after
+// them are taken to be one dump, and all get its newest time. A list with nothing before it is no
+// earlier than the first dump.
+void DumpTimeline::join_files_of_each_dump() {
+  struct Place {
+    int before = 0;
+    int after = 0;
+    auto operator<=>(const Place&) const = default;
+  };
+  const auto has_own_time = [](const SourcePart& part) {
+    return part.is_journaled || part.bundle || is_measured(part);
+  };
+  std::vector<Place> places(lists_.size());
+  for (std::size_t position = 0; position < lists_.size(); ++position) {
+    for (const std::size_t earlier : predecessors_[position]) {
+      if (lists_[earlier]->is_journaled) continue;
+      places[position].before = std::max(places[position].before, places[earlier].before + 1);
+    }
+  }
+  std::map<Place, Time> times;
+  Place first;
+  for (std::size_t position = lists_.size(); position-- > 0;) {
+    const Place place = places[position];
+    for (const std::size_t earlier : predecessors_[position])
+      places[earlier].after = std::max(places[earlier].after, place.after + 1);
+    if (has_own_time(*lists_[position]) || place == Place()) continue;
+    Time& time = times.try_emplace(place, Time::min()).first->second;
+    time = std::max(time, lists_[position]->list.stamp.time);
+    if (place.before == 0) first = std::max(first, place);
+  }
+  for (std::size_t position = 0; position < lists_.size(); ++position) {
+    Stamp& stamp = lists_[position]->list.stamp;
+    const auto time = times.find(places[position].before == 0 ? first : places[position]);
+    if (time != times.end() && !has_own_time(*lists_[position]))
+      stamp = estimated_at(std::max(stamp.time, time->second));
+  }
+}
+
 void DumpTimeline::date_after_earlier_lists(std::size_t position) {
   SourcePart& part = *lists_[position];
-  std::set<Scope> pending = part.list.scopes;  // the scopes whose previous list is not found yet
-  for (const SourcePart* earlier : lists_ | std::views::take(position) | std::views::reverse) {
-    if (pending.empty()) break;
-    const ListOrder order = compare(*earlier, part);
-    if (!std::is_lt(order.order)) continue;
-    std::erase_if(pending, [&](Scope scope) { return earlier->list.covers(scope); });
-    part.follows_restore |= order.versions_go_back;
-    if (is_measured(part) || !earlier->list.stamp.known()) continue;
-    part.earliest = std::max(part.earliest, earlier->earliest);
-    const Time after = std::max(earlier->list.stamp.time + least_step,
-                                earlier->is_journaled ? options_.end_of_journal : Time::min());
+  for (const std::size_t predecessor : predecessors_[position]) {
+    const SourcePart& earlier = *lists_[predecessor];
+    part.follows_restore |= compare(earlier, part).versions_go_back;
+    if (is_measured(part) || !earlier.list.stamp.known()) continue;
+    part.earliest = std::max(part.earliest, earlier.earliest);
+    const Time after = std::max(earlier.list.stamp.time + least_step,
+                                earlier.is_journaled ? options_.end_of_journal : Time::min());
     part.list.stamp = estimated_at(std::max(part.list.stamp.time, after));
   }
 }

@@ -47,6 +47,8 @@ class DumpTimeline {
  private:
   void mark_repeats();
   void sort_lists();
+  [[nodiscard]] std::vector<std::size_t> find_predecessors(std::size_t position) const;
+  void join_files_of_each_dump();
   void date_last_dump(Time captured_at);
   void date_after_earlier_lists(std::size_t position);
   void date_before_journaled_lists(std::size_t position);
@@ -57,6 +59,7 @@ class DumpTimeline {
   std::vector<SourcePart> parts_;
   Options options_;
   std::vector<SourcePart*> lists_;
+  std::vector<std::vector<std::size_t>> predecessors_;  // for each list, as positions in `lists_`
   Time newest_ = Time::min();
   mutable std::map<std::pair<const SourcePart*, const SourcePart*>, ListOrder> compared_;
 };
