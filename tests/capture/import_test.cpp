@@ -91,7 +91,12 @@ TEST_F(Import, SecretsNeverReachTheJournal) {
   metadata: {name: p, annotations: {kubectl.kubernetes.io/last-applied-configuration: hunter4}}
   spec: {containers: [{env: [{name: PASSWORD, value: hunter5}]}]}
 )");
-  ASSERT_EQ(import({file})["kept"], 3);
+  const std::string partial = scratch.write("partial.json", R"(
+{"auditID": "a", "stage": "ResponseComplete", "verb": "patch", "stageTimestamp": "2026-01-01T10:00:00Z",
+ "objectRef": {"resource": "secrets", "name": "s"},
+ "responseObject": {"kind": "PartialObjectMetadata", "metadata": {"name": "s", "annotations": {"copy": "hunter"}}}}
+)");
+  ASSERT_EQ(import({file, partial})["kept"], 4);
   std::string stored;
   const auto opened = journal::Journal::open(journal, journal::Access::read);
   opened->read_attachments(

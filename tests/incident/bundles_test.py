@@ -229,29 +229,10 @@ class Secrets(Case):
                 for file in filter(Path.is_file, journal.rglob("*")):
                     self.assertNotIn(b"hunter", file.read_bytes())
 
-    def test_only_the_credential_in_a_text_is_hidden(self):
-        texts = {
-            "dial amqp://app:p@ss:w@mq:5672/a failed": "dial amqp://app:<hidden>@mq:5672/a failed",
-            "redis://:one@a,redis://:two@b": "redis://:<hidden>@a,redis://:<hidden>@b",
-            "jdbc:mysql://db/shop?Password=a=b&ssl=1": "jdbc:mysql://db/shop?Password=<hidden>&ssl=1",
-            "host=db password='two words' port=1": "host=db password='<hidden>' port=1",
-            'curl "https://api/?access_token=abc"': 'curl "https://api/?access_token=<hidden>"',
-            "--oidc-client-secret=a&b;c d": "--oidc-client-secret=<hidden>",
-            "PGPASSWORD=a&b;c psql": "PGPASSWORD=<hidden> psql",
-            "Server=db;clientSecret=a&b;Port=1": "Server=db;clientSecret=<hidden>;Port=1",
-            '["--token=a;b","-v"]': '["--token=<hidden>","-v"]',
-            r'sh -c "app --password=\"a b\""': r'sh -c "app --password=\"<hidden>\""',
-            "hook [app --password one -v] failed": "hook [app --password <hidden> -v] failed",
-            "postgres://app:a/b+c=@db/shop?to=a@b": "postgres://app:<hidden>@db/shop?to=a@b",
-            "http://a:80,https://ghp_abc@git/a.git": "http://a:80,https://<hidden>@git/a.git",
-        }
-        kept = ["ssh://git@host:22/repo", "docker://app:1.2@sha256:abc", "https://host:8443/a@b", "a:b@c",
-                "--token-file=/run/token", "--tls-secret=shop/cert", "password=", "--ask-password", "--verbose",
-                "--mode=token", "fast", "http://web:80?mail=a@b", "http://[::1]/a@b", "--password=$(KEY)",
-                "mountToken=false", "the token has expired", "app --no-password -v", "--token", "${KEY}",
-                "@", "=", " ", "://", *(sign * 100_000 for sign in ("@", "://", "token=$(", "-token "))]
-        source = self.write("thing.json", thing("Thing", "t", spec={"args": [*texts, *kept]}))
-        self.assertEqual(ask("get", "thing/t", sources=[source])["spec"]["args"], [*texts.values(), *kept])
+    def test_a_warning_quotes_no_credential(self):
+        events = [{"type": "ADDED", "object": thing("Thing", "t")},
+                  {"type": "ERROR", "object": {"kind": "Status", "code": 500, "message": "refused token=swordfish"}}]
+        self.assertIn("refused token=<hidden>", run("status", sources=[self.write("watch", events)]).stderr)
 
     def test_labels_and_selectors_are_never_hidden(self):
         labels = {"reset-password": "yes"}

@@ -4,6 +4,7 @@
 #include <initializer_list>
 
 #include "engine/capture/kube/object.hpp"
+#include "engine/capture/redaction/credentials.hpp"
 
 namespace recount::capture {
 namespace {
@@ -85,7 +86,8 @@ class AuditRecordReader {
     if (const std::optional<Time> time = completed ? completed : observation_.requested) {
       observation_.stamp = {.time = *time, .timing = Timing::measured};
     } else if (call_->completed) {
-      stats_->warn(observation_.where() + ": the time \"" + call_->completed.scalar() +
+      stats_->warn(observation_.where() + ": the time \"" +
+                   without_credentials(call_->completed.scalar()) +
                    "\" is not in RFC 3339, so it is not used");
     }
     observation_.audit_id = call_->id.scalar();

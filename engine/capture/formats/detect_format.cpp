@@ -11,6 +11,7 @@
 #include "engine/capture/kube/fingerprint.hpp"
 #include "engine/capture/kube/object.hpp"
 #include "engine/capture/kube/object_observation.hpp"
+#include "engine/capture/redaction/credentials.hpp"
 #include "engine/capture/syntax/splitter.hpp"
 
 namespace recount::capture {
@@ -146,11 +147,11 @@ class FormatDetector final : public DocumentSink {
     if (node["error"]) {
       stats_->skip("an object that the trace could not get");
       stats_->losses.add(file_, "an object was missing because the trace could not get it");
-      stats_->warn(fmt::format("{}: the trace could not get {}: {}", location.where(),
-                               to_string(observation->name),
-                               first_present({node["error"]["ErrStatus"]["message"],
-                                              node["error"]["message"], node["error"]})
-                                   .scalar()));
+      stats_->warn(fmt::format(
+          "{}: the trace could not get {}: {}", location.where(), to_string(observation->name),
+          without_credentials(first_present({node["error"]["ErrStatus"]["message"],
+                                             node["error"]["message"], node["error"]})
+                                  .scalar())));
     } else {
       observation->source = CaptureType::dump;
       spool_->add(std::move(*observation), node["object"]);

@@ -175,13 +175,19 @@ bool LogReader::read(Input& input, const std::string& file) {
 
 bool LogReader::add_if_wanted(Observation location, const std::string& text,
                               const YearlessTime& when) {
-  location.json = "{\"text\":";
-  append_quoted(location.json,
-                without_credentials(text.substr(0, text.find_last_not_of(" \t\n") + 1)));
-  location.json += '}';
+  const auto as_json = [](std::string_view message) {
+    std::string json = "{\"text\":";
+    append_quoted(json, message);
+    return json + '}';
+  };
+  const auto message = std::string_view(text).substr(0, text.find_last_not_of(" \t\n") + 1);
+  location.json = as_json(message);
   const Json body = parser_.parse(location.json);
   for (const KindAdapter* adapter : adapters_->log_adapters()) {
     if (adapter->on_log(CaptureType::log, body).empty()) continue;
+    // Most lines are not stored, so only these are searched for credentials.
+    if (const std::string hidden = without_credentials(message); hidden != message)
+      location.json = as_json(hidden);
     location.name = adapter->singleton();
     if (location.stamp.known()) {
       spool_->add(std::move(location));

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/capture/kube/resource_version.hpp"
+#include "engine/capture/redaction/credentials.hpp"
 
 namespace recount::capture {
 namespace {
@@ -65,7 +66,8 @@ void WatchReader::bookmark(Observation location, Json object) {
 void WatchReader::error(const Observation& location, Json status) {
   constexpr std::int64_t expired = 410;
   stats_->skip("a watch's error");
-  stats_->warn(fmt::format("{}: the watch failed: {}", location.where(), status["message"].text()));
+  stats_->warn(fmt::format("{}: the watch failed: {}", location.where(),
+                           without_credentials(status["message"].text())));
   if (!kind_.kind.empty() && status["code"].integer() == expired) open_gap(location, location.line);
 }
 

@@ -23,7 +23,10 @@ void set_identity(Observation& observation, std::string group, std::string kind,
 }
 
 void set_content(Observation& observation, Json object) {
-  observation.json = redact(object, observation.name.kind, Hiding::unless_harmless).json;
+  // An audit record whose response is a PartialObjectMetadata gives a resource and no kind.
+  const bool is_secret = observation.plural == "secrets" && observation.name.group.empty();
+  observation.json =
+      redact(object, is_secret ? "Secret" : observation.name.kind, Hiding::unless_harmless).json;
   observation.template_hash = template_hash(object);
 }
 

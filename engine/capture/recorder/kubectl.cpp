@@ -10,6 +10,7 @@
 #include <recount/error.hpp>
 
 #include "engine/capture/kube/object.hpp"
+#include "engine/capture/redaction/credentials.hpp"
 
 namespace recount::capture {
 namespace {
@@ -65,6 +66,11 @@ Kubectl::Kubectl(Options options) : options_(std::move(options)) {
   }
   server_ =
       run({"config", "view", "--minify", "--output=jsonpath={.clusters[0].cluster.server}"})->out;
+  // The address is stored and printed, so drop a login in it. The rest identifies the cluster, even
+  // if it looks random.
+  const std::size_t host = server_.find("://");
+  if (const std::size_t at = server_.rfind('@'); at != std::string::npos && host < at)
+    server_.erase(host + 3, at - host - 2);
 }
 
 // The exit status is ignored. kubectl fails if any one API is down, which is common in an incident,
@@ -94,7 +100,7 @@ std::unique_ptr<Subprocess> Kubectl::get(
 
 std::string Kubectl::error_message(const Subprocess& process) {
   const std::vector<std::string> lines = split(process.err, "\r\n");
-  return lines.empty() ? "kubectl gave no answer" : lines.back();
+  return lines.empty() ? "kubectl gave no answer" : without_credentials(lines.back());
 }
 
 std::unique_ptr<Subprocess> Kubectl::start(std::vector<std::string> arguments) const try {

@@ -5,6 +5,7 @@
 
 #include "engine/capture/kube/object.hpp"
 #include "engine/capture/kube/object_observation.hpp"
+#include "engine/capture/redaction/credentials.hpp"
 
 namespace recount::capture {
 namespace {
@@ -89,8 +90,8 @@ void Watcher::read_changes(Update& update) {
     const std::string_view type = event["type"].text();
     const Json object = event["object"];
     if (type == "ERROR" || !object["metadata"]["resourceVersion"]) {
-      update.failure =
-          type == "ERROR" ? object["message"].scalar() : "the response is not a watch event";
+      update.failure = type == "ERROR" ? without_credentials(object["message"].scalar())
+                                       : "the response is not a watch event";
       continue;
     }
     version_ = object["metadata"]["resourceVersion"].scalar();

@@ -1,34 +1,32 @@
-// The scanner stops at each separator that a credential can follow: '=', a space or "://". It then
-// looks at the text on both sides to decide what to hide. These rules need lookahead and
-// lookbehind, which RE2 patterns do not have.
+// The scanner looks at the text on both sides of each word to decide what to hide. These rules need
+// lookahead and lookbehind, which RE2 patterns do not have.
 #include "engine/capture/redaction/credentials.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cctype>
+#include <optional>
+#include <utility>
+
+#include "engine/capture/redaction/characters.hpp"
+#include "engine/capture/redaction/named_values.hpp"
+#include "engine/capture/redaction/randomness.hpp"
 
 namespace recount::capture {
+namespace redaction {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
+bool is_url_character(char character) {
+  return character != ' ' && character != '\t' && character != '\n' && character != '"';
+}
 
-// The range of text to hide. An empty range means that there is no credential.
-struct Span {
-  std::size_t start = 0;
-  std::size_t end = 0;
-};
-
-// Compares the end of the name, ignoring case, '-' and '_'. "secret" alone is not on the list,
-// because such a value is usually the name of a Secret.
-bool is_credential_name(std::string_view name) {
-  constexpr std::array endings{"password", "passwd", "token", "apikey", "clientsecret"};
-  constexpr std::size_t max_length = 15;
-  std::string tail;
-  for (const char character : name.substr(name.size() - std::min(name.size(), max_length))) {
-    if (character != '-' && character != '_')
-      tail += static_cast<char>(std::tolower(static_cast<unsigned char>(character)));
+// The URL that starts at `start`, which is after its "://".
+std::string_view rest_of_url(std::string_view text, std::size_t start) {
+  constexpr std::size_t max_length = 4096;
+  std::size_t end = start;
+  while (end < text.size() && end - start < max_length && is_url_character(text[end]) &&
+         !(text[end] == ':' && text.substr(end).starts_with("://"))) {
+    ++end;
   }
-  return std::ranges::any_of(endings, [&](const char* ending) { return tail.ends_with(ending); });
+  return text.substr(start, end - start);
 }
 
 // Whether a URL's first '@' is in its path or query, and so does not end a login. `before_at` is
@@ -42,91 +40,117 @@ bool is_past_host(std::string_view before_at) {
          (!host.ends_with(':') && host.find_first_not_of("0123456789", colon + 1) == npos);
 }
 
-// Finds the text to hide in "scheme://user:password@host", where `separator` is the position of
-// "://". That is normally the password. In an http or https URL it is the whole login, because the
-// user name may be a token.
-Span find_url_login(std::string_view text, std::size_t separator) {
-  constexpr std::size_t max_length = 1024;
-  const std::size_t start = separator + 3;
-  std::string_view url = text.substr(start, max_length);
-  url = url.substr(0, std::min(url.find("://"), url.find_first_of(" \t\n\"")));
+// Finds the password in "scheme://user:password@host". The whole login is hidden if the user name
+// may be a token: in an http or https URL, or if there is no password.
+TextRange find_url_login(std::string_view scheme, std::string_view url) {
   const std::size_t at = url.find('@');
   if (at == npos || url.substr(at).starts_with("@sha256:") || is_past_host(url.substr(0, at)))
     return {};
   const std::string_view login = url.substr(0, url.rfind('@', url.find_first_of("/?", at)));
-  const std::string_view scheme = text.substr(0, separator);
-  if (scheme.ends_with("http") || scheme.ends_with("https")) return {start, start + login.size()};
   const std::size_t colon = login.find(':');
-  return colon == npos ? Span() : Span{start + colon + 1, start + login.size()};
+  if (colon == npos && scheme.ends_with("ssh")) return {};
+  const bool is_whole = colon == npos || scheme.ends_with("http") || scheme.ends_with("https");
+  return {is_whole ? 0 : colon + 1, login.size()};
 }
 
-// The characters that end an unquoted value. A password may contain any punctuation, so a
-// punctuation mark ends the value only if the character before the name shows that the mark is
-// syntax. For example, '&' ends a value in a URL's query.
-std::string_view value_terminators(char before_name) {
-  switch (before_name) {
-    case '?':
-    case '&': return " \t\n&\"'";
-    case ';': return " \t\n;\"'";
-    case '"': return " \t\n\"";
-    case '\'': return " \t\n'";
-    default: return " \t\n";
+// The path of a webhook is its credential, whatever the path looks like. So is a UUID at the end of
+// a URL.
+TextRange find_secret_path(std::string_view url) {
+  const std::size_t path = url.find('/');
+  if (path == npos || includes(url.substr(0, path), ".svc")) return {};
+  url = url.substr(0, url.find_first_of("?'\\),", path));
+  if (url.starts_with("hooks.")) return {path + 1, url.size()};
+  if (const std::size_t hook = url.find("hook", path); hook != npos) {
+    const std::size_t slash = url.find('/', hook);
+    if (slash != npos) return {slash + 1, url.size()};
   }
+  const std::size_t last = url.rfind('/') + 1;
+  return starts_with_uuid(url.substr(last)) ? TextRange{last, url.size()} : TextRange();
 }
 
-bool is_name_character(char character) {
-  return std::isalnum(static_cast<unsigned char>(character)) != 0 || character == '-' ||
-         character == '_' || character == '.';
+// Finds what to hide in the URL whose "://" is at `separator`.
+TextRange find_in_url(std::string_view text, std::size_t separator) {
+  const std::size_t start = separator + 3;
+  const std::string_view url = rest_of_url(text, start);
+  TextRange found = find_url_login(text.substr(0, separator), url);
+  if (found.empty() || found.of(url) == hidden_marker) found = find_secret_path(url);
+  return {start + found.start, start + found.end};
 }
 
-// Finds the credential in NAME=VALUE or -NAME VALUE, where `separator` is the position of the '='
-// or the space.
-Span find_named_value(std::string_view text, std::size_t separator) {
-  std::size_t name = separator;
-  while (name > 0 && is_name_character(text[name - 1])) --name;
-  const std::string_view rest = text.substr(separator + 1);
-  const bool is_flag = text[name] == '-';
-  if (text[separator] == ' ' && (!is_flag || rest.starts_with('-'))) return {};
-  // Check the name before searching for the end of the value, so that scanning a long text takes
-  // linear time.
-  if (!is_credential(text.substr(name, separator - name), rest)) return {};
-  for (const std::string_view quote : {"\"", "'", "\\\""}) {
-    const std::size_t start = separator + 1 + quote.size();
-    if (rest.starts_with(quote)) return {start, std::min(text.find(quote, start), text.size())};
+// Finds the password in a login without a scheme, such as "app:password@tcp(db)" or Oracle's
+// "thin:app/password@db". `at` is the position of the '@'.
+TextRange find_bare_login(std::string_view text, std::size_t at) {
+  constexpr std::size_t max_length = 256;
+  const auto is_inside = [](char one) { return one > ' ' && !is_among(one, "\"'@"); };
+  const std::string_view host = text.substr(at + 1, max_length);
+  if (host.starts_with("sha256:") || host.starts_with("sha512:") || host.starts_with("sha1:"))
+    return {};
+  std::size_t start = at;
+  while (at - start < max_length && is_inside(char_at(text, start - 1))) --start;
+  const std::string_view login = text.substr(start, at - start);
+  const std::size_t colon = login.find(':');
+  if (colon == npos || includes(login, "://") || includes(login, hidden_marker)) return {};
+  const std::size_t later = host.substr(0, host.find_first_of(" \t\n\"'/(,")).rfind('@');
+  return {start + colon + 1, later == npos ? at : at + 1 + later};
+}
+
+TextRange find_pem_block(std::string_view text, std::size_t start) {
+  constexpr std::string_view footer = "-----END";
+  constexpr std::string_view dashes = "-----";
+  const std::size_t last_line = text.find(footer, start);
+  const std::size_t end = last_line == npos ? npos : text.find(dashes, last_line + footer.size());
+  return {start, end == npos ? text.size() : end + dashes.size()};
+}
+
+// Finds what to hide in or after a run of token characters.
+TextRange find_at_word(std::string_view text, TextRange word) {
+  if (const std::size_t header = word.of(text).find("-----BEGIN"); header != npos)
+    return find_pem_block(text, word.start + header);
+  const TextRange value = find_named_value(text, word);
+  return value.empty() ? find_random(text, word) : value;
+}
+
+// Returns nothing if there is nothing to hide.
+std::optional<std::string> hide_once(std::string_view text) {
+  std::optional<std::string> result;
+  std::size_t copied = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    std::size_t next = at + 1;
+    TextRange found;
+    if (is_token_character(text[at])) {
+      next = run_end(text, at, is_token_character);
+      found = find_at_word(text, {at, next});
+    } else if (text[at] == '@') {
+      found = find_bare_login(text, at);
+    } else if (text[at] == ':' && text.substr(at).starts_with("://")) {
+      found = find_in_url(text, at);
+    }
+    found.start = std::max(found.start, copied);
+    if (!found.empty() && found.of(text) != hidden_marker) {
+      if (!result) result.emplace();
+      result->append(text.substr(copied, found.start - copied)).append(hidden_marker);
+      copied = found.end;
+    }
+    at = std::max(next, copied);
   }
-  // If the text starts with "--name=", it is one command-line argument, and all the rest is the
-  // value.
-  const bool is_one_argument = is_flag && name == 0 && text[separator] == '=';
-  const std::string_view value = rest.substr(
-      0, is_one_argument ? npos
-                         : rest.find_first_of(value_terminators(name > 0 ? text[name - 1] : ' ')));
-  if (!is_credential(text.substr(name, separator - name), value)) return {};
-  return {separator + 1, separator + 1 + value.size()};
-}
-
-Span find_credential(std::string_view text, std::size_t separator) {
-  if (text[separator] == '=' || text[separator] == ' ') return find_named_value(text, separator);
-  return text.substr(separator).starts_with("://") ? find_url_login(text, separator) : Span();
+  if (result) result->append(text.substr(copied));
+  return result;
 }
 
 }  // namespace
-
-bool is_credential(std::string_view name, std::string_view value) {
-  return !value.empty() && value != "true" && value != "false" && !value.starts_with("$(") &&
-         !value.starts_with("${") && is_credential_name(name);
-}
+}  // namespace redaction
 
 std::string without_credentials(std::string_view text) {
-  std::string result;
-  std::size_t copied = 0;
-  for (std::size_t separator = 0; separator < text.size();
-       separator = std::max(separator + 1, copied)) {
-    const auto [start, end] = find_credential(text, separator);
-    if (start == end) continue;
-    result.append(text.substr(copied, start - copied)).append(hidden_marker);
-    copied = end;
+  // A pass skips the text between a match's first character and the range that it hides, such as
+  // the host before a webhook's path, so the next pass may find more.
+  constexpr int max_passes = 6;
+  std::string result(text);
+  for (int pass = 0; pass < max_passes; ++pass) {
+    std::optional<std::string> hidden = redaction::hide_once(result);
+    if (!hidden) return result;
+    result = std::move(*hidden);
   }
-  return result.append(text.substr(copied));
+  return std::string(hidden_marker);
 }
 
 }  // namespace recount::capture

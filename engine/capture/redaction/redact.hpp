@@ -23,8 +23,10 @@ struct Redacted {
   std::vector<Json> originals;
 };
 
-// Returns the object as JSON, with `hidden_marker` in place of each secret. Redacting the result
-// again changes nothing.
+// Returns the object as JSON, with `hidden_marker` in place of each value that may be a credential.
+// docs/secrets.md has the rule. A key that contains a credential becomes "<hidden N>", which has no
+// entry in `originals`. `kind` is the kind of the resource, which the object itself may not give.
+// Redacting the result again changes nothing.
 [[nodiscard]] Redacted redact(Json object, std::string_view kind, Hiding hiding);
 
 }  // namespace recount::capture

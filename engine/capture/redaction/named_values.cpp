@@ -1,0 +1,308 @@
+#include "engine/capture/redaction/named_values.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "engine/capture/redaction/credentials.hpp"
+#include "engine/capture/redaction/names.hpp"
+#include "engine/capture/redaction/randomness.hpp"
+
+namespace recount::capture::redaction {
+namespace {
+
+bool is_blank(char character) { return character == ' ' || character == '\t'; }
+bool is_backslash(char character) { return character == '\\'; }
+
+// Whether `word` equals `lower`, ignoring case.
+bool is_spelled(std::string_view word, std::string_view lower) {
+  return std::ranges::equal(word, lower, {}, to_lower);
+}
+
+// The length of the quote at `position` with the backslashes that escape it, or 0.
+std::size_t quote_length(std::string_view text, std::size_t position) {
+  const std::size_t quote = run_end(text, position, is_backslash);
+  const char found = char_at(text, quote);
+  return found == '"' || found == '\'' || found == '`' ? quote + 1 - position : 0;
+}
+
+// The text between the quote at `start` and the next quote that is escaped as deeply.
+TextRange quoted_range(std::string_view text, std::size_t start) {
+  const std::size_t length = quote_length(text, start);
+  const char quote = text[start + length - 1];
+  std::size_t backslashes = 0;
+  for (std::size_t at = start + length; at < text.size(); ++at) {
+    if (text[at] == quote && backslashes % (2 * length) == length - 1)
+      return {start + length, at + 1 - length};
+    backslashes = is_backslash(text[at]) ? backslashes + 1 : 0;
+  }
+  return {start + length, text.size()};
+}
+
+// Whether a JSON or Go container starts the text: {...}, [...] or map[...].
+bool starts_with_container(std::string_view text) {
+  return text.starts_with('{') || text.starts_with('[') || text.starts_with("map[");
+}
+
+// The end of a container. Go writes the type first, as in map[string]interface {}{"a":1}.
+std::size_t container_end(std::string_view text, std::size_t start) {
+  int depth = 0;
+  for (std::size_t at = start; at < text.size(); ++at) {
+    if (text[at] == '{' || text[at] == '[') ++depth;
+    if ((text[at] != '}' && text[at] != ']') || --depth > 0) continue;
+    const char next = char_at(text, at + 1);
+    if (!is_letter(next) && next != '{' && next != '[') return at + 1;
+  }
+  return text.size();
+}
+
+// Whether the text starts with something that is never a credential.
+bool starts_with_placeholder(std::string_view text) {
+  static const WordSet literals("true false True False null nil");
+  constexpr std::size_t longest = 6;
+  const std::string_view start = text.substr(0, longest);
+  return text.starts_with(hidden_marker) || text.starts_with("$(") || text.starts_with("${") ||
+         text.starts_with("<nil>") || literals.has(start.substr(0, run_end(start, 0, is_alnum)));
+}
+
+// The value at `start`: the inside of its quotes, a container, or the text up to a terminator.
+TextRange value_range(std::string_view text, std::size_t start, std::string_view terminators) {
+  if (start >= text.size()) return {};
+  const std::size_t quote = quote_length(text, start);
+  if (starts_with_placeholder(text.substr(start + quote))) return {};
+  if (quote > 0) return quoted_range(text, start);
+  if (starts_with_container(text.substr(start))) return {start, container_end(text, start)};
+  return {start, std::min(text.find_first_of(terminators, start), text.size())};
+}
+
+// The characters that end an unquoted value. A password may contain any punctuation, so a
+// punctuation mark ends the value only if the character before the name shows that the mark is
+// syntax. For example, '&' ends a value in a URL's query.
+std::string_view value_terminators(char before_name) {
+  switch (before_name) {
+    case '?':
+    case '&': return " \t\n&\"'";
+    case ';': return "\n;\"'";
+    case '"': return " \t\n\"";
+    case '\'': return " \t\n'";
+    default: return " \t\n";
+  }
+}
+
+// The word at `start` if it consists of letters, and only punctuation or a space follows it.
+std::string_view word_at(std::string_view text, std::size_t start) {
+  const auto is_part = [](char one) { return is_letter(one) || one == '\''; };
+  const std::size_t end = is_letter(char_at(text, start)) ? run_end(text, start, is_part) : start;
+  const std::size_t after = is_among(char_at(text, end), ".,:;)\"") ? end + 1 : end;
+  const bool is_alone = after >= text.size() || is_among(text[after], " \t\n");
+  return is_alone ? text.substr(start, end - start) : "";
+}
+
+// Whether the sentence goes on at `start`, as in "failed to get token: context deadline exceeded".
+bool continues_sentence(std::string_view text, std::size_t start) {
+  static const WordSet words(
+      "a access after already an and are as at authentication authorization bad be because been "
+      "before but by can can't cannot change changed client configmap connection contains context "
+      "could couldn't denied dial did does doesn't during empty eof error exceeds expected expired "
+      "failed failure field file for forbidden found from get given has have http if in incorrect "
+      "internal into invalid is isn't it key length may mismatch missing must needs no none not of "
+      "on open operation or permission please policy post provided put read rejected request "
+      "required requires reset resource rotation rpc secret secrets server serviceaccount "
+      "serviceaccounts set should specified status supplied that the this timed timeout to token "
+      "too "
+      "unable unauthorized unexpected unknown unsupported updated using value via wait waiting was "
+      "were when which while will with without wrong yes");
+  std::string word(word_at(text, start));
+  for (char& character : word) character = to_lower(character);
+  return words.has(word);
+}
+
+// Whether only indentation precedes `position` on its line, in a text of several lines.
+bool starts_line(std::string_view text, std::size_t position) {
+  while (is_blank(char_at(text, position - 1))) --position;
+  return char_at(text, position - 1) == '\n';
+}
+
+// A name, the separator after it, and the position of its value.
+struct Assignment {
+  TextRange name;
+  bool is_name_quoted = false;
+  char separator = '\0';  // '=', ':', '>' after an XML tag, ' ', or 0 if no value can follow
+  std::size_t value = 0;
+};
+
+Assignment read_assignment(std::string_view text, TextRange name) {
+  static constexpr auto equals = std::to_array<std::string_view>({"=>", ":=", "=", "%3D", "%3d"});
+  const std::size_t quote = quote_length(text, name.end);
+  std::size_t at = name.end + quote;
+  if (char_at(text, at) == ']') ++at;
+  const std::size_t next = run_end(text, at, is_blank);
+  Assignment found{.name = name, .is_name_quoted = quote > 0, .value = next};
+  const std::string_view rest = text.substr(next);
+  if (rest.empty() || is_alnum(rest[0])) {
+    found.separator = next > at && !rest.empty() ? ' ' : '\0';
+    return found;
+  }
+  const auto* const sign =
+      std::ranges::find_if(equals, [&](std::string_view one) { return rest.starts_with(one); });
+  if (sign != equals.end()) {
+    found.separator = '=';
+    found.value += sign->size();
+    // In "password= next", the value is empty. In "password = next", it is not.
+    if (next > at) found.value = run_end(text, found.value, is_blank);
+  } else if (rest[0] == ':' && !rest.starts_with("://") && !rest.starts_with("::")) {
+    // The kubelet writes: failed for volume "api-token" : cause
+    if (quote > 0 && next > at && is_blank(char_at(rest, 1)) && is_letter(char_at(rest, 2)))
+      return {};
+    found.separator = ':';
+    found.value = run_end(text, next + 1, is_blank);
+  } else if (rest[0] == '>' && char_at(text, name.start - 1) == '<' && text[name.start] != '/') {
+    found.separator = '>';
+    ++found.value;
+  } else if (rest[0] == ',' && quote > 0 && text[name.start] == '-') {
+    found = {.name = name, .separator = ' ', .value = run_end(text, next + 1, is_blank)};
+  } else if (next > at) {
+    found.separator = ' ';
+  }
+  return found;
+}
+
+// Whether a validation error quotes a field that may hold a credential, as in
+// `spec.password: Invalid value: "..."`. `before` is the text before the word "value".
+bool quotes_hidden_field(std::string_view before) {
+  constexpr std::size_t max_length = 200;
+  before = before.substr(before.size() - std::min(before.size(), max_length));
+  const std::size_t colon = before.rfind(": ");
+  if (colon == npos || before.find(' ', colon + 2) + 1 != before.size()) return false;
+  const std::string_view path = before.substr(0, colon).substr(before.rfind(' ', colon) + 1);
+  return path.ends_with(".value") || includes(path, ".args") || includes(path, ".command") ||
+         path.starts_with("data") || (ends_in_credential(path) && !path.ends_with(".key"));
+}
+
+// Whether the name is a field that holds free-form values, in an object that the message quotes.
+bool is_free_form_field(std::string_view text, const Assignment& found) {
+  static const WordSet containers(
+      "data Data stringData StringData binaryData args Args command Command annotations "
+      "Annotations env");
+  const std::string_view name = found.name.of(text);
+  if (containers.has(name)) return starts_with_container(text.substr(found.value));
+  if (name != "value" && name != "Value") return false;
+  const std::string_view before = text.substr(0, found.name.start);
+  const bool is_prose = before.ends_with(' ') && is_letter(char_at(before, before.size() - 2));
+  return !is_prose || quotes_hidden_field(before);
+}
+
+// The value of an Authorization header is a scheme and a token.
+TextRange authorization_range(std::string_view text, std::size_t start) {
+  const std::size_t scheme_end = run_end(text, start, is_alnum);
+  const bool has_scheme =
+      char_at(text, scheme_end) == ' ' && is_words(text.substr(start, scheme_end - start));
+  return value_range(text, has_scheme ? scheme_end + 1 : start, " \t\n\"'");
+}
+
+TextRange find_after_colon(std::string_view text, const Assignment& found) {
+  const std::string_view name = found.name.of(text);
+  const std::size_t start = found.value;
+  if (quote_length(text, start) > 0) return value_range(text, start, "");
+  if (continues_sentence(text, start) && !starts_line(text, found.name.start)) return {};
+  if (found.is_name_quoted) return value_range(text, start, " \t\n,}");
+  if (!ends_in_credential(name) && !starts_with_container(text.substr(start))) {
+    // Not "oauth-server:443", nor "oauth-server: progressing".
+    if (start == found.name.end + 1 || (!word_at(text, start).empty() && includes(name, "-")))
+      return {};
+  }
+  if (includes(name, "/") && start == found.name.end + 1) return {};  // an image and its tag
+  // A YAML block goes on over the following lines.
+  if (is_among(char_at(text, start), "|>")) return {start, text.size()};
+  if (is_spelled(last_word(name), "authorization")) return authorization_range(text, start);
+  if (is_spelled(last_word(name), "cookie")) return value_range(text, start, "\n\"'");
+  if (starts_line(text, found.name.start)) return value_range(text, start, "\n");
+  return value_range(text, start, value_terminators(char_at(text, found.name.start - 1)));
+}
+
+TextRange find_after_equals(std::string_view text, const Assignment& found) {
+  const std::string_view name = found.name.of(text);
+  if (is_spelled(last_word(name), "authorization")) return authorization_range(text, found.value);
+  // If the text starts with "--name=", it is one argument, and all the rest is the value.
+  if (found.name.start == 0 && name.starts_with('-')) return value_range(text, found.value, "");
+  if (starts_line(text, found.name.start)) return value_range(text, found.value, "\n");
+  return value_range(text, found.value, value_terminators(char_at(text, found.name.start - 1)));
+}
+
+// The next word or quoted text, of limited length.
+std::string_view peek_value(std::string_view text, std::size_t start) {
+  constexpr std::size_t max_length = 128;
+  const std::string_view rest = text.substr(start + quote_length(text, start), max_length);
+  return rest.substr(0, rest.find_first_of(" \t\n\"'\\"));
+}
+
+// Whether the text could be the name of a Secret or of one of its keys.
+bool is_reference_name(std::string_view value) {
+  while (!value.empty() && is_among(value.back(), ":,;)]")) value.remove_suffix(1);
+  const bool is_mixed =
+      std::ranges::any_of(value, is_upper) && std::ranges::any_of(value, is_lower);
+  return value.empty() || value.starts_with('[') || is_words(value) ||
+         (consists_of(value, is_token_character) && !is_mixed && !starts_with_uuid(value));
+}
+
+// Finds the value in a sentence, such as `password is x`, `invalid token "x"` or `Bearer x`.
+TextRange find_in_sentence(std::string_view text, const Assignment& found) {
+  static const WordSet passwords(
+      "password Password PASSWORD passwd passphrase Passphrase passcode pwd PIN requirepass "
+      "masterauth AUTH Bearer");
+  static const WordSet tokens("token Token bearer Basic apikey apiKey credential credentials pin");
+  static const WordSet keys("key Key secret Secret");
+  static const WordSet kinds_of_key("api API Api access Access client license private shared");
+  const std::string_view name = found.name.of(text);
+  const std::string_view before = text.substr(0, found.name.start);
+  std::size_t start = found.value;
+  if (is_spelled(name, "identified") && is_spelled(text.substr(start, 3), "by "))
+    return value_range(text, start + 3, " \t\n;");
+  const bool is_password = passwords.has(name);
+  const bool is_key = keys.has(name);
+  const bool is_variable = includes(name, "_") && ends_in_credential(name);
+  if (!is_password && !is_key && !is_variable && !tokens.has(name)) return {};
+  // In "couldn't find key password in Secret shop/db", the name is that of a key.
+  if (before.ends_with("key ") && quote_length(text, start) == 0) return {};
+  if (text.substr(start).starts_with("is ") || text.substr(start).starts_with("was "))
+    start = text.find(' ', start) + 1;
+  if (continues_sentence(text, start) || is_among(char_at(text, start), "-(")) return {};
+  if (is_key && !(before.ends_with(' ') && kinds_of_key.has(last_word(before)))) {
+    if (is_reference_name(peek_value(text, start))) return {};
+  } else if (!is_password && is_words(word_at(text, start))) {
+    return {};
+  }
+  return value_range(text, start, " \t\n\"");
+}
+
+// The parameters that sign or authorise a URL, apart from those that any name would give away.
+bool is_signed_parameter(std::string_view text, TextRange name) {
+  static const WordSet parameters("code ticket hash sign s k t");
+  return is_among(char_at(text, name.start - 1), "?&") && parameters.has(name.of(text));
+}
+
+}  // namespace
+
+TextRange find_named_value(std::string_view text, TextRange word) {
+  const std::string_view name = word.of(text);
+  const bool is_flag = name.starts_with('-') && char_at(text, word.start - 1) != '>';
+  if (is_flag && has_attached_password(name)) return value_range(text, word.start + 2, " \t\n\"");
+  const Assignment found = read_assignment(text, word);
+  if (found.separator == '\0') return {};
+  if (found.separator == ' ') {
+    if (found.is_name_quoted) return {};
+    if (!is_flag) return find_in_sentence(text, found);
+    if (continues_sentence(text, found.value)) return {};
+    return is_credential_argument(name, peek_value(text, found.value))
+               ? value_range(text, found.value, " \t\n\"")
+               : TextRange();
+  }
+  if (is_free_form_field(text, found)) return value_range(text, found.value, " \t\n");
+  const std::string_view last_part = name.substr(name.rfind('/') + 1);
+  if (suggestion_of(last_part) != Suggests::credential && !is_signed_parameter(text, word))
+    return {};
+  if (found.separator == '>') return value_range(text, found.value, "<");
+  return found.separator == ':' ? find_after_colon(text, found) : find_after_equals(text, found);
+}
+
+}  // namespace recount::capture::redaction
