@@ -1,6 +1,7 @@
 #include "engine/capture/observation_writer.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include <fmt/core.h>
@@ -25,6 +26,25 @@ bool accepts_reference(const std::vector<core::Link>& links, const Name& referre
   if (adapter.children == nullptr) return false;
   return adapter.kind.empty() ? links.empty()
                               : std::ranges::count(links, referrer, &core::Link::name) == 0;
+}
+
+void warn_of_defaulted_numbers(const Observation& observation, Json object,
+                               const KindAdapter& adapter, ImportStats& stats) {
+  for (const std::string_view path : adapter.defaulted_numbers) {
+    Json value = object;
+    for (const auto key : path | std::views::split('.'))
+      value = value[std::string_view(key.begin(), key.end())];
+    // A rolling update's maxSurge and maxUnavailable may be percentages.
+    const std::string_view text = value.text();
+    const bool is_percentage =
+        path.find(".max") != std::string_view::npos && text.size() > 1 &&
+        text.substr(std::min(text.find_first_not_of("0123456789"), text.size())) == "%";
+    if (!is_wrong_typed_number(value) || is_percentage) continue;
+    stats.warn_and_remember(
+        fmt::format("{}: {} of {} is not a whole number, so its default is assumed",
+                    observation.where(), path, to_string(observation.name)),
+        observation.file, "a setting that is not a whole number was replaced with its default");
+  }
 }
 
 }  // namespace
@@ -77,6 +97,7 @@ void ObservationWriter::write_object(const Resource* resource, Json object) {
     update_links(*resource, object);
   }
   link_existing_children(*resource, object);
+  warn_of_defaulted_numbers(observation, object, adapter_of(*resource), *stats_);
   const std::optional<Status> reported = adapter_of(*resource).reported(object);
   if (resource->reported() != nullptr ? reported != *resource->reported() : reported.has_value()) {
     write_record(RecordType::reported, resource->incarnation, encode(reported));
@@ -154,7 +175,7 @@ void ObservationWriter::write_partial(const Resource& resource, Json body) {
       return;
     case Form::scale:
       if (adapter.on_scaled == nullptr) break;
-      return send(resource, adapter.on_scaled(body["spec"]["replicas"].integer().value_or(0)));
+      return send(resource, adapter.on_scaled(read_replicas(body, 0)));
     case Form::missed: return write_coverage(Coverage::Change::missed, resource.incarnation);
     case Form::refused_create: return send_refusal(resource, true, body);
     case Form::refused_delete:

@@ -63,12 +63,16 @@ struct KindAdapter {
 
   // All the remaining members are optional.
   EncodedEvent (*on_deletion_started)() = nullptr;
-  EncodedEvent (*on_scaled)(std::int64_t replicas) = nullptr;
+  // `replicas` is empty if the Scale holds something other than a count.
+  EncodedEvent (*on_scaled)(std::optional<std::int64_t> replicas) = nullptr;
   // The API server refused to create, or to delete, a child of the object.
   EncodedEvent (*on_create_refused)(std::string error) = nullptr;
   EncodedEvent (*on_delete_refused)(std::string error) = nullptr;
   // Whether a request to delete the object leaves it in place for a grace period.
   bool (*has_grace_period)(Json object) = nullptr;
+  // The paths, such as "spec.minReadySeconds", of numbers that `on_object` replaces with a default
+  // if they have the wrong type. An import warns when that happens.
+  std::vector<std::string_view> defaulted_numbers;
   // Set this if other API groups have a kind of the same name. An object with no apiVersion is then
   // not assumed to be of this kind.
   bool has_ambiguous_kind = false;

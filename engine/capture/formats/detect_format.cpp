@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <recount/error.hpp>
+
 #include "engine/capture/formats/audit_reader.hpp"
 #include "engine/capture/formats/list_tracker.hpp"
 #include "engine/capture/formats/watch_reader.hpp"
@@ -12,6 +14,7 @@
 #include "engine/capture/kube/object.hpp"
 #include "engine/capture/kube/object_observation.hpp"
 #include "engine/capture/redaction/credentials.hpp"
+#include "engine/capture/syntax/saved_form.hpp"
 #include "engine/capture/syntax/splitter.hpp"
 
 namespace recount::capture {
@@ -91,9 +94,27 @@ class FormatDetector final : public DocumentSink {
     stats.warn_and_remember(fmt::format("{}:{}: skipped: {}", file_, line, cause), file_,
                             loss_bad_record);
     if (first_error_.empty()) first_error_ = fmt::format("line {}: {}", line, cause);
+    if (++bad_in_a_row_ != max_bad_in_a_row_) return;
+    throw UnreadableFile(fmt::format(
+        "line {}: {}; that makes {} bad records in a row, which is the limit for a pipe or a "
+        "compressed file",
+        line, cause, bad_in_a_row_));
   }
 
+  void may_be_cut(LineNumber line) override {
+    lists_.note_lost_record();
+    (is_capture_ ? *stats_ : tentative_stats_)
+        .warn_and_remember(
+            fmt::format("{}:{}: the file does not end in a newline, so it may be cut short", file_,
+                        line),
+            file_, loss_may_be_cut);
+  }
+
+  void limit_bad_records() { max_bad_in_a_row_ = 100'000; }
+  [[nodiscard]] bool is_capture() const { return is_capture_; }
+
   void mark_as_capture() {
+    bad_in_a_row_ = 0;
     if (std::exchange(is_capture_, true)) return;
     for (const auto& [reason, count] : tentative_stats_.skipped) stats_->skipped[reason] += count;
     for (std::string& warning : tentative_stats_.warnings) stats_->warn(std::move(warning));
@@ -217,7 +238,30 @@ class FormatDetector final : public DocumentSink {
   bool is_capture_ = false;
   ImportStats tentative_stats_;
   std::string first_error_;
+  std::uint64_t bad_in_a_row_ = 0;
+  std::optional<std::uint64_t> max_bad_in_a_row_;
 };
+
+// Returns the reason that the file is not a capture, if it is none. Throws UnreadableFile.
+std::optional<std::string> read_content(Input& input, const std::string& file, LogReader& logs,
+                                        FormatDetector& detector) {
+  constexpr std::size_t head_size = 16U << 10U;
+  const bool is_log = looks_like_log(input);
+  const std::string head(input.window().substr(0, head_size));
+  if (!is_log) {
+    split_documents(input, detector);
+  } else if (logs.read(input, file)) {
+    detector.mark_as_capture();
+  } else {
+    return "it is a log, but has no line about a pass of the cluster-version operator";
+  }
+  if (!input.read_error().empty()) {
+    detector.malformed(input.line(), "the rest of the file cannot be read: " + input.read_error());
+  }
+  detector.end_of_file();
+  if (detector.rejection_reason()) refuse_disguised_file(head);
+  return detector.rejection_reason();
+}
 
 }  // namespace
 
@@ -225,22 +269,14 @@ std::optional<std::string> read_file(Input& input, const std::string& file,
                                      const AdapterRegistry& adapters, Spool& spool, LogReader& logs,
                                      ImportStats& stats) {
   FormatDetector detector(file, adapters, spool, stats);
-  if (looks_like_log(input)) {
-    if (!logs.read(input, file))
-      return "it is a log, but has no line about a pass of the cluster-version operator";
-    detector.mark_as_capture();
-  } else if (looks_like_json(input)) {
-    split_json(input, detector);
-  } else if (input.window().find('\0') == std::string_view::npos) {
-    split_yaml(input, detector);
-  } else {
-    return "it is not text";
+  if (!input.is_plain_file()) detector.limit_bad_records();
+  try {
+    return read_content(input, file, logs, detector);
+  } catch (const UnreadableFile& error) {
+    if (!detector.is_capture()) return error.what();
+    // A part of the file is in the spool already, so it is too late to skip the file.
+    throw UsageError(fmt::format("{}: {}", file, error.what()));
   }
-  if (!input.read_error().empty()) {
-    detector.malformed(input.line(), "the rest of the file cannot be read: " + input.read_error());
-  }
-  detector.end_of_file();
-  return detector.rejection_reason();
 }
 
 }  // namespace recount::capture

@@ -12,7 +12,8 @@
 namespace recount::capture {
 
 // Detects the format from the file's content, and adds its observations to the spool. If the file
-// is not a capture at all, nothing is added or counted, and the reason is returned.
+// is not a capture at all, nothing is added or counted, and the reason is returned. Throws
+// UsageError if the file starts as a capture but cannot be read on.
 [[nodiscard]] std::optional<std::string> read_file(Input& input, const std::string& file,
                                                    const AdapterRegistry& adapters, Spool& spool,
                                                    LogReader& logs, ImportStats& stats);

@@ -53,7 +53,7 @@ class SourceReader {
       : adapters_(&adapters), spool_(&spool), stats_(&stats), logs_(adapters, spool, stats) {}
 
   std::optional<std::string> read(const SourceFile& source,
-                                  const std::function<void(std::uint64_t)>& progress) {
+                                  const std::function<void(std::uint64_t)>& progress) try {
     if (source.is_link) return "it is a symbolic link; to follow it, pass it with its own -f";
     if (source.is_journal) {
       read_journal(source.path, *spool_);
@@ -67,6 +67,8 @@ class SourceReader {
         "{}: it unpacks to more than {} MiB and over {} times its size, which is the limit; if it "
         "is genuine, unpack it first",
         source.path, Input::unpack_allowance >> 20U, Input::max_unpack_ratio));
+  } catch (const UnreadableFile& error) {
+    throw UsageError(fmt::format("{}: {}", source.path, error.what()));
   }
 
   void skip_file(const std::string& file, const std::string& cause) {

@@ -11,7 +11,7 @@ namespace recount::capture {
 namespace fs = std::filesystem;
 
 std::unique_ptr<journal::Journal> open_archived_journal(const std::string& archive,
-                                                        const std::string& folder) {
+                                                        const std::string& folder) try {
   const journal::TempFolder copy;
   fs::create_directory(copy.path() / "rocksdb");
   Input input(archive, [](std::uint64_t /*bytes*/) {});
@@ -37,6 +37,8 @@ std::unique_ptr<journal::Journal> open_archived_journal(const std::string& archi
   // The temporary folder is deleted on return. That is safe, because a journal reader keeps all its
   // files open, in case a writer deletes them.
   return journal::Journal::open(copy.path(), journal::Access::read);
+} catch (const UnreadableFile& error) {
+  throw UsageError(archive + ": " + error.what());
 }
 
 }  // namespace recount::capture

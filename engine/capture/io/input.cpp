@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdio>
+#include <filesystem>
 #include <system_error>
 #include <utility>
 
 #include <archive.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <recount/error.hpp>
 
@@ -27,20 +30,38 @@ ArchiveReader new_reader() {
   return reader;
 }
 
+// Reads the file, or standard input for "-". libarchive can open a file itself, but before it
+// closes a pipe it reads that pipe to its end, which may never come.
+BlockSource blocks_of_file(const std::string& path, std::string& read_error) {
+  std::shared_ptr<std::FILE> file;
+  if (path != "-") {
+    std::FILE* opened = std::fopen(path.c_str(), "rbe");
+    if (opened == nullptr) throw IoError(path + ": " + std::generic_category().message(errno));
+    file.reset(opened, [](std::FILE* done) { static_cast<void>(std::fclose(done)); });
+  }
+  return [file, &read_error,
+          block = std::string(block_size, '\0')](std::string& /*unused*/) mutable {
+    const ssize_t size = TEMP_FAILURE_RETRY(
+        ::read(file ? fileno(file.get()) : STDIN_FILENO, block.data(), block.size()));
+    if (size < 0) read_error = std::generic_category().message(errno);
+    return std::string_view(block).substr(0, static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
+  };
+}
+
 }  // namespace
 
 Input::Input(const std::string& path, std::function<void(std::uint64_t)> progress)
     : counts_(std::make_shared<ByteCounts>(ByteCounts{.progress = std::move(progress)})),
       reader_(new_reader()) {
-  const char* name = path == "-" ? nullptr : path.c_str();
-  if (archive_read_open_filename(reader_.get(), name, block_size) != ARCHIVE_OK) {
-    const int number = archive_errno(reader_.get());
-    const bool is_system_error = number > 0 && number != EILSEQ;
-    throw IoError(fmt::format(
-        "{}: {}", path,
-        is_system_error ? std::generic_category().message(number) : error_of(reader_.get())));
-  }
+  blocks_ = blocks_of_file(path, read_error_);
+  const bool is_open = open_reader(reader_.get(), blocks_);
+  if (!read_error_.empty()) throw IoError(path + ": " + read_error_);
+  if (!is_open) throw IoError(path + ": " + error_of(reader_.get()));
+  std::error_code ignored;
+  counts_->is_stream =
+      !std::filesystem::is_regular_file(path == "-" ? "/dev/stdin" : path, ignored);
   start(path + ": ");
+  is_plain_file_ = !counts_->is_stream && !gunzip_ && archive_filter_count(reader_.get()) == 1;
 }
 
 Input::Input(const Input& container, BlockSource blocks)
@@ -63,13 +84,17 @@ void Input::start(const std::string& error_prefix) {
   if (header < ARCHIVE_WARN) throw IoError(error_prefix + error_of(reader_.get()));
   ended_ = header == ARCHIVE_EOF;
 
-  ensure(2);
+  const auto read_head = [this](std::size_t size) {
+    while (text_.size() < size && read_text()) {
+    }
+  };
+  read_head(2);
   if (text_.starts_with("\x1F\x8B")) {
     gunzip_.emplace();
-    unpack(std::exchange(text_, {}), text_);
+    gzipped_ = std::exchange(text_, {});
   }
   // Windows PowerShell writes UTF-16 when it redirects output to a file.
-  ensure(3);
+  read_head(3);
   if (text_.starts_with("\xFF\xFE") || text_.starts_with("\xFE\xFF")) {
     from_utf16_.reset(iconv_open("UTF-8", "UTF-16"));
     unconverted_ = std::exchange(text_, {});
@@ -80,17 +105,22 @@ void Input::start(const std::string& error_prefix) {
 
 bool Input::read_block(std::string& into) {
   if (ended_ || is_past_limit()) return false;
-  const std::string_view block = next_block(reader_.get(), read_error_);
-  if (block.empty()) {
-    ended_ = true;
-    if (gunzip_ && !gunzip_->is_complete()) read_error_ = "the gzip data is cut short";
-    return false;
+  const std::size_t before = into.size();
+  if (gzipped_.empty()) {
+    const std::string_view block = next_block(reader_.get(), read_error_);
+    if (block.empty()) {
+      ended_ = true;
+      if (gunzip_ && !gunzip_->is_complete()) read_error_ = "the gzip data is cut short";
+      return false;
+    }
+    if (depth_ == 0) {
+      counts_->read = static_cast<std::uint64_t>(archive_filter_bytes(reader_.get(), -1));
+      counts_->progress(counts_->read);
+    }
+    (gunzip_ ? gzipped_ : into) += block;
   }
-  if (depth_ == 0) {
-    counts_->read = static_cast<std::uint64_t>(archive_filter_bytes(reader_.get(), -1));
-    counts_->progress(counts_->read);
-  }
-  unpack(block, into);
+  if (gunzip_) gunzip_slice(into);
+  count_unpacked(into.size() - before);
   return true;
 }
 
@@ -100,17 +130,16 @@ void Input::count_unpacked(std::size_t unpacked) {
     counts_->is_past_limit = true;
 }
 
-void Input::unpack(std::string_view block, std::string& into) {
-  const std::size_t before = into.size();
-  if (!gunzip_) {
-    into += block;
-  } else if (const std::string_view read_error = gunzip_->unpack(block, into);
-             !read_error.empty()) {
-    read_error_ = fmt::format("the gzip data is damaged ({}), so what came before may be wrong too",
-                              read_error);
-    ended_ = true;
-  }
-  count_unpacked(into.size() - before);
+// Decompresses only a slice at a time, because a whole block can unpack to 64 MiB.
+void Input::gunzip_slice(std::string& into) {
+  constexpr std::size_t slice_size = 4U << 10U;
+  const std::string_view error =
+      gunzip_->unpack(std::string_view(gzipped_).substr(0, slice_size), into);
+  gzipped_.erase(0, slice_size);
+  if (error.empty()) return;
+  read_error_ =
+      fmt::format("the gzip data is damaged ({}), so what came before may be wrong too", error);
+  ended_ = true;
 }
 
 void Input::convert_utf16() {
@@ -129,6 +158,21 @@ void Input::convert_utf16() {
 }
 
 bool Input::extend() {
+  const std::size_t known = window().size();
+  if (!read_text()) return false;
+  if (is_plain_file_) return true;
+  repetition_.add(window().substr(known));
+  const std::uint64_t limit = repetition_.is_one_byte() ? unpack_allowance : max_repetition;
+  if (repetition_.length() > limit) {
+    throw UnreadableFile(fmt::format(
+        "it repeats the same text for more than {} MiB, which is the limit for a pipe or a "
+        "compressed file; if it is genuine, save it as a plain file first",
+        limit >> 20U));
+  }
+  return true;
+}
+
+bool Input::read_text() {
   text_.erase(0, std::exchange(start_, 0));
   if (!from_utf16_) return read_block(text_);
   if (!read_block(unconverted_)) return false;
@@ -164,18 +208,42 @@ void Input::consume(std::size_t size) {
 }
 
 void Input::skip_line() {
+  const std::size_t first_column = column_;
   for (const LineNumber skipped = line_; line_ == skipped && ensure(1);) {
     consume(peek_line(block_size).size());
+    if (line_ == skipped) limit_skipping(column_ - first_column);
   }
 }
 
 void Input::skip_rest() {
-  while (!take_block().empty()) {
+  std::uint64_t skipped = 0;
+  for (std::string_view block = take_block(); !block.empty(); block = take_block()) {
+    // An archive gives the size of each file in it, so only the outermost file can be endless.
+    if (depth_ == 0) limit_skipping(skipped += block.size());
   }
 }
 
+void Input::limit_skipping(std::uint64_t size) const {
+  constexpr std::uint64_t max_skipped = 128U << 20U;
+  if (!counts_->is_stream || size <= max_skipped) return;
+  throw UnreadableFile(
+      fmt::format("line {}: more than {} MiB of it hold no whole record, which is the limit for a "
+                  "pipe; if it is genuine, save it as a plain file first",
+                  line_, max_skipped >> 20U));
+}
+
+bool Input::count_aliased(std::uint64_t size) {
+  constexpr std::uint64_t allowance = 16U << 20U;
+  constexpr std::uint64_t max_ratio = 16;
+  constexpr std::uint64_t max_aliased = 64U << 20U;
+  counts_->aliased += size;
+  return counts_->aliased <=
+         std::min(allowance + (max_ratio * counts_->unpacked[depth_]), max_aliased);
+}
+
 std::string_view Input::take_block() {
-  ensure(1);
+  while (window().empty() && read_text()) {
+  }
   return std::string_view(text_).substr(std::exchange(start_, text_.size()));
 }
 

@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,13 +15,24 @@
 
 #include "engine/capture/io/blocks.hpp"
 #include "engine/capture/io/gunzip.hpp"
+#include "engine/capture/io/repetition.hpp"
 
 namespace recount::capture {
 
 using LineNumber = std::uint64_t;
 
+// Thrown when it would be wrong or futile to read on in a file. The message gives the cause, and
+// the caller adds the file's name.
+class UnreadableFile : public std::runtime_error {
+ public:
+  using runtime_error::runtime_error;
+};
+
 // A sliding window over the text of a file. It decompresses gzip, xz, zstd and bzip2, converts
 // UTF-16 to UTF-8, and tracks the line number. Only the text in the window is held in memory.
+//
+// The functions that read throw UnreadableFile if the text seems to have no end. The exception is
+// `take_block`, which libarchive calls.
 class Input {
  public:
   // Opens a file, or standard input if `path` is "-". `progress` is called with the number of bytes
@@ -46,6 +58,12 @@ class Input {
   void consume(std::size_t size);
   void skip_line();
   void skip_rest();
+  // Call this while passing over text that cannot be used, with its size so far. It throws if a
+  // stream has given so much of that text that it probably has no end.
+  void limit_skipping(std::uint64_t size) const;
+  // Counts the bytes that YAML anchors and aliases add. Returns false if the outermost file, with
+  // all the files in it, is then past the limit on them.
+  [[nodiscard]] bool count_aliased(std::uint64_t size);
   // Consumes and returns the next block, without counting its lines. The block is valid until the
   // next `extend`.
   [[nodiscard]] std::string_view take_block();
@@ -58,6 +76,8 @@ class Input {
 
   // The number of archives that this file is nested in.
   [[nodiscard]] std::size_t depth() const { return depth_; }
+  // Whether this is an uncompressed file on disk, whose size bounds the work of reading it.
+  [[nodiscard]] bool is_plain_file() const { return is_plain_file_; }
   // Whether reading was stopped because the outermost file looks like a decompression bomb.
   [[nodiscard]] bool is_past_limit() const { return counts_->is_past_limit; }
 
@@ -65,6 +85,9 @@ class Input {
   // to more than `max_unpack_ratio` times the bytes that were read from it.
   static constexpr std::uint64_t unpack_allowance = 256U << 20U;
   static constexpr std::uint64_t max_unpack_ratio = 500;
+  // The longest repetition in a file that is not plain. A run of one byte is quick to read, and a
+  // rotated log can start with many NULs, so such a run may be as long as `unpack_allowance`.
+  static constexpr std::uint64_t max_repetition = 8U << 20U;
 
  private:
   // Shared by the outermost file and all the files that are nested in it.
@@ -72,13 +95,16 @@ class Input {
     std::function<void(std::uint64_t)> progress;
     std::uint64_t read = 0;
     std::vector<std::uint64_t> unpacked;  // indexed by nesting depth
+    std::uint64_t aliased = 0;
+    bool is_stream = false;  // whether the outermost file is a pipe or a device
     bool is_past_limit = false;
   };
 
   void start(const std::string& error_prefix);
+  bool read_text();
   bool read_block(std::string& into);
   void count_unpacked(std::size_t unpacked);
-  void unpack(std::string_view block, std::string& into);
+  void gunzip_slice(std::string& into);
   void convert_utf16();
 
   std::shared_ptr<ByteCounts> counts_;
@@ -87,12 +113,15 @@ class Input {
   ArchiveReader reader_;
   std::unique_ptr<void, int (*)(iconv_t)> from_utf16_{nullptr, iconv_close};
   std::optional<Gunzip> gunzip_;
+  std::string gzipped_;  // read, but not yet decompressed
   std::string unconverted_;
   std::string text_;
   std::size_t start_ = 0;
   LineNumber line_ = 1;
   std::size_t column_ = 0;
   bool ended_ = false;
+  bool is_plain_file_ = false;
+  RepetitionMeter repetition_;
   std::string read_error_;
 };
 

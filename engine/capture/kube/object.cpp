@@ -58,6 +58,16 @@ std::int64_t read_count(Json number, std::int64_t fallback) {
   return std::clamp<std::int64_t>(number.integer().value_or(fallback), 0, max_count);
 }
 
+bool is_wrong_typed_number(Json number) { return number && !number.integer(); }
+
+std::optional<std::int64_t> read_replicas(Json object, std::int64_t absent) {
+  const Json spec = object["spec"];
+  const Json replicas = spec["replicas"];
+  if ((spec && !spec.is_object()) || (replicas && replicas.integer().value_or(-1) < 0))
+    return std::nullopt;
+  return read_count(replicas, absent);
+}
+
 std::optional<Generation> generation_of(Json object) {
   const std::optional<Generation> generation = object["metadata"]["generation"].integer();
   return generation > 0 && generation < max_count * max_count ? generation : std::nullopt;

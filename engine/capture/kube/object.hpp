@@ -28,6 +28,11 @@ namespace recount::capture {
 // Reads a count or a number of seconds, clamped to the non-negative range of the API's 32-bit
 // integers. The product of two such values cannot overflow.
 [[nodiscard]] std::int64_t read_count(Json number, std::int64_t fallback = 0);
+// Whether the value is present, but is not a whole number.
+[[nodiscard]] bool is_wrong_typed_number(Json number);
+// Reads `spec.replicas`, which is `absent` if the object leaves it out. Returns nothing if it is
+// negative or is not a whole number.
+[[nodiscard]] std::optional<std::int64_t> read_replicas(Json object, std::int64_t absent);
 
 [[nodiscard]] std::optional<Generation> generation_of(Json object);
 // Whether the name is that of an Event, in the core group or in events.k8s.io.

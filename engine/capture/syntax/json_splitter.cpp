@@ -4,7 +4,8 @@
 #include <string>
 #include <utility>
 
-#include "engine/capture/syntax/splitter.hpp"
+#include "engine/capture/syntax/saved_form.hpp"
+#include "engine/capture/syntax/syntaxes.hpp"
 
 namespace recount::capture {
 namespace {
@@ -12,25 +13,7 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr auto npos = std::string_view::npos;
-// NUL counts as whitespace, because a log that was truncated while its writer had it open contains
-// a run of NULs.
-constexpr std::string_view json_whitespace = " \t\r\n\0"sv;
 constexpr std::size_t max_line_size = 4U << 20U;
-
-// Whether the text starts with "[{" or "[]", as opposed to a message such as "[warning] ...".
-bool opens_array(std::string_view text) {
-  const std::size_t next = text.find_first_not_of(json_whitespace, 1);
-  return text.starts_with('[') && next != npos && (text[next] == '{' || text[next] == ']');
-}
-
-// Whether the text is flow-style YAML as `kubectl -o kyaml` writes it: a brace on a line of its
-// own, followed by an unquoted key.
-bool opens_flow_yaml(std::string_view text) {
-  const std::size_t brace = text.find('{');
-  const std::size_t key = text.find_first_not_of(json_whitespace, brace + 1);
-  return brace != npos && key != npos && (brace == 0 || text[brace - 1] == '\n') &&
-         (text.substr(key).starts_with("apiVersion:") || text.substr(key).starts_with("kind:"));
-}
 
 // Finds the end of the JSON object at the start of the input, without parsing or consuming it.
 class ObjectScanner {
@@ -57,8 +40,12 @@ class ObjectScanner {
     return size_ >= max_document_size ? "it is larger than 64 MiB" : "it is cut short";
   }
 
+  // Whether the text has a byte that may start a terminal escape or a misplaced no-break space.
+  [[nodiscard]] bool has_formatting() const { return has_formatting_; }
+
  private:
   std::optional<End> scan_character(char character) {
+    if (character == '\x1B' || (!in_string_ && character == '\xC2')) has_formatting_ = true;
     if (in_string_) {
       if (character == '\n') return End::broken;
       in_string_ = escaped_ || character != '"';
@@ -95,7 +82,11 @@ class ObjectScanner {
   bool in_string_ = false;
   bool escaped_ = false;
   bool after_items_key_ = false;
+  bool has_formatting_ = false;
 };
+
+// The line that opens the items of a list, as kubectl indents it.
+constexpr std::string_view items_opening = "\"items\": [";
 
 class JsonSplitter {
  public:
@@ -104,27 +95,42 @@ class JsonSplitter {
   void run() {
     while (const std::optional<char> next = skip_to_value()) {
       const LineNumber line = input_->line();
-      input_->ensure(256);
-      if (next == '{') {
+      const Syntax syntax = syntax_at(*input_);
+      if (syntax == Syntax::flow_yaml || (!is_indented_ && starts_yaml(input_->window()))) return;
+      if (syntax == Syntax::json && next == '{') {
         if (!try_read_line()) read_object();
-      } else if (opens_array(input_->window())) {
+      } else if (syntax == Syntax::json) {
         input_->consume(1);
-        read_items();
+        read_items(false);
         sink_->end_of_items("", line);
+      } else if (input_->window().starts_with(items_opening)) {
+        // The start of this list was lost together with the end of the previous one.
+        input_->consume(items_opening.size());
+        read_list('{' + std::string(items_opening), line, true);
       } else {
-        if (!input_->window().starts_with("---")) sink_->malformed(line, "the line is not JSON");
-        input_->skip_line();
+        skip_bad_line("the line is not JSON");
       }
     }
   }
 
  private:
   std::optional<char> skip_to_value() {
-    for (; input_->ensure(1); input_->consume(1)) {
-      const char next = input_->window().front();
-      if (next != ',' && json_whitespace.find(next) == npos) return next;
+    constexpr std::string_view separators = ", \t\r\n\0"sv;
+    is_indented_ = false;
+    while (input_->ensure(1)) {
+      const std::string_view passed =
+          input_->window().substr(0, input_->window().find_first_not_of(separators));
+      if (passed.empty() && !skip_byte_order_mark(*input_)) return input_->window().front();
+      is_indented_ = passed.ends_with(' ') || passed.ends_with('\t');
+      input_->consume(passed.size());
     }
     return std::nullopt;
+  }
+
+  void skip_bad_line(std::string_view cause) {
+    refuse_disguised_line(input_->peek_line(max_line_size), input_->line());
+    sink_->malformed(input_->line(), cause);
+    input_->skip_line();
   }
 
   // The fast path, for files with one value per line. Each line is tried only once.
@@ -139,87 +145,101 @@ class JsonSplitter {
     return true;
   }
 
+  ObjectScanner::End scan(ObjectScanner& scanner) {
+    refuse_unmarked_utf16(input_->window(), input_->line());
+    const ObjectScanner::End end = scanner.scan();
+    if (scanner.has_formatting()) refuse_formatted_record(scanner.text(), input_->line());
+    return end;
+  }
+
   void read_object() {
     const LineNumber line = input_->line();
     ObjectScanner scanner(*input_, true);
-    const ObjectScanner::End end = scanner.scan();
+    const ObjectScanner::End end = scan(scanner);
     if (end == ObjectScanner::End::broken) return skip_broken_record(scanner, line, 0);
     if (end == ObjectScanner::End::closed) {
       sink_->document(scanner.text(), line);
       return input_->consume(scanner.text().size());
     }
-    const std::string before_items = std::string(scanner.text()) + ']';
-    input_->consume(scanner.text().size());
-    if (!read_items()) return sink_->end_of_items(before_items + '}', line);
+    const std::string head(scanner.text());
+    input_->consume(head.size());
+    read_list(head, line, head.find("\n ") != npos || head.find("\n\t") != npos);
+  }
+
+  // `head` is the text of the list up to its first item, and has been consumed.
+  void read_list(const std::string& head, LineNumber line, bool is_indented) {
+    if (!read_items(is_indented)) return sink_->end_of_items(head + "]}", line);
     ObjectScanner rest(*input_, false, 1);
-    if (rest.scan() == ObjectScanner::End::closed) {
-      sink_->end_of_items(before_items + std::string(rest.text()), line);
+    if (scan(rest) == ObjectScanner::End::closed) {
+      sink_->end_of_items(head + ']' + std::string(rest.text()), line);
       input_->consume(rest.text().size());
     } else {
-      sink_->end_of_items(before_items + '}', line);
       skip_broken_record(rest, input_->line(), 0);
+      sink_->end_of_items(head + "]}", line);
     }
   }
 
+  // Whether the input is at the start of a dump that was appended to a list that had been cut
+  // short.
+  [[nodiscard]] bool is_at_next_dump(bool are_items_indented) const {
+    const std::string_view text = input_->window();
+    return text.starts_with(items_opening) ||
+           (input_->column() == 0 &&
+            (starts_yaml(text) || (are_items_indented && text.starts_with('{'))));
+  }
+
   // Passes each item to the sink. Returns whether the array had its closing bracket.
-  bool read_items() {
+  bool read_items(bool is_indented) {
+    bool is_last_broken = false;
     while (const std::optional<char> next = skip_to_value()) {
       if (next == ']') {
         input_->consume(1);
         return true;
       }
-      const LineNumber line = input_->line();
+      input_->ensure(items_opening.size());
+      if (is_at_next_dump(is_indented)) break;
       if (next != '{') {
-        sink_->malformed(line, "an item is not a JSON object");
-        input_->skip_line();
+        skip_bad_line("an item is not a JSON object");
         continue;
       }
+      const LineNumber line = input_->line();
+      const std::size_t column = input_->column();
       ObjectScanner scanner(*input_, false);
-      if (scanner.scan() == ObjectScanner::End::closed) {
+      is_last_broken = scan(scanner) != ObjectScanner::End::closed;
+      if (is_last_broken) {
+        is_indented = is_indented || column > 0;
+        skip_broken_record(scanner, line, column);
+      } else {
         sink_->item(scanner.text(), line);
         input_->consume(scanner.text().size());
-      } else {
-        skip_broken_record(scanner, line, input_->column());
-        if (!input_->ensure(1)) return false;
       }
     }
-    sink_->malformed(input_->line(), "the list is cut short");
+    if (!is_last_broken) sink_->malformed(input_->line(), "the list is cut short");
     return false;
   }
 
-  // Reports a broken record. Then skips to the next line that starts an object or ends an array,
-  // and that is indented by at most `indentation`.
+  // Reports a broken record. Then skips to the next line that starts a dump, or that is indented by
+  // at most `indentation` and starts an object or ends an array.
   void skip_broken_record(const ObjectScanner& scanner, LineNumber line, std::size_t indentation) {
     sink_->malformed(line, scanner.failure_reason());
+    std::uint64_t skipped = 0;
     for (input_->skip_line(); input_->ensure(1); input_->skip_line()) {
       const std::string_view next = input_->peek_line(max_line_size);
       const std::size_t first = next.find_first_not_of(json_whitespace);
       if (first <= indentation && (next[first] == '{' || next[first] == ']')) return;
+      if (first < indentation && next.substr(first).starts_with(items_opening)) return;
+      if (starts_yaml(next)) return;
+      input_->limit_skipping(skipped += next.size());
     }
   }
 
   Input* input_;
   DocumentSink* sink_;
   LineNumber tried_line_ = 0;
+  bool is_indented_ = false;  // whether a space came directly before the current value
 };
 
 }  // namespace
-
-bool looks_like_json(Input& input) {
-  constexpr std::size_t head_size = 64U << 10U;
-  while (input.ensure(1) && input.window().front() == '\0')
-    input.consume(input.window().find_first_not_of('\0'));
-  // Look beyond the first line. In a log whose start was cut off, that line may be the long tail of
-  // a record.
-  input.ensure(input.peek_line(max_line_size).size() + head_size);
-  const std::string_view head = input.window();
-  const std::string_view start =
-      head.substr(std::min(head.find_first_not_of(json_whitespace), head.size()));
-  if (opens_flow_yaml(head)) return false;
-  const std::size_t bracket = head.find("\n[");
-  return start.starts_with('{') || opens_array(start) || head.find("\n{") != npos ||
-         (bracket != npos && opens_array(head.substr(bracket + 1)));
-}
 
 void split_json(Input& input, DocumentSink& sink) { JsonSplitter(input, sink).run(); }
 

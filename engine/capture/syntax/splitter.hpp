@@ -24,17 +24,18 @@ class DocumentSink {
   virtual void document(std::string_view json, LineNumber line) = 0;
   // One element of a document's `items`, or of an array that is the whole document.
   virtual void item(std::string_view json, LineNumber line) = 0;
-  // Called after the last item. `json` is the rest of the document without its items, or is empty
-  // if the document was an array.
+  // Called once after the last item. `json` is the rest of the document without its items. It is
+  // empty if the document was an array, or if the rest does not parse. If the list was cut or lost
+  // an item, `malformed` or `may_be_cut` has been called before this.
   virtual void end_of_items(std::string_view json, LineNumber line) = 0;
   // Reports a document or an item that had to be skipped.
   virtual void malformed(LineNumber line, std::string_view cause) = 0;
+  // Reports that the file ends in the middle of a line of YAML, which was read all the same.
+  virtual void may_be_cut(LineNumber line) = 0;
 };
 
-// Whether the input looks like JSON rather than YAML. Consumes nothing except leading NUL bytes.
-[[nodiscard]] bool looks_like_json(Input& input);
-// The input may hold one value, one value per line, or several values back to back.
-void split_json(Input& input, DocumentSink& sink);
-void split_yaml(Input& input, DocumentSink& sink);
+// Reads the input to its end. It may hold JSON values, YAML documents and kyaml documents, in any
+// order. Throws UnreadableFile.
+void split_documents(Input& input, DocumentSink& sink);
 
 }  // namespace recount::capture

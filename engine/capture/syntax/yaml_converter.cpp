@@ -3,7 +3,6 @@
 #include <yaml.h>
 
 #include "engine/capture/syntax/json.hpp"
-#include "engine/capture/syntax/splitter.hpp"
 
 // NOLINTBEGIN(cppcoreguidelines-pro-type-union-access,misc-no-recursion): libyaml's events are
 // unions, and the depth is capped.
@@ -114,15 +113,17 @@ void YamlConverter::write_node(Parser& parser, std::string& json, int depth) {
   } else {
     const auto aliased = anchors_.find(std::string(view(parser.event().data.alias.anchor)));
     if (aliased == anchors_.end()) parser.fail("an alias has no anchor");
+    count_aliased(parser, aliased->second.size());
     json += aliased->second;
-    expanded_bytes_ += aliased->second.size();
   }
-  if (!anchor.empty()) expanded_bytes_ += (anchors_[anchor] = json.substr(start)).size();
-  if (expanded_bytes_ > max_document_size) {
-    expanded_bytes_ = 0;
-    anchors_.clear();
-    parser.fail("its aliases expand to more than 64 MiB");
-  }
+  if (anchor.empty()) return;
+  count_aliased(parser, json.size() - start);
+  anchors_[anchor] = json.substr(start);
+}
+
+void YamlConverter::count_aliased(const Parser& parser, std::size_t size) {
+  if (!input_->count_aliased(size))
+    parser.fail("the file's aliases expand to more than the limit; write it without aliases");
 }
 
 void YamlConverter::write_mapping(Parser& parser, std::string& json, int depth) {
@@ -140,6 +141,8 @@ void YamlConverter::write_mapping(Parser& parser, std::string& json, int depth) 
                  // release payload parses as a mapping whose key is a mapping.
                  depth);
     }
+    // Lines that are indented with no-break spaces can parse, but as members of the wrong mapping.
+    if (key.starts_with("\xC2\xA0")) parser.fail("a key starts with a no-break space");
     parser.next();
     if (key == "<<") {
       std::string members;

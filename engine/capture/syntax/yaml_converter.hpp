@@ -28,6 +28,10 @@ class YamlError : public std::runtime_error {
 // anchors, so that a part can refer to an anchor in an earlier part.
 class YamlConverter {
  public:
+  // `input` is the file that the document is in, which counts what aliases add. It must outlive the
+  // converter.
+  explicit YamlConverter(Input& input) : input_(&input) {}
+
   // Returns an empty string if the text holds no YAML node. Throws YamlError.
   [[nodiscard]] std::string convert(std::string_view yaml);
 
@@ -37,11 +41,10 @@ class YamlConverter {
   void write_node(Parser& parser, std::string& json, int depth);
   void write_mapping(Parser& parser, std::string& json, int depth);
   void write_sequence(Parser& parser, std::string& json, int depth);
+  void count_aliased(const Parser& parser, std::size_t size);
 
+  Input* input_;
   std::map<std::string, std::string> anchors_;
-  // The bytes that anchors and aliases have added. The limit on this stops an exponential
-  // expansion.
-  std::size_t expanded_bytes_ = 0;
 };
 
 }  // namespace recount::capture

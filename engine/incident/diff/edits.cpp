@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/capture/kube/object.hpp"
 #include "engine/capture/redaction/credentials.hpp"
 
 namespace recount::incident {
@@ -48,8 +49,8 @@ class EditCollector {
       add_whole_version(std::move(observation));
     } else if (last_ && observation->form == Form::scale) {
       FieldMap scaled = field_map_;
-      scaled["spec.replicas"] =
-          std::to_string(observation["spec"]["replicas"].integer().value_or(0));
+      const auto replicas = capture::read_replicas(observation.object(), 0);
+      scaled["spec.replicas"] = replicas ? std::to_string(*replicas) : "<unknown>";
       add_changed_sections(observation, std::move(scaled));
     } else if (observation->form == Form::unseen || observation->form == Form::metadata ||
                observation->form == Form::deleting) {

@@ -88,6 +88,8 @@ void diagnose_machine(const ResourceView& machine, Diagnosis& diagnosis) {
 void diagnose_control_plane(const ResourceView& control_plane, Diagnosis& diagnosis) {
   const ControlPlane::Data& data = *control_plane.data<ControlPlane>();
   diagnose_by_health(control_plane, diagnosis);
+  if (const Status derived = control_plane.derived(); derived.health == Health::unknown)
+    diagnosis.limits.push_back(derived.message);
   if (diagnosis.problems.empty() || data.deleting) return;
   if (data.is_blind) diagnosis.limits.emplace_back("its Machines are not in the capture");
   const Step step = next_step(data);

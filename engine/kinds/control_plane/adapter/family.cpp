@@ -11,6 +11,7 @@
 #include "engine/kinds/control_plane/adapter/analysis.hpp"
 #include "engine/kinds/control_plane/adapter/machine_config.hpp"
 #include "engine/kinds/control_plane/adapter/status_detail.hpp"
+#include "engine/kinds/control_plane/machine/counts.hpp"
 
 namespace recount::control_plane {
 namespace {
@@ -99,6 +100,7 @@ std::optional<Status> read_control_plane_status(Json object) {
   // A missing count means 0 in v1beta1, and unknown in v1beta2.
   const auto add = [&](Json from, const char* name, std::optional<Replicas> fallback) {
     const std::optional<Replicas> count = from[name].integer();
+    if (capture::is_wrong_typed_number(from[name])) return;
     if (count || fallback) report.counts.emplace_back(name, count ? *count : *fallback);
   };
   if (is_served_as_v1beta2(object) || is_converted_view(object)) {
@@ -166,7 +168,7 @@ ControlPlane::Spec read_spec(const ObservedObject& observed) {
   const Json owner = capture::controller_of(observed.object);
   ControlPlane::Spec result{
       .recipe = read_desired_config(observed),
-      .replicas = read_count(spec["replicas"], 1),
+      .replicas = capture::read_replicas(observed.object, 1).value_or(unknown_replicas),
       .max_surge = read_count(strategy["rollingUpdate"]["maxSurge"], 1),
       .cluster =
           owner["kind"].text() == "Cluster" ? owner["name"].scalar() : cluster_of(observed.object),
@@ -211,14 +213,18 @@ EncodedEvent observe_control_plane(const ObservedObject& observed) {
 }
 
 capture::KindAdapter control_plane_adapter(std::string_view kind) {
-  return {
-      .group = control_plane_group,
-      .kind = kind,
-      .machine = &ControlPlane::definition,
-      .on_object = observe_control_plane,
-      .reported = read_control_plane_status,
-      .on_deletion_started = [] { return event_for<ControlPlane>(DeletionStarted{}); },
-      .on_scaled = [](Replicas to) { return event_for<ControlPlane>(ControlPlane::Scaled{to}); }};
+  return {.group = control_plane_group,
+          .kind = kind,
+          .machine = &ControlPlane::definition,
+          .on_object = observe_control_plane,
+          .reported = read_control_plane_status,
+          .on_deletion_started = [] { return event_for<ControlPlane>(DeletionStarted{}); },
+          .on_scaled =
+              [](std::optional<Replicas> to) {
+                return event_for<ControlPlane>(ControlPlane::Scaled{to.value_or(unknown_replicas)});
+              },
+          .defaulted_numbers = {"spec.rolloutStrategy.rollingUpdate.maxSurge",
+                                "spec.rollout.strategy.rollingUpdate.maxSurge", "status.replicas"}};
 }
 
 }  // namespace

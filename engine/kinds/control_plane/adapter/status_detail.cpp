@@ -62,7 +62,7 @@ std::optional<Detail> control_plane_detail(const ControlPlane::Data& data,
       "machines", Detail::Strings{"machine", "phase", "version", "domain", "ready", "updated",
                                   "outdatedBy", "lacks"});
   std::ranges::transform(members_of(data), std::back_inserter(machines.rows), machine_row);
-  if (data.is_blind) return detail;
+  if (data.is_blind || data.spec.replicas == unknown_replicas) return detail;
 
   const Step step = next_step(data);
   detail.facts.emplace_back("nextStep", to_string(step));

@@ -102,10 +102,15 @@ bool has_seen_all(const Data& data) {
 }
 void trust_machines(Data& data) { data.is_blind = false; }
 
+constexpr std::string_view unknown_replicas_note =
+    "spec.replicas is not a valid count, so the desired number of Machines is unknown";
+bool knows_desired(const Data& data) { return data.spec.replicas != unknown_replicas; }
+
 // Returns what the Resized condition should be. With the desired number of Machines, the condition
 // keeps its value until all of them are ready.
 std::optional<Condition> compute_resized(const Data& data) {
-  if (data.is_blind || data.counting == CountingRules::v1beta2) return data.resized;
+  if (data.is_blind || !knows_desired(data) || data.counting == CountingRules::v1beta2)
+    return data.resized;
   const Counts counts = counts_of(data);
   Condition desired{.type = "Resized", .status = Truth::yes};
   if (counts.replicas != data.spec.replicas) {
@@ -127,10 +132,12 @@ bool has_too_few(const Data& data) {
   return !has_outdated(data) && counts_of(data).replicas < data.spec.replicas;
 }
 bool has_too_many(const Data& data) {
-  return !has_outdated(data) && counts_of(data).replicas > data.spec.replicas;
+  return knows_desired(data) && !has_outdated(data) &&
+         counts_of(data).replicas > data.spec.replicas;
 }
 bool is_as_specified(const Data& data) {
-  return !has_outdated(data) && counts_of(data).replicas == data.spec.replicas;
+  return !has_outdated(data) &&
+         (!knows_desired(data) || counts_of(data).replicas == data.spec.replicas);
 }
 
 // Only the RKE2 provider, before v1beta2, ever sets `status.ready` back to false.
@@ -181,7 +188,7 @@ void report_counts(const Data& data, const Counts& counts, Report& report) {
 
 void report_conditions(const Data& data, const Counts& counts, Report& report) {
   if (data.counting != CountingRules::v1beta2) {
-    if (!data.resized) return;
+    if (!data.resized || !knows_desired(data)) return;
     report.condition("Resized", data.resized->status, data.resized->reason)
         .last_transition(data.resized->last_transition);
     return;
@@ -191,6 +198,7 @@ void report_conditions(const Data& data, const Counts& counts, Report& report) {
     report.condition(type, holds, holds ? type : "Not" + type);
   };
   report_condition("RollingOut", counts.outdated > 0);
+  if (desired == unknown_replicas) return;
   report_condition("ScalingUp", counts.replicas < desired);
   report_condition("ScalingDown", counts.replicas > desired);
 }
@@ -203,6 +211,8 @@ void report_health(const Data& data, const Counts& counts, Report& report) {
     if (!member->deleting && (member->failure || member->phase == ClusterMachine::Phase::failed))
       return report.health(Health::failed, "MachineFailed", member.name() + " has failed");
   }
+  if (!knows_desired(data))
+    return report.health(Health::unknown, "Malformed", unknown_replicas_note);
   if (data.is_blind && !data.seen->claim.is_current)
     return report.health(Health::in_progress, "LatestGenerationNotObserved");
   const bool has_deleting_machine =
@@ -260,7 +270,7 @@ struct ControlPlaneMachine : Machine<ControlPlane> {
   static void report(const Data& data, Report& report) {
     const Counts counts = counts_of(data);
     if (data.seen) report.generation(data.seen->generation);
-    report.desired(data.spec.replicas);
+    knows_desired(data) ? report.desired(data.spec.replicas) : report.note(unknown_replicas_note);
     report_health(data, counts, report);
     if (data.spec.paused) report.note("it is paused");
     if (data.is_blind) {

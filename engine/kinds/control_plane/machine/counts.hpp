@@ -6,6 +6,10 @@
 
 namespace recount::control_plane {
 
+// An import sends this as `spec.replicas` if the captured value is not a count. Journals store the
+// number, so it must not change.
+inline constexpr Replicas unknown_replicas = -(Replicas{1} << 40U);
+
 struct Counts {
   Replicas replicas = 0;
   Replicas updated = 0;

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/kinds/control_plane/machine/counts.hpp"
 #include "engine/kinds/control_plane/machine/member.hpp"
 
 namespace recount::control_plane {
@@ -95,7 +96,7 @@ std::vector<std::string> find_blockers(const Members& members,
 }  // namespace
 
 Step next_step(const Data& data) {
-  if (data.deleting || data.is_blind) return {};
+  if (data.deleting || data.is_blind || data.spec.replicas == unknown_replicas) return {};
   const Members members = members_of(data);
   const bool is_rolling = std::ranges::any_of(members, &Member::needs_rollout);
   if (is_rolling && !data.initialized)

@@ -57,6 +57,11 @@ capture::EncodedEvent observe(const capture::ObservedObject& observed) {
     event.daemons = {.wanted = status["desiredNumberScheduled"].integer().value_or(0),
                      .updated = status["updatedNumberScheduled"].integer().value_or(0),
                      .available = status["numberAvailable"].integer().value_or(0)};
+    for (const char* count :
+         {"desiredNumberScheduled", "updatedNumberScheduled", "numberAvailable"}) {
+      if (capture::is_wrong_typed_number(status[count]))
+        event.bad_condition = std::string("status.") + count;
+    }
   }
   return capture::event_for<Object>(event);
 }

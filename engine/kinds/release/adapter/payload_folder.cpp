@@ -58,11 +58,13 @@ std::string json_object_of_strings(const auto& members) {
 // Receives the documents of each file from the splitter, and keeps a JSON summary of each manifest.
 class ManifestCollector final : public capture::DocumentSink {
  public:
-  void read(const fs::path& file) {
+  void read(const fs::path& file) try {
     file_ = file;
     capture::Input input(file, [](std::uint64_t /*bytes*/) {});
-    (capture::looks_like_json(input) ? capture::split_json : capture::split_yaml)(input, *this);
+    capture::split_documents(input, *this);
     if (!input.read_error().empty()) malformed(input.line(), input.read_error());
+  } catch (const capture::UnreadableFile& error) {
+    throw UsageError(fmt::format("{}: not a manifest: {}", file.string(), error.what()));
   }
 
   bool try_document(std::string_view json, LineNumber line) override {
@@ -75,6 +77,8 @@ class ManifestCollector final : public capture::DocumentSink {
   }
   void item(std::string_view json, LineNumber line) override { document(json, line); }
   void end_of_items(std::string_view /*json*/, LineNumber /*line*/) override {}
+  // People write manifests, and often leave out the final newline.
+  void may_be_cut(LineNumber /*line*/) override {}
   void malformed(LineNumber line, std::string_view cause) override {
     throw UsageError(fmt::format("{}:{}: not a manifest: {}", file_.string(), line, cause));
   }

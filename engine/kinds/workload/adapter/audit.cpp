@@ -9,6 +9,7 @@
 #include <recount/kinds/stateful_set.hpp>
 
 #include "engine/kinds/workload/adapter/analysis.hpp"
+#include "engine/kinds/workload/machine/unknown_count.hpp"
 
 namespace recount::workload {
 namespace {
@@ -92,7 +93,7 @@ void audit_pod_owner(Comparison& comparison) {
 void check_availability(Comparison& comparison, const Deployment::Spec& spec) {
   const Status& reported = comparison.resource().reported();
   const Condition* condition = reported.condition("Available");
-  if (condition == nullptr) return;
+  if (condition == nullptr || !is_known(spec.replicas)) return;
   const Replicas available = reported.count("availableReplicas").value_or(0);
   const Replicas needed = spec.replicas - spec.allowance();
   const Truth implied = truth(available >= needed);
@@ -117,11 +118,14 @@ std::vector<Count> sum_reported_counts(const std::vector<ResourceView>& sets,
   };
   Replicas desired = 0;
   for (const ResourceView& set : sets) desired += set.data<ReplicaSet>()->spec.replicas;
-  return {{"replicas", sum("replicas")},
-          {"updatedReplicas", sum("replicas", true)},
-          {"readyReplicas", sum("readyReplicas")},
-          {"availableReplicas", sum("availableReplicas")},
-          {"unavailableReplicas", std::max<Replicas>(0, desired - sum("availableReplicas"))}};
+  std::vector<Count> sums{{"replicas", sum("replicas")},
+                          {"updatedReplicas", sum("replicas", true)},
+                          {"readyReplicas", sum("readyReplicas")},
+                          {"availableReplicas", sum("availableReplicas")}};
+  if (is_known(desired))
+    sums.push_back(
+        {"unavailableReplicas", std::max<Replicas>(0, desired - sum("availableReplicas"))});
+  return sums;
 }
 
 std::string describe_reported_counts(const std::vector<ResourceView>& sets,
@@ -129,10 +133,12 @@ std::string describe_reported_counts(const std::vector<ResourceView>& sets,
   std::vector<std::string> reports;
   for (const ResourceView& set : sets) {
     const auto count = [&](const char* name) { return set.reported().count(name).value_or(0); };
+    const Replicas desired = set.data<ReplicaSet>()->spec.replicas;
     reports.push_back(fmt::format("{}{} wants {} and reports {} Pods, {} ready and {} available",
                                   set.name().name, set.name().name == new_set ? " (new)" : "",
-                                  set.data<ReplicaSet>()->spec.replicas, count("replicas"),
-                                  count("readyReplicas"), count("availableReplicas")));
+                                  is_known(desired) ? std::to_string(desired) : "an unknown number",
+                                  count("replicas"), count("readyReplicas"),
+                                  count("availableReplicas")));
   }
   return sets.empty() ? "It has no ReplicaSet in use."
                       : fmt::format("ReplicaSet {}.", fmt::join(reports, "; "));
@@ -153,6 +159,13 @@ void audit_deployment(Comparison& comparison) {
     return set == nullptr || !data.spec.selector.matches(set->labels) ||
            (set->spec.replicas == 0 && child.reported().count("replicas").value_or(0) == 0);
   });
+  const auto has_unreadable_counts = [](const ResourceView& set) {
+    return set.reported().counts.empty() && set.reported() != Status();
+  };
+  if (std::ranges::any_of(sets, has_unreadable_counts)) {
+    comparison.skip_reason = "a count in the status of a ReplicaSet is not a whole number";
+    return;
+  }
   const capture::Inventory& inventory = deployment.cluster().archive().inventory();
   const std::string& space = deployment.name().space;
   const bool has_pods =

@@ -194,7 +194,7 @@ Problem unavailable_pods_problem(const ResourceView& owner, const Status& derive
   return {.reason = derived.states.front(),
           .message = fmt::format("{} of {} Pods are available.",
                                  counts.count("availableReplicas").value_or(0),
-                                 derived.desired.value_or(0)),
+                                 derived.desired ? std::to_string(*derived.desired) : "its"),
           .rank = Rank::symptom,
           .grace_period = startup_grace_period};
 }
@@ -207,7 +207,7 @@ bool counts_stale_pods(const ResourceView& owner, const Status& derived) {
            std::ranges::any_of(child.children(), &ResourceView::may_be_stale);
   };
   const Status& reported = owner.reported();
-  return reported.count("replicas") == derived.desired &&
+  return derived.desired && reported.count("replicas") == derived.desired &&
          reported.count("readyReplicas") == derived.desired &&
          std::ranges::any_of(owner.children(), is_or_owns_stale_pod);
 }
@@ -219,8 +219,9 @@ std::optional<Status> diagnose_owner_basics(const ResourceView& owner, Diagnosis
   diagnosis.depends_on = owner.children();
   if (derived.health == Health::terminating)
     diagnosis.problems.push_back(slow_deletion_problem(owner, startup_grace_period));
+  if (derived.health == Health::unknown) diagnosis.limits.push_back(derived.message);
   if (derived.health == Health::terminating || derived.health == Health::current ||
-      counts_stale_pods(owner, derived))
+      derived.health == Health::unknown || counts_stale_pods(owner, derived))
     return std::nullopt;
   return derived;
 }

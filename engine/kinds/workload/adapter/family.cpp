@@ -11,6 +11,7 @@
 
 #include "engine/capture/kube/object.hpp"
 #include "engine/kinds/workload/adapter/analysis.hpp"
+#include "engine/kinds/workload/machine/unknown_count.hpp"
 
 namespace recount::workload {
 namespace {
@@ -31,6 +32,19 @@ using std::chrono::seconds;
 constexpr std::int64_t max_int32 = std::numeric_limits<std::int32_t>::max();
 std::int64_t clamp_to_int32(std::int64_t number) {
   return std::clamp<std::int64_t>(number, 0, max_int32);
+}
+
+Replicas desired_replicas(Json object) {
+  return capture::read_replicas(object, 1).value_or(unknown_count);
+}
+
+bool has_wrong_typed_count(Json status) {
+  bool found = false;
+  status.each_member([&](std::string_view key, Json value) {
+    found |=
+        (key == "replicas" || key.ends_with("Replicas")) && capture::is_wrong_typed_number(value);
+  });
+  return found;
 }
 
 Labels read_labels(Json labels) {
@@ -71,6 +85,7 @@ std::optional<ReportedCounts> reported_counts_if_pods_unseen(Json object,
                                                              ChildVisibility visibility) {
   if (visibility != ChildVisibility::none) return std::nullopt;
   const Json status = object["status"];
+  if (has_wrong_typed_count(status)) return ReportedCounts{.replicas = unknown_count};
   // Before Kubernetes 1.22, a StatefulSet had no availableReplicas. Without minReadySeconds,
   // readyReplicas has the same value.
   const bool ready_implies_available = read_count(object["spec"]["minReadySeconds"]) == 0;
@@ -90,7 +105,8 @@ std::optional<Failure> read_failure(Json object) {
   return Failure{condition.reason, condition.message, condition.last_transition, true};
 }
 
-// Returns nullopt until a controller has written a status. After that, a missing count means 0.
+// Returns nullopt until a controller has written a status. After that, a missing count means 0. If
+// a count has the wrong type, all are left out, so that it is not taken for 0.
 std::optional<Status> read_status_with_counts(Json object,
                                               std::initializer_list<std::string_view> counts) {
   const Json status = object["status"];
@@ -100,6 +116,7 @@ std::optional<Status> read_status_with_counts(Json object,
       report.generation > 0 || !report.conditions.empty() ||
       std::ranges::any_of(counts, [&](auto name) { return read_count(status[name]) > 0; });
   if (!has_status) return std::nullopt;
+  if (counts.size() > 0 && has_wrong_typed_count(status)) return report;
   for (const std::string_view name : counts) {
     report.counts.emplace_back(std::string(name), status[name].integer().value_or(0));
   }
@@ -158,7 +175,7 @@ EncodedEvent observe_replica_set(const ObservedObject& observed) {
   const Json spec = observed.object["spec"];
   const ChildVisibility visibility = child_visibility(observed, "", "Pod");
   return event_for<ReplicaSet>(ReplicaSet::Observed{
-      .spec = {.replicas = read_count(spec["replicas"], 1),
+      .spec = {.replicas = desired_replicas(observed.object),
                .min_ready = seconds(read_count(spec["minReadySeconds"])),
                .selector = read_selector(spec["selector"]),
                .template_labels = read_labels(spec["template"]["metadata"]["labels"]),
@@ -209,7 +226,7 @@ EncodedEvent observe_deployment(const ObservedObject& observed) {
   const ChildVisibility visibility = std::max(child_visibility(observed, "apps", "ReplicaSet"),
                                               child_visibility(observed, "", "Pod"));
   return event_for<Deployment>(Deployment::Observed{
-      .spec = {.replicas = read_count(spec["replicas"], 1),
+      .spec = {.replicas = desired_replicas(observed.object),
                .pod_template = static_cast<TemplateId>(observed.template_hash),
                .selector = read_selector(spec["selector"]),
                .recreate = spec["strategy"]["type"].text() == "Recreate",
@@ -233,7 +250,7 @@ EncodedEvent observe_stateful_set(const ObservedObject& observed) {
   const Json spec = observed.object["spec"];
   const ChildVisibility visibility = child_visibility(observed, "", "Pod");
   return event_for<StatefulSet>(StatefulSet::Observed{
-      .spec = {.replicas = read_count(spec["replicas"], 1),
+      .spec = {.replicas = desired_replicas(observed.object),
                .min_ready = seconds(read_count(spec["minReadySeconds"])),
                .selector = read_selector(spec["selector"]),
                .on_delete = spec["updateStrategy"]["type"].text() == "OnDelete",
@@ -254,8 +271,8 @@ EncodedEvent deletion_started() {
 }
 
 template <class Kind>
-EncodedEvent scaled(std::int64_t replicas) {
-  return event_for<Kind>(Scaled{clamp_to_int32(replicas)});
+EncodedEvent scaled(std::optional<Replicas> replicas) {
+  return event_for<Kind>(Scaled{replicas.value_or(unknown_count)});
 }
 
 template <class Kind>
@@ -288,7 +305,8 @@ kinds::Family family() {
                         .on_delete_refused =
                             [](std::string error) {
                               return event_for<ReplicaSet>(DeleteFailed{std::move(error)});
-                            }},
+                            },
+                        .defaulted_numbers = {"spec.minReadySeconds"}},
                        {.group = "apps",
                         .kind = "Deployment",
                         .machine = &Deployment::definition,
@@ -301,7 +319,10 @@ kinds::Family family() {
                             },
                         .on_deletion_started = deletion_started<Deployment>,
                         .on_scaled = scaled<Deployment>,
-                        .on_create_refused = create_failed<Deployment>},
+                        .on_create_refused = create_failed<Deployment>,
+                        .defaulted_numbers = {"spec.progressDeadlineSeconds",
+                                              "spec.strategy.rollingUpdate.maxSurge",
+                                              "spec.strategy.rollingUpdate.maxUnavailable"}},
                        {.group = "apps",
                         .kind = "StatefulSet",
                         .machine = &StatefulSet::definition,
@@ -313,7 +334,9 @@ kinds::Family family() {
                                            "readyReplicas", "availableReplicas"});
                             },
                         .on_deletion_started = deletion_started<StatefulSet>,
-                        .on_scaled = scaled<StatefulSet>}},
+                        .on_scaled = scaled<StatefulSet>,
+                        .defaulted_numbers = {"spec.minReadySeconds", "spec.ordinals.start",
+                                              "spec.updateStrategy.rollingUpdate.partition"}}},
           .diagnosers = diagnosers(),
           .auditors = auditors(),
           .short_names = {{"deploy", "apps", "Deployment"},

@@ -156,13 +156,15 @@ bool is_complete(const Data& data) {
   const ReportedCounts counts = data.reported_counts.value_or(
       ReportedCounts{data.counts.replicas, data.counts.updated, data.counts.available, true});
   const Replicas desired = data.spec.replicas;
-  return counts.up_to_date && counts.replicas == desired && counts.updated == desired &&
-         counts.available == desired;
+  return can_be_judged(data) && counts.up_to_date && counts.replicas == desired &&
+         counts.updated == desired && counts.available == desired;
 }
 
-// Whether the Progressing condition is derived. That requires a progress deadline and visible Pods.
+// Whether the Progressing condition is derived. That requires a progress deadline, visible Pods and
+// a known number of replicas.
 bool is_tracked(const Data& data) {
-  return data.spec.progress_deadline && data.sight != ChildVisibility::none;
+  return data.spec.progress_deadline && data.sight != ChildVisibility::none &&
+         is_known(data.spec.replicas);
 }
 bool has_reason(const Data& data, Reason reason) { return data.progress.reason == reason; }
 
@@ -208,9 +210,8 @@ bool has_advanced(const Data& data) {
 
 // The controller checks the Deployment again one second after the deadline, and times it out then.
 std::optional<Time> progress_deadline_time(const Data& data) {
-  if (data.sight == ChildVisibility::none || !data.spec.progress_deadline ||
-      !data.progress.updated || has_reason(data, Reason::absent) ||
-      has_reason(data, Reason::available)) {
+  if (!data.spec.progress_deadline || !is_tracked(data) || !data.progress.updated ||
+      has_reason(data, Reason::absent) || has_reason(data, Reason::available)) {
     return std::nullopt;
   }
   return later_by(*data.progress.updated, *data.spec.progress_deadline + std::chrono::seconds(1));
@@ -242,9 +243,11 @@ void report_counts(const Data& data, Report& report) {
   report.count("updatedReplicas", counts.updated);
   report.count("readyReplicas", counts.ready);
   report.count("availableReplicas", counts.available);
-  report.count("unavailableReplicas", std::max<Replicas>(0, counts.size - counts.available));
+  if (is_known(counts.size))
+    report.count("unavailableReplicas", std::max<Replicas>(0, counts.size - counts.available));
   if (report.under(terminating_replicas)) report.count("terminatingReplicas", counts.terminating);
 
+  if (!is_known(data.spec.replicas)) return;
   const bool enough = counts.available >= data.spec.replicas - data.spec.allowance();
   report
       .condition("Available", enough,
@@ -275,6 +278,7 @@ void report_health(const Data& data, Report& report) {
   if (is_complete(data)) return report.health(Health::current);
   if (data.failure)
     return report.health(Health::in_progress, data.failure->reason, data.failure->message);
+  if (!can_be_judged(data)) return report_unknown_health(data, report);
   report.health(Health::in_progress);
 }
 

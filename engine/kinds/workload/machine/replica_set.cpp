@@ -75,7 +75,10 @@ void set_delete_failure(Data& data, const DeleteFailed& failed) {
 }
 void clear_failure(Data& data) { data.failure.reset(); }
 
-bool has_too_few(const Data& data) { return data.replicas < data.spec.replicas; }
+// If the desired number is unknown, both of these hold, so a refused request is believed.
+bool has_too_few(const Data& data) {
+  return data.replicas < data.spec.replicas || !is_known(data.spec.replicas);
+}
 bool has_too_many(const Data& data) { return data.replicas > data.spec.replicas; }
 bool has_failure(const Data& data) { return data.failure.has_value(); }
 bool has_no_failure(const Data& data) { return !data.failure; }
@@ -99,10 +102,13 @@ ReportedCounts effective_counts(const Data& data) {
       .replicas = data.replicas, .available = data.readiness.available(), .up_to_date = true});
 }
 
-bool is_scaling(const Data& data) { return effective_counts(data).replicas != data.spec.replicas; }
+bool is_scaling(const Data& data) {
+  return can_be_judged(data) && effective_counts(data).replicas != data.spec.replicas;
+}
 bool is_steady(const Data& data) {
   const ReportedCounts counts = effective_counts(data);
-  return !is_scaling(data) && counts.available >= counts.replicas && counts.up_to_date;
+  return counts.replicas == data.spec.replicas && can_be_judged(data) &&
+         counts.available >= counts.replicas && counts.up_to_date;
 }
 bool is_waiting(const Data& data) { return !is_scaling(data) && !is_steady(data); }
 
@@ -110,6 +116,7 @@ void report_health(const Data& data, Report& report) {
   if (report.in<Deleting>()) return report.health(Health::terminating);
   if (data.failure)
     return report.health(Health::in_progress, data.failure->reason, data.failure->message);
+  if (!can_be_judged(data)) return report_unknown_health(data, report);
   report.health(report.in<Steady>() ? Health::current : Health::in_progress);
 }
 

@@ -8,6 +8,8 @@
 #include <recount/kinds/pod.hpp>
 #include <recount/report.hpp>
 
+#include "engine/kinds/workload/machine/unknown_count.hpp"
+
 namespace recount::workload {
 
 // Copies the fields that all three `Observed` events have, except for the spec.
@@ -64,7 +66,8 @@ void count_ready(Data& data, const Pod::Summary& pod, int sign, Time now) {
 template <class Data>
 bool report_spec(const Data& data, Report& report) {
   if (data.generation) report.generation(data.generation);
-  report.desired(data.spec.replicas);
+  if (is_known(data.spec.replicas)) report.desired(data.spec.replicas);
+  if (!can_be_judged(data)) report.note(why_health_is_unknown(data));
   if (data.sight == detail::ChildVisibility::assumed)
     report.note("the counts assume that the capture holds all of its Pods");
   if (data.sight == detail::ChildVisibility::none) {
@@ -73,6 +76,11 @@ bool report_spec(const Data& data, Report& report) {
         "health come from the report");
   }
   return data.sight != detail::ChildVisibility::none;
+}
+
+template <class Data>
+void report_unknown_health(const Data& data, Report& report) {
+  report.health(Health::unknown, "Malformed", why_health_is_unknown(data));
 }
 
 inline void report_failure(const std::optional<Failure>& failure,

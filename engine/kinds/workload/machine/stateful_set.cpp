@@ -95,15 +95,17 @@ ReportedCounts effective_counts(const Data& data) {
 }
 
 bool is_updating(const Data& data) {
-  return !data.spec.on_delete && data.current_revision != data.update_revision &&
+  return can_be_judged(data) && !data.spec.on_delete &&
+         data.current_revision != data.update_revision &&
          effective_counts(data).updated < data.spec.replicas - data.spec.partition;
 }
 bool is_scaling(const Data& data) {
-  return !is_updating(data) && effective_counts(data).replicas != data.spec.replicas;
+  return can_be_judged(data) && !is_updating(data) &&
+         effective_counts(data).replicas != data.spec.replicas;
 }
 bool is_steady(const Data& data) {
   const ReportedCounts counts = effective_counts(data);
-  return !is_updating(data) && counts.replicas == data.spec.replicas &&
+  return can_be_judged(data) && !is_updating(data) && counts.replicas == data.spec.replicas &&
          counts.available >= counts.replicas && counts.up_to_date;
 }
 bool is_waiting(const Data& data) {
@@ -142,6 +144,7 @@ struct StatefulSetMachine : Machine<StatefulSet> {
       report.count("availableReplicas", data.readiness.available());
     }
     if (report.in<Deleting>()) return report.health(Health::terminating);
+    if (!can_be_judged(data)) return report_unknown_health(data, report);
     report.health(report.in<Steady>() ? Health::current : Health::in_progress);
   }
 };

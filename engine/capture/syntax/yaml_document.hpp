@@ -1,0 +1,66 @@
+#pragma once
+
+// Collects the lines of one YAML document. A dump is a single document, and libyaml cannot continue
+// after its first error. So each item of a list is parsed on its own, as soon as it ends.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "engine/capture/syntax/splitter.hpp"
+#include "engine/capture/syntax/yaml_converter.hpp"
+
+namespace recount::capture {
+
+// The input's current line, without its line end. Consumes nothing. Throws UnreadableFile.
+[[nodiscard]] std::string_view peek_yaml_line(Input& input);
+// Whether the text holds only whitespace or a comment.
+[[nodiscard]] bool is_blank(std::string_view text);
+
+// The input and the sink must outlive the document.
+class YamlDocument {
+ public:
+  YamlDocument(Input& input, DocumentSink& sink)
+      : input_(&input), sink_(&sink), converter_(input) {}
+
+  // Each of these adds a line, which is a part of the input's current line.
+  void add_to_item(std::string_view line) { add(item_, line); }
+  void add_to_rest(std::string_view line) { add(rest_, line); }
+  void mark_as_list() { is_list_ = true; }
+
+  [[nodiscard]] bool is_empty() const { return rest_.yaml.empty() && !is_list_; }
+  [[nodiscard]] bool is_list() const { return is_list_; }
+  [[nodiscard]] bool has_item() const { return !item_.yaml.empty(); }
+  [[nodiscard]] std::string_view last_line_of_item() const;
+  [[nodiscard]] std::size_t size_of_rest() const { return rest_.yaml.size(); }
+
+  // Passes the current item to the sink, if there is one.
+  void end_item();
+  // Reports that the list is incomplete, and drops the current item.
+  void cut_item(std::string_view cause);
+  // Removes the lines from `offset` on from the rest, and returns a new document that starts with
+  // them. `line` is the number of the first of these lines.
+  [[nodiscard]] YamlDocument split_off(std::size_t offset, LineNumber line);
+  // Passes what remains to the sink. Returns whether the rest could be parsed.
+  bool end();
+
+ private:
+  struct Text {
+    std::string yaml;
+    LineNumber line = 0;
+    std::uint64_t size = 0;  // includes the lines that were too many to keep
+  };
+
+  void add(Text& text, std::string_view line);
+  std::optional<std::string> convert(const Text& text);
+
+  Input* input_;
+  DocumentSink* sink_;
+  YamlConverter converter_;
+  Text rest_;  // the document without its items
+  Text item_;
+  bool is_list_ = false;
+};
+
+}  // namespace recount::capture

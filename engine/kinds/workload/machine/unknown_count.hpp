@@ -1,0 +1,32 @@
+#pragma once
+
+// How an import tells a workload's machine that a count in the captured object was not a count.
+
+#include <string_view>
+
+#include <recount/kinds/workload.hpp>
+
+namespace recount::workload {
+
+// Stands for the unknown value in `spec.replicas` or `ReportedCounts::replicas`. Journals store
+// this number, so it must not change. It is so low that a sum which includes it is unknown too.
+inline constexpr Replicas unknown_count = -(Replicas{1} << 40U);
+
+[[nodiscard]] constexpr bool is_known(Replicas count) { return count > unknown_count / 2; }
+
+// Why the health of the workload cannot be judged. Empty if it can be.
+template <class Data>
+[[nodiscard]] std::string_view why_health_is_unknown(const Data& data) {
+  if (!is_known(data.spec.replicas))
+    return "spec.replicas is not a valid count, so the desired number of Pods is unknown";
+  if (data.reported_counts && !is_known(data.reported_counts->replicas))
+    return "a count in its status is not a whole number, so the number of its Pods is unknown";
+  return "";
+}
+
+template <class Data>
+[[nodiscard]] bool can_be_judged(const Data& data) {
+  return why_health_is_unknown(data).empty();
+}
+
+}  // namespace recount::workload
