@@ -110,21 +110,31 @@ TextRange find_at_word(std::string_view text, TextRange word) {
   return value.empty() ? find_random(text, word) : value;
 }
 
+// Finds what to hide at `here`, which is a run of token characters or one other character.
+TextRange find_credential(std::string_view text, TextRange here) {
+  const char first = text[here.start];
+  TextRange found;
+  if (is_token_character(first)) {
+    found = find_at_word(text, here);
+  } else if (first == '@') {
+    found = find_bare_login(text, here.start);
+  } else if (first == ':' && text.substr(here.start).starts_with("://")) {
+    return find_in_url(text, here.start);
+  }
+  if (!is_password_character(first) || is_password_character(char_at(text, here.start - 1)))
+    return found;
+  const TextRange password = find_random_password(text, here.start);
+  if (password.empty() || password.end < found.end) return found;
+  return {found.empty() ? password.start : std::min(found.start, password.start), password.end};
+}
+
 // Returns nothing if there is nothing to hide.
 std::optional<std::string> hide_once(std::string_view text) {
   std::optional<std::string> result;
   std::size_t copied = 0;
   for (std::size_t at = 0; at < text.size();) {
-    std::size_t next = at + 1;
-    TextRange found;
-    if (is_token_character(text[at])) {
-      next = run_end(text, at, is_token_character);
-      found = find_at_word(text, {at, next});
-    } else if (text[at] == '@') {
-      found = find_bare_login(text, at);
-    } else if (text[at] == ':' && text.substr(at).starts_with("://")) {
-      found = find_in_url(text, at);
-    }
+    const std::size_t next = std::max(at + 1, run_end(text, at, is_token_character));
+    TextRange found = text[at] == ' ' ? TextRange() : find_credential(text, {at, next});
     found.start = std::max(found.start, copied);
     if (!found.empty() && found.of(text) != hidden_marker) {
       if (!result) result.emplace();

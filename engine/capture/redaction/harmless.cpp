@@ -195,8 +195,13 @@ bool is_identifier(std::string_view value, Suggests key) {
   if (key != Suggests::name || value.starts_with('-') || includes(value, "://")) return false;
   if (has_token_prefix(value) && has_random_part(value.substr(2))) return false;
   if (is_lower_name(value)) return true;
-  return consists_of(value, [](char one) { return is_token_character(one) || one == ':'; }) &&
-         without_credentials(value) == value;
+  if (!consists_of(value, [](char one) { return is_token_character(one) || one == ':'; }))
+    return false;
+  for (std::string_view rest = value; !rest.empty();) {
+    const std::string_view piece = take_until(rest, "/.:");
+    if (includes(piece, "_") && !has_one_style(piece)) return false;
+  }
+  return without_credentials(value) == value;
 }
 
 // Keeps a URL or a path with a query up to its first part that is not plain.

@@ -69,11 +69,13 @@ Role role_of(std::string_view key) {
 }
 
 KeyTraits compute_traits(std::string_view key) {
+  // Shorter keys that look random are abbreviations, such as "ipv4CIDRs".
+  constexpr std::size_t shortest_credential = 12;
   // In managedFields, "f:" precedes a key of the object.
   const std::string_view name = key.starts_with("f:") ? key.substr(2) : key;
   return {.role = role_of(key),
           .suggests = suggestion_of(key),
-          .is_hidden = without_credentials(name) != name};
+          .is_hidden = name.size() >= shortest_credential && without_credentials(name) != name};
 }
 
 struct CachedKey {
@@ -106,12 +108,12 @@ KeyTraits traits_of(std::string_view key) {
   if (key.size() > CachedKey::capacity) return compute_traits(key);
   thread_local std::vector<CachedKey> cache(std::size_t{1} << cache_bits);
   // A key has two slots, so that two frequent keys with the same hash do not evict each other.
-  const std::size_t slot = cache_slot(key);
-  for (const std::size_t candidate : {slot, slot ^ 1U}) {
+  const std::size_t slot = cache_slot(key) & ~std::size_t{1};
+  for (const std::size_t candidate : {slot, slot + 1}) {
     const CachedKey& cached = cache[candidate];
     if (std::string_view(cached.text.data(), cached.size) == key) return cached.traits;
   }
-  cache[slot ^ 1U] = cache[slot];
+  cache[slot + 1] = cache[slot];
   CachedKey& cached = cache[slot];
   cached.traits = compute_traits(key);
   cached.size = static_cast<std::uint8_t>(key.size());

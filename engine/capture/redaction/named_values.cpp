@@ -1,7 +1,7 @@
 #include "engine/capture/redaction/named_values.hpp"
 
 #include <algorithm>
-#include <array>
+#include <initializer_list>
 #include <string>
 
 #include "engine/capture/redaction/credentials.hpp"
@@ -127,44 +127,65 @@ bool starts_line(std::string_view text, std::size_t position) {
 struct Assignment {
   TextRange name;
   bool is_name_quoted = false;
-  char separator = '\0';  // '=', ':', '>' after an XML tag, ' ', or 0 if no value can follow
+  // '=', ':', ' ', '>' after an XML tag, '%' in encoded JSON, or 0 if no value can follow.
+  char separator = '\0';
   std::size_t value = 0;
 };
 
+// The length of the first of `choices` that starts the text, or 0.
+std::size_t prefix_length(std::string_view text, std::initializer_list<std::string_view> choices) {
+  for (const std::string_view choice : choices) {
+    if (text.starts_with(choice)) return choice.size();
+  }
+  return 0;
+}
+
+// The position of the text of an XML element, if `name` is in its opening tag. Otherwise 0.
+std::size_t element_text_start(std::string_view text, TextRange name) {
+  constexpr std::size_t max_tag_length = 200;
+  std::size_t start = name.start;
+  if (char_at(text, start - 1) == ':') {  // skip the namespace
+    --start;
+    while (is_alnum(char_at(text, start - 1))) --start;
+  }
+  if (char_at(text, start - 1) != '<' || text[start] == '/') return 0;
+  const std::size_t close = text.substr(name.end, max_tag_length).find('>');
+  return close == npos || text[name.end + close - 1] == '/' ? 0 : name.end + close + 1;
+}
+
 Assignment read_assignment(std::string_view text, TextRange name) {
-  static constexpr auto equals = std::to_array<std::string_view>({"=>", ":=", "=", "%3D", "%3d"});
+  if (const std::size_t start = element_text_start(text, name))
+    return {.name = name, .separator = '>', .value = start};
   const std::size_t quote = quote_length(text, name.end);
   std::size_t at = name.end + quote;
   if (char_at(text, at) == ']') ++at;
   const std::size_t next = run_end(text, at, is_blank);
-  Assignment found{.name = name, .is_name_quoted = quote > 0, .value = next};
+  Assignment found{.name = name,
+                   .is_name_quoted = quote > 0,
+                   .separator = next > at ? ' ' : '\0',
+                   .value = next};
   const std::string_view rest = text.substr(next);
-  if (rest.empty() || is_alnum(rest[0])) {
-    found.separator = next > at && !rest.empty() ? ' ' : '\0';
+  if (rest.empty()) return {};
+  if (is_alnum(rest[0])) return found;
+  // The kubelet writes: failed for volume "api-token" : cause
+  if (quote > 0 && next > at && rest.starts_with(": ") && is_letter(char_at(rest, 2))) return {};
+  const auto followed_by = [&](char separator, std::size_t length) {
+    found.separator = separator;
+    found.value = run_end(text, next + length, is_blank);
     return found;
-  }
-  const auto* const sign =
-      std::ranges::find_if(equals, [&](std::string_view one) { return rest.starts_with(one); });
-  if (sign != equals.end()) {
-    found.separator = '=';
-    found.value += sign->size();
-    // In "password= next", the value is empty. In "password = next", it is not.
-    if (next > at) found.value = run_end(text, found.value, is_blank);
-  } else if (rest[0] == ':' && !rest.starts_with("://") && !rest.starts_with("::")) {
-    // The kubelet writes: failed for volume "api-token" : cause
-    if (quote > 0 && next > at && is_blank(char_at(rest, 1)) && is_letter(char_at(rest, 2)))
-      return {};
-    found.separator = ':';
-    found.value = run_end(text, next + 1, is_blank);
-  } else if (rest[0] == '>' && char_at(text, name.start - 1) == '<' && text[name.start] != '/') {
-    found.separator = '>';
-    ++found.value;
-  } else if (rest[0] == ',' && quote > 0 && text[name.start] == '-') {
-    found = {.name = name, .separator = ' ', .value = run_end(text, next + 1, is_blank)};
-  } else if (next > at) {
-    found.separator = ' ';
-  }
-  return found;
+  };
+  if (const std::size_t length = prefix_length(
+          rest, {"=>", "->", ":=", "=", "%3D", "%3d", "%22%3A", "&quot;:", "\\u0022:"}))
+    return followed_by(length > 3 ? '%' : '=', length);
+  if (rest[0] == ':')
+    return rest.starts_with("://") || rest.starts_with("::") ? Assignment() : followed_by(':', 1);
+  if (rest[0] == '(' && next == name.end && ends_in_credential(name.of(text)))
+    return followed_by('=', 1);
+  if (rest[0] != ',' || quote == 0 || quote_length(text, run_end(text, next + 1, is_blank)) == 0)
+    return found;
+  // The items of a list: ["--token", "..."] or ('password', '...').
+  found.is_name_quoted = false;
+  return followed_by(' ', 1);
 }
 
 // Whether a validation error quotes a field that may hold a credential, as in
@@ -194,6 +215,7 @@ bool is_free_form_field(std::string_view text, const Assignment& found) {
 
 // The value of an Authorization header is a scheme and a token.
 TextRange authorization_range(std::string_view text, std::size_t start) {
+  if (text.substr(start).starts_with("Digest ")) return value_range(text, start, "\n");
   const std::size_t scheme_end = run_end(text, start, is_alnum);
   const bool has_scheme =
       char_at(text, scheme_end) == ' ' && is_words(text.substr(start, scheme_end - start));
@@ -212,8 +234,10 @@ TextRange find_after_colon(std::string_view text, const Assignment& found) {
       return {};
   }
   if (includes(name, "/") && start == found.name.end + 1) return {};  // an image and its tag
-  // A YAML block goes on over the following lines.
+  // A YAML value may be on the following lines.
   if (is_among(char_at(text, start), "|>")) return {start, text.size()};
+  if (text.substr(start).starts_with("\n ") && ends_in_credential(name))
+    return value_range(text, run_end(text, start + 1, is_blank), "\n");
   if (is_spelled(last_word(name), "authorization")) return authorization_range(text, start);
   if (is_spelled(last_word(name), "cookie")) return value_range(text, start, "\n\"'");
   if (starts_line(text, found.name.start)) return value_range(text, start, "\n");
@@ -226,6 +250,7 @@ TextRange find_after_equals(std::string_view text, const Assignment& found) {
   // If the text starts with "--name=", it is one argument, and all the rest is the value.
   if (found.name.start == 0 && name.starts_with('-')) return value_range(text, found.value, "");
   if (starts_line(text, found.name.start)) return value_range(text, found.value, "\n");
+  if (is_blank(text[found.value - 1]) && continues_sentence(text, found.value)) return {};
   return value_range(text, found.value, value_terminators(char_at(text, found.name.start - 1)));
 }
 
@@ -245,12 +270,22 @@ bool is_reference_name(std::string_view value) {
          (consists_of(value, is_token_character) && !is_mixed && !starts_with_uuid(value));
 }
 
+// Skips "for user bob: " in "password for user bob: ...". Returns `start` if that is not there.
+std::size_t after_owner(std::string_view text, std::size_t start) {
+  constexpr std::size_t max_length = 64;
+  const std::string_view rest = text.substr(start, max_length);
+  const std::size_t colon = rest.find(": ");
+  const bool is_short = colon != npos && std::ranges::count(rest.substr(0, colon), ' ') <= 2;
+  return is_short ? start + colon + 2 : start;
+}
+
 // Finds the value in a sentence, such as `password is x`, `invalid token "x"` or `Bearer x`.
 TextRange find_in_sentence(std::string_view text, const Assignment& found) {
   static const WordSet passwords(
       "password Password PASSWORD passwd passphrase Passphrase passcode pwd PIN requirepass "
       "masterauth AUTH Bearer");
-  static const WordSet tokens("token Token bearer Basic apikey apiKey credential credentials pin");
+  static const WordSet tokens(
+      "token Token bearer Basic apikey apiKey credential credentials login pin");
   static const WordSet keys("key Key secret Secret");
   static const WordSet kinds_of_key("api API Api access Access client license private shared");
   const std::string_view name = found.name.of(text);
@@ -258,18 +293,22 @@ TextRange find_in_sentence(std::string_view text, const Assignment& found) {
   std::size_t start = found.value;
   if (is_spelled(name, "identified") && is_spelled(text.substr(start, 3), "by "))
     return value_range(text, start + 3, " \t\n;");
-  const bool is_password = passwords.has(name);
+  const bool is_password = passwords.has(name) || name.ends_with("Password");
   const bool is_key = keys.has(name);
-  const bool is_variable = includes(name, "_") && ends_in_credential(name);
+  const bool is_variable =
+      (includes(name, "_") || name.ends_with("Password") || name.ends_with("Token")) &&
+      ends_in_credential(name);
   if (!is_password && !is_key && !is_variable && !tokens.has(name)) return {};
   // In "couldn't find key password in Secret shop/db", the name is that of a key.
   if (before.ends_with("key ") && quote_length(text, start) == 0) return {};
-  if (text.substr(start).starts_with("is ") || text.substr(start).starts_with("was "))
-    start = text.find(' ', start) + 1;
+  const std::size_t verb = prefix_length(text.substr(start), {"is ", "was ", "value ", "value="});
+  start += verb;
+  if (is_password && text.substr(start).starts_with("for ")) start = after_owner(text, start);
+  if (char_at(text, start) == '(' && !is_key) ++start;
   if (continues_sentence(text, start) || is_among(char_at(text, start), "-(")) return {};
   if (is_key && !(before.ends_with(' ') && kinds_of_key.has(last_word(before)))) {
     if (is_reference_name(peek_value(text, start))) return {};
-  } else if (!is_password && is_words(word_at(text, start))) {
+  } else if (!is_password && verb == 0 && is_words(word_at(text, start))) {
     return {};
   }
   return value_range(text, start, " \t\n\"");
@@ -286,7 +325,10 @@ bool is_signed_parameter(std::string_view text, TextRange name) {
 TextRange find_named_value(std::string_view text, TextRange word) {
   const std::string_view name = word.of(text);
   const bool is_flag = name.starts_with('-') && char_at(text, word.start - 1) != '>';
-  if (is_flag && has_attached_password(name)) return value_range(text, word.start + 2, " \t\n\"");
+  const bool is_quoted_password =
+      name == "-p" && quote_length(text, word.end) > 0 && char_at(text, word.start - 1) == ' ';
+  if (is_flag && (is_quoted_password || has_attached_password(name)))
+    return value_range(text, word.start + 2, " \t\n\"");
   const Assignment found = read_assignment(text, word);
   if (found.separator == '\0') return {};
   if (found.separator == ' ') {
@@ -301,6 +343,7 @@ TextRange find_named_value(std::string_view text, TextRange word) {
   const std::string_view last_part = name.substr(name.rfind('/') + 1);
   if (suggestion_of(last_part) != Suggests::credential && !is_signed_parameter(text, word))
     return {};
+  if (found.separator == '%') return value_range(text, found.value, " \t\n");
   if (found.separator == '>') return value_range(text, found.value, "<");
   return found.separator == ':' ? find_after_colon(text, found) : find_after_equals(text, found);
 }

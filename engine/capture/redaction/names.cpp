@@ -34,9 +34,9 @@ std::string_view take_last_word(std::string_view& name) {
 // Also recognises words that are run together, such as "pgpassword" and "sshkey".
 bool is_strong_credential_word(std::string_view word) {
   static constexpr auto endings = std::to_array<std::string_view>(
-      {"password", "passwd", "pwd", "pass", "passphrase", "passcode", "secret", "token", "key",
-       "credential", "authorization", "cookie"});
-  static const WordSet whole("pw pin psk otp totp jwt bearer cred creds credentials signature");
+      {"password", "passwd", "pwd", "pw", "pass", "passphrase", "passcode", "secret", "token",
+       "key", "credential", "authorization", "cookie"});
+  static const WordSet whole("pin psk otp totp jwt bearer cred creds credentials signature");
   static const WordSet unrelated("bypass compass monkey turkey hockey valkey hotkey");
   const auto is_ending = [&](std::string_view ending) { return word.ends_with(ending); };
   return std::ranges::any_of(endings, is_ending) ? !unrelated.has(word) : whole.has(word);

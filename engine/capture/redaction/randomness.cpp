@@ -68,6 +68,18 @@ std::size_t count_oddities(std::string_view text) {
   return oddities;
 }
 
+// Counts the capitalised words of four letters or more, as in "ipv6CidrBlock".
+std::size_t count_camel_words(std::string_view text) {
+  std::size_t words = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (!is_upper(text[at])) continue;
+    const std::string_view word = text.substr(at, run_end(text, at + 1, is_lower) - at);
+    if (word.size() >= 4 && word.find_first_of("aeiouy") != npos && count_oddities(word) == 0)
+      ++words;
+  }
+  return words;
+}
+
 // Whether the words before a hexadecimal number say that it identifies content or a container.
 bool announces_digest(std::string_view before) {
   static constexpr auto words = std::to_array<std::string_view>(
@@ -113,7 +125,9 @@ bool is_random_segment(std::string_view text, TextRange range) {
   // The end of a time, as in "01T10" or "20260101T100000Z".
   if (consists_of(segment, [](char one) { return is_digit(one) || one == 'T' || one == 'Z'; }))
     return segment.size() > longest_number;
-  return count_oddities(segment) > 2 + segment.size() / 10;
+  const std::size_t allowed = 2 + segment.size() / 16;
+  const std::size_t oddities = count_oddities(segment);
+  return oddities > allowed && oddities > allowed + 2 * count_camel_words(segment);
 }
 
 // Whether a part of a run between slashes and dots looks random.
@@ -187,6 +201,41 @@ TextRange find_random(std::string_view text, TextRange run) {
   const bool is_base64 = is_padded && (padded - run.start) % 4 == 0 && !is_words(run.of(text)) &&
                          consists_of(run.of(text), is_alnum);
   return is_base64 ? TextRange{run.start, padded} : TextRange();
+}
+
+TextRange find_random_password(std::string_view text, std::size_t start) {
+  constexpr std::size_t shortest = 10;
+  constexpr std::size_t most_oddities = 4;
+  const std::size_t end = run_end(text, start, is_password_character);
+  const std::string_view word = text.substr(start, end - start);
+  if (word.size() < shortest || std::ranges::none_of(word.substr(1), is_upper) ||
+      std::ranges::none_of(word, is_lower)) {
+    return {};
+  }
+  std::size_t oddities = 0;
+  std::size_t first = npos;
+  for (std::size_t at = 0; at < word.size();) {
+    const std::size_t stop = run_end(word, at, is_alnum);
+    const std::string_view segment = word.substr(at, stop - at);
+    const bool follows_symbol = is_among(char_at(word, at - 1), "!#$*^~+");
+    // Words, generated suffixes and percent-encoding do not count.
+    if (follows_symbol ||
+        (std::ranges::any_of(segment, is_upper) && !starts_with_uuid(word.substr(at)) &&
+         char_at(word, at - 1) != '%' && (segment.size() <= 4 || !is_words(segment)))) {
+      const std::size_t count = count_oddities(segment) + (follows_symbol ? 1 : 0);
+      if (count > 0 && segment.size() < 2 * shortest) {
+        first = std::min(first, at);
+        oddities += count;
+      }
+    }
+    at = stop + 1;
+  }
+  if (oddities <= most_oddities || oddities <= most_oddities + 2 * count_camel_words(word))
+    return {};
+  // Keep the host and the folders of a path.
+  const std::size_t slash = word.rfind('/', first);
+  const bool has_folder = slash != npos && std::ranges::none_of(word.substr(0, slash), is_upper);
+  return {start + (has_folder ? slash + 1 : 0), word.ends_with('.') ? end - 1 : end};
 }
 
 bool has_random_part(std::string_view text) {

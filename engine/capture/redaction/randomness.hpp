@@ -32,6 +32,17 @@ constexpr bool is_token_character(char character) {
 // before the run tells whether a hexadecimal number is a digest. UUIDs do not count as random.
 [[nodiscard]] TextRange find_random(std::string_view text, TextRange run);
 
+// Finds a generated password or short base64 in the word that starts at `start`. Punctuation splits
+// those into parts that are too short for `find_random` to judge.
+[[nodiscard]] TextRange find_random_password(std::string_view text, std::size_t start);
+
+// Whether the character may be in such a word.
+constexpr bool is_password_character(char character) {
+  return is_token_character(character) || character == '!' || character == '^' ||
+         character == '~' || (character >= '#' && character <= '&') || character == '*' ||
+         character == '@';
+}
+
 // Whether any part of the text looks random.
 [[nodiscard]] bool has_random_part(std::string_view text);
 
