@@ -58,21 +58,24 @@ std::unique_ptr<Journal> Journal::open_with_retries(const std::filesystem::path&
   constexpr int max_attempts = 50;
   for (int attempt = 1;; ++attempt) {
     const bool had_writer = access == Access::read && has_writer(folder);
+    std::unique_ptr<Journal> journal;
     try {
       auto store = std::make_unique<Directory>(folder, access);
       const HeadMark::Reading acknowledged = store->acknowledged();
-      auto journal = std::make_unique<Journal>(std::move(store), folder.string());
+      journal = std::make_unique<Journal>(std::move(store), folder.string());
       journal->check_complete(acknowledged.position);
       journal->is_end_known_ =
           !acknowledged.is_lost ||
           Directory::is_end_known(folder, {journal->head(), journal->stored_cursors().first});
       if (needs_known_end) journal->check_end_known();
-      return journal;
     } catch (const Error&) {
       const bool may_be_a_race = had_writer || (access == Access::read && has_writer(folder));
       if (attempt == max_attempts || !may_be_a_race) throw;
+      std::this_thread::sleep_for(std::chrono::milliseconds(attempt));
+      continue;
     }
-    std::this_thread::sleep_for(std::chrono::milliseconds(attempt));
+    if (access == Access::read) journal->check_first_import_finished();
+    return journal;
   }
 }
 
@@ -105,6 +108,10 @@ bool Journal::exists_at(const std::filesystem::path& folder) {
   return Directory::has_format(folder);
 }
 
+bool Journal::is_being_created(const std::filesystem::path& folder) {
+  return Directory::is_being_created(folder);
+}
+
 std::optional<Sequence> Journal::read_acknowledged_head(const std::filesystem::path& folder) {
   const HeadMark::Reading mark = HeadMark::read(folder);
   return mark.is_lost ? std::nullopt : std::optional(mark.position.head);
@@ -125,7 +132,22 @@ Journal::Journal(std::shared_ptr<Store> store, std::string name)
   load();
 }
 
+void Journal::load_import_state() {
+  const std::optional<Store::Entry> entry = store_->floor(Table::cursors, import_state_key);
+  if (!entry || entry->key != import_state_key) return;
+  try {
+    import_ = ImportState::from_value(entry->value);
+  } catch (const DamageError& error) {
+    throw_damaged("the import state at key", import_state_key, error.what());
+  }
+  if (import_.is_unfinished) last_visible_ = import_.head;
+}
+
 void Journal::load() {
+  load_import_state();
+  // A finished import is read whole, even if the head mark has not reached its end yet.
+  const Sequence readable =
+      std::min(last_visible_, std::max(store_->last_readable(), import_.head));
   if (const auto base = store_->floor(Table::base, 0)) {
     try {
       ByteReader reader(checked_body(0, base->value));
@@ -135,14 +157,15 @@ void Journal::load() {
       throw_damaged("the base at key", 0, error.what());
     }
   }
-  if (const auto last = store_->floor(Table::packed, number(Sequence::last))) {
+  if (const auto last = store_->floor(Table::packed, number(last_visible_))) {
     head_ = packed_ = std::max(base(), parse_frame(last->key, last->value).last());
   }
-  if (const auto last = store_->floor(Table::commits, number(store_->last_readable()))) {
+  if (const auto last = store_->floor(Table::commits, number(readable))) {
     head_ = std::max(head(), parse_frame(last->key, last->value).last());
   }
   durable_.cursor_changes = stored_cursors().first;
   store_->scan(Table::catalog, 0, [this](std::uint64_t key, std::string_view value) {
+    if (import_.is_unfinished && key >= import_.catalog_size) return false;
     try {
       if (key != catalog_.size()) ByteReader::fail("it is missing");
       catalog_.emplace_back(checked_body(key, value));
@@ -243,6 +266,7 @@ void Journal::read_index(Sequence from,
                          const std::function<bool(Sequence, std::string_view)>& visit) const {
   check_not_failed();
   store_->scan(Table::index, number(from), [&](std::uint64_t key, std::string_view value) {
+    if (Sequence{key} > last_visible_) return false;
     std::string_view body;
     try {
       body = checked_body(key, value);
@@ -253,10 +277,14 @@ void Journal::read_index(Sequence from,
   });
 }
 
-void Journal::read_attachments(Sequence from,
-                               const std::function<bool(Sequence, std::string_view)>& visit) const {
+void Journal::read_attachments(Sequence from, const AttachmentVisitor& visit) const {
   check_not_failed();
+  const auto visit_kept = [&](Sequence sequence, std::string_view bytes) {
+    return sequence < from || visit(sequence, bytes);
+  };
+  if (from <= base_ && !read_kept_attachments(base_, visit_kept)) return;
   store_->scan(Table::attachments, number(from), [&](std::uint64_t key, std::string_view value) {
+    if (Sequence{key} > last_visible_) return false;
     return visit_attachments(key, value, [&](Sequence sequence, std::string_view bytes) {
       return sequence < from || sequence <= base_ || (sequence <= head_ && visit(sequence, bytes));
     });
@@ -264,9 +292,8 @@ void Journal::read_attachments(Sequence from,
 }
 
 // Visits the attachments in one entry of their table. Returns false if `visit` does.
-bool Journal::visit_attachments(
-    std::uint64_t key, std::string_view value,
-    const std::function<bool(Sequence, std::string_view)>& visit) const {
+bool Journal::visit_attachments(std::uint64_t key, std::string_view value,
+                                const AttachmentVisitor& visit) const {
   std::string body;
   std::vector<std::pair<Sequence, std::string_view>> attachments;
   try {
@@ -305,7 +332,7 @@ void Journal::read_snapshots(const std::function<void(const Snapshot&)>& visit,
                              Sequence latest) const {
   check_not_failed();
   store_->scan(Table::snapshots, 0, [&](std::uint64_t key, std::string_view value) {
-    if (Sequence{key} > latest) return false;
+    if (Sequence{key} > std::min(latest, last_visible_)) return false;
     Snapshot snapshot{.sequence = Sequence{key}};
     try {
       snapshot.bytes = decompress(checked_body(key, value));
@@ -320,9 +347,23 @@ void Journal::read_snapshots(const std::function<void(const Snapshot&)>& visit,
 void Journal::start_writing() {
   check_not_failed();
   if (phase_ == Phase::closed) throw UsageError(name_ + ": the journal is closed");
-  if (phase_ == Phase::writing) return;
-  store_->start_writing();
-  phase_ = Phase::writing;
+  const bool is_importing = deferred_.has_value();
+  if (phase_ == Phase::reading) {
+    if (is_importing && head_ == Sequence::none && !import_.is_unfinished) {
+      ImportState unfinished = next_import_state(true);
+      store_->start_writing_with({.puts = {unfinished.to_put()}});
+      import_ = std::move(unfinished);
+    } else {
+      store_->start_writing();
+    }
+    phase_ = Phase::writing;
+  }
+  if (last_visible_ != Sequence::last) discard_unfinished_import();
+  if (import_.is_unfinished != is_importing) store_import_state(next_import_state(is_importing));
+}
+
+Store::Write& Journal::write_for(Sequence sequence, Store::Write& now) {
+  return deferred_ && sequence <= import_.head ? *deferred_ : now;
 }
 
 Sequence Journal::append(const Commit& commit) {
@@ -331,7 +372,8 @@ Sequence Journal::append(const Commit& commit) {
     return head_;
   start_writing();
   const Sequence first = head() + 1;
-  std::vector<Store::Put> puts;
+  Store::Write changes;
+  std::vector<Store::Put>& puts = changes.puts;
   if (commit.records > 0) puts.push_back(frame_put(Table::commits, first, commit));
   for (std::size_t id = catalog_.size(); const std::string& entry : commit.catalog) {
     puts.push_back(make_put(Table::catalog, id++, entry));
@@ -343,9 +385,10 @@ Sequence Journal::append(const Commit& commit) {
   if (commit.clock_note)
     puts.push_back(make_put(Table::cursors, clock_note_key, *commit.clock_note));
   for (const auto& [id, entry] : commit.replaced_catalog)
-    puts.push_back(make_put(Table::catalog, id, entry));
-  if (commit.snapshot) puts.push_back(snapshot_put(*commit.snapshot));
-  write({.puts = std::move(puts)});
+    write_for(Sequence::none, changes).puts.push_back(make_put(Table::catalog, id, entry));
+  if (commit.snapshot)
+    write_for(commit.snapshot->sequence, changes).puts.push_back(snapshot_put(*commit.snapshot));
+  write(changes);
   const std::scoped_lock lock(catalog_mutex_);
   for (const auto& [id, entry] : commit.replaced_catalog) catalog_.at(id) = entry;
   catalog_.insert(catalog_.end(), commit.catalog.begin(), commit.catalog.end());
@@ -355,7 +398,7 @@ Sequence Journal::append(const Commit& commit) {
 void Journal::sync(Sequence through) {
   const std::scoped_lock lock(sync_mutex_);
   check_not_failed();
-  if (through <= durable_.head || phase_ != Phase::writing) return;
+  if (through <= durable_.head || phase_ != Phase::writing || import_.is_unfinished) return;
   // Sync up to the head, not just up to `through`, so that the threads that are waiting for the
   // lock find their records already durable.
   sync_store(head_);
@@ -404,9 +447,10 @@ std::vector<Store::Put> Journal::puts_after(Sequence base,
 
 void Journal::put_snapshot(const Snapshot& snapshot) {
   start_writing();
-  Store::Write changes{.puts = {snapshot_put(snapshot)}};
+  Store::Write changes;
+  write_for(snapshot.sequence, changes).puts.push_back(snapshot_put(snapshot));
   if (const Sequence old = snapshot.replaces; base() < old && old < snapshot.sequence)
-    changes.erased = {{Table::snapshots, number(old), number(old + 1)}};
+    write_for(old, changes).erased.push_back({Table::snapshots, number(old), number(old + 1)});
   write(changes);
 }
 

@@ -20,6 +20,7 @@
 #include <recount/sequence.hpp>
 
 #include "journal/base/store.hpp"
+#include "journal/import_state.hpp"
 
 namespace recount::journal {
 
@@ -83,6 +84,16 @@ struct Base {
 // For each named subscriber, the last record that the subscriber has acknowledged.
 using Cursors = std::map<std::string, Sequence, std::less<>>;
 
+class Journal;
+
+// Receives an attachment and its record. Returns true to continue.
+using AttachmentVisitor = std::function<bool(Sequence, std::string_view)>;
+// Chooses the attachments that outlive a prune up to `base`, and passes them to `keep` in order of
+// sequence. It may read the journal, which has not been pruned yet. It may also make up
+// attachments, so a pruned record can have several.
+using AttachmentSelector =
+    std::function<void(const Journal& journal, Sequence base, const AttachmentVisitor& keep)>;
+
 // An ordered, durable log of frames, on top of a Store.
 //
 // Threads: only one thread at a time may call `append` or `close`, and only one thread at a time
@@ -90,6 +101,30 @@ using Cursors = std::map<std::string, Sequence, std::less<>>;
 // functions concurrently with those two.
 class Journal {
  public:
+  // Makes everything that is written while this object exists atomic, however large it is. Until
+  // `finish`, readers see the journal as it was before, and `sync` does nothing. If `finish` is
+  // never reached, the journal is again as it was, and the next write discards the records.
+  //
+  // No other thread may use the journal meanwhile. Do not prune it, or change a cursor.
+  class Import {
+   public:
+    // Changes nothing on disk.
+    explicit Import(Journal& journal);
+    ~Import();
+    Import(const Import&) = delete;
+    Import& operator=(const Import&) = delete;
+
+    // Makes the records durable and visible, and replaces the import note. It creates the journal
+    // if that is new. Call it once.
+    void finish(std::string note);
+
+   private:
+    Journal* journal_;
+    // The journal as it was before.
+    Sequence head_;
+    std::vector<std::string> catalog_;
+  };
+
   // Opens and checks the journal in `folder`, without changing it.
   //
   // A reader sees the records that were durable when it opened the journal, and may run while a
@@ -104,6 +139,8 @@ class Journal {
   [[nodiscard]] static std::unique_ptr<Journal> open_to_verify(const std::filesystem::path& folder);
   // Whether the folder appears to be a journal, even a damaged journal or one of another format.
   [[nodiscard]] static bool exists_at(const std::filesystem::path& folder);
+  // Whether a writer has begun to create a journal in the folder, and has not finished.
+  [[nodiscard]] static bool is_being_created(const std::filesystem::path& folder);
   // Returns the last record that a writer has made durable. It reads only the head mark, so it is
   // much cheaper than `open`. Returns nothing if the mark is lost.
   [[nodiscard]] static std::optional<Sequence> read_acknowledged_head(
@@ -147,16 +184,24 @@ class Journal {
   [[nodiscard]] Cursors cursors() const;
   // The last `Commit::clock_note`, if there has been one. Throws DamageError if it is corrupt.
   [[nodiscard]] std::optional<std::string> clock_note() const;
+  // The bytes that the last finished import gave to `Import::finish`.
+  [[nodiscard]] const std::string& import_note() const { return import_.note; }
+  // The last record before the running import, or `none`. No packed frame may hold both that record
+  // and a later one.
+  [[nodiscard]] Sequence import_start() const {
+    return import_.is_unfinished ? import_.head : Sequence::none;
+  }
 
   // Visits frames in order, starting with the frame that holds the record `from`. Stops at the
   // head, or when `visit` returns false. If `from` is `none`, it starts at the first record after
   // the base. Throws PrunedError if a requested record has been pruned, and DamageError if a frame
   // is missing or corrupt.
   void read(Sequence from, const std::function<bool(const Frame&)>& visit) const;
-  // Visits the attachments of the records from `from` onwards, and skips those of pruned records.
-  // Stops at the head, or when `visit` returns false.
-  void read_attachments(Sequence from,
-                        const std::function<bool(Sequence, std::string_view)>& visit) const;
+  // Visits the attachments of the records from `from` onwards. Of pruned records, it visits only
+  // those that the prune kept. Stops at the head, or when `visit` returns false.
+  void read_attachments(Sequence from, const AttachmentVisitor& visit) const;
+  // Visits the attachments that the prune up to `base` kept. Returns false if `visit` does.
+  bool read_kept_attachments(Sequence base, const AttachmentVisitor& visit) const;
   // Visits the index entries of packed frames, each with the frame's first record. Starts with the
   // last frame that begins at or before `from`, and stops when `visit` returns false.
   void read_index(Sequence from,
@@ -195,7 +240,10 @@ class Journal {
   // `to` may be the current base, which completes a prune that was interrupted. Returns false, and
   // deletes nothing, if `to` is before the current base, or is after it and beyond `prune_limit`.
   // An empty journal has no such limit, and pruning it makes it start at `to`.
-  bool prune(Base to, const std::optional<PackedFrame>& rest = std::nullopt);
+  //
+  // If the base moves, `select` chooses the attachments to keep. By default none is kept.
+  bool prune(Base to, const std::optional<PackedFrame>& rest = std::nullopt,
+             const AttachmentSelector& select = {});
   // Whether the files may still hold pruned records. They may if the journal has a base, and this
   // object has not completed a prune.
   [[nodiscard]] bool may_hold_pruned_records() const { return base_ > erased_through_; }
@@ -209,6 +257,9 @@ class Journal {
   void check_not_failed() const;
   // Throws the DamageError that `open` throws for a lost head mark, and `open_to_verify` does not.
   void check_end_known() const;
+  // Throws NotAJournal if the journal holds nothing but an unfinished import. Opening it for
+  // reading makes this check.
+  void check_first_import_finished() const;
 
  private:
   enum class Phase : std::uint8_t { reading, writing, closed, failed };
@@ -216,6 +267,15 @@ class Journal {
   [[nodiscard]] static std::unique_ptr<Journal> open_with_retries(
       const std::filesystem::path& folder, Access access, bool needs_known_end);
   void load();
+  void load_import_state();
+  [[nodiscard]] ImportState next_import_state(bool is_unfinished) const;
+  void store_import_state(ImportState state, Store::Write changes = {});
+  void discard_unfinished_import();
+  // Returns the write that a change to the records up to `sequence` belongs in. That is `now`,
+  // unless a reader could see the change before the running import has finished.
+  [[nodiscard]] Store::Write& write_for(Sequence sequence, Store::Write& now);
+  void replace_kept_attachments(Sequence base, const AttachmentSelector& select,
+                                Store::Write& changes) const;
   void check_complete(DurablePosition acknowledged) const;
   [[nodiscard]] std::pair<std::uint64_t, Cursors> stored_cursors() const;
   [[nodiscard]] std::vector<Store::Range> ranges_before(Sequence base) const;
@@ -225,7 +285,7 @@ class Journal {
   void sync_store(Sequence head);
   [[nodiscard]] Frame parse_frame(std::uint64_t key, std::string_view value) const;
   bool visit_attachments(std::uint64_t key, std::string_view value,
-                         const std::function<bool(Sequence, std::string_view)>& visit) const;
+                         const AttachmentVisitor& visit) const;
   [[noreturn]] void throw_damaged(std::string_view part, std::uint64_t key,
                                   std::string_view cause) const;
   void write(const Store::Write& changes);
@@ -234,6 +294,12 @@ class Journal {
   std::shared_ptr<Store> store_;
   std::string name_;
   bool is_end_known_ = true;
+  ImportState import_;  // as it is stored
+  // The store's entries after this record belong to an import that was interrupted, or that another
+  // process is running.
+  Sequence last_visible_ = Sequence::last;
+  // The changes that `Import::finish` will write. It has a value while an Import is running.
+  std::optional<Store::Write> deferred_;
   mutable std::mutex catalog_mutex_;
   std::vector<std::string> catalog_;  // guarded by catalog_mutex_
   std::string base_label_;            // guarded by catalog_mutex_

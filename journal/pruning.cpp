@@ -3,11 +3,13 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include <recount/error.hpp>
 
+#include "journal/base/compression.hpp"
 #include "journal/base/values.hpp"
 
 namespace recount::journal {
@@ -67,7 +69,8 @@ std::uint64_t Journal::bytes_before(Sequence base) const {
 }
 
 std::uint64_t Journal::bytes_in(Table table) const {
-  return store_->size_of({table, 0, number(Sequence::last)});
+  const Sequence end = last_visible_ == Sequence::last ? last_visible_ : last_visible_ + 1;
+  return store_->size_of({table, 0, number(end)});
 }
 
 // Whether the record after `base` is the first of a frame, or is the first that `rest` replaces.
@@ -81,7 +84,68 @@ bool Journal::is_split_at(Sequence base, const std::optional<PackedFrame>& rest)
   return is_split;
 }
 
-bool Journal::prune(Base to, const std::optional<PackedFrame>& rest) {
+bool Journal::read_kept_attachments(Sequence base, const AttachmentVisitor& visit) const {
+  bool continues = true;
+  store_->scan(Table::base, 1, [&](std::uint64_t key, std::string_view value) {
+    if (key == 0) return true;
+    std::string body;
+    std::vector<std::pair<Sequence, std::string_view>> attachments;
+    try {
+      ByteReader entry(checked_body(key, value));
+      if (Sequence{entry.varint()} != base) return true;
+      body = decompress(entry.rest());
+      for (ByteReader reader(body); !reader.rest().empty();) {
+        const Sequence sequence{reader.varint()};
+        attachments.emplace_back(sequence, reader.bytes());
+      }
+    } catch (const DamageError& error) {
+      throw_damaged("the attachments of the base at key", key, error.what());
+    }
+    continues = std::ranges::all_of(attachments, [&](const auto& attachment) {
+      return visit(attachment.first, attachment.second);
+    });
+    return continues;
+  });
+  return continues;
+}
+
+// The new entries get higher keys than those that they replace, so that one write can store the
+// former and erase the latter.
+void Journal::replace_kept_attachments(Sequence base, const AttachmentSelector& select,
+                                       Store::Write& changes) const {
+  constexpr std::size_t entry_size = 2U << 20U;
+  if (base == base_) {
+    // Erase the replaced entries again, in case the prune that replaced them was interrupted.
+    std::uint64_t first_kept = number(Sequence::last);
+    store_->scan(Table::base, 1, [&](std::uint64_t key, std::string_view /*value*/) {
+      if (key > 0) first_kept = key;
+      return key == 0;
+    });
+    changes.erased.push_back({Table::base, 1, first_kept});
+    return;
+  }
+  const std::optional<Store::Entry> last = store_->floor(Table::base, number(Sequence::last));
+  std::uint64_t key = (last ? last->key : 0) + 1;
+  changes.erased.push_back({Table::base, 1, key});
+  std::string body;
+  const auto add_entry = [&] {
+    std::string entry;
+    put_varint(entry, number(base));
+    changes.puts.push_back(make_put(Table::base, key++, entry + compress(std::exchange(body, {}))));
+  };
+  if (select) {
+    select(*this, base, [&](Sequence sequence, std::string_view bytes) {
+      put_varint(body, number(sequence));
+      put_bytes(body, bytes);
+      if (body.size() >= entry_size) add_entry();
+      return true;
+    });
+  }
+  if (!body.empty()) add_entry();
+}
+
+bool Journal::prune(Base to, const std::optional<PackedFrame>& rest,
+                    const AttachmentSelector& select) {
   const Sequence base = to.sequence;
   if (base == Sequence::none || base < base_) return false;
   if (head_ != Sequence::none && !is_split_at(base, rest)) {
@@ -98,6 +162,7 @@ bool Journal::prune(Base to, const std::optional<PackedFrame>& rest) {
                                   {Table::attachments, 0, number(base + 1)},
                                   {Table::snapshots, 0, number(base)}}};
   changes.puts.push_back(make_put(Table::base, 0, body + to.label));
+  replace_kept_attachments(base, select, changes);
   // Flush first, so that the base snapshot gets its own SST file, and the RocksDB compaction below
   // does not rewrite it.
   run_or_mark_failed([this] { store_->reclaim({}); });

@@ -17,20 +17,24 @@ namespace {
 
 // Checks each salvaged entry, and copies the intact entries into a temporary store. Catalog entries
 // are held back, because only those before the first gap in the ids are usable. Of the cursors,
-// only the newest version is kept.
+// and of the import state, only the newest version is kept.
 struct EntryCollector {
   std::shared_ptr<Store> store = make_temp_store();
   std::map<std::uint64_t, Store::Put> catalog;
   std::uint64_t cursor_changes = 0;
-  Sequence base{};
+  Base base;
+  ImportState import;
   std::set<std::pair<Table, std::uint64_t>> corrupt_keys;
 
   void add(Store::Put put) try {
     // The files may hold several versions of the clock note, and nothing shows which is the newest.
     if (put.table == Table::cursors && put.entry.key == clock_note_key) return;
     ByteReader body(checked_body(put.entry.key, put.entry.value));
-    if (put.table == Table::base) {
-      base = std::max(base, Sequence{body.varint()});
+    if (put.table == Table::cursors && put.entry.key == import_state_key) {
+      if (body.varint() > import.changes) import = ImportState::from_value(put.entry.value);
+    } else if (put.table == Table::base && put.entry.key == 0) {
+      if (const Sequence found{body.varint()}; found >= base.sequence)
+        base = {found, std::string(body.rest())};
     } else if (put.table == Table::catalog) {
       catalog[put.entry.key] = put;
     } else if (put.table != Table::cursors || note_cursor_changes(body.varint())) {
@@ -58,9 +62,14 @@ Salvage salvage(const std::filesystem::path& folder) {
   for (const auto& [table, key] : collector.corrupt_keys)
     result.faults.push_back(fmt::format("entry {} of the {} table is corrupt", key,
                                         names(table).at(static_cast<std::size_t>(table))));
-  result.base = collector.base;
-  result.journal = std::make_unique<Journal>(collector.store, folder.string());
+  result.base = collector.base.sequence;
+  result.base_label = collector.base.label;
   const DurablePosition mark = HeadMark::read_for_salvage(folder).position;
+  // The head mark passes the start of an import only after a later state, which may be lost.
+  if (mark.head > collector.import.head) collector.import.is_unfinished = false;
+  collector.store->write({.puts = {collector.import.to_put()}});
+  result.journal = std::make_unique<Journal>(collector.store, folder.string());
+  result.journal->check_first_import_finished();
   result.acknowledged = mark.head;
   result.has_latest_cursors = collector.cursor_changes >= mark.cursor_changes;
   result.is_end_known =

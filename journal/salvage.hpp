@@ -18,7 +18,8 @@ struct Salvage {
   // A temporary journal that holds the intact entries. It has no base. Any record may be missing
   // from it, and it may include records that had been pruned.
   std::unique_ptr<Journal> journal;
-  Sequence base{};                  // the latest base that was found
+  Sequence base{};  // the latest base that was found
+  std::string base_label;
   Sequence acknowledged{};          // the head, according to the surviving copies of the head mark
   bool is_end_known = true;         // false if the head mark is lost
   bool has_latest_cursors = true;   // false if an acknowledged change to a cursor was lost

@@ -40,7 +40,7 @@ set_tests_properties(Simulation.ManifestSwitch PROPERTIES LABELS unsanitized COS
 
 add_executable(crash_points crash_points/crash_points_test.cpp simulation/calls.cpp simulation/disk.cpp)
 target_compile_options(crash_points PRIVATE $<$<CONFIG:Release>:-O0>)
-target_link_libraries(crash_points PRIVATE test_kinds GTest::gmock_main)
+target_link_libraries(crash_points PRIVATE test_kinds recount::kinds fmt::fmt GTest::gmock_main)
 add_test(NAME CrashPoints COMMAND crash_points WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(CrashPoints PROPERTIES LABELS unsanitized COST 30)
 
@@ -82,7 +82,8 @@ if(Python3_FOUND)
              COMMAND ${Python3_EXECUTABLE} -B tests/${script}_test.py ${ARGN})
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 COST 30)
   endfunction()
-  foreach(suite bundles dumps dumps_property manual public_corpus record record_cluster recordings_corpus report saved_files)
+  foreach(suite bundles dumps dumps_property journal_files losses manual prune
+                public_corpus record record_cluster recordings_corpus report saved_files)
     add_script(Incident.${suite} incident/${suite} $<TARGET_FILE:recount>)
   endforeach()
   add_script(Frozen.commands frozen/commands $<TARGET_FILE:recount>)

@@ -34,7 +34,7 @@ CORE_INTERFACE = {
     "capture": {HISTORY_READER, "write/writer.hpp"},
     "incident": {HISTORY_READER},
     "kinds": set(),
-    "cli": {HISTORY_READER},
+    "cli": {HISTORY_READER, "admin/prune.hpp"},
     "bench": {HISTORY_READER},
 }
 

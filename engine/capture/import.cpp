@@ -34,8 +34,10 @@ ImportStats import(const ImportOptions& options, const AdapterRegistry& adapters
                    const Rules& rules, journal::Journal& journal) {
   constexpr std::uint64_t snapshot_interval = 100'000;
 
+  journal::Journal::Import transaction(journal);
   core::Writer writer(journal, rules, snapshot_interval);
   ImportStats stats;
+  stats.losses.add_earlier(journal.import_note());
   Spool spool(adapters, stats, options.sorted_in_memory, options.now);
   // Spool what the journal already has, so that duplicates in the sources are recognised.
   read_observations(journal, true, spool);
@@ -70,9 +72,10 @@ ImportStats import(const ImportOptions& options, const AdapterRegistry& adapters
       options.progress("writing", stats.kept, order.size());
     }
   });
-  // Create the journal on disk even if the import has no record to commit.
-  journal.start_writing();
   writer.commit(core::SnapshotPolicy::on_closing);
+  transaction.finish(stats.losses.import_note());
+  const std::vector<std::string> earlier = stats.losses.earlier_warnings();
+  stats.warnings.insert(stats.warnings.begin(), earlier.begin(), earlier.end());
   warn_of_missing_data(stats, journal);
   return stats;
 }

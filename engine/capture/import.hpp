@@ -42,9 +42,9 @@ struct ImportOptions {
   std::size_t sorted_in_memory = 200'000;
 };
 
-// Appends the observations that the journal does not have yet, and syncs the journal. Nothing is
-// written until all sources have been read, so an IoError, UsageError or VersionError up to that
-// point leaves the journal untouched.
+// Appends the observations that the journal does not have yet, and syncs the journal. The import
+// is atomic: after an error or a crash, the journal holds all of it or none of it. The warnings in
+// the result start with what earlier imports into the journal, or into a source journal, have lost.
 ImportStats import(const ImportOptions& options, const AdapterRegistry& adapters,
                    const Rules& rules, journal::Journal& journal);
 

@@ -185,7 +185,9 @@ class Parser {
   void add_report() {
     CLI::App* report = add_query_command(
         "report", "Write one HTML page that shows the whole incident", run_report);
-    report->add_option("--out", request_->out, "The file to write, or - for standard output")
+    report
+        ->add_option("--out", request_->out,
+                     "A new file, an earlier report, or - for standard output")
         ->required()
         ->type_name("FILE.html");
     add_time_option(report, "--at", request_->at,

@@ -1,6 +1,7 @@
 #include "journal/base/file.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -34,7 +35,8 @@ File::File(int descriptor, std::filesystem::path path)
     : path_(std::move(path)), descriptor_(descriptor) {}
 
 File::File(std::filesystem::path path, int flags)
-    : path_(std::move(path)), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
+    : path_(std::move(path)),
+      descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR)) {
   if (descriptor_ < 0) fail("open");
 }
 
@@ -103,9 +105,12 @@ void rename_durably(const std::filesystem::path& from, const std::filesystem::pa
   File(to.parent_path(), O_RDONLY | O_DIRECTORY).sync();
 }
 
-void replace_durably(const std::filesystem::path& path, std::string_view bytes) {
+void replace_durably(const std::filesystem::path& path, std::string_view bytes,
+                     std::filesystem::perms permissions) {
   const std::filesystem::path next = std::filesystem::path(path).replace_extension(".next");
   const File file(next, O_WRONLY | O_CREAT | O_TRUNC);
+  std::error_code unsupported;  // some file systems have no permissions
+  std::filesystem::permissions(next, permissions, unsupported);
   file.write(0, bytes);
   file.sync();
   rename_durably(next, path);

@@ -12,7 +12,7 @@ namespace recount::journal {
 // Owns an open file descriptor. Every failure is thrown as an IoError that names the path.
 class File {
  public:
-  // `flags` are passed to open(2).
+  // `flags` are passed to open(2). A file that this creates is readable only by its owner.
   File(std::filesystem::path path, int flags);
   // Creates a file in the temporary folder and unlinks it at once, so that a crash does not leave
   // the file behind.
@@ -46,6 +46,7 @@ class File {
 void rename_durably(const std::filesystem::path& from, const std::filesystem::path& to);
 // Creates or replaces a file, by way of a file with the extension ".next". After a crash at any
 // point, the file is either as it was or has exactly `bytes`.
-void replace_durably(const std::filesystem::path& path, std::string_view bytes);
+void replace_durably(const std::filesystem::path& path, std::string_view bytes,
+                     std::filesystem::perms permissions);
 
 }  // namespace recount::journal

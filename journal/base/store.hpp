@@ -44,8 +44,9 @@ constexpr auto names(Table /*unused*/) {
                     "cursors", "index",   "commits",     "base"};
 }
 
-// The table of the cursors holds the cursors under key 0, and the clock note under this key.
+// The table of the cursors holds the cursors under key 0, and two other entries under these keys.
 inline constexpr std::uint64_t clock_note_key = 1;
+inline constexpr std::uint64_t import_state_key = 2;
 
 // How much of a journal is durable: the last record, and the number of changes to the cursors.
 struct DurablePosition {
@@ -99,6 +100,12 @@ class Store {
 
   // Called once, before the first write. A store must not modify its storage before this call.
   virtual void start_writing() {}
+  // Takes the place of `start_writing` in a store that has no record. Storage that this call
+  // creates cannot be opened until `first` is durable.
+  virtual void start_writing_with(const Write& first) {
+    start_writing();
+    write(first);
+  }
   // Applies the changes atomically. Writes are ordered: a crash may lose the latest unsynced
   // writes, but never keeps a write without all earlier writes.
   virtual void write(const Write& changes) = 0;

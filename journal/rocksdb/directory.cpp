@@ -9,6 +9,7 @@
 
 #include <recount/error.hpp>
 
+#include "journal/rocksdb/permissions.hpp"
 #include "journal/rocksdb/rocks_folder.hpp"
 #include "journal/rocksdb/rocks_store.hpp"
 
@@ -66,6 +67,8 @@ bool Directory::has_format(const fs::path& path) {
   return is_file(path / lock_name) && is_file(path / "HEAD.synced") &&
          !is_file(path / unfinished_name) && !is_file(path / staging_name);
 }
+
+bool Directory::is_being_created(const fs::path& path) { return is_file(path / unfinished_name); }
 
 bool Directory::has_writer(const fs::path& path) {
   return is_file(path / lock_name) && File(path / lock_name, O_RDONLY).is_locked();
@@ -129,6 +132,10 @@ void Directory::check_can_create() const {
   if (type != fs::file_type::directory) refuse("it is a file, and a journal is a folder");
   if (access_ != Access::staging && is_file(path_ / staging_name))
     refuse("it is a backup or a repair that did not finish");
+  if (access_ == Access::read && is_being_created(path_))
+    refuse(
+        "its creation has not finished; if its writer is no longer running, repeat the import or "
+        "start the writer again");
   if (access_ == Access::read) refuse("the folder has no recount FORMAT file");
   if (is_file(temporary_format_path())) return;
   for (const fs::directory_entry& entry : fs::directory_iterator(path_, error)) {
@@ -145,15 +152,17 @@ fs::path Directory::temporary_format_path() const {
 }
 
 void Directory::lock() {
+  const bool is_new = !is_file(path_ / lock_name);
   if (!lock_.emplace(path_ / lock_name, O_WRONLY | O_CREAT).try_lock()) {
     throw JournalInUse(path_.string() + ": the journal is in use by another writer");
   }
+  if (is_new) set_new_file_permissions(path_ / lock_name, path_);
 }
 
 // The FORMAT file is written under a temporary name, and is renamed as the last step. Nothing is
 // acknowledged before the rename, so a writer that finds the temporary name after a crash can
 // safely create the journal again.
-void Directory::create() {
+void Directory::create(const Write& first) {
   std::error_code error;
   fs::create_directories(path_, error);
   throw_if_error(error, path_);
@@ -162,14 +171,23 @@ void Directory::create() {
     throw JournalInUse(path_.string() +
                        ": the journal is in use: another writer has just created it");
   }
+  make_private(path_);
   const File format(temporary_format_path(), O_WRONLY | O_CREAT | O_TRUNC);
+  set_new_file_permissions(temporary_format_path(), path_);
   format.write(0, current_format_text());
   format.sync();
   File(path_, O_RDONLY | O_DIRECTORY).sync();
   File(path_ / "..", O_RDONLY | O_DIRECTORY).sync();
   fs::remove_all(path_ / database_name, error);
   throw_if_error(error, path_);
+  fs::create_directory(path_ / database_name, path_, error);
+  throw_if_error(error, path_);
+  make_private(path_ / database_name);
   database_ = open_rocks_store(path_ / database_name, RocksMode::create);
+  if (!first.puts.empty()) {
+    database_->write(first);
+    database_->sync({});
+  }
   mark_ = std::make_unique<HeadMark>(path_, DurablePosition());
   if (access_ != Access::staging) publish();
 }
@@ -182,14 +200,20 @@ void Directory::start_writing() {
     // The mark comes before the migration, because format 1 left HEAD unsynced, or even missing.
     mark_ = std::make_unique<HeadMark>(path_, acknowledged_.position);
     // An older release must refuse the journal before anything in a newer format is written to it.
-    if (format_ < format_version) replace_durably(path_ / format_name, current_format_text());
+    if (format_ < format_version)
+      replace_durably(path_ / format_name, current_format_text(), new_file_permissions(path_));
     format_ = format_version;
     delete_empty_logs(path_ / database_name);
     database_ = make_temp_store();  // Close the SST files first, so that none is open twice.
     database_ = open_rocks_store(path_ / database_name, RocksMode::write);
   } else {
-    create();
+    create({});
   }
+}
+
+void Directory::start_writing_with(const Write& first) {
+  if (exists_ || access_ == Access::read) return Store::start_writing_with(first);
+  create(first);
 }
 
 std::optional<Store::Entry> Directory::floor(Table table, std::uint64_t key) const {

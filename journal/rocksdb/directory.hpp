@@ -23,6 +23,8 @@ class Directory final : public Store {
  public:
   // Whether the folder appears to be a journal, even a damaged journal or one of another format.
   [[nodiscard]] static bool has_format(const std::filesystem::path& path);
+  // Whether a writer has begun to create a journal in the folder, and has not finished.
+  [[nodiscard]] static bool is_being_created(const std::filesystem::path& path);
 
   [[nodiscard]] static bool has_writer(const std::filesystem::path& path);
   // Returns the path of the RocksDB database, for `repair` to read. Throws NotAJournal if there is
@@ -44,6 +46,7 @@ class Directory final : public Store {
   [[nodiscard]] Sequence last_readable() const override;
   [[nodiscard]] std::uint64_t format() const override { return format_; }
   void start_writing() override;
+  void start_writing_with(const Write& first) override;
   void write(const Write& changes) override;
   void sync(DurablePosition position) override;
   void reclaim(std::span<const Range> erased) override;
@@ -54,7 +57,7 @@ class Directory final : public Store {
   void check_can_create() const;
   [[nodiscard]] std::filesystem::path temporary_format_path() const;
   void lock();
-  void create();
+  void create(const Write& first);
 
   std::filesystem::path path_;
   Access access_;

@@ -8,6 +8,8 @@
 #include <recount/detail/bytes.hpp>
 #include <recount/error.hpp>
 
+#include "journal/rocksdb/permissions.hpp"
+
 namespace recount::journal {
 namespace {
 
@@ -82,10 +84,15 @@ HeadMark::Reading combine_marks(const StoredMark& durable, std::string_view head
   return reading;
 }
 
+void replace_durable_mark(const std::filesystem::path& folder, std::string_view mark) {
+  replace_durably(folder / durable_name, mark, new_file_permissions(folder));
+}
+
 File create_head_file(const std::filesystem::path& folder, DurablePosition position) {
   std::string first_page = encode_mark(position, MarkRole::initial);
   first_page.resize(second_page);
-  replace_durably(folder / head_name, first_page + encode_second_page(position));
+  replace_durably(folder / head_name, first_page + encode_second_page(position),
+                  new_file_permissions(folder));
   return {folder / head_name, O_WRONLY};
 }
 
@@ -107,7 +114,7 @@ HeadMark::Reading HeadMark::read_for_salvage(const std::filesystem::path& folder
 // HEAD comes first. If it was missing, it must be back before the journal stops counting as closed.
 HeadMark::HeadMark(const std::filesystem::path& folder, DurablePosition position)
     : folder_(folder), head_file_(create_head_file(folder, position)), position_(position) {
-  replace_durably(folder_ / durable_name, encode_mark(position_));
+  replace_durable_mark(folder_, encode_mark(position_));
 }
 
 void HeadMark::advance(DurablePosition position) {
@@ -115,11 +122,9 @@ void HeadMark::advance(DurablePosition position) {
   position_ = position;
   head_file_.write(second_page, encode_second_page(position));
   if (++advances_ % advances_between_durable_copies == 0)
-    replace_durably(folder_ / durable_name, encode_mark(position_));
+    replace_durable_mark(folder_, encode_mark(position_));
 }
 
-void HeadMark::close() {
-  replace_durably(folder_ / durable_name, encode_mark(position_, MarkRole::closed));
-}
+void HeadMark::close() { replace_durable_mark(folder_, encode_mark(position_, MarkRole::closed)); }
 
 }  // namespace recount::journal

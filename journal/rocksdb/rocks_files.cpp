@@ -10,6 +10,7 @@
 #include <recount/error.hpp>
 
 #include "journal/base/file.hpp"
+#include "journal/rocksdb/permissions.hpp"
 
 namespace recount::journal {
 namespace {
@@ -78,6 +79,10 @@ IOStatus sync(const std::filesystem::path& path) try {
   return IOStatus::IOError(error.what());
 }
 
+void set_database_file_permissions(const std::filesystem::path& file) {
+  set_new_file_permissions(file, file.parent_path().parent_path());
+}
+
 }  // namespace
 
 class RocksFiles::Guard final : public rocksdb::FileSystemWrapper {
@@ -93,9 +98,19 @@ class RocksFiles::Guard final : public rocksdb::FileSystemWrapper {
     if (is_log) sync_previous_log(std::exchange(current_log_, path));
     IOStatus status = target()->NewWritableFile(path, options, file, debug);
     failure_.record(status);
-    if (status.ok())
-      *file = std::make_unique<GuardedFile>(std::move(*file), is_log || path.ends_with(".sst"),
-                                            failure_);
+    if (!status.ok()) return status;
+    set_database_file_permissions(path);
+    *file =
+        std::make_unique<GuardedFile>(std::move(*file), is_log || path.ends_with(".sst"), failure_);
+    return status;
+  }
+
+  IOStatus LockFile(const std::string& path, const IOOptions& options, rocksdb::FileLock** lock,
+                    Debug* debug) override {
+    std::error_code ignored;
+    const bool is_new = !std::filesystem::exists(path, ignored);
+    IOStatus status = target()->LockFile(path, options, lock, debug);
+    if (is_new) set_database_file_permissions(path);
     return status;
   }
 

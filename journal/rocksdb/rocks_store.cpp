@@ -161,9 +161,10 @@ class RocksStore final : public Store {
     options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
     for (const auto& [table, first, end] : erased) {
       if (first >= end) continue;
-      const std::string last = big_endian(end - 1);
-      const rocksdb::Slice bound(last);
-      check_written(db_->CompactRange(options, handle(table), nullptr, &bound));
+      const std::string first_key = big_endian(first);
+      const std::string last_key = big_endian(end - 1);
+      const rocksdb::Range bounds(first_key, last_key);
+      check_written(db_->CompactRange(options, handle(table), &bounds.start, &bounds.limit));
     }
     // RocksDB deletes an obsolete file once no read uses it, but it ignores a failure to do so, and
     // does not sync the folder.

@@ -12,7 +12,8 @@ void Inventory::add(const Observation& observation, Json body) {
   // An audit log that shows a refused creation would also have shown a successful one, so it covers
   // the child's kind.
   if (!observation.child.kind.empty()) add_kind(observation.child, CaptureType::audit);
-  if (observation.form != Form::object) return;
+  if (observation.form != Form::object && (observation.form != Form::pruned || name.kind.empty()))
+    return;
   add_kind(name, observation.source);
   if (!observation.plural.empty()) kinds_by_plural_[{name.group, observation.plural}] = name.kind;
   if (const Json owner = controller_of(body))

@@ -25,7 +25,7 @@ constexpr std::size_t max_archive_depth = 4;
 bool has_objects_of_base(const journal::Journal& journal) {
   std::set<Name> missing = core::HistoryReader::names_at_base(journal);
   bool is_recording = false;
-  journal.read_attachments(Sequence::none, [&](Sequence /*sequence*/, std::string_view bytes) {
+  journal.read_attachments(journal.base() + 1, [&](Sequence /*sequence*/, std::string_view bytes) {
     const auto observation = decode<Observation>(bytes);
     is_recording |= observation.form == Form::watching;
     missing.erase(observation.name);
@@ -170,7 +170,9 @@ class SourceReader {
 
 std::uint64_t read_observations(const journal::Journal& journal, bool is_target, Spool& spool) {
   std::uint64_t count = 0;
-  journal.read_attachments(Sequence::none, [&](Sequence sequence, std::string_view bytes) {
+  // What a prune kept is not the whole history up to the base, so it cannot be merged.
+  const Sequence first = is_target ? Sequence::none : journal.base() + 1;
+  journal.read_attachments(first, [&](Sequence sequence, std::string_view bytes) {
     try {
       spool.add_stored(decode<Observation>(bytes), is_target);
     } catch (const DamageError& error) {
@@ -187,7 +189,12 @@ void read_sources(const SourceOptions& options, const AdapterRegistry& adapters,
                   ImportStats& stats) {
   const std::vector<SourceFile> sources = find_sources(options.paths);
   std::uint64_t total = 0;
-  for (const SourceFile& source : sources) total += source.size;
+  for (const SourceFile& source : sources) {
+    total += source.size;
+    if (source.is_journal)
+      stats.losses.add_earlier(
+          journal::Journal::open(source.path, journal::Access::read)->import_note());
+  }
   std::uint64_t done = 0;
   SourceReader reader(adapters, spool, stats);
   std::set<std::string> arguments_with_capture;

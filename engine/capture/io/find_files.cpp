@@ -37,7 +37,7 @@ std::vector<SourceFile> find_sources(const std::vector<std::string>& paths) try 
       const bool has_size = path != "-" && fs::is_regular_file(path);
       sources.push_back(
           {.path = path, .argument = path, .size = has_size ? fs::file_size(path) : 0});
-    } else if (journal::Journal::exists_at(path)) {
+    } else if (journal::Journal::exists_at(path) || journal::Journal::is_being_created(path)) {
       sources.push_back({.path = path, .argument = path, .is_journal = true});
     } else {
       add_folder(path, sources);

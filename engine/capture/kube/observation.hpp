@@ -49,11 +49,14 @@ enum class Form : std::uint8_t {
   watching,
   // A dump showed nothing new at this time. The name and `json` are empty.
   dumped,
+  // Observations of the kind in that namespace, from this source, have been pruned. The stamp is
+  // that of the last one. The name has no kind if they showed no object. `json` is empty.
+  pruned,
 };
 constexpr auto names(Form /*unused*/) {
-  return std::array{"object",         "metadata",       "scale",  "deleting", "removal",
-                    "refused_create", "refused_delete", "unseen", "gap",      "listed",
-                    "missed",         "told",           "event",  "watching", "dumped"};
+  return std::array{"object",         "metadata", "scale",  "deleting", "removal", "refused_create",
+                    "refused_delete", "unseen",   "gap",    "listed",   "missed",  "told",
+                    "event",          "watching", "dumped", "pruned"};
 }
 
 // The type of capture that an observation came from. `user` is an input on the command line.

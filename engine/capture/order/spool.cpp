@@ -82,6 +82,7 @@ void Spool::add_stored(Observation observation, bool is_journaled) {
       parts_.add_stored_list(part, std::move(list), is_journaled);
     }
   }
+  if (observation.form == Form::pruned) return inventory_.add(observation, {});
   // What a source journal concluded from its dumps is concluded again from all the sources.
   if (observation.form == Form::dumped ||
       (!is_journaled && is_absence(observation.form, observation.source)))

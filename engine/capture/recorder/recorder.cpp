@@ -160,7 +160,8 @@ class Recorder {
 std::set<std::string> record(const Kubectl& kubectl, const RecordOptions& options,
                              const AdapterRegistry& adapters, const Rules& rules,
                              journal::Journal& journal) {
-  Recording recording(journal, adapters, rules, kubectl, options.retention);
+  Recording recording(journal, adapters, rules, kubectl, options.retention,
+                      options.kept_observations);
   return Recorder(kubectl, options, recording).run();
 }
 

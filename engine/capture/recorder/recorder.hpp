@@ -20,6 +20,7 @@ struct RecordOptions {
   // Whether to leave out a kind that the user may not list or watch, instead of failing.
   bool may_skip_forbidden = false;
   Retention retention;
+  journal::AttachmentSelector kept_observations;  // what the retention keeps of pruned records
   // Polled regularly. The recording stops when it returns false.
   std::function<bool()> should_continue;
   std::function<void(const std::string&)> inform;

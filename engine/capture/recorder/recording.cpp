@@ -36,7 +36,8 @@ std::string describe_scope(std::string_view server, std::string_view space) {
 }  // namespace
 
 Recording::Recording(journal::Journal& journal, const AdapterRegistry& adapters, const Rules& rules,
-                     const Kubectl& kubectl, Retention retention)
+                     const Kubectl& kubectl, Retention retention,
+                     journal::AttachmentSelector kept_observations)
     : journal_(&journal),
       adapters_(&adapters),
       server_(kubectl.server()),
@@ -44,6 +45,7 @@ Recording::Recording(journal::Journal& journal, const AdapterRegistry& adapters,
       writer_(journal, rules, snapshot_interval,
               {.retention = retention,
                .prune_points = core::PrunePoints::snapshot_and_attachments,
+               .kept_attachments = std::move(kept_observations),
                .is_live = true}),
       observation_writer_(writer_, adapters, inventory_, stats_) {
   if (journal.head() != Sequence::none) check_same_scope();
@@ -203,8 +205,9 @@ void Recording::commit() {
   if (writer_.is_prune_point_due(committed_until_)) write_prune_point(committed_until_);
 }
 
-// Takes a snapshot, and then writes the latest observation of every object again. Pruning drops the
-// observations before the snapshot, so an object that never changes would otherwise be lost.
+// Takes a snapshot, and then writes the latest observation of every object again. A merge with
+// other captures reads only what follows the base, and would otherwise lack an object that never
+// changes.
 void Recording::write_prune_point(Time time) {
   writer_.begin_prune_point();
   const Sequence base = journal_->head();

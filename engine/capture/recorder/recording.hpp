@@ -29,7 +29,8 @@ class Recording {
   // Changes nothing on disk. The journal and the adapters must outlive the recording. Throws
   // UsageError unless the journal is empty or is a recording of the same server and namespace.
   Recording(journal::Journal& journal, const AdapterRegistry& adapters, const Rules& rules,
-            const Kubectl& kubectl, Retention retention);
+            const Kubectl& kubectl, Retention retention,
+            journal::AttachmentSelector kept_observations);
 
   // Writes and commits the first lists. If the journal holds an earlier recording, the time since
   // that recording is marked as a gap.

@@ -13,6 +13,7 @@
 #include "engine/cli/commands/options.hpp"
 #include "engine/cli/render/json_output.hpp"
 #include "engine/cli/render/text.hpp"
+#include "engine/incident/why/kept_observations.hpp"
 #include "engine/kinds/built_in.hpp"
 
 namespace recount::cli {
@@ -87,6 +88,7 @@ Exit run_record(const Request& request) {
       .kinds = kinds_for(request, kubectl, adapters),
       .may_skip_forbidden = request.kinds.empty(),
       .retention = retention,
+      .kept_observations = incident::kept_observations(rules_for(request), kinds::diagnosers()),
       .should_continue = [&] { return console.wait({}); },
       .inform =
           [&](const std::string& message) { console.err << escape_for_terminal(message) << '\n'; },

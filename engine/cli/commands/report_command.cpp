@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
 #include <system_error>
 
 #include <fmt/core.h>
@@ -10,6 +9,7 @@
 #include <recount/error.hpp>
 
 #include "engine/cli/commands/options.hpp"
+#include "engine/cli/commands/page_file.hpp"
 #include "engine/cli/commands/source.hpp"
 #include "engine/cli/page/page_data.hpp"
 #include "engine/cli/page/page_html.hpp"
@@ -60,18 +60,13 @@ std::vector<std::string> report_warnings(const incident::ReportAnswer& answer) {
   return warnings;
 }
 
-void write_page(const std::string& path, const std::string& page) {
-  if (!(std::ofstream(path, std::ios::binary) << page << std::flush)) {
-    throw IoError(
-        fmt::format("{}: it cannot be written: {}", path, std::generic_category().message(errno)));
-  }
-}
-
 }  // namespace
 
 Exit run_report(const Request& request) {
   check_output_is_not_a_source(request);
-  if (request.out == "-" && request.is_json())
+  const bool is_printed = is_standard_output(request.out);
+  if (!is_printed) check_may_write_page(request.out);
+  if (is_printed && request.is_json())
     throw UsageError(
         "--out - and -o json cannot be combined, because both write to standard output");
   const Rules rules = rules_for(request);
@@ -88,7 +83,7 @@ Exit run_report(const Request& request) {
                           .warnings = request.warnings};
   const JsonValue data = page_data(answer, header, rules);
   const std::string page = page_html(data);
-  if (request.out == "-") {
+  if (is_printed) {
     request.console.out << page;
     return Exit::answered;
   }

@@ -55,6 +55,14 @@ capture::ImportStats import_sources(const Request& request, const Rules& rules,
   return stats;
 }
 
+void warn_of_losses(const Request& request, const journal::Journal& journal) {
+  capture::ImportLosses losses;
+  losses.add_earlier(journal.import_note());
+  for (const std::string& warning : losses.earlier_warnings()) {
+    if (std::ranges::count(request.warnings, warning) == 0) request.warn(warning);
+  }
+}
+
 bool is_single_journal(const Request& request) {
   return request.sources.size() == 1 && user_inputs_for(request).empty() &&
          journal::Journal::exists_at(request.sources.front());
@@ -63,8 +71,11 @@ bool is_single_journal(const Request& request) {
 // Captures are imported under the default rules, whatever --rules says. A question about captures
 // then gets the same answer as a question about a journal that was imported from them earlier.
 std::unique_ptr<journal::Journal> open_source(const Request& request) {
-  if (is_single_journal(request))
-    return journal::Journal::open(request.sources.front(), journal::Access::read);
+  if (is_single_journal(request)) {
+    auto journal = journal::Journal::open(request.sources.front(), journal::Access::read);
+    warn_of_losses(request, *journal);
+    return journal;
+  }
   auto journal = std::make_unique<journal::Journal>(journal::make_temp_store(), "the captures");
   try {
     import_sources(request, default_rules(request), *journal);
@@ -72,7 +83,8 @@ std::unique_ptr<journal::Journal> open_source(const Request& request) {
     const bool is_only_source =
         request.sources == std::vector{found.archive} && user_inputs_for(request).empty();
     if (!is_only_source) throw;
-    return capture::open_archived_journal(found.archive, found.folder);
+    journal = capture::open_archived_journal(found.archive, found.folder);
+    warn_of_losses(request, *journal);
   }
   return journal;
 }

@@ -16,6 +16,9 @@ namespace recount::cli {
 capture::ImportStats import_sources(const Request& request, const Rules& rules,
                                     journal::Journal& journal);
 
+// Warns of what the journal's imports could not read, unless the request already has.
+void warn_of_losses(const Request& request, const journal::Journal& journal);
+
 // Whether the only source is a journal, with no --payload or --level to add to it. Such a source
 // can be read without an import.
 [[nodiscard]] bool is_single_journal(const Request& request);

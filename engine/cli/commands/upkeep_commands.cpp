@@ -8,10 +8,14 @@
 #include <recount/upkeep.hpp>
 
 #include "engine/cli/commands/options.hpp"
+#include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/json_output.hpp"
 #include "engine/cli/render/table.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/cli/render/unchecked_spans.hpp"
+#include "engine/core/admin/prune.hpp"
+#include "engine/incident/why/kept_observations.hpp"
+#include "engine/kinds/built_in.hpp"
 
 namespace recount::cli {
 namespace {
@@ -157,7 +161,8 @@ Sequence last_record_before(const Request& request, const std::string& text) try
 
 Exit run_info(const Request& request) {
   const JournalInfo journal_info = info(request.folder);
-  request.is_json() ? print_json(request.console, json_of(journal_info))
+  warn_of_losses(request, *journal::Journal::open(request.folder, journal::Access::read));
+  request.is_json() ? print_answer(request.console, json_of(journal_info), request.warnings)
                     : print_info(request.console, journal_info);
   return Exit::answered;
 }
@@ -220,7 +225,8 @@ Exit run_prune(const Request& request) {
   PruneOptions options{.is_dry_run = request.is_dry_run, .rules = rules_for(request)};
   options.retention.bytes = request.keep_size;
   if (request.until) options.through = last_record_before(request, *request.until);
-  const Pruning pruned = prune(request.folder, options);
+  const Pruning pruned = core::prune_journal(
+      request.folder, options, incident::kept_observations(options.rules, kinds::diagnosers()));
   if (request.is_json()) {
     print_json(request.console, {{"dryRun", request.is_dry_run},
                                  {"records", pruned.base - pruned.old_base},

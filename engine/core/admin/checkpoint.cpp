@@ -40,6 +40,7 @@ Sequence checkpoint(const std::filesystem::path& folder, const Rules& rules) {
   // Opening for writing would accept a missing or empty folder as a new journal.
   const auto journal = Journal::open(
       folder, Journal::exists_at(folder) ? journal::Access::write : journal::Access::read);
+  journal->check_first_import_finished();
   if (journal->head() == Sequence::none) return Sequence::none;
   const Rules own = rules_at_head(*journal, rules);
   core::Replay replay(*journal, own);

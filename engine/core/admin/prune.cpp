@@ -1,10 +1,10 @@
 // Implements `prune` from recount/upkeep.hpp, for a journal that has no writer. A running engine
 // prunes with `apply_retention` instead.
+#include "engine/core/admin/prune.hpp"
+
 #include <algorithm>
 
 #include <fmt/core.h>
-
-#include <recount/upkeep.hpp>
 
 #include "engine/core/admin/base_choice.hpp"
 #include "engine/core/storage/clock_note.hpp"
@@ -27,11 +27,17 @@ std::string explain_prune_limit(const Journal& journal, Sequence limit) {
 }  // namespace
 
 Pruning prune(const std::filesystem::path& folder, const PruneOptions& options) {
+  return core::prune_journal(folder, options, {});
+}
+
+Pruning core::prune_journal(const std::filesystem::path& folder, const PruneOptions& options,
+                            const journal::AttachmentSelector& select) {
   // Opening for writing would accept a missing or empty folder as a new journal. Open such a folder
   // for reading instead, which throws NotAJournal.
   const bool writes = !options.is_dry_run && Journal::exists_at(folder);
   const auto journal =
       Journal::open(folder, writes ? journal::Access::write : journal::Access::read);
+  journal->check_first_import_finished();
   Pruning pruning{.old_base = journal->base(), .base = journal->base()};
   const auto last_unwanted = [&](Time age_limit) {
     return std::max(core::last_expired_record(*journal, options.retention, age_limit),
@@ -67,7 +73,7 @@ Pruning prune(const std::filesystem::path& folder, const PruneOptions& options) 
   pruning.bytes = journal->bytes_before(pruning.base);
   if (options.is_dry_run) return pruning;
   for (const journal::Snapshot& snapshot : choice.new_snapshots) journal->put_snapshot(snapshot);
-  core::prune_to(*journal, pruning.base);
+  core::prune_to(*journal, pruning.base, select);
   return finish();
 }
 

@@ -131,21 +131,26 @@ RecoverableRange find_recoverable_range(const journal::Salvage& salvaged, Salvag
 }
 
 // Makes the empty `target` start from the source's snapshot at `base`, as if it had been pruned.
-void copy_base(Sequence base, const Journal& source, Journal& target) {
+void copy_base(Sequence base, const journal::Salvage& salvaged, Journal& target) {
+  const Journal& source = *salvaged.journal;
   source.read_snapshots(
       [&](const journal::Snapshot& snapshot) {
         if (snapshot.sequence != base) return;
         const Time time = core::read_snapshot(snapshot.bytes, Rules()).time;
+        const Stamp stamp{time, time != Time::min() ? Timing::measured : Timing::unknown};
         target.put_snapshot(snapshot);
-        target.prune(
-            {base, encode(Stamp{time, time != Time::min() ? Timing::measured : Timing::unknown})});
+        target.prune({base, base == salvaged.base ? salvaged.base_label : encode(stamp)},
+                     std::nullopt,
+                     [&](const Journal& /*target*/, Sequence /*base*/,
+                         const journal::AttachmentVisitor& keep) {
+                       source.read_kept_attachments(base, keep);
+                     });
       },
       base);
 }
 
 void copy_range(RecoverableRange range, const Journal& source, Salvager& salvager,
                 Journal& target) {
-  if (range.base != Sequence::none) copy_base(range.base, source, target);
   target.append({.catalog = source.catalog()});
   salvager.read_after(range.base, [&](journal::Commit commit) {
     const Sequence last = target.head() + commit.records;
@@ -194,8 +199,11 @@ Repair repair(const std::filesystem::path& folder, const std::filesystem::path& 
   result.is_end_unknown = !salvaged.is_end_known;
 
   core::write_staged_journal(folder, into, [&](Journal& target) {
+    if (range.base != Sequence::none) copy_base(range.base, salvaged, target);
     copy_range(range, *salvaged.journal, salvager, target);
     copy_cursors(*salvaged.journal, target, result);
+    if (const std::string& note = salvaged.journal->import_note(); !note.empty())
+      Journal::Import(target).finish(note);
     target.close();
     const Verification verification = core::verify_journal(target, Rules());
     if (!verification.is_sound()) throw DamageError(verification.faults.front().message);

@@ -78,6 +78,7 @@ class Compactor {
 }  // namespace
 
 void compact_next(journal::Journal& journal, Sequence durable) {
+  if (journal.packed() < journal.import_start()) durable = journal.import_start();
   journal.pack(Compactor(journal).run(journal.packed() + 1, durable));
 }
 

@@ -21,7 +21,8 @@ inline constexpr std::uint64_t records_per_packed_frame = 4096;
 
 // Replaces the oldest commits with one or more packed frames, and adds an index entry for each
 // packed frame. It stops at the latest after the commit that holds the record `durable`, which must
-// be durable and not packed yet. Only one thread at a time may compact a journal.
+// be durable, or part of the running import, and not packed yet. Only one thread at a time may
+// compact a journal.
 void compact_next(journal::Journal& journal, Sequence durable);
 
 // If one frame holds both `base` and later records, returns those later records as a packed frame.

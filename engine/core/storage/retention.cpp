@@ -69,11 +69,12 @@ std::optional<Sequence> find_base_snapshot(const journal::Journal& journal, Sequ
   return snapshot->sequence;
 }
 
-bool prune_to(journal::Journal& journal, Sequence base) {
+bool prune_to(journal::Journal& journal, Sequence base, const journal::AttachmentSelector& select) {
   journal.start_writing();
   journal.sync(base);
   while (journal.packed() < base) compact_next(journal, base);
-  return journal.prune({base, encode(stamp_of(journal, base))}, rest_of_frame_after(journal, base));
+  return journal.prune({base, encode(stamp_of(journal, base))}, rest_of_frame_after(journal, base),
+                       select);
 }
 
 void finish_pruning(journal::Journal& journal) {
@@ -81,7 +82,7 @@ void finish_pruning(journal::Journal& journal) {
 }
 
 void apply_retention(journal::Journal& journal, const Retention& retention, const Ruleset& current,
-                     Time age_limit) {
+                     Time age_limit, const journal::AttachmentSelector& select) {
   finish_pruning(journal);
   constexpr std::uint64_t min_fraction_divisor = 8;
   const auto is_worthwhile = [&](Sequence base) {
@@ -91,7 +92,7 @@ void apply_retention(journal::Journal& journal, const Retention& retention, cons
   const Sequence wanted = last_expired_record(journal, retention, age_limit);
   if (!is_worthwhile(wanted)) return;
   const std::optional<Sequence> base = find_base_snapshot(journal, wanted, current);
-  if (base && is_worthwhile(*base)) prune_to(journal, *base);
+  if (base && is_worthwhile(*base)) prune_to(journal, *base, select);
 }
 
 }  // namespace recount::core

@@ -34,8 +34,9 @@ namespace recount::core {
 
 // Prunes up to `base`, where a snapshot must exist, and erases the pruned records from every file.
 // Returns false, and prunes nothing, if a cursor has meanwhile been set before `base`. Call it from
-// the thread that compacts the journal.
-bool prune_to(journal::Journal& journal, Sequence base);
+// the thread that compacts the journal. `select` chooses the attachments that are kept.
+bool prune_to(journal::Journal& journal, Sequence base,
+              const journal::AttachmentSelector& select = {});
 // Erases whatever the files still hold of the records up to the current base. A prune that was
 // interrupted leaves such bytes behind, and so did every prune in format 1.
 void finish_pruning(journal::Journal& journal);
@@ -43,6 +44,6 @@ void finish_pruning(journal::Journal& journal);
 // Prunes a running journal according to the retention. Pruning is expensive, so it does nothing
 // unless at least an eighth of the records can be deleted.
 void apply_retention(journal::Journal& journal, const Retention& retention, const Ruleset& current,
-                     Time age_limit);
+                     Time age_limit, const journal::AttachmentSelector& select);
 
 }  // namespace recount::core

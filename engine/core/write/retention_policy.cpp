@@ -44,7 +44,7 @@ void RetentionPolicy::mark_prune_point(Time now) {
 }
 
 void RetentionPolicy::prune(const Ruleset& ruleset, Time age_limit) const {
-  if (has_limit()) apply_retention(*journal_, limits_, ruleset, age_limit);
+  if (has_limit()) apply_retention(*journal_, limits_, ruleset, age_limit, select_);
 }
 
 // Attachments are stored compressed, so only the journal knows how much room they take. Without

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include <recount/retention.hpp>
 
@@ -17,8 +18,9 @@ namespace recount::core {
 enum class PrunePoints : std::uint8_t {
   // A snapshot is enough, so the Writer takes prune points by itself. An engine works this way.
   snapshot_only,
-  // The snapshot must be followed by a fresh copy of every attachment that is still needed, because
-  // pruning drops attachments. Only the Writer's owner can write those copies, so the owner calls
+  // The snapshot must be followed by a fresh copy of every current attachment, so that the records
+  // after the base can be merged with other journals. Only the Writer's owner can write those
+  // copies, so the owner calls
   // `Writer::begin_prune_point` and `Writer::end_prune_point`. A recorder works this way.
   snapshot_and_attachments,
 };
@@ -31,8 +33,12 @@ enum class PrunePoints : std::uint8_t {
 class RetentionPolicy {
  public:
   // The journal must outlive the policy.
-  RetentionPolicy(journal::Journal& journal, Retention limits, PrunePoints prune_points)
-      : journal_(&journal), limits_(limits), prune_points_(prune_points) {}
+  RetentionPolicy(journal::Journal& journal, Retention limits, PrunePoints prune_points,
+                  journal::AttachmentSelector select)
+      : journal_(&journal),
+        limits_(limits),
+        prune_points_(prune_points),
+        select_(std::move(select)) {}
 
   // Whether snapshots must be left to the Writer's owner. Any snapshot can become the journal's
   // base, so the Writer must not take one that is not followed by the attachments.
@@ -60,6 +66,7 @@ class RetentionPolicy {
   journal::Journal* journal_;
   Retention limits_;
   PrunePoints prune_points_;
+  journal::AttachmentSelector select_;
   std::uint64_t frame_bytes_ = 0;  // The total size of the frames that have been counted.
   // The time and `measure_bytes()` at the last prune point. Until there is a prune point, the first
   // frame gives the time.

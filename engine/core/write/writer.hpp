@@ -31,6 +31,7 @@ struct PendingCommit {
 struct WriterOptions {
   Retention retention;
   PrunePoints prune_points = PrunePoints::snapshot_only;
+  journal::AttachmentSelector kept_attachments;  // What the retention keeps of pruned records.
   std::function<Time()> clock;  // The wall clock for `Writer::now`. Empty for the system clock.
   SystemClocks system_clocks;
   // Whether the records get their times from `Writer::now`. The journal then keeps a ClockNote.

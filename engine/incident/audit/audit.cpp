@@ -37,6 +37,7 @@ class AuditRun {
         });
     reader_.seek(Sequence::none);
     gaps_.update(reader_);
+    compare_base(batch_starts);
     reader_.read_until(Sequence::last, [&](const core::Record& record) {
       on_record(record);
       const auto next = batch_starts.find(record.sequence + 1);
@@ -62,6 +63,19 @@ class AuditRun {
   }
 
  private:
+  // The resources of a pruned journal's base may never change again.
+  void compare_base(const std::map<Sequence, Stamp>& batch_starts) {
+    const Sequence base = reader_.journal().base();
+    if (base == Sequence::none) return;
+    last_stamp_ = core::HistoryReader::stamp_of(reader_.journal(), base);
+    for (const core::ResourceState& resource : reader_.resources_by_incarnation())
+      changed_.insert(resource.incarnation());
+    const auto next = batch_starts.find(base + 1);
+    if (next == batch_starts.end()) return;
+    compare_changed(last_stamp_);
+    if (next->second.known()) fire_timers_until(next->second.time);
+  }
+
   void on_record(const core::Record& record) {
     last_stamp_ = record.stamp;
     mark_transitioned();

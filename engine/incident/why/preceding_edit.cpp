@@ -26,6 +26,7 @@ std::optional<Edit> observed_edit(const ResourceView& resource, Time latest) {
       later_by(entries.front().stamp.time, max_age) < latest)
     return std::nullopt;
   const RawObject first = archive.open(entries.front());
+  if (!first->is_creation) return std::nullopt;  // the creation has been pruned
   Edit creation{.name = resource.name(),
                 .stamp = first->stamp,
                 .author = first->user.empty() ? last_field_manager(first.object(), "spec").first
