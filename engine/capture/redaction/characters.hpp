@@ -3,7 +3,9 @@
 // ASCII character classes and word lists. Unlike <cctype>, these ignore the locale and are inlined.
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 #include <unordered_set>
 
@@ -67,12 +69,26 @@ struct TextRange {
 class WordSet {
  public:
   explicit WordSet(std::string_view words) {
-    while (!words.empty()) words_.insert(take_until(words, " "));
+    while (!words.empty()) {
+      const std::string_view word = take_until(words, " ");
+      words_.insert(word);
+      lengths_[initial(word)] |= length_bit(word);
+    }
   }
-  [[nodiscard]] bool has(std::string_view word) const { return words_.contains(word); }
+  [[nodiscard]] bool has(std::string_view word) const {
+    return (lengths_[initial(word)] & length_bit(word)) != 0 && words_.contains(word);
+  }
 
  private:
+  static constexpr std::size_t initials = 64;
+  static std::size_t initial(std::string_view word) {
+    return static_cast<std::uint8_t>(char_at(word, 0)) % initials;
+  }
+  static std::uint32_t length_bit(std::string_view word) { return 1U << (word.size() % 32); }
+
   std::unordered_set<std::string_view> words_;
+  // The lengths of the words with each first character. They rule out most words without hashing.
+  std::array<std::uint32_t, initials> lengths_{};
 };
 
 }  // namespace recount::capture::redaction

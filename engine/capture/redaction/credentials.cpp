@@ -104,8 +104,8 @@ TextRange find_pem_block(std::string_view text, std::size_t start) {
 
 // Finds what to hide in or after a run of token characters.
 TextRange find_at_word(std::string_view text, TextRange word) {
-  if (const std::size_t header = word.of(text).find("-----BEGIN"); header != npos)
-    return find_pem_block(text, word.start + header);
+  constexpr std::string_view header = "-----BEGIN";
+  if (word.of(text).ends_with(header)) return find_pem_block(text, word.end - header.size());
   const TextRange value = find_named_value(text, word);
   return value.empty() ? find_random(text, word) : value;
 }

@@ -111,6 +111,7 @@ bool is_random_segment(std::string_view text, TextRange range) {
   constexpr std::size_t cloud_id_length = 17;
   const std::string_view segment = range.of(text);
   if (segment.size() < shortest_mixed) return false;
+  if (segment.size() < shortest && std::ranges::none_of(segment, is_upper)) return false;
   if (consists_of(segment, is_digit) && segment.size() <= longest_number) return false;
   const bool is_mixed =
       std::ranges::any_of(segment, is_upper) && std::ranges::any_of(segment, is_lower);
@@ -132,14 +133,15 @@ bool is_random_segment(std::string_view text, TextRange range) {
 
 // Whether a part of a run between slashes and dots looks random.
 bool is_random_piece(std::string_view text, TextRange piece) {
+  constexpr std::size_t uuid_start_length = 8;
   // The configuration of a MachineConfigPool is named after its digest.
   if (piece.of(text).starts_with("rendered-")) return false;
   const std::string_view bounded = text.substr(0, piece.end);
   for (std::size_t at = piece.start; at < piece.end;) {
-    const std::size_t end =
-        starts_with_uuid(bounded.substr(at)) ? at + uuid_length : run_end(bounded, at, is_alnum);
-    if (!starts_with_uuid(bounded.substr(at)) && is_random_segment(text, {at, end})) return true;
-    at = end + 1;
+    const std::size_t end = run_end(bounded, at, is_alnum);
+    const bool is_uuid = end - at == uuid_start_length && starts_with_uuid(bounded.substr(at));
+    if (!is_uuid && is_random_segment(text, {at, end})) return true;
+    at = (is_uuid ? at + uuid_length : end) + 1;
   }
   return false;
 }
