@@ -391,8 +391,7 @@ TEST(Redaction, MessagesStayReadable) {
         "couldn't find key DB_URL in Secret shop/db-login",
         "Created pod: api-59cf487d6-4nt5c",
         "pod api-59cf487d6-4nt5c_shop(3f2b8c1e-7a4d-4e9b-b6c2-5d8e1f0a9c37) was evicted",
-        "pulled "
-        "a.example/b@sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
+        "got a/b@sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
         "expected rendered-master-9f86d081884c7d659a2feaa0c55ad015",
         "i-0a1b2c3d4e5f6a7b8 is gone",
         R"(MountVolume.SetUp failed for volume "api-token" : secret "api-token" not found)",

@@ -230,9 +230,10 @@ class Secrets(Case):
                     self.assertNotIn(b"hunter", file.read_bytes())
 
     def test_a_warning_quotes_no_credential(self):
-        events = [{"type": "ADDED", "object": thing("Thing", "t")},
-                  {"type": "ERROR", "object": {"kind": "Status", "code": 500, "message": "refused token=swordfish"}}]
-        self.assertIn("refused token=<hidden>", run("status", sources=[self.write("watch", events)]).stderr)
+        error = {"kind": "Status", "code": 500, "message": "refused token=swordfish"}
+        events = [{"type": "ADDED", "object": thing("T", "t")}, {"type": "ERROR", "object": error}]
+        done = run("status", sources=[self.write("watch", events)])
+        self.assertIn("refused token=<hidden>", done.stderr)
 
     def test_labels_and_selectors_are_never_hidden(self):
         labels = {"reset-password": "yes"}

@@ -23,7 +23,7 @@ std::string_view rest_of_url(std::string_view text, std::size_t start) {
   constexpr std::size_t max_length = 4096;
   std::size_t end = start;
   while (end < text.size() && end - start < max_length && is_url_character(text[end]) &&
-         !(text[end] == ':' && text.substr(end).starts_with("://"))) {
+         (text[end] != ':' || !text.substr(end).starts_with("://"))) {
     ++end;
   }
   return text.substr(start, end - start);

@@ -147,7 +147,7 @@ bool resembles_password(std::string_view value) {
   if (value.size() <= longest_code || words.has(value) || includes(value, "/")) return false;
   return includes(value, "secret") || includes(value, "passw") || value == "changeme" ||
          (consists_of(value, is_alnum) && !consists_of(value, is_letter) &&
-          !(value[0] == 'v' && is_digit(value[1])));
+          (value[0] != 'v' || !is_digit(value[1])));
 }
 
 // An image with a digest, or with a commit as its tag.

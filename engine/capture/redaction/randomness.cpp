@@ -119,7 +119,8 @@ bool is_random_segment(std::string_view text, TextRange range) {
   const bool is_suffix = char_at(text, range.start - 1) == '-';
   if (is_suffix && segment.size() <= longest_suffix && is_generated_suffix(segment)) return false;
   if (consists_of(segment, [](char character) { return is_hex(to_lower(character)); })) {
-    return !(is_suffix && segment.size() == cloud_id_length) && !is_event_suffix(text, range) &&
+    const bool is_cloud_id = is_suffix && segment.size() == cloud_id_length;
+    return !is_cloud_id && !is_event_suffix(text, range) &&
            !announces_digest(text.substr(0, range.start));
   }
   if (segment.starts_with("0xc0")) return false;  // a pointer that Go printed
