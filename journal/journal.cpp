@@ -286,7 +286,10 @@ void Journal::read_attachments(Sequence from, const AttachmentVisitor& visit) co
   store_->scan(Table::attachments, number(from), [&](std::uint64_t key, std::string_view value) {
     if (Sequence{key} > last_visible_) return false;
     return visit_attachments(key, value, [&](Sequence sequence, std::string_view bytes) {
-      return sequence < from || sequence <= base_ || (sequence <= head_ && visit(sequence, bytes));
+      if (sequence < from || sequence <= base_) return true;
+      if (sequence > head_) return false;
+      return attachment_filter_ ? visit(sequence, attachment_filter_(bytes))
+                                : visit(sequence, bytes);
     });
   });
 }

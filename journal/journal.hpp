@@ -202,6 +202,11 @@ class Journal {
   void read_attachments(Sequence from, const AttachmentVisitor& visit) const;
   // Visits the attachments that the prune up to `base` kept. Returns false if `visit` does.
   bool read_kept_attachments(Sequence base, const AttachmentVisitor& visit) const;
+  // From now on, `read_attachments` visits what the filter makes of each attachment. An empty
+  // filter ends that. Use it only on a journal that one thread reads, and that is not copied.
+  void filter_attachments(std::function<std::string(std::string_view)> filter) {
+    attachment_filter_ = std::move(filter);
+  }
   // Visits the index entries of packed frames, each with the frame's first record. Starts with the
   // last frame that begins at or before `from`, and stops when `visit` returns false.
   void read_index(Sequence from,
@@ -293,6 +298,7 @@ class Journal {
 
   std::shared_ptr<Store> store_;
   std::string name_;
+  std::function<std::string(std::string_view)> attachment_filter_;
   bool is_end_known_ = true;
   ImportState import_;  // as it is stored
   // The store's entries after this record belong to an import that was interrupted, or that another

@@ -39,6 +39,8 @@ ImportStats import(const ImportOptions& options, const AdapterRegistry& adapters
   ImportStats stats;
   stats.losses.add_earlier(journal.import_note());
   Spool spool(adapters, stats, options.sorted_in_memory, options.now);
+  spool.set_hiding(options.hiding);
+  if (auto warning = clear_values_warning(journal, options.hiding)) stats.warn(std::move(*warning));
   // Spool what the journal already has, so that duplicates in the sources are recognised.
   read_observations(journal, true, spool);
   const SourceOptions source_options{.paths = options.sources,
@@ -60,7 +62,7 @@ ImportStats import(const ImportOptions& options, const AdapterRegistry& adapters
   if (const auto& first_out_of_order = order.first_out_of_order())
     throw_older_than_journal(spool.load(*first_out_of_order), journal);
 
-  ObservationWriter observation_writer(writer, adapters, spool.inventory(), stats);
+  ObservationWriter observation_writer(writer, adapters, spool.inventory(), stats, journal);
   order.drain([&](const Observation& observation) {
     // Observations come in order of time, so this can only fail for the first one, before anything
     // has been written.

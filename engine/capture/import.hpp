@@ -14,6 +14,7 @@
 
 #include "engine/capture/adapter/kind_adapter.hpp"
 #include "engine/capture/kube/import_stats.hpp"
+#include "engine/capture/redaction/redact.hpp"
 #include "journal/journal.hpp"
 
 namespace recount::capture {
@@ -35,6 +36,7 @@ struct ImportOptions {
   // Extra inputs from the command line, such as a release payload. Each needs only its `name`,
   // `json` and `file`.
   std::vector<Observation> user_inputs;
+  Hiding hiding = Hiding::unless_harmless;
   // `total` is 0 if the total is unknown.
   std::function<void(std::string_view phase, std::uint64_t done, std::uint64_t total)> progress =
       [](auto... /*unused*/) {};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <functional>
 #include <utility>
 
 #include <fmt/core.h>
@@ -49,10 +50,11 @@ void warn_of_defaulted_numbers(const Observation& observation, Json object,
 
 }  // namespace
 
-void ObservationWriter::write(const Observation& observation) {
+void ObservationWriter::write(Observation observation) {
   observation_ = &observation;
   attached_ = false;
   const Json body = parser_.parse(observation.json);
+  number_values(observation, body);
   const Resource* resource = writer_->state_store().find(observation.name);
   if (observation.form == Form::object) {
     write_object(resource, body);
@@ -71,6 +73,36 @@ void ObservationWriter::write(const Observation& observation) {
   if (!attached_) write_record(RecordType::tick, {});
   if (!is_absence(observation.form, observation.source) && observation.form != Form::dumped)
     ++stats_->kept;
+  if (observation.form == Form::removal) hidden_numbers_.forget(observation.name);
+  observation_ = nullptr;
+}
+
+void ObservationWriter::number_values(Observation& observation, Json body) {
+  clear_values_.are_kept |= observation.keeps_values;
+  observation.journal = clear_values_;
+  if (observation.form != Form::object) {
+    observation.hidden.clear();
+    observation.parts.clear();
+  }
+  const Sequence next_record = writer_->state_store().head + 1;
+  hidden_numbers_.assign(observation, body, next_record);
+  for (PartValue& part : observation.parts) {
+    const PartId id = inventory_->parts().id_of(part, next_record);
+    part.value = {series_of_part_ids, static_cast<std::uint64_t>(id)};
+  }
+}
+
+std::optional<PartId> ObservationWriter::part_id(const Name& name, std::string_view role) {
+  const std::vector<PartValue>& own = observation_->parts;
+  std::optional<PartValue> part;
+  if (name != observation_->name) {
+    part = inventory_->parts().newest(name, role);
+  } else if (const auto found = std::ranges::find(own, role, &PartValue::role);
+             found != own.end()) {
+    part = *found;
+  }
+  if (!part) return std::nullopt;
+  return inventory_->parts().id_of(*part, writer_->state_store().head + 1);
 }
 
 void ObservationWriter::write_object(const Resource* resource, Json object) {
@@ -88,12 +120,13 @@ void ObservationWriter::write_object(const Resource* resource, Json object) {
     resource = &create(observation.name, observation.uid,
                        observation.is_creation ? Origin::born : Origin::found, object);
   } else {
-    send(*resource, adapter_of(*resource).on_object({.object = object,
-                                                     .name = observation.name,
-                                                     .template_hash = observation.template_hash,
-                                                     .origin = resource->origin,
-                                                     .inventory = *inventory_,
-                                                     .adapters = *adapters_}));
+    send(*resource, adapter_of(*resource).on_object(
+                        {.object = object,
+                         .name = observation.name,
+                         .part_id = std::bind_front(&ObservationWriter::part_id, this),
+                         .origin = resource->origin,
+                         .inventory = *inventory_,
+                         .adapters = *adapters_}));
     update_links(*resource, object);
   }
   link_existing_children(*resource, object);
@@ -131,13 +164,14 @@ const Resource& ObservationWriter::find_or_create(const Name& name) {
 const Resource& ObservationWriter::create(const Name& name, const std::string& uid, Origin origin,
                                           Json object) {
   const KindAdapter& adapter = adapters_->adapter_for(name, *inventory_);
-  EncodedEvent first = adapter.on_object({.object = object,
-                                          .name = name,
-                                          .template_hash = observation_->template_hash,
-                                          .origin = origin,
-                                          .is_first = true,
-                                          .inventory = *inventory_,
-                                          .adapters = *adapters_});
+  EncodedEvent first =
+      adapter.on_object({.object = object,
+                         .name = name,
+                         .part_id = std::bind_front(&ObservationWriter::part_id, this),
+                         .origin = origin,
+                         .is_first = true,
+                         .inventory = *inventory_,
+                         .adapters = *adapters_});
   core::Catalog& catalog = writer_->catalog();
   const core::CatalogId machine = catalog.machine(*adapter.machine);
   const core::Creation creation{

@@ -7,6 +7,8 @@
 #include <string>
 
 #include "engine/capture/adapter/kind_adapter.hpp"
+#include "engine/capture/clear_values.hpp"
+#include "engine/capture/hidden_value_numbers.hpp"
 #include "engine/capture/kube/import_stats.hpp"
 #include "engine/core/write/writer.hpp"
 
@@ -17,17 +19,21 @@ namespace recount::capture {
 // arguments must outlive this object.
 class ObservationWriter {
  public:
-  ObservationWriter(core::Writer& writer, const AdapterRegistry& adapters,
-                    const Inventory& inventory, ImportStats& stats)
+  ObservationWriter(core::Writer& writer, const AdapterRegistry& adapters, Inventory& inventory,
+                    ImportStats& stats, const journal::Journal& journal)
       : writer_(&writer),
         adapters_(&adapters),
         inventory_(&inventory),
         stats_(&stats),
-        initial_head_(writer.state_store().head) {}
+        initial_head_(writer.state_store().head),
+        clear_values_(clear_values_in(journal).value_or(ClearValues())) {}
 
-  void write(const Observation& observation);
+  void write(Observation observation);
 
  private:
+  // Replaces the observation's digests, which must not be stored, by numbers.
+  void number_values(Observation& observation, Json body);
+  [[nodiscard]] std::optional<PartId> part_id(const Name& name, std::string_view role);
   void write_object(const core::Resource* resource, Json object);
   void write_log_events(Json body);
   // Offers the object to the `on_related` of each resource that a log or a user input is about.
@@ -53,10 +59,12 @@ class ObservationWriter {
 
   core::Writer* writer_;
   const AdapterRegistry* adapters_;
-  const Inventory* inventory_;
+  Inventory* inventory_;
   ImportStats* stats_;
   // The journal's last record when this object was constructed.
   Sequence initial_head_;
+  ClearValues clear_values_;
+  HiddenValueNumbers hidden_numbers_;
   JsonParser parser_;
   // The observation that is being written, and whether a record already has it as its attachment.
   const Observation* observation_ = nullptr;

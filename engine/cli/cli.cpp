@@ -261,6 +261,7 @@ class Parser {
                     "Delete history that is older than this, such as 48h or 7d")
         ->type_name("DURATION");
     add_keep_size_option(record);
+    add_keep_values_flag(record);
     record->footer(
         "This command changes nothing in the cluster, and runs until you press Ctrl-C.\n"
         "Other commands can read the journal while it is being recorded.\n"
@@ -407,7 +408,14 @@ class Parser {
                     "do not have the manifests (can be repeated)")
         ->allow_extra_args(false)
         ->type_name("NAME=LEVEL");
+    add_keep_values_flag(app);
     return app;
+  }
+
+  void add_keep_values_flag(CLI::App* app) {
+    app->add_flag("--keep-values", request_->keep_values,
+                  "Hide only the data of Secrets. The result may then hold\n"
+                  "credentials, so do not share it");
   }
 
   void add_rules_option(CLI::App* app) {

@@ -13,6 +13,7 @@
 
 #include <recount/name.hpp>
 
+#include "engine/capture/adapter/part_identities.hpp"
 #include "engine/capture/kube/observation.hpp"
 #include "engine/capture/syntax/json.hpp"
 
@@ -48,6 +49,7 @@ class Inventory {
   void add_alias(const Name& name, const Name& alias);
   void add_fact(Fact fact, const std::string& version);
   void add_uid(const Name& name, const std::string& uid) { uids_.try_emplace(name, uid); }
+  [[nodiscard]] PartIdentities& parts() { return parts_; }
 
   [[nodiscard]] bool has_category(const Name& name, const std::string& category,
                                   CategoryBasis basis) const;
@@ -106,6 +108,7 @@ class Inventory {
   std::map<Name, std::string> uids_;
   std::set<std::tuple<std::string, std::string, std::string, CategoryBasis>> categories_;
   std::map<GroupKind, std::string> kinds_by_plural_;
+  PartIdentities parts_;
 };
 
 }  // namespace recount::capture

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "engine/capture/kube/fingerprint.hpp"
+
 namespace recount::capture {
 namespace {
 
@@ -29,6 +31,35 @@ AdapterRegistry::AdapterRegistry(const std::vector<std::vector<KindAdapter>>& fa
     (adapter.category.empty() ? by_name_ : by_category_).push_back(adapter);
     if (adapter.facts != nullptr && std::ranges::count(fact_finders_, adapter.facts) == 0)
       fact_finders_.push_back(adapter.facts);
+    compared_parts_.insert(compared_parts_.end(), adapter.compared_parts.begin(),
+                           adapter.compared_parts.end());
+  }
+}
+
+std::vector<PartValue> AdapterRegistry::parts_of(const Observation& observation,
+                                                 Json object) const {
+  std::vector<PartValue> parts;
+  if (observation.form != Form::object) return parts;
+  const Name& name = observation.name;
+  for (const ComparedPart& part : compared_parts_) {
+    if (!part.find(name, object)) continue;
+    OpaqueValue value{series_of_part_ids, part.hash(name, object)};
+    if (!observation.is_format_1) {
+      value = digest_of(name.space, value.id);
+    } else if (part.role == pod_template_role) {
+      value.id = static_cast<std::uint64_t>(observation.template_hash);
+    }
+    parts.push_back({std::string(part.role), value});
+  }
+  return parts;
+}
+
+void AdapterRegistry::add_parts(const Observation& observation, Json object,
+                                PartIdentities& identities) const {
+  for (const PartValue& stored :
+       observation.is_format_1 ? parts_of(observation, object) : observation.parts) {
+    const auto part = std::ranges::find(compared_parts_, stored.role, &ComparedPart::role);
+    if (part != compared_parts_.end()) identities.add(observation, object, *part, stored.value);
   }
 }
 
@@ -37,6 +68,7 @@ void AdapterRegistry::add_to_inventory(const Observation& observation, Json obje
   const Name& name = observation.name;
   inventory.add(observation, object);
   if (observation.form != Form::object) return;
+  add_parts(observation, object, inventory.parts());
   for (const auto facts : fact_finders_) {
     for (Fact& fact : facts(name, object)) inventory.add_fact(std::move(fact), observation.version);
   }

@@ -5,7 +5,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,7 +43,9 @@ class AdapterRegistry;
 struct ObservedObject {
   Json object;
   const Name& name;
-  TemplateHash template_hash{};
+  // The id of a ComparedPart of this object, or of the newest version of another object. Empty if
+  // the capture shows no such part.
+  std::function<std::optional<PartId>(const Name& name, std::string_view role)> part_id;
   Origin origin{};
   // Whether the resulting event is the one that creates the resource.
   bool is_first = false;
@@ -92,6 +96,8 @@ struct KindAdapter {
   // Extracts the facts that this adapter needs from other objects. An import calls it for every
   // object of every kind, before the first call of `on_object`.
   std::vector<Fact> (*facts)(const Name& name, Json object) = nullptr;
+  // The parts that the machine compares. They may be in objects of any kind.
+  std::span<const ComparedPart> compared_parts;
   // Returns what an object reveals about the cluster that it comes from. It is called for the
   // objects of every kind in dumps.
   std::optional<ClusterFingerprint> (*cluster_fingerprint)(const Name& name, Json object) = nullptr;
@@ -121,6 +127,11 @@ class AdapterRegistry {
   // Adds to `inventory` what the observation shows about its kind, its relatives and its facts. For
   // a CustomResourceDefinition, also adds the categories of the kind that it defines.
   void add_to_inventory(const Observation& observation, Json object, Inventory& inventory) const;
+  // The step of `add_to_inventory` that adds the compared parts.
+  void add_parts(const Observation& observation, Json object, PartIdentities& identities) const;
+  // The compared parts of an object from a capture, or of an observation of format 1. The object
+  // must not have its values hidden.
+  [[nodiscard]] std::vector<PartValue> parts_of(const Observation& observation, Json object) const;
   [[nodiscard]] std::optional<ClusterFingerprint> cluster_fingerprint(const Name& name,
                                                                       Json object) const;
 
@@ -133,6 +144,7 @@ class AdapterRegistry {
   [[nodiscard]] const KindAdapter* adapter_for(const Name& name, const Definition* machine) const;
   // The adapters that are chosen by group and kind.
   [[nodiscard]] const std::vector<KindAdapter>& named_adapters() const { return by_name_; }
+  [[nodiscard]] const std::vector<ComparedPart>& compared_parts() const { return compared_parts_; }
   // The adapters that have `on_log`.
   [[nodiscard]] std::vector<const KindAdapter*> log_adapters() const;
   // The group to assume for an object that has no apiVersion. Empty if the kind is unknown or
@@ -146,6 +158,7 @@ class AdapterRegistry {
   std::vector<KindAdapter> by_category_;
   KindAdapter fallback_;
   std::vector<decltype(KindAdapter::facts)> fact_finders_;
+  std::vector<ComparedPart> compared_parts_;
 };
 
 }  // namespace recount::capture

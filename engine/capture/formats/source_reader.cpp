@@ -1,6 +1,7 @@
 #include "engine/capture/formats/source_reader.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <ranges>
 #include <set>
 
@@ -60,6 +61,9 @@ class SourceReader {
       return std::nullopt;
     }
     if (source.path != source.argument && is_ignored_pod_log(source.path)) return reason_pod_log;
+    spool_->set_source_folder(source.path != source.argument
+                                  ? (std::filesystem::path(source.argument) / "").string()
+                                  : source.path.substr(0, source.path.rfind('/') + 1));
     Input input(source.path, progress);
     auto rejection = read(input, source.path == "-" ? "standard input" : source.path, {});
     if (!input.is_past_limit()) return rejection;
@@ -77,6 +81,7 @@ class SourceReader {
   }
 
   void finish(const SourceOptions& options) {
+    spool_->set_source_folder(std::nullopt);
     logs_.assign_years(options.year, options.captured_at ? options.captured_at : spool_->newest());
     // Most files in a bundle hold no objects, and are not worth a warning. Warn only about a
     // damaged YAML or JSON file in a place where the bundle keeps objects.
@@ -174,7 +179,9 @@ std::uint64_t read_observations(const journal::Journal& journal, bool is_target,
   const Sequence first = is_target ? Sequence::none : journal.base() + 1;
   journal.read_attachments(first, [&](Sequence sequence, std::string_view bytes) {
     try {
-      spool.add_stored(decode<Observation>(bytes), is_target);
+      auto observation = decode<Observation>(bytes);
+      if (!is_target) spool.prepare_for_merge(observation, journal.name());
+      spool.add_stored(std::move(observation), is_target);
     } catch (const DamageError& error) {
       throw DamageError(fmt::format("{}: damaged: the attachment of record {}: {}", journal.name(),
                                     number(sequence), error.what()));

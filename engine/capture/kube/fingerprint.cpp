@@ -1,13 +1,11 @@
 #include "engine/capture/kube/fingerprint.hpp"
 
+#include <random>
+
 #include <xxhash.h>
 
 namespace recount::capture {
 namespace {
-
-std::uint64_t mix(std::string_view text, std::uint64_t seed) {
-  return XXH3_64bits_withSeed(text.data(), text.size(), seed);
-}
 
 std::uint64_t hash_members(Json object, std::initializer_list<std::string_view> ignored = {});
 
@@ -15,11 +13,12 @@ std::uint64_t hash_members(Json object, std::initializer_list<std::string_view> 
 // NOLINTNEXTLINE(misc-no-recursion): the parser caps the depth
 std::uint64_t hash_value(Json value) {
   if (value.is_object()) return hash_members(value);
-  if (value.is_text()) return mix(value.text(), 0);
-  if (const auto integer = value.integer()) return mix(std::to_string(*integer), 0);
-  if (value && !value.is_array()) return mix(value.scalar(), 0);
+  if (value.is_text()) return mix_hash(value.text(), 0);
+  if (const auto integer = value.integer()) return mix_hash(std::to_string(*integer), 0);
+  if (value && !value.is_array()) return mix_hash(value.scalar(), 0);
   std::uint64_t hash = 0;
-  for (const Json item : value.items()) hash = mix("item", mix("after", hash) + hash_value(item));
+  for (const Json item : value.items())
+    hash = mix_hash("item", mix_hash("after", hash) + hash_value(item));
   return hash;
 }
 
@@ -28,16 +27,20 @@ std::uint64_t hash_members(Json object, std::initializer_list<std::string_view> 
   std::uint64_t sum = 0;
   for (const auto& [key, member] : object.members()) {
     if (std::ranges::find(ignored, key) != ignored.end()) continue;
-    if (const std::uint64_t hash = hash_value(member); hash != 0) sum += mix(key, hash);
+    if (const std::uint64_t hash = hash_value(member); hash != 0) sum += mix_hash(key, hash);
   }
   return sum;
 }
 
 }  // namespace
 
+std::uint64_t mix_hash(std::string_view text, std::uint64_t seed) {
+  return XXH3_64bits_withSeed(text.data(), text.size(), seed);
+}
+
 std::uint64_t content_hash(Json object) {
   return hash_members(object, {"kind", "apiVersion", "metadata"}) +
-         mix("metadata", hash_members(object["metadata"], {"managedFields", "selfLink"}));
+         mix_hash("metadata", hash_members(object["metadata"], {"managedFields", "selfLink"}));
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the parser caps the depth
@@ -50,19 +53,29 @@ std::uint64_t settings_hash(Json value) {
   }
   std::uint64_t hash = 0;
   for (const Json item : value.items())
-    hash = mix("item", mix("after", hash) + settings_hash(item));
+    hash = mix_hash("item", mix_hash("after", hash) + settings_hash(item));
   for (const auto& [key, member] : value.members()) {
-    if (const std::uint64_t part = settings_hash(member); part != 0) hash += mix(key, part);
+    if (const std::uint64_t part = settings_hash(member); part != 0) hash += mix_hash(key, part);
   }
   return hash;
 }
 
-TemplateHash template_hash(Json object) {
+std::uint64_t template_hash(Json object) {
   const Json pod = object["spec"]["template"];
-  if (!pod) return {};
-  return static_cast<TemplateHash>(static_cast<std::uint32_t>(
-      hash_members(pod, {"metadata"}) + mix("metadata", hash_members(pod["metadata"], {"labels"})) +
-      mix("labels", hash_members(pod["metadata"]["labels"], {"pod-template-hash"}))));
+  return hash_members(pod, {"metadata"}) +
+         mix_hash("metadata", hash_members(pod["metadata"], {"labels"})) +
+         mix_hash("labels", hash_members(pod["metadata"]["labels"], {"pod-template-hash"}));
+}
+
+OpaqueValue digest_of(Json value) { return digest_of("", hash_value(value)); }
+
+OpaqueValue digest_of(std::string_view scope, std::uint64_t hash) {
+  static const std::uint64_t key = [] {
+    std::random_device random;
+    return std::uniform_int_distribution<std::uint64_t>()(random);
+  }();
+  return {Series{OpaqueValue::provisional_bit},
+          XXH3_64bits_withSeed(&hash, sizeof hash, mix_hash(scope, key))};
 }
 
 }  // namespace recount::capture

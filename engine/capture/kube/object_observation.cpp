@@ -22,12 +22,16 @@ void set_identity(Observation& observation, std::string group, std::string kind,
   }
 }
 
-void set_content(Observation& observation, Json object) {
+std::vector<Json> set_content(Observation& observation, Json object, Hiding hiding) {
   // An audit record whose response is a PartialObjectMetadata gives a resource and no kind.
   const bool is_secret = observation.plural == "secrets" && observation.name.group.empty();
-  observation.json =
-      redact(object, is_secret ? "Secret" : observation.name.kind, Hiding::unless_harmless).json;
-  observation.template_hash = template_hash(object);
+  Redacted redacted = redact(object, is_secret ? "Secret" : observation.name.kind, hiding);
+  observation.json = std::move(redacted.json);
+  observation.keeps_values = hiding == Hiding::secret_data_only;
+  observation.hidden.clear();
+  observation.hidden.reserve(redacted.originals.size());
+  for (const Json original : redacted.originals) observation.hidden.push_back(digest_of(original));
+  return std::move(redacted.originals);
 }
 
 }  // namespace recount::capture

@@ -4,8 +4,10 @@
 // these steps, so that both store an object in the same way.
 
 #include <string>
+#include <vector>
 
 #include "engine/capture/kube/observation.hpp"
+#include "engine/capture/redaction/redact.hpp"
 #include "engine/capture/syntax/json.hpp"
 
 namespace recount::capture {
@@ -15,8 +17,9 @@ namespace recount::capture {
 // the empty group, whichever of its two API groups served it.
 void set_identity(Observation& observation, std::string group, std::string kind, Json object);
 
-// Sets the JSON, with its secrets hidden, and the pod template hash. The observation's kind must
-// already be set, because the kind decides which values are secret.
-void set_content(Observation& observation, Json object);
+// Sets the JSON, with its secrets hidden, and the digests of the hidden values. Returns those
+// values. The observation's kind must already be set, because the kind decides which values are
+// secret.
+std::vector<Json> set_content(Observation& observation, Json object, Hiding hiding);
 
 }  // namespace recount::capture

@@ -6,11 +6,13 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <recount/name.hpp>
 #include <recount/time.hpp>
 
 #include "engine/capture/io/input.hpp"
+#include "engine/capture/kube/opaque_value.hpp"
 
 namespace recount::capture {
 
@@ -70,7 +72,8 @@ constexpr bool is_absence(Form form, CaptureType source) {
   return form == Form::missed || (form == Form::removal && source == CaptureType::dump);
 }
 
-// Identifies a pod template by its content.
+// The hash of a pod template that release 1.0 took before hiding its values. A value can be found
+// from it by trying candidates, so it is never printed or copied to another journal.
 enum class TemplateHash : std::uint32_t {};
 
 // Tells apart the lists in one file. A reader numbers them from 1, and a journal stores a hash of
@@ -88,8 +91,8 @@ struct Observation {
   Stamp stamp;
   // Whether this is the object's creation, so that nothing can have happened to the object earlier.
   bool is_creation = false;
-  std::string json;  // depends on `form`; secrets are already hidden
-  TemplateHash template_hash{};
+  std::string json;              // depends on `form`; secrets are already hidden
+  TemplateHash template_hash{};  // set only in format 1
 
   std::string file;
   LineNumber line = 0;
@@ -107,6 +110,15 @@ struct Observation {
   ListId list{};             // the list of a dump that the object is in
   // In the last observation of an import: the lists of its dumps, as an encoded vector of DumpList.
   std::string lists;
+  // One entry for each string of `json` that contains the hidden marker, in order. A journal stores
+  // them only for `Form::object`.
+  std::vector<OpaqueValue> hidden;
+  std::vector<PartValue> parts;
+  bool keeps_values = false;  // only a Secret's data is hidden in `json`
+  bool was_format_1 = false;  // copied from a journal of format 1, which hid other values
+  ClearValues journal;        // what the journal holds, up to and including this observation
+  // The length of the prefix of `file` that names the source folder, or the source file's folder.
+  std::optional<std::uint32_t> folder_length;
 
   [[nodiscard]] std::string where() const {
     return line == 0 ? file : file + ':' + std::to_string(line);
@@ -116,7 +128,8 @@ struct Observation {
     archive(form, source, name, uid, version, stamp, is_creation, json, template_hash, file, line,
             tree_parent, requested, audit_id, user, plural, child);
     if constexpr (requires { archive.reader; }) is_format_1 = archive.reader.rest().empty();
-    if (!is_format_1) archive(list, lists);
+    if (!is_format_1)
+      archive(list, lists, hidden, parts, keeps_values, was_format_1, journal, folder_length);
   }
 };
 

@@ -48,6 +48,23 @@ class RunSorter {
   }
 
  private:
+  [[nodiscard]] bool is_same_fact(const SortKey& left, const SortKey& right) const {
+    return identity_of(left) == identity_of(right) &&
+           (left.version != 0 || left.form != Form::object ||
+            !spool_->hide_different_values(left, right));
+  }
+
+  // Release 1.0 hid other values, so the objects that it stored read differently.
+  [[nodiscard]] bool are_in_conflict(const SortKey& left, const SortKey& right) const {
+    if (left.form != Form::object || right.form != Form::object) return false;
+    if (left.content == right.content) return spool_->hide_different_values(left, right);
+    const auto is_from_format_1 = [this](const SortKey& key) {
+      const Observation observation = spool_->load(key);
+      return observation.is_format_1 || observation.was_format_1;
+    };
+    return is_from_format_1(left) == is_from_format_1(right);
+  }
+
   // When two observations state the same fact, the one whose preference sorts first is kept. Of two
   // dumps that is the earlier one. If their content differs, one was edited by hand, and that is
   // more likely a file of one object than a list.
@@ -67,7 +84,7 @@ class RunSorter {
     });
     std::size_t distinct = 0;
     for (const SortKey& key : history_) {
-      if (distinct > 0 && identity_of(history_[distinct - 1]) == identity_of(key)) {
+      if (distinct > 0 && is_same_fact(history_[distinct - 1], key)) {
         merge(history_[distinct - 1], key);
       } else {
         history_[distinct++] = key;
@@ -82,8 +99,7 @@ class RunSorter {
   void merge(SortKey& kept, SortKey other) {
     spool_->hash_content(kept);
     spool_->hash_content(other);
-    const bool is_conflict =
-        kept.form == Form::object && other.form == Form::object && kept.content != other.content;
+    const bool is_conflict = are_in_conflict(kept, other);
     if (preference_of(other, is_conflict) < preference_of(kept, is_conflict))
       std::swap(kept, other);
     kept.rank.arrival = std::min(kept.rank.arrival, other.rank.arrival);

@@ -11,6 +11,7 @@
 #include <recount/detail/codec.hpp>
 
 #include "engine/capture/kube/fingerprint.hpp"
+#include "engine/capture/kube/hidden_values.hpp"
 #include "engine/capture/kube/object.hpp"
 #include "engine/capture/kube/object_observation.hpp"
 #include "engine/capture/kube/resource_version.hpp"
@@ -60,8 +61,12 @@ Spool::Spool(const AdapterRegistry& adapters, ImportStats& stats, std::size_t ru
       future_times_(now) {}
 
 void Spool::add(Observation observation, Json body) {
+  if (source_folder_)
+    observation.folder_length = static_cast<std::uint32_t>(source_folder_->size());
+  observation.keeps_values = hiding_ == Hiding::secret_data_only;
   if (body) {
-    set_content(observation, body);
+    set_content(observation, body, hiding_);
+    observation.parts = adapters_->parts_of(observation, body);
     if (observation.stamp.timing == Timing::unknown) {
       if (const auto time = future_times_.estimate(observation, body))
         observation.stamp = {*time, Timing::estimated};
@@ -213,13 +218,27 @@ void Spool::drain(const std::function<void(std::vector<SortKey>&)>& visit) {
   });
 }
 
+void Spool::prepare_for_merge(Observation& observation, std::string_view journal_name) {
+  if (observation.is_format_1)
+    observation.parts = adapters_->parts_of(observation, parser_.parse(observation.json));
+  make_provisional(observation, journal_name);
+  hide_stored_values(observation, hiding_);
+}
+
 Observation Spool::load(const SortKey& key) const {
   return decode<Observation>(observations_.read(key.spooled));
 }
 
-// Hashes the stored JSON, in which the secrets are already hidden.
+// Hashes the stored JSON, with the values hidden as they are by default. The hash is then the same
+// whichever import has read the object.
 std::uint64_t Spool::content_of(const Observation& observation) const {
-  return content_hash(content_parser_.parse(observation.json));
+  if (!shows_more_than(observation, Hiding::unless_harmless))
+    return content_hash(content_parser_.parse(observation.json));
+  return content_hash(content_parser_.parse(with_values_hidden(observation).json));
+}
+
+bool Spool::hide_different_values(const SortKey& left, const SortKey& right) const {
+  return differ_in_hidden_values(with_values_hidden(load(left)), with_values_hidden(load(right)));
 }
 
 void Spool::hash_content(SortKey& key) const {

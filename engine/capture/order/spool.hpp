@@ -14,6 +14,7 @@
 #include "engine/capture/order/future_times.hpp"
 #include "engine/capture/order/sort_key.hpp"
 #include "engine/capture/order/source_parts.hpp"
+#include "engine/capture/redaction/redact.hpp"
 
 namespace recount::capture {
 
@@ -26,7 +27,7 @@ class Spool {
   Spool(const AdapterRegistry& adapters, ImportStats& stats, std::size_t run_length, Time now);
 
   // Adds an observation from a capture. If `body` has a value, it supplies the observation's
-  // `json` with the secrets hidden, its template hash and, if the time is unknown, an estimated
+  // `json` with the secrets hidden, its compared parts and, if the time is unknown, an estimated
   // time.
   void add(Observation observation, Json body = {});
   // Adds an observation that was read back from a journal. `is_journaled` is true if that journal
@@ -34,6 +35,16 @@ class Spool {
   void add_stored(Observation observation, bool is_journaled);
   // Call this after the last object of a list.
   void end_list(const std::string& file, ListId list, const ListEnd& end);
+
+  // Prepares an observation of a source journal for `add_stored`. It hides the values that this
+  // import hides, whatever that journal kept.
+  void prepare_for_merge(Observation& observation, std::string_view journal_name);
+
+  // These apply to the observations that are added afterwards. `folder` is the start of their
+  // paths, or has no value if they come from several sources.
+  void set_hiding(Hiding hiding) { hiding_ = hiding; }
+  void set_source_folder(std::optional<std::string> folder) { source_folder_ = std::move(folder); }
+  [[nodiscard]] Hiding hiding() const { return hiding_; }
 
   [[nodiscard]] ClusterIdentity& cluster_identity() { return cluster_identity_; }
 
@@ -47,7 +58,10 @@ class Spool {
   // Computes `key.content` if it is not set yet. A key that has a resourceVersion needs the hash
   // only if it has a duplicate, so it is computed on demand.
   void hash_content(SortKey& key) const;
+  // Whether two observations of equal `content` are known to hide different values.
+  [[nodiscard]] bool hide_different_values(const SortKey& left, const SortKey& right) const;
   [[nodiscard]] const Inventory& inventory() const { return inventory_; }
+  [[nodiscard]] Inventory& inventory() { return inventory_; }
   // The newest time of all the observations so far.
   [[nodiscard]] std::optional<Time> newest() const { return newest_; }
   [[nodiscard]] std::size_t run_length() const { return run_length_; }
@@ -65,6 +79,8 @@ class Spool {
   const AdapterRegistry* adapters_;
   ImportStats* stats_;
   std::size_t run_length_;
+  Hiding hiding_ = Hiding::unless_harmless;
+  std::optional<std::string> source_folder_;
   journal::TempFile observations_;
   Sorter by_object_;
   // Audit records that give only the API resource name. Their kind is looked up in `drain`.

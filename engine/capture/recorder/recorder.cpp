@@ -22,9 +22,11 @@ using namespace std::chrono_literals;
 // results to the Recording.
 class Recorder {
  public:
-  Recorder(const Kubectl& kubectl, const RecordOptions& options, Recording& recording)
+  Recorder(const Kubectl& kubectl, const RecordOptions& options, const AdapterRegistry& adapters,
+           Recording& recording)
       : options_(&options), recording_(&recording), space_(kubectl.space()) {
-    for (const ServedKind& kind : options.kinds) watchers_.emplace_back(kubectl, kind);
+    for (const ServedKind& kind : options.kinds)
+      watchers_.emplace_back(kubectl, kind, adapters, options.hiding);
   }
 
   std::set<std::string> run() {
@@ -162,7 +164,8 @@ std::set<std::string> record(const Kubectl& kubectl, const RecordOptions& option
                              journal::Journal& journal) {
   Recording recording(journal, adapters, rules, kubectl, options.retention,
                       options.kept_observations);
-  return Recorder(kubectl, options, recording).run();
+  if (const auto warning = clear_values_warning(journal, options.hiding)) options.warn(*warning);
+  return Recorder(kubectl, options, adapters, recording).run();
 }
 
 }  // namespace recount::capture

@@ -11,6 +11,7 @@
 
 #include "engine/capture/adapter/kind_adapter.hpp"
 #include "engine/capture/recorder/kubectl.hpp"
+#include "engine/capture/redaction/redact.hpp"
 #include "journal/journal.hpp"
 
 namespace recount::capture {
@@ -21,6 +22,7 @@ struct RecordOptions {
   bool may_skip_forbidden = false;
   Retention retention;
   journal::AttachmentSelector kept_observations;  // what the retention keeps of pruned records
+  Hiding hiding = Hiding::unless_harmless;
   // Polled regularly. The recording stops when it returns false.
   std::function<bool()> should_continue;
   std::function<void(const std::string&)> inform;

@@ -47,8 +47,29 @@ Recording::Recording(journal::Journal& journal, const AdapterRegistry& adapters,
                .prune_points = core::PrunePoints::snapshot_and_attachments,
                .kept_attachments = std::move(kept_observations),
                .is_live = true}),
-      observation_writer_(writer_, adapters, inventory_, stats_) {
+      observation_writer_(writer_, adapters, inventory_, stats_, journal) {
   if (journal.head() != Sequence::none) check_same_scope();
+  add_recorded_parts();
+}
+
+// An object that has not changed since the earlier recording must keep the ids of its parts.
+void Recording::add_recorded_parts() {
+  journal_->read_attachments(Sequence::none, [&](Sequence /*unused*/, std::string_view bytes) {
+    const auto observation = decode<Observation>(bytes);
+    if (observation.is_format_1 || !observation.parts.empty())
+      adapters_->add_parts(observation, parser_.parse(observation.json), inventory_.parts());
+    return true;
+  });
+}
+
+// Without this, the recorder's memory would grow with every rollout.
+void Recording::forget_old_parts() {
+  std::set<Name> buffered;
+  for (const Observation& observation : buffered_) buffered.insert(observation.name);
+  inventory_.parts().forget_all_but([&](const Name& name) {
+    return buffered.contains(name) || writer_.state_store().find(name) != nullptr;
+  });
+  last_forgetting_ = committed_until_;
 }
 
 // Without this check, the first lists of another server or namespace would record every object in
@@ -199,6 +220,7 @@ void Recording::commit() {
   write_buffered(committed_until_);
   if (committed_until_ - last_heartbeat_ >= heartbeat_interval)
     write_marker(Form::watching, {}, committed_until_);
+  if (committed_until_ - last_forgetting_ >= 1h) forget_old_parts();
   writer_.write_due_ticks({committed_until_, Timing::measured});
   if (writer_.frame().records() == 0) return;
   writer_.commit();

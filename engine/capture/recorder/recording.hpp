@@ -58,6 +58,8 @@ class Recording {
   };
 
   void check_same_scope() const;
+  void add_recorded_parts();
+  void forget_old_parts();
   [[nodiscard]] Time now() { return writer_.now(); }
   void add_to_inventory(const List& list);
   void write_lists(std::vector<List> lists, Time time);
@@ -80,6 +82,7 @@ class Recording {
   std::set<Name> watched_kinds_;  // The kinds that are not in a gap.
   Time committed_until_{};        // The time up to which the last `commit` wrote events.
   Time last_heartbeat_{};         // The time of the last `watching` marker.
+  Time last_forgetting_{};        // The time of the last `forget_old_parts`.
 };
 
 }  // namespace recount::capture

@@ -106,7 +106,8 @@ void Watcher::read_changes(Update& update) {
 Observation Watcher::observation_of(Json object) const {
   Observation observation{.form = Form::object, .source = CaptureType::watch};
   set_identity(observation, group_of(kind_.api_version), kind_.kind, object);
-  set_content(observation, object);
+  set_content(observation, object, hiding_);
+  observation.parts = adapters_->parts_of(observation, object);
   // The items of a list have no apiVersion or kind, so add them to the stored JSON.
   if (object["metadata"] && !object["kind"]) {
     std::string type = R"("apiVersion":)";

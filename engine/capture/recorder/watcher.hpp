@@ -8,8 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "engine/capture/adapter/kind_adapter.hpp"
 #include "engine/capture/kube/observation.hpp"
 #include "engine/capture/recorder/kubectl.hpp"
+#include "engine/capture/redaction/redact.hpp"
 #include "engine/capture/syntax/json.hpp"
 
 namespace recount::capture {
@@ -29,8 +31,9 @@ class Watcher {
     bool is_forbidden = false;
   };
 
-  // `kubectl` must outlive the watcher.
-  Watcher(const Kubectl& kubectl, ServedKind kind) : kubectl_(&kubectl), kind_(std::move(kind)) {}
+  // `kubectl` and `adapters` must outlive the watcher.
+  Watcher(const Kubectl& kubectl, ServedKind kind, const AdapterRegistry& adapters, Hiding hiding)
+      : kubectl_(&kubectl), kind_(std::move(kind)), adapters_(&adapters), hiding_(hiding) {}
 
   [[nodiscard]] const ServedKind& kind() const { return kind_; }
   // The kubectl process of the current request. Null between requests.
@@ -56,6 +59,8 @@ class Watcher {
 
   const Kubectl* kubectl_;
   ServedKind kind_;
+  const AdapterRegistry* adapters_;
+  Hiding hiding_;
   JsonParser parser_;
   std::unique_ptr<Subprocess> process_;
   // When the current request started. Between requests, when the next one is due.

@@ -9,6 +9,7 @@
 #include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/answer_json.hpp"
 #include "engine/cli/render/citations.hpp"
+#include "engine/cli/render/hide_messages.hpp"
 #include "engine/cli/render/table.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/incident/audit/audit.hpp"
@@ -82,8 +83,8 @@ Exit run_audit(const Request& request) {
   const incident::Selection selection = selection_for(request);
   const incident::AuditQuestion question = audit_question_for(request);
   const auto journal = open_source(request);
-  const AuditAnswer answer =
-      incident::audit(*journal, rules, selection, question, kinds::auditors());
+  AuditAnswer answer = incident::audit(*journal, rules, selection, question, kinds::auditors());
+  if (must_hide_messages(request, *journal)) hide_messages(answer);
   for (const std::string& warning : answer.warnings) request.warn(warning);
   if (request.is_json()) {
     print_answer(request.console, json_of(answer), request.warnings);

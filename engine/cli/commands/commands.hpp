@@ -45,6 +45,7 @@ struct Request {
   std::vector<std::string> fields;
   bool events = false;
   bool follow = false;
+  bool keep_values = false;
   bool is_dry_run = false;
   bool is_complete = false;
 

@@ -22,6 +22,10 @@ Rules rules_for(const Request& request) {
   return rules;
 }
 
+capture::Hiding hiding_for(const Request& request) {
+  return request.keep_values ? capture::Hiding::secret_data_only : capture::Hiding::unless_harmless;
+}
+
 incident::Selection selection_for(const Request& request) {
   return {request.target, request.space, kinds::short_names()};
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "engine/capture/redaction/redact.hpp"
 #include "engine/cli/commands/commands.hpp"
 #include "engine/incident/audit/audit.hpp"
 #include "engine/incident/query/moment.hpp"
@@ -20,6 +21,8 @@ namespace recount::cli {
 // The default rules with the profiles that --rules selects. With --recorded the result has no
 // machines, so that every resource follows its recorded transitions.
 [[nodiscard]] Rules rules_for(const Request& request);
+
+[[nodiscard]] capture::Hiding hiding_for(const Request& request);
 
 // The resources that KIND[/NAME] and --namespace select.
 [[nodiscard]] incident::Selection selection_for(const Request& request);

@@ -89,6 +89,7 @@ Exit run_record(const Request& request) {
       .may_skip_forbidden = request.kinds.empty(),
       .retention = retention,
       .kept_observations = incident::kept_observations(rules_for(request), kinds::diagnosers()),
+      .hiding = hiding_for(request),
       .should_continue = [&] { return console.wait({}); },
       .inform =
           [&](const std::string& message) { console.err << escape_for_terminal(message) << '\n'; },

@@ -7,6 +7,7 @@
 
 #include "engine/cli/commands/options.hpp"
 #include "engine/cli/commands/source.hpp"
+#include "engine/cli/render/hide_messages.hpp"
 #include "engine/cli/render/json_output.hpp"
 #include "engine/cli/render/table.hpp"
 #include "engine/cli/render/text.hpp"
@@ -123,7 +124,8 @@ Exit run_replay(const Request& request) {
   const Rules rules = rules_for(request);
   const auto journal = open_source(request);
   const Sequence until = moment_for(request, *journal, request.until).through;
-  const ReplayReport result = core::HistoryReader::verify(*journal, rules, until);
+  ReplayReport result = core::HistoryReader::verify(*journal, rules, until);
+  if (must_hide_messages(request, *journal)) hide_messages(result);
   for (const std::string& machine : result.unverified) {
     request.warn(fmt::format(
         "this build lacks the machine {}, so its recorded transitions were not checked", machine));

@@ -8,11 +8,14 @@
 
 #include <recount/error.hpp>
 
+#include "engine/capture/clear_values.hpp"
 #include "engine/cli/commands/options.hpp"
 #include "engine/cli/commands/page_file.hpp"
 #include "engine/cli/commands/source.hpp"
 #include "engine/cli/page/page_data.hpp"
 #include "engine/cli/page/page_html.hpp"
+#include "engine/cli/page/short_paths.hpp"
+#include "engine/cli/render/hide_messages.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/kinds/built_in.hpp"
 
@@ -39,6 +42,23 @@ incident::ReportQuestion question_for(const Request& request, const journal::Jou
   if (question.at->time > until.time || (since && question.at->time < since->time))
     throw UsageError("--at is not between --since and --until");
   return question;
+}
+
+// A page is made to be shared. So it hides the values that the journal has kept, and also the
+// credentials in the messages of a host, which no import has seen.
+incident::ReportAnswer answer_for(const Request& request, journal::Journal& journal,
+                                  const Rules& rules, const incident::Selection& selection) {
+  const std::optional<capture::ClearValues> clear = capture::clear_values_in(journal);
+  const bool must_hide =
+      !request.keep_values && (!clear || clear->are_kept || clear->are_of_format_1);
+  if (must_hide) capture::hide_values_on_reading(journal, capture::Hiding::unless_harmless, true);
+  incident::ReportAnswer answer =
+      incident::report(journal, rules, selection, question_for(request, journal),
+                       {kinds::diagnosers(), kinds::auditors(), kinds::detailers()});
+  if (must_hide) hide_messages(answer);
+  // Only the paths of the observations are read from here on.
+  journal.filter_attachments({});
+  return answer;
 }
 
 std::vector<std::string> report_warnings(const incident::ReportAnswer& answer) {
@@ -72,16 +92,17 @@ Exit run_report(const Request& request) {
   const Rules rules = rules_for(request);
   const incident::Selection selection = selection_for(request);
   const auto journal = open_source(request);
-  const incident::ReportAnswer answer =
-      incident::report(*journal, rules, selection, question_for(request, *journal),
-                       {kinds::diagnosers(), kinds::auditors(), kinds::detailers()});
+  const incident::ReportAnswer answer = answer_for(request, *journal, rules, selection);
   for (const std::string& warning : report_warnings(answer)) request.warn(warning);
   const PageHeader header{.sources = request.sources,
                           .target = request.target,
                           .space = request.space.value_or(""),
                           .profiles = request.profiles,
                           .warnings = request.warnings};
-  const JsonValue data = page_data(answer, header, rules);
+  JsonValue data = page_data(answer, header, rules);
+  std::vector<std::string> paths = request.sources;
+  paths.insert(paths.end(), request.payloads.begin(), request.payloads.end());
+  ShortPaths(paths, *journal).apply(data);
   const std::string page = page_html(data);
   if (is_printed) {
     request.console.out << page;

@@ -8,6 +8,7 @@
 
 #include <recount/error.hpp>
 
+#include "engine/capture/clear_values.hpp"
 #include "engine/capture/import.hpp"
 #include "engine/capture/io/archived_journal.hpp"
 #include "engine/cli/commands/options.hpp"
@@ -29,6 +30,13 @@ kinds::UserInputs user_inputs_for(const Request& request) {
   return {.payload_folders = request.payloads, .run_levels = request.levels};
 }
 
+std::unique_ptr<journal::Journal> with_values_hidden(const Request& request,
+                                                     std::unique_ptr<journal::Journal> journal) {
+  if (has_values_of_format_1(*journal))
+    capture::hide_values_on_reading(*journal, hiding_for(request), false);
+  return journal;
+}
+
 }  // namespace
 
 capture::ImportStats import_sources(const Request& request, const Rules& rules,
@@ -40,6 +48,7 @@ capture::ImportStats import_sources(const Request& request, const Rules& rules,
                              .captured_at = capture_time(request),
                              .year = std::optional<std::chrono::year>(request.year),
                              .user_inputs = kinds::read_user_inputs(user_inputs_for(request)),
+                             .hiding = hiding_for(request),
                              .progress = std::bind_front(&ProgressBar::show, &bar)},
                             kinds::built_in_adapters(), rules, journal);
   }
@@ -63,6 +72,14 @@ void warn_of_losses(const Request& request, const journal::Journal& journal) {
   }
 }
 
+bool has_values_of_format_1(const journal::Journal& journal) {
+  return capture::clear_values_in(journal).value_or(capture::ClearValues()).are_of_format_1;
+}
+
+bool must_hide_messages(const Request& request, const journal::Journal& journal) {
+  return !request.keep_values && has_values_of_format_1(journal);
+}
+
 bool is_single_journal(const Request& request) {
   return request.sources.size() == 1 && user_inputs_for(request).empty() &&
          journal::Journal::exists_at(request.sources.front());
@@ -74,7 +91,7 @@ std::unique_ptr<journal::Journal> open_source(const Request& request) {
   if (is_single_journal(request)) {
     auto journal = journal::Journal::open(request.sources.front(), journal::Access::read);
     warn_of_losses(request, *journal);
-    return journal;
+    return with_values_hidden(request, std::move(journal));
   }
   auto journal = std::make_unique<journal::Journal>(journal::make_temp_store(), "the captures");
   try {
@@ -85,6 +102,7 @@ std::unique_ptr<journal::Journal> open_source(const Request& request) {
     if (!is_only_source) throw;
     journal = capture::open_archived_journal(found.archive, found.folder);
     warn_of_losses(request, *journal);
+    return with_values_hidden(request, std::move(journal));
   }
   return journal;
 }

@@ -24,7 +24,13 @@ void warn_of_losses(const Request& request, const journal::Journal& journal);
 [[nodiscard]] bool is_single_journal(const Request& request);
 
 // Opens the source for reading if it is a single journal, or a single archive that holds a journal.
-// Otherwise imports the sources into a temporary journal, which is deleted with the result.
+// Otherwise imports the sources into a temporary journal, which is deleted with the result. The
+// objects that release 1.0 stored are read with their values hidden.
 [[nodiscard]] std::unique_ptr<journal::Journal> open_source(const Request& request);
+
+// Whether release 1.0 has written to the journal. That release hid less than an import does today.
+[[nodiscard]] bool has_values_of_format_1(const journal::Journal& journal);
+// Whether an answer from the journal must go through `hide_messages`.
+[[nodiscard]] bool must_hide_messages(const Request& request, const journal::Journal& journal);
 
 }  // namespace recount::cli

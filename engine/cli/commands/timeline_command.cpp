@@ -9,9 +9,11 @@
 #include "engine/cli/commands/options.hpp"
 #include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/citations.hpp"
+#include "engine/cli/render/hide_messages.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/cli/render/timeline_view.hpp"
 #include "engine/core/replay/history_reader.hpp"
+#include "engine/kinds/built_in.hpp"
 
 namespace recount::cli {
 namespace {
@@ -103,8 +105,7 @@ class TimelineCommand {
       json.begin_list("records");
       question_.until.is_record = true;  // fire no timers past the end: they have no records
       core::HistoryReader second_pass(*journal_, rules_);
-      incident::walk_timeline(second_pass, selection_, question_,
-                              std::bind_front(print_record, std::ref(json)));
+      walk_hiding(second_pass, std::bind_front(print_record, std::ref(json)));
       json.end_list();
     }
     json.member("warnings", request_->warnings);
@@ -138,13 +139,27 @@ class TimelineCommand {
                                 request_->until ? question_.until.time : Time::max());
   }
 
+  // Walks the timeline, and hides what release 1.0 stored in clear. Returns the warnings.
+  std::vector<std::string> walk_hiding(core::HistoryReader& reader,
+                                       const std::function<void(const TimelineEntry&)>& visit) {
+    if (!has_values_of_format_1(*journal_))
+      return incident::walk_timeline(reader, selection_, question_, visit);
+    const capture::AdapterRegistry adapters = kinds::built_in_adapters();
+    std::vector<std::string_view> hashes;
+    for (const capture::ComparedPart& part : adapters.compared_parts()) hashes.push_back(part.role);
+    return incident::walk_timeline(reader, selection_, question_, [&](TimelineEntry entry) {
+      hide_numbers(entry, hashes);
+      if (!request_->keep_values) hide_messages(entry);
+      visit(entry);
+    });
+  }
+
   void walk(
       const std::function<void(const TimelineEntry&)>& visit,
       const std::function<void()>& flush = [] {}) {
     constexpr std::chrono::milliseconds poll_interval(100);
     core::HistoryReader reader(*journal_, rules_);
-    for (const std::string& warning :
-         incident::walk_timeline(reader, selection_, question_, visit)) {
+    for (const std::string& warning : walk_hiding(reader, visit)) {
       request_->warn(warning);
     }
     while (request_->follow) {
@@ -156,7 +171,7 @@ class TimelineCommand {
       journal_ = open_source(*request_);
       reader.switch_to(*journal_);
       question_.until = incident::end_of_journal(*journal_);
-      incident::walk_timeline(reader, selection_, question_, visit);
+      walk_hiding(reader, visit);
     }
   }
 

@@ -7,6 +7,7 @@
 
 #include <recount/upkeep.hpp>
 
+#include "engine/capture/clear_values.hpp"
 #include "engine/cli/commands/options.hpp"
 #include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/json_output.hpp"
@@ -33,7 +34,7 @@ std::string format_counts(const std::map<std::string, std::uint64_t>& counts,
   return parts.empty() ? "none" : fmt::format("{}", fmt::join(parts, ", "));
 }
 
-JsonValue json_of(const JournalInfo& journal_info) {
+JsonValue json_of(const JournalInfo& journal_info, capture::ClearValues clear) {
   JsonValue rulesets = JsonValue::array();
   for (const auto& [since, machines] : journal_info.rulesets) {
     JsonValue list = JsonValue::array();
@@ -45,6 +46,8 @@ JsonValue json_of(const JournalInfo& journal_info) {
   for (const auto& [name, position] : journal_info.cursors) cursors[name] = number(position);
   return {{"format", journal_info.format},
           {"hasWriter", journal_info.has_writer},
+          {"keepsValues", clear.are_kept},
+          {"hasValuesOfFormat1", clear.are_of_format_1},
           {"base", number(journal_info.base)},
           {"sequence", number(journal_info.head)},
           {"firstTime", cli::json_of(journal_info.first_time)},
@@ -57,10 +60,15 @@ JsonValue json_of(const JournalInfo& journal_info) {
           {"rulesets", rulesets}};
 }
 
-void print_info(const Console& console, const JournalInfo& journal_info) {
+void print_info(const Console& console, const JournalInfo& journal_info,
+                capture::ClearValues clear) {
   Table facts(console, {"", ""});
   facts.add({"Format", std::to_string(journal_info.format)});
   facts.add({"Writer", journal_info.has_writer ? "running" : "none"});
+  if (clear.are_kept) facts.add({"Values", "kept with --keep-values; do not share this journal"});
+  if (clear.are_of_format_1)
+    facts.add(
+        {"Values", "some are in clear, as release 1.0 stored them; import it again to share it"});
   if (journal_info.base != Sequence::none) {
     facts.add({"Pruned up to", format_record(journal_info.base, journal_info.first_time)});
   } else if (journal_info.head != Sequence::none) {
@@ -161,9 +169,11 @@ Sequence last_record_before(const Request& request, const std::string& text) try
 
 Exit run_info(const Request& request) {
   const JournalInfo journal_info = info(request.folder);
-  warn_of_losses(request, *journal::Journal::open(request.folder, journal::Access::read));
-  request.is_json() ? print_answer(request.console, json_of(journal_info), request.warnings)
-                    : print_info(request.console, journal_info);
+  const auto journal = journal::Journal::open(request.folder, journal::Access::read);
+  const auto clear = capture::clear_values_in(*journal).value_or(capture::ClearValues());
+  warn_of_losses(request, *journal);
+  request.is_json() ? print_answer(request.console, json_of(journal_info, clear), request.warnings)
+                    : print_info(request.console, journal_info, clear);
   return Exit::answered;
 }
 

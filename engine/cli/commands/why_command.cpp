@@ -3,6 +3,7 @@
 #include "engine/cli/commands/options.hpp"
 #include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/answer_json.hpp"
+#include "engine/cli/render/hide_messages.hpp"
 #include "engine/cli/render/why_view.hpp"
 #include "engine/incident/why/why.hpp"
 #include "engine/kinds/built_in.hpp"
@@ -13,8 +14,9 @@ Exit run_why(const Request& request) {
   const Rules rules = rules_for(request);
   const incident::Selection selection = selection_for(request);
   const auto journal = open_source(request);
-  const incident::WhyAnswer answer = incident::why_at(
+  incident::WhyAnswer answer = incident::why_at(
       *journal, rules, selection, moment_for(request, *journal, request.at), kinds::diagnosers());
+  if (must_hide_messages(request, *journal)) hide_messages(answer);
   for (const std::string& warning : answer.warnings) request.warn(warning);
   if (!request.is_json()) {
     print_why(request.console, answer);

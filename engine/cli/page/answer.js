@@ -172,7 +172,7 @@ function episodeButton(episode) {
 
 function scope() {
   return [
-    data.sources.map((path) => path.split("/").filter(Boolean).slice(-2).join("/")).join(", "),
+    data.sources.join(", "),
     data.target,
     data.namespace && `namespace ${data.namespace}`,
     data.profiles.length > 0 && `rules ${data.profiles.join(", ")}`,

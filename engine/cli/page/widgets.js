@@ -53,11 +53,13 @@ export function editFields({ fields }, limit) {
   return [
     fields
       .slice(0, limit)
-      .map(({ field, from, to }) =>
+      .map(({ field, from, to, hidden }) =>
         element(
           "div",
           { class: "code message" },
-          `${field}: ${formatValue(from)} → ${formatValue(to)}`,
+          hidden
+            ? `${field}: its hidden value ${hidden}`
+            : `${field}: ${formatValue(from)} → ${formatValue(to)}`,
         ),
       ),
     fields.length > limit && muted(`and ${fields.length - limit} more`),

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <recount/fields.hpp>
+
 #include "engine/cli/render/table.hpp"
 #include "engine/cli/render/text.hpp"
 
@@ -20,7 +22,9 @@ JsonValue json_of(const incident::FieldChange& change) {
   const auto value = [](const std::optional<std::string>& json) {
     return json ? JsonValue::parse(*json) : JsonValue();
   };
-  return {{"field", change.path}, {"from", value(change.from)}, {"to", value(change.to)}};
+  JsonValue json{{"field", change.path}, {"from", value(change.from)}, {"to", value(change.to)}};
+  if (change.hidden != incident::HiddenChange::none) json["hidden"] = name_of(change.hidden);
+  return json;
 }
 
 std::string to_text(const incident::Citation& citation) {
@@ -28,6 +32,8 @@ std::string to_text(const incident::Citation& citation) {
 }
 
 std::string to_text(const incident::FieldChange& change) {
+  if (change.hidden != incident::HiddenChange::none)
+    return fmt::format("{}: its hidden value {}", change.path, name_of(change.hidden));
   return fmt::format("{}: {} -> {}", change.path, abbreviate(change.from.value_or("(none)")),
                      abbreviate(change.to.value_or("(none)")));
 }

@@ -11,7 +11,8 @@
 namespace recount::cli {
 
 [[nodiscard]] JsonValue json_of(const std::vector<incident::Citation>& evidence);
-// Returns an object with the members "field", "from" and "to".
+// Returns an object with the members "field", "from" and "to". If only a hidden value differs,
+// it also has the member "hidden".
 [[nodiscard]] JsonValue json_of(const incident::FieldChange& change);
 
 // Returns, for example, "audit.log:311 (the change)".

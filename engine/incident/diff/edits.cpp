@@ -7,20 +7,18 @@
 #include <fmt/format.h>
 
 #include "engine/capture/kube/object.hpp"
-#include "engine/capture/redaction/credentials.hpp"
+#include "engine/incident/diff/object_changes.hpp"
 
 namespace recount::incident {
 namespace {
 
 using capture::Form;
 
-std::string section_of(const std::string& path) { return path.substr(0, path.find_first_of(".[")); }
-
-bool has_hidden_data(const FieldMap& field_map) {
-  return std::ranges::any_of(field_map, [](const auto& field) {
-    return section_of(field.first) == "data" &&
-           field.second.find(capture::hidden_marker) != std::string::npos;
-  });
+FieldMap fields_of(const RawObject& object) {
+  FieldMap field_map = flatten_fields(object.object());
+  field_map.erase("apiVersion");  // some captures omit these two fields
+  field_map.erase("kind");
+  return field_map;
 }
 
 // Attributes a change to the managed writes that `predicate` accepts. The writes' own times are
@@ -51,7 +49,8 @@ class EditCollector {
       FieldMap scaled = field_map_;
       const auto replicas = capture::read_replicas(observation.object(), 0);
       scaled["spec.replicas"] = replicas ? std::to_string(*replicas) : "<unknown>";
-      add_changed_sections(observation, std::move(scaled));
+      add_by_section(observation, diff_fields(field_map_, scaled));
+      field_map_ = std::move(scaled);
     } else if (observation->form == Form::unseen || observation->form == Form::metadata ||
                observation->form == Form::deleting) {
       partial_writers_.insert(observation->user);
@@ -62,37 +61,29 @@ class EditCollector {
 
  private:
   void add_whole_version(RawObject observation) {
-    FieldMap field_map = flatten_fields(observation.object());
-    field_map.erase("apiVersion");  // some captures omit these two fields
-    field_map.erase("kind");
+    FieldMap field_map = fields_of(observation);
     if (!last_ || last_->uid != observation->uid) {
       edits.clear();
-      field_map_ = std::move(field_map);
+    } else if (last_->keeps_values == observation->keeps_values) {
+      add_by_section(observation, changes_between(last_, field_map_, observation, field_map));
     } else {
-      const std::size_t first = edits.size();
-      add_changed_sections(observation, std::move(field_map));
-      const auto shows_template = [](const FieldChange& field) {
-        return field.path.starts_with("spec.template");
-      };
-      const bool is_shown = std::any_of(
-          edits.begin() + std::ptrdiff_t(first), edits.end(),
-          [&](const Edit& edit) { return std::ranges::any_of(edit.fields, shows_template); });
-      if (edits.size() == first && last_->version != observation->version &&
-          has_hidden_data(field_map_))
-        add_edit(observation, {{"data", "\"<hidden>\"", "\"<perhaps other hidden values>\""}});
-      if (last_->template_hash != observation->template_hash && !is_shown)
-        add_edit(observation, {{"spec.template", "\"<hidden>\"", "\"<another hidden value>\""}});
+      const RawObject before = hidden_like(last_, observation);
+      const RawObject after = hidden_like(observation, last_);
+      FieldMap before_fields = fields_of(before);
+      // A write to /scale may have followed the last whole version.
+      before_fields.erase("spec.replicas");
+      before_fields.insert(field_map_.extract("spec.replicas"));
+      add_by_section(observation, changes_between(before, before_fields, after, fields_of(after)));
     }
+    field_map_ = std::move(field_map);
     partial_writers_.clear();
     last_ = std::move(observation);
   }
 
-  void add_changed_sections(const RawObject& observation, FieldMap field_map) {
+  void add_by_section(const RawObject& observation, std::vector<FieldChange> changes) {
     std::map<std::string, std::vector<FieldChange>> sections;
-    for (FieldChange& field : diff_fields(field_map_, field_map))
-      sections[section_of(field.path)].push_back(std::move(field));
+    for (FieldChange& field : changes) sections[section_of(field.path)].push_back(std::move(field));
     for (auto& section : sections) add_edit(observation, std::move(section.second));
-    field_map_ = std::move(field_map);
   }
 
   void add_edit(const RawObject& observation, std::vector<FieldChange> fields) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/capture/kube/field_path.hpp"
 #include "engine/incident/diff/field_map.hpp"
 
 namespace recount::incident {
@@ -17,7 +18,7 @@ bool is_within(std::string_view path, std::string_view outer) {
 // Converts a key of fieldsV1 to a FieldMap path. Returns nothing for a list item that is identified
 // by something other than its name or type.
 std::optional<std::string> path_of_member(const std::string& path, std::string_view key) {
-  if (key.starts_with("f:")) return append_key(path, key.substr(2));
+  if (key.starts_with("f:")) return capture::append_key(path, key.substr(2));
   for (const std::string_view start : {R"(k:{"name":")", R"(k:{"type":")"}) {
     if (!key.starts_with(start)) continue;
     const std::string_view rest = key.substr(start.size());

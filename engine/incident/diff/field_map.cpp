@@ -1,22 +1,13 @@
 #include "engine/incident/diff/field_map.hpp"
 
 #include <algorithm>
-#include <set>
+
+#include "engine/capture/kube/field_path.hpp"
 
 namespace recount::incident {
 namespace {
 
 using capture::Json;
-
-// Returns the member that tells the items of a list apart, or "" if there is none.
-std::string_view identifying_key(const std::vector<Json>& items) {
-  for (const std::string_view key : {"name", "type"}) {
-    std::set<std::string_view> values;
-    for (const Json item : items) values.insert(item[key].text());
-    if (values.size() == items.size() && !values.contains("")) return key;
-  }
-  return "";
-}
 
 // NOLINTNEXTLINE(misc-no-recursion): the parser caps the depth
 void add_fields(Json value, const std::string& path, FieldMap& field_map) {
@@ -24,9 +15,9 @@ void add_fields(Json value, const std::string& path, FieldMap& field_map) {
   if (value.is_text()) return capture::append_quoted(field_map[path], value.text());
   if (!value.is_object() && !value.is_array()) field_map[path] = value.scalar();
   for (const auto& [key, member] : value.members())
-    add_fields(member, append_key(path, key), field_map);
+    add_fields(member, capture::append_key(path, key), field_map);
   const std::vector<Json> items = value.items();
-  const std::string_view key = identifying_key(items);
+  const std::string_view key = capture::identifying_key(items);
   for (std::size_t index = 0; index < items.size(); ++index) {
     const std::string label = key.empty() ? std::to_string(index) : items[index][key].scalar();
     add_fields(items[index], path + '[' + label + ']', field_map);
@@ -35,11 +26,7 @@ void add_fields(Json value, const std::string& path, FieldMap& field_map) {
 
 }  // namespace
 
-std::string append_key(const std::string& path, std::string_view key) {
-  const std::string name(key);
-  const bool is_plain = name.find_first_of("./") == std::string::npos;
-  return is_plain ? path + (path.empty() ? "" : ".") + name : path + '[' + name + ']';
-}
+std::string section_of(const std::string& path) { return path.substr(0, path.find_first_of(".[")); }
 
 FieldMap flatten_fields(Json value, const std::string& path) {
   FieldMap field_map;

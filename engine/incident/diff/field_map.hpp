@@ -2,10 +2,11 @@
 
 // Flattens an object into paths and values, so that two versions can be compared field by field.
 
+#include <array>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "engine/capture/syntax/json.hpp"
@@ -17,18 +18,25 @@ namespace recount::incident {
 // their index.
 using FieldMap = std::map<std::string, std::string>;
 
-// Appends ".key" to the path, or "[key]" if the key contains a dot or a slash.
-[[nodiscard]] std::string append_key(const std::string& path, std::string_view key);
+// The top-level member that the path starts with, such as "spec".
+[[nodiscard]] std::string section_of(const std::string& path);
 
 // Leaves out managedFields and resourceVersion, which change with every write. `path` is the path
 // of `value` itself, if `value` is only a part of an object.
 [[nodiscard]] FieldMap flatten_fields(capture::Json value, const std::string& path = {});
+
+// What is known about a field that reads the same before and after, because its value is hidden.
+enum class HiddenChange : std::uint8_t { none, changed, may_have_changed };
+constexpr auto names(HiddenChange /*unused*/) {
+  return std::array{"", "changed", "may have changed"};
+}
 
 struct FieldChange {
   std::string path;
   // JSON text, or empty if the field is absent.
   std::optional<std::string> from;
   std::optional<std::string> to;
+  HiddenChange hidden{};
 };
 
 // The fields that differ, in order of path.

@@ -8,6 +8,9 @@
 #include <recount/error.hpp>
 #include <recount/fields.hpp>
 
+#include "engine/capture/kube/hidden_values.hpp"
+#include "engine/capture/redaction/credentials.hpp"
+
 namespace recount::incident {
 namespace {
 
@@ -50,30 +53,50 @@ ObjectDiff difference_of(const RawObject& object, ObjectDiff::Type type, const R
   return difference;
 }
 
+// The sum of two changes to one field. Whether a hidden value differs in the end cannot be told
+// from the changes alone.
+FieldChange combine(const FieldChange& first, const FieldChange& second) {
+  const bool is_hidden = second.to && first.from == second.to &&
+                         second.to->find(capture::hidden_marker) != std::string::npos;
+  return {second.path, first.from, second.to,
+          is_hidden ? HiddenChange::may_have_changed : HiddenChange::none};
+}
+
 // The first `baseline_count` entries are from before the start of the range, and only establish the
 // starting values.
 std::optional<ObjectDiff> net_change(const ObjectArchive& archive, Entries entries,
-                                     std::size_t baseline_count, const RawObject& after) {
+                                     std::size_t baseline_count, const RawObject& before,
+                                     const RawObject& after) {
   std::map<std::string, ObjectDiff::Field> fields;
   ObjectDiff difference{.name = after->name, .uid = after->uid, .type = ObjectDiff::Type::changed};
   const std::vector<Edit> edits = edits_in(archive, entries);
   const std::size_t earlier = edits_in(archive, entries.first(baseline_count)).size();
   for (const Edit& edit : edits | std::views::drop(earlier)) {
     for (const FieldChange& change : edit.fields) {
-      const auto from =
-          fields.contains(change.path) ? fields[change.path].change.from : change.from;
+      FieldChange net = change;
+      if (const auto so_far = fields.find(change.path); so_far != fields.end())
+        net = combine(so_far->second.change, change);
       const Attribution attribution = edit.attributions.contains(change.path)
                                           ? edit.attributions.at(change.path)
                                           : Attribution{edit.stamp, edit.author};
-      fields[change.path] = {
-          {change.path, from, change.to}, attribution.stamp, attribution.author, edit.evidence};
+      fields[change.path] = {std::move(net), attribution.stamp, attribution.author, edit.evidence};
     }
     difference.stamp = edit.stamp;
     difference.author = edit.author;
     difference.evidence = edit.evidence;
   }
-  for (ObjectDiff::Field& field : fields | std::views::values) {
-    if (field.change.from != field.change.to) difference.fields.push_back(std::move(field));
+  // A hidden value that changed several times may have changed back.
+  const auto old_values = capture::hidden_values_of(*before, before.object());
+  const auto new_values = capture::hidden_values_of(*after, after.object());
+  for (auto& [path, field] : fields) {
+    FieldChange& change = field.change;
+    const auto from = old_values.find(path);
+    const auto to = new_values.find(path);
+    if (change.from == change.to && from != old_values.end() && to != new_values.end() &&
+        from->second.is_comparable_with(to->second))
+      change.hidden = from->second == to->second ? HiddenChange::none : HiddenChange::changed;
+    if (change.from != change.to || change.hidden != HiddenChange::none)
+      difference.fields.push_back(std::move(field));
   }
   return difference.fields.empty() ? std::nullopt : std::optional(std::move(difference));
 }
@@ -90,7 +113,7 @@ void add_differences(const ObjectArchive& archive, const Name& name, Sequence si
   if (before && after && before->uid == after->uid) {
     const std::size_t baseline_count = from_last_whole_version(earlier).size();
     if (auto net = net_change(archive, all.subspan(earlier.size() - baseline_count), baseline_count,
-                              after))
+                              before, after))
       differences.push_back(std::move(*net));
     if (between.back().form == Form::missed)
       answer.warnings.push_back(doubt_of(archive.open(between.back())));

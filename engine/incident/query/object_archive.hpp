@@ -37,6 +37,7 @@ class RawObject {
 
   explicit operator bool() const { return parser_ != nullptr; }
   const capture::Observation* operator->() const { return &observation_; }
+  const capture::Observation& operator*() const { return observation_; }
   // The result is valid while this RawObject, or a copy of it, exists.
   [[nodiscard]] capture::Json object() const { return object_; }
   [[nodiscard]] capture::Json operator[](std::string_view key) const { return object_[key]; }

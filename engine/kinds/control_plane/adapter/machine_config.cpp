@@ -1,6 +1,7 @@
 #include "engine/kinds/control_plane/adapter/machine_config.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/format.h>
 
@@ -13,6 +14,9 @@ namespace {
 using capture::Json;
 using capture::settings_hash;
 
+constexpr std::string_view server_role = "server_config";
+constexpr std::string_view bootstrap_role = "bootstrap_config";
+
 // Rancher Turtles adds these files, and the command that runs one, to each Machine's RKE2Config.
 bool is_added_by_turtles(Json item) {
   constexpr auto injected = std::to_array<std::string_view>(
@@ -22,7 +26,7 @@ bool is_added_by_turtles(Json item) {
 }
 
 // Works for an RKE2Config and for an RKE2ControlPlane, whose spec includes the same fields.
-ConfigId hash_bootstrap_config(Json object) {
+std::uint64_t hash_bootstrap_config(const Name& /*name*/, Json object) {
   const bool has_turtles{
       object["metadata"]["annotations"]["cluster-api.cattle.io/turtles-system-agent"]};
   std::uint64_t hash = 0;
@@ -35,7 +39,44 @@ ConfigId hash_bootstrap_config(Json object) {
       if (!has_turtles || !is_added_by_turtles(item)) add(settings_hash(item));
     }
   }
-  return ConfigId{hash};
+  return hash;
+}
+
+Json find_bootstrap_config(const Name& name, Json object) {
+  const bool has_config = name.kind == "RKE2ControlPlane" ||
+                          (name.kind == "RKE2Config" && name.group == "bootstrap.cluster.x-k8s.io");
+  return has_config ? capture::first_present({object["spec"], object["metadata"]}) : Json();
+}
+
+// A Machine has the server configuration that it was created with in an annotation, as JSON.
+Json find_server_config(const Name& name, Json object) {
+  if (name.kind == "RKE2ControlPlane")
+    return capture::first_present({object["spec"]["serverConfig"], object["metadata"]["name"]});
+  if (name.kind != "Machine") return {};
+  return object["metadata"]["annotations"]
+               ["controlplane.cluster.x-k8s.io/rke2-server-configuration"];
+}
+
+std::uint64_t hash_server_config(const Name& name, Json object) {
+  if (name.kind != "Machine") return settings_hash(object["spec"]["serverConfig"]);
+  const Json annotation = find_server_config(name, object);
+  capture::JsonParser parser;
+  const Json parsed = parser.parse(annotation.text());
+  // An annotation that cannot be parsed is hashed as text, so that it matches no configuration.
+  const bool is_config = parsed.is_object() || annotation.text() == "null";
+  return is_config ? settings_hash(parsed) : settings_hash(annotation) + 1;
+}
+
+// The annotation is written once, when the Machine is created.
+capture::PartEvidence server_config_evidence(const Name& name, Json object) {
+  if (name.kind != "Machine") return {};
+  return {.marks = {fmt::format("uid {} {}", name.name, object["metadata"]["uid"].text())}};
+}
+
+std::optional<ConfigId> config_id(const capture::ObservedObject& observed, const Name& holder,
+                                  std::string_view role) {
+  const std::optional<capture::PartId> id = observed.part_id(holder, role);
+  return id ? std::optional(ConfigId{static_cast<std::uint64_t>(*id)}) : std::nullopt;
 }
 
 // A v1beta2 reference has an apiGroup, and an older reference has an apiVersion.
@@ -49,10 +90,15 @@ Name read_reference(Json reference, const std::string& space) {
 
 }  // namespace
 
+std::span<const capture::ComparedPart> config_parts() {
+  static constexpr std::array parts{
+      capture::ComparedPart{server_role, find_server_config, hash_server_config,
+                            server_config_evidence},
+      capture::ComparedPart{bootstrap_role, find_bootstrap_config, hash_bootstrap_config}};
+  return parts;
+}
+
 std::vector<capture::Fact> machine_config_facts(const Name& name, Json object) {
-  if (is_of_kind(name, "bootstrap.cluster.x-k8s.io/RKE2Config"))
-    return {{name, "config",
-             std::to_string(static_cast<std::uint64_t>(hash_bootstrap_config(object)))}};
   if (!name.group.starts_with("infrastructure.")) return {};
   const Json annotations = object["metadata"]["annotations"];
   const Json kind = annotations["cluster.x-k8s.io/cloned-from-groupkind"];
@@ -66,10 +112,8 @@ Recipe read_desired_config(const capture::ObservedObject& observed) {
   const Json version =
       spec["version"].text().empty() ? spec["agentConfig"]["version"] : spec["version"];
   Recipe recipe{.version = version.scalar()};
-  if (observed.name.kind == "RKE2ControlPlane") {
-    recipe.server_config = ConfigId{settings_hash(spec["serverConfig"])};
-    recipe.bootstrap_config = hash_bootstrap_config(observed.object);
-  }
+  recipe.server_config = config_id(observed, observed.name, server_role);
+  recipe.bootstrap_config = config_id(observed, observed.name, bootstrap_role);
   // The field has moved between API versions. The oldest location comes first, so the newest
   // location that is present wins.
   for (const Json reference : {spec["infrastructureTemplate"], spec["infrastructureRef"],
@@ -88,17 +132,8 @@ Recipe read_machine_config(const capture::ObservedObject& observed) {
                 .infrastructure = observed.inventory.fact(
                     read_reference(spec["infrastructureRef"], observed.name.space), "template")};
   const Name config = read_reference(spec["bootstrap"]["configRef"], observed.name.space);
-  if (const auto hash = observed.inventory.fact(config, "config"))
-    recipe.bootstrap_config = ConfigId{std::stoull(*hash)};
-  if (const Json server =
-          observed.object["metadata"]["annotations"]
-                         ["controlplane.cluster.x-k8s.io/rke2-server-configuration"]) {
-    capture::JsonParser parser;
-    const Json parsed = parser.parse(server.text());
-    // An annotation that cannot be parsed is hashed as text, so that it matches no configuration.
-    const bool is_config = parsed.is_object() || server.text() == "null";
-    recipe.server_config = ConfigId{is_config ? settings_hash(parsed) : settings_hash(server) + 1};
-  }
+  recipe.server_config = config_id(observed, observed.name, server_role);
+  recipe.bootstrap_config = config_id(observed, config, bootstrap_role);
   return recipe;
 }
 

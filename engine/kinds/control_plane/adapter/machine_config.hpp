@@ -9,8 +9,11 @@
 
 namespace recount::control_plane {
 
-// Extracts facts from RKE2Configs and infrastructure machines, which each hold a part of a
-// Machine's configuration. Returns no facts for other kinds.
+// The server configuration and the bootstrap configuration of RKE2.
+[[nodiscard]] std::span<const capture::ComparedPart> config_parts();
+
+// Extracts the template that an infrastructure machine was cloned from. Returns no facts for other
+// kinds.
 [[nodiscard]] std::vector<capture::Fact> machine_config_facts(const Name& name,
                                                               capture::Json object);
 

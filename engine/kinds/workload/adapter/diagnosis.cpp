@@ -9,6 +9,7 @@
 #include <recount/kinds/stateful_set.hpp>
 
 #include "engine/capture/kube/object.hpp"
+#include "engine/incident/diff/object_changes.hpp"
 #include "engine/kinds/workload/adapter/analysis.hpp"
 
 namespace recount::workload {
@@ -249,10 +250,13 @@ std::optional<Edit> find_template_change(const ResourceView& set) {
     all.erase("spec.template.metadata.labels.pod-template-hash");
     return all;
   };
-  Edit edit{.name = owner.name(),
-            .stamp = {*created, Timing::measured},
-            .fields = diff_fields(template_fields(previous), template_fields(own))};
-  if (edit.fields.empty()) edit.summary = "a hidden value of its template changed";
+  const RawObject before = hidden_like(previous, own);
+  const RawObject after = hidden_like(own, previous);
+  Edit edit{
+      .name = owner.name(),
+      .stamp = {*created, Timing::measured},
+      .fields = changes_between(before, template_fields(before), after, template_fields(after))};
+  if (edit.fields.empty()) edit.summary = "it got a new revision, whose template reads the same";
   const RawObject raw_owner = owner.raw_object();
   for (const Json entry : raw_owner["metadata"]["managedFields"].items()) {
     const std::optional<Time> time = entry["time"].time();

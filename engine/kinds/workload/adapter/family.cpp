@@ -12,6 +12,7 @@
 #include "engine/capture/kube/object.hpp"
 #include "engine/kinds/workload/adapter/analysis.hpp"
 #include "engine/kinds/workload/machine/unknown_count.hpp"
+#include "engine/kinds/workload/adapter/pod_template.hpp"
 
 namespace recount::workload {
 namespace {
@@ -179,7 +180,7 @@ EncodedEvent observe_replica_set(const ObservedObject& observed) {
                .min_ready = seconds(read_count(spec["minReadySeconds"])),
                .selector = read_selector(spec["selector"]),
                .template_labels = read_labels(spec["template"]["metadata"]["labels"]),
-               .pod_template = static_cast<TemplateId>(observed.template_hash)},
+               .pod_template = template_id(observed)},
       .generation = capture::generation_of(observed.object),
       .created = observed.object["metadata"]["creationTimestamp"].time(),
       .labels = read_labels(observed.object["metadata"]["labels"]),
@@ -227,7 +228,7 @@ EncodedEvent observe_deployment(const ObservedObject& observed) {
                                               child_visibility(observed, "", "Pod"));
   return event_for<Deployment>(Deployment::Observed{
       .spec = {.replicas = desired_replicas(observed.object),
-               .pod_template = static_cast<TemplateId>(observed.template_hash),
+               .pod_template = template_id(observed),
                .selector = read_selector(spec["selector"]),
                .recreate = spec["strategy"]["type"].text() == "Recreate",
                .max_surge = read_share(rolling["maxSurge"]),
@@ -322,7 +323,8 @@ kinds::Family family() {
                         .on_create_refused = create_failed<Deployment>,
                         .defaulted_numbers = {"spec.progressDeadlineSeconds",
                                               "spec.strategy.rollingUpdate.maxSurge",
-                                              "spec.strategy.rollingUpdate.maxUnavailable"}},
+                                              "spec.strategy.rollingUpdate.maxUnavailable"},
+                        .compared_parts = pod_template_part()},
                        {.group = "apps",
                         .kind = "StatefulSet",
                         .machine = &StatefulSet::definition,
