@@ -279,17 +279,15 @@ void Journal::read_index(Sequence from,
 
 void Journal::read_attachments(Sequence from, const AttachmentVisitor& visit) const {
   check_not_failed();
-  const auto visit_kept = [&](Sequence sequence, std::string_view bytes) {
-    return sequence < from || visit(sequence, bytes);
+  const auto visit_if_wanted = [&](Sequence sequence, std::string_view bytes) {
+    if (sequence < from) return true;
+    return attachment_filter_ ? visit(sequence, attachment_filter_(bytes)) : visit(sequence, bytes);
   };
-  if (from <= base_ && !read_kept_attachments(base_, visit_kept)) return;
+  if (from <= base_ && !read_kept_attachments(base_, visit_if_wanted)) return;
   store_->scan(Table::attachments, number(from), [&](std::uint64_t key, std::string_view value) {
     if (Sequence{key} > last_visible_) return false;
     return visit_attachments(key, value, [&](Sequence sequence, std::string_view bytes) {
-      if (sequence < from || sequence <= base_) return true;
-      if (sequence > head_) return false;
-      return attachment_filter_ ? visit(sequence, attachment_filter_(bytes))
-                                : visit(sequence, bytes);
+      return sequence <= base_ || (sequence <= head_ && visit_if_wanted(sequence, bytes));
     });
   });
 }

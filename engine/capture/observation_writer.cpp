@@ -1,8 +1,8 @@
 #include "engine/capture/observation_writer.hpp"
 
 #include <algorithm>
-#include <ranges>
 #include <functional>
+#include <ranges>
 #include <utility>
 
 #include <fmt/core.h>

@@ -245,7 +245,8 @@ class Secrets(Case):
     def test_a_change_of_a_hidden_value_is_still_seen(self):
         source = self.write("audit", self.formats()["audit"])
         (difference,) = ask("diff", "deploy/d", "--since", "12:00:05", sources=[source])["differences"]
-        self.assertEqual(pick(difference["fields"], "field"), [("spec.template",)])
+        self.assertIn(("spec.template.spec.containers[app].env[KEY].value", "changed"),
+                      pick(difference["fields"], "field", "hidden"))
 
 
 main(needs_corpus=False)

@@ -153,6 +153,24 @@ class Recording(recorder.Case):
         self.stop(self.start("secrets"))
         self.assertEqual(self.ask("get", "secret/key")["data"], {"a": "<hidden>"})
 
+    def test_a_changed_secret_is_seen_within_one_run(self):
+        def write(change, password):
+            self.happen(change, {"apiVersion": "v1", "kind": "Secret", "metadata": metadata("key"),
+                                 "data": {"user": "made-up", "password": password}})
+
+        def changes():
+            return [tool.pick(entry["fields"], "field", "hidden") for entry in self.ask("diff", "secret/key")["differences"]]
+
+        write("ADDED", "one")
+        process = self.start("secrets", "--keep-values")
+        write("MODIFIED", "two")
+        self.assertEqual(eventually(changes, "it sees the change"), [[("data.password", "changed")]])
+        self.stop(process)
+        write("MODIFIED", "two")
+        self.stop(self.start("secrets"))
+        self.assertIn("still holds the values", self.log.read_text())
+        self.assertIn(("data.user", "may have changed"), changes()[0])
+
     def test_a_pruned_recording_keeps_what_has_not_changed(self):
         self.happen("MODIFIED", pod("web-2", "web", {"reason": "CrashLoopBackOff"}))
         process = self.start("all", "--keep-for", "2s")

@@ -186,8 +186,8 @@ bool LogReader::add_if_wanted(Observation location, const std::string& text,
   for (const KindAdapter* adapter : adapters_->log_adapters()) {
     if (adapter->on_log(CaptureType::log, body).empty()) continue;
     // Most lines are not stored, so only these are searched for credentials.
-    if (const std::string hidden = without_credentials(message); hidden != message)
-      location.json = as_json(hidden);
+    if (spool_->hiding() == Hiding::unless_harmless)
+      location.json = as_json(without_credentials(message));
     location.name = adapter->singleton();
     if (location.stamp.known()) {
       spool_->add(std::move(location));

@@ -10,6 +10,7 @@
 
 #include <recount/detail/codec.hpp>
 
+#include "engine/capture/clear_values.hpp"
 #include "engine/capture/order/dump_list.hpp"
 #include "engine/core/replay/history_reader.hpp"
 #include "engine/incident/why/why.hpp"
@@ -54,7 +55,8 @@ class ObservationChoice {
       : journal_(&journal),
         base_(base),
         cited_(std::move(cited)),
-        archive_(journal, Sequence::last) {}
+        archive_(journal, Sequence::last),
+        clear_values_(capture::clear_values_in(journal).value_or(capture::ClearValues())) {}
 
   void run(const journal::AttachmentVisitor& keep) && {
     core::HistoryReader reader(*journal_, Rules());
@@ -176,7 +178,10 @@ class ObservationChoice {
     }
     if (!is_chosen && lists.empty()) return "";
     if (!is_chosen)
-      observation = {.form = Form::dumped, .source = CaptureType::dump, .stamp = observation.stamp};
+      observation = {.form = Form::dumped,
+                     .source = CaptureType::dump,
+                     .stamp = observation.stamp,
+                     .journal = clear_values_};
     observation.lists = lists.empty() ? "" : encode(lists);
     return encode(observation);
   }
@@ -204,7 +209,8 @@ class ObservationChoice {
                                                      .source = source,
                                                      .name = scope,
                                                      .stamp = last.second,
-                                                     .plural = plural}));
+                                                     .plural = plural,
+                                                     .journal = clear_values_}));
     }
     auto marker = markers.begin();
     read_up_to_base([&](Sequence sequence, std::string_view bytes) {
@@ -225,6 +231,8 @@ class ObservationChoice {
   Sequence base_;
   CitedPlaces cited_;
   ObjectArchive archive_;
+  // The markers repeat this, because the base may hold the values of the pruned observations.
+  capture::ClearValues clear_values_;
   std::set<Sequence> chosen_;
   std::set<ListPlace> chosen_lists_;
   std::set<capture::ListId> lists_in_use_;

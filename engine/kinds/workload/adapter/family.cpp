@@ -11,8 +11,8 @@
 
 #include "engine/capture/kube/object.hpp"
 #include "engine/kinds/workload/adapter/analysis.hpp"
-#include "engine/kinds/workload/machine/unknown_count.hpp"
 #include "engine/kinds/workload/adapter/pod_template.hpp"
+#include "engine/kinds/workload/machine/unknown_count.hpp"
 
 namespace recount::workload {
 namespace {
