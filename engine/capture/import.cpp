@@ -41,6 +41,7 @@ ImportStats import(const ImportOptions& options, const AdapterRegistry& adapters
   Spool spool(adapters, stats, options.sorted_in_memory, options.now);
   spool.set_hiding(options.hiding);
   if (auto warning = clear_values_warning(journal, options.hiding)) stats.warn(std::move(*warning));
+  spool.cluster_identity().choose(options.cluster);
   // Spool what the journal already has, so that duplicates in the sources are recognised.
   read_observations(journal, true, spool);
   const SourceOptions source_options{.paths = options.sources,

@@ -31,6 +31,7 @@ struct ImportOptions {
   std::vector<std::string> sources;
   std::optional<Time> captured_at;        // when the last dump was taken
   std::optional<std::chrono::year> year;  // the year in which the logs start
+  std::optional<std::string> cluster;     // the cluster to read, if the sources hold several
   // A timestamp that is well after this time does not date a capture.
   Time now = std::chrono::system_clock::now();
   // Extra inputs from the command line, such as a release payload. Each needs only its `name`,

@@ -13,6 +13,7 @@
 
 #include <recount/error.hpp>
 
+#include "engine/capture/order/cluster_error.hpp"
 #include "engine/cli/commands/commands.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/cli/size_option.hpp"
@@ -394,6 +395,10 @@ class Parser {
     add_time_option(app, "--captured-at", request_->captured_at,
                     "When the last kubectl dump was taken, as a full timestamp\n"
                     "(default: the newest timestamp in the dump)");
+    app->add_option("--cluster", request_->cluster,
+                    "The cluster to read, if the sources hold several; without this\n"
+                    "flag, the error lists them")
+        ->type_name("NAME");
     app->add_option("--year", request_->year,
                     "The year in which the cluster-version operator's log starts, if\n"
                     "the sources do not show it")
@@ -512,6 +517,9 @@ int run(std::vector<std::string> arguments, const Console& console, const Rules&
     const Exit exit = Parser(request).run(std::move(arguments));
     if (console.out.flush()) return static_cast<int>(exit);
     console.err << "error: the output could not be written\n";
+  } catch (const capture::ClusterError& error) {
+    console.err << "error: " << escape_for_terminal(error.what()) << '\n';
+    for (const std::string& line : error.lines) console.err << escape_for_terminal(line) << '\n';
   } catch (const std::exception& error) {
     console.out.flush();
     console.err << "error: " << escape_for_terminal(error.what()) << '\n';

@@ -230,6 +230,21 @@ class Recording(recorder.Case):
         self.assertIn("kubectl is not on the PATH", self.refusal())
         self.assertFalse(self.journal.exists())
 
+    def test_recordings_of_two_servers_are_merged_only_if_they_share_an_object(self):
+        def record(name, *words):
+            self.journal = self.scratch / name
+            self.stop(self.start(*words))
+            return self.journal
+
+        prod = record("prod", "pods")
+        self.assertEqual(tool.run("status", sources=[prod, record("same", "pods", "--context", "staging")]).returncode, 0)
+        self.write("cluster/events", "")
+        self.happen("ADDED", pod("other"))
+        both = [prod, record("staging", "pods", "--context", "staging")]
+        self.assertIn("it was recorded from staging.example", tool.run("status", sources=both).stderr)
+        chosen = tool.ask("status", "pods", "--cluster", "staging.example", sources=both)
+        self.assertEqual(tool.pick(chosen["resources"], "name"), [("other",)])
+
     def test_another_journal_is_left_alone(self):
         self.stop(self.start("pods"))
         head = self.ask("info")["sequence"]

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "engine/capture/kube/cluster_label.hpp"
 #include "engine/capture/kube/object.hpp"
 #include "engine/capture/redaction/credentials.hpp"
 
@@ -223,6 +224,7 @@ class AuditRecordReader {
 void read_audit_record(Json record, Observation location, const AdapterRegistry& adapters,
                        Spool& spool, ImportStats& stats) {
   const ApiCall call = read_api_call(record);
+  location.cluster_label = cluster_label_of(record);
   AuditRecordReader(call, std::move(location), adapters, spool, stats).read();
 }
 

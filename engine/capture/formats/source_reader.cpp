@@ -175,6 +175,7 @@ class SourceReader {
 
 std::uint64_t read_observations(const journal::Journal& journal, bool is_target, Spool& spool) {
   std::uint64_t count = 0;
+  spool.cluster_identity().evidence().begin_journal(journal.name(), is_target);
   // What a prune kept is not the whole history up to the base, so it cannot be merged.
   const Sequence first = is_target ? Sequence::none : journal.base() + 1;
   journal.read_attachments(first, [&](Sequence sequence, std::string_view bytes) {
@@ -189,6 +190,7 @@ std::uint64_t read_observations(const journal::Journal& journal, bool is_target,
     ++count;
     return true;
   });
+  spool.cluster_identity().evidence().end_journal();
   return count;
 }
 

@@ -119,6 +119,8 @@ struct Observation {
   ClearValues journal;        // what the journal holds, up to and including this observation
   // The length of the prefix of `file` that names the source folder, or the source file's folder.
   std::optional<std::uint32_t> folder_length;
+  // For an audit record, the cluster that its log names. See `cluster_label_of`.
+  std::string cluster_label;
 
   [[nodiscard]] std::string where() const {
     return line == 0 ? file : file + ':' + std::to_string(line);
@@ -129,7 +131,8 @@ struct Observation {
             tree_parent, requested, audit_id, user, plural, child);
     if constexpr (requires { archive.reader; }) is_format_1 = archive.reader.rest().empty();
     if (!is_format_1)
-      archive(list, lists, hidden, parts, keeps_values, was_format_1, journal, folder_length);
+      archive(list, lists, hidden, parts, keeps_values, was_format_1, journal, folder_length,
+              cluster_label);
   }
 };
 

@@ -1,61 +1,58 @@
 #pragma once
 
-// Detects dumps that come from a different cluster, and dates the files of each bundle.
+// Keeps the captures of different clusters out of one history.
 
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "engine/capture/adapter/cluster_fingerprint.hpp"
-#include "engine/capture/kube/bundle.hpp"
-#include "engine/capture/kube/import_stats.hpp"
-#include "engine/capture/kube/observation.hpp"
-#include "engine/capture/syntax/json.hpp"
+#include "engine/capture/order/bundle_times.hpp"
+#include "engine/capture/order/cluster_choice.hpp"
+#include "engine/capture/order/cluster_evidence.hpp"
+#include "engine/capture/order/sort_key.hpp"
 
 namespace recount::capture {
 
-// Groups dump files into bundles, works out when each bundle was collected, and checks that all
-// dumps come from one cluster. A file is identified by the number that the Spool gave it.
+// Tells the Spool which cluster and which bundle each observation comes from. ClusterEvidence reads
+// the observations, `group_by_cluster` weighs what it found, and `choose_cluster` decides what to
+// keep. A `file` is the number in `SortKey::file`. The adapters must outlive this object.
 class ClusterIdentity {
  public:
-  void add(std::uint32_t file, const Observation& observation, Json object,
-           const std::optional<ClusterFingerprint>& fingerprint);
-  void add(Bundle bundle) { bundles_.push_back(std::move(bundle)); }
+  explicit ClusterIdentity(const AdapterRegistry& adapters) : evidence_(adapters) {}
 
-  // Call this once, after the last `add` and before the queries below. Warns of each file or bundle
-  // that comes from another cluster, and returns whether there is any.
+  // Sets the cluster to read, by the name that the user gave to --cluster.
+  void choose(std::optional<std::string> cluster) { wanted_ = std::move(cluster); }
+  [[nodiscard]] ClusterEvidence& evidence() { return evidence_; }
+
+  // Returns the value for `key.segment`.
+  SegmentNumber add(const SortKey& key, const Observation& observation, Json body);
+  // Adds a list that a source journal remembers. The journal may have none of its objects under it.
+  void add_stored_list(std::uint32_t file, const std::string& path, ListId list);
+  void add(Bundle bundle) { bundle_times_.add(std::move(bundle)); }
+
+  // Call this once, after the last source has been read and before the queries below. Returns
+  // whether any observation is to be left out. Throws ClusterError.
   bool finish(ImportStats& stats);
 
+  // Whether the observation is to be left out. If so, counts it as skipped.
+  [[nodiscard]] bool skip(const SortKey& key, ImportStats& stats) const;
+  // Whether all that the sources have under this number is left out.
   [[nodiscard]] bool is_foreign(std::uint32_t file) const { return foreign_.contains(file); }
   // When the file's bundle was collected. Returns nothing if the file is not part of a bundle.
-  [[nodiscard]] std::optional<Time> bundle_time(std::uint32_t file) const;
+  [[nodiscard]] std::optional<Time> bundle_time(std::uint32_t file) const {
+    return bundle_times_.time_of(file);
+  }
 
  private:
-  // A summary of the objects in one bundle, or in one file that is not part of a bundle.
-  struct FileGroup {
-    std::string path;
-    std::vector<std::uint32_t> files;
-    std::uint64_t objects = 0;
-    Time oldest = Time::max();  // the earliest creationTimestamp
-    Time newest = Time::min();
-    std::string cluster;
-    std::optional<Time> installed;  // from an object created at install
-    bool has_long_lived_object = false;
-
-    void merge(const FileGroup& other);
-  };
-
-  [[nodiscard]] std::map<std::string, FileGroup> group_by_bundle();
-  // Explains why `group` is not from `main_cluster`. Empty if there is no evidence of that.
-  [[nodiscard]] static std::string foreign_reason(const FileGroup& group,
-                                                  const FileGroup& main_cluster);
-
-  std::map<std::uint32_t, FileGroup> files_;
-  std::vector<Bundle> bundles_;
-  std::map<std::uint32_t, Time> bundle_times_;
+  ClusterEvidence evidence_;
+  BundleTimes bundle_times_;
+  std::optional<std::string> wanted_;
+  std::map<std::uint32_t, std::set<SegmentNumber>> segments_by_file_;
+  std::vector<Placement> placements_;  // by segment; empty until `finish`
   std::set<std::uint32_t> foreign_;
 };
 

@@ -41,6 +41,7 @@ struct SortKey {
   std::uint32_t position = 0;  // the index in its object's history
   std::uint32_t file = 0;      // the number of its SourcePart
   std::uint32_t kind = 0;
+  std::uint32_t segment = 0;  // see ClusterIdentity
   Form form{};
   CaptureType source{};
   bool is_numbered = false;

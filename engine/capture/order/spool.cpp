@@ -58,6 +58,7 @@ Spool::Spool(const AdapterRegistry& adapters, ImportStats& stats, std::size_t ru
       run_length_(run_length),
       by_object_(by_object_and_arrival, run_length),
       kindless_(by_object_and_arrival, run_length),
+      cluster_identity_(adapters),
       future_times_(now) {}
 
 void Spool::add(Observation observation, Json body) {
@@ -74,7 +75,8 @@ void Spool::add(Observation observation, Json body) {
   }
   stats_->losses.observe(observation);
   if (observation.name.kind.empty()) {
-    kindless_.add({.spooled = observations_.append(encode(observation))});
+    kindless_.add({.spooled = observations_.append(encode(observation)),
+                   .segment = cluster_identity_.evidence().add(observation, body)});
   } else {
     add_key(observation, body, Origin::capture);
   }
@@ -84,6 +86,7 @@ void Spool::add_stored(Observation observation, bool is_journaled) {
   if (const std::string lists = std::exchange(observation.lists, {}); !lists.empty()) {
     for (DumpList& list : decode<std::vector<DumpList>>(lists)) {
       const std::uint32_t part = number_of(part_numbers_, {list.file, list.id});
+      if (!is_journaled) cluster_identity_.add_stored_list(part, list.file, list.id);
       parts_.add_stored_list(part, std::move(list), is_journaled);
     }
   }
@@ -143,12 +146,11 @@ void Spool::add_key(const Observation& observation, Json body, Origin origin) {
     if (observation.source == CaptureType::log)
       key.content += journal::hash(encode(observation.stamp));
   }
+  key.segment = cluster_identity_.add(key, observation, body);
   by_object_.add(key);
   parts_.add(key, observation, body, origin != Origin::capture);
   future_times_.count(observation);
   newest_ = std::max(newest_, observation.stamp.known());
-  if (observation.source == CaptureType::dump && !is_journaled && body)
-    cluster_identity_.add(key.file, observation, body, adapters_->cluster_fingerprint(name, body));
   adapters_->add_to_inventory(observation, body, inventory_);
 }
 
@@ -158,8 +160,7 @@ void Spool::drop_foreign_files() {
   Sorter all(by_object_and_arrival, run_length_);
   by_object_.drain([&](const SortKey& key) { all.add(key); });
   all.drain([this](const SortKey& key) {
-    if (!key.is_journaled && cluster_identity_.is_foreign(key.file))
-      return stats_->skip("from another cluster");
+    if (cluster_identity_.skip(key, *stats_)) return;
     const Observation observation = load(key);
     adapters_->add_to_inventory(observation, parser_.parse(observation.json), inventory_);
     by_object_.add(key);
@@ -169,6 +170,7 @@ void Spool::drop_foreign_files() {
 std::vector<SourcePart> Spool::finish() {
   if (cluster_identity_.finish(*stats_)) drop_foreign_files();
   kindless_.drain([this](const SortKey& key) {
+    if (cluster_identity_.skip(key, *stats_)) return;
     Observation observation = load(key);
     observation.name.kind = inventory_.kind_of(observation.name.group, observation.plural);
     if (observation.name.kind.empty()) {

@@ -29,6 +29,7 @@ struct Request {
   std::optional<std::string> since;
   std::optional<std::string> until;  // also --before, for `prune`
   std::optional<std::string> captured_at;
+  std::optional<std::string> cluster;
   std::optional<std::string> context;
   std::optional<std::string> kubeconfig;
   std::optional<std::string> keep_for;

@@ -31,6 +31,7 @@ capture::ImportStats import_or_suggest_merge(const Request& request, const Rules
       command += " --rules " + shell_quote(profile);
     if (request.captured_at) command += " --captured-at " + shell_quote(*request.captured_at);
     if (request.keep_values) command += " --keep-values";
+    if (request.cluster) command += " --cluster " + shell_quote(*request.cluster);
     if (request.year) command += fmt::format(" --year {}", *request.year);
     throw UsageError(
         fmt::format("{}; to merge them, run: {} --into NEW-JOURNAL", error.what(), command));

@@ -11,6 +11,7 @@
 #include "engine/capture/clear_values.hpp"
 #include "engine/capture/import.hpp"
 #include "engine/capture/io/archived_journal.hpp"
+#include "engine/capture/journal_cluster.hpp"
 #include "engine/cli/commands/options.hpp"
 #include "engine/cli/render/progress_bar.hpp"
 #include "engine/cli/render/text.hpp"
@@ -37,6 +38,11 @@ std::unique_ptr<journal::Journal> with_values_hidden(const Request& request,
   return journal;
 }
 
+bool fits_cluster_option(const Request& request, const journal::Journal& journal) {
+  return !request.cluster ||
+         capture::holds_only_cluster(journal, *request.cluster, kinds::built_in_adapters());
+}
+
 }  // namespace
 
 capture::ImportStats import_sources(const Request& request, const Rules& rules,
@@ -47,6 +53,7 @@ capture::ImportStats import_sources(const Request& request, const Rules& rules,
     stats = capture::import({.sources = request.sources,
                              .captured_at = capture_time(request),
                              .year = std::optional<std::chrono::year>(request.year),
+                             .cluster = request.cluster,
                              .user_inputs = kinds::read_user_inputs(user_inputs_for(request)),
                              .hiding = hiding_for(request),
                              .progress = std::bind_front(&ProgressBar::show, &bar)},
@@ -90,8 +97,10 @@ bool is_single_journal(const Request& request) {
 std::unique_ptr<journal::Journal> open_source(const Request& request) {
   if (is_single_journal(request)) {
     auto journal = journal::Journal::open(request.sources.front(), journal::Access::read);
-    warn_of_losses(request, *journal);
-    return with_values_hidden(request, std::move(journal));
+    if (fits_cluster_option(request, *journal)) {
+      warn_of_losses(request, *journal);
+      return with_values_hidden(request, std::move(journal));
+    }
   }
   auto journal = std::make_unique<journal::Journal>(journal::make_temp_store(), "the captures");
   try {
@@ -101,6 +110,7 @@ std::unique_ptr<journal::Journal> open_source(const Request& request) {
         request.sources == std::vector{found.archive} && user_inputs_for(request).empty();
     if (!is_only_source) throw;
     journal = capture::open_archived_journal(found.archive, found.folder);
+    if (!fits_cluster_option(request, *journal)) throw;
     warn_of_losses(request, *journal);
     return with_values_hidden(request, std::move(journal));
   }
