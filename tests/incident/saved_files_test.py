@@ -101,8 +101,15 @@ class Joined(Files):
                     names, warnings = self.read(cut + second(pods("c", "d")))
                     self.assertEqual((names, len(warnings)), ("acd", 1))
                     self.assertIn("cut short", warnings[0])
-            names, warnings = self.read(cut[:-4] + first(pods("c", "d")))
-            self.assertEqual(names, "acd", warnings)
+            for broken in (cut[:-4], cut + "    "):
+                names, warnings = self.read(broken + first(pods("c", "d")))
+                self.assertEqual((names, len(warnings)), ("acd", 1), warnings)
+
+
+class Damaged(Files):
+    def test_an_item_is_not_read_without_its_line_that_has_a_tab(self):
+        names, warnings = self.read(as_yaml(pods("a", "b")).replace("  status:\n", "\tstatus:\n", 1))
+        self.assertEqual((names, len(warnings)), ("b", 1))
 
 
 class Kyaml(Files):
@@ -116,6 +123,12 @@ class Kyaml(Files):
     def test_a_damaged_item_loses_no_other(self):
         names, warnings = self.read(as_kyaml(pods("a", "b", "c")).replace('"uid-b",', '["uid-b,'))
         self.assertEqual((names, len(warnings)), ("ac", 1))
+
+    def test_a_list_may_be_larger_than_a_record(self):
+        dump = pods("a", "b", "c")
+        comment = "    # " + "x" * (22 << 20) + "\n"
+        text = as_kyaml(dump).replace('    kind: "Pod",\n', '    kind: "Pod",\n' + comment)
+        self.assertEqual(self.imported(self.write("capture", text))["kept"], 3)
 
     def test_other_layouts(self):
         text = as_kyaml(pods("a", "b"))

@@ -69,7 +69,9 @@ class BlockYamlSplitter {
     line.remove_prefix(layout_.margin);
     column -= layout_.margin;
     const bool dash = starts_with_word(text, "-");
-    if (column == 0 && !dash) return read_key_line(line);
+    // A line that is indented with a tab belongs to the current record, which then fails to parse.
+    const bool is_tabbed = text.starts_with('\t') && !document_.is_empty();
+    if (column == 0 && !dash && !is_tabbed) return read_key_line(line);
     if (dash && document_.is_empty()) start_items();
     if (!dash || !layout_.in_items || column > layout_.dash_column) return add(line);
     document_.end_item();

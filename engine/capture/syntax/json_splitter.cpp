@@ -101,12 +101,12 @@ class JsonSplitter {
         if (!try_read_line()) read_object();
       } else if (syntax == Syntax::json) {
         input_->consume(1);
-        read_items(false);
+        read_items("");
         sink_->end_of_items("", line);
       } else if (input_->window().starts_with(items_opening)) {
         // The start of this list was lost together with the end of the previous one.
         input_->consume(items_opening.size());
-        read_list('{' + std::string(items_opening), line, true);
+        read_list('{' + std::string(items_opening), line);
       } else {
         skip_bad_line("the line is not JSON");
       }
@@ -163,12 +163,13 @@ class JsonSplitter {
     }
     const std::string head(scanner.text());
     input_->consume(head.size());
-    read_list(head, line, head.find("\n ") != npos || head.find("\n\t") != npos);
+    read_list(head, line);
   }
 
   // `head` is the text of the list up to its first item, and has been consumed.
-  void read_list(const std::string& head, LineNumber line, bool is_indented) {
-    if (!read_items(is_indented)) return sink_->end_of_items(head + "]}", line);
+  void read_list(const std::string& head, LineNumber line) {
+    if (!read_items(std::string_view(head).substr(0, head.find('"') + 1)))
+      return sink_->end_of_items(head + "]}", line);
     ObjectScanner rest(*input_, false, 1);
     if (scan(rest) == ObjectScanner::End::closed) {
       sink_->end_of_items(head + ']' + std::string(rest.text()), line);
@@ -188,15 +189,20 @@ class JsonSplitter {
             (starts_yaml(text) || (are_items_indented && text.starts_with('{'))));
   }
 
-  // Passes each item to the sink. Returns whether the array had its closing bracket.
-  bool read_items(bool is_indented) {
+  // Passes each item to the sink. Returns whether the array had its closing bracket. `opening` is
+  // the text of the list up to the quote of its first key, and is empty for a bare array.
+  bool read_items(std::string_view opening) {
+    const bool has_indented_keys = opening.find("\n ") != npos || opening.find("\n\t") != npos;
+    bool is_indented = has_indented_keys;
     bool is_last_broken = false;
     while (const std::optional<char> next = skip_to_value()) {
       if (next == ']') {
         input_->consume(1);
         return true;
       }
-      input_->ensure(items_opening.size());
+      input_->ensure(std::max(items_opening.size(), opening.size()));
+      // The keys of an item are indented further than those of a list.
+      if (has_indented_keys && input_->window().starts_with(opening)) break;
       if (is_at_next_dump(is_indented)) break;
       if (next != '{') {
         skip_bad_line("an item is not a JSON object");
