@@ -204,7 +204,7 @@ class Limits(Files):
             with subprocess.Popen([sys.argv[1], "status", "-f", "-"], stdin=subprocess.PIPE,
                                   stderr=subprocess.PIPE, bufsize=0) as command:
                 with self.assertRaises(BrokenPipeError):
-                    for _ in range((12 << 20) // len(block)):
+                    for _ in range((4 << 20) // len(block)):
                         command.stdin.write(block)
                 self.assertIn(cause, command.stderr.read().decode())
                 self.assertEqual(command.wait(), 2)
@@ -212,9 +212,9 @@ class Limits(Files):
     def test_a_compressed_repetition_is_refused_and_a_plain_one_is_read(self):
         text = as_yaml(pod("a")).encode() + (b"#" * 999 + b"\n") * 1000
         more = (b"#" * 999 + b"\n") * 1000
-        self.assertEqual(self.read(text + more * 10), ("a", []))
+        self.assertEqual(self.read(text + more * 3), ("a", []))
         for module in (gzip, lzma, bz2):
-            self.assert_refused(module.compress(text) + module.compress(more) * 10, "repeats the same text")
+            self.assert_refused(module.compress(text) + module.compress(more) * 3, "repeats the same text")
 
 
 def workload(kind, replicas, group="apps/v1"):

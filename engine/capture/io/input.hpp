@@ -87,7 +87,7 @@ class Input {
   static constexpr std::uint64_t max_unpack_ratio = 500;
   // The longest repetition in a file that is not plain. A run of one byte is quick to read, and a
   // rotated log can start with many NULs, so such a run may be as long as `unpack_allowance`.
-  static constexpr std::uint64_t max_repetition = 8U << 20U;
+  static constexpr std::uint64_t max_repetition = 2U << 20U;
 
  private:
   // Shared by the outermost file and all the files that are nested in it.
