@@ -101,6 +101,7 @@ void Input::start(const std::string& error_prefix) {
     convert_utf16();
   }
   if (text_.starts_with("\xEF\xBB\xBF")) start_ = 3;
+  repetition_.add(window());
 }
 
 bool Input::read_block(std::string& into) {
