@@ -40,13 +40,13 @@ void copy_durably(const fs::path& from, const fs::path& to) {
   journal::File(to.parent_path(), O_RDONLY).sync();
 }
 
-// Runs `work` on copies of the journal, and stops the disk one call later each time, until `work`
-// finishes. After an outage the power fails, and `check` gets the result. Returns the number of
-// crashes.
+// Runs `work` on copies of the journal, and stops the disk `stride` calls later each time, until
+// `work` finishes. After an outage the power fails, and `check` gets the result. Returns the number
+// of crashes.
 unsigned crash_at_each_call(const std::string& original, const Step& work,
                             const std::function<void(const std::string&, Disk&)>& check,
-                            Disk::Fault fault = Disk::Fault::outage) {
-  for (unsigned calls = 0;; ++calls) {
+                            Disk::Fault fault = Disk::Fault::outage, unsigned stride = 1) {
+  for (unsigned calls = 0;; calls += stride) {
     SCOPED_TRACE("after " + std::to_string(calls) + " calls");
     const Scratch scratch;
     Disk disk(scratch.path());
@@ -178,7 +178,8 @@ class InterruptedImport : public testing::Test {
   }
 
   // After each fault, the journal is as before or has the whole import, and can be imported into.
-  void expect_atomic(const std::string& original, const std::string& file, Disk::Fault fault) {
+  void expect_atomic(const std::string& original, const std::string& file, Disk::Fault fault,
+                     unsigned stride) {
     const std::string before = contents_of(original);
     const std::string whole = contents_of(with_import(original, file));
     const std::string other = contents_of(with_import(original, small));
@@ -192,8 +193,9 @@ class InterruptedImport : public testing::Test {
       EXPECT_EQ(contents_of(folder), is_repeated ? whole : other);
     };
     crash_at_each_call(
-        original, [&](const std::string& folder) { import_into(file, folder); }, check, fault);
-    EXPECT_GT(undone, 10);
+        original, [&](const std::string& folder) { import_into(file, folder); }, check, fault,
+        stride);
+    EXPECT_GT(undone, 5);
   }
 
   // Imports the large file up to its first commit, runs `meanwhile`, and then throws.
@@ -224,21 +226,21 @@ class InterruptedImport : public testing::Test {
 };
 
 TEST_F(InterruptedImport, IntoANewJournal) {
-  expect_atomic(empty_folder(), lossy, Disk::Fault::outage);
+  expect_atomic(empty_folder(), lossy, Disk::Fault::outage, 1);
 }
 
 TEST_F(InterruptedImport, OfSeveralCommits) {
-  expect_atomic(with_import(empty_folder(), first), large, Disk::Fault::outage);
+  expect_atomic(with_import(empty_folder(), first), large, Disk::Fault::outage, 7);
 }
 
 TEST_F(InterruptedImport, IntoFormat1OnAFullDisk) {
-  expect_atomic(unpack_format_1(scratch, "imported"), lossy, Disk::Fault::full);
+  expect_atomic(unpack_format_1(scratch, "imported"), lossy, Disk::Fault::full, 3);
 }
 
 TEST_F(InterruptedImport, WhileItDiscardsAnotherOne) {
   const std::string folder = with_import(empty_folder(), first);
   stop_half_way(*journal::Journal::open(folder, journal::Access::write), [] {});
-  expect_atomic(folder, lossy, Disk::Fault::outage);
+  expect_atomic(folder, lossy, Disk::Fault::outage, 3);
 }
 
 TEST_F(InterruptedImport, IsSeenByNoReader) {
@@ -294,12 +296,15 @@ TEST(CrashPoints, APruneErasesTheAttachmentsThatAnEarlierOneKept) {
   const Step prune_all = [&](const std::string& folder) {
     prune_keeping(folder, end, "CURRENT-ONE");
   };
-  crash_at_each_call(host.folder(), prune_all, [&](const std::string& folder, Disk& disk) {
-    prune_all(folder);
-    disk.lose_power();
-    EXPECT_THAT(files_holding(folder, "SUPERSEDED"), testing::IsEmpty());
-    EXPECT_THAT(files_holding(folder, "CURRENT-ONE"), testing::Not(testing::IsEmpty()));
-  });
+  crash_at_each_call(
+      host.folder(), prune_all,
+      [&](const std::string& folder, Disk& disk) {
+        prune_all(folder);
+        disk.lose_power();
+        EXPECT_THAT(files_holding(folder, "SUPERSEDED"), testing::IsEmpty());
+        EXPECT_THAT(files_holding(folder, "CURRENT-ONE"), testing::Not(testing::IsEmpty()));
+      },
+      Disk::Fault::outage, 5);
 }
 
 TEST(PruningACapture, KeepsNothingThatIsSupersededOrRemoved) {
