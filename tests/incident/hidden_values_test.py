@@ -13,14 +13,28 @@ HERE = Path(__file__).parent
 
 
 def made(api, kind, name, version, owner=None, annotations=None, generation=1, **rest):
-    metadata = {"name": name, "namespace": "shop", "uid": f"uid-{name}", "resourceVersion": str(version),
-                "creationTimestamp": "2026-01-01T09:00:00Z", "labels": {"app": "web"}, "annotations": annotations or {},
-                "managedFields": [{"manager": "m", "time": f"2026-01-01T10:{version:02}:00Z"}]}
+    metadata = {
+        "name": name,
+        "namespace": "shop",
+        "uid": f"uid-{name}",
+        "resourceVersion": str(version),
+        "creationTimestamp": "2026-01-01T09:00:00Z",
+        "labels": {"app": "web"},
+        "annotations": annotations or {},
+        "managedFields": [{"manager": "m", "time": f"2026-01-01T10:{version:02}:00Z"}],
+    }
     if generation:
         metadata["generation"] = generation
     if owner:
-        metadata["ownerReferences"] = [{"apiVersion": owner[0], "kind": owner[1], "name": owner[2],
-                                        "uid": f"uid-{owner[2]}", "controller": True}]
+        metadata["ownerReferences"] = [
+            {
+                "apiVersion": owner[0],
+                "kind": owner[1],
+                "name": owner[2],
+                "uid": f"uid-{owner[2]}",
+                "controller": True,
+            }
+        ]
     return {"apiVersion": api, "kind": kind, "metadata": metadata, **rest}
 
 
@@ -29,10 +43,19 @@ def secret(version, **data):
 
 
 def workload_spec(password, replicas):
-    container = {"name": "app", "image": "web:v1", "env": [
-        {"name": "API_TOKEN", "value": "LEAK-token"}, {"name": "DB_PASSWORD", "value": password}]}
-    return {"replicas": replicas, "selector": {"matchLabels": {"app": "web"}},
-            "template": {"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [container]}}}
+    container = {
+        "name": "app",
+        "image": "web:v1",
+        "env": [
+            {"name": "API_TOKEN", "value": "LEAK-token"},
+            {"name": "DB_PASSWORD", "value": password},
+        ],
+    }
+    return {
+        "replicas": replicas,
+        "selector": {"matchLabels": {"app": "web"}},
+        "template": {"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [container]}},
+    }
 
 
 def revision_annotation(revision):
@@ -40,59 +63,142 @@ def revision_annotation(revision):
 
 
 def deployment(version, password, generation=1, revision=None):
-    return made("apps/v1", "Deployment", "web", version, None, revision_annotation(revision), generation,
-                spec=workload_spec(password, 3), status={"observedGeneration": generation})
+    return made(
+        "apps/v1",
+        "Deployment",
+        "web",
+        version,
+        None,
+        revision_annotation(revision),
+        generation,
+        spec=workload_spec(password, 3),
+        status={"observedGeneration": generation},
+    )
 
 
 def replica_set(version, name, password, replicas, revision=None):
-    return made("apps/v1", "ReplicaSet", name, version, ("apps/v1", "Deployment", "web"),
-                revision_annotation(revision), spec=workload_spec(password, replicas), status={"observedGeneration": 1})
+    return made(
+        "apps/v1",
+        "ReplicaSet",
+        name,
+        version,
+        ("apps/v1", "Deployment", "web"),
+        revision_annotation(revision),
+        spec=workload_spec(password, replicas),
+        status={"observedGeneration": 1},
+    )
 
 
 def pod(version, name, owner):
     waiting = {"reason": "CrashLoopBackOff", "message": "login refused, password: LEAK-message"}
-    return made("v1", "Pod", name, version, ("apps/v1", "ReplicaSet", owner), generation=None,
-                spec=workload_spec("LEAK-pod", 1)["template"]["spec"],
-                status={"phase": "Running", "containerStatuses": [{"name": "app", "state": {"waiting": waiting}}],
-                        "conditions": [{"type": "Ready", "status": "False", "message": "Authorization: Bearer LEAK-status",
-                                        "lastTransitionTime": "2026-01-01T09:00:00Z"}]})
+    return made(
+        "v1",
+        "Pod",
+        name,
+        version,
+        ("apps/v1", "ReplicaSet", owner),
+        generation=None,
+        spec=workload_spec("LEAK-pod", 1)["template"]["spec"],
+        status={
+            "phase": "Running",
+            "containerStatuses": [{"name": "app", "state": {"waiting": waiting}}],
+            "conditions": [
+                {
+                    "type": "Ready",
+                    "status": "False",
+                    "message": "Authorization: Bearer LEAK-status",
+                    "lastTransitionTime": "2026-01-01T09:00:00Z",
+                }
+            ],
+        },
+    )
 
 
 def rollout(version, password, generation=1, revisions=(None, None, None)):
-    """The set web-a has two Pods, and web-b has one. Their templates differ only in a hidden value."""
-    return [deployment(version, password, generation, revisions[0]),
-            replica_set(version, "web-a", "LEAK-a", 2, revisions[1]), replica_set(version, "web-b", "LEAK-b", 1, revisions[2]),
-            pod(version, "a1", "web-a"), pod(version, "a2", "web-a"), pod(version, "b1", "web-b")]
+    """web-a has two Pods, and web-b has one. Their templates differ only in a hidden value."""
+    return [
+        deployment(version, password, generation, revisions[0]),
+        replica_set(version, "web-a", "LEAK-a", 2, revisions[1]),
+        replica_set(version, "web-b", "LEAK-b", 1, revisions[2]),
+        pod(version, "a1", "web-a"),
+        pod(version, "a2", "web-a"),
+        pod(version, "b1", "web-b"),
+    ]
 
 
 def config_map(version, text):
-    return made("v1", "ConfigMap", "app", version, generation=None, data={"start.sh": f"#!/bin/sh\nlogin {text}\n"})
+    return made(
+        "v1",
+        "ConfigMap",
+        "app",
+        version,
+        generation=None,
+        data={"start.sh": f"#!/bin/sh\nlogin {text}\n"},
+    )
 
 
 def control_plane(version, script, token, generation=1):
-    """The Machine m1 was made from the values "a", m2 has another file, and m3 another server configuration."""
+    """m1 was made from the values "a". m2 has another file, and m3 another serverConfig."""
+
     def bootstrap(text):
-        return {"files": [{"path": "/etc/x", "content": f"line\nLEAK-{text}\n"}], "preRKE2Commands": ["sh /etc/x | tee log"]}
+        return {
+            "files": [{"path": "/etc/x", "content": f"line\nLEAK-{text}\n"}],
+            "preRKE2Commands": ["sh /etc/x | tee log"],
+        }
 
     def server(text):
         return {"kubeAPIServer": {"extraArgs": [f"cookie-secret=LEAK-{text}"]}}
 
-    api, bootstrap_api = "controlplane.cluster.x-k8s.io/v1beta1", "bootstrap.cluster.x-k8s.io/v1beta1"
-    objects = [made(api, "RKE2ControlPlane", "edge", version, generation=generation,
-                    spec={"replicas": 3, "version": "v1.30.4", "serverConfig": server(token), **bootstrap(script)})]
+    api, bootstrap_api = (
+        "controlplane.cluster.x-k8s.io/v1beta1",
+        "bootstrap.cluster.x-k8s.io/v1beta1",
+    )
+    objects = [
+        made(
+            api,
+            "RKE2ControlPlane",
+            "edge",
+            version,
+            generation=generation,
+            spec={
+                "replicas": 3,
+                "version": "v1.30.4",
+                "serverConfig": server(token),
+                **bootstrap(script),
+            },
+        )
+    ]
     for name, own_script, own_token in (("m1", "a", "a"), ("m2", "b", "a"), ("m3", "a", "b")):
         reference = {"apiVersion": bootstrap_api, "kind": "RKE2Config", "name": f"{name}-config"}
-        annotation = {"controlplane.cluster.x-k8s.io/rke2-server-configuration": json.dumps(server(own_token))}
-        objects += [made(bootstrap_api, "RKE2Config", f"{name}-config", 1, spec=bootstrap(own_script)),
-                    made("cluster.x-k8s.io/v1beta1", "Machine", name, 1, (api, "RKE2ControlPlane", "edge"), annotation,
-                         spec={"version": "v1.30.4", "bootstrap": {"configRef": reference}})]
+        annotation = {
+            "controlplane.cluster.x-k8s.io/rke2-server-configuration": json.dumps(server(own_token))
+        }
+        objects += [
+            made(bootstrap_api, "RKE2Config", f"{name}-config", 1, spec=bootstrap(own_script)),
+            made(
+                "cluster.x-k8s.io/v1beta1",
+                "Machine",
+                name,
+                1,
+                (api, "RKE2ControlPlane", "edge"),
+                annotation,
+                spec={"version": "v1.30.4", "bootstrap": {"configRef": reference}},
+            ),
+        ]
     return objects
 
 
 def objects_of_format_1():
-    """What release 1.0 imported into secrets-format-1.tar.gz, as home/alice/dumps/1.json and 2.json."""
-    return [[*rollout(n, "LEAK-a"), *control_plane(n, "a", "a"), config_map(n, f"LEAK-{n}"), secret(n, a="LEAK-secret")]
-            for n in (1, 2)]
+    """The two dumps that release 1.0 imported into secrets-format-1.tar.gz, from home/alice."""
+    return [
+        [
+            *rollout(n, "LEAK-a"),
+            *control_plane(n, "a", "a"),
+            config_map(n, f"LEAK-{n}"),
+            secret(n, a="LEAK-secret"),
+        ]
+        for n in (1, 2)
+    ]
 
 
 class Case(tool.Case):
@@ -109,8 +215,12 @@ class Case(tool.Case):
 
     def changes(self, target, *sources):
         differences = ask("diff", target, sources=sources)["differences"]
-        return [(field["field"], field.get("hidden")) for entry in differences for field in entry["fields"]
-                if field["field"] not in ("metadata.generation", "status.observedGeneration")]
+        return [
+            (field["field"], field.get("hidden"))
+            for entry in differences
+            for field in entry["fields"]
+            if field["field"] not in ("metadata.generation", "status.observedGeneration")
+        ]
 
     def updated(self, *sources):
         (web,) = ask("status", "deploy/web", sources=sources)["resources"]
@@ -118,7 +228,11 @@ class Case(tool.Case):
 
     def outdated(self, *sources, flags=()):
         (edge,) = ask("status", "rke2controlplane/edge", *flags, sources=sources)["resources"]
-        return {row["machine"]: row["outdatedBy"] for row in edge["detail"]["machines"] if row["outdatedBy"]}
+        return {
+            row["machine"]: row["outdatedBy"]
+            for row in edge["detail"]["machines"]
+            if row["outdatedBy"]
+        }
 
     def page(self, *sources, flags=()):
         done = run("report", "--out", "-", *flags, sources=sources)
@@ -126,55 +240,102 @@ class Case(tool.Case):
         return done.stdout.split('type="application/json">')[1].split("</script>")[0]
 
     def everything(self, journal, *flags):
-        questions = [["why"], ["status"], ["status", "pod/a1"], ["audit"], ["diff"], ["timeline", "--events"],
-                     ["get", "cm/app"], ["get", "pod/a1"], ["get", "secret/login"], ["replay"]]
-        runs = [run(*words, *flags, *output, sources=[journal]) for words in questions for output in ([], ["-o", "json"])]
+        questions = [
+            ["why"],
+            ["status"],
+            ["status", "pod/a1"],
+            ["audit"],
+            ["diff"],
+            ["timeline", "--events"],
+            ["get", "cm/app"],
+            ["get", "pod/a1"],
+            ["get", "secret/login"],
+            ["replay"],
+        ]
+        runs = [
+            run(*words, *flags, *output, sources=[journal])
+            for words in questions
+            for output in ([], ["-o", "json"])
+        ]
         self.assertEqual([done.stderr for done in runs if done.returncode > 1], [])
         return "".join(done.stdout + done.stderr for done in runs)
 
 
 class Changes(Case):
     def test_only_the_key_that_changed_is_named(self):
-        dumps = [self.dump(secret(1, a="one", b="two", c="x")), self.dump(secret(2, b="three", a="one", c="x"))]
+        dumps = [
+            self.dump(secret(1, a="one", b="two", c="x")),
+            self.dump(secret(2, b="three", a="one", c="x")),
+        ]
         for sources in (dumps, dumps[::-1], [self.journal([dumps[0], "-f", dumps[1]])]):
             self.assertEqual(self.changes("secret/login", *sources), [("data.b", "changed")])
         self.assertIn("data.b: its hidden value changed", run("diff", sources=dumps).stdout)
 
     def test_a_value_that_changed_back_is_no_difference(self):
-        dumps = [self.dump(secret(version, a=value)) for version, value in enumerate(("one", "two", "one"), 1)]
+        dumps = [
+            self.dump(secret(version, a=value))
+            for version, value in enumerate(("one", "two", "one"), 1)
+        ]
         self.assertEqual(self.changes("secret/login", *dumps), [])
 
     def test_across_imports_a_value_only_may_have_changed(self):
         dumps = [self.dump(secret(1, a="one")), self.dump(secret(2, a="one"))]
         for sources in ([self.journal(*dumps)], [self.journal(dumps[0]), self.journal(dumps[1])]):
-            self.assertEqual(self.changes("secret/login", *sources), [("data.a", "may have changed")])
+            self.assertEqual(
+                self.changes("secret/login", *sources), [("data.a", "may have changed")]
+            )
 
     def test_a_merged_journal_keeps_what_its_import_knew(self):
-        journal = self.journal([self.dump(secret(1, a="one", b="x")), "-f", self.dump(secret(2, a="two", b="x"))])
-        self.assertEqual(self.changes("secret/login", self.journal(journal)), [("data.a", "changed")])
+        journal = self.journal(
+            [self.dump(secret(1, a="one", b="x")), "-f", self.dump(secret(2, a="two", b="x"))]
+        )
+        self.assertEqual(
+            self.changes("secret/login", self.journal(journal)), [("data.a", "changed")]
+        )
 
     def test_an_unchanged_generation_proves_that_the_spec_is_unchanged(self):
         journal = self.journal(self.dump(*rollout(1, "LEAK-a")), self.dump(*rollout(2, "LEAK-a")))
         self.assertEqual(self.changes("deploy/web", journal), [])
-        self.assertEqual([field for field, _ in self.changes("pod/a1", journal) if field.startswith("spec")], [])
+        self.assertEqual(
+            [field for field, _ in self.changes("pod/a1", journal) if field.startswith("spec")], []
+        )
 
     def test_why_and_the_page_name_the_value_in_which_two_replica_sets_differ(self):
-        dump = self.dump(deployment(1, "LEAK-b", 2, 2), replica_set(1, "web-a", "LEAK-a", 0, 1),
-                         replica_set(1, "web-b", "LEAK-b", 3, 2), pod(1, "b1", "web-b"))
+        dump = self.dump(
+            deployment(1, "LEAK-b", 2, 2),
+            replica_set(1, "web-a", "LEAK-a", 0, 1),
+            replica_set(1, "web-b", "LEAK-b", 3, 2),
+            pod(1, "b1", "web-b"),
+        )
         for answer in (ask("why", sources=[dump]), json.loads(self.page(dump))["episodes"][0]):
-            self.assertEqual(pick(answer["causes"][0]["edit"]["fields"], "field", "hidden"), [(PASSWORD, "changed")])
+            self.assertEqual(
+                pick(answer["causes"][0]["edit"]["fields"], "field", "hidden"),
+                [(PASSWORD, "changed")],
+            )
 
     def test_a_duplicate_that_differs_only_in_a_hidden_value_is_a_conflict(self):
         first = self.dump(secret(1, a="one"))
-        self.assertIn("conflict", run("status", sources=[first, self.dump(secret(1, a="two"))]).stderr)
+        self.assertIn(
+            "conflict", run("status", sources=[first, self.dump(secret(1, a="two"))]).stderr
+        )
         self.assertNotIn("conflict", run("status", sources=[first, self.journal(first)]).stderr)
 
     def test_no_answer_depends_on_what_the_hidden_values_are(self):
         answers = set()
         for value in ("a", "b", "a"):
-            objects = [*rollout(1, "LEAK-a"), *control_plane(1, "a", "a"), secret(1, a="LEAK-a", b=f"LEAK-{value}")]
-            dump = self.write("dump.json", json.dumps({"items": objects, "kind": "List"}).replace("LEAK", f"LEAK{value}"))
-            answers.add(run("timeline", "--events", sources=[dump]).stdout + run("replay", sources=[dump]).stdout)
+            objects = [
+                *rollout(1, "LEAK-a"),
+                *control_plane(1, "a", "a"),
+                secret(1, a="LEAK-a", b=f"LEAK-{value}"),
+            ]
+            dump = self.write(
+                "dump.json",
+                json.dumps({"items": objects, "kind": "List"}).replace("LEAK", f"LEAK{value}"),
+            )
+            answers.add(
+                run("timeline", "--events", sources=[dump]).stdout
+                + run("replay", sources=[dump]).stdout
+            )
         self.assertEqual(len(answers), 1)
 
 
@@ -191,7 +352,10 @@ class Identities(Case):
             "it has the revision of the other set": ([deployment(2, "LEAK-b", 2, 2)], 1),
             "it has a new revision": ([deployment(2, "LEAK-c", 2, 3)], 0),
             "the unchanged sets are read again": ([deployment(2, "LEAK-b", 2), *first[1:]], 1),
-            "no set that is read again has its value": ([deployment(2, "LEAK-c", 2), *first[1:]], 0),
+            "no set that is read again has its value": (
+                [deployment(2, "LEAK-c", 2), *first[1:]],
+                0,
+            ),
             "nothing shows a change": ([deployment(2, "LEAK-a", 2)], 2),
         }
         earlier = self.dump(*first)
@@ -207,10 +371,14 @@ class Identities(Case):
         wanted = {"m2": "bootstrap config", "m3": "server config"}
         self.assertEqual(self.outdated(first), wanted)
         self.assertEqual(self.outdated(first, flags=["--keep-values"]), wanted)
-        self.assertEqual(self.outdated(self.journal(first, self.dump(control_plane(2, "a", "a", 2)[0]))), wanted)
+        self.assertEqual(
+            self.outdated(self.journal(first, self.dump(control_plane(2, "a", "a", 2)[0]))), wanted
+        )
         edited = self.journal(first, self.dump(*control_plane(2, "b", "a", 2)))
         for journal in (edited, self.journal(edited)):
-            self.assertEqual(self.outdated(journal), {"m1": "bootstrap config", "m3": "server config"})
+            self.assertEqual(
+                self.outdated(journal), {"m1": "bootstrap config", "m3": "server config"}
+            )
 
 
 class KeptValues(Case):
@@ -239,14 +407,18 @@ class KeptValues(Case):
 
     def test_an_import_without_the_flag_hides_its_own_values_and_warns_of_the_others(self):
         later = self.dump(config_map(3, "LEAK-3"), *rollout(3, "LEAK-a"))
-        self.assertIn("still holds the values", run("import", "--into", self.kept, sources=[later]).stderr)
+        self.assertIn(
+            "still holds the values", run("import", "--into", self.kept, sources=[later]).stderr
+        )
         self.assertTrue(ask("info", "-f", self.kept)["keepsValues"])
         self.assertNotIn("LEAK-3", run("get", "cm/app", sources=[self.kept]).stdout)
         self.assertEqual(self.changes("deploy/web", self.kept), [])
         self.assertEqual(self.updated(self.kept), 2)
 
     def test_a_page_hides_the_values_that_a_later_import_kept(self):
-        self.assertNotIn("LEAK", self.page(self.journal(self.dumps[0], [self.dumps[1], "--keep-values"])))
+        self.assertNotIn(
+            "LEAK", self.page(self.journal(self.dumps[0], [self.dumps[1], "--keep-values"]))
+        )
 
 
 class Format1(Case):
@@ -282,7 +454,9 @@ class Format1(Case):
         everything = self.everything(merged, "--keep-values")
         self.assertNotIn("LEAK", everything)
         self.assertEqual(self.hashes_in(everything), [])
-        self.assertEqual((self.updated(merged), self.outdated(merged)), (2, self.outdated(self.old)))
+        self.assertEqual(
+            (self.updated(merged), self.outdated(merged)), (2, self.outdated(self.old))
+        )
 
     def test_what_it_holds_in_clear_is_compared(self):
         self.assertEqual(self.changes("cm/app", self.old), [("data[start.sh]", "changed")])
@@ -290,7 +464,9 @@ class Format1(Case):
         self.assertEqual(self.changes("deploy/web", self.old), [])
 
     def test_a_later_import_continues_it(self):
-        later = self.dump(deployment(3, "LEAK-b", 2), *rollout(2, "")[1:], *control_plane(3, "b", "a", 2))
+        later = self.dump(
+            deployment(3, "LEAK-b", 2), *rollout(2, "")[1:], *control_plane(3, "b", "a", 2)
+        )
         self.journal(later, into=self.old)
         self.assertEqual(self.updated(self.old), 1)
         self.assertEqual(self.outdated(self.old), {"m1": "bootstrap config", "m3": "server config"})
@@ -304,7 +480,11 @@ class Paths(Case):
         page = self.page(*sources)
         for private in (self.scratch.name, "alice", "bob"):
             self.assertNotIn(private, page)
-        return {citation["file"] for cause in json.loads(page)["episodes"][0]["causes"] for citation in cause["evidence"]}
+        return {
+            citation["file"]
+            for cause in json.loads(page)["episodes"][0]["causes"]
+            for citation in cause["evidence"]
+        }
 
     def test_a_file_is_cited_by_its_path_in_the_source(self):
         self.dump(pod(1, "a1", "a"), name="home/alice/my dumps/shop/pods.json")
@@ -314,9 +494,14 @@ class Paths(Case):
             self.assertEqual(self.cited(source), {"shop/pods.json"})
 
     def test_two_files_of_one_name_stay_apart(self):
-        for folders, wanted in ((("home/alice/x", "home/alice/y"), {"x/pods.json", "y/pods.json"}),
-                                (("home/alice", "home/bob"), {"pods.json (1)", "pods.json (2)"})):
-            dumps = [self.dump(pod(1, f"p{n}", f"set{n}"), name=f"{folder}/pods.json") for n, folder in enumerate(folders)]
+        for folders, wanted in (
+            (("home/alice/x", "home/alice/y"), {"x/pods.json", "y/pods.json"}),
+            (("home/alice", "home/bob"), {"pods.json (1)", "pods.json (2)"}),
+        ):
+            dumps = [
+                self.dump(pod(1, f"p{n}", f"set{n}"), name=f"{folder}/pods.json")
+                for n, folder in enumerate(folders)
+            ]
             self.assertEqual(self.cited(*dumps), wanted)
 
 

@@ -26,7 +26,7 @@ void add_relatives(const KindAdapter& adapter, const Observation& observation, J
 
 AdapterRegistry::AdapterRegistry(const std::vector<std::vector<KindAdapter>>& families,
                                  KindAdapter fallback)
-    : fallback_(fallback) {
+    : fallback_(std::move(fallback)) {
   for (const KindAdapter& adapter : families | std::views::join) {
     (adapter.category.empty() ? by_name_ : by_category_).push_back(adapter);
     if (adapter.facts != nullptr && std::ranges::count(fact_finders_, adapter.facts) == 0)
