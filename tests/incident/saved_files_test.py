@@ -15,8 +15,12 @@ from tool import Case, ask, main, pick, run
 
 
 def pods(*names):
-    return {"apiVersion": "v1", "items": [pod(name) for name in names], "kind": "List",
-            "metadata": {"resourceVersion": ""}}
+    return {
+        "apiVersion": "v1",
+        "items": [pod(name) for name in names],
+        "kind": "List",
+        "metadata": {"resourceVersion": ""},
+    }
 
 
 def as_json(value):
@@ -46,6 +50,7 @@ def as_kyaml(value):
             members = "".join(f"{key}: {flow(member)},\n" for key, member in sorted(node.items()))
             return "{\n" + indented(members) + "}"
         return json.dumps(node)
+
     return f"---\n{flow(value)}\n"
 
 
@@ -75,27 +80,40 @@ class Joined(Files):
         for first in SYNTAXES:
             for second in SYNTAXES:
                 with self.subTest(first=first.__name__, second=second.__name__):
-                    text = first(pods("a", "b")) + second(pod("c")) + first(pod("d")) + second(pods("e"))
+                    text = (
+                        first(pods("a", "b"))
+                        + second(pod("c"))
+                        + first(pod("d"))
+                        + second(pods("e"))
+                    )
                     self.assertEqual(self.read(text), ("abcde", []))
 
     def test_each_part_has_a_byte_order_mark(self):
         for syntax in SYNTAXES:
-            self.assertEqual(self.read("".join("\ufeff" + syntax(pods(name)) for name in "ab")), ("ab", []))
+            self.assertEqual(
+                self.read("".join("\ufeff" + syntax(pods(name)) for name in "ab")), ("ab", [])
+            )
 
     def test_indented_yaml(self):
         self.assertEqual(self.read(indented(as_yaml(pods("a")) + as_yaml(pods("b")))), ("ab", []))
 
     def test_a_key_that_sorts_before_the_api_version(self):
-        storage = {"allowVolumeExpansion": True, "apiVersion": "storage.k8s.io/v1", "kind": "StorageClass",
-                   "metadata": {"name": "fast"}}
+        storage = {
+            "allowVolumeExpansion": True,
+            "apiVersion": "storage.k8s.io/v1",
+            "kind": "StorageClass",
+            "metadata": {"name": "fast"},
+        }
         source = self.write("capture", as_yaml(pod("a")) + as_yaml(storage))
         self.assertNotIn("allowVolumeExpansion", run("get", "pod/a", sources=[source]).stdout)
-        self.assertIn("allowVolumeExpansion", run("get", "storageclass/fast", sources=[source]).stdout)
+        self.assertIn(
+            "allowVolumeExpansion", run("get", "storageclass/fast", sources=[source]).stdout
+        )
 
     def test_a_dump_after_a_cut_dump(self):
         for first in SYNTAXES:
             whole = first(pods("a", "b"))
-            cut = whole[:whole.index("\n", whole.index("uid-b")) + 1]
+            cut = whole[: whole.index("\n", whole.index("uid-b")) + 1]
             for second in SYNTAXES:
                 with self.subTest(first=first.__name__, second=second.__name__):
                     names, warnings = self.read(cut + second(pods("c", "d")))
@@ -108,7 +126,9 @@ class Joined(Files):
 
 class Damaged(Files):
     def test_an_item_is_not_read_without_its_line_that_has_a_tab(self):
-        names, warnings = self.read(as_yaml(pods("a", "b")).replace("  status:\n", "\tstatus:\n", 1))
+        names, warnings = self.read(
+            as_yaml(pods("a", "b")).replace("  status:\n", "\tstatus:\n", 1)
+        )
         self.assertEqual((names, len(warnings)), ("b", 1))
 
 
@@ -118,7 +138,9 @@ class Kyaml(Files):
         dump["items"].append(pod("b", waiting={"reason": "CrashLoopBackOff"}))
         text = as_kyaml(dump)
         line = text.splitlines().index("  }, {") + 1
-        self.assertRegex(run("why", sources=[self.write("capture", text)]).stdout, rf"capture:{line}\b")
+        self.assertRegex(
+            run("why", sources=[self.write("capture", text)]).stdout, rf"capture:{line}\b"
+        )
 
     def test_a_damaged_item_loses_no_other(self):
         names, warnings = self.read(as_kyaml(pods("a", "b", "c")).replace('"uid-b",', '["uid-b,'))
@@ -132,7 +154,9 @@ class Kyaml(Files):
 
     def test_other_layouts(self):
         text = as_kyaml(pods("a", "b"))
-        apart = text.replace("items: [{", "items: [\n  # first\n  {").replace("\n  }, {", "\n  },\n  {")
+        apart = text.replace("items: [{", "items: [\n  # first\n  {").replace(
+            "\n  }, {", "\n  },\n  {"
+        )
         for layout in (apart, text.replace("\n", "\r\n"), text.replace("\n", " ") + "\n"):
             self.assertEqual(self.read(layout), ("ab", []))
 
@@ -140,10 +164,16 @@ class Kyaml(Files):
 class FinalNewline(Files):
     def test_yaml_is_read_whole_with_a_warning(self):
         kind_first = "kind: List\nitems:\n" + as_yaml([pod("a"), pod("b")])
-        for text in (as_yaml(pod("a")) + "---\n" + as_yaml(pod("b")), as_yaml(pods("a", "b")), kind_first):
+        for text in (
+            as_yaml(pod("a")) + "---\n" + as_yaml(pod("b")),
+            as_yaml(pods("a", "b")),
+            kind_first,
+        ):
             names, warnings = self.read(text[:-1])
             self.assertEqual((names, len(warnings)), ("ab", 1))
-            self.assertIn(f"capture:{text.count(chr(10))}: the file does not end in a newline", warnings[0])
+            self.assertIn(
+                f"capture:{text.count(chr(10))}: the file does not end in a newline", warnings[0]
+            )
 
     def test_a_closing_brace_shows_that_nothing_is_missing(self):
         for syntax in (as_json, as_kyaml):
@@ -152,11 +182,13 @@ class FinalNewline(Files):
 
 class Decorated(Files):
     def test_the_cause_is_named(self):
-        forms = (("colours", lambda text: re.sub(r'("?\w+"?):', "\x1b[34m\\1\x1b[0m:", text).encode()),
-                 ("prefix", lambda text: indented(text, "2026-03-01T11:00:00Z ").encode()),
-                 ("no-break spaces", lambda text: text.replace("  ", "\xa0 ").encode()),
-                 ("UTF-16", lambda text: text.encode("utf-16-le")),
-                 ("UTF-16", lambda text: text.encode("utf-16-be")))
+        forms = (
+            ("colours", lambda text: re.sub(r'("?\w+"?):', "\x1b[34m\\1\x1b[0m:", text).encode()),
+            ("prefix", lambda text: indented(text, "2026-03-01T11:00:00Z ").encode()),
+            ("no-break spaces", lambda text: text.replace("  ", "\xa0 ").encode()),
+            ("UTF-16", lambda text: text.encode("utf-16-le")),
+            ("UTF-16", lambda text: text.encode("utf-16-be")),
+        )
         for syntax in SYNTAXES:
             for cause, saved in forms:
                 for before in (b"", syntax(pods("a")).encode()):
@@ -183,8 +215,11 @@ class Decorated(Files):
 class Limits(Files):
     def test_aliases_are_counted_over_documents_and_archived_files(self):
         def heavy(name):  # its aliases add 10 MB
-            return (f"---\napiVersion: v1\nkind: Secret\nmetadata:\n  name: {name}\n"
-                    f"data:\n  a: &a {'x' * 10_000}\n  b: [{','.join(['*a'] * 1000)}]\n").encode()
+            return (
+                f"---\napiVersion: v1\nkind: Secret\nmetadata:\n  name: {name}\n"
+                f"data:\n  a: &a {'x' * 10_000}\n  b: [{','.join(['*a'] * 1000)}]\n"
+            ).encode()
+
         packed = io.BytesIO()
         with tarfile.open(fileobj=packed, mode="w") as archive:
             for name in "ab":
@@ -198,11 +233,18 @@ class Limits(Files):
 
     def test_an_endless_pipe_is_refused_after_a_few_megabytes(self):
         record = json.dumps({**pod("a"), "padding": "x" * 20_000}) + "\n"
-        for piece, cause in (("y\n", "bad records in a row"), ("#" * 99 + "\n", "repeats the same text"),
-                             (record, "repeats the same text")):
+        for piece, cause in (
+            ("y\n", "bad records in a row"),
+            ("#" * 99 + "\n", "repeats the same text"),
+            (record, "repeats the same text"),
+        ):
             block = piece.encode() * (1 + 65536 // len(piece))
-            with subprocess.Popen([sys.argv[1], "status", "-f", "-"], stdin=subprocess.PIPE,
-                                  stderr=subprocess.PIPE, bufsize=0) as command:
+            with subprocess.Popen(
+                [sys.argv[1], "status", "-f", "-"],
+                stdin=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                bufsize=0,
+            ) as command:
                 with self.assertRaises(BrokenPipeError):
                     for _ in range((4 << 20) // len(block)):
                         command.stdin.write(block)
@@ -214,7 +256,9 @@ class Limits(Files):
         more = (b"#" * 999 + b"\n") * 1000
         self.assertEqual(self.read(text + more * 3), ("a", []))
         for module in (gzip, lzma, bz2):
-            self.assert_refused(module.compress(text) + module.compress(more) * 3, "repeats the same text")
+            self.assert_refused(
+                module.compress(text) + module.compress(more) * 3, "repeats the same text"
+            )
 
 
 def workload(kind, replicas, group="apps/v1"):
@@ -226,7 +270,9 @@ class WrongTypes(Case):
         return [self.write("dump.json", {"apiVersion": "v1", "items": items, "kind": "List"})]
 
     def assert_not_judged(self, sources, words):
-        web, = (one for one in ask("status", sources=sources)["resources"] if one["name"] == "web")
+        (web,) = (
+            one for one in ask("status", sources=sources)["resources"] if one["name"] == "web"
+        )
         self.assertEqual(web["health"], "Unknown")
         self.assertIn(words, " ".join(web["notes"]))
         why = ask("why", "--at", "2026-01-02T00:00:00Z", sources=sources)
@@ -236,49 +282,89 @@ class WrongTypes(Case):
 
     def test_replicas_are_unknown(self):
         objects = [workload("Deployment", value) for value in ("three", True, 2.5, [3], -1)]
-        objects += [workload("ReplicaSet", "three"), workload("StatefulSet", "three"),
-                    workload("KubeadmControlPlane", "three", "controlplane.cluster.x-k8s.io/v1beta1")]
+        objects += [
+            workload("ReplicaSet", "three"),
+            workload("StatefulSet", "three"),
+            workload("KubeadmControlPlane", "three", "controlplane.cluster.x-k8s.io/v1beta1"),
+        ]
         for made in objects:
             with self.subTest(kind=made["kind"], replicas=made["spec"]["replicas"]):
-                self.assertIsNone(self.assert_not_judged(self.dump(made), "spec.replicas")["desired"])
+                self.assertIsNone(
+                    self.assert_not_judged(self.dump(made), "spec.replicas")["desired"]
+                )
 
     def test_pods_are_still_counted_and_blamed(self):
-        sources = self.dump(replica_set("web", "three", reported=2), pod("a", "web"),
-                            pod("b", "web", waiting={"reason": "CrashLoopBackOff"}))
+        sources = self.dump(
+            replica_set("web", "three", reported=2),
+            pod("a", "web"),
+            pod("b", "web", waiting={"reason": "CrashLoopBackOff"}),
+        )
         self.assertEqual(pick(ask("why", sources=sources)["causes"], "name"), [("b",)])
-        web, = ask("status", "rs/web", sources=sources)["resources"]
+        (web,) = ask("status", "rs/web", sources=sources)["resources"]
         self.assertEqual((web["derived"]["counts"]["replicas"], web["desired"]), (2, None))
 
     def test_audit_finds_nothing_in_unknown_replicas(self):
         deployment = workload("Deployment", "three")
-        deployment["status"] = {"observedGeneration": 1, "conditions": [{"type": "Available", "status": "True"}]}
+        deployment["status"] = {
+            "observedGeneration": 1,
+            "conditions": [{"type": "Available", "status": "True"}],
+        }
         self.assertEqual(ask("audit", sources=self.dump(deployment))["findings"], [])
 
     def test_a_scale(self):
         def write(second, verb, body, **reference):
             time = f"2026-01-01T10:00:0{second}Z"
-            return json.dumps({
-                "kind": "Event", "apiVersion": "audit.k8s.io/v1", "auditID": time, "stage": "ResponseComplete",
-                "verb": verb, "requestReceivedTimestamp": time, "stageTimestamp": time,
-                "objectRef": {"resource": "replicasets", "apiGroup": "apps", "namespace": "shop", "name": "web",
-                              **reference},
-                "responseStatus": {"code": 200}, "responseObject": body}) + "\n"
+            return (
+                json.dumps(
+                    {
+                        "kind": "Event",
+                        "apiVersion": "audit.k8s.io/v1",
+                        "auditID": time,
+                        "stage": "ResponseComplete",
+                        "verb": verb,
+                        "requestReceivedTimestamp": time,
+                        "stageTimestamp": time,
+                        "objectRef": {
+                            "resource": "replicasets",
+                            "apiGroup": "apps",
+                            "namespace": "shop",
+                            "name": "web",
+                            **reference,
+                        },
+                        "responseStatus": {"code": 200},
+                        "responseObject": body,
+                    }
+                )
+                + "\n"
+            )
+
         for spec, desired in (({"replicas": "three"}, None), ({}, 0)):
-            scale = {"apiVersion": "autoscaling/v1", "kind": "Scale", "metadata": metadata("web"), "spec": spec}
-            log = write(1, "create", replica_set("web", 2)) + write(2, "update", scale, subresource="scale")
+            scale = {
+                "apiVersion": "autoscaling/v1",
+                "kind": "Scale",
+                "metadata": metadata("web"),
+                "spec": spec,
+            }
+            log = write(1, "create", replica_set("web", 2)) + write(
+                2, "update", scale, subresource="scale"
+            )
             found = ask("status", sources=[self.write("audit.log", log)])["resources"]
             self.assertEqual(pick(found, "desired"), [(desired,)])
 
     def test_a_reported_count_is_unknown(self):
         made = replica_set("web", 3)
         made["status"]["readyReplicas"] = "all"
-        self.assertEqual(self.assert_not_judged(self.dump(made), "a count in its status")["desired"], 3)
+        self.assertEqual(
+            self.assert_not_judged(self.dump(made), "a count in its status")["desired"], 3
+        )
         self.assertEqual(ask("audit", sources=self.dump(made))["findings"], [])
 
     def test_another_setting_gets_a_warning(self):
         made = workload("Deployment", 1)
-        made["spec"].update(progressDeadlineSeconds="10m", strategy={"rollingUpdate": {"maxSurge": "25%"}})
-        warning, = self.imported(*self.dump(made))["warnings"]
+        made["spec"].update(
+            progressDeadlineSeconds="10m", strategy={"rollingUpdate": {"maxSurge": "25%"}}
+        )
+        (warning,) = self.imported(*self.dump(made))["warnings"]
         self.assertIn("spec.progressDeadlineSeconds", warning)
 
 
