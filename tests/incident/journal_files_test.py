@@ -12,7 +12,9 @@ from objects import pod
 
 
 def modes_in(folder):
-    return {(path.is_dir(), stat.S_IMODE(path.stat().st_mode)) for path in [folder, *folder.rglob("*")]}
+    return {
+        (path.is_dir(), stat.S_IMODE(path.stat().st_mode)) for path in [folder, *folder.rglob("*")]
+    }
 
 
 class Case(tool.Case):
@@ -38,10 +40,15 @@ class Permissions(Case):
 
     def test_the_documented_recipe_keeps_a_journal_shared_with_a_group(self):
         self.add("web")
-        recipe = re.search(r"```sh\n(chgrp .*?)```", Path("docs/durability.md").read_text(), re.DOTALL)[1]
+        recipe = re.search(
+            r"```sh\n(chgrp .*?)```", Path("docs/durability.md").read_text(), re.DOTALL
+        )[1]
         group = max([os.getgid(), *os.getgroups()]) if os.getuid() else 4242
-        subprocess.run(["sh", "-ec", recipe.replace("oncall", str(group)).replace("JOURNAL", "journal")],
-                       cwd=self.scratch, check=True)
+        subprocess.run(
+            ["sh", "-ec", recipe.replace("oncall", str(group)).replace("JOURNAL", "journal")],
+            cwd=self.scratch,
+            check=True,
+        )
         os.umask(0o077)
         self.add("db")
         tool.ask("prune", "--keep-size", "1B", sources=[self.journal])
@@ -54,7 +61,9 @@ class ReportOut(Case):
         return tool.run("report", "--out", out, sources=[self.dump])
 
     def assert_is_page(self, text):
-        self.assertTrue(text.startswith("<!doctype html>") and text.rstrip().endswith("</html>"), text[-200:])
+        self.assertTrue(
+            text.startswith("<!doctype html>") and text.rstrip().endswith("</html>"), text[-200:]
+        )
 
     def test_it_replaces_an_empty_file_and_an_earlier_report_with_a_new_private_file(self):
         page = self.write("out/page.html", "")
@@ -87,14 +96,20 @@ class ReportOut(Case):
     def test_standard_output_gets_only_the_page(self):
         self.assert_is_page(self.report("/dev/stdout").stdout)
         with (self.scratch / "page.html").open("w+") as page:
-            subprocess.run([sys.argv[1], "report", "-f", self.dump, "--out", "/dev/stdout"], stdout=page, check=True)
+            subprocess.run(
+                [sys.argv[1], "report", "-f", self.dump, "--out", "/dev/stdout"],
+                stdout=page,
+                check=True,
+            )
             page.seek(0)
             self.assert_is_page(page.read())
 
     def test_a_pipe_is_written_to(self):
         pipe = self.scratch / "pipe"
         os.mkfifo(pipe)
-        with subprocess.Popen([sys.argv[1], "report", "-f", self.dump, "--out", pipe], stdout=subprocess.DEVNULL):
+        with subprocess.Popen(
+            [sys.argv[1], "report", "-f", self.dump, "--out", pipe], stdout=subprocess.DEVNULL
+        ):
             self.assert_is_page(pipe.read_text())
         self.assertTrue(pipe.is_fifo())
 

@@ -14,9 +14,17 @@ def lines(*values):
 
 def audit_record(verb, number, **rest):
     time = f"2026-01-01T10:00:0{number}Z"
-    return {"kind": "Event", "apiVersion": "audit.k8s.io/v1", "auditID": f"id-{number}", "verb": verb,
-            "stage": "ResponseComplete", "responseStatus": {"code": 200}, "stageTimestamp": time,
-            "objectRef": {"resource": "pods", "namespace": "shop", "name": f"web-{number}"}, **rest}
+    return {
+        "kind": "Event",
+        "apiVersion": "audit.k8s.io/v1",
+        "auditID": f"id-{number}",
+        "verb": verb,
+        "stage": "ResponseComplete",
+        "responseStatus": {"code": 200},
+        "stageTimestamp": time,
+        "objectRef": {"resource": "pods", "namespace": "shop", "name": f"web-{number}"},
+        **rest,
+    }
 
 
 class Losses(tool.Case):
@@ -30,13 +38,23 @@ class Losses(tool.Case):
         tool.ask("import", "--into", self.journal, sources=sources)
 
     def warnings(self, *sources):
-        return tool.ask("info" if not sources else "status", sources=sources or [self.journal])["warnings"]
+        return tool.ask("info" if not sources else "status", sources=sources or [self.journal])[
+            "warnings"
+        ]
 
     def test_every_answer_says_it_once(self):
         self.add(self.cut)
         page = self.scratch / "page.html"
-        for words in (["why"], ["status"], ["audit"], ["timeline"], ["diff"], ["replay"], ["info"],
-                      ["report", "--out", page]):
+        for words in (
+            ["why"],
+            ["status"],
+            ["audit"],
+            ["timeline"],
+            ["diff"],
+            ["replay"],
+            ["info"],
+            ["report", "--out", page],
+        ):
             with self.subTest(words[0]):
                 self.assertEqual(tool.run(*words, sources=[self.journal]).stderr.count(CUT), 1)
                 self.assertIn(CUT, tool.ask(*words, sources=[self.journal])["warnings"])
@@ -54,7 +72,9 @@ class Losses(tool.Case):
                 tool.ask(command, "--into", self.scratch / command, sources=[self.journal])
                 self.assertEqual(self.warnings(self.scratch / command), [CUT])
         self.assertEqual(self.warnings(self.journal, self.scratch / "backup"), [CUT])
-        self.assertGreater(tool.ask("prune", "--keep-size", "1B", sources=[self.journal])["base"], 0)
+        self.assertGreater(
+            tool.ask("prune", "--keep-size", "1B", sources=[self.journal])["base"], 0
+        )
         self.assertEqual(self.warnings(), [CUT])
 
     def test_the_same_file_counts_once_wherever_it_is(self):
@@ -80,22 +100,42 @@ class Losses(tool.Case):
         for name in "abcde":
             self.write(f"ticket/{name}.json", "{made-up-value")
         self.add(self.scratch / "ticket")
-        self.assertEqual(self.warnings(), [("in the import of a.json, b.json, c.json and 2 more, the file "
-                                            "was skipped because it could not be read as a capture")])
+        self.assertEqual(
+            self.warnings(),
+            [
+                (
+                    "in the import of a.json, b.json, c.json and 2 more, the file "
+                    "was skipped because it could not be read as a capture"
+                )
+            ],
+        )
 
     def test_a_write_without_its_object_is_a_loss(self):
         log = self.write("audit.log", lines(audit_record("patch", 1), audit_record("patch", 2)))
         self.add(log)
         self.add(log)
-        self.assertEqual(self.warnings(), [("in the import of audit.log, a write that was logged without "
-                                            "its object was left out (2 times)")])
+        self.assertEqual(
+            self.warnings(),
+            [
+                (
+                    "in the import of audit.log, a write that was logged without "
+                    "its object was left out (2 times)"
+                )
+            ],
+        )
 
     def test_ordinary_skips_are_no_loss(self):
-        bookmark = {"type": "BOOKMARK", "object": {"kind": "Pod", "metadata": {"resourceVersion": "9"}}}
+        bookmark = {
+            "type": "BOOKMARK",
+            "object": {"kind": "Pod", "metadata": {"resourceVersion": "9"}},
+        }
         self.write("bundle/cluster-resources/pods/shop.json", self.whole)
         self.write("bundle/version.txt", "no object")
-        self.add(self.scratch / "bundle", self.write("again.json", self.whole),
-                 self.write("other.log", lines(audit_record("get", 1), bookmark)))
+        self.add(
+            self.scratch / "bundle",
+            self.write("again.json", self.whole),
+            self.write("other.log", lines(audit_record("get", 1), bookmark)),
+        )
         self.assertEqual(self.warnings(), [])
 
 

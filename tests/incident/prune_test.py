@@ -24,7 +24,10 @@ def prune(journal, before):
 
 
 def watch(change, item, minute):
-    item["metadata"] |= {"resourceVersion": str(minute), "creationTimestamp": f"2026-01-01T10:{minute:02}:00Z"}
+    item["metadata"] |= {
+        "resourceVersion": str(minute),
+        "creationTimestamp": f"2026-01-01T10:{minute:02}:00Z",
+    }
     return json.dumps({"type": change, "object": item}) + "\n"
 
 
@@ -39,8 +42,12 @@ class Prune(tool.Case):
 
     def test_real_recordings_at_several_points(self):
         for name, share in (("bad-image-rollback", 0.6), ("quota-forms", 0.5), ("sts-forms", 1)):
-            records = gzip.decompress((RECORDINGS / name / "audit.jsonl.gz").read_bytes()).splitlines(True)
-            journal, head = self.journal_of(self.write("audit.log", b"".join(records[:int(len(records) * share)])))
+            records = gzip.decompress(
+                (RECORDINGS / name / "audit.jsonl.gz").read_bytes()
+            ).splitlines(True)
+            journal, head = self.journal_of(
+                self.write("audit.log", b"".join(records[: int(len(records) * share)]))
+            )
             before = present(journal)
             for point in (head // 3, head * 2 // 3, head):
                 with self.subTest(name=name, point=point):
@@ -55,16 +62,24 @@ class Prune(tool.Case):
         self.assertEqual(present(journal), before)
 
     def test_audit_still_compares_what_no_longer_changes(self):
-        journal, head = self.journal_of(self.write("dump.json", {"kind": "List", "items": [
-            replica_set("web", 1, reported=0), pod("web-0", "web")]}))
+        journal, head = self.journal_of(
+            self.write(
+                "dump.json",
+                {"kind": "List", "items": [replica_set("web", 1, reported=0), pod("web-0", "web")]},
+            )
+        )
         before = tool.ask("audit", "--complete", sources=[journal])
         self.assertTrue(before["findings"])
         self.assertEqual(self.prune_all(journal), head)
         self.assertEqual(tool.ask("audit", "--complete", sources=[journal]), before)
 
     def test_copies_and_later_imports(self):
-        first = self.write("first.json", watch("ADDED", replica_set("web", 1), 1) +
-                           watch("ADDED", pod("web-0", "web"), 2) + watch("DELETED", pod("web-0", "web"), 3))
+        first = self.write(
+            "first.json",
+            watch("ADDED", replica_set("web", 1), 1)
+            + watch("ADDED", pod("web-0", "web"), 2)
+            + watch("DELETED", pod("web-0", "web"), 3),
+        )
         second = self.write("second.json", watch("MODIFIED", replica_set("web", 2), 4))
         journal, _ = self.journal_of(first)
         whole = self.scratch / "whole"
@@ -90,7 +105,9 @@ class Prune(tool.Case):
         self.prune_all(journal)
         for target in (journal, whole):
             tool.ask("import", "--into", target, sources=[dump(4, "a")])
-        self.assertEqual(tool.pick(present(journal)["status"]["resources"], "name"), [("a",), ("clock",)])
+        self.assertEqual(
+            tool.pick(present(journal)["status"]["resources"], "name"), [("a",), ("clock",)]
+        )
         self.assertEqual(present(journal), present(whole))
 
 
