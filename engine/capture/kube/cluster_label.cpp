@@ -22,6 +22,8 @@ std::string cloud_logging_label(Json labels) {
 
 // If the record has several of the fields, the result does not depend on their order.
 void find_cluster_field(std::string_view key, Json value, std::string& label) {
+  // This runs for every field of every record, and the first letter rules out nearly all of them.
+  if (key.empty() || (key.front() != 'c' && key.front() != 'k')) return;
   if (std::ranges::find(cluster_fields, key) == cluster_fields.end() || value.text().empty())
     return;
   label = std::max(label, std::string(key).append("=").append(value.text()));

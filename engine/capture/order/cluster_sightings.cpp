@@ -127,13 +127,10 @@ void ClusterSightings::add_conflict(const Sighting& older, const Sighting& newer
   facts.conflicts.push_back({strength, newer.segment, older.segment, reason});
 }
 
-// A cluster has one object of a name at a time. So two uids are in two clusters if each object was
-// created before the other was last seen.
-void ClusterSightings::compare_lifetimes(std::span<Sighting> same_object, ClusterFacts& facts) {
-  if (same_object.front().uid == same_object.back().uid) return;
+std::vector<ClusterSightings::Sighting> ClusterSightings::one_for_each_uid(
+    std::span<const Sighting> same_object, const ClusterFacts& facts) {
   std::map<SegmentNumber, std::set<std::uint64_t>> uids;
   for (const Sighting& one : same_object) uids[one.segment].insert(one.uid);
-  // The sighting of each uid that is known to have lasted longest.
   std::map<std::uint64_t, Sighting> by_uid;
   for (Sighting one : same_object) {
     if (one.uid == 0 || one.created == Time::max()) continue;
@@ -151,7 +148,14 @@ void ClusterSightings::compare_lifetimes(std::span<Sighting> same_object, Cluste
   objects.reserve(by_uid.size());
   for (const auto& [uid, one] : by_uid) objects.push_back(one);
   std::ranges::stable_sort(objects, {}, &Sighting::created);
+  return objects;
+}
 
+// A cluster has one object of a name at a time. So two uids are in two clusters if each object was
+// created before the other was last seen.
+void ClusterSightings::compare_lifetimes(std::span<Sighting> same_object, ClusterFacts& facts) {
+  if (same_object.front().uid == same_object.back().uid) return;
+  const std::vector<Sighting> objects = one_for_each_uid(same_object, facts);
   const auto precedes = [](Time start, Time end) {
     return later_by(start, lifetime_tolerance) < end;
   };

@@ -54,6 +54,9 @@ class ClusterSightings {
   // Finds the sighting in `recent_`, or puts it there. The flag is true if it is new.
   std::pair<Sighting&, bool> remember(const Sighting& sighting);
   static void link(std::span<const Sighting> same_uid, ClusterFacts& facts);
+  // The sighting of each uid that is known to have lasted longest, in order of creation.
+  static std::vector<Sighting> one_for_each_uid(std::span<const Sighting> same_object,
+                                                const ClusterFacts& facts);
   void compare_lifetimes(std::span<Sighting> same_object, ClusterFacts& facts);
   void add_conflict(const Sighting& older, const Sighting& newer, ClusterFacts& facts);
 
