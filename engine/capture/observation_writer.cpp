@@ -210,7 +210,7 @@ void ObservationWriter::write_partial(const Resource& resource, Json body) {
     case Form::scale:
       if (adapter.on_scaled == nullptr) break;
       return send(resource, adapter.on_scaled(read_replicas(body, 0)));
-    case Form::missed: return write_coverage(Coverage::Change::missed, resource.incarnation);
+    case Form::missed: return write_coverage(Coverage::Change::unlisted, resource.incarnation);
     case Form::refused_create: return send_refusal(resource, true, body);
     case Form::refused_delete:
       for (const Resource* parent : resource.parents()) send_refusal(*parent, false, body);

@@ -198,8 +198,8 @@ void Spool::drop_manifests(std::vector<SortKey>& keys) {
     if (key.is_journaled || key.source != CaptureType::dump || key.form != Form::object ||
         is_live(key))
       return false;
-    if (!is_object_live && !(key.is_manifest && is_kind_live && !live_parts_.contains(key.file)))
-      return false;
+    const bool is_in_manifest_file = key.is_manifest && !live_parts_.contains(key.file);
+    if (!is_object_live && (!is_in_manifest_file || !is_kind_live)) return false;
     const Observation observation = load(key);
     stats_->skip("a manifest, not a live object");
     stats_->warn(

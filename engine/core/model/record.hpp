@@ -80,13 +80,14 @@ inline constexpr std::string_view stale_note_prefix = "it may be out of date";
 // The payload of a coverage record, which marks something that a capture could not see.
 struct Coverage {
   enum class Change : std::uint8_t {
-    gap,     // a watch of the kind lost its position, so changes may be missing
-    listed,  // a complete list of the kind ends the gap
-    unseen,  // the target resource was changed, but the capture does not say how
-    missed,  // a later dump of the kind does not contain the target resource
+    gap,       // a watch of the kind lost its position, so changes may be missing
+    listed,    // a complete list of the kind ends the gap
+    unseen,    // the target resource was changed, but the capture does not say how
+    missed,    // a later dump lacks the target resource; only format 1 has such records
+    unlisted,  // a dump lacks the target resource, but does not prove that it is gone
   };
   friend constexpr auto names(Change /*unused*/) {
-    return std::array{"gap", "listed", "unseen", "missed"};
+    return std::array{"gap", "listed", "unseen", "missed", "unlisted"};
   }
 
   Change change{};

@@ -46,6 +46,16 @@ void update_generation(detail::Instance& instance, const Definition& machine,
                              !type.observes_spec && !machine.follows_spec;
 }
 
+// Notes are stored, so these texts must not change.
+std::string_view cause_of_staleness(Coverage::Change change) {
+  switch (change) {
+    case Coverage::Change::unseen: return "the capture shows that it was changed, but not how";
+    case Coverage::Change::unlisted:
+      return "another dump lacks it, but does not prove that it is gone";
+    default: return "a later dump of its kind lacks it, so it is probably gone";
+  }
+}
+
 }  // namespace
 
 Outcome Fold::try_apply(const Record& record, UndoMode undo_mode) {
@@ -289,10 +299,7 @@ void Fold::apply_coverage(Resource* resource, const Record& record) {
   } else if (resource != nullptr && resource->instance != nullptr) {
     transaction_.status_updater().add_engine_note(
         transaction_.touch(*resource),
-        fmt::format("{}: {}", stale_note_prefix,
-                    change == Coverage::Change::unseen
-                        ? "the capture shows that it was changed, but not how"
-                        : "a later dump of its kind lacks it, so it is probably gone"));
+        fmt::format("{}: {}", stale_note_prefix, cause_of_staleness(change)));
   }
 }
 
