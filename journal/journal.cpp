@@ -33,7 +33,11 @@ Store::Put snapshot_put(const Snapshot& snapshot) {
 }
 
 std::string attachments_body(Sequence first, const std::vector<Attachment>& attachments) {
+  constexpr std::size_t max_overhead = 20;
+  std::size_t size = 0;
+  for (const Attachment& attachment : attachments) size += attachment.bytes.size() + max_overhead;
   std::string body;
+  body.reserve(size);
   for (const Attachment& attachment : attachments) {
     put_varint(body, attachment.sequence - first);
     put_bytes(body, attachment.bytes);

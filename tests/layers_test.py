@@ -20,7 +20,10 @@ FOLDERS = {
     "journal": ["include", "base", "rocksdb", "."],
     "core": ["include", "model", "state", "storage", "replay", "deploy", "admin", "write", "api"],
     "runtime": ["include", ".", "testing"],
-    "capture": ["io", "syntax", "redaction", "kube", "adapter", "order", "formats", ".", "recorder"],
+    "capture": [
+        *("io", "syntax", "redaction", "kube", "adapter", "sorting", "clusters", "dumps", "order"),
+        *("formats", ".", "recorder"),
+    ],
     "incident": ["query", "diff", "why", "audit", "timeline", "report"],
     "kinds": ["include", "machine", "generic/adapter", ".", "adapter"],
     "cli": ["include", "render", "page", "commands", ".", "main"],

@@ -1,5 +1,7 @@
 #include "engine/capture/import.hpp"
 
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "engine/capture/formats/source_reader.hpp"
@@ -64,12 +66,12 @@ ImportStats import(const ImportOptions& options, const AdapterRegistry& adapters
     throw_older_than_journal(spool.load(*first_out_of_order), journal);
 
   ObservationWriter observation_writer(writer, adapters, spool.inventory(), stats, journal);
-  order.drain([&](const Observation& observation) {
+  order.drain([&](Observation observation) {
     // Observations come in order of time, so this can only fail for the first one, before anything
     // has been written.
     if (observation.stamp.known() && observation.stamp.time < last_time)
       throw_older_than_journal(observation, journal);
-    observation_writer.write(observation);
+    observation_writer.write(std::move(observation));
     if (writer.should_commit()) {
       writer.commit();
       options.progress("writing", stats.kept, order.size());

@@ -4,8 +4,8 @@
 
 #include <recount/detail/codec.hpp>
 
-#include "engine/capture/order/cluster_choice.hpp"
-#include "engine/capture/order/cluster_evidence.hpp"
+#include "engine/capture/clusters/cluster_choice.hpp"
+#include "engine/capture/clusters/cluster_evidence.hpp"
 
 namespace recount::capture {
 

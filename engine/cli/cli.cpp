@@ -13,7 +13,7 @@
 
 #include <recount/error.hpp>
 
-#include "engine/capture/order/cluster_error.hpp"
+#include "engine/capture/clusters/cluster_error.hpp"
 #include "engine/cli/commands/commands.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/cli/size_option.hpp"

@@ -13,17 +13,18 @@ constexpr auto past_time_keys = std::to_array<std::string_view>(
      "lastSuccessfulTime", "lastTimestamp", "lastTransitionTime", "lastUpdateTime", "lastUpdated",
      "startTime", "startedAt", "startedTime", "updateTime"});
 
-// NOLINTNEXTLINE(misc-no-recursion): the parser caps the depth
+// NOLINTBEGIN(misc-no-recursion): the parser caps the depth
 void visit_status_times(Json value, const auto& visit) {
-  for (const Json item : value.items()) visit_status_times(item, visit);
-  for (const auto& [key, member] : value.members()) {
+  value.each_item([&](Json item) { visit_status_times(item, visit); });
+  value.each_member([&](std::string_view key, Json member) {
     if (!member.is_text()) {
       visit_status_times(member, visit);
     } else if (std::ranges::find(past_time_keys, key) != past_time_keys.end()) {
       visit(member.time());
     }
-  }
+  });
 }
+// NOLINTEND(misc-no-recursion)
 
 }  // namespace
 

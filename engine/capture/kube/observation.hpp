@@ -127,6 +127,10 @@ struct Observation {
   }
 
   void serialize(auto& archive) {
+    // Without room for the other fields, the JSON would be copied again when they are appended.
+    constexpr std::size_t room = 1024;
+    if constexpr (requires { archive.bytes; })
+      archive.bytes.reserve(archive.bytes.size() + json.size() + room);
     archive(form, source, name, uid, version, stamp, is_creation, json, template_hash, file, line,
             tree_parent, requested, audit_id, user, plural, child);
     if constexpr (requires { archive.reader; }) is_format_1 = archive.reader.rest().empty();

@@ -9,12 +9,12 @@
 #include <vector>
 
 #include "engine/capture/adapter/kind_adapter.hpp"
+#include "engine/capture/clusters/cluster_identity.hpp"
+#include "engine/capture/dumps/source_parts.hpp"
 #include "engine/capture/kube/import_stats.hpp"
-#include "engine/capture/order/cluster_identity.hpp"
 #include "engine/capture/order/future_times.hpp"
-#include "engine/capture/order/sort_key.hpp"
-#include "engine/capture/order/source_parts.hpp"
 #include "engine/capture/redaction/redact.hpp"
+#include "engine/capture/sorting/sort_key.hpp"
 
 namespace recount::capture {
 

@@ -219,12 +219,12 @@ void TimeOrder::add(const SortKey& key) {
   end_ = std::max(end_, key.stamp.time);
 }
 
-void TimeOrder::drain(const std::function<void(const Observation&)>& visit) {
+void TimeOrder::drain(const std::function<void(Observation)>& visit) {
   std::uint64_t left = size_;
   by_time_.drain([&](const SortKey& key) {
     Observation observation = observation_of(key);
     observation.lists = --left == 0 ? encode_new_lists() : "";
-    visit(observation);
+    visit(std::move(observation));
   });
 }
 

@@ -7,8 +7,8 @@
 #include <optional>
 #include <vector>
 
+#include "engine/capture/dumps/dump_timeline.hpp"
 #include "engine/capture/order/absence.hpp"
-#include "engine/capture/order/dump_timeline.hpp"
 #include "engine/capture/order/spool.hpp"
 
 namespace recount::capture {
@@ -28,7 +28,7 @@ class TimeOrder {
   }
   // Visits, in order, the observations that the journal lacks. Those with an unknown time come
   // last.
-  void drain(const std::function<void(const Observation&)>& visit);
+  void drain(const std::function<void(Observation)>& visit);
 
  private:
   // Whether the keys of one object show it in two versions across the new dumps.

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/capture/order/dump_timeline.hpp"
+#include "engine/capture/dumps/dump_timeline.hpp"
 
 namespace recount::capture {
 

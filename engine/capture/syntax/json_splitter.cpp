@@ -26,10 +26,11 @@ class ObjectScanner {
       : input_(&input), stop_at_items_(stop_at_items), depth_(depth) {}
 
   End scan() {
-    for (; size_ < max_document_size && input_->ensure(size_ + 1); ++size_) {
-      if (const std::optional<End> end = scan_character(input_->window()[size_])) {
+    while (size_ < max_document_size && input_->ensure(size_ + 1)) {
+      for (const char character : input_->window().substr(size_, max_document_size - size_)) {
+        const std::optional<End> end = scan_character(character);
         if (end != End::broken) ++size_;
-        return *end;
+        if (end) return *end;
       }
     }
     return End::broken;
@@ -53,7 +54,9 @@ class ObjectScanner {
       if (!in_string_) after_items_key_ = depth_ == 1 && text().ends_with("\"items");
       return std::nullopt;
     }
-    if (json_whitespace.find(character) != npos) return std::nullopt;
+    // Most of an indented file is spaces, so they are checked first.
+    if (character == ' ' || (character < ' ' && json_whitespace.find(character) != npos))
+      return std::nullopt;
     const char previous = std::exchange(previous_, character);
     if (character == '"') in_string_ = true;
     if (character == '{' && starts_another_record(previous)) return End::broken;

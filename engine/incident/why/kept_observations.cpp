@@ -11,7 +11,7 @@
 #include <recount/detail/codec.hpp>
 
 #include "engine/capture/clear_values.hpp"
-#include "engine/capture/order/dump_list.hpp"
+#include "engine/capture/dumps/dump_list.hpp"
 #include "engine/core/replay/history_reader.hpp"
 #include "engine/incident/why/why.hpp"
 

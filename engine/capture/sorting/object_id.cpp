@@ -1,4 +1,4 @@
-#include "engine/capture/order/object_id.hpp"
+#include "engine/capture/sorting/object_id.hpp"
 
 #include <xxhash.h>
 

@@ -1,4 +1,4 @@
-#include "engine/capture/order/dump_timeline.hpp"
+#include "engine/capture/dumps/dump_timeline.hpp"
 
 #include <algorithm>
 #include <filesystem>

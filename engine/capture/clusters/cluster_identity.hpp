@@ -10,10 +10,10 @@
 #include <utility>
 #include <vector>
 
-#include "engine/capture/order/bundle_times.hpp"
-#include "engine/capture/order/cluster_choice.hpp"
-#include "engine/capture/order/cluster_evidence.hpp"
-#include "engine/capture/order/sort_key.hpp"
+#include "engine/capture/clusters/bundle_times.hpp"
+#include "engine/capture/clusters/cluster_choice.hpp"
+#include "engine/capture/clusters/cluster_evidence.hpp"
+#include "engine/capture/sorting/sort_key.hpp"
 
 namespace recount::capture {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/capture/order/cluster_facts.hpp"
+#include "engine/capture/clusters/cluster_facts.hpp"
 
 namespace recount::capture {
 

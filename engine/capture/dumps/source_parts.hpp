@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/capture/order/dump_list.hpp"
+#include "engine/capture/dumps/dump_list.hpp"
 
 namespace recount::capture {
 

@@ -1,4 +1,4 @@
-#include "engine/capture/order/cluster_identity.hpp"
+#include "engine/capture/clusters/cluster_identity.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "engine/capture/order/cluster_sightings.hpp"
+#include "engine/capture/clusters/cluster_sightings.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "engine/capture/order/cluster_facts.hpp"
-#include "engine/capture/order/external_sorter.hpp"
+#include "engine/capture/clusters/cluster_facts.hpp"
+#include "engine/capture/sorting/external_sorter.hpp"
 #include "engine/capture/syntax/json.hpp"
 
 namespace recount::capture {

@@ -1,4 +1,4 @@
-#include "engine/capture/order/cluster_evidence.hpp"
+#include "engine/capture/clusters/cluster_evidence.hpp"
 
 #include <algorithm>
 #include <array>

@@ -6,8 +6,8 @@
 #include <cstdint>
 
 #include "engine/capture/kube/observation.hpp"
-#include "engine/capture/order/external_sorter.hpp"
-#include "engine/capture/order/object_id.hpp"
+#include "engine/capture/sorting/external_sorter.hpp"
+#include "engine/capture/sorting/object_id.hpp"
 
 namespace recount::capture {
 

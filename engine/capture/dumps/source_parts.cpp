@@ -1,4 +1,4 @@
-#include "engine/capture/order/source_parts.hpp"
+#include "engine/capture/dumps/source_parts.hpp"
 
 #include <ranges>
 #include <utility>

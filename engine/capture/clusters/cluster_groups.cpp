@@ -1,4 +1,4 @@
-#include "engine/capture/order/cluster_groups.hpp"
+#include "engine/capture/clusters/cluster_groups.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "engine/capture/order/bundle_times.hpp"
+#include "engine/capture/clusters/bundle_times.hpp"
 
 namespace recount::capture {
 namespace {

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "engine/capture/order/list_order.hpp"
-#include "engine/capture/order/source_parts.hpp"
+#include "engine/capture/dumps/list_order.hpp"
+#include "engine/capture/dumps/source_parts.hpp"
 
 namespace recount::capture {
 

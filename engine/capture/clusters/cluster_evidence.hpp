@@ -8,8 +8,8 @@
 #include <tuple>
 
 #include "engine/capture/adapter/kind_adapter.hpp"
-#include "engine/capture/order/cluster_facts.hpp"
-#include "engine/capture/order/cluster_sightings.hpp"
+#include "engine/capture/clusters/cluster_facts.hpp"
+#include "engine/capture/clusters/cluster_sightings.hpp"
 
 namespace recount::capture {
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "engine/capture/clusters/cluster_facts.hpp"
 #include "engine/capture/kube/import_stats.hpp"
-#include "engine/capture/order/cluster_facts.hpp"
 
 namespace recount::capture {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/capture/order/sort_key.hpp"
+#include "engine/capture/sorting/sort_key.hpp"
 
 namespace recount::capture {
 

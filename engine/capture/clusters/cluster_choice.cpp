@@ -1,4 +1,4 @@
-#include "engine/capture/order/cluster_choice.hpp"
+#include "engine/capture/clusters/cluster_choice.hpp"
 
 #include <algorithm>
 #include <ranges>
@@ -6,9 +6,9 @@
 
 #include <fmt/format.h>
 
-#include "engine/capture/order/bundle_times.hpp"
-#include "engine/capture/order/cluster_error.hpp"
-#include "engine/capture/order/cluster_groups.hpp"
+#include "engine/capture/clusters/bundle_times.hpp"
+#include "engine/capture/clusters/cluster_error.hpp"
+#include "engine/capture/clusters/cluster_groups.hpp"
 
 namespace recount::capture {
 namespace {

@@ -1,4 +1,4 @@
-#include "engine/capture/order/bundle_times.hpp"
+#include "engine/capture/clusters/bundle_times.hpp"
 
 #include <algorithm>
 #include <ranges>

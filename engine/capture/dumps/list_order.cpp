@@ -1,4 +1,4 @@
-#include "engine/capture/order/list_order.hpp"
+#include "engine/capture/dumps/list_order.hpp"
 
 #include <algorithm>
 #include <cstdint>

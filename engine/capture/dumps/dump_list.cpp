@@ -1,4 +1,4 @@
-#include "engine/capture/order/dump_list.hpp"
+#include "engine/capture/dumps/dump_list.hpp"
 
 #include <algorithm>
 #include <array>

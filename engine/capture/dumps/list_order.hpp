@@ -6,7 +6,7 @@
 
 #include <compare>
 
-#include "engine/capture/order/dump_list.hpp"
+#include "engine/capture/dumps/dump_list.hpp"
 
 namespace recount::capture {
 

@@ -1,4 +1,4 @@
-#include "engine/capture/order/cluster_facts.hpp"
+#include "engine/capture/clusters/cluster_facts.hpp"
 
 #include <algorithm>
 
