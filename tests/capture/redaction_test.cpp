@@ -145,6 +145,11 @@ TEST(Redaction, AnyValueUnderACredentialsKeyIsHidden) {
                                      "license",
                                      "SENTRY_DSN",
                                      "connectionString",
+                                     "connString",
+                                     "secureJsonData",
+                                     "encryptedData",
+                                     "sensitiveValue",
+                                     "jaas",
                                      "community",
                                      "activationCode",
                                      "userData",
@@ -234,6 +239,8 @@ TEST(Redaction, CommandsGiveUpNoPassword) {
                                            R"("env","TOKEN=#","app")",
                                            R"("--set","db.password=#")",
                                            R"("--from-literal=token=#")",
+                                           R"("--from-literal=a=#")",
+                                           R"("/password:#")",
                                            R"("-Djavax.net.ssl.keyStorePassword=#")",
                                            R"("vault","login","#")",
                                            R"("htpasswd","-b","users","app","#")",
@@ -254,13 +261,24 @@ TEST(Redaction, SiblingsAndEnclosingKeysSuggestACredential) {
   for (const std::string_view members :
        {R"("params":[{"name":"db.password","value":"#"}])",
         R"("tags":[{"key":"token","value":"#"}])",
+        R"("a":[{"type":"password","value":"#"}])",
+        R"("a":[{"name":"password","data":"#"}])",
+        R"("a":[{"name":"b","sensitive":true,"value":"#"}])",
         R"("a":[{"ParameterKey":"DBPassword","ParameterValue":"#"}])",
         R"("patch":[{"op":"add","path":"/spec/password","value":"#"}])",
-        R"("params":[{"default":"#","name":"TOKEN"}])", R"("passwords":{"alice":"#"})",
-        R"("tokens":["#"])", R"("auth":{"users":[{"alice":"#"}]})", R"("password":{"value":"#"})",
-        R"("apiKeys":[{"name":"ci","key":"#"}])", R"("secret":{"key":"#"})", R"("env":{"A":"#"})",
-        R"("env":["A=#"])", R"("env":[{"name":"A","value":"#"}])", R"("stringData":{"a":"#"})",
-        R"("manifest":{"kind":"Secret","data":{"a":"#"}})", R"("secretRef":{"password":"#"})",
+        R"("params":[{"default":"#","name":"TOKEN"}])",
+        R"("passwords":{"alice":"#"})",
+        R"("tokens":["#"])",
+        R"("auth":{"users":[{"alice":"#"}]})",
+        R"("password":{"value":"#"})",
+        R"("apiKeys":[{"name":"ci","key":"#"}])",
+        R"("secret":{"key":"#"})",
+        R"("env":{"A":"#"})",
+        R"("env":["A=#"])",
+        R"("env":[{"name":"A","value":"#"}])",
+        R"("stringData":{"a":"#"})",
+        R"("manifest":{"kind":"Secret","data":{"a":"#"}})",
+        R"("secretRef":{"password":"#"})",
         R"("users":[{"name":"a","user":{"client-key-data":"#"}}])"}) {
     expect_hidden(in_custom_spec(members), weak_passwords);
     expect_hidden(in_custom_status(members), weak_passwords);
@@ -363,6 +381,79 @@ TEST(Redaction, MessagesGiveUpNoPassword) {
   }
 }
 
+TEST(Redaction, ACredentialIsFoundAwayFromItsName) {
+  for (const std::string_view message : {"Incorrect API key provided: #.",
+                                         "password set to #",
+                                         "the new password will be #",
+                                         "Password for admin is #",
+                                         "password is: #",
+                                         "password (plain): #",
+                                         "token value: #",
+                                         "env DB_PASSWORD has value #",
+                                         "SET PASSWORD FOR a = '#'",
+                                         "IDENTIFIED WITH mysql_native_password BY '#'",
+                                         R"(~ password = "old" -> "#")",
+                                         R"(password changed from "old" to "#")",
+                                         R"(expected token "old" but got "#")",
+                                         "Authorization header: Basic #",
+                                         R"(Authorization: OAuth oauth_token="#")",
+                                         "password:\n#",
+                                         "password:\n- #",
+                                         "kind: Secret\ndata:\n  a: b\n  c: #\ntype: Opaque",
+                                         "secrets:\n  a: #",
+                                         R"(<entry key="password">#</entry>)",
+                                         "\x1b[1mpassword\x1b[0m=#",
+                                         "password\\u003d#",
+                                         "&lt;password&gt;#&lt;/password&gt;",
+                                         "echo # | docker login",
+                                         "echo 'root:#' | chpasswd",
+                                         "create secret generic a --from-literal=b=#",
+                                         "https://a.example/;jsessionid=#",
+                                         "https://api.example/bot123:#/send",
+                                         "failed to check password: # too short",
+                                         "failed to log in with token: # too short",
+                                         "reason=ReconcileError message=client secret: # count=1",
+                                         "failed to parse token: #"}) {
+    expect_hidden(in_event(message), weak_passwords);
+  }
+  for (const std::string_view message :
+       {"the secret is #", "jwt # expired", "PSK # mismatch", "GET https://a.example/apikey/#/list",
+        "failed to parse token: #: too short"}) {
+    expect_hidden(in_event(message), {"hunter2", "Summer2026!", "MADE-UP-2222"});
+  }
+  EXPECT_EQ(without_credentials("a:\n  data:\n    b: c\n  type: d"),
+            "a:\n  data:\n    <hidden>\n  type: d");
+}
+
+TEST(Redaction, TheCauseAfterACredentialsNameStaysReadable) {
+  for (const std::string_view message :
+       {"oauth2: cannot fetch token: 400 Bad Request", "could not get token: invalid_grant",
+        "error getting credentials: NoCredentialProviders: no valid providers in chain",
+        R"(Failed to create secret: admission webhook "a.example" denied the request)",
+        "unable to get token: x509: certificate signed by unknown authority",
+        "error fetching token: net/http: TLS handshake timeout",
+        "failed to retrieve credentials: exit status 1",
+        R"(failed to get credentials: ProviderConfig.aws.upbound.io "default" not found)",
+        "configmap references non-existent config key: LOG_LEVEL", "missing key: tls.crt",
+        "Created secret: shop/web-tls", "exceeded quota: q, requested: secrets=1, used: secrets=10",
+        "password successfully rotated", "the token provided is invalid", "pass 2 of 3",
+        "cannot read token from web-1", "GET https://vault.example/v1/auth/token/lookup-self"}) {
+    EXPECT_EQ(without_credentials(message), message);
+  }
+}
+
+TEST(Redaction, ANameWithANumberIsKeptUnderAKeyThatAsksForOne) {
+  for (const std::string_view member :
+       {R"("engine":"#")", R"("nodePool":"#")", R"("chart":"#")", R"("serviceAccount":"#")"}) {
+    for (const std::string_view value : {"postgres15", "worker01", "external-secrets"})
+      expect_kept(in_custom_spec(filled(member, value)));
+    expect_hidden(in_custom_spec(member), tokens);
+    expect_hidden(in_custom_spec(R"("passwords":{)" + std::string(member) + '}'), weak_passwords);
+  }
+  expect_hidden(in_config_map(R"("PASSWORD_DATABASE":"#")"), weak_passwords);
+  expect_kept(in_custom_spec(R"("tag":"9f86d08","branch":"feature/SHOP-1234-fix")"));
+}
+
 TEST(Redaction, OnlyTheCredentialInAMessageIsHidden) {
   const std::initializer_list<std::pair<std::string_view, std::string_view>> forms{
       {"dial amqp://app:#@mq:5672/a failed", "p@ss:w"},
@@ -450,6 +541,10 @@ TEST(Redaction, OrdinarySettingsAreKept) {
                                        "/var/run/secrets/tls.key",
                                        "*.example.com",
                                        "*/5 * * * *",
+                                       "@every 5m",
+                                       "100GiB",
+                                       "^1.2.0",
+                                       ">=1.2.0 <2.0.0",
                                        "a,b,c",
                                        "https://api.example.com/v1/items?limit=10",
                                        "$(POD_NAME)",

@@ -8,6 +8,7 @@
 
 #include "engine/capture/redaction/characters.hpp"
 #include "engine/capture/redaction/named_values.hpp"
+#include "engine/capture/redaction/names.hpp"
 #include "engine/capture/redaction/randomness.hpp"
 
 namespace recount::capture {
@@ -53,6 +54,26 @@ TextRange find_url_login(std::string_view scheme, std::string_view url) {
   return {is_whole ? 0 : colon + 1, login.size()};
 }
 
+// Finds a token in a URL's path, after a segment that names it: "/token/..." or "/bot123:...".
+TextRange find_named_segment(std::string_view url, std::size_t path) {
+  constexpr std::size_t shortest = 6;
+  const auto is_word_character = [](char one) { return is_lower(one) || one == '-'; };
+  bool follows_name = false;
+  for (std::string_view rest = url.substr(path + 1); !rest.empty();) {
+    const std::size_t start = url.size() - rest.size();
+    const std::string_view segment = take_until(rest, "/");
+    const bool is_bot =
+        segment.starts_with("bot") && is_digit(char_at(segment, 3)) && includes(segment, ":");
+    if (is_bot ||
+        (follows_name && segment.size() >= shortest && !consists_of(segment, is_word_character)))
+      return {start, start + segment.size()};
+    // Vault and the clouds put the name of a secret after "/secret/".
+    follows_name =
+        segment != "secret" && consists_of(segment, is_letter) && ends_in_credential(segment);
+  }
+  return {};
+}
+
 // The path of a webhook is its credential, whatever the path looks like. So is a UUID at the end of
 // a URL.
 TextRange find_secret_path(std::string_view url) {
@@ -65,7 +86,8 @@ TextRange find_secret_path(std::string_view url) {
     if (slash != npos) return {slash + 1, url.size()};
   }
   const std::size_t last = url.rfind('/') + 1;
-  return starts_with_uuid(url.substr(last)) ? TextRange{last, url.size()} : TextRange();
+  return starts_with_uuid(url.substr(last)) ? TextRange{last, url.size()}
+                                            : find_named_segment(url, path);
 }
 
 // Finds what to hide in the URL whose "://" is at `separator`.
@@ -120,6 +142,8 @@ TextRange find_credential(std::string_view text, TextRange here) {
     found = find_bare_login(text, here.start);
   } else if (first == ':' && text.substr(here.start).starts_with("://")) {
     return find_in_url(text, here.start);
+  } else if (first == '<' && text.substr(here.start).starts_with(hidden_marker)) {
+    return find_second_value(text, here.start + hidden_marker.size());
   }
   if (!is_password_character(first) || is_password_character(char_at(text, here.start - 1)))
     return found;

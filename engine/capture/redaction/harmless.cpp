@@ -30,7 +30,7 @@ bool is_never_a_credential(std::string_view value) {
 // A number, a quantity or a duration, such as "-1", "0.5", "25%", "512Mi" or "1h30m0s".
 bool is_amount(std::string_view value) {
   static const WordSet units(
-      "% n u m k K M G T P Ki Mi Gi Ti Pi KB MB GB kb mb gb g ns us ms s h d");
+      "% n u m k K M G T P Ki Mi Gi Ti Pi KB MB GB TB KiB MiB GiB TiB kb mb gb g ns us ms s h d");
   constexpr std::size_t max_length = 15;  // a longer number may be a card number or a key
   if (value.starts_with('-')) value.remove_prefix(1);
   if (value.size() > max_length || !is_digit(char_at(value, 0))) return false;
@@ -46,9 +46,17 @@ bool is_amount(std::string_view value) {
 
 bool is_schedule(std::string_view value) {
   static const WordSet macros("@hourly @daily @weekly @monthly @yearly");
+  if (value.starts_with("@every ")) return is_amount(value.substr(value.find(' ') + 1));
   if (value.starts_with('@')) return macros.has(value);
   return includes(value, "*") &&
          consists_of(value, [](char one) { return is_digit(one) || is_among(one, "*/,-? "); });
+}
+
+// A range of versions, such as "^1.2.0" or ">=1.2.0 <2.0.0".
+bool is_version_range(std::string_view value) {
+  return is_among(value[0], "^~<>") && includes(value, ".") && consists_of(value, [](char one) {
+           return is_digit(one) || is_among(one, "^~<>=.,|-*xv ");
+         });
 }
 
 bool is_ipv6(std::string_view value) {
@@ -134,6 +142,8 @@ bool may_be_login(std::string_view value) {
   if (colon == npos) return false;
   const std::string_view user = value.substr(0, colon);
   std::string_view rest = value.substr(colon + 1);
+  if (user.rfind('/') == 0 && (user == "/p" || ends_in_credential(user)))
+    return true;  // a Windows flag
   if (includes(user, "/") || schemes.has(user) || tags.has(rest)) return false;
   if (rest.starts_with('v')) rest.remove_prefix(1);
   const std::size_t digits = run_end(rest, 0, is_digit);
@@ -177,7 +187,8 @@ bool is_setting(std::string_view value, Suggests key) {
   if (value.starts_with("*.")) value.remove_prefix(2);
   if (value.starts_with('-')) return false;  // a flag
   if (!is_plain(value)) return is_pinned_image(value) || is_address(value);
-  return !may_be_login(value) && (key == Suggests::name || !resembles_password(value));
+  return !may_be_login(value) &&
+         (key == Suggests::name || key == Suggests::thing || !resembles_password(value));
 }
 
 // A value that is harmless only because its key says that it identifies something.
@@ -292,7 +303,8 @@ bool is_list_of_flags(std::string_view value) {
 bool is_harmless(std::string_view value, Suggests key) {
   if (is_never_a_credential(value)) return true;
   if (key == Suggests::credential || value.size() > max_value_length) return false;
-  if (is_identifier(value, key) || is_ipv6(value) || is_schedule(value)) return true;
+  if (is_identifier(value, key) || is_ipv6(value) || is_schedule(value) || is_version_range(value))
+    return true;
   while (!value.empty()) {
     if (!is_setting(take_until(value, ","), key)) return false;
     if (value.starts_with(' ')) value.remove_prefix(1);

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <initializer_list>
-#include <string>
 
 #include "engine/capture/redaction/credentials.hpp"
 #include "engine/capture/redaction/names.hpp"
+#include "engine/capture/redaction/prose.hpp"
 #include "engine/capture/redaction/randomness.hpp"
 
 namespace recount::capture::redaction {
@@ -89,34 +89,6 @@ std::string_view value_terminators(char before_name) {
   }
 }
 
-// The word at `start` if it consists of letters, and only punctuation or a space follows it.
-std::string_view word_at(std::string_view text, std::size_t start) {
-  const auto is_part = [](char one) { return is_letter(one) || one == '\''; };
-  const std::size_t end = is_letter(char_at(text, start)) ? run_end(text, start, is_part) : start;
-  const std::size_t after = is_among(char_at(text, end), ".,:;)\"") ? end + 1 : end;
-  const bool is_alone = after >= text.size() || is_among(text[after], " \t\n");
-  return is_alone ? text.substr(start, end - start) : "";
-}
-
-// Whether the sentence goes on at `start`, as in "failed to get token: context deadline exceeded".
-bool continues_sentence(std::string_view text, std::size_t start) {
-  static const WordSet words(
-      "a access after already an and are as at authentication authorization bad be because been "
-      "before but by can can't cannot change changed client configmap connection contains context "
-      "could couldn't denied dial did does doesn't during empty eof error exceeds expected expired "
-      "failed failure field file for forbidden found from get given has have http if in incorrect "
-      "internal into invalid is isn't it key length may mismatch missing must needs no none not of "
-      "on open operation or permission please policy post provided put read rejected request "
-      "required requires reset resource rotation rpc secret secrets server serviceaccount "
-      "serviceaccounts set should specified status supplied that the this timed timeout to token "
-      "too "
-      "unable unauthorized unexpected unknown unsupported updated using value via wait waiting was "
-      "were when which while will with without wrong yes");
-  std::string word(word_at(text, start));
-  for (char& character : word) character = to_lower(character);
-  return words.has(word);
-}
-
 // Whether only indentation precedes `position` on its line, in a text of several lines.
 bool starts_line(std::string_view text, std::size_t position) {
   while (is_blank(char_at(text, position - 1))) --position;
@@ -127,7 +99,7 @@ bool starts_line(std::string_view text, std::size_t position) {
 struct Assignment {
   TextRange name;
   bool is_name_quoted = false;
-  // '=', ':', ' ', '>' after an XML tag, '%' in encoded JSON, or 0 if no value can follow.
+  // '=', ':', ' ', '>' after an XML tag, '%' in encoded text, or 0 if no value can follow.
   char separator = '\0';
   std::size_t value = 0;
 };
@@ -154,11 +126,16 @@ std::size_t element_text_start(std::string_view text, TextRange name) {
 }
 
 Assignment read_assignment(std::string_view text, TextRange name) {
+  constexpr std::size_t max_colour_length = 8;
   if (const std::size_t start = element_text_start(text, name))
     return {.name = name, .separator = '>', .value = start};
   const std::size_t quote = quote_length(text, name.end);
   std::size_t at = name.end + quote;
   if (char_at(text, at) == ']') ++at;
+  if (quote > 0 && char_at(text, at) == '>')  // <entry key="password">
+    return {.name = name, .separator = '>', .value = at + 1};
+  if (char_at(text, at) == '\x1b')  // the end of a terminal colour
+    at += text.substr(at, max_colour_length).find('m') + 1;
   const std::size_t next = run_end(text, at, is_blank);
   Assignment found{.name = name,
                    .is_name_quoted = quote > 0,
@@ -174,8 +151,9 @@ Assignment read_assignment(std::string_view text, TextRange name) {
     found.value = run_end(text, next + length, is_blank);
     return found;
   };
-  if (const std::size_t length = prefix_length(
-          rest, {"=>", "->", ":=", "=", "%3D", "%3d", "%22%3A", "&quot;:", "\\u0022:"}))
+  if (const std::size_t length =
+          prefix_length(rest, {"=>", "->", ":=", "=", "%3D", "%3d", "%22%3A",
+                               "&quot;:", "\\u0022:", "\\u003d", "\\u003e", "&gt;"}))
     return followed_by(length > 3 ? '%' : '=', length);
   if (rest[0] == ':')
     return rest.starts_with("://") || rest.starts_with("::") ? Assignment() : followed_by(':', 1);
@@ -200,13 +178,29 @@ bool quotes_hidden_field(std::string_view before) {
          path.starts_with("data") || (ends_in_credential(path) && !path.ends_with(".key"));
 }
 
+// The lines of the YAML block whose key is `found`: those that are indented further, or are items.
+TextRange block_range(std::string_view text, const Assignment& found) {
+  const std::size_t key = found.name.start;
+  if (char_at(text, found.value) != '\n' || (key > 0 && !starts_line(text, key))) return {};
+  const std::size_t indentation = key == 0 ? 0 : key - text.rfind('\n', key) - 1;
+  std::size_t end = found.value;
+  while (end < text.size()) {
+    const std::size_t first = run_end(text, end + 1, is_blank);
+    const std::size_t depth = first - end - 1;
+    if (depth < indentation || (depth == indentation && char_at(text, first) != '-')) break;
+    end = std::min(text.find('\n', first), text.size());
+  }
+  return {run_end(text, found.value + 1, is_blank), end};
+}
+
 // Whether the name is a field that holds free-form values, in an object that the message quotes.
 bool is_free_form_field(std::string_view text, const Assignment& found) {
   static const WordSet containers(
       "data Data stringData StringData binaryData args Args command Command annotations "
       "Annotations env");
   const std::string_view name = found.name.of(text);
-  if (containers.has(name)) return starts_with_container(text.substr(found.value));
+  if (containers.has(name))
+    return starts_with_container(text.substr(found.value)) || !block_range(text, found).empty();
   if (name != "value" && name != "Value") return false;
   const std::string_view before = text.substr(0, found.name.start);
   const bool is_prose = before.ends_with(' ') && is_letter(char_at(before, before.size() - 2));
@@ -215,7 +209,8 @@ bool is_free_form_field(std::string_view text, const Assignment& found) {
 
 // The value of an Authorization header is a scheme and a token.
 TextRange authorization_range(std::string_view text, std::size_t start) {
-  if (text.substr(start).starts_with("Digest ")) return value_range(text, start, "\n");
+  if (prefix_length(text.substr(start), {"Digest ", "OAuth ", "Signature "}) > 0)
+    return value_range(text, start, "\n");
   const std::size_t scheme_end = run_end(text, start, is_alnum);
   const bool has_scheme =
       char_at(text, scheme_end) == ' ' && is_words(text.substr(start, scheme_end - start));
@@ -226,7 +221,11 @@ TextRange find_after_colon(std::string_view text, const Assignment& found) {
   const std::string_view name = found.name.of(text);
   const std::size_t start = found.value;
   if (quote_length(text, start) > 0) return value_range(text, start, "");
-  if (continues_sentence(text, start) && !starts_line(text, found.name.start)) return {};
+  if (!starts_line(text, found.name.start) &&
+      (continues_sentence(text, start) || is_cause_or_reference(text, found.name, start))) {
+    return {};
+  }
+  if (const TextRange block = block_range(text, found); !block.empty()) return block;
   if (found.is_name_quoted) return value_range(text, start, " \t\n,}");
   if (!ends_in_credential(name) && !starts_with_container(text.substr(start))) {
     // Not "oauth-server:443", nor "oauth-server: progressing".
@@ -236,8 +235,11 @@ TextRange find_after_colon(std::string_view text, const Assignment& found) {
   if (includes(name, "/") && start == found.name.end + 1) return {};  // an image and its tag
   // A YAML value may be on the following lines.
   if (is_among(char_at(text, start), "|>")) return {start, text.size()};
-  if (text.substr(start).starts_with("\n ") && ends_in_credential(name))
-    return value_range(text, run_end(text, start + 1, is_blank), "\n");
+  if (char_at(text, start) == '\n' && ends_in_credential(name)) {
+    const std::size_t next = run_end(text, start + 1, is_blank);
+    const TextRange line = value_range(text, next, "\n");
+    if (next > start + 1 || !includes(line.of(text), " ")) return line;
+  }
   if (is_spelled(last_word(name), "authorization")) return authorization_range(text, start);
   if (is_spelled(last_word(name), "cookie")) return value_range(text, start, "\n\"'");
   if (starts_line(text, found.name.start)) return value_range(text, start, "\n");
@@ -247,6 +249,12 @@ TextRange find_after_colon(std::string_view text, const Assignment& found) {
 TextRange find_after_equals(std::string_view text, const Assignment& found) {
   const std::string_view name = found.name.of(text);
   if (is_spelled(last_word(name), "authorization")) return authorization_range(text, found.value);
+  // A quota counts Secrets: "used: secrets=10".
+  if ((name == "secrets" || name == "count/secrets") && found.name.start > 0 &&
+      is_among(text[found.name.start - 1], " ,") &&
+      is_among(char_at(text, run_end(text, found.value, is_digit)), {", \0", 3})) {
+    return {};
+  }
   // If the text starts with "--name=", it is one argument, and all the rest is the value.
   if (found.name.start == 0 && name.starts_with('-')) return value_range(text, found.value, "");
   if (starts_line(text, found.name.start)) return value_range(text, found.value, "\n");
@@ -270,13 +278,12 @@ bool is_reference_name(std::string_view value) {
          (consists_of(value, is_token_character) && !is_mixed && !starts_with_uuid(value));
 }
 
-// Skips "for user bob: " in "password for user bob: ...". Returns `start` if that is not there.
-std::size_t after_owner(std::string_view text, std::size_t start) {
-  constexpr std::size_t max_length = 64;
-  const std::string_view rest = text.substr(start, max_length);
-  const std::size_t colon = rest.find(": ");
-  const bool is_short = colon != npos && std::ranges::count(rest.substr(0, colon), ' ') <= 2;
-  return is_short ? start + colon + 2 : start;
+// Finds what `echo` writes to another command or a file, as in "echo x | docker login".
+TextRange find_piped_text(std::string_view text, std::size_t start) {
+  start += prefix_length(text.substr(start), {"-n "});
+  const TextRange value = value_range(text, start, " \t\n|");
+  const std::size_t next = run_end(text, value.end + quote_length(text, value.end), is_blank);
+  return is_among(char_at(text, next), "|>") ? value : TextRange();
 }
 
 // Finds the value in a sentence, such as `password is x`, `invalid token "x"` or `Bearer x`.
@@ -285,7 +292,8 @@ TextRange find_in_sentence(std::string_view text, const Assignment& found) {
       "password Password PASSWORD passwd passphrase Passphrase passcode pwd PIN requirepass "
       "masterauth AUTH Bearer");
   static const WordSet tokens(
-      "token Token bearer Basic apikey apiKey credential credentials login pin");
+      "token Token bearer Basic apikey apiKey credential credentials login pin pass pw psk PSK jwt "
+      "JWT cookie signature");
   static const WordSet keys("key Key secret Secret");
   static const WordSet kinds_of_key("api API Api access Access client license private shared");
   const std::string_view name = found.name.of(text);
@@ -293,6 +301,9 @@ TextRange find_in_sentence(std::string_view text, const Assignment& found) {
   std::size_t start = found.value;
   if (is_spelled(name, "identified") && is_spelled(text.substr(start, 3), "by "))
     return value_range(text, start + 3, " \t\n;");
+  if (name == "echo") return find_piped_text(text, start);
+  if (name == "Authorization" && text.substr(start).starts_with("header: "))
+    return find_after_colon(text, {.name = found.name, .value = text.find(' ', start) + 1});
   const bool is_password = passwords.has(name) || name.ends_with("Password");
   const bool is_key = keys.has(name);
   const bool is_variable =
@@ -301,15 +312,19 @@ TextRange find_in_sentence(std::string_view text, const Assignment& found) {
   if (!is_password && !is_key && !is_variable && !tokens.has(name)) return {};
   // In "couldn't find key password in Secret shop/db", the name is that of a key.
   if (before.ends_with("key ") && quote_length(text, start) == 0) return {};
-  const std::size_t verb = prefix_length(text.substr(start), {"is ", "was ", "value ", "value="});
-  start += verb;
-  if (is_password && text.substr(start).starts_with("for ")) start = after_owner(text, start);
+  // "token for web: ..." and "secret for web: ..." go on with a cause.
+  if (is_password || !text.substr(start).starts_with("for "))
+    start = after_linking_words(text, start);
+  start += prefix_length(text.substr(start), {"value="});
+  const bool is_linked = start > found.value;
   if (char_at(text, start) == '(' && !is_key) ++start;
   if (continues_sentence(text, start) || is_among(char_at(text, start), "-(")) return {};
+  const std::string_view value = peek_value(text, start);
   if (is_key && !(before.ends_with(' ') && kinds_of_key.has(last_word(before)))) {
-    if (is_reference_name(peek_value(text, start))) return {};
-  } else if (!is_password && verb == 0 && is_words(word_at(text, start))) {
-    return {};
+    if (is_linked ? is_words(word_at(text, start)) : is_reference_name(value)) return {};
+  } else if (!is_password && !is_linked) {
+    const bool is_count = value.size() <= 3 && consists_of(value, is_digit);
+    if (is_count || is_words(word_at(text, start))) return {};
   }
   return value_range(text, start, " \t\n\"");
 }
@@ -321,6 +336,19 @@ bool is_signed_parameter(std::string_view text, TextRange name) {
 }
 
 }  // namespace
+
+TextRange find_second_value(std::string_view text, std::size_t first_end) {
+  const std::size_t quote = quote_length(text, first_end);
+  const std::string_view rest = text.substr(first_end + quote);
+  // In <entry key="password">, the attribute was hidden as the value of "key".
+  if (quote > 0 && rest.starts_with('>')) return value_range(text, first_end + quote + 1, "<\n");
+  const std::size_t arrow = prefix_length(rest, {" -> ", " => "});
+  const std::size_t words =
+      prefix_length(rest, {" to ", " but got ", ", got ", " does not match "});
+  const std::size_t start = first_end + quote + arrow + words;
+  const bool is_linked = arrow > 0 || (words > 0 && quote > 0 && quote_length(text, start) > 0);
+  return is_linked && char_at(text, start) != '(' ? value_range(text, start, " \t\n") : TextRange();
+}
 
 TextRange find_named_value(std::string_view text, TextRange word) {
   const std::string_view name = word.of(text);
@@ -339,7 +367,10 @@ TextRange find_named_value(std::string_view text, TextRange word) {
                ? value_range(text, found.value, " \t\n\"")
                : TextRange();
   }
-  if (is_free_form_field(text, found)) return value_range(text, found.value, " \t\n");
+  if (is_free_form_field(text, found)) {
+    const TextRange block = block_range(text, found);
+    return block.empty() ? value_range(text, found.value, " \t\n") : block;
+  }
   const std::string_view last_part = name.substr(name.rfind('/') + 1);
   if (suggestion_of(last_part) != Suggests::credential && !is_signed_parameter(text, word))
     return {};

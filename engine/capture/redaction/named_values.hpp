@@ -13,4 +13,9 @@ namespace recount::capture::redaction {
 // where the value ends, the range is longer rather than shorter.
 [[nodiscard]] TextRange find_named_value(std::string_view text, TextRange word);
 
+// Returns the value that replaces a hidden one or is compared with it, as in `"<hidden>" -> "new"`.
+// The text of an XML element after a hidden attribute counts too. `first_end` is the end of the
+// hidden value.
+[[nodiscard]] TextRange find_second_value(std::string_view text, std::size_t first_end);
+
 }  // namespace recount::capture::redaction

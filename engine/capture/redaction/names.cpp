@@ -48,7 +48,7 @@ bool is_credential_word(std::string_view word) {
        "licensekey", "kubeconfig", "dockerc"});
   static const WordSet whole(
       "keys pins cookies authentication authn sig sas dsn hmac salt pepper nonce mnemonic "
-      "sessionid pat pincode pswd psw "
+      "sessionid jsessionid phpsessid sensitive jaas pat pincode pswd psw "
       "pword passwort kennwort userdata connectionstring connstr keytab keystore unseal cvv");
   return is_strong_credential_word(word) || word.ends_with("auth") || whole.has(word) ||
          std::ranges::any_of(parts, [&](std::string_view part) { return includes(word, part); });
@@ -64,8 +64,10 @@ bool is_credential_pair(std::string_view first, std::string_view second) {
   if (endings.has(first))
     return second.empty() || second == "id" || second == "data" || second == "phrase" ||
            second == "code";
-  return (second == "code" && codes.has(first)) || (first == "connection" && second == "string") ||
-         (first == "user" && second == "data");
+  return (second == "code" && codes.has(first)) ||
+         (second == "string" && first.starts_with("conn")) ||
+         (second == "data" && (first == "user" || first == "encrypted")) ||
+         (first == "secure" && second == "json") || (first == "from" && second == "literal");
 }
 
 }  // namespace
@@ -73,7 +75,7 @@ bool is_credential_pair(std::string_view first, std::string_view second) {
 Suggests suggestion_of(std::string_view name) {
   static const WordSet names(
       "name names namespace namespaces ref refs reference kind group groups image images version "
-      "versions resource resources class capabilities domain hostname host arn");
+      "versions resource resources class capabilities domain hostname host arn branch tag");
   static const WordSet settings(
       "file files filename path paths dir directory url uri endpoint address addr port ttl timeout "
       "interval period duration lifetime expiry expiration seconds minutes hours days age enabled "
@@ -81,6 +83,9 @@ Suggests suggestion_of(std::string_view name) {
       "format "
       "length size count limit issuer audience scope scopes affinity region "
       "degraded progressing available upgradeable ready failed error status");
+  static const WordSet things(
+      "account app bucket chart charset cluster component controller database driver encoding "
+      "engine instance interface network node os pool queue release role service topic zone");
   static const WordSet ids("id ids uid uids uuid guid");
   static const WordSet digests("hash checksum digest sha revision commit");
   if (name == "topologyKey" || name.ends_with("atchLabelKeys")) return Suggests::name;
@@ -88,6 +93,7 @@ Suggests suggestion_of(std::string_view name) {
   if (names.has(word)) return Suggests::name;
   if (settings.has(word)) return Suggests::setting;
   Suggests found = ids.has(word) ? Suggests::id : Suggests::nothing;
+  if (things.has(word)) found = Suggests::thing;
   if (is_credential_pair(word, "")) found = Suggests::credential;
   while (!word.empty()) {
     std::string before = lowered(take_last_word(name));
@@ -95,7 +101,8 @@ Suggests suggestion_of(std::string_view name) {
     if (before == "existing" && word == "secret") return Suggests::name;
     if (before.empty() && (word == "max" || word == "min")) return Suggests::setting;
     if (is_credential_word(word) || is_credential_pair(before, word)) found = Suggests::credential;
-    if (found == Suggests::nothing && digests.has(word)) found = Suggests::digest;
+    if ((found == Suggests::nothing || found == Suggests::thing) && digests.has(word))
+      found = Suggests::digest;
     word = std::move(before);
   }
   return found;

@@ -12,6 +12,7 @@ enum class Suggests : std::uint8_t {
   credential,  // DB_PASSWORD, apiKey, --requirepass
   setting,     // tokenTTL, --password-file: not a credential, whatever its other words are
   name,        // secretName, image: not a credential either, and may contain a hash
+  thing,       // engine, node: may be "postgres15", unless an enclosing key suggests a credential
   id,          // uid, clusterID: may be a UUID
   digest,      // checksum/config, commit: may be hexadecimal
 };

@@ -121,8 +121,9 @@ Position MemberPositions::in_free_form(std::string_view key, KeyTraits traits, J
 }
 
 Suggests MemberPositions::suggestion(KeyTraits traits) {
-  if (traits.role == Role::key || traits.role == Role::value) read_siblings();
-  if (traits.role == Role::value && names_credential_) return Suggests::credential;
+  const bool is_value = traits.role == Role::value || traits.role == Role::data;
+  if (traits.role == Role::key || is_value) read_siblings();
+  if (is_value && names_credential_) return Suggests::credential;
   if (traits.role == Role::key) {
     const bool is_reference =
         parent_.place == Place::reference && (has_name_ || parent_.suggests == Suggests::name);
@@ -134,13 +135,15 @@ Suggests MemberPositions::suggestion(KeyTraits traits) {
 }
 
 void MemberPositions::read_siblings() {
-  static const WordSet labels("name Name key Key path variable header param option");
+  static const WordSet labels("name Name key Key path variable header param option field id type");
+  static const WordSet marks("secret secure sensitive masked");
   if (has_read_siblings_) return;
   has_read_siblings_ = true;
   object_.each_member([this](std::string_view key, Json value) {
     has_name_ |= key == "name" || key == "secretName";
     key_is_name_ |= key == "value" || key == "Value" || key == "operator" || key == "effect" ||
                     (key == "path" && value.text().find('/') != 0);
+    names_credential_ |= marks.has(key) && value.scalar() == "true";
     if (value.is_text() && labels.has(last_word(key)) && !includes(value.text(), hidden_marker))
       names_credential_ |= traits_of(value.text()).suggests == Suggests::credential;
   });
