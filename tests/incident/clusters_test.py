@@ -156,6 +156,7 @@ class Evidence(Clusters):
                 dump(node("m", labels=CONTROL_PLANE), a),
                 dump(node("n", labels=CONTROL_PLANE), b),
             ),
+            "one worker each": (dump(node("m"), a), dump(node("n"), b)),
             "Pods of one name": (
                 dump(pod("db-0", "x"), a),
                 dump(pod("db-0", "y", created="09:00"), b),
@@ -198,7 +199,10 @@ class Evidence(Clusters):
                 dump(pod("db-0", "x", seen="11:30", **owned)),
                 dump(pod("db-0", "y", **late, **owned)),
             ),
-            "a reader sees one Node": (dump(node("m"), pod("a")), dump(node("n"), pod("b"))),
+            "one Node, and later another": (
+                dump(node("m"), pod("a")),
+                dump(node("n", seen="11:00"), pod("b")),
+            ),
             "Nodes by selector": tuple(
                 dump(*(node(pool + n, labels={"pool": pool}) for n in "12")) for pool in "xy"
             ),
@@ -275,6 +279,13 @@ class Routes(Clusters):
             archive.add(folder, "all")
         self.assert_apart([folder])
         self.assert_apart([self.scratch / "all.tar"])
+
+    def test_a_folder_for_each_cluster(self):
+        for name in "ab":
+            self.write(f"{name}/namespaces.json", dump(system(name)))
+            self.write(f"{name}/pods.json", dump(pod(name)))
+        self.assert_apart([self.scratch])
+        self.assertEqual(self.pods([self.scratch], "--cluster", self.scratch / "b"), ["b"])
 
     def test_dumps_appended_to_one_file(self):
         self.assert_apart(self.files(PROD + STAGE))

@@ -143,6 +143,10 @@ class ClusterChooser {
             fmt::format("{}#{}", segment.source(), static_cast<std::uint64_t>(segment.list)));
       }
     }
+    for (const std::string& source : sources_of(group)) {
+      if (const std::size_t slash = source.rfind('/'); slash != std::string::npos && slash > 0)
+        names.insert(names.end(), {source.substr(0, slash), source.substr(0, slash + 1)});
+    }
     return names;
   }
 

@@ -17,6 +17,8 @@ namespace recount::capture {
 // How much a piece of evidence proves, from the least to the most. Evidence that two segments come
 // from one cluster counts unless evidence of at least the same strength says that they do not.
 enum class Strength : std::uint8_t {
+  // Folders that have files of the same names, as when each cluster was dumped into its own.
+  same_folder,
   same_file,
   // An Event names an object, or a Pod names a Node.
   mention,

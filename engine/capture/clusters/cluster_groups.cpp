@@ -1,6 +1,7 @@
 #include "engine/capture/clusters/cluster_groups.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <numeric>
 #include <ranges>
 
@@ -35,9 +36,21 @@ class SegmentSets {
 // Whether the Nodes may be all that the cluster had. A single Node is more likely all that its
 // reader may see, or the one that was asked for, unless it comes with the rest of a small cluster.
 bool may_list_all_nodes(const Segment& segment) {
-  return segment.nodes &&
-         (segment.nodes->has_several || (segment.nodes->has_control_plane &&
-                                         (segment.has_other_kinds || bundle_root(segment.file))));
+  return segment.nodes && (segment.nodes->has_several || segment.has_other_kinds ||
+                           (segment.nodes->has_control_plane && bundle_root(segment.file)));
+}
+
+// Whether one cluster could hardly have replaced all the Nodes of one list by those of the other.
+bool are_of_one_period(const Segment& first, const Segment& second) {
+  if (first.nodes->oldest > second.last_seen() || second.nodes->oldest > first.last_seen())
+    return false;
+  const auto is_single_worker = [](const Segment& segment) {
+    return !segment.nodes->has_several && !segment.nodes->has_control_plane;
+  };
+  if (!is_single_worker(first) && !is_single_worker(second)) return true;
+  constexpr std::chrono::minutes heartbeat_interval(5);
+  const auto [earlier, later] = std::minmax({first.last_seen(), second.last_seen()});
+  return later <= later_by(earlier, heartbeat_interval);
 }
 
 // Whether label selectors could have cut both lists from the Nodes of one cluster.
@@ -124,6 +137,8 @@ class ClusterGrouper {
       facts_->links[Strength::mention].merge(facts_->node_name_links);
     join(Strength::mention);
     join(Strength::same_file);
+    link_folders();
+    join(Strength::same_folder);
     return groups();
   }
 
@@ -156,6 +171,23 @@ class ClusterGrouper {
     for (auto& [key, segments] : sets) facts_->links[key.first].insert(std::move(segments));
     // What the target holds cannot be taken apart again.
     merge(target);
+  }
+
+  void link_folders() {
+    std::map<std::filesystem::path, std::set<std::filesystem::path>> folders_by_name;
+    for (const Segment& segment : facts_->segments) {
+      const std::filesystem::path path = segment.source();
+      folders_by_name[path.filename()].insert(path.parent_path());
+    }
+    std::map<std::filesystem::path, ClusterFacts::Segments> folders;
+    for (SegmentNumber number = 0; number < facts_->segments.size(); ++number) {
+      const Segment& segment = facts_->segments[number];
+      const std::filesystem::path path = segment.source();
+      if (!segment.is_user_input && folders_by_name[path.filename()].size() > 1)
+        folders[path.parent_path()].push_back(number);
+    }
+    for (ClusterFacts::Segments& segments : folders | std::views::values)
+      facts_->links[Strength::same_folder].insert(std::move(segments));
   }
 
   void merge(const Roots& roots) {
@@ -229,10 +261,7 @@ class ClusterGrouper {
       for (const SegmentNumber other_number : other_lists) {
         const Segment& own = facts_->segments[number];
         const Segment& other = facts_->segments[other_number];
-        if (own.nodes->oldest > other.last_seen() || other.nodes->oldest > own.last_seen() ||
-            may_be_node_selections(own, other)) {
-          continue;
-        }
+        if (!are_of_one_period(own, other) || may_be_node_selections(own, other)) continue;
         return facts_->conflicts.push_back(
             {Strength::circumstance, number, other_number,
              fmt::format("none of its Nodes, such as {}, is in another list of Nodes of that time",

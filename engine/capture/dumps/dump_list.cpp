@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <tuple>
 
 #include <xxhash.h>
@@ -16,6 +17,50 @@ constexpr auto revision_labels = std::to_array<std::string_view>(
      "pod-template-generation", "pod-template-hash", "rollouts-pod-template-hash",
      "serving.knative.dev/configurationGeneration", "serving.knative.dev/revision",
      "serving.knative.dev/revisionUID"});
+
+// Whether most of the objects with early timestamps were written after all those with late ones.
+bool were_written_later(std::span<const ListedObject* const> early,
+                        std::span<const ListedObject* const> late) {
+  if (!std::ranges::all_of(late, &ListedObject::is_numbered)) return false;
+  const std::uint64_t version = std::ranges::max(late, {}, &ListedObject::version)->version;
+  const auto later = std::ranges::count_if(early, [&](const ListedObject* object) {
+    return object->is_numbered && object->version > version;
+  });
+  return 2 * static_cast<std::size_t>(later) > early.size();
+}
+
+// Finds the few objects whose newest timestamps cannot be right, and returns the oldest of those
+// timestamps. A quiet cluster also has a few objects that are far newer than the rest, but those
+// have the highest resourceVersions, and their lead is not that of many years.
+std::optional<Time> find_outlier(const std::vector<ListedObject>& objects) {
+  constexpr std::chrono::days doubtful_lead(30);
+  constexpr std::chrono::years absurd_lead(5);
+  constexpr std::size_t least_others = 2;
+  constexpr std::size_t objects_per_outlier = 10;
+  std::vector<const ListedObject*> dated;
+  for (const ListedObject& object : objects) {
+    if (object.newest != Time::min()) dated.push_back(&object);
+  }
+  std::ranges::sort(dated, std::greater(), &ListedObject::newest);
+  const std::span all(dated);
+  const std::size_t most = std::max<std::size_t>(1, dated.size() / objects_per_outlier);
+  for (std::size_t count = 1; count <= most && count + least_others <= dated.size(); ++count) {
+    const ListedObject& last = *dated[count - 1];
+    const Duration lead = last.newest - dated[count]->newest;
+    const bool is_new_object = later_by(last.created, doubtful_lead) > last.newest;
+    if ((lead > absurd_lead && !is_new_object) ||
+        (lead > doubtful_lead && were_written_later(all.subspan(count), all.first(count))))
+      return last.newest;
+  }
+  return std::nullopt;
+}
+
+void ignore_times_after(std::vector<ListedObject>& objects, Time latest) {
+  for (ListedObject& object : objects) {
+    if (object.created > latest) object.created = Time::min();
+    if (object.newest > latest) object.newest = Time::min();
+  }
+}
 
 }  // namespace
 
@@ -37,6 +82,7 @@ void DumpList::add(const SortKey& key, const Name& name, Json object) {
        .version = key.version == 0 ? key.content : key.version,
        .created = object["metadata"]["creationTimestamp"].time().value_or(Time::min()),
        .newest = key.stamp.time,
+       .conditions = static_cast<std::uint32_t>(object["status"]["conditions"].items().size()),
        .is_numbered = key.is_numbered,
        .is_deleting = key.is_deleting,
        .reports_no_replicas = object["status"]["replicas"].integer() == 0});
@@ -58,9 +104,10 @@ void DumpList::finish(Time latest) {
   });
   std::set<SpaceId> spaces;
   std::uint64_t hash = 0;
-  for (ListedObject& object : objects) {
-    if (object.created > latest) object.created = Time::min();
-    if (object.newest > latest) object.newest = Time::min();
+  ignore_times_after(objects, latest);
+  outlier = find_outlier(objects);
+  if (outlier) ignore_times_after(objects, *outlier - Duration(1));
+  for (const ListedObject& object : objects) {
     newest = std::max(newest, object.newest);
     if (scopes.insert(object.scope).second && object.scope.space != SpaceId::none)
       spaces.insert(object.scope.space);

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -20,6 +21,7 @@ struct ListedObject {
   std::uint64_t version = 0;
   Time created = Time::min();
   Time newest = Time::min();  // the newest timestamp in the object
+  std::uint32_t conditions = 0;
   bool is_numbered = false;
   bool is_deleting = false;
   bool reports_no_replicas = false;
@@ -28,7 +30,7 @@ struct ListedObject {
     return id == other.id && uid == other.uid && version == other.version;
   }
   void serialize(auto& archive) {
-    archive(id, scope, uid, version, created, newest, is_numbered, is_deleting,
+    archive(id, scope, uid, version, created, newest, conditions, is_numbered, is_deleting,
             reports_no_replicas);
   }
 };
@@ -58,11 +60,14 @@ struct DumpList {
   Stamp stamp;
   // For a list in a journal, the id of the journal's first list.
   ListId journal{};
+  // A timestamp that `finish` has ignored as an outlier. It is not stored.
+  std::optional<Time> outlier;
 
   // `object` is the JSON of the key's observation, and `name` its name.
   void add(const SortKey& key, const Name& name, Json object);
   void merge(const DumpList& other);
-  // Call this after the last `add`, and before the queries. Times after `latest` are ignored.
+  // Call this after the last `add`, and before the queries. Times after `latest` are ignored, and
+  // so are outliers.
   void finish(Time latest);
 
   [[nodiscard]] const ListedObject* find(ObjectId object) const;

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
+#include <string_view>
+#include <utility>
 
 namespace recount::capture {
 namespace {
@@ -15,6 +16,30 @@ bool disagree(Order one, Order other) { return is_decided(one) && other == oppos
 
 Order by_known_times(Time first, Time second) {
   return first == Time::min() || second == Time::min() ? Order::unordered : first <=> second;
+}
+
+// Orders two paths that differ only in their numbers, as "dump-9.json" and "dump-10.json" do.
+Order by_numbered_names(std::string_view first, std::string_view second) {
+  const auto take_number = [](std::string_view& text) {
+    std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+    text.remove_prefix(digits.size());
+    digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size()));
+    return std::pair(digits.size(), digits);
+  };
+  Order order = Order::unordered;
+  while (true) {
+    const Order numbers = take_number(first) <=> take_number(second);
+    if (!is_decided(order)) order = numbers;
+    if (first.empty() || second.empty()) return first == second ? order : Order::unordered;
+    if (first.front() != second.front()) return Order::unordered;
+    first.remove_prefix(1);
+    second.remove_prefix(1);
+  }
+}
+
+// The order in which the lists were saved, as far as their places or their names show it.
+Order by_places_or_names(const DumpList& first, const DumpList& second, Order saved) {
+  return is_decided(saved) ? saved : by_numbered_names(first.file, second.file);
 }
 
 class Votes {
@@ -38,7 +63,9 @@ struct SharedObjects {
       if (other == nullptr) continue;
       exist = true;
       if (one.is_same_version(*other)) continue;
-      by_timestamp.add(by_known_times(one.newest, other->newest));
+      // A timestamp also disappears when its condition is removed.
+      const Order by_newest = by_known_times(one.newest, other->newest);
+      if (by_newest != (one.conditions <=> other->conditions)) by_timestamp.add(by_newest);
       if (one.is_numbered && other->is_numbered) by_version.add(one.version <=> other->version);
     }
   }
@@ -67,14 +94,14 @@ struct ExtraObjects {
 };
 
 // Whether the timestamps overrule the resourceVersions, as they should after etcd was restored.
-// The newest timestamp of one object can go back for ordinary reasons, so the objects, the lists as
-// a whole and the order in which they were saved must all agree.
+// The newest timestamp of one object can go back for ordinary reasons, so the objects and the lists
+// as a whole must agree, and the order in which they were saved must not disagree.
 bool timestamps_show_restore(const DumpList& first, const DumpList& second,
                              const SharedObjects& shared, Order saved) {
   constexpr std::chrono::minutes time_to_restore(5);
   const Order by_newest = by_known_times(first.newest, second.newest);
   return disagree(shared.by_version.result(), by_newest) &&
-         shared.by_timestamp.result() == by_newest && saved == by_newest &&
+         shared.by_timestamp.result() == by_newest && !disagree(saved, by_newest) &&
          std::chrono::abs(first.newest - second.newest) >= time_to_restore;
 }
 
@@ -85,13 +112,12 @@ ListOrder order_nested(const DumpList& larger, const DumpList& smaller, const Ex
                        Order saved) {
   if (extra.predate_other && (extra.are_all_deleting || smaller.newest > larger.newest))
     return {.order = Order::less};
-  if (is_decided(saved))
-    return {.order = saved, .is_disputed = std::is_gt(saved) && extra.predate_other};
+  const Order placed = by_places_or_names(larger, smaller, saved);
+  if (is_decided(placed))
+    return {.order = placed, .is_disputed = std::is_gt(placed) && extra.predate_other};
   if (!std::ranges::includes(larger.common_labels, smaller.common_labels)) return {};
-  // Taking an object to be gone may hide a fault, so that needs two signs that agree.
-  const bool is_named_later = smaller.file > larger.file;
-  if (extra.predate_other && is_named_later) return {.order = Order::less};
-  return {.order = Order::greater, .is_disputed = extra.predate_other || is_named_later};
+  if (extra.predate_other) return {.order = Order::less};
+  return {.order = Order::greater, .is_disputed = smaller.newest == larger.newest};
 }
 
 // Orders two lists in which no object has changed.
@@ -115,6 +141,8 @@ ListOrder order_by_membership(const DumpList& first, const DumpList& second, boo
     return {.order = in_first.predate_other ? Order::less : Order::greater};
   if (is_decided(outer.saved) || !share_objects) return {.order = outer.saved};
   if (in_first.predate_other) return {.order = by_known_times(first.newest, second.newest)};
+  if (const Order named = by_numbered_names(first.file, second.file); is_decided(named))
+    return {.order = named};
   return {.order = in_first.highest_version <=> in_second.highest_version};
 }
 
@@ -122,13 +150,12 @@ ListOrder weigh_evidence(const DumpList& first, const DumpList& second, const Ou
   if (first.id == second.id)
     return {.order = is_decided(outer.measured)  ? outer.measured
                      : is_decided(outer.bundles) ? outer.bundles
-                                                 : outer.saved};
+                                                 : by_places_or_names(first, second, outer.saved)};
   const SharedObjects shared(first, second);
   const Order by_version = shared.by_version.result();
   if (is_decided(by_version)) {
     if (disagree(by_version, outer.measured) ||
-        timestamps_show_restore(first, second, shared,
-                                is_decided(outer.saved) ? outer.saved : first.file <=> second.file))
+        timestamps_show_restore(first, second, shared, outer.saved))
       return {.order = opposite(by_version), .versions_go_back = true};
     return {.order = by_version};
   }

@@ -125,13 +125,19 @@ std::optional<Form> AbsenceFinder::judge_by_owner(const SortKey& last, const Sou
 bool AbsenceFinder::may_be_selection(const SourcePart& source, const SourcePart& later) {
   const auto [entry, is_new] = selections_.try_emplace({&source, &later});
   if (!is_new) return entry->second;
+  // Objects that are not in a List may have been fetched one by one, unless the earlier list was
+  // saved in the same way.
+  const bool is_unwrapped =
+      later.list.number == ListId::none &&
+      (source.type != SourcePart::Type::list || source.list.number != ListId::none);
   const Lists& following = lists_after(later);
   const auto comes_back = [&](const ListedObject& object) {
     return later.list.covers(object.scope) && later.list.find(object.id) == nullptr &&
            object.uid != 0 && holds(*following.back(), object.id, object.uid);
   };
   return entry->second =
-             !later.list.is_whole || !later.list.shares_object_or_owner(source.list) ||
+             is_unwrapped || !later.list.is_whole ||
+             !later.list.shares_object_or_owner(source.list) ||
              (!following.empty() && std::ranges::any_of(source.list.objects, comes_back));
 }
 

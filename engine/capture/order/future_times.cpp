@@ -28,13 +28,11 @@ void FutureTimes::count(const Observation& observation) {
   if (!observation.stamp.known()) return;
   ++dated_;
   if (observation.stamp.time <= latest_) return;
-  ++dated_in_future_;
-  if (observation.stamp.timing == Timing::estimated)
-    wholly_in_future_.add(observation, observation.stamp.time);
+  wholly_in_future_.add(observation, observation.stamp.time);
 }
 
 Time FutureTimes::finish(ImportStats& stats) const {
-  if (2 * dated_in_future_ > dated_) return Time::max();
+  if (2 * wholly_in_future_.count > dated_) return Time::max();
   const std::uint64_t count = partly_in_future_.count + wholly_in_future_.count;
   if (count == 0) return latest_;
   stats.warn(

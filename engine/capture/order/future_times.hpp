@@ -37,7 +37,6 @@ class FutureTimes {
 
   Time latest_;
   std::uint64_t dated_ = 0;
-  std::uint64_t dated_in_future_ = 0;
   Examples partly_in_future_;
   Examples wholly_in_future_;
 };

@@ -67,11 +67,11 @@ class RunSorter {
 
   // When two observations state the same fact, the one whose preference sorts first is kept. Of two
   // dumps that is the earlier one. If their content differs, one was edited by hand, and that is
-  // more likely a file of one object than a list.
+  // more likely one with no status, or a file of one object.
   [[nodiscard]] auto preference_of(const SortKey& key, bool is_conflict) const {
     const SourcePart& part = timeline_->part_of(key);
     const bool is_dump = key.source == CaptureType::dump;
-    return std::tuple(!key.is_journaled, key.form, key.source,
+    return std::tuple(!key.is_journaled, key.form, key.source, is_conflict && !key.has_status,
                       is_conflict && is_dump && part.type != SourcePart::Type::list,
                       is_dump ? part.list.stamp.known().value_or(Time::max()) : Time(),
                       key.stamp.timing, key.stamp.time, key.content, key.arrival());
@@ -233,7 +233,7 @@ std::vector<SortKey> build_history(std::vector<SortKey> keys, const Spool& spool
                                    const DumpTimeline& timeline, ImportStats& stats,
                                    std::optional<SortKey>& went_back) {
   std::vector<SortKey> history;
-  for (VersionRun& run : split_into_runs(std::move(keys), timeline)) {
+  for (VersionRun& run : split_into_runs(std::move(keys), spool, timeline)) {
     if (!went_back) went_back = run.went_back;
     std::vector<SortKey> sorted = RunSorter(spool, timeline, stats).run(std::move(run.keys));
     if (history.empty()) {

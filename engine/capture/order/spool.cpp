@@ -43,6 +43,8 @@ void set_version(SortKey& key, std::string_view version) {
 // Whether an API server has given the object a uid or a resourceVersion.
 bool is_live(const SortKey& key) { return key.uid != 0 || key.version != 0; }
 
+bool has_uid_and_version(const SortKey& key) { return key.uid != 0 && key.version != 0; }
+
 bool looks_like_manifest(const SortKey& key, Json object) {
   const Json metadata = object["metadata"];
   return key.source == CaptureType::dump && key.form == Form::object && !is_live(key) &&
@@ -126,6 +128,7 @@ void Spool::add_key(const Observation& observation, Json body, Origin origin) {
   key.rank.arrival = key.arrival();
   key.name = static_cast<std::uint64_t>(key.object);
   set_version(key, observation.version);
+  key.has_status = static_cast<bool>(body["status"]);
   key.is_manifest = looks_like_manifest(key, body);
   if (is_live(key)) {
     live_kinds_.insert(key.scope.kind);
@@ -185,7 +188,14 @@ std::vector<SourcePart> Spool::finish() {
     if (cluster_identity_.is_foreign(part)) parts_.drop(part);
   }
   latest_time_ = future_times_.finish(*stats_);
-  return parts_.finish(latest_time_);
+  std::vector<SourcePart> parts = parts_.finish(latest_time_);
+  for (const SourcePart& part : parts) {
+    if (!part.list.outlier || part.is_stored || part.type == SourcePart::Type::stream) continue;
+    stats_->warn(fmt::format(
+        "{}: the time {} is far ahead of the rest of the dump, so it does not date the dump",
+        part.list.file, format_time(*part.list.outlier)));
+  }
+  return parts;
 }
 
 // A manifest says what someone wanted, and not what the cluster had. It is read only if the sources
@@ -194,16 +204,19 @@ std::vector<SourcePart> Spool::finish() {
 void Spool::drop_manifests(std::vector<SortKey>& keys) {
   const bool is_kind_live = live_kinds_.contains(keys.front().scope.kind);
   const bool is_object_live = std::ranges::any_of(keys, is_live);
+  const bool is_object_whole = std::ranges::any_of(keys, has_uid_and_version);
+  const auto is_manifest = [&](const SortKey& key) {
+    if (is_live(key)) return is_object_whole && !has_uid_and_version(key) && !key.has_status;
+    return is_object_live || (key.is_manifest && is_kind_live && !live_parts_.contains(key.file));
+  };
   std::erase_if(keys, [&](const SortKey& key) {
     if (key.is_journaled || key.source != CaptureType::dump || key.form != Form::object ||
-        is_live(key))
+        !is_manifest(key))
       return false;
-    const bool is_in_manifest_file = key.is_manifest && !live_parts_.contains(key.file);
-    if (!is_object_live && (!is_in_manifest_file || !is_kind_live)) return false;
     const Observation observation = load(key);
     stats_->skip("a manifest, not a live object");
     stats_->warn(
-        fmt::format("{}: skipped: {} has no uid or resourceVersion, so it is a manifest "
+        fmt::format("{}: skipped: {} lacks a uid or a resourceVersion, so it is a manifest "
                     "and not a live object",
                     observation.where(), to_string(observation.name)));
     return true;
@@ -214,7 +227,9 @@ void Spool::drain(const std::function<void(std::vector<SortKey>&)>& visit) {
   drain_by_object(by_object_, [&](std::vector<SortKey>& keys) {
     drop_manifests(keys);
     for (SortKey& key : keys) {
-      if (!key.is_journaled && !key.is_measured() && key.stamp.time > latest_time_) key.stamp = {};
+      if (key.is_journaled || key.stamp.time <= latest_time_) continue;
+      key.stamp = {};
+      key.requested = Time::min();
     }
     if (!keys.empty()) visit(keys);
   });

@@ -7,6 +7,8 @@
 #include <tuple>
 #include <utility>
 
+#include "engine/capture/kube/newest_time.hpp"
+
 namespace recount::capture {
 namespace {
 
@@ -17,7 +19,8 @@ constexpr std::chrono::minutes dump_tolerance(5);
 
 class RunSplitter {
  public:
-  explicit RunSplitter(const DumpTimeline& timeline) : timeline_(&timeline) {}
+  RunSplitter(const Spool& spool, const DumpTimeline& timeline)
+      : spool_(&spool), timeline_(&timeline) {}
 
   std::vector<VersionRun> split(std::vector<SortKey> keys) {
     std::vector<const SortKey*> dated;
@@ -82,13 +85,24 @@ class RunSplitter {
             key.arrival()};
   }
 
+  // Whether an undated object shows that it was written well after the measured key. A clock that
+  // runs fast would have left its timestamp in the measured version too.
+  [[nodiscard]] bool has_timestamp_after(const SortKey& key, const SortKey& measured) const {
+    if (key.stamp.time <= later_by(seen_at(measured).time, dump_tolerance) ||
+        key.stamp.time > seen_at(key).time || !measured.is_state())
+      return false;
+    JsonParser parser;
+    return newest_time(parser.parse(spool_->load(measured).json)) < key.stamp.time;
+  }
+
   // Whether the key has a lower version than a key that is known to be earlier.
   [[nodiscard]] bool goes_back(const SortKey& key) const {
     if (!key.is_state() || !key.is_numbered) return false;
     if (follows_restore(key)) return key.version < highest_.version;
     if (key.is_journaled) return key.version < highest_journaled_.version;
-    if (!has_measured_time(key) || key.version >= highest_measured_.version) return false;
+    if (key.version >= highest_measured_.version) return false;
     const SortKey& earlier = *highest_measured_.key;
+    if (!has_measured_time(key)) return has_timestamp_after(key, earlier);
     const int dumps =
         int(key.source == CaptureType::dump) + int(earlier.source == CaptureType::dump);
     const Time seen = dumps == 0 ? std::min(key.requested, key.stamp.time) : seen_at(key).time;
@@ -137,6 +151,7 @@ class RunSplitter {
                : *runs->second.rbegin();
   }
 
+  const Spool* spool_;
   const DumpTimeline* timeline_;
   std::vector<Start> starts_;
   // The highest versions so far in the current run.
@@ -148,8 +163,9 @@ class RunSplitter {
 
 }  // namespace
 
-std::vector<VersionRun> split_into_runs(std::vector<SortKey> keys, const DumpTimeline& timeline) {
-  return RunSplitter(timeline).split(std::move(keys));
+std::vector<VersionRun> split_into_runs(std::vector<SortKey> keys, const Spool& spool,
+                                        const DumpTimeline& timeline) {
+  return RunSplitter(spool, timeline).split(std::move(keys));
 }
 
 }  // namespace recount::capture

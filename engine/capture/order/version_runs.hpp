@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/capture/dumps/dump_timeline.hpp"
+#include "engine/capture/order/spool.hpp"
 
 namespace recount::capture {
 
@@ -21,7 +22,7 @@ struct VersionRun {
 // Splits the keys of one object, which are in order of arrival. There is usually one run. A new run
 // starts where times show that the versions went back, as they do when etcd is restored. One also
 // starts after a dump in the journal lacked the object, so that a later dump can bring it back.
-[[nodiscard]] std::vector<VersionRun> split_into_runs(std::vector<SortKey> keys,
+[[nodiscard]] std::vector<VersionRun> split_into_runs(std::vector<SortKey> keys, const Spool& spool,
                                                       const DumpTimeline& timeline);
 
 }  // namespace recount::capture

@@ -47,6 +47,7 @@ struct SortKey {
   bool is_numbered = false;
   bool is_creation = false;
   bool is_deleting = false;
+  bool has_status = false;
   // The object has nothing that an API server adds, so it is a file that someone might apply.
   bool is_manifest = false;
   bool is_journaled = false;  // the target journal already has this observation

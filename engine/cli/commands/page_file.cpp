@@ -44,7 +44,7 @@ fs::path follow_links(const std::string& path) {
 }
 
 void replace_with_page(const fs::path& target, std::string_view page) {
-  const journal::TempFolder folder(target.parent_path());
+  const journal::TempFolder folder(fs::canonical(target.parent_path()));
   const fs::path draft = folder.path() / "page";
   const journal::File file(draft, O_WRONLY | O_CREAT | O_EXCL);
   file.write(0, page);
