@@ -110,11 +110,26 @@ TEST_F(Import, SecretsNeverReachTheJournal) {
 TEST_F(PublicCorpus, EveryFolderReplaysAsItWasRecorded) {
   for (const char* folder :
        {"antrea-audit", "argocd-health", "capi-eks-anywhere", "crossplane-giantswarm",
-        "gitops-reverser", "insights-archive", "khi-audit", "kubeclient", "kubectl-status",
-        "oc-upgrade-status", "pulumi-recordings", "sbctl", "troubleshoot-pods"}) {
+        "gitops-reverser", "insights-archive", "khi-audit", "kubeclient", "kubectl-status", "sbctl",
+        "troubleshoot-pods"}) {
     const json replay = run_tool_json({"replay", "-f", root + folder});
     EXPECT_GT(replay["records"], 1) << folder;
     EXPECT_EQ(replay["differences"], json::array()) << folder;
+  }
+}
+
+TEST_F(PublicCorpus, AFolderOfUnrelatedCapturesIsRefusedAndEachFileReplays) {
+  for (const char* folder : {"oc-upgrade-status", "pulumi-recordings"}) {
+    EXPECT_THAT(run_tool({"replay", "-f", root + folder}).err, HasSubstr("more than one cluster"));
+    int replayed = 0;
+    for (const auto& file : std::filesystem::recursive_directory_iterator(root + folder)) {
+      if (file.path().extension() != ".json" && file.path().extension() != ".yaml") continue;
+      const ToolResult result = run_tool({"replay", "-f", file.path()});
+      if (result.err.find("not a capture") != std::string::npos) continue;
+      EXPECT_EQ(result.exit, 0) << result.err;
+      ++replayed;
+    }
+    EXPECT_GT(replayed, 5) << folder;
   }
 }
 
