@@ -5,6 +5,7 @@
 #include <recount/detail/codec.hpp>
 
 #include "engine/capture/kube/hidden_values.hpp"
+#include "engine/core/replay/history_reader.hpp"
 
 namespace recount::capture {
 
@@ -22,7 +23,12 @@ std::optional<ClearValues> clear_values_in(const journal::Journal& journal) {
     });
     return has_observation;
   };
-  if (!read_from(Sequence::none, false)) return std::nullopt;
+  if (!read_from(Sequence::none, false)) {
+    // A prune by release 1.0 kept no observation, but the state still has the messages.
+    if (journal.base() != Sequence::none && core::HistoryReader::is_capture(journal))
+      return ClearValues{.are_of_format_1 = true};
+    return std::nullopt;
+  }
   // The last records may be the ticks of timers, which have no observation.
   const std::uint64_t head = number(journal.head());
   std::uint64_t distance = 64;

@@ -13,7 +13,7 @@
 namespace recount::capture {
 
 // Reads only the first and the last observations, because each observation repeats what was true
-// of the journal before it. Returns nothing if there is no observation, as in a host's journal.
+// of the journal before it. Returns nothing for an empty journal, and for a host's.
 [[nodiscard]] std::optional<ClearValues> clear_values_in(const journal::Journal& journal);
 
 // The warning for adding to a journal that holds values in clear, if the user may not know of them.

@@ -107,6 +107,27 @@ TEST_F(Import, SecretsNeverReachTheJournal) {
   EXPECT_THAT(stored, Not(HasSubstr("hunter")));
 }
 
+TEST_F(Import, WhatAJournalRemembersDoesNotDependOnHiddenValues) {
+  const auto remembered = [&](const std::string& password) {
+    const std::string file = scratch.write("list.yaml",
+                                           "- {kind: ConfigMap, metadata: {name: c, uid: c, "
+                                           "resourceVersion: '1', labels: {db: 'postgres://a:" +
+                                               password + "@db'}}, data: {password: " + password +
+                                               "}}\n- {kind: Pod}\n");
+    const std::string kept = scratch / (password + "-kept");
+    run_tool_json({"import", "-f", file, "--into", kept, "--keep-values"});
+    run_tool_json({"import", "-f", file, "--into", scratch / password});
+    std::string stored = journal::Journal::open(kept, journal::Access::read)->import_note();
+    EXPECT_THAT(stored, HasSubstr("list.yaml"));
+    journal::Journal::open(scratch / password, journal::Access::read)
+        ->read_attachments(Sequence::none, [&](Sequence, std::string_view bytes) {
+          return !(stored += bytes).empty();
+        });
+    return stored;
+  };
+  EXPECT_EQ(remembered("MadeUp1"), remembered("MadeUp2"));
+}
+
 TEST_F(PublicCorpus, EveryFolderReplaysAsItWasRecorded) {
   for (const char* folder :
        {"antrea-audit", "argocd-health", "capi-eks-anywhere", "crossplane-giantswarm",

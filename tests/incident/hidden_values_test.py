@@ -1,6 +1,8 @@
 """What follows from hiding values. Every capture and credential here is made up."""
 
+import contextlib
 import json
+import os
 import re
 import tarfile
 from pathlib import Path
@@ -443,6 +445,17 @@ class Format1(Case):
         self.assertTrue(ask("info", "-f", self.old)["hasValuesOfFormat1"])
         self.assertNotIn("LEAK", self.everything(self.old) + self.page(self.old))
 
+    def test_nor_does_a_prune_by_release_1_that_left_no_observation(self):
+        """The journal had 2,048 Pods, each with a message that holds a password."""
+        with tarfile.open(HERE / "secrets-format-1-pruned.tar.gz") as files:
+            files.extractall(self.scratch)
+        pruned = self.scratch / "pruned"
+        self.assertIn("LEAK", run("why", "--keep-values", sources=[pruned]).stdout)
+        self.assertNotIn("LEAK", run("why", sources=[pruned]).stdout)
+        self.journal(self.dump(secret(30, a="x")), into=pruned)
+        self.assertTrue(ask("info", "-f", pruned)["hasValuesOfFormat1"])
+        self.assertNotIn("LEAK", run("why", sources=[pruned]).stdout + self.page(pruned))
+
     def test_keeping_values_shows_them_but_no_hash(self):
         everything = self.everything(self.old, "--keep-values")
         self.assertIn("LEAK-message", everything)
@@ -492,6 +505,17 @@ class Paths(Case):
         folder = self.scratch / "home/alice/my dumps"
         for source in (folder, self.journal(folder)):
             self.assertEqual(self.cited(source), {"shop/pods.json"})
+
+    def test_a_warning_about_a_file_in_an_archive_shows_no_home_folder(self):
+        self.dump(pod(1, "a1", "a"), name="home/alice/shop/pods.json")
+        self.write("home/alice/shop/notes.txt", "not a capture")
+        with contextlib.ExitStack() as stack:
+            stack.callback(os.chdir, os.getcwd())
+            os.chdir(self.scratch)
+            with tarfile.open("ticket.tgz", "w:gz") as archive:
+                archive.add("home")
+            self.assertIn("shop/notes.txt: not a capture", self.page("ticket.tgz"))
+            self.assertEqual(self.cited("ticket.tgz"), {"shop/pods.json"})
 
     def test_two_files_of_one_name_stay_apart(self):
         for folders, wanted in (

@@ -64,10 +64,13 @@ void ignore_times_after(std::vector<ListedObject>& objects, Time latest) {
 
 }  // namespace
 
-void DumpList::add(const SortKey& key, const Name& name, Json object) {
+void DumpList::add(const SortKey& key, const Observation& observation, Json object) {
   const Json labels = object["metadata"]["labels"];
+  // The labels are stored, so they start from the observation, in which values have been hidden.
   if (objects.empty()) {
-    for (const auto& [label, value] : labels.members()) {
+    JsonParser parser;
+    for (const auto& [label, value] :
+         parser.parse(observation.json)["metadata"]["labels"].members()) {
       if (std::ranges::count(revision_labels, label) == 0)
         common_labels.emplace(label, value.scalar());
     }
@@ -86,7 +89,7 @@ void DumpList::add(const SortKey& key, const Name& name, Json object) {
        .is_numbered = key.is_numbered,
        .is_deleting = key.is_deleting,
        .reports_no_replicas = object["status"]["replicas"].integer() == 0});
-  for (const ObjectId owner : owners_of(name, object)) related.insert(owner);
+  for (const ObjectId owner : owners_of(observation.name, object)) related.insert(owner);
 }
 
 void DumpList::merge(const DumpList& other) {

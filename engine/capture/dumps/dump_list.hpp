@@ -63,8 +63,8 @@ struct DumpList {
   // A timestamp that `finish` has ignored as an outlier. It is not stored.
   std::optional<Time> outlier;
 
-  // `object` is the JSON of the key's observation, and `name` its name.
-  void add(const SortKey& key, const Name& name, Json object);
+  // `object` is the observation's content, in which values need not be hidden yet.
+  void add(const SortKey& key, const Observation& observation, Json object);
   void merge(const DumpList& other);
   // Call this after the last `add`, and before the queries. Times after `latest` are ignored, and
   // so are outliers.

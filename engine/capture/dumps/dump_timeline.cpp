@@ -248,15 +248,20 @@ ListOrder DumpTimeline::compare(const SourcePart& first, const SourcePart& secon
   const bool is_one_bundle =
       first.bundle && first.bundle == second.bundle && first.is_journaled == second.is_journaled;
   if (is_one_bundle || !first.list.overlaps(second.list)) return {};
-  const auto [entry, is_new] = compared_.try_emplace({&first, &second});
-  if (!is_new) return entry->second;
+  if (const auto known = compared_.find({&first, &second}); known != compared_.end())
+    return known->second;
   OuterOrder outer{.saved = saved_order(first, second)};
   const std::optional<Time> first_time = measured_time(first, second);
   const std::optional<Time> second_time = measured_time(second, first);
   if (first_time && second_time) outer.measured = *first_time <=> *second_time;
   if (first.bundle_time && second.bundle_time)
     outer.bundles = *first.bundle_time <=> *second.bundle_time;
-  return entry->second = compare_lists(first.list, second.list, outer);
+  const ListOrder order = compare_lists(first.list, second.list, outer);
+  // There may be thousands of small lists with no order, and those are quick to compare again.
+  constexpr std::size_t small_list = 100;
+  if (order.order != std::partial_ordering::unordered || first.list.objects.size() > small_list)
+    compared_[{&first, &second}] = order;
+  return order;
 }
 
 }  // namespace recount::capture

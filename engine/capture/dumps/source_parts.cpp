@@ -32,7 +32,7 @@ void SourceParts::add(const SortKey& key, const Observation& observation, Json b
     part.type = list.number == ListId::none ? SourcePart::Type::objects : SourcePart::Type::list;
   part.is_stored = is_stored;
   part.is_journaled |= key.is_journaled;
-  if (body && !key.is_manifest) list.add(key, observation.name, body);
+  if (body && !key.is_manifest) list.add(key, observation, body);
 }
 
 void SourceParts::end_list(std::uint32_t part, const ListEnd& end) {

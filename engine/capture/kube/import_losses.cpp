@@ -39,7 +39,9 @@ void ImportLosses::observe(const Observation& observation) {
   constexpr std::uint64_t multiplier = 0x9E3779B97F4A7C15;
   Content& content = file_at(observation.file).content;
   ++content.first;
-  for (const std::string* part : {&observation.name.name, &observation.audit_id, &observation.json})
+  // The hash is stored, so it must not cover content that a merge may hide.
+  for (const std::string* part :
+       {&observation.name.name, &observation.uid, &observation.version, &observation.audit_id})
     content.second = (content.second + journal::hash(*part)) * multiplier;
   if (earlier_.contains(content)) continuations_[content].insert(observation.file);
 }

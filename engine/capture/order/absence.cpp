@@ -76,13 +76,17 @@ std::optional<AbsenceFinder::Absence> AbsenceFinder::find_absence(const SortKey&
     if (form == Form::removal) return Absence{later, *form};
     if (form && !doubt) doubt = {later, *form};
   }
-  if (doubt || !is_listed || source.is_journaled || std::next(listed) == covering.rend())
-    return doubt;
-  const SourcePart& previous = **std::next(listed);
-  if (timeline_->compare(previous, source).is_disputed &&
-      previous.list.find(last.object) == nullptr)
-    return Absence{&source, Form::missed};
-  return std::nullopt;
+  if (doubt || !is_listed || std::next(listed) == covering.rend()) return doubt;
+  return find_disputed_absence(last, **std::next(listed), source);
+}
+
+// The list before the object's last one lacks it, and may really be the later of the two.
+std::optional<AbsenceFinder::Absence> AbsenceFinder::find_disputed_absence(
+    const SortKey& last, const SourcePart& previous, const SourcePart& source) const {
+  if (source.is_journaled || previous.list.find(last.object) != nullptr ||
+      !timeline_->compare(previous, source).is_disputed)
+    return std::nullopt;
+  return Absence{&source, Form::missed};
 }
 
 // Whether the list was taken after a key that is not from a list. The list's stamp may have been

@@ -32,6 +32,9 @@ class AbsenceFinder {
 
   // `last` is the last key of an object that was not seen to be removed.
   [[nodiscard]] std::optional<Absence> find_absence(const SortKey& last);
+  [[nodiscard]] std::optional<Absence> find_disputed_absence(const SortKey& last,
+                                                             const SourcePart& previous,
+                                                             const SourcePart& source) const;
   // What `later` says about an object that it lacks. `source` is where the object was last seen.
   [[nodiscard]] std::optional<Form> judge(const SortKey& last, const SourcePart& source,
                                           const SourcePart& later);

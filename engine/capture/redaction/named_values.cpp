@@ -286,6 +286,18 @@ TextRange find_piped_text(std::string_view text, std::size_t start) {
   return is_among(char_at(text, next), "|>") ? value : TextRange();
 }
 
+// Whether the name is that of a variable for a credential, such as DB_PASSWORD or accessToken.
+bool is_credential_variable(std::string_view name) {
+  return (includes(name, "_") || name.ends_with("Password") || name.ends_with("Token")) &&
+         ends_in_credential(name);
+}
+
+// Whether the text goes on with a small number or with ordinary words, as in "token 2 of 3".
+bool is_count_or_words(std::string_view text, std::size_t start) {
+  const std::string_view value = peek_value(text, start);
+  return (value.size() <= 3 && consists_of(value, is_digit)) || is_words(word_at(text, start));
+}
+
 // Finds the value in a sentence, such as `password is x`, `invalid token "x"` or `Bearer x`.
 TextRange find_in_sentence(std::string_view text, const Assignment& found) {
   static const WordSet passwords(
@@ -306,10 +318,7 @@ TextRange find_in_sentence(std::string_view text, const Assignment& found) {
     return find_after_colon(text, {.name = found.name, .value = text.find(' ', start) + 1});
   const bool is_password = passwords.has(name) || name.ends_with("Password");
   const bool is_key = keys.has(name);
-  const bool is_variable =
-      (includes(name, "_") || name.ends_with("Password") || name.ends_with("Token")) &&
-      ends_in_credential(name);
-  if (!is_password && !is_key && !is_variable && !tokens.has(name)) return {};
+  if (!is_password && !is_key && !is_credential_variable(name) && !tokens.has(name)) return {};
   // In "couldn't find key password in Secret shop/db", the name is that of a key.
   if (before.ends_with("key ") && quote_length(text, start) == 0) return {};
   // "token for web: ..." and "secret for web: ..." go on with a cause.
@@ -322,9 +331,8 @@ TextRange find_in_sentence(std::string_view text, const Assignment& found) {
   const std::string_view value = peek_value(text, start);
   if (is_key && !(before.ends_with(' ') && kinds_of_key.has(last_word(before)))) {
     if (is_linked ? is_words(word_at(text, start)) : is_reference_name(value)) return {};
-  } else if (!is_password && !is_linked) {
-    const bool is_count = value.size() <= 3 && consists_of(value, is_digit);
-    if (is_count || is_words(word_at(text, start))) return {};
+  } else if (!is_password && !is_linked && is_count_or_words(text, start)) {
+    return {};
   }
   return value_range(text, start, " \t\n\"");
 }

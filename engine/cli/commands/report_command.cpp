@@ -17,6 +17,7 @@
 #include "engine/cli/page/short_paths.hpp"
 #include "engine/cli/render/hide_messages.hpp"
 #include "engine/cli/render/text.hpp"
+#include "engine/core/replay/history_reader.hpp"
 #include "engine/kinds/built_in.hpp"
 
 namespace recount::cli {
@@ -50,7 +51,8 @@ incident::ReportAnswer answer_for(const Request& request, journal::Journal& jour
                                   const Rules& rules, const incident::Selection& selection) {
   const std::optional<capture::ClearValues> clear = capture::clear_values_in(journal);
   const bool must_hide =
-      !request.keep_values && (!clear || clear->are_kept || clear->are_of_format_1);
+      !request.keep_values && (!clear || clear->are_kept || clear->are_of_format_1 ||
+                               !core::HistoryReader::is_capture(journal));
   if (must_hide) capture::hide_values_on_reading(journal, capture::Hiding::unless_harmless, true);
   incident::ReportAnswer answer =
       incident::report(journal, rules, selection, question_for(request, journal),

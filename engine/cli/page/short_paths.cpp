@@ -62,9 +62,9 @@ ShortPaths::ShortPaths(const std::vector<std::string>& sources, const journal::J
   for (const std::string& source : sources) {
     const std::size_t start = starts[source] = start_of_component(source, source.size());
     std::error_code missing;
-    folders_.insert(std::filesystem::is_directory(source, missing)
-                        ? (std::filesystem::path(source) / "").string()
-                        : source.substr(0, start));
+    // An archive is a folder too.
+    folders_.insert((std::filesystem::path(source) / "").string());
+    if (!std::filesystem::is_directory(source, missing)) folders_.insert(source.substr(0, start));
   }
   add_files_of(journal, starts);
   folders_.erase("");

@@ -67,6 +67,12 @@ void HistoryReader::for_each_record(const journal::Journal& journal,
   core::for_each_record(journal, visit);
 }
 
+bool HistoryReader::is_capture(const journal::Journal& journal) {
+  Catalog catalog;
+  catalog.load(journal.catalog(), Rules(), journal.name());
+  return origin_of(journal, catalog) == JournalOrigin::capture;
+}
+
 std::set<Name> HistoryReader::names_at_base(const journal::Journal& journal) {
   std::set<Name> names;
   if (journal.base() == Sequence::none) return names;

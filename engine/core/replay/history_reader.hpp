@@ -99,6 +99,8 @@ class HistoryReader {
   // Visits every record after the base, in order. A payload is valid only during its visit.
   static void for_each_record(const journal::Journal& journal,
                               const std::function<void(const Record&)>& visit);
+  // Whether the journal has resources, and they were all imported or recorded.
+  [[nodiscard]] static bool is_capture(const journal::Journal& journal);
   // The resources that existed at the base. The set is empty if the journal was never pruned.
   [[nodiscard]] static std::set<Name> names_at_base(const journal::Journal& journal);
 
