@@ -1,5 +1,6 @@
 // Connects the command to the process: its arguments, its terminal and its signals.
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -22,9 +23,23 @@ bool wait_unless_interrupted(std::chrono::milliseconds duration) {
   return interrupted == 0;
 }
 
+// An import allocates and frees buffers of a few megabytes for each commit. By default glibc
+// returns them to the kernel every time, and faulting them in again takes a twentieth of the
+// import.
+void keep_freed_buffers() {
+#ifdef __GLIBC__
+  constexpr int kept_bytes = 16 << 20;
+  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread has started
+  mallopt(M_MMAP_THRESHOLD, kept_bytes);
+  mallopt(M_TRIM_THRESHOLD, 2 * kept_bytes);
+  // NOLINTEND(concurrency-mt-unsafe)
+#endif
+}
+
 }  // namespace
 
 int main(int argc, char** argv, const Rules& host_rules) {
+  keep_freed_buffers();
   std::ios::sync_with_stdio(false);
   const char* no_colour = std::getenv("NO_COLOR");
   return run({argv + 1, argv + argc},

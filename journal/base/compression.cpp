@@ -1,5 +1,7 @@
 #include "journal/base/compression.hpp"
 
+#include <memory>
+
 #include <zstd.h>
 
 #include <recount/error.hpp>
@@ -8,12 +10,14 @@ namespace recount::journal {
 
 std::string compress(std::string_view bytes) {
   constexpr int fastest_standard_level = 1;
-  std::string out(ZSTD_compressBound(bytes.size()), '\0');
+  // The result is usually far smaller than the bound, so most of this buffer is never touched.
+  const std::size_t bound = ZSTD_compressBound(bytes.size());
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays)
+  const auto out = std::make_unique_for_overwrite<char[]>(bound);
   const std::size_t size =
-      ZSTD_compress(out.data(), out.size(), bytes.data(), bytes.size(), fastest_standard_level);
+      ZSTD_compress(out.get(), bound, bytes.data(), bytes.size(), fastest_standard_level);
   if (ZSTD_isError(size) != 0) throw Error(ZSTD_getErrorName(size));
-  out.resize(size);
-  return out;
+  return {out.get(), size};
 }
 
 std::string decompress(std::string_view compressed) {

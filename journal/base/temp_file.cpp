@@ -6,6 +6,9 @@ TempFile::Extent TempFile::append(std::string_view bytes) {
   constexpr std::size_t max_bytes_in_memory = 4U << 20U;
   const Extent extent{.offset = spilled_ + tail_.size(), .size = bytes.size()};
   if (tail_.size() + bytes.size() <= max_bytes_in_memory) {
+    // Once there is much to keep, growing step by step would only copy it again and again.
+    constexpr std::size_t small = 64U << 10U;
+    if (tail_.size() + bytes.size() > small) tail_.reserve(max_bytes_in_memory);
     tail_ += bytes;
     return extent;
   }

@@ -33,7 +33,7 @@ class SilentLogger final : public rocksdb::Logger {
 // between RocksDB releases.
 rocksdb::Options options_for(RocksMode mode) {
   rocksdb::Options options;
-  options.create_if_missing = options.create_missing_column_families = mode == RocksMode::create;
+  options.create_if_missing = mode == RocksMode::create;
   options.info_log = std::make_shared<SilentLogger>();
   options.stats_dump_period_sec = options.stats_persist_period_sec = 0;
   // The stricter recovery modes refuse a log with a torn tail, which an ordinary power loss leaves
@@ -85,6 +85,13 @@ class RocksStore final : public Store {
     std::vector<rocksdb::ColumnFamilyDescriptor> families;
     families.reserve(column_families.size());
     for (const char* name : column_families) families.emplace_back(name, options);
+    // RocksDB rewrites its OPTIONS file for each column family that `Open` creates, but only once
+    // for all those that are created together afterwards.
+    std::vector<rocksdb::ColumnFamilyDescriptor> to_create;
+    if (mode == RocksMode::create) {
+      to_create.assign(families.begin() + 1, families.end());
+      families.erase(families.begin() + 1, families.end());
+    }
     std::vector<rocksdb::ColumnFamilyHandle*> handles;
 #if ROCKSDB_MAJOR >= 10
     std::unique_ptr<rocksdb::DB> opened;
@@ -100,6 +107,7 @@ class RocksStore final : public Store {
     }
     db_ = std::unique_ptr<DB>(std::move(opened));  // NOLINT(performance-move-const-arg)
     for (rocksdb::ColumnFamilyHandle* handle : handles) handles_.emplace_back(handle);
+    if (!to_create.empty()) create_families(to_create);
     check(files_.first_failure());
     // A writer deletes a write-ahead log only after it has changed the manifest. So if the manifest
     // is unchanged, this reader has missed no log. RocksDB's own way to follow a writer (a
@@ -174,6 +182,13 @@ class RocksStore final : public Store {
   }
 
  private:
+  void create_families(const std::vector<rocksdb::ColumnFamilyDescriptor>& families) {
+    std::vector<rocksdb::ColumnFamilyHandle*> handles;
+    const rocksdb::Status status = db_->CreateColumnFamilies(families, &handles);
+    for (rocksdb::ColumnFamilyHandle* handle : handles) handles_.emplace_back(handle);
+    check_written(status);
+  }
+
   // Returns the SST files and write-ahead logs that the database no longer refers to. Background
   // work is paused meanwhile, because a file that is still being written would look obsolete.
   [[nodiscard]] std::vector<RocksFile> find_obsolete_files() const {

@@ -28,19 +28,27 @@ void PartIdentities::add(const Observation& observation, Json object, const Comp
   const Name& name = observation.name;
   const Key key{part.role, value};
   const Hash scope = mix_hash(name.space, mix_hash(part.role, 0));
-  Content& content = contents_[key];
-  if (!value.is_provisional()) assign(key, PartId{value.id});
-
   PartEvidence evidence = part.evidence != nullptr ? part.evidence(name, object) : PartEvidence();
   evidence.marks.push_back(spec_version(observation, object));
+  Hash all_marks = 0;
+  for (const std::string& mark : evidence.marks) all_marks = mix_hash(mark, all_marks);
+  const auto [newest, is_first] = newest_.try_emplace({name, key.first});
+  const bool is_newest = is_first || !is_older_version(observation.version, newest->second.version);
+  const bool is_same_value = !is_first && newest->second.value == value;
+  const bool is_same_evidence = is_same_value && newest->second.all_marks == all_marks;
+  if (is_newest) newest->second = {observation.version, value, all_marks};
+  // Most versions of an object change only its status.
+  if (is_same_evidence && value.is_provisional()) return;
+
+  Content& content = contents_[key];
+  if (!value.is_provisional()) assign(key, PartId{value.id});
   for (const std::string& mark : evidence.marks) {
     if (!mark.empty()) add_mark(key, mix_hash(mark, scope));
   }
   if (!evidence.sole_holder.empty()) content.sole_holders.insert(std::move(evidence.sole_holder));
   content.has_revision |= evidence.has_revision;
 
-  const auto [newest, is_first] = newest_.try_emplace({name, key.first});
-  if (is_first || newest->second.value != value) {
+  if (!is_same_value) {
     JsonParser parser;
     const Json stored = parser.parse(observation.json);
     const Hash appearance = mix_hash("appearance", scope + part.hash(name, stored));
@@ -48,8 +56,6 @@ void PartIdentities::add(const Observation& observation, Json object, const Comp
     by_appearance_[appearance].insert(key);
     if (!has_hidden_value(part.find(name, stored))) add_mark(key, appearance);
   }
-  if (is_first || !is_older_version(observation.version, newest->second.version))
-    newest->second = {observation.version, value};
 }
 
 void PartIdentities::add_mark(const Key& key, Hash mark) {

@@ -56,6 +56,7 @@ class PartIdentities {
   struct Newest {
     std::string version;
     OpaqueValue value;
+    Hash all_marks = 0;
   };
   using Index = std::map<Hash, std::set<Key>>;
 

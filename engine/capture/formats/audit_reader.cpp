@@ -46,10 +46,6 @@ class AuditRecordReader {
         stats_(&stats) {}
 
   void read() {
-    if (!is_one_of(verb_, {"create", "update", "patch", "delete", "deletecollection"})) {
-      return stats_->skip("a read, not a write");
-    }
-    if (!call_->is_complete) return stats_->skip("an earlier stage of a request");
     if (is_dry_run()) return stats_->skip("a dry run");
     describe_request();
     const std::int64_t code = call_->code.value_or(
@@ -159,7 +155,8 @@ class AuditRecordReader {
       const bool stays_terminating =
           has_finalizers(item) ||
           (has_grace_period != nullptr && has_grace_period(item) && !is_forced());
-      add(stays_terminating ? Form::deleting : Form::removal);
+      observation_.form = stays_terminating ? Form::deleting : Form::removal;
+      spool_->add(observation_);
     }
   }
 
@@ -203,9 +200,10 @@ class AuditRecordReader {
     if (api_version) observation_.name.group = group_of(api_version.text());
   }
 
+  // This is the last step, because it gives the observation away.
   void add(Form form, Json body = {}) {
     observation_.form = form;
-    spool_->add(observation_, body);
+    spool_->add(std::move(observation_), body);
   }
 
   const ApiCall* call_;
@@ -224,6 +222,9 @@ class AuditRecordReader {
 void read_audit_record(Json record, Observation location, const AdapterRegistry& adapters,
                        Spool& spool, ImportStats& stats) {
   const ApiCall call = read_api_call(record);
+  if (!is_one_of(call.verb, {"create", "update", "patch", "delete", "deletecollection"}))
+    return stats.skip("a read, not a write");
+  if (!call.is_complete) return stats.skip("an earlier stage of a request");
   location.cluster_label = cluster_label_of(record);
   AuditRecordReader(call, std::move(location), adapters, spool, stats).read();
 }

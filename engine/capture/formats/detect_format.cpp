@@ -131,10 +131,10 @@ class FormatDetector final : public DocumentSink {
  private:
   // NOLINTNEXTLINE(misc-no-recursion): the parser caps the depth
   void read(Json value, LineNumber line, const TypeMeta& type, ListId list) {
-    const Observation location{.file = file_, .line = line};
+    Observation location{.file = file_, .line = line};
     if (is_audit_record(value)) {
       mark_as_capture();
-      read_audit_record(value, location, *adapters_, *spool_, *stats_);
+      read_audit_record(value, std::move(location), *adapters_, *spool_, *stats_);
     } else if (WatchReader::is_event(value)) {
       read_watch_event(value["type"].text(), value["object"], location);
     } else if (is_trace_node(value)) {

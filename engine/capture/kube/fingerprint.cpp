@@ -10,27 +10,27 @@ namespace {
 std::uint64_t hash_members(Json object, std::initializer_list<std::string_view> ignored = {});
 
 // Null, [] and {} hash to 0, so they count as absent, as they do for the API server.
-// NOLINTNEXTLINE(misc-no-recursion): the parser caps the depth
+// NOLINTBEGIN(misc-no-recursion): the parser caps the depth
 std::uint64_t hash_value(Json value) {
   if (value.is_object()) return hash_members(value);
   if (value.is_text()) return mix_hash(value.text(), 0);
   if (const auto integer = value.integer()) return mix_hash(std::to_string(*integer), 0);
   if (value && !value.is_array()) return mix_hash(value.scalar(), 0);
   std::uint64_t hash = 0;
-  for (const Json item : value.items())
-    hash = mix_hash("item", mix_hash("after", hash) + hash_value(item));
+  value.each_item(
+      [&](Json item) { hash = mix_hash("item", mix_hash("after", hash) + hash_value(item)); });
   return hash;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): the parser caps the depth
 std::uint64_t hash_members(Json object, std::initializer_list<std::string_view> ignored) {
   std::uint64_t sum = 0;
-  for (const auto& [key, member] : object.members()) {
-    if (std::ranges::find(ignored, key) != ignored.end()) continue;
+  object.each_member([&](std::string_view key, Json member) {
+    if (std::ranges::find(ignored, key) != ignored.end()) return;
     if (const std::uint64_t hash = hash_value(member); hash != 0) sum += mix_hash(key, hash);
-  }
+  });
   return sum;
 }
+// NOLINTEND(misc-no-recursion)
 
 }  // namespace
 

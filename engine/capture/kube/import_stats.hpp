@@ -37,7 +37,10 @@ struct ImportStats {
   std::uint64_t dropped_warnings = 0;
   ImportLosses losses;
 
-  void skip(std::string_view reason) { ++skipped[std::string(reason)]; }
+  void skip(std::string_view reason) {
+    const auto known = skipped.find(reason);
+    ++(known != skipped.end() ? known->second : skipped[std::string(reason)]);
+  }
 
   void warn(std::string warning) {
     if (warnings.size() < max_warnings) {

@@ -78,28 +78,42 @@ KeyTraits compute_traits(std::string_view key) {
           .is_hidden = name.size() >= shortest_credential && without_credentials(name) != name};
 }
 
+// The length of a key, and eight bytes from each of its ends. They tell short keys apart.
+struct KeyEnds {
+  static constexpr std::size_t longest_exact = 16;
+
+  std::uint64_t head = 0;
+  std::uint64_t tail = 0;
+  std::size_t size = 0;
+
+  bool operator==(const KeyEnds&) const = default;
+};
+
+KeyEnds ends_of(std::string_view key) {
+  KeyEnds ends{.size = key.size()};
+  if (key.size() >= sizeof ends.head) {
+    std::memcpy(&ends.head, &key.front(), sizeof ends.head);
+    std::memcpy(&ends.tail, &key[key.size() - sizeof ends.tail], sizeof ends.tail);
+  } else {
+    for (const char character : key)
+      ends.head = ends.head << 8U | static_cast<std::uint8_t>(character);
+  }
+  return ends;
+}
+
 struct CachedKey {
   static constexpr std::size_t capacity = 60;
 
   std::array<char, capacity> text{};
-  std::uint8_t size = 0;
+  KeyEnds ends;
   KeyTraits traits;
 };
 
 constexpr unsigned cache_bits = 11;
 
-// Hashes only both ends of the key, and its length.
-std::size_t cache_slot(std::string_view key) {
+std::size_t cache_slot(KeyEnds ends) {
   constexpr std::uint64_t multiplier = 0x9e3779b97f4a7c15;
-  std::uint64_t head = 0;
-  std::uint64_t tail = 0;
-  if (key.size() >= sizeof head) {
-    std::memcpy(&head, &key.front(), sizeof head);
-    std::memcpy(&tail, &key[key.size() - sizeof tail], sizeof tail);
-  } else {
-    for (const char character : key) head = head << 8U | static_cast<std::uint8_t>(character);
-  }
-  return (((head * multiplier) ^ tail) + key.size()) * multiplier >> (64U - cache_bits);
+  return (((ends.head * multiplier) ^ ends.tail) + ends.size) * multiplier >> (64U - cache_bits);
 }
 
 }  // namespace
@@ -108,15 +122,18 @@ KeyTraits traits_of(std::string_view key) {
   if (key.size() > CachedKey::capacity) return compute_traits(key);
   thread_local std::vector<CachedKey> cache(std::size_t{1} << cache_bits);
   // A key has two slots, so that two frequent keys with the same hash do not evict each other.
-  const std::size_t slot = cache_slot(key) & ~std::size_t{1};
+  const KeyEnds ends = ends_of(key);
+  const std::size_t slot = cache_slot(ends) & ~std::size_t{1};
   for (const std::size_t candidate : {slot, slot + 1}) {
     const CachedKey& cached = cache[candidate];
-    if (std::string_view(cached.text.data(), cached.size) == key) return cached.traits;
+    if (cached.ends == ends && (key.size() <= KeyEnds::longest_exact ||
+                                std::string_view(cached.text.data(), key.size()) == key))
+      return cached.traits;
   }
   cache[slot + 1] = cache[slot];
   CachedKey& cached = cache[slot];
   cached.traits = compute_traits(key);
-  cached.size = static_cast<std::uint8_t>(key.size());
+  cached.ends = ends;
   std::ranges::copy(key, cached.text.begin());
   return cached.traits;
 }

@@ -8,8 +8,15 @@
 namespace recount::capture {
 
 Json Json::operator[](std::string_view key) const {
-  simdjson::dom::element member;
-  return element_ && element_->at_key(key).get(member) == simdjson::SUCCESS ? Json(member) : Json();
+  simdjson::dom::object object;
+  if (!element_ || element_->get(object) != simdjson::SUCCESS) return {};
+  // Comparing the first letters avoids most of the calls of memcmp that `at_key` would make.
+  for (auto member = object.begin(), end = object.end(); member != end; ++member) {
+    if (member.key_length() == key.size() && (key.empty() || *member.key_c_str() == key.front()) &&
+        member.key() == key)
+      return Json(member.value());
+  }
+  return {};
 }
 
 bool Json::is_true() const {
@@ -20,6 +27,7 @@ bool Json::is_true() const {
 
 std::string Json::scalar() const {
   if (!element_ || is_object() || is_array()) return "";
+  if (element_->is_bool()) return element_->get_bool().value_unsafe() ? "true" : "false";
   if (element_->is_int64()) return std::to_string(element_->get_int64().value_unsafe());
   return is_text() ? std::string(text()) : simdjson::minify(*element_);
 }
