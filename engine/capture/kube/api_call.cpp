@@ -46,14 +46,6 @@ std::int64_t http_code(std::int64_t grpc_code, std::string_view verb) {
   }
 }
 
-void read_object_reference(Json target, ApiCall& call) {
-  call.group = target["apiGroup"].text();
-  call.plural = target["resource"].text();
-  call.space = target["namespace"].scalar();
-  call.name = target["name"].scalar();
-  call.subresource = target["subresource"].text();
-}
-
 ApiCall read_cloud_logging_entry(Json entry) {
   const Json payload = entry["protoPayload"];
   const std::string_view method = payload["methodName"].text();
@@ -80,23 +72,23 @@ bool is_audit_record(Json record) {
 
 ApiCall read_api_call(Json record) {
   if (!record["auditID"]) return read_cloud_logging_entry(record);
-  // One pass over the fields is much faster than a search for each.
-  ApiCall call;
-  record.each_member([&](std::string_view key, Json value) {
-    if (key == "auditID") call.id = value;
-    if (key == "stage") call.is_complete = value.text() == "ResponseComplete";
-    if (key == "requestReceivedTimestamp") call.received = value;
-    if (key == "stageTimestamp") call.completed = value;
-    if (key == "user") call.user = value["username"].text();
-    if (key == "verb") call.verb = value.text();
-    if (key == "requestURI") call.uri = value.text();
-    if (key == "objectRef") read_object_reference(value, call);
-    if (key == "responseStatus") call.status = value;
-    if (key == "requestObject") call.request = value;
-    if (key == "responseObject") call.response = value;
-  });
-  call.code = call.status["code"].integer();
-  return call;
+  const Json target = record["objectRef"];
+  return {.id = record["auditID"],
+          .is_complete = record["stage"].text() == "ResponseComplete",
+          .received = record["requestReceivedTimestamp"],
+          .completed = record["stageTimestamp"],
+          .user = record["user"]["username"].text(),
+          .verb = record["verb"].text(),
+          .uri = record["requestURI"].text(),
+          .group = target["apiGroup"].text(),
+          .plural = target["resource"].text(),
+          .space = target["namespace"].scalar(),
+          .name = target["name"].scalar(),
+          .subresource = target["subresource"].text(),
+          .code = record["responseStatus"]["code"].integer(),
+          .status = record["responseStatus"],
+          .request = record["requestObject"],
+          .response = record["responseObject"]};
 }
 
 }  // namespace recount::capture
