@@ -54,6 +54,7 @@ class Spool {
   // Call this once, after `finish`. Visits the keys of one object at a time, in order of arrival.
   void drain(const std::function<void(std::vector<SortKey>&)>& visit);
 
+  // After `drain`, any thread may call this.
   [[nodiscard]] Observation load(const SortKey& key) const;
   // Computes `key.content` if it is not set yet. A key that has a resourceVersion needs the hash
   // only if it has a duplicate, so it is computed on demand.
