@@ -1,110 +1,14 @@
-// Every credential in this file is made up.
+// Which values of an object are hidden.
+
 #include <algorithm>
-#include <initializer_list>
 #include <random>
-#include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
-#include <gmock/gmock.h>
+#include "tests/capture/redaction/forms.hpp"
 
-#include "engine/capture/redaction/credentials.hpp"
-#include "engine/capture/redaction/redact.hpp"
-
-namespace recount::capture {
+namespace recount::capture::forms {
 namespace {
-
-using testing::HasSubstr;
-using testing::Not;
-using Texts = std::initializer_list<std::string_view>;
-
-// Replaces each '#' in the form.
-std::string filled(std::string_view form, std::string_view value) {
-  std::string text;
-  for (const char character : form)
-    text += character == '#' ? value : std::string_view(&character, 1);
-  return text;
-}
-
-std::string as_json_string(std::string_view text) {
-  std::string json;
-  append_quoted(json, text);
-  return json;
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): the parser caps the depth
-std::size_t count_hidden_strings(Json value) {
-  std::size_t count = value.text().find(hidden_marker) == std::string_view::npos ? 0 : 1;
-  for (const Json item : value.items()) count += count_hidden_strings(item);
-  for (const auto& member : value.members()) count += count_hidden_strings(member.second);
-  return count;
-}
-
-// Redacts an object, and checks the promises of `redact` on the way.
-std::string stored(const std::string& json, Hiding hiding = Hiding::unless_harmless,
-                   std::string_view kind = "") {
-  JsonParser parser;
-  const Json object = parser.parse(json);
-  EXPECT_TRUE(object) << json;
-  const Redacted once = redact(object, kind, hiding);
-  const Json again = parser.parse(once.json);
-  EXPECT_EQ(once.originals.size(), count_hidden_strings(again)) << json;
-  EXPECT_EQ(redact(again, kind, hiding).json, once.json) << json;
-  return once.json;
-}
-
-std::string in_container(std::string_view members) {
-  return filled(R"({"apiVersion":"v1","kind":"Pod","spec":{"containers":[{#}]}})", members);
-}
-std::string in_config_map(std::string_view members) {
-  return filled(R"({"apiVersion":"v1","kind":"ConfigMap","data":{#}})", members);
-}
-std::string in_annotations(std::string_view members) {
-  return filled(R"({"apiVersion":"v1","kind":"Service","metadata":{"annotations":{#}}})", members);
-}
-std::string in_custom_spec(std::string_view members) {
-  return filled(R"({"apiVersion":"example.com/v1","kind":"Thing","spec":{#}})", members);
-}
-std::string in_custom_status(std::string_view members) {
-  return filled(R"({"apiVersion":"example.com/v1","kind":"Thing","status":{#}})", members);
-}
-std::string in_event(std::string_view message) {
-  return filled(R"({"apiVersion":"v1","kind":"Event","message":#})", as_json_string(message));
-}
-
-// Only a name or a syntax gives these away.
-const Texts weak_passwords{"swordfish", "hunter2", "482913", "Tr0ub4dor.3", "blue-horse-staple"};
-
-// These give themselves away.
-const Texts tokens{"9f86d081884c7d659a2feaa0c55ad015",
-                   "9F86D081884C7D659A2FEAA0C55AD015A3BF4F1B",
-                   "c3VwZXItbWFkZS11cC12YWx1ZQ==",
-                   "aHVudGVyMg==",
-                   "wJalrXUtnFEMI/K7MDENG/bPxRfiCYMADEUPKEY0",
-                   "eyJhbGciOiJub25lIn0.eyJzdWIiOiJtYWRlLXVwIn0.bWFkZS11cA",
-                   "ghp_madeupmadeupmadeup",
-                   "glpat-made-up-made-up",
-                   "xoxb-1111-2222-madeup",
-                   "sk_live_madeup1234",
-                   "AKIAMADEUPMADEUP",
-                   "Zx9qT4mWp2Lk",
-                   "x7K!q2$Vb9*Lm4z",
-                   "aZ3k-Q9xT_b7Wc-2mPq",
-                   "qzxkvjwpfmtrghbd",
-                   "k3j4a9d8x7f2m1p0q5",
-                   "JBSWY3DPEHPK3PXP"};
-
-void expect_hidden(const std::string& form, Texts values) {
-  for (const std::string_view value : values) {
-    // The end of the value must not survive either.
-    const std::string json = stored(filled(form, value));
-    EXPECT_THAT(json, Not(HasSubstr(std::string(value.substr(0, 6))))) << form;
-    EXPECT_THAT(json, Not(HasSubstr(std::string(value.substr(value.size() - 6))))) << form;
-  }
-}
-
-void expect_kept(const std::string& json) { EXPECT_EQ(stored(json), json); }
 
 TEST(Redaction, AnyValueUnderACredentialsKeyIsHidden) {
   for (const std::string_view key : {"password",
@@ -313,135 +217,6 @@ TEST(Redaction, TheFreeFormFieldsOfWellKnownKindsGiveUpNoPassword) {
   }
 }
 
-TEST(Redaction, MessagesGiveUpNoPassword) {
-  for (const std::string_view message :
-       {"password=#",
-        "password = #",
-        "password: #",
-        "password:#",
-        "login failed (password: # was refused)",
-        R"({"password":"#"})",
-        R"({"password": "two #"})",
-        R"(body "{\"apiKey\":\"#\"}")",
-        R"({"pin":#})",
-        "{'token': '#'}",
-        ":password => \"#\"",
-        "<password>#</password>",
-        "map[password:# user:a]",
-        R"(Config{Password:"#"})",
-        R"(core.EnvVar{Name:"A", Value:"#"})",
-        R"({"name":"A","value":"#"})",
-        R"(patch {"data":{"a":"#"}} refused)",
-        R"(map[string]interface {}{"stringData":map[string]interface {}{"a":"#"}})",
-        R"({"args":["x","#"]})",
-        R"(["--token","#"])",
-        R"("credentials":{"a":"#"})",
-        "values:\n  password: two #\n  a: b",
-        "values:\n  token: |\n    #\n",
-        "Authorization: Bearer #",
-        "authorization: Basic #",
-        "Authorization:[Bearer #]",
-        R"("Authorization":"Token #")",
-        "X-Auth-Token: #",
-        "password for user bob: #",
-        "setPassword(#)",
-        "password -> #",
-        "password= #",
-        "password:\n  #",
-        R"(<a:Password Type="x">#</a:Password>)",
-        R"(<Password value="#"/>)",
-        "&quot;password&quot;:&quot;#&quot;",
-        "%22token%22%3A%22#%22",
-        "('password', '#')",
-        "mysql -p'#'",
-        "adminPassword #",
-        "the token is #",
-        R"(Authorization: Digest response="#")",
-        "Cookie: a=b; c=#",
-        "sent Bearer #",
-        "the password is #",
-        "with password #",
-        "invalid token \"#\"",
-        "invalid API key '#'",
-        "export AWS_SECRET_ACCESS_KEY=#",
-        "CREATE USER a IDENTIFIED BY '#'",
-        "exec [mysql -uroot -p# shop]",
-        "ran curl -u app:# x",
-        "ran redis-cli -a # ping",
-        "ran app --client-secret # -v",
-        "dial app:#@tcp(db)/shop",
-        "GET https://b.example/o?X-Amz-Signature=#&a=b",
-        "next=a%3Fb&token%3D#",
-        "Post \"https://hooks.example.com/#\": EOF",
-        "-----BEGIN RSA PRIVATE KEY-----\n#",
-        "spec.containers[0].env[1].value: Invalid value: \"#\": bad"}) {
-    expect_hidden(in_event(message), weak_passwords);
-    expect_hidden(in_custom_status(R"("conditions":[{"message":)" + as_json_string(message) + "}]"),
-                  weak_passwords);
-  }
-}
-
-TEST(Redaction, ACredentialIsFoundAwayFromItsName) {
-  for (const std::string_view message : {"Incorrect API key provided: #.",
-                                         "password set to #",
-                                         "the new password will be #",
-                                         "Password for admin is #",
-                                         "password is: #",
-                                         "password (plain): #",
-                                         "token value: #",
-                                         "env DB_PASSWORD has value #",
-                                         "SET PASSWORD FOR a = '#'",
-                                         "IDENTIFIED WITH mysql_native_password BY '#'",
-                                         R"(~ password = "old" -> "#")",
-                                         R"(password changed from "old" to "#")",
-                                         R"(expected token "old" but got "#")",
-                                         "Authorization header: Basic #",
-                                         R"(Authorization: OAuth oauth_token="#")",
-                                         "password:\n#",
-                                         "password:\n- #",
-                                         "kind: Secret\ndata:\n  a: b\n  c: #\ntype: Opaque",
-                                         "secrets:\n  a: #",
-                                         R"(<entry key="password">#</entry>)",
-                                         "\x1b[1mpassword\x1b[0m=#",
-                                         "password\\u003d#",
-                                         "&lt;password&gt;#&lt;/password&gt;",
-                                         "echo # | docker login",
-                                         "echo 'root:#' | chpasswd",
-                                         "create secret generic a --from-literal=b=#",
-                                         "https://a.example/;jsessionid=#",
-                                         "https://api.example/bot123:#/send",
-                                         "failed to check password: # too short",
-                                         "failed to log in with token: # too short",
-                                         "reason=ReconcileError message=client secret: # count=1",
-                                         "failed to parse token: #"}) {
-    expect_hidden(in_event(message), weak_passwords);
-  }
-  for (const std::string_view message :
-       {"the secret is #", "jwt # expired", "PSK # mismatch", "GET https://a.example/apikey/#/list",
-        "failed to parse token: #: too short"}) {
-    expect_hidden(in_event(message), {"hunter2", "Summer2026!", "MADE-UP-2222"});
-  }
-  EXPECT_EQ(without_credentials("a:\n  data:\n    b: c\n  type: d"),
-            "a:\n  data:\n    <hidden>\n  type: d");
-}
-
-TEST(Redaction, TheCauseAfterACredentialsNameStaysReadable) {
-  for (const std::string_view message :
-       {"oauth2: cannot fetch token: 400 Bad Request", "could not get token: invalid_grant",
-        "error getting credentials: NoCredentialProviders: no valid providers in chain",
-        R"(Failed to create secret: admission webhook "a.example" denied the request)",
-        "unable to get token: x509: certificate signed by unknown authority",
-        "error fetching token: net/http: TLS handshake timeout",
-        "failed to retrieve credentials: exit status 1",
-        R"(failed to get credentials: ProviderConfig.aws.upbound.io "default" not found)",
-        "configmap references non-existent config key: LOG_LEVEL", "missing key: tls.crt",
-        "Created secret: shop/web-tls", "exceeded quota: q, requested: secrets=1, used: secrets=10",
-        "password successfully rotated", "the token provided is invalid", "pass 2 of 3",
-        "cannot read token from web-1", "GET https://vault.example/v1/auth/token/lookup-self"}) {
-    EXPECT_EQ(without_credentials(message), message);
-  }
-}
-
 TEST(Redaction, ANameWithANumberIsKeptUnderAKeyThatAsksForOne) {
   for (const std::string_view member :
        {R"("engine":"#")", R"("nodePool":"#")", R"("chart":"#")", R"("serviceAccount":"#")"}) {
@@ -452,62 +227,6 @@ TEST(Redaction, ANameWithANumberIsKeptUnderAKeyThatAsksForOne) {
   }
   expect_hidden(in_config_map(R"("PASSWORD_DATABASE":"#")"), weak_passwords);
   expect_kept(in_custom_spec(R"("tag":"9f86d08","branch":"feature/SHOP-1234-fix")"));
-}
-
-TEST(Redaction, OnlyTheCredentialInAMessageIsHidden) {
-  const std::initializer_list<std::pair<std::string_view, std::string_view>> forms{
-      {"dial amqp://app:#@mq:5672/a failed", "p@ss:w"},
-      {"redis://:#@a,redis://:#@b", "one"},
-      {"jdbc:mysql://db/shop?Password=#&ssl=1", "a=b"},
-      {"host=db password='#' port=1", "two words"},
-      {R"(curl "https://api/?access_token=#")", "abc"},
-      {"--oidc-client-secret=#", "a&b;c d"},
-      {"PGPASSWORD=# psql", "a&b;c"},
-      {"Server=db;clientSecret=#;Port=1", "a&b c"},
-      {R"(["--token=#","-v"])", "a;b"},
-      {R"(sh -c "app --password=\"#\"")", "a b"},
-      {R"({"password":"#","user":"a"})", R"(a\"b)"},
-      {"hook [app --password # -v] failed", "one"},
-      {"postgres://app:#@db/shop?to=a@b", "a/b+c="},
-      {"http://a:80,https://#@git/a.git", "ghp_abc"},
-      {"bad key # in file", "-----BEGIN EC PRIVATE KEY-----\nabc\n-----END EC PRIVATE KEY-----"}};
-  for (const auto& [form, value] : forms)
-    EXPECT_EQ(without_credentials(filled(form, value)), filled(form, hidden_marker));
-}
-
-TEST(Redaction, MessagesStayReadable) {
-  for (const std::string_view message :
-       {R"(secret "db" not found)",
-        "couldn't find key password in Secret shop/db",
-        "couldn't find key DB_URL in Secret shop/db-login",
-        "Created pod: api-59cf487d6-4nt5c",
-        "pod api-59cf487d6-4nt5c_shop(3f2b8c1e-7a4d-4e9b-b6c2-5d8e1f0a9c37) was evicted",
-        "got a/b@sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
-        "expected rendered-master-9f86d081884c7d659a2feaa0c55ad015",
-        "i-0a1b2c3d4e5f6a7b8 is gone",
-        R"(MountVolume.SetUp failed for volume "api-token" : secret "api-token" not found)",
-        "failed to fetch oauth token: unexpected status: 401 Unauthorized",
-        "the token has expired",
-        "password authentication failed for user \"app\"",
-        "no basic auth credentials",
-        "cannot get credentials: cannot get secret: Secret \"aws\" not found",
-        R"(Post "https://policy-webhook.system.svc:443/webhook/validate?timeout=10s": EOF)",
-        "1 node(s) had untolerated taint {node.kubernetes.io/unreachable: }",
-        R"(spec.replicas: Invalid value: -1: must be greater than 0)",
-        "dial oauth-server:443",
-        R"(Could not update secret "openshift-config/pull-secret" (41 of 190): the server is down)",
-        "OAuthServerRouteEndpointAccessibleControllerAvailable: Get x",
-        "ssh://git@host:22/repo",
-        "docker://app:1.2@sha256:abc",
-        "https://host:8443/a@b",
-        "--token-file=/run/token",
-        "password=",
-        "http://web:80?mail=a@b",
-        "--password=$(KEY)",
-        "mountToken=false",
-        "app --no-password -v"}) {
-    EXPECT_EQ(without_credentials(message), message);
-  }
 }
 
 TEST(Redaction, OrdinarySettingsAreKept) {
@@ -635,15 +354,5 @@ TEST(Redaction, RedactingAgainChangesNothingInArbitraryText) {
   }
 }
 
-TEST(Redaction, LongRepetitiveMessagesAreRead) {
-  for (const std::string_view unit :
-       {"@", "://", "token=$(", "-token ", "a:b", "\\", "a/", "key "}) {
-    std::string text;
-    while (text.size() < 200'000) text += unit;
-    const std::string once = without_credentials(text);
-    EXPECT_TRUE(without_credentials(once) == once) << unit;
-  }
-}
-
 }  // namespace
-}  // namespace recount::capture
+}  // namespace recount::capture::forms
