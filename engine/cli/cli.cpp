@@ -16,8 +16,7 @@
 #include "engine/capture/clusters/cluster_error.hpp"
 #include "engine/cli/commands/commands.hpp"
 #include "engine/cli/render/text.hpp"
-#include "engine/cli/size_option.hpp"
-#include "engine/incident/query/duration.hpp"
+#include "engine/cli/shared_options.hpp"
 #include "journal/journal.hpp"
 
 namespace recount::cli {
@@ -29,8 +28,6 @@ constexpr const char* time_help =
     "\n";
 
 constexpr const char* maintenance_group = "Journal maintenance";
-constexpr int first_year = 1971;
-constexpr int last_year = 2199;
 
 // A shell expands `-f *.yaml` to `-f a.yaml b.yaml`, where the second file would be taken for a
 // resource name. This check gives that mistake a clear error.
@@ -152,7 +149,7 @@ class Parser {
   void add_status() {
     CLI::App* status = add_query_command(
         "status", "Show states, conditions and replica counts at a given time", run_status);
-    add_recorded_flag(status);
+    add_recorded_flag(status, *request_);
     add_time_option(status, "--at", request_->at,
                     "The time to look at (default: the end of the source)");
     status->footer(std::string(time_help) +
@@ -162,7 +159,7 @@ class Parser {
   void add_timeline() {
     CLI::App* timeline =
         add_query_command("timeline", "Show what changed, when, and what caused it", run_timeline);
-    add_recorded_flag(timeline);
+    add_recorded_flag(timeline, *request_);
     add_time_option(timeline, "--since", request_->since,
                     "Start at this time (default: the start of the source)");
     add_time_option(timeline, "--until", request_->until,
@@ -198,8 +195,8 @@ class Parser {
                     "Start at this time (default: the start of the source)");
     add_time_option(report, "--until", request_->until,
                     "Stop at this time (default: the end of the source)");
-    add_recorded_flag(report);
-    add_audit_options(report);
+    add_recorded_flag(report, *request_);
+    add_audit_options(report, *request_);
     report->footer(std::string(time_help) +
                    "Example: recount report -f audit.log -n shop --out incident.html");
   }
@@ -207,7 +204,7 @@ class Parser {
   void add_audit() {
     CLI::App* audit = add_query_command(
         "audit", "Check the status that each controller reported against the facts", run_audit);
-    add_audit_options(audit);
+    add_audit_options(audit, *request_);
     audit->footer(
         "The audit covers Deployments, ReplicaSets, StatefulSets, ClusterVersions, provisioning\n"
         "requests, and the Crossplane and Cluster API kinds.\n"
@@ -250,7 +247,7 @@ class Parser {
                      "workloads, Nodes, Events and the other kinds that recount models)")
         ->delimiter(',')
         ->type_name("KIND");
-    add_namespace_options(record);
+    add_namespace_options(record, *request_);
     record
         ->add_option("--context", request_->context,
                      "The kubeconfig context to use (default: the current context)")
@@ -261,8 +258,8 @@ class Parser {
     add_time_option(record, "--keep-for", request_->keep_for,
                     "Delete history that is older than this, such as 48h or 7d")
         ->type_name("DURATION");
-    add_keep_size_option(record);
-    add_keep_values_flag(record);
+    add_keep_size_option(record, *request_);
+    add_keep_values_flag(record, *request_);
     record->footer(
         "This command changes nothing in the cluster, and runs until you press Ctrl-C.\n"
         "Other commands can read the journal while it is being recorded.\n"
@@ -306,7 +303,7 @@ class Parser {
                      "What to plan: install or upgrade (default: upgrade)")
         ->check(CLI::IsMember({"install", "upgrade"}).description(""))
         ->type_name("MODE");
-    add_rules_option(plan);
+    add_rules_option(plan, *request_);
     plan->footer(
         "Example: recount plan -f release-manifests --mode install --rules namespace-gate");
   }
@@ -351,24 +348,23 @@ class Parser {
       return app;
     };
     add("info", "Show a journal's format, time range, rules, counts and size", run_info, "");
-    add_rules_option(add("verify", "Check every checksum, index entry, snapshot and transition",
-                         run_verify, ""));
-    add_rules_option(add_into_option(
-        add("backup", "Make a verified copy of a journal, even while it is being written",
-            run_backup, " --into /backups/monday")));
+    CLI::App* verify = add("verify", "Check every checksum, index entry, snapshot and transition", run_verify, "");
+    add_rules_option(verify, *request_);
+    CLI::App* backup = add("backup", "Make a verified copy of a journal, even while it is being written", run_backup, " --into /backups/monday");
+    add_rules_option(add_into_option(backup), *request_);
     add_into_option(add("repair",
                         "Salvage a damaged journal into a new one, and report what is lost",
                         run_repair, " --into saved"));
     CLI::App* prune = add("prune", "Delete old records, but keep the state that they produced",
                           run_prune, " --before 30d --dry-run");
     add_time_option(prune, "--before", request_->until, "Delete the records before this time");
-    add_keep_size_option(prune);
+    add_keep_size_option(prune, *request_);
     prune->add_flag("--dry-run", request_->is_dry_run,
                     "Show what would be deleted, without deleting it");
     prune->footer(time_help + prune->get_footer());
     CLI::App* preview =
         add("preview", "Show what deploying this build would change in a journal", run_preview, "");
-    add_rules_option(preview);
+    add_rules_option(preview, *request_);
     preview->footer(
         "Run this with a tool that is built from the new machines. It writes nothing.\n"
         "The exit status is 1 if a state would change, or if the journal would not open.\n\n" +
@@ -385,50 +381,8 @@ class Parser {
   CLI::App* add_source_command(const std::string& name, const std::string& summary, Runner runner,
                                const std::vector<std::string>& formats = {"json"}) {
     CLI::App* app = add_command(name, summary, runner, formats);
-    app->add_option("-f,--filename", request_->sources,
-                    "A capture file, folder, archive or journal to read, or - for\n"
-                    "standard input (can be repeated)")
-        ->required()
-        ->allow_extra_args(false)
-        ->type_name("SOURCE");
-    add_rules_option(app);
-    add_time_option(app, "--captured-at", request_->captured_at,
-                    "When the last kubectl dump was taken, as a full timestamp\n"
-                    "(default: the newest timestamp in the dump)");
-    app->add_option("--cluster", request_->cluster,
-                    "The cluster to read, if the sources hold several; without this\n"
-                    "flag, the error lists them")
-        ->type_name("NAME");
-    app->add_option("--year", request_->year,
-                    "The year in which the cluster-version operator's log starts, if\n"
-                    "the sources do not show it")
-        ->check(CLI::Range(first_year, last_year).description(""))
-        ->type_name("YEAR");
-    app->add_option("--payload", request_->payloads,
-                    "A folder with an OpenShift release's manifests (can be repeated)")
-        ->allow_extra_args(false)
-        ->type_name("DIR");
-    app->add_option("--level", request_->levels,
-                    "An OpenShift operator's run level, such as etcd=20, for when you\n"
-                    "do not have the manifests (can be repeated)")
-        ->allow_extra_args(false)
-        ->type_name("NAME=LEVEL");
-    add_keep_values_flag(app);
+    add_source_options(app, *request_);
     return app;
-  }
-
-  void add_keep_values_flag(CLI::App* app) {
-    app->add_flag("--keep-values", request_->keep_values,
-                  "Hide only the data of Secrets. The result may then hold\n"
-                  "credentials, so do not share it");
-  }
-
-  void add_rules_option(CLI::App* app) {
-    app->add_option("--rules", request_->profiles,
-                    "Use this profile, a variant of a kind's rules (can be repeated).\n"
-                    "`recount describe KIND` lists the profiles")
-        ->allow_extra_args(false)
-        ->type_name("NAME");
   }
 
   // Adds a command that reads sources, and that can be narrowed to some resources.
@@ -441,65 +395,8 @@ class Parser {
     app->add_option("name", resource_name_,
                     "The resource's name, if written separately, as in: deploy web")
         ->type_name("NAME");
-    add_namespace_options(app);
+    add_namespace_options(app, *request_);
     return app;
-  }
-
-  void add_namespace_options(CLI::App* app) {
-    app->add_option("-n,--namespace", request_->space, "Select only this namespace")
-        ->type_name("NAME");
-    app->add_flag("-A,--all-namespaces")
-        ->description("Select all namespaces (the default)")
-        ->excludes("--namespace");
-  }
-
-  void add_audit_options(CLI::App* app) {
-    add_time_option(app, "--settle", request_->settle,
-                    "How long a reported status may lag behind the facts, such as 10s\n"
-                    "(default: depends on the kind)")
-        ->type_name("DURATION");
-    app->add_flag("--complete", request_->is_complete,
-                  "Assume that no object is missing from the capture, for the kinds\n"
-                  "and namespaces that appear in it");
-  }
-
-  void add_keep_size_option(CLI::App* app) {
-    const auto store = [this](const std::string& text) {
-      request_->keep_size = size_in_bytes(text);
-    };
-    app->add_option_function<std::string>(
-           "--keep-size", store,
-           "Delete the oldest history to keep the journal near this size,\n"
-           "such as 500MB or 2Gi")
-        ->type_name("SIZE");
-  }
-
-  void add_recorded_flag(CLI::App* app) {
-    app->add_flag("--recorded", request_->recorded,
-                  "Show the results that the journal recorded, instead of replaying\n"
-                  "its events under this build's rules")
-        ->excludes("--rules");
-  }
-
-  // Adds a TIME or DURATION flag. The text is stored unparsed, because the meaning of a TIME
-  // depends on the journal.
-  static CLI::Option* add_time_option(CLI::App* app, const std::string& flag,
-                                      std::optional<std::string>& text, const std::string& help) {
-    const auto store = [flag, &text](const std::string& given) {
-      // A duration counts back from the end, or is a length of time. With a negative duration,
-      // `prune --before` and `record --keep-for` would delete all the history.
-      if (incident::parse_duration(given).value_or(Duration::zero()) < Duration::zero())
-        throw UsageError(
-            fmt::format("{}: \"{}\" is negative; leave out the minus sign", flag, given));
-      // In other tools a limit of 0 often means "no limit", and here it would delete the history.
-      if ((flag == "--before" || flag == "--keep-for") && incident::parse_duration(given) &&
-          given.ends_with('0')) {
-        throw UsageError(fmt::format(
-            "{} {} would delete all the history; if you mean that, write 0s", flag, given));
-      }
-      text = given;
-    };
-    return app->add_option_function<std::string>(flag, store, help)->type_name("TIME");
   }
 
   Request* request_;
