@@ -311,6 +311,32 @@ class WrongTypes(Case):
         }
         self.assertEqual(ask("audit", sources=self.dump(deployment))["findings"], [])
 
+    def test_a_machine_config_pool(self):
+        def said(total, updated, is_paused=False):
+            updating = {
+                "type": "Updating",
+                "status": "True",
+                "lastTransitionTime": "2026-01-01T10:00:00Z",
+            }
+            pool = {
+                "apiVersion": "machineconfiguration.openshift.io/v1",
+                "kind": "MachineConfigPool",
+                "metadata": {"name": "worker", "uid": "uid-worker"},
+                "spec": {"paused": is_paused},
+                "status": {
+                    "machineCount": total,
+                    "updatedMachineCount": updated,
+                    "conditions": [updating],
+                },
+            }
+            return run("why", "--at", "2026-01-09T00:00:00Z", sources=self.dump(pool)).stdout
+
+        self.assertIn("1 of 3 Nodes are updated", said(3, 1))
+        self.assertIn("its 3 Nodes will not update", said(3, 1, is_paused=True))
+        for counts in (("three", 1), (3, "three")):
+            self.assertIn("counts of Nodes are unknown", said(*counts))
+            self.assertNotIn("will not update", said(*counts, is_paused=True))
+
     def test_a_scale(self):
         def write(second, verb, body, **reference):
             time = f"2026-01-01T10:00:0{second}Z"

@@ -132,17 +132,28 @@ void add_blamed_nodes(const ClusterView& cluster, const Condition& condition,
   }
 }
 
+// A pool may take an hour for each Node, up to this many. A pool of unknown size gets the longest
+// time.
+constexpr std::int64_t largest_timed_pool = 48;
+
 void diagnose_pool(const ResourceView& pool, Diagnosis& diagnosis) {
   const Status& reported = pool.reported();
   const RawObject object = pool.raw_object();
-  const std::int64_t machines = capture::read_count(object["status"]["machineCount"]);
-  const std::int64_t updated = capture::read_count(object["status"]["updatedMachineCount"]);
-  const std::string progress = fmt::format("{} of {} Nodes are updated.", updated, machines);
+  const capture::Json total = object["status"]["machineCount"];
+  const capture::Json done = object["status"]["updatedMachineCount"];
+  const bool is_total_known = !capture::is_wrong_typed_number(total);
+  const bool are_counts_known = is_total_known && !capture::is_wrong_typed_number(done);
+  const std::int64_t machines = capture::read_count(total, is_total_known ? 0 : largest_timed_pool);
+  const std::int64_t updated = capture::read_count(done);
+  const std::string progress =
+      are_counts_known ? fmt::format("{} of {} Nodes are updated.", updated, machines)
+                       : "Its counts of Nodes are unknown, because one is not a whole number.";
   if (object["spec"]["paused"].is_true() && machines > 0 &&
-      (updated < machines || is_cluster_updating(pool.cluster()))) {
+      ((are_counts_known && updated < machines) || is_cluster_updating(pool.cluster()))) {
     diagnosis.problems.push_back(
         {.reason = "Paused",
-         .message = fmt::format("The pool is paused, so its {} Nodes will not update.", machines),
+         .message = fmt::format("The pool is paused, so its {}Nodes will not update.",
+                                is_total_known ? fmt::format("{} ", machines) : ""),
          .rank = Rank::delay,
          .is_root_cause = true});
   }
@@ -159,12 +170,11 @@ void diagnose_pool(const ResourceView& pool, Diagnosis& diagnosis) {
     diagnosis.problems.push_back(problem_from_condition(*degraded));
     add_blamed_nodes(pool.cluster(), *degraded, diagnosis);
   } else if (updating != nullptr) {
-    // A large pool takes hours to update, so allow an hour for each Node.
     diagnosis.problems.push_back({.reason = "Updating",
                                   .message = progress,
                                   .since = updating->last_transition,
                                   .rank = Rank::delay,
-                                  .grace_period = 1h * std::clamp<std::int64_t>(machines, 1, 48)});
+                                  .grace_period = 1h * std::clamp<std::int64_t>(machines, 1, largest_timed_pool)});
   } else {
     return;
   }
