@@ -177,6 +177,9 @@ class Journal {
   [[nodiscard]] Sequence prune_limit() const;
   // Estimates the number of bytes that pruning up to `base` would free.
   [[nodiscard]] std::uint64_t bytes_before(Sequence base) const;
+  // Moves what has been written out of RocksDB's memtables. The estimates of sizes are close only
+  // for what is in SST files, and can be wrong by a large factor for a part of a memtable.
+  void flush();
   // Estimates the size of a table, in bytes.
   [[nodiscard]] std::uint64_t bytes_in(Table table) const;
   // Returns the catalog entries whose id is `first` or higher.

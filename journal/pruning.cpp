@@ -68,6 +68,11 @@ std::uint64_t Journal::bytes_before(Sequence base) const {
   return bytes;
 }
 
+void Journal::flush() {
+  start_writing();
+  run_or_mark_failed([this] { store_->reclaim({}); });
+}
+
 std::uint64_t Journal::bytes_in(Table table) const {
   const Sequence end = last_visible_ == Sequence::last ? last_visible_ : last_visible_ + 1;
   return store_->size_of({table, 0, number(end)});
@@ -165,7 +170,7 @@ bool Journal::prune(Base to, const std::optional<PackedFrame>& rest,
   replace_kept_attachments(base, select, changes);
   // Flush first, so that the base snapshot gets its own SST file, and the RocksDB compaction below
   // does not rewrite it.
-  run_or_mark_failed([this] { store_->reclaim({}); });
+  flush();
   {
     const std::scoped_lock lock(sync_mutex_);
     if (base > base_ && head_ != Sequence::none && base > prune_limit()) return false;

@@ -348,9 +348,12 @@ class Parser {
       return app;
     };
     add("info", "Show a journal's format, time range, rules, counts and size", run_info, "");
-    CLI::App* verify = add("verify", "Check every checksum, index entry, snapshot and transition", run_verify, "");
+    CLI::App* verify =
+        add("verify", "Check every checksum, index entry, snapshot and transition", run_verify, "");
     add_rules_option(verify, *request_);
-    CLI::App* backup = add("backup", "Make a verified copy of a journal, even while it is being written", run_backup, " --into /backups/monday");
+    CLI::App* backup =
+        add("backup", "Make a verified copy of a journal, even while it is being written",
+            run_backup, " --into /backups/monday");
     add_rules_option(add_into_option(backup), *request_);
     add_into_option(add("repair",
                         "Salvage a damaged journal into a new one, and report what is lost",

@@ -16,104 +16,103 @@ constexpr int last_year = 2199;
 }  // namespace
 
 void add_source_options(CLI::App* app, Request& request) {
-    app->add_option("-f,--filename", request.sources,
-                    "A capture file, folder, archive or journal to read, or - for\n"
-                    "standard input (can be repeated)")
-        ->required()
-        ->allow_extra_args(false)
-        ->type_name("SOURCE");
-    add_rules_option(app, request);
-    add_time_option(app, "--captured-at", request.captured_at,
-                    "When the last kubectl dump was taken, as a full timestamp\n"
-                    "(default: the newest timestamp in the dump)");
-    app->add_option("--cluster", request.cluster,
-                    "The cluster to read, if the sources hold several; without this\n"
-                    "flag, the error lists them")
-        ->type_name("NAME");
-    app->add_option("--year", request.year,
-                    "The year in which the cluster-version operator's log starts, if\n"
-                    "the sources do not show it")
-        ->check(CLI::Range(first_year, last_year).description(""))
-        ->type_name("YEAR");
-    app->add_option("--payload", request.payloads,
-                    "A folder with an OpenShift release's manifests (can be repeated)")
-        ->allow_extra_args(false)
-        ->type_name("DIR");
-    app->add_option("--level", request.levels,
-                    "An OpenShift operator's run level, such as etcd=20, for when you\n"
-                    "do not have the manifests (can be repeated)")
-        ->allow_extra_args(false)
-        ->type_name("NAME=LEVEL");
-    add_keep_values_flag(app, request);
+  app->add_option("-f,--filename", request.sources,
+                  "A capture file, folder, archive or journal to read, or - for\n"
+                  "standard input (can be repeated)")
+      ->required()
+      ->allow_extra_args(false)
+      ->type_name("SOURCE");
+  add_rules_option(app, request);
+  add_time_option(app, "--captured-at", request.captured_at,
+                  "When the last kubectl dump was taken, as a full timestamp\n"
+                  "(default: the newest timestamp in the dump)");
+  app->add_option("--cluster", request.cluster,
+                  "The cluster to read, if the sources hold several; without this\n"
+                  "flag, the error lists them")
+      ->type_name("NAME");
+  app->add_option("--year", request.year,
+                  "The year in which the cluster-version operator's log starts, if\n"
+                  "the sources do not show it")
+      ->check(CLI::Range(first_year, last_year).description(""))
+      ->type_name("YEAR");
+  app->add_option("--payload", request.payloads,
+                  "A folder with an OpenShift release's manifests (can be repeated)")
+      ->allow_extra_args(false)
+      ->type_name("DIR");
+  app->add_option("--level", request.levels,
+                  "An OpenShift operator's run level, such as etcd=20, for when you\n"
+                  "do not have the manifests (can be repeated)")
+      ->allow_extra_args(false)
+      ->type_name("NAME=LEVEL");
+  add_keep_values_flag(app, request);
 }
 
-  void add_keep_values_flag(CLI::App* app, Request& request) {
-    app->add_flag("--keep-values", request.keep_values,
-                  "Hide only the data of Secrets. The result may then hold\n"
-                  "credentials, so do not share it");
-  }
+void add_keep_values_flag(CLI::App* app, Request& request) {
+  app->add_flag("--keep-values", request.keep_values,
+                "Hide only the data of Secrets. The result may then hold\n"
+                "credentials, so do not share it");
+}
 
-  void add_rules_option(CLI::App* app, Request& request) {
-    app->add_option("--rules", request.profiles,
-                    "Use this profile, a variant of a kind's rules (can be repeated).\n"
-                    "`recount describe KIND` lists the profiles")
-        ->allow_extra_args(false)
-        ->type_name("NAME");
-  }
+void add_rules_option(CLI::App* app, Request& request) {
+  app->add_option("--rules", request.profiles,
+                  "Use this profile, a variant of a kind's rules (can be repeated).\n"
+                  "`recount describe KIND` lists the profiles")
+      ->allow_extra_args(false)
+      ->type_name("NAME");
+}
 
-  void add_namespace_options(CLI::App* app, Request& request) {
-    app->add_option("-n,--namespace", request.space, "Select only this namespace")
-        ->type_name("NAME");
-    app->add_flag("-A,--all-namespaces")
-        ->description("Select all namespaces (the default)")
-        ->excludes("--namespace");
-  }
+void add_namespace_options(CLI::App* app, Request& request) {
+  app->add_option("-n,--namespace", request.space, "Select only this namespace")->type_name("NAME");
+  app->add_flag("-A,--all-namespaces")
+      ->description("Select all namespaces (the default)")
+      ->excludes("--namespace");
+}
 
-  void add_audit_options(CLI::App* app, Request& request) {
-    add_time_option(app, "--settle", request.settle,
-                    "How long a reported status may lag behind the facts, such as 10s\n"
-                    "(default: depends on the kind)")
-        ->type_name("DURATION");
-    app->add_flag("--complete", request.is_complete,
-                  "Assume that no object is missing from the capture, for the kinds\n"
-                  "and namespaces that appear in it");
-  }
+void add_audit_options(CLI::App* app, Request& request) {
+  add_time_option(app, "--settle", request.settle,
+                  "How long a reported status may lag behind the facts, such as 10s\n"
+                  "(default: depends on the kind)")
+      ->type_name("DURATION");
+  app->add_flag("--complete", request.is_complete,
+                "Assume that no object is missing from the capture, for the kinds\n"
+                "and namespaces that appear in it");
+}
 
-  void add_keep_size_option(CLI::App* app, Request& request) {
-    const auto store = [&request](const std::string& text) {
-      request.keep_size = size_in_bytes(text);
-    };
-    app->add_option_function<std::string>(
-           "--keep-size", store,
-           "Delete the oldest history to keep the journal near this size,\n"
-           "such as 500MB or 2Gi")
-        ->type_name("SIZE");
-  }
+void add_keep_size_option(CLI::App* app, Request& request) {
+  const auto store = [&request](const std::string& text) {
+    request.keep_size = size_in_bytes(text);
+  };
+  app->add_option_function<std::string>(
+         "--keep-size", store,
+         "Delete the oldest history to keep the journal near this size,\n"
+         "such as 500MB or 2Gi")
+      ->type_name("SIZE");
+}
 
-  void add_recorded_flag(CLI::App* app, Request& request) {
-    app->add_flag("--recorded", request.recorded,
-                  "Show the results that the journal recorded, instead of replaying\n"
-                  "its events under this build's rules")
-        ->excludes("--rules");
-  }
+void add_recorded_flag(CLI::App* app, Request& request) {
+  app->add_flag("--recorded", request.recorded,
+                "Show the results that the journal recorded, instead of replaying\n"
+                "its events under this build's rules")
+      ->excludes("--rules");
+}
 
-  CLI::Option* add_time_option(CLI::App* app, const std::string& flag,
-                                      std::optional<std::string>& text, const std::string& help) {
-    const auto store = [flag, &text](const std::string& given) {
-      // A duration counts back from the end, or is a length of time. With a negative duration,
-      // `prune --before` and `record --keep-for` would delete all the history.
-      if (incident::parse_duration(given).value_or(Duration::zero()) < Duration::zero())
-        throw UsageError(
-            fmt::format("{}: \"{}\" is negative; leave out the minus sign", flag, given));
-      // In other tools a limit of 0 often means "no limit", and here it would delete the history.
-      if ((flag == "--before" || flag == "--keep-for") && incident::parse_duration(given) &&
-          given.ends_with('0')) {
-        throw UsageError(fmt::format(
-            "{} {} would delete all the history; if you mean that, write 0s", flag, given));
-      }
-      text = given;
-    };
-    return app->add_option_function<std::string>(flag, store, help)->type_name("TIME");
-  }
+CLI::Option* add_time_option(CLI::App* app, const std::string& flag,
+                             std::optional<std::string>& text, const std::string& help) {
+  const auto store = [flag, &text](const std::string& given) {
+    // A duration counts back from the end, or is a length of time. With a negative duration,
+    // `prune --before` and `record --keep-for` would delete all the history.
+    if (incident::parse_duration(given).value_or(Duration::zero()) < Duration::zero())
+      throw UsageError(
+          fmt::format("{}: \"{}\" is negative; leave out the minus sign", flag, given));
+    // In other tools a limit of 0 often means "no limit", and here it would delete the history.
+    if ((flag == "--before" || flag == "--keep-for") && incident::parse_duration(given) &&
+        given.ends_with('0')) {
+      throw UsageError(fmt::format("{} {} would delete all the history; if you mean that, write 0s",
+                                   flag, given));
+    }
+    text = given;
+  };
+  return app->add_option_function<std::string>(flag, store, help)->type_name("TIME");
+}
 
 }  // namespace recount::cli

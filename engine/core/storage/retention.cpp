@@ -84,6 +84,7 @@ void finish_pruning(journal::Journal& journal) {
 void apply_retention(journal::Journal& journal, const Retention& retention, const Ruleset& current,
                      Time age_limit, const journal::AttachmentSelector& select) {
   finish_pruning(journal);
+  if (retention.bytes) journal.flush();
   constexpr std::uint64_t min_fraction_divisor = 8;
   const auto is_worthwhile = [&](Sequence base) {
     return base > journal.base() &&

@@ -40,7 +40,7 @@ inline std::size_t count_hidden_strings(Json value) {
 
 // Redacts an object, and checks the promises of `redact` on the way.
 inline std::string stored(const std::string& json, Hiding hiding = Hiding::unless_harmless,
-                   std::string_view kind = "") {
+                          std::string_view kind = "") {
   JsonParser parser;
   const Json object = parser.parse(json);
   EXPECT_TRUE(object) << json;
@@ -71,33 +71,35 @@ inline std::string in_event(std::string_view message) {
 }
 
 // Only a name or a syntax gives these away.
-inline const Texts weak_passwords{"swordfish", "hunter2", "482913", "Tr0ub4dor.3", "blue-horse-staple"};
+inline const Texts weak_passwords{"swordfish", "hunter2", "482913", "Tr0ub4dor.3",
+                                  "blue-horse-staple"};
 
 // These give themselves away.
 inline const Texts tokens{"9f86d081884c7d659a2feaa0c55ad015",
-                   "9F86D081884C7D659A2FEAA0C55AD015A3BF4F1B",
-                   "c3VwZXItbWFkZS11cC12YWx1ZQ==",
-                   "aHVudGVyMg==",
-                   "wJalrXUtnFEMI/K7MDENG/bPxRfiCYMADEUPKEY0",
-                   "eyJhbGciOiJub25lIn0.eyJzdWIiOiJtYWRlLXVwIn0.bWFkZS11cA",
-                   "ghp_madeupmadeupmadeup",
-                   "glpat-made-up-made-up",
-                   "xoxb-1111-2222-madeup",
-                   "sk_live_madeup1234",
-                   "AKIAMADEUPMADEUP",
-                   "Zx9qT4mWp2Lk",
-                   "x7K!q2$Vb9*Lm4z",
-                   "aZ3k-Q9xT_b7Wc-2mPq",
-                   "qzxkvjwpfmtrghbd",
-                   "k3j4a9d8x7f2m1p0q5",
-                   "JBSWY3DPEHPK3PXP"};
+                          "9F86D081884C7D659A2FEAA0C55AD015A3BF4F1B",
+                          "c3VwZXItbWFkZS11cC12YWx1ZQ==",
+                          "aHVudGVyMg==",
+                          "wJalrXUtnFEMI/K7MDENG/bPxRfiCYMADEUPKEY0",
+                          "eyJhbGciOiJub25lIn0.eyJzdWIiOiJtYWRlLXVwIn0.bWFkZS11cA",
+                          "ghp_madeupmadeupmadeup",
+                          "glpat-made-up-made-up",
+                          "xoxb-1111-2222-madeup",
+                          "sk_live_madeup1234",
+                          "AKIAMADEUPMADEUP",
+                          "Zx9qT4mWp2Lk",
+                          "x7K!q2$Vb9*Lm4z",
+                          "aZ3k-Q9xT_b7Wc-2mPq",
+                          "qzxkvjwpfmtrghbd",
+                          "k3j4a9d8x7f2m1p0q5",
+                          "JBSWY3DPEHPK3PXP"};
 
 inline void expect_hidden(const std::string& form, Texts values) {
   for (const std::string_view value : values) {
     // The end of the value must not survive either.
     const std::string json = stored(filled(form, value));
     EXPECT_THAT(json, testing::Not(testing::HasSubstr(std::string(value.substr(0, 6))))) << form;
-    EXPECT_THAT(json, testing::Not(testing::HasSubstr(std::string(value.substr(value.size() - 6))))) << form;
+    EXPECT_THAT(json, testing::Not(testing::HasSubstr(std::string(value.substr(value.size() - 6)))))
+        << form;
   }
 }
 

@@ -170,11 +170,12 @@ void diagnose_pool(const ResourceView& pool, Diagnosis& diagnosis) {
     diagnosis.problems.push_back(problem_from_condition(*degraded));
     add_blamed_nodes(pool.cluster(), *degraded, diagnosis);
   } else if (updating != nullptr) {
-    diagnosis.problems.push_back({.reason = "Updating",
-                                  .message = progress,
-                                  .since = updating->last_transition,
-                                  .rank = Rank::delay,
-                                  .grace_period = 1h * std::clamp<std::int64_t>(machines, 1, largest_timed_pool)});
+    diagnosis.problems.push_back(
+        {.reason = "Updating",
+         .message = progress,
+         .since = updating->last_transition,
+         .rank = Rank::delay,
+         .grace_period = 1h * std::clamp<std::int64_t>(machines, 1, largest_timed_pool)});
   } else {
     return;
   }
