@@ -18,6 +18,7 @@ const Name& ResourceState::name() const { return resource_->name; }
 const std::string& ResourceState::uid() const { return resource_->uid(); }
 Incarnation ResourceState::incarnation() const { return resource_->incarnation; }
 Origin ResourceState::origin() const { return resource_->origin; }
+Sequence ResourceState::version() const { return resource_->version; }
 const std::string& ResourceState::machine_name() const {
   return store_->pool_of(*resource_).name();
 }

@@ -40,6 +40,8 @@ class ResourceState {
   [[nodiscard]] const std::string& uid() const;
   [[nodiscard]] Incarnation incarnation() const;
   [[nodiscard]] Origin origin() const;
+  // The last record that was addressed to the resource.
+  [[nodiscard]] Sequence version() const;
 
   // The machine's name as the journal stores it. The name is known even if the rules lack the
   // machine.
