@@ -61,9 +61,9 @@ const DiagnosedResource& CauseSearch::diagnose_once(const ResourceView& resource
       diagnosed_.try_emplace(resource.incarnation(), DiagnosedResource{resource});
   if (!is_new) return entry->second;
   bool has_diagnoser = false;
-  for (const auto& [matcher, diagnose] : diagnosers_) {
-    if (!matcher.matches(resource)) continue;
-    diagnose(resource, entry->second.diagnosis);
+  for (const Diagnoser& diagnoser : diagnosers_) {
+    if (!diagnoser.matcher.matches(resource)) continue;
+    diagnoser.diagnose(resource, entry->second.diagnosis);
     has_diagnoser = true;
   }
   if (!has_diagnoser) diagnose_by_health(resource, entry->second.diagnosis);
@@ -109,7 +109,9 @@ const CauseSearch::Paths& CauseSearch::find_paths(const DiagnosedResource& from,
   Paths paths;
   std::map<const Problem*, std::size_t> path_counts;
   std::set<Incarnation> followed;
-  for (const ResourceView& dependency : from.diagnosis.depends_on) {
+  std::vector<ResourceView> dependencies = from.diagnosis.depends_on;
+  std::ranges::copy(from.diagnosis.uses, std::back_inserter(dependencies));
+  for (const ResourceView& dependency : dependencies) {
     if (depth == max_depth || !followed.insert(dependency.incarnation()).second) continue;
     const Paths& below = find_paths(diagnose_once(dependency), depth + 1);
     extend_paths(below.causes, from, path_counts, paths.causes);

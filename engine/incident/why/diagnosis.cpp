@@ -9,24 +9,9 @@
 #include "engine/incident/query/kube_event.hpp"
 
 namespace recount::incident {
-namespace {
 
 using namespace std::chrono_literals;
 
-// Finds the condition that the derived health took its reason and message from. Falls back to Ready
-// if Ready is not True, and otherwise returns null.
-const Condition* condition_behind_health(const Status& derived, const Status& conditions) {
-  for (const Condition& condition : conditions.conditions) {
-    if (condition.reason == derived.reason && condition.message == derived.message &&
-        !derived.reason.empty())
-      return &condition;
-  }
-  const Condition* ready = conditions.condition("Ready");
-  return ready != nullptr && ready->status != Truth::yes ? ready : nullptr;
-}
-
-// The resource's latest Warning Event. The result is empty if there is none, or if that Event was
-// last seen more than 15 minutes ago.
 RawObject recent_warning(const ResourceView& resource) {
   const std::vector<RawObject> events = resource.warnings();
   if (events.empty()) return {};
@@ -35,8 +20,6 @@ RawObject recent_warning(const ResourceView& resource) {
                                                                          : events.back();
 }
 
-// Adds a remark for each failing condition, because Ready often only summarises the conditions that
-// say what is wrong.
 void add_failing_conditions(const Status& status, Problem& problem) {
   for (const Condition& condition : status.conditions) {
     const auto ends_in = [&](std::initializer_list<std::string_view> endings) {
@@ -50,26 +33,6 @@ void add_failing_conditions(const Status& status, Problem& problem) {
     }
   }
 }
-
-// Looks for a problem in a resource whose kind gives no sign of health. The signs are Degraded,
-// Available, or a Warning Event that has been repeating for 5 minutes.
-std::optional<Problem> problem_without_health(const ResourceView& resource, const Status& status) {
-  for (const Condition* bad : {condition_with_status(status, "Degraded", Truth::yes),
-                               condition_with_status(status, "Available", Truth::no)}) {
-    if (bad != nullptr) return problem_from_condition(*bad);
-  }
-  const RawObject event = recent_warning(resource);
-  const std::optional<Time> start = capture::event_first_time(event.object());
-  if (!start || later_by(*start, 5min) > capture::event_last_time(event.object()))
-    return std::nullopt;
-  return Problem{.reason = event["reason"].scalar(),
-                 .message = capture::first_present({event["message"], event["note"]}).scalar(),
-                 .since = start,
-                 .rank = Rank::symptom,
-                 .remarks = {"Only its Events say so."}};
-}
-
-}  // namespace
 
 void apply_warning_events(const ResourceView& resource, Problem& problem) {
   const RawObject event = recent_warning(resource);
@@ -120,36 +83,6 @@ Problem slow_deletion_problem(const ResourceView& resource, Duration grace_perio
 const Condition* condition_with_status(const Status& status, std::string_view type, Truth truth) {
   const Condition* condition = status.condition(type);
   return condition != nullptr && condition->status == truth ? condition : nullptr;
-}
-
-void diagnose_by_health(const ResourceView& resource, Diagnosis& diagnosis) {
-  const Status derived = resource.derived();
-  const Status& status = derived.conditions.empty() ? resource.reported() : derived;
-  diagnosis.depends_on = resource.children();
-  if (derived.health == Health::terminating)
-    return diagnosis.problems.push_back(slow_deletion_problem(resource, 5min));
-  if (derived.health != Health::failed && derived.health != Health::in_progress) {
-    if (auto problem = derived.reason == "NoEvidence" ? problem_without_health(resource, status)
-                                                      : std::nullopt)
-      diagnosis.problems.push_back(std::move(*problem));
-    return;
-  }
-  const Condition* source = condition_behind_health(derived, status);
-  Problem problem = source != nullptr ? problem_from_condition(*source) : Problem();
-  if (!derived.reason.empty()) problem.reason = derived.reason;
-  if (!derived.message.empty()) problem.message = derived.message;
-  if (problem.reason.empty()) problem.reason = fmt::format("{}", fmt::join(derived.states, ","));
-  add_failing_conditions(status, problem);
-  if (derived.health == Health::in_progress) {
-    problem.rank = Rank::symptom;
-    // Ready=False clearly says that something is wrong. Any other kind of progress may be the
-    // resource's normal work, so it gets a grace period.
-    if (source == nullptr || source->type != "Ready") problem.grace_period = 10min;
-    apply_warning_events(resource, problem);
-  } else if (is_of_kind(resource.name(), "batch/Job")) {
-    problem.rank = Rank::past_failure;
-  }
-  diagnosis.problems.push_back(std::move(problem));
 }
 
 }  // namespace recount::incident

@@ -43,13 +43,8 @@ struct CauseGroup {
   bool is_cluster_wide = false;
 
   [[nodiscard]] const Problem& problem() const { return *paths.front().problem; }
-  // The most likely cause has the lowest key. docs/incidents.md describes the order.
   [[nodiscard]] auto sort_key() const {
-    const Rank rank = problem().rank;
-    const bool is_ordered_by_age = rank == Rank::symptom || rank == Rank::symptom_without_change;
-    return std::tuple(rank == Rank::past_failure, !is_cluster_wide || rank == Rank::delay, rank,
-                      is_ordered_by_age ? 0 : -std::ssize(victims), since.value_or(Time::max()),
-                      id_of(paths.front()));
+    return std::tuple(problem().rank, since.value_or(Time::max()), id_of(paths.front()));
   }
 };
 
@@ -120,6 +115,8 @@ Cause cause_of(const CauseGroup& group) {
               .message = problem.message,
               .since = group.since,
               .victims = {group.victims.begin(), group.victims.end()},
+              .rank = problem.rank,
+              .is_root_cause = problem.is_root_cause,
               .remarks = problem.remarks};
   std::ranges::remove_copy(group.members, std::back_inserter(cause.alike), cause.subject);
   for (const DiagnosedResource* step : path.steps) cause.path.push_back(id_of(step->resource));
@@ -136,7 +133,6 @@ Cause cause_of(const CauseGroup& group) {
 
 std::vector<Cause> causes_of(std::vector<CausePath> paths) {
   std::vector<Cause> causes;
-  std::set<Name> explained;  // The first resource on the path of each earlier cause.
   for (const CauseGroup& group : group_paths(std::move(paths))) {
     Cause& cause = causes.emplace_back(cause_of(group));
     cause.edit = find_preceding_edit(group.paths.front(), group.since);
@@ -145,9 +141,6 @@ std::vector<Cause> causes_of(std::vector<CausePath> paths) {
     if (cause.edit && !group.is_cluster_wide &&
         later_by(cause.edit->stamp.time, std::chrono::days(1)) < group.since)
       cause.edit.reset();
-    const bool is_shared = !explained.insert(cause.path.front().name).second;
-    cause.may_be_victim = is_shared && group.is_cluster_wide &&
-                          group.problem().rank >= Rank::symptom && !group.problem().is_root_cause;
   }
   return causes;
 }
@@ -196,6 +189,9 @@ WhyAnswer why_at(const journal::Journal& journal, const Rules& rules, const Sele
            later_by(*problem.since, std::chrono::hours(3)) < moment.time;
   });
   answer.causes = causes_of({current.begin(), current.end()});
+  for (const Diagnoser& diagnoser : diagnosers) {
+    if (diagnoser.order_causes != nullptr) diagnoser.order_causes(cluster, answer.causes);
+  }
   answer.leftovers = causes_of({result.causes.begin(), current.begin()});
   for (const CauseGroup& group : group_paths(std::move(result.under_way)))
     answer.under_way.push_back(cause_of(group));

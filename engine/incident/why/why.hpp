@@ -35,8 +35,10 @@ struct Cause {
   std::string symptom;
   std::vector<ResourceId> path;     // from the top of the dependency chain down to the subject
   std::vector<ResourceId> victims;  // the resources whose problems this cause explains
-  bool may_be_victim = false;       // an earlier cause in the list may explain this one
-  std::optional<Edit> edit;  // the last change of a spec on the path before the problem began
+  Rank rank{};
+  bool is_root_cause = false;
+  bool may_be_victim = false;  // an earlier cause in the list may explain this one
+  std::optional<Edit> edit;    // the last change of a spec on the path before the problem began
   std::vector<std::string> remarks;
   std::vector<Citation> evidence;
 };

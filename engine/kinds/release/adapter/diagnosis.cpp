@@ -6,6 +6,7 @@
 
 #include "engine/capture/kube/object.hpp"
 #include "engine/kinds/release/adapter/analysis.hpp"
+#include "engine/kinds/release/adapter/cause_order.hpp"
 #include "engine/kinds/release/adapter/nodes.hpp"
 #include "engine/kinds/release/adapter/status_detail.hpp"
 #include "engine/kinds/release/machine/operator_names.hpp"
@@ -39,24 +40,6 @@ const Condition* earliest_failure(const Status& status) {
   const Condition* degraded = condition_with_status(status, "Degraded", Truth::yes);
   if (outage == nullptr || degraded == nullptr) return outage != nullptr ? outage : degraded;
   return outage->last_transition <= degraded->last_transition ? outage : degraded;
-}
-
-// Returns false only if an update is in progress and has not got to this operator yet.
-bool has_update_reached(const ResourceView& component) {
-  for (const ResourceView& parent : component.parents()) {
-    const Data* version = parent.data<ClusterVersion>();
-    const std::string& name = component.name().name;
-    if (version == nullptr || version->pass.mode != Mode::updating ||
-        !version->operators.contains(name))
-      continue;
-    const ClusterOperator::Summary& seen = version->operators.at(name);
-    const std::optional<std::size_t> gate = position_of_gate(version->payload, name);
-    return seen.version() == version->target.version ||
-           (gate && version->pass.fates[*gate] != Fate::blocked) ||
-           (seen.has("Progressing", Truth::yes) && !version->history.empty() &&
-            seen.condition("Progressing")->last_transition > version->history.front().started);
-  }
-  return true;
 }
 
 // Adds the workloads that the operator manages to its dependencies. They are found through the
@@ -93,7 +76,7 @@ void diagnose_operator(const ResourceView& component, Diagnosis& diagnosis) {
     problem.rank = Rank::delay;
     problem.grace_period = operator_grace_period(component.name().name);
   } else {
-    problem.rank = has_update_reached(component) ? Rank::symptom : Rank::symptom_without_change;
+    problem.rank = Rank::symptom;
     // An operator with a single Pod is briefly unavailable whenever that Pod is replaced.
     if (progress != nullptr && !status.is_true("Degraded")) problem.grace_period = 2min;
   }
@@ -223,7 +206,7 @@ void diagnose_version(const ResourceView& version, Diagnosis& diagnosis) {
 }  // namespace
 
 std::vector<Diagnoser> diagnosers() {
-  return {{{&ClusterVersion::definition}, diagnose_version},
+  return {{{&ClusterVersion::definition}, diagnose_version, nullptr, order_causes},
           {{&ClusterOperator::definition}, diagnose_operator},
           {{.kind = pool_kind}, diagnose_pool},
           {{.kind = "/Node"}, diagnose_node_update}};
