@@ -179,6 +179,10 @@ void HistoryReader::for_each_touched_resource(const std::function<void(Incarnati
 
 const StringPool& HistoryReader::strings() const { return replay_->state_store().strings; }
 
+StringId HistoryReader::intern(std::string_view text) {
+  return replay_->fold().state_store().strings.intern(text);
+}
+
 Sequence HistoryReader::position() const { return replay_->state_store().head; }
 
 std::optional<ResourceState> HistoryReader::find(const Name& name) const {

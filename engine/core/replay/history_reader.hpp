@@ -151,6 +151,8 @@ class HistoryReader {
   void for_each_touched_resource(const std::function<void(Incarnation)>& visit) const;
   // Resolves the string ids in transitions. An id is valid only until the reader moves.
   [[nodiscard]] const StringPool& strings() const;
+  // Adds a text to `strings()`, for a transition that the caller makes up.
+  [[nodiscard]] StringId intern(std::string_view text);
 
   // The state at the reader's position.
 
