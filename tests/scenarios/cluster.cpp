@@ -34,7 +34,14 @@ void Cluster::step(const std::vector<std::string>& words) {
     if (definitions_.contains(kind)) apply(object, kind);
   }
   const json old_spec = object.value("spec", json());
-  for (const std::string& setting : words | std::views::drop(3)) apply(object, setting);
+  user_.clear();
+  for (const std::string& setting : words | std::views::drop(3)) {
+    if (setting.starts_with("by=")) {
+      user_ = setting.substr(3);
+    } else {
+      apply(object, setting);
+    }
+  }
   json& metadata = object["metadata"];
   metadata["resourceVersion"] = number;
   if (!is_new && metadata.contains("generation") && object.value("spec", json()) != old_spec) {
@@ -90,14 +97,15 @@ void Cluster::log(const std::string& verb, int code, const json& request, const 
                     {"apiGroup", capture::group_of(request["apiVersion"].get<std::string>())},
                     {"namespace", request["metadata"]["namespace"]},
                     {"name", request["metadata"]["name"]}};
-  const json record{{"auditID", std::to_string(steps_)},
-                    {"stage", "ResponseComplete"},
-                    {"verb", verb},
-                    {"stageTimestamp", now_},
-                    {"objectRef", target},
-                    {"responseStatus", {{"code", code}}},
-                    {"requestObject", request},
-                    {"responseObject", response}};
+  json record{{"auditID", std::to_string(steps_)},
+              {"stage", "ResponseComplete"},
+              {"verb", verb},
+              {"stageTimestamp", now_},
+              {"objectRef", target},
+              {"responseStatus", {{"code", code}}},
+              {"requestObject", request},
+              {"responseObject", response}};
+  if (!user_.empty()) record["user"]["username"] = user_;
   audit_log_ += record.dump() + '\n';
 }
 

@@ -29,6 +29,7 @@ class Cluster {
   std::map<std::string, std::vector<std::string>> definitions_;
   std::map<std::string, nlohmann::json> objects_;  // by "KIND/NAME"
   std::string now_;
+  std::string user_;  // of the current step
   int steps_ = 0;
   std::string audit_log_;
 };
