@@ -250,12 +250,13 @@ class Parser {
         ->required()
         ->type_name("JOURNAL");
     record
-        ->add_option("kinds", request_->kinds,
+        ->add_option("resources", request_->kinds,
                      "The kinds or categories to record, named as in kubectl (default:\n"
-                     "workloads, Nodes, Events and the other kinds that recount models)")
+                     "the built-in kinds and those of --kinds, apart from Secrets)")
         ->delimiter(',')
         ->type_name("KIND");
     add_namespace_options(record, *request_);
+    add_kinds_option(record, *request_);
     add_cluster_options(record, *request_);
     add_time_option(record, "--keep-for", request_->keep_for,
                     "Delete history that is older than this, such as 48h or 7d")
@@ -371,6 +372,7 @@ class Parser {
                           run_prune, " --before 30d --dry-run");
     add_time_option(prune, "--before", request_->until, "Delete the records before this time");
     add_keep_size_option(prune, *request_);
+    add_kinds_option(prune, *request_);
     prune->add_flag("--dry-run", request_->is_dry_run,
                     "Show what would be deleted, without deleting it");
     prune->footer(time_help + prune->get_footer());
@@ -408,6 +410,7 @@ class Parser {
                     "The resource's name, if written separately, as in: deploy web")
         ->type_name("NAME");
     add_namespace_options(app, *request_);
+    add_kinds_option(app, *request_);
     return app;
   }
 
@@ -420,9 +423,10 @@ class Parser {
 
 }  // namespace
 
-int run(std::vector<std::string> arguments, const Console& console, const Rules& host_rules) {
+int run(std::vector<std::string> arguments, const Console& console, const Rules& host_rules,
+        const std::vector<KindFile>& host_kinds) {
   try {
-    Request request{.console = console, .host_rules = host_rules};
+    Request request{.console = console, .host_rules = host_rules, .host_kinds = host_kinds};
     const Exit exit = Parser(request).run(std::move(arguments));
     if (console.out.flush()) return static_cast<int>(exit);
     console.err << "error: the output could not be written\n";

@@ -36,9 +36,17 @@ void keep_freed_buffers() {
 #endif
 }
 
+// The XDG specification says to ignore a relative path.
+std::string user_kinds_folder() {
+  const char* config = std::getenv("XDG_CONFIG_HOME");
+  if (config != nullptr && *config == '/') return std::string(config) + "/recount/kinds";
+  const char* home = std::getenv("HOME");
+  return home != nullptr && *home == '/' ? std::string(home) + "/.config/recount/kinds" : "";
+}
+
 }  // namespace
 
-int main(int argc, char** argv, const Rules& host_rules) {
+int main(int argc, char** argv, const Rules& host_rules, const std::vector<KindFile>& host_kinds) {
   keep_freed_buffers();
   std::ios::sync_with_stdio(false);
   const char* no_colour = std::getenv("NO_COLOR");
@@ -47,8 +55,9 @@ int main(int argc, char** argv, const Rules& host_rules) {
               .err = std::cerr,
               .colour = isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0'),
               .progress = isatty(STDERR_FILENO) != 0,
-              .wait = wait_unless_interrupted},
-             host_rules);
+              .wait = wait_unless_interrupted,
+              .kinds_folder = user_kinds_folder()},
+             host_rules, host_kinds);
 }
 
 }  // namespace recount::cli

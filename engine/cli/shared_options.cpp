@@ -5,7 +5,7 @@
 #include <recount/error.hpp>
 
 #include "engine/cli/size_option.hpp"
-#include "engine/incident/query/duration.hpp"
+#include "engine/incident/text/duration.hpp"
 
 namespace recount::cli {
 namespace {
@@ -93,6 +93,14 @@ void add_rules_option(CLI::App* app, Request& request) {
                   "`recount describe KIND` lists the profiles")
       ->allow_extra_args(false)
       ->type_name("NAME");
+}
+
+void add_kinds_option(CLI::App* app, Request& request) {
+  app->add_option("--kinds", request.kind_files,
+                  "A YAML file, or a folder of them, that describes the health and\n"
+                  "relations of your own kinds (can be repeated)")
+      ->allow_extra_args(false)
+      ->type_name("FILE");
 }
 
 void add_namespace_options(CLI::App* app, Request& request) {

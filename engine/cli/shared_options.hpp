@@ -20,6 +20,7 @@ void add_cluster_options(CLI::App* app, Request& request);
 void allow_live_cluster(CLI::App* app, Request& request);
 void add_keep_values_flag(CLI::App* app, Request& request);
 void add_rules_option(CLI::App* app, Request& request);
+void add_kinds_option(CLI::App* app, Request& request);
 void add_namespace_options(CLI::App* app, Request& request);
 void add_audit_options(CLI::App* app, Request& request);
 void add_keep_size_option(CLI::App* app, Request& request);

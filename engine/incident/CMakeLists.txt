@@ -1,4 +1,4 @@
 recount_library(incident USES_JSON
-  FOLDERS query diff why audit timeline report
+  FOLDERS text specs query diff why audit timeline report
   PUBLIC recount::capture
-  PRIVATE fmt::fmt)
+  PRIVATE fmt::fmt PkgConfig::recount_libyaml)

@@ -12,6 +12,7 @@ if(RECOUNT_TOOL)
     PUBLIC recount::incident
     PRIVATE fmt::fmt PkgConfig::recount_re2)
   target_sources(recount_kinds PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/families.cpp)
+  include(kind_files.cmake)
 endif()
 
 # A family's machine/ folder is a target of its own, which needs only the core and the runtime. Its

@@ -7,6 +7,7 @@
 #include <recount/kinds/generic.hpp>
 
 #include "engine/kinds/generic/adapter/generic_adapter.hpp"
+#include "engine/kinds/kind_files.hpp"
 
 namespace recount::kinds {
 namespace {
@@ -30,36 +31,9 @@ std::vector<incident::Detailer> detailers() { return collect_from_families(&Fami
 std::vector<incident::Diagnoser> diagnosers() { return collect_from_families(&Family::diagnosers); }
 std::vector<incident::Auditor> auditors() { return collect_from_families(&Family::auditors); }
 
-std::span<const incident::ShortName> short_names() {
-  static const std::vector<incident::ShortName> names = [] {
-    // These kinds belong to no family, and use the generic machine.
-    std::vector<incident::ShortName> all{
-        {"cj", "batch", "CronJob"},
-        {"cm", "", "ConfigMap"},
-        {"crd", "apiextensions.k8s.io", "CustomResourceDefinition"},
-        {"dc", "apps.openshift.io", "DeploymentConfig"},
-        {"ds", "apps", "DaemonSet"},
-        {"ep", "", "Endpoints"},
-        {"hpa", "autoscaling", "HorizontalPodAutoscaler"},
-        {"ing", "networking.k8s.io", "Ingress"},
-        {"mc", "machineconfiguration.openshift.io", "MachineConfig"},
-        {"mcp", "machineconfiguration.openshift.io", "MachineConfigPool"},
-        {"netpol", "networking.k8s.io", "NetworkPolicy"},
-        {"no", "", "Node"},
-        {"ns", "", "Namespace"},
-        {"pdb", "policy", "PodDisruptionBudget"},
-        {"pv", "", "PersistentVolume"},
-        {"pvc", "", "PersistentVolumeClaim"},
-        {"quota", "", "ResourceQuota"},
-        {"rc", "", "ReplicationController"},
-        {"sa", "", "ServiceAccount"},
-        {"sc", "storage.k8s.io", "StorageClass"},
-        {"svc", "", "Service"},
-    };
-    std::ranges::copy(collect_from_families(&Family::short_names), std::back_inserter(all));
-    return all;
-  }();
-  return names;
+const incident::KindCatalog& built_in_kinds() {
+  static const incident::KindCatalog catalog = incident::KindCatalog().with(built_in_kind_files());
+  return catalog;
 }
 
 std::vector<capture::Observation> read_user_inputs(const UserInputs& inputs) {
@@ -76,16 +50,6 @@ PayloadPlan plan_payload(const PlanQuestion& question, const Rules& rules) {
     if (family.plan_payload != nullptr) return family.plan_payload(question, rules);
   }
   throw UsageError("this build has no family that can plan a payload");
-}
-
-bool is_recorded_by_default(const Name& kind, const capture::AdapterRegistry& adapters) {
-  std::vector<std::string_view> needed_by_why{"/Event", "apps/DaemonSet", "batch/Job"};
-  for (const incident::Diagnoser& diagnoser : diagnosers()) {
-    if (diagnoser.matcher.machine == nullptr) needed_by_why.push_back(diagnoser.matcher.kind);
-  }
-  return derives_status(adapters.adapter_for(kind).machine->name) ||
-         std::ranges::any_of(needed_by_why,
-                             [&](std::string_view name) { return is_of_kind(kind, name); });
 }
 
 bool derives_status(std::string_view machine) { return machine != generic::Object::kind; }

@@ -3,7 +3,6 @@
 // Combines the parts of all built-in families. The command reaches the families only through these
 // functions, so it needs no change when a family is added.
 
-#include <span>
 #include <string_view>
 #include <vector>
 
@@ -18,19 +17,14 @@ namespace recount::kinds {
 [[nodiscard]] std::vector<incident::Diagnoser> diagnosers();
 [[nodiscard]] std::vector<incident::Auditor> auditors();
 
-// kubectl's short names, for the families' kinds and for common kinds that have no family.
-[[nodiscard]] std::span<const incident::ShortName> short_names();
+// The kinds that the files in engine/kinds/observed describe.
+[[nodiscard]] const incident::KindCatalog& built_in_kinds();
 
 // Converts --payload and --level into observations to import. Throws Error if an input is invalid.
 [[nodiscard]] std::vector<capture::Observation> read_user_inputs(const UserInputs& inputs);
 
 // Works out the stages and lanes of a payload. Throws Error if the payload is invalid.
 [[nodiscard]] PayloadPlan plan_payload(const PlanQuestion& question, const Rules& rules);
-
-// Whether `recount record` watches the kind when the user names no kinds. It watches the kinds that
-// have a machine of their own, and the other kinds that `why` needs.
-[[nodiscard]] bool is_recorded_by_default(const Name& kind,
-                                          const capture::AdapterRegistry& adapters);
 
 // Whether the machine derives its own conditions and counts. The generic machine does not: it only
 // works out a health from the reported status.

@@ -36,8 +36,6 @@ struct Family {
   std::vector<incident::Diagnoser> diagnosers;
   // The comparisons that `audit` makes between a reported status and the facts.
   std::vector<incident::Auditor> auditors;
-  // kubectl's short names for the family's kinds, such as "deploy".
-  std::vector<incident::ShortName> short_names;
 
   // Converts the user inputs that concern this family into observations, which are imported along
   // with the captures. Throws Error if an input is invalid.

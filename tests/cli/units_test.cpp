@@ -11,7 +11,7 @@
 #include <recount/error.hpp>
 
 #include "engine/cli/size_option.hpp"
-#include "engine/incident/query/duration.hpp"
+#include "engine/incident/text/duration.hpp"
 
 namespace recount::test {
 namespace {

@@ -144,8 +144,9 @@ void import_into(const std::string& file, const std::string& folder) {
 
 void prune_capture(const std::string& folder, Sequence last) {
   const Rules rules = kinds::built_in_adapters().rules();
-  core::prune_journal(folder, {.through = last, .rules = rules},
-                      incident::kept_observations(rules, kinds::diagnosers()));
+  core::prune_journal(
+      folder, {.through = last, .rules = rules},
+      incident::kept_observations(rules, kinds::diagnosers(), kinds::built_in_kinds()));
 }
 
 // A hash of all that a reader can get from the journal, apart from how it is divided into frames.

@@ -9,6 +9,8 @@
 
 #include <recount/cli.hpp>
 
+#include "engine/incident/specs/kind_catalog.hpp"
+
 namespace recount::cli {
 
 // The value of -o. `table` stands for the command's default text, which for `get` is YAML.
@@ -29,6 +31,7 @@ struct LiveCluster {
 struct Request {
   const Console& console;
   const Rules& host_rules;
+  const std::vector<KindFile>& host_kinds;
   std::vector<std::string> sources;  // -f; if it is empty, a question reads the live cluster
   std::string into;
   std::string out;
@@ -46,8 +49,9 @@ struct Request {
   std::optional<std::string> keep_for;
   std::optional<std::uint64_t> keep_size;  // in bytes
   std::optional<std::string> settle;
-  std::vector<std::string> kinds;     // the KIND arguments of `record`
-  std::vector<std::string> profiles;  // --rules
+  std::vector<std::string> kinds;       // the KIND arguments of `record`
+  std::vector<std::string> kind_files;  // --kinds
+  std::vector<std::string> profiles;    // --rules
   std::vector<std::string> payloads;
   std::vector<std::string> levels;
   std::optional<int> year;
@@ -62,7 +66,8 @@ struct Request {
   bool is_complete = false;
   bool is_once = false;
 
-  mutable std::optional<LiveCluster> live_cluster;  // set once the cluster is known
+  mutable std::optional<LiveCluster> live_cluster;       // set once the cluster is known
+  mutable std::optional<incident::KindCatalog> catalog;  // set by `kinds_for`
 
   // The warnings that `warn` has printed so far. A JSON answer repeats them.
   mutable std::vector<std::string> warnings;

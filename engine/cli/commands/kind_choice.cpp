@@ -10,6 +10,8 @@
 #include <recount/error.hpp>
 
 #include "engine/capture/kube/object.hpp"
+#include "engine/incident/specs/kind_spec.hpp"
+#include "engine/incident/text/nearest_match.hpp"
 #include "engine/kinds/built_in.hpp"
 
 namespace recount::cli {
@@ -17,25 +19,6 @@ namespace {
 
 using capture::ServedKind;
 
-// What is listed besides the kinds of `kinds::is_recorded_by_default`. ConfigMaps are left out,
-// because they are large and have no status.
-// clang-format off
-constexpr auto also_listed_kinds = std::to_array<std::string_view>({
-    // Other owners of Pods, and what scales or protects them.
-    "cronjobs.batch", "replicationcontrollers", "horizontalpodautoscalers.autoscaling",
-    "poddisruptionbudgets.policy",
-    // What a Pod needs, and what may refuse it.
-    "namespaces", "resourcequotas", "limitranges", "persistentvolumes",
-    "storageclasses.storage.k8s.io", "mutatingwebhookconfigurations.admissionregistration.k8s.io",
-    "validatingwebhookconfigurations.admissionregistration.k8s.io",
-    // What needs Pods.
-    "services", "endpointslices.discovery.k8s.io", "ingresses.networking.k8s.io",
-    "apiservices.apiregistration.k8s.io",
-    // OpenShift.
-    "deploymentconfigs.apps.openshift.io", "machines.machine.openshift.io",
-    "machinesets.machine.openshift.io", "clustertemplates.clcm.openshift.io",
-});
-// clang-format on
 // Crossplane's categories, and Cluster API's.
 constexpr auto listed_categories =
     std::to_array<std::string_view>({"claim", "composite", "managed", "crossplane", "cluster-api"});
@@ -49,9 +32,11 @@ bool is_any_group(const std::string& /*group*/) { return true; }
 // Whether the word is any spelling of the kind, as kubectl knows them.
 bool is_spelling_of(const std::string& word, const ServedKind& kind) {
   const Name name = kind.name();
-  std::vector<incident::ShortName> forms{{kind.plural, name.group, name.kind}};
-  for (const std::string& form : kind.short_names) forms.push_back({form, name.group, name.kind});
-  return word != "all" && incident::Selection(word, std::nullopt, forms).includes(name);
+  const incident::KindCatalog spellings({.group = name.group,
+                                         .kind = name.kind,
+                                         .plural = kind.plural,
+                                         .short_names = kind.short_names});
+  return word != "all" && incident::Selection(word, std::nullopt, spellings).includes(name);
 }
 
 // What the KIND arguments of `record` stand for.
@@ -104,23 +89,28 @@ struct NamedKinds {
 
 }  // namespace
 
-capture::KindChoice kinds_to_list(const std::string& target) {
+capture::KindChoice kinds_to_list(const incident::KindCatalog& catalog, const std::string& target) {
   const auto includes = [word = target.substr(0, target.find('/')),
-                         is_watched = kinds_to_watch(false).includes](const ServedKind& kind) {
+                         is_watched =
+                             kinds_to_watch(catalog, false).includes](const ServedKind& kind) {
     const std::string plural = kind.qualified_plural();
     // The core Events are the same objects as those of events.k8s.io.
     if (plural == "secrets" || plural == "events.events.k8s.io") return false;
-    return is_watched(kind) || std::ranges::count(also_listed_kinds, plural) > 0 ||
-           has_category(kind, listed_categories) || (!word.empty() && is_spelling_of(word, kind));
+    return is_watched(kind) || has_category(kind, listed_categories) ||
+           (!word.empty() && is_spelling_of(word, kind));
   };
   return {.includes = includes, .may_include_group = is_any_group};
 }
 
-capture::KindChoice kinds_to_watch(bool is_one_namespace) {
-  const auto includes = [is_one_namespace,
+capture::KindChoice kinds_to_watch(const incident::KindCatalog& catalog, bool is_one_namespace) {
+  const auto includes = [catalog, is_one_namespace,
                          adapters = kinds::built_in_adapters()](const ServedKind& kind) {
-    return (kind.is_namespaced || !is_one_namespace) &&
-           kinds::is_recorded_by_default(kind.name(), adapters);
+    // Not even a user's spec makes recount read Secrets.
+    if (kind.qualified_plural() == "secrets" || (is_one_namespace && !kind.is_namespaced))
+      return false;
+    const incident::KindSpec* spec = catalog.find(kind.name());
+    return spec != nullptr ? spec->is_collected
+                           : kinds::derives_status(adapters.adapter_for(kind.name()).machine->name);
   };
   return {.includes = includes, .may_include_group = is_any_group};
 }

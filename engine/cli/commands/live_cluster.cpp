@@ -60,8 +60,8 @@ std::unique_ptr<journal::Journal> read_live_cluster(const Request& request) {
   announce_cluster(request, kubectl);
   const capture::AdapterRegistry adapters = kinds::built_in_adapters();
   const capture::ClusterAccess access{&kubectl, &adapters, hiding_for(request)};
-  capture::ClusterLists lists =
-      capture::list_cluster(access, capture::discover(kubectl), kinds_to_list(request.target));
+  capture::ClusterLists lists = capture::list_cluster(
+      access, capture::discover(kubectl), kinds_to_list(kinds_for(request), request.target));
   auto journal = std::make_unique<journal::Journal>(journal::make_temp_store(), "the cluster");
   capture::Recording recording(*journal, access, default_rules(request),
                                {.source = capture::CaptureType::dump});

@@ -1,10 +1,13 @@
 #include "engine/cli/commands/options.hpp"
 
+#include <filesystem>
+
 #include <fmt/core.h>
 
 #include <recount/error.hpp>
 
-#include "engine/incident/query/duration.hpp"
+#include "engine/incident/specs/spec_files.hpp"
+#include "engine/incident/text/duration.hpp"
 #include "engine/kinds/built_in.hpp"
 
 namespace recount::cli {
@@ -26,8 +29,18 @@ capture::Hiding hiding_for(const Request& request) {
   return request.keep_values ? capture::Hiding::secret_data_only : capture::Hiding::unless_harmless;
 }
 
+const incident::KindCatalog& kinds_for(const Request& request) {
+  if (request.catalog) return *request.catalog;
+  std::vector<incident::SpecFile> of_host;
+  for (const KindFile& file : request.host_kinds) of_host.push_back({file.name, file.yaml});
+  incident::KindCatalog catalog = kinds::built_in_kinds().with(of_host);
+  if (std::error_code unused; std::filesystem::exists(request.console.kinds_folder, unused))
+    catalog = catalog.with(incident::read_spec_files({request.console.kinds_folder}));
+  return request.catalog.emplace(catalog.with(incident::read_spec_files(request.kind_files)));
+}
+
 incident::Selection selection_for(const Request& request) {
-  return {request.target, request.space, kinds::short_names()};
+  return {request.target, request.space, kinds_for(request)};
 }
 
 incident::AuditQuestion audit_question_for(const Request& request) {

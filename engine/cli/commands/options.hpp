@@ -24,6 +24,10 @@ namespace recount::cli {
 
 [[nodiscard]] capture::Hiding hiding_for(const Request& request);
 
+// The built-in kinds, the host's, those in the user's folder and those of --kinds. Of several
+// descriptions of one kind, the last in that order counts.
+[[nodiscard]] const incident::KindCatalog& kinds_for(const Request& request);
+
 // The resources that KIND[/NAME] and --namespace select.
 [[nodiscard]] incident::Selection selection_for(const Request& request);
 [[nodiscard]] incident::AuditQuestion audit_question_for(const Request& request);

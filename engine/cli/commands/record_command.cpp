@@ -49,9 +49,10 @@ std::set<std::string> record_until_stopped(const Request& request,
   return capture::record(access, options, recording);
 }
 
-capture::KindChoice kinds_for(const Request& request, const capture::Discovery& discovery) {
+capture::KindChoice kind_choice_for(const Request& request, const capture::Discovery& discovery) {
   if (!request.kinds.empty()) return named_kinds(request.kinds, discovery);
-  return request.is_once ? kinds_to_list("") : kinds_to_watch(!request.space.value_or("").empty());
+  return request.is_once ? kinds_to_list(kinds_for(request), "")
+                         : kinds_to_watch(kinds_for(request), !request.space.value_or("").empty());
 }
 
 }  // namespace
@@ -61,12 +62,13 @@ Exit run_record(const Request& request) {
   const Retention retention{.age = parse_duration_option("--keep-for", request.keep_for),
                             .bytes = request.keep_size};
   const Rules rules = rules_for(request);
+  const incident::KindCatalog& catalog = kinds_for(request);
   const capture::AdapterRegistry adapters = kinds::built_in_adapters();
   const capture::Kubectl kubectl(kubectl_options(request, !request.is_once));
   // A script may take the recorder's first line for the sign that it has started.
   if (request.is_once) announce_cluster(request, kubectl);
   const capture::Discovery discovery = capture::discover(kubectl);
-  const capture::KindChoice choice = kinds_for(request, discovery);
+  const capture::KindChoice choice = kind_choice_for(request, discovery);
   const capture::ClusterAccess access{&kubectl, &adapters, hiding_for(request)};
 
   const auto journal = journal::Journal::open(request.into, journal::Access::write);
@@ -76,7 +78,7 @@ Exit run_record(const Request& request) {
         *journal, access, rules,
         {.source = request.is_once ? capture::CaptureType::dump : capture::CaptureType::watch,
          .retention = retention,
-         .kept_observations = incident::kept_observations(rules, kinds::diagnosers())});
+         .kept_observations = incident::kept_observations(rules, kinds::diagnosers(), catalog)});
     recorded_kinds = (request.is_once ? record_once : record_until_stopped)(
         request, access, discovery, choice, recording);
   }

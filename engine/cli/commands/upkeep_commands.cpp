@@ -236,7 +236,8 @@ Exit run_prune(const Request& request) {
   options.retention.bytes = request.keep_size;
   if (request.until) options.through = last_record_before(request, *request.until);
   const Pruning pruned = core::prune_journal(
-      request.folder, options, incident::kept_observations(options.rules, kinds::diagnosers()));
+      request.folder, options,
+      incident::kept_observations(options.rules, kinds::diagnosers(), kinds_for(request)));
   if (request.is_json()) {
     print_json(request.console, {{"dryRun", request.is_dry_run},
                                  {"records", pruned.base - pruned.old_base},

@@ -21,7 +21,7 @@ class AuditRun {
         auditors_(auditors),
         reader_(journal, rules),
         archive_(journal, Sequence::last),
-        cluster_(reader_, archive_) {}
+        cluster_(reader_, archive_, selection.kinds()) {}
 
   AuditAnswer run() && {
     // One observation can produce several records, and the state between them is incomplete. So

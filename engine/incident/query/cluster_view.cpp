@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "engine/incident/query/audit_request.hpp"
+#include "engine/incident/query/label_index.hpp"
 
 namespace recount::incident {
 
@@ -70,6 +71,13 @@ std::vector<ResourceView> ResourceView::children() const {
   return children;
 }
 
+ClusterView::ClusterView(const core::HistoryReader& reader, const ObjectArchive& archive,
+                         KindCatalog kinds)
+    : reader_(&reader),
+      archive_(&archive),
+      kinds_(std::move(kinds)),
+      labels_(std::make_shared<LabelIndex>()) {}
+
 std::optional<ResourceView> ClusterView::find(const Name& name) const {
   const auto resource = reader_->find(name);
   return resource ? std::optional(ResourceView(*this, *resource)) : std::nullopt;
@@ -87,6 +95,15 @@ std::vector<ResourceView> ClusterView::list(std::string_view kind,
     if (const std::optional<ResourceView> resource = find(name)) found.push_back(*resource);
   }
   return found;
+}
+
+std::vector<ResourceView> ClusterView::select(std::string_view kind, const std::string& space,
+                                              const LabelSelector& selector) const {
+  return labels_->select(*this, kind, space, selector);
+}
+
+const Labels& ClusterView::labels_of(const ResourceView& resource) const {
+  return labels_->labels_of(resource);
 }
 
 bool ClusterView::has_no_gap(const Name& name) const {

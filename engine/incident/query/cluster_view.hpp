@@ -3,6 +3,7 @@
 // The read-only view of a cluster that a family's diagnosers and auditors work with. It joins each
 // resource's state to the captured objects that the state came from.
 
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -11,11 +12,14 @@
 #include <recount/status.hpp>
 
 #include "engine/core/replay/history_reader.hpp"
+#include "engine/incident/query/label_selector.hpp"
 #include "engine/incident/query/object_archive.hpp"
+#include "engine/incident/specs/kind_catalog.hpp"
 
 namespace recount::incident {
 
 class ClusterView;
+class LabelIndex;
 
 // One resource in a ClusterView. It is cheap to copy, and is valid until the view's reader moves.
 class ResourceView {
@@ -68,9 +72,9 @@ class ResourceView {
 // follows the reader as it moves. The reader and the archive must outlive the view.
 class ClusterView {
  public:
-  ClusterView(const core::HistoryReader& reader, const ObjectArchive& archive)
-      : reader_(&reader), archive_(&archive) {}
+  ClusterView(const core::HistoryReader& reader, const ObjectArchive& archive, KindCatalog kinds);
 
+  [[nodiscard]] const KindCatalog& kinds() const { return kinds_; }
   [[nodiscard]] const ObjectArchive& archive() const { return *archive_; }
   [[nodiscard]] Sequence last_record() const { return reader_->position(); }
 
@@ -78,6 +82,13 @@ class ClusterView {
   // The resources of a "group/Kind", limited to the namespace `space` if that is given.
   [[nodiscard]] std::vector<ResourceView> list(std::string_view kind,
                                                const std::optional<std::string>& space = {}) const;
+  // The resources of a "group/Kind" in the namespace `space` that `selector` matches, in order of
+  // name. An index answers, so this may be called for every Service of a large cluster.
+  [[nodiscard]] std::vector<ResourceView> select(std::string_view kind, const std::string& space,
+                                                 const LabelSelector& selector) const;
+  // The labels of the resource's latest whole version. They are parsed only once. The result is
+  // valid until the reader moves.
+  [[nodiscard]] const Labels& labels_of(const ResourceView& resource) const;
   // Whether the capture has had no gap so far in the kind of `name`.
   [[nodiscard]] bool has_no_gap(const Name& name) const;
 
@@ -87,6 +98,8 @@ class ClusterView {
  private:
   const core::HistoryReader* reader_;
   const ObjectArchive* archive_;
+  KindCatalog kinds_;
+  std::shared_ptr<LabelIndex> labels_;
 };
 
 // Selects the resources that a diagnoser or an auditor applies to: those that run `machine`, or, if

@@ -7,7 +7,7 @@
 
 #include <recount/time.hpp>
 
-#include "engine/incident/query/duration.hpp"
+#include "engine/incident/text/duration.hpp"
 #include "journal/journal.hpp"
 
 namespace recount::core {

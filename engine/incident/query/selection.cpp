@@ -1,7 +1,6 @@
 #include "engine/incident/query/selection.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -14,25 +13,13 @@
 #include "engine/capture/kube/observation.hpp"
 #include "engine/core/replay/history_reader.hpp"
 #include "engine/incident/query/caveats.hpp"
+#include "engine/incident/specs/kind_spec.hpp"
+#include "engine/incident/text/nearest_match.hpp"
 
 namespace recount::incident {
 namespace {
 
 using capture::lower_case;
-
-std::size_t edit_distance(std::string_view one, std::string_view other) {
-  std::vector<std::size_t> row(other.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : one) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t column = 1; column < row.size(); ++column) {
-      const std::size_t replaced = diagonal + (letter == other[column - 1] ? 0 : 1);
-      diagonal =
-          std::exchange(row[column], std::min({row[column] + 1, row[column - 1] + 1, replaced}));
-    }
-  }
-  return row.back();
-}
 
 std::string qualified_kind(const Name& name) {
   return lower_case(name.kind) + '.' + (name.group.empty() ? "core" : name.group);
@@ -70,15 +57,8 @@ RecordedScope recorded_scope(const journal::Journal& journal) {
 
 }  // namespace
 
-std::string nearest_match_hint(std::string_view wanted, const std::set<std::string>& choices) {
-  const auto nearest = std::ranges::min_element(
-      choices, {}, [&](const std::string& choice) { return edit_distance(wanted, choice); });
-  return nearest == choices.end() ? "" : fmt::format("; the nearest is {}", *nearest);
-}
-
-Selection::Selection(std::string_view target, std::optional<std::string> space,
-                     std::span<const ShortName> short_names)
-    : space_(std::move(space)), short_names_(short_names) {
+Selection::Selection(std::string_view target, std::optional<std::string> space, KindCatalog kinds)
+    : space_(std::move(space)), kinds_(std::move(kinds)) {
   if (target == "all") return;
   const std::size_t slash = target.find('/');
   const std::string type = lower_case(target.substr(0, slash));
@@ -105,11 +85,12 @@ bool Selection::includes_kind(std::string_view group, std::string_view kind) con
   if (kind_.empty()) return true;
   if (group_ && lower_case(group) != group_) return false;
   // The plural stands for a kind that an audit log names only by its resource.
-  return kind_ == lower_case(kind) || kind_ == capture::plural_of(kind) ||
-         capture::plural_of(kind_) == kind ||
-         std::ranges::any_of(short_names_, [&](const ShortName& known) {
-           return known.name == kind_ && known.group == group && known.kind == kind;
-         });
+  if (kind_ == lower_case(kind) || kind_ == capture::plural_of(kind) ||
+      capture::plural_of(kind_) == kind)
+    return true;
+  const KindSpec* spec = kinds_.find(group, kind);
+  return spec != nullptr &&
+         (spec->plural == kind_ || std::ranges::count(spec->short_names, kind_) > 0);
 }
 
 void Selection::check_unambiguous(const std::set<Name>& names) const {
@@ -141,7 +122,7 @@ std::optional<std::string> Selection::why_unlisted(const journal::Journal& journ
 }
 
 void Selection::check_recorded(const std::set<Name>& names, const journal::Journal& journal,
-                               bool is_built_in) const {
+                               bool is_described) const {
   if (is_everything()) return;
   const RecordedScope scope = recorded_scope(journal);
   if (scope.spaces.empty()) return;
@@ -152,7 +133,7 @@ void Selection::check_recorded(const std::set<Name>& names, const journal::Journ
   }
   const auto is_of_kind = [this](const Name& name) { return includes_kind(name.group, name.kind); };
   // A question to a live cluster reads the kind that it names, so there an unknown word is a typo.
-  if ((!is_built_in && !scope.is_watched) || std::ranges::any_of(scope.kinds, is_of_kind) ||
+  if ((!is_described && !scope.is_watched) || std::ranges::any_of(scope.kinds, is_of_kind) ||
       std::ranges::any_of(names, is_of_kind))
     return;
   std::set<std::string> plurals;
@@ -184,10 +165,10 @@ void Selection::check_known(const std::set<Name>& names, const journal::Journal&
     throw UsageError(
         fmt::format("nothing is known about {}/{}, because {}", kind_, name_, *unlisted));
   }
-  const bool is_built_in = std::ranges::any_of(
-      short_names_, [&](const ShortName& known) { return includes_kind(known.group, known.kind); });
-  check_recorded(names, journal, is_built_in);
-  if (names_of_kind.empty() && !is_built_in && !kind_.empty()) {
+  const bool is_described = std::ranges::any_of(
+      kinds_.all(), [&](const KindSpec* spec) { return includes_kind(spec->group, spec->kind); });
+  check_recorded(names, journal, is_described);
+  if (names_of_kind.empty() && !is_described && !kind_.empty()) {
     const std::string type = group_ ? kind_ + '.' + *group_ : kind_;
     throw UsageError(fmt::format("the source has no kind \"{}\"{}{}", type, pruned,
                                  nearest_match_hint(type, kinds)));

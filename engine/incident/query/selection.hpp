@@ -4,32 +4,25 @@
 
 #include <optional>
 #include <set>
-#include <span>
 #include <string>
 #include <string_view>
 
 #include <recount/name.hpp>
 
+#include "engine/incident/specs/kind_catalog.hpp"
 #include "journal/journal.hpp"
 
 namespace recount::incident {
 
-// kubectl's abbreviation of a kind.
-struct ShortName {
-  std::string_view name;
-  std::string_view group;
-  std::string_view kind;
-};
-
-// The resources that a question is about.
+// The resources that a question is about, and the kinds that it knows.
 class Selection {
  public:
   // `target` is empty, "all", "KIND" or "KIND/NAME". KIND may be singular, plural or a short name,
-  // in any letter case. It may end in ".group", or in ".core" for the core group. `short_names`
-  // must outlive the selection. Throws UsageError if `target` has none of these forms.
-  Selection(std::string_view target, std::optional<std::string> space,
-            std::span<const ShortName> short_names);
+  // in any letter case. It may end in ".group", or in ".core" for the core group. Throws
+  // UsageError if `target` has none of these forms.
+  Selection(std::string_view target, std::optional<std::string> space, KindCatalog kinds);
 
+  [[nodiscard]] const KindCatalog& kinds() const { return kinds_; }
   [[nodiscard]] bool includes(const Name& name) const;
   [[nodiscard]] bool is_everything() const { return kind_.empty() && !space_; }
   [[nodiscard]] bool has_name() const { return !name_.empty(); }
@@ -37,7 +30,7 @@ class Selection {
   // Throws UsageError, listing the candidates, if the selection matches several kinds in `names`.
   void check_unambiguous(const std::set<Name>& names) const;
   // Throws UsageError, suggesting the nearest match, if the selected kind or name is not in
-  // `names`. A kind that has a short name always counts as known. The message says so if the
+  // `names`. A kind that has a spec always counts as known. The message says so if the
   // journal has been pruned, if the kind could not be listed, or if the kind or the namespace was
   // not recorded.
   void check_known(const std::set<Name>& names, const journal::Journal& journal) const;
@@ -50,19 +43,14 @@ class Selection {
   [[nodiscard]] std::optional<std::string> why_unlisted(const journal::Journal& journal) const;
   // Throws UsageError if the journal is a recording that left out the selected namespace or kind.
   void check_recorded(const std::set<Name>& names, const journal::Journal& journal,
-                      bool is_built_in) const;
+                      bool is_described) const;
 
   std::string kind_;  // in lower case
   std::optional<std::string> group_;
   std::string name_;
   std::optional<std::string> space_;
-  std::span<const ShortName> short_names_;
+  KindCatalog kinds_;
 };
-
-// Returns a suffix for an error message, such as "; the nearest is pod". The suffix is empty if
-// there are no choices.
-[[nodiscard]] std::string nearest_match_hint(std::string_view wanted,
-                                             const std::set<std::string>& choices);
 
 // The name of every resource that the journal has had since its base.
 [[nodiscard]] std::set<Name> all_resource_names(const journal::Journal& journal);

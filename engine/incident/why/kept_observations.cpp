@@ -31,8 +31,8 @@ struct CitedPlaces {
   std::map<Name, std::set<Place>> edits;
 
   CitedPlaces(const journal::Journal& journal, const Rules& rules,
-              std::span<const Diagnoser> diagnosers) {
-    const Selection everything("", std::nullopt, {});
+              std::span<const Diagnoser> diagnosers, const KindCatalog& kinds) {
+    const Selection everything("", std::nullopt, kinds);
     const WhyAnswer answer =
         why_at(journal, rules, everything, end_of_journal(journal), diagnosers);
     for (const auto* causes : {&answer.causes, &answer.leftovers, &answer.under_way}) {
@@ -243,8 +243,9 @@ class ObservationChoice {
 
 }  // namespace
 
-journal::AttachmentSelector kept_observations(Rules rules, std::vector<Diagnoser> diagnosers) {
-  return [rules = std::move(rules), diagnosers = std::move(diagnosers)](
+journal::AttachmentSelector kept_observations(Rules rules, std::vector<Diagnoser> diagnosers,
+                                              KindCatalog kinds) {
+  return [rules = std::move(rules), diagnosers = std::move(diagnosers), kinds = std::move(kinds)](
              const journal::Journal& journal, Sequence base,
              const journal::AttachmentVisitor& keep) {
     bool has_observations = false;
@@ -253,7 +254,7 @@ journal::AttachmentSelector kept_observations(Rules rules, std::vector<Diagnoser
       return false;
     });
     if (has_observations)
-      ObservationChoice(journal, base, CitedPlaces(journal, rules, diagnosers)).run(keep);
+      ObservationChoice(journal, base, CitedPlaces(journal, rules, diagnosers, kinds)).run(keep);
   };
 }
 

@@ -18,6 +18,7 @@ namespace recount::incident {
 // - the newest markers of a recorder and of a dump, and the lists that a later import needs;
 // - a `Form::pruned` marker for each kind and namespace that the other observations showed.
 [[nodiscard]] journal::AttachmentSelector kept_observations(Rules rules,
-                                                            std::vector<Diagnoser> diagnosers);
+                                                            std::vector<Diagnoser> diagnosers,
+                                                            KindCatalog kinds);
 
 }  // namespace recount::incident

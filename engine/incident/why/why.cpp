@@ -152,7 +152,7 @@ WhyAnswer why_at(const journal::Journal& journal, const Rules& rules, const Sele
   core::HistoryReader reader(journal, rules);
   seek_to(reader, moment);
   const ObjectArchive archive(journal, moment.through);
-  ClusterView cluster(reader, archive);
+  ClusterView cluster(reader, archive, selection.kinds());
   const CaptureGaps gaps(reader, moment);
   WhyAnswer answer{.moment = moment, .limits = gaps.warnings(), .unread = gaps.unread_kinds()};
   answer.is_estimated = is_estimated(journal, moment);

@@ -38,6 +38,18 @@ struct Console {
   // the thread that called `run`. It should sleep for the given time, which may be zero, and then
   // return true to continue or false to stop. The default stops the command at the first call.
   std::function<bool(std::chrono::milliseconds)> wait = [](auto /*unused*/) { return false; };
+
+  // The folder with the user's own descriptions of kinds. It is skipped if it is empty or does not
+  // exist. `main` sets it to $XDG_CONFIG_HOME/recount/kinds.
+  std::string kinds_folder{};
+};
+
+// Descriptions of kinds that a host builds into its tool, in the YAML form of
+// docs/adding-a-kind.md. They replace the built-in descriptions of the same kinds, and a user's
+// files replace them in turn.
+struct KindFile {
+  std::string name;  // what an error message calls the file
+  std::string yaml;
 };
 
 // Runs one command in this process and returns its exit status:
@@ -51,7 +63,8 @@ struct Console {
 // `host_rules` supplies machines to use in addition to the built-in ones. Profiles that were chosen
 // in `host_rules` are ignored, except by `preview`; the user selects profiles with --rules. This
 // function does not throw.
-int run(std::vector<std::string> arguments, const Console& console, const Rules& host_rules = {});
+int run(std::vector<std::string> arguments, const Console& console, const Rules& host_rules = {},
+        const std::vector<KindFile>& host_kinds = {});
 
 // Calls `run` with the process's arguments, standard output and standard error. Colour and progress
 // are turned on for a terminal, and a non-empty NO_COLOR turns colour off.
@@ -59,6 +72,7 @@ int run(std::vector<std::string> arguments, const Console& console, const Rules&
 // This function changes process-wide state, so call it only as the body of your `main`. It stops
 // synchronising the C++ streams with C stdio, and the long-running commands install handlers for
 // SIGINT and SIGTERM so that they can stop cleanly.
-int main(int argc, char** argv, const Rules& host_rules = {});
+int main(int argc, char** argv, const Rules& host_rules = {},
+         const std::vector<KindFile>& host_kinds = {});
 
 }  // namespace recount::cli

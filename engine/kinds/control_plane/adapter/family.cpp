@@ -245,9 +245,7 @@ kinds::Family family() {
                        control_plane_adapter("KubeadmControlPlane")},
           .detailers = {incident::detailer<ControlPlane, control_plane_detail>()},
           .diagnosers = diagnosers(),
-          .auditors = auditors(),
-          .short_names = {{"kcp", control_plane_group, "KubeadmControlPlane"},
-                          {"ma", core_group, "Machine"}}};
+          .auditors = auditors()};
 }
 
 }  // namespace recount::control_plane

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "engine/capture/kube/object.hpp"
-#include "engine/incident/query/duration.hpp"
+#include "engine/incident/text/duration.hpp"
 
 namespace recount::provisioning {
 namespace {

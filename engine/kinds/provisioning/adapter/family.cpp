@@ -142,12 +142,7 @@ kinds::Family family() {
   return {.adapters = adapters,
           .detailers = {incident::detailer<Request, request_detail>()},
           .diagnosers = diagnosers(),
-          .auditors = auditors(),
-          .short_names = {{"mcl", "cluster.open-cluster-management.io", "ManagedCluster"},
-                          {"nar", "clcm.openshift.io", "NodeAllocationRequest"},
-                          {"oranpr", "clcm.openshift.io", "ProvisioningRequest"},
-                          {"oranpr", "o2ims.provisioning.oran.org", "ProvisioningRequest"},
-                          {"plc", "policy.open-cluster-management.io", "Policy"}}};
+          .auditors = auditors()};
 }
 
 }  // namespace recount::provisioning

@@ -133,7 +133,6 @@ kinds::Family family() {
                         incident::detailer<ClusterOperator, cluster_operator_detail>()},
           .diagnosers = diagnosers(),
           .auditors = auditors(),
-          .short_names = {{"co", group, "ClusterOperator"}, {"cv", group, "ClusterVersion"}},
           .read_user_inputs = read_user_inputs,
           .plan_payload = plan_payload};
 }

@@ -303,11 +303,7 @@ kinds::Family family() {
                         .defaulted_numbers = {"spec.minReadySeconds", "spec.ordinals.start",
                                               "spec.updateStrategy.rollingUpdate.partition"}}},
           .diagnosers = diagnosers(),
-          .auditors = auditors(),
-          .short_names = {{"deploy", "apps", "Deployment"},
-                          {"po", "", "Pod"},
-                          {"rs", "apps", "ReplicaSet"},
-                          {"sts", "apps", "StatefulSet"}}};
+          .auditors = auditors()};
 }
 
 }  // namespace recount::workload

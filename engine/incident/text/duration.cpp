@@ -1,4 +1,4 @@
-#include "engine/incident/query/duration.hpp"
+#include "engine/incident/text/duration.hpp"
 
 #include <array>
 #include <charconv>

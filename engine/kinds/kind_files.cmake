@@ -1,0 +1,10 @@
+# Puts the text of every file in observed/ into the program.
+file(GLOB paths CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} observed/*.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${paths})
+set(kind_files "")
+foreach(path ${paths})
+  file(READ ${path} yaml)
+  string(APPEND kind_files "\n{\"${path}\", R\"yaml(${yaml})yaml\"},")
+endforeach()
+configure_file(kind_files.cpp.in kind_files.cpp @ONLY)
+target_sources(recount_kinds PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/kind_files.cpp)

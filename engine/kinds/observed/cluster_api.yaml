@@ -1,0 +1,2 @@
+- {kind: Machine, group: cluster.x-k8s.io, shortNames: [ma], scope: Namespaced}
+- {kind: KubeadmControlPlane, group: controlplane.cluster.x-k8s.io, shortNames: [kcp], scope: Namespaced}
