@@ -158,6 +158,8 @@ class Parser {
     add_recorded_flag(status, *request_);
     add_time_option(status, "--at", request_->at,
                     "The time to look at (default: the end of the source)");
+    status->add_flag("--all", request_->shows_all,
+                     "Also show the rows with nothing to say, such as old ReplicaSets");
     status->footer(std::string(time_help) +
                    "Example: recount status -f audit.log deploy/web --at 10:00:05");
   }
@@ -237,6 +239,8 @@ class Parser {
                     "The earlier time to compare (default: the start of the source)");
     add_time_option(diff, "--until", request_->until,
                     "The later time to compare (default: the end of the source)");
+    diff->add_flag("--spec", request_->is_spec_only,
+                   "Leave out status, and the objects that only controllers made");
     diff->footer(std::string(time_help) +
                  "Example: recount diff -f audit.log deploy/web --since 10m");
   }

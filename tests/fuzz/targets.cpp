@@ -21,7 +21,7 @@
 #include "engine/core/storage/index.hpp"
 #include "engine/core/storage/snapshot.hpp"
 #include "engine/incident/audit/audit.hpp"
-#include "engine/incident/diff/objects.hpp"
+#include "engine/incident/diff/differences.hpp"
 #include "engine/incident/query/status.hpp"
 #include "engine/incident/timeline/clues.hpp"
 #include "engine/incident/why/why.hpp"

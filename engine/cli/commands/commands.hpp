@@ -65,6 +65,8 @@ struct Request {
   bool is_dry_run = false;
   bool is_complete = false;
   bool is_once = false;
+  bool is_spec_only = false;  // --spec
+  bool shows_all = false;     // --all
 
   mutable std::optional<LiveCluster> live_cluster;       // set once the cluster is known
   mutable std::optional<incident::KindCatalog> catalog;  // set by `kinds_for`
@@ -74,6 +76,7 @@ struct Request {
 
   // Prints the warning on standard error, and adds it to `warnings`.
   void warn(const std::string& warning) const;
+  [[nodiscard]] bool names_kind() const { return !target.empty() && target != "all"; }
   [[nodiscard]] bool is_json() const { return output == Output::json; }
 };
 

@@ -78,7 +78,7 @@ Exit run_status(const Request& request) {
              (selection.has_name() || answer.resources.front().detail)) {
     print_detail(request.console, answer);
   } else {
-    print_overview(request.console, answer);
+    print_overview(request.console, answer, !request.shows_all && !request.names_kind());
   }
   return Exit::answered;
 }

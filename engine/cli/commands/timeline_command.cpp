@@ -4,6 +4,8 @@
 #include <ranges>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include <recount/error.hpp>
 
 #include "engine/cli/commands/options.hpp"
@@ -18,7 +20,16 @@
 namespace recount::cli {
 namespace {
 
+using incident::SpecChange;
 using incident::TimelineEntry;
+
+// Receives the timeline in order. A change of spec comes before the entry of its record.
+struct TimelineSink {
+  std::function<void(SpecChange)> on_spec_change;
+  // `writer` made the change of spec that the record shows, and is empty if there is none.
+  std::function<void(const TimelineEntry& entry, const std::string& writer)> on_entry;
+  std::function<void()> flush = [] {};
+};
 
 JsonValue json_of_position(Sequence sequence, Stamp stamp) {
   return {{"sequence", number(sequence)},
@@ -26,7 +37,7 @@ JsonValue json_of_position(Sequence sequence, Stamp stamp) {
           {"estimated", stamp.timing == Timing::estimated}};
 }
 
-void print_transitions(JsonStream& json, const TimelineEntry& entry) {
+void print_transitions(JsonStream& json, const TimelineEntry& entry, const std::string& writer) {
   for (const incident::Change& change : entry.changes) {
     JsonValue transition = json_of_position(entry.sequence, change.stamp);
     add_identity(transition, change.name, change.uid);
@@ -35,8 +46,39 @@ void print_transitions(JsonStream& json, const TimelineEntry& entry) {
     transition["from"] = json_of(change.from);
     transition["to"] = json_of(change.to);
     transition["cause"] = {{"type", name_of(change.cause)}, {"name", change.cause_name}};
+    if (!writer.empty() && change.name == entry.name && change.view == core::View::derived &&
+        change.cause == incident::Change::Cause::event)
+      transition["by"] = writer;
     json.element(transition);
   }
+}
+
+JsonValue json_of_spec_change(const SpecChange& change) {
+  JsonValue json = json_of_position(change.sequence, change.stamp);
+  add_identity(json, change.name, change.uid);
+  json["change"] = name_of(change.type);
+  json["by"] = change.author.empty() ? JsonValue() : JsonValue(change.author);
+  json["fields"] = JsonValue::array();
+  for (const incident::FieldChange& field : change.fields) json["fields"].push_back(json_of(field));
+  json["evidence"] = json_of(change.evidence);
+  return json;
+}
+
+// Keeps only the fields that --field selects. Returns whether anything is left to show.
+bool select_fields(SpecChange& change, const std::vector<std::string>& wanted) {
+  if (wanted.empty()) return true;
+  // Such a write may have changed any field of the spec.
+  if (change.type == SpecChange::Type::written) {
+    return std::ranges::any_of(
+        wanted, [](const std::string& name) { return incident::section_of(name) == "spec"; });
+  }
+  std::erase_if(change.fields, [&](const incident::FieldChange& field) {
+    return std::ranges::none_of(wanted, [&](const std::string& name) {
+      return field.path == name || field.path.starts_with(name + '.') ||
+             field.path.starts_with(name + '[');
+    });
+  });
+  return !change.fields.empty();
 }
 
 void print_record(JsonStream& json, const TimelineEntry& entry) {
@@ -86,11 +128,17 @@ class TimelineCommand {
     const auto begin = [&] {
       if (!std::exchange(begun, true)) json.begin_list("transitions");
     };
-    walk([&](const TimelineEntry& entry) {
-      begin();
-      print_transitions(json, entry);
-    });
+    std::vector<SpecChange> spec_changes;
+    walk({.on_spec_change = [&](SpecChange change) { spec_changes.push_back(std::move(change)); },
+          .on_entry =
+              [&](const TimelineEntry& entry, const std::string& writer) {
+                begin();
+                print_transitions(json, entry, writer);
+              }});
     begin();
+    json.end_list();
+    json.begin_list("specChanges");
+    for (const SpecChange& change : spec_changes) json.element(json_of_spec_change(change));
     json.end_list();
     json.begin_list("clues");
     for (const incident::Clue& clue : clues()) {
@@ -124,12 +172,17 @@ class TimelineCommand {
                       namespaces.size() > 1, request_->events);
     view.print_clues(found_clues);
     bool has_changes = false;
-    walk(
-        [&](const TimelineEntry& entry) {
-          view.add(entry);
-          has_changes |= !entry.changes.empty();
-        },
-        [&] { view.flush(); });
+    walk({.on_spec_change =
+              [&](const SpecChange& change) {
+                view.add(change);
+                has_changes = true;
+              },
+          .on_entry =
+              [&](const TimelineEntry& entry, const std::string& writer) {
+                view.add(entry, writer);
+                has_changes |= !entry.changes.empty();
+              },
+          .flush = [&] { view.flush(); }});
     if (!has_changes && !request_->fields.empty())
       request_->warn(
           "no field with that name changed; leave out --field to see which fields changed");
@@ -159,16 +212,39 @@ class TimelineCommand {
     });
   }
 
-  void walk(
-      const std::function<void(const TimelineEntry&)>& visit,
-      const std::function<void()>& flush = [] {}) {
+  // Walks the records that the reader and the finder have not seen yet. Returns the warnings.
+  std::vector<std::string> walk_new_records(core::HistoryReader& reader,
+                                            incident::SpecChangeFinder& finder,
+                                            const TimelineSink& sink) {
+    std::vector<SpecChange> changes = finder.read(*journal_, question_.until.through);
+    auto next = changes.begin();
+    // Returns the writers of the changes in the record `last`.
+    const auto send_changes_through = [&](Sequence last) {
+      std::set<std::string> writers;
+      for (; next != changes.end() && next->sequence <= last; ++next) {
+        if (next->sequence == last && !next->author.empty()) writers.insert(next->author);
+        if (select_fields(*next, request_->fields)) sink.on_spec_change(std::move(*next));
+      }
+      return fmt::format("{}", fmt::join(writers, " and "));
+    };
+    std::vector<std::string> warnings = walk_hiding(reader, [&](const TimelineEntry& entry) {
+      sink.on_entry(entry, send_changes_through(entry.sequence));
+    });
+    send_changes_through(Sequence::last);
+    return warnings;
+  }
+
+  void walk(const TimelineSink& sink) {
     constexpr std::chrono::milliseconds poll_interval(100);
     core::HistoryReader reader(*journal_, rules_);
-    for (const std::string& warning : walk_hiding(reader, visit)) {
+    incident::SpecChangeFinder finder(
+        selection_,
+        std::max(journal_->base(), incident::last_record_before(*journal_, question_.since)));
+    for (const std::string& warning : walk_new_records(reader, finder, sink)) {
       request_->warn(warning);
     }
     while (request_->follow) {
-      flush();
+      sink.flush();
       if (!request_->console.out.flush() || !request_->console.wait(poll_interval)) return;
       // If the head mark is lost, opening the journal again reports that.
       const auto head = journal::Journal::read_acknowledged_head(request_->sources.front());
@@ -176,7 +252,7 @@ class TimelineCommand {
       journal_ = open_source(*request_);
       reader.switch_to(*journal_);
       question_.until = incident::end_of_journal(*journal_);
-      walk_hiding(reader, visit);
+      walk_new_records(reader, finder, sink);
     }
   }
 

@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 
 #include "engine/capture/kube/object.hpp"
+#include "engine/cli/render/folded_rows.hpp"
 #include "engine/cli/render/table.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/incident/query/caveats.hpp"
@@ -39,6 +40,19 @@ std::string format_states(const Status& status) {
 
 Cell health_cell(const Status& status) {
   return {std::string(name_of(status.health)), style_of(status.health)};
+}
+
+bool is_node_status(const ResourceStatus& resource) {
+  return resource.name.group.empty() && resource.name.kind == "Node";
+}
+
+// A Node's state in kubectl's words, such as "NotReady,SchedulingDisabled".
+std::string format_node_state(const ResourceStatus& node) {
+  const Condition* ready = node.reported ? node.reported->condition("Ready") : nullptr;
+  const char* const reported =
+      ready != nullptr && ready->status == Truth::yes ? "Ready" : "NotReady";
+  return std::string(ready != nullptr ? reported : "Unknown") +
+         (node.derived.reason == "Cordoned" ? ",SchedulingDisabled" : "");
 }
 
 // Converts a field name to a column heading: "fullyLabeledReplicas" becomes "FULLY-LABELED".
@@ -85,17 +99,21 @@ class Overview {
     Table table(*console_, headings);
     for (const ResourceStatus* resource : resources) {
       const Status& derived = resource->derived;
-      const bool derives = kinds::derives_status(resource->machine);
-      std::vector<Cell> row{with_namespace_ ? resource->name.space : "", resource->name.name,
-                            derives ? format_states(derived) : "", health_cell(derived),
-                            number_or(derived.desired, "")};
+      std::string state = kinds::derives_status(resource->machine) ? format_states(derived) : "";
+      if (is_node_status(*resource)) state = format_node_state(*resource);
+      std::vector<Cell> row{with_namespace_ ? resource->name.space : "", resource->name.name, state,
+                            health_cell(derived), number_or(derived.desired, "")};
       for (const std::string& count : counts) row.push_back(count_cell(*resource, count));
       row.insert(row.end(), {conditions_cell(*resource), derived.reason});
       table.add(std::move(row));
-      for (const std::string& note : derived.notes) notes_[note].push_back(resource);
+      add_notes(*resource);
     }
     console_->out << '\n';
     table.flush();
+  }
+
+  void add_notes(const ResourceStatus& resource) {
+    for (const std::string& note : resource.derived.notes) notes_[note].push_back(&resource);
   }
 
   void print_notes() const {
@@ -139,6 +157,8 @@ class Overview {
       if (derived == nullptr) {
         // A Pod reports many conditions on its way to Ready. They are left to the detailed view.
         if (reported == nullptr || (derives && !resource.derived.desired)) continue;
+        // Apart from Ready, a Node's conditions name faults, and matter only while they are True.
+        if (is_node_status(resource) && type != "Ready" && reported->status != Truth::yes) continue;
         parts.push_back(fmt::format("({}={})", type, name_of(reported->status)));
         has_reported_values_ = true;
       } else if (reported == nullptr || reported->status == derived->status) {
@@ -245,21 +265,25 @@ void print_detail_tables(const Console& console, const incident::Detail& detail)
 
 }  // namespace
 
-void print_overview(const Console& console, const StatusAnswer& answer) {
+void print_overview(const Console& console, const StatusAnswer& answer, bool folds) {
+  FoldedRows rows = folds ? fold_rows(answer.resources) : FoldedRows();
   std::set<std::string> namespaces;
   std::map<std::pair<std::string, std::string>, Resources> kinds;
   for (const ResourceStatus& resource : answer.resources) {
     namespaces.insert(resource.name.space);
-    kinds[{resource.name.kind, resource.name.group}].push_back(&resource);
+    if (!folds) rows.shown.push_back(&resource);
   }
+  for (const ResourceStatus* resource : rows.shown)
+    kinds[{resource->name.kind, resource->name.group}].push_back(resource);
+  const bool is_empty = answer.resources.empty();
   const bool is_one_namespace = namespaces.size() == 1 && !namespaces.begin()->empty();
   const char* none =
       answer.unread.empty() ? ", there are no such resources" : ", no such resources are known";
   console.out << escape_for_terminal(
                      fmt::format("At {}{}{}{}{}", format_moment(answer),
                                  is_one_namespace ? ", in namespace " + *namespaces.begin() : "",
-                                 kinds.empty() ? none : "", incident::unread_clause(answer.unread),
-                                 kinds.empty() ? '.' : ':'))
+                                 is_empty ? none : "", incident::unread_clause(answer.unread),
+                                 is_empty ? '.' : ':'))
               << '\n';
   std::multimap<std::size_t, const Resources*> by_depth;
   std::multiset<std::string> titles;
@@ -276,7 +300,13 @@ void print_overview(const Console& console, const StatusAnswer& answer) {
                                         ? title + '.' + name.group
                                         : title);
   }
+  for (const ResourceStatus* resource : rows.folded) overview.add_notes(*resource);
   overview.print_notes();
+  if (rows.summaries.empty()) return;
+  console.out << "\nFolded " << format_count(rows.folded.size(), "row")
+              << " with nothing to say. To see them, add --all or name a kind.\n";
+  for (const std::string& summary : rows.summaries)
+    console.out << "   " << escape_for_terminal(summary) << '\n';
 }
 
 void print_detail(const Console& console, const StatusAnswer& answer) {
@@ -285,7 +315,8 @@ void print_detail(const Console& console, const StatusAnswer& answer) {
   console.out << apply_style(console, to_string(resource.name), Style::heading) << " at "
               << format_moment(answer) << "\n\n";
   Table facts(console, {"", ""});
-  facts.add({"State", format_states(status)});
+  facts.add(
+      {"State", is_node_status(resource) ? format_node_state(resource) : format_states(status)});
   facts.add({"Health", health_cell(status)});
   if (!status.reason.empty()) facts.add({"Reason", status.reason});
   if (!status.message.empty()) facts.add({"Message", status.message});

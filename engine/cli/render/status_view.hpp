@@ -7,8 +7,9 @@
 
 namespace recount::cli {
 
-// Prints a table for each kind, with owners before the kinds that they own.
-void print_overview(const Console& console, const incident::StatusAnswer& answer);
+// Prints a table for each kind, with owners before the kinds that they own. With `folds`, the rows
+// that have nothing to say are only counted.
+void print_overview(const Console& console, const incident::StatusAnswer& answer, bool folds);
 
 // Prints the answer's first resource in full, with its derived status next to its reported status.
 // A tree of the resources that it owns follows, unless its family supplies its own details.

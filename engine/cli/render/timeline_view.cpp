@@ -28,13 +28,21 @@ Style style_of(const Change& change) {
   return change.aspect == Aspect::health && health ? cli::style_of(*health) : Style::plain;
 }
 
-std::string format_cause(const Change& change, const TimelineEntry& entry) {
+std::string format_cause(const Change& change, const TimelineEntry& entry, const std::string& by) {
   if (change.cause == Change::Cause::timer) return "timer " + change.cause_name;
   if (change.cause == Change::Cause::event)
-    return change.view == core::View::reported ? "" : change.cause_name;
+    return change.view == core::View::reported ? "" : change.cause_name + by;
   const std::string origin = entry.name ? entry.name->kind + '/' + entry.name->name : "";
   if (origin.empty()) return "a timer, through " + change.cause_name;
   return origin == change.cause_name ? origin : origin + ", through " + change.cause_name;
+}
+
+std::string format_values(const incident::FieldChange& field) {
+  constexpr std::size_t width = 60;
+  if (field.hidden != incident::HiddenChange::none)
+    return fmt::format("its hidden value {}", name_of(field.hidden));
+  return fmt::format("{} -> {}", abbreviate(field.from.value_or("(none)"), width),
+                     abbreviate(field.to.value_or("(none)"), width));
 }
 
 std::string format_record_details(const TimelineEntry& entry) {
@@ -75,9 +83,27 @@ void TimelineView::print_clues(const std::vector<incident::Clue>& clues) {
   }
 }
 
-void TimelineView::add(const TimelineEntry& entry) {
+void TimelineView::add(const incident::SpecChange& change) {
+  std::string writer = "by " + (change.author.empty() ? "an unknown writer" : change.author);
+  const auto add_spec_row = [&](const std::string& field, const std::string& text) {
+    add_row(
+        change.sequence, change.stamp, resource_label(change.name),
+        {{writer.empty() ? "" : "spec", Style::heading}, field, text, {writer, Style::heading}});
+    writer.clear();
+    last_spec_change_ = change.sequence;
+  };
+  // A creation and a removal always have transitions, whose cause names the writer.
+  if (change.type == incident::SpecChange::Type::written)
+    add_spec_row("", "written to; the earlier version is unknown");
+  for (const incident::FieldChange& field : change.fields)
+    add_spec_row(field.path, format_values(field));
+}
+
+void TimelineView::add(const TimelineEntry& entry, const std::string& writer) {
+  const std::string by =
+      writer.empty() || last_spec_change_ == entry.sequence ? "" : ", by " + writer;
   if (with_records_) {
-    add_row(entry, entry.stamp, entry.name ? resource_label(*entry.name) : "",
+    add_row(entry.sequence, entry.stamp, entry.name ? resource_label(*entry.name) : "",
             {{"record", Style::heading},
              {entry.event, Style::heading},
              "",
@@ -89,19 +115,19 @@ void TimelineView::add(const TimelineEntry& entry) {
                          last->view == change.view && last->cause_name == change.cause_name;
     last = &change;
     const Style view_style = change.view == core::View::reported ? Style::dim : Style::plain;
-    add_row(entry, change.stamp, resource_label(change.name),
+    add_row(entry.sequence, change.stamp, resource_label(change.name),
             {{repeats ? "" : std::string(name_of(change.view)), view_style},
              {change.field, view_style},
              {change.from == core::Value() ? to_text(change.to)
                                            : to_text(change.from) + " -> " + to_text(change.to),
               style_of(change)},
-             repeats ? "" : format_cause(change, entry)});
+             repeats ? "" : format_cause(change, entry, by)});
   }
 }
 
-void TimelineView::add_row(const TimelineEntry& entry, Stamp stamp, const std::string& resource,
+void TimelineView::add_row(Sequence sequence, Stamp stamp, const std::string& resource,
                            std::vector<Cell> other_cells) {
-  const std::string record = fmt::format("@{}", number(entry.sequence));
+  const std::string record = fmt::format("@{}", number(sequence));
   const std::string time = format_row_time(stamp);
   const bool same_position = std::exchange(last_position_, record + time) == record + time;
   const bool same_resource = std::exchange(last_resource_, resource) == resource && same_position;

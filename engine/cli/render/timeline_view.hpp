@@ -6,6 +6,7 @@
 
 #include "engine/cli/render/table.hpp"
 #include "engine/incident/timeline/clues.hpp"
+#include "engine/incident/timeline/spec_changes.hpp"
 #include "engine/incident/timeline/timeline.hpp"
 
 namespace recount::cli {
@@ -20,13 +21,16 @@ class TimelineView {
 
   // Prints the clues as separate tables. Call this before `add`.
   void print_clues(const std::vector<incident::Clue>& clues);
-  void add(const incident::TimelineEntry& entry);
+  // `writer` made the change of spec that the record shows, and is empty if there is none.
+  void add(const incident::TimelineEntry& entry, const std::string& writer);
+  // Call this before adding the entry of the same record.
+  void add(const incident::SpecChange& change);
   void flush() { table_.flush(); }
   // Flushes the table. Then explains the "~" mark if it was used, or says that nothing changed.
   void finish();
 
  private:
-  void add_row(const incident::TimelineEntry& entry, Stamp stamp, const std::string& resource,
+  void add_row(Sequence sequence, Stamp stamp, const std::string& resource,
                std::vector<Cell> other_cells);
   [[nodiscard]] std::string format_row_time(Stamp stamp);
   [[nodiscard]] std::string resource_label(const Name& name) const;
@@ -39,6 +43,7 @@ class TimelineView {
   std::string date_;
   std::string last_position_;  // the record and the time of the previous row
   std::string last_resource_;
+  Sequence last_spec_change_{};  // the last record whose writer already has a row
   bool has_estimates_ = false;
   bool has_requests_ = false;
 };

@@ -166,6 +166,19 @@ std::vector<Edit> edits_in(const ObjectArchive& archive,
   return std::move(collector.edits);
 }
 
+std::vector<Edit> edits_made_by(const RawObject& observation, std::span<const RawObject> earlier) {
+  EditCollector collector;
+  for (const RawObject& version : earlier) collector.add_observation(version);
+  collector.edits.clear();
+  collector.add_observation(observation);
+  return std::move(collector.edits);
+}
+
+Attribution attribution_of(const Edit& edit, const FieldChange& field) {
+  const auto own = edit.attributions.find(field.path);
+  return own != edit.attributions.end() ? own->second : Attribution{edit.stamp, edit.author};
+}
+
 bool changes_spec(const Edit& edit) {
   // The scheduler sets spec.nodeName on every Pod, so that edit explains nothing.
   if (edit.fields.size() == 1 && edit.fields.front().path == "spec.nodeName" &&

@@ -40,6 +40,13 @@ struct Edit {
 [[nodiscard]] std::vector<Edit> edits_in(const ObjectArchive& archive,
                                          std::span<const ObjectArchive::Entry> entries);
 
+// The edits that `observation` adds to those of the `earlier` observations of its name.
+[[nodiscard]] std::vector<Edit> edits_made_by(const RawObject& observation,
+                                              std::span<const RawObject> earlier);
+
+// When one of the edit's fields was changed, and by whom.
+[[nodiscard]] Attribution attribution_of(const Edit& edit, const FieldChange& field);
+
 // Whether the edit changes the spec. Binding a Pod to a Node does not count.
 [[nodiscard]] bool changes_spec(const Edit& edit);
 

@@ -49,7 +49,12 @@ void emit_object_clues(Json object, const ClueSink& emit) {
   emit(metadata["creationTimestamp"].time(), "created");
   emit(capture::deletion_request_time(metadata), "its deletion was asked for");
   for (const Json entry : metadata["managedFields"].items()) {
-    if (entry["fieldsV1"]["f:spec"] && entry["time"].time() > metadata["creationTimestamp"].time())
+    // A kind without a spec, such as a ConfigMap, has its content in other sections.
+    const bool wrote_spec =
+        std::ranges::any_of(entry["fieldsV1"].members(), [](const auto& member) {
+          return member.first != "f:metadata" && member.first != "f:status";
+        });
+    if (wrote_spec && entry["time"].time() > metadata["creationTimestamp"].time())
       emit(entry["time"].time(), entry["manager"].scalar() + " last wrote to it");
   }
   for (const Json taint : object["spec"]["taints"].items())
