@@ -11,6 +11,10 @@
 #include <recount/kind.hpp>
 #include <recount/rules.hpp>
 
+namespace recount::core {
+class ResourceState;
+}  // namespace recount::core
+
 namespace recount::incident {
 
 // What a family shows about one resource in addition to its status. Keys are in camelCase: JSON
@@ -34,10 +38,11 @@ struct Detail {
   std::map<Name, std::string> tiers;
 };
 
-// The rules and the time of the question that the detail is for.
+// The rules and the time of the question, and the resource that the detail is for.
 struct DetailContext {
   const Rules& rules;
   std::optional<Time> time;
+  const core::ResourceState& resource;
 };
 
 // Produces the Detail for the resources of one machine. Create it with `detailer`.

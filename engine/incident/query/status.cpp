@@ -70,7 +70,8 @@ StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
     answer.resources.push_back(describe(resource, depth_of(resource)));
     const auto detailer = std::ranges::find(detailers, resource.machine(), &Detailer::machine);
     if (detailer != detailers.end())
-      answer.resources.back().detail = detailer->detail(resource.data(), {rules, moment.time});
+      answer.resources.back().detail =
+          detailer->detail(resource.data(), {rules, moment.time, resource});
     if (const auto stale = stale_counts.find(resource.incarnation()); stale != stale_counts.end()) {
       answer.resources.back().derived.notes.push_back(fmt::format(
           "{} of what it owns may be out of date, and so may its counts", stale->second));

@@ -165,7 +165,7 @@ class ReportBuilder {
       const auto detailer =
           std::ranges::find(explainers_->detailers, resource->machine(), &Detailer::machine);
       if (detailer == explainers_->detailers.end()) continue;
-      if (auto detail = detailer->detail(resource->data(), {*rules_, moment.time}))
+      if (auto detail = detailer->detail(resource->data(), {*rules_, moment.time, *resource}))
         details.emplace(incarnation, std::move(*detail));
     }
     return details;
