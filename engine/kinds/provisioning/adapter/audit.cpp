@@ -43,6 +43,7 @@ class RequestAudit {
     if (lacks_template) return;
     check_child(installation, data_->instance);
     check_policies();
+    check_unapplied_configuration();
     check_fulfilment();
     check_limits();
   }
@@ -76,9 +77,7 @@ class RequestAudit {
     if (data_->deleting) {
       discrepancy.explanation += " The status is frozen, since the request is being deleted.";
     } else if (!cause.empty()) {
-      discrepancy.explanation += fmt::format(
-          " {}: {}.",
-          reported_->input_error() ? "Its tracking has stopped" : "The status is frozen", cause);
+      discrepancy.explanation += fmt::format(" The status is frozen: {}.", cause);
     } else if (!is_reached) {
       discrepancy.explanation += " The controller looks no further than an earlier step.";
     } else {
@@ -175,6 +174,38 @@ class RequestAudit {
             return discrepancy;
           });
     }
+  }
+
+  // Checks a configuration that is reported as not applied. The capture may lack the policy that
+  // the controller waits for, so compliant policies give only a note.
+  void check_unapplied_configuration() {
+    const Condition* reported = reported_->find(configuration);
+    const PolicyStats stats = summarize_policies(*data_);
+    if (reported == nullptr || reported->status == Truth::yes || stats.count == 0) return;
+    std::vector<ResourceView> policies;
+    for (const ResourceView& child : comparison_->resource().children()) {
+      if (!data_->policies.contains(child.name().name)) continue;
+      if (child.may_be_stale()) return;
+      comparison_->add_dependency(child.name());
+      policies.push_back(child);
+    }
+    comparison_->compare(
+        reported->type + " (policies)", !stats.all_comply() || !stats.missing.empty(), [&] {
+          Discrepancy discrepancy =
+              lag_discrepancy(reported, Truth::yes,
+                              policies.empty() ? "The same report lists every policy as compliant."
+                                               : "Every policy is compliant.",
+                              true);
+          if (discrepancy.verdict_if_persistent != Verdict::note) {
+            discrepancy.explanation +=
+                " The status is frozen, unless the controller has yet to poll again or the capture "
+                "lacks a policy.";
+          }
+          discrepancy.verdict_if_persistent = Verdict::note;
+          discrepancy.verdict_if_recent = Verdict::note;
+          discrepancy.related_resources = policies;
+          return discrepancy;
+        });
   }
 
   // A request may stay fulfilled whatever happens later, so check only the write that made it

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/capture/kube/object.hpp"
 #include "engine/kinds/provisioning/adapter/analysis.hpp"
 #include "engine/kinds/provisioning/adapter/status_detail.hpp"
 #include "engine/kinds/provisioning/machine/policies.hpp"
@@ -40,9 +41,59 @@ std::vector<Name> responsible_children(const ResourceView& request, const Data& 
   return policies;
 }
 
-void diagnose_request(const ResourceView& request, Diagnosis& diagnosis) {
-  const Data& data = *request.data<Request>();
-  diagnosis.depends_on = request.children();
+// A request that does not finish leaves an installed cluster running, with its old configuration.
+void set_impact(const Data& data, Problem& problem) {
+  problem.impact = Impact::stalled;
+  if (!data.standing.is_true(Stage::installation)) {
+    problem.impact_text = "the cluster is not installed";
+  } else if (!data.standing.is_true(Stage::configuration)) {
+    problem.impact = Impact::degraded;
+    problem.impact_text = "the cluster is installed, but not configured as its policies require";
+  } else {
+    problem.impact_text =
+        "the cluster is installed and configured, but the request is not fulfilled";
+  }
+}
+
+// The group is part of the kind, because other projects also have a NodePool and a Policy.
+std::vector<std::string> get_command(const Name& name) {
+  std::vector<std::string> words{
+      "oc", "get", capture::lower_case(name.kind) + '.' + name.group, name.name, "-o", "yaml"};
+  if (!name.space.empty()) words.insert(words.begin() + 1, {"-n", name.space});
+  return words;
+}
+
+bool is_failed_stage(const Condition& condition) {
+  return condition.reason.ends_with("Failed") || condition.reason == "TimedOut" ||
+         condition.reason == "NotApplied";
+}
+
+// Adds a problem for the reported phase `failed`, if no failed condition accounts for it. That
+// happens when the overall time limit passes, and when the children finish after a timeout.
+void add_reported_failure(const ResourceView& request, const Data& data, Diagnosis& diagnosis) {
+  if (!data.seen || data.seen->reported.phase != Phase::failed) return;
+  const Condition* awaited = data.standing.awaited();
+  if (!data.deleting &&
+      (data.standing.input_error() != nullptr || (awaited != nullptr && is_failed_stage(*awaited))))
+    return;
+  const std::string& details = data.seen->reported.details;
+  Problem problem{
+      .reason = details.find("timed out") != std::string::npos ? "TimedOut" : "Failed",
+      .message =
+          fmt::format("It reports the phase failed{}{}", details.empty() ? "." : ": ", details),
+      .since = request.raw_object()["status"]["provisioningStatus"]["updateTime"].time(),
+      .is_root_cause = true};
+  if (const std::string_view cause = why_tracking_stopped(data); !cause.empty())
+    problem.remarks.push_back(fmt::format("Its status is frozen: {}.", cause));
+  if (data.standing.phase == Phase::fulfilled && data.taken_from_report.empty())
+    problem.remarks.emplace_back("Its children show that the cluster is installed and configured.");
+  if (data.seen->observed_generation && data.seen->observed_generation < data.seen->generation)
+    problem.remarks.emplace_back("The controller has not observed the latest change of its spec.");
+  diagnosis.problems.push_back(std::move(problem));
+}
+
+void add_request_problems(const ResourceView& request, const Data& data, Diagnosis& diagnosis) {
+  add_reported_failure(request, data, diagnosis);
   if (data.deleting)
     return diagnosis.problems.push_back(slow_deletion_problem(request, std::chrono::minutes(30)));
   if (const Condition* error = data.standing.input_error()) {
@@ -53,7 +104,7 @@ void diagnose_request(const ResourceView& request, Diagnosis& diagnosis) {
   const Condition* awaited = data.standing.awaited();
   if (awaited == nullptr) return;
   Problem problem = stage_problem(*awaited);
-  if (awaited->reason != "Failed" && awaited->reason != "TimedOut") problem.rank = Rank::delay;
+  if (!is_failed_stage(*awaited)) problem.rank = Rank::delay;
   // An installation normally takes a long time, so it is not a problem until its time limit has
   // passed.
   if (awaited->reason == "InProgress" && diagnosis.problems.empty() &&
@@ -72,6 +123,16 @@ void diagnose_request(const ResourceView& request, Diagnosis& diagnosis) {
   if (!data.taken_from_report.empty())
     diagnosis.limits.emplace_back(
         "some of its children are not in the capture, so it is taken at its word");
+}
+
+void diagnose_request(const ResourceView& request, Diagnosis& diagnosis) {
+  const Data& data = *request.data<Request>();
+  diagnosis.depends_on = request.children();
+  add_request_problems(request, data, diagnosis);
+  for (Problem& problem : diagnosis.problems) {
+    if (!data.deleting) set_impact(data, problem);
+    problem.next = get_command(problem.blamed_resource.value_or(request.name()));
+  }
 }
 
 // The diagnosis of a request covers its children. So diagnose a child separately only if it has no

@@ -67,11 +67,12 @@ Standing read_standing(Json request) {
   const Json phase =
       capture::first_present({summary["provisioningPhase"], summary["provisioningState"]});
   const Json details = cluster_details(request);
-  Standing standing{.phase = from_name<Phase>(phase.text()).value_or(Phase::none),
-                    .details = summary["provisioningDetails"].scalar(),
-                    .installing_since = details["clusterProvisionStartedAt"].time(),
-                    .non_compliant_since = details["nonCompliantAt"].time(),
-                    .fulfilled_nodes = details["fulfilledNodeCount"].integer()};
+  Standing standing{
+      .phase = from_name<Phase>(capture::lower_case(phase.text())).value_or(Phase::none),
+      .details = summary["provisioningDetails"].scalar(),
+      .installing_since = details["clusterProvisionStartedAt"].time(),
+      .non_compliant_since = details["nonCompliantAt"].time(),
+      .fulfilled_nodes = details["fulfilledNodeCount"].integer()};
   if (details["ztpStatus"]) standing.is_ztp_done = details["ztpStatus"].text() == "ZTP Done";
   for (const Condition& condition : capture::read_conditions(request)) {
     if (const auto stage = stage_of(condition.type)) standing.conditions[*stage] = condition;

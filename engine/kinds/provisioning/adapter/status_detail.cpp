@@ -39,6 +39,11 @@ void explain_report(const Data& data, Detail& detail) {
     detail.remarks.emplace_back(
         "The report may be frozen. Only a capture of its children can tell.");
   }
+  if (const Standing& reported = data.seen->reported;
+      reported.phase == Phase::failed && data.standing.phase != Phase::failed) {
+    detail.remarks.push_back(fmt::format("It reports that it has failed{}{}",
+                                         reported.details.empty() ? "." : ": ", reported.details));
+  }
   const Condition* rendered = data.seen->reported.find(hardware_rendering);
   if (data.edition == Edition::of_2026 && rendered != nullptr &&
       rendered->type != name_of(hardware_rendering)) {
