@@ -25,6 +25,8 @@ struct Diagnosis {
   std::vector<ResourceView> uses;
   std::optional<Edit> edit;         // a change of the spec that only the family can infer
   std::vector<std::string> limits;  // what the capture cannot show about the resource
+  // Whole sentences about what is worth knowing but is no problem, such as a delay that is over.
+  std::vector<std::string> notes;
   // The resource stands for the whole cluster. Its work under way is always listed, and a change of
   // it can explain a problem of any age and of any resource below it.
   bool is_cluster_wide = false;

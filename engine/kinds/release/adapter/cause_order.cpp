@@ -7,32 +7,14 @@
 
 #include <recount/kinds/cluster_version.hpp>
 
-#include "engine/kinds/release/adapter/status_detail.hpp"
-#include "engine/kinds/release/machine/pass.hpp"
+#include "engine/kinds/release/adapter/operator_diagnosis.hpp"
 
 namespace recount::release {
 namespace {
 
+using incident::Cause;
 using incident::Rank;
 using incident::ResourceView;
-
-// Returns false only if an update is in progress and has not got to this operator yet.
-bool has_update_reached(const ResourceView& component) {
-  for (const ResourceView& parent : component.parents()) {
-    const Data* version = parent.data<ClusterVersion>();
-    const std::string& name = component.name().name;
-    if (version == nullptr || version->pass.mode != Mode::updating ||
-        !version->operators.contains(name))
-      continue;
-    const ClusterOperator::Summary& seen = version->operators.at(name);
-    const std::optional<std::size_t> gate = position_of_gate(version->payload, name);
-    return seen.version() == version->target.version ||
-           (gate && version->pass.fates[*gate] != Fate::blocked) ||
-           (seen.has("Progressing", Truth::yes) && !version->history.empty() &&
-            seen.condition("Progressing")->last_transition > version->history.front().started);
-  }
-  return true;
-}
 
 bool is_cluster_version(const incident::ResourceId& resource) {
   return is_of_kind(resource.name, ClusterVersion::kind);
@@ -43,23 +25,53 @@ bool concerns_cluster_version(const incident::Cause& cause) {
          std::ranges::any_of(cause.victims, is_cluster_version);
 }
 
+bool concerns_release(const Cause& cause) {
+  return concerns_cluster_version(cause) || is_of_kind(cause.subject.name, ClusterOperator::kind);
+}
+
+bool is_updating(const incident::ClusterView& cluster) {
+  return std::ranges::any_of(cluster.list(ClusterVersion::kind), [](const ResourceView& version) {
+    return effective_status(version).is_true("Progressing");
+  });
+}
+
+// Returns whether `cause` is known to have begun before `other`. A Node is marked as not ready up
+// to a minute after it stops. If it then restarts and its kubelet reports that it is not ready,
+// that time moves again.
+bool began_before(const Cause& cause, const Cause& other) {
+  using namespace std::chrono_literals;
+  Duration lag = other.rank == Rank::infrastructure ? 1min : 0min;
+  if (other.rank == Rank::infrastructure &&
+      other.message.find("KubeletNotReady") != std::string::npos)
+    lag = 5min;
+  return cause.since && other.since && later_by(*cause.since, lag) < *other.since;
+}
+
 }  // namespace
 
-void order_causes(const incident::ClusterView& cluster, std::vector<incident::Cause>& causes) {
-  const auto others = std::ranges::stable_partition(causes, [](const incident::Cause& cause) {
+void order_causes(const incident::ClusterView& cluster, std::vector<Cause>& causes) {
+  const auto others = std::ranges::stable_partition(causes, [](const Cause& cause) {
     return concerns_cluster_version(cause) && cause.rank < Rank::delay;
   });
-  std::ranges::stable_sort(causes.begin(), others.begin(), {}, [&](const incident::Cause& cause) {
-    const bool is_symptom = cause.rank == Rank::symptom;
-    const std::optional<ResourceView> subject = cluster.find(cause.subject.name);
-    return std::tuple(cause.rank, is_symptom && subject && !has_update_reached(*subject),
-                      is_symptom ? 0 : -std::ssize(cause.victims),
+  const std::ranges::subrange blockers(causes.begin(), others.begin());
+  std::ranges::stable_sort(blockers, {}, [](const Cause& cause) {
+    return std::tuple(cause.rank, cause.rank == Rank::symptom ? 0 : -std::ssize(cause.victims),
                       cause.since.value_or(Time::max()));
   });
-  for (bool is_first = true;
-       incident::Cause & cause : causes | std::views::filter(concerns_cluster_version)) {
-    cause.may_be_victim =
-        !std::exchange(is_first, false) && cause.rank >= Rank::symptom && !cause.is_root_cause;
+  // An operator that failed before the most likely cause began was already blocking the update.
+  if (!blockers.empty() && is_updating(cluster)) {
+    const Cause likeliest = blockers.front();
+    std::ranges::stable_partition(blockers, [&](const Cause& cause) {
+      return cause.rank == Rank::symptom && began_before(cause, likeliest);
+    });
+  }
+  std::vector<const Cause*> independent;
+  for (Cause& cause : causes | std::views::filter(concerns_release)) {
+    cause.may_be_victim = cause.rank >= Rank::symptom && !cause.is_root_cause &&
+                          std::ranges::any_of(independent, [&](const Cause* earlier) {
+                            return !began_before(cause, *earlier);
+                          });
+    if (!cause.may_be_victim && concerns_cluster_version(cause)) independent.push_back(&cause);
   }
 }
 

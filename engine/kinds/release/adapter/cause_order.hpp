@@ -9,7 +9,7 @@
 namespace recount::release {
 
 // Moves the causes of the ClusterVersion's problem to the front, with the most likely one first,
-// and marks those of them that may only be victims of it.
+// and marks the operators that may only be victims of an earlier cause.
 void order_causes(const incident::ClusterView& cluster, std::vector<incident::Cause>& causes);
 
 }  // namespace recount::release

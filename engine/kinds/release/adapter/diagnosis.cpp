@@ -1,4 +1,4 @@
-// Diagnoses why an install or an update has not finished, for a ClusterVersion and its operators.
+// Diagnoses why the install or the update of a ClusterVersion has not finished.
 #include <algorithm>
 #include <ranges>
 
@@ -7,8 +7,14 @@
 #include "engine/capture/kube/object.hpp"
 #include "engine/kinds/release/adapter/analysis.hpp"
 #include "engine/kinds/release/adapter/cause_order.hpp"
+#include "engine/kinds/release/adapter/error_messages.hpp"
+#include "engine/kinds/release/adapter/forbidden_writes.hpp"
+#include "engine/kinds/release/adapter/gate_state.hpp"
 #include "engine/kinds/release/adapter/nodes.hpp"
-#include "engine/kinds/release/adapter/status_detail.hpp"
+#include "engine/kinds/release/adapter/operator_diagnosis.hpp"
+#include "engine/kinds/release/adapter/past_delays.hpp"
+#include "engine/kinds/release/machine/failed_manifests.hpp"
+#include "engine/kinds/release/machine/gate.hpp"
 #include "engine/kinds/release/machine/operator_names.hpp"
 #include "engine/kinds/release/machine/pass.hpp"
 #include "engine/kinds/release/machine/write_faults.hpp"
@@ -19,126 +25,142 @@ namespace {
 using namespace std::chrono_literals;
 using namespace incident;
 
-// Returns how long an operator may take to update. The cluster-version operator allows the same
-// times.
-Duration operator_grace_period(std::string_view operator_name) {
-  return operator_name == "machine-config" ? 90min : 30min;
+bool is_healthy(const ClusterOperator::Summary& seen) {
+  return seen.has("Available", Truth::yes) && seen.has("Degraded", Truth::no);
 }
 
-// Returns the reported status, or the derived status if there is none, as for a resource that a
-// host drives.
-Status effective_status(const ResourceView& resource) {
-  return resource.reported().conditions.empty() ? resource.derived() : resource.reported();
-}
-
-// ClusterOperator
-
-// Returns Available=False or Degraded=True, whichever came first, or null if the status has
-// neither.
-const Condition* earliest_failure(const Status& status) {
-  const Condition* outage = condition_with_status(status, "Available", Truth::no);
-  const Condition* degraded = condition_with_status(status, "Degraded", Truth::yes);
-  if (outage == nullptr || degraded == nullptr) return outage != nullptr ? outage : degraded;
-  return outage->last_transition <= degraded->last_transition ? outage : degraded;
-}
-
-// Adds the workloads that the operator manages to its dependencies. They are found through the
-// namespaces in its relatedObjects.
-void add_operands(const ResourceView& component, Diagnosis& diagnosis) {
-  const ClusterView& cluster = component.cluster();
-  const RawObject seen = component.raw_object();
-  for (const capture::Json related : seen["status"]["relatedObjects"].items()) {
-    if (related["resource"].text() != "namespaces") continue;
-    const std::string space = related["name"].scalar();
-    for (const char* kind : {"apps/Deployment", "apps/DaemonSet", "apps/StatefulSet"})
-      std::ranges::copy(cluster.list(kind, space), std::back_inserter(diagnosis.depends_on));
-    // Also add the Pods that no workload owns. A static Pod's owner is its Node.
-    for (const ResourceView& pod : cluster.list("/Pod", space)) {
-      const std::vector<ResourceView> owners = pod.parents();
-      if (owners.empty() || owners.front().name().kind == "Node")
-        diagnosis.depends_on.push_back(pod);
-    }
-  }
-  if (component.name().name != "machine-config") return;
-  for (const ResourceView& pool : cluster.list(pool_kind)) {
-    if (!pool.raw_object()["spec"]["paused"].is_true()) diagnosis.depends_on.push_back(pool);
-  }
-}
-
-void diagnose_operator(const ResourceView& component, Diagnosis& diagnosis) {
-  const Status status = effective_status(component);
-  const Condition* failure = earliest_failure(status);
-  const Condition* progress = condition_with_status(status, "Progressing", Truth::yes);
-  if (failure == nullptr && progress == nullptr) return;
-  Problem problem = problem_from_condition(failure != nullptr ? *failure : *progress);
-  problem.group_key = component.name().name;
-  if (failure == nullptr) {
-    problem.rank = Rank::delay;
-    problem.grace_period = operator_grace_period(component.name().name);
-  } else {
-    problem.rank = Rank::symptom;
-    // An operator with a single Pod is briefly unavailable whenever that Pod is replaced.
-    if (progress != nullptr && !status.is_true("Degraded")) problem.grace_period = 2min;
-  }
-  diagnosis.problems.push_back(std::move(problem));
-  // Both conditions may blame the same Node. The search for causes merges such duplicates.
-  for (const Condition* condition : {condition_with_status(status, "Available", Truth::no),
-                                     condition_with_status(status, "Degraded", Truth::yes)}) {
-    if (condition != nullptr) add_blamed_nodes(component.cluster(), *condition, diagnosis);
-  }
-  add_operands(component, diagnosis);
-}
-
-// ClusterVersion
-
-// Returns the problem for a manifest that is not a gate, citing the latest log line that names it.
-Problem refused_write_problem(const ResourceView& version, const Data& data, const Fault& fault) {
+// Cites the latest log line that contains `text`.
+void cite_log(const ResourceView& version, std::string_view text, Problem& problem) {
   constexpr std::size_t max_observations = 10'000;
-  Problem problem{.reason = fault.reason,
-                  .message = to_string(fault.task) + ": " + fault.detail,
-                  .since = fault.since,
-                  .is_root_cause = true};
-  if (auto cause = probable_cause(data, fault)) problem.remarks.push_back(std::move(*cause));
   const ObjectArchive& archive = version.cluster().archive();
   for (const auto& entry :
        archive.observations_of(version.name(), version.cluster().last_record()) |
            std::views::reverse | std::views::take(max_observations)) {
     if (entry.source != capture::CaptureType::log) continue;
     const RawObject line = archive.open(entry);
-    if (line["text"].text().find(fault.task.name) == std::string_view::npos) continue;
-    line.cite(problem.evidence, "the last that the log says of it");
-    break;
-  }
-  return problem;
-}
-
-void add_refusals(const ResourceView& version, const Data& data, Diagnosis& diagnosis) {
-  std::vector<Fault> faults = data.pass.faults;
-  if (data.history.empty())
-    std::ranges::transform(data.refusals, std::back_inserter(faults), fault_from_refusal);
-  for (const Fault& fault : faults) {
-    if (!fault.is_of_gate())
-      diagnosis.problems.push_back(refused_write_problem(version, data, fault));
+    if (line["text"].text().find(text) == std::string_view::npos) continue;
+    return line.cite(problem.evidence, "the last that the log says of it");
   }
 }
 
-// Adds a problem for Failing=True. If all the operators that it blames have recovered, the
-// condition may only be lagging, so it becomes a caveat instead.
-void add_failure(const Data& data, const Condition& failing, Diagnosis& diagnosis) {
+// Returns the workload whose failure the fault reports, if the capture has that workload.
+std::optional<ResourceView> failed_workload(const ClusterView& cluster, const Fault& fault) {
+  if (fault.message.starts_with("Could not update ")) return std::nullopt;
+  for (const char* kind : {"apps/Deployment", "apps/DaemonSet", "batch/Job"}) {
+    const Name name = make_name(kind, fault.task.space, fault.task.name);
+    if (fault.task.is_of(name)) return cluster.find(name);
+  }
+  return std::nullopt;
+}
+
+// Adds what the capture knows about a manifest that is not a gate to the problem that reports it.
+void explain_manifest(const ResourceView& version, const Data& data, const Fault& fault,
+                      Problem& problem, Diagnosis& diagnosis) {
+  if (!fault.task.name.empty()) {
+    problem.next = {"oc", "describe", fault.task.kind, fault.task.name};
+    if (!fault.task.space.empty())
+      problem.next.insert(problem.next.begin() + 1, {"-n", fault.task.space});
+  }
+  if (auto remark = explain_forbidden_write(data, fault)) {
+    problem.remarks.push_back(std::move(*remark));
+    problem.next = {"oc", "get", "namespace", fault.task.space, "-o", "yaml"};
+  }
+  if (const auto workload = failed_workload(version.cluster(), fault)) {
+    diagnosis.depends_on.push_back(*workload);
+    problem.is_root_cause = false;
+  }
+}
+
+void add_failed_manifest(const ResourceView& version, const Data& data, Fault fault,
+                         Diagnosis& diagnosis) {
+  Problem problem{.reason = fault.reason, .since = fault.since, .is_root_cause = true};
+  cite_log(version,
+           fault.message.starts_with("Could not update ") ? fault.task.name : fault.message,
+           problem);
+  const Payload& payload = payload_with(data, fault.task);
+  if (const auto position = position_of(payload, fault.task); position && fault.task.name.empty())
+    fault.task = task_at(payload, *position);
+  problem.message = to_string(fault.task) + (fault.detail.empty() ? "" : ": ");
+  if (!fault.message.starts_with("Could not update ") && fault.message != fault.detail)
+    problem.message += fault.message + ": ";
+  problem.message += fault.detail;
+  explain_manifest(version, data, fault, problem, diagnosis);
+  diagnosis.problems.push_back(std::move(problem));
+}
+
+// Adds the problem of a gate that the log calls failed, unless the operator's own status shows it.
+void add_logged_gate(const ResourceView& version, const Data& data, const Fault& fault,
+                     Diagnosis& diagnosis) {
+  const std::string& name = fault.task.name;
+  const bool is_captured = data.operators.contains(name);
+  if (is_captured && !is_healthy(data.operators.at(name))) return;
+  Problem problem{
+      .reason = fault.reason,
+      .message = fault.message + (fault.detail == fault.message ? "" : ": " + fault.detail),
+      .since = fault.since,
+      .rank = fault.reason == updating ? Rank::delay : Rank::symptom,
+      .grace_period = fault.reason == updating ? operator_grace_period(name) : Duration(),
+      .blamed_resource = make_name(ClusterOperator::kind, "", name),
+      .remarks = {is_captured
+                      ? "The log says so, and the operator's captured status is older."
+                      : "The operator is not in the capture: this is what the log says of it."}};
+  problem.next = {"oc", "get", "clusteroperator", name, "-o", "yaml"};
+  cite_log(version, name, problem);
+  diagnosis.problems.push_back(std::move(problem));
+  add_blamed_nodes(version.cluster(), {.message = fault.detail, .last_transition = fault.since},
+                   diagnosis);
+}
+
+void add_failed_manifests(const ResourceView& version, const Data& data, Diagnosis& diagnosis) {
+  for (const Fault& fault : known_faults(data)) {
+    if (!fault.is_of_gate()) add_failed_manifest(version, data, fault, diagnosis);
+  }
+  for (const detail::RefusedWrite& refusal : data.refusals) {
+    if (const Fault fault = fault_from_refusal(refusal); fault.is_of_gate())
+      add_logged_gate(version, data, fault, diagnosis);
+  }
+}
+
+// Adds the error of the last logged pass, if it names no manifest. A pass that ran out of time or
+// was cancelled has not failed.
+void add_failed_pass(const ResourceView& version, const std::string& error, Diagnosis& diagnosis) {
+  if (error.empty() || !parse_error_summary(error).empty() || error.starts_with("update ")) return;
+  Problem problem{.reason = "PassFailed", .message = error, .is_root_cause = true};
+  cite_log(version, error.substr(0, error.find_first_of("\"\n")), problem);
+  diagnosis.problems.push_back(std::move(problem));
+}
+
+// Adds a problem for Failing=True. If the condition is reported and all the operators that it
+// blames have recovered, it may only be lagging, so it becomes a caveat instead.
+void add_failure(const ResourceView& version, const Data& data, const Condition& failing,
+                 Diagnosis& diagnosis) {
   const std::set<std::string> named = operators_named(failing.message);
+  std::vector<Fault> others;
+  for (const ManifestError& error : parse_error_summary(failing.message)) {
+    if (Fault fault = fault_from_error(error); !fault.is_of_gate())
+      others.push_back(std::move(fault));
+  }
   const bool have_recovered = !named.empty() && std::ranges::all_of(named, [&](const auto& name) {
-    return data.operators.contains(name) &&
-           earliest_failure({.conditions = data.operators.at(name).conditions}) == nullptr;
+    return data.operators.contains(name) && is_healthy(data.operators.at(name));
   });
-  if (have_recovered && failing.message.find("updating") == std::string::npos) {
+  const bool is_about_health = others.empty() &&
+                               failing.message.find("updating") == std::string::npos &&
+                               failing.message.find("expected versions") == std::string::npos;
+  if (have_recovered && is_about_health && !version.reported().conditions.empty()) {
     diagnosis.limits.push_back(
         fmt::format("it reports Failing=True for {}, which are healthy by their own reports; "
                     "`recount audit` tells whether that is only lag",
                     fmt::join(named, ", ")));
-  } else if (!named.empty() || diagnosis.problems.empty()) {
-    diagnosis.problems.push_back(problem_from_condition(failing));
-    diagnosis.problems.back().is_root_cause = named.empty();
+    return;
   }
+  const bool has_own_problem = !diagnosis.problems.empty();
+  if (named.empty() && has_own_problem) return;
+  Problem problem = problem_from_condition(failing);
+  problem.is_root_cause = named.empty() || (!others.empty() && !has_own_problem);
+  if (!has_own_problem) {
+    for (const Fault& fault : others) explain_manifest(version, data, fault, problem, diagnosis);
+  }
+  diagnosis.problems.push_back(std::move(problem));
 }
 
 // Returns the problem for an update that is only slow. Its grace period counts from the last time
@@ -178,26 +200,79 @@ std::optional<Edit> last_update_edit(const ResourceView& version, const History&
   return edit;
 }
 
+// An operator or a pool that the update has not reached cannot explain its wait, and neither can a
+// paused pool of workers. If such a resource is unwell, it is only mentioned.
+void add_operators_and_pools(const ResourceView& version, const Data& data, Diagnosis& diagnosis) {
+  const auto mention = [&](const ResourceView& resource, std::string_view state) {
+    if (data.pass.mode != Mode::updating) return;
+    diagnosis.notes.push_back(fmt::format("{} is {}, but {} is not waiting for it.",
+                                          to_string(resource.name()), state, describe_work(data)));
+  };
+  for (const ResourceView& component : version.children()) {
+    if (has_update_reached(component)) {
+      diagnosis.depends_on.push_back(component);
+    } else if (!is_healthy(data.operators.at(component.name().name))) {
+      mention(component,
+              effective_status(component).is_true("Available") ? "degraded" : "not available");
+    }
+  }
+  for (const ResourceView& pool : version.cluster().list(pool_kind)) {
+    const bool is_paused = pool.raw_object()["spec"]["paused"].is_true();
+    if (has_update_reached(data, "machine-config") &&
+        (!is_paused || pool.name().name == "master")) {
+      diagnosis.depends_on.push_back(pool);
+    } else if (is_paused || pool.reported().is_true("Degraded")) {
+      mention(pool, is_paused ? "paused" : "degraded");
+    }
+  }
+}
+
+// Gives each problem an impact and a next command, unless it has its own.
+void add_defaults(const Data& data, std::vector<Problem>& problems) {
+  for (Problem& problem : problems) {
+    if (!problem.impact) {
+      problem.impact = Impact::stalled;
+      problem.impact_text = fmt::format("{} is blocked", describe_work(data));
+    }
+    if (problem.next.empty()) {
+      problem.next = {"oc",
+                      "-n",
+                      "openshift-cluster-version",
+                      "logs",
+                      "deployment/cluster-version-operator",
+                      "--tail=200"};
+    }
+  }
+}
+
 void diagnose_version(const ResourceView& version, Diagnosis& diagnosis) {
   const Data& data = *version.data<ClusterVersion>();
   const Status status = effective_status(version);
   diagnosis.is_cluster_wide = true;
   diagnosis.edit = last_update_edit(version, data.history);
-  diagnosis.depends_on = version.children();
-  std::ranges::copy(version.cluster().list(pool_kind), std::back_inserter(diagnosis.depends_on));
-  add_refusals(version, data, diagnosis);
+  diagnosis.notes = describe_past_delays(data, version.cluster().now.known());
+  add_operators_and_pools(version, data, diagnosis);
+  add_failed_manifests(version, data, diagnosis);
+  if (data.hearsay && version.reported().conditions.empty() && diagnosis.problems.empty())
+    add_failed_pass(version, data.hearsay->logged_error, diagnosis);
   if (const Condition* failing = condition_with_status(status, "Failing", Truth::yes))
-    add_failure(data, *failing, diagnosis);
+    add_failure(version, data, *failing, diagnosis);
   if (const Condition* rejection = condition_with_status(status, "ReleaseAccepted", Truth::no)) {
     diagnosis.problems.push_back(problem_from_condition(*rejection));
     diagnosis.problems.back().is_root_cause = true;
+    diagnosis.problems.back().impact = Impact::stalled;
+    diagnosis.problems.back().impact_text = "the requested update has not begun";
+    diagnosis.problems.back().next = {"oc", "adm", "upgrade"};
   }
   const Condition* progressing = condition_with_status(status, "Progressing", Truth::yes);
   if (progressing != nullptr && diagnosis.problems.empty())
     diagnosis.problems.push_back(slow_update_problem(data, *progressing));
   if (diagnosis.problems.empty()) return;
+  add_defaults(data, diagnosis.problems);
   if (data.operators.empty()) {
-    diagnosis.limits.emplace_back("its ClusterOperators are not in the capture");
+    diagnosis.limits.emplace_back(
+        "its ClusterOperators are not in the capture; add the output of `oc get "
+        "clusterversion,clusteroperators -o yaml`");
   } else if (version.cluster().list("/Node").empty()) {
     diagnosis.limits.emplace_back("its Nodes are not in the capture");
   }

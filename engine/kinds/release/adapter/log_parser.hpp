@@ -14,8 +14,4 @@ namespace recount::release {
 // Returns the events for one log message. Most messages have none.
 [[nodiscard]] std::vector<capture::EncodedEvent> parse_log_message(std::string_view text);
 
-// Returns an event for each "Could not update ..." error in a log message or a condition's message.
-[[nodiscard]] std::vector<ClusterVersion::ManifestFailed> parse_refused_writes(
-    std::string_view message);
-
 }  // namespace recount::release

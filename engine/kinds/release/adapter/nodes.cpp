@@ -65,6 +65,7 @@ void blame_node(const ClusterView& cluster, const NodeMention& mention, Problem 
     return diagnosis.depends_on.push_back(*node);
   problem.rank = Rank::infrastructure;
   problem.blamed_resource = name;
+  problem.next = {"oc", "describe", "node", mention.node};
   problem.remarks = {"The Node is not in the capture: this is what others say of it."};
   diagnosis.problems.push_back(std::move(problem));
 }
@@ -93,6 +94,15 @@ void add_blocking_budgets(const ResourceView& node, Problem& problem) {
       object.cite(problem.evidence, to_string(budget.name()));
     }
   }
+}
+
+// The machine-config controller drains a Node, and the daemon on the Node does the rest.
+std::vector<std::string> machine_config_command(const ResourceView& node, bool is_drain) {
+  const std::string space = "openshift-machine-config-operator";
+  if (is_drain)
+    return {"oc", "-n", space, "logs", "deployment/machine-config-controller", "--tail=200"};
+  return {
+      "oc", "-n", space, "get", "pods", "--field-selector", "spec.nodeName=" + node.name().name};
 }
 
 bool is_cluster_updating(const ClusterView& cluster) {
@@ -155,27 +165,39 @@ void diagnose_pool(const ResourceView& pool, Diagnosis& diagnosis) {
          .message = fmt::format("The pool is paused, so its {}Nodes will not update.",
                                 is_total_known ? fmt::format("{} ", machines) : ""),
          .rank = Rank::delay,
-         .is_root_cause = true});
+         .is_root_cause = true,
+         .impact = Impact::stalled,
+         .impact_text = "its Nodes keep their old configuration",
+         .next = {"oc", "get", "machineconfigpool", pool.name().name, "-o", "yaml",
+                  "--show-managed-fields"},
+         .suspects = {{.name = pool.name(), .fields = {"spec.paused"}}},
+         .blames_last_change = false});
   }
+  const auto add_stalled = [&](Problem problem) {
+    problem.impact = Impact::stalled;
+    problem.impact_text =
+        fmt::format("the update of the pool {} has not finished", pool.name().name);
+    problem.next = {"oc", "describe", "machineconfigpool", pool.name().name};
+    diagnosis.problems.push_back(std::move(problem));
+  };
   if (const Condition* render_failure =
           condition_with_status(reported, "RenderDegraded", Truth::yes)) {
-    diagnosis.problems.push_back(problem_from_condition(*render_failure));
+    add_stalled(problem_from_condition(*render_failure));
     diagnosis.problems.back().is_root_cause = true;
     return;
   }
-  const Condition* degraded = condition_with_status(reported, "NodeDegraded", Truth::yes);
-  if (degraded == nullptr) degraded = condition_with_status(reported, "Degraded", Truth::yes);
-  const Condition* updating = condition_with_status(reported, "Updating", Truth::yes);
-  if (degraded != nullptr) {
-    diagnosis.problems.push_back(problem_from_condition(*degraded));
-    add_blamed_nodes(pool.cluster(), *degraded, diagnosis);
-  } else if (updating != nullptr) {
-    diagnosis.problems.push_back(
-        {.reason = "Updating",
-         .message = progress,
-         .since = updating->last_transition,
-         .rank = Rank::delay,
-         .grace_period = 1h * std::clamp<std::int64_t>(machines, 1, largest_timed_pool)});
+  const Condition* failure = condition_with_status(reported, "NodeDegraded", Truth::yes);
+  if (failure == nullptr) failure = condition_with_status(reported, "Degraded", Truth::yes);
+  const Condition* progressing = condition_with_status(reported, "Updating", Truth::yes);
+  if (failure != nullptr) {
+    add_stalled(problem_from_condition(*failure));
+    add_blamed_nodes(pool.cluster(), *failure, diagnosis);
+  } else if (progressing != nullptr) {
+    add_stalled({.reason = "Updating",
+                 .message = progress,
+                 .since = progressing->last_transition,
+                 .rank = Rank::delay,
+                 .grace_period = 1h * std::clamp<std::int64_t>(machines, 1, largest_timed_pool)});
   } else {
     return;
   }
@@ -193,19 +215,26 @@ void diagnose_node_update(const ResourceView& node, Diagnosis& diagnosis) {
                                   .message = "It is being drained or restarted.",
                                   .since = cordoned,
                                   .rank = Rank::delay,
-                                  .grace_period = 1h});
+                                  .grace_period = 1h,
+                                  .impact = Impact::stalled,
+                                  .impact_text = "the Node's update has not finished",
+                                  .next = machine_config_command(node, true)});
   }
   if (state != "Degraded" && state != "Unreconcilable") return;
   Problem problem{.reason = node_update_failed,
                   .message = daemon_annotation(object, "reason"),
                   .since = cordoned,
                   .rank = Rank::infrastructure};
-  if (problem.message.find("drain") != std::string::npos) add_blocking_budgets(node, problem);
+  const bool is_drain = problem.message.find("drain") != std::string::npos;
+  problem.impact = Impact::stalled;
+  problem.impact_text = "the Node's update is blocked";
+  problem.next = machine_config_command(node, is_drain);
+  if (is_drain) add_blocking_budgets(node, problem);
   // An annotation has no timestamp, so date the problem by the pool's NodeDegraded condition.
   if (const auto pool = node.cluster().find(make_name(pool_kind, "", pool_of(object)))) {
-    if (const Condition* degraded =
+    if (const Condition* failure =
             condition_with_status(pool->reported(), "NodeDegraded", Truth::yes)) {
-      problem.since = std::max(cordoned, degraded->last_transition);
+      problem.since = std::max(cordoned, failure->last_transition);
       pool->raw_object().cite(problem.evidence, "its pool, which dates this");
     }
   }

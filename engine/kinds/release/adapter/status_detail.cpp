@@ -5,8 +5,12 @@
 
 #include <fmt/format.h>
 
-#include "engine/kinds/release/adapter/log_parser.hpp"
+#include "engine/core/replay/history_reader.hpp"
+#include "engine/kinds/release/adapter/error_messages.hpp"
+#include "engine/kinds/release/adapter/forbidden_writes.hpp"
+#include "engine/kinds/release/adapter/gate_state.hpp"
 #include "engine/kinds/release/machine/checks.hpp"
+#include "engine/kinds/release/machine/failed_manifests.hpp"
 #include "engine/kinds/release/machine/gate.hpp"
 #include "engine/kinds/release/machine/inference.hpp"
 #include "engine/kinds/release/machine/operator_names.hpp"
@@ -22,10 +26,6 @@ using Names = std::set<std::string>;
 
 std::string format_seconds(std::optional<Time> time) {
   return time ? format_time(std::chrono::floor<std::chrono::seconds>(*time)) : "";
-}
-
-std::string level_of(const Manifest& manifest) {
-  return place_of(manifest.file).value_or(Place()).level;
 }
 
 // Builds the detail of one ClusterVersion. The data must outlive the builder.
@@ -47,15 +47,13 @@ class VersionDetailBuilder {
 
   Detail build() && {
     if (data_->history.empty()) {
-      std::vector<Fault> faults;
-      std::ranges::transform(data_->refusals, std::back_inserter(faults), fault_from_refusal);
-      add_failures(faults);
+      add_failures();
       add_logged_error();
       return std::move(detail_);
     }
     add_facts();
     add_gates();
-    add_failures(pass_->faults);
+    add_failures();
     add_history();
     if (data_->hearsay) compare_with_report(*data_->hearsay);
     return std::move(detail_);
@@ -67,9 +65,11 @@ class VersionDetailBuilder {
     Detail::Strings blockers(reported_names_.begin(), reported_names_.end());
     const Condition* failing = find_condition(reported_state.report.conditions, "Failing");
     if (failing != nullptr && failing->status == Truth::no) return blockers;
-    for (const auto& refusal :
-         parse_refused_writes(failing != nullptr ? failing->message : reported_state.logged_error))
-      blockers.push_back(to_string(refusal.write.task));
+    for (const ManifestError& error :
+         parse_error_summary(failing != nullptr ? failing->message : reported_state.logged_error)) {
+      if (const Fault fault = fault_from_error(error); !fault.is_of_gate())
+        blockers.push_back(to_string(fault.task));
+    }
     return blockers;
   }
 
@@ -106,78 +106,6 @@ class VersionDetailBuilder {
     }
   }
 
-  // Returns the first manifest that keeps the pass from reaching `position`. It is either in an
-  // earlier stage, or earlier in the same lane.
-  [[nodiscard]] std::optional<std::size_t> blocker_of(std::size_t position) const {
-    std::optional<std::size_t> first;
-    for (const Stage& stage : data_->payload.plan(pass_->mode, is_serial_)) {
-      const bool is_own_stage = position < stage.back().end;
-      for (const Lane& lane : stage) {
-        if (is_own_stage && (position < lane.first || position >= lane.end)) continue;
-        for (std::size_t other = lane.first; other < std::min(lane.end, position); ++other) {
-          const Fate fate = pass_->fates[other];
-          if (!first && (fate == Fate::failed || fate == Fate::blocked)) first = other;
-        }
-      }
-      if (first || is_own_stage) break;
-    }
-    return first;
-  }
-
-  [[nodiscard]] std::string describe_blocker(std::size_t position) const {
-    const std::optional<std::size_t> blocker = blocker_of(position);
-    if (!blocker) return "not reached";
-    const Manifest& manifest = data_->payload.manifests()[*blocker];
-    if (!manifest.is_gate()) return fmt::format("behind manifest {}", *blocker + 1);
-    const std::string level = level_of(manifest);
-    return level.empty() || level == level_of(data_->payload.manifests()[position])
-               ? "behind " + manifest.object.name
-               : "behind level " + level;
-  }
-
-  static const Fault* fault_at(const std::vector<Fault>& faults, std::size_t position) {
-    const auto found = std::ranges::find_if(faults, [&](const Fault& fault) {
-      return fault.is_of_gate() && fault.task.index == position + 1;
-    });
-    return found != faults.end() ? &*found : nullptr;
-  }
-
-  // A version mismatch has no timestamp. Date it by the time when the pass reached the lane or when
-  // the operator started Progressing, whichever is earlier.
-  [[nodiscard]] std::optional<Time> blocking_since(const Fault& fault) const {
-    if (fault.since) return fault.since;
-    std::set<Time> candidates;
-    const auto clock = data_->clocks.find(fault.task.name);
-    if (clock != data_->clocks.end() && clock->second.is_exact && clock->second.started)
-      candidates.insert(*clock->second.started);
-    const auto seen = data_->operators.find(fault.task.name);
-    if (seen != data_->operators.end() && seen->second.has("Progressing", Truth::yes)) {
-      const std::optional<Time> began = seen->second.condition("Progressing")->last_transition;
-      if (began > data_->history.front().started) candidates.insert(*began);
-    }
-    return candidates.empty() ? std::nullopt : std::optional(*candidates.begin());
-  }
-
-  // Returns the columns "gate", "since" and "why" for the gate at `position`.
-  [[nodiscard]] Detail::Strings gate_columns(std::size_t position) const {
-    const std::string& name = data_->payload.manifests()[position].object.name;
-    if (is_skipped(*data_, position)) return {"Skipped", "", "unmanaged, or its capability is off"};
-    if (pass_->fates[position] == Fate::blocked) {
-      const Fault* fault = fault_at(pass_->ahead, position);
-      const bool has_dated_fault = fault != nullptr && fault->since;
-      const bool would_pass = fault == nullptr && !is_missing_from_capture(*data_, name);
-      return {"Waiting", has_dated_fault ? format_seconds(fault->since) : "",
-              describe_blocker(position) + (has_dated_fault ? "; " + fault->detail : "") +
-                  (would_pass ? "; would pass" : "")};
-    }
-    if (is_missing_from_capture(*data_, name))
-      return {"Unknown", "", "the capture does not show it yet"};
-    const Fault* fault = fault_at(pass_->faults, position);
-    if (fault == nullptr) return {"Done", "", ""};
-    return {fault->blocks ? "Holding" : "Done", format_seconds(blocking_since(*fault)),
-            fault->detail};
-  }
-
   void add_gates() {
     Detail::Table table{"gates", {"level", "operator", "version", "gate", "since", "why"}};
     Names gated;
@@ -186,9 +114,10 @@ class VersionDetailBuilder {
       if (++position; !manifest.is_gate()) continue;
       const std::string& name = manifest.object.name;
       const auto seen = data_->operators.find(name);
-      Detail::Strings& row = table.rows.emplace_back(Detail::Strings{
-          level_of(manifest), name, seen != data_->operators.end() ? seen->second.version() : ""});
-      std::ranges::move(gate_columns(position - 1), std::back_inserter(row));
+      const GateState gate = gate_state(*data_, is_serial_, position - 1);
+      table.rows.push_back({level_of(manifest), name,
+                            seen != data_->operators.end() ? seen->second.version() : "",
+                            gate.state, format_seconds(gate.since), gate.why});
       gated.insert(name);
       if (const std::string level = level_of(manifest); !level.empty())
         detail_.tiers[manifest.object] = "run level " + level;
@@ -205,22 +134,25 @@ class VersionDetailBuilder {
                fmt::join(assumed, ", "));
   }
 
-  void add_failures(const std::vector<Fault>& faults) {
+  // Lists the failed manifests, apart from those in the table of gates.
+  void add_failures() {
     Detail::Table table{"failures", {"manifest", "level", "reason", "since", "waiting", "why"}};
-    for (const Fault& fault : faults) {
-      if (fault.is_of_gate()) continue;
-      const std::optional<std::size_t> position = position_of(data_->payload, fault.task);
+    for (Fault fault : known_faults(*data_)) {
+      if (fault.is_of_gate() && position_of(data_->payload, fault.task)) continue;
+      const Payload& payload = payload_with(*data_, fault.task);
+      const std::optional<std::size_t> position = position_of(payload, fault.task);
       std::string waiting;
-      if (position) {
-        waiting = std::to_string(
-            count_blocked_behind(data_->payload, pass_->mode, is_serial_, *position));
-      } else if (is_serial_ && fault.task.index <= fault.task.total) {
+      if (position && (is_serial_ || !data_->history.empty())) {
+        waiting = std::to_string(count_blocked_behind(payload, pass_->mode, is_serial_, *position));
+      } else if (is_serial_ && fault.task.index != 0 && fault.task.index <= fault.task.total) {
         waiting = std::to_string(fault.task.total - fault.task.index);
       }
+      if (position && fault.task.name.empty()) fault.task = task_at(payload, *position);
       table.rows.push_back({to_string(fault.task),
-                            position ? level_of(data_->payload.manifests()[*position]) : "",
-                            fault.reason, format_seconds(fault.since), waiting, fault.detail});
-      if (auto cause = probable_cause(*data_, fault)) detail_.remarks.push_back(std::move(*cause));
+                            position ? level_of(payload.manifests()[*position]) : "", fault.reason,
+                            format_seconds(fault.since), waiting, fault.detail});
+      if (auto remark = explain_forbidden_write(*data_, fault))
+        detail_.remarks.push_back(std::move(*remark));
     }
     detail_.tables.push_back(std::move(table));
   }
@@ -249,7 +181,7 @@ class VersionDetailBuilder {
     }
     const std::size_t size = data_->payload.manifests().size();
     if (!data_->is_inferred && !data_->refusals.empty() &&
-        data_->refusals.front().task.total != size) {
+        data_->refusals.front().task.total != 0 && data_->refusals.front().task.total != size) {
       add_remark("The log counts {} manifests and the payload has {}, so their numbers differ.",
                  data_->refusals.front().task.total, size);
     }
@@ -260,10 +192,7 @@ class VersionDetailBuilder {
   void add_logged_error() {
     if (!data_->hearsay || data_->hearsay->logged_error.empty()) return;
     const std::string& error = data_->hearsay->logged_error;
-    const bool is_of_gates =
-        !operators_named(error).empty() && !pass_->is_blind && !data_->history.empty();
-    if (parse_refused_writes(error).empty() && !is_of_gates)
-      add_remark("The last pass in the log ended: {}", error);
+    if (parse_error_summary(error).empty()) add_remark("The last pass in the log ended: {}", error);
   }
 
   void compare_with_report(const detail::ReportedState& reported_state) {
@@ -311,7 +240,7 @@ class VersionDetailBuilder {
     if (pass_->fates[*position] == Fate::blocked) {
       return fmt::format(
           "which is waiting {}; a report can lag by a pass, and each pass starts over",
-          describe_blocker(*position));
+          describe_blocker(*data_, is_serial_, *position));
     }
     if (const auto old = outdated_operands(name); data_->is_inferred && !old.empty()) {
       return fmt::format(
@@ -365,23 +294,46 @@ class VersionDetailBuilder {
   Detail detail_;
 };
 
-}  // namespace
-
-// Current releases discourage the run-level label, so its absence explains a fault only if the
-// write was forbidden while openshift-apiserver was not known to be up.
-std::optional<std::string> probable_cause(const Data& data, const Fault& fault) {
-  const std::string& space = fault.task.space;
-  const bool was_seen =
-      data.run_level_labels.contains(space) ||
-      std::ranges::count(data.payload.manifests(), make_name("Namespace", "", space),
-                         &Manifest::object) > 0;
-  if (fault.reason != name_of(WriteError::forbidden) || !was_seen || is_apiserver_up(data) ||
-      bootstrap_namespaces(data.payload, data.run_level_labels).contains(space)) {
-    return std::nullopt;
+// Adds to an operator's detail whether its gate holds the pass of its ClusterVersion.
+void add_own_gate(const Data& version, const std::string& name, bool is_serial, Detail& detail) {
+  const std::optional<std::size_t> position = position_of_gate(version.payload, name);
+  if (!position) {
+    detail.facts.push_back({"gate", "None"});
+    detail.remarks.emplace_back("It holds no gate, because it is not in the payload.");
+    return;
   }
-  return "Probable cause: the namespace " + space +
-         " lacks the label openshift.io/run-level, and nothing shows openshift-apiserver to be up.";
+  const GateState gate = gate_state(version, is_serial, *position);
+  detail.facts.push_back({"gate", gate.state});
+  if (const std::string level = level_of(version.payload.manifests()[*position]); !level.empty())
+    detail.facts.push_back({"runLevel", level});
+  const std::string work = describe_work(version);
+  if (gate.state == "Holding") {
+    detail.remarks.push_back(fmt::format("It holds the gate of {}{}: {}.", work,
+                                         gate.since ? " since " + format_seconds(gate.since) : "",
+                                         gate.why));
+  } else if (gate.state == "Waiting") {
+    detail.remarks.push_back(
+        fmt::format("It does not hold {}, which has not reached its gate: {}.", work, gate.why));
+  } else if (gate.state == "Done" && !gate.why.empty()) {
+    detail.remarks.push_back(
+        fmt::format("It does not hold {}, because an install ignores this: {}.", work, gate.why));
+  } else if (gate.state == "Done" && changes_only_image(version)) {
+    detail.remarks.emplace_back(
+        "Its gate may still hold: this update changes only the image, so its version proves "
+        "nothing.");
+  } else {
+    detail.remarks.push_back(fmt::format("It does not hold {}: {}.", work,
+                                         gate.why.empty() ? "its gate passes" : gate.why));
+  }
+  if (gate.state != "Holding" && version.hearsay &&
+      operators_named(version.hearsay->report.conditions).contains(name)) {
+    detail.remarks.emplace_back(
+        "The ClusterVersion's own status still names it; `recount status clusterversion` says "
+        "why.");
+  }
 }
+
+}  // namespace
 
 std::optional<Detail> cluster_version_detail(const Data& data,
                                              const incident::DetailContext& context) {
@@ -392,11 +344,22 @@ std::optional<Detail> cluster_version_detail(const Data& data,
 }
 
 Detail cluster_operator_detail(const ClusterOperator::Data& data,
-                               const incident::DetailContext& /*context*/) {
+                               const incident::DetailContext& context) {
   Detail::Table table{"versions", {"component", "version"}};
   for (const auto& [component, version] : data.seen.versions)
     table.rows.push_back({component, version});
-  return {.tables = {std::move(table)}};
+  Detail detail{.tables = {std::move(table)}};
+  for (const core::ResourceState& parent : context.resource.parents()) {
+    if (parent.machine() != &ClusterVersion::definition) continue;
+    const auto& version = *static_cast<const Data*>(parent.data());
+    if (version.history.empty()) continue;
+    add_own_gate(version, context.resource.name().name, context.rules.has_chosen(serial.name),
+                 detail);
+    return detail;
+  }
+  detail.facts.push_back({"gate", "Unknown"});
+  detail.remarks.emplace_back("Whether it holds a gate is unknown without its ClusterVersion.");
+  return detail;
 }
 
 }  // namespace recount::release

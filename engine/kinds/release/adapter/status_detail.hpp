@@ -10,16 +10,11 @@
 
 namespace recount::release {
 
-// Returns a sentence that explains a forbidden write by a missing run-level label on its namespace,
-// or nothing if that explanation does not fit.
-[[nodiscard]] std::optional<std::string> probable_cause(const ClusterVersion::Data& data,
-                                                        const Fault& fault);
-
 // Describes a ClusterVersion's gates, failed manifests and recent history, and how the derived
 // blockers differ from the reported ones. Returns nothing if nothing is known yet.
 [[nodiscard]] std::optional<incident::Detail> cluster_version_detail(
     const ClusterVersion::Data& data, const incident::DetailContext& context);
-// Lists the versions that an operator reports.
+// Says whether an operator holds its gate, and lists the versions that it reports.
 [[nodiscard]] incident::Detail cluster_operator_detail(const ClusterOperator::Data& data,
                                                        const incident::DetailContext& context);
 

@@ -10,7 +10,11 @@
 
 #include "engine/kinds/release/machine/checks.hpp"
 #include "engine/kinds/release/machine/conditions.hpp"
+#include "engine/kinds/release/machine/data_v1.hpp"
+#include "engine/kinds/release/machine/failed_manifests.hpp"
+#include "engine/kinds/release/machine/gate.hpp"
 #include "engine/kinds/release/machine/history.hpp"
+#include "engine/kinds/release/machine/holds.hpp"
 #include "engine/kinds/release/machine/inference.hpp"
 #include "engine/kinds/release/machine/pass.hpp"
 #include "engine/kinds/release/machine/reported_state.hpp"
@@ -133,21 +137,11 @@ bool is_reached(const Data& data, const Event& event) {
 
 void note_write(Data& data, const CV::ManifestApplied& applied) {
   const Task& task = applied.write.task;
-  std::erase_if(data.refusals,
-                [&](const detail::RefusedWrite& refusal) { return refusal.task == task; });
+  std::erase_if(data.refusals, [&](const detail::RefusedWrite& refusal) {
+    return is_same_manifest(refusal.task, task);
+  });
   if (const auto position = position_of(data.payload, task))
     data.writing[*position] = applied.was_skipped ? WriteState::skipped : WriteState::written;
-  data.needs_pass = true;
-}
-
-void note_refusal(Data& data, const CV::ManifestFailed& failed, const Context& context) {
-  const Task& task = failed.write.task;
-  auto refusal = std::ranges::find(data.refusals, task, &detail::RefusedWrite::task);
-  if (refusal == data.refusals.end())
-    refusal = data.refusals.insert(refusal, {.task = task, .since = context.stamp().known()});
-  if (refusal->error != failed.error || !failed.detail.empty()) refusal->detail = failed.detail;
-  refusal->error = failed.error;
-  refusal->is_of_this_pass = true;
   data.needs_pass = true;
 }
 
@@ -155,6 +149,9 @@ void note_workload(Data& data, const CV::WorkloadObserved& observed) {
   data.broken_workloads.erase(observed.workload);
   if (auto fault = check_workload(observed.workload, observed.conditions))
     data.broken_workloads.emplace(observed.workload, std::move(*fault));
+  if (!data.broken_workloads.contains(observed.workload) &&
+      Status{.conditions = observed.conditions}.is_true("Available"))
+    forget_logged_failure(data, observed.workload);
   data.needs_pass = true;
 }
 
@@ -173,6 +170,7 @@ void note_operator(Data& data, const Child<ClusterOperator>& update, const Conte
   data.needs_pass = true;
   if (!data.hearsay) return;
   data.hearsay->operators_seen.insert(update.name.name);
+  forget_logged_failure(data, update.name);
   if (update.after == nullptr && context.in<Initializing, Updating>() &&
       position_of_gate(data.payload, update.name.name))
     data.hearsay->deleted_gates.insert(update.name.name);
@@ -270,6 +268,7 @@ using WaitLimit = At<"WaitLimit", next_limit>;
 void reconsider(Data& data) { data.needs_conditions = true; }
 bool needs_conditions(const Data& data) { return data.needs_conditions || data.needs_pass; }
 void set_conditions(Data& data, const Context& context) {
+  track_holds(data, context.stamp().known());
   update_conditions(data, FeatureGates(data, context), context.stamp().known());
   data.needs_conditions = data.needs_pass = false;
 }
@@ -314,9 +313,9 @@ void report_health(const Data& data, Report& report) {
   const Condition* failing = find_condition(data.conditions, "Failing");
   const Condition& progressing = *find_condition(data.conditions, "Progressing");
   if (failing->reason == not_in_capture && data.hearsay) {
-    report.note(
-        "the capture does not show all of its operators, so its state and health are as reported");
     const Condition* reported = find_condition(data.hearsay->report.conditions, "Failing");
+    report.note(std::string("the capture does not show all of its operators") +
+                (reported != nullptr ? ", so its state and health are as reported" : ""));
     if (reported != nullptr) failing = reported;
   }
   if (failing->status == Truth::yes)
@@ -330,8 +329,21 @@ void report_health(const Data& data, Report& report) {
   report.health(Health::in_progress, progressing.reason, progressing.message);
 }
 
+// Reports the health of a ClusterVersion whose release is unknown.
+void report_logged_health(const Data& data, Report& report) {
+  const std::vector<Fault> faults = known_faults(data);
+  const auto failure =
+      std::ranges::find_if(faults, [](const Fault& fault) { return fault.reason != updating; });
+  if (failure != faults.end()) {
+    report.health(Health::failed, failure->reason, failure->message);
+  } else if (!faults.empty()) {
+    report.health(Health::in_progress, faults.front().reason, faults.front().message);
+  }
+}
+
 struct ClusterVersionMachine : Machine<ClusterVersion> {
   static constexpr bool is_built_in = true;
+  static constexpr std::uint32_t revision = 2;
   static constexpr Stamping stamping = Stamping::as_supplied;
   static constexpr bool follows_spec = true;
   static constexpr std::array profiles{current, doc2019, staged, serial, namespace_gate};
@@ -360,6 +372,7 @@ struct ClusterVersionMachine : Machine<ClusterVersion> {
       Row<Any,         CV::ControllerRestarted, Stay,     restart>,
       Row<Any,         detail::VersionObserved, Stay,     take_report,     is_observed>,
       Row<Any,         detail::PassEnded,       Stay,     take_logged_end, is_observed>,
+      Row<Any,         detail::FailureLogged,   Stay,     note_logged_failure, is_observed>,
       Row<Any,         detail::LevelsGiven,     Stay,     set_levels,      is_observed>,
       Row<Any,         Child<ClusterOperator>,  Stay,     note_operator>,
       Row<Running,     WaitLimit,               Stay,     reconsider>,
@@ -382,10 +395,7 @@ struct ClusterVersionMachine : Machine<ClusterVersion> {
     if (data.hearsay) report.generation(data.hearsay->report.generation);
     if (report.in<Unknown>()) {
       if (data.hearsay) report.note("the capture does not show which release it is applying");
-      if (data.refusals.empty()) return;
-      const Fault fault = fault_from_refusal(data.refusals.front());
-      report.health(Health::failed, fault.reason, fault.message);
-      return;
+      return report_logged_health(data, report);
     }
     report_counts(data, report);
     report_health(data, report);

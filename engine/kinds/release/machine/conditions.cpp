@@ -130,10 +130,19 @@ class ProgressConditions {
     failing = make_condition("Failing", Truth::unknown, {"SlowClusterOperator", waiting});
   }
 
+  // An operator that only the log names has no clock. Its wait counts from its first error.
+  [[nodiscard]] std::optional<Time> wait_start(const std::string& name) const {
+    if (data_->clocks.contains(name)) return data_->clocks.at(name).started;
+    for (const Fault& fault : data_->pass.faults) {
+      if (fault.is_of_gate() && fault.task.name == name) return fault.since;
+    }
+    return std::nullopt;
+  }
+
   Names overdue_operators(const PassError& error) {
     Names overdue;
     for (const std::string& name : error.operators) {
-      if (check_deadline(data_->clocks.at(name).started, wait_limit(error.gate_reason, name)))
+      if (check_deadline(wait_start(name), wait_limit(error.gate_reason, name)))
         overdue.insert(name);
     }
     return overdue;

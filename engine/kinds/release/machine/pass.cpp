@@ -44,6 +44,7 @@ class PassRunner {
       for (const Lane& lane : stage) finished = run_lane(lane) && finished;
       if (!finished) break;
     }
+    add_unreached_refusals();
     check_unreached_gates();
     limit_writes();
     return std::move(pass_);
@@ -82,17 +83,18 @@ class PassRunner {
       pass_.is_blind = true;
     }
     if (!fault || !fault->blocks) data_->clocks.erase(manifest.object.name);
+    // The log knows better only if the capture shows no fault of the operator.
+    if (refusals_.contains(position) &&
+        (!fault || !data_->operators.contains(manifest.object.name)))
+      return add_refusal(position);
     return fault ? add_fault(std::move(*fault)) : Fate::done;
   }
 
   Fate run_write(std::size_t position) {
     const Name& object = (*manifests_)[position].object;
-    if (const auto refusal = refusals_.find(position); refusal != refusals_.end()) {
+    if (refusals_.contains(position)) {
       offer_write(position, retries_);
-      detail::RefusedWrite renumbered = *refusal->second;
-      renumbered.task = task_at(data_->payload, position);
-      renumbered.since = failing_since(position, renumbered.since);
-      return add_fault(fault_from_refusal(renumbered));
+      return add_refusal(position);
     }
     if (writable_namespaces_ && !object.space.empty() &&
         !writable_namespaces_->contains(object.space)) {
@@ -113,6 +115,14 @@ class PassRunner {
                       .message = broken->second.message,
                       .detail = broken->second.message,
                       .since = failing_since(position, now_)});
+  }
+
+  Fate add_refusal(std::size_t position) {
+    detail::RefusedWrite renumbered = *refusals_.at(position);
+    // The positions in an inferred payload are not those of the real one.
+    if (!data_->is_inferred) renumbered.task = task_at(data_->payload, position);
+    renumbered.since = failing_since(position, renumbered.since);
+    return add_fault(fault_from_refusal(renumbered));
   }
 
   Fate add_fault(Fault fault) {
@@ -145,6 +155,19 @@ class PassRunner {
     pass_.writes.resize(std::min(pass_.writes.size(), pass_.mode == Mode::updating
                                                           ? max_writes_updating
                                                           : max_writes_reconciling));
+  }
+
+  // A failure in a log shows that the real pass reached that manifest, even if this pass did not.
+  // It counts unless an operator in the capture explains why this pass stopped earlier.
+  void add_unreached_refusals() {
+    const auto is_derived = [this](const Fault& fault) {
+      return fault.is_of_gate() && data_->operators.contains(fault.task.name);
+    };
+    if (!data_->hearsay || std::ranges::any_of(pass_.faults, is_derived)) return;
+    for (const auto& [position, refusal] : refusals_) {
+      if (pass_.fates[position] == Fate::blocked && refusal->logged)
+        pass_.fates[position] = add_refusal(position);
+    }
   }
 
   // Records the faults of the gates that the pass did not reach. An inferred payload has no gate
@@ -205,7 +228,9 @@ bool is_missing_from_capture(const Data& data, const std::string& operator_name)
 
 std::optional<std::size_t> position_of(const Payload& payload, const Task& task) {
   const std::vector<Manifest>& manifests = payload.manifests();
-  if (task.index - 1 < manifests.size() && task.is_of(manifests[task.index - 1].object))
+  if (task.index - 1 < manifests.size() &&
+      (task.name.empty() ? task.total == manifests.size()
+                         : task.is_of(manifests[task.index - 1].object)))
     return task.index - 1;
   // The index in a log counts only the manifests that apply to that cluster, so it can differ from
   // the position in this payload. Fall back to a search by name.

@@ -105,8 +105,10 @@ Task task_at(const Payload& payload, std::size_t position) {
 }
 
 std::string to_string(const Task& task) {
-  return fmt::format("{} \"{}{}{}\" ({} of {})", task.kind, task.space,
-                     task.space.empty() ? "" : "/", task.name, task.index, task.total);
+  const std::string position = fmt::format("{} of {}", task.index, task.total);
+  if (task.name.empty()) return task.index == 0 ? "an unnamed manifest" : "manifest " + position;
+  return fmt::format("{} \"{}{}{}\"{}", task.kind, task.space, task.space.empty() ? "" : "/",
+                     task.name, task.index == 0 ? "" : " (" + position + ')');
 }
 
 }  // namespace recount::release

@@ -210,7 +210,8 @@ void record_unseen_blockers(Data& data, const FeatureGates& features) {
   // If the log or the namespace gate accounts for refused writes, they decide when a refusal starts
   // and ends. A refusal in the reported status is then not a hidden failure.
   const bool knows_refusals =
-      !data.refusals.empty() || (features.has_namespace_gate && !data.is_inferred);
+      std::ranges::any_of(data.refusals, [](const auto& refusal) { return !refusal.logged; }) ||
+      (features.has_namespace_gate && !data.is_inferred);
   const auto is_hidden = [&](const std::string& message) {
     if (message.find("Could not update ") != std::string::npos) return !knows_refusals;
     return operators_named(message).empty() &&
@@ -227,14 +228,16 @@ void record_unseen_blockers(Data& data, const FeatureGates& features) {
 bool can_verify_completion(const Data& data) {
   if (!data.hearsay) return true;
   // An inferred payload has no gate for an operator that appears later in the capture, so the pass
-  // could not wait for it.
+  // could not wait for it. The writes of a payload without gates may also depend on such an
+  // operator.
   const auto appears_later = [&](const auto& shown) {
     return !data.hearsay->operators_seen.contains(shown.first);
   };
+  const bool may_lack_gates =
+      data.is_inferred || std::ranges::none_of(data.payload.manifests(), &Manifest::is_gate);
   return !data.pass.is_blind && !data.hearsay->logs_passes && !data.hearsay->hidden_failure &&
          !changes_only_image(data) &&
-         std::ranges::any_of(data.payload.manifests(), &Manifest::is_gate) &&
-         !(data.is_inferred && std::ranges::any_of(data.hearsay->report.operators, appears_later));
+         !(may_lack_gates && std::ranges::any_of(data.hearsay->report.operators, appears_later));
 }
 
 bool is_reported_completion_credible(const Data& data, const FeatureGates& features) {
@@ -244,7 +247,9 @@ bool is_reported_completion_credible(const Data& data, const FeatureGates& featu
     if (!fault.blocks) return false;
     if (!fault.is_of_gate())
       return fault.reason == name_of(WriteError::forbidden) && fault.since <= ended;
-    const Manifest& gate = data.payload.manifests()[fault.task.index - 1];
+    const std::optional<std::size_t> position = position_of(data.payload, fault.task);
+    if (!position || is_missing_from_capture(data, fault.task.name)) return false;
+    const Manifest& gate = data.payload.manifests()[*position];
     return awaits_version(data, gate, data.pass.mode, features) || (ended && fault.since <= ended);
   };
   return std::ranges::none_of(data.pass.faults, contradicts_report) &&

@@ -33,8 +33,19 @@ Fault make_write_fault(const Task& task, WriteError error, std::optional<Time> s
 
 Fault fault_from_refusal(const detail::RefusedWrite& refusal) {
   Fault fault = make_write_fault(refusal.task, refusal.error, refusal.since);
+  if (refusal.logged) {
+    fault.reason = refusal.logged->reason;
+    fault.message = fault.detail = refusal.logged->message;
+  }
   if (!refusal.detail.empty()) fault.detail = refusal.detail;
   return fault;
+}
+
+bool is_same_manifest(const Task& one, const Task& other) {
+  if (one.name.empty() || other.name.empty())
+    return one.index == other.index && (one.index != 0 || one.name == other.name);
+  return one.kind == other.kind && one.space == other.space && one.name == other.name &&
+         (one.index == other.index || one.index == 0 || other.index == 0);
 }
 
 std::optional<Objection> check_workload(const Name& workload,

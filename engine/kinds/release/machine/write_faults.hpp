@@ -17,8 +17,12 @@ namespace recount::release {
 
 // Returns the fault of a refused write, with the message that the cluster-version operator gives.
 [[nodiscard]] Fault make_write_fault(const Task& task, WriteError error, std::optional<Time> since);
-// Like `make_write_fault`, but uses the server's own message as the detail, if there is one.
+// Returns the fault of a failed manifest. Its detail is the underlying error, if that is known.
 [[nodiscard]] Fault fault_from_refusal(const detail::RefusedWrite& refusal);
+
+// Returns whether the tasks stand for one manifest. A task from a log may lack its object or its
+// index.
+[[nodiscard]] bool is_same_manifest(const Task& one, const Task& other);
 
 // Returns why a Deployment or a Job with these conditions blocks its lane, or nothing if the
 // workload does not block it.

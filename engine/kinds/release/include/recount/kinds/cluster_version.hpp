@@ -116,13 +116,18 @@ struct ClusterVersion {
   };
 
   // Only an import sends the events in `detail`.
-  using Events = recount::Events<UpdateRequested, SettingsChanged, PayloadLoaded, PayloadRejected,
-                                 UpgradeHeld, PassStarted, ManifestApplied, ManifestFailed,
-                                 WorkloadObserved, NamespaceObserved, ControllerFailed,
-                                 ControllerRestarted, detail::VersionObserved, detail::PassEnded,
-                                 detail::LevelsGiven, Child<ClusterOperator>>;
+  using Events =
+      recount::Events<UpdateRequested, SettingsChanged, PayloadLoaded, PayloadRejected, UpgradeHeld,
+                      PassStarted, ManifestApplied, ManifestFailed, WorkloadObserved,
+                      NamespaceObserved, ControllerFailed, ControllerRestarted,
+                      detail::VersionObserved, detail::PassEnded, detail::LevelsGiven,
+                      detail::FailureLogged, Child<ClusterOperator>>;
 
   struct Data {
+    static constexpr Tag tag{"ClusterVersion", 2};
+    using Previous = detail::DataV1;
+    static Data upgrade(const detail::DataV1& old);
+
     Target target;     // the release that is being applied
     Payload payload;   // the payload of that release
     PayloadPass pass;  // the result of the latest pass
@@ -151,6 +156,7 @@ struct ClusterVersion {
     std::optional<Time> next_limit;                   // when the next grace period runs out
     std::optional<Time> mode_since;  // when the mode changed, until the conditions record that time
     std::vector<Condition> conditions;
+    std::vector<detail::Hold> holds;
 
     // An event's action sets these fields, and the `Then` rows that follow it clear them.
     std::optional<Mode> next_mode;
@@ -160,7 +166,7 @@ struct ClusterVersion {
     RECOUNT_FIELDS(target, payload, pass, history, requested, settings, loaded, load_failure, hold,
                    controller_error, operators, broken_workloads, run_level_labels, hearsay, round,
                    is_inferred, needs_writes, writing, refusals, clocks, last_progress, next_limit,
-                   mode_since, conditions, next_mode, needs_pass, needs_conditions)
+                   mode_since, conditions, holds, next_mode, needs_pass, needs_conditions)
     bool operator==(const Data&) const = default;
   };
 

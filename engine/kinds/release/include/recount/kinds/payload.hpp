@@ -132,7 +132,8 @@ struct Task {
 };
 // Returns the task for the manifest at a 0-based position.
 [[nodiscard]] Task task_at(const Payload& payload, std::size_t position);
-// Formats a task like this: `configmap "core/ui" (6 of 6)`.
+// Formats a task like this: `configmap "core/ui" (6 of 6)`. Leaves out an empty name, or an index
+// of 0.
 [[nodiscard]] std::string to_string(const Task& task);
 
 }  // namespace recount::release

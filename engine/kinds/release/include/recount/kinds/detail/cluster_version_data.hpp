@@ -38,6 +38,16 @@ struct PassEnded {
   RECOUNT_FIELDS(error)
 };
 
+// Event: the cluster-version operator's log says that a manifest failed, in another way than by a
+// refused write.
+struct FailureLogged {
+  static constexpr Tag tag{"FailureLogged"};
+  Task task;  // lacks the object or the index if the log does not give it
+  Objection objection;
+  std::string detail;  // the underlying error
+  RECOUNT_FIELDS(task, objection, detail)
+};
+
 // Event: the user gave run levels with `--level`. They apply only to an inferred payload.
 struct LevelsGiven {
   static constexpr Tag tag{"LevelsGiven"};
@@ -56,16 +66,33 @@ constexpr auto names(WriteState /*unused*/) {
   return std::array{"awaited", "written", "due again", "skipped"};
 }
 
-// A write that the API server refused, and that has not succeeded since.
+// A manifest that has failed and has not succeeded since: a write that the API server refused, or
+// a FailureLogged.
 struct RefusedWrite {
   Task task;
   WriteError error{};
   std::optional<Time> since;
-  std::string detail;           // the server's own error message
-  bool is_of_this_pass = true;  // false once a log shows the end of the pass that was refused
-  RECOUNT_FIELDS(task, error, since, detail, is_of_this_pass)
+  std::string detail;               // the server's own error message
+  bool is_of_this_pass = true;      // false once a log shows the end of the pass that was refused
+  std::optional<Objection> logged;  // from FailureLogged; if it is set, `error` is not used
+  RECOUNT_FIELDS(task, error, since, detail, is_of_this_pass, logged)
   bool operator==(const RefusedWrite&) const = default;
 };
+
+// How long one manifest has blocked the latest install or update. It may have done so in several
+// periods.
+struct Hold {
+  Task task;  // empty for a failure that only the reported status shows
+  Objection objection;
+  Time began{};                    // the start of the first period
+  Time ended{};                    // the end of the latest finished period
+  Duration length{};               // the sum of the finished periods
+  std::optional<Time> open_since;  // set while the manifest blocks
+  RECOUNT_FIELDS(task, objection, began, ended, length, open_since)
+  bool operator==(const Hold&) const = default;
+};
+
+struct DataV1;
 
 // Measures the wait for one operator, from when a pass first reaches its lane until its gate
 // passes.
