@@ -11,9 +11,7 @@
 #include <recount/kind.hpp>
 #include <recount/rules.hpp>
 
-namespace recount::core {
-class ResourceState;
-}  // namespace recount::core
+#include "engine/core/replay/history_reader.hpp"
 
 namespace recount::incident {
 
@@ -43,6 +41,16 @@ struct DetailContext {
   const Rules& rules;
   std::optional<Time> time;
   const core::ResourceState& resource;
+
+  // The data of the resource's parent that runs the machine of `Kind`, or null if it has none.
+  template <class Kind>
+  [[nodiscard]] const typename Kind::Data* parent_data() const {
+    for (const core::ResourceState& parent : resource.parents()) {
+      if (parent.machine() == &Kind::definition)
+        return static_cast<const typename Kind::Data*>(parent.data());
+    }
+    return nullptr;
+  }
 };
 
 // Produces the Detail for the resources of one machine. Create it with `detailer`.

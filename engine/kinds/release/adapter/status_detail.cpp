@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "engine/core/replay/history_reader.hpp"
 #include "engine/kinds/release/adapter/error_messages.hpp"
 #include "engine/kinds/release/adapter/forbidden_writes.hpp"
 #include "engine/kinds/release/adapter/gate_state.hpp"
@@ -349,11 +348,9 @@ Detail cluster_operator_detail(const ClusterOperator::Data& data,
   for (const auto& [component, version] : data.seen.versions)
     table.rows.push_back({component, version});
   Detail detail{.tables = {std::move(table)}};
-  for (const core::ResourceState& parent : context.resource.parents()) {
-    if (parent.machine() != &ClusterVersion::definition) continue;
-    const auto& version = *static_cast<const Data*>(parent.data());
-    if (version.history.empty()) continue;
-    add_own_gate(version, context.resource.name().name, context.rules.has_chosen(serial.name),
+  const Data* version = context.parent_data<ClusterVersion>();
+  if (version != nullptr && !version->history.empty()) {
+    add_own_gate(*version, context.resource.name().name, context.rules.has_chosen(serial.name),
                  detail);
     return detail;
   }
