@@ -48,7 +48,7 @@ class AuditRun {
     });
     compare_changed(last_stamp_);
     for (auto& [incarnation, tracker] : trackers_) {
-      tracker.finish(archive_.end_of_streams());
+      tracker.finish(end_of_streams_);
       add_to_totals(tracker);
       const auto resource = reader_.find(incarnation);
       if (resource && !tracker.skip_reason.empty())
@@ -111,6 +111,9 @@ class AuditRun {
 
   void on_record(const core::Record& record) {
     last_stamp_ = record.stamp;
+    if (record.stamp.known() && record.stamp.time <= archive_.end_of_streams() &&
+        (record.stamp.time > end_of_streams_.known() || record.stamp.timing == Timing::measured))
+      end_of_streams_ = record.stamp;
     mark_transitioned();
     reader_.for_each_touched_resource([this](Incarnation touched) { changed_.insert(touched); });
     const auto resource = reader_.find(record.target());
@@ -120,7 +123,7 @@ class AuditRun {
     }
     if (!resource) {
       if (auto removed = trackers_.extract(record.target())) {
-        removed.mapped().close_all(record.stamp.known());
+        removed.mapped().close_all(record.stamp);
         add_to_totals(removed.mapped());
       }
       return;
@@ -148,12 +151,15 @@ class AuditRun {
          deadline = reader_.next_deadline()) {
       reader_.fire_timers(*deadline);
       mark_transitioned();
-      compare_changed({*deadline, Timing::measured});
+      // If the last record's time is an estimate, that change may really have come after the timer.
+      const bool follows_estimate = last_stamp_.timing == Timing::estimated;
+      compare_changed({*deadline, follows_estimate ? Timing::estimated : Timing::measured});
     }
   }
 
   void compare_changed(Stamp now) {
     cluster_.now = now;
+    if (now.timing == Timing::measured) changed_.merge(std::exchange(awaiting_measured_time_, {}));
     for (const Incarnation incarnation : std::exchange(changed_, {})) {
       const auto resource = reader_.find(incarnation);
       if (resource && resource->origin() != Origin::driven &&
@@ -187,10 +193,13 @@ class AuditRun {
     // cannot be assumed to have lasted through that time.
     if (now > archive_.end_of_streams() && archive_.end_of_streams() &&
         seen_after_streams_.insert(resource.incarnation()).second) {
-      tracker.close_all(archive_.end_of_streams());
+      tracker.close_all(end_of_streams_);
     }
-    if (!is_in_gap) return tracker.add_comparison(comparison, is_streamed, now);
-    tracker.close_all(now);
+    if (is_streamed && cluster_.now.timing == Timing::estimated &&
+        !comparison.discrepancies.empty())
+      awaiting_measured_time_.insert(resource.incarnation());
+    if (!is_in_gap) return tracker.add_comparison(comparison, is_streamed, cluster_.now);
+    tracker.close_all(cluster_.now);
     tracker.skip_reason = "the capture has lost track of them";
   }
 
@@ -206,11 +215,15 @@ class AuditRun {
   ObjectArchive archive_;
   ClusterView cluster_;
   Stamp last_stamp_;
+  Stamp end_of_streams_;  // the time of the last record so far that is not after the streams
   CaptureGaps gaps_;
   std::multimap<Time, LateGap> late_gaps_;  // those that have not begun, by their real start
   // By group and kind, the marker of the last late gap that has begun.
   std::map<std::pair<std::string, std::string>, Sequence> late_markers_;
   std::set<Incarnation> changed_;  // the resources that changed since their last comparison
+  // The resources that differed at an estimated time. They are compared again at the next measured
+  // time, from which the difference can be timed.
+  std::set<Incarnation> awaiting_measured_time_;
   std::set<Incarnation> seen_after_streams_;
   std::map<Incarnation, DiscrepancyTracker> trackers_;
   AuditAnswer answer_;

@@ -44,6 +44,15 @@ bool Comparison::check_children_captured(std::string_view kind) {
   return false;
 }
 
+bool Comparison::check_report_is_current(std::optional<Generation> generation) {
+  const std::optional<Generation> described = resource_.reported().generation;
+  if (!generation || described == generation) return true;
+  skip_reason = described && described < generation
+                    ? "their status describes an older generation"
+                    : "their status does not say that it describes the current generation";
+  return false;
+}
+
 void Comparison::check_bounds(std::initializer_list<std::string_view> parts,
                               std::string_view exempt) {
   const Status& reported = resource_.reported();
@@ -59,6 +68,15 @@ void Comparison::check_bounds(std::initializer_list<std::string_view> parts,
                                   *replicas)};
             });
   }
+}
+
+void Comparison::check_available_are_ready() {
+  const std::int64_t ready = resource_.reported().count("readyReplicas").value_or(0);
+  const std::int64_t available = resource_.reported().count("availableReplicas").value_or(0);
+  compare("availableReplicas (ready)", available <= ready, [&]() -> Discrepancy {
+    return {available, ready,
+            fmt::format("It cannot be more than the {} readyReplicas of the same report.", ready)};
+  });
 }
 
 void Comparison::check_unique_conditions() {

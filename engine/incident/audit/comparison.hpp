@@ -72,9 +72,15 @@ class Comparison {
   // of this "group/Kind". If not, it sets `skip_reason`. Also adds the kind as a dependency.
   [[nodiscard]] bool check_children_captured(std::string_view kind);
 
+  // Returns whether the reported status describes the resource's current generation, which is
+  // `generation` if that is known. If not, it replaces `skip_reason`.
+  bool check_report_is_current(std::optional<Generation> generation);
+
   // Checks that no reported count is negative, and that none of the counts in `parts` exceeds
   // `replicas`. The count `exempt` is not checked.
   void check_bounds(std::initializer_list<std::string_view> parts, std::string_view exempt = {});
+  // Checks that the report does not have more availableReplicas than readyReplicas.
+  void check_available_are_ready();
   // Checks that no two reported conditions have the same type.
   void check_unique_conditions();
 

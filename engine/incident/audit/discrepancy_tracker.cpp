@@ -19,16 +19,31 @@ std::optional<bool> is_too_low(const Discrepancy& discrepancy) {
   return reported && derived ? std::optional(*reported < *derived) : std::nullopt;
 }
 
+std::optional<Time> if_measured(Stamp stamp) {
+  return stamp.timing == Timing::measured ? std::optional(stamp.time) : std::nullopt;
+}
+
+Duration time_between(std::optional<Time> from, std::optional<Time> until) {
+  return from && until && until > from ? *until - *from : Duration();
+}
+
 }  // namespace
 
-// Accounts for the time from the last comparison to `now`, during which the discrepancy is assumed
-// not to have changed.
-void DiscrepancyTracker::accumulate_time(Tracked& tracked, std::optional<Time> now) {
+// Accounts for the time from the last comparison to `stamp`, during which the discrepancy is
+// assumed not to have changed.
+void DiscrepancyTracker::accumulate_time(Tracked& tracked, Stamp stamp) {
+  const std::optional<Time> now = stamp.known();
   const std::optional<Time> last =
       std::exchange(tracked.compared_at, std::max(tracked.compared_at, now));
-  if (tracked.latest.is_suspended) return;
-  const Duration elapsed = tracked.is_streamed && last && now > last ? *now - *last : Duration();
-  tracked.duration += elapsed;
+  const std::optional<Time> last_measured =
+      std::exchange(tracked.measured_at, std::max(tracked.measured_at, if_measured(stamp)));
+  tracked.has_estimated_time |= stamp.timing == Timing::estimated;
+  if (tracked.latest.is_suspended) {
+    tracked.measured_at = if_measured(stamp);
+    return;
+  }
+  const Duration elapsed = tracked.is_streamed ? time_between(last, now) : Duration();
+  if (tracked.is_streamed) tracked.duration += time_between(last_measured, if_measured(stamp));
   tracked.current_values_duration += elapsed;
   if (tracked.latest.extra_tolerance > tracked.excused)
     tracked.excused = std::min(tracked.excused + elapsed, tracked.latest.extra_tolerance);
@@ -84,6 +99,7 @@ void DiscrepancyTracker::resume_if_recent(const std::string& field, const Discre
       is_too_low(ended->second.latest) != is_too_low(discrepancy))
     return;
   ended->second.compared_at = tracked.compared_at;
+  ended->second.measured_at = tracked.measured_at;
   ended->second.duration += tracked.duration;
   tracked = std::move(ended->second);
   recently_resolved_.erase(ended);
@@ -104,7 +120,8 @@ void DiscrepancyTracker::expire_resolved(std::optional<Time> now) {
 }
 
 void DiscrepancyTracker::add_comparison(const Comparison& comparison, bool is_streamed,
-                                        std::optional<Time> now) {
+                                        Stamp stamp) {
+  const std::optional<Time> now = stamp.known();
   const ResourceView& resource = comparison.resource();
   const auto observations = resource.cluster().archive().observations_of(
       resource.name(), resource.cluster().last_record());
@@ -116,7 +133,7 @@ void DiscrepancyTracker::add_comparison(const Comparison& comparison, bool is_st
     compared_fields.insert(without_detail(field));
   expire_resolved(now);
   std::map<std::string, Tracked> earlier = std::exchange(open_, {});
-  for (Tracked& tracked : earlier | std::views::values) accumulate_time(tracked, now);
+  for (Tracked& tracked : earlier | std::views::values) accumulate_time(tracked, stamp);
   for (const auto& [field, discrepancy] : comparison.discrepancies) {
     const auto known = earlier.find(field);
     const bool continues = known != earlier.end() && known->second.latest.verdict_if_persistent ==
@@ -130,7 +147,9 @@ void DiscrepancyTracker::add_comparison(const Comparison& comparison, bool is_st
                                               .field = without_detail(field),
                                               .since = now,
                                               .until = now},
-                                  .compared_at = now};
+                                  .compared_at = now,
+                                  .measured_at = if_measured(stamp),
+                                  .has_estimated_time = stamp.timing == Timing::estimated};
     if (is_new_report) resume_if_recent(field, discrepancy, tracked);
     tracked.is_streamed = is_streamed;
     update(tracked, resource, discrepancy);
@@ -146,7 +165,7 @@ void DiscrepancyTracker::add_comparison(const Comparison& comparison, bool is_st
   }
 }
 
-void DiscrepancyTracker::close_all(std::optional<Time> now) {
+void DiscrepancyTracker::close_all(Stamp now) {
   expire_resolved(std::nullopt);
   for (Tracked& tracked : open_ | std::views::values) {
     accumulate_time(tracked, now);
@@ -160,13 +179,21 @@ void DiscrepancyTracker::discard_tolerable() {
   std::erase_if(open_, [](const auto& entry) { return entry.second.latest.tolerance.has_value(); });
 }
 
-void DiscrepancyTracker::finish(std::optional<Time> end_of_streams) {
+void DiscrepancyTracker::finish(Stamp end_of_streams) {
   expire_resolved(std::nullopt);
   for (Tracked& tracked : open_ | std::views::values) {
     accumulate_time(tracked, end_of_streams);
     emit_finding(tracked, !tracked.latest.is_suspended);
   }
   open_.clear();
+}
+
+std::string DiscrepancyTracker::why_unconfirmed(const Tracked& tracked, Duration allowed) {
+  if (tracked.is_streamed && tracked.has_estimated_time)
+    return "estimated times cannot show how long this has lasted.";
+  if (!tracked.is_streamed && !tracked.latest.began)
+    return "a dump cannot show how long this has lasted.";
+  return fmt::format("up to {} is allowed for lag.", format_duration(allowed));
 }
 
 void DiscrepancyTracker::emit_finding(Tracked& tracked, bool is_open) {
@@ -183,13 +210,11 @@ void DiscrepancyTracker::emit_finding(Tracked& tracked, bool is_open) {
       return;
     } else {
       finding.verdict = *last.verdict_if_recent;
-      if (finding.verdict == Verdict::unconfirmed) {
+      if (tracked.has_estimated_time && finding.until && !last.began)
+        finding.since = *finding.until - tracked.duration;
+      if (finding.verdict == Verdict::unconfirmed)
         finding.explanation +=
-            tracked.is_streamed || last.began
-                ? fmt::format(" The report may only be stale: up to {} is allowed for lag.",
-                              format_duration(allowed))
-                : " The report may only be stale: a dump cannot show how long this has lasted.";
-      }
+            " The report may only be stale: " + why_unconfirmed(tracked, allowed);
     }
   }
   findings_->push_back(std::move(finding));

@@ -21,14 +21,14 @@ class DiscrepancyTracker {
 
   // `is_streamed` says that streams show every change to everything that the comparison depends on.
   // Otherwise only the timestamps in the objects can show that a discrepancy lasted.
-  void add_comparison(const Comparison& comparison, bool is_streamed, std::optional<Time> now);
+  void add_comparison(const Comparison& comparison, bool is_streamed, Stamp stamp);
   // Ends all discrepancies, because the resource is gone or the capture has a gap.
-  void close_all(std::optional<Time> now);
+  void close_all(Stamp now);
   // Drops the discrepancies that have a tolerance, without a finding. Call this when the capture
   // reveals an object whose absence may have caused them.
   void discard_tolerable();
   // Call this at the end of the journal. Discrepancies that remain count as still open.
-  void finish(std::optional<Time> end_of_streams);
+  void finish(Stamp end_of_streams);
 
   std::set<std::string> compared_fields;
   std::string skip_reason;
@@ -40,6 +40,10 @@ class DiscrepancyTracker {
     Discrepancy latest;
     std::vector<Citation> latest_evidence;
     std::optional<Time> compared_at;
+    // The last comparison at a measured time. An estimated time can be minutes early, so only the
+    // time between measured ones counts towards `duration`.
+    std::optional<Time> measured_at;
+    bool has_estimated_time = false;
     bool is_streamed = false;
     Duration duration{};
     // The part of `duration` that `Discrepancy::extra_tolerance` excuses.
@@ -51,8 +55,9 @@ class DiscrepancyTracker {
   void resume_if_recent(const std::string& field, const Discrepancy& discrepancy, Tracked& tracked);
   void expire_resolved(std::optional<Time> now);
   static void date_from_timestamps(Tracked& tracked, const ResourceView& resource);
-  static void accumulate_time(Tracked& tracked, std::optional<Time> now);
+  static void accumulate_time(Tracked& tracked, Stamp stamp);
   static void update(Tracked& tracked, const ResourceView& resource, Discrepancy discrepancy);
+  static std::string why_unconfirmed(const Tracked& tracked, Duration allowed);
   void emit_finding(Tracked& tracked, bool is_open);
 
   const AuditQuestion* question_;

@@ -43,7 +43,7 @@ class ControlPlaneAudit {
     compare_count("replicas", counts.replicas);
     if (data_->seen->is_v1beta2) {
       const auto has_conditions = [](const Member& member) {
-        return bool(member->v1beta2_conditions);
+        return !member.lacks_conditions() && member->v1beta2_conditions;
       };
       if (data_->counting != CountingRules::v1beta2 ||
           !std::ranges::all_of(members_, has_conditions))
@@ -55,7 +55,7 @@ class ControlPlaneAudit {
     }
     check_updated();
     const auto is_v1beta1 = [](const Member& member) {
-      return member->conditions || !member->v1beta2_conditions;
+      return !member.lacks_conditions() && (member->conditions || !member->v1beta2_conditions);
     };
     if (data_->provider != Provider::rke2 || !std::ranges::all_of(members_, is_v1beta1)) return;
     // The provider also reports 0 while the kubeconfig is missing, which a capture does not show.
@@ -84,6 +84,51 @@ class ControlPlaneAudit {
                            [&] { return discrepancy(*reported_value, derived); });
   }
 
+  // Whether the capture shows every change to the Machines up to the report. A saved watch of the
+  // Machines may have ended before the watch of the control plane did.
+  [[nodiscard]] bool follows_machines_up_to(const RawObject& report) const {
+    const ClusterView& cluster = comparison_->resource().cluster();
+    if (report->source == capture::CaptureType::dump ||
+        !cluster.archive().inventory().has_change_stream("cluster.x-k8s.io", "Machine"))
+      return false;
+    if (report->stamp.timing == Timing::measured) return true;
+    const auto is_seen_later = [&](const ResourceView& machine) {
+      const auto all = cluster.archive().observations_of(machine.name(), Sequence::last);
+      return !all.empty() && all.back().sequence > cluster.last_record() &&
+             all.back().source != capture::CaptureType::dump;
+    };
+    return !report->version.empty() &&
+           std::ranges::any_of(comparison_->resource().children(), is_seen_later);
+  }
+
+  // Whether the report that last changed updatedReplicas raised it, for the same spec and the same
+  // number of Machines.
+  [[nodiscard]] bool rose_by_itself(const RawObject& report) const {
+    constexpr std::size_t max_versions = 20;
+    const capture::Json status = report["status"];
+    for (std::size_t back = 1; back <= max_versions; ++back) {
+      const RawObject earlier = comparison_->resource().raw_object(back);
+      const auto is_same = [&](const char* field) {
+        return earlier["status"][field].integer() == status[field].integer();
+      };
+      if (!earlier || !is_same("observedGeneration") || !is_same("replicas")) return false;
+      if (!is_same("updatedReplicas"))
+        return earlier["status"]["updatedReplicas"].integer() < status["updatedReplicas"].integer();
+    }
+    return false;
+  }
+
+  // A report that lags was right at some earlier time. That cannot be so if it counts the present
+  // Machines, and has more as updated than have the version, even with those being deleted. If the
+  // rollout keeps the version, the evidence is that the count rose although no Machine was added.
+  [[nodiscard]] bool is_beyond_lag(Replicas updated) const {
+    const RawObject report = comparison_->resource().raw_object();
+    return data_->seen->claim.is_current && reported("replicas") == std::ssize(members_) &&
+           follows_machines_up_to(report) &&
+           (updated > std::ranges::count_if(members_, &Member::has_desired_version) ||
+            rose_by_itself(report));
+  }
+
   // A capture proves that a Machine is outdated only if its version is wrong. That gives an upper
   // bound on updatedReplicas, so a lower reported count is never a finding.
   void check_updated() {
@@ -94,11 +139,19 @@ class ControlPlaneAudit {
     const Replicas deleting =
         std::ranges::count_if(members_, [](const Member& member) { return member->deleting; });
     const Replicas reported_value = reported("updatedReplicas").value_or(0);
-    comparison_->compare("updatedReplicas", reported_value <= max_updated, [&] {
+    const bool looks_legacy =
+        is_rke2 && reported_value > max_updated && reported_value - max_updated <= deleting;
+    const bool is_proven = looks_legacy && is_beyond_lag(reported_value);
+    const char* field = is_proven ? "updatedReplicas (deleting)" : "updatedReplicas";
+    comparison_->compare(field, reported_value <= max_updated, [&] {
       Discrepancy result = discrepancy(reported_value, max_updated);
       result.explanation += fmt::format(" So at most {} can be updated to {}.", max_updated,
                                         data_->spec.recipe.version);
-      if (is_rke2 && reported_value - max_updated <= deleting) {
+      if (is_proven) {
+        result.tolerance.reset();
+        result.explanation += " Lag cannot explain the higher count.";
+      }
+      if (looks_legacy) {
         result.explanation +=
             " The likely cause is the legacy defect of the RKE2 provider, up to 0.11: it counts a "
             "Machine that is being deleted as updated.";
@@ -123,9 +176,10 @@ void audit_control_plane(Comparison& comparison) {
     comparison.check_bounds(
         {"updatedReplicas", "upToDateReplicas", "readyReplicas", "availableReplicas"});
   }
-  if (data.deleting || data.spec.paused ||
-      !comparison.check_children_captured(ClusterMachine::kind))
-    return;
+  if (data.deleting || data.spec.paused) return;
+  const bool has_machines = comparison.check_children_captured(ClusterMachine::kind);
+  if (!data.seen->claim.is_current) comparison.check_report_is_current(data.seen->generation);
+  if (!has_machines) return;
   if (data.is_blind) {
     comparison.skip_reason = "the capture lacks some of their Machines";
     return;
@@ -136,7 +190,7 @@ void audit_control_plane(Comparison& comparison) {
 bool is_paused(const ResourceView& resource, const RawObject& raw) {
   const auto cluster = resource.cluster().find(
       {"cluster.x-k8s.io", "Cluster", resource.name().space, raw["spec"]["clusterName"].scalar()});
-  return raw["metadata"]["annotations"]["cluster.x-k8s.io/paused"] ||
+  return is_marked_as_paused(raw.object()) ||
          (cluster && cluster->raw_object()["spec"]["paused"].is_true());
 }
 
@@ -147,12 +201,18 @@ void audit_machine_group(Comparison& comparison) {
   comparison.check_bounds(
       {"updatedReplicas", "upToDateReplicas", "readyReplicas", "availableReplicas"});
   const RawObject raw = group.raw_object();
+  // A missing count means 0 in v1beta1, and unknown in v1beta2.
+  if (group.reported().count("availableReplicas") &&
+      (group.reported().count("readyReplicas") || !raw["apiVersion"].text().ends_with("/v1beta2")))
+    comparison.check_available_are_ready();
   const bool is_set = group.name().kind == "MachineSet";
   const std::string_view kind = is_set ? ClusterMachine::kind : "cluster.x-k8s.io/MachineSet";
   const std::optional<Replicas> reported_value = group.reported().count("replicas");
-  if (!reported_value || raw["metadata"]["deletionTimestamp"] || is_paused(group, raw) ||
-      !comparison.check_children_captured(kind))
-    return;
+  if (!reported_value || raw["metadata"]["deletionTimestamp"] || is_paused(group, raw)) return;
+  const bool has_children = comparison.check_children_captured(kind);
+  const bool is_current =
+      comparison.check_report_is_current(raw["metadata"]["generation"].integer());
+  if (!has_children) return;
   std::vector<ResourceView> children = group.children();
   std::erase_if(children,
                 [&](const ResourceView& child) { return !is_of_kind(child.name(), kind); });
@@ -166,7 +226,7 @@ void audit_machine_group(Comparison& comparison) {
         *reported_value, total,
         fmt::format("Its {} {} Machines.", is_set ? "children are" : "MachineSets report", total),
         tolerance};
-    result.is_suspended = group.reported().generation != raw["metadata"]["generation"].integer();
+    result.is_suspended = !is_current;
     result.related_resources = children;
     return result;
   });

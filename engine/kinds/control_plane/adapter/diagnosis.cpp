@@ -108,8 +108,17 @@ void diagnose_control_plane(const ResourceView& control_plane, Diagnosis& diagno
   problem.since = last_field_manager(control_plane.raw_object().object(), "spec").second;
   for (const ResourceView& machine : control_plane.children())
     problem.since = std::max(problem.since, capture::newest_time(machine.raw_object().object()));
-  if (!data.spec.paused && step.waits_for.empty() && control_plane.origin() != Origin::driven)
-    problem.since = std::max(problem.since, control_plane.raw_object()->stamp.known());
+  if (!data.spec.paused && step.waits_for.empty() && control_plane.origin() != Origin::driven) {
+    // A dump's time says only when the object was read, and not when it changed.
+    const RawObject raw = control_plane.raw_object();
+    problem.since = std::max(problem.since, raw->source == capture::CaptureType::dump
+                                                ? capture::newest_time(raw.object())
+                                                : raw->stamp.known());
+    if (!problem.is_within_grace_period(control_plane.cluster().now.known()))
+      problem.remarks.emplace_back(
+          "Its controller has not taken that step, so check that the controller is running, and "
+          "read its log.");
+  }
   diagnosis.problems = {std::move(problem)};
 }
 

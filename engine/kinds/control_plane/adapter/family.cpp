@@ -41,9 +41,9 @@ std::string cluster_of(Json object) {
 }
 
 std::optional<std::string> failure_of(Json object) {
-  const Json status = object["status"];
-  if (status["failureReason"] || status["failureMessage"])
-    return (status["failureMessage"] ? status["failureMessage"] : status["failureReason"]).scalar();
+  const Json status = first_present({object["status"]["deprecated"]["v1beta1"], object["status"]});
+  if (const Json failure = first_present({status["failureMessage"], status["failureReason"]}))
+    return failure.scalar();
   for (const auto& [type, entry] : capture::condition_entries(object)) {
     if (type == "Ready" && entry["severity"].text() == "Error") return entry["message"].scalar();
   }
@@ -114,6 +114,16 @@ std::optional<Status> read_control_plane_status(Json object) {
   return report;
 }
 
+// In v1beta2, a control plane has failed if it was initialized and is not available any more.
+std::optional<std::string> control_plane_failure(Json object, const Status& report,
+                                                 bool initialized) {
+  if (!is_served_as_v1beta2(object) && !is_converted_view(object)) return failure_of(object);
+  const Condition* available = report.condition("Available");
+  if (initialized && available != nullptr && available->status == Truth::no)
+    return available->message;
+  return report.is_true("Available") ? std::nullopt : failure_of(object);
+}
+
 detail::ReportedFields read_reported_fields(Json object) {
   const Json status = object["status"];
   const Status report = read_control_plane_status(object).value_or(Status());
@@ -132,7 +142,7 @@ detail::ReportedFields read_reported_fields(Json object) {
                       (initialized && (is_served_as_v1beta2(object) || is_converted_view(object))),
           .initialized = initialized,
           .resized = resized != nullptr ? std::optional(*resized) : std::nullopt,
-          .failure = failure_of(object)};
+          .failure = control_plane_failure(object, report, initialized)};
 }
 
 // Collects what the adapters need to know from other objects. A Cluster has its failure domains as
@@ -174,7 +184,7 @@ ControlPlane::Spec read_spec(const ObservedObject& observed) {
           owner["kind"].text() == "Cluster" ? owner["name"].scalar() : cluster_of(observed.object),
       .has_external_etcd = spec["kubeadmConfigSpec"]["clusterConfiguration"]["etcd"]["external"] ||
                            spec["serverConfig"]["externalDatastoreSecret"],
-      .paused = bool(observed.object["metadata"]["annotations"]["cluster.x-k8s.io/paused"]),
+      .paused = is_marked_as_paused(observed.object),
       .rollout_after =
           first_present({spec["rollout"]["after"], spec["rolloutAfter"], spec["upgradeAfter"]})
               .time()};
@@ -228,6 +238,16 @@ capture::KindAdapter control_plane_adapter(std::string_view kind) {
 }
 
 }  // namespace
+
+bool is_marked_as_paused(Json object) {
+  const auto has_condition = [](Json status) {
+    const std::vector<Condition> conditions = capture::read_status_conditions(status);
+    const Condition* paused = find_condition(conditions, "Paused");
+    return paused != nullptr && paused->status == Truth::yes;
+  };
+  return object["metadata"]["annotations"]["cluster.x-k8s.io/paused"] ||
+         has_condition(object["status"]) || has_condition(object["status"]["v1beta2"]);
+}
 
 kinds::Family family() {
   return {.adapters = {{.group = core_group,

@@ -20,7 +20,7 @@ Detail::Strings machine_row(const Member& member) {
           std::string(member->deleting ? "Deleting" : name_of(member->phase)),
           member->recipe.version,
           member->failure_domain,
-          yes_or_no(member.is_ready()),
+          member.lacks_conditions() ? "unknown" : yes_or_no(member.is_ready()),
           yes_or_no(member.is_updated()),
           std::string(member.first_mismatch()),
           fmt::format("{}", fmt::join(member.unhealthy_components(), ", "))};

@@ -21,6 +21,7 @@ using Live = AnyOf<Pending, Provisioning, Provisioned, Running, Failed>;
 
 using NotReady = State<"NotReady">;
 using Ready = State<"Ready">;
+using Unknown = State<"Unknown">;  // there is no Ready condition, or its status is Unknown
 
 void observe(Data& data, const Observed& observed, const Context& context) {
   const Data old = std::exchange(data, observed);
@@ -35,14 +36,29 @@ bool is(const Data& data) {
   return data.phase == phase;
 }
 bool is_deleting(const Data& data) { return data.deleting; }
-bool is_ready(const Data& data) { return data.is_true("Ready"); }
-bool is_not_ready(const Data& data) { return !is_ready(data); }
+
+// Prefers the Ready condition of v1beta2, which also covers the health of the Machine's Node.
+const Condition* ready_condition(const Data& data) {
+  const Condition* newer =
+      data.v1beta2_conditions ? find_condition(*data.v1beta2_conditions, "Ready") : nullptr;
+  return newer != nullptr ? newer : data.condition("Ready");
+}
+
+// A Machine that is not running yet is not ready, whether or not a condition says so.
+Truth readiness(const Data& data) {
+  if (const Condition* ready = ready_condition(data)) return ready->status;
+  const bool may_be_up = data.phase == Phase::provisioned || data.phase == Phase::running;
+  return may_be_up ? Truth::unknown : Truth::no;
+}
+bool is_ready(const Data& data) { return readiness(data) == Truth::yes; }
+bool is_not_ready(const Data& data) { return readiness(data) == Truth::no; }
+bool is_unknown(const Data& data) { return readiness(data) == Truth::unknown; }
 
 Health health_of(const Data& data) {
   if (data.deleting) return Health::terminating;
   if (data.failure || data.phase == Phase::failed) return Health::failed;
   const bool is_running_without_ready =
-      data.condition("Ready") == nullptr && data.phase == Phase::running;
+      ready_condition(data) == nullptr && data.phase == Phase::running;
   return data.phase >= Phase::provisioned && (is_ready(data) || is_running_without_ready)
              ? Health::current
              : Health::in_progress;
@@ -50,6 +66,7 @@ Health health_of(const Data& data) {
 
 struct ClusterMachineMachine : Machine<ClusterMachine> {
   static constexpr bool is_built_in = true;
+  static constexpr std::uint32_t revision = 2;
   static constexpr Stamping stamping = Stamping::as_supplied;
   static constexpr std::array conditions{ConditionType{"Ready", "as its controller reports"}};
 
@@ -69,12 +86,13 @@ struct ClusterMachineMachine : Machine<ClusterMachine> {
       Row<AnyOf<Pending, Provisioning, Provisioned, Failed>,  Then, Running,      none, is<Phase::running>>,
       Row<AnyOf<Pending, Provisioning, Provisioned, Running>, Then, Failed,       none, is<Phase::failed>>,
 
-      Row<NotReady, Then, Ready,    none, is_ready>,
-      Row<Ready,    Then, NotReady, none, is_not_ready>>;
+      Row<AnyOf<NotReady, Unknown>, Then, Ready,    none, is_ready>,
+      Row<AnyOf<Ready, Unknown>,    Then, NotReady, none, is_not_ready>,
+      Row<AnyOf<NotReady, Ready>,   Then, Unknown,  none, is_unknown>>;
   // clang-format on
 
   static void report(const Data& data, Report& report) {
-    const Condition* found = data.condition("Ready");
+    const Condition* found = ready_condition(data);
     if (found != nullptr) report.condition(*found);
     const Condition unready = found != nullptr && !is_ready(data) ? *found : Condition();
     report.health(health_of(data), unready.reason, data.failure.value_or(unready.message));

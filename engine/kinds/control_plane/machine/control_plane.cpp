@@ -140,6 +140,11 @@ bool is_as_specified(const Data& data) {
          (!knows_desired(data) || counts_of(data).replicas == data.spec.replicas);
 }
 
+// A captured Machine without conditions may be ready. The reported status then decides.
+bool is_readiness_unknown(const Data& data) {
+  return data.seen && std::ranges::any_of(members_of(data), &Member::lacks_conditions);
+}
+
 // Only the RKE2 provider, before v1beta2, ever sets `status.ready` back to false.
 bool can_turn_unready(const Data& data) {
   return data.provider == Provider::rke2 && data.counting != CountingRules::v1beta2;
@@ -147,12 +152,13 @@ bool can_turn_unready(const Data& data) {
 bool has_come_up(const Data& data) {
   if (data.counting == CountingRules::v1beta2) return data.initialized;
   const Counts counts = counts_of(data);
-  if (!counts.ready) return data.seen && data.seen->claim.is_ready;
+  if (!counts.ready || is_readiness_unknown(data)) return data.seen && data.seen->claim.is_ready;
   return counts.ready > 0 && (!can_turn_unready(data) || counts.ready == counts.replicas);
 }
 bool has_gone_down(const Data& data) {
   if (!can_turn_unready(data)) return false;
-  return data.is_blind ? !data.seen->claim.is_ready : counts_of(data).ready_machines == 0;
+  return data.is_blind || is_readiness_unknown(data) ? !data.seen->claim.is_ready
+                                                     : counts_of(data).ready_machines == 0;
 }
 // `status.ready` also depends on earlier events, so it is copied from the reported status until the
 // capture has shown all the Machines.
@@ -179,6 +185,8 @@ void report_counts(const Data& data, const Counts& counts, Report& report) {
   const bool is_v1beta2 = data.counting == CountingRules::v1beta2;
   report.count("replicas", counts.replicas);
   report.count(is_v1beta2 ? "upToDateReplicas" : "updatedReplicas", counts.updated);
+  if (is_readiness_unknown(data))
+    return report.note("a Machine has no conditions, so the ready count is unknown");
   if (!counts.ready)
     return report.note("its ready count is of the workload cluster's Nodes, and so is unknown");
   report.count("readyReplicas", *counts.ready);
@@ -205,8 +213,11 @@ void report_conditions(const Data& data, const Counts& counts, Report& report) {
 
 void report_health(const Data& data, const Counts& counts, Report& report) {
   if (report.in<Deleting>()) return report.health(Health::terminating);
-  if (data.is_blind && data.seen->claim.failure)
-    return report.health(Health::failed, "Failed", *data.seen->claim.failure);
+  // The Available condition of v1beta2 covers more than the Machines show, such as etcd's quorum.
+  if (data.seen && data.seen->claim.failure && (data.is_blind || data.seen->is_v1beta2)) {
+    return report.health(Health::failed, data.seen->is_v1beta2 ? "NotAvailable" : "Failed",
+                         *data.seen->claim.failure);
+  }
   for (const Member& member : members_of(data)) {
     if (!member->deleting && (member->failure || member->phase == ClusterMachine::Phase::failed))
       return report.health(Health::failed, "MachineFailed", member.name() + " has failed");
@@ -218,7 +229,8 @@ void report_health(const Data& data, const Counts& counts, Report& report) {
   const bool has_deleting_machine =
       std::ranges::any_of(members_of(data), [](const Member& member) { return member->deleting; });
   if (!report.in<Steady>() || has_deleting_machine) return report.health(Health::in_progress);
-  if (counts.ready_machines < counts.replicas)
+  if ((is_readiness_unknown(data) ? data.seen->claim.ready : counts.ready_machines) <
+      counts.replicas)
     return report.health(Health::in_progress, "MachinesNotReady");
   if (counts.updated < counts.replicas)
     return report.health(Health::in_progress, "MachinesNotUpToDate");
@@ -235,6 +247,7 @@ void report_health(const Data& data, const Counts& counts, Report& report) {
 
 struct ControlPlaneMachine : Machine<ControlPlane> {
   static constexpr bool is_built_in = true;
+  static constexpr std::uint32_t revision = 2;
   static constexpr bool follows_spec = true;
   static constexpr std::array profiles{fixed_counts, legacy_counts, v1beta2_counts};
   static constexpr std::array conditions{

@@ -71,7 +71,8 @@ std::string_view Member::first_mismatch() const {
 }
 
 bool Member::uses_v1beta2_conditions() const {
-  return data_->counting == CountingRules::v1beta2 && machine_->v1beta2_conditions;
+  return data_->counting == CountingRules::v1beta2 && machine_->v1beta2_conditions &&
+         !lacks_conditions();
 }
 
 bool Member::is_true(std::string_view type) const {
@@ -96,6 +97,12 @@ bool Member::is_ready() const {
   const bool uses_v1beta1_ready =
       data_->counting == CountingRules::v1beta2 && !uses_v1beta2_conditions();
   return is_true("Ready") && !(uses_v1beta1_ready && machine_->deleting);
+}
+
+bool Member::lacks_conditions() const {
+  const auto is_empty = [](const auto& list) { return !list || list->empty(); };
+  return machine_->phase == ClusterMachine::Phase::running && is_empty(machine_->conditions) &&
+         is_empty(machine_->v1beta2_conditions);
 }
 
 bool Member::is_available() const {

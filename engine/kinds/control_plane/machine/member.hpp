@@ -27,6 +27,8 @@ class Member {
   // Whether the Machine counts towards updatedReplicas or, under v1beta2, upToDateReplicas.
   [[nodiscard]] bool is_updated() const;
   [[nodiscard]] bool is_ready() const;
+  // Whether the Machine is running, but has no conditions that could say whether it is ready.
+  [[nodiscard]] bool lacks_conditions() const;
   [[nodiscard]] bool is_available() const;
   // Returns the types of the component health conditions that are not True.
   [[nodiscard]] std::vector<std::string_view> unhealthy_components() const;

@@ -9,6 +9,7 @@
 #include <recount/kinds/stateful_set.hpp>
 
 #include "engine/kinds/workload/adapter/analysis.hpp"
+#include "engine/kinds/workload/adapter/terminating_count.hpp"
 #include "engine/kinds/workload/machine/unknown_count.hpp"
 
 namespace recount::workload {
@@ -19,20 +20,10 @@ using namespace incident;
 constexpr std::chrono::seconds tolerance(60);
 constexpr std::size_t max_pods_listed = 5;
 
-bool reports_older_generation(const ResourceView& owner, const Status& derived) {
-  return derived.generation && owner.reported().generation != derived.generation;
-}
-
 void check_own_counts(Comparison& comparison) {
   comparison.check_bounds({"readyReplicas", "availableReplicas", "updatedReplicas",
                            "currentReplicas", "fullyLabeledReplicas"});
-  const Replicas ready = comparison.resource().reported().count("readyReplicas").value_or(0);
-  const Replicas available =
-      comparison.resource().reported().count("availableReplicas").value_or(0);
-  comparison.compare("availableReplicas (ready)", available <= ready, [&]() -> Discrepancy {
-    return {available, ready,
-            fmt::format("It cannot be more than the {} readyReplicas of the same report.", ready)};
-  });
+  comparison.check_available_are_ready();
 }
 
 // Describes a count that disagrees with the Pods. Pods that are not ready are listed first, because
@@ -64,11 +55,15 @@ Discrepancy count_discrepancy(const ResourceView& owner, Replicas reported, Repl
 // Audits a ReplicaSet or a StatefulSet.
 void audit_pod_owner(Comparison& comparison) {
   const ResourceView& set = comparison.resource();
-  const Status derived = set.derived();
+  Status derived = set.derived();
+  add_terminating_count(set, derived);
   const Status& reported = set.reported();
   if (reported.counts.empty()) return;
   check_own_counts(comparison);
-  if (derived.health == Health::terminating || !comparison.check_children_captured("/Pod")) return;
+  if (derived.health == Health::terminating) return;
+  const bool has_pods = comparison.check_children_captured("/Pod");
+  const bool is_suspended = !comparison.check_report_is_current(derived.generation);
+  if (!has_pods) return;
   if (derived.counts.empty()) {
     comparison.skip_reason = "the capture does not show the state of all their Pods";
     return;
@@ -83,7 +78,7 @@ void audit_pod_owner(Comparison& comparison) {
       continue;
     comparison.compare(count.name, reported_count == count.value, [&] {
       Discrepancy discrepancy = count_discrepancy(set, *reported_count, count.value);
-      discrepancy.is_suspended = reports_older_generation(set, derived);
+      discrepancy.is_suspended = is_suspended;
       // The StatefulSet controller can take another minReadySeconds to notice that a Pod has become
       // available.
       if (may_lag && reported_count < count.value &&
@@ -129,6 +124,11 @@ std::vector<Count> sum_reported_counts(const std::vector<ResourceView>& sets,
   if (is_known(desired))
     sums.push_back(
         {"unavailableReplicas", std::max<Replicas>(0, desired - sum("availableReplicas"))});
+  const auto reports_terminating = [](const ResourceView& set) {
+    return set.reported().counts.empty() || set.reported().count("terminatingReplicas");
+  };
+  if (std::ranges::all_of(sets, reports_terminating))
+    sums.push_back({"terminatingReplicas", sum("terminatingReplicas")});
   return sums;
 }
 
@@ -143,6 +143,8 @@ std::string describe_reported_counts(const std::vector<ResourceView>& sets,
                                   is_known(desired) ? std::to_string(desired) : "an unknown number",
                                   count("replicas"), count("readyReplicas"),
                                   count("availableReplicas")));
+    if (const Replicas terminating = count("terminatingReplicas"); terminating != 0)
+      reports.back() += fmt::format(", and {} terminating", terminating);
   }
   return sets.empty() ? "It has no ReplicaSet in use."
                       : fmt::format("ReplicaSet {}.", fmt::join(reports, "; "));
@@ -152,16 +154,19 @@ void audit_deployment(Comparison& comparison) {
   const ResourceView& deployment = comparison.resource();
   if (deployment.reported().counts.empty()) return;
   const Deployment::Data& data = *deployment.data<Deployment>();
-  const Status derived = deployment.derived();
-  const bool is_suspended = reports_older_generation(deployment, derived);
+  Status derived = deployment.derived();
+  add_terminating_count(deployment, derived);
+  const bool has_sets = !data.deleting && comparison.check_children_captured(ReplicaSet::kind);
+  const bool is_suspended = !comparison.check_report_is_current(derived.generation);
   check_own_counts(comparison);
   if (!is_suspended) check_availability(comparison, data.spec);
-  if (data.deleting || !comparison.check_children_captured(ReplicaSet::kind)) return;
+  if (!has_sets) return;
   std::vector<ResourceView> sets = deployment.children();
   std::erase_if(sets, [&](const ResourceView& child) {
     const ReplicaSet::Data* set = child.data<ReplicaSet>();
     return set == nullptr || !data.spec.selector.matches(set->labels) ||
-           (set->spec.replicas == 0 && child.reported().count("replicas").value_or(0) == 0);
+           (set->spec.replicas == 0 && child.reported().count("replicas").value_or(0) == 0 &&
+            child.reported().count("terminatingReplicas").value_or(0) == 0);
   });
   const auto has_unreadable_counts = [](const ResourceView& set) {
     return set.reported().counts.empty() && set.reported() != Status();
@@ -175,6 +180,7 @@ void audit_deployment(Comparison& comparison) {
   const bool has_pods =
       inventory.has_objects("", "Pod", space) || inventory.is_fully_listed("", "Pod", space);
   for (const Count& sum : sum_reported_counts(sets, data.new_set)) {
+    if (!deployment.reported().count(sum.name)) continue;
     const Replicas reported_count = deployment.reported().count(sum.name).value_or(0);
     const bool matches_pods = has_pods && derived.count(sum.name) == reported_count;
     comparison.compare(sum.name, reported_count == sum.value || matches_pods, [&] {

@@ -148,7 +148,8 @@ EncodedEvent observe_replica_set(const ObservedObject& observed) {
       .reported_failure = needs_reported_conditions(observed, visibility)
                               ? read_failure(observed.object)
                               : std::nullopt,
-      .reported_counts = reported_counts_if_pods_unseen(observed, visibility)});
+      .reported_counts = reported_counts_if_pods_unseen(observed, visibility),
+      .revision = revision_annotation(observed.object).integer()});
 }
 
 // Deployment
@@ -229,6 +230,17 @@ EncodedEvent observe_stateful_set(const ObservedObject& observed) {
       .reported_counts = reported_counts_if_pods_unseen(observed, visibility)});
 }
 
+// From Kubernetes 1.23 on, a StatefulSet has availableReplicas even if that is 0. Before 1.22 it
+// never has it, so a missing availableReplicas is unknown.
+std::optional<Status> read_stateful_set_status(Json object) {
+  std::optional<Status> report = read_status_with_counts(
+      object,
+      {"replicas", "currentReplicas", "updatedReplicas", "readyReplicas", "availableReplicas"});
+  if (report && !object["status"]["availableReplicas"] && report->count("readyReplicas") > 0)
+    std::erase(report->counts, Count{"availableReplicas", 0});
+  return report;
+}
+
 template <class Kind>
 EncodedEvent deletion_started() {
   return event_for<Kind>(DeletionStarted{});
@@ -292,12 +304,7 @@ kinds::Family family() {
                         .kind = "StatefulSet",
                         .machine = &StatefulSet::definition,
                         .on_object = observe_stateful_set,
-                        .reported =
-                            [](Json object) {
-                              return read_status_with_counts(
-                                  object, {"replicas", "currentReplicas", "updatedReplicas",
-                                           "readyReplicas", "availableReplicas"});
-                            },
+                        .reported = read_stateful_set_status,
                         .on_deletion_started = deletion_started<StatefulSet>,
                         .on_scaled = scaled<StatefulSet>,
                         .defaulted_numbers = {"spec.minReadySeconds", "spec.ordinals.start",

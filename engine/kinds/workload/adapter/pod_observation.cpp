@@ -5,6 +5,7 @@
 #include <recount/kinds/pod.hpp>
 
 #include "engine/capture/kube/object.hpp"
+#include "engine/kinds/workload/adapter/pod_obstacles.hpp"
 #include "engine/kinds/workload/machine/unknown_count.hpp"
 
 namespace recount::workload {
@@ -13,27 +14,6 @@ namespace {
 using capture::condition_entry;
 using capture::Json;
 
-std::vector<Pod::Obstacle> read_obstacles(Json pod) {
-  std::vector<Pod::Obstacle> obstacles;
-  const auto add = [&](Json cause) {
-    if (cause["reason"])
-      obstacles.emplace_back(cause["reason"].scalar(), cause["message"].scalar());
-  };
-  add(pod["status"]);
-  if (const Json scheduled = condition_entry(pod, "PodScheduled");
-      capture::read_condition("", scheduled).status == Truth::no) {
-    add(scheduled);
-  }
-  for (const std::string_view containers : {"initContainerStatuses", "containerStatuses"}) {
-    for (const Json container : pod["status"][containers].items()) {
-      const Json state = container["state"];
-      add(state["waiting"]);
-      if (state["terminated"]["exitCode"].integer().value_or(0) != 0) add(state["terminated"]);
-    }
-  }
-  return obstacles;
-}
-
 Pod::Phase read_phase(Json pod) {
   return from_name<Pod::Phase>(pod["status"]["phase"].text()).value_or(Pod::Phase::unknown);
 }
@@ -41,6 +21,7 @@ Pod::Phase read_phase(Json pod) {
 // A finished Pod stays finished, and no kubelet writes to a Pod that the scheduler cannot place.
 bool is_status_final(Json pod) {
   return Pod::Summary{.phase = read_phase(pod)}.is_terminal() ||
+         !pod["spec"]["schedulingGates"].items().empty() ||
          (!pod["spec"]["nodeName"] &&
           condition_entry(pod, "PodScheduled")["status"].text() == "False");
 }

@@ -31,7 +31,7 @@ bool has_current_revision(Json deployment) {
 capture::PartEvidence pod_template_evidence(const Name& name, Json object) {
   capture::PartEvidence evidence;
   const Json metadata = object["metadata"];
-  const Json revision = metadata["annotations"]["deployment.kubernetes.io/revision"];
+  const Json revision = revision_annotation(object);
   const auto add_revision_of = [&](Json deployment) {
     evidence.marks.push_back(fmt::format("revision {} of {} {}", revision.scalar(),
                                          deployment["name"].text(), deployment["uid"].text()));
@@ -62,6 +62,10 @@ std::span<const capture::ComparedPart> pod_template_part() {
       .hash = [](const Name& /*name*/, Json object) { return capture::template_hash(object); },
       .evidence = pod_template_evidence}};
   return parts;
+}
+
+Json revision_annotation(Json object) {
+  return object["metadata"]["annotations"]["deployment.kubernetes.io/revision"];
 }
 
 TemplateId template_id(const capture::ObservedObject& observed) {

@@ -12,6 +12,9 @@ namespace recount::workload {
 
 [[nodiscard]] std::span<const capture::ComparedPart> pod_template_part();
 
+// The revision annotation of a Deployment or a ReplicaSet.
+[[nodiscard]] capture::Json revision_annotation(capture::Json object);
+
 [[nodiscard]] TemplateId template_id(const capture::ObservedObject& observed);
 
 }  // namespace recount::workload

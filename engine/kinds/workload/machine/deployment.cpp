@@ -37,25 +37,34 @@ void add_to_counts(Data& data, const Name& name, const SetSummary& set, int sign
   if (name.name == data.new_set) counts.updated += sign * set.replicas;
 }
 
-// Finds the new ReplicaSet, which is the oldest one with the Deployment's pod template. Then
-// recomputes the counts and the failure from all ReplicaSets.
-void rebuild_counts(Data& data, const Context& context) {
+// Finds the new ReplicaSet, which has the Deployment's pod template. Templates that the controller
+// tells apart may share an id, for example if one has an empty `securityContext`. The controller
+// gives its choice the highest revision, so the revision decides first, and then the age.
+void find_new_set(Data& data, const Context& context) {
   data.new_set.clear();
+  std::optional<std::int64_t> revision;
   std::optional<Time> created;
   context.each_child<ReplicaSet>([&](const Name& name, const SetSummary& set) {
     if (set.pod_template != data.spec.pod_template || !data.spec.selector.matches(set.labels))
       return;
-    if (data.new_set.empty() ||
-        std::tie(set.created, name.name) < std::tie(created, data.new_set)) {
+    if (data.new_set.empty() || std::tie(revision, set.created, name.name) <
+                                    std::tie(set.revision, created, data.new_set)) {
       data.new_set = name.name;
+      revision = set.revision;
       created = set.created;
     }
   });
+}
+
+// Recomputes the new ReplicaSet, the counts and the failure from all ReplicaSets.
+void rebuild_counts(Data& data, const Context& context) {
+  find_new_set(data, context);
   data.counts = {};
   data.sets_failure.reset();
   context.each_child<ReplicaSet>([&](const Name& name, const SetSummary& set) {
     add_to_counts(data, name, set, +1);
-    if (set.failure && (!data.sets_failure || name.name == data.new_set))
+    if (set.failure && data.spec.selector.matches(set.labels) &&
+        (!data.sets_failure || name.name == data.new_set))
       data.sets_failure = set.failure;
   });
 }
@@ -63,7 +72,7 @@ void rebuild_counts(Data& data, const Context& context) {
 bool only_counts_differ(const SetSummary* before, const SetSummary* after) {
   return before != nullptr && after != nullptr && before->pod_template == after->pod_template &&
          before->created == after->created && before->failure == after->failure &&
-         before->labels == after->labels;
+         before->labels == after->labels && before->revision == after->revision;
 }
 
 // Updates the counts after a ReplicaSet was linked, changed or removed.
@@ -284,6 +293,7 @@ void report_health(const Data& data, Report& report) {
 
 struct DeploymentMachine : Machine<Deployment> {
   static constexpr bool is_built_in = true;
+  static constexpr std::uint32_t revision = 2;
   static constexpr bool follows_spec = true;
   static constexpr std::array profiles{terminating_replicas};
   static constexpr std::array conditions{
@@ -320,6 +330,8 @@ struct DeploymentMachine : Machine<Deployment> {
       Row<AnyOf<Progressing, Stalled>,  Then, Complete,    none, is_done>,
       Row<AnyOf<Complete, Stalled>,     Then, Progressing, none, is_under_way>>;
   // clang-format on
+
+  static void retally(Data& data, const Context& context) { rebuild_counts(data, context); }
 
   static void report(const Data& data, Report& report) {
     if (report_spec(data, report)) report_counts(data, report);

@@ -50,13 +50,28 @@ bool is_fatal(const Pod::Obstacle& obstacle) {
   return std::ranges::find(fatal, obstacle.reason) != fatal.end();
 }
 
+// A Pod that is ready is Current unless an in-place resize is unfinished. A Pod keeps running at
+// its old size if the resize fails.
+void report_ready_health(const Data& data, Report& report) {
+  constexpr auto resizes = std::to_array<std::pair<std::string_view, Health>>(
+      {{"ResizeInfeasible", Health::failed},
+       {"ResizeError", Health::failed},
+       {"ResizeDeferred", Health::in_progress},
+       {"ResizeInProgress", Health::in_progress}});
+  for (const auto& [reason, health] : resizes) {
+    const auto found = std::ranges::find(data.obstacles, reason, &Pod::Obstacle::reason);
+    if (found != data.obstacles.end()) return report.health(health, reason, found->message);
+  }
+  report.health(Health::current);
+}
+
 void report_health(const Data& data, Report& report) {
   const auto fatal = std::ranges::find_if(data.obstacles, is_fatal);
   if (data.deleting) return report.health(Health::terminating);
   if (report.in<Succeeded>()) return report.health(Health::current);
   if (fatal != data.obstacles.end())
     return report.health(Health::failed, fatal->reason, fatal->message);
-  if (report.in<Ready>() && !report.in<Failed>()) return report.health(Health::current);
+  if (report.in<Ready>() && !report.in<Failed>()) return report_ready_health(data, report);
   if (!report.in<Failed>() && data.ready && data.ready->reason == reason_not_logged)
     return report.health(Health::unknown, reason_not_logged, data.ready->message);
   const Health health = report.in<Failed>() ? Health::failed : Health::in_progress;
@@ -66,6 +81,7 @@ void report_health(const Data& data, Report& report) {
 
 struct PodMachine : Machine<Pod> {
   static constexpr bool is_built_in = true;
+  static constexpr std::uint32_t revision = 2;
   static constexpr Stamping stamping = Stamping::as_supplied;
   static constexpr std::array conditions{ConditionType{"Ready", "as its kubelet reports"}};
 

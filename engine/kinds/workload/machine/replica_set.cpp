@@ -7,6 +7,7 @@
 
 #include <recount/machine.hpp>
 
+#include "engine/kinds/workload/machine/replica_set_v1.hpp"
 #include "engine/kinds/workload/machine/shared_actions.hpp"
 
 namespace recount::workload {
@@ -53,6 +54,7 @@ void observe(Data& data, const Observed& observed, const Context& context) {
   copy_common_fields(data, observed);
   data.created = observed.created;
   data.labels = observed.labels;
+  data.revision = observed.revision;
   if (observed.reported_failure || observed.sight == ChildVisibility::none)
     data.failure = observed.reported_failure;
   if (old_spec.min_ready == data.spec.min_ready && old_spec.selector == data.spec.selector &&
@@ -122,6 +124,7 @@ void report_health(const Data& data, Report& report) {
 
 struct ReplicaSetMachine : Machine<ReplicaSet> {
   static constexpr bool is_built_in = true;
+  static constexpr std::uint32_t revision = 2;
   static constexpr bool follows_spec = true;
   static constexpr std::array profiles{terminating_replicas};
   static constexpr std::array conditions{
@@ -174,11 +177,23 @@ struct ReplicaSetMachine : Machine<ReplicaSet> {
             .pod_template = data.spec.pod_template,
             .created = data.created,
             .failure = data.failure,
-            .labels = data.labels};
+            .labels = data.labels,
+            .revision = data.revision};
   }
 };
 
 }  // namespace
+
+Observed Observed::upgrade(const ObservedV1& old) {
+  return {old.spec,     old.generation, old.created,          old.labels,
+          old.deleting, old.sight,      old.reported_failure, old.reported_counts};
+}
+
+Data Data::upgrade(const DataV1& old) {
+  return {old.spec,        old.generation,      old.created,  old.labels,   old.deleting,
+          old.sight,       old.reported_counts, old.failure,  old.replicas, old.fully_labeled,
+          old.terminating, old.found_pods,      old.readiness};
+}
 
 constinit const Definition ReplicaSet::definition = define<ReplicaSetMachine>();
 

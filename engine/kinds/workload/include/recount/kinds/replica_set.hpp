@@ -23,9 +23,13 @@ struct ReplicaSet {
     bool operator==(const Spec&) const = default;
   };
 
+  // The layouts that release 1.0 stored. Not public.
+  struct ObservedV1;
+  struct DataV1;
+
   // The ReplicaSet's current spec and metadata.
   struct Observed {
-    static constexpr Tag tag{"Observed"};
+    static constexpr Tag tag{"Observed", 2};
     static constexpr bool changes_spec = true;
 
     Spec spec;
@@ -38,9 +42,14 @@ struct ReplicaSet {
     // was created before the capture began, and whenever the capture lacks its Pods.
     std::optional<Failure> reported_failure;
     std::optional<detail::ReportedCounts> reported_counts;
+    // The annotation deployment.kubernetes.io/revision. A host may leave it out.
+    std::optional<std::int64_t> revision;
 
     RECOUNT_FIELDS(spec, generation, created, labels, deleting, sight, reported_failure,
-                   reported_counts)
+                   reported_counts, revision)
+
+    using Previous = ObservedV1;
+    static Observed upgrade(const ObservedV1& old);
   };
 
   using Events =
@@ -48,6 +57,8 @@ struct ReplicaSet {
 
   // Only `spec` and `deleting` are public.
   struct Data {
+    static constexpr Tag tag{"ReplicaSet", 2};
+
     Spec spec;
     std::optional<Generation> generation;
     std::optional<Time> created;
@@ -63,10 +74,14 @@ struct ReplicaSet {
     // Deployment uses this count to avoid mistaking such Pods for progress.
     Replicas found_pods = 0;
     detail::ReadyPodCounter readiness;
+    std::optional<std::int64_t> revision;
 
     RECOUNT_FIELDS(spec, generation, created, labels, deleting, sight, reported_counts, failure,
-                   replicas, fully_labeled, terminating, found_pods, readiness)
+                   replicas, fully_labeled, terminating, found_pods, readiness, revision)
     bool operator==(const Data&) const = default;
+
+    using Previous = DataV1;
+    static Data upgrade(const DataV1& old);
   };
 
   // What the ReplicaSet's Deployment sees of it.
@@ -81,6 +96,7 @@ struct ReplicaSet {
     std::optional<Time> created;
     std::optional<Failure> failure;
     Labels labels;
+    std::optional<std::int64_t> revision;
 
     bool operator==(const Summary&) const = default;
   };
