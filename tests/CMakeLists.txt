@@ -7,7 +7,7 @@ function(recount_tests name)
   target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O0>)
   target_link_libraries(${name} PRIVATE test_kinds GTest::gmock_main)
   gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
-                       NO_PRETTY_VALUES)
+                       NO_PRETTY_VALUES PROPERTIES ENVIRONMENT XDG_CONFIG_HOME=/dev/null)
 endfunction()
 
 add_library(test_kinds STATIC support/ledger.cpp support/storage.cpp)
@@ -80,7 +80,7 @@ if(Python3_FOUND)
   function(add_script name script)
     add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
              COMMAND ${Python3_EXECUTABLE} -B tests/${script}_test.py ${ARGN})
-    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 COST 30)
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 COST 30 ENVIRONMENT XDG_CONFIG_HOME=/dev/null)
   endfunction()
   foreach(suite audit_policies gke_policy bundles clusters collectors dumps dumps_property exports hidden_values hiding_corpus journal_files live
                 losses manual prune public_corpus record record_cluster record_faults recordings_corpus report

@@ -6,6 +6,7 @@
 #include <recount/error.hpp>
 #include <recount/kinds/generic.hpp>
 
+#include "engine/incident/specs/kind_spec.hpp"
 #include "engine/kinds/generic/adapter/generic_adapter.hpp"
 #include "engine/kinds/kind_files.hpp"
 
@@ -24,7 +25,10 @@ std::vector<Part> collect_from_families(std::vector<Part> Family::* parts) {
 capture::AdapterRegistry built_in_adapters() {
   std::vector<std::vector<capture::KindAdapter>> adapters;
   for (Family& family : families()) adapters.push_back(std::move(family.adapters));
-  return {adapters, generic::make_adapter()};
+  std::vector<capture::KnownKind> known;
+  for (const incident::KindSpec* spec : built_in_kinds().all())
+    known.push_back({spec->group, spec->kind, spec->plural, spec->is_namespaced.value_or(true)});
+  return {adapters, generic::make_adapter(), capture::KnownKinds(std::move(known))};
 }
 
 std::vector<incident::Detailer> detailers() { return collect_from_families(&Family::detailers); }

@@ -12,6 +12,8 @@ SKIPPED = 77
 CORPUS = Path(os.environ.get("RECOUNT_CORPUS", ""))
 # A command without -f reads the current context, which must never be that of this machine.
 os.environ["KUBECONFIG"] = os.devnull
+# Nor may a test read the kinds that this machine's user has described.
+os.environ["XDG_CONFIG_HOME"] = os.devnull
 os.environ.pop("KUBERNETES_SERVICE_HOST", None)
 
 

@@ -25,8 +25,8 @@ void add_relatives(const KindAdapter& adapter, const Observation& observation, J
 }  // namespace
 
 AdapterRegistry::AdapterRegistry(const std::vector<std::vector<KindAdapter>>& families,
-                                 KindAdapter fallback)
-    : fallback_(std::move(fallback)) {
+                                 KindAdapter fallback, KnownKinds known_kinds)
+    : fallback_(std::move(fallback)), known_kinds_(std::move(known_kinds)) {
   for (const KindAdapter& adapter : families | std::views::join) {
     (adapter.category.empty() ? by_name_ : by_category_).push_back(adapter);
     if (adapter.facts != nullptr && std::ranges::count(fact_finders_, adapter.facts) == 0)

@@ -17,6 +17,7 @@
 
 #include "engine/capture/adapter/cluster_fingerprint.hpp"
 #include "engine/capture/adapter/inventory.hpp"
+#include "engine/capture/kube/known_kinds.hpp"
 #include "engine/capture/kube/observation.hpp"
 #include "engine/capture/syntax/json.hpp"
 
@@ -124,7 +125,8 @@ struct KindAdapter {
 // construction.
 class AdapterRegistry {
  public:
-  AdapterRegistry(const std::vector<std::vector<KindAdapter>>& families, KindAdapter fallback);
+  AdapterRegistry(const std::vector<std::vector<KindAdapter>>& families, KindAdapter fallback,
+                  KnownKinds known_kinds = {});
 
   // Adds to `inventory` what the observation shows about its kind, its relatives and its facts. For
   // a CustomResourceDefinition, also adds the categories of the kind that it defines.
@@ -152,6 +154,7 @@ class AdapterRegistry {
   // The group to assume for an object that has no apiVersion. Empty if the kind is unknown or
   // ambiguous.
   [[nodiscard]] std::string default_group(std::string_view kind) const;
+  [[nodiscard]] const KnownKinds& known_kinds() const { return known_kinds_; }
   // Rules that contain the machines of all the adapters.
   [[nodiscard]] Rules rules() const;
 
@@ -159,6 +162,7 @@ class AdapterRegistry {
   std::vector<KindAdapter> by_name_;
   std::vector<KindAdapter> by_category_;
   KindAdapter fallback_;
+  KnownKinds known_kinds_;
   std::vector<decltype(KindAdapter::facts)> fact_finders_;
   std::vector<ComparedPart> compared_parts_;
 };

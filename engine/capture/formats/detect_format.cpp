@@ -31,6 +31,12 @@ bool is_list(Json value) {
                                                 : !value["kind"] && value["items"].is_array();
 }
 
+// The kind and apiVersion to assume for an object that does not give its own.
+struct TypeMeta {
+  std::string kind;
+  std::string api_version;
+};
+
 TypeMeta item_type(Json list) {
   std::string_view kind = list["kind"].text();
   kind = kind.ends_with("List") ? kind.substr(0, kind.size() - 4) : "";
@@ -227,12 +233,19 @@ class FormatDetector final : public DocumentSink {
     }
   }
 
+  // Only the group of an apiVersion matters.
+  [[nodiscard]] TypeMeta type_in_file(Json object) const {
+    const KnownKind* known = adapters_->known_kinds().kind_in_file(file_, object);
+    if (known == nullptr) return {};
+    return {known->kind, known->group.empty() ? "v1" : known->group + "/v1"};
+  }
+
   // Fills in the identity of the object. If the value is not a whole object, counts the document as
   // skipped and returns nothing.
   std::optional<Observation> identify(Json object, const TypeMeta& list_type,
                                       Observation observation) {
     const TypeMeta type =
-        object["kind"] || !list_type.kind.empty() ? list_type : type_from_path(file_);
+        object["kind"] || !list_type.kind.empty() ? list_type : type_in_file(object);
     const Json metadata = object["metadata"];
     const std::string kind = object["kind"].is_text() ? object["kind"].scalar() : type.kind;
     if (kind.empty() || !metadata.is_object()) {

@@ -5,37 +5,11 @@
 #include <ranges>
 #include <vector>
 
-#include "engine/capture/kube/object.hpp"
-
 namespace recount::capture {
 namespace {
 
 constexpr std::string_view insights_version = "/config/version.json";
 constexpr std::string_view velero_version = "/metadata/version";
-
-struct KnownType {
-  std::string_view kind;
-  std::string_view api_version;
-};
-// The types whose objects bundles save without a kind.
-constexpr auto known_types = std::to_array<KnownType>({
-    {"ClusterOperator", "config.openshift.io/v1"},
-    {"CronJob", "batch/v1"},
-    {"DaemonSet", "apps/v1"},
-    {"Deployment", "apps/v1"},
-    {"Event", "v1"},
-    {"Job", "batch/v1"},
-    {"MachineConfig", "machineconfiguration.openshift.io/v1"},
-    {"MachineConfigPool", "machineconfiguration.openshift.io/v1"},
-    {"Namespace", "v1"},
-    {"Node", "v1"},
-    {"PersistentVolume", "v1"},
-    {"PersistentVolumeClaim", "v1"},
-    {"Pod", "v1"},
-    {"ReplicaSet", "apps/v1"},
-    {"Service", "v1"},
-    {"StatefulSet", "apps/v1"},
-});
 
 bool contains(const std::string& path, std::string_view part) {
   return path.find(part) != std::string_view::npos;
@@ -129,22 +103,21 @@ std::optional<VeleroPath> as_velero_path(std::string_view file) {
 
 }  // namespace
 
-TypeMeta type_from_path(const std::string& file) {
+std::string kind_word_in_bundle(const std::string& file) {
   const std::string path = '/' + file;
-  if (path.ends_with(insights_version)) return {"ClusterVersion", "config.openshift.io/v1"};
+  if (path.ends_with(insights_version)) return "clusterversion";
   for (const std::string_view parent : {"/cluster-resources/", "/config/"}) {
     const std::size_t found = path.rfind(parent);
     if (found == std::string_view::npos) continue;
     const std::size_t start = found + parent.size();
+    // Directly in its folder "config", Insights keeps OpenShift's settings, such as "ingress.json".
+    if (parent == "/config/" && path.find('/', start) == std::string::npos) continue;
     std::string word = path.substr(start, path.find_first_of("/.", start) - start);
-    if (word == "pvcs") word = "persistentvolumeclaims";
-    if (word == "pvs") word = "persistentvolumes";
-    for (const auto [kind, api_version] : known_types) {
-      if (word == plural_of(kind) || word == lower_case(kind))
-        return {std::string(kind), std::string(api_version)};
-    }
+    if (word == "pvcs") return "persistentvolumeclaims";
+    if (word == "pvs") return "persistentvolumes";
+    return word;
   }
-  return {};
+  return "";
 }
 
 std::optional<std::string> bundle_root(const std::string& file) {

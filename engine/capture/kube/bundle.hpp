@@ -11,15 +11,9 @@
 
 namespace recount::capture {
 
-// The kind and apiVersion to assume for an object that does not give its own.
-struct TypeMeta {
-  std::string kind;
-  std::string api_version;
-};
-
-// The type of the objects in a bundle's file. The result is empty if the path does not show the
-// type.
-[[nodiscard]] TypeMeta type_from_path(const std::string& file);
+// The word in a bundle's path that names the kind of the file's objects, such as "pods". It is
+// empty if the path has no such place.
+[[nodiscard]] std::string kind_word_in_bundle(const std::string& file);
 
 // If the path follows the layout of a bundle, returns the prefix of the path at which the bundle
 // starts.

@@ -10,7 +10,6 @@
 
 #include <recount/detail/codec.hpp>
 
-#include "engine/capture/kube/built_in_kinds.hpp"
 #include "engine/capture/kube/fingerprint.hpp"
 #include "engine/capture/kube/hidden_values.hpp"
 #include "engine/capture/kube/object.hpp"
@@ -217,7 +216,8 @@ void Spool::add_kindless(const SortKey& key) {
   Observation observation = load(key);
   Name& name = observation.name;
   name.kind = inventory_.kind_of(name.group, observation.plural);
-  if (name.kind.empty()) name.kind = built_in_kind(name.group, observation.plural);
+  if (name.kind.empty())
+    name.kind = adapters_->known_kinds().kind_of(name.group, observation.plural);
   if (name.kind.empty()) name.kind = observation.plural;
   if (name.kind.empty()) return stats_->skip(reason_unknown_object);
   add_key(observation, parser_.parse(observation.json),

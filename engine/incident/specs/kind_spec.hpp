@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "engine/incident/specs/field_check.hpp"
 #include "engine/incident/specs/field_pattern.hpp"
-#include "engine/incident/specs/field_test.hpp"
 #include "engine/incident/specs/meaning.hpp"
 #include "engine/incident/specs/observed_health.hpp"
 

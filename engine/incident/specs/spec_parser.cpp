@@ -93,11 +93,17 @@ Duration parse_grace_period(const YamlNode& node) {
   return *duration;
 }
 
-std::vector<std::string> parse_words(const YamlNode& node) {
-  std::vector<std::string> words;
-  for (const YamlNode& item : node.items()) words.push_back(capture::lower_case(item.text()));
-  if (words.empty()) node.fail(fmt::format("\"{}\" has no value", node.key()));
-  return words;
+FieldTest parse_word_test(FieldPattern field, FieldTest::Check check, const YamlNode& node) {
+  FieldTest test{.field = std::move(field), .check = check};
+  if (node.items().empty()) node.fail(fmt::format("\"{}\" has no value", node.key()));
+  for (const YamlNode& item : node.items()) {
+    if (item.is_null()) {
+      test.lists_absence = true;
+    } else {
+      test.words.push_back(capture::lower_case(item.text()));
+    }
+  }
+  return test;
 }
 
 // Reads what a test compares its field with: a whole number, or another field.
@@ -118,13 +124,13 @@ void parse_operand(const YamlNode& node, FieldTest& test) {
 
 FieldTest parse_named_test(FieldPattern field, const YamlNode& node) {
   using Check = FieldTest::Check;
-  FieldTest test{.field = std::move(field)};
   const std::string& name = node.key();
+  if (name == "not" || name == "contains")
+    return parse_word_test(std::move(field), name == "not" ? Check::none_of : Check::contains,
+                           node);
+  FieldTest test{.field = std::move(field)};
   if (name == "present") {
     test.check = node.boolean() ? Check::present : Check::absent;
-  } else if (name == "not" || name == "contains") {
-    test.check = name == "not" ? Check::none_of : Check::contains;
-    test.words = parse_words(node);
   } else {
     test.check = name == "lessThan"      ? Check::less_than
                  : name == "greaterThan" ? Check::greater_than
@@ -140,7 +146,7 @@ std::vector<FieldTest> parse_tests(const YamlNode& node) {
   for (const auto& [path, wanted] : node.members()) {
     const auto field = parse_pattern<FieldPattern>(path);
     if (!wanted.is_mapping()) {
-      tests.push_back({field, FieldTest::Check::one_of, parse_words(wanted)});
+      tests.push_back(parse_word_test(field, FieldTest::Check::one_of, wanted));
       continue;
     }
     wanted.allow_keys(

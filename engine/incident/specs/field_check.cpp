@@ -1,9 +1,10 @@
-#include "engine/incident/specs/field_test.hpp"
+#include "engine/incident/specs/field_check.hpp"
 
 #include <algorithm>
 #include <utility>
 
 #include "engine/capture/kube/object.hpp"
+#include "engine/capture/redaction/credentials.hpp"
 
 namespace recount::incident {
 namespace {
@@ -19,7 +20,9 @@ bool has_content(const FoundField& field) {
 
 TestOutcome test_words(const FieldTest& test, const FieldScope& scope) {
   std::optional<std::string> hidden;
-  for (const FoundField& field : test.field.find_all(scope)) {
+  const std::vector<FoundField> fields = test.field.find_all(scope);
+  if (fields.empty() && test.lists_absence) return outcome_of(test.check != FieldTest::Check::none_of);
+  for (const FoundField& field : fields) {
     const std::string value = capture::lower_case(field.value.scalar());
     const auto matches = [&](const std::string& word) {
       return test.check == FieldTest::Check::contains ? value.find(word) != std::string::npos
@@ -27,7 +30,9 @@ TestOutcome test_words(const FieldTest& test, const FieldScope& scope) {
     };
     if (std::ranges::any_of(test.words, matches))
       return outcome_of(test.check != FieldTest::Check::none_of);
-    if (is_hidden_text(value)) hidden = field.path;
+    // A message loses only its credentials, so what remains of it can be searched.
+    if (test.check == FieldTest::Check::contains ? value == capture::hidden_marker : is_hidden_text(value))
+      hidden = field.path;
   }
   return hidden ? TestOutcome{Result::hidden, *hidden}
                 : outcome_of(test.check == FieldTest::Check::none_of);

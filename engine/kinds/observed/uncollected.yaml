@@ -1,0 +1,12 @@
+# The rest of Kubernetes' own kinds that bundles and audit logs often hold. No answer needs them.
+- {kind: Role, group: rbac.authorization.k8s.io, scope: Namespaced, collect: false, health: &current [is: Current]}
+- {kind: RoleBinding, group: rbac.authorization.k8s.io, scope: Namespaced, collect: false, health: *current}
+- {kind: ClusterRole, group: rbac.authorization.k8s.io, scope: Cluster, collect: false, health: *current}
+- {kind: ClusterRoleBinding, group: rbac.authorization.k8s.io, scope: Cluster, collect: false, health: *current}
+- {kind: PodTemplate, group: "", scope: Namespaced, collect: false, health: *current}
+- {kind: Lease, group: coordination.k8s.io, scope: Namespaced, collect: false, health: *current}
+- {kind: CSIDriver, group: storage.k8s.io, scope: Cluster, collect: false, health: *current}
+- {kind: CSINode, group: storage.k8s.io, scope: Cluster, collect: false, health: *current}
+- {kind: ValidatingAdmissionPolicy, group: admissionregistration.k8s.io, scope: Cluster, collect: false, health: *current}
+- {kind: ValidatingAdmissionPolicyBinding, group: admissionregistration.k8s.io, scope: Cluster, collect: false, health: *current}
+- {kind: CertificateSigningRequest, group: certificates.k8s.io, shortNames: [csr], scope: Cluster, collect: false}
