@@ -24,7 +24,7 @@ FOLDERS = {
         *("io", "syntax", "redaction", "kube", "patch", "adapter", "sorting", "clusters", "dumps"),
         *("order", "formats", ".", "recorder"),
     ],
-    "incident": ["text", "specs", "query", "diff", "why", "audit", "timeline", "report"],
+    "incident": ["text", "specs", "health", "query", "diff", "why", "audit", "timeline", "report"],
     "kinds": ["include", "machine", "generic/adapter", ".", "adapter"],
     "cli": ["include", "render", "page", "commands", ".", "main"],
     "bench": ["harness", "link", "baselines", "workloads", "."],

@@ -1,4 +1,4 @@
 recount_library(incident USES_JSON
-  FOLDERS text specs query diff why audit timeline report
+  FOLDERS text specs health query diff why audit timeline report
   PUBLIC recount::capture
   PRIVATE fmt::fmt PkgConfig::recount_libyaml)

@@ -6,6 +6,7 @@
 #include <recount/error.hpp>
 #include <recount/kinds/generic.hpp>
 
+#include "engine/incident/health/stored_health.hpp"
 #include "engine/incident/specs/kind_spec.hpp"
 #include "engine/kinds/generic/adapter/generic_adapter.hpp"
 #include "engine/kinds/kind_files.hpp"
@@ -55,6 +56,8 @@ PayloadPlan plan_payload(const PlanQuestion& question, const Rules& rules) {
   }
   throw UsageError("this build has no family that can plan a payload");
 }
+
+static_assert(generic::Object::kind == incident::generic_machine);
 
 bool derives_status(std::string_view machine) { return machine != generic::Object::kind; }
 

@@ -84,7 +84,8 @@ class PageDataBuilder {
     data["resources"] =
         map_to_array(answer_->rows, [this](const auto& row) { return json_of_row(row); });
     data["machines"] = map_to_array(machines_.values(), [&](const std::string& name) {
-      const Definition* machine = rules.find(name);
+      // The states that the page shows for the generic machine are the names of healths.
+      const Definition* machine = kinds::derives_status(name) ? rules.find(name) : nullptr;
       const auto regions = machine != nullptr ? MachineDescription(*machine).regions
                                               : std::vector<MachineDescription::Region>();
       return JsonValue{{"name", name},

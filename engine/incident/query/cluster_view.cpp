@@ -3,10 +3,32 @@
 #include <algorithm>
 #include <ranges>
 
+#include "engine/incident/health/stored_health.hpp"
 #include "engine/incident/query/audit_request.hpp"
 #include "engine/incident/query/label_index.hpp"
 
 namespace recount::incident {
+
+Status ResourceView::derived() const {
+  return has_observed_health() ? with_health(state_.derived(), observed_health())
+                               : state_.derived();
+}
+
+bool ResourceView::has_observed_health() const { return incident::has_observed_health(state_); }
+
+ObservedHealth ResourceView::observed_health() const {
+  if (!has_observed_health()) {
+    const Status status = state_.derived();
+    return {.health = status.health, .reason = status.reason, .message = status.message};
+  }
+  auto& [version, health] = cluster_->health_[incarnation()];
+  if (std::exchange(version, state_.version()) != state_.version()) {
+    const RawObject raw = raw_object();
+    health =
+        with_deletion(health_of_version(cluster_->kinds(), *raw, raw.object()), state_.derived());
+  }
+  return health;
+}
 
 const Status& ResourceView::reported() const {
   static const Status none;

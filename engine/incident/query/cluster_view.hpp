@@ -3,6 +3,7 @@
 // The read-only view of a cluster that a family's diagnosers and auditors work with. It joins each
 // resource's state to the captured objects that the state came from.
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -15,6 +16,7 @@
 #include "engine/incident/query/label_selector.hpp"
 #include "engine/incident/query/object_archive.hpp"
 #include "engine/incident/specs/kind_catalog.hpp"
+#include "engine/incident/specs/observed_health.hpp"
 
 namespace recount::incident {
 
@@ -41,7 +43,12 @@ class ResourceView {
                                           : nullptr;
   }
 
-  [[nodiscard]] Status derived() const { return state_.derived(); }
+  // For a resource of the generic machine, the state and the health are those of `observed_health`.
+  [[nodiscard]] Status derived() const;
+  // Whether the resource's health comes from its captured object, and not from a machine.
+  [[nodiscard]] bool has_observed_health() const;
+  // For any other resource, this has only the health, reason and message of `derived`.
+  [[nodiscard]] ObservedHealth observed_health() const;
   // The status that the controller reported, or an empty status if there is none.
   [[nodiscard]] const Status& reported() const;
   // Whether the capture may have lost track of the resource: a later dump lacks it without proving
@@ -96,10 +103,14 @@ class ClusterView {
   Stamp now;
 
  private:
+  friend class ResourceView;
+
   const core::HistoryReader* reader_;
   const ObjectArchive* archive_;
   KindCatalog kinds_;
   std::shared_ptr<LabelIndex> labels_;
+  // Each resource's observed health, with the resource's last record when that was evaluated.
+  mutable std::map<Incarnation, std::pair<Sequence, ObservedHealth>> health_;
 };
 
 // Selects the resources that a diagnoser or an auditor applies to: those that run `machine`, or, if

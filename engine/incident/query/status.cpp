@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "engine/core/replay/history_reader.hpp"
+#include "engine/incident/health/stored_health.hpp"
 #include "engine/incident/query/caveats.hpp"
 
 namespace recount::incident {
@@ -50,6 +51,25 @@ std::vector<ResourceStatus> descendants_of(const ResourceState& ancestor) {
   return descendants;
 }
 
+// Gives each resource of the generic machine the health of its stored object.
+void add_observed_health(const core::HistoryReader& reader, const KindCatalog& kinds,
+                         std::vector<ResourceStatus>& statuses) {
+  std::vector<ResourceState> resources;
+  std::vector<ResourceStatus*> owners;
+  for (ResourceStatus& status : statuses) {
+    const auto resource =
+        status.machine == generic_machine ? reader.find(status.name) : std::nullopt;
+    if (!resource || !has_observed_health(*resource)) continue;
+    resources.push_back(*resource);
+    owners.push_back(&status);
+  }
+  const std::map<Incarnation, ObservedHealth> latest = latest_health(reader, kinds, resources);
+  for (std::size_t index = 0; ResourceStatus * status : owners) {
+    status->derived =
+        with_health(std::move(status->derived), latest.at(resources[index++].incarnation()));
+  }
+}
+
 }  // namespace
 
 StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
@@ -88,6 +108,8 @@ StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
     if (const auto resource = reader.find(*selected.begin()))
       answer.descendants = descendants_of(*resource);
   }
+  add_observed_health(reader, selection.kinds(), answer.resources);
+  add_observed_health(reader, selection.kinds(), answer.descendants);
   return answer;
 }
 

@@ -106,7 +106,7 @@ Outline outline_of(const journal::Journal& journal, const Rules& rules, const Se
                    const TimeRange& range) {
   core::HistoryReader reader(journal, rules);
   OutlineBuilder builder(reader);
-  walk_range(reader, range,
+  walk_range(reader, range, selection.kinds(),
              [&](const core::Record* record, std::span<const Transition> transitions) {
                builder.on_step(record, transitions);
              });

@@ -174,8 +174,8 @@ class ReportBuilder {
   void add_rows(const std::map<Incarnation, Role>& chosen) {
     const auto keys = chosen | std::views::keys;
     const std::set<Incarnation> wanted(keys.begin(), keys.end());
-    auto histories =
-        histories_of(*journal_, *rules_, wanted, question_->range, max_changes_per_resource());
+    auto histories = histories_of(*journal_, *rules_, selection_->kinds(), wanted, question_->range,
+                                  max_changes_per_resource());
     auto details = details_of(wanted);
 
     // Siblings are sorted by this key. The sets are in descending order because the stack below

@@ -130,15 +130,16 @@ class HistoryBuilder {
 }  // namespace
 
 std::map<Incarnation, ResourceHistory> histories_of(const journal::Journal& journal,
-                                                    const Rules& rules,
+                                                    const Rules& rules, const KindCatalog& kinds,
                                                     const std::set<Incarnation>& resources,
                                                     const TimeRange& range,
                                                     std::size_t max_changes) {
   core::HistoryReader reader(journal, rules);
   HistoryBuilder builder(reader, resources, max_changes);
-  walk_range(reader, range, [&](const Record* record, std::span<const Transition> transitions) {
-    builder.on_step(record, transitions);
-  });
+  walk_range(reader, range, kinds,
+             [&](const Record* record, std::span<const Transition> transitions) {
+               builder.on_step(record, transitions);
+             });
   return std::move(builder).finish(range.until.through);
 }
 

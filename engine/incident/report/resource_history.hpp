@@ -44,7 +44,7 @@ struct ResourceHistory {
 // Each history keeps about `max_changes` of its latest changes. Older changes are merged into its
 // first step.
 [[nodiscard]] std::map<Incarnation, ResourceHistory> histories_of(
-    const journal::Journal& journal, const Rules& rules, const std::set<Incarnation>& resources,
-    const TimeRange& range, std::size_t max_changes);
+    const journal::Journal& journal, const Rules& rules, const KindCatalog& kinds,
+    const std::set<Incarnation>& resources, const TimeRange& range, std::size_t max_changes);
 
 }  // namespace recount::incident

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "engine/incident/health/health_transitions.hpp"
+
 namespace recount::incident {
 
 void walk_range(
-    core::HistoryReader& reader, const TimeRange& range,
+    core::HistoryReader& reader, const TimeRange& range, const KindCatalog& kinds,
     const std::function<void(const core::Record*, std::span<const Transition>)>& visit) {
   const journal::Journal& journal = reader.journal();
   reader.seek_or_start(std::min(last_record_before(journal, range.since), range.until.through));
@@ -16,9 +18,10 @@ void walk_range(
     stamp.time = range.since->time.value_or(stamp.time);
     reader.fire_timers(stamp.time - Duration(1));
   }
-  visit(nullptr, reader.state_as_transitions(stamp));
+  HealthTransitions health(reader, kinds, [](const auto& /*resource*/) { return true; });
+  visit(nullptr, health.state(stamp));
   reader.read_until(range.until.through,
-                    [&](const core::Record& record) { visit(&record, reader.transitions()); });
+                    [&](const core::Record& record) { visit(&record, health.after(record)); });
   if (range.until.is_record || !range.until.time) return;
   reader.fire_timers(*range.until.time);
   visit(nullptr, reader.transitions());

@@ -8,6 +8,7 @@
 
 #include "engine/core/replay/history_reader.hpp"
 #include "engine/incident/query/moment.hpp"
+#include "engine/incident/specs/kind_catalog.hpp"
 
 namespace recount::incident {
 
@@ -19,9 +20,9 @@ struct TimeRange {
 // Calls `visit` first with the state at the start of the range, as transitions from nothing. Then
 // calls it with each record and that record's transitions. If the range ends at a time, a last call
 // gives the transitions of the timers that are due after the last record. The record is null in the
-// first call and in that last call.
+// first call and in that last call. The transitions include those of the observed health.
 void walk_range(
-    core::HistoryReader& reader, const TimeRange& range,
+    core::HistoryReader& reader, const TimeRange& range, const KindCatalog& kinds,
     const std::function<void(const core::Record*, std::span<const core::Transition>)>& visit);
 
 }  // namespace recount::incident

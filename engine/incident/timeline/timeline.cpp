@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/incident/health/health_transitions.hpp"
 #include "engine/incident/query/caveats.hpp"
 #include "engine/incident/timeline/provenance.hpp"
 #include "engine/incident/timeline/record_fields.hpp"
@@ -18,10 +19,11 @@ bool is_wanted(std::string_view field, const std::vector<std::string>& wanted) {
          });
 }
 
-void add_changes(const core::HistoryReader& reader, const Selection& selection,
-                 const TimelineQuestion& question, TimelineEntry& entry) {
+void add_changes(const core::HistoryReader& reader, std::span<const core::Transition> transitions,
+                 const Selection& selection, const TimelineQuestion& question,
+                 TimelineEntry& entry) {
   const core::StringPool& strings = reader.strings();
-  for (const auto& [subject, field, from, to] : reader.transitions()) {
+  for (const auto& [subject, field, from, to] : transitions) {
     const Aspect aspect = field.aspect;
     const auto resource = reader.find_including_removed(subject.resource);
     if (aspect == Aspect::condition_generation || aspect == Aspect::condition_time || !resource ||
@@ -74,10 +76,13 @@ std::vector<std::string> walk_timeline(core::HistoryReader& reader, const Select
   reader.seek_or_start(
       std::min(last_record_before(journal, question.since), question.until.through));
   CaptureGaps gaps(reader);
+  HealthTransitions health(reader, selection.kinds(), [&](const core::ResourceState& resource) {
+    return selection.includes(resource.name());
+  });
   reader.read_until(question.until.through, [&](const core::Record& record) {
     if (record.type == RecordType::coverage) gaps.update(reader);
     TimelineEntry entry = entry_for(record, reader);
-    add_changes(reader, selection, question, entry);
+    add_changes(reader, health.after(record), selection, question, entry);
     const bool addressed = entry.name ? selection.includes(*entry.name) : selection.is_everything();
     if (entry.changes.empty() && !(question.include_all_records && addressed)) return;
     if (question.include_all_records) {
@@ -98,7 +103,7 @@ std::vector<std::string> walk_timeline(core::HistoryReader& reader, const Select
   reader.fire_timers(*question.until.time);
   TimelineEntry entry{
       .sequence = question.until.through, .type = RecordType::tick, .event = "tick"};
-  add_changes(reader, selection, question, entry);
+  add_changes(reader, reader.transitions(), selection, question, entry);
   std::erase_if(entry.changes, [&](const Change& change) {
     return question.since && change.stamp.time < question.since->time;
   });

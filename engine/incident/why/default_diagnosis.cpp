@@ -1,8 +1,13 @@
 // The diagnoser for the kinds that have none of their own.
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "engine/capture/kube/newest_time.hpp"
 #include "engine/capture/kube/object.hpp"
+#include "engine/incident/health/observed_health.hpp"
+#include "engine/incident/query/kube_event.hpp"
+#include "engine/incident/query/links.hpp"
 #include "engine/incident/why/diagnosis.hpp"
 
 namespace recount::incident {
@@ -10,7 +15,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Finds the condition that the derived health took its reason and message from. Falls back to Ready
+constexpr Duration default_grace_period = 10min;
+
+// Finds the condition that a machine's health took its reason and message from. Falls back to Ready
 // if Ready is not True, and otherwise returns null.
 const Condition* condition_behind_health(const Status& derived, const Status& conditions) {
   for (const Condition& condition : conditions.conditions) {
@@ -22,13 +29,31 @@ const Condition* condition_behind_health(const Status& derived, const Status& co
   return ready != nullptr && ready->status != Truth::yes ? ready : nullptr;
 }
 
-// Looks for a problem in a resource whose kind gives no sign of health. The signs are Degraded,
-// Available, or a Warning Event that has been repeating for 5 minutes.
-std::optional<Problem> problem_without_health(const ResourceView& resource, const Status& status) {
-  for (const Condition* bad : {condition_with_status(status, "Degraded", Truth::yes),
-                               condition_with_status(status, "Available", Truth::no)}) {
-    if (bad != nullptr) return problem_from_condition(*bad);
+void diagnose_by_machine(const ResourceView& resource, Diagnosis& diagnosis) {
+  const Status derived = resource.derived();
+  if (derived.health == Health::terminating)
+    return diagnosis.problems.push_back(slow_deletion_problem(resource, 5min));
+  if (derived.health != Health::failed && derived.health != Health::in_progress) return;
+  const Status& status = derived.conditions.empty() ? resource.reported() : derived;
+  const Condition* source = condition_behind_health(derived, status);
+  Problem problem = source != nullptr ? problem_from_condition(*source) : Problem();
+  if (!derived.reason.empty()) problem.reason = derived.reason;
+  if (!derived.message.empty()) problem.message = derived.message;
+  if (problem.reason.empty()) problem.reason = fmt::format("{}", fmt::join(derived.states, ","));
+  add_failing_conditions(status, problem);
+  if (derived.health == Health::in_progress) {
+    problem.rank = Rank::symptom;
+    // Ready=False clearly says that something is wrong. Any other kind of progress may be the
+    // resource's normal work, so it gets a grace period.
+    if (source == nullptr || source->type != "Ready") problem.grace_period = default_grace_period;
+    apply_warning_events(resource, problem);
   }
+  diagnosis.problems.push_back(std::move(problem));
+}
+
+// A Warning Event that has been repeating for 5 minutes is a problem of a resource that has no
+// condition to say so.
+std::optional<Problem> repeating_warning_problem(const ResourceView& resource) {
   const RawObject event = recent_warning(resource);
   const std::optional<Time> start = capture::event_first_time(event.object());
   if (!start || later_by(*start, 5min) > capture::event_last_time(event.object()))
@@ -40,36 +65,135 @@ std::optional<Problem> problem_without_health(const ResourceView& resource, cons
                  .remarks = {"Only its Events say so."}};
 }
 
+// Whether a controller has written conditions into one of the first objects of the resource's kind.
+bool kind_reports_conditions(const ResourceView& resource) {
+  constexpr int max_objects = 20;
+  const ClusterView& cluster = resource.cluster();
+  const Name kind{.group = resource.name().group, .kind = resource.name().kind};
+  const auto& names = cluster.archive().by_name();
+  auto next = names.lower_bound(kind);
+  for (int count = 0; count < max_objects && next != names.end(); ++count, ++next) {
+    if (next->first.group != kind.group || next->first.kind != kind.kind) break;
+    const std::optional<ResourceView> other = cluster.find(next->first);
+    if (other && !other->reported().conditions.empty()) return true;
+  }
+  return false;
+}
+
+void diagnose_unknown_health(const ResourceView& resource, const ObservedHealth& health,
+                             Diagnosis& diagnosis) {
+  if (health.reason == health_reason::not_captured) {
+    // The search words the limit of a resource that the capture has lost track of.
+    if (!resource.may_be_stale())
+      diagnosis.cannot_judge("the capture does not show its status, so its health is unknown");
+  } else if (std::optional<Problem> warning = repeating_warning_problem(resource)) {
+    diagnosis.problems.push_back(std::move(*warning));
+  } else if (health.reason == health_reason::no_status && !health.is_paused &&
+             kind_reports_conditions(resource) && !resource.raw_object()["status"]) {
+    diagnosis.problems.push_back(
+        {.reason = health.reason,
+         .message = "No controller has written its status, although others of its kind have one.",
+         .rank = Rank::symptom,
+         .grace_period = default_grace_period});
+  } else {
+    diagnosis.cannot_judge("no rule can tell its health from its status");
+  }
+}
+
+Problem observed_deletion_problem(const ResourceView& resource, const ObservedHealth& health) {
+  Problem problem = slow_deletion_problem(resource, 5min);
+  if (!health.names_error) return problem;
+  std::erase_if(problem.remarks,
+                [&](const std::string& remark) { return remark.ends_with(health.message); });
+  problem.remarks.insert(problem.remarks.begin(), std::exchange(problem.message, health.message));
+  problem.reason = health.reason;
+  problem.rank = Rank::fault;
+  problem.grace_period = Duration::zero();
+  return problem;
+}
+
+// When a run such as a backup or a workflow ended.
+std::optional<Time> end_of_run(capture::Json status) {
+  return capture::first_present({status["completionTime"], status["completionTimestamp"],
+                                 status["finishedAt"], status["completedAt"]})
+      .time();
+}
+
+Problem failure_problem(const ResourceView& resource, Problem problem) {
+  const RawObject raw = resource.raw_object();
+  const std::optional<Time> end = end_of_run(raw["status"]);
+  if (end || is_of_kind(resource.name(), "batch/Job")) problem.rank = Rank::past_failure;
+  if (!problem.since) problem.since = end;
+  return problem;
+}
+
+// An Event that keeps repeating is throttled, so a Warning holds for as long as the wait that it
+// belongs to.
+Problem waiting_problem(const ResourceView& resource, const ObservedHealth& health,
+                        Problem problem) {
+  problem.rank = health.is_paused ? Rank::delay : Rank::symptom;
+  problem.grace_period = health.grace_period.value_or(default_grace_period);
+  if (recent_warning(resource)) {
+    apply_warning_events(resource, problem);
+  } else if (const std::vector<RawObject> warnings = resource.warnings();
+             !warnings.empty() && health.reason != health_reason::not_observed &&
+             capture::event_last_time(warnings.back().object()) >= health.since) {
+    problem.message += ' ' + describe_event(warnings.back().object());
+  }
+  return problem;
+}
+
+void diagnose_by_status(const ResourceView& resource, const ObservedHealth& health,
+                        Diagnosis& diagnosis) {
+  Problem problem{.reason = health.reason,
+                  .message = health.message,
+                  .since = health.since,
+                  .grace_period = health.grace_period.value_or(Duration::zero()),
+                  .remarks = health.remarks};
+  if (health.is_paused) problem.remarks.emplace_back("It is paused.");
+  switch (health.health) {
+    case Health::unknown: return diagnose_unknown_health(resource, health, diagnosis);
+    case Health::terminating:
+      return diagnosis.problems.push_back(observed_deletion_problem(resource, health));
+    case Health::failed:
+      return diagnosis.problems.push_back(failure_problem(resource, std::move(problem)));
+    case Health::in_progress:
+      return diagnosis.problems.push_back(waiting_problem(resource, health, std::move(problem)));
+    case Health::current: break;
+  }
+  if (!resource.reported().conditions.empty()) return;
+  if (std::optional<Problem> warning = repeating_warning_problem(resource))
+    diagnosis.problems.push_back(std::move(*warning));
+}
+
+// A resource that names an error of its own is no victim of what it needs, unless the error is
+// about that.
+bool may_wait_for(const ObservedHealth& health, const Name& target) {
+  if (!health.names_error) return true;
+  const std::string text = capture::lower_case(health.reason + ' ' + health.message);
+  return std::ranges::any_of(
+      std::array<std::string, 4>{target.name, capture::lower_case(target.kind), "depend", "source"},
+      [&](const std::string& word) { return text.find(word) != std::string::npos; });
+}
+
+void follow_links(const ResourceView& resource, const ObservedHealth& health,
+                  Diagnosis& diagnosis) {
+  for (const Link& link : links_from(resource)) {
+    if (!link.resource || link.is_optional) continue;
+    if (link.meaning == Meaning::manages) diagnosis.depends_on.push_back(*link.resource);
+    if (link.meaning == Meaning::needs && may_wait_for(health, link.target))
+      diagnosis.uses.push_back(*link.resource);
+  }
+}
+
 }  // namespace
 
 void diagnose_by_health(const ResourceView& resource, Diagnosis& diagnosis) {
-  const Status derived = resource.derived();
-  const Status& status = derived.conditions.empty() ? resource.reported() : derived;
-  diagnosis.depends_on = resource.children();
-  if (derived.health == Health::terminating)
-    return diagnosis.problems.push_back(slow_deletion_problem(resource, 5min));
-  if (derived.health != Health::failed && derived.health != Health::in_progress) {
-    if (auto problem = derived.reason == "NoEvidence" ? problem_without_health(resource, status)
-                                                      : std::nullopt)
-      diagnosis.problems.push_back(std::move(*problem));
-    return;
-  }
-  const Condition* source = condition_behind_health(derived, status);
-  Problem problem = source != nullptr ? problem_from_condition(*source) : Problem();
-  if (!derived.reason.empty()) problem.reason = derived.reason;
-  if (!derived.message.empty()) problem.message = derived.message;
-  if (problem.reason.empty()) problem.reason = fmt::format("{}", fmt::join(derived.states, ","));
-  add_failing_conditions(status, problem);
-  if (derived.health == Health::in_progress) {
-    problem.rank = Rank::symptom;
-    // Ready=False clearly says that something is wrong. Any other kind of progress may be the
-    // resource's normal work, so it gets a grace period.
-    if (source == nullptr || source->type != "Ready") problem.grace_period = 10min;
-    apply_warning_events(resource, problem);
-  } else if (is_of_kind(resource.name(), "batch/Job")) {
-    problem.rank = Rank::past_failure;
-  }
-  diagnosis.problems.push_back(std::move(problem));
+  std::ranges::copy(resource.children(), std::back_inserter(diagnosis.depends_on));
+  const ObservedHealth health = resource.observed_health();
+  follow_links(resource, health, diagnosis);
+  if (resource.has_observed_health()) return diagnose_by_status(resource, health, diagnosis);
+  diagnose_by_machine(resource, diagnosis);
 }
 
 }  // namespace recount::incident

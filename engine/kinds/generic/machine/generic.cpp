@@ -1,9 +1,9 @@
-// The generic machine. Its state is the health that `assess_health` computes from each observation.
+// The generic machine. It tracks only what a parent needs, and whether the object is being deleted.
 #include <recount/kinds/generic.hpp>
 
-#include <recount/machine.hpp>
+#include <array>
 
-#include "engine/kinds/generic/machine/health.hpp"
+#include <recount/machine.hpp>
 
 namespace recount::generic {
 namespace {
@@ -11,49 +11,39 @@ namespace {
 using Data = Object::Data;
 
 using Unknown = State<"Unknown">;
-using InProgress = State<"InProgress">;
-using Current = State<"Current">;
-using Failed = State<"Failed">;
 using Terminating = State<"Terminating">;
-using Live = AnyOf<Unknown, InProgress, Current, Failed>;
 
-void judge(Data& data, const Object::Observed& observed, const Context& context) {
-  data = {.verdict = assess_health(context.name(), observed),
-          .generation = observed.generation,
-          .paused = observed.paused,
+void remember(Data& data, const Object::Observed& observed) {
+  data = {.generation = observed.generation,
+          .deleting = observed.deleting,
           .summary = {.role = observed.role}};
   for (const Object::ReportedCondition& condition : observed.conditions) {
     if (condition.type == "Ready") data.summary.ready = condition.status;
   }
 }
-void start_deletion(Data& data) { data.verdict = {Health::terminating}; }
+void start_deletion(Data& data) { data.deleting = true; }
 
-template <Health health>
-bool is(const Data& data) {
-  return data.verdict.health == health;
-}
+bool is_deleting(const Data& data) { return data.deleting; }
 
 struct ObjectMachine : Machine<Object> {
   static constexpr bool is_built_in = true;
+  static constexpr std::uint32_t revision = 2;
+  static constexpr std::array renamed_states{RenamedState{"InProgress", "Unknown"},
+                                             RenamedState{"Current", "Unknown"},
+                                             RenamedState{"Failed", "Unknown"}};
   using initial_state = Regions<Unknown>;
   // clang-format off
   using transition_table = Table<
-      Row<Live,        Object::Observed,        Stay,        judge>,
-      Row<Live,        Object::DeletionStarted, Terminating, start_deletion>,
+      Row<Unknown,     Object::Observed,        Stay,        remember>,
+      Row<Unknown,     Object::DeletionStarted, Terminating, start_deletion>,
+      Row<Unknown,     Then,                    Terminating, none, is_deleting>,
       Row<Terminating, Object::Observed,        Stay>,
-      Row<Terminating, Object::DeletionStarted, Stay>,
-
-      Row<Live,                                Then, Terminating, none, is<Health::terminating>>,
-      Row<AnyOf<Unknown, Current, Failed>,     Then, InProgress,  none, is<Health::in_progress>>,
-      Row<AnyOf<Unknown, InProgress, Failed>,  Then, Current,     none, is<Health::current>>,
-      Row<AnyOf<Unknown, InProgress, Current>, Then, Failed,      none, is<Health::failed>>,
-      Row<AnyOf<InProgress, Current, Failed>,  Then, Unknown,     none, is<Health::unknown>>>;
+      Row<Terminating, Object::DeletionStarted, Stay>>;
   // clang-format on
 
   static void report(const Data& data, Report& report) {
-    report.health(data.verdict.health, data.verdict.reason, data.verdict.message);
+    report.health(data.deleting ? Health::terminating : Health::unknown);
     if (data.generation) report.generation(data.generation);
-    if (data.paused) report.note("it is paused");
   }
 
   static Object::Summary summary(const Data& data) { return data.summary; }

@@ -9,12 +9,11 @@
 #include <vector>
 
 #include <recount/kind.hpp>
-#include <recount/kinds/detail/health_result.hpp>
 
 namespace recount::generic {
 
-// Derives no conditions or counts. It only derives a health from the object's reported status, as
-// the kstatus library does.
+// Derives nothing, and its health is Unknown until the object is being deleted. A question about a
+// capture takes the health from the stored object instead.
 struct Object {
   static constexpr std::string_view kind = "recount/Object";
 
@@ -37,7 +36,8 @@ struct Object {
     RECOUNT_FIELDS(wanted, updated, available)
   };
 
-  // The fields of the object that its health depends on.
+  // The machine reads only `generation`, `deleting`, `role` and the status of the Ready condition.
+  // The other fields are in the journals of release 1.0.
   struct Observed {
     static constexpr Tag tag{"Observed"};
 
@@ -74,15 +74,39 @@ struct Object {
     bool operator==(const Summary&) const = default;
   };
 
-  // Not public. A host should read the object's status or its Summary instead.
-  struct Data {
-    detail::HealthResult verdict;
+  // Not public. The data of revision 1, which computed a health.
+  struct DataV1 {
+    struct Verdict {
+      Health health{};
+      std::string reason;
+      std::string message;
+
+      RECOUNT_FIELDS(health, reason, message)
+    };
+
+    Verdict verdict;
     std::optional<Generation> generation;
     bool paused = false;
     Summary summary;
 
     RECOUNT_FIELDS(verdict, generation, paused, summary)
+  };
+
+  // Not public. A host should read the object's status or its Summary instead.
+  struct Data {
+    static constexpr Tag tag{"Object", 2};
+
+    std::optional<Generation> generation;
+    bool deleting = false;
+    Summary summary;
+
+    RECOUNT_FIELDS(generation, deleting, summary)
     bool operator==(const Data&) const = default;
+
+    using Previous = DataV1;
+    static Data upgrade(const DataV1& old) {
+      return {old.generation, old.verdict.health == Health::terminating, old.summary};
+    }
   };
 
   static const Definition definition;
