@@ -148,6 +148,7 @@ class Parser {
     allow_live_cluster(why, *request_);
     add_time_option(why, "--at", request_->at,
                     "The time to look at (default: the end of the source)");
+    why->add_flag("--exit-code", request_->has_exit_code, "Exit with 1 if there is a cause");
     why->footer(std::string(time_help) + "Example: recount why -f must-gather.tar.gz");
   }
 

@@ -2,7 +2,7 @@
 set(families control_plane crossplane provisioning release workload)
 
 if(RECOUNT_TOOL)
-  foreach(family ${families})
+  foreach(family observed ${families})
     string(APPEND declarations "namespace ${family} { kinds::Family family(); }\n")
     string(APPEND calls "${family}::family(), ")
   endforeach()
@@ -12,6 +12,7 @@ if(RECOUNT_TOOL)
     PUBLIC recount::incident
     PRIVATE fmt::fmt PkgConfig::recount_re2)
   target_sources(recount_kinds PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/families.cpp)
+  recount_add_folders(recount_kinds observed/adapter)
   include(kind_files.cmake)
 endif()
 

@@ -67,6 +67,7 @@ struct Request {
   bool is_once = false;
   bool is_spec_only = false;  // --spec
   bool shows_all = false;     // --all
+  bool has_exit_code = false;
 
   mutable std::optional<LiveCluster> live_cluster;       // set once the cluster is known
   mutable std::optional<incident::KindCatalog> catalog;  // set by `kinds_for`

@@ -23,10 +23,10 @@ Exit run_why(const Request& request) {
     print_why(request.console, answer);
     if (answer.causes.empty() && answer.has_history && !request.at)
       request.console.out << "That is the end of the source; --at asks about an earlier moment.\n";
-    return Exit::answered;
+  } else {
+    print_answer(request, json_of(answer));
   }
-  print_answer(request, json_of(answer));
-  return Exit::answered;
+  return request.has_exit_code && !answer.causes.empty() ? Exit::found_fault : Exit::answered;
 }
 
 }  // namespace recount::cli

@@ -48,6 +48,16 @@ function resourceLinks(identities, count) {
   return [...joined(links, ", "), count > links.length && ` and ${count - links.length} more`];
 }
 
+const changeOf = (change) =>
+  change && [
+    resourceLink(change),
+    " at ",
+    editTime(change),
+    " ",
+    editTitle(change),
+    editFields(change, 4),
+  ];
+
 function causeCard(cause) {
   const { edit: change, path } = cause;
   const since = parseTime(cause.since);
@@ -76,17 +86,10 @@ function causeCard(cause) {
         "Also hits",
         resourceLinks(victims, cause.victimsCount - (cause.victims.length - victims.length)),
       ],
-      [
-        "Before it",
-        change && [
-          resourceLink(change),
-          " at ",
-          editTime(change),
-          " ",
-          editTitle(change),
-          editFields(change, 4),
-        ],
-      ],
+      ["Impact", cause.impactDetail],
+      ["Changed", changeOf(change)],
+      ["Exposed by", changeOf(cause.exposedBy)],
+      ["Next", element("code", {}, cause.next)],
     ]),
     evidenceOf(
       [...cause.evidence, ...(change?.evidence ?? [])],

@@ -1,6 +1,7 @@
 #include "engine/cli/render/answer_json.hpp"
 
 #include "engine/cli/render/citations.hpp"
+#include "engine/cli/render/why_view.hpp"
 
 namespace recount::cli {
 namespace {
@@ -29,7 +30,16 @@ JsonValue json_of_causes(const std::vector<Cause>& causes) {
     json["victims"] = json_of_identities(cause.victims);
     json["mayBeVictim"] = cause.may_be_victim;
     json["edit"] = cause.edit ? json_of(*cause.edit) : JsonValue();
+    json["exposedBy"] = cause.exposed_by ? json_of(*cause.exposed_by) : JsonValue();
+    json["recentChanges"] = JsonValue::array();
+    for (const incident::Edit& edit : cause.recent_changes)
+      json["recentChanges"].push_back(json_of(edit));
     json["remarks"] = cause.remarks;
+    json["events"] = JsonValue::array();
+    for (const incident::CauseEvent& event : cause.events) json["events"].push_back(event.text);
+    json["impact"] = name_of(cause.impact);
+    json["impactDetail"] = cause.impact_text;
+    json["next"] = shell_command(cause.next);
   }
   return all;
 }
@@ -58,7 +68,8 @@ JsonValue json_of(const incident::WhyAnswer& answer) {
           {"underWay", json_of_causes(answer.under_way)},
           {"leftovers", json_of_causes(answer.leftovers)},
           {"limits", answer.limits},
-          {"unread", answer.unread}};
+          {"unread", answer.unread},
+          {"skippedInput", answer.has_skipped_input}};
 }
 
 JsonValue json_of(const incident::AuditAnswer& answer) {

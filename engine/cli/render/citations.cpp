@@ -39,7 +39,7 @@ std::string to_text(const incident::FieldChange& change) {
 }
 
 void print_labelled(const Console& console, std::string_view label, std::string_view text) {
-  console.out << "   " << apply_style(console, fmt::format("{:<10}", label), Style::dim)
+  console.out << "   " << apply_style(console, fmt::format("{:<11}", label), Style::dim)
               << escape_for_terminal(text) << '\n';
 }
 

@@ -83,6 +83,7 @@ void hide_messages(incident::WhyAnswer& answer) {
       hide_text(cause.message);
       hide_text(cause.symptom);
       hide_text(cause.remarks);
+      for (incident::CauseEvent& event : cause.events) hide_text(event.text);
       hide_in_evidence(cause.evidence);
     }
   }

@@ -1,7 +1,10 @@
 #include "engine/cli/render/why_view.hpp"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
+#include <set>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -33,13 +36,38 @@ std::string join_names(const std::vector<ResourceId>& identities, std::string_vi
 
 std::string cause_title(const Cause& cause) {
   const Name& name = cause.subject.name;
-  const std::string place = name.space.empty() ? "" : " in " + name.space;
+  std::set<std::string> spaces{name.space};
+  bool is_one_kind = true;
+  for (const ResourceId& other : cause.alike) {
+    spaces.insert(other.name.space);
+    is_one_kind &= other.name.kind == name.kind;
+  }
+  const std::string place = spaces.size() > 1    ? " in " + format_count(spaces.size(), "namespace")
+                            : name.space.empty() ? ""
+                                                 : " in " + name.space;
   if (cause.alike.empty())
     return fmt::format("{}/{}{}: {}", name.kind, name.name, place, cause.reason);
   const std::string plural = capture::plural_of(name.kind);
   const std::size_t stem = name.kind.size() - 1;
-  return fmt::format("{} {}{}{}: {}", cause.alike.size() + 1, name.kind.substr(0, stem),
-                     plural.substr(stem), place, cause.reason);
+  return fmt::format("{} {}{}: {}", format_number(cause.alike.size() + 1),
+                     is_one_kind ? name.kind.substr(0, stem) + plural.substr(stem) : "resources",
+                     place, cause.reason);
+}
+
+// Lists the namespaces that have the most causes, each with its count.
+std::string describe_spaces(const std::vector<const Cause*>& causes) {
+  constexpr std::size_t max_spaces = 3;
+  std::map<std::string, std::size_t> counts;
+  for (const Cause* cause : causes) ++counts[cause->subject.name.space];
+  std::vector<std::pair<std::string, std::size_t>> spaces(counts.begin(), counts.end());
+  std::ranges::stable_sort(spaces, std::greater(), &std::pair<std::string, std::size_t>::second);
+  std::vector<std::string> parts;
+  for (const auto& [space, count] : spaces | std::views::take(max_spaces))
+    parts.push_back(fmt::format("{} {}", count, space.empty() ? "cluster-wide" : "in " + space));
+  return fmt::format("{}{}", fmt::join(parts, ", "),
+                     spaces.size() > max_spaces
+                         ? ", the rest in " + format_count(spaces.size() - max_spaces, "namespace")
+                         : "");
 }
 
 constexpr std::size_t brief_message_width = 140;
@@ -52,6 +80,7 @@ class WhyView {
     constexpr std::size_t max_full_causes = 5;
     const std::vector<Cause>& causes = answer_->causes;
     print_headline();
+    if (causes.size() > max_full_causes) print_summary();
     std::vector<Cause> victims;
     std::vector<Cause> others;
     for (std::size_t number = 0; const Cause& cause : causes) {
@@ -82,20 +111,42 @@ class WhyView {
     const std::string when = time ? fmt::format("At {}{}", format_time(*time),
                                                 answer_->is_estimated ? " (estimated)" : "")
                                   : "At an unknown time";
-    std::string verdict = "what is wrong, most likely cause first:";
+    const std::string examined = format_count(answer_->examined, "resource");
+    std::string verdict = "what is wrong, worst first:";
     if (answer_->examined == 0) {
-      verdict = "there is nothing to examine.";
+      verdict = "there is nothing to examine";
     } else if (answer_->causes.empty() && answer_->unknown > 0) {
-      verdict = fmt::format("no cause is found, but the health of {} of {} is unknown.",
-                            answer_->unknown, format_count(answer_->examined, "resource"));
+      verdict = fmt::format("no cause is found, but the health of {} of {} is unknown",
+                            answer_->unknown, examined);
     } else if (answer_->causes.empty()) {
-      verdict = fmt::format("nothing is {} in {}.", answer_->under_way.empty() ? "wrong" : "stuck",
-                            format_count(answer_->examined, "resource"));
+      verdict = fmt::format("nothing is {} in {}", answer_->under_way.empty() ? "wrong" : "stuck",
+                            examined);
     }
-    if (verdict.ends_with('.'))
-      verdict.insert(verdict.size() - 1,
-                     escape_for_terminal(incident::unread_clause(answer_->unread)));
+    if (answer_->causes.empty()) {
+      verdict += escape_for_terminal(incident::unread_clause(answer_->unread));
+      verdict += answer_->has_skipped_input ? "; some of the input was skipped." : ".";
+    }
     console_->out << when << ", " << verdict << '\n';
+  }
+
+  // Counts the causes by reason and namespace, so that a rare one shows among many.
+  void print_summary() {
+    constexpr std::size_t max_reasons = 30;
+    std::map<std::string, std::vector<const Cause*>> by_reason;
+    for (const Cause& cause : answer_->causes) by_reason[cause.reason].push_back(&cause);
+    std::vector<std::vector<const Cause*>> rows;
+    for (auto& causes : by_reason | std::views::values) rows.push_back(std::move(causes));
+    std::ranges::stable_sort(rows, {}, [](const auto& causes) { return causes.front(); });
+    print_heading(format_count(answer_->causes.size(), "cause") + ", by reason:");
+    for (const std::vector<const Cause*>& causes : rows | std::views::take(max_reasons)) {
+      const Cause& first = *causes.front();
+      const std::string text = causes.size() == 1 ? to_string(first.subject.name)  //
+                                                  : describe_spaces(causes);
+      console_->out << fmt::format("{:>8}  ", format_number(causes.size()))
+                    << escape_for_terminal(first.reason + ": " + text) << '\n';
+    }
+    if (rows.size() > max_reasons)
+      console_->out << "   and " << format_count(rows.size() - max_reasons, "more reason") << '\n';
   }
 
   [[nodiscard]] std::string age_of(std::optional<Time> since) const {
@@ -103,9 +154,8 @@ class WhyView {
     return since && now >= since ? incident::format_duration(*now - *since) : "";
   }
 
-  void print_edit(const incident::Edit& edit) {
-    constexpr std::size_t max_fields = 4;
-    print_labelled(*console_, "Before it",
+  void print_edit(std::string_view label, const incident::Edit& edit, std::size_t max_fields) {
+    print_labelled(*console_, label,
                    fmt::format("{}/{}{}{}{}", edit.name.kind, edit.name.name,
                                edit.stamp.known() ? " at " + format_second(edit.stamp.time) : "",
                                edit.author.empty() ? "" : " by " + edit.author,
@@ -140,12 +190,36 @@ class WhyView {
     });
     if (!victims.empty())
       print_labelled(*console_, "Also hits", join_names(victims, ", ", max_names));
+    if (!cause.impact_text.empty()) print_labelled(*console_, "Impact", cause.impact_text);
+    print_events(cause);
+    print_changes(cause);
+    print_labelled(*console_, "Next", shell_command(cause.next));
     std::vector<incident::Citation> evidence = cause.evidence;
-    if (cause.edit) {
-      print_edit(*cause.edit);
-      std::ranges::copy(cause.edit->evidence, std::back_inserter(evidence));
-    }
+    if (const auto& change = cause.edit ? cause.edit : cause.exposed_by)
+      std::ranges::copy(change->evidence, std::back_inserter(evidence));
     print_evidence(*console_, evidence);
+  }
+
+  // Leaves out the Events that the message or a remark already quotes.
+  void print_events(const Cause& cause) {
+    constexpr std::size_t event_width = 240;
+    const std::string said = fmt::format("{} {}", cause.message, fmt::join(cause.remarks, " "));
+    std::string_view label = "Events";
+    for (const incident::CauseEvent& event : cause.events) {
+      const std::string_view message = std::string_view(event.text).substr(event.text.find(": "));
+      if (!event.is_routine && said.find(message.substr(2)) == std::string::npos)
+        print_labelled(*console_, std::exchange(label, ""), abbreviate(event.text, event_width));
+    }
+  }
+
+  void print_changes(const Cause& cause) {
+    constexpr std::size_t max_fields = 4;
+    if (cause.edit) print_edit("Changed", *cause.edit, max_fields);
+    if (cause.exposed_by) print_edit("Exposed by", *cause.exposed_by, 2);
+    if (cause.recent_changes.empty()) return;
+    print_labelled(*console_, "Changed",
+                   "No change is known to explain it. The last ones in the namespace were:");
+    for (const incident::Edit& edit : cause.recent_changes) print_edit("", edit, 1);
   }
 
   void print_briefly(std::string_view title, const std::vector<Cause>& causes) {
@@ -173,6 +247,12 @@ class WhyView {
 };
 
 }  // namespace
+
+std::string shell_command(const std::vector<std::string>& words) {
+  std::string line;
+  for (const std::string& word : words) line += (line.empty() ? "" : " ") + shell_quote(word);
+  return line;
+}
 
 void print_why(const Console& console, const incident::WhyAnswer& answer) {
   WhyView(console, answer).print();

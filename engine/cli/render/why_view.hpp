@@ -11,4 +11,7 @@ namespace recount::cli {
 // Prints the five most likely causes in full, and the other causes on one line each.
 void print_why(const Console& console, const incident::WhyAnswer& answer);
 
+// Joins the words into one command line, and quotes them for a shell.
+[[nodiscard]] std::string shell_command(const std::vector<std::string>& words);
+
 }  // namespace recount::cli

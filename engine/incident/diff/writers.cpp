@@ -10,7 +10,8 @@ namespace {
 bool is_control_plane_name(std::string_view name) {
   constexpr auto prefixes = std::to_array<std::string_view>(
       {"system:kube-", "system:node:", "system:apiserver", "system:cloud-controller-manager",
-       "system:cluster-autoscaler", "system:gke-", "system:multus", "system:ovn-", "eks:"});
+       "system:cluster-autoscaler", "system:gke-", "system:multus", "system:ovn-",
+       "eks:", "system:serviceaccount:cert-manager:", "cert-manager-"});
   constexpr auto field_managers = std::to_array<std::string_view>(
       {"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "k3s",
        "cloud-controller-manager", "cluster-autoscaler", "cluster-version-operator",

@@ -3,8 +3,13 @@
 #include <algorithm>
 #include <ranges>
 #include <set>
+#include <utility>
 
 #include <fmt/core.h>
+
+#include "engine/capture/kube/object.hpp"
+#include "engine/incident/why/missing_objects.hpp"
+#include "engine/incident/why/write_conflict.hpp"
 
 namespace recount::incident {
 namespace {
@@ -54,6 +59,66 @@ void judge_as_last_seen(const ResourceView& resource, Diagnosis& diagnosis) {
   diagnosis.limits.emplace_back("the capture has lost track of it, so this is as it was last seen");
 }
 
+// The best evidence of when a problem began that gives no time itself: the last change that a
+// stream shows, or else the object's creation, last change of spec or last change of a condition.
+std::optional<Time> last_known_change(const ResourceView& resource, const Problem& problem) {
+  const RawObject raw = resource.raw_object();
+  // That is enough to tell when the problem is late, but the problem may be much older.
+  if (raw && raw->source != capture::CaptureType::dump)
+    return problem.grace_period > Duration::zero() ? raw->stamp.known() : std::nullopt;
+  std::optional<Time> last =
+      std::max(creation_time(raw), last_field_manager(raw.object(), "spec").second);
+  for (const Condition& condition : resource.reported().conditions)
+    last = std::max(last, condition.last_transition);
+  return last;
+}
+
+// Adds what `why` looks for in a resource of any kind.
+void complete(DiagnosedResource& diagnosed) {
+  const ResourceView& resource = diagnosed.resource;
+  Diagnosis& diagnosis = diagnosed.diagnosis;
+  for (Problem& problem : diagnosis.problems) {
+    diagnosed.has_own_time.push_back(problem.since.has_value());
+    if (!problem.since) problem.since = last_known_change(resource, problem);
+    if (!problem.blamed_resource && !capture::is_deleting(resource.raw_object().object()))
+      check_for_missing_targets(resource, problem);
+    std::ranges::copy(problem.explained_by, std::back_inserter(diagnosis.uses));
+  }
+  if (resource.may_be_stale()) {
+    judge_as_last_seen(resource, diagnosis);
+    diagnosed.has_own_time.assign(diagnosis.problems.size(), false);
+  }
+  if (std::optional<Problem> conflict = find_write_conflict(resource)) {
+    diagnosis.problems.push_back(std::move(*conflict));
+    diagnosed.has_own_time.push_back(true);
+  }
+}
+
+bool has(const std::vector<ResourceView>& resources, const DiagnosedResource& wanted) {
+  return std::ranges::count(resources, wanted.resource.incarnation(), &ResourceView::incarnation) >
+         0;
+}
+
+// Whether the cause at the start of `path` explains a problem of the resource at its end. The steps
+// of `path` are in reverse order.
+bool explains(const CausePath& path, const Problem& problem, bool has_own_time) {
+  const DiagnosedResource& dependency = *path.steps[path.steps.size() - 2];
+  if (problem.is_root_cause || problem.blamed_resource)
+    return has(problem.explained_by, dependency);
+  if (path.problem->rank == Rank::past_failure) return problem.rank == Rank::past_failure;
+  // An owner replaces its failing children, so a child's problem may look newer than it is.
+  if (!has_own_time || !problem.since ||
+      (path.problem->rank != Rank::infrastructure &&
+       !has(path.steps.back()->diagnosis.uses, dependency)))
+    return true;
+  // A failure takes a while to be noticed, so it may be dated a little later than its effects.
+  const Time latest = later_by(*problem.since, std::chrono::minutes(5));
+  return path.problem->since <= latest ||
+         std::ranges::any_of(path.steps.begin() + 1, path.steps.end() - 1, [&](const auto* step) {
+           return step->has_problem() && step->diagnosis.problems.front().since <= latest;
+         });
+}
+
 }  // namespace
 
 const DiagnosedResource& CauseSearch::diagnose_once(const ResourceView& resource) {
@@ -67,37 +132,52 @@ const DiagnosedResource& CauseSearch::diagnose_once(const ResourceView& resource
     has_diagnoser = true;
   }
   if (!has_diagnoser) diagnose_by_health(resource, entry->second.diagnosis);
-  if (resource.may_be_stale()) judge_as_last_seen(resource, entry->second.diagnosis);
+  complete(entry->second);
   return entry->second;
 }
 
 // Adds the problems of `from` to the paths that were found below it. A problem is left out if a
 // cause below explains it, or if the resource is only waiting for work below that is under way.
-void CauseSearch::add_own_problems(const DiagnosedResource& from, Paths& paths) const {
+void CauseSearch::add_own_problems(const DiagnosedResource& from, Paths& paths) {
   const std::vector<Problem>& problems = from.diagnosis.problems;
-  const auto is_explained = [&, found = paths.causes.size()](const Problem& problem) {
-    const auto explains = [&](const CausePath& path) {
-      return path.problem->rank != Rank::past_failure || problem.rank == Rank::past_failure;
-    };
-    return std::ranges::any_of(paths.causes | std::views::take(found), explains) ||
-           std::ranges::any_of(problems,
-                               [](const Problem& own) { return bool(own.blamed_resource); });
-  };
+  const bool has_blamed_other = std::ranges::any_of(problems, [&](const Problem& own) {
+    return own.blamed_resource && !own.is_within_grace_period(now_);
+  });
   const bool has_work_below = !paths.under_way.empty();
-  for (const Problem& problem : problems) {
+  std::vector<CausePath> below = std::exchange(paths.causes, {});
+  std::vector<bool> explains_any(below.size(), problems.empty());
+  std::vector<CausePath> own;
+  for (std::size_t index = 0; const Problem& problem : problems) {
     const bool is_independent = problem.is_root_cause || problem.blamed_resource;
+    const bool has_own_time = from.has_own_time[index++];
+    bool is_explained = !is_independent && has_blamed_other;
+    for (std::size_t at = 0; at < below.size(); ++at) {
+      if (explains(below[at], problem, has_own_time)) is_explained = explains_any[at] = true;
+    }
+    const bool is_reported = !is_explained && (is_independent || !has_work_below);
     if (problem.is_within_grace_period(now_)) {
-      if (is_independent || from.diagnosis.is_cluster_wide ||
-          (!has_work_below && !is_explained(problem)))
+      if (is_reported || from.diagnosis.is_cluster_wide)
         paths.under_way.push_back({{&from}, &problem});
-    } else if (is_independent || (!has_work_below && !is_explained(problem))) {
-      paths.causes.push_back({{&from}, &problem});
-    } else if (!is_explained(problem) && problem.grace_period == Duration::zero()) {
+    } else if (is_reported) {
+      own.push_back({{&from}, &problem});
+    } else if (!is_explained && problem.grace_period == Duration::zero()) {
       // The resource has given up waiting for its dependencies, so their work under way becomes a
       // cause.
-      std::ranges::move(std::exchange(paths.under_way, {}), std::back_inserter(paths.causes));
+      std::ranges::move(std::exchange(paths.under_way, {}), std::back_inserter(own));
     }
   }
+  for (std::size_t at = 0; at < below.size(); ++at) {
+    // A cause that explains nothing here is not this resource's, and its path ends below it.
+    const bool is_owned = !has(from.diagnosis.uses, *below[at].steps.end()[-2]) &&
+                          below[at].problem->rank != Rank::infrastructure;
+    if (explains_any[at] || is_owned) {
+      paths.causes.push_back(std::move(below[at]));
+    } else {
+      below[at].steps.pop_back();
+      unrelated_.push_back(std::move(below[at]));
+    }
+  }
+  std::ranges::move(own, std::back_inserter(paths.causes));
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the depth is capped
@@ -124,8 +204,10 @@ const CauseSearch::Paths& CauseSearch::find_paths(const DiagnosedResource& from,
 CauseSearch::Result CauseSearch::run(const std::vector<ResourceView>& resources) {
   std::set<Incarnation> dependencies;
   for (const ResourceView& resource : resources) {
-    for (const ResourceView& dependency : diagnose_once(resource).diagnosis.depends_on)
-      dependencies.insert(dependency.incarnation());
+    const Diagnosis& diagnosis = diagnose_once(resource).diagnosis;
+    for (const auto* all : {&diagnosis.depends_on, &diagnosis.uses}) {
+      for (const ResourceView& dependency : *all) dependencies.insert(dependency.incarnation());
+    }
   }
   // Start at the resources that no other selected resource depends on, so that paths begin as high
   // up as possible.
@@ -140,6 +222,7 @@ CauseSearch::Result CauseSearch::run(const std::vector<ResourceView>& resources)
     std::ranges::copy(paths.causes, std::back_inserter(result.causes));
     std::ranges::copy(paths.under_way, std::back_inserter(result.under_way));
   }
+  std::ranges::move(std::exchange(unrelated_, {}), std::back_inserter(result.causes));
   std::set<const Problem*> late;
   for (CausePath& path : result.causes) {
     std::ranges::reverse(path.steps);
@@ -150,9 +233,11 @@ CauseSearch::Result CauseSearch::run(const std::vector<ResourceView>& resources)
   for (CausePath& path : result.under_way) std::ranges::reverse(path.steps);
 
   std::map<std::string, std::vector<Name>> limits;
-  for (const auto& [resource, diagnosis] : diagnosed_ | std::views::values) {
+  for (const DiagnosedResource& diagnosed : diagnosed_ | std::views::values) {
+    const Diagnosis& diagnosis = diagnosed.diagnosis;
     result.unknown += diagnosis.is_unknown ? 1U : 0U;
-    for (const std::string& limit : diagnosis.limits) limits[limit].push_back(resource.name());
+    for (const std::string& limit : diagnosis.limits)
+      limits[limit].push_back(diagnosed.resource.name());
   }
   for (const auto& [limit, names] : limits) {
     result.limits.push_back(

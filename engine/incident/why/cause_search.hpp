@@ -15,6 +15,8 @@ namespace recount::incident {
 struct DiagnosedResource {
   ResourceView resource;
   Diagnosis diagnosis;
+  // For each problem, whether its diagnoser dated it. The other times are only estimates.
+  std::vector<bool> has_own_time;
 
   [[nodiscard]] bool has_problem() const { return !diagnosis.problems.empty(); }
 };
@@ -55,12 +57,14 @@ class CauseSearch {
 
   const DiagnosedResource& diagnose_once(const ResourceView& resource);
   const Paths& find_paths(const DiagnosedResource& from, std::size_t depth);
-  void add_own_problems(const DiagnosedResource& from, Paths& paths) const;
+  void add_own_problems(const DiagnosedResource& from, Paths& paths);
 
   std::optional<Time> now_;
   std::span<const Diagnoser> diagnosers_;
   std::map<Incarnation, DiagnosedResource> diagnosed_;
   std::map<const DiagnosedResource*, Paths> paths_from_;
+  // The causes that were found below a resource, and that explain none of its problems.
+  std::vector<CausePath> unrelated_;
 };
 
 }  // namespace recount::incident

@@ -6,19 +6,32 @@
 
 #include "engine/capture/kube/newest_time.hpp"
 #include "engine/capture/kube/object.hpp"
-#include "engine/incident/query/kube_event.hpp"
+#include "engine/incident/query/links.hpp"
+#include "engine/incident/why/changes.hpp"
 
 namespace recount::incident {
 
-using namespace std::chrono_literals;
+namespace {
 
-RawObject recent_warning(const ResourceView& resource) {
-  const std::vector<RawObject> events = resource.warnings();
-  if (events.empty()) return {};
-  const std::optional<Time> last = capture::event_last_time(events.back().object());
-  return last && later_by(*last, 15min) < resource.cluster().now.known() ? RawObject()
-                                                                         : events.back();
+// The object that somebody asked to delete, and whose deletion led to that of this resource.
+std::optional<Name> deleted_by_request(const ResourceView& resource) {
+  const auto space = resource.cluster().find({.kind = "Namespace", .name = resource.name().space});
+  for (const std::optional<ResourceView>& above : {space, std::optional(topmost_owner(resource))}) {
+    if (above && above->name() != resource.name() && above->derived().health == Health::terminating)
+      return above->name();
+  }
+  // An owner deletes its children in the normal course of things.
+  const auto is_by_person = [](const ObjectChange& change) {
+    return change.type == ObjectChange::Type::deletion && !change.edit.author.empty() &&
+           !change.edit.author.starts_with("system:");
+  };
+  if (resource.raw_object()["metadata"]["ownerReferences"] &&
+      std::ranges::none_of(changes_of(resource.cluster(), resource.name()), is_by_person))
+    return std::nullopt;
+  return resource.name();
 }
+
+}  // namespace
 
 void add_failing_conditions(const Status& status, Problem& problem) {
   for (const Condition& condition : status.conditions) {
@@ -32,17 +45,6 @@ void add_failing_conditions(const Status& status, Problem& problem) {
                                             name_of(condition.status), condition.message));
     }
   }
-}
-
-void apply_warning_events(const ResourceView& resource, Problem& problem) {
-  const RawObject event = recent_warning(resource);
-  if (!event) return;
-  problem.message += (problem.message.empty()          ? ""
-                      : problem.message.ends_with('.') ? " "
-                                                       : ". ") +
-                     describe_event(event.object());
-  if (!problem.since) problem.since = capture::event_first_time(event.object());
-  problem.grace_period = std::min<Duration>(problem.grace_period, 1min);
 }
 
 Problem problem_from_condition(const Condition& condition) {
@@ -76,8 +78,47 @@ Problem slow_deletion_problem(const ResourceView& resource, Duration grace_perio
     problem.grace_period += capture::termination_grace_period(raw.object());
     request.cite(problem.evidence, "the request to delete it");
   }
+  problem.add_details = [resource](Problem& detailed) {
+    if (const std::optional<Name> deleted = deleted_by_request(resource))
+      detailed.suspects.push_back({.name = *deleted});
+  };
   add_failing_conditions(resource.reported(), problem);
   return problem;
+}
+
+std::vector<ResourceView> linked_to(const ResourceView& target, std::string_view kind) {
+  std::vector<ResourceView> sources = target.cluster().list(kind, target.name().space);
+  std::erase_if(sources, [&](const ResourceView& source) {
+    return std::ranges::count(links_from(source), target.name(), &Link::target) == 0;
+  });
+  return sources;
+}
+
+ResourceView topmost_owner(ResourceView resource) {
+  constexpr int max_depth = 16;  // owner references can form a cycle
+  for (int depth = 0; depth < max_depth; ++depth) {
+    const std::vector<ResourceView> parents = resource.parents();
+    if (parents.empty()) break;
+    resource = parents.front();
+  }
+  return resource;
+}
+
+std::optional<Time> creation_time(const RawObject& raw) {
+  return raw["metadata"]["creationTimestamp"].time();
+}
+
+std::string kind_and_name(const Name& name) { return name.kind + '/' + name.name; }
+
+std::vector<std::string> kubectl_command(std::string_view space, std::vector<std::string> words) {
+  if (!space.empty()) words.insert(words.begin(), {"-n", std::string(space)});
+  words.insert(words.begin(), "kubectl");
+  return words;
+}
+
+std::string kubectl_kind(const Name& name) {
+  const bool needs_group = name.group.find('.') != std::string::npos;
+  return capture::lower_case(name.kind) + (needs_group ? '.' + name.group : "");
 }
 
 const Condition* condition_with_status(const Status& status, std::string_view type, Truth truth) {

@@ -8,6 +8,7 @@
 
 #include "engine/incident/diff/edits.hpp"
 #include "engine/incident/query/cluster_view.hpp"
+#include "engine/incident/why/events.hpp"
 #include "engine/incident/why/problem.hpp"
 
 namespace recount::incident {
@@ -56,15 +57,22 @@ struct Diagnoser {
 // The problem of a resource that is being deleted. The object's own deletion grace period is added
 // to `grace_period`.
 [[nodiscard]] Problem slow_deletion_problem(const ResourceView& resource, Duration grace_period);
-// If the resource has a recent Warning Event, appends the Event to the problem's message, and
-// limits the grace period to one minute. A problem with no start time gets the Event's first time.
-void apply_warning_events(const ResourceView& resource, Problem& problem);
 // Adds a remark for each failing condition, because Ready often only summarises the conditions that
 // say what is wrong.
 void add_failing_conditions(const Status& status, Problem& problem);
-// The resource's latest Warning Event. The result is empty if there is none, or if that Event was
-// last seen more than 15 minutes ago.
-[[nodiscard]] RawObject recent_warning(const ResourceView& resource);
+// The resources of a "group/Kind" in the target's namespace that have a link to it.
+[[nodiscard]] std::vector<ResourceView> linked_to(const ResourceView& target,
+                                                  std::string_view kind);
+// The resource itself if it has no owner.
+[[nodiscard]] ResourceView topmost_owner(ResourceView resource);
+[[nodiscard]] std::optional<Time> creation_time(const RawObject& raw);
+// Returns text such as "Deployment/api".
+[[nodiscard]] std::string kind_and_name(const Name& name);
+// A kubectl command for `Problem::next`. `space` is empty for a cluster-wide kind.
+[[nodiscard]] std::vector<std::string> kubectl_command(std::string_view space,
+                                                       std::vector<std::string> words);
+// The kind as an argument of kubectl, such as "deployment" or "certificate.cert-manager.io".
+[[nodiscard]] std::string kubectl_kind(const Name& name);
 // Returns the condition of this type if its status is `truth`, and otherwise null.
 [[nodiscard]] const Condition* condition_with_status(const Status& status, std::string_view type,
                                                      Truth truth);

@@ -42,9 +42,14 @@ struct CitedPlaces {
 
   void add(const Cause& cause) {
     for (const Citation& citation : cause.evidence) evidence.emplace(citation.file, citation.line);
-    if (!cause.edit) return;
-    for (const Citation& citation : cause.edit->evidence)
-      edits[cause.edit->name].emplace(citation.file, citation.line);
+    if (cause.edit) add(*cause.edit);
+    if (cause.exposed_by) add(*cause.exposed_by);
+    for (const Edit& edit : cause.recent_changes) add(edit);
+  }
+
+  void add(const Edit& edit) {
+    for (const Citation& citation : edit.evidence)
+      edits[edit.name].emplace(citation.file, citation.line);
   }
 };
 
@@ -65,6 +70,10 @@ class ObservationChoice {
       choose_of_object(resource);
       newest_lists_[capture::id_of(resource.name())] = {};
       choose_events(resource);
+    }
+    // The change to blame may be of an object that is gone, or that the capture never showed.
+    for (const Name& name : cited_.edits | std::views::keys) {
+      if (!reader.find(name)) choose_edits(name, archive_.observations_of(name, Sequence::last));
     }
     // An Event can be older than the first observation of its object.
     reader.seek(journal_->head());

@@ -35,10 +35,14 @@ constexpr auto names(Impact /*unused*/) {
   return std::array{"outage", "degraded", "stalled", "none"};
 }
 
+// The grace period of a problem that only shows the effect of others, and is never a cause itself.
+inline constexpr Duration never_late = Duration::max();
+
 // An object whose change would explain a problem. Its deletion always would.
 struct Suspect {
   Name name;
-  // A change counts if the path of a changed field contains one of these, such as ".image".
+  // A change counts if the path of a changed field contains one of these, such as ".image". A part
+  // that starts with ^ must be at the start of the path.
   std::vector<std::string> fields;
   bool counts_creation = false;
 };

@@ -1,0 +1,217 @@
+#include "engine/incident/why/blame.hpp"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+namespace recount::incident {
+namespace {
+
+using namespace std::chrono_literals;
+using Steps = std::span<const DiagnosedResource* const>;
+
+// A change is unlikely to explain a problem if all went well for longer than this after it.
+constexpr Duration longest_delay = 24h;
+// A change takes at most this long to show a problem that was already there.
+constexpr Duration longest_exposure = 10min;
+
+// The end of the second, because the timestamps in an object are truncated to whole seconds.
+Time end_of_second(std::optional<Time> time) { return time ? later_by(*time, 1s) : Time::max(); }
+
+bool is_at_most(Duration distance, Time earlier, std::optional<Time> later) {
+  return !later || later_by(earlier, distance) >= *later;
+}
+
+bool precedes_success(const ObjectChange& change, const Problem& problem) {
+  return problem.last_success && change.edit.stamp.time < end_of_second(problem.last_success);
+}
+
+bool concerns(const ObjectChange& change, const Suspect& suspect) {
+  if (change.type == ObjectChange::Type::deletion || change.is_replacement) return true;
+  return change.type == ObjectChange::Type::creation ? suspect.counts_creation
+                                                     : change.touches(suspect.fields);
+}
+
+bool came_in_time(const ObjectChange& change, const Problem& problem) {
+  const Stamp& stamp = change.edit.stamp;
+  const Time latest = end_of_second(problem.first_failure ? problem.first_failure : problem.since);
+  // A later dump shows only that the object was gone by then.
+  if (change.type == ObjectChange::Type::deletion)
+    return (stamp.time <= latest || stamp.timing != Timing::measured) &&
+           !precedes_success(change, problem);
+  return stamp.time <= latest && !precedes_success(change, problem) &&
+         is_at_most(longest_delay, stamp.time, problem.since);
+}
+
+// The last change of a suspect. `is_in_doubt` is set if a dump leaves it open which one that is.
+std::optional<Edit> last_change_of_suspects(const Problem& problem, ChangeHistory& history,
+                                            bool& is_in_doubt) {
+  std::optional<Edit> last;
+  bool is_last_certain = true;
+  std::set<Name> changed;
+  for (const Suspect& suspect : problem.suspects) {
+    for (const ObjectChange& change : history.of(suspect.name)) {
+      if (!concerns(change, suspect)) continue;
+      is_in_doubt |= !change.edit.stamp.known();
+      if (!change.edit.stamp.known() || !came_in_time(change, problem)) continue;
+      changed.insert(suspect.name);
+      if (last && change.edit.stamp.time < last->stamp.time) continue;
+      last = change.explained_by(suspect.fields);
+      is_last_certain = !change.may_be_of_other_fields(suspect.fields);
+    }
+  }
+  is_in_doubt |= !is_last_certain && (changed.size() > 1 || !problem.blames_last_change);
+  return is_in_doubt ? std::nullopt : last;
+}
+
+bool uses(const DiagnosedResource& user, const DiagnosedResource& used) {
+  return std::ranges::count(user.diagnosis.uses, used.resource.incarnation(),
+                            &ResourceView::incarnation) > 0;
+}
+
+// Splits the path wherever a resource only uses the next one. Each part is a chain of owners.
+std::vector<Steps> chains_of(Steps steps) {
+  std::vector<Steps> chains;
+  std::size_t start = 0;
+  for (std::size_t end = 1; end <= steps.size(); ++end) {
+    if (end < steps.size() && !uses(*steps[end - 1], *steps[end])) continue;
+    chains.push_back(steps.subspan(start, end - start));
+    start = end;
+  }
+  return chains;
+}
+
+// A resource whose change reaches the end of a chain.
+struct Source {
+  ResourceView resource;
+  const Diagnosis* diagnosis = nullptr;  // null for an owner that the question did not select
+};
+
+std::vector<Source> sources_of(Steps chain) {
+  constexpr std::size_t max_owners = 8;
+  std::vector<Source> sources;
+  for (std::vector<ResourceView> owners = chain.front()->resource.parents();
+       !owners.empty() && sources.size() < max_owners; owners = owners.front().parents())
+    sources.insert(sources.begin(), {owners.front()});
+  for (const DiagnosedResource* step : chain) sources.push_back({step->resource, &step->diagnosis});
+  // A resource that stands for the cluster has a part only in the problems that it shares.
+  std::erase_if(sources, [](const Source& source) {
+    return source.diagnosis != nullptr && source.diagnosis->is_cluster_wide &&
+           source.diagnosis->problems.empty();
+  });
+  return sources;
+}
+
+// Whether the change gives a controller something to do. Its labels do not.
+bool starts_work(const ObjectChange& change, const ResourceView& resource) {
+  static const std::vector<std::string> spec{"^spec", "paused]"};
+  // An owner creates and deletes its children, whatever the capture calls the writer.
+  if (change.type == ObjectChange::Type::creation || change.type == ObjectChange::Type::deletion)
+    return resource.parents().empty();
+  return change.touches(spec) ||
+         (change.type == ObjectChange::Type::edit && change.edit.fields.empty());
+}
+
+// The last change that `accepts` of the topmost source that has one.
+std::optional<Edit> last_change_of_sources(const std::vector<Source>& sources,
+                                           ChangeHistory& history, auto accepts) {
+  for (const Source& source : sources) {
+    const bool is_cluster_wide = source.diagnosis != nullptr && source.diagnosis->is_cluster_wide;
+    std::vector<ObjectChange> changes = history.of(source.resource.name());
+    if (source.diagnosis != nullptr && source.diagnosis->edit) {
+      std::erase_if(changes, [](const ObjectChange& change) {
+        return change.type != ObjectChange::Type::edit;
+      });
+      changes.insert(changes.begin(), {.edit = *source.diagnosis->edit});
+    }
+    for (const ObjectChange& change : changes | std::views::reverse) {
+      if (change.edit.stamp.known() && starts_work(change, source.resource) &&
+          accepts(change, is_cluster_wide))
+        return change.explained_by({});
+    }
+  }
+  return std::nullopt;
+}
+
+// The change that set off the work that failed, for a problem that no suspect explains.
+std::optional<Edit> find_trigger(const CausePath& path, const Problem& problem,
+                                 ChangeHistory& history) {
+  const Time latest = end_of_second(problem.first_failure ? problem.first_failure : problem.since);
+  const auto accepts = [&](const ObjectChange& change, bool is_cluster_wide) {
+    const Time time = change.edit.stamp.time;
+    if (time > latest) return false;
+    if (is_cluster_wide) return true;
+    if (problem.rank == Rank::infrastructure) return false;
+    const bool is_recent = is_at_most(longest_exposure, time, problem.since);
+    // A creation sets every field. But a dump cannot show that something else was deleted first.
+    if (change.type == ObjectChange::Type::creation) {
+      return is_recent && !precedes_success(change, problem) &&
+             (problem.blames_last_change || (!change.is_inferred && !problem.suspects.empty()));
+    }
+    // A recent change may have succeeded in part.
+    return problem.blames_last_change &&
+           (is_recent ||
+            (!precedes_success(change, problem) && is_at_most(longest_delay, time, problem.since)));
+  };
+  return last_change_of_sources(sources_of(chains_of(path.steps).back()), history, accepts);
+}
+
+// The change that made the topmost chain of owners run into the problem.
+std::optional<Edit> find_exposure(const CausePath& path, const std::optional<Edit>& blamed,
+                                  ChangeHistory& history) {
+  for (const Steps chain : chains_of(path.steps)) {
+    const DiagnosedResource& last = *chain.back();
+    if (!last.has_problem()) continue;
+    const Problem& first = &last == path.steps.back() ? *path.problem : last.diagnosis.problems[0];
+    const auto accepts = [&](const ObjectChange& change, bool /*is_cluster_wide*/) {
+      const Time time = change.edit.stamp.time;
+      return first.since && time <= end_of_second(first.since) &&
+             is_at_most(longest_exposure, time, first.since) &&
+             (change.type != ObjectChange::Type::creation || !precedes_success(change, first)) &&
+             (blamed ? time > blamed->stamp.time : !precedes_success(change, first));
+    };
+    const std::vector<Source> sources = sources_of(chain);
+    // A change of a workload takes effect by itself.
+    if (blamed && sources.front().resource.name() == blamed->name) return std::nullopt;
+    if (auto change = last_change_of_sources(sources, history, accepts)) return change;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Blame find_blame(const CausePath& path, const Problem& problem, ChangeHistory& history) {
+  bool is_in_doubt = false;
+  Blame blame{.edit = last_change_of_suspects(problem, history, is_in_doubt)};
+  blame.is_of_suspect = blame.edit.has_value();
+  if (!blame.edit && !is_in_doubt) blame.edit = find_trigger(path, problem, history);
+  // A Node fails whether or not anything was released just before.
+  const bool can_be_exposed = path.problem->rank != Rank::infrastructure &&
+                              (blame.edit || !problem.blames_last_change || is_in_doubt);
+  if (can_be_exposed) blame.exposed_by = find_exposure(path, blame.edit, history);
+  return blame;
+}
+
+std::vector<Edit> recent_changes(const std::string& space, std::optional<Time> until,
+                                 ChangeHistory& history) {
+  constexpr std::size_t max_changes = 3;
+  const ClusterView& cluster = history.cluster();
+  std::vector<Edit> edits;
+  for (const auto& [name, entries] : cluster.archive().by_name()) {
+    if (name.space != space || name.name.empty() || entries.back().form == capture::Form::event)
+      continue;
+    const std::optional<ResourceView> resource = cluster.find(name);
+    if (resource && !resource->parents().empty()) continue;
+    for (const ObjectChange& change : history.of(name)) {
+      const std::optional<Time> time = change.edit.stamp.known();
+      if (time && *time <= end_of_second(until) && is_at_most(longest_delay, *time, until) &&
+          !change.edit.author.empty())
+        edits.push_back(change.explained_by({}));
+    }
+  }
+  std::ranges::stable_sort(edits, std::greater(), [](const Edit& edit) { return edit.stamp.time; });
+  edits.resize(std::min(edits.size(), max_changes));
+  return edits;
+}
+
+}  // namespace recount::incident

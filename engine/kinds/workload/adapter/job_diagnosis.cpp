@@ -1,0 +1,94 @@
+// The rules of `recount why` for Jobs and CronJobs.
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/capture/kube/newest_time.hpp"
+#include "engine/capture/kube/object.hpp"
+#include "engine/kinds/workload/adapter/diagnosis.hpp"
+
+namespace recount::workload {
+
+using namespace std::chrono_literals;
+using namespace incident;
+
+bool has_later_success(const ResourceView& job) {
+  if (!is_of_kind(job.name(), "batch/Job")) return false;
+  const std::optional<Time> created = creation_time(job.raw_object());
+  for (const ResourceView& cron_job : job.parents()) {
+    if (!is_of_kind(cron_job.name(), "batch/CronJob")) continue;
+    const auto is_later_success = [&](const ResourceView& other) {
+      return other.reported().is_true("Complete") && creation_time(other.raw_object()) > created;
+    };
+    const std::optional<Time> last = cron_job.raw_object()["status"]["lastSuccessfulTime"].time();
+    const Condition* failed = job.reported().condition("Failed");
+    if (std::ranges::any_of(cron_job.children(), is_later_success) ||
+        (failed != nullptr && failed->last_transition && last > failed->last_transition))
+      return true;
+  }
+  return false;
+}
+
+void diagnose_job(const ResourceView& job, Diagnosis& diagnosis) {
+  const Health health = job.derived().health;
+  if (health == Health::failed && has_later_success(job)) return;
+  if (health != Health::in_progress) {
+    diagnose_by_health(job, diagnosis);
+    for (Problem& problem : diagnosis.problems) {
+      if (health != Health::failed) continue;
+      problem.rank = Rank::past_failure;
+      problem.group_key = problem.reason;
+      if (problem.reason == "DeadlineExceeded")
+        problem.suspects = {{topmost_owner(job).name(), {".activeDeadlineSeconds"}}};
+    }
+    return;
+  }
+  diagnosis.depends_on = job.children();
+  const RawObject raw = job.raw_object();
+  std::optional<Problem> refusal = find_refusal(job);
+  if (refusal) {
+    blame_refuser(job, *refusal);
+    diagnosis.is_final = true;
+  }
+  // A Job may run for as long as it likes. It is late only if it does not start.
+  const bool has_started = raw["status"]["startTime"] || !diagnosis.depends_on.empty();
+  Problem problem = refusal.value_or(Problem{
+      .reason = "NotComplete",
+      .message = has_started ? "" : "Its controller has not started it.",
+      .since = raw["status"]["startTime"].time(),
+      .rank = Rank::symptom,
+      .grace_period = has_started || raw["spec"]["managedBy"] ? never_late : startup_grace_period});
+  problem.impact = Impact::stalled;
+  problem.impact_text = kind_and_name(job.name()) + " has not completed";
+  diagnosis.problems.push_back(std::move(problem));
+}
+
+void diagnose_cron_job(const ResourceView& cron_job, Diagnosis& diagnosis) {
+  diagnose_by_health(cron_job, diagnosis);
+  const RawObject raw = cron_job.raw_object();
+  if (!diagnosis.problems.empty() || raw["spec"]["suspend"].is_true()) return;
+  const std::optional<Time> last_run = raw["status"]["lastScheduleTime"].time();
+  for (const RawObject& event : distinct_events(cron_job)) {
+    const std::string reason = event["reason"].scalar();
+    const bool is_skipped = reason == "JobAlreadyActive" && raw["status"]["active"];
+    const bool is_failure = event["type"].text() == "Warning" && reason != "UnexpectedJob" &&
+                            reason != "TooManyMissedTimes" && reason != "UnsupportedSchedule";
+    if ((!is_skipped && !is_failure) || capture::event_last_time(event.object()) <= last_run)
+      continue;
+    Problem problem{.reason = reason,
+                    .message = "It starts no new Job.",
+                    .since = is_skipped ? last_run : std::nullopt,
+                    .rank = Rank::symptom,
+                    .grace_period = 5min,
+                    .impact = Impact::stalled,
+                    .impact_text = kind_and_name(cron_job.name()) + " misses its runs"};
+    add_event_to_message(event, problem);
+    // One skipped run is what the policy Forbid is for.
+    if (is_skipped && capture::read_count(event["count"]) < 3) problem.grace_period = never_late;
+    if (!problem.is_within_grace_period(cron_job.cluster().now.known())) problem.grace_period = {};
+    if (is_failure) blame_refuser(cron_job, problem);
+    return diagnosis.problems.push_back(std::move(problem));
+  }
+}
+
+}  // namespace recount::workload
