@@ -25,8 +25,15 @@ bool is_typed_kind(std::string_view kind, std::string_view api_version) {
 
 bool is_message_key(std::string_view key) {
   static const WordSet words(
-      "message Message messages Messages msg reason Reason note error Error errors Errors details "
+      "message Message messages Messages msg Msg reason Reason note error Error errors Errors "
+      "details "
       "Details description Description summary Summary warning warnings Risks");
+  return words.has(last_word(key));
+}
+
+// A status names its state under such a key, even if that is `tokenState` or is below `secrets`.
+bool is_state_key(std::string_view key) {
+  static const WordSet words("state State phase Phase health Health");
   return words.has(last_word(key));
 }
 
@@ -115,6 +122,8 @@ Position MemberPositions::in_free_form(std::string_view key, KeyTraits traits, J
   // Conditions may be a map by type.
   if (parent_.place == Place::condition && value["status"]) return {Place::condition};
   if (is_status && !value.is_object() && is_message_key(key)) return {Place::message};
+  if (is_status && consists_of(value.text(), is_letter) && is_state_key(key))
+    return {Place::status, Suggests::setting};
   const Suggests suggests = suggestion(traits);
   if (traits.role == Role::reference && value.is_object()) return {Place::reference, suggests};
   return {is_status || traits.role == Role::status ? Place::status : Place::free_form, suggests};

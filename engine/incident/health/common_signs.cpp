@@ -33,33 +33,58 @@ bool has_verdict(const Signs& signs) {
   });
 }
 
-// The parts of an object decide only if the object says nothing of itself. Otherwise a part's
-// failing condition still counts, and a part's failed state only helps to explain a failure.
+// The level that the field of a part has for the whole object. An object with a good phase has
+// summed up its parts already, and a run may succeed although one of its steps has failed.
+Level level_for_whole(const Sign& of_part, bool has_good_phase) {
+  switch (of_part.level) {
+    case Level::error:
+      return has_good_phase && of_part.label.find(".health is ") == std::string::npos
+                 ? Level::doubt
+                 : Level::error;
+    case Level::unmet:
+    case Level::doubt: return Level::doubt;
+    case Level::waiting:
+    case Level::paused:
+    case Level::unclear: return Level::unclear;
+    default: return Level::hint;
+  }
+}
+
+// If the object says nothing of itself, its parts decide. Otherwise only their bad signs count.
 void add_part_signs(Json status, Signs& signs) {
   const bool is_decided = has_verdict(signs);
-  const bool has_failed = has_sign(signs, Level::error);
+  const bool has_good_phase = has_sign(signs, Level::good, Source::main_field);
   const Level least_condition = has_good_summary(signs) ? Level::error : Level::unmet;
   PartSigns parts = part_signs(status);
   for (Sign& sign : parts.conditions) {
     if (!is_decided || sign.level >= least_condition) signs.push_back(std::move(sign));
   }
   for (Sign& sign : parts.fields) {
-    if (sign.level == Level::good) sign.level = Level::hint;
-    if (sign.level == Level::waiting || sign.level == Level::paused) sign.level = Level::unclear;
+    sign.level = level_for_whole(sign, has_good_phase);
     sign.source = Source::other_field;
-    if (!is_decided || (has_failed && sign.level == Level::error)) signs.push_back(std::move(sign));
+    if (!is_decided || sign.level >= Level::doubt) signs.push_back(std::move(sign));
   }
 }
 
-// Drops the signs of waiting that another sign outweighs.
-void drop_outweighed(Signs& signs) {
-  const bool is_stopped = std::ranges::any_of(signs, [](const Sign& sign) {
-    return sign.level == Level::paused &&
-           (sign.source == Source::ready_condition || sign.source >= Source::main_field);
+// When Ready last turned True, if it is True.
+std::optional<Time> ready_since(const Signs& signs) {
+  const auto ready = std::ranges::find_if(signs, [](const Sign& sign) {
+    return sign.level == Level::good && sign.source == Source::ready_condition;
   });
+  return ready != signs.end() ? ready->since : std::nullopt;
+}
+
+// Drops the signs that name no error and that another sign outweighs. An object that has been
+// stopped is not meant to be ready. If Ready turned True while a condition was False already, the
+// object does not need that condition.
+void drop_outweighed(Signs& signs) {
+  const bool is_stopped = has_sign(signs, Level::paused, Source::ready_condition) ||
+                          has_sign(signs, Level::paused, Source::main_field);
   const bool is_well = has_good_summary(signs);
+  const std::optional<Time> ready = ready_since(signs);
   std::erase_if(signs, [&](const Sign& sign) {
-    if (sign.level == Level::unmet) return is_stopped;
+    if (sign.level == Level::unmet)
+      return is_stopped || (sign.source == Source::condition && sign.since && sign.since < ready);
     return sign.level == Level::waiting && (is_stopped || (is_well && !sign.is_summary()));
   });
 }
@@ -113,7 +138,11 @@ ObservedHealth health_from_sign(Health health, const Signs& signs, Level level) 
   const Sign& best = *std::ranges::min_element(signs, {}, [&](const Sign& sign) {
     return std::tuple(sign.level != level, !sign.is_summary(), sign.source);
   });
-  return {.health = health, .reason = best.reason, .message = best.message, .since = best.since};
+  ObservedHealth found{
+      .health = health, .reason = best.reason, .message = best.message, .since = best.since};
+  if (level == Level::doubt)
+    found.message = best.label + (best.message.empty() ? "." : ": " + best.message);
+  return found;
 }
 
 std::optional<ObservedHealth> weigh(const Signs& signs) {
@@ -145,6 +174,7 @@ std::optional<ObservedHealth> health_by_signs(Json object) {
 
 std::optional<ObservedHealth> failing_condition(Json object) {
   Signs signs = condition_signs(object["status"]);
+  drop_outweighed(signs);
   std::erase_if(signs, [](const Sign& sign) {
     return sign.level < Level::unmet || sign.source == Source::ready_condition ||
            sign.label.starts_with("Synced ");

@@ -121,20 +121,26 @@ std::optional<Level> level_of(const Condition& condition, Json entry) {
   return tone_of(condition.reason) == Tone::error ? Level::error : Level::waiting;
 }
 
-// Some kinds append a True condition for each state that they enter. Only the last one holds.
-bool is_log_of_states(const std::vector<Json>& entries) {
+// Some kinds append a True condition for each state that they enter. Only the last one holds. In
+// such a list a type repeats, or the types are the lower-case values of `state`.
+bool is_log_of_states(const std::vector<Json>& entries, std::string_view state) {
   std::set<std::string_view> types;
   for (const Json entry : entries) {
     if (capture::read_condition("", entry).status != Truth::yes) return false;
     types.insert(entry["type"].text());
   }
-  return types.size() < entries.size();
+  const auto is_lower_case = [](std::string_view type) {
+    return capture::lower_case(type) == type;
+  };
+  return types.size() < entries.size() ||
+         (entries.size() > 1 && capture::lower_case(state) == entries.back()["type"].text() &&
+          std::ranges::all_of(types, is_lower_case));
 }
 
 // The conditions, which may be a list or a map, each with its type.
 std::vector<std::pair<std::string, Json>> current_entries(Json block) {
   std::vector<Json> listed = block["conditions"].items();
-  if (is_log_of_states(listed)) {
+  if (is_log_of_states(listed, block["state"].text())) {
     const auto time_of = [](Json entry) { return entry["lastTransitionTime"].time(); };
     listed = {time_of(listed.front()) > time_of(listed.back()) ? listed.front() : listed.back()};
   }

@@ -24,8 +24,10 @@ enum class KeyRole : std::uint8_t {
   other,
   main_state,   // phase, state, status, health
   other_state,  // backupState
+  past_state,   // lastOperationStatus, lastError
   error,        // failureMessage, errors
   flag,         // ready, readyToUse
+  ratio,        // tasksReady, which may be "2/3"
   ignored,      // about the past, about what is wanted, or copied from another system
 };
 
@@ -36,20 +38,24 @@ KeyRole role_of_key(std::string_view key) {
   static const WordSet states("phase state status health result compliant");
   static const WordSet errors("error errors err failure");
   static const WordSet texts("message messages msg reason description");
-  static const WordSet flags("ready readyToUse available healthy succeeded success synced valid");
+  static const WordSet flags(
+      "ready readyToUse available healthy succeeded success pass synced valid");
+  static const WordSet main_prefixes("current health overall printable display");
   const std::vector<std::string> words = words_in(key);
-  if (words.empty() || key == "atProvider" || ignored.has(words.front()) ||
-      ignored.has(words.back()))
+  if (words.empty()) return KeyRole::ignored;
+  if (words.front() == "last" && (states.has(words.back()) || errors.has(words.back())))
+    return KeyRole::past_state;
+  if (key == "atProvider" || ignored.has(words.front()) || ignored.has(words.back()))
     return KeyRole::ignored;
   if (flags.has(key)) return KeyRole::flag;
   if (states.has(words.back())) {
-    const bool is_main = words.size() == 1 || words.front() == "current" ||
-                         words.front() == "health" || words.front() == "overall";
+    const bool is_main = words.size() == 1 || main_prefixes.has(words.front());
     return is_main ? KeyRole::main_state : KeyRole::other_state;
   }
   const bool is_error = errors.has(words.back()) || (words.size() > 1 && texts.has(words.back()) &&
                                                      errors.has(words[words.size() - 2]));
-  return is_error ? KeyRole::error : KeyRole::other;
+  if (is_error) return KeyRole::error;
+  return words.back() == "ready" || words.back() == "replicas" ? KeyRole::ratio : KeyRole::other;
 }
 
 std::string message_in(Json block) {
@@ -68,13 +74,17 @@ std::optional<Level> level_of_state(std::string_view value, bool is_main) {
     case Tone::error: return Level::error;
     case Tone::paused: return Level::paused;
     case Tone::busy: return Level::waiting;
-    case Tone::unmet: return is_main ? Level::unmet : Level::unclear;
+    case Tone::unmet: return is_main ? Level::unmet : Level::doubt;
+    case Tone::warning: return Level::doubt;
     case Tone::good: return is_main ? Level::good : Level::hint;
-    case Tone::unwanted: return std::nullopt;
+    case Tone::unwanted:
     case Tone::none: break;
   }
-  if (!is_main || value.empty()) return std::nullopt;
-  return capture::lower_case(value) == "unknown" ? Level::doubt : Level::unclear;
+  if (value.empty()) return std::nullopt;
+  if (!is_main) return Level::unclear;
+  // A controller that writes a sentence there usually has something to complain of.
+  return capture::lower_case(value) == "unknown" || !is_one_word(value) ? Level::doubt
+                                                                        : Level::unclear;
 }
 
 std::optional<Sign> state_sign(Json block, const std::string& path, std::string_view value,
@@ -128,17 +138,43 @@ Sign bare_error_sign(Json status, std::string_view key) {
           .message = message_in(status)};
 }
 
+// A failure of the last operation may or may not still matter.
+std::optional<Sign> past_failure_sign(const std::string& path, std::string_view value) {
+  if (tone_of(value) != Tone::error) return std::nullopt;
+  return Sign{.level = Level::doubt,
+              .source = Source::other_field,
+              .label = fmt::format("{} is {}", path, value),
+              .reason = "LastOperationFailed"};
+}
+
+std::optional<Sign> ratio_sign(const std::string& path, std::string_view value) {
+  const std::size_t slash = value.find('/');
+  const auto is_number = [](std::string_view text) {
+    return capture::redaction::consists_of(text, capture::redaction::is_digit);
+  };
+  if (slash == std::string_view::npos || !is_number(value.substr(0, slash)) ||
+      !is_number(value.substr(slash + 1)))
+    return std::nullopt;
+  if (value.substr(0, slash) == value.substr(slash + 1))
+    return Sign{.level = Level::hint, .source = Source::other_field};
+  return Sign{.level = Level::doubt,
+              .source = Source::other_field,
+              .label = fmt::format("{} is {}", path, value),
+              .reason = "NotAllReady"};
+}
+
 std::optional<Sign> flag_sign(Json block, const std::string& path, Json value) {
   const std::string text = capture::lower_case(value.scalar());
-  if (text != "true" && text != "false") return std::nullopt;
+  if (text != "true" && text != "false") return ratio_sign(path, text);
   Sign sign{.level = Level::good,
-            .source = Source::other_field,
+            .source = text == "true" ? Source::other_field : Source::main_field,
             .label = fmt::format("{} is {}", path, text)};
   if (text == "true") return sign;
   sign.message = message_in(block);
   const bool is_error =
       tone_of(sign.message) == Tone::error || tone_of(block["reason"].text()) == Tone::error;
-  sign.level = is_error ? Level::error : Level::waiting;
+  sign.level = path.ends_with("healthy") ? Level::unmet : Level::waiting;
+  if (is_error) sign.level = Level::error;
   sign.reason = is_one_word(block["reason"].text()) ? block["reason"].text() : "NotReady";
   return sign;
 }
@@ -156,6 +192,10 @@ void add_field_signs(Json block, const std::string& path, bool is_main, int dept
       sign = error_sign(block, own_path, value);
     } else if (role == KeyRole::flag) {
       sign = flag_sign(block, own_path, value);
+    } else if (role == KeyRole::ratio) {
+      sign = ratio_sign(own_path, value.text());
+    } else if (role == KeyRole::past_state) {
+      sign = past_failure_sign(own_path, value.text());
     } else if (!value.is_object()) {
       sign = state_sign(block, own_path, value.text(), is_main_state);
     } else if (depth > 0) {
@@ -174,13 +214,15 @@ void add_signs_of_part(Json part, const std::string& path, int depth, PartSigns&
     sign.source = Source::condition;
     signs.conditions.push_back(std::move(sign));
   }
-  add_field_signs(part, path, false, 0, signs.fields);
+  add_field_signs(part, path, true, 0, signs.fields);
   if (depth > 0) add_signs_of_parts(part, path, depth - 1, signs);
 }
 
 void add_signs_of_parts(Json block, const std::string& path, int depth, PartSigns& signs) {
   for (const auto& [key, value] : block.members()) {
-    if ((!value.is_object() && !value.is_array()) || role_of_key(key) == KeyRole::ignored) continue;
+    if (!value.is_object() && !value.is_array()) continue;
+    const KeyRole role = role_of_key(key);
+    if (role == KeyRole::ignored || role == KeyRole::past_state) continue;
     const std::string own_path = fmt::format("{}.{}", path, key);
     add_signs_of_part(value, own_path, depth, signs);
     for (std::size_t index = 0; const Json item : value.items()) {

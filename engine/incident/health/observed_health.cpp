@@ -60,10 +60,11 @@ ObservedHealth health_without_sign(const Name& name, Json object) {
           .message = "It has no status. Either its kind has none, or no controller has seen it."};
 }
 
-// The newest generation that the status describes, if the status says.
+// The newest generation that the status describes, if the status says. It may be written as text.
 std::optional<Generation> described_generation(Json object) {
-  if (const Json stated = object["status"]["observedGeneration"]) return stated.integer();
-  std::optional<Generation> newest;
+  const Json stated = object["status"]["observedGeneration"];
+  if (stated && !stated.integer()) return std::nullopt;  // a hash
+  std::optional<Generation> newest = stated.integer();
   for (const Condition& condition : capture::read_conditions(object))
     newest = std::max(newest, condition.observed_generation);
   return newest;
@@ -82,7 +83,7 @@ std::optional<ObservedHealth> unobserved_generation(Json object, Health otherwis
       .reason = std::string(health_reason::not_observed),
       .message = *described > 0 ? fmt::format("The generation is {}, and the status describes {}.",
                                               *generation, *described)
-                                : "No controller has observed it."};
+                                : "No controller has observed its spec."};
 }
 
 // An error from before the deletion does not hold the deletion up, unless it says so.
@@ -114,8 +115,11 @@ ObservedHealth observed_health(const KindSpec* spec, const Name& name, Json obje
   // The controller of a paused object is not expected to observe it.
   if (health.is_paused) return health;
   std::optional<ObservedHealth> behind = unobserved_generation(object, health.health);
-  const bool has_problem = health.health == Health::failed || health.health == Health::in_progress;
-  return behind && !has_problem ? std::move(*behind) : health;
+  if (!behind) return health;
+  if (health.health != Health::failed && health.health != Health::in_progress)
+    return std::move(*behind);
+  health.remarks.push_back(std::move(behind->message));
+  return health;
 }
 
 }  // namespace recount::incident

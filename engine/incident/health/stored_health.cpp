@@ -87,8 +87,7 @@ Status with_health(Status derived, const ObservedHealth& health) {
   derived.health = shown.health;
   derived.reason = shown.reason;
   derived.message = shown.message;
-  if (shown.is_paused)
-    derived.notes.emplace(std::ranges::lower_bound(derived.notes, paused_note), paused_note);
+  if (shown.is_paused) derived.notes.emplace_back(paused_note);
   return derived;
 }
 

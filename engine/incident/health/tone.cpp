@@ -46,6 +46,7 @@ Tone tone_of_word(std::string_view word, bool is_sentence) {
   if (unwanted.has(word)) return Tone::unwanted;
   if (busy.has(word)) return Tone::busy;
   if (unmet.has(word)) return Tone::unmet;
+  if (word == "warn" || word == "warning") return Tone::warning;
   return good.has(word) ? Tone::good : Tone::none;
 }
 
@@ -69,10 +70,10 @@ Tone tone_of_pair(std::string_view first, std::string_view second) {
     return first == one && second == other;
   };
   if (is("no", "such") || is("timed", "out") || is("could", "not") || is("can", "not") ||
-      is("can", "t") || is("back", "off"))
+      is("can", "t") || is("back", "off") || is("already", "exists") || is("rolled", "back"))
     return Tone::error;
   if (is("to", "zero")) return Tone::paused;
-  if (is("setting", "up")) return Tone::busy;
+  if (is("setting", "up") || is("is", "being")) return Tone::busy;
   if (is("of", "sync") || is("of", "date")) return Tone::unmet;
   return is("in", "sync") || is("to", "date") ? Tone::good : Tone::none;
 }
@@ -87,7 +88,7 @@ bool ends_in_negation(std::span<const std::string> words) {
 
 Tone negated(Tone tone) {
   if (tone == Tone::good) return Tone::unmet;
-  return tone == Tone::error ? Tone::good : Tone::none;
+  return tone == Tone::error || tone == Tone::warning ? Tone::good : Tone::none;
 }
 
 // Whether a part of a sentence is a name, a path or quoted, and so not the controller's own word.

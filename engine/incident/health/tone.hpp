@@ -14,6 +14,7 @@ namespace recount::incident {
 enum class Tone : std::uint8_t {
   none,
   good,      // Ready, Succeeded, green
+  warning,   // Warning, HEALTH_WARN
   unmet,     // NotReady, Unavailable, yellow
   busy,      // Pending, Updating
   unwanted,  // NotRequired, Disabled: nobody has asked for it
