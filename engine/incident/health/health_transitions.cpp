@@ -30,6 +30,7 @@ void append_differences(core::HistoryReader& reader, const core::Subject& subjec
     return core::to_field_value(reader.intern(value));
   };
   add({Aspect::state}, [&](const Status& status) { return text(status.states.front()); });
+  if (after.states.empty()) return;  // as for a machine, a removal ends only the state
   add({Aspect::health},
       [](const Status& status) { return static_cast<std::int64_t>(status.health); });
   add({Aspect::health_reason}, [&](const Status& status) { return text(status.reason); });

@@ -88,7 +88,8 @@ std::optional<ObservedHealth> unobserved_generation(Json object, Health otherwis
 
 // An error from before the deletion does not hold the deletion up, unless it says so.
 ObservedHealth deletion_health(Json object, ObservedHealth before) {
-  const std::optional<Time> requested = capture::deletion_request_time(object["metadata"]);
+  std::optional<Time> requested = capture::deletion_request_time(object["metadata"]);
+  if (!requested) requested = object["metadata"]["deletionTimestamp"].time();
   const std::string text = capture::lower_case(before.reason + before.message);
   const bool is_about_deletion = (before.since && before.since >= requested) ||
                                  text.find("delet") != std::string::npos ||
