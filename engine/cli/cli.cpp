@@ -319,6 +319,7 @@ class Parser {
         ->check(CLI::IsMember({"install", "upgrade"}).description(""))
         ->type_name("MODE");
     add_rules_option(plan, *request_);
+    plan->add_flag("--exit-code", request_->has_exit_code, "Exit with 1 if the plan has warnings");
     plan->footer(
         "Example: recount plan -f release-manifests --mode install --rules namespace-gate");
   }

@@ -17,7 +17,7 @@ Exit run_plan(const Request& request) {
   } else {
     print_plan_table(request.console, plan);
   }
-  return Exit::answered;
+  return request.has_exit_code && !request.warnings.empty() ? Exit::found_fault : Exit::answered;
 }
 
 }  // namespace recount::cli
