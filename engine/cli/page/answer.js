@@ -115,6 +115,7 @@ function collapsibleList(title, cards, count, command, isOpen = false) {
 function causesColumn(episode) {
   const cards = episode.causes.map(causeCard);
   const shown = episode.causes.filter((cause, at) => at < 3 && !cause.mayBeVictim).length;
+  const notes = episode.notes.map((note) => element("li", {}, note));
   const limits = episode.limits.map((limit) => element("li", {}, limit));
   return element(
     "div",
@@ -141,6 +142,7 @@ function causesColumn(episode) {
       episode.leftoversCount,
       "why",
     ),
+    collapsibleList("Worth knowing", notes, notes.length),
     collapsibleList("What the capture cannot show", limits, limits.length),
   );
 }

@@ -67,6 +67,7 @@ JsonValue json_of(const incident::WhyAnswer& answer) {
           {"causes", json_of_causes(answer.causes)},
           {"underWay", json_of_causes(answer.under_way)},
           {"leftovers", json_of_causes(answer.leftovers)},
+          {"notes", answer.notes},
           {"limits", answer.limits},
           {"unread", answer.unread},
           {"skippedInput", answer.has_skipped_input}};

@@ -77,6 +77,7 @@ void hide_messages(incident::StatusAnswer& answer) {
 }
 
 void hide_messages(incident::WhyAnswer& answer) {
+  hide_text(answer.notes);
   for (auto* causes : {&answer.causes, &answer.under_way, &answer.leftovers}) {
     for (incident::Cause& cause : *causes) {
       hide_text(cause.reason);

@@ -96,6 +96,9 @@ class WhyView {
     print_briefly("Also unwell, perhaps only as victims:", victims);
     if (causes.empty()) print_briefly("Under way:", answer_->under_way);
     print_briefly("Left over from earlier:", answer_->leftovers);
+    if (!answer_->notes.empty()) print_heading("Worth knowing:");
+    for (const std::string& note : answer_->notes)
+      console_->out << "   " << escape_for_terminal(note) << '\n';
     if (!answer_->limits.empty()) print_heading("What the capture cannot show:");
     for (const std::string& limit : answer_->limits)
       console_->out << "   " << escape_for_terminal(limit) << '\n';

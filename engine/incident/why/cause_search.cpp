@@ -236,6 +236,7 @@ CauseSearch::Result CauseSearch::run(const std::vector<ResourceView>& resources)
   for (const DiagnosedResource& diagnosed : diagnosed_ | std::views::values) {
     const Diagnosis& diagnosis = diagnosed.diagnosis;
     result.unknown += diagnosis.is_unknown ? 1U : 0U;
+    std::ranges::copy(diagnosis.notes, std::back_inserter(result.notes));
     for (const std::string& limit : diagnosis.limits)
       limits[limit].push_back(diagnosed.resource.name());
   }

@@ -37,6 +37,7 @@ class CauseSearch {
     // Problems that are still within their grace period.
     std::vector<CausePath> under_way;
     std::vector<std::string> limits;
+    std::vector<std::string> notes;
     std::size_t unknown = 0;  // how many of the diagnosed resources could not be judged
   };
 

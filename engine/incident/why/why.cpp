@@ -68,6 +68,7 @@ WhyAnswer why_at(const journal::Journal& journal, const Rules& rules, const Sele
                             ": it has no condition that says whether it is well");
   }
   std::ranges::move(result.limits, std::back_inserter(answer.limits));
+  answer.notes = std::move(result.notes);
   std::ranges::move(unshown.limits, std::back_inserter(answer.limits));
   return answer;
 }

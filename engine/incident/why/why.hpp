@@ -27,6 +27,7 @@ struct WhyAnswer {
   // failures are in `causes` instead.
   std::vector<Cause> leftovers;
   std::vector<std::string> limits;  // what the capture cannot show
+  std::vector<std::string> notes;   // see Diagnosis::notes
   std::vector<std::string> unread;  // see CaptureGaps::unread_kinds
   bool has_skipped_input = false;   // an import could not read all that it was given
   std::vector<std::string> warnings;

@@ -35,16 +35,17 @@ bool is_updating(const incident::ClusterView& cluster) {
   });
 }
 
-// Returns whether `cause` is known to have begun before `other`. A Node is marked as not ready up
-// to a minute after it stops. If it then restarts and its kubelet reports that it is not ready,
-// that time moves again.
-bool began_before(const Cause& cause, const Cause& other) {
+// Returns the earliest time at which the cause may have begun. A Node is marked as not ready up to
+// a minute after it stops. If it then restarts and its kubelet reports that it is not ready, that
+// time moves again.
+std::optional<Time> earliest_start(const Cause& cause) {
   using namespace std::chrono_literals;
-  Duration lag = other.rank == Rank::infrastructure ? 1min : 0min;
-  if (other.rank == Rank::infrastructure &&
-      other.message.find("KubeletNotReady") != std::string::npos)
-    lag = 5min;
-  return cause.since && other.since && later_by(*cause.since, lag) < *other.since;
+  if (!cause.since || cause.rank != Rank::infrastructure) return cause.since;
+  return *cause.since - (cause.message.find("KubeletNotReady") != std::string::npos ? 5min : 1min);
+}
+
+bool began_before(const Cause& cause, std::optional<Time> time) {
+  return cause.since && cause.since < time;
 }
 
 }  // namespace
@@ -60,16 +61,16 @@ void order_causes(const incident::ClusterView& cluster, std::vector<Cause>& caus
   });
   // An operator that failed before the most likely cause began was already blocking the update.
   if (!blockers.empty() && is_updating(cluster)) {
-    const Cause likeliest = blockers.front();
+    const std::optional<Time> start = earliest_start(blockers.front());
     std::ranges::stable_partition(blockers, [&](const Cause& cause) {
-      return cause.rank == Rank::symptom && began_before(cause, likeliest);
+      return cause.rank == Rank::symptom && began_before(cause, start);
     });
   }
   std::vector<const Cause*> independent;
   for (Cause& cause : causes | std::views::filter(concerns_release)) {
     cause.may_be_victim = cause.rank >= Rank::symptom && !cause.is_root_cause &&
                           std::ranges::any_of(independent, [&](const Cause* earlier) {
-                            return !began_before(cause, *earlier);
+                            return !began_before(cause, earliest_start(*earlier));
                           });
     if (!cause.may_be_victim && concerns_cluster_version(cause)) independent.push_back(&cause);
   }
