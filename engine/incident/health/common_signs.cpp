@@ -155,7 +155,8 @@ std::optional<ObservedHealth> weigh(const Signs& signs) {
     return health_from_sign(Health::current, signs, Level::paused);
   if (!has_good_summary(signs) && has_sign(signs, Level::unclear)) return std::nullopt;
   if (has_sign(signs, Level::good)) return health_from_sign(Health::current, signs, Level::good);
-  return signs.empty() ? std::nullopt : std::optional(ObservedHealth{.health = Health::current});
+  if (signs.empty()) return std::nullopt;
+  return health_from_sign(Health::current, signs, Level::hint);
 }
 
 }  // namespace

@@ -87,6 +87,13 @@ std::optional<Level> level_of_state(std::string_view value, bool is_main) {
                                                                         : Level::unclear;
 }
 
+// The reason of a state that is a sentence.
+std::string_view reason_for(Level level) {
+  if (level == Level::error) return "Failed";
+  if (level == Level::paused) return "Paused";
+  return level <= Level::good ? "Ready" : "NotReady";
+}
+
 std::optional<Sign> state_sign(Json block, const std::string& path, std::string_view value,
                                bool is_main) {
   const std::optional<Level> level = level_of_state(value, is_main);
@@ -103,7 +110,7 @@ std::optional<Sign> state_sign(Json block, const std::string& path, std::string_
   if (sign.message.empty() && !is_one_word(reason)) sign.message = reason;
   if (!is_one_word(value)) {
     sign.message = sign.message.empty() ? sign.reason : sign.reason + ": " + sign.message;
-    sign.reason = *level == Level::error ? "Failed" : *level > Level::paused ? "NotReady" : "";
+    sign.reason = reason_for(*level);
   }
   if (is_one_word(reason)) sign.reason = reason;
   return sign;
@@ -156,7 +163,7 @@ std::optional<Sign> ratio_sign(const std::string& path, std::string_view value) 
       !is_number(value.substr(slash + 1)))
     return std::nullopt;
   if (value.substr(0, slash) == value.substr(slash + 1))
-    return Sign{.level = Level::hint, .source = Source::other_field};
+    return Sign{.level = Level::hint, .source = Source::other_field, .reason = "AllReady"};
   return Sign{.level = Level::doubt,
               .source = Source::other_field,
               .label = fmt::format("{} is {}", path, value),
@@ -168,7 +175,8 @@ std::optional<Sign> flag_sign(Json block, const std::string& path, Json value) {
   if (text != "true" && text != "false") return ratio_sign(path, text);
   Sign sign{.level = Level::good,
             .source = text == "true" ? Source::other_field : Source::main_field,
-            .label = fmt::format("{} is {}", path, text)};
+            .label = fmt::format("{} is {}", path, text),
+            .reason = "Ready"};
   if (text == "true") return sign;
   sign.message = message_in(block);
   const bool is_error =
@@ -246,7 +254,8 @@ std::optional<Sign> replica_sign(Json object) {
       first_present({status["availableReplicas"], status["readyReplicas"], status["numberReady"]})
           .integer();
   if (!wanted || !ready) return std::nullopt;
-  if (*ready >= *wanted) return Sign{.level = Level::hint, .source = Source::other_field};
+  if (*ready >= *wanted)
+    return Sign{.level = Level::hint, .source = Source::other_field, .reason = "AllReady"};
   return Sign{.level = Level::waiting,
               .source = Source::other_field,
               .label = "Its replicas are not all ready",

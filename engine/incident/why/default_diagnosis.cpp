@@ -1,12 +1,13 @@
 // The diagnoser for the kinds that have none of their own.
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include "engine/capture/kube/newest_time.hpp"
 #include "engine/capture/kube/object.hpp"
 #include "engine/incident/health/observed_health.hpp"
-#include "engine/incident/query/kube_event.hpp"
 #include "engine/incident/query/links.hpp"
 #include "engine/incident/why/diagnosis.hpp"
 
@@ -59,7 +60,7 @@ std::optional<Problem> repeating_warning_problem(const ResourceView& resource) {
   if (!start || later_by(*start, 5min) > capture::event_last_time(event.object()))
     return std::nullopt;
   return Problem{.reason = event["reason"].scalar(),
-                 .message = capture::first_present({event["message"], event["note"]}).scalar(),
+                 .message = event_message(event),
                  .since = start,
                  .rank = Rank::symptom,
                  .remarks = {"Only its Events say so."}};
@@ -138,7 +139,7 @@ Problem waiting_problem(const ResourceView& resource, const ObservedHealth& heal
   } else if (const std::vector<RawObject> warnings = resource.warnings();
              !warnings.empty() && health.reason != health_reason::not_observed &&
              capture::event_last_time(warnings.back().object()) >= health.since) {
-    problem.message += ' ' + describe_event(warnings.back().object());
+    add_event_to_message(warnings.back(), problem);
   }
   return problem;
 }
