@@ -54,13 +54,16 @@ Level level_for_whole(const Sign& of_part, bool has_good_phase) {
 void add_part_signs(Json status, Signs& signs) {
   const bool is_decided = has_verdict(signs);
   const bool has_good_phase = has_sign(signs, Level::good, Source::main_field);
-  const Level least_condition = has_good_summary(signs) ? Level::error : Level::unmet;
+  const bool is_well = has_good_summary(signs);
+  const Level least_condition = is_well ? Level::error : Level::unmet;
   PartSigns parts = part_signs(status);
   for (Sign& sign : parts.conditions) {
     if (!is_decided || sign.level >= least_condition) signs.push_back(std::move(sign));
   }
   for (Sign& sign : parts.fields) {
-    sign.level = level_for_whole(sign, has_good_phase);
+    // A part often keeps the text of an error that it has recovered from.
+    const bool is_leftover = is_well && sign.source == Source::error_field;
+    sign.level = is_leftover ? Level::doubt : level_for_whole(sign, has_good_phase);
     sign.source = Source::other_field;
     if (!is_decided || sign.level >= Level::doubt) signs.push_back(std::move(sign));
   }
@@ -74,7 +77,7 @@ std::optional<Time> ready_since(const Signs& signs) {
   return ready != signs.end() ? ready->since : std::nullopt;
 }
 
-// Drops the signs that name no error and that another sign outweighs. An object that has been
+// Drops the signs that another sign outweighs. An object that has been
 // stopped is not meant to be ready. If Ready turned True while a condition was False already, the
 // object does not need that condition.
 void drop_outweighed(Signs& signs) {
@@ -83,10 +86,24 @@ void drop_outweighed(Signs& signs) {
   const bool is_well = has_good_summary(signs);
   const std::optional<Time> ready = ready_since(signs);
   std::erase_if(signs, [&](const Sign& sign) {
+    if (sign.level == Level::error) return is_stopped && sign.source == Source::ready_condition;
     if (sign.level == Level::unmet)
       return is_stopped || (sign.source == Source::condition && sign.since && sign.since < ready);
     return sign.level == Level::waiting && (is_stopped || (is_well && !sign.is_summary()));
   });
+}
+
+// A workload that runs no replicas and lacks none is not available, but has not failed.
+void excuse_zero_replicas(Json object, Signs& signs) {
+  const Json status = object["status"];
+  const bool wants_none = object["spec"]["replicas"].integer() == 0;
+  if (!wants_none &&
+      (status["replicas"].integer() != 0 || status["unavailableReplicas"].integer() != 0))
+    return;
+  for (Sign& sign : signs) {
+    if (sign.level == Level::unmet && sign.source == Source::summary_condition)
+      sign.level = wants_none ? Level::hint : Level::doubt;
+  }
 }
 
 // Describes a problem by the sign, of at least that level, that explains it best.
@@ -168,6 +185,7 @@ std::optional<ObservedHealth> health_by_signs(Json object) {
   add_part_signs(status, signs);
   if (!has_verdict(signs)) std::ranges::move(fallback_signs(object), std::back_inserter(signs));
   drop_outweighed(signs);
+  excuse_zero_replicas(object, signs);
   std::optional<ObservedHealth> health = weigh(signs);
   if (health) health->is_paused = has_sign(signs, Level::paused);
   return health;
