@@ -1,13 +1,14 @@
 // The diagnoser for the kinds that have none of their own.
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "engine/capture/kube/newest_time.hpp"
 #include "engine/capture/kube/object.hpp"
-#include "engine/incident/health/observed_health.hpp"
+#include "engine/incident/health/stored_health.hpp"
 #include "engine/incident/query/links.hpp"
 #include "engine/incident/why/diagnosis.hpp"
 
@@ -113,6 +114,26 @@ Problem observed_deletion_problem(const ResourceView& resource, const ObservedHe
   return problem;
 }
 
+// When a stream first showed the resource with its present health and reason. The latest version
+// would not do, because a controller may write the same status again every minute.
+std::optional<Time> first_seen_so(const ResourceView& resource, const ObservedHealth& health) {
+  constexpr std::size_t max_observations = 1000;
+  const ClusterView& cluster = resource.cluster();
+  std::optional<Time> first;
+  for (const ObjectArchive::Entry& entry :
+       cluster.archive().observations_of(resource.name(), cluster.last_record()) |
+           std::views::reverse | std::views::take(max_observations)) {
+    if (entry.form != capture::Form::object) continue;
+    if (entry.sequence < resource.incarnation()) break;
+    if (!first && entry.source == capture::CaptureType::dump) break;
+    const RawObject version = cluster.archive().open(entry);
+    const ObservedHealth then = health_of_version(cluster.kinds(), *version, version.object());
+    if (then.health != health.health || then.reason != health.reason) break;
+    first = entry.stamp.known();
+  }
+  return first;
+}
+
 // When a run such as a backup or a workflow ended.
 std::optional<Time> end_of_run(capture::Json status) {
   return capture::first_present({status["completionTime"], status["completionTimestamp"],
@@ -120,11 +141,12 @@ std::optional<Time> end_of_run(capture::Json status) {
       .time();
 }
 
-Problem failure_problem(const ResourceView& resource, Problem problem) {
+Problem failure_problem(const ResourceView& resource, const ObservedHealth& health,
+                        Problem problem) {
   const RawObject raw = resource.raw_object();
   const std::optional<Time> end = end_of_run(raw["status"]);
   if (end || is_of_kind(resource.name(), "batch/Job")) problem.rank = Rank::past_failure;
-  if (!problem.since) problem.since = end;
+  if (!problem.since) problem.since = end ? end : first_seen_so(resource, health);
   return problem;
 }
 
@@ -132,6 +154,7 @@ Problem failure_problem(const ResourceView& resource, Problem problem) {
 // belongs to.
 Problem waiting_problem(const ResourceView& resource, const ObservedHealth& health,
                         Problem problem) {
+  if (!problem.since) problem.since = first_seen_so(resource, health);
   problem.rank = health.is_paused ? Rank::delay : Rank::symptom;
   problem.grace_period = health.grace_period.value_or(default_grace_period);
   if (recent_warning(resource)) {
@@ -157,7 +180,7 @@ void diagnose_by_status(const ResourceView& resource, const ObservedHealth& heal
     case Health::terminating:
       return diagnosis.problems.push_back(observed_deletion_problem(resource, health));
     case Health::failed:
-      return diagnosis.problems.push_back(failure_problem(resource, std::move(problem)));
+      return diagnosis.problems.push_back(failure_problem(resource, health, std::move(problem)));
     case Health::in_progress:
       return diagnosis.problems.push_back(waiting_problem(resource, health, std::move(problem)));
     case Health::current: break;
