@@ -80,7 +80,7 @@ class Recordings(Case):
                              sources=[recording / "audit.jsonl.gz"])["causes"]
                 reports = json.dumps(checkpoint)
                 if "FailedCreate" in reports:
-                    expected = [("ReplicaSet", "FailedCreate")]
+                    expected = [("ResourceQuota", "QuotaExceeded")]
                     self.assertIn("exceeded quota", causes[0]["message"])
                 elif "missing" in checkpoint["step"]:
                     expected = [("Pod", "ImagePullBackOff")]

@@ -191,6 +191,9 @@ class WhyView {
     std::erase_if(victims, [&](const ResourceId& identity) {
       return std::ranges::count(cause.path, identity) > 0;
     });
+    std::ranges::stable_partition(victims, [](const ResourceId& identity) {
+      return identity.name.kind != "Pod" && identity.name.kind != "ReplicaSet";
+    });
     if (!victims.empty())
       print_labelled(*console_, "Also hits", join_names(victims, ", ", max_names));
     if (!cause.impact_text.empty()) print_labelled(*console_, "Impact", cause.impact_text);
@@ -206,11 +209,15 @@ class WhyView {
   // Leaves out the Events that the message or a remark already quotes.
   void print_events(const Cause& cause) {
     constexpr std::size_t event_width = 240;
+    constexpr std::size_t compared = 40;  // the start of a message often has a Pod's random name
     const std::string said = fmt::format("{} {}", cause.message, fmt::join(cause.remarks, " "));
     std::string_view label = "Events";
     for (const incident::CauseEvent& event : cause.events) {
-      const std::string_view message = std::string_view(event.text).substr(event.text.find(": "));
-      if (!event.is_routine && said.find(message.substr(2)) == std::string::npos)
+      const std::string_view message =
+          std::string_view(event.text).substr(event.text.find(": ") + 2);
+      const std::string_view end =
+          message.substr(message.size() - std::min(message.size(), compared));
+      if (!event.is_routine && (end.empty() || said.find(end) == std::string::npos))
         print_labelled(*console_, std::exchange(label, ""), abbreviate(event.text, event_width));
     }
   }
@@ -218,11 +225,12 @@ class WhyView {
   void print_changes(const Cause& cause) {
     constexpr std::size_t max_fields = 4;
     if (cause.edit) print_edit("Changed", *cause.edit, max_fields);
-    if (cause.exposed_by) print_edit("Exposed by", *cause.exposed_by, 2);
-    if (cause.recent_changes.empty()) return;
-    print_labelled(*console_, "Changed",
-                   "No change is known to explain it. The last ones in the namespace were:");
+    if (!cause.recent_changes.empty()) {
+      print_labelled(*console_, "Changed",
+                     "No change is known to explain it. The last ones in the namespace were:");
+    }
     for (const incident::Edit& edit : cause.recent_changes) print_edit("", edit, 1);
+    if (cause.exposed_by) print_edit("Exposed by", *cause.exposed_by, 2);
   }
 
   void print_briefly(std::string_view title, const std::vector<Cause>& causes) {

@@ -163,6 +163,8 @@ std::optional<Edit> find_exposure(const CausePath& path, const std::optional<Edi
     const DiagnosedResource& last = *chain.back();
     if (!last.has_problem()) continue;
     const Problem& first = &last == path.steps.back() ? *path.problem : last.diagnosis.problems[0];
+    // A Service that has no endpoints only shows the problem of its workload.
+    if (first.grace_period == never_late) continue;
     const auto accepts = [&](const ObjectChange& change, bool /*is_cluster_wide*/) {
       const Time time = change.edit.stamp.time;
       return first.since && time <= end_of_second(first.since) &&
@@ -186,8 +188,9 @@ Blame find_blame(const CausePath& path, const Problem& problem, ChangeHistory& h
   blame.is_of_suspect = blame.edit.has_value();
   if (!blame.edit && !is_in_doubt) blame.edit = find_trigger(path, problem, history);
   // A Node fails whether or not anything was released just before.
-  const bool can_be_exposed = path.problem->rank != Rank::infrastructure &&
-                              (blame.edit || !problem.blames_last_change || is_in_doubt);
+  const bool can_be_exposed =
+      path.problem->rank != Rank::infrastructure &&
+      (blame.edit || is_in_doubt || (!problem.blames_last_change && !problem.suspects.empty()));
   if (can_be_exposed) blame.exposed_by = find_exposure(path, blame.edit, history);
   return blame;
 }

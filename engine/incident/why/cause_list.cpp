@@ -178,6 +178,17 @@ void add_blame(const Blame& blame, const Problem& problem, Cause& cause) {
       kind_and_name(blame.edit->name), kind_and_name(blame.exposed_by->name)));
 }
 
+void add_recent_changes(ChangeHistory& history, Cause& cause) {
+  const auto in_namespace = std::ranges::find_if(
+      cause.path, [](const ResourceId& step) { return !step.name.space.empty(); });
+  if (in_namespace == cause.path.end() || cause.rank == Rank::infrastructure) return;
+  cause.recent_changes = recent_changes(in_namespace->name.space, cause.since, history);
+  std::erase_if(cause.recent_changes, [&](const Edit& edit) {
+    return cause.exposed_by && edit.name == cause.exposed_by->name &&
+           edit.stamp.time == cause.exposed_by->stamp.time;
+  });
+}
+
 // Makes `other`, which the same change explains, a part of `cause`.
 void absorb(Cause& cause, const Cause& other) {
   constexpr std::size_t max_remarks = 8;
@@ -221,9 +232,8 @@ std::vector<Cause> list_causes(std::vector<CausePath> paths, ChangeHistory* hist
       }
     }
     add_blame(blame, problem, cause);
-    const std::string& space = cause.subject.name.space;
-    if (history != nullptr && !cause.edit && !space.empty() && causes.size() < max_with_context)
-      cause.recent_changes = recent_changes(space, cause.since, *history);
+    if (history != nullptr && !cause.edit && causes.size() < max_with_context)
+      add_recent_changes(*history, cause);
     causes.push_back(std::move(cause));
   }
   return causes;

@@ -24,7 +24,9 @@ bool is_vague(const RawObject& event) {
 }  // namespace
 
 std::string event_message(const RawObject& event) {
-  return capture::first_present({event["message"], event["note"]}).scalar();
+  constexpr std::string_view combined = "(combined from similar events): ";
+  const std::string message = capture::first_present({event["message"], event["note"]}).scalar();
+  return message.starts_with(combined) ? message.substr(combined.size()) : message;
 }
 
 std::vector<RawObject> distinct_events(const ResourceView& resource) {

@@ -150,6 +150,9 @@ class ObservationChoice {
       if (form == Form::gap || form == Form::listed || form == Form::watching ||
           form == Form::dumped)
         latest[{form, observation.name}] = sequence;
+      if (form == Form::removal && observation.source != CaptureType::dump &&
+          cited_.evidence.contains({observation.file, observation.line}))
+        chosen_.insert(sequence);
       note_lists(sequence, observation);
       note_coverage(sequence, observation);
     });

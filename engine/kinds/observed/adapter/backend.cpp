@@ -240,7 +240,7 @@ class BackendInspection {
       return;
     backend_.suspects = suspects;
     backend_.since = std::max(backend_.since, last_write(raw_));
-    conclude(State::misconfigured,
+    conclude(State::wrong_port,
              fmt::format("It sends requests to the targetPort {}, and the Pods of {} declare {}.",
                          target_of(ports.front()).scalar(), kind_and_name(owner),
                          declared.empty() ? "no port"

@@ -18,6 +18,7 @@ struct Backend {
     waiting,  // its workloads want Pods, and none is ready
     scaled_to_zero,
     misconfigured,  // its Pods are there, and it does not find them
+    wrong_port,     // it finds its Pods, and they do not have its target port
     abandoned,      // it selects nothing, and nothing suggests that it should
   };
 

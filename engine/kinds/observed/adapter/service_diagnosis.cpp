@@ -16,10 +16,16 @@ using namespace std::chrono_literals;
 using namespace incident;
 using capture::Json;
 
+const char* lack_of(const Backend& backend) {
+  return backend.state == Backend::State::wrong_port ? "has no endpoints with its target port"
+                                                     : "has no ready endpoints";
+}
+
 Problem no_endpoints_problem(const Name& service, const Backend& backend) {
   const bool is_waiting = backend.state == Backend::State::waiting;
-  return {.reason = "NoEndpoints",
-          .message = kind_and_name(service) + " has no endpoints that work. " + backend.explanation,
+  return {.reason = backend.state == Backend::State::wrong_port ? "WrongTargetPort" : "NoEndpoints",
+          .message = fmt::format("{} {}. {}", kind_and_name(service), lack_of(backend),
+                                 backend.explanation),
           .since = is_waiting ? std::nullopt : backend.since,
           .rank = is_waiting ? Rank::symptom : Rank::fault,
           // The Pods' own problems say whether they are late.
@@ -91,13 +97,13 @@ void diagnose_backend(const ResourceView& client, const Link& link, const Resour
   const Backend backend = inspect_backend(service);
   if (backend.state <= Backend::State::unknown) return;
   Problem problem = no_endpoints_problem(service.name(), backend);
-  problem.message =
-      fmt::format("{} needs {}, which has no endpoints that work. {}", client_title(client, link),
-                  kind_and_name(service.name()), backend.explanation);
+  problem.message = fmt::format("{} needs {}, which {}.", client_title(client, link),
+                                kind_and_name(service.name()), lack_of(backend));
   problem.impact_text = "requests through " + kind_and_name(client.name()) + " fail";
   if (backend.state == Backend::State::scaled_to_zero ||
       backend.state == Backend::State::abandoned) {
     // The Service is at fault only because it is needed.
+    problem.message += ' ' + backend.explanation;
     problem.blamed_resource = service.name();
     problem.next.clear();
     suspect_client(client, link, problem);

@@ -74,11 +74,19 @@ std::optional<Problem> unobserved_generation_problem(const ResourceView& owner) 
   const RawObject raw = owner.raw_object();
   const std::optional<Generation> generation = capture::generation_of(raw.object());
   const std::optional<Generation> observed = raw["status"]["observedGeneration"].integer();
-  // A capture may have left out the status of a workload whose children show that it is at work.
-  if (!generation || observed >= generation || (!observed && !owner.children().empty()) ||
-      (!observed && raw->source == capture::CaptureType::audit &&
-       !owner.cluster().archive().inventory().has_change_stream("", "Pod")))
-    return std::nullopt;
+  if (!generation || observed >= generation) return std::nullopt;
+  // The capture may have left out the status. Children, or an audit log that has no status of this
+  // kind at all, suggest that it has.
+  if (!observed) {
+    const auto has_report = [](const ResourceView& other) {
+      return bool(other.reported().generation);
+    };
+    if (!owner.children().empty() ||
+        (raw->source == capture::CaptureType::audit &&
+         std::ranges::none_of(owner.cluster().list(owner.name().group + '/' + owner.name().kind),
+                              has_report)))
+      return std::nullopt;
+  }
   return idle_controller_problem(
       fmt::format("The generation {} of {} has not been observed{}.", *generation,
                   kind_and_name(owner.name()),
@@ -86,16 +94,24 @@ std::optional<Problem> unobserved_generation_problem(const ResourceView& owner) 
       std::nullopt);
 }
 
-// The time of the last deletion of a Pod that the set has lost.
-std::optional<Time> last_loss_of_pod(const ResourceView& set) {
-  std::optional<Time> last;
-  const auto& names = set.cluster().archive().by_name();
+// The last removal of one of the set's Pods, if a stream would also show the set's answer to it.
+RawObject last_loss_of_pod(const ResourceView& set) {
+  const ClusterView& cluster = set.cluster();
+  RawObject last;
+  if (!cluster.archive().inventory().has_change_stream(set.name().group, set.name().kind) ||
+      !cluster.has_no_gap(set.name()))
+    return last;
+  const auto& names = cluster.archive().by_name();
   const Name first{"", "Pod", set.name().space, set.name().name + '-'};
   for (auto pod = names.lower_bound(first);
        pod != names.end() && is_of_kind(pod->first, "/Pod") && pod->first.space == first.space &&
        pod->first.name.starts_with(first.name);
-       ++pod)
-    last = std::max(last, removal_of(set.cluster(), pod->first)->stamp.known());
+       ++pod) {
+    RawObject removal = removal_of(cluster, pod->first);
+    if (removal->source != capture::CaptureType::dump &&
+        removal->stamp.known() > last->stamp.known())
+      last = std::move(removal);
+  }
   return last;
 }
 
@@ -106,7 +122,7 @@ bool diagnose_stale_count(const ResourceView& set, const Status& derived, Diagno
   if (!reported || !present || reported <= present || present >= derived.desired ||
       set.may_be_stale())
     return false;
-  const std::optional<Time> loss = last_loss_of_pod(set);
+  const RawObject loss = last_loss_of_pod(set);
   if (!loss) {
     diagnosis.cannot_judge("it reports more Pods than the capture has");
     return true;
@@ -114,7 +130,8 @@ bool diagnose_stale_count(const ResourceView& set, const Status& derived, Diagno
   Problem problem =
       idle_controller_problem(fmt::format("{} reports {} Pods but has {}, and creates no new ones.",
                                           kind_and_name(set.name()), *reported, *present),
-                              loss);
+                              loss->stamp.known());
+  loss.cite(problem.evidence, "the loss of a Pod");
   set_impact(topmost_owner(set), availability_of(set, derived), problem);
   diagnosis.problems.push_back(std::move(problem));
   return true;

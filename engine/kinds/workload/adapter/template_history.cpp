@@ -101,6 +101,13 @@ std::vector<Edit> template_changes(const ResourceView& deployment) {
                                  revision.number);
     }
     find_author(deployment, edit);
+    // If nobody is known to have brought the template back, name whoever first wrote it.
+    if (const auto created = creation_time(revision.set); edit.author.empty() && created) {
+      Edit original = edit;
+      original.stamp.time = *created;
+      find_author(deployment, original);
+      if (!original.author.empty()) edit = std::move(original);
+    }
     previous.set.cite(edit.evidence, "the template before");
     revision.set.cite(edit.evidence, "the template after");
   }
