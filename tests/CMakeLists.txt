@@ -56,7 +56,7 @@ target_link_libraries(host_tool PRIVATE test_kinds recount::cli)
 
 recount_tests(recount_tests support/tool.cpp fuzz/fuzz_test.cpp)
 recount_add_folders(recount_tests
-  capture capture/redaction capture/syntax cli examples journal recordings runtime runtime/testing scenarios
+  capture capture/redaction capture/syntax cli examples journal recordings runtime runtime/testing scenarios specs
   core/admin core/api core/deploy core/model core/replay core/state core/storage
   kinds/control_plane kinds/crossplane kinds/provisioning kinds/release kinds/workload)
 target_link_libraries(recount_tests PRIVATE recount::cli recount::kinds fuzz_targets fmt::fmt nlohmann_json::nlohmann_json rapidcheck)

@@ -70,6 +70,27 @@ class Live(fake_cluster.Case):
         )
         self.assertEqual(self.requests("watch") + self.requests("secrets"), [])
 
+    def test_described_kinds_are_read_but_secrets_never(self):
+        self.tell(
+            "kinds",
+            "configmaps cm v1 true ConfigMap list,watch -\n"
+            "roles - rbac.authorization.k8s.io/v1 true Role list,watch -\n",
+        )
+        self.write("config/recount/kinds/mine.yaml", "{kind: Gadget, group: a.example}")
+        self.environment["XDG_CONFIG_HOME"] = str(self.scratch / "config")
+        given = self.write("given.yaml", '[{kind: Gadget, group: b.example}, {kind: Secret, group: ""}]')
+        saved = self.ask_live("record", "--once", "--into", self.journal, "--kinds", given)
+        self.assertEqual(
+            saved["kinds"],
+            "configmaps events gadgets.a.example gadgets.b.example nodes pods replicasets.apps".split(),
+        )
+        self.ask_live("why", "--kinds", given)
+        self.assertEqual(len(self.requests("b.example/v1/gadgets")), 2)
+        process = self.start("--kinds", given)
+        self.await_watches(1, "b.example/v1/gadgets")
+        self.stop(process)
+        self.assertEqual(self.requests("secrets") + self.requests("roles"), [])
+
     def test_custom_kinds_are_read_by_category_or_by_name(self):
         self.tell(
             "kinds",

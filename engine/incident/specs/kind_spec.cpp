@@ -22,10 +22,10 @@ std::optional<Condition> wanted_condition(const HealthRule& rule, const FieldSco
 ObservedHealth undecided_health(const TestOutcome& outcome) {
   if (outcome.result == TestOutcome::Result::not_number)
     return {.reason = "Malformed", .message = outcome.path + " has the wrong type."};
-  return {.reason = "HiddenValue",
-          .message = fmt::format("Its health depends on {}, whose value is hidden. To use the "
-                                 "value, read the capture with --keep-values.",
-                                 outcome.path)};
+  return {
+      .reason = hidden_value_reason,
+      .message = fmt::format(
+          "its health depends on {}, whose value is hidden; --keep-values keeps it", outcome.path)};
 }
 
 ObservedHealth verdict_of(const HealthRule& rule, const FieldScope& scope,

@@ -73,6 +73,8 @@ struct KindSpec {
   std::string place;  // the file and line of the description
 };
 
+inline constexpr const char* hidden_value_reason = "HiddenValue";
+
 // The verdict of the first health rule that applies, or nothing if none does. The health is Unknown
 // if a rule that might apply cannot be evaluated, for example because a value is hidden.
 [[nodiscard]] std::optional<ObservedHealth> health_by_spec(const KindSpec& spec,

@@ -10,6 +10,7 @@
 #include "engine/capture/kube/object.hpp"
 #include "engine/incident/health/stored_health.hpp"
 #include "engine/incident/query/links.hpp"
+#include "engine/incident/specs/kind_spec.hpp"
 #include "engine/incident/why/diagnosis.hpp"
 
 namespace recount::incident {
@@ -88,6 +89,8 @@ void diagnose_unknown_health(const ResourceView& resource, const ObservedHealth&
     // The search words the limit of a resource that the capture has lost track of.
     if (!resource.may_be_stale())
       diagnosis.cannot_judge("the capture does not show its status, so its health is unknown");
+  } else if (health.reason == hidden_value_reason) {
+    diagnosis.cannot_judge(health.message);
   } else if (std::optional<Problem> warning = repeating_warning_problem(resource)) {
     diagnosis.problems.push_back(std::move(*warning));
   } else if (health.reason == health_reason::no_status && !health.is_paused &&
@@ -216,6 +219,8 @@ void diagnose_by_health(const ResourceView& resource, Diagnosis& diagnosis) {
   std::ranges::copy(resource.children(), std::back_inserter(diagnosis.depends_on));
   const ObservedHealth health = resource.observed_health();
   follow_links(resource, health, diagnosis);
+  if (health.health != Health::current)
+    std::ranges::move(unfollowed_links(resource), std::back_inserter(diagnosis.limits));
   if (resource.has_observed_health()) return diagnose_by_status(resource, health, diagnosis);
   diagnose_by_machine(resource, diagnosis);
 }
