@@ -124,7 +124,8 @@ TEST(Links, AReferenceMayGiveItsKindAndNamespace) {
 spec: {sourceRef: {kind: GitRepository, name: main, namespace: flux}}
 status:
   conditions: [{type: Ready, status: "False", reason: HealthCheckFailed}]
-  inventory: {entries: [{id: shop_web-api_apps_Deployment}, {id: _shop__Namespace}]})"},
+  inventory: {entries: [{id: shop_web-api_apps_Deployment}, {id: _shop__Namespace},
+                        {id: _system__x_rbac.authorization.k8s.io_ClusterRole}, {id: my_made_up_Value9}]})"},
       {"argoproj.io/Application/here",
        "status: {resources: [{kind: Service, namespace: b, name: x}]}"},
       {"argoproj.io/Application/remote",
@@ -136,6 +137,9 @@ status:
               ElementsAre("needs source.toolkit.fluxcd.io/GitRepository/flux/main spec.sourceRef",
                           "manages apps/Deployment/shop/web-api status.inventory.entries[0].id",
                           "manages /Namespace/shop status.inventory.entries[1].id"));
+  EXPECT_THAT(
+      incident::unfollowed_links(cluster.at("kustomize.toolkit.fluxcd.io/Kustomization/apps")),
+      ElementsAre(testing::HasSubstr("entries[3].id was not followed")));
   EXPECT_THAT(cluster.links("argoproj.io/Application/here"),
               ElementsAre("manages /Service/b/x status.resources[x]"));
   EXPECT_THAT(cluster.links("argoproj.io/Application/remote"), IsEmpty());

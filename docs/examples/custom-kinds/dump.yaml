@@ -11,8 +11,8 @@ items:
   spec:
     disk: 20Gi
   status:
-    checkedAt: "2026-01-01T10:20:00Z"
     freeDisk: 12Mi
+    lastUpdateTime: "2026-01-01T10:20:00Z"
     mode: ReadOnly
     modeChangedAt: "2026-01-01T10:00:00Z"
 - apiVersion: example.com/v1

@@ -191,10 +191,29 @@ bool is_setting(std::string_view value, Suggests key) {
          (key == Suggests::name || key == Suggests::thing || !resembles_password(value));
 }
 
+// An entry of a Flux inventory, such as "shop_web_apps_Deployment".
+bool is_object_id(std::string_view value) {
+  static const WordSet short_groups("apps autoscaling batch policy");
+  const std::size_t last = value.rfind('_');
+  if (last == npos || !is_upper(char_at(value, last + 1)) ||
+      !consists_of(value.substr(last + 1), is_alnum))
+    return false;
+  std::string_view names = value.substr(0, last);
+  const std::size_t before_group = names.rfind('_');
+  if (before_group == npos || names.find('_') == before_group) return false;
+  const std::string_view group = names.substr(before_group + 1);
+  if (!group.empty() && !includes(group, ".") && !short_groups.has(group)) return false;
+  while (!names.empty()) {
+    const std::string_view name = take_until(names, "_");
+    if (!name.empty() && !is_lower_name(name)) return false;
+  }
+  return !has_token_prefix(value);
+}
+
 // A value that is harmless only because its key says that it identifies something.
 bool is_identifier(std::string_view value, Suggests key) {
   const bool is_uuid = value.size() == uuid_length && starts_with_uuid(value);
-  if (key == Suggests::id) return is_uuid;
+  if (key == Suggests::id) return is_uuid || is_object_id(value);
   if (key == Suggests::digest) {
     // A digest may follow a name, as in "provider-aws-04ba5ac3fc37" or "main@sha1:04ba5ac3".
     const std::size_t start = value.find_last_of("-:") + 1;

@@ -69,8 +69,11 @@ struct Request {
   bool shows_all = false;     // --all
   bool has_exit_code = false;
 
-  mutable std::optional<LiveCluster> live_cluster;       // set once the cluster is known
-  mutable std::optional<incident::KindCatalog> catalog;  // set by `kinds_for`
+  mutable std::optional<LiveCluster> live_cluster;  // set once the cluster is known
+
+  // `kinds_for` sets these: all the described kinds, and those of --kinds.
+  mutable std::optional<incident::KindCatalog> catalog;
+  mutable incident::KindCatalog given_kinds;
 
   // The warnings that `warn` has printed so far. A JSON answer repeats them.
   mutable std::vector<std::string> warnings;

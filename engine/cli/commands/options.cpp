@@ -36,7 +36,11 @@ const incident::KindCatalog& kinds_for(const Request& request) {
   incident::KindCatalog catalog = kinds::built_in_kinds().with(of_host);
   if (std::error_code unused; std::filesystem::exists(request.console.kinds_folder, unused))
     catalog = catalog.with(incident::read_spec_files({request.console.kinds_folder}));
-  return request.catalog.emplace(catalog.with(incident::read_spec_files(request.kind_files)));
+  const std::vector<incident::SpecFile> given = incident::read_spec_files(request.kind_files);
+  request.given_kinds = incident::KindCatalog().with(given);
+  if (!request.kind_files.empty() && request.given_kinds.all().empty())
+    throw UsageError(request.kind_files.front() + ": it describes no kind");
+  return request.catalog.emplace(catalog.with(given));
 }
 
 incident::Selection selection_for(const Request& request) {

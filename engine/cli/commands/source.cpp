@@ -12,6 +12,7 @@
 #include "engine/capture/import.hpp"
 #include "engine/capture/io/archived_journal.hpp"
 #include "engine/capture/journal_cluster.hpp"
+#include "engine/cli/commands/given_kinds.hpp"
 #include "engine/cli/commands/live_cluster.hpp"
 #include "engine/cli/commands/options.hpp"
 #include "engine/cli/render/progress_bar.hpp"
@@ -93,9 +94,11 @@ bool is_single_journal(const Request& request) {
          journal::Journal::exists_at(request.sources.front());
 }
 
+namespace {
+
 // Captures are imported under the default rules, whatever --rules says. A question about captures
 // then gets the same answer as a question about a journal that was imported from them earlier.
-std::unique_ptr<journal::Journal> open_source(const Request& request) {
+std::unique_ptr<journal::Journal> open_or_import(const Request& request) {
   if (request.sources.empty()) return read_live_cluster(request);
   if (is_single_journal(request)) {
     auto journal = journal::Journal::open(request.sources.front(), journal::Access::read);
@@ -116,6 +119,14 @@ std::unique_ptr<journal::Journal> open_source(const Request& request) {
     warn_of_losses(request, *journal);
     return with_values_hidden(request, std::move(journal));
   }
+  return journal;
+}
+
+}  // namespace
+
+std::unique_ptr<journal::Journal> open_source(const Request& request) {
+  auto journal = open_or_import(request);
+  warn_of_misnamed_kinds(request, *journal);
   return journal;
 }
 

@@ -39,12 +39,13 @@ struct PartialName {
     is_optional = reference["optional"].is_true();
   }
 
-  // Text with fewer parts than the format is only a name.
+  // Text that does not fit the format is only a name, or nothing if it had to give the kind.
   void read_text(const ReferenceRule& rule, const std::string& text) {
     std::vector<std::string> values;
     for (const auto value : text | std::views::split(rule.separator))
       values.emplace_back(value.begin(), value.end());
-    name = text;
+    const bool needs_parts = std::ranges::count(rule.parts, "kind") > 0 && !is_hidden_text(text);
+    name = needs_parts ? "" : text;
     if (values.size() != rule.parts.size()) return;
     for (std::size_t index = 0; index < values.size(); ++index)
       set(rule.parts[index], std::move(values[index]));

@@ -54,7 +54,7 @@
       is: Current
     - &pending
       is: InProgress
-      reason: "{status.state|pending}"
+      reason: Pending
       message: "{status.reason}"
       since: metadata.creationTimestamp
   relations: *issuer
