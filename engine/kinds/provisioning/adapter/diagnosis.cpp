@@ -129,8 +129,13 @@ void diagnose_request(const ResourceView& request, Diagnosis& diagnosis) {
   const Data& data = *request.data<Request>();
   diagnosis.depends_on = request.children();
   add_request_problems(request, data, diagnosis);
+  const bool has_failed = std::ranges::count(diagnosis.problems, Rank::fault, &Problem::rank) > 0;
   for (Problem& problem : diagnosis.problems) {
-    if (!data.deleting) set_impact(data, problem);
+    if (has_failed && problem.rank == Rank::delay) {
+      problem.impact = Impact::none;  // the failure comes first, even if the wait is older
+    } else if (!data.deleting) {
+      set_impact(data, problem);
+    }
     problem.next = get_command(problem.blamed_resource.value_or(request.name()));
   }
 }
