@@ -217,8 +217,8 @@ class Parser {
     allow_live_cluster(audit, *request_);
     add_audit_options(audit, *request_);
     audit->footer(
-        "The audit covers Deployments, ReplicaSets, StatefulSets, ClusterVersions, provisioning\n"
-        "requests, and the Crossplane and Cluster API kinds.\n"
+        "The audit covers Deployments, ReplicaSets, StatefulSets, DaemonSets, Jobs,\n"
+        "ClusterVersions, provisioning requests, and the Crossplane and Cluster API kinds.\n"
         "The exit status is 1 if a reported status contradicts the facts.\n"
         "\n"
         "Example: recount audit -f audit.log --settle 10s");

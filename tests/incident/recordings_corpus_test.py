@@ -65,8 +65,9 @@ class Recordings(Case):
                     source = self.write("audit.log", log)
                     findings = ask("audit", "--settle", "10s", sources=[source])["findings"]
                     sign = "controller that had stopped" if outlasts else "less than 0"
-                    found = {one["field"] for one in findings
-                             if one["uid"] == uid and one["verdict"] == "contradiction"
+                    found = {one["field"] for finding in findings if finding["uid"] == uid
+                             for one in (finding, *finding["alsoWrong"])
+                             if one["verdict"] == "contradiction"
                              and one["field"] in COUNTS and sign in one["explanation"]}
                     self.assertEqual(found, set(COUNTS))
                     self.assertEqual(run("audit", "--settle", "10s", sources=[source]).returncode, 1)

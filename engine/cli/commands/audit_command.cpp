@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -43,6 +44,18 @@ void print_finding(const Console& console, const Finding& finding) {
                      finding.field, to_text(finding.reported), to_text(finding.derived)))
               << "\n   " << escape_for_terminal(finding.explanation) << '\n';
   print_labelled(console, "Differed", format_finding_period(finding));
+  for (std::string_view label = "Also"; const Finding& other : finding.also_wrong) {
+    std::string text = fmt::format("reported {} as {}, and the facts give {}", other.field,
+                                   to_text(other.reported), to_text(other.derived));
+    if (other.since != finding.since || other.until != finding.until)
+      text += ", " + format_finding_period(other);
+    if (other.verdict != finding.verdict) text += fmt::format(" ({})", name_of(other.verdict));
+    print_labelled(console, std::exchange(label, ""), text);
+    // Counts all follow from the same children, but each condition has its own facts.
+    if (!std::holds_alternative<std::int64_t>(other.derived) &&
+        other.explanation != finding.explanation)
+      print_labelled(console, "", "  " + other.explanation);
+  }
   print_evidence(console, finding.evidence);
 }
 

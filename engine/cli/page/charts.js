@@ -58,6 +58,7 @@ function chartOf(resource, name) {
 export function chartsOf(resource) {
   const names = new Set(tracksOf(resource, "count").map((track) => track.name));
   const withFindings = resource.findings
+    .flatMap((finding) => [finding, ...finding.alsoWrong])
     .map(({ field }) => field)
     .filter((field) => names.has(field));
   return [...new Set([...withFindings, ...names])].map((name) => chartOf(resource, name));

@@ -43,7 +43,10 @@ const withTimes = (entry) => ({
 });
 
 export const gaps = data.gaps.map(withTimes);
-export const findings = data.audit.findings.map(withTimes);
+export const findings = data.audit.findings.map((finding) => ({
+  ...withTimes(finding),
+  alsoWrong: finding.alsoWrong.map(withTimes),
+}));
 export const episodes = data.episodes.map((episode) => ({
   ...episode,
   at: parseTime(episode.at) ?? end,

@@ -64,6 +64,7 @@ export const gapOverlays = (isRelevant = () => true) =>
 
 export const findingOverlays = (resource, field) =>
   resource.findings
+    .flatMap((finding) => (field ? [finding, ...finding.alsoWrong] : [finding]))
     .filter(
       (finding) =>
         finding.verdict === "contradiction" && (!field || finding.field.split(/[ .]/)[0] === field),

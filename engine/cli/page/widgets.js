@@ -81,6 +81,7 @@ export function findingCard(finding) {
     resourceLink(finding, since),
     ` ${describeFinding(finding)}`,
     message(finding.explanation),
+    finding.alsoWrong.map((other) => element("div", {}, `It also ${describeFinding(other)}.`)),
     definitionList([
       [
         "Differed",

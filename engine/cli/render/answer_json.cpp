@@ -44,6 +44,17 @@ JsonValue json_of_causes(const std::vector<Cause>& causes) {
   return all;
 }
 
+void add_disagreement(JsonValue& json, const incident::Finding& finding) {
+  json["verdict"] = name_of(finding.verdict);
+  json["field"] = finding.field;
+  json["reported"] = json_of(finding.reported);
+  json["derived"] = json_of(finding.derived);
+  json["since"] = json_of(finding.since);
+  json["until"] = json_of(finding.until);
+  json["open"] = finding.is_open;
+  json["explanation"] = finding.explanation;
+}
+
 }  // namespace
 
 JsonValue json_of(const incident::Edit& edit) {
@@ -78,15 +89,11 @@ JsonValue json_of(const incident::AuditAnswer& answer) {
   for (const incident::Finding& finding : answer.findings) {
     JsonValue& json = findings.emplace_back();
     add_identity(json, finding.name, finding.uid);
-    json["verdict"] = name_of(finding.verdict);
-    json["field"] = finding.field;
-    json["reported"] = json_of(finding.reported);
-    json["derived"] = json_of(finding.derived);
-    json["since"] = json_of(finding.since);
-    json["until"] = json_of(finding.until);
-    json["open"] = finding.is_open;
-    json["explanation"] = finding.explanation;
+    add_disagreement(json, finding);
     json["evidence"] = json_of(finding.evidence);
+    json["alsoWrong"] = JsonValue::array();
+    for (const incident::Finding& other : finding.also_wrong)
+      add_disagreement(json["alsoWrong"].emplace_back(), other);
   }
   JsonValue not_compared = JsonValue::object();
   for (const auto& [reason, names] : answer.not_compared) not_compared[reason] = names.size();

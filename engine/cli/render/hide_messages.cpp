@@ -53,6 +53,12 @@ void hide_in_evidence(std::vector<incident::Citation>& evidence) {
   for (incident::Citation& citation : evidence) hide_text(citation.about);
 }
 
+void hide_in_finding(incident::Finding& finding) {
+  hide_text(finding.reported);
+  hide_text(finding.derived);
+  hide_text(finding.explanation);
+}
+
 void hide_in_step(incident::ResourceHistory::Step& step) {
   for (auto& [key, value] : std::exchange(step.values, {})) {
     incident::ResourceHistory::Field field = key;
@@ -92,9 +98,8 @@ void hide_messages(incident::WhyAnswer& answer) {
 
 void hide_messages(incident::AuditAnswer& answer) {
   for (incident::Finding& finding : answer.findings) {
-    hide_text(finding.reported);
-    hide_text(finding.derived);
-    hide_text(finding.explanation);
+    hide_in_finding(finding);
+    for (incident::Finding& other : finding.also_wrong) hide_in_finding(other);
     hide_in_evidence(finding.evidence);
   }
 }

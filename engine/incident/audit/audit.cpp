@@ -6,6 +6,7 @@
 
 #include "engine/core/replay/history_reader.hpp"
 #include "engine/incident/audit/discrepancy_tracker.hpp"
+#include "engine/incident/audit/stale_reports.hpp"
 #include "engine/incident/query/caveats.hpp"
 
 namespace recount::incident {
@@ -54,6 +55,7 @@ class AuditRun {
       if (resource && !tracker.skip_reason.empty())
         answer_.not_compared[tracker.skip_reason].push_back(resource->name());
     }
+    answer_.findings = join_stale_fields(std::move(answer_.findings));
     std::ranges::stable_sort(answer_.findings, {}, [](const Finding& finding) {
       return std::tie(finding.verdict, finding.since, finding.name, finding.field);
     });
@@ -121,6 +123,9 @@ class AuditRun {
       gaps_.update(reader_);
       for (const Incarnation audited : trackers_ | std::views::keys) changed_.insert(audited);
     }
+    // A machine that does not count its children is not run when it loses one.
+    if (const auto former = parents_.extract(record.target()))
+      changed_.insert(former.mapped().begin(), former.mapped().end());
     if (!resource) {
       if (auto removed = trackers_.extract(record.target())) {
         removed.mapped().close_all(record.stamp);
@@ -131,6 +136,7 @@ class AuditRun {
     changed_.insert(resource->incarnation());
     for (const core::ResourceState& parent : resource->parents()) {
       changed_.insert(parent.incarnation());
+      parents_[resource->incarnation()].push_back(parent.incarnation());
       const auto tracker = trackers_.find(parent.incarnation());
       // This child existed before the capture first showed it, so the parent was being compared
       // with too few children.
@@ -224,6 +230,7 @@ class AuditRun {
   // The resources that differed at an estimated time. They are compared again at the next measured
   // time, from which the difference can be timed.
   std::set<Incarnation> awaiting_measured_time_;
+  std::map<Incarnation, std::vector<Incarnation>> parents_;  // as of each child's last record
   std::set<Incarnation> seen_after_streams_;
   std::map<Incarnation, DiscrepancyTracker> trackers_;
   AuditAnswer answer_;

@@ -15,7 +15,7 @@
 namespace recount::incident {
 
 // One period in which one reported field of one resource was wrong.
-struct Finding {
+struct Finding {  // NOLINT(misc-no-recursion): `also_wrong` is one level deep
   Name name;
   std::string uid;
   Verdict verdict{};
@@ -28,6 +28,10 @@ struct Finding {
   bool is_open = false;  // the values still differed when they were last seen
   std::string explanation;
   std::vector<Citation> evidence;
+  // The reported value is possible in itself, and is wrong only because the facts differ.
+  bool may_be_stale = false;
+  // The other fields of the same stale report. Their evidence is in `evidence`.
+  std::vector<Finding> also_wrong;
 };
 
 struct AuditQuestion {

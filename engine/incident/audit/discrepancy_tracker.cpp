@@ -200,6 +200,7 @@ void DiscrepancyTracker::emit_finding(Tracked& tracked, bool is_open) {
   const Discrepancy& last = tracked.latest;
   Finding& finding = tracked.finding;
   finding.is_open = is_open;
+  finding.may_be_stale = last.tolerance.has_value();
   finding.verdict = last.verdict_if_persistent;
   if (last.tolerance) {
     const Duration allowed = question_->settle.value_or(*last.tolerance);

@@ -9,6 +9,7 @@
 #include <recount/kinds/stateful_set.hpp>
 
 #include "engine/kinds/workload/adapter/analysis.hpp"
+#include "engine/kinds/workload/adapter/pod_count_audit.hpp"
 #include "engine/kinds/workload/adapter/terminating_count.hpp"
 #include "engine/kinds/workload/machine/unknown_count.hpp"
 
@@ -198,7 +199,9 @@ void audit_deployment(Comparison& comparison) {
 std::vector<Auditor> auditors() {
   return {{{&ReplicaSet::definition}, audit_pod_owner},
           {{&StatefulSet::definition}, audit_pod_owner},
-          {{&Deployment::definition}, audit_deployment}};
+          {{&Deployment::definition}, audit_deployment},
+          {{.kind = "apps/DaemonSet"}, audit_daemon_set},
+          {{.kind = "batch/Job"}, audit_job}};
 }
 
 }  // namespace recount::workload
