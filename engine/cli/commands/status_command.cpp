@@ -46,6 +46,7 @@ JsonValue json_of_resource(const incident::ResourceStatus& resource) {
   entry["reported"] = resource.reported ? json_of_status(*resource.reported) : JsonValue();
   if (resource.reported)
     entry["reported"]["observedGeneration"] = number_or_null(resource.reported->generation);
+  if (resource.is_unschedulable) entry["unschedulable"] = true;
   entry["notes"] = derived.notes;
   if (resource.detail) entry["detail"] = json_of(*resource.detail);
   return entry;

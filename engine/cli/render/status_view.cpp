@@ -52,7 +52,7 @@ std::string format_node_state(const ResourceStatus& node) {
   const char* const reported =
       ready != nullptr && ready->status == Truth::yes ? "Ready" : "NotReady";
   return std::string(ready != nullptr ? reported : "Unknown") +
-         (node.derived.reason == "Cordoned" ? ",SchedulingDisabled" : "");
+         (node.is_unschedulable ? ",SchedulingDisabled" : "");
 }
 
 // Converts a field name to a column heading: "fullyLabeledReplicas" becomes "FULLY-LABELED".
@@ -225,9 +225,11 @@ void print_conditions(const Console& console, const ResourceStatus& resource) {
 void print_descendants(const Console& console, const std::vector<ResourceStatus>& descendants) {
   if (descendants.empty()) return;
   Table table(console, {"OWNS", "STATE", "HEALTH", "READY", "REASON"});
-  for (const auto& [name, uid, machine, depth, status, reported, detail] : descendants) {
+  for (const ResourceStatus& descendant : descendants) {
+    const Name& name = descendant.name;
+    const Status& status = descendant.derived;
     const std::optional<std::int64_t> ready = status.count("readyReplicas");
-    table.add({fmt::format("{:{}}{}/{}", "", 2 * (depth - 1), name.kind, name.name),
+    table.add({fmt::format("{:{}}{}/{}", "", 2 * (descendant.depth - 1), name.kind, name.name),
                format_states(status), health_cell(status),
                ready && status.desired ? fmt::format("{}/{}", *ready, *status.desired) : "",
                status.reason});

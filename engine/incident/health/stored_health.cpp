@@ -91,9 +91,10 @@ Status with_health(Status derived, const ObservedHealth& health) {
   return derived;
 }
 
-std::map<Incarnation, ObservedHealth> latest_health(const core::HistoryReader& reader,
-                                                    const KindCatalog& kinds,
-                                                    std::span<const ResourceState> resources) {
+std::map<Incarnation, ObservedHealth> latest_health(
+    const core::HistoryReader& reader, const KindCatalog& kinds,
+    std::span<const ResourceState> resources,
+    const std::function<void(const Name&, capture::Json)>& on_version) {
   std::map<Incarnation, ObservedHealth> found;
   std::map<Name, ResourceState> sought;
   for (const ResourceState& resource : resources) {
@@ -112,8 +113,9 @@ std::map<Incarnation, ObservedHealth> latest_health(const core::HistoryReader& r
       if (version.form != capture::Form::object || entry == sought.end()) return;
       const auto [first, last] = last_records_of(entry->second, count);
       if (sequence < first || sequence > last) return;
-      found[entry->second.incarnation()] =
-          health_of_version(kinds, version, parser.parse(version.json));
+      const capture::Json object = parser.parse(version.json);
+      found[entry->second.incarnation()] = health_of_version(kinds, version, object);
+      if (on_version) on_version(version.name, object);
     });
     std::erase_if(sought, [&](const auto& entry) {
       const Incarnation incarnation = entry.second.incarnation();

@@ -3,6 +3,7 @@
 // Gives a resource of the generic machine the health of its stored object. The journal holds no
 // such health, so every question gets it from here, and old journals gain from new rules.
 
+#include <functional>
 #include <map>
 #include <span>
 #include <string_view>
@@ -39,8 +40,10 @@ inline constexpr std::string_view paused_note = "it is paused";
 
 // The health of the latest whole version, at the reader's position, of each of the resources that
 // has an observed health. Reads only the attachments near each resource's last record.
+// `on_version` sees each version that is read, and a resource's latest version comes last.
 [[nodiscard]] std::map<Incarnation, ObservedHealth> latest_health(
     const core::HistoryReader& reader, const KindCatalog& kinds,
-    std::span<const core::ResourceState> resources);
+    std::span<const core::ResourceState> resources,
+    const std::function<void(const Name&, capture::Json)>& on_version = {});
 
 }  // namespace recount::incident

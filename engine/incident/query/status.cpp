@@ -63,8 +63,13 @@ void add_observed_health(const core::HistoryReader& reader, const KindCatalog& k
     resources.push_back(*resource);
     owners.push_back(&status);
   }
-  const std::map<Incarnation, ObservedHealth> latest = latest_health(reader, kinds, resources);
+  std::map<Name, bool> unschedulable;
+  const std::map<Incarnation, ObservedHealth> latest =
+      latest_health(reader, kinds, resources, [&](const Name& name, capture::Json object) {
+        unschedulable[name] = object["spec"]["unschedulable"].is_true();
+      });
   for (std::size_t index = 0; ResourceStatus * status : owners) {
+    status->is_unschedulable = unschedulable[status->name];
     status->derived =
         with_health(std::move(status->derived), latest.at(resources[index++].incarnation()));
   }

@@ -27,6 +27,7 @@ struct ResourceStatus {
   Status derived;  // the recorded status, if the rules lack the machine
   std::optional<Status> reported;
   std::optional<Detail> detail;
+  bool is_unschedulable = false;  // a Node is cordoned, whatever its health
 };
 
 struct StatusAnswer {
