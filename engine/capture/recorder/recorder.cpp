@@ -66,9 +66,9 @@ class Recorder {
 
   void check_silent_watches() {
     for (RecordedKind& kind : kinds()) kind.begin_last_check();
-    // The kubectl processes share the CPU while they start.
-    const auto deadline =
-        SteadyClock::now() + 3s + (2 + std::ssize(kinds_) / 4) * monitor_.latency();
+    // The kubectl processes share the CPU while they start, so at worst they start one by one.
+    const Duration to_start = std::ssize(kinds_) * std::min<Duration>(monitor_.latency(), 500ms);
+    const auto deadline = SteadyClock::now() + 3s + 2 * monitor_.latency() + to_start;
     for (;; Subprocess::await({}, 20ms)) {
       bool goes_on = false;
       for (RecordedKind& kind : kinds())
