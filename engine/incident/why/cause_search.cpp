@@ -103,8 +103,8 @@ bool has(const std::vector<ResourceView>& resources, const DiagnosedResource& wa
 // of `path` are in reverse order.
 bool explains(const CausePath& path, const Problem& problem, bool has_own_time) {
   const DiagnosedResource& dependency = *path.steps[path.steps.size() - 2];
-  if (problem.is_root_cause || problem.blamed_resource)
-    return has(problem.explained_by, dependency);
+  if (has(problem.explained_by, dependency)) return true;
+  if (problem.is_root_cause || problem.blamed_resource) return false;
   if (path.problem->rank == Rank::past_failure) return problem.rank == Rank::past_failure;
   // An owner replaces its failing children, so a child's problem may look newer than it is.
   if (!has_own_time || !problem.since ||

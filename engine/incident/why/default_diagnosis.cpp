@@ -213,6 +213,19 @@ void follow_links(const ResourceView& resource, const ObservedHealth& health,
   }
 }
 
+// A resource that says what it waits for is a victim of that, even if the failure there looks
+// newer, because each retry dates the failure again.
+void add_awaited_dependencies(Diagnosis& diagnosis) {
+  Problem& wait = diagnosis.problems.back();
+  const bool is_about_dependency =
+      capture::lower_case(wait.reason).find("depend") != std::string::npos;
+  for (const ResourceView& needed : diagnosis.uses) {
+    if (wait.message.find(needed.name().name) != std::string::npos &&
+        (is_about_dependency || wait.message.find(needed.name().kind) != std::string::npos))
+      wait.explained_by.push_back(needed);
+  }
+}
+
 }  // namespace
 
 void diagnose_by_health(const ResourceView& resource, Diagnosis& diagnosis) {
@@ -221,8 +234,9 @@ void diagnose_by_health(const ResourceView& resource, Diagnosis& diagnosis) {
   follow_links(resource, health, diagnosis);
   if (health.health != Health::current)
     std::ranges::move(unfollowed_links(resource), std::back_inserter(diagnosis.limits));
-  if (resource.has_observed_health()) return diagnose_by_status(resource, health, diagnosis);
-  diagnose_by_machine(resource, diagnosis);
+  if (!resource.has_observed_health()) return diagnose_by_machine(resource, diagnosis);
+  diagnose_by_status(resource, health, diagnosis);
+  if (health.health == Health::in_progress) add_awaited_dependencies(diagnosis);
 }
 
 }  // namespace recount::incident
