@@ -98,7 +98,8 @@ class Upgrades(Case):
         self.assertNotRegex(json.dumps([first["message"], first["remarks"]]), "(?i)pdb|budget")
 
     def test_an_insights_report_is_only_stale(self):
-        self.assertEqual(pick(findings("insights-archive"), "verdict", "field"),
+        (finding,) = findings("insights-archive")
+        self.assertEqual(pick([finding, *finding["alsoWrong"]], "verdict", "field"),
                          4 * [("unconfirmed", "Failing")])
         answer = ask("why", sources=[ROOT / "insights-archive"])
         self.assertEqual(answer["causes"], [])

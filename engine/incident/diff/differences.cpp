@@ -171,6 +171,16 @@ ObjectDiff arrival_of(const ObjectArchive& archive, Entries entries, const RawOb
   return arrival;
 }
 
+// For an object that came and went within the range. The last of `entries` is its removal, and is
+// not the only entry.
+void add_removal_if_edit(const ObjectArchive& archive, const Name& name, Entries entries,
+                         std::vector<ObjectDiff>& differences) {
+  const RawObject object = archive.whole_version(name, entries[entries.size() - 2].sequence);
+  if (!object) return;
+  ObjectDiff removal = removal_of(archive, entries, object);
+  if (removal.is_edit && !removal.author.empty()) differences.push_back(std::move(removal));
+}
+
 void add_differences(const ObjectArchive& archive, const Name& name, const Moment& since,
                      Sequence until, DiffAnswer& answer) {
   std::vector<ObjectDiff>& differences = answer.differences;
@@ -196,9 +206,7 @@ void add_differences(const ObjectArchive& archive, const Name& name, const Momen
     if (before && (is_removal || (is_compared && uid != before->uid))) {
       differences.push_back(removal_of(archive, all.first(index + 1), std::exchange(before, {})));
     } else if (is_removal && entry.source == capture::CaptureType::audit && index > 0) {
-      const RawObject brief = archive.whole_version(name, all[index - 1].sequence);
-      ObjectDiff removal = brief ? removal_of(archive, all.first(index + 1), brief) : ObjectDiff();
-      if (removal.is_edit && !removal.author.empty()) differences.push_back(std::move(removal));
+      add_removal_if_edit(archive, name, all.first(index + 1), differences);
     }
     if (after && is_compared && uid == after->uid)
       return differences.push_back(
