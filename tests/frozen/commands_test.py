@@ -91,6 +91,11 @@ def prepare(folder):
     for name in ("captures", "payload", "format-1/host", "format-1/imported", "format-1/host-unclosed"):
         with tarfile.open(HERE / f"{name}.tar.gz") as files:
             files.extractall(folder)
+    # Work that is under way, and has a time.
+    (folder / "captures/dumps/starting.yaml").write_text(
+        "apiVersion: v1\nkind: Pod\nstatus: {phase: Pending}\n"
+        "metadata: {name: starting, namespace: late, creationTimestamp: '2026-01-01T11:59:50Z'}\n"
+    )
     for log in (folder / "host-unclosed").rename(folder / "damaged").glob("rocksdb/*.log"):
         log.write_bytes(b"")
     (folder / "kubectl").write_text(KUBECTL)

@@ -37,6 +37,13 @@ bool is_state_key(std::string_view key) {
   return words.has(last_word(key));
 }
 
+// A Crossplane readiness check names a field in this way. The name is no value.
+bool is_field_path(std::string_view key, std::string_view text) {
+  static const WordSet roots("metadata spec status data");
+  return key == "fieldPath" && roots.has(text.substr(0, text.find('.'))) &&
+         consists_of(text, [](char one) { return is_alnum(one) || is_among(one, "-_./[]'"); });
+}
+
 // The place of an object or array that has the same meaning in every kind.
 std::optional<Place> place_of_shape(Role role, Json value) {
   switch (role) {
@@ -118,6 +125,7 @@ Position MemberPositions::in_free_form(std::string_view key, KeyTraits traits, J
     return {Place::free_form, is_secret ? Suggests::credential : traits.suggests};
   }
   if (traits.role == Role::type_name) return {Place::free_form, Suggests::name};
+  if (is_field_path(key, value.text())) return {Place::message};
   if (is_status && traits.role == Role::conditions) return {Place::condition};
   // Conditions may be a map by type.
   if (parent_.place == Place::condition && value["status"]) return {Place::condition};

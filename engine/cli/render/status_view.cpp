@@ -341,7 +341,8 @@ void print_detail(const Console& console, const StatusAnswer& answer) {
   if (resource.detail) print_detail_tables(console, *resource.detail);
   print_counts(console, resource);
   print_conditions(console, resource);
-  if (!resource.detail) print_descendants(console, answer.descendants);
+  if (!resource.detail || (resource.detail->facts.empty() && resource.detail->tables.empty()))
+    print_descendants(console, answer.descendants);
 }
 
 }  // namespace recount::cli

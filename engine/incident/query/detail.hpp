@@ -15,6 +15,8 @@
 
 namespace recount::incident {
 
+class ResourceView;
+
 // What a family shows about one resource in addition to its status. Keys are in camelCase: JSON
 // output uses them unchanged, and text output turns them into labels.
 struct Detail {
@@ -57,7 +59,15 @@ struct DetailContext {
 struct Detailer {
   const Definition* machine = nullptr;
   // `data` points to the `Data` of `machine`.
-  std::optional<Detail> (*detail)(const void* data, const DetailContext& context) = nullptr;
+  std::optional<Detail> (*detail)(const void* data, const DetailContext& context) =
+      [](const void* /*data*/, const DetailContext& /*context*/) {
+        return std::optional<Detail>();
+      };
+  // Optional. Corrects the derived status that `status` shows, by what the machine cannot see.
+  void (*refine)(const ResourceView& resource, Status& derived) = nullptr;
+  // Whether `refine` reads captured objects. Loading those takes time, so it is done only if
+  // needed.
+  bool reads_objects = false;
 };
 
 // Wraps `detail`, a function that takes a `Kind::Data` and a DetailContext, as a Detailer.

@@ -8,6 +8,7 @@
 #include "engine/core/replay/history_reader.hpp"
 #include "engine/incident/health/stored_health.hpp"
 #include "engine/incident/query/caveats.hpp"
+#include "engine/incident/query/cluster_view.hpp"
 
 namespace recount::incident {
 namespace {
@@ -75,6 +76,28 @@ void add_observed_health(const core::HistoryReader& reader, const KindCatalog& k
   }
 }
 
+// Applies each detailer's `refine` to the resources of its machine.
+void refine_statuses(const core::HistoryReader& reader, const KindCatalog& kinds,
+                     std::span<const Detailer> detailers, StatusAnswer& answer) {
+  std::vector<std::tuple<ResourceStatus*, ResourceState, const Detailer*>> refined;
+  bool reads_objects = false;
+  for (auto* statuses : {&answer.resources, &answer.descendants}) {
+    for (ResourceStatus& status : *statuses) {
+      const auto resource = reader.find(status.name);
+      if (!resource || resource->origin() == Origin::driven) continue;
+      const auto detailer = std::ranges::find(detailers, resource->machine(), &Detailer::machine);
+      if (detailer == detailers.end() || detailer->refine == nullptr) continue;
+      refined.emplace_back(&status, *resource, &*detailer);
+      reads_objects |= detailer->reads_objects;
+    }
+  }
+  if (refined.empty()) return;
+  const ObjectArchive archive(reader.journal(), reads_objects ? reader.position() : Sequence::none);
+  const ClusterView cluster(reader, archive, kinds);
+  for (const auto& [status, resource, detailer] : refined)
+    detailer->refine(ResourceView(cluster, resource), status->derived);
+}
+
 }  // namespace
 
 StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
@@ -115,6 +138,7 @@ StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
   }
   add_observed_health(reader, selection.kinds(), answer.resources);
   add_observed_health(reader, selection.kinds(), answer.descendants);
+  refine_statuses(reader, selection.kinds(), detailers, answer);
   return answer;
 }
 

@@ -7,6 +7,7 @@
 #include <recount/kinds/control_plane.hpp>
 
 #include "engine/capture/kube/newest_time.hpp"
+#include "engine/incident/query/links.hpp"
 #include "engine/kinds/control_plane/adapter/analysis.hpp"
 
 namespace recount::control_plane {
@@ -45,6 +46,26 @@ const Condition* worst_condition(const ClusterMachine::Data& data) {
   return worst;
 }
 
+// In v1beta2, the Deleting condition says what a deletion waits for, such as a drain.
+void explain_deletion(const ClusterMachine::Data& data, Problem& problem) {
+  const Condition* deleting =
+      data.v1beta2_conditions ? find_condition(*data.v1beta2_conditions, "Deleting") : nullptr;
+  if (deleting != nullptr && deleting->status == Truth::yes && !deleting->message.empty())
+    problem.remarks.insert(problem.remarks.begin(),
+                           fmt::format("{}: {}", deleting->reason, deleting->message));
+}
+
+// Adds the Machine's providers' objects, its Node, and the control plane that a new worker waits
+// for.
+void add_machine_dependencies(const ResourceView& machine, Diagnosis& diagnosis) {
+  diagnosis.depends_on = machine.children();
+  for (const Link& link : links_from(machine)) {
+    if (link.resource)
+      (link.meaning == Meaning::manages ? diagnosis.depends_on : diagnosis.uses)
+          .push_back(*link.resource);
+  }
+}
+
 void diagnose_machine(const ResourceView& machine, Diagnosis& diagnosis) {
   const ClusterMachine::Data& data = *machine.data<ClusterMachine>();
   const Duration grace_period = machine_grace_period(machine.cluster());
@@ -60,6 +81,7 @@ void diagnose_machine(const ResourceView& machine, Diagnosis& diagnosis) {
   if (data.deleting) {
     problem = slow_deletion_problem(machine, grace_period);
     problem.rank = Rank::fault;
+    explain_deletion(data, problem);
   } else if (data.failure || data.phase == ClusterMachine::Phase::failed) {
     problem.grace_period = {};
     if (data.failure) problem.message = *data.failure;
@@ -70,6 +92,9 @@ void diagnose_machine(const ResourceView& machine, Diagnosis& diagnosis) {
     problem.grace_period = {};  // the problem began after startup, so it gets no grace period
   }
   if (problem.reason.empty()) problem.reason = name_of(data.phase);
+  // A Machine that never ran, or that is on its way out, only holds up a change.
+  const bool should_serve = !data.deleting && data.phase >= ClusterMachine::Phase::running;
+  problem.impact = should_serve ? Impact::degraded : Impact::stalled;
   for (const ResourceView& parent : machine.parents()) {
     const ControlPlane::Data* control_plane = parent.data<ControlPlane>();
     if (control_plane == nullptr) continue;
@@ -81,20 +106,48 @@ void diagnose_machine(const ResourceView& machine, Diagnosis& diagnosis) {
     }
   }
   if (!problem.is_within_grace_period(machine.cluster().now.known()))
-    diagnosis.depends_on = machine.children();
+    add_machine_dependencies(machine, diagnosis);
   diagnosis.problems.push_back(std::move(problem));
+}
+
+// Kubeadm's ready count is of Nodes, and only its report has that.
+void set_control_plane_impact(const ResourceView& control_plane, const Status& derived,
+                              Problem& problem) {
+  const std::optional<Replicas> ready = derived.count("readyReplicas")
+                                            ? derived.count("readyReplicas")
+                                            : control_plane.reported().count("readyReplicas");
+  if (!control_plane.data<ControlPlane>()->initialized) {
+    problem.impact = Impact::stalled;
+    problem.impact_text = "the control plane has not been initialized";
+  } else if (derived.reason == "NotAvailable") {
+    problem.impact = Impact::outage;
+    problem.impact_text = "the control plane is not available";
+  } else if (ready && derived.desired) {
+    problem.impact = ready < derived.desired ? Impact::degraded : Impact::stalled;
+    if (ready == 0 && derived.desired > 0) problem.impact = Impact::outage;
+    problem.impact_text = fmt::format(
+        "{} has {} ready and wants {}", to_string(control_plane.name()),
+        *ready == 1 ? "1 Machine" : fmt::format("{} Machines", *ready), *derived.desired);
+  }
 }
 
 void diagnose_control_plane(const ResourceView& control_plane, Diagnosis& diagnosis) {
   const ControlPlane::Data& data = *control_plane.data<ControlPlane>();
   diagnose_by_health(control_plane, diagnosis);
-  if (const Status derived = control_plane.derived(); derived.health == Health::unknown)
-    diagnosis.limits.push_back(derived.message);
+  const Status derived = control_plane.derived();
+  if (derived.health == Health::unknown) diagnosis.limits.push_back(derived.message);
   if (diagnosis.problems.empty() || data.deleting) return;
+  Problem& by_health = diagnosis.problems.front();
+  set_control_plane_impact(control_plane, derived, by_health);
+  if (const Condition* unavailable =
+          condition_with_status(control_plane.reported(), "Available", Truth::no);
+      unavailable != nullptr && !by_health.since)
+    by_health.since = unavailable->last_transition;
+  if (!derived.conditions.empty()) add_failing_conditions(control_plane.reported(), by_health);
   if (data.is_blind) diagnosis.limits.emplace_back("its Machines are not in the capture");
   const Step step = next_step(data);
-  if (step.action == Step::Action::none) return;
-  Problem problem{.reason = data.spec.paused ? "Paused" : control_plane.derived().states.front(),
+  if (step.action == Step::Action::none || derived.reason == "NotAvailable") return;
+  Problem problem{.reason = data.spec.paused ? "Paused" : derived.states.front(),
                   .message = fmt::format("Its next step is to {}", to_string(step)),
                   .rank = Rank::delay,
                   .grace_period = data.spec.paused ? 0min : 15min,
@@ -114,11 +167,18 @@ void diagnose_control_plane(const ResourceView& control_plane, Diagnosis& diagno
     problem.since = std::max(problem.since, raw->source == capture::CaptureType::dump
                                                 ? capture::newest_time(raw.object())
                                                 : raw->stamp.known());
-    if (!problem.is_within_grace_period(control_plane.cluster().now.known()))
+    if (!problem.is_within_grace_period(control_plane.cluster().now.known())) {
+      problem.blames_last_change = false;
+      problem.next = kubectl_command("", {"get", "pods", "-A", "-l",
+                                          data.provider == detail::Provider::kubeadm
+                                              ? "cluster.x-k8s.io/provider=control-plane-kubeadm"
+                                              : "cluster.x-k8s.io/provider=control-plane-rke2"});
       problem.remarks.emplace_back(
           "Its controller has not taken that step, so check that the controller is running, and "
           "read its log.");
+    }
   }
+  set_control_plane_impact(control_plane, derived, problem);
   diagnosis.problems = {std::move(problem)};
 }
 

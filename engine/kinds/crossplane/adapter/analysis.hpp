@@ -17,9 +17,8 @@ namespace recount::crossplane {
 
 // Returns null unless the resource is a claim, a composite or a managed resource.
 [[nodiscard]] const Common* common_of(const incident::ResourceView& resource);
-// Returns the children that report Ready=True, although the composite's reported Ready message
-// lists them as unready.
-[[nodiscard]] std::vector<incident::ResourceView> children_wrongly_listed_as_unready(
-    const incident::ResourceView& composite);
+// Whether the spec of a claim or a composite references the child.
+[[nodiscard]] bool refers_to(const incident::ResourceView& parent,
+                             const incident::ResourceView& child);
 
 }  // namespace recount::crossplane

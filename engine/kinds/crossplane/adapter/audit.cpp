@@ -8,6 +8,7 @@
 #include <recount/kinds/claim.hpp>
 
 #include "engine/kinds/crossplane/adapter/analysis.hpp"
+#include "engine/kinds/crossplane/adapter/composed_resources.hpp"
 
 namespace recount::crossplane {
 namespace {
@@ -84,31 +85,14 @@ bool is_reconciling(const ResourceView& resource, const ObservedFields& observed
          condition_with_status(resource.reported(), "Responsive", Truth::no) == nullptr;
 }
 
-// Returns the latest transition time of the two Ready conditions and the parent's Synced condition.
-// Returns nullopt if either Ready condition has no transition time.
-std::optional<Time> latest_transition(const ResourceView& parent, const ResourceView& child) {
-  const Condition* parent_ready = parent.reported().condition("Ready");
-  const Condition* child_ready = child.reported().condition("Ready");
-  if (!parent_ready || !child_ready || !parent_ready->last_transition ||
-      !child_ready->last_transition)
-    return std::nullopt;
+// Since when a parent's Ready has differed from facts that have held since `facts_since`. Returns
+// nullopt if either time is unknown.
+std::optional<Time> differs_since(const ResourceView& parent, std::optional<Time> facts_since) {
+  const Condition* ready = parent.reported().condition("Ready");
+  if (ready == nullptr || !ready->last_transition || !facts_since) return std::nullopt;
   const Condition* synced = parent.reported().condition("Synced");
-  return std::max({parent_ready->last_transition, child_ready->last_transition,
+  return std::max({ready->last_transition, facts_since,
                    synced != nullptr ? synced->last_transition : std::nullopt});
-}
-
-std::string describe_readiness(const ResourceView& child) {
-  const Condition* ready = child.reported().condition("Ready");
-  if (ready == nullptr) return to_string(child.name()) + " has no Ready condition.";
-  return fmt::format(
-      "{} has Ready={}{}.", to_string(child.name()), name_of(ready->status),
-      ready->last_transition ? " since " + format_time(*ready->last_transition) : "");
-}
-
-bool refers_to(const ResourceView& parent, const ResourceView& child) {
-  const auto& references = common_of(parent)->references;
-  return references &&
-         std::ranges::count(*references, child.name(), &detail::ChildReference::name) > 0;
 }
 
 void check_claim(Comparison& comparison, const ObservedFields& observed) {
@@ -125,66 +109,73 @@ void check_claim(Comparison& comparison, const ObservedFields& observed) {
     comparison.add_dependency(composite.name());
     const bool is_ready = composite.reported().is_true("Ready");
     comparison.compare("Ready", is_ready == (ready->status == Truth::yes), [&] {
-      return Discrepancy{.reported = condition_value(ready),
-                         .derived = std::string(name_of(truth(is_ready))),
-                         .explanation = describe_readiness(composite),
-                         .tolerance = tolerance,
-                         .began = latest_transition(claim, composite),
-                         .related_resources = {composite}};
+      const CheckResult facts = check_ready_condition(raw_referenced.object());
+      return Discrepancy{
+          .reported = condition_value(ready),
+          .derived = std::string(name_of(truth(is_ready))),
+          .explanation = fmt::format("{} {}.", to_string(composite.name()), facts.facts),
+          .tolerance = tolerance,
+          .began = differs_since(claim, facts.since),
+          .related_resources = {composite}};
     });
   }
 }
 
-// Whether the composition is known to judge each child only by its Ready condition. A pipeline or a
-// custom readiness check can consider a child ready, whatever the child reports.
-bool uses_default_readiness(const ResourceView& composite) {
-  const RawObject raw = composite.raw_object();
-  const auto revision =
-      composite.cluster().find({"apiextensions.crossplane.io", "CompositionRevision", "",
-                                raw["spec"]["compositionRevisionRef"]["name"].scalar()});
-  if (!revision) return false;
-  const RawObject raw_referenced = revision->raw_object();
-  const Json spec = raw_referenced["spec"];
-  const auto is_default_check = [](Json check) {
-    return check["type"].text() == "MatchCondition" &&
-           check["matchCondition"]["type"].text() == "Ready" &&
-           check["matchCondition"]["status"].is_true();
+Discrepancy readiness_discrepancy(const ResourceView& composite, const ComposedResource& composed,
+                                  bool is_reconciled) {
+  const bool is_ready = composed.result.ready == Truth::yes;
+  Discrepancy discrepancy{
+      .reported = is_ready ? "False" : "True",
+      .derived = is_ready ? "True" : "False",
+      .explanation = (composed.is_listed_as_unready ? "It lists a child as unready, but " : "") +
+                     composed.describe(),
+      .tolerance = tolerance,
+      .verdict_if_recent = Verdict::note,
+      .began = differs_since(composite, composed.result.since)};
+  if (composed.resource) discrepancy.related_resources = {*composed.resource};
+  if (!is_reconciled || !composed.is_certain) {
+    discrepancy.verdict_if_persistent = Verdict::note;
+    discrepancy.explanation += is_reconciled
+                                   ? " The report may lag, or its composition may judge otherwise."
+                                   : " Its controller is not bringing the report up to date.";
+  } else if (!discrepancy.began) {
+    discrepancy.verdict_if_recent = Verdict::unconfirmed;
+  }
+  return discrepancy;
+}
+
+// Older versions of Crossplane do not list the unready resources. Such a composite is wrongly
+// unready only if every resource of its composition is ready. Returns the last one to become so.
+const ComposedResource* last_to_become_ready(const ResourceView& composite,
+                                             const Composition& composition,
+                                             const std::vector<ComposedResource>& all) {
+  const Condition* ready = condition_with_status(composite.reported(), "Ready", Truth::no);
+  const auto is_surely_ready = [](const ComposedResource& composed) {
+    return composed.is_certain && composed.result.ready == Truth::yes;
   };
-  return spec["mode"].text() != "Pipeline" && spec["resources"].is_array() &&
-         std::ranges::all_of(spec["resources"].items(), [&](Json resource) {
-           return std::ranges::all_of(resource["readinessChecks"].items(), is_default_check);
-         });
+  if (ready == nullptr || !ready->message.empty() || all.empty() ||
+      all.size() != composition.template_count() || !std::ranges::all_of(all, is_surely_ready))
+    return nullptr;
+  return &*std::ranges::max_element(all, {}, [](const ComposedResource& composed) {
+    return composed.result.since.value_or(Time::max());
+  });
 }
 
 void check_composite(Comparison& comparison, const ObservedFields& observed) {
   const ResourceView& composite = comparison.resource();
+  if (!common_of(composite)->references) return;
   const bool reports_ready = composite.reported().is_true("Ready");
-  const std::vector<ResourceView> listed = children_wrongly_listed_as_unready(composite);
-  for (const ResourceView& child : composite.children()) {
-    if (!refers_to(composite, child) || child.may_be_stale()) continue;
-    comparison.add_dependency(child.name());
-    const bool has_readiness = common_of(child) || child.reported().condition("Ready") != nullptr;
-    const bool differs = reports_ready ? has_readiness && !child.reported().is_true("Ready")
-                                       : std::ranges::count(listed, child.incarnation(),
-                                                            &ResourceView::incarnation) > 0;
-    comparison.compare("Ready (" + to_string(child.name()) + ')', !differs, [&] {
-      Discrepancy discrepancy{
-          .reported = reports_ready ? "True" : "False",
-          .derived = reports_ready ? "False" : "True",
-          .explanation = (reports_ready ? "" : "It lists a child as unready, but ") +
-                         describe_readiness(child),
-          .tolerance = tolerance,
-          .verdict_if_recent = Verdict::note,
-          .began = latest_transition(composite, child),
-          .related_resources = {child}};
-      if (!is_reconciling(composite, observed) || !uses_default_readiness(composite)) {
-        discrepancy.verdict_if_persistent = Verdict::note;
-        discrepancy.explanation +=
-            is_reconciling(composite, observed)
-                ? " The report may lag, or its composition may judge otherwise."
-                : " Its controller is not bringing the report up to date.";
-      }
-      return discrepancy;
+  const Composition composition(composite);
+  const std::vector<ComposedResource> all = composed_resources_of(composite, composition);
+  const ComposedResource* last = last_to_become_ready(composite, composition, all);
+  for (const ComposedResource& composed : all) {
+    if (!composed.resource || composed.resource->may_be_stale()) continue;
+    comparison.add_dependency(composed.name);
+    const bool differs = reports_ready ? composed.result.ready == Truth::no
+                                       : composed.result.ready == Truth::yes &&
+                                             (composed.is_listed_as_unready || &composed == last);
+    comparison.compare("Ready (" + to_string(composed.name) + ')', !differs, [&] {
+      return readiness_discrepancy(composite, composed, is_reconciling(composite, observed));
     });
   }
 }

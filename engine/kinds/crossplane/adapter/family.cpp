@@ -9,6 +9,8 @@
 
 #include "engine/capture/kube/object.hpp"
 #include "engine/kinds/crossplane/adapter/analysis.hpp"
+#include "engine/kinds/crossplane/adapter/composition.hpp"
+#include "engine/kinds/crossplane/adapter/refined_status.hpp"
 
 namespace recount::crossplane {
 namespace {
@@ -61,10 +63,7 @@ std::optional<Name> read_reference(Json reference, const std::string& space) {
   return name.kind.empty() || name.name.empty() ? std::nullopt : std::optional(std::move(name));
 }
 
-Json resource_refs(Json object) {
-  const Json v2_refs = object["spec"]["crossplane"]["resourceRefs"];
-  return v2_refs ? v2_refs : object["spec"]["resourceRefs"];
-}
+Json resource_refs(Json object) { return crossplane_field(object, "resourceRefs"); }
 
 std::vector<Name> composed_resources(const Name& composite, Json object) {
   std::set<Name> names;
@@ -175,6 +174,7 @@ kinds::Family family() {
                         .on_deletion_started = deletion_started<Managed>,
                         .category = "managed",
                         .has_shape = is_managed}},
+          .detailers = detailers(),
           .diagnosers = diagnosers(),
           .auditors = auditors()};
 }

@@ -77,8 +77,7 @@ ChildReadiness summarize_children(const Common& common, const Context& context,
 void set_ready_unknown(Common& common, const ChildReadiness& readiness) {
   set_ready(common, Truth::unknown, not_in_capture_reason, 0,
             readiness.is_empty ? "The capture does not say what it is composed of."
-                               : "The capture cannot show whether these are ready: " +
-                                     format_name_list(readiness.unknown));
+                               : not_in_capture_message(readiness.unknown));
   common.seems_ready = readiness.is_empty ? reports_ready(common) : readiness.seems_ready;
 }
 

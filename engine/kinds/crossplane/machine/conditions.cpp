@@ -87,6 +87,10 @@ std::string format_name_list(std::vector<std::string> names) {
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
+std::string not_in_capture_message(std::vector<std::string> names) {
+  return "The capture cannot show whether these are ready: " + format_name_list(std::move(names));
+}
+
 void apply_observed_fields(Common& common, const detail::ObservedFields& observed,
                            bool (*should_copy)(const Condition&)) {
   common.seen = observed;
@@ -115,11 +119,7 @@ void report_common(const Common& common, bool paused, Report& report) {
   report_health(common, report);
   if (common.seen) report.generation(common.seen->generation);
   if (paused || (common.seen && common.seen->paused)) report.note("it is paused");
-  if (make_summary(common).ready == Truth::unknown) {
-    report.note(
-        "the capture cannot show whether all that is beneath it is ready, so the state and health "
-        "come from reports");
-  }
+  if (make_summary(common).ready == Truth::unknown) report.note(not_in_capture_note);
 }
 
 }  // namespace recount::crossplane

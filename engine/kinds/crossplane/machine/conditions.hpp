@@ -12,6 +12,12 @@ namespace recount::crossplane {
 
 inline constexpr const char* creation_unknown_message = "cannot determine creation result";
 inline constexpr const char* not_in_capture_reason = "NotInCapture";
+// The note on a status with that reason.
+inline constexpr std::string_view not_in_capture_note =
+    "the capture cannot show whether all that is beneath it is ready, so the state and health come "
+    "from reports";
+// The message for that reason, which lists the children whose readiness is unknown.
+[[nodiscard]] std::string not_in_capture_message(std::vector<std::string> names);
 
 // Whether a `Reconciled` event of any of the three kinds failed in this stage.
 [[nodiscard]] bool failed_at(const auto& pass, Stage stage) {

@@ -13,6 +13,7 @@
 #include "engine/kinds/workload/adapter/analysis.hpp"
 #include "engine/kinds/workload/adapter/pod_observation.hpp"
 #include "engine/kinds/workload/adapter/pod_template.hpp"
+#include "engine/kinds/workload/adapter/terminating_count.hpp"
 #include "engine/kinds/workload/machine/unknown_count.hpp"
 
 namespace recount::workload {
@@ -309,6 +310,8 @@ kinds::Family family() {
                         .on_scaled = scaled<StatefulSet>,
                         .defaulted_numbers = {"spec.minReadySeconds", "spec.ordinals.start",
                                               "spec.updateStrategy.rollingUpdate.partition"}}},
+          .detailers = {{.machine = &ReplicaSet::definition, .refine = add_terminating_count},
+                        {.machine = &Deployment::definition, .refine = add_terminating_count}},
           .diagnosers = diagnosers(),
           .auditors = auditors()};
 }

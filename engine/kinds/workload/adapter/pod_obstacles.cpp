@@ -66,11 +66,11 @@ void add_resize_obstacles(std::vector<Pod::Obstacle>& obstacles, Json pod) {
     const bool is_held = state == "Infeasible" || state == "Deferred" || state == "Error";
     obstacles.emplace_back(is_held ? "Resize" + state : "ResizeInProgress", message);
   };
-  if (const std::string state = pod["status"]["resize"].scalar(); !state.empty()) add(state, "");
   for (const char* type : {"PodResizePending", "PodResizeInProgress"}) {
     const Condition resize = capture::read_condition(type, capture::condition_entry(pod, type));
     if (resize.status == Truth::yes) add(resize.reason, resize.message);
   }
+  if (const std::string state = pod["status"]["resize"].scalar(); !state.empty()) add(state, "");
 }
 
 }  // namespace

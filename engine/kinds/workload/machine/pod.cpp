@@ -50,19 +50,14 @@ bool is_fatal(const Pod::Obstacle& obstacle) {
   return std::ranges::find(fatal, obstacle.reason) != fatal.end();
 }
 
-// A Pod that is ready is Current unless an in-place resize is unfinished. A Pod keeps running at
-// its old size if the resize fails.
+// A Pod that is ready is Current unless an in-place resize is unfinished. Even a resize that cannot
+// be done is no failure of the Pod, which keeps running at its old size.
 void report_ready_health(const Data& data, Report& report) {
-  constexpr auto resizes = std::to_array<std::pair<std::string_view, Health>>(
-      {{"ResizeInfeasible", Health::failed},
-       {"ResizeError", Health::failed},
-       {"ResizeDeferred", Health::in_progress},
-       {"ResizeInProgress", Health::in_progress}});
-  for (const auto& [reason, health] : resizes) {
-    const auto found = std::ranges::find(data.obstacles, reason, &Pod::Obstacle::reason);
-    if (found != data.obstacles.end()) return report.health(health, reason, found->message);
-  }
-  report.health(Health::current);
+  const auto resize = std::ranges::find_if(data.obstacles, [](const Pod::Obstacle& obstacle) {
+    return obstacle.reason.starts_with("Resize");
+  });
+  if (resize == data.obstacles.end()) return report.health(Health::current);
+  report.health(Health::in_progress, resize->reason, resize->message);
 }
 
 void report_health(const Data& data, Report& report) {
