@@ -78,7 +78,9 @@ class Live(fake_cluster.Case):
         )
         self.write("config/recount/kinds/mine.yaml", "{kind: Gadget, group: a.example}")
         self.environment["XDG_CONFIG_HOME"] = str(self.scratch / "config")
-        given = self.write("given.yaml", '[{kind: Gadget, group: b.example}, {kind: Secret, group: ""}]')
+        given = self.write(
+            "given.yaml", '[{kind: Gadget, group: b.example}, {kind: Secret, group: ""}]'
+        )
         saved = self.ask_live("record", "--once", "--into", self.journal, "--kinds", given)
         self.assertEqual(
             saved["kinds"],

@@ -13,7 +13,7 @@
 
 #include "engine/incident/specs/kind_catalog.hpp"
 
-struct yaml_document_s;
+struct yaml_document_s;  // NOLINT(readability-identifier-naming): libyaml names it
 
 namespace recount::incident {
 
