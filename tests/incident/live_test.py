@@ -84,7 +84,15 @@ class Live(fake_cluster.Case):
         saved = self.ask_live("record", "--once", "--into", self.journal, "--kinds", given)
         self.assertEqual(
             saved["kinds"],
-            "configmaps events gadgets.a.example gadgets.b.example nodes pods replicasets.apps".split(),
+            [
+                "configmaps",
+                "events",
+                "gadgets.a.example",
+                "gadgets.b.example",
+                "nodes",
+                "pods",
+                "replicasets.apps",
+            ],
         )
         self.ask_live("why", "--kinds", given)
         self.assertEqual(len(self.requests("b.example/v1/gadgets")), 2)

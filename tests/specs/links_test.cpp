@@ -19,7 +19,7 @@ class LinkedCluster {
  public:
   using Objects = std::initializer_list<std::pair<std::string, std::string>>;
 
-  explicit LinkedCluster(Objects objects, const std::string& specs = "")
+  LinkedCluster(Objects objects, const std::string& specs = "")
       : journal_(import(objects)),
         reader_(*journal_, kinds::built_in_adapters().rules()),
         archive_(*journal_, Sequence::last),

@@ -32,6 +32,7 @@ capture::Hiding hiding_for(const Request& request) {
 const incident::KindCatalog& kinds_for(const Request& request) {
   if (request.catalog) return *request.catalog;
   std::vector<incident::SpecFile> of_host;
+  of_host.reserve(request.host_kinds.size());
   for (const KindFile& file : request.host_kinds) of_host.push_back({file.name, file.yaml});
   incident::KindCatalog catalog = kinds::built_in_kinds().with(of_host);
   if (std::error_code unused; std::filesystem::exists(request.console.kinds_folder, unused))
