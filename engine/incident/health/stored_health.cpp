@@ -105,6 +105,7 @@ std::map<Incarnation, ObservedHealth> latest_health(
   constexpr std::uint64_t growth = 64;
   for (std::uint64_t count = 4; !sought.empty(); count *= growth) {
     std::vector<RecordRange> ranges;
+    ranges.reserve(sought.size());
     for (const auto& [name, resource] : sought) ranges.push_back(last_records_of(resource, count));
     std::ranges::sort(ranges, {}, &RecordRange::first);
     read_ranges(reader.journal(), ranges, [&](Sequence sequence, std::string_view bytes) {
