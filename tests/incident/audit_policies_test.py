@@ -210,6 +210,7 @@ class NoStatus(Policy):
         widget = thing("Widget", "w", "example.test/v1", spec={}, status={"conditions": [failing]})
         self.log.store(700, "patch", self.deployment).store(700, "patch", widget).end()
         self.assertEqual(self.ask("why")["causes"], [])
+        self.assertEqual(self.health()["w"], "Unknown")
 
     def test_a_refused_creation_is_still_a_cause(self):
         self.log.create(*self.objects)

@@ -144,10 +144,11 @@ class Forms(Exports):
         self.assertIn("neither in RFC 3339 nor in US English", done.stderr)
 
     def test_generations_that_an_exporter_wrote_as_text(self):
-        for observed, reason in (("2", "NoEvidence"), ("5768965847", "Malformed")):
+        for observed, health in (("2", "Current"), ("1", "InProgress"), ("5768965847", "Current")):
             widget = {"kind": "Widget", "metadata": {"name": "w", "generation": "2"}}
-            source = self.write("export", widget | {"status": {"observedGeneration": observed}})
-            self.assertEqual(ask("status", sources=[source])["resources"][0]["reason"], reason)
+            status = {"observedGeneration": observed, "phase": "Running"}
+            source = self.write("export", widget | {"status": status})
+            self.assertEqual(ask("status", sources=[source])["resources"][0]["health"], health)
 
     def test_an_object_with_results_is_no_export(self):
         report = {"kind": "PolicyReport", "metadata": {"name": "r"}, "results": [{"message": "ok"}]}
