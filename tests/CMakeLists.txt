@@ -82,7 +82,7 @@ if(Python3_FOUND)
              COMMAND ${Python3_EXECUTABLE} -B tests/${script}_test.py ${ARGN})
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 COST 30 ENVIRONMENT XDG_CONFIG_HOME=/dev/null)
   endfunction()
-  foreach(suite audit_policies gke_policy bundles clusters collectors dumps dumps_property exports hidden_values hiding_corpus journal_files live
+  foreach(suite audit_policies gke_policy bundles causes incidents_corpus clusters collectors dumps dumps_property exports hidden_values hiding_corpus journal_files live
                 losses manual prune public_corpus record record_cluster record_faults recordings_corpus report
                 saved_files)
     add_script(Incident.${suite} incident/${suite} $<TARGET_FILE:recount>)
@@ -90,7 +90,7 @@ if(Python3_FOUND)
   add_script(Frozen.commands frozen/commands $<TARGET_FILE:recount>)
   add_script(Frozen.journals frozen/journals $<TARGET_FILE:recount> $<TARGET_FILE:frozen_host>)
   add_script(Layers layers)
-  set_tests_properties(Frozen.commands Frozen.journals Incident.dumps_property Incident.gke_policy Incident.hiding_corpus
+  set_tests_properties(Frozen.commands Frozen.journals Incident.dumps_property Incident.gke_policy Incident.incidents_corpus Incident.hiding_corpus
                        Incident.public_corpus Incident.recordings_corpus Incident.report PROPERTIES LABELS unsanitized)
   foreach(route Host.test_add_subdirectory Host.test_fetch_content Host.test_find_package
                 Host.test_a_tool_and_a_shared_library_of_its_own Tool)

@@ -4,6 +4,8 @@
 #include <ranges>
 #include <set>
 
+#include "engine/capture/kube/quantity.hpp"
+
 namespace recount::incident {
 namespace {
 
@@ -26,8 +28,18 @@ bool precedes_success(const ObjectChange& change, const Problem& problem) {
   return problem.last_success && change.edit.stamp.time < end_of_second(problem.last_success);
 }
 
+bool only_raises_limits(ObjectChange change, const Suspect& suspect) {
+  std::erase_if(change.edit.fields, [](const FieldChange& field) {
+    const std::optional<double> from = capture::parse_quantity(field.from.value_or(""));
+    return from && (!field.to || capture::parse_quantity(*field.to) > from);
+  });
+  return !change.touches(suspect.fields);
+}
+
 bool concerns(const ObjectChange& change, const Suspect& suspect) {
   if (change.type == ObjectChange::Type::deletion || change.is_replacement) return true;
+  if (suspect.is_limit && change.type == ObjectChange::Type::edit)
+    return !only_raises_limits(change, suspect);
   return change.type == ObjectChange::Type::creation ? suspect.counts_creation
                                                      : change.touches(suspect.fields);
 }

@@ -79,7 +79,12 @@ void complete(DiagnosedResource& diagnosed) {
   Diagnosis& diagnosis = diagnosed.diagnosis;
   for (Problem& problem : diagnosis.problems) {
     diagnosed.has_own_time.push_back(problem.since.has_value());
-    if (!problem.since) problem.since = last_known_change(resource, problem);
+    if (!problem.since) {
+      problem.since = last_known_change(resource, problem);
+      // A problem that is dated by a creation is no evidence that the creation caused it.
+      if (const RawObject raw = resource.raw_object(); raw->source == capture::CaptureType::dump)
+        problem.last_success = std::max(problem.last_success, creation_time(raw));
+    }
     if (!problem.blamed_resource && !capture::is_deleting(resource.raw_object().object()))
       check_for_missing_targets(resource, problem);
     std::ranges::copy(problem.explained_by, std::back_inserter(diagnosis.uses));

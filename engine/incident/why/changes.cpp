@@ -170,7 +170,9 @@ void sort_by_time(std::vector<ObjectChange>& changes) {
 
 bool ObjectChange::touches(std::span<const std::string> parts) const {
   // A write to an object that holds nothing but data most likely changed that.
-  if (type == Type::unlogged_write) return contains_any("data", parts);
+  if (type == Type::unlogged_write)
+    return std::ranges::any_of(parts,
+                               [](std::string_view part) { return part.starts_with("^data"); });
   const auto is_wanted = [&](const std::string& path) { return contains_any(path, parts); };
   return std::ranges::any_of(edit.fields, is_wanted, &FieldChange::path) ||
          (type == Type::managed_write &&

@@ -9,6 +9,7 @@
 #include "engine/capture/kube/newest_time.hpp"
 #include "engine/capture/kube/object.hpp"
 #include "engine/incident/health/stored_health.hpp"
+#include "engine/incident/health/tone.hpp"
 #include "engine/incident/query/links.hpp"
 #include "engine/incident/specs/kind_spec.hpp"
 #include "engine/incident/why/diagnosis.hpp"
@@ -160,6 +161,9 @@ Problem waiting_problem(const ResourceView& resource, const ObservedHealth& heal
   if (!problem.since) problem.since = first_seen_so(resource, health);
   problem.rank = health.is_paused ? Rank::delay : Rank::symptom;
   problem.grace_period = health.grace_period.value_or(default_grace_period);
+  // A wait whose message names an error is unlikely to end by itself.
+  if (!health.is_paused && tone_of(health.message) == Tone::error)
+    problem.grace_period = std::min<Duration>(problem.grace_period, 2min);
   if (recent_warning(resource)) {
     apply_warning_events(resource, problem);
   } else if (const std::vector<RawObject> warnings = resource.warnings();

@@ -45,6 +45,8 @@ struct Suspect {
   // that starts with ^ must be at the start of the path.
   std::vector<std::string> fields;
   bool counts_creation = false;
+  // The fields are upper limits, so a change that raises or removes one explains nothing.
+  bool is_limit = false;
 };
 
 struct Problem {

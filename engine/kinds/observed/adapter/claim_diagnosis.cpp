@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "engine/incident/query/links.hpp"
+#include "engine/incident/why/missing_objects.hpp"
 #include "engine/kinds/observed/adapter/diagnosers.hpp"
 
 namespace recount::observed {
@@ -54,6 +54,14 @@ void diagnose_pending_claim(const ResourceView& claim, Diagnosis& diagnosis) {
   diagnosis.problems.push_back(std::move(problem));
 }
 
+void blame_lost_volume(const ResourceView& claim, Problem& problem) {
+  if (claim.raw_object()["status"]["phase"].text() != "Lost") return;
+  for (const Link& link : links_from(claim)) {
+    if (!link.resource && is_of_kind(link.target, "/PersistentVolume"))
+      blame_missing_target(claim, link, problem);
+  }
+}
+
 }  // namespace
 
 void diagnose_claim(const ResourceView& claim, Diagnosis& diagnosis) {
@@ -61,11 +69,11 @@ void diagnose_claim(const ResourceView& claim, Diagnosis& diagnosis) {
   if (!is_terminating && claim.raw_object()["status"]["phase"].text() == "Pending")
     return diagnose_pending_claim(claim, diagnosis);
   diagnose_by_health(claim, diagnosis);
-  if (!is_terminating || diagnosis.problems.empty()) return;
+  if (diagnosis.problems.empty()) return;
+  if (!is_terminating) return blame_lost_volume(claim, diagnosis.problems.front());
   for (const ResourceView& pod : linked_to(claim, "/Pod")) {
-    const Status status = pod.derived();
     if (!pod.raw_object()["spec"]["nodeName"]) continue;
-    if (status.health == Health::terminating) diagnosis.uses.push_back(pod);
+    if (pod.derived().health == Health::terminating) diagnosis.uses.push_back(pod);
     diagnosis.problems.front().remarks.push_back(
         kind_and_name(pod.name()) + " still uses it, and it cannot go before that Pod has.");
   }

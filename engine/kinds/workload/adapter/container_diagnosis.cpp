@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include "engine/capture/kube/field_path.hpp"
 #include "engine/capture/kube/object.hpp"
 #include "engine/incident/why/changes.hpp"
 #include "engine/incident/why/missing_objects.hpp"
@@ -162,7 +163,11 @@ bool blame_missing_key(const ResourceView& pod, Problem& problem) {
     const bool is_named = volume.empty() ? link.target.kind == kind && link.target.name == name
                                          : link.path.starts_with("spec.volumes[" + volume + ']');
     if (!is_named || !is_configuration(link)) continue;
-    if (!problem.blamed_resource) problem.suspects = {data_suspect(link.target)};
+    if (!problem.blamed_resource) {
+      problem.suspects = {
+          {link.target,
+           {'^' + capture::append_key("data", key), '^' + capture::append_key("binaryData", key)}}};
+    }
     problem.blamed_resource = link.target;
     problem.suspects.push_back(reference_suspect(pod, link));
   }

@@ -273,12 +273,14 @@ void diagnose_deployment(const ResourceView& deployment, Diagnosis& diagnosis) {
     blame_refuser(deployment, problem);
     return refusal.cite(problem.evidence, "the API server's refusal");
   }
-  const std::optional<Status> derived = diagnose_owner_basics(deployment, diagnosis);
-  if (!derived) return;
-  Problem problem = deployment_problem(deployment, *derived, diagnosis);
-  if (problem.reason == "ReplicaSetCreateError") blame_refuser(deployment, problem);
-  set_impact(deployment, availability_of(deployment, *derived), problem);
-  diagnosis.problems.push_back(std::move(problem));
+  if (const std::optional<Status> derived = diagnose_owner_basics(deployment, diagnosis)) {
+    Problem problem = deployment_problem(deployment, *derived, diagnosis);
+    if (problem.reason == "ReplicaSetCreateError") blame_refuser(deployment, problem);
+    set_impact(deployment, availability_of(deployment, *derived), problem);
+    diagnosis.problems.push_back(std::move(problem));
+  }
+  if (std::optional<Problem> conflict = find_alternating_templates(deployment))
+    diagnosis.problems.push_back(std::move(*conflict));
 }
 
 void diagnose_daemon_set(const ResourceView& set, Diagnosis& diagnosis) {

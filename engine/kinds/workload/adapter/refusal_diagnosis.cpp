@@ -34,8 +34,9 @@ std::optional<Refuser> refusing_quota(const ResourceView& owner, const std::stri
   std::string name;
   std::string resources;
   if (!RE2::PartialMatch(message, refusal, &verb, &name, &resources)) return std::nullopt;
-  Refuser quota{.object = {{"", "ResourceQuota", owner.name().space, name}, {"spec.scope"}, true},
-                .reason = verb == "exceeded" ? "QuotaExceeded" : "QuotaNeedsResources"};
+  Refuser quota{
+      .object = {{"", "ResourceQuota", owner.name().space, name}, {"spec.scope"}, true, true},
+      .reason = verb == "exceeded" ? "QuotaExceeded" : "QuotaNeedsResources"};
   re2::StringPiece rest(resources);
   for (std::string resource; RE2::FindAndConsume(&rest, resource_name, &resource);) {
     quota.object.fields.push_back(capture::append_key("spec.hard", resource));
@@ -147,13 +148,17 @@ void blame_refuser(const ResourceView& owner, Problem& problem) {
                                   kind_and_name(top.name()), problem.message);
     problem.blamed_resource = name;
     problem.group_key = name.name;
-    problem.suspects = {
-        std::move(refuser->object),
-        {top.name(), std::move(refuser->template_fields), !refuser->is_unreachable}};
+    // What was there before the workload is sound in itself, unless it was changed since.
+    const auto object = owner.cluster().find(name);
+    if (object && !refuser->is_unreachable &&
+        creation_time(object->raw_object()) <= creation_time(top.raw_object()))
+      refuser->object.counts_creation = false;
+    problem.suspects = {std::move(refuser->object),
+                        {top.name(), std::move(refuser->template_fields)}};
     if (!refuser->is_unreachable) return;
     // The workload's own change only ran into a webhook that was broken already.
     problem.blames_last_change = false;
-    if (const auto webhook = owner.cluster().find(name)) problem.explained_by = {*webhook};
+    if (object) problem.explained_by = {*object};
     return;
   }
   if (problem.message.find("failed calling webhook") == std::string::npos) return;

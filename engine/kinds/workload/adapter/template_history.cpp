@@ -11,6 +11,8 @@
 #include "engine/incident/diff/object_changes.hpp"
 #include "engine/incident/diff/writers.hpp"
 #include "engine/incident/why/diagnosis.hpp"
+#include "engine/incident/why/missing_objects.hpp"
+#include "engine/incident/why/write_conflict.hpp"
 
 namespace recount::workload {
 namespace {
@@ -112,6 +114,52 @@ std::vector<Edit> template_changes(const ResourceView& deployment) {
     revision.set.cite(edit.evidence, "the template after");
   }
   return edits;
+}
+
+std::optional<Problem> find_alternating_templates(const ResourceView& deployment) {
+  constexpr std::int64_t min_returns = 4;
+  const RawObject raw = deployment.raw_object();
+  if (raw->source != capture::CaptureType::dump ||
+      capture::read_count(raw["metadata"]["annotations"]["deployment.kubernetes.io/revision"]) <=
+          2 * min_returns)
+    return std::nullopt;
+  const std::vector<Revision> revisions = last_revisions(deployment);
+  if (revisions.size() < 2) return std::nullopt;
+  const Revision& last = revisions.back();
+  const Revision& other = revisions.end()[-2];
+  const auto returns_of = [](const Revision& revision) {
+    std::int64_t count = 0;
+    while (mentions(revision.earlier_numbers, std::to_string(revision.number - 2 * (count + 1))))
+      ++count;
+    return count;
+  };
+  const std::int64_t returns = std::min(returns_of(last), returns_of(other));
+  const std::optional<Time> start = std::max(creation_time(last.set), creation_time(other.set));
+  if (returns < min_returns || !start || !last.start) return std::nullopt;
+  const Duration round_trip = (*last.start - *start) / returns;
+  if (round_trip > 10min ||
+      later_by(*last.start, 2 * round_trip + 2min) < deployment.cluster().now.known() ||
+      find_write_conflict(deployment))
+    return std::nullopt;
+  std::vector<std::string> managers;
+  for (const ManagedWrite& write : writes_between({}, raw.object())) {
+    if (write.owns("spec.template")) managers.push_back(write.manager);
+  }
+  Problem problem{
+      .reason = write_conflict_reason,
+      .message =
+          fmt::format("Its pod template has gone back and forth between two versions {} times, "
+                      "so writers seem to undo each other's change.",
+                      returns),
+      .since = start,
+      .is_root_cause = true,
+      .next = kubectl_command(deployment.name().space,
+                              {"rollout", "history", "deployment/" + deployment.name().name}),
+      .blames_last_change = false};
+  if (!managers.empty())
+    problem.remarks.push_back(
+        fmt::format("The template is written by {}.", fmt::join(managers, " and ")));
+  return problem;
 }
 
 std::vector<Time> rollout_times(const ResourceView& owner) {
