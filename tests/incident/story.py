@@ -127,6 +127,7 @@ class Story:
         self.log.store(self.now, "delete", merged(self.objects.pop(f"Pod/{name}-1-a"), {"spec": {"nodeName": None}}),
                        user=KUBELET)
         self.patch(SYSTEM, f"ReplicaSet/{name}-1", status={"observedGeneration": 2, "replicas": 0})
+        self.patch(SYSTEM, f"Deployment/{name}", status={"observedGeneration": 2})
         return self.endpoints(name, 0)
 
     def service(self, name, target_port=8080):

@@ -8,7 +8,7 @@
 
 namespace recount::cli {
 
-// Prints the five most likely causes in full, and the other causes on one line each.
+// Prints the five worst causes in full, and the other causes on one line each.
 void print_why(const Console& console, const incident::WhyAnswer& answer);
 
 // Joins the words into one command line, and quotes them for a shell.
