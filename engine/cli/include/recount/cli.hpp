@@ -56,7 +56,8 @@ struct KindFile {
 //
 //   0  The command answered.
 //   1  The command found what it checks for: a contradiction (`audit`), non-determinism (`replay`),
-//      a fault (`verify`), a loss (`repair`) or a change of state (`preview`).
+//      a fault (`verify`), a loss (`repair`), a change of state (`preview`), or with --exit-code a
+//      cause (`why`) or a warning (`plan`).
 //   2  The command could not answer. The reason has been printed on `console.err`.
 //
 // `arguments` starts with the command's name, not the program's: {"status", "-f", "audit.log"}.
