@@ -117,6 +117,9 @@ std::vector<Source> sources_of(Steps chain) {
 // Whether the change gives a controller something to do. Its labels do not.
 bool starts_work(const ObjectChange& change, const ResourceView& resource) {
   static const std::vector<std::string> spec{"^spec", "paused]"};
+  if (change.type == ObjectChange::Type::creation &&
+      resource.derived().health == Health::terminating)
+    return false;
   // An owner creates and deletes its children, whatever the capture calls the writer.
   if (change.type == ObjectChange::Type::creation || change.type == ObjectChange::Type::deletion)
     return resource.parents().empty();

@@ -7,7 +7,6 @@
 
 #include <fmt/core.h>
 
-#include "engine/capture/kube/object.hpp"
 #include "engine/incident/why/missing_objects.hpp"
 #include "engine/incident/why/write_conflict.hpp"
 
@@ -85,7 +84,7 @@ void complete(DiagnosedResource& diagnosed) {
       if (const RawObject raw = resource.raw_object(); raw->source == capture::CaptureType::dump)
         problem.last_success = std::max(problem.last_success, creation_time(raw));
     }
-    if (!problem.blamed_resource && !capture::is_deleting(resource.raw_object().object()))
+    if (!problem.blamed_resource && resource.derived().health != Health::terminating)
       check_for_missing_targets(resource, problem);
     std::ranges::copy(problem.explained_by, std::back_inserter(diagnosis.uses));
   }
