@@ -268,12 +268,13 @@ class ClusterApi(Case):
             self.assertEqual(pick(resources(source), "health"), count * [("Current",)], file)
             self.assertEqual(findings(source) + causes(source), [], file)
 
-    def test_counts_that_only_look_wrong(self):
+    def test_a_surplus_is_legal_and_more_available_than_ready_is_not(self):
         source = "capi-eks-anywhere/kubectl_machine_deployments_unavailable.json"
         counts = {one["name"]: one["reported"]["counts"] for one in resources(source)}
         self.assertEqual((counts["test0-md-0"]["replicas"], counts["test1-md-0"]["readyReplicas"],
                           counts["test1-md-0"]["availableReplicas"]), (2, 0, 1))
-        self.assertEqual(findings(source), [])
+        self.assertEqual(pick(findings(source), "name", "field", "verdict"),
+                         [("test1-md-0", "availableReplicas", "contradiction")])
 
 
 class ArgoCd(Case):
