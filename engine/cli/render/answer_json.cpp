@@ -37,6 +37,7 @@ JsonValue json_of_causes(const std::vector<Cause>& causes) {
     json["remarks"] = cause.remarks;
     json["events"] = JsonValue::array();
     for (const incident::CauseEvent& event : cause.events) json["events"].push_back(event.text);
+    json["sinceEstimated"] = cause.since && cause.is_since_estimated;
     json["impact"] = name_of(cause.impact);
     json["impactDetail"] = cause.impact_text;
     json["next"] = shell_command(cause.next);

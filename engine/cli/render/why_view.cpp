@@ -179,7 +179,9 @@ class WhyView {
     if (cause.since) {
       const std::string age = age_of(cause.since);
       print_labelled(*console_, "Since",
-                     format_second(*cause.since) + (age.empty() ? "" : ", for " + age));
+                     format_second(*cause.since) +
+                         (cause.is_since_estimated ? " (estimated)" : "") +
+                         (age.empty() ? "" : ", for " + age));
     }
     if (!cause.symptom.empty())
       print_labelled(*console_, "Shows as", abbreviate(cause.symptom, brief_message_width));

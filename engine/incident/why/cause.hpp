@@ -34,6 +34,7 @@ struct Cause {
   std::string reason;
   std::string message;
   std::optional<Time> since;
+  bool is_since_estimated = false;
   // How the problem shows in the topmost resource on the path that has a problem. Empty if that
   // resource is the subject.
   std::string symptom;

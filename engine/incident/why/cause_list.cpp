@@ -37,6 +37,7 @@ struct CauseGroup {
   std::set<ResourceId> members;
   std::set<ResourceId> victims;
   std::optional<Time> since;
+  bool is_since_estimated = false;
   const Problem* worst = nullptr;  // the problem on any of the paths that has the worst impact
 
   [[nodiscard]] const Problem& problem() const { return *paths.front().problem; }
@@ -44,7 +45,12 @@ struct CauseGroup {
   void add(CausePath path) {
     const Problem& own = *path.problem;
     members.insert(id_of(path));
-    if (own.since) since = std::min(*own.since, since.value_or(Time::max()));
+    // The earliest time that a problem gives is better than any estimate.
+    if (own.since && (!since || std::pair(own.is_since_estimated, own.since) <
+                                    std::pair(is_since_estimated, since))) {
+      since = own.since;
+      is_since_estimated = own.is_since_estimated;
+    }
     for (const DiagnosedResource* step : path.steps) {
       if (!step->has_problem()) continue;
       const bool is_last = step == path.steps.back();
@@ -143,6 +149,7 @@ Cause cause_of(const CauseGroup& group, const Problem& problem) {
               .reason = problem.reason,
               .message = problem.message,
               .since = group.since,
+              .is_since_estimated = group.is_since_estimated,
               .victims = {group.victims.begin(), group.victims.end()},
               .rank = problem.rank,
               .is_root_cause = problem.is_root_cause,

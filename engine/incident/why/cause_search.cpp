@@ -77,8 +77,8 @@ void complete(DiagnosedResource& diagnosed) {
   const ResourceView& resource = diagnosed.resource;
   Diagnosis& diagnosis = diagnosed.diagnosis;
   for (Problem& problem : diagnosis.problems) {
-    diagnosed.has_own_time.push_back(problem.since.has_value());
-    if (!problem.since) {
+    if (!problem.since && problem.grace_period != never_late) {
+      problem.is_since_estimated = true;
       problem.since = last_known_change(resource, problem);
       // A problem that is dated by a creation is no evidence that the creation caused it.
       if (const RawObject raw = resource.raw_object(); raw->source == capture::CaptureType::dump)
@@ -88,14 +88,9 @@ void complete(DiagnosedResource& diagnosed) {
       check_for_missing_targets(resource, problem);
     std::ranges::copy(problem.explained_by, std::back_inserter(diagnosis.uses));
   }
-  if (resource.may_be_stale()) {
-    judge_as_last_seen(resource, diagnosis);
-    diagnosed.has_own_time.assign(diagnosis.problems.size(), false);
-  }
-  if (std::optional<Problem> conflict = find_write_conflict(resource)) {
+  if (resource.may_be_stale()) judge_as_last_seen(resource, diagnosis);
+  if (std::optional<Problem> conflict = find_write_conflict(resource))
     diagnosis.problems.push_back(std::move(*conflict));
-    diagnosed.has_own_time.push_back(true);
-  }
 }
 
 bool has(const std::vector<ResourceView>& resources, const DiagnosedResource& wanted) {
@@ -105,13 +100,13 @@ bool has(const std::vector<ResourceView>& resources, const DiagnosedResource& wa
 
 // Whether the cause at the start of `path` explains a problem of the resource at its end. The steps
 // of `path` are in reverse order.
-bool explains(const CausePath& path, const Problem& problem, bool has_own_time) {
+bool explains(const CausePath& path, const Problem& problem) {
   const DiagnosedResource& dependency = *path.steps[path.steps.size() - 2];
   if (has(problem.explained_by, dependency)) return true;
   if (problem.is_root_cause || problem.blamed_resource) return false;
   if (path.problem->rank == Rank::past_failure) return problem.rank == Rank::past_failure;
   // An owner replaces its failing children, so a child's problem may look newer than it is.
-  if (!has_own_time || !problem.since ||
+  if (problem.is_since_estimated || !problem.since ||
       (path.problem->rank != Rank::infrastructure &&
        !has(path.steps.back()->diagnosis.uses, dependency)))
     return true;
@@ -151,12 +146,11 @@ void CauseSearch::add_own_problems(const DiagnosedResource& from, Paths& paths) 
   std::vector<CausePath> below = std::exchange(paths.causes, {});
   std::vector<bool> explains_any(below.size(), problems.empty());
   std::vector<CausePath> own;
-  for (std::size_t index = 0; const Problem& problem : problems) {
+  for (const Problem& problem : problems) {
     const bool is_independent = problem.is_root_cause || problem.blamed_resource;
-    const bool has_own_time = from.has_own_time[index++];
     bool is_explained = !is_independent && has_blamed_other;
     for (std::size_t at = 0; at < below.size(); ++at) {
-      if (explains(below[at], problem, has_own_time)) is_explained = explains_any[at] = true;
+      if (explains(below[at], problem)) is_explained = explains_any[at] = true;
     }
     const bool is_reported = !is_explained && (is_independent || !has_work_below);
     if (problem.is_within_grace_period(now_)) {

@@ -15,8 +15,6 @@ namespace recount::incident {
 struct DiagnosedResource {
   ResourceView resource;
   Diagnosis diagnosis;
-  // For each problem, whether its diagnoser dated it. The other times are only estimates.
-  std::vector<bool> has_own_time;
 
   [[nodiscard]] bool has_problem() const { return !diagnosis.problems.empty(); }
 };

@@ -88,6 +88,7 @@ struct Problem {
   std::optional<Time> last_success;
   // The latest time of a change that can explain the problem, if that is not `since`.
   std::optional<Time> first_failure;
+  bool is_since_estimated = false;  // `why` has filled in `since`
 
   // Adds what is costly to find out, such as suspects. It runs once for each cause, after the
   // problems have been merged.

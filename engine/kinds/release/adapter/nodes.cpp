@@ -215,7 +215,8 @@ void diagnose_node_update(const ResourceView& node, Diagnosis& diagnosis) {
                                   .message = "It is being drained or restarted.",
                                   .since = cordoned,
                                   .rank = Rank::delay,
-                                  .grace_period = 1h,
+                                  // Nothing but the cordon shows when the update began.
+                                  .grace_period = cordoned ? 1h : never_late,
                                   .impact = Impact::stalled,
                                   .impact_text = "the Node's update has not finished",
                                   .next = machine_config_command(node, true)});

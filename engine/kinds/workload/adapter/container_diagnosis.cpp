@@ -126,11 +126,18 @@ void explain_image_error(const ResourceView& pod, const std::string& image, Prob
 void suspect_template(const ResourceView& pod, std::vector<std::string> fields, Problem& problem) {
   const ResourceView owner = topmost_owner(pod);
   problem.suspects = {{owner.name(), std::move(fields)}};
-  problem.add_details = [owner](Problem& detailed) {
+  problem.add_details = [pod, owner](Problem& detailed) {
     detailed.last_success =
         std::max(detailed.last_success, last_working_pod(owner, detailed.since));
     const std::vector<Time> rollouts = rollout_times(owner);
     if (!detailed.last_success && rollouts.size() > 1) detailed.last_success = rollouts.end()[-2];
+    // The Pods of a rollback in between say nothing about a template that has been brought back.
+    for (const ResourceView& set : pod.parents()) {
+      const RawObject raw = set.raw_object();
+      const std::optional<Time> written = creation_time(raw);
+      if (written && raw["metadata"]["annotations"]["deployment.kubernetes.io/revision-history"])
+        detailed.last_success = std::min(detailed.last_success, std::optional(*written - 2s));
+    }
     // If several rollouts have failed, the later ones were attempts to repair the first.
     const auto first = std::ranges::find_if(rollouts, [&](Time start) {
       return detailed.last_success && start > detailed.last_success;

@@ -240,7 +240,8 @@ Problem deployment_problem(const ResourceView& deployment, const Status& derived
     if (diagnosis.depends_on.empty()) blame_refuser(deployment, *refusal);
     return *refusal;
   }
-  if (const std::optional<Problem> unobserved = unobserved_generation_problem(deployment))
+  if (const std::optional<Problem> unobserved = unobserved_generation_problem(deployment);
+      unobserved && !derived.is_in("Paused"))
     return *unobserved;
   if (const Condition* stall = condition_with_status(derived, "Progressing", Truth::no))
     return problem_from_condition(*stall);
