@@ -97,8 +97,12 @@ class WhyView {
     if (causes.empty()) print_briefly("Under way:", answer_->under_way);
     print_briefly("Left over from earlier:", answer_->leftovers);
     if (!answer_->notes.empty()) print_heading("Worth knowing:");
-    for (const std::string& note : answer_->notes)
+    constexpr std::size_t max_notes = 10;
+    for (const std::string& note : answer_->notes | std::views::take(max_notes))
       console_->out << "   " << escape_for_terminal(note) << '\n';
+    if (answer_->notes.size() > max_notes)
+      console_->out << "   and " << answer_->notes.size() - max_notes
+                    << " more; -o json lists them all\n";
     if (!answer_->limits.empty()) print_heading("What the capture cannot show:");
     for (const std::string& limit : answer_->limits)
       console_->out << "   " << escape_for_terminal(limit) << '\n';

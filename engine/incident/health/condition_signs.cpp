@@ -37,6 +37,11 @@ Polarity polarity_of(std::string_view type) {
   static const WordSet doubtful("non no fallback orphan orphaned pressure");
   const std::vector<std::string> words = words_in(type);
   if (words.empty()) return Polarity::unknown;
+  // "UpdateAvailable" is an offer, and "ErrorBudgetRemaining" is no error.
+  static const WordSet offers("update updates upgrade upgrades");
+  const bool is_offer =
+      words.size() > 1 && words.back() == "available" && offers.has(words.end()[-2]);
+  if (is_offer || type.ends_with("BudgetRemaining")) return Polarity::unknown;
   const Tone tone = tone_of(type);
   // In "FailureDomainsReady", the words before the last one only name the subject.
   const bool is_negated = std::ranges::any_of(

@@ -18,7 +18,9 @@ constexpr Duration longest_delay = 24h;
 constexpr Duration longest_exposure = 10min;
 
 // The end of the second, because the timestamps in an object are truncated to whole seconds.
-Time end_of_second(std::optional<Time> time) { return time ? later_by(*time, 1s) : Time::max(); }
+Time end_of_second(std::optional<Time> time) {
+  return time ? later_by(*time, Duration(1s) - Duration(1)) : Time::max();
+}
 
 bool is_at_most(Duration distance, Time earlier, std::optional<Time> later) {
   return !later || later_by(earlier, distance) >= *later;
@@ -52,28 +54,37 @@ bool came_in_time(const ObjectChange& change, const Problem& problem) {
     return (stamp.time <= latest || stamp.timing != Timing::measured) &&
            !precedes_success(change, problem);
   return stamp.time <= latest && !precedes_success(change, problem) &&
-         is_at_most(longest_delay, stamp.time, problem.since);
+         (problem.last_success || is_at_most(longest_delay, stamp.time, problem.since));
 }
 
-// The last change of a suspect. `is_in_doubt` is set if a dump leaves it open which one that is.
-std::optional<Edit> last_change_of_suspects(const Problem& problem, ChangeHistory& history,
-                                            bool& is_in_doubt) {
-  std::optional<Edit> last;
-  bool is_last_certain = true;
+// The last change of a problem's suspects.
+struct SuspectChange {
+  std::optional<Edit> edit;
+  bool is_certain = true;  // it is known to have changed a field that matters
+  bool is_old = false;     // it is an edit from long before the problem
+  // A dump leaves it open which change was the last.
+  bool is_in_doubt = false;
+};
+
+SuspectChange last_change_of_suspects(const Problem& problem, ChangeHistory& history) {
+  SuspectChange last;
   std::set<Name> changed;
   for (const Suspect& suspect : problem.suspects) {
     for (const ObjectChange& change : history.of(suspect.name)) {
       if (!concerns(change, suspect)) continue;
-      is_in_doubt |= !change.edit.stamp.known();
-      if (!change.edit.stamp.known() || !came_in_time(change, problem)) continue;
+      const Stamp& stamp = change.edit.stamp;
+      last.is_in_doubt |= !stamp.known();
+      if (!stamp.known() || !came_in_time(change, problem)) continue;
       changed.insert(suspect.name);
-      if (last && change.edit.stamp.time < last->stamp.time) continue;
-      last = change.explained_by(suspect.fields);
-      is_last_certain = !change.may_be_of_other_fields(suspect.fields);
+      if (last.edit && stamp.time < last.edit->stamp.time) continue;
+      last.edit = change.explained_by(suspect.fields);
+      last.is_certain = !change.may_be_of_other_fields(suspect.fields);
+      last.is_old = change.type != ObjectChange::Type::deletion &&
+                    !is_at_most(longest_delay, stamp.time, problem.since);
     }
   }
-  is_in_doubt |= !is_last_certain && (changed.size() > 1 || !problem.blames_last_change);
-  return is_in_doubt ? std::nullopt : last;
+  last.is_in_doubt |= !last.is_certain && (changed.size() > 1 || !problem.blames_last_change);
+  return last;
 }
 
 bool uses(const DiagnosedResource& user, const DiagnosedResource& used) {
@@ -198,15 +209,26 @@ std::optional<Edit> find_exposure(const CausePath& path, const std::optional<Edi
 }  // namespace
 
 Blame find_blame(const CausePath& path, const Problem& problem, ChangeHistory& history) {
-  bool is_in_doubt = false;
-  Blame blame{.edit = last_change_of_suspects(problem, history, is_in_doubt)};
-  blame.is_of_suspect = blame.edit.has_value();
-  if (!blame.edit && !is_in_doubt) blame.edit = find_trigger(path, problem, history);
+  SuspectChange found = last_change_of_suspects(problem, history);
+  const std::optional<Edit> trigger = find_trigger(path, problem, history);
+  if (found.edit && !problem.blamed_resource) {
+    // A new image explains a failure at least as well as a change that may not have happened, and
+    // better than one that did no harm for long.
+    const auto is_image = [](const FieldChange& field) { return field.path.ends_with(".image"); };
+    const bool has_rival = trigger && trigger->name != found.edit->name &&
+                           std::ranges::any_of(trigger->fields, is_image);
+    found.is_in_doubt |= has_rival && !found.is_certain && !found.is_old;
+    if (found.is_old && (has_rival || !find_exposure(path, found.edit, history)))
+      found.edit.reset();
+  }
+  Blame blame;
+  if (!found.is_in_doubt)
+    blame = {.edit = found.edit ? found.edit : trigger, .is_of_suspect = bool(found.edit)};
+  const bool has_unseen_cause =
+      found.is_in_doubt || (!problem.blames_last_change && !problem.suspects.empty());
   // A Node fails whether or not anything was released just before.
-  const bool can_be_exposed =
-      path.problem->rank != Rank::infrastructure &&
-      (blame.edit || is_in_doubt || (!problem.blames_last_change && !problem.suspects.empty()));
-  if (can_be_exposed) blame.exposed_by = find_exposure(path, blame.edit, history);
+  if (problem.rank != Rank::infrastructure && (blame.edit || has_unseen_cause))
+    blame.exposed_by = find_exposure(path, blame.edit, history);
   return blame;
 }
 

@@ -177,11 +177,11 @@ void add_blame(const Blame& blame, const Problem& problem, Cause& cause) {
   cause.edit = blame.edit;
   cause.exposed_by = blame.exposed_by;
   if (!blame.edit || !blame.exposed_by || blame.edit->name == blame.exposed_by->name ||
-      problem.blamed_resource || !problem.blames_last_change)
+      problem.blamed_resource || !problem.blames_last_change ||
+      std::ranges::count(problem.suspects, blame.exposed_by->name, &Suspect::name) == 0)
     return;
   cause.remarks.push_back(fmt::format(
-      "Both {} and {} changed after it last worked, and the capture does not prove which is at "
-      "fault.",
+      "Both {} and {} changed before it failed, and the capture does not prove which is at fault.",
       kind_and_name(blame.edit->name), kind_and_name(blame.exposed_by->name)));
 }
 

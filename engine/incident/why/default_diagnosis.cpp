@@ -13,6 +13,7 @@
 #include "engine/incident/query/links.hpp"
 #include "engine/incident/specs/kind_spec.hpp"
 #include "engine/incident/why/diagnosis.hpp"
+#include "engine/incident/why/missing_objects.hpp"
 
 namespace recount::incident {
 namespace {
@@ -151,6 +152,8 @@ Problem failure_problem(const ResourceView& resource, const ObservedHealth& heal
   const std::optional<Time> end = end_of_run(raw["status"]);
   if (end || is_of_kind(resource.name(), "batch/Job")) problem.rank = Rank::past_failure;
   if (!problem.since) problem.since = end ? end : first_seen_so(resource, health);
+  // It did not report this failure before, so a much older change is unlikely to explain it.
+  if (problem.since && !end) problem.last_success = *problem.since - 1h;
   return problem;
 }
 
@@ -230,6 +233,28 @@ void add_awaited_dependencies(Diagnosis& diagnosis) {
   }
 }
 
+// Suspects the objects that the resource needs and that its problem names. Notes those that the
+// capture lacks although it has others of their kind.
+void consider_needed_objects(const ResourceView& resource, Problem& problem, Diagnosis& diagnosis) {
+  const capture::Inventory& inventory = resource.cluster().archive().inventory();
+  std::vector<Suspect> named;
+  for (const Link& link : links_from(resource)) {
+    if (link.meaning != Meaning::needs || link.is_optional) continue;
+    const Name& target = link.target;
+    if (mentions(problem.message, target.name)) {
+      named.push_back({target, {"^spec", "^data"}});
+      named.push_back(reference_suspect(resource, link));
+    } else if (!link.resource &&
+               inventory.has_listed_objects(target.group, target.kind, target.space)) {
+      diagnosis.limits.push_back(kind_and_name(target) + ", which it needs, is not in the capture");
+    }
+  }
+  if (named.empty()) return;
+  problem.add_details = [named](Problem& detailed) {
+    std::ranges::copy(named, std::back_inserter(detailed.suspects));
+  };
+}
+
 }  // namespace
 
 void diagnose_by_health(const ResourceView& resource, Diagnosis& diagnosis) {
@@ -241,6 +266,8 @@ void diagnose_by_health(const ResourceView& resource, Diagnosis& diagnosis) {
   if (!resource.has_observed_health()) return diagnose_by_machine(resource, diagnosis);
   diagnose_by_status(resource, health, diagnosis);
   if (health.health == Health::in_progress) add_awaited_dependencies(diagnosis);
+  if (!diagnosis.problems.empty() && health.health != Health::terminating)
+    consider_needed_objects(resource, diagnosis.problems.back(), diagnosis);
 }
 
 }  // namespace recount::incident

@@ -105,8 +105,9 @@ void diagnose_machine(const ResourceView& machine, Diagnosis& diagnosis) {
             fmt::format("The next step ({}) waits for {}.", to_string(step), wait));
     }
   }
-  if (!problem.is_within_grace_period(machine.cluster().now.known()))
-    add_machine_dependencies(machine, diagnosis);
+  add_machine_dependencies(machine, diagnosis);
+  // A provider's objects are not ready either while a Machine starts.
+  if (problem.is_within_grace_period(machine.cluster().now.known())) diagnosis.depends_on.clear();
   diagnosis.problems.push_back(std::move(problem));
 }
 
@@ -131,12 +132,33 @@ void set_control_plane_impact(const ResourceView& control_plane, const Status& d
   }
 }
 
+// In v1beta2, a condition such as ScalingUp says if a missing template keeps the controller from
+// its next step. Its other obstacles are Machines, which have problems of their own.
+std::optional<Problem> blocked_step_problem(const ResourceView& control_plane) {
+  for (const Condition& condition : control_plane.reported().conditions) {
+    if (condition.status != Truth::yes || !condition.type.starts_with("Scaling") ||
+        condition.message.find("does not exist") == std::string::npos)
+      continue;
+    Problem problem = problem_from_condition(condition);
+    problem.is_root_cause = true;
+    problem.suspects = {{control_plane.name(), {"spec.machineTemplate"}, true}};
+    problem.blames_last_change = false;
+    return problem;
+  }
+  return std::nullopt;
+}
+
 void diagnose_control_plane(const ResourceView& control_plane, Diagnosis& diagnosis) {
   const ControlPlane::Data& data = *control_plane.data<ControlPlane>();
   diagnose_by_health(control_plane, diagnosis);
   const Status derived = control_plane.derived();
   if (derived.health == Health::unknown) diagnosis.limits.push_back(derived.message);
   if (diagnosis.problems.empty() || data.deleting) return;
+  if (std::optional<Problem> blocked = blocked_step_problem(control_plane)) {
+    set_control_plane_impact(control_plane, derived, *blocked);
+    diagnosis.problems = {std::move(*blocked)};
+    return;
+  }
   Problem& by_health = diagnosis.problems.front();
   set_control_plane_impact(control_plane, derived, by_health);
   if (const Condition* unavailable =

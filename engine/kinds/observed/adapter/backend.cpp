@@ -85,7 +85,13 @@ class BackendInspection {
     const RawObject raw = slice.raw_object();
     if (slice.may_be_stale()) return;
     has_slice_ = true;
-    backend_.since = std::max(backend_.since, last_write(raw));
+    const Json trigger =
+        raw["metadata"]["annotations"]["endpoints.kubernetes.io/last-change-trigger-time"];
+    backend_.since = std::max({backend_.since, last_write(raw), trigger.time()});
+    backend_.has_served |= capture::generation_of(raw.object()) > 1 ||
+                           creation_time(raw) > later_by(creation_time(raw_).value_or(Time::max()),
+                                                         std::chrono::seconds(10));
+    has_endpoint_port_ |= !raw["ports"].items().empty();
     raw.cite(backend_.evidence, to_string(slice.name()));
     for (const Json endpoint : raw["endpoints"].items()) {
       const Json ready = endpoint["conditions"]["ready"];
@@ -197,9 +203,11 @@ class BackendInspection {
         suspect.fields.push_back(capture::append_key(
             owner == pod.name() ? "metadata.labels" : "template.metadata.labels", key));
       raw.cite(backend_.evidence, "a Pod that it just misses");
-      return conclude(State::misconfigured,
-                      fmt::format("{} The Pods of {} have {}.", text, kind_and_name(owner),
-                                  labels_text(labels, selector_)));
+      return conclude(
+          State::misconfigured,
+          fmt::format("{} {} {} {}.", text,
+                      (owner == pod.name() ? "" : "The Pods of ") + kind_and_name(owner),
+                      owner == pod.name() ? "has" : "have", labels_text(labels, selector_)));
     }
     if (!has_slice_) {
       backend_.state = State::unknown;
@@ -236,7 +244,7 @@ class BackendInspection {
     const std::vector<Suspect> suspects{{service_.name(), {".targetPort"}}, {owner, {".ports"}}};
     const bool is_named =
         std::ranges::none_of(ports, [&](Json port) { return bool(target_of(port).integer()); });
-    if (is_named ? has_ready_endpoint_ : declared.empty() || !was_target_port_edited(declared))
+    if (is_named ? has_endpoint_port_ : declared.empty() || !was_target_port_edited(declared))
       return;
     backend_.suspects = suspects;
     backend_.since = std::max(backend_.since, last_write(raw_));
@@ -270,6 +278,7 @@ class BackendInspection {
   bool has_unknown_pod_ = false;
   bool has_slice_ = false;
   bool has_endpoint_ = false;
+  bool has_endpoint_port_ = false;
   bool has_ready_endpoint_ = false;
 };
 

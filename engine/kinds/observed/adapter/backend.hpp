@@ -25,6 +25,7 @@ struct Backend {
   State state{};
   std::string explanation;  // a sentence, unless the state is `serving` or `unknown`
   std::optional<Time> since;
+  bool has_served = false;  // its endpoints have changed since it was created
   std::vector<incident::ResourceView> workloads;
   std::vector<incident::Suspect> suspects;
   std::vector<incident::Citation> evidence;

@@ -66,6 +66,20 @@ bool must_be_evicted(const RawObject& pod, const std::string& node) {
          !capture::is_deleting(pod.object()) && owner != "DaemonSet" && owner != "Node";
 }
 
+// Whether the Node still has a Pod from before the cordon that no budget keeps there. A drain would
+// have evicted it.
+bool has_evictable_pod(const ResourceView& node, std::optional<Time> cordoned) {
+  const auto allows_none = [](const ResourceView& budget) {
+    return budget.raw_object()["status"]["disruptionsAllowed"].integer() == 0;
+  };
+  return std::ranges::any_of(node.cluster().list("/Pod"), [&](const ResourceView& pod) {
+    const RawObject raw = pod.raw_object();
+    return must_be_evicted(raw, node.name().name) && !pod.may_be_stale() &&
+           (!cordoned || creation_time(raw) < cordoned) &&
+           std::ranges::none_of(linked_to(pod, budget_kind), allows_none);
+  });
+}
+
 std::vector<ObjectArchive::Entry> refused_deletions(const ResourceView& pod) {
   std::vector<ObjectArchive::Entry> refusals;
   for (const auto& entry :
@@ -97,6 +111,11 @@ void diagnose_drain(const ResourceView& node, Diagnosis& diagnosis) {
       return link.resource && must_be_evicted(link.resource->raw_object(), node.name().name);
     });
     if (held == links.end()) continue;
+    if (has_evictable_pod(node, cordon_time(node, raw))) {
+      return diagnosis.notes.push_back(
+          fmt::format("{} is cordoned but has not been drained, and {} would block a drain.",
+                      kind_and_name(node.name()), to_string(budget.name())));
+    }
     Problem problem = blocked_eviction_problem(node.cluster(), budget.name(), 5min);
     problem.message = fmt::format(
         "{} allows no disruption, so a drain cannot evict {} from {}, which is cordoned.",

@@ -31,12 +31,16 @@ void diagnose_node(const ResourceView& node, Diagnosis& diagnosis) {
          .rank = Rank::infrastructure,
          .grace_period = is_expected ? 15min : 0min});
   }
-  for (const char* type : {"NetworkUnavailable", "DiskPressure", "MemoryPressure", "PIDPressure"}) {
-    if (const Condition* condition = condition_with_status(reported, type, Truth::yes)) {
-      Problem& problem = diagnosis.problems.emplace_back(problem_from_condition(*condition));
-      problem.rank = Rank::infrastructure;
-      problem.is_root_cause = true;
-    }
+  const ObservedHealth health = node.observed_health();
+  if (health.health == Health::failed) {
+    diagnosis.problems.push_back({.reason = health.reason,
+                                  .message = health.message,
+                                  .since = health.since,
+                                  .rank = Rank::infrastructure,
+                                  .is_root_cause = true,
+                                  .remarks = health.remarks});
+  } else if (health.health == Health::unknown && !node.may_be_stale()) {
+    diagnosis.cannot_judge("it does not report whether it is ready");
   }
   diagnose_drain(node, diagnosis);
 }

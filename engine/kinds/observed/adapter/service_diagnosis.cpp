@@ -125,10 +125,13 @@ void diagnose_service(const ResourceView& service, Diagnosis& diagnosis) {
     return diagnosis.cannot_judge("the capture shows neither its endpoints nor its Pods' state");
   if (backend.state == Backend::State::serving || backend.state == Backend::State::scaled_to_zero)
     return;
+  // A Service that has never had endpoints is often kept ready for replicas or for a preview.
+  if (backend.state == Backend::State::abandoned && !backend.has_served)
+    return diagnosis.notes.push_back(to_string(service.name()) + " selects no Pod.");
   Problem problem = no_endpoints_problem(service.name(), backend);
   if (backend.state == Backend::State::abandoned) {
+    problem.impact_text.clear();
     problem.rank = Rank::past_failure;
-    problem.grace_period = 5min;  // a Service is often created before its workload
   }
   diagnosis.uses = backend.workloads;
   diagnosis.problems.push_back(std::move(problem));

@@ -5,6 +5,7 @@
 #include <re2/re2.h>
 
 #include "engine/capture/kube/field_path.hpp"
+#include "engine/capture/kube/newest_time.hpp"
 #include "engine/capture/kube/object.hpp"
 #include "engine/incident/why/changes.hpp"
 #include "engine/incident/why/missing_objects.hpp"
@@ -54,7 +55,14 @@ std::string find_probe_kill(const ResourceView& pod, const std::string& containe
 
 // A Pod without a readiness probe is ready for a moment at each restart, so its Ready condition
 // dates only the last crash. The kubelet waits at most 5 minutes before each restart.
-void date_restarts(const RawObject& raw, std::int64_t restarts, Problem& problem) {
+void date_restarts(const ResourceView& pod, const RawObject& raw, std::int64_t restarts,
+                   Problem& problem) {
+  for (const RawObject& event : pod.warnings()) {
+    const std::optional<Time> first = capture::event_first_time(event.object());
+    if (first && event["reason"].text() == "BackOff" &&
+        event_message(event).find("restarting") != std::string::npos)
+      problem.since = std::min(problem.since, first);
+  }
   const std::optional<Time> created = creation_time(raw);
   if (!created || !problem.since) return;
   if (*problem.since - *created <= 6min * std::min<std::int64_t>(restarts, 100'000)) {
@@ -78,7 +86,7 @@ void explain_exit(const ResourceView& pod, const RawObject& raw, Json status, Js
                    : "",
       detail.empty() ? "." : ": " + detail);
   problem.group_key = name + ' ' + termination["exitCode"].scalar();
-  date_restarts(raw, restarts, problem);
+  date_restarts(pod, raw, restarts, problem);
   if (termination["message"] && termination["message"].text() != detail)
     problem.remarks.push_back("Its termination message: " + termination["message"].scalar());
   if (termination["reason"].text() == "OOMKilled") {
@@ -103,7 +111,23 @@ void explain_exit(const ResourceView& pod, const RawObject& raw, Json status, Js
 void explain_image_error(const ResourceView& pod, const std::string& image, Problem& problem) {
   problem.group_key = "image " + image;
   problem.is_shared = true;
-  problem.suspects = {{topmost_owner(pod).name(), {".image", ".imagePullSecrets"}}};
+  static const RE2 outage(
+      "(?i)timeout|connection (refused|reset)|toomanyrequests|too many requests|x509|"
+      "service unavailable|bad gateway|internal server error",
+      RE2::Latin1);
+  static const RE2 denial("(?i)unauthorized|forbidden|access denied|authoriz|authentic",
+                          RE2::Latin1);
+  const ResourceView owner = topmost_owner(pod);
+  problem.suspects = {{owner.name(), {".imagePullSecrets"}}};
+  problem.add_details = [owner](Problem& detailed) {
+    detailed.last_success = last_working_pod(owner, detailed.since);
+  };
+  if (RE2::PartialMatch(problem.message, outage)) {
+    problem.blames_last_change = false;
+    return;
+  }
+  const bool is_denied = RE2::PartialMatch(problem.message, denial);
+  if (!is_denied) problem.suspects.front().fields.emplace_back(".image");
   // A registry can answer "not found" only to a client that it lets in.
   if (problem.message.find("code = NotFound") != std::string::npos) return;
   std::string unretrieved;
@@ -118,6 +142,9 @@ void explain_image_error(const ResourceView& pod, const std::string& image, Prob
       return blame_missing_target(pod, link, problem);
     }
     problem.suspects.push_back(data_suspect(link.target));
+    // Only an audit log would show a change of the Secret.
+    if (is_denied && pod.raw_object()->source != capture::CaptureType::audit)
+      problem.blames_last_change = false;
   }
 }
 

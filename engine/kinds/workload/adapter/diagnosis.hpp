@@ -18,6 +18,9 @@ void diagnose_cron_job(const incident::ResourceView& cron_job, incident::Diagnos
 // Whether a later Job of the same CronJob has completed.
 [[nodiscard]] bool has_later_success(const incident::ResourceView& job);
 
+// Whether the Job is a run of a CronJob that is not suspended. Its failure is then not over.
+[[nodiscard]] bool will_run_again(const incident::ResourceView& job);
+
 // The status of a container that keeps exiting, even if it happens to be running now.
 [[nodiscard]] capture::Json find_restarting_container(const incident::ResourceView& pod,
                                                       capture::Json object);

@@ -1,5 +1,6 @@
 // The rules of `recount why` for Jobs and CronJobs.
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -11,6 +12,56 @@ namespace recount::workload {
 
 using namespace std::chrono_literals;
 using namespace incident;
+
+namespace {
+
+// The longest time between two runs that a cron schedule of this form can ask for.
+Duration longest_interval(std::string_view schedule) {
+  using std::chrono::days;
+  if (schedule == "@hourly") return 1h;
+  if (schedule == "@daily" || schedule == "@midnight") return days(1);
+  if (schedule == "@weekly") return days(7);
+  std::vector<bool> is_any;  // minute, hour, day of the month, month, day of the week
+  for (const auto field : schedule | std::views::split(' ')) {
+    const std::string_view text(field.begin(), field.end());
+    if (!text.empty()) is_any.push_back(text == "*" || text == "?");
+  }
+  if (is_any.size() != 5 || !is_any[3]) return never_late;
+  if (!is_any[2]) return days(62);
+  if (!is_any[4]) return days(7);
+  return is_any[1] ? Duration(1h) : days(1);
+}
+
+// A CronJob that was last scheduled, or changed, longer ago than its schedule allows.
+std::optional<Problem> unscheduled_problem(const ResourceView& cron_job, const RawObject& raw) {
+  const std::string schedule = raw["spec"]["schedule"].scalar();
+  const std::optional<Time> last =
+      std::max({raw["status"]["lastScheduleTime"].time(), creation_time(raw),
+                last_field_manager(raw.object(), "spec").second});
+  // A Job that is still running may keep the next from starting. Clocks go back by an hour.
+  if (!last || raw["status"]["active"] || cron_job.may_be_stale() ||
+      !(later_by(later_by(*last, longest_interval(schedule)), 90min) <
+        cron_job.cluster().now.known()))
+    return std::nullopt;
+  return Problem{
+      .reason = "NotScheduled",
+      .message = fmt::format("It has started no Job since {}, although its schedule is {}.",
+                             format_time(*last), schedule),
+      .since = later_by(*last, longest_interval(schedule)),
+      .is_root_cause = true,
+      .impact = Impact::stalled,
+      .impact_text = kind_and_name(cron_job.name()) + " misses its runs",
+      .blames_last_change = false};
+}
+
+}  // namespace
+
+bool will_run_again(const ResourceView& job) {
+  return std::ranges::any_of(job.parents(), [](const ResourceView& owner) {
+    return is_of_kind(owner.name(), "batch/CronJob") &&
+           !owner.raw_object()["spec"]["suspend"].is_true();
+  });
+}
 
 bool has_later_success(const ResourceView& job) {
   if (!is_of_kind(job.name(), "batch/Job")) return false;
@@ -36,7 +87,9 @@ void diagnose_job(const ResourceView& job, Diagnosis& diagnosis) {
     diagnose_by_health(job, diagnosis);
     for (Problem& problem : diagnosis.problems) {
       if (health != Health::failed) continue;
-      problem.rank = Rank::past_failure;
+      problem.rank = will_run_again(job) ? Rank::fault : Rank::past_failure;
+      problem.impact = Impact::stalled;
+      problem.impact_text = kind_and_name(job.name()) + " has failed";
       problem.group_key = problem.reason;
       if (problem.reason == "DeadlineExceeded")
         problem.suspects = {{topmost_owner(job).name(), {".activeDeadlineSeconds"}}};
@@ -89,6 +142,8 @@ void diagnose_cron_job(const ResourceView& cron_job, Diagnosis& diagnosis) {
     if (is_failure) blame_refuser(cron_job, problem);
     return diagnosis.problems.push_back(std::move(problem));
   }
+  if (std::optional<Problem> problem = unscheduled_problem(cron_job, raw))
+    diagnosis.problems.push_back(std::move(*problem));
 }
 
 }  // namespace recount::workload

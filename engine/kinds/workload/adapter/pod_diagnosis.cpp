@@ -112,20 +112,17 @@ void explain_gates(const RawObject& raw, Problem& problem) {
 }
 
 // The Pod still runs with its old resources, so this only holds up a change.
-std::optional<Problem> resize_problem(const ResourceView& pod, const RawObject& raw) {
-  for (const Condition& condition : capture::read_conditions(raw.object())) {
-    const bool is_resize =
-        condition.type == "PodResizePending" || condition.type == "PodResizeInProgress";
-    if (!is_resize || condition.status != Truth::yes) continue;
-    Problem problem = problem_from_condition(condition);
-    problem.message = "Its resources cannot be changed in place yet. " + condition.message;
-    problem.impact = Impact::stalled;
-    problem.suspects = {{pod.name(), {".resources"}}};
-    if (condition.reason != "Infeasible" && condition.reason != "Error")
-      problem.grace_period = 10min;
-    return problem;
-  }
-  return std::nullopt;
+Problem resize_problem(const ResourceView& pod, const Status& derived, const RawObject& raw) {
+  const bool is_hopeless = derived.reason == "ResizeInfeasible" || derived.reason == "ResizeError";
+  const Json condition =
+      capture::first_present({capture::condition_entry(raw.object(), "PodResizePending"),
+                              capture::condition_entry(raw.object(), "PodResizeInProgress")});
+  return {.reason = derived.reason,
+          .message = "Its resources have not been changed in place. " + derived.message,
+          .since = condition["lastTransitionTime"].time(),
+          .grace_period = is_hopeless ? 0min : 10min,
+          .impact = Impact::stalled,
+          .suspects = {{pod.name(), {".resources"}}}};
 }
 
 // Adds the Pod's Node if it can be the reason, and the claims that the Pod waits for.
@@ -163,8 +160,9 @@ bool is_owner_unknown(const ResourceView& pod, const RawObject& raw) {
 void allow_retries(const ResourceView& pod, Problem& problem) {
   constexpr std::int64_t tolerated_failures = 2;
   for (const ResourceView& job : pod.parents()) {
-    if (!is_of_kind(job.name(), "batch/Job") || job.derived().health != Health::in_progress)
-      continue;
+    if (!is_of_kind(job.name(), "batch/Job")) continue;
+    if (will_run_again(job)) problem.rank = Rank::fault;
+    if (job.derived().health != Health::in_progress) continue;
     const bool is_failing =
         capture::read_count(job.raw_object()["status"]["failed"]) > tolerated_failures;
     problem.rank = Rank::fault;
@@ -217,12 +215,8 @@ void diagnose_pod(const ResourceView& pod, Diagnosis& diagnosis) {
   if (has_ended && derived.health != Health::terminating && has_been_replaced(pod)) return;
   if (derived.health == Health::unknown) return diagnosis.cannot_judge(derived.message);
   const RawObject raw = pod.raw_object();
-  if (derived.is_in("Ready") && derived.is_in("Running") && derived.health != Health::failed &&
-      !find_restarting_container(pod, raw.object())) {
-    if (std::optional<Problem> resize = resize_problem(pod, raw))
-      diagnosis.problems.push_back(std::move(*resize));
-    return;
-  }
+  if (derived.reason.starts_with("Resize"))
+    return diagnosis.problems.push_back(resize_problem(pod, derived, raw));
   if (derived.health == Health::current && !find_restarting_container(pod, raw.object())) return;
   if (has_ended && is_owner_unknown(pod, raw)) {
     return diagnosis.cannot_judge(

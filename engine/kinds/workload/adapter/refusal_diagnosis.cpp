@@ -155,9 +155,13 @@ void blame_refuser(const ResourceView& owner, Problem& problem) {
       refuser->object.counts_creation = false;
     problem.suspects = {std::move(refuser->object),
                         {top.name(), std::move(refuser->template_fields)}};
+    // A request is to blame only if the capture shows that the obstacle did not change, and only a
+    // full quota or a policy can object to a mere release.
+    const RawObject raw = object ? object->raw_object() : RawObject();
+    problem.blames_last_change =
+        raw && (raw->source != capture::CaptureType::dump || raw["metadata"]["managedFields"]) &&
+        (problem.reason == "QuotaExceeded" || problem.reason.ends_with("Denied"));
     if (!refuser->is_unreachable) return;
-    // The workload's own change only ran into a webhook that was broken already.
-    problem.blames_last_change = false;
     if (object) problem.explained_by = {*object};
     return;
   }

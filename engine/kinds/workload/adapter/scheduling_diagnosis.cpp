@@ -184,6 +184,11 @@ void explain_unschedulable(const ResourceView& pod, Problem& problem, Diagnosis&
                  "ReadWriteOncePod", "available persistent volumes"},
       [&](const char* complaint) { return says(problem, complaint); });
   if (says(problem, "unbound immediate")) problem.grace_period = startup_grace_period;
+  for (const RawObject& event : distinct_events(pod)) {
+    // The cluster autoscaler, or Karpenter, is adding a Node for the Pod.
+    if (event["reason"].text() == "TriggeredScaleUp" || event["reason"].text() == "Nominated")
+      problem.grace_period = std::chrono::minutes(10);
+  }
   if (says(problem, "taint"))
     std::ranges::copy(unwell_nodes_for(pod), std::back_inserter(diagnosis.uses));
   if (!problem.blames_last_change && !says(problem, "olume")) {
