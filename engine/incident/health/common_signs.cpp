@@ -158,7 +158,7 @@ ObservedHealth health_from_sign(Health health, const Signs& signs, Level level) 
   ObservedHealth found{
       .health = health, .reason = best.reason, .message = best.message, .since = best.since};
   if (level == Level::doubt)
-    found.message = best.label + (best.message.empty() ? "." : ": " + best.message);
+    found.message = best.label + (best.label.ends_with(best.message) ? "." : ": " + best.message);
   return found;
 }
 
@@ -184,6 +184,7 @@ std::optional<ObservedHealth> health_by_signs(Json object) {
   std::ranges::move(field_signs(status), std::back_inserter(signs));
   add_part_signs(status, signs);
   if (!has_verdict(signs)) std::ranges::move(fallback_signs(object), std::back_inserter(signs));
+  if (!signs.empty()) std::ranges::move(label_signs(object), std::back_inserter(signs));
   drop_outweighed(signs);
   excuse_zero_replicas(object, signs);
   std::optional<ObservedHealth> health = weigh(signs);

@@ -43,6 +43,7 @@ Polarity polarity_of(std::string_view type) {
       words.size() > 1 && words.back() == "available" && offers.has(words.end()[-2]);
   if (is_offer || type.ends_with("BudgetRemaining")) return Polarity::unknown;
   const Tone tone = tone_of(type);
+  if (tone == Tone::good && words.front() == "partially") return Polarity::doubtful;
   // In "FailureDomainsReady", the words before the last one only name the subject.
   const bool is_negated = std::ranges::any_of(
       words, [](std::string_view word) { return word == "not" || word == "no" || word == "non"; });
@@ -63,8 +64,8 @@ Polarity polarity_of(std::string_view type) {
 
 Source source_of(std::string_view type) {
   static const WordSet summaries(
-      "available healthy succeeded successful complete completed degraded failed failure error "
-      "stalled progressing reconciling updating upgrading");
+      "available healthy succeeded successful complete completed done degraded failed failure "
+      "error stalled progressing reconciling updating upgrading");
   const std::string name = capture::lower_case(type);
   if (name == "ready" || name == "notready") return Source::ready_condition;
   return summaries.has(name) ? Source::summary_condition : Source::condition;
@@ -88,6 +89,8 @@ std::optional<Level> level_if_true(Polarity polarity, const Condition& condition
   switch (polarity) {
     case Polarity::essential: return Level::good;
     case Polarity::positive:
+      if (condition.reason.empty() && tone_of(condition.message) == Tone::error)
+        return Level::doubt;
       // The Ansible operator keeps Running=True, and tells of its work in the reason.
       return reason == Tone::busy ? Level::hint : Level::good;
     case Polarity::lacking: return level_of_lack(condition, entry);

@@ -9,6 +9,7 @@
 #include "engine/capture/redaction/characters.hpp"
 #include "engine/incident/health/sign.hpp"
 #include "engine/incident/health/tone.hpp"
+#include "engine/incident/specs/superseded_entries.hpp"
 
 namespace recount::incident {
 namespace {
@@ -33,8 +34,8 @@ enum class KeyRole : std::uint8_t {
 
 KeyRole role_of_key(std::string_view key) {
   static const WordSet ignored(
-      "last previous prev old history desired target requested expected next deprecated "
-      "conditions");
+      "last previous prev old history desired target requested expected next proposed "
+      "deprecated conditions");
   static const WordSet states("phase state status health result compliant");
   static const WordSet errors("error errors err failure");
   static const WordSet texts("message messages msg reason description");
@@ -121,7 +122,10 @@ std::string error_text(Json value) {
   if (const std::vector<Json> items = value.items(); !items.empty()) value = items.front();
   std::string text = value.is_object() ? message_in(value) : std::string(value.text());
   static const WordSet blanks("none nil null false ok 0");
-  return blanks.has(capture::lower_case(text)) || tone_of(text) == Tone::good ? "" : text;
+  // "No errors found" is no error. A longer text is one, even if it has a word such as "ready".
+  constexpr std::size_t max_words = 4;
+  const bool says_all_is_well = tone_of(text) == Tone::good && words_in(text).size() <= max_words;
+  return blanks.has(capture::lower_case(text)) || says_all_is_well ? "" : text;
 }
 
 std::optional<Sign> error_sign(Json block, const std::string& path, Json value) {
@@ -181,7 +185,7 @@ std::optional<Sign> flag_sign(Json block, const std::string& path, Json value) {
   sign.message = message_in(block);
   const bool is_error =
       tone_of(sign.message) == Tone::error || tone_of(block["reason"].text()) == Tone::error;
-  sign.level = path.ends_with("healthy") ? Level::unmet : Level::waiting;
+  sign.level = path.ends_with("healthy") || path.ends_with("pass") ? Level::unmet : Level::waiting;
   if (is_error) sign.level = Level::error;
   sign.reason = is_one_word(block["reason"].text()) ? block["reason"].text() : "NotReady";
   return sign;
@@ -233,12 +237,15 @@ void add_signs_of_parts(Json block, const std::string& path, int depth, PartSign
     if (role == KeyRole::ignored || role == KeyRole::past_state) continue;
     const std::string own_path = fmt::format("{}.{}", path, key);
     add_signs_of_part(value, own_path, depth, signs);
-    for (std::size_t index = 0; const Json item : value.items()) {
+    const std::vector<Json> items = value.items();
+    const std::vector<bool> superseded = superseded_entries(items);
+    for (std::size_t index = 0; index < items.size(); ++index) {
+      if (superseded[index]) continue;
+      const Json item = items[index];
       const Json name = first_present({item["name"], item["parentRef"]["name"]});
       const std::string item_path =
           fmt::format("{}[{}]", own_path, name.is_text() ? name.scalar() : std::to_string(index));
       add_signs_of_part(item, item_path, depth, signs);
-      ++index;
     }
   }
 }
@@ -268,6 +275,20 @@ std::optional<Sign> replica_sign(Json object) {
 std::vector<Sign> field_signs(Json status) {
   std::vector<Sign> signs;
   add_field_signs(status, "status", true, 1, signs);
+  return signs;
+}
+
+std::vector<Sign> label_signs(Json object) {
+  std::vector<Sign> signs;
+  for (const auto& [key, value] : object["metadata"]["labels"].members()) {
+    const KeyRole role = role_of_key(key);
+    const bool is_state = role == KeyRole::main_state || role == KeyRole::other_state;
+    if (!is_state || tone_of(value.text()) != Tone::error) continue;
+    signs.push_back({.level = Level::doubt,
+                     .source = Source::other_field,
+                     .label = fmt::format("The label {} is {}", key, value.text()),
+                     .reason = "FailureInLabel"});
+  }
   return signs;
 }
 

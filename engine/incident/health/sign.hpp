@@ -53,6 +53,8 @@ struct Sign {
 [[nodiscard]] std::vector<Sign> condition_signs(capture::Json block);
 // The signs in the other members of a status.
 [[nodiscard]] std::vector<Sign> field_signs(capture::Json status);
+// The failures that a controller has written into labels, as in `example.com/state: failed`.
+[[nodiscard]] std::vector<Sign> label_signs(capture::Json object);
 // The signs that count only if there are no others: the replica counts, and a bare message.
 [[nodiscard]] std::vector<Sign> fallback_signs(capture::Json object);
 

@@ -21,7 +21,8 @@ bool has_content(const FoundField& field) {
 TestOutcome test_words(const FieldTest& test, const FieldScope& scope) {
   std::optional<std::string> hidden;
   const std::vector<FoundField> fields = test.field.find_all(scope);
-  if (fields.empty() && test.lists_absence) return outcome_of(test.check != FieldTest::Check::none_of);
+  if (fields.empty() && test.lists_absence)
+    return outcome_of(test.check != FieldTest::Check::none_of);
   for (const FoundField& field : fields) {
     const std::string value = capture::lower_case(field.value.scalar());
     const auto matches = [&](const std::string& word) {
@@ -31,7 +32,8 @@ TestOutcome test_words(const FieldTest& test, const FieldScope& scope) {
     if (std::ranges::any_of(test.words, matches))
       return outcome_of(test.check != FieldTest::Check::none_of);
     // A message loses only its credentials, so what remains of it can be searched.
-    if (test.check == FieldTest::Check::contains ? value == capture::hidden_marker : is_hidden_text(value))
+    if (test.check == FieldTest::Check::contains ? value == capture::hidden_marker
+                                                 : is_hidden_text(value))
       hidden = field.path;
   }
   return hidden ? TestOutcome{Result::hidden, *hidden}
@@ -43,6 +45,11 @@ TestOutcome compare_fields(const FieldTest& test, const FieldScope& scope) {
   const FoundField right = test.other ? test.other->find(scope) : FoundField();
   const bool is_of_numbers =
       test.check == FieldTest::Check::less_than || test.check == FieldTest::Check::greater_than;
+  if (is_of_numbers && left.value.time() && right.value.time()) {
+    return outcome_of(test.check == FieldTest::Check::less_than
+                          ? left.value.time() < right.value.time()
+                          : left.value.time() > right.value.time());
+  }
   for (const FoundField* field : {&left, &right}) {
     if (is_hidden_text(field->value.json())) return {Result::hidden, field->path};
     if (is_of_numbers && field->value && !field->value.integer())

@@ -1,8 +1,11 @@
 #include "engine/incident/specs/kind_spec.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "engine/capture/kube/object.hpp"
+#include "engine/incident/specs/superseded_entries.hpp"
 
 namespace recount::incident {
 namespace {
@@ -17,6 +20,20 @@ std::optional<Condition> wanted_condition(const HealthRule& rule, const FieldSco
     }
   }
   return std::nullopt;
+}
+
+// The values that the rule is tried on.
+std::vector<FoundField> current_items(const HealthRule& rule, const FoundField& whole) {
+  std::vector<FoundField> items = rule.for_each.find_all({whole, whole});
+  if (items.size() < 2) return items;
+  std::vector<capture::Json> values(items.size());
+  std::ranges::transform(items, values.begin(), &FoundField::value);
+  const std::vector<bool> superseded = superseded_entries(values);
+  std::vector<FoundField> current;
+  for (std::size_t index = 0; index < items.size(); ++index) {
+    if (!superseded[index]) current.push_back(std::move(items[index]));
+  }
+  return current;
 }
 
 ObservedHealth undecided_health(const TestOutcome& outcome) {
@@ -54,7 +71,7 @@ ObservedHealth verdict_of(const HealthRule& rule, const FieldScope& scope,
 std::optional<ObservedHealth> health_by_spec(const KindSpec& spec, capture::Json object) {
   const FoundField whole{.value = object};
   for (const HealthRule& rule : spec.health) {
-    for (FoundField& item : rule.for_each.find_all({whole, whole})) {
+    for (FoundField& item : current_items(rule, whole)) {
       const FieldScope scope{whole, std::move(item)};
       const TestOutcome outcome = run_tests(rule.when, scope);
       if (outcome.result == TestOutcome::Result::fails) continue;

@@ -49,6 +49,9 @@
       is: Failed
     - condition: Established=False
       is: InProgress
+    # The API server still serves the kind, but may not prune, default or publish its fields.
+    - condition: NonStructuralSchema=True
+      is: Unknown
     - condition: Established=True
       is: Current
   relations:

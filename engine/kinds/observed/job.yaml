@@ -29,6 +29,15 @@ health:
     is: Current
     reason: Suspended
     paused: true
+  # Old versions of Kubernetes write no lastSuccessfulTime, so its absence shows nothing.
+  - when:
+      status.active: {present: false}
+      status.lastSuccessfulTime: {present: true}
+      status.lastScheduleTime: {present: true, greaterThan: status.lastSuccessfulTime}
+    is: Failed
+    reason: LastRunUnsuccessful
+    message: "The run of {status.lastScheduleTime} failed or was deleted. The last success was at {status.lastSuccessfulTime}."
+    since: status.lastScheduleTime
   - is: Current
 relations:
   - meaning: manages

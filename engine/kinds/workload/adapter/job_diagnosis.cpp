@@ -1,6 +1,7 @@
 // The rules of `recount why` for Jobs and CronJobs.
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -116,8 +117,9 @@ void diagnose_job(const ResourceView& job, Diagnosis& diagnosis) {
   diagnosis.problems.push_back(std::move(problem));
 }
 
-void diagnose_cron_job(const ResourceView& cron_job, Diagnosis& diagnosis) {
-  diagnose_by_health(cron_job, diagnosis);
+namespace {
+
+void diagnose_schedule(const ResourceView& cron_job, Diagnosis& diagnosis) {
   const RawObject raw = cron_job.raw_object();
   if (!diagnosis.problems.empty() || raw["spec"]["suspend"].is_true()) return;
   const std::optional<Time> last_run = raw["status"]["lastScheduleTime"].time();
@@ -144,6 +146,21 @@ void diagnose_cron_job(const ResourceView& cron_job, Diagnosis& diagnosis) {
   }
   if (std::optional<Problem> problem = unscheduled_problem(cron_job, raw))
     diagnosis.problems.push_back(std::move(*problem));
+}
+
+}  // namespace
+
+void diagnose_cron_job(const ResourceView& cron_job, Diagnosis& diagnosis) {
+  diagnose_by_health(cron_job, diagnosis);
+  if (cron_job.derived().health != Health::failed) return diagnose_schedule(cron_job, diagnosis);
+  // That the last run did not succeed is the cause only if nothing says more about it.
+  std::vector<Problem> last_run = std::exchange(diagnosis.problems, {});
+  diagnose_schedule(cron_job, diagnosis);
+  const std::optional<Time> scheduled = cron_job.observed_health().since;
+  const bool has_its_job = std::ranges::any_of(cron_job.children(), [&](const ResourceView& job) {
+    return creation_time(job.raw_object()) >= scheduled;
+  });
+  if (diagnosis.problems.empty() && !has_its_job) diagnosis.problems = std::move(last_run);
 }
 
 }  // namespace recount::workload
