@@ -54,11 +54,11 @@ std::unique_ptr<Journal> imported(std::string_view capture) {
 void read_capture(std::string_view input) {
   static const auto detailers = kinds::detailers();
   const auto journal = imported(input);
-  std::ignore = incident::status_at(*journal, adapters().rules(), {"", {}, {}},
+  const incident::Selection all("", {}, kinds::built_in_kinds());
+  std::ignore = incident::status_at(*journal, adapters().rules(), all,
                                     incident::end_of_journal(*journal), detailers);
   static const auto diagnosers = kinds::diagnosers();
   static const auto auditors = kinds::auditors();
-  const incident::Selection all("", {}, {});
   const incident::Moment end = incident::end_of_journal(*journal);
   std::ignore = incident::why_at(*journal, adapters().rules(), all, end, diagnosers);
   std::ignore = incident::audit(*journal, adapters().rules(), all, {.is_complete = true}, auditors);
@@ -68,7 +68,7 @@ void read_capture(std::string_view input) {
 }
 
 // The captures that the scenario scripts write. The scripts also write a few files that are
-// deliberately not captures, and those are left out.
+// not captures, or are captures only under their own names, and those are left out.
 Inputs scenario_files(bool (*is_wanted)(std::string_view name, std::string_view text)) {
   std::map<std::string, std::string> files;
   for (const auto& script : std::filesystem::directory_iterator("tests/scenarios")) {
@@ -80,7 +80,10 @@ Inputs scenario_files(bool (*is_wanted)(std::string_view name, std::string_view 
   }
   Inputs wanted;
   for (const auto& [name, text] : files) {
-    const bool is_capture = !name.ends_with(".txt") && !name.ends_with("other.log");
+    const bool describes_kinds =
+        name.ends_with(".yaml") && text.find("metadata") == std::string::npos;
+    const bool is_capture = !name.ends_with(".txt") && !name.ends_with("other.log") &&
+                            name.find("kindless_files") == std::string::npos && !describes_kinds;
     if (is_capture && is_wanted(name, text)) wanted.push_back(text);
   }
   return wanted;

@@ -146,6 +146,20 @@ class Configuration(StoryCase):
             self.story.release("cart", waiting(self.story.now, "ImagePullBackOff", answer))
             self.assertEqual(blame(self.answer()["causes"][0]["edit"]), edit)
 
+    def test_a_pull_secret_that_was_taken_from_the_service_account(self):
+        s = self.story.create("ci", "ServiceAccount/runner", imagePullSecrets=[{"name": "login"}])
+        s.app("cart", {"serviceAccountName": "runner"}).patch(
+            "bob", "ServiceAccount/runner", imagePullSecrets=None
+        )
+        s.wait(9).release("cart", waiting(s.now, "ImagePullBackOff", "pull access denied"))
+        self.expect(
+            "Pod/cart-2-a",
+            "ImagePullBackOff",
+            "ServiceAccount/runner by bob",
+            "Deployment/cart by ci",
+        )
+        self.assertIsNone(self.dump_answer()["causes"][0]["edit"])
+
     def test_an_attempt_at_repair_is_not_blamed(self):
         s = self.story
         s.release("api", crashing(s.now)).wait(60).delete(KUBELET, "Pod/api-2-a")
@@ -195,6 +209,16 @@ class Refusals(StoryCase):
         self.with_quota("900Mi", "1Gi")
         self.expect("ResourceQuota/compute", "QuotaExceeded", "Deployment/api by ci")
 
+    def test_a_quota_that_refuses_the_jobs_of_a_cron_job(self):
+        s = self.story.create("ci", "CronJob/backup", spec={}).wait(60)
+        s.create("bob", "ResourceQuota/jobs", spec={"hard": {"count/jobs.batch": "0"}}).wait(60)
+        s.event(
+            "CronJob/backup",
+            "FailedCreate",
+            "exceeded quota: jobs, requested: count/jobs.batch=1, used: none",
+        )
+        self.expect("ResourceQuota/jobs", "QuotaExceeded", "ResourceQuota/jobs by bob")
+
     def test_a_namespace_that_enforces_pod_security(self):
         s = self.story.create("bob", "Namespace/shop").app("api")
         s.patch(
@@ -234,6 +258,21 @@ class Services(StoryCase):
     def setUp(self):
         super().setUp()
         self.story.app("api", container={"ports": [{"containerPort": 8080}]}).service("api")
+
+    def test_an_app_that_goes_unready_just_after_an_outage_is_a_probable_victim(self):
+        before = self.story.app("cart").patch(
+            KUBELET, "Pod/api-1-a", status=crashing(self.story.now)
+        )
+        for lag, subjects in (20, ["Pod/api-1-a"]), (200, ["Pod/api-1-a", "Pod/cart-1-a"]):
+            s = self.story = copy.deepcopy(before).endpoints("api", 0).wait(lag)
+            s.patch(
+                KUBELET, "Pod/cart-1-a", status={"conditions": [condition("Ready", False, s.now)]}
+            ).wait(90)
+            causes = self.answer()["causes"]
+            self.assertEqual(list(map(title, causes)), subjects)
+            self.assertEqual(
+                "probably a victim" in " ".join(causes[0]["remarks"]), len(subjects) == 1
+            )
 
     def test_a_selector_that_just_misses(self):
         self.story.patch("alice", "Service/api", spec={"selector": {"app": "api-v2"}}).endpoints(

@@ -45,7 +45,6 @@ class Forms(Exports):
             self.assertEqual((answer["warnings"], answer["examined"]), ([], 2))
             (cause,) = answer["causes"]
             cited = [one["line"] for one in cause.pop("evidence")]
-            del cause["edit"]["evidence"]
             return (answer["at"], cause), cited
 
         plain, _ = causes(lines(text for _, text in audit("a", "b")))

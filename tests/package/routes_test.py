@@ -128,7 +128,7 @@ class Tool(Case):
                   autoload _recount && _recount"""
         for shell, script in (("bash", bash), ("zsh", zsh)):
             for words, wanted in ((["rep"], "report replay repair"), (["audit", "--s"], "--settle"),
-                                  (["record", "--k"], "--kubeconfig --keep-for --keep-size --keep-values"),
+                                  (["record", "--k"], "--kinds --kubeconfig --keep-for --keep-size --keep-values"),
                                   (["describe", "-o", ""], "table json mermaid dot")):
                 offered = self.run_here(shell, "-c", script, shell, "recount", *words)
                 self.assertEqual(offered.split(), wanted.split(), shell)

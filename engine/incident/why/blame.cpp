@@ -190,7 +190,8 @@ std::optional<Edit> find_exposure(const CausePath& path, const std::optional<Edi
     if (!last.has_problem()) continue;
     const Problem& first = &last == path.steps.back() ? *path.problem : last.diagnosis.problems[0];
     // A Service that has no endpoints only shows the problem of its workload.
-    if (first.grace_period == never_late) continue;
+    if (first.grace_period == never_late || (!first.doubt.empty() && &first != path.problem))
+      continue;
     const auto accepts = [&](const ObjectChange& change, bool /*is_cluster_wide*/) {
       const Time time = change.edit.stamp.time;
       return first.since && time <= end_of_second(first.since) &&

@@ -36,6 +36,7 @@ struct CauseGroup {
   std::vector<CausePath> paths;
   std::set<ResourceId> members;
   std::set<ResourceId> victims;
+  std::set<std::string> doubts;
   std::optional<Time> since;
   bool is_since_estimated = false;
   const Problem* worst = nullptr;  // the problem on any of the paths that has the worst impact
@@ -56,6 +57,7 @@ struct CauseGroup {
       const bool is_last = step == path.steps.back();
       if (!is_last || own.blamed_resource) victims.insert(id_of(step->resource));
       const Problem& felt = is_last ? own : step->diagnosis.problems.front();
+      if (!is_last && !felt.doubt.empty()) doubts.insert(felt.doubt);
       if (felt.impact && (worst == nullptr || felt.impact < worst->impact)) worst = &felt;
     }
     paths.push_back(std::move(path));
@@ -157,6 +159,7 @@ Cause cause_of(const CauseGroup& group, const Problem& problem) {
               .impact_text = group.worst != nullptr ? group.worst->impact_text : "",
               .remarks = problem.remarks,
               .next = problem.next};
+  std::ranges::copy(group.doubts, std::back_inserter(cause.remarks));
   const Name& name = cause.subject.name;
   if (cause.next.empty())
     cause.next = kubectl_command(name.space, {"describe", kubectl_kind(name) + '/' + name.name});

@@ -79,6 +79,10 @@ struct Problem {
   // The dependencies whose problems explain this one, even though it is a root cause.
   std::vector<ResourceView> explained_by;
 
+  // Set if only their times suggest that a dependency explains this problem. It is a sentence that
+  // says so, and becomes a remark of the cause.
+  std::string doubt;
+
   // The last change of a suspect before the problem began is the one to blame.
   std::vector<Suspect> suspects;
   // Whether, if no suspect changed, the last change of the resource or its owners is to blame.

@@ -128,6 +128,9 @@ void explain_image_error(const ResourceView& pod, const std::string& image, Prob
   }
   const bool is_denied = RE2::PartialMatch(problem.message, denial);
   if (!is_denied) problem.suspects.front().fields.emplace_back(".image");
+  // Only an audit log would show that a pull Secret was changed or taken away.
+  problem.blames_last_change =
+      !is_denied || pod.raw_object()->source == capture::CaptureType::audit;
   // A registry can answer "not found" only to a client that it lets in.
   if (problem.message.find("code = NotFound") != std::string::npos) return;
   std::string unretrieved;
@@ -136,15 +139,14 @@ void explain_image_error(const ResourceView& pod, const std::string& image, Prob
       unretrieved = event_message(event);
   }
   for (const Link& link : links_from(pod)) {
+    if (is_of_kind(link.target, "/ServiceAccount"))
+      problem.suspects.push_back({link.target, {"^imagePullSecrets"}});
     if (!link.path.starts_with("spec.imagePullSecrets")) continue;
     if (mentions(unretrieved, link.target.name) || removal_of(pod.cluster(), link.target)) {
       problem.is_shared = false;
       return blame_missing_target(pod, link, problem);
     }
     problem.suspects.push_back(data_suspect(link.target));
-    // Only an audit log would show a change of the Secret.
-    if (is_denied && pod.raw_object()->source != capture::CaptureType::audit)
-      problem.blames_last_change = false;
   }
 }
 

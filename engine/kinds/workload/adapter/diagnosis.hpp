@@ -35,6 +35,11 @@ void suspect_configuration(const incident::ResourceView& pod, incident::Problem&
 // If the message says that a ConfigMap or a Secret lacks a key, makes it that object's problem.
 bool blame_missing_key(const incident::ResourceView& pod, incident::Problem& problem);
 
+// For a Pod that was ready until its problem began. Makes it a victim of a Service in its namespace
+// whose Pods had all broken just before.
+void follow_coinciding_outage(const incident::ResourceView& pod, incident::Problem& problem,
+                              incident::Diagnosis& diagnosis);
+
 // Adds to the problem of a Pod that the scheduler cannot place.
 void explain_unschedulable(const incident::ResourceView& pod, incident::Problem& problem,
                            incident::Diagnosis& diagnosis);

@@ -50,9 +50,12 @@ std::optional<Problem> unscheduled_problem(const ResourceView& cron_job, const R
                              format_time(*last), schedule),
       .since = later_by(*last, longest_interval(schedule)),
       .is_root_cause = true,
-      .impact = Impact::stalled,
-      .impact_text = kind_and_name(cron_job.name()) + " misses its runs",
       .blames_last_change = false};
+}
+
+void set_missed_runs(const ResourceView& cron_job, Problem& problem) {
+  problem.impact = Impact::stalled;
+  problem.impact_text = kind_and_name(cron_job.name()) + " misses its runs";
 }
 
 }  // namespace
@@ -122,30 +125,35 @@ namespace {
 void diagnose_schedule(const ResourceView& cron_job, Diagnosis& diagnosis) {
   const RawObject raw = cron_job.raw_object();
   if (!diagnosis.problems.empty() || raw["spec"]["suspend"].is_true()) return;
+  if (std::optional<Problem> refusal = find_refusal(cron_job)) {
+    blame_refuser(cron_job, *refusal);
+    set_missed_runs(cron_job, *refusal);
+    return diagnosis.problems.push_back(std::move(*refusal));
+  }
   const std::optional<Time> last_run = raw["status"]["lastScheduleTime"].time();
   for (const RawObject& event : distinct_events(cron_job)) {
     const std::string reason = event["reason"].scalar();
     const bool is_skipped = reason == "JobAlreadyActive" && raw["status"]["active"];
     const bool is_failure = event["type"].text() == "Warning" && reason != "UnexpectedJob" &&
-                            reason != "TooManyMissedTimes" && reason != "UnsupportedSchedule";
+                            reason != "FailedCreate" && reason != "TooManyMissedTimes" &&
+                            reason != "UnsupportedSchedule";
     if ((!is_skipped && !is_failure) || capture::event_last_time(event.object()) <= last_run)
       continue;
     Problem problem{.reason = reason,
                     .message = "It starts no new Job.",
                     .since = is_skipped ? last_run : std::nullopt,
                     .rank = Rank::symptom,
-                    .grace_period = 5min,
-                    .impact = Impact::stalled,
-                    .impact_text = kind_and_name(cron_job.name()) + " misses its runs"};
+                    .grace_period = is_skipped ? 5min : 0min};
+    set_missed_runs(cron_job, problem);
     add_event_to_message(event, problem);
     // One skipped run is what the policy Forbid is for.
     if (is_skipped && capture::read_count(event["count"]) < 3) problem.grace_period = never_late;
     if (!problem.is_within_grace_period(cron_job.cluster().now.known())) problem.grace_period = {};
-    if (is_failure) blame_refuser(cron_job, problem);
+    problem.is_root_cause = is_failure;
     return diagnosis.problems.push_back(std::move(problem));
   }
   if (std::optional<Problem> problem = unscheduled_problem(cron_job, raw))
-    diagnosis.problems.push_back(std::move(*problem));
+    set_missed_runs(cron_job, diagnosis.problems.emplace_back(std::move(*problem)));
 }
 
 }  // namespace

@@ -50,7 +50,8 @@ Duration start_grace_period(const ResourceView& pod, const Problem& problem) {
 }
 
 // For a Pod whose containers all run. Its readiness probe is failing, or has not passed yet.
-void explain_unready(const ResourceView& pod, const RawObject& raw, Problem& problem) {
+void explain_unready(const ResourceView& pod, const RawObject& raw, Problem& problem,
+                     Diagnosis& diagnosis) {
   std::optional<Time> started;
   for (const Json container : raw["status"]["containerStatuses"].items())
     started = std::max(started, container["state"]["running"]["startedAt"].time());
@@ -67,9 +68,12 @@ void explain_unready(const ResourceView& pod, const RawObject& raw, Problem& pro
   problem.grace_period = 1min;
   problem.last_success = creation_time(raw);
   problem.blames_last_change = false;
+  // A Pod whose own Node is down needs no other explanation.
+  if (diagnosis.uses.empty()) follow_coinciding_outage(pod, problem, diagnosis);
 }
 
-void explain_slow_start(const ResourceView& pod, const RawObject& raw, Problem& problem) {
+void explain_slow_start(const ResourceView& pod, const RawObject& raw, Problem& problem,
+                        Diagnosis& diagnosis) {
   problem.grace_period = start_grace_period(pod, problem);
   bool has_started = raw["status"]["phase"].text() == "Running";
   for (const Json container : raw["status"]["initContainerStatuses"].items()) {
@@ -84,7 +88,7 @@ void explain_slow_start(const ResourceView& pod, const RawObject& raw, Problem& 
   }
   problem.group_key = problem.reason + problem.message;
   if (has_started) {
-    explain_unready(pod, raw, problem);
+    explain_unready(pod, raw, problem, diagnosis);
   } else {
     apply_warning_events(pod, problem);
     // Nothing in the Pod has run yet, so a new image is not the reason.
@@ -194,7 +198,7 @@ void explain_pod(const ResourceView& pod, const RawObject& raw, const Condition*
     explain_container_failure(pod, restarting, problem);
   } else if (is_starting && problem.rank != Rank::past_failure) {
     if (problem.message.empty() && ready != nullptr) problem.message = ready->message;
-    explain_slow_start(pod, raw, problem);
+    explain_slow_start(pod, raw, problem, diagnosis);
   } else if (problem.reason == "SchedulingGated") {
     explain_gates(raw, problem);
   } else if (problem.reason == "Unschedulable") {

@@ -105,10 +105,15 @@ std::optional<Refuser> refusing_policy(const ResourceView& /*owner*/, const std:
                  "PolicyDenied"};
 }
 
+const char* children_of(const ResourceView& owner) {
+  return is_of_kind(owner.name(), "batch/CronJob") ? "Jobs" : "Pods";
+}
+
 }  // namespace
 
 std::optional<Problem> find_refusal(const ResourceView& owner) {
-  std::optional<Time> last_creation;
+  // A CronJob may have deleted the Job that it last created.
+  std::optional<Time> last_creation = owner.raw_object()["status"]["lastScheduleTime"].time();
   for (const ResourceView& pod : owner.children())
     last_creation = std::max(last_creation, creation_time(pod.raw_object()));
   std::optional<Problem> found;
@@ -144,8 +149,8 @@ void blame_refuser(const ResourceView& owner, Problem& problem) {
     if (!refuser) continue;
     const Name name = refuser->object.name;
     problem.reason = refuser->reason;
-    problem.message = fmt::format("{} refuses the new Pods of {}: {}", kind_and_name(name),
-                                  kind_and_name(top.name()), problem.message);
+    problem.message = fmt::format("{} refuses the new {} of {}: {}", kind_and_name(name),
+                                  children_of(owner), kind_and_name(top.name()), problem.message);
     problem.blamed_resource = name;
     problem.group_key = name.name;
     // What was there before the workload is sound in itself, unless it was changed since.
