@@ -8,7 +8,7 @@ from story import SYSTEM, Story, condition, crashing, running, unschedulable, wa
 from tool import Case, ask, main, run
 
 MOUNT = {"volumes": [{"name": "files", "configMap": {"name": "settings"}}]}
-OVER_QUOTA = "exceeded quota: compute, requested: limits.memory=1Gi, used: limits.memory=1Gi, limited: limits.memory=1Gi"
+OVER_QUOTA = "exceeded quota: compute, requested: limits.memory=1Gi, used: limits.memory=1Gi"
 NO_WEBHOOK = 'failed calling webhook "pods.example.com": no endpoints available'
 WEBHOOKS = [
     {
@@ -556,7 +556,7 @@ class Deletions(StoryCase):
 
 class ControlPlanes(StoryCase):
     def test_a_missing_machine_template_is_a_cause_at_once(self):
-        blocked = "Scaling up from 0 to 3 replicas is blocked because:\n* DockerMachineTemplate does not exist"
+        blocked = "Scaling up is blocked because:\n* DockerMachineTemplate does not exist"
         self.story.create(
             "ci",
             "KubeadmControlPlane/cp",
@@ -610,7 +610,8 @@ class Answer(StoryCase):
             [line.strip() for line in lines[2:5]],
             [
                 "31 causes, by reason:",
-                "30  CrashLoopBackOff: 1 in team-0, 1 in team-1, 1 in team-10, the rest in 27 namespaces",
+                "30  CrashLoopBackOff: 1 in team-0, 1 in team-1, 1 in team-10, "
+                "the rest in 27 namespaces",
                 "1  InvalidImageName: Pod/shop/odd",
             ],
         )
