@@ -219,6 +219,21 @@ class Refusals(StoryCase):
         )
         self.expect("ResourceQuota/jobs", "QuotaExceeded", "ResourceQuota/jobs by bob")
 
+    def test_a_log_without_events_shows_the_refused_pod_of_a_job(self):
+        s = self.story.create("ci", "Job/migrate", spec={}, status={"startTime": at(0)}).wait(9)
+        pod = (
+            copy.deepcopy(s).create(SYSTEM, "Pod/migrate-a", "Job/migrate").objects["Pod/migrate-a"]
+        )
+        s.log.add(
+            s.now,
+            "create",
+            pod,
+            user=SYSTEM,
+            request=pod,
+            responseStatus={"code": 403, "message": OVER_QUOTA},
+        )
+        self.assertEqual(list(map(title, self.answer()["causes"])), ["ResourceQuota/compute"])
+
     def test_a_namespace_that_enforces_pod_security(self):
         s = self.story.create("bob", "Namespace/shop").app("api")
         s.patch(
@@ -409,6 +424,16 @@ class Progress(StoryCase):
         self.expect_no_cause()
         s.wait(160)
         self.expect("Pod/api-2-a", "NotReady", "Deployment/api by ci")
+
+    def test_a_deployment_is_late_even_if_the_capture_lacks_its_pods(self):
+        s = self.story.app("api")
+        del s.objects["Pod/api-1-a"]
+        s.patch(
+            SYSTEM, "Deployment/api", status={"conditions": [condition("Available", False, s.now)]}
+        )
+        self.assertEqual(self.dump_answer()["causes"], [])
+        s.wait(601)
+        self.assertEqual(list(map(title, self.dump_answer()["causes"])), ["Deployment/api"])
 
     def test_a_crash_loop_that_is_caught_while_ready(self):
         s = self.story.app("api")

@@ -252,7 +252,9 @@ class AuditRecordReader {
                            .space = observation_.name.space,
                            .name = owner["name"].scalar()};
       observation_.uid = owner["uid"].scalar();
-      if (adapters_->adapter_for(observation_.name).on_create_refused != nullptr)
+      // For an owner of Kubernetes' own that has no machine, such as a Job, it is only evidence.
+      if (adapters_->adapter_for(observation_.name).on_create_refused != nullptr ||
+          observation_.name.group == "apps" || observation_.name.group == "batch")
         return add(Form::refused_create, status);
     }
     stats_->skip("a write that failed");

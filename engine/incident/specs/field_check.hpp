@@ -28,7 +28,7 @@ struct FieldTest {
   FieldPattern field;
   Check check{};
   std::vector<std::string> words;     // in lower case, for the first three checks
-  bool lists_absence = false;  // the words include null, which stands for an absent field
+  bool lists_absence = false;         // the words include null, which stands for an absent field
   std::optional<FieldPattern> other;  // the field to compare with
   std::int64_t number = 0;            // what to compare with if there is no other field
 };

@@ -135,6 +135,25 @@ const DiagnosedResource& CauseSearch::diagnose_once(const ResourceView& resource
   return entry->second;
 }
 
+// Returns the causes from below that concern `from`, and sets the others aside.
+std::vector<CausePath> CauseSearch::keep_related(const DiagnosedResource& from,
+                                                 std::vector<CausePath> below,
+                                                 const std::vector<bool>& explains_any) {
+  std::vector<CausePath> related;
+  for (std::size_t at = 0; at < below.size(); ++at) {
+    // A cause that explains nothing here is not this resource's, and its path ends below it.
+    const bool is_owned = !has(from.diagnosis.uses, *below[at].steps.end()[-2]) &&
+                          below[at].problem->rank != Rank::infrastructure;
+    if (explains_any[at] || is_owned) {
+      related.push_back(std::move(below[at]));
+    } else {
+      below[at].steps.pop_back();
+      unrelated_.push_back(std::move(below[at]));
+    }
+  }
+  return related;
+}
+
 // Adds the problems of `from` to the paths that were found below it. A problem is left out if a
 // cause below explains it, or if the resource is only waiting for work below that is under way.
 void CauseSearch::add_own_problems(const DiagnosedResource& from, Paths& paths) {
@@ -143,6 +162,11 @@ void CauseSearch::add_own_problems(const DiagnosedResource& from, Paths& paths) 
     return own.blamed_resource && !own.is_within_grace_period(now_);
   });
   const bool has_work_below = !paths.under_way.empty();
+  // Work that can never be late itself does not excuse a resource that is.
+  const bool has_timed_work_below = from.diagnosis.is_cluster_wide ||
+                                    std::ranges::any_of(paths.under_way, [](const CausePath& path) {
+                                      return path.problem->grace_period != never_late;
+                                    });
   std::vector<CausePath> below = std::exchange(paths.causes, {});
   std::vector<bool> explains_any(below.size(), problems.empty());
   std::vector<CausePath> own;
@@ -156,7 +180,8 @@ void CauseSearch::add_own_problems(const DiagnosedResource& from, Paths& paths) 
     if (problem.is_within_grace_period(now_)) {
       if (is_reported || from.diagnosis.is_cluster_wide)
         paths.under_way.push_back({{&from}, &problem});
-    } else if (is_reported) {
+    } else if (is_reported || (!is_explained && !has_timed_work_below &&
+                               problem.grace_period > Duration::zero())) {
       own.push_back({{&from}, &problem});
     } else if (!is_explained && problem.grace_period == Duration::zero()) {
       // The resource has given up waiting for its dependencies, so their work under way becomes a
@@ -164,17 +189,7 @@ void CauseSearch::add_own_problems(const DiagnosedResource& from, Paths& paths) 
       std::ranges::move(std::exchange(paths.under_way, {}), std::back_inserter(own));
     }
   }
-  for (std::size_t at = 0; at < below.size(); ++at) {
-    // A cause that explains nothing here is not this resource's, and its path ends below it.
-    const bool is_owned = !has(from.diagnosis.uses, *below[at].steps.end()[-2]) &&
-                          below[at].problem->rank != Rank::infrastructure;
-    if (explains_any[at] || is_owned) {
-      paths.causes.push_back(std::move(below[at]));
-    } else {
-      below[at].steps.pop_back();
-      unrelated_.push_back(std::move(below[at]));
-    }
-  }
+  paths.causes = keep_related(from, std::move(below), explains_any);
   std::ranges::move(own, std::back_inserter(paths.causes));
 }
 

@@ -56,6 +56,8 @@ class CauseSearch {
 
   const DiagnosedResource& diagnose_once(const ResourceView& resource);
   const Paths& find_paths(const DiagnosedResource& from, std::size_t depth);
+  std::vector<CausePath> keep_related(const DiagnosedResource& from, std::vector<CausePath> below,
+                                      const std::vector<bool>& explains_any);
   void add_own_problems(const DiagnosedResource& from, Paths& paths);
 
   std::optional<Time> now_;

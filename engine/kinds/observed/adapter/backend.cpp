@@ -193,8 +193,9 @@ class BackendInspection {
     for (const ResourceView& pod : cluster.list("/Pod", service_.name().space)) {
       const RawObject raw = pod.raw_object();
       const Json labels = raw["metadata"]["labels"];
+      const std::string_view phase = raw["status"]["phase"].text();
       // A Pod that another Service selects has been told apart on purpose, as a primary is.
-      if (raw["status"]["phase"].text() != "Running" || !is_near_miss(pod, labels) ||
+      if (phase == "Succeeded" || phase == "Failed" || !is_near_miss(pod, labels) ||
           (!was_edited && !linked_to(pod, "/Service").empty()))
         continue;
       const Name owner = topmost_owner(pod).name();

@@ -51,6 +51,9 @@ std::string client_title(const ResourceView& client, const Link& link) {
 // The client is a suspect only if it began to need the Service when that was down already.
 void suspect_client(const ResourceView& client, const Link& link, Problem& problem) {
   const Time down = problem.since.value_or(Time());
+  if (const auto created = creation_time(client.raw_object());
+      created && later_by(*created, 5s) < down)
+    problem.last_success = created;
   Suspect suspect{client.name(), {link.path, ".failurePolicy"}};
   for (const ObjectChange& change : changes_of(client.cluster(), client.name())) {
     const bool is_creation = change.type == ObjectChange::Type::creation;
