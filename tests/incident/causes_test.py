@@ -146,6 +146,11 @@ class Configuration(StoryCase):
             self.story.release("cart", waiting(self.story.now, "ImagePullBackOff", answer))
             self.assertEqual(blame(self.answer()["causes"][0]["edit"]), edit)
 
+    def test_a_registrys_answer_is_also_read_from_an_event(self):
+        s = self.story.release("api", waiting(120, "ImagePullBackOff", "Back-off pulling image"))
+        s.event("Pod/api-2-a", "Failed", "Failed to pull image: i/o timeout")
+        self.expect("Pod/api-2-a", "ImagePullBackOff", None, "Deployment/api by ci")
+
     def test_a_pull_secret_that_was_taken_from_the_service_account(self):
         s = self.story.create("ci", "ServiceAccount/runner", imagePullSecrets=[{"name": "login"}])
         s.app("cart", {"serviceAccountName": "runner"}).patch(
@@ -309,7 +314,9 @@ class Services(StoryCase):
         self.expect("Service/api", "WrongTargetPort", None, answer=self.dump_answer())
 
     def test_a_service_that_never_had_endpoints_is_only_noted(self):
-        s = self.story.create("ci", "Service/spare", spec={"selector": {"role": "replica"}})
+        s = self.story.create(
+            "ci", "Service/spare", spec={"selector": {"app": "api", "role": "replica"}}
+        )
         s.create(
             SYSTEM,
             "EndpointSlice/spare",

@@ -177,6 +177,11 @@ class BackendInspection {
       const std::string wanted = pair.second.scalar();
       return !has.empty() && (has.starts_with(wanted) || wanted.starts_with(has));
     };
+    // An operator moves a role among its Pods, and at times none has it.
+    const auto is_unmet_role = [&](const auto& pair) {
+      return pair.first.find("role") != std::string_view::npos && !is_met(pair);
+    };
+    if (!backend_.has_served && std::ranges::any_of(pairs, is_unmet_role)) return false;
     return topmost_owner(pod).name().name == service_.name().name ||
            (pairs.size() > 1 && std::ranges::count_if(pairs, is_met) + 1 == std::ssize(pairs)) ||
            std::ranges::all_of(pairs, is_similar);

@@ -122,22 +122,29 @@ void explain_image_error(const ResourceView& pod, const std::string& image, Prob
   problem.add_details = [owner](Problem& detailed) {
     detailed.last_success = last_working_pod(owner, detailed.since);
   };
-  if (RE2::PartialMatch(problem.message, outage)) {
+  // With an older kubelet, only an Event has the registry's answer during a back-off.
+  std::string error = problem.message;
+  std::string unretrieved;
+  for (const RawObject& event : distinct_events(pod)) {
+    const std::string message = event_message(event);
+    if (message.starts_with("Failed to pull image")) error += message;
+    if (event["reason"].text() == "FailedToRetrieveImagePullSecret") unretrieved = message;
+  }
+  // The image's own name may contain any of the words.
+  for (std::size_t at = error.find(image); !image.empty() && at != std::string::npos;
+       at = error.find(image, at))
+    error.erase(at, image.size());
+  if (RE2::PartialMatch(error, outage)) {
     problem.blames_last_change = false;
     return;
   }
-  const bool is_denied = RE2::PartialMatch(problem.message, denial);
+  const bool is_denied = RE2::PartialMatch(error, denial);
   if (!is_denied) problem.suspects.front().fields.emplace_back(".image");
   // Only an audit log would show that a pull Secret was changed or taken away.
   problem.blames_last_change =
       !is_denied || pod.raw_object()->source == capture::CaptureType::audit;
   // A registry can answer "not found" only to a client that it lets in.
-  if (problem.message.find("code = NotFound") != std::string::npos) return;
-  std::string unretrieved;
-  for (const RawObject& event : distinct_events(pod)) {
-    if (event["reason"].text() == "FailedToRetrieveImagePullSecret")
-      unretrieved = event_message(event);
-  }
+  if (error.find("code = NotFound") != std::string::npos) return;
   for (const Link& link : links_from(pod)) {
     if (is_of_kind(link.target, "/ServiceAccount"))
       problem.suspects.push_back({link.target, {"^imagePullSecrets"}});
