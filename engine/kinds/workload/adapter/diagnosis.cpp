@@ -178,7 +178,9 @@ Problem unavailable_pods_problem(const ResourceView& owner, const Status& derive
                   .grace_period = never_late};
   const bool is_part = owner.machine() == &ReplicaSet::definition && !owner.parents().empty();
   const auto is_unknown = [](const ResourceView& pod) { return pod.may_be_stale(); };
-  if (is_part || !pods.is_short() || std::ranges::any_of(pods_below(owner), is_unknown))
+  const bool has_evidence = derived.count("replicas") || owner.reported().generation;
+  if (is_part || !has_evidence || !pods.is_short() ||
+      std::ranges::any_of(pods_below(owner), is_unknown))
     return problem;
   problem.since = last_activity(owner);
   problem.grace_period =
