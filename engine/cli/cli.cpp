@@ -318,7 +318,7 @@ class Parser {
                      "What to plan: install or upgrade (default: upgrade)")
         ->check(CLI::IsMember({"install", "upgrade"}).description(""))
         ->type_name("MODE");
-    add_rules_option(plan, *request_);
+    add_replay_options(plan, *request_);
     plan->add_flag("--exit-code", request_->has_exit_code, "Exit with 1 if the plan has warnings");
     plan->footer(
         "Example: recount plan -f release-manifests --mode install --rules namespace-gate");
@@ -366,11 +366,11 @@ class Parser {
     add("info", "Show a journal's format, time range, rules, counts and size", run_info, "");
     CLI::App* verify =
         add("verify", "Check every checksum, index entry, snapshot and transition", run_verify, "");
-    add_rules_option(verify, *request_);
+    add_replay_options(verify, *request_);
     CLI::App* backup =
         add("backup", "Make a verified copy of a journal, even while it is being written",
             run_backup, " --into /backups/monday");
-    add_rules_option(add_into_option(backup), *request_);
+    add_replay_options(add_into_option(backup), *request_);
     add_into_option(add("repair",
                         "Salvage a damaged journal into a new one, and report what is lost",
                         run_repair, " --into saved"));
@@ -384,7 +384,7 @@ class Parser {
     prune->footer(time_help + prune->get_footer());
     CLI::App* preview =
         add("preview", "Show what deploying this build would change in a journal", run_preview, "");
-    add_rules_option(preview, *request_);
+    add_replay_options(preview, *request_);
     preview->footer(
         "Run this with a tool that is built from the new machines. It writes nothing.\n"
         "The exit status is 1 if a state would change, or if the journal would not open.\n\n" +

@@ -12,6 +12,7 @@ namespace {
 
 constexpr int first_year = 1971;
 constexpr int last_year = 2199;
+constexpr int most_threads = 256;
 
 }  // namespace
 
@@ -22,7 +23,7 @@ void add_source_options(CLI::App* app, Request& request) {
       ->required()
       ->allow_extra_args(false)
       ->type_name("SOURCE");
-  add_rules_option(app, request);
+  add_replay_options(app, request);
   add_time_option(app, "--captured-at", request.captured_at,
                   "When the last kubectl dump was taken, as a full timestamp\n"
                   "(default: the newest timestamp in the dump)");
@@ -87,12 +88,16 @@ void add_keep_values_flag(CLI::App* app, Request& request) {
                 "credentials, so do not share it");
 }
 
-void add_rules_option(CLI::App* app, Request& request) {
+void add_replay_options(CLI::App* app, Request& request) {
   app->add_option("--rules", request.profiles,
                   "Use this profile, a variant of a kind's rules (can be repeated).\n"
                   "`recount describe KIND` lists the profiles")
       ->allow_extra_args(false)
       ->type_name("NAME");
+  app->add_option("--threads", request.threads,
+                  "Import and replay on this many threads (default: one for each core)")
+      ->check(CLI::Range(1, most_threads).description(""))
+      ->type_name("N");
 }
 
 void add_kinds_option(CLI::App* app, Request& request) {

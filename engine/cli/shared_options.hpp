@@ -19,7 +19,8 @@ void add_cluster_options(CLI::App* app, Request& request);
 // Lets a command that has the source options read the live cluster if it is given no -f.
 void allow_live_cluster(CLI::App* app, Request& request);
 void add_keep_values_flag(CLI::App* app, Request& request);
-void add_rules_option(CLI::App* app, Request& request);
+// --rules and --threads.
+void add_replay_options(CLI::App* app, Request& request);
 void add_kinds_option(CLI::App* app, Request& request);
 void add_namespace_options(CLI::App* app, Request& request);
 void add_audit_options(CLI::App* app, Request& request);

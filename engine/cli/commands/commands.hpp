@@ -55,6 +55,7 @@ struct Request {
   std::vector<std::string> payloads;
   std::vector<std::string> levels;
   std::optional<int> year;
+  std::optional<std::size_t> threads;
   std::string mode = "upgrade";
   Output output = Output::table;
   bool recorded = false;

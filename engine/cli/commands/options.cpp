@@ -15,12 +15,12 @@ namespace recount::cli {
 Rules default_rules(const Request& request) {
   Rules rules = kinds::built_in_adapters().rules();
   for (const Definition* machine : request.host_rules.machines()) rules.add(*machine);
-  return rules;
+  return rules.limit_threads(request.threads.value_or(request.host_rules.threads()));
 }
 
 Rules rules_for(const Request& request) {
-  if (request.recorded) return {};
   Rules rules = default_rules(request);
+  if (request.recorded) return Rules().limit_threads(rules.threads());
   for (const std::string& profile : request.profiles) rules.choose(profile);
   return rules;
 }

@@ -1,5 +1,7 @@
 #include <recount/rules.hpp>
 
+#include <sched.h>
+
 #include <algorithm>
 #include <map>
 #include <ranges>
@@ -55,6 +57,19 @@ Rules& Rules::rebuild(std::string_view kind, std::uint32_t revision) {
   }
   rebuilds_.emplace(kind, revision);
   return *this;
+}
+
+Rules& Rules::limit_threads(std::size_t most) {
+  if (most == 0) throw UsageError("the limit on threads must be at least 1");
+  thread_limit_ = most;
+  return *this;
+}
+
+std::size_t Rules::threads() const {
+  if (thread_limit_ != 0) return thread_limit_;
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) != 0) return 1;
+  return static_cast<std::size_t>(CPU_COUNT(&cores));
 }
 
 const Definition* Rules::find(std::string_view machine) const {

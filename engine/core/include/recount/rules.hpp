@@ -2,6 +2,7 @@
 
 // The set of machines that an engine, a test or the command runs.
 
+#include <cstddef>
 #include <cstdint>
 #include <set>
 #include <string>
@@ -53,6 +54,12 @@ class Rules {
   }
   Rules& rebuild(std::string_view kind, std::uint32_t revision);
 
+  // Limits the threads of a long replay under these rules, such as in an open, `verify` or
+  // `Engine::at`. By default a replay uses every core that the process may run on. With a limit of
+  // 1, it runs on the calling thread alone. The result is the same for any number of threads.
+  // Throws UsageError if `most` is 0.
+  Rules& limit_threads(std::size_t most);
+
   // The machines, sorted by name.
   [[nodiscard]] const std::vector<const Definition*>& machines() const { return machines_; }
   // Returns the machine whose kind is that "group/Kind", or null.
@@ -63,8 +70,11 @@ class Rules {
   [[nodiscard]] const std::set<std::pair<std::string, std::uint32_t>>& rebuilds() const {
     return rebuilds_;
   }
+  // The number that was given to `limit_threads`, or else the number of cores.
+  [[nodiscard]] std::size_t threads() const;
 
  private:
+  std::size_t thread_limit_ = 0;  // 0 if there is no limit
   std::set<std::pair<std::string, std::uint32_t>> rebuilds_;
   std::vector<const Definition*> machines_;
   std::vector<const Profile*> chosen_;
