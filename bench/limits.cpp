@@ -106,7 +106,6 @@ Trial on_cores(int count, const std::function<Trial()>& run) {
 void show_second_core(const Fixture& fixture, std::ostream& out) {
   const fs::path log = made_up_log(fixture, 3 * fixture.scale().events);
   const std::vector<Benchmark> jobs{
-      {"replay", "", [&] { return replay_flat(fixture, fixture.batched_journal()); }},
       {"append", "", [&] { return append_to_journal(fixture); }},
       {"post", "", [&] { return post_durably(fixture); }},
       {"send from 32 threads", "", [&] { return send_durably(fixture, 32); }},

@@ -35,6 +35,18 @@ Trial replay_store(const Fixture& fixture, std::string_view name, EventStore::Op
   return {elapsed, fixture.events().size()};
 }
 
+Trial replay_same_job(const Fixture& fixture, std::string_view name, SameJobStore::Opener open) {
+  const std::filesystem::path folder = fixture.cached(name, [&](const std::filesystem::path& path) {
+    TrackedLinks written(fixture.scale().links);
+    open(path, written)->load(fixture.events());
+  });
+  TrackedLinks links(fixture.scale().links);
+  const auto store = open(folder, links);
+  const Seconds elapsed = time_of([&] { store->replay(); });
+  expect_same(name, links.states(), fixture.final_states());
+  return {elapsed, fixture.events().size()};
+}
+
 Trial replay_journal(const std::filesystem::path& folder, const Rules& rules) {
   core::ReplayReport found;
   const Seconds elapsed = time_of([&] {
@@ -46,8 +58,9 @@ Trial replay_journal(const std::filesystem::path& folder, const Rules& rules) {
   return {elapsed, number(found.records)};
 }
 
-Trial replay_flat(const Fixture& fixture, const std::filesystem::path& folder) {
-  const Trial trial = replay_journal(folder, Rules::of<Link>());
+Trial replay_flat(const Fixture& fixture, const std::filesystem::path& folder,
+                  std::size_t threads) {
+  const Trial trial = replay_journal(folder, Rules::of<Link>().limit_threads(threads));
   if (trial.items != records_before_events(fixture) + fixture.events().size())
     throw Error(folder.string() + ": it does not have a record for each event");
   return {trial.elapsed, fixture.events().size()};

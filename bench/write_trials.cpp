@@ -27,6 +27,33 @@ std::size_t send_for(Seconds limit, std::span<const AddressedEvent> events,
   return sent;
 }
 
+struct Sent {
+  Seconds elapsed{};
+  std::vector<AddressedEvent> events;
+};
+
+// Each thread has links of its own, so that each link's events keep their order.
+Sent send_from_threads(const Fixture& fixture, std::size_t threads,
+                       const std::function<void(const AddressedEvent&)>& send) {
+  std::vector<std::vector<AddressedEvent>> shares(threads);
+  for (const AddressedEvent& next : fixture.events().first(fixture.scale().appended))
+    shares[next.link % threads].push_back(next);
+  Sent sent;
+  sent.elapsed = time_of([&] {
+    std::vector<std::future<void>> senders;
+    senders.reserve(threads);
+    for (std::vector<AddressedEvent>& share : shares) {
+      senders.push_back(std::async(std::launch::async, [&] {
+        share.resize(send_for(fixture.scale().send_duration, share, 1, send));
+      }));
+    }
+    for (std::future<void>& sender : senders) sender.get();
+  });
+  for (const auto& share : shares)
+    sent.events.insert(sent.events.end(), share.begin(), share.end());
+  return sent;
+}
+
 }  // namespace
 
 Trial append_to_store(const Fixture& fixture, EventStore::Opener open) {
@@ -75,27 +102,25 @@ Trial append_and_sync_a_file(const Fixture& fixture) {
   return trial;
 }
 
-// Each thread has links of its own, so that each link's events keep their order.
 Trial send_durably(const Fixture& fixture, std::size_t threads) {
-  std::vector<std::vector<AddressedEvent>> shares(threads);
-  for (const AddressedEvent& next : fixture.events().first(fixture.scale().appended))
-    shares[next.link % threads].push_back(next);
   const LinkHost host(fixture.temp_path(), fixture.scale().links, LinkHost::Syncing::on);
-  const Seconds elapsed = time_of([&] {
-    std::vector<std::future<void>> senders;
-    senders.reserve(threads);
-    for (std::vector<AddressedEvent>& share : shares) {
-      senders.push_back(std::async(std::launch::async, [&] {
-        share.resize(send_for(fixture.scale().send_duration, share, 1,
-                              [&](const AddressedEvent& next) { host.send(next); }));
-      }));
-    }
-    for (std::future<void>& sender : senders) sender.get();
-  });
-  std::vector<AddressedEvent> sent;
-  for (const auto& share : shares) sent.insert(sent.end(), share.begin(), share.end());
-  expect_same("recount", host.states(), states_after(fixture.scale().links, sent));
-  return {elapsed, sent.size()};
+  const Sent sent =
+      send_from_threads(fixture, threads, [&](const AddressedEvent& next) { host.send(next); });
+  expect_same("recount", host.states(), states_after(fixture.scale().links, sent.events));
+  return {sent.elapsed, sent.events.size()};
+}
+
+Trial send_to_same_job(const Fixture& fixture, std::size_t threads, SameJobStore::Opener open) {
+  const std::filesystem::path folder = fixture.temp_path();
+  TrackedLinks links(fixture.scale().links);
+  auto store = open(folder, links);
+  const Sent sent =
+      send_from_threads(fixture, threads, [&](const AddressedEvent& next) { store->send(next); });
+  store.reset();
+  TrackedLinks replayed(fixture.scale().links);
+  open(folder, replayed)->replay();
+  expect_same("a store", replayed.states(), states_after(fixture.scale().links, sent.events));
+  return {sent.elapsed, sent.events.size()};
 }
 
 Trial post_durably(const Fixture& fixture) {

@@ -1,62 +1,20 @@
 #include "bench/baselines/bare.hpp"
 
-#include <array>
-
-#include <boost/mp11/mpl.hpp>
-#include <boost/msm/back/state_machine.hpp>
-
 #include <recount/detail/codec.hpp>
 #include <recount/error.hpp>
 
-#include "bench/link/link_table.hpp"
+#include "bench/baselines/bare_machine.hpp"
 
 namespace recount::bench {
 namespace {
 
 namespace mp = boost::mp11;
-namespace msm = boost::msm;
 
-template <auto function>
-struct Call {
-  auto operator()(const auto& event, auto& machine, auto& /*source*/, auto& /*target*/) const {
-    if constexpr (std::is_null_pointer_v<decltype(function)>) {
-      return true;
-    } else {
-      return function(machine.data, event);
-    }
-  }
-};
-
-template <class Source, class Event, class Target, auto action, auto guard>
-struct BareRow : msm::front::Row<Source, Event, Target, Call<action>, Call<guard>> {};
-
-struct Front : msm::front::state_machine_def<Front> {
-  using initial_state = mp::mp_list<Idle, Sound>;
-  using transition_table = LinkTable<mp::mp_list, BareRow>;
-  using no_exception_thrown = void;
-  using no_message_queue = void;
-
-  void no_transition(const auto& /*event*/, auto& /*machine*/, int /*state*/) {}
-
-  Link::Data data;
-};
-using Back = msm::back::state_machine<Front>;
+struct Front : BareFront<Front> {};
+using Back = boost::msm::back::state_machine<Front>;
 
 void step(Back& machine, const LinkEvent& next) {
   std::visit([&](const auto& event) { machine.process_event(event); }, next);
-}
-
-std::array<int, 2> state_ids(const Back& machine) {
-  return {machine.current_state()[0], machine.current_state()[1]};
-}
-
-std::string state_name(int id) {
-  std::string name;
-  mp::mp_for_each<mp::mp_list<Idle, Dialling, Up, Sound, Suspect, Broken>>(
-      [&]<class State>(const State&) {
-        if (msm::back::get_state_id<Back::stt, State>::value == id) name = State::name;
-      });
-  return name;
 }
 
 }  // namespace
@@ -108,7 +66,7 @@ std::vector<LinkState> BareLinks::states() const {
   std::vector<LinkState> states;
   for (const Back& machine : machines_->all) {
     const auto [first, second] = state_ids(machine);
-    states.push_back({{state_name(first), state_name(second)}, machine.data});
+    states.push_back({{state_name<Back>(first), state_name<Back>(second)}, machine.data});
   }
   return states;
 }

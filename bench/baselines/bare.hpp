@@ -28,7 +28,7 @@ struct LinkState {
   bool operator==(const LinkState&) const = default;
 };
 
-// The links on Boost.MSM alone. Every baseline steps these.
+// The links on Boost.MSM alone, with no status.
 class BareLinks {
  public:
   enum class Effect : std::uint8_t { none, data, state };

@@ -1,7 +1,8 @@
 #pragma once
 
-// What a user would build instead of recount: a row or a key for each event, in recount's codec,
-// with an index by resource. Neither syncs, and neither stores or checks transitions.
+// Stores that do less than recount, to show the cost of what it adds: a row or a key for each
+// event, in recount's codec, with an index by resource. Neither syncs, and neither stores or checks
+// transitions.
 
 #include <filesystem>
 #include <memory>

@@ -341,7 +341,7 @@ class Parser {
                      "A folder on the disk to measure (default: the current folder)")
         ->type_name("FOLDER");
     bench->footer(
-        "The benchmark takes under a minute. It writes about 200 MB of temporary files.\n"
+        "The benchmark takes under a minute. It writes about 250 MB of temporary files.\n"
         "\n"
         "Example: recount bench /var/lib/my-controller");
   }

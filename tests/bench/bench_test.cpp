@@ -39,12 +39,27 @@ TEST(Bench, EveryTrialRunsAtATinySize) {
   ASSERT_EQ(run.end(), 0) << run.output();
   EXPECT_THAT(run.output(), HasSubstr("a made-up one"));
   const auto ratios = nlohmann::json::parse(read_file(scratch / "out")).at("ratios");
-  EXPECT_EQ(ratios.size(), 13U);
+  EXPECT_EQ(ratios.size(), 18U);
   const std::string page = read_file("docs/performance.md");
   for (const auto& [key, ratio] : ratios.items()) {
     EXPECT_TRUE(ratio.is_number()) << key;
     EXPECT_THAT(page, HasSubstr('`' + key + '`'));
   }
+}
+
+TEST(Bench, TheReplayOfASameJobBaselineFailsOnAWrongTransition) {
+  const Scratch scratch;
+  const std::vector<std::string> command{"recount_bench",  "--tiny", "--folder",
+                                         scratch / "kept", "--only", "replay_vs_same_job"};
+  ASSERT_EQ(Program(command).end(), 0);
+  // SQLite fills a page from its end, so the file ends with the transitions of a record.
+  const std::string database = scratch / "kept/tiny/SQLite-same-job/events.db";
+  std::string bytes = read_file(database);
+  bytes.back() ^= 1;
+  write_file(database, bytes);
+  Program run(command);
+  EXPECT_EQ(run.end(), 1);
+  EXPECT_THAT(run.output(), HasSubstr("replay differs from record"));
 }
 
 TEST(Bench, TheLongRunRunsAtATinySize) {
