@@ -25,16 +25,14 @@ using detail::ReportedCounts;
 
 // Counting
 
-// Adds a ReplicaSet to the counts if `sign` is +1, and removes it if `sign` is -1.
-void add_to_counts(Data& data, const Name& name, const SetSummary& set, int sign) {
-  if (!data.spec.selector.matches(set.labels)) return;
-  DeploymentCounts& counts = data.counts;
+// Adds a selected ReplicaSet to the counts if `sign` is +1, and removes it if `sign` is -1.
+void add_to_counts(DeploymentCounts& counts, const SetSummary& set, bool is_new, int sign) {
   counts.size += sign * set.size;
   counts.replicas += sign * set.replicas;
   counts.ready += sign * set.ready;
   counts.available += sign * set.available;
   counts.terminating += sign * set.terminating;
-  if (name.name == data.new_set) counts.updated += sign * set.replicas;
+  if (is_new) counts.updated += sign * set.replicas;
 }
 
 // Finds the new ReplicaSet, which has the Deployment's pod template. Templates that the controller
@@ -62,10 +60,10 @@ void rebuild_counts(Data& data, const Context& context) {
   data.counts = {};
   data.sets_failure.reset();
   context.each_child<ReplicaSet>([&](const Name& name, const SetSummary& set) {
-    add_to_counts(data, name, set, +1);
-    if (set.failure && data.spec.selector.matches(set.labels) &&
-        (!data.sets_failure || name.name == data.new_set))
-      data.sets_failure = set.failure;
+    if (!data.spec.selector.matches(set.labels)) return;
+    const bool is_new = name.name == data.new_set;
+    add_to_counts(data.counts, set, is_new, +1);
+    if (set.failure && (!data.sets_failure || is_new)) data.sets_failure = set.failure;
   });
 }
 
@@ -80,11 +78,12 @@ void count_child(Data& data, const Child<ReplicaSet>& set, const Context& contex
   data.rescaled = false;
   const bool found_pods = set.before != nullptr && set.after != nullptr &&
                           set.before->found_pods != set.after->found_pods;
-  if (only_counts_differ(set.before, set.after)) {
-    add_to_counts(data, set.name, *set.before, -1);
-    add_to_counts(data, set.name, *set.after, +1);
-  } else {
+  if (!only_counts_differ(set.before, set.after)) {
     rebuild_counts(data, context);
+  } else if (data.spec.selector.matches(set.after->labels)) {
+    const bool is_new = set.name.name == data.new_set;
+    add_to_counts(data.counts, *set.before, is_new, -1);
+    add_to_counts(data.counts, *set.after, is_new, +1);
   }
   // Objects that were created before the capture began were there all along, even if the capture
   // shows them late. They do not count as progress.

@@ -31,21 +31,38 @@ using Failing = State<"Failing">;
 
 using MinReadyElapsed = At<"MinReadyElapsed", next_available_time<Data>>;
 
+// How a Pod's labels compare with the spec.
+enum class LabelMatch : std::uint8_t { none, selected, fully_labeled };
+
+LabelMatch match_labels(const Data& data, const Pod::Summary& pod) {
+  if (!data.spec.selector.matches(pod.labels)) return LabelMatch::none;
+  return pod.labels.includes(data.spec.template_labels) ? LabelMatch::fully_labeled
+                                                        : LabelMatch::selected;
+}
+
 // Adds a Pod to the counts if `sign` is +1, and removes it if `sign` is -1.
-void add_to_counts(Data& data, const Pod::Summary& pod, int sign, Time now) {
-  if (pod.is_terminal() || !data.spec.selector.matches(pod.labels)) return;
+void add_to_counts(Data& data, const Pod::Summary& pod, LabelMatch match, int sign, Time now) {
+  if (pod.is_terminal() || match == LabelMatch::none) return;
   if (pod.deleting) {
     data.terminating += sign;
     return;
   }
   data.replicas += sign;
-  if (pod.labels.includes(data.spec.template_labels)) data.fully_labeled += sign;
+  if (match == LabelMatch::fully_labeled) data.fully_labeled += sign;
   if (pod.ready) count_ready(data, pod, sign, now);
 }
 
 void count_child(Data& data, const Child<Pod>& pod, const Context& context) {
-  if (pod.before != nullptr) add_to_counts(data, *pod.before, -1, context.now());
-  if (pod.after != nullptr) add_to_counts(data, *pod.after, +1, context.now());
+  LabelMatch match{};
+  if (pod.before != nullptr) {
+    match = match_labels(data, *pod.before);
+    add_to_counts(data, *pod.before, match, -1, context.now());
+  }
+  if (pod.after != nullptr) {
+    if (pod.before == nullptr || pod.before->labels != pod.after->labels)
+      match = match_labels(data, *pod.after);
+    add_to_counts(data, *pod.after, match, +1, context.now());
+  }
   if (pod.created == Origin::found) ++data.found_pods;
 }
 
@@ -65,7 +82,7 @@ void observe(Data& data, const Observed& observed, const Context& context) {
   data.replicas = data.fully_labeled = data.terminating = 0;
   data.readiness = {};
   context.each_child<Pod>([&](const Name& /*name*/, const Pod::Summary& pod) {
-    add_to_counts(data, pod, +1, context.now());
+    add_to_counts(data, pod, match_labels(data, pod), +1, context.now());
   });
 }
 
