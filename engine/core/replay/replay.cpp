@@ -7,6 +7,7 @@
 
 #include <recount/error.hpp>
 
+#include "engine/core/state/prefetcher.hpp"
 #include "engine/core/storage/catalog_reader.hpp"
 #include "engine/core/storage/frame_cursor.hpp"
 #include "engine/core/storage/index.hpp"
@@ -48,11 +49,12 @@ void Replay::switch_to(const journal::Journal& journal) {
 // of a frame's resources, so that those misses overlap. To hide the second, each resource is
 // prefetched while earlier records are being folded.
 void Replay::fold_until(Sequence until, bool needs_recorded, auto step) {
-  constexpr std::size_t prefetch_distance = 8;
+  constexpr std::size_t prefetch_distance = 8 + CascadePrefetcher::distance;
   bool keep_going = true;
   if (state_store().head >= until) return;
   FrameCursor cursor(*journal_, catalog_, fold_.state_store().strings);
   std::vector<Resource*> targets;
+  CascadePrefetcher cascades(state_store());
   const auto fold_frame = [&](const journal::Frame& frame) {
     fold_.state_store().sweep_unused_strings();
     const std::span<const Record> records = cursor.records();
@@ -68,6 +70,8 @@ void Replay::fold_until(Sequence until, bool needs_recorded, auto step) {
     while (!later.empty() && later.front().sequence <= state_store().head) later = later.subspan(1);
     for (std::size_t index = first; index < end && keep_going; ++index) {
       prefetch(targets[index + prefetch_distance]);
+      if (const std::size_t ahead = index + CascadePrefetcher::distance; ahead < end)
+        cascades.step(records[ahead], targets[ahead]);
       std::size_t count = 0;
       while (count < later.size() && later[count].sequence == records[index].sequence) ++count;
       keep_going = step(records[index], targets[index], transitions, later.first(count));

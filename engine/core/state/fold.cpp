@@ -58,7 +58,7 @@ std::string_view cause_of_staleness(Coverage::Change change) {
 
 }  // namespace
 
-Outcome Fold::try_apply(const Record& record, UndoMode undo_mode) {
+Outcome Fold::try_apply(const Record& record, UndoMode undo_mode, Resource* hint) {
   transitions_.clear();
   changed_.clear();
   transaction_.destroy_removed();
@@ -66,7 +66,7 @@ Outcome Fold::try_apply(const Record& record, UndoMode undo_mode) {
   first_record_transition_ = transitions_.size();
   transaction_.begin(record.stamp, undo_mode);
   try {
-    Outcome outcome = apply(record);
+    Outcome outcome = apply(record, hint);
     if (outcome == Outcome::applied) {
       finish_transaction();
     } else {
@@ -101,8 +101,8 @@ inline bool Fold::step(Resource& resource, const Catalog::Entry& event, std::str
   return resource.instance->send({event.event, event.version, payload}, decoder_, context);
 }
 
-bool Fold::redo_in_transaction(const Record& record) {
-  const bool applied = try_apply(record, UndoMode::no_undo) == Outcome::applied;
+bool Fold::redo_in_transaction(const Record& record, Resource* hint) {
+  const bool applied = try_apply(record, UndoMode::no_undo, hint) == Outcome::applied;
   accept(record);
   return applied;
 }
@@ -114,7 +114,7 @@ bool Fold::redo(const Record& record, Resource* hint) {
   if (record.type != RecordType::event || hint == nullptr || !hint->is_present ||
       hint->incarnation != record.resource || hint->instance == nullptr ||
       !hint->parents().empty() || state_store_.has_timer_due(record.stamp.time)) {
-    return redo_in_transaction(record);
+    return redo_in_transaction(record, hint);
   }
   Resource& resource = *hint;
   detail::Instance& instance = *resource.instance;
@@ -186,9 +186,10 @@ void Fold::apply_recorded(std::span<const Transition> recorded) {
   }
 }
 
-Outcome Fold::apply(const Record& record) {
-  Resource* resource = target_ =
-      record.resource != Incarnation::none ? state_store_.find(record.resource) : nullptr;
+Outcome Fold::apply(const Record& record, Resource* hint) {
+  const bool is_target =
+      hint != nullptr && hint->is_present && hint->incarnation == record.resource;
+  Resource* resource = target_ = is_target ? hint : state_store_.find(record.resource);
   switch (record.type) {
     case RecordType::create: return apply_create(record);
     case RecordType::tick: return {};

@@ -46,7 +46,7 @@ class Fold {
   // is not `applied`, or if a MachineError is thrown, the record has changed nothing, but the
   // timers' changes remain. The same holds if UnreadableKind is thrown for the record's event.
   Outcome try_apply(const Record& record) {
-    return try_apply(record, Transaction::UndoMode::undoable);
+    return try_apply(record, Transaction::UndoMode::undoable, nullptr);
   }
   // Makes the record that was just tried the head, and fires any timers that it made due.
   void accept(const Record& record);
@@ -96,14 +96,14 @@ class Fold {
   void log_rows(detail::RowLog* rows) { transaction_.log_rows(rows); }
 
  private:
-  Outcome try_apply(const Record& record, Transaction::UndoMode undo_mode);
-  bool redo_in_transaction(const Record& record);
+  Outcome try_apply(const Record& record, Transaction::UndoMode undo_mode, Resource* hint);
+  bool redo_in_transaction(const Record& record, Resource* hint);
   void advance_head(const Record& record);
   // Keys must not expire under a savepoint, because a rollback would move the time back.
   void expire_keys() {
     if (!transaction_.has_savepoint()) state_store_.idempotency_keys.expire(state_store_.time);
   }
-  Outcome apply(const Record& record);
+  Outcome apply(const Record& record, Resource* hint);
   Outcome apply_create(const Record& record);
   Outcome apply_event(Resource& resource, const Record& record);
   [[nodiscard]] Outcome refusal(const Resource& resource, const Catalog::Entry& event) const;

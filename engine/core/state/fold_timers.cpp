@@ -48,7 +48,7 @@ void Fold::fire_timers_at(Stamp now, std::size_t first_transition) {
   std::size_t timer_count = 0;
   for (auto next = state_store_.next_deadline(); next && next->time <= now.time;
        next = state_store_.next_deadline()) {
-    Resource& resource = *state_store_.find(next->resource);
+    Resource& resource = *next->resource;
     const std::size_t timer = earliest_timer(resource, state_store_.pool_of(resource));
     if (fired.emplace(resource.incarnation, timer).second) {
       fire_timer(resource, timer, now);

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include <boost/container/small_vector.hpp>
+
 #include <recount/detail/resource_base.hpp>
 
 #include "engine/core/model/packed_status.hpp"
@@ -20,8 +22,9 @@ struct Resource;
 // The fields that many resources do not need. They are allocated on first use, to keep Resource
 // small.
 struct Relations : detail::RelationsBase {
-  std::vector<Resource*> parents;  // the resolved links, sorted by incarnation
-  std::vector<Link> links;         // includes links that resolve to no resource
+  // The resolved links, sorted by incarnation. Most resources have one parent.
+  boost::container::small_vector<Resource*, 1> parents;
+  std::vector<Link> links;  // includes links that resolve to no resource
   std::string uid;
   std::unique_ptr<Status> reported;  // what the cluster's controller reported, if anything
   // If this build lacks the machine, the status that is rebuilt from the recorded transitions. A
@@ -38,6 +41,7 @@ struct ColdFields {
   Sequence changed{};
   // The deadline under which the StateStore has scheduled the resource, or Time::max() for none.
   Time scheduled_deadline = Time::max();
+  std::size_t deadline_position = 0;  // its place in the DeadlineQueue, if it has a deadline
 };
 
 // One resource. A ResourcePool owns it, and stores its instance directly after it.
@@ -63,8 +67,9 @@ struct Resource : ColdFields, detail::ResourceBase {
   }
 
   [[nodiscard]] std::span<Resource* const> parents() const {
-    return relations_base != nullptr ? static_cast<const Relations&>(*relations_base).parents
-                                     : std::span<Resource* const>();
+    if (relations_base == nullptr) return {};
+    const auto& all = static_cast<const Relations&>(*relations_base).parents;
+    return {all.data(), all.size()};
   }
   [[nodiscard]] const detail::Children& children() const { return relations().children; }
   [[nodiscard]] const std::vector<Link>& links() const { return relations().links; }

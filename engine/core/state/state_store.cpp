@@ -74,10 +74,10 @@ PackedStatus StateStore::packed_status_of(const Resource& resource) const {
 bool StateStore::insert(Resource& resource) {
   if (by_incarnation_.contains(resource.incarnation) || !by_name_.insert(&resource).second)
     return false;
-  by_incarnation_.insert(&resource);
+  by_incarnation_.emplace(resource.incarnation, &resource);
   resource.is_present = true;
   if (size() > cache_.size()) reserve(size());
-  add_to_cache(resource);
+  set_cached(resource.incarnation, &resource);
   reschedule(resource);
   if (keeps_checksums_) forget_checksum(resource);
   return true;
@@ -85,17 +85,18 @@ bool StateStore::insert(Resource& resource) {
 
 void StateStore::extract(Resource& resource) {
   note_changed(resource);
-  schedule(resource, Time::max());
+  deadlines_.schedule(resource, Time::max());
   by_name_.erase(&resource);
-  by_incarnation_.erase(&resource);
+  by_incarnation_.erase(resource.incarnation);
+  set_cached(resource.incarnation, nullptr);
   resource.is_present = false;
 }
 
 void StateStore::reserve(std::size_t resources) {
   by_incarnation_.reserve(resources);
   by_name_.reserve(resources);
-  cache_.assign(std::bit_ceil(resources), nullptr);
-  for (Resource* resource : by_incarnation_) add_to_cache(*resource);
+  cache_.assign(std::bit_ceil(resources), {});
+  for (const auto& [incarnation, resource] : by_incarnation_) set_cached(incarnation, resource);
 }
 
 std::vector<Link> StateStore::exchange_links(Resource& child, std::vector<Link> links) {
@@ -136,14 +137,15 @@ std::vector<Resource*> StateStore::children_linked_to(const Resource& parent) co
 void StateStore::attach(Resource& child, Resource& parent) {
   detail::Children& children = parent.mutable_relations().children;
   children.emplace_hint(children.end(), child.incarnation, &child);
-  std::vector<Resource*>& parents = child.mutable_relations().parents;
+  auto& parents = child.mutable_relations().parents;
   parents.insert(std::ranges::lower_bound(parents, parent.incarnation, {}, &Resource::incarnation),
                  &parent);
 }
 
 void StateStore::detach(Resource& child, Resource& parent) {
   parent.mutable_relations().children.erase(child.incarnation);
-  std::erase(child.mutable_relations().parents, &parent);
+  auto& parents = child.mutable_relations().parents;
+  parents.erase(std::remove(parents.begin(), parents.end(), &parent), parents.end());
 }
 
 bool StateStore::would_close_cycle(const Resource& child, const Resource& parent) {
@@ -166,21 +168,7 @@ void StateStore::reschedule_timers(Resource& resource) {
       earliest = std::min(earliest, *deadline);
     ++index;
   }
-  schedule(resource, earliest);
-}
-
-// A deadline of Time::max() means that no timer is set. The set's node is reused, to save an
-// allocation.
-void StateStore::schedule(Resource& resource, Time deadline) {
-  if (deadline == resource.scheduled_deadline) return;
-  auto entry = resource.scheduled_deadline != Time::max()
-                   ? deadlines_.extract({resource.scheduled_deadline, resource.incarnation})
-                   : decltype(deadlines_)::node_type();
-  resource.scheduled_deadline = deadline;
-  if (deadline == Time::max()) return;
-  if (entry.empty()) return static_cast<void>(deadlines_.insert({deadline, resource.incarnation}));
-  entry.value().time = deadline;
-  deadlines_.insert(deadlines_.end(), std::move(entry));
+  deadlines_.schedule(resource, earliest);
 }
 
 void StateStore::start_checksums() {
@@ -238,7 +226,7 @@ void StateStore::sweep_unused_strings() {
   if (strings.size() < 2 * strings_after_sweep_ + size() + slack) return;
   std::vector<bool> used = strings.pinned();
   const auto mark_used = [&](StringId id) { used[static_cast<std::size_t>(id)] = true; };
-  for (Resource* resource : by_incarnation_) {
+  for (const auto& [incarnation, resource] : by_incarnation_) {
     const PackedStatus packed = packed_status_of(*resource);
     for (const StringId id : {packed.header.reason, packed.header.message}) mark_used(id);
     for (const StatusEntry& entry : packed.entries) {

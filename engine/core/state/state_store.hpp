@@ -10,11 +10,13 @@
 #include <utility>
 #include <vector>
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include <recount/detail/codec.hpp>
 
 #include "engine/core/model/ruleset.hpp"
+#include "engine/core/state/deadline_queue.hpp"
 #include "engine/core/state/idempotency_keys.hpp"
 #include "engine/core/state/resource_pool.hpp"
 
@@ -35,25 +37,16 @@ struct Gap {
 // a live engine, the engine's lock protects it.
 class StateStore {
  public:
-  struct Deadline {
-    Time time;
-    Incarnation resource{};
-
-    auto operator<=>(const Deadline&) const = default;
-  };
+  using Deadline = DeadlineQueue::Deadline;
 
   // Returns null if there is no such resource, as does `find` by name.
   [[nodiscard]] Resource* find(Incarnation incarnation) const {
-    Resource* hint = probe_cache(incarnation);
-    if (hint != nullptr && hint->is_present && hint->incarnation == incarnation) return hint;
+    const CacheEntry& cached = cache_[number(incarnation) & (cache_.size() - 1)];
+    if (cached.incarnation == incarnation) return cached.resource;
     const auto found = by_incarnation_.find(incarnation);
-    return found == by_incarnation_.end() ? nullptr : *found;
+    return found == by_incarnation_.end() ? nullptr : found->second;
   }
-  // Looks only in a direct-mapped cache, without reading the resource, so that the caller can
-  // prefetch it. The result may be null, a different resource, or a resource that has been removed.
-  [[nodiscard]] Resource* probe_cache(Incarnation incarnation) const {
-    return cache_[number(incarnation) & (cache_.size() - 1)];
-  }
+  [[nodiscard]] Resource* probe_cache(Incarnation incarnation) const { return find(incarnation); }
   [[nodiscard]] Resource* find(const Name& name) const;
   [[nodiscard]] std::size_t size() const { return by_incarnation_.size(); }
   // These two sort all the resources on each call.
@@ -104,10 +97,12 @@ class StateStore {
       reschedule_timers(resource);
   }
   [[nodiscard]] std::optional<Deadline> next_deadline() const {
-    return deadlines_.empty() ? std::nullopt : std::optional(*deadlines_.begin());
+    const Deadline* earliest = deadlines_.earliest();
+    return earliest == nullptr ? std::nullopt : std::optional(*earliest);
   }
   [[nodiscard]] bool has_timer_due(Time limit) const {
-    return !deadlines_.empty() && deadlines_.begin()->time <= limit;
+    const Deadline* earliest = deadlines_.earliest();
+    return earliest != nullptr && earliest->time <= limit;
   }
 
   // Checksums; see data_checksum.hpp. None is kept until `start_checksums`.
@@ -155,31 +150,27 @@ class StateStore {
     }
   };
 
-  struct ByIncarnation {
-    using is_transparent = void;
-
-    static Incarnation of(Incarnation incarnation) { return incarnation; }
-    static Incarnation of(const Resource* resource) { return resource->incarnation; }
-
-    std::size_t operator()(const auto& key) const { return number(of(key)); }
-    bool operator()(const auto& one, const auto& other) const { return of(one) == of(other); }
+  // Says which resource has that incarnation. The resource is null if there is none.
+  struct CacheEntry {
+    Incarnation incarnation{};
+    Resource* resource = nullptr;
   };
 
-  void add_to_cache(Resource& resource) {
-    cache_[number(resource.incarnation) & (cache_.size() - 1)] = &resource;
+  void set_cached(Incarnation incarnation, Resource* resource) {
+    cache_[number(incarnation) & (cache_.size() - 1)] = {incarnation, resource};
   }
   void forget_checksum(Resource& resource);
   void reschedule_timers(Resource& resource);
-  void schedule(Resource& resource, Time deadline);
 
   std::vector<std::unique_ptr<ResourcePool>> pools_;
-  boost::unordered_flat_set<Resource*, ByIncarnation, ByIncarnation> by_incarnation_;
-  // Indexed by the low bits of the incarnation, so its size is a power of two.
-  std::vector<Resource*> cache_{nullptr};
+  boost::unordered_flat_map<Incarnation, Resource*> by_incarnation_;
+  // A direct-mapped cache of `by_incarnation_`. It is indexed by the low bits of the incarnation,
+  // so its size is a power of two.
+  std::vector<CacheEntry> cache_{CacheEntry()};
   boost::unordered_flat_set<Resource*, ByName, ByName> by_name_;
   // For each name, the children that link to it, whether or not a resource has that name.
   std::map<Name, std::set<Incarnation>> linked_by_name_;
-  std::set<Deadline> deadlines_;         // the earliest deadline of each resource that has one
+  DeadlineQueue deadlines_;
   std::size_t strings_after_sweep_ = 0;  // how many strings the last sweep kept
   bool keeps_checksums_ = false;
   std::vector<Resource*> unhashed_;

@@ -22,6 +22,7 @@
 // they differ between platforms.
 #define RECOUNT_FIELDS(...)                                                                      \
   void serialize(auto& archive) { ::recount::detail::list_fields(*this, archive, __VA_ARGS__); } \
+  void visit_listed_fields(const auto& recount_visit) { recount_visit(__VA_ARGS__); }            \
   static_assert(!::recount::detail::repeats_a_field<sizeof(#__VA_ARGS__)>(#__VA_ARGS__),         \
                 "recount: a field is listed twice; list each field once in RECOUNT_FIELDS");     \
   [[maybe_unused]] static constexpr std::string_view field_names = #__VA_ARGS__;

@@ -8,7 +8,7 @@ namespace {
 using journal::ByteReader;
 
 // Reads one key and its value, and returns their encoded bytes.
-std::string_view read_encoded_label(ByteReader& reader) {
+inline std::string_view read_encoded_label(ByteReader& reader) {
   const std::string_view start = reader.rest();
   reader.bytes();
   reader.bytes();
@@ -17,7 +17,9 @@ std::string_view read_encoded_label(ByteReader& reader) {
 
 }  // namespace
 
-Labels::Labels(const Map& labels) : stored_(labels.empty() ? std::string() : encode(labels)) {}
+Labels::Labels(const Map& labels) {
+  if (!labels.empty()) store(encode(labels));
+}
 
 std::optional<std::string_view> Labels::find(std::string_view key) const {
   ByteReader reader(stored());
@@ -50,7 +52,16 @@ void Labels::read(ByteReader& reader) {
   const char* start = reader.rest().data();
   const std::size_t count = reader.size();
   for (std::size_t remaining = count; remaining > 0; --remaining) read_encoded_label(reader);
-  stored_.assign(start, count > 0 ? reader.rest().data() : start);
+  bytes_.reset();
+  if (count > 0) store({start, reader.rest().data()});
+}
+
+void Labels::store(std::string_view encoded) {
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays)
+  auto bytes = std::make_shared_for_overwrite<char[]>(encoded.size());
+  encoded.copy(bytes.get(), encoded.size());
+  bytes_ = std::move(bytes);
+  size_ = encoded.size();
 }
 
 }  // namespace recount::workload

@@ -25,9 +25,12 @@ using NotReady = State<"NotReady">;
 using Ready = State<"Ready">;
 
 void observe(Data& data, const Pod::Observed& observed) {
-  const bool deleting = data.deleting || observed.deleting;
-  data = observed;
-  data.deleting = deleting;
+  data.phase = observed.phase;
+  data.ready = observed.ready;
+  data.deleting = data.deleting || observed.deleting;
+  // Labels that stay the same keep their block, so that the summaries compare them by address.
+  if (data.labels != observed.labels) data.labels = observed.labels;
+  data.obstacles = observed.obstacles;
 }
 void start_deletion(Data& data) { data.deleting = true; }
 

@@ -20,58 +20,55 @@ std::uint64_t hash_of_time(Time time) {
 
 }  // namespace
 
-// A node of a persistent B-tree: a change copies the nodes on the path from the root to the
-// affected leaf. Nodes that shrink are not merged, but empty nodes are removed.
+// A node of a copy-on-write B-tree: a change copies the shared nodes on the path from the root to
+// the affected leaf. Nodes that shrink are not merged, but empty nodes are removed.
 // NOLINTBEGIN(misc-no-recursion): the depth is logarithmic in the peak size of the tree
 struct TimeMultiset::Node {
-  using Pointer = std::shared_ptr<const Node>;
+  using Pointer = std::shared_ptr<Node>;
   static constexpr std::size_t capacity = 32;
 
+  std::vector<Pointer> children;
   // In a leaf, the entries. In an inner node, the latest time under each child.
   boost::container::static_vector<Time, capacity> times;
-  std::vector<Pointer> children;
+
+  // Returns the node for changing, after replacing it with a copy if another tree shares it.
+  static Node& unshare(Pointer& node) {
+    if (node.use_count() > 1) {
+      node = std::make_shared<Node>(*node);
+    } else {
+      // Another thread may have just dropped its copy. Dropping a reference here too orders our
+      // writes after that thread's reads, which `use_count` alone does not.
+      Pointer(node).reset();
+    }
+    return *node;
+  }
 
   [[nodiscard]] std::size_t lower_bound_index(Time time) const {
     return static_cast<std::size_t>(std::ranges::lower_bound(times, time) - times.begin());
   }
 
-  // Does nothing if `child` is empty.
-  void insert_child(std::size_t index, Node child) {
-    if (child.times.empty()) return;
-    times.insert(times.nth(index), child.times.back());
-    children.insert(children.begin() + static_cast<std::ptrdiff_t>(index),
-                    std::make_shared<Node>(std::move(child)));
-  }
-
-  // Removes a child and returns a copy of it, since other trees may share the original.
-  Node take_child(std::size_t index) {
-    Node child = *children[index];
-    times.erase(times.nth(index));
-    children.erase(children.begin() + static_cast<std::ptrdiff_t>(index));
-    return child;
-  }
-
-  // If the node is full, moves its upper half into a new node and returns that node. Otherwise
-  // returns an empty node.
-  Node split() {
-    Node upper_half;
-    if (times.size() < capacity) return upper_half;
-    upper_half.times.assign(times.nth(capacity / 2), times.end());
-    times.resize(capacity / 2);
-    if (children.empty()) return upper_half;
-    upper_half.children.assign(children.begin() + capacity / 2, children.end());
-    children.resize(capacity / 2);
-    return upper_half;
+  // If that child is full, moves its upper half into a new child after it.
+  void split_child(std::size_t index) {
+    Node& lower = *children[index];
+    if (lower.times.size() < capacity) return;
+    const Pointer upper = std::make_shared<Node>();
+    upper->times.assign(lower.times.nth(capacity / 2), lower.times.end());
+    lower.times.resize(capacity / 2);
+    if (!lower.children.empty()) {
+      upper->children.assign(lower.children.begin() + capacity / 2, lower.children.end());
+      lower.children.resize(capacity / 2);
+    }
+    times.insert(times.nth(index), lower.times.back());
+    children.insert(children.begin() + static_cast<std::ptrdiff_t>(index) + 1, upper);
   }
 
   void insert(Time time) {
     if (children.empty())
       return static_cast<void>(times.insert(times.nth(lower_bound_index(time)), time));
     const std::size_t index = std::min(lower_bound_index(time), times.size() - 1);
-    Node child = take_child(index);
-    child.insert(time);
-    insert_child(index, child.split());
-    insert_child(index, std::move(child));
+    unshare(children[index]).insert(time);
+    times[index] = std::max(times[index], time);
+    split_child(index);
   }
 
   bool erase(Time time) {
@@ -82,9 +79,14 @@ struct TimeMultiset::Node {
       if (found) times.erase(times.nth(index));
       return found;
     }
-    Node child = take_child(index);
+    Node& child = unshare(children[index]);
     const bool erased = child.erase(time);
-    insert_child(index, std::move(child));
+    if (child.times.empty()) {
+      times.erase(times.nth(index));
+      children.erase(children.begin() + static_cast<std::ptrdiff_t>(index));
+    } else {
+      times[index] = child.times.back();
+    }
     return erased;
   }
 
@@ -96,22 +98,19 @@ struct TimeMultiset::Node {
 // NOLINTEND(misc-no-recursion)
 
 void TimeMultiset::insert(Time time) {
-  auto root = root_ ? std::make_shared<Node>(*root_) : std::make_shared<Node>();
-  root->insert(time);
-  if (Node upper_half = root->split(); !upper_half.times.empty()) {
-    root->insert_child(0, std::exchange(*root, {}));
-    root->insert_child(1, std::move(upper_half));
+  if (!root_) root_ = std::make_shared<Node>();
+  Node::unshare(root_).insert(time);
+  if (root_->times.size() == Node::capacity) {
+    root_ = std::make_shared<Node>(Node{.children = {root_}, .times = {root_->times.back()}});
+    root_->split_child(0);
   }
-  root_ = std::move(root);
   ++size_;
   hash_sum_ += hash_of_time(time);
 }
 
 void TimeMultiset::erase(Time time) {
-  if (!root_) return;
-  auto root = std::make_shared<Node>(*root_);
-  if (!root->erase(time)) return;
-  root_ = --size_ > 0 ? std::move(root) : nullptr;
+  if (!root_ || !Node::unshare(root_).erase(time)) return;
+  if (--size_ == 0) root_.reset();
   hash_sum_ -= hash_of_time(time);
 }
 

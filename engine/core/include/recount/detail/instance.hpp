@@ -88,6 +88,9 @@ class Instance {
   // Runs the machine's `retally`, if it has one.
   virtual void retally(const Context& context) = 0;
 
+  // Starts loading the heap memory of the data and the status into the processor's cache.
+  virtual void prefetch_heap() const = 0;
+
   virtual void report(Report& report) const = 0;
   [[nodiscard]] virtual const void* data() const = 0;
   [[nodiscard]] virtual const void* summary() const = 0;

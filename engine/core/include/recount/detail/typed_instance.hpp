@@ -10,6 +10,7 @@
 #include <variant>
 
 #include <recount/detail/event_types.hpp>
+#include <recount/detail/prefetch.hpp>
 #include <recount/detail/stepper.hpp>
 #include <recount/detail/summary_codec.hpp>
 #include <recount/report.hpp>
@@ -114,6 +115,11 @@ class TypedInstance final : public Instance {
 
   void retally(const Context& context) override {
     if constexpr (HasRetally<Front>) Front::retally(data_, context);
+  }
+
+  [[gnu::flatten]] void prefetch_heap() const override {
+    HeapPrefetcher()(data_);
+    prefetch_bytes(entries.span().data(), entries.span().size_bytes());
   }
 
   void report(Report& report) const override { Front::report(data_, report); }

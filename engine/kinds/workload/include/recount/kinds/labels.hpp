@@ -4,16 +4,19 @@
 
 #include <initializer_list>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include <recount/detail/bytes.hpp>
+#include <recount/detail/prefetch.hpp>
 
 namespace recount::workload {
 
 // A map from label keys to values. Every event and summary of a Pod carries its labels, so they are
-// kept in their encoded form, as a single string that is cheap to decode, copy and compare.
+// kept in their encoded form, in one immutable block that all copies share. Copies may be used on
+// different threads.
 class Labels {
  public:
   using Map = std::map<std::string, std::string>;
@@ -31,15 +34,24 @@ class Labels {
 
   void save(auto& encoder) const { encoder.bytes += stored(); }
   void load(auto& decoder) { read(decoder.reader); }
-  bool operator==(const Labels&) const = default;
+  bool operator==(const Labels& other) const {
+    return bytes_ == other.bytes_ || stored() == other.stored();
+  }
 
  private:
-  [[nodiscard]] std::string_view stored() const {
-    return stored_.empty() ? std::string_view("\0", 1) : stored_;
+  friend void prefetch_heap(const Labels& labels) {
+    if (labels.bytes_) recount::detail::prefetch_bytes(labels.bytes_.get(), labels.size_ + 16);
   }
+
+  [[nodiscard]] std::string_view stored() const {
+    return bytes_ ? std::string_view(bytes_.get(), size_) : std::string_view("\0", 1);
+  }
+  void store(std::string_view encoded);
   void read(journal::ByteReader& reader);
 
-  std::string stored_;  // the encoded map, or an empty string if there are no labels
+  // The encoded map, or null if there are no labels.
+  std::shared_ptr<const char[]> bytes_;  // NOLINT(modernize-avoid-c-arrays)
+  std::size_t size_ = 0;
 };
 
 }  // namespace recount::workload

@@ -31,6 +31,10 @@ class ReadyPodCounter {
   bool operator==(const ReadyPodCounter&) const = default;
 
  private:
+  friend void prefetch_heap(const ReadyPodCounter& counter) {
+    prefetch_heap(counter.waiting_since_);
+  }
+
   Replicas ready_ = 0;
   // Ready Pods that must wait for `min_ready` but have no transition time to count it from. They
   // never become available.

@@ -7,13 +7,14 @@
 #include <optional>
 #include <vector>
 
+#include <recount/detail/prefetch.hpp>
 #include <recount/time.hpp>
 
 namespace recount::workload::detail {
 
 // The engine copies a resource's data before each event, so that the event can be undone. Copies of
-// a TimeMultiset therefore share their immutable nodes, and an event costs little more with 100,000
-// entries than with 10.
+// a TimeMultiset therefore share their nodes, and an event costs little more with 100,000 entries
+// than with 10. Copies may be used on different threads.
 class TimeMultiset {
  public:
   using StoredAs = std::vector<Time>;
@@ -46,7 +47,11 @@ class TimeMultiset {
  private:
   struct Node;
 
-  std::shared_ptr<const Node> root_;
+  friend void prefetch_heap(const TimeMultiset& times) {
+    if (times.root_) recount::detail::prefetch_bytes(times.root_.get(), 256);
+  }
+
+  std::shared_ptr<Node> root_;
   std::int64_t size_ = 0;
   std::uint64_t hash_sum_ = 0;  // the sum of the hashes of the entries
 };
