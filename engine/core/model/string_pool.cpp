@@ -17,7 +17,9 @@ struct StringPool::Store {
   std::vector<bool> pinned{true};
 };
 
-StringPool::StringPool() : views_(1), store_(std::make_unique<Store>()) { pin("Ready"); }
+StringPool::StringPool() : views_(1), hashes_(1), store_(std::make_unique<Store>()) {
+  pin("Ready");
+}
 StringPool::StringPool(StringPool&& other) noexcept = default;
 StringPool& StringPool::operator=(StringPool&& other) noexcept = default;
 StringPool::~StringPool() = default;
@@ -35,12 +37,14 @@ StringId StringPool::find_or_add(std::string_view text) {
   if (store_->unused.empty()) {
     store_->unused.push_back(static_cast<StringId>(views_.size()));
     views_.emplace_back();
+    hashes_.emplace_back();
     store_->strings.emplace_back();
     store_->pinned.push_back(false);
   }
   const StringId id = store_->unused.back();
   const auto index = static_cast<std::size_t>(id);
   views_[index] = store_->strings[index] = text;
+  hashes_[index] = core::StringHash()(text);
   store_->ids.emplace(views_[index], id);
   store_->unused.pop_back();
   return id;

@@ -144,6 +144,15 @@ bool Fold::redo(const Record& record, Resource* hint) {
   return applied;
 }
 
+void Fold::skip(const Record& record) {
+  if (state_store_.has_timer_due(record.stamp.time)) {
+    redo_in_transaction({.sequence = record.sequence, .stamp = record.stamp});
+    return;
+  }
+  transitions_.clear();
+  advance_head(record);
+}
+
 void Fold::advance(Time time) {
   transitions_.clear();
   fire_due_timers({.time = time, .timing = Timing::measured});

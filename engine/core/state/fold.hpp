@@ -55,6 +55,8 @@ class Fold {
   // the state is inconsistent and must be discarded. `hint` is the result of
   // `StateStore::probe_cache` for the record's resource, or null.
   bool redo(const Record& record, Resource* hint);
+  // Moves past a record that another partition folds, as if that record were a tick.
+  void skip(const Record& record);
   // Applies a record's stored transitions to the resources whose machines this build lacks. Call it
   // after `accept` or `redo`.
   void apply_recorded(std::span<const Transition> recorded);

@@ -234,11 +234,9 @@ void read_records(const journal::Frame& frame, std::vector<Record>& records,
 
 void TransitionReader::read(const Record& record, std::vector<Transition>& transitions) {
   transitions.clear();
-  Subject subject{.resource = record.target(), .stamp = record.stamp};
-  for (std::size_t remaining = reader_.size(); remaining > 0; --remaining) {
-    const Pattern& pattern = next_pattern(subject);
-    transitions.emplace_back(subject, pattern.field, read_value(pattern, record));
-  }
+  for_each(record, [&](const Subject& subject, StatusField field, std::int64_t value) {
+    transitions.emplace_back(subject, field, value);
+  });
 }
 
 void TransitionReader::read_subject(Subject& subject) {

@@ -118,6 +118,15 @@ class TransitionReader {
   // Replaces `transitions` with the recorded transitions of `record`.
   void read(const Record& record, std::vector<Transition>& transitions);
 
+  // Calls `visit(subject, field, new value)` for each recorded transition of `record`.
+  [[gnu::always_inline]] void for_each(const Record& record, auto visit) {
+    Subject subject{.resource = record.target(), .stamp = record.stamp};
+    for (std::size_t remaining = reader_.size(); remaining > 0; --remaining) {
+      const Pattern& pattern = next_pattern(subject);
+      visit(subject, pattern.field, read_value(pattern, record));
+    }
+  }
+
   // Returns true if the recorded transitions of `record` equal `transitions`, in the same order.
   // Causes and old values are not compared. It is faster than `read`, because it builds no list.
   // After it has returned false, the reader must not be used again.

@@ -29,6 +29,11 @@ class StringPool {
     return views_[static_cast<std::size_t>(id)];
   }
 
+  // A hash of the id's text, which is the same in every pool.
+  [[nodiscard]] std::uint64_t hash(StringId id) const {
+    return hashes_[static_cast<std::size_t>(id)];
+  }
+
   // Whether the id stands for that text.
   [[nodiscard, gnu::always_inline]] bool is(StringId id, std::string_view text) const {
     const std::string_view own = (*this)[id];
@@ -62,6 +67,7 @@ class StringPool {
   StringId find_or_add(std::string_view text);
 
   std::vector<std::string_view> views_;  // indexed by id
+  std::vector<std::uint64_t> hashes_;    // indexed by id
   std::unique_ptr<Store> store_;
 };
 
