@@ -15,7 +15,7 @@ target_include_directories(test_kinds PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(test_kinds PUBLIC recount::runtime)
 
 # A program of its own, so that the ThreadSanitizer build need not compile the other tests.
-recount_tests(thread_tests core/write/threads_test.cpp)
+recount_tests(thread_tests core/write/threads_test.cpp core/partition/partition_test.cpp)
 # If the program exported its instrumented copies of the standard library's templates, RocksDB would
 # call them, and ThreadSanitizer would see RocksDB's own accesses without the atomics that order them.
 target_link_options(thread_tests PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/core/write/threads.map)

@@ -18,7 +18,7 @@ BENEATH["bench"] = BENEATH["cli"] | {"cli"}
 # and "include" is all of its public headers.
 FOLDERS = {
     "journal": ["include", "base", "rocksdb", "."],
-    "core": ["include", "model", "state", "storage", "replay", "deploy", "admin", "write", "api"],
+    "core": ["include", "model", "state", "storage", "partition", "replay", "deploy", "admin", "write", "api"],
     "runtime": ["include", ".", "testing"],
     "capture": [
         *("io", "syntax", "redaction", "kube", "patch", "adapter", "sorting", "clusters", "dumps"),

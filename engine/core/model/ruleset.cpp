@@ -97,7 +97,7 @@ Rules Ruleset::own_rules(const Rules& available, const MachineNames& excluded) c
                             [&](const Definition* each) { return same.contains(each); }))
       usable.push_back(machine);
   }
-  return with_its_profiles(usable);
+  return with_its_profiles(usable).limit_threads(available.threads());
 }
 
 RulesetRecord RulesetRecord::decode(std::string_view payload) {

@@ -28,6 +28,16 @@ void ChecksumVerifier::expect(std::span<const FrameChecksum> checksums) {
   }
 }
 
+bool ChecksumVerifier::is_expected(std::span<const Definition* const> machines,
+                                   std::span<const std::uint32_t> checksums) {
+  for (std::size_t index = 0; index < machines.size(); ++index) {
+    const Expectation& expected = expectation_of(machines[index]);
+    if (expected.checksum && *expected.checksum != checksums[index] && !expected.is_ignored)
+      return false;
+  }
+  return true;
+}
+
 std::vector<ChecksumVerifier::Mismatch> ChecksumVerifier::compare() {
   changed_.clear();
   for (const Resource* resource : state_store_->unhashed()) changed_.push_back(resource);

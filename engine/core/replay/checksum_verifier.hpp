@@ -34,6 +34,9 @@ class ChecksumVerifier {
   void expect(std::span<const FrameChecksum> checksums);
   // Call it only after a record that has checksums, or at the end of a commit.
   [[nodiscard]] std::vector<Mismatch> compare();
+  // Like `compare`, for checksums that the caller has computed, one for each of the machines.
+  [[nodiscard]] bool is_expected(std::span<const Definition* const> machines,
+                                 std::span<const std::uint32_t> checksums);
   // Leaves the machine out of later comparisons.
   void ignore(const Definition& machine) { expectation_of(&machine).is_ignored = true; }
 

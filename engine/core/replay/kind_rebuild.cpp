@@ -51,7 +51,9 @@ detail::StateSet check_states(const StoredInstance& stored, const Resource& rebu
 KindRebuild::KindRebuild(const journal::Journal& journal, const Rules& rules,
                          const Definition& machine)
     : machine_(&machine),
-      replay_(journal, Ruleset::of(rules).with_its_profiles(std::array{&machine})) {
+      replay_(journal, Ruleset::of(rules)
+                           .with_its_profiles(std::array{&machine})
+                           .limit_threads(rules.threads())) {
   replay_.seek(Sequence::none);
 }
 

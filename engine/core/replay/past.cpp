@@ -68,7 +68,7 @@ std::unique_ptr<Replay> recover_past(const journal::Journal& journal, const Rule
                                      Sequence sequence) try {
   return recover_checked(journal, rules, sequence);
 } catch (const VersionError&) {
-  Rules own;
+  Rules own = Rules().limit_threads(rules.threads());
   for (const Definition* machine : rules.machines()) {
     if (std::ranges::none_of(Rules().add(*machine).machines(), &Definition::is_built_in))
       own.add(*machine);

@@ -19,6 +19,7 @@ namespace recount::core {
 Replay::Replay(const journal::Journal& journal, Rules rules)
     : journal_(&journal),
       rules_(std::move(rules)),
+      partitioning_{.threads = rules_.threads()},
       ruleset_(Ruleset::of(rules_)),
       catalog_(read_catalog(journal, rules_)),
       fold_(rules_, catalog_) {}
@@ -109,7 +110,8 @@ void Replay::advance_to(Sequence until) {
   if (state_store().head == Sequence::none && journal_->base() != Sequence::none) restore_base();
   if (until != Sequence::none && until < state_store().head) journal_->check_not_pruned(until);
   const bool needs_recorded = catalog_.has_unknown_machine();
-  bool has_same_rules = ruleset_.agrees_with(state_store().ruleset);
+  bool has_same_rules = false;
+  bool is_after_ruleset = true;
   const auto step = [&](const Record& record, Resource* cached, TransitionReader& transitions,
                         std::span<const FrameChecksum> /*checksums*/) {
     if (needs_recorded) transitions.read(record, recorded_);
@@ -122,11 +124,15 @@ void Replay::advance_to(Sequence until) {
       fold_.accept(record);
     }
     if (needs_recorded) fold_.apply_recorded(recorded_);
-    if (record.type == RecordType::ruleset)
-      has_same_rules = ruleset_.agrees_with(state_store().ruleset);
-    return true;
+    is_after_ruleset = record.type == RecordType::ruleset;
+    return !is_after_ruleset;
   };
-  fold_until(until, needs_recorded, step);
+  while (std::exchange(is_after_ruleset, false)) {
+    has_same_rules = ruleset_.agrees_with(state_store().ruleset);
+    std::ignore = replay_by_partition(fold_, {*journal_, rules_, catalog_, until, has_same_rules},
+                                      partitioning_);
+    fold_until(until, needs_recorded, step);
+  }
 }
 
 // An event that does not decode is damaged, unless it fits the schema that it was stored with. It
@@ -173,7 +179,18 @@ void Replay::walk(Sequence until, const Observer& observe) { walk(until, false, 
 void Replay::walk_span(Sequence until, const Observer& observe) { walk(until, true, observe); }
 
 bool Replay::matches_recorded(Sequence until, ChecksumVerifier& checksums, Checks checks) try {
-  bool matches = true;
+  const auto check = [&](auto recorded, auto machines, auto replayed) {
+    checksums.expect(recorded);
+    return checksums.is_expected(machines, replayed);
+  };
+  bool matches = replay_by_partition(fold_,
+                                     {.journal = *journal_,
+                                      .rules = rules_,
+                                      .catalog = catalog_,
+                                      .until = until,
+                                      .check_checksums = check,
+                                      .computes_checksums = checks == Checks::at_every_checksum},
+                                     partitioning_);
   const auto step = [&](const Record& record, Resource* cached, TransitionReader& transitions,
                         std::span<const FrameChecksum> recorded) {
     if (record.type == RecordType::ruleset) return false;
@@ -183,7 +200,7 @@ bool Replay::matches_recorded(Sequence until, ChecksumVerifier& checksums, Check
     matches = checks == Checks::left_to_the_caller || checksums.compare().empty();
     return matches;
   };
-  fold_until(until, true, step);
+  if (matches) fold_until(until, true, step);
   return matches;
 } catch (const MachineError&) {
   return false;

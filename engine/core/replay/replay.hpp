@@ -6,6 +6,7 @@
 #include <functional>
 #include <span>
 
+#include "engine/core/partition/partitioned_replay.hpp"
 #include "engine/core/replay/checksum_verifier.hpp"
 #include "engine/core/state/fold.hpp"
 #include "engine/core/storage/frame.hpp"
@@ -36,8 +37,11 @@ class Replay {
   // When `matches_recorded` compares checksums.
   enum class Checks : std::uint8_t { at_every_checksum, left_to_the_caller };
 
-  // The journal must outlive the Replay.
+  // The journal must outlive the Replay. `seek`, `advance_to` and `matches_recorded` use as many
+  // threads as these first rules allow.
   Replay(const journal::Journal& journal, Rules rules);
+
+  void set_partitioning(const Partitioning& partitioning) { partitioning_ = partitioning; }
 
   // Empties the state, so that the replay starts again, under other rules.
   void restart(Rules rules);
@@ -92,6 +96,7 @@ class Replay {
 
   const journal::Journal* journal_;
   Rules rules_;
+  Partitioning partitioning_;
   Ruleset ruleset_;
   Catalog catalog_;
   Fold fold_;

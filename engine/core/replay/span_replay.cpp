@@ -9,7 +9,9 @@
 namespace recount::core {
 
 SpanReplay::SpanReplay(const journal::Journal& journal, const Rules& available)
-    : available_(&available), replay_(journal, Rules()), start_(journal.base()) {
+    : available_(&available),
+      replay_(journal, Rules().limit_threads(available.threads())),
+      start_(journal.base()) {
   if (start_ == Sequence::none) {
     next_span();
     return;

@@ -9,9 +9,7 @@
 #include "engine/core/replay/replay_verifier.hpp"
 #include "engine/core/storage/snapshot.hpp"
 #include "engine/core/write/engine_impl.hpp"
-#include "tests/support/host.hpp"
-#include "tests/support/ledger.hpp"
-#include "tests/support/storage.hpp"
+#include "tests/support/changes.hpp"
 #include "tests/support/tool.hpp"
 
 namespace recount::test {
@@ -22,44 +20,6 @@ using namespace std::chrono_literals;
 // A random step: the action, the numbers of the two resources that it uses, and a value from which
 // `delay_of` computes the time that passes before the step.
 using Step = std::tuple<int, int, int, int>;
-constexpr int step_types = 16;
-
-template <class Kind>
-Handle<Kind> ensure_numbered(Host& host, int name) {
-  return host->ensure<Kind>("", std::to_string(name));
-}
-
-Outcome make_change(Host& host, int action, int one, int other) {
-  const std::string node = "n" + std::to_string(other % 2);
-  switch (action) {
-    case 0:
-    case 1: return ensure_numbered<Volume>(host, one).send(Requested{node});
-    case 2:
-    case 3: return ensure_numbered<Volume>(host, one).send(Attached{node, 7});
-    case 4: return ensure_numbered<Volume>(host, one).send(PathLost{});
-    case 5: return ensure_numbered<Volume>(host, one).send(PassFailed{node});
-    case 6: return ensure_numbered<Volume>(host, one).link<Pool>("", std::to_string(other));
-    case 7: {
-      const Handle<Pool> parent = ensure_numbered<Pool>(host, other);
-      return ensure_numbered<Pool>(host, one).link(parent);
-    }
-    case 8: return ensure_numbered<Pool>(host, one).link<Pool>("", std::to_string(other));
-    case 9: return ensure_numbered<Volume>(host, one).unlink<Pool>();
-    case 10:
-      return other == 0 ? ensure_numbered<Pool>(host, one).remove()
-                        : ensure_numbered<Volume>(host, one).remove();
-    case 11: return ensure_numbered<Pool>(host, one).send(Resized{other});
-    case 12:
-      return ensure_numbered<Ledger>(host, one).send(
-          Scheduled{host.now + 5s, other == 0 ? "throw" : ""});
-    case 13:
-    case 14: {
-      const std::string key = std::to_string(one) + node;
-      return ensure_numbered<Volume>(host, one).send(PassFailed{node}, {.key = key});
-    }
-    default: return ensure_numbered<Ledger>(host, one).send(ThrowRequested{});
-  }
-}
 
 // Half of the steps have no delay, and so can share a batch with the step before. A few steps wait
 // long enough for idempotency keys to expire.
@@ -87,7 +47,7 @@ rc::Gen<Integer> below(Integer limit) {
 
 rc::Gen<std::vector<Step>> random_steps() {
   return rc::gen::container<std::vector<Step>>(
-      rc::gen::tuple(below(step_types), below(3), below(3), below(40)));
+      rc::gen::tuple(below(change_types), below(3), below(3), below(40)));
 }
 
 // Everything that a rollback must restore. The digest covers only the resources.

@@ -1,0 +1,79 @@
+#pragma once
+
+// A run of consecutive records that is read and decoded once, for all the partitions of a replay.
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <recount/detail/codec.hpp>
+
+#include "engine/core/partition/partition_map.hpp"
+#include "engine/core/partition/transition_sum.hpp"
+#include "engine/core/storage/frame.hpp"
+#include "journal/journal.hpp"
+
+namespace recount::core {
+
+// Removes the checksums of the first record from the list, which must not be empty, and returns
+// them.
+inline std::span<const FrameChecksum> take_checksums_of_first_record(
+    std::span<const FrameChecksum>& checksums) {
+  std::size_t count = 1;
+  while (count < checksums.size() && checksums[count].sequence == checksums.front().sequence)
+    ++count;
+  return std::exchange(checksums, checksums.subspan(count)).first(count);
+}
+
+// A copy of one packed frame or of many small frames, and what `decode` finds in them. A chunk is
+// reused, so that it allocates little.
+class Chunk {
+ public:
+  // The target of a record that every partition folds.
+  static constexpr Incarnation every_partition = Sequence::last;
+
+  struct Decoding {
+    const journal::Journal& journal;
+    const Catalog& catalog;
+    Sequence first{};  // records before `first` and after `last` are left out
+    Sequence last{};
+    bool sums_transitions = false;
+  };
+
+  void clear();
+  // Copies the frame, which must follow the frame that was added last.
+  void add(const journal::Frame& frame);
+  [[nodiscard]] bool is_full(std::uint64_t most_records) const;
+
+  // Sets the public members. It stops before a ruleset record. A damaged chunk has no records.
+  void decode(const Decoding& how);
+
+  std::vector<Record> records;
+  std::vector<Incarnation> targets;  // for each record, the resource that decides its partition
+  std::vector<Join> joins;
+  std::vector<FrameChecksum> checksums;
+  TransitionSum recorded;
+  Time latest{};  // of the records
+  bool has_unknown_time = false;
+  bool is_cut_short = false;  // at a ruleset record or at damage
+
+ private:
+  struct StoredFrame {
+    Sequence first{};
+    std::uint64_t records = 0;
+    std::size_t event_bytes = 0;
+    std::size_t transition_bytes = 0;
+  };
+
+  void decode_frames(const Decoding& how);
+  void add_records(std::span<const Record> decoded, Decoder& decoder);
+  Incarnation add_other_record(const Record& record, Decoder& decoder);
+
+  std::string bytes_;
+  std::vector<StoredFrame> frames_;
+  Creation creation_;  // reused for each create record
+};
+
+}  // namespace recount::core
