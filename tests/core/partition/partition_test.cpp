@@ -5,6 +5,7 @@
 
 #include <recount/detail/codec.hpp>
 
+#include "engine/core/partition/partition_map.hpp"
 #include "engine/core/replay/replay.hpp"
 #include "engine/core/replay/replay_verifier.hpp"
 #include "engine/core/storage/snapshot.hpp"
