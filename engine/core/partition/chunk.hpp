@@ -8,8 +8,6 @@
 #include <utility>
 #include <vector>
 
-#include <recount/detail/codec.hpp>
-
 #include "engine/core/partition/partition_map.hpp"
 #include "engine/core/partition/transition_sum.hpp"
 #include "engine/core/storage/frame.hpp"
@@ -35,13 +33,13 @@ class Chunk {
   static constexpr Incarnation every_partition = Sequence::last;
 
   struct Decoding {
-    const journal::Journal& journal;
     const Catalog& catalog;
     Sequence first{};  // records before `first` and after `last` are left out
     Sequence last{};
     bool sums_transitions = false;
   };
 
+  // Forgets the frames. Call it before adding others.
   void clear();
   // Copies the frame, which must follow the frame that was added last.
   void add(const journal::Frame& frame);
@@ -50,8 +48,8 @@ class Chunk {
   // Sets the public members. It stops before a ruleset record. A damaged chunk has no records.
   void decode(const Decoding& how);
 
-  std::vector<Record> records;
-  std::vector<Incarnation> targets;  // for each record, the resource that decides its partition
+  std::span<const Record> records;
+  std::span<const Incarnation> targets;  // for each record, the resource that decides its partition
   std::vector<Join> joins;
   std::vector<FrameChecksum> checksums;
   TransitionSum recorded;
@@ -63,17 +61,22 @@ class Chunk {
   struct StoredFrame {
     Sequence first{};
     std::uint64_t records = 0;
+    std::size_t offset = 0;  // in `bytes_`
     std::size_t event_bytes = 0;
     std::size_t transition_bytes = 0;
   };
 
-  void decode_frames(const Decoding& how);
-  void add_records(std::span<const Record> decoded, Decoder& decoder);
-  Incarnation add_other_record(const Record& record, Decoder& decoder);
+  void decode_records(const Decoding& how);
+  void sum_transitions(const Catalog& catalog);
+  void find_targets();
+  [[nodiscard]] std::uint64_t record_count() const;
+  [[nodiscard]] journal::Frame view_of(const StoredFrame& frame) const;
 
   std::string bytes_;
   std::vector<StoredFrame> frames_;
-  Creation creation_;  // reused for each create record
+  // These two only grow, because clearing them would cost as much as filling them.
+  std::vector<Record> all_records_;
+  std::vector<Incarnation> all_targets_;
 };
 
 }  // namespace recount::core

@@ -2,10 +2,12 @@
 
 #include <tuple>
 
+#include "engine/core/state/prefetcher.hpp"
+
 namespace recount::core {
 namespace {
 
-constexpr std::size_t prefetch_distance = 8;
+constexpr std::size_t prefetch_distance = 8 + CascadePrefetcher::distance;
 
 }  // namespace
 
@@ -45,9 +47,14 @@ void Partition::fold_chunk(const Chunk& chunk) {
   const auto needs_every_time = [&] {
     return chunk.has_unknown_time || state_store().has_timer_due(chunk.latest);
   };
+  CascadePrefetcher cascades(state_store());
   std::size_t next = 0;
   for (std::size_t index = 0; index < own_.size(); ++index) {
     prefetch(hints_[index + prefetch_distance]);
+    if (const std::size_t ahead = index + CascadePrefetcher::distance; ahead < own_.size()) {
+      __builtin_prefetch(records[own_[ahead]].payload.data());
+      cascades.step(records[own_[ahead]], hints_[ahead]);
+    }
     const std::size_t position = own_[index];
     if (needs_every_time()) skip(records.subspan(next, position - next));
     const Record& record = records[position];

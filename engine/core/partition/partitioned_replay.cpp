@@ -46,7 +46,7 @@ class PartitionedReplay {
       : run_(&run),
         partitioning_(&partitioning),
         count_(std::min(partitioning.threads, most_partitions)),
-        decoding_{run.journal, run.catalog, fold.state_store().head + 1, last,
+        decoding_{run.catalog, fold.state_store().head + 1, last,
                   static_cast<bool>(run.check_checksums)},
         unread_(decoding_.first),
         map_(count_) {

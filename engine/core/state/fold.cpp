@@ -146,7 +146,7 @@ bool Fold::redo(const Record& record, Resource* hint) {
 
 void Fold::skip(const Record& record) {
   if (state_store_.has_timer_due(record.stamp.time)) {
-    redo_in_transaction({.sequence = record.sequence, .stamp = record.stamp});
+    redo_in_transaction({.sequence = record.sequence, .stamp = record.stamp}, nullptr);
     return;
   }
   transitions_.clear();

@@ -201,10 +201,9 @@ journal::Commit FrameBuilder::take() {
   return std::exchange(commit_, {});
 }
 
-void read_records(const journal::Frame& frame, std::vector<Record>& records,
+void read_records(const journal::Frame& frame, std::span<Record> records,
                   std::vector<FrameChecksum>& checksums) {
   ByteReader reader(frame.events);
-  records.resize(frame.records);
   Stamp stamp = initial_stamp;
   for (Sequence sequence = frame.first; Record & record : records) {
     const std::uint64_t head = reader.varint();

@@ -102,9 +102,9 @@ class FrameBuilder {
   boost::unordered_flat_map<Pattern, std::uint64_t, PatternHash> patterns_;
 };
 
-// Replaces `records` and `checksums` with those of the frame. The payloads point into the frame's
-// bytes. Throws DamageError.
-void read_records(const journal::Frame& frame, std::vector<Record>& records,
+// Replaces `records`, which must have the frame's size, and `checksums` with those of the frame.
+// The payloads point into the frame's bytes. Throws DamageError.
+void read_records(const journal::Frame& frame, std::span<Record> records,
                   std::vector<FrameChecksum>& checksums);
 
 // Decodes a frame's transitions. Call `read` or `match` once for each record, in order, starting

@@ -26,6 +26,7 @@ void throw_damaged(const journal::Journal& journal, Sequence at, const DamageErr
 void FrameCursor::open(const journal::Frame& frame) {
   close();
   try {
+    records_.resize(frame.records);
     read_records(frame, records_, checksums_);
   } catch (const DamageError& error) {
     throw_damaged(*journal_, frame.first, error);

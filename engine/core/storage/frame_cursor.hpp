@@ -1,7 +1,7 @@
 #pragma once
 
-// Reads a journal's frames and decodes them into records and transitions. All code that decodes
-// stored frames goes through FrameCursor, so that damage is reported in the same way everywhere.
+// Reads a journal's frames and decodes them into records and transitions. All code that reports
+// damage to a frame goes through FrameCursor, so that it is reported in the same way everywhere.
 
 #include <cstddef>
 #include <optional>
