@@ -4,7 +4,7 @@
 #include <atomic>
 #include <deque>
 
-#include "engine/core/model/threads.hpp"
+#include "engine/core/model/thread_pool.hpp"
 #include "engine/core/partition/partition.hpp"
 #include "engine/core/state/resource_move.hpp"
 #include "engine/core/storage/frame_cursor.hpp"
@@ -45,7 +45,8 @@ class PartitionedReplay {
                     Sequence last)
       : run_(&run),
         partitioning_(&partitioning),
-        count_(std::min(partitioning.threads, most_partitions)),
+        threads_(std::min(partitioning.threads, most_partitions)),
+        count_(threads_.size()),
         decoding_{run.catalog, fold.state_store().head + 1, last,
                   static_cast<bool>(run.check_checksums)},
         unread_(decoding_.first),
@@ -107,7 +108,7 @@ class PartitionedReplay {
     const Partition::Work work{map_, run_->has_same_rules, decoding_.sums_transitions,
                                checksummed_};
     std::atomic<std::size_t> next_chunk = 0;
-    run_on_threads(count_, [&](std::size_t thread) {
+    threads_.run([&](std::size_t thread) {
       if (thread == 0) read(read_next_);
       if (thread < partitions_.size()) partitions_[thread].fold(folded_next_.span(), work);
       for (std::size_t chunk = next_chunk++; chunk < decoded_next_.used; chunk = next_chunk++)
@@ -229,6 +230,7 @@ class PartitionedReplay {
 
   const PartitionedRun* run_;
   const Partitioning* partitioning_;
+  ThreadPool threads_;
   std::size_t count_;
   Chunk::Decoding decoding_;
   std::vector<const Definition*> checksummed_;
