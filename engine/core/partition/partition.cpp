@@ -2,6 +2,8 @@
 
 #include <tuple>
 
+#include <recount/detail/prefetch.hpp>
+
 #include "engine/core/state/prefetcher.hpp"
 
 namespace recount::core {
@@ -51,6 +53,8 @@ void Partition::fold_chunk(const Chunk& chunk) {
   std::size_t next = 0;
   for (std::size_t index = 0; index < own_.size(); ++index) {
     prefetch(hints_[index + prefetch_distance]);
+    if (const std::size_t ahead = index + prefetch_distance; ahead < own_.size())
+      detail::prefetch_bytes(&records[own_[ahead]], sizeof(Record));
     if (const std::size_t ahead = index + CascadePrefetcher::distance; ahead < own_.size()) {
       __builtin_prefetch(records[own_[ahead]].payload.data());
       cascades.step(records[own_[ahead]], hints_[ahead]);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <deque>
 
 #include "engine/core/model/thread_pool.hpp"
@@ -168,6 +169,11 @@ class PartitionedReplay {
     for (const Chunk& chunk : folded_next_.span()) {
       for (const Join& join : chunk.joins) map_.join(join);
     }
+    // A store's cache is indexed by incarnation, so it needs room for the other partitions' too.
+    if (resource_count() > reserved_) {
+      reserved_ = std::bit_ceil(resource_count());
+      for (const Partition& partition : partitions_) partition.state_store().reserve(reserved_);
+    }
     const std::vector<PartitionMap::Move> moves = map_.take_moves();
     std::vector<Resource*> moving;
     for (auto move = moves.begin(); move != moves.end();) {
@@ -220,7 +226,6 @@ class PartitionedReplay {
 
   // A snapshot describes each machine that has a pool, even an empty one.
   void merge_state() {
-    store(0).reserve(resource_count());
     for (std::size_t number = 1; number < count_; ++number) {
       for (const auto& pool : store(number).pools())
         std::ignore = store(0).pool(pool->name(), pool->machine());
@@ -241,7 +246,8 @@ class PartitionedReplay {
   Window decoded_next_;
   Window folded_next_;
   PartitionMap map_;
-  std::deque<Fold> folds_;  // of all partitions but the first, which has the caller's fold
+  std::size_t reserved_ = 0;  // the number of resources that each store has room for
+  std::deque<Fold> folds_;    // of all partitions but the first, which has the caller's fold
   std::deque<Partition> partitions_;
 };
 
