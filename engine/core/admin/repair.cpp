@@ -205,7 +205,7 @@ Repair repair(const std::filesystem::path& folder, const std::filesystem::path& 
     if (const std::string& note = salvaged.journal->import_note(); !note.empty())
       Journal::Import(target).finish(note);
     target.close();
-    const Verification verification = core::verify_journal(target, Rules());
+    const Verification verification = core::verify_journal(target, Rules().limit_threads(1));
     if (!verification.is_sound()) throw DamageError(verification.faults.front().message);
     result.last_time = core::stamp_of(target, range.head).known();
   });

@@ -1,9 +1,12 @@
 #include "engine/core/admin/verify.hpp"
 
 #include <algorithm>
+#include <exception>
+#include <optional>
 
 #include <fmt/core.h>
 
+#include "engine/core/model/thread_pool.hpp"
 #include "engine/core/replay/replay.hpp"
 #include "engine/core/replay/replay_verifier.hpp"
 #include "engine/core/replay/span_replay.hpp"
@@ -18,6 +21,34 @@ namespace {
 
 using Fault = recount::Verification::Fault;
 
+// The first snapshot whose statuses are not those that the recorded transitions give.
+struct WrongSnapshot {
+  Sequence sequence{};
+  std::exception_ptr error;  // set if it, or a record before it, cannot be read
+};
+
+std::optional<WrongSnapshot> find_wrong_snapshot(const journal::Journal& journal) {
+  std::optional<WrongSnapshot> wrong;
+  try {
+    Replay recorded(journal, Rules());
+    const auto check_snapshot = [&](const journal::Snapshot& snapshot) {
+      if (wrong || snapshot.sequence <= journal.base()) return;
+      try {
+        recorded.advance_to(snapshot.sequence);
+        const std::optional<StateStore> statuses = try_load_snapshot(snapshot.bytes, Rules());
+        if (!statuses || !is_same_state(*statuses, recorded.state_store()))
+          wrong = {snapshot.sequence};
+      } catch (const DamageError&) {
+        wrong = {snapshot.sequence, std::current_exception()};
+      }
+    };
+    journal.read_snapshots(check_snapshot, journal.head());
+  } catch (const DamageError&) {
+    if (!wrong) wrong = {Sequence::last, std::current_exception()};
+  }
+  return wrong;
+}
+
 // Checks the parts of a journal one after another, and records the first fault in each part.
 class JournalVerifier {
  public:
@@ -27,9 +58,16 @@ class JournalVerifier {
         result_{.base = journal.base(), .head = journal.head()} {}
 
   recount::Verification run() {
-    const bool are_frames_intact =
-        check(&JournalVerifier::read_frames, {.sequence = result_.base + 1});
-    check(&JournalVerifier::read_attachments, {});
+    bool are_frames_intact = false;
+    // These two read every frame and cannot be partitioned, so they run side by side.
+    ThreadPool threads(std::min<std::size_t>(rules_->threads(), 2));
+    threads.run([&](std::size_t thread) {
+      if (thread == 0) {
+        are_frames_intact = check(&JournalVerifier::read_frames, {.sequence = result_.base + 1});
+        check(&JournalVerifier::read_attachments, {});
+      }
+      if (thread == threads.size() - 1) wrong_snapshot_ = find_wrong_snapshot(*journal_);
+    });
     if (are_frames_intact && check(&JournalVerifier::replay, {}))
       check(&JournalVerifier::rebuild_snapshots, {.is_cached = true});
     return std::move(result_);
@@ -112,14 +150,12 @@ class JournalVerifier {
   // Compares each snapshot with the statuses that the recorded transitions give, and with the
   // state that the machines compute, as far as the rules have the machines that took it.
   void rebuild_snapshots() {
-    Replay recorded(*journal_, Rules());
     SpanReplay spans(*journal_, *rules_);
     const auto check_snapshot = [&](const journal::Snapshot& snapshot) {
       ++result_.snapshots;
       if (snapshot.sequence <= result_.base) return;
-      recorded.advance_to(snapshot.sequence);
-      const std::optional<StateStore> statuses = try_load_snapshot(snapshot.bytes, Rules());
-      if (!statuses || !is_same_state(*statuses, recorded.state_store())) {
+      if (wrong_snapshot_ && wrong_snapshot_->sequence == snapshot.sequence) {
+        if (wrong_snapshot_->error) std::rethrow_exception(wrong_snapshot_->error);
         // Only a deploy's snapshot starts a span, and that one cannot be rebuilt.
         spans.advance_to(snapshot.sequence);
         fault_.is_cached = spans.start() != snapshot.sequence || spans.is_rebuilt();
@@ -130,6 +166,7 @@ class JournalVerifier {
       if (!has_fault_in_rules_ && !rules_->machines().empty()) compare_data(snapshot, spans);
     };
     journal_->read_snapshots(check_snapshot, result_.head);
+    if (wrong_snapshot_ && wrong_snapshot_->error) std::rethrow_exception(wrong_snapshot_->error);
   }
 
   // Format 1 has no checksums, so there a snapshot is the only record of the data.
@@ -148,6 +185,7 @@ class JournalVerifier {
   const Rules* rules_;
   recount::Verification result_;
   Fault fault_;  // the fault to report if the current check fails
+  std::optional<WrongSnapshot> wrong_snapshot_;
   bool is_index_intact_ = true;
   bool has_fault_in_rules_ = false;
 };
