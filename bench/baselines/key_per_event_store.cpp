@@ -23,7 +23,7 @@ class KeyPerEventStore final : public EventStore {
       encoder_(now, link, event.index());
       std::visit(std::ref(encoder_), event);
       const BigEndian sequence(++head_);
-      db_.check(batch_.Put(db_.family(0), slice_of(sequence), encoder_.bytes));
+      db_.check(batch_.Put(db_.family(0), slice_of(sequence), std::string_view(encoder_.bytes)));
       db_.check(batch_.Put(db_.family(1), slice_of(std::array{BigEndian(link), sequence}), {}));
     }
     db_.check(db_->Write({}, &batch_));

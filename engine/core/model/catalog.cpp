@@ -18,7 +18,7 @@ std::string encode_entry(const Catalog::Entry& entry) {
   Encoder encoder;
   encoder(entry.category, entry.machine, entry.name, entry.version, entry.schema);
   if (entry.category == Catalog::Category::event) encoder(earlier_names_of(entry.schema));
-  return std::move(encoder.bytes);
+  return encoder.bytes.take();
 }
 
 Catalog::Entry decode_entry(std::string_view bytes) {

@@ -2,7 +2,19 @@
 
 namespace recount::core {
 
-void StatusDiffer::grow() const { transitions->reserve(2 * transitions->size() + 1); }
+// Growing the list is left to another function, so that this one needs no stack frame.
+[[gnu::flatten]] void StatusDiffer::append(Aspect aspect, std::uint8_t region, StringId name,
+                                           std::int64_t from, std::int64_t to) {
+  if (transitions->size() == transitions->capacity())
+    return grow_and_append(aspect, region, name, from, to);
+  transitions->emplace_back(resource_, *cause_, *stamp_, view_, aspect, region, name, from, to);
+}
+
+[[gnu::noinline]] void StatusDiffer::grow_and_append(Aspect aspect, std::uint8_t region,
+                                                     StringId name, std::int64_t from,
+                                                     std::int64_t to) {
+  transitions->emplace_back(resource_, *cause_, *stamp_, view_, aspect, region, name, from, to);
+}
 
 void StatusDiffer::add_or_remove(const StatusEntry& entry, bool is_added) {
   const StatusEntry nothing{.name = entry.name, .category = entry.category};

@@ -24,7 +24,7 @@ class StatusDiffer {
 
   // The `update` functions also assign the new values to their first argument.
   [[gnu::always_inline]] void update(StatusHeader& header, const StatusHeader& to) {
-    if (header.health != to.health || header.has_health != to.has_health) {
+    if (health_of(header) != health_of(to)) {
       add({Aspect::health}, health_of(header), health_of(to));
       header.health = to.health;
       header.has_health = to.has_health;
@@ -54,6 +54,8 @@ class StatusDiffer {
     view_ = view;
   }
 
+  [[nodiscard]] const Stamp& stamp() const { return *stamp_; }
+
   std::vector<Transition>* transitions;
 
  private:
@@ -62,12 +64,10 @@ class StatusDiffer {
   }
 
   [[gnu::always_inline]] void add(StatusField field, std::int64_t from, std::int64_t to) {
-    if (transitions->size() == transitions->capacity()) grow();
-    // This lets the compiler leave the reallocation out of the inlined emplace_back.
-    if (transitions->size() == transitions->capacity()) __builtin_unreachable();
-    transitions->emplace_back(resource_, *cause_, *stamp_, view_, field.aspect, field.region,
-                              field.name, from, to);
+    append(field.aspect, field.region, field.name, from, to);
   }
+  void append(Aspect aspect, std::uint8_t region, StringId name, std::int64_t from,
+              std::int64_t to);
   template <class Field>
   [[gnu::always_inline]] void update(StatusField which, Field& field, Field to) {
     if (field == to) return;
@@ -84,7 +84,8 @@ class StatusDiffer {
     update({Aspect::condition_generation, 0, to.name}, condition.number, to.number);
     update({Aspect::condition_time, 0, to.name}, condition.last_transition, to.last_transition);
   }
-  void grow() const;
+  void grow_and_append(Aspect aspect, std::uint8_t region, StringId name, std::int64_t from,
+                       std::int64_t to);
 
   Incarnation resource_{};
   const Cause* cause_ = nullptr;

@@ -39,8 +39,7 @@ bool ChecksumVerifier::is_expected(std::span<const Definition* const> machines,
 }
 
 std::vector<ChecksumVerifier::Mismatch> ChecksumVerifier::compare() {
-  changed_.clear();
-  for (const Resource* resource : state_store_->unhashed()) changed_.push_back(resource);
+  changed_.assign(state_store_->unhashed().begin(), state_store_->unhashed().end());
   state_store_->update_checksums(scratch_);
   std::vector<Mismatch> mismatches;
   for (const auto& pool : state_store_->pools()) {

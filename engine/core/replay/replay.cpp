@@ -8,6 +8,7 @@
 #include <recount/error.hpp>
 
 #include "engine/core/state/prefetcher.hpp"
+#include "engine/core/state/target_prefetcher.hpp"
 #include "engine/core/storage/catalog_reader.hpp"
 #include "engine/core/storage/frame_cursor.hpp"
 #include "engine/core/storage/index.hpp"
@@ -45,40 +46,33 @@ void Replay::switch_to(const journal::Journal& journal) {
   journal_ = &journal;
 }
 
-// Consecutive records address unrelated resources, so each record would cause two cache misses: one
-// to look up the resource, and one to read it. To hide the first miss, a separate loop looks up all
-// of a frame's resources, so that those misses overlap. To hide the second, each resource is
-// prefetched while earlier records are being folded.
 void Replay::fold_until(Sequence until, bool needs_recorded, auto step) {
-  constexpr std::size_t prefetch_distance = 8 + CascadePrefetcher::distance;
-  bool keep_going = true;
   if (state_store().head >= until) return;
   FrameCursor cursor(*journal_, catalog_, fold_.state_store().strings);
-  std::vector<Resource*> targets;
+  TargetPrefetcher targets(state_store());
   CascadePrefetcher cascades(state_store());
-  const auto fold_frame = [&](const journal::Frame& frame) {
+  const auto fold_frame = [&, step](const journal::Frame& frame) {
     fold_.state_store().sweep_unused_strings();
-    const std::span<const Record> records = cursor.records();
     TransitionReader& transitions = cursor.transition_reader();
     const std::size_t first = state_store().head + 1 - frame.first;
     const std::size_t end = std::min(until, frame.last()) - frame.first + 1;
     for (std::size_t index = 0; needs_recorded && index < first; ++index)
-      transitions.read(records[index], recorded_);
-    targets.assign(end + prefetch_distance, nullptr);
-    for (std::size_t index = first; index < end; ++index)
-      targets[index] = state_store().probe_cache(records[index].resource);
+      transitions.read(cursor.records()[index], recorded_);
+    const std::span<const Record> records = cursor.records().subspan(first, end - first);
+    const auto target_of = [records](std::size_t index) { return records[index].resource; };
+    const std::span<Resource* const> hints = targets.start(records.size(), target_of);
     std::span<const FrameChecksum> later = cursor.checksums();
     while (!later.empty() && later.front().sequence <= state_store().head) later = later.subspan(1);
-    for (std::size_t index = first; index < end && keep_going; ++index) {
-      prefetch(targets[index + prefetch_distance]);
-      if (const std::size_t ahead = index + CascadePrefetcher::distance; ahead < end)
-        cascades.step(records[ahead], targets[ahead]);
-      std::size_t count = 0;
-      while (count < later.size() && later[count].sequence == records[index].sequence) ++count;
-      keep_going = step(records[index], targets[index], transitions, later.first(count));
-      later = later.subspan(count);
+    for (std::size_t index = 0; const Record& record : records) {
+      targets.step(index, target_of);
+      if (const std::size_t ahead = index + CascadePrefetcher::distance; ahead < records.size())
+        cascades.step(records[ahead], hints[ahead]);
+      std::span<const FrameChecksum> checksums;
+      if (!later.empty() && later.front().sequence == record.sequence) [[unlikely]]
+        checksums = take_checksums_of_first_record(later);
+      if (!step(record, hints[index++], transitions, checksums)) return false;
     }
-    return keep_going && state_store().head < until;
+    return state_store().head < until;
   };
   cursor.scan(state_store().head + 1, fold_frame,
               [this](const journal::Frame& /*frame*/) { return state_store().head + 1; });

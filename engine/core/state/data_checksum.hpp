@@ -7,7 +7,8 @@
 // the state, and not on how the state was reached. So a commit hashes only the resources that it
 // changed, and a replay may put off all hashing until it wants to compare.
 
-#include <cstdint>
+#include <memory>
+#include <span>
 
 #include <recount/detail/codec.hpp>
 
@@ -15,9 +16,10 @@
 
 namespace recount::core {
 
-// Hashes the incarnation, generation, data and timers of a resource that has a machine. The result
-// is never 0. `scratch` is reused, to save an allocation.
-[[nodiscard]] std::uint32_t checksum_of(const Resource& resource, const ResourcePool& pool,
-                                        Encoder& scratch);
+// Gives a checksum to each of the resources that is present and driven and has none yet, and adds
+// that checksum to the one of its pool. A checksum covers the incarnation, generation, data and
+// timers, and is never 0. `scratch` is reused, to save an allocation.
+void add_checksums(std::span<Resource* const> resources,
+                   std::span<const std::unique_ptr<ResourcePool>> pools, Encoder& scratch);
 
 }  // namespace recount::core

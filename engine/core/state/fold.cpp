@@ -39,8 +39,9 @@ using UndoMode = Transaction::UndoMode;
 }
 
 // Updates the generation after a driven resource has taken an event.
-void update_generation(detail::Instance& instance, const Definition& machine,
-                       const detail::EventType& type) {
+inline void update_generation(detail::Instance& instance, const Definition& machine,
+                              const detail::EventType& type) {
+  if (!type.changes_spec && !instance.spec_unobserved) return;
   instance.generation += type.changes_spec ? 1 : 0;
   instance.spec_unobserved = (instance.spec_unobserved || type.changes_spec) &&
                              !type.observes_spec && !machine.follows_spec;
@@ -101,7 +102,7 @@ inline bool Fold::step(Resource& resource, const Catalog::Entry& event, std::str
   return resource.instance->send({event.event, event.version, payload}, decoder_, context);
 }
 
-bool Fold::redo_in_transaction(const Record& record, Resource* hint) {
+[[gnu::noinline]] bool Fold::redo_in_transaction(const Record& record, Resource* hint) {
   const bool applied = try_apply(record, UndoMode::no_undo, hint) == Outcome::applied;
   accept(record);
   return applied;
@@ -131,8 +132,7 @@ bool Fold::redo(const Record& record, Resource* hint) {
     if (applied) {
       instance.engine_notes = StringId::empty;
       instance.run_to_completion(context, nullptr);
-      if (is_driven)
-        update_generation(instance, *resource.machine, resource.machine->events[event.event]);
+      if (is_driven) update_generation(instance, *resource.machine, *event.type);
       transaction_.status_updater().update_status(resource, before, direct_cause, record.stamp);
       state_store_.reschedule(resource);
     }

@@ -1,6 +1,7 @@
 #include "engine/core/state/state_store.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <limits>
 #include <utility>
@@ -79,7 +80,8 @@ bool StateStore::insert(Resource& resource) {
   if (size() > cache_.size()) reserve(size());
   set_cached(resource.incarnation, &resource);
   reschedule(resource);
-  if (keeps_checksums_) forget_checksum(resource);
+  if (keeps_checksums_ && resource.origin == Origin::driven && resource.machine != nullptr)
+    forget_checksum(resource);
   return true;
 }
 
@@ -180,30 +182,14 @@ void StateStore::start_checksums() {
     pool->has_changed = false;
     if (pool->machine() == nullptr) continue;
     pool->for_each([&](Resource& resource) {
-      if (resource.origin != Origin::driven) return;
-      resource.checksum = checksum_of(resource, *pool, scratch);
-      pool->checksum += resource.checksum;
+      resource.checksum = 0;
+      add_checksums(std::array{&resource}, pools_, scratch);
     });
   }
 }
 
-void StateStore::forget_checksum(Resource& resource) {
-  if (resource.origin != Origin::driven || resource.machine == nullptr) return;
-  ResourcePool& pool = *pools_[resource.pool];
-  pool.checksum -= std::exchange(resource.checksum, 0);
-  pool.has_changed = true;
-  unhashed_.push_back(&resource);
-}
-
-// A slot in the list may since have been freed, or given to another resource.
 void StateStore::update_checksums(Encoder& scratch) {
-  for (Resource* resource : unhashed_) {
-    if (!resource->is_present || resource->checksum != 0 || resource->origin != Origin::driven)
-      continue;
-    ResourcePool& pool = *pools_[resource->pool];
-    resource->checksum = checksum_of(*resource, pool, scratch);
-    pool.checksum += resource->checksum;
-  }
+  add_checksums(unhashed_, pools_, scratch);
   unhashed_.clear();
 }
 

@@ -47,6 +47,10 @@ class StateStore {
     return found == by_incarnation_.end() ? nullptr : found->second;
   }
   [[nodiscard]] Resource* probe_cache(Incarnation incarnation) const { return find(incarnation); }
+  // Starts loading the memory that `find` will read.
+  void prefetch_lookup(Incarnation incarnation) const {
+    __builtin_prefetch(&cache_[number(incarnation) & (cache_.size() - 1)]);
+  }
   [[nodiscard]] Resource* find(const Name& name) const;
   [[nodiscard]] std::size_t size() const { return by_incarnation_.size(); }
   // These two sort all the resources on each call.
@@ -110,7 +114,7 @@ class StateStore {
   // Hashes every driven resource, again if need be, and counts no pool as changed.
   void start_checksums();
   // Call it before or after each change to a resource's instance.
-  void note_changed(Resource& resource) {
+  [[gnu::always_inline]] void note_changed(Resource& resource) {
     if (resource.checksum != 0) forget_checksum(resource);
   }
   // The resources that may have changed since the last `update_checksums`. Some may be gone.
@@ -159,7 +163,13 @@ class StateStore {
   void set_cached(Incarnation incarnation, Resource* resource) {
     cache_[number(incarnation) & (cache_.size() - 1)] = {incarnation, resource};
   }
-  void forget_checksum(Resource& resource);
+  // The resource must be driven, and have a machine.
+  [[gnu::always_inline]] void forget_checksum(Resource& resource) {
+    ResourcePool& pool = *pools_[resource.pool];
+    pool.checksum -= std::exchange(resource.checksum, 0);
+    pool.has_changed = true;
+    unhashed_.push_back(&resource);
+  }
   void reschedule_timers(Resource& resource);
 
   std::vector<std::unique_ptr<ResourcePool>> pools_;

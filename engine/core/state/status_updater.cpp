@@ -10,9 +10,19 @@ namespace core {
 using detail::Instance;
 using detail::StateSet;
 
-// The functions that emit transitions are marked `flatten`. Otherwise g++ calls emplace_back out of
-// line, which adds 5% to the cost of a replay.
-[[gnu::flatten]] inline void StatusUpdater::diff_states(StateSet before) {
+namespace {
+
+// Given `||`, g++ reads both ids as one word, which stalls if they have just been written singly.
+bool has_other_text(const StatusEntry& one, const StatusEntry& other) {
+  const auto difference = [](StringId left, StringId right) {
+    return static_cast<std::uint32_t>(left) ^ static_cast<std::uint32_t>(right);
+  };
+  return (difference(one.reason, other.reason) | difference(one.message, other.message)) != 0;
+}
+
+}  // namespace
+
+inline void StatusUpdater::diff_states(StateSet before) {
   const ResourcePool& pool = state_store_->pool_of(*resource_);
   const auto states = resource_->machine->states;
   for (StateSet entered = resource_->instance->states & ~before; entered != 0;
@@ -26,6 +36,15 @@ using detail::StateSet;
   }
 }
 
+// Leaves the transition time unknown if the record's time is unknown. Does the same for the first
+// status of an object that is older than its capture, whose conditions may have held for any time.
+inline std::int64_t StatusUpdater::now() const {
+  const Stamp& stamp = differ_.stamp();
+  const bool undated =
+      stamp.timing == Timing::unknown || (before_ == 0 && resource_->origin == Origin::found);
+  return undated ? absent : stamp.time.time_since_epoch().count();
+}
+
 // Fills in the observedGeneration and the lastTransitionTime of the condition being written, where
 // the machine did not supply them.
 inline void StatusUpdater::stamp_draft() {
@@ -33,8 +52,7 @@ inline void StatusUpdater::stamp_draft() {
   const Stamping stamping = resource_->machine->stamping;
   const StatusEntry& old = *open_condition_;
   const bool status_changed = condition_is_new_ || old.status != draft_.status;
-  const bool changed =
-      status_changed || old.reason != draft_.reason || old.message != draft_.message;
+  const bool changed = status_changed || has_other_text(old, draft_);
   // Until a new spec has been observed, an unchanged condition keeps its older generation.
   if (draft_.number == absent)
     draft_.number = instance.spec_unobserved && !changed ? old.number : instance.generation;
@@ -45,14 +63,26 @@ inline void StatusUpdater::stamp_draft() {
   if (!updates_time) {
     draft_.last_transition = old.last_transition;
   } else if (draft_.last_transition == absent) {
-    draft_.last_transition = now_;
+    draft_.last_transition = now();
   }
 }
 
-[[gnu::flatten]] inline void StatusUpdater::finish_condition() {
-  stamp_draft();
+// Most conditions are as they were, and the machine has supplied no stamps or the same ones.
+inline void StatusUpdater::finish_condition() {
+  const StatusEntry& old = *open_condition_;
   if (draft_.name == StringId::ready)
     readiness_ = draft_.status == Truth::yes ? Health::current : Health::in_progress;
+  if (old.status != draft_.status || has_other_text(old, draft_) || condition_is_new_ ||
+      old.number != (draft_.number == absent ? generation_ : draft_.number) ||
+      (old.last_transition != draft_.last_transition &&
+       resource_->machine->stamping == Stamping::as_supplied)) {
+    return change_condition();
+  }
+  open_condition_ = nullptr;
+}
+
+[[gnu::flatten, gnu::noinline]] void StatusUpdater::change_condition() {
+  stamp_draft();
   if (std::exchange(condition_is_new_, false)) {
     differ_.add_or_remove(draft_, true);
     *open_condition_ = draft_;
@@ -62,33 +92,32 @@ inline void StatusUpdater::stamp_draft() {
   open_condition_ = nullptr;
 }
 
-[[gnu::flatten]] void StatusUpdater::update_status(Resource& resource, StateSet before,
-                                                   const Cause& cause, const Stamp& stamp) {
+void StatusUpdater::update_status(Resource& resource, StateSet before, const Cause& cause,
+                                  const Stamp& stamp) {
   Instance& instance = *resource.instance;
   resource_ = &resource;
   differ_.set_subject(resource.incarnation, cause, stamp);
   first_transition_ = differ_.transitions->size();
-  // Leave the transition time unknown if the record's time is unknown. Do the same for the first
-  // status of an object that is older than its capture, whose conditions may have held for any
-  // time.
-  const bool undated =
-      stamp.timing == Timing::unknown || (before == 0 && resource.origin == Origin::found);
-  now_ = undated ? absent : stamp.time.time_since_epoch().count();
+  before_ = before;
+  generation_ = instance.generation != 0 ? instance.generation : absent;
   static_cast<States&>(*this) = States(resource.machine->states, instance.states);
   old_header_ = &instance.header;
-  header_ = {.generation = instance.generation != 0 ? instance.generation : absent};
+  header_ = {.generation = generation_};
   readiness_ = Health::unknown;
   open_condition_ = nullptr;
   condition_is_new_ = false;
   seek_entry(0);
 
-  diff_states(before);
+  if (before != instance.states) diff_states(before);
   instance.report(*this);
   if (instance.engine_notes != StringId::empty) report_engine_notes();
   if (open_condition_ != nullptr) finish_condition();
   if (next_ != end_) drop_unreported();
-  if (!std::exchange(header_.has_health, true)) header_.health = readiness_;
-  differ_.update(instance.header, header_);
+  differ_.update(instance.header, {.generation = header_.generation,
+                                   .reason = header_.reason,
+                                   .message = header_.message,
+                                   .health = header_.has_health ? header_.health : readiness_,
+                                   .has_health = true});
 }
 
 inline void StatusUpdater::seek_entry(std::ptrdiff_t next) {
@@ -139,7 +168,7 @@ void StatusUpdater::revert_entry(StatusEntry& entry) {
 }
 
 // Removes the entries of the previous status that this report did not write.
-void StatusUpdater::drop_unreported() {
+[[gnu::noinline]] void StatusUpdater::drop_unreported() {
   for (const StatusEntry& entry : std::span(next_, end_)) differ_.add_or_remove(entry, false);
   detail::StatusEntries& entries = resource_->instance->entries;
   scratch_entries_.assign(entries.span().data(), next_);
@@ -152,7 +181,7 @@ void StatusUpdater::add_engine_note(Instance& instance, const std::string& text)
     instance.engine_notes = state_store_->strings.intern(all.empty() ? text : all + '\0' + text);
 }
 
-void StatusUpdater::report_engine_notes() {
+[[gnu::noinline]] void StatusUpdater::report_engine_notes() {
   for (const auto text :
        state_store_->strings[resource_->instance->engine_notes] | std::views::split('\0'))
     note({text.begin(), text.end()});
@@ -168,7 +197,7 @@ detail::StatusEntry& Report::next_entry_slow(Category category, std::string_view
   return static_cast<core::StatusUpdater&>(*this).find_or_insert(category, strings_->intern(name));
 }
 
-[[gnu::flatten]] void Report::change(detail::StatusEntry& entry, std::int64_t number) {
+void Report::change(detail::StatusEntry& entry, std::int64_t number) {
   static_cast<core::StatusUpdater&>(*this).differ_.update(entry,
                                                           std::max(number, detail::absent + 1));
 }

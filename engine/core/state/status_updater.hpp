@@ -38,6 +38,8 @@ class StatusUpdater : private Report {
   void report_engine_notes();
   void stamp_draft();
   void finish_condition();
+  void change_condition();
+  [[nodiscard]] std::int64_t now() const;
   StatusEntry& find_or_insert(Category category, StringId name);
   void revert_entry(StatusEntry& entry);
   void drop_unreported();
@@ -49,9 +51,10 @@ class StatusUpdater : private Report {
   // The remaining members describe the current call of `update_status`.
   Resource* resource_ = nullptr;
   std::size_t first_transition_ = 0;
-  std::int64_t now_ = absent;      // the time for new transitions of conditions, if it is known
-  Health readiness_{};             // the health that the Ready condition implies
-  bool condition_is_new_ = false;  // the previous status lacks `open_condition_`
+  detail::StateSet before_ = 0;
+  std::int64_t generation_ = absent;  // of a driven resource
+  Health readiness_{};                // the health that the Ready condition implies
+  bool condition_is_new_ = false;     // the previous status lacks `open_condition_`
 };
 
 }  // namespace recount::core

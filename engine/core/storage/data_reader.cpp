@@ -28,7 +28,7 @@ std::string advice_on_data(const Definition& machine, const DataLayout& stored) 
 std::string encoded_data(const Resource& resource) {
   Encoder encoder;
   resource.instance->save_data(encoder);
-  return std::move(encoder.bytes);
+  return encoder.bytes.take();
 }
 
 OldFields::OldFields(const DataLayout& stored, const Definition& machine)

@@ -1,5 +1,6 @@
 #include "engine/core/storage/frame.hpp"
 
+#include <array>
 #include <limits>
 #include <utility>
 
@@ -93,7 +94,7 @@ std::size_t FrameBuilder::PatternHash::operator()(const Pattern& pattern) const 
 
 void FrameBuilder::add(const Record& record, std::span<const Transition> transitions) {
   put_record(record);
-  put_varint(commit_.transitions, transitions.size());
+  put_varint(transitions_, transitions.size());
   const Subject addressed{.resource = record.target()};
   for (const Subject* previous = &addressed; const Transition& transition : transitions) {
     const Subject& subject = transition.subject;
@@ -103,12 +104,12 @@ void FrameBuilder::add(const Record& record, std::span<const Transition> transit
     previous = &subject;
     const Pattern pattern = pattern_of(transition, record.stamp.time);
     put_pattern(pattern);
-    if (pattern.form == Form::number) journal::put_signed(commit_.transitions, transition.to);
+    if (pattern.form == Form::number) journal::put_signed(transitions_, transition.to);
   }
 }
 
 void FrameBuilder::put_record(const Record& record) {
-  std::string& out = commit_.events;
+  journal::ByteWriter& out = events_;
   const Stamp previous = commit_.records++ == 0 ? initial_stamp : stamp_;
   stamp_ = record.stamp;
   const auto declared = static_cast<std::uint64_t>(record.catalog_id);
@@ -123,7 +124,7 @@ void FrameBuilder::put_record(const Record& record) {
 }
 
 void FrameBuilder::put_subject(const Subject& previous, const Subject& subject) {
-  std::string& out = commit_.transitions;
+  journal::ByteWriter& out = transitions_;
   const auto relative = [&](Incarnation resource) {
     return resource == previous.resource ? 0 : number(resource);
   };
@@ -148,7 +149,7 @@ void FrameBuilder::put_subject(const Subject& previous, const Subject& subject) 
 // Each frame stores the text that it uses in full, so that a frame can be decoded without a string
 // table that is shared between frames.
 void FrameBuilder::put_pattern(const Pattern& pattern) {
-  std::string& out = commit_.transitions;
+  journal::ByteWriter& out = transitions_;
   const auto [entry, is_new] = patterns_.try_emplace(pattern, patterns_.size());
   if (!is_new) return put_varint(out, TransitionReader::first_pattern + entry->second);
   const auto [aspect, region, name] = pattern.field;
@@ -172,8 +173,8 @@ void FrameBuilder::attach(Sequence sequence, std::string bytes) {
 
 FrameBuilder::Mark FrameBuilder::mark() const {
   return {.records = commit_.records,
-          .events = commit_.events.size(),
-          .transitions = commit_.transitions.size(),
+          .events = events_.size(),
+          .transitions = transitions_.size(),
           .patterns = patterns_.size(),
           .checksums = checksums_.size(),
           .stamp = stamp_};
@@ -181,8 +182,8 @@ FrameBuilder::Mark FrameBuilder::mark() const {
 
 void FrameBuilder::roll_back_to(const Mark& mark) {
   commit_.records = mark.records;
-  commit_.events.resize(mark.events);
-  commit_.transitions.resize(mark.transitions);
+  events_.truncate(mark.events);
+  transitions_.truncate(mark.transitions);
   erase_if(patterns_, [&](const auto& pattern) { return pattern.second >= mark.patterns; });
   checksums_.resize(mark.checksums);
   stamp_ = mark.stamp;
@@ -190,11 +191,15 @@ void FrameBuilder::roll_back_to(const Mark& mark) {
 
 journal::Commit FrameBuilder::take() {
   for (Sequence previous{}; const auto& [position, machine, value] : checksums_) {
-    put_varint(commit_.events, position - std::exchange(previous, position));
-    put_varint(commit_.events, static_cast<std::uint64_t>(machine));
-    for (unsigned byte = 0; byte < sizeof value; ++byte)
-      commit_.events.push_back(static_cast<char>(value >> (8 * byte)));
+    put_varint(events_, position - std::exchange(previous, position));
+    put_varint(events_, static_cast<std::uint64_t>(machine));
+    std::array<char, sizeof value> bytes{};
+    for (unsigned byte = 0; byte < bytes.size(); ++byte)
+      bytes[byte] = static_cast<char>(value >> (8 * byte));
+    events_ += {bytes.data(), bytes.size()};
   }
+  commit_.events = events_.take();
+  commit_.transitions = transitions_.take();
   checksums_.clear();
   attachment_bytes_ = 0;
   patterns_.clear();
@@ -238,6 +243,45 @@ void TransitionReader::read(const Record& record, std::vector<Transition>& trans
   });
 }
 
+// This runs for every record of a replay, so it keeps the reader and the subject in registers.
+[[gnu::flatten]] bool TransitionReader::match(const Record& record,
+                                              std::span<const Transition> transitions) {
+  ByteReader reader = reader_;
+  if (reader.varint() != transitions.size()) return false;
+  Incarnation resource = record.target();
+  View view = View::derived;
+  for (const Transition& transition : transitions) {
+    const std::uint64_t token = reader.varint();
+    const Pattern* pattern = nullptr;
+    if (token - first_pattern < pattern_count_) [[likely]] {
+      pattern = &patterns_[token - first_pattern];
+    } else {
+      Subject subject{.resource = resource, .view = view};
+      reader_ = reader;
+      pattern = &read_subject_and_pattern(token, subject);
+      reader = reader_;
+      resource = subject.resource;
+      view = subject.view;
+    }
+    if (pattern->field != transition.field || resource != transition.subject.resource ||
+        view != transition.subject.view || read_value(reader, *pattern, record) != transition.to)
+        [[unlikely]]
+      return false;
+  }
+  reader_ = reader;
+  return true;
+}
+
+[[gnu::noinline]] const Pattern& TransitionReader::read_subject_and_pattern(std::uint64_t token,
+                                                                            Subject& subject) {
+  if (token == new_subject) {
+    read_subject(subject);
+    token = reader_.varint();
+  }
+  return token - first_pattern < pattern_count_ ? patterns_[token - first_pattern]
+                                                : read_pattern(token);
+}
+
 void TransitionReader::read_subject(Subject& subject) {
   const Incarnation previous = subject.resource;
   const auto relative = [previous](std::uint64_t number) {
@@ -274,7 +318,8 @@ const Pattern& TransitionReader::read_pattern(std::uint64_t token) {
   if (pattern.form == Form::text) pattern.value = to_field_value(strings_->intern(reader_.bytes()));
   if (pattern.form == Form::state)
     pattern.value = to_field_value(read_catalog_name(Catalog::Category::state));
-  return patterns_.emplace_back(pattern);
+  patterns_.push_back(pattern);
+  return patterns_[pattern_count_++];
 }
 
 StringId TransitionReader::read_catalog_name(Catalog::Category category) {

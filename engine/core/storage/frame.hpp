@@ -6,10 +6,12 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include <recount/detail/byte_writer.hpp>
 #include <recount/detail/bytes.hpp>
 
 #include "engine/core/model/record.hpp"
@@ -39,6 +41,14 @@ struct FrameChecksum {
   CatalogId machine{};
   std::uint32_t value = 0;
 };
+
+// Removes the checksums of one record from the start of a list that is not empty, and returns them.
+inline std::span<const FrameChecksum> take_checksums_of_first_record(
+    std::span<const FrameChecksum>& checksums) {
+  std::size_t count = 1;
+  while (count < checksums.size() && checksums[count].sequence == checksums[0].sequence) ++count;
+  return std::exchange(checksums, checksums.subspan(count)).first(count);
+}
 
 // A writer stores the checksums that have changed at the end of each commit, and within a commit
 // after at most this many records.
@@ -72,7 +82,7 @@ class FrameBuilder {
 
   [[nodiscard]] std::uint64_t records() const { return commit_.records; }
   [[nodiscard]] std::size_t size_in_bytes() const {
-    return commit_.events.size() + commit_.transitions.size() + attachment_bytes_;
+    return events_.size() + transitions_.size() + attachment_bytes_;
   }
   [[nodiscard]] Mark mark() const;
   [[nodiscard]] std::span<const FrameChecksum> checksums_since(const Mark& mark) const {
@@ -95,7 +105,9 @@ class FrameBuilder {
 
   Catalog* catalog_;
   const StringPool* strings_;
-  journal::Commit commit_;
+  journal::Commit commit_;  // `take` fills in its events and transitions
+  journal::ByteWriter events_;
+  journal::ByteWriter transitions_;
   std::vector<FrameChecksum> checksums_;  // their sequences count from 1 within the frame
   Stamp stamp_;
   std::size_t attachment_bytes_ = 0;
@@ -130,42 +142,32 @@ class TransitionReader {
   // Returns true if the recorded transitions of `record` equal `transitions`, in the same order.
   // Causes and old values are not compared. It is faster than `read`, because it builds no list.
   // After it has returned false, the reader must not be used again.
-  [[nodiscard, gnu::always_inline]] bool match(const Record& record,
-                                               std::span<const Transition> transitions) {
-    if (reader_.varint() != transitions.size()) return false;
-    Subject subject{.resource = record.target()};
-    for (const Transition& transition : transitions) {
-      const Pattern& pattern = next_pattern(subject);
-      if (pattern.field != transition.field || read_value(pattern, record) != transition.to ||
-          subject.resource != transition.subject.resource ||
-          subject.view != transition.subject.view) {
-        return false;
-      }
-    }
-    return true;
-  }
+  [[nodiscard]] bool match(const Record& record, std::span<const Transition> transitions);
 
   // The number that starts each encoded transition. A number from `first_pattern` upwards refers to
   // a pattern that the frame has already defined.
   enum Token : std::uint8_t { new_subject, new_pattern, first_pattern };
 
  private:
-  const Pattern& next_pattern(Subject& subject) {
-    std::uint64_t token = reader_.varint();
-    if (token == new_subject) {
-      read_subject(subject);
-      token = reader_.varint();
-    }
-    return token - first_pattern < patterns_.size() ? patterns_[token - first_pattern]
-                                                    : read_pattern(token);
+  [[gnu::always_inline]] const Pattern& next_pattern(Subject& subject) {
+    const std::uint64_t token = reader_.varint();
+    if (token - first_pattern < pattern_count_) [[likely]]
+      return patterns_[token - first_pattern];
+    return read_subject_and_pattern(token, subject);
   }
 
-  std::int64_t read_value(const Pattern& pattern, const Record& record) {
-    if (pattern.form == Pattern::Form::number) return reader_.signed_varint();
-    return pattern.form == Pattern::Form::now ? record.stamp.time.time_since_epoch().count()
-                                              : pattern.value;
+  [[gnu::always_inline]] std::int64_t read_value(const Pattern& pattern, const Record& record) {
+    return read_value(reader_, pattern, record);
+  }
+  [[gnu::always_inline]] static std::int64_t read_value(journal::ByteReader& reader,
+                                                        const Pattern& pattern,
+                                                        const Record& record) {
+    if (pattern.form < Pattern::Form::number) return pattern.value;
+    return pattern.form == Pattern::Form::number ? reader.signed_varint()
+                                                 : record.stamp.time.time_since_epoch().count();
   }
 
+  const Pattern& read_subject_and_pattern(std::uint64_t token, Subject& subject);
   void read_subject(Subject& subject);
   const Pattern& read_pattern(std::uint64_t token);
   StringId read_catalog_name(Catalog::Category category);
@@ -174,6 +176,7 @@ class TransitionReader {
   const Catalog* catalog_;
   StringPool* strings_;
   std::vector<Pattern> patterns_;
+  std::size_t pattern_count_ = 0;  // the size of `patterns_`, without a division
 };
 
 }  // namespace recount::core

@@ -41,7 +41,7 @@ void save_summaries(const StateStore& state_store, Encoder& out) {
     if (resource->parents().empty()) continue;
     summary.bytes.clear();
     if (resource->instance != nullptr) resource->instance->save_summary(summary);
-    out(summary.bytes);
+    journal::put_bytes(out.bytes, summary.bytes);
   }
 }
 
@@ -140,7 +140,7 @@ class SnapshotWriter {
       machine_part_(timer);
     }
     instance.save_data(machine_part_);
-    (*out_)(machine_part_.bytes);
+    journal::put_bytes(out_->bytes, machine_part_.bytes);
   }
 
   // Saves the status of a resource whose machine this build lacks. The entries are sorted, so that
@@ -168,13 +168,13 @@ class SnapshotWriter {
 
 std::string save_snapshot(const StateStore& state_store, std::optional<Sequence> last_permanent) {
   Encoder encoder;
-  encoder.bytes = snapshot_marker;
+  encoder.bytes += snapshot_marker;
   encoder(last_permanent, state_store.host_rules, state_store.ruleset, state_store.head,
           state_store.time, state_store.gaps, state_store.idempotency_keys,
           layouts_in(state_store));
   SnapshotWriter(state_store, encoder).save_all();
   if (state_store.host_rules) save_summaries(state_store, encoder);
-  return std::move(encoder.bytes);
+  return encoder.bytes.take();
 }
 
 bool is_same_state(const StateStore& left, const StateStore& right) {
@@ -182,7 +182,7 @@ bool is_same_state(const StateStore& left, const StateStore& right) {
     Encoder encoder;
     encoder(state_store.ruleset, state_store.head, state_store.time, state_store.gaps,
             state_store.idempotency_keys);
-    return std::move(encoder.bytes);
+    return encoder.bytes.take();
   };
   return rest(left) == rest(right) && digest(left) == digest(right);
 }

@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 #include <cereal/cereal.hpp>
 #include <cereal/types/array.hpp>
@@ -19,6 +20,7 @@
 #include <cereal/types/utility.hpp>
 #include <cereal/types/vector.hpp>
 
+#include <recount/detail/byte_writer.hpp>
 #include <recount/detail/bytes.hpp>
 #include <recount/fields.hpp>
 
@@ -33,6 +35,12 @@ constexpr auto check_number() {
                 "recount: the sign of char depends on the platform; use std::uint8_t");
 }
 
+// Whether Cereal would do nothing with the value but call its `serialize`.
+template <class Value, class Archive, template <class, class> class IsSerializable>
+concept HasOnlySerialize =
+    cereal::traits::has_member_serialize<Value, Archive>::value &&
+    IsSerializable<Value, Archive>::value && !cereal::traits::is_specialized<Value, Archive>::value;
+
 }  // namespace detail
 
 // Appends the encoding of each value to `bytes`.
@@ -40,10 +48,31 @@ class Encoder : public cereal::OutputArchive<Encoder, cereal::AllowEmptyClassEli
  public:
   Encoder() : OutputArchive(this) {}
 
-  std::string bytes;
+  // Hides Cereal's operator, which reaches the archive through a chain of pointers for each value.
+  template <class... Value>
+  Encoder& operator()(Value&&... values) {
+    (write(std::forward<Value>(values)), ...);
+    return *this;
+  }
+
+  journal::ByteWriter bytes;
   // The bytes will only be hashed, and never decoded. A large container that keeps a hash of its
   // contents may then save that hash in place of the contents.
   bool is_for_checksum = false;
+
+ private:
+  template <class Value>
+  void write(Value&& value) {
+    using Plain = std::remove_cvref_t<Value>;
+    if constexpr (std::is_integral_v<Plain>) {
+      save(*this, value);
+    } else if constexpr (detail::HasOnlySerialize<Plain, Encoder,
+                                                  cereal::traits::is_output_serializable>) {
+      cereal::access::member_serialize(*this, const_cast<Plain&>(value));
+    } else {
+      OutputArchive::operator()(std::forward<Value>(value));
+    }
+  }
 };
 
 // Reads what an Encoder wrote, and throws DamageError for malformed bytes. The Decoder does not own
@@ -51,6 +80,13 @@ class Encoder : public cereal::OutputArchive<Encoder, cereal::AllowEmptyClassEli
 class Decoder : public cereal::InputArchive<Decoder, cereal::AllowEmptyClassElision> {
  public:
   explicit Decoder(std::string_view bytes = {}) : InputArchive(this), reader(bytes) {}
+
+  // Hides Cereal's operator, as the Encoder does.
+  template <class... Value>
+  Decoder& operator()(Value&&... values) {
+    (read(std::forward<Value>(values)), ...);
+    return *this;
+  }
 
   // Decodes one value, and throws DamageError if any bytes are left over.
   template <class Value>
@@ -63,13 +99,27 @@ class Decoder : public cereal::InputArchive<Decoder, cereal::AllowEmptyClassElis
   }
 
   journal::ByteReader reader;
+
+ private:
+  template <class Value>
+  void read(Value&& value) {
+    using Plain = std::remove_cvref_t<Value>;
+    if constexpr (std::is_integral_v<Plain>) {
+      load(*this, value);
+    } else if constexpr (detail::HasOnlySerialize<Plain, Decoder,
+                                                  cereal::traits::is_input_serializable>) {
+      cereal::access::member_serialize(*this, value);
+    } else {
+      InputArchive::operator()(std::forward<Value>(value));
+    }
+  }
 };
 
 template <class Value>
 [[nodiscard]] std::string encode(const Value& value) {
   Encoder encoder;
   encoder(value);
-  return std::move(encoder.bytes);
+  return encoder.bytes.take();
 }
 
 template <class Value>
