@@ -3,17 +3,15 @@
 namespace recount::core {
 
 // Growing the list is left to another function, so that this one needs no stack frame.
-[[gnu::flatten]] void StatusDiffer::append(Aspect aspect, std::uint8_t region, StringId name,
-                                           std::int64_t from, std::int64_t to) {
-  if (transitions->size() == transitions->capacity())
-    return grow_and_append(aspect, region, name, from, to);
-  transitions->emplace_back(resource_, *cause_, *stamp_, view_, aspect, region, name, from, to);
+[[gnu::flatten]] void StatusDiffer::add(StatusField field, std::int64_t from, std::int64_t to) {
+  if (transitions->size() == transitions->capacity()) [[unlikely]]
+    return grow_and_add(field, from, to);
+  transitions->emplace_back(resource_, *cause_, *stamp_, view_, field, from, to);
 }
 
-[[gnu::noinline]] void StatusDiffer::grow_and_append(Aspect aspect, std::uint8_t region,
-                                                     StringId name, std::int64_t from,
-                                                     std::int64_t to) {
-  transitions->emplace_back(resource_, *cause_, *stamp_, view_, aspect, region, name, from, to);
+[[gnu::noinline]] void StatusDiffer::grow_and_add(StatusField field, std::int64_t from,
+                                                  std::int64_t to) {
+  transitions->emplace_back(resource_, *cause_, *stamp_, view_, field, from, to);
 }
 
 void StatusDiffer::add_or_remove(const StatusEntry& entry, bool is_added) {

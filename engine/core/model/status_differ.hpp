@@ -18,13 +18,13 @@ class StatusDiffer {
   explicit StatusDiffer(std::vector<Transition>& list) : transitions(&list) {}
 
   void state(std::size_t region, StringId from, StringId to) {
-    if (from != to)
-      add({.region = static_cast<std::uint8_t>(region)}, to_field_value(from), to_field_value(to));
+    if (from != to) [[likely]]
+      add({.region = static_cast<std::uint16_t>(region)}, to_field_value(from), to_field_value(to));
   }
 
   // The `update` functions also assign the new values to their first argument.
   [[gnu::always_inline]] void update(StatusHeader& header, const StatusHeader& to) {
-    if (health_of(header) != health_of(to)) {
+    if (health_of(header) != health_of(to)) [[unlikely]] {
       add({Aspect::health}, health_of(header), health_of(to));
       header.health = to.health;
       header.has_health = to.has_health;
@@ -63,14 +63,11 @@ class StatusDiffer {
     return header.has_health ? static_cast<std::int64_t>(header.health) : absent;
   }
 
-  [[gnu::always_inline]] void add(StatusField field, std::int64_t from, std::int64_t to) {
-    append(field.aspect, field.region, field.name, from, to);
-  }
-  void append(Aspect aspect, std::uint8_t region, StringId name, std::int64_t from,
-              std::int64_t to);
+  void add(StatusField field, std::int64_t from, std::int64_t to);
   template <class Field>
   [[gnu::always_inline]] void update(StatusField which, Field& field, Field to) {
-    if (field == to) return;
+    if (field == to) [[likely]]
+      return;
     if constexpr (std::is_same_v<Field, StringId>) {
       add(which, to_field_value(field), to_field_value(to));
     } else {
@@ -84,8 +81,7 @@ class StatusDiffer {
     update({Aspect::condition_generation, 0, to.name}, condition.number, to.number);
     update({Aspect::condition_time, 0, to.name}, condition.last_transition, to.last_transition);
   }
-  void grow_and_append(Aspect aspect, std::uint8_t region, StringId name, std::int64_t from,
-                       std::int64_t to);
+  void grow_and_add(StatusField field, std::int64_t from, std::int64_t to);
 
   Incarnation resource_{};
   const Cause* cause_ = nullptr;

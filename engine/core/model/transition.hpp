@@ -4,6 +4,7 @@
 // the journal stores them beside the records that caused them.
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -29,7 +30,7 @@ constexpr auto names(View /*unused*/) { return std::array{"derived", "reported"}
 
 // The type of a status field. The comments say what `StatusField::name` holds; for the other
 // aspects it is empty. Code compares aspects with `<`, so their order matters.
-enum class Aspect : std::uint8_t {
+enum class Aspect : std::uint16_t {  // NOLINT(performance-enum-size): see StatusField
   state,
   health,
   health_reason,
@@ -91,13 +92,17 @@ struct Subject {
   View view{};
 };
 
-// Identifies one field of a status.
+// Identifies one field of a status. It fills one word with no padding, so that it is passed, stored
+// and compared in one instruction.
 struct StatusField {
   Aspect aspect{};
-  std::uint8_t region = 0;  // only for a state
+  std::uint16_t region = 0;  // only for a state
   StringId name{};
 
   auto operator<=>(const StatusField&) const = default;
+  bool operator==(const StatusField& other) const {
+    return std::bit_cast<std::uint64_t>(*this) == std::bit_cast<std::uint64_t>(other);
+  }
 };
 
 // One field of a status took a new value. Its StringIds are valid only until the next frame,
@@ -107,12 +112,9 @@ struct Transition {
   // Takes each part separately, for speed. Copying a struct that has just been written stalls the
   // processor, which cost a fifth of the time of a replay.
   [[gnu::always_inline]] Transition(Incarnation resource, const Cause& cause, const Stamp& stamp,
-                                    View view, Aspect aspect, std::uint8_t region, StringId name,
-                                    std::int64_t before, std::int64_t after)
-      : subject{resource, cause, stamp, view},
-        field{aspect, region, name},
-        from(before),
-        to(after) {}
+                                    View view, StatusField which, std::int64_t before,
+                                    std::int64_t after)
+      : subject{resource, cause, stamp, view}, field(which), from(before), to(after) {}
   Transition(const Subject& of_subject, StatusField which, std::int64_t after)
       : subject(of_subject), field(which), to(after) {}
 

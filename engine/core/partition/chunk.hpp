@@ -15,16 +15,6 @@
 
 namespace recount::core {
 
-// Removes the checksums of the first record from the list, which must not be empty, and returns
-// them.
-inline std::span<const FrameChecksum> take_checksums_of_first_record(
-    std::span<const FrameChecksum>& checksums) {
-  std::size_t count = 1;
-  while (count < checksums.size() && checksums[count].sequence == checksums.front().sequence)
-    ++count;
-  return std::exchange(checksums, checksums.subspan(count)).first(count);
-}
-
 // A copy of one packed frame or of many small frames, and what `decode` finds in them. A chunk is
 // reused, so that it allocates little.
 class Chunk {

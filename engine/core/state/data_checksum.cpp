@@ -60,7 +60,7 @@ EncodedResource encode_for_checksum(Resource& resource, const ResourcePool& pool
   const std::uint64_t timers_hash =
       resource.machine->timers.empty() ? 0 : hash_timers(resource, pool, out.bytes);
   resource.instance->save_data(out);
-  if (pool.earlier_revision && pool.earlier_revision->to_old_data)
+  if (pool.earlier_revision && pool.earlier_revision->to_old_data) [[unlikely]]
     convert_data(out.bytes, start, *pool.earlier_revision->to_old_data);
   journal::put_signed(out.bytes, resource.instance->generation);
   return {&resource, out.bytes.size(), timers_hash};
@@ -73,6 +73,7 @@ EncodedResource encode_for_checksum(Resource& resource, const ResourcePool& pool
 [[gnu::flatten]] void add_checksums(std::span<Resource* const> resources,
                                     std::span<const std::unique_ptr<ResourcePool>> pools,
                                     Encoder& scratch) {
+  constexpr std::ptrdiff_t prefetch_distance = 4;
   constexpr std::size_t most_bytes = 4096;
   std::array<EncodedResource, 64> group;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   scratch.is_for_checksum = true;
@@ -81,9 +82,11 @@ EncodedResource encode_for_checksum(Resource& resource, const ResourcePool& pool
     std::size_t count = 0;
     for (; next != resources.end() && count < group.size() && scratch.bytes.size() < most_bytes;
          ++next) {
+      if (resources.end() - next > prefetch_distance) prefetch(next[prefetch_distance]);
       // The slot may have been freed, or given to another resource, since it was listed.
       Resource& resource = **next;
       if (resource.is_present && resource.checksum == 0 && resource.origin == Origin::driven)
+          [[likely]]
         group[count++] = encode_for_checksum(resource, *pools[resource.pool], scratch);
     }
     const char* const bytes = scratch.bytes.data();

@@ -41,7 +41,8 @@ using UndoMode = Transaction::UndoMode;
 // Updates the generation after a driven resource has taken an event.
 inline void update_generation(detail::Instance& instance, const Definition& machine,
                               const detail::EventType& type) {
-  if (!type.changes_spec && !instance.spec_unobserved) return;
+  if (!type.changes_spec && !instance.spec_unobserved) [[likely]]
+    return;
   instance.generation += type.changes_spec ? 1 : 0;
   instance.spec_unobserved = (instance.spec_unobserved || type.changes_spec) &&
                              !type.observes_spec && !machine.follows_spec;
@@ -92,7 +93,7 @@ inline void Fold::advance_head(const Record& record) {
   state_store_.head = record.sequence;
   if (record.stamp.timing == Timing::unknown) return;
   if (std::exchange(state_store_.time, record.stamp.time) != record.stamp.time) expire_keys();
-  if (state_store_.has_timer_due(state_store_.time))
+  if (state_store_.has_timer_due(state_store_.time)) [[unlikely]]
     fire_timers_at(record.stamp, first_record_transition_);
 }
 
@@ -114,7 +115,7 @@ inline bool Fold::step(Resource& resource, const Catalog::Entry& event, std::str
 bool Fold::redo(const Record& record, Resource* hint) {
   if (record.type != RecordType::event || hint == nullptr || !hint->is_present ||
       hint->incarnation != record.resource || hint->instance == nullptr ||
-      !hint->parents().empty() || state_store_.has_timer_due(record.stamp.time)) {
+      !hint->parents().empty() || state_store_.has_timer_due(record.stamp.time)) [[unlikely]] {
     return redo_in_transaction(record, hint);
   }
   Resource& resource = *hint;
@@ -129,7 +130,7 @@ bool Fold::redo(const Record& record, Resource* hint) {
   bool applied = false;
   try {
     applied = step(resource, event, record.payload, context) || !is_driven;
-    if (applied) {
+    if (applied) [[likely]] {
       instance.engine_notes = StringId::empty;
       instance.run_to_completion(context, nullptr);
       if (is_driven) update_generation(instance, *resource.machine, *event.type);

@@ -12,6 +12,14 @@
 #include "engine/core/state/data_checksum.hpp"
 
 namespace recount::core {
+namespace {
+
+// With this out of line, `forget_checksum` needs no stack frame.
+[[gnu::noinline]] void grow_and_add(std::vector<Resource*>& list, Resource& resource) {
+  list.push_back(&resource);
+}
+
+}  // namespace
 
 std::size_t StateStore::ByName::hash(const Name& name) {
   const StringHash of;
@@ -186,6 +194,16 @@ void StateStore::start_checksums() {
       add_checksums(std::array{&resource}, pools_, scratch);
     });
   }
+}
+
+// The resource must be driven, and have a machine.
+[[gnu::flatten]] void StateStore::forget_checksum(Resource& resource) {
+  ResourcePool& pool = *pools_[resource.pool];
+  pool.checksum -= std::exchange(resource.checksum, 0);
+  pool.has_changed = true;
+  if (unhashed_.size() == unhashed_.capacity()) [[unlikely]]
+    return grow_and_add(unhashed_, resource);
+  unhashed_.push_back(&resource);
 }
 
 void StateStore::update_checksums(Encoder& scratch) {

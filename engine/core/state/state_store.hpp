@@ -42,7 +42,8 @@ class StateStore {
   // Returns null if there is no such resource, as does `find` by name.
   [[nodiscard]] Resource* find(Incarnation incarnation) const {
     const CacheEntry& cached = cache_[number(incarnation) & (cache_.size() - 1)];
-    if (cached.incarnation == incarnation) return cached.resource;
+    if (cached.incarnation == incarnation) [[likely]]
+      return cached.resource;
     const auto found = by_incarnation_.find(incarnation);
     return found == by_incarnation_.end() ? nullptr : found->second;
   }
@@ -114,7 +115,7 @@ class StateStore {
   // Hashes every driven resource, again if need be, and counts no pool as changed.
   void start_checksums();
   // Call it before or after each change to a resource's instance.
-  [[gnu::always_inline]] void note_changed(Resource& resource) {
+  void note_changed(Resource& resource) {
     if (resource.checksum != 0) forget_checksum(resource);
   }
   // The resources that may have changed since the last `update_checksums`. Some may be gone.
@@ -163,13 +164,7 @@ class StateStore {
   void set_cached(Incarnation incarnation, Resource* resource) {
     cache_[number(incarnation) & (cache_.size() - 1)] = {incarnation, resource};
   }
-  // The resource must be driven, and have a machine.
-  [[gnu::always_inline]] void forget_checksum(Resource& resource) {
-    ResourcePool& pool = *pools_[resource.pool];
-    pool.checksum -= std::exchange(resource.checksum, 0);
-    pool.has_changed = true;
-    unhashed_.push_back(&resource);
-  }
+  void forget_checksum(Resource& resource);
   void reschedule_timers(Resource& resource);
 
   std::vector<std::unique_ptr<ResourcePool>> pools_;

@@ -75,7 +75,7 @@ inline void StatusUpdater::finish_condition() {
   if (old.status != draft_.status || has_other_text(old, draft_) || condition_is_new_ ||
       old.number != (draft_.number == absent ? generation_ : draft_.number) ||
       (old.last_transition != draft_.last_transition &&
-       resource_->machine->stamping == Stamping::as_supplied)) {
+       resource_->machine->stamping == Stamping::as_supplied)) [[unlikely]] {
     return change_condition();
   }
   open_condition_ = nullptr;
@@ -110,9 +110,11 @@ void StatusUpdater::update_status(Resource& resource, StateSet before, const Cau
 
   if (before != instance.states) diff_states(before);
   instance.report(*this);
-  if (instance.engine_notes != StringId::empty) report_engine_notes();
+  if (instance.engine_notes != StringId::empty) [[unlikely]]
+    report_engine_notes();
   if (open_condition_ != nullptr) finish_condition();
-  if (next_ != end_) drop_unreported();
+  if (next_ != end_) [[unlikely]]
+    drop_unreported();
   differ_.update(instance.header, {.generation = header_.generation,
                                    .reason = header_.reason,
                                    .message = header_.message,

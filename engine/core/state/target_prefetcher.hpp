@@ -21,38 +21,32 @@ class TargetPrefetcher {
   // The store must outlive the prefetcher, and must not be replaced meanwhile.
   explicit TargetPrefetcher(const StateStore& state_store) : state_store_(&state_store) {}
 
-  // Starts on a list of records, and returns a hint for each; see Fold::redo. From the `step` for
-  // one record on, the hints are filled in for that record and the `distance` records after it.
+  // Starts on a list of records, and returns a hint for each; see Fold::redo. After the `step` for
+  // a record, the hints are filled in for that record and for the `distance` records after it.
   std::span<Resource* const> start(std::size_t count, auto target_of) {
-    count_ = count;
-    hints_.assign(count + distance, nullptr);
-    look_up(0, target_of);
-    for (Resource* hint : std::span(hints_).first(distance)) prefetch(hint);
-    return std::span(hints_).first(count);
+    hints_.resize(count);
+    for (std::size_t index = 0; index < std::min(count, distance); ++index)
+      look_up(index, target_of);
+    return hints_;
   }
 
   // Call it before each record is folded.
   [[gnu::always_inline]] void step(std::size_t index, auto target_of) {
-    if (index % distance == 0) [[unlikely]]
+    if (index + 2 * distance < hints_.size()) [[likely]]
+      state_store_->prefetch_lookup(target_of(index + 2 * distance));
+    if (index + distance < hints_.size()) [[likely]]
       look_up(index + distance, target_of);
-    prefetch(hints_[index + distance]);
   }
 
-  static constexpr std::size_t distance = 16;
+  static constexpr std::size_t distance = 12;
 
  private:
-  // Looks up `distance` records, and prefetches what the next call will read.
-  [[gnu::noinline]] void look_up(std::size_t first, auto target_of) {
-    const std::size_t next = first + distance;
-    for (std::size_t index = first; index < std::min(next, count_); ++index)
-      hints_[index] = state_store_->find(target_of(index));
-    for (std::size_t index = next; index < std::min(next + distance, count_); ++index)
-      state_store_->prefetch_lookup(target_of(index));
+  [[gnu::always_inline]] void look_up(std::size_t index, auto target_of) {
+    prefetch(hints_[index] = state_store_->find(target_of(index)));
   }
 
   const StateStore* state_store_;
-  std::size_t count_ = 0;
-  std::vector<Resource*> hints_;  // followed by `distance` null pointers
+  std::vector<Resource*> hints_;
 };
 
 }  // namespace recount::core

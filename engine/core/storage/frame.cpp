@@ -243,37 +243,7 @@ void TransitionReader::read(const Record& record, std::vector<Transition>& trans
   });
 }
 
-// This runs for every record of a replay, so it keeps the reader and the subject in registers.
-[[gnu::flatten]] bool TransitionReader::match(const Record& record,
-                                              std::span<const Transition> transitions) {
-  ByteReader reader = reader_;
-  if (reader.varint() != transitions.size()) return false;
-  Incarnation resource = record.target();
-  View view = View::derived;
-  for (const Transition& transition : transitions) {
-    const std::uint64_t token = reader.varint();
-    const Pattern* pattern = nullptr;
-    if (token - first_pattern < pattern_count_) [[likely]] {
-      pattern = &patterns_[token - first_pattern];
-    } else {
-      Subject subject{.resource = resource, .view = view};
-      reader_ = reader;
-      pattern = &read_subject_and_pattern(token, subject);
-      reader = reader_;
-      resource = subject.resource;
-      view = subject.view;
-    }
-    if (pattern->field != transition.field || resource != transition.subject.resource ||
-        view != transition.subject.view || read_value(reader, *pattern, record) != transition.to)
-        [[unlikely]]
-      return false;
-  }
-  reader_ = reader;
-  return true;
-}
-
-[[gnu::noinline]] const Pattern& TransitionReader::read_subject_and_pattern(std::uint64_t token,
-                                                                            Subject& subject) {
+const Pattern& TransitionReader::read_subject_and_pattern(std::uint64_t token, Subject& subject) {
   if (token == new_subject) {
     read_subject(subject);
     token = reader_.varint();
@@ -311,7 +281,7 @@ const Pattern& TransitionReader::read_pattern(std::uint64_t token) {
   if (aspect > Aspect::condition_time || !is_valid_form)
     ByteReader::fail("a transition has an unknown form");
   if (aspect == Aspect::state)
-    pattern.field.region = static_cast<std::uint8_t>(reader_.varint_up_to(last_region));
+    pattern.field.region = static_cast<std::uint16_t>(reader_.varint_up_to(last_region));
   if (aspect >= Aspect::count) pattern.field.name = strings_->intern(reader_.bytes());
   if (pattern.form == Form::fixed)
     pattern.value = static_cast<std::int64_t>(reader_.varint_up_to(highest_value(aspect)));

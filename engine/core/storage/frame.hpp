@@ -162,7 +162,8 @@ class TransitionReader {
   [[gnu::always_inline]] static std::int64_t read_value(journal::ByteReader& reader,
                                                         const Pattern& pattern,
                                                         const Record& record) {
-    if (pattern.form < Pattern::Form::number) return pattern.value;
+    if (pattern.form < Pattern::Form::number) [[likely]]
+      return pattern.value;
     return pattern.form == Pattern::Form::number ? reader.signed_varint()
                                                  : record.stamp.time.time_since_epoch().count();
   }
@@ -178,5 +179,35 @@ class TransitionReader {
   std::vector<Pattern> patterns_;
   std::size_t pattern_count_ = 0;  // the size of `patterns_`, without a division
 };
+
+// This runs for every record of a replay, so it keeps the reader and the subject in registers.
+[[gnu::always_inline]] inline bool TransitionReader::match(
+    const Record& record, std::span<const Transition> transitions) {
+  journal::ByteReader reader = reader_;
+  if (reader.varint() != transitions.size()) [[unlikely]]
+    return false;
+  Incarnation resource = record.target();
+  View view = View::derived;
+  for (const Transition& transition : transitions) {
+    const std::uint64_t token = reader.varint();
+    const Pattern* pattern = nullptr;
+    if (token - first_pattern < pattern_count_) [[likely]] {
+      pattern = &patterns_[token - first_pattern];
+    } else {
+      Subject subject{.resource = resource, .view = view};
+      reader_ = reader;
+      pattern = &read_subject_and_pattern(token, subject);
+      reader = reader_;
+      resource = subject.resource;
+      view = subject.view;
+    }
+    if (pattern->field != transition.field || resource != transition.subject.resource ||
+        view != transition.subject.view || read_value(reader, *pattern, record) != transition.to)
+        [[unlikely]]
+      return false;
+  }
+  reader_ = reader;
+  return true;
+}
 
 }  // namespace recount::core

@@ -144,12 +144,13 @@ class Report : public States {
   // two.
   [[gnu::always_inline]] detail::StatusEntry& next_entry(Category category, std::string_view name) {
     if (open_condition_ != nullptr) close_condition();
-    if (next_ != end_ && next_->category == category && strings_->is(next_->name, name))
+    if (next_ != end_ && next_->category == category && strings_->is(next_->name, name)) [[likely]]
       return *next_++;
     return next_entry_slow(category, name);
   }
   void set(detail::StatusEntry& entry, std::int64_t number) {
-    if (entry.number != number || number == detail::absent) change(entry, number);
+    if (entry.number != number || number == detail::absent) [[unlikely]]
+      change(entry, number);
   }
 
   // Stamps `draft_` and stores it in `open_condition_`.

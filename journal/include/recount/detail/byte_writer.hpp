@@ -17,7 +17,8 @@ class ByteWriter {
  public:
   [[gnu::always_inline]] void varint(std::uint64_t value) {
     const std::size_t size = size_;
-    if (value >= 0x80 || size == buffer_.size()) return long_varint(value);
+    if (value >= 0x80 || size == buffer_.size()) [[unlikely]]
+      return long_varint(value);
     size_ = size + 1;
     buffer_[size] = static_cast<char>(value);
   }

@@ -37,8 +37,8 @@ class StringPool {
   // Whether the id stands for that text.
   [[nodiscard, gnu::always_inline]] bool is(StringId id, std::string_view text) const {
     const std::string_view own = (*this)[id];
-    return own.size() == text.size() &&
-           (text.empty() || std::memcmp(own.data(), text.data(), text.size()) == 0);
+    return expected(own.size() == text.size()) &&
+           (text.empty() || expected(std::memcmp(own.data(), text.data(), text.size()) == 0));
   }
 
   // Returns the id of the text, and adds the text if it is new.
@@ -64,6 +64,10 @@ class StringPool {
  private:
   struct Store;
 
+  // Left to itself, the compiler guesses that two values differ.
+  [[gnu::always_inline]] static bool expected(bool is_true) {
+    return __builtin_expect(static_cast<long>(is_true), 1) != 0;
+  }
   StringId find_or_add(std::string_view text);
 
   std::vector<std::string_view> views_;  // indexed by id
