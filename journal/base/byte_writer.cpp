@@ -33,7 +33,7 @@ void ByteWriter::long_varint(std::uint64_t value) {
 
 ByteWriter& ByteWriter::operator+=(std::string_view bytes) {
   if (buffer_.size() - size_ < bytes.size()) grow(bytes.size());
-  std::ranges::copy(bytes, buffer_.data() + std::exchange(size_, size_ + bytes.size()));
+  size_ += bytes.copy(buffer_.data() + size_, bytes.size());
   return *this;
 }
 

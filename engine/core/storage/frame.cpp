@@ -258,7 +258,9 @@ void TransitionReader::read_subject(Subject& subject) {
     return number == 0 ? previous : Incarnation{number};
   };
   const std::uint64_t head = reader_.wide_varint();
-  subject = {.resource = relative(head / subject_forms), .stamp = subject.stamp};
+  subject.resource = relative(head / subject_forms);
+  subject.cause = {};
+  subject.view = View::derived;
   switch (static_cast<SubjectForm>(head % subject_forms)) {
     case SubjectForm::direct: break;
     case SubjectForm::reported: subject.view = View::reported; break;
