@@ -5,13 +5,9 @@
 #include <recount/detail/prefetch.hpp>
 
 #include "engine/core/state/prefetcher.hpp"
+#include "engine/core/state/target_prefetcher.hpp"
 
 namespace recount::core {
-namespace {
-
-constexpr std::size_t prefetch_distance = 8 + CascadePrefetcher::distance;
-
-}  // namespace
 
 void Partition::fold(std::span<const Chunk> chunks, const Work& work) try {
   work_ = &work;
@@ -49,22 +45,29 @@ void Partition::fold_chunk(const Chunk& chunk) {
   const auto needs_every_time = [&] {
     return chunk.has_unknown_time || state_store().has_timer_due(chunk.latest);
   };
+  const std::span<const std::uint32_t> own = own_;
+  const auto target_of = [own, targets = chunk.targets](std::size_t index) {
+    return targets[own[index]];
+  };
+  TargetPrefetcher targets(state_store());
   CascadePrefetcher cascades(state_store());
+  const std::span<Resource* const> hints = targets.start(own.size(), target_of);
   std::size_t next = 0;
-  for (std::size_t index = 0; index < own_.size(); ++index) {
-    prefetch(hints_[index + prefetch_distance]);
-    if (const std::size_t ahead = index + prefetch_distance; ahead < own_.size())
-      detail::prefetch_bytes(&records[own_[ahead]], sizeof(Record));
-    if (const std::size_t ahead = index + CascadePrefetcher::distance; ahead < own_.size()) {
-      __builtin_prefetch(records[own_[ahead]].payload.data());
-      cascades.step(records[own_[ahead]], hints_[ahead]);
+  for (std::size_t index = 0; index < own.size(); ++index) {
+    targets.step(index, target_of);
+    // Another core may have decoded the chunk.
+    if (const std::size_t ahead = index + 2 * CascadePrefetcher::distance; ahead < own.size())
+      detail::prefetch_bytes(&records[own[ahead]], sizeof(Record));
+    if (const std::size_t ahead = index + CascadePrefetcher::distance; ahead < own.size()) {
+      __builtin_prefetch(records[own[ahead]].payload.data());
+      cascades.step(records[own[ahead]], hints[ahead]);
     }
-    const std::size_t position = own_[index];
+    const std::size_t position = own[index];
     if (needs_every_time()) skip(records.subspan(next, position - next));
     const Record& record = records[position];
     begin_record(record.sequence);
     if (work_->has_same_rules) {
-      has_applied_all = fold_->redo(record, hints_[index]) && has_applied_all;
+      has_applied_all = fold_->redo(record, hints[index]) && has_applied_all;
     } else {
       std::ignore = fold_->try_apply(record);
       fold_->accept(record);
@@ -76,7 +79,7 @@ void Partition::fold_chunk(const Chunk& chunk) {
   while (!later_checksums_.empty()) take_checksums();
 }
 
-// Which partition a record belongs to cannot be predicted, so the first loop has no branch on it.
+// Which partition a record belongs to cannot be predicted, so the loop has no branch on it.
 void Partition::select_own_records(const Chunk& chunk) {
   own_.resize(chunk.targets.size());
   std::size_t count = 0;
@@ -86,9 +89,6 @@ void Partition::select_own_records(const Chunk& chunk) {
     count += (target == Chunk::every_partition ? number_ : partition) == number_ ? 1 : 0;
   }
   own_.resize(count);
-  hints_.assign(count + prefetch_distance, nullptr);
-  for (std::size_t index = 0; index < count; ++index)
-    hints_[index] = state_store().probe_cache(chunk.targets[own_[index]]);
 }
 
 void Partition::skip(std::span<const Record> records) {

@@ -52,7 +52,6 @@ class alignas(128) Partition {
   std::size_t number_;
   const Work* work_ = nullptr;
   std::vector<std::uint32_t> own_;  // the positions of its records in the chunk
-  std::vector<Resource*> hints_;    // for each of those; see Fold::redo
   std::span<const FrameChecksum> later_checksums_;
   Encoder scratch_;
 };

@@ -20,12 +20,12 @@ class TransitionSum {
     constexpr std::uint64_t third_seed = 0x165667b19e3779f9;
     const bool has_text = is_text(field.aspect);
     const std::uint64_t text = strings.hash(has_text ? to_string_id(value) : StringId::empty);
-    const std::uint64_t place = static_cast<std::uint64_t>(field.aspect) << 16U |
-                                static_cast<std::uint64_t>(field.region) << 8U |
-                                static_cast<std::uint64_t>(subject.view);
-    const std::uint64_t where =
-        mix(number(record) ^ first_seed, number(subject.resource) ^ second_seed) ^
-        strings.hash(field.name) ^ place;
+    const std::uint64_t place = static_cast<std::uint64_t>(field.aspect) << 48U |
+                                static_cast<std::uint64_t>(field.region) << 56U |
+                                static_cast<std::uint64_t>(subject.view) << 47U;
+    const std::uint64_t where = number(record) * first_seed +
+                                mix(number(subject.resource) ^ place, second_seed) +
+                                strings.hash(field.name);
     sum_ += mix(where, (has_text ? text : static_cast<std::uint64_t>(value)) ^ third_seed);
   }
 

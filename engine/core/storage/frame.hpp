@@ -133,10 +133,12 @@ class TransitionReader {
   // Calls `visit(subject, field, new value)` for each recorded transition of `record`.
   [[gnu::always_inline]] void for_each(const Record& record, auto visit) {
     Subject subject{.resource = record.target(), .stamp = record.stamp};
-    for (std::size_t remaining = reader_.size(); remaining > 0; --remaining) {
-      const Pattern& pattern = next_pattern(subject);
-      visit(subject, pattern.field, read_value(pattern, record));
+    journal::ByteReader reader = reader_;  // a copy, which stays in registers
+    for (std::size_t remaining = reader.size(); remaining > 0; --remaining) {
+      const Pattern& pattern = next_pattern(reader, subject);
+      visit(subject, pattern.field, read_value(reader, pattern, record));
     }
+    reader_ = reader;
   }
 
   // Returns true if the recorded transitions of `record` equal `transitions`, in the same order.
@@ -149,16 +151,20 @@ class TransitionReader {
   enum Token : std::uint8_t { new_subject, new_pattern, first_pattern };
 
  private:
-  [[gnu::always_inline]] const Pattern& next_pattern(Subject& subject) {
-    const std::uint64_t token = reader_.varint();
+  // The slow path works on copies, so that the caller's reader and subject need no address.
+  [[gnu::always_inline]] const Pattern& next_pattern(journal::ByteReader& reader,
+                                                     Subject& subject) {
+    const std::uint64_t token = reader.varint();
     if (token - first_pattern < pattern_count_) [[likely]]
       return patterns_[token - first_pattern];
-    return read_subject_and_pattern(token, subject);
+    Subject changed = subject;
+    reader_ = reader;
+    const Pattern& pattern = read_subject_and_pattern(token, changed);
+    reader = reader_;
+    subject = changed;
+    return pattern;
   }
 
-  [[gnu::always_inline]] std::int64_t read_value(const Pattern& pattern, const Record& record) {
-    return read_value(reader_, pattern, record);
-  }
   [[gnu::always_inline]] static std::int64_t read_value(journal::ByteReader& reader,
                                                         const Pattern& pattern,
                                                         const Record& record) {
@@ -186,24 +192,12 @@ class TransitionReader {
   journal::ByteReader reader = reader_;
   if (reader.varint() != transitions.size()) [[unlikely]]
     return false;
-  Incarnation resource = record.target();
-  View view = View::derived;
+  Subject subject{.resource = record.target()};
   for (const Transition& transition : transitions) {
-    const std::uint64_t token = reader.varint();
-    const Pattern* pattern = nullptr;
-    if (token - first_pattern < pattern_count_) [[likely]] {
-      pattern = &patterns_[token - first_pattern];
-    } else {
-      Subject subject{.resource = resource, .view = view};
-      reader_ = reader;
-      pattern = &read_subject_and_pattern(token, subject);
-      reader = reader_;
-      resource = subject.resource;
-      view = subject.view;
-    }
-    if (pattern->field != transition.field || resource != transition.subject.resource ||
-        view != transition.subject.view || read_value(reader, *pattern, record) != transition.to)
-        [[unlikely]]
+    const Pattern& pattern = next_pattern(reader, subject);
+    if (pattern.field != transition.field || subject.resource != transition.subject.resource ||
+        subject.view != transition.subject.view ||
+        read_value(reader, pattern, record) != transition.to) [[unlikely]]
       return false;
   }
   reader_ = reader;
