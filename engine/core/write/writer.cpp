@@ -206,8 +206,7 @@ PendingCommit Writer::take_pending(SnapshotPolicy policy) {
   return pending;
 }
 
-void Writer::commit(SnapshotPolicy policy) {
-  const PendingCommit pending = take_pending(policy);
+void Writer::store(const PendingCommit& pending) const {
   const Sequence head = commit_frame(*journal_, pending.commit, SyncMode::sync);
   if (pending.snapshot) journal_->put_snapshot(*pending.snapshot);
   while (needs_compaction(*journal_, head)) compact_next(*journal_, head);

@@ -112,7 +112,10 @@ class Writer {
   [[nodiscard]] PendingCommit take_pending(SnapshotPolicy policy);
   // Makes the open frame durable. Then stores the snapshot, if one is due, and compacts the
   // journal. All of this runs on the calling thread.
-  void commit(SnapshotPolicy policy = SnapshotPolicy::when_due);
+  void commit(SnapshotPolicy policy = SnapshotPolicy::when_due) { store(take_pending(policy)); }
+  // Does what `commit` does with a frame from `take_pending`. One thread at a time may call it,
+  // with the frames in order, while another thread writes records.
+  void store(const PendingCommit& pending) const;
 
   // Retention. See RetentionPolicy.
 
