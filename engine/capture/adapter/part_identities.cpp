@@ -1,6 +1,7 @@
 #include "engine/capture/adapter/part_identities.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <ranges>
 
 #include <fmt/core.h>
@@ -87,8 +88,15 @@ std::optional<PartId> PartIdentities::best_match(const Key& key, bool is_guess) 
   };
   const Content* best = nullptr;
   for (const Hash hash : is_guess ? content.appearances : content.marks) {
-    for (const Key& other_key : (is_guess ? by_appearance_ : by_mark_).at(hash)) {
-      if (other_key.second.series == key.second.series) continue;
+    const std::set<Key>& keys = (is_guess ? by_appearance_ : by_mark_).at(hash);
+    // Nearly all the keys are of the part's own series, and cannot match.
+    const Series series = key.second.series;
+    std::vector<Key> others(keys.begin(), keys.lower_bound({key.first, {series, 0}}));
+    others.insert(
+        others.end(),
+        keys.upper_bound({key.first, {series, std::numeric_limits<std::uint64_t>::max()}}),
+        keys.end());
+    for (const Key& other_key : others) {
       const Content& other = contents_.at(other_key);
       if (other.id && (best == nullptr || rank(other) > rank(*best)) &&
           can_match(key, *other.id, is_guess))

@@ -217,12 +217,7 @@ void DumpTimeline::date_before_journaled_lists(std::size_t position) {
 }
 
 void DumpTimeline::join_if_one_dump() {
-  const bool time_passed = std::ranges::any_of(compared_, [](const auto& compared) {
-    const auto [first, second] = compared.first;
-    return !first->is_journaled && !second->is_journaled &&
-           compared.second.order != std::partial_ordering::unordered;
-  });
-  if (time_passed) return;
+  if (has_time_passed_) return;
   auto dumps = parts_ | std::views::filter([](const SourcePart& part) {
                  return is_new_dump(part) && !is_measured(part);
                });
@@ -248,8 +243,14 @@ ListOrder DumpTimeline::compare(const SourcePart& first, const SourcePart& secon
   const bool is_one_bundle =
       first.bundle && first.bundle == second.bundle && first.is_journaled == second.is_journaled;
   if (is_one_bundle || !first.list.overlaps(second.list)) return {};
-  if (const auto known = compared_.find({&first, &second}); known != compared_.end())
-    return known->second;
+  // There may be thousands of small or equal lists, and those are quick to compare again. A list
+  // from a journal may get a measured time later, which must not change an order that was found.
+  constexpr std::size_t small_list = 100;
+  const bool is_large = first.list.objects.size() > small_list;
+  const bool has_stored = first.is_stored || second.is_stored;
+  const bool is_quick = !has_stored && (!is_large || first.list.id == second.list.id);
+  const auto known = is_quick ? compared_.end() : compared_.find({&first, &second});
+  if (known != compared_.end()) return known->second;
   OuterOrder outer{.saved = saved_order(first, second)};
   const std::optional<Time> first_time = measured_time(first, second);
   const std::optional<Time> second_time = measured_time(second, first);
@@ -257,10 +258,9 @@ ListOrder DumpTimeline::compare(const SourcePart& first, const SourcePart& secon
   if (first.bundle_time && second.bundle_time)
     outer.bundles = *first.bundle_time <=> *second.bundle_time;
   const ListOrder order = compare_lists(first.list, second.list, outer);
-  // There may be thousands of small lists with no order, and those are quick to compare again.
-  constexpr std::size_t small_list = 100;
-  if (order.order != std::partial_ordering::unordered || first.list.objects.size() > small_list)
-    compared_[{&first, &second}] = order;
+  const bool is_ordered = order.order != std::partial_ordering::unordered;
+  has_time_passed_ |= is_ordered && !first.is_journaled && !second.is_journaled;
+  if (!is_quick && (is_ordered || is_large)) compared_[{&first, &second}] = order;
   return order;
 }
 

@@ -62,6 +62,8 @@ class DumpTimeline {
   std::vector<std::vector<std::size_t>> predecessors_;  // for each list, as positions in `lists_`
   Time newest_ = Time::min();
   mutable std::map<std::pair<const SourcePart*, const SourcePart*>, ListOrder> compared_;
+  // Whether any two new lists have been found to be in an order.
+  mutable bool has_time_passed_ = false;
 };
 
 }  // namespace recount::capture

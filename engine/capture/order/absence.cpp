@@ -21,7 +21,10 @@ std::set<KindId> kinds_in(const DumpList& list) {
 }  // namespace
 
 AbsenceFinder::AbsenceFinder(const DumpTimeline& timeline, const Spool& spool)
-    : timeline_(&timeline), spool_(&spool) {}
+    : timeline_(&timeline), spool_(&spool) {
+  for (std::size_t position = 0; const SourcePart* list : timeline.lists())
+    positions_[list] = position++;
+}
 
 void AbsenceFinder::add_absences(std::vector<SortKey>& history) {
   if (timeline_->lists().empty()) return;
@@ -57,16 +60,18 @@ void AbsenceFinder::add_absences(std::vector<SortKey>& history) {
 
 std::optional<AbsenceFinder::Absence> AbsenceFinder::find_absence(const SortKey& last) {
   const Lists& covering = lists_covering(last.scope);
-  const auto listed = std::ranges::find_if(covering | std::views::reverse, [&](const auto* part) {
-    return holds(*part, last.object, last.uid);
-  });
+  const auto listed = last_holder(covering, last);
   const bool is_listed = listed != covering.rend();
   const SourcePart& source = is_listed ? **listed : timeline_->part_of(last);
   const bool is_listed_as_last_seen =
       is_listed && (timeline_->part_of(last).type == SourcePart::Type::list ||
                     source.list.find(last.object)->version == last.version);
   std::optional<Absence> doubt;
-  for (const SourcePart* later : is_listed ? lists_after(source) : covering) {
+  const auto candidate = [&](std::size_t index) {
+    if (is_listed) return list_after(source, index);
+    return index < covering.size() ? covering[index] : nullptr;
+  };
+  for (std::size_t index = 0; const SourcePart* later = candidate(index); ++index) {
     if (later->is_journaled || later->list.find(last.object) != nullptr) continue;
     if (is_listed && !timeline_->is_before(source, *later)) continue;
     if (!is_listed_as_last_seen && !is_after(last, *later)) continue;
@@ -134,15 +139,15 @@ bool AbsenceFinder::may_be_selection(const SourcePart& source, const SourcePart&
   const bool is_unwrapped =
       later.list.number == ListId::none &&
       (source.type != SourcePart::Type::list || source.list.number != ListId::none);
-  const Lists& following = lists_after(later);
+  const SourcePart* latest = last_list_after(later);
   const auto comes_back = [&](const ListedObject& object) {
     return later.list.covers(object.scope) && later.list.find(object.id) == nullptr &&
-           object.uid != 0 && holds(*following.back(), object.id, object.uid);
+           object.uid != 0 && holds(*latest, object.id, object.uid);
   };
   return entry->second =
              is_unwrapped || !later.list.is_whole ||
              !later.list.shares_object_or_owner(source.list) ||
-             (!following.empty() && std::ranges::any_of(source.list.objects, comes_back));
+             (latest != nullptr && std::ranges::any_of(source.list.objects, comes_back));
 }
 
 const AbsenceFinder::Lists& AbsenceFinder::lists_covering(Scope scope) {
@@ -154,15 +159,47 @@ const AbsenceFinder::Lists& AbsenceFinder::lists_covering(Scope scope) {
   return entry->second;
 }
 
-const AbsenceFinder::Lists& AbsenceFinder::lists_after(const SourcePart& list) {
-  const auto [entry, is_new] = after_.try_emplace(&list);
-  if (is_new) {
-    const auto& lists = timeline_->lists();
-    std::copy_if(std::ranges::find(lists, &list) + 1, lists.end(),
-                 std::back_inserter(entry->second),
-                 [&](const SourcePart* part) { return part->list.overlaps(list.list); });
+AbsenceFinder::Lists::const_reverse_iterator AbsenceFinder::last_holder(const Lists& lists,
+                                                                        const SortKey& key) {
+  const auto is_holder = [&](const SourcePart* part) { return holds(*part, key.object, key.uid); };
+  if (lists.empty() || is_holder(lists.back())) return lists.rbegin();
+  if (last_positions_.empty()) {
+    for (std::size_t position = 0; const SourcePart* part : timeline_->lists()) {
+      for (const ListedObject& object : part->list.objects)
+        last_positions_[{object.id, object.uid}] = position;
+      ++position;
+    }
   }
-  return entry->second;
+  std::optional<std::size_t> last;
+  for (auto entry = last_positions_.lower_bound({key.object, 0});
+       entry != last_positions_.end() && entry->first.first == key.object; ++entry) {
+    const std::uint64_t uid = entry->first.second;
+    if (uid == key.uid || uid == 0 || key.uid == 0)
+      last = std::max(last.value_or(0), entry->second);
+  }
+  if (!last) return lists.rend();
+  const auto end = std::ranges::upper_bound(
+      lists, *last, {}, [this](const SourcePart* part) { return positions_.at(part); });
+  return std::find_if(std::reverse_iterator(end), lists.rend(), is_holder);
+}
+
+const SourcePart* AbsenceFinder::list_after(const SourcePart& list, std::size_t index) {
+  const auto [entry, is_new] = after_.try_emplace(&list);
+  auto& [found, searched] = entry->second;
+  if (is_new) searched = positions_.at(&list);
+  while (found.size() <= index && searched + 1 < timeline_->lists().size()) {
+    const SourcePart* next = timeline_->lists()[++searched];
+    if (next->list.overlaps(list.list)) found.push_back(next);
+  }
+  return index < found.size() ? found[index] : nullptr;
+}
+
+const SourcePart* AbsenceFinder::last_list_after(const SourcePart& list) const {
+  for (const SourcePart* part : timeline_->lists() | std::views::reverse) {
+    if (part == &list) break;
+    if (part->list.overlaps(list.list)) return part;
+  }
+  return nullptr;
 }
 
 }  // namespace recount::capture

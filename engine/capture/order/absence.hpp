@@ -29,6 +29,11 @@ class AbsenceFinder {
     const SourcePart* list = nullptr;
     Form form{};
   };
+  // Most searches end at the next list, so these are found on demand.
+  struct LaterLists {
+    Lists found;
+    std::size_t searched = 0;  // the position of the last list that was looked at
+  };
 
   // `last` is the last key of an object that was not seen to be removed.
   [[nodiscard]] std::optional<Absence> find_absence(const SortKey& last);
@@ -43,14 +48,21 @@ class AbsenceFinder {
   [[nodiscard]] bool is_after(const SortKey& last, const SourcePart& later) const;
   [[nodiscard]] bool may_be_selection(const SourcePart& source, const SourcePart& later);
   [[nodiscard]] const Lists& lists_covering(Scope scope);
-  // The lists after this one that have a kind and namespace in common with it.
-  [[nodiscard]] const Lists& lists_after(const SourcePart& list);
+  // The last of the lists that holds the object, or their `rend`.
+  [[nodiscard]] Lists::const_reverse_iterator last_holder(const Lists& lists, const SortKey& key);
+  // Of the lists after `list` that have a kind and namespace in common with it, the one at `index`.
+  // Returns null if there are too few.
+  [[nodiscard]] const SourcePart* list_after(const SourcePart& list, std::size_t index);
+  [[nodiscard]] const SourcePart* last_list_after(const SourcePart& list) const;
 
   const DumpTimeline* timeline_;
   const Spool* spool_;
   JsonParser parser_;
   std::map<Scope, Lists> covering_;
-  std::map<const SourcePart*, Lists> after_;
+  std::map<const SourcePart*, std::size_t> positions_;  // of each list in the timeline
+  // The position of the last list that has each object and uid. It is filled on first use.
+  std::map<std::pair<ObjectId, std::uint64_t>, std::size_t> last_positions_;
+  std::map<const SourcePart*, LaterLists> after_;
   std::map<std::pair<const SourcePart*, const SourcePart*>, bool> selections_;
 };
 
