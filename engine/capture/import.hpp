@@ -1,7 +1,8 @@
 #pragma once
 
 // Imports capture files into a journal. An import reads all its sources into a Spool, orders the
-// observations with TimeOrder, and writes them with an ObservationWriter.
+// observations with TimeOrder, and writes them with an ObservationWriter. Reading and writing run
+// on up to `rules.threads()` threads, and the result is the same for any number.
 
 #include <cstdint>
 #include <functional>
@@ -38,7 +39,7 @@ struct ImportOptions {
   // `json` and `file`.
   std::vector<Observation> user_inputs;
   Hiding hiding = Hiding::unless_harmless;
-  // `total` is 0 if the total is unknown.
+  // `total` is 0 if the total is unknown. Any of the import's threads may call it, one at a time.
   std::function<void(std::string_view phase, std::uint64_t done, std::uint64_t total)> progress =
       [](auto... /*unused*/) {};
   // The number of observations that are sorted in memory. Larger imports sort on disk.

@@ -50,10 +50,9 @@ void warn_of_defaulted_numbers(const Observation& observation, Json object,
 
 }  // namespace
 
-void ObservationWriter::write(Observation observation) {
+void ObservationWriter::write(Observation& observation, Json body) {
   observation_ = &observation;
   attached_ = false;
-  const Json body = parser_.parse(observation.json);
   number_values(observation, body);
   const Resource* resource = writer_->state_store().find(observation.name);
   if (observation.form == Form::object) {

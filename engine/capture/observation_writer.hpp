@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <unordered_map>
 
 #include "engine/capture/adapter/kind_adapter.hpp"
 #include "engine/capture/clear_values.hpp"
@@ -28,7 +29,9 @@ class ObservationWriter {
         initial_head_(writer.state_store().head),
         clear_values_(clear_values_in(journal).value_or(ClearValues())) {}
 
-  void write(Observation observation);
+  void write(Observation observation) { write(observation, parser_.parse(observation.json)); }
+  // `body` is the observation's `json`, parsed. The observation is changed to what is stored.
+  void write(Observation& observation, Json body);
 
  private:
   // Replaces the observation's digests, which must not be stored, by numbers.
@@ -69,7 +72,7 @@ class ObservationWriter {
   // The observation that is being written, and whether a record already has it as its attachment.
   const Observation* observation_ = nullptr;
   bool attached_ = false;
-  std::map<std::string, Incarnation> by_uid_;
+  std::unordered_map<std::string, Incarnation> by_uid_;
   // The children that `link_existing_children` has linked, and that have not been observed since.
   std::set<Incarnation> adopted_;
   // The payload of the last `on_related` event about each object. An unchanged event is not sent

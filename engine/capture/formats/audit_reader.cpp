@@ -17,6 +17,10 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> wo
   return std::ranges::find(words, word) != words.end();
 }
 
+bool is_write_verb(std::string_view verb) {
+  return is_one_of(verb, {"create", "update", "patch", "delete", "deletecollection"});
+}
+
 // The value of a parameter in the URI's query, if the parameter is present.
 std::optional<std::string_view> query_parameter(std::string_view uri, const std::string& name) {
   for (const char separator : {'?', '&'}) {
@@ -291,13 +295,19 @@ class AuditRecordReader {
 
 }  // namespace
 
+Json response_of_write(Json record) {
+  if (record["auditID"])
+    return is_write_verb(record["verb"].text()) ? record["responseObject"] : Json();
+  const ApiCall call = read_api_call(record);
+  return is_write_verb(call.verb) ? call.response : Json();
+}
+
 void read_audit_record(Json record, Observation location, const AdapterRegistry& adapters,
                        Spool& spool, ImportStats& stats) {
   const ApiCall call = read_api_call(record);
   if (location.platform == Platform::unknown) location.platform = platform_of(call);
   stats.omissions.add_record(location.file, location.platform);
-  if (!is_one_of(call.verb, {"create", "update", "patch", "delete", "deletecollection"}))
-    return stats.skip("a read, not a write");
+  if (!is_write_verb(call.verb)) return stats.skip("a read, not a write");
   if (!call.is_complete) return stats.skip("an earlier stage of a request");
   if (location.cluster_label.empty()) location.cluster_label = cluster_label_of(record);
   AuditRecordReader(call, std::move(location), adapters, spool, stats).read();

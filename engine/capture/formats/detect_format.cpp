@@ -9,6 +9,7 @@
 
 #include "engine/capture/formats/audit_reader.hpp"
 #include "engine/capture/formats/csv_export_reader.hpp"
+#include "engine/capture/formats/document_queue.hpp"
 #include "engine/capture/formats/dumped_pod_log.hpp"
 #include "engine/capture/formats/export_reader.hpp"
 #include "engine/capture/formats/insights_event.hpp"
@@ -57,7 +58,7 @@ bool may_be_export(Json value) {
 
 // Receives the documents of one file, and decides for each whether it is an audit record, a watch
 // event, a Crossplane trace, a list, an object or a part of a log export.
-class FormatDetector final : public DocumentSink {
+class FormatDetector final : public DocumentReader {
  public:
   FormatDetector(FileTally& tally, const Readers& readers)
       : file_(tally.file()),
@@ -77,7 +78,7 @@ class FormatDetector final : public DocumentSink {
   [[nodiscard]] bool read_if_csv(Input& input) { return read_csv_export(input, exports_, *tally_); }
 
   // Reads the rest of the file. Throws UnreadableFile.
-  void read_all(Input& input, LogReader& logs) {
+  void read_all(Input& input, LogReader& logs, Pipeline& pipeline) {
     while (input.ensure(1)) {
       const std::string_view line =
           syntax_at(input) == Syntax::block_yaml ? input.peek_line(max_line_size) : "";
@@ -86,7 +87,7 @@ class FormatDetector final : public DocumentSink {
       } else if (text_exports_.accepts(line)) {
         text_exports_.read(input);
       } else {
-        split_documents(input, *this);
+        read_documents(input, *this, pipeline, spool_->hiding());
       }
     }
   }
@@ -97,21 +98,37 @@ class FormatDetector final : public DocumentSink {
     return starts_dumped_log(line) || text_exports_.accepts(line);
   }
 
-  bool try_document(std::string_view json, LineNumber line) override {
-    const Json value = parser_.parse(json);
-    if (value) read(value, JsonText(line, json), {}, ListId::none);
-    return static_cast<bool>(value);
+  [[nodiscard]] bool is_capture() const override { return tally_->is_capture(); }
+
+  void read_document(QueuedDocument& document) override {
+    using Type = QueuedDocument::Type;
+    const Json value = document.json.root();
+    const LineNumber line = document.line;
+    if (document.type == Type::malformed) return malformed(line, document.text);
+    if (document.type == Type::may_be_cut) return may_be_cut(line);
+    if (document.type == Type::end_of_items) return end_of_items(value, line);
+    if (!value) return malformed(line, document.json.error());
+    spool_->with_prepared(std::move(document.object), [this, &document] {
+      if (document.type == Type::item)
+        return item(document.json.root(), document.text, document.line);
+      read(document.json.root(), JsonText(document.line, document.text), {}, ListId::none);
+    });
   }
 
-  void document(std::string_view json, LineNumber line) override {
-    if (!try_document(json, line)) malformed(line, parser_.error());
+  void malformed(LineNumber line, std::string_view cause) {
+    lists_.note_lost_record();
+    tally_->skip_bad_record(line, cause);
   }
 
+  void end_of_file() {
+    lists_.end_file();
+    exports_.paging().end_file();
+  }
+
+ private:
   // A list's kind may come after its items. Items that have no kind of their own wait in a
   // temporary file until `end_of_items`.
-  void item(std::string_view json, LineNumber line) override {
-    const Json value = parser_.parse(json);
-    if (!value) return malformed(line, parser_.error());
+  void item(Json value, std::string_view json, LineNumber line) {
     if (value["metadata"] && !value["kind"] && !is_audit_record(value) && !value["timestamp"]) {
       kindless_items_.emplace_back(kindless_text_.append(json), line);
     } else {
@@ -119,8 +136,7 @@ class FormatDetector final : public DocumentSink {
     }
   }
 
-  void end_of_items(std::string_view json, LineNumber line) override {
-    const Json rest = parser_.parse(json);
+  void end_of_items(Json rest, LineNumber line) {
     const TypeMeta type = item_type(rest);
     const bool is_plain_list = is_list(rest);
     if (is_plain_list) mark_as_capture();
@@ -133,23 +149,12 @@ class FormatDetector final : public DocumentSink {
     lists_.end_current(metadata);
   }
 
-  void malformed(LineNumber line, std::string_view cause) override {
-    lists_.note_lost_record();
-    tally_->skip_bad_record(line, cause);
-  }
-
-  void may_be_cut(LineNumber line) override {
+  void may_be_cut(LineNumber line) {
     lists_.note_lost_record();
     tally_->warn(line, "the file does not end in a newline, so it may be cut short",
                  loss_may_be_cut);
   }
 
-  void end_of_file() {
-    lists_.end_file();
-    exports_.paging().end_file();
-  }
-
- private:
   void mark_as_capture() { tally_->mark_as_capture(); }
 
   void read_record(Json record, LineNumber line, const ExportOrigin& origin) {
@@ -296,7 +301,7 @@ std::optional<Rejection> read_content(Input& input, const Readers& readers, File
   const std::string head(input.window().substr(0, head_size));
   const bool is_csv = !is_log && detector.read_if_csv(input);
   if (!is_log) {
-    detector.read_all(input, *readers.logs);
+    detector.read_all(input, *readers.logs, *readers.pipeline);
   } else if (readers.logs->read(input, tally.file())) {
     tally.mark_as_capture();
   } else {

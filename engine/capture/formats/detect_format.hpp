@@ -9,6 +9,7 @@
 #include "engine/capture/formats/crust_gather_reader.hpp"
 #include "engine/capture/formats/file_tally.hpp"
 #include "engine/capture/formats/log_reader.hpp"
+#include "engine/capture/io/pipeline.hpp"
 #include "engine/capture/order/spool.hpp"
 
 namespace recount::capture {
@@ -20,6 +21,7 @@ struct Readers {
   ImportStats* stats;
   LogReader* logs;
   CrustGatherReader* crust_gather;
+  Pipeline* pipeline;
 };
 
 // Detects the format from the file's content, and adds its observations to the spool. If the file

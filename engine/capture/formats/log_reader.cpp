@@ -33,6 +33,7 @@ struct LogLine {
 // web page.
 std::string strip_formatting(std::string_view line) {
   constexpr std::string_view no_break_space = "\xC2\xA0";
+  if (line.find('\x1B') == npos && line.find(no_break_space) == npos) return std::string(line);
   std::string text;
   while (!line.empty()) {
     if (line.starts_with("\x1B[") && line.find('m') != npos) {

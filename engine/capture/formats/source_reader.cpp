@@ -72,10 +72,12 @@ bool must_wait(const Archive::Member& member, Input& input) {
 // capture, or nothing if the file is one.
 class SourceReader {
  public:
-  SourceReader(const AdapterRegistry& adapters, Spool& spool, ImportStats& stats)
+  SourceReader(const AdapterRegistry& adapters, Spool& spool, ImportStats& stats,
+               Pipeline& pipeline)
       : adapters_(&adapters),
         spool_(&spool),
         stats_(&stats),
+        pipeline_(&pipeline),
         logs_(adapters, spool, stats),
         crust_gather_(spool, stats) {}
 
@@ -173,7 +175,7 @@ class SourceReader {
     if (use == FileUse::operator_log ||
         (use == FileUse::any_log && !starts_with_audit_record(input)))
       return read_operator_log(input, file);
-    return read_file(input, file, {adapters_, spool_, stats_, &logs_, &crust_gather_});
+    return read_file(input, file, {adapters_, spool_, stats_, &logs_, &crust_gather_, pipeline_});
   }
 
   std::optional<Rejection> read_operator_log(Input& input, const std::string& file) try {
@@ -245,6 +247,7 @@ class SourceReader {
   const AdapterRegistry* adapters_;
   Spool* spool_;
   ImportStats* stats_;
+  Pipeline* pipeline_;
   LogReader logs_;
   CrustGatherReader crust_gather_;
   FileFilter filter_;
@@ -276,7 +279,7 @@ std::uint64_t read_observations(const journal::Journal& journal, bool is_target,
 }
 
 void read_sources(const SourceOptions& options, const AdapterRegistry& adapters, Spool& spool,
-                  ImportStats& stats) {
+                  ImportStats& stats, Pipeline& pipeline) {
   const std::vector<SourceFile> sources = find_sources(options.paths);
   std::uint64_t total = 0;
   for (const SourceFile& source : sources) {
@@ -286,7 +289,7 @@ void read_sources(const SourceOptions& options, const AdapterRegistry& adapters,
           journal::Journal::open(source.path, journal::Access::read)->import_note());
   }
   std::uint64_t done = 0;
-  SourceReader reader(adapters, spool, stats);
+  SourceReader reader(adapters, spool, stats, pipeline);
   for (const SourceFile& source : sources) reader.note_path(source.path);
   std::set<std::string> arguments_with_capture;
   // An empty page of an export, for example, is an error only if no other source is a capture.

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/capture/io/pipeline.hpp"
 #include "engine/capture/order/spool.hpp"
 #include "journal/journal.hpp"
 
@@ -29,6 +30,6 @@ std::uint64_t read_observations(const journal::Journal& journal, bool is_target,
 // Adds the observations in all the sources, including those inside folders and archives. Throws
 // IoError. Throws UsageError or NotAJournal if a source holds no capture or exceeds a limit.
 void read_sources(const SourceOptions& options, const AdapterRegistry& adapters, Spool& spool,
-                  ImportStats& stats);
+                  ImportStats& stats, Pipeline& pipeline);
 
 }  // namespace recount::capture

@@ -9,15 +9,23 @@ namespace {
 
 constexpr std::int64_t max_count = std::numeric_limits<std::int32_t>::max();
 
+// Visits each condition with its type. The conditions may be a list, or a map by type.
+void each_condition(Json status, auto visit) {
+  const auto add = [&](std::string_view key, Json entry) {
+    const std::string_view type = entry["type"].text();
+    if (!type.empty() || !key.empty()) visit(type.empty() ? key : type, entry);
+  };
+  const Json conditions = status["conditions"];
+  conditions.each_item([&](Json entry) { add("", entry); });
+  conditions.each_member(add);
+}
+
 std::vector<std::pair<std::string, Json>> entries_in(Json status) {
   std::vector<std::pair<std::string, Json>> entries;
   std::set<std::string_view> seen;
-  const auto add = [&](std::string_view key, Json entry) {
-    const std::string_view type = entry["type"].text().empty() ? key : entry["type"].text();
-    if (!type.empty() && seen.insert(type).second) entries.emplace_back(type, entry);
-  };
-  for (const Json entry : status["conditions"].items()) add("", entry);
-  for (const auto& [key, entry] : status["conditions"].members()) add(key, entry);
+  each_condition(status, [&](std::string_view type, Json entry) {
+    if (seen.insert(type).second) entries.emplace_back(type, entry);
+  });
   return entries;
 }
 
@@ -112,10 +120,11 @@ std::vector<std::pair<std::string, Json>> condition_entries(Json object) {
 }
 
 Json condition_entry(Json object, std::string_view type) {
-  for (const auto& [entry_type, entry] : condition_entries(object)) {
-    if (entry_type == type) return entry;
-  }
-  return {};
+  std::optional<Json> first;
+  each_condition(object["status"], [&](std::string_view entry_type, Json entry) {
+    if (!first && entry_type == type) first = entry;
+  });
+  return first.value_or(Json());
 }
 
 Condition read_condition(std::string type, Json entry) {
@@ -134,17 +143,19 @@ std::vector<Condition> read_conditions(Json object) {
 }
 
 std::vector<Condition> read_status_conditions(Json status) {
+  std::vector<std::pair<std::string, Json>> entries = entries_in(status);
   std::vector<Condition> conditions;
-  for (auto& [type, entry] : entries_in(status)) {
+  conditions.reserve(entries.size());
+  for (auto& [type, entry] : entries) {
     conditions.push_back(read_condition(std::move(type), entry));
   }
   return conditions;
 }
 
 std::optional<Status> read_reported_status(Json object) {
-  const Status report{.generation = object["status"]["observedGeneration"].integer(),
-                      .conditions = read_conditions(object)};
-  return report == Status() ? std::nullopt : std::optional(report);
+  Status report{.generation = object["status"]["observedGeneration"].integer(),
+                .conditions = read_conditions(object)};
+  return report == Status() ? std::nullopt : std::optional(std::move(report));
 }
 
 }  // namespace recount::capture

@@ -22,10 +22,14 @@ void set_identity(Observation& observation, std::string group, std::string kind,
   }
 }
 
-std::vector<Json> set_content(Observation& observation, Json object, Hiding hiding) {
+std::string_view kind_for_hiding(const Observation& observation) {
   // An audit record whose response is a PartialObjectMetadata gives a resource and no kind.
-  const bool is_secret = observation.plural == "secrets" && observation.name.group.empty();
-  Redacted redacted = redact(object, is_secret ? "Secret" : observation.name.kind, hiding);
+  if (observation.plural == "secrets" && observation.name.group.empty()) return "Secret";
+  return observation.name.kind;
+}
+
+std::vector<Json> set_content(Observation& observation, Json object, Hiding hiding) {
+  Redacted redacted = redact(object, kind_for_hiding(observation), hiding);
   observation.json = std::move(redacted.json);
   observation.keeps_values = hiding == Hiding::secret_data_only;
   observation.hidden.clear();

@@ -15,8 +15,8 @@ void FutureTimes::Examples::add(const Observation& observation, Time time) {
                       format_time(time));
 }
 
-std::optional<Time> FutureTimes::estimate(const Observation& observation, Json object) {
-  const std::optional<Time> newest = newest_time(object);
+std::optional<Time> FutureTimes::estimate(const Observation& observation, Json object,
+                                          std::optional<Time> newest) {
   if (newest <= latest_) return newest;
   const std::optional<Time> plausible = newest_time(object, latest_);
   if (!plausible) return newest;

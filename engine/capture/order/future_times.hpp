@@ -20,8 +20,9 @@ class FutureTimes {
   explicit FutureTimes(Time now);
 
   // The newest timestamp of the object that is not in the future. If all its timestamps are in the
-  // future, it is the newest of those.
-  [[nodiscard]] std::optional<Time> estimate(const Observation& observation, Json object);
+  // future, it is the newest of those. `newest` is the object's `newest_time`.
+  [[nodiscard]] std::optional<Time> estimate(const Observation& observation, Json object,
+                                             std::optional<Time> newest);
   // Call this for every observation, once it has its stamp.
   void count(const Observation& observation);
   // Call this once, at the end. Warns of the ignored times, and returns the latest time to believe.

@@ -63,31 +63,51 @@ Spool::Spool(const AdapterRegistry& adapters, ImportStats& stats, std::size_t ru
       cluster_identity_(adapters),
       future_times_(now) {}
 
+void Spool::with_prepared(std::optional<PreparedObject> object, const std::function<void()>& read) {
+  prepared_ = std::move(object);
+  try {
+    read();
+  } catch (...) {
+    prepared_.reset();
+    throw;
+  }
+  prepared_.reset();
+}
+
+PreparedObject Spool::take_or_prepare(const Observation& observation, Json body) {
+  const std::string_view kind = kind_for_hiding(observation);
+  const bool needs_time = observation.stamp.timing == Timing::unknown;
+  if (!prepared_ || !prepared_->is_of(body, kind) || (needs_time && !prepared_->has_newest))
+    return {body, kind, hiding_, needs_time};
+  PreparedObject object = std::move(*prepared_);
+  prepared_.reset();
+  return object;
+}
+
 void Spool::add(Observation observation, Json body) {
   Extent unhidden;
   if (body) {
-    const std::vector<Json> originals = set_content(observation, body, hiding_);
-    if (!originals.empty() && observation.form == Form::object &&
-        observation.source != CaptureType::watch && observation.name.kind != "Secret") {
-      std::string array;
-      for (const Json value : originals) array += (array.empty() ? '[' : ',') + value.json();
-      unhidden = unhidden_.append(array + ']');
-    }
+    PreparedObject object = take_or_prepare(observation, body);
+    observation.json = std::move(object.json);
+    observation.hidden = std::move(object.hidden);
+    if (!object.originals.empty() && observation.form == Form::object &&
+        observation.source != CaptureType::watch && observation.name.kind != "Secret")
+      unhidden = unhidden_.append(object.originals);
     observation.parts = adapters_->parts_of(observation, body);
     if (observation.stamp.timing == Timing::unknown) {
-      if (const auto time = future_times_.estimate(observation, body))
+      if (const auto time = future_times_.estimate(observation, body, object.newest))
         observation.stamp = {*time, Timing::estimated};
     }
   }
-  add_captured(std::move(observation), body, unhidden);
+  add_captured(observation, body, unhidden);
 }
 
 void Spool::add_request(Observation observation, const LoggedRequest& request) {
   observation.content = Content::patched;
-  add_captured(std::move(observation), {}, unhidden_.append(encode(request)));
+  add_captured(observation, {}, unhidden_.append(encode(request)));
 }
 
-void Spool::add_captured(Observation observation, Json body, Extent unhidden) {
+void Spool::add_captured(Observation& observation, Json body, Extent unhidden) {
   if (source_folder_)
     observation.folder_length = static_cast<std::uint32_t>(source_folder_->size());
   observation.keeps_values = hiding_ == Hiding::secret_data_only;

@@ -3,7 +3,9 @@
 // Temporary storage for the observations of an import.
 
 #include <cstdint>
+#include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -14,6 +16,7 @@
 #include "engine/capture/dumps/source_parts.hpp"
 #include "engine/capture/kube/import_stats.hpp"
 #include "engine/capture/order/future_times.hpp"
+#include "engine/capture/order/prepared_object.hpp"
 #include "engine/capture/redaction/redact.hpp"
 #include "engine/capture/sorting/sort_key.hpp"
 
@@ -40,6 +43,9 @@ class Spool {
   // `json` with the secrets hidden, its compared parts and, if the time is unknown, an estimated
   // time.
   void add(Observation observation, Json body = {});
+  // Calls `read`. If that adds the prepared object, the spool uses the work that has been done. The
+  // object must have been prepared with the spool's `hiding`.
+  void with_prepared(std::optional<PreparedObject> object, const std::function<void()>& read);
   // Adds a write of `Form::unseen`, which `replace` can later turn into a version of the object.
   void add_request(Observation observation, const LoggedRequest& request);
   // Adds an observation that was read back from a journal. `is_journaled` is true if that journal
@@ -97,7 +103,8 @@ class Spool {
 
   using Extent = journal::TempFile::Extent;
 
-  void add_captured(Observation observation, Json body, Extent unhidden);
+  [[nodiscard]] PreparedObject take_or_prepare(const Observation& observation, Json body);
+  void add_captured(Observation& observation, Json body, Extent unhidden);
   void add_key(const Observation& observation, Json body, Origin origin, Extent unhidden = {});
   void add_to_history(const SortKey& key, const Observation& observation);
   void add_kindless(const SortKey& key);
@@ -110,6 +117,7 @@ class Spool {
   std::size_t run_length_;
   Hiding hiding_ = Hiding::unless_harmless;
   std::optional<std::string> source_folder_;
+  std::optional<PreparedObject> prepared_;
   journal::TempFile observations_;
   // Patches must be applied before values are hidden, so this file has the values in clear.
   journal::TempFile unhidden_;

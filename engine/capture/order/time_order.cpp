@@ -1,7 +1,6 @@
 #include "engine/capture/order/time_order.hpp"
 
 #include <algorithm>
-#include <future>
 #include <ranges>
 #include <tuple>
 #include <utility>
@@ -218,41 +217,6 @@ void TimeOrder::add(const SortKey& key) {
   by_time_.add(key);
   ++size_;
   end_ = std::max(end_, key.stamp.time);
-}
-
-// Another thread loads the next batch of observations from the spool while this one visits a batch.
-void TimeOrder::drain(const std::function<void(Observation)>& visit) {
-  constexpr std::uint64_t bytes_per_batch = 1U << 20U;
-  const auto load = [this](const std::vector<SortKey>& keys) {
-    std::vector<Observation> observations;
-    observations.reserve(keys.size());
-    for (const SortKey& key : keys) observations.push_back(observation_of(key));
-    return observations;
-  };
-  std::uint64_t left = size_;
-  const auto visit_all = [&](std::vector<Observation> observations) {
-    for (Observation& observation : observations) {
-      observation.lists = --left == 0 ? encode_new_lists() : "";
-      visit(std::move(observation));
-    }
-  };
-  std::future<std::vector<Observation>> loading;
-  const auto take_loaded = [&] {
-    return loading.valid() ? loading.get() : std::vector<Observation>();
-  };
-  std::vector<SortKey> batch;
-  std::uint64_t bytes = 0;
-  by_time_.drain([&](const SortKey& key) {
-    batch.push_back(key);
-    bytes += key.spooled.size;
-    if (bytes < bytes_per_batch) return;
-    bytes = 0;
-    std::vector<Observation> loaded = take_loaded();
-    loading = std::async(load, std::exchange(batch, {}));
-    visit_all(std::move(loaded));
-  });
-  visit_all(take_loaded());
-  visit_all(load(batch));
 }
 
 Observation TimeOrder::observation_of(const SortKey& key) const {

@@ -26,9 +26,13 @@ class TimeOrder {
   [[nodiscard]] const std::optional<SortKey>& first_out_of_order() const {
     return first_out_of_order_;
   }
-  // Visits, in order, the observations that the journal lacks. Those with an unknown time come
-  // last.
-  void drain(const std::function<void(Observation)>& visit);
+  // Visits, in order, the keys of the observations that the journal lacks. Those with an unknown
+  // time come last.
+  void drain(const std::function<void(const SortKey&)>& visit) { by_time_.drain(visit); }
+  // Any thread may call these two, also during `drain`.
+  [[nodiscard]] Observation observation_of(const SortKey& key) const;
+  // What the last observation must have as its `lists`.
+  [[nodiscard]] std::string encode_new_lists() const;
 
  private:
   // Whether the keys of one object show it in two versions across the new dumps.
@@ -41,8 +45,6 @@ class TimeOrder {
   void add_user_inputs();
   void add_end_of_dumps();
   void add(const SortKey& key);
-  [[nodiscard]] Observation observation_of(const SortKey& key) const;
-  [[nodiscard]] std::string encode_new_lists() const;
 
   const Spool* spool_;
   std::size_t run_length_;

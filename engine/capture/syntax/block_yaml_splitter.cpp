@@ -29,6 +29,7 @@ class BlockYamlSplitter {
       read_line(line);
       input_->skip_line();
       lacks_newline_ = input_->line() == number;
+      read_nested_lines();
     }
     end_document();
   }
@@ -43,6 +44,26 @@ class BlockYamlSplitter {
     // Set if the latest keys sort before "apiVersion", but follow it. This is where they start.
     std::optional<std::pair<std::size_t, LineNumber>> early_keys;
   };
+
+  // The fast path, for nearly all lines of a dump. A line that is indented further than the start
+  // of its item or document can only continue it, so a run of such lines is added at once.
+  void read_nested_lines() {
+    constexpr std::size_t max_run_size = 8U << 10U;
+    const std::size_t parent_column = layout_.in_items ? layout_.dash_column : 0;
+    const bool is_open = layout_.in_items ? document_.has_item() : document_.size_of_rest() > 0;
+    if (!is_open || layout_.margin > 0 || parent_column >= max_run_size) return;
+    std::string_view text = input_->window().substr(0, max_run_size);
+    text = text.substr(0, text.find('\r'));
+    std::size_t size = 0;
+    for (;;) {
+      const std::size_t end = text.find('\n', size);
+      if (end == std::string_view::npos ||
+          text.substr(size, parent_column + 1).find_first_not_of(' ') != std::string_view::npos)
+        break;
+      size = end + 1;
+    }
+    if (document_.add_lines(text.substr(0, size), layout_.in_items)) input_->consume(size);
+  }
 
   bool is_at_other_syntax() {
     const char first = input_->window().front();
@@ -159,7 +180,7 @@ class BlockYamlSplitter {
     } else if (layout_.in_items && std::exchange(may_be_cut, false)) {
       sink_->may_be_cut(last_line);
     }
-    if (document_.end() && may_be_cut) sink_->may_be_cut(last_line);
+    document_.end(may_be_cut ? std::optional(last_line) : std::nullopt);
     document_ = YamlDocument(*input_, *sink_);
     layout_ = {};
   }

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/capture/syntax/json_document.hpp"
 #include "engine/capture/syntax/json_text.hpp"
 
 namespace recount::capture {
@@ -39,9 +40,32 @@ std::string with_readable_numbers(std::string_view text) {
   return json;
 }
 
+// `parse` takes a std::string or a std::string_view, and returns simdjson's result.
+template <class Text>
+Json parse_with(const auto& parse, const Text& text, simdjson::error_code& error) {
+  simdjson::dom::element root;
+  error = parse(text).get(root);
+  // Newer releases of simdjson have an error of their own for a large integer.
+  if (error != simdjson::SUCCESS && error != simdjson::TAPE_ERROR) {
+    const std::string readable = with_readable_numbers(text);
+    if (readable.size() != text.size()) error = parse(readable).get(root);
+  }
+  return error == simdjson::SUCCESS ? Json(root) : Json();
+}
+
+std::string_view cause_of(simdjson::error_code error) {
+  switch (error) {
+    case simdjson::SUCCESS: return "it is null";
+    case simdjson::UTF8_ERROR: return "it is not UTF-8";
+    case simdjson::DEPTH_ERROR: return "it is nested too deeply";
+    case simdjson::NUMBER_ERROR: return "it has a malformed number";
+    default: return "it is malformed JSON";
+  }
+}
+
 }  // namespace
 
-Json Json::operator[](std::string_view key) const {
+[[gnu::flatten]] Json Json::operator[](std::string_view key) const {
   simdjson::dom::object object;
   if (!element_ || element_->get(object) != simdjson::SUCCESS) return {};
   // Comparing the first letters avoids most of the calls of memcmp that `at_key` would make.
@@ -99,26 +123,34 @@ std::vector<std::pair<std::string_view, Json>> Json::members() const {
 }
 
 Json JsonParser::parse(std::string_view text) {
-  simdjson::dom::element root;
-  error_ = parser_.parse(text.data(), text.size()).get(root);
-  // Newer releases of simdjson have an error of their own for a large integer.
-  if (error_ != simdjson::SUCCESS && error_ != simdjson::TAPE_ERROR) {
-    const std::string readable = with_readable_numbers(text);
-    if (readable.size() != text.size())
-      error_ = parser_.parse(readable.data(), readable.size()).get(root);
-  }
-  return error_ == simdjson::SUCCESS ? Json(root) : Json();
+  return parse_with(
+      [this](std::string_view json) { return parser_.parse(json.data(), json.size()); }, text,
+      error_);
 }
 
-std::string_view JsonParser::error() const {
-  switch (error_) {
-    case simdjson::SUCCESS: return "it is null";
-    case simdjson::UTF8_ERROR: return "it is not UTF-8";
-    case simdjson::DEPTH_ERROR: return "it is nested too deeply";
-    case simdjson::NUMBER_ERROR: return "it has a malformed number";
-    default: return "it is malformed JSON";
-  }
+std::string_view JsonParser::error() const { return cause_of(error_); }
+
+JsonDocument::JsonDocument(const std::string& text)
+    : document_(std::make_unique<simdjson::dom::document>()) {
+  // A parser keeps buffers for the largest text that it has seen.
+  constexpr std::size_t max_size_for_shared_parser = 256U << 10U;
+  thread_local simdjson::dom::parser shared_parser;
+  simdjson::dom::parser own_parser;
+  simdjson::dom::parser& parser =
+      text.size() <= max_size_for_shared_parser ? shared_parser : own_parser;
+  root_ = parse_with(
+      [&](const std::string& json) { return parser.parse_into_document(*document_, json); }, text,
+      error_);
 }
+
+std::string JsonDocument::padded(std::string_view text) {
+  std::string copy;
+  copy.reserve(text.size() + simdjson::SIMDJSON_PADDING);
+  copy += text;
+  return copy;
+}
+
+std::string_view JsonDocument::error() const { return cause_of(error_); }
 
 void append_quoted(std::string& json, std::string_view text) {
   const auto is_special = [](unsigned char byte) {
@@ -131,7 +163,11 @@ void append_quoted(std::string& json, std::string_view text) {
     json += text.substr(0, plain);
     if (plain == text.size()) break;
     const char special = text[plain];
-    json += special >= ' ' ? fmt::format("\\{}", special) : fmt::format("\\u{:04x}", int{special});
+    if (special >= ' ') {
+      (json += '\\') += special;
+    } else {
+      json += fmt::format("\\u{:04x}", int{special});
+    }
     text.remove_prefix(plain + 1);
   }
   json += '"';

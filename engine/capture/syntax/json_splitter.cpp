@@ -28,8 +28,9 @@ class ObjectScanner {
 
   End scan() {
     while (size_ < max_document_size && input_->ensure(size_ + 1)) {
-      for (const char character : input_->window().substr(size_, max_document_size - size_)) {
-        const std::optional<End> end = scan_character(character);
+      const std::string_view window = input_->window().substr(0, max_document_size);
+      for (skip_plain_text(window); size_ < window.size(); skip_plain_text(window)) {
+        const std::optional<End> end = scan_character(window[size_]);
         if (end != End::broken) ++size_;
         if (end) return *end;
       }
@@ -47,6 +48,20 @@ class ObjectScanner {
   [[nodiscard]] bool has_formatting() const { return has_formatting_; }
 
  private:
+  // Most of an indented file is spaces and the insides of strings, which change nothing.
+  void skip_plain_text(std::string_view window) {
+    const auto is_plain = [](unsigned char byte) {
+      return byte >= ' ' && byte != '"' && byte != '\\';
+    };
+    std::size_t at = size_;
+    if (!in_string_) {
+      while (at < window.size() && window[at] == ' ') ++at;
+    } else if (!escaped_) {
+      while (at < window.size() && is_plain(static_cast<unsigned char>(window[at]))) ++at;
+    }
+    size_ = at;
+  }
+
   std::optional<End> scan_character(char character) {
     if (character == '\x1B' || (!in_string_ && character == '\xC2')) has_formatting_ = true;
     if (in_string_) {
@@ -56,9 +71,7 @@ class ObjectScanner {
       if (!in_string_) after_items_key_ = depth_ <= 2 && is_at_items_key();
       return std::nullopt;
     }
-    // Most of an indented file is spaces, so they are checked first.
-    if (character == ' ' || (character < ' ' && json_whitespace.find(character) != npos))
-      return std::nullopt;
+    if (character <= ' ' && json_whitespace.find(character) != npos) return std::nullopt;
     const char previous = std::exchange(previous_, character);
     if (character == '"') in_string_ = true;
     if (character == '{' && starts_another_record(previous)) return End::broken;
@@ -110,12 +123,12 @@ class JsonSplitter {
   JsonSplitter(Input& input, DocumentSink& sink) : input_(&input), sink_(&sink) {}
 
   void run() {
-    while (const std::optional<char> next = skip_to_value()) {
+    while (const std::optional<char> next = read_whole_lines()) {
       const LineNumber line = input_->line();
       const Syntax syntax = syntax_at(*input_);
       if (syntax == Syntax::flow_yaml || (!is_indented_ && starts_yaml(input_->window()))) return;
       if (syntax == Syntax::json && next == '{') {
-        if (!try_read_line()) read_object();
+        read_object();
       } else if (syntax == Syntax::json) {
         input_->consume(1);
         read_items("");
@@ -152,7 +165,18 @@ class JsonSplitter {
     input_->skip_line();
   }
 
-  // The fast path, for files with one value per line. Each line is tried only once.
+  // The fast path, for files with one object per line. Returns the start of the next value that is
+  // not such a line.
+  std::optional<char> read_whole_lines() {
+    std::optional<char> next;
+    sink_->read_lines([&] {
+      next = skip_to_value();
+      return next == '{' && syntax_at(*input_) == Syntax::json && try_read_line();
+    });
+    return next;
+  }
+
+  // Each line is tried only once.
   bool try_read_line() {
     if (std::exchange(tried_line_, input_->line()) == input_->line()) return false;
     const std::string_view line = input_->peek_line(max_line_size);

@@ -4,6 +4,8 @@
 // memory at a time, and a malformed one does not affect the others.
 
 #include <cstddef>
+#include <functional>
+#include <string>
 #include <string_view>
 
 #include "engine/capture/io/input.hpp"
@@ -35,6 +37,17 @@ class DocumentSink {
   virtual void malformed(LineNumber line, std::string_view cause) = 0;
   // Reports that the file ends in the middle of a line of YAML, which was read all the same.
   virtual void may_be_cut(LineNumber line) = 0;
+  // Calls `read_line` until it returns false. That function passes the next line to `try_document`,
+  // and uses the sink in no other way. The calls may be made on other threads, one at a time.
+  virtual void read_lines(const std::function<bool()>& read_line) {
+    while (read_line()) {
+    }
+  }
+  // Offers a YAML item or document that needs no other part of its file to be converted. A sink
+  // that returns true has taken the text, and converts it itself. It must ignore an empty document.
+  virtual bool take_yaml(std::string& /*yaml*/, LineNumber /*line*/, bool /*is_item*/) {
+    return false;
+  }
   // Whether a line between documents starts text that the caller of `split_documents` reads itself.
   [[nodiscard]] virtual bool is_other_text(std::string_view /*line*/) const { return false; }
 };

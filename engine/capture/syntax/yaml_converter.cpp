@@ -57,7 +57,27 @@ std::string_view anchor_of(const yaml_event_t& event) {
   }
 }
 
+bool is_letter_or_digit(char character) {
+  return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z') ||
+         (character >= '0' && character <= '9');
+}
+
 }  // namespace
+
+// A name follows the sign. The sign is not in the middle of a word, as in "a&b" or "2>&1".
+bool may_use_anchors(std::string_view yaml) {
+  for (const char sign : {'&', '*'}) {
+    for (std::size_t at = yaml.find(sign); at != std::string_view::npos;
+         at = yaml.find(sign, at + 1)) {
+      const char before = at > 0 ? yaml[at - 1] : ' ';
+      const char after = at + 1 < yaml.size() ? yaml[at + 1] : ' ';
+      if (!is_letter_or_digit(before) && before != '>' &&
+          (is_letter_or_digit(after) || after == '_' || after == '-'))
+        return true;
+    }
+  }
+  return false;
+}
 
 class YamlConverter::Parser {
  public:
@@ -96,6 +116,7 @@ class YamlConverter::Parser {
 std::string YamlConverter::convert(std::string_view yaml) {
   Parser parser(yaml);
   std::string json;
+  json.reserve(yaml.size());
   parser.next();
   if (parser.next() == YAML_STREAM_END_EVENT) return json;
   parser.next();
@@ -109,7 +130,8 @@ std::string YamlConverter::convert(std::string_view yaml) {
 void YamlConverter::write_node(Parser& parser, std::string& json, int depth) {
   constexpr int max_depth = 200;
   if (depth > max_depth) parser.fail("it is nested too deeply");
-  const std::string anchor(anchor_of(parser.event()));
+  std::string anchor;
+  if (const std::string_view name = anchor_of(parser.event()); !name.empty()) anchor = name;
   const std::size_t start = json.size();
   if (parser.event().type == YAML_SCALAR_EVENT) {
     write_scalar(parser.event(), json);
@@ -129,7 +151,7 @@ void YamlConverter::write_node(Parser& parser, std::string& json, int depth) {
 }
 
 void YamlConverter::count_aliased(const Parser& parser, std::size_t size) {
-  if (!input_->count_aliased(size))
+  if (input_ == nullptr || !input_->count_aliased(size))
     parser.fail("the file's aliases expand to more than the limit; write it without aliases");
 }
 
@@ -139,19 +161,16 @@ void YamlConverter::write_mapping(Parser& parser, std::string& json, int depth) 
   // keys, and the mapping's own members must win.
   std::string merged;
   while (parser.next() != YAML_MAPPING_END_EVENT) {
-    std::string key;
-    if (parser.event().type == YAML_SCALAR_EVENT) {
-      key = view(parser.event().data.scalar.value);
-    } else {
-      write_node(parser, key,
-                 // A key can be a mapping. For example, the placeholder {{.ReleaseImage}} in a
-                 // release payload parses as a mapping whose key is a mapping.
-                 depth);
-    }
+    std::string key_as_json;
+    // A key can be a mapping. For example, the placeholder {{.ReleaseImage}} in a release payload
+    // parses as a mapping whose key is a mapping.
+    const bool is_scalar = parser.event().type == YAML_SCALAR_EVENT;
+    if (!is_scalar) write_node(parser, key_as_json, depth);
+    const std::string_view key = is_scalar ? view(parser.event().data.scalar.value) : key_as_json;
     // Lines that are indented with no-break spaces can parse, but as members of the wrong mapping.
     if (key.starts_with("\xC2\xA0")) parser.fail("a key starts with a no-break space");
-    parser.next();
     if (key == "<<") {
+      parser.next();
       std::string members;
       write_node(parser, members, depth);
       if (!members.starts_with('{')) parser.fail("<< merges something other than one mapping");
@@ -160,6 +179,7 @@ void YamlConverter::write_mapping(Parser& parser, std::string& json, int depth) 
     }
     append_quoted(json, key);
     json += ':';
+    parser.next();
     write_node(parser, json, depth);
     json += ',';
   }

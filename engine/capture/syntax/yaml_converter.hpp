@@ -24,10 +24,15 @@ class YamlError : public std::runtime_error {
   LineNumber line_offset_;
 };
 
+// Returns false only if the text has neither an anchor nor an alias.
+[[nodiscard]] bool may_use_anchors(std::string_view yaml);
+
 // Converts the parts of one YAML document to JSON, one part at a time. The converter remembers
 // anchors, so that a part can refer to an anchor in an earlier part.
 class YamlConverter {
  public:
+  // This converter is only for text that cannot use anchors.
+  YamlConverter() = default;
   // `input` is the file that the document is in, which counts what aliases add. It must outlive the
   // converter.
   explicit YamlConverter(Input& input) : input_(&input) {}
@@ -43,7 +48,7 @@ class YamlConverter {
   void write_sequence(Parser& parser, std::string& json, int depth);
   void count_aliased(const Parser& parser, std::size_t size);
 
-  Input* input_;
+  Input* input_ = nullptr;
   std::map<std::string, std::string> anchors_;
 };
 

@@ -22,6 +22,19 @@ bool is_blank(std::string_view text) {
   return true;
 }
 
+std::string explain_bad_yaml(std::string_view yaml, LineNumber line, const YamlError& error) {
+  refuse_formatted_record(yaml, line);
+  return std::string("bad YAML: ") + error.what();
+}
+
+bool YamlDocument::add_lines(std::string_view lines, bool is_item) {
+  Text& text = is_item ? item_ : rest_;
+  if (text.size + lines.size() > max_document_size) return false;
+  text.size += lines.size();
+  text.yaml += lines;
+  return true;
+}
+
 void YamlDocument::add(Text& text, std::string_view line) {
   if (text.yaml.empty()) text.line = input_->line();
   text.size += line.size() + 1;
@@ -34,6 +47,11 @@ void YamlDocument::add(Text& text, std::string_view line) {
   text.yaml += '\n';
 }
 
+bool YamlDocument::offer_unconverted(Text& text, bool is_item) {
+  return !text.yaml.empty() && text.size <= max_document_size && !may_use_anchors(text.yaml) &&
+         sink_->take_yaml(text.yaml, text.line, is_item);
+}
+
 std::optional<std::string> YamlDocument::convert(const Text& text) {
   if (text.size > max_document_size) {
     sink_->malformed(text.line, "bad YAML: it is larger than 64 MiB");
@@ -42,8 +60,8 @@ std::optional<std::string> YamlDocument::convert(const Text& text) {
   try {
     return text.yaml.empty() ? "" : converter_.convert(text.yaml);
   } catch (const YamlError& error) {
-    refuse_formatted_record(text.yaml, text.line);
-    sink_->malformed(text.line + error.line_offset(), std::string("bad YAML: ") + error.what());
+    sink_->malformed(text.line + error.line_offset(),
+                     explain_bad_yaml(text.yaml, text.line, error));
     return std::nullopt;
   }
 }
@@ -55,7 +73,8 @@ std::string_view YamlDocument::last_line_of_item() const {
 
 void YamlDocument::end_item() {
   if (!has_item()) return;
-  const Text item = std::exchange(item_, {});
+  Text item = std::exchange(item_, {});
+  if (offer_unconverted(item, true)) return;
   if (const auto json = convert(item)) sink_->item(*json, item.line);
 }
 
@@ -72,15 +91,16 @@ YamlDocument YamlDocument::split_off(std::size_t offset, LineNumber line) {
   return next;
 }
 
-bool YamlDocument::end() {
+void YamlDocument::end(std::optional<LineNumber> cut_line) {
   end_item();
+  if (!is_list_ && !cut_line && offer_unconverted(rest_, false)) return;
   const std::optional<std::string> json = convert(rest_);
   if (is_list_) {
     sink_->end_of_items(json.value_or(""), rest_.line);
   } else if (json && !json->empty()) {
     sink_->document(*json, rest_.line);
   }
-  return json.has_value();
+  if (json && cut_line) sink_->may_be_cut(*cut_line);
 }
 
 }  // namespace recount::capture

@@ -18,6 +18,11 @@ namespace recount::capture {
 // Whether the text holds only whitespace or a comment.
 [[nodiscard]] bool is_blank(std::string_view text);
 
+// Returns the cause to report for a text, starting at `line`, that could not be converted. Throws
+// UnreadableFile if the text shows that the whole file was saved in a form that cannot be read.
+[[nodiscard]] std::string explain_bad_yaml(std::string_view yaml, LineNumber line,
+                                           const YamlError& error);
+
 // The input and the sink must outlive the document.
 class YamlDocument {
  public:
@@ -27,6 +32,9 @@ class YamlDocument {
   // Each of these adds a line, which is a part of the input's current line.
   void add_to_item(std::string_view line) { add(item_, line); }
   void add_to_rest(std::string_view line) { add(rest_, line); }
+  // Adds whole lines to the item or to the rest, which must not be empty. Returns false, and adds
+  // nothing, if they would make it too large.
+  [[nodiscard]] bool add_lines(std::string_view lines, bool is_item);
   void mark_as_list() { is_list_ = true; }
 
   [[nodiscard]] bool is_empty() const { return rest_.yaml.empty() && !is_list_; }
@@ -42,8 +50,9 @@ class YamlDocument {
   // Removes the lines from `offset` on from the rest, and returns a new document that starts with
   // them. `line` is the number of the first of these lines.
   [[nodiscard]] YamlDocument split_off(std::size_t offset, LineNumber line);
-  // Passes what remains to the sink. Returns whether the rest could be parsed.
-  bool end();
+  // Passes what remains to the sink. If `cut_line` has a value and the rest can be parsed, also
+  // reports that the file may be cut at that line.
+  void end(std::optional<LineNumber> cut_line = std::nullopt);
 
  private:
   struct Text {
@@ -53,6 +62,7 @@ class YamlDocument {
   };
 
   void add(Text& text, std::string_view line);
+  [[nodiscard]] bool offer_unconverted(Text& text, bool is_item);
   std::optional<std::string> convert(const Text& text);
 
   Input* input_;
