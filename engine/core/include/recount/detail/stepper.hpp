@@ -3,7 +3,7 @@
 // Runs one event through a machine's table.
 //
 // Boost.MSM runs the rows that change state on an event. Most rows of a real table are `Then` and
-// `Stay` rows, and each row given to MSM is costly to compile, so those run from a constant array.
+// `Stay` rows, and each row given to MSM is costly to compile, so those are called directly.
 
 #include <array>
 #include <bit>
@@ -46,7 +46,7 @@ consteval std::string_view function_name() {
 template <class Row, class Event>
 constexpr bool takes = std::is_base_of_v<OnOf<Row>, Event>;
 
-// Whether each row of the table runs in MSM. MSM's rows are tried before the array's, so a `Stay`
+// Whether each row of the table runs in MSM. MSM's rows are tried before the others, so a `Stay`
 // row runs in MSM too if it must be tried before one of MSM's rows.
 template <class Layout>
 constexpr auto runs_in_msm = []<class... Row, class... Event>(mp::mp_list<Row...>,
@@ -88,7 +88,7 @@ class Stepper {
   using Rows = mp::mp_transform<Numbered, typename Layout::Rows,
                                 mp::mp_iota<mp::mp_size<typename Layout::Rows>>>;
   using MsmRows = mp::mp_copy_if<Rows, InMsm>;
-  using ArrayRows = mp::mp_remove_if<Rows, InMsm>;
+  using DirectRows = mp::mp_remove_if<Rows, InMsm>;
 
   // The states in which one of these rows could take the event.
   template <class Event, class... Row>
@@ -114,82 +114,41 @@ class Stepper {
   }
 
   template <auto action, class On, class Event>
-  static void run_action(Data& data, const Event& event, const Context& context) {
+  static void run_row(std::size_t position, Data& data, const Event& event,
+                      const Context& context) {
+    context.note_row(position);
     if constexpr (!std::is_null_pointer_v<decltype(action)>) {
       call<action>(data, static_cast<const On&>(event), context);
     }
   }
 
-  // One row of the array. Returns whether its guard let it run.
-  template <auto action, auto guard, class On, class Event>
-  static bool try_row(std::size_t position, Data& data, const Event& event,
-                      const Context& context) {
-    if (!check_guard<guard, On>(data, event, context)) return false;
-    context.note_row(position);
-    run_action<action, On>(data, event, context);
-    return true;
-  }
-
-  template <class Event>
-  struct ArrayRow {
-    StateSet source = 0;
-    StateSet target = 0;
-    std::size_t position = 0;
-    bool (*run)(std::size_t, Data&, const Event&, const Context&) = nullptr;
-  };
-
-  template <class Event>
+  template <class Event, StateSet region>
   struct Takes {
     template <class Row>
-    using fn = mp::mp_bool<takes<Row, Event>>;
+    using fn = mp::mp_bool<takes<Row, Event> && (Layout::template bit<FromOf<Row>> & region) != 0>;
   };
 
-  // The array's rows for one event. Those of state number `s` are `rows[first[s]]` up to
-  // `rows[first[s + 1]]`, in the order of the table.
+  // Runs the first of these rows that starts in the state and whose guard lets it run. The calls
+  // are direct, so that the compiler can inline the guards and share the work that they have in
+  // common.
   template <class Event, class... Row>
-  static constexpr auto index_by_state(mp::mp_list<Row...> /*rows*/) {
-    using Array = std::array<ArrayRow<Event>, sizeof...(Row)>;
-    const Array unsorted{
-        ArrayRow<Event>{.source = Layout::template bit<FromOf<Row>>,
-                        .target = Layout::template bit<ToOf<Row>>,
-                        .position = Row::position,
-                        .run = try_row<Row::action, Row::guard, OnOf<Row>, Event>}...};
-    struct {
-      Array rows{};
-      std::array<std::size_t, Layout::state_count + 1> first{};
-    } index;
-    std::size_t count = 0;
-    for (std::size_t state = 0; state < Layout::state_count; ++state) {
-      for (const ArrayRow<Event>& row : unsorted) {
-        if (row.source == StateSet{1} << state) index.rows.at(count++) = row;
-      }
-      index.first.at(state + 1) = count;
-    }
-    return index;
-  }
-
-  template <class Event>
-  static Result step_array(std::size_t state, Data& data, const Event& event,
-                           const Context& context) {
-    using Candidates = mp::mp_copy_if_q<ArrayRows, Takes<Event>>;
-    if constexpr (!mp::mp_empty<Candidates>::value) {
-      static constexpr auto index = index_by_state<Event>(Candidates{});
-      for (std::size_t next = index.first[state]; next < index.first[state + 1]; ++next) {
-        const ArrayRow<Event>& row = index.rows[next];
-        if (row.run(row.position, data, event, context)) {
-          return {.taken = true, .target = row.target};
-        }
-      }
-    }
-    return {};
+  static Result step_directly(mp::mp_list<Row...> /*rows*/, [[maybe_unused]] StateSet state,
+                              Data& data, const Event& event, const Context& context) {
+    Result result;
+    static_cast<void>(
+        ((state == Layout::template bit<FromOf<Row>> &&
+          check_guard<Row::guard, OnOf<Row>>(data, event, context) &&
+          (result = {.taken = true, .target = Layout::template bit<ToOf<Row>>},
+           run_row<Row::action, OnOf<Row>>(Row::position, data, event, context), true)) ||
+         ...));
+    return result;
   }
 
   template <class Row>
   struct MsmAction {
     void operator()(const auto& event, auto& back, auto& /*source*/, auto& /*target*/) const {
-      back.context->note_row(Row::position);
       back.result = {.taken = true, .target = Layout::template bit<ToOf<Row>>};
-      run_action<Row::action, OnOf<Row>>(*back.data, event, *back.context);
+      run_row<Row::action, OnOf<Row>>(Row::position, *back.data, event, *back.context);
     }
   };
 
@@ -270,7 +229,10 @@ class Stepper {
       if constexpr ((region & sources_of<Event>(Rows{})) != 0) {
         const auto state = static_cast<std::size_t>(std::countr_zero(states & region));
         Result result = step_msm(state, data, event, context);
-        if (!result.taken) result = step_array(state, data, event, context);
+        if (!result.taken) {
+          result = step_directly(mp::mp_copy_if_q<DirectRows, Takes<Event, region>>{},
+                                 states & region, data, event, context);
+        }
         if (result.target != 0) next = (next & ~region) | result.target;
         step.taken |= result.taken;
         step.entered |= result.target;
