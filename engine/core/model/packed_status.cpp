@@ -39,6 +39,7 @@ void set_entry_field(std::vector<StatusEntry>& entries, StatusField field, std::
 
 PackedStatus PackedStatus::from_reported(const Status& reported, StringPool& strings) {
   PackedStatus packed{.header = {.generation = reported.generation.value_or(absent)}};
+  packed.entries.reserve(1 + reported.counts.size() + reported.conditions.size());
   if (reported.desired) packed.set({Aspect::desired}, *reported.desired);
   for (const auto& [name, value] : reported.counts)
     packed.set({Aspect::count, 0, strings.intern(name)}, value);

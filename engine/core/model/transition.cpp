@@ -1,8 +1,9 @@
 #include "engine/core/model/transition.hpp"
 
 #include <algorithm>
-#include <map>
 #include <utility>
+
+#include <boost/unordered/unordered_flat_map.hpp>
 
 namespace recount::core {
 
@@ -17,9 +18,16 @@ void set_field(StatusEntry& entry, Aspect aspect, std::int64_t value) {
 }
 
 void coalesce_transitions(std::vector<Transition>& transitions, std::size_t first) {
-  std::map<std::tuple<Incarnation, View, StatusField>, Transition*> earliest;
+  boost::unordered_flat_map<std::pair<Incarnation, std::uint64_t>, Transition*> earliest;
+  earliest.reserve(transitions.size() - first);
   for (Transition& transition : std::span(transitions).subspan(first)) {
-    const auto [first_seen, is_first] = earliest.try_emplace(transition.key(), &transition);
+    const auto [aspect, region, name] = transition.field;
+    const std::uint64_t field = static_cast<std::uint64_t>(name) << 24U |
+                                std::uint64_t{region} << 16U |
+                                static_cast<std::uint64_t>(aspect) << 8U |
+                                static_cast<std::uint64_t>(transition.subject.view);
+    const auto [first_seen, is_first] =
+        earliest.try_emplace({transition.subject.resource, field}, &transition);
     if (!is_first) first_seen->second->to = std::exchange(transition.to, transition.from);
   }
   const auto unchanged = std::ranges::remove_if(
