@@ -124,18 +124,23 @@ bool has_other_failure(const Data& data) {
 
 // The Progressing condition
 
-std::string progress_message(Reason reason, const Data& data) {
-  switch (reason) {
-    case Reason::paused: return "The rollout is paused.";
-    case Reason::resumed: return "The rollout was resumed.";
-    case Reason::created: return fmt::format("ReplicaSet {} was created.", data.new_set);
-    case Reason::found: return fmt::format("ReplicaSet {} has the template.", data.new_set);
-    case Reason::updated: return "The rollout has made progress.";
-    case Reason::available: return "The rollout has finished.";
+// Writes into the existing string, because a rollout sets the same message at each step.
+void set_progress_message(Data& data) {
+  std::string& message = data.progress.message;
+  switch (data.progress.reason) {
+    case Reason::paused: message = "The rollout is paused."; break;
+    case Reason::resumed: message = "The rollout was resumed."; break;
+    case Reason::created: message = fmt::format("ReplicaSet {} was created.", data.new_set); break;
+    case Reason::found:
+      message = fmt::format("ReplicaSet {} has the template.", data.new_set);
+      break;
+    case Reason::updated: message = "The rollout has made progress."; break;
+    case Reason::available: message = "The rollout has finished."; break;
     case Reason::timed_out:
-      return fmt::format("The rollout made no progress for {} s.",
-                         data.spec.progress_deadline.value_or(std::chrono::seconds()).count());
-    default: return "";
+      message = fmt::format("The rollout made no progress for {} s.",
+                            data.spec.progress_deadline.value_or(std::chrono::seconds()).count());
+      break;
+    default: message.clear();
   }
 }
 
@@ -144,9 +149,11 @@ std::string progress_message(Reason reason, const Data& data) {
 template <Reason reason>
 void set_progress(Data& data, const Context& context) {
   if (data.progress.reason != reason || reason == Reason::updated) {
-    data.progress = {.reason = reason,
-                     .message = progress_message(reason, data),
-                     .updated = context.stamp().known()};
+    data.progress.reason = reason;
+    data.progress.updated = context.stamp().known();
+    data.progress.since.reset();
+    data.progress.inherited = false;
+    set_progress_message(data);
   }
   if (reason == Reason::created) data.newborn_set.clear();
   if (reason == Reason::updated) save_counts(data);
@@ -160,7 +167,7 @@ void set_create_error(Data& data, const CreateFailed& failed, const Context& con
 
 // Whether there are exactly the desired Pods, all updated and available. If the capture lacks the
 // Pods, this uses the reported counts.
-bool is_complete(const Data& data) {
+inline bool is_complete(const Data& data) {
   const ReportedCounts counts = data.reported_counts.value_or(
       ReportedCounts{data.counts.replicas, data.counts.updated, data.counts.available, true});
   const Replicas desired = data.spec.replicas;
@@ -170,7 +177,7 @@ bool is_complete(const Data& data) {
 
 // Whether the Progressing condition is derived. That requires a progress deadline, visible Pods and
 // a known number of replicas.
-bool is_tracked(const Data& data) {
+inline bool is_tracked(const Data& data) {
   return data.spec.progress_deadline && data.sight != ChildVisibility::none &&
          is_known(data.spec.replicas);
 }
@@ -197,7 +204,7 @@ bool set_was_found(const Data& data) {
 
 // A finished rollout stays finished, however many Pods fail, until there are old Pods again. With
 // the Recreate strategy, it also stays finished while the old Pods are being removed.
-bool is_rolling_out(const Data& data) {
+inline bool is_rolling_out(const Data& data) {
   const DeploymentCounts& counts = data.counts;
   const bool has_no_rollout =
       counts.replicas == counts.updated || (data.spec.recreate && counts.updated == 0);

@@ -6,9 +6,10 @@ namespace recount::workload {
 namespace {
 
 using journal::ByteReader;
+using recount::detail::SharedBytes;
 
 // Reads one key and its value, and returns their encoded bytes.
-inline std::string_view read_encoded_label(ByteReader& reader) {
+[[gnu::always_inline]] inline std::string_view read_encoded_label(ByteReader& reader) {
   const std::string_view start = reader.rest();
   reader.bytes();
   reader.bytes();
@@ -18,7 +19,7 @@ inline std::string_view read_encoded_label(ByteReader& reader) {
 }  // namespace
 
 Labels::Labels(const Map& labels) {
-  if (!labels.empty()) store(encode(labels));
+  if (!labels.empty()) bytes_ = SharedBytes(encode(labels));
 }
 
 std::optional<std::string_view> Labels::find(std::string_view key) const {
@@ -36,8 +37,10 @@ bool Labels::includes(const Labels& others) const {
   if (*this == others) return true;
   ByteReader own(stored());
   ByteReader wanted(others.stored());
-  own.size();  // skips the number of labels
-  for (std::size_t remaining = wanted.size(); remaining > 0; --remaining) {
+  own.size();  // skips the numbers of labels
+  wanted.size();
+  // The wanted labels are often the first ones, which needs no scan.
+  while (!own.rest().starts_with(wanted.rest())) {
     const std::string_view label = read_encoded_label(wanted);
     do {
       if (own.rest().empty()) return false;
@@ -48,20 +51,11 @@ bool Labels::includes(const Labels& others) const {
 
 Labels::Map Labels::to_map() const { return decode<Map>(stored()); }
 
-void Labels::read(ByteReader& reader) {
+void Labels::read(ByteReader& reader, recount::detail::SharedBytesPool& pool) {
   const char* start = reader.rest().data();
   const std::size_t count = reader.size();
   for (std::size_t remaining = count; remaining > 0; --remaining) read_encoded_label(reader);
-  bytes_.reset();
-  if (count > 0) store({start, reader.rest().data()});
-}
-
-void Labels::store(std::string_view encoded) {
-  // NOLINTNEXTLINE(modernize-avoid-c-arrays)
-  auto bytes = std::make_shared_for_overwrite<char[]>(encoded.size());
-  encoded.copy(bytes.get(), encoded.size());
-  bytes_ = std::move(bytes);
-  size_ = encoded.size();
+  bytes_ = count > 0 ? pool.intern({start, reader.rest().data()}) : SharedBytes();
 }
 
 }  // namespace recount::workload

@@ -25,12 +25,9 @@ using NotReady = State<"NotReady">;
 using Ready = State<"Ready">;
 
 void observe(Data& data, const Pod::Observed& observed) {
-  data.phase = observed.phase;
-  data.ready = observed.ready;
-  data.deleting = data.deleting || observed.deleting;
-  // Labels that stay the same keep their block, so that the summaries compare them by address.
-  if (data.labels != observed.labels) data.labels = observed.labels;
-  data.obstacles = observed.obstacles;
+  const bool deleting = data.deleting || observed.deleting;
+  data = observed;
+  data.deleting = deleting;
 }
 void start_deletion(Data& data) { data.deleting = true; }
 

@@ -7,6 +7,7 @@
 #include <boost/container/static_vector.hpp>
 
 #include <recount/detail/bytes.hpp>
+#include <recount/detail/prefetch.hpp>
 
 namespace recount::workload::detail {
 namespace {
@@ -112,6 +113,10 @@ void TimeMultiset::erase(Time time) {
   if (!root_ || !Node::unshare(root_).erase(time)) return;
   if (--size_ == 0) root_.reset();
   hash_sum_ -= hash_of_time(time);
+}
+
+void TimeMultiset::prefetch_root() const {
+  recount::detail::prefetch_bytes(root_.get(), sizeof(Node));
 }
 
 std::optional<Time> TimeMultiset::earliest() const {

@@ -25,21 +25,20 @@ template <class Data>
   return data.sight == detail::ChildVisibility::none && !data.reported_counts;
 }
 
-// Why the health of the workload cannot be judged. Empty if it can be.
+template <class Data>
+[[nodiscard]] inline bool can_be_judged(const Data& data) {
+  return is_known(data.spec.replicas) &&
+         (data.reported_counts ? is_known(data.reported_counts->replicas) : !has_no_counts(data));
+}
+
+// Requires that `can_be_judged` is false.
 template <class Data>
 [[nodiscard]] std::string_view why_health_is_unknown(const Data& data) {
   if (!is_known(data.spec.replicas))
     return "spec.replicas is not a valid count, so the desired number of Pods is unknown";
-  if (data.reported_counts && !is_known(data.reported_counts->replicas))
+  if (data.reported_counts)
     return "a count in its status is not a whole number, so the number of its Pods is unknown";
-  if (has_no_counts(data))
-    return "the audit log shows neither its status nor that of its Pods, so its health is unknown";
-  return "";
-}
-
-template <class Data>
-[[nodiscard]] bool can_be_judged(const Data& data) {
-  return why_health_is_unknown(data).empty();
+  return "the audit log shows neither its status nor that of its Pods, so its health is unknown";
 }
 
 }  // namespace recount::workload

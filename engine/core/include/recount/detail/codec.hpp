@@ -22,6 +22,7 @@
 
 #include <recount/detail/byte_writer.hpp>
 #include <recount/detail/bytes.hpp>
+#include <recount/detail/shared_bytes.hpp>
 #include <recount/fields.hpp>
 
 namespace recount {
@@ -99,6 +100,7 @@ class Decoder : public cereal::InputArchive<Decoder, cereal::AllowEmptyClassElis
   }
 
   journal::ByteReader reader;
+  detail::SharedBytesPool shared_bytes;  // lets equal values that this Decoder reads share memory
 
  private:
   template <class Value>

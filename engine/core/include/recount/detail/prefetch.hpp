@@ -22,6 +22,8 @@ inline constexpr std::size_t cache_line_size = 64;
   for (std::size_t offset = 0; offset < last; offset += cache_line_size)
     __builtin_prefetch(bytes + offset);
   __builtin_prefetch(bytes + last);
+  // Without this, g++ takes a function that only prefetches to have no effect, and drops its calls.
+  asm volatile("");
 }
 
 // Prefetches the heap memory that values point to. It finds a struct's fields through

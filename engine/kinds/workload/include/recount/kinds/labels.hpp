@@ -4,13 +4,13 @@
 
 #include <initializer_list>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include <recount/detail/bytes.hpp>
 #include <recount/detail/prefetch.hpp>
+#include <recount/detail/shared_bytes.hpp>
 
 namespace recount::workload {
 
@@ -33,25 +33,21 @@ class Labels {
   [[nodiscard]] Map to_map() const;
 
   void save(auto& encoder) const { encoder.bytes += stored(); }
-  void load(auto& decoder) { read(decoder.reader); }
-  bool operator==(const Labels& other) const {
-    return bytes_ == other.bytes_ || stored() == other.stored();
-  }
+  void load(auto& decoder) { read(decoder.reader, decoder.shared_bytes); }
+  bool operator==(const Labels&) const = default;
 
  private:
   friend void prefetch_heap(const Labels& labels) {
-    if (labels.bytes_) recount::detail::prefetch_bytes(labels.bytes_.get(), labels.size_ + 16);
+    const std::string_view bytes = labels.bytes_.view();
+    recount::detail::prefetch_bytes(bytes.data(), bytes.size());
   }
 
   [[nodiscard]] std::string_view stored() const {
-    return bytes_ ? std::string_view(bytes_.get(), size_) : std::string_view("\0", 1);
+    return bytes_.view().empty() ? std::string_view("\0", 1) : bytes_.view();
   }
-  void store(std::string_view encoded);
-  void read(journal::ByteReader& reader);
+  void read(journal::ByteReader& reader, recount::detail::SharedBytesPool& pool);
 
-  // The encoded map, or null if there are no labels.
-  std::shared_ptr<const char[]> bytes_;  // NOLINT(modernize-avoid-c-arrays)
-  std::size_t size_ = 0;
+  recount::detail::SharedBytes bytes_;  // the encoded map, or empty if there are no labels
 };
 
 }  // namespace recount::workload

@@ -7,7 +7,6 @@
 #include <optional>
 #include <vector>
 
-#include <recount/detail/prefetch.hpp>
 #include <recount/time.hpp>
 
 namespace recount::workload::detail {
@@ -48,8 +47,9 @@ class TimeMultiset {
   struct Node;
 
   friend void prefetch_heap(const TimeMultiset& times) {
-    if (times.root_) recount::detail::prefetch_bytes(times.root_.get(), 256);
+    if (times.root_) times.prefetch_root();
   }
+  void prefetch_root() const;
 
   std::shared_ptr<Node> root_;
   std::int64_t size_ = 0;
