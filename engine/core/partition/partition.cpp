@@ -50,7 +50,7 @@ void Partition::fold_chunk(const Chunk& chunk) {
     return targets[own[index]];
   };
   TargetPrefetcher targets(state_store());
-  CascadePrefetcher cascades(state_store());
+  CascadePrefetcher cascades;
   const std::span<Resource* const> hints = targets.start(own.size(), target_of);
   std::size_t next = 0;
   for (std::size_t index = 0; index < own.size(); ++index) {
@@ -60,7 +60,7 @@ void Partition::fold_chunk(const Chunk& chunk) {
       detail::prefetch_bytes(&records[own[ahead]], sizeof(Record));
     if (const std::size_t ahead = index + CascadePrefetcher::distance; ahead < own.size()) {
       __builtin_prefetch(records[own[ahead]].payload.data());
-      cascades.step(records[own[ahead]], hints[ahead]);
+      cascades.step(hints[ahead]);
     }
     const std::size_t position = own[index];
     if (needs_every_time()) skip(records.subspan(next, position - next));

@@ -49,7 +49,7 @@ std::vector<ResourceState> ResourceState::parents() const {
 
 std::vector<ResourceState> ResourceState::children() const {
   std::vector<ResourceState> children;
-  children.reserve(resource_->children().size());
+  children.reserve(resource_->child_count());
   for (const Incarnation child : resource_->children() | std::views::keys)
     children.push_back({*store_, *store_->find(child)});
   return children;

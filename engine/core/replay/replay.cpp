@@ -50,7 +50,7 @@ void Replay::fold_until(Sequence until, bool needs_recorded, auto step) {
   if (state_store().head >= until) return;
   FrameCursor cursor(*journal_, catalog_, fold_.state_store().strings);
   TargetPrefetcher targets(state_store());
-  CascadePrefetcher cascades(state_store());
+  CascadePrefetcher cascades;
   const auto fold_frame = [&, step](const journal::Frame& frame) {
     fold_.state_store().sweep_unused_strings();
     TransitionReader& transitions = cursor.transition_reader();
@@ -66,7 +66,7 @@ void Replay::fold_until(Sequence until, bool needs_recorded, auto step) {
     for (std::size_t index = 0; const Record& record : records) {
       targets.step(index, target_of);
       if (const std::size_t ahead = index + CascadePrefetcher::distance; ahead < records.size())
-        cascades.step(records[ahead], hints[ahead]);
+        cascades.step(hints[ahead]);
       std::span<const FrameChecksum> checksums;
       if (!later.empty() && later.front().sequence == record.sequence) [[unlikely]]
         checksums = take_checksums_of_first_record(later);

@@ -9,7 +9,7 @@ void DeadlineQueue::change(Resource& resource, Time deadline) {
   Deadline entry{.time = deadline, .incarnation = resource.incarnation, .resource = &resource};
   if (resource.scheduled_deadline == Time::max()) {
     heap_.push_back(entry);
-    resource.deadline_position = heap_.size() - 1;
+    resource.deadline_position = static_cast<std::uint32_t>(heap_.size() - 1);
   } else if (deadline == Time::max()) {
     // The last entry takes the place of the removed one.
     entry = heap_.back();
@@ -20,9 +20,7 @@ void DeadlineQueue::change(Resource& resource, Time deadline) {
 }
 
 // Moves the vacant position up or down to where the deadline belongs, and puts the deadline there.
-// Each step writes to a resource, so the heap has four children a node, which halves the steps.
 void DeadlineQueue::sift(std::size_t vacant, Deadline deadline) {
-  constexpr std::size_t arity = 4;
   while (vacant > 0 && deadline < heap_[(vacant - 1) / arity]) {
     const std::size_t above = (vacant - 1) / arity;
     put(vacant, heap_[above]);
@@ -40,7 +38,7 @@ void DeadlineQueue::sift(std::size_t vacant, Deadline deadline) {
 
 void DeadlineQueue::put(std::size_t position, const Deadline& deadline) {
   heap_[position] = deadline;
-  deadline.resource->deadline_position = position;
+  deadline.resource->deadline_position = static_cast<std::uint32_t>(position);
 }
 
 }  // namespace recount::core

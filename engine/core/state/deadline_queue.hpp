@@ -32,6 +32,9 @@ class DeadlineQueue {
   }
 
  private:
+  // Each step in the heap writes to a resource. Four children a node halve the number of steps.
+  static constexpr std::size_t arity = 4;
+
   void change(Resource& resource, Time deadline);
   void sift(std::size_t vacant, Deadline deadline);
   void put(std::size_t position, const Deadline& deadline);

@@ -15,10 +15,10 @@ std::vector<Resource*> children_before_parents(const StateStore& state_store) {
   std::vector<Resource*> ordered;
   boost::unordered_flat_map<const Resource*, std::size_t> children_left;
   for (Resource* resource : state_store.sorted_by_incarnation()) {
-    if (resource->children().empty()) {
+    if (resource->child_count() == 0) {
       ordered.push_back(resource);
     } else {
-      children_left[resource] = resource->children().size();
+      children_left[resource] = resource->child_count();
     }
   }
   for (std::size_t next = 0; next < ordered.size(); ++next) {

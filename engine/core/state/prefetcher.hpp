@@ -2,9 +2,10 @@
 
 // Loads what the next records will touch into the processor's cache, while a replay folds others.
 
-#include <boost/container/static_vector.hpp>
+#include <array>
+#include <cstddef>
 
-#include "engine/core/state/state_store.hpp"
+#include "engine/core/state/resource.hpp"
 
 namespace recount::core {
 
@@ -15,28 +16,27 @@ namespace recount::core {
 class CascadePrefetcher {
  public:
   // How many records ahead of the fold to call `step`. That covers a resource and two ancestors.
-  static constexpr std::size_t distance = 6;
+  static constexpr std::size_t distance = 5;
 
-  // The store must outlive the prefetcher, and must not be replaced meanwhile.
-  explicit CascadePrefetcher(const StateStore& state_store) : state_store_(&state_store) {}
-
-  // Call it once for each record. `target` is the result of `StateStore::probe_cache` for the
-  // record, and should have been passed to `prefetch` some records earlier.
-  void step(const Record& record, const Resource* target) {
-    if (target == nullptr || target->relations_base != nullptr || !is_idle_)
-      advance(record, target);
+  // Call it once for each record, with the record's resource or null. The resource should have been
+  // passed to `prefetch` some records earlier. The prefetcher must not outlive its StateStore.
+  void step(const Resource* target) {
+    if ((target != nullptr && target->relations_base != nullptr) || first_ != end_) advance(target);
   }
 
  private:
   // The limit also stops a resource with many ancestors from filling the cache.
-  using Stage = boost::container::static_vector<const Resource*, 8>;
+  static constexpr std::size_t capacity = 16;
 
-  void advance(const Record& record, const Resource* target);
+  void advance(const Resource* target);
+  void add(const Resource& resource);
 
-  const StateStore* state_store_;
-  Stage started_;        // only the start of these resources has been prefetched
-  Stage loaded_;         // these have been prefetched whole, but not the memory that they point to
-  bool is_idle_ = true;  // both stages are empty
+  // A ring, in which the resources from `first_` to `first_new_` have been prefetched, but not the
+  // memory that they point to. Of those from there to `end_`, only the start has been prefetched.
+  std::array<const Resource*, capacity> queue_{};
+  std::size_t first_ = 0;
+  std::size_t first_new_ = 0;
+  std::size_t end_ = 0;
 };
 
 }  // namespace recount::core

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <boost/container/small_vector.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include <recount/detail/resource_base.hpp>
 
@@ -22,8 +23,11 @@ struct Resource;
 // The fields that many resources do not need. They are allocated on first use, to keep Resource
 // small.
 struct Relations : detail::RelationsBase {
+  [[nodiscard]] detail::Children sorted_children() const final;
+
   // The resolved links, sorted by incarnation. Most resources have one parent.
   boost::container::small_vector<Resource*, 1> parents;
+  boost::unordered_flat_map<Incarnation, Resource*> children;
   std::vector<Link> links;  // includes links that resolve to no resource
   std::string uid;
   std::unique_ptr<Status> reported;  // what the cluster's controller reported, if anything
@@ -41,7 +45,10 @@ struct ColdFields {
   Sequence changed{};
   // The deadline under which the StateStore has scheduled the resource, or Time::max() for none.
   Time scheduled_deadline = Time::max();
-  std::size_t deadline_position = 0;  // its place in the DeadlineQueue, if it has a deadline
+  std::uint32_t deadline_position = 0;  // its place in the DeadlineQueue, if it has a deadline
+  // These two repeat `Relations::parents`, which spares most cascades a cache miss at each level.
+  std::uint32_t parent_count = 0;
+  Resource* first_parent = nullptr;
 };
 
 // One resource. A ResourcePool owns it, and stores its instance directly after it.
@@ -68,10 +75,13 @@ struct Resource : ColdFields, detail::ResourceBase {
 
   [[nodiscard]] std::span<Resource* const> parents() const {
     if (relations_base == nullptr) return {};
+    if (parent_count <= 1) return {&first_parent, parent_count};
     const auto& all = static_cast<const Relations&>(*relations_base).parents;
     return {all.data(), all.size()};
   }
-  [[nodiscard]] const detail::Children& children() const { return relations().children; }
+  // Sorts the children on each call.
+  [[nodiscard]] detail::Children children() const { return relations().sorted_children(); }
+  [[nodiscard]] std::size_t child_count() const { return relations().children.size(); }
   [[nodiscard]] const std::vector<Link>& links() const { return relations().links; }
   [[nodiscard]] const std::string& uid() const { return relations().uid; }
   [[nodiscard]] const Status* reported() const { return relations().reported.get(); }

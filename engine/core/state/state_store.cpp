@@ -19,7 +19,19 @@ namespace {
   list.push_back(&resource);
 }
 
+void copy_first_parent(Resource& child) {
+  const auto& parents = child.relations().parents;
+  child.parent_count = static_cast<std::uint32_t>(parents.size());
+  child.first_parent = parents.empty() ? nullptr : parents.front();
+}
+
 }  // namespace
+
+detail::Children Relations::sorted_children() const {
+  detail::Children sorted(children.begin(), children.end());
+  std::ranges::sort(sorted, {}, &detail::Children::value_type::first);
+  return sorted;
+}
 
 std::size_t StateStore::ByName::hash(const Name& name) {
   const StringHash of;
@@ -86,7 +98,7 @@ bool StateStore::insert(Resource& resource) {
   by_incarnation_.emplace(resource.incarnation, &resource);
   resource.is_present = true;
   if (size() > cache_.size()) reserve(size());
-  set_cached(resource.incarnation, &resource);
+  cache_entry(resource.incarnation) = {resource.incarnation, &resource};
   reschedule(resource);
   if (keeps_checksums_ && resource.origin == Origin::driven && resource.machine != nullptr)
     forget_checksum(resource);
@@ -98,7 +110,8 @@ void StateStore::extract(Resource& resource) {
   deadlines_.schedule(resource, Time::max());
   by_name_.erase(&resource);
   by_incarnation_.erase(resource.incarnation);
-  set_cached(resource.incarnation, nullptr);
+  if (CacheEntry& cached = cache_entry(resource.incarnation); cached.resource == &resource)
+    cached = {};
   resource.is_present = false;
 }
 
@@ -106,7 +119,8 @@ void StateStore::reserve(std::size_t resources) {
   by_incarnation_.reserve(resources);
   by_name_.reserve(resources);
   cache_.assign(std::bit_ceil(resources), {});
-  for (const auto& [incarnation, resource] : by_incarnation_) set_cached(incarnation, resource);
+  for (const auto& [incarnation, resource] : by_incarnation_)
+    cache_entry(incarnation) = {incarnation, resource};
 }
 
 std::vector<Link> StateStore::exchange_links(Resource& child, std::vector<Link> links) {
@@ -145,21 +159,22 @@ std::vector<Resource*> StateStore::children_linked_to(const Resource& parent) co
 }
 
 void StateStore::attach(Resource& child, Resource& parent) {
-  detail::Children& children = parent.mutable_relations().children;
-  children.emplace_hint(children.end(), child.incarnation, &child);
+  parent.mutable_relations().children.emplace(child.incarnation, &child);
   auto& parents = child.mutable_relations().parents;
   parents.insert(std::ranges::lower_bound(parents, parent.incarnation, {}, &Resource::incarnation),
                  &parent);
+  copy_first_parent(child);
 }
 
 void StateStore::detach(Resource& child, Resource& parent) {
   parent.mutable_relations().children.erase(child.incarnation);
   auto& parents = child.mutable_relations().parents;
   parents.erase(std::remove(parents.begin(), parents.end(), &parent), parents.end());
+  copy_first_parent(child);
 }
 
 bool StateStore::would_close_cycle(const Resource& child, const Resource& parent) {
-  if (child.children().empty()) return &child == &parent;
+  if (child.child_count() == 0) return &child == &parent;
   std::set<const Resource*> seen;
   for (std::vector<const Resource*> ancestors{&parent}; !ancestors.empty();) {
     const Resource* ancestor = ancestors.back();

@@ -161,8 +161,8 @@ class StateStore {
     Resource* resource = nullptr;
   };
 
-  void set_cached(Incarnation incarnation, Resource* resource) {
-    cache_[number(incarnation) & (cache_.size() - 1)] = {incarnation, resource};
+  CacheEntry& cache_entry(Incarnation incarnation) {
+    return cache_[number(incarnation) & (cache_.size() - 1)];
   }
   void forget_checksum(Resource& resource);
   void reschedule_timers(Resource& resource);

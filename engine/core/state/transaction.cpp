@@ -34,17 +34,26 @@ class Transaction::ParentNotifier final : public detail::ParentSink {
   const Resource* child_;
 };
 
-detail::Instance& Transaction::touch(Resource& resource, Cause cause) {
-  detail::Instance& instance = *resource.instance;
-  if (resource.touch_number == 0) {
-    const bool needs_copy = undo_mode_ == UndoMode::undoable && &resource != inserted_;
-    touches_.emplace_back(&resource, needs_copy ? instance.clone() : nullptr, instance.states,
-                          cause);
-    resource.touch_number = static_cast<std::uint32_t>(touches_.size());
-    ++incomplete_count_;
-    state_store_->note_changed(resource);
-  }
-  return instance;
+detail::Instance& Transaction::touch(Resource& resource, const Cause& cause) {
+  if (resource.touch_number == 0) add_touch(resource, cause.child, cause.timer);
+  return *resource.instance;
+}
+
+// Takes the parts of the cause separately, because copying a struct that has just been written
+// stalls the processor.
+void Transaction::add_touch(Resource& resource, Incarnation child, StringId timer) {
+  std::unique_ptr<detail::Instance> before;
+  if (undo_mode_ == UndoMode::undoable && &resource != inserted_)
+    before = resource.instance->clone();
+  Touch& touch = touches_.emplace_back();
+  touch.resource = &resource;
+  touch.before = std::move(before);
+  touch.states = resource.instance->states;
+  touch.cause.child = child;
+  touch.cause.timer = timer;
+  resource.touch_number = static_cast<std::uint32_t>(touches_.size());
+  ++incomplete_count_;
+  state_store_->note_changed(resource);
 }
 
 bool Transaction::insert(Resource& resource) {
@@ -91,8 +100,8 @@ void Transaction::relink(Resource& child, std::vector<Link> links) {
 
 void Transaction::remove(Resource& resource) {
   relink(resource, {});
-  while (!resource.children().empty()) {
-    Resource& child = *state_store_->find(resource.children().begin()->first);
+  for (const Incarnation incarnation : resource.children() | std::views::keys) {
+    Resource& child = *state_store_->find(incarnation);
     StateStore::detach(child, resource);
     on_undo([&child, &resource] { StateStore::attach(child, resource); });
   }
@@ -119,20 +128,23 @@ void Transaction::detach_child(Resource& child, Resource& parent) {
   notify_parent(parent, child, {.name = child.name, .before = summary_of(child)});
 }
 
-void Transaction::notify_parent(Resource& parent, const Resource& child,
-                                const detail::ChildUpdate& update) {
+[[gnu::flatten]] void Transaction::notify_parent(Resource& parent, const Resource& child,
+                                                 const detail::ChildUpdate& update) {
   if (parent.machine == nullptr || child.machine == nullptr) return;
   const auto events = parent.machine->events;
-  const auto event = std::ranges::find(events, child.machine, &detail::EventType::child);
-  if (event == events.end()) return;
+  // A kind usually lists its children last.
+  const auto event =
+      std::ranges::find(events | std::views::reverse, child.machine, &detail::EventType::child);
+  if (event == events.rend()) return;
   const auto& earlier = state_store_->pool_of(parent).earlier_revision;
   if (earlier && earlier->new_children.contains(child.machine)) return;
   // A parent cannot refuse an update, so ignore whether a row took it.
   touch(parent, {.child = child.incarnation})
-      .send_child_update(static_cast<std::size_t>(event - events.begin()), update, context(parent));
+      .send_child_update(static_cast<std::size_t>(events.rend() - event - 1), update,
+                         context(parent));
 }
 
-void Transaction::cascade() {
+[[gnu::flatten]] void Transaction::cascade() {
   while (incomplete_count_ > 0) {
     // Most cascades are a chain, in which only the resource that was touched last is still to run.
     // That case needs no search.
@@ -147,7 +159,7 @@ void Transaction::complete(Resource& resource) {
 
 // Returns the index of the first incomplete resource that has no incomplete descendant. No further
 // update can reach that resource, so it has to run only once.
-std::size_t Transaction::next_to_complete() const {
+[[gnu::noinline]] std::size_t Transaction::next_to_complete() const {
   auto waiting =
       touches_ | std::views::filter([](const Touch& touch) { return !touch.is_complete; });
   std::set<const Resource*> above;
@@ -182,9 +194,9 @@ void Transaction::update_statuses() {
   if (removing_ != nullptr && removing_->machine != nullptr) {
     // Record that the removed resource left its states. The rest of its status needs no
     // transitions.
-    const PackedStatus last = state_store_->packed_status_of(*removing_);
-    diff({.states = last.states}, {}, {.resource = removing_->incarnation, .stamp = stamp_},
-         *transitions_);
+    PackedStatus last = state_store_->packed_status_of(*removing_);
+    diff({.states = std::move(last.states)}, {},
+         {.resource = removing_->incarnation, .stamp = stamp_}, *transitions_);
   }
   for (const Touch& touch : touches_) {
     running_ = touch.resource;

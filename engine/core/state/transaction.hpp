@@ -59,7 +59,7 @@ class Transaction {
 
   // Adds the resource to the transaction, and returns its instance for the caller to change. The
   // resource must have a machine. Only the first call for a resource records the cause.
-  detail::Instance& touch(Resource& resource, Cause cause = {});
+  detail::Instance& touch(Resource& resource, const Cause& cause = direct_cause);
   // Returns the Context for running the resource's machine. It also sets `running`, so that an
   // exception can be attributed to that resource.
   [[nodiscard]] Context context(const Resource& resource) {
@@ -149,6 +149,7 @@ class Transaction {
   void on_undo(auto step) {
     if (undo_mode_ == UndoMode::undoable) undo_steps_.emplace_back(std::move(step));
   }
+  void add_touch(Resource& resource, Incarnation child, StringId timer);
   void undo_steps_from(std::size_t first);
   void attach_child(Resource& child, Resource& parent);
   void detach_child(Resource& child, Resource& parent);

@@ -57,7 +57,7 @@ class Context {
   template <class Kind>
   void each_child(auto visit) const {
     if (self_->relations_base == nullptr) return;
-    for (const auto& [incarnation, child] : self_->relations_base->children) {
+    for (const auto& [incarnation, child] : self_->relations_base->sorted_children()) {
       if (child->machine != &Kind::definition) continue;
       visit(child->name, *static_cast<const typename Kind::Summary*>(child->instance->summary()));
     }

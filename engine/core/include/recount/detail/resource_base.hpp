@@ -3,8 +3,9 @@
 // The part of a resource that Context reads. The engine's private Resource derives from it, which
 // keeps the rest of that struct out of the installed headers.
 
-#include <map>
 #include <memory>
+#include <utility>
+#include <vector>
 
 #include <recount/detail/instance.hpp>
 #include <recount/name.hpp>
@@ -12,13 +13,14 @@
 namespace recount::detail {
 
 struct ResourceBase;
-using Children = std::map<Incarnation, ResourceBase*>;
+// A list of children, in order of creation.
+using Children = std::vector<std::pair<Incarnation, const ResourceBase*>>;
 
 // The base of the engine's Relations, which is allocated only for resources that need it.
 struct RelationsBase {
   virtual ~RelationsBase() = default;
 
-  Children children;
+  [[nodiscard]] virtual Children sorted_children() const = 0;
 };
 
 // A resource's name, machine and children.
