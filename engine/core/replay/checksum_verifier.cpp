@@ -12,11 +12,8 @@ ChecksumVerifier::ChecksumVerifier(StateStore& state_store, const Catalog& catal
   }
 }
 
-ChecksumVerifier::Expectation& ChecksumVerifier::expectation_of(const Definition* machine) {
-  for (Expectation& expectation : expected_) {
-    if (expectation.machine == machine) return expectation;
-  }
-  // A machine that had no resources at the start had the checksum 0.
+// A machine that had no resources at the start had the checksum 0.
+ChecksumVerifier::Expectation& ChecksumVerifier::add_expectation(const Definition* machine) {
   return expected_.emplace_back(
       machine, covers_every_machine_ ? std::optional<std::uint32_t>(0) : std::nullopt);
 }
@@ -31,9 +28,15 @@ void ChecksumVerifier::expect(std::span<const FrameChecksum> checksums) {
 bool ChecksumVerifier::is_expected(std::span<const Definition* const> machines,
                                    std::span<const std::uint32_t> checksums) {
   for (std::size_t index = 0; index < machines.size(); ++index) {
-    const Expectation& expected = expectation_of(machines[index]);
-    if (expected.checksum && *expected.checksum != checksums[index] && !expected.is_ignored)
-      return false;
+    if (expectation_of(machines[index]).differs_from(checksums[index])) return false;
+  }
+  return true;
+}
+
+bool ChecksumVerifier::matches() {
+  state_store_->update_checksums(scratch_);
+  for (const auto& pool : state_store_->pools()) {
+    if (expectation_of(pool->machine()).differs_from(pool->checksum)) return false;
   }
   return true;
 }
@@ -45,8 +48,8 @@ std::vector<ChecksumVerifier::Mismatch> ChecksumVerifier::compare() {
   for (const auto& pool : state_store_->pools()) {
     const Definition* machine = pool->machine();
     const Expectation& expected = expectation_of(machine);
-    const std::uint32_t recorded = expected.checksum.value_or(pool->checksum);
-    if (recorded == pool->checksum || machine == nullptr || expected.is_ignored) continue;
+    if (!expected.differs_from(pool->checksum)) continue;
+    const std::uint32_t recorded = expected.checksum.value_or(0);
     Mismatch& mismatch = mismatches.emplace_back(
         Mismatch{.machine = machine, .recorded = recorded, .replayed = pool->checksum});
     for (const Resource* resource : changed_) {

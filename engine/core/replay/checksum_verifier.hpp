@@ -37,6 +37,8 @@ class ChecksumVerifier {
   // Like `compare`, for checksums that the caller has computed, one for each of the machines.
   [[nodiscard]] bool is_expected(std::span<const Definition* const> machines,
                                  std::span<const std::uint32_t> checksums);
+  // A faster `compare().empty()`.
+  [[nodiscard]] bool matches();
   // Leaves the machine out of later comparisons.
   void ignore(const Definition& machine) { expectation_of(&machine).is_ignored = true; }
 
@@ -45,10 +47,21 @@ class ChecksumVerifier {
     const Definition* machine = nullptr;
     std::optional<std::uint32_t> checksum;
     bool is_ignored = false;
+
+    [[nodiscard]] bool differs_from(std::uint32_t replayed) const {
+      return checksum.value_or(replayed) != replayed && machine != nullptr && !is_ignored;
+    }
   };
 
   // A journal may have a checksum after every record, so this is a short list and not a map.
-  Expectation& expectation_of(const Definition* machine);
+  Expectation& expectation_of(const Definition* machine) {
+    for (Expectation& expectation : expected_) {
+      if (expectation.machine == machine) [[likely]]
+        return expectation;
+    }
+    return add_expectation(machine);
+  }
+  [[gnu::noinline]] Expectation& add_expectation(const Definition* machine);
 
   StateStore* state_store_;
   const Catalog* catalog_;

@@ -191,7 +191,7 @@ bool Replay::matches_recorded(Sequence until, ChecksumVerifier& checksums, Check
     matches = fold_.redo(record, cached) && transitions.match(record, fold_.transitions());
     if (recorded.empty() || !matches) return matches;
     checksums.expect(recorded);
-    matches = checks == Checks::left_to_the_caller || checksums.compare().empty();
+    matches = checks == Checks::left_to_the_caller || checksums.matches();
     return matches;
   };
   if (matches) fold_until(until, true, step);

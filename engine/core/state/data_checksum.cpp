@@ -73,7 +73,6 @@ EncodedResource encode_for_checksum(Resource& resource, const ResourcePool& pool
 [[gnu::flatten]] void add_checksums(std::span<Resource* const> resources,
                                     std::span<const std::unique_ptr<ResourcePool>> pools,
                                     Encoder& scratch) {
-  constexpr std::ptrdiff_t prefetch_distance = 4;
   constexpr std::size_t most_bytes = 4096;
   std::array<EncodedResource, 64> group;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   scratch.is_for_checksum = true;
@@ -82,7 +81,6 @@ EncodedResource encode_for_checksum(Resource& resource, const ResourcePool& pool
     std::size_t count = 0;
     for (; next != resources.end() && count < group.size() && scratch.bytes.size() < most_bytes;
          ++next) {
-      if (resources.end() - next > prefetch_distance) prefetch(next[prefetch_distance]);
       // The slot may have been freed, or given to another resource, since it was listed.
       Resource& resource = **next;
       if (resource.is_present && resource.checksum == 0 && resource.origin == Origin::driven)

@@ -4,6 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include <boost/endian/conversion.hpp>
+
 namespace recount::core {
 namespace {
 
@@ -75,11 +77,11 @@ void read_checksums(ByteReader reader, const journal::Frame& frame,
   for (Sequence sequence = frame.first - 1; !reader.rest().empty();) {
     sequence = sequence + reader.varint_up_to(frame.last() - sequence);
     if (sequence < frame.first) ByteReader::fail("a checksum comes before the first record");
-    FrameChecksum& checksum = checksums.emplace_back(sequence, to_catalog_id(reader.varint()));
-    for (unsigned shift = 0; const char byte : reader.take(sizeof checksum.value)) {
-      checksum.value |= std::uint32_t{static_cast<unsigned char>(byte)} << shift;
-      shift += 8;
-    }
+    const CatalogId machine = to_catalog_id(reader.varint());
+    const std::string_view value = reader.take(sizeof(std::uint32_t));
+    checksums.emplace_back(
+        sequence, machine,
+        boost::endian::load_little_u32(reinterpret_cast<const unsigned char*>(value.data())));
   }
 }
 
@@ -194,8 +196,7 @@ journal::Commit FrameBuilder::take() {
     put_varint(events_, position - std::exchange(previous, position));
     put_varint(events_, static_cast<std::uint64_t>(machine));
     std::array<char, sizeof value> bytes{};
-    for (unsigned byte = 0; byte < bytes.size(); ++byte)
-      bytes[byte] = static_cast<char>(value >> (8 * byte));
+    boost::endian::store_little_u32(reinterpret_cast<unsigned char*>(bytes.data()), value);
     events_ += {bytes.data(), bytes.size()};
   }
   commit_.events = events_.take();
