@@ -31,6 +31,7 @@ TEST(ByteWriter, ContinuesAfterItIsTruncatedOrTaken) {
   ByteWriter writer;
   writer += "more than a short string holds";
   writer.truncate(4);
+  writer.reserve(1000);
   put_varint(writer, 300);
   EXPECT_EQ(writer.take(), "more\xAC\x02");
   EXPECT_EQ(writer.size(), 0U);

@@ -25,6 +25,7 @@ class ByteWriter {
   // `bytes` must not be a view of this writer.
   ByteWriter& operator+=(std::string_view bytes);
 
+  void reserve(std::size_t size) { buffer_.reserve(size); }
   void clear() { size_ = 0; }
   // Keeps only the first `size` bytes. There must be at least that many.
   void truncate(std::size_t size) { size_ = size; }
