@@ -1,6 +1,7 @@
 // Copies one journal's tables into another journal, for a backup.
 #include <utility>
 
+#include "journal/attachment_values.hpp"
 #include "journal/base/values.hpp"
 #include "journal/journal.hpp"
 
@@ -34,6 +35,10 @@ void Journal::copy_from(const Journal& source) {
       return true;
     });
   }
+  source.read_intact_attachment_indexes([&](const AttachmentIndex& index) {
+    write({.puts = {attachment_index_put(index)}});
+    return true;
+  });
   for (std::uint64_t id = 0; const std::string& entry : source.catalog())
     changes.puts.push_back(make_put(Table::catalog, id++, entry));
   if (!source.import_note().empty())

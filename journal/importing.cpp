@@ -60,10 +60,12 @@ void Journal::store_import_state(ImportState state, Store::Write changes) {
 // deletions, so it would otherwise take them for the records that later get the same sequences.
 void Journal::discard_unfinished_import() {
   constexpr std::uint64_t end = number(Sequence::last);
+  const std::uint64_t first = number(import_.head + 1);
   Store::Write changes{.erased = {{Table::catalog, import_.catalog_size, end}}};
   for (const Table table :
        {Table::packed, Table::index, Table::commits, Table::attachments, Table::snapshots})
-    changes.erased.push_back({table, number(import_.head + 1), end});
+    changes.erased.push_back({table, first, attachment_index_keys});
+  changes.erased.push_back({Table::snapshots, attachment_index_keys + first, end});
   write(changes);
   run_or_mark_failed([&] { store_->reclaim(changes.erased); });
   last_visible_ = Sequence::last;

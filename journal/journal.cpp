@@ -9,6 +9,7 @@
 #include <recount/detail/bytes.hpp>
 #include <recount/error.hpp>
 
+#include "journal/attachment_values.hpp"
 #include "journal/base/compression.hpp"
 #include "journal/base/values.hpp"
 
@@ -27,19 +28,6 @@ Store::Put frame_put(Table table, Sequence first, const auto& frame) {
 
 Store::Put snapshot_put(const Snapshot& snapshot) {
   return make_put(Table::snapshots, number(snapshot.sequence), compress(snapshot.bytes));
-}
-
-std::string attachments_body(Sequence first, const std::vector<Attachment>& attachments) {
-  constexpr std::size_t max_overhead = 20;
-  std::size_t size = 0;
-  for (const Attachment& attachment : attachments) size += attachment.bytes.size() + max_overhead;
-  std::string body;
-  body.reserve(size);
-  for (const Attachment& attachment : attachments) {
-    put_varint(body, attachment.sequence - first);
-    put_bytes(body, attachment.bytes);
-  }
-  return compress(body);
 }
 
 }  // namespace
@@ -194,40 +182,6 @@ void Journal::read_index(Sequence from,
   });
 }
 
-void Journal::read_attachments(Sequence from, const AttachmentVisitor& visit) const {
-  check_not_failed();
-  const auto visit_if_wanted = [&](Sequence sequence, std::string_view bytes) {
-    if (sequence < from) return true;
-    return attachment_filter_ ? visit(sequence, attachment_filter_(bytes)) : visit(sequence, bytes);
-  };
-  if (from <= base_ && !read_kept_attachments(base_, visit_if_wanted)) return;
-  store_->scan(Table::attachments, number(from), [&](std::uint64_t key, std::string_view value) {
-    if (Sequence{key} > last_visible_) return false;
-    return visit_attachments(key, value, [&](Sequence sequence, std::string_view bytes) {
-      return sequence <= base_ || (sequence <= head_ && visit_if_wanted(sequence, bytes));
-    });
-  });
-}
-
-// Visits the attachments in one entry of their table. Returns false if `visit` does.
-bool Journal::visit_attachments(std::uint64_t key, std::string_view value,
-                                const AttachmentVisitor& visit) const {
-  std::string body;
-  std::vector<std::pair<Sequence, std::string_view>> attachments;
-  try {
-    body = decompress(checked_body(key, value));
-    for (ByteReader reader(body); !reader.rest().empty();) {
-      const Sequence sequence = Sequence{key} + reader.varint();
-      attachments.emplace_back(sequence, reader.bytes());
-    }
-  } catch (const DamageError& error) {
-    throw_damaged("the attachments at record", key, error.what());
-  }
-  return std::ranges::all_of(attachments, [&](const auto& attachment) {
-    return visit(attachment.first, attachment.second);
-  });
-}
-
 std::optional<Snapshot> Journal::snapshot(Sequence latest, Sequence after) const {
   check_not_failed();
   for (std::uint64_t key = number(std::min(latest, head())); key > number(after); --key) {
@@ -250,7 +204,8 @@ void Journal::read_snapshots(const std::function<void(const Snapshot&)>& visit,
                              Sequence latest) const {
   check_not_failed();
   store_->scan(Table::snapshots, 0, [&](std::uint64_t key, std::string_view value) {
-    if (Sequence{key} > std::min(latest, last_visible_)) return false;
+    if (Sequence{key} > std::min(latest, last_visible_) || key >= attachment_index_keys)
+      return false;
     Snapshot snapshot{.sequence = Sequence{key}};
     try {
       snapshot.bytes = decompress(checked_body(key, value));
@@ -286,7 +241,7 @@ Store::Write& Journal::write_for(Sequence sequence, Store::Write& now) {
 
 Sequence Journal::append(const Commit& commit) {
   if (commit.records == 0 && commit.catalog.empty() && !commit.clock_note &&
-      commit.replaced_catalog.empty() && !commit.snapshot)
+      commit.replaced_catalog.empty() && !commit.snapshot && commit.attachment_indexes.empty())
     return head_;
   start_writing();
   const Sequence first = head() + 1;
@@ -296,9 +251,9 @@ Sequence Journal::append(const Commit& commit) {
   for (std::size_t id = catalog_.size(); const std::string& entry : commit.catalog) {
     puts.push_back(make_put(Table::catalog, id++, entry));
   }
-  if (!commit.attachments.empty()) {
-    puts.push_back(
-        make_put(Table::attachments, number(first), attachments_body(first, commit.attachments)));
+  put_attachments(first, commit.attachments, puts);
+  for (const AttachmentIndex& index : commit.attachment_indexes) {
+    if (index.first > base_) puts.push_back(attachment_index_put(index));
   }
   if (commit.clock_note)
     puts.push_back(make_put(Table::cursors, clock_note_key, *commit.clock_note));
@@ -354,12 +309,11 @@ std::vector<Store::Put> Journal::puts_after(Sequence base,
   const std::optional<Store::Entry> entry = store_->floor(Table::attachments, number(first));
   if (!entry || entry->key == number(first)) return puts;
   std::vector<Attachment> kept;
-  visit_attachments(entry->key, entry->value, [&](Sequence sequence, std::string_view bytes) {
+  const AttachmentBlock block = parse_attachments(entry->key, entry->value);
+  for (const auto& [sequence, bytes] : block.attachments) {
     if (sequence > base) kept.push_back({sequence, std::string(bytes)});
-    return true;
-  });
-  if (!kept.empty())
-    puts.push_back(make_put(Table::attachments, number(first), attachments_body(first, kept)));
+  }
+  put_attachments(first, kept, puts);
   return puts;
 }
 

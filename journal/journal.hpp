@@ -30,6 +30,20 @@ struct Attachment {
   std::string bytes;
 };
 
+// Attachments that are stored together, in order.
+struct AttachmentBlock {
+  std::unique_ptr<const std::string> bytes;  // what `attachments` points into
+  std::vector<std::pair<Sequence, std::string_view>> attachments;
+};
+
+// A summary of the attachments of the records from `first` to `last`, by which a reader finds the
+// ones that it needs. Any index may be absent, because it holds nothing that the attachments lack.
+struct AttachmentIndex {
+  Sequence first{};
+  Sequence last{};
+  std::string bytes;
+};
+
 // The encoded state just after the record `sequence`.
 struct Snapshot {
   Sequence sequence{};
@@ -52,6 +66,9 @@ struct Commit {
   // The state after the last of the earlier records, or after one of these records, if it must be
   // stored atomically with them. Its `replaces` is ignored.
   std::optional<Snapshot> snapshot;
+  // These cover earlier records or those of this commit, and none that another index covers. An
+  // index that covers a pruned record is not stored.
+  std::vector<AttachmentIndex> attachment_indexes;
 };
 
 // A frame that compaction has built from the records of one or more commits, with its index entry.
@@ -203,6 +220,15 @@ class Journal {
   // Visits the attachments of the records from `from` onwards. Of pruned records, it visits only
   // those that the prune kept. Stops at the head, or when `visit` returns false.
   void read_attachments(Sequence from, const AttachmentVisitor& visit) const;
+  // Returns the attachment of a record after the base, among the few that are stored with it. It
+  // does not apply the filter.
+  [[nodiscard]] AttachmentBlock attachments_around(Sequence sequence) const;
+  // Visits the indexes that cover only records between the base and the head, in order, until
+  // `visit` returns false. Visits none while a filter is set, since they describe what is stored.
+  // Throws DamageError for a damaged index.
+  void read_attachment_indexes(const std::function<bool(AttachmentIndex)>& visit) const;
+  // Like `read_attachment_indexes`, but treats a damaged index, and those after it, as absent.
+  void read_intact_attachment_indexes(const std::function<bool(AttachmentIndex)>& visit) const;
   // Visits the attachments that the prune up to `base` kept. Returns false if `visit` does.
   bool read_kept_attachments(Sequence base, const AttachmentVisitor& visit) const;
   // From now on, `read_attachments` visits what the filter makes of each attachment. An empty
@@ -292,8 +318,7 @@ class Journal {
   [[nodiscard]] bool is_split_at(Sequence base, const std::optional<PackedFrame>& rest) const;
   void sync_store(Sequence head);
   [[nodiscard]] Frame parse_frame(std::uint64_t key, std::string_view value) const;
-  bool visit_attachments(std::uint64_t key, std::string_view value,
-                         const AttachmentVisitor& visit) const;
+  [[nodiscard]] AttachmentBlock parse_attachments(std::uint64_t key, std::string_view value) const;
   [[noreturn]] void throw_damaged(std::string_view part, std::uint64_t key,
                                   std::string_view cause) const;
   void write(const Store::Write& changes);

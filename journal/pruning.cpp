@@ -14,6 +14,15 @@
 
 namespace recount::journal {
 
+namespace {
+
+// The indexes that cover any record up to `base`.
+Store::Range attachment_indexes_through(Sequence base) {
+  return {Table::snapshots, attachment_index_keys, attachment_index_keys + number(base + 1)};
+}
+
+}  // namespace
+
 Base Journal::base_with_label() const {
   const std::scoped_lock lock(catalog_mutex_);
   return {base_, base_label_};
@@ -59,7 +68,8 @@ std::vector<Store::Range> Journal::ranges_before(Sequence base) const {
           {Table::commits, 0,
            base > packed ? key_holding_next_record(Table::commits) : number(packed + 1)},
           {Table::attachments, 0, key_holding_next_record(Table::attachments)},
-          {Table::snapshots, 0, number(base)}};
+          {Table::snapshots, 0, number(base)},
+          attachment_indexes_through(base)};
 }
 
 std::uint64_t Journal::bytes_before(Sequence base) const {
@@ -165,7 +175,8 @@ bool Journal::prune(Base to, const std::optional<PackedFrame>& rest,
                                   {Table::index, 0, number(base + 1)},
                                   {Table::commits, 0, number(packed() + 1)},
                                   {Table::attachments, 0, number(base + 1)},
-                                  {Table::snapshots, 0, number(base)}}};
+                                  {Table::snapshots, 0, number(base)},
+                                  attachment_indexes_through(base)}};
   changes.puts.push_back(make_put(Table::base, 0, body + to.label));
   replace_kept_attachments(base, select, changes);
   // Flush first, so that the base snapshot gets its own SST file, and the RocksDB compaction below

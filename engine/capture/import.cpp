@@ -157,6 +157,7 @@ ImportStats import(const ImportOptions& options, const AdapterRegistry& adapters
                                 .observation_writer = &observation_writer,
                                 .stats = &stats};
   pipeline.run([&] { submit_writes(order, destination, pipeline); });
+  observation_writer.flush_index();
   writer.commit(core::SnapshotPolicy::on_closing);
   warn_of_omissions(spool.inventory().audit_coverage(), stats);
   transaction.finish(stats.losses.import_note());

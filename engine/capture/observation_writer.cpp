@@ -54,6 +54,7 @@ void ObservationWriter::write(Observation& observation, Json body) {
   observation_ = &observation;
   attached_ = false;
   number_values(observation, body);
+  body_ = body;
   const Resource* resource = writer_->state_store().find(observation.name);
   if (observation.form == Form::object) {
     // A source journal may have had only a part of the log, or have pruned what showed its policy.
@@ -79,6 +80,10 @@ void ObservationWriter::write(Observation& observation, Json body) {
     ++stats_->kept;
   if (observation.form == Form::removal) hidden_numbers_.forget(observation.name);
   observation_ = nullptr;
+}
+
+void ObservationWriter::flush_index() {
+  if (!index_.is_empty()) writer_->add_attachment_index(index_.take());
 }
 
 void ObservationWriter::number_values(Observation& observation, Json body) {
@@ -291,7 +296,11 @@ void ObservationWriter::write_record(RecordType type, Incarnation resource,
                                     .resource = resource,
                                     .catalog_id = catalog_id,
                                     .payload = payload}));
-  if (!std::exchange(attached_, true)) writer_->attach(encode(*observation_));
+  if (!std::exchange(attached_, true)) {
+    writer_->attach(encode(*observation_));
+    index_.add(writer_->state_store().head, *observation_, body_);
+    if (index_.is_full()) flush_index();
+  }
   if (type != RecordType::create && type != RecordType::link) return;
   const Resource& child = *writer_->state_store().find(
       type == RecordType::link ? resource : writer_->state_store().head);

@@ -11,6 +11,7 @@
 #include "engine/capture/clear_values.hpp"
 #include "engine/capture/hidden_value_numbers.hpp"
 #include "engine/capture/kube/import_stats.hpp"
+#include "engine/capture/observation_index.hpp"
 #include "engine/core/write/writer.hpp"
 
 namespace recount::capture {
@@ -32,6 +33,9 @@ class ObservationWriter {
   void write(Observation observation) { write(observation, parser_.parse(observation.json)); }
   // `body` is the observation's `json`, parsed. The observation is changed to what is stored.
   void write(Observation& observation, Json body);
+
+  // Adds the index of the latest observations to the next commit. Call it before the last commit.
+  void flush_index();
 
  private:
   // Replaces the observation's digests, which must not be stored, by numbers.
@@ -72,6 +76,8 @@ class ObservationWriter {
   // The observation that is being written, and whether a record already has it as its attachment.
   const Observation* observation_ = nullptr;
   bool attached_ = false;
+  Json body_;
+  IndexEncoder index_{initial_head_ + 1};
   std::unordered_map<std::string, Incarnation> by_uid_;
   // The children that `link_existing_children` has linked, and that have not been observed since.
   std::set<Incarnation> adopted_;

@@ -14,8 +14,12 @@ std::string compress(std::string_view bytes) {
   const std::size_t bound = ZSTD_compressBound(bytes.size());
   // NOLINTNEXTLINE(modernize-avoid-c-arrays)
   const auto out = std::make_unique_for_overwrite<char[]>(bound);
-  const std::size_t size =
-      ZSTD_compress(out.get(), bound, bytes.data(), bytes.size(), fastest_standard_level);
+  // Setting up a context costs as much as compressing some kilobytes, so each thread keeps one.
+  thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
+                                                                                  ZSTD_freeCCtx);
+  if (!context) throw std::bad_alloc();
+  const std::size_t size = ZSTD_compressCCtx(context.get(), out.get(), bound, bytes.data(),
+                                             bytes.size(), fastest_standard_level);
   if (ZSTD_isError(size) != 0) throw Error(ZSTD_getErrorName(size));
   return {out.get(), size};
 }
@@ -28,8 +32,11 @@ std::string decompress(std::string_view compressed) {
   if (declared_size > compressed.size() * max_compression_ratio)
     throw DamageError("its declared uncompressed size is impossible");
   std::string out(declared_size, '\0');
-  const std::size_t size =
-      ZSTD_decompress(out.data(), out.size(), compressed.data(), compressed.size());
+  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
+                                                                                  ZSTD_freeDCtx);
+  if (!context) throw std::bad_alloc();
+  const std::size_t size = ZSTD_decompressDCtx(context.get(), out.data(), out.size(),
+                                               compressed.data(), compressed.size());
   if (ZSTD_isError(size) != 0) throw DamageError(ZSTD_getErrorName(size));
   return out;
 }

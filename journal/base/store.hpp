@@ -48,6 +48,10 @@ constexpr auto names(Table /*unused*/) {
 inline constexpr std::uint64_t clock_note_key = 1;
 inline constexpr std::uint64_t import_state_key = 2;
 
+// The table of the snapshots also holds the indexes of attachments. The key of an index is this
+// number plus the first record that it covers.
+inline constexpr std::uint64_t attachment_index_keys = std::uint64_t{1} << 63U;
+
 // How much of a journal is durable: the last record, and the number of changes to the cursors.
 struct DurablePosition {
   Sequence head{};

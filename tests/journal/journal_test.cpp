@@ -92,6 +92,66 @@ TEST(Journal, KeepsFramesCatalogAttachmentsAndSnapshots) {
   EXPECT_THROW(journal->append(commit_of("f")), UsageError);
 }
 
+// A commit of two records with large attachments, and their index.
+Commit indexed_commit(std::uint64_t first) {
+  return {.records = 2,
+          .events = "ab",
+          .attachments = {{Sequence{first}, std::string(100'000, 'x')},
+                          {Sequence{first + 1}, std::string(100'000, 'y')}},
+          .attachment_indexes = {{Sequence{first}, Sequence{first + 1}, std::to_string(first)}}};
+}
+
+std::string indexes_in(const Journal& journal) {
+  std::string all;
+  journal.read_intact_attachment_indexes([&](const AttachmentIndex& index) {
+    all += index.bytes;
+    return true;
+  });
+  return all;
+}
+
+TEST_F(OnFaultyStore, ReadsOneAttachmentWithoutTheRestOfItsCommit) {
+  journal.append(indexed_commit(1));
+  journal.append(commit_of("c"));
+  const AttachmentBlock second = journal.attachments_around(Sequence{2});
+  ASSERT_EQ(second.attachments.size(), 1U);
+  EXPECT_EQ(second.attachments[0].second, std::string(100'000, 'y'));
+  EXPECT_THROW(std::ignore = journal.attachments_around(Sequence{3}), DamageError);
+}
+
+TEST_F(OnFaultyStore, ADamagedIndexOfAttachmentsIsReportedOrSkipped) {
+  journal.append(indexed_commit(1));
+  journal.append(indexed_commit(3));
+  store->corrupt(Table::snapshots, attachment_index_keys + 3);
+  EXPECT_EQ(indexes_in(journal), "1");
+  EXPECT_THROW(journal.read_attachment_indexes([](const auto&) { return true; }), DamageError);
+}
+
+TEST_F(OnFaultyStore, AnUnfinishedImportTakesOnlyItsOwnIndexesWithIt) {
+  journal.append(indexed_commit(1));
+  {
+    const Journal::Import unfinished(journal);
+    journal.append(indexed_commit(3));
+  }
+  EXPECT_EQ(indexes_in(journal), "1");
+  journal.append(commit_of("cde"));
+  EXPECT_EQ(indexes_in(journal), "1");
+}
+
+TEST_F(OnFaultyStore, APruneErasesTheIndexesOfPrunedRecordsAndACopyKeepsTheOthers) {
+  for (const std::uint64_t first : {1U, 3U, 5U}) journal.append(indexed_commit(first));
+  journal.pack(std::array{PackedFrame{.records = 6, .events = "ababab"}});
+  journal.put_snapshot({Sequence{3}, "state"});
+  ASSERT_TRUE(journal.prune({Sequence{3}}, PackedFrame{.records = 3, .events = "bab"}));
+  EXPECT_EQ(store->size_of({Table::snapshots, attachment_index_keys, attachment_index_keys + 5}),
+            0U);
+  Journal copy(make_temp_store(), "copy");
+  copy.copy_from(journal);
+  EXPECT_EQ(indexes_in(copy), "5");
+  copy.filter_attachments([](std::string_view bytes) { return std::string(bytes); });
+  EXPECT_EQ(indexes_in(copy), "");
+}
+
 TEST(Journal, AllowsOneWriterAndManyReaders) {
   const Scratch scratch;
   const auto writer = Journal::open(scratch / "j", Access::write);

@@ -71,7 +71,10 @@ class Recording {
   // Writes all buffered events and a last heartbeat, and then calls `close`.
   void finish();
   // Commits for the last time.
-  void close() { writer_.commit(core::SnapshotPolicy::on_closing); }
+  void close() {
+    observation_writer_.flush_index();
+    writer_.commit(core::SnapshotPolicy::on_closing);
+  }
 
   [[nodiscard]] Time now() { return writer_.now(); }
   [[nodiscard]] ImportStats& stats() { return stats_; }

@@ -70,10 +70,15 @@ std::unique_ptr<journal::Journal> read_live_cluster(const Request& request) {
   return journal;
 }
 
-void print_answer(const Request& request, JsonValue answer) {
+JsonValue completed_answer(const Request& request, JsonValue answer) {
   if (const auto& cluster = request.live_cluster)
     answer["cluster"] = {{"context", cluster->context}, {"server", cluster->server}};
-  print_answer(request.console, std::move(answer), request.warnings);
+  answer["warnings"] = request.warnings;
+  return answer;
+}
+
+void print_answer(const Request& request, JsonValue answer) {
+  print_json(request.console, completed_answer(request, std::move(answer)));
 }
 
 }  // namespace recount::cli

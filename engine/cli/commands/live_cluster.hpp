@@ -23,5 +23,7 @@ void announce_cluster(const Request& request, const capture::Kubectl& kubectl);
 // Prints a JSON answer with the request's warnings, and with the member "cluster" if a live cluster
 // was read.
 void print_answer(const Request& request, JsonValue answer);
+// Returns the object that `print_answer` would print.
+[[nodiscard]] JsonValue completed_answer(const Request& request, JsonValue answer);
 
 }  // namespace recount::cli

@@ -5,6 +5,7 @@
 #include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/answer_json.hpp"
 #include "engine/cli/render/hide_messages.hpp"
+#include "engine/cli/render/json_writer.hpp"
 #include "engine/cli/render/status_view.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/kinds/built_in.hpp"
@@ -12,55 +13,73 @@
 namespace recount::cli {
 namespace {
 
-JsonValue number_or_null(std::optional<std::int64_t> number) {
-  return number ? JsonValue(*number) : JsonValue();
+void write_strings(JsonWriter& json, const std::vector<std::string>& strings) {
+  json.begin_list();
+  for (const std::string& text : strings) json.text(text);
+  json.end_list();
 }
 
-JsonValue json_of_status(const Status& status) {
-  JsonValue json{{"conditions", JsonValue::array()}, {"counts", JsonValue::object()}};
-  for (const Condition& condition : status.conditions) {
-    json["conditions"].push_back(
-        {{"type", condition.type},
-         {"status", name_of(condition.status)},
-         {"reason", condition.reason},
-         {"message", condition.message},
-         {"observedGeneration", number_or_null(condition.observed_generation)},
-         {"lastTransitionTime", json_of(condition.last_transition)}});
+// Writes null if there is no status.
+void write_status(JsonWriter& json, const Status* status, bool is_reported) {
+  if (status == nullptr) return json.value(nullptr);
+  json.begin_object();
+  json.key("conditions").begin_list();
+  for (const Condition& condition : status->conditions) {
+    json.begin_object();
+    json.key("type").text(condition.type);
+    json.key("status").text(name_of(condition.status));
+    json.key("reason").text(condition.reason);
+    json.key("message").text(condition.message);
+    json.key("observedGeneration").integer(condition.observed_generation);
+    json.key("lastTransitionTime").time(condition.last_transition);
+    json.end_object();
   }
-  for (const auto& [name, value] : status.counts) json["counts"][name] = value;
-  return json;
+  json.end_list();
+  JsonValue counts = JsonValue::object();
+  for (const auto& [name, value] : status->counts) counts[name] = value;
+  json.key("counts").value(counts);
+  if (is_reported) json.key("observedGeneration").integer(status->generation);
+  json.end_object();
 }
 
-JsonValue json_of_resource(const incident::ResourceStatus& resource) {
+void write_resource(JsonWriter& json, const incident::ResourceStatus& resource) {
   const Status& derived = resource.derived;
-  JsonValue entry;
-  add_identity(entry, resource.name, resource.uid);
-  entry["state"] = derived.states;
-  entry["health"] = name_of(derived.health);
-  entry["reason"] = derived.reason;
-  entry["message"] = derived.message;
-  entry["generation"] = number_or_null(derived.generation);
-  entry["desired"] = number_or_null(derived.desired);
-  entry["derived"] =
-      kinds::derives_status(resource.machine) ? json_of_status(derived) : JsonValue();
-  entry["reported"] = resource.reported ? json_of_status(*resource.reported) : JsonValue();
-  if (resource.reported)
-    entry["reported"]["observedGeneration"] = number_or_null(resource.reported->generation);
-  if (resource.is_unschedulable) entry["unschedulable"] = true;
-  entry["notes"] = derived.notes;
-  if (resource.detail) entry["detail"] = json_of(*resource.detail);
-  return entry;
+  json.begin_object();
+  json.identity(resource.name, resource.uid);
+  write_strings(json.key("state"), derived.states);
+  json.key("health").text(name_of(derived.health));
+  json.key("reason").text(derived.reason);
+  json.key("message").text(derived.message);
+  json.key("generation").integer(derived.generation);
+  json.key("desired").integer(derived.desired);
+  write_status(json.key("derived"), kinds::derives_status(resource.machine) ? &derived : nullptr,
+               false);
+  write_status(json.key("reported"), resource.reported ? &*resource.reported : nullptr, true);
+  if (resource.is_unschedulable) json.key("unschedulable").value(true);
+  write_strings(json.key("notes"), derived.notes);
+  if (resource.detail) json.key("detail").value(json_of(*resource.detail));
+  json.end_object();
 }
 
 void print_as_json(const Request& request, const incident::StatusAnswer& answer) {
-  JsonValue resources = JsonValue::array();
-  for (const incident::ResourceStatus& resource : answer.resources)
-    resources.push_back(json_of_resource(resource));
-  print_answer(request, {{"at", json_of(answer.moment.time)},
-                         {"sequence", number(answer.moment.through)},
-                         {"estimated", answer.is_estimated},
-                         {"resources", std::move(resources)},
-                         {"unread", answer.unread}});
+  constexpr std::size_t batch_size = 64U << 10U;
+  JsonWriter json(2);
+  json.begin_object();
+  json.key("at").time(answer.moment.time);
+  json.key("sequence").value(number(answer.moment.through));
+  json.key("estimated").value(answer.is_estimated);
+  json.key("resources").begin_list();
+  for (const incident::ResourceStatus& resource : answer.resources) {
+    write_resource(json, resource);
+    if (json.out.size() < batch_size) continue;
+    request.console.out << json.out;
+    json.out.clear();
+  }
+  json.end_list();
+  const JsonValue rest = completed_answer(request, {{"unread", answer.unread}});
+  for (const auto& [name, value] : rest.items()) json.key(name).value(value);
+  json.end_object();
+  request.console.out << json.out << '\n';
 }
 
 }  // namespace

@@ -12,9 +12,11 @@
 #include "engine/cli/commands/source.hpp"
 #include "engine/cli/render/citations.hpp"
 #include "engine/cli/render/hide_messages.hpp"
+#include "engine/cli/render/json_writer.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/cli/render/timeline_view.hpp"
 #include "engine/core/replay/history_reader.hpp"
+#include "engine/incident/query/background.hpp"
 #include "engine/kinds/built_in.hpp"
 
 namespace recount::cli {
@@ -37,20 +39,45 @@ JsonValue json_of_position(Sequence sequence, Stamp stamp) {
           {"estimated", stamp.timing == Timing::estimated}};
 }
 
-void print_transitions(JsonStream& json, const TimelineEntry& entry, const std::string& writer) {
+void print_transitions(JsonStream& stream, const TimelineEntry& entry, const std::string& writer) {
+  JsonWriter json;
+  std::optional<Stamp> last_stamp;
+  JsonValue time;
   for (const incident::Change& change : entry.changes) {
-    JsonValue transition = json_of_position(entry.sequence, change.stamp);
-    add_identity(transition, change.name, change.uid);
-    transition["view"] = name_of(change.view);
-    transition["field"] = change.field;
-    transition["from"] = json_of(change.from);
-    transition["to"] = json_of(change.to);
-    transition["cause"] = {{"type", name_of(change.cause)}, {"name", change.cause_name}};
+    if (std::exchange(last_stamp, change.stamp) != change.stamp)
+      time = json_of(change.stamp.known());
+    json.out.clear();
+    json.begin_object();
+    json.key("sequence").integer(static_cast<std::int64_t>(number(entry.sequence)));
+    json.key("time").value(time);
+    json.key("estimated").value(change.stamp.timing == Timing::estimated);
+    json.identity(change.name, change.uid);
+    json.key("view").text(name_of(change.view));
+    json.key("field").text(change.field);
+    json.key("from").value(json_of(change.from));
+    json.key("to").value(json_of(change.to));
+    json.key("cause").begin_object();
+    json.key("type").text(name_of(change.cause));
+    json.key("name").text(change.cause_name);
+    json.end_object();
     if (!writer.empty() && change.name == entry.name && change.view == core::View::derived &&
         change.cause == incident::Change::Cause::event)
-      transition["by"] = writer;
-    json.element(transition);
+      json.key("by").text(writer);
+    json.end_object();
+    stream.element_text(json.out);
   }
+}
+
+void print_clue(JsonStream& stream, const incident::Clue& clue) {
+  JsonWriter json;
+  json.begin_object();
+  json.key("time").time(clue.time);
+  json.identity(clue.name, clue.uid);
+  json.key("what").text(clue.what);
+  if (clue.user) json.key("by").text(*clue.user);
+  json.key("evidence").value(json_of(std::vector{clue.evidence}));
+  json.end_object();
+  stream.element_text(json.out);
 }
 
 JsonValue json_of_spec_change(const SpecChange& change) {
@@ -106,7 +133,7 @@ class TimelineCommand {
         question_{.until = moment_for(request, *journal_, request.until),
                   .include_all_records = request.events,
                   .fields = request.fields},
-        names_(incident::all_resource_names(*journal_)) {
+        names_(incident::resource_names(*journal_, selection_)) {
     question_.since = since_for(request, *journal_, question_.until);
     if (!request.since && journal_->base() != Sequence::none)
       request.warn("records up to @" + std::to_string(number(journal_->base())) +
@@ -114,14 +141,17 @@ class TimelineCommand {
     selection_.check_unambiguous(names_);
     // An unknown resource is an error, with two exceptions. With --follow, the resource may be
     // created later. And a resource that was deleted long ago may appear only in Kubernetes Events.
-    const auto is_selected = [this](const Name& name) { return selection_.includes(name); };
-    if (!request.follow && std::ranges::none_of(names_, is_selected) && clues().empty())
-      selection_.check_known(names_, *journal_);
-    std::erase_if(names_, [this](const Name& name) { return !selection_.includes(name); });
+    if (!request.follow && names_.empty() && clues().empty())
+      selection_.check_known(incident::all_resource_names(*journal_), *journal_);
+    first_changes_ = incident::in_background(rules_, [this] { return read_spec_changes(); });
   }
 
   void print_as_json() {
     JsonStream json(request_->console);
+    // With --follow, the walk replaces the journal, so the clues must wait for its end.
+    const auto find_clues = [this] { return clues(); };
+    auto found_clues = request_->follow ? std::async(std::launch::deferred, find_clues)
+                                        : incident::in_background(rules_, find_clues);
     // Delay the first output until there is an entry. If these rules cannot read the journal, the
     // error is then not preceded by half a JSON object.
     bool begun = false;
@@ -141,14 +171,7 @@ class TimelineCommand {
     for (const SpecChange& change : spec_changes) json.element(json_of_spec_change(change));
     json.end_list();
     json.begin_list("clues");
-    for (const incident::Clue& clue : clues()) {
-      JsonValue entry{{"time", format_time(clue.time)}};
-      add_identity(entry, clue.name, clue.uid);
-      entry["what"] = clue.what;
-      if (clue.user) entry["by"] = *clue.user;
-      entry["evidence"] = json_of(std::vector{clue.evidence});
-      json.element(entry);
-    }
+    for (const incident::Clue& clue : found_clues.get()) print_clue(json, clue);
     json.end_list();
     if (request_->events) {
       json.begin_list("records");
@@ -212,11 +235,19 @@ class TimelineCommand {
     });
   }
 
-  // Walks the records that the reader and the finder have not seen yet. Returns the warnings.
+  // Returns the changes of spec that no earlier call has returned.
+  std::vector<SpecChange> read_spec_changes() {
+    if (!finder_) {
+      finder_.emplace(selection_, std::max(journal_->base(), incident::last_record_before(
+                                                                 *journal_, question_.since)));
+    }
+    return finder_->read(*journal_, question_.until.through);
+  }
+
+  // Walks the records that the reader has not seen yet, with their changes. Returns the warnings.
   std::vector<std::string> walk_new_records(core::HistoryReader& reader,
-                                            incident::SpecChangeFinder& finder,
+                                            std::vector<SpecChange> changes,
                                             const TimelineSink& sink) {
-    std::vector<SpecChange> changes = finder.read(*journal_, question_.until.through);
     auto next = changes.begin();
     // Returns the writers of the changes in the record `last`.
     const auto send_changes_through = [&](Sequence last) {
@@ -237,10 +268,7 @@ class TimelineCommand {
   void walk(const TimelineSink& sink) {
     constexpr std::chrono::milliseconds poll_interval(100);
     core::HistoryReader reader(*journal_, rules_);
-    incident::SpecChangeFinder finder(
-        selection_,
-        std::max(journal_->base(), incident::last_record_before(*journal_, question_.since)));
-    for (const std::string& warning : walk_new_records(reader, finder, sink)) {
+    for (const std::string& warning : walk_new_records(reader, first_changes_.get(), sink)) {
       request_->warn(warning);
     }
     while (request_->follow) {
@@ -252,7 +280,7 @@ class TimelineCommand {
       journal_ = open_source(*request_);
       reader.switch_to(*journal_);
       question_.until = incident::end_of_journal(*journal_);
-      walk_new_records(reader, finder, sink);
+      walk_new_records(reader, read_spec_changes(), sink);
     }
   }
 
@@ -262,6 +290,9 @@ class TimelineCommand {
   std::unique_ptr<journal::Journal> journal_;
   incident::TimelineQuestion question_;
   std::set<Name> names_;
+  std::optional<incident::SpecChangeFinder> finder_;
+  // They are found while the clues are. This member comes last, because its work uses the others.
+  std::future<std::vector<SpecChange>> first_changes_;
 };
 
 }  // namespace

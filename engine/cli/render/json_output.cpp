@@ -51,8 +51,10 @@ void JsonStream::begin_list(std::string_view name) {
   has_elements_ = false;
 }
 
-void JsonStream::element(const JsonValue& value) {
-  *out_ << (std::exchange(has_elements_, true) ? ",\n    " : "\n    ") << to_json_text(value);
+void JsonStream::element(const JsonValue& value) { element_text(to_json_text(value)); }
+
+void JsonStream::element_text(std::string_view json) {
+  *out_ << (std::exchange(has_elements_, true) ? ",\n    " : "\n    ") << json;
 }
 
 void JsonStream::end_list() { *out_ << (has_elements_ ? "\n  ]" : "]"); }

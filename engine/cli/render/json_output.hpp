@@ -41,6 +41,8 @@ class JsonStream {
   void member(std::string_view name, const JsonValue& value);
   void begin_list(std::string_view name);
   void element(const JsonValue& value);
+  // `json` is the text of one value, on a single line.
+  void element_text(std::string_view json);
   void end_list();
   void end();
 

@@ -11,9 +11,11 @@
 namespace recount::cli {
 namespace {
 
-// Returns the width of the text in terminal columns. {fmt} does not expose its measure of width, so
-// this pads the text and counts the spaces that were added.
-std::size_t display_width(std::string_view text) {
+// Returns the width of the escaped text in terminal columns. {fmt} does not expose its measure of
+// width, so this pads the text and counts the spaces that were added.
+std::size_t display_width(std::string_view unescaped) {
+  if (is_printable_ascii(unescaped)) return unescaped.size();
+  const std::string text = escape_for_terminal(unescaped);
   const std::size_t padded_width = 2 * text.size();
   return padded_width - (fmt::formatted_size("{:<{}}", text, padded_width) - text.size());
 }
@@ -45,9 +47,9 @@ void Table::add(std::vector<Cell> row) {
   constexpr std::size_t max_buffered_rows = 20'000;
   for (std::size_t column = 0; column < row.size(); ++column) {
     if (row[column].text.empty()) continue;
-    widths_.at(column) =
-        std::max({widths_.at(column), display_width(escape_for_terminal(row[column].text)),
-                  display_width(escape_for_terminal(headings_[column].text))});
+    std::size_t& width = widths_.at(column);
+    if (width == 0) width = display_width(headings_[column].text);
+    width = std::max(width, display_width(row[column].text));
   }
   rows_.push_back(std::move(row));
   if (rows_.size() == max_buffered_rows) flush();
@@ -55,22 +57,30 @@ void Table::add(std::vector<Cell> row) {
 
 void Table::flush() {
   if (rows_.empty()) return;
-  if (!std::exchange(has_printed_headings_, true)) print(headings_);
-  for (const std::vector<Cell>& row : std::exchange(rows_, {})) print(row);
+  std::string lines;
+  if (!std::exchange(has_printed_headings_, true)) append_line(headings_, lines);
+  for (const std::vector<Cell>& row : rows_) append_line(row, lines);
+  rows_.clear();
+  console_->out << lines;
 }
 
-void Table::print(const std::vector<Cell>& row) const {
+void Table::append_line(const std::vector<Cell>& row, std::string& lines) const {
   constexpr std::size_t gutter = 2;
-  std::string line;
+  const std::size_t start = lines.size();
   std::size_t padding = 0;
   for (std::size_t column = 0; column < row.size(); ++column) {
     if (widths_[column] == 0) continue;
     const auto& [text, style] = row[column];
-    if (!text.empty())
-      line += std::string(std::exchange(padding, 0), ' ') + apply_style(*console_, text, style);
-    padding += widths_[column] + gutter - display_width(escape_for_terminal(text));
+    if (!text.empty()) lines.append(std::exchange(padding, 0), ' ');
+    const bool is_plain = !console_->colour && is_printable_ascii(text);
+    if (is_plain) {
+      lines += text;
+    } else {
+      lines += apply_style(*console_, text, style);
+    }
+    padding += widths_[column] + gutter - (is_plain ? text.size() : display_width(text));
   }
-  if (!line.empty()) console_->out << line << '\n';
+  if (lines.size() > start) lines += '\n';
 }
 
 }  // namespace recount::cli

@@ -44,7 +44,7 @@ class Table {
   void flush();
 
  private:
-  void print(const std::vector<Cell>& row) const;
+  void append_line(const std::vector<Cell>& row, std::string& lines) const;
 
   const Console* console_;
   std::vector<Cell> headings_;

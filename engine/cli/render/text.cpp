@@ -24,7 +24,13 @@ bool is_control(std::string_view character) {
 
 }  // namespace
 
+bool is_printable_ascii(std::string_view text) {
+  return std::ranges::all_of(text,
+                             [](char character) { return character >= ' ' && character <= '~'; });
+}
+
 std::string escape_for_terminal(std::string_view text) {
+  if (is_printable_ascii(text)) return std::string(text);
   std::string shown;
   while (!text.empty()) {
     const auto lead = static_cast<unsigned char>(text.front());

@@ -14,6 +14,8 @@ namespace recount::cli {
 // Replaces control characters and invalid UTF-8 with escapes such as \x1b. Pass all text from a
 // capture or a journal through this function before printing it.
 [[nodiscard]] std::string escape_for_terminal(std::string_view text);
+// Such text needs no escaping, and takes one column for each byte.
+[[nodiscard]] bool is_printable_ascii(std::string_view text);
 
 // Collapses the message onto one line. If the line is longer than `width` bytes, its middle is
 // replaced by "[...]". The end is kept because error messages put the cause there.

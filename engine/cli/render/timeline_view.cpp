@@ -24,8 +24,9 @@ bool is_shown(const Change& change) {
 
 Style style_of(const Change& change) {
   if (change.view == core::View::reported) return Style::dim;
+  if (change.aspect != Aspect::health) return Style::plain;
   const auto health = from_name<Health>(to_text(change.to));
-  return change.aspect == Aspect::health && health ? cli::style_of(*health) : Style::plain;
+  return health ? cli::style_of(*health) : Style::plain;
 }
 
 std::string format_cause(const Change& change, const TimelineEntry& entry, const std::string& by) {
@@ -86,9 +87,11 @@ void TimelineView::print_clues(const std::vector<incident::Clue>& clues) {
 void TimelineView::add(const incident::SpecChange& change) {
   std::string writer = "by " + (change.author.empty() ? "an unknown writer" : change.author);
   const auto add_spec_row = [&](const std::string& field, const std::string& text) {
-    add_row(
-        change.sequence, change.stamp, resource_label(change.name),
-        {{writer.empty() ? "" : "spec", Style::heading}, field, text, {writer, Style::heading}});
+    add_row(change.sequence, change.stamp, &change.name,
+            {Cell{writer.empty() ? "" : "spec", Style::heading},
+             field,
+             text,
+             {writer, Style::heading}});
     writer.clear();
     last_spec_change_ = change.sequence;
   };
@@ -103,8 +106,8 @@ void TimelineView::add(const TimelineEntry& entry, const std::string& writer) {
   const std::string by =
       writer.empty() || last_spec_change_ == entry.sequence ? "" : ", by " + writer;
   if (with_records_) {
-    add_row(entry.sequence, entry.stamp, entry.name ? resource_label(*entry.name) : "",
-            {{"record", Style::heading},
+    add_row(entry.sequence, entry.stamp, entry.name ? &*entry.name : nullptr,
+            {Cell{"record", Style::heading},
              {entry.event, Style::heading},
              "",
              format_record_details(entry)});
@@ -115,8 +118,8 @@ void TimelineView::add(const TimelineEntry& entry, const std::string& writer) {
                          last->view == change.view && last->cause_name == change.cause_name;
     last = &change;
     const Style view_style = change.view == core::View::reported ? Style::dim : Style::plain;
-    add_row(entry.sequence, change.stamp, resource_label(change.name),
-            {{repeats ? "" : std::string(name_of(change.view)), view_style},
+    add_row(entry.sequence, change.stamp, &change.name,
+            {Cell{repeats ? "" : std::string(name_of(change.view)), view_style},
              {change.field, view_style},
              {change.from == core::Value() ? to_text(change.to)
                                            : to_text(change.from) + " -> " + to_text(change.to),
@@ -125,15 +128,26 @@ void TimelineView::add(const TimelineEntry& entry, const std::string& writer) {
   }
 }
 
-void TimelineView::add_row(Sequence sequence, Stamp stamp, const std::string& resource,
-                           std::vector<Cell> other_cells) {
-  const std::string record = fmt::format("@{}", number(sequence));
-  const std::string time = format_row_time(stamp);
-  const bool same_position = std::exchange(last_position_, record + time) == record + time;
-  const bool same_resource = std::exchange(last_resource_, resource) == resource && same_position;
-  other_cells.insert(other_cells.begin(), {same_position ? "" : record, same_position ? "" : time,
-                                           same_resource || !with_resource_ ? "" : resource});
-  table_.add(std::move(other_cells));
+void TimelineView::add_row(Sequence sequence, Stamp stamp, const Name* resource, Details details) {
+  bool is_same_position = last_position_ && last_position_->first == sequence;
+  if (!last_position_ || last_position_->second != stamp) {
+    const std::string time = format_row_time(stamp);
+    is_same_position &= std::exchange(last_time_, time) == time;
+  }
+  last_position_ = {sequence, stamp};
+  bool is_same_resource = is_same_position;
+  if (resource != nullptr ? last_resource_ != *resource : last_resource_.has_value()) {
+    last_resource_ = resource != nullptr ? std::optional(*resource) : std::nullopt;
+    const std::string label = resource != nullptr ? resource_label(*resource) : "";
+    is_same_resource &= std::exchange(last_label_, label) == label;
+  }
+  std::vector<Cell> row;
+  row.reserve(3 + details.size());
+  row.emplace_back(is_same_position ? "" : fmt::format("@{}", number(sequence)));
+  row.emplace_back(is_same_position ? "" : last_time_);
+  row.emplace_back(is_same_resource || !with_resource_ ? "" : last_label_);
+  std::ranges::move(details, std::back_inserter(row));
+  table_.add(std::move(row));
 }
 
 // Formats the time of day. If the date has changed, this first adds a row that shows the new date.
@@ -156,7 +170,7 @@ std::string TimelineView::resource_label(const Name& name) const {
 
 void TimelineView::finish() {
   flush();
-  if (last_position_.empty() && !has_requests_) console_->out << "Nothing changed.\n";
+  if (!last_position_ && !has_requests_) console_->out << "Nothing changed.\n";
   if (!has_estimates_) return;
   console_->out << '\n'
                 << apply_style(*console_,

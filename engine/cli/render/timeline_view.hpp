@@ -2,6 +2,8 @@
 
 // Prints the answer of `recount timeline` as text.
 
+#include <array>
+#include <optional>
 #include <string>
 
 #include "engine/cli/render/table.hpp"
@@ -30,8 +32,10 @@ class TimelineView {
   void finish();
 
  private:
-  void add_row(Sequence sequence, Stamp stamp, const std::string& resource,
-               std::vector<Cell> other_cells);
+  // The cells of a row after its record, time and resource.
+  using Details = std::array<Cell, 4>;
+
+  void add_row(Sequence sequence, Stamp stamp, const Name* resource, Details details);
   [[nodiscard]] std::string format_row_time(Stamp stamp);
   [[nodiscard]] std::string resource_label(const Name& name) const;
 
@@ -41,8 +45,11 @@ class TimelineView {
   bool with_records_;
   Table table_;
   std::string date_;
-  std::string last_position_;  // the record and the time of the previous row
-  std::string last_resource_;
+  // The record, the time and the resource of the previous row.
+  std::optional<std::pair<Sequence, Stamp>> last_position_;
+  std::string last_time_;
+  std::optional<Name> last_resource_;
+  std::string last_label_;
   Sequence last_spec_change_{};  // the last record whose writer already has a row
   bool has_estimates_ = false;
   bool has_requests_ = false;

@@ -65,6 +65,7 @@ class JournalVerifier {
       if (thread == 0) {
         are_frames_intact = check(&JournalVerifier::read_frames, {.sequence = result_.base + 1});
         check(&JournalVerifier::read_attachments, {});
+        check(&JournalVerifier::read_attachment_indexes, {.is_cached = true});
       }
       if (thread == threads.size() - 1) wrong_snapshot_ = find_wrong_snapshot(*journal_);
     });
@@ -122,6 +123,10 @@ class JournalVerifier {
 
   void read_attachments() {
     journal_->read_attachments(Sequence::none, [](auto... /*unused*/) { return true; });
+  }
+
+  void read_attachment_indexes() {
+    journal_->read_attachment_indexes([](const auto& /*index*/) { return true; });
   }
 
   void replay() {

@@ -17,9 +17,13 @@ bool SnapshotSchedule::is_periodic_due(const StateStore& state) const {
   return state.head - last_permanent_ >= std::max(interval_, records_per_resource * state.size());
 }
 
+bool SnapshotSchedule::is_quick_to_replay(const StateStore& state) const {
+  constexpr std::uint64_t few_records = 1000;
+  return state.head - last_permanent_ < few_records;
+}
+
 bool SnapshotSchedule::is_worthwhile(const StateStore& state) const {
-  constexpr std::uint64_t quick_to_replay = 1000;
-  return state.head - last_permanent_ >= std::max<std::uint64_t>(quick_to_replay, state.size());
+  return !is_quick_to_replay(state) && state.head - last_permanent_ >= state.size();
 }
 
 // Encoding and storing a resource or a key takes about a microsecond.

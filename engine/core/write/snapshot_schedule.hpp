@@ -35,6 +35,8 @@ class SnapshotSchedule {
   [[nodiscard]] bool is_current(const StateStore& state) const { return last_ == state.head; }
 
   [[nodiscard]] bool is_periodic_due(const StateStore& state) const;
+  // Whether so few records follow the last permanent snapshot that nobody notices their replay.
+  [[nodiscard]] bool is_quick_to_replay(const StateStore& state) const;
   // Whether enough records follow the last permanent snapshot to be worth another one.
   [[nodiscard]] bool is_worthwhile(const StateStore& state) const;
   [[nodiscard]] bool has_records_after_permanent(const StateStore& state) const {

@@ -164,6 +164,9 @@ bool Writer::is_permanent_snapshot_due(SnapshotPolicy policy) const {
   if (!snapshots_.has_records_after_permanent(state)) return false;
   if (policy == SnapshotPolicy::now) return true;
   if (policy == SnapshotPolicy::on_closing && snapshots_.is_worthwhile(state)) return true;
+  // Nothing else takes a snapshot of an imported journal, and each question would replay the rest.
+  if (policy == SnapshotPolicy::on_closing && !is_live_ && !snapshots_.is_quick_to_replay(state))
+    return true;
   if (retention_.owner_takes_snapshots()) return false;
   if (retention_.is_prune_point_overdue(state.time, state.size())) return true;
   if (policy == SnapshotPolicy::on_closing) return false;
@@ -193,6 +196,7 @@ PendingCommit Writer::take_pending(SnapshotPolicy policy) {
   PendingCommit pending{.commit = frame_.take()};
   if (pending.commit.records > 0) pending.commit.catalog = catalog().take_unwritten();
   pending.commit.replaced_catalog = std::exchange(replaced_catalog_, {});
+  pending.commit.attachment_indexes = std::exchange(attachment_indexes_, {});
   pending.commit.snapshot = std::exchange(opening_snapshot_, std::nullopt);
   if (is_live_) {
     // A prune may follow this commit, and must not go by an old reading of the system clock.

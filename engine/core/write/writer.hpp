@@ -88,6 +88,10 @@ class Writer {
   void write_due_ticks(Stamp stamp);
   // Attaches bytes to the last record, which must be in the open frame.
   void attach(std::string bytes) { frame_.attach(state_store().head, std::move(bytes)); }
+  // Stores the index with the next commit.
+  void add_attachment_index(journal::AttachmentIndex index) {
+    attachment_indexes_.push_back(std::move(index));
+  }
 
   // Makes the machines append each row that they take to `rows`.
   void log_rows(detail::RowLog* rows) { replay_.fold().log_rows(rows); }
@@ -155,6 +159,7 @@ class Writer {
   Replay replay_;  // Recovers the state, and owns the fold that new records go through.
   Observer observer_;
   FrameBuilder frame_;
+  std::vector<journal::AttachmentIndex> attachment_indexes_;
   Encoder scratch_;  // for computing checksums
   // These two are the results of opening, which go into the first commit.
   std::vector<std::pair<std::uint64_t, std::string>> replaced_catalog_;

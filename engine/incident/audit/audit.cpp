@@ -30,10 +30,11 @@ class AuditRun {
     // each new time. The timers that are due before the next batch are then fired and compared one
     // by one.
     std::map<Sequence, Stamp> batch_starts;
+    const std::vector<Sequence> first_records = archive_.first_records();
     core::HistoryReader::for_each_record(
         reader_.journal(), [&, last = Time::min()](const core::Record& record) mutable {
           const bool is_later = std::exchange(last, record.stamp.time) != record.stamp.time;
-          if (is_later || archive_.starts_observation(record.sequence))
+          if (is_later || std::ranges::binary_search(first_records, record.sequence))
             batch_starts.emplace_hint(batch_starts.end(), record.sequence, record.stamp);
         });
     reader_.seek(Sequence::none);
@@ -62,7 +63,7 @@ class AuditRun {
     gaps_.finish(reader_.journal(), end_of_journal(reader_.journal()));
     answer_.unread = gaps_.unread_kinds();
     answer_.warnings = gaps_.warnings();
-    if (archive_.by_name().empty() && reader_.position() != Sequence::none)
+    if (archive_.is_empty() && reader_.position() != Sequence::none)
       answer_.warnings.emplace_back("a host's journal holds no reports, so nothing is compared");
     return std::move(answer_);
   }
@@ -75,8 +76,11 @@ class AuditRun {
   };
 
   void find_late_gaps() {
-    for (const auto& [name, entries] : archive_.by_name()) {
-      for (const ObjectArchive::Entry& entry : entries) {
+    std::vector<Name> names;
+    for (const Name& scope : archive_.scopes({capture::Form::gap}))
+      std::ranges::copy(archive_.names_in(scope), std::back_inserter(names));
+    for (const Name& name : names) {
+      for (const ObjectArchive::Entry& entry : archive_.observations_of(name, Sequence::last)) {
         if (entry.form != capture::Form::gap) continue;
         const RawObject marker = archive_.open(entry);
         if (const std::optional<Time> since = marker.object()["since"].time())
@@ -241,9 +245,9 @@ class AuditRun {
 AuditAnswer audit(const journal::Journal& journal, const Rules& rules, const Selection& selection,
                   const AuditQuestion& question, std::span<const Auditor> auditors) {
   if (!selection.is_everything()) {
-    const std::set<Name> names = all_resource_names(journal);
+    const std::set<Name> names = resource_names(journal, selection);
     selection.check_unambiguous(names);
-    selection.check_known(names, journal);
+    if (names.empty()) selection.check_known(all_resource_names(journal), journal);
   }
   return AuditRun(journal, rules, selection, question, auditors).run();
 }

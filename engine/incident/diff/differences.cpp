@@ -221,10 +221,10 @@ void add_requests(const ObjectArchive& archive, const Name& name, Sequence since
   RawObject last;
   bool is_known = false;
   const Entries shown = from_last_whole_version(archive.observations_of(name, until));
-  const RawObject object = shown.empty() ? RawObject() : archive.open(shown.front());
   for (const ObjectArchive::Entry& entry : archive.observations_of(name, until)) {
     if (entry.form != Form::object && entry.sequence > since) {
       if (RawObject write = archive.open(entry); is_bare_request(*write, is_known)) {
+        const RawObject object = shown.empty() ? RawObject() : archive.open(shown.front());
         requests.push_back(request_of(write, describe_request(*write), object.object()));
         last = std::move(write);
       }
@@ -258,10 +258,7 @@ void add_requests(const ObjectArchive& archive, const Name& name, Sequence since
 // A gap between the two moments hides no net difference, but a gap at either of them may.
 std::vector<std::string> gaps_at_ends(const journal::Journal& journal, const ObjectArchive& archive,
                                       const Moment* since, const Moment& until) {
-  const auto has_gap = [](Entries entries) {
-    return std::ranges::count(entries, Form::gap, &ObjectArchive::Entry::form) > 0;
-  };
-  if (std::ranges::none_of(archive.by_name() | std::views::values, has_gap)) return {};
+  if (archive.scopes({Form::gap}).empty()) return {};
   std::vector<std::string> warnings = open_gap_warnings(journal, until);
   if (since == nullptr) return warnings;
   for (const std::string& warning : open_gap_warnings(journal, *since)) {

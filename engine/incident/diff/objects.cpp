@@ -11,23 +11,38 @@ namespace recount::incident {
 
 using capture::Form;
 
+namespace {
+
+// An audit log may name an object that nothing shows.
+void add_audited_names(const ObjectArchive& archive, const Selection& selection,
+                       std::set<Name>& names) {
+  for (const Name& scope : archive.scopes()) {
+    if (!selection.includes_scope(scope)) continue;
+    for (const Name& name : archive.names_in(scope)) {
+      if (name.name.empty() || !selection.includes(name)) continue;
+      const ObjectArchive::Entry& first = archive.observations_of(name, Sequence::last).front();
+      if (first.source == capture::CaptureType::audit && first.form < Form::gap) names.insert(name);
+    }
+  }
+}
+
+}  // namespace
+
 std::set<Name> selected_names(const journal::Journal& journal, const ObjectArchive& archive,
                               const Selection& selection) {
-  std::set<Name> names = all_resource_names(journal);
-  if (archive.by_name().empty() && !names.empty()) {
+  if (archive.is_empty() && !all_resource_names(journal).empty()) {
     throw UsageError(journal.name() +
                      ": this journal holds no captured objects; use `recount status` or `recount "
                      "timeline` to see its resources");
   }
-  // An audit log may name an object that nothing shows.
-  for (const auto& [name, entries] : archive.by_name()) {
-    if (!name.name.empty() && entries.front().source == capture::CaptureType::audit &&
-        entries.front().form < Form::gap)
-      names.insert(name);
-  }
+  std::set<Name> names = resource_names(journal, selection);
+  add_audited_names(archive, selection, names);
   selection.check_unambiguous(names);
-  if (!selection.is_everything()) selection.check_known(names, journal);
-  std::erase_if(names, [&](const Name& name) { return !selection.includes(name); });
+  if (names.empty() && !selection.is_everything()) {
+    std::set<Name> all = all_resource_names(journal);
+    add_audited_names(archive, Selection("", std::nullopt, {}), all);
+    selection.check_known(all, journal);
+  }
   return names;
 }
 

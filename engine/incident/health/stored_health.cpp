@@ -28,7 +28,7 @@ struct RecordRange {
 void read_ranges(const journal::Journal& journal, std::span<const RecordRange> ranges,
                  const std::function<void(Sequence, std::string_view)>& visit) {
   // Attachments are compressed in blocks, so skipping fewer records than this saves nothing.
-  constexpr std::uint64_t shortest_skip = 4096;
+  const std::uint64_t shortest_skip = journal.format() == 1 ? 4096 : 256;
   for (bool is_skipping = true; is_skipping && !ranges.empty();) {
     is_skipping = false;
     Sequence last{};

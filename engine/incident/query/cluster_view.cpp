@@ -6,6 +6,7 @@
 #include "engine/incident/health/stored_health.hpp"
 #include "engine/incident/query/audit_request.hpp"
 #include "engine/incident/query/label_index.hpp"
+#include "engine/incident/query/resources_by_scope.hpp"
 
 namespace recount::incident {
 
@@ -72,11 +73,16 @@ RawObject ResourceView::raw_object(std::size_t versions_back) const {
   return versions_back == 0 || raw->uid == uid() ? raw : RawObject();
 }
 
-std::vector<RawObject> ResourceView::warnings() const {
-  std::vector<RawObject> events =
+std::vector<ObjectArchive::Event> ResourceView::warnings() const {
+  std::vector<ObjectArchive::Event> events =
       cluster_->archive().events_of(name(), uid(), cluster_->last_record());
-  std::erase_if(events, [](const RawObject& event) { return event["type"].text() != "Warning"; });
+  std::erase_if(events, [](const ObjectArchive::Event& event) { return !event.is_warning; });
   return events;
+}
+
+capture::ObjectDigest ResourceView::digest() const {
+  const auto indexed = cluster_->archive().digest_of(name(), cluster_->last_record());
+  return indexed ? *indexed : capture::ObjectDigest::of(raw_object().object());
 }
 
 std::vector<ResourceView> ResourceView::parents() const {
@@ -93,12 +99,26 @@ std::vector<ResourceView> ResourceView::children() const {
   return children;
 }
 
+// What is worked out once for a position of the reader.
+struct ClusterView::Lists {
+  explicit Lists(const core::HistoryReader& reader) : position(reader.position()), scopes(reader) {}
+
+  Sequence position;
+  ResourcesByScope scopes;
+  LabelIndex labels;
+  std::optional<std::multimap<std::uint16_t, ResourceView>> pods_by_node_digest;
+};
+
 ClusterView::ClusterView(const core::HistoryReader& reader, const ObjectArchive& archive,
                          KindCatalog kinds)
-    : reader_(&reader),
-      archive_(&archive),
-      kinds_(std::move(kinds)),
-      labels_(std::make_shared<LabelIndex>()) {}
+    : reader_(&reader), archive_(&archive), kinds_(std::move(kinds)) {}
+
+ClusterView::~ClusterView() = default;
+
+ClusterView::Lists& ClusterView::lists() const {
+  if (!lists_ || lists_->position != last_record()) lists_ = std::make_unique<Lists>(*reader_);
+  return *lists_;
+}
 
 std::optional<ResourceView> ClusterView::find(const Name& name) const {
   const auto resource = reader_->find(name);
@@ -108,24 +128,38 @@ std::optional<ResourceView> ClusterView::find(const Name& name) const {
 std::vector<ResourceView> ClusterView::list(std::string_view kind,
                                             const std::optional<std::string>& space) const {
   std::vector<ResourceView> found;
-  const Name first = make_name(kind, space.value_or(""), "");
-  const auto& names = archive_->by_name();
-  for (auto next = names.lower_bound(first); next != names.end(); ++next) {
-    const Name& name = next->first;
-    if (name.group != first.group || name.kind != first.kind || (space && name.space != space))
-      break;
-    if (const std::optional<ResourceView> resource = find(name)) found.push_back(*resource);
+  const Name wanted = make_name(kind, "", "");
+  for (const core::ResourceState& resource :
+       lists().scopes.of_kind(wanted.group, wanted.kind, space)) {
+    if (archive_->contains(resource.name())) found.emplace_back(*this, resource);
+  }
+  return found;
+}
+
+std::vector<ResourceView> ClusterView::list(const Selection& selection) const {
+  std::vector<ResourceView> found;
+  for (const core::ResourceState& resource : lists().scopes.selected(selection))
+    found.emplace_back(*this, resource);
+  return found;
+}
+
+std::vector<ResourceView> ClusterView::pods_on(const std::string& node) const {
+  auto& pods = lists().pods_by_node_digest;
+  if (!pods) {
+    pods.emplace();
+    for (const ResourceView& pod : list("/Pod")) pods->emplace(pod.digest().node, pod);
+  }
+  std::vector<ResourceView> found;
+  const auto [first, end] = pods->equal_range(capture::ObjectDigest::digest_of_node(node));
+  for (auto next = first; next != end; ++next) {
+    if (next->second.raw_object()["spec"]["nodeName"].text() == node) found.push_back(next->second);
   }
   return found;
 }
 
 std::vector<ResourceView> ClusterView::select(std::string_view kind, const std::string& space,
                                               const LabelSelector& selector) const {
-  return labels_->select(*this, kind, space, selector);
-}
-
-const Labels& ClusterView::labels_of(const ResourceView& resource) const {
-  return labels_->labels_of(resource);
+  return lists().labels.select(*this, kind, space, selector);
 }
 
 bool ClusterView::has_no_gap(const Name& name) const {

@@ -21,7 +21,7 @@
 namespace recount::incident {
 
 class ClusterView;
-class LabelIndex;
+class Selection;
 
 // One resource in a ClusterView. It is cheap to copy, and is valid until the view's reader moves.
 class ResourceView {
@@ -30,6 +30,8 @@ class ResourceView {
       : cluster_(&cluster), state_(state) {}
 
   [[nodiscard]] const ClusterView& cluster() const { return *cluster_; }
+  // The same resource in another view of the same reader.
+  [[nodiscard]] ResourceView in(const ClusterView& cluster) const { return {cluster, state_}; }
   [[nodiscard]] const Name& name() const { return state_.name(); }
   [[nodiscard]] const std::string& uid() const { return state_.uid(); }
   [[nodiscard]] Incarnation incarnation() const { return state_.incarnation(); }
@@ -65,7 +67,9 @@ class ResourceView {
   // one. The result is empty if the capture has no such version.
   [[nodiscard]] RawObject raw_object(std::size_t versions_back = 0) const;
   // The Kubernetes Events of type Warning about this resource, oldest first.
-  [[nodiscard]] std::vector<RawObject> warnings() const;
+  [[nodiscard]] std::vector<ObjectArchive::Event> warnings() const;
+  // The digest of `raw_object()`. It usually comes from an index, without reading the object.
+  [[nodiscard]] capture::ObjectDigest digest() const;
 
   [[nodiscard]] std::vector<ResourceView> parents() const;
   [[nodiscard]] std::vector<ResourceView> children() const;
@@ -76,10 +80,14 @@ class ResourceView {
 };
 
 // All the resources at a HistoryReader's position, together with their captured objects. The view
-// follows the reader as it moves. The reader and the archive must outlive the view.
+// follows the reader as it moves, but the first list after each move sorts all the resources. The
+// reader and the archive must outlive the view.
 class ClusterView {
  public:
   ClusterView(const core::HistoryReader& reader, const ObjectArchive& archive, KindCatalog kinds);
+  ClusterView(const ClusterView&) = delete;
+  ClusterView& operator=(const ClusterView&) = delete;
+  ~ClusterView();
 
   [[nodiscard]] const KindCatalog& kinds() const { return kinds_; }
   [[nodiscard]] const ObjectArchive& archive() const { return *archive_; }
@@ -93,9 +101,10 @@ class ClusterView {
   // name. An index answers, so this may be called for every Service of a large cluster.
   [[nodiscard]] std::vector<ResourceView> select(std::string_view kind, const std::string& space,
                                                  const LabelSelector& selector) const;
-  // The labels of the resource's latest whole version. They are parsed only once. The result is
-  // valid until the reader moves.
-  [[nodiscard]] const Labels& labels_of(const ResourceView& resource) const;
+  // The resources that a selection includes, in order of name.
+  [[nodiscard]] std::vector<ResourceView> list(const Selection& selection) const;
+  // The Pods whose `spec.nodeName` is `node`, in order of name.
+  [[nodiscard]] std::vector<ResourceView> pods_on(const std::string& node) const;
   // Whether the capture has had no gap so far in the kind of `name`.
   [[nodiscard]] bool has_no_gap(const Name& name) const;
 
@@ -104,11 +113,14 @@ class ClusterView {
 
  private:
   friend class ResourceView;
+  struct Lists;
+
+  [[nodiscard]] Lists& lists() const;
 
   const core::HistoryReader* reader_;
   const ObjectArchive* archive_;
   KindCatalog kinds_;
-  std::shared_ptr<LabelIndex> labels_;
+  mutable std::unique_ptr<Lists> lists_;
   // Each resource's observed health, with the resource's last record when that was evaluated.
   mutable std::map<Incarnation, std::pair<Sequence, ObservedHealth>> health_;
 };

@@ -9,15 +9,6 @@ namespace recount::incident {
 using capture::first_present;
 using capture::Json;
 
-std::pair<Name, std::string> involved_object(Json event) {
-  const Json involved = first_present({event["involvedObject"], event["regarding"]});
-  return {{.group = capture::group_of(involved["apiVersion"].text()),
-           .kind = involved["kind"].scalar(),
-           .space = involved["namespace"].scalar(),
-           .name = involved["name"].scalar()},
-          involved["uid"].scalar()};
-}
-
 std::string describe_event(Json event) {
   const std::int64_t count = capture::read_count(
       first_present({event["count"], event["series"]["count"], event["deprecatedCount"]}));

@@ -36,14 +36,13 @@ std::vector<std::size_t> LabelIndex::Scope::candidates(const LabelSelector& sele
 
 const LabelIndex::Scope& LabelIndex::scope_of(const ClusterView& cluster, std::string_view kind,
                                               const std::string& space) {
-  if (std::exchange(position_, cluster.last_record()) != cluster.last_record()) scopes_.clear();
   const auto [entry, is_new] = scopes_.try_emplace(make_name(kind, space, ""));
   Scope& scope = entry->second;
   if (!is_new) return scope;
   for (const ResourceView& resource : cluster.list(kind, space)) {
     const Labels& labels = labels_of(resource);
     for (const auto& label : labels) scope.by_label[label].push_back(scope.members.size());
-    scope.members.emplace_back(resource.name(), &labels);
+    scope.members.emplace_back(resource, &labels);
   }
   return scope;
 }
@@ -54,22 +53,16 @@ std::vector<ResourceView> LabelIndex::select(const ClusterView& cluster, std::st
   const Scope& scope = scope_of(cluster, kind, space);
   std::vector<ResourceView> selected;
   for (const std::size_t position : scope.candidates(selector)) {
-    const auto& [name, labels] = scope.members[position];
-    if (!selector.matches(*labels)) continue;
-    if (const std::optional<ResourceView> resource = cluster.find(name))
-      selected.push_back(*resource);
+    const auto& [resource, labels] = scope.members[position];
+    if (selector.matches(*labels)) selected.push_back(resource);
   }
   return selected;
 }
 
 const Labels& LabelIndex::labels_of(const ResourceView& resource) {
-  const ClusterView& cluster = resource.cluster();
-  const std::size_t observations =
-      cluster.archive().observations_of(resource.name(), cluster.last_record()).size();
-  Parsed& parsed = parsed_[resource.name()];
-  if (parsed.observations != observations)
-    parsed = {observations, read_labels(resource.raw_object()["metadata"]["labels"])};
-  return parsed.labels;
+  const auto [entry, is_new] = by_digest_.try_emplace(resource.digest().labels);
+  if (is_new) entry->second = read_labels(resource.raw_object()["metadata"]["labels"]);
+  return entry->second;
 }
 
 }  // namespace recount::incident

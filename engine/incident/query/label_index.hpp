@@ -1,6 +1,6 @@
 #pragma once
 
-// The cache behind `ClusterView::select` and `ClusterView::labels_of`.
+// The cache behind `ClusterView::select`.
 
 #include <map>
 #include <string>
@@ -13,24 +13,19 @@
 namespace recount::incident {
 
 // Indexes the resources of a kind and namespace by their labels, when a selector first asks for
-// them. The indexes are dropped when the reader moves, but an unchanged object is not parsed again.
+// them. It is valid until the view's reader moves.
 class LabelIndex {
  public:
   [[nodiscard]] std::vector<ResourceView> select(const ClusterView& cluster, std::string_view kind,
                                                  const std::string& space,
                                                  const LabelSelector& selector);
-  [[nodiscard]] const Labels& labels_of(const ResourceView& resource);
 
  private:
-  struct Parsed {
-    std::size_t observations = 0;  // how many observations the object had when it was parsed
-    Labels labels;
-  };
   // The resources of one kind and namespace.
   struct Scope {
-    std::vector<std::pair<Name, const Labels*>> members;
+    std::vector<std::pair<ResourceView, const Labels*>> members;
     // The positions in `members`, by a label's key and value.
-    std::map<std::pair<std::string, std::string>, std::vector<std::size_t>> by_label;
+    std::map<std::pair<std::string_view, std::string_view>, std::vector<std::size_t>> by_label;
 
     // The positions of the members that may match, in order.
     [[nodiscard]] std::vector<std::size_t> candidates(const LabelSelector& selector) const;
@@ -38,10 +33,11 @@ class LabelIndex {
 
   const Scope& scope_of(const ClusterView& cluster, std::string_view kind,
                         const std::string& space);
+  const Labels& labels_of(const ResourceView& resource);
 
-  std::map<Name, Parsed> parsed_;
+  // The Pods of one owner have the same labels, so only one of them is parsed.
+  std::map<capture::IndexKey, Labels> by_digest_;
   std::map<Name, Scope> scopes_;
-  Sequence position_{};
 };
 
 }  // namespace recount::incident

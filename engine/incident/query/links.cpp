@@ -208,12 +208,12 @@ class LinkFinder {
   // The first namespace in which the capture has an object of this kind, if it has any.
   [[nodiscard]] std::optional<std::string> captured_space(const std::string& group,
                                                           const std::string& kind) const {
-    const auto& names = cluster_->archive().by_name();
-    // A name that is empty stands for a whole list.
-    auto next = names.upper_bound({.group = group, .kind = kind});
-    if (next == names.end() || next->first.group != group || next->first.kind != kind)
-      return std::nullopt;
-    return next->first.space;
+    const ObjectArchive& archive = cluster_->archive();
+    for (const Name& scope : archive.scopes_of_kind(group, kind, 2)) {
+      // A name that is empty stands for a whole list.
+      if (!scope.space.empty() || !archive.names_in(scope).back().name.empty()) return scope.space;
+    }
+    return std::nullopt;
   }
 
   // The group of a kind that was named without one: the core group, the source's own group, or
@@ -224,10 +224,8 @@ class LinkFinder {
       if (kinds.find(group, kind) != nullptr || captured_space(group, kind)) return group;
     }
     if (const auto specs = kinds.in_any_group(kind); !specs.empty()) return specs.front()->group;
-    const auto& names = cluster_->archive().by_name();
-    for (auto next = names.begin(); next != names.end();
-         next = names.lower_bound({.group = next->first.group + '\0'})) {
-      if (captured_space(next->first.group, kind)) return next->first.group;
+    for (const std::string& group : cluster_->archive().groups()) {
+      if (captured_space(group, kind)) return group;
     }
     return source_->group;
   }

@@ -3,6 +3,7 @@
 // Access to the captured objects that an imported journal stores as attachments, and to the file
 // and line that each one came from.
 
+#include <array>
 #include <map>
 #include <memory>
 #include <optional>
@@ -14,6 +15,8 @@
 #include "engine/capture/adapter/inventory.hpp"
 #include "engine/capture/kube/observation.hpp"
 #include "engine/capture/syntax/json.hpp"
+#include "engine/incident/query/name_index.hpp"
+#include "engine/incident/query/stored_observations.hpp"
 #include "journal/base/temp_file.hpp"
 #include "journal/journal.hpp"
 
@@ -35,9 +38,9 @@ class RawObject {
   RawObject() = default;
   explicit RawObject(capture::Observation observation);
 
-  explicit operator bool() const { return parser_ != nullptr; }
-  const capture::Observation* operator->() const { return &observation_; }
-  const capture::Observation& operator*() const { return observation_; }
+  explicit operator bool() const { return parsed_ != nullptr; }
+  const capture::Observation* operator->() const { return &**this; }
+  const capture::Observation& operator*() const;
   // The result is valid while this RawObject, or a copy of it, exists.
   [[nodiscard]] capture::Json object() const { return object_; }
   [[nodiscard]] capture::Json operator[](std::string_view key) const { return object_[key]; }
@@ -45,62 +48,104 @@ class RawObject {
   void cite(std::vector<Citation>& citations, std::string about) const;
 
  private:
-  capture::Observation observation_;
-  std::shared_ptr<capture::JsonParser> parser_;
+  struct Parsed;
+
+  std::shared_ptr<const Parsed> parsed_;
   capture::Json object_;
 };
 
-// An index, by object name, of the observations in an imported journal. The observations are copied
-// to a temporary file, and only a small Entry for each stays in memory. The archive is empty for a
-// journal that a host wrote.
+// The observations in an imported journal, by object name. It reads the journal's indexes, and an
+// observation only when that is opened. It indexes the records that have no index itself, and
+// copies their observations to a temporary file. The archive is empty for a journal that a host
+// wrote.
+//
+// The journal must outlive the archive. Only one thread at a time may use an archive.
 class ObjectArchive {
  public:
-  struct Entry {
-    Sequence sequence{};
-    Stamp stamp;
-    capture::Form form{};
-    capture::CaptureType source{};
-    // After this observation, the object may differ from what the capture shows of it.
-    bool is_stale = false;
-    journal::TempFile::Extent stored;
+  using Entry = capture::IndexEntry;
+  // The latest version of a Kubernetes Event.
+  struct Event {
+    Entry entry;
+    std::optional<Time> last_time;
+    bool is_warning = false;
   };
 
-  // Reads the observations up to and including the record `through`.
+  // Covers the observations up to and including the record `through`.
   ObjectArchive(const journal::Journal& journal, Sequence through);
 
-  [[nodiscard]] const std::map<Name, std::vector<Entry>>& by_name() const { return by_name_; }
+  [[nodiscard]] bool is_empty() const { return index_.scopes().empty(); }
+  // Whether few observations had to be copied, so that building the archive was quick.
+  [[nodiscard]] bool is_mostly_indexed() const {
+    return copies_.size() <= capture::IndexEncoder::max_observations / 8;
+  }
+  [[nodiscard]] bool contains(const Name& name) const { return index_.contains(name); }
+  // The kinds and namespaces that have an observation of one of the forms, or of any form if none
+  // is given. They are in order, and have no `name`.
+  [[nodiscard]] std::vector<Name> scopes(std::initializer_list<capture::Form> forms = {}) const;
+  // Those of the scopes that are of one kind.
+  [[nodiscard]] std::vector<Name> scopes_of_kind(const std::string& group, const std::string& kind,
+                                                 std::size_t limit) const;
+  // The API groups of the scopes, in order.
+  [[nodiscard]] std::vector<std::string> groups() const;
+  [[nodiscard]] bool has_only_events(const Name& scope) const;
+  // Every name that a scope has ever had, in order. A name that is empty stands for a whole list.
+  [[nodiscard]] const std::vector<Name>& names_in(const Name& scope) const {
+    return index_.names_in(scope);
+  }
+
   // The observations of `name` up to and including the record `through`, oldest first.
   [[nodiscard]] std::span<const Entry> observations_of(const Name& name, Sequence through) const;
+  // The users and field managers in the observations of `name`. An empty one is unknown.
+  [[nodiscard]] std::vector<std::string_view> writers_of(const Name& name) const {
+    return index_.writers_of(name);
+  }
   [[nodiscard]] RawObject open(const Entry& entry) const;
   // The latest whole version of the object as of the record `through`, or the version
   // `versions_back` before that one. The search stops at a removal, and then the result is empty.
   [[nodiscard]] RawObject whole_version(const Name& name, Sequence through,
                                         std::size_t versions_back = 0) const;
-  // The latest version of each Kubernetes Event about an object, oldest first. An Event is matched
-  // by the object's uid, or by the object's name if the Event gives no uid.
-  [[nodiscard]] std::vector<RawObject> events_of(const Name& name, const std::string& uid,
-                                                 Sequence through) const;
+  // The digest of the latest whole version as of the record `through`, if an index has it.
+  [[nodiscard]] std::optional<capture::ObjectDigest> digest_of(const Name& name,
+                                                               Sequence through) const;
+  // The Kubernetes Events about an object, oldest first. An Event is matched by the object's uid,
+  // or by the object's name if the Event gives no uid.
+  [[nodiscard]] std::vector<Event> events_of(const Name& name, const std::string& uid,
+                                             Sequence through) const;
 
   // Whether, as of the record `through`, the audit log has created an object of this kind and
   // namespace without showing it.
   [[nodiscard]] bool has_unseen_creation(const Name& scope, Sequence through) const;
 
-  [[nodiscard]] const capture::Inventory& inventory() const { return inventory_; }
-  // Whether this record is the first of the records that one observation produced.
-  [[nodiscard]] bool starts_observation(Sequence sequence) const;
+  // It says only which kinds and namespaces the capture shows, and how.
+  [[nodiscard]] const capture::Inventory& inventory() const;
+  // The first of the records that each observation produced, in order.
+  [[nodiscard]] std::vector<Sequence> first_records() const { return index_.sequences(); }
   // The time of the last observation from an audit log or a watch. After that time, only dumps show
   // anything. Empty if the capture has no such observation with a known time.
-  [[nodiscard]] std::optional<Time> end_of_streams() const { return end_of_streams_; }
+  [[nodiscard]] std::optional<Time> end_of_streams() const { return index_.end_of_streams(); }
 
  private:
+  // An observation that has no stored index. A pruned record may have several.
+  struct Copy {
+    Sequence sequence{};
+    capture::Form form{};
+    journal::TempFile::Extent extent;
+  };
+
+  [[nodiscard]] std::vector<journal::AttachmentIndex> read_indexes(const journal::Journal& journal,
+                                                                   Sequence through);
+  [[nodiscard]] const Entry* find_whole_version(const Name& name, Sequence through,
+                                                std::size_t versions_back) const;
+  [[nodiscard]] capture::Observation read(const Entry& entry) const;
+  void add_listings(const Name& scope, capture::Inventory& inventory) const;
+
   journal::TempFile file_;
-  std::map<Name, std::vector<Entry>> by_name_;
-  std::map<std::string, std::set<Name>> events_by_uid_;
-  std::map<Name, std::set<Name>> events_by_name_;  // the Events that give no uid
-  std::vector<Sequence> first_records_;
-  std::map<Name, Sequence> first_unseen_creations_;  // by kind and namespace
-  capture::Inventory inventory_;
-  std::optional<Time> end_of_streams_;
+  std::vector<Copy> copies_;
+  NameIndex index_;
+  mutable AttachmentCache attachments_;
+  // Rules often open one object several times in a row. The position is a hash of the record.
+  mutable std::array<std::pair<Sequence, RawObject>, 61> recently_opened_;
+  mutable std::optional<capture::Inventory> inventory_;
 };
 
 }  // namespace recount::incident

@@ -77,8 +77,11 @@ Selection::Selection(std::string_view target, std::optional<std::string> space, 
 }
 
 bool Selection::includes(const Name& name) const {
-  return (!space_ || name.space == space_) && (name_.empty() || name.name == name_) &&
-         includes_kind(name.group, name.kind);
+  return (name_.empty() || name.name == name_) && includes_scope(name);
+}
+
+bool Selection::includes_scope(const Name& name) const {
+  return (!space_ || name.space == space_) && includes_kind(name.group, name.kind);
 }
 
 bool Selection::includes_kind(std::string_view group, std::string_view kind) const {
@@ -94,10 +97,11 @@ bool Selection::includes_kind(std::string_view group, std::string_view kind) con
 }
 
 void Selection::check_unambiguous(const std::set<Name>& names) const {
+  if (kind_.empty()) return;
   std::set<std::string> kinds;
   std::set<std::string> plurals;
   for (const Name& name : names) {
-    if (kind_.empty() || !includes(name) || !kinds.insert(qualified_kind(name)).second) continue;
+    if (!includes(name) || !kinds.insert(qualified_kind(name)).second) continue;
     // An earlier import may have known the kind only by its plural.
     const std::string plural = capture::plural_of(name.kind);
     if (plural != lower_case(name.kind)) plurals.insert(qualified_kind({name.group, plural}));
@@ -195,12 +199,28 @@ std::optional<std::string> Selection::empty_result_hint(const std::set<Name>& na
 }
 
 std::set<Name> all_resource_names(const journal::Journal& journal) {
+  return resource_names(journal, Selection("", std::nullopt, {}));
+}
+
+std::set<Name> resource_names(const journal::Journal& journal, const Selection& selection) {
   std::set<Name> names = core::HistoryReader::names_at_base(journal);
+  std::erase_if(names, [&](const Name& name) { return !selection.includes(name); });
   core::HistoryReader::for_each_record(journal, [&](const core::Record& record) {
-    if (record.type == RecordType::create)
-      names.insert(decode<core::Creation>(record.payload).name);
+    if (record.type != RecordType::create) return;
+    // A Creation starts with the name.
+    Name name;
+    Decoder decoder(record.payload);
+    decoder(name);
+    if (selection.includes(name)) names.insert(std::move(name));
   });
   return names;
+}
+
+void add_sample(std::set<Name>& samples, const Name& name) {
+  const Name* last = samples.empty() ? nullptr : &*samples.rbegin();
+  if (last == nullptr || last->space != name.space || last->kind != name.kind ||
+      last->group != name.group)
+    samples.insert(name);
 }
 
 }  // namespace recount::incident

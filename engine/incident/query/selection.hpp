@@ -24,10 +24,13 @@ class Selection {
 
   [[nodiscard]] const KindCatalog& kinds() const { return kinds_; }
   [[nodiscard]] bool includes(const Name& name) const;
+  // Whether it may include resources of the same kind and namespace as `name`.
+  [[nodiscard]] bool includes_scope(const Name& name) const;
   [[nodiscard]] bool is_everything() const { return kind_.empty() && !space_; }
   [[nodiscard]] bool has_name() const { return !name_.empty(); }
 
   // Throws UsageError, listing the candidates, if the selection matches several kinds in `names`.
+  // One name of each kind and namespace is enough.
   void check_unambiguous(const std::set<Name>& names) const;
   // Throws UsageError, suggesting the nearest match, if the selected kind or name is not in
   // `names`. A kind that has a spec always counts as known. The message says so if the
@@ -54,5 +57,12 @@ class Selection {
 
 // The name of every resource that the journal has had since its base.
 [[nodiscard]] std::set<Name> all_resource_names(const journal::Journal& journal);
+// Those of them that the selection includes.
+[[nodiscard]] std::set<Name> resource_names(const journal::Journal& journal,
+                                            const Selection& selection);
+
+// Adds the name unless the last name in the set is of the same kind and namespace. Given names in
+// order, this collects what `check_unambiguous` needs.
+void add_sample(std::set<Name>& samples, const Name& name);
 
 }  // namespace recount::incident

@@ -9,6 +9,7 @@
 #include "engine/incident/health/stored_health.hpp"
 #include "engine/incident/query/caveats.hpp"
 #include "engine/incident/query/cluster_view.hpp"
+#include "engine/incident/query/resources_by_scope.hpp"
 
 namespace recount::incident {
 namespace {
@@ -83,10 +84,13 @@ void refine_statuses(const core::HistoryReader& reader, const KindCatalog& kinds
   bool reads_objects = false;
   for (auto* statuses : {&answer.resources, &answer.descendants}) {
     for (ResourceStatus& status : *statuses) {
-      const auto resource = reader.find(status.name);
-      if (!resource || resource->origin() == Origin::driven) continue;
-      const auto detailer = std::ranges::find(detailers, resource->machine(), &Detailer::machine);
+      const auto detailer = std::ranges::find_if(
+          detailers, [&](const Detailer& one) { return one.machine->name == status.machine; });
       if (detailer == detailers.end() || detailer->refine == nullptr) continue;
+      const auto resource = reader.find(status.name);
+      if (!resource || resource->origin() == Origin::driven ||
+          resource->machine() != detailer->machine)
+        continue;
       refined.emplace_back(&status, *resource, &*detailer);
       reads_objects |= detailer->reads_objects;
     }
@@ -111,10 +115,10 @@ StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
   answer.is_estimated = is_estimated(journal, moment);
   const std::map<Incarnation, std::size_t> stale_counts = count_stale_descendants(reader);
   std::set<Name> selected;
-  for (const ResourceState& resource : reader.resources_by_name()) {
-    const Name& name = resource.name();
-    if (!selection.includes(name)) continue;
-    selected.insert(name);
+  const std::vector<ResourceState> resources = ResourcesByScope(reader).selected(selection);
+  answer.resources.reserve(resources.size());
+  for (const ResourceState& resource : resources) {
+    add_sample(selected, resource.name());
     answer.resources.push_back(describe(resource, depth_of(resource)));
     const auto detailer = std::ranges::find(detailers, resource.machine(), &Detailer::machine);
     if (detailer != detailers.end())
@@ -132,10 +136,8 @@ StatusAnswer status_at(const journal::Journal& journal, const Rules& rules,
     selection.check_known(names, journal);
     if (auto hint = selection.empty_result_hint(names)) answer.warnings.push_back(std::move(*hint));
   }
-  if (selected.size() == 1 && selection.has_name()) {
-    if (const auto resource = reader.find(*selected.begin()))
-      answer.descendants = descendants_of(*resource);
-  }
+  if (resources.size() == 1 && selection.has_name())
+    answer.descendants = descendants_of(resources.front());
   add_observed_health(reader, selection.kinds(), answer.resources);
   add_observed_health(reader, selection.kinds(), answer.descendants);
   refine_statuses(reader, selection.kinds(), detailers, answer);

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "engine/core/replay/history_reader.hpp"
+#include "engine/incident/query/background.hpp"
 #include "engine/incident/report/outline.hpp"
 
 namespace recount::incident {
@@ -25,10 +26,15 @@ class ReportBuilder {
 
   ReportAnswer run() && {
     const TimeRange& range = question_->range;
+    auto outline =
+        in_background(*rules_, [&] { return outline_of(*journal_, *rules_, *selection_, range); });
     answer_.episodes.push_back(why(question_->at.value_or(range.until)));
-    outline_ = outline_of(*journal_, *rules_, *selection_, range);
+    outline_ = outline.get();
+    auto audited = in_background(*rules_, [this] {
+      return audit(*journal_, *rules_, *selection_, question_->audit, explainers_->auditors);
+    });
     add_earlier_episodes();
-    answer_.audit = audit(*journal_, *rules_, *selection_, question_->audit, explainers_->auditors);
+    answer_.audit = audited.get();
     std::erase_if(answer_.audit.findings, [&](const Finding& finding) {
       return (range.since && finding.until < range.since->time) ||
              (range.until.through < journal_->head() && finding.since > range.until.time);
@@ -174,9 +180,10 @@ class ReportBuilder {
   void add_rows(const std::map<Incarnation, Role>& chosen) {
     const auto keys = chosen | std::views::keys;
     const std::set<Incarnation> wanted(keys.begin(), keys.end());
+    auto later_details = in_background(*rules_, [&] { return details_of(wanted); });
     auto histories = histories_of(*journal_, *rules_, selection_->kinds(), wanted, question_->range,
                                   max_changes_per_resource());
-    auto details = details_of(wanted);
+    auto details = later_details.get();
 
     // Siblings are sorted by this key. The sets are in descending order because the stack below
     // reverses them.
@@ -220,14 +227,13 @@ class ReportBuilder {
     const TimeRange& range = question_->range;
     std::map<Name, std::vector<ReportAnswer::Row*>> rows;
     for (ReportAnswer::Row& row : answer_.rows) rows[row.identity.name].push_back(&row);
-    for (const Clue& clue :
-         find_clues(*journal_, Selection("", std::nullopt, {}),
-                    range.since ? range.since->time : std::nullopt, Time::max())) {
-      const auto same_name = rows.find(clue.name);
-      if (same_name == rows.end()) continue;
-      const auto own = std::ranges::find(same_name->second, clue.uid,
-                                         [](const auto* row) { return row->identity.uid; });
-      (own != same_name->second.end() ? *own : same_name->second.back())->clues.push_back(clue);
+    for (const Clue& clue : find_clues_about(
+             *journal_, [&](const Name& name) { return rows.contains(name); },
+             range.since ? range.since->time : std::nullopt, Time::max())) {
+      const std::vector<ReportAnswer::Row*>& same_name = rows.at(clue.name);
+      const auto own =
+          std::ranges::find(same_name, clue.uid, [](const auto* row) { return row->identity.uid; });
+      (own != same_name.end() ? *own : same_name.back())->clues.push_back(clue);
     }
   }
 

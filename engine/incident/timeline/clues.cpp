@@ -6,8 +6,10 @@
 
 #include <fmt/core.h>
 
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <recount/detail/codec.hpp>
 
+#include "engine/capture/kube/involved_object.hpp"
 #include "engine/capture/kube/newest_time.hpp"
 #include "engine/capture/kube/object.hpp"
 #include "engine/incident/query/audit_request.hpp"
@@ -36,6 +38,7 @@ void emit_status_clues(Json object, const ClueSink& emit) {
     for (const Json container : object["status"][list].items()) {
       for (const Json end :
            {container["lastState"]["terminated"], container["state"]["terminated"]}) {
+        if (!end) continue;
         emit(end["finishedAt"].time(),
              fmt::format("container {} exited with {} ({})", container["name"].text(),
                          end["exitCode"].scalar(), end["reason"].text()));
@@ -81,7 +84,7 @@ class BareRequests {
   }
 
  private:
-  std::set<Name> shown_;
+  boost::unordered_flat_set<Name, NameHash> shown_;
 };
 
 Clue clue_of_request(const capture::Observation& write, capture::JsonParser& parser) {
@@ -96,27 +99,55 @@ Clue clue_of_request(const capture::Observation& write, capture::JsonParser& par
           {write.file, write.line}, write.user};
 }
 
+// Of the clues that say the same, the first is kept. Clues of the same time keep their order.
+std::vector<Clue> in_order_without_repeats(std::vector<Clue> clues) {
+  const auto hash_of = [](const Clue* clue) {
+    return NameHash()(clue->name) ^
+           boost::hash_value(
+               std::tuple(clue->time.time_since_epoch().count(), std::string_view(clue->what)));
+  };
+  const auto is_same = [](const Clue* one, const Clue* other) {
+    return one->time == other->time && one->name == other->name && one->what == other->what;
+  };
+  boost::unordered_flat_set<const Clue*, decltype(hash_of), decltype(is_same)> seen(clues.size());
+  std::vector<std::pair<Time, Clue*>> order;
+  for (Clue& clue : clues) {
+    if (seen.insert(&clue).second) order.emplace_back(clue.time, &clue);
+  }
+  std::ranges::sort(order);
+  std::vector<Clue> sorted;
+  sorted.reserve(order.size());
+  for (const auto& [time, clue] : order) sorted.push_back(std::move(*clue));
+  return sorted;
+}
+
 }  // namespace
 
 std::vector<Clue> find_clues(const journal::Journal& journal, const Selection& selection,
                              std::optional<Time> since, std::optional<Time> until) {
+  return find_clues_about(journal, std::bind_front(&Selection::includes, &selection), since, until);
+}
+
+std::vector<Clue> find_clues_about(const journal::Journal& journal,
+                                   const std::function<bool(const Name&)>& is_wanted,
+                                   std::optional<Time> since, std::optional<Time> until) {
   std::vector<Clue> clues;
   capture::JsonParser parser;
   BareRequests requests;
-  journal.read_attachments(Sequence::none, [&](Sequence /*sequence*/, std::string_view bytes) {
+  const auto add_clues = [&](Sequence /*sequence*/, std::string_view bytes) {
     const auto observation = decode<capture::Observation>(bytes);
     const std::optional<Time> requested = observation.stamp.known();
-    if (selection.includes(observation.name) && requests.add(observation) && requested &&
+    if (is_wanted(observation.name) && requests.add(observation) && requested &&
         requested >= since && requested <= until)
       clues.push_back(clue_of_request(observation, parser));
     const bool is_event = observation.form == capture::Form::event;
     if (!is_event && (observation.source != capture::CaptureType::dump ||
                       observation.form != capture::Form::object))
-      return true;
+      return;
     const Json body = parser.parse(observation.json);
     const auto involved =
-        is_event ? involved_object(body) : std::pair(observation.name, observation.uid);
-    if (!selection.includes(involved.first)) return true;
+        is_event ? capture::involved_object(body) : std::pair(observation.name, observation.uid);
+    if (!is_wanted(involved.first)) return;
     (is_event ? emit_event_clues : emit_object_clues)(
         body, [&](std::optional<Time> time, std::string what) {
           if (!time || time < since || time > until) return;
@@ -126,14 +157,9 @@ std::vector<Clue> find_clues(const journal::Journal& journal, const Selection& s
                            std::move(what),
                            {observation.file, observation.line}});
         });
-    return true;
-  });
-  std::set<std::tuple<Time, Name, std::string>> unique;
-  std::erase_if(clues, [&](const Clue& clue) {
-    return !unique.emplace(clue.time, clue.name, clue.what).second;
-  });
-  std::ranges::stable_sort(clues, {}, &Clue::time);
-  return clues;
+  };
+  read_observations_of(journal, Sequence::none, Sequence::last, is_wanted, true, add_clues);
+  return in_order_without_repeats(std::move(clues));
 }
 
 }  // namespace recount::incident

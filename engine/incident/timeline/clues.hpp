@@ -28,5 +28,10 @@ struct Clue {
 [[nodiscard]] std::vector<Clue> find_clues(const journal::Journal& journal,
                                            const Selection& selection, std::optional<Time> since,
                                            std::optional<Time> until);
+// Like `find_clues`, for any choice of objects.
+[[nodiscard]] std::vector<Clue> find_clues_about(const journal::Journal& journal,
+                                                 const std::function<bool(const Name&)>& is_wanted,
+                                                 std::optional<Time> since,
+                                                 std::optional<Time> until);
 
 }  // namespace recount::incident

@@ -41,14 +41,14 @@ bool is_change_of_spec(const Edit& edit, const FieldChange& field, capture::Json
 }  // namespace
 
 std::vector<SpecChange> SpecChangeFinder::read(const journal::Journal& journal, Sequence through) {
-  journal.read_attachments(next_, [&](Sequence sequence, std::string_view bytes) {
-    if (sequence > through) return false;
-    next_ = sequence + 1;
-    auto observation = decode<capture::Observation>(bytes);
-    if (observation.form < Form::gap && selection_->includes(observation.name))
-      add(sequence, RawObject(std::move(observation)), bytes);
-    return true;
-  });
+  through = std::min(through, journal.head());
+  read_observations_of(journal, next_, through, std::bind_front(&Selection::includes, selection_),
+                       false, [&](Sequence sequence, std::string_view bytes) {
+                         auto observation = decode<capture::Observation>(bytes);
+                         if (observation.form < Form::gap && selection_->includes(observation.name))
+                           add(sequence, RawObject(std::move(observation)), bytes);
+                       });
+  next_ = std::max(next_, through + 1);
   return std::exchange(found_, {});
 }
 
@@ -70,6 +70,7 @@ void SpecChangeFinder::add(Sequence sequence, const RawObject& observation,
   if (observation->form == Form::scale) {
     compare(sequence, observation, baseline);
     baseline.spec_hash.reset();
+    baseline.is_scaled = true;
   }
   baseline.observations.push_back(file_.append(bytes));
 }
@@ -77,8 +78,14 @@ void SpecChangeFinder::add(Sequence sequence, const RawObject& observation,
 void SpecChangeFinder::add_whole_version(Sequence sequence, const RawObject& observation,
                                          std::string_view bytes) {
   Baseline& baseline = baselines_[observation->name];
-  const std::size_t spec_hash = hash_of_spec(observation);
-  if (baseline.spec_hash == spec_hash) return baseline.observations.resize(1);
+  // Most objects are seen only once, so the first version is hashed only when a second one comes.
+  std::optional<std::size_t> spec_hash;
+  if (!baseline.observations.empty()) {
+    if (!baseline.spec_hash && !baseline.is_scaled)
+      baseline.spec_hash = hash_of_spec(read_copy(baseline.observations.front()));
+    spec_hash = hash_of_spec(observation);
+    if (baseline.spec_hash == spec_hash) return baseline.observations.resize(1);
+  }
   if (!baseline.observations.empty() && baseline.uid == observation->uid) {
     compare(sequence, observation, baseline);
   } else if (observation->is_creation) {
@@ -92,13 +99,17 @@ void SpecChangeFinder::add_whole_version(Sequence sequence, const RawObject& obs
   baseline = {{file_.append(bytes)}, observation->uid, spec_hash};
 }
 
+RawObject SpecChangeFinder::read_copy(journal::TempFile::Extent stored) const {
+  return RawObject(decode<capture::Observation>(file_.read(stored)));
+}
+
 void SpecChangeFinder::compare(Sequence sequence, const RawObject& observation,
                                const Baseline& baseline) {
   if (sequence <= after_) return;
   std::vector<RawObject> earlier;
   earlier.reserve(baseline.observations.size());
   for (const journal::TempFile::Extent& stored : baseline.observations)
-    earlier.emplace_back(decode<capture::Observation>(file_.read(stored)));
+    earlier.push_back(read_copy(stored));
   std::vector<SpecChange> changes;
   for (const Edit& edit : edits_made_by(observation, earlier)) {
     for (const FieldChange& field : edit.fields) {

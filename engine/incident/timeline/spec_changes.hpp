@@ -5,10 +5,11 @@
 
 #include <array>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "engine/incident/diff/edits.hpp"
 #include "engine/incident/query/selection.hpp"
@@ -52,12 +53,14 @@ class SpecChangeFinder {
     std::vector<journal::TempFile::Extent> observations;
     std::string uid;
     // The hash of what a change of spec alters. Most writes are to the status and leave it the
-    // same, so they need no comparison field by field. Empty after a write to /scale.
+    // same, so they need no comparison field by field. Empty until it is needed.
     std::optional<std::size_t> spec_hash;
+    bool is_scaled = false;  // a write to /scale has changed the spec since the whole version
   };
 
   void add(Sequence sequence, const RawObject& observation, std::string_view bytes);
   void add_whole_version(Sequence sequence, const RawObject& observation, std::string_view bytes);
+  [[nodiscard]] RawObject read_copy(journal::TempFile::Extent stored) const;
   void compare(Sequence sequence, const RawObject& observation, const Baseline& baseline);
   void add_whole_change(Sequence sequence, const RawObject& observation, SpecChange::Type type,
                         std::string author);
@@ -66,7 +69,7 @@ class SpecChangeFinder {
   Sequence after_;
   Sequence next_{};
   journal::TempFile file_;
-  std::map<Name, Baseline> baselines_;
+  boost::unordered_flat_map<Name, Baseline, NameHash> baselines_;
   std::vector<SpecChange> found_;
 };
 

@@ -23,6 +23,7 @@ void add_changes(const core::HistoryReader& reader, std::span<const core::Transi
                  const Selection& selection, const TimelineQuestion& question,
                  TimelineEntry& entry) {
   const core::StringPool& strings = reader.strings();
+  entry.changes.reserve(transitions.size());
   for (const auto& [subject, field, from, to] : transitions) {
     const Aspect aspect = field.aspect;
     const auto resource = reader.find_including_removed(subject.resource);

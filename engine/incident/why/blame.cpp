@@ -5,6 +5,7 @@
 #include <set>
 
 #include "engine/capture/kube/quantity.hpp"
+#include "engine/incident/diff/writers.hpp"
 
 namespace recount::incident {
 namespace {
@@ -207,6 +208,35 @@ std::optional<Edit> find_exposure(const CausePath& path, const std::optional<Edi
   return std::nullopt;
 }
 
+// Whether the index leaves it possible that somebody changed an object, which is gone, in the day
+// before `until`. Most such objects are Pods that only Kubernetes has written to.
+bool may_have_been_changed(const ObjectArchive& archive, const Name& name,
+                           std::optional<Time> until) {
+  if (std::ranges::all_of(archive.writers_of(name), is_control_plane_writer)) return false;
+  // The times in an object come from other clocks than the time of its observation.
+  constexpr Duration max_skew = 1h;
+  const Stamp last = archive.observations_of(name, Sequence::last).back().stamp;
+  return last.timing != Timing::measured || is_at_most(longest_delay + max_skew, last.time, until);
+}
+
+// The objects in a namespace, in order, apart from Events and the children of existing objects.
+std::vector<Name> names_that_may_have_changed(const ClusterView& cluster, const std::string& space,
+                                              std::optional<Time> until) {
+  const ObjectArchive& archive = cluster.archive();
+  std::vector<Name> names;
+  for (const Name& scope : archive.scopes()) {
+    if (scope.space != space || archive.has_only_events(scope)) continue;
+    for (const Name& name : archive.names_in(scope)) {
+      const std::optional<ResourceView> resource = cluster.find(name);
+      if (!name.name.empty() &&
+          (resource ? resource->parents().empty() : may_have_been_changed(archive, name, until)) &&
+          archive.observations_of(name, Sequence::last).back().form != capture::Form::event)
+        names.push_back(name);
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 Blame find_blame(const CausePath& path, const Problem& problem, ChangeHistory& history) {
@@ -236,13 +266,8 @@ Blame find_blame(const CausePath& path, const Problem& problem, ChangeHistory& h
 std::vector<Edit> recent_changes(const std::string& space, std::optional<Time> until,
                                  ChangeHistory& history) {
   constexpr std::size_t max_changes = 3;
-  const ClusterView& cluster = history.cluster();
   std::vector<Edit> edits;
-  for (const auto& [name, entries] : cluster.archive().by_name()) {
-    if (name.space != space || name.name.empty() || entries.back().form == capture::Form::event)
-      continue;
-    const std::optional<ResourceView> resource = cluster.find(name);
-    if (resource && !resource->parents().empty()) continue;
+  for (const Name& name : names_that_may_have_changed(history.cluster(), space, until)) {
     for (const ObjectChange& change : history.of(name)) {
       const std::optional<Time> time = change.edit.stamp.known();
       if (time && *time <= end_of_second(until) && is_at_most(longest_delay, *time, until) &&

@@ -1,11 +1,13 @@
 #include "engine/incident/why/cause_search.hpp"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 #include <set>
 #include <utility>
 
 #include <fmt/core.h>
+#include <boost/unordered/unordered_flat_set.hpp>
 
 #include "engine/incident/why/missing_objects.hpp"
 #include "engine/incident/why/write_conflict.hpp"
@@ -120,19 +122,25 @@ bool explains(const CausePath& path, const Problem& problem) {
 
 }  // namespace
 
-const DiagnosedResource& CauseSearch::diagnose_once(const ResourceView& resource) {
-  const auto [entry, is_new] =
-      diagnosed_.try_emplace(resource.incarnation(), DiagnosedResource{resource});
-  if (!is_new) return entry->second;
+CauseSearch::Node& CauseSearch::diagnose_once(const ResourceView& resource) {
+  Node*& known = by_incarnation_[resource.incarnation()];
+  if (known != nullptr) return *known;
+  known = &nodes_.emplace_back(Node{.diagnosed = {resource}});
+  DiagnosedResource& diagnosed = known->diagnosed;
   bool has_diagnoser = false;
   for (const Diagnoser& diagnoser : diagnosers_) {
     if (!diagnoser.matcher.matches(resource)) continue;
-    diagnoser.diagnose(resource, entry->second.diagnosis);
+    diagnoser.diagnose(resource, diagnosed.diagnosis);
     has_diagnoser = true;
   }
-  if (!has_diagnoser) diagnose_by_health(resource, entry->second.diagnosis);
-  complete(entry->second);
-  return entry->second;
+  if (!has_diagnoser) diagnose_by_health(resource, diagnosed.diagnosis);
+  complete(diagnosed);
+  return *known;
+}
+
+void CauseSearch::take_diagnoses(CauseSearch other) {
+  by_incarnation_.insert(other.by_incarnation_.begin(), other.by_incarnation_.end());
+  nodes_.splice(nodes_.end(), other.nodes_);
 }
 
 // Returns the causes from below that concern `from`, and sets the others aside.
@@ -194,14 +202,14 @@ void CauseSearch::add_own_problems(const DiagnosedResource& from, Paths& paths) 
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the depth is capped
-const CauseSearch::Paths& CauseSearch::find_paths(const DiagnosedResource& from,
-                                                  std::size_t depth) {
+const CauseSearch::Paths& CauseSearch::find_paths(Node& node, std::size_t depth) {
   constexpr std::size_t max_depth = 64;
-  // A resource that is still being searched has an empty entry. Returning that entry ends a cycle.
-  if (!paths_from_.try_emplace(&from).second) return paths_from_.at(&from);
+  // A resource that is still being searched has no paths yet, so returning those ends a cycle.
+  if (std::exchange(node.is_reached, true)) return node.paths;
+  const DiagnosedResource& from = node.diagnosed;
   Paths paths;
   std::map<const Problem*, std::size_t> path_counts;
-  std::set<Incarnation> followed;
+  boost::unordered_flat_set<Incarnation> followed;
   std::vector<ResourceView> dependencies = from.diagnosis.depends_on;
   std::ranges::copy(from.diagnosis.uses, std::back_inserter(dependencies));
   for (const ResourceView& dependency : dependencies) {
@@ -211,13 +219,14 @@ const CauseSearch::Paths& CauseSearch::find_paths(const DiagnosedResource& from,
     extend_paths(below.under_way, from, path_counts, paths.under_way);
   }
   add_own_problems(from, paths);
-  return paths_from_.at(&from) = std::move(paths);
+  return node.paths = std::move(paths);
 }
 
 CauseSearch::Result CauseSearch::run(const std::vector<ResourceView>& resources) {
-  std::set<Incarnation> dependencies;
+  by_incarnation_.reserve(resources.size());
+  boost::unordered_flat_set<Incarnation> dependencies;
   for (const ResourceView& resource : resources) {
-    const Diagnosis& diagnosis = diagnose_once(resource).diagnosis;
+    const Diagnosis& diagnosis = diagnose_once(resource).diagnosed.diagnosis;
     for (const auto* all : {&diagnosis.depends_on, &diagnosis.uses}) {
       for (const ResourceView& dependency : *all) dependencies.insert(dependency.incarnation());
     }
@@ -230,8 +239,9 @@ CauseSearch::Result CauseSearch::run(const std::vector<ResourceView>& resources)
   });
   Result result;
   for (const ResourceView& resource : ordered) {
-    if (paths_from_.contains(&diagnose_once(resource))) continue;
-    const Paths& paths = find_paths(diagnose_once(resource), 0);
+    Node& node = diagnose_once(resource);
+    if (node.is_reached) continue;
+    const Paths& paths = find_paths(node, 0);
     std::ranges::copy(paths.causes, std::back_inserter(result.causes));
     std::ranges::copy(paths.under_way, std::back_inserter(result.under_way));
   }
@@ -244,21 +254,31 @@ CauseSearch::Result CauseSearch::run(const std::vector<ResourceView>& resources)
   std::erase_if(result.under_way,
                 [&](const CausePath& path) { return late.contains(path.problem); });
   for (CausePath& path : result.under_way) std::ranges::reverse(path.steps);
+  add_remarks(result);
+  return result;
+}
 
-  std::map<std::string, std::vector<Name>> limits;
-  for (const DiagnosedResource& diagnosed : diagnosed_ | std::views::values) {
-    const Diagnosis& diagnosis = diagnosed.diagnosis;
+// Adds the notes and limits of the diagnoses, oldest resource first, and counts the unknown ones.
+void CauseSearch::add_remarks(Result& result) const {
+  std::map<Incarnation, const DiagnosedResource*> with_remarks;
+  for (const Node& node : nodes_) {
+    const Diagnosis& diagnosis = node.diagnosed.diagnosis;
     result.unknown += diagnosis.is_unknown ? 1U : 0U;
+    if (!diagnosis.notes.empty() || !diagnosis.limits.empty())
+      with_remarks.emplace(node.diagnosed.resource.incarnation(), &node.diagnosed);
+  }
+  std::map<std::string, std::vector<Name>> limits;
+  for (const DiagnosedResource* diagnosed : with_remarks | std::views::values) {
+    const Diagnosis& diagnosis = diagnosed->diagnosis;
     std::ranges::copy(diagnosis.notes, std::back_inserter(result.notes));
     for (const std::string& limit : diagnosis.limits)
-      limits[limit].push_back(diagnosed.resource.name());
+      limits[limit].push_back(diagnosed->resource.name());
   }
   for (const auto& [limit, names] : limits) {
     result.limits.push_back(
         fmt::format("{}{}: {}", to_string(names.front()),
                     names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : "", limit));
   }
-  return result;
 }
 
 }  // namespace recount::incident

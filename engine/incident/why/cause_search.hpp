@@ -3,10 +3,12 @@
 // The graph search behind `why`. It follows dependencies down from the selected resources, to the
 // problems that nothing further down explains.
 
-#include <map>
+#include <list>
 #include <optional>
 #include <span>
 #include <vector>
+
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "engine/incident/why/diagnosis.hpp"
 
@@ -42,9 +44,13 @@ class CauseSearch {
   CauseSearch(std::optional<Time> now, std::span<const Diagnoser> diagnosers)
       : now_(now), diagnosers_(diagnosers) {}
 
+  // Diagnoses a resource now, which `run` would otherwise do.
+  void diagnose(const ResourceView& resource) { diagnose_once(resource); }
+  // Takes over the diagnoses of a search that has not run, and has diagnosed other resources.
+  void take_diagnoses(CauseSearch other);
   [[nodiscard]] Result run(const std::vector<ResourceView>& resources);
   // How many resources have been diagnosed.
-  [[nodiscard]] std::size_t examined() const { return diagnosed_.size(); }
+  [[nodiscard]] std::size_t examined() const { return nodes_.size(); }
 
  private:
   // The paths that start at one resource. Their steps are in reverse order until `run` returns
@@ -54,16 +60,23 @@ class CauseSearch {
     std::vector<CausePath> under_way;
   };
 
-  const DiagnosedResource& diagnose_once(const ResourceView& resource);
-  const Paths& find_paths(const DiagnosedResource& from, std::size_t depth);
+  struct Node {
+    DiagnosedResource diagnosed;
+    Paths paths;  // empty until the search from this resource has ended
+    bool is_reached = false;
+  };
+
+  Node& diagnose_once(const ResourceView& resource);
+  void add_remarks(Result& result) const;
+  const Paths& find_paths(Node& node, std::size_t depth);
   std::vector<CausePath> keep_related(const DiagnosedResource& from, std::vector<CausePath> below,
                                       const std::vector<bool>& explains_any);
   void add_own_problems(const DiagnosedResource& from, Paths& paths);
 
   std::optional<Time> now_;
   std::span<const Diagnoser> diagnosers_;
-  std::map<Incarnation, DiagnosedResource> diagnosed_;
-  std::map<const DiagnosedResource*, Paths> paths_from_;
+  std::list<Node> nodes_;
+  boost::unordered_flat_map<Incarnation, Node*> by_incarnation_;
   // The causes that were found below a resource, and that explain none of its problems.
   std::vector<CausePath> unrelated_;
 };

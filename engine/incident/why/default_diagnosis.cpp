@@ -72,15 +72,16 @@ std::optional<Problem> repeating_warning_problem(const ResourceView& resource) {
 
 // Whether a controller has written conditions into one of the first objects of the resource's kind.
 bool kind_reports_conditions(const ResourceView& resource) {
-  constexpr int max_objects = 20;
+  constexpr std::size_t max_objects = 20;
   const ClusterView& cluster = resource.cluster();
-  const Name kind{.group = resource.name().group, .kind = resource.name().kind};
-  const auto& names = cluster.archive().by_name();
-  auto next = names.lower_bound(kind);
-  for (int count = 0; count < max_objects && next != names.end(); ++count, ++next) {
-    if (next->first.group != kind.group || next->first.kind != kind.kind) break;
-    const std::optional<ResourceView> other = cluster.find(next->first);
-    if (other && !other->reported().conditions.empty()) return true;
+  std::size_t count = 0;
+  for (const Name& scope :
+       cluster.archive().scopes_of_kind(resource.name().group, resource.name().kind, max_objects)) {
+    for (const Name& name : cluster.archive().names_in(scope)) {
+      if (count++ == max_objects) return false;
+      const std::optional<ResourceView> other = cluster.find(name);
+      if (other && !other->reported().conditions.empty()) return true;
+    }
   }
   return false;
 }
@@ -169,10 +170,10 @@ Problem waiting_problem(const ResourceView& resource, const ObservedHealth& heal
     problem.grace_period = std::min<Duration>(problem.grace_period, 2min);
   if (recent_warning(resource)) {
     apply_warning_events(resource, problem);
-  } else if (const std::vector<RawObject> warnings = resource.warnings();
+  } else if (const std::vector<ObjectArchive::Event> warnings = resource.warnings();
              !warnings.empty() && health.reason != health_reason::not_observed &&
-             capture::event_last_time(warnings.back().object()) >= health.since) {
-    add_event_to_message(warnings.back(), problem);
+             warnings.back().last_time >= health.since) {
+    add_event_to_message(resource.cluster().archive().open(warnings.back().entry), problem);
   }
   return problem;
 }

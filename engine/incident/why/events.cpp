@@ -32,11 +32,12 @@ std::string event_message(const RawObject& event) {
 std::vector<RawObject> distinct_events(const ResourceView& resource) {
   constexpr std::size_t max_per_reason = 3;
   const ClusterView& cluster = resource.cluster();
-  const std::vector<RawObject> all =
+  const std::vector<ObjectArchive::Event> all =
       cluster.archive().events_of(resource.name(), resource.uid(), cluster.last_record());
   std::vector<RawObject> chosen;
   std::map<std::string, std::set<std::string>> first_words;
-  for (const RawObject& event : all | std::views::reverse) {
+  for (const ObjectArchive::Event& found : all | std::views::reverse) {
+    const RawObject event = cluster.archive().open(found.entry);
     const std::string message = event_message(event);
     std::set<std::string>& words = first_words[event["reason"].scalar()];
     if (words.size() < max_per_reason && words.insert(message.substr(0, message.find(' '))).second)
@@ -57,15 +58,16 @@ bool is_routine_event(const RawObject& event) {
 }
 
 RawObject recent_warning(const ResourceView& resource) {
-  std::vector<RawObject> events = resource.warnings();
-  std::erase_if(events, [&](const RawObject& event) {
-    const std::optional<Time> last = capture::event_last_time(event.object());
-    return last && later_by(*last, std::chrono::minutes(15)) < resource.cluster().now.known();
+  const ClusterView& cluster = resource.cluster();
+  std::vector<ObjectArchive::Event> events = resource.warnings();
+  std::erase_if(events, [&](const ObjectArchive::Event& event) {
+    return event.last_time &&
+           later_by(*event.last_time, std::chrono::minutes(15)) < cluster.now.known();
   });
-  if (events.empty()) return {};
-  const auto newest_first = events | std::views::reverse;
-  const auto telling = std::ranges::find_if_not(newest_first, is_vague);
-  return telling != newest_first.end() ? *telling : events.back();
+  for (const ObjectArchive::Event& found : events | std::views::reverse) {
+    if (RawObject event = cluster.archive().open(found.entry); !is_vague(event)) return event;
+  }
+  return events.empty() ? RawObject() : cluster.archive().open(events.back().entry);
 }
 
 void add_event_to_message(const RawObject& event, Problem& problem) {

@@ -132,9 +132,10 @@ class ObservationChoice {
   void choose_events(const core::ResourceState& resource) {
     constexpr std::size_t max_per_reason = 10;
     std::map<std::pair<std::string, std::string>, std::size_t> counts;
-    const std::vector<RawObject> events =
+    const std::vector<ObjectArchive::Event> events =
         archive_.events_of(resource.name(), resource.uid(), base_);
-    for (const RawObject& event : events | std::views::reverse) {
+    for (const ObjectArchive::Event& found : events | std::views::reverse) {
+      const RawObject event = archive_.open(found.entry);
       if (++counts[{event["type"].scalar(), event["reason"].scalar()}] <= max_per_reason ||
           cited_.evidence.contains({event->file, event->line}))
         chosen_.insert(archive_.observations_of(event->name, base_).back().sequence);

@@ -6,6 +6,7 @@
 #include "engine/core/replay/history_reader.hpp"
 #include "engine/incident/query/caveats.hpp"
 #include "engine/incident/why/cause_list.hpp"
+#include "engine/incident/why/parallel_diagnosis.hpp"
 #include "engine/incident/why/unshown_objects.hpp"
 
 namespace recount::incident {
@@ -23,13 +24,9 @@ WhyAnswer why_at(const journal::Journal& journal, const Rules& rules, const Sele
   if (moment.time)
     cluster.now = {*moment.time, answer.is_estimated ? Timing::estimated : Timing::measured};
 
-  std::vector<ResourceView> resources;
+  const std::vector<ResourceView> resources = cluster.list(selection);
   std::set<Name> names;
-  for (const core::ResourceState& resource : reader.resources_by_name()) {
-    if (!selection.includes(resource.name())) continue;
-    resources.emplace_back(cluster, resource);
-    names.insert(resource.name());
-  }
+  for (const ResourceView& resource : resources) add_sample(names, resource.name());
   UnshownObjects unshown = find_unshown_objects(cluster, selection);
   names.insert(unshown.names.begin(), unshown.names.end());
   if (moment.is_beyond_end) warn_of_unfired_timers(reader, selection, answer.warnings);
@@ -40,7 +37,8 @@ WhyAnswer why_at(const journal::Journal& journal, const Rules& rules, const Sele
     if (auto hint = selection.empty_result_hint(names)) answer.warnings.push_back(std::move(*hint));
   }
 
-  CauseSearch search(cluster.now.known(), diagnosers);
+  ParallelDiagnosis parallel(reader, rules, moment.through, diagnosers);
+  CauseSearch search = parallel.diagnose(cluster, resources);
   CauseSearch::Result result = search.run(resources);
   answer.has_history = archive.end_of_streams().has_value();
   answer.examined = search.examined() + unshown.names.size();

@@ -20,21 +20,20 @@ using namespace incident;
 // An autoscaler that keeps setting the same size, and never another one, is being undone.
 RawObject repeated_rescale(const ResourceView& autoscaler) {
   const ClusterView& cluster = autoscaler.cluster();
-  std::vector<RawObject> rescales =
+  std::vector<ObjectArchive::Event> rescales =
       cluster.archive().events_of(autoscaler.name(), autoscaler.uid(), cluster.last_record());
-  std::erase_if(rescales, [](const RawObject& event) {
-    return event["reason"].text() != "SuccessfulRescale";
+  std::erase_if(rescales, [&](const ObjectArchive::Event& event) {
+    return cluster.archive().open(event.entry)["reason"].text() != "SuccessfulRescale";
   });
   if (rescales.empty()) return {};
-  const RawObject& last = rescales.back();
+  const RawObject last = cluster.archive().open(rescales.back().entry);
   const std::optional<Time> start = capture::event_first_time(last.object());
   const std::optional<Time> end = capture::event_last_time(last.object());
   const std::int64_t count = capture::read_count(last["count"]);
   if (!start || !end || count < 3 ||
       later_by(*end, 2 * (*end - *start) / count + 5min) < cluster.now.known())
     return {};
-  const bool has_other_size =
-      rescales.size() > 1 && capture::event_last_time(rescales.end()[-2].object()) > start;
+  const bool has_other_size = rescales.size() > 1 && rescales.end()[-2].last_time > start;
   return has_other_size ? RawObject() : last;
 }
 

@@ -49,6 +49,17 @@ bool wants_no_pods(const ResourceView& workload) {
          raw["status"]["desiredNumberScheduled"].integer() == 0;
 }
 
+// Adds the names and the numbers of the ports.
+void add_declared_ports(const RawObject& pod, std::set<std::string>& declared) {
+  for (const char* list : {"initContainers", "containers"}) {
+    for (const Json container : pod["spec"][list].items()) {
+      for (const Json port : container["ports"].items())
+        declared.insert({port["name"].scalar(), port["containerPort"].scalar()});
+    }
+  }
+  declared.erase("");
+}
+
 // Inspects one Service.
 class BackendInspection {
  public:
@@ -144,13 +155,10 @@ class BackendInspection {
 
   bool find_deleted_workload() {
     const ClusterView& cluster = service_.cluster();
-    const auto& names = cluster.archive().by_name();
     for (const std::string_view kind : serving_kinds) {
-      const Name first = make_name(kind, service_.name().space, "");
-      for (auto next = names.lower_bound(first);
-           next != names.end() && is_of_kind(next->first, kind) && next->first.space == first.space;
-           ++next) {
-        const auto& [name, entries] = *next;
+      for (const Name& name :
+           cluster.archive().names_in(make_name(kind, service_.name().space, ""))) {
+        const auto entries = cluster.archive().observations_of(name, Sequence::last);
         const RawObject removal = removal_of(cluster, name);
         if (!removal || entries.size() < 2 ||
             !has_matching_template(
@@ -226,26 +234,19 @@ class BackendInspection {
   // fault only if somebody changed the Service to it. A name must be declared.
   void check_ports() {
     constexpr std::size_t max_pods = 20;
-    std::set<std::string> declared;
-    for (const ResourceView& pod : ready_pods_ | std::views::take(max_pods)) {
-      const RawObject raw = pod.raw_object();
-      if (raw->content == capture::Content::fragment) return;
-      for (const char* list : {"initContainers", "containers"}) {
-        for (const Json container : raw["spec"][list].items()) {
-          for (const Json port : container["ports"].items())
-            declared.insert({port["name"].scalar(), port["containerPort"].scalar()});
-        }
-      }
-    }
-    declared.erase("");
     const std::vector<Json> ports = raw_["spec"]["ports"].items();
     const auto target_of = [](Json port) {
       return capture::first_present({port["targetPort"], port["port"]});
     };
-    if (ports.empty() || std::ranges::any_of(ports, [&](Json port) {
-          return declared.contains(target_of(port).scalar());
-        }))
-      return;
+    std::set<std::string> declared;
+    const auto is_declared = [&](Json port) { return declared.contains(target_of(port).scalar()); };
+    if (ports.empty()) return;
+    for (const ResourceView& pod : ready_pods_ | std::views::take(max_pods)) {
+      const RawObject raw = pod.raw_object();
+      add_declared_ports(raw, declared);
+      if (raw->content == capture::Content::fragment || std::ranges::any_of(ports, is_declared))
+        return;
+    }
     const Name owner = topmost_owner(ready_pods_.front()).name();
     const std::vector<Suspect> suspects{{service_.name(), {".targetPort"}}, {owner, {".ports"}}};
     const bool is_named =

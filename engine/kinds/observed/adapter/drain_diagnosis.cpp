@@ -1,6 +1,7 @@
 // The rules of `recount why` for a drain or an eviction that a disruption budget blocks.
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include <fmt/core.h>
 #include <re2/re2.h>
@@ -60,10 +61,10 @@ Problem blocked_eviction_problem(const ClusterView& cluster, const Name& budget_
 }
 
 // A drain leaves alone the Pods of DaemonSets, and those that have ended or are ending.
-bool must_be_evicted(const RawObject& pod, const std::string& node) {
+bool must_be_evicted(const RawObject& pod) {
   const std::string owner = capture::controller_of(pod.object())["kind"].scalar();
-  return pod["spec"]["nodeName"].text() == node && pod["status"]["phase"].text() == "Running" &&
-         !capture::is_deleting(pod.object()) && owner != "DaemonSet" && owner != "Node";
+  return pod["status"]["phase"].text() == "Running" && !capture::is_deleting(pod.object()) &&
+         owner != "DaemonSet" && owner != "Node";
 }
 
 // Whether the Node still has a Pod from before the cordon that no budget keeps there. A drain would
@@ -72,12 +73,13 @@ bool has_evictable_pod(const ResourceView& node, std::optional<Time> cordoned) {
   const auto allows_none = [](const ResourceView& budget) {
     return budget.raw_object()["status"]["disruptionsAllowed"].integer() == 0;
   };
-  return std::ranges::any_of(node.cluster().list("/Pod"), [&](const ResourceView& pod) {
-    const RawObject raw = pod.raw_object();
-    return must_be_evicted(raw, node.name().name) && !pod.may_be_stale() &&
-           (!cordoned || creation_time(raw) < cordoned) &&
-           std::ranges::none_of(linked_to(pod, budget_kind), allows_none);
-  });
+  return std::ranges::any_of(
+      node.cluster().pods_on(node.name().name), [&](const ResourceView& pod) {
+        const RawObject raw = pod.raw_object();
+        return must_be_evicted(raw) && !pod.may_be_stale() &&
+               (!cordoned || creation_time(raw) < cordoned) &&
+               std::ranges::none_of(linked_to(pod, budget_kind), allows_none);
+      });
 }
 
 std::vector<ObjectArchive::Entry> refused_deletions(const ResourceView& pod) {
@@ -103,13 +105,22 @@ std::optional<Name> refusing_budget(const ResourceView& pod, const std::string& 
 void diagnose_drain(const ResourceView& node, Diagnosis& diagnosis) {
   const RawObject raw = node.raw_object();
   if (!raw["spec"]["unschedulable"].is_true()) return;
-  for (const ResourceView& budget : node.cluster().list(budget_kind)) {
-    if (budget.raw_object()["status"]["disruptionsAllowed"].integer() != 0 || budget.may_be_stale())
+  const std::vector<ResourceView> budgets = node.cluster().list(budget_kind);
+  if (budgets.empty()) return;
+  std::set<Name> pods;
+  std::set<std::string> spaces;
+  for (const ResourceView& pod : node.cluster().pods_on(node.name().name)) {
+    if (!must_be_evicted(pod.raw_object())) continue;
+    pods.insert(pod.name());
+    spaces.insert(pod.name().space);
+  }
+  for (const ResourceView& budget : budgets) {
+    if (!spaces.contains(budget.name().space) ||
+        budget.raw_object()["status"]["disruptionsAllowed"].integer() != 0 || budget.may_be_stale())
       continue;
     const std::vector<Link> links = links_from(budget);
-    const auto held = std::ranges::find_if(links, [&](const Link& link) {
-      return link.resource && must_be_evicted(link.resource->raw_object(), node.name().name);
-    });
+    const auto held =
+        std::ranges::find_if(links, [&](const Link& link) { return pods.contains(link.target); });
     if (held == links.end()) continue;
     if (has_evictable_pod(node, cordon_time(node, raw))) {
       return diagnosis.notes.push_back(

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "engine/incident/query/selection.hpp"
 #include "engine/incident/why/missing_objects.hpp"
 #include "engine/kinds/observed/adapter/diagnosers.hpp"
 
@@ -34,14 +35,13 @@ void diagnose_namespace(const ResourceView& space, Diagnosis& diagnosis) {
   if (space.derived().health != Health::terminating) return;
   const ClusterView& cluster = space.cluster();
   bool has_stopping_pod = false;
-  for (const Name& name : cluster.archive().by_name() | std::views::keys) {
-    if (name.space != space.name().name) continue;
-    const std::optional<ResourceView> left = cluster.find(name);
-    if (!left || left->derived().health != Health::terminating) continue;
-    diagnosis.depends_on.push_back(*left);
+  for (const ResourceView& left : cluster.list(Selection("", space.name().name, {}))) {
+    if (!cluster.archive().contains(left.name()) || left.derived().health != Health::terminating)
+      continue;
+    diagnosis.depends_on.push_back(left);
     has_stopping_pod |=
-        is_of_kind(name, "/Pod") &&
-        slow_deletion_problem(*left, 2min).is_within_grace_period(cluster.now.known());
+        is_of_kind(left.name(), "/Pod") &&
+        slow_deletion_problem(left, 2min).is_within_grace_period(cluster.now.known());
   }
   Problem problem = slow_deletion_problem(space, 5min);
   problem.impact = Impact::stalled;

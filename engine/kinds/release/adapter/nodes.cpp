@@ -81,13 +81,13 @@ void add_blocking_budgets(const ResourceView& node, Problem& problem) {
       continue;
     const auto is_covered = [&](const ResourceView& pod) {
       const RawObject pod_object = pod.raw_object();
-      return pod_object["spec"]["nodeName"].text() == node.name().name &&
+      return pod.name().space == budget.name().space &&
              std::ranges::all_of(selector["matchLabels"].members(), [&](const auto& label) {
                return pod_object["metadata"]["labels"][label.first].scalar() ==
                       label.second.scalar();
              });
     };
-    const std::vector<ResourceView> pods = node.cluster().list("/Pod", budget.name().space);
+    const std::vector<ResourceView> pods = node.cluster().pods_on(node.name().name);
     if (const auto covered = std::ranges::find_if(pods, is_covered); covered != pods.end()) {
       problem.remarks.push_back(fmt::format("{} allows no disruption, and covers its Pod {}.",
                                             to_string(budget.name()), covered->name().name));

@@ -57,7 +57,8 @@ std::string find_probe_kill(const ResourceView& pod, const std::string& containe
 // dates only the last crash. The kubelet waits at most 5 minutes before each restart.
 void date_restarts(const ResourceView& pod, const RawObject& raw, std::int64_t restarts,
                    Problem& problem) {
-  for (const RawObject& event : pod.warnings()) {
+  for (const ObjectArchive::Event& warning : pod.warnings()) {
+    const RawObject event = pod.cluster().archive().open(warning.entry);
     const std::optional<Time> first = capture::event_first_time(event.object());
     if (first && event["reason"].text() == "BackOff" &&
         event_message(event).find("restarting") != std::string::npos)
@@ -243,7 +244,8 @@ Json find_restarting_container(const ResourceView& pod, Json object) {
       const std::optional<Time> end = last["finishedAt"].time();
       const bool is_ready = container["ready"].is_true();
       if (!start || !end || *end - *start >= stable_run || container["state"]["waiting"] ||
-          capture::read_count(container["restartCount"]) < (is_ready ? 3 : 2))
+          capture::read_count(container["restartCount"]) <
+              min_restarts_of_loop + (is_ready ? 1 : 0))
         continue;
       // A container that has outlasted its last run may have recovered.
       const std::optional<Time> running = container["state"]["running"]["startedAt"].time();

@@ -101,13 +101,11 @@ RawObject last_loss_of_pod(const ResourceView& set) {
   if (!cluster.archive().inventory().has_change_stream(set.name().group, set.name().kind) ||
       !cluster.has_no_gap(set.name()))
     return last;
-  const auto& names = cluster.archive().by_name();
   const Name first{"", "Pod", set.name().space, set.name().name + '-'};
-  for (auto pod = names.lower_bound(first);
-       pod != names.end() && is_of_kind(pod->first, "/Pod") && pod->first.space == first.space &&
-       pod->first.name.starts_with(first.name);
-       ++pod) {
-    RawObject removal = removal_of(cluster, pod->first);
+  const std::vector<Name>& pods = cluster.archive().names_in({"", "Pod", first.space});
+  for (auto pod = std::ranges::lower_bound(pods, first);
+       pod != pods.end() && pod->name.starts_with(first.name); ++pod) {
+    RawObject removal = removal_of(cluster, *pod);
     if (removal->source != capture::CaptureType::dump &&
         removal->stamp.known() > last->stamp.known())
       last = std::move(removal);

@@ -10,6 +10,8 @@ namespace recount::workload {
 
 // How long a Pod may take to start, unless its siblings show that it needs longer.
 inline constexpr Duration startup_grace_period = std::chrono::minutes(5);
+// A container with fewer restarts is not in a crash loop.
+inline constexpr std::int64_t min_restarts_of_loop = 2;
 
 void diagnose_pod(const incident::ResourceView& pod, incident::Diagnosis& diagnosis);
 void diagnose_job(const incident::ResourceView& job, incident::Diagnosis& diagnosis);

@@ -218,9 +218,12 @@ void diagnose_pod(const ResourceView& pod, Diagnosis& diagnosis) {
   if (derived.is_in("Succeeded") && derived.health == Health::current) return;
   if (has_ended && derived.health != Health::terminating && has_been_replaced(pod)) return;
   if (derived.health == Health::unknown) return diagnosis.cannot_judge(derived.message);
+  const bool is_resizing = derived.reason.starts_with("Resize");
+  if (derived.health == Health::current && !is_resizing &&
+      pod.digest().restarts < min_restarts_of_loop)
+    return;
   const RawObject raw = pod.raw_object();
-  if (derived.reason.starts_with("Resize"))
-    return diagnosis.problems.push_back(resize_problem(pod, derived, raw));
+  if (is_resizing) return diagnosis.problems.push_back(resize_problem(pod, derived, raw));
   if (derived.health == Health::current && !find_restarting_container(pod, raw.object())) return;
   if (has_ended && is_owner_unknown(pod, raw)) {
     return diagnosis.cannot_judge(

@@ -124,7 +124,8 @@ std::optional<Problem> find_refusal(const ResourceView& owner) {
     found = {.reason = "FailedCreate", .message = event_message(refusal), .since = since};
     refusal.cite(found->evidence, "the API server's last refusal");
   };
-  for (const RawObject& event : owner.warnings()) {
+  for (const ObjectArchive::Event& warning : owner.warnings()) {
+    const RawObject event = owner.cluster().archive().open(warning.entry);
     if (event["reason"].text() == "FailedCreate")
       add(event, capture::event_first_time(event.object()),
           capture::event_last_time(event.object()));

@@ -1,0 +1,42 @@
+#pragma once
+
+// Reads a journal's observations through their indexes. Some records have no index: those of
+// format 1, of a repaired journal, before the base, and the latest of a running recorder.
+
+#include <deque>
+#include <functional>
+#include <string>
+
+#include <recount/name.hpp>
+
+#include "journal/journal.hpp"
+
+namespace recount::incident {
+
+// Goes through the records from `from` to `through` in order. It visits each index that lies within
+// them, and each attachment of the records that those indexes do not cover.
+void read_indexes_or_attachments(const journal::Journal& journal, Sequence from, Sequence through,
+                                 const std::function<void(journal::AttachmentIndex)>& visit_index,
+                                 const std::function<void(Sequence, std::string_view)>& visit);
+
+// Visits, in order, the attachments from `from` to `through` whose observation has a wanted name,
+// or is an Event if `wants_events`. It may visit others too.
+void read_observations_of(const journal::Journal& journal, Sequence from, Sequence through,
+                          const std::function<bool(const Name&)>& is_wanted, bool wants_events,
+                          const std::function<void(Sequence, std::string_view)>& visit);
+
+// Reads single attachments of the records that an index covers, and keeps those that were stored
+// beside the latest ones.
+class AttachmentCache {
+ public:
+  explicit AttachmentCache(const journal::Journal& journal) : journal_(&journal) {}
+
+  // The result is valid until the next call. Throws DamageError if there is no such attachment.
+  [[nodiscard]] std::string_view read(Sequence sequence);
+
+ private:
+  const journal::Journal* journal_;
+  std::deque<journal::AttachmentBlock> blocks_;  // the latest comes first
+};
+
+}  // namespace recount::incident
