@@ -74,7 +74,10 @@ void run_full(const Arguments& arguments) {
   const Scale& scale = arguments.is_tiny ? tiny_scale : full_scale;
   const Fixture fixture(folder_for_this_build(arguments), scale, progress);
   if (arguments.is_soak) return show_soak(fixture, 5 * scale.events, std::cout);
-  if (arguments.is_long) return show_limits(fixture, 200 * scale.events, std::cout);
+  if (arguments.is_long) {
+    if (arguments.only != "cluster") show_limits(fixture, 200 * scale.events, std::cout);
+    return show_large_cluster(fixture, std::cout);
+  }
 
   Suite suite = engine_suite(fixture);
   const bool has_log = !arguments.log.empty();
@@ -99,7 +102,9 @@ int main(int argc, char** argv) try {
   app.add_option("--folder", arguments.folder, "Where to keep the journals")->capture_default_str();
   app.add_option("--json", arguments.json, "Write the results to this file too");
   app.add_option("--log", arguments.log, "A gzipped audit log to import")->check(CLI::ExistingFile);
-  app.add_option("--only", arguments.only, "Run only the ratios whose key contains this text");
+  app.add_option("--only", arguments.only,
+                 "Run only the ratios whose key contains this text. With --long, \"cluster\" runs "
+                 "only the large cluster");
   app.add_flag("--long", arguments.is_long, "Show sizes, latencies and growth instead");
   app.add_flag("--soak", arguments.is_soak, "Show disk and memory under retention instead");
   app.add_flag("--tiny", arguments.is_tiny, "Run at a size that only checks the results");

@@ -13,9 +13,9 @@ namespace recount::bench {
 inline constexpr std::size_t pods_per_node = 30;
 // A smaller cluster would lack some of the faults.
 inline constexpr std::size_t fewest_nodes = 8;
-// The resources that `why` must give as causes.
-inline constexpr auto cluster_faults =
-    std::to_array<std::string_view>({"app-1", "app-2", "app-3", "node-4"});
+// The reasons of the causes that `why` must find, in alphabetical order.
+inline constexpr auto cluster_faults = std::to_array<std::string_view>(
+    {"CrashLoopBackOff", "ImagePullBackOff", "NoEndpoints", "NotReady"});
 
 // Writes the cluster as `kubectl get ... -A -o yaml` does.
 void write_cluster_dump(const std::filesystem::path& path, std::size_t nodes);

@@ -242,9 +242,9 @@ json made_up_pod(const App& app, std::size_t serial, std::size_t node, const std
   mount["name"] = spec["volumes"][0]["name"] = "kube-api-access-" + suffix.substr(1);
   mount["readOnly"] = true;
   json& status = pod["status"];
-  status["hostIP"] = address_of(0, node);
+  status["hostIPs"][0]["ip"] = status["hostIP"] = address_of(0, node);
   status["phase"] = "Pending";
-  status["podIP"] = address_of(128, serial);
+  status["podIPs"][0]["ip"] = status["podIP"] = address_of(128, serial);
   status["qosClass"] = "Burstable";
   return pod;
 }
@@ -256,6 +256,7 @@ void start_pod(json& pod, App::Fault fault, bool is_node_ready, const std::strin
                           condition_of("Ready", runs && is_node_ready ? "True" : "False", time),
                           condition_of("ContainersReady", runs ? "True" : "False", time),
                           condition_of("PodScheduled", "True", time)};
+  for (json& condition : status["conditions"]) condition["lastProbeTime"] = nullptr;
   status["phase"] = fault == App::Fault::missing_image ? "Pending" : "Running";
   status["startTime"] = time;
   const std::string image = pod["spec"]["containers"][0]["image"];

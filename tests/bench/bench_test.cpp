@@ -67,6 +67,7 @@ TEST(Bench, TheLongRunRunsAtATinySize) {
   Program run({"recount_bench", "--tiny", "--long", "--folder", scratch / "kept"});
   ASSERT_EQ(run.end(), 0) << run.output();
   EXPECT_THAT(run.output(), HasSubstr("import of ten times the log"));
+  EXPECT_THAT(run.output(), HasSubstr("why about the present"));
 }
 
 TEST(Bench, TheSoakRunsAtATinySize) {
