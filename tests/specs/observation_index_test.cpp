@@ -96,7 +96,7 @@ std::string watch_of_large_pods() {
         R"("spec":{{"padding":[{}0]}},"status":{}}}}})"
         "\n",
         step < 40 ? "ADDED" : "DELETED", pod, pod, step + 1,
-        fmt::format("{}", fmt::join(std::vector(7000, "123456789,"), "")),
+        fmt::format("{}", fmt::join(std::vector<std::string_view>(7000, "123456789,"), "")),
         pod == 39 ? R"({"phase":"Failed","reason":"Evicted"})"
                   : R"({"phase":"Running","conditions":[{"type":"Ready","status":"True"}]})");
   }
