@@ -231,7 +231,13 @@ class RocksStore final : public Store {
     rocksdb::ReadOptions options;
     options.fill_cache = false;
     std::unique_ptr<rocksdb::Iterator> iterator(db_->NewIterator(options, handle(table)));
-    iterator->SeekForPrev(big_endian(key));
+    const std::string wanted = big_endian(key);
+    // Look for the key itself first. SeekForPrev would also step back over every erased entry
+    // before the key, and that can be all the commits that have been packed since the last flush.
+    iterator->Seek(wanted);
+    check(iterator->status());
+    if (iterator->Valid() && iterator->key() == wanted) return iterator;
+    iterator->SeekForPrev(wanted);
     check(iterator->status());
     return iterator;
   }
