@@ -83,8 +83,18 @@ void File::write(std::uint64_t offset, std::string_view bytes) const {
   }
 }
 
+void File::truncate(std::uint64_t size) const {
+  if (::ftruncate(descriptor_, static_cast<off_t>(size)) != 0) fail("truncate");
+}
+
+void File::start_writeback() const { ::sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE); }
+
 void File::sync() const {
   if (::fsync(descriptor_) != 0) fail("sync");
+}
+
+void File::sync_data() const {
+  if (::fdatasync(descriptor_) != 0) fail("sync");
 }
 
 bool File::try_lock() const {

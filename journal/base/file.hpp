@@ -25,7 +25,13 @@ class File {
   // Returns fewer than `size` bytes only at the end of the file.
   [[nodiscard]] std::string read(std::uint64_t offset, std::size_t size) const;
   void write(std::uint64_t offset, std::string_view bytes) const;
+  void truncate(std::uint64_t size) const;
+  // Starts writing the changed pages to the disk, and does not wait. The next sync reports a
+  // failure.
+  void start_writeback() const;
   void sync() const;
+  // Like `sync`, but leaves out the metadata that reading does not need, such as the file's times.
+  void sync_data() const;
 
   // Takes an exclusive lock, which is held until this object is destroyed. Returns false if another
   // descriptor holds the lock.

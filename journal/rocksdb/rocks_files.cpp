@@ -10,6 +10,7 @@
 #include <recount/error.hpp>
 
 #include "journal/base/file.hpp"
+#include "journal/rocksdb/log_file.hpp"
 #include "journal/rocksdb/permissions.hpp"
 
 namespace recount::journal {
@@ -72,12 +73,40 @@ class GuardedFile final : public rocksdb::FSWritableFileOwnerWrapper {
   FirstFailure* failure_;
 };
 
-IOStatus sync(const std::filesystem::path& path) try {
-  File(path, O_RDONLY).sync();
+IOStatus status_of(auto work) try {
+  work();
   return IOStatus::OK();
-} catch (const IoError& error) {
+} catch (const std::exception& error) {
   return IOStatus::IOError(error.what());
 }
+
+IOStatus sync(const std::filesystem::path& path) {
+  return status_of([&] { File(path, O_RDONLY).sync(); });
+}
+
+// Presents a LogFile to RocksDB.
+class WritableLog final : public rocksdb::FSWritableFile {
+ public:
+  explicit WritableLog(std::shared_ptr<LogFile> log) : log_(std::move(log)) {}
+
+  using FSWritableFile::Append;
+  IOStatus Append(const rocksdb::Slice& data, const IOOptions& /*options*/,
+                  Debug* /*debug*/) override {
+    return status_of([&] { log_->append(data.ToStringView()); });
+  }
+  IOStatus Sync(const IOOptions& /*options*/, Debug* /*debug*/) override {
+    return status_of([&] { log_->sync(); });
+  }
+  IOStatus Flush(const IOOptions& /*options*/, Debug* /*debug*/) override { return {}; }
+  IOStatus Close(const IOOptions& /*options*/, Debug* /*debug*/) override { return {}; }
+  [[nodiscard]] bool IsSyncThreadSafe() const override { return true; }
+  std::uint64_t GetFileSize(const IOOptions& /*options*/, Debug* /*debug*/) override {
+    return log_->size();
+  }
+
+ private:
+  std::shared_ptr<LogFile> log_;
+};
 
 void set_database_file_permissions(const std::filesystem::path& file) {
   set_new_file_permissions(file, file.parent_path().parent_path());
@@ -95,8 +124,8 @@ class RocksFiles::Guard final : public rocksdb::FileSystemWrapper {
   IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
                            std::unique_ptr<rocksdb::FSWritableFile>* file, Debug* debug) override {
     const bool is_log = path.ends_with(".log");
-    if (is_log) sync_previous_log(std::exchange(current_log_, path));
-    IOStatus status = target()->NewWritableFile(path, options, file, debug);
+    IOStatus status =
+        is_log ? start_log(path, *file) : target()->NewWritableFile(path, options, file, debug);
     failure_.record(status);
     if (!status.ok()) return status;
     set_database_file_permissions(path);
@@ -157,15 +186,19 @@ class RocksFiles::Guard final : public rocksdb::FileSystemWrapper {
   }
 
  private:
-  // Syncs a write-ahead log before the next log is started. If a power loss cut off the end of one
+  // Finishes a write-ahead log before it starts the next. If a power loss cut off the end of one
   // log but kept the next log, recovery would not notice the gap.
-  void sync_previous_log(const std::string& path) {
-    std::error_code ignored;
-    if (std::filesystem::exists(path, ignored)) failure_.record(sync(path));
+  IOStatus start_log(const std::string& path, std::unique_ptr<rocksdb::FSWritableFile>& file) {
+    if (current_log_) failure_.record(status_of([&] { current_log_->finish(); }));
+    return status_of([&] {
+      current_log_ = std::make_shared<LogFile>(path);
+      file = std::make_unique<WritableLog>(current_log_);
+    });
   }
 
   FirstFailure failure_;
-  std::string current_log_;  // needs no lock, because RocksDB starts one log at a time
+  // It needs no lock, because RocksDB starts one log at a time, and appends to none meanwhile.
+  std::shared_ptr<LogFile> current_log_;
 };
 
 RocksFiles::RocksFiles()

@@ -7,6 +7,7 @@
 
 #include "tests/support/host.hpp"
 #include "tests/support/journals.hpp"
+#include "tests/support/logs.hpp"
 
 namespace recount::test {
 namespace {
@@ -19,11 +20,14 @@ struct Corruption {
   std::optional<std::string> bytes;  // the file's new contents, or nothing to delete the file
 };
 
-std::vector<Corruption> corruptions_of(const std::string& bytes) {
+std::vector<Corruption> corruptions_of(const fs::path& file) {
   std::vector<Corruption> corruptions{{"deleted"}};
-  if (bytes.empty()) return corruptions;
+  const std::string bytes = read_file(file);
+  // RocksDB never reads its OPTIONS files back, so deleting them is the only case worth trying.
+  if (bytes.empty() || file.filename().string().starts_with("OPTIONS")) return corruptions;
+  const std::size_t used = file.extension() == ".log" ? used_size(file) : bytes.size();
   for (const std::size_t at :
-       std::set<std::size_t>{0, bytes.size() / 2, bytes.size() * 9 / 10, bytes.size() - 1}) {
+       std::set<std::size_t>{0, used / 2, used * 9 / 10, used - 1, bytes.size() - 1}) {
     corruptions.push_back({fmt::format("cut at {}", at), bytes.substr(0, at)});
     corruptions.push_back({fmt::format("changed at {}", at), bytes});
     corruptions.back().bytes->at(at) ^= 0x10;
@@ -100,9 +104,7 @@ TEST_P(Damage, NeverOpensWithRecordsMissingAndRepairReportsEveryLoss) {
   for (const auto& file : fs::recursive_directory_iterator(pristine.path())) {
     if (!file.is_regular_file()) continue;
     const fs::path name = file.path().lexically_relative(pristine.path());
-    // RocksDB never reads its OPTIONS files back, so deleting them is the only case worth trying.
-    const bool is_read = !name.filename().string().starts_with("OPTIONS");
-    for (const auto& [what, bytes] : corruptions_of(is_read ? read_file(file) : "")) {
+    for (const auto& [what, bytes] : corruptions_of(file)) {
       SCOPED_TRACE(name.string() + ' ' + what);
       const Scratch scratch;
       fs::copy(pristine.path(), scratch.path(), fs::copy_options::recursive);

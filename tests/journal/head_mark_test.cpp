@@ -6,6 +6,7 @@
 #include "tests/support/frozen_journal.hpp"
 #include "tests/support/host.hpp"
 #include "tests/support/journals.hpp"
+#include "tests/support/logs.hpp"
 
 namespace recount::test {
 namespace {
@@ -17,10 +18,8 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 void cut_logs(const std::string& folder, std::uintmax_t percent_kept) {
-  for (const auto& file : fs::directory_iterator(folder + "/rocksdb")) {
-    if (file.path().extension() == ".log")
-      fs::resize_file(file, file.file_size() * percent_kept / 100);
-  }
+  for (const fs::path& log : logs_of(folder))
+    fs::resize_file(log, used_size(log) * percent_kept / 100);
 }
 
 // `killed` is the journal as a killed writer leaves it. An earlier writer had closed the journal.

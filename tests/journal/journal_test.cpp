@@ -7,6 +7,7 @@
 
 #include <recount/error.hpp>
 
+#include "tests/support/logs.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace recount::journal {
@@ -165,10 +166,10 @@ TEST(Journal, AllowsOneWriterAndManyReaders) {
 TEST(Journal, RefusesToOpenIfAcknowledgedRecordsAreMissing) {
   const std::vector<std::function<void(const fs::path&)>> corruptions{
       [](const fs::path& log) { fs::remove(log); },
-      [](const fs::path& log) { fs::resize_file(log, fs::file_size(log) / 2); },
+      [](const fs::path& log) { fs::resize_file(log, test::used_size(log) / 2); },
       [](const fs::path& log) {
         std::string bytes = test::read_file(log);
-        bytes.at(bytes.size() / 10) ^= 1;
+        bytes.at(test::used_size(log) / 10) ^= 1;
         test::write_file(log, bytes);
       }};
   for (const auto& corrupt : corruptions) {
@@ -179,9 +180,7 @@ TEST(Journal, RefusesToOpenIfAcknowledgedRecordsAreMissing) {
     fs::copy(live / "j", crashed / "j", fs::copy_options::recursive);
     ASSERT_EQ(Journal::open(crashed / "j", Access::read)->head(), Sequence{40});
 
-    for (const auto& file : fs::directory_iterator(crashed / "j/rocksdb")) {
-      if (file.path().extension() == ".log" && file.file_size() > 0) corrupt(file.path());
-    }
+    for (const fs::path& log : test::logs_of(crashed / "j")) corrupt(log);
     const auto before = crashed.contents();
     EXPECT_THAT([&] { std::ignore = Journal::open(crashed / "j", Access::write); },
                 ThrowsMessage<DamageError>(HasSubstr("but 40 were acknowledged")));

@@ -55,6 +55,9 @@ ssize_t faulty_write(int file, const void* bytes, size_t size) __asm__("write");
 ssize_t faulty_pwrite(int file, const void* bytes, size_t size, off_t offset) __asm__("pwrite");
 ssize_t faulty_pwrite64(int file, const void* bytes, size_t size, off_t offset) __asm__("pwrite64")
     __attribute__((alias("pwrite")));
+int faulty_ftruncate(int file, off_t size) __asm__("ftruncate");
+int skipped_sync_file_range(int file, off_t offset, off_t size,
+                            unsigned flags) __asm__("sync_file_range");
 int faulty_fsync(int file) __asm__("fsync");
 int faulty_fdatasync(int file) __asm__("fdatasync") __attribute__((alias("fsync")));
 int faulty_fallocate(int file, int mode, off_t offset, off_t size) __asm__("fallocate");
@@ -97,6 +100,15 @@ ssize_t faulty_write(int file, const void* bytes, size_t size) {
 
 ssize_t faulty_pwrite(int file, const void* bytes, size_t size, off_t offset) {
   return write_through_disk(SYS_pwrite64, file, bytes, size, offset);
+}
+
+int faulty_ftruncate(int file, off_t size) {
+  return through_disk(&Disk::truncate, raw_syscall(SYS_ftruncate, file, size), file);
+}
+
+// Starting a writeback makes nothing durable, so it is skipped.
+int skipped_sync_file_range(int /*file*/, off_t /*offset*/, off_t /*size*/, unsigned /*flags*/) {
+  return 0;
 }
 
 int faulty_fsync(int file) { return through_disk(&Disk::sync, raw_syscall(SYS_fsync, file), file); }

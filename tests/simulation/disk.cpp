@@ -183,6 +183,11 @@ long Disk::write(int descriptor, const Call& call, const Call& half_write) {
   return -1;
 }
 
+long Disk::truncate(int descriptor, const Call& call) {
+  const Guard guard(*this);
+  return node_of(descriptor) && should_fail(false) ? -1 : call();
+}
+
 long Disk::sync(int descriptor, const Call& call) {
   const Guard guard(*this);
   const std::shared_ptr<Node> node = node_of(descriptor);
@@ -199,6 +204,14 @@ std::string Disk::content_after_power_loss(const std::string& durable, std::stri
       static_cast<std::size_t>(std::ranges::mismatch(durable, written).in2 - written.begin());
   if (same == written.size() || rng_.one_in(4)) return rng_.one_in(2) ? durable : written;
   if (rng_.one_in(2)) written.resize(same + rng_.below(written.size() - same + 1));
+  // A sector that was overwritten may keep its old bytes, although later sectors have their new
+  // ones.
+  constexpr std::size_t sector = 512;
+  const std::size_t overwritten = rng_.one_in(2) ? std::min(durable.size(), written.size()) : 0;
+  for (std::size_t first = same / sector * sector; first < overwritten; first += sector) {
+    const std::size_t size = std::min(sector, overwritten - first);
+    if (rng_.one_in(2)) written.replace(first, size, durable, first, size);
+  }
   // The file's new length may have reached the disk without all of its sectors.
   for (std::size_t holes = rng_.below(3); holes > 0 && same < written.size(); --holes) {
     const std::size_t first = same + rng_.below(written.size() - same);

@@ -54,6 +54,7 @@ class Disk {
   long rename(const std::filesystem::path& from, const std::filesystem::path& to, const Call& call);
   long unlink(const std::filesystem::path& path, const Call& call);
   long write(int descriptor, const Call& call, const Call& half_write);
+  long truncate(int descriptor, const Call& call);
   long sync(int descriptor, const Call& call);
 
  private:
