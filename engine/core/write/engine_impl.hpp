@@ -16,6 +16,7 @@
 
 #include <recount/engine.hpp>
 
+#include "engine/core/write/adaptive_mutex.hpp"
 #include "engine/core/write/group_commit.hpp"
 #include "engine/core/write/handle_epochs.hpp"
 #include "engine/core/write/writer.hpp"
@@ -119,10 +120,12 @@ class EngineImpl {
   [[nodiscard]] GroupCommit& group_commit() { return group_commit_; }
   [[nodiscard]] const HandleEpochs& handle_epochs() const { return handle_epochs_; }
   // Hold this lock from reading a cursor until changing it. Take it before the engine's lock.
-  [[nodiscard]] std::unique_lock<std::mutex> lock_cursors() { return Lock(cursor_mutex_); }
+  [[nodiscard]] std::unique_lock<std::mutex> lock_cursors() {
+    return std::unique_lock(cursor_mutex_);
+  }
 
  private:
-  using Lock = std::unique_lock<std::mutex>;
+  using Lock = std::unique_lock<AdaptiveMutex>;
 
   // Says that a record changed a resource, or a child of that resource.
   struct Notification {
@@ -168,7 +171,7 @@ class EngineImpl {
   std::atomic<std::thread::id> batch_thread_;  // The thread that is inside a batch, if any.
   std::mutex cursor_mutex_;
 
-  std::mutex mutex_;  // Guards the members from here to `deadline_changed_`.
+  AdaptiveMutex mutex_;  // Guards the members from here to `deadline_changed_`.
   Writer writer_;
   Time batch_time_{};
   HandleEpochs handle_epochs_;

@@ -27,7 +27,7 @@ void GroupCommit::wait_until_durable(Sequence through) {
     if (durable_ >= through) return;
     throw_if_failed();
     if (is_committing_ && through <= in_flight_head_) {
-      wait_for_completion(lock, current_);
+      wait_for_completion(lock, *current_);
     } else {
       wait_for_next_commit(lock);
     }
@@ -35,15 +35,34 @@ void GroupCommit::wait_until_durable(Sequence through) {
 }
 
 void GroupCommit::wait_for_next_commit(Lock& lock) {
-  if (!is_committing_ && !commit_requested_) return run_commit(lock);
+  if (!is_committing_ && waking_ == 0) return run_commit(lock);
   commit_requested_ = true;
-  wait_for_completion(lock, next_);
+  // The background thread ends the delay if a woken thread is slow to run.
+  if (!is_committing_ && next_->waiters == 0) commit_wanted_.notify_one();
+  wait_for_completion(lock, *next_);
 }
 
-void GroupCommit::wait_for_completion(Lock& lock, const Completion& completion) {
-  const std::shared_future<void> future = completion.future;
+void GroupCommit::wait_for_completion(Lock& lock, Completion& completion) {
+  const std::uint32_t before = completion.commits_ended;
+  ++completion.waiters;
   lock.unlock();
-  future.wait();
+  completion.commits_ended.wait(before);
+  finish_waking();
+}
+
+void GroupCommit::finish_waking() {
+  if (--waking_ > 0) return;
+  const Lock lock(mutex_);
+  if (is_commit_wanted()) commit_wanted_.notify_one();
+}
+
+bool GroupCommit::is_commit_wanted() const {
+  return commit_requested_ && !is_committing_ && !closed_;
+}
+
+bool GroupCommit::is_commit_delayed() const {
+  return (next_->waiters > 0 ? waking_ > 0 : was_last_commit_large_) &&
+         std::chrono::steady_clock::now() < end_of_delay_;
 }
 
 void GroupCommit::commit_with_snapshot() {
@@ -109,13 +128,23 @@ void GroupCommit::copy_counters_to(Counters& counters) const {
   counters.slowest_sync = counters_.slowest_sync;
 }
 
+void GroupCommit::count_commit(const journal::Commit& commit, Duration took) {
+  counters_.records += commit.records;
+  counters_.bytes += commit.events.size() + commit.transitions.size();
+  ++counters_.syncs;
+  counters_.sync_time += took;
+  counters_.slowest_sync = std::max(counters_.slowest_sync, took);
+}
+
 void GroupCommit::run_commit(Lock& lock) {
+  constexpr Duration longest_delay = std::chrono::milliseconds(1);
+  constexpr std::uint64_t records_in_large_commit = 64;
   const SnapshotPolicy snapshot_policy =
       std::exchange(next_snapshot_policy_, SnapshotPolicy::when_due);
   is_committing_ = true;
   commit_requested_ = false;
   in_flight_head_ = Sequence::last;
-  current_ = std::exchange(next_, {});
+  std::swap(current_, next_);
   lock.unlock();
   std::optional<PendingCommit> committed;
   const auto began = std::chrono::steady_clock::now();
@@ -128,23 +157,26 @@ void GroupCommit::run_commit(Lock& lock) {
   } catch (const std::exception& error) {
     fail(error.what());
   }
-  const Duration took = std::chrono::steady_clock::now() - began;
+  const auto ended = std::chrono::steady_clock::now();
   lock.lock();
   is_committing_ = false;
   if (committed) is_snapshot_current_ = committed->is_snapshot_current;
   if (committed && committed->commit.records > 0) {
     durable_ = journal_->head();
-    counters_.records += committed->commit.records;
-    counters_.bytes += committed->commit.events.size() + committed->commit.transitions.size();
-    ++counters_.syncs;
-    counters_.sync_time += took;
-    counters_.slowest_sync = std::max(counters_.slowest_sync, took);
+    count_commit(committed->commit, ended - began);
     progress_.notify_all();
   }
-  std::promise<void> finished = std::move(current_.promise);
+  was_last_commit_large_ = committed && committed->commit.records >= records_in_large_commit;
+  end_of_delay_ = ended + std::min(2 * (ended - began), longest_delay);
+  Completion& finished = *current_;
+  ++finished.commits_ended;
+  const std::size_t waiters = std::exchange(finished.waiters, 0);
+  if (waiters > 0) waking_ += waiters + 1;
   if (commit_requested_) commit_wanted_.notify_one();
   lock.unlock();
-  finished.set_value();
+  if (waiters == 0) return;
+  finished.commits_ended.notify_all();
+  finish_waking();
 }
 
 void GroupCommit::run_thread(const std::stop_token& stop) {
@@ -153,13 +185,15 @@ void GroupCommit::run_thread(const std::stop_token& stop) {
   Lock lock(mutex_);
   while (!stop.stop_requested()) {
     const Sequence before = durable_;
-    if (!commit_wanted_.wait_for(lock, stop, idle_time, [this] {
-          return commit_requested_ && !is_committing_ && !closed_;
-        })) {
+    if (!commit_wanted_.wait_for(lock, stop, idle_time, [this] { return is_commit_wanted(); })) {
       if (stop.stop_requested() || durable_ != before || is_snapshot_current_ || is_committing_ ||
           closed_ || failed_)
         continue;
       next_snapshot_policy_ = std::max(next_snapshot_policy_, SnapshotPolicy::when_idle);
+    } else if (is_commit_delayed()) {
+      const Deadline end = end_of_delay_;  // A copy, because the wait releases the lock.
+      commit_wanted_.wait_until(lock, end);
+      continue;
     }
     run_commit(lock);
     lock.lock();
