@@ -37,6 +37,14 @@ bool read_resource(const Ref& ref, auto reader) {
   return exists;
 }
 
+// Starts to load the resource into the CPU cache, so that it arrives while the event is encoded and
+// the lock is taken. Unless this is inlined, g++ drops the call as having no effect.
+[[gnu::always_inline]] inline void prefetch_target(const Ref& ref) {
+  const auto* resource = static_cast<const Resource*>(ref.address);
+  core::prefetch(resource);
+  __builtin_prefetch(resource, 1);  // `prefetch` omits `Resource::changed`, which a send writes.
+}
+
 void check_same_engine(const Ref& child, const Ref& parent) {
   if (parent.engine != child.engine) throw UsageError("the parent belongs to a different engine");
 }
@@ -75,6 +83,7 @@ Outcome PendingOutcome::get() const {
 
 Outcome AnyHandle::send_erased(const Definition& machine, ErasedEvent erased,
                                const SendOptions& options) const {
+  prefetch_target(ref_);
   const core::SendRequest request{ref_, &machine, erased.position,
                                   machine.events[erased.position].encode(erased.event), options};
   return impl_of(ref_).change([&] { return request(impl_of(ref_)); });
@@ -82,6 +91,7 @@ Outcome AnyHandle::send_erased(const Definition& machine, ErasedEvent erased,
 
 PendingOutcome AnyHandle::post_erased(const Definition& machine, ErasedEvent erased,
                                       const SendOptions& options) const {
+  prefetch_target(ref_);
   const core::SendRequest request{ref_, &machine, erased.position,
                                   machine.events[erased.position].encode(erased.event), options};
   auto [outcome, depends_on] = impl_of(ref_).post([&] { return request(impl_of(ref_)); });

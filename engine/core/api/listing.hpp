@@ -30,7 +30,8 @@ class ResourceLister {
 [[nodiscard]] inline detail::Ref ref_to(Engine& engine, const Resource& resource) {
   return {.engine = &engine,
           .incarnation = resource.incarnation,
-          .handle_epoch = resource.handle_epoch};
+          .handle_epoch = resource.handle_epoch,
+          .address = &resource};
 }
 
 }  // namespace recount::core

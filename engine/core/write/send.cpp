@@ -6,10 +6,6 @@ namespace recount::core {
 namespace {
 
 Outcome write_event(EngineImpl& impl, const SendRequest& request) {
-  // Start loading the resource into the CPU cache. These three lines affect only the speed.
-  const Resource* cached = impl.state_store().probe_cache(request.target.incarnation);
-  prefetch(cached);
-  __builtin_prefetch(cached, 1);  // `prefetch` omits `Resource::changed`, which a send writes.
   const Resource* resource = impl.find(request.target);
   // A resource of another kind cannot be the one that the handle refers to, so the send is `gone`.
   if (resource != nullptr && resource->machine != request.machine) resource = nullptr;

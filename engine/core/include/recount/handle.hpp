@@ -119,7 +119,7 @@ class AnyHandle {
 
   // Whether both handles refer to the same incarnation in the same engine. Does not block or throw.
   bool operator==(const AnyHandle& other) const {
-    const auto& [engine, incarnation, handle_epoch] = other.ref_;
+    const auto& [engine, incarnation, handle_epoch, address] = other.ref_;
     return ref_.engine == engine && ref_.incarnation == incarnation &&
            (ref_.handle_epoch == handle_epoch || ref_.handle_epoch == 0 || handle_epoch == 0);
   }

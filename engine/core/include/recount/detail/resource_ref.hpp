@@ -32,6 +32,8 @@ struct Ref {
   // its epoch at each such rollback, and gives each new resource the current epoch. Zero means that
   // the epoch is unknown, as for a resource that was read from the journal, and matches any epoch.
   std::uint32_t handle_epoch = 0;
+  // Where the resource was in memory, or null. It may be gone, so this is only ever prefetched.
+  const void* address = nullptr;
 };
 
 // A View without its types. `name`, `data` and `summary` point into the engine's state, and are
