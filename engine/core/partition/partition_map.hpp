@@ -31,7 +31,7 @@ void add_joins(Incarnation resource, std::span<const Link> links, std::vector<Jo
 // joined, directly or not, form a component that can be folded apart from all others. The map gives
 // each component one partition. Components only grow, and keep their removed resources.
 //
-// Any number of threads may call `partition_of` while none calls the other functions.
+// Any number of threads may call `partition_of`, also while one thread calls `join`.
 class PartitionMap {
  public:
   struct Move {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
 #include <deque>
+#include <mutex>
 
 #include "engine/core/model/thread_pool.hpp"
 #include "engine/core/partition/partition.hpp"
@@ -72,7 +72,7 @@ class PartitionedReplay {
       if (run_->check_checksums && !(matches_transitions() && matches_checksums())) return false;
       advance_windows();
     }
-    merge_state();
+    for (std::size_t number = 1; number < count_; ++number) store(0).absorb(store(number));
     return true;
   }
 
@@ -112,9 +112,18 @@ class PartitionedReplay {
     threads_.run([&](std::size_t thread) {
       if (thread == 0) read(read_next_);
       if (thread < partitions_.size()) partitions_[thread].fold(folded_next_.span(), work);
-      for (std::size_t chunk = next_chunk++; chunk < decoded_next_.used; chunk = next_chunk++)
+      for (std::size_t chunk = next_chunk++; chunk < decoded_next_.used; chunk = next_chunk++) {
         decoded_next_.chunks[chunk].decode(decoding_);
+        join(decoded_next_.chunks[chunk]);
+      }
     });
+  }
+
+  // The order of the joins can change where a component goes, but not what it holds.
+  void join(const Chunk& chunk) {
+    if (chunk.joins.empty()) return;
+    const std::scoped_lock lock(joining_);
+    for (const Join& join : chunk.joins) map_.join(join);
   }
 
   void advance_windows() {
@@ -153,6 +162,7 @@ class PartitionedReplay {
       }
     }
     for (const Join& join : joins) map_.join(join);
+    for (const Chunk& chunk : folded_next_.span()) join(chunk);
   }
 
   [[nodiscard]] std::size_t resource_count() {
@@ -166,14 +176,9 @@ class PartitionedReplay {
   void place_resources() {
     if (map_.size() > 4 * resource_count() + partitioning_->removed_resources_kept)
       map_existing_resources();
-    for (const Chunk& chunk : folded_next_.span()) {
-      for (const Join& join : chunk.joins) map_.join(join);
-    }
     // A store's cache is indexed by incarnation, so it needs room for the other partitions' too.
-    if (resource_count() > reserved_) {
-      reserved_ = std::bit_ceil(resource_count());
-      for (const Partition& partition : partitions_) partition.state_store().reserve(reserved_);
-    }
+    for (const Partition& partition : partitions_)
+      partition.state_store().reserve_cache(resource_count());
     const std::vector<PartitionMap::Move> moves = map_.take_moves();
     std::vector<Resource*> moving;
     for (auto move = moves.begin(); move != moves.end();) {
@@ -224,15 +229,6 @@ class PartitionedReplay {
     return true;
   }
 
-  // A snapshot describes each machine that has a pool, even an empty one.
-  void merge_state() {
-    for (std::size_t number = 1; number < count_; ++number) {
-      for (const auto& pool : store(number).pools())
-        std::ignore = store(0).pool(pool->name(), pool->machine());
-      move_resources(store(number).sorted_by_incarnation(), store(number), store(0));
-    }
-  }
-
   const PartitionedRun* run_;
   const Partitioning* partitioning_;
   ThreadPool threads_;
@@ -246,8 +242,8 @@ class PartitionedReplay {
   Window decoded_next_;
   Window folded_next_;
   PartitionMap map_;
-  std::size_t reserved_ = 0;  // the number of resources that each store has room for
-  std::deque<Fold> folds_;    // of all partitions but the first, which has the caller's fold
+  std::mutex joining_;      // protects `map_.join`
+  std::deque<Fold> folds_;  // of all partitions but the first, which has the caller's fold
   std::deque<Partition> partitions_;
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <iterator>
 #include <new>
 
 namespace recount::core {
@@ -74,6 +75,14 @@ void ResourcePool::deallocate(Resource& resource) {
   if (resource.instance != nullptr) std::destroy_at(resource.instance);
   resource = {};
   free_.push_back(&resource);
+}
+
+void ResourcePool::absorb(ResourcePool& other) {
+  free_.insert(free_.end(), other.free_.begin(), other.free_.end());
+  other.free_.clear();
+  blocks_.insert(blocks_.end(), std::move_iterator(other.blocks_.begin()),
+                 std::move_iterator(other.blocks_.end()));
+  other.blocks_.clear();
 }
 
 }  // namespace recount::core

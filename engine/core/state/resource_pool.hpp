@@ -37,6 +37,7 @@ class ResourcePool {
   ~ResourcePool();
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] std::uint16_t number() const { return number_; }
   [[nodiscard]] const Definition* machine() const { return machine_; }
   // The interned name of a state or a timer, by its index in the Definition.
   [[nodiscard]] StringId state(std::size_t position) const { return states_[position]; }
@@ -46,6 +47,8 @@ class ResourcePool {
   // recorded status.
   [[nodiscard]] Resource& allocate();
   void deallocate(Resource& resource);
+  // Takes over the memory and the resources of another store's pool for the same machine.
+  void absorb(ResourcePool& other);
 
   // Visits the resources that are present in the StateStore, in no particular order.
   void for_each(auto visit) const {

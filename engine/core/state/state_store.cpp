@@ -49,7 +49,8 @@ std::vector<Resource*> StateStore::sorted_by_name() const {
   return all;
 }
 
-// Reads the pools rather than the index, because the pools are nearly in this order already.
+// Reads the pools rather than the index, because the pools are nearly in this order already. They
+// often hold a few sorted runs, on which a merge sort is faster than a quicksort.
 std::vector<Resource*> StateStore::sorted_by_incarnation() const {
   std::vector<std::pair<Incarnation, Resource*>> keyed;
   keyed.reserve(size());
@@ -57,7 +58,7 @@ std::vector<Resource*> StateStore::sorted_by_incarnation() const {
     pool->for_each(
         [&](Resource& resource) { keyed.emplace_back(resource.incarnation, &resource); });
   }
-  if (!std::ranges::is_sorted(keyed)) std::ranges::sort(keyed);
+  if (!std::ranges::is_sorted(keyed)) std::ranges::stable_sort(keyed);
   std::vector<Resource*> all(keyed.size());
   std::ranges::transform(keyed, all.begin(), [](const auto& entry) { return entry.second; });
   return all;
@@ -118,7 +119,12 @@ void StateStore::extract(Resource& resource) {
 void StateStore::reserve(std::size_t resources) {
   by_incarnation_.reserve(resources);
   by_name_.reserve(resources);
-  cache_.assign(std::bit_ceil(resources), {});
+  reserve_cache(resources);
+}
+
+void StateStore::reserve_cache(std::size_t incarnations) {
+  if (incarnations <= cache_.size()) return;
+  cache_.assign(std::bit_ceil(incarnations), {});
   for (const auto& [incarnation, resource] : by_incarnation_)
     cache_entry(incarnation) = {incarnation, resource};
 }

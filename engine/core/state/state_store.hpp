@@ -82,6 +82,11 @@ class StateStore {
   // Frees a resource that is not in the indexes.
   void destroy(Resource& resource) { pools_[resource.pool]->deallocate(resource); }
   void reserve(std::size_t resources);
+  // Makes the cache of `find` large enough for that many consecutive incarnations.
+  void reserve_cache(std::size_t incarnations);
+  // Takes over all the resources of another partition, which must then be destroyed. The resources
+  // keep their addresses. It is defined in resource_move.cpp.
+  void absorb(StateStore& other);
 
   // Replaces the child's links, and returns the old ones. The caller must then `attach` and
   // `detach` parents to match.
