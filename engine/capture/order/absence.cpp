@@ -163,6 +163,7 @@ AbsenceFinder::Lists::const_reverse_iterator AbsenceFinder::last_holder(const Li
                                                                         const SortKey& key) {
   const auto is_holder = [&](const SourcePart* part) { return holds(*part, key.object, key.uid); };
   if (lists.empty() || is_holder(lists.back())) return lists.rbegin();
+  if (lists.size() == 1) return lists.rend();
   if (last_positions_.empty()) {
     for (std::size_t position = 0; const SourcePart* part : timeline_->lists()) {
       for (const ListedObject& object : part->list.objects)

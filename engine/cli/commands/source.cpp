@@ -1,5 +1,7 @@
 #include "engine/cli/commands/source.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <functional>
 #include <ranges>
@@ -96,6 +98,13 @@ bool is_single_journal(const Request& request) {
 
 namespace {
 
+// The import's threads have heaps of their own, whose free memory the question could not reuse.
+void release_freed_memory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
 // Captures are imported under the default rules, whatever --rules says. A question about captures
 // then gets the same answer as a question about a journal that was imported from them earlier.
 std::unique_ptr<journal::Journal> open_or_import(const Request& request) {
@@ -110,6 +119,7 @@ std::unique_ptr<journal::Journal> open_or_import(const Request& request) {
   auto journal = std::make_unique<journal::Journal>(journal::make_temp_store(), "the captures");
   try {
     import_sources(request, default_rules(request), *journal);
+    release_freed_memory();
   } catch (const capture::ArchivedJournal& found) {
     const bool is_only_source =
         request.sources == std::vector{found.archive} && user_inputs_for(request).empty();
