@@ -10,6 +10,7 @@
 
 #include <fmt/core.h>
 
+#include "bench/dump_series.hpp"
 #include "bench/trials.hpp"
 #include "bench/workloads/audit_log.hpp"
 #include "bench/workloads/flat.hpp"
@@ -191,6 +192,7 @@ void show_limits(const Fixture& fixture, std::uint64_t log_bytes, std::ostream& 
   show_recovery(fixture, out);
   show_second_core(fixture, out);
   show_growth(fixture, log_bytes, out);
+  show_dump_series(fixture, std::max<std::size_t>(10, fixture.scale().deployments), out);
 }
 
 void write_and_crash(const fs::path& folder, std::size_t links, std::size_t events) {

@@ -68,6 +68,7 @@ TEST(Bench, TheLongRunRunsAtATinySize) {
   ASSERT_EQ(run.end(), 0) << run.output();
   EXPECT_THAT(run.output(), HasSubstr("import of ten times the log"));
   EXPECT_THAT(run.output(), HasSubstr("why about the present"));
+  EXPECT_THAT(run.output(), HasSubstr("import of ten times the dumps"));
 }
 
 TEST(Bench, TheSoakRunsAtATinySize) {
