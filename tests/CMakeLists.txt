@@ -7,7 +7,7 @@ function(recount_tests name)
   target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O0>)
   target_link_libraries(${name} PRIVATE test_kinds GTest::gmock_main)
   gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
-                       NO_PRETTY_VALUES PROPERTIES ENVIRONMENT XDG_CONFIG_HOME=/dev/null)
+                       NO_PRETTY_VALUES PROPERTIES ENVIRONMENT XDG_CONFIG_HOME=/dev/null LABELS ${name})
 endfunction()
 
 add_library(test_kinds STATIC support/ledger.cpp support/storage.cpp)
@@ -22,6 +22,10 @@ target_link_options(thread_tests PRIVATE LINKER:--version-script=${CMAKE_CURRENT
 if(NOT RECOUNT_TOOL)
   return()
 endif()
+# It links none of the built-in kinds but the generic one, which keeps that build short too.
+recount_add_folders(thread_tests capture/threads)
+target_sources(thread_tests PRIVATE ${PROJECT_SOURCE_DIR}/engine/kinds/generic/adapter/generic_adapter.cpp)
+target_link_libraries(thread_tests PRIVATE recount::capture recount::generic fmt::fmt)
 
 add_executable(simulate)
 recount_add_folders(simulate simulation)

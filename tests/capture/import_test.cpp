@@ -43,6 +43,15 @@ TEST_F(Import, TheOrderOfTheArgumentsDoesNotAffectTheResult) {
   while (std::ranges::next_permutation(sources).found) ASSERT_EQ(digest(sources), first);
 }
 
+TEST_F(Import, TheNumberOfThreadsDoesNotAffectTheResult) {
+  const auto replay = [](const char* threads) {
+    return run_tool_json({"replay", "-f", demo_capture, "--threads", threads})["digest"];
+  };
+  const json alone = replay("1");
+  EXPECT_EQ(replay("2"), alone);
+  EXPECT_EQ(replay("5"), alone);
+}
+
 TEST_F(Import, SortingOnDiskGivesTheSameJournal) {
   const capture::AdapterRegistry adapters = kinds::built_in_adapters();
   journal::Journal sorted(journal::make_temp_store(), "scratch");
