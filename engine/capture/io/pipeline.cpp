@@ -1,5 +1,7 @@
 #include "engine/capture/io/pipeline.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -7,10 +9,21 @@ namespace recount::capture {
 namespace {
 
 // The stages that run in order cannot keep more threads busy than this.
-constexpr std::size_t max_pipeline_threads = 16;
+constexpr std::size_t max_pipeline_threads = 8;
 constexpr std::size_t unapplied_bytes_per_thread = 3 * Pipeline::bytes_per_job;
 // This lets `apply` go on while `store` creates a journal.
 constexpr std::size_t max_unfinished_bytes = 16U << 20U;
+
+// Linux may start a thread on its creator's core, and leave both there for much of an import. This
+// moves the calling thread once, and then lets it run anywhere again.
+void leave_core(int core) {
+  cpu_set_t allowed;
+  if (core < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(static_cast<std::size_t>(core), &others);
+  if (sched_setaffinity(0, sizeof others, &others) == 0)
+    sched_setaffinity(0, sizeof allowed, &allowed);
+}
 
 }  // namespace
 
@@ -68,8 +81,12 @@ void Pipeline::add(SizedJob job, std::thread::id thread) {
   unapplied_bytes_ += job.bytes;
   unfinished_bytes_ += job.bytes;
   const bool has_more_work = slots_.size() > 1 || source_ != nullptr;
-  if (has_more_work && idle_threads_ == 0 && workers_.size() + 1 < threads_)
-    workers_.emplace_back(&Pipeline::work, this);
+  if (has_more_work && idle_threads_ == 0 && workers_.size() + 1 < threads_) {
+    workers_.emplace_back([this, core = sched_getcpu()] {
+      leave_core(core);
+      work();
+    });
+  }
 }
 
 bool Pipeline::has_room() const {
