@@ -24,7 +24,7 @@ class SameJobRocksDb final : public SameJobStore {
     thread_local Encoder record;
     const std::scoped_lock lock(link_mutexes_[next.link % link_mutexes_.size()]);
     const BigEndian key = apply(next, record);
-    db_.check(db_->Put(synced_, slice_of(key), record.bytes));
+    db_.check(db_->Put(synced_, slice_of(key), std::string_view(record.bytes)));
   }
 
   void load(std::span<const AddressedEvent> events) override {
@@ -33,7 +33,7 @@ class SameJobRocksDb final : public SameJobStore {
     rocksdb::WriteBatch batch;
     for (const AddressedEvent& next : events) {
       const BigEndian key = apply(next, record);
-      db_.check(batch.Put(slice_of(key), record.bytes));
+      db_.check(batch.Put(slice_of(key), std::string_view(record.bytes)));
       if (batch.Count() < many && &next != &events.back()) continue;
       db_.check(db_->Write({}, &batch));
       batch.Clear();

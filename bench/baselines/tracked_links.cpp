@@ -147,7 +147,8 @@ void TrackedLinks::apply(Sequence sequence, Time time, const AddressedEvent& nex
   TrackedLink& link = impl_->links.at(next.link);
   const RecordHeader header{next.link, time.time_since_epoch().count(),
                             static_cast<std::uint8_t>(next.event.index())};
-  record.bytes.assign(reinterpret_cast<const char*>(&header), sizeof header);
+  record.bytes.clear();
+  record.bytes += {reinterpret_cast<const char*>(&header), sizeof header};
   std::visit(
       [&](const auto& event) {
         record(sequence - link.version, event);
