@@ -8,6 +8,7 @@ namespace recount::core {
 
 inline void CascadePrefetcher::add(const Resource& resource) {
   if (end_ - first_ == capacity) return;
+  __builtin_prefetch(&resource.scheduled_deadline);
   __builtin_prefetch(&resource.first_parent);
   __builtin_prefetch(&resource.machine);
   queue_[end_++ % capacity] = &resource;

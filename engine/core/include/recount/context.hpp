@@ -53,7 +53,7 @@ class Context {
 
   // Calls `visit(name, summary)` for each child of that kind, in order of creation. The summaries
   // are the latest that this resource has been sent, including the `Child<>` event being handled.
-  // This takes time in proportion to the number of children, so prefer `Child::delta` for totals.
+  // Each call sorts and visits all the children, so prefer `Child::delta` for totals.
   template <class Kind>
   void each_child(auto visit) const {
     if (self_->relations_base == nullptr) return;
