@@ -53,7 +53,7 @@ class Fold {
   // A faster `try_apply` and `accept`, without undo, for a record that was applied under these same
   // rules when it was written. Returns whether the record was applied again. After a MachineError
   // the state is inconsistent and must be discarded. `hint` is the result of
-  // `StateStore::probe_cache` for the record's resource, or null.
+  // `StateStore::find` for the record's resource, or null.
   bool redo(const Record& record, Resource* hint);
   // Moves past a record that another partition folds, as if that record were a tick.
   void skip(const Record& record);

@@ -47,7 +47,6 @@ class StateStore {
     const auto found = by_incarnation_.find(incarnation);
     return found == by_incarnation_.end() ? nullptr : found->second;
   }
-  [[nodiscard]] Resource* probe_cache(Incarnation incarnation) const { return find(incarnation); }
   // Starts loading the memory that `find` will read.
   void prefetch_lookup(Incarnation incarnation) const {
     __builtin_prefetch(&cache_[number(incarnation) & (cache_.size() - 1)]);
