@@ -95,6 +95,11 @@ void complete(DiagnosedResource& diagnosed) {
     diagnosis.problems.push_back(std::move(*conflict));
 }
 
+bool says_nothing(const Diagnosis& diagnosis) {
+  return diagnosis.problems.empty() && diagnosis.depends_on.empty() && diagnosis.uses.empty() &&
+         diagnosis.limits.empty() && diagnosis.notes.empty() && !diagnosis.is_unknown;
+}
+
 bool has(const std::vector<ResourceView>& resources, const DiagnosedResource& wanted) {
   return std::ranges::count(resources, wanted.resource.incarnation(), &ResourceView::incarnation) >
          0;
@@ -125,8 +130,7 @@ bool explains(const CausePath& path, const Problem& problem) {
 CauseSearch::Node& CauseSearch::diagnose_once(const ResourceView& resource) {
   Node*& known = by_incarnation_[resource.incarnation()];
   if (known != nullptr) return *known;
-  known = &nodes_.emplace_back(Node{.diagnosed = {resource}});
-  DiagnosedResource& diagnosed = known->diagnosed;
+  DiagnosedResource diagnosed{resource};
   bool has_diagnoser = false;
   for (const Diagnoser& diagnoser : diagnosers_) {
     if (!diagnoser.matcher.matches(resource)) continue;
@@ -135,6 +139,11 @@ CauseSearch::Node& CauseSearch::diagnose_once(const ResourceView& resource) {
   }
   if (!has_diagnoser) diagnose_by_health(resource, diagnosed.diagnosis);
   complete(diagnosed);
+  const bool is_empty = says_nothing(diagnosed.diagnosis);
+  known = is_empty && empty_node_ != nullptr
+              ? empty_node_
+              : &nodes_.emplace_back(Node{.diagnosed = std::move(diagnosed)});
+  if (is_empty) empty_node_ = known;
   return *known;
 }
 

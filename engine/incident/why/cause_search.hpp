@@ -50,7 +50,7 @@ class CauseSearch {
   void take_diagnoses(CauseSearch other);
   [[nodiscard]] Result run(const std::vector<ResourceView>& resources);
   // How many resources have been diagnosed.
-  [[nodiscard]] std::size_t examined() const { return nodes_.size(); }
+  [[nodiscard]] std::size_t examined() const { return by_incarnation_.size(); }
 
  private:
   // The paths that start at one resource. Their steps are in reverse order until `run` returns
@@ -76,6 +76,8 @@ class CauseSearch {
   std::optional<Time> now_;
   std::span<const Diagnoser> diagnosers_;
   std::list<Node> nodes_;
+  // Most diagnoses say nothing, and are on no path, so those resources share the first such node.
+  Node* empty_node_ = nullptr;
   boost::unordered_flat_map<Incarnation, Node*> by_incarnation_;
   // The causes that were found below a resource, and that explain none of its problems.
   std::vector<CausePath> unrelated_;
