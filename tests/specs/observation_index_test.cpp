@@ -85,17 +85,18 @@ class AttachmentCountingStore final : public journal::Store {
 };
 
 // A made-up watch of 40 Pods, each of which fills an entry of that table. The first 20 are deleted,
-// and only the last one has a problem.
+// and only the last one has a problem. The healthy ones are in another namespace, because `why`
+// looks for recent changes in the namespace of a cause.
 std::string watch_of_large_pods() {
   std::string watch;
   for (int step = 0; step < 60; ++step) {
     const int pod = step % 40;
     watch += fmt::format(
-        R"({{"type":"{}","object":{{"apiVersion":"v1","kind":"Pod","metadata":{{"namespace":"a",)"
+        R"({{"type":"{}","object":{{"apiVersion":"v1","kind":"Pod","metadata":{{"namespace":"{}",)"
         R"("name":"p{}","uid":"u{}","resourceVersion":"{}","creationTimestamp":"2026-01-01T00:00:00Z"}},)"
         R"("spec":{{"padding":[{}0]}},"status":{}}}}})"
         "\n",
-        step < 40 ? "ADDED" : "DELETED", pod, pod, step + 1,
+        step < 40 ? "ADDED" : "DELETED", pod < 20 || pod == 39 ? "a" : "b", pod, pod, step + 1,
         fmt::format("{}", fmt::join(std::vector<std::string_view>(7000, "123456789,"), "")),
         pod == 39 ? R"({"phase":"Failed","reason":"Evicted"})"
                   : R"({"phase":"Running","conditions":[{"type":"Ready","status":"True"}]})");
