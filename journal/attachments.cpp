@@ -16,7 +16,7 @@ namespace recount::journal {
 
 void put_attachments(Sequence first, std::span<const Attachment> attachments,
                      std::vector<Store::Put>& puts) {
-  constexpr std::size_t entry_size = 64U << 10U;
+  constexpr std::size_t entry_size = 256U << 10U;
   std::string body;
   const auto end_entry = [&] {
     puts.push_back(make_put(Table::attachments, number(first), compress(body)));

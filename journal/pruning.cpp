@@ -84,8 +84,12 @@ void Journal::flush() {
 }
 
 std::uint64_t Journal::bytes_in(Table table) const {
-  const Sequence end = last_visible_ == Sequence::last ? last_visible_ : last_visible_ + 1;
-  return store_->size_of({table, 0, number(end)});
+  const std::uint64_t end = std::min(number(last_visible_), attachment_index_keys - 2) + 1;
+  const std::uint64_t bytes = store_->size_of({table, 0, end});
+  // The indexes of attachments count as part of the index, although they are in another table.
+  return table == Table::index
+             ? bytes + store_->size_of(attachment_indexes_through(Sequence{end - 1}))
+             : bytes;
 }
 
 // Whether the record after `base` is the first of a frame, or is the first that `rest` replaces.
@@ -167,6 +171,9 @@ bool Journal::prune(Base to, const std::optional<PackedFrame>& rest,
     throw UsageError(fmt::format("{}: cannot prune up to record {}: no packed frame ends there",
                                  name_, number(base)));
   }
+  // The base is going to be the only copy of the pruned state, and damage to any file of its table
+  // could hide it. Reading the whole table throws for such damage while nothing has been lost.
+  store_->scan(Table::snapshots, 0, [](auto... /*unused*/) { return true; });
   start_writing();
   std::string body;
   put_varint(body, number(base));

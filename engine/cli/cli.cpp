@@ -439,6 +439,9 @@ int run(std::vector<std::string> arguments, const Console& console, const Rules&
   } catch (const capture::ClusterError& error) {
     console.err << "error: " << escape_for_terminal(error.what()) << '\n';
     for (const std::string& line : error.lines) console.err << escape_for_terminal(line) << '\n';
+  } catch (const std::bad_alloc&) {
+    console.out.flush();
+    console.err << "error: out of memory; an import or a replay needs less with --threads 1\n";
   } catch (const std::exception& error) {
     console.out.flush();
     console.err << "error: " << escape_for_terminal(error.what()) << '\n';

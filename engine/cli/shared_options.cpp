@@ -95,7 +95,8 @@ void add_replay_options(CLI::App* app, Request& request) {
       ->allow_extra_args(false)
       ->type_name("NAME");
   app->add_option("--threads", request.threads,
-                  "Import and replay on this many threads (default: one for each core)")
+                  "Use at most this many threads, from 1 to 256 (default: one for\n"
+                  "each core)")
       ->check(CLI::Range(1, most_threads).description(""))
       ->type_name("N");
 }

@@ -37,8 +37,8 @@ ByteWriter& ByteWriter::operator+=(std::string_view bytes) {
   return *this;
 }
 
-// The string doubles its own capacity when it is resized. Using that capacity in steps leaves the pages at the end of
-// a large buffer untouched.
+// The string doubles its own capacity when it is resized. Using that capacity in steps leaves the
+// pages at the end of a large buffer untouched.
 void ByteWriter::grow(std::size_t more) {
   constexpr std::size_t step = 64U << 10U;
   if (size_ + more > buffer_.capacity()) buffer_.resize(size_ + more);

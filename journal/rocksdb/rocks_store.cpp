@@ -77,6 +77,12 @@ std::pair<std::string, std::uintmax_t> current_manifest(const std::filesystem::p
   return {name, std::filesystem::file_size(folder / name, unreadable)};
 }
 
+rocksdb::ReadOptions uncached_reads() {
+  rocksdb::ReadOptions options;
+  options.fill_cache = false;
+  return options;
+}
+
 class RocksStore final : public Store {
  public:
   RocksStore(const std::filesystem::path& folder, RocksMode mode) : folder_(folder.string()) {
@@ -120,6 +126,13 @@ class RocksStore final : public Store {
 
   [[nodiscard]] std::optional<Entry> floor(Table table, std::uint64_t key) const override {
     const ReadTracker::Read read(reads_);
+    // An iterator reads from every file of the table. A look-up reads only from those that may hold
+    // the key, so damage to a later snapshot or index need not hide the base.
+    if (table == Table::snapshots) {
+      Entry exact{.key = key};
+      if (db_->Get(uncached_reads(), handle(table), big_endian(key), &exact.value).ok())
+        return exact;
+    }
     const auto iterator = iterator_at_floor(table, key);
     if (!iterator->Valid()) return std::nullopt;
     return Entry{.key = key_of(*iterator), .value = iterator->value().ToString()};
@@ -228,15 +241,15 @@ class RocksStore final : public Store {
 
   [[nodiscard]] std::unique_ptr<rocksdb::Iterator> iterator_at_floor(Table table,
                                                                      std::uint64_t key) const {
-    rocksdb::ReadOptions options;
-    options.fill_cache = false;
-    std::unique_ptr<rocksdb::Iterator> iterator(db_->NewIterator(options, handle(table)));
+    std::unique_ptr<rocksdb::Iterator> iterator(db_->NewIterator(uncached_reads(), handle(table)));
     const std::string wanted = big_endian(key);
     // Look for the key itself first. SeekForPrev would also step back over every erased entry
     // before the key, and that can be all the commits that have been packed since the last flush.
-    iterator->Seek(wanted);
-    check(iterator->status());
-    if (iterator->Valid() && iterator->key() == wanted) return iterator;
+    if (table == Table::commits) {
+      iterator->Seek(wanted);
+      check(iterator->status());
+      if (iterator->Valid() && iterator->key() == wanted) return iterator;
+    }
     iterator->SeekForPrev(wanted);
     check(iterator->status());
     return iterator;

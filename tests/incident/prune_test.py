@@ -54,6 +54,24 @@ class Prune(tool.Case):
                     self.assertGreater(prune(journal, point), 0)
                     self.assertEqual(present(journal), before)
 
+    def test_damage_to_any_file_costs_no_more_after_a_prune_than_before(self):
+        journal, head = self.journal_of(RECORDINGS / "quota-forms" / "audit.jsonl.gz")
+        readable = 0
+        for table in (journal / "rocksdb").glob("*.sst"):
+            copy = shutil.copytree(journal, self.scratch / table.stem)
+            with (copy / "rocksdb" / table.name).open("r+b") as file:
+                file.seek(200)
+                file.write(b"damage")
+            before = tool.run("status", sources=[copy])
+            if before.returncode != 0:
+                continue
+            readable += 1
+            tool.run("prune", "--before", f"@{head // 2}", sources=[copy])
+            self.assertEqual(tool.run("status", sources=[copy]).stdout, before.stdout)
+            faults = tool.pick(tool.ask("verify", sources=[copy])["faults"], "message")
+            self.assertEqual(len(faults), len(set(faults)))
+        self.assertGreater(readable, 0)
+
     def test_why_still_names_the_edit_that_came_before_the_problem(self):
         journal, _ = self.journal_of(*Path("docs/examples/invalid-edit").glob("*.jsonl"))
         before = present(journal)

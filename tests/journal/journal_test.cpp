@@ -97,8 +97,8 @@ TEST(Journal, KeepsFramesCatalogAttachmentsAndSnapshots) {
 Commit indexed_commit(std::uint64_t first) {
   return {.records = 2,
           .events = "ab",
-          .attachments = {{Sequence{first}, std::string(100'000, 'x')},
-                          {Sequence{first + 1}, std::string(100'000, 'y')}},
+          .attachments = {{Sequence{first}, std::string(300'000, 'x')},
+                          {Sequence{first + 1}, std::string(300'000, 'y')}},
           .attachment_indexes = {{Sequence{first}, Sequence{first + 1}, std::to_string(first)}}};
 }
 
@@ -116,7 +116,7 @@ TEST_F(OnFaultyStore, ReadsOneAttachmentWithoutTheRestOfItsCommit) {
   journal.append(commit_of("c"));
   const AttachmentBlock second = journal.attachments_around(Sequence{2});
   ASSERT_EQ(second.attachments.size(), 1U);
-  EXPECT_EQ(second.attachments[0].second, std::string(100'000, 'y'));
+  EXPECT_EQ(second.attachments[0].second, std::string(300'000, 'y'));
   EXPECT_THROW(std::ignore = journal.attachments_around(Sequence{3}), DamageError);
 }
 

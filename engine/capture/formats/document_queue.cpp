@@ -122,7 +122,8 @@ class DocumentQueue final : public DocumentSink {
       return true;
     };
     is_reading_lines_ = true;
-    if (fill_batch()) pipeline_->pull([&] { return fill_batch() ? take_batch() : Pipeline::SizedJob(); });
+    if (fill_batch())
+      pipeline_->pull([&] { return fill_batch() ? take_batch() : Pipeline::SizedJob(); });
     is_reading_lines_ = false;
   }
 

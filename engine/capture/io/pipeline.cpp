@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <system_error>
 #include <utility>
 
 namespace recount::capture {
@@ -81,12 +82,17 @@ void Pipeline::add(SizedJob job, std::thread::id thread) {
   unapplied_bytes_ += job.bytes;
   unfinished_bytes_ += job.bytes;
   const bool has_more_work = slots_.size() > 1 || source_ != nullptr;
-  if (has_more_work && idle_threads_ == 0 && workers_.size() + 1 < threads_) {
-    workers_.emplace_back([this, core = sched_getcpu()] {
-      leave_core(core);
-      work();
-    });
-  }
+  if (has_more_work && idle_threads_ == 0 && workers_.size() + 1 < threads_) start_worker();
+}
+
+// If the system refuses another thread, the present ones do the work.
+void Pipeline::start_worker() try {
+  workers_.emplace_back([this, core = sched_getcpu()] {
+    leave_core(core);
+    work();
+  });
+} catch (const std::system_error&) {
+  threads_ = workers_.size() + 1;
 }
 
 bool Pipeline::has_room() const {

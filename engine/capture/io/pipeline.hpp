@@ -72,6 +72,7 @@ class Pipeline {
   using Lock = std::unique_lock<std::mutex>;
 
   void add(SizedJob job, std::thread::id thread);
+  void start_worker();
   [[nodiscard]] bool has_room() const;
   [[nodiscard]] Slot* next_to_run(bool may_store, bool may_take_over);
   // Runs one stage or calls the source, or else waits until something changes.

@@ -83,7 +83,9 @@ class JournalVerifier {
     return true;
   } catch (const DamageError& error) {
     fault_.message = error.what();
-    result_.faults.push_back(fault_);
+    // Two checks may read the same damaged file.
+    if (std::ranges::count(result_.faults, fault_.message, &Fault::message) == 0)
+      result_.faults.push_back(fault_);
     return false;
   }
 

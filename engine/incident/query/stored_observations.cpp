@@ -73,7 +73,7 @@ void read_observations_of(const journal::Journal& journal, Sequence from, Sequen
 }
 
 std::string_view AttachmentCache::read(Sequence sequence) {
-  constexpr std::size_t max_blocks = 128;
+  constexpr std::size_t max_blocks = 32;
   for (const journal::AttachmentBlock& block : blocks_) {
     if (const auto bytes = find_attachment(block, sequence)) return *bytes;
   }
