@@ -18,7 +18,7 @@ using Clock = std::chrono::steady_clock;
 
 // Calls `send` for the events in turn until the time is up, and returns how many it sent.
 std::size_t send_for(Seconds limit, std::span<const AddressedEvent> events,
-                     std::size_t between_clock_reads, auto send) {
+                     std::size_t between_clock_reads, const auto& send) {
   const auto end = Clock::now() + limit;
   std::size_t sent = 0;
   do {

@@ -72,8 +72,9 @@ std::optional<AbsenceFinder::Absence> AbsenceFinder::find_absence(const SortKey&
     return index < covering.size() ? covering[index] : nullptr;
   };
   for (std::size_t index = 0; const SourcePart* later = candidate(index); ++index) {
-    if (later->is_journaled || later->list.find(last.object) != nullptr) continue;
-    if (is_listed && !timeline_->is_before(source, *later)) continue;
+    if (later->is_journaled || later->list.find(last.object) != nullptr ||
+        (is_listed && !timeline_->is_before(source, *later)))
+      continue;
     if (!is_listed_as_last_seen && !is_after(last, *later)) continue;
     const std::optional<Form> form = later->list.covers(last.scope)
                                          ? judge(last, source, *later)

@@ -8,7 +8,8 @@
 namespace recount::cli {
 
 void JsonWriter::start_line() {
-  if (indent_ >= 0) (out += '\n').append(static_cast<std::size_t>(indent_ * depth_), ' ');
+  const int spaces = indent_ * depth_;
+  if (indent_ >= 0) (out += '\n').append(static_cast<std::size_t>(spaces), ' ');
 }
 
 void JsonWriter::start_value() {

@@ -52,10 +52,11 @@ bool Labels::includes(const Labels& others) const {
 Labels::Map Labels::to_map() const { return decode<Map>(stored()); }
 
 void Labels::read(ByteReader& reader, recount::detail::SharedBytesPool& pool) {
-  const char* start = reader.rest().data();
+  const std::string_view start = reader.rest();
   const std::size_t count = reader.size();
   for (std::size_t remaining = count; remaining > 0; --remaining) read_encoded_label(reader);
-  bytes_ = count > 0 ? pool.intern({start, reader.rest().data()}) : SharedBytes();
+  bytes_ =
+      count > 0 ? pool.intern(start.substr(0, start.size() - reader.rest().size())) : SharedBytes();
 }
 
 }  // namespace recount::workload
