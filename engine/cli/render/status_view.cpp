@@ -105,7 +105,7 @@ class Overview {
                             health_cell(derived), number_or(derived.desired, "")};
       for (const std::string& count : counts) row.push_back(count_cell(*resource, count));
       row.insert(row.end(), {conditions_cell(*resource), derived.reason});
-      table.add(std::move(row));
+      table.add(row);
       add_notes(*resource);
     }
     console_->out << '\n';

@@ -40,47 +40,64 @@ std::string apply_style(const Console& console, std::string_view text, Style sty
 
 Table::Table(const Console& console, const std::vector<std::string>& headings)
     : console_(&console), widths_(headings.size()) {
-  for (const std::string& heading : headings) headings_.emplace_back(heading, Style::heading);
+  std::vector<Cell> row;
+  row.reserve(headings.size());
+  for (const std::string& heading : headings) row.emplace_back(heading, Style::heading);
+  add_to(headings_, row);
 }
 
-void Table::add(std::vector<Cell> row) {
+void Table::add_to(Rows& rows, const std::vector<Cell>& row) const {
+  for (const auto& [text, style] : row) {
+    const std::size_t start = rows.text.size();
+    const bool is_plain = !console_->colour && is_printable_ascii(text);
+    if (is_plain) {
+      rows.text += text;
+    } else {
+      rows.text += apply_style(*console_, text, style);
+    }
+    rows.cells.push_back({rows.text.size() - start, is_plain ? text.size() : display_width(text)});
+  }
+  rows.cells.resize(rows.cells.size() - row.size() + widths_.size());
+}
+
+void Table::add(const std::vector<Cell>& row) {
   constexpr std::size_t max_buffered_rows = 20'000;
+  const std::size_t first = rows_.cells.size();
+  add_to(rows_, row);
   for (std::size_t column = 0; column < row.size(); ++column) {
     if (row[column].text.empty()) continue;
     std::size_t& width = widths_.at(column);
-    if (width == 0) width = display_width(headings_[column].text);
-    width = std::max(width, display_width(row[column].text));
+    width = std::max({width, headings_.cells[column].width, rows_.cells[first + column].width});
   }
-  rows_.push_back(std::move(row));
-  if (rows_.size() == max_buffered_rows) flush();
+  if (rows_.cells.size() == max_buffered_rows * widths_.size()) flush();
 }
 
 void Table::flush() {
-  if (rows_.empty()) return;
-  std::string lines;
-  if (!std::exchange(has_printed_headings_, true)) append_line(headings_, lines);
-  for (const std::vector<Cell>& row : rows_) append_line(row, lines);
-  rows_.clear();
-  console_->out << lines;
+  if (rows_.cells.empty()) return;
+  if (!std::exchange(has_printed_headings_, true)) print(headings_);
+  print(rows_);
+  rows_.text.clear();
+  rows_.cells.clear();
 }
 
-void Table::append_line(const std::vector<Cell>& row, std::string& lines) const {
+void Table::print(const Rows& rows) const {
   constexpr std::size_t gutter = 2;
-  const std::size_t start = lines.size();
-  std::size_t padding = 0;
-  for (std::size_t column = 0; column < row.size(); ++column) {
-    if (widths_[column] == 0) continue;
-    const auto& [text, style] = row[column];
-    if (!text.empty()) lines.append(std::exchange(padding, 0), ' ');
-    const bool is_plain = !console_->colour && is_printable_ascii(text);
-    if (is_plain) {
-      lines += text;
-    } else {
-      lines += apply_style(*console_, text, style);
+  std::string lines;
+  std::size_t offset = 0;
+  for (auto cell = rows.cells.begin(); cell != rows.cells.end();) {
+    const std::size_t start = lines.size();
+    std::size_t padding = 0;
+    for (const std::size_t column_width : widths_) {
+      const auto [size, width] = *cell++;
+      offset += size;
+      if (column_width == 0) continue;
+      if (size > 0)
+        lines.append(std::exchange(padding, 0), ' ').append(rows.text, offset - size, size);
+      padding += column_width + gutter - width;
     }
-    padding += widths_[column] + gutter - (is_plain ? text.size() : display_width(text));
+    if (lines.size() > start) lines += '\n';
   }
-  if (lines.size() > start) lines += '\n';
+  console_->out << lines;
 }
 
 }  // namespace recount::cli

@@ -38,17 +38,30 @@ class Table {
   Table(const Console& console, const std::vector<std::string>& headings);
 
   // Buffers a row. A long table is printed in batches, and its columns may widen between batches.
-  void add(std::vector<Cell> row);
+  void add(const std::vector<Cell>& row);
   // Prints the buffered rows, with the headings above the first batch. Prints nothing if no row is
   // buffered.
   void flush();
 
  private:
-  void append_line(const std::vector<Cell>& row, std::string& lines) const;
+  // Rows as they are printed, but for the padding. A long table would be slow if each buffered cell
+  // had memory of its own.
+  struct Rows {
+    struct Part {
+      std::size_t size = 0;   // in bytes of `text`
+      std::size_t width = 0;  // in columns of the terminal
+    };
+
+    std::string text;
+    std::vector<Part> cells;  // one for each column of each row
+  };
+
+  void add_to(Rows& rows, const std::vector<Cell>& row) const;
+  void print(const Rows& rows) const;
 
   const Console* console_;
-  std::vector<Cell> headings_;
-  std::vector<std::vector<Cell>> rows_;
+  Rows headings_;
+  Rows rows_;
   std::vector<std::size_t> widths_;
   bool has_printed_headings_ = false;
 };

@@ -147,7 +147,7 @@ void TimelineView::add_row(Sequence sequence, Stamp stamp, const Name* resource,
   row.emplace_back(is_same_position ? "" : last_time_);
   row.emplace_back(is_same_resource || !with_resource_ ? "" : last_label_);
   std::ranges::move(details, std::back_inserter(row));
-  table_.add(std::move(row));
+  table_.add(row);
 }
 
 // Formats the time of day. If the date has changed, this first adds a row that shows the new date.

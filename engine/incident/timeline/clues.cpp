@@ -1,6 +1,7 @@
 #include "engine/incident/timeline/clues.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <functional>
 #include <tuple>
 
@@ -100,7 +101,7 @@ Clue clue_of_request(const capture::Observation& write, capture::JsonParser& par
 }
 
 // Of the clues that say the same, the first is kept. Clues of the same time keep their order.
-std::vector<Clue> in_order_without_repeats(std::vector<Clue> clues) {
+std::vector<Clue> in_order_without_repeats(std::deque<Clue> clues) {
   const auto hash_of = [](const Clue* clue) {
     return NameHash()(clue->name) ^
            boost::hash_value(
@@ -114,7 +115,7 @@ std::vector<Clue> in_order_without_repeats(std::vector<Clue> clues) {
   for (Clue& clue : clues) {
     if (seen.insert(&clue).second) order.emplace_back(clue.time, &clue);
   }
-  std::ranges::sort(order);
+  std::ranges::stable_sort(order, {}, &std::pair<Time, Clue*>::first);
   std::vector<Clue> sorted;
   sorted.reserve(order.size());
   for (const auto& [time, clue] : order) sorted.push_back(std::move(*clue));
@@ -131,7 +132,7 @@ std::vector<Clue> find_clues(const journal::Journal& journal, const Selection& s
 std::vector<Clue> find_clues_about(const journal::Journal& journal,
                                    const std::function<bool(const Name&)>& is_wanted,
                                    std::optional<Time> since, std::optional<Time> until) {
-  std::vector<Clue> clues;
+  std::deque<Clue> clues;
   capture::JsonParser parser;
   BareRequests requests;
   const auto add_clues = [&](Sequence /*sequence*/, std::string_view bytes) {
