@@ -7,6 +7,7 @@ option(RECOUNT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(RECOUNT_BENCH "Build the benchmark program, which `recount bench` runs; it needs the tool" ${PROJECT_IS_TOP_LEVEL})
 option(RECOUNT_INSTALL "Add rules to install and package" ${PROJECT_IS_TOP_LEVEL})
 option(RECOUNT_UNITY "Compile the sources of each folder as one unit, which is much faster" ON)
+option(RECOUNT_JEMALLOC "Link the command with jemalloc" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
