@@ -52,6 +52,22 @@ TEST_F(Import, TheNumberOfThreadsDoesNotAffectTheResult) {
   EXPECT_EQ(replay("5"), alone);
 }
 
+TEST_F(Import, AnImportOfManyRecordsEndsWithASnapshot) {
+  std::string pods_of_dump;
+  for (int pod = 0; pod < 1200; ++pod) {
+    pods_of_dump += json({{"apiVersion", "v1"},
+                          {"kind", "Pod"},
+                          {"metadata", {{"namespace", "made-up"}, {"name", std::to_string(pod)}}}})
+                        .dump() +
+                    "\n";
+  }
+  import({scratch.write("dump.json", pods_of_dump)});
+  const auto opened = journal::Journal::open(journal, journal::Access::read);
+  const auto snapshot = opened->snapshot(Sequence::last, Sequence::none);
+  ASSERT_TRUE(snapshot);
+  EXPECT_EQ(snapshot.value().sequence, opened->head());
+}
+
 TEST_F(Import, SortingOnDiskGivesTheSameJournal) {
   const capture::AdapterRegistry adapters = kinds::built_in_adapters();
   journal::Journal sorted(journal::make_temp_store(), "scratch");

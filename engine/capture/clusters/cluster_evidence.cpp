@@ -41,9 +41,7 @@ void add_to_listing(Segment& segment, const Observation& node, Json metadata,
   nodes.has_control_plane |= is_control_plane;
   nodes.oldest = std::min(nodes.oldest, metadata["creationTimestamp"].time().value_or(Time::min()));
   nodes.first_name = std::min(nodes.first_name, node.name.name);
-  std::erase_if(nodes.common_labels, [&](const auto& label) {
-    return !labels[label.first] || labels[label.first].scalar() != label.second;
-  });
+  nodes.common_labels = shared_labels(std::move(nodes.common_labels), labels);
 }
 
 }  // namespace

@@ -7,6 +7,8 @@
 
 #include <xxhash.h>
 
+#include "engine/capture/kube/object.hpp"
+
 namespace recount::capture {
 namespace {
 
@@ -65,7 +67,6 @@ void ignore_times_after(std::vector<ListedObject>& objects, Time latest) {
 }  // namespace
 
 void DumpList::add(const SortKey& key, const Observation& observation, Json object) {
-  const Json labels = object["metadata"]["labels"];
   // The labels are stored, so they start from the observation, in which values have been hidden.
   if (objects.empty()) {
     JsonParser parser;
@@ -75,9 +76,7 @@ void DumpList::add(const SortKey& key, const Observation& observation, Json obje
         common_labels.emplace(label, value.scalar());
     }
   }
-  std::erase_if(common_labels, [&](const auto& label) {
-    return !labels[label.first] || labels[label.first].scalar() != label.second;
-  });
+  common_labels = shared_labels(std::move(common_labels), object["metadata"]["labels"]);
   objects.push_back(
       {.id = key.object,
        .scope = key.scope,
@@ -95,7 +94,8 @@ void DumpList::add(const SortKey& key, const Observation& observation, Json obje
 void DumpList::merge(const DumpList& other) {
   if (objects.empty()) common_labels = other.common_labels;
   std::erase_if(common_labels, [&](const auto& label) {
-    return std::ranges::count(other.common_labels, label) == 0;
+    const auto found = other.common_labels.find(label.first);
+    return found == other.common_labels.end() || found->second != label.second;
   });
   objects.insert(objects.end(), other.objects.begin(), other.objects.end());
   related.insert(other.related.begin(), other.related.end());
@@ -155,10 +155,7 @@ bool DumpList::shares_object_or_owner(const DumpList& other) const {
 }
 
 bool DumpList::may_deselect(Json object) const {
-  return std::ranges::any_of(common_labels, [&](const auto& label) {
-    const Json value = object["metadata"]["labels"][label.first];
-    return !value || value.scalar() != label.second;
-  });
+  return shared_labels(common_labels, object["metadata"]["labels"]).size() < common_labels.size();
 }
 
 }  // namespace recount::capture

@@ -108,6 +108,17 @@ std::chrono::seconds termination_grace_period(Json pod) {
       read_count(pod["spec"]["terminationGracePeriodSeconds"], default_seconds));
 }
 
+std::map<std::string, std::string> shared_labels(std::map<std::string, std::string> labels,
+                                                 Json others) {
+  std::map<std::string, std::string> shared;
+  others.each_member([&](std::string_view key, Json value) {
+    if (labels.empty()) return;
+    auto label = labels.extract(std::string(key));
+    if (label && value && label.mapped() == value.scalar()) shared.insert(std::move(label));
+  });
+  return shared;
+}
+
 Json controller_of(Json object) {
   for (const Json owner : object["metadata"]["ownerReferences"].items()) {
     if (owner["controller"].is_true()) return owner;

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdint>
 #include <initializer_list>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -47,6 +48,9 @@ namespace recount::capture {
 [[nodiscard]] std::chrono::seconds termination_grace_period(Json pod);
 // The object's owner reference that has `controller: true`, if there is one.
 [[nodiscard]] Json controller_of(Json object);
+// Those of `labels` that the JSON object `others` also has, with the same values.
+[[nodiscard]] std::map<std::string, std::string> shared_labels(
+    std::map<std::string, std::string> labels, Json others);
 
 // The entry of `status.conditions` that has the given type, if there is one.
 [[nodiscard]] Json condition_entry(Json object, std::string_view type);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
 #include <future>
 #include <utility>
 
@@ -12,6 +14,11 @@ namespace recount::incident {
 [[nodiscard]] auto in_background(const Rules& rules, auto work) {
   return std::async(rules.threads() > 1 ? std::launch::async : std::launch::deferred,
                     std::move(work));
+}
+
+// The rules for the work that goes on beside one thread in the background.
+[[nodiscard]] inline Rules with_one_thread_less(Rules rules) {
+  return rules.limit_threads(std::max<std::size_t>(rules.threads() - 1, 1));
 }
 
 }  // namespace recount::incident

@@ -20,18 +20,21 @@ class ReportBuilder {
                 const ReportQuestion& question, const Explainers& explainers)
       : journal_(&journal),
         rules_(&rules),
+        foreground_rules_(with_one_thread_less(rules)),
+        background_rules_(Rules(rules).limit_threads(1)),
         selection_(&selection),
         question_(&question),
         explainers_(&explainers) {}
 
   ReportAnswer run() && {
     const TimeRange& range = question_->range;
-    auto outline =
-        in_background(*rules_, [&] { return outline_of(*journal_, *rules_, *selection_, range); });
+    auto outline = in_background(
+        *rules_, [&] { return outline_of(*journal_, background_rules_, *selection_, range); });
     answer_.episodes.push_back(why(question_->at.value_or(range.until)));
     outline_ = outline.get();
     auto audited = in_background(*rules_, [this] {
-      return audit(*journal_, *rules_, *selection_, question_->audit, explainers_->auditors);
+      return audit(*journal_, background_rules_, *selection_, question_->audit,
+                   explainers_->auditors);
     });
     add_earlier_episodes();
     answer_.audit = audited.get();
@@ -51,7 +54,7 @@ class ReportBuilder {
 
  private:
   [[nodiscard]] WhyAnswer why(const Moment& moment) const {
-    return why_at(*journal_, *rules_, *selection_, moment, explainers_->diagnosers);
+    return why_at(*journal_, foreground_rules_, *selection_, moment, explainers_->diagnosers);
   }
 
   // Runs `why` inside the periods in which a resource was unhealthy. A failure is clearest halfway
@@ -162,7 +165,7 @@ class ReportBuilder {
   [[nodiscard]] std::map<Incarnation, Detail> details_of(
       const std::set<Incarnation>& wanted) const {
     const Moment& moment = answer_.episodes.front().moment;
-    core::HistoryReader reader(*journal_, *rules_);
+    core::HistoryReader reader(*journal_, background_rules_);
     seek_to(reader, moment);
     std::map<Incarnation, Detail> details;
     for (const Incarnation incarnation : wanted) {
@@ -181,8 +184,8 @@ class ReportBuilder {
     const auto keys = chosen | std::views::keys;
     const std::set<Incarnation> wanted(keys.begin(), keys.end());
     auto later_details = in_background(*rules_, [&] { return details_of(wanted); });
-    auto histories = histories_of(*journal_, *rules_, selection_->kinds(), wanted, question_->range,
-                                  max_changes_per_resource());
+    auto histories = histories_of(*journal_, foreground_rules_, selection_->kinds(), wanted,
+                                  question_->range, max_changes_per_resource());
     auto details = later_details.get();
 
     // Siblings are sorted by this key. The sets are in descending order because the stack below
@@ -239,6 +242,9 @@ class ReportBuilder {
 
   const journal::Journal* journal_;
   const Rules* rules_;
+  // Each step runs two tasks side by side, which share the threads that `rules_` allows.
+  Rules foreground_rules_;
+  Rules background_rules_;
   const Selection* selection_;
   const ReportQuestion* question_;
   const Explainers* explainers_;
