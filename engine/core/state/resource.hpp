@@ -89,8 +89,8 @@ struct Resource : ColdFields, detail::ResourceBase {
 
 // Prefetches the resource from its `machine` member on, and the start of its instance. For most
 // resources that is all that an event reads. The cache lines then load in parallel rather than one
-// after another.
-inline void prefetch(const Resource* resource) {
+// after another. If it were not inlined, g++ could take it to have no effect, and drop its calls.
+[[gnu::always_inline]] inline void prefetch(const Resource* resource) {
   constexpr std::size_t line = 64;
   if (resource == nullptr) return;
   const char* start = reinterpret_cast<const char*>(&resource->machine);

@@ -178,7 +178,7 @@ class StateStore {
   std::vector<CacheEntry> cache_{CacheEntry()};
   boost::unordered_flat_set<Resource*, ByName, ByName> by_name_;
   // For each name, the children that link to it, whether or not a resource has that name.
-  std::map<Name, std::set<Incarnation>> linked_by_name_;
+  boost::unordered_flat_map<Name, std::set<Incarnation>, ByName, ByName> linked_by_name_;
   DeadlineQueue deadlines_;
   std::size_t strings_after_sweep_ = 0;  // how many strings the last sweep kept
   bool keeps_checksums_ = false;
