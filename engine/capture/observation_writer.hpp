@@ -5,7 +5,8 @@
 #include <map>
 #include <set>
 #include <string>
-#include <unordered_map>
+
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "engine/capture/adapter/kind_adapter.hpp"
 #include "engine/capture/clear_values.hpp"
@@ -78,7 +79,7 @@ class ObservationWriter {
   bool attached_ = false;
   Json body_;
   IndexEncoder index_{initial_head_ + 1};
-  std::unordered_map<std::string, Incarnation> by_uid_;
+  boost::unordered_flat_map<std::string, Incarnation> by_uid_;
   // The children that `link_existing_children` has linked, and that have not been observed since.
   std::set<Incarnation> adopted_;
   // The payload of the last `on_related` event about each object. An unchanged event is not sent
