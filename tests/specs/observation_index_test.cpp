@@ -6,6 +6,7 @@
 #include <gmock/gmock.h>
 
 #include "engine/capture/import.hpp"
+#include "engine/incident/query/stored_observations.hpp"
 #include "engine/incident/why/why.hpp"
 #include "engine/kinds/built_in.hpp"
 #include "tests/support/scratch.hpp"
@@ -119,6 +120,30 @@ TEST(ObservationIndex, WhyReadsNeitherHealthyPodsNorDeletedOnes) {
   ASSERT_EQ(answer.causes.size(), 1U);
   EXPECT_EQ(answer.causes[0].subject.name.name, "p39");
   EXPECT_LE(store->reads, 5);
+}
+
+TEST(ObservationIndex, ReadingInAnyOrderDecompressesNoEntryMoreThanTwice) {
+  const Scratch scratch;
+  const auto store = std::make_shared<AttachmentCountingStore>();
+  journal::Journal journal(store, "j");
+  const capture::AdapterRegistry adapters = kinds::built_in_adapters();
+  capture::import({.sources = {scratch.write("watch.json", watch_of_large_pods())}}, adapters,
+                  adapters.rules(), journal);
+  std::vector<journal::Attachment> stored;
+  store->reads = 0;
+  journal.read_attachments(Sequence{1}, [&](Sequence sequence, std::string_view bytes) {
+    stored.push_back({sequence, std::string(bytes)});
+    return true;
+  });
+  const int entries = store->reads.exchange(0);
+  ASSERT_GT(entries, 4);
+
+  incident::AttachmentCache cache(journal, 2);
+  for (std::size_t step = 0; step < 5 * stored.size(); ++step) {
+    const auto& [sequence, bytes] = stored[step * 7 % stored.size()];
+    ASSERT_TRUE(cache.read(sequence) == bytes) << number(sequence);
+  }
+  EXPECT_LE(store->reads, 2 * entries);
 }
 
 }  // namespace

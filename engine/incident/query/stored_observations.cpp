@@ -73,13 +73,19 @@ void read_observations_of(const journal::Journal& journal, Sequence from, Sequen
 }
 
 std::string_view AttachmentCache::read(Sequence sequence) {
-  constexpr std::size_t max_blocks = 32;
   for (const journal::AttachmentBlock& block : blocks_) {
     if (const auto bytes = find_attachment(block, sequence)) return *bytes;
   }
-  if (blocks_.size() == max_blocks) blocks_.pop_back();
-  blocks_.push_front(journal_->attachments_around(sequence));
-  return find_attachment(blocks_.front(), sequence).value_or("");
+  if (const auto copy = copies_.find(sequence); copy != copies_.end())
+    return last_copy_ = file_.read(copy->second);
+  if (blocks_.size() == max_blocks_) blocks_.pop_back();
+  const journal::AttachmentBlock& block =
+      blocks_.emplace_front(journal_->attachments_around(sequence));
+  if (!read_blocks_.insert(block.attachments.front().first).second) {
+    for (const auto& [record, bytes] : block.attachments)
+      copies_.emplace(record, file_.append(bytes));
+  }
+  return find_attachment(block, sequence).value_or("");
 }
 
 }  // namespace recount::incident
