@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "engine/capture/redaction/characters.hpp"
+#include "engine/capture/redaction/credentials.hpp"
 
 namespace recount::capture::redaction {
 namespace {

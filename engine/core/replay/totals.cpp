@@ -86,7 +86,7 @@ void plan_returning_children(const StateStore& state_store, CarryPlan& plan) {
     if (parent->has_retally) {
       plan.to_retally.insert(parent);
     } else if (const ResourcePool* pool = state_store.pool_of(*parent)) {
-      pool->for_each([&, parent = parent, child = child](const Resource& resource) {
+      pool->for_each([&](const Resource& resource) {
         throw TotalsUnknown(fmt::format(
             "{} may still count the children of {} that it had under earlier rules, so {}",
             to_string(resource.name), child->name, ask_for_retally(*parent)));

@@ -8,7 +8,7 @@ namespace recount::incident {
 
 void walk_range(
     core::HistoryReader& reader, const TimeRange& range, const KindCatalog& kinds,
-    const std::function<void(const core::Record*, std::span<const Transition>)>& visit) {
+    const std::function<void(const core::Record*, std::span<const core::Transition>)>& visit) {
   const journal::Journal& journal = reader.journal();
   reader.seek_or_start(std::min(last_record_before(journal, range.since), range.until.through));
   Stamp stamp;
