@@ -7,6 +7,7 @@
 #include <recount/cli.hpp>
 #include <recount/error.hpp>
 
+#include "engine/incident/specs/kind_catalog.hpp"
 #include "engine/incident/specs/kind_spec.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/tool.hpp"
