@@ -105,14 +105,20 @@ std::string watch_of_large_pods() {
   return watch;
 }
 
-TEST(ObservationIndex, WhyReadsNeitherHealthyPodsNorDeletedOnes) {
-  const Scratch scratch;
-  const auto store = std::make_shared<AttachmentCountingStore>();
-  journal::Journal journal(store, "j");
-  const capture::AdapterRegistry adapters = kinds::built_in_adapters();
-  capture::import({.sources = {scratch.write("watch.json", watch_of_large_pods())}}, adapters,
-                  adapters.rules(), journal);
-  store->reads = 0;
+struct CountedAttachments : testing::Test {
+  CountedAttachments() {
+    capture::import({.sources = {scratch.write("watch.json", watch_of_large_pods())}}, adapters,
+                    adapters.rules(), journal);
+    store->reads = 0;
+  }
+
+  Scratch scratch;
+  std::shared_ptr<AttachmentCountingStore> store = std::make_shared<AttachmentCountingStore>();
+  journal::Journal journal{store, "j"};
+  capture::AdapterRegistry adapters = kinds::built_in_adapters();
+};
+
+TEST_F(CountedAttachments, WhyReadsNeitherHealthyPodsNorDeletedOnes) {
   const incident::WhyAnswer answer =
       incident::why_at(journal, adapters.rules(), incident::Selection("", std::nullopt, {}),
                        incident::end_of_journal(journal), kinds::diagnosers());
@@ -122,15 +128,8 @@ TEST(ObservationIndex, WhyReadsNeitherHealthyPodsNorDeletedOnes) {
   EXPECT_LE(store->reads, 5);
 }
 
-TEST(ObservationIndex, ReadingInAnyOrderDecompressesNoEntryMoreThanTwice) {
-  const Scratch scratch;
-  const auto store = std::make_shared<AttachmentCountingStore>();
-  journal::Journal journal(store, "j");
-  const capture::AdapterRegistry adapters = kinds::built_in_adapters();
-  capture::import({.sources = {scratch.write("watch.json", watch_of_large_pods())}}, adapters,
-                  adapters.rules(), journal);
+TEST_F(CountedAttachments, ReadingInAnyOrderDecompressesNoEntryMoreThanTwice) {
   std::vector<journal::Attachment> stored;
-  store->reads = 0;
   journal.read_attachments(Sequence{1}, [&](Sequence sequence, std::string_view bytes) {
     stored.push_back({sequence, std::string(bytes)});
     return true;
