@@ -267,7 +267,7 @@ class TimelineCommand {
 
   void walk(const TimelineSink& sink) {
     constexpr std::chrono::milliseconds poll_interval(100);
-    // The clues may still be being found.
+    // Leave one thread for the search for clues, which may still be running.
     core::HistoryReader reader(*journal_, incident::with_one_thread_less(rules_));
     for (const std::string& warning : walk_new_records(reader, first_changes_.get(), sink)) {
       request_->warn(warning);

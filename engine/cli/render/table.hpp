@@ -44,7 +44,7 @@ class Table {
   void flush();
 
  private:
-  // Rows as they are printed, but for the padding. A long table would be slow if each buffered cell
+  // Rows as they are printed, without the padding. A long table would be slow if each buffered cell
   // had memory of its own.
   struct Rows {
     struct Part {

@@ -16,7 +16,7 @@ namespace recount::incident {
                     std::move(work));
 }
 
-// The rules for the work that goes on beside one thread in the background.
+// Returns the rules with a limit that leaves one thread free for `in_background`.
 [[nodiscard]] inline Rules with_one_thread_less(Rules rules) {
   return rules.limit_threads(std::max<std::size_t>(rules.threads() - 1, 1));
 }
