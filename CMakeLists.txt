@@ -41,6 +41,8 @@ if(RECOUNT_TOOL)
   recount_find_tool_needs(REQUIRED)
   find_package(CLI11 REQUIRED)
   find_package(nlohmann_json REQUIRED)
+else()
+  recount_find_postgres_needs(QUIET)
 endif()
 
 include(engine/targets.cmake)

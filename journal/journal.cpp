@@ -32,6 +32,24 @@ Store::Put snapshot_put(const Snapshot& snapshot) {
 
 }  // namespace
 
+std::string encode_cursors(const Cursors& cursors) {
+  std::string bytes;
+  for (const auto& [name, position] : cursors) {
+    put_bytes(bytes, name);
+    put_varint(bytes, number(position));
+  }
+  return bytes;
+}
+
+Cursors decode_cursors(std::string_view bytes) {
+  Cursors cursors;
+  for (ByteReader reader(bytes); !reader.rest().empty();) {
+    const std::string_view name = reader.bytes();
+    cursors.emplace(name, Sequence{reader.varint()});
+  }
+  return cursors;
+}
+
 Journal::Journal(std::shared_ptr<Store> store, std::string name)
     : store_(std::move(store)), name_(std::move(name)) {
   load();
@@ -96,10 +114,14 @@ std::vector<std::string> Journal::catalog(std::size_t first) const {
 
 Cursors Journal::cursors() const { return stored_cursors().second; }
 
-std::optional<std::string> Journal::clock_note() const {
+std::optional<std::string> Journal::clock_note() const { return note_at(clock_note_key); }
+
+std::optional<std::string> Journal::cache_state() const { return note_at(cache_state_key); }
+
+std::optional<std::string> Journal::note_at(std::uint64_t key) const {
   check_not_failed();
-  const std::optional<Store::Entry> entry = store_->floor(Table::cursors, clock_note_key);
-  if (!entry || entry->key != clock_note_key) return std::nullopt;
+  const std::optional<Store::Entry> entry = store_->floor(Table::cursors, key);
+  if (!entry || entry->key != key) return std::nullopt;
   return std::string(checked_body(entry->key, entry->value));
 }
 
@@ -110,12 +132,8 @@ std::pair<std::uint64_t, Cursors> Journal::stored_cursors() const {
   if (!entry) return {};
   try {
     ByteReader reader(checked_body(0, entry->value));
-    std::pair stored(reader.varint(), Cursors());
-    while (!reader.rest().empty()) {
-      const std::string_view name = reader.bytes();
-      stored.second.emplace(name, Sequence{reader.varint()});
-    }
-    return stored;
+    const std::uint64_t changes = reader.varint();
+    return {changes, decode_cursors(reader.rest())};
   } catch (const DamageError& error) {
     throw_damaged("the cursors at key", 0, error.what());
   }
@@ -243,6 +261,11 @@ Sequence Journal::append(const Commit& commit) {
   if (commit.records == 0 && commit.catalog.empty() && !commit.clock_note &&
       commit.replaced_catalog.empty() && !commit.snapshot && commit.attachment_indexes.empty())
     return head_;
+  replicator_ != nullptr ? replicator_->append(commit) : store_commit(commit);
+  return head_;
+}
+
+void Journal::store_commit(const Commit& commit, std::string_view cache_state) {
   start_writing();
   const Sequence first = head() + 1;
   Store::Write changes;
@@ -257,6 +280,7 @@ Sequence Journal::append(const Commit& commit) {
   }
   if (commit.clock_note)
     puts.push_back(make_put(Table::cursors, clock_note_key, *commit.clock_note));
+  if (!cache_state.empty()) puts.push_back(make_put(Table::cursors, cache_state_key, cache_state));
   for (const auto& [id, entry] : commit.replaced_catalog)
     write_for(Sequence::none, changes).puts.push_back(make_put(Table::catalog, id, entry));
   if (commit.snapshot)
@@ -265,7 +289,7 @@ Sequence Journal::append(const Commit& commit) {
   const std::scoped_lock lock(catalog_mutex_);
   for (const auto& [id, entry] : commit.replaced_catalog) catalog_.at(id) = entry;
   catalog_.insert(catalog_.end(), commit.catalog.begin(), commit.catalog.end());
-  return head_ = head() + commit.records;
+  head_ = head() + commit.records;
 }
 
 void Journal::sync(Sequence through) {
@@ -318,6 +342,10 @@ std::vector<Store::Put> Journal::puts_after(Sequence base,
 }
 
 void Journal::put_snapshot(const Snapshot& snapshot) {
+  replicator_ != nullptr ? replicator_->put_snapshot(snapshot) : store_snapshot(snapshot);
+}
+
+void Journal::store_snapshot(const Snapshot& snapshot) {
   start_writing();
   Store::Write changes;
   write_for(snapshot.sequence, changes).puts.push_back(snapshot_put(snapshot));
@@ -327,25 +355,34 @@ void Journal::put_snapshot(const Snapshot& snapshot) {
 }
 
 void Journal::put_cursor(std::string_view name, std::optional<Sequence> position) {
+  if (replicator_ != nullptr) return replicator_->put_cursor(name, position);
   const std::scoped_lock lock(sync_mutex_);
   start_writing();
   if (position) check_not_pruned(*position);
   Cursors all = cursors();
   all.erase(std::string(name));
   if (position) all.emplace(name, *position);
+  write_cursors(all);
+  sync_store(head_);
+}
+
+void Journal::store_cursors(const Cursors& cursors) {
+  const std::scoped_lock lock(sync_mutex_);
+  start_writing();
+  write_cursors(cursors);
+}
+
+void Journal::write_cursors(const Cursors& cursors) {
   std::string body;
   put_varint(body, durable_.cursor_changes + 1);
-  for (const auto& [reader, reader_position] : all) {
-    put_bytes(body, reader);
-    put_varint(body, number(reader_position));
-  }
+  body += encode_cursors(cursors);
   write({.puts = {make_put(Table::cursors, 0, body)}});
   ++durable_.cursor_changes;
-  sync_store(head_);
 }
 
 void Journal::close() {
   if (phase_ != Phase::writing) return;
+  if (replicator_ != nullptr) replicator_->hand_over();
   sync(head_);
   const std::scoped_lock lock(sync_mutex_);
   run_or_mark_failed([this] { store_->finish_writing(); });

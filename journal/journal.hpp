@@ -50,6 +50,7 @@ struct Snapshot {
   std::string bytes;
   // An earlier snapshot that is deleted when this one is stored, unless it has become the base.
   Sequence replaces{};
+  bool is_temporary = false;  // The next snapshot is going to replace this one.
 };
 
 // Records that are stored atomically, as one frame.
@@ -101,6 +102,10 @@ struct Base {
 // For each named subscriber, the last record that the subscriber has acknowledged.
 using Cursors = std::map<std::string, Sequence, std::less<>>;
 
+[[nodiscard]] std::string encode_cursors(const Cursors& cursors);
+// Throws DamageError.
+[[nodiscard]] Cursors decode_cursors(std::string_view bytes);
+
 class Journal;
 
 // Receives an attachment and its record. Returns true to continue.
@@ -110,6 +115,32 @@ using AttachmentVisitor = std::function<bool(Sequence, std::string_view)>;
 // attachments, so a pruned record can have several.
 using AttachmentSelector =
     std::function<void(const Journal& journal, Sequence base, const AttachmentVisitor& keep)>;
+
+// Makes the changes of a journal that is the cache of a shared log. It stores each change in that
+// log, and then in the cache, through the Journal's `store_` functions. The functions have the
+// contracts of the Journal's functions of the same names, and throw Deposed once the term has
+// ended.
+class Replicator {
+ public:
+  virtual ~Replicator() = default;
+
+  virtual void append(const Commit& commit) = 0;
+  virtual void put_snapshot(const Snapshot& snapshot) = 0;
+  virtual void put_cursor(std::string_view name, std::optional<Sequence> position) = 0;
+  // Prunes only the log. Returns false if the cache must not be pruned either.
+  [[nodiscard]] virtual bool prune(const Base& to) = 0;
+  // Ends the term, and lets another replica lead.
+  virtual void hand_over() = 0;
+
+  // These functions do not block.
+
+  virtual void check_leading() const = 0;
+  virtual void end_term(const std::string& cause) = 0;
+  // Estimates how many bytes the log takes beyond the size of its records and snapshots.
+  [[nodiscard]] virtual std::uint64_t overhead_bytes() const = 0;
+  // The share of `overhead_bytes` that each commit adds.
+  static constexpr std::uint64_t overhead_per_commit = 160;
+};
 
 // An ordered, durable log of frames, on top of a Store.
 //
@@ -149,7 +180,8 @@ class Journal {
   // open a missing or empty folder, and `start_writing` then creates the journal.
   //
   // Throws NotAJournal, JournalInUse, VersionError, DamageError or IoError. It is DamageError if
-  // the head mark is lost, so that the latest records may be missing.
+  // the head mark is lost, so that the latest records may be missing. Throws WrongJournal if a
+  // writer opens the cache of a shared journal without Access::cache.
   [[nodiscard]] static std::unique_ptr<Journal> open(const std::filesystem::path& folder,
                                                      Access access);
   // Opens for reading like `open`, but accepts a journal that has lost its head mark.
@@ -287,6 +319,24 @@ class Journal {
   void close();
   // Makes a journal that was opened with Access::staging available to others. Call `close` first.
   void publish() { store_->publish(); }
+  // The cache of a shared journal. See journal/shared.
+
+  // From now on, the changes go through `replicator`, or directly to the store if that is null. No
+  // other thread may be writing.
+  void set_replicator(Replicator* replicator) { replicator_ = replicator; }
+  [[nodiscard]] Replicator* replicator() const { return replicator_; }
+  // Throws Deposed if the journal has a replicator whose term has ended.
+  void check_leading() const {
+    if (replicator_ != nullptr) replicator_->check_leading();
+  }
+  // The last `cache_state` that `store_commit` was given. Throws DamageError if it is corrupt.
+  [[nodiscard]] std::optional<std::string> cache_state() const;
+  // These three change only the store, and do not sync. `cache_state`, unless it is empty, is
+  // stored atomically with the commit.
+  void store_commit(const Commit& commit, std::string_view cache_state = {});
+  void store_snapshot(const Snapshot& snapshot);
+  void store_cursors(const Cursors& cursors);
+
   // Throws OutcomeUnknown if a write or a sync has ever failed.
   void check_not_failed() const;
   // Throws the DamageError that `open` throws for a lost head mark, and `open_to_verify` does not.
@@ -317,6 +367,8 @@ class Journal {
                                                    const std::optional<PackedFrame>& rest) const;
   [[nodiscard]] bool is_split_at(Sequence base, const std::optional<PackedFrame>& rest) const;
   void sync_store(Sequence head);
+  void write_cursors(const Cursors& cursors);
+  [[nodiscard]] std::optional<std::string> note_at(std::uint64_t key) const;
   [[nodiscard]] Frame parse_frame(std::uint64_t key, std::string_view value) const;
   [[nodiscard]] AttachmentBlock parse_attachments(std::uint64_t key, std::string_view value) const;
   [[noreturn]] void throw_damaged(std::string_view part, std::uint64_t key,
@@ -326,6 +378,7 @@ class Journal {
 
   std::shared_ptr<Store> store_;
   std::string name_;
+  Replicator* replicator_ = nullptr;
   std::function<std::string(std::string_view)> attachment_filter_;
   bool is_end_known_ = true;
   ImportState import_;  // as it is stored

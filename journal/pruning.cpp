@@ -174,6 +174,7 @@ bool Journal::prune(Base to, const std::optional<PackedFrame>& rest,
   // The base is going to be the only copy of the pruned state, and damage to any file of its table
   // could hide it. Reading the whole table throws for such damage while nothing has been lost.
   store_->scan(Table::snapshots, 0, [](auto... /*unused*/) { return true; });
+  if (replicator_ != nullptr && !replicator_->prune(to)) return false;
   start_writing();
   std::string body;
   put_varint(body, number(base));

@@ -17,8 +17,11 @@ BENEATH["bench"] = BENEATH["cli"] | {"cli"}
 # The folders of each part. A folder may include only those before it. "." is the part's own folder,
 # and "include" is all of its public headers.
 FOLDERS = {
-    "journal": ["include", "base", "rocksdb", "."],
-    "core": ["include", "model", "state", "storage", "partition", "replay", "deploy", "admin", "write", "api"],
+    "journal": ["include", "base", "rocksdb", ".", "shared", "postgres"],
+    "core": [
+        *("include", "model", "state", "storage", "partition", "replay", "deploy", "admin", "write", "api"),
+        "replica",
+    ],
     "runtime": ["include", ".", "testing"],
     "capture": [
         *("io", "syntax", "redaction", "kube", "patch", "adapter", "sorting", "clusters", "dumps"),
@@ -37,7 +40,7 @@ CORE_INTERFACE = {
     "capture": {HISTORY_READER, "write/writer.hpp"},
     "incident": {HISTORY_READER},
     "kinds": set(),
-    "cli": {HISTORY_READER, "admin/prune.hpp"},
+    "cli": {HISTORY_READER, "admin/prune.hpp", "replica/shared_reader.hpp"},
     "bench": {HISTORY_READER},
 }
 
@@ -139,8 +142,8 @@ class Layers(unittest.TestCase):
 
     def test_only_the_journal_and_the_baselines_use_a_database(self):
         self.assertEqual({(part_of(path), folder_of(path)) for path in FILES
-                          if any(name.startswith(("rocksdb/", "sqlite3")) for name in includes_of(path))},
-                         {("journal", "rocksdb"), ("bench", "baselines")})
+                          if any(name.startswith(("rocksdb/", "sqlite3", "libpq")) for name in includes_of(path))},
+                         {("journal", "rocksdb"), ("journal", "postgres"), ("bench", "baselines")})
 
     def test_a_public_header_includes_no_private_one(self):
         for path in PUBLIC.values():

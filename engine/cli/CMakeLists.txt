@@ -1,7 +1,7 @@
 recount_library(cli USES_JSON
   FOLDERS render page commands .
   PUBLIC recount::engine
-  PRIVATE recount::kinds fmt::fmt
+  PRIVATE recount::kinds recount::postgres fmt::fmt
           $<BUILD_INTERFACE:CLI11::CLI11> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_compile_definitions(recount_cli PRIVATE RECOUNT_VERSION="${PROJECT_VERSION}")
 include(page/embed.cmake)

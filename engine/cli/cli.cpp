@@ -15,6 +15,7 @@
 
 #include "engine/capture/clusters/cluster_error.hpp"
 #include "engine/cli/commands/commands.hpp"
+#include "engine/cli/connection_arguments.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/cli/shared_options.hpp"
 #include "journal/journal.hpp"
@@ -78,9 +79,13 @@ class Parser {
     add_describe();
     add_bench();
     add_maintenance_commands();
+    // These refuse a shared journal with a reason, which an unknown flag would prevent.
+    for (const char* command : {"import", "repair", "prune", "checkpoint"})
+      app_.get_subcommand(command)->add_option("--name", request.name)->group("");
   }
 
   Exit run(std::vector<std::string> arguments) {
+    const ConnectionArguments connections(arguments);
     const std::string first = arguments.empty() ? "--help" : arguments.front();
     if (!first.starts_with('-') && !runners_.contains(first)) {
       throw CLI::ExtrasError("there is no command \"" + first + "\"; see recount --help", 2);
@@ -110,7 +115,9 @@ class Parser {
     }
     if (!request_->target.empty()) check_each_file_has_flag(arguments_given);
     if (!resource_name_.empty()) request_->target += '/' + resource_name_;
-    return runners_.at(app_.get_subcommands().front()->get_name())(*request_);
+    const std::string command = app_.get_subcommands().front()->get_name();
+    connections.resolve(command, *request_);
+    return runners_.at(command)(*request_);
   }
 
  private:
@@ -363,13 +370,17 @@ class Parser {
           ->type_name("FOLDER");
       return app;
     };
-    add("info", "Show a journal's format, time range, rules, counts and size", run_info, "");
+    allow_shared_journal(
+        add("info", "Show a journal's format, time range, rules, counts and size", run_info, ""),
+        *request_);
     CLI::App* verify =
         add("verify", "Check every checksum, index entry, snapshot and transition", run_verify, "");
+    allow_shared_journal(verify, *request_);
     add_replay_options(verify, *request_);
     CLI::App* backup =
         add("backup", "Make a verified copy of a journal, even while it is being written",
             run_backup, " --into /backups/monday");
+    allow_shared_journal(backup, *request_);
     add_replay_options(add_into_option(backup), *request_);
     add_into_option(add("repair",
                         "Salvage a damaged journal into a new one, and report what is lost",
@@ -384,6 +395,7 @@ class Parser {
     prune->footer(time_help + prune->get_footer());
     CLI::App* preview =
         add("preview", "Show what deploying this build would change in a journal", run_preview, "");
+    allow_shared_journal(preview, *request_);
     add_replay_options(preview, *request_);
     preview->footer(
         "Run this with a tool that is built from the new machines. It writes nothing.\n"
@@ -395,6 +407,10 @@ class Parser {
     checkpoint->footer(
         "Run this with a tool that is built from the machines that last wrote the journal.\n\n" +
         checkpoint->get_footer());
+    add_share_options(
+        add("share", "Move a journal into PostgreSQL, for a host with several replicas", run_share,
+            " --to postgresql://db/app --name doors"),
+        *request_);
   }
 
   // Adds a command that reads captures or journals with -f.
@@ -402,6 +418,7 @@ class Parser {
                                const std::vector<std::string>& formats = {"json"}) {
     CLI::App* app = add_command(name, summary, runner, formats);
     add_source_options(app, *request_);
+    if (runner != run_import) allow_shared_journal(app, *request_);
     return app;
   }
 

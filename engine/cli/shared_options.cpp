@@ -82,6 +82,32 @@ void allow_live_cluster(CLI::App* app, Request& request) {
   });
 }
 
+void allow_shared_journal(CLI::App* app, Request& request) {
+  app->add_option("--name", request.name,
+                  "The shared journal to read, if -f is a database such as\n"
+                  "postgresql://host/database")
+      ->type_name("NAME");
+}
+
+void add_share_options(CLI::App* app, Request& request) {
+  app->add_option("--to", request.to,
+                  "The database, such as postgresql://host/database. The password can\n"
+                  "come from PGPASSWORD or ~/.pgpass")
+      ->required()
+      ->type_name("URL");
+  app->add_option("--name", request.name, "The journal's name in that database")
+      ->required()
+      ->type_name("NAME");
+  app->add_flag("--trust-server", request.trust_server,
+                "Accept a server with no synchronous standby, because its storage\n"
+                "replicates each write");
+  app->footer(
+      "Stop the host first. The folder becomes a replica's cache, which an Engine no longer "
+      "opens.\n"
+      "If the command is interrupted, repeat it.\n\n" +
+      app->get_footer());
+}
+
 void add_keep_values_flag(CLI::App* app, Request& request) {
   app->add_flag("--keep-values", request.keep_values,
                 "Hide only the data of Secrets. The result may then hold\n"

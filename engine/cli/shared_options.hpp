@@ -18,6 +18,9 @@ void add_source_options(CLI::App* app, Request& request);
 void add_cluster_options(CLI::App* app, Request& request);
 // Lets a command that has the source options read the live cluster if it is given no -f.
 void allow_live_cluster(CLI::App* app, Request& request);
+// Adds --name, with which the command's -f may be a database.
+void allow_shared_journal(CLI::App* app, Request& request);
+void add_share_options(CLI::App* app, Request& request);
 void add_keep_values_flag(CLI::App* app, Request& request);
 // --rules and --threads.
 void add_replay_options(CLI::App* app, Request& request);

@@ -3,10 +3,12 @@ include(CMakePackageConfigHelpers)
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/recount)
 get_property(libraries GLOBAL PROPERTY recount_libraries)
 foreach(library ${libraries})
-  # In two sets, so that a host that only embeds need not have the tool's libraries.
+  # In three sets, so that a host that only embeds need not have libpq or the tool's libraries.
   set(export recount-library)
   if(library MATCHES "^recount_(capture|incident|kinds|cli)$")
     set(export recount-tool)
+  elseif(library STREQUAL recount_postgres)
+    set(export recount-postgres)
   endif()
   install(TARGETS ${library} EXPORT ${export} COMPONENT library
           INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
@@ -16,6 +18,9 @@ foreach(library ${libraries})
   endif()
 endforeach()
 install(EXPORT recount-library NAMESPACE recount:: DESTINATION ${config_folder} COMPONENT library)
+if(TARGET recount_postgres)
+  install(EXPORT recount-postgres NAMESPACE recount:: DESTINATION ${config_folder} COMPONENT library)
+endif()
 write_basic_package_version_file(recount-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES needs.cmake recount-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/recount-config-version.cmake
         DESTINATION ${config_folder} COMPONENT library)
@@ -57,7 +62,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS
       "libboost1.81-dev | libboost-dev (>= 1.81), libcereal-dev, libfmt-dev, librocksdb-dev (>= 7.8), libxxhash-dev, libzstd-dev, pkg-config")
   set(CPACK_DEBIAN_LIBRARY_PACKAGE_SUGGESTS
-      "libarchive-dev, libre2-dev, libsimdjson-dev, libyaml-dev, zlib1g-dev")
+      "libarchive-dev, libpq-dev, libre2-dev, libsimdjson-dev, libyaml-dev, zlib1g-dev")
   set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The C++20 library of event-sourced state machines.")
   include(CPack)
 endif()

@@ -29,7 +29,13 @@ macro(recount_find_library_needs)
   recount_find_module(zstd libzstd ${ARGN})
 endmacro()
 
+# recount::postgres is optional, except in the tool.
+macro(recount_find_postgres_needs)
+  recount_find_module(libpq libpq>=15 ${ARGN})
+endmacro()
+
 macro(recount_find_tool_needs)
+  recount_find_postgres_needs(${ARGN})
   recount_find_package(simdjson ${ARGN})
   recount_find_package(ZLIB ${ARGN})
   recount_find_module(libarchive libarchive ${ARGN})

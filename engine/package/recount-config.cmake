@@ -1,4 +1,5 @@
-# find_package(recount) gives what a host embeds. With `COMPONENTS cli` it also gives recount::cli.
+# find_package(recount) gives what a host embeds. With `COMPONENTS postgres` it also gives
+# recount::postgres, and with `COMPONENTS cli` both that and recount::cli.
 include(${CMAKE_CURRENT_LIST_DIR}/needs.cmake)
 
 set(recount_lacks "")
@@ -8,6 +9,11 @@ if("cli" IN_LIST recount_FIND_COMPONENTS AND EXISTS ${CMAKE_CURRENT_LIST_DIR}/re
   recount_find_tool_needs(QUIET)
   set(recount_cli_FOUND TRUE)
 endif()
+set(recount_postgres_FOUND ${recount_cli_FOUND})
+if("postgres" IN_LIST recount_FIND_COMPONENTS AND EXISTS ${CMAKE_CURRENT_LIST_DIR}/recount-postgres.cmake)
+  recount_find_postgres_needs(QUIET)
+  set(recount_postgres_FOUND TRUE)
+endif()
 if(recount_lacks)
   list(JOIN recount_lacks ", " recount_lacks)
   set(recount_NOT_FOUND_MESSAGE "recount needs the development files of: ${recount_lacks}")
@@ -16,6 +22,9 @@ if(recount_lacks)
 endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/recount-library.cmake)
+if(recount_postgres_FOUND)
+  include(${CMAKE_CURRENT_LIST_DIR}/recount-postgres.cmake)
+endif()
 if(recount_cli_FOUND)
   include(${CMAKE_CURRENT_LIST_DIR}/recount-tool.cmake)
 endif()

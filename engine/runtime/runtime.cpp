@@ -177,7 +177,12 @@ class Runtime::Impl {
     }
   }
 
-  void run_worker(Controller& controller, const std::stop_token& stop) {
+  void run_worker(Controller& controller, const std::stop_token& runtime_stop) {
+    std::stop_source either;
+    const auto request_stop = [&either] { either.request_stop(); };
+    const std::stop_callback on_runtime_stop(runtime_stop, request_stop);
+    const std::stop_callback on_term_end(EngineImpl::of(*engine_).term_ended(), request_stop);
+    const std::stop_token stop = either.get_token();
     WorkQueue& queue = controller.queue;
     Lock lock(mutex_);
     while (!stop.stop_requested()) {
@@ -206,6 +211,7 @@ class Runtime::Impl {
     current_pass = {.queue = &controller.queue, .resource = key};
     try {
       next = controller.reconciler({.engine = engine_, .incarnation = key}, stop, failure.name);
+    } catch (const Deposed&) {  // NOLINT(bugprone-empty-catch): the next leader repeats the pass
     } catch (...) {
       describe_exception(failure);
       ended_in_conflict = !failure.exception;

@@ -25,6 +25,7 @@ enum class Access : std::uint8_t {
   read,
   write,
   staging,  // creates a new journal, which cannot be opened until it is published
+  cache,    // like `write`, and also accepts the cache of a shared journal
 };
 
 // The tables of a journal. Their order is stored: see `column_families`. For their contents, see
@@ -44,9 +45,10 @@ constexpr auto names(Table /*unused*/) {
                     "cursors", "index",   "commits",     "base"};
 }
 
-// The table of the cursors holds the cursors under key 0, and two other entries under these keys.
+// The table of the cursors holds the cursors under key 0, and other entries under these keys.
 inline constexpr std::uint64_t clock_note_key = 1;
 inline constexpr std::uint64_t import_state_key = 2;
+inline constexpr std::uint64_t cache_state_key = 3;
 
 // The table of the snapshots also holds the indexes of attachments. The key of an index is this
 // number plus the first record that it covers.

@@ -21,6 +21,7 @@ namespace fs = std::filesystem;
 constexpr const char* format_name = "FORMAT";
 constexpr const char* unfinished_name = "FORMAT.unfinished";
 constexpr const char* staging_name = "FORMAT.draft";
+constexpr const char* cache_name = "CACHE";
 constexpr const char* lock_name = "WRITER";
 constexpr const char* database_name = "rocksdb";
 constexpr std::string_view format_prefix = "recount journal ";
@@ -57,7 +58,58 @@ std::uint64_t read_format_version(const fs::path& folder) {
   return version;
 }
 
+void check_not_a_cache(const fs::path& folder) {
+  if (!is_file(folder / cache_name)) return;
+  throw WrongJournal(folder.string() +
+                     ": it is the cache of a shared journal, which only a replica may change; "
+                     "`recount backup` copies it into a plain journal");
+}
+
+// A newly formatted volume has a lost+found folder at its root.
+bool may_be_in_empty_folder(const fs::path& file) {
+  const fs::path name = file.filename();
+  return name == lock_name || name == "lost+found" || name == cache_name ||
+         name == fs::path(cache_name).concat(".next");
+}
+
+File locked_for_writing(const fs::path& folder) {
+  const bool is_new = !is_file(folder / lock_name);
+  File lock(folder / lock_name, O_WRONLY | O_CREAT);
+  if (!lock.try_lock())
+    throw JournalInUse(folder.string() + ": the journal is in use by another writer");
+  if (is_new) set_new_file_permissions(folder / lock_name, folder);
+  return lock;
+}
+
 }  // namespace
+
+std::optional<std::string> Directory::cached_identity(const fs::path& path) {
+  constexpr std::size_t max_size = 256;
+  if (!is_file(path / cache_name)) return std::nullopt;
+  return File(path / cache_name, O_RDONLY).read(0, max_size);
+}
+
+void Directory::mark_as_cache(const fs::path& path, std::string_view identity) {
+  replace_durably(path / cache_name, identity, new_file_permissions(path));
+}
+
+void Directory::clear_cache(const fs::path& path, std::string_view identity) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  throw_if_error(error, path);
+  const File lock = locked_for_writing(path);
+  if (!is_file(path / cache_name)) {
+    if (has_format(path))
+      throw JournalInUse(path.string() + ": another writer has just created a journal there");
+    mark_as_cache(path, identity);
+  }
+  // While the first of these files exists, the rest counts as a journal that was never finished.
+  replace_durably(path / unfinished_name, current_format_text(), new_file_permissions(path));
+  for (const char* name : {format_name, "HEAD", "HEAD.synced", database_name}) {
+    fs::remove_all(path / name, error);
+    throw_if_error(error, path / name);
+  }
+}
 
 bool Directory::has_format(const fs::path& path) {
   if (is_file(path / format_name))
@@ -81,6 +133,7 @@ fs::path Directory::database_to_salvage(const fs::path& path) {
   if (!fs::is_directory(path / database_name, ignored))
     throw NotAJournal(
         fmt::format("{}: nothing can be saved: it has no folder {}", path.string(), database_name));
+  check_not_a_cache(path);
   if (has_writer(path)) throw JournalInUse(path.string() + ": the journal is in use by a writer");
   read_format_version(path);
   return path / database_name;
@@ -96,6 +149,7 @@ bool Directory::is_end_known(const fs::path& path, DurablePosition stored) {
 
 Directory::Directory(fs::path path, Access access)
     : path_(std::move(path)), access_(access), exists_(has_format(path_)) {
+  if (access_ == Access::write || access_ == Access::staging) check_not_a_cache(path_);
   if (!exists_) {
     check_can_create();
     database_ = make_temp_store();
@@ -107,8 +161,10 @@ Directory::Directory(fs::path path, Access access)
   if (format_ == 0)
     throw DamageError(
         fmt::format("{}: damaged: {} is missing or corrupt", path_.string(), format_name));
-  if (access_ == Access::write) {
-    lock();
+  if (access_ != Access::read) {
+    lock_.emplace(locked_for_writing(path_));
+    // `share` may have marked the folder before it released the lock.
+    if (access_ == Access::write) check_not_a_cache(path_);
   } else {
     has_other_writer_ = has_writer(path_);
   }
@@ -139,24 +195,15 @@ void Directory::check_can_create() const {
   if (access_ == Access::read) refuse("the folder has no recount FORMAT file");
   if (is_file(temporary_format_path())) return;
   for (const fs::directory_entry& entry : fs::directory_iterator(path_, error)) {
-    // A newly formatted volume has a lost+found folder at its root.
-    if (const std::string name = entry.path().filename(); name != lock_name && name != "lost+found")
-      refuse(
-          fmt::format("the folder holds other files, such as {}; name a new or empty one", name));
+    if (!may_be_in_empty_folder(entry.path()))
+      refuse(fmt::format("the folder holds other files, such as {}; name a new or empty one",
+                         entry.path().filename().string()));
   }
   throw_if_error(error, path_);
 }
 
 fs::path Directory::temporary_format_path() const {
   return path_ / (access_ == Access::staging ? staging_name : unfinished_name);
-}
-
-void Directory::lock() {
-  const bool is_new = !is_file(path_ / lock_name);
-  if (!lock_.emplace(path_ / lock_name, O_WRONLY | O_CREAT).try_lock()) {
-    throw JournalInUse(path_.string() + ": the journal is in use by another writer");
-  }
-  if (is_new) set_new_file_permissions(path_ / lock_name, path_);
 }
 
 // The FORMAT file is written under a temporary name, and is renamed as the last step. Nothing is
@@ -166,7 +213,7 @@ void Directory::create(const Write& first) {
   std::error_code error;
   fs::create_directories(path_, error);
   throw_if_error(error, path_);
-  lock();
+  lock_.emplace(locked_for_writing(path_));
   if (has_format(path_)) {
     throw JournalInUse(path_.string() +
                        ": the journal is in use: another writer has just created it");

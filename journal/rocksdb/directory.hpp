@@ -35,6 +35,15 @@ class Directory final : public Store {
   // be noticed. `stored` is how far the database reaches.
   [[nodiscard]] static bool is_end_known(const std::filesystem::path& path, DurablePosition stored);
 
+  // The identity of the shared journal whose cache the folder is, if it is a cache.
+  [[nodiscard]] static std::optional<std::string> cached_identity(
+      const std::filesystem::path& path);
+  // The caller must have the journal open for writing.
+  static void mark_as_cache(const std::filesystem::path& path, std::string_view identity);
+  // Empties a cache, or makes a new or empty folder the cache of that journal. Throws JournalInUse
+  // if the folder has a writer.
+  static void clear_cache(const std::filesystem::path& path, std::string_view identity);
+
   Directory(std::filesystem::path path, Access access);
 
   // The head mark, as it was read just before the database was opened.
@@ -56,7 +65,6 @@ class Directory final : public Store {
  private:
   void check_can_create() const;
   [[nodiscard]] std::filesystem::path temporary_format_path() const;
-  void lock();
   void create(const Write& first);
 
   std::filesystem::path path_;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <recount/cli.hpp>
+#include <recount/shared_journal.hpp>
 
 #include "engine/incident/specs/kind_catalog.hpp"
 
@@ -35,6 +36,11 @@ struct Request {
   std::vector<std::string> sources;  // -f; if it is empty, a question reads the live cluster
   std::string into;
   std::string out;
+  std::string to;
+  std::string name;
+  // The journal that --name names, in the database that -f or --to gives. That flag's own field
+  // then holds a description of the database, without its password.
+  std::optional<SharedJournal> shared;
   std::string folder = ".";  // -f for `plan` and the maintenance commands, or `bench`'s FOLDER
   std::string target;        // KIND or KIND/NAME
   std::optional<std::string> space;  // --namespace
@@ -69,6 +75,7 @@ struct Request {
   bool is_spec_only = false;  // --spec
   bool shows_all = false;     // --all
   bool has_exit_code = false;
+  bool trust_server = false;
 
   mutable std::optional<LiveCluster> live_cluster;  // set once the cluster is known
 
@@ -106,6 +113,7 @@ Exit run_replay(const Request& request);
 Exit run_info(const Request& request);
 Exit run_verify(const Request& request);
 Exit run_backup(const Request& request);
+Exit run_share(const Request& request);
 Exit run_repair(const Request& request);
 Exit run_prune(const Request& request);
 Exit run_preview(const Request& request);

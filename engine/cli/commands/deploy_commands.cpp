@@ -149,7 +149,9 @@ void print_preview(const Console& console, const DeployReport& report) {
 }  // namespace
 
 Exit run_preview(const Request& request) {
-  const DeployReport report = preview(request.folder, rules_to_deploy(request));
+  const Rules rules = rules_to_deploy(request);
+  const DeployReport report =
+      request.shared ? preview(*request.shared, rules) : preview(request.folder, rules);
   request.is_json() ? print_json(request.console, json_of_report(report))
                     : print_preview(request.console, report);
   return report.keeps_state() ? Exit::answered : Exit::found_fault;

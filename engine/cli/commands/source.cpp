@@ -20,6 +20,7 @@
 #include "engine/cli/render/progress_bar.hpp"
 #include "engine/cli/render/text.hpp"
 #include "engine/kinds/built_in.hpp"
+#include "journal/shared/cache_storage.hpp"
 
 namespace recount::cli {
 namespace {
@@ -83,6 +84,14 @@ void warn_of_losses(const Request& request, const journal::Journal& journal) {
   }
 }
 
+void warn_if_cache(const Request& request, const std::string& folder) {
+  const std::string warning = folder +
+                              " is a replica's cache, which may lack the latest records; for "
+                              "those, give the database with -f and --name";
+  if (journal::is_cache(folder) && std::ranges::count(request.warnings, warning) == 0)
+    request.warn(warning);
+}
+
 bool has_values_of_format_1(const journal::Journal& journal) {
   return capture::clear_values_in(journal).value_or(capture::ClearValues()).are_of_format_1;
 }
@@ -92,6 +101,7 @@ bool must_hide_messages(const Request& request, const journal::Journal& journal)
 }
 
 bool is_single_journal(const Request& request) {
+  if (request.shared) return true;
   return request.sources.size() == 1 && user_inputs_for(request).empty() &&
          journal::Journal::exists_at(request.sources.front());
 }
@@ -105,11 +115,22 @@ void release_freed_memory() {
 #endif
 }
 
+std::unique_ptr<journal::Journal> open_shared(const Request& request,
+                                              const core::SharedReader& reader) {
+  auto journal = reader.open();
+  if (!fits_cluster_option(request, *journal))
+    throw UsageError(journal->name() + ": --cluster does not name the only cluster that it holds");
+  warn_of_losses(request, *journal);
+  return with_values_hidden(request, std::move(journal));
+}
+
 // Captures are imported under the default rules, whatever --rules says. A question about captures
 // then gets the same answer as a question about a journal that was imported from them earlier.
 std::unique_ptr<journal::Journal> open_or_import(const Request& request) {
   if (request.sources.empty()) return read_live_cluster(request);
+  if (request.shared) return open_shared(request, core::SharedReader(*request.shared));
   if (is_single_journal(request)) {
+    warn_if_cache(request, request.sources.front());
     auto journal = journal::Journal::open(request.sources.front(), journal::Access::read);
     if (fits_cluster_option(request, *journal)) {
       warn_of_losses(request, *journal);
@@ -138,6 +159,19 @@ std::unique_ptr<journal::Journal> open_source(const Request& request) {
   auto journal = open_or_import(request);
   warn_of_misnamed_kinds(request, *journal);
   return journal;
+}
+
+std::unique_ptr<journal::Journal> GrowingSource::open() {
+  if (!request_->shared) return open_source(*request_);
+  if (!reader_) reader_.emplace(*request_->shared);
+  return open_shared(*request_, *reader_);
+}
+
+bool GrowingSource::may_have_records_after(Sequence head) {
+  if (reader_) return reader_->catch_up();
+  // If the head mark is lost, opening the journal again reports that.
+  const auto acknowledged = journal::Journal::read_acknowledged_head(request_->sources.front());
+  return !acknowledged || *acknowledged > head;
 }
 
 }  // namespace recount::cli

@@ -129,7 +129,8 @@ class TimelineCommand {
       : request_(&request),
         rules_(rules_for(request)),
         selection_(selection_for(request)),
-        journal_(open_source(request)),
+        source_(request),
+        journal_(source_.open()),
         question_{.until = moment_for(request, *journal_, request.until),
                   .include_all_records = request.events,
                   .fields = request.fields},
@@ -275,10 +276,8 @@ class TimelineCommand {
     while (request_->follow) {
       sink.flush();
       if (!request_->console.out.flush() || !request_->console.wait(poll_interval)) return;
-      // If the head mark is lost, opening the journal again reports that.
-      const auto head = journal::Journal::read_acknowledged_head(request_->sources.front());
-      if (head && *head <= journal_->head()) continue;
-      journal_ = open_source(*request_);
+      if (!source_.may_have_records_after(journal_->head())) continue;
+      journal_ = source_.open();
       reader.switch_to(*journal_);
       question_.until = incident::end_of_journal(*journal_);
       walk_new_records(reader, read_spec_changes(), sink);
@@ -288,6 +287,7 @@ class TimelineCommand {
   const Request* request_;
   Rules rules_;
   incident::Selection selection_;
+  GrowingSource source_;
   std::unique_ptr<journal::Journal> journal_;
   incident::TimelineQuestion question_;
   std::set<Name> names_;

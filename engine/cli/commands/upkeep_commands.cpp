@@ -1,5 +1,5 @@
-// The maintenance commands: `info`, `verify`, `backup`, `repair` and `prune`. The work is done by
-// the functions in <recount/upkeep.hpp>; this file prints their results.
+// The maintenance commands: `info`, `verify`, `backup`, `share`, `repair` and `prune`. The work is
+// done by the functions in <recount/upkeep.hpp>; this file prints their results.
 
 #include <algorithm>
 
@@ -17,6 +17,7 @@
 #include "engine/core/admin/prune.hpp"
 #include "engine/incident/why/kept_observations.hpp"
 #include "engine/kinds/built_in.hpp"
+#include "journal/shared/cache_storage.hpp"
 
 namespace recount::cli {
 namespace {
@@ -34,6 +35,12 @@ std::string format_counts(const std::map<std::string, std::uint64_t>& counts,
   return parts.empty() ? "none" : fmt::format("{}", fmt::join(parts, ", "));
 }
 
+std::string format_leader(const std::optional<LeaderInfo>& leader) {
+  if (!leader) return "none";
+  return leader->address.empty() ? leader->name
+                                 : fmt::format("{} ({})", leader->name, leader->address);
+}
+
 JsonValue json_of(const JournalInfo& journal_info, capture::ClearValues clear) {
   JsonValue rulesets = JsonValue::array();
   for (const auto& [since, machines] : journal_info.rulesets) {
@@ -44,8 +51,12 @@ JsonValue json_of(const JournalInfo& journal_info, capture::ClearValues clear) {
   }
   JsonValue cursors = JsonValue::object();
   for (const auto& [name, position] : journal_info.cursors) cursors[name] = number(position);
+  const std::optional<LeaderInfo>& leader = journal_info.leader;
   return {{"format", journal_info.format},
           {"hasWriter", journal_info.has_writer},
+          {"epoch", journal_info.epoch ? JsonValue(*journal_info.epoch) : JsonValue()},
+          {"leader",
+           leader ? JsonValue{{"name", leader->name}, {"address", leader->address}} : JsonValue()},
           {"keepsValues", clear.are_kept},
           {"hasValuesOfFormat1", clear.are_of_format_1},
           {"base", number(journal_info.base)},
@@ -64,7 +75,12 @@ void print_info(const Console& console, const JournalInfo& journal_info,
                 capture::ClearValues clear) {
   Table facts(console, {"", ""});
   facts.add({"Format", std::to_string(journal_info.format)});
-  facts.add({"Writer", journal_info.has_writer ? "running" : "none"});
+  if (journal_info.epoch) {
+    facts.add({"Leader", format_leader(journal_info.leader)});
+    facts.add({"Epoch", std::to_string(*journal_info.epoch)});
+  } else {
+    facts.add({"Writer", journal_info.has_writer ? "running" : "none"});
+  }
   if (clear.are_kept) facts.add({"Values", "kept with --keep-values; do not share this journal"});
   if (clear.are_of_format_1)
     facts.add(
@@ -79,7 +95,7 @@ void print_info(const Console& console, const JournalInfo& journal_info,
                                 : "none"});
   facts.add({"Records", format_counts(journal_info.records, format_number)});
   facts.add({"Resources", format_counts(journal_info.resources, format_number)});
-  facts.add({"On disk", format_bytes(journal_info.bytes)});
+  facts.add({journal_info.epoch ? "Size of a copy" : "On disk", format_bytes(journal_info.bytes)});
   facts.add({"Of which about", format_counts(journal_info.bytes_by_part, format_bytes)});
   for (const auto& [name, position] : journal_info.cursors)
     facts.add({"Cursor", fmt::format("{} at @{}", name, number(position))});
@@ -132,8 +148,8 @@ void print_verified(const Console& console, const std::string& folder,
   print_unchecked_spans(console, verification.unchecked);
 }
 
-void print_faults(const Console& console, const std::string& folder,
-                  const Verification& verification) {
+void print_faults(const Request& request, const Verification& verification) {
+  const Console& console = request.console;
   using Fault = Verification::Fault;
   for (const Fault& fault : verification.faults) {
     console.out << apply_style(console, fault.message, Style::bad) << '\n';
@@ -144,10 +160,20 @@ void print_faults(const Console& console, const std::string& folder,
     console.out << "No record is lost. Raise the machine's revision, or make it pure.\n";
     return;
   }
+  if (request.shared) {
+    console.out
+        << "Keep the replicas' caches. Share the one that has the most records under a new name.\n";
+    return;
+  }
+  if (journal::is_cache(request.folder)) {
+    console.out << "This is a replica's cache. Stop the replica and delete the folder, and it is "
+                   "filled again.\n";
+    return;
+  }
   const bool has_records = std::ranges::all_of(
       verification.faults, [](const Fault& fault) { return fault.is_cached || fault.is_in_rules; });
   console.out << (has_records ? "No record is lost. To mend it, run" : "Restore a backup, or run")
-              << ": recount repair -f " << escape_for_terminal(shell_quote(folder))
+              << ": recount repair -f " << escape_for_terminal(shell_quote(request.folder))
               << " --into NEW-JOURNAL\n";
 }
 
@@ -165,11 +191,19 @@ Sequence last_record_before(const Request& request, const std::string& text) try
   return Sequence::none;
 }
 
+std::pair<JournalInfo, std::unique_ptr<journal::Journal>> open_with_info(const Request& request) {
+  if (request.shared) {
+    const core::SharedReader reader(*request.shared);
+    return {reader.info(), reader.open()};
+  }
+  warn_if_cache(request, request.folder);
+  return {info(request.folder), journal::Journal::open(request.folder, journal::Access::read)};
+}
+
 }  // namespace
 
 Exit run_info(const Request& request) {
-  const JournalInfo journal_info = info(request.folder);
-  const auto journal = journal::Journal::open(request.folder, journal::Access::read);
+  const auto [journal_info, journal] = open_with_info(request);
   const auto clear = capture::clear_values_in(*journal).value_or(capture::ClearValues());
   warn_of_losses(request, *journal);
   request.is_json() ? print_answer(request.console, json_of(journal_info, clear), request.warnings)
@@ -179,21 +213,48 @@ Exit run_info(const Request& request) {
 
 Exit run_verify(const Request& request) {
   const Console& console = request.console;
-  const Verification verification = verify(request.folder, rules_for(request));
+  const Rules rules = rules_for(request);
+  const Verification verification =
+      request.shared ? verify(*request.shared, rules) : verify(request.folder, rules);
   if (request.is_json()) {
     print_json(console, json_of(verification));
   } else if (verification.is_sound()) {
-    print_verified(console, request.folder, verification);
+    print_verified(console, request.shared ? request.shared->description() : request.folder,
+                   verification);
   } else {
-    print_faults(console, request.folder, verification);
+    print_faults(request, verification);
   }
   return verification.is_sound() ? Exit::answered : Exit::found_fault;
 }
 
 Exit run_backup(const Request& request) {
-  const Verification verification = backup(request.folder, request.into, rules_for(request));
+  const Rules rules = rules_for(request);
+  if (!request.shared) warn_if_cache(request, request.folder);
+  const Verification verification = request.shared ? backup(*request.shared, request.into, rules)
+                                                   : backup(request.folder, request.into, rules);
   request.is_json() ? print_json(request.console, json_of(verification))
                     : print_verified(request.console, request.into, verification);
+  return Exit::answered;
+}
+
+Exit run_share(const Request& request) {
+  const SharedJournal& to = request.shared.value();
+  const Verification verification = share(
+      request.folder, to, {.trust_server = request.trust_server, .rules = default_rules(request)});
+  const auto clear =
+      capture::clear_values_in(*journal::Journal::open(request.folder, journal::Access::read));
+  if (clear && (clear->are_kept || clear->are_of_format_1))
+    request.warn(
+        "the journal has values in clear, which whoever can read the database can now read");
+  if (request.is_json()) {
+    print_answer(request.console, json_of(verification), request.warnings);
+    return Exit::answered;
+  }
+  print_verified(request.console, request.folder, verification);
+  request.console.out << escape_for_terminal(
+                             fmt::format("It is now {}, and the folder is a replica's cache.",
+                                         to.description()))
+                      << '\n';
   return Exit::answered;
 }
 

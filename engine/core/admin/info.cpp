@@ -1,6 +1,7 @@
 // Implements `info` from recount/upkeep.hpp.
 #include <recount/upkeep.hpp>
 
+#include "engine/core/admin/open_journal.hpp"
 #include "engine/core/replay/replay.hpp"
 #include "engine/core/storage/index.hpp"
 #include "engine/core/storage/retention.hpp"
@@ -35,33 +36,38 @@ void scan_records(const journal::Journal& journal, JournalInfo& result) {
 
 }  // namespace
 
-JournalInfo info(const fs::path& folder) {
+JournalInfo core::describe_journal(const journal::Journal& journal) {
   using journal::Table;
-  const auto journal = journal::Journal::open(folder, journal::Access::read);
-  JournalInfo result{.format = journal->format(),
-                     .has_writer = journal::Journal::has_writer(folder),
-                     .base = journal->base(),
-                     .head = journal->head(),
-                     .cursors = journal->cursors(),
-                     .bytes = journal::Journal::size_on_disk(folder)};
+  JournalInfo result{.format = journal.format(),
+                     .base = journal.base(),
+                     .head = journal.head(),
+                     .cursors = journal.cursors()};
   if (result.base != Sequence::none) {
-    result.first_time = core::stamp_of(*journal, result.base).known();
+    result.first_time = core::stamp_of(journal, result.base).known();
     result.rulesets.push_back(
-        describe(result.base, core::read_header(journal->base_snapshot().bytes).ruleset));
+        recount::describe(result.base, core::read_header(journal.base_snapshot().bytes).ruleset));
   }
-  scan_records(*journal, result);
+  scan_records(journal, result);
 
-  core::Replay recorded(*journal, Rules());
+  core::Replay recorded(journal, Rules());
   recorded.seek();
   const core::StateStore& state_store = recorded.state_store();
   if (state_store.time != Time::min()) result.last_time = state_store.time;
   for (const core::Resource* resource : state_store.sorted_by_incarnation())
     ++result.resources[state_store.pool_of(*resource).name()];
   result.bytes_by_part = {
-      {"records", journal->bytes_in(Table::packed) + journal->bytes_in(Table::commits)},
-      {"index", journal->bytes_in(Table::index)},
-      {"snapshots", journal->bytes_in(Table::snapshots)},
-      {"attachments", journal->bytes_in(Table::attachments)}};
+      {"records", journal.bytes_in(Table::packed) + journal.bytes_in(Table::commits)},
+      {"index", journal.bytes_in(Table::index)},
+      {"snapshots", journal.bytes_in(Table::snapshots)},
+      {"attachments", journal.bytes_in(Table::attachments)}};
+  return result;
+}
+
+JournalInfo info(const fs::path& folder) {
+  JournalInfo result =
+      core::describe_journal(*journal::Journal::open(folder, journal::Access::read));
+  result.has_writer = journal::Journal::has_writer(folder);
+  result.bytes = journal::Journal::size_on_disk(folder);
   return result;
 }
 

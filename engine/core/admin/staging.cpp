@@ -24,9 +24,9 @@ bool is_within(const fs::path& path, const fs::path& folder) {
 void write_staged_journal(const fs::path& original, const fs::path& into,
                           const std::function<void(journal::Journal&)>& write) try {
   if (into.empty() || is_within(into, original)) {
-    throw UsageError(
-        fmt::format("\"{}\" cannot be the destination; name a new or empty folder outside {}",
-                    into.string(), original.string()));
+    throw UsageError(fmt::format("\"{}\" cannot be the destination; name a new or empty folder{}",
+                                 into.string(),
+                                 original.empty() ? "" : " outside " + original.string()));
   }
   const auto staging = journal::Journal::open(into, journal::Access::staging);
   write(*staging);

@@ -56,6 +56,8 @@ Engine::Engine(const std::filesystem::path& folder, Options options,
     : impl_(std::make_unique<core::EngineImpl>(Journal::open(folder, journal::Access::write),
                                                std::move(options), clocks)) {}
 
+Engine::Engine(std::unique_ptr<core::EngineImpl> impl) : impl_(std::move(impl)) {}
+
 Engine::~Engine() = default;
 
 void Engine::close() { impl_->close(); }
@@ -79,7 +81,7 @@ void Engine::flush() {
 void Engine::snapshot() {
   impl_->forbid_in_batch("snapshot");
   flush();
-  impl_->group_commit().commit_with_snapshot();
+  impl_->group_commit().commit_with_snapshot(core::SnapshotPolicy::now);
 }
 
 Time Engine::now() const {
@@ -209,7 +211,10 @@ Subscription Engine::subscribe(std::string_view cursor, Sequence after) {
   return subscription;
 }
 
-journal::Cursors Engine::cursors() const { return impl_->journal().cursors(); }
+journal::Cursors Engine::cursors() const {
+  impl_->journal().check_leading();
+  return impl_->journal().cursors();
+}
 
 void Engine::drop_cursor(std::string_view cursor) {
   impl_->forbid_in_batch("drop_cursor");

@@ -50,8 +50,14 @@ Sequence last_expired_record(const journal::Journal& journal, const Retention& r
     last = std::max(last,
                     last_record_at_or_before(journal, end - std::max(*retention.age, Duration())));
   if (retention.bytes) {
-    const auto keeps_too_much = [&, all = history_bytes(journal)](std::uint64_t base) {
-      return all - std::min(all, journal.bytes_before(Sequence{base})) > *retention.bytes;
+    const std::uint64_t all = history_bytes(journal);
+    // A shared log is larger than its cache, and the limit is for the log.
+    const std::uint64_t overhead =
+        journal.replicator() != nullptr ? journal.replicator()->overhead_bytes() : 0;
+    const double scale = 1 + static_cast<double>(overhead) / static_cast<double>(all + 1);
+    const auto keeps_too_much = [&](std::uint64_t base) {
+      const std::uint64_t kept = all - std::min(all, journal.bytes_before(Sequence{base}));
+      return static_cast<double>(kept) * scale > static_cast<double>(*retention.bytes);
     };
     const auto bases = std::views::iota(number(last), number(journal.head()));
     last = last + static_cast<std::uint64_t>(std::ranges::partition_point(bases, keeps_too_much) -

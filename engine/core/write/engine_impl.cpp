@@ -16,6 +16,8 @@ Stamp measured_stamp(Time time) { return {.time = time, .timing = Timing::measur
 // unsynced.
 journal::Journal& start_writing(journal::Journal& journal, Writer& writer, Time now) {
   journal.start_writing();
+  // A shared log can be pruned up to a deploy's snapshot only if an entry ends there.
+  if (journal.replicator() != nullptr && writer.frame().records() > 0) writer.commit();
   writer.write_due_ticks(measured_stamp(now));
   writer.commit();
   return journal;
@@ -23,8 +25,8 @@ journal::Journal& start_writing(journal::Journal& journal, Writer& writer, Time 
 
 }  // namespace
 
-EngineImpl::EngineImpl(std::unique_ptr<journal::Journal> journal, Engine::Options options,
-                       SystemClocks system_clocks)
+EngineImpl::EngineImpl(std::shared_ptr<journal::Journal> journal, Engine::Options options,
+                       SystemClocks system_clocks, WarmState warm)
     : journal_(std::move(journal)),
       most_queued_bytes_(options.most_queued_bytes),
       writer_(*journal_, options.rules, options.snapshot_interval,
@@ -32,7 +34,8 @@ EngineImpl::EngineImpl(std::unique_ptr<journal::Journal> journal, Engine::Option
                .clock = std::move(options.clock),
                .system_clocks = std::move(system_clocks),
                .is_live = true,
-               .is_host = true}),
+               .is_host = true},
+              std::move(warm)),
       group_commit_(
           start_writing(*journal_, writer_, now()),
           [this](SnapshotPolicy snapshot_policy) {
@@ -65,6 +68,11 @@ void EngineImpl::close() {
   group_commit_.close();
 }
 
+void EngineImpl::on_term_ended() {
+  group_commit_.fail("the term has ended");
+  term_ended_.request_stop();
+}
+
 void EngineImpl::forbid_in_batch(std::string_view call) const {
   if (is_batching()) throw UsageError(fmt::format("{} cannot be called inside a batch", call));
 }
@@ -72,7 +80,7 @@ void EngineImpl::forbid_in_batch(std::string_view call) const {
 EngineImpl::Lock EngineImpl::acquire() {
   Lock lock = is_batching() ? Lock() : Lock(mutex_);
   group_commit_.throw_if_failed();
-  if (closed_) throw UsageError(journal_->name() + ": the engine is closed");
+  if (closed_) group_commit_.throw_closed();
   return lock;
 }
 

@@ -9,6 +9,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <stop_token>
 #include <string_view>
 #include <thread>
 #include <utility>
@@ -46,8 +47,8 @@ class EngineImpl {
 
   [[nodiscard]] static EngineImpl& of(const Engine& engine) { return *engine.impl_; }
 
-  EngineImpl(std::unique_ptr<journal::Journal> journal, Engine::Options options,
-             SystemClocks system_clocks = {});
+  EngineImpl(std::shared_ptr<journal::Journal> journal, Engine::Options options,
+             SystemClocks system_clocks = {}, WarmState warm = {});
   ~EngineImpl();
   EngineImpl(const EngineImpl&) = delete;
   EngineImpl& operator=(const EngineImpl&) = delete;
@@ -119,6 +120,9 @@ class EngineImpl {
   [[nodiscard]] journal::Journal& journal() { return *journal_; }
   [[nodiscard]] GroupCommit& group_commit() { return group_commit_; }
   [[nodiscard]] const HandleEpochs& handle_epochs() const { return handle_epochs_; }
+  // Call it once the lease of a shared journal has ended. It wakes the calls that are waiting.
+  void on_term_ended();
+  [[nodiscard]] std::stop_token term_ended() const { return term_ended_.get_token(); }
   // Hold this lock from reading a cursor until changing it. Take it before the engine's lock.
   [[nodiscard]] std::unique_lock<std::mutex> lock_cursors() {
     return std::unique_lock(cursor_mutex_);
@@ -166,7 +170,8 @@ class EngineImpl {
   void wake_timer_thread();
   void run_timer_thread(const std::stop_token& stop);
 
-  std::unique_ptr<journal::Journal> journal_;
+  std::shared_ptr<journal::Journal> journal_;
+  std::stop_source term_ended_;
   std::size_t most_queued_bytes_;
   std::atomic<std::thread::id> batch_thread_;  // The thread that is inside a batch, if any.
   std::mutex cursor_mutex_;

@@ -65,11 +65,11 @@ bool GroupCommit::is_commit_delayed() const {
          std::chrono::steady_clock::now() < end_of_delay_;
 }
 
-void GroupCommit::commit_with_snapshot() {
+void GroupCommit::commit_with_snapshot(SnapshotPolicy policy) {
   Lock lock(mutex_);
   throw_if_failed();
   if (closed_) return;
-  next_snapshot_policy_ = SnapshotPolicy::now;
+  next_snapshot_policy_ = std::max(next_snapshot_policy_, policy);
   wait_for_next_commit(lock);
   maintenance_.wait_until_idle();
   throw_if_failed();
@@ -82,7 +82,7 @@ bool GroupCommit::wait_for_record_after(Sequence after, Deadline deadline,
                        [&] { return durable_ > after || failed_ || closed_; });
   throw_if_failed();
   if (durable_ > after) return true;
-  if (closed_) throw UsageError(journal_->name() + ": the engine is closed");
+  if (closed_) throw_closed();
   return false;
 }
 
@@ -109,14 +109,25 @@ void GroupCommit::close() {
 void GroupCommit::fail(const std::string& cause) {
   const Lock lock(mutex_);
   if (failed_) return;
+  if (journal::Replicator* replicator = journal_->replicator()) replicator->end_term(cause);
   failure_ = cause;
   failed_ = true;
   progress_.notify_all();
 }
 
 void GroupCommit::throw_if_failed() const {
-  if (failed_) throw OutcomeUnknown(failure_);
+  // `fail` ends the term before it sets `failed_`, so a leader's failure is always Deposed.
+  const bool has_failed = failed_;
+  journal_->check_leading();
+  if (has_failed) throw OutcomeUnknown(failure_);
   journal_->check_not_failed();
+}
+
+// The threads that serve a leader's requests cannot know when it begins to hand over.
+void GroupCommit::throw_closed() const {
+  if (journal_->replicator() != nullptr)
+    throw Deposed(journal_->name() + ": this replica no longer leads, because it is handing over");
+  throw UsageError(journal_->name() + ": the engine is closed");
 }
 
 void GroupCommit::copy_counters_to(Counters& counters) const {

@@ -59,9 +59,11 @@ class GroupCommit {
   // Asks the background thread to run a commit.
   void request_commit();
   // Marks the engine as failed. From then on, `throw_if_failed` and the functions that block throw
-  // OutcomeUnknown with the first cause.
+  // OutcomeUnknown with the first cause. If the journal is shared, this ends the term, and they
+  // throw Deposed.
   void fail(const std::string& cause);
   void throw_if_failed() const;
+  [[noreturn]] void throw_closed() const;
   // Sets the counters that describe commits, and leaves the other counters unchanged.
   void copy_counters_to(Counters& counters) const;
 
@@ -72,8 +74,9 @@ class GroupCommit {
   // Returns true once a record later than `after` is durable, and false at the deadline or on a
   // stop request. Throws UsageError if the engine is closed first.
   bool wait_for_record_after(Sequence after, Deadline deadline, const std::stop_token& stop);
-  // Commits, takes a snapshot, and waits for the maintenance that follows.
-  void commit_with_snapshot();
+  // Commits, takes a snapshot if the policy calls for one, and waits for the maintenance that
+  // follows.
+  void commit_with_snapshot(SnapshotPolicy policy);
   // Commits the remaining records, waits for maintenance, and closes the journal. Nothing may be
   // written afterwards.
   void close();

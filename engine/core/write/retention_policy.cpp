@@ -12,6 +12,8 @@ bool RetentionPolicy::owner_takes_snapshots() const {
 
 void RetentionPolicy::count_frame(const journal::Commit& frame, Time now) {
   frame_bytes_ += frame.events.size() + frame.transitions.size();
+  if (frame.records > 0 && journal_->replicator() != nullptr)
+    frame_bytes_ += journal::Replicator::overhead_per_commit;
   if (!marked_time_) marked_time_ = now;
 }
 

@@ -45,7 +45,8 @@ journal::Snapshot SnapshotSchedule::take(const StateStore& state, bool is_tempor
   journal::Snapshot snapshot{
       .sequence = state.head,
       .bytes = save_snapshot(state, is_temporary ? std::optional(last_permanent_) : std::nullopt),
-      .replaces = last_ > last_permanent_ ? last_ : Sequence::none};
+      .replaces = last_ > last_permanent_ ? last_ : Sequence::none,
+      .is_temporary = is_temporary};
   last_ = state.head;
   if (!is_temporary) last_permanent_ = last_;
   taken_at_ = std::chrono::steady_clock::now();

@@ -16,7 +16,7 @@
 namespace recount::core {
 
 Writer::Writer(journal::Journal& journal, const Rules& rules, std::uint64_t snapshot_interval,
-               WriterOptions options)
+               WriterOptions options, WarmState warm)
     : journal_(&journal),
       ruleset_(Ruleset::of(rules)),
       snapshots_(snapshot_interval),
@@ -25,21 +25,27 @@ Writer::Writer(journal::Journal& journal, const Rules& rules, std::uint64_t snap
       clock_(std::move(options.clock), std::move(options.system_clocks), read_clock_note(journal)),
       is_live_(options.is_live),
       is_host_(options.is_host),
-      replay_(journal, rules),
+      replay_(warm.replay ? std::move(warm.replay) : std::make_unique<Replay>(journal, rules)),
       frame_(catalog(), state_store().strings) {
   if (const JournalOrigin origin = origin_of(journal, catalog()); origin != JournalOrigin::unknown)
     is_host_ = origin == JournalOrigin::host;
-  if (is_host_ || !open_capture()) open_host_journal(rules);
+  if (state_store().head != Sequence::none) {
+    catalog().check_same_fields();
+    snapshots_.start_from(warm.last_snapshot, warm.last_permanent_snapshot);
+    resume_retention();
+  } else if (is_host_ || !open_capture()) {
+    open_host_journal(rules);
+  }
   replaced_catalog_ = catalog().update_names();
   ruleset_recorded_ = state_store().head != Sequence::none && state_store().ruleset == ruleset_;
-  replay_.fold().state_store().start_checksums();
+  replay_->fold().state_store().start_checksums();
 }
 
 void Writer::open_host_journal(const Rules& rules) {
   is_host_ = true;
   // An import dates its records itself, so its change of rules keeps the journal's time.
   Deployed deployed =
-      deploy(replay_, rules, [this](Time head) { return is_live_ ? clock_.now(head) : head; });
+      deploy(*replay_, rules, [this](Time head) { return is_live_ ? clock_.now(head) : head; });
   deploy_report_ = std::move(deployed.report);
   snapshots_.start_from(deployed.recovered.snapshot, deployed.recovered.last_permanent);
   if (const auto& record = deployed.record) {
@@ -52,8 +58,11 @@ void Writer::open_host_journal(const Rules& rules) {
   // This keeps a temporary snapshot, which may be the last state under the old rules.
   if (deployed.record || deployed.needs_snapshot)
     opening_snapshot_ = snapshots_.take_permanent(state_store());
-  if (journal_->head() == Sequence::none) return;
-  // A host that only ever runs briefly must reach its prune points too.
+  if (journal_->head() != Sequence::none) resume_retention();
+}
+
+// A host that only ever runs briefly must reach its prune points too.
+void Writer::resume_retention() {
   const Sequence last_point =
       std::max({snapshots_.last_permanent(), journal_->base(), Sequence{1}});
   retention_.mark_prune_point(opening_snapshot_ ? state_store().time
@@ -63,15 +72,15 @@ void Writer::open_host_journal(const Rules& rules) {
 // Returns false if a host of release 1.0 turns out to have added resources to the capture.
 bool Writer::open_capture() {
   catalog().check_all_readable();
-  replay_.seek();
+  replay_->seek();
   if (const auto changed = ruleset_.changed_without_new_revision(state_store().ruleset);
       !changed.empty()) {
     throw VersionError(
         fmt::format("{}: the table or the data of {} has changed, so raise its revision",
                     journal_->name(), changed.front()));
   }
-  check_has_every_machine(replay_);
-  snapshots_.start_from(replay_.restored_from(), std::nullopt);
+  check_has_every_machine(*replay_);
+  snapshots_.start_from(replay_->restored_from(), std::nullopt);
   return std::ranges::count(state_store().sorted_by_incarnation(), Origin::driven,
                             &Resource::origin) == 0;
 }
@@ -91,9 +100,9 @@ void Writer::record_ruleset(Stamp stamp) {
   const std::string payload = described.encode();
   const Record record =
       assign_position({.stamp = stamp, .type = RecordType::ruleset, .payload = payload});
-  const std::vector<Transition> differences = differences_from_recorded(replay_);
-  static_cast<void>(replay_.fold().try_apply(record));
-  replay_.fold().accept(record);
+  const std::vector<Transition> differences = differences_from_recorded(*replay_);
+  static_cast<void>(replay_->fold().try_apply(record));
+  replay_->fold().accept(record);
   frame_.add(record, differences);
   ruleset_recorded_ = true;
 }
@@ -125,7 +134,7 @@ Record Writer::assign_position(Record record) const {
 }
 
 Outcome Writer::apply(const Record& record) {
-  Fold& fold = replay_.fold();
+  Fold& fold = replay_->fold();
   Outcome outcome = fold.try_apply(record);
   if (outcome == Outcome::applied) {
     fold.accept(record);
@@ -138,7 +147,7 @@ Outcome Writer::apply(const Record& record) {
 }
 
 void Writer::add_checksums() {
-  StateStore& state = replay_.fold().state_store();
+  StateStore& state = replay_->fold().state_store();
   state.update_checksums(scratch_);
   for (const auto& pool : state.pools()) {
     // A machine is not in the catalog if its only creation was rolled back.
@@ -152,9 +161,9 @@ void Writer::roll_back(const Savepoint& savepoint) {
   // The checksums that are taken back may also have covered changes from before the savepoint.
   for (const FrameChecksum& checksum : frame_.checksums_since(savepoint.frame)) {
     const Catalog::Entry& machine = catalog().at(checksum.machine, Catalog::Category::machine);
-    replay_.fold().state_store().pool(machine.name, machine.definition).has_changed = true;
+    replay_->fold().state_store().pool(machine.name, machine.definition).has_changed = true;
   }
-  replay_.fold().roll_back(savepoint.state);
+  replay_->fold().roll_back(savepoint.state);
   frame_.roll_back_to(savepoint.frame);
   catalog().roll_back_to(savepoint.catalog_size);
 }
@@ -206,7 +215,7 @@ PendingCommit Writer::take_pending(SnapshotPolicy policy) {
   retention_.count_frame(pending.commit, state_store().time);
   pending.snapshot = take_snapshot(policy);
   pending.is_snapshot_current = snapshots_.is_current(state_store());
-  replay_.fold().state_store().sweep_unused_strings();
+  replay_->fold().state_store().sweep_unused_strings();
   return pending;
 }
 

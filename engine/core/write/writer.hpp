@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -39,6 +40,14 @@ struct WriterOptions {
   bool is_host = false;  // Whether a new journal is a host's, and not a capture.
 };
 
+// The state of a host's journal at its head, which a standby has kept up to date under the same
+// rules as the journal's. With it, a Writer has nothing to recover.
+struct WarmState {
+  std::unique_ptr<Replay> replay;  // null if there is no such state
+  Sequence last_snapshot{};
+  Sequence last_permanent_snapshot{};
+};
+
 // Holds the current state of a journal, folds new records into that state, and collects the records
 // that apply in an open frame. The state is therefore ahead of the journal until the frame has been
 // committed. A standalone writer commits with `commit`. An engine calls `take_pending` instead, so
@@ -62,11 +71,11 @@ class Writer {
   // VersionError if that is not possible, if the rules lack the machine of an existing resource, or
   // if a machine's table or data has changed without a new revision.
   Writer(journal::Journal& journal, const Rules& rules, std::uint64_t snapshot_interval,
-         WriterOptions options = {});
+         WriterOptions options = {}, WarmState warm = {});
 
-  [[nodiscard]] const StateStore& state_store() const { return replay_.state_store(); }
-  [[nodiscard]] const Rules& rules() const { return replay_.rules(); }
-  [[nodiscard]] Catalog& catalog() { return replay_.catalog(); }
+  [[nodiscard]] const StateStore& state_store() const { return replay_->state_store(); }
+  [[nodiscard]] const Rules& rules() const { return replay_->rules(); }
+  [[nodiscard]] Catalog& catalog() { return replay_->catalog(); }
   [[nodiscard]] const DeployReport& deploy_report() const { return deploy_report_; }
   // False if the journal was a capture when it was opened.
   [[nodiscard]] bool is_host_journal() const { return is_host_; }
@@ -94,7 +103,7 @@ class Writer {
   }
 
   // Makes the machines append each row that they take to `rows`.
-  void log_rows(detail::RowLog* rows) { replay_.fold().log_rows(rows); }
+  void log_rows(detail::RowLog* rows) { replay_->fold().log_rows(rows); }
   // The observer is called after each record that applies, other than a ruleset record.
   void set_observer(Observer observer) { observer_ = std::move(observer); }
 
@@ -102,9 +111,9 @@ class Writer {
   // not be taken or committed while there is a savepoint.
 
   [[nodiscard]] Savepoint save() {
-    return {replay_.fold().save(), frame_.mark(), catalog().size()};
+    return {replay_->fold().save(), frame_.mark(), catalog().size()};
   }
-  void release() { replay_.fold().release(); }
+  void release() { replay_->fold().release(); }
   void roll_back(const Savepoint& savepoint);
 
   // Committing.
@@ -141,6 +150,7 @@ class Writer {
 
  private:
   void open_host_journal(const Rules& rules);
+  void resume_retention();
   [[nodiscard]] bool open_capture();
   void record_ruleset(Stamp stamp);
   void add_checksums();
@@ -156,7 +166,8 @@ class Writer {
   MonotonicClock clock_;
   bool is_live_;
   bool is_host_;
-  Replay replay_;  // Recovers the state, and owns the fold that new records go through.
+  std::unique_ptr<Replay>
+      replay_;  // Recovers the state, and owns the fold that new records go through.
   Observer observer_;
   FrameBuilder frame_;
   std::vector<journal::AttachmentIndex> attachment_indexes_;

@@ -35,6 +35,42 @@ class OutcomeUnknown : public IoError {
   using IoError::IoError;
 };
 
+// The replica's term as leader has ended, so its engine serves no more calls. A change that was in
+// progress may or may not have been stored. Retry it on the next leader, with the same idempotency
+// key. See docs/replication.md.
+class Deposed : public OutcomeUnknown {
+ public:
+  using OutcomeUnknown::OutcomeUnknown;
+};
+
+// The database of a shared journal cannot be reached, did not answer in time, or refused a request.
+class Unavailable : public IoError {
+ public:
+  using IoError::IoError;
+};
+
+// The database would acknowledge a commit that it has not synced and replicated. Nothing was
+// changed. The message names the setting.
+class UnsafeServer : public Error {
+ public:
+  using Error::Error;
+};
+
+// The database has no shared journal of that name, or a folder belongs to another journal. Nothing
+// was changed.
+class WrongJournal : public Error {
+ public:
+  using Error::Error;
+};
+
+// The shared log is shorter than a replica's cache, or differs from it. The database has lost
+// acknowledged commits, for example because an old backup was restored. Nothing was changed. Keep
+// the cache, which may be the only copy of those commits, and see docs/replication.md.
+class Diverged : public Error {
+ public:
+  using Error::Error;
+};
+
 // Stored data is corrupt or missing. Leave the journal's folder as it is, and run `verify` to find
 // the first bad record. Then restore a backup, or run `repair`. See docs/durability.md.
 class DamageError : public Error {

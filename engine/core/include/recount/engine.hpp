@@ -116,6 +116,7 @@ class Past {
 // Errors. Any call may throw IoError or DamageError. If a commit fails, the call throws
 // OutcomeUnknown, and so do later calls until the journal is opened again. If a machine throws, the
 // call throws MachineError and the change has no effect. After `close`, calls throw UsageError.
+// The engine of a Term throws Deposed instead, once it has failed, closed or lost its lease.
 class Engine {
  public:
   struct Options {
@@ -152,6 +153,8 @@ class Engine {
   // Not public. recount's own tests use this constructor to stand in for the system's clocks. The
   // engine checks them as it does the real ones, but has no timer thread.
   Engine(const std::filesystem::path& folder, Options options, const core::SystemClocks& clocks);
+  // Not public. A Term uses this constructor.
+  explicit Engine(std::unique_ptr<core::EngineImpl> impl);
   // Closes the engine, and ignores any failure to do so. No other thread may be using the engine.
   ~Engine();
   Engine(const Engine&) = delete;

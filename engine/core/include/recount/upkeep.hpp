@@ -1,7 +1,8 @@
 #pragma once
 
-// Maintenance operations on a journal's folder: info, verify, backup, repair, prune, preview and
-// checkpoint. Each is also a `recount` command. See docs/durability.md and docs/deploying.md.
+// Maintenance operations on a journal's folder: info, verify, backup, repair, prune, preview,
+// checkpoint and share. Each is also a `recount` command. See docs/durability.md and
+// docs/deploying.md.
 //
 // `info`, `verify`, `backup` and `preview` only read the journal, so they work while a writer has
 // it open, in this process or in another. The others need the writer to be stopped.
@@ -27,6 +28,7 @@
 #include <recount/retention.hpp>
 #include <recount/rules.hpp>
 #include <recount/sequence.hpp>
+#include <recount/shared_journal.hpp>
 
 namespace recount {
 
@@ -59,6 +61,9 @@ struct JournalInfo {
   std::uint64_t bytes = 0;  // the total size of the folder's files
   // The estimated sizes of "records", "index", "snapshots" and "attachments".
   std::map<std::string, std::uint64_t> bytes_by_part;
+  // These two are set only for a shared journal. Its sizes are those of a plain copy.
+  std::optional<Epoch> epoch;
+  std::optional<LeaderInfo> leader;  // empty if no replica leads
 };
 
 // Describes a journal. It reads every record, so its cost grows with the journal's length. Throws
@@ -210,5 +215,32 @@ struct PreviewOptions {
 // journal. Throws VersionError if the machines are other ones, JournalInUse if a writer has the
 // journal open, DamageError if the journal is damaged, and OutcomeUnknown if a write fails.
 Sequence checkpoint(const std::filesystem::path& folder, const Rules& rules);
+
+// Shared journals. See docs/replication.md. These functions throw Unavailable if the database
+// cannot be reached, WrongJournal if it has no such journal, and VersionError for a newer format.
+
+// These four change nothing in the database, and work while a replica leads. Each reads the whole
+// log into a temporary file. `backup` makes a plain journal.
+[[nodiscard]] JournalInfo info(const SharedJournal& journal);
+[[nodiscard]] Verification verify(const SharedJournal& journal, const Rules& rules = {});
+Verification backup(const SharedJournal& journal, const std::filesystem::path& into,
+                    const Rules& rules = {});
+[[nodiscard]] DeployReport preview(const SharedJournal& journal, const Rules& rules,
+                                   const PreviewOptions& options = {});
+
+struct ShareOptions {
+  bool trust_server = false;  // as in Replica::Options
+  Rules rules;                // for the verification
+};
+
+// Moves the journal in `folder` into a database, with its history, keys, cursors and timers. The
+// folder becomes a replica's cache, which an Engine refuses to open. It may also be a cache
+// already. Returns the verification of the folder. If the call fails or is interrupted, repeat it;
+// no replica uses the shared journal until then.
+//
+// Throws JournalInUse if the folder has a writer, DamageError if it fails verification,
+// UnsafeServer, and WrongJournal if another journal has the name. These errors change nothing.
+Verification share(const std::filesystem::path& folder, const SharedJournal& journal,
+                   const ShareOptions& options = {});
 
 }  // namespace recount
