@@ -11,6 +11,6 @@ recount_add_folders(recount_bench link baselines workloads .)
 set_source_files_properties(link/link.cpp baselines/bare.cpp baselines/tracked_links.cpp PROPERTIES
   COMPILE_OPTIONS -g0 SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(recount_bench PRIVATE bench_harness recount::workload CLI11::CLI11
-                      PkgConfig::recount_rocksdb SQLite::SQLite3)
+                      recount::postgres PkgConfig::recount_libpq PkgConfig::recount_rocksdb SQLite::SQLite3)
 # It times `recount import`.
 add_dependencies(recount_bench recount)

@@ -13,6 +13,7 @@
 #include <recount/error.hpp>
 
 #include "bench/limits.hpp"
+#include "bench/shared_trials.hpp"
 #include "bench/trials.hpp"
 #include "bench/workloads/audit_log.hpp"
 #include "bench/workloads/fleet.hpp"
@@ -28,6 +29,7 @@ struct Arguments {
   fs::path json;
   fs::path log;
   std::string only;
+  std::string postgres;
   bool is_long = false;
   bool is_soak = false;
   bool is_tiny = false;
@@ -84,10 +86,13 @@ void run_full(const Arguments& arguments) {
   add_import(
       suite, fixture,
       has_log ? unzipped_log(fixture, arguments.log) : made_up_log(fixture, 3 * scale.events));
+  if (!arguments.postgres.empty()) add_shared_journal(suite, fixture, arguments.postgres);
   if (!arguments.only.empty()) suite.keep_only(arguments.only);
   Results results = run_suite(suite, scale.rounds, progress);
   if (!has_log)
     results.notes.emplace_back("The audit log was a made-up one, because --log was not given.");
+  if (arguments.postgres.empty())
+    results.notes.emplace_back("No shared journal was timed, because --postgres was not given.");
   progress("");
   print_results(arguments, results);
 }
@@ -105,20 +110,27 @@ int main(int argc, char** argv) try {
   app.add_option("--only", arguments.only,
                  "Run only the ratios whose key contains this text. With --long, \"cluster\" runs "
                  "only the large cluster");
+  app.add_option("--postgres", arguments.postgres,
+                 "Also time a shared journal, in this database, which keeps what is written")
+      ->envname("RECOUNT_POSTGRES");
   app.add_flag("--long", arguments.is_long, "Show sizes, latencies and growth instead");
   app.add_flag("--soak", arguments.is_soak, "Show disk and memory under retention instead");
   app.add_flag("--tiny", arguments.is_tiny, "Run at a size that only checks the results");
   app.add_flag("--brief", arguments.is_brief, "A tenth of the size, and without the import");
   app.add_flag("--print-json", arguments.prints_json, "Print the results as JSON, not as tables");
   app.add_flag("--reuse", arguments.reuses, "Use the journals that another build kept");
-  // --long starts this program again with each of these two hidden options.
+  // Some trials start this program again with one of these hidden options.
+  std::tuple<std::string, std::string, std::string, std::size_t> leader;
+  app.add_option("--lead", leader)->group("");
   std::tuple<std::string, std::size_t, std::size_t> crash_run;
   std::string replayed;
   app.add_option("--write-and-die", crash_run)->group("");
   app.add_option("--replay", replayed)->group("");
   CLI11_PARSE(app, argc, argv);
   if (!std::get<0>(crash_run).empty()) std::apply(write_and_crash, crash_run);
-  if (!replayed.empty()) {
+  if (!std::get<1>(leader).empty()) {
+    std::apply(lead_until_signal, leader);
+  } else if (!replayed.empty()) {
     replay_journal(replayed, fleet_rules().add(Link::definition));
   } else if (arguments.is_brief) {
     run_brief(arguments);

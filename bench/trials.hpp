@@ -26,6 +26,14 @@ Trial ask_at_random_times(const Fixture& fixture, std::mt19937& random);
 Trial ask_for_histories(const Fixture& fixture, std::mt19937& random);
 
 // write_trials.cpp
+struct Sent {
+  Seconds elapsed{};
+  std::vector<AddressedEvent> events;
+};
+// Sends events for a fixed time. Thread N has the links whose number is N modulo `threads`, so each
+// link's events keep their order.
+Sent send_from_threads(const Fixture& fixture, std::size_t threads,
+                       const std::function<void(const AddressedEvent&)>& send);
 Trial append_to_store(const Fixture& fixture, EventStore::Opener open);
 Trial append_to_journal(const Fixture& fixture);
 Trial append_and_sync_a_file(const Fixture& fixture);

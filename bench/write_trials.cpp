@@ -27,12 +27,8 @@ std::size_t send_for(Seconds limit, std::span<const AddressedEvent> events,
   return sent;
 }
 
-struct Sent {
-  Seconds elapsed{};
-  std::vector<AddressedEvent> events;
-};
+}  // namespace
 
-// Each thread has links of its own, so that each link's events keep their order.
 Sent send_from_threads(const Fixture& fixture, std::size_t threads,
                        const std::function<void(const AddressedEvent&)>& send) {
   std::vector<std::vector<AddressedEvent>> shares(threads);
@@ -53,8 +49,6 @@ Sent send_from_threads(const Fixture& fixture, std::size_t threads,
     sent.events.insert(sent.events.end(), share.begin(), share.end());
   return sent;
 }
-
-}  // namespace
 
 Trial append_to_store(const Fixture& fixture, EventStore::Opener open) {
   const auto events = fixture.events().first(fixture.scale().appended);

@@ -391,6 +391,7 @@ void Journal::close() {
 
 void Journal::check_not_failed() const {
   if (phase_ == Phase::failed) {
+    check_leading();
     throw OutcomeUnknown(name_ + ": an earlier write failed; open the journal again");
   }
 }
@@ -404,12 +405,14 @@ void Journal::write(const Store::Write& changes) {
 //
 // RocksDB resumes by itself after some failures, such as a full disk, but the failed frame may or
 // may not have been stored. Only reopening shows which, so no later frame may be written until
-// then.
+// then. If the journal is a leader's cache, the term ends, and the exception is Deposed.
 void Journal::run_or_mark_failed(const std::function<void()>& work) {
   try {
     work();
   } catch (const std::exception& error) {
+    if (replicator_ != nullptr) replicator_->end_term(error.what());
     phase_ = Phase::failed;
+    check_leading();
     std::throw_with_nested(OutcomeUnknown(
         fmt::format("{}; open the journal again to see whether the write was kept", error.what())));
   }

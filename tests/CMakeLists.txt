@@ -10,12 +10,12 @@ function(recount_tests name)
                        NO_PRETTY_VALUES PROPERTIES ENVIRONMENT XDG_CONFIG_HOME=/dev/null LABELS ${name})
 endfunction()
 
-add_library(test_kinds STATIC support/ledger.cpp support/storage.cpp)
+add_library(test_kinds STATIC support/ledger.cpp support/memory_database.cpp support/storage.cpp)
 target_include_directories(test_kinds PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(test_kinds PUBLIC recount::runtime)
 
 # A program of its own, so that the ThreadSanitizer build need not compile the other tests.
-recount_tests(thread_tests core/write/threads_test.cpp core/partition/partition_test.cpp)
+recount_tests(thread_tests core/write/threads_test.cpp core/partition/partition_test.cpp core/replica/replica_test.cpp)
 # If the program exported its instrumented copies of the standard library's templates, RocksDB would
 # call them, and ThreadSanitizer would see RocksDB's own accesses without the atomics that order them.
 target_link_options(thread_tests PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/core/write/threads.map)
@@ -27,15 +27,23 @@ recount_add_folders(thread_tests capture/threads)
 target_sources(thread_tests PRIVATE ${PROJECT_SOURCE_DIR}/engine/kinds/generic/adapter/generic_adapter.cpp)
 target_link_libraries(thread_tests PRIVATE recount::capture recount::generic fmt::fmt)
 
+# Optimising ten releases of two machines takes far longer than running them.
+add_library(test_builds STATIC simulation/builds/build.cpp)
+target_compile_options(test_builds PRIVATE -O0)
+target_link_libraries(test_builds PUBLIC test_kinds fmt::fmt)
+
 add_executable(simulate)
 recount_add_folders(simulate simulation)
-# Optimising ten releases of two machines takes far longer than running them.
-target_sources(simulate PRIVATE simulation/builds/build.cpp)
-set_source_files_properties(simulation/builds/build.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_compile_definitions(simulate PRIVATE RECOUNT_OLD_JOURNAL="${CMAKE_CURRENT_SOURCE_DIR}/simulation/format-1")
-target_link_libraries(simulate PRIVATE test_kinds fmt::fmt)
+target_link_libraries(simulate PRIVATE test_builds)
 add_test(NAME Simulation COMMAND simulate 1000)
 set_tests_properties(Simulation PROPERTIES LABELS unsanitized COST 60)
+add_executable(simulate_replicas)
+recount_add_folders(simulate_replicas simulation/replicas)
+target_link_libraries(simulate_replicas PRIVATE test_builds)
+add_test(NAME Simulation.Replicas COMMAND simulate_replicas 1000)
+add_test(NAME Simulation.Replicas.PlantedBugs COMMAND simulate_replicas --planted)
+set_tests_properties(Simulation.Replicas Simulation.Replicas.PlantedBugs PROPERTIES LABELS unsanitized COST 60)
 # A program of its own, because the simulated disk replaces functions of the C library.
 add_executable(manifest_test simulation/manifest/manifest_test.cpp simulation/calls.cpp simulation/disk.cpp)
 target_link_libraries(manifest_test PRIVATE test_kinds GTest::gmock_main)
@@ -55,6 +63,9 @@ add_subdirectory(frozen)
 add_subdirectory(fuzz)
 add_executable(doomed_writer programs/doomed_writer.cpp)
 target_link_libraries(doomed_writer PRIVATE test_kinds)
+add_executable(replica_host programs/replica_host.cpp)
+target_compile_options(replica_host PRIVATE $<$<CONFIG:Release>:-O0>)
+target_link_libraries(replica_host PRIVATE test_builds recount::postgres nlohmann_json::nlohmann_json)
 add_executable(host_tool programs/host_tool.cpp)
 target_link_libraries(host_tool PRIVATE test_kinds recount::cli)
 
@@ -90,6 +101,10 @@ if(Python3_FOUND)
                 losses manual prune public_corpus record record_cluster record_faults recordings_corpus report
                 saved_files)
     add_script(Incident.${suite} incident/${suite} $<TARGET_FILE:recount>)
+  endforeach()
+  foreach(suite commands database_faults leader_faults standby_faults)
+    add_script(Postgres.${suite} postgres/${suite} $<TARGET_FILE_DIR:recount>)
+    set_tests_properties(Postgres.${suite} PROPERTIES LABELS "postgres;unsanitized")
   endforeach()
   add_script(Frozen.commands frozen/commands $<TARGET_FILE:recount>)
   add_script(Frozen.journals frozen/journals $<TARGET_FILE:recount> $<TARGET_FILE:frozen_host>)

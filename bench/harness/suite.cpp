@@ -62,7 +62,9 @@ void Suite::keep_only(std::string_view text) {
     needed.insert(ratio.ours);
     needed.insert(ratio.theirs.begin(), ratio.theirs.end());
   }
-  std::erase_if(benchmarks, [&](const Benchmark& each) { return !needed.contains(each.name); });
+  std::erase_if(benchmarks, [&](const Benchmark& each) {
+    return !needed.contains(each.name) && !each.name.starts_with(std::string(text) + ':');
+  });
 }
 
 Spread Spread::of(std::vector<double> values) {

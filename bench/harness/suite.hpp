@@ -45,7 +45,8 @@ struct Suite {
   std::vector<Benchmark> benchmarks;
   std::vector<Ratio> ratios;
 
-  // Keeps only the ratios whose key contains the text, and the benchmarks that they need.
+  // Keeps only the ratios whose key contains the text, the benchmarks that they need, and the
+  // benchmarks whose name starts with the text and a colon.
   void keep_only(std::string_view text);
 };
 

@@ -41,12 +41,18 @@ std::vector<LinkState> states_after(std::size_t links, std::span<const Addressed
 }
 
 LinkHost::LinkHost(const std::filesystem::path& folder, std::size_t count, Syncing syncing)
-    : engine_(folder, {.rules = Rules::of<Link>(), .sync = syncing == Syncing::on}) {
+    : own_engine_(std::make_unique<Engine>(
+          folder, Engine::Options{.rules = Rules::of<Link>(), .sync = syncing == Syncing::on})),
+      engine_(own_engine_.get()) {
+  ensure_links(count);
+}
+
+void LinkHost::ensure_links(std::size_t count) {
   links_.reserve(count);
   while (links_.size() < count) {
-    engine_.batch([&, end = std::min(count, links_.size() + 16 * batch_size)] {
+    engine_->batch([&, end = std::min(count, links_.size() + 16 * batch_size)] {
       while (links_.size() < end)
-        links_.push_back(engine_.ensure<Link>("lab", "link-" + std::to_string(links_.size())));
+        links_.push_back(engine_->ensure<Link>("lab", "link-" + std::to_string(links_.size())));
     });
   }
 }
@@ -61,7 +67,7 @@ void LinkHost::post(const AddressedEvent& next) const {
 
 void LinkHost::send_in_batches(std::span<const AddressedEvent> events) {
   for (std::size_t first = 0; first < events.size(); first += batch_size) {
-    engine_.batch([&] {
+    engine_->batch([&] {
       for (const AddressedEvent& next :
            events.subspan(first, std::min(batch_size, events.size() - first)))
         send(next);

@@ -3,6 +3,7 @@
 // The flat workload: events for many links, in random order.
 
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -27,17 +28,22 @@ class LinkHost {
 
   // Creates any of the `count` links that the journal does not have yet.
   LinkHost(const std::filesystem::path& folder, std::size_t count, Syncing syncing);
+  // The same, on an engine that must outlive this object.
+  LinkHost(Engine& engine, std::size_t count) : engine_(&engine) { ensure_links(count); }
 
   void send(const AddressedEvent& next) const;
   void post(const AddressedEvent& next) const;
   void send_in_batches(std::span<const AddressedEvent> events);
 
-  [[nodiscard]] Engine& engine() { return engine_; }
+  [[nodiscard]] Engine& engine() { return *engine_; }
   [[nodiscard]] const Handle<Link>& link(LinkNumber number) const { return links_[number]; }
   [[nodiscard]] std::vector<LinkState> states() const;
 
  private:
-  Engine engine_;
+  void ensure_links(std::size_t count);
+
+  std::unique_ptr<Engine> own_engine_;
+  Engine* engine_;
   std::vector<Handle<Link>> links_;
 };
 

@@ -4,5 +4,8 @@ target_link_libraries(first_machine PRIVATE recount::engine)
 add_executable(files files.cpp)
 target_link_libraries(files PRIVATE recount::crossplane)
 
+add_executable(accounts cluster/accounts.cpp)
+target_link_libraries(accounts PRIVATE recount::engine recount::postgres)
+
 add_executable(supervisor supervisor.cpp)
 target_link_libraries(supervisor PRIVATE recount::runtime recount::workload)

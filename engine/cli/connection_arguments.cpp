@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include <fmt/core.h>
+#include <boost/algorithm/string/case_conv.hpp>
 
 #include <recount/error.hpp>
 #include <recount/postgres.hpp>
@@ -19,7 +20,7 @@ bool is_connection_string(const std::string& text) {
   if (std::error_code missing; std::filesystem::exists(text, missing)) return false;
   const std::string scheme = text.substr(0, text.find(":/"));
   return (scheme != text && scheme.find("postgres") != std::string::npos) ||
-         text.find("password=") != std::string::npos ||
+         boost::to_lower_copy(text).find("password=") != std::string::npos ||
          std::ranges::any_of(first_keywords,
                              [&](const char* keyword) { return text.starts_with(keyword); });
 }

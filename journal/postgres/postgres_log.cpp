@@ -71,7 +71,10 @@ class PostgresLog final : public SharedLog {
   }
 
   void create(std::string_view identity, std::uint32_t partitions) override {
-    while_creating([&] { run(sql::create, {name_, identity, log_format_version, partitions}); });
+    while_creating([&] {
+      run(sql::create, {name_, identity, log_format_version, partitions});
+      run(sql::touch_unconfirmed, {name_});
+    });
   }
 
   bool create_unfinished(std::string_view identity, const Claim& first) override {

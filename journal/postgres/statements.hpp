@@ -66,6 +66,12 @@ inline const std::string create = R"(
     RETURNING id)
   INSERT INTO recount.entries SELECT 0, 0, 0, 0, id, '' FROM created)";
 
+// Another replica's creation may be visible before it is replicated. This write makes the
+// transaction wait for the standbys.
+inline const std::string touch_unconfirmed =
+    "UPDATE recount.journals SET confirmed = 0 WHERE confirmed = 0 AND format <> 0 AND" +
+    is_journal_or_partition;
+
 // The row is deleted first, because that stops the appends of whoever is still filling it.
 inline const std::string delete_unfinished =
     "DELETE FROM recount.journals WHERE name = $1 AND format = 0 RETURNING id";

@@ -143,7 +143,8 @@ class SharedLog {
   // Returns the rows of this journal and of its partitions.
   [[nodiscard]] virtual std::vector<JournalRow> list() = 0;
   // Creates the journal or, if `partitions` is not 0, all of its partitions, whose identities end
-  // like their names. Does nothing if the journal or any partition exists.
+  // like their names. If the journal or any partition exists, it only waits until that is
+  // replicated.
   virtual void create(std::string_view identity, std::uint32_t partitions) = 0;
   // Creates the journal as unfinished, in the place of any unfinished journal of that name. Returns
   // false if a finished journal has the name.

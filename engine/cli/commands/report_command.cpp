@@ -33,6 +33,11 @@ void check_output_is_not_a_source(const Request& request) {
   }
 }
 
+std::vector<std::string> described_sources(const Request& request) {
+  if (request.live_cluster) return {request.live_cluster->description()};
+  return request.shared ? std::vector{request.shared->description()} : request.sources;
+}
+
 incident::ReportQuestion question_for(const Request& request, const journal::Journal& journal) {
   incident::ReportQuestion question{.range = {.until = moment_for(request, journal, request.until)},
                                     .audit = audit_question_for(request)};
@@ -97,15 +102,13 @@ Exit run_report(const Request& request) {
   const auto journal = open_source(request);
   const incident::ReportAnswer answer = answer_for(request, *journal, rules, selection);
   for (const std::string& warning : report_warnings(answer)) request.warn(warning);
-  const PageHeader header{.sources = request.live_cluster
-                                         ? std::vector{request.live_cluster->description()}
-                                         : request.sources,
+  const PageHeader header{.sources = described_sources(request),
                           .target = request.target,
                           .space = request.space.value_or(""),
                           .profiles = request.profiles,
                           .warnings = request.warnings};
   JsonValue data = page_data(answer, header, rules);
-  std::vector<std::string> paths = request.sources;
+  std::vector<std::string> paths = request.shared ? std::vector<std::string>() : request.sources;
   paths.insert(paths.end(), request.payloads.begin(), request.payloads.end());
   ShortPaths(paths, *journal).apply(data);
   const std::string page = page_html(data);

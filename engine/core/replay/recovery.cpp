@@ -369,6 +369,12 @@ Recovered recover_from_newest_snapshot(Replay& replay, const Rules& rules,
   }
 }
 
+std::string how_to_checkpoint(const journal::Journal& journal) {
+  return journal.cache_state() ? "; start the build that last led, and stop it cleanly"
+                               : "; run `checkpoint` with the build that last wrote the journal, "
+                                 "and then open it again";
+}
+
 }  // namespace
 
 Recovered recover(Replay& replay, const Rules& rules, const RecoveryOptions& options) try {
@@ -380,15 +386,12 @@ Recovered recover(Replay& replay, const Rules& rules, const RecoveryOptions& opt
       "{}: this build does not arrive at the recorded state: {}{}", replay.journal().name(),
       error.what(),
       options.is_for_deploy
-          ? "; run `checkpoint` with the build that last wrote the journal, and then open it "
-            "again, or use Rules::rebuild to apply this build's rules to the whole history"
+          ? how_to_checkpoint(replay.journal()) +
+                ", or use Rules::rebuild to apply this build's rules to the whole history"
           : "; only the build that wrote the record can compute its data"));
 } catch (const UnreadableRecord& error) {
-  throw VersionError(fmt::format(
-      "{}: {}{}", replay.journal().name(), error.what(),
-      options.is_for_deploy ? "; run `checkpoint` with the build that last wrote the journal, and "
-                              "then open it again"
-                            : ""));
+  throw VersionError(fmt::format("{}: {}{}", replay.journal().name(), error.what(),
+                                 options.is_for_deploy ? how_to_checkpoint(replay.journal()) : ""));
 }
 
 void throw_lost_state(const journal::Journal& journal, Sequence ruleset_record) {

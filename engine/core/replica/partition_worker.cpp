@@ -46,7 +46,9 @@ void PartitionWorker::start(Job job) {
     } catch (...) {
       job.on_failure(std::current_exception());
     }
-    set_replica(nullptr);
+    // Closing a replica blocks, so it must not be left to a thread that is asking for its status.
+    for (const auto last = exchange_replica(nullptr); last.use_count() > 1;)
+      std::this_thread::yield();
     is_running_ = false;
   });
 }
@@ -55,7 +57,7 @@ void PartitionWorker::run(const Job& job, const std::stop_token& stop) {
   const std::stop_callback on_stop(stop, [this] { stop_following_.request_stop(); });
   const std::shared_ptr<ReplicaImpl> opened = open_when_available(job, stop);
   if (!opened) return;
-  set_replica(opened);
+  exchange_replica(opened);
   while (std::unique_ptr<TermImpl> term = opened->lead(stop_following_.get_token()))
     run_term(job, std::move(term), stop);
   if (!stop.stop_requested()) opened->discard_cache();
@@ -66,9 +68,10 @@ std::shared_ptr<ReplicaImpl> PartitionWorker::replica() const {
   return replica_;
 }
 
-void PartitionWorker::set_replica(std::shared_ptr<ReplicaImpl> replica) {
+std::shared_ptr<ReplicaImpl> PartitionWorker::exchange_replica(
+    std::shared_ptr<ReplicaImpl> replica) {
   const std::scoped_lock lock(mutex_);
-  replica_.swap(replica);
+  return std::exchange(replica_, std::move(replica));
 }
 
 }  // namespace recount::core

@@ -41,7 +41,7 @@ class PartitionWorker {
 
  private:
   void run(const Job& job, const std::stop_token& stop);
-  void set_replica(std::shared_ptr<ReplicaImpl> replica);
+  std::shared_ptr<ReplicaImpl> exchange_replica(std::shared_ptr<ReplicaImpl> replica);
 
   std::atomic<bool> is_running_ = false;
   std::stop_source stop_following_;

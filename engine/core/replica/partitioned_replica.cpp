@@ -41,8 +41,7 @@ class PartitionedReplica::Impl {
           ": it is a journal, and not a folder of caches; name a new or empty folder");
     log_->check_server();
     const bool may_create = std::exchange(replica_options_.create, false) && !has_any_cache();
-    if (may_create && log_->list().empty())
-      log_->create(journal::random_token(), options_.partitions);
+    if (may_create) log_->create(journal::random_token(), options_.partitions);
     read_leaders();
   }
 

@@ -40,7 +40,7 @@ ReplicaImpl::ReplicaImpl(std::unique_ptr<journal::CacheStorage> storage, SharedJ
   check_replica_options(engine_options_, options_);
   const std::optional<std::string> cached = storage_->identity();
   log_->check_server();
-  if (options_.create && !cached && log_->list().empty()) log_->create(journal::random_token(), 0);
+  if (options_.create && !cached) log_->create(journal::random_token(), 0);
   identity_ = journal::usable_row(journal_, log_->list()).identity;
   if (cached.value_or(identity_) != identity_) {
     throw WrongJournal(
@@ -101,7 +101,7 @@ std::unique_ptr<TermImpl> ReplicaImpl::step() {
   // The end of the last term may be news.
   publish_status(status().problem);
   has_caught_up_ = false;
-  pause_ = options_.lease / 20;
+  pause_ = std::min<Duration>(options_.lease / 20, 500ms);
   std::string problem;
   const auto close_cache = [&](const Error& error, bool must_clear) {
     problem = error.what();
@@ -126,6 +126,8 @@ std::unique_ptr<TermImpl> ReplicaImpl::step() {
   } catch (const UnsafeServer& error) {
     problem = error.what();
   } catch (const IoError& error) {
+    // A cache whose filling this has interrupted is going to count as damaged.
+    was_cache_damaged_ = false;
     close_cache(error, false);
   }
   if (!problem.empty()) has_caught_up_ = false;

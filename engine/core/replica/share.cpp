@@ -85,7 +85,7 @@ class LogFiller {
         source_->head());
     FrameCursor cursor(*source_, catalog_, strings_);
     cursor.scan(Sequence::none, [&](const journal::Frame& /*frame*/) {
-      reencode_records(cursor, Sequence::none, builder_,
+      reencode_records(cursor, source_->base(), builder_,
                        [&](const Record& record, auto /*transitions*/) {
                          const auto snapshot = is_temporary_at.find(record.sequence);
                          if (snapshot == is_temporary_at.end()) return;

@@ -72,7 +72,7 @@ class Pass : public View<Kind> {
   }
 
   Engine& engine;
-  std::stop_token stop;  // A stop is requested when the runtime stops.
+  std::stop_token stop;  // A stop is requested when the runtime stops, or the engine's Term ends.
 };
 
 // Runs reconcilers, on worker threads or on the caller's thread.
