@@ -28,8 +28,24 @@ double per(std::uint64_t amount, std::uint64_t count) {
 
 fs::path this_program() { return fs::read_symlink("/proc/self/exe"); }
 
+std::size_t heap_in_use() { return mallinfo2().uordblks + mallinfo2().hblkhd; }
+
+// The journal is opened again, so that RocksDB's write buffers are not counted.
+void show_size_of_keys(const Fixture& fixture, std::ostream& out) {
+  const fs::path folder = fixture.temp_path();
+  const std::size_t keys = fixture.scale().appended;
+  {
+    const LinkHost host(folder, 1, LinkHost::Syncing::off);
+    for (std::size_t key = 0; key < keys; ++key)
+      host.link(0).post(Probed{true}, {.key = fmt::format("{:036}", key)});
+  }
+  const std::size_t before = heap_in_use();
+  const Engine engine(folder, {.rules = Rules::of<Link>()});
+  out << fmt::format("memory: {:.0f} bytes an idempotency key of 36 characters\n",
+                     per(heap_in_use() - before, keys));
+}
+
 void show_sizes(const Fixture& fixture, std::ostream& out) {
-  const auto heap_in_use = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
   const fs::path batched = fixture.batched_journal();
   const std::size_t before = heap_in_use();
   const Engine engine(batched, {.rules = Rules::of<Link>()});
@@ -188,6 +204,7 @@ void show_growth(const Fixture& fixture, std::uint64_t log_bytes, std::ostream& 
 void show_limits(const Fixture& fixture, std::uint64_t log_bytes, std::ostream& out) {
   out << std::unitbuf;
   show_sizes(fixture, out);
+  show_size_of_keys(fixture, out);
   show_latency(fixture, out);
   show_recovery(fixture, out);
   show_second_core(fixture, out);

@@ -1,6 +1,7 @@
 // The benchmark program. `./dev bench` runs it in full, and `recount bench` runs it with --brief.
 // docs/performance.md has the method.
 
+#include <algorithm>
 #include <fstream>
 #include <iostream>
 #include <tuple>
@@ -93,6 +94,9 @@ void run_full(const Arguments& arguments) {
     results.notes.emplace_back("The audit log was a made-up one, because --log was not given.");
   if (arguments.postgres.empty())
     results.notes.emplace_back("No shared journal was timed, because --postgres was not given.");
+  if (std::ranges::any_of(results.times,
+                          [](const auto& time) { return time.name.starts_with("shared"); }))
+    results.notes.push_back(describe_log_sizes(fixture, arguments.postgres));
   progress("");
   print_results(arguments, results);
 }

@@ -94,8 +94,8 @@ Trial take_over(const Fixture& fixture, const std::string& connection, std::opti
   const std::string command =
       fmt::format("exec {} --lead {} {} {} {}",
                   cli::shell_quote(std::filesystem::read_symlink("/proc/self/exe").string()),
-                  cli::shell_quote(connection), name, cli::shell_quote((caches / "leader").string()),
-                  fixture.scale().links);
+                  cli::shell_quote(connection), name,
+                  cli::shell_quote((caches / "leader").string()), fixture.scale().links);
   // NOLINTNEXTLINE(cert-env33-c): every word is quoted
   const std::unique_ptr<FILE, int (*)(FILE*)> leader(popen(command.c_str(), "r"), pclose);
   std::array<char, 32> line{};
@@ -150,6 +150,29 @@ void add_shared_journal(Suite& suite, const Fixture& fixture, const std::string&
       SIGKILL);
   suite.ratios.push_back({"shared_send_vs_postgres", one_thread, {baseline}, 0.8});
   suite.ratios.push_back({"shared_send32_vs_postgres", many_threads, {baseline}, 8});
+}
+
+std::string describe_log_sizes(const Fixture& fixture, const std::string& connection) {
+  LinkReplica replica(postgres(connection, new_name()), fixture.temp_path());
+  LinkHost host(replica.lead(), fixture.scale().links);
+  const auto growth_of = [&](const std::string& table, const auto& work) {
+    const std::string query = fmt::format("SELECT pg_total_relation_size('recount.{}')", table);
+    const std::size_t before = query_number(connection, query);
+    work();
+    return static_cast<double>(query_number(connection, query) - before);
+  };
+  const auto events = fixture.events().first(fixture.scale().appended / 50);
+  const double commits = growth_of("entries", [&] {
+    for (const AddressedEvent& next : events) host.send(next);
+  });
+  const auto rest = fixture.events().subspan(events.size(), fixture.scale().appended);
+  const double batches = growth_of("entries", [&] { host.send_in_batches(rest); });
+  const double snapshot = growth_of("seeds", [&] { host.engine().snapshot(); });
+  return fmt::format(
+      "In PostgreSQL, an event takes {:.0f} bytes as a commit of its own, and {:.0f} in a batch of "
+      "{}. A snapshot takes {:.0f} bytes a resource.",
+      commits / static_cast<double>(events.size()), batches / static_cast<double>(rest.size()),
+      batch_size, snapshot / static_cast<double>(fixture.scale().links));
 }
 
 void lead_until_signal(const std::string& connection, const std::string& name,

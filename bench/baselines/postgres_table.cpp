@@ -22,7 +22,17 @@ PGconn* connect_to_primary(const std::string& connection) {
   return PQconnectdbParams(keywords.data(), values.data(), 1);
 }
 
+std::size_t number_from(PGconn* client, const std::string& query) {
+  return std::stoull(PQgetvalue(checked_result(client, PQexec(client, query.c_str())).get(), 0, 0));
+}
+
 }  // namespace
+
+std::size_t query_number(const std::string& connection, const std::string& query) {
+  return number_from(
+      std::unique_ptr<PGconn, void (*)(PGconn*)>(connect_to_primary(connection), PQfinish).get(),
+      query);
+}
 
 PostgresTable::PostgresTable(const std::string& connection, std::string name)
     : connection_(connect_to_primary(connection), PQfinish), name_(std::move(name)) {
@@ -54,9 +64,7 @@ void PostgresTable::insert(const AddressedEvent& next) {
 }
 
 std::size_t PostgresTable::rows() const {
-  const auto result = checked_result(
-      connection_.get(), PQexec(connection_.get(), ("SELECT count(*) FROM " + name_).c_str()));
-  return std::stoull(PQgetvalue(result.get(), 0, 0));
+  return number_from(connection_.get(), "SELECT count(*) FROM " + name_);
 }
 
 }  // namespace recount::bench

@@ -15,6 +15,9 @@ struct pg_conn;
 
 namespace recount::bench {
 
+// Runs a query whose result is one number. Throws Error.
+[[nodiscard]] std::size_t query_number(const std::string& connection, const std::string& query);
+
 // The functions throw Error.
 class PostgresTable {
  public:

@@ -78,7 +78,7 @@ constexpr bool is_optional<std::optional<Value>> = true;
 template <class Value>
 void put(std::string& out, const Value& value) {
   if constexpr (is_optional<Value>) {
-    put(out, value.has_value());
+    put(out, !value.has_value());
     if (value) put(out, *value);
   } else if constexpr (std::ranges::range<Value>) {
     put_varint(out, value.size());
@@ -91,7 +91,7 @@ void put(std::string& out, const Value& value) {
 template <class Value>
 void get(ByteReader& in, Value& value) {
   if constexpr (is_optional<Value>) {
-    if (in.varint_up_to(1) == 1) get(in, value.emplace());
+    if (in.varint_up_to(1) == 0) get(in, value.emplace());
   } else if constexpr (std::ranges::range<Value>) {
     for (std::size_t left = in.size(); left > 0; --left) get(in, value.emplace_back());
   } else {

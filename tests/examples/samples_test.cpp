@@ -9,8 +9,11 @@
 #include <recount/kinds/provider.hpp>
 #include <recount/kinds/provisioning_request.hpp>
 #include <recount/matchers.hpp>
+#include <recount/partitioned_replica.hpp>
 #include <recount/test_kit.hpp>
 
+#include "tests/support/memory_database.hpp"
+#include "tests/support/program.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/storage.hpp"
 
@@ -70,6 +73,68 @@ TEST(Samples, Reconciler) {
   runtime.start();
   EXPECT_EQ(engine.create<Volume>("team", "data", Requested{"n1"}).wait_for("Ready", 5min),
             Waited::met);
+}
+
+// A database in memory stands in for PostgreSQL.
+class ReplicaSamples : public testing::Test {
+ protected:
+  SharedJournal postgres(const std::string& /*connection*/, const std::string& name) {
+    return database.journal(name);
+  }
+
+  MemoryDatabase database;
+  Scratch scratch;
+  std::string cache = scratch / "cache";
+  std::string pod_name = "storage-0";
+  std::string pod_address = "storage-0:8080";
+  std::stop_source stopper;
+  std::stop_token stop = stopper.get_token();
+};
+
+TEST_F(ReplicaSamples, Replica) {
+  const auto attach = [&](Pass<Volume>& /*pass*/) {
+    stopper.request_stop();
+    return Next::done();
+  };
+  Replica replica(cache, postgres("host=db dbname=app", "volumes"), {.rules = Rules::of<Volume>()},
+                  {.name = pod_name, .create = true});
+  replica.lead().value().engine().create<Volume>("team", "data");
+  while (std::optional<Term> term = replica.lead(stop)) {  // follows until it leads
+    Runtime runtime(term->engine());
+    runtime.reconcile<Volume>(attach);
+    runtime.start();
+    term->wait(stop);  // until it is deposed or stopped
+  }
+  EXPECT_EQ(replica.status().epoch, 2);
+}
+
+TEST_F(ReplicaSamples, Partitions) {
+  const auto attach = [&](Pass<Volume>& /*pass*/) {
+    stopper.request_stop();
+    return Next::done();
+  };
+  PartitionedReplica replica(
+      cache, postgres("host=db dbname=app", "volumes"), {.rules = Rules::of<Volume>()},
+      {.name = pod_name, .create = true, .address = pod_address}, {.partitions = 8});
+  const auto forward_or_retry = [](const std::optional<LeaderInfo>& /*leader*/) {};
+  const std::jthread requests([&] {
+    ASSERT_TRUE(eventually([&] {
+      try {
+        const auto create = [](Engine& engine) { engine.ensure<Volume>("team", "data"); };
+        if (!replica.with_engine("team", create)) forward_or_retry(replica.leader_of("team"));
+      } catch (const Deposed&) {
+        return true;
+      }
+      return stop.stop_requested();
+    }));
+  });
+  replica.run(stop, [&](std::uint32_t /*partition*/, Term& term) {
+    Runtime runtime(term.engine());
+    runtime.reconcile<Volume>(attach);
+    runtime.start();
+    term.wait();
+  });
+  EXPECT_EQ(database.backup().size(), 8);
 }
 
 TEST(Samples, Tests) {

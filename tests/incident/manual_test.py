@@ -47,7 +47,8 @@ class Manual(tool.Case):
         version = tool.run("get", "clusterversion/version", sources=["docs/examples/stalled-install/capture"])
         self.write("release.yaml", version.stdout)
         lines = [line for _, block in blocks("sh") for line in block.replace("\\\n", "").splitlines()]
-        own = [line for line in lines if not line.startswith(RUN_ELSEWHERE) and not READS_CLUSTER.match(line)]
+        own = [line for line in lines if not line.startswith(RUN_ELSEWHERE) and not READS_CLUSTER.match(line)
+               and "postgresql://" not in line]  # tests/postgres runs those commands
         self.assertTrue(own)
         for line in own:
             done = subprocess.run(line, shell=True, cwd=self.scratch, capture_output=True, text=True, check=False,

@@ -63,6 +63,7 @@ class Host(Case):
         build = self.scratch / "build"
         (own,) = [unit["command"] for unit in json.loads((build / "compile_commands.json").read_text())
                   if unit["file"].endswith("first_machine.cpp")]
+        self.assertNotIn("libpq", self.run_here("readelf", "--dynamic", build / "first_machine"))
         self.assertEqual(re.findall(r" -[WOfg]\S*", own), [])
         self.assertNotRegex((build / "CMakeCache.txt").read_text(), "|".join(NOT_FOR_A_HOST))
         self.assertEqual([*build.rglob("CTestTestfile.cmake"), *build.rglob("librecount_workload.a")], [])
@@ -73,6 +74,15 @@ class Host(Case):
         self.install()
         self.check_builds_and_runs(FINDING)
         self.assertIn("Open", self.run_here("recount", "status", "-f", "door.journal"))
+        self.assertNotIn("libpq", (self.scratch / "build/CMakeCache.txt").read_text())
+
+    def test_a_replicated_host(self):
+        self.install()
+        (replicated,) = re.findall(r"```cmake\n(.*?)```", (ROOT / "docs/replication.md").read_text(), re.DOTALL)
+        (self.scratch / "CMakeLists.txt").write_text(PROJECT.split(FINDING)[0] + replicated)
+        shutil.copy(ROOT / "docs/examples/cluster/accounts.cpp", self.scratch)
+        self.run_here("sh", "-c", STEPS.splitlines()[0])
+        self.assertIn("the database is unavailable", self.run_here("sh", "-c", '! build/accounts a cache "host=$PWD" 2>&1'))
 
     def test_add_subdirectory(self):
         self.copy_sources("recount")

@@ -32,6 +32,7 @@ class Standby {
   // Loads the state, or finds out why that is not possible, and prunes the cache like the log. Call
   // it whenever `follow` has returned true. It usually has nothing to do.
   void prepare(journal::SharedLog& log);
+  void prune_like_log(journal::SharedLog& log);
   // Checks that the rules also accept the records after the newest snapshot. Call it before a
   // claim.
   void check_latest_records();
@@ -65,7 +66,6 @@ class Standby {
   void drop_state();
   void load_state();
   void check_newest_snapshot();
-  void prune_like_log(journal::SharedLog& log);
 
   std::shared_ptr<journal::Journal> cache_;
   Rules rules_;

@@ -45,6 +45,8 @@ bool TermImpl::catch_up(Standby& standby) {
         [&](journal::SharedLog& log) { return standby.follow(log, holder); });
     if (standby.row().holder != holder) return false;
   }
+  // Otherwise the engine would offer records at which no cursor can be set.
+  appender_.with_bulk_log([&](journal::SharedLog& log) { standby.prune_like_log(log); });
   return true;
 }
 
