@@ -195,6 +195,11 @@ Sequence CacheState::add_snapshot(const SeedId& snapshot) {
   return replaced;
 }
 
+void CacheState::add_prune(const PruneEntry& entry) {
+  if (entry.seed.record > prune.seed.record) prune = entry;
+  add_snapshot(entry.seed);
+}
+
 std::optional<CacheState> CacheState::of(const Journal& cache) {
   const std::optional<std::string> bytes = cache.cache_state();
   return bytes ? std::optional(from_bytes<CacheState>(*bytes)) : std::nullopt;

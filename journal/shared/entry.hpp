@@ -91,6 +91,8 @@ struct CacheState {
 
   // Returns the temporary snapshot that the new one replaces, or `none`.
   Sequence add_snapshot(const SeedId& snapshot);
+  // The new base counts as a snapshot, since it may be one that only the leader's cache had.
+  void add_prune(const PruneEntry& entry);
 
   // Returns nothing if the cache has never followed a log.
   [[nodiscard]] static std::optional<CacheState> of(const Journal& cache);

@@ -119,7 +119,7 @@ void Follower::start(SharedLog& log) {
   CacheState first;
   if (!row_.seed.empty()) {
     try {
-      first.prune = {row_.trimmed, decode_seed_id(row_.seed)};
+      first.add_prune({row_.trimmed, decode_seed_id(row_.seed)});
     } catch (const DamageError& error) {
       throw LogDamaged(
           fmt::format("{}: damaged: its base: {}", journal_.description(), error.what()));
@@ -127,7 +127,6 @@ void Follower::start(SharedLog& log) {
     const Sequence base = first.prune.seed.record;
     BaseSeed seed = BaseSeed::decode(download_needed(log, first.prune.seed));
     first.last = seed.trimmed;
-    first.add_snapshot(first.prune.seed);
     cache_->store_commit({.catalog = std::move(seed.catalog), .clock_note = seed.clock_note});
     cache_->store_snapshot({base, std::move(seed.snapshot)});
     cache_->prune({base, seed.label}, std::nullopt,
@@ -172,7 +171,7 @@ void Follower::apply(SharedLog& log, const StoredEntry& stored) {
   } else if (const auto* snapshot = std::get_if<SnapshotEntry>(&entry)) {
     fetch_snapshot(log, snapshot->snapshot, after);
   } else if (const auto* prune = std::get_if<PruneEntry>(&entry)) {
-    if (prune->seed.record > after.prune.seed.record) after.prune = *prune;
+    after.add_prune(*prune);
   } else if (const auto* import = std::get_if<ImportNoteEntry>(&entry)) {
     Journal::Import(*cache_).finish(import->note);
   }

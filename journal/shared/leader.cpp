@@ -121,7 +121,7 @@ bool Leader::prune(const Base& to) {
     if (to.sequence > cache_->prune_limit()) return false;
     const PruneEntry entry{trimmed->position, seed};
     append_entry(entry);
-    state_.prune = entry;
+    state_.add_prune(entry);
     store({});
   }
   may_have_unused_ = true;

@@ -78,9 +78,9 @@ void Standby::drop_state() {
 }
 
 void Standby::prepare(journal::SharedLog& log) {
+  prune_like_log(log);
   if (!refusal_.empty() && refusal().empty()) drop_state();
   if (!loaded_at_) load_state();
-  prune_like_log(log);
 }
 
 void Standby::load_state() {
