@@ -13,7 +13,16 @@ from harness import PROGRAMS, ROOT, ask, tool, wait_until
 
 FROZEN = ROOT / "tests/frozen/format-1"
 HOST = ("frozen_host", "tool")
-QUESTIONS = ("status --all", "why", "audit", "timeline --events", "timeline --recorded", "diff", "get", "replay")
+QUESTIONS = (
+    "status --all",
+    "why",
+    "audit",
+    "timeline --events",
+    "timeline --recorded",
+    "diff",
+    "get",
+    "replay",
+)
 
 
 class Commands(harness.Case):
@@ -30,10 +39,22 @@ class Commands(harness.Case):
         for question in QUESTIONS:
             done = tool(*question.split(), *source, program=HOST)
             lines = done.stdout.splitlines()
-            answers[question] = (done.returncode, [line for line in lines if "a second" not in line])
+            answers[question] = (
+                done.returncode,
+                [line for line in lines if "a second" not in line],
+            )
         verified = ask("verify", *source, program=HOST)
         info = ask("info", *source)
-        kept = ("base", "sequence", "firstTime", "lastTime", "recordsByType", "cursors", "rulesets", "warnings")
+        kept = (
+            "base",
+            "sequence",
+            "firstTime",
+            "lastTime",
+            "recordsByType",
+            "cursors",
+            "rulesets",
+            "warnings",
+        )
         return answers, verified, {key: info.get(key) for key in kept}
 
     def check_moves_in_and_out(self, folder):
@@ -53,7 +74,9 @@ class Commands(harness.Case):
                 self.setUp()
                 self.check_moves_in_and_out(self.frozen(name))
                 if name.startswith("host"):
-                    subprocess.run([PROGRAMS / "frozen_host", "resume", self.scratch / "out"], check=True)
+                    subprocess.run(
+                        [PROGRAMS / "frozen_host", "resume", self.scratch / "out"], check=True
+                    )
 
     def test_a_pruned_capture_moves_in_and_out_whole(self):
         folder = self.scratch / "capture"
@@ -92,11 +115,25 @@ class Commands(harness.Case):
             folder = shutil.copytree(plain, self.scratch / f"copy-{step}")
             started = []
             proxy.once("INSERT|UPDATE", lambda started=started: started[0].kill(), skip=step)
-            command = [PROGRAMS / "recount", "share", "-f", folder, "--to", proxy.url, "--name", self.journal]
-            started.append(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
+            command = [
+                PROGRAMS / "recount",
+                "share",
+                "-f",
+                folder,
+                "--to",
+                proxy.url,
+                "--name",
+                self.journal,
+            ]
+            started.append(
+                subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            )
             status = started[0].wait()
             if tool("info", *self.source).returncode == 0:
-                self.assertIn("cache of a shared journal", tool("prune", "-f", folder, "--before", "1s").stderr)
+                self.assertIn(
+                    "cache of a shared journal",
+                    tool("prune", "-f", folder, "--before", "1s").stderr,
+                )
             self.assertEqual(self.share(folder).returncode, 0)
             self.assertEqual(ask("verify", *self.source)["digest"], digest)
             if status != -signal.SIGKILL:
@@ -126,7 +163,10 @@ class Commands(harness.Case):
 
     def test_info_shows_the_leader_and_the_epoch(self):
         (leader,) = self.start_group(1)
-        self.assertRegex(tool("info", *self.source).stdout, rf"Leader +{leader.name} \(at-{leader.name}\)\nEpoch +1\n")
+        self.assertRegex(
+            tool("info", *self.source).stdout,
+            rf"Leader +{leader.name} \(at-{leader.name}\)\nEpoch +1\n",
+        )
         self.assertIn("is a replica's cache", tool("status", "-f", leader.cache).stderr)
         leader.kill()
         wait_until(lambda: ask("info", *self.source)["leader"] is None, "its lease has run out")
@@ -134,11 +174,15 @@ class Commands(harness.Case):
     def test_timeline_follows_a_shared_journal(self):
         self.start_group(1)
         with (self.scratch / "out").open("w") as out:
-            follower = subprocess.Popen([PROGRAMS / "recount", "timeline", *self.source, "--follow"], stdout=out, stderr=out)
+            follower = subprocess.Popen(
+                [PROGRAMS / "recount", "timeline", *self.source, "--follow"], stdout=out, stderr=out
+            )
         self.addCleanup(follower.kill)
         for name in ("first", "second"):
             self.send(1, name)
-            wait_until(lambda name=name: name in (self.scratch / "out").read_text(), "it shows the send")
+            wait_until(
+                lambda name=name: name in (self.scratch / "out").read_text(), "it shows the send"
+            )
         follower.send_signal(signal.SIGINT)
         self.assertEqual(follower.wait(), 0)
 
@@ -153,7 +197,10 @@ class Commands(harness.Case):
 
     def test_errors_of_the_server_name_the_cause_and_hide_the_password(self):
         for url, cause in (
-            (self.database.url.replace(self.database.password, "hunter2"), "password authentication failed"),
+            (
+                self.database.url.replace(self.database.password, "hunter2"),
+                "password authentication failed",
+            ),
             (self.database.url + "x", 'database "postgresx" does not exist'),
             (f"{self.database.standbys[0].connection} dbname=postgres", "session is read-only"),
             (self.database.url, "no journal of that name"),
@@ -169,11 +216,17 @@ class Commands(harness.Case):
         options = ("--tiny", "--only", "shared", "--print-json", "--folder", self.scratch)
         done = tool(*options, "--postgres", self.database.url, program=("recount_bench",))
         self.assertEqual(done.returncode, 0, done.stderr)
-        self.assertEqual(list(json.loads(done.stdout)["ratios"]), ["shared_send_vs_postgres", "shared_send32_vs_postgres"])
+        self.assertEqual(
+            list(json.loads(done.stdout)["ratios"]),
+            ["shared_send_vs_postgres", "shared_send32_vs_postgres"],
+        )
 
     def test_the_example(self):
         done = subprocess.run(
-            [sys.executable, "-B", ROOT / "docs/examples/cluster/run.py", PROGRAMS], capture_output=True, text=True, check=False
+            [sys.executable, "-B", ROOT / "docs/examples/cluster/run.py", PROGRAMS],
+            capture_output=True,
+            text=True,
+            check=False,
         )
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
         self.assertIn("No deposit was lost or doubled.", done.stdout)

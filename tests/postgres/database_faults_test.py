@@ -25,7 +25,10 @@ class Faults(harness.Case):
             node.send_signal(number)
 
     def await_no_leader(self):
-        wait_until(lambda: all(each.status().get("leads") is False for each in self.running()), "nobody leads")
+        wait_until(
+            lambda: all(each.status().get("leads") is False for each in self.running()),
+            "nobody leads",
+        )
         self.assertEqual([each for each in self.running() if "result" in each.ask("sum")], [])
 
     def test_the_primary_is_killed_and_the_best_standby_is_promoted(self):
@@ -47,7 +50,9 @@ class Faults(harness.Case):
         self.signal_standbys(signal.SIGSTOP)
         leader.ask("add", key="sum-3", timeout=0)
         for _ in range(2):
-            wait_until(lambda: "t" in self.sql(f"SELECT {function}(pid) {WAITING}"), "a commit waits")
+            wait_until(
+                lambda: "t" in self.sql(f"SELECT {function}(pid) {WAITING}"), "a commit waits"
+            )
         # The entry is now visible on the primary, and no standby has it.
         self.assertEqual(ask("info", *self.source)["recordsByType"]["event"], 4)
         self.assertEqual(leader.ask("status", timeout=1), {})
@@ -69,11 +74,16 @@ class Faults(harness.Case):
             self.assertIn(str(replica.cache), replica.error["message"])
         log = self.sql("SELECT epoch, (SELECT max(pos) FROM recount.entries) FROM recount.journals")
         self.assertEqual(self.restart(group[0]).await_error()["error"], "Diverged")
-        self.assertEqual(self.sql("SELECT epoch, (SELECT max(pos) FROM recount.entries) FROM recount.journals"), log)
+        self.assertEqual(
+            self.sql("SELECT epoch, (SELECT max(pos) FROM recount.entries) FROM recount.journals"),
+            log,
+        )
         # The recovery in docs/replication.md.
         self.sql(f"UPDATE recount.journals SET name = 'lost' WHERE name = '{self.journal}'")
         furthest = max(group, key=lambda replica: ask("info", "-f", replica.cache)["sequence"])
-        done = tool("share", "-f", furthest.cache, "--to", self.database.url, "--name", self.journal)
+        done = tool(
+            "share", "-f", furthest.cache, "--to", self.database.url, "--name", self.journal
+        )
         self.assertEqual(done.returncode, 0, done.stderr)
         other = next(replica for replica in group if replica is not furthest)
         self.assertEqual(self.restart(other).await_error()["error"], "WrongJournal")
@@ -85,7 +95,10 @@ class Faults(harness.Case):
         self.send(20)
         head = self.call("state")["head"]
         for replica in group:
-            wait_until(lambda cache=replica.cache: ask("info", "-f", cache)["sequence"] == head, "the cache has it")
+            wait_until(
+                lambda cache=replica.cache: ask("info", "-f", cache)["sequence"] == head,
+                "the cache has it",
+            )
 
     def test_a_stale_standby_is_promoted(self):
         group = self.start_group()
@@ -171,7 +184,9 @@ class Faults(harness.Case):
         refused = self.start()
         self.assertEqual(refused.await_error()["error"], "UnsafeServer")
         self.assertIn("fsync is off", refused.error["message"])
-        self.assertEqual(self.sql("SELECT count(*) FROM pg_namespace WHERE nspname = 'recount'"), "0")
+        self.assertEqual(
+            self.sql("SELECT count(*) FROM pg_namespace WHERE nspname = 'recount'"), "0"
+        )
         self.replicas.clear()
         primary.configure("fsync", "on")
         (leader,) = self.start_group(1)

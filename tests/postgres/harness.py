@@ -1,4 +1,4 @@
-"""Runs replicas against a real PostgreSQL, under load. The argument is the folder of the programs."""
+"""Runs replicas against a real PostgreSQL, under load. The argument is the programs' folder."""
 
 import itertools
 import json
@@ -51,7 +51,10 @@ class Replica:
         self.has_ended = False
         self.changed = threading.Condition()
         self.process = subprocess.Popen(
-            [PROGRAMS / "replica_host", json.dumps(options)], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+            [PROGRAMS / "replica_host", json.dumps(options)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            bufsize=0,
         )
         threading.Thread(target=self.read, daemon=True).start()
         self.await_answer(0, 60)
@@ -80,7 +83,9 @@ class Replica:
     def ask(self, verb, timeout=20, **fields):
         number = next(self.ids)
         with suppress(OSError, ValueError):
-            self.process.stdin.write(json.dumps({"id": number, "do": verb, **fields}).encode() + b"\n")
+            self.process.stdin.write(
+                json.dumps({"id": number, "do": verb, **fields}).encode() + b"\n"
+            )
         return self.await_answer(number, timeout)
 
     def status(self, **fields):
@@ -91,7 +96,9 @@ class Replica:
         return self.error
 
     def await_problem(self, text):
-        wait_until(lambda: any(text in problem for problem in self.problems), f"{self.name} reports {text}")
+        wait_until(
+            lambda: any(text in problem for problem in self.problems), f"{self.name} reports {text}"
+        )
 
     def stop(self):
         self.process.stdin.close()
@@ -139,7 +146,11 @@ class Case(unittest.TestCase):
 
     def start(self, name=None, **options):
         name = name or next(names)
-        defaults = {"database": self.database.url, "journal": self.journal, "lease_ms": int(LEASE * 1000)}
+        defaults = {
+            "database": self.database.url,
+            "journal": self.journal,
+            "lease_ms": int(LEASE * 1000),
+        }
         replica = Replica({"name": name, "cache": str(self.scratch / name), **defaults, **options})
         self.cleanup.callback(replica.kill)
         self.replicas.append(replica)
@@ -161,13 +172,17 @@ class Case(unittest.TestCase):
         return [replica for replica in self.replicas if not replica.has_ended]
 
     def await_ready(self, *replicas):
-        wait_until(lambda: all(replica.status().get("ready") for replica in replicas), "all are ready")
+        wait_until(
+            lambda: all(replica.status().get("ready") for replica in replicas), "all are ready"
+        )
 
     def await_leader(self, *among):
         leaders = []
 
         def find():
-            leaders.extend(replica for replica in among or self.running() if replica.status().get("leads"))
+            leaders.extend(
+                replica for replica in among or self.running() if replica.status().get("leads")
+            )
             return leaders
 
         wait_until(find, "a replica leads")
@@ -181,7 +196,9 @@ class Case(unittest.TestCase):
                 if "result" in (answer := replica.ask(verb, timeout=0.5, **fields)):
                     return answer["result"]
             time.sleep(0.01)
-        raise TimeoutError(f"nobody answers: {[(each.error, each.problems) for each in self.replicas]}")
+        raise TimeoutError(
+            f"nobody answers: {[(each.error, each.problems) for each in self.replicas]}"
+        )
 
     def send(self, count, name="sum"):
         for _ in range(count):
@@ -200,7 +217,9 @@ class Case(unittest.TestCase):
 
         def await_progress():
             before = self.sums.get(resources[-1], 0)
-            wait_until(lambda: self.sums.get(resources[-1], 0) >= before + 10, "sends are acknowledged")
+            wait_until(
+                lambda: self.sums.get(resources[-1], 0) >= before + 10, "sends are acknowledged"
+            )
 
         thread = threading.Thread(target=keep_sending, daemon=True)
         thread.start()
@@ -224,15 +243,22 @@ class Case(unittest.TestCase):
         served = {}
         for replica in self.replicas:
             for answer in list(replica.answers.values()):
-                if "result" in answer and answer["status"]["epoch"] == answer["status_after"]["epoch"]:
+                if (
+                    "result" in answer
+                    and answer["status"]["epoch"] == answer["status_after"]["epoch"]
+                ):
                     term = (answer["status"].get("partition"), answer["status"]["epoch"])
-                    served.setdefault(term, []).append((answer["began"], answer["ended"], replica.name))
+                    served.setdefault(term, []).append(
+                        (answer["began"], answer["ended"], replica.name)
+                    )
         self.assertTrue(served)
         for answers in served.values():
             self.assertEqual(len({name for _, _, name in answers}), 1)
         for earlier, later in itertools.combinations(sorted(served), 2):
             if earlier[0] == later[0]:
-                self.assertLess(max(served[earlier])[0], min(ended for _, ended, _ in served[later]))
+                self.assertLess(
+                    max(served[earlier])[0], min(ended for _, ended, _ in served[later])
+                )
 
     def check(self):
         """Nothing is lost or doubled, no terms overlap, and all have the same state.

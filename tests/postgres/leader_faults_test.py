@@ -18,7 +18,10 @@ class Leader(harness.Case):
         with self.load():
             leader.kill()
             successor = self.await_leader(*others)
-        self.assertEqual(ask("info", *self.source)["leader"], {"name": successor.name, "address": f"at-{successor.name}"})
+        self.assertEqual(
+            ask("info", *self.source)["leader"],
+            {"name": successor.name, "address": f"at-{successor.name}"},
+        )
         self.await_ready(self.restart(leader))
         self.check()
 

@@ -1,4 +1,4 @@
-"""A TCP proxy on loopback between one program and the test's own database, which fails on request."""
+"""A TCP proxy on loopback in front of the test's own database, which fails on request."""
 
 import re
 import socket
@@ -22,7 +22,9 @@ class Proxy:
         self.drops_requests = False
         self.sockets = [socket.create_server(("127.0.0.1", 0))]
         port = self.sockets[0].getsockname()[1]
-        self.url = f"postgresql://recount:{database.password}@127.0.0.1:{port}/postgres?sslmode=disable"
+        self.url = (
+            f"postgresql://recount:{database.password}@127.0.0.1:{port}/postgres?sslmode=disable"
+        )
         threading.Thread(target=self.accept, daemon=True).start()
 
     def once(self, text, action, skip=0):
@@ -53,7 +55,9 @@ class Proxy:
                 self.sockets += [client, server]
                 on_answer = []
                 for forward in (self.forward_requests, self.forward_answers):
-                    threading.Thread(target=forward, args=(client, server, on_answer), daemon=True).start()
+                    threading.Thread(
+                        target=forward, args=(client, server, on_answer), daemon=True
+                    ).start()
 
     def forward_requests(self, client, server, on_answer):
         statements = {}

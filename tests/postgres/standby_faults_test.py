@@ -15,11 +15,17 @@ class Standby(harness.Case):
                 self.prune()
         behind.await_problem("pruned beyond this cache")
         self.await_ready(behind, self.start(bytes=1))
-        sizes = "SELECT (SELECT count(*) FROM recount.entries WHERE journal = THIS) < 10, count(DISTINCT record) FROM recount.seeds WHERE journal = THIS"
+        sizes = (
+            "SELECT (SELECT count(*) FROM recount.entries WHERE journal = THIS) < 10,"
+            " count(DISTINCT record) FROM recount.seeds WHERE journal = THIS"
+        )
         wait_until(lambda: self.sql(sizes) == "t|1", "the log has shrunk")
         base = self.call("state")["base"]
         for replica in self.running():
-            wait_until(lambda cache=replica.cache: ask("info", "-f", cache)["base"] == base, "the cache is pruned")
+            wait_until(
+                lambda cache=replica.cache: ask("info", "-f", cache)["base"] == base,
+                "the cache is pruned",
+            )
         self.check()
 
     def test_its_seed_is_replaced_during_the_download(self):
@@ -66,14 +72,22 @@ class Standby(harness.Case):
         ask("backup", *self.source, "--into", self.scratch / "plain")
 
         def state():
-            files = {path: path.read_bytes() for name in (leader.name, "plain") for path in (self.scratch / name).rglob("*") if path.is_file()}
+            files = {
+                path: path.read_bytes()
+                for name in (leader.name, "plain")
+                for path in (self.scratch / name).rglob("*")
+                if path.is_file()
+            }
             return files, self.sql("SELECT name, epoch FROM recount.journals ORDER BY name")
 
         before = state()
         for options, message in (
             ({"journal": "other"}, "is the cache of another journal"),
             ({"journal": "misspelt"}, "no journal of that name"),
-            ({"journal": "misspelt", "cache": str(self.scratch / "new"), "create": False}, "no journal of that name"),
+            (
+                {"journal": "misspelt", "cache": str(self.scratch / "new"), "create": False},
+                "no journal of that name",
+            ),
             ({"cache": str(self.scratch / "plain")}, "is a plain journal"),
             ({"cache": str(self.scratch / "new"), "partitions": 2}, "it has no partitions"),
         ):
@@ -88,7 +102,10 @@ class Standby(harness.Case):
 
     def test_an_entry_is_garbled(self):
         (leader,) = self.start_group(1)
-        self.sql("UPDATE recount.entries SET body = set_byte(body, 9, 255 - get_byte(body, 9)) WHERE journal = THIS AND pos = 3")
+        self.sql(
+            "UPDATE recount.entries SET body = set_byte(body, 9, 255 - get_byte(body, 9))"
+            " WHERE journal = THIS AND pos = 3"
+        )
         error = self.start().await_error()
         self.assertEqual(error["error"], "DamageError")
         self.assertIn("entry 3 of the log: its checksum does not match", error["message"])
@@ -122,7 +139,10 @@ class Deploy(harness.Case):
     def test_after_a_crash_a_build_that_would_change_the_state_does_not_claim(self):
         (old,) = self.start_group(1)
         self.call("work", name="w")
-        unconfirmed = "SELECT count(*) FROM recount.entries JOIN recount.journals ON id = journal WHERE id = THIS AND pos > confirmed"
+        unconfirmed = (
+            "SELECT count(*) FROM recount.entries JOIN recount.journals ON id = journal"
+            " WHERE id = THIS AND pos > confirmed"
+        )
         wait_until(lambda: self.sql(unconfirmed) == "0", "a standby may apply every entry")
         old.kill()
         new = self.start(release=1)
@@ -156,11 +176,12 @@ class Partitions(harness.Case):
     def await_spread(self, counts):
         def is_spread():
             statuses = [replica.status() for replica in self.running()]
-            followers = Counter(number for status in statuses for number in status.get("followed", []))
-            return (
-                sorted(len(status.get("led", [])) for status in statuses) == counts
-                and followers == Counter(range(6) if len(counts) > 1 else [])
+            followers = Counter(
+                number for status in statuses for number in status.get("followed", [])
             )
+            return sorted(
+                len(status.get("led", [])) for status in statuses
+            ) == counts and followers == Counter(range(6) if len(counts) > 1 else [])
 
         wait_until(is_spread, f"the replicas lead {counts}")
 
@@ -172,16 +193,22 @@ class Partitions(harness.Case):
             for key in self.KEYS:
                 leader = next(each for each in self.running() if each.status(name=key)["leads"])
                 wait_until(
-                    lambda key=key, name=leader.name: {each.status(name=key).get("leader") for each in self.running()} == {name},
+                    lambda key=key, name=leader.name: (
+                        {each.status(name=key).get("leader") for each in self.running()} == {name}
+                    ),
                     "all know the leader",
                 )
-            wait_until(lambda: len(list(first.cache.glob("*/rocksdb"))) < 6, "it has dropped a cache")
+            wait_until(
+                lambda: len(list(first.cache.glob("*/rocksdb"))) < 6, "it has dropped a cache"
+            )
             second.kill()
             self.await_spread([3, 3])
             self.assertEqual(first.stop(), 0)
             self.await_spread([6])
         self.check_sums_and_terms()
-        self.assertIn("it has 6 partitions, and not 8", self.start(partitions=8).await_error()["message"])
+        self.assertIn(
+            "it has 6 partitions, and not 8", self.start(partitions=8).await_error()["message"]
+        )
         self.assertIn(f'such as "{self.journal}/0"', tool("info", *self.source).stderr)
         name = f"{self.journal}/{third.status(name='key-0')['partition']}"
         self.assertIn("key-0", tool("status", "-f", self.database.url, "--name", name).stdout)

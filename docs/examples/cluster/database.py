@@ -49,8 +49,11 @@ def wait_until(condition: Callable[[], object], what: str) -> None:
 
 def free_ports(count: int) -> list[int]:
     with ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [each.getsockname()[1] for each in sockets]
+        sockets = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
+        ports = [each.getsockname()[1] for each in sockets]
+    return ports
 
 
 class Node:
@@ -63,7 +66,12 @@ class Node:
         self.process: subprocess.Popen[bytes] | None = None
 
     def run(self, statement: str) -> subprocess.CompletedProcess[str]:
-        command = [str(PROGRAMS / "psql"), "-XAtqc", statement, f"{self.connection} dbname=postgres"]
+        command = [
+            str(PROGRAMS / "psql"),
+            "-XAtqc",
+            statement,
+            f"{self.connection} dbname=postgres",
+        ]
         return subprocess.run(command, capture_output=True, text=True, check=False, timeout=60)
 
     def sql(self, statement: str) -> str:
@@ -78,7 +86,7 @@ class Node:
         wait_until(lambda: self.sql(f"SHOW {setting}") == value, f"{setting} has changed")
 
     def start(self, primary: Node | None = None) -> None:
-        """Starts it as a primary, or as a standby of `primary`. It ends with this program at the latest."""
+        """Starts a primary, or a standby of `primary`. It cannot outlive this program."""
         if primary:
             (self.folder / "standby.signal").touch()
             with (self.folder / "postgresql.auto.conf").open("a") as settings:
@@ -86,7 +94,11 @@ class Node:
         with self.folder.with_suffix(".log").open("a") as log:
             self.process = subprocess.Popen(
                 [str(PROGRAMS / "postgres"), "-D", str(self.folder), "-p", str(self.port)],
-                user=OWNER, cwd="/", stdout=log, stderr=log, start_new_session=True,
+                user=OWNER,
+                cwd="/",
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
                 preexec_fn=lambda: LIBC.prctl(PR_SET_PDEATHSIG, signal.SIGQUIT),  # noqa: PLW1509
             )
         wait_until(lambda: self.run("SELECT 1").returncode == 0, f"{self.folder} has started")
@@ -108,7 +120,7 @@ class Node:
         return found
 
     def send_signal(self, number: int) -> None:
-        """Signals all of its processes. The first is stopped meanwhile, so that it starts no others."""
+        """Signals all its processes. The first is stopped meanwhile, so that it starts no more."""
         if not self.process:
             return
         self.process.send_signal(signal.SIGSTOP)
@@ -139,7 +151,10 @@ class Database:
     def __init__(self) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="recount-postgres-"))
         self.password = secrets.token_hex(12)
-        self.nodes = [Node(self.folder / f"node{n}", port, self.password) for n, port in enumerate(free_ports(3))]
+        self.nodes = [
+            Node(self.folder / f"node{n}", port, self.password)
+            for n, port in enumerate(free_ports(3))
+        ]
         self.primary = self.nodes[0]
 
     def __enter__(self) -> Database:
@@ -169,8 +184,23 @@ class Database:
         if OWNER:
             shutil.chown(self.folder, OWNER)
         (self.folder / "password").write_text(self.password)
-        options = ["-U", "recount", "--auth=scram-sha-256", "--pwfile=password", "-E", "UTF8", "--no-locale", "--no-sync"]
-        subprocess.run([str(PROGRAMS / "initdb"), *options, "node0"], user=OWNER, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
+        options = [
+            "-U",
+            "recount",
+            "--auth=scram-sha-256",
+            "--pwfile=password",
+            "-E",
+            "UTF8",
+            "--no-locale",
+            "--no-sync",
+        ]
+        subprocess.run(
+            [str(PROGRAMS / "initdb"), *options, "node0"],
+            user=OWNER,
+            cwd=self.folder,
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
         with (self.primary.folder / "postgresql.conf").open("a") as settings:
             settings.write(SETTINGS)
         for node in self.standbys:
@@ -191,7 +221,10 @@ class Database:
         Only one of the standbys is sure to have an acknowledged commit, so both must be compared.
         """
         receiving = "SELECT count(*) FROM pg_stat_wal_receiver WHERE status = 'streaming'"
-        wait_until(lambda: all(node.sql(receiving) == "0" for node in self.standbys), "the standbys have read all")
+        wait_until(
+            lambda: all(node.sql(receiving) == "0" for node in self.standbys),
+            "the standbys have read all",
+        )
         received = "SELECT greatest(pg_last_wal_receive_lsn(), pg_last_wal_replay_lsn()) - '0/0'"
         self.promote(max(self.standbys, key=lambda node: int(node.sql(received))))
 

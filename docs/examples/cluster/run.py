@@ -43,7 +43,12 @@ class Replica:
 def start_replica(program: Path, name: str, folder: Path, url: str) -> Iterator[Replica]:
     with (folder / f"{name}.log").open("w") as log:
         process = subprocess.Popen(
-            [program, name, folder / name, url], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, text=True, start_new_session=True
+            [program, name, folder / name, url],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            text=True,
+            start_new_session=True,
         )
     try:
         yield Replica(name, process)
@@ -109,10 +114,14 @@ def main(programs: Path) -> int:
         print("Starting a PostgreSQL primary, two standbys, and three replicas.")
         database = stack.enter_context(Database())
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        clients = Clients([
-            stack.enter_context(start_replica(programs / "accounts", f"replica-{n}", folder, database.url))
-            for n in range(3)
-        ])
+        clients = Clients(
+            [
+                stack.enter_context(
+                    start_replica(programs / "accounts", f"replica-{n}", folder, database.url)
+                )
+                for n in range(3)
+            ]
+        )
         with ThreadPoolExecutor(len(ACCOUNTS)) as threads:
             running = [threads.submit(clients.keep_depositing, account) for account in ACCOUNTS]
             try:
@@ -127,7 +136,10 @@ def main(programs: Path) -> int:
         for account, balance in balances.items():
             print(f"{account:9}{clients.acknowledged[account]:<14}{balance}")
         print("\n$ recount info -f postgresql://... --name accounts", flush=True)
-        subprocess.run([str(programs / "recount"), "info", "-f", database.url, "--name", "accounts"], check=True)
+        subprocess.run(
+            [str(programs / "recount"), "info", "-f", database.url, "--name", "accounts"],
+            check=True,
+        )
     is_whole = balances == clients.acknowledged
     print("\nNo deposit was lost or doubled." if is_whole else "\nThe balances are wrong.")
     return 0 if is_whole else 1
