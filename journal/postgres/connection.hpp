@@ -36,11 +36,13 @@ class StatementFailed : public Unavailable {
 // or `bytea`, and is not copied.
 class Parameter {
  public:
+  // NOLINTBEGIN(google-explicit-constructor): parameters are written as a list of values
   template <class Number>
     requires std::is_integral_v<Number> || std::is_enum_v<Number>
   Parameter(Number value) : number_(static_cast<std::uint64_t>(value)) {}
   Parameter(std::string_view bytes) : bytes_(bytes) {}
   Parameter(const std::string& bytes) : bytes_(bytes) {}
+  // NOLINTEND(google-explicit-constructor)
 
   [[nodiscard]] bool is_number() const { return !bytes_; }
   [[nodiscard]] std::string_view bytes() const;

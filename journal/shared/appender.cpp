@@ -103,7 +103,8 @@ Renewal Appender::send_renewal() try {
 void Appender::keep_lease() {
   const std::scoped_lock lock(mutex_);
   const bool is_idle = std::exchange(last_at_keep_lease_, last_.position) == last_.position;
-  if (!is_renewal_due() && !(is_idle && confirmed_ < last_.position)) return;
+  const bool should_confirm = is_idle && confirmed_ < last_.position;
+  if (!is_renewal_due() && !should_confirm) return;
   try {
     prepare_call(*log_, 0);
     renew();

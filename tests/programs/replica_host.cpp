@@ -144,6 +144,7 @@ void run_host(const json& given) {
 }  // namespace
 }  // namespace recount::test
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the test also notices a crash
 int main(int /*argc*/, char** argv) try {
   // A test fills the disk by limiting the size of files.
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);

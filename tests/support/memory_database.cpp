@@ -228,7 +228,8 @@ class MemoryDatabase::Connection final : public SharedLog {
   };
 
   template <class Statement>
-  std::invoke_result_t<Statement, Session&> call(std::string_view function, Statement statement) {
+  std::invoke_result_t<Statement, Session&> call(std::string_view function,
+                                                 const Statement& statement) {
     const Fate fate = hooks_.before ? hooks_.before(function) : Fate::succeeds;
     Session session{database_, name_, settings.trusts_server, fate != Fate::is_unreplicated};
     std::invoke_result_t<Statement, Session&> result{};
@@ -247,7 +248,7 @@ class MemoryDatabase::Connection final : public SharedLog {
     return result;
   }
 
-  bool change(std::string_view function, std::string_view holder, auto apply) {
+  bool change(std::string_view function, std::string_view holder, const auto& apply) {
     return call(function, [apply, holder = std::string(holder)](Session& session) {
       Log* log = session.find_held_by(holder);
       if (log == nullptr) return false;

@@ -221,7 +221,7 @@ std::unique_ptr<TermImpl> ReplicaImpl::take_over() {
   try {
     if (!term->catch_up(standby)) return nullptr;
     term->start(standby, engine_options_);
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     const bool is_refusal = dynamic_cast<const VersionError*>(&error) != nullptr ||
                             dynamic_cast<const MachineError*>(&error) != nullptr;
     const std::string message = error.what();

@@ -69,13 +69,11 @@ TermImpl::~TermImpl() {
   upkeep_thread_.request_stop();
   try {
     if (engine_) engine_->close();
-  } catch (
-      const std::exception&) {  // NOLINT(bugprone-empty-catch): what was acknowledged is in the log
+  } catch (...) {  // NOLINT(bugprone-empty-catch): what was acknowledged is in the log
   }
   try {
     appender_.release();
-  } catch (
-      const std::exception&) {  // NOLINT(bugprone-empty-catch): a standby then waits for a lease
+  } catch (...) {  // NOLINT(bugprone-empty-catch): a standby then waits for a lease
   }
   end_thread_ = {};
   upkeep_thread_ = {};

@@ -38,7 +38,7 @@ class Replicas : public testing::Test {
                             }});
   }
   Replica& start(const std::string& name, Duration lease = 1h,
-                 std::optional<SharedJournal> journal = {},
+                 const std::optional<SharedJournal>& journal = {},
                  Engine::Options options = engine_options()) {
     return replicas.emplace_back(
         scratch / name, journal.value_or(shared), std::move(options),
