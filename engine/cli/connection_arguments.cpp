@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <utility>
 
 #include <fmt/core.h>
-#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/predicate.hpp>
 
 #include <recount/error.hpp>
 #include <recount/postgres.hpp>
@@ -20,7 +21,7 @@ bool is_connection_string(const std::string& text) {
   if (std::error_code missing; std::filesystem::exists(text, missing)) return false;
   const std::string scheme = text.substr(0, text.find(":/"));
   return (scheme != text && scheme.find("postgres") != std::string::npos) ||
-         boost::to_lower_copy(text).find("password=") != std::string::npos ||
+         boost::icontains(text, "password=") || boost::icontains(text, "pwd=") ||
          std::ranges::any_of(first_keywords,
                              [&](const char* keyword) { return text.starts_with(keyword); });
 }
@@ -52,9 +53,13 @@ void check_command_takes_database(const std::string& command, const std::string&
 }  // namespace
 
 ConnectionArguments::ConnectionArguments(std::vector<std::string>& arguments) {
-  for (std::string& argument : arguments) {
+  for (bool is_connection = false; std::string & argument : arguments) {
     const std::size_t start = start_of_value(argument);
-    if (!is_connection_string(argument.substr(start))) continue;
+    const bool follows_one =
+        std::exchange(is_connection, is_connection_string(argument.substr(start)));
+    if (!is_connection) continue;
+    if (follows_one && start == 0)
+      throw UsageError("a connection string is one argument, so put it in quotes");
     const SharedJournal journal = postgres(argument.substr(start), "unnamed");
     argument.replace(start, std::string::npos, journal.database);
     databases_[journal.database] = journal;
@@ -68,7 +73,8 @@ void ConnectionArguments::resolve(const std::string& command, Request& request) 
   for (const auto& [description, journal] : databases_) {
     const bool is_source =
         request.folder == description || std::ranges::count(request.sources, description) > 0;
-    if (request.into == description || (!is_source && request.to != description))
+    if (request.into == description || request.name == description ||
+        (!is_source && request.to != description))
       throw UsageError(description + ": only -f, and --to of `recount share`, take a database");
     if (is_source) check_command_takes_database(command, description);
     if (request.sources.size() > 1 || !request.payloads.empty() || !request.levels.empty())

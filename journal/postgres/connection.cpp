@@ -45,14 +45,14 @@ std::uint64_t Rows::number(int row, int column) const {
   return value;
 }
 
-void Connection::open() {
+void Connection::open(bool may_be_read_only) {
   // A machine that has gone without closing its connections is noticed within about 10 seconds.
   std::map<std::string, std::string> values{{"connect_timeout", "2"},
                                             {"keepalives_idle", "5"},
                                             {"keepalives_interval", "2"},
                                             {"tcp_user_timeout", "10000"}};
   for (const auto& [keyword, value] : target_.values()) values[keyword] = value;
-  values["target_session_attrs"] = "read-write";
+  values["target_session_attrs"] = may_be_read_only ? "primary" : "read-write";
   values["client_encoding"] = "UTF8";
   std::vector<const char*> keywords;
   std::vector<const char*> texts;

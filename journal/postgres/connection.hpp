@@ -84,7 +84,7 @@ class Connection {
 
   [[nodiscard]] bool is_open() const { return connection_ != nullptr; }
   // Blocks for at most the string's `connect_timeout` for each host. The default is 2 seconds.
-  void open();
+  void open(bool may_be_read_only);
   void close();
 
   // These two need an open connection. They close it if the server is silent for `timeout`. They

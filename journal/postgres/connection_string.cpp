@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 #include <libpq-fe.h>
+#include <boost/algorithm/string/predicate.hpp>
 
 #include <recount/error.hpp>
 
@@ -51,9 +52,12 @@ std::string ConnectionString::value_of(const std::string& keyword) const {
 // that value in its errors. A host that starts with @ is an abstract socket.
 void ConnectionString::check_password_is_in_place() const {
   for (const auto& [keyword, value] : values_) {
-    if (!keyword.ends_with("password") && value.find("password=") != std::string::npos)
-      throw_invalid(fmt::format(
-          "its password has become a part of \"{}\", whose value may be missing", keyword));
+    if (!keyword.ends_with("password") &&
+        (boost::icontains(value, "password=") || boost::icontains(value, "pwd=")))
+      throw_invalid(
+          fmt::format("its password has become a part of \"{}\", so a value is missing, or the "
+                      "settings are not separated by spaces",
+                      keyword));
   }
   const auto has_at_sign = [](const auto& entry) {
     return !entry.first.ends_with("password") && entry.first != "user" &&

@@ -167,7 +167,7 @@ class PostgresLog final : public SharedLog {
  private:
   void connect() try {
     if (connection_.is_open()) return;
-    connection_.open();
+    connection_.open(settings.is_reader);
     connection_.run_script(
         fmt::format(sql::set_up_session, fmt::format("recount {:016x}", hash(name_)),
                     in_milliseconds(settings.lock_timeout)),
@@ -182,10 +182,13 @@ class PostgresLog final : public SharedLog {
     connect();
     return connection_.run(statement, parameters, settings.timeout);
   } catch (const StatementFailed& error) {
-    if (error.is_lock_timeout && connection_.is_open()) {
-      connection_.run(sql::end_blocking_sessions, {}, settings.timeout);
-    } else {
+    if (!error.is_lock_timeout || !connection_.is_open()) {
       connection_.close();
+    } else if (connection_.run(sql::end_blocking_sessions, {}, settings.timeout).number(0, 0) !=
+               0) {
+      throw Unavailable(
+          description_ +
+          ": the database is unavailable: its commits are waiting for a synchronous standby");
     }
     throw;
   }

@@ -200,9 +200,10 @@ inline const std::string announce = R"(
   WHERE journal = $1 AND name <> $2 AND expires > clock_timestamp() ORDER BY name)";
 
 // Ends the sessions of this journal that have held a row for longer than the lock timeout. Such a
-// session has received only a part of a statement, or is waiting for standbys that are away.
+// session has received only a part of a statement, or is waiting for standbys that are away. The
+// first column says whether any was waiting for those.
 inline const std::string end_blocking_sessions = R"(
-  SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+  SELECT bool_or(wait_event = 'SyncRep'), count(pg_terminate_backend(pid)) FROM pg_stat_activity
   WHERE datname = current_database() AND usename = session_user AND backend_xid IS NOT NULL
     AND application_name = current_setting('application_name')
     AND xact_start < now() - current_setting('lock_timeout')::interval)";

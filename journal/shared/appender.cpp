@@ -50,8 +50,9 @@ void Appender::continue_after(EntryId last) {
 
 EntryId Appender::append(std::string body, Sequence head) {
   const std::scoped_lock lock(mutex_);
-  // A steady stream of appends could keep `keep_lease` from getting the lock.
-  if (is_renewal_due()) retry(*log_, 0, [this] { return renew(); });
+  // A steady stream of appends could keep `keep_lease` from getting the lock. The first renewal
+  // shows the other replicas that the claim has succeeded.
+  if (beat_ == 0 || is_renewal_due()) retry(*log_, 0, [this] { return renew(); });
   const std::uint64_t body_hash = hash(body);
   const StoredEntry entry{id_after(last_, head, body_hash), head, body_hash, std::move(body)};
   while (!try_append(entry) && !has_arrived(entry)) continue;

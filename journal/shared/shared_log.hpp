@@ -74,8 +74,9 @@ struct JournalRow {
   Position last{};
   Sequence head{};
 
+  // A claim that has not been renewed may never have been acknowledged.
   [[nodiscard]] std::optional<LeaderInfo> live_leader() const {
-    if (holder.empty() || since_beat >= lease) return std::nullopt;
+    if (holder.empty() || beat == 0 || since_beat >= lease) return std::nullopt;
     return LeaderInfo{leader, address, epoch};
   }
 };
@@ -130,6 +131,7 @@ class SharedLog {
     // Skips the check that the server syncs and replicates. Without it, `check_server`, `claim` and
     // `renew` throw UnsafeServer for such a server, and `append` returns false.
     bool trusts_server = false;
+    bool is_reader = false;  // It never writes, so its session may be read-only.
     nanoseconds timeout = std::chrono::seconds(30);  // how long the database may be silent
     // A write that has waited this long for another connection ends that connection.
     nanoseconds lock_timeout = std::chrono::seconds(1);

@@ -27,7 +27,8 @@ TEST(ConnectionString, AMistakeIsNamedWithoutThePassword) {
         "postgresql+psycopg://me:hunter2@%2Fnowhere/app", "postgresql:/me:hunter2@%2Fnowhere/app",
         "host=/nowhere password=hun ter2", "host=/nowhere password='hunter2",
         "host=/nowhere user= password=hunter2", "host=/nowhere password=hun \"ter2\"=x",
-        "Host=/nowhere;Password=hunter2"}) {
+        "Host=/nowhere;Password=hunter2", "host=/nowhere;Password=hunter2",
+        "host=/nowhere;Pwd=hunter2"}) {
     expect_error_without_password({"info", "-f", text, "--name", "doors"},
                                   "connection string is not valid");
   }
@@ -41,6 +42,8 @@ TEST(ConnectionString, NoMisuseOfACommandShowsThePassword) {
        "the journal \"doors\" in postgresql://me@/nowhere/app: the database is unavailable"},
       {{"why", "-f" + url, "--name", "doors"}, "unavailable"},
       {{"why", "--filename=host=/nowhere password=hunter2", "--name", "doors"}, "unavailable"},
+      {{"why", "-f", "host=/nowhere", "password=hunter2"}, "put it in quotes"},
+      {{"why", "-f", url, "--name", url}, "take a database"},
       {{"why", "-f", url}, "--name is required"},
       {{"why", "-f", demo_capture, "--name", "web"}, "write KIND/NAME"},
       {{"why", "-f", url, "-f", demo_capture, "--name", "doors"}, "must be the only source"},

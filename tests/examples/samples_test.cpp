@@ -100,10 +100,14 @@ TEST_F(ReplicaSamples, Replica) {
                   {.name = pod_name, .create = true});
   replica.lead().value().engine().create<Volume>("team", "data");
   while (std::optional<Term> term = replica.lead(stop)) {  // follows until it leads
-    Runtime runtime(term->engine());
-    runtime.reconcile<Volume>(attach);
-    runtime.start();
-    term->wait(stop);  // until it is deposed or stopped
+    try {
+      Runtime runtime(term->engine());
+      runtime.reconcile<Volume>(attach);
+      runtime.start();
+      term->wait(stop);  // until it is deposed or stopped
+    } catch (const Deposed&) {
+      continue;  // the term has ended during the set-up
+    }
   }
   EXPECT_EQ(replica.status().epoch, 2);
 }

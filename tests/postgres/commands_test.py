@@ -183,6 +183,8 @@ class Commands(harness.Case):
             wait_until(
                 lambda name=name: name in (self.scratch / "out").read_text(), "it shows the send"
             )
+            self.database.primary.stop()
+            self.database.primary.start()
         follower.send_signal(signal.SIGINT)
         self.assertEqual(follower.wait(), 0)
 
@@ -190,7 +192,8 @@ class Commands(harness.Case):
         self.start_group(1)
         self.sql(
             "CREATE ROLE reader LOGIN PASSWORD 'a/b@c'; GRANT USAGE ON SCHEMA recount TO reader;"
-            "GRANT SELECT ON ALL TABLES IN SCHEMA recount TO reader"
+            "GRANT SELECT ON ALL TABLES IN SCHEMA recount TO reader;"
+            "ALTER ROLE reader SET default_transaction_read_only = on"
         )
         url = self.database.url.replace(f"recount:{self.database.password}", "reader:a%2Fb%40c")
         self.assertEqual(ask("info", "-f", url, "--name", self.journal)["epoch"], 1)
@@ -202,7 +205,7 @@ class Commands(harness.Case):
                 "password authentication failed",
             ),
             (self.database.url + "x", 'database "postgresx" does not exist'),
-            (f"{self.database.standbys[0].connection} dbname=postgres", "session is read-only"),
+            (f"{self.database.standbys[0].connection} dbname=postgres", "hot standby mode"),
             (self.database.url, "no journal of that name"),
         ):
             done = tool("why", "-f", url, "--name", "a'; --")

@@ -79,6 +79,10 @@ class Faults(harness.Case):
             log,
         )
         # The recovery in docs/replication.md.
+        done = tool(
+            "share", "-f", group[0].cache, "--to", self.database.url, "--name", self.journal
+        )
+        self.assertIn("has lost acknowledged commits", done.stderr)
         self.sql(f"UPDATE recount.journals SET name = 'lost' WHERE name = '{self.journal}'")
         furthest = max(group, key=lambda replica: ask("info", "-f", replica.cache)["sequence"])
         done = tool(
@@ -174,6 +178,10 @@ class Faults(harness.Case):
             acknowledged = self.sums["sum"]
             time.sleep(3 * LEASE)
             self.assertEqual(self.sums["sum"], acknowledged)
+            statuses = [replica.status() for replica in self.running()]
+            self.assertEqual({(each["ready"], each["leader"]) for each in statuses}, {(False, "")})
+            problems = [problem for replica in self.running() for problem in replica.problems]
+            self.assertIn("waiting for a synchronous standby", " ".join(problems))
             self.assertLess(int(self.sql(f"SELECT count(*) {WAITING}")), 5)
             self.database.standbys[0].start(self.database.primary)
         self.check()

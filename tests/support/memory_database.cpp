@@ -16,9 +16,7 @@ class MemoryDatabase::Connection final : public SharedLog {
   Connection(MemoryDatabase& database, std::string name, Hooks hooks)
       : database_(&database), name_(std::move(name)), hooks_(std::move(hooks)) {}
 
-  void check_server() override {
-    call("check_server", [](Session& session) { return session.check_safe(); });
-  }
+  void check_server() override {}
 
   std::vector<JournalRow> list() override {
     return call("list", [](Session& session) { return session.list(); });
@@ -67,7 +65,6 @@ class MemoryDatabase::Connection final : public SharedLog {
 
   bool claim(const JournalRow& seen, const Claim& claim) override {
     return call("claim", [=](Session& session) {
-      session.check_safe();
       const JournalRow& row = session.find()->row;
       return row.epoch == seen.epoch && row.holder == seen.holder &&
              (row.beat == seen.beat || session.has(Bug::claim_ignores_beat)) &&
@@ -79,7 +76,6 @@ class MemoryDatabase::Connection final : public SharedLog {
                                Position last) override {
     return call(
         "renew", [=, holder = std::string(holder)](Session& session) -> std::optional<Renewal> {
-          session.check_safe();
           Log* log = session.find_held_by(holder);
           if (log == nullptr) return std::nullopt;
           const auto sum_at = [log](Position position) {
@@ -109,7 +105,7 @@ class MemoryDatabase::Connection final : public SharedLog {
     return call("append", [=, holder = std::string(holder)](Session& session) {
       Log* log =
           session.has(Bug::append_ignores_holder) ? session.find() : session.find_held_by(holder);
-      if (log == nullptr || !session.is_safe()) return false;
+      if (log == nullptr) return false;
       const auto previous =
           log->entries.find(Position{static_cast<std::uint64_t>(entry.id.position) - 1});
       if (previous == log->entries.end() || previous->second.id.sum != previous_sum) return false;
@@ -171,13 +167,10 @@ class MemoryDatabase::Connection final : public SharedLog {
   struct Session {
     MemoryDatabase* database;
     std::string name;
-    bool trusts_server;
     bool replicates;
 
     [[nodiscard]] Duration now() const { return database->clock_->now(); }
     [[nodiscard]] bool has(Bug bug) const { return database->bug_ == bug; }
-    [[nodiscard]] bool is_safe() const { return trusts_server || database->is_safe_; }
-    bool check_safe() const { return is_safe() ? true : throw UnsafeServer("fsync is off"); }
 
     [[nodiscard]] Log* find() const {
       const auto found = database->logs_.find(name);
@@ -231,7 +224,7 @@ class MemoryDatabase::Connection final : public SharedLog {
   std::invoke_result_t<Statement, Session&> call(std::string_view function,
                                                  const Statement& statement) {
     const Fate fate = hooks_.before ? hooks_.before(function) : Fate::succeeds;
-    Session session{database_, name_, settings.trusts_server, fate != Fate::is_unreplicated};
+    Session session{database_, name_, fate != Fate::is_unreplicated};
     std::invoke_result_t<Statement, Session&> result{};
     {
       const std::scoped_lock lock(database_->mutex_);
@@ -286,11 +279,6 @@ void MemoryDatabase::fail_over() {
   replicated_.reset();
   delayed_.clear();
   members_.clear();
-}
-
-void MemoryDatabase::set_safe(bool is_safe) {
-  const std::scoped_lock lock(mutex_);
-  is_safe_ = is_safe;
 }
 
 MemoryDatabase::Logs MemoryDatabase::backup() const {

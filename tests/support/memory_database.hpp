@@ -63,9 +63,10 @@ class MemoryDatabase {
   void deliver_delayed(std::size_t choice);
   // Promotes a standby, which has only what was replicated.
   void fail_over();
-  void set_safe(bool is_safe);
   [[nodiscard]] Logs backup() const;
   void restore(Logs logs);
+  // Only for a test with one thread.
+  [[nodiscard]] const Logs& logs() const { return logs_; }
 
  private:
   class Connection;
@@ -78,7 +79,6 @@ class MemoryDatabase {
   std::vector<std::function<void()>> delayed_;
   // Each member and its expiry, by journal and name.
   std::map<std::string, std::map<std::string, std::pair<journal::Member, Duration>>> members_;
-  bool is_safe_ = true;
 };
 
 }  // namespace recount::test

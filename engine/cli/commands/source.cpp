@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 #include <ranges>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -168,7 +169,16 @@ std::unique_ptr<journal::Journal> GrowingSource::open() {
 }
 
 bool GrowingSource::may_have_records_after(Sequence head) {
-  if (reader_) return reader_->catch_up();
+  if (reader_) {
+    try {
+      reader_->catch_up();
+      is_unavailable_ = false;
+    } catch (const Unavailable& error) {
+      if (!std::exchange(is_unavailable_, true))
+        warn(request_->console, std::string(error.what()) + "; trying again until it is back");
+    }
+    return reader_->head() > head;
+  }
   // If the head mark is lost, opening the journal again reports that.
   const auto acknowledged = journal::Journal::read_acknowledged_head(request_->sources.front());
   return !acknowledged || *acknowledged > head;

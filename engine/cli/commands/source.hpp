@@ -47,6 +47,7 @@ class GrowingSource {
  private:
   const Request* request_;
   std::optional<core::SharedReader> reader_;
+  bool is_unavailable_ = false;
 };
 
 // Whether release 1.0 has written to the journal. That release hid less than an import does today.

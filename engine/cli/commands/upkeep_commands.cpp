@@ -161,8 +161,8 @@ void print_faults(const Request& request, const Verification& verification) {
     return;
   }
   if (request.shared) {
-    console.out
-        << "Keep the replicas' caches. Share the one that has the most records under a new name.\n";
+    console.out << "Keep the replicas' caches. Put this log aside, and share the cache whose last "
+                   "record is the highest.\n";
     return;
   }
   if (journal::is_cache(request.folder)) {
@@ -239,10 +239,15 @@ Exit run_backup(const Request& request) {
 
 Exit run_share(const Request& request) {
   const SharedJournal& to = request.shared.value();
+  const bool was_cache = journal::is_cache(request.folder);
   const Verification verification = share(
       request.folder, to, {.trust_server = request.trust_server, .rules = default_rules(request)});
   const auto clear =
       capture::clear_values_in(*journal::Journal::open(request.folder, journal::Access::read));
+  if (was_cache)
+    request.warn(
+        "the folder was already a cache; if that was of another shared journal, the two are now "
+        "separate journals");
   if (clear && (clear->are_kept || clear->are_of_format_1))
     request.warn(
         "the journal has values in clear, which whoever can read the database can now read");

@@ -1,12 +1,13 @@
 #include <recount/partitioned_replica.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <tuple>
 #include <utility>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <recount/detail/bytes.hpp>
 
@@ -56,15 +57,17 @@ class PartitionedReplica::Impl {
     log_->settings.timeout = lease() / 4;
     try {
       for (; !ended.stop_requested(); clock().sleep(lease() / 10, ended.get_token())) {
-        if (survey()) adjust_workers(lead, fail);
+        is_ready_ = survey() && adjust_workers(lead, fail);
       }
     } catch (...) {
       fail(std::current_exception());
     }
+    is_ready_ = false;
     leave();
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
+  [[nodiscard]] bool is_ready() const { return is_ready_; }
   [[nodiscard]] std::uint32_t size() const { return options_.partitions; }
   [[nodiscard]] std::shared_ptr<core::ReplicaImpl> replica_of(std::uint32_t number) const {
     return partitions_[number].worker.replica();
@@ -145,13 +148,35 @@ class PartitionedReplica::Impl {
     times_seen_ = std::exchange(members_, names) == names ? times_seen_ + 1 : 1;
     if (times_seen_ == 3) placement_ = core::place_partitions(size(), members_, options_.standbys);
     read_leaders();
-    problem_.clear();
+    report_if_new(describe_shortfall());
     return !placement_.empty();
   } catch (const Unavailable& error) {
     times_seen_ = 0;
     for (Partition& partition : partitions_) partition.led_at = clock().now();
-    if (std::exchange(problem_, error.what()) != error.what()) report(problem_);
+    report_if_new(error.what());
     return false;
+  }
+
+  [[nodiscard]] std::string describe_shortfall() const {
+    std::vector<std::uint32_t> leaderless;
+    std::size_t placed_here = 0;
+    for (std::uint32_t number = 0; number < placement_.size(); ++number) {
+      if (clock().now() - partitions_[number].led_at > 3 * lease()) leaderless.push_back(number);
+      placed_here +=
+          static_cast<std::size_t>(std::ranges::count(placement_[number], replica_options_.name));
+    }
+    if (!leaderless.empty())
+      return fmt::format("{}: these partitions have no leader: {}", journal_.description(),
+                         fmt::join(leaderless, ", "));
+    if (placed_here <= options_.most_partitions.value_or(size())) return {};
+    return fmt::format(
+        "{}: this replica should hold {} partitions, which is more than `most_partitions`, so some "
+        "lack a standby; add replicas",
+        journal_.description(), placed_here);
+  }
+
+  void report_if_new(const std::string& problem) {
+    if (std::exchange(problem_, problem) != problem && !problem.empty()) report(problem);
   }
 
   void report(const std::string& problem) const {
@@ -175,7 +200,8 @@ class PartitionedReplica::Impl {
     return is_placed ? Need::should_follow : Need::none;
   }
 
-  void adjust_workers(const Lead& lead, const std::function<void(std::exception_ptr)>& fail) {
+  // Returns whether each partition that this replica should hold is ready.
+  bool adjust_workers(const Lead& lead, const std::function<void(std::exception_ptr)>& fail) {
     std::vector<std::pair<Need, std::uint32_t>> needs;
     std::size_t running = 0;
     for (std::uint32_t number = 0; number < size(); ++number) {
@@ -185,6 +211,7 @@ class PartitionedReplica::Impl {
     }
     std::ranges::sort(needs);
     const std::size_t limit = options_.most_partitions.value_or(size());
+    bool are_all_ready = true;
     for (std::size_t rank = 0; const auto& [need, number] : needs) {
       core::PartitionWorker& worker = partitions_[number].worker;
       const bool is_wanted = rank++ < limit && need != Need::none;
@@ -195,7 +222,10 @@ class PartitionedReplica::Impl {
       if (starts) worker.start(job_for(number, lead, fail));
       running += starts ? 1U : 0U;
       if (!is_wanted) worker.stop_following();
+      const auto replica = worker.replica();
+      are_all_ready = are_all_ready && (!is_wanted || (replica && replica->status().is_ready));
     }
+    return are_all_ready;
   }
 
   [[nodiscard]] core::PartitionWorker::Job job_for(
@@ -234,6 +264,7 @@ class PartitionedReplica::Impl {
   std::size_t times_seen_ = 0;
   std::vector<std::vector<std::string>> placement_;
   std::string problem_;
+  std::atomic<bool> is_ready_ = false;
   mutable std::mutex mutex_;  // Guards `failure_`, and each partition's `leader`.
   std::exception_ptr failure_;
   std::vector<Partition> partitions_;
@@ -263,6 +294,8 @@ bool PartitionedReplica::with_engine(std::string_view key,
 std::optional<LeaderInfo> PartitionedReplica::leader_of(std::string_view key) const {
   return impl_->leader_of(partition_of(key));
 }
+
+bool PartitionedReplica::is_ready() const { return impl_->is_ready(); }
 
 std::map<std::uint32_t, Replica::Status> PartitionedReplica::status() const {
   std::map<std::uint32_t, Replica::Status> all;

@@ -110,7 +110,7 @@ std::unique_ptr<TermImpl> ReplicaImpl::step() {
   };
   try {
     if (std::unique_ptr<TermImpl> term = follow_or_take_over()) return term;
-    problem = standby_ ? standby_->refusal() : "";
+    problem = claim_failure_.empty() && standby_ ? standby_->problem() : claim_failure_;
   } catch (const journal::BehindTrim& error) {
     close_cache(error, true);
     problem = storage_->name() +
@@ -164,6 +164,7 @@ std::unique_ptr<TermImpl> ReplicaImpl::follow_or_take_over() {
 void ReplicaImpl::note_row() {
   const journal::JournalRow& row = standby_.value().row();
   const Holding holding{row.epoch, row.holder, row.beat};
+  if (row.live_leader() && row.leader != options_.name) claim_failure_.clear();
   if (std::exchange(seen_, holding) != holding) seen_since_ = clock_->now();
 }
 
@@ -210,10 +211,16 @@ std::unique_ptr<TermImpl> ReplicaImpl::take_over() {
   const Duration sent_at = clock_->now();
   // If the answer is lost, a later step finds this token in the row, and claims again at once.
   const Holding earlier = std::exchange(own_claim_, {standby.row().epoch + 1, claim.holder});
-  if (!log_->claim(standby.row(), claim)) {
-    own_claim_ = earlier;
-    return nullptr;
+  try {
+    if (!log_->claim(standby.row(), claim)) {
+      own_claim_ = earlier;
+      return nullptr;
+    }
+  } catch (const Error& error) {
+    claim_failure_ = error.what();
+    throw;
   }
+  claim_failure_.clear();
   auto term = std::make_unique<TermImpl>(
       journal_, *log_, connect_replica(journal_, options_), claim,
       TermImpl::Start{own_claim_.epoch, sent_at, standby.last_entry()}, *clock_, term_hooks());
@@ -262,7 +269,7 @@ void ReplicaImpl::publish_status(const std::string& problem) {
     if (standby_) {
       const journal::JournalRow& row = standby_->row();
       status_.is_warm = standby_->is_warm();
-      if (seen_ && clock_->now() - seen_since_ < row.lease && row.holder != own_claim_.holder)
+      if (seen_ && clock_->now() - seen_since_ < row.lease && row.leader != options_.name)
         status_.leader = row.live_leader();
       status_.epoch = std::max(status_.epoch, row.epoch);
       status_.lag = row.head - std::min(row.head, standby_->cache()->head());

@@ -88,6 +88,8 @@ class ReplicaImpl {
   std::optional<Holding> seen_;
   Duration seen_since_{};
   Holding own_claim_;  // the latest, whatever became of it
+  // Why the last claim got no answer. A database that takes no write may still answer reads.
+  std::string claim_failure_;
   std::vector<journal::Member> others_;
   std::optional<Duration> announced_at_;
   Duration synced_at_{};

@@ -13,6 +13,7 @@ namespace recount::core {
 SharedReader::SharedReader(SharedJournal journal)
     : journal_(std::move(journal)), log_(journal_.connect(journal_)) {
   constexpr int most_attempts = 5;
+  log_->settings.is_reader = true;
   const std::string identity = journal::usable_row(journal_, log_->list()).identity;
   for (int attempt = 1;; ++attempt) {
     store_ = journal::make_temp_store();
@@ -32,12 +33,6 @@ void SharedReader::read(journal::Follower::Reach reach) {
     has_all = follower_->follow(*log_, reach);
     while (needs_compaction(*copy_, copy_->head())) compact_next(*copy_, copy_->head());
   }
-}
-
-bool SharedReader::catch_up() {
-  const Sequence before = copy_->head();
-  read(journal::Follower::Reach::replicated);
-  return copy_->head() > before;
 }
 
 std::unique_ptr<journal::Journal> SharedReader::open() const {

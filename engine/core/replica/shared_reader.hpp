@@ -19,8 +19,9 @@ class SharedReader {
   // that entry may have been acknowledged.
   explicit SharedReader(SharedJournal journal);
 
-  // Reads the entries that have been replicated since. Returns true if there are new records.
-  bool catch_up();
+  // Reads the entries that have been replicated since. It can be repeated after Unavailable.
+  void catch_up() { read(journal::Follower::Reach::replicated); }
+  [[nodiscard]] Sequence head() const { return copy_->head(); }
   // Opens what has been read so far. The result may outlive the reader, but must not be used during
   // a `catch_up`.
   [[nodiscard]] std::unique_ptr<journal::Journal> open() const;

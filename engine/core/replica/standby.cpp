@@ -81,11 +81,14 @@ void Standby::prepare(journal::SharedLog& log) {
   prune_like_log(log);
   if (!refusal_.empty() && refusal().empty()) drop_state();
   if (!loaded_at_) load_state();
+  if (!is_warm() && checked_snapshot_ != follower_.state().last_snapshot) check_rules();
 }
 
 void Standby::load_state() {
   loaded_at_ = follower_.rule_changes();
   refusal_.clear();
+  checked_snapshot_.reset();
+  awaited_snapshot_.reset();
   const Ruleset latest = latest_ruleset(*cache_);
   has_older_rules_ = std::ranges::any_of(rules_.machines(), [&](const Definition* machine) {
     const Ruleset::Machine* stored = latest.find(machine->name);
@@ -101,12 +104,26 @@ void Standby::load_state() {
         replay_ = std::move(replay);
     });
   }
-  if (!replay_) return check_newest_snapshot();
-  checksums_.emplace(replay_->fold().state_store(), replay_->catalog());
+  if (replay_) checksums_.emplace(replay_->fold().state_store(), replay_->catalog());
 }
 
-// A leader that hands over stores a snapshot, so its later records need not be accepted yet.
-void Standby::check_newest_snapshot() {
+std::string Standby::refusal_at_head() const {
+  return refusal_by([this] {
+    Replay replay(*cache_, rules_);
+    std::ignore = try_deploy(replay, rules_);
+  });
+}
+
+// A leader that hands over stores a snapshot, so the rules need not accept the records after the
+// newest one. But an old snapshot may lack a state that the rules cannot read. So unless they
+// accept the whole journal, the verdict waits for a snapshot that has all of its present records.
+void Standby::check_rules() {
+  checked_snapshot_ = follower_.state().last_snapshot;
+  if (is_capture(*cache_)) return;
+  if (!awaited_snapshot_) {
+    awaited_snapshot_ = refusal_at_head().empty() ? Sequence::none : cache_->head();
+    if (awaited_snapshot_ == Sequence::none) return;
+  }
   refused_at_ = basis(false);
   refusal_ = refusal_by([this] {
     Replay replay(*cache_, rules_);
@@ -121,10 +138,7 @@ void Standby::check_latest_records() {
   if (is_warm() || !refusal().empty() || follower_.state().last_snapshot == cache_->head() ||
       is_capture(*cache_))
     return;
-  note_refusal(refusal_by([this] {
-    Replay replay(*cache_, rules_);
-    std::ignore = try_deploy(replay, rules_);
-  }));
+  note_refusal(refusal_at_head());
 }
 
 void Standby::note_refusal(std::string message) {
@@ -139,6 +153,14 @@ Standby::Basis Standby::basis(bool includes_head) const {
 
 std::string Standby::refusal() const {
   return refused_at_ == basis(refused_at_.head != Sequence::none) ? refusal_ : "";
+}
+
+std::string Standby::problem() const {
+  if (std::string refused = refusal(); !refused.empty()) return refused;
+  if (awaited_snapshot_ <= follower_.state().last_snapshot) return {};
+  return cache_->name() +
+         ": this build's rules differ from the leader's, so it is waiting for the leader's next "
+         "snapshot to check them against";
 }
 
 void Standby::prune_like_log(journal::SharedLog& log) {

@@ -47,6 +47,8 @@ class Standby {
   [[nodiscard]] bool has_older_rules() const { return has_older_rules_; }
   // Why the rules do not accept the journal as it is now, or an empty string.
   [[nodiscard]] std::string refusal() const;
+  // The refusal, or why it is not known yet whether the rules accept the journal.
+  [[nodiscard]] std::string problem() const;
 
   // Gives up the state, if it is warm.
   [[nodiscard]] WarmState take_state();
@@ -65,7 +67,8 @@ class Standby {
   void advance_state();
   void drop_state();
   void load_state();
-  void check_newest_snapshot();
+  [[nodiscard]] std::string refusal_at_head() const;
+  void check_rules();
 
   std::shared_ptr<journal::Journal> cache_;
   Rules rules_;
@@ -75,6 +78,10 @@ class Standby {
   std::unique_ptr<Replay> replay_;
   std::optional<ChecksumVerifier> checksums_;  // of `replay_`
   bool has_older_rules_ = false;
+  // For a standby that is not warm: the last snapshot that the rules were checked against, and the
+  // record that a snapshot must reach before that check counts.
+  std::optional<Sequence> checked_snapshot_;
+  std::optional<Sequence> awaited_snapshot_;
   std::string refusal_;
   Basis refused_at_;
 };

@@ -189,6 +189,33 @@ TEST_F(Replicas, AStandbyWhoseRulesLackAMachineIsNotReady) {
   EXPECT_EQ(info(shared).epoch, 1);
 }
 
+TEST_F(Replicas, AStandbyUnderOtherRulesChecksEachNewSnapshot) {
+  const Term term = start("a", 2s).lead().value();
+  Replica& lacking = start("b", 2s, shared, {.rules = Rules::of<Ledger>()});
+  const std::jthread follower(
+      [&](const std::stop_token& stop) { EXPECT_FALSE(lacking.lead(stop)); });
+  ASSERT_TRUE(eventually([&] { return lacking.status().is_ready; }));
+  term.engine().create<Volume>("", "disk");
+  EXPECT_TRUE(
+      eventually([&] { return lacking.status().problem.find("Volume") != std::string::npos; }));
+  EXPECT_FALSE(lacking.status().is_ready);
+}
+
+TEST_F(Replicas, AnOldSnapshotDoesNotMakeAStandbyUnderOtherRulesReady) {
+  const Term term = start("a").lead().value();
+  term.engine().snapshot();
+  term.engine().create<Volume>("", "disk");
+  term.engine().create<Ledger>("", "later");
+  Replica& lacking = start("b", 1h, shared, {.rules = Rules::of<Ledger>()});
+  const std::jthread follower(
+      [&](const std::stop_token& stop) { EXPECT_FALSE(lacking.lead(stop)); });
+  EXPECT_TRUE(eventually([&] {
+    const Replica::Status status = lacking.status();
+    EXPECT_FALSE(status.is_ready);
+    return !status.problem.empty();
+  }));
+}
+
 TEST_F(Replicas, AnUnconfirmedLastEntryReachesABackupButNoStandby) {
   const Term term = start("a").lead().value();
   term.engine().create<Ledger>("", "main");
@@ -231,13 +258,18 @@ TEST_F(Replicas, BadOptionsAndFoldersAreRefusedBeforeTheJournalIsCreated) {
 
 TEST_F(Replicas, ReplicasWithRoomForFewPartitionsStillLeadThemAll) {
   std::atomic<int> terms = 0;
+  std::atomic<bool> is_shortfall_reported = false;
+  const auto on_problem = [&](const std::string& problem) {
+    if (problem.find("most_partitions") != std::string::npos) is_shortfall_reported = true;
+  };
   std::list<PartitionedReplica> members;
   std::list<std::jthread> threads;
   const auto add_member = [&](const std::string& name) {
-    PartitionedReplica& member =
-        members.emplace_back(scratch / name, shared, engine_options(),
-                             Replica::Options{.name = name, .lease = 2s, .create = true},
-                             PartitionedReplica::Options{.partitions = 4, .most_partitions = 2});
+    PartitionedReplica& member = members.emplace_back(
+        scratch / name, shared, engine_options(),
+        Replica::Options{.name = name, .lease = 2s, .create = true, .on_problem = on_problem},
+        PartitionedReplica::Options{.partitions = 4, .most_partitions = 2});
+    EXPECT_FALSE(member.is_ready());
     threads.emplace_back([&member, &terms](const std::stop_token& stop) {
       member.run(stop, [&](std::uint32_t /*partition*/, Term& term) {
         ++terms;
@@ -248,7 +280,9 @@ TEST_F(Replicas, ReplicasWithRoomForFewPartitionsStillLeadThemAll) {
   };
   add_member("a");
   ASSERT_TRUE(eventually([&] { return terms == 2; }));
+  EXPECT_TRUE(is_shortfall_reported);
   add_member("b");
+  ASSERT_TRUE(eventually([&] { return members.back().is_ready(); }));
   ASSERT_TRUE(eventually([&] { return terms == 4; }));
   for (const PartitionedReplica& member : members) EXPECT_EQ(member.status().size(), 2);
   EXPECT_TRUE(eventually([&] {

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include <recount/detail/bytes.hpp>
 #include <recount/upkeep.hpp>
 
 #include "tests/simulation/release.hpp"
@@ -46,13 +47,16 @@ void Group::run() {
   take_turns(300);
   if (violation_) std::rethrow_exception(violation_);
   check_at_end();
+  if (violation_) std::rethrow_exception(violation_);
 }
 
 void Group::take_turns(std::size_t count) {
   for (; count > 0 && !violation_; --count) {
     time_ += random_.one_in(25) ? 1s * random_.below(12) : 10ms * random_.below(30);
     if (random_.one_in(8)) database_.deliver_delayed(random_.below(100));
+    check_one_writer();
     if (random_.one_in(12)) database_.fail_over();
+    check_one_writer();
     if (random_.one_in(300)) away_until_ = time_ + 1s * random_.below(20);
     Node& node = nodes_.at(random_.below(nodes_.size()));
     if (node.is_in_turn) continue;
@@ -156,6 +160,7 @@ Fate Group::before_call(Node& node) {
 }
 
 void Group::interrupt(Node& node) {
+  check_one_writer();
   // A lease that began after the kill must end too.
   if (node.is_dead) return node.clock->skip(lease_length);
   if (trouble_ == 0 || !random_.one_in(10 * trouble_)) return;
@@ -170,6 +175,17 @@ void Group::check_one_leader() {
     return !node.is_dead && node.replica && node.replica->status().is_leader;
   });
   require(leaders <= 1, "two terms overlap");
+}
+
+// It runs after each statement, so a new entry must be of the latest term.
+void Group::check_one_writer() {
+  if (database_.logs().empty()) return;
+  const MemoryDatabase::Log& log = database_.logs().begin()->second;
+  const auto& [position, entry] = *log.entries.rbegin();
+  if (std::exchange(last_entry_, position) >= position || violation_) return;
+  if (journal::ByteReader(entry.body).varint() != log.row.epoch)
+    violation_ = std::make_exception_ptr(
+        Violation("two terms overlap: a leader has written after the next claim"));
 }
 
 Group::Node* Group::await_leader() {

@@ -58,6 +58,7 @@ class Group {
   [[nodiscard]] MemoryDatabase::Fate before_call(Node& node);
   void interrupt(Node& node);
   void check_one_leader();
+  void check_one_writer();
   [[nodiscard]] Node* await_leader();
   void check_at_end();
   void count(const std::string& what) { ++(*tally_)[what]; }
@@ -75,6 +76,7 @@ class Group {
   Duration away_until_{};  // for the database
   std::size_t release_;    // that new processes mostly get
   std::set<std::size_t> releases_used_;
+  journal::Position last_entry_{};
   std::exception_ptr violation_;  // from a turn that ran inside the product's code
   std::array<Node, 3> nodes_;
 };

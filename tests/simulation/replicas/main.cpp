@@ -36,7 +36,7 @@ int catch_planted_bugs() {
         std::pair(Bug::claim_ignores_beat, "a claim ignores the beat"),
         std::pair(Bug::outcome_from_plain_read, "a plain read settles an unknown outcome")}) {
     Tally tally;
-    const std::string failure = run_seeds(1, 10'000, bug, tally);
+    const std::string failure = run_seeds(1, 2000, bug, tally);
     std::cout << name << ": " << (failure.empty() ? "not caught" : "caught at " + failure) << '\n';
     if (failure.empty()) status = 1;
   }

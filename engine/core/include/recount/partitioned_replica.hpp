@@ -62,6 +62,9 @@ class PartitionedReplica {
                                  const std::function<void(Engine&)>& use) const;
   // Who leads the key's partition. The answer may be a tenth of a lease old. Does not block.
   [[nodiscard]] std::optional<LeaderInfo> leader_of(std::string_view key) const;
+  // Whether this replica has found its share of the partitions, and each of those is ready. Use it
+  // for a readiness probe. Does not block.
+  [[nodiscard]] bool is_ready() const;
   // The status of each partition that this replica leads or follows. Does not block.
   [[nodiscard]] std::map<std::uint32_t, Replica::Status> status() const;
 

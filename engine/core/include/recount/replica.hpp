@@ -52,10 +52,14 @@ class Term {
 //   Replica replica("cache", postgres("host=db dbname=app", "doors"),
 //                   {.rules = Rules::of<Door>()}, {.name = pod_name, .create = true});
 //   while (std::optional<Term> term = replica.lead(stop)) {
-//     Runtime runtime(term->engine());
-//     runtime.reconcile<Door>(reconcile_door);
-//     runtime.start();
-//     term->wait(stop);
+//     try {
+//       Runtime runtime(term->engine());
+//       runtime.reconcile<Door>(reconcile_door);
+//       runtime.start();
+//       term->wait(stop);
+//     } catch (const Deposed&) {
+//       continue;  // The term has ended during the set-up.
+//     }
 //   }
 class Replica {
  public:
