@@ -8,13 +8,16 @@
 
 namespace recount::journal::sql {
 
-// Takes the application's name and the lock timeout in milliseconds. Without `enable_seqscan`, a
-// plan that was made for an empty table would go on scanning it.
+// Takes the application's name and the lock timeout in milliseconds. Every statement is meant to
+// walk an index. Without the `enable_` settings, a plan that was made for a small table would go on
+// scanning or sorting all of it.
 inline constexpr std::string_view set_up_session = R"(
   SET synchronous_commit = on;
   SET default_transaction_isolation = 'read committed';
   SET client_min_messages = warning;
   SET enable_seqscan = off;
+  SET enable_bitmapscan = off;
+  SET enable_sort = off;
   SET jit = off;
   SET plan_cache_mode = force_generic_plan;
   SET idle_in_transaction_session_timeout = '10s';

@@ -72,11 +72,16 @@ bool Appender::try_append(const StoredEntry& entry) try {
 // success proves that what it has read is replicated.
 //
 // If the log answers renewals but takes no entry, for example because a disk is full, the renewals
-// must not keep the term alive. So these do not extend the lease.
+// must not keep the term alive. So one extends the lease only if the entry has arrived.
 bool Appender::has_arrived(const StoredEntry& entry) {
-  const Renewal seen = retry(*log_, 0, [this] { return send_renewal(); });
+  nanoseconds sent_at{};
+  const Renewal seen = retry(*log_, 0, [&] {
+    sent_at = lease_->clock().now();
+    return send_renewal();
+  });
   if (seen.next_sum && seen.next_sum != entry.id.sum)
     end_term("the shared log has an entry that this leader did not write");
+  if (seen.next_sum) lease_->renew(sent_at);
   return seen.next_sum.has_value();
 }
 

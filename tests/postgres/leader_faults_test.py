@@ -34,6 +34,15 @@ class Leader(harness.Case):
         leader.await_problem("its lease ran out")
         self.check()
 
+    def test_the_database_refuses_it_even_if_its_clock_says_that_it_leads(self):
+        (leader,) = self.start_group(1, lease_ms=3_600_000)
+        unconfirmed = "SELECT max(pos) - max(confirmed) FROM recount.entries, recount.journals"
+        unconfirmed += " WHERE journal = id AND id = THIS"
+        wait_until(lambda: self.sql(unconfirmed) == "0", "no renewal is due")
+        self.sql("UPDATE recount.journals SET holder = 'other', epoch = 2 WHERE id = THIS")
+        self.assertIn("another replica has taken over", leader.ask("add", key="late")["deposed"])
+        self.assertEqual(self.sql(unconfirmed), "0")
+
     def test_a_handover_does_not_wait_for_the_lease(self):
         leader, standby = self.start_group(2, lease_ms=3_600_000)
         self.assertTrue(standby.status()["warm"])
