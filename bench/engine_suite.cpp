@@ -91,7 +91,7 @@ std::vector<Benchmark> writing_benchmarks(const Fixture& fixture) {
 Suite engine_suite(const Fixture& fixture) {
   std::vector<Benchmark> benchmarks = reading_benchmarks(fixture);
   std::ranges::move(writing_benchmarks(fixture), std::back_inserter(benchmarks));
-  return {
+  Suite suite{
       .benchmarks = std::move(benchmarks),
       .ratios = {{"replay_vs_sqlite", replay, {replay_sqlite}, 2.5},
                  {"replay_vs_key_per_event", replay, {replay_keys}, 3.5},
@@ -110,6 +110,10 @@ Suite engine_suite(const Fixture& fixture) {
                  {"reopen_vs_replay", reopening, {replay}, 8, true},
                  {"at_vs_replay", state_at_time, {replay}, 8, true},
                  {"history_vs_replay", one_history, {replay}, 20, true}}};
+  Suite queries = query_suite(fixture);
+  std::ranges::move(queries.benchmarks, std::back_inserter(suite.benchmarks));
+  std::ranges::move(queries.ratios, std::back_inserter(suite.ratios));
+  return suite;
 }
 
 }  // namespace recount::bench

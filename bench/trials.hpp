@@ -41,6 +41,9 @@ Trial send_durably(const Fixture& fixture, std::size_t threads);
 Trial send_to_same_job(const Fixture& fixture, std::size_t threads, SameJobStore::Opener open);
 Trial post_durably(const Fixture& fixture);
 
+// query_trials.cpp
+[[nodiscard]] Suite query_suite(const Fixture& fixture);
+
 // The suite of all these trials. It must not outlive the fixture.
 [[nodiscard]] Suite engine_suite(const Fixture& fixture);
 

@@ -12,25 +12,9 @@
 #include "journal/attachment_values.hpp"
 #include "journal/base/compression.hpp"
 #include "journal/base/values.hpp"
+#include "journal/frame_values.hpp"
 
 namespace recount::journal {
-namespace {
-
-Store::Put frame_put(Table table, Sequence first, const auto& frame) {
-  std::string value = value_prefix(number(first));
-  constexpr std::size_t max_overhead = 48;
-  value.reserve(frame.events.size() + frame.transitions.size() + max_overhead);
-  put_varint(value, frame.records);
-  put_bytes(value, frame.events);
-  append_checksum(value += frame.transitions);
-  return {.table = table, .entry = {.key = number(first), .value = std::move(value)}};
-}
-
-Store::Put snapshot_put(const Snapshot& snapshot) {
-  return make_put(Table::snapshots, number(snapshot.sequence), compress(snapshot.bytes));
-}
-
-}  // namespace
 
 std::string encode_cursors(const Cursors& cursors) {
   std::string bytes;
@@ -66,8 +50,7 @@ void Journal::load_import_state() {
   if (import_.is_unfinished) last_visible_ = import_.head;
 }
 
-void Journal::load() {
-  load_import_state();
+void Journal::load_extent() {
   // A finished import is read whole, even if the head mark has not reached its end yet.
   const Sequence readable =
       std::min(last_visible_, std::max(store_->last_readable(), import_.head));
@@ -86,6 +69,11 @@ void Journal::load() {
   if (const auto last = store_->floor(Table::commits, number(readable))) {
     head_ = std::max(head(), parse_frame(last->key, last->value).last());
   }
+}
+
+void Journal::load() {
+  load_import_state();
+  load_extent();
   durable_.cursor_changes = stored_cursors().first;
   store_->scan(Table::catalog, 0, [this](std::uint64_t key, std::string_view value) {
     if (import_.is_unfinished && key >= import_.catalog_size) return false;
@@ -216,6 +204,20 @@ std::optional<Snapshot> Journal::snapshot(Sequence latest, Sequence after) const
     }
   }
   return std::nullopt;
+}
+
+std::optional<Snapshot> Journal::snapshot_from(Sequence earliest) const {
+  check_not_failed();
+  std::optional<Snapshot> found;
+  store_->scan(Table::snapshots, number(earliest), [&](std::uint64_t key, std::string_view value) {
+    if (Sequence{key} > head()) return false;
+    try {
+      if (Sequence{key} >= earliest) found = {Sequence{key}, decompress(checked_body(key, value))};
+    } catch (const DamageError&) {  // NOLINT(bugprone-empty-catch): the next one may be intact
+    }
+    return !found;
+  });
+  return found;
 }
 
 void Journal::read_snapshots(const std::function<void(const Snapshot&)>& visit,

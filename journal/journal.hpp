@@ -127,8 +127,15 @@ class Replicator {
   virtual void append(const Commit& commit) = 0;
   virtual void put_snapshot(const Snapshot& snapshot) = 0;
   virtual void put_cursor(std::string_view name, std::optional<Sequence> position) = 0;
-  // Prunes only the log. Returns false if the cache must not be pruned either.
-  [[nodiscard]] virtual bool prune(const Base& to) = 0;
+  // Prunes only the log. Returns false if the cache must not be pruned either. `changes` is what
+  // the prune is going to write to the cache.
+  [[nodiscard]] virtual bool prune(const Base& to, const Store::Write& changes) = 0;
+  // Replaces the log's history by the cache's, as it will be after `changes`, and then calls
+  // `change_cache`. `record` is the forget record that has ordered it.
+  virtual void rewrite(const Store::Write& changes, Sequence record,
+                       const std::function<void()>& change_cache) = 0;
+  // Returns once the log has deleted everything that it no longer needs.
+  virtual void delete_all_unused() = 0;
   // Ends the term, and lets another replica lead.
   virtual void hand_over() = 0;
 
@@ -171,6 +178,27 @@ class Journal {
     // The journal as it was before.
     Sequence head_;
     std::vector<std::string> catalog_;
+  };
+
+  // Replaces parts of the history, all at once, and erases what they held from every file. It keeps
+  // the new parts in memory until then. No thread may pack, prune or store a snapshot meanwhile.
+  class Rewrite {
+   public:
+    explicit Rewrite(Journal& journal) : journal_(&journal) {}
+
+    // `frame` must have as many records as the packed frame that starts at `first`.
+    void replace_frame(Sequence first, const PackedFrame& frame);
+    void replace_snapshot(const Snapshot& snapshot);
+    void replace_catalog_entry(std::uint64_t id, std::string entry);
+    // If it finds any, it also erases all the indexes of attachments.
+    void erase_attachments(const AttachmentVisitor& is_erased);
+    // `record` is the forget record that has ordered the rewrite. Call it once.
+    void finish(Sequence record);
+
+   private:
+    Journal* journal_;
+    Store::Write changes_;
+    std::map<std::uint64_t, std::string> catalog_;
   };
 
   // Opens and checks the journal in `folder`, without changing it.
@@ -222,7 +250,12 @@ class Journal {
   // Throws PrunedError if `sequence` is before the base, so that the state after it cannot be
   // rebuilt.
   void check_not_pruned(Sequence sequence) const;
-  // The last record that may be pruned: the head, or the position of the slowest cursor.
+  // While the result exists, the state after that record is not pruned. Throws PrunedError.
+  [[nodiscard]] std::shared_ptr<const void> hold(Sequence sequence);
+  // How many Rewrites have finished. A reader that gets the same number before and after its work
+  // has seen only one version of the history.
+  [[nodiscard]] std::uint64_t rewrites() const;
+  // The last record that may be pruned: the head, or the position of the slowest cursor or hold.
   [[nodiscard]] Sequence prune_limit() const;
   // Estimates the number of bytes that pruning up to `base` would free.
   [[nodiscard]] std::uint64_t bytes_before(Sequence base) const;
@@ -276,6 +309,8 @@ class Journal {
   // Damaged snapshots are skipped.
   [[nodiscard]] std::optional<Snapshot> snapshot(Sequence latest,
                                                  Sequence after = Sequence::none) const;
+  // Returns the oldest intact snapshot whose sequence is at least `earliest`.
+  [[nodiscard]] std::optional<Snapshot> snapshot_from(Sequence earliest) const;
 
   // Visits the snapshots up to `latest`, oldest first. Unlike `snapshot`, it throws DamageError for
   // a damaged snapshot.
@@ -313,6 +348,9 @@ class Journal {
   // Whether the files may still hold pruned records. They may if the journal has a base, and this
   // object has not completed a prune.
   [[nodiscard]] bool may_hold_pruned_records() const { return base_ > erased_through_; }
+  // Erases from every file, and from a shared log, whatever a Rewrite has replaced. Only a Rewrite
+  // that was interrupted leaves anything to erase.
+  void erase_replaced();
   // Copies everything in `source`, up to its head, into this journal, which must be empty.
   void copy_from(const Journal& source);
   // Syncs, and flushes the store so that the next open is fast. Nothing can be written afterwards.
@@ -336,6 +374,12 @@ class Journal {
   void store_commit(const Commit& commit, std::string_view cache_state = {});
   void store_snapshot(const Snapshot& snapshot);
   void store_cursors(const Cursors& cursors);
+  // Returns the stored entries of the base and of the records up to `head`, as they will be after
+  // `changes`. A commit must end at `head`, and no thread may pack or prune meanwhile.
+  [[nodiscard]] std::vector<Store::Put> history_after(const Store::Write& changes,
+                                                      Sequence head) const;
+  // Stores the result of `history_after` in an empty journal, or a snapshot from it in any journal.
+  void store_history(std::vector<Store::Put> history);
 
   // Throws OutcomeUnknown if a write or a sync has ever failed.
   void check_not_failed() const;
@@ -351,6 +395,7 @@ class Journal {
   [[nodiscard]] static std::unique_ptr<Journal> open_with_retries(
       const std::filesystem::path& folder, Access access, bool needs_known_end);
   void load();
+  void load_extent();
   void load_import_state();
   [[nodiscard]] ImportState next_import_state(bool is_unfinished) const;
   void store_import_state(ImportState state, Store::Write changes = {});
@@ -369,6 +414,7 @@ class Journal {
   void sync_store(Sequence head);
   void write_cursors(const Cursors& cursors);
   [[nodiscard]] std::optional<std::string> note_at(std::uint64_t key) const;
+  void reclaim_history();
   [[nodiscard]] Frame parse_frame(std::uint64_t key, std::string_view value) const;
   [[nodiscard]] AttachmentBlock parse_attachments(std::uint64_t key, std::string_view value) const;
   [[noreturn]] void throw_damaged(std::string_view part, std::uint64_t key,
@@ -388,8 +434,10 @@ class Journal {
   // The changes that `Import::finish` will write. It has a value while an Import is running.
   std::optional<Store::Write> deferred_;
   mutable std::mutex catalog_mutex_;
-  std::vector<std::string> catalog_;  // guarded by catalog_mutex_
-  std::string base_label_;            // guarded by catalog_mutex_
+  std::vector<std::string> catalog_;                  // guarded by catalog_mutex_
+  std::string base_label_;                            // guarded by catalog_mutex_
+  std::uint64_t rewrites_ = 0;                        // guarded by catalog_mutex_
+  std::vector<std::weak_ptr<const Sequence>> holds_;  // guarded by catalog_mutex_
   std::atomic<Sequence> base_{};
   std::atomic<Sequence> erased_through_{};
   std::atomic<Sequence> head_{};

@@ -49,7 +49,21 @@ void Journal::check_not_pruned(Sequence sequence) const {
 Sequence Journal::prune_limit() const {
   Sequence limit = head_;
   for (const Sequence position : cursors() | std::views::values) limit = std::min(limit, position);
+  const std::scoped_lock lock(catalog_mutex_);
+  for (const std::weak_ptr<const Sequence>& hold : holds_) {
+    if (const auto held = hold.lock()) limit = std::min(limit, *held);
+  }
   return limit;
+}
+
+// A prune compares its base with the limit, and sets the base, under `sync_mutex_`.
+std::shared_ptr<const void> Journal::hold(Sequence sequence) {
+  const std::scoped_lock lock(sync_mutex_, catalog_mutex_);
+  check_not_pruned(sequence);
+  std::erase_if(holds_, [](const auto& hold) { return hold.expired(); });
+  auto hold = std::make_shared<const Sequence>(sequence);
+  holds_.push_back(hold);
+  return hold;
 }
 
 // Returns the key ranges of the entries that hold nothing after `base`. Commits that have been
@@ -174,7 +188,6 @@ bool Journal::prune(Base to, const std::optional<PackedFrame>& rest,
   // The base is going to be the only copy of the pruned state, and damage to any file of its table
   // could hide it. Reading the whole table throws for such damage while nothing has been lost.
   store_->scan(Table::snapshots, 0, [](auto... /*unused*/) { return true; });
-  if (replicator_ != nullptr && !replicator_->prune(to)) return false;
   start_writing();
   std::string body;
   put_varint(body, number(base));
@@ -187,6 +200,7 @@ bool Journal::prune(Base to, const std::optional<PackedFrame>& rest,
                                   attachment_indexes_through(base)}};
   changes.puts.push_back(make_put(Table::base, 0, body + to.label));
   replace_kept_attachments(base, select, changes);
+  if (replicator_ != nullptr && !replicator_->prune(to, changes)) return false;
   // Flush first, so that the base snapshot gets its own SST file, and the RocksDB compaction below
   // does not rewrite it.
   flush();

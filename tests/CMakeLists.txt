@@ -10,9 +10,9 @@ function(recount_tests name)
                        NO_PRETTY_VALUES PROPERTIES ENVIRONMENT XDG_CONFIG_HOME=/dev/null LABELS ${name})
 endfunction()
 
-add_library(test_kinds STATIC support/ledger.cpp support/memory_database.cpp support/storage.cpp)
+add_library(test_kinds STATIC support/hosting.cpp support/ledger.cpp support/memory_database.cpp support/storage.cpp)
 target_include_directories(test_kinds PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(test_kinds PUBLIC recount::runtime)
+target_link_libraries(test_kinds PUBLIC recount::runtime PkgConfig::recount_zstd)
 
 # A program of its own, so that the ThreadSanitizer build need not compile the other tests.
 recount_tests(thread_tests core/write/threads_test.cpp core/partition/partition_test.cpp core/replica/replica_test.cpp)
@@ -109,6 +109,7 @@ if(Python3_FOUND)
   add_script(Frozen.commands frozen/commands $<TARGET_FILE:recount>)
   add_script(Frozen.journals frozen/journals $<TARGET_FILE:recount> $<TARGET_FILE:frozen_host>)
   add_script(Layers layers)
+  add_script(Example.Mirror examples/mirror $<TARGET_FILE:mirror> $<TARGET_FILE:recount>)
   set_tests_properties(Frozen.commands Frozen.journals Incident.dumps_property Incident.gke_policy Incident.incidents_corpus Incident.hiding_corpus
                        Incident.public_corpus Incident.recordings_corpus Incident.report PROPERTIES LABELS unsanitized)
   foreach(route Host.test_add_subdirectory Host.test_fetch_content Host.test_find_package Host.test_a_replicated_host
@@ -150,6 +151,7 @@ add_mistake(FIELD_LEFT_OUT "a field of this struct would be lost. add it to its 
 add_mistake(FIELD_LISTED_TWICE "a field is listed twice. list each field once")
 add_mistake(FLOATING_POINT "floating point does not replay the same everywhere. store an integer")
 add_mistake(GUARD_AS_ACTION "an action returns void. if this is a guard, write `none` before it")
+add_mistake(INDEX_NAMED_TWICE "give each of the machine.s indexes a name of its own")
 add_mistake(LINK_WITHOUT_ROW "add Child<> of this kind to the parent's Events")
 add_mistake(ROW_ACROSS_REGIONS "a row leads into another region.*keep each region's rows")
 add_mistake(ROW_WITHOUT_EVENT "add this row's event to the kind's Events")

@@ -40,7 +40,7 @@ CORE_INTERFACE = {
     "capture": {HISTORY_READER, "write/writer.hpp"},
     "incident": {HISTORY_READER},
     "kinds": set(),
-    "cli": {HISTORY_READER, "admin/prune.hpp", "replica/shared_reader.hpp"},
+    "cli": {HISTORY_READER, "admin/prune.hpp", "replica/shared_forget.hpp", "replica/shared_reader.hpp"},
     "bench": {HISTORY_READER},
 }
 

@@ -9,3 +9,7 @@ target_link_libraries(accounts PRIVATE recount::engine recount::postgres)
 
 add_executable(supervisor supervisor.cpp)
 target_link_libraries(supervisor PRIVATE recount::runtime recount::workload)
+
+find_package(SQLite3 REQUIRED)
+add_executable(mirror mirror.cpp)
+target_link_libraries(mirror PRIVATE recount::engine SQLite::SQLite3)

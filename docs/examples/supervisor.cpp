@@ -4,7 +4,8 @@
 //
 // You can stop or kill the supervisor at any moment, and the processes keep running. Restart it
 // with another command to roll the processes over to that command, or with N = 0 to end them. To
-// watch it work, run `recount timeline -f FOLDER/journal --follow`.
+// watch it work, run `recount timeline -f FOLDER/journal --follow`. On SIGUSR1, it prints its
+// metrics.
 #include <csignal>
 #include <iostream>
 #include <thread>
@@ -30,8 +31,7 @@ Next reconcile_deployment(Pass<Deployment>& pass, const std::string& command) {
                                             .pod_template = pass.data.spec.pod_template}};
     const std::string name =
         "set-" + std::to_string(static_cast<std::uint32_t>(set.spec.pod_template));
-    // Create and link in one batch, so that a crash cannot leave a ReplicaSet without its parent.
-    engine.batch([&] { engine.create<ReplicaSet>("", name, set).link(pass.handle).check(); });
+    pass.handle.create<ReplicaSet>(name, set);
   }
   for (const auto& [set, replicas] : step.resizes) {
     engine.find<ReplicaSet>("", set).value().send(Scaled{replicas}).check();
@@ -46,9 +46,7 @@ Next reconcile_replica_set(Pass<ReplicaSet>& pass) {
     for (Replicas made = 0; made < step.create; ++made) {
       const Pod::Observed pod{.phase = Pod::Phase::pending,
                               .labels = pass.data.spec.template_labels};
-      engine.create<Pod>("", "pod-" + std::to_string(number(engine.head())), pod)
-          .link(pass.handle)
-          .check();
+      pass.handle.create<Pod>("pod-" + std::to_string(number(engine.head())), pod);
     }
     for (const std::string& pod : step.remove)
       engine.find<Pod>("", pod).value().send(DeletionStarted{}).check();
@@ -84,22 +82,23 @@ int main(int argc, char** argv) try {
   if (replicas < 0) throw UsageError("N cannot be negative");
 
   // Block the signals before any other thread starts, so that every thread inherits the mask.
-  sigset_t stop_signals;
-  sigemptyset(&stop_signals);
-  for (const int signal : {SIGINT, SIGTERM}) sigaddset(&stop_signals, signal);
-  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) sigaddset(&signals, signal);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::signal(SIGCHLD, SIG_IGN);
 
-  Engine engine(folder / "journal", {.rules = Rules::of<Deployment>()});
+  Engine engine(folder / "journal",
+                {.rules = Rules::of<Deployment>(),
+                 .log = [](const LogMessage& message) { std::cerr << message << '\n'; }});
   const Handle<Deployment> deployment = engine.ensure<Deployment>("", "main");
   const auto pod_template = static_cast<TemplateId>(std::hash<std::string>()(command));
   deployment
-      .send(Deployment::Observed{.spec = {.replicas = replicas, .pod_template = pod_template}})
+      .send(Deployment::Observed{.spec = {.replicas = replicas, .pod_template = pod_template}},
+            {.actor = "command-line"})
       .check();
 
-  Runtime runtime(engine, {.on_failure = [](const Runtime::Failure& failure) {
-                    std::cerr << failure.name << ": " << failure.what << '\n';
-                  }});
+  Runtime runtime(engine);
   runtime.reconcile<Deployment>(
       [&](Pass<Deployment>& pass) { return reconcile_deployment(pass, command); });
   runtime.reconcile<ReplicaSet>(reconcile_replica_set);
@@ -112,8 +111,8 @@ int main(int argc, char** argv) try {
     if (deployment.wait_until(is_complete, Duration::max(), stop) == Waited::met)
       std::cout << "rolled out" << std::endl;
   });
-  int signal = 0;
-  sigwait(&stop_signals, &signal);
+  for (int signal = 0; sigwait(&signals, &signal) == 0 && signal == SIGUSR1;)
+    std::cout << engine.metrics().add(runtime.metrics()).text() << std::flush;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -80,7 +80,7 @@ class Parser {
     add_bench();
     add_maintenance_commands();
     // These refuse a shared journal with a reason, which an unknown flag would prevent.
-    for (const char* command : {"import", "repair", "prune", "checkpoint"})
+    for (const char* command : {"import", "repair", "restore", "prune", "checkpoint"})
       app_.get_subcommand(command)->add_option("--name", request.name)->group("");
   }
 
@@ -382,6 +382,14 @@ class Parser {
             run_backup, " --into /backups/monday");
     allow_shared_journal(backup, *request_);
     add_replay_options(add_into_option(backup), *request_);
+    backup->add_flag("--incremental", request_->is_incremental,
+                     "If --into is an earlier backup, add only the records that it lacks");
+    CLI::App* restore =
+        add_into_option(add("restore", "Copy a backup into a new journal, as it was at a chosen time",
+                            run_restore, " --at 2026-03-14T09:00:00Z --into restored"));
+    add_time_option(restore, "--at", request_->at, "The time or the record to restore to");
+    restore->get_option("--at")->required();
+    restore->footer(time_help + restore->get_footer());
     add_into_option(add("repair",
                         "Salvage a damaged journal into a new one, and report what is lost",
                         run_repair, " --into saved"));
@@ -393,6 +401,9 @@ class Parser {
     prune->add_flag("--dry-run", request_->is_dry_run,
                     "Show what would be deleted, without deleting it");
     prune->footer(time_help + prune->get_footer());
+    add_forget_options(add("forget", "Erase removed resources from a journal's history", run_forget,
+                           " --all -n acme"),
+                       *request_);
     CLI::App* preview =
         add("preview", "Show what deploying this build would change in a journal", run_preview, "");
     allow_shared_journal(preview, *request_);

@@ -43,6 +43,7 @@ void check_command_takes_database(const std::string& command, const std::string&
        "new name"},
       {"import",
        "a shared journal cannot be imported; copy it into a folder with `recount backup`"},
+      {"restore", "restore needs a folder; copy the journal into one with `recount backup`"},
       {"share", "share takes a folder with -f, and the database with --to"},
       {"plan", "plan needs a folder of manifests"},
       {"bench", "bench needs a folder"}};

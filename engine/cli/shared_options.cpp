@@ -108,6 +108,22 @@ void add_share_options(CLI::App* app, Request& request) {
       app->get_footer());
 }
 
+void add_forget_options(CLI::App* app, Request& request) {
+  app->add_option("resource", request.targets, "The removed resources to forget, such as db/orders")
+      ->type_name("KIND/NAME");
+  app->add_option("-n,--namespace", request.space, "The namespace of those resources")
+      ->type_name("NAME");
+  app->add_flag("--all", request.shows_all, "Forget every resource of that namespace");
+  allow_shared_journal(app, request);
+  app->add_flag("--trust-server", request.trust_server,
+                "Accept a database server with no synchronous standby");
+  app->footer(
+      "This cannot be undone. Stop the host first, or let it call Engine::forget instead.\n"
+      "If the command is interrupted, repeat it. The exit status is 1 if the journal does not hold "
+      "a name.\n\n" +
+      app->get_footer());
+}
+
 void add_keep_values_flag(CLI::App* app, Request& request) {
   app->add_flag("--keep-values", request.keep_values,
                 "Hide only the data of Secrets. The result may then hold\n"

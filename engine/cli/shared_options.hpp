@@ -21,6 +21,7 @@ void allow_live_cluster(CLI::App* app, Request& request);
 // Adds --name, with which the command's -f may be a database.
 void allow_shared_journal(CLI::App* app, Request& request);
 void add_share_options(CLI::App* app, Request& request);
+void add_forget_options(CLI::App* app, Request& request);
 void add_keep_values_flag(CLI::App* app, Request& request);
 // --rules and --threads.
 void add_replay_options(CLI::App* app, Request& request);

@@ -12,6 +12,7 @@
 #include <fmt/core.h>
 
 #include "engine/core/write/engine_impl.hpp"
+#include "engine/runtime/failure_notes.hpp"
 #include "engine/runtime/work_queue.hpp"
 
 namespace recount {
@@ -47,11 +48,20 @@ class Runtime::Impl {
     }
   }
 
-  void add(const Definition& machine, const Tuning& tuning, Reconciler reconciler) {
+  void add(const Definition& machine, const Tuning& tuning, Reconciler reconciler,
+           Reconciler finalizer) {
     const std::scoped_lock setup(setup_mutex_);
     check_can_add(machine, tuning);
+    if (machine.has_finalizer != static_cast<bool>(finalizer)) {
+      throw UsageError(fmt::format(
+          "{} {}", machine.name,
+          finalizer ? "would be removed without its finalizer; add `static constexpr bool "
+                      "has_finalizer = true;` to its machine"
+                    : "has `has_finalizer`, so give `reconcile` a finalizer after the reconciler"));
+    }
     Lock lock(mutex_);
-    Controller& controller = controllers_.emplace_back(machine, tuning, std::move(reconciler));
+    Controller& controller =
+        controllers_.emplace_back(machine, tuning, std::move(reconciler), std::move(finalizer));
     lock.unlock();
     controller.listener_id = EngineImpl::of(*engine_).add_listener(
         [this, &controller](const core::Resource& resource, bool addressed) {
@@ -124,12 +134,40 @@ class Runtime::Impl {
 
   Counters counters() const {
     const Lock lock(mutex_);
-    Counters counters = counters_;
+    Counters counters;
     for (const Controller& controller : controllers_) {
+      counters.passes += controller.counters.passes;
+      counters.failures += controller.counters.failures;
+      counters.conflicts += controller.counters.conflicts;
       counters.queued += controller.queue.queued();
       counters.delayed += controller.queue.delayed();
     }
     return counters;
+  }
+
+  MetricSet metrics() const {
+    MetricSet metrics;
+    const Lock lock(mutex_);
+    for (const Controller& controller : controllers_) {
+      const MetricSet::Labels labels{{"kind", controller.kind()},
+                                     {"reconciler", controller.tuning.name}};
+      const auto add = [&](const MetricSet::Family& family, std::uint64_t value) {
+        metrics.add_sample(family, labels, static_cast<double>(value));
+      };
+      add({"recount_pass_failures_total", "counter", "Passes that threw."},
+          controller.counters.failures);
+      add({"recount_pass_conflicts_total", "counter", "Passes that ended in a conflict."},
+          controller.counters.conflicts);
+      add({"recount_queue_depth", "gauge", "Resources that are waiting for a worker."},
+          controller.queue.queued());
+      add({"recount_queue_delayed", "gauge", "Resources that are waiting for a delay to end."},
+          controller.queue.delayed());
+      add({"recount_failing_resources", "gauge", "Resources whose last pass threw."},
+          controller.failures_in_a_row.size());
+      controller.durations.add_to(
+          metrics, {"recount_pass_duration_seconds", "histogram", "How long a pass took."}, labels);
+    }
+    return metrics;
   }
 
  private:
@@ -137,11 +175,19 @@ class Runtime::Impl {
 
   // One reconciler, with its queue.
   struct Controller {
-    Controller(const Definition& managed_machine, const Tuning& initial_tuning, Reconciler function)
+    Controller(const Definition& managed_machine, const Tuning& initial_tuning, Reconciler function,
+               Reconciler clean_up)
         : machine(&managed_machine),
           tuning(initial_tuning),
           reconciler(std::move(function)),
-          queue(tuning.backoff) {}
+          finalizer(std::move(clean_up)),
+          queue(tuning.backoff) {
+      if (tuning.name.empty()) tuning.name = make_name(kind(), {}, {}).kind + "-reconciler";
+    }
+
+    [[nodiscard]] std::string kind() const {
+      return tuning.kind.empty() ? std::string(machine->name) : tuning.kind;
+    }
 
     [[nodiscard]] bool manages(const core::Resource& resource) const {
       return resource.machine == machine && is_of_kind(resource.name, tuning.kind);
@@ -155,7 +201,11 @@ class Runtime::Impl {
     const Definition* machine;
     Tuning tuning;
     Reconciler reconciler;
+    Reconciler finalizer;
     WorkQueue queue;
+    Counters counters;  // It has only the totals.
+    core::Histogram durations;
+    std::map<Incarnation, std::uint64_t> failures_in_a_row;
     std::condition_variable_any changed;
     std::optional<EngineImpl::ListenerId> listener_id;
   };
@@ -201,29 +251,70 @@ class Runtime::Impl {
     }
   }
 
+  // Runs the reconciler or the finalizer, whichever the resource needs, and sets the name.
+  Next reconcile_or_finalize(const Controller& controller, Incarnation key,
+                             const std::stop_token& stop, Name& name) const {
+    EngineImpl& impl = EngineImpl::of(*engine_);
+    bool is_terminating = false;
+    bool has_note = false;
+    bool has_children = false;
+    impl.read([&](const core::StateStore& state_store) {
+      const core::Resource* resource = state_store.find(key);
+      if (resource == nullptr) return Sequence::none;
+      name = resource->name;
+      const EngineImpl::Lifecycle lifecycle = impl.lifecycle_of(*resource);
+      is_terminating = lifecycle.is_terminating;
+      has_note = !lifecycle.failure.empty();
+      has_children = resource->child_count() > 0;
+      return is_terminating ? state_store.head : Sequence::none;
+    });
+    const detail::Ref ref{.engine = engine_, .incarnation = key};
+    const Reconciler& function = is_terminating ? controller.finalizer : controller.reconciler;
+    const bool waits = is_terminating && has_children;
+    const Next next = function && !waits ? function(ref, stop) : Next::done();
+    if (is_terminating && !waits && !next.delay && !next.backs_off) {
+      const Outcome removed = AnyHandle(ref).remove();
+      if (removed != Outcome::gone) removed.check();
+    } else if (has_note) {
+      runtime::note_recovery(impl, key);
+    }
+    return next;
+  }
+
   // Runs one pass, and releases the lock meanwhile. Returns the resource's name, which is empty if
   // the resource could not be read.
   Name run_pass(Controller& controller, Incarnation key, const std::stop_token& stop, Lock& lock) {
+    const auto earlier = controller.failures_in_a_row.find(key);
+    std::uint64_t failures = earlier != controller.failures_in_a_row.end() ? earlier->second : 0;
     lock.unlock();
     Failure failure;
     Next next = Next::backoff();
     bool ended_in_conflict = false;
     current_pass = {.queue = &controller.queue, .resource = key};
+    const std::string_view outer_actor = std::exchange(core::thread_actor, controller.tuning.name);
+    const auto began = std::chrono::steady_clock::now();
     try {
-      next = controller.reconciler({.engine = engine_, .incarnation = key}, stop, failure.name);
+      next = reconcile_or_finalize(controller, key, stop, failure.name);
+      failures = 0;
     } catch (const Deposed&) {  // NOLINT(bugprone-empty-catch): the next leader repeats the pass
     } catch (...) {
       describe_exception(failure);
       ended_in_conflict = !failure.exception;
     }
+    controller.durations.observe(std::chrono::steady_clock::now() - began);
+    if (failure.exception)
+      runtime::note_failure(EngineImpl::of(*engine_), key, failure.what, ++failures);
+    core::thread_actor = outer_actor;
     current_pass = {};
     lock.lock();
+    controller.failures_in_a_row.erase(key);
+    if (failures > 0) controller.failures_in_a_row.emplace(key, failures);
     failure.in_a_row = controller.queue.finish(key, next, options_.clock());
     controller.changed.notify_one();
-    ++counters_.passes;
-    if (ended_in_conflict) ++counters_.conflicts;
+    ++controller.counters.passes;
+    if (ended_in_conflict) ++controller.counters.conflicts;
     if (failure.exception) {
-      ++counters_.failures;
+      ++controller.counters.failures;
       lock.unlock();
       report_failure(failure);
       lock.lock();
@@ -257,9 +348,8 @@ class Runtime::Impl {
   Engine* engine_;
   Options options_;
   std::mutex setup_mutex_;    // Guards `workers_`, and serialises the adding of reconcilers.
-  mutable std::mutex mutex_;  // Guards `controllers_`, their queues and `counters_`.
+  mutable std::mutex mutex_;  // Guards `controllers_`, with their queues and counters.
   std::list<Controller> controllers_;
-  Counters counters_;
   std::vector<std::jthread> workers_;
 };
 
@@ -267,8 +357,9 @@ Runtime::Runtime(Engine& engine, Options options)
     : impl_(std::make_unique<Impl>(engine, std::move(options))) {}
 Runtime::~Runtime() = default;
 
-void Runtime::add(const Definition& machine, const Tuning& tuning, Reconciler reconciler) {
-  impl_->add(machine, tuning, std::move(reconciler));
+void Runtime::add(const Definition& machine, const Tuning& tuning, Reconciler reconciler,
+                  Reconciler finalizer) {
+  impl_->add(machine, tuning, std::move(reconciler), std::move(finalizer));
 }
 
 void Runtime::wake(const AnyHandle& resource) { impl_->wake(resource.incarnation()); }
@@ -277,5 +368,6 @@ void Runtime::stop() { impl_->stop(); }
 std::size_t Runtime::run_until_idle() { return impl_->run_until_idle(); }
 std::optional<Time> Runtime::next_due() const { return impl_->next_due(); }
 Runtime::Counters Runtime::counters() const { return impl_->counters(); }
+MetricSet Runtime::metrics() const { return impl_->metrics(); }
 
 }  // namespace recount

@@ -150,7 +150,8 @@ class PostgresLog final : public SharedLog {
 
   bool delete_unused(const UnusedSeeds& seeds) override {
     return run(sql::delete_unused,
-               {name_, seeds.before, seeds.temporary_before, seeds.epoch, seeds.after})
+               {name_, seeds.before, seeds.temporary_before, seeds.epoch, seeds.after,
+                seeds.stored_before.first, seeds.stored_before.second})
                .number(0, 0) != 0;
   }
 

@@ -185,7 +185,8 @@ inline const std::string delete_unused = R"(
   seeds AS (
     DELETE FROM recount.seeds WHERE ctid = ANY (ARRAY(
       SELECT ctid FROM recount.seeds WHERE journal = (SELECT id FROM this)
-        AND (record < $2 OR temporary AND record < $3 OR epoch < $4 AND record > $5)
+        AND (record < $2 OR temporary AND record < $3 OR epoch < $4 AND record > $5
+             OR (epoch, serial) < ($6, $7))
       LIMIT 32))
     RETURNING 1)
   SELECT EXISTS (SELECT FROM entries) OR EXISTS (SELECT FROM seeds))";

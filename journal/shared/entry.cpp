@@ -8,6 +8,7 @@
 #include <recount/error.hpp>
 
 #include "journal/base/compression.hpp"
+#include "journal/base/values.hpp"
 
 namespace recount::journal {
 namespace {
@@ -21,7 +22,6 @@ void put(std::string& out, std::uint64_t value) { put_varint(out, value); }
 void get(ByteReader& in, std::uint64_t& value) { value = in.varint(); }
 
 void put(std::string& out, bool value) { put_varint(out, value ? 1 : 0); }
-void get(ByteReader& in, bool& value) { value = in.varint_up_to(1) == 1; }
 
 void put(std::string& out, Sequence value) { put_varint(out, number(value)); }
 void get(ByteReader& in, Sequence& value) { value = Sequence{in.varint()}; }
@@ -35,14 +35,39 @@ void get(ByteReader& in, std::string& value) { value = in.bytes(); }
 void put(std::string& out, const Cursors& value) { put_bytes(out, encode_cursors(value)); }
 void get(ByteReader& in, Cursors& value) { value = decode_cursors(in.bytes()); }
 
+void put(std::string& out, Table value) { put_varint(out, static_cast<std::uint64_t>(value)); }
+void get(ByteReader& in, Table& value) {
+  value = static_cast<Table>(in.varint_up_to(names(value).size() - 1));
+}
+
+// The flags are 1 for a temporary seed, 2 for one with history, and 4 if `erased_by` follows.
+void put(std::string& out, const SeedId& seed) {
+  const bool is_erased = seed.erased_by != Sequence::none;
+  const std::uint64_t flags =
+      (seed.is_temporary ? 1U : 0U) + (seed.has_history ? 2U : 0U) + (is_erased ? 4U : 0U);
+  for (const std::uint64_t field :
+       {seed.epoch, seed.serial, number(seed.record), flags, seed.parts, seed.hash})
+    put(out, field);
+  if (is_erased) put(out, seed.erased_by);
+}
+void get(ByteReader& in, SeedId& seed) {
+  seed = {.epoch = in.varint(), .serial = in.varint(), .record = Sequence{in.varint()}};
+  const std::uint64_t flags = in.varint_up_to(7);
+  seed.is_temporary = (flags & 1U) != 0;
+  seed.has_history = (flags & 2U) != 0;
+  get(in, seed.parts);
+  get(in, seed.hash);
+  if ((flags & 4U) != 0) get(in, seed.erased_by);
+}
+
 // Calls `visit` with the stored fields of a struct, in their stored order.
 template <class Value>
 void visit_fields(Value& value, auto visit) {
   using Type = std::remove_const_t<Value>;
   if constexpr (std::is_same_v<Type, EntryId>) {
     visit(value.position, value.sum);
-  } else if constexpr (std::is_same_v<Type, SeedId>) {
-    visit(value.epoch, value.serial, value.record, value.is_temporary, value.parts, value.hash);
+  } else if constexpr (std::is_same_v<Type, Store::Put>) {
+    visit(value.table, value.entry.key, value.entry.value);
   } else if constexpr (std::is_same_v<Type, Attachment>) {
     visit(value.sequence, value.bytes);
   } else if constexpr (std::is_same_v<Type, AttachmentIndex>) {
@@ -184,9 +209,43 @@ BaseSeed BaseSeed::of(const Journal& journal, const Base& base, EntryId trimmed)
           .import_note = journal.import_note()};
 }
 
-BaseSeed BaseSeed::decode(std::string_view bytes) { return from_bytes<BaseSeed>(bytes); }
+BaseSeed BaseSeed::with_history(const Journal& journal, const Store::Write& changes,
+                                EntryId trimmed, Sequence head) {
+  BaseSeed seed{.trimmed = trimmed,
+                .catalog = journal.catalog(),
+                .cursors = journal.cursors(),
+                .clock_note = journal.clock_note(),
+                .import_note = journal.import_note(),
+                .history = journal.history_after(changes, head)};
+  for (const auto& [table, entry] : changes.puts) {
+    if (table == Table::catalog) seed.catalog.at(entry.key) = checked_body(entry.key, entry.value);
+  }
+  return seed;
+}
 
-std::string BaseSeed::encode() const { return to_bytes(*this); }
+Sequence BaseSeed::last_snapshot() const {
+  Sequence last{};
+  for (const auto& [table, entry] : history) {
+    if (table == Table::snapshots) last = std::max(last, Sequence{entry.key});
+  }
+  return last;
+}
+
+BaseSeed BaseSeed::decode(std::string_view bytes) {
+  BaseSeed seed;
+  ByteReader reader(bytes);
+  get(reader, seed);
+  if (!reader.rest().empty()) {
+    get(reader, seed.history);
+    get(reader, seed.last_permanent);
+  }
+  reader.expect_end();
+  return seed;
+}
+
+std::string BaseSeed::encode() const {
+  return history.empty() ? to_bytes(*this) : to_bytes(*this, history, last_permanent);
+}
 
 Sequence CacheState::add_snapshot(const SeedId& snapshot) {
   const Sequence replaced = last_snapshot > last_permanent ? last_snapshot : Sequence::none;
@@ -196,7 +255,7 @@ Sequence CacheState::add_snapshot(const SeedId& snapshot) {
 }
 
 void CacheState::add_prune(const PruneEntry& entry) {
-  if (entry.seed.record > prune.seed.record) prune = entry;
+  if (entry.seed.record > prune.seed.record || entry.trimmed > prune.trimmed) prune = entry;
   add_snapshot(entry.seed);
 }
 

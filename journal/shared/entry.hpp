@@ -65,6 +65,9 @@ using Entry =
 // Everything that a new cache needs in order to follow a pruned log from the entry `trimmed`. The
 // catalog, the cursors and the notes may be newer than that entry. Applying the later entries again
 // leads to the same values.
+//
+// An erasure replaces the log's entries by a seed with `history`. The entry `trimmed` is then later
+// than the base, and the base may be `none`.
 struct BaseSeed {
   EntryId trimmed;
   std::string label;
@@ -74,9 +77,17 @@ struct BaseSeed {
   Cursors cursors;
   std::optional<std::string> clock_note;
   std::string import_note;
+  // If this is not empty, it is the result of `Journal::history_after` up to the entry `trimmed`.
+  // It takes the place of the label, the snapshot and the kept attachments.
+  std::vector<Store::Put> history;
+  Sequence last_permanent{};  // the newest snapshot in `history` that is not temporary
 
   // The journal must have a snapshot at `base`. The result has no kept attachments.
   [[nodiscard]] static BaseSeed of(const Journal& journal, const Base& base, EntryId trimmed);
+  // The journal as it will be after `changes`. `head` is the last record of the entry `trimmed`.
+  [[nodiscard]] static BaseSeed with_history(const Journal& journal, const Store::Write& changes,
+                                             EntryId trimmed, Sequence head);
+  [[nodiscard]] Sequence last_snapshot() const;  // the newest in `history`
   [[nodiscard]] static BaseSeed decode(std::string_view bytes);
   [[nodiscard]] std::string encode() const;
 };

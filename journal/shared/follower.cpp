@@ -80,7 +80,12 @@ std::vector<StoredEntry> Follower::read(SharedLog& log, std::uint64_t most_entri
   if (!state_) return {};
   if (last.position < row_.trimmed)
     throw BehindTrim(journal_.description() + ": it was pruned while it was being read");
-  if (!page->entries.empty() && page->entries.front().id == last) return std::move(page->entries);
+  if (!page->entries.empty() && page->entries.front().id == last) {
+    // A reader's copy lasts only as long as its question.
+    if (!log.settings.is_reader && base_seed().erased_by > state_->prune.seed.erased_by)
+      throw BehindTrim(journal_.description() + ": resources have been erased from its history");
+    return std::move(page->entries);
+  }
   if (row_.last >= last.position &&
       (page->entries.empty() || page->entries.front().id.position != last.position))
     throw_damaged(last.position, "it is missing");
@@ -114,31 +119,38 @@ bool Follower::follow(SharedLog& log, Reach reach, std::string_view own_claim) {
   return !is_within_reach(next(state().last.position));
 }
 
+// The result is empty if the log has never been trimmed.
+SeedId Follower::base_seed() const try {
+  return row_.seed.empty() ? SeedId() : decode_seed_id(row_.seed);
+} catch (const DamageError& error) {
+  throw LogDamaged(fmt::format("{}: damaged: its base: {}", journal_.description(), error.what()));
+}
+
 // The CacheState is stored last. Until then, the cache counts as damaged.
 void Follower::start(SharedLog& log) {
   CacheState first;
   if (!row_.seed.empty()) {
-    try {
-      first.add_prune({row_.trimmed, decode_seed_id(row_.seed)});
-    } catch (const DamageError& error) {
-      throw LogDamaged(
-          fmt::format("{}: damaged: its base: {}", journal_.description(), error.what()));
-    }
-    const Sequence base = first.prune.seed.record;
+    first.add_prune({row_.trimmed, base_seed()});
     BaseSeed seed = BaseSeed::decode(download_needed(log, first.prune.seed));
     first.last = seed.trimmed;
+    first.last_snapshot = std::max(first.last_snapshot, seed.last_snapshot());
+    first.last_permanent = std::max(first.last_permanent, seed.last_permanent);
     cache_->store_commit({.catalog = std::move(seed.catalog), .clock_note = seed.clock_note});
-    cache_->store_snapshot({base, std::move(seed.snapshot)});
-    cache_->prune({base, seed.label}, std::nullopt,
-                  [&](const Journal& /*cache*/, Sequence /*base*/, const AttachmentVisitor& keep) {
-                    for (const auto& [sequence, bytes] : seed.kept_attachments)
-                      keep(sequence, bytes);
-                  });
+    store_base(first.prune.seed.record, seed);
     cache_->store_cursors(seed.cursors);
     if (!seed.import_note.empty()) Journal::Import(*cache_).finish(seed.import_note);
   }
   cache_->store_commit({}, first.encode());
   state_ = first;
+}
+
+void Follower::store_base(Sequence base, BaseSeed& seed) {
+  if (!seed.history.empty()) return cache_->store_history(std::move(seed.history));
+  cache_->store_snapshot({base, std::move(seed.snapshot)});
+  cache_->prune({base, seed.label}, std::nullopt,
+                [&](const Journal& /*cache*/, Sequence /*base*/, const AttachmentVisitor& keep) {
+                  for (const auto& [sequence, bytes] : seed.kept_attachments) keep(sequence, bytes);
+                });
 }
 
 Entry Follower::check_and_decode(const StoredEntry& stored) const {
@@ -207,8 +219,17 @@ bool Follower::fetch_base_snapshot(SharedLog& log) {
   const SeedId seed = state().prune.seed;
   if (cache_->snapshot(seed.record, seed.record - 1)) return true;
   const std::optional<std::string> bytes = download(log, seed);
-  if (bytes) cache_->store_snapshot({seed.record, BaseSeed::decode(*bytes).snapshot});
-  return bytes.has_value();
+  if (!bytes) return false;
+  BaseSeed base = BaseSeed::decode(*bytes);
+  if (base.history.empty()) {
+    cache_->store_snapshot({seed.record, std::move(base.snapshot)});
+    return true;
+  }
+  std::erase_if(base.history, [&](const Store::Put& put) {
+    return put.table != Table::snapshots || Sequence{put.entry.key} != seed.record;
+  });
+  cache_->store_history(std::move(base.history));
+  return true;
 }
 
 std::string Follower::download_needed(SharedLog& log, const SeedId& seed) {

@@ -15,7 +15,8 @@
 
 namespace recount::journal {
 
-// The log no longer has the entries that the cache needs next. Start again with an empty cache.
+// The log no longer has the entries that the cache needs next, or has erased something that the
+// cache holds. Start again with an empty cache.
 class BehindTrim : public PrunedError {
  public:
   using PrunedError::PrunedError;
@@ -65,7 +66,9 @@ class Follower {
 
  private:
   [[nodiscard]] std::vector<StoredEntry> read(SharedLog& log, std::uint64_t most_entries);
+  [[nodiscard]] SeedId base_seed() const;
   void start(SharedLog& log);
+  void store_base(Sequence base, BaseSeed& seed);
   [[nodiscard]] Entry check_and_decode(const StoredEntry& stored) const;
   void apply(SharedLog& log, const StoredEntry& stored);
   void prepare_commit(SharedLog& log, CommitEntry& entry, CacheState& after);

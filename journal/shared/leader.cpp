@@ -93,8 +93,8 @@ void Leader::share_snapshot(const Snapshot& snapshot, Appender::Pace pace) {
   store({});
 }
 
-// Returns the first entry that has this head, unless the record is in the middle of an entry.
-std::optional<EntryId> Leader::find_entry_with_head(Sequence head) {
+// Returns the first entry whose head is at least that record, and whether it is the log's first.
+std::pair<StoredEntry, bool> Leader::find_first_entry_reaching(Sequence head) {
   const auto entry_at = [this](std::uint64_t position) {
     const std::optional<Page> page =
         appender_->with_bulk_log([&](SharedLog& log) { return log.read(Position{position}, 1); });
@@ -106,20 +106,48 @@ std::optional<EntryId> Leader::find_entry_with_head(Sequence head) {
     const std::uint64_t middle = std::midpoint(low, high);
     entry_at(middle).head < head ? low = middle + 1 : high = middle;
   }
-  const StoredEntry found = entry_at(low);
-  return found.head == head ? std::optional(found.id) : std::nullopt;
+  return {entry_at(low), Position{low} == known.prune.trimmed};
 }
 
-bool Leader::prune(const Base& to) {
-  if (to.sequence <= state().prune.seed.record) return true;
-  const std::optional<EntryId> trimmed = find_entry_with_head(to.sequence);
-  if (!trimmed) return false;
-  const SeedId seed = appender_->upload(BaseSeed::of(*cache_, to, *trimmed).encode(), to.sequence,
-                                        false, Appender::Pace::half_speed);
+// The seed starts at an entry of its own, so that a late trim for an earlier seed cannot replace
+// it. No later entry refers to an earlier seed, because the caller holds `snapshot_mutex_`.
+PruneEntry Leader::upload_history(const Store::Write& changes, Sequence base) {
+  std::unique_lock lock(mutex_);
+  append_entry(CursorsEntry{cache_->cursors()});
+  store({});
+  const CacheState known = state_;
+  const Sequence head = cache_->head();
+  lock.unlock();
+  BaseSeed seed = BaseSeed::with_history(*cache_, changes, known.last, head);
+  seed.last_permanent = known.last_permanent;
+  SeedId uploaded = appender_->upload(seed.encode(), base, false, Appender::Pace::half_speed);
+  uploaded.has_history = true;
+  uploaded.erased_by = known.prune.seed.erased_by;
+  return {known.last.position, uploaded};
+}
+
+// The log can be trimmed only at the end of an entry. If the new base is among the records that a
+// seed holds, a new seed holds the rest of them.
+bool Leader::prune(const Base& to, const Store::Write& changes) {
+  const SeedId old_seed = state().prune.seed;
+  if (to.sequence <= old_seed.record) return true;
+  const auto [reaching, is_first] = find_first_entry_reaching(to.sequence);
+  std::unique_lock snapshot_lock(snapshot_mutex_, std::defer_lock);
+  PruneEntry entry;
+  if (is_first && old_seed.has_history) {
+    snapshot_lock.lock();
+    entry = upload_history(changes, to.sequence);
+  } else if (reaching.head == to.sequence) {
+    entry = {reaching.id.position,
+             appender_->upload(BaseSeed::of(*cache_, to, reaching.id).encode(), to.sequence, false,
+                               Appender::Pace::half_speed)};
+    entry.seed.erased_by = old_seed.erased_by;
+  } else {
+    return false;
+  }
   {
     const std::scoped_lock lock(mutex_);
     if (to.sequence > cache_->prune_limit()) return false;
-    const PruneEntry entry{trimmed->position, seed};
     append_entry(entry);
     state_.add_prune(entry);
     store({});
@@ -129,17 +157,33 @@ bool Leader::prune(const Base& to) {
   return true;
 }
 
+// The trim is what makes the erasure take effect, and makes the standbys fill their caches again.
+// This cache counts as erased only once its files are, so a crash before that refills it too.
+void Leader::rewrite(const Store::Write& changes, Sequence record,
+                     const std::function<void()>& change_cache) {
+  const std::scoped_lock snapshot_lock(snapshot_mutex_);
+  PruneEntry entry = upload_history(changes, cache_->base());
+  entry.seed.erased_by = record;
+  appender_->trim(entry.trimmed, entry.seed);
+  change_cache();
+  const std::scoped_lock lock(mutex_);
+  state_.add_prune(entry);
+  store({});
+  may_have_unused_ = true;
+}
+
 bool Leader::delete_unused() {
   const std::scoped_lock lock(delete_mutex_);
   if (!may_have_unused_.exchange(false)) return false;
   const CacheState known = state();
-  const Sequence base = known.prune.seed.record;
-  if (base > published_base_) appender_->trim(known.prune.trimmed, known.prune.seed);
-  published_base_ = base;
-  const UnusedSeeds seeds{.before = base,
-                          .temporary_before = known.last_snapshot,
-                          .epoch = appender_->epoch(),
-                          .after = head_at_claim_};
+  const auto& [trimmed, seed] = known.prune;
+  if (trimmed > published_trim_) appender_->trim(trimmed, seed);
+  published_trim_ = trimmed;
+  UnusedSeeds seeds{.before = seed.record,
+                    .temporary_before = known.last_snapshot,
+                    .epoch = appender_->epoch(),
+                    .after = head_at_claim_};
+  if (seed.has_history) seeds.stored_before = {seed.epoch, seed.serial};
   if (appender_->with_bulk_log([&](SharedLog& log) { return log.delete_unused(seeds); }))
     may_have_unused_ = true;
   return may_have_unused_;

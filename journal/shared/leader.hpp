@@ -27,7 +27,12 @@ class Leader final : public Replicator {
   // A temporary snapshot stays in the cache, until `share_newest_snapshot` or `hand_over`.
   void put_snapshot(const Snapshot& snapshot) override;
   void put_cursor(std::string_view name, std::optional<Sequence> position) override;
-  [[nodiscard]] bool prune(const Base& to) override;
+  [[nodiscard]] bool prune(const Base& to, const Store::Write& changes) override;
+  void rewrite(const Store::Write& changes, Sequence record,
+               const std::function<void()>& change_cache) override;
+  void delete_all_unused() override {
+    while (delete_unused()) continue;
+  }
   void hand_over() override;
   void check_leading() const override { lease_->check(); }
   void end_term(const std::string& cause) override { lease_->end("of this error: " + cause); }
@@ -46,9 +51,10 @@ class Leader final : public Replicator {
   // These two need `mutex_`.
   void append_entry(const Entry& entry);
   void store(const Commit& commit);
-  // It needs `snapshot_mutex_`.
+  // These two need `snapshot_mutex_`.
   void share_snapshot(const Snapshot& snapshot, Appender::Pace pace);
-  [[nodiscard]] std::optional<EntryId> find_entry_with_head(Sequence head);
+  [[nodiscard]] PruneEntry upload_history(const Store::Write& changes, Sequence base);
+  [[nodiscard]] std::pair<StoredEntry, bool> find_first_entry_reaching(Sequence head);
 
   Journal* cache_;
   Appender* appender_;
@@ -57,8 +63,8 @@ class Leader final : public Replicator {
   std::atomic<std::uint64_t> entries_in_log_ = 0;
   std::atomic<bool> may_have_unused_ = true;
   std::mutex snapshot_mutex_;  // Held while a snapshot is shared. Take it before `mutex_`.
-  std::mutex delete_mutex_;    // Guards `published_base_`. Take it before `mutex_`.
-  Sequence published_base_{};  // the base that the journal's row is known to have
+  std::mutex delete_mutex_;    // Guards `published_trim_`. Take it before `mutex_`.
+  Position published_trim_{};  // the trim that the journal's row is known to have
   // Held from an append to the log until the cache has the entry. Guards the members below.
   std::mutex mutex_;
   CacheState state_;

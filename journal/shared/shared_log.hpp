@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <recount/sequence.hpp>
@@ -53,6 +54,10 @@ struct SeedId {
   bool is_temporary = false;
   std::uint64_t parts = 0;
   std::uint64_t hash = 0;  // of all the parts together
+  // These two are set only in the seed of a base.
+  bool has_history = false;  // It also holds the records after the base; see BaseSeed.
+  // The latest forget record whose erasure the log has. A cache that lacks it must be filled again.
+  Sequence erased_by{};
 };
 
 // What the database knows about a journal, besides its entries.
@@ -109,6 +114,8 @@ struct UnusedSeeds {
   // The seeds of epochs before `epoch` for records after `after`, whose commits never arrived.
   Epoch epoch = 0;
   Sequence after{};
+  // The epoch and the serial number of a seed with history, which replaces all the earlier seeds.
+  std::pair<Epoch, std::uint64_t> stored_before;
 };
 
 // A replica that is running. Members decide only who should lead, and never who may.

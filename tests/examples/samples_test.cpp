@@ -1,6 +1,8 @@
 // Runs the code samples from the docs. Each test contains a sample word for word, with the setup
 // that the sample needs. tests/incident/manual_test.py checks that the docs and the code match.
 
+#include <iostream>
+
 #include <gmock/gmock.h>
 
 #include <recount/explorer.hpp>
@@ -8,10 +10,12 @@
 #include <recount/kinds/control_plane.hpp>
 #include <recount/kinds/provider.hpp>
 #include <recount/kinds/provisioning_request.hpp>
+#include <recount/machine.hpp>
 #include <recount/matchers.hpp>
 #include <recount/partitioned_replica.hpp>
 #include <recount/test_kit.hpp>
 
+#include "tests/support/hosting.hpp"
 #include "tests/support/memory_database.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/scratch.hpp"
@@ -73,6 +77,77 @@ TEST(Samples, Reconciler) {
   runtime.start();
   EXPECT_EQ(engine.create<Volume>("team", "data", Requested{"n1"}).wait_for("Ready", 5min),
             Waited::met);
+}
+
+TEST(Samples, ACustomerFromStartToEnd) {
+  const Scratch scratch;
+  const std::filesystem::path folder = scratch / "journal";
+  const Rules rules = Rules::of<Group>();
+  const auto start_vm = [](Pass<Server>& /*pass*/) { return Next::done(); };
+  const auto delete_vm = [](const std::string& vm) { return vm == "vm-17"; };
+
+  const auto log = [](const LogMessage& message) { std::cerr << message << '\n'; };
+  Engine engine(folder, {.rules = rules, .log = log});
+  Runtime runtime(engine);
+  runtime.reconcile<Server>({}, start_vm, [&](Pass<Server>& pass) {
+    return delete_vm(pass.data.vm) ? Next::done() : Next::backoff();
+  });
+  const Handle<Group> group = engine.create<Group>("acme", "main");
+  const Handle<Server> server = group.create<Server>("db-0", Placed{"east", "vm-17"});
+  group.terminate().check();
+  const std::vector<View<Server>> found = engine.list<Server>({.index = "vm", .value = "vm-17"});
+  EXPECT_EQ(found.at(0).handle, server);
+  runtime.start();
+  EXPECT_EQ(group.wait_until([](const Status&) { return false; }, 5min), Waited::gone);
+  const Forgetting forgotten = engine.forget({.spaces = {"acme"}});
+  EXPECT_EQ(forgotten.resources, 2);
+  const std::string body = engine.metrics().add(runtime.metrics()).text();
+  EXPECT_THAT(body, testing::HasSubstr("recount_queue_depth"));
+}
+
+struct BackedUp {
+  static constexpr Tag tag{"BackedUp"};
+};
+struct Archive {
+  static constexpr std::string_view kind = "test.example/Archive";
+  using Events = recount::Events<BackedUp>;
+  struct Data {
+    std::optional<Time> next;
+    RECOUNT_FIELDS(next)
+    bool operator==(const Data&) const = default;
+  };
+  static const Definition definition;
+};
+
+std::optional<Time> next_backup(const Archive::Data& data) { return data.next; }
+void plan_backup(Archive::Data& data, const BackedUp& /*event*/, const Context& context) {
+  data.next = std::chrono::floor<std::chrono::days>(context.now() - 2h) + 24h + 2h;
+}
+
+struct ArchiveMachine : Machine<Archive> {
+  using Due = State<"Due">;
+  using Idle = State<"Idle">;
+  using initial_state = Regions<Due>;
+  using transition_table =
+      Table<Row<Due, BackedUp, Idle, plan_backup>, Row<Idle, At<"Nightly", next_backup>, Due>>;
+};
+constinit const Definition Archive::definition = define<ArchiveMachine>();
+
+TEST(Samples, NightlySchedule) {
+  std::vector<Duration> backups;
+  TestKit kit(Rules::of<Archive>(), [&](Runtime& runtime) {
+    runtime.reconcile<Archive>([&](Pass<Archive>& pass) {
+      if (!pass.status.is_in("Due")) return Next::done();
+      backups.push_back(pass.engine.now() - TestKit::start);
+      pass.send(BackedUp{});
+      return Next::done();
+    });
+  });
+  kit->create<Archive>("", "a");
+  kit.advance(30h);
+  kit.restart(7 * 24h);
+  kit.advance(24h);
+  EXPECT_THAT(backups, testing::ElementsAre(0h, 2h, 26h, 7 * 24h + 30h, 9 * 24h + 2h));
 }
 
 // A database in memory stands in for PostgreSQL.

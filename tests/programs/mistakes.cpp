@@ -69,6 +69,9 @@ using Unlocked = State<"Unlocked">;
 
 struct DoorMachine : Machine<Door> {
   using initial_state = Regions<Shut, Unlocked>;
+#ifdef INDEX_NAMED_TWICE
+  static constexpr std::array indexes{DataIndex<Data>{"angle"}, DataIndex<Data>{"angle"}};
+#endif
 #ifdef GUARD_AS_ACTION
   using transition_table = Table<Row<Shut, Opened, Open, is_shut>>;
 #elif defined(ACTION_AS_GUARD)

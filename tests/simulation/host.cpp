@@ -12,10 +12,14 @@ using namespace std::chrono_literals;
 constexpr std::size_t ledgers = std::tuple_size_v<decltype(ModelState::entries)>;
 constexpr const char* cursor = "mirror";
 
+// It leaves out the tenants, which are the only resources with a namespace, and may be forgotten.
 std::size_t hash_of(const JournalEntry& entry) {
-  std::string text = to_string(entry.name) + entry.event;
-  for (const JournalEntry::Transition& change : entry.transitions)
-    text += change.name.name + change.field;
+  std::string text;
+  if (!entry.name.name.empty() && entry.name.space.empty())
+    text = to_string(entry.name) + entry.event;
+  for (const JournalEntry::Transition& change : entry.transitions) {
+    if (change.name.space.empty()) text += change.name.name + change.field;
+  }
   return std::hash<std::string>()(text) +
          static_cast<std::size_t>(entry.time.time_since_epoch().count());
 }
@@ -29,12 +33,14 @@ Handle<Ledger> SimulatedHost::ledger(std::size_t index) {
 void SimulatedHost::check_recovery() {
   remember_fleet();
   check_history();
+  check_uptime_timers();
+  if (is_erasing_) forget_removed_tenants();
   forget_expired_keys();
   if (!keyed_sends_.empty() && !keyed_sends_.back().sequence) send_keyed(keyed_sends_.back());
 }
 
 ModelState SimulatedHost::read_state() {
-  ModelState state{.release = release_, .fleet = read_fleet()};
+  ModelState state{.release = release_, .fleet = read_fleet(), .tenants = read_tenants()};
   for (const View<Ledger>& found : engine().list<Ledger>()) {
     state.entries.at(std::stoul(found.name.name)) = found.data.entries;
     state.timers_fired += found.data.balance;
@@ -103,7 +109,7 @@ void SimulatedHost::take_random_action(Random& rng) {
                   &Self::send_batch, &Self::use_key, &Self::change_volume, &Self::change_volume,
                   &Self::set_timer, &Self::move_clock, &Self::subscribe, &Self::roll_back_batch,
                   &Self::change_workers, &Self::change_workers, &Self::change_workers,
-                  &Self::check_earlier_state});
+                  &Self::change_tenant, &Self::check_earlier_state});
   (this->*action)(rng);
 }
 
@@ -206,6 +212,8 @@ void SimulatedHost::pass_downtime(Random& rng) {
 
 // The engine's own threads read the clock under the engine's lock, so it is moved in a batch.
 void SimulatedHost::move_clock(Random& rng) {
+  const Time before = now_;
+  beating_.clear();
   engine().batch([&] {
     if (clock_.maybe_leap(rng)) {
       ++counts_->leaps;
@@ -218,10 +226,13 @@ void SimulatedHost::move_clock(Random& rng) {
   model_.begin_change().advance_to(now_);
   engine().tick();
   model_.acknowledge();
+  require(now_ < before + 10s || engine().counts<Server>().states.at("Alive") == 0,
+          "an uptime timer fires once the host has been up for long enough");
 }
 
-void SimulatedHost::subscribe(Random& rng) {
-  const bool acknowledges = !rng.one_in(4);
+void SimulatedHost::subscribe(Random& rng) { read_records(!rng.one_in(4)); }
+
+void SimulatedHost::read_records(bool acknowledges) {
   if (!model_.latest().cursor) {
     const Sequence head = engine().head();
     model_.begin_change().cursor = head;
@@ -278,7 +289,7 @@ void SimulatedHost::make_unmodelled_change(Random& rng, std::array<std::int64_t,
   const auto volume = engine().ensure<Volume>("", fmt::format("v{}", rng.below(6)), Requested{"n"});
   const auto pool = engine().ensure<Pool>("", rng.one_of({"pool", "other"}));
   const auto change = [&] {
-    switch (rng.below(10)) {
+    switch (rng.below(11)) {
       case 0: return ledger(index).send(Entered{++entries.at(index)});
       case 1: {
         // `use_key` will later use the same key, and would be ignored if this key survived.
@@ -292,6 +303,7 @@ void SimulatedHost::make_unmodelled_change(Random& rng, std::array<std::int64_t,
       case 6: return rng.one_in(2) ? volume.link(pool) : volume.link<Pool>(pool.name());
       case 7: return volume.unlink<Pool>();
       case 8: return volume.remove();
+      case 9: return pool.terminate();
       default: return pool.remove();
     }
   };

@@ -11,6 +11,7 @@
 #include "tests/simulation/build.hpp"
 #include "tests/simulation/clock.hpp"
 #include "tests/simulation/model.hpp"
+#include "tests/support/hosting.hpp"
 #include "tests/support/ledger.hpp"
 #include "tests/support/random.hpp"
 #include "tests/support/storage.hpp"
@@ -24,6 +25,7 @@ enum class Stage : std::uint8_t {
   migration,
   checkpoint,
   work,
+  erasure,
   upkeep,
   backup,
   closing,
@@ -35,6 +37,7 @@ constexpr auto names(Stage /*unused*/) {
                     "the migration of format 1",
                     "a checkpoint",
                     "work",
+                    "an erasure",
                     "a snapshot, compaction or retention",
                     "backup",
                     "closing",
@@ -49,6 +52,8 @@ struct HostCounts {
   std::size_t abandoned_deploys = 0;  // The release lacked a state that a worker was in.
   std::size_t leaps = 0;
   std::size_t past_states = 0;  // Answers of `Engine::at` that were checked.
+  std::size_t erasures = 0;
+  std::size_t kept_uptime_timers = 0;  // They were still running after a restart.
 };
 
 // A host that takes random actions, and tracks them in a model that outlives its crashes. Its calls
@@ -79,7 +84,10 @@ class SimulatedHost {
   // start of each stage.
   void open(const StageObserver& begin);
   void take_random_action(Random& rng);
-  void check_verifies(const std::filesystem::path& folder, const std::string& digest) const;
+  // Removes a tenant, calls `begin`, and forgets every tenant that has been removed.
+  void erase_tenants(Random& rng, const StageObserver& begin);
+  void check_verifies(const std::filesystem::path& folder,
+                      const std::set<std::string>& digests) const;
   [[nodiscard]] Engine& engine() { return engine_.value(); }
   void close();
   void stop() { engine_.reset(); }
@@ -110,6 +118,15 @@ class SimulatedHost {
   void check_past(Random& rng);
   void check_worker_history(Random& rng);
 
+  // In host_tenants.cpp.
+  [[nodiscard]] std::map<std::string, Tenancy> read_tenants();
+  void change_tenant(Random& rng);
+  void add_tenant();
+  void advance_tenant(const std::string& space, bool skips_failure);
+  void forget_removed_tenants();
+  void check_tenants_are_erased();
+  void check_uptime_timers();
+
   [[nodiscard]] Handle<Ledger> ledger(std::size_t index);
   [[nodiscard]] ModelState read_state();
   void check_recovery();
@@ -125,6 +142,7 @@ class SimulatedHost {
   void set_timer(Random& rng);
   void move_clock(Random& rng);
   void subscribe(Random& rng);
+  void read_records(bool acknowledges);
   void roll_back_batch(Random& rng);
   void roll_back_nested_batch(Random& rng);
   void throw_out_of_batch(Random& rng);
@@ -143,6 +161,11 @@ class SimulatedHost {
   std::map<Sequence, FleetState> past_;
   std::vector<KeyedSend> keyed_sends_;
   std::map<Sequence, std::size_t> delivered_;  // A hash of each record that the subscriber got.
+  std::size_t tenants_added_ = 0;
+  std::set<std::string> unforgotten_;  // Every tenant that the history may hold.
+  std::set<std::string> forgotten_;    // Those whose absence from the files is yet to be checked.
+  bool is_erasing_ = false;
+  std::set<std::string> beating_;  // The tenants for which no uptime has passed.
 };
 
 }  // namespace recount::test

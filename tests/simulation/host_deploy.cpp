@@ -32,6 +32,7 @@ void SimulatedHost::choose_release(Random& rng) {
 // takes a checkpoint. If it is still refused, the host goes back to that release.
 void SimulatedHost::open(const StageObserver& begin) {
   const std::optional<std::size_t> before = model_.last_release();
+  check_tenants_are_erased();
   if (!try_open(begin)) {
     begin(Stage::checkpoint);
     const std::size_t writer = take_checkpoint();
@@ -132,12 +133,14 @@ bool SimulatedHost::has_forgotten_revision() const {
 
 // Other code at the same revision does not reproduce the records, but that is not damage.
 void SimulatedHost::check_verifies(const std::filesystem::path& folder,
-                                   const std::string& digest) const {
+                                   const std::set<std::string>& digests) const {
   const Verification checked = verify(folder, rules());
   for (const Verification::Fault& fault : checked.faults)
     require(fault.is_in_rules && has_forgotten_revision(), "it verifies: " + fault.message);
-  require(!checked.is_sound() || checked.digest == digest, "a replay gives the same digest");
-  require(checked.unchecked.empty() || opened_releases_.size() > 1,
+  require(!checked.is_sound() || digests.contains(checked.digest),
+          "a replay gives the same digest");
+  require(std::ranges::all_of(checked.unchecked, &Verification::Span::is_for_erasure) ||
+              opened_releases_.size() > 1,
           "one release checks all its own records");
 }
 

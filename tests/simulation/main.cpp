@@ -89,15 +89,15 @@ class Simulation {
     host_.open([](Stage /*unused*/) {});
   }
 
-  void verify_journal() { host_.check_verifies(scratch_ / "journal", host_.engine().digest()); }
+  void verify_journal() { host_.check_verifies(scratch_ / "journal", {host_.engine().digest()}); }
 
   void run_until_crash(Random& rng, Disk::Fault fault) {
     using enum Stage;
-    Stage failing = rng.one_of(
-        {recovery, deploy, checkpoint, work, work, work, work, upkeep, backup, closing, pruning});
+    Stage failing = rng.one_of({recovery, deploy, checkpoint, work, work, work, work, erasure,
+                                upkeep, backup, closing, pruning});
     if (failing == deploy || failing == checkpoint || rng.one_in(5)) host_.choose_release(rng);
-    std::size_t calls =
-        rng.below(rng.one_of({5U, 25U, 60U, 120U, 300U})) * (failing == backup ? 4 : 1);
+    std::size_t calls = rng.below(rng.one_of({5U, 25U, 60U, 120U, 300U})) *
+                        (failing == backup || failing == erasure ? 4 : 1);
     if (failing == deploy || failing == checkpoint) calls = rng.below(70);
     if (host_.is_of_format_1()) {
       failing = migration;
@@ -112,13 +112,14 @@ class Simulation {
     if (rng.one_in(5)) verify_journal();
     begin(work);
     for (std::size_t left = rng.below(60); left > 0; --left) host_.take_random_action(rng);
-    if (failing <= work) return;
+    if (failing == erasure) host_.erase_tenants(rng, begin);
+    if (failing <= erasure) return;
     // Without the snapshot, a close is what spares the next release a replay.
     if (failing != closing || rng.one_in(2)) {
       begin(upkeep);
       host_.engine().snapshot();
     }
-    if (failing == backup) return begin(backup), take_backup();
+    if (failing == backup) return take_backup(rng, begin);
     if (failing == upkeep) return;
     begin(closing);
     host_.close();
@@ -127,21 +128,37 @@ class Simulation {
       prune(scratch_ / "journal", {.through = Sequence::last, .rules = host_.rules()});
   }
 
-  void take_backup() {
-    backup_digest_ = host_.engine().digest();
-    backup(scratch_ / "journal", scratch_ / "backup", host_.rules());
-    is_backed_up_ = true;
+  // In half of the cases, the crash comes while a backup is brought up to date.
+  void take_backup(Random& rng, const SimulatedHost::StageObserver& begin) {
+    const auto copy = [this] {
+      const std::string digest = host_.engine().digest();
+      backup_digests_.insert(digest);
+      incremental_backup(scratch_ / "journal", scratch_ / "backup");
+      backup_digests_ = {digest};
+      is_backed_up_ = true;
+    };
+    if (rng.one_in(2)) {
+      copy();
+      for (int left = 5; left > 0; --left) host_.take_random_action(rng);
+    }
+    begin(Stage::backup);
+    try {
+      copy();
+    } catch (const PrunedError&) {
+      require(info(scratch_ / "backup").head < host_.engine().base(),
+              "a backup continues unless its next record has been pruned");
+    }
   }
 
   void check_backup() {
-    if (backup_digest_.empty()) return;
+    if (backup_digests_.empty()) return;
     try {
-      host_.check_verifies(scratch_ / "backup", backup_digest_);
+      host_.check_verifies(scratch_ / "backup", backup_digests_);
       ++statistics_->backups;
     } catch (const NotAJournal&) {
       require(!is_backed_up_, "a backup that was acknowledged is there");
     }
-    backup_digest_.clear();
+    backup_digests_.clear();
     is_backed_up_ = false;
     fs::remove_all(scratch_ / "backup");
     journal::File(scratch_.path(), O_RDONLY).sync();
@@ -161,7 +178,7 @@ class Simulation {
   Disk disk_;
   SimulatedHost host_;
   Stage stage_{};
-  std::string backup_digest_;
+  std::set<std::string> backup_digests_;  // The backup may have any of them.
   bool is_backed_up_ = false;
 };
 
@@ -189,9 +206,10 @@ int main(int argc, char** argv) {
         "There were {} deploys, {} rollbacks and {} leaps of the clock.\n"
         "{} opens were refused and {} checkpoints were taken. {} releases lacked a state that was "
         "in use.\n"
-        "{} past states were checked.\n",
+        "{} past states were checked. {} erasures ended, and {} uptime timers outlasted a "
+        "restart.\n",
         host.deploys, host.rollbacks, host.leaps, host.refusals, host.checkpoints,
-        host.abandoned_deploys, host.past_states);
+        host.abandoned_deploys, host.past_states, host.erasures, host.kept_uptime_timers);
     return 0;
   } catch (const std::exception& error) {
     std::cerr << (dynamic_cast<const BrokenGuarantee*>(&error) != nullptr

@@ -18,6 +18,8 @@ std::string describe(const ModelState& state) {
                         worker.work, worker.shifts ? std::to_string(*worker.shifts) : "no",
                         text_of(worker.deadline));
   }
+  for (const auto& [name, tenancy] : state.tenants)
+    text += fmt::format("\n  {} is at step {}", name, static_cast<int>(tenancy));
   return text;
 }
 

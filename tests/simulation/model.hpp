@@ -29,6 +29,9 @@ inline void require(bool holds, const std::string& guarantee) {
   if (!holds) throw BrokenGuarantee(guarantee);
 }
 
+// The steps in the life of a tenant, which is a group that owns a server.
+enum class Tenancy : std::uint8_t { active, failing, terminating };
+
 // The state of the simulated host's resources at one moment.
 struct ModelState {
   std::array<std::int64_t, 3> entries{};  // The number of entries in each ledger.
@@ -38,6 +41,7 @@ struct ModelState {
   std::optional<Sequence> cursor;
   std::size_t release = 0;  // The release that last wrote the journal.
   FleetState fleet;
+  std::map<std::string, Tenancy> tenants;  // by namespace
 
   // The timers that came due during the downtime fire under the new release.
   [[nodiscard]] ModelState opened(std::size_t by_release, Time now) const {

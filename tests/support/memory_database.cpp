@@ -137,7 +137,8 @@ class MemoryDatabase::Connection final : public SharedLog {
         const SeedId& seed = part.second.first;
         return seed.record < unused.before ||
                (seed.is_temporary && seed.record < unused.temporary_before) ||
-               (seed.epoch < unused.epoch && seed.record > unused.after);
+               (seed.epoch < unused.epoch && seed.record > unused.after) ||
+               std::pair(seed.epoch, seed.serial) < unused.stored_before;
       };
       Log& log = *session.find();
       if (log.entries.begin()->first >= log.row.trimmed &&

@@ -43,6 +43,7 @@ struct Request {
   std::optional<SharedJournal> shared;
   std::string folder = ".";  // -f for `plan` and the maintenance commands, or `bench`'s FOLDER
   std::string target;        // KIND or KIND/NAME
+  std::vector<std::string> targets;  // the KIND/NAME arguments of `forget`
   std::optional<std::string> space;  // --namespace
   std::optional<std::string> at;
   std::optional<std::string> since;
@@ -70,6 +71,7 @@ struct Request {
   bool follow = false;
   bool keep_values = false;
   bool is_dry_run = false;
+  bool is_incremental = false;
   bool is_complete = false;
   bool is_once = false;
   bool is_spec_only = false;  // --spec
@@ -113,6 +115,8 @@ Exit run_replay(const Request& request);
 Exit run_info(const Request& request);
 Exit run_verify(const Request& request);
 Exit run_backup(const Request& request);
+Exit run_restore(const Request& request);
+Exit run_forget(const Request& request);
 Exit run_share(const Request& request);
 Exit run_repair(const Request& request);
 Exit run_prune(const Request& request);

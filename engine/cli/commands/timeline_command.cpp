@@ -63,6 +63,8 @@ void print_transitions(JsonStream& stream, const TimelineEntry& entry, const std
     if (!writer.empty() && change.name == entry.name && change.view == core::View::derived &&
         change.cause == incident::Change::Cause::event)
       json.key("by").text(writer);
+    if (!entry.actor.empty()) json.key("by").text(entry.actor);
+    if (!entry.trace.empty()) json.key("trace").text(entry.trace);
     json.end_object();
     stream.element_text(json.out);
   }
@@ -118,6 +120,8 @@ void print_record(JsonStream& json, const TimelineEntry& entry) {
   if (!entry.file.empty())
     record["evidence"] = json_of(std::vector{incident::Citation{entry.file, entry.line}});
   if (!entry.user.empty()) record["by"] = entry.user;
+  if (!entry.actor.empty()) record["by"] = entry.actor;
+  if (!entry.trace.empty()) record["trace"] = entry.trace;
   json.element(record);
 }
 

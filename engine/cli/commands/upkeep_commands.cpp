@@ -1,5 +1,5 @@
-// The maintenance commands: `info`, `verify`, `backup`, `share`, `repair` and `prune`. The work is
-// done by the functions in <recount/upkeep.hpp>; this file prints their results.
+// The maintenance commands: `info`, `verify`, `backup`, `restore`, `share`, `repair` and `prune`.
+// The work is done by the functions in <recount/upkeep.hpp>; this file prints their results.
 
 #include <algorithm>
 
@@ -130,6 +130,7 @@ JsonValue json_of(const Verification& verification) {
           {"digest", verification.digest},
           {"unverified", verification.unverified},
           {"unchecked", json_of_spans(verification.unchecked)},
+          {"erasures", json_of_erasures(verification.erasures)},
           {"endUnknown", verification.is_end_unknown},
           {"faults", faults}};
 }
@@ -146,6 +147,7 @@ void print_verified(const Console& console, const std::string& folder,
       format_count(verification.head - verification.base, "record"), number(verification.head),
       format_count(verification.snapshots, "snapshot"), verification.digest);
   print_unchecked_spans(console, verification.unchecked);
+  print_erasures(console, verification.erasures);
 }
 
 void print_faults(const Request& request, const Verification& verification) {
@@ -200,6 +202,17 @@ std::pair<JournalInfo, std::unique_ptr<journal::Journal>> open_with_info(const R
   return {info(request.folder), journal::Journal::open(request.folder, journal::Access::read)};
 }
 
+void print_copied(const Request& request, const CopiedRecords& copied) {
+  if (request.is_json()) {
+    return print_json(request.console, {{"records", copied.head - copied.after},
+                                        {"sequence", number(copied.head)},
+                                        {"lastTime", cli::json_of(copied.last_time)}});
+  }
+  request.console.out << fmt::format(
+      "Copied {}. {} has the state as of {}.\n", format_count(copied.head - copied.after, "record"),
+      escape_for_terminal(request.into), format_record(copied.head, copied.last_time));
+}
+
 }  // namespace
 
 Exit run_info(const Request& request) {
@@ -230,10 +243,24 @@ Exit run_verify(const Request& request) {
 Exit run_backup(const Request& request) {
   const Rules rules = rules_for(request);
   if (!request.shared) warn_if_cache(request, request.folder);
+  if (request.is_incremental) {
+    print_copied(request, request.shared ? incremental_backup(*request.shared, request.into)
+                                         : incremental_backup(request.folder, request.into));
+    return Exit::answered;
+  }
   const Verification verification = request.shared ? backup(*request.shared, request.into, rules)
                                                    : backup(request.folder, request.into, rules);
   request.is_json() ? print_json(request.console, json_of(verification))
                     : print_verified(request.console, request.into, verification);
+  return Exit::answered;
+}
+
+Exit run_restore(const Request& request) {
+  const incident::Moment moment = incident::parse_moment(
+      *journal::Journal::open(request.folder, journal::Access::read), request.at.value());
+  if (moment.is_beyond_end)
+    request.warn("the backup ends before that time, so any later changes are not in the copy");
+  print_copied(request, restore(request.folder, request.into, moment.through));
   return Exit::answered;
 }
 

@@ -28,8 +28,11 @@ export function resourceLink(identity, at = view.episode.at) {
 
 export const timeLink = (at, key) => link(formatShortTime(at), () => updateView({ at }), key);
 
+// A host's record has no file, and `about` then says who made the change.
 export const citation = ({ file, line, about }) =>
-  file && element("div", { class: "muted" }, `${file}:${line}`, about && ` (${about})`);
+  file
+    ? element("div", { class: "muted" }, `${file}:${line}`, about && ` (${about})`)
+    : about && element("div", { class: "muted" }, about);
 
 export const evidenceOf = (citations, fullMessage) =>
   (citations.length > 0 || fullMessage) &&

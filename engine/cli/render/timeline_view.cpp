@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/cli/render/text.hpp"
+#include "engine/incident/timeline/attribution_text.hpp"
 
 namespace recount::cli {
 namespace {
@@ -14,12 +15,15 @@ using incident::Change;
 using incident::TimelineEntry;
 
 // Hides messages and notes, which are too long for a table. Also hides a count that first appears
-// as zero, because every new resource starts that way.
+// as zero, because every new resource starts that way. A failing reconciler shows only in a note.
 bool is_shown(const Change& change) {
+  if (change.aspect == Aspect::note) {
+    return to_text(change.to == core::Value() ? change.from : change.to)
+        .starts_with(core::reconciler_note_prefix);
+  }
   if (change.aspect == Aspect::count)
     return change.from != core::Value() || change.to != core::Value(0);
-  return change.aspect != Aspect::condition_message && change.aspect != Aspect::health_message &&
-         change.aspect != Aspect::note;
+  return change.aspect != Aspect::condition_message && change.aspect != Aspect::health_message;
 }
 
 Style style_of(const Change& change) {
@@ -34,6 +38,7 @@ std::string format_cause(const Change& change, const TimelineEntry& entry, const
   if (change.cause == Change::Cause::event)
     return change.view == core::View::reported ? "" : change.cause_name + by;
   const std::string origin = entry.name ? entry.name->kind + '/' + entry.name->name : "";
+  if (entry.type == RecordType::tombstone) return "a forgotten resource, through " + change.cause_name;
   if (origin.empty()) return "a timer, through " + change.cause_name;
   return origin == change.cause_name ? origin : origin + ", through " + change.cause_name;
 }
@@ -48,6 +53,8 @@ std::string format_values(const incident::FieldChange& field) {
 
 std::string format_record_details(const TimelineEntry& entry) {
   std::string details = core::join(entry.fields);
+  if (const std::string by = incident::attribution_text(entry.actor, entry.trace); !by.empty())
+    return details.empty() ? by : by + ": " + details;
   if (entry.file.empty()) return details;
   return fmt::format("{}:{}{}{}{}", entry.file, entry.line,
                      entry.user.empty() ? "" : " by " + entry.user, details.empty() ? "" : ": ",
@@ -103,8 +110,10 @@ void TimelineView::add(const incident::SpecChange& change) {
 }
 
 void TimelineView::add(const TimelineEntry& entry, const std::string& writer) {
-  const std::string by =
-      writer.empty() || last_spec_change_ == entry.sequence ? "" : ", by " + writer;
+  constexpr std::size_t note_width = 100;
+  std::string by = incident::attribution_text(entry.actor, entry.trace);
+  if (!writer.empty() && last_spec_change_ != entry.sequence) by = "by " + writer;
+  if (!by.empty()) by.insert(0, ", ");
   if (with_records_) {
     add_row(entry.sequence, entry.stamp, entry.name ? &*entry.name : nullptr,
             {Cell{"record", Style::heading},
@@ -118,11 +127,13 @@ void TimelineView::add(const TimelineEntry& entry, const std::string& writer) {
                          last->view == change.view && last->cause_name == change.cause_name;
     last = &change;
     const Style view_style = change.view == core::View::reported ? Style::dim : Style::plain;
+    const auto text_of = [&](const core::Value& value) {
+      return change.aspect == Aspect::note ? abbreviate(to_text(value), note_width) : to_text(value);
+    };
     add_row(entry.sequence, change.stamp, &change.name,
             {Cell{repeats ? "" : std::string(name_of(change.view)), view_style},
              {change.field, view_style},
-             {change.from == core::Value() ? to_text(change.to)
-                                           : to_text(change.from) + " -> " + to_text(change.to),
+             {change.from == core::Value() ? text_of(change.to) : text_of(change.from) + " -> " + text_of(change.to),
               style_of(change)},
              repeats ? "" : format_cause(change, entry, by)});
   }

@@ -3,6 +3,7 @@
 
 #include <recount/upkeep.hpp>
 
+#include "engine/core/admin/open_journal.hpp"
 #include "engine/core/deploy/deploy.hpp"
 #include "engine/core/storage/journal_origin.hpp"
 #include "engine/core/storage/snapshot.hpp"
@@ -35,32 +36,33 @@ Rules rules_at_head(const journal::Journal& journal, const Rules& available) {
 
 }  // namespace
 
-Sequence checkpoint(const std::filesystem::path& folder, const Rules& rules) {
-  using journal::Journal;
-  // Opening for writing would accept a missing or empty folder as a new journal.
-  const auto journal = Journal::open(
-      folder, Journal::exists_at(folder) ? journal::Access::write : journal::Access::read);
-  journal->check_first_import_finished();
-  if (journal->head() == Sequence::none) return Sequence::none;
-  const Rules own = rules_at_head(*journal, rules);
-  core::Replay replay(*journal, own);
+Sequence core::checkpoint_journal(journal::Journal& journal, const Rules& rules) {
+  if (journal.head() == Sequence::none) return Sequence::none;
+  const Rules own = rules_at_head(journal, rules);
+  core::Replay replay(journal, own);
   replay.catalog().check_same_fields();
   const core::Recovered recovered = core::recover(replay, own);
   core::StateStore& state_store = replay.fold().state_store();
   const bool migrates = !state_store.host_rules &&
-                        core::origin_of(*journal, replay.catalog()) != core::JournalOrigin::capture;
+                        core::origin_of(journal, replay.catalog()) != core::JournalOrigin::capture;
   if (migrates) {
     state_store.host_rules = core::HostRules::of(own, std::nullopt);
-  } else if (recovered.snapshot == journal->head()) {
-    return journal->head();
+  } else if (recovered.snapshot == journal.head()) {
+    return journal.head();
   }
-  journal->append({.replaced_catalog = replay.catalog().update_names()});
-  journal->put_snapshot(
-      {.sequence = journal->head(),
+  journal.append({.replaced_catalog = replay.catalog().update_names()});
+  journal.put_snapshot(
+      {.sequence = journal.head(),
        .bytes = core::save_snapshot(state_store),
        .replaces = recovered.last_permanent ? recovered.snapshot : Sequence::none});
+  return journal.head();
+}
+
+Sequence checkpoint(const std::filesystem::path& folder, const Rules& rules) {
+  const auto journal = core::open_existing_for_writing(folder);
+  const Sequence head = core::checkpoint_journal(*journal, rules);
   journal->close();
-  return journal->head();
+  return head;
 }
 
 }  // namespace recount

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "engine/core/admin/base_choice.hpp"
+#include "engine/core/admin/open_journal.hpp"
 #include "engine/core/storage/clock_note.hpp"
 #include "engine/core/storage/index.hpp"
 #include "engine/core/storage/retention.hpp"
@@ -32,12 +33,9 @@ Pruning prune(const std::filesystem::path& folder, const PruneOptions& options) 
 
 Pruning core::prune_journal(const std::filesystem::path& folder, const PruneOptions& options,
                             const journal::AttachmentSelector& select) {
-  // Opening for writing would accept a missing or empty folder as a new journal. Open such a folder
-  // for reading instead, which throws NotAJournal.
-  const bool writes = !options.is_dry_run && Journal::exists_at(folder);
+  const bool writes = !options.is_dry_run;
   const auto journal =
-      Journal::open(folder, writes ? journal::Access::write : journal::Access::read);
-  journal->check_first_import_finished();
+      writes ? open_existing_for_writing(folder) : Journal::open(folder, journal::Access::read);
   Pruning pruning{.old_base = journal->base(), .base = journal->base()};
   const auto last_unwanted = [&](Time age_limit) {
     return std::max(core::last_expired_record(*journal, options.retention, age_limit),

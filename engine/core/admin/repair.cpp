@@ -8,10 +8,10 @@
 #include <recount/detail/codec.hpp>
 #include <recount/upkeep.hpp>
 
+#include "engine/core/admin/record_copy.hpp"
 #include "engine/core/admin/staging.hpp"
 #include "engine/core/admin/verify.hpp"
 #include "engine/core/storage/catalog_reader.hpp"
-#include "engine/core/storage/compactor.hpp"
 #include "engine/core/storage/frame_cursor.hpp"
 #include "engine/core/storage/index.hpp"
 #include "engine/core/storage/reencode.hpp"
@@ -153,13 +153,7 @@ void copy_range(RecoverableRange range, const Journal& source, Salvager& salvage
                 Journal& target) {
   target.append({.catalog = source.catalog()});
   salvager.read_after(range.base, [&](journal::Commit commit) {
-    const Sequence last = target.head() + commit.records;
-    source.read_attachments(target.head() + 1, [&](Sequence sequence, std::string_view bytes) {
-      if (sequence <= last) commit.attachments.push_back({sequence, std::string(bytes)});
-      return sequence <= last;
-    });
-    target.append(commit);
-    while (core::needs_compaction(target, last)) core::compact_next(target, last);
+    core::append_with_attachments(std::move(commit), source, target);
   });
   if (target.head() != range.head)
     throw IoError(target.name() + ": some of the recovered records could not be written");

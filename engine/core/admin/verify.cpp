@@ -136,12 +136,29 @@ class JournalVerifier {
     result_.digest = replayed.digest;
     result_.unverified = replayed.unverified;
     result_.unchecked = replayed.unchecked;
+    list_erasures();
     const auto first =
         std::ranges::find(replayed.differences, true, &ReplayDifference::nondeterminism);
     if (first == replayed.differences.end()) return;
     add_fault_in_rules(first->sequence,
                        fmt::format("record {} does not replay as it was recorded, in the {} of {}",
                                    number(first->sequence), first->field, to_string(first->name)));
+  }
+
+  void list_erasures() {
+    const Catalog catalog = read_catalog(*journal_, Rules());
+    for (const Erasure* erasure : catalog.erasures()) {
+      if (erasure->last <= result_.base) continue;
+      const auto& [own, parents] = std::tie(erasure->without_checksums, erasure->not_replayable);
+      const auto trusted = parents.empty() ? std::nullopt : journal_->snapshot_from(erasure->last);
+      result_.erasures.push_back({.record = erasure->record,
+                                  .resources = erasure->resources,
+                                  .first = std::max(erasure->first, result_.base + 1),
+                                  .last = erasure->last,
+                                  .machines_without_checksums = {own.begin(), own.end()},
+                                  .trusted_machines = {parents.begin(), parents.end()},
+                                  .snapshot = trusted ? trusted->sequence : Sequence::none});
+    }
   }
 
   void add_fault_in_rules(Sequence sequence, const std::string& what) {

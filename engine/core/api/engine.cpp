@@ -1,14 +1,14 @@
 #include <recount/engine.hpp>
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
+#include "engine/core/admin/forget.hpp"
 #include "engine/core/api/listing.hpp"
-#include "engine/core/replay/past.hpp"
-#include "engine/core/storage/index.hpp"
 #include "engine/core/storage/snapshot.hpp"
-#include "engine/core/write/engine_impl.hpp"
+#include "engine/core/write/idempotency.hpp"
 
 namespace recount {
 namespace {
@@ -26,19 +26,6 @@ auto read_state(core::EngineImpl& impl, Reader reader) {
     return state_store.head;
   });
   return answer;
-}
-
-void check_not_beyond_head(Sequence sequence, Sequence head) {
-  if (sequence <= head) return;
-  throw UsageError(
-      fmt::format("there is no record {}; the last is {}", number(sequence), number(head)));
-}
-
-std::shared_ptr<core::Replay> replay_to(core::EngineImpl& impl, Sequence sequence) {
-  if (impl.is_host_journal()) return core::recover_past(impl.journal(), impl.rules(), sequence);
-  auto replay = std::make_shared<core::Replay>(impl.journal(), impl.rules());
-  replay->seek(sequence);
-  return replay;
 }
 
 }  // namespace
@@ -65,7 +52,39 @@ void Engine::batch(const std::function<void()>& work) { impl_->batch(work); }
 void Engine::tick() { impl_->tick(); }
 const DeployReport& Engine::deploy_report() const { return impl_->deploy_report(); }
 Counters Engine::counters() const { return impl_->counters(); }
-std::string Engine::digest() const { return read_state(*impl_, core::digest); }
+
+bool Engine::batch(const BatchOptions& options, const std::function<void()>& work) {
+  bool has_run = false;
+  const auto run_once = [&] {
+    core::IdempotencyRecord record{.key = std::string(options.key),
+                                   .event = core::IdempotencyRecord::batch};
+    if (!options.key.empty() && core::find_first_call(*impl_, record) != nullptr) return;
+    const std::size_t earlier = impl_->addressed_in_batch().size();
+    has_run = true;
+    work();
+    if (options.key.empty()) return;
+    const std::span<const Incarnation> addressed = impl_->addressed_in_batch().subspan(earlier);
+    const std::set<Incarnation> distinct(addressed.begin(), addressed.end());
+    record.addressed.assign(distinct.begin(), distinct.end());
+    // A send inside the batch may have taken the same key.
+    if (core::find_first_call(*impl_, record) == nullptr)
+      core::remember_call(*impl_, std::move(record), {});
+  };
+  impl_->batch(run_once, {options.actor, options.trace});
+  return has_run;
+}
+
+std::string Engine::digest() const {
+  std::string digest;
+  impl_->read_yielding([&](const StateStore& state_store, core::ReadLock& lock) {
+    const Sequence head = state_store.head;
+    const auto frozen = std::make_shared<core::FrozenState>(state_store);
+    state_store.add_observer(frozen);
+    digest = frozen->digest(lock);
+    return head;
+  });
+  return digest;
+}
 
 Sequence Engine::head() const {
   return read_state(*impl_, [](const StateStore& state_store) { return state_store.head; });
@@ -103,28 +122,6 @@ std::optional<Time> Engine::next_deadline() const {
   return next ? std::optional(next->time) : std::nullopt;
 }
 
-detail::Ref Engine::create_erased(const Definition& machine, const Name& name) {
-  if (impl_->rules().find(machine.name) != &machine) {
-    throw UsageError(fmt::format("{} is not among the engine's rules; add it to Rules::of<...>()",
-                                 machine.name));
-  }
-  if (name.kind.empty() || name.name.empty())
-    throw UsageError("a resource needs a kind and a name");
-  const std::string payload = encode(core::Creation{.name = name});
-  detail::Ref created;
-  const Outcome outcome = impl_->change([&] {
-    Outcome written = impl_->write({.type = RecordType::create,
-                                    .catalog_id = impl_->catalog().machine(machine, Origin::driven),
-                                    .payload = payload});
-    if (written != Outcome::applied)
-      return Outcome{.code = written.code, .why = to_string(name) + " already exists"};
-    created = core::ref_to(*this, *impl_->state_store().find(written.sequence));
-    return written;
-  });
-  outcome.check();
-  return created;
-}
-
 std::optional<detail::Ref> Engine::find_erased(const Definition& machine, const Name& name) {
   std::optional<detail::Ref> ref;
   impl_->read([&](const StateStore& state_store) {
@@ -138,56 +135,55 @@ std::optional<detail::Ref> Engine::find_erased(const Definition& machine, const 
 
 void Engine::list_erased(const Definition& machine, const Filter& filter,
                          const detail::ViewCollector& collect) {
-  impl_->read([&](const StateStore& state_store) {
-    core::ResourceLister(*this, state_store, collect).collect_matching(machine, filter);
-    return state_store.head;
+  impl_->read_yielding([&](const StateStore& state_store, core::ReadLock& lock) {
+    return core::ResourceLister(*this, state_store, collect)
+        .collect_matching(machine, filter, lock);
   });
 }
 
-Past Engine::at(Sequence sequence) {
-  impl_->forbid_in_batch("at");
-  check_not_beyond_head(sequence, head());
-  impl_->journal().check_not_pruned(sequence);
-  return {*this, replay_to(*impl_, sequence)};
+ResourceCounts Engine::counts_erased(const Definition& machine) {
+  ResourceCounts counts;
+  impl_->read_yielding([&](const StateStore& state_store, core::ReadLock& lock) {
+    counts = impl_->index_of(machine, lock).counts(state_store.strings);
+    return state_store.head;
+  });
+  return counts;
 }
 
-Past Engine::at(Time time) {
-  impl_->forbid_in_batch("at");
-  const Sequence durable = head();
-  const Sequence last = std::min(durable, core::last_record_at_or_before(impl_->journal(), time));
-  impl_->journal().check_not_pruned(last);
-  std::shared_ptr<core::Replay> replay = replay_to(*impl_, last);
-  // Before the last record, each timer that fired has a tick record.
-  if (last == durable) replay->fold().advance(time);
-  return {*this, std::move(replay)};
-}
-
-Sequence Past::head() const { return replay_->state_store().head; }
-
-void Past::list_erased(const Definition& machine, const Filter& filter,
-                       const detail::ViewCollector& collect) const {
-  // The replay's resources have no epoch, so their handles would equal those of rolled-back
-  // creations.
-  const detail::ViewCollector with_epoch = [&](detail::ErasedView& view) {
-    view.ref.handle_epoch =
-        core::EngineImpl::of(*engine_).handle_epochs().epoch_of(view.ref.incarnation);
-    collect(view);
-  };
-  const core::EngineImpl& impl = core::EngineImpl::of(*engine_);
-  if (replay_->rules().find(machine.name) == nullptr &&
-      impl.rules().find(machine.name) != nullptr) {
-    throw VersionError(fmt::format(
-        "{}: the data of {} at record {} cannot be computed, because a built-in kind has been "
-        "revised since",
-        replay_->journal().name(), machine.name, number(head())));
-  }
-  core::ResourceLister(*engine_, replay_->state_store(), with_epoch)
-      .collect_matching(machine, filter);
+// See admin/erase.hpp for the steps.
+Forgetting Engine::forget(const ForgetOptions& options) {
+  impl_->forbid_in_batch("forget");
+  const auto lock = impl_->lock_erasure();
+  Journal& journal = impl_->journal();
+  core::Maintenance& maintenance = impl_->group_commit().maintenance();
+  core::ErasurePlan plan;
+  maintenance.run_exclusively([&, until = head()] {
+    core::check_has_no_attachments(journal);
+    plan = core::plan_erasure(journal, options, std::max(until, journal.base()));
+    if (plan.resources.empty()) core::finish_earlier_erasures(journal);
+  });
+  if (plan.resources.empty()) return {};
+  snapshot();
+  const std::string payload = encode(plan.resources);
+  core::CatalogId entry{};
+  const Outcome outcome = impl_->change([&] {
+    entry = impl_->catalog().reserve_erasure();
+    return impl_->write({.type = RecordType::forget, .payload = payload});
+  });
+  Forgetting forgetting;
+  maintenance.run_exclusively([&] {
+    impl_->group_commit().throw_if_failed();
+    forgetting = core::erase_history(journal, plan, outcome.sequence, entry);
+  });
+  impl_->log().info("forgotten",
+                    fmt::format("{}: resources forgotten at record {}: {}", journal.name(),
+                                number(forgetting.record), forgetting.resources));
+  return forgetting;
 }
 
 Subscription Engine::subscribe(Sequence after) {
   impl_->forbid_in_batch("subscribe");
-  check_not_beyond_head(after, head());
+  core::check_not_beyond_head(after, head());
   impl_->journal().check_not_pruned(after);
   return {*impl_, after};
 }

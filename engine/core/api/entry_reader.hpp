@@ -10,6 +10,7 @@
 
 #include <recount/journal_entry.hpp>
 
+#include "engine/core/model/annotations.hpp"
 #include "engine/core/storage/frame_cursor.hpp"
 #include "engine/core/storage/index.hpp"
 #include "engine/core/write/engine_impl.hpp"
@@ -50,7 +51,14 @@ class EntryReader {
   void open_next_frame();
   void read_ahead();
   void skip_to(SequenceRange range);
-  [[nodiscard]] JournalEntry entry_for(const Record& record);
+  [[nodiscard]] bool is_followed_in_batch();
+  [[nodiscard]] JournalEntry entry_for(const Record& record, const Annotations& annotations);
+  [[nodiscard]] std::vector<JournalEntry::Resource> changed_by(const Record& record,
+                                                               const JournalEntry& entry,
+                                                               const Annotations& annotations);
+  void add_link_changes(const Record& record, const Annotations& annotations, JournalEntry& entry);
+  [[nodiscard]] std::vector<Link> read_links_before(const Record& record);
+  [[nodiscard]] const Definition* machine_of(const Record& record) const;
   [[nodiscard]] Name name_of(Incarnation resource);
   void cache_names_from_frame(Sequence sequence);
   [[nodiscard]] const StateStore& base();
@@ -60,6 +68,7 @@ class EntryReader {
   StringPool strings_;
   FrameCursor cursor_;
   Sequence position_;
+  std::uint64_t rewrites_;  // those of the journal when the frames and the names were read
   Sequence read_limit_ = Sequence::last;  // read_ahead stops at this record
   std::deque<BufferedFrame> frames_;      // if the cursor is open, it is on the front frame
   std::vector<Transition> transitions_;

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <ostream>
-#include <ranges>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "engine/core/api/entry_reader.hpp"
 #include "engine/core/api/listing.hpp"
+#include "engine/core/write/idempotency.hpp"
+#include "engine/core/write/relations.hpp"
 #include "engine/core/write/send.hpp"
 
 namespace recount {
@@ -58,14 +59,37 @@ Outcome edit_links(const Ref& child, auto edit) {
     if (resource == nullptr) return Outcome{.code = Outcome::gone};
     std::vector<Link> links = resource->links();
     if (!edit(links)) return Outcome{.code = Outcome::gone};
-    const std::string payload = encode(links);
-    return impl.write(
-        {.type = RecordType::link, .resource = child.incarnation, .payload = payload});
+    return core::replace_links(impl, *resource, links);
   });
 }
 
 void add_link(std::vector<Link>& links, const Link& link) {
-  if (std::ranges::find(links, link) == links.end()) links.push_back(link);
+  const auto is_same = [&](const Link& other) {
+    return other.parent == link.parent && other.name == link.name;
+  };
+  if (std::ranges::none_of(links, is_same)) links.push_back(link);
+}
+
+// `call` is the `event` of the key's record.
+Outcome remove_or_terminate(const Ref& ref, const SendOptions& options, core::CatalogId call,
+                            Outcome (*write)(EngineImpl&, const Resource&)) {
+  EngineImpl& impl = impl_of(ref);
+  const auto write_if_expected = [&] {
+    const Resource* resource = impl.find(ref);
+    if (auto outcome = core::check_preconditions(resource, options)) return std::move(*outcome);
+    return write(impl, *resource);
+  };
+  const auto write_once = [&] {
+    if (options.key.empty()) return write_if_expected();
+    core::IdempotencyRecord record = core::describe_call(impl, ref, options);
+    record.event = call;
+    if (const auto* first = core::find_first_call(impl, record))
+      return core::repeat_outcome(*first);
+    Outcome outcome = write_if_expected();
+    core::remember_call(impl, std::move(record), outcome);
+    return outcome;
+  };
+  return impl.change(write_once, {options.actor, options.trace});
 }
 
 }  // namespace
@@ -81,30 +105,33 @@ Outcome PendingOutcome::get() const {
   return outcome_;
 }
 
-Outcome AnyHandle::send_erased(const Definition& machine, ErasedEvent erased,
+Outcome AnyHandle::send_erased(const Definition& machine, detail::ErasedEvent erased,
                                const SendOptions& options) const {
   prefetch_target(ref_);
   const core::SendRequest request{ref_, &machine, erased.position,
                                   machine.events[erased.position].encode(erased.event), options};
-  return impl_of(ref_).change([&] { return request(impl_of(ref_)); });
+  return impl_of(ref_).change([&] { return request(impl_of(ref_)); },
+                              {options.actor, options.trace});
 }
 
-PendingOutcome AnyHandle::post_erased(const Definition& machine, ErasedEvent erased,
+PendingOutcome AnyHandle::post_erased(const Definition& machine, detail::ErasedEvent erased,
                                       const SendOptions& options) const {
   prefetch_target(ref_);
   const core::SendRequest request{ref_, &machine, erased.position,
                                   machine.events[erased.position].encode(erased.event), options};
-  auto [outcome, depends_on] = impl_of(ref_).post([&] { return request(impl_of(ref_)); });
+  auto [outcome, depends_on] =
+      impl_of(ref_).post([&] { return request(impl_of(ref_)); }, {options.actor, options.trace});
   return {*ref_.engine, std::move(outcome), depends_on};
 }
 
-Outcome AnyHandle::remove(std::optional<Sequence> expected_version) const {
-  EngineImpl& impl = impl_of(ref_);
-  return impl.change([&] {
-    if (auto outcome = core::check_preconditions(impl.find(ref_), expected_version))
-      return std::move(*outcome);
-    return impl.write({.type = RecordType::remove, .resource = incarnation()});
-  });
+Outcome AnyHandle::remove_erased(const SendOptions& options) const {
+  return remove_or_terminate(ref_, options, core::IdempotencyRecord::removal,
+                             core::remove_resource);
+}
+
+Outcome AnyHandle::terminate(const SendOptions& options) const {
+  return remove_or_terminate(ref_, options, core::IdempotencyRecord::termination,
+                             core::terminate_resource);
 }
 
 Outcome AnyHandle::link_to(const AnyHandle& parent) const {
@@ -165,8 +192,9 @@ Name AnyHandle::name() const {
 Status AnyHandle::status() const {
   Status status;
   const StateStore& state_store = impl_of(ref_).state_store();
-  if (!read_resource(ref_,
-                     [&](const Resource& resource) { status = state_store.status_of(resource); }))
+  if (!read_resource(ref_, [&](const Resource& resource) {
+        status = core::checked_status(state_store, resource);
+      }))
     throw_gone();
   return status;
 }
@@ -186,14 +214,11 @@ void AnyHandle::read(Scope scope, const Definition& machine,
     if (resource.machine == &machine) lister.collect_one(resource);
   };
   if (scope == Scope::itself) return static_cast<void>(read_resource(ref_, collect_one));
-  impl.read([&](const StateStore& state_store) {
+  impl.read_yielding([&](const StateStore& state_store, core::ReadLock& lock) {
     const Resource* resource = impl.find(ref_);
-    if (resource != nullptr && scope == Scope::parents) {
-      for (const Resource* parent : resource->parents()) collect_one(*parent);
-    } else if (resource != nullptr) {
-      for (const Incarnation child : resource->children() | std::views::keys)
-        collect_one(*state_store.find(child));
-    }
+    if (resource == nullptr) return state_store.head;
+    if (scope == Scope::children) return lister.collect_children(*resource, machine, lock);
+    for (const Resource* parent : resource->parents()) collect_one(*parent);
     return state_store.head;
   });
 }
@@ -217,7 +242,7 @@ Waited AnyHandle::wait_until(const std::function<bool(const Status&)>& holds, Du
     std::optional<Status> status;
     const bool exists = read_resource(ref_, [&](const Resource& resource) {
       if (std::exchange(last_checked, resource.changed) != resource.changed)
-        status = impl.state_store().status_of(resource);
+        status = core::checked_status(impl.state_store(), resource);
     });
     if (!exists) return Waited::gone;
     if (status && holds(*status)) return Waited::met;

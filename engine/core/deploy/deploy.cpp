@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "engine/core/deploy/change_counter.hpp"
+#include "engine/core/deploy/unique_check.hpp"
 #include "engine/core/replay/kind_rebuild.hpp"
 #include "engine/core/replay/totals.hpp"
 #include "engine/core/storage/data_reader.hpp"
@@ -44,14 +45,23 @@ class Carrier {
       throw VersionError(fmt::format("{}: {}", replay_->journal().name(), error.what()));
     }
     ChangeCounter changes(*state_store_);
+    Annotations annotations;
+    if (has_uptime_timer(*rules_) && now_ > state_store_->time) {
+      annotations.down_until = now_;
+      replay_->fold().add_downtime(now_);
+    }
     restart_unknown_timers();
     rebuild_kinds();
     replay_->fold().carry_forward(plan, {.time = now_, .timing = Timing::measured});
+    check_unique_indexes(*replay_, state_store_->unique_indexes, plan.changed);
 
-    DeployRecord record{
-        .payload =
-            RulesetRecord{ruleset_, HostRules::of(*rules_, state_store_->host_rules)}.encode(),
-        .differences = differences_from_recorded(*replay_)};
+    const RulesetRecord described{ruleset_, HostRules::of(*rules_, state_store_->host_rules),
+                                  unique_indexes_of(*rules_)};
+    const std::span<const std::string> timer_failures = replay_->fold().timer_failures();
+    DeployRecord record{.payload = described.encode(),
+                        .annotations = annotations.encode(),
+                        .timer_failures = {timer_failures.begin(), timer_failures.end()},
+                        .differences = differences_from_recorded(*replay_)};
     changes.count(record.differences, recovered_->changed_data, *report_);
     record.stamp = stamp_for(!record.differences.empty() || report_->changed_resources > 0);
     accept(record);
@@ -157,7 +167,8 @@ class Carrier {
     const Record record{.sequence = state_store_->head + 1,
                         .stamp = deploy.stamp,
                         .type = RecordType::ruleset,
-                        .payload = deploy.payload};
+                        .payload = deploy.payload,
+                        .annotations = deploy.annotations};
     std::ignore = fold.try_apply(record);
     fold.accept(record);
     std::ranges::copy(fold.transitions(), std::back_inserter(deploy.differences));
@@ -174,7 +185,8 @@ class Carrier {
 
 // A changed `summary` needs a record even at the same revision, since the parents' totals change.
 bool needs_record(const StateStore& state_store, const Rules& rules, const Recovered& recovered) {
-  bool is_needed = state_store.ruleset != Ruleset::of(rules) || !recovered.plan.changed.empty();
+  bool is_needed = state_store.ruleset != Ruleset::of(rules) || !recovered.plan.changed.empty() ||
+                   state_store.unique_indexes != unique_indexes_of(rules);
   for (const auto& pool : state_store.pools()) {
     pool->for_each(
         [&](const Resource& resource) { is_needed = is_needed || has_stale_summary(resource); });

@@ -19,7 +19,9 @@ namespace recount::core {
 struct DeployRecord {
   Stamp stamp;
   std::string payload;
-  std::vector<Transition> differences;  // from the recorded statuses
+  std::string annotations;
+  std::vector<std::string> timer_failures;  // see Fold::timer_failures
+  std::vector<Transition> differences;      // from the recorded statuses
 };
 
 struct Deployed {

@@ -18,6 +18,7 @@ std::string encode_entry(const Catalog::Entry& entry) {
   Encoder encoder;
   encoder(entry.category, entry.machine, entry.name, entry.version, entry.schema);
   if (entry.category == Catalog::Category::event) encoder(earlier_names_of(entry.schema));
+  if (entry.category == Catalog::Category::erasure) encoder(entry.erasure);
   return encoder.bytes.take();
 }
 
@@ -26,6 +27,7 @@ Catalog::Entry decode_entry(std::string_view bytes) {
   Decoder decoder(bytes);
   decoder(entry.category, entry.machine, entry.name, entry.version, entry.schema);
   validate_schema(entry.schema);
+  if (entry.category == Catalog::Category::erasure) decoder(entry.erasure);
   entry.has_fixed_names = !decoder.reader.rest().empty();
   if (entry.has_fixed_names)
     set_earlier_names(entry.schema, decode<EarlierNames>(decoder.reader.rest()));
@@ -140,18 +142,42 @@ std::vector<std::pair<std::uint64_t, std::string>> Catalog::update_names() {
   return updated;
 }
 
-std::set<std::string, std::less<>> Catalog::machine_names() const {
+std::set<std::string, std::less<>> Catalog::names_in(Category category) const {
   std::set<std::string, std::less<>> names;
   for (const auto& entry : entries_) {
-    if (entry->category == Category::machine) names.insert(entry->name);
+    if (entry->category == category) names.insert(entry->name);
   }
   return names;
 }
 
-bool Catalog::has_driven_machine() const {
-  return std::ranges::any_of(entries_, [](const auto& entry) {
-    return entry->category == Category::machine && entry->version == driven_version;
-  });
+std::vector<const Erasure*> Catalog::erasures() const {
+  std::vector<const Erasure*> completed;
+  for (const auto& entry : entries_) {
+    if (entry->erasure.record != Sequence::none) completed.push_back(&entry->erasure);
+  }
+  return completed;
+}
+
+MachineNames Catalog::not_replayable(Sequence after, Sequence until) const {
+  MachineNames machines;
+  for (const Erasure* erasure : erasures()) {
+    if (erasure->overlaps(after, until))
+      machines.insert(erasure->not_replayable.begin(), erasure->not_replayable.end());
+  }
+  return machines;
+}
+
+std::string Catalog::encode_erasure(const Erasure& erasure) {
+  return encode_entry({.category = Category::erasure, .erasure = erasure});
+}
+
+std::vector<CatalogId> Catalog::driven_machines() const {
+  std::vector<CatalogId> ids;
+  for (std::uint32_t id = 0; id < entries_.size(); ++id) {
+    if (entries_[id]->category == Category::machine && entries_[id]->version == driven_version)
+      ids.push_back(CatalogId{id});
+  }
+  return ids;
 }
 
 CatalogId Catalog::machine(const Definition& machine, Origin origin) {

@@ -19,21 +19,23 @@
 #include <recount/name.hpp>
 #include <recount/rules.hpp>
 
+#include "engine/core/model/erasure.hpp"
+
 namespace recount::core {
 
 // The index of an entry in a journal's catalog.
 enum class CatalogId : std::uint32_t {};
 
 // The machines, events, states and timers that a journal uses, each matched with this build's code
-// for it. Ids and references to entries stay valid, except that a rollback removes the entries that
-// its batch added.
+// for it, and the journal's erasures. Ids and references to entries stay valid, except that a
+// rollback removes the entries that its batch added.
 //
 // The catalog does no I/O (see storage/catalog_reader.hpp), and has no lock of its own.
 class Catalog {
  public:
-  enum class Category : std::uint8_t { machine, event, state, timer };
+  enum class Category : std::uint8_t { machine, event, state, timer, erasure };
   friend constexpr auto names(Category /*unused*/) {
-    return std::array{"machine", "event", "state", "timer"};
+    return std::array{"machine", "event", "state", "timer", "erasure"};
   }
 
   struct Entry {
@@ -45,6 +47,7 @@ class Catalog {
     detail::Schema schema;  // only for an event
     // False for an event of format 1, whose fields may have been renamed without a declaration.
     bool has_fixed_names = true;
+    Erasure erasure;  // only for an erasure
 
     // The remaining members are not stored.
 
@@ -79,8 +82,19 @@ class Catalog {
   [[nodiscard]] std::vector<std::pair<std::uint64_t, std::string>> update_names();
 
   // The machines that have had a resource.
-  [[nodiscard]] std::set<std::string, std::less<>> machine_names() const;
-  [[nodiscard]] bool has_driven_machine() const;
+  [[nodiscard]] std::set<std::string, std::less<>> machine_names() const {
+    return names_in(Category::machine);
+  }
+  // The states that a resource has been in.
+  [[nodiscard]] std::set<std::string, std::less<>> state_names() const {
+    return names_in(Category::state);
+  }
+  // The erasures that have been completed, oldest first.
+  [[nodiscard]] std::vector<const Erasure*> erasures() const;
+  // The machines that cannot be run on all the records after `after`, up to `until`.
+  [[nodiscard]] MachineNames not_replayable(Sequence after, Sequence until) const;
+  [[nodiscard]] std::vector<CatalogId> driven_machines() const;
+  [[nodiscard]] bool has_driven_machine() const { return !driven_machines().empty(); }
   [[nodiscard]] bool has_name(Category category, std::string_view name) const {
     return ids_.contains({category, {}, name, driven_version}) ||
            ids_.contains({category, {}, name, 0});
@@ -103,6 +117,9 @@ class Catalog {
   CatalogId machine(const Definition& machine, Origin origin = Origin::found);
   CatalogId event(const Definition& machine, std::size_t position);
   CatalogId name(Category category, std::string_view name);
+  // Adds an empty erasure. Whoever rewrites the history replaces that entry in the journal.
+  CatalogId reserve_erasure() { return add({.category = Category::erasure}); }
+  [[nodiscard]] static std::string encode_erasure(const Erasure& erasure);
 
   // Returns the encoded entries that were added since the last call or `load`. The caller must
   // write them to the journal no later than the first record that uses them.
@@ -116,6 +133,7 @@ class Catalog {
 
   CatalogId find_or_add(const Key& key, const Definition* definition, std::size_t event);
   CatalogId add(Entry entry);
+  [[nodiscard]] std::set<std::string, std::less<>> names_in(Category category) const;
   void match(Entry& entry, const Rules& rules);
 
   // Each entry has its own allocation, because the keys of `ids_` point into the entries.

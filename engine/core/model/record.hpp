@@ -23,8 +23,9 @@ struct Record {
   Sequence sequence{};
   Stamp stamp;
   RecordType type = RecordType::tick;
-  Incarnation resource{};  // the resource that it is addressed to, if any; none for a create
-  CatalogId catalog_id{};  // for a create, the machine; for an event, its name and version
+  bool continues_batch = false;  // it belongs to the same batch as the previous record
+  Incarnation resource{};        // the resource that it is addressed to, if any; none for a create
+  CatalogId catalog_id{};        // for a create, the machine; for an event, its name and version
   // The encoded payload, which depends on the type:
   //   create    Creation
   //   event     the event's fields
@@ -33,14 +34,20 @@ struct Record {
   //   coverage  Coverage
   //   ruleset   RulesetRecord
   //   key       IdempotencyRecord
-  // A remove and a tick have no payload.
+  //   note      the message of the reconciler's failure, or nothing once it has succeeded
+  //   forget    vector<Incarnation>, sorted
+  // The other types have no payload.
   std::string_view payload;
+  std::string_view annotations;  // the encoded Annotations
 
   // The resource that the record is addressed to, or that it creates.
   [[nodiscard]] Incarnation target() const {
     return type == RecordType::create ? sequence : resource;
   }
 };
+
+// The uid of a link by incarnation whose parent owns the child.
+inline constexpr std::string_view owner_uid = "owner";
 
 // A child's reference to a parent, by incarnation or, if `parent` is none, by name. A link by name
 // resolves to whichever resource has that name at the time.
@@ -49,6 +56,7 @@ struct Link {
   Name name;
   std::string uid;  // if the link and the named resource both have a uid, they must match
 
+  [[nodiscard]] bool is_to_owner() const { return parent != Incarnation::none && uid == owner_uid; }
   void serialize(auto& archive) { archive(parent, name, uid); }
   bool operator==(const Link&) const = default;
 };
@@ -76,6 +84,11 @@ struct Creation {
 // The start of the note on a resource whose latest changes a capture may have missed. Notes are
 // stored, so this text must not change.
 inline constexpr std::string_view stale_note_prefix = "it may be out of date";
+
+// The starts of the notes on a resource whose timer has thrown, and on one whose reconciler keeps
+// throwing. These texts must not change either.
+inline constexpr std::string_view timer_note_prefix = "fault: the timer ";
+inline constexpr std::string_view reconciler_note_prefix = "its reconciler keeps failing: ";
 
 // The payload of a coverage record, which marks something that a capture could not see.
 struct Coverage {

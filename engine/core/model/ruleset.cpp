@@ -23,6 +23,22 @@ std::uint64_t hash_table(const Definition& machine, const detail::Schema& data,
   return journal::hash(bytes + encode(data));
 }
 
+UniqueIndexes unique_indexes_of(const Rules& rules) {
+  UniqueIndexes unique;
+  for (const Definition* machine : rules.machines()) {
+    for (const detail::IndexType& index : machine->indexes) {
+      if (index.is_unique) unique.emplace(machine->name, index.name);
+    }
+  }
+  return unique;
+}
+
+bool has_uptime_timer(const Rules& rules) {
+  return std::ranges::any_of(rules.machines(), [](const Definition* machine) {
+    return std::ranges::count(machine->counts_uptime, true) > 0;
+  });
+}
+
 Ruleset Ruleset::of(const Rules& rules) {
   Ruleset ruleset;
   for (const Definition* definition : rules.machines()) {
@@ -105,12 +121,16 @@ RulesetRecord RulesetRecord::decode(std::string_view payload) {
   Decoder decoder(payload);
   decoder(record.ruleset);
   if (!decoder.reader.rest().empty()) decoder(record.host_rules.emplace());
+  if (!decoder.reader.rest().empty()) decoder(record.unique_indexes);
   decoder.reader.expect_end();
   return record;
 }
 
 std::string RulesetRecord::encode() const {
-  return recount::encode(ruleset) + (host_rules ? recount::encode(*host_rules) : "");
+  std::string bytes = recount::encode(ruleset);
+  if (host_rules) bytes += recount::encode(*host_rules);
+  if (host_rules && !unique_indexes.empty()) bytes += recount::encode(unique_indexes);
+  return bytes;
 }
 
 }  // namespace recount::core

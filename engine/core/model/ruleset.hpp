@@ -8,16 +8,21 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <recount/fields.hpp>
 #include <recount/rules.hpp>
 
+#include "engine/core/model/erasure.hpp"
 #include "engine/core/model/machine_layout.hpp"
 
 namespace recount::core {
 
-using MachineNames = std::set<std::string, std::less<>>;
+// The machine and the name of each unique index.
+using UniqueIndexes = std::set<std::pair<std::string, std::string>>;
+[[nodiscard]] UniqueIndexes unique_indexes_of(const Rules& rules);
+[[nodiscard]] bool has_uptime_timer(const Rules& rules);
 
 // Everything besides the events that determines the result of a replay: the revision and the
 // profiles of each machine. A writer that opens a journal under a different ruleset appends a
@@ -66,6 +71,7 @@ struct RulesetRecord {
   // carried into the new rules, and the snapshot at the record is the only copy of the result.
   // Without it, the state was rebuilt from the events.
   std::optional<HostRules> host_rules;
+  UniqueIndexes unique_indexes;  // stored only together with `host_rules`
 
   // Throws DamageError.
   [[nodiscard]] static RulesetRecord decode(std::string_view payload);

@@ -12,8 +12,16 @@ const Condition* find_condition(const std::vector<Condition>& conditions, std::s
   return found == conditions.end() ? nullptr : &*found;
 }
 
+const Condition* Status::condition(std::string_view type) const {
+  const Condition* found = find_condition(conditions, type);
+  if (found == nullptr) known_names.check_condition(type);
+  return found;
+}
+
 bool Status::is_in(std::string_view state) const {
-  return std::ranges::find(states, state) != states.end();
+  if (std::ranges::find(states, state) != states.end()) return true;
+  known_names.check_state(state);
+  return false;
 }
 
 bool Status::is_true(std::string_view type) const {

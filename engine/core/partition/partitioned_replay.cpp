@@ -145,6 +145,7 @@ class PartitionedReplay {
               .state_store();
       added.head = store(0).head;
       added.time = store(0).time;
+      added.down_until = store(0).down_until;
       added.gaps = store(0).gaps;
       if (!checksummed_.empty()) added.start_checksums();
     }

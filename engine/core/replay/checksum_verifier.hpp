@@ -15,7 +15,8 @@
 namespace recount::core {
 
 // Keeps the latest recorded checksum of each machine that the replay runs. Records of format 1 have
-// no checksums, so until a machine has had one, nothing is expected of that machine.
+// no checksums, so until a machine has had one, nothing is expected of that machine. The same holds
+// after a checksum whose value is unknown.
 class ChecksumVerifier {
  public:
   struct Mismatch {

@@ -8,6 +8,8 @@
 
 #include "engine/core/replay/recovery.hpp"
 #include "engine/core/replay/replay.hpp"
+#include "engine/core/storage/catalog_reader.hpp"
+#include "engine/core/storage/frame_cursor.hpp"
 #include "engine/core/storage/index.hpp"
 #include "engine/core/storage/journal_origin.hpp"
 #include "engine/core/storage/retention.hpp"
@@ -66,6 +68,28 @@ Sequence HistoryReader::last_record_at_or_before(const journal::Journal& journal
 void HistoryReader::for_each_record(const journal::Journal& journal,
                                     const std::function<void(const Record&)>& visit) {
   core::for_each_record(journal, visit);
+}
+
+void HistoryReader::for_each_record_of(const journal::Journal& journal, Incarnation resource,
+                                       Sequence until, const RecordVisitor& visit) {
+  const Catalog catalog = read_catalog(journal, Rules());
+  StringPool strings;
+  FrameCursor cursor(journal, catalog, strings);
+  std::vector<Transition> transitions;
+  const SequenceRange lifetime{std::max(resource, journal.base() + 1), until};
+  for (const SequenceRange range : ranges_for_resources(journal, {&resource, 1}, lifetime)) {
+    cursor.scan(range.first, [&](const journal::Frame& frame) {
+      while (!cursor.at_end()) {
+        const Record& record = cursor.next(transitions);
+        std::erase_if(transitions,
+                      [&](const Transition& each) { return each.subject.resource != resource; });
+        if (range.first <= record.sequence && record.sequence <= range.last &&
+            (record.target() == resource || !transitions.empty()))
+          visit(record, transitions, strings);
+      }
+      return frame.last() < range.last;
+    });
+  }
 }
 
 bool HistoryReader::is_capture(const journal::Journal& journal) {

@@ -101,6 +101,12 @@ class HistoryReader {
   // Visits every record after the base, in order. A payload is valid only during its visit.
   static void for_each_record(const journal::Journal& journal,
                               const std::function<void(const Record&)>& visit);
+  // Visits the records after the base, up to `until`, that are addressed to the resource or change
+  // its status, each with the transitions of that resource. It reads only the frames that hold them.
+  using RecordVisitor =
+      std::function<void(const Record&, std::span<const Transition>, const StringPool&)>;
+  static void for_each_record_of(const journal::Journal& journal, Incarnation resource,
+                                 Sequence until, const RecordVisitor& visit);
   // Whether the journal has resources, and they were all imported or recorded.
   [[nodiscard]] static bool is_capture(const journal::Journal& journal);
   // The resources that existed at the base. The set is empty if the journal was never pruned.

@@ -54,6 +54,11 @@ KindRebuild::KindRebuild(const journal::Journal& journal, const Rules& rules,
       replay_(journal, Ruleset::of(rules)
                            .with_its_profiles(std::array{&machine})
                            .limit_threads(rules.threads())) {
+  for (const std::string& parent :
+       replay_.catalog().not_replayable(journal.base(), Sequence::last)) {
+    if (replay_.rules().find(parent) != nullptr)
+      throw VersionError(fmt::format("children of {} have been forgotten", parent));
+  }
   replay_.seek(Sequence::none);
 }
 

@@ -19,14 +19,18 @@ namespace recount::core {
 // It ignores the states that deploys have carried.
 class KindRebuild {
  public:
-  // `rules` gives the profiles. Throws UnreadableKind if a machine cannot read the base.
+  // `rules` gives the profiles. Throws UnreadableKind if a machine cannot read the base, and
+  // VersionError if the history lacks children that have been forgotten.
   KindRebuild(const journal::Journal& journal, const Rules& rules, const Definition& machine);
 
   // An event that no longer applies is counted, and has no effect. Throws VersionError if the
   // machine cannot read one of its events, or if any other record fails.
   void advance_to(Sequence until);
-  // Fires the timers that are due by that time. No record can be replayed afterwards.
-  void fire_timers(Time time) { replay_.fold().advance(time); }
+  // Fires the timers that are due at the end of a downtime. No record can be replayed afterwards.
+  void fire_timers(Time down_until) {
+    replay_.fold().add_downtime(down_until);
+    replay_.fold().advance(down_until);
+  }
 
   [[nodiscard]] std::uint64_t refused_count() const { return refused_count_; }
   // The first 100.

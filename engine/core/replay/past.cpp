@@ -13,18 +13,12 @@ namespace {
 
 // Returns the first snapshot after the record, if it was taken under the same ruleset.
 std::optional<Sequence> next_snapshot(const journal::Journal& journal, const StateStore& state) {
-  std::optional<journal::Snapshot> next;
-  for (Sequence latest = journal.head();;) {
-    std::optional<journal::Snapshot> earlier = journal.snapshot(latest, state.head);
-    if (!earlier) break;
-    latest = earlier->sequence - 1;
-    next = std::move(earlier);
-  }
+  const std::optional<journal::Snapshot> next = journal.snapshot_from(state.head + 1);
   if (!next || read_header(next->bytes).ruleset != state.ruleset) return std::nullopt;
   return next->sequence;
 }
 
-// Records of format 1 have no checksums, so a changed action can match every transition and still
+// Where records have no checksums, a changed action can match every transition and still
 // compute other data. The next snapshot is the only evidence against that.
 void check_against_next_snapshot(const Replay& past, const Rules& rules, const Recovered& found) {
   const journal::Journal& journal = past.journal();
@@ -53,9 +47,20 @@ void check_against_next_snapshot(const Replay& past, const Rules& rules, const R
   }
 }
 
-std::unique_ptr<Replay> recover_checked(const journal::Journal& journal, const Rules& rules,
+// Leaves out the machines that cannot be run from the snapshot before the record up to that record.
+Rules replayable(const Rules& rules, const Replay& replay, Sequence sequence) {
+  const journal::Journal& journal = replay.journal();
+  if (replay.catalog().not_replayable(journal.base(), sequence).empty()) return rules;
+  const auto snapshot = journal.snapshot(sequence, journal.base());
+  return Ruleset::of(rules).own_rules(
+      rules,
+      replay.catalog().not_replayable(snapshot ? snapshot->sequence : journal.base(), sequence));
+}
+
+std::unique_ptr<Replay> recover_checked(const journal::Journal& journal, const Rules& all_rules,
                                         Sequence sequence) {
-  auto replay = std::make_unique<Replay>(journal, rules);
+  auto replay = std::make_unique<Replay>(journal, all_rules);
+  const Rules rules = replayable(all_rules, *replay, sequence);
   const Recovered found = recover(*replay, rules, {.until = sequence});
   if (found.records_without_checksums > 0 && !found.plan.changed.empty())
     check_against_next_snapshot(*replay, rules, found);

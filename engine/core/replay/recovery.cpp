@@ -41,11 +41,13 @@ class Recovery {
     replay_->restart(*rules_);
     if (until_ == Sequence::none) return {.is_exact = true};
     read_first_rules();
+    check_replayable();
     find_changed_machines();
     result_.is_exact =
         result_.plan.changed.empty() && result_.to_rebuild.empty() && replay_exactly();
     if (!result_.is_exact) replay_in_detail();
-    if (!stored_.host_rules) result_.records_without_checksums = until_ - result_.snapshot;
+    if (!stored_.host_rules || has_lost_checksums())
+      result_.records_without_checksums = until_ - result_.snapshot;
     return std::move(result_);
   }
 
@@ -67,6 +69,18 @@ class Recovery {
     result_.snapshot = snapshot_->sequence;
     result_.last_permanent = header.last_permanent;
     stored_ = {std::move(header.ruleset), std::move(header.host_rules)};
+  }
+
+  void check_replayable() const {
+    for (const std::string& machine : replay_->catalog().not_replayable(result_.snapshot, until_)) {
+      if (rules_->find(machine) != nullptr) throw_forgotten_children(*journal_, machine, until_);
+    }
+  }
+
+  [[nodiscard]] bool has_lost_checksums() const {
+    return std::ranges::any_of(replay_->catalog().erasures(), [this](const Erasure* erasure) {
+      return erasure->overlaps(result_.snapshot, until_);
+    });
   }
 
   void find_changed_machines() {
@@ -392,6 +406,14 @@ Recovered recover(Replay& replay, const Rules& rules, const RecoveryOptions& opt
 } catch (const UnreadableRecord& error) {
   throw VersionError(fmt::format("{}: {}{}", replay.journal().name(), error.what(),
                                  options.is_for_deploy ? how_to_checkpoint(replay.journal()) : ""));
+}
+
+void throw_forgotten_children(const journal::Journal& journal, std::string_view machine,
+                              Sequence record) {
+  throw VersionError(fmt::format(
+      "{}: the data of {} at record {} cannot be computed, because it depended on children that "
+      "have been forgotten",
+      journal.name(), machine, number(record)));
 }
 
 void throw_lost_state(const journal::Journal& journal, Sequence ruleset_record) {

@@ -27,7 +27,8 @@ struct Recovered {
   std::optional<Sequence> last_permanent;  // of that snapshot; see SnapshotHeader
   // Whether the records after the snapshot gave exactly their recorded transitions.
   bool is_exact = false;
-  // The records that were replayed, if they are of format 1 and so have no checksums.
+  // The records that were replayed, if they have no checksums. They are then of format 1, or an
+  // erasure has taken their checksums.
   std::uint64_t records_without_checksums = 0;
   DataLayouts data_layouts;  // as far as they are known; empty if `is_exact`
 
@@ -56,6 +57,9 @@ struct Recovered {
 // `upgrade` or a `summary` throws, and DamageError or PrunedError.
 Recovered recover(Replay& replay, const Rules& rules, const RecoveryOptions& options = {});
 
+// Throws the VersionError for a machine that an erasure keeps from being replayed.
+[[noreturn]] void throw_forgotten_children(const journal::Journal& journal,
+                                           std::string_view machine, Sequence record);
 // Throws the DamageError for a carried state that is missing from the journal.
 [[noreturn]] void throw_lost_state(const journal::Journal& journal, Sequence ruleset_record);
 

@@ -33,7 +33,8 @@ class ReplayVerifier {
     if (until_ == Sequence::none) spans_.replay().restart(Rules());
     while (replay.state_store().head != Sequence::none) {
       check_span();
-      if (replay.state_store().head >= until_ || !spans_.next_span()) break;
+      const bool is_done = replay.state_store().head >= until_ && !spans_.is_at_trusted_snapshot();
+      if (is_done || !spans_.next_span()) break;
     }
     report_.lacks_every_machine = lacks_every_machine(replay.catalog().machine_names());
     report_.records = replay.state_store().head;
@@ -63,8 +64,13 @@ class ReplayVerifier {
     if (first > state_store.head) return;
     if (!ruleset_.agrees_with(state_store.ruleset))
       report_.last_under_other_rules = state_store.head;
-    if (std::vector<std::string> machines = spans_.unchecked_machines(); !machines.empty())
-      report_.unchecked.push_back({first, state_store.head, std::move(machines)});
+    std::vector<std::string> machines = spans_.unchecked_machines();
+    if (machines.empty()) return;
+    const Rules own = state_store.ruleset.own_rules(*rules_);
+    const bool is_for_erasure =
+        spans_.has_forgotten_children() &&
+        std::ranges::all_of(machines, [&](const std::string& name) { return own.find(name); });
+    report_.unchecked.push_back({first, state_store.head, std::move(machines), is_for_erasure});
   }
 
   void check_ruleset(const Ruleset& stored) {
@@ -116,7 +122,7 @@ class ReplayVerifier {
       std::string unreadable_by;
       StepComparer comparer(replay, true);
       ChecksumVerifier checksums(replay.fold().state_store(), replay.catalog());
-      replay.walk_span(until_, [&](const Replay::Step& step) {
+      spans_.walk_span(until_, [&](const Replay::Step& step) {
         if (!step.unreadable_by.empty()) unreadable_by = step.unreadable_by;
         append(found, comparer.compare(step));
         if (step.checksums.empty()) return;
@@ -166,6 +172,8 @@ ReplayReport verify_replay(const journal::Journal& journal, const Rules& rules, 
 void compare_with_rules(const journal::Journal& journal, const Rules& rules, ReplayReport& report) {
   if (report.last_under_other_rules == Sequence::none) return;
   Replay replay(journal, rules);
+  const MachineNames parents = replay.catalog().not_replayable(journal.base(), Sequence::last);
+  if (!parents.empty()) replay.restart(Ruleset::of(rules).own_rules(rules, parents));
   try {
     replay.seek(Sequence::none);
   } catch (const UnreadableKind&) {

@@ -2,6 +2,7 @@
 
 // Replays a journal's whole history, with each span of records under the rules that wrote it.
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,15 +15,24 @@ namespace recount::core {
 // a span, the machines that the build has at the span's revisions run with the span's profiles. The
 // resources of all other machines follow their recorded transitions.
 //
+// A machine whose children have been forgotten does not run in the spans that held those children.
+// The first snapshot after them starts another span, in which the machine runs again.
+//
 // The functions throw DamageError, also if the state that a deploy carried is missing.
 class SpanReplay {
  public:
   // Both arguments must outlive the object. It starts at the beginning of the first span.
   SpanReplay(const journal::Journal& journal, const Rules& available);
 
-  // Fold the span's records through this replay, with `walk_span`.
   [[nodiscard]] Replay& replay() { return replay_; }
-  // The span's ruleset record, or the base.
+  // Like `Replay::walk`, but stops at the end of the span.
+  void walk_span(Sequence until, const Replay::Observer& observe) {
+    replay_.walk_span(std::min(until, end_), observe);
+  }
+  [[nodiscard]] bool has_forgotten_children() const { return end_ != Sequence::last; }
+  // Whether the replay has reached a snapshot that starts another span.
+  [[nodiscard]] bool is_at_trusted_snapshot() const { return replay_.state_store().head == end_; }
+  // The span's ruleset record or snapshot, or the base.
   [[nodiscard]] Sequence start() const { return start_; }
   // Whether the state at `start` was rebuilt from the events before it.
   [[nodiscard]] bool is_rebuilt() const { return is_rebuilt_; }
@@ -31,7 +41,7 @@ class SpanReplay {
 
   // Goes back to the beginning of the span. From then on, `excluded` does not run in this span.
   void restart(std::string_view excluded = {});
-  // Moves to the beginning of the next span. Returns false unless the next record is a ruleset.
+  // Moves to the beginning of the next span. Returns false unless the replay is at the end of one.
   bool next_span();
   // Folds the span's records up to `until`, and returns true if they replay exactly as recorded.
   // That is much faster than `walk_span`. If it returns false, the replay is where it was, or at
@@ -41,11 +51,13 @@ class SpanReplay {
   void advance_to(Sequence until);
 
  private:
+  void begin_span();
   void load_start();
 
   const Rules* available_;
   Replay replay_;
   Sequence start_{};
+  Sequence end_ = Sequence::last;  // the snapshot that ends the span, unless a ruleset comes first
   RulesetRecord rules_;
   MachineNames excluded_;
   bool is_rebuilt_ = false;

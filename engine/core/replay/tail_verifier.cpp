@@ -50,8 +50,10 @@ Lookahead read_lookahead(const journal::Journal& journal, Sequence position) {
           record.sequence > position + records_between_checksums)
         return false;
       record.payload = ahead.payloads.emplace_back(record.payload);
-      // These two types change no data or timer, and cannot be taken back.
-      if (record.type != RecordType::reported && record.type != RecordType::coverage)
+      record.annotations = ahead.payloads.emplace_back(record.annotations);
+      // These types change no data or timer, and cannot be taken back.
+      if (record.type != RecordType::reported && record.type != RecordType::coverage &&
+          record.type != RecordType::forget)
         ahead.records.push_back(record);
       const std::span<const FrameChecksum> found = cursor.checksums_at(record.sequence);
       ahead.checksums.assign(found.begin(), found.end());

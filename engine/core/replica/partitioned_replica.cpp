@@ -305,4 +305,13 @@ std::map<std::uint32_t, Replica::Status> PartitionedReplica::status() const {
   return all;
 }
 
+MetricSet PartitionedReplica::metrics() const {
+  MetricSet all;
+  for (std::uint32_t number = 0; number < impl_->size(); ++number) {
+    if (const auto replica = impl_->replica_of(number))
+      all.add(replica->metrics(), {{"partition", std::to_string(number)}});
+  }
+  return all;
+}
+
 }  // namespace recount

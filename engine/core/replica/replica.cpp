@@ -30,5 +30,6 @@ bool Replica::with_engine(const std::function<void(Engine&)>& use) const {
   return impl_->with_engine(use);
 }
 Replica::Status Replica::status() const { return impl_->status(); }
+MetricSet Replica::metrics() const { return impl_->metrics(); }
 
 }  // namespace recount

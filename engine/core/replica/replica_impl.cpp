@@ -10,6 +10,16 @@ namespace recount::core {
 
 using namespace std::chrono_literals;
 
+namespace {
+
+std::string describe_predecessor(const journal::JournalRow& row) {
+  if (row.leader.empty()) return {};
+  return fmt::format(", after {} {}", row.leader,
+                     row.holder.empty() ? "handed over" : "stopped renewing its lease");
+}
+
+}  // namespace
+
 void check_replica_options(const Engine::Options& engine_options, const Replica::Options& options) {
   if (!engine_options.sync)
     throw UsageError(
@@ -33,11 +43,13 @@ ReplicaImpl::ReplicaImpl(std::unique_ptr<journal::CacheStorage> storage, SharedJ
                          journal::LeaseClock& clock)
     : storage_(std::move(storage)),
       journal_(std::move(journal)),
+      host_log_(std::move(engine_options.log)),
       engine_options_(std::move(engine_options)),
       options_(std::move(options)),
       clock_(&clock),
       log_(connect_replica(journal_, options_)) {
   check_replica_options(engine_options_, options_);
+  engine_options_.log = [this](const LogMessage& message) { host_log_.write(message); };
   const std::optional<std::string> cached = storage_->identity();
   log_->check_server();
   if (options_.create && !cached) log_->create(journal::random_token(), 0);
@@ -114,7 +126,8 @@ std::unique_ptr<TermImpl> ReplicaImpl::step() {
   } catch (const journal::BehindTrim& error) {
     close_cache(error, true);
     problem = storage_->name() +
-              ": the log has been pruned beyond this cache, so the cache is being filled again";
+              ": the log has been pruned beyond this cache, or has erased something that it "
+              "holds, so the cache is being filled again";
   } catch (const journal::LogDamaged&) {
     throw;
   } catch (const DamageError& error) {
@@ -209,6 +222,7 @@ std::unique_ptr<TermImpl> ReplicaImpl::take_over() {
   const journal::Claim claim{journal::random_token(), options_.name, options_.address,
                              options_.lease};
   const Duration sent_at = clock_->now();
+  const std::string predecessor = describe_predecessor(standby.row());
   // If the answer is lost, a later step finds this token in the row, and claims again at once.
   const Holding earlier = std::exchange(own_claim_, {standby.row().epoch + 1, claim.holder});
   try {
@@ -242,7 +256,10 @@ std::unique_ptr<TermImpl> ReplicaImpl::take_over() {
   }
   standby_.reset();
   reported_problem_.clear();
+  host_log_.info("takeover", fmt::format("{}: {} leads in epoch {}{}", journal_.description(),
+                                         options_.name, own_claim_.epoch, predecessor));
   const std::scoped_lock lock(mutex_);
+  ++terms_;
   term_ = term.get();
   status_ = {.epoch = own_claim_.epoch};
   return term;
@@ -254,7 +271,12 @@ TermImpl::Hooks ReplicaImpl::term_hooks() {
           [this](const std::vector<journal::Member>& others) { return is_preferred_warm(others); },
       .on_closed =
           [this](const std::string& problem) {
+            if (!problem.empty()) host_log_.warning("term_ended", problem);
             std::unique_lock lock(mutex_);
+            if (problem.empty() && term_ != nullptr) {
+              host_log_.info("term_ended", fmt::format("{}: {} has handed over",
+                                                       journal_.description(), options_.name));
+            }
             term_ = nullptr;
             status_.problem = problem;
             user_left_.wait(lock, [this] { return users_ == 0; });
@@ -275,9 +297,29 @@ void ReplicaImpl::publish_status(const std::string& problem) {
       status_.lag = row.head - std::min(row.head, standby_->cache()->head());
     }
   }
-  if (std::exchange(reported_problem_, problem) != problem && !problem.empty() &&
-      options_.on_problem)
-    options_.on_problem(problem);
+  if (std::exchange(reported_problem_, problem) == problem || problem.empty()) return;
+  host_log_.warning("replica_problem", problem);
+  if (options_.on_problem) options_.on_problem(problem);
+}
+
+MetricSet ReplicaImpl::metrics() {
+  MetricSet metrics;
+  std::ignore = with_engine([&](const Engine& engine) { metrics = engine.metrics(); });
+  const Replica::Status now = status();
+  const auto add_gauge = [&](std::string_view name, std::string_view help, auto value) {
+    metrics.add_sample({name, "gauge", help}, {}, static_cast<double>(value));
+  };
+  add_gauge("recount_replica_leader", "1 while this replica leads, and 0 while it is a standby.",
+            now.is_leader);
+  add_gauge("recount_replica_ready", "1 if this replica leads, or could.", now.is_ready);
+  add_gauge("recount_replica_warm", "1 if this replica has the state in memory.", now.is_warm);
+  add_gauge("recount_replica_epoch", "The latest epoch that this replica has seen.", now.epoch);
+  add_gauge("recount_replica_lag_records", "Records of the log that this replica lacks.", now.lag);
+  const std::scoped_lock lock(mutex_);
+  metrics.add_sample(
+      {"recount_replica_takeovers_total", "counter", "Terms in which this replica has led."}, {},
+      static_cast<double>(terms_));
+  return metrics;
 }
 
 Replica::Status ReplicaImpl::status() const {

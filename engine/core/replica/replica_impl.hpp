@@ -47,6 +47,7 @@ class ReplicaImpl {
 
   [[nodiscard]] bool with_engine(const std::function<void(Engine&)>& use);
   [[nodiscard]] Replica::Status status() const;
+  [[nodiscard]] MetricSet metrics();
   // Names the replica that should lead. While that replica is warm, this one lets it claim first,
   // and hands over to it.
   void prefer(std::string name);
@@ -75,7 +76,8 @@ class ReplicaImpl {
 
   std::unique_ptr<journal::CacheStorage> storage_;
   SharedJournal journal_;
-  Engine::Options engine_options_;
+  Log host_log_;
+  Engine::Options engine_options_;  // Their `log` passes each message to `host_log_`.
   Replica::Options options_;
   journal::LeaseClock* clock_;
   std::unique_ptr<journal::SharedLog> log_;  // A term borrows it.
@@ -100,6 +102,7 @@ class ReplicaImpl {
   TermImpl* term_ = nullptr;
   std::size_t users_ = 0;  // the calls of `with_engine` that are running
   Replica::Status status_;
+  std::uint64_t terms_ = 0;
   std::string preferred_;
 };
 

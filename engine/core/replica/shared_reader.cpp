@@ -65,6 +65,10 @@ Verification backup(const SharedJournal& journal, const std::filesystem::path& i
   return core::back_up_journal(*core::SharedReader(journal).open(), {}, into, rules);
 }
 
+CopiedRecords incremental_backup(const SharedJournal& journal, const std::filesystem::path& into) {
+  return core::back_up_new_records(*core::SharedReader(journal).open(), {}, into);
+}
+
 DeployReport preview(const SharedJournal& journal, const Rules& rules,
                      const PreviewOptions& options) {
   return core::preview_journal(*core::SharedReader(journal).open(), rules, options);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/core/deploy/deploy.hpp"
+#include "engine/core/deploy/unique_check.hpp"
 #include "engine/core/storage/catalog_reader.hpp"
 #include "engine/core/storage/compactor.hpp"
 #include "engine/core/storage/journal_origin.hpp"
@@ -128,9 +129,11 @@ void Standby::check_rules() {
   refusal_ = refusal_by([this] {
     Replay replay(*cache_, rules_);
     replay.catalog().check_same_fields();
-    recover(replay, rules_,
-            {.until = std::max(refused_at_.snapshot, Sequence{1}), .is_for_deploy = true});
+    const Recovered recovered =
+        recover(replay, rules_,
+                {.until = std::max(refused_at_.snapshot, Sequence{1}), .is_for_deploy = true});
     check_has_every_machine(replay);
+    check_unique_indexes(replay, replay.state_store().unique_indexes, recovered.plan.changed);
   });
 }
 

@@ -8,6 +8,8 @@
 
 #include <recount/error.hpp>
 
+#include "engine/core/state/engine_notes.hpp"
+
 namespace recount::core {
 namespace {
 
@@ -63,8 +65,15 @@ std::string_view cause_of_staleness(Coverage::Change change) {
 Outcome Fold::try_apply(const Record& record, UndoMode undo_mode, Resource* hint) {
   transitions_.clear();
   changed_.clear();
+  timer_failures_.clear();
   transaction_.destroy_removed();
-  if (state_store_.has_timer_due(record.stamp.time)) fire_due_timers(record.stamp);
+  if (!record.annotations.empty()) {
+    if (const auto until = Annotations::decode_down_until(record.annotations)) add_downtime(*until);
+  }
+  if (state_store_.has_timer_due(record.stamp.time)) {
+    begin_timers_of(record);
+    fire_due_timers(record.stamp);
+  }
   first_record_transition_ = transitions_.size();
   transaction_.begin(record.stamp, undo_mode);
   try {
@@ -93,8 +102,10 @@ inline void Fold::advance_head(const Record& record) {
   state_store_.head = record.sequence;
   if (record.stamp.timing == Timing::unknown) return;
   if (std::exchange(state_store_.time, record.stamp.time) != record.stamp.time) expire_keys();
-  if (state_store_.has_timer_due(state_store_.time)) [[unlikely]]
+  if (state_store_.has_timer_due(state_store_.time)) [[unlikely]] {
+    begin_timers_of(record);
     fire_timers_at(record.stamp, first_record_transition_);
+  }
 }
 
 inline bool Fold::step(Resource& resource, const Catalog::Entry& event, std::string_view payload,
@@ -122,7 +133,7 @@ bool Fold::redo(const Record& record, Resource* hint) {
   detail::Instance& instance = *resource.instance;
   const detail::StateSet before = instance.states;
   const Catalog::Entry& event = catalog_->at(record.catalog_id, Catalog::Category::event);
-  const Context context(resource, record.stamp, *rules_, nullptr);
+  const Context context(resource, record.stamp, state_store_.down_until, *rules_, nullptr);
   const bool is_driven = resource.origin == Origin::driven;
   transitions_.clear();
   first_record_transition_ = 0;
@@ -131,7 +142,7 @@ bool Fold::redo(const Record& record, Resource* hint) {
   try {
     applied = step(resource, event, record.payload, context) || !is_driven;
     if (applied) [[likely]] {
-      instance.engine_notes = StringId::empty;
+      end_event_notes(instance, state_store_.strings);
       instance.run_to_completion(context, nullptr);
       if (is_driven) update_generation(instance, *resource.machine, *event.type);
       transaction_.status_updater().update_status(resource, before, direct_cause, record.stamp);
@@ -156,6 +167,7 @@ void Fold::skip(const Record& record) {
 
 void Fold::advance(Time time) {
   transitions_.clear();
+  fails_timers_ = true;
   fire_due_timers({.time = time, .timing = Timing::measured});
 }
 
@@ -200,9 +212,15 @@ Outcome Fold::apply(const Record& record, Resource* hint) {
   const bool is_target =
       hint != nullptr && hint->is_present && hint->incarnation == record.resource;
   Resource* resource = target_ = is_target ? hint : state_store_.find(record.resource);
+  if (resource != nullptr) state_store_.before_change(*resource);
   switch (record.type) {
     case RecordType::create: return apply_create(record);
-    case RecordType::tick: return {};
+    case RecordType::tick:
+    case RecordType::tombstone: return {};
+    case RecordType::forget:
+      state_store_.idempotency_keys.forget(
+          decoder_.decode_all<std::vector<Incarnation>>(record.payload), record.sequence);
+      return {};
     case RecordType::ruleset: apply_ruleset(record); return {};
     case RecordType::key: apply_key(record); return {};
     case RecordType::coverage: apply_coverage(resource, record); return {};
@@ -211,6 +229,8 @@ Outcome Fold::apply(const Record& record, Resource* hint) {
   if (resource == nullptr) return {.code = Outcome::gone};
   if (record.type == RecordType::event) return apply_event(*resource, record);
   if (record.type == RecordType::link) return apply_link(*resource, record);
+  if (record.type == RecordType::terminate) return apply_terminate(*resource);
+  if (record.type == RecordType::note) apply_note(*resource, record);
   if (record.type == RecordType::reported) apply_reported(*resource, record);
   if (record.type == RecordType::remove) transaction_.remove(*resource);
   return {};
@@ -245,7 +265,7 @@ Outcome Fold::apply_event(Resource& resource, const Record& record) {
   const bool taken = step(resource, event, record.payload, transaction_.context(resource));
   // Only a driven resource can refuse an event. An observed event has already happened.
   if (!taken && resource.origin == Origin::driven) return refusal(resource, event);
-  instance.engine_notes = StringId::empty;
+  end_event_notes(instance, state_store_.strings);
   if (resource.origin != Origin::driven) return {};
 
   transaction_.cascade();
@@ -308,16 +328,38 @@ void Fold::apply_coverage(Resource* resource, const Record& record) {
   } else if (change == Coverage::Change::listed && in_gap) {
     gap->second.until = record.stamp;
   } else if (resource != nullptr && resource->instance != nullptr) {
-    transaction_.status_updater().add_engine_note(
-        transaction_.touch(*resource),
-        fmt::format("{}: {}", stale_note_prefix, cause_of_staleness(change)));
+    const std::string note = fmt::format("{}: {}", stale_note_prefix, cause_of_staleness(change));
+    add_engine_note(transaction_.touch(*resource), state_store_.strings, {.text = note});
   }
+}
+
+// A note leaves the resource's version as it is, so that it makes nobody's send conflict.
+void Fold::apply_note(Resource& resource, const Record& record) {
+  target_ = nullptr;
+  if (resource.machine == nullptr) return;
+  detail::Instance& instance = transaction_.touch(resource);
+  erase_engine_notes(instance, state_store_.strings, [](const EngineNote& note) {
+    return note.type == NoteType::reconciler_failure;
+  });
+  if (record.payload.empty()) return;
+  add_engine_note(
+      instance, state_store_.strings,
+      {NoteType::reconciler_failure, std::string(reconciler_note_prefix).append(record.payload)});
+}
+
+Outcome Fold::apply_terminate(Resource& resource) {
+  if (resource.machine == nullptr) return {};
+  if (is_terminating(resource, state_store_.strings)) return {.code = Outcome::unchanged};
+  add_engine_note(transaction_.touch(resource), state_store_.strings,
+                  {NoteType::terminating, "terminating"});
+  return {};
 }
 
 void Fold::apply_ruleset(const Record& record) {
   RulesetRecord decoded = RulesetRecord::decode(record.payload);
   state_store_.ruleset = std::move(decoded.ruleset);
   state_store_.host_rules = std::move(decoded.host_rules);
+  state_store_.unique_indexes = std::move(decoded.unique_indexes);
 }
 
 void Fold::apply_key(const Record& record) {

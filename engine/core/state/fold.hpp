@@ -4,12 +4,14 @@
 
 #include <set>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include <recount/detail/codec.hpp>
 #include <recount/outcome.hpp>
 
+#include "engine/core/model/annotations.hpp"
 #include "engine/core/model/unreadable_kind.hpp"
 #include "engine/core/state/transaction.hpp"
 
@@ -63,6 +65,12 @@ class Fold {
   // Fires the timers that are due by that time, without a record. The state then differs from the
   // journal, so use this only on a fold that will not be written or snapshotted.
   void advance(Time time);
+  // Moves each `AfterUptime` deadline by the part of the time up to `until` that is neither before
+  // the last record nor in an earlier downtime. A record's annotation has the same effect.
+  void add_downtime(Time until);
+  // From now on, a timer that throws makes its resource Failed, whatever the record's annotations
+  // say. A writer calls this, and annotates each record that has `timer_failures`.
+  void start_writing() { is_writing_ = true; }
 
   // Takes a savepoint for a batch. Everything that is applied after it can be reverted with
   // `roll_back`, or kept with `release`.
@@ -78,6 +86,9 @@ class Fold {
   // The resources whose machines ran since the last `try_apply` began, each with the cause that
   // reached it first. `redo` does not keep this list.
   [[nodiscard]] std::span<const Transaction::ChangedResource> changed() const { return changed_; }
+  // A sentence for each timer that has been dropped since the last `try_apply` or `carry_forward`
+  // began.
+  [[nodiscard]] std::span<const std::string> timer_failures() const { return timer_failures_; }
   // Like `StateStore::find`, but it also finds the resource that the last record removed.
   [[nodiscard]] const Resource* find(Incarnation incarnation) const;
   [[nodiscard]] const StateStore& state_store() const { return state_store_; }
@@ -103,7 +114,7 @@ class Fold {
   void advance_head(const Record& record);
   // Keys must not expire under a savepoint, because a rollback would move the time back.
   void expire_keys() {
-    if (!transaction_.has_savepoint()) state_store_.idempotency_keys.expire(state_store_.time);
+    if (!transaction_.has_savepoint()) state_store_.expire_keys();
   }
   Outcome apply(const Record& record, Resource* hint);
   Outcome apply_create(const Record& record);
@@ -114,6 +125,8 @@ class Fold {
   void apply_coverage(Resource* resource, const Record& record);
   void apply_ruleset(const Record& record);
   void apply_key(const Record& record);
+  void apply_note(Resource& resource, const Record& record);
+  Outcome apply_terminate(Resource& resource);
   bool step(Resource& resource, const Catalog::Entry& event, std::string_view payload,
             const Context& context);
   void finish_transaction();
@@ -121,6 +134,7 @@ class Fold {
 
   void prepare_to_carry(Resource& resource, const CarryPlan& plan);
 
+  void begin_timers_of(const Record& record);
   void fire_due_timers(Stamp limit);
   void fire_timers_at(Stamp now, std::size_t first_transition);
   void fire_timer(Resource& resource, std::size_t timer, Stamp now);
@@ -136,6 +150,9 @@ class Fold {
   std::size_t first_record_transition_ = 0;
   Resource* target_ = nullptr;  // the resource that the last tried record was addressed to
   std::vector<Transaction::ChangedResource> changed_;
+  std::vector<std::string> timer_failures_;
+  bool is_writing_ = false;
+  bool fails_timers_ = false;  // for the timers that are being fired
 };
 
 }  // namespace recount::core

@@ -5,6 +5,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "engine/core/state/engine_notes.hpp"
 #include "engine/core/state/fold.hpp"
 
 namespace recount::core {
@@ -44,6 +45,14 @@ DueTimers due_timers(const std::vector<Resource*>& resources, Time now) {
   return due;
 }
 
+// The new rules may have corrected whatever made a timer throw.
+void restart_failed_timers(const Resource& resource, const StringPool& strings) {
+  for_each_engine_note(*resource.instance, strings, [&](const EngineNote& note) {
+    if (note.type != NoteType::timer_failure) return;
+    if (detail::Timer* timer = timer_of_note(resource, note.text)) timer->has_fired = false;
+  });
+}
+
 }  // namespace
 
 bool has_stale_summary(const Resource& resource) {
@@ -67,8 +76,10 @@ void Fold::reevaluate_all(Stamp stamp) {
 
 void Fold::prepare_to_carry(Resource& resource, const CarryPlan& plan) {
   const Context context = transaction_.context(resource);
-  if (plan.changed.contains(resource.machine))
+  if (plan.changed.contains(resource.machine)) {
     transaction_.touch(resource).sync_countdowns(context);
+    restart_failed_timers(resource, state_store_.strings);
+  }
   if (has_stale_summary(resource)) transaction_.touch(resource);
   if (plan.to_retally.contains(resource.machine))
     return transaction_.touch(resource).retally(context);
@@ -93,6 +104,8 @@ void Fold::prepare_to_carry(Resource& resource, const CarryPlan& plan) {
 void Fold::carry_forward(const CarryPlan& plan, Stamp now) {
   const std::vector<Resource*> ordered = children_before_parents(state_store_);
   const DueTimers due_anyway = due_timers(ordered, now.time);
+  timer_failures_.clear();
+  fails_timers_ = true;
   transaction_.begin(now, Transaction::UndoMode::no_undo);
   try {
     for (Resource* resource : ordered) {

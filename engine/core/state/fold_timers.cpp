@@ -7,6 +7,7 @@
 
 #include <recount/error.hpp>
 
+#include "engine/core/state/engine_notes.hpp"
 #include "engine/core/state/fold.hpp"
 
 namespace recount::core {
@@ -27,6 +28,33 @@ std::size_t earliest_timer(Resource& resource, const ResourcePool& pool) {
 }
 
 }  // namespace
+
+void Fold::add_downtime(Time until) {
+  const Time since = std::max(state_store_.time, state_store_.down_until);
+  if (until <= since || since == Time::min()) return;
+  transaction_.on_roll_back(
+      [this, old = state_store_.down_until] { state_store_.down_until = old; });
+  state_store_.down_until = until;
+  transaction_.begin({}, transaction_.has_savepoint() ? Transaction::UndoMode::undoable
+                                                      : Transaction::UndoMode::no_undo);
+  for (const auto& pool : state_store_.pools()) {
+    if (pool->machine() == nullptr) continue;
+    for (std::size_t index = 0; index < pool->machine()->timers.size(); ++index) {
+      if (!pool->machine()->counts_uptime[index]) continue;
+      pool->for_each([&](Resource& resource) {
+        const auto [deadline, has_fired] = resource.instance->timers()[index];
+        if (deadline && !has_fired)
+          transaction_.touch(resource).timers()[index].deadline =
+              later_by(*deadline, until - since);
+      });
+    }
+  }
+  transaction_.commit(nullptr);
+}
+
+void Fold::begin_timers_of(const Record& record) {
+  fails_timers_ = is_writing_ || Annotations::decode(record.annotations).fails_timers;
+}
 
 // Fires each timer that is due by `limit` at its own deadline, or at the time of the last record if
 // that is later.
@@ -86,9 +114,18 @@ void Fold::drop_timer(Resource& resource, std::size_t timer, Stamp now, std::str
   detail::Instance& instance =
       transaction_.touch(resource, {.timer = state_store_.pool_of(resource).timer(timer)});
   instance.timers()[timer].has_fired = true;
-  transaction_.status_updater().add_engine_note(
-      instance,
-      fmt::format("fault: the timer {} was dropped: {}", resource.machine->timers[timer], cause));
+  const std::string note = dropped_timer_prefix(resource.machine->timers[timer]).append(cause);
+  const bool fails = fails_timers_ && resource.origin == Origin::driven;
+  if (fails) {
+    erase_engine_notes(instance, state_store_.strings, [&](const EngineNote& earlier) {
+      return timer_of_note(resource, earlier.text) == &instance.timers()[timer];
+    });
+    timer_failures_.push_back(fmt::format("the timer {} of {} was dropped: {}",
+                                          resource.machine->timers[timer], to_string(resource.name),
+                                          cause));
+  }
+  add_engine_note(instance, state_store_.strings,
+                  {fails ? NoteType::timer_failure : NoteType::until_event, note});
   transaction_.update_statuses();
   transaction_.commit(&changed_);
 }

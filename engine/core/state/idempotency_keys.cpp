@@ -1,6 +1,22 @@
 #include "engine/core/state/idempotency_keys.hpp"
 
+#include <algorithm>
+
 namespace recount::core {
+
+bool IdempotencyRecord::concerns_any(std::span<const Incarnation> sorted) const {
+  const auto is_among = [&](Incarnation one) { return std::ranges::binary_search(sorted, one); };
+  return is_among(resource) || (event == batch && std::ranges::any_of(addressed, is_among));
+}
+
+// A snapshot of an earlier record may still be reading the keys, so they stay until they expire.
+void IdempotencyKeys::forget(std::span<const Incarnation> resources, Sequence at) {
+  for (TimedRecord& timed : by_age_) {
+    if (timed.second.forgotten_at < at || !timed.second.concerns_any(resources)) continue;
+    timed.second.forgotten_at = at;
+    unindex(timed);
+  }
+}
 
 const IdempotencyRecord* IdempotencyKeys::find(std::string_view key, Time now) const {
   const auto found = by_key_.find(key);

@@ -1,15 +1,18 @@
 #pragma once
 
-// Remembers the outcomes of recent sends that had an idempotency key, so that a retry gets the
+// Remembers the outcomes of recent calls that had an idempotency key, so that a retry gets the
 // first outcome and applies nothing.
 
 #include <chrono>
 #include <cstdint>
 #include <deque>
+#include <limits>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <recount/name.hpp>
 #include <recount/outcome.hpp>
@@ -19,8 +22,14 @@
 
 namespace recount::core {
 
-// What was sent under a key, and its outcome. This is the payload of a key record.
+// What was asked for under a key, and its outcome. This is the payload of a key record.
 struct IdempotencyRecord {
+  // The values of `event` for the calls other than a send.
+  static constexpr CatalogId batch{std::numeric_limits<std::uint32_t>::max()};
+  static constexpr CatalogId creation{std::numeric_limits<std::uint32_t>::max() - 1};
+  static constexpr CatalogId removal{std::numeric_limits<std::uint32_t>::max() - 2};
+  static constexpr CatalogId termination{std::numeric_limits<std::uint32_t>::max() - 3};
+
   std::string key;
   Incarnation resource{};
   CatalogId event{};
@@ -29,9 +38,16 @@ struct IdempotencyRecord {
   Outcome::Code outcome{};
   std::string why;
   Sequence sequence{};
+  std::vector<Incarnation> addressed;  // only for a batch: the resources that its records address
+  Sequence forgotten_at = Sequence::last;  // Not stored: the forget record that has erased the key.
+
+  [[nodiscard]] bool is_of_send() const { return event < termination; }
+  // `sorted` must be in ascending order.
+  [[nodiscard]] bool concerns_any(std::span<const Incarnation> sorted) const;
 
   void serialize(auto& archive) {
     archive(key, resource, event, payload_hash, expected, outcome, why, sequence);
+    if (event == batch) archive(addressed);
   }
 };
 
@@ -44,7 +60,7 @@ class IdempotencyKeys {
   static constexpr std::chrono::hours lifetime{24};
 
   [[nodiscard]] std::size_t size() const { return by_age_.size(); }
-  // Returns null if the key is unknown or has expired.
+  // Returns null if the key is unknown, has expired or has been forgotten.
   [[nodiscard]] const IdempotencyRecord* find(std::string_view key, Time now) const;
   // `now` must not be earlier than it was in the previous call. Returns the expired record with the
   // same key that this one replaces, or null.
@@ -52,11 +68,21 @@ class IdempotencyKeys {
   // Undoes the last `add`, given its result, when a batch is rolled back. `expire` must not have
   // been called since that `add`.
   void undo_add(const TimedRecord* replaced);
-  void expire(Time now) {
-    while (!by_age_.empty() && has_expired(by_age_.front(), now)) drop_oldest();
+  [[nodiscard]] bool has_expired_key(Time now) const {
+    return !by_age_.empty() && has_expired(by_age_.front(), now);
   }
+  void expire(Time now) {
+    while (has_expired_key(now)) drop_oldest();
+  }
+  // Erases the keys that concern these resources, which are sorted, as of the record `at`.
+  void forget(std::span<const Incarnation> resources, Sequence at);
 
-  void save(auto& archive) const { archive(std::vector(by_age_.begin(), by_age_.end())); }
+  // Returns the key at that position, counted from the oldest, if it belongs to the state at that
+  // record and time. Otherwise returns null.
+  [[nodiscard]] const TimedRecord* valid_at(std::size_t position, Sequence head, Time now) const {
+    const TimedRecord& timed = by_age_[position];
+    return has_expired(timed, now) || timed.second.forgotten_at <= head ? nullptr : &timed;
+  }
   void load(auto& archive) {
     std::vector<TimedRecord> all;
     archive(all);

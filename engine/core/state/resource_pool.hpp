@@ -50,7 +50,8 @@ class ResourcePool {
   // Takes over the memory and the resources of another store's pool for the same machine.
   void absorb(ResourcePool& other);
 
-  // Visits the resources that are present in the StateStore, in no particular order.
+  // Visits the resources that are present in the StateStore, in no particular order. Resources may
+  // be added and removed between two visits, and are then visited or not.
   void for_each(auto visit) const {
     for_each_slot([&](Resource& resource) {
       if (resource.is_present) visit(resource);
@@ -77,9 +78,11 @@ class ResourcePool {
   };
 
   void for_each_slot(auto visit) const {
-    for (const Block& block : blocks_) {
-      for (std::size_t slot = 0; slot < block.used; ++slot) {
-        visit(*std::launder(reinterpret_cast<Resource*>(block.memory.get() + slot * slot_size_)));
+    // NOLINTNEXTLINE(modernize-loop-convert): a block may be added during a visit
+    for (std::size_t block = 0; block < blocks_.size(); ++block) {
+      std::byte* const memory = blocks_[block].memory.get();
+      for (std::size_t slot = 0; slot < blocks_[block].used; ++slot) {
+        visit(*std::launder(reinterpret_cast<Resource*>(memory + slot * slot_size_)));
       }
     }
   }

@@ -103,10 +103,12 @@ bool StateStore::insert(Resource& resource) {
   reschedule(resource);
   if (keeps_checksums_ && resource.origin == Origin::driven && resource.machine != nullptr)
     forget_checksum(resource);
+  if (!observers_.empty()) tell_observers(&StateObserver::on_insert, resource);
   return true;
 }
 
 void StateStore::extract(Resource& resource) {
+  if (!observers_.empty()) tell_observers(&StateObserver::on_extract, resource);
   note_changed(resource);
   deadlines_.schedule(resource, Time::max());
   by_name_.erase(&resource);
@@ -114,6 +116,20 @@ void StateStore::extract(Resource& resource) {
   if (CacheEntry& cached = cache_entry(resource.incarnation); cached.resource == &resource)
     cached = {};
   resource.is_present = false;
+}
+
+void StateStore::add_observer(std::weak_ptr<StateObserver> observer) const {
+  std::erase_if(observers_, [](const auto& other) { return other.expired(); });
+  observers_.push_back(std::move(observer));
+}
+
+void StateStore::tell_observers(void (StateObserver::*call)(const Resource&),
+                                const Resource& resource) const {
+  std::erase_if(observers_, [&](const std::weak_ptr<StateObserver>& weak) {
+    const std::shared_ptr<StateObserver> observer = weak.lock();
+    if (observer) (*observer.*call)(resource);
+    return !observer;
+  });
 }
 
 void StateStore::reserve(std::size_t resources) {
@@ -248,16 +264,23 @@ void StateStore::set_earlier_revision(const Definition& machine,
 // which keeps the cost for each new string constant.
 void StateStore::sweep_unused_strings() {
   constexpr std::size_t slack = 1000;
-  if (strings.size() < 2 * strings_after_sweep_ + size() + slack) return;
+  if (strings.size() < 2 * strings_after_sweep_ + size() + slack || pin_.use_count() > 1) return;
   std::vector<bool> used = strings.pinned();
   const auto mark_used = [&](StringId id) { used[static_cast<std::size_t>(id)] = true; };
-  for (const auto& [incarnation, resource] : by_incarnation_) {
-    const PackedStatus packed = packed_status_of(*resource);
-    for (const StringId id : {packed.header.reason, packed.header.message}) mark_used(id);
-    for (const StatusEntry& entry : packed.entries) {
+  const auto mark_status = [&](const StatusHeader& header, std::span<const StatusEntry> entries) {
+    for (const StringId id : {header.reason, header.message}) mark_used(id);
+    for (const StatusEntry& entry : entries) {
       for (const StringId id : {entry.name, entry.reason, entry.message}) mark_used(id);
     }
-    if (resource->instance != nullptr) mark_used(resource->instance->engine_notes);
+  };
+  for (const auto& pool : pools_) {
+    pool->for_each([&](const Resource& resource) {
+      if (const auto& recorded = resource.relations().recorded)
+        mark_status(recorded->header, recorded->entries);
+      if (resource.instance == nullptr) return;
+      mark_status(resource.instance->header, resource.instance->entries.span());
+      mark_used(resource.instance->engine_notes);
+    });
   }
   strings.sweep(used);
   strings_after_sweep_ = strings.size();

@@ -19,6 +19,7 @@
 #include "engine/core/state/deadline_queue.hpp"
 #include "engine/core/state/idempotency_keys.hpp"
 #include "engine/core/state/resource_pool.hpp"
+#include "engine/core/state/state_observer.hpp"
 
 namespace recount::core {
 
@@ -56,6 +57,17 @@ class StateStore {
   // These two sort all the resources on each call.
   [[nodiscard]] std::vector<Resource*> sorted_by_name() const;
   [[nodiscard]] std::vector<Resource*> sorted_by_incarnation() const;
+  // Visits the resources in no particular order, and yields the lock after each. One that is
+  // created or removed meanwhile is visited or not.
+  void for_each(ReadLock& lock, auto visit) const {
+    // NOLINTNEXTLINE(modernize-loop-convert): a pool may be added while the lock is released
+    for (std::size_t pool = 0; pool < pools_.size(); ++pool) {
+      pools_[pool]->for_each([&](const Resource& resource) {
+        visit(resource);
+        lock.yield();
+      });
+    }
+  }
 
   [[nodiscard]] const ResourcePool& pool_of(const Resource& resource) const {
     return *pools_[resource.pool];
@@ -114,6 +126,23 @@ class StateStore {
     return earliest != nullptr && earliest->time <= limit;
   }
 
+  // Observers; see state_observer.hpp. They are not part of the state.
+
+  // The observer is called for as long as it exists. Any thread may destroy it.
+  void add_observer(std::weak_ptr<StateObserver> observer) const;
+  // The Fold calls it before each change that StateObserver::before_change lists.
+  void before_change(const Resource& resource) const {
+    if (!observers_.empty()) [[unlikely]]
+      tell_observers(&StateObserver::before_change, resource);
+  }
+  // While the result exists, no string is freed and no idempotency key is dropped.
+  [[nodiscard]] std::shared_ptr<const void> pin() const { return pin_; }
+  // Drops the keys that have expired by `time`.
+  void expire_keys() {
+    if (idempotency_keys.has_expired_key(time) && pin_.use_count() == 1)
+      idempotency_keys.expire(time);
+  }
+
   // Checksums; see data_checksum.hpp. None is kept until `start_checksums`.
 
   // Hashes every driven resource, again if need be, and counts no pool as changed.
@@ -139,6 +168,8 @@ class StateStore {
   Time time = Time::min();              // the time of the last record whose time is known
   Ruleset ruleset;                      // the ruleset that the last record was written under
   std::optional<HostRules> host_rules;  // the rest of those rules, if the journal stores it
+  UniqueIndexes unique_indexes;         // those that the rules had
+  Time down_until = Time::min();        // the end of the latest downtime that was recorded
   std::map<std::pair<std::string, std::string>, Gap> gaps;  // by group and kind
   IdempotencyKeys idempotency_keys;
   StringPool strings;
@@ -170,6 +201,7 @@ class StateStore {
   }
   void forget_checksum(Resource& resource);
   void reschedule_timers(Resource& resource);
+  void tell_observers(void (StateObserver::*call)(const Resource&), const Resource& resource) const;
 
   std::vector<std::unique_ptr<ResourcePool>> pools_;
   boost::unordered_flat_map<Incarnation, Resource*> by_incarnation_;
@@ -183,6 +215,8 @@ class StateStore {
   std::size_t strings_after_sweep_ = 0;  // how many strings the last sweep kept
   bool keeps_checksums_ = false;
   std::vector<Resource*> unhashed_;
+  mutable std::vector<std::weak_ptr<StateObserver>> observers_;
+  std::shared_ptr<const void> pin_ = std::make_shared<bool>();
 };
 
 }  // namespace recount::core

@@ -2,7 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <ranges>
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+#include "engine/core/state/engine_notes.hpp"
 
 namespace recount {
 namespace core {
@@ -18,6 +22,14 @@ bool has_other_text(const StatusEntry& one, const StatusEntry& other) {
     return static_cast<std::uint32_t>(left) ^ static_cast<std::uint32_t>(right);
   };
   return (difference(one.reason, other.reason) | difference(one.message, other.message)) != 0;
+}
+
+void check_is_listed(const Definition& machine, std::string_view condition) {
+  if (!machine.lists_every_condition ||
+      std::ranges::count(machine.conditions, condition, &ConditionType::name) > 0)
+    return;
+  throw std::logic_error(fmt::format(
+      "it reports the condition {:?}, which is not among the machine's `conditions`", condition));
 }
 
 }  // namespace
@@ -144,6 +156,7 @@ StatusEntry& StatusUpdater::find_or_insert(Category category, StringId name) {
     std::rotate(next_, found, found + 1);
     return *next_++;
   }
+  if (category == Category::condition) check_is_listed(*resource_->machine, (*strings_)[name]);
   const std::ptrdiff_t place = next_ - first;
   scratch_entries_.assign(first, end_);
   scratch_entries_.insert(scratch_entries_.begin() + place, {.name = name, .category = category});
@@ -177,16 +190,29 @@ void StatusUpdater::revert_entry(StatusEntry& entry) {
   entries.assign(scratch_entries_);
 }
 
-void StatusUpdater::add_engine_note(Instance& instance, const std::string& text) {
-  const std::string all(state_store_->strings[instance.engine_notes]);
-  if (all.find(text) == std::string::npos)
-    instance.engine_notes = state_store_->strings.intern(all.empty() ? text : all + '\0' + text);
-}
-
+// The texts of the health are stored, so they must not change.
 [[gnu::noinline]] void StatusUpdater::report_engine_notes() {
-  for (const auto text :
-       state_store_->strings[resource_->instance->engine_notes] | std::views::split('\0'))
-    note({text.begin(), text.end()});
+  erase_engine_notes(*resource_->instance, *strings_, [this](const EngineNote& each) {
+    if (each.type != NoteType::timer_failure) return false;
+    const detail::Timer* timer = timer_of_note(*resource_, each.text);
+    return timer == nullptr || !timer->has_fired;
+  });
+  for_each_engine_note(*resource_->instance, *strings_, [this](const EngineNote& each) {
+    if (each.type != NoteType::terminating) note(each.text);
+  });
+  if (open_condition_ != nullptr) finish_condition();
+  const std::string_view failure = find_engine_note(*resource_, *strings_, NoteType::timer_failure);
+  if (!failure.empty()) {
+    const std::string_view message = failure.substr(std::string_view("fault: ").size());
+    if (readiness_ == Health::current) condition("Ready", Truth::unknown, "TimerFailed", message);
+    health(Health::failed, "TimerFailed", message);
+  }
+  if (!is_terminating(*resource_, *strings_)) return;
+  if (resource_->child_count() > 0) {
+    health(Health::terminating, "RemovingChildren", "it is waiting for its children to be removed");
+  } else {
+    health(Health::terminating, "Finalizing", "it is waiting for its finalizer to clean up");
+  }
 }
 
 }  // namespace core

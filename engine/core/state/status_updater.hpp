@@ -27,10 +27,6 @@ class StatusUpdater : private Report {
   void update_status(Resource& resource, detail::StateSet before, const Cause& cause,
                      const Stamp& stamp);
 
-  // Adds a note, unless the resource already has it. The note appears in the status from the next
-  // `update_status` until the next event.
-  void add_engine_note(detail::Instance& instance, const std::string& text);
-
  private:
   friend class recount::Report;
 

@@ -6,6 +6,8 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include "engine/core/state/engine_notes.hpp"
+
 namespace recount::core {
 namespace {
 
@@ -42,6 +44,7 @@ detail::Instance& Transaction::touch(Resource& resource, const Cause& cause) {
 // Takes the parts of the cause separately, because copying a struct that has just been written
 // stalls the processor.
 void Transaction::add_touch(Resource& resource, Incarnation child, StringId timer) {
+  state_store_->before_change(resource);
   std::unique_ptr<detail::Instance> before;
   if (undo_mode_ == UndoMode::undoable && &resource != inserted_)
     before = resource.instance->clone();
@@ -91,9 +94,9 @@ void Transaction::relink(Resource& child, std::vector<Link> links) {
     if (!StateStore::would_close_cycle(child, *parent)) {
       attach_child(child, *parent);
     } else if (child.machine != nullptr) {
-      status_updater_.add_engine_note(
-          touch(child),
-          "its link to " + to_string(parent->name) + " was dropped, since it would close a cycle");
+      const std::string note =
+          "its link to " + to_string(parent->name) + " was dropped, since it would close a cycle";
+      add_engine_note(touch(child), state_store_->strings, {.text = note});
     }
   }
 }
@@ -102,6 +105,7 @@ void Transaction::remove(Resource& resource) {
   relink(resource, {});
   for (const Incarnation incarnation : resource.children() | std::views::keys) {
     Resource& child = *state_store_->find(incarnation);
+    state_store_->before_change(child);
     StateStore::detach(child, resource);
     on_undo([&child, &resource] { StateStore::attach(child, resource); });
   }
@@ -114,6 +118,7 @@ void Transaction::remove(Resource& resource) {
 }
 
 void Transaction::attach_child(Resource& child, Resource& parent) {
+  state_store_->before_change(child);
   StateStore::attach(child, parent);
   on_undo([&child, &parent] { StateStore::detach(child, parent); });
   notify_parent(parent, child,
@@ -243,6 +248,7 @@ void Transaction::release() {
 void Transaction::roll_back(Savepoint savepoint) {
   for (; committed_touches_.size() > savepoint.instances; committed_touches_.pop_back()) {
     Resource& resource = *committed_touches_.back().resource;
+    if (resource.is_present) state_store_->before_change(resource);
     resource.instance->restore_from(std::move(*committed_touches_.back().before));
     state_store_->note_changed(resource);
     if (resource.is_present) state_store_->reschedule(resource);

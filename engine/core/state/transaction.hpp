@@ -64,8 +64,12 @@ class Transaction {
   // exception can be attributed to that resource.
   [[nodiscard]] Context context(const Resource& resource) {
     running_ = &resource;
-    return {resource, stamp_, *rules_,
-            undo_mode_ == UndoMode::undoable ? &refusing_guards_ : nullptr, row_log_};
+    return {resource,
+            stamp_,
+            state_store_->down_until,
+            *rules_,
+            undo_mode_ == UndoMode::undoable ? &refusing_guards_ : nullptr,
+            row_log_};
   }
   // Appends each row that is taken from now on to `rows`, unless that is null.
   void log_rows(detail::RowLog* rows) { row_log_ = rows; }

@@ -18,6 +18,16 @@ using Form = Pattern::Form;
 // code is the record's type, except that for an event it is `first_event_code` + the catalog id.
 constexpr std::uint64_t stamp_forms = 4;
 constexpr std::uint64_t first_event_code = 10;
+// The code that is left marks the prefixes, which come before a record's head.
+constexpr std::uint64_t prefix_code = 9;
+enum class Prefix : std::uint8_t {
+  continues_batch,
+  annotations,       // followed by the encoded annotations
+  same_annotations,  // as the last record of the frame that had any
+  later_type,        // the record's type is `prefix_code` + its code
+};
+// A checksum whose value is unknown has this number added to the id of its machine.
+constexpr std::uint64_t unknown_checksum = std::uint64_t{1} << 32U;
 constexpr Stamp initial_stamp{.time = Time(), .timing = Timing::measured};
 constexpr std::uint64_t aspects = 16;
 
@@ -45,6 +55,24 @@ void set_non_event_type(Record& record, std::uint64_t code) {
   record.catalog_id = record.type == RecordType::create
                           ? to_catalog_id(number(std::exchange(record.resource, {})))
                           : CatalogId{};
+}
+
+// Reads the prefixes, of which `head` is the first, and returns the record's own head. It sets the
+// record's type if that is a later one.
+[[gnu::noinline]] std::uint64_t read_prefixes(std::uint64_t head, ByteReader& reader,
+                                              Record& record, std::string_view& last_annotations) {
+  for (; head / stamp_forms == prefix_code; head = reader.varint()) {
+    switch (static_cast<Prefix>(head % stamp_forms)) {
+      case Prefix::continues_batch: record.continues_batch = true; break;
+      case Prefix::annotations: last_annotations = reader.bytes(); [[fallthrough]];
+      case Prefix::same_annotations: record.annotations = last_annotations; break;
+      case Prefix::later_type:
+        head = reader.varint_up_to(prefix_code * stamp_forms - 1);
+        set_non_event_type(record, prefix_code + head / stamp_forms);
+        return head;
+    }
+  }
+  return head;
 }
 
 // The usual form of the aspect's values. An absent value, or a time that equals the record's time,
@@ -77,10 +105,14 @@ void read_checksums(ByteReader reader, const journal::Frame& frame,
   for (Sequence sequence = frame.first - 1; !reader.rest().empty();) {
     sequence = sequence + reader.varint_up_to(frame.last() - sequence);
     if (sequence < frame.first) ByteReader::fail("a checksum comes before the first record");
-    const CatalogId machine = to_catalog_id(reader.varint());
+    const std::uint64_t machine = reader.varint();
+    if (machine >= unknown_checksum) {
+      checksums.push_back({sequence, to_catalog_id(machine - unknown_checksum), std::nullopt});
+      continue;
+    }
     const std::string_view value = reader.take(sizeof(std::uint32_t));
     checksums.emplace_back(
-        sequence, machine,
+        sequence, to_catalog_id(machine),
         boost::endian::load_little_u32(reinterpret_cast<const unsigned char*>(value.data())));
   }
 }
@@ -110,14 +142,33 @@ void FrameBuilder::add(const Record& record, std::span<const Transition> transit
   }
 }
 
+[[gnu::noinline]] void FrameBuilder::put_prefixes(const Record& record) {
+  const auto put = [this](Prefix prefix) {
+    put_varint(events_, prefix_code * stamp_forms + static_cast<std::uint64_t>(prefix));
+  };
+  if (record.continues_batch) put(Prefix::continues_batch);
+  if (!record.annotations.empty()) {
+    const bool is_same = record.annotations ==
+                         std::string_view(events_).substr(annotations_.first, annotations_.second);
+    put(is_same ? Prefix::same_annotations : Prefix::annotations);
+    if (!is_same) {
+      journal::put_bytes(events_, record.annotations);
+      annotations_ = {events_.size() - record.annotations.size(), record.annotations.size()};
+    }
+  }
+  if (static_cast<std::uint64_t>(record.type) >= prefix_code) put(Prefix::later_type);
+}
+
 void FrameBuilder::put_record(const Record& record) {
   journal::ByteWriter& out = events_;
+  const auto type = static_cast<std::uint64_t>(record.type);
+  if (record.continues_batch || !record.annotations.empty() || type >= prefix_code)
+    put_prefixes(record);
   const Stamp previous = commit_.records++ == 0 ? initial_stamp : stamp_;
   stamp_ = record.stamp;
   const auto declared = static_cast<std::uint64_t>(record.catalog_id);
-  const std::uint64_t code = record.type == RecordType::event
-                                 ? first_event_code + declared
-                                 : static_cast<std::uint64_t>(record.type);
+  const std::uint64_t code =
+      record.type == RecordType::event ? first_event_code + declared : type % prefix_code;
   put_varint(out, code * stamp_forms +
                       (stamp_ == previous ? 0 : 1 + static_cast<std::uint64_t>(stamp_.timing)));
   if (stamp_ != previous) put_varint(out, time_bits(stamp_.time) - time_bits(previous.time));
@@ -179,7 +230,8 @@ FrameBuilder::Mark FrameBuilder::mark() const {
           .transitions = transitions_.size(),
           .patterns = patterns_.size(),
           .checksums = checksums_.size(),
-          .stamp = stamp_};
+          .stamp = stamp_,
+          .annotations = annotations_};
 }
 
 void FrameBuilder::roll_back_to(const Mark& mark) {
@@ -189,19 +241,22 @@ void FrameBuilder::roll_back_to(const Mark& mark) {
   erase_if(patterns_, [&](const auto& pattern) { return pattern.second >= mark.patterns; });
   checksums_.resize(mark.checksums);
   stamp_ = mark.stamp;
+  annotations_ = mark.annotations;
 }
 
 journal::Commit FrameBuilder::take() {
   for (Sequence previous{}; const auto& [position, machine, value] : checksums_) {
     put_varint(events_, position - std::exchange(previous, position));
-    put_varint(events_, static_cast<std::uint64_t>(machine));
-    std::array<char, sizeof value> bytes{};
-    boost::endian::store_little_u32(reinterpret_cast<unsigned char*>(bytes.data()), value);
+    put_varint(events_, static_cast<std::uint64_t>(machine) + (value ? 0 : unknown_checksum));
+    if (!value) continue;
+    std::array<char, sizeof *value> bytes{};
+    boost::endian::store_little_u32(reinterpret_cast<unsigned char*>(bytes.data()), *value);
     events_ += {bytes.data(), bytes.size()};
   }
   commit_.events = events_.take();
   commit_.transitions = transitions_.take();
   checksums_.clear();
+  annotations_ = {};
   attachment_bytes_ = 0;
   patterns_.clear();
   return std::exchange(commit_, {});
@@ -211,8 +266,17 @@ void read_records(const journal::Frame& frame, std::span<Record> records,
                   std::vector<FrameChecksum>& checksums) {
   ByteReader reader(frame.events);
   Stamp stamp = initial_stamp;
+  std::string_view last_annotations;
   for (Sequence sequence = frame.first; Record & record : records) {
-    const std::uint64_t head = reader.varint();
+    record.type = RecordType::event;
+    record.continues_batch = false;
+    record.annotations = {};
+    std::uint64_t head = reader.varint();
+    if (head / stamp_forms == prefix_code) [[unlikely]] {
+      ByteReader copy = reader;  // so that `reader` needs no address
+      head = read_prefixes(head, copy, record, last_annotations);
+      reader = copy;
+    }
     if (head % stamp_forms != 0) {
       stamp = {.time = Time(Duration(
                    static_cast<std::int64_t>(time_bits(stamp.time) + reader.wide_varint()))),
@@ -222,12 +286,11 @@ void read_records(const journal::Frame& frame, std::span<Record> records,
     const std::uint64_t target = reader.wide_varint();
     record.sequence = sequence;
     record.stamp = stamp;
-    record.type = RecordType::event;
     record.resource = Incarnation{target};
     record.payload = reader.bytes();
     if (code >= first_event_code) [[likely]] {
       record.catalog_id = to_catalog_id(code - first_event_code);
-    } else {
+    } else if (record.type == RecordType::event) {
       set_non_event_type(record, code);
     }
     if (record.resource > sequence)
@@ -235,6 +298,11 @@ void read_records(const journal::Frame& frame, std::span<Record> records,
     sequence = sequence + 1;
   }
   read_checksums(reader, frame, checksums);
+}
+
+bool starts_inside_batch(std::string_view events) {
+  return ByteReader(events).varint() ==
+         prefix_code * stamp_forms + static_cast<std::uint64_t>(Prefix::continues_batch);
 }
 
 void TransitionReader::read(const Record& record, std::vector<Transition>& transitions) {

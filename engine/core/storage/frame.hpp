@@ -3,6 +3,7 @@
 // Encodes and decodes the two parts of a frame: the records, which the code calls `events`, and
 // the transitions. See docs/journal-format.md. To read stored frames, use FrameCursor.
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -39,7 +40,9 @@ struct Pattern {
 struct FrameChecksum {
   Sequence sequence{};
   CatalogId machine{};
-  std::uint32_t value = 0;
+  // Unknown if the checksum covered a resource that has been forgotten, or if a restore has cut off
+  // the rest of the commit.
+  std::optional<std::uint32_t> value;
 };
 
 // Removes the checksums of one record from the start of a list that is not empty, and returns them.
@@ -65,6 +68,7 @@ class FrameBuilder {
     std::size_t patterns = 0;
     std::size_t checksums = 0;
     Stamp stamp;
+    std::pair<std::size_t, std::size_t> annotations;
   };
 
   // Both arguments must outlive the builder. The builder adds the names of states and timers to
@@ -74,7 +78,7 @@ class FrameBuilder {
 
   void add(const Record& record, std::span<const Transition> transitions);
   // Adds a checksum of the state after the record that was added last.
-  void add_checksum(CatalogId machine, std::uint32_t value) {
+  void add_checksum(CatalogId machine, std::optional<std::uint32_t> value) {
     checksums_.push_back({Sequence{commit_.records}, machine, value});
   }
   // Adds an attachment. `sequence` must be the sequence of the record that was added last.
@@ -100,6 +104,7 @@ class FrameBuilder {
   };
 
   void put_record(const Record& record);
+  void put_prefixes(const Record& record);
   void put_subject(const Subject& previous, const Subject& subject);
   void put_pattern(const Pattern& pattern);
 
@@ -110,6 +115,8 @@ class FrameBuilder {
   journal::ByteWriter transitions_;
   std::vector<FrameChecksum> checksums_;  // their sequences count from 1 within the frame
   Stamp stamp_;
+  // The offset in `events_` and the size of the last annotations that were written in full.
+  std::pair<std::size_t, std::size_t> annotations_;
   std::size_t attachment_bytes_ = 0;
   boost::unordered_flat_map<Pattern, std::uint64_t, PatternHash> patterns_;
 };
@@ -118,6 +125,9 @@ class FrameBuilder {
 // The payloads point into the frame's bytes. Throws DamageError.
 void read_records(const journal::Frame& frame, std::span<Record> records,
                   std::vector<FrameChecksum>& checksums);
+
+// Whether the first record of a frame with these events continues a batch.
+[[nodiscard]] bool starts_inside_batch(std::string_view events);
 
 // Decodes a frame's transitions. Call `read` or `match` once for each record, in order, starting
 // with the frame's first record. The frame's bytes, the catalog and the string pool must outlive

@@ -7,6 +7,7 @@
 
 #include <recount/detail/codec.hpp>
 
+#include "engine/core/model/annotations.hpp"
 #include "engine/core/storage/frame_cursor.hpp"
 
 namespace recount::core {
@@ -21,11 +22,14 @@ struct IndexEntry {
   Time last_time{};
   std::string_view resources;
 
-  [[nodiscard]] bool contains(Incarnation resource) const {
+  [[nodiscard]] bool contains_any(std::span<const Incarnation> sorted) const {
     ByteReader reader(resources);
     std::uint64_t reached = 0;
-    while (reached < number(resource) && !reader.rest().empty()) reached += reader.varint();
-    return reached == number(resource);
+    for (const Incarnation resource : sorted) {
+      while (reached < number(resource) && !reader.rest().empty()) reached += reader.varint();
+      if (reached <= number(resource)) return reached == number(resource);
+    }
+    return false;
   }
 };
 
@@ -76,6 +80,11 @@ void IndexBuilder::add(const Record& record, std::span<const Transition> transit
     if (transition.subject.resource != resources_.back())
       resources_.push_back(transition.subject.resource);
   }
+  if (record.annotations.empty()) return;
+  const Annotations annotations = Annotations::decode(record.annotations);
+  for (const SilentChange& change : annotations.silent_changes)
+    resources_.push_back(change.resource);
+  if (annotations.down_until) resources_.push_back(any_resource);
 }
 
 std::string IndexBuilder::take() {
@@ -105,8 +114,9 @@ void for_each_record(const journal::Journal& journal,
   });
 }
 
-std::vector<SequenceRange> ranges_for_resource(const journal::Journal& journal,
-                                               Incarnation resource, SequenceRange within) {
+std::vector<SequenceRange> ranges_for_resources(const journal::Journal& journal,
+                                                std::span<const Incarnation> resources,
+                                                SequenceRange within) {
   const Sequence head = within.last;
   std::vector<SequenceRange> ranges;
   Sequence unread = within.first;
@@ -114,7 +124,7 @@ std::vector<SequenceRange> ranges_for_resource(const journal::Journal& journal,
     const auto [first, last] = entry.range;
     // If an index entry is missing, stop using the index, and return all the remaining records.
     if (first > unread) return false;
-    if (last >= unread && unread <= head && entry.contains(resource))
+    if (last >= unread && unread <= head && entry.contains_any(resources))
       ranges.emplace_back(unread, std::min(last, head));
     unread = std::max(unread, last + 1);
     return unread <= head;

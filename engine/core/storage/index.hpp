@@ -41,11 +41,13 @@ struct SequenceRange {
   Sequence last{};
 };
 
-// Returns the parts of `within` that may hold a record that addresses or changes the resource, in
-// order. No other part of `within` holds such a record.
-[[nodiscard]] std::vector<SequenceRange> ranges_for_resource(const journal::Journal& journal,
-                                                             Incarnation resource,
-                                                             SequenceRange within);
+// An index entry lists this for a downtime, which may change any resource. Record 1 creates none.
+inline constexpr Incarnation any_resource{1};
+
+// Returns the parts of `within` that may hold a record that addresses or changes one of the
+// resources, in order. No other part of `within` holds such a record. `resources` must be sorted.
+[[nodiscard]] std::vector<SequenceRange> ranges_for_resources(
+    const journal::Journal& journal, std::span<const Incarnation> resources, SequenceRange within);
 
 // Returns the stamp of a record. The record must be in the journal, or must be the base.
 [[nodiscard]] Stamp stamp_of(const journal::Journal& journal, Sequence sequence);

@@ -88,7 +88,7 @@ void finish_pruning(journal::Journal& journal) {
 }
 
 void apply_retention(journal::Journal& journal, const Retention& retention, const Ruleset& current,
-                     Time age_limit, const journal::AttachmentSelector& select) {
+                     Time age_limit, const journal::AttachmentSelector& select, const Log& log) {
   finish_pruning(journal);
   if (retention.bytes) journal.flush();
   constexpr std::uint64_t min_fraction_divisor = 8;
@@ -98,8 +98,16 @@ void apply_retention(journal::Journal& journal, const Retention& retention, cons
   };
   const Sequence wanted = last_expired_record(journal, retention, age_limit);
   if (!is_worthwhile(wanted)) return;
+  for (const auto& [name, position] : journal.cursors()) {
+    if (position >= wanted) continue;
+    log.warning("prune_held_back",
+                fmt::format("{}: the retention would prune up to record {}, but the cursor {:?} is "
+                            "at record {}; let its subscriber catch up, or drop the cursor",
+                            journal.name(), number(wanted), name, number(position)));
+  }
   const std::optional<Sequence> base = find_base_snapshot(journal, wanted, current);
-  if (base && is_worthwhile(*base)) prune_to(journal, *base, select);
+  if (base && is_worthwhile(*base) && prune_to(journal, *base, select))
+    log.info("pruned", fmt::format("{}: pruned up to record {}", journal.name(), number(*base)));
 }
 
 }  // namespace recount::core

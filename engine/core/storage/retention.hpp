@@ -7,6 +7,7 @@
 
 #include <recount/retention.hpp>
 
+#include "engine/core/model/log.hpp"
 #include "engine/core/state/state_store.hpp"
 #include "journal/journal.hpp"
 
@@ -44,6 +45,6 @@ void finish_pruning(journal::Journal& journal);
 // Prunes a running journal according to the retention. Pruning is expensive, so it does nothing
 // unless at least an eighth of the records can be deleted.
 void apply_retention(journal::Journal& journal, const Retention& retention, const Ruleset& current,
-                     Time age_limit, const journal::AttachmentSelector& select);
+                     Time age_limit, const journal::AttachmentSelector& select, const Log& log);
 
 }  // namespace recount::core

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
 #include <fmt/core.h>
 #include <xxhash.h>
@@ -34,34 +35,45 @@ DataLayouts layouts_in(const StateStore& state_store) {
   return layouts;
 }
 
-// Stores the summary that the parents of each linked resource were last sent.
-void save_summaries(const StateStore& state_store, Encoder& out) {
-  Encoder summary;
-  for (const Resource* resource : state_store.sorted_by_incarnation()) {
-    if (resource->parents().empty()) continue;
-    summary.bytes.clear();
-    if (resource->instance != nullptr) resource->instance->save_summary(summary);
-    journal::put_bytes(out.bytes, summary.bytes);
-  }
+// A large buffer takes long to grow, so it grows without the lock.
+void move_if_large(Encoder& part, std::string& whole, ReadLock& lock) {
+  constexpr std::size_t large = 128U << 10U;
+  if (part.bytes.size() < large) return;
+  lock.run_unlocked([&] { whole += part.bytes; });
+  part.bytes.clear();
 }
 
-// Encodes the list of resources.
+// Encodes the first `count` keys, as far as they belong to the state at that record and time.
+std::string encode_keys(const IdempotencyKeys& keys, std::size_t count, Sequence head, Time time,
+                        ReadLock& lock) {
+  std::string bytes;
+  Encoder part;
+  std::size_t valid = 0;
+  for (std::size_t position = 0; position < count; ++position) {
+    if (const IdempotencyKeys::TimedRecord* key = keys.valid_at(position, head, time)) {
+      part(*key);
+      ++valid;
+    }
+    move_if_large(part, bytes, lock);
+    lock.yield();
+  }
+  lock.run_unlocked([&] { bytes.append(part.bytes).insert(0, encode(valid)); });
+  return bytes;
+}
+
+// Encodes the resources of a list, in order.
 class SnapshotWriter {
  public:
   SnapshotWriter(const StateStore& state_store, Encoder& out)
       : state_store_(&state_store), out_(&out), refs_(state_store.strings.pinned().size()) {}
 
-  void save_all() {
-    put_varint(out_->bytes, state_store_->size());
-    for (const Resource* resource : state_store_->sorted_by_incarnation()) {
-      save_identity(*resource);
-      save_relations(resource->relations());
-      if (resource->instance != nullptr) {
-        save_instance(*resource);
-      } else {
-        save_recorded(*resource->relations().recorded);
-      }
-      previous_ = resource;
+  void save(const Resource& resource, std::span<const Incarnation> parents) {
+    save_identity(resource);
+    save_relations(resource.relations(), parents);
+    if (resource.instance != nullptr) {
+      save_instance(resource);
+    } else {
+      save_recorded(*resource.relations().recorded);
     }
   }
 
@@ -77,28 +89,28 @@ class SnapshotWriter {
 
   void save_identity(const Resource& resource) {
     const Name& name = resource.name;
-    const bool is_same_type = previous_ != nullptr && previous_->pool == resource.pool &&
-                              previous_->name.space == name.space &&
-                              previous_->name.kind == name.kind &&
-                              previous_->name.group == name.group;
-    (*out_)(
-        resource.incarnation - (previous_ != nullptr ? previous_->incarnation : Incarnation::none),
-        is_same_type);
-    if (!is_same_type)
+    const bool is_same_type = incarnation_ != Incarnation::none && pool_ == resource.pool &&
+                              type_.space == name.space && type_.kind == name.kind &&
+                              type_.group == name.group;
+    (*out_)(resource.incarnation - incarnation_, is_same_type);
+    incarnation_ = resource.incarnation;
+    if (!is_same_type) {
       (*out_)(state_store_->pool_of(resource).name(), name.group, name.kind, name.space);
-    created_ = resource.created.time_since_epoch().count();
-    (*out_)(name.name, resource.origin,
-            wrapping_subtract(
-                created_, previous_ != nullptr ? previous_->created.time_since_epoch().count() : 0),
+      pool_ = resource.pool;
+      type_ = {name.group, name.kind, name.space};
+    }
+    const std::int64_t previous =
+        std::exchange(created_, resource.created.time_since_epoch().count());
+    (*out_)(name.name, resource.origin, wrapping_subtract(created_, previous),
             resource.version - resource.incarnation);
   }
 
-  void save_relations(const Relations& relations) {
+  void save_relations(const Relations& relations, std::span<const Incarnation> parents) {
     const bool has_any = !relations.uid.empty() || !relations.links.empty() || relations.reported;
     (*out_)(has_any);
     if (!has_any) return;
-    (*out_)(relations.uid, relations.links, relations.parents.size());
-    for (const Resource* parent : relations.parents) (*out_)(parent->incarnation);
+    (*out_)(relations.uid, relations.links, parents.size());
+    for (const Incarnation parent : parents) (*out_)(parent);
     (*out_)(relations.reported != nullptr);
     if (relations.reported) (*out_)(*relations.reported);
   }
@@ -160,38 +172,155 @@ class SnapshotWriter {
   Encoder machine_part_;
   std::vector<std::uint32_t> refs_;  // by StringId; 0 if the string has not been written yet
   std::uint32_t strings_written_ = 0;
-  const Resource* previous_ = nullptr;
+  // These describe the previous resource.
+  Incarnation incarnation_{};
+  std::uint16_t pool_ = 0;
+  Name type_;
   std::int64_t created_ = 0;
 };
 
+void list_parents(const Resource& resource, std::vector<Incarnation>& parents) {
+  parents.clear();
+  for (const Resource* parent : resource.parents()) parents.push_back(parent->incarnation);
+}
+
 }  // namespace
 
-std::string save_snapshot(const StateStore& state_store, std::optional<Sequence> last_permanent) {
+FrozenState::FrozenState(const StateStore& state_store, std::optional<Sequence> last_permanent)
+    : state_store_(&state_store),
+      pin_(state_store.pin()),
+      head_(state_store.head),
+      time_(state_store.time),
+      key_count_(state_store.idempotency_keys.size()),
+      has_summaries_(state_store.host_rules.has_value()),
+      layouts_(encode(layouts_in(state_store))) {
   Encoder encoder;
   encoder.bytes += snapshot_marker;
-  encoder(last_permanent, state_store.host_rules, state_store.ruleset, state_store.head,
-          state_store.time, state_store.gaps, state_store.idempotency_keys,
-          layouts_in(state_store));
-  SnapshotWriter(state_store, encoder).save_all();
-  if (state_store.host_rules) save_summaries(state_store, encoder);
-  return encoder.bytes.take();
+  encoder(last_permanent, state_store.host_rules, state_store.ruleset, head_, time_,
+          state_store.gaps);
+  start_ = encoder.bytes.take();
+  const auto down_until =
+      state_store.down_until > time_ ? std::optional(state_store.down_until) : std::nullopt;
+  if (has_summaries_ && (down_until || !state_store.unique_indexes.empty()))
+    end_ = encode(down_until) + encode(state_store.unique_indexes);
+}
+
+// Only a live engine has observers, so every resource has its machine.
+void FrozenState::before_change(const Resource& resource) {
+  if (resource.incarnation > head_ || resource.incarnation <= last_encoded_) return;
+  const auto [found, is_new] = copies_.try_emplace(resource.incarnation);
+  if (!is_new) return;
+  Copy& copy = found->second;
+  copy.instance = resource.instance->clone();
+  list_parents(resource, copy.parents);
+  Resource& frozen = copy.resource;
+  frozen.instance = copy.instance.get();
+  frozen.name = resource.name;
+  frozen.machine = resource.machine;
+  frozen.origin = resource.origin;
+  frozen.pool = resource.pool;
+  frozen.created = resource.created;
+  frozen.incarnation = resource.incarnation;
+  frozen.version = resource.version;
+  if (resource.relations_base == nullptr) return;
+  Relations& relations = frozen.mutable_relations();
+  relations.uid = resource.uid();
+  relations.links = resource.links();
+  if (const Status* reported = resource.reported())
+    relations.reported = std::make_unique<Status>(*reported);
+}
+
+// The pools are nearly in order already. They often hold a few sorted runs, on which a merge sort
+// is faster than a quicksort. A pointer in the result is valid only if the resource has no copy.
+FrozenState::Listed FrozenState::list_resources(ReadLock& lock) const {
+  Listed listed;
+  lock.run_unlocked([&, size = state_store_->size()] { listed.reserve(size); });
+  state_store_->for_each(lock, [&](const Resource& resource) {
+    if (resource.incarnation <= head_) listed.emplace_back(resource.incarnation, &resource);
+  });
+  Listed removed;
+  for (const Incarnation incarnation : copies_ | std::views::keys) {
+    if (state_store_->find(incarnation) == nullptr) removed.emplace_back(incarnation, nullptr);
+  }
+  lock.run_unlocked([&] {
+    listed.insert(listed.end(), removed.begin(), removed.end());
+    if (!std::ranges::is_sorted(listed)) std::ranges::stable_sort(listed);
+    const auto repeated = std::ranges::unique(listed, {}, &Listed::value_type::first);
+    listed.erase(repeated.begin(), repeated.end());
+  });
+  return listed;
+}
+
+// A summary is the one that the resource's parents were last sent.
+std::string FrozenState::append_resources(std::string& bytes, ReadLock& lock) {
+  const Listed listed = list_resources(lock);
+  Encoder part;
+  Encoder summary;
+  Encoder summaries_part;
+  std::string summaries;
+  put_varint(part.bytes, listed.size());
+  SnapshotWriter writer(*state_store_, part);
+  std::vector<Incarnation> live_parents;
+  for (const auto& [incarnation, live] : listed) {
+    const auto copy =
+        copies_.empty() ? decltype(copies_)::node_type() : copies_.extract(incarnation);
+    const Resource& resource = copy ? copy.mapped().resource : *live;
+    if (!copy) list_parents(resource, live_parents);
+    const std::vector<Incarnation>& parents = copy ? copy.mapped().parents : live_parents;
+    writer.save(resource, parents);
+    if (has_summaries_ && !parents.empty()) {
+      summary.bytes.clear();
+      if (resource.instance != nullptr) resource.instance->save_summary(summary);
+      journal::put_bytes(summaries_part.bytes, summary.bytes);
+    }
+    last_encoded_ = incarnation;
+    move_if_large(part, bytes, lock);
+    move_if_large(summaries_part, summaries, lock);
+    lock.yield();
+  }
+  lock.run_unlocked([&] {
+    bytes += part.bytes;
+    summaries += summaries_part.bytes;
+  });
+  return summaries;
+}
+
+std::string FrozenState::snapshot(ReadLock& lock) {
+  std::string bytes = encode_keys(state_store_->idempotency_keys, key_count_, head_, time_, lock);
+  lock.run_unlocked([&] { bytes.insert(0, start_).append(layouts_); });
+  const std::string summaries = append_resources(bytes, lock);
+  lock.run_unlocked([&] { bytes.append(summaries).append(end_); });
+  return bytes;
+}
+
+std::string FrozenState::digest(ReadLock& lock) {
+  std::string bytes;
+  has_summaries_ = false;
+  append_resources(bytes, lock);
+  XXH128_hash_t hash{};
+  lock.run_unlocked([&] { hash = XXH3_128bits(bytes.data(), bytes.size()); });
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+std::string save_snapshot(const StateStore& state_store, std::optional<Sequence> last_permanent) {
+  ReadLock no_lock;
+  return FrozenState(state_store, last_permanent).snapshot(no_lock);
 }
 
 bool is_same_state(const StateStore& left, const StateStore& right) {
-  const auto rest = [](const StateStore& state_store) {
+  const auto rest = [](const StateStore& state) {
+    ReadLock no_lock;
     Encoder encoder;
-    encoder(state_store.ruleset, state_store.head, state_store.time, state_store.gaps,
-            state_store.idempotency_keys);
-    return encoder.bytes.take();
+    encoder(state.ruleset, state.head, state.time, state.gaps);
+    return encoder.bytes.take() + encode_keys(state.idempotency_keys, state.idempotency_keys.size(),
+                                              state.head, state.time, no_lock);
   };
   return rest(left) == rest(right) && digest(left) == digest(right);
 }
 
 std::string digest(const StateStore& state_store) {
-  Encoder encoder;
-  SnapshotWriter(state_store, encoder).save_all();
-  const XXH128_hash_t hash = XXH3_128bits(encoder.bytes.data(), encoder.bytes.size());
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+  ReadLock no_lock;
+  return FrozenState(state_store).digest(no_lock);
 }
 
 }  // namespace recount::core

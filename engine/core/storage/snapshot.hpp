@@ -5,11 +5,14 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "engine/core/state/state_store.hpp"
@@ -19,6 +22,46 @@ namespace recount::core {
 // The first bytes of a snapshot of format 2. A snapshot of format 1 starts with a varint, and no
 // varint is written in this way.
 inline constexpr std::string_view snapshot_marker{"\x80\x00", 2};
+
+// The state as of the record at which this object was made. If it is an observer of the state, it
+// can be encoded later, under a lock that other threads take meanwhile to change the state. For
+// that it keeps a copy of each resource that changes before it has been encoded.
+class FrozenState final : public StateObserver {
+ public:
+  // It reads no resource. The state must outlive the call of `snapshot` or `digest`.
+  explicit FrozenState(const StateStore& state_store, std::optional<Sequence> last_permanent = {});
+
+  void before_change(const Resource& resource) override;
+
+  // Call one of these two, once. See `save_snapshot` and `digest` below.
+  [[nodiscard]] std::string snapshot(ReadLock& lock);
+  [[nodiscard]] std::string digest(ReadLock& lock);
+
+ private:
+  struct Copy {
+    Resource resource;
+    std::unique_ptr<detail::Instance> instance;
+    std::vector<Incarnation> parents;
+  };
+  using Listed = std::vector<std::pair<Incarnation, const Resource*>>;
+
+  [[nodiscard]] Listed list_resources(ReadLock& lock) const;
+  // Appends the list of resources to `bytes`, and returns the summaries.
+  std::string append_resources(std::string& bytes, ReadLock& lock);
+
+  const StateStore* state_store_;
+  std::shared_ptr<const void> pin_;
+  Sequence head_;
+  Time time_;
+  std::size_t key_count_;
+  bool has_summaries_;
+  // The encoded parts before the keys, between the keys and the resources, and after the summaries.
+  std::string start_;
+  std::string layouts_;
+  std::string end_;
+  Incarnation last_encoded_{};
+  std::unordered_map<Incarnation, Copy> copies_;
+};
 
 // Encodes the state. The state must have been computed under the same rules as its last record was
 // written under, because the snapshot is labelled with the journal's ruleset. See SnapshotHeader

@@ -302,6 +302,11 @@ StateStore read_snapshot(std::string_view bytes, const Rules& rules,
   StateStore state_store;
   const DataLayouts layouts = decode_preamble(bytes, decoder, state_store);
   SnapshotReader(state_store, rules, options, layouts, decoder).load_all();
+  if (state_store.host_rules && !decoder.reader.rest().empty()) {
+    std::optional<Time> down_until;
+    decoder(down_until, state_store.unique_indexes);
+    state_store.down_until = down_until.value_or(Time::min());
+  }
   decoder.reader.expect_end();
   return state_store;
 }

@@ -15,6 +15,7 @@ class AdaptiveMutex {
 
   void lock() { pthread_mutex_lock(&mutex_); }
   void unlock() { pthread_mutex_unlock(&mutex_); }
+  [[nodiscard]] bool try_lock() { return pthread_mutex_trylock(&mutex_) == 0; }
 
  private:
   pthread_mutex_t mutex_ = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;

@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include <recount/detail/codec.hpp>
 
 namespace recount::core {
 
 MonotonicClock::MonotonicClock(std::function<Time()> given, SystemClocks system,
-                               std::optional<ClockNote> stored)
-    : is_given_(given != nullptr),
+                               std::optional<ClockNote> stored, const Log& log)
+    : log_(&log),
+      is_given_(given != nullptr),
       clocks_(std::move(system)),
       stored_(stored),
       note_{.is_given_clock = is_given_},
@@ -32,6 +35,12 @@ void MonotonicClock::open(Time head, ClockReading reading) {
   if (!is_given_) note_ = ClockNote::on_opening(stored_, head, reading);
   if (note_.saw_long_gap && !(stored_ && stored_->confirms_long_gap(reading.wall)))
     believed_.wall = head;
+  if (!is_given_ && (believed_.wall != reading.wall || is_well_after(head, reading.wall))) {
+    log_->warning("clock_leap",
+                  fmt::format("the system clock reads {}, but the journal's last record is of {}; "
+                              "the engine's time goes on from that record",
+                              format_time(reading.wall), format_time(head)));
+  }
   has_unwritten_note_ = !stored_ || encode(*stored_) != encode(note_);
 }
 
@@ -52,6 +61,13 @@ Time MonotonicClock::checked_time(Time head, ClockReading reading) {
 // The leap may have happened at any moment since the last reading, so the waits count from this
 // one.
 void MonotonicClock::note_leap(ClockReading reading) {
+  const Time expected = reading_.wall_at(reading.boot);
+  log_->warning("clock_leap",
+                fmt::format("the system clock has leapt from {} to {}; the engine's time {}",
+                            format_time(expected), format_time(reading.wall),
+                            reading.wall > expected
+                                ? "follows a forward leap only once that has lasted 10 minutes"
+                                : "never goes back before the journal's last record"));
   const ClockReading proven =
       note_.proven ? ClockReading{*note_.proven, note_.since.boot} : reading_;
   note_ = {.since = reading, .proven = std::min(proven.wall_at(reading.boot), reading.wall)};

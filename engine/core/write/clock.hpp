@@ -10,6 +10,7 @@
 
 #include <recount/time.hpp>
 
+#include "engine/core/model/log.hpp"
 #include "engine/core/storage/clock_note.hpp"
 
 namespace recount::core {
@@ -25,8 +26,9 @@ inline constexpr Duration hold_before_following = std::chrono::minutes(10);
 class MonotonicClock {
  public:
   // If `given` is set, it is trusted, and takes the place of the system's wall clock. `stored` is
-  // the journal's note.
-  MonotonicClock(std::function<Time()> given, SystemClocks system, std::optional<ClockNote> stored);
+  // the journal's note. The log must outlive the clock.
+  MonotonicClock(std::function<Time()> given, SystemClocks system, std::optional<ClockNote> stored,
+                 const Log& log);
 
   // `head` is the time of the journal's last record. The first call counts as the time of opening.
   [[nodiscard]] Time now(Time head);
@@ -50,6 +52,7 @@ class MonotonicClock {
   void note_leap(ClockReading reading);
   [[nodiscard]] Time checked_time(Time head, ClockReading reading);
 
+  const Log* log_;
   bool is_given_;
   SystemClocks clocks_;
   std::optional<ClockNote> stored_;

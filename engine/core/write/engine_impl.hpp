@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <functional>
 #include <list>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <stop_token>
 #include <string_view>
 #include <thread>
@@ -17,12 +19,17 @@
 
 #include <recount/engine.hpp>
 
-#include "engine/core/write/adaptive_mutex.hpp"
+#include "engine/core/write/engine_mutex.hpp"
 #include "engine/core/write/group_commit.hpp"
 #include "engine/core/write/handle_epochs.hpp"
+#include "engine/core/write/index_set.hpp"
 #include "engine/core/write/writer.hpp"
 
 namespace recount::core {
+
+// The actor of the calling thread's changes, unless a change names its own. The runtime sets it
+// during a pass.
+inline thread_local std::string_view thread_actor;
 
 // Owns a journal and its Writer, and shares them among threads under one lock.
 //
@@ -35,14 +42,22 @@ class EngineImpl {
  public:
   // Called for each resource that a record changed, and for the parents of that resource.
   // `addressed` is true if the record was addressed to the resource, and false if the change came
-  // from a timer or a child. The call is made under the lock, before the record is durable. The
-  // changes of a batch are announced when the outermost batch succeeds, and never if it rolls back.
+  // from a timer, a child or `terminate`. A note record is not announced. The call is made under
+  // the lock, before the record is durable. The changes of a batch are announced when the outermost
+  // batch succeeds, and never if it rolls back.
   using Listener = std::function<void(const Resource& resource, bool addressed)>;
   using ListenerId = std::list<Listener>::const_iterator;
 
   struct ChangeResult {
     Outcome outcome;
     Sequence depends_on{};  // This record must be durable before the host may see the outcome.
+  };
+
+  // What the engine's notes on a resource mean for its reconciler.
+  struct Lifecycle {
+    bool is_terminating = false;
+    // The message of the last note record, or empty. It is valid while the lock is held.
+    std::string_view failure;
   };
 
   [[nodiscard]] static EngineImpl& of(const Engine& engine) { return *engine.impl_; }
@@ -58,8 +73,14 @@ class EngineImpl {
   // Runs `reader(state_store)` under the lock. The reader returns the last record that its result
   // depends on, and `read` then waits until that record is durable.
   void read(auto reader) {
+    read_yielding([&](const StateStore& state, ReadLock& /*lock*/) { return reader(state); });
+  }
+  // Like `read`, for a long read, which is also given a ReadLock through which it shares the lock.
+  void read_yielding(auto reader) {
     Lock lock = acquire();
-    const Sequence depends_on = std::min(reader(state_store()), state_store().head);
+    EngineReadLock read_lock(lock);
+    const Sequence read_up_to = reader(state_store(), read_lock);
+    const Sequence depends_on = std::min(read_up_to, state_store().head);
     if (!lock) return;
     lock.unlock();
     group_commit_.wait_until_durable(depends_on);
@@ -67,23 +88,28 @@ class EngineImpl {
 
   // Runs `work()` under the lock, where it may call `write`. Returns the outcome of `work` once
   // that outcome is durable.
-  Outcome change(auto work) {
-    ChangeResult result = apply_change(work);
-    if (!is_batching()) group_commit_.wait_until_durable(result.depends_on);
+  Outcome change(auto work, const Attribution& by = {}) {
+    if (is_batching()) return apply_change(work, by).outcome;
+    const auto began = std::chrono::steady_clock::now();
+    ChangeResult result = apply_change(work, by);
+    group_commit_.wait_until_durable(result.depends_on);
+    send_durations_.observe(std::chrono::steady_clock::now() - began);
     return std::move(result.outcome);
   }
 
   // Like `change`, but does not wait. The background thread commits the records.
-  ChangeResult post(auto work) {
+  ChangeResult post(auto work, const Attribution& by) {
     forbid_in_batch("post");
-    return apply_change([&] {
-      if (!std::exchange(commit_requested_, true)) group_commit_.request_commit();
-      return work();
-    });
+    return apply_change(
+        [&] {
+          if (!std::exchange(commit_requested_, true)) group_commit_.request_commit();
+          return work();
+        },
+        by);
   }
 
   // <recount/engine.hpp> documents these four functions.
-  void batch(const std::function<void()>& work);
+  void batch(const std::function<void()>& work, const Attribution& by = {});
   void tick();
   void close();
   [[nodiscard]] Counters counters();
@@ -94,19 +120,28 @@ class EngineImpl {
 
   // The caller of these functions must hold the lock, by being inside `read`, `change` or `post`.
 
-  // Stamps the record with the current time, and passes it to the Writer.
-  Outcome write(Record record);
+  // Stamps the record with the current time, and passes it to the Writer. Outside a batch, it
+  // refuses a record that makes a duplicate in a unique index.
+  Outcome write(Record record, Annotations annotations = {});
   // Like `write`, for an event of that machine. The event's type enters the catalog only if the
   // event applies.
   Outcome write_event(Record record, const Definition& machine, std::size_t event_index);
+  // Runs `work` as a batch, and returns its outcome, or a refusal if it has made a duplicate.
+  Outcome write_together(const std::function<Outcome()>& work);
+  // The resources that the records of the open batch are addressed to, so far.
+  [[nodiscard]] std::span<const Incarnation> addressed_in_batch() const { return addressed_; }
+  [[nodiscard]] const KindIndex& index_of(const Definition& machine, ReadLock& lock) {
+    return indexes_.of(machine, lock);
+  }
   [[nodiscard]] const StateStore& state_store() const { return writer_.state_store(); }
   [[nodiscard]] Catalog& catalog() { return writer_.catalog(); }
   // Returns null if the resource has been removed, or if its creation was rolled back.
   [[nodiscard]] const Resource* find(const detail::Ref& ref) const;
+  [[nodiscard]] Lifecycle lifecycle_of(const Resource& resource) const;
   // All the records of a batch have the same time.
   [[nodiscard]] Time now() { return is_batching() ? batch_time_ : writer_.now(); }
   [[nodiscard]] Duration skew() const { return writer_.clock().skew(); }
-  // Counts a send that was answered from its idempotency key.
+  // Counts a call that was answered from its idempotency key.
   void count_repeat() { ++counters_.repeats; }
 
   // These functions need no lock.
@@ -117,6 +152,9 @@ class EngineImpl {
   [[nodiscard]] const Rules& rules() const { return writer_.rules(); }
   [[nodiscard]] const DeployReport& deploy_report() const { return writer_.deploy_report(); }
   [[nodiscard]] bool is_host_journal() const { return writer_.is_host_journal(); }
+  [[nodiscard]] Sequence verified_from() const { return writer_.verified_from(); }
+  [[nodiscard]] const Log& log() const { return log_; }
+  [[nodiscard]] const Histogram& send_durations() const { return send_durations_; }
   [[nodiscard]] journal::Journal& journal() { return *journal_; }
   [[nodiscard]] GroupCommit& group_commit() { return group_commit_; }
   [[nodiscard]] const HandleEpochs& handle_epochs() const { return handle_epochs_; }
@@ -127,26 +165,36 @@ class EngineImpl {
   [[nodiscard]] std::unique_lock<std::mutex> lock_cursors() {
     return std::unique_lock(cursor_mutex_);
   }
+  // Hold this lock throughout a `forget`. Take it before any other lock.
+  [[nodiscard]] std::unique_lock<std::mutex> lock_erasure() {
+    return std::unique_lock(erasure_mutex_);
+  }
 
  private:
-  using Lock = std::unique_lock<AdaptiveMutex>;
+  using Lock = std::unique_lock<EngineMutex>;
 
   // Says that a record changed a resource, or a child of that resource.
   struct Notification {
-    enum class Reason : std::uint8_t { addressed, timer_or_cascade, child_changed };
+    enum class Reason : std::uint8_t { addressed, timer_or_cascade, child_changed, note };
 
     Resource* resource = nullptr;
     Sequence sequence{};
     Reason reason{};
   };
 
-  ChangeResult apply_change(auto work) {
+  ChangeResult apply_change(auto work, const Attribution& by) {
     const Lock lock = acquire_for_change();
+    const Attribution outer = lock ? Attribution{.actor = thread_actor} : attribution_;
+    attribution_ = by.within(outer);
     try {
       Outcome outcome = work();
+      attribution_ = outer;
+      if (lock) indexes_.update();
       count_outcome(outcome);
       return {.outcome = std::move(outcome), .depends_on = state_store().head};
     } catch (...) {
+      attribution_ = outer;
+      if (lock) indexes_.update();
       // The failed record has been undone, but timers may have fired before it. Nobody is going to
       // wait for their records, so ask for a commit.
       group_commit_.request_commit();
@@ -161,6 +209,11 @@ class EngineImpl {
   [[nodiscard]] Lock acquire();
   // Like `acquire`, but applies backpressure: it waits while the open frame is too large.
   [[nodiscard]] Lock acquire_for_change();
+  Outcome write_unchecked(Record record, Annotations annotations);
+  Outcome write_event_unchecked(Record record, const Definition& machine, std::size_t event_index);
+  void write_due_ticks(Time time);
+  void write_last_uptime();
+  void run_as_batch(const std::function<void()>& work);
   void run_with_savepoint(const std::function<void()>& work);
   void run_or_fail_engine(auto work);
   void count_outcome(const Outcome& outcome);
@@ -171,14 +224,21 @@ class EngineImpl {
   void run_timer_thread(const std::stop_token& stop);
 
   std::shared_ptr<journal::Journal> journal_;
+  Log log_;
+  Histogram send_durations_;
   std::stop_source term_ended_;
   std::size_t most_queued_bytes_;
   std::atomic<std::thread::id> batch_thread_;  // The thread that is inside a batch, if any.
   std::mutex cursor_mutex_;
+  std::mutex erasure_mutex_;
 
-  AdaptiveMutex mutex_;  // Guards the members from here to `deadline_changed_`.
+  EngineMutex mutex_;  // Guards the members from here to `deadline_changed_`.
   Writer writer_;
+  IndexSet indexes_;
+  Attribution attribution_;  // Of the change that is being made.
   Time batch_time_{};
+  Sequence before_batch_{};  // The last record before the open batch.
+  std::vector<Incarnation> addressed_;
   HandleEpochs handle_epochs_;
   bool commit_requested_ = false;  // Whether a `post` has asked to commit the open frame.
   bool closed_ = false;

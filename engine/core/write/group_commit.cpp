@@ -7,12 +7,13 @@
 namespace recount::core {
 
 GroupCommit::GroupCommit(journal::Journal& journal, TakePending take_pending, SyncMode sync_mode,
-                         std::function<void()> prune)
+                         Maintenance::Jobs jobs, const Log& log)
     : journal_(&journal),
+      log_(&log),
       take_pending_(std::move(take_pending)),
       sync_mode_(sync_mode),
       durable_(journal.head()),
-      maintenance_(journal, std::move(prune), [this](const std::string& cause) { fail(cause); }),
+      maintenance_(journal, std::move(jobs), [this](const std::string& cause) { fail(cause); }),
       thread_([this](const std::stop_token& stop) { run_thread(stop); }) {}
 
 void GroupCommit::request_commit() {
@@ -109,7 +110,11 @@ void GroupCommit::close() {
 void GroupCommit::fail(const std::string& cause) {
   const Lock lock(mutex_);
   if (failed_) return;
-  if (journal::Replicator* replicator = journal_->replicator()) replicator->end_term(cause);
+  if (journal::Replicator* replicator = journal_->replicator()) {
+    replicator->end_term(cause);
+  } else {
+    log_->error("engine_failed", cause);
+  }
   failure_ = cause;
   failed_ = true;
   progress_.notify_all();
@@ -143,6 +148,7 @@ void GroupCommit::count_commit(const journal::Commit& commit, Duration took) {
   counters_.records += commit.records;
   counters_.bytes += commit.events.size() + commit.transitions.size();
   ++counters_.syncs;
+  sync_durations_.observe(took);
   counters_.sync_time += took;
   counters_.slowest_sync = std::max(counters_.slowest_sync, took);
 }

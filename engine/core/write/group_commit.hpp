@@ -17,6 +17,7 @@
 
 #include <recount/engine.hpp>
 
+#include "engine/core/model/histogram.hpp"
 #include "engine/core/write/adaptive_mutex.hpp"
 #include "engine/core/write/commit.hpp"
 #include "engine/core/write/maintenance.hpp"
@@ -48,9 +49,9 @@ class GroupCommit {
   // Takes the engine's lock, and returns everything that has been written since the last call.
   using TakePending = std::function<PendingCommit(SnapshotPolicy)>;
 
-  // Everything that the journal already holds must be durable. `prune` is passed to Maintenance.
+  // Everything that the journal already holds must be durable. The log must outlive the object.
   GroupCommit(journal::Journal& journal, TakePending take_pending, SyncMode sync_mode,
-              std::function<void()> prune);
+              Maintenance::Jobs jobs, const Log& log);
 
   // These functions do not block, and are safe under the engine's lock.
 
@@ -66,6 +67,8 @@ class GroupCommit {
   [[noreturn]] void throw_closed() const;
   // Sets the counters that describe commits, and leaves the other counters unchanged.
   void copy_counters_to(Counters& counters) const;
+  [[nodiscard]] const Histogram& sync_durations() const { return sync_durations_; }
+  [[nodiscard]] Maintenance& maintenance() { return maintenance_; }
 
   // These functions block.
 
@@ -107,6 +110,8 @@ class GroupCommit {
   void run_thread(const std::stop_token& stop);
 
   journal::Journal* journal_;
+  const Log* log_;
+  Histogram sync_durations_;
   TakePending take_pending_;
   SyncMode sync_mode_;
   std::atomic<Sequence> durable_;

@@ -45,8 +45,8 @@ void RetentionPolicy::mark_prune_point(Time now) {
   if (limits_.bytes) marked_bytes_ = measure_bytes();
 }
 
-void RetentionPolicy::prune(const Ruleset& ruleset, Time age_limit) const {
-  if (has_limit()) apply_retention(*journal_, limits_, ruleset, age_limit, select_);
+void RetentionPolicy::prune(const Ruleset& ruleset, Time age_limit, const Log& log) const {
+  if (has_limit()) apply_retention(*journal_, limits_, ruleset, age_limit, select_, log);
 }
 
 // Attachments are stored compressed, so only the journal knows how much room they take. Without

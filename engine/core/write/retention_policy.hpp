@@ -9,6 +9,7 @@
 
 #include <recount/retention.hpp>
 
+#include "engine/core/model/log.hpp"
 #include "engine/core/model/ruleset.hpp"
 #include "journal/journal.hpp"
 
@@ -55,7 +56,7 @@ class RetentionPolicy {
   // Drops the history that is beyond the limits, if enough can go to be worth the work. `ruleset`
   // is the one that the journal is being written under. Age is measured back from the last record,
   // or from `age_limit` if that is earlier. Blocks on the disk.
-  void prune(const Ruleset& ruleset, Time age_limit) const;
+  void prune(const Ruleset& ruleset, Time age_limit, const Log& log) const;
 
  private:
   [[nodiscard]] bool has_limit() const { return limits_.age || limits_.bytes; }

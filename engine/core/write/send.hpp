@@ -22,9 +22,9 @@ struct SendRequest {
   Outcome operator()(EngineImpl& impl) const;
 };
 
-// Returns `gone` if `resource` is null, `conflict` if the resource is not at the expected version,
-// and nothing if the change may go ahead.
+// Returns `gone` if `resource` is null, `conflict` if the resource is not at the expected version
+// or generation, and nothing if the change may go ahead.
 [[nodiscard]] std::optional<Outcome> check_preconditions(const Resource* resource,
-                                                         std::optional<Sequence> expected);
+                                                         const SendOptions& options);
 
 }  // namespace recount::core

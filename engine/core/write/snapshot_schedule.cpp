@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/core/storage/snapshot.hpp"
-
 namespace recount::core {
 
 void SnapshotSchedule::start_from(Sequence snapshot, std::optional<Sequence> last_permanent) {
@@ -33,20 +31,21 @@ bool SnapshotSchedule::is_cheap(const StateStore& state) const {
   return std::chrono::steady_clock::now() - taken_at_ >= entries * pause_per_entry;
 }
 
-journal::Snapshot SnapshotSchedule::take_permanent(const StateStore& state) {
+FrozenSnapshot SnapshotSchedule::take_permanent(const StateStore& state) {
   return take(state, false);
 }
 
-journal::Snapshot SnapshotSchedule::take_temporary(const StateStore& state) {
+FrozenSnapshot SnapshotSchedule::take_temporary(const StateStore& state) {
   return take(state, true);
 }
 
-journal::Snapshot SnapshotSchedule::take(const StateStore& state, bool is_temporary) {
-  journal::Snapshot snapshot{
-      .sequence = state.head,
-      .bytes = save_snapshot(state, is_temporary ? std::optional(last_permanent_) : std::nullopt),
-      .replaces = last_ > last_permanent_ ? last_ : Sequence::none,
-      .is_temporary = is_temporary};
+FrozenSnapshot SnapshotSchedule::take(const StateStore& state, bool is_temporary) {
+  FrozenSnapshot snapshot{.snapshot = {.sequence = state.head,
+                                       .replaces = last_ > last_permanent_ ? last_ : Sequence::none,
+                                       .is_temporary = is_temporary},
+                          .state = std::make_shared<FrozenState>(
+                              state, is_temporary ? std::optional(last_permanent_) : std::nullopt)};
+  state.add_observer(snapshot.state);
   last_ = state.head;
   if (!is_temporary) last_permanent_ = last_;
   taken_at_ = std::chrono::steady_clock::now();

@@ -4,9 +4,11 @@
 
 #include <chrono>
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 #include "engine/core/state/state_store.hpp"
+#include "engine/core/storage/snapshot.hpp"
 #include "journal/journal.hpp"
 
 namespace recount::core {
@@ -17,6 +19,18 @@ enum class SnapshotPolicy : std::uint8_t {
   when_idle,   // Also if there is any record after the last snapshot, and a snapshot is cheap.
   on_closing,  // For a host, whatever it costs. Otherwise if the next open would be much faster.
   now,         // If there is any record after the last permanent snapshot.
+};
+
+// A snapshot whose state has been frozen. Until `encode`, its bytes are empty.
+struct FrozenSnapshot {
+  journal::Snapshot snapshot;
+  std::shared_ptr<FrozenState> state;  // null after `encode`
+
+  // The caller must hold whatever lock protects the state.
+  const journal::Snapshot& encode(ReadLock& lock) {
+    if (state) snapshot.bytes = std::exchange(state, nullptr)->snapshot(lock);
+    return snapshot;
+  }
 };
 
 // Permanent snapshots speed up questions about the past, and are the points to which a journal can
@@ -45,12 +59,12 @@ class SnapshotSchedule {
   // Whether the last snapshot is so long ago that another one takes a small share of the time.
   [[nodiscard]] bool is_cheap(const StateStore& state) const;
 
-  // These encode the state. The caller must store the result.
-  [[nodiscard]] journal::Snapshot take_permanent(const StateStore& state);
-  [[nodiscard]] journal::Snapshot take_temporary(const StateStore& state);
+  // The caller must encode and store the result.
+  [[nodiscard]] FrozenSnapshot take_permanent(const StateStore& state);
+  [[nodiscard]] FrozenSnapshot take_temporary(const StateStore& state);
 
  private:
-  [[nodiscard]] journal::Snapshot take(const StateStore& state, bool is_temporary);
+  [[nodiscard]] FrozenSnapshot take(const StateStore& state, bool is_temporary);
 
   std::uint64_t interval_;
   Sequence last_{};

@@ -1,6 +1,7 @@
 #include "engine/core/write/writer.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -18,11 +19,14 @@ namespace recount::core {
 Writer::Writer(journal::Journal& journal, const Rules& rules, std::uint64_t snapshot_interval,
                WriterOptions options, WarmState warm)
     : journal_(&journal),
+      log_(options.log),
       ruleset_(Ruleset::of(rules)),
+      has_uptime_timer_(has_uptime_timer(rules)),
       snapshots_(snapshot_interval),
       retention_(journal, options.retention, options.prune_points,
                  std::move(options.kept_attachments)),
-      clock_(std::move(options.clock), std::move(options.system_clocks), read_clock_note(journal)),
+      clock_(std::move(options.clock), std::move(options.system_clocks), read_clock_note(journal),
+             *log_),
       is_live_(options.is_live),
       is_host_(options.is_host),
       replay_(warm.replay ? std::move(warm.replay) : std::make_unique<Replay>(journal, rules)),
@@ -32,6 +36,7 @@ Writer::Writer(journal::Journal& journal, const Rules& rules, std::uint64_t snap
   if (state_store().head != Sequence::none) {
     catalog().check_same_fields();
     snapshots_.start_from(warm.last_snapshot, warm.last_permanent_snapshot);
+    verified_from_ = warm.last_snapshot;
     resume_retention();
   } else if (is_host_ || !open_capture()) {
     open_host_journal(rules);
@@ -39,6 +44,7 @@ Writer::Writer(journal::Journal& journal, const Rules& rules, std::uint64_t snap
   replaced_catalog_ = catalog().update_names();
   ruleset_recorded_ = state_store().head != Sequence::none && state_store().ruleset == ruleset_;
   replay_->fold().state_store().start_checksums();
+  replay_->fold().start_writing();
 }
 
 void Writer::open_host_journal(const Rules& rules) {
@@ -48,16 +54,19 @@ void Writer::open_host_journal(const Rules& rules) {
       deploy(*replay_, rules, [this](Time head) { return is_live_ ? clock_.now(head) : head; });
   deploy_report_ = std::move(deployed.report);
   snapshots_.start_from(deployed.recovered.snapshot, deployed.recovered.last_permanent);
+  verified_from_ = deployed.record ? state_store().head : deployed.recovered.snapshot;
   if (const auto& record = deployed.record) {
     frame_.add({.sequence = state_store().head,
                 .stamp = record->stamp,
                 .type = RecordType::ruleset,
-                .payload = record->payload},
+                .payload = record->payload,
+                .annotations = record->annotations},
                record->differences);
+    for (const std::string& failure : record->timer_failures) log_->error("timer_failed", failure);
   }
   // This keeps a temporary snapshot, which may be the last state under the old rules.
-  if (deployed.record || deployed.needs_snapshot)
-    opening_snapshot_ = snapshots_.take_permanent(state_store());
+  if (ReadLock no_lock; deployed.record || deployed.needs_snapshot)
+    opening_snapshot_ = snapshots_.take_permanent(state_store()).encode(no_lock);
   if (journal_->head() != Sequence::none) resume_retention();
 }
 
@@ -96,7 +105,8 @@ bool Writer::should_commit() const {
 void Writer::record_ruleset(Stamp stamp) {
   if (state_store().head != Sequence::none) stamp = stamp_of(*journal_, state_store().head);
   RulesetRecord described{.ruleset = ruleset_};
-  if (is_host_) described.host_rules = HostRules::of(rules(), std::nullopt);
+  if (is_host_)
+    described = {ruleset_, HostRules::of(rules(), std::nullopt), unique_indexes_of(rules())};
   const std::string payload = described.encode();
   const Record record =
       assign_position({.stamp = stamp, .type = RecordType::ruleset, .payload = payload});
@@ -119,9 +129,31 @@ void Writer::write_due_ticks(Stamp stamp) {
   }
 }
 
-Outcome Writer::write(Record record) {
+bool Writer::keeps_uptime() const { return has_uptime_timer_ && state_store().next_deadline(); }
+
+// The record has the time of the last record, so that it comes before the timers that are overdue.
+void Writer::write_downtime(Time now) {
+  const Time since = std::max(state_store().time, state_store().down_until);
+  if (!keeps_uptime() || now <= since || since == Time::min()) return;
+  log_->info("downtime", fmt::format("{}: no engine was running from {} to {}, which the "
+                                     "AfterUptime timers do not count",
+                                     journal_->name(), format_time(since), format_time(now)));
+  std::ignore = apply(assign_position({.stamp = {state_store().time, Timing::measured}}),
+                      {.down_until = now});
+}
+
+void Writer::write_uptime(Time now, bool is_closing) {
+  if (!keeps_uptime()) return;
+  const Time since = std::max(state_store().time, state_store().down_until);
+  const Duration until_deadline = state_store().next_deadline().value().time - since;
+  const Duration silence =
+      is_closing ? Duration(1) : std::max<Duration>(std::chrono::seconds(1), until_deadline / 10);
+  if (now >= later_by(since, silence)) std::ignore = write({.stamp = {now, Timing::measured}});
+}
+
+Outcome Writer::write(Record record, Annotations annotations) {
   write_due_ticks(record.stamp);
-  return apply(assign_position(record));
+  return apply(assign_position(record), std::move(annotations));
 }
 
 // Gives the record the next sequence number, and a time that is not before the last record's time.
@@ -133,17 +165,41 @@ Record Writer::assign_position(Record record) const {
   return record;
 }
 
-Outcome Writer::apply(const Record& record) {
+Outcome Writer::apply(Record record, Annotations annotations) {
   Fold& fold = replay_->fold();
+  if (annotations.down_until) fold.add_downtime(*annotations.down_until);
   Outcome outcome = fold.try_apply(record);
-  if (outcome == Outcome::applied) {
-    fold.accept(record);
-    frame_.add(record, fold.transitions());
-    if (frame_.records() % records_between_checksums == 0) add_checksums();
-    outcome.sequence = record.sequence;
-    if (observer_) observer_(record, fold);
-  }
+  if (outcome != Outcome::applied) return outcome;
+  fold.accept(record);
+  if (is_host_) add_silent_changes(record, annotations);
+  annotations.fails_timers = !fold.timer_failures().empty();
+  for (const std::string& failure : fold.timer_failures()) log_->error("timer_failed", failure);
+  const std::string encoded = annotations.empty() ? std::string() : annotations.encode();
+  record.annotations = encoded;
+  frame_.add(record, fold.transitions());
+  if (frame_.records() % records_between_checksums == 0) add_checksums();
+  outcome.sequence = record.sequence;
+  if (observer_) observer_(record, fold);
   return outcome;
+}
+
+void Writer::add_silent_changes(const Record& record, Annotations& annotations) {
+  const Fold& fold = replay_->fold();
+  const auto changed = fold.changed();
+  if (changed.empty() ||
+      (changed.size() == 1 && changed[0].resource->incarnation == record.target()))
+    return;
+  boost::container::small_vector<Incarnation, 16> shown{record.target()};
+  for (const Transition& transition : fold.transitions()) {
+    if (transition.subject.resource != shown.back()) shown.push_back(transition.subject.resource);
+  }
+  std::ranges::sort(shown);
+  for (const auto& [resource, cause] : changed) {
+    if (std::ranges::binary_search(shown, resource->incarnation)) continue;
+    SilentChange& change = annotations.silent_changes.emplace_back(resource->incarnation);
+    if (cause.timer != StringId::empty)
+      change.timer = catalog().name(Catalog::Category::timer, state_store().strings[cause.timer]);
+  }
 }
 
 void Writer::add_checksums() {
@@ -183,15 +239,15 @@ bool Writer::is_permanent_snapshot_due(SnapshotPolicy policy) const {
   return snapshots_.is_periodic_due(state);
 }
 
-std::optional<journal::Snapshot> Writer::take_snapshot(SnapshotPolicy policy) {
+std::optional<FrozenSnapshot> Writer::take_snapshot(SnapshotPolicy policy) {
   const StateStore& state = state_store();
   if (!ruleset_recorded_) return std::nullopt;
   if (is_permanent_snapshot_due(policy)) {
-    journal::Snapshot snapshot = snapshots_.take_permanent(state);
+    FrozenSnapshot frozen = snapshots_.take_permanent(state);
     // After a long silence, the temporary snapshot is the prune point for the records before it.
-    if (retention_.is_prune_point_overdue(state.time, state.size())) snapshot.replaces = {};
+    if (retention_.is_prune_point_overdue(state.time, state.size())) frozen.snapshot.replaces = {};
     if (!retention_.owner_takes_snapshots()) retention_.mark_prune_point(state.time);
-    return snapshot;
+    return frozen;
   }
   const bool is_wanted = policy == SnapshotPolicy::on_closing ||
                          (policy == SnapshotPolicy::when_idle && snapshots_.is_cheap(state));
@@ -201,6 +257,12 @@ std::optional<journal::Snapshot> Writer::take_snapshot(SnapshotPolicy policy) {
 }
 
 PendingCommit Writer::take_pending(SnapshotPolicy policy) {
+  PendingCommit pending = take_pending_and_freeze(policy);
+  if (ReadLock no_lock; pending.snapshot) pending.snapshot->encode(no_lock);
+  return pending;
+}
+
+PendingCommit Writer::take_pending_and_freeze(SnapshotPolicy policy) {
   if (frame_.records() > 0) add_checksums();
   PendingCommit pending{.commit = frame_.take()};
   if (pending.commit.records > 0) pending.commit.catalog = catalog().take_unwritten();
@@ -213,15 +275,15 @@ PendingCommit Writer::take_pending(SnapshotPolicy policy) {
     pending.commit.clock_note = clock_.take_unwritten_note();
   }
   retention_.count_frame(pending.commit, state_store().time);
+  replay_->fold().state_store().sweep_unused_strings();
   pending.snapshot = take_snapshot(policy);
   pending.is_snapshot_current = snapshots_.is_current(state_store());
-  replay_->fold().state_store().sweep_unused_strings();
   return pending;
 }
 
 void Writer::store(const PendingCommit& pending) const {
   const Sequence head = commit_frame(*journal_, pending.commit, SyncMode::sync);
-  if (pending.snapshot) journal_->put_snapshot(*pending.snapshot);
+  if (pending.snapshot) journal_->put_snapshot(pending.snapshot->snapshot);
   while (needs_compaction(*journal_, head)) compact_next(*journal_, head);
 }
 

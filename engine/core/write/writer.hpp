@@ -25,8 +25,8 @@ namespace recount::core {
 // A frame that has left the Writer and has not yet been stored in the journal.
 struct PendingCommit {
   journal::Commit commit;
-  std::optional<journal::Snapshot> snapshot;  // The state after the frame, if a snapshot was due.
-  bool is_snapshot_current = false;           // No record follows the newest snapshot.
+  std::optional<FrozenSnapshot> snapshot;  // The state after the frame, if a snapshot was due.
+  bool is_snapshot_current = false;        // No record follows the newest snapshot.
 };
 
 struct WriterOptions {
@@ -37,7 +37,8 @@ struct WriterOptions {
   SystemClocks system_clocks;
   // Whether the records get their times from `Writer::now`. The journal then keeps a ClockNote.
   bool is_live = false;
-  bool is_host = false;  // Whether a new journal is a host's, and not a capture.
+  bool is_host = false;           // Whether a new journal is a host's, and not a capture.
+  const Log* log = &Log::none();  // It must outlive the Writer.
 };
 
 // The state of a host's journal at its head, which a standby has kept up to date under the same
@@ -54,7 +55,7 @@ struct WarmState {
 // that it can write the frame without holding its lock.
 //
 // A Writer has no lock of its own. The owner must serialise all calls except `rules`,
-// `deploy_report`, `is_host_journal` and `prune`.
+// `deploy_report`, `is_host_journal`, `verified_from` and `prune`.
 class Writer {
  public:
   struct Savepoint {
@@ -79,6 +80,8 @@ class Writer {
   [[nodiscard]] const DeployReport& deploy_report() const { return deploy_report_; }
   // False if the journal was a capture when it was opened.
   [[nodiscard]] bool is_host_journal() const { return is_host_; }
+  // The snapshot after which this build has written or verified every record.
+  [[nodiscard]] Sequence verified_from() const { return verified_from_; }
   // The open frame.
   [[nodiscard]] const FrameBuilder& frame() const { return frame_; }
   // The time to give a new record. It is never before the time of the last record.
@@ -91,10 +94,15 @@ class Writer {
   // the next sequence number, and its time is raised to the last record's time if that is later. It
   // is added to the open frame only if the outcome is `applied`. Throws MachineError if a machine
   // throws; only the timers have then changed anything.
-  Outcome write(Record record);
+  Outcome write(Record record, Annotations annotations = {});
   // Writes a tick record for each deadline up to the stamp's time. If the journal is empty, or is a
   // capture that was last written under other rules, writes a ruleset record first.
   void write_due_ticks(Stamp stamp);
+  // These two write a tick only if the rules have an `AfterUptime` timer, and some timer is set.
+  // The first says that no engine has been running since the last record. The second says that one
+  // has, and does so only after a long silence unless the engine is closing.
+  void write_downtime(Time now);
+  void write_uptime(Time now, bool is_closing);
   // Attaches bytes to the last record, which must be in the open frame.
   void attach(std::string bytes) { frame_.attach(state_store().head, std::move(bytes)); }
   // Stores the index with the next commit.
@@ -123,6 +131,8 @@ class Writer {
   // Closes the open frame and hands it over. The caller must pass it to `commit_frame`. If a
   // snapshot is due, this also encodes the whole state, and the caller must store that snapshot.
   [[nodiscard]] PendingCommit take_pending(SnapshotPolicy policy);
+  // Like `take_pending`, but leaves the encoding of the snapshot to the caller.
+  [[nodiscard]] PendingCommit take_pending_and_freeze(SnapshotPolicy policy);
   // Makes the open frame durable. Then stores the snapshot, if one is due, and compacts the
   // journal. All of this runs on the calling thread.
   void commit(SnapshotPolicy policy = SnapshotPolicy::when_due) { store(take_pending(policy)); }
@@ -133,7 +143,7 @@ class Writer {
   // Retention. See RetentionPolicy.
 
   // Drops the history that is beyond the retention limits. It may run beside any other call.
-  void prune() const { retention_.prune(ruleset_, clock_.age_limit()); }
+  void prune() const { retention_.prune(ruleset_, clock_.age_limit(), *log_); }
   // The next three calls are for the owner of a writer with `snapshot_and_attachments`. When a
   // prune point is due, the owner begins it, writes the attachments again, and ends it.
   [[nodiscard]] bool is_prune_point_due(Time time) const {
@@ -155,12 +165,17 @@ class Writer {
   void record_ruleset(Stamp stamp);
   void add_checksums();
   [[nodiscard]] Record assign_position(Record record) const;
-  Outcome apply(const Record& record);
+  Outcome apply(Record record, Annotations annotations = {});
+  void add_silent_changes(const Record& record, Annotations& annotations);
+  [[nodiscard]] bool keeps_uptime() const;
   [[nodiscard]] bool is_permanent_snapshot_due(SnapshotPolicy policy) const;
-  [[nodiscard]] std::optional<journal::Snapshot> take_snapshot(SnapshotPolicy policy);
+  [[nodiscard]] std::optional<FrozenSnapshot> take_snapshot(SnapshotPolicy policy);
 
   journal::Journal* journal_;
+  const Log* log_;
   Ruleset ruleset_;
+  bool has_uptime_timer_;
+  Sequence verified_from_{};
   SnapshotSchedule snapshots_;
   RetentionPolicy retention_;
   MonotonicClock clock_;

@@ -91,6 +91,7 @@ class ClusterView {
 
   [[nodiscard]] const KindCatalog& kinds() const { return kinds_; }
   [[nodiscard]] const ObjectArchive& archive() const { return *archive_; }
+  [[nodiscard]] const core::HistoryReader& reader() const { return *reader_; }
   [[nodiscard]] Sequence last_record() const { return reader_->position(); }
 
   [[nodiscard]] std::optional<ResourceView> find(const Name& name) const;

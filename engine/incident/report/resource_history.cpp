@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "engine/core/model/annotations.hpp"
+#include "engine/incident/timeline/attribution_text.hpp"
 #include "engine/incident/timeline/provenance.hpp"
 #include "engine/incident/timeline/record_fields.hpp"
 
@@ -82,6 +84,8 @@ class HistoryBuilder {
       partial.history.edits.push_back(
           {.name = resource.name(),
            .stamp = subject.stamp,
+           .author = std::string(
+               record != nullptr ? core::Annotations::decode(record->annotations).by.actor : ""),
            .summary = fmt::format("{} gave it generation {}", step.cause, to)});
     }
   }
@@ -109,6 +113,9 @@ class HistoryBuilder {
     }
     if (const Provenance::Location* location = provenance_.locate(sequence))
       step.evidence = {location->file, location->line, location->user};
+    if (const auto [actor, trace] = core::Annotations::decode(record->annotations).by;
+        !actor.empty() || !trace.empty())
+      step.evidence = {.about = attribution_text(actor, trace)};
     return step;
   }
 

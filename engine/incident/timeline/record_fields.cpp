@@ -8,6 +8,7 @@
 #include <recount/detail/codec.hpp>
 #include <recount/detail/schema_writer.hpp>
 
+#include "engine/core/model/annotations.hpp"
 #include "engine/core/model/ruleset.hpp"
 
 namespace recount::incident {
@@ -31,6 +32,7 @@ Field parents_field(const std::vector<core::Link>& links, const core::HistoryRea
     } else {
       text += fmt::format("@{}", number(link.parent));
     }
+    if (link.is_to_owner()) text += " (its owner)";
   }
   return {"parents", '[' + text + ']'};
 }
@@ -68,6 +70,12 @@ std::vector<Field> ruleset_fields(const core::Ruleset& ruleset) {
   return fields;
 }
 
+std::vector<Field> downtime_fields(const core::Record& record) {
+  const std::optional<Time> until = core::Annotations::decode_down_until(record.annotations);
+  if (!until) return {};
+  return {{"downUntil", format_time(*until)}};
+}
+
 }  // namespace
 
 std::string record_title(const core::Record& record, const core::HistoryReader& reader) {
@@ -92,6 +100,11 @@ std::vector<Field> record_fields(const core::Record& record, const core::History
     case RecordType::ruleset:
       return ruleset_fields(core::RulesetRecord::decode(record.payload).ruleset);
     case RecordType::key: return core::HistoryReader::idempotency_fields(record);
+    case RecordType::note:
+      return {{"failure", record.payload.empty() ? "none" : std::string(record.payload)}};
+    case RecordType::forget:
+      return {{"resources", std::to_string(decode<std::vector<Incarnation>>(record.payload).size())}};
+    case RecordType::tick: return downtime_fields(record);
     default: return {};
   }
 }

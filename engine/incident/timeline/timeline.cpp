@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/core/model/annotations.hpp"
 #include "engine/incident/health/health_transitions.hpp"
 #include "engine/incident/query/caveats.hpp"
 #include "engine/incident/timeline/provenance.hpp"
@@ -50,6 +51,8 @@ void add_changes(const core::HistoryReader& reader, std::span<const core::Transi
     } else if (const auto child = reader.find_including_removed(subject.cause.child)) {
       change.cause = Change::Cause::child;
       change.cause_name = child->name().kind + '/' + child->name().name;
+    } else if (subject.cause.child != Incarnation::none) {
+      change.cause_name = "a forgotten child";
     }
     entry.changes.push_back(std::move(change));
   }
@@ -64,6 +67,9 @@ TimelineEntry entry_for(const Record& record, const core::HistoryReader& reader)
     entry.name = resource->name();
     entry.uid = resource->uid();
   }
+  const core::Attribution by = core::Annotations::decode(record.annotations).by;
+  entry.actor = by.actor;
+  entry.trace = by.trace;
   return entry;
 }
 

@@ -45,6 +45,9 @@ struct TimelineEntry {
   std::optional<Name> name;  // the resource that the record is addressed to
   std::string uid;
   std::vector<Change> changes;
+  // Who made the change, and in which trace, if a host has said so.
+  std::string actor;
+  std::string trace;
 
   // The remaining members are filled in only if the question sets `include_all_records`.
   std::vector<core::Field> fields;

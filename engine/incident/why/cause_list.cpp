@@ -9,6 +9,7 @@
 
 #include "engine/incident/query/kube_event.hpp"
 #include "engine/incident/why/blame.hpp"
+#include "engine/incident/why/host_diagnosis.hpp"
 
 namespace recount::incident {
 namespace {
@@ -161,6 +162,10 @@ Cause cause_of(const CauseGroup& group, const Problem& problem) {
               .next = problem.next};
   std::ranges::copy(group.doubts, std::back_inserter(cause.remarks));
   const Name& name = cause.subject.name;
+  if (path.steps.back()->resource.origin() == Origin::driven) {
+    cause.next = {"recount", "timeline", "-f", "JOURNAL", name.kind + '/' + name.name, "--events"};
+    if (!name.space.empty()) cause.next.insert(cause.next.end(), {"-n", name.space});
+  }
   if (cause.next.empty())
     cause.next = kubectl_command(name.space, {"describe", kubectl_kind(name) + '/' + name.name});
   std::ranges::remove_copy(group.members, std::back_inserter(cause.alike), cause.subject);
@@ -219,6 +224,7 @@ void absorb(Cause& cause, const Cause& other) {
 
 std::vector<Cause> list_causes(std::vector<CausePath> paths, ChangeHistory* history) {
   constexpr std::size_t max_with_context = 5;
+  constexpr std::size_t max_with_actors = 50;  // Each reads the histories of its path.
   std::vector<CauseGroup> groups = group_paths(std::move(paths));
   std::ranges::stable_sort(groups, {}, [](const CauseGroup& group) {
     return std::tuple(group.impact(), group.since.value_or(Time::max()), group.problem().rank,
@@ -242,6 +248,9 @@ std::vector<Cause> list_causes(std::vector<CausePath> paths, ChangeHistory* hist
       }
     }
     add_blame(blame, problem, cause);
+    const CausePath& path = group.paths.front();
+    if (path.steps.back()->resource.origin() == Origin::driven && causes.size() < max_with_actors)
+      std::ranges::move(describe_last_actors(path), std::back_inserter(cause.remarks));
     if (history != nullptr && !cause.edit && causes.size() < max_with_context)
       add_recent_changes(*history, cause);
     causes.push_back(std::move(cause));

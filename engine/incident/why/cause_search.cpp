@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 #include <boost/unordered/unordered_flat_set.hpp>
 
+#include "engine/incident/why/host_diagnosis.hpp"
 #include "engine/incident/why/missing_objects.hpp"
 #include "engine/incident/why/write_conflict.hpp"
 
@@ -78,6 +79,7 @@ std::optional<Time> last_known_change(const ResourceView& resource, const Proble
 void complete(DiagnosedResource& diagnosed) {
   const ResourceView& resource = diagnosed.resource;
   Diagnosis& diagnosis = diagnosed.diagnosis;
+  if (resource.origin() == Origin::driven) add_host_problems(resource, diagnosis);
   for (Problem& problem : diagnosis.problems) {
     if (!problem.since && problem.grace_period != never_late) {
       problem.is_since_estimated = true;

@@ -39,7 +39,8 @@ void TestKit::restart(Duration downtime) {
   engine_.reset();
   now_ = later_by(now_, downtime);
   const auto clock = [this] { return now_; };
-  engine_.emplace(store_, Engine::Options{.rules = rules_, .clock = clock});
+  const auto log = [this](const LogMessage& message) { log_.push_back(message); };
+  engine_.emplace(store_, Engine::Options{.rules = rules_, .clock = clock, .log = log});
   runtime_.emplace(
       engine(),
       Runtime::Options{

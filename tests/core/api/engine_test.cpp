@@ -190,14 +190,22 @@ TEST_F(EngineTest, APastDeadlineFiresAtOnceAndOnlyOnce) {
   EXPECT_EQ(ledger.data().balance, 1);
 }
 
-TEST_F(EngineTest, ATimerThatThrowsIsDroppedAndBlocksNoOther) {
+TEST_F(EngineTest, ATimerThatThrowsFailsItsResourceAndBlocksNoOther) {
   ASSERT_EQ(ledger.send(Scheduled{start + 10s, "throw"}), Outcome::applied);
   ASSERT_EQ(volume.send(Requested{"n1"}), Outcome::applied);
   host.advance(1min);
   EXPECT_EQ(ledger.data().balance, 0);
   EXPECT_THAT(ledger.status().notes,
               ElementsAre("fault: the timer Due was dropped: Ledger/books: thrown on purpose"));
+  EXPECT_EQ(std::pair(ledger.status().health, ledger.status().reason),
+            std::pair(Health::failed, std::string("TimerFailed")));
+  EXPECT_THAT(host.logged("timer_failed"), ElementsAre(HasSubstr("thrown on purpose")));
   EXPECT_EQ(ready().reason, "AttachTimeout");
+
+  ledger.send(Entered{1}).check();
+  EXPECT_EQ(ledger.status().health, Health::failed);
+  ledger.send(Scheduled{start + 1h}).check();
+  EXPECT_NE(ledger.status().health, Health::failed);
 }
 
 TEST_F(EngineTest, AFiringTimerCanOnlyBeSetForLater) {

@@ -56,7 +56,11 @@ auto observable_state(Host& host) {
   std::vector<Sequence> last_changes;
   std::size_t catalog_size = 0;
   core::EngineImpl::of(*host).read([&](const core::StateStore& state) {
-    head_and_keys = encode(state.head) + encode(state.time) + encode(state.idempotency_keys);
+    head_and_keys = encode(state.head) + encode(state.time);
+    for (std::size_t position = 0; position < state.idempotency_keys.size(); ++position) {
+      if (const auto* key = state.idempotency_keys.valid_at(position, state.head, state.time))
+        head_and_keys += encode(*key);
+    }
     for (const core::Resource* resource : state.sorted_by_incarnation())
       last_changes.push_back(resource->changed);
     catalog_size = core::EngineImpl::of(*host).catalog().size();

@@ -97,8 +97,8 @@ TEST_F(Compaction, TheIndexSkipsFramesThatDoNotMentionAResource) {
   ASSERT_EQ(history.size(), 4U);
   EXPECT_EQ(history.back().sequence, by_child);
   EXPECT_EQ(history.back().status, pool.status());
-  const auto ranges = core::ranges_for_resource(Journal(store, ""), pool.incarnation(),
-                                                {Sequence{1}, engine->head()});
+  const auto ranges = core::ranges_for_resources(Journal(store, ""), std::array{pool.incarnation()},
+                                                 {Sequence{1}, engine->head()});
   ASSERT_EQ(ranges.size(), 2U);
   EXPECT_EQ(ranges[1].first, by_child);
 }

@@ -7,8 +7,10 @@
 
 #include <recount/matchers.hpp>
 #include <recount/runtime.hpp>
+#include <recount/upkeep.hpp>
 
 #include "tests/support/gated_store.hpp"
+#include "tests/support/hosting.hpp"
 #include "tests/support/ledger.hpp"
 #include "tests/support/storage.hpp"
 
@@ -359,6 +361,52 @@ TEST(Threads, AStopEndsRunningPassesAndAStartResumes) {
     runtime.stop();
     EXPECT_EQ(ended, round);
   }
+}
+
+// Each batch keeps the number of servers, and of those in the east. There are so many servers that
+// a read gives up the lock many times.
+TEST(Reads, AreConsistentBesideSendsAndErasures) {
+  constexpr std::size_t count = 3000;
+  const Scratch scratch;
+  Engine engine(scratch / "j", {.rules = Rules::of<Server>(), .sync = false});
+  std::vector<Handle<Server>> servers;
+  engine.batch([&] {
+    for (std::size_t index = 0; index < count; ++index)
+      servers.push_back(
+          engine.create<Server>("", std::to_string(index), Placed{index == 0 ? "east" : "west"}));
+  });
+  std::atomic<bool> is_done = false;
+  std::vector<Name> removed{engine.create<Server>("gone", "0").name()};
+  engine.find<Server>(removed[0]).value().remove().check();
+  auto writer = std::async(std::launch::async, [&] {
+    for (std::size_t east = 0; !is_done; east = (east + 1777) % count) {
+      engine.batch([&] {
+        const Name name = servers[east].name();
+        servers[east].remove().check();
+        servers[east] = engine.create<Server>(name, Placed{"west"});
+        servers[(east + 1777) % count].send(Placed{"east"}).check();
+      });
+      std::this_thread::yield();
+    }
+  });
+  for (int round = 0; round < 6; ++round) {
+    const std::vector<View<Server>> all = engine.list<Server>();
+    EXPECT_EQ(all.size(), count);
+    EXPECT_EQ(std::ranges::count(all, "east", [](const auto& view) { return view.data.zone; }), 1);
+    EXPECT_EQ(engine.list<Server>({.index = "zone", .value = "west"}).size(), count - 1);
+    EXPECT_EQ(engine.counts<Server>().total, count);
+    EXPECT_NE(engine.metrics().text(), "");
+    if (round % 2 == 0) engine.snapshot();
+    if (round == 3) {
+      EXPECT_EQ(engine.forget({.names = removed}).resources, 1);
+    }
+  }
+  is_done = true;
+  writer.get();
+  engine.close();
+  const Verification checked = verify(scratch / "j", Rules::of<Server>());
+  EXPECT_TRUE(checked.is_sound());
+  EXPECT_GE(checked.snapshots, 2);
 }
 
 }  // namespace

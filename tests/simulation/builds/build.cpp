@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "tests/simulation/builds/workers.hpp"
+#include "tests/support/hosting.hpp"
 #include "tests/support/ledger.hpp"
 #include "tests/support/storage.hpp"
 
@@ -15,7 +16,7 @@ class TypedBuild final : public Build {
   using Fleet = workers::Fleet<number>;
 
  public:
-  [[nodiscard]] Rules rules() const override { return Rules::of<Ledger, Pool, Fleet>(); }
+  [[nodiscard]] Rules rules() const override { return Rules::of<Ledger, Pool, Fleet, Group>(); }
 
   void add_worker(Engine& engine, const std::string& name) const override {
     engine.batch(

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "tests/support/hosting.hpp"
 #include "tests/support/ledger.hpp"
 
 namespace recount::test {
@@ -18,6 +19,7 @@ std::int64_t balance_of(Engine& engine, const std::string& name) {
 }  // namespace
 
 void Client::act(Engine& engine, std::size_t release, Time now) {
+  if (random_->one_in(100)) return serve_tenant(engine);
   switch (random_->below(12)) {
     case 0: return set_timer(engine, now);
     case 1: return move_cursor(engine);
@@ -72,6 +74,21 @@ void Client::order_worker(Engine& engine, std::size_t release) {
   if (orders_[name] == order) workers_[name] = {after.starts, after.work};
 }
 
+void Client::serve_tenant(Engine& engine) {
+  const std::string space = fmt::format("tenant-{}-of-the-host", ++tenants_);
+  const auto group = engine.create<Group>(space, "group", {.key = space}, Renamed{space});
+  group.link(engine.ensure<Group>("", "region")).check();
+  const auto server = group.create<Server>("server", {.actor = space}, Heartbeat{});
+  if (random_->one_in(2)) engine.snapshot();
+  group.terminate().check();
+  server.remove().check();
+  Subscription reader = engine.subscribe("reader", engine.base());
+  while (reader.next()) continue;
+  reader.acknowledge();
+  engine.forget({.spaces = {space}});
+  forgotten_.insert(space);
+}
+
 // None of these reads waits for the database, so no other call runs in between.
 void Client::check(Engine& engine, std::size_t release) {
   const std::int64_t sum = balance_of(engine, "sum");
@@ -99,6 +116,8 @@ void Client::check_at_end(Engine& engine, std::size_t release) {
   engine.tick();
   for (const std::string& name : acknowledged_timers_)
     require(balance_of(engine, name) == 1, name + " did not fire exactly once");
+  for (Subscription records = engine.subscribe(engine.base()); const auto entry = records.next();)
+    require(!forgotten_.contains(entry->name.space), "a forgotten tenant is in a leader's history");
 }
 
 }  // namespace recount::test

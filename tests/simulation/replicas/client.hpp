@@ -39,12 +39,14 @@ class Client {
   void check_at_end(Engine& engine, std::size_t release);
 
   [[nodiscard]] std::size_t acknowledged() const { return acknowledged_.size(); }
+  [[nodiscard]] const std::set<std::string>& forgotten() const { return forgotten_; }
 
  private:
   void send_with_key(Engine& engine, std::size_t key);
   void set_timer(Engine& engine, Time now);
   void move_cursor(Engine& engine);
   void order_worker(Engine& engine, std::size_t release);
+  void serve_tenant(Engine& engine);
 
   Random* random_;
   // Each key adds 1 to a balance.
@@ -57,6 +59,8 @@ class Client {
   // changes those two, whichever release leads.
   std::map<std::string, std::pair<std::int64_t, std::int64_t>> workers_;
   std::map<std::string, std::size_t> orders_;  // how many each worker has been given
+  std::size_t tenants_ = 0;
+  std::set<std::string> forgotten_;  // the namespaces whose erasure was acknowledged
 };
 
 }  // namespace recount::test

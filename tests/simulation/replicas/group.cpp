@@ -10,6 +10,7 @@
 #include <recount/upkeep.hpp>
 
 #include "tests/simulation/release.hpp"
+#include "tests/support/decompressed.hpp"
 
 namespace recount::test {
 namespace {
@@ -22,7 +23,7 @@ constexpr Time first_time = std::chrono::sys_days(std::chrono::year(2026) / 1 / 
 
 }  // namespace
 
-Group::Group(unsigned seed, MemoryDatabase::Bug bug, Tally& tally)
+ReplicaGroup::ReplicaGroup(unsigned seed, MemoryDatabase::Bug bug, Tally& tally)
     : random_(seed),
       tally_(&tally),
       database_(true_clock_, bug),
@@ -36,21 +37,21 @@ Group::Group(unsigned seed, MemoryDatabase::Bug bug, Tally& tally)
   }
 }
 
-Group::~Group() {
+ReplicaGroup::~ReplicaGroup() {
   for (Node& node : nodes_) {
     kill(node);
     stop(node);
   }
 }
 
-void Group::run() {
+void ReplicaGroup::run() {
   take_turns(300);
   if (violation_) std::rethrow_exception(violation_);
   check_at_end();
   if (violation_) std::rethrow_exception(violation_);
 }
 
-void Group::take_turns(std::size_t count) {
+void ReplicaGroup::take_turns(std::size_t count) {
   for (; count > 0 && !violation_; --count) {
     time_ += random_.one_in(25) ? 1s * random_.below(12) : 10ms * random_.below(30);
     if (random_.one_in(8)) database_.deliver_delayed(random_.below(100));
@@ -68,7 +69,7 @@ void Group::take_turns(std::size_t count) {
   }
 }
 
-void Group::take_turn(Node& node) {
+void ReplicaGroup::take_turn(Node& node) {
   node.is_in_turn = true;
   if (trouble_ > 0 && random_.one_in(20)) disturb(node);
   try {
@@ -81,7 +82,7 @@ void Group::take_turn(Node& node) {
   check_one_leader();
 }
 
-void Group::disturb(Node& node) {
+void ReplicaGroup::disturb(Node& node) {
   switch (random_.below(6)) {
     case 0: node.disk.room = random_.below(4); return count("full disks");
     case 1:
@@ -94,7 +95,7 @@ void Group::disturb(Node& node) {
   if (deploys_ && random_.one_in(3)) release_ = std::min(release_ + 1, releases.size() - 1);
 }
 
-void Group::work(Node& node) {
+void ReplicaGroup::work(Node& node) {
   if (node.disk.room == 0U && !node.is_dead && random_.one_in(3)) node.disk.room.reset();
   if (!node.term) {
     node.term = node.replica->step();
@@ -115,7 +116,7 @@ void Group::work(Node& node) {
     client_.act(node.term->engine(), node.release, first_time + time_);
 }
 
-void Group::start(Node& node) try {
+void ReplicaGroup::start(Node& node) try {
   node.release =
       trouble_ > 0 && deploys_ && release_ > 0 && random_.one_in(6) ? release_ - 1 : release_;
   releases_used_.insert(node.release);
@@ -131,7 +132,7 @@ void Group::start(Node& node) try {
   node.disk.room.reset();
 }
 
-void Group::stop(Node& node) {
+void ReplicaGroup::stop(Node& node) {
   node.term.reset();
   node.replica.reset();
   if (!std::exchange(node.is_dead, false)) return;
@@ -142,7 +143,7 @@ void Group::stop(Node& node) {
   if (random_.one_in(5)) disk = {};
 }
 
-void Group::kill(Node& node) {
+void ReplicaGroup::kill(Node& node) {
   if (node.is_dead) return;
   count(node.term ? "kills of a leader" : "kills of a standby");
   node.is_dead = true;
@@ -150,7 +151,7 @@ void Group::kill(Node& node) {
   node.clock->skip(lease_length);
 }
 
-Fate Group::before_call(Node& node) {
+Fate ReplicaGroup::before_call(Node& node) {
   interrupt(node);
   if (node.is_dead || time_ < away_until_) return Fate::is_lost;
   if (trouble_ == 0 || !random_.one_in(trouble_)) return Fate::succeeds;
@@ -159,7 +160,7 @@ Fate Group::before_call(Node& node) {
       {Fate::is_lost, Fate::is_unanswered, Fate::is_unreplicated, Fate::is_delayed});
 }
 
-void Group::interrupt(Node& node) {
+void ReplicaGroup::interrupt(Node& node) {
   check_one_writer();
   // A lease that began after the kill must end too.
   if (node.is_dead) return node.clock->skip(lease_length);
@@ -170,7 +171,7 @@ void Group::interrupt(Node& node) {
 }
 
 // A leader that is paused counts too, because it could serve a read at any moment.
-void Group::check_one_leader() {
+void ReplicaGroup::check_one_leader() {
   const auto leaders = std::ranges::count_if(nodes_, [](const Node& node) {
     return !node.is_dead && node.replica && node.replica->status().is_leader;
   });
@@ -178,7 +179,7 @@ void Group::check_one_leader() {
 }
 
 // It runs after each statement, so a new entry must be of the latest term.
-void Group::check_one_writer() {
+void ReplicaGroup::check_one_writer() {
   if (database_.logs().empty()) return;
   const MemoryDatabase::Log& log = database_.logs().begin()->second;
   const auto& [position, entry] = *log.entries.rbegin();
@@ -188,7 +189,7 @@ void Group::check_one_writer() {
         Violation("two terms overlap: a leader has written after the next claim"));
 }
 
-Group::Node* Group::await_leader() {
+ReplicaGroup::Node* ReplicaGroup::await_leader() {
   for (const Duration end = time_ + 4 * lease_length; time_ < end; time_ += 500ms) {
     for (Node& node : nodes_) {
       take_turn(node);
@@ -199,7 +200,7 @@ Group::Node* Group::await_leader() {
 }
 
 // If no replica accepts the journal, the operator starts the earlier builds in turn.
-void Group::check_at_end() {
+void ReplicaGroup::check_at_end() {
   trouble_ = 0;
   away_until_ = {};
   stopped_time_ = first_time + time_ + 1min;
@@ -229,6 +230,10 @@ void Group::check_at_end() {
     for (int turn = 0; turn < 100 && !node.term; ++turn, time_ += 500ms) take_turn(node);
     require(node.term && node.term->engine().digest() == digest,
             node.name + " does not take over with the same state");
+  }
+  for (const std::string& space : client_.forgotten()) {
+    require(!database_holds(database_, space), "a forgotten tenant is in the log");
+    count("erasures");
   }
   (*tally_)["acknowledged sends"] += client_.acknowledged();
 }

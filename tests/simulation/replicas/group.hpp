@@ -25,12 +25,12 @@ using Tally = std::map<std::string, std::uint64_t>;
 // The replicas take turns. A replica is paused by letting the others take turns in the middle of
 // one of its calls to the database. An engine's own threads run only while the simulator waits for
 // them.
-class Group {
+class ReplicaGroup {
  public:
-  Group(unsigned seed, MemoryDatabase::Bug bug, Tally& tally);
-  ~Group();
-  Group(const Group&) = delete;
-  Group& operator=(const Group&) = delete;
+  ReplicaGroup(unsigned seed, MemoryDatabase::Bug bug, Tally& tally);
+  ~ReplicaGroup();
+  ReplicaGroup(const ReplicaGroup&) = delete;
+  ReplicaGroup& operator=(const ReplicaGroup&) = delete;
 
   // Throws Violation, or any error that would need an operator.
   void run();

@@ -19,10 +19,10 @@ using Bug = MemoryDatabase::Bug;
 std::string run_seeds(unsigned first, unsigned count, Bug bug, Tally& tally) {
   for (unsigned seed = first; seed < first + count; ++seed) {
     try {
-      Group(seed, bug, tally).run();
+      ReplicaGroup(seed, bug, tally).run();
     } catch (const std::exception& error) {
       // A seed that also fails without the bug has not caught the bug.
-      if (bug != Bug::none) Group(seed, Bug::none, tally).run();
+      if (bug != Bug::none) ReplicaGroup(seed, Bug::none, tally).run();
       return "seed " + std::to_string(seed) + ": " + error.what();
     }
   }
@@ -50,6 +50,7 @@ int simulate(unsigned first, unsigned count) {
               {"calls without an answer", 0},
               {"clean stops of a leader", 0},
               {"deploys", 0},
+              {"erasures", 0},
               {"kills of a leader", 0},
               {"pauses", 0},
               {"refusals of a deploy", 0},

@@ -2,6 +2,7 @@
 
 // The optional last parameter of an action or a guard.
 
+#include <algorithm>
 #include <string_view>
 #include <vector>
 
@@ -13,6 +14,8 @@ namespace recount {
 namespace detail {
 template <class Front>
 class Stepper;
+template <class Front>
+class TypedInstance;
 }  // namespace detail
 
 // Everything that an action or a guard may read besides its data and its event. A replay gives it
@@ -21,10 +24,11 @@ class Stepper;
 class Context {
  public:
   // Only the engine constructs a Context.
-  Context(const detail::ResourceBase& self, Stamp stamp, const Rules& rules,
+  Context(const detail::ResourceBase& self, Stamp stamp, Time down_until, const Rules& rules,
           std::vector<std::string_view>* refusing_guards, detail::RowLog* rows = nullptr)
       : self_(&self),
         stamp_(stamp),
+        down_until_(down_until),
         rules_(&rules),
         refusing_guards_(refusing_guards),
         row_log_(rows) {}
@@ -66,6 +70,11 @@ class Context {
  private:
   template <class Front>
   friend class detail::Stepper;
+  template <class Front>
+  friend class detail::TypedInstance;
+
+  // An `After` timer that fires during a downtime may start an `AfterUptime` timer.
+  [[nodiscard]] Time uptime_start() const { return std::max(stamp_.time, down_until_); }
 
   // Remembers a guard that returned false, so that a refusal can name it in `Outcome::why`.
   void note_refusal(std::string_view guard) const {
@@ -82,6 +91,7 @@ class Context {
 
   const detail::ResourceBase* self_;
   Stamp stamp_;
+  Time down_until_;  // the end of the latest downtime
   const Rules* rules_;
   std::vector<std::string_view>* refusing_guards_;  // null if nobody wants the guards
   detail::RowLog* row_log_;                         // null if nobody wants the rows

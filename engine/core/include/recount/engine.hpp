@@ -3,6 +3,7 @@
 // The Engine, which is a host's entry point. It opens a journal, and creates, finds and lists the
 // resources in it. <recount/handle.hpp> has the operations on one resource.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -15,8 +16,12 @@
 #include <vector>
 
 #include <recount/deploy_report.hpp>
+#include <recount/erasure.hpp>
 #include <recount/error.hpp>
 #include <recount/handle.hpp>
+#include <recount/log.hpp>
+#include <recount/metrics.hpp>
+#include <recount/query.hpp>
 #include <recount/retention.hpp>
 #include <recount/rules.hpp>
 #include <recount/subscription.hpp>
@@ -25,24 +30,24 @@ namespace recount {
 
 namespace core {
 class EngineImpl;
-class Replay;
+class PastState;
 struct SystemClocks;
 }  // namespace core
 namespace journal {
 class Store;
 }
 
-// Selects resources for `list`. A field that is left empty matches every resource.
-struct Filter {
-  std::string kind;  // "group/Kind" or "Kind". Useful if one machine serves several kinds.
-  std::optional<std::string> space;  // The namespace.
-  std::string name;
-  // A state of any region. Listing throws UsageError if the machine has no such state.
-  std::string state;
-  // A condition type, which must have the status below. An absent condition counts as Unknown.
-  std::string condition;
-  Truth status = Truth::yes;
-};
+namespace detail {
+
+template <class Kind>
+std::vector<View<Kind>> list_by_name(const Filter& filter, auto read) {
+  const auto by_name = [](const View<Kind>& left, const View<Kind>& right) {
+    return left.name < right.name;
+  };
+  return collect_sorted<Kind>(read, by_name, filter.limit);
+}
+
+}  // namespace detail
 
 // Metrics of an engine. They are totals since the engine was opened, except for the last two. The
 // counts of outcomes include calls inside a batch that was then rolled back.
@@ -55,16 +60,19 @@ struct Counters {
   std::uint64_t unchanged = 0;         // Changes whose outcome was `unchanged`.
   std::uint64_t refusals = 0;          // Changes whose outcome was `refused`.
   std::uint64_t conflicts = 0;         // Changes whose outcome was `conflict`.
-  std::uint64_t repeats = 0;           // Sends that were answered from their idempotency key.
+  std::uint64_t repeats = 0;           // Calls that were answered from their idempotency key.
   std::uint64_t stalls = 0;            // Times that a sender waited because of `most_queued_bytes`.
   std::uint64_t unsynced_records = 0;  // Records that are not yet durable at this moment.
   std::uint64_t resources = 0;         // Resources that exist at this moment.
 };
 
 // A read-only copy of every resource as it was at an earlier record or time. `Engine::at` returns
-// it. Data from before a deploy is upgraded to this build's struct. Any thread may use a Past, and
-// no call blocks. It must not outlive the engine. The handles in its views refer to the current
-// resources.
+// it. Data from before a deploy is upgraded to this build's struct. Any thread may use a Past. It
+// must not outlive the engine. The handles in its views refer to the current resources.
+//
+// In a large journal, the state is computed only when it is asked for, so `find` and `list` block,
+// and may throw like `Engine::at`. `find` then replays only that resource and its descendants,
+// whereas the first `list` replays everything. Until that `list`, the Past holds back pruning.
 class Past {
  public:
   // The last record that this state includes.
@@ -83,25 +91,26 @@ class Past {
     return find<Kind>(make_name(Kind::kind, space, name));
   }
 
-  // The resources that matched the filter, in order of name. Throws UsageError if the filter names
-  // a state that the machine lacks. This function and `find` throw VersionError for a built-in kind
-  // that a release has revised since, if the new revision does not arrive at the recorded state.
+  // The resources that matched the filter, in order of name. This function and `find` throw
+  // VersionError for a built-in kind that a release has revised since, if the new revision does not
+  // arrive at the recorded state. They also throw it if a resource's data depended on a child that
+  // has been forgotten.
   template <class Kind>
   [[nodiscard]] std::vector<View<Kind>> list(const Filter& filter = {}) const {
-    std::vector<View<Kind>> views;
-    list_erased(Kind::definition, filter, detail::collect_into(views));
-    return views;
+    return detail::list_by_name<Kind>(filter, [&](const detail::ViewCollector& collect) {
+      list_erased(Kind::definition, filter, collect);
+    });
   }
 
  private:
   friend class Engine;
-  Past(Engine& engine, std::shared_ptr<const core::Replay> replay)
-      : engine_(&engine), replay_(std::move(replay)) {}
+  Past(Engine& engine, std::shared_ptr<core::PastState> state)
+      : engine_(&engine), state_(std::move(state)) {}
   void list_erased(const Definition& machine, const Filter& filter,
                    const detail::ViewCollector& collect) const;
 
   Engine* engine_;
-  std::shared_ptr<const core::Replay> replay_;
+  std::shared_ptr<core::PastState> state_;
 };
 
 // A journal that is open for writing, together with the current state of its resources.
@@ -138,6 +147,9 @@ class Engine {
     // How much history to keep. By default, every record is kept. Old records are pruned in the
     // background, a few snapshots after they pass a limit.
     Retention retention;
+    // Gets what an operator must know, such as a change of rules or a timer that has thrown. A
+    // Runtime and a Replica use it too.
+    LogHook log;
   };
 
   // Opens the journal in `folder`, or creates one if the folder is missing or empty. Blocks while
@@ -175,9 +187,22 @@ class Engine {
   // Creates a resource and sends it the events, all or nothing. Throws OutcomeError if the name is
   // taken or an event is refused. Throws UsageError if the rules lack the kind or the name is
   // empty.
+  //
+  // A retry with the same key does nothing, and returns the handle that the first call returned,
+  // even if that resource has been removed since. It throws UsageError if the key was used for
+  // another request.
+  template <class Kind, class... Event>
+  Handle<Kind> create(const Name& name, const BatchOptions& options, const Event&... events) {
+    return create_or_find<Kind>(name, options, false, events...);
+  }
+  template <class Kind, class... Event>
+  Handle<Kind> create(std::string_view space, std::string_view name, const BatchOptions& options,
+                      const Event&... events) {
+    return create<Kind>(make_name(Kind::kind, space, name), options, events...);
+  }
   template <class Kind, class... Event>
   Handle<Kind> create(const Name& name, const Event&... events) {
-    return create_or_find<Kind>(name, false, events...);
+    return create<Kind>(name, BatchOptions(), events...);
   }
   template <class Kind, class... Event>
   Handle<Kind> create(std::string_view space, std::string_view name, const Event&... events) {
@@ -187,7 +212,7 @@ class Engine {
   // Returns the resource if it exists, without sending the events. Otherwise acts as `create`.
   template <class Kind, class... Event>
   Handle<Kind> ensure(const Name& name, const Event&... events) {
-    return create_or_find<Kind>(name, true, events...);
+    return create_or_find<Kind>(name, {}, true, events...);
   }
   template <class Kind, class... Event>
   Handle<Kind> ensure(std::string_view space, std::string_view name, const Event&... events) {
@@ -206,13 +231,24 @@ class Engine {
   }
 
   // A consistent copy of the resources that match the filter, in order of name. The copy is made
-  // from memory under the engine's lock, so other threads wait for it. Throws UsageError if the
-  // filter names a state that the machine lacks.
+  // from memory, and other threads go on sending meanwhile. A page, a namespace or a value of an
+  // index takes time in proportion to the result. A filter by state or condition looks at every
+  // resource until the page is full.
+  //
+  // The first `list`, `counts` or `metrics` sorts the kind's resources by name, and the engine
+  // keeps them sorted from then on.
   template <class Kind>
   [[nodiscard]] std::vector<View<Kind>> list(const Filter& filter = {}) {
-    std::vector<View<Kind>> views;
-    list_erased(Kind::definition, filter, detail::collect_into(views));
-    return views;
+    return detail::list_by_name<Kind>(filter, [&](const detail::ViewCollector& collect) {
+      list_erased(Kind::definition, filter, collect);
+    });
+  }
+
+  // How many resources are in each state, and have each condition. The engine keeps these numbers
+  // up to date, so the call does not look at the resources.
+  template <class Kind>
+  [[nodiscard]] ResourceCounts counts() {
+    return counts_erased(Kind::definition);
   }
 
   // Runs `work` on the calling thread, and commits all of its changes atomically, with one
@@ -224,8 +260,15 @@ class Engine {
   // `work` holds the engine's lock, so it should be quick and must not wait for another thread that
   // uses the engine. What `work` reads is not durable until `batch` returns. Inside `work`, the
   // calls that wait for a commit or read the journal throw UsageError: `post`, `flush`, `snapshot`,
-  // `close`, `at`, `history`, the waits, and the use of subscriptions.
+  // `close`, `at`, `history`, `forget`, the waits, and the use of subscriptions.
+  //
+  // Unique indexes are checked when the outermost batch ends, so two resources can swap their
+  // values. A duplicate rolls the batch back, and throws OutcomeError.
   void batch(const std::function<void()>& work);
+  // Like the function above, with an idempotency key or an actor. Returns false, and does not run
+  // `work`, if a batch with this key has already succeeded. Throws UsageError if the key was used
+  // for something other than a batch.
+  bool batch(const BatchOptions& options, const std::function<void()>& work);
 
   // Blocks until every change that has been posted is durable. Throws UsageError inside a batch.
   void flush();
@@ -275,32 +318,40 @@ class Engine {
   // inside a batch.
   void snapshot();
 
+  // Erases removed resources from the history: their records become tombstones, and their names and
+  // keys leave every file of the journal, and the shared log. All other history stays. It reads and
+  // may rewrite the whole history, while other threads go on sending. If a crash interrupts it,
+  // call it again. docs/operating.md says what remains.
+  //
+  // Throws UsageError, and changes nothing, if a chosen resource has not been removed, if a cursor
+  // has not passed a removal yet, or inside a batch.
+  Forgetting forget(const ForgetOptions& options);
+
   // The sequence number of the last record.
   [[nodiscard]] Sequence head() const;
   // The last record that has been pruned, or `Sequence::none`. Does not block or throw.
   [[nodiscard]] Sequence base() const;
-  // A hash of the state of every resource, in hexadecimal. It is computed under the engine's lock,
-  // so other threads wait for it.
+  // A hash of the state of every resource, in hexadecimal.
   [[nodiscard]] std::string digest() const;
   // The engine's metrics. Does not wait for the disk, and also works after a failure or `close`.
   [[nodiscard]] Counters counters() const;
+  // Those counters and more, for Prometheus. It waits and fails no more than `counters` does.
+  [[nodiscard]] MetricSet metrics() const;
 
  private:
   friend class core::EngineImpl;
 
   template <class Kind, class... Event>
-  Handle<Kind> create_or_find(const Name& name, bool may_exist, const Event&... events) {
-    std::optional<detail::Ref> ref;
-    batch([&] {
-      if (may_exist) ref = find_erased(Kind::definition, name);
-      if (ref) return;
-      ref = create_erased(Kind::definition, name);
-      (Handle<Kind>(*ref).send(events).check(), ...);
-    });
-    return Handle<Kind>(*ref);
+  Handle<Kind> create_or_find(const Name& name, const BatchOptions& options, bool may_exist,
+                              const Event&... events) {
+    const std::array<detail::ErasedEvent, sizeof...(Event)> erased{
+        detail::erase_event<Kind>(events)...};
+    const detail::CreateRequest request{Kind::definition, name,    erased,
+                                        options,          nullptr, may_exist};
+    return Handle<Kind>(request.run(*this));
   }
 
-  detail::Ref create_erased(const Definition& machine, const Name& name);
+  [[nodiscard]] ResourceCounts counts_erased(const Definition& machine);
   [[nodiscard]] std::optional<detail::Ref> find_erased(const Definition& machine, const Name& name);
   void list_erased(const Definition& machine, const Filter& filter,
                    const detail::ViewCollector& collect);

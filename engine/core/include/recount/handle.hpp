@@ -9,6 +9,7 @@
 #include <functional>
 #include <iosfwd>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string_view>
 #include <utility>
@@ -22,7 +23,7 @@
 
 namespace recount {
 
-// Optional preconditions of a send, and its idempotency key.
+// Optional preconditions of a send or a removal, its idempotency key, and who makes it.
 struct SendOptions {
   // The outcome is `conflict` unless the resource is still at this version.
   std::optional<Sequence> expected_version;
@@ -37,7 +38,36 @@ struct SendOptions {
   // throws UsageError if the first send was a conflict and this send expects a different version or
   // generation, because that is a new request.
   std::string_view key;
+  // Who makes the change, such as a user or a service, and the id of the request's trace. They are
+  // stored with the record, and no machine sees them. By default they are those of the enclosing
+  // batch, or else the actor is the reconciler that is running on this thread.
+  std::string_view actor;
+  std::string_view trace;
 };
+
+// The idempotency key of a batch or a creation, and who makes it. See SendOptions. Only a success
+// is remembered under the key, so a call that has thrown runs again when it is retried.
+struct BatchOptions {
+  std::string_view key;
+  std::string_view actor;
+  std::string_view trace;
+};
+
+namespace detail {
+
+// Creates a resource, sends it the events, and links it to its owner, in one batch.
+struct CreateRequest {
+  const Definition& machine;
+  const Name& name;
+  std::span<const ErasedEvent> events;
+  BatchOptions options;
+  const Ref* owner = nullptr;
+  bool may_exist = false;  // An existing resource of that name is returned as it is.
+
+  [[nodiscard]] Ref run(Engine& engine) const;
+};
+
+}  // namespace detail
 
 // Why a wait ended: the condition was met, the timeout passed, the resource was removed, or a stop
 // was requested.
@@ -98,8 +128,8 @@ class AnyHandle {
   // Blocks until the condition has the given status and describes the resource's current
   // generation. The timeout is in real time, even if the engine has a custom clock. A status that
   // lasts only briefly may be missed; use a Subscription to see every change. Returns `gone` if the
-  // resource is removed. Throws UsageError inside a batch, or if the engine is closed during the
-  // wait.
+  // resource is removed. Throws UsageError inside a batch, if the engine is closed during the wait,
+  // or if the machine lists every condition and lacks this one.
   [[nodiscard]] Waited wait_for(std::string_view condition, Duration timeout,
                                 Truth status = Truth::yes, const std::stop_token& stop = {}) const;
   // Like `wait_for`, but waits until `holds(status)` is true. `holds` runs on the calling thread,
@@ -107,15 +137,31 @@ class AnyHandle {
   [[nodiscard]] Waited wait_until(const std::function<bool(const Status&)>& holds, Duration timeout,
                                   const std::stop_token& stop = {}) const;
 
-  // Reads from the journal every record that was addressed to the resource or changed its status.
+  // Reads from the journal every record that was addressed to the resource or changed it.
   // The history starts at the resource's creation, or at the engine's base if that is later. This
   // also works for a removed resource, but throws PrunedError if its whole history has been pruned.
   // A resource whose creation was rolled back has no history. Throws UsageError inside a batch.
   [[nodiscard]] std::vector<HistoryEntry> history() const;
 
-  // Removes the resource, cancels its timers and notifies its parents. Its children are not
-  // removed. Returns `conflict` if a version is expected and the resource is at another.
-  Outcome remove(std::optional<Sequence> expected_version = {}) const;
+  // Removes the resource at once, cancels its timers and notifies its parents. Its children are not
+  // removed, and no finalizer runs. Returns `conflict` if the resource is not as expected.
+  Outcome remove(std::optional<Sequence> expected_version = {}) const {
+    return remove(SendOptions{.expected_version = expected_version});
+  }
+  // It is a template only so that `remove({})` is not ambiguous.
+  template <class = void>
+  Outcome remove(const SendOptions& options) const {
+    return remove_erased(options);
+  }
+
+  // Removes the resource after its children, and each of those after its own children. A resource
+  // whose machine has `has_finalizer` is removed only once its finalizer has succeeded. Until it is
+  // removed, a resource has the health Terminating, still takes events, and takes no new children.
+  // That survives a restart. Returns `unchanged` if the resource is terminating already.
+  //
+  // A child goes with its parent if the parent owns it, or if it has no owner and no other parent
+  // that stays. Any other child is unlinked. See `Handle::create`.
+  Outcome terminate(const SendOptions& options = {}) const;
 
   // Whether both handles refer to the same incarnation in the same engine. Does not block or throw.
   bool operator==(const AnyHandle& other) const {
@@ -127,15 +173,11 @@ class AnyHandle {
  protected:
   // Which resources `read` collects.
   enum class Scope : std::uint8_t { itself, children, parents };
-  // An event without its type. `position` is the event's index in the kind's Events.
-  struct ErasedEvent {
-    std::size_t position = 0;
-    const void* event = nullptr;
-  };
 
-  Outcome send_erased(const Definition& machine, ErasedEvent erased,
+  [[nodiscard]] const detail::Ref& ref() const { return ref_; }
+  Outcome send_erased(const Definition& machine, detail::ErasedEvent erased,
                       const SendOptions& options) const;
-  PendingOutcome post_erased(const Definition& machine, ErasedEvent erased,
+  PendingOutcome post_erased(const Definition& machine, detail::ErasedEvent erased,
                              const SendOptions& options) const;
   Outcome link_to(const AnyHandle& parent) const;
   Outcome link_to(const Name& parent) const;
@@ -145,6 +187,8 @@ class AnyHandle {
   [[noreturn]] void throw_gone() const;
 
  private:
+  Outcome remove_erased(const SendOptions& options) const;
+
   detail::Ref ref_;
 };
 
@@ -162,7 +206,7 @@ class Handle : public AnyHandle {
   // and not thrown; call `check` on the outcome to throw. Throws UsageError if the key is misused.
   template <class Event>
   Outcome send(const Event& event, const SendOptions& options = {}) const {
-    return send_erased(Kind::definition, erase(event), options);
+    return send_erased(Kind::definition, detail::erase_event<Kind>(event), options);
   }
 
   // Like `send`, but does not wait for the disk, so that many sends from one thread can share a
@@ -171,12 +215,41 @@ class Handle : public AnyHandle {
   // committed. Throws UsageError inside a batch.
   template <class Event>
   PendingOutcome post(const Event& event, const SendOptions& options = {}) const {
-    return post_erased(Kind::definition, erase(event), options);
+    return post_erased(Kind::definition, detail::erase_event<Kind>(event), options);
+  }
+
+  // Creates a child that this resource owns, in this resource's namespace. It sends the child the
+  // events and then links it, all or nothing. Throws like `Engine::create`, and throws OutcomeError
+  // if this resource is terminating or has been removed.
+  template <class Owned, class... Event>
+  Handle<Owned> create(std::string_view name, const BatchOptions& options,
+                       const Event&... events) const {
+    return create<Owned>(make_name(Owned::kind, this->name().space, name), options, events...);
+  }
+  template <class Owned, class... Event>
+  Handle<Owned> create(std::string_view name, const Event&... events) const {
+    return create<Owned>(name, BatchOptions(), events...);
+  }
+  // The same, for a child with any whole Name.
+  template <class Owned, class... Event>
+  Handle<Owned> create(const Name& name, const BatchOptions& options,
+                       const Event&... events) const {
+    static_assert(Kind::Events::template has<Child<Owned>>,
+                  "recount: add Child<> of this kind to the parent's Events, and give it a row");
+    const std::array<detail::ErasedEvent, sizeof...(Event)> erased{
+        detail::erase_event<Owned>(events)...};
+    const detail::CreateRequest request{Owned::definition, name, erased, options, &ref()};
+    return Handle<Owned>(request.run(*ref().engine));
+  }
+  template <class Owned, class... Event>
+  Handle<Owned> create(const Name& name, const Event&... events) const {
+    return create<Owned>(name, BatchOptions(), events...);
   }
 
   // Adds a parent, whose machine then gets this resource's summary whenever that changes. Returns
-  // `unchanged` if the link exists, `refused` if it would close a cycle, and `gone` if either
-  // resource has been removed. Throws UsageError if the parent belongs to another engine.
+  // `unchanged` if the link exists, `refused` if it would close a cycle or the parent is
+  // terminating, and `gone` if either resource has been removed. Throws UsageError if the parent
+  // belongs to another engine.
   template <class Parent>
   Outcome link(const Handle<Parent>& parent) const {
     check_parent<Parent>();
@@ -206,7 +279,8 @@ class Handle : public AnyHandle {
   // A consistent copy of the resource's data, status and version. Returns nothing if the resource
   // has been removed.
   [[nodiscard]] std::optional<View<Kind>> view() const {
-    std::vector<View<Kind>> found = views_in<Kind>(Scope::itself);
+    std::vector<View<Kind>> found;
+    read(Scope::itself, Kind::definition, detail::collect_into<Kind>(found));
     return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
   }
 
@@ -231,15 +305,6 @@ class Handle : public AnyHandle {
   }
 
  private:
-  template <class Event>
-  static ErasedEvent erase(const Event& event) {
-    static_assert(
-        Kind::Events::template has<Event> && requires { Event::tag; },
-        "recount: this kind has no row for this event; add it to the kind's Events, and give it a "
-        "row");
-    return {.position = Kind::Events::template position<Event>, .event = &event};
-  }
-
   template <class Parent>
   static constexpr void check_parent() {
     static_assert(Parent::Events::template has<Child<Kind>>,
@@ -248,9 +313,11 @@ class Handle : public AnyHandle {
 
   template <class Other>
   [[nodiscard]] std::vector<View<Other>> views_in(Scope scope) const {
-    std::vector<View<Other>> views;
-    read(scope, Other::definition, detail::collect_into(views));
-    return views;
+    return detail::collect_sorted<Other>(
+        [&](const detail::ViewCollector& collect) { read(scope, Other::definition, collect); },
+        [](const View<Other>& left, const View<Other>& right) {
+          return left.handle.incarnation() < right.handle.incarnation();
+        });
   }
 };
 

@@ -20,20 +20,32 @@ enum class RecordType : std::uint8_t {
   event,
   link,
   remove,
-  tick,      // A timer's deadline passed, or an observation produced no other record.
-  reported,  // A cluster's controller wrote a status. Only captures have such records.
-  coverage,  // The capture missed something. Only captures have such records.
-  ruleset,   // The journal was created, or was opened under different rules.
-  key,       // Stores the outcome of a send under the send's idempotency key.
+  tick,       // A timer's deadline passed, or an observation produced no other record.
+  reported,   // A cluster's controller wrote a status. Only captures have such records.
+  coverage,   // The capture missed something. Only captures have such records.
+  ruleset,    // The journal was created, or was opened under different rules.
+  key,        // Stores the outcome of a send under the send's idempotency key.
+  note,       // The passes of a resource's reconciler keep failing, or no longer fail.
+  terminate,  // `Handle::terminate` has marked a resource for removal.
+  tombstone,  // A record of a resource that has been forgotten.
+  forget,     // Removed resources have been erased from the history before this record.
 };
 constexpr auto names(RecordType /*unused*/) {
-  return std::array{"create",   "event",    "link",    "remove", "tick",
-                    "reported", "coverage", "ruleset", "key"};
+  return std::array{"create",  "event", "link", "remove",    "tick",      "reported", "coverage",
+                    "ruleset", "key",   "note", "terminate", "tombstone", "forget"};
 }
 
 // One record, with everything that it changed. It is a plain value, and may outlive its engine.
 class JournalEntry {
  public:
+  // A resource that a record mentions. Its name is empty if it has been forgotten.
+  struct Resource {
+    Name name;
+    Incarnation incarnation{};
+
+    bool operator==(const Resource&) const = default;
+  };
+
   // Says that one field of one resource's status took a new value.
   struct Transition {
     Name name;
@@ -68,10 +80,23 @@ class JournalEntry {
   RecordType type{};
   Name name;  // The resource that the record is addressed to. Empty if there is none.
   Incarnation incarnation{};
-  // The event's name. For a tick, the name of the first timer that changed a status.
+  // The event's name. For a tick, the name of a timer that fired.
   std::string event;
+  // Who made the change, and in which trace, as the sender gave them. They may be empty.
+  std::string actor;
+  std::string trace;
   // The status changes of every affected resource, as computed when the record was written.
   std::vector<Transition> transitions;
+  // Every resource whose data or status the record may have changed, by an event, a timer or a
+  // child, in order of creation. That includes a resource that it creates, removes or forgets. A
+  // change of rules lists all resources. A HistoryEntry leaves the list empty.
+  std::vector<Resource> changed;
+  // For a link record, the parents that the resource has gained and lost. A link by name has no
+  // incarnation. Removing a parent ends its links without a link record.
+  std::vector<Resource> linked;
+  std::vector<Resource> unlinked;
+  // False if the next record belongs to the same batch.
+  bool ends_batch = true;
 
  private:
   const detail::EventType* event_type_ = nullptr;

@@ -70,9 +70,16 @@ struct Machine {
   static constexpr bool follows_spec = false;
   // The variants of the rules that this machine's functions test for with `under`.
   static constexpr std::array<Profile, 0> profiles{};
-  // The conditions that the machine may report. Only `recount describe` reads this list, and it
-  // finds the conditions of a newly created resource without it.
+  // The conditions that the machine may report, for `recount describe`. The list may be partial.
   static constexpr std::array<ConditionType, 0> conditions{};
+  // Says that the list above is complete. Asking a status, a wait or a filter for any other
+  // condition then throws UsageError, and reporting any other condition is a MachineError.
+  static constexpr bool lists_every_condition = false;
+  // The indexes on the data. See DataIndex.
+  static constexpr std::array<DataIndex<Data>, 0> indexes{};
+  // Says that a resource needs cleaning up in the outside world. `Handle::terminate` then leaves
+  // its removal to the finalizer that `Runtime::reconcile` was given.
+  static constexpr bool has_finalizer = false;
   // The earlier names of states. They let a resource keep its state when that state is renamed.
   static constexpr std::array<RenamedState, 0> renamed_states{};
   // Not public. A host cannot prevent a new revision of a built-in kind, so the engine accepts what
@@ -101,14 +108,18 @@ constexpr Definition define() {
             .follows_spec = Front::follows_spec || only_changes_spec,
             .is_built_in = Front::is_built_in,
             .has_retally = detail::HasRetally<Front>,
+            .has_finalizer = Front::has_finalizer,
+            .lists_every_condition = Front::lists_every_condition,
             .regions = Layout::region_count,
             .states = Layout::states,
             .events = events,
             .timers = Layout::timers,
+            .counts_uptime = Layout::counts_uptime,
             .rows = Layout::rows,
             .profiles = Front::profiles,
             .conditions = Front::conditions,
             .renamed_states = Front::renamed_states,
+            .indexes = detail::index_types<Front>,
             .data_version = detail::version_of<Data>(),
             .oldest_data_version = detail::oldest_version<Data>(),
             .data_schema = detail::schema_of_version<Data>,

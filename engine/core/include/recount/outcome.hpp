@@ -22,7 +22,7 @@ struct [[nodiscard]] Outcome {
   enum class Code : std::uint8_t {
     applied,    // the change took effect
     unchanged,  // the change was accepted, but left the resource as it was
-    refused,    // no row took the event, or the link would form a cycle
+    refused,    // no row took the event, or a link or a unique index forbids the change
     conflict,   // the resource is not at the version or generation that the sender expected
     gone,       // the resource has been removed
   };
@@ -40,6 +40,9 @@ struct [[nodiscard]] Outcome {
   // If the change was applied, the sequence number of its record, which is also the resource's new
   // version.
   Sequence sequence{};
+  // The idempotency key was known, so this call did nothing, and the rest is the first call's
+  // outcome.
+  bool is_repeat = false;
 
   // Whether the code is `applied` or `unchanged`.
   [[nodiscard]] bool accepted() const { return code == applied || code == unchanged; }

@@ -39,8 +39,8 @@ class PartitionedReplica {
   using Lead = std::function<void(std::uint32_t partition, Term& term)>;
 
   // `cache` gets a folder for each partition. The engine's options, including the retention, apply
-  // to each partition. `on_problem` is called from several threads. Throws like Replica's
-  // constructor, and WrongJournal if the journal has another number of partitions.
+  // to each partition. `on_problem` and `log` are called from several threads. Throws like
+  // Replica's constructor, and WrongJournal if the journal has another number of partitions.
   PartitionedReplica(const std::filesystem::path& cache, SharedJournal journal,
                      Engine::Options engine_options, Replica::Options replica_options,
                      Options options);
@@ -67,6 +67,8 @@ class PartitionedReplica {
   [[nodiscard]] bool is_ready() const;
   // The status of each partition that this replica leads or follows. Does not block.
   [[nodiscard]] std::map<std::uint32_t, Replica::Status> status() const;
+  // The metrics of those partitions, each with the label "partition".
+  [[nodiscard]] MetricSet metrics() const;
 
  private:
   class Impl;

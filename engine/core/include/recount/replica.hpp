@@ -115,13 +115,15 @@ class Replica {
   // a newer format, and DamageError for damage in the log.
   [[nodiscard]] std::optional<Term> lead(const std::stop_token& stop = {});
 
-  // Any thread may call these two.
+  // Any thread may call these three.
 
   // Calls `use` with the engine of the current term, and returns false if there is none. The Term's
   // destructor waits for `use`, whose calls to the engine then throw Deposed.
   [[nodiscard]] bool with_engine(const std::function<void(Engine&)>& use) const;
   // Does not block.
   [[nodiscard]] Status status() const;
+  // The status for Prometheus, together with the engine's metrics while this replica leads.
+  [[nodiscard]] MetricSet metrics() const;
 
  private:
   std::unique_ptr<core::ReplicaImpl> impl_;

@@ -5,8 +5,11 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <iosfwd>
+#include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +18,27 @@
 #include <recount/time.hpp>
 
 namespace recount {
+
+struct Definition;
+
+namespace detail {
+
+// The names for which a Status may be asked. It is not part of the status' value.
+struct KnownNames {
+  using States = std::set<std::string, std::less<>>;
+
+  const Definition* machine = nullptr;  // null if any name may be asked for
+  // Set in a status from the past. It has every state that the journal has held.
+  std::shared_ptr<const States> earlier_states;
+
+  // These two throw UsageError for a name that is not known.
+  void check_state(std::string_view state) const;
+  void check_condition(std::string_view type) const;
+
+  bool operator==(const KnownNames& /*other*/) const { return true; }
+};
+
+}  // namespace detail
 
 // The version of a resource's spec. It starts at 1, and each event that changes the spec raises it.
 using Generation = std::int64_t;
@@ -58,6 +82,10 @@ struct Count {
                                               std::string_view type);
 
 // A resource's status at one moment. It is a plain value, and does not change with the resource.
+//
+// A status from an engine checks the names that it is asked for. It throws UsageError for a state
+// that the machine lacks, and for an unlisted condition if the machine has `lists_every_condition`.
+// A status from the past also accepts the states of earlier revisions, and any condition.
 struct Status {
   std::vector<std::string> states;  // one for each region
   Health health = Health::unknown;
@@ -71,11 +99,10 @@ struct Status {
   std::vector<Count> counts;
   // What a reader should know before trusting the rest of the status, in sorted order.
   std::vector<std::string> notes;
+  detail::KnownNames known_names;  // Not public.
 
   // Returns null if the condition is absent. The pointer points into `conditions`.
-  [[nodiscard]] const Condition* condition(std::string_view type) const {
-    return find_condition(conditions, type);
-  }
+  [[nodiscard]] const Condition* condition(std::string_view type) const;
   // Whether any region is in that state.
   [[nodiscard]] bool is_in(std::string_view state) const;
   // Whether the condition is present and True, at whatever generation.
@@ -86,7 +113,14 @@ struct Status {
   // Returns nothing if the count is unknown, which is not the same as 0.
   [[nodiscard]] std::optional<std::int64_t> count(std::string_view name) const;
 
-  RECOUNT_FIELDS(states, health, reason, message, generation, desired, conditions, counts, notes)
+  // These three are what RECOUNT_FIELDS defines, but that macro would insist on `known_names`.
+  void serialize(auto& archive) { visit_listed_fields(std::ref(archive)); }
+  void visit_listed_fields(const auto& visit) {
+    visit(states, health, reason, message, generation, desired, conditions, counts, notes);
+  }
+  static constexpr std::string_view field_names =
+      "states, health, reason, message, generation, desired, conditions, counts, notes";
+
   bool operator==(const Status&) const = default;
 };
 

@@ -61,13 +61,29 @@ struct Then {
 // row for it, and fires after `delay(data)`, which returns a std::chrono duration. Leaving the
 // state cancels the timer.
 //
-// Timers survive a restart. If a timer's row throws, its changes are undone, the timer is dropped,
-// and the resource's status gets a note. The timer's name is stored in the journal, and must differ
-// from those of the machine's other timers and events.
+// Timers survive a restart. The timer's name is stored in the journal, and must differ from those
+// of the machine's other timers and events.
+//
+// If a timer's row throws, its changes are undone, and the timer does not fire again. The resource
+// is then Failed, with the reason TimerFailed, and its Ready condition is not True. That lasts
+// until the timer is started again or cancelled. A new revision of the machine tries the timer
+// again.
 template <Literal text, auto delay>
 struct After {
   static constexpr std::string_view name = text.view();
   static constexpr auto delay_of = delay;
+};
+
+// Like `After`, but counts only the time in which an engine was running the journal. Use it for a
+// timeout on something that cannot arrive while the host is down, such as a heartbeat. A restart or
+// a takeover moves the deadline by the length of the downtime.
+//
+// After a crash, the downtime counts from the last record. So that this is not long before the
+// crash, an idle engine writes a tick after each tenth of the time to its next deadline, but at
+// most one a second. A crash can make the timer late by that much, and never makes it early.
+template <Literal text, auto delay>
+struct AfterUptime : After<text, delay> {
+  static constexpr bool counts_uptime = true;
 };
 
 // Use as a row's event for a deadline that is computed from the data. While the machine is in a

@@ -3,6 +3,7 @@
 // The small structs with which events and machines describe themselves.
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace recount {
@@ -40,10 +41,29 @@ struct Profile {
   bool is_default = false;
 };
 
-// The name and description of a condition that a machine may report, for `recount describe`.
+// A condition that a machine may report. See `Machine::conditions`.
 struct ConditionType {
   std::string_view name;
-  std::string_view about;
+  std::string_view about;  // a description for `recount describe`
+};
+
+// An index on a kind's data, by which `Engine::list` finds resources. List it in the machine:
+//
+//   static constexpr std::array indexes{
+//       DataIndex<Data>{.name = "tenant", .value = [](const Data& data) { return data.tenant; }},
+//       DataIndex<Data>{.name = "vm", .value = vm_id_of, .is_unique = true}};
+//
+// A resource whose value is empty is not in the index. The function must be pure, and must not
+// throw. An index is kept only in memory, so adding or removing one needs no new revision.
+//
+// A send or a batch that would give two resources the same value in a unique index is refused, and
+// so is a deploy that adds such an index over duplicates. A timer cannot be refused. If a timer
+// makes a duplicate, the log says so, and a look-up finds both resources.
+template <class Data>
+struct DataIndex {
+  std::string_view name;
+  std::string (*value)(const Data& data) = nullptr;
+  bool is_unique = false;
 };
 
 // Maps a state's old name to its current name. A journal stores states by name, so list a state in

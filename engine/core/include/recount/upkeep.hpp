@@ -1,11 +1,11 @@
 #pragma once
 
-// Maintenance operations on a journal's folder: info, verify, backup, repair, prune, preview,
-// checkpoint and share. Each is also a `recount` command. See docs/durability.md and
-// docs/deploying.md.
+// Maintenance operations on a journal's folder: info, verify, backup, restore, repair, prune,
+// forget, preview, checkpoint and share. Each is also a `recount` command. See docs/durability.md,
+// docs/operating.md and docs/deploying.md.
 //
-// `info`, `verify`, `backup` and `preview` only read the journal, so they work while a writer has
-// it open, in this process or in another. The others need the writer to be stopped.
+// `info`, `verify`, the backups, `restore` and `preview` only read the journal, so they work while
+// a writer has it open, in this process or in another. The others need the writer to be stopped.
 //
 // Only `preview` and `checkpoint` need the host's machines. Where another function takes Rules, it
 // runs a machine again for the records that were written under the same revision of that machine.
@@ -24,6 +24,7 @@
 #include <vector>
 
 #include <recount/deploy_report.hpp>
+#include <recount/erasure.hpp>
 #include <recount/error.hpp>
 #include <recount/retention.hpp>
 #include <recount/rules.hpp>
@@ -82,11 +83,27 @@ struct Verification {
     bool is_in_rules = false;
   };
   // Records that were written under one ruleset, and the machines that could not be run on them,
-  // because the given rules lack those machines or have other revisions of them.
+  // because the given rules lack those machines or have other revisions of them, or because
+  // children of their resources have been forgotten.
   struct Span {
     Sequence first{};
     Sequence last{};
     std::vector<std::string> machines;
+    bool is_for_erasure = false;  // The rules have all those machines, so the cause is an erasure.
+  };
+  // What one call of `forget` has made impossible to check in the records from `first` to `last`.
+  struct Erasure {
+    Sequence record{};  // the forget record
+    std::uint64_t resources = 0;
+    Sequence first{};
+    Sequence last{};
+    // The machines of the forgotten resources. The data of their other resources is compared only
+    // with the snapshots, because the checksums of the commits also covered the forgotten data.
+    std::vector<std::string> machines_without_checksums;
+    // The machines of the ancestors, which cannot be run without the forgotten children. Their
+    // recorded transitions are taken on trust, and so is their state in the snapshot at `snapshot`.
+    std::vector<std::string> trusted_machines;
+    Sequence snapshot{};
   };
 
   // The first fault in each part: the frames, index, attachments, replay and snapshots.
@@ -99,7 +116,8 @@ struct Verification {
   // The head mark is lost and the journal was not closed, so the latest records may be missing.
   // That is also the last of the `faults`: such a journal does not open until it has been repaired.
   bool is_end_unknown = false;
-  std::vector<Span> unchecked;  // oldest first
+  std::vector<Span> unchecked;    // oldest first
+  std::vector<Erasure> erasures;  // oldest first, without those whose records have been pruned
 
   [[nodiscard]] bool is_sound() const { return faults.empty(); }
 };
@@ -122,6 +140,33 @@ struct Verification {
 // the copy fails verification. A fault with `is_in_rules` is returned, and the copy is kept.
 Verification backup(const std::filesystem::path& folder, const std::filesystem::path& into,
                     const Rules& rules = {});
+
+// The result of `incremental_backup` and of `restore`.
+struct CopiedRecords {
+  Sequence after{};               // The call copied the records after this one.
+  Sequence head{};                // the last record of the copy
+  std::optional<Time> last_time;  // the time of `head`, if it is known
+};
+
+// Adds to the backup in `into` the records that the journal has gained since, all or nothing. It
+// does not read the earlier history of either. The backup keeps the history that the journal has
+// pruned meanwhile. If `into` is not a journal yet, this is `backup`.
+//
+// Throws WrongJournal if `into` is not an earlier copy of this journal. Throws PrunedError if the
+// journal has pruned records that the backup lacks, and UsageError if the journal has forgotten
+// resources that the backup holds. In those cases, take a new backup. Also throws like `backup`.
+CopiedRecords incremental_backup(const std::filesystem::path& folder,
+                                 const std::filesystem::path& into);
+
+// Copies a backup, or any other journal, into `into` as it was at an earlier time or record. If
+// that record is inside a batch, the copy ends before the batch. The copy is verified.
+//
+// `into` has the same requirements as for `backup`, and the same errors. Throws PrunedError if the
+// history starts later, and UsageError if the state at that point depended on a forgotten resource.
+CopiedRecords restore(const std::filesystem::path& folder, const std::filesystem::path& into,
+                      Time time);
+CopiedRecords restore(const std::filesystem::path& folder, const std::filesystem::path& into,
+                      Sequence sequence);
 
 // The result of `repair`: what the new journal holds, and what was lost.
 struct Repair {
@@ -197,6 +242,15 @@ struct PruneOptions {
 // a write fails.
 Pruning prune(const std::filesystem::path& folder, const PruneOptions& options);
 
+// Like `Engine::forget`, for a host's journal that has no writer. It needs no machines, unless the
+// host was killed before it stored a snapshot after the removals. In that case it throws
+// VersionError unless `rules` are those that `checkpoint` needs.
+//
+// Throws UsageError for a capture, which only the command can forget. Otherwise it throws like
+// `prune`.
+Forgetting forget(const std::filesystem::path& folder, const ForgetOptions& options,
+                  const Rules& rules = {});
+
 struct PreviewOptions {
   std::optional<Time> now;  // the time of the deploy; by default, that of the system clock
 };
@@ -219,19 +273,25 @@ Sequence checkpoint(const std::filesystem::path& folder, const Rules& rules);
 // Shared journals. See docs/replication.md. These functions throw Unavailable if the database
 // cannot be reached, WrongJournal if it has no such journal, and VersionError for a newer format.
 
-// These four change nothing in the database, and work while a replica leads. Each reads the whole
+// These five change nothing in the database, and work while a replica leads. Each reads the whole
 // log into a temporary file. `backup` makes a plain journal.
 [[nodiscard]] JournalInfo info(const SharedJournal& journal);
 [[nodiscard]] Verification verify(const SharedJournal& journal, const Rules& rules = {});
 Verification backup(const SharedJournal& journal, const std::filesystem::path& into,
                     const Rules& rules = {});
+CopiedRecords incremental_backup(const SharedJournal& journal, const std::filesystem::path& into);
 [[nodiscard]] DeployReport preview(const SharedJournal& journal, const Rules& rules,
                                    const PreviewOptions& options = {});
 
 struct ShareOptions {
   bool trust_server = false;  // as in Replica::Options
-  Rules rules;                // for the verification
+  Rules rules;                // for the verification of `share`, or the checkpoint of `forget`
 };
+
+// Forgets resources of a shared journal that has no leader. Throws JournalInUse if a replica leads;
+// call `Engine::forget` in that replica instead. Also throws UnsafeServer.
+Forgetting forget(const SharedJournal& journal, const ForgetOptions& options,
+                  const ShareOptions& access = {});
 
 // Moves the journal in `folder` into a database, with its history, keys, cursors and timers. The
 // folder becomes a replica's cache, which an Engine refuses to open. It may also be a cache

@@ -83,6 +83,9 @@ class Pass : public View<Kind> {
 // are merged into that pass. A resource never has two passes at once, and a wake during a pass
 // causes another pass.
 //
+// Once three passes of a resource in a row have thrown, the resource's status gets a note with the
+// message, which `recount why` shows. The next pass that succeeds takes the note away.
+//
 // Any thread may call a runtime, and a call does not block unless its comment says so. A runtime
 // must not outlive its engine.
 class Runtime {
@@ -112,6 +115,9 @@ class Runtime {
     // "group/Kind" or "Kind". If set, the reconciler gets only the machine's resources of that
     // kind.
     std::string kind;
+    // The actor of the reconciler's changes, and its label in the metrics. By default it is the
+    // kind's name without the group, followed by "-reconciler".
+    std::string name;
   };
 
   // Metrics of a runtime. The first three are totals since the runtime was created.
@@ -135,17 +141,14 @@ class Runtime {
   // reconciler must be safe to repeat, and with several workers it runs for different resources at
   // once. Takes the engine's lock. Throws UsageError if the workers are running, if `tuning` has no
   // workers, if the engine's rules lack the kind, or if those resources already have a reconciler.
+  //
+  // A resource that is terminating gets no pass of the reconciler. Once its children have gone, it
+  // gets passes of the finalizer instead, and is removed when that returns `Next::done()`. Throws
+  // UsageError unless there is a finalizer exactly if the machine has `has_finalizer`.
   template <class Kind>
-  void reconcile(const Tuning& tuning, std::function<Next(Pass<Kind>&)> reconciler) {
-    add(Kind::definition, tuning,
-        [reconciler = std::move(reconciler)](const detail::Ref& ref, const std::stop_token& stop,
-                                             Name& name) {
-          std::optional<View<Kind>> view = Handle<Kind>(ref).view();
-          if (!view) return Next::done();
-          name = view->name;
-          Pass<Kind> pass(std::move(*view), *ref.engine, stop);
-          return reconciler(pass);
-        });
+  void reconcile(const Tuning& tuning, std::function<Next(Pass<Kind>&)> reconciler,
+                 std::function<Next(Pass<Kind>&)> finalizer = {}) {
+    add(Kind::definition, tuning, erase(std::move(reconciler)), erase(std::move(finalizer)));
   }
   template <class Kind>
   void reconcile(std::function<Next(Pass<Kind>&)> reconciler) {
@@ -173,13 +176,26 @@ class Runtime {
 
   // The runtime's metrics.
   [[nodiscard]] Counters counters() const;
+  // Those counters for each reconciler, and the durations of its passes, for Prometheus.
+  [[nodiscard]] MetricSet metrics() const;
 
  private:
   class Impl;
-  // A reconciler without its types. It sets the Name, so that a failure can be reported with it.
-  using Reconciler = std::function<Next(const detail::Ref&, const std::stop_token&, Name&)>;
+  // A reconciler or a finalizer without its types.
+  using Reconciler = std::function<Next(const detail::Ref&, const std::stop_token&)>;
 
-  void add(const Definition& machine, const Tuning& tuning, Reconciler reconciler);
+  template <class Kind>
+  static Reconciler erase(std::function<Next(Pass<Kind>&)> typed) {
+    if (!typed) return {};
+    return [typed = std::move(typed)](const detail::Ref& ref, const std::stop_token& stop) {
+      std::optional<View<Kind>> view = Handle<Kind>(ref).view();
+      if (!view) return Next::done();
+      Pass<Kind> pass(std::move(*view), *ref.engine, stop);
+      return typed(pass);
+    };
+  }
+  void add(const Definition& machine, const Tuning& tuning, Reconciler reconciler,
+           Reconciler finalizer);
 
   std::unique_ptr<Impl> impl_;
 };

@@ -54,6 +54,8 @@ class TestKit {
 
   // Every exception that a reconciler has thrown, oldest first, including those before a restart.
   [[nodiscard]] const std::vector<Runtime::Failure>& failures() const { return failures_; }
+  // Everything that the engine and the runtime have logged, oldest first.
+  [[nodiscard]] const std::vector<LogMessage>& log() const { return log_; }
   // Replays the journal, and describes each result that differs from the original run under the
   // same rules. A difference means that a machine is not pure, so tests should expect an empty
   // list.
@@ -65,6 +67,7 @@ class TestKit {
   std::shared_ptr<journal::Store> store_;
   Time now_ = start;
   std::vector<Runtime::Failure> failures_;
+  std::vector<LogMessage> log_;
   std::optional<Engine> engine_;
   std::optional<Runtime> runtime_;
 };

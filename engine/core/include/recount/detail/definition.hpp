@@ -44,6 +44,13 @@ struct StateType {
   std::uint64_t region_states = 0;  // the StateSet of all the states in that region
 };
 
+// A DataIndex, with the type of the data erased.
+struct IndexType {
+  std::string_view name;
+  std::string (*value)(const void* data) = nullptr;
+  bool is_unique = false;
+};
+
 // The names in one row of a table, for diagrams, for the explorer and for the table's hash.
 struct RowType {
   std::string_view from;
@@ -69,14 +76,18 @@ struct Definition {
   bool follows_spec = false;
   bool is_built_in = false;
   bool has_retally = false;
+  bool has_finalizer = false;
+  bool lists_every_condition = false;
   std::size_t regions = 0;
   std::span<const detail::StateType> states;  // the initial states come first, in order of region
   std::span<const detail::EventType> events;
   std::span<const std::string_view> timers;
+  std::span<const bool> counts_uptime;  // for each timer, whether it is an `AfterUptime`
   std::span<const detail::RowType> rows;
   std::span<const Profile> profiles;
   std::span<const ConditionType> conditions;
   std::span<const RenamedState> renamed_states;
+  std::span<const detail::IndexType> indexes;
   std::uint32_t data_version = 1;
   std::uint32_t oldest_data_version = 1;
   detail::Schema (*data_schema)(std::uint32_t version) = nullptr;

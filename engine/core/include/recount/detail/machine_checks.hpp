@@ -221,12 +221,23 @@ constexpr bool check_table() {
          }(typename Layout::Declared{}, typename Layout::StateList{});
 }
 
+template <class Front>
+constexpr bool check_indexes() {
+  constexpr bool names_are_unique = std::ranges::all_of(Front::indexes, [](const auto& index) {
+    return !index.name.empty() && std::ranges::count_if(Front::indexes, [&](const auto& other) {
+                                    return other.name == index.name;
+                                  }) == 1;
+  });
+  static_assert(names_are_unique, "recount: give each of the machine's indexes a name of its own");
+  return names_are_unique;
+}
+
 // Checks the table as a whole only if its parts are valid, so that one mistake gives one error.
 template <class Front>
 constexpr bool is_valid_machine() {
   using Kind = typename Front::Kind;
   constexpr bool parts = []<class... Event, class... Row>(Events<Event...>, mp::mp_list<Row...>) {
-    return check_data<typename Kind::Data>() && check_summary<Front>() &&
+    return check_data<typename Kind::Data>() && check_summary<Front>() && check_indexes<Front>() &&
            (check_event<Event>() && ...) && (check_row<Kind, Row>() && ...) &&
            check_generations<Front, Event...>();
   }(typename Kind::Events{}, typename Flat<typename Front::transition_table>::type{});

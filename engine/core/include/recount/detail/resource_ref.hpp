@@ -3,8 +3,12 @@
 // The untyped forms of Handle and View, through which the templates in <recount/handle.hpp> and
 // <recount/engine.hpp> call the compiled library. Nothing here is public.
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <functional>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -50,8 +54,8 @@ struct ErasedView {
 using ViewCollector = std::function<void(ErasedView&)>;
 
 // Returns a collector that appends a typed copy of each view to `views`.
-template <class Kind>
-ViewCollector collect_into(std::vector<View<Kind>>& views) {
+template <class Kind, template <class...> class Container>
+ViewCollector collect_into(Container<View<Kind>>& views) {
   return [&views](ErasedView& view) {
     views.push_back({.handle = Handle<Kind>(view.ref),
                      .name = view.name,
@@ -61,6 +65,43 @@ ViewCollector collect_into(std::vector<View<Kind>>& views) {
                      .data = *static_cast<const typename Kind::Data*>(view.data),
                      .summary = *static_cast<const SummaryOf<Kind>*>(view.summary)});
   };
+}
+
+// Returns the first `limit` of the views that `read(collector)` collects, in the order of `less`.
+// The collector runs under the engine's lock, where a vector would take too long to grow.
+template <class Kind>
+std::vector<View<Kind>> collect_sorted(auto read, auto less,
+                                       std::optional<std::size_t> limit = {}) {
+  std::deque<View<Kind>> found;
+  read(collect_into<Kind>(found));
+  std::vector<View<Kind>*> order;
+  order.reserve(found.size());
+  for (View<Kind>& view : found) order.push_back(&view);
+  const auto comes_first = [less](View<Kind>* left, View<Kind>* right) {
+    return less(*left, *right);
+  };
+  if (!std::is_sorted(order.begin(), order.end(), comes_first))
+    std::sort(order.begin(), order.end(), comes_first);
+  order.resize(std::min(order.size(), limit.value_or(order.size())));
+  std::vector<View<Kind>> views;
+  views.reserve(order.size());
+  for (View<Kind>* view : order) views.push_back(std::move(*view));
+  return views;
+}
+
+// An event without its type. `position` is the event's index in the kind's Events.
+struct ErasedEvent {
+  std::size_t position = 0;
+  const void* event = nullptr;
+};
+
+template <class Kind, class Event>
+ErasedEvent erase_event(const Event& event) {
+  static_assert(
+      Kind::Events::template has<Event> && requires { Event::tag; },
+      "recount: this kind has no row for this event; add it to the kind's Events, and give it a "
+      "row");
+  return {.position = Kind::Events::template position<Event>, .event = &event};
 }
 
 }  // namespace detail

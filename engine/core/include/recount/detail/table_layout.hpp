@@ -51,6 +51,9 @@ using ToOf = typename Row::To;
 // An `After` timer.
 template <class Event>
 concept Countdown = requires { Event::delay_of; };
+// An `AfterUptime` timer, which is also a Countdown.
+template <class Event>
+concept UptimeCountdown = requires { Event::counts_uptime; };
 // An `At` timer.
 template <class Event>
 concept Deadline = requires { Event::deadline_of; };
@@ -155,6 +158,9 @@ struct TableLayout {
   }(StateList{});
 
   static constexpr auto timers = part_names(Timers{});
+  static constexpr auto counts_uptime = []<class... Event>(mp::mp_list<Event...>) {
+    return std::array<bool, sizeof...(Event)>{UptimeCountdown<Event>...};
+  }(Timers{});
 
   static constexpr auto rows = []<class... Row>(mp::mp_list<Row...>) {
     return std::array<RowType, sizeof...(Row)>{

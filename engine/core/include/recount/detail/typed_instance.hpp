@@ -22,6 +22,19 @@ concept HasRetally = requires(typename Front::Kind::Data& data, const Context& c
   Front::retally(data, context);
 };
 
+// The machine's `indexes`, with the type of the data erased.
+template <class Front>
+constexpr auto index_types = []<std::size_t... position>(std::index_sequence<position...>) {
+  return std::array<IndexType, sizeof...(position)>{
+      IndexType{.name = Front::indexes[position].name,
+                .value =
+                    [](const void* data) {
+                      return Front::indexes[position].value(
+                          *static_cast<const typename Front::Kind::Data*>(data));
+                    },
+                .is_unique = Front::indexes[position].is_unique}...};
+}(std::make_index_sequence<Front::indexes.size()>());
+
 // Holds a resource's typed data, summary and timers, and dispatches each event to the Stepper.
 template <class Front>
 class TypedInstance final : public Instance {
@@ -186,7 +199,8 @@ class TypedInstance final : public Instance {
         if (states_handling == 0) {
           timer = {};
         } else if ((states_handling & entered) != 0 || !timer.deadline) {
-          timer = {.deadline = later_by(context.now(), Event::delay_of(data_))};
+          const Time start = UptimeCountdown<Event> ? context.uptime_start() : context.now();
+          timer = {.deadline = later_by(start, Event::delay_of(data_))};
         }
       }
     });
