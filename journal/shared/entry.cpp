@@ -235,16 +235,13 @@ BaseSeed BaseSeed::decode(std::string_view bytes) {
   BaseSeed seed;
   ByteReader reader(bytes);
   get(reader, seed);
-  if (!reader.rest().empty()) {
-    get(reader, seed.history);
-    get(reader, seed.last_permanent);
-  }
+  if (!reader.rest().empty()) get(reader, seed.history);
   reader.expect_end();
   return seed;
 }
 
 std::string BaseSeed::encode() const {
-  return history.empty() ? to_bytes(*this) : to_bytes(*this, history, last_permanent);
+  return history.empty() ? to_bytes(*this) : to_bytes(*this, history);
 }
 
 Sequence CacheState::add_snapshot(const SeedId& snapshot) {

@@ -80,7 +80,6 @@ struct BaseSeed {
   // If this is not empty, it is the result of `Journal::history_after` up to the entry `trimmed`.
   // It takes the place of the label, the snapshot and the kept attachments.
   std::vector<Store::Put> history;
-  Sequence last_permanent{};  // the newest snapshot in `history` that is not temporary
 
   // The journal must have a snapshot at `base`. The result has no kept attachments.
   [[nodiscard]] static BaseSeed of(const Journal& journal, const Base& base, EntryId trimmed);

@@ -134,7 +134,7 @@ void Follower::start(SharedLog& log) {
     BaseSeed seed = BaseSeed::decode(download_needed(log, first.prune.seed));
     first.last = seed.trimmed;
     first.last_snapshot = std::max(first.last_snapshot, seed.last_snapshot());
-    first.last_permanent = std::max(first.last_permanent, seed.last_permanent);
+    first.last_permanent = first.last_snapshot;  // An erasure may depend on that snapshot.
     cache_->store_commit({.catalog = std::move(seed.catalog), .clock_note = seed.clock_note});
     store_base(first.prune.seed.record, seed);
     cache_->store_cursors(seed.cursors);

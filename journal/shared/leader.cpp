@@ -118,8 +118,7 @@ PruneEntry Leader::upload_history(const Store::Write& changes, Sequence base) {
   const CacheState known = state_;
   const Sequence head = cache_->head();
   lock.unlock();
-  BaseSeed seed = BaseSeed::with_history(*cache_, changes, known.last, head);
-  seed.last_permanent = known.last_permanent;
+  const BaseSeed seed = BaseSeed::with_history(*cache_, changes, known.last, head);
   SeedId uploaded = appender_->upload(seed.encode(), base, false, Appender::Pace::half_speed);
   uploaded.has_history = true;
   uploaded.erased_by = known.prune.seed.erased_by;

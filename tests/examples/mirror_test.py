@@ -16,7 +16,8 @@ MIRROR, RECOUNT = sys.argv[1:3]
 def in_journal(folder):
     answer = subprocess.check_output([RECOUNT, "status", "--all", "-f", f"{folder}/journal", "-o", "json"])
     return sorted(
-        (seat["name"], seat["states"][0], seat["conditions"][0].get("message", ""), seat["counts"]["expiries"])
+        (seat["name"], seat["state"][0], seat["derived"]["conditions"][0]["message"],
+         seat["derived"]["counts"]["expiries"])
         for seat in json.loads(answer)["resources"])
 
 
@@ -27,7 +28,6 @@ def in_copy(folder):
 
 class Mirror(unittest.TestCase):
     def test_the_copy_catches_up_after_kills(self):
-        behind = 0
         with tempfile.TemporaryDirectory() as folder:
             subprocess.run([MIRROR, folder, "50"], check=True)
             for _ in range(3):
@@ -35,11 +35,9 @@ class Mirror(unittest.TestCase):
                     with subprocess.Popen([MIRROR, folder, "100000000"]) as mirror:
                         time.sleep(random.uniform(0.05, 0.3))
                         mirror.kill()
-                behind += in_copy(folder) != in_journal(folder)
                 subprocess.run([MIRROR, folder, "30"], check=True)
                 self.assertEqual(in_copy(folder), in_journal(folder))
             self.assertGreater(sum(seat[3] for seat in in_copy(folder)), 0)
-        print(f"{behind} of 3 comparisons straight after a kill found the copy behind")
 
 
 if __name__ == "__main__":

@@ -36,13 +36,16 @@ class Eraser {
   }
 
   void erase_from_snapshots() {
-    const SnapshotFilter filter{
+    SnapshotFilter filter{
         .keeps_resource = [this](Incarnation resource) { return !is_forgotten(resource); },
         .keeps_key =
-            [this](const IdempotencyRecord& key) { return !key.concerns_any(plan_->resources); }};
+            [this](const IdempotencyRecord& key) { return !key.concerns_only(plan_->resources); }};
+    // The ancestors' machines start again from this snapshot, so no later one may replace it.
+    const std::optional<journal::Snapshot> trusted = journal_->snapshot_from(plan_->erasure.last);
     journal_->read_snapshots(
         [&](const journal::Snapshot& snapshot) {
           if (snapshot.sequence < plan_->erasure.first) return;
+          filter.makes_permanent = trusted && trusted->sequence == snapshot.sequence;
           std::string bytes = filter_snapshot(snapshot.bytes, filter);
           if (bytes != snapshot.bytes)
             rewrite_->replace_snapshot({snapshot.sequence, std::move(bytes)});
@@ -58,7 +61,7 @@ class Eraser {
   [[nodiscard]] bool becomes_tombstone(const Record& record) const {
     if (record.type != RecordType::key) return is_forgotten(record.target());
     return record.sequence < record_ &&
-           decode<IdempotencyRecord>(record.payload).concerns_any(plan_->resources);
+           decode<IdempotencyRecord>(record.payload).concerns_only(plan_->resources);
   }
 
   // A checksum is a sum over all the resources of a machine. With the others' data, it would let

@@ -26,8 +26,12 @@ class ErasurePlanner {
     for_each_record(replay_.journal(), [&](const Record& record) {
       if (record.sequence <= until) follow(record);
     });
+    // An owner is older than its child, so it comes first.
+    for (const auto& [incarnation, removed] : removed_) {
+      if (is_chosen(removed.name) || chosen_names_.contains(removed.owner))
+        choose(incarnation, removed);
+    }
     for (const Resource* resource : state().sorted_by_incarnation()) check_may_exist(*resource);
-    std::ranges::sort(plan_.resources);
     if (plan_.resources.empty()) return std::move(plan_);
     plan_.erasure.resources = plan_.resources.size();
     plan_.erasure.first = plan_.resources.front();
@@ -44,6 +48,13 @@ class ErasurePlanner {
     std::string machine;
   };
 
+  struct Removed {
+    Name name;
+    std::string driven_machine;  // empty for an observed resource
+    Incarnation owner{};
+    Sequence removal{};
+  };
+
   [[nodiscard]] const StateStore& state() const { return replay_.state_store(); }
   [[nodiscard]] bool is_chosen(const Name& name) const {
     return plan_.spaces.contains(name.space) || wanted_names_.contains(name);
@@ -55,7 +66,7 @@ class ErasurePlanner {
       return;
     const Resource* removed =
         record.type == RecordType::remove ? state().find(record.resource) : nullptr;
-    if (removed != nullptr && is_chosen(removed->name)) choose(*removed, record.sequence);
+    if (removed != nullptr) note_removal(*removed, record.sequence);
     std::ignore = replay_.fold().try_apply(record);
     const Resource* target = state().find(record.target());
     if (target == nullptr) return;
@@ -65,15 +76,27 @@ class ErasurePlanner {
       note_parents(*child);
   }
 
-  void choose(const Resource& resource, Sequence removal) {
-    plan_.resources.push_back(resource.incarnation);
-    plan_.erasure.last = plan_.names[resource.name] = removal;
-    chosen_names_.emplace(resource.incarnation, resource.name);
-    if (resource.origin == Origin::driven)
-      plan_.erasure.without_checksums.insert(state().pool_of(resource).name());
+  void note_removal(const Resource& resource, Sequence removal) {
+    const auto owner = owners_.extract(resource.incarnation);
+    if (owner.empty() && !is_chosen(resource.name)) return;
+    removed_[resource.incarnation] = {
+        resource.name, resource.origin == Origin::driven ? state().pool_of(resource).name() : "",
+        owner.empty() ? Incarnation::none : owner.mapped(), removal};
+  }
+
+  void choose(Incarnation resource, const Removed& removed) {
+    plan_.resources.push_back(resource);
+    plan_.names[removed.name] = removed.removal;
+    plan_.erasure.last = std::max(plan_.erasure.last, removed.removal);
+    chosen_names_.emplace(resource, removed.name);
+    if (!removed.driven_machine.empty())
+      plan_.erasure.without_checksums.insert(removed.driven_machine);
   }
 
   void note_parents(const Resource& child) {
+    for (const Link& link : child.links()) {
+      if (link.is_to_owner()) owners_[child.incarnation] = link.parent;
+    }
     for (const Resource* parent : child.parents()) {
       edges_.emplace(child.incarnation, parent->incarnation);
       if (!parents_.contains(parent->incarnation))
@@ -114,6 +137,8 @@ class ErasurePlanner {
 
   Replay replay_;
   std::set<Name> wanted_names_;
+  std::map<Incarnation, Incarnation> owners_;  // the last owner of each child that has had one
+  std::map<Incarnation, Removed> removed_;     // those that are chosen, or have had an owner
   std::map<Incarnation, Name> chosen_names_;
   std::set<std::pair<Incarnation, Incarnation>> edges_;  // a child and a parent
   std::map<Incarnation, Parent> parents_;
@@ -139,7 +164,7 @@ ErasurePlan plan_erasure(const journal::Journal& journal, const ForgetOptions& o
     if (position >= plan.erasure.last) continue;
     throw UsageError(fmt::format(
         "{}: the cursor {:?} is at record {}, so its subscriber has not yet seen the removal at "
-        "record {}; try again once it has, or drop the cursor",
+        "record {}; try again once it has, or delete the cursor with Engine::drop_cursor",
         journal.name(), name, number(position), number(plan.erasure.last)));
   }
   return plan;

@@ -20,9 +20,9 @@ void ensure_snapshot_after(journal::Journal& journal, Sequence removal, const Ru
   checkpoint_journal(journal, rules);
 } catch (const VersionError& error) {
   throw VersionError(fmt::format(
-      "{}; the journal has no snapshot since the removal at record {}, so start the host and stop "
-      "it cleanly, or forget with that build",
-      error.what(), number(removal)));
+      "{}: there is no snapshot since the removal at record {}, so start the host on it and stop "
+      "the host cleanly, or forget with the host's own build ({})",
+      journal.name(), number(removal), error.what()));
 }
 
 }  // namespace

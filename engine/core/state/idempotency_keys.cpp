@@ -4,15 +4,16 @@
 
 namespace recount::core {
 
-bool IdempotencyRecord::concerns_any(std::span<const Incarnation> sorted) const {
+bool IdempotencyRecord::concerns_only(std::span<const Incarnation> sorted) const {
   const auto is_among = [&](Incarnation one) { return std::ranges::binary_search(sorted, one); };
-  return is_among(resource) || (event == batch && std::ranges::any_of(addressed, is_among));
+  if (event != batch) return is_among(resource);
+  return !addressed.empty() && std::ranges::all_of(addressed, is_among);
 }
 
 // A snapshot of an earlier record may still be reading the keys, so they stay until they expire.
 void IdempotencyKeys::forget(std::span<const Incarnation> resources, Sequence at) {
   for (TimedRecord& timed : by_age_) {
-    if (timed.second.forgotten_at < at || !timed.second.concerns_any(resources)) continue;
+    if (timed.second.forgotten_at < at || !timed.second.concerns_only(resources)) continue;
     timed.second.forgotten_at = at;
     unindex(timed);
   }

@@ -30,7 +30,7 @@ struct IdempotencyRecord {
   static constexpr CatalogId removal{std::numeric_limits<std::uint32_t>::max() - 2};
   static constexpr CatalogId termination{std::numeric_limits<std::uint32_t>::max() - 3};
 
-  std::string key;
+  std::string key;  // stored as a hash, except for a send
   Incarnation resource{};
   CatalogId event{};
   std::uint64_t payload_hash = 0;  // a hash of the encoded event
@@ -43,7 +43,7 @@ struct IdempotencyRecord {
 
   [[nodiscard]] bool is_of_send() const { return event < termination; }
   // `sorted` must be in ascending order.
-  [[nodiscard]] bool concerns_any(std::span<const Incarnation> sorted) const;
+  [[nodiscard]] bool concerns_only(std::span<const Incarnation> sorted) const;
 
   void serialize(auto& archive) {
     archive(key, resource, event, payload_hash, expected, outcome, why, sequence);
@@ -74,7 +74,7 @@ class IdempotencyKeys {
   void expire(Time now) {
     while (has_expired_key(now)) drop_oldest();
   }
-  // Erases the keys that concern these resources, which are sorted, as of the record `at`.
+  // Erases the keys that concern only these resources, which are sorted, as of the record `at`.
   void forget(std::span<const Incarnation> resources, Sequence at);
 
   // Returns the key at that position, counted from the oldest, if it belongs to the state at that

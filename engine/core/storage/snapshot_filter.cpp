@@ -35,11 +35,13 @@ class SnapshotScanner {
 
   explicit SnapshotScanner(std::string_view snapshot) : in_(snapshot) {
     SnapshotHeader header;
+    start = bytes_read_by([&] {
+      if (!snapshot.starts_with(snapshot_marker)) return;
+      in_.reader.take(snapshot_marker.size());
+      in_(header.last_permanent);
+    });
     before_keys = bytes_read_by([&] {
-      if (snapshot.starts_with(snapshot_marker)) {
-        in_.reader.take(snapshot_marker.size());
-        in_(header.last_permanent, header.host_rules);
-      }
+      if (!start.empty()) in_(header.host_rules);
       StateStore unused;
       in_(header.ruleset, unused.head, unused.time, unused.gaps);
     });
@@ -92,6 +94,7 @@ class SnapshotScanner {
   [[nodiscard]] ByteReader& reader() { return in_.reader; }
 
   bool has_summaries = false;
+  std::string_view start;  // the marker, and whether the snapshot is temporary; empty in format 1
   std::string_view before_keys;
 
  private:
@@ -238,8 +241,10 @@ std::string filter_snapshot(std::string_view snapshot, const SnapshotFilter& fil
         keys += bytes;
         ++key_count;
       });
-  std::string out(scanner.before_keys);
-  out.append(encode(key_count)).append(keys).append(layouts);
+  std::string out(scanner.start);
+  if (filter.makes_permanent && !out.empty())
+    out = std::string(snapshot_marker) + encode(std::optional<Sequence>());
+  out.append(scanner.before_keys).append(encode(key_count)).append(keys).append(layouts);
 
   KeptResources kept;
   std::vector<bool> keeps_summary;  // for each resource that has a parent

@@ -38,6 +38,7 @@ void for_each_stored_resource(std::string_view snapshot,
 struct SnapshotFilter {
   std::function<bool(Incarnation)> keeps_resource;
   std::function<bool(const IdempotencyRecord&)> keeps_key;
+  bool makes_permanent = false;  // if the snapshot is a temporary one
 };
 // Returns the snapshot of a state that never had the other resources and keys. A resource keeps its
 // links to the parents that are left out, but is no longer their child.

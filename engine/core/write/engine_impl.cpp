@@ -14,13 +14,18 @@ namespace {
 
 Stamp measured_stamp(Time time) { return {.time = time, .timing = Timing::measured}; }
 
-void log_deploy(const journal::Journal& journal, Sequence record, const DeployReport& report,
-                const Log& log) {
+void log_deploy(const journal::Journal& journal, Sequence record, Writer& writer, const Log& log) {
+  const DeployReport& report = writer.deploy_report();
   std::string text =
       fmt::format("{}: the rules have changed at record {}", journal.name(), number(record));
   for (const DeployReport::Kind& kind : report.kinds) {
     text += fmt::format("; {} went from revision {} to {}, and its state was {}", kind.name,
                         kind.old_revision, kind.revision, name_of(kind.method));
+  }
+  if (report.kinds.empty()) {
+    text += "; the machines are now";
+    for (const Ruleset::Machine& machine : writer.state_store().ruleset.machines)
+      text += ' ' + machine.name;
   }
   text += fmt::format("; resources changed: {}", report.changed_resources);
   if (report.refused_event_count > 0)
@@ -42,7 +47,7 @@ journal::Journal& start_writing(journal::Journal& journal, Writer& writer, Time 
   writer.write_downtime(now);
   writer.write_due_ticks(measured_stamp(now));
   writer.commit();
-  if (is_deploy) log_deploy(journal, deploy_record, writer.deploy_report(), log);
+  if (is_deploy) log_deploy(journal, deploy_record, writer, log);
   return journal;
 }
 

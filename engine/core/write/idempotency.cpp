@@ -1,6 +1,7 @@
 #include "engine/core/write/idempotency.hpp"
 
 #include <fmt/format.h>
+#include <xxhash.h>
 
 namespace recount::core {
 namespace {
@@ -25,6 +26,13 @@ bool has_same_content(const IdempotencyRecord& first, const IdempotencyRecord& s
           first.payload_hash == second.payload_hash);
 }
 
+// Such a key may outlast a forgotten resource: a batch can also be about others, and the history
+// of a removed resource can be pruned before its keys expire. So its text is never stored.
+std::string hashed_key(std::string_view key) {
+  const XXH128_hash_t hash = XXH3_128bits(key.data(), key.size());
+  return fmt::format("#{:016x}{:016x}", hash.high64, hash.low64);
+}
+
 std::string_view name_of_call(const IdempotencyRecord& record) {
   if (record.event == IdempotencyRecord::batch) return "batch";
   if (record.event == IdempotencyRecord::creation) return "creation";
@@ -38,8 +46,10 @@ std::string_view name_of_call(const IdempotencyRecord& record) {
 // return that conflict for as long as the key lives.
 const IdempotencyRecord* find_first_call(EngineImpl& impl, const IdempotencyRecord& request,
                                          const Tag* event) {
-  const IdempotencyRecord* first =
-      impl.state_store().idempotency_keys.find(request.key, impl.now());
+  const IdempotencyKeys& keys = impl.state_store().idempotency_keys;
+  const Time now = impl.now();
+  const IdempotencyRecord* first = keys.find(request.key, now);
+  if (first == nullptr) first = keys.find(hashed_key(request.key), now);
   if (first == nullptr) return nullptr;
   const bool was_conflict = first->outcome == Outcome::conflict;
   if (!has_same_content(*first, request, event, impl.catalog()) ||
@@ -59,6 +69,7 @@ Outcome repeat_outcome(const IdempotencyRecord& first) {
 }
 
 void remember_call(EngineImpl& impl, IdempotencyRecord request, const Outcome& outcome) {
+  if (!request.is_of_send()) request.key = hashed_key(request.key);
   request.outcome = outcome.code;
   request.why = outcome.why;
   request.sequence = outcome.sequence;

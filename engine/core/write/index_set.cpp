@@ -42,16 +42,15 @@ void IndexSet::update_and_log() {
   }
 }
 
-// The explanation is stored with an idempotency key. So it does not name the other resource, which
-// may be forgotten later.
+// The explanation is stored with an idempotency key. So it gives neither the value nor the other
+// resource, which may be forgotten later.
 void IndexSet::update_and_check() {
   for (const auto& index : indexes_) {
     index->update();
     const std::vector<KindIndex::Duplicate> duplicates = index->take_duplicates();
     if (duplicates.empty()) continue;
-    throw DuplicateValue(fmt::format("another {} has the value {:?} in the unique index {:?}",
-                                     index->machine().name, duplicates[0].value,
-                                     duplicates[0].index));
+    throw DuplicateValue(fmt::format("another {} has the same value in the unique index {:?}",
+                                     index->machine().name, duplicates[0].index));
   }
 }
 

@@ -50,8 +50,10 @@ Writer::Writer(journal::Journal& journal, const Rules& rules, std::uint64_t snap
 void Writer::open_host_journal(const Rules& rules) {
   is_host_ = true;
   // An import dates its records itself, so its change of rules keeps the journal's time.
-  Deployed deployed =
-      deploy(*replay_, rules, [this](Time head) { return is_live_ ? clock_.now(head) : head; });
+  Deployed deployed = deploy(*replay_, rules, [this](Time head) {
+    last_time_before_open_ = std::max(head, state_store().down_until);
+    return is_live_ ? clock_.now(head) : head;
+  });
   deploy_report_ = std::move(deployed.report);
   snapshots_.start_from(deployed.recovered.snapshot, deployed.recovered.last_permanent);
   verified_from_ = deployed.record ? state_store().head : deployed.recovered.snapshot;
@@ -134,12 +136,20 @@ bool Writer::keeps_uptime() const { return has_uptime_timer_ && state_store().ne
 // The record has the time of the last record, so that it comes before the timers that are overdue.
 void Writer::write_downtime(Time now) {
   const Time since = std::max(state_store().time, state_store().down_until);
-  if (!keeps_uptime() || now <= since || since == Time::min()) return;
-  log_->info("downtime", fmt::format("{}: no engine was running from {} to {}, which the "
-                                     "AfterUptime timers do not count",
-                                     journal_->name(), format_time(since), format_time(now)));
-  std::ignore = apply(assign_position({.stamp = {state_store().time, Timing::measured}}),
-                      {.down_until = now});
+  if (!keeps_uptime() || since == Time::min()) return;
+  // A deploy's record covers the downtime up to its own time.
+  if (const Time start = last_time_before_open_.value_or(since); start < now) {
+    log_->info("downtime", fmt::format("{}: no engine was running from {} to {}, which the "
+                                       "AfterUptime timers do not count",
+                                       journal_->name(), format_time(start), format_time(now)));
+  }
+  if (now > since) {
+    std::ignore = apply(assign_position({.stamp = {state_store().time, Timing::measured}}),
+                        {.down_until = now});
+  }
+  // Otherwise a clock that is set back could take the engine's time to before the downtime's end.
+  if (const Time end = state_store().down_until; end > state_store().time)
+    std::ignore = write({.stamp = {end, Timing::measured}});
 }
 
 void Writer::write_uptime(Time now, bool is_closing) {

@@ -98,7 +98,7 @@ class Writer {
   // Writes a tick record for each deadline up to the stamp's time. If the journal is empty, or is a
   // capture that was last written under other rules, writes a ruleset record first.
   void write_due_ticks(Stamp stamp);
-  // These two write a tick only if the rules have an `AfterUptime` timer, and some timer is set.
+  // These two write ticks only if the rules have an `AfterUptime` timer, and some timer is set.
   // The first says that no engine has been running since the last record. The second says that one
   // has, and does so only after a long silence unless the engine is closing.
   void write_downtime(Time now);
@@ -191,6 +191,7 @@ class Writer {
   std::vector<std::pair<std::uint64_t, std::string>> replaced_catalog_;
   std::optional<journal::Snapshot> opening_snapshot_;
   DeployReport deploy_report_;
+  std::optional<Time> last_time_before_open_;  // set if the open has deployed new rules
   bool ruleset_recorded_ = false;  // Whether the journal's latest ruleset record is `ruleset_`.
 };
 

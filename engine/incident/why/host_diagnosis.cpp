@@ -37,7 +37,8 @@ std::optional<HostRecord> last_record_of(const ResourceView& resource, auto is_w
                                              : std::string(name_of(record.type)),
             std::string(by.actor)};
     if (!by.trace.empty())
-      last->author = fmt::format("{}, in the trace {}", by.actor.empty() ? "somebody" : by.actor, by.trace);
+      last->author =
+          fmt::format("{}, in the trace {}", by.actor.empty() ? "somebody" : by.actor, by.trace);
   };
   core::HistoryReader::for_each_record_of(reader.journal(), resource.incarnation(),
                                           reader.position(), visit);
@@ -85,13 +86,36 @@ void date_termination(const ResourceView& resource, const Status& status, Diagno
   problem->message = status.message;
 }
 
+// Returns nothing unless a timer caused the resource's last change of state.
+std::optional<std::string> describe_entry_by_timer(const ResourceView& resource) {
+  std::optional<std::string> entry;
+  const std::optional<HostRecord> last = last_record_of(
+      resource, [&](const core::Record& /*record*/, auto transitions, const auto& strings) {
+        bool changes_state = false;
+        for (const core::Transition& transition : transitions) {
+          if (transition.field.aspect != core::Aspect::state || transition.to == core::absent)
+            continue;
+          changes_state = true;
+          entry.reset();
+          if (const core::StringId timer = transition.subject.cause.timer;
+              timer != core::StringId())
+            entry = fmt::format("The timer {} put it in the state {}", strings[timer],
+                                strings[static_cast<core::StringId>(transition.to)]);
+        }
+        return changes_state;
+      });
+  if (!last || !entry) return std::nullopt;
+  return fmt::format("{} (record {}).", *entry, number(last->sequence));
+}
+
 }  // namespace
 
 void add_host_problems(const ResourceView& resource, Diagnosis& diagnosis) {
   const Status status = resource.derived();
   if (status.health == Health::terminating) date_termination(resource, status, diagnosis);
   for (const std::string& note : status.notes) {
-    if (note.starts_with(core::timer_note_prefix)) {
+    // A failed timer does not hold up a removal.
+    if (note.starts_with(core::timer_note_prefix) && status.health != Health::terminating) {
       add_fault_in_code({.reason = "TimerFailed",
                          .message = note.substr(note.find("the timer")),
                          .since = time_of_note(resource, note)},
@@ -132,9 +156,11 @@ std::vector<std::string> describe_last_actors(const CausePath& path) {
         fmt::format("The last change of spec was to {}: {}.", changed, spec_change->describe()));
   }
   if (last && !last->author.empty() && (!spec_change || spec_change->sequence != last->sequence)) {
-    sentences.push_back(
-        fmt::format("The last change to {} was {}.", kind_and_name(subject.name()), last->describe()));
+    sentences.push_back(fmt::format("The last call to {} was {}.", kind_and_name(subject.name()),
+                                    last->describe()));
   }
+  if (std::optional<std::string> entry = describe_entry_by_timer(subject))
+    sentences.push_back(std::move(*entry));
   return sentences;
 }
 

@@ -1,5 +1,7 @@
 #include "engine/runtime/testing/walk.hpp"
 
+#include "engine/core/state/engine_notes.hpp"
+
 #include <utility>
 
 #include <recount/error.hpp>
@@ -73,8 +75,13 @@ void Walk::take_step(const Step& step, Origin origin) {
 std::optional<std::string> Walk::find_broken_invariant() const {
   const core::StateStore& state_store = writer_.state_store();
   for (const core::Resource* resource : state_store.sorted_by_incarnation()) {
-    const std::string_view notes = state_store.strings[resource->instance->engine_notes];
-    if (notes.starts_with("fault")) return "no timer is dropped: " + std::string(notes);
+    std::optional<std::string> fault;
+    core::for_each_engine_note(*resource->instance, state_store.strings,
+                               [&](const core::EngineNote& note) {
+                                 if (note.text.starts_with("fault"))
+                                   fault = "no timer is dropped: " + std::string(note.text);
+                               });
+    if (fault) return fault;
     for (const auto& [name, machine, holds] : invariants_) {
       if (machine == resource->machine &&
           !holds(resource->instance->data(), state_store.status_of(*resource)))

@@ -132,6 +132,36 @@ TEST_F(Forget, TheStockCommandErasesWithoutTheMachines) {
   }
   host.reopen(hosting_rules());
   expect_the_rest_kept();
+
+  // The snapshot of the close must outlast the later ones.
+  add_entries(*host, 1);
+  const Sequence later = host->head();
+  add_entries(*host, 1);
+  host.close();
+  EXPECT_LT(verify(host.folder(), hosting_rules()).unchecked.at(0).last, later);
+  EXPECT_EQ(restore(host.folder(), host.scratch / "restored", later).head, later);
+}
+
+TEST(ForgetByName, TakesOwnedChildrenAndLeavesNothingInOtherCustomersKeys) {
+  Host host(hosting_rules());
+  const auto other = host->create<Server>("", "other");
+  const auto group = host->create<Group>("", "g");
+  const auto server = group.create<Group>("inner").create<Server>(customer, Placed{.vm = customer});
+  const auto beat_both = [&] {
+    return host->batch({.key = customer}, [&] {
+      other.send(Heartbeat{}).check();
+      server.send(Heartbeat{}).check();
+    });
+  };
+  EXPECT_TRUE(beat_both());
+  EXPECT_EQ(other.send(Placed{.vm = customer}, {.key = "k"}), Outcome::refused);
+  const Name name = group.name();
+  group.terminate().check();
+  server.remove().check();
+  EXPECT_EQ(host->forget({.names = {name}}).resources, 3);
+  EXPECT_THAT(places_holding(host.folder(), customer), IsEmpty());
+  EXPECT_FALSE(beat_both());
+  EXPECT_TRUE(verify(host.folder(), hosting_rules()).is_sound());
 }
 
 TEST_F(Forget, ErasesFromTheBaseOfAPrunedJournal) {
@@ -161,8 +191,9 @@ TEST_F(Forget, RefusesWhatExistsOrWhatASubscriberHasNotSeenRemoved) {
 
 TEST_F(Forget, LeavesAResourceThatHasTakenTheName) {
   const auto successor = host->create<Group>(customer, "g", Renamed{"new"});
-  EXPECT_EQ(host->forget({.names = {successor.name()}}).resources, 1);
-  EXPECT_THAT(successor.history(), testing::SizeIs(2));
+  successor.create<Server>("short-lived").remove().check();
+  EXPECT_EQ(host->forget({.names = {successor.name()}}).resources, 2);
+  EXPECT_THAT(successor.history(), testing::SizeIs(4));
   EXPECT_TRUE(verify(host.folder(), hosting_rules()).is_sound());
 }
 
@@ -192,7 +223,9 @@ TEST(ForgetShared, ErasesFromTheLogAndFromEveryCache) {
       add_entries(engine, 1);
     });
     EXPECT_THAT(places_holding(scratch / "a", customer), IsEmpty());
-    EXPECT_TRUE(verify(shared, hosting_rules()).is_sound());
+    const Verification checked = verify(shared, hosting_rules());
+    EXPECT_TRUE(checked.is_sound());
+    EXPECT_LT(checked.unchecked.at(0).last, checked.erasures.at(0).record);
   }
 }
 

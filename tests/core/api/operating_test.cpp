@@ -41,8 +41,8 @@ TEST(Metrics, DescribeTheEngineAndTheRuntime) {
        R"(recount_cursor_lag_records{cursor="a \"slow\"\none"} 2)", "recount_engine_up 1",
        "# TYPE recount_sync_duration_seconds histogram",
        R"(recount_send_duration_seconds_bucket{le="+Inf"} 3)",
-       R"(recount_pass_duration_seconds_count{reconciler="Server-reconciler",shard="7"} 2)",
-       R"(recount_queue_delayed{reconciler="Server-reconciler",shard="7"} 2)"})
+       R"(recount_pass_duration_seconds_count{kind="hosting.example/Server",reconciler="Server-reconciler",shard="7"} 2)",
+       R"(recount_queue_delayed{kind="hosting.example/Server",reconciler="Server-reconciler",shard="7"} 2)"})
     EXPECT_THAT(text, HasSubstr(std::string("\n") + line + '\n'));
 }
 
@@ -120,7 +120,8 @@ TEST(Actors, AreInTheHistoryTheSubscriptionAndTheCommands) {
   EXPECT_EQ(host->subscribe(host->head() - 1).next().value().actor, "attacher");
   EXPECT_THAT(run_tool({"timeline", "-f", host.folder()}).out,
               AllOf(HasSubstr("by api"), HasSubstr("t2"), Not(HasSubstr("\x1b"))));
-  EXPECT_THAT(run_tool({"why", "volume/v", "-f", host.folder()}).out, HasSubstr("attacher"));
+  EXPECT_THAT(run_tool({"why", "volume/v", "-f", host.folder()}).out,
+              AllOf(HasSubstr("attacher"), HasSubstr("timeline -f " + host.folder())));
   run_tool({"report", "-f", host.folder(), "--out", host.scratch / "page.html"});
   EXPECT_THAT(read_file(host.scratch / "page.html"), HasSubstr("by attacher"));
 }
@@ -132,6 +133,14 @@ TEST(Actors, ChangeNeitherTheSequencesNorTheDigest) {
     return std::pair(kit->head(), kit->digest());
   };
   EXPECT_EQ(run(""), run("somebody"));
+}
+
+TEST(Why, NamesTheTimerThatChangedTheState) {
+  Host host(Rules::of<Server>());
+  host->create<Server>("", "s", Heartbeat{});
+  host.advance(1min);
+  EXPECT_THAT(run_tool({"why", "server/s", "-f", host.folder()}).out,
+              HasSubstr("The timer Silence put it in the state Lost"));
 }
 
 TEST(Why, NamesAFailedTimerAndAReconcilerThatKeepsFailing) {
@@ -149,10 +158,11 @@ TEST(Why, NamesAFailedTimerAndAReconcilerThatKeepsFailing) {
   const Sequence head = host->head();
   const Sequence version = volume.view().value().version;
   const auto retry = [&] {
-    host.advance(10min);
+    runtime.wake(volume);
     runtime.run_until_idle();
   };
-  while (tries < 25) retry();
+  for (int wakes = 0; wakes < 12; ++wakes) retry();
+  EXPECT_GE(tries, 12);
   EXPECT_EQ(host->head(), head + 1);
   EXPECT_EQ(volume.view().value().version, version);
   EXPECT_THAT(run_tool({"why", "volume/v", "-f", host.folder()}).out, HasSubstr("no route, try 3"));

@@ -103,7 +103,7 @@ TEST_F(Queries, AUniqueIndexRefusesADuplicateWhenItWouldCommit) {
   const Sequence head = host->head();
   const Outcome refusal = second.send(Placed{.vm = "x"});
   EXPECT_EQ(refusal, Outcome::refused);
-  EXPECT_THAT(refusal.why, HasSubstr("Server/1"));
+  EXPECT_THAT(refusal.why, HasSubstr(R"(the unique index "vm")"));
   EXPECT_EQ(second.post(Placed{.vm = "x"}).get(), Outcome::refused);
   EXPECT_THROW(host->create<Server>("", "3", Placed{.vm = "x"}), OutcomeError);
   EXPECT_THROW(host->batch([&] { second.send(Placed{.vm = "x"}).check(); }), OutcomeError);
@@ -125,7 +125,7 @@ TEST_F(Queries, ADuplicateThatATimerMakesIsLoggedAndBlocksNoRestart) {
   host->create<Server>("", "1", Placed{.vm = "x"});
   host->create<Server>("", "2", MoveScheduled{"x"});
   host.advance(1h);
-  EXPECT_THAT(host.logged("duplicate_value"), ElementsAre(HasSubstr("Server/2")));
+  EXPECT_THAT(host.logged("duplicate_value"), ElementsAre(HasSubstr(R"(the value "x")")));
   host.reopen(Rules::of<Server>());
   EXPECT_THAT(on_vm("x"), ElementsAre("/1", "/2"));
   EXPECT_EQ(host->find<Server>("", "2").value().send(Heartbeat{}), Outcome::applied);

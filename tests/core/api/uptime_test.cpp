@@ -21,9 +21,12 @@ TEST(Uptime, ADowntimeMovesOnlyTheUptimeTimers) {
   for (int restart = 0; restart < 2; ++restart) {
     host.close();
     host.now += 1h;
-    host.reopen(rules);
+    host.reopen(restart == 0 ? Rules::of<Group, Volume>() : rules);
   }
-  EXPECT_THAT(host.logged("downtime"), testing::SizeIs(2));
+  EXPECT_THAT(host.logged("downtime"),
+              testing::ElementsAre(
+                  testing::HasSubstr("from 2026-01-01T00:00:04Z to 2026-01-01T01:00:04Z"),
+                  testing::HasSubstr("from 2026-01-01T01:00:04Z to 2026-01-01T02:00:04Z")));
   EXPECT_TRUE(host->find<Volume>("", "v").value().status().is_in("Stuck"));
   const auto server = host->find<Server>("", "s").value();
   host.advance(6s - 1ms);

@@ -11,7 +11,8 @@
 
 namespace recount {
 
-// The resources to forget. They must have been removed.
+// The resources to forget. They must have been removed. The removed children that they owned are
+// forgotten with them.
 struct ForgetOptions {
   // Every removed resource that had one of these names. A resource that has taken such a name since
   // is not affected.
