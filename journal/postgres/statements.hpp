@@ -188,8 +188,12 @@ inline const std::string delete_unused = R"(
         AND (record < $2 OR temporary AND record < $3 OR epoch < $4 AND record > $5
              OR (epoch, serial) < ($6, $7))
       LIMIT 32))
-    RETURNING 1)
-  SELECT EXISTS (SELECT FROM entries) OR EXISTS (SELECT FROM seeds))";
+    RETURNING 1),
+  result AS (SELECT EXISTS (SELECT FROM entries) OR EXISTS (SELECT FROM seeds) AS has_deleted),
+  proof AS (
+    UPDATE recount.journals SET trimmed = trimmed
+    WHERE name = $1 AND NOT (SELECT has_deleted FROM result))
+  SELECT has_deleted FROM result)";
 
 inline const std::string announce = R"(
   WITH own AS (

@@ -184,7 +184,8 @@ class SharedLog {
   [[nodiscard]] virtual bool trim(std::string_view holder, Position trimmed,
                                   std::string_view seed) = 0;
   // Deletes some of the entries before the row's `trimmed`, and some of the seeds. Returns false if
-  // there was nothing to delete.
+  // there was nothing to delete. It commits even then, which proves that the earlier deletions are
+  // replicated, and so cannot be undone by a failover.
   [[nodiscard]] virtual bool delete_unused(const UnusedSeeds& seeds) = 0;
 
   // Lists the replica as a member for that long, and returns the other members. The list is not

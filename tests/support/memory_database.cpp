@@ -141,10 +141,10 @@ class MemoryDatabase::Connection final : public SharedLog {
                std::pair(seed.epoch, seed.serial) < unused.stored_before;
       };
       Log& log = *session.find();
+      session.write();
       if (log.entries.begin()->first >= log.row.trimmed &&
           std::ranges::none_of(log.parts, is_unused))
         return false;
-      session.write();
       log.entries.erase(log.entries.begin(), log.entries.lower_bound(log.row.trimmed));
       std::erase_if(log.parts, is_unused);
       return true;

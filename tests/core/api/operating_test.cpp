@@ -41,8 +41,8 @@ TEST(Metrics, DescribeTheEngineAndTheRuntime) {
        R"(recount_cursor_lag_records{cursor="a \"slow\"\none"} 2)", "recount_engine_up 1",
        "# TYPE recount_sync_duration_seconds histogram",
        R"(recount_send_duration_seconds_bucket{le="+Inf"} 3)",
-       R"(recount_pass_duration_seconds_count{kind="hosting.example/Server",reconciler="Server-reconciler",shard="7"} 2)",
-       R"(recount_queue_delayed{kind="hosting.example/Server",reconciler="Server-reconciler",shard="7"} 2)"})
+       R"(recount_pass_duration_seconds_count{shard="7",kind="hosting.example/Server",reconciler="Server-reconciler"} 2)",
+       R"(recount_queue_delayed{shard="7",kind="hosting.example/Server",reconciler="Server-reconciler"} 2)"})
     EXPECT_THAT(text, HasSubstr(std::string("\n") + line + '\n'));
 }
 
