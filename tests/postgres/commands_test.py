@@ -66,6 +66,21 @@ class Commands(harness.Case):
         ask("backup", *self.source, "--into", self.scratch / "out")
         self.assertEqual(self.answers("-f", self.scratch / "out"), before)
 
+    def test_forget_erases_from_a_journal_of_format_1_in_a_folder_and_in_the_log(self):
+        folder = self.frozen("host")
+        shutil.copytree(folder, self.scratch / "plain")
+        self.assertEqual(self.share(folder).returncode, 0)
+        for source in (("-f", self.scratch / "plain"), self.source):
+            status = ask("status", "--all", *source)["resources"]
+            self.assertIn("yard/gone", tool("timeline", "--events", *source).stdout)
+            self.assertEqual(ask("forget", "crate/gone", *source, program=HOST)["resources"], 1)
+            self.assertNotIn("yard/gone", tool("timeline", "--events", *source).stdout)
+            self.assertEqual(ask("status", "--all", *source)["resources"], status)
+            self.assertTrue(ask("verify", *source, program=HOST)["sound"])
+        of_this = f"journal = (SELECT id FROM recount.journals WHERE name = '{self.journal}')"
+        self.assertEqual(self.sql(f"SELECT count(*) FROM recount.entries WHERE {of_this}"), "1")
+        self.assertEqual(self.sql(f"SELECT count(DISTINCT serial) FROM recount.seeds WHERE {of_this}"), "1")
+
     def test_each_journal_of_format_1_moves_in_and_out_whole(self):
         archives = sorted(FROZEN.glob("*.tar.gz"))
         self.assertEqual(len(archives), 5)

@@ -73,18 +73,11 @@ class EngineImpl {
   // Runs `reader(state_store)` under the lock. The reader returns the last record that its result
   // depends on, and `read` then waits until that record is durable.
   void read(auto reader) {
-    read_yielding([&](const StateStore& state, ReadLock& /*lock*/) { return reader(state); });
+    group_commit_.wait_until_durable(
+        run_reader([&](const StateStore& state, ReadLock& /*lock*/) { return reader(state); }));
   }
   // Like `read`, for a long read, which is also given a ReadLock through which it shares the lock.
-  void read_yielding(auto reader) {
-    Lock lock = acquire();
-    EngineReadLock read_lock(lock);
-    const Sequence read_up_to = reader(state_store(), read_lock);
-    const Sequence depends_on = std::min(read_up_to, state_store().head);
-    if (!lock) return;
-    lock.unlock();
-    group_commit_.wait_until_durable(depends_on);
-  }
+  void read_yielding(auto reader) { group_commit_.wait_as_reader(run_reader(reader)); }
 
   // Runs `work()` under the lock, where it may call `write`. Returns the outcome of `work` once
   // that outcome is durable.
@@ -181,6 +174,15 @@ class EngineImpl {
     Sequence sequence{};
     Reason reason{};
   };
+
+  // Returns the record that must be durable before the result is used, which inside a batch is
+  // none.
+  Sequence run_reader(auto reader) {
+    Lock lock = acquire();
+    EngineReadLock read_lock(lock);
+    const Sequence read_up_to = reader(state_store(), read_lock);
+    return lock ? std::min(read_up_to, state_store().head) : Sequence::none;
+  }
 
   ChangeResult apply_change(auto work, const Attribution& by) {
     const Lock lock = acquire_for_change();

@@ -35,6 +35,15 @@ void GroupCommit::wait_until_durable(Sequence through) {
   }
 }
 
+void GroupCommit::wait_as_reader(Sequence through) {
+  if (durable_ >= through) return;
+  // A commit that has only just begun may turn out not to have the record.
+  constexpr std::chrono::milliseconds longest_wait(10);
+  if (Lock lock(mutex_); is_committing_ && through <= in_flight_head_)
+    progress_.wait_for(lock, longest_wait, [&] { return durable_ >= through || failed_; });
+  wait_until_durable(through);
+}
+
 void GroupCommit::wait_for_next_commit(Lock& lock) {
   if (!is_committing_ && waking_ == 0) return run_commit(lock);
   commit_requested_ = true;

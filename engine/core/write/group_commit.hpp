@@ -74,6 +74,8 @@ class GroupCommit {
 
   // Returns once the records up to `through` are durable. They must already have been written.
   void wait_until_durable(Sequence through);
+  // The same, for a thread that is not about to send. The next commit does not wait for it to wake.
+  void wait_as_reader(Sequence through);
   // Returns true once a record later than `after` is durable, and false at the deadline or on a
   // stop request. Throws UsageError if the engine is closed first.
   bool wait_for_record_after(Sequence after, Deadline deadline, const std::stop_token& stop);
