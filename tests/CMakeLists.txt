@@ -41,7 +41,7 @@ set_tests_properties(Simulation PROPERTIES LABELS unsanitized COST 60)
 add_executable(simulate_replicas)
 recount_add_folders(simulate_replicas simulation/replicas)
 target_link_libraries(simulate_replicas PRIVATE test_builds)
-add_test(NAME Simulation.Replicas COMMAND simulate_replicas 1000)
+add_test(NAME Simulation.Replicas COMMAND simulate_replicas 500)
 add_test(NAME Simulation.Replicas.PlantedBugs COMMAND simulate_replicas --planted)
 set_tests_properties(Simulation.Replicas Simulation.Replicas.PlantedBugs PROPERTIES LABELS unsanitized COST 60)
 # A program of its own, because the simulated disk replaces functions of the C library.

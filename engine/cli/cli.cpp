@@ -384,9 +384,9 @@ class Parser {
     add_replay_options(add_into_option(backup), *request_);
     backup->add_flag("--incremental", request_->is_incremental,
                      "If --into is an earlier backup, add only the records that it lacks");
-    CLI::App* restore =
-        add_into_option(add("restore", "Copy a backup into a new journal, as it was at a chosen time",
-                            run_restore, " --at 2026-03-14T09:00:00Z --into restored"));
+    CLI::App* restore = add_into_option(
+        add("restore", "Copy a backup into a new journal, as it was at a chosen time", run_restore,
+            " --at 2026-03-14T09:00:00Z --into restored"));
     add_time_option(restore, "--at", request_->at, "The time or the record to restore to");
     restore->get_option("--at")->required();
     restore->footer(time_help + restore->get_footer());

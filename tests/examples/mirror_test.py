@@ -14,11 +14,18 @@ MIRROR, RECOUNT = sys.argv[1:3]
 
 
 def in_journal(folder):
-    answer = subprocess.check_output([RECOUNT, "status", "--all", "-f", f"{folder}/journal", "-o", "json"])
+    answer = subprocess.check_output(
+        [RECOUNT, "status", "--all", "-f", f"{folder}/journal", "-o", "json"]
+    )
     return sorted(
-        (seat["name"], seat["state"][0], seat["derived"]["conditions"][0]["message"],
-         seat["derived"]["counts"]["expiries"])
-        for seat in json.loads(answer)["resources"])
+        (
+            seat["name"],
+            seat["state"][0],
+            seat["derived"]["conditions"][0]["message"],
+            seat["derived"]["counts"]["expiries"],
+        )
+        for seat in json.loads(answer)["resources"]
+    )
 
 
 def in_copy(folder):

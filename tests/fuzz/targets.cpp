@@ -14,12 +14,14 @@
 #include <archive_entry.h>
 
 #include "engine/capture/import.hpp"
+#include "engine/core/model/annotations.hpp"
 #include "engine/core/model/schema.hpp"
 #include "engine/core/replay/replay.hpp"
 #include "engine/core/replay/replay_verifier.hpp"
 #include "engine/core/storage/catalog_reader.hpp"
 #include "engine/core/storage/index.hpp"
 #include "engine/core/storage/snapshot.hpp"
+#include "engine/core/storage/snapshot_filter.hpp"
 #include "engine/incident/audit/audit.hpp"
 #include "engine/incident/diff/differences.hpp"
 #include "engine/incident/query/status.hpp"
@@ -172,6 +174,7 @@ void read_frame(std::string_view input) {
   journal.append(commit);
   const core::Catalog catalog = core::read_catalog(journal, Rules());
   core::for_each_record(journal, [&](const core::Record& record) {
+    std::ignore = core::Annotations::decode(record.annotations);
     if (record.type == RecordType::event)
       std::ignore = core::decode_fields(
           record.payload, catalog.at(record.catalog_id, core::Catalog::Category::event).schema);
@@ -198,6 +201,10 @@ Inputs frames() {
 }
 
 void read_snapshot(std::string_view input) {
+  const std::string filtered = core::filter_snapshot(
+      input, {.keeps_resource = [](Incarnation resource) { return number(resource) % 2 == 0; },
+              .keeps_key = [](const core::IdempotencyRecord& /*key*/) { return true; }});
+  std::ignore = core::read_snapshot(filtered, Rules());
   for (const Rules& rules : {Rules(), adapters().rules()}) {
     const core::StateStore state_store = core::read_snapshot(input, rules);
     for (const core::Resource* resource : state_store.sorted_by_incarnation())

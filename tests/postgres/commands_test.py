@@ -79,7 +79,9 @@ class Commands(harness.Case):
             self.assertTrue(ask("verify", *source, program=HOST)["sound"])
         of_this = f"journal = (SELECT id FROM recount.journals WHERE name = '{self.journal}')"
         self.assertEqual(self.sql(f"SELECT count(*) FROM recount.entries WHERE {of_this}"), "1")
-        self.assertEqual(self.sql(f"SELECT count(DISTINCT serial) FROM recount.seeds WHERE {of_this}"), "1")
+        self.assertEqual(
+            self.sql(f"SELECT count(DISTINCT serial) FROM recount.seeds WHERE {of_this}"), "1"
+        )
 
     def test_each_journal_of_format_1_moves_in_and_out_whole(self):
         archives = sorted(FROZEN.glob("*.tar.gz"))

@@ -38,7 +38,8 @@ std::string format_cause(const Change& change, const TimelineEntry& entry, const
   if (change.cause == Change::Cause::event)
     return change.view == core::View::reported ? "" : change.cause_name + by;
   const std::string origin = entry.name ? entry.name->kind + '/' + entry.name->name : "";
-  if (entry.type == RecordType::tombstone) return "a forgotten resource, through " + change.cause_name;
+  if (entry.type == RecordType::tombstone)
+    return "a forgotten resource, through " + change.cause_name;
   if (origin.empty()) return "a timer, through " + change.cause_name;
   return origin == change.cause_name ? origin : origin + ", through " + change.cause_name;
 }
@@ -128,12 +129,14 @@ void TimelineView::add(const TimelineEntry& entry, const std::string& writer) {
     last = &change;
     const Style view_style = change.view == core::View::reported ? Style::dim : Style::plain;
     const auto text_of = [&](const core::Value& value) {
-      return change.aspect == Aspect::note ? abbreviate(to_text(value), note_width) : to_text(value);
+      return change.aspect == Aspect::note ? abbreviate(to_text(value), note_width)
+                                           : to_text(value);
     };
     add_row(entry.sequence, change.stamp, &change.name,
             {Cell{repeats ? "" : std::string(name_of(change.view)), view_style},
              {change.field, view_style},
-             {change.from == core::Value() ? text_of(change.to) : text_of(change.from) + " -> " + text_of(change.to),
+             {change.from == core::Value() ? text_of(change.to)
+                                           : text_of(change.from) + " -> " + text_of(change.to),
               style_of(change)},
              repeats ? "" : format_cause(change, entry, by)});
   }

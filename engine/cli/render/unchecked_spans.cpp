@@ -18,8 +18,8 @@ JsonValue json_of_spans(const std::vector<Verification::Span>& spans) {
 void print_unchecked_spans(const Console& console, const std::vector<Verification::Span>& spans) {
   for (const Verification::Span& span : spans) {
     console.out << escape_for_terminal(fmt::format(
-                       "Not checked: @{} to @{}, because {} {} {}.",
-                       number(span.first), number(span.last),
+                       "Not checked: @{} to @{}, because {} {} {}.", number(span.first),
+                       number(span.last),
                        span.is_for_erasure ? "children of" : "this build lacks the rules of",
                        fmt::join(span.machines, ", "),
                        span.is_for_erasure ? "have been forgotten" : "that wrote them"))
@@ -30,15 +30,15 @@ void print_unchecked_spans(const Console& console, const std::vector<Verificatio
 JsonValue json_of_erasures(const std::vector<Verification::Erasure>& erasures) {
   JsonValue list = JsonValue::array();
   for (const Verification::Erasure& erasure : erasures) {
-    list.push_back({{"sequence", number(erasure.record)},
-                    {"resources", erasure.resources},
-                    {"first", number(erasure.first)},
-                    {"last", number(erasure.last)},
-                    {"machinesWithoutChecksums", erasure.machines_without_checksums},
-                    {"trustedMachines", erasure.trusted_machines},
-                    {"trustedSnapshot", erasure.snapshot != Sequence::none
-                                            ? JsonValue(number(erasure.snapshot))
-                                            : JsonValue()}});
+    list.push_back(
+        {{"sequence", number(erasure.record)},
+         {"resources", erasure.resources},
+         {"first", number(erasure.first)},
+         {"last", number(erasure.last)},
+         {"machinesWithoutChecksums", erasure.machines_without_checksums},
+         {"trustedMachines", erasure.trusted_machines},
+         {"trustedSnapshot",
+          erasure.snapshot != Sequence::none ? JsonValue(number(erasure.snapshot)) : JsonValue()}});
   }
   return list;
 }

@@ -7,6 +7,15 @@
 #include "engine/core/storage/retention.hpp"
 
 namespace recount::core {
+namespace {
+
+void set_derived_fields(PackedStatus& status, const std::vector<Transition>& transitions) {
+  for (const Transition& transition : transitions) {
+    if (transition.subject.view == View::derived) status.set(transition.field, transition.to);
+  }
+}
+
+}  // namespace
 
 EntryReader::EntryReader(EngineImpl& engine, Sequence after)
     : engine_(&engine),
@@ -68,9 +77,7 @@ std::vector<HistoryEntry> EntryReader::history_of(Incarnation resource, Sequence
       if (transitions_.empty() && annotations.silent_changes.empty() && record.target() != resource)
         continue;
       if (record.sequence == resource) known.machine = machine_of(record);
-      for (const Transition& transition : transitions_) {
-        if (transition.subject.view == View::derived) packed.set(transition.field, transition.to);
-      }
+      set_derived_fields(packed, transitions_);
       const bool is_removal = record.type == RecordType::remove && record.resource == resource;
       if (is_removal) packed.states.clear();
       HistoryEntry& entry =
@@ -199,8 +206,7 @@ void EntryReader::add_link_changes(const Record& record, const Annotations& anno
       missing.push_back({link.name, link.parent});
       try {
         if (link.parent != Incarnation::none) missing.back().name = name_of(link.parent);
-      } catch (
-          const PrunedError&) {  // NOLINT(bugprone-empty-catch): it was removed before the base
+      } catch (const PrunedError&) {  // NOLINT(bugprone-empty-catch): its name has been pruned
       }
     }
     return missing;

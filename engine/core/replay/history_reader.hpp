@@ -102,7 +102,8 @@ class HistoryReader {
   static void for_each_record(const journal::Journal& journal,
                               const std::function<void(const Record&)>& visit);
   // Visits the records after the base, up to `until`, that are addressed to the resource or change
-  // its status, each with the transitions of that resource. It reads only the frames that hold them.
+  // its status, each with the transitions of that resource. It reads only the frames that hold
+  // them.
   using RecordVisitor =
       std::function<void(const Record&, std::span<const Transition>, const StringPool&)>;
   static void for_each_record_of(const journal::Journal& journal, Incarnation resource,

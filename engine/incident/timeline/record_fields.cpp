@@ -103,7 +103,8 @@ std::vector<Field> record_fields(const core::Record& record, const core::History
     case RecordType::note:
       return {{"failure", record.payload.empty() ? "none" : std::string(record.payload)}};
     case RecordType::forget:
-      return {{"resources", std::to_string(decode<std::vector<Incarnation>>(record.payload).size())}};
+      return {
+          {"resources", std::to_string(decode<std::vector<Incarnation>>(record.payload).size())}};
     case RecordType::tick: return downtime_fields(record);
     default: return {};
   }

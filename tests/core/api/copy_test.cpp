@@ -14,6 +14,7 @@ using testing::IsEmpty;
 
 std::vector<std::string> names_in(const std::vector<JournalEntry::Resource>& resources) {
   std::vector<std::string> names;
+  names.reserve(resources.size());
   for (const JournalEntry::Resource& resource : resources) names.push_back(resource.name.name);
   return names;
 }
