@@ -110,7 +110,7 @@ if(Python3_FOUND)
   add_script(Frozen.journals frozen/journals $<TARGET_FILE:recount> $<TARGET_FILE:frozen_host>)
   add_script(Layers layers)
   add_script(Example.Mirror examples/mirror $<TARGET_FILE:mirror> $<TARGET_FILE:recount>)
-  set_tests_properties(Frozen.commands Frozen.journals Incident.dumps_property Incident.gke_policy Incident.incidents_corpus Incident.hiding_corpus
+  set_tests_properties(Example.Mirror Frozen.commands Frozen.journals Incident.dumps_property Incident.gke_policy Incident.incidents_corpus Incident.hiding_corpus
                        Incident.public_corpus Incident.recordings_corpus Incident.report PROPERTIES LABELS unsanitized)
   foreach(route Host.test_add_subdirectory Host.test_fetch_content Host.test_find_package Host.test_a_replicated_host
                 Host.test_a_tool_and_a_shared_library_of_its_own Tool)

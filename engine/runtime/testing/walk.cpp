@@ -1,7 +1,5 @@
 #include "engine/runtime/testing/walk.hpp"
 
-#include "engine/core/state/engine_notes.hpp"
-
 #include <utility>
 
 #include <recount/error.hpp>
@@ -75,13 +73,9 @@ void Walk::take_step(const Step& step, Origin origin) {
 std::optional<std::string> Walk::find_broken_invariant() const {
   const core::StateStore& state_store = writer_.state_store();
   for (const core::Resource* resource : state_store.sorted_by_incarnation()) {
-    std::optional<std::string> fault;
-    core::for_each_engine_note(*resource->instance, state_store.strings,
-                               [&](const core::EngineNote& note) {
-                                 if (note.text.starts_with("fault"))
-                                   fault = "no timer is dropped: " + std::string(note.text);
-                               });
-    if (fault) return fault;
+    const std::string_view notes = state_store.strings[resource->instance->engine_notes];
+    if (const std::size_t fault = notes.find("fault: "); fault != std::string_view::npos)
+      return "no timer is dropped: " + std::string(notes.substr(fault));
     for (const auto& [name, machine, holds] : invariants_) {
       if (machine == resource->machine &&
           !holds(resource->instance->data(), state_store.status_of(*resource)))
