@@ -39,7 +39,7 @@ TEST(Bench, EveryTrialRunsAtATinySize) {
   ASSERT_EQ(run.end(), 0) << run.output();
   EXPECT_THAT(run.output(), HasSubstr("a made-up one"));
   const auto ratios = nlohmann::json::parse(read_file(scratch / "out")).at("ratios");
-  EXPECT_EQ(ratios.size(), 18U);
+  EXPECT_EQ(ratios.size(), 21U);
   const std::string page = read_file("docs/performance.md");
   for (const auto& [key, ratio] : ratios.items()) {
     EXPECT_TRUE(ratio.is_number()) << key;

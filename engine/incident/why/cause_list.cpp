@@ -163,13 +163,8 @@ Cause cause_of(const CauseGroup& group, const Problem& problem) {
   std::ranges::copy(group.doubts, std::back_inserter(cause.remarks));
   const Name& name = cause.subject.name;
   if (path.steps.back()->resource.origin() == Origin::driven) {
-    const std::string& source = path.steps.back()->resource.cluster().reader().journal().name();
-    cause.next = {"recount",
-                  "timeline",
-                  "-f",
-                  journal::Journal::exists_at(source) ? source : "JOURNAL",
-                  name.kind + '/' + name.name,
-                  "--events"};
+    // An answer is the same from every copy of a journal, so it does not name the folder.
+    cause.next = {"recount", "timeline", "-f", "JOURNAL", name.kind + '/' + name.name, "--events"};
     if (!name.space.empty()) cause.next.insert(cause.next.end(), {"-n", name.space});
   }
   if (cause.next.empty())

@@ -121,7 +121,7 @@ TEST(Actors, AreInTheHistoryTheSubscriptionAndTheCommands) {
   EXPECT_THAT(run_tool({"timeline", "-f", host.folder()}).out,
               AllOf(HasSubstr("by api"), HasSubstr("t2"), Not(HasSubstr("\x1b"))));
   EXPECT_THAT(run_tool({"why", "volume/v", "-f", host.folder()}).out,
-              AllOf(HasSubstr("attacher"), HasSubstr("timeline -f " + host.folder())));
+              AllOf(HasSubstr("attacher"), HasSubstr("timeline -f JOURNAL Volume/v")));
   run_tool({"report", "-f", host.folder(), "--out", host.scratch / "page.html"});
   EXPECT_THAT(read_file(host.scratch / "page.html"), HasSubstr("by attacher"));
 }
