@@ -53,7 +53,7 @@ void print_erasures(const Console& console, const std::vector<Verification::Eras
                           fmt::join(erasure.machines_without_checksums, ", "));
     }
     if (!erasure.trusted_machines.empty()) {
-      text += fmt::format(" The transitions of {}, and its state at @{}, are taken on trust.",
+      text += fmt::format(" The transitions of {}, and the state at @{}, are taken on trust.",
                           fmt::join(erasure.trusted_machines, ", "), number(erasure.snapshot));
     }
     console.out << escape_for_terminal(text) << '\n';

@@ -1,10 +1,12 @@
 // What an operator sees of a host: its metrics and its log, and who changed what.
+#include <atomic>
 #include <sstream>
 
 #include <gmock/gmock.h>
 
 #include <recount/test_kit.hpp>
 
+#include "engine/core/write/engine_impl.hpp"
 #include "tests/support/host.hpp"
 #include "tests/support/hosting.hpp"
 #include "tests/support/journals.hpp"
@@ -94,6 +96,23 @@ TEST(LogHook, HearsOfNewRulesAndOfACursorThatHoldsBackPruning) {
   engine.close();
   EXPECT_THAT(log.str(), AllOf(HasSubstr("level=warning event=prune_held_back text=\""),
                                HasSubstr(R"(\"slow\")")));
+}
+
+TEST(LogHook, HearsOfALeapOfTheSystemClock) {
+  const Scratch scratch;
+  std::atomic<Time> wall = start;
+  std::atomic<int> leaps = 0;
+  const auto log = [&](const LogMessage& message) {
+    if (message.event == "clock_leap") ++leaps;
+  };
+  Engine engine(
+      scratch / "j", {.rules = ledger_rules(), .log = log},
+      core::SystemClocks{.wall = [&] { return wall.load(); }, .boot = [] { return Duration(); }});
+  add_entries(engine, 1);
+  EXPECT_EQ(leaps, 0);
+  wall = start + 48h;
+  add_entries(engine, 2);
+  EXPECT_EQ(leaps, 1);
 }
 
 TEST(Actors, AreInTheHistoryTheSubscriptionAndTheCommands) {

@@ -87,6 +87,23 @@ TEST_F(Replicas, KeysCursorsTimersAndPostsCarryOverAHandover) {
   EXPECT_EQ(verify(shared, options.rules).digest, engine.digest());
 }
 
+TEST_F(Replicas, TheLogAndTheMetricsShowATakeover) {
+  const auto takeovers = std::make_shared<std::atomic<int>>(0);
+  Engine::Options options = engine_options();
+  options.log = [takeovers](const LogMessage& message) {
+    if (message.event == "takeover") ++*takeovers;
+  };
+  std::optional<Term> first = start("a").lead();
+  Replica& standby = start("b", 1h, shared, options);
+  auto next = follow(standby);
+  EXPECT_THAT(standby.metrics().text(), HasSubstr("\nrecount_replica_leader 0\n"));
+  first.reset();
+  const Term second = next.get().value();
+  EXPECT_EQ(*takeovers, 1);
+  for (const char* line : {"\nrecount_replica_leader 1\n", "\nrecount_engine_up 1\n"})
+    EXPECT_THAT(standby.metrics().text(), HasSubstr(line));
+}
+
 TEST_F(Replicas, ManySendersLoseNothingWhileAWarmStandbyFollowsAndBothPrune) {
   Engine::Options options = engine_options();
   options.snapshot_interval = 1000;
